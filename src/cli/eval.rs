@@ -1,0 +1,157 @@
+//! `rbmscope eval`.
+
+use std::fmt::Write;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, anyhow, ensure};
+use clap::{Args, ValueEnum};
+use serde_json::json;
+
+use super::{Progress, Threads};
+use crate::data::Dataset;
+use crate::experiment::{Overrides, Settings};
+use crate::measure::{self, Effort, Estimate, Estimator, Job, Metric, Values};
+use crate::rbm::Rbm;
+use crate::store;
+use crate::train::Purpose;
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Choice {
+    /// Exact if that is affordable, and otherwise AIS
+    Auto,
+    /// The sum over all states of a layer of at most 25 units
+    Exact,
+    /// Annealed importance sampling from several starts
+    Ais,
+    /// The thesis's Monte Carlo estimator, useless on a trained model
+    MonteCarlo,
+    /// The thesis's lower bound from the data and its neighbours
+    Truncation,
+}
+
+#[derive(Args)]
+pub(super) struct Arguments {
+    /// An .npz model, or a .rbm file of the thesis's program
+    model: PathBuf,
+    /// bas2 to bas12, digits, mnist, fashion-mnist, or a path
+    #[arg(long, value_name = "SOURCE")]
+    data: Option<String>,
+    #[arg(long, value_enum, ignore_case = true, default_value = "auto")]
+    estimator: Choice,
+    /// How grey pixels become binary
+    #[arg(long, ignore_case = true, value_parser = ["sample", "threshold"], default_value = "sample")]
+    binarize: String,
+    /// For AIS: the short schedule of the live curves
+    #[arg(long)]
+    quick: bool,
+    /// For Monte Carlo: the number of samples
+    #[arg(long, value_name = "N", default_value_t = 10_000, value_parser = clap::value_parser!(u32).range(1..))]
+    samples: u32,
+    /// The seed of the estimator's chains
+    #[arg(long, default_value_t = 0)]
+    seed: u64,
+    #[command(flatten)]
+    threads: Threads,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+impl Arguments {
+    pub fn run(self) -> Result<()> {
+        let mut rbm = store::read_model(&self.model)?.rbm;
+        let estimator = self.estimator(&rbm)?;
+        let data = self.data.as_deref().map(|source| self.load_fitting(source, &mut rbm)).transpose()?;
+        let bar = Progress::new("Estimating");
+        let rows = data.as_ref().map(|data| &data.train.bits);
+        let job = Job {
+            rbm: &rbm,
+            rows,
+            noise: Purpose::Measuring.noise(self.seed, 0),
+            parallel: true,
+            go_on: &|share| bar.show(share),
+        };
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(self.threads.count()).build()?;
+        let estimate = pool.install(|| job.estimate(estimator)).context("the estimate was stopped")?;
+        ensure!(estimate.log_z.is_finite(), "{}: its weights are too large to estimate with", self.model.display());
+        let values = data.map(|data| measure::likelihood(&rbm, &data, &estimate)).unwrap_or_default();
+        drop(bar);
+        super::print(&if self.json { as_json(&estimate, &values) } else { as_text(&estimate, &values) })
+    }
+
+    fn estimator(&self, rbm: &Rbm) -> Result<Estimator> {
+        let ais = Estimator::Ais(if self.quick { Effort::Quick } else { Effort::Full });
+        Ok(match self.estimator {
+            Choice::Auto if Estimator::best_for(rbm) == Estimator::Exact => Estimator::Exact,
+            Choice::Auto | Choice::Ais => ais,
+            Choice::Exact => {
+                measure::check_exact(rbm.layout, rbm.hidden())
+                    .map_err(|cause| anyhow!("{cause}; use --estimator ais instead"))?;
+                Estimator::Exact
+            }
+            Choice::MonteCarlo => Estimator::MonteCarlo { samples: self.samples as usize },
+            Choice::Truncation => {
+                ensure!(self.data.is_some(), "truncation sums over the data and its neighbours, so it needs --data");
+                Estimator::Truncation
+            }
+        })
+    }
+
+    fn load_fitting(&self, source: &str, rbm: &mut Rbm) -> Result<Dataset> {
+        let mut settings = Settings::default().with(&Overrides::of("data.source", source)?);
+        settings.apply(&Overrides::of("data.binarize", self.binarize.as_str())?);
+        let bar = Progress::new("Downloading");
+        let data = store::load_data_for(rbm, &mut settings, &|share| bar.show(share))?;
+        store::fit_to_data(rbm, &data)
+            .map_err(|cause| anyhow!("{} does not fit {source}: {cause}", self.model.display()))?;
+        Ok(data)
+    }
+}
+
+fn remark(estimate: &Estimate) -> Option<String> {
+    let gap = estimate.missed_by_data_start()?;
+    Some(format!("The data start missed a mode: by itself it would have made the NLL look {gap:.1} nats too good."))
+}
+
+fn as_text(estimate: &Estimate, values: &Values) -> String {
+    let digits = if matches!(estimate.estimator, Estimator::Exact | Estimator::Truncation) { 6 } else { 2 };
+    let mut text = format!("estimator  {}\nln Z       {:.digits$}\n", estimate.estimator.name(), estimate.log_z);
+    for (metric, name) in [(Metric::Nll, "NLL"), (Metric::NllTest, "test NLL")] {
+        values.get(metric).iter().for_each(|value| _ = writeln!(text, "{name:<10} {value:.digits$}"));
+    }
+    estimate.states.iter().for_each(|states| _ = writeln!(text, "states     {states}"));
+    _ = writeln!(text, "reliable   {}", estimate.doubt.map_or("yes".to_owned(), |doubt| format!("no: {doubt}")));
+    if let Some(deepest) = estimate.modes.first() {
+        text.push_str("\nln Z from each start:\n");
+        estimate.starts.iter().for_each(|start| _ = writeln!(text, "  {:>9.2}  {}", start.log_z, start.name));
+        let (proven, share) = (-deepest.free_energy, 100.0 * deepest.share(estimate.log_z));
+        _ = writeln!(
+            text,
+            "\nThe deepest state found proves ln Z ≥ {proven:.2}, and holds {share:.1} % of the probability."
+        );
+    }
+    remark(estimate).iter().for_each(|remark| _ = writeln!(text, "{remark}"));
+    text
+}
+
+fn as_json(estimate: &Estimate, values: &Values) -> String {
+    let mut object = json!({ "estimator": estimate.estimator.name(), "log_z": estimate.log_z, "reliable": estimate.doubt.is_none() });
+    if let Some(nll) = values.get(Metric::Nll) {
+        (object["nll"], object["nll_test"]) = (json!(nll), json!(values.get(Metric::NllTest)));
+    }
+    if let Some(deepest) = estimate.modes.first() {
+        object["starts"] =
+            estimate.starts.iter().map(|start| json!({ "start": start.name, "log_z": start.log_z })).collect();
+        (object["certificate"], object["deepest_share"]) =
+            (json!(-deepest.free_energy), json!(deepest.share(estimate.log_z)));
+    }
+    let extras = [
+        ("states", json!(estimate.states)),
+        ("doubt", json!(estimate.doubt.map(|doubt| doubt.to_string()))),
+        ("remark", json!(remark(estimate))),
+    ];
+    for (key, value) in extras.into_iter().filter(|(_, value)| !value.is_null()) {
+        object[key] = value;
+    }
+    format!("{object:#}\n")
+}

@@ -1,0 +1,56 @@
+//! `rbmscope mask`.
+
+use anyhow::{Result, anyhow, ensure};
+use clap::Args;
+
+use crate::experiment::{MOST_LINKS, Overrides, Settings};
+use crate::mask::{Canvas, Pattern};
+use crate::train::Purpose;
+
+#[derive(Args)]
+pub(super) struct Arguments {
+    #[arg(long, ignore_case = true, value_parser = ["dense", "line", "spiral", "stairs", "cross", "random"])]
+    pattern: String,
+    /// The side of the square image
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=256))]
+    side: u32,
+    /// Links of each unit, for line and spiral [default: 8]
+    #[arg(long, value_name = "V", value_parser = clap::value_parser!(u32).range(1..))]
+    neighbors: Option<u32>,
+    /// The chance of each link, for random [default: 0.5]
+    #[arg(long, value_name = "P")]
+    density: Option<f64>,
+    /// Hidden units [default: as many as pixels]
+    #[arg(long, value_name = "H", value_parser = clap::value_parser!(u32).range(1..))]
+    hidden: Option<u32>,
+    /// For random: the mask that a run with this seed starts from
+    #[arg(long, default_value_t = 0)]
+    seed: u64,
+}
+
+impl Arguments {
+    pub fn run(self) -> Result<()> {
+        let mut settings = Settings::default().with(&Overrides::of("mask.pattern", self.pattern)?);
+        settings.apply(&Overrides::of("mask.density", self.density.unwrap_or(settings.density))?);
+        settings.neighbors = self.neighbors.map_or(settings.neighbors, |neighbors| neighbors as usize);
+        let side = self.side as usize;
+        let canvas = Canvas {
+            width: side,
+            height: side,
+            hidden: self.hidden.map_or(side * side, |hidden| hidden as usize),
+            classes: 0,
+        };
+        ensure!(
+            canvas.hidden * canvas.pixels() <= MOST_LINKS,
+            "a mask has at most {MOST_LINKS} links; give a smaller --side or --hidden"
+        );
+        let pattern = Pattern::of(&settings, canvas, None)
+            .map_err(|cause| anyhow!(cause.replace("`mask.neighbors`", "--neighbors")))?;
+        let mask = pattern.lay(canvas, Purpose::Pattern.noise(self.seed, 0)).to_array();
+        let lines = mask
+            .rows()
+            .into_iter()
+            .flat_map(|row| row.into_iter().map(|&link| if link { '1' } else { '0' }).chain(['\n']));
+        super::print(&lines.collect::<String>())
+    }
+}

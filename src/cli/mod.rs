@@ -1,0 +1,136 @@
+//! The command line. Results go to standard output; progress and messages go to standard error.
+
+mod eval;
+mod mask;
+mod run;
+
+use std::io::Write;
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::{Context, Result};
+use clap::{Args, Parser, Subcommand};
+use indicatif::{ProgressBar, ProgressStyle};
+
+use crate::experiment::presets::{PRESETS, Preset};
+use crate::runner::Options;
+
+const EXAMPLES: &str = "Examples:
+  rbmscope                                 open the window on the opening race
+  rbmscope presets race > mine.toml        start an experiment of your own
+  rbmscope run mine.toml --out results     train it without a window
+  rbmscope results                         look at the results
+  rbmscope eval results/ncg/seed-0/model.npz --data digits";
+
+/// Watch a Restricted Boltzmann Machine learn, and see what its wiring does.
+#[derive(Parser)]
+#[command(name = "rbmscope", version, args_conflicts_with_subcommands = true, after_help = EXAMPLES)]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+    /// An experiment file, a run folder, a model or a preset to open in the window
+    #[arg(value_name = "PATH or PRESET")]
+    target: Option<PathBuf>,
+    #[command(flatten)]
+    threads: Threads,
+}
+
+#[derive(Args)]
+struct Threads {
+    /// The most threads to work with [default: all cores]
+    #[arg(long, value_name = "N")]
+    threads: Option<NonZeroUsize>,
+}
+
+impl Threads {
+    /// More threads than this only get in each other's way.
+    fn count(&self) -> usize {
+        self.threads.map_or_else(Options::all_threads, |threads| threads.get().min(8 * Options::all_threads()))
+    }
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Train an experiment file or a preset without a window
+    Run(run::Arguments),
+    /// List the presets, or print one
+    Presets { name: Option<String> },
+    /// Print a pattern's mask: a line of 0 and 1 for each hidden unit
+    Mask(mask::Arguments),
+    /// Compute a saved model's ln Z and, given data, its NLL
+    Eval(eval::Arguments),
+}
+
+pub fn main() -> ExitCode {
+    let cli = Cli::parse();
+    let outcome = match cli.command {
+        Some(Command::Run(arguments)) => arguments.run(),
+        Some(Command::Presets { name }) => presets(name.as_deref()),
+        Some(Command::Mask(arguments)) => arguments.run(),
+        Some(Command::Eval(arguments)) => arguments.run(),
+        None => window(cli.target, cli.threads.count()),
+    };
+    outcome.map_or_else(
+        |error| {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        },
+        |()| ExitCode::SUCCESS,
+    )
+}
+
+#[cfg(feature = "gui")]
+fn window(target: Option<PathBuf>, threads: usize) -> Result<()> {
+    crate::gui::open(target, threads)
+}
+
+#[cfg(not(feature = "gui"))]
+fn window(_: Option<PathBuf>, _: usize) -> Result<()> {
+    anyhow::bail!("this build has no window; train with `rbmscope run`, and see `rbmscope --help`")
+}
+
+fn presets(name: Option<&str>) -> Result<()> {
+    match name {
+        Some(name) => {
+            print(Preset::find(name).with_context(|| format!("there is no preset `{name}`; {}", preset_names()))?.text)
+        }
+        None => print(
+            &PRESETS
+                .iter()
+                .map(|preset| format!("{:<12} {}\n", preset.name, preset.experiment().name))
+                .collect::<String>(),
+        ),
+    }
+}
+
+fn preset_names() -> String {
+    format!("the presets are {}", PRESETS.iter().map(|preset| preset.name).collect::<Vec<_>>().join(", "))
+}
+
+/// A reader that stops early, such as `head`, is no failure.
+fn print(text: &str) -> Result<()> {
+    match std::io::stdout().write_all(text.as_bytes()) {
+        Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => Err(error).context("cannot write the result"),
+        _ => Ok(()),
+    }
+}
+
+/// A bar on standard error, which shows only in a terminal and is cleared when dropped.
+struct Progress(ProgressBar);
+
+impl Progress {
+    const STEPS: u64 = 1000;
+
+    fn new(doing: &str) -> Self {
+        let style = ProgressStyle::with_template("{prefix} {wide_bar} {percent:>3} %  {elapsed} so far, {eta} left");
+        let bar = ProgressBar::new(Self::STEPS).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
+        Self(bar.with_prefix(doing.to_owned()).with_finish(indicatif::ProgressFinish::AndClear))
+    }
+
+    /// Always says to go on.
+    fn show(&self, share: f64) -> bool {
+        self.0.set_position((share * Self::STEPS as f64) as u64);
+        true
+    }
+}

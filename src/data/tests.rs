@@ -1,0 +1,104 @@
+use std::io::{BufRead, BufReader, Write};
+
+use super::download::RemoteSet;
+use super::*;
+use crate::experiment::Binarize;
+
+fn load(source: &str, change: impl FnOnce(&mut Settings)) -> Result<Dataset, DataError> {
+    let mut settings = Settings { source: source.to_owned(), ..Settings::default() };
+    change(&mut settings);
+    Dataset::load(&settings, &|_| true)
+}
+
+fn idx_bytes(shape: &[u32], values: &[u8]) -> Vec<u8> {
+    let header = [0, 0, 8, shape.len() as u8].into_iter().chain(shape.iter().flat_map(|length| length.to_be_bytes()));
+    header.chain(values.iter().copied()).collect()
+}
+
+fn gzip(bytes: &[u8]) -> Vec<u8> {
+    let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    encoder.write_all(bytes).unwrap();
+    encoder.finish().unwrap()
+}
+
+fn folder_of(files: &[(&str, Vec<u8>)]) -> tempfile::TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    files.iter().for_each(|(name, bytes)| std::fs::write(folder.path().join(name), bytes).unwrap());
+    folder
+}
+
+#[test]
+fn bars_and_stripes_have_their_true_entropy() {
+    let data = load("bas4", |_| {}).unwrap();
+    assert_eq!(data.train.len(), 32);
+    assert!((data.entropy.unwrap() - 3.379).abs() < 0.001);
+    assert!((0..32).all(|row| is_bars_or_stripes(4, |pixel| data.train.bits.get(row, pixel))));
+    assert_eq!((0..1 << 16).filter(|image| is_bars_or_stripes(4, |pixel| image >> pixel & 1 == 1)).count(), 30);
+}
+
+#[test]
+fn the_built_in_digits_are_balanced_and_binarized_by_chance() {
+    let data = load("digits", |settings| (settings.labels, settings.binarize) = (true, Binarize::None)).unwrap();
+    assert_eq!((data.train.len(), data.test.as_ref().unwrap().len(), data.visible()), (4000, 1000, 794));
+    assert!((0..10).all(|class| data.train.labels.iter().filter(|&&label| label == class).count() == 400));
+    let ink: f64 = data.train.grey.as_ref().unwrap().iter().map(|&level| f64::from(level) / 255.0).sum();
+    let on = data.train.bits.rows().flat_map(ones).filter(|&unit| unit < 784).count();
+    assert!((on as f64 / ink - 1.0).abs() < 0.002);
+}
+
+#[test]
+fn idx_folders_read_the_same_however_they_are_packed_and_spelled() {
+    let (images, labels) = (idx_bytes(&[2, 1, 3], &[0, 255, 0, 255, 255, 0]), idx_bytes(&[2], &[7, 3]));
+    for folder in [
+        folder_of(&[("train-images-idx3-ubyte", images.clone()), ("train-labels-idx1-ubyte", labels.clone())]),
+        folder_of(&[("Train-Images.idx3-ubyte", gzip(&images)), ("train-labels-idx1-ubyte.gz", labels.clone())]),
+    ] {
+        let data = load(folder.path().to_str().unwrap(), |settings| settings.labels = true).unwrap();
+        assert_eq!((data.width, data.height, data.train.labels.as_slice()), (3, 1, [1, 0].as_slice()));
+        assert_eq!(data.train.bits.words(), [0b10_010, 0b01_011]);
+    }
+}
+
+#[test]
+fn damaged_idx_files_are_named_with_the_cause() {
+    let packed = gzip(&idx_bytes(&[2, 2, 2], &[9; 8]));
+    for (bytes, cause) in [
+        (idx_bytes(&[1000, 28, 28], &[0; 10]), "cut off"),
+        (packed[..packed.len() - 12].to_vec(), "cut off"),
+        (idx_bytes(&[u32::MAX; 3], &[]), "limits"),
+        (idx_bytes(&[0, 2, 2], &[]), "no rows"),
+        (idx_bytes(&[2], &[1, 2]), "labels, not images"),
+        (b"<!DOCTYPE html>".to_vec(), "web page"),
+    ] {
+        let folder = folder_of(&[("train-images-idx3-ubyte.gz", bytes)]);
+        let message = load(folder.path().to_str().unwrap(), |_| {}).unwrap_err().to_string();
+        assert!(message.contains("train-images-idx3-ubyte.gz") && message.contains(cause), "{message}");
+    }
+}
+
+#[test]
+fn a_download_skips_a_mirror_with_the_wrong_content() {
+    let content = idx_bytes(&[1, 1, 1], &[5]);
+    let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let address = listener.local_addr().unwrap();
+    let (good, bad) = (gzip(&content), gzip(b"something else"));
+    std::thread::spawn(move || {
+        for mut stream in listener.incoming().map(Result::unwrap).take(9) {
+            let request: Vec<String> =
+                BufReader::new(&stream).lines().map(Result::unwrap).take_while(|line| !line.is_empty()).collect();
+            let body = if request[0].contains("/good/") { &good } else { &bad };
+            write!(stream, "HTTP/1.1 200 OK\r\nContent-Length: {}\r\nConnection: close\r\n\r\n", body.len()).unwrap();
+            stream.write_all(body).unwrap();
+        }
+    });
+    let (bad, good, sum) =
+        (format!("http://{address}/bad/"), format!("http://{address}/good/"), hex(&Sha256::digest(&content)));
+    let folder = tempfile::tempdir().unwrap();
+    let fetch =
+        |mirrors: &[&str]| RemoteSet { name: "set", mirrors, sums: [&sum; 4] }.fetch_missing(folder.path(), &|_| true);
+    assert!(fetch(&[&bad]).unwrap_err().to_string().contains("checksum"));
+    assert_eq!(folder.path().read_dir().unwrap().count(), 0);
+    fetch(&[&bad, &good]).unwrap();
+    assert_eq!(folder.path().read_dir().unwrap().count(), 4);
+    fetch(&[]).unwrap();
+}

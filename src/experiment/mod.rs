@@ -1,0 +1,177 @@
+//! Experiments: their arms, seeds and changes, and the file that holds them.
+
+mod parse;
+pub mod presets;
+mod revise;
+mod setting;
+mod settings;
+#[cfg(test)]
+mod tests;
+mod write;
+
+use std::path::Path;
+
+pub use revise::Revision;
+pub use setting::{Kind, Overrides, Scope, Setting, show_number};
+pub use settings::{Binarize, Init, LabelUnits, MaskRule, NllMethod, PatternName, SETTINGS, Sampler, Settings};
+pub use toml::Value;
+
+/// The version of the experiment file that this program reads and writes.
+pub const FORMAT: i64 = 1;
+pub const MOST_RUNS: usize = 10_000;
+pub const MOST_LINKS: usize = 1 << 26;
+
+/// What is wrong with an experiment, in words that name the key and what is allowed.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[error("{}{message}", line.map(|line| format!("line {line}: ")).unwrap_or_default())]
+pub struct ExperimentError {
+    line: Option<usize>,
+    message: String,
+}
+
+impl ExperimentError {
+    pub(crate) fn new(message: impl Into<String>) -> Self {
+        Self { line: None, message: message.into() }
+    }
+
+    fn at(self, line: usize) -> Self {
+        Self { line: self.line.or(Some(line)), ..self }
+    }
+}
+
+/// A comparison of arms, each trained once for every seed. Every value in it has been checked.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Experiment {
+    /// The title.
+    pub name: String,
+    /// One sentence on what to watch.
+    pub about: String,
+    /// Each arm is trained once for each of these.
+    pub seeds: Vec<u64>,
+    /// The most epochs a second that the window trains. It does not affect results.
+    pub pace: Option<f64>,
+    #[doc(hidden)]
+    pub shared: Overrides,
+    #[doc(hidden)]
+    pub arms: Vec<Arm>,
+    #[doc(hidden)]
+    pub changes: Vec<Change>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Arm {
+    pub id: String,
+    pub name: String,
+    /// For a fork, these take effect where it leaves its parent.
+    pub overrides: Overrides,
+    pub from: Option<Fork>,
+}
+
+/// A fork shares its parent's past, up to but without the parent's changes at `epoch`.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Fork {
+    pub arm: String,
+    pub epoch: f64,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Change {
+    pub epoch: f64,
+    /// `None` is every arm.
+    pub arm: Option<String>,
+    pub edit: Edit,
+}
+
+/// What a change does: new settings first, then painted links, each as `[hidden unit, pixel]`.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Edit {
+    pub set: Overrides,
+    pub add: Vec<[usize; 2]>,
+    pub remove: Vec<[usize; 2]>,
+}
+
+impl From<Overrides> for Edit {
+    fn from(set: Overrides) -> Self {
+        Self { set, ..Self::default() }
+    }
+}
+
+impl Edit {
+    pub fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
+
+    /// What changed, short enough for a marker on a curve.
+    pub fn describe(&self, before: &Settings) -> String {
+        let mut parts: Vec<String> = self
+            .set
+            .iter()
+            .map(|(setting, value)| match before.get(setting) {
+                Some(old) if old != *value => {
+                    format!("{} {} → {}", setting.short_label(), setting.show(&old), setting.show(value))
+                }
+                _ => format!("{} {}", setting.short_label(), setting.show(value)),
+            })
+            .collect();
+        for (links, done) in [(&self.add, "painted"), (&self.remove, "cut")] {
+            match links.len() {
+                0 => {}
+                1 => parts.push(format!("1 link {done}")),
+                count => parts.push(format!("{count} links {done}")),
+            }
+        }
+        parts.join(", ")
+    }
+}
+
+impl Experiment {
+    /// The settings that arms start from: data, measuring, and whatever an arm does not override.
+    #[doc(hidden)]
+    pub fn shared_settings(&self) -> Settings {
+        Settings::default().with(&self.shared)
+    }
+
+    #[doc(hidden)]
+    pub fn arm_index(&self, id: &str) -> Option<usize> {
+        self.arms.iter().position(|arm| arm.id == id)
+    }
+
+    #[doc(hidden)]
+    pub fn changes_of<'a>(&'a self, id: &'a str) -> impl Iterator<Item = &'a Change> {
+        self.changes.iter().filter(move |change| change.arm.as_deref().is_none_or(|arm| arm == id))
+    }
+
+    /// Calls `rewrite` on every setting that names a file or a folder.
+    #[doc(hidden)]
+    pub fn map_paths(&mut self, mut rewrite: impl FnMut(&'static Setting, &str) -> String) {
+        let of_arms = self.arms.iter_mut().map(|arm| &mut arm.overrides);
+        let of_changes = self.changes.iter_mut().map(|change| &mut change.edit.set);
+        for overrides in std::iter::once(&mut self.shared).chain(of_arms).chain(of_changes) {
+            overrides.map_paths(&mut rewrite);
+        }
+    }
+
+    /// Reads relative paths as starting from `folder`.
+    #[doc(hidden)]
+    pub fn anchor_paths(&mut self, folder: &Path) {
+        self.map_paths(|_, path| folder.join(path).to_string_lossy().into_owned());
+    }
+}
+
+/// Whether a data source is one of the program's own names, and not a path.
+pub fn is_named_source(source: &str) -> bool {
+    let source = source.to_ascii_lowercase();
+    let bars = source.strip_prefix("bas").is_some_and(|side| side.parse::<usize>().is_ok());
+    bars || ["digits", "mnist", "fashion-mnist"].contains(&source.as_str())
+}
+
+/// The rows seen at `epoch`. An epoch computed from a row count gives that count back.
+pub fn rows_at(epoch: f64, rows_per_epoch: usize) -> u64 {
+    let rows = epoch * rows_per_epoch as f64;
+    (rows - rows * 1e-14).ceil() as u64
+}
+
+pub fn epoch_at(rows: u64, rows_per_epoch: usize) -> f64 {
+    rows as f64 / rows_per_epoch as f64
+}

@@ -1,0 +1,278 @@
+//! Reads an experiment file, with the line of every fault.
+
+use serde::Deserialize;
+use toml::de::{DeTable, DeValue, ValueDeserializer};
+use toml::{Spanned, Value};
+
+use super::revise::{is_id, unused_id};
+use super::setting::{Overrides, Scope, Setting, number, whole};
+use super::{Arm, Change, Edit, Experiment, ExperimentError, FORMAT, Fork, MOST_RUNS};
+
+type Result<T> = std::result::Result<T, ExperimentError>;
+
+/// A value under its dotted key, however the file nests it.
+struct Entry<'a> {
+    key: String,
+    line: usize,
+    value: &'a Spanned<DeValue<'a>>,
+}
+
+impl Experiment {
+    /// Reads the text of an experiment file.
+    pub fn parse(text: &str) -> Result<Self> {
+        let lines = Lines(text.match_indices('\n').map(|(at, _)| at).collect());
+        let table = DeTable::parse(text).map_err(|error| {
+            let at = error.span().map_or(0, |span| span.start);
+            let line = lines.at(at);
+            let quoted: String = text.lines().nth(line - 1).unwrap_or_default().trim().chars().take(60).collect();
+            ExperimentError::new(format!("`{quoted}` is not valid TOML: {}", error.message().trim())).at(line)
+        })?;
+        let entries = lines.entries(table.get_ref())?;
+        let format = entries.iter().find(|entry| entry.key == "format");
+        format
+            .ok_or(ExperimentError::new("the key `format` is missing: begin the file with `format = 1`"))?
+            .read(check_format)?;
+
+        let mut experiment = Self {
+            name: "Untitled".to_owned(),
+            about: String::new(),
+            seeds: vec![0],
+            pace: None,
+            shared: Overrides::default(),
+            arms: Vec::new(),
+            changes: Vec::new(),
+        };
+        let (mut arms, mut changes) = (Vec::new(), Vec::new());
+        for entry in &entries {
+            match entry.key.as_str() {
+                "arm" => arms = lines.tables(entry)?,
+                "change" => changes = lines.tables(entry)?,
+                key => entry.read(|value| experiment.set_value(key, value))?,
+            }
+        }
+        experiment.read_arms(&arms)?;
+        for (line, entries) in &changes {
+            let change = experiment.read_change(entries).map_err(|error| error.at(*line))?;
+            experiment.changes.push(change);
+        }
+        experiment.check_size()?;
+        Ok(experiment)
+    }
+
+    /// Acts as if the line `KEY=VALUE` stood among the shared settings. Text needs no quotes.
+    pub fn set(&mut self, assignment: &str) -> Result<()> {
+        let Some((key, text)) = assignment.split_once('=') else {
+            return Err(ExperimentError::new(format!(
+                "`{assignment}` must have the form KEY=VALUE, such as train.rate=0.1"
+            )));
+        };
+        let value = text.trim().parse::<Value>().unwrap_or_else(|_| text.trim().into());
+        self.set_value(&key.trim().to_ascii_lowercase(), &value)?;
+        self.check_size()
+    }
+
+    fn set_value(&mut self, key: &str, value: &Value) -> Result<()> {
+        match key {
+            "format" => check_format(value)?,
+            "name" => self.name = text(key, value)?,
+            "about" => self.about = text(key, value)?,
+            "seeds" => self.seeds = seeds(value)?,
+            "pace" => {
+                let pace = number(value).filter(|pace| *pace > 0.0 && pace.is_finite());
+                self.pace = Some(pace.ok_or_else(|| must_be(key, "a number of epochs a second, above 0", value))?);
+            }
+            _ => self.shared.set(Setting::find(key)?, value)?,
+        }
+        Ok(())
+    }
+
+    fn read_arms(&mut self, tables: &[(usize, Vec<Entry<'_>>)]) -> Result<()> {
+        if tables.len() > MOST_RUNS {
+            return Err(ExperimentError::new(format!(
+                "{} arms are more than the limit of {MOST_RUNS} runs",
+                tables.len()
+            )));
+        }
+        // Ids that are written out come first, so that a default never takes one.
+        let mut taken = std::collections::HashSet::new();
+        for entry in tables.iter().flat_map(|(_, entries)| entries).filter(|entry| entry.key == "id") {
+            entry.read(|value| match value.as_str().filter(|id| is_id(id)) {
+                None => Err(must_be("id", "at most 64 of a-z, digits and inner hyphens", value)),
+                Some(id) if !taken.insert(id.to_owned()) => Err(must_be("id", "different for each arm", value)),
+                Some(_) => Ok(()),
+            })?;
+        }
+        for (line, entries) in tables {
+            let mut arm = Arm { id: String::new(), name: String::new(), overrides: Overrides::default(), from: None };
+            let is_fork = entries.iter().any(|entry| entry.key.starts_with("from."));
+            let (mut parent, mut epoch) = (None, None);
+            for entry in entries {
+                entry.read(|value| {
+                    match entry.key.as_str() {
+                        "id" => arm.id = text("id", value)?,
+                        "name" => arm.name = text("name", value)?,
+                        "from" => return Err(must_be("from", "like { arm = \"ncg\", epoch = 3.5 }", value)),
+                        "from.arm" => parent = Some(self.known_arm("from.arm", value)?),
+                        "from.epoch" => epoch = Some(moment("from.epoch", value)?),
+                        key => arm.overrides.set(arm_setting(key, is_fork)?, value)?,
+                    }
+                    Ok(())
+                })?;
+            }
+            if is_fork {
+                let (arm_id, epoch) =
+                    parent.zip(epoch).ok_or(ExperimentError::new("`from` needs both `arm` and `epoch`").at(*line))?;
+                arm.from = Some(Fork { arm: arm_id, epoch });
+            }
+            if arm.name.is_empty() {
+                arm.name = if arm.id.is_empty() { format!("Arm {}", self.arms.len() + 1) } else { arm.id.clone() };
+            }
+            if arm.id.is_empty() {
+                arm.id = unused_id(&arm.name, |id| taken.contains(id));
+                taken.insert(arm.id.clone());
+            }
+            self.arms.push(arm);
+        }
+        if self.arms.is_empty() {
+            self.arms.push(Arm {
+                id: "main".to_owned(),
+                name: "main".to_owned(),
+                overrides: Overrides::default(),
+                from: None,
+            });
+        }
+        Ok(())
+    }
+
+    fn read_change(&self, entries: &[Entry<'_>]) -> Result<Change> {
+        let (mut epoch, mut arm, mut edit) = (None, None, Edit::default());
+        for entry in entries {
+            entry.read(|value| {
+                let links = || {
+                    value.clone().try_into().map_err(|_| must_be(&entry.key, "a list of [hidden unit, pixel]", value))
+                };
+                match entry.key.as_str() {
+                    "epoch" => epoch = Some(moment("epoch", value)?),
+                    "arm" => arm = Some(self.known_arm("arm", value)?),
+                    "links.add" => edit.add = links()?,
+                    "links.remove" => edit.remove = links()?,
+                    key => edit.set.set(arm_setting(key, true)?, value)?,
+                }
+                Ok(())
+            })?;
+        }
+        Ok(Change { epoch: epoch.ok_or(ExperimentError::new("a [[change]] needs the key `epoch`"))?, arm, edit })
+    }
+
+    fn known_arm(&self, key: &str, value: &Value) -> Result<String> {
+        let arm = self.arms.iter().find(|arm| value.as_str().is_some_and(|id| arm.id.eq_ignore_ascii_case(id)));
+        arm.map(|arm| arm.id.clone()).ok_or_else(|| {
+            let ids: Vec<&str> = self.arms.iter().map(|arm| arm.id.as_str()).collect();
+            let which = if key == "arm" { "an arm" } else { "an arm above this one" };
+            must_be(key, &format!("the id of {which} ({})", ids.join(", ")), value)
+        })
+    }
+}
+
+pub(super) fn arm_setting(key: &str, mid_run: bool) -> Result<&'static Setting> {
+    let setting = Setting::find(key)?;
+    match setting.scope {
+        Scope::Shared => Err(ExperimentError::new(format!(
+            "`{key}` is the same for the whole experiment; an arm or a change may set epochs and the keys of model, mask, train and regularize"
+        ))),
+        Scope::Start if mid_run => Err(ExperimentError::new(format!(
+            "`{key}` needs a fresh start; a change or a fork may set epochs and the keys of mask, train and regularize"
+        ))),
+        Scope::Start | Scope::Live => Ok(setting),
+    }
+}
+
+fn must_be(key: &str, allowed: &str, value: &Value) -> ExperimentError {
+    ExperimentError::new(format!("`{key}` must be {allowed}, not {value}"))
+}
+
+fn check_format(value: &Value) -> Result<()> {
+    match whole(value) {
+        Some(FORMAT) => Ok(()),
+        Some(newer) if newer > FORMAT => Err(ExperimentError::new(format!(
+            "`format` is {newer}, which needs a newer rbmscope; this one reads format {FORMAT}"
+        ))),
+        _ => Err(must_be("format", "1", value)),
+    }
+}
+
+fn text(key: &str, value: &Value) -> Result<String> {
+    value.as_str().map(str::to_owned).ok_or_else(|| must_be(key, "text in quotes", value))
+}
+
+fn moment(key: &str, value: &Value) -> Result<f64> {
+    number(value)
+        .filter(|epoch| (0.0..=1e9).contains(epoch))
+        .ok_or_else(|| must_be(key, "a number from 0 to 1000000000", value))
+}
+
+fn seeds(value: &Value) -> Result<Vec<u64>> {
+    let seeds = match value {
+        Value::Array(list) => list.iter().map(|seed| whole(seed)?.try_into().ok()).collect(),
+        count => {
+            whole(count).filter(|count| (1..=MOST_RUNS as i64).contains(count)).map(|count| (0..count as u64).collect())
+        }
+    };
+    let distinct = |seeds: &Vec<u64>| {
+        !seeds.is_empty() && seeds.iter().collect::<std::collections::HashSet<_>>().len() == seeds.len()
+    };
+    let allowed = format!("a count from 1 to {MOST_RUNS}, or a list of different whole numbers from 0 up");
+    seeds.filter(distinct).ok_or_else(|| must_be("seeds", &allowed, value))
+}
+
+impl Entry<'_> {
+    fn read<T>(&self, read: impl FnOnce(&Value) -> Result<T>) -> Result<T> {
+        Value::deserialize(ValueDeserializer::from(self.value.clone()))
+            .map_err(|error| ExperimentError::new(format!("`{}`: {}", self.key, error.message())))
+            .and_then(|value| read(&value))
+            .map_err(|error| error.at(self.line))
+    }
+}
+
+/// Where each line of the text ends.
+struct Lines(Vec<usize>);
+
+impl Lines {
+    fn at(&self, offset: usize) -> usize {
+        self.0.partition_point(|&end| end < offset) + 1
+    }
+
+    fn entries<'a>(&self, table: &'a DeTable<'a>) -> Result<Vec<Entry<'a>>> {
+        let mut entries = Vec::new();
+        self.flatten("", table, &mut entries);
+        entries.sort_by_key(|entry| entry.line);
+        let mut seen = std::collections::HashSet::new();
+        match entries.iter().find(|entry| !seen.insert(&entry.key)) {
+            Some(entry) => Err(ExperimentError::new(format!("`{}` is given twice", entry.key)).at(entry.line)),
+            None => Ok(entries),
+        }
+    }
+
+    fn flatten<'a>(&self, prefix: &str, table: &'a DeTable<'a>, entries: &mut Vec<Entry<'a>>) {
+        for (name, value) in table {
+            let key = format!("{prefix}{}", name.get_ref().to_ascii_lowercase());
+            match value.get_ref() {
+                DeValue::Table(inner) if key != "arm" && key != "change" => {
+                    self.flatten(&format!("{key}."), inner, entries)
+                }
+                _ => entries.push(Entry { key, line: self.at(name.span().start), value }),
+            }
+        }
+    }
+
+    /// The first line and the entries of each table in an array of tables.
+    fn tables<'a>(&self, entry: &Entry<'a>) -> Result<Vec<(usize, Vec<Entry<'a>>)>> {
+        let not_tables =
+            || ExperimentError::new(format!("write `{0}` as [[{0}]], with double brackets", entry.key)).at(entry.line);
+        let items = entry.value.get_ref().as_array().ok_or_else(not_tables)?;
+        let read = |item: &'a Spanned<DeValue<'a>>| {
+            Ok((self.at(item.span().start), self.entries(item.get_ref().as_table().ok_or_else(not_tables)?)?))
+        };
+        items.iter().map(read).collect()
+    }
+}

@@ -1,0 +1,244 @@
+//! The description of one setting, and values that have been checked against it.
+
+use toml::Value;
+
+use super::settings::SETTINGS;
+use super::{ExperimentError, is_named_source};
+
+#[derive(Debug)]
+pub struct Setting {
+    pub key: &'static str,
+    /// Plain words.
+    pub label: &'static str,
+    /// The symbol in the papers, or nothing.
+    pub symbol: &'static str,
+    pub tip: &'static str,
+    pub scope: Scope,
+    pub kind: Kind,
+    /// Whether `"auto"` is allowed too.
+    pub auto: bool,
+}
+
+impl PartialEq for Setting {
+    fn eq(&self, other: &Self) -> bool {
+        self.key == other.key
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scope {
+    /// One value for the whole experiment.
+    Shared,
+    /// An arm may have its own, from its start.
+    Start,
+    /// An arm may have its own, and it may change mid-run.
+    Live,
+}
+
+#[derive(Debug)]
+pub enum Kind {
+    /// `usual` is the stretch that a slider covers.
+    Number {
+        allowed: [f64; 2],
+        usual: [f64; 2],
+    },
+    Whole {
+        allowed: [i64; 2],
+        usual: [i64; 2],
+    },
+    /// Each word of the file, with its name in the window.
+    Choice(&'static [(&'static str, &'static str)]),
+    Flag,
+    Path,
+    /// `[row, column]` offsets from a hidden unit's anchor.
+    Offsets,
+}
+
+impl Setting {
+    pub fn find(key: &str) -> Result<&'static Self, ExperimentError> {
+        SETTINGS.iter().find(|setting| setting.key.eq_ignore_ascii_case(key)).ok_or_else(|| unknown_key(key))
+    }
+
+    /// For keys written in the program's own code.
+    pub fn named(key: &str) -> &'static Self {
+        Self::find(key).expect("a key of the settings table")
+    }
+
+    pub fn section(&self) -> &'static str {
+        self.key.rsplit_once('.').map_or("", |(section, _)| section)
+    }
+
+    pub fn name(&self) -> &'static str {
+        self.key.rsplit_once('.').map_or(self.key, |(_, name)| name)
+    }
+
+    pub fn full_label(&self) -> String {
+        format!("{} {}", self.label, self.symbol).trim_end().to_owned()
+    }
+
+    pub fn short_label(&self) -> &'static str {
+        if self.symbol.is_empty() { self.label } else { self.symbol }
+    }
+
+    pub fn allowed(&self) -> String {
+        let allowed = match self.kind {
+            Kind::Number { allowed: [low, high], .. } if high >= f64::from(f32::MAX) => {
+                format!("a number from {low} up")
+            }
+            Kind::Number { allowed: [low, high], .. } => format!("a number from {low} to {high}"),
+            Kind::Whole { allowed: [low, high], .. } => format!("a whole number from {low} to {high}"),
+            Kind::Choice(choices) => {
+                format!(
+                    "one of {}",
+                    choices.iter().map(|(word, _)| format!("\"{word}\"")).collect::<Vec<_>>().join(", ")
+                )
+            }
+            Kind::Flag => "true or false".to_owned(),
+            Kind::Path if self.key == "data.source" => {
+                "\"bas2\" to \"bas12\", \"digits\", \"mnist\", \"fashion-mnist\" or a path in quotes".to_owned()
+            }
+            Kind::Path => "a path in quotes".to_owned(),
+            Kind::Offsets => "a list of [row, column] offsets, such as [[0, 0], [0, 1], [-1, 0]]".to_owned(),
+        };
+        if self.auto { format!("{allowed}, or \"auto\"") } else { allowed }
+    }
+
+    /// The value in its one spelling, if it is allowed.
+    fn check(&self, value: &Value) -> Option<Value> {
+        let word = value.as_str().map(|word| word.trim().to_ascii_lowercase());
+        if self.auto && word.as_deref() == Some("auto") {
+            return Some("auto".into());
+        }
+        match self.kind {
+            Kind::Number { allowed: [low, high], .. } => {
+                number(value).filter(|n| (low..=high).contains(n)).map(Value::Float)
+            }
+            Kind::Whole { allowed: [low, high], .. } => {
+                whole(value).filter(|n| (low..=high).contains(n)).map(Value::Integer)
+            }
+            Kind::Choice(choices) => {
+                word.filter(|word| choices.iter().any(|(choice, _)| choice == word)).map(Value::String)
+            }
+            Kind::Flag => value.as_bool().map(Value::Boolean),
+            Kind::Path => match word? {
+                word if self.key == "data.source" && is_named_source(&word) => {
+                    let side = word.strip_prefix("bas").and_then(|side| side.parse::<usize>().ok());
+                    side.is_none_or(|side| (2..=12).contains(&side)).then_some(Value::String(word))
+                }
+                word => (!word.is_empty()).then(|| value.clone()),
+            },
+            Kind::Offsets => value.clone().try_into::<Vec<[i32; 2]>>().ok().map(|_| value.clone()),
+        }
+    }
+
+    /// A value as people read it.
+    pub fn show(&self, value: &Value) -> String {
+        match (&self.kind, value) {
+            (Kind::Choice(choices), Value::String(word)) => {
+                choices.iter().find(|(choice, _)| choice == word).map_or(word.as_str(), |(_, name)| name).to_owned()
+            }
+            (Kind::Path, Value::String(path)) => {
+                path.rsplit(['/', '\\']).find(|part| !part.is_empty()).unwrap_or(path).to_owned()
+            }
+            (_, Value::String(word)) => word.clone(),
+            (_, Value::Float(number)) => show_number(*number),
+            (_, Value::Array(offsets)) => format!("of {} links", offsets.len()),
+            (_, Value::Boolean(on)) => if *on { "on" } else { "off" }.to_owned(),
+            (_, value) => value.to_string(),
+        }
+    }
+}
+
+/// Four significant digits, without trailing zeros.
+pub fn show_number(number: f64) -> String {
+    let rounded: f64 = format!("{number:.3e}").parse().unwrap_or(number);
+    if number == 0.0 || (1e-5..1e7).contains(&number.abs()) {
+        if number.abs() >= 1000.0 { number.round() } else { rounded }.to_string()
+    } else {
+        format!("{rounded:e}")
+    }
+}
+
+pub(super) fn number(value: &Value) -> Option<f64> {
+    value.as_float().or(value.as_integer().map(|whole| whole as f64))
+}
+
+pub(super) fn whole(value: &Value) -> Option<i64> {
+    value.as_integer().or(value.as_float().filter(|number| number.fract() == 0.0).map(|number| number as i64))
+}
+
+fn unknown_key(key: &str) -> ExperimentError {
+    let (section, name) = key.rsplit_once('.').unwrap_or(("", key));
+    let likeness = |setting: &Setting| {
+        strsim::jaro_winkler(setting.key, key).max(0.99 * strsim::jaro_winkler(setting.name(), name))
+    };
+    let closest =
+        SETTINGS.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b))).filter(|setting| likeness(setting) > 0.88);
+    let guess = closest.map(|setting| format!(" Did you mean `{}`?", setting.key)).unwrap_or_default();
+    let siblings: Vec<&str> =
+        SETTINGS.iter().filter(|setting| setting.section() == section).map(Setting::name).collect();
+    let allowed = if section.is_empty() || siblings.is_empty() {
+        "The top level has format, name, about, seeds, epochs and pace; an arm has name, id, from and epochs; \
+         the sections are data, model, mask, train, regularize, measure, arm and change."
+            .to_owned()
+    } else {
+        format!("[{section}] has {}.", siblings.join(", "))
+    };
+    ExperimentError::new(format!("unknown key `{key}`.{guess} {allowed}"))
+}
+
+/// Checked values for some of the settings, in the order of the table.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Overrides(Vec<(&'static Setting, Value)>);
+
+impl Overrides {
+    pub fn of(key: &str, value: impl Into<Value>) -> Result<Self, ExperimentError> {
+        let mut overrides = Self::default();
+        overrides.set(Setting::find(key)?, &value.into())?;
+        Ok(overrides)
+    }
+
+    pub fn set(&mut self, setting: &'static Setting, value: &Value) -> Result<(), ExperimentError> {
+        let refusal = || ExperimentError::new(format!("`{}` must be {}, not {value}", setting.key, setting.allowed()));
+        self.insert(setting, setting.check(value).ok_or_else(refusal)?);
+        Ok(())
+    }
+
+    pub(super) fn insert(&mut self, setting: &'static Setting, value: Value) {
+        self.remove(setting);
+        self.0.push((setting, value));
+        self.0.sort_by_key(|(setting, _)| SETTINGS.iter().position(|listed| listed == *setting));
+    }
+
+    pub fn remove(&mut self, setting: &Setting) {
+        self.0.retain(|(present, _)| *present != setting);
+    }
+
+    pub fn merge(&mut self, later: &Self) {
+        for (setting, value) in later.iter() {
+            self.insert(setting, value.clone());
+        }
+    }
+
+    pub fn get(&self, key: &str) -> Option<&Value> {
+        self.iter().find(|(setting, _)| setting.key == key).map(|(_, value)| value)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (&'static Setting, &Value)> {
+        self.0.iter().map(|(setting, value)| (*setting, value))
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub(super) fn map_paths(&mut self, rewrite: &mut impl FnMut(&'static Setting, &str) -> String) {
+        for (setting, value) in &mut self.0 {
+            if let (Kind::Path, Value::String(path)) = (&setting.kind, value)
+                && !(setting.key == "data.source" && is_named_source(path))
+            {
+                *path = rewrite(setting, path);
+            }
+        }
+    }
+}

@@ -1,0 +1,206 @@
+//! Every setting, described once for the file, the window and the error messages.
+
+use serde::{Deserialize, Serialize};
+use toml::Value;
+
+use super::setting::{Kind, Overrides, Scope, Setting};
+
+macro_rules! choices {
+    ($name:ident { $($variant:ident = $word:literal $label:literal,)* }) => {
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+        pub enum $name {
+            #[default]
+            $(#[serde(rename = $word)] $variant,)*
+        }
+        impl $name {
+            const KIND: Kind = Kind::Choice(&[$(($word, $label)),*]);
+        }
+    };
+}
+
+choices!(Binarize { Sample = "sample" "Sample", Threshold = "threshold" "Threshold", None = "none" "Keep grey", });
+choices!(Init { Uniform = "uniform" "Uniform", Normal = "normal" "Normal", });
+choices!(LabelUnits { Binary = "binary" "Independent", Softmax = "softmax" "Softmax", });
+choices!(PatternName {
+    Dense = "dense" "Dense",
+    Line = "line" "Line",
+    Spiral = "spiral" "Spiral",
+    Stairs = "stairs" "Stairs",
+    Cross = "cross" "Cross",
+    Random = "random" "Random",
+    Stencil = "stencil" "Stencil",
+    File = "file" "From a file",
+});
+choices!(MaskRule { Fixed = "fixed" "Fixed", Ncg = "ncg" "NCG", });
+choices!(Sampler { Cd = "cd" "CD", Pcd = "pcd" "Persistent CD", });
+choices!(NllMethod { Auto = "auto" "Automatic", Exact = "exact" "Exact", Ais = "ais" "AIS", Off = "off" "Off", });
+
+const ANY: f64 = f32::MAX as f64;
+
+const fn number(allowed: [f64; 2], usual: [f64; 2]) -> Kind {
+    Kind::Number { allowed, usual }
+}
+
+const fn whole(allowed: [i64; 2], usual: [i64; 2]) -> Kind {
+    Kind::Whole { allowed, usual }
+}
+
+macro_rules! settings {
+    ($($key:literal $field:ident: $type:ty = $default:expr, $scope:ident, $kind:expr, $(auto $auto:literal,)?
+        $label:literal $symbol:literal $tip:literal;)*) => {
+        /// An arm's settings at one moment. `None` is "auto" or "not given".
+        #[derive(Clone, Debug, PartialEq)]
+        pub struct Settings {
+            $(pub $field: $type,)*
+        }
+
+        pub static SETTINGS: &[Setting] = &[$(Setting {
+            key: $key, label: $label, symbol: $symbol, tip: $tip, scope: Scope::$scope, kind: $kind, auto: false $(|| $auto)?,
+        }),*];
+
+        impl Default for Settings {
+            fn default() -> Self {
+                Self { $($field: $default,)* }
+            }
+        }
+
+        impl Settings {
+            pub fn get(&self, setting: &Setting) -> Option<Value> {
+                let value = match setting.key {
+                    $($key => Value::try_from(&self.$field).ok(),)*
+                    _ => None,
+                };
+                value.or_else(|| setting.auto.then(|| "auto".into()))
+            }
+
+            pub fn apply(&mut self, overrides: &Overrides) {
+                for (setting, value) in overrides.iter() {
+                    // Of checked values, only "auto" does not convert, and its default is `None`.
+                    match setting.key {
+                        $($key => self.$field = value.clone().try_into().unwrap_or_default(),)*
+                        _ => {}
+                    }
+                }
+            }
+        }
+    };
+}
+
+settings! {
+    "epochs" epochs: f64 = 1000.0, Live, number([0.0, 1e9], [1.0, 20_000.0]),
+        "Epochs" "" "How many passes over the training data to make.";
+
+    "data.source" source: String = "bas4".to_owned(), Shared, Kind::Path,
+        "Source" "" "Bars and stripes, the built-in digits, MNIST, Fashion-MNIST, or a folder of IDX files.";
+    "data.test" test: Option<String> = None, Shared, Kind::Path,
+        "Test data" "" "Rows to test on, for a source without a test set of its own.";
+    "data.rows" rows: Option<usize> = None, Shared, whole([1, 1 << 31], [10, 60_000]), auto true,
+        "Training rows" "" "Train on a random subset, the same for every run. Auto is all of them.";
+    "data.test_rows" test_rows: Option<usize> = None, Shared, whole([1, 1 << 31], [10, 10_000]), auto true,
+        "Test rows" "" "Test on a random subset, the same for every run. Auto is all of them.";
+    "data.labels" labels: bool = false, Shared, Kind::Flag,
+        "Learn labels too" "" "Adds a visible unit for each class, so that the model can classify.";
+    "data.binarize" binarize: Binarize = Binarize::Sample, Shared, Binarize::KIND,
+        "Grey pixels" "" "Turn a pixel on with its value as the chance, or from one half up, or train on the grey values.";
+
+    "model.hidden" hidden: Option<usize> = None, Start, whole([1, 1 << 20], [1, 1000]), auto true,
+        "Hidden units" "H" "How many features the model can learn. Auto is as many as pixels, at most 500.";
+    "model.init" init: Init = Init::Uniform, Start, Init::KIND,
+        "Starting weights" "" "Uniform between −s and s, or normal with standard deviation s.";
+    "model.init_scale" init_scale: f64 = 1.0, Start, number([0.0, 1e4], [0.001, 2.0]),
+        "Starting size" "s" "The spread of the starting weights. NCG hardly moves when they start small.";
+    "model.label_units" label_units: LabelUnits = LabelUnits::Binary, Start, LabelUnits::KIND,
+        "Label units" "" "Sample each label unit by itself, or all as one group in which exactly one is on.";
+    "model.from" from: Option<String> = None, Start, Kind::Path,
+        "Saved model" "" "Start from the weights, biases and mask of this model file.";
+
+    "mask.pattern" pattern: PatternName = PatternName::Dense, Live, PatternName::KIND,
+        "Pattern" "" "Which pixels each hidden unit is linked to. Choosing one mid-run replaces the mask.";
+    "mask.neighbors" neighbors: usize = 8, Live, whole([1, 65_536], [1, 400]),
+        "Neighbors" "v" "How many pixels each hidden unit is linked to.";
+    "mask.density" density: f64 = 0.5, Live, number([0.0, 1.0], [0.0, 1.0]),
+        "Density" "p" "The chance that each link is present when the pattern is laid.";
+    "mask.path" mask_path: Option<String> = None, Live, Kind::Path,
+        "Mask file" "" "A CSV, PNG or NumPy file with a row for each hidden unit and a column for each pixel.";
+    "mask.stencil" stencil: Option<Vec<[i32; 2]>> = None, Live, Kind::Offsets,
+        "Stencil" "" "A shape of links that every hidden unit repeats around its own place in the image.";
+    "mask.rule" rule: MaskRule = MaskRule::Fixed, Live, MaskRule::KIND,
+        "Rule" "" "Keep the mask as it is, or let Network Connectivity Gradient (NCG) add and cut links as the model learns.";
+    "mask.rate" mask_rate: Option<f64> = None, Live, number([0.0, ANY], [0.001, 5.0]), auto true,
+        "Mask learning rate" "α_A" "How fast link strengths move. Auto is five times the learning rate.";
+    "mask.threshold" threshold: f64 = 0.5, Live, number([0.0, 1.0], [0.0, 1.0]),
+        "Threshold" "γ" "A link is present while its strength is at least this.";
+    "mask.hysteresis" hysteresis: f64 = 0.0, Live, number([0.0, 1.0], [0.0, 0.5]),
+        "Hysteresis" "m" "The gap between switching on and switching off, which stops links from flickering.";
+
+    "train.rate" rate: f64 = 0.01, Live, number([0.0, ANY], [0.0001, 1.0]),
+        "Learning rate" "α" "How far each batch moves the weights.";
+    "train.steps" steps: usize = 10, Live, whole([1, 100_000], [1, 100]),
+        "Gibbs steps" "k" "How long the model dreams before its dream is compared with the data.";
+    "train.batch" batch: usize = 5, Live, whole([1, 1 << 20], [1, 500]),
+        "Batch size" "B" "How many rows go into each update.";
+    "train.sampler" sampler: Sampler = Sampler::Cd, Live, Sampler::KIND,
+        "Sampler" "" "Start each batch's chains from the data (contrastive divergence), or from where the last batch left them.";
+    "train.momentum" momentum: f64 = 0.0, Live, number([0.0, 0.999], [0.0, 0.99]),
+        "Momentum" "μ" "The share of the last update that is repeated.";
+    "train.decay" decay: f64 = 0.0, Live, number([0.0, ANY], [0.0, 0.1]),
+        "Weight decay" "λ" "Pulls every acting weight towards zero.";
+
+    "regularize.alpha" alpha: f64 = 1.0, Live, number([0.0, ANY], [0.0, 1.0]),
+        "Weight of the fit" "α_R" "Bayesian regularization scales every gradient by this.";
+    "regularize.beta" beta: f64 = 0.0, Live, number([0.0, ANY], [0.0, 10_000.0]),
+        "Weight of the penalty" "β_R" "The price of the mean squared weight in Bayesian regularization.";
+
+    "measure.every" every: Option<f64> = None, Shared, number([1e-9, 1e9], [0.01, 1000.0]), auto true,
+        "Measure every" "" "Epochs between measurements. Auto draws a smooth curve at little cost, closest at the start.";
+    "measure.nll_every" nll_every: Option<f64> = None, Shared, number([1e-9, 1e9], [0.01, 1000.0]), auto true,
+        "NLL every" "" "Epochs between likelihood measurements. Auto spends about a quarter of the run on them.";
+    "measure.nll_points" nll_points: Option<usize> = None, Shared, whole([1, 10_000], [1, 100]), auto true,
+        "NLL points" "" "In place of an interval: this many likelihood measurements after the start, closest at first.";
+    "measure.nll" nll: NllMethod = NllMethod::Auto, Shared, NllMethod::KIND,
+        "Likelihood" "" "Automatic is exact where that is affordable, and otherwise an estimate by annealed importance sampling.";
+}
+
+impl Settings {
+    pub fn with(mut self, overrides: &Overrides) -> Self {
+        self.apply(overrides);
+        self
+    }
+
+    /// The values that turn `base` into these settings.
+    pub fn differences_from(&self, base: &Self) -> Overrides {
+        let mut differences = Overrides::default();
+        for setting in SETTINGS {
+            if let Some(value) = self.get(setting).filter(|value| Some(value) != base.get(setting).as_ref()) {
+                differences.insert(setting, value);
+            }
+        }
+        differences
+    }
+
+    /// Whether a setting has any effect, given the others.
+    pub fn uses(&self, setting: &Setting) -> bool {
+        match setting.key {
+            "data.test" => self.test.is_some(),
+            "model.from" => self.from.is_some(),
+            "model.hidden" | "model.init" | "model.init_scale" => self.from.is_none(),
+            "model.label_units" => self.labels && self.from.is_none(),
+            "mask.neighbors" => matches!(self.pattern, PatternName::Line | PatternName::Spiral),
+            "mask.density" => self.pattern == PatternName::Random,
+            "mask.path" => self.pattern == PatternName::File,
+            "mask.stencil" => self.pattern == PatternName::Stencil,
+            "mask.rate" | "mask.threshold" | "mask.hysteresis" => self.rule == MaskRule::Ncg,
+            "measure.nll_every" => self.nll != NllMethod::Off,
+            "measure.nll_points" => self.nll != NllMethod::Off && self.nll_every.is_none() && self.every.is_none(),
+            _ => true,
+        }
+    }
+
+    pub fn mask_rate(&self) -> f64 {
+        self.mask_rate.unwrap_or(5.0 * self.rate)
+    }
+
+    pub fn hidden_for(&self, pixels: usize) -> usize {
+        self.hidden.unwrap_or(pixels.min(500))
+    }
+}

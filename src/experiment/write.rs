@@ -1,0 +1,66 @@
+//! Writes an experiment file with every setting spelled out.
+
+use std::fmt::{Display, Formatter, Result};
+
+use toml::Value;
+
+use super::{Experiment, FORMAT, Overrides, SETTINGS};
+
+/// The text of an experiment file that reads back as the same experiment.
+impl Display for Experiment {
+    fn fmt(&self, out: &mut Formatter<'_>) -> Result {
+        writeln!(out, "format = {FORMAT}\nname = {}", Value::from(self.name.as_str()))?;
+        if !self.about.is_empty() {
+            writeln!(out, "about = {}", Value::from(self.about.as_str()))?;
+        }
+        if self.seeds.iter().copied().eq(0..self.seeds.len() as u64) {
+            writeln!(out, "seeds = {}", self.seeds.len())?;
+        } else {
+            writeln!(out, "seeds = {:?}", self.seeds)?;
+        }
+        if let Some(pace) = self.pace {
+            writeln!(out, "pace = {}", Value::Float(pace))?;
+        }
+        let (settings, mut section) = (self.shared_settings(), "");
+        for setting in SETTINGS {
+            if std::mem::replace(&mut section, setting.section()) != section {
+                writeln!(out, "\n[{section}]")?;
+            }
+            if let Some(value) = settings.get(setting) {
+                write_value(out, setting.name(), &value)?;
+            }
+        }
+        for arm in &self.arms {
+            writeln!(out, "\n[[arm]]\nname = {}\nid = \"{}\"", Value::from(arm.name.as_str()), arm.id)?;
+            if let Some(fork) = &arm.from {
+                writeln!(out, "from = {{ arm = \"{}\", epoch = {} }}", fork.arm, Value::Float(fork.epoch))?;
+            }
+            write_overrides(out, &arm.overrides)?;
+        }
+        for change in &self.changes {
+            writeln!(out, "\n[[change]]\nepoch = {}", Value::Float(change.epoch))?;
+            if let Some(arm) = &change.arm {
+                writeln!(out, "arm = \"{arm}\"")?;
+            }
+            write_overrides(out, &change.edit.set)?;
+            for (key, links) in [("links.add", &change.edit.add), ("links.remove", &change.edit.remove)] {
+                if !links.is_empty() {
+                    writeln!(out, "{key} = {links:?}")?;
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+fn write_overrides(out: &mut Formatter<'_>, overrides: &Overrides) -> Result {
+    overrides.iter().try_for_each(|(setting, value)| write_value(out, setting.key, value))
+}
+
+fn write_value(out: &mut Formatter<'_>, key: &str, value: &Value) -> Result {
+    match value {
+        Value::Float(epochs) if key == "epochs" && epochs.fract() == 0.0 => writeln!(out, "{key} = {epochs}"),
+        Value::Float(number) => writeln!(out, "{key} = {number:?}"),
+        value => writeln!(out, "{key} = {value}"),
+    }
+}

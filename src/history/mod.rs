@@ -1,0 +1,211 @@
+//! What runs have produced: their metrics, their kept moments, and summaries over seeds.
+
+mod moments;
+pub mod summary;
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+pub use moments::next_moment;
+
+use crate::experiment::{Experiment, ExperimentError};
+use crate::kernel::Switches;
+use crate::measure::{Metric, Schedule, Sizes, Values};
+use crate::train::{Inputs, Plan, Snapshot};
+
+/// An experiment and all that it has produced so far. A copy is cheap and shares its snapshots, so
+/// the same value is shown, saved, and handed back to go on from.
+#[derive(Clone, Debug)]
+pub struct Record {
+    pub experiment: Arc<Experiment>,
+    pub inputs: Inputs,
+    pub plans: Vec<Arc<Plan>>,
+    /// Arm by arm, then seed by seed.
+    pub runs: Vec<Arc<RunRecord>>,
+    /// The build that made the stored part of these results, if it is not this one.
+    pub other_build: Option<String>,
+}
+
+/// Names a run in a way that outlasts adding and removing arms.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct RunKey {
+    pub arm: String,
+    pub seed: u64,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct RunRecord {
+    pub rows: u64,
+    pub status: Status,
+    /// It may lag behind `rows` while the run trains.
+    pub latest: Option<Arc<Snapshot>>,
+    /// Kept moments in order, each before the changes at its row count.
+    pub moments: Vec<Arc<Snapshot>>,
+    pub points: Points,
+    /// Measurements that are due but not yet made.
+    pub pending: Vec<Pending>,
+    /// Estimates asked for by hand.
+    pub refined: Points,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Status {
+    #[default]
+    Unfinished,
+    Finished,
+    /// It diverged or panicked, for this reason.
+    Stopped(String),
+}
+
+#[derive(Clone, Debug)]
+pub struct Pending {
+    pub snapshot: Arc<Snapshot>,
+    pub wanted: Wanted,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Wanted {
+    Basics(Switches),
+    Likelihood,
+}
+
+/// Measurements by the rows seen, in order.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Points(Arc<Vec<(u64, Values)>>);
+
+impl Points {
+    pub fn add(&mut self, rows: u64, values: &Values) {
+        let points = Arc::make_mut(&mut self.0);
+        match points.binary_search_by_key(&rows, |(rows, _)| *rows) {
+            Ok(index) => points[index].1.merge(values),
+            Err(index) => points.insert(index, (rows, *values)),
+        }
+    }
+
+    pub fn at(&self, rows: u64) -> Option<&Values> {
+        self.0.binary_search_by_key(&rows, |(rows, _)| *rows).ok().map(|index| &self.0[index].1)
+    }
+
+    pub fn iter(&self) -> impl DoubleEndedIterator<Item = (u64, &Values)> {
+        self.0.iter().map(|(rows, values)| (*rows, values))
+    }
+
+    pub fn series(&self, metric: Metric) -> impl DoubleEndedIterator<Item = (u64, f64)> {
+        self.iter().filter_map(move |(rows, values)| Some((rows, values.get(metric)?)))
+    }
+
+    pub fn count_values(&self) -> usize {
+        self.iter().map(|(_, values)| values.iter().count()).sum()
+    }
+}
+
+impl RunRecord {
+    /// Whether nothing more will come of it.
+    pub fn is_done(&self) -> bool {
+        self.status != Status::Unfinished && self.pending.is_empty()
+    }
+}
+
+impl Record {
+    /// An experiment that has not begun.
+    pub fn new(experiment: Experiment, inputs: Inputs) -> Result<Self, ExperimentError> {
+        let plans = Plan::of(&experiment, &inputs)?.into_iter().map(Arc::new).collect();
+        let runs = std::iter::repeat_n(Arc::default(), experiment.arms.len() * experiment.seeds.len()).collect();
+        let record = Self { experiment: Arc::new(experiment), inputs, plans, runs, other_build: None };
+        for (arm, plan) in record.experiment.arms.iter().zip(&record.plans) {
+            let schedule = Schedule::new(&plan.start, plan.start.epochs, sizes(plan, &record.inputs));
+            schedule.map_err(|cause| ExperimentError::new(format!("arm “{}”: {cause}", arm.name)))?;
+        }
+        Ok(record)
+    }
+
+    pub fn seeds(&self) -> usize {
+        self.experiment.seeds.len()
+    }
+
+    pub fn arm_of(&self, run: usize) -> usize {
+        run / self.seeds()
+    }
+
+    pub fn runs_of(&self, arm: usize) -> std::ops::Range<usize> {
+        arm * self.seeds()..(arm + 1) * self.seeds()
+    }
+
+    pub fn key(&self, run: usize) -> RunKey {
+        RunKey {
+            arm: self.experiment.arms[self.arm_of(run)].id.clone(),
+            seed: self.experiment.seeds[run % self.seeds()],
+        }
+    }
+
+    pub fn find(&self, key: &RunKey) -> Option<usize> {
+        let seed = self.experiment.seeds.iter().position(|&seed| seed == key.seed)?;
+        Some(self.experiment.arm_index(&key.arm)? * self.seeds() + seed)
+    }
+
+    pub fn plan_of(&self, run: usize) -> &Arc<Plan> {
+        &self.plans[self.arm_of(run)]
+    }
+
+    /// The same seed's run of the arm that this run's arm was forked from.
+    pub fn parent_of(&self, run: usize) -> Option<usize> {
+        self.plan_of(run).parent.map(|arm| arm * self.seeds() + run % self.seeds())
+    }
+
+    /// The arm's schedule over all its planned epochs.
+    pub fn schedule(&self, arm: usize) -> Schedule {
+        let plan = &self.plans[arm];
+        schedule(plan, self.inputs.epoch_at(plan.end(&self.inputs)), &self.inputs)
+    }
+
+    /// The last epoch of the longest arm.
+    pub fn epochs(&self) -> f64 {
+        self.inputs.epoch_at(self.plans.iter().map(|plan| plan.end(&self.inputs)).max().unwrap_or(0))
+    }
+
+    pub fn is_done(&self) -> bool {
+        self.runs.iter().all(|run| run.is_done())
+    }
+
+    /// The share of the work that is done, weighted by each arm's cost.
+    pub fn progress(&self) -> f64 {
+        let (mut done, mut all) = (0.0, 0.0);
+        for (arm, plan) in self.plans.iter().enumerate() {
+            let (cost, end) = (self.schedule(arm).seconds, plan.end(&self.inputs).max(1));
+            for run in &self.runs[self.runs_of(arm)] {
+                let measured = run.pending.iter().map(|pending| pending.snapshot.rows).min().unwrap_or(run.rows);
+                done += cost
+                    * if run.is_done() { 1.0 } else { ((run.rows + measured) as f64 / (2 * end) as f64).min(0.99) };
+                all += cost;
+            }
+        }
+        done / all
+    }
+
+    /// A sentence for each run that stopped early.
+    pub fn stopped(&self) -> Vec<String> {
+        let sentence = |(index, run): (usize, &Arc<RunRecord>)| {
+            let Status::Stopped(reason) = &run.status else { return None };
+            let (name, epoch) = (&self.experiment.arms[self.arm_of(index)].name, self.inputs.epoch_at(run.rows));
+            Some(format!(
+                "“{name}”, seed {}, stopped at epoch {}: {reason}",
+                self.key(index).seed,
+                crate::experiment::show_number(epoch)
+            ))
+        };
+        self.runs.iter().enumerate().filter_map(sentence).collect()
+    }
+}
+
+fn sizes(plan: &Plan, inputs: &Inputs) -> Sizes {
+    let (rows, test_rows) = (inputs.data.train.len(), inputs.data.test.as_ref().map_or(0, |test| test.len()));
+    Sizes { layout: inputs.layout(&plan.start), hidden: inputs.hidden(&plan.start), rows, test_rows }
+}
+
+/// `plan` must belong to a record.
+pub fn schedule(plan: &Plan, epochs: f64, inputs: &Inputs) -> Schedule {
+    Schedule::new(&plan.start, epochs, sizes(plan, inputs)).expect("a record has checked every schedule")
+}

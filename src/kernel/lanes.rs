@@ -1,0 +1,87 @@
+//! The choice of instructions, and the vector type that every kernel is written in.
+//!
+//! Whatever runs under `dispatch!` must be `#[inline(always)]` and free of closures, or it is
+//! compiled without the chosen instructions.
+
+use fearless_simd::{Level, f32x16, prelude::*};
+
+use super::grid::Tile;
+
+/// 16 numbers: one register with AVX-512, two with AVX2, four with NEON.
+pub(super) type Floats<S> = f32x16<S>;
+pub(super) const LANES: usize = 16;
+
+/// An instruction set that this processor has.
+#[derive(Clone, Copy, Debug)]
+pub struct Isa(pub(super) Level);
+
+impl Isa {
+    pub fn best() -> Self {
+        Self(Level::new())
+    }
+
+    /// Every set that works here, the portable fallback first.
+    pub fn available() -> Vec<Self> {
+        let best = Level::new();
+        #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+        let vector = [
+            best.as_sse2().map(Level::Sse2),
+            best.as_sse4_2().map(Level::Sse4_2),
+            best.as_avx2().map(Level::Avx2),
+            best.as_avx512().map(Level::Avx512),
+        ];
+        #[cfg(not(any(target_arch = "x86", target_arch = "x86_64")))]
+        let vector = [Some(best)];
+        std::iter::once(Level::fallback()).chain(vector.into_iter().flatten()).map(Self).collect()
+    }
+
+    pub fn name(self) -> &'static str {
+        match self.0 {
+            #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+            Level::Avx512(_) => "AVX-512",
+            #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+            Level::Avx2(_) => "AVX2",
+            #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+            Level::Sse4_2(_) => "SSE4.2",
+            #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+            Level::Sse2(_) => "SSE2",
+            #[cfg(target_arch = "aarch64")]
+            Level::Neon(_) => "NEON",
+            _ => "portable",
+        }
+    }
+}
+
+impl Tile {
+    #[inline(always)]
+    pub(super) fn load<S: Simd>(&self, simd: S, quarter: usize) -> Floats<S> {
+        Floats::from_slice(simd, &self.0[quarter * LANES..][..LANES])
+    }
+
+    #[inline(always)]
+    pub(super) fn store<S: Simd>(&mut self, quarter: usize, value: Floats<S>) {
+        value.store_slice(&mut self.0[quarter * LANES..][..LANES]);
+    }
+}
+
+/// Runs `$body` with the constant `$n` set to the quarters of a tile that `$columns` columns need,
+/// so that a narrow last tile, or a tiny model, does not pay for 64 columns.
+macro_rules! with_quarters {
+    ($columns:expr, $n:ident => $body:expr) => {
+        match $columns {
+            ..=16 => {
+                const $n: usize = 1;
+                $body
+            }
+            ..=32 => {
+                const $n: usize = 2;
+                $body
+            }
+            _ => {
+                const $n: usize = 4;
+                $body
+            }
+        }
+    };
+}
+pub(super) use with_quarters;

@@ -1,0 +1,28 @@
+//! The inner loops, tuned, each beside a plain version that defines it.
+//!
+//! States are bits, so a layer's input is a sum of weight rows rather than a matrix product. Columns
+//! come in tiles of 64, which is one machine word of states and fits the vector registers.
+
+mod activation;
+mod bits;
+mod chains;
+mod enumerate;
+mod grid;
+mod lanes;
+mod noise;
+pub mod plain;
+mod row;
+mod table;
+#[cfg(test)]
+mod tests;
+mod update;
+
+pub use activation::{Activation, sigmoid, softplus};
+pub use bits::{BitRows, ones};
+pub use chains::Chains;
+pub use enumerate::{Enumeration, log_sum_exp};
+pub use grid::{Counts, Grid, Mask, Matrix, TILE, Tile, Vector};
+pub use lanes::Isa;
+pub use noise::Noise;
+pub use table::{Precision, Tables};
+pub use update::{Links, NcgRule, Phases, Rule, Switches};

@@ -1,0 +1,5 @@
+//! The `rbmscope` program.
+
+fn main() -> std::process::ExitCode {
+    rbmscope::cli::main()
+}

@@ -1,0 +1,47 @@
+//! The exact ln Z, by summing over the states of the smaller layer.
+
+use ndarray::s;
+
+use super::GoOn;
+use crate::kernel::{Enumeration, Isa, log_sum_exp};
+use crate::rbm::{Layout, Rbm};
+
+const MOST_UNITS: usize = 25;
+
+/// A rough cost, or `None` if the model is too large.
+pub(super) fn seconds(layout: Layout, hidden: usize) -> Option<f64> {
+    let visible = layout.independent_units();
+    let sums = if layout.softmax { layout.classes } else { 1 };
+    let (smaller, larger) = (hidden.min(visible), hidden.max(visible));
+    (smaller <= MOST_UNITS).then(|| (sums * (larger + 20)) as f64 * ((smaller as f64).exp2() * 1e-10 + 1e-6))
+}
+
+pub fn check_exact(layout: Layout, hidden: usize) -> Result<(), String> {
+    let visible = layout.visible();
+    seconds(layout, hidden).map(|_| ()).ok_or(format!(
+        "an exact likelihood needs a layer of at most {MOST_UNITS} units, and this model has {visible} visible and {hidden} hidden"
+    ))
+}
+
+pub(super) fn log_z(rbm: &Rbm, go_on: GoOn<'_>) -> Option<f64> {
+    let (acting, d, b) = rbm.to_f64();
+    let free = rbm.layout.independent_units();
+    let (weights, free_bias) = (acting.slice(s![.., ..free]), d.slice(s![..free]));
+    // A softmax label is one of its classes, and then only adds to the hidden biases.
+    let mut cases: Vec<_> = (free..rbm.visible()).map(|label| (d[label], &b + &acting.column(label))).collect();
+    if cases.is_empty() {
+        cases.push((0.0, b));
+    }
+    let mut sums = Vec::new();
+    for (label_bias, b) in &cases {
+        let sum = if rbm.hidden() <= free {
+            Enumeration { weights, bias: b.view(), other_bias: free_bias }
+        } else {
+            Enumeration { weights: weights.t(), bias: free_bias, other_bias: b.view() }
+        };
+        sums.push(
+            label_bias + sum.log_sum(Isa::best(), &|done| go_on((sums.len() as f64 + done) / cases.len() as f64))?,
+        );
+    }
+    Some(log_sum_exp(sums))
+}

@@ -1,0 +1,95 @@
+//! Numbers about a model. Nothing here can change a run.
+
+mod ais;
+mod estimate;
+mod exact;
+mod metric;
+pub mod modes;
+mod monte_carlo;
+mod schedule;
+#[cfg(test)]
+mod tests;
+mod truncation;
+
+pub use ais::{Effort, StartEstimate};
+pub use estimate::{Doubt, Estimate, Estimator, Job};
+pub use exact::check_exact;
+pub use metric::{Metric, Values};
+pub use schedule::{Schedule, Sizes};
+
+use crate::data::{Dataset, Split};
+use crate::kernel::{Matrix, Precision, Switches};
+use crate::rbm::{Rbm, Sampler};
+
+/// The reconstruction error is taken over at most this many training rows, evenly spaced.
+const RECONSTRUCTED_ROWS: usize = 1000;
+
+/// Told the share of a long job that is done; answers whether to go on.
+pub type GoOn<'a> = &'a (dyn Fn(f64) -> bool + Sync);
+
+/// Every metric but the likelihood.
+pub fn basics(rbm: &Rbm, data: &Dataset, switches: Switches) -> Values {
+    let tables = rbm.tables(Precision::Full);
+    let (model, degrees) = (rbm.sampler(&tables), rbm.degrees());
+    let mut values = Values::default();
+    values.set(Metric::DegreeMin, degrees.iter().copied().min().unwrap_or(0).into());
+    values.set(Metric::DegreeMean, degrees.iter().copied().map(f64::from).sum::<f64>() / degrees.len() as f64);
+    values.set(Metric::DegreeMax, degrees.iter().copied().max().unwrap_or(0).into());
+    values.set(Metric::LinksAdded, switches.added as f64);
+    values.set(Metric::LinksRemoved, switches.removed as f64);
+    values.set(Metric::ReconstructionError, reconstruction_error(model, &data.train));
+    for (split, by_thesis, by_exact) in [
+        (Some(&data.train), Metric::Accuracy, Metric::AccuracyExact),
+        (data.test.as_ref(), Metric::AccuracyTest, Metric::AccuracyExactTest),
+    ] {
+        let Some(split) = split.filter(|_| data.classes > 0) else { continue };
+        let (mut thesis, mut exact) = (0, 0);
+        for (prediction, &label) in model.predict(&split.bits).iter().zip(&split.labels) {
+            thesis += u32::from(prediction.thesis == usize::from(label));
+            exact += u32::from(prediction.exact == usize::from(label));
+        }
+        values.set(by_thesis, f64::from(thesis) / split.len() as f64);
+        values.set(by_exact, f64::from(exact) / split.len() as f64);
+    }
+    values
+}
+
+/// `NLL = mean F(x) + ln Z`, on the training rows and on the test rows.
+pub fn likelihood(rbm: &Rbm, data: &Dataset, estimate: &Estimate) -> Values {
+    let tables = rbm.tables(Precision::Full);
+    let mut values = Values::default();
+    for (split, metric) in [(Some(&data.train), Metric::Nll), (data.test.as_ref(), Metric::NllTest)] {
+        let Some(split) = split else { continue };
+        let energy = rbm.sampler(&tables).free_energies(&split.bits).iter().sum::<f64>() / split.len() as f64;
+        values.set(metric, energy + estimate.log_z);
+    }
+    values.set(Metric::NllReliable, f64::from(estimate.doubt.is_none()));
+    values.doubt = estimate.doubt;
+    values
+}
+
+/// The mean squared difference per pixel between a row and `P(x | P(h|x))`.
+fn reconstruction_error(model: Sampler<'_>, split: &Split) -> f64 {
+    const AT_ONCE: usize = 50;
+    let (count, pixels) = (split.len().min(RECONSTRUCTED_ROWS), model.rbm.layout.pixels());
+    // One row from each stretch, at a varying place, since rows often go round the classes.
+    let pick = |place: usize| {
+        let (from, to) = (place * split.len() / count, (place + 1) * split.len() / count);
+        from + (crate::kernel::Noise::new(0).uniform(place, 0) * (to - from) as f64) as usize
+    };
+    let mut total = 0.0;
+    for first in (0..count).step_by(AT_ONCE) {
+        let rows = Matrix::from_rows(AT_ONCE.min(count - first), model.rbm.visible(), |row, values| {
+            split.write_row(pick(first + row), values)
+        });
+        let rebuilt = model.reconstruct(&rows);
+        for row in 0..rows.rows() {
+            total += rows.row(row)[..pixels]
+                .iter()
+                .zip(rebuilt.row(row))
+                .map(|(x, p)| f64::from(x - p).powi(2))
+                .sum::<f64>();
+        }
+    }
+    total / (count * pixels) as f64
+}

@@ -1,0 +1,73 @@
+//! The search for deep modes, which contrastive divergence leaves far from the data.
+
+use super::GoOn;
+use crate::kernel::{Activation, BitRows, Matrix, Noise};
+use crate::rbm::Sampler;
+
+/// Each round of the descent can only lower the free energy, and a few reach the bottom.
+const DESCENT_ROUNDS: usize = 4;
+
+/// A state at the bottom of a valley of the free energy.
+#[derive(Clone, Debug)]
+pub struct Mode {
+    pub state: Vec<u64>,
+    pub free_energy: f64,
+    /// `P(x | P(h|x))` there.
+    pub probabilities: Vec<f32>,
+}
+
+impl Mode {
+    /// The probability of this one state.
+    pub fn share(&self, log_z: f64) -> f64 {
+        (-self.free_energy - log_z).exp()
+    }
+}
+
+/// Runs chains from random images of every density from empty to full, and returns where they end.
+pub fn wander(model: Sampler<'_>, count: usize, steps: usize, noise: Noise, go_on: GoOn<'_>) -> Option<BitRows> {
+    let mut chains = model.chains(count);
+    let density = |chain: usize| chain as f64 / (count - 1).max(1) as f64;
+    chains.visible.states =
+        BitRows::from_fn(count, model.rbm.visible(), |chain, unit| noise.uniform(chain, unit) < density(chain));
+    chains.sum_up(model.tables);
+    for step in 0..steps {
+        go_on(step as f64 / steps as f64).then_some(())?;
+        model.gibbs_step(&mut chains, noise.branch(step as u64), 0);
+    }
+    Some(chains.visible.states)
+}
+
+/// Takes each state downhill, and returns the deepest that are not near-copies, deepest first.
+pub fn deepest(model: Sampler<'_>, states: &BitRows, count: usize) -> Vec<Mode> {
+    let layout = model.rbm.layout;
+    let mut chains = model.chains(states.len());
+    let mut hidden = Matrix::zeros(0, model.rbm.hidden());
+    chains.visible.states.copy_from(states);
+    // At this gain a sample is the likeliest state, which for given hidden probabilities lowers a tight bound on F.
+    let frozen = Activation { gain: 1e4, bias_gain: 1e4, ..model.visible() };
+    for _ in 0..DESCENT_ROUNDS {
+        chains.sum_up(model.tables);
+        model.hidden().probabilities(&chains.hidden.sums, &mut hidden);
+        model.tables.multiply_down(&hidden, &mut chains.visible.sums);
+        model.sample_visible(frozen, &mut chains, Noise::new(0), 0);
+    }
+    let bottoms = &chains.visible.states;
+    let mut by_depth: Vec<(usize, f64)> = model.free_energies(bottoms).into_iter().enumerate().collect();
+    by_depth.sort_by(|a, b| a.1.total_cmp(&b.1));
+
+    let mut modes: Vec<Mode> = Vec::new();
+    for (row, free_energy) in by_depth {
+        let distance =
+            |mode: &Mode| mode.state.iter().zip(bottoms.row(row)).map(|(a, b)| (a ^ b).count_ones()).sum::<u32>();
+        if modes.len() < count && modes.iter().all(|mode| distance(mode) as usize > layout.visible() / 20) {
+            let state =
+                Matrix::from_rows(1, layout.visible(), |_, values| values.copy_from_slice(&bottoms.values(row)));
+            modes.push(Mode {
+                state: bottoms.row(row).to_vec(),
+                free_energy,
+                probabilities: model.reconstruct(&state).row(0).to_vec(),
+            });
+        }
+    }
+    modes
+}

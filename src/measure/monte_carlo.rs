@@ -1,0 +1,34 @@
+//! The thesis's Monte Carlo estimator: `Z = 2^X / mean exp(F(x))` over samples from the model.
+
+use std::f64::consts::LN_2;
+
+use super::Job;
+use crate::kernel::{Activation, Precision, log_sum_exp};
+
+const CHAINS: usize = 10;
+const BURN_IN: usize = 100;
+
+pub(super) fn log_z(job: &Job<'_>, samples: usize) -> Option<f64> {
+    let (rbm, tables) = (job.rbm, job.rbm.tables(Precision::Sampling));
+    let model = rbm.sampler(&tables);
+    let between = ((rbm.visible() as f64).ln() as usize).max(1);
+    let mut chains = model.chains(CHAINS);
+    let coin = Activation { gain: 0.0, bias_gain: 0.0, ..model.visible() };
+    model.sample_visible(coin, &mut chains, job.noise, 0);
+    chains.sum_up(&tables);
+    let (mut total, mut taken) = (f64::NEG_INFINITY, 0);
+    for step in 1.. {
+        model.gibbs_step(&mut chains, job.noise.branch(step as u64), 0);
+        if step >= BURN_IN && step % between == 0 {
+            let count = CHAINS.min(samples - taken);
+            total = log_sum_exp((0..count).map(|chain| model.free_energy(&chains, chain)).chain([total]));
+            taken += count;
+        }
+        if taken == samples {
+            break;
+        }
+        (job.go_on)(taken as f64 / samples as f64).then_some(())?;
+    }
+    let labels = if rbm.layout.softmax { (rbm.layout.classes as f64).ln() } else { 0.0 };
+    Some(rbm.layout.independent_units() as f64 * LN_2 + labels - (total - (samples as f64).ln()))
+}

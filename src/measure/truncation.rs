@@ -1,0 +1,69 @@
+//! The thesis's truncation: the sum of `exp(−F)` over the data rows and their one-bit neighbours,
+//! each state once. It is a lower bound on Z.
+
+use std::collections::HashMap;
+
+use super::Job;
+use crate::kernel::{Activation, BitRows, Matrix, Precision, log_sum_exp, ones};
+
+/// Returns ln of the sum, and the number of states in it.
+pub(super) fn log_z(job: &Job<'_>) -> Option<(f64, usize)> {
+    let (rbm, tables) = (job.rbm, job.rbm.tables(Precision::Full));
+    let model = rbm.sampler(&tables);
+    let mut distinct: Vec<&[u64]> = job.rows.into_iter().flat_map(BitRows::rows).collect();
+    distinct.sort_unstable();
+    distinct.dedup();
+    let counted_elsewhere = counted_elsewhere(&distinct, rbm.visible());
+    let columns = Matrix::from_rows(rbm.visible(), rbm.hidden(), |pixel, column| {
+        column.iter_mut().enumerate().for_each(|(unit, weight)| *weight = rbm.acting(unit, pixel));
+    });
+
+    let (mut total, mut states) = (f64::NEG_INFINITY, 0);
+    let (mut chain, mut inputs) = (model.chains(1), rbm.hidden_bias.clone());
+    for (index, row) in distinct.iter().enumerate() {
+        (job.go_on)(index as f64 / distinct.len() as f64).then_some(())?;
+        chain.reset(1);
+        chain.visible.states.row_mut(0).copy_from_slice(row);
+        chain.sum_up(&tables);
+        for ((input, sum), bias) in inputs.iter_mut().zip(chain.hidden.sums.row(0)).zip(rbm.hidden_bias.iter()) {
+            *input = sum + bias;
+        }
+        let from_bias: f64 = ones(row).map(|pixel| f64::from(rbm.visible_bias[pixel])).sum();
+        // Flipping a pixel adds its column to the hidden inputs, or takes it away.
+        let flips = (0..rbm.layout.independent_units()).filter(|&pixel| !counted_elsewhere.get(index, pixel));
+        let neighbours = flips.map(|pixel| {
+            let gain = if chain.visible.states.get(0, pixel) { -1.0 } else { 1.0 };
+            let hidden = Activation { gain, ..Activation::new(tables.isa, &inputs) };
+            from_bias + f64::from(gain * rbm.visible_bias[pixel]) + hidden.softplus_sum(&columns, pixel)
+        });
+        total = log_sum_exp(neighbours.chain([-model.free_energy(&chain, 0)]).inspect(|_| states += 1).chain([total]));
+    }
+    Some((total, states))
+}
+
+/// For each row, the flips that lead to another row, or to a neighbour of an earlier row.
+///
+/// Two rows at most two bits apart agree on at least one of three sets of units, so only rows that
+/// do are compared. A set of all the states would need gigabytes on MNIST.
+fn counted_elsewhere(rows: &[&[u64]], units: usize) -> BitRows {
+    let mut skipped = BitRows::zeros(rows.len(), units);
+    for third in 0..3 {
+        let mut alike = HashMap::<Vec<u64>, Vec<usize>>::new();
+        for (index, row) in rows.iter().enumerate() {
+            let earlier =
+                alike.entry(row.iter().map(|word| word & (0x9249_2492_4924_9249 << third)).collect()).or_default();
+            for &other in earlier.iter() {
+                let difference = || row.iter().zip(rows[other]).map(|(a, b)| a ^ b);
+                let distance: u32 = difference().map(u64::count_ones).sum();
+                if distance <= 2 {
+                    for unit in ones(&difference().collect::<Vec<u64>>()) {
+                        skipped.set(index, unit, true);
+                        skipped.set(other, unit, skipped.get(other, unit) || distance == 1);
+                    }
+                }
+            }
+            earlier.push(index);
+        }
+    }
+    skipped
+}

@@ -1,0 +1,109 @@
+//! Gibbs sampling, free energies and reconstructions.
+
+use super::Rbm;
+use crate::kernel::{Activation, BitRows, Chains, Matrix, Noise, Tables, ones};
+
+/// Rows that pass over the weights together.
+pub(super) const ROWS_AT_ONCE: usize = 64;
+
+/// A model together with its acting weights in the form that the kernels read.
+#[derive(Clone, Copy)]
+pub struct Sampler<'a> {
+    pub rbm: &'a Rbm,
+    pub tables: &'a Tables,
+}
+
+impl<'a> Sampler<'a> {
+    pub fn chains(&self, count: usize) -> Chains {
+        Chains::new(count, self.rbm.hidden(), self.rbm.visible())
+    }
+
+    pub fn hidden(&self) -> Activation<'a> {
+        Activation::new(self.tables.isa, &self.rbm.hidden_bias)
+    }
+
+    pub fn visible(&self) -> Activation<'a> {
+        Activation::new(self.tables.isa, &self.rbm.visible_bias)
+    }
+
+    /// Samples `h`, then `x`. The hidden sums must be those of the present `x`, and are so again afterwards.
+    pub fn gibbs_step(&self, chains: &mut Chains, noise: Noise, first_chain: usize) {
+        self.step_with(self.hidden(), self.visible(), chains, noise, first_chain);
+    }
+
+    /// A Gibbs step with other gains or biases than the model's own.
+    pub fn step_with(
+        &self,
+        hidden: Activation<'_>,
+        visible: Activation<'_>,
+        chains: &mut Chains,
+        noise: Noise,
+        first_chain: usize,
+    ) {
+        hidden.sample(&chains.hidden.sums, noise.branch(0), first_chain, &mut chains.hidden.states);
+        chains.sum_down(self.tables);
+        self.sample_visible(visible, chains, noise.branch(1), first_chain);
+        chains.sum_up(self.tables);
+    }
+
+    pub fn sample_visible(&self, visible: Activation<'_>, chains: &mut Chains, noise: Noise, first_chain: usize) {
+        let layer = &mut chains.visible;
+        visible.sample(&layer.sums, noise, first_chain, &mut layer.states);
+        let labels = self.rbm.layout.independent_units()..self.rbm.visible();
+        if labels.is_empty() {
+            return;
+        }
+        for chain in 0..layer.states.len() {
+            // The largest of input + Gumbel noise is a draw from the softmax.
+            let score = |unit: usize| {
+                let input = visible.gain * layer.sums.row(chain)[unit] + visible.bias_gain * visible.bias[unit];
+                f64::from(input) - (-noise.uniform(first_chain + chain, unit).ln()).ln()
+            };
+            let chosen =
+                labels.clone().map(|unit| (unit, score(unit))).max_by(|a, b| a.1.total_cmp(&b.1)).map(|(unit, _)| unit);
+            labels.clone().for_each(|unit| layer.states.set(chain, unit, Some(unit) == chosen));
+        }
+    }
+
+    /// `F(x)` of one chain, whose hidden sums must be up to date.
+    pub fn free_energy(&self, chains: &Chains, chain: usize) -> f64 {
+        let bias: f64 = ones(chains.visible.states.row(chain)).map(|unit| f64::from(self.rbm.visible_bias[unit])).sum();
+        -bias - self.hidden().softplus_sum(&chains.hidden.sums, chain)
+    }
+
+    pub fn free_energies(&self, rows: &BitRows) -> Vec<f64> {
+        let mut energies = Vec::with_capacity(rows.len());
+        self.for_groups(rows, true, |chains| {
+            energies.extend((0..chains.visible.states.len()).map(|chain| self.free_energy(chains, chain)));
+        });
+        energies
+    }
+
+    /// Shows `visit` the rows in groups, as chains with their hidden sums ready.
+    pub(super) fn for_groups(&self, rows: &BitRows, with_labels: bool, mut visit: impl FnMut(&Chains)) {
+        let mut chains = self.chains(0);
+        for first in (0..rows.len()).step_by(ROWS_AT_ONCE) {
+            chains.reset(ROWS_AT_ONCE.min(rows.len() - first));
+            for chain in 0..chains.visible.states.len() {
+                chains.visible.states.row_mut(chain).copy_from_slice(rows.row(first + chain));
+                if !with_labels {
+                    (self.rbm.layout.pixels()..rows.units())
+                        .for_each(|unit| chains.visible.states.set(chain, unit, false));
+                }
+            }
+            chains.sum_up(self.tables);
+            visit(&chains);
+        }
+    }
+
+    /// `P(x | P(h|x))` for real-valued rows.
+    pub fn reconstruct(&self, rows: &Matrix) -> Matrix {
+        let (mut sums, mut hidden) = (Matrix::zeros(0, self.rbm.hidden()), Matrix::zeros(0, self.rbm.hidden()));
+        self.tables.multiply_up(rows, &mut sums);
+        self.hidden().probabilities(&sums, &mut hidden);
+        let (mut sums, mut visible) = (Matrix::zeros(0, rows.units()), Matrix::zeros(0, rows.units()));
+        self.tables.multiply_down(&hidden, &mut sums);
+        self.visible().probabilities(&sums, &mut visible);
+        visible
+    }
+}

@@ -1,0 +1,117 @@
+//! A trainer that follows its arm's plan and knows when it is due to be measured. No thread is involved.
+
+use std::sync::Arc;
+
+use crate::history::{self, Pending, Wanted, next_moment};
+use crate::measure::Schedule;
+use crate::train::{Diverged, Inputs, Plan, Snapshot, Trainer};
+
+/// What a run leaves behind as it goes.
+#[derive(Default)]
+pub struct Harvest {
+    pub moments: Vec<Arc<Snapshot>>,
+    pub due: Vec<Pending>,
+}
+
+pub struct Run {
+    trainer: Trainer,
+    plan: Arc<Plan>,
+    schedule: Schedule,
+    /// How many moments to keep over the planned epochs.
+    pub moments: u64,
+    pub harvest: Harvest,
+}
+
+impl Run {
+    /// Goes on from a snapshot of this plan, or else starts and is due its first measurement.
+    pub fn open(plan: Arc<Plan>, inputs: &Inputs, seed: u64, from: Option<&Snapshot>, moments: u64) -> Self {
+        let state = from.cloned().unwrap_or_else(|| Snapshot::start(&plan.start, inputs, seed));
+        let schedule = history::schedule(&plan, state.settings.epochs, inputs);
+        let mut run =
+            Self { trainer: Trainer::new(state, inputs.clone()), plan, schedule, moments, harvest: Harvest::default() };
+        if from.is_none() && run.plan.begins_at == 0 {
+            run.reap(true, true, moments > 0);
+        }
+        run
+    }
+
+    pub fn state(&self) -> &Snapshot {
+        self.trainer.state()
+    }
+
+    pub fn useful_threads(&self) -> usize {
+        self.trainer.useful_threads()
+    }
+
+    /// The new plan must continue the old one.
+    pub fn replan(&mut self, plan: Arc<Plan>, inputs: &Inputs) {
+        self.plan = plan;
+        self.trainer.set_inputs(inputs.clone());
+    }
+
+    pub fn is_finished(&self) -> bool {
+        self.state().rows >= self.schedule.end().max(self.plan.begins_at)
+    }
+
+    /// Applies the changes that are due.
+    pub fn apply_due(&mut self) {
+        let (rows, applied, was_finished) = (self.state().rows, self.state().steps_applied, self.is_finished());
+        while let Some(step) = self.plan.steps.get(self.state().steps_applied).filter(|step| step.rows <= rows) {
+            self.trainer.apply(&step.edit);
+        }
+        if self.state().steps_applied > applied {
+            self.schedule = history::schedule(&self.plan, self.state().settings.epochs, self.trainer.inputs());
+            // A run that is cut short still ends with a measurement.
+            if self.is_finished() && !was_finished && rows > self.plan.begins_at {
+                self.reap(self.state().measured_at < rows, true, false);
+            }
+        }
+    }
+
+    /// Trains until `until` rows, the end, something to harvest, or `go_on` says no. It stops before
+    /// the changes at that row count: call `apply_due` to see their effect.
+    pub fn advance(
+        &mut self,
+        until: u64,
+        threads: usize,
+        mut go_on: impl FnMut(&Snapshot) -> bool,
+    ) -> Result<(), Diverged> {
+        self.apply_due();
+        if self.is_finished() {
+            return Ok(());
+        }
+        let (from, end) = (self.state().rows, self.schedule.end());
+        let (basics_at, nll_at) = (self.schedule.next_basics(from), self.schedule.next_nll(from));
+        let change_at = self.plan.steps.get(self.state().steps_applied).map_or(u64::MAX, |step| step.rows);
+        let moment_at = if self.moments > 0 { next_moment(from, end, self.moments).min(change_at) } else { u64::MAX };
+        // A fork's results begin after the batch boundary at which it leaves its parent.
+        let own_from = if from < self.plan.begins_at { self.plan.begins_at } else { u64::MAX };
+        let stop_at = [until, end.max(self.plan.begins_at), basics_at, nll_at, change_at, moment_at, own_from];
+        let stop_at = stop_at.into_iter().min().unwrap_or(until);
+        while self.state().rows < stop_at {
+            self.trainer.step_with(threads, &mut |_| {})?;
+            if !go_on(self.trainer.state()) {
+                break;
+            }
+        }
+        let rows = self.state().rows;
+        if from >= self.plan.begins_at {
+            self.reap(rows >= basics_at, rows >= nll_at, rows >= moment_at);
+        } else if rows >= basics_at {
+            self.trainer.take_switches();
+        }
+        Ok(())
+    }
+
+    fn reap(&mut self, basics: bool, nll: bool, moment: bool) {
+        let basics = basics.then(|| Wanted::Basics(self.trainer.take_switches()));
+        let nll = (nll && self.schedule.estimator.is_some()).then_some(Wanted::Likelihood);
+        if basics.is_some() || nll.is_some() || moment {
+            let snapshot = Arc::new(self.state().clone());
+            self.harvest
+                .due
+                .extend(basics.into_iter().chain(nll).map(|wanted| Pending { snapshot: snapshot.clone(), wanted }));
+            self.harvest.moments.extend(moment.then_some(snapshot));
+        }
+    }
+}

@@ -1,0 +1,66 @@
+//! Files: experiments, models, masks and run folders. Each is written whole or not at all.
+
+mod experiment_file;
+mod folder;
+mod folder_reading;
+mod manifest;
+mod mask_file;
+mod metrics_file;
+mod model_file;
+mod npy;
+mod rbm_text;
+pub mod recovery;
+mod staging;
+#[cfg(test)]
+mod tests;
+
+use std::path::Path;
+
+pub use experiment_file::{load_inputs, read_experiment, save_experiment};
+pub use folder::RunFolder;
+pub use mask_file::{read_mask, save_mask};
+pub use model_file::{fit_to_data, load_data_for, read_model, save_model};
+
+/// What went wrong with a file.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct StoreError(String);
+
+impl StoreError {
+    fn new(path: &Path, cause: impl std::fmt::Display) -> Self {
+        Self(format!("{}: {cause}", path.display()))
+    }
+}
+
+impl From<crate::data::DataError> for StoreError {
+    fn from(error: crate::data::DataError) -> Self {
+        Self(error.to_string())
+    }
+}
+
+/// Names the file in an error.
+trait At<T> {
+    fn at(self, path: &Path) -> Result<T, StoreError>;
+}
+
+impl<T, E: std::fmt::Display> At<T> for Result<T, E> {
+    fn at(self, path: &Path) -> Result<T, StoreError> {
+        self.map_err(|cause| StoreError::new(path, cause))
+    }
+}
+
+/// Reads a text file of at most `most_bytes`.
+fn read_text(path: &Path, most_bytes: u64) -> Result<String, StoreError> {
+    if path.metadata().at(path)?.len() > most_bytes {
+        return Err(StoreError::new(
+            path,
+            format!("the file is past the limit of {} MB for its kind", most_bytes >> 20),
+        ));
+    }
+    Ok(encoding_rs::UTF_8.decode(&std::fs::read(path).at(path)?).0.into_owned())
+}
+
+/// The ending of a file's name, in lower case.
+pub fn extension(path: &Path) -> String {
+    path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
+}

@@ -1,0 +1,187 @@
+//! Models and checkpoints as `.npz` files. A checkpoint is a model with a few more arrays.
+
+use std::io::{BufReader, Read, Seek};
+use std::path::Path;
+
+use ndarray::{Array2, ArrayView1, Ix2, arr0, arr1};
+use ndarray_npy::NpzWriter;
+
+use super::npy::{Npy, Npz};
+use super::staging::{Output, Written, write_whole};
+use super::{At, StoreError, extension, rbm_text};
+use crate::data::Dataset;
+use crate::experiment::Settings;
+use crate::kernel::{BitRows, Grid, Mask, Switches, Vector};
+use crate::rbm::{Layout, Rbm};
+use crate::train::{Snapshot, Velocity};
+
+const FORMAT: u64 = 1;
+
+pub fn save_model(path: &Path, snapshot: &Snapshot) -> Result<(), StoreError> {
+    write_whole(path, |output| write(output, snapshot, false))
+}
+
+pub(super) fn write(output: &mut Output<'_>, snapshot: &Snapshot, as_checkpoint: bool) -> Written {
+    let (rbm, mut npz) = (&snapshot.rbm, NpzWriter::new(output));
+    let vector = |vector: &Vector| ArrayView1::from(&vector[..]).to_owned();
+    npz.add_array("weights", &rbm.weights.to_array())?;
+    npz.add_array("visible_bias", &vector(&rbm.visible_bias))?;
+    npz.add_array("hidden_bias", &vector(&rbm.hidden_bias))?;
+    npz.add_array("mask", &rbm.mask.to_array().mapv(u8::from))?;
+    if let Some(strength) = &snapshot.strength {
+        npz.add_array("strength", &strength.to_array())?;
+    }
+    npz.add_array("format", &arr0(FORMAT))?;
+    npz.add_array("image_shape", &arr1(&[rbm.layout.height as u64, rbm.layout.width as u64]))?;
+    npz.add_array("labels", &arr0(rbm.layout.classes as u64))?;
+    npz.add_array("softmax_labels", &arr0(u64::from(rbm.layout.softmax)))?;
+    if as_checkpoint {
+        let Switches { added, removed } = snapshot.unreported;
+        let clock = [snapshot.seed, snapshot.rows, snapshot.steps_applied as u64, snapshot.measured_at, added, removed];
+        npz.add_array("clock", &arr1(&clock))?;
+        if let Some(flips) = &snapshot.flips {
+            npz.add_array("flips", &flips.to_array())?;
+        }
+        if let Some(velocity) = &snapshot.velocity {
+            npz.add_array("weights_velocity", &velocity.weights.to_array())?;
+            npz.add_array("visible_bias_velocity", &vector(&velocity.visible_bias))?;
+            npz.add_array("hidden_bias_velocity", &vector(&velocity.hidden_bias))?;
+        }
+        if let Some(chains) = &snapshot.chains {
+            npz.add_array(
+                "chains",
+                &Array2::from_shape_fn((chains.len(), chains.units()), |(row, unit)| u8::from(chains.get(row, unit))),
+            )?;
+        }
+    }
+    npz.finish()?;
+    Ok(())
+}
+
+/// Reads an `.npz` model or checkpoint, or a `.rbm` text file. Its settings are the defaults.
+pub fn read_model(path: &Path) -> Result<Snapshot, StoreError> {
+    if extension(path) == "rbm" {
+        return rbm_text::read(path).map(|rbm| Snapshot::of(rbm, Settings::default(), 0));
+    }
+    Npz::open(BufReader::new(std::fs::File::open(path).at(path)?)).and_then(read_arrays).at(path)
+}
+
+fn read_arrays<R: Read + Seek>(mut npz: Npz<R>) -> Result<Snapshot, String> {
+    let whole = |array: &Npy| Ok(array.numbers()?.iter().map(|&number| number as usize).collect::<Vec<usize>>());
+    let mut first_of =
+        |name: &str| Ok::<_, String>(npz.optional(name, whole)?.and_then(|numbers| numbers.first().copied()));
+    if let Some(newer) = first_of("format")?.filter(|&format| format as u64 > FORMAT) {
+        return Err(format!("it has format {newer}, which needs a newer rbmscope; this one reads format {FORMAT}"));
+    }
+    let (classes, softmax) = (first_of("labels")?.unwrap_or(0), first_of("softmax_labels")? == Some(1));
+
+    let missing = |name: &str| {
+        format!("the array `{name}` is missing; a model needs `weights`, `visible_bias` and `hidden_bias`")
+    };
+    let visible_bias = npz.optional("visible_bias", vector)?.ok_or_else(|| missing("visible_bias"))?;
+    let hidden_bias = npz.optional("hidden_bias", vector)?.ok_or_else(|| missing("hidden_bias"))?;
+    let (hidden, visible) = (hidden_bias.len(), visible_bias.len());
+    let links = |array: &Npy| match matrix(array)? {
+        links if links.dim() == (hidden, visible) => Ok(links),
+        links if links.dim() == (visible, hidden) => Ok(links.reversed_axes()),
+        links => Err(format!(
+            "its shape is {:?}, but the biases are of {hidden} hidden and {visible} visible units",
+            links.shape()
+        )),
+    };
+    let grid = |array: &Npy| Ok(Grid::from_array(links(array)?.view()));
+    let weights = npz.optional("weights", grid)?.ok_or_else(|| missing("weights"))?;
+    let mask = npz.optional("mask", |array| Ok(Mask::from_array(links(array)?.mapv(|link| link != 0.0).view())))?;
+    let layout = match npz.optional("image_shape", whole)?.as_deref() {
+        Some(&[height, width])
+            if height * width > 0 && height.saturating_mul(width).saturating_add(classes) == visible =>
+        {
+            Layout { width, height, classes, softmax: softmax && classes > 0 }
+        }
+        Some(shape) => {
+            return Err(format!("`image_shape` {shape:?} and {classes} labels do not make its {visible} visible units"));
+        }
+        None => guess_layout(visible),
+    };
+    let rbm =
+        Rbm { layout, weights, mask: mask.unwrap_or_else(|| Mask::full(hidden, visible)), visible_bias, hidden_bias };
+    let mut snapshot =
+        Snapshot { strength: npz.optional("strength", grid)?, ..Snapshot::of(rbm, Settings::default(), 0) };
+
+    if let Some(&[seed, rows, steps, measured_at, added, removed]) =
+        npz.optional("clock", Npy::exactly::<u64>)?.as_ref().and_then(|clock| clock.as_slice())
+    {
+        snapshot = Snapshot {
+            seed,
+            rows,
+            steps_applied: steps as usize,
+            measured_at,
+            unreported: Switches { added, removed },
+            ..snapshot
+        };
+    }
+    snapshot.flips =
+        npz.optional("flips", |array| Ok(Grid::from_array(links(array)?.mapv(|count| count as u16).view())))?;
+    let biases = npz.optional("visible_bias_velocity", vector)?.zip(npz.optional("hidden_bias_velocity", vector)?);
+    snapshot.velocity = npz
+        .optional("weights_velocity", grid)?
+        .zip(biases)
+        .map(|(weights, (visible_bias, hidden_bias))| Velocity { weights, visible_bias, hidden_bias });
+    let chains = npz.optional("chains", matrix)?.filter(|chains| chains.ncols() == visible);
+    snapshot.chains =
+        chains.map(|chains| BitRows::from_fn(chains.nrows(), visible, |row, unit| chains[[row, unit]] != 0.0));
+    Ok(snapshot)
+}
+
+fn finite(array: &Npy) -> Result<ndarray::ArrayD<f32>, String> {
+    match array.numbers()? {
+        numbers if numbers.is_empty() => Err("it is empty".to_owned()),
+        numbers if numbers.iter().all(|number| number.is_finite()) => Ok(numbers),
+        _ => Err("it has values that are infinite or not a number".to_owned()),
+    }
+}
+
+fn vector(array: &Npy) -> Result<Vector, String> {
+    Ok(finite(array)?.iter().copied().collect::<Vec<f32>>().as_slice().into())
+}
+
+fn matrix(array: &Npy) -> Result<Array2<f32>, String> {
+    finite(array)?.into_dimensionality::<Ix2>().map_err(|_| "it must have two dimensions".to_owned())
+}
+
+/// For a file that does not say: a square image if that fits, and otherwise one row.
+pub(super) fn guess_layout(visible: usize) -> Layout {
+    let side = visible.isqrt();
+    let (width, height) = if side * side == visible { (side, side) } else { (visible, 1) };
+    Layout { width, height, classes: 0, softmax: false }
+}
+
+/// Gives a model the data's image shape and labels, or says how their sizes differ.
+pub fn fit_to_data(rbm: &mut Rbm, data: &Dataset) -> Result<(), String> {
+    if rbm.visible() != data.visible() {
+        let labels = |classes: usize| if classes > 0 { format!(", {classes} of them labels") } else { String::new() };
+        let (model, of_data) = (labels(rbm.layout.classes), labels(data.classes));
+        return Err(format!(
+            "the model has {} visible units{model}, but the data has {}{of_data}",
+            rbm.visible(),
+            data.visible()
+        ));
+    }
+    rbm.layout = Layout {
+        width: data.width,
+        height: data.height,
+        classes: data.classes,
+        softmax: rbm.layout.softmax && data.classes > 0,
+    };
+    Ok(())
+}
+
+/// Loads the data of `settings`, and turns its labels on if that is what makes it as wide as the model.
+pub fn load_data_for(rbm: &Rbm, settings: &mut Settings, go_on: &dyn Fn(f64) -> bool) -> Result<Dataset, StoreError> {
+    let plain = Dataset::load(&Settings { labels: false, ..settings.clone() }, go_on)?;
+    let labelled = (plain.visible() < rbm.visible())
+        .then(|| Dataset::load(&Settings { labels: true, ..settings.clone() }, go_on).ok());
+    let labelled = labelled.flatten().filter(|data| data.visible() == rbm.visible());
+    settings.labels = labelled.is_some();
+    Ok(labelled.unwrap_or(plain))
+}

@@ -1,0 +1,105 @@
+//! A run at one moment: everything that its future depends on.
+
+use rand::RngExt;
+use rand_distr::StandardNormal;
+
+use super::{Inputs, Purpose};
+use crate::experiment::{Init, MaskRule, PatternName, Settings};
+use crate::kernel::{BitRows, Counts, Grid, Mask, Switches, Vector};
+use crate::rbm::Rbm;
+
+/// A complete checkpoint. Random streams are not in it, because they follow from the seed and the clock.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Snapshot {
+    pub rbm: Rbm,
+    pub seed: u64,
+    /// The run's clock: the rows seen so far.
+    pub rows: u64,
+    /// How many steps of the arm's plan have been applied.
+    pub steps_applied: usize,
+    pub settings: Settings,
+    /// Present while NCG is on.
+    pub strength: Option<Grid>,
+    /// Present once a link could have switched.
+    pub flips: Option<Counts>,
+    /// Present while there is momentum.
+    pub velocity: Option<Velocity>,
+    /// The chains of persistent CD.
+    pub chains: Option<BitRows>,
+    /// Switches since the last measurement.
+    pub unreported: Switches,
+    /// The clock at the last measurement.
+    pub measured_at: u64,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Velocity {
+    pub weights: Grid,
+    pub visible_bias: Vector,
+    pub hidden_bias: Vector,
+}
+
+impl Snapshot {
+    /// A model by itself, with no past.
+    pub fn of(rbm: Rbm, settings: Settings, seed: u64) -> Self {
+        let unreported = Switches::default();
+        Self {
+            rbm,
+            seed,
+            rows: 0,
+            steps_applied: 0,
+            settings,
+            strength: None,
+            flips: None,
+            velocity: None,
+            chains: None,
+            unreported,
+            measured_at: 0,
+        }
+    }
+
+    /// `settings` must come from a plan made for these inputs.
+    pub fn start(settings: &Settings, inputs: &Inputs, seed: u64) -> Self {
+        let saved = inputs.model(settings);
+        let rbm = saved.map_or_else(|| fresh_model(settings, inputs, seed), |saved| saved.rbm.clone());
+        let mut start = Self::of(Rbm { layout: inputs.layout(settings), ..rbm }, settings.clone(), seed);
+        // A saved model keeps its own wiring unless a pattern is asked for.
+        if settings.pattern != PatternName::Dense {
+            start.rbm.mask = start.laid_pattern(inputs);
+        } else if settings.rule == MaskRule::Ncg {
+            start.strength = saved.and_then(|saved| saved.strength.clone());
+        }
+        start.follow_settings();
+        start.unreported = Switches::default();
+        start
+    }
+
+    pub fn flips(&self, unit: usize, pixel: usize) -> u16 {
+        self.flips.as_ref().map_or(0, |flips| flips.get(unit, pixel))
+    }
+
+    pub fn bytes(&self) -> usize {
+        let grids = 1 + usize::from(self.strength.is_some()) + usize::from(self.velocity.is_some());
+        let chains = self.chains.as_ref().map_or(0, |chains| size_of_val(chains.words()));
+        let biases = size_of::<f32>() * (self.rbm.hidden() + self.rbm.visible());
+        let links =
+            grids * self.rbm.weights.bytes() + self.rbm.mask.bytes() + self.flips.as_ref().map_or(0, Counts::bytes);
+        size_of::<Self>() + links + biases + chains
+    }
+}
+
+/// The weights depend only on the seed and the sizes, so that arms are paired.
+fn fresh_model(settings: &Settings, inputs: &Inputs, seed: u64) -> Rbm {
+    let (layout, hidden) = (inputs.layout(settings), inputs.hidden(settings));
+    let (mut rng, scale) = (Purpose::Start.noise(seed, 0).rng(), settings.init_scale as f32);
+    Rbm {
+        layout,
+        weights: Grid::from_fn(hidden, layout.visible(), |_, _| match settings.init {
+            Init::Uniform => scale * (2.0 * rng.random::<f32>() - 1.0),
+            Init::Normal => scale * rng.sample::<f32, _>(StandardNormal),
+        }),
+        mask: Mask::full(hidden, layout.visible()),
+        visible_bias: Vector::zeros(layout.visible()),
+        hidden_bias: Vector::zeros(hidden),
+    }
+}
