@@ -17,6 +17,8 @@ pub mod mask;
 #[doc(hidden)]
 pub mod measure;
 #[doc(hidden)]
+pub mod picture;
+#[doc(hidden)]
 pub mod rbm;
 #[doc(hidden)]
 pub mod runner;

@@ -108,11 +108,6 @@ impl Arguments {
     }
 }
 
-fn remark(estimate: &Estimate) -> Option<String> {
-    let gap = estimate.missed_by_data_start()?;
-    Some(format!("The data start missed a mode: by itself it would have made the NLL look {gap:.1} nats too good."))
-}
-
 fn as_text(estimate: &Estimate, values: &Values) -> String {
     let digits = if matches!(estimate.estimator, Estimator::Exact | Estimator::Truncation) { 6 } else { 2 };
     let mut text = format!("estimator  {}\nln Z       {:.digits$}\n", estimate.estimator.name(), estimate.log_z);
@@ -123,14 +118,22 @@ fn as_text(estimate: &Estimate, values: &Values) -> String {
     _ = writeln!(text, "reliable   {}", estimate.doubt.map_or("yes".to_owned(), |doubt| format!("no: {doubt}")));
     if let Some(deepest) = estimate.modes.first() {
         text.push_str("\nln Z from each start:\n");
-        estimate.starts.iter().for_each(|start| _ = writeln!(text, "  {:>9.2}  {}", start.log_z, start.name));
+        for start in &estimate.starts {
+            _ = writeln!(
+                text,
+                "  {:>9.2}  {}{}",
+                start.log_z,
+                start.name,
+                if start.is_finalist { "" } else { " (short annealing)" }
+            );
+        }
         let (proven, share) = (-deepest.free_energy, 100.0 * deepest.share(estimate.log_z));
         _ = writeln!(
             text,
             "\nThe deepest state found proves ln Z ≥ {proven:.2}, and holds {share:.1} % of the probability."
         );
     }
-    remark(estimate).iter().for_each(|remark| _ = writeln!(text, "{remark}"));
+    estimate.remark().iter().for_each(|remark| _ = writeln!(text, "{remark}"));
     text
 }
 
@@ -140,15 +143,18 @@ fn as_json(estimate: &Estimate, values: &Values) -> String {
         (object["nll"], object["nll_test"]) = (json!(nll), json!(values.get(Metric::NllTest)));
     }
     if let Some(deepest) = estimate.modes.first() {
-        object["starts"] =
-            estimate.starts.iter().map(|start| json!({ "start": start.name, "log_z": start.log_z })).collect();
+        object["starts"] = estimate
+            .starts
+            .iter()
+            .map(|start| json!({ "start": start.name, "log_z": start.log_z, "long": start.is_finalist }))
+            .collect();
         (object["certificate"], object["deepest_share"]) =
             (json!(-deepest.free_energy), json!(deepest.share(estimate.log_z)));
     }
     let extras = [
         ("states", json!(estimate.states)),
         ("doubt", json!(estimate.doubt.map(|doubt| doubt.to_string()))),
-        ("remark", json!(remark(estimate))),
+        ("remark", json!(estimate.remark())),
     ];
     for (key, value) in extras.into_iter().filter(|(_, value)| !value.is_null()) {
         object[key] = value;

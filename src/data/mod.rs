@@ -55,6 +55,8 @@ pub struct Dataset {
     pub test: Option<Split>,
     /// For bars and stripes, the lowest NLL that any model can reach.
     pub entropy: Option<f64>,
+    /// One empty row, standing in for data so that a saved model can be looked at by itself.
+    pub is_blank: bool,
 }
 
 impl Dataset {
@@ -93,9 +95,17 @@ impl Dataset {
             height: train.height,
             classes: classes.len(),
             entropy: bars::side(source).map(|_| bars::entropy(&split.bits)),
+            is_blank: false,
             train: split,
             test: test.map(|test| prepare(&test, settings.test_rows, "data.test_rows", 1)).transpose()?,
         })
+    }
+
+    pub fn blank(width: usize, height: usize, classes: usize) -> Self {
+        let pixels = width * height;
+        let train =
+            Split { bits: BitRows::zeros(1, pixels + classes), grey: None, labels: vec![0; classes.min(1)], pixels };
+        Self { width, height, classes, train, test: None, entropy: None, is_blank: true }
     }
 
     pub fn pixels(&self) -> usize {

@@ -163,7 +163,7 @@ impl Experiment {
 pub fn is_named_source(source: &str) -> bool {
     let source = source.to_ascii_lowercase();
     let bars = source.strip_prefix("bas").is_some_and(|side| side.parse::<usize>().is_ok());
-    bars || ["digits", "mnist", "fashion-mnist"].contains(&source.as_str())
+    bars || ["digits", "mnist", "fashion-mnist", "none"].contains(&source.as_str())
 }
 
 /// The rows seen at `epoch`. An epoch computed from a row count gives that count back.

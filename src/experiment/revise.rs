@@ -1,7 +1,7 @@
 //! The ways in which an experiment is altered while it is open.
 
 use super::parse::arm_setting;
-use super::{Arm, Change, Edit, Experiment, ExperimentError, Fork, MOST_RUNS, Overrides, Scope};
+use super::{Arm, Change, Edit, Experiment, ExperimentError, Fork, MOST_RUNS, Overrides, Scope, Setting};
 
 const LONGEST_ID: usize = 64;
 
@@ -40,6 +40,35 @@ pub enum Revision {
     /// Every arm starts afresh from these settings, with no changes and no parent.
     Flatten(Vec<Overrides>),
     All(Vec<Revision>),
+}
+
+impl Revision {
+    /// An arm for each of the `values`, which are separated by spaces, commas or semicolons.
+    pub fn sweep(
+        name: &str,
+        base: &Overrides,
+        setting: &'static Setting,
+        values: &str,
+    ) -> Result<Self, ExperimentError> {
+        // With semicolons between the values, a comma is a decimal mark.
+        let values = if values.contains(';') { values.replace(',', ".") } else { values.to_owned() };
+        let arm = |word: &str| {
+            let (mut overrides, value) = (base.clone(), word.parse::<f64>().map_or(word.into(), super::Value::Float));
+            overrides.set(setting, &value)?;
+            Ok(Self::Add { name: format!("{name}, {} {}", setting.short_label(), setting.show(&value)), overrides })
+        };
+        match values
+            .split([' ', ',', ';'])
+            .filter(|word| !word.is_empty())
+            .map(arm)
+            .collect::<Result<Vec<Self>, _>>()?
+        {
+            arms if arms.is_empty() => {
+                Err(ExperimentError::new(format!("Type some values, each {}.", setting.allowed())))
+            }
+            arms => Ok(Self::All(arms)),
+        }
+    }
 }
 
 impl Experiment {

@@ -1,3 +1,33 @@
-pub fn open(_: Option<std::path::PathBuf>, _: usize) -> anyhow::Result<()> {
-    anyhow::bail!("no window yet")
+//! The window. Widgets read a `Scene` and send `Action`s; nothing here trains or waits.
+
+mod app;
+mod dialogs;
+mod files;
+mod keys;
+mod panels;
+mod scene;
+mod session;
+mod theme;
+mod views;
+mod widgets;
+
+use std::path::PathBuf;
+
+pub use app::{App, Launch};
+
+pub fn open(target: Option<PathBuf>, threads: usize) -> anyhow::Result<()> {
+    let viewport = egui::ViewportBuilder::default().with_title("rbmscope").with_app_id("rbmscope");
+    let options = eframe::NativeOptions {
+        viewport: viewport.with_inner_size([1440.0, 900.0]).with_min_inner_size([1000.0, 600.0]),
+        // Dithering costs time without a graphics card, and would speckle the heatmaps.
+        dithering: false,
+        ..Default::default()
+    };
+    let launch = Launch { target, threads, recovery: crate::store::recovery::home() };
+    eframe::run_native(
+        "rbmscope",
+        options,
+        Box::new(|creation| Ok(Box::new(App::new(&creation.egui_ctx, creation.storage, launch)))),
+    )
+    .map_err(|error| anyhow::anyhow!("cannot open a window ({error}). Without a display, train with `rbmscope run`."))
 }

@@ -73,16 +73,28 @@ pub enum Wanted {
 }
 
 /// Measurements by the rows seen, in order.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Points(Arc<Vec<(u64, Values)>>);
+#[derive(Clone, Debug, Default)]
+pub struct Points(Arc<Vec<(u64, Values)>>, usize);
+
+impl PartialEq for Points {
+    fn eq(&self, other: &Self) -> bool {
+        self.0 == other.0
+    }
+}
 
 impl Points {
     pub fn add(&mut self, rows: u64, values: &Values) {
+        self.1 += 1;
         let points = Arc::make_mut(&mut self.0);
         match points.binary_search_by_key(&rows, |(rows, _)| *rows) {
             Ok(index) => points[index].1.merge(values),
             Err(index) => points.insert(index, (rows, *values)),
         }
+    }
+
+    /// Goes up whenever something is added.
+    pub fn additions(&self) -> usize {
+        self.1
     }
 
     pub fn at(&self, rows: u64) -> Option<&Values> {

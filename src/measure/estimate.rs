@@ -70,9 +70,13 @@ impl Estimate {
 
     /// How far AIS from the data's pixel rates fell short, if by enough to mean that it missed a mode.
     pub fn missed_by_data_start(&self) -> Option<f64> {
-        const BEYOND_NOISE: f64 = 2.0;
         let from_data = self.starts.iter().find(|start| start.name == ais::DATA_START)?;
-        Some(self.log_z - from_data.log_z).filter(|&gap| gap > BEYOND_NOISE)
+        Some(self.log_z - from_data.log_z).filter(|&gap| gap > ais::BEYOND_NOISE)
+    }
+
+    pub fn remark(&self) -> Option<String> {
+        let gap = self.missed_by_data_start()?;
+        Some(format!("The data start missed a mode: by itself it would have made the NLL look {gap:.1} nats too good."))
     }
 }
 

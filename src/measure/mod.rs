@@ -10,6 +10,7 @@ mod schedule;
 #[cfg(test)]
 mod tests;
 mod truncation;
+pub mod wiring;
 
 pub use ais::{Effort, StartEstimate};
 pub use estimate::{Doubt, Estimate, Estimator, Job};
@@ -37,6 +38,9 @@ pub fn basics(rbm: &Rbm, data: &Dataset, switches: Switches) -> Values {
     values.set(Metric::DegreeMax, degrees.iter().copied().max().unwrap_or(0).into());
     values.set(Metric::LinksAdded, switches.added as f64);
     values.set(Metric::LinksRemoved, switches.removed as f64);
+    if data.is_blank {
+        return values;
+    }
     values.set(Metric::ReconstructionError, reconstruction_error(model, &data.train));
     for (split, by_thesis, by_exact) in [
         (Some(&data.train), Metric::Accuracy, Metric::AccuracyExact),

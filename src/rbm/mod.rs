@@ -84,6 +84,10 @@ impl Rbm {
         (acting, widen(&self.visible_bias), widen(&self.hidden_bias))
     }
 
+    pub fn degree(&self, unit: usize) -> usize {
+        (0..self.layout.pixels()).filter(|&pixel| self.mask.get(unit, pixel)).count()
+    }
+
     pub fn degrees(&self) -> Vec<u32> {
         self.mask.degrees(self.layout.pixels())
     }

@@ -60,8 +60,8 @@ mod tests {
 
     #[test]
     fn both_rules_match_their_definitions() {
-        let rbm = random(Layout { width: 9, height: 8, classes: 4, softmax: false }, 20, 1.0, 1);
-        let rows = BitRows::from_fn(100, 76, |row, unit| Noise::new(2).uniform(row, unit) < row as f64 / 200.0);
+        let rbm = random(Layout { width: 9, height: 8, classes: 4, softmax: false }, 6, 3.0, 2);
+        let rows = BitRows::from_fn(200, 76, |row, unit| Noise::new(2).uniform(row, unit) < row as f64 / 400.0);
         let (acting, d, b) = rbm.to_f64();
         let largest = |scores: Vec<f64>| (0..4).max_by(|&a, &b| scores[a].total_cmp(&scores[b])).unwrap();
         let predictions = rbm.sampler(&rbm.tables(Precision::Full)).predict(&rows);

@@ -71,7 +71,11 @@ pub(super) enum Done {
 pub(super) enum Mode {
     Paused,
     Playing,
-    Until(f64),
+    /// Stepping ends with its wave, if that comes first.
+    Until {
+        epoch: f64,
+        wave: usize,
+    },
 }
 
 pub(super) struct Coordinator {
@@ -178,17 +182,11 @@ impl Coordinator {
             Command::Pause => self.pause(),
             Command::StepBatch => {
                 self.pause();
-                let active = self.active();
-                let next = active
-                    .iter()
-                    .map(|&run| self.record.runs[run].rows.max(self.slots[run].owed) + 1)
-                    .min()
-                    .unwrap_or(0);
-                active.into_iter().for_each(|run| self.slots[run].owed = self.slots[run].owed.max(next));
+                self.step_batch();
             }
             Command::StepEpoch => {
-                let from = if let Mode::Until(epoch) = self.mode { epoch } else { self.slowest_epoch() };
-                self.mode = Mode::Until(from.floor() + 1.0);
+                let from = if let Mode::Until { epoch, .. } = self.mode { epoch } else { self.slowest_epoch() };
+                self.mode = Mode::Until { epoch: from.floor() + 1.0, wave: self.wave().start };
             }
             Command::Pace(pace) => {
                 (self.pace, self.horizon) = (pace, self.slowest_epoch());
@@ -217,6 +215,17 @@ impl Coordinator {
                     Arc::make_mut(&mut self.record.runs[run]).latest = None;
                 }
             }
+        }
+    }
+
+    /// Gives one more batch to the runs that are furthest behind.
+    fn step_batch(&mut self) {
+        let (active, per_epoch) = (self.active(), self.record.inputs.data.train.len() as u64);
+        let reached: Vec<u64> =
+            active.iter().map(|&run| self.record.runs[run].rows.max(self.slots[run].owed)).collect();
+        for (&run, &rows) in active.iter().zip(&reached).filter(|(_, rows)| Some(*rows) == reached.iter().min()) {
+            let batch = self.record.plan_of(run).settings_at(rows).batch as u64;
+            self.slots[run].owed = (rows + batch).min((rows / per_epoch + 1) * per_epoch);
         }
     }
 

@@ -4,11 +4,14 @@ mod coordinator;
 mod dispatch;
 mod editing;
 mod jobs;
+pub mod link_story;
 pub mod replay;
 mod run;
+pub mod samples;
 mod task;
 #[cfg(test)]
 mod tests;
+pub mod trials;
 
 use std::sync::Arc;
 
@@ -108,6 +111,24 @@ pub struct Update {
     pub commands_done: u64,
     /// Goes up whenever there is something new to save.
     pub version: u64,
+}
+
+impl Update {
+    /// What to show until the first real one arrives.
+    pub fn before_start(record: Arc<Record>) -> Self {
+        let wave = 0..record.seeds();
+        Self {
+            record,
+            playing: false,
+            working: true,
+            epoch: 0.0,
+            wave,
+            progress: 0.0,
+            seconds_left: None,
+            commands_done: 0,
+            version: 0,
+        }
+    }
 }
 
 /// The handle of the training threads. They stop when it is dropped.

@@ -29,7 +29,14 @@ pub fn load_inputs(
     known: Option<&Inputs>,
     go_on: &dyn Fn(f64) -> bool,
 ) -> Result<Inputs, StoreError> {
-    let mut inputs = Inputs::new(Arc::new(Dataset::load(&experiment.shared_settings(), go_on)?));
+    let settings = experiment.shared_settings();
+    let data = match settings.from.as_ref().filter(|_| settings.source == "none") {
+        Some(model) => read_model(Path::new(model))
+            .map(|model| model.rbm.layout)
+            .map(|layout| Dataset::blank(layout.width, layout.height, layout.classes))?,
+        None => Dataset::load(&settings, go_on)?,
+    };
+    let mut inputs = Inputs::new(Arc::new(data));
     if let Some(known) = known {
         (inputs.masks, inputs.models) = (known.masks.clone(), known.models.clone());
     }

@@ -11,6 +11,7 @@ mod npy;
 mod rbm_text;
 pub mod recovery;
 mod staging;
+mod target;
 #[cfg(test)]
 mod tests;
 
@@ -20,6 +21,7 @@ pub use experiment_file::{load_inputs, read_experiment, save_experiment};
 pub use folder::RunFolder;
 pub use mask_file::{read_mask, save_mask};
 pub use model_file::{fit_to_data, load_data_for, read_model, save_model};
+pub use target::{Opened, open};
 
 /// What went wrong with a file.
 #[derive(Debug, thiserror::Error)]

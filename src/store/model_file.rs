@@ -99,7 +99,9 @@ fn read_arrays<R: Read + Seek>(mut npz: Npz<R>) -> Result<Snapshot, String> {
             Layout { width, height, classes, softmax: softmax && classes > 0 }
         }
         Some(shape) => {
-            return Err(format!("`image_shape` {shape:?} and {classes} labels do not make its {visible} visible units"));
+            return Err(format!(
+                "`image_shape` {shape:?} and {classes} labels do not make its {visible} visible units"
+            ));
         }
         None => guess_layout(visible),
     };

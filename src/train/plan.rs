@@ -168,6 +168,9 @@ impl Plan {
         if let Some(saved) = inputs.model(&self.start).filter(|saved| saved.rbm.visible() != visible) {
             return Err(format!("`model.from` has {} visible units, but the data has {visible}", saved.rbm.visible()));
         }
+        if inputs.data.is_blank && self.end(inputs) > 0 {
+            return Err("there is nothing to train on; choose a source under Data (`data.source`) first".to_owned());
+        }
         if hidden * visible > MOST_LINKS {
             let most = MOST_LINKS / visible;
             return Err(format!(

@@ -1,0 +1,187 @@
+//! Questions that need an answer before anything else is done.
+
+mod fork;
+mod path;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use egui::{Context, Grid, Key, Modal, Role, TextEdit, Ui};
+
+use super::files::Errand;
+use super::keys;
+use super::scene::{Action, Departure, Scene};
+use super::widgets::named;
+use crate::experiment::{Overrides, Revision, Scope, Setting};
+use crate::runner::Wake;
+use crate::train::Snapshot;
+
+pub enum Dialog {
+    Keys,
+    Path(path::PathDialog),
+    Fork(Box<fork::ForkDialog>),
+    Unsaved(Departure),
+    /// A setting that cannot change mid-run was given a new value.
+    FreshStart(&'static Setting, Overrides),
+    Restart,
+    Rename(String),
+    Remove,
+}
+
+pub enum Answer {
+    Closed,
+    Path(Errand, PathBuf),
+    Leave(Departure),
+    SaveThen(Departure),
+}
+
+impl Dialog {
+    pub fn open() -> Self {
+        Self::Path(path::PathDialog::new(Errand::Open, None))
+    }
+
+    pub fn path(errand: Errand, scene: &Scene) -> Self {
+        Self::Path(path::PathDialog::new(errand, Some(scene)))
+    }
+
+    pub fn fork(scene: &Scene, moment: Arc<Snapshot>) -> Self {
+        Self::Fork(Box::new(fork::ForkDialog::new(scene, moment)))
+    }
+
+    pub fn ui(&mut self, context: &Context, scene: Option<&mut Scene>, wake: &Wake, busy: bool) -> Option<Answer> {
+        let modal = Modal::new(egui::Id::unique("dialog"))
+            .frame(egui::Frame::popup(&context.global_style()).inner_margin(16.0))
+            .show(context, |ui| {
+                ui.set_width(460.0);
+                ui.spacing_mut().item_spacing.y = 8.0;
+                match (&mut *self, scene) {
+                    (Self::Keys, _) => key_list(ui),
+                    (Self::Path(dialog), _) => dialog.ui(ui, wake, busy),
+                    (Self::Unsaved(departure), _) => {
+                        question(ui, "Save this experiment first?", "Its changes and results have not been saved.");
+                        let answers =
+                            [Answer::SaveThen(departure.clone()), Answer::Leave(departure.clone()), Answer::Closed];
+                        answers.into_iter().nth(buttons(ui, &["Save", "Don't save"])?)
+                    }
+                    (dialog, Some(scene)) => dialog.about_experiment(ui, scene).map(|()| Answer::Closed),
+                    (_, None) => Some(Answer::Closed),
+                }
+            });
+        let dismissed = modal.should_close();
+        modal.inner.or(dismissed.then_some(Answer::Closed))
+    }
+
+    /// Returns `Some` when it is answered.
+    fn about_experiment(&mut self, ui: &mut Ui, scene: &mut Scene) -> Option<()> {
+        let arm = scene.key().arm;
+        match self {
+            Self::Fork(dialog) => return dialog.ui(ui, scene),
+            Self::FreshStart(setting, overrides) => return fresh_start(ui, scene, setting, overrides),
+            Self::Restart => return restart(ui, scene),
+            Self::Rename(name) => {
+                ui.heading("Rename the arm");
+                let entered = text_field(ui, name, "Name");
+                if buttons(ui, &["Use this name"]).or(entered.then_some(0))? == 0 {
+                    scene.revise(Revision::Rename { arm, name: name.clone() });
+                }
+            }
+            Self::Remove => {
+                question(ui, &format!("Remove “{}”?", scene.arm_name()), "Its results go with it.");
+                if buttons(ui, &["Remove it"])? == 0 {
+                    scene.revise(Revision::Remove { arm });
+                }
+            }
+            Self::Keys | Self::Path(_) | Self::Unsaved(_) => {}
+        }
+        Some(())
+    }
+}
+
+fn key_list(ui: &mut Ui) -> Option<Answer> {
+    ui.heading("Keys");
+    Grid::new("keys").spacing([24.0, 4.0]).show(ui, |ui| {
+        for (key, meaning) in keys::LIST {
+            ui.strong(*key);
+            ui.label(*meaning);
+            ui.end_row();
+        }
+    });
+    ui.button("Close").clicked().then_some(Answer::Closed)
+}
+
+fn fresh_start(ui: &mut Ui, scene: &mut Scene, setting: &'static Setting, overrides: &Overrides) -> Option<()> {
+    let change = crate::experiment::Edit::from(overrides.clone()).describe(&scene.settings());
+    let title = format!("{} needs a fresh start", setting.label);
+    if setting.scope == Scope::Shared {
+        question(ui, &title, &format!("{change} applies to every arm. Restarting throws away the results so far."));
+        if buttons(ui, &["Restart every arm"])? == 0 {
+            scene.restart_with(overrides.clone());
+        }
+        return Some(());
+    }
+    question(
+        ui,
+        &title,
+        &format!(
+            "{change} cannot happen mid-run. A new arm keeps the results so far; restarting throws away this arm's."
+        ),
+    );
+    match buttons(ui, &["Start a new arm", "Restart this arm"])? {
+        0 => {
+            let mut all = scene.as_overrides();
+            all.merge(overrides);
+            scene.revise(Revision::Add { name: format!("{}, {change}", scene.arm_name()), overrides: all });
+        }
+        1 => scene.revise(Revision::SetStart { arm: Some(scene.key().arm), overrides: overrides.clone() }),
+        _ => {}
+    }
+    Some(())
+}
+
+fn restart(ui: &mut Ui, scene: &mut Scene) -> Option<()> {
+    let record = scene.record.clone();
+    let mut experiment = record.experiment.as_ref().clone();
+    let has_changes = record.plans.iter().any(|plan| !plan.steps.is_empty());
+    question(ui, "Train again from the start?", "The results so far are thrown away.");
+    let choices: &[&str] =
+        if has_changes { &["Replay the changes", "Start with the latest settings"] } else { &["Restart now"] };
+    let choice = buttons(ui, choices)?;
+    if has_changes && choice == 1 {
+        let shared = experiment.shared_settings();
+        let starts = record.plans.iter().map(|plan| plan.settings_at(u64::MAX).differences_from(&shared));
+        experiment.revise(Revision::Flatten(starts.collect())).unwrap_or_else(|error| scene.trouble(error));
+    }
+    scene.actions.extend((choice < choices.len()).then(|| Action::Restart(Box::new(experiment))));
+    Some(())
+}
+
+fn question(ui: &mut Ui, title: &str, detail: &str) {
+    ui.heading(title);
+    ui.label(detail);
+}
+
+/// The place of the button that was clicked; Cancel comes after the others.
+fn buttons(ui: &mut Ui, names: &[&str]) -> Option<usize> {
+    let clicks = ui.horizontal(|ui| {
+        names
+            .iter()
+            .chain(&["Cancel"])
+            .enumerate()
+            .map(|(place, name)| ui.add(egui::Button::new(*name).selected(place == 0)).clicked())
+            .collect::<Vec<bool>>()
+    });
+    clicks.inner.into_iter().position(|clicked| clicked)
+}
+
+/// A field that takes the keyboard with its text selected. Returns whether Enter was pressed in it.
+fn text_field(ui: &mut Ui, text: &mut String, name: &str) -> bool {
+    let mut output = TextEdit::singleline(text).desired_width(ui.available_width()).show(ui);
+    let response = named(output.response.response, Role::TextInput, name);
+    let entered = response.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter));
+    if !response.lost_focus() && ui.memory(|memory| memory.focused().is_none()) && !egui::Popup::is_any_open(ui.ctx()) {
+        response.request_focus();
+        output.state.cursor.set_char_range(Some(egui::text::CCursorRange::select_all(&output.galley)));
+        output.state.store(ui.ctx(), response.id);
+    }
+    entered
+}

@@ -1,0 +1,140 @@
+//! Asks for a path. It can always be typed, since some desktops have no file chooser.
+
+use std::path::PathBuf;
+use std::pin::Pin;
+
+use egui::Ui;
+
+use super::{Answer, buttons, question, text_field};
+use crate::gui::files::Errand;
+use crate::gui::scene::Scene;
+use crate::runner::{Task, Wake};
+
+impl Errand {
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::Open => "Open",
+            Self::ChooseData => "Choose data",
+            Self::SaveFolder => "Save as a run folder",
+            Self::SaveExperiment => "Save the experiment file",
+            Self::SaveModel => "Save the model",
+            Self::SaveMask => "Save the mask",
+            Self::LoadMask => "Load a mask",
+        }
+    }
+
+    pub fn tip(self) -> &'static str {
+        match self {
+            Self::Open => {
+                "An experiment file, a run folder, a model (.npz or .rbm) or a folder of IDX files. You can also drop one on the window."
+            }
+            Self::ChooseData => "A folder of IDX files, or one file of images. Every arm starts again on it.",
+            Self::SaveFolder => "Settings, results and history, to browse or go on from later.",
+            Self::SaveExperiment => "Only the settings and the changes, which `rbmscope run` replays exactly.",
+            Self::SaveModel => "The moment on screen, as an .npz file that NumPy opens.",
+            Self::SaveMask => "The moment on screen, as .csv, .png or .npy: a row for each hidden unit.",
+            Self::LoadMask => "A .csv, .png or .npy file with a row for each hidden unit, or a saved model.",
+        }
+    }
+
+    fn writes(self) -> bool {
+        !matches!(self, Self::Open | Self::ChooseData | Self::LoadMask)
+    }
+}
+
+pub struct PathDialog {
+    errand: Errand,
+    text: String,
+    pub trouble: Option<String>,
+    browsing: Option<Task<Option<PathBuf>>>,
+}
+
+impl PathDialog {
+    pub fn new(errand: Errand, scene: Option<&Scene>) -> Self {
+        let arm = scene.map(|scene| scene.key().arm).unwrap_or_default();
+        let name = match errand {
+            Errand::SaveFolder => "results".to_owned(),
+            Errand::SaveExperiment => "experiment.toml".to_owned(),
+            Errand::SaveModel => format!("{arm}.npz"),
+            Errand::SaveMask => format!("{arm}-mask.csv"),
+            Errand::Open | Errand::ChooseData | Errand::LoadMask => String::new(),
+        };
+        let text = std::path::absolute(name).map(|path| path.display().to_string()).unwrap_or_default();
+        Self { errand, text, trouble: None, browsing: None }
+    }
+
+    pub fn ui(&mut self, ui: &mut Ui, wake: &Wake, busy: bool) -> Option<Answer> {
+        question(ui, self.errand.title(), self.errand.tip());
+        let entered = text_field(ui, &mut self.text, "Path");
+        self.browse(ui, wake);
+        if let Some(trouble) = &self.trouble {
+            ui.colored_label(ui.visuals().error_fg_color, trouble);
+        }
+        let path = self.path();
+        let replaces = self.errand.writes() && path.is_file();
+        if replaces {
+            ui.colored_label(ui.visuals().warn_fg_color, "There is a file of this name already.");
+        }
+        if busy {
+            ui.spinner();
+            return None;
+        }
+        let verb = if replaces {
+            "Replace it"
+        } else if self.errand.writes() {
+            "Save here"
+        } else {
+            "Open it"
+        };
+        match buttons(ui, &[verb]).or((entered && !replaces).then_some(0))? {
+            0 if self.text.trim().is_empty() => self.trouble = Some("Type a path first.".to_owned()),
+            0 => return Some(Answer::Path(self.errand, path)),
+            _ => return Some(Answer::Closed),
+        }
+        None
+    }
+
+    /// What was typed, as a shell would read it, with the ending that the file needs to be opened again.
+    fn path(&self) -> PathBuf {
+        let text = self.text.trim().trim_matches(['"', '\'']);
+        let path = text
+            .strip_prefix("~/")
+            .zip(std::env::home_dir())
+            .map_or(PathBuf::from(text), |(rest, home)| home.join(rest));
+        match (self.errand, crate::store::extension(&path).as_str()) {
+            (Errand::SaveExperiment, ending) if ending != "toml" => path.with_added_extension("toml"),
+            (Errand::SaveModel, ending) if ending != "npz" => path.with_added_extension("npz"),
+            _ => path,
+        }
+    }
+
+    fn browse(&mut self, ui: &mut Ui, wake: &Wake) {
+        type Choosing = Pin<Box<dyn Future<Output = Option<rfd::FileHandle>> + Send>>;
+        match self.browsing.as_mut().and_then(Task::poll).map(|chosen| chosen.ok().flatten()) {
+            Some(Some(path)) => (self.text, self.trouble) = (path.display().to_string(), None),
+            Some(None) => {
+                self.trouble = Some("Nothing was chosen. If no file chooser appeared, type the path.".to_owned())
+            }
+            None => {}
+        }
+        ui.horizontal(|ui| {
+            let chooser = rfd::AsyncFileDialog::new().set_title(self.errand.title());
+            let name = self.path().file_name().unwrap_or_default().to_string_lossy().into_owned();
+            let choosing: Choosing = if self.errand.writes() && ui.button("Browse…").clicked() {
+                Box::pin(chooser.set_file_name(name).save_file())
+            } else if !self.errand.writes() && ui.button("Browse for a file…").clicked() {
+                Box::pin(chooser.pick_file())
+            } else if matches!(self.errand, Errand::Open | Errand::ChooseData)
+                && ui.button("Browse for a folder…").clicked()
+            {
+                Box::pin(chooser.pick_folder())
+            } else {
+                return;
+            };
+            self.browsing = Some(Task::spawn(wake, |control| {
+                control.give(pollster::block_on(choosing).map(|file| file.path().to_owned()));
+                Ok(())
+            }));
+        });
+    }
+}

@@ -1,0 +1,61 @@
+//! The keyboard.
+
+use egui::{Context, Key, Modifiers};
+
+use super::dialogs::Dialog;
+use super::scene::{Action, Departure, Focus, Scene};
+use crate::runner::Command;
+
+pub const LIST: &[(&str, &str)] = &[
+    ("Space", "Play or pause"),
+    ("→", "Train one batch; while rewound, the next moment"),
+    ("Shift + →", "Train one epoch"),
+    ("←", "Rewind to the moment before"),
+    ("End", "Back to live"),
+    ("↑  ↓", "Select another arm"),
+    ("Esc", "Shrink an enlarged view, or unpin"),
+    ("Ctrl + O", "Open"),
+    ("Ctrl + S", "Save as a run folder"),
+    ("Ctrl + Z", "Undo painting"),
+    ("Ctrl + plus, minus, 0", "Zoom the window"),
+    ("Ctrl + scroll", "Zoom the filters"),
+    ("Ctrl + Q", "Quit"),
+    ("?", "This list"),
+];
+
+pub fn read(context: &Context, scene: Option<&mut Scene>, actions: &mut Vec<Action>) {
+    let pressed = |modifiers: Modifiers, key: Key| context.input_mut(|input| input.consume_key(modifiers, key));
+    actions.extend(pressed(Modifiers::COMMAND, Key::O).then_some(Action::Leave(Departure::Browse)));
+    actions.extend(pressed(Modifiers::COMMAND, Key::S).then_some(Action::Save));
+    actions.extend(pressed(Modifiers::COMMAND, Key::Q).then_some(Action::Leave(Departure::Quit)));
+    // Plain keys belong to whichever control has the focus.
+    let Some(scene) =
+        scene.filter(|_| context.memory(|memory| memory.focused().is_none()) && !egui::Popup::is_any_open(context))
+    else {
+        return;
+    };
+    let plain = |key: Key| pressed(Modifiers::NONE, key);
+    actions.extend(plain(Key::Questionmark).then_some(Action::Show(Dialog::Keys)));
+    actions.extend(plain(Key::Space).then_some(Action::TogglePlay));
+    actions.extend(pressed(Modifiers::SHIFT, Key::ArrowRight).then_some(Action::Send(Command::StepEpoch)));
+    let rows = scene.snapshot().map_or(0, |snapshot| snapshot.rows);
+    let mut moments = scene.timeline.iter().map(|moment| moment.rows);
+    if plain(Key::ArrowLeft) {
+        scene.rewound = moments.rfind(|&earlier| earlier < rows).or(scene.rewound);
+    } else if plain(Key::ArrowRight) {
+        actions.extend(scene.rewound.is_none().then_some(Action::Send(Command::StepBatch)));
+        scene.rewound = scene.rewound.and(moments.find(|&later| later > rows));
+    } else if plain(Key::End) {
+        scene.rewound = None;
+    } else if plain(Key::Escape) && scene.enlarged.take().is_none() {
+        scene.pinned = Focus::default();
+    }
+    let arms = &scene.record.experiment.arms;
+    for (key, step) in [(Key::ArrowDown, 1), (Key::ArrowUp, arms.len() - 1)] {
+        if plain(key) {
+            scene.selected.arm = arms[(scene.arm + step) % arms.len()].id.clone();
+            scene.refresh();
+            return;
+        }
+    }
+}

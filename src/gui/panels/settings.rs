@@ -1,0 +1,159 @@
+//! The selected arm's settings, in sections.
+
+use egui::{Align, DragValue, Layout, RichText, Role, Ui, collapsing_header::CollapsingState};
+
+use crate::experiment::{
+    MOST_RUNS, MaskRule, Overrides, Revision, SETTINGS, Scope, Setting, Settings, Value, show_number,
+};
+use crate::gui::dialogs::Dialog;
+use crate::gui::files::Errand;
+use crate::gui::scene::{Action, Scene, Tab};
+use crate::gui::widgets::{choose, control, named};
+
+/// Each section's title, the table of the file that it shows, and whether it starts open.
+const SECTIONS: [(&str, &str, bool); 6] = [
+    ("Data", "data", false),
+    ("Model", "model", false),
+    ("Mask", "mask", true),
+    ("Training", "train", true),
+    ("Regularization", "regularize", false),
+    ("Measuring", "measure", false),
+];
+
+#[derive(Default)]
+pub struct SettingsPanel {
+    /// The number of seeds while it is being dragged.
+    seeds: Option<usize>,
+}
+
+impl SettingsPanel {
+    pub fn ui(&mut self, ui: &mut Ui, scene: &mut Scene) {
+        let settings = scene.settings();
+        for (title, section, open) in SECTIONS {
+            ui.separator();
+            let mut state = CollapsingState::load_with_default_open(ui.ctx(), ui.scope_id().with(title), open);
+            ui.horizontal(|ui| {
+                let arrow = if state.is_open() { "▾" } else { "▸" };
+                let head = ui
+                    .add(egui::Button::new(RichText::new(format!("{arrow} {title}")).size(15.0).strong()).frame(false));
+                if named(head, Role::Button, &format!("{title} settings")).clicked() {
+                    state.toggle(ui);
+                }
+                let summary = RichText::new(summary(scene, &settings, section)).weak().small();
+                ui.with_layout(Layout::right_to_left(Align::Center), |ui| ui.add(egui::Label::new(summary).truncate()));
+            });
+            state.show_body_unindented(ui, |ui| self.section(ui, scene, &settings, section));
+        }
+    }
+
+    fn section(&mut self, ui: &mut Ui, scene: &mut Scene, settings: &Settings, section: &str) {
+        let listed = SETTINGS.iter().filter(|setting| setting.section() == section && settings.uses(setting));
+        for setting in listed.chain((section == "train").then(|| Setting::named("epochs"))) {
+            let value = match setting.key {
+                "data.source" => source(ui, scene, settings),
+                _ => control(ui, setting, settings, automatic(scene, settings, setting)),
+            };
+            match value.map(|value| Overrides::of(setting.key, value)) {
+                Some(Ok(overrides)) => apply(scene, settings, setting, overrides),
+                Some(Err(error)) => scene.trouble(error),
+                None => {}
+            }
+        }
+        if section == "measure" {
+            self.seed_count(ui, scene);
+        }
+    }
+
+    fn seed_count(&mut self, ui: &mut Ui, scene: &mut Scene) {
+        let (mut seeds, most) = (scene.record.experiment.seeds.clone(), MOST_RUNS / scene.record.plans.len());
+        ui.horizontal(|ui| {
+            ui.label("Seeds");
+            ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+                // Fewer seeds would throw results away, so that is only possible before training.
+                let fewest = if scene.record.runs.iter().all(|run| run.rows == 0) { 1 } else { seeds.len() };
+                let mut count = self.seeds.take().unwrap_or(seeds.len());
+                let field =
+                    ui.add(DragValue::new(&mut count).range(fewest..=most).speed(0.1).update_while_editing(false));
+                if named(field, Role::SpinButton, "Seeds")
+                    .on_hover_text("How many times each arm is trained. More seeds tighten the bands.")
+                    .dragged()
+                {
+                    self.seeds = Some(count);
+                } else if count != seeds.len() {
+                    let next = seeds.iter().max().map_or(0, |last| last + 1);
+                    seeds.extend((next..).take(count.saturating_sub(seeds.len())));
+                    seeds.truncate(count);
+                    scene.revise(Revision::SetSeeds(seeds));
+                }
+            });
+        });
+    }
+}
+
+fn source(ui: &mut Ui, scene: &mut Scene, settings: &Settings) -> Option<Value> {
+    let setting = Setting::named("data.source");
+    let named = [("digits", "Built-in digits"), ("mnist", "MNIST"), ("fashion-mnist", "Fashion-MNIST")]
+        .map(|(key, name)| (key.to_owned(), name.to_owned()));
+    let mut choices: Vec<(String, String)> = named
+        .into_iter()
+        .chain((2..=12).map(|side| (format!("bas{side}"), format!("Bars and stripes {side}×{side}"))))
+        .collect();
+    if choices.iter().all(|(key, _)| *key != settings.source) {
+        choices.insert(0, (settings.source.clone(), setting.show(&settings.source.as_str().into())));
+    }
+    choices.push((String::new(), "Other…".to_owned()));
+    let mut source = settings.source.clone();
+    ui.horizontal(|ui| {
+        ui.label(setting.label).on_hover_text(setting.tip);
+        ui.with_layout(Layout::right_to_left(Align::Center), |ui| choose(ui, setting.label, &mut source, choices));
+    });
+    if source.is_empty() {
+        scene.show(Dialog::path(Errand::ChooseData, scene));
+    }
+    (!source.is_empty() && source != settings.source).then(|| source.into())
+}
+
+/// Sends a new value on its way, which depends on whether it needs a fresh start.
+fn apply(scene: &mut Scene, settings: &Settings, setting: &'static Setting, overrides: Overrides) {
+    let untrained = |runs: std::ops::Range<usize>| scene.record.runs[runs].iter().all(|run| run.rows == 0);
+    let pattern = overrides.get("mask.pattern").and_then(Value::as_str);
+    match setting.scope {
+        Scope::Live if pattern == Some("file") => scene.show(Dialog::path(Errand::LoadMask, scene)),
+        Scope::Live if pattern == Some("stencil") && settings.stencil.is_none() => scene.tab = Tab::Wiring,
+        Scope::Live => scene.actions.push(Action::Change(overrides.into())),
+        Scope::Start if untrained(scene.record.runs_of(scene.arm)) => {
+            scene.revise(Revision::SetStart { arm: Some(scene.key().arm), overrides })
+        }
+        Scope::Shared if untrained(0..scene.record.runs.len()) => scene.restart_with(overrides),
+        Scope::Start | Scope::Shared => scene.show(Dialog::FreshStart(setting, overrides)),
+    }
+}
+
+/// What "auto" now amounts to, or a fair value to start from.
+pub fn automatic(scene: &Scene, settings: &Settings, setting: &Setting) -> f64 {
+    let (inputs, data) = (&scene.record.inputs, &scene.record.inputs.data);
+    match setting.key {
+        "mask.rate" => settings.mask_rate(),
+        "model.hidden" => inputs.hidden(settings) as f64,
+        "data.rows" => data.train.len() as f64,
+        "data.test_rows" => data.test.as_ref().map_or(1, |test| test.len()) as f64,
+        "measure.nll_points" => 5.0,
+        _ => (settings.epochs / 10.0).max(0.1),
+    }
+}
+
+fn summary(scene: &Scene, settings: &Settings, section: &str) -> String {
+    let shown =
+        |key: &str| settings.get(Setting::named(key)).map(|value| Setting::named(key).show(&value)).unwrap_or_default();
+    match section {
+        "data" => format!("{}{}", shown("data.source"), if settings.labels { ", with labels" } else { "" }),
+        "model" => format!("{} hidden units", scene.record.inputs.hidden(settings)),
+        "mask" => {
+            format!("{}{}", shown("mask.pattern"), if settings.rule == MaskRule::Ncg { ", then NCG" } else { "" })
+        }
+        "train" => format!("CD-{}, α {}", settings.steps, shown("train.rate")),
+        "regularize" if (settings.alpha, settings.beta) == (1.0, 0.0) => "off".to_owned(),
+        "regularize" => format!("α {}, β {}", show_number(settings.alpha), show_number(settings.beta)),
+        _ => format!("{} seed{}", scene.record.seeds(), if scene.record.seeds() == 1 { "" } else { "s" }),
+    }
+}

@@ -1,0 +1,176 @@
+//! Menus, presets, the transport and the epoch.
+
+use egui::{Align, Button, Color32, DragValue, Layout, RichText, Role, Slider, Ui, vec2};
+
+use crate::experiment::presets::PRESETS;
+use crate::experiment::show_number;
+use crate::gui::app::Preferences;
+use crate::gui::dialogs::Dialog;
+use crate::gui::files::Errand;
+use crate::gui::scene::{Action, Departure, Scene};
+use crate::gui::theme::ACCENT;
+use crate::gui::widgets::named;
+use crate::history::Status;
+use crate::runner::Command;
+
+pub fn top_bar(ui: &mut Ui, mut scene: Option<&mut Scene>, preferences: &mut Preferences, actions: &mut Vec<Action>) {
+    ui.add_space(4.0);
+    ui.horizontal(|ui| {
+        ui.label(RichText::new("rbmscope").size(18.0).strong());
+        ui.scope(|ui| {
+            egui::containers::menu::menu_style(ui.style_mut());
+            ui.menu_button("File", |ui| file_menu(ui, scene.as_deref(), preferences, actions));
+            ui.menu_button("View", |ui| view_menu(ui, preferences, actions));
+            actions.extend(
+                ui.button("Keys")
+                    .on_hover_text("The keyboard's shortcuts.")
+                    .clicked()
+                    .then_some(Action::Show(Dialog::Keys)),
+            );
+        });
+        let title = scene.as_ref().map_or("Presets", |scene| &scene.record.experiment.name);
+        let width = (0.22 * ui.available_width()).clamp(120.0, 330.0);
+        let presets = ui.allocate_ui(vec2(width, 22.0), |ui| {
+            egui::ComboBox::from_id_salt("presets").width(width).truncate().selected_text(title).show_ui(ui, |ui| {
+                ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
+                for (preset, experiment) in PRESETS.iter().map(|preset| (preset, preset.experiment())) {
+                    let chosen = ui
+                        .selectable_label(experiment.name == title, &experiment.name)
+                        .on_hover_text(&experiment.about)
+                        .clicked();
+                    actions.extend(chosen.then(|| Action::Leave(Departure::Open(preset.name.into()))));
+                }
+            })
+        });
+        named(presets.inner.response, Role::ComboBox, "Presets")
+            .on_hover_text("Open one of the experiments that come with the program.");
+        if let Some(scene) = &mut scene {
+            ui.add_space(10.0);
+            transport(ui, scene);
+            ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+                ui.add(egui::Label::new(status(scene)).truncate())
+            });
+        }
+    });
+    ui.add_space(4.0);
+}
+
+fn file_menu(ui: &mut Ui, scene: Option<&Scene>, preferences: &Preferences, actions: &mut Vec<Action>) {
+    ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
+    let mut item = |ui: &mut Ui, name: &str, tip: &str, action: Action| {
+        actions.extend(ui.button(name).on_hover_text(tip).clicked().then_some(action))
+    };
+    item(ui, "Open…", "An experiment file, a run folder, a model or data.", Action::Leave(Departure::Browse));
+    if !preferences.recent.is_empty() {
+        ui.menu_button("Open recent", |ui| {
+            ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
+            for path in &preferences.recent {
+                item(ui, &path.display().to_string(), "Open it.", Action::Leave(Departure::Open(path.clone())));
+            }
+        });
+    }
+    if let Some(scene) = scene {
+        ui.separator();
+        item(ui, "Save", "Settings, results and history, as a run folder.", Action::Save);
+        for errand in [Errand::SaveFolder, Errand::SaveExperiment, Errand::SaveModel] {
+            item(ui, &format!("{}…", errand.title()), errand.tip(), Action::Show(Dialog::path(errand, scene)));
+        }
+    }
+    ui.separator();
+    item(ui, "Quit", "Close the window.", Action::Leave(Departure::Quit));
+}
+
+fn view_menu(ui: &mut Ui, preferences: &mut Preferences, actions: &mut Vec<Action>) {
+    let mut theme = ui.ctx().options(|options| options.theme_preference);
+    for (choice, name) in [
+        (egui::ThemePreference::System, "Theme of the system"),
+        (egui::ThemePreference::Light, "Light"),
+        (egui::ThemePreference::Dark, "Dark"),
+    ] {
+        if ui.radio_value(&mut theme, choice, name).clicked() {
+            ui.ctx().set_theme(theme);
+        }
+    }
+    ui.separator();
+    ui.label("Memory for history");
+    let field = DragValue::new(&mut preferences.history_megabytes)
+        .range(16..=1 << 18)
+        .suffix(" MB")
+        .update_while_editing(false);
+    let field = named(ui.add(field), Role::SpinButton, "Memory for history")
+        .on_hover_text("Past this, the timeline keeps fewer moments.");
+    if field.drag_stopped() || field.changed() && !field.dragged() {
+        actions.push(Action::Send(Command::HistoryBytes(preferences.history_megabytes << 20)));
+    }
+}
+
+fn transport(ui: &mut Ui, scene: &mut Scene) {
+    let record = scene.record.clone();
+    let trained = record.runs.iter().all(|run| run.status != Status::Unfinished);
+    let (name, tip) = match (scene.update.playing, trained) {
+        (true, _) => ("Pause", "Stop training for now (Space)."),
+        (false, false) => ("Play", "Go on training (Space)."),
+        (false, true) => ("Train more", "Give every arm as many epochs again (Space)."),
+    };
+    if ui
+        .add(Button::new(RichText::new(name).color(Color32::WHITE)).fill(ACCENT).min_size(vec2(80.0, 22.0)))
+        .on_hover_text(tip)
+        .clicked()
+    {
+        scene.actions.push(Action::TogglePlay);
+    }
+    for (name, tip, command) in [
+        ("+ Batch", "Train one batch (→).", Command::StepBatch),
+        ("+ Epoch", "Train to the end of the epoch (Shift + →).", Command::StepEpoch),
+    ] {
+        if ui.add_enabled(!trained, Button::new(name)).on_hover_text(tip).clicked() {
+            scene.rewound = None;
+            scene.send(command);
+        }
+    }
+    if ui.button("Restart").on_hover_text("Train again from the start.").clicked() {
+        scene.show(Dialog::Restart);
+    }
+    ui.add_space(6.0);
+    ui.weak("Speed");
+    // From a batch a second up to the whole experiment in five; the end of the slider is no limit.
+    let slowest = (record.plans[scene.arm].start.batch as f64 / record.inputs.data.train.len() as f64).min(1.0);
+    let fastest = (record.epochs() / 5.0).max(20.0 * slowest);
+    let mut pace = scene.pace.unwrap_or(fastest).clamp(slowest, fastest);
+    ui.spacing_mut().slider_width = 80.0;
+    let slider = Slider::new(&mut pace, slowest..=fastest)
+        .logarithmic(true)
+        .show_value(false)
+        .handle_shape(egui::style::HandleShape::Circle);
+    if named(ui.add(slider), Role::Slider, "Speed")
+        .on_hover_text("Slow training down to watch it. Results are the same.")
+        .changed()
+    {
+        scene.pace = (pace < fastest).then_some(pace);
+        scene.send(Command::Pace(scene.pace));
+    }
+    ui.small(scene.pace.map_or("full".to_owned(), |pace| {
+        format!("{} epochs/s", show_number(format!("{pace:.1e}").parse().unwrap_or(pace)))
+    }));
+}
+
+fn status(scene: &Scene) -> String {
+    let (update, record) = (&scene.update, &scene.record);
+    let digits = if !update.playing && update.epoch < 100.0 { 3 } else { usize::from(record.epochs() < 200.0) };
+    let epoch = format!("{:.digits$}", update.epoch);
+    let epoch =
+        if update.playing || !epoch.contains('.') { &epoch } else { epoch.trim_end_matches('0').trim_end_matches('.') };
+    let mut parts = vec![format!("Epoch {epoch} of {}", show_number(record.epochs()))];
+    if update.wave.len() < record.seeds() {
+        parts.push(format!("seeds {}–{} of {}", update.wave.start + 1, update.wave.end, record.seeds()));
+    }
+    parts.push(match update.seconds_left {
+        _ if record.is_done() => "finished".to_owned(),
+        Some(seconds) if seconds > 100.0 => format!("about {:.0} min left", seconds / 60.0),
+        Some(seconds) => format!("about {:.0} s left", (seconds / 5.0).ceil() * 5.0),
+        None if update.playing => "training".to_owned(),
+        None if update.working => "paused, still measuring".to_owned(),
+        None => "paused".to_owned(),
+    });
+    parts.join("  ·  ")
+}

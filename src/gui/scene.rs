@@ -1,0 +1,260 @@
+//! What every panel reads, and the actions that panels send.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::dialogs::Dialog;
+use crate::experiment::{Edit, Experiment, ExperimentError, Fork, Overrides, Revision, Settings, show_number};
+use crate::history::{Record, RunKey};
+use crate::picture::Lens;
+use crate::runner::{Command, Update, Wake};
+use crate::train::Snapshot;
+
+pub enum Action {
+    Send(Command),
+    /// Alters the selected arm from now on or, while rewound, forks it.
+    Change(Edit),
+    /// Plays or pauses; gives a finished experiment more epochs.
+    TogglePlay,
+    /// Trains this experiment from its start, in place of the present one.
+    Restart(Box<Experiment>),
+    Show(Dialog),
+    /// Asks first if there is unsaved work.
+    Leave(Departure),
+    Save,
+    Tell(Notice),
+}
+
+#[derive(Clone, Debug)]
+pub enum Departure {
+    Open(PathBuf),
+    /// Ask what to open.
+    Browse,
+    Quit,
+}
+
+#[derive(Clone, Debug)]
+pub enum Notice {
+    News(String),
+    Trouble(String),
+}
+
+/// Compares shared values by identity, for keys of background work.
+pub struct Same<T>(pub Arc<T>);
+
+impl<T> Clone for Same<T> {
+    fn clone(&self) -> Self {
+        Self(self.0.clone())
+    }
+}
+
+impl<T> PartialEq for Same<T> {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+/// A unit, a pixel, or with both a link.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Focus {
+    pub unit: Option<usize>,
+    pub pixel: Option<usize>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Tab {
+    #[default]
+    Watch,
+    Compare,
+    Table,
+    Wiring,
+    Likelihood,
+}
+
+/// A view that can fill the window.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Pane {
+    Filters,
+    Mask,
+    Samples,
+    Nll,
+    Accuracy,
+    Links,
+    Histogram,
+}
+
+pub struct Scene {
+    pub update: Update,
+    pub record: Arc<Record>,
+    pub selected: RunKey,
+    /// The places of the selected run and its arm in the record.
+    pub run: usize,
+    pub arm: usize,
+    pub timeline: Vec<Arc<Snapshot>>,
+    /// The rows that the timeline is dragged to; `None` is live.
+    pub rewound: Option<u64>,
+    /// The rows of the moment that change is measured from.
+    pub since: u64,
+    pub lens: Lens,
+    /// While the threshold is dragged, where it is.
+    pub trial_threshold: Option<f64>,
+    /// What the pointer was over in the frame before, and is over in this one.
+    pub hovered: Focus,
+    pub pointing: Focus,
+    pub pinned: Focus,
+    pub tab: Tab,
+    pub enlarged: Option<Pane>,
+    pub pace: Option<f64>,
+    pub wake: Wake,
+    pub actions: Vec<Action>,
+}
+
+impl Scene {
+    pub fn new(record: Arc<Record>, wake: Wake) -> Self {
+        // The last arm is the most interesting one in the presets.
+        let run = record.runs.len() - record.seeds();
+        Self {
+            update: Update::before_start(record.clone()),
+            selected: record.key(run),
+            run,
+            arm: record.arm_of(run),
+            timeline: Vec::new(),
+            rewound: None,
+            since: 0,
+            lens: Lens::default(),
+            trial_threshold: None,
+            hovered: Focus::default(),
+            pointing: Focus::default(),
+            pinned: Focus::default(),
+            tab: Tab::default(),
+            enlarged: None,
+            pace: record.experiment.pace,
+            wake,
+            actions: Vec::new(),
+            record,
+        }
+    }
+
+    /// Brings what follows from the update and the selection up to date, before a frame.
+    pub fn refresh(&mut self) {
+        self.record = self.update.record.clone();
+        let record = &self.record;
+        let seed = record.experiment.seeds.iter().position(|&seed| seed == self.selected.seed).unwrap_or(0);
+        self.arm = record.experiment.arm_index(&self.selected.arm).unwrap_or(self.arm.min(record.plans.len() - 1));
+        self.run = record.runs_of(self.arm).start + seed;
+        self.timeline = record.timeline(self.run);
+        let hidden = record.inputs.hidden(&record.plans[self.arm].start);
+        self.hovered = std::mem::take(&mut self.pointing);
+        for focus in [&mut self.hovered, &mut self.pinned] {
+            focus.unit = focus.unit.filter(|&unit| unit < hidden);
+        }
+    }
+
+    pub fn key(&self) -> RunKey {
+        self.record.key(self.run)
+    }
+
+    pub fn moment_at(&self, rows: u64) -> Option<&Arc<Snapshot>> {
+        self.timeline.iter().rfind(|moment| moment.rows <= rows).or(self.timeline.first())
+    }
+
+    /// The snapshot that the views show.
+    pub fn snapshot(&self) -> Option<&Arc<Snapshot>> {
+        self.moment_at(self.rewound.unwrap_or(u64::MAX))
+    }
+
+    /// The rows up to which values count: all of them, or those of the moment rewound to.
+    pub fn rows_shown(&self) -> u64 {
+        self.rewound.and(self.snapshot()).map_or(u64::MAX, |snapshot| snapshot.rows)
+    }
+
+    /// The selected arm's settings at the moment shown.
+    pub fn settings(&self) -> Settings {
+        let (record, plan) = (&self.record, &self.record.plans[self.arm]);
+        let furthest = record.runs_of(self.arm).map(|run| record.runs[run].rows).fold(plan.begins_at, u64::max);
+        self.rewound
+            .and(self.snapshot())
+            .map_or_else(|| plan.settings_at(furthest), |snapshot| snapshot.settings.clone())
+    }
+
+    /// What a fresh arm needs to start with the settings shown.
+    pub fn as_overrides(&self) -> Overrides {
+        self.settings().differences_from(&self.record.experiment.shared_settings())
+    }
+
+    /// What is highlighted: whatever is pointed at, or else what is pinned.
+    pub fn focus(&self) -> Focus {
+        if self.hovered == Focus::default() { self.pinned } else { self.hovered }
+    }
+
+    pub fn arm_name(&self) -> &str {
+        &self.record.experiment.arms[self.arm].name
+    }
+
+    pub fn epoch_text(&self, rows: u64) -> String {
+        show_number(self.record.inputs.epoch_at(rows))
+    }
+
+    pub fn shape(&self) -> [usize; 2] {
+        [self.record.inputs.data.width, self.record.inputs.data.height]
+    }
+
+    pub fn send(&mut self, command: Command) {
+        self.actions.push(Action::Send(command));
+    }
+
+    pub fn revise(&mut self, revision: Revision) {
+        self.send(Command::Revise(revision));
+    }
+
+    pub fn show(&mut self, dialog: Dialog) {
+        self.actions.push(Action::Show(dialog));
+    }
+
+    pub fn trouble(&mut self, message: impl ToString) {
+        self.actions.push(Action::Tell(Notice::Trouble(message.to_string())));
+    }
+
+    /// The experiment on other data. Settings that only suited the old data go.
+    pub fn with_source(&self, source: &str) -> Result<Experiment, ExperimentError> {
+        let mut experiment = self.record.experiment.as_ref().clone();
+        let settings = Settings { rows: None, test_rows: None, test: None, ..experiment.shared_settings() };
+        let mut settings = settings.with(&Overrides::of("data.source", source)?);
+        settings.labels &= !settings.source.starts_with("bas");
+        (experiment.shared, experiment.about) = (settings.differences_from(&Settings::default()), String::new());
+        Ok(experiment)
+    }
+
+    /// Trains every arm again with other shared settings.
+    pub fn restart_with(&mut self, overrides: Overrides) {
+        let source = overrides.get("data.source").and_then(|source| source.as_str());
+        let experiment =
+            source.map_or_else(|| Ok(self.record.experiment.as_ref().clone()), |source| self.with_source(source));
+        match experiment.and_then(|mut experiment| {
+            experiment.revise(Revision::SetStart { arm: None, overrides }).map(|()| experiment)
+        }) {
+            Ok(experiment) => self.actions.push(Action::Restart(Box::new(experiment))),
+            Err(error) => self.trouble(error),
+        }
+    }
+
+    /// Starts a new arm from a moment of the selected one, and may repeat that one's later changes.
+    pub fn fork(&mut self, name: String, moment: &Snapshot, edit: Edit, with_later_changes: bool) {
+        let (record, plan) = (&self.record, &self.record.plans[self.arm]);
+        let epoch = record.inputs.epoch_at(moment.rows);
+        let steps = plan.steps.iter().enumerate().filter(|(_, step)| step.rows >= moment.rows);
+        let (applied, later): (Vec<_>, Vec<_>) = steps.partition(|(index, _)| *index < moment.steps_applied);
+        let dated = |(_, step): (usize, &crate::train::Step)| (record.inputs.epoch_at(step.rows), step.edit.clone());
+        // A fork's own settings come before its changes, so they can hold the edit only if nothing precedes it.
+        let is_plain = applied.is_empty() && edit.add.is_empty() && edit.remove.is_empty();
+        let (overrides, edit) = if is_plain { (edit.set, None) } else { (Overrides::default(), Some((epoch, edit))) };
+        let changes = applied
+            .into_iter()
+            .map(dated)
+            .chain(edit)
+            .chain(later.into_iter().filter(|_| with_later_changes).map(dated));
+        let fork =
+            Revision::Fork { name, from: Fork { arm: self.key().arm, epoch }, overrides, changes: changes.collect() };
+        self.revise(fork);
+    }
+}

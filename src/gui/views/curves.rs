@@ -1,0 +1,315 @@
+//! Metrics against epochs: the mean over seeds inside a band of quartiles.
+
+use std::collections::HashMap;
+
+use egui::{Align2, Color32, RichText, Ui};
+use egui_plot::{FilledArea, HLine, Line, LineStyle, MarkerShape, PlotBounds, PlotPoint, PlotUi, Points, Text, VLine};
+
+use super::refine::Refine;
+use super::{plotted, show_metric};
+use crate::experiment::Experiment;
+use crate::gui::scene::{Pane, Same, Scene};
+use crate::gui::theme::{ACCENT, arm_colour};
+use crate::gui::widgets::{choose, dot, header, still_plot};
+use crate::history::summary::CurvePoint;
+use crate::measure::{Estimator, Metric};
+use crate::runner::Latest;
+
+/// A curve with more points than this is drawn from an even choice of them.
+const MOST_POINTS: usize = 400;
+/// The first part of a run is far from the rest, and may leave the plot.
+const EARLY_SHARE: f64 = 0.03;
+
+#[derive(Default)]
+pub struct Curves {
+    /// Each arm's curves, by its id.
+    curves: Latest<(Same<Experiment>, usize), HashMap<String, HashMap<Metric, Vec<CurvePoint>>>>,
+    single_seeds: bool,
+    exact_rule: bool,
+    switches: bool,
+    refine: Refine,
+}
+
+/// What one plot draws: a solid line with its band, and perhaps a dashed one.
+struct Drawing {
+    solid: Metric,
+    dashed: Option<Metric>,
+    /// The band's edges, if they are metrics of their own and not quartiles.
+    edges: Option<[Metric; 2]>,
+}
+
+impl Curves {
+    pub fn update(&mut self, scene: &mut Scene) {
+        let record = scene.record.clone();
+        let measured = record
+            .runs
+            .iter()
+            .map(|run| run.points.additions() + run.refined.additions() + usize::from(run.is_done()))
+            .sum();
+        self.curves.update((Same(record.experiment.clone()), measured), &scene.wake, move |_| {
+            let curves = |arm: usize| Metric::ALL.iter().map(|&metric| (metric, record.curve(arm, metric))).collect();
+            record.experiment.arms.iter().enumerate().map(|(index, arm)| (arm.id.clone(), curves(index))).collect()
+        });
+        self.refine.update(scene);
+    }
+
+    fn curve(&self, scene: &Scene, arm: usize, metric: Metric) -> &[CurvePoint] {
+        let of_arm = self.curves.value().and_then(|curves| curves.get(&scene.record.experiment.arms[arm].id));
+        of_arm.and_then(|curves| curves.get(&metric)).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn headline_metric(scene: &Scene) -> Metric {
+        let data = &scene.record.inputs.data;
+        match (data.classes > 0, data.test.is_some()) {
+            (true, true) => Metric::AccuracyTest,
+            (true, false) => Metric::Accuracy,
+            (false, _) => Metric::Nll,
+        }
+    }
+
+    /// The value that stands beside an arm's name.
+    pub fn headline(&self, scene: &Scene, arm: usize) -> String {
+        let metric = Self::headline_metric(scene);
+        let point = self.curve(scene, arm, metric).iter().rfind(|point| point.rows <= scene.rows_shown());
+        point.map_or(String::new(), |point| {
+            format!("{}{}", if metric.is_nll() { "NLL " } else { "" }, show_metric(metric, point.spread.mean))
+        })
+    }
+
+    pub fn nll(&mut self, ui: &mut Ui, scene: &mut Scene) {
+        let record = scene.record.clone();
+        let estimators: Vec<Estimator> =
+            (0..record.plans.len()).filter_map(|arm| record.schedule(arm).estimator).collect();
+        let estimated = estimators.iter().any(|&estimator| estimator != Estimator::Exact);
+        header(ui, scene, Pane::Nll, "Negative log-likelihood", "", |ui, scene| {
+            if estimated {
+                self.refine.ui(ui, scene);
+            } else {
+                ui.checkbox(&mut self.single_seeds, "seeds")
+                    .on_hover_text("Draw every seed's own curve, in all plots.");
+            }
+        });
+        if estimators.is_empty() {
+            ui.weak("Turn Likelihood on under Measuring to see it.");
+            return;
+        }
+        let has_test = record.inputs.data.test.is_some();
+        let notes = [if estimated { "estimated" } else { "exact" }, "lower is better"].into_iter();
+        let notes = notes.chain(has_test.then_some("dashed: test")).chain(estimated.then_some("× not reliable"));
+        ui.add_space(-4.0);
+        ui.add(egui::Label::new(RichText::new(notes.collect::<Vec<_>>().join(" · ")).small().weak()).truncate());
+        self.plot(ui, scene, &Drawing { solid: Metric::Nll, dashed: has_test.then_some(Metric::NllTest), edges: None });
+    }
+
+    pub fn accuracy(&mut self, ui: &mut Ui, scene: &mut Scene) {
+        let (has_labels, has_test) = (scene.record.inputs.data.classes > 0, scene.record.inputs.data.test.is_some());
+        header(
+            ui,
+            scene,
+            Pane::Accuracy,
+            "Accuracy, %",
+            if has_labels && has_test { "dashed: test" } else { "" },
+            |ui, _| {
+                if has_labels {
+                    choose(
+                        ui,
+                        "How the label is predicted",
+                        &mut self.exact_rule,
+                        [(false, "Thesis rule".to_owned()), (true, "Exact rule".to_owned())],
+                    );
+                    ui.checkbox(&mut self.single_seeds, "seeds")
+                        .on_hover_text("Draw every seed's own curve, in all plots.");
+                }
+            },
+        );
+        if !has_labels {
+            ui.small("Choose data with labels and turn on “Learn labels too” under Data.");
+            return;
+        }
+        let (solid, test) = if self.exact_rule {
+            (Metric::AccuracyExact, Metric::AccuracyExactTest)
+        } else {
+            (Metric::Accuracy, Metric::AccuracyTest)
+        };
+        self.plot(ui, scene, &Drawing { solid, dashed: has_test.then_some(test), edges: None });
+    }
+
+    pub fn links(&mut self, ui: &mut Ui, scene: &mut Scene) {
+        let (title, note) =
+            if self.switches { ("Links added", "dashed: removed") } else { ("Links per unit", "min, mean, max") };
+        header(ui, scene, Pane::Links, title, note, |ui, _| {
+            ui.checkbox(&mut self.switches, "switches")
+                .on_hover_text("Show the links added and removed since the measurement before.");
+        });
+        let drawing = match self.switches {
+            true => Drawing { solid: Metric::LinksAdded, dashed: Some(Metric::LinksRemoved), edges: None },
+            false => {
+                Drawing { solid: Metric::DegreeMean, dashed: None, edges: Some([Metric::DegreeMin, Metric::DegreeMax]) }
+            }
+        };
+        self.plot(ui, scene, &drawing);
+    }
+
+    fn plot(&self, ui: &mut Ui, scene: &mut Scene, drawing: &Drawing) {
+        let (record, weak) = (scene.record.clone(), ui.visuals().weak_text_color());
+        let colours: Vec<Color32> = (0..record.plans.len()).map(|arm| arm_colour(ui, arm)).collect();
+        let floor = record.inputs.data.entropy.filter(|_| drawing.solid.is_nll());
+        let bounds = self.bounds(scene, drawing, floor);
+        let label = |x: f64, y: f64, text: String, colour: Color32| {
+            Text::new("", PlotPoint::new(x, y), RichText::new(text).small()).color(colour)
+        };
+        let plot = still_plot(ui, drawing.solid.name()).show(ui, |plot| {
+            plot.set_plot_bounds(bounds);
+            // The selected arm goes on top.
+            for arm in (0..colours.len()).filter(|&arm| arm != scene.arm).chain([scene.arm]) {
+                self.draw_arm(plot, scene, arm, colours[arm], drawing);
+            }
+            if let Some(floor) = floor {
+                plot.hline(HLine::new("", floor).color(weak).style(LineStyle::dashed_loose()));
+                plot.text(label(0.0, floor, " the data's entropy".to_owned(), weak).anchor(Align2::LEFT_BOTTOM));
+            }
+            for (arm, plan) in record.plans.iter().enumerate() {
+                for (index, step) in plan.steps.iter().enumerate().skip(plan.inherited) {
+                    let epoch = record.inputs.epoch_at(step.rows);
+                    plot.vline(VLine::new("", epoch).color(colours[arm]).style(LineStyle::dotted_dense()));
+                    // Only the selected arm's last few are named, or the names would pile up.
+                    let age = plan.steps.len() - 1 - index;
+                    if arm == scene.arm && age < 3 && drawing.solid == Self::first_plotted(scene) {
+                        let text = format!("{} {} ", "\n".repeat(age), step.edit.describe(&plan.settings_after(index)));
+                        let anchor = if epoch > 0.6 * bounds.max()[0] { Align2::RIGHT_TOP } else { Align2::LEFT_TOP };
+                        plot.text(label(epoch, bounds.max()[1], text, colours[arm]).anchor(anchor));
+                    }
+                }
+            }
+            if scene.rewound.is_some() {
+                plot.vline(VLine::new("", record.inputs.epoch_at(scene.rows_shown())).color(ACCENT).width(2.0));
+            }
+            plot.pointer_coordinate().map(|pointer| record.inputs.rows_at(pointer.x.max(0.0)))
+        });
+        if let Some(rows) = plot.inner.filter(|_| plot.response.hovered()) {
+            if plot.response.clicked() {
+                scene.rewound =
+                    scene.timeline.iter().map(|moment| moment.rows).min_by_key(|moment| moment.abs_diff(rows));
+            }
+            plot.response.on_hover_ui_at_pointer(|ui| self.values_near(ui, scene, drawing, rows));
+        }
+    }
+
+    /// The topmost plot that has curves.
+    fn first_plotted(scene: &Scene) -> Metric {
+        if scene.record.schedule(scene.arm).estimator.is_some() { Metric::Nll } else { Metric::DegreeMean }
+    }
+
+    fn bounds(&self, scene: &Scene, drawing: &Drawing, floor: Option<f64>) -> PlotBounds {
+        let metrics = std::iter::once(drawing.solid).chain(drawing.dashed).chain(drawing.edges.into_iter().flatten());
+        let curves =
+            metrics.flat_map(|metric| (0..scene.record.plans.len()).map(move |arm| self.curve(scene, arm, metric)));
+        let points: Vec<&CurvePoint> = curves.flatten().collect();
+        let newest = points.iter().map(|point| point.rows).max().unwrap_or(0);
+        let is_early = |point: &CurvePoint| (point.rows as f64) < EARLY_SHARE * newest as f64;
+        let skips_early = drawing.solid.is_nll() || drawing.solid.is_accuracy();
+        let kept = points.iter().filter(|point| !(skips_early && is_early(point)));
+        let values = kept
+            .flat_map(|point| [point.spread.lower, point.spread.mean, point.spread.upper])
+            .map(|value| plotted(drawing.solid, value));
+        let (low, high) = values
+            .chain(floor)
+            .chain((!skips_early).then_some(0.0))
+            .fold((f64::MAX, f64::MIN), |(low, high), value| (low.min(value), high.max(value)));
+        let (low, high) = if low > high { (0.0, 100.0) } else { (low, high) };
+        let (margin, epochs) = (
+            (0.07 * (high - low)).max(0.01 * high.abs()).max(0.1),
+            scene.record.epochs().max(scene.record.inputs.epoch_at(newest)).max(0.01),
+        );
+        PlotBounds::from_min_max([-0.015 * epochs, low - margin], [1.05 * epochs, high + margin])
+    }
+
+    fn draw_arm(&self, plot: &mut PlotUi<'_>, scene: &Scene, arm: usize, colour: Color32, drawing: &Drawing) {
+        let (record, metric) = (&scene.record, drawing.solid);
+        let points = |metric: Metric| {
+            let curve = self.curve(scene, arm, metric);
+            curve.iter().rev().step_by(curve.len().div_ceil(MOST_POINTS).max(1)).rev()
+        };
+        let place = |rows: u64, value: f64| [record.inputs.epoch_at(rows), plotted(metric, value)];
+        let mean = |point: &CurvePoint| place(point.rows, point.spread.mean);
+        let line = |metric: Metric| {
+            Line::new("", points(metric).map(mean).collect::<Vec<_>>()).color(colour).allow_hover(false)
+        };
+        let column = |of: Metric, value: fn(&CurvePoint) -> f64| {
+            points(of).map(|point| plotted(metric, value(point))).collect::<Vec<f64>>()
+        };
+        let (lower, upper) = match drawing.edges {
+            Some([low, high]) => (column(low, |point| point.spread.mean), column(high, |point| point.spread.mean)),
+            None => (column(metric, |point| point.spread.lower), column(metric, |point| point.spread.upper)),
+        };
+        let epochs: Vec<f64> = points(metric).map(|point| mean(point)[0]).collect();
+        if epochs.len() > 1 && lower.len() == epochs.len() && upper.len() == epochs.len() {
+            plot.add(
+                FilledArea::new("", &epochs, &lower, &upper).fill_color(colour.gamma_multiply(0.2)).allow_hover(false),
+            );
+        }
+        for run in record.runs[record.runs_of(arm)].iter().filter(|_| self.single_seeds).take(50) {
+            let series = run
+                .best_series(metric)
+                .filter(|(_, value, _)| value.is_finite())
+                .map(|(rows, value, _)| place(rows, value));
+            plot.line(
+                Line::new("", series.collect::<Vec<_>>())
+                    .color(colour.gamma_multiply(0.5))
+                    .width(0.7)
+                    .allow_hover(false),
+            );
+        }
+        drawing
+            .dashed
+            .into_iter()
+            .for_each(|dashed| plot.line(line(dashed).width(1.2).style(LineStyle::dashed_dense())));
+        plot.line(line(metric).width(if arm == scene.arm { 2.6 } else { 1.6 }));
+        let estimated = metric.is_nll() && record.schedule(arm).estimator != Some(Estimator::Exact);
+        for point in points(metric).filter(|_| estimated || epochs.len() == 1) {
+            let (shape, radius) = match point {
+                CurvePoint { doubts: Some(_), .. } => (MarkerShape::Cross, 5.5),
+                CurvePoint { refined: true, .. } => (MarkerShape::Diamond, 5.5),
+                _ => (MarkerShape::Circle, 3.0),
+            };
+            plot.points(
+                Points::new("", vec![mean(point)]).shape(shape).radius(radius).color(colour).allow_hover(false),
+            );
+        }
+    }
+
+    fn values_near(&self, ui: &mut Ui, scene: &Scene, drawing: &Drawing, rows: u64) {
+        ui.set_max_width(420.0);
+        for (index, arm) in scene.record.experiment.arms.iter().enumerate().take(16) {
+            let nearest =
+                |metric: Metric| self.curve(scene, index, metric).iter().min_by_key(|point| point.rows.abs_diff(rows));
+            let Some(point) = nearest(drawing.solid) else { continue };
+            let dashed = drawing.dashed.and_then(|metric| {
+                Some(format!(
+                    ", {} {}",
+                    metric.label().to_lowercase(),
+                    show_metric(metric, nearest(metric)?.spread.mean)
+                ))
+            });
+            let (value, refined) =
+                (show_metric(drawing.solid, point.spread.mean), if point.refined { " (refined)" } else { "" });
+            ui.horizontal(|ui| {
+                dot(ui, arm_colour(ui, index));
+                ui.label(format!(
+                    "{} at epoch {}: {value}{}{refined}",
+                    arm.name,
+                    scene.epoch_text(point.rows),
+                    dashed.unwrap_or_default()
+                ));
+            });
+            if let Some((count, doubt)) = point.doubts {
+                ui.label(
+                    RichText::new(format!("Not reliable in {count} of {} seeds: {doubt}.", point.spread.count))
+                        .small()
+                        .weak(),
+                );
+            }
+        }
+        ui.weak("Click to rewind here");
+    }
+}

@@ -1,0 +1,142 @@
+//! What is pinned: a unit through time, a link's life, or a pixel's users.
+
+use std::sync::Arc;
+
+use egui::{Align, Align2, FontId, Layout, Role, Sense, Ui, vec2};
+use egui_plot::Line;
+
+use super::filters::Look;
+use super::link::LinkView;
+use crate::gui::scene::{Focus, Same, Scene};
+use crate::gui::theme::arm_colour;
+use crate::gui::widgets::{Picture, TileGrid, named, place, point_at, still_plot};
+use crate::measure::wiring::most_exciting;
+use crate::picture::{Image, Lens, Painter};
+use crate::train::Snapshot;
+
+const STRIP_TILES: usize = 8;
+
+#[derive(Default)]
+pub struct Inspector {
+    tile: Picture<(Look, usize)>,
+    through_time: Picture<(Vec<Same<Snapshot>>, usize)>,
+    exciting: Picture<(Same<Snapshot>, usize), usize>,
+    link: LinkView,
+}
+
+impl Inspector {
+    pub const HEIGHT: f32 = 240.0;
+
+    pub fn ui(&mut self, ui: &mut Ui, scene: &mut Scene, snapshot: &Arc<Snapshot>) {
+        let Focus { unit, pixel } = scene.pinned;
+        ui.horizontal(|ui| {
+            ui.heading(match (unit, pixel) {
+                (Some(unit), Some(pixel)) => format!("Link from unit {unit} to pixel {pixel}"),
+                (Some(unit), None) => format!("Unit {unit}"),
+                (None, pixel) => format!("Pixel {}", pixel.unwrap_or(0)),
+            });
+            ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+                if ui.button("Unpin").on_hover_text("Close the inspector, and show the samples again (Esc).").clicked()
+                {
+                    scene.pinned = Focus::default();
+                }
+                if unit.is_some()
+                    && pixel.is_some()
+                    && ui.button("Whole unit").on_hover_text("Inspect this link's hidden unit.").clicked()
+                {
+                    scene.pinned.pixel = None;
+                }
+            });
+        });
+        let Some(unit) = unit else {
+            let pixel = pixel.unwrap_or(0);
+            ui.small("Hidden units linked to it, by epoch");
+            return over_time(ui, scene, |moment| moment.rbm.mask.pixel_use(pixel + 1)[pixel].into());
+        };
+        let room = ui.available_rect_before_wrap();
+        let (left, right) = room.split_left_right_at_x(room.left() + (room.height() - 20.0).min(0.28 * room.width()));
+        place(ui, left, "tile", |ui| self.large_tile(ui, scene, snapshot, unit));
+        place(ui, right.with_min_x(right.left() + 12.0), "story", |ui| match pixel {
+            Some(pixel) => self.link.ui(ui, scene, snapshot, [unit, pixel]),
+            None => self.unit(ui, scene, snapshot, unit),
+        });
+    }
+
+    fn large_tile(&mut self, ui: &mut Ui, scene: &mut Scene, snapshot: &Arc<Snapshot>, unit: usize) {
+        let (room, shape) = (ui.available_rect_before_wrap(), scene.shape());
+        let grid = TileGrid::fitting(room.with_max_y(room.bottom() - 18.0), shape, 1);
+        let response = named(ui.allocate_rect(grid.tile(0), Sense::click()), Role::Image, "Pinned unit");
+        let paint = move |(look, unit): (Look, usize)| {
+            (look.paint(|painter| Image::tiles(shape, 1, 1, |_, pixel| painter.colour(unit, pixel))), ())
+        };
+        let key = (Look::new(ui, scene, snapshot, scene.lens), unit);
+        self.tile.update(ui, key, &scene.wake, paint).into_iter().for_each(|drawn| drawn.fill(ui, grid.tile(0)));
+        [scene.pinned.pixel, scene.hovered.pixel].into_iter().flatten().for_each(|pixel| grid.mark_pixel(ui, 0, pixel));
+        ui.small("Click a link to follow it");
+        if let Some((_, pixel)) = response.hover_pos().and_then(|pointer| grid.hit(pointer)) {
+            point_at(response, scene, snapshot, Focus { unit: Some(unit), pixel: Some(pixel) });
+        }
+    }
+
+    fn unit(&mut self, ui: &mut Ui, scene: &Scene, snapshot: &Arc<Snapshot>, unit: usize) {
+        let (shape, data) = (scene.shape(), scene.record.inputs.data.clone());
+        let strip = |ui: &mut Ui, title: &str, extra: f32| {
+            ui.small(title);
+            let room = ui.available_rect_before_wrap();
+            let width = (room.width() / STRIP_TILES as f32 - TileGrid::GAP).min(if shape[1] == 1 {
+                f32::MAX
+            } else {
+                42.0 * shape[0] as f32 / shape[1] as f32
+            });
+            let grid = TileGrid { columns: STRIP_TILES, ..TileGrid::new(room, shape, width / shape[0] as f32) };
+            ui.add_space(grid.size.y + extra);
+            grid
+        };
+        ui.spacing_mut().item_spacing.y = 1.0;
+        let grid = strip(ui, "Its filter by epoch", 15.0);
+        let moments = (0..STRIP_TILES)
+            .map(|tile| Same(scene.timeline[tile * (scene.timeline.len() - 1) / (STRIP_TILES - 1)].clone()));
+        let moments: Vec<Same<Snapshot>> = moments.collect();
+        for (tile, moment) in moments.iter().enumerate() {
+            let place = grid.tile(tile).center_bottom() + vec2(0.0, 1.0);
+            let epoch = scene.record.inputs.epoch_at(moment.0.rows);
+            let text = if epoch < 10.0 { format!("{epoch:.1}") } else { format!("{epoch:.0}") };
+            ui.painter().text(
+                place,
+                Align2::CENTER_TOP,
+                text,
+                FontId::proportional(10.0),
+                ui.visuals().weak_text_color(),
+            );
+        }
+        let drawn = self.through_time.update(ui, (moments, unit), &scene.wake, move |(moments, unit)| {
+            let painters: Vec<Painter<'_>> =
+                moments.iter().map(|moment| Painter::new(Lens::Weights, &moment.0, &moment.0, false)).collect();
+            (Image::tiles(shape, STRIP_TILES, STRIP_TILES, |tile, pixel| painters[tile].colour(unit, pixel)), ())
+        });
+        drawn.into_iter().for_each(|drawn| drawn.tiles(ui, STRIP_TILES, STRIP_TILES, |tile| grid.tile(tile)));
+
+        if !data.is_blank {
+            let grid = strip(ui, "The data rows that excite it most", 3.0);
+            let drawn =
+                self.exciting.update(ui, (Same(snapshot.clone()), unit), &scene.wake, move |(Same(snapshot), unit)| {
+                    let rows = most_exciting(&snapshot.rbm, unit, &data.train.bits, STRIP_TILES);
+                    let rows: Vec<Vec<f32>> = rows.into_iter().map(|row| data.train.bits.values(row)).collect();
+                    (Image::greys(shape, &rows, STRIP_TILES), rows.len())
+                });
+            drawn.into_iter().for_each(|drawn| drawn.tiles(ui, *drawn.about, STRIP_TILES, |tile| grid.tile(tile)));
+        }
+        ui.small(format!("Its links by epoch: {} now", snapshot.rbm.degree(unit)));
+        over_time(ui, scene, |moment| moment.rbm.degree(unit) as f64);
+    }
+}
+
+/// A small plot of one number over the kept moments.
+fn over_time(ui: &mut Ui, scene: &Scene, value: impl Fn(&Snapshot) -> f64) {
+    const MOST_POINTS: usize = 60;
+    let moments = scene.timeline.iter().rev().step_by(scene.timeline.len().div_ceil(MOST_POINTS).max(1));
+    let points: Vec<[f64; 2]> =
+        moments.map(|moment| [scene.record.inputs.epoch_at(moment.rows), value(moment)]).collect();
+    let line = Line::new("", points).color(arm_colour(ui, scene.arm)).width(1.8);
+    still_plot(ui, "over time").set_margin_fraction(vec2(0.02, 0.2)).show(ui, |plot| plot.line(line));
+}

@@ -1,0 +1,171 @@
+//! Every estimator on one snapshot, value against time, and where the probability really lies.
+
+use std::sync::Arc;
+
+use egui::{Align2, FontId, ProgressBar, Ui, vec2};
+use egui_plot::{Corner, GridMark, HLine, Legend, MarkerShape, Points};
+
+use crate::experiment::show_number;
+use crate::gui::scene::{Same, Scene};
+use crate::gui::theme::arm_colour;
+use crate::gui::widgets::{Picture, TileGrid, place, still_plot};
+use crate::measure::{Estimate, Estimator};
+use crate::picture::Image;
+use crate::runner::Task;
+use crate::runner::trials::{self, Trial};
+use crate::train::Snapshot;
+
+const MODES_SHOWN: usize = 8;
+
+#[derive(Default)]
+pub struct Likelihood {
+    /// The snapshot that the trials are of, and its name.
+    subject: Option<(Same<Snapshot>, String)>,
+    trials: Vec<Trial>,
+    task: Option<Task<Trial>>,
+    modes: Picture<Vec<Vec<f32>>, usize>,
+}
+
+impl Likelihood {
+    pub fn update(&mut self) {
+        while let Some(Ok(trial)) = self.task.as_mut().and_then(Task::poll) {
+            self.trials.push(trial);
+        }
+        self.task.take_if(|task| task.is_over());
+    }
+
+    pub fn ui(&mut self, ui: &mut Ui, scene: &mut Scene, snapshot: &Arc<Snapshot>) {
+        ui.horizontal(|ui| {
+            let again = ui
+                .button("Estimate the moment shown")
+                .on_hover_text("Run every estimator on the selected arm, at the timeline's moment.");
+            if again.clicked() || self.subject.is_none() {
+                let (model, data) = (snapshot.clone(), scene.record.inputs.data.clone());
+                self.trials.clear();
+                self.subject = Some((
+                    Same(snapshot.clone()),
+                    format!("{}, seed {}, epoch {}", scene.arm_name(), snapshot.seed, scene.epoch_text(snapshot.rows)),
+                ));
+                self.task = Some(Task::spawn(&scene.wake, move |control| {
+                    trials::run_all(&model, &data, control);
+                    Ok(())
+                }));
+            }
+            if let Some(progress) = self.task.as_ref().map(Task::progress) {
+                ui.add(ProgressBar::new(progress).desired_width(100.0).show_percentage());
+                self.task.take_if(|_| ui.button("Stop").on_hover_text("Stop estimating.").clicked());
+                ui.ctx().request_repaint_after(std::time::Duration::from_millis(300));
+            }
+            self.subject.iter().for_each(|(_, name)| _ = ui.add(egui::Label::new(name).truncate()));
+        });
+        let room = ui.available_rect_before_wrap();
+        let (above, below) = room.split_top_bottom_at_y(room.bottom() - 250.0);
+        place(ui, above, "estimators", |ui| self.estimators(ui, scene));
+        place(ui, below.with_min_y(below.top() + 8.0), "modes", |ui| self.modes(ui, scene));
+    }
+
+    fn estimators(&self, ui: &mut Ui, scene: &Scene) {
+        ui.heading(format!(
+            "{} by each estimator, against the time it took",
+            if scene.record.inputs.data.is_blank { "ln Z" } else { "Training NLL" }
+        ));
+        let kinds = [
+            ("Exact", MarkerShape::Circle, 0),
+            ("AIS", MarkerShape::Diamond, 3),
+            ("Monte Carlo", MarkerShape::Up, 1),
+            ("Truncation", MarkerShape::Square, 2),
+        ];
+        let colours = kinds.map(|(_, _, colour)| arm_colour(ui, colour));
+        let kind = |trial: &Trial| match trial.estimate.estimator {
+            Estimator::Exact => 0,
+            Estimator::Ais(_) => 1,
+            Estimator::MonteCarlo { .. } => 2,
+            Estimator::Truncation => 3,
+        };
+        let last = |wanted: usize| self.trials.iter().rfind(|trial| kind(trial) == wanted);
+        let values = (0..4).filter_map(|kind| Some(format!("{} {:.2}", kinds[kind].0, last(kind)?.value)));
+        ui.label(values.collect::<Vec<_>>().join("  ·  "));
+        let decades = |_| (-6..4).map(|power| GridMark { value: power.into(), step_size: 1.0 }).collect();
+        let time = |mark: GridMark, _: &_| {
+            if mark.value < 0.0 {
+                format!("{} ms", show_number(10_f64.powf(mark.value + 3.0)))
+            } else {
+                format!("{} s", show_number(10_f64.powf(mark.value)))
+            }
+        };
+        let plot = still_plot(ui, "estimators")
+            .x_grid_spacer(decades)
+            .x_axis_formatter(time)
+            .include_x(-3.0)
+            .include_x(1.0)
+            .set_margin_fraction(vec2(0.06, 0.12));
+        plot.legend(Legend::default().position(Corner::LeftBottom)).show(ui, |plot| {
+            for trial in self.trials.iter().filter(|trial| trial.value.is_finite()) {
+                let ((name, shape, _), colour) = (kinds[kind(trial)], colours[kind(trial)]);
+                plot.points(
+                    Points::new(name, vec![[trial.seconds.max(1e-6).log10(), trial.value]])
+                        .shape(shape)
+                        .radius(5.5)
+                        .color(colour),
+                );
+            }
+            last(0).into_iter().for_each(|exact| plot.hline(HLine::new("Exact", exact.value).color(colours[0])));
+        });
+    }
+
+    fn modes(&mut self, ui: &mut Ui, scene: &Scene) {
+        ui.heading("Where the probability lies");
+        let estimates = || self.trials.iter().map(|trial| &trial.estimate);
+        let Some(ais) = estimates().rfind(|estimate| !estimate.modes.is_empty()) else {
+            ui.weak("Looking for the deepest modes…");
+            return;
+        };
+        let log_z = estimates().find(|estimate| estimate.estimator == Estimator::Exact).unwrap_or(ais).log_z;
+        ui.weak(
+            "The likeliest states found, each with its share of all the probability. Often none looks like the data.",
+        );
+        let (room, shape) = (ui.available_rect_before_wrap(), scene.shape());
+        let grid = TileGrid {
+            columns: MODES_SHOWN,
+            ..TileGrid::new(
+                room,
+                shape,
+                (room.width() / MODES_SHOWN as f32 - TileGrid::GAP).min(80.0) / shape[0] as f32,
+            )
+        };
+        let states = ais.modes.iter().take(MODES_SHOWN).map(|mode| {
+            (0..shape[0] * shape[1]).map(|pixel| (mode.state[pixel / 64] >> (pixel % 64) & 1) as f32).collect()
+        });
+        let drawn = self.modes.update(ui, states.collect(), &scene.wake, move |states| {
+            (Image::greys(shape, &states, MODES_SHOWN), states.len())
+        });
+        drawn.into_iter().for_each(|drawn| drawn.tiles(ui, *drawn.about, MODES_SHOWN, |tile| grid.tile(tile)));
+        for (tile, mode) in ais.modes.iter().take(MODES_SHOWN).enumerate() {
+            let share = mode.share(log_z);
+            let text = if share >= 1e-3 {
+                format!("{:.1} %", 100.0 * share)
+            } else {
+                format!("1 in 10^{:.0}", (mode.free_energy + log_z) / std::f64::consts::LN_10)
+            };
+            ui.painter().text(
+                grid.tile(tile).center_bottom() + vec2(0.0, 2.0),
+                Align2::CENTER_TOP,
+                text,
+                FontId::proportional(12.0),
+                ui.visuals().text_color(),
+            );
+        }
+        ui.add_space(grid.size.y + 22.0);
+        verdict(ui, ais);
+    }
+}
+
+fn verdict(ui: &mut Ui, ais: &Estimate) {
+    let verdict = ais.doubt.map_or("AIS is reliable here: two estimates agree.".to_owned(), |doubt| {
+        format!("AIS is not reliable here: {doubt}.")
+    });
+    ui.label(format!("{verdict} {}", ais.remark().unwrap_or_default()));
+    let starts: Vec<String> =
+        ais.starts.iter().take(6).map(|start| format!("{} {:.1}", start.name, start.log_z)).collect();
+    ui.small(format!("ln Z from the best starts: {}", starts.join(" · ")));
+}

@@ -1,0 +1,97 @@
+//! One link through time: its weight, its strength, each switch, and why it last switched.
+
+use std::sync::Arc;
+
+use egui::{RichText, Ui, vec2};
+use egui_plot::{Line, LineStyle, MarkerShape, PlotUi, Points, VLine};
+
+use crate::gui::scene::{Same, Scene};
+use crate::gui::theme::{ACCENT, colour};
+use crate::gui::widgets::still_plot;
+use crate::picture::palette::{ABSENT, BLUE, VERMILION};
+use crate::runner::link_story::LinkStory;
+use crate::runner::replay::LinkState;
+use crate::train::Snapshot;
+
+const MOST_POINTS: usize = 1500;
+
+#[derive(Default)]
+pub struct LinkView {
+    /// The story, and what it is of: a link, and the run that began with a snapshot.
+    story: Option<(LinkStory, ([usize; 2], usize, Same<Snapshot>))>,
+}
+
+impl LinkView {
+    pub fn ui(&mut self, ui: &mut Ui, scene: &Scene, snapshot: &Arc<Snapshot>, link: [usize; 2]) {
+        let (record, subject) = (&scene.record, (link, scene.run, Same(scene.timeline[0].clone())));
+        self.story.take_if(|(_, of)| *of != subject);
+        let (story, _) = self.story.get_or_insert_with(|| (LinkStory::new(link), subject));
+        story.update(record, scene.run, &scene.timeline, &scene.wake);
+        ui.label(story.explain(record, scene.run, snapshot.rows));
+        let replaying = story
+            .replaying()
+            .map(|done| format!(" · replaying between kept moments, {:.0} %", 100.0 * done))
+            .unwrap_or_default();
+        let switches = snapshot.flips(link[0], link[1]);
+        ui.add(
+            egui::Label::new(
+                RichText::new(format!("Switches so far: {switches} · ▲ added  ▼ cut{replaying}")).small().weak(),
+            )
+            .truncate(),
+        );
+
+        let epoch = |state: &LinkState| record.inputs.epoch_at(state.rows);
+        let states: Vec<&LinkState> =
+            story.states().step_by(story.states().count().div_ceil(MOST_POINTS).max(1)).collect();
+        let (ink, plan) = (ui.visuals().text_color(), record.plan_of(scene.run));
+        let marks = |plot: &mut PlotUi<'_>, value: &dyn Fn(&LinkState) -> Option<f32>| {
+            for (added, shape, tint) in [(true, MarkerShape::Up, BLUE), (false, MarkerShape::Down, VERMILION)] {
+                let switched =
+                    story.switches().map(|(_, after)| after).filter(|after| after.present == added).take(MOST_POINTS);
+                let points: Vec<[f64; 2]> =
+                    switched.filter_map(|state| Some([epoch(state), value(state)?.into()])).collect();
+                plot.points(Points::new("", points).shape(shape).radius(5.0).color(colour(tint)));
+            }
+            if scene.rewound.is_some() {
+                plot.vline(VLine::new("", record.inputs.epoch_at(snapshot.rows)).color(ACCENT));
+            }
+        };
+        ui.columns(2, |columns| {
+            columns[0].small("Weight by epoch (grey: absent)");
+            still_plot(&columns[0], "weight").include_y(0.0).set_margin_fraction(vec2(0.03, 0.1)).show(
+                &mut columns[0],
+                |plot| {
+                    for stretch in states.chunk_by(|a, b| a.present == b.present) {
+                        let points: Vec<[f64; 2]> =
+                            stretch.iter().map(|state| [epoch(state), state.weight.into()]).collect();
+                        plot.line(
+                            Line::new("", points)
+                                .color(if stretch[0].present { ink } else { colour(ABSENT) })
+                                .width(1.8),
+                        );
+                    }
+                    marks(plot, &|state| Some(state.weight));
+                },
+            );
+            if states.iter().all(|state| state.strength.is_none()) {
+                columns[1].weak("A link has a strength only under NCG.");
+                return;
+            }
+            columns[1].small("Strength (dashed: threshold)");
+            still_plot(&columns[1], "strength").set_margin_fraction(vec2(0.03, 0.1)).show(&mut columns[1], |plot| {
+                for stretch in states
+                    .chunk_by(|a, b| a.steps_applied == b.steps_applied)
+                    .filter(|stretch| stretch[0].strength.is_some())
+                {
+                    let threshold = plan.settings_after(stretch[0].steps_applied).threshold;
+                    let ends = [stretch[0], stretch[stretch.len() - 1]].map(|state| [epoch(state), threshold]);
+                    plot.line(Line::new("", ends.to_vec()).color(colour(ABSENT)).style(LineStyle::dashed_dense()));
+                    let points: Vec<[f64; 2]> =
+                        stretch.iter().filter_map(|state| Some([epoch(state), state.strength?.into()])).collect();
+                    plot.line(Line::new("", points).color(ink).width(1.8));
+                }
+                marks(plot, &|state| state.strength);
+            });
+        });
+    }
+}

@@ -1,0 +1,43 @@
+//! The views. Each is a small struct with a `ui` method.
+
+mod compare;
+mod curves;
+mod filters;
+mod histograms;
+mod inspector;
+mod likelihood;
+mod link;
+mod mask;
+mod refine;
+mod samples;
+mod sweep;
+mod table;
+mod wiring;
+
+pub use compare::Compare;
+pub use curves::Curves;
+pub use filters::Filters;
+pub use histograms::Histograms;
+pub use inspector::Inspector;
+pub use likelihood::Likelihood;
+pub use mask::MaskView;
+pub use samples::SamplesView;
+pub use table::Table;
+pub use wiring::Wiring;
+
+use crate::measure::Metric;
+
+/// A metric's value in the unit and to the digits that people read it in.
+fn show_metric(metric: Metric, value: f64) -> String {
+    match metric {
+        _ if metric.is_accuracy() => format!("{:.1} %", 100.0 * value),
+        Metric::ReconstructionError => format!("{value:.4}"),
+        _ if metric.is_nll() && value.abs() < 30.0 => format!("{value:.2}"),
+        _ => format!("{value:.1}"),
+    }
+}
+
+/// Accuracy is plotted in percent.
+fn plotted(metric: Metric, value: f64) -> f64 {
+    if metric.is_accuracy() { 100.0 * value } else { value }
+}

@@ -1,0 +1,79 @@
+//! Measures points of the NLL curve again with the full schedule.
+
+use egui::{ProgressBar, Ui};
+
+use crate::gui::scene::Scene;
+use crate::history::RunKey;
+use crate::measure::{Metric, Values};
+use crate::runner::{Command, Task, replay};
+use crate::train::Plan;
+
+/// The plan is the one that the values were made under.
+type Refined = (RunKey, std::sync::Arc<Plan>, u64, Values);
+
+#[derive(Default)]
+pub struct Refine {
+    task: Option<Task<Refined>>,
+}
+
+impl Refine {
+    pub fn update(&mut self, scene: &mut Scene) {
+        while let Some(result) = self.task.as_mut().and_then(Task::poll) {
+            match result {
+                Ok((run, plan, rows, values)) => {
+                    let still_holds =
+                        scene.record.find(&run).is_some_and(|run| scene.record.plan_of(run).same_until(&plan, rows));
+                    still_holds.then(|| scene.send(Command::Refined { run, rows, values: Box::new(values) }));
+                }
+                Err(message) => scene.trouble(message),
+            }
+        }
+        self.task.take_if(|task| task.is_over());
+    }
+
+    pub fn ui(&mut self, ui: &mut Ui, scene: &Scene) {
+        if let Some(task) = &self.task {
+            let progress = task.progress();
+            self.task.take_if(|_| {
+                ui.button("Stop").on_hover_text("Stop refining. The points done so far are kept.").clicked()
+            });
+            ui.add(ProgressBar::new(progress).desired_width(70.0).show_percentage());
+            ui.ctx().request_repaint_after(std::time::Duration::from_millis(300));
+            return;
+        }
+        let points: Vec<u64> = scene.record.runs[scene.run].points.series(Metric::Nll).map(|(rows, _)| rows).collect();
+        let Some(&nearest) = points.iter().min_by_key(|rows| rows.abs_diff(scene.rows_shown())) else { return };
+        let menu = ui.menu_button("Refine", |ui| {
+            ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
+            ui.weak("Click the plot to choose another point.");
+            let (name, epoch) = (scene.arm_name(), scene.epoch_text(nearest));
+            for (text, chosen) in [
+                (format!("“{name}” at epoch {epoch}"), vec![nearest]),
+                (format!("The whole curve of “{name}”"), points.clone()),
+            ] {
+                if ui.button(text).clicked() {
+                    self.start(scene, &chosen);
+                }
+            }
+        });
+        menu.response
+            .on_hover_text("Estimate again with the full schedule, for every seed. It takes up to a minute a point.");
+    }
+
+    fn start(&mut self, scene: &Scene, points: &[u64]) {
+        let record = scene.record.clone();
+        let jobs = points.iter().rev().flat_map(|&rows| record.runs_of(scene.arm).map(move |run| (run, rows)));
+        let is_wanted = |&(run, rows): &(usize, u64)| {
+            record.runs[run].points.at(rows).is_some() && record.runs[run].refined.at(rows).is_none()
+        };
+        let jobs: Vec<(usize, u64)> = jobs.filter(is_wanted).collect();
+        self.task = Some(Task::spawn(&scene.wake, move |control| {
+            for (done, &(run, rows)) in jobs.iter().enumerate() {
+                let go_on = |share: f64| control.go_on((done as f64 + share) / jobs.len() as f64);
+                let Some(values) = replay::refine(&record, run, rows, &go_on) else { break };
+                control.give((record.key(run), record.plan_of(run).clone(), rows, values));
+            }
+            Ok(())
+        }));
+    }
+}

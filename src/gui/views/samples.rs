@@ -1,0 +1,140 @@
+//! Data rows, their reconstructions, and chains that keep running.
+
+use std::sync::Arc;
+
+use egui::{Align2, FontId, Stroke, StrokeKind, Ui, pos2, vec2};
+
+use crate::gui::scene::{Pane, Same, Scene};
+use crate::gui::theme::colour;
+use crate::gui::widgets::{Picture, TileGrid, choose, header, segmented};
+use crate::picture::Image;
+use crate::picture::palette::SKY;
+use crate::runner::samples::{Recipe, Samples};
+use crate::train::Snapshot;
+
+const STEPS_A_PICTURE: u64 = 5;
+/// Chains on a model that stands still take this many more pictures, and then rest.
+const PICTURES_AT_REST: u64 = 20;
+/// Chains drift into a few deep modes, so they start afresh after this many steps.
+const STEPS_A_ROUND: u64 = 200;
+
+#[derive(Default)]
+pub struct SamplesView {
+    recipe: Recipe,
+    /// The snapshot last shown, and the pictures made of it.
+    shown: Option<(Same<Snapshot>, u64)>,
+    picture: Picture<(Same<Snapshot>, Recipe, u64), (Recipe, Arc<Samples>)>,
+}
+
+impl SamplesView {
+    pub fn ui(&mut self, ui: &mut Ui, scene: &mut Scene, snapshot: &Arc<Snapshot>) {
+        let (data, before) = (scene.record.inputs.data.clone(), self.recipe);
+        let last = self.picture.about().cloned();
+        let note = last.as_ref().map_or(String::new(), |(_, samples)| match &samples.valid {
+            Some(valid) => format!(
+                "{:.0} % are valid (framed)",
+                100.0 * valid.iter().filter(|&&valid| valid).count() as f64 / valid.len() as f64
+            ),
+            None => format!("after {} Gibbs steps", samples.steps),
+        });
+        header(ui, scene, Pane::Samples, "Samples", &note, |ui, _| self.controls(ui, data.classes, data.is_blank));
+
+        let names: &[&str] = if data.is_blank { &["Generated"] } else { &["Data", "Rebuilt", "Generated"] };
+        let (room, shape) = (ui.available_rect_before_wrap(), scene.shape());
+        let height = (room.height() / names.len() as f32 - TileGrid::GAP).min(112.0);
+        let grid = TileGrid::new(
+            room.with_min_x(room.left() + 68.0),
+            shape,
+            if shape[1] == 1 { 2.0 } else { height / shape[1] as f32 },
+        );
+        self.recipe.count = grid.columns.min(40);
+        self.recipe.from_noise |= data.is_blank;
+        let mut pictures = self
+            .shown
+            .take()
+            .filter(|(shown, _)| Arc::ptr_eq(&shown.0, snapshot) && self.recipe == before)
+            .map_or(0, |(_, pictures)| pictures);
+        if !self.picture.is_busy() {
+            pictures = (pictures + 1).min(PICTURES_AT_REST);
+            self.recipe.round += u64::from(
+                pictures == 1
+                    && last
+                        .as_ref()
+                        .is_some_and(|(recipe, samples)| *recipe == self.recipe && samples.steps >= STEPS_A_ROUND),
+            );
+        }
+        if pictures < PICTURES_AT_REST {
+            (scene.wake)();
+        }
+        self.shown = Some((Same(snapshot.clone()), pictures));
+
+        let drawn = self.picture.update(
+            ui,
+            (Same(snapshot.clone()), self.recipe, pictures),
+            &scene.wake,
+            move |(Same(snapshot), recipe, _)| {
+                let earlier =
+                    last.as_ref().filter(|(earlier, _)| Recipe { as_bits: recipe.as_bits, ..*earlier } == recipe);
+                let samples = Samples::draw(
+                    &snapshot,
+                    &data,
+                    recipe,
+                    earlier.map(|(_, samples)| samples.as_ref()),
+                    STEPS_A_PICTURE,
+                );
+                let rows = [samples.data.as_slice(), &samples.rebuilt, &samples.generated][3 - names.len()..].concat();
+                (Image::greys(shape, &rows, recipe.count), (recipe, Arc::new(samples)))
+            },
+        );
+        let Some(drawn) = drawn else { return };
+        let (count, samples) = (drawn.about.0.count, &drawn.about.1);
+        let grid = TileGrid { columns: count, ..grid };
+        drawn.tiles(ui, names.len() * count, count, |tile| grid.tile(tile));
+        for (row, name) in names.iter().enumerate() {
+            let place = pos2(room.left(), grid.tile(row * count).center().y);
+            ui.painter().text(
+                place,
+                Align2::LEFT_CENTER,
+                name,
+                FontId::proportional(12.0),
+                ui.visuals().weak_text_color(),
+            );
+        }
+        for (chain, _) in samples.valid.iter().flatten().take(count).enumerate().filter(|(_, valid)| **valid) {
+            ui.painter().rect_stroke(
+                grid.tile(2 * count + chain).expand2(vec2(1.0, 1.0)),
+                0.0,
+                Stroke::new(3.0, colour(SKY)),
+                StrokeKind::Inside,
+            );
+        }
+        scene
+            .focus()
+            .pixel
+            .into_iter()
+            .for_each(|pixel| (0..names.len() * count).for_each(|tile| grid.mark_pixel(ui, tile, pixel)));
+    }
+
+    fn controls(&mut self, ui: &mut Ui, classes: usize, no_data: bool) {
+        let recipe = &mut self.recipe;
+        recipe.round += u64::from(ui.button("Again").on_hover_text("Start the chains afresh.").clicked());
+        ui.checkbox(&mut recipe.as_bits, "bits")
+            .on_hover_text("Show the sampled bits in place of their probabilities.");
+        if classes > 0 {
+            let choices = (0..classes).map(|class| (Some(class), format!("Class {class}")));
+            choose(
+                ui,
+                "The class to generate",
+                &mut recipe.class,
+                std::iter::once((None, "Any class".to_owned())).chain(choices),
+            );
+        }
+        if !no_data {
+            let starts = [
+                (false, "From data", "Start the chains at the data rows."),
+                (true, "From noise", "Start the chains at random images."),
+            ];
+            segmented(ui, &mut recipe.from_noise, &starts);
+        }
+    }
+}

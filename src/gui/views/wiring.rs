@@ -1,0 +1,243 @@
+//! Paint a stencil or one unit's links, and load, save or reuse a mask.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use egui::{Button, DragValue, Key, Mesh, Modifiers, Role, Sense, Stroke, StrokeKind, Ui};
+
+use super::filters::Look;
+use crate::experiment::{Edit, MaskRule, Overrides, PatternName, Revision, Settings, Value};
+use crate::gui::dialogs::Dialog;
+use crate::gui::files::Errand;
+use crate::gui::scene::{Action, Scene};
+use crate::gui::theme::{ACCENT, HIGHLIGHT};
+use crate::gui::widgets::{Picture, TileGrid, named};
+use crate::history::RunKey;
+use crate::picture::{Image, Lens};
+use crate::runner::Command;
+use crate::train::Snapshot;
+
+enum Undo {
+    Stencil(BTreeSet<usize>),
+    Links(RunKey, Edit),
+}
+
+/// A drag over a sheet of pixels. Its first pixel decides whether it paints or erases.
+#[derive(Default)]
+struct Brush(Option<(bool, BTreeSet<usize>)>);
+
+#[derive(Default)]
+pub struct Wiring {
+    /// The stencil's pixels, for a unit anchored at the middle of the image.
+    stencil: Option<BTreeSet<usize>>,
+    unit: usize,
+    brushes: [Brush; 2],
+    undo: Vec<Undo>,
+    preview: Picture<(Look, usize, usize), (usize, usize)>,
+}
+
+impl Wiring {
+    pub fn ui(&mut self, ui: &mut Ui, scene: &mut Scene, snapshot: &Arc<Snapshot>) {
+        ui.horizontal_wrapped(|ui| {
+            let undo = ui
+                .add_enabled(!self.undo.is_empty(), Button::new("Undo"))
+                .on_hover_text("Take back the last stroke (Ctrl + Z).");
+            match (undo.clicked() || ui.input_mut(|input| input.consume_key(Modifiers::COMMAND, Key::Z)))
+                .then(|| self.undo.pop())
+                .flatten()
+            {
+                Some(Undo::Stencil(before)) => self.stencil = Some(before),
+                Some(Undo::Links(run, edit)) => scene.send(Command::Change { arm: run.arm, edit }),
+                None => {}
+            }
+            for errand in [Errand::LoadMask, Errand::SaveMask] {
+                if ui.button(format!("{}…", errand.title())).on_hover_text(errand.tip()).clicked() {
+                    scene.show(Dialog::path(errand, scene));
+                }
+            }
+            if ui
+                .button("Train fresh weights on this mask")
+                .on_hover_text("A new arm that starts afresh, with the mask on screen held fixed.")
+                .clicked()
+            {
+                retrain(scene, snapshot);
+            }
+        });
+        let side = (0.5 * ui.available_height()).min(ui.available_width() / 2.0 - 16.0);
+        ui.columns(2, |columns| {
+            self.stencil(&mut columns[0], scene, snapshot, side);
+            self.one_unit(&mut columns[1], scene, snapshot, side);
+        });
+        ui.separator();
+        ui.small(format!("“{}” as it is now", scene.arm_name()));
+        let (room, shape, hidden) = (ui.available_rect_before_wrap(), scene.shape(), snapshot.rbm.hidden());
+        let grid = TileGrid::new(room, shape, TileGrid::fitting(room, shape, hidden).scale().max(1.0));
+        let count = hidden.min(grid.columns * (((room.height() + TileGrid::GAP) / grid.pitch().y) as usize).max(1));
+        let key = (Look::new(ui, scene, snapshot, Lens::Weights), count, grid.columns);
+        let drawn = self.preview.update(ui, key, &scene.wake, move |(look, count, columns)| {
+            (
+                look.paint(|painter| Image::tiles(shape, count, columns, |unit, pixel| painter.colour(unit, pixel))),
+                (count, columns),
+            )
+        });
+        drawn.into_iter().for_each(|drawn| drawn.tiles(ui, drawn.about.0, drawn.about.1, |tile| grid.tile(tile)));
+    }
+
+    fn stencil(&mut self, ui: &mut Ui, scene: &mut Scene, snapshot: &Snapshot, side: f32) {
+        let (canvas, settings) = (snapshot.rbm.canvas(), scene.settings());
+        let middle = (canvas.height / 2, canvas.width / 2);
+        let of_arm = || scene.record.inputs.pattern(&settings, canvas).ok()?.offsets(canvas);
+        let stencil = self.stencil.get_or_insert_with(|| {
+            of_arm().into_iter().flatten().map(|offset| canvas.pixel_at(middle, offset)).collect()
+        });
+        ui.horizontal(|ui| ui.heading("A stencil for every unit"));
+        ui.small("Each unit repeats it around its own place, the ring.");
+        let (grid, stroke) =
+            self.brushes[0].sheet(ui, scene.shape(), side, "Stencil sheet", |pixel| stencil.contains(&pixel));
+        ui.painter().circle_stroke(
+            grid.cell(0, canvas.pixel_at(middle, [0, 0])).center(),
+            (0.3 * grid.scale()).max(3.0),
+            Stroke::new(2.0, HIGHLIGHT),
+        );
+        if let Some((_, flipped)) = stroke {
+            self.undo.push(Undo::Stencil(stencil.clone()));
+            *stencil = &*stencil ^ &flipped;
+        }
+        ui.horizontal_wrapped(|ui| {
+            let offsets = stencil.iter().map(|pixel| {
+                [(pixel / canvas.width) as i32 - middle.0 as i32, (pixel % canvas.width) as i32 - middle.1 as i32]
+            });
+            let painted =
+                Settings { pattern: PatternName::Stencil, stencil: Some(offsets.collect()), ..settings.clone() };
+            let button = |ui: &mut Ui, name: &str, tip: &str| {
+                ui.add_enabled(!stencil.is_empty(), Button::new(name)).on_hover_text(tip).clicked()
+            };
+            if button(ui, "Train as a new arm", "A new arm with this stencil as its fixed mask.") {
+                let overrides = Settings { rule: MaskRule::Fixed, ..painted.clone() }
+                    .differences_from(&scene.record.experiment.shared_settings());
+                scene.revise(Revision::Add { name: format!("Stencil of {}", stencil.len()), overrides });
+                scene.send(Command::Play);
+            }
+            if button(ui, "Use here", "Replace the selected arm's mask with this stencil, from now on.") {
+                let mut set = painted.differences_from(&settings);
+                Overrides::of("mask.pattern", "stencil").iter().for_each(|pattern| set.merge(pattern));
+                scene.actions.push(Action::Change(set.into()));
+            }
+            if button(ui, "Clear", "Erase the stencil.") {
+                self.undo.push(Undo::Stencil(std::mem::take(stencil)));
+            }
+            ui.small(format!("{} links", stencil.len()));
+        });
+    }
+
+    fn one_unit(&mut self, ui: &mut Ui, scene: &mut Scene, snapshot: &Snapshot, side: f32) {
+        self.unit = scene.pinned.unit.unwrap_or(self.unit).min(snapshot.rbm.hidden() - 1);
+        ui.horizontal(|ui| {
+            ui.heading("The links of unit");
+            if named(
+                ui.add(DragValue::new(&mut self.unit).range(0..=snapshot.rbm.hidden() - 1).speed(0.2)),
+                Role::SpinButton,
+                "The unit to paint",
+            )
+            .changed()
+            {
+                scene.pinned.unit = scene.pinned.unit.map(|_| self.unit);
+            }
+        });
+        ui.small("Each stroke changes the selected arm at once.");
+        let (_, stroke) = self.brushes[1]
+            .sheet(ui, scene.shape(), side, "Unit sheet", |pixel| snapshot.rbm.mask.get(self.unit, pixel));
+        ui.small(format!("{} links", snapshot.rbm.degree(self.unit)));
+        if let Some((paints, pixels)) = stroke {
+            let links: Vec<[usize; 2]> = pixels.into_iter().map(|pixel| [self.unit, pixel]).collect();
+            let (add, remove) =
+                (Edit { add: links.clone(), ..Edit::default() }, Edit { remove: links, ..Edit::default() });
+            let (edit, inverse) = if paints { (add, remove) } else { (remove, add) };
+            // While rewound the stroke makes a new arm, and removing that arm is its undo.
+            self.undo.extend(scene.rewound.is_none().then(|| Undo::Links(scene.key(), inverse)));
+            scene.actions.push(Action::Change(edit));
+        }
+    }
+}
+
+impl Brush {
+    /// Draws the sheet. When a stroke ends, returns whether it painted, and the pixels that it flipped.
+    fn sheet(
+        &mut self,
+        ui: &mut Ui,
+        shape: [usize; 2],
+        side: f32,
+        name: &str,
+        is_on: impl Fn(usize) -> bool,
+    ) -> (TileGrid, Option<(bool, BTreeSet<usize>)>) {
+        let grid = TileGrid::fitting(egui::Rect::from_min_size(ui.cursor().min, egui::Vec2::splat(side)), shape, 1);
+        let response = named(ui.allocate_rect(grid.tile(0), Sense::click_and_drag()), Role::Image, name)
+            .on_hover_cursor(egui::CursorIcon::Crosshair);
+        if let Some(pointer) = response.interact_pointer_pos() {
+            // A fast hand skips pixels between frames.
+            let from = if self.0.is_some() {
+                pointer - ui.input(|input| input.pointer.delta())
+            } else {
+                ui.input(|input| input.pointer.press_origin()).unwrap_or(pointer)
+            };
+            let steps = (pointer - from).length().ceil().max(1.0);
+            for (_, pixel) in (0..=steps as usize)
+                .filter_map(|step| grid.hit(from.lerp(pointer, step as f32 / steps)))
+                .filter(|(tile, _)| *tile == 0)
+            {
+                let (paints, pixels) = self.0.get_or_insert_with(|| (!is_on(pixel), BTreeSet::new()));
+                pixels.extend((is_on(pixel) != *paints).then_some(pixel));
+            }
+        }
+        let (mut mesh, gap) = (Mesh::default(), if grid.scale() >= 6.0 { 0.5 } else { 0.0 });
+        for pixel in 0..shape[0] * shape[1] {
+            let on = self
+                .0
+                .as_ref()
+                .filter(|(_, pixels)| pixels.contains(&pixel))
+                .map_or_else(|| is_on(pixel), |(paints, _)| *paints);
+            mesh.add_colored_rect(
+                grid.cell(0, pixel).shrink(gap),
+                if on { ACCENT } else { ui.visuals().widgets.inactive.bg_fill.gamma_multiply(0.5) },
+            );
+        }
+        ui.painter().add(mesh);
+        ui.painter().rect_stroke(grid.tile(0), 0.0, ui.visuals().widgets.noninteractive.bg_stroke, StrokeKind::Outside);
+        (grid, self.0.take_if(|_| !response.is_pointer_button_down_on()).filter(|(_, pixels)| !pixels.is_empty()))
+    }
+}
+
+fn retrain(scene: &mut Scene, snapshot: &Snapshot) {
+    let start = scene.record.plans[scene.arm].start.clone();
+    let path = format!("mask {} of {}", scene.record.inputs.masks.len() + 1, scene.key().arm);
+    scene.send(Command::AddMask { path: path.clone(), mask: Arc::new(snapshot.rbm.mask.clone()) });
+    let fresh = Settings {
+        pattern: PatternName::File,
+        mask_path: Some(path),
+        rule: MaskRule::Fixed,
+        hidden: Some(snapshot.rbm.hidden()),
+        from: None,
+        ..start
+    };
+    let overrides = fresh.differences_from(&scene.record.experiment.shared_settings());
+    scene.revise(Revision::Add { name: format!("Mask of {}", scene.arm_name()), overrides });
+    scene.send(Command::Play);
+}
+
+impl Scene {
+    /// Gives the selected arm a mask that was read from a file.
+    pub fn use_mask(&mut self, path: &str, mask: Arc<crate::kernel::Mask>) {
+        // A file may have been edited since it was last loaded, and the past must keep the mask that it had.
+        let taken = |name: &String| self.record.inputs.masks.get(name).is_some_and(|earlier| *earlier != mask);
+        let name = std::iter::once(path.to_owned())
+            .chain((2..).map(|version| format!("{path} ({version})")))
+            .find(|name| !taken(name))
+            .unwrap_or_default();
+        self.send(Command::AddMask { path: name.clone(), mask });
+        let mut set = Overrides::default();
+        for (key, value) in [("mask.pattern", Value::from("file")), ("mask.path", name.into())] {
+            Overrides::of(key, value).iter().for_each(|one| set.merge(one));
+        }
+        self.actions.push(Action::Change(set.into()));
+    }
+}

@@ -1,0 +1,226 @@
+//! Pictures that are painted in the background, and grids of tiles cut from them.
+
+use std::sync::Arc;
+
+use egui::{
+    Color32, ColorImage, Mesh, Pos2, Rect, Response, Sense, Stroke, StrokeKind, TextureFilter, TextureHandle,
+    TextureId, TextureOptions, Ui, Vec2, pos2, vec2,
+};
+
+use crate::gui::scene::{Focus, Scene};
+use crate::gui::theme::{HIGHLIGHT, colour};
+use crate::picture::{Image, Legend};
+use crate::runner::{Latest, Wake};
+use crate::train::Snapshot;
+
+/// A texture that follows a key, with whatever else its painting found out.
+pub struct Picture<K, T = ()> {
+    latest: Latest<K, (Arc<ColorImage>, T)>,
+    texture: Option<TextureHandle>,
+}
+
+pub struct Drawn<'a, T> {
+    pub texture: TextureId,
+    pub about: &'a T,
+}
+
+impl<K, T> Default for Picture<K, T> {
+    fn default() -> Self {
+        Self { latest: Latest::default(), texture: None }
+    }
+}
+
+impl<K: Clone + PartialEq + Send + 'static, T: Send + 'static> Picture<K, T> {
+    pub fn update(
+        &mut self,
+        ui: &Ui,
+        key: K,
+        wake: &Wake,
+        paint: impl FnOnce(K) -> (Image, T) + Send + 'static,
+    ) -> Option<Drawn<'_, T>> {
+        let fresh = self.latest.update(key, wake, |key| {
+            let (image, about) = paint(key);
+            (
+                Arc::new(ColorImage::new([image.width, image.height], image.pixels.into_iter().map(colour).collect())),
+                about,
+            )
+        });
+        let (image, about) = self.latest.value()?;
+        let options = TextureOptions { minification: TextureFilter::Linear, ..TextureOptions::NEAREST };
+        match &mut self.texture {
+            Some(texture) if fresh => texture.set(image.clone(), options),
+            Some(_) => {}
+            None => self.texture = Some(ui.ctx().load_texture("picture", image.clone(), options)),
+        }
+        Some(Drawn { texture: self.texture.as_ref()?.id(), about })
+    }
+
+    pub fn is_busy(&self) -> bool {
+        self.latest.is_busy()
+    }
+
+    pub fn about(&self) -> Option<&T> {
+        self.latest.value().map(|(_, about)| about)
+    }
+}
+
+impl<T> Drawn<'_, T> {
+    pub fn fill(&self, ui: &Ui, rect: Rect) {
+        ui.painter().image(self.texture, rect, Rect::from_min_max(Pos2::ZERO, pos2(1.0, 1.0)), Color32::WHITE);
+    }
+
+    /// Draws the `count` tiles of a packed picture of `columns` columns, each where `place` says.
+    pub fn tiles(&self, ui: &Ui, count: usize, columns: usize, place: impl Fn(usize) -> Rect) {
+        let (mut mesh, size) =
+            (Mesh::with_texture(self.texture), vec2(1.0 / columns as f32, 1.0 / count.div_ceil(columns) as f32));
+        for tile in 0..count {
+            let corner = pos2((tile % columns) as f32 * size.x, (tile / columns) as f32 * size.y);
+            mesh.add_rect_with_uv(place(tile), Rect::from_min_size(corner, size), Color32::WHITE);
+        }
+        ui.painter().add(mesh);
+    }
+}
+
+/// Where tiles of an image's shape lie on the screen.
+#[derive(Clone, Copy)]
+pub struct TileGrid {
+    pub origin: Pos2,
+    pub shape: [usize; 2],
+    pub size: Vec2,
+    pub columns: usize,
+}
+
+impl TileGrid {
+    pub const GAP: f32 = 3.0;
+    /// Data that is not an image is drawn as strips of this height.
+    const STRIP: f32 = 18.0;
+
+    /// Tiles whose pixels are `scale` points wide, as many to a row as `room` holds.
+    pub fn new(room: Rect, shape: [usize; 2], scale: f32) -> Self {
+        let width = (shape[0] as f32 * scale).min(room.width()).max(1.0).floor();
+        let size = vec2(
+            width,
+            if shape[1] == 1 { Self::STRIP } else { (width * shape[1] as f32 / shape[0] as f32).floor().max(1.0) },
+        );
+        Self {
+            origin: room.min.round(),
+            shape,
+            size,
+            columns: (((room.width() + Self::GAP) / (size.x + Self::GAP)) as usize).max(1),
+        }
+    }
+
+    /// The largest tiles of which `count` fit.
+    pub fn fitting(room: Rect, shape: [usize; 2], count: usize) -> Self {
+        let widths = (4..=room.width().clamp(4.0, 4000.0) as usize).rev();
+        let mut grids = widths.map(|width| Self::new(room, shape, (width as f32 + 0.01) / shape[0] as f32));
+        grids.find(|grid| grid.height(count) <= room.height()).unwrap_or(Self::new(room, shape, 4.0 / shape[0] as f32))
+    }
+
+    pub fn scale(&self) -> f32 {
+        self.size.x / self.shape[0] as f32
+    }
+
+    pub fn pitch(&self) -> Vec2 {
+        self.size + Vec2::splat(Self::GAP)
+    }
+
+    pub fn height(&self, count: usize) -> f32 {
+        count.div_ceil(self.columns) as f32 * self.pitch().y - Self::GAP
+    }
+
+    pub fn tile(&self, index: usize) -> Rect {
+        Rect::from_min_size(
+            self.origin + vec2((index % self.columns) as f32, (index / self.columns) as f32) * self.pitch(),
+            self.size,
+        )
+    }
+
+    pub fn cell(&self, index: usize, pixel: usize) -> Rect {
+        let size = self.size / vec2(self.shape[0] as f32, self.shape[1] as f32);
+        Rect::from_min_size(
+            self.tile(index).min + vec2((pixel % self.shape[0]) as f32, (pixel / self.shape[0]) as f32) * size,
+            size,
+        )
+    }
+
+    /// The tile and the pixel under a point.
+    pub fn hit(&self, point: Pos2) -> Option<(usize, usize)> {
+        let place = (point - self.origin) / self.pitch();
+        let index = place.y as usize * self.columns + place.x as usize;
+        let within = (point - self.tile(index).min) / self.size;
+        let along = |share: f32, length: usize| ((share * length as f32) as usize).min(length - 1);
+        self.tile(index)
+            .contains(point)
+            .then(|| (index, along(within.y, self.shape[1]) * self.shape[0] + along(within.x, self.shape[0])))
+    }
+
+    pub fn mark_tile(&self, ui: &Ui, index: usize) {
+        ui.painter().rect_stroke(self.tile(index), 0.0, Stroke::new(2.5, HIGHLIGHT), StrokeKind::Outside);
+    }
+
+    pub fn mark_pixel(&self, ui: &Ui, index: usize, pixel: usize) {
+        ui.painter().rect_stroke(self.cell(index, pixel), 0.0, Stroke::new(1.5, HIGHLIGHT), StrokeKind::Outside);
+    }
+}
+
+/// Highlights what is pointed at in every view, gives its numbers, and pins it on a click.
+pub fn point_at(response: Response, scene: &mut Scene, snapshot: &Snapshot, focus: Focus) {
+    let rbm = &snapshot.rbm;
+    if focus.unit.is_some_and(|unit| unit >= rbm.hidden()) {
+        return;
+    }
+    scene.pointing = focus;
+    if scene.hovered != focus {
+        response.ctx.request_repaint();
+    }
+    if response.clicked() {
+        (scene.pinned, scene.enlarged) = (focus, None);
+    }
+    response.on_hover_ui_at_pointer(|ui| {
+        ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
+        if let Some(unit) = focus.unit {
+            ui.label(format!("Unit {unit}: {} links, bias {:+.2}", rbm.degree(unit), rbm.hidden_bias[unit]));
+        }
+        if let Some(pixel) = focus.pixel {
+            let (row, column) = (pixel / rbm.layout.width, pixel % rbm.layout.width);
+            ui.label(format!(
+                "Pixel {pixel} (row {row}, column {column}): used by {} units",
+                rbm.mask.pixel_use(pixel + 1)[pixel]
+            ));
+        }
+        if let Some((unit, pixel)) = focus.unit.zip(focus.pixel) {
+            let state = if rbm.mask.get(unit, pixel) { "Link present, weight" } else { "No link, frozen weight" };
+            let strength =
+                snapshot.strength.as_ref().map(|strength| format!(", strength {:.3}", strength.get(unit, pixel)));
+            let flips = snapshot.flips(unit, pixel);
+            ui.label(format!(
+                "{state} {:+.3}{}, switches {flips}",
+                rbm.weights.get(unit, pixel),
+                strength.unwrap_or_default()
+            ));
+        }
+        ui.weak("Click to pin");
+    });
+}
+
+pub fn legend(ui: &mut Ui, legend: &Legend) {
+    const STEPS: usize = 32;
+    if let Some((scale, low, high)) = &legend.scale {
+        ui.small(low);
+        let (bar, _) = ui.allocate_exact_size(vec2(3.0 * STEPS as f32, 10.0), Sense::hover());
+        let mut mesh = Mesh::default();
+        for step in 0..STEPS {
+            let part = Rect::from_min_size(bar.min + vec2(3.0 * step as f32, 0.0), vec2(3.0, bar.height()));
+            mesh.add_colored_rect(part, colour(scale.at(step as f32 / (STEPS - 1) as f32)));
+        }
+        ui.painter().add(mesh);
+        ui.small(high);
+    }
+    for (key, name) in &legend.keys {
+        ui.add_space(4.0);
+        let (swatch, _) = ui.allocate_exact_size(Vec2::splat(11.0), Sense::hover());
+        ui.painter().rect(swatch, 0.0, colour(*key), ui.visuals().widgets.noninteractive.bg_stroke, StrokeKind::Inside);
+        ui.small(*name);
+    }
+}

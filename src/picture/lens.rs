@@ -1,0 +1,158 @@
+//! The colour of a link under each lens.
+
+use super::palette::{ABOUT_THRESHOLD, ABSENT, AMOUNT, BLUE, DIVERGING, Rgb, Scale, VERMILION};
+use crate::experiment::show_number;
+use crate::kernel::Mask;
+use crate::train::Snapshot;
+
+/// A scale is set from about this many links.
+const SAMPLED_LINKS: usize = 20_000;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Lens {
+    #[default]
+    Weights,
+    Mask,
+    Strength,
+    Change,
+    Flips,
+}
+
+#[derive(Clone, Default)]
+pub struct Legend {
+    /// A colour scale, with the values at its ends.
+    pub scale: Option<(&'static Scale, String, String)>,
+    pub keys: Vec<(Rgb, &'static str)>,
+}
+
+pub struct Painter<'a> {
+    pub legend: Legend,
+    colour: Box<dyn Fn(usize, usize) -> Rgb + 'a>,
+}
+
+impl<'a> Painter<'a> {
+    /// The change lens compares with `since`.
+    pub fn new(lens: Lens, snapshot: &'a Snapshot, since: &'a Snapshot, dark: bool) -> Self {
+        let (rbm, mask) = (&snapshot.rbm, &snapshot.rbm.mask);
+        match (lens, &snapshot.strength) {
+            (Lens::Weights, _) => {
+                Self::signed(snapshot, move |unit, pixel| mask.get(unit, pixel).then(|| rbm.weights.get(unit, pixel)))
+            }
+            (Lens::Strength, Some(strength)) => {
+                let threshold = snapshot.settings.threshold as f32;
+                let share = move |s: f32| {
+                    if s < threshold {
+                        0.5 * s / threshold
+                    } else {
+                        1.0 - 0.5 * (1.0 - s) / (1.0 - threshold).max(1e-6)
+                    }
+                };
+                Self {
+                    legend: Legend {
+                        scale: Some((&ABOUT_THRESHOLD, "0".into(), "1".into())),
+                        keys: vec![(ABOUT_THRESHOLD.at(0.5), "at the threshold")],
+                    },
+                    colour: Box::new(move |unit, pixel| ABOUT_THRESHOLD.at(share(strength.get(unit, pixel)))),
+                }
+            }
+            (Lens::Mask | Lens::Strength, _) => Self {
+                legend: Legend { scale: None, keys: vec![(BLUE, "link"), (empty(dark), "no link")] },
+                colour: Box::new(move |unit, pixel| if mask.get(unit, pixel) { BLUE } else { empty(dark) }),
+            },
+            (Lens::Change, _) => Self::change(&since.rbm.mask, mask, ["added", "removed", "kept"], dark),
+            (Lens::Flips, _) => {
+                let most = high_end(snapshot, |unit, pixel| {
+                    Some(f32::from(snapshot.flips(unit, pixel))).filter(|&flips| flips > 0.0)
+                })
+                .max(2.0);
+                Self {
+                    legend: Legend {
+                        scale: Some((&AMOUNT, "1".into(), format!("{most}+ switches"))),
+                        keys: vec![(empty(dark), "never")],
+                    },
+                    colour: Box::new(move |unit, pixel| match snapshot.flips(unit, pixel) {
+                        0 => empty(dark),
+                        flips => AMOUNT.at(f32::from(flips).ln() / most.ln()),
+                    }),
+                }
+            }
+        }
+    }
+
+    /// The acting weights of `a` less those of `b`, which must be of the same size.
+    pub fn difference(a: &'a Snapshot, b: &'a Snapshot) -> Self {
+        let linked = move |unit, pixel| a.rbm.mask.get(unit, pixel) || b.rbm.mask.get(unit, pixel);
+        Self::signed(a, move |unit, pixel| {
+            linked(unit, pixel).then(|| a.rbm.acting(unit, pixel) - b.rbm.acting(unit, pixel))
+        })
+    }
+
+    /// `names` are for links only in `after`, only in `before`, and in both.
+    pub fn change(before: &'a Mask, after: &'a Mask, names: [&'static str; 3], dark: bool) -> Self {
+        let kept = if dark { [104, 110, 122] } else { [186, 191, 200] };
+        Self {
+            legend: Legend {
+                scale: None,
+                keys: vec![(BLUE, names[0]), (VERMILION, names[1]), (kept, names[2]), (empty(dark), "no link")],
+            },
+            colour: Box::new(move |unit, pixel| match (before.get(unit, pixel), after.get(unit, pixel)) {
+                (false, true) => BLUE,
+                (true, false) => VERMILION,
+                (true, true) => kept,
+                (false, false) => empty(dark),
+            }),
+        }
+    }
+
+    fn signed(snapshot: &Snapshot, value: impl Fn(usize, usize) -> Option<f32> + 'a) -> Self {
+        let end = high_end(snapshot, |unit, pixel| value(unit, pixel).map(f32::abs)).max(1e-4);
+        let shown = show_number(format!("{end:.1e}").parse().unwrap_or(1.0));
+        let end: f32 = shown.parse().unwrap_or(end);
+        Self {
+            legend: Legend {
+                scale: Some((&DIVERGING, format!("−{shown}"), format!("+{shown}"))),
+                keys: vec![(ABSENT, "no link")],
+            },
+            colour: Box::new(move |unit, pixel| {
+                value(unit, pixel).map_or(ABSENT, |value| DIVERGING.at(0.5 + 0.5 * value / end))
+            }),
+        }
+    }
+
+    #[inline]
+    pub fn colour(&self, unit: usize, pixel: usize) -> Rgb {
+        (self.colour)(unit, pixel)
+    }
+}
+
+fn empty(dark: bool) -> Rgb {
+    if dark { [40, 44, 52] } else { [236, 239, 243] }
+}
+
+/// A value that only a few links exceed, so that outliers do not wash out the rest.
+fn high_end(snapshot: &Snapshot, value: impl Fn(usize, usize) -> Option<f32>) -> f32 {
+    let (hidden, pixels) = (snapshot.rbm.hidden(), snapshot.rbm.layout.pixels());
+    let links = (0..hidden * pixels).step_by((hidden * pixels / SAMPLED_LINKS) | 1);
+    let mut values: Vec<f32> = links.filter_map(|link| value(link / pixels, link % pixels)).collect();
+    match values.len() * 998 / 1000 {
+        place if place < values.len() => *values.select_nth_unstable_by(place, f32::total_cmp).1,
+        _ => 0.0,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::rbm::{Layout, random};
+
+    #[test]
+    fn an_absent_link_looks_like_no_weight_at_all() {
+        let mut rbm = random(Layout { width: 2, height: 1, classes: 0, softmax: false }, 1, 1.0, 0);
+        (rbm.weights, rbm.mask) = (crate::kernel::Grid::zeros(1, 2), Mask::from_fn(1, 2, |_, pixel| pixel == 0));
+        let snapshot = Snapshot::of(rbm, crate::experiment::Settings::default(), 0);
+        let painter = Painter::new(Lens::Weights, &snapshot, &snapshot, false);
+        assert_eq!((painter.colour(0, 0), painter.colour(0, 1)), (DIVERGING.at(0.5), ABSENT));
+        let distance = |colour: Rgb| colour.iter().zip(ABSENT).map(|(a, b)| u32::from(a.abs_diff(b))).sum::<u32>();
+        assert!((0..=255).all(|step| distance(DIVERGING.at(step as f32 / 255.0)) > 60));
+    }
+}

@@ -1,0 +1,51 @@
+//! Models as pixels.
+
+mod lens;
+pub mod palette;
+
+pub use lens::{Legend, Lens, Painter};
+use palette::Rgb;
+
+/// No picture is larger than this either way, which every graphics card can hold.
+const LONGEST_SIDE: usize = 2048;
+
+pub struct Image {
+    pub width: usize,
+    pub height: usize,
+    pub pixels: Vec<Rgb>,
+}
+
+impl Image {
+    /// `colour(x, y)` over `width` × `height`, sampled if that is too large.
+    pub fn from_fn(width: usize, height: usize, colour: impl Fn(usize, usize) -> Rgb) -> Self {
+        let sample = |length: usize| {
+            (0..length.min(LONGEST_SIDE)).map(|at| at * length / length.min(LONGEST_SIDE)).collect::<Vec<usize>>()
+        };
+        let (xs, ys) = (sample(width.max(1)), sample(height.max(1)));
+        let mut pixels = Vec::with_capacity(xs.len() * ys.len());
+        for &y in &ys {
+            pixels.extend(xs.iter().map(|&x| colour(x, y)));
+        }
+        Self { width: xs.len(), height: ys.len(), pixels }
+    }
+
+    /// `count` tiles packed without gaps, `columns` to a row, coloured by `colour(tile, pixel)`.
+    pub fn tiles(
+        [width, height]: [usize; 2],
+        count: usize,
+        columns: usize,
+        colour: impl Fn(usize, usize) -> Rgb,
+    ) -> Self {
+        Self::from_fn(columns * width, count.div_ceil(columns) * height, |x, y| {
+            match y / height * columns + x / width {
+                tile if tile < count => colour(tile, y % height * width + x % width),
+                _ => [0; 3],
+            }
+        })
+    }
+
+    /// Rows of values from 0 to 1, as grey tiles.
+    pub fn greys(shape: [usize; 2], rows: &[Vec<f32>], columns: usize) -> Self {
+        Self::tiles(shape, rows.len(), columns, |tile, pixel| [(255.0 * rows[tile][pixel]) as u8; 3])
+    }
+}

@@ -1,0 +1,41 @@
+//! Colours. No meaning rests on red against green.
+
+use std::sync::LazyLock;
+
+pub type Rgb = [u8; 3];
+
+pub const BLUE: Rgb = [0, 114, 178];
+pub const ORANGE: Rgb = [230, 159, 0];
+pub const VERMILION: Rgb = [213, 94, 0];
+pub const SKY: Rgb = [86, 180, 233];
+/// An absent link. No scale passes through it.
+pub const ABSENT: Rgb = [150, 154, 162];
+
+/// Okabe and Ito's colours, with grey for black so that it shows in both themes.
+pub fn arm(index: usize, dark: bool) -> Rgb {
+    let (grey, yellow) = if dark { ([190, 194, 202], [240, 228, 66]) } else { ([78, 82, 90], [166, 152, 0]) };
+    [grey, ORANGE, [0, 158, 115], if dark { [40, 146, 214] } else { BLUE }, [204, 121, 167], VERMILION, SKY, yellow]
+        [index % 8]
+}
+
+pub struct Scale([Rgb; 256]);
+
+impl Scale {
+    fn new(gradient: colorous::Gradient, from: f64, to: f64) -> Self {
+        Self(std::array::from_fn(|step| {
+            gradient.eval_continuous(from + (to - from) * step as f64 / 255.0).into_array()
+        }))
+    }
+
+    /// `share` is clamped to 0…1.
+    #[inline]
+    pub fn at(&self, share: f32) -> Rgb {
+        self.0[usize::from((share * 255.0 + 0.5) as u8)]
+    }
+}
+
+/// Blue for negative, white for zero, red for positive.
+pub static DIVERGING: LazyLock<Scale> = LazyLock::new(|| Scale::new(colorous::RED_BLUE, 1.0, 0.0));
+/// Orange below the middle, purple above.
+pub static ABOUT_THRESHOLD: LazyLock<Scale> = LazyLock::new(|| Scale::new(colorous::PURPLE_ORANGE, 0.9, 0.1));
+pub static AMOUNT: LazyLock<Scale> = LazyLock::new(|| Scale::new(colorous::VIRIDIS, 0.0, 1.0));

@@ -1,0 +1,114 @@
+//! The life of one link: what the kept moments hold, filled in by replay, and why it last switched.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::replay::{LinkState, trace_link};
+use super::{Task, Wake};
+use crate::experiment::show_number;
+use crate::history::Record;
+use crate::train::Snapshot;
+
+/// With fewer kept moments than this, even stretches without a switch are replayed, for a smooth curve.
+const SMOOTH_FROM: usize = 60;
+
+pub struct LinkStory {
+    link: [usize; 2],
+    /// By rows and changes applied.
+    states: BTreeMap<(u64, usize), LinkState>,
+    task: Option<Task<Vec<LinkState>>>,
+    smoothed: bool,
+}
+
+impl LinkStory {
+    pub fn new(link: [usize; 2]) -> Self {
+        Self { link, states: BTreeMap::new(), task: None, smoothed: false }
+    }
+
+    /// Takes in what is new, and replays the stretches that hide a switch, newest first.
+    pub fn update(&mut self, record: &Arc<Record>, run: usize, timeline: &[Arc<Snapshot>], wake: &Wake) {
+        let link @ [unit, pixel] = self.link;
+        let mut found: Vec<LinkState> = timeline.iter().map(|moment| LinkState::of(moment, unit, pixel)).collect();
+        while let Some(Ok(states)) = self.task.as_mut().and_then(Task::poll) {
+            found.extend(states);
+        }
+        self.states.extend(found.into_iter().map(|state| ((state.rows, state.steps_applied), state)));
+        if self.task.as_ref().is_some_and(|task| !task.is_over()) {
+            return;
+        }
+        let smooth = !std::mem::replace(&mut self.smoothed, true) && timeline.len() < SMOOTH_FROM;
+        let stretches =
+            timeline.array_windows::<2>().rev().filter(|ends| smooth || self.hides_switch(record, run, ends));
+        let stretches: Vec<[Arc<Snapshot>; 2]> = stretches.cloned().collect();
+        let (record, detail) = (record.clone(), (300 / timeline.len().max(1)) as u64 + 2);
+        self.task = (!stretches.is_empty()).then(|| {
+            Task::spawn(wake, move |control| {
+                for (index, ends) in stretches.iter().enumerate() {
+                    let go_on = || control.go_on(index as f64 / stretches.len() as f64);
+                    control.give(trace_link(&record, run, ends, link, detail, go_on).ok_or("cancelled")?);
+                }
+                Ok(())
+            })
+        });
+    }
+
+    fn hides_switch(&self, record: &Record, run: usize, [from, to]: &[Arc<Snapshot>; 2]) -> bool {
+        let states =
+            self.states.range((from.rows, from.steps_applied)..=(to.rows, to.steps_applied)).map(|(_, state)| state);
+        let batch = |state: &LinkState| record.plan_of(run).settings_at(state.rows).batch as u64;
+        // Another build's replay would not meet the stored moments, and would be asked for again and again.
+        record.other_build.is_none()
+            && states.clone().zip(states.skip(1)).any(|(a, b)| a.flips != b.flips && b.rows - a.rows > batch(a))
+    }
+
+    /// The share of the present replay that is done.
+    pub fn replaying(&self) -> Option<f32> {
+        self.task.as_ref().map(Task::progress)
+    }
+
+    pub fn states(&self) -> impl DoubleEndedIterator<Item = &LinkState> + Clone {
+        self.states.values()
+    }
+
+    /// The states before and after each switch.
+    pub fn switches(&self) -> impl Iterator<Item = (&LinkState, &LinkState)> {
+        self.states().zip(self.states().skip(1)).filter(|(before, after)| before.present != after.present)
+    }
+
+    /// Why the link is as it is at `rows`.
+    pub fn explain(&self, record: &Record, run: usize, rows: u64) -> String {
+        let Some((before, after)) = self.switches().take_while(|(_, after)| after.rows <= rows).last() else {
+            return match self.states().rfind(|state| state.rows <= rows) {
+                Some(state) if state.flips > 0 => "It has switched and switched back; replay is finding when.",
+                Some(state) if state.strength.is_none() => {
+                    "It has never switched: only NCG, a new pattern or painting can switch a link."
+                }
+                Some(state) if state.present => {
+                    "It has been present from the start: its strength has never fallen below the threshold."
+                }
+                _ => "It has been absent from the start: its strength has never reached the threshold.",
+            }
+            .to_owned();
+        };
+        let (plan, epoch) = (record.plan_of(run), show_number(record.inputs.epoch_at(after.rows)));
+        let what = format!("It was {} at epoch {epoch}", if after.present { "added" } else { "cut" });
+        if before.rows == after.rows {
+            let edits = plan.steps[before.steps_applied..after.steps_applied.min(plan.steps.len())]
+                .iter()
+                .zip(before.steps_applied..);
+            let edits: Vec<String> =
+                edits.map(|(step, index)| step.edit.describe(&plan.settings_after(index))).collect();
+            return format!("{what} by a change: {}.", edits.join("; "));
+        }
+        let (weight, pull) = (before.weight, if (before.weight > 0.0) == after.present { "up" } else { "down" });
+        if after.present {
+            format!(
+                "{what}. Its frozen weight, {weight:+.2}, already pointed the way that the gradient pulled ({pull}), so its strength rose past the threshold."
+            )
+        } else {
+            format!(
+                "{what}. The gradient was pulling its weight, {weight:+.2}, {pull} towards zero, so its strength fell below the threshold."
+            )
+        }
+    }
+}

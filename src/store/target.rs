@@ -1,0 +1,64 @@
+//! Opens whatever is named: a preset, an experiment file, a run folder, a model or data.
+
+use std::path::Path;
+
+use super::{At, RunFolder, StoreError, extension, load_inputs, read_experiment, read_model};
+use crate::experiment::Experiment;
+use crate::experiment::presets::Preset;
+use crate::history::Record;
+
+pub struct Opened {
+    pub record: Record,
+    pub folder: Option<RunFolder>,
+}
+
+pub fn open(path: &Path, go_on: &dyn Fn(f64) -> bool) -> Result<Opened, StoreError> {
+    let experiment = match (path.to_str().and_then(Preset::find), extension(path).as_str()) {
+        (Some(preset), _) if !path.is_file() && !RunFolder::is_run_folder(path) => preset.experiment(),
+        _ if !path.exists() => return Err(StoreError::new(path, "there is no such file, folder or preset")),
+        _ if RunFolder::is_run_folder(path) => {
+            return RunFolder::open(path, go_on).map(|(folder, record)| Opened { record, folder: Some(folder) });
+        }
+        (_, "toml") => read_experiment(path)?,
+        (_, "npz" | "rbm") => around_model(path)?,
+        _ => around(
+            path,
+            "data.source",
+            "epochs = 10\ntrain = { batch = 50, rate = 0.1 }\nabout = 'A dense model on your data. Add arms to compare wirings.'",
+        )?,
+    };
+    let inputs = load_inputs(&experiment, None, go_on)?;
+    Ok(Opened { record: Record::new(experiment, inputs).at(path)?, folder: None })
+}
+
+/// An experiment of no epochs, on the built-in data of the model's size if there is any.
+fn around_model(path: &Path) -> Result<Experiment, StoreError> {
+    let layout = read_model(path)?.rbm.layout;
+    let (data, source) = match (layout.visible(), layout.width) {
+        (784, _) => ("the built-in digits", "data.source = 'digits'\ntrain.batch = 50".to_owned()),
+        (794, _) => ("the built-in digits", "data = { source = 'digits', labels = true }\ntrain.batch = 50".to_owned()),
+        (visible, side @ 2..=12) if visible == side * side => {
+            ("bars and stripes", format!("data.source = 'bas{side}'"))
+        }
+        _ => ("no data", "data.source = 'none'\nmeasure.nll = 'off'".to_owned()),
+    };
+    around(
+        path,
+        "model.from",
+        &format!(
+            "epochs = 0\nabout = 'A saved model, shown with {data}. Choose its own source under Data, then train it further.'\n{source}"
+        ),
+    )
+}
+
+/// An experiment named after a file, in which `key` names that file.
+fn around(path: &Path, key: &str, rest: &str) -> Result<Experiment, StoreError> {
+    let absolute = std::path::absolute(path).at(path)?;
+    let quoted = |text: &std::ffi::OsStr| toml::Value::from(text.to_string_lossy().as_ref());
+    let name = quoted(absolute.file_name().unwrap_or_default());
+    Experiment::parse(&format!(
+        "format = 1\nname = {name}\n{key} = {}\n{rest}\n[[arm]]\nname = {name}",
+        quoted(absolute.as_os_str())
+    ))
+    .at(path)
+}
