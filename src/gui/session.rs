@@ -137,7 +137,7 @@ impl Session {
             CentralPanel::default().frame(page).show(ui, |ui| panels.pane(ui, scene, pane));
             return;
         }
-        Panel::left("settings").default_size(256.0).size_range(230.0..=420.0).show(ui, |ui| {
+        Panel::left("settings").default_size(264.0).size_range(256.0..=420.0).show(ui, |ui| {
             egui::ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
                 panels.arms.ui(ui, scene, &panels.curves);
                 panels.settings.ui(ui, scene);

@@ -5,7 +5,7 @@ use fearless_simd::{dispatch, prelude::*};
 
 use super::bits::BitRows;
 use super::grid::{Matrix, TILE};
-use super::lanes::with_quarters;
+use super::lanes::{prefetch, with_quarters};
 use super::row::Row;
 use super::table::{Direction, Form, Table, Tables};
 
@@ -74,6 +74,8 @@ struct Flips {
     on: Vec<u32>,
     off: Vec<u32>,
     ends: Vec<usize>,
+    /// When sums start from nothing, no unit goes off, and `off` holds half of those that are on.
+    from_nothing: bool,
 }
 
 /// Indices are written this many at a time whether or not they exist, to spare branches.
@@ -86,6 +88,7 @@ impl Flips {
             from.steps = 0;
             sums.clear();
         }
+        self.from_nothing = from.steps == 0;
         from.steps += 1;
         match &tables.form {
             Form::Float(both) => dispatch!(tables.isa.0, simd => self.add_rows(simd, both.get(direction), from, sums)),
@@ -105,7 +108,7 @@ impl Flips {
             with_quarters!(table.targets - tile * TILE, N => if one_word {
                 add_rows_of_word::<S, R, N>(simd, table.tile(tile), tile, from, sums);
             } else {
-                self.add_listed_rows::<S, R, N>(simd, table.tile(tile), tile, sums);
+                self.add_listed_rows::<S, R, N>(simd, table, tile, sums);
             });
         }
     }
@@ -125,6 +128,11 @@ impl Flips {
                 on_end = append_ones(&mut self.on, on_end, now & !before, (index * TILE) as u32);
                 off_end = append_ones(&mut self.off, off_end, before & !now, (index * TILE) as u32);
             }
+            if self.from_nothing {
+                let half = (on_end - end) / 2;
+                (on_end, off_end) = (on_end - half, end + half);
+                self.off[end..off_end].copy_from_slice(&self.on[on_end..on_end + half]);
+            }
             end = on_end.max(off_end);
             self.on[on_end..end].fill(empty_row);
             self.off[off_end..end].fill(empty_row);
@@ -133,12 +141,29 @@ impl Flips {
     }
 
     #[inline(always)]
-    fn add_listed_rows<S: Simd, R: Row, const N: usize>(&self, simd: S, rows: &[R], tile: usize, sums: &mut Matrix) {
+    fn add_listed_rows<S: Simd, R: Row, const N: usize>(
+        &self,
+        simd: S,
+        table: &Table<R>,
+        tile: usize,
+        sums: &mut Matrix,
+    ) {
+        let (rows, next) = (table.tile(tile), table.tile_after(tile));
+        let mut ahead = next.chunks(next.len().div_ceil(self.ends.len().max(1)).max(1));
         let mut start = 0;
         for (chain, &end) in self.ends.iter().enumerate() {
-            let mut total = R::no_total(simd);
-            for (&on, &off) in self.on[start..end].iter().zip(&self.off[start..end]) {
-                R::add::<S, N>(simd, &mut total, &rows[on as usize], &rows[off as usize]);
+            // Rows are read in no order that the processor could foresee, so each chain fetches a part of the next tile.
+            prefetch(ahead.next().unwrap_or_default());
+            let pairs = self.on[start..end].iter().zip(&self.off[start..end]);
+            let mut total = R::before_pairs(simd, if self.from_nothing { end - start } else { 0 });
+            if self.from_nothing {
+                for (&first, &second) in pairs {
+                    R::add_both::<S, N>(simd, &mut total, &rows[first as usize], &rows[second as usize]);
+                }
+            } else {
+                for (&on, &off) in pairs {
+                    R::add::<S, N>(simd, &mut total, &rows[on as usize], &rows[off as usize]);
+                }
             }
             R::add_total_to::<S, N>(simd, total, &mut sums.tiles[chain * sums.stride + tile]);
             start = end;

@@ -64,6 +64,22 @@ impl Tile {
     }
 }
 
+/// Asks for these values to be brought into the second cache. Elsewhere than on x86-64 it does nothing.
+#[inline(always)]
+pub(super) fn prefetch<T>(values: &[T]) {
+    #[cfg(target_arch = "x86_64")]
+    for offset in (0..size_of_val(values)).step_by(64) {
+        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
+        // SAFETY: every x86-64 processor has SSE, and a prefetch neither reads nor faults.
+        #[allow(unsafe_code)]
+        unsafe {
+            _mm_prefetch::<_MM_HINT_T1>(values.as_ptr().cast::<i8>().wrapping_add(offset));
+        }
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = values;
+}
+
 /// Runs `$body` with the constant `$n` set to the quarters of a tile that `$columns` columns need,
 /// so that a narrow last tile, or a tiny model, does not pay for 64 columns.
 macro_rules! with_quarters {

@@ -17,6 +17,10 @@ pub(super) trait Row: Copy + Send + Sync {
     fn no_total<S: Simd>(simd: S) -> Self::Total<S>;
     /// `total += plus − minus`.
     fn add<S: Simd, const N: usize>(simd: S, total: &mut Self::Total<S>, plus: &Self, minus: &Self);
+    /// `total += first + second`. Call `before_pairs` first.
+    fn add_both<S: Simd, const N: usize>(simd: S, total: &mut Self::Total<S>, first: &Self, second: &Self);
+    /// The total from which this many calls of `add_both` give the right sum.
+    fn before_pairs<S: Simd>(simd: S, pairs: usize) -> Self::Total<S>;
     fn add_total_to<S: Simd, const N: usize>(simd: S, total: Self::Total<S>, sum: &mut Tile);
     /// Transposes at least the first `rows` × `columns` of a square of weights.
     fn transpose<S: Simd>(simd: S, from: &[Self; TILE], to: &mut [Self; TILE], rows: usize, columns: usize);
@@ -48,6 +52,18 @@ impl Row for Tile {
         for (quarter, total) in total[..N].iter_mut().enumerate() {
             *total += plus.load(simd, quarter) - minus.load(simd, quarter);
         }
+    }
+
+    #[inline(always)]
+    fn add_both<S: Simd, const N: usize>(simd: S, total: &mut Self::Total<S>, first: &Self, second: &Self) {
+        for (quarter, total) in total[..N].iter_mut().enumerate() {
+            *total += first.load(simd, quarter) + second.load(simd, quarter);
+        }
+    }
+
+    #[inline(always)]
+    fn before_pairs<S: Simd>(simd: S, _: usize) -> Self::Total<S> {
+        Self::no_total(simd)
     }
 
     #[inline(always)]
@@ -131,6 +147,24 @@ impl Row for Packed {
             *whole += plus - minus;
             *high += (plus >> 16) - (minus >> 16);
         }
+    }
+
+    #[inline(always)]
+    fn add_both<S: Simd, const N: usize>(simd: S, total: &mut Self::Total<S>, first: &Self, second: &Self) {
+        for (group, [whole, high]) in total[..N.div_ceil(2)].iter_mut().enumerate() {
+            let (first, second) = (first.words(simd, group), second.words(simd, group));
+            *whole += first + second;
+            *high += (first >> 16) + (second >> 16);
+        }
+    }
+
+    #[inline(always)]
+    fn before_pairs<S: Simd>(simd: S, pairs: usize) -> Self::Total<S> {
+        let (minus_rows, offsets) = ((2 * pairs as u32).wrapping_neg(), Self::EMPTY.0[0]);
+        [[
+            u32x16::splat(simd, minus_rows.wrapping_mul(offsets)),
+            u32x16::splat(simd, minus_rows.wrapping_mul(offsets >> 16)),
+        ]; 2]
     }
 
     #[inline(always)]

@@ -44,6 +44,12 @@ impl<R: Row> Table<R> {
     pub fn tile(&self, tile: usize) -> &[R] {
         &self.rows[tile * (self.empty_row + 1)..][..=self.empty_row]
     }
+
+    /// The next tile's rows, or none after the last.
+    #[inline(always)]
+    pub fn tile_after(&self, tile: usize) -> &[R] {
+        if (tile + 1) * TILE < self.targets { self.tile(tile + 1) } else { &[] }
+    }
 }
 
 #[derive(Clone)]

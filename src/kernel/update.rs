@@ -5,10 +5,13 @@ use rayon::prelude::*;
 
 use super::bits::{BitRows, low_bits, ones};
 use super::grid::{Counts, Grid, Mask, Matrix, TILE, Tile};
-use super::lanes::{Floats, Isa, LANES, with_quarters};
+use super::lanes::{Floats, Isa, LANES, prefetch, with_quarters};
 
 /// Weights and velocities below this become zero, before decay makes them subnormal and slow.
 const NEGLIGIBLE: f32 = 1e-20;
+
+/// Pixels between the one being updated and the one being fetched.
+const AHEAD: usize = 6;
 
 /// `V ← (momentum·V + rate·G − shrink·W) ⊙ A`, then `W += V`.
 #[derive(Clone, Copy, Debug)]
@@ -211,6 +214,8 @@ impl Block<'_> {
             if terms.is_empty() && only_gradient || present == 0 && ncg.is_none() && self.velocity.is_none() {
                 continue;
             }
+            prefetch(self.weights.get(pixel + AHEAD..=pixel + AHEAD).unwrap_or_default());
+            prefetch(self.strength.get(pixel + AHEAD..=pixel + AHEAD).unwrap_or_default());
             let mut sums = [zero; N];
             for term in terms {
                 let probabilities = &hidden[term.first_tile as usize];

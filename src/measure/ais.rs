@@ -70,7 +70,7 @@ impl Effort {
     fn budget(self) -> Budget {
         let (search_chains, search_steps, mode_starts, followed_starts, heat, finalists, last) = match self {
             Self::Quick => (50, 200, 3, 0, GLANCE, 1, QUICK),
-            Self::Full => (400, 1000, 8, 4, QUICK, 4, STANDARD),
+            Self::Full => (400, 1000, 8, 6, QUICK, 4, STANDARD),
         };
         Budget { search_chains, search_steps, mode_starts, followed_starts, heat, finalists, last }
     }
@@ -160,20 +160,12 @@ pub(super) fn estimate(job: &Job<'_>, effort: Effort) -> Option<Estimate> {
     let is_seeded = |entrant: &&Entrant| effort == Effort::Full && entrant.start.name == DATA_START;
     let ranked = entrants.iter().filter(is_seeded).chain(entrants.iter().filter(|entrant| !is_seeded(entrant)));
     let finalists: Vec<Start> = ranked.take(budget.finalists).map(|entrant| entrant.start.clone()).collect();
-    // A short annealing may confirm a quick estimate. In a full one it would only add noise to the maximum.
+    // A short annealing may confirm a quick estimate. In a full one the long annealing replaces it.
     entrants.retain(|entrant| {
         effort == Effort::Quick || finalists.iter().all(|finalist| finalist.name != entrant.start.name)
     });
     enter(&mut entrants, finalists, true)?;
-    let counted = |entrants: &[Entrant]| -> Vec<f64> {
-        let best_long = entrants.iter().find(|entrant| entrant.is_finalist).map_or(f64::MIN, |entrant| entrant.log_z);
-        let counts = |entrant: &&Entrant| {
-            entrant.is_finalist || effort == Effort::Quick || entrant.log_z > best_long + BEYOND_NOISE
-        };
-        entrants.iter().filter(counts).map(|entrant| entrant.log_z).collect()
-    };
-    let lead = |values: &[f64]| values.get(1).map_or(f64::MAX, |second| values[0] - second);
-    if lead(&counted(&entrants)) > AGREEMENT {
+    if verdict(&entrants, effort).1 > AGREEMENT {
         let again = Start { name: format!("{}, repeated", entrants[0].start.name), ..entrants[0].start.clone() };
         enter(&mut entrants, vec![again], true)?;
     }
@@ -183,11 +175,11 @@ pub(super) fn estimate(job: &Job<'_>, effort: Effort) -> Option<Estimate> {
     found.iter().for_each(|mode| seen.push(&mode.state));
     entrants.iter().flat_map(|entrant| entrant.ends.rows()).for_each(|end| seen.push(end));
     let modes = modes::deepest(job.rbm.sampler(&job.rbm.tables(Precision::Full)), &seen, MODES_KEPT);
-    let (proven, values) = (log_sum_exp(modes.iter().map(|mode| -mode.free_energy)), counted(&entrants));
-    let doubt = if proven - values[0] > AGREEMENT {
-        Some(Doubt::Disproved(proven - values[0]))
+    let (proven, (log_z, gap)) = (log_sum_exp(modes.iter().map(|mode| -mode.free_energy)), verdict(&entrants, effort));
+    let doubt = if proven - log_z > AGREEMENT {
+        Some(Doubt::Disproved(proven - log_z))
     } else {
-        (lead(&values) > AGREEMENT).then_some(Doubt::Unconfirmed(lead(&values)))
+        (gap > AGREEMENT).then_some(Doubt::Unconfirmed(gap))
     };
     let starts = entrants.into_iter().map(|Entrant { start, log_z, is_finalist, .. }| StartEstimate {
         name: start.name,
@@ -197,8 +189,20 @@ pub(super) fn estimate(job: &Job<'_>, effort: Effort) -> Option<Estimate> {
     Some(Estimate {
         starts: starts.collect(),
         modes,
-        ..Estimate::new(Estimator::Ais(effort), values[0].max(proven), doubt)
+        ..Estimate::new(Estimator::Ais(effort), log_z.max(proven), doubt)
     })
+}
+
+/// The largest estimate, and its distance from the nearest other that may confirm it. `entrants` are
+/// sorted. A short annealing is noisy, so it wins only by a clear margin.
+fn verdict(entrants: &[Entrant], effort: Effort) -> (f64, f64) {
+    let best_long = entrants.iter().position(|entrant| entrant.is_finalist).unwrap_or(0);
+    let best = if entrants[0].log_z > entrants[best_long].log_z + BEYOND_NOISE { 0 } else { best_long };
+    let others = entrants
+        .iter()
+        .enumerate()
+        .filter(|(place, other)| *place != best && (other.is_finalist || effort == Effort::Quick));
+    (entrants[best].log_z, others.map(|(_, other)| (other.log_z - entrants[best].log_z).abs()).fold(f64::MAX, f64::min))
 }
 
 /// `wandered` is where the search's chains ended.

@@ -38,7 +38,7 @@ impl Estimator {
 /// Why an estimate is not reliable.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, thiserror::Error)]
 pub enum Doubt {
-    #[error("no second estimate came within 1 nat of the largest (the nearest is {0:.1} below)")]
+    #[error("no second estimate came within 1 nat of the largest (the nearest is {0:.1} away)")]
     Unconfirmed(f64),
     #[error(
         "a single state proves ln Z to be {0:.1} nats more than any annealing found, so this is only a lower bound"

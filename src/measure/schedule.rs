@@ -37,7 +37,7 @@ impl Sizes {
     }
 
     fn quick_ais(&self) -> f64 {
-        3.0 * self.gibbs_step() * Effort::Quick.steps() as f64
+        2.5 * self.gibbs_step() * Effort::Quick.steps() as f64
     }
 }
 

@@ -103,11 +103,11 @@ impl LinkStory {
         let (weight, pull) = (before.weight, if (before.weight > 0.0) == after.present { "up" } else { "down" });
         if after.present {
             format!(
-                "{what}. Its frozen weight, {weight:+.2}, already pointed the way that the gradient pulled ({pull}), so its strength rose past the threshold."
+                "{what}. Its frozen weight, {weight:+.3}, already pointed the way that the gradient pulled ({pull}), so its strength rose past the threshold."
             )
         } else {
             format!(
-                "{what}. The gradient was pulling its weight, {weight:+.2}, {pull} towards zero, so its strength fell below the threshold."
+                "{what}. The gradient was pulling its weight, {weight:+.3}, {pull} towards zero, so its strength fell below the threshold."
             )
         }
     }

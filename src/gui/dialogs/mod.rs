@@ -52,7 +52,7 @@ impl Dialog {
         let modal = Modal::new(egui::Id::unique("dialog"))
             .frame(egui::Frame::popup(&context.global_style()).inner_margin(16.0))
             .show(context, |ui| {
-                ui.set_width(460.0);
+                ui.set_width(520.0);
                 ui.spacing_mut().item_spacing.y = 8.0;
                 match (&mut *self, scene) {
                     (Self::Keys, _) => key_list(ui),

@@ -122,14 +122,14 @@ impl Compare {
         });
         let (room, hidden) = (ui.available_rect_before_wrap(), shown.rbm.hidden());
         let grid = TileGrid::new(room, shape, TileGrid::fitting(room, shape, hidden).scale().max(2.0));
-        let rows = (((room.height() + TileGrid::GAP) / grid.pitch().y) as usize).max(1);
+
         let first = self.first_unit.min(hidden - 1);
         let look = Look::new(ui, scene, a, if self.of_links { Lens::Mask } else { Lens::Weights });
         let key = Key {
             a: look,
             b: Same(b.clone()),
             side,
-            units: first..hidden.min(first + rows * grid.columns),
+            units: first..hidden.min(first + grid.capacity(room)),
             columns: grid.columns,
         };
         let drawn = self.pictures[side].update(ui, key, &scene.wake, move |key| {

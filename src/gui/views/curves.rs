@@ -217,11 +217,8 @@ impl Curves {
             .chain((!skips_early).then_some(0.0))
             .fold((f64::MAX, f64::MIN), |(low, high), value| (low.min(value), high.max(value)));
         let (low, high) = if low > high { (0.0, 100.0) } else { (low, high) };
-        let (margin, epochs) = (
-            (0.07 * (high - low)).max(0.01 * high.abs()).max(0.1),
-            scene.record.epochs().max(scene.record.inputs.epoch_at(newest)).max(0.01),
-        );
-        PlotBounds::from_min_max([-0.015 * epochs, low - margin], [1.05 * epochs, high + margin])
+        let (margin, epochs) = ((0.07 * (high - low)).max(0.01 * high.abs()).max(0.1), axis_length(scene, newest));
+        PlotBounds::from_min_max([-0.015 * epochs, low - margin], [1.07 * epochs, high + margin])
     }
 
     fn draw_arm(&self, plot: &mut PlotUi<'_>, scene: &Scene, arm: usize, colour: Color32, drawing: &Drawing) {
@@ -312,4 +309,12 @@ impl Curves {
         }
         ui.weak("Click to rewind here");
     }
+}
+
+/// The epoch axis doubles as the run goes, so that young curves have room and all plots agree.
+fn axis_length(scene: &Scene, newest_point: u64) -> f64 {
+    let record = &scene.record;
+    let reached = record.inputs.epoch_at(record.runs.iter().map(|run| run.rows).fold(newest_point, u64::max));
+    let lengths = [0.125, 0.25, 0.5, 1.0].into_iter().map(|share| share * record.epochs());
+    lengths.into_iter().find(|&length| length >= reached).unwrap_or(reached).max(0.01)
 }

@@ -82,13 +82,7 @@ impl Inspector {
         let (shape, data) = (scene.shape(), scene.record.inputs.data.clone());
         let strip = |ui: &mut Ui, title: &str, extra: f32| {
             ui.small(title);
-            let room = ui.available_rect_before_wrap();
-            let width = (room.width() / STRIP_TILES as f32 - TileGrid::GAP).min(if shape[1] == 1 {
-                f32::MAX
-            } else {
-                42.0 * shape[0] as f32 / shape[1] as f32
-            });
-            let grid = TileGrid { columns: STRIP_TILES, ..TileGrid::new(room, shape, width / shape[0] as f32) };
+            let grid = TileGrid::row(ui.available_rect_before_wrap(), shape, STRIP_TILES, 42.0);
             ui.add_space(grid.size.y + extra);
             grid
         };

@@ -125,14 +125,7 @@ impl Likelihood {
             "The likeliest states found, each with its share of all the probability. Often none looks like the data.",
         );
         let (room, shape) = (ui.available_rect_before_wrap(), scene.shape());
-        let grid = TileGrid {
-            columns: MODES_SHOWN,
-            ..TileGrid::new(
-                room,
-                shape,
-                (room.width() / MODES_SHOWN as f32 - TileGrid::GAP).min(80.0) / shape[0] as f32,
-            )
-        };
+        let grid = TileGrid::row(room, shape, MODES_SHOWN, 80.0);
         let states = ais.modes.iter().take(MODES_SHOWN).map(|mode| {
             (0..shape[0] * shape[1]).map(|pixel| (mode.state[pixel / 64] >> (pixel % 64) & 1) as f32).collect()
         });

@@ -50,7 +50,12 @@ impl LinkView {
                     story.switches().map(|(_, after)| after).filter(|after| after.present == added).take(MOST_POINTS);
                 let points: Vec<[f64; 2]> =
                     switched.filter_map(|state| Some([epoch(state), value(state)?.into()])).collect();
-                plot.points(Points::new("", points).shape(shape).radius(5.0).color(colour(tint)));
+                plot.points(
+                    Points::new("", points)
+                        .shape(shape)
+                        .radius(if switches > 30 { 2.0 } else { 5.0 })
+                        .color(colour(tint)),
+                );
             }
             if scene.rewound.is_some() {
                 plot.vline(VLine::new("", record.inputs.epoch_at(snapshot.rows)).color(ACCENT));

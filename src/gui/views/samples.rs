@@ -12,11 +12,15 @@ use crate::picture::palette::SKY;
 use crate::runner::samples::{Recipe, Samples};
 use crate::train::Snapshot;
 
-const STEPS_A_PICTURE: u64 = 5;
 /// Chains on a model that stands still take this many more pictures, and then rest.
 const PICTURES_AT_REST: u64 = 20;
-/// Chains drift into a few deep modes, so they start afresh after this many steps.
-const STEPS_A_ROUND: u64 = 200;
+/// Chains drift into a few deep modes, so while the model trains they start afresh after this many pictures.
+const PICTURES_A_ROUND: u64 = 20;
+
+/// Chains from noise have far to go; from data, each step is worth seeing.
+fn steps_a_picture(recipe: Recipe) -> u64 {
+    if recipe.from_noise { 20 } else { 1 }
+}
 
 #[derive(Default)]
 pub struct SamplesView {
@@ -41,12 +45,11 @@ impl SamplesView {
 
         let names: &[&str] = if data.is_blank { &["Generated"] } else { &["Data", "Rebuilt", "Generated"] };
         let (room, shape) = (ui.available_rect_before_wrap(), scene.shape());
-        let height = (room.height() / names.len() as f32 - TileGrid::GAP).min(112.0);
-        let grid = TileGrid::new(
-            room.with_min_x(room.left() + 68.0),
-            shape,
-            if shape[1] == 1 { 2.0 } else { height / shape[1] as f32 },
-        );
+        let tiles = room.with_min_x(room.left() + 68.0).with_max_y(room.bottom().min(room.top() + 400.0));
+        let scale =
+            TileGrid::fitting(tiles.with_max_y(tiles.top() + tiles.height() / names.len() as f32 - 5.0), shape, 1)
+                .scale();
+        let grid = TileGrid::new(tiles, shape, if shape[1] == 1 { scale.min(2.0) } else { scale });
         self.recipe.count = grid.columns.min(40);
         self.recipe.from_noise |= data.is_blank;
         let mut pictures = self
@@ -58,9 +61,9 @@ impl SamplesView {
             pictures = (pictures + 1).min(PICTURES_AT_REST);
             self.recipe.round += u64::from(
                 pictures == 1
-                    && last
-                        .as_ref()
-                        .is_some_and(|(recipe, samples)| *recipe == self.recipe && samples.steps >= STEPS_A_ROUND),
+                    && last.as_ref().is_some_and(|(recipe, samples)| {
+                        *recipe == self.recipe && samples.steps >= PICTURES_A_ROUND * steps_a_picture(*recipe)
+                    }),
             );
         }
         if pictures < PICTURES_AT_REST {
@@ -80,7 +83,7 @@ impl SamplesView {
                     &data,
                     recipe,
                     earlier.map(|(_, samples)| samples.as_ref()),
-                    STEPS_A_PICTURE,
+                    steps_a_picture(recipe),
                 );
                 let rows = [samples.data.as_slice(), &samples.rebuilt, &samples.generated][3 - names.len()..].concat();
                 (Image::greys(shape, &rows, recipe.count), (recipe, Arc::new(samples)))

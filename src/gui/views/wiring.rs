@@ -72,7 +72,7 @@ impl Wiring {
         ui.small(format!("“{}” as it is now", scene.arm_name()));
         let (room, shape, hidden) = (ui.available_rect_before_wrap(), scene.shape(), snapshot.rbm.hidden());
         let grid = TileGrid::new(room, shape, TileGrid::fitting(room, shape, hidden).scale().max(1.0));
-        let count = hidden.min(grid.columns * (((room.height() + TileGrid::GAP) / grid.pitch().y) as usize).max(1));
+        let count = hidden.min(grid.capacity(room));
         let key = (Look::new(ui, scene, snapshot, Lens::Weights), count, grid.columns);
         let drawn = self.preview.update(ui, key, &scene.wake, move |(look, count, columns)| {
             (

@@ -10,6 +10,7 @@ pub use control::control;
 pub use picture::{Picture, TileGrid, legend, point_at};
 
 use super::scene::{Pane, Scene};
+use crate::experiment::show_number;
 
 /// Lays contents out in `rect` and clips them to it.
 pub fn place(ui: &mut Ui, rect: Rect, id: impl std::hash::Hash + std::fmt::Debug, add: impl FnOnce(&mut Ui)) {
@@ -106,9 +107,10 @@ pub fn still_plot<'a>(ui: &Ui, id: &str) -> Plot<'a> {
         .allow_boxed_zoom(false)
         .allow_axis_zoom_drag(false);
     let axis = |axis: egui_plot::AxisHints<'a>, gap: f32| vec![axis.label_spacing(gap..=gap + 1.0)];
-    let plot = plot
-        .custom_x_axes(axis(egui_plot::AxisHints::new_x(), 30.0))
-        .custom_y_axes(axis(egui_plot::AxisHints::new_y().min_thickness(36.0), 12.0));
+    let plot = plot.custom_x_axes(axis(egui_plot::AxisHints::new_x(), 30.0)).custom_y_axes(axis(
+        egui_plot::AxisHints::new_y().min_thickness(36.0).formatter(|mark, _| show_number(mark.value)),
+        12.0,
+    ));
     let grid = ui.visuals().widgets.noninteractive.bg_stroke.color.gamma_multiply(0.7);
     plot.grid_color(grid)
         .grid_fade(0.0)

@@ -78,6 +78,11 @@ impl<T> Drawn<'_, T> {
             mesh.add_rect_with_uv(place(tile), Rect::from_min_size(corner, size), Color32::WHITE);
         }
         ui.painter().add(mesh);
+        // A white pixel at the edge would merge with the page.
+        let edge = ui.visuals().widgets.noninteractive.bg_stroke;
+        (0..count)
+            .filter(|_| count <= 64)
+            .for_each(|tile| _ = ui.painter().rect_stroke(place(tile), 0.0, edge, StrokeKind::Outside));
     }
 }
 
@@ -88,6 +93,7 @@ pub struct TileGrid {
     pub shape: [usize; 2],
     pub size: Vec2,
     pub columns: usize,
+    pub gap: f32,
 }
 
 impl TileGrid {
@@ -102,11 +108,14 @@ impl TileGrid {
             width,
             if shape[1] == 1 { Self::STRIP } else { (width * shape[1] as f32 / shape[0] as f32).floor().max(1.0) },
         );
+        // Tiles of large pixels would run together across a thin gap.
+        let gap = (0.4 * size.x / shape[0] as f32).clamp(Self::GAP, 8.0).round();
         Self {
             origin: room.min.round(),
             shape,
             size,
-            columns: (((room.width() + Self::GAP) / (size.x + Self::GAP)) as usize).max(1),
+            gap,
+            columns: (((room.width() + gap) / (size.x + gap)) as usize).max(1),
         }
     }
 
@@ -117,16 +126,28 @@ impl TileGrid {
         grids.find(|grid| grid.height(count) <= room.height()).unwrap_or(Self::new(room, shape, 4.0 / shape[0] as f32))
     }
 
+    /// The largest tiles, no taller than `height`, of which `count` fit side by side.
+    pub fn row(room: Rect, shape: [usize; 2], count: usize, height: f32) -> Self {
+        let room = room.with_max_y(room.top() + height);
+        let grid = Self::fitting(room.with_max_x(room.left() + room.width() / count as f32 - 8.0), shape, 1);
+        Self { columns: count, ..grid }
+    }
+
+    /// The tiles in the whole rows that `room` holds, at least one row.
+    pub fn capacity(&self, room: Rect) -> usize {
+        self.columns * (((room.height() + self.gap) / self.pitch().y) as usize).max(1)
+    }
+
     pub fn scale(&self) -> f32 {
         self.size.x / self.shape[0] as f32
     }
 
     pub fn pitch(&self) -> Vec2 {
-        self.size + Vec2::splat(Self::GAP)
+        self.size + Vec2::splat(self.gap)
     }
 
     pub fn height(&self, count: usize) -> f32 {
-        count.div_ceil(self.columns) as f32 * self.pitch().y - Self::GAP
+        count.div_ceil(self.columns) as f32 * self.pitch().y - self.gap
     }
 
     pub fn tile(&self, index: usize) -> Rect {
