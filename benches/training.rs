@@ -9,7 +9,8 @@ use std::time::Instant;
 
 use rbmscope::data::{self, Dataset};
 use rbmscope::experiment::Experiment;
-use rbmscope::kernel::Isa;
+use rbmscope::kernel::{Isa, Noise};
+use rbmscope::measure::{Effort, Estimator, Job};
 use rbmscope::train::{Inputs, Phase, Snapshot, Trainer};
 
 const ROWS: u64 = 10_000;
@@ -77,5 +78,18 @@ fn main() -> anyhow::Result<()> {
     let (narrow, wide) = (large(500, 10, "")?, large(5000, 10, "")?);
     let seconds = |start: &Trainer| median_seconds(|| train(start, 1000, 1, &mut |_| {}));
     println!("Ten times the hidden units: {:.1} × the time", seconds(&wide) / seconds(&narrow));
+    likelihoods(large(500, 10, "")?)
+}
+
+fn likelihoods(mut large: Trainer) -> anyhow::Result<()> {
+    let seconds = |trainer: &Trainer, estimator: Estimator| {
+        let (rbm, rows) = (&trainer.state().rbm, Some(&trainer.inputs().data.train.bits));
+        median_seconds(|| {
+            _ = Job { rbm, rows, noise: Noise::new(0), parallel: false, go_on: &|_| true }.estimate(estimator)
+        })
+    };
+    println!("Exact ln Z of 25×25: {:.3} s", seconds(&trainer("data.source = 'bas5'")?, Estimator::Exact));
+    (0..1200).try_for_each(|_| large.step())?;
+    println!("Quick AIS of 784×500: {:.2} s", seconds(&large, Estimator::Ais(Effort::Quick)));
     Ok(())
 }

@@ -1,4 +1,9 @@
-//! rbmscope
+//! Watch a Restricted Boltzmann Machine learn, and see what its wiring does.
+//!
+//! This library is the inside of the `rbmscope` program. What is stable is the command line, the
+//! experiment file and the run folder. The modules are open only to the program's own tests and
+//! benchmarks, and may change in any release; `docs/architecture.md` describes them.
+
 #[doc(hidden)]
 pub mod cli;
 #[doc(hidden)]

@@ -41,7 +41,6 @@ impl ExperimentError {
 
 /// A comparison of arms, each trained once for every seed. Every value in it has been checked.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct Experiment {
     /// The title.
     pub name: String,
@@ -51,11 +50,8 @@ pub struct Experiment {
     pub seeds: Vec<u64>,
     /// The most epochs a second that the window trains. It does not affect results.
     pub pace: Option<f64>,
-    #[doc(hidden)]
     pub shared: Overrides,
-    #[doc(hidden)]
     pub arms: Vec<Arm>,
-    #[doc(hidden)]
     pub changes: Vec<Change>,
 }
 
@@ -127,23 +123,19 @@ impl Edit {
 
 impl Experiment {
     /// The settings that arms start from: data, measuring, and whatever an arm does not override.
-    #[doc(hidden)]
     pub fn shared_settings(&self) -> Settings {
         Settings::default().with(&self.shared)
     }
 
-    #[doc(hidden)]
     pub fn arm_index(&self, id: &str) -> Option<usize> {
         self.arms.iter().position(|arm| arm.id == id)
     }
 
-    #[doc(hidden)]
     pub fn changes_of<'a>(&'a self, id: &'a str) -> impl Iterator<Item = &'a Change> {
         self.changes.iter().filter(move |change| change.arm.as_deref().is_none_or(|arm| arm == id))
     }
 
     /// Calls `rewrite` on every setting that names a file or a folder.
-    #[doc(hidden)]
     pub fn map_paths(&mut self, mut rewrite: impl FnMut(&'static Setting, &str) -> String) {
         let of_arms = self.arms.iter_mut().map(|arm| &mut arm.overrides);
         let of_changes = self.changes.iter_mut().map(|change| &mut change.edit.set);
@@ -153,7 +145,6 @@ impl Experiment {
     }
 
     /// Reads relative paths as starting from `folder`.
-    #[doc(hidden)]
     pub fn anchor_paths(&mut self, folder: &Path) {
         self.map_paths(|_, path| folder.join(path).to_string_lossy().into_owned());
     }

@@ -72,7 +72,6 @@ impl Revision {
 }
 
 impl Experiment {
-    #[doc(hidden)]
     pub fn revise(&mut self, revision: Revision) -> Result<(), ExperimentError> {
         match revision {
             Revision::Add { name, overrides } => self.add_arm(name, overrides, None, Vec::new())?,

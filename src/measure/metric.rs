@@ -6,7 +6,6 @@ macro_rules! metrics {
     ($($variant:ident $name:literal $label:literal,)*) => {
         /// A number that is measured during a run.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-        #[non_exhaustive]
         pub enum Metric {
             $(#[doc = $label] $variant,)*
         }
@@ -50,12 +49,10 @@ impl Metric {
         Self::ALL.iter().copied().find(|metric| metric.name() == name)
     }
 
-    #[doc(hidden)]
     pub fn is_accuracy(self) -> bool {
         self.name().starts_with("accuracy")
     }
 
-    #[doc(hidden)]
     pub fn is_nll(self) -> bool {
         matches!(self, Self::Nll | Self::NllTest)
     }

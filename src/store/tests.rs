@@ -82,7 +82,8 @@ fn a_damaged_or_newer_folder_is_named_and_left_untouched() {
         move |bytes: &[u8]| String::from_utf8_lossy(bytes).replace(from, to).into_bytes()
     };
     let flip = |bytes: &[u8]| bytes.iter().enumerate().map(|(at, byte)| byte ^ u8::from(at == 400)).collect();
-    let damages: [(PathBuf, &dyn Fn(&[u8]) -> Vec<u8>); 7] = [
+    type Damage<'a> = &'a dyn Fn(&[u8]) -> Vec<u8>;
+    let damages: [(PathBuf, Damage<'_>); 7] = [
         (place.path().join("run.json"), &cut),
         (place.path().join("run.json"), &replace("\"format\": 1", "\"format\": 2")),
         (place.path().join("metrics.csv"), &cut),

@@ -20,6 +20,9 @@ struct Key {
     columns: usize,
 }
 
+/// What a picture is of, its legend, and for the difference the overlap.
+type Painted = (Key, Legend, Option<Overlap>);
+
 #[derive(Default)]
 pub struct Compare {
     /// The id of the arm that the selected one is compared with.
@@ -28,7 +31,7 @@ pub struct Compare {
     moment: Option<u64>,
     of_links: bool,
     first_unit: usize,
-    pictures: [Picture<Key, (Key, Legend, Option<Overlap>)>; 3],
+    pictures: [Picture<Key, Painted>; 3],
 }
 
 impl Compare {

@@ -20,10 +20,12 @@ const MOST_POINTS: usize = 400;
 /// The first part of a run is far from the rest, and may leave the plot.
 const EARLY_SHARE: f64 = 0.03;
 
+type ArmCurves = HashMap<Metric, Vec<CurvePoint>>;
+
 #[derive(Default)]
 pub struct Curves {
     /// Each arm's curves, by its id.
-    curves: Latest<(Same<Experiment>, usize), HashMap<String, HashMap<Metric, Vec<CurvePoint>>>>,
+    curves: Latest<(Same<Experiment>, usize), HashMap<String, ArmCurves>>,
     single_seeds: bool,
     exact_rule: bool,
     switches: bool,

@@ -15,10 +15,12 @@ use crate::train::Snapshot;
 
 const MOST_POINTS: usize = 1500;
 
+/// A link, a run's place, and the snapshot that the run began with.
+type Subject = ([usize; 2], usize, Same<Snapshot>);
+
 #[derive(Default)]
 pub struct LinkView {
-    /// The story, and what it is of: a link, and the run that began with a snapshot.
-    story: Option<(LinkStory, ([usize; 2], usize, Same<Snapshot>))>,
+    story: Option<(LinkStory, Subject)>,
 }
 
 impl LinkView {

@@ -22,12 +22,15 @@ fn steps_a_picture(recipe: Recipe) -> u64 {
     if recipe.from_noise { 20 } else { 1 }
 }
 
+/// The last part counts the pictures made of one snapshot.
+type Key = (Same<Snapshot>, Recipe, u64);
+
 #[derive(Default)]
 pub struct SamplesView {
     recipe: Recipe,
     /// The snapshot last shown, and the pictures made of it.
     shown: Option<(Same<Snapshot>, u64)>,
-    picture: Picture<(Same<Snapshot>, Recipe, u64), (Recipe, Arc<Samples>)>,
+    picture: Picture<Key, (Recipe, Arc<Samples>)>,
 }
 
 impl SamplesView {

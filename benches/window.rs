@@ -1,0 +1,151 @@
+//! How promptly the window answers while two 784×500 arms train: `cargo bench --bench window`.
+//!
+//! Frames are built and tessellated as in the real window, but not drawn.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result};
+use rbmscope::experiment::{Experiment, Overrides};
+use rbmscope::gui::{App, Launch};
+use rbmscope::history::Record;
+use rbmscope::runner::{Command, Options, Runner};
+use rbmscope::train::{Snapshot, Trainer};
+
+const SHARED: &str = "format = 1\nmodel.hidden = 500\ntrain = { batch = 50, rate = 0.1 }\n";
+const NCG: &str = "[[arm]]\nid = 'ncg'\nmask = { pattern = 'random', density = 0.1, rule = 'ncg' }\n";
+
+fn two_arms() -> String {
+    format!("{SHARED}epochs = 300\ndata = {{ source = 'digits', labels = true }}\n[[arm]]\nid = 'dense'\n{NCG}")
+}
+
+fn record(text: &str) -> Result<Record> {
+    let experiment = Experiment::parse(text)?;
+    let inputs = rbmscope::store::load_inputs(&experiment, None, &|_| true)?;
+    Ok(Record::new(experiment, inputs)?)
+}
+
+fn report(name: &str, mut times: Vec<Duration>) {
+    times.sort();
+    let at = |share: f64| 1e3 * times[((times.len() - 1) as f64 * share) as usize].as_secs_f64();
+    println!(
+        "{name}: median {:.1} ms, 99th percentile {:.1} ms, most {:.1} ms, of {}",
+        at(0.5),
+        at(0.99),
+        at(1.0),
+        times.len()
+    );
+}
+
+/// From sending a command to the update that shows its effect in the run on screen.
+fn commands() -> Result<()> {
+    let record = record(&two_arms())?;
+    let runner = Runner::start(record.clone(), Options::watched(2), Arc::new(|| {}))?;
+    runner.send(Command::Watch(vec![record.key(1)]));
+    let (mut pauses, mut changes) = (Vec::new(), Vec::new());
+    for round in 1..=40_u32 {
+        runner.send(Command::Play);
+        std::thread::sleep(Duration::from_millis(100 + u64::from(round) * 3));
+        let (began, threshold) = (Instant::now(), 0.5 + f64::from(round) / 1000.0);
+        runner
+            .send(Command::Change { arm: "ncg".to_owned(), edit: Overrides::of("mask.threshold", threshold)?.into() });
+        runner.wait_for(|update| {
+            update.record.runs[1].latest.as_ref().is_some_and(|latest| latest.settings.threshold == threshold)
+        });
+        changes.push(began.elapsed());
+        std::thread::sleep(Duration::from_millis(50));
+        let began = Instant::now();
+        runner.send(Command::Pause);
+        runner.wait_for(|update| !update.playing && update.record.runs[0].rows == update.record.runs[1].rows);
+        pauses.push(began.elapsed());
+    }
+    report("A change", changes);
+    report("A pause, until the arms stand level", pauses);
+    Ok(())
+}
+
+/// Builds a frame, and returns the pixels of the largest texture that changed.
+fn frame(context: &egui::Context, app: &mut App, events: Vec<egui::Event>) -> usize {
+    let screen_rect = Some(egui::Rect::from_min_size(egui::Pos2::ZERO, egui::vec2(1440.0, 900.0)));
+    let mut output = context.run_ui(egui::RawInput { screen_rect, events, ..Default::default() }, |ui| {
+        app.listen(ui.ctx());
+        app.show(ui);
+    });
+    std::hint::black_box(context.tessellate(std::mem::take(&mut output.shapes), 1.0));
+    let changed =
+        output.textures_delta.set.values().flatten().map(|delta| delta.image.width() * delta.image.height()).max();
+    output.textures_delta.clear();
+    changed.unwrap_or(0)
+}
+
+fn frames() -> Result<()> {
+    let place = tempfile::tempdir()?;
+    std::fs::write(place.path().join("two.toml"), two_arms())?;
+    let context = egui::Context::default();
+    let mut app =
+        App::new(&context, None, Launch { target: Some(place.path().join("two.toml")), threads: 2, recovery: None });
+    let mut times = Vec::new();
+    for _ in 0..420 {
+        let began = Instant::now();
+        frame(&context, &mut app, Vec::new());
+        times.push(began.elapsed());
+        std::thread::sleep(Duration::from_millis(30));
+    }
+    report("A frame", times.split_off(20));
+
+    let rewind = egui::Event::Key {
+        key: egui::Key::ArrowLeft,
+        physical_key: None,
+        pressed: true,
+        repeat: false,
+        modifiers: egui::Modifiers::NONE,
+    };
+    let mut moves = Vec::new();
+    while moves.len() < 41 && app.rows_on_screen().context("nothing is on screen")? > 0 {
+        let began = Instant::now();
+        let mut changed = frame(&context, &mut app, vec![rewind.clone()]);
+        // The mask matrix is the largest picture and the last to arrive.
+        while changed < 784 * 500 && began.elapsed() < Duration::from_secs(1) {
+            std::thread::sleep(Duration::from_millis(2));
+            changed = frame(&context, &mut app, Vec::new());
+        }
+        moves.push(began.elapsed());
+        for _ in 0..5 {
+            std::thread::sleep(Duration::from_millis(20));
+            frame(&context, &mut app, Vec::new());
+        }
+    }
+    report("Moving to a kept moment, while training goes on", moves.split_off(1));
+    Ok(())
+}
+
+fn history() -> Result<()> {
+    let record = record(&format!(
+        "{SHARED}epochs = 40\ndata.source = 'digits'\nmeasure = {{ every = 40, nll = 'off' }}\n{NCG}"
+    ))?;
+    let (mut bare, mut kept) = (Vec::new(), Vec::new());
+    for _ in 0..3 {
+        let began = Instant::now();
+        let mut trainer =
+            Trainer::new(Snapshot::start(&record.plans[0].start, &record.inputs, 0), record.inputs.clone());
+        while trainer.state().rows < 160_000 {
+            trainer.step()?;
+        }
+        bare.push(began.elapsed());
+        let (began, runner) = (Instant::now(), Runner::start(record.clone(), Options::watched(1), Arc::new(|| {}))?);
+        runner.send(Command::Watch(vec![record.key(0)]));
+        runner.send(Command::Play);
+        runner.wait_for(|update| update.record.is_done());
+        kept.push(began.elapsed());
+    }
+    let fastest = |times: Vec<Duration>| times.into_iter().min().unwrap_or_default().as_secs_f64();
+    let (bare, kept) = (fastest(bare), fastest(kept));
+    println!("40 epochs of NCG: {bare:.2} s bare, {kept:.2} s with history and live snapshots, {:.3} ×", kept / bare);
+    Ok(())
+}
+
+fn main() -> Result<()> {
+    commands()?;
+    frames()?;
+    history()
+}
