@@ -82,8 +82,8 @@ impl Setting {
 
     pub fn allowed(&self) -> String {
         let allowed = match self.kind {
-            Kind::Number { allowed: [low, high], .. } if high >= f64::from(f32::MAX) => {
-                format!("a number from {low} up")
+            Kind::Number { allowed: [low, high], .. } if high > 1e9 => {
+                format!("a number from {low} up to {high:e}")
             }
             Kind::Number { allowed: [low, high], .. } => format!("a number from {low} to {high}"),
             Kind::Whole { allowed: [low, high], .. } => format!("a whole number from {low} to {high}"),
@@ -199,7 +199,9 @@ impl Overrides {
     }
 
     pub fn set(&mut self, setting: &'static Setting, value: &Value) -> Result<(), ExperimentError> {
-        let refusal = || ExperimentError::new(format!("`{}` must be {}, not {value}", setting.key, setting.allowed()));
+        let given = || value.as_float().map_or(value.to_string(), |number| format!("{number:?}"));
+        let refusal =
+            || ExperimentError::new(format!("`{}` must be {}, not {}", setting.key, setting.allowed(), given()));
         self.insert(setting, setting.check(value).ok_or_else(refusal)?);
         Ok(())
     }

@@ -29,13 +29,14 @@ choices!(PatternName {
     Cross = "cross" "Cross",
     Random = "random" "Random",
     Stencil = "stencil" "Stencil",
-    File = "file" "From a file",
+    File = "file" "Given mask",
 });
 choices!(MaskRule { Fixed = "fixed" "Fixed", Ncg = "ncg" "NCG", });
 choices!(Sampler { Cd = "cd" "CD", Pcd = "pcd" "Persistent CD", });
 choices!(NllMethod { Auto = "auto" "Automatic", Exact = "exact" "Exact", Ais = "ais" "AIS", Off = "off" "Off", });
 
-const ANY: f64 = f32::MAX as f64;
+/// About the most that an `f32` holds.
+const ANY: f64 = 1e38;
 
 const fn number(allowed: [f64; 2], usual: [f64; 2]) -> Kind {
     Kind::Number { allowed, usual }

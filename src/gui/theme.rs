@@ -44,6 +44,7 @@ pub fn install(context: &Context) {
                 (colour(panel), colour(panel), colour(page));
             (visuals.weak_text_color, visuals.slider_trailing_fill) = (Some(colour(weak)), true);
             (visuals.selection.bg_fill, visuals.selection.stroke) = (ACCENT, Stroke::new(1.0, Color32::WHITE));
+            visuals.error_fg_color = colour(if theme == Theme::Dark { [255, 150, 120] } else { [176, 40, 0] });
             let widgets = &mut visuals.widgets;
             (widgets.inactive.weak_bg_fill, widgets.inactive.bg_fill) = (colour(button), colour(line));
             (widgets.inactive.bg_stroke, widgets.noninteractive.bg_stroke) =

@@ -124,8 +124,11 @@ impl Record {
         own.or_else(|| self.point_at(self.plans[arm].parent?, metric, rows.min(self.plans[arm].begins_at)))
     }
 
-    /// `arm − baseline`, seed by seed, each at its last point at or before `rows`.
+    /// `arm − baseline`, seed by seed, at or before `rows`. While one is behind, both are taken where it stands.
     pub fn paired_difference(&self, arm: usize, baseline: usize, metric: Metric, rows: u64) -> Option<Difference> {
+        let unfinished = |arm: &usize| !self.runs[self.runs_of(*arm)].iter().any(|run| run.is_done());
+        let behind = [arm, baseline].into_iter().filter(unfinished).filter_map(|arm| self.point_at(arm, metric, rows));
+        let rows = behind.map(|point| point.rows).fold(rows, u64::min);
         let values = |arm: usize| {
             let at = self.point_at(arm, metric, rows)?.rows;
             let lineage = |run: usize| std::iter::successors(Some(run), |&run| self.parent_of(run));

@@ -44,7 +44,12 @@ proptest! {
         let truth = brute_force(&rbm, 0..1 << rbm.visible());
         prop_assert!((estimate(&rbm, None, Estimator::Exact).log_z - truth).abs() < 1e-9 * truth.abs().max(1.0));
         let ais = estimate(&rbm, None, Estimator::Ais(Effort::Quick));
-        prop_assert!((ais.log_z - truth).abs() < 1.0, "{} for {truth}", ais.log_z);
+        // Twenty chains are good for about two nats; the full estimate is slow, so a share of the cases get it.
+        prop_assert!((ais.log_z - truth).abs() < 2.0, "{} for {truth}", ais.log_z);
+        if seed % 4 == 0 {
+            let full = estimate(&rbm, None, Estimator::Ais(Effort::Full));
+            prop_assert!((full.log_z - truth).abs() < 0.5, "{} for {truth}", full.log_z);
+        }
         prop_assert!(ais.modes.iter().all(|mode| mode.share(ais.log_z) <= 1.0 + 1e-9));
     }
 

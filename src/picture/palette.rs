@@ -14,8 +14,18 @@ pub const ABSENT: Rgb = [150, 154, 162];
 /// Okabe and Ito's colours, with grey for black so that it shows in both themes.
 pub fn arm(index: usize, dark: bool) -> Rgb {
     let (grey, yellow) = if dark { ([190, 194, 202], [240, 228, 66]) } else { ([78, 82, 90], [166, 152, 0]) };
-    [grey, ORANGE, [0, 158, 115], if dark { [40, 146, 214] } else { BLUE }, [204, 121, 167], VERMILION, SKY, yellow]
-        [index % 8]
+    let base = [
+        grey,
+        ORANGE,
+        [0, 158, 115],
+        if dark { [40, 146, 214] } else { BLUE },
+        [204, 121, 167],
+        VERMILION,
+        SKY,
+        yellow,
+    ][index % 8];
+    // Past the eighth arm the colours come again, paler and then deeper.
+    base.map(|level| [level, level / 2 + 120, level / 3 * 2][index / 8 % 3])
 }
 
 pub struct Scale([Rgb; 256]);

@@ -49,7 +49,8 @@ impl Coordinator {
             return self.unfinished().take(2 * self.options.threads).collect();
         }
         let wave = self.wave();
-        let most = WAVE_RUNS.max(2 * self.options.threads);
+        // Arms that are added later swell a wave, but only a huge sweep must take turns within one.
+        let most = (8 * WAVE_RUNS).max(2 * self.options.threads);
         self.unfinished().take_while(|run| wave.contains(&(run % self.record.seeds()))).take(most).collect()
     }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::replay::{LinkState, trace_link};
 use super::{Task, Wake};
-use crate::experiment::show_number;
+use crate::experiment::{Edit, show_number};
 use crate::history::Record;
 use crate::train::Snapshot;
 
@@ -93,12 +93,16 @@ impl LinkStory {
         let (plan, epoch) = (record.plan_of(run), show_number(record.inputs.epoch_at(after.rows)));
         let what = format!("It was {} at epoch {epoch}", if after.present { "added" } else { "cut" });
         if before.rows == after.rows {
-            let edits = plan.steps[before.steps_applied..after.steps_applied.min(plan.steps.len())]
-                .iter()
-                .zip(before.steps_applied..);
-            let edits: Vec<String> =
-                edits.map(|(step, index)| step.edit.describe(&plan.settings_after(index))).collect();
-            return format!("{what} by a change: {}.", edits.join("; "));
+            let could_switch = |edit: &Edit| {
+                edit.add.iter().chain(&edit.remove).any(|link| *link == self.link)
+                    || edit.set.iter().any(|(setting, _)| setting.section() == "mask")
+            };
+            let steps = plan.steps.iter().enumerate().take(after.steps_applied).skip(before.steps_applied);
+            let edits: Vec<String> = steps
+                .filter(|(_, step)| could_switch(&step.edit))
+                .map(|(index, step)| step.edit.describe(&plan.settings_after(index)))
+                .collect();
+            return format!("{what} by a change: {}.", edits.join(", or "));
         }
         let (weight, pull) = (before.weight, if (before.weight > 0.0) == after.present { "up" } else { "down" });
         if after.present {

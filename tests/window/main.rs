@@ -78,7 +78,7 @@ fn arms_are_added_duplicated_renamed_and_removed() {
     assert!(record.runs[0].is_done() && record.plans[1] == record.plans[0]);
 
     window.enter(Role::SpinButton, "Batch size B", "-3");
-    window.wait_for_text("`train.batch` must be a whole number from 1");
+    window.wait_for_text("Batch size must be a whole number from 1");
 }
 
 #[test]
@@ -227,7 +227,6 @@ fn tables_sweeps_estimators_and_refining_give_results() {
     window.click("Table");
     window.wait_for_text(" ± ");
     window.enter(Role::TextInput, "The values to sweep", "0.01, 0.3");
-    window.click("Make arms");
     assert_eq!(window.rest().plans[2..].iter().map(|plan| plan.start.rate).collect::<Vec<_>>(), [0.01, 0.3]);
 }
 

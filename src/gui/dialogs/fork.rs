@@ -32,7 +32,7 @@ impl ForkDialog {
     pub fn ui(&mut self, ui: &mut Ui, scene: &mut Scene) -> Option<()> {
         let title = format!("Fork “{}” at epoch {}", scene.arm_name(), scene.epoch_text(self.moment.rows));
         question(ui, &title, "The new arm shares everything up to this moment, and goes on with these settings.");
-        text_field(ui, &mut self.name, "Name");
+        let entered = text_field(ui, &mut self.name, "Name");
         ui.spacing_mut().item_spacing = [20.0, 4.0].into();
         ui.columns(2, |columns| {
             for setting in SETTINGS.iter().filter(|setting| setting.scope == Scope::Live) {
@@ -50,7 +50,7 @@ impl ForkDialog {
         if scene.record.plans[scene.arm].steps.len() > self.moment.steps_applied {
             ui.checkbox(&mut self.with_later_changes, "Repeat the parent's later changes");
         }
-        if buttons(ui, &["Fork and train"])? == 0 {
+        if buttons(ui, &["Fork and train"]).or(entered.then_some(0))? == 0 {
             let edit = Edit::from(self.settings.differences_from(&self.moment.settings));
             scene.fork(self.name.clone(), &self.moment, edit, self.with_later_changes);
             scene.send(Command::Play);

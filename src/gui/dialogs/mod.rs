@@ -111,7 +111,7 @@ fn key_list(ui: &mut Ui) -> Option<Answer> {
 
 fn fresh_start(ui: &mut Ui, scene: &mut Scene, setting: &'static Setting, overrides: &Overrides) -> Option<()> {
     let change = crate::experiment::Edit::from(overrides.clone()).describe(&scene.settings());
-    let title = format!("{} needs a fresh start", setting.label);
+    let title = format!("Changing “{}” needs a fresh start", setting.label);
     if setting.scope == Scope::Shared {
         question(ui, &title, &format!("{change} applies to every arm. Restarting throws away the results so far."));
         if buttons(ui, &["Restart every arm"])? == 0 {

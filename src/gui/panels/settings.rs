@@ -3,7 +3,7 @@
 use egui::{Align, DragValue, Layout, RichText, Role, Ui, collapsing_header::CollapsingState};
 
 use crate::experiment::{
-    MOST_RUNS, MaskRule, Overrides, Revision, SETTINGS, Scope, Setting, Settings, Value, show_number,
+    MOST_RUNS, MaskRule, Overrides, PatternName, Revision, SETTINGS, Scope, Setting, Settings, Value, show_number,
 };
 use crate::gui::dialogs::Dialog;
 use crate::gui::files::Errand;
@@ -47,6 +47,9 @@ impl SettingsPanel {
     }
 
     fn section(&mut self, ui: &mut Ui, scene: &mut Scene, settings: &Settings, section: &str) {
+        if section == "mask" && keeps_saved_mask(settings) {
+            ui.small("The saved model has its own mask. Choosing a pattern replaces it.");
+        }
         let listed = SETTINGS.iter().filter(|setting| setting.section() == section && settings.uses(setting));
         for setting in listed.chain((section == "train").then(|| Setting::named("epochs"))) {
             let value = match setting.key {
@@ -55,7 +58,7 @@ impl SettingsPanel {
             };
             match value.map(|value| Overrides::of(setting.key, value)) {
                 Some(Ok(overrides)) => apply(scene, settings, setting, overrides),
-                Some(Err(error)) => scene.trouble(error),
+                Some(Err(_)) => scene.trouble(format!("{} must be {}.", setting.label, setting.allowed())),
                 None => {}
             }
         }
@@ -142,12 +145,25 @@ pub fn automatic(scene: &Scene, settings: &Settings, setting: &Setting) -> f64 {
     }
 }
 
+fn keeps_saved_mask(settings: &Settings) -> bool {
+    settings.from.is_some() && settings.pattern == PatternName::Dense
+}
+
 fn summary(scene: &Scene, settings: &Settings, section: &str) -> String {
     let shown =
         |key: &str| settings.get(Setting::named(key)).map(|value| Setting::named(key).show(&value)).unwrap_or_default();
     match section {
-        "data" => format!("{}{}", shown("data.source"), if settings.labels { ", with labels" } else { "" }),
+        "data" => format!(
+            "{}{}",
+            shown("data.source").replacen(
+                "bas",
+                "bars and stripes ",
+                usize::from(scene.record.inputs.data.entropy.is_some())
+            ),
+            if settings.labels { ", with labels" } else { "" }
+        ),
         "model" => format!("{} hidden units", scene.record.inputs.hidden(settings)),
+        "mask" if keeps_saved_mask(settings) => "as saved with the model".to_owned(),
         "mask" => {
             format!("{}{}", shown("mask.pattern"), if settings.rule == MaskRule::Ncg { ", then NCG" } else { "" })
         }

@@ -164,7 +164,14 @@ fn status(scene: &Scene) -> String {
     if update.wave.len() < record.seeds() {
         parts.push(format!("seeds {}–{} of {}", update.wave.start + 1, update.wave.end, record.seeds()));
     }
+    let in_wave = record.runs.iter().enumerate().filter(|(run, _)| update.wave.contains(&(run % record.seeds())));
+    let furthest = record.inputs.epoch_at(
+        in_wave.filter(|(_, run)| run.status == Status::Unfinished).map(|(_, run)| run.rows).max().unwrap_or(0),
+    );
     parts.push(match update.seconds_left {
+        _ if update.playing && furthest > 1.1 * update.epoch + 1.0 + 0.02 * record.epochs() => {
+            "a new arm is catching up".to_owned()
+        }
         _ if record.is_done() => "finished".to_owned(),
         Some(seconds) if seconds > 100.0 => format!("about {:.0} min left", seconds / 60.0),
         Some(seconds) => format!("about {:.0} s left", (seconds / 5.0).ceil() * 5.0),

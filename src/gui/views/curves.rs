@@ -96,7 +96,7 @@ impl Curves {
             return;
         }
         let has_test = record.inputs.data.test.is_some();
-        let notes = [if estimated { "estimated" } else { "exact" }, "lower is better"].into_iter();
+        let notes = [if estimated { "estimated" } else { "exact" }, "by epoch", "lower is better"].into_iter();
         let notes = notes.chain(has_test.then_some("dashed: test")).chain(estimated.then_some("× not reliable"));
         ui.add_space(-4.0);
         ui.add(egui::Label::new(RichText::new(notes.collect::<Vec<_>>().join(" · ")).small().weak()).truncate());
@@ -155,10 +155,21 @@ impl Curves {
     fn plot(&self, ui: &mut Ui, scene: &mut Scene, drawing: &Drawing) {
         let (record, weak) = (scene.record.clone(), ui.visuals().weak_text_color());
         let colours: Vec<Color32> = (0..record.plans.len()).map(|arm| arm_colour(ui, arm)).collect();
+        if scene.enlarged.is_some() {
+            ui.horizontal_wrapped(|ui| {
+                for (arm, &colour) in record.experiment.arms.iter().zip(&colours) {
+                    dot(ui, colour);
+                    ui.label(&arm.name);
+                }
+                ui.weak("· by epoch");
+            });
+        }
+        let page = ui.visuals().extreme_bg_color;
         let floor = record.inputs.data.entropy.filter(|_| drawing.solid.is_nll());
         let bounds = self.bounds(scene, drawing, floor);
         let label = |x: f64, y: f64, text: String, colour: Color32| {
-            Text::new("", PlotPoint::new(x, y), RichText::new(text).small()).color(colour)
+            Text::new("", PlotPoint::new(x, y), RichText::new(text).small().background_color(page.gamma_multiply(0.8)))
+                .color(colour)
         };
         let plot = still_plot(ui, drawing.solid.name()).show(ui, |plot| {
             plot.set_plot_bounds(bounds);
@@ -170,6 +181,7 @@ impl Curves {
                 plot.hline(HLine::new("", floor).color(weak).style(LineStyle::dashed_loose()));
                 plot.text(label(0.0, floor, " the data's entropy".to_owned(), weak).anchor(Align2::LEFT_BOTTOM));
             }
+            let mut names = Vec::new();
             for (arm, plan) in record.plans.iter().enumerate() {
                 for (index, step) in plan.steps.iter().enumerate().skip(plan.inherited) {
                     let epoch = record.inputs.epoch_at(step.rows);
@@ -177,12 +189,16 @@ impl Curves {
                     // Only the selected arm's last few are named, or the names would pile up.
                     let age = plan.steps.len() - 1 - index;
                     if arm == scene.arm && age < 3 && drawing.solid == Self::first_plotted(scene) {
-                        let text = format!("{} {} ", "\n".repeat(age), step.edit.describe(&plan.settings_after(index)));
+                        let text = format!(" {} ", step.edit.describe(&plan.settings_after(index)));
+                        let line_height = -14.0 * plot.transform().dvalue_dpos()[1];
                         let anchor = if epoch > 0.6 * bounds.max()[0] { Align2::RIGHT_TOP } else { Align2::LEFT_TOP };
-                        plot.text(label(epoch, bounds.max()[1], text, colours[arm]).anchor(anchor));
+                        names.push(
+                            label(epoch, bounds.max()[1] - age as f64 * line_height, text, colours[arm]).anchor(anchor),
+                        );
                     }
                 }
             }
+            names.into_iter().for_each(|name| plot.text(name));
             if scene.rewound.is_some() {
                 plot.vline(VLine::new("", record.inputs.epoch_at(scene.rows_shown())).color(ACCENT).width(2.0));
             }
@@ -318,5 +334,5 @@ fn axis_length(scene: &Scene, newest_point: u64) -> f64 {
     let record = &scene.record;
     let reached = record.inputs.epoch_at(record.runs.iter().map(|run| run.rows).fold(newest_point, u64::max));
     let lengths = [0.125, 0.25, 0.5, 1.0].into_iter().map(|share| share * record.epochs());
-    lengths.into_iter().find(|&length| length >= reached).unwrap_or(reached).max(0.01)
+    lengths.into_iter().find(|&length| length >= reached).filter(|&length| length > 0.0).unwrap_or(reached.max(1.0))
 }

@@ -50,7 +50,7 @@ impl Histograms {
             histogram.width * histogram.counts.len() as f64,
             1.15 * histogram.counts.iter().copied().max().unwrap_or(1) as f64,
         );
-        let margin = if self.of_strengths { 0.04 } else { (0.05 * span).max(2.0) };
+        let margin = if self.of_strengths { 0.04 } else { (0.08 * span).max(2.0) };
         let plot = still_plot(ui, "histogram").show(ui, |plot| {
             plot.set_plot_bounds(PlotBounds::from_min_max(
                 [histogram.from - margin, -0.02 * top],

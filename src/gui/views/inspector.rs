@@ -25,7 +25,7 @@ pub struct Inspector {
 }
 
 impl Inspector {
-    pub const HEIGHT: f32 = 240.0;
+    pub const HEIGHT: f32 = 264.0;
 
     pub fn ui(&mut self, ui: &mut Ui, scene: &mut Scene, snapshot: &Arc<Snapshot>) {
         let Focus { unit, pixel } = scene.pinned;
@@ -132,5 +132,6 @@ fn over_time(ui: &mut Ui, scene: &Scene, value: impl Fn(&Snapshot) -> f64) {
     let points: Vec<[f64; 2]> =
         moments.map(|moment| [scene.record.inputs.epoch_at(moment.rows), value(moment)]).collect();
     let line = Line::new("", points).color(arm_colour(ui, scene.arm)).width(1.8);
+    ui.add_space(5.0);
     still_plot(ui, "over time").set_margin_fraction(vec2(0.02, 0.2)).show(ui, |plot| plot.line(line));
 }

@@ -52,7 +52,7 @@ impl Likelihood {
                 }));
             }
             if let Some(progress) = self.task.as_ref().map(Task::progress) {
-                ui.add(ProgressBar::new(progress).desired_width(100.0).show_percentage());
+                ui.add(ProgressBar::new(progress).desired_width(100.0));
                 self.task.take_if(|_| ui.button("Stop").on_hover_text("Stop estimating.").clicked());
                 ui.ctx().request_repaint_after(std::time::Duration::from_millis(300));
             }
@@ -121,9 +121,7 @@ impl Likelihood {
             return;
         };
         let log_z = estimates().find(|estimate| estimate.estimator == Estimator::Exact).unwrap_or(ais).log_z;
-        ui.weak(
-            "The likeliest states found, each with its share of all the probability. Often none looks like the data.",
-        );
+        ui.weak("The likeliest states found, each with its share. All black is the empty image, which often wins.");
         let (room, shape) = (ui.available_rect_before_wrap(), scene.shape());
         let grid = TileGrid::row(room, shape, MODES_SHOWN, 80.0);
         let states = ais.modes.iter().take(MODES_SHOWN).map(|mode| {
@@ -158,7 +156,11 @@ fn verdict(ui: &mut Ui, ais: &Estimate) {
         format!("AIS is not reliable here: {doubt}.")
     });
     ui.label(format!("{verdict} {}", ais.remark().unwrap_or_default()));
-    let starts: Vec<String> =
-        ais.starts.iter().take(6).map(|start| format!("{} {:.1}", start.name, start.log_z)).collect();
+    let starts: Vec<String> = ais
+        .starts
+        .iter()
+        .take(6)
+        .map(|start| format!("{}{} {:.1}", start.name, if start.is_finalist { "" } else { " (short)" }, start.log_z))
+        .collect();
     ui.small(format!("ln Z from the best starts: {}", starts.join(" · ")));
 }

@@ -1,6 +1,6 @@
 //! Measures points of the NLL curve again with the full schedule.
 
-use egui::{ProgressBar, Ui};
+use egui::Ui;
 
 use crate::gui::scene::Scene;
 use crate::history::RunKey;
@@ -37,7 +37,7 @@ impl Refine {
             self.task.take_if(|_| {
                 ui.button("Stop").on_hover_text("Stop refining. The points done so far are kept.").clicked()
             });
-            ui.add(ProgressBar::new(progress).desired_width(70.0).show_percentage());
+            ui.label(format!("Refining {:.0} %", 100.0 * progress));
             ui.ctx().request_repaint_after(std::time::Duration::from_millis(300));
             return;
         }

@@ -44,12 +44,13 @@ impl Sweep {
             let field = TextEdit::singleline(&mut self.values)
                 .hint_text("values, such as 0.01, 0.1, 0.3")
                 .desired_width((ui.available_width() - 100.0).max(40.0));
-            named(ui.add(field), Role::TextInput, "The values to sweep")
+            let field = named(ui.add(field), Role::TextInput, "The values to sweep")
                 .on_hover_text(format!("Each must be {}.", self.setting.allowed()));
-            if ui
-                .button("Make arms")
-                .on_hover_text("A copy of the selected arm for each value, trained from the start.")
-                .clicked()
+            let entered = field.lost_focus() && ui.input(|input| input.key_pressed(egui::Key::Enter));
+            if entered
+                | ui.button("Make arms")
+                    .on_hover_text("A copy of the selected arm for each value, trained from the start.")
+                    .clicked()
             {
                 match Revision::sweep(scene.arm_name(), &scene.as_overrides(), self.setting, &self.values) {
                     Ok(revision) => {
@@ -97,14 +98,26 @@ impl Sweep {
                 Value::Integer(whole) => whole as f64,
                 word => words.iter().position(|(choice, _)| Some(*choice) == word.as_str())? as f64,
             };
-            Some((x, row.point(metric)?.spread, arm_colour(ui, row.arm)))
+            Some((x, row.arm, row.point(metric)?.rows))
         };
-        let mut points: Vec<_> = rows.iter().filter_map(place).collect();
+        let alike: Vec<(f64, usize, u64)> = rows.iter().filter_map(place).collect();
+        // An arm that is behind would look worse than it is, so all are taken where the last one stands.
+        let common = alike.iter().map(|(_, _, rows)| *rows).min().filter(|_| setting.key != "epochs");
+        let at_common = |&(x, arm, own): &(f64, usize, u64)| {
+            Some((x, scene.record.point_at(arm, metric, common.unwrap_or(own))?.spread, arm_colour(ui, arm)))
+        };
+        let mut points: Vec<_> = alike.iter().filter_map(at_common).collect();
         points.sort_by(|a, b| a.0.total_cmp(&b.0));
         if points.len() < 2 {
             ui.weak("Make arms for some values, and their curve appears here.");
             return;
         }
+        common.into_iter().for_each(|rows| {
+            _ = ui.small(format!(
+                "At epoch {}, which all of them have reached. Bars are quartiles.",
+                scene.epoch_text(rows)
+            ))
+        });
         let logarithmic = points[0].0 > 0.0 && points[points.len() - 1].0 >= 20.0 * points[0].0;
         let at = |x: f64| if logarithmic { x.log10() } else { x };
         let marks: Vec<egui_plot::GridMark> = points

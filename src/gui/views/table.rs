@@ -115,9 +115,10 @@ fn name_cell(ui: &mut Ui, scene: &Scene, row: &Row) {
     let record = &scene.record;
     ui.vertical(|ui| {
         ui.spacing_mut().item_spacing.y = 0.0;
+        ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
         ui.horizontal(|ui| {
             dot(ui, arm_colour(ui, row.arm));
-            ui.label(format!("{:.28}", record.experiment.arms[row.arm].name));
+            ui.label(&record.experiment.arms[row.arm].name);
         });
         if let Some(point) = row.point(Metric::DegreeMean) {
             let (links, pixels) = (
@@ -125,7 +126,7 @@ fn name_cell(ui: &mut Ui, scene: &Scene, row: &Row) {
                 record.inputs.data.pixels() as f64,
             );
             ui.small(format!("{links:.0} links, {:.1} %", 100.0 * point.spread.mean / pixels));
-            ui.small(format!("epoch {}, {} seeds", scene.epoch_text(point.rows), point.spread.count));
+            ui.small(format!("epoch {}, seeds: {}", scene.epoch_text(point.rows), point.spread.count));
         }
     });
 }

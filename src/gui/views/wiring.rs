@@ -91,7 +91,7 @@ impl Wiring {
             of_arm().into_iter().flatten().map(|offset| canvas.pixel_at(middle, offset)).collect()
         });
         ui.horizontal(|ui| ui.heading("A stencil for every unit"));
-        ui.small("Each unit repeats it around its own place, the ring.");
+        ui.small(format!("{} links, around each unit's own place (the ring)", stencil.len()));
         let (grid, stroke) =
             self.brushes[0].sheet(ui, scene.shape(), side, "Stencil sheet", |pixel| stencil.contains(&pixel));
         ui.painter().circle_stroke(
@@ -126,7 +126,6 @@ impl Wiring {
             if button(ui, "Clear", "Erase the stencil.") {
                 self.undo.push(Undo::Stencil(std::mem::take(stencil)));
             }
-            ui.small(format!("{} links", stencil.len()));
         });
     }
 

@@ -78,8 +78,8 @@ impl<T> Drawn<'_, T> {
             mesh.add_rect_with_uv(place(tile), Rect::from_min_size(corner, size), Color32::WHITE);
         }
         ui.painter().add(mesh);
-        // A white pixel at the edge would merge with the page.
-        let edge = ui.visuals().widgets.noninteractive.bg_stroke;
+        // A white or black pixel at the edge would merge with the page.
+        let edge = Stroke::new(1.0, ui.visuals().weak_text_color().gamma_multiply(0.6));
         (0..count)
             .filter(|_| count <= 64)
             .for_each(|tile| _ = ui.painter().rect_stroke(place(tile), 0.0, edge, StrokeKind::Outside));
