@@ -9,6 +9,7 @@ use crossbeam_channel::{Receiver, Sender, after, never, select_biased, unbounded
 
 use super::jobs::Trained;
 use super::run::Run;
+use super::task::give_way_to_the_window;
 use super::{Command, Event, Options, Update, Wake};
 use crate::history::{Pending, Record, RunKey, RunRecord, Status};
 use crate::measure::Values;
@@ -107,6 +108,7 @@ impl Coordinator {
     pub fn new(record: Record, options: Options, outlet: Outlet) -> std::io::Result<Self> {
         // One thread more than asked for lets a change land while all the others measure.
         let pool = rayon::ThreadPoolBuilder::new().num_threads(options.threads + usize::from(options.watched));
+        let pool = if options.watched { pool.start_handler(|_| give_way_to_the_window()) } else { pool };
         let mut coordinator = Self {
             slots: record.runs.iter().map(|_| Slot::default()).collect(),
             history_bytes: record.history_bytes(),

@@ -8,6 +8,15 @@ use crossbeam_channel::{Receiver, Sender, TryRecvError, unbounded};
 use super::Wake;
 use super::jobs::guarded;
 
+/// Lowers this thread's priority somewhat, so that a frame does not wait while every core is busy.
+pub(super) fn give_way_to_the_window() {
+    const BELOW_NORMAL: u8 = 25;
+    if let Ok(priority) = BELOW_NORMAL.try_into() {
+        // Where the system refuses, frames are only a little slower.
+        thread_priority::ThreadPriority::Crossplatform(priority).set_for_current().ok();
+    }
+}
+
 #[derive(Default)]
 struct Shared {
     cancelled: AtomicBool,
@@ -47,6 +56,7 @@ impl<T: Send + 'static> Task<T> {
         let (shared, wake) = (Arc::<Shared>::default(), wake.clone());
         let control = Control { shared: shared.clone(), results: sender, wake: wake.clone() };
         std::thread::spawn(move || {
+            give_way_to_the_window();
             if let Err(message) = guarded(|| work(&control)).flatten() {
                 control.results.send(Err(message)).ok();
             }
