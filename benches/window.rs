@@ -144,7 +144,26 @@ fn history() -> Result<()> {
     Ok(())
 }
 
+/// The peak of this process, so it must come first. It needs Linux's `/proc`.
+fn memory() -> Result<()> {
+    let place = tempfile::tempdir()?;
+    std::fs::write(place.path().join("long.toml"), format!("{SHARED}epochs = 200\ndata.source = 'digits'\n{NCG}"))?;
+    let context = egui::Context::default();
+    let mut app =
+        App::new(&context, None, Launch { target: Some(place.path().join("long.toml")), threads: 2, recovery: None });
+    while !app.update().is_some_and(|update| update.record.is_done()) {
+        frame(&context, &mut app, Vec::new());
+        std::thread::sleep(Duration::from_millis(80));
+    }
+    let history = app.update().map_or(0, |update| update.record.history_bytes() >> 20);
+    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).unwrap_or("unknown").trim();
+    println!("200 epochs of NCG: {history} MB of history, and a peak of {peak}");
+    Ok(())
+}
+
 fn main() -> Result<()> {
+    memory()?;
     commands()?;
     frames()?;
     history()

@@ -19,6 +19,8 @@ use crate::store::{Opened, recovery};
 
 /// While training, frames that nobody's hand asks for come no faster than this.
 const FRAME: Duration = Duration::from_millis(80);
+/// Without a graphics card, each frame takes the cores away from training.
+const SOFTWARE_FRAME: Duration = Duration::from_millis(220);
 const RECENT_FILES: usize = 8;
 
 pub struct Launch {
@@ -63,9 +65,11 @@ impl App {
     pub fn new(context: &Context, storage: Option<&dyn eframe::Storage>, launch: Launch) -> Self {
         theme::install(context);
         let playing = Arc::new(AtomicBool::new(false));
+        let no_graphics_card = cfg!(target_os = "linux") && !std::path::Path::new("/dev/dri").exists();
+        let frame = if no_graphics_card { SOFTWARE_FRAME } else { FRAME };
         let (to_wake, is_playing) = (context.clone(), playing.clone());
         let wake: Wake = Arc::new(move || {
-            to_wake.request_repaint_after(if is_playing.load(Ordering::Relaxed) { FRAME } else { FRAME / 16 })
+            to_wake.request_repaint_after(if is_playing.load(Ordering::Relaxed) { frame } else { FRAME / 16 })
         });
         let recoverable = launch.recovery.as_deref().and_then(recovery::abandoned);
         let mut files = Files::new(wake.clone(), launch.recovery);

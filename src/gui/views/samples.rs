@@ -8,7 +8,7 @@ use crate::gui::scene::{Pane, Same, Scene};
 use crate::gui::theme::colour;
 use crate::gui::widgets::{Picture, TileGrid, choose, header, segmented};
 use crate::picture::Image;
-use crate::picture::palette::SKY;
+use crate::picture::palette::{ABSENT, ORANGE};
 use crate::runner::samples::{Recipe, Samples};
 use crate::train::Snapshot;
 
@@ -95,6 +95,12 @@ impl SamplesView {
         let Some(drawn) = drawn else { return };
         let (count, samples) = (drawn.about.0.count, &drawn.about.1);
         let grid = TileGrid { columns: count, ..grid };
+        // Black and white tiles run together on a black or white page.
+        ui.painter().rect_filled(
+            grid.tile(0).union(grid.tile(names.len() * count - 1)).expand(2.0),
+            0.0,
+            colour(ABSENT),
+        );
         drawn.tiles(ui, names.len() * count, count, |tile| grid.tile(tile));
         for (row, name) in names.iter().enumerate() {
             let place = pos2(room.left(), grid.tile(row * count).center().y);
@@ -110,7 +116,7 @@ impl SamplesView {
             ui.painter().rect_stroke(
                 grid.tile(2 * count + chain).expand2(vec2(1.0, 1.0)),
                 0.0,
-                Stroke::new(3.0, colour(SKY)),
+                Stroke::new(3.0, colour(ORANGE)),
                 StrokeKind::Inside,
             );
         }

@@ -107,10 +107,12 @@ pub fn still_plot<'a>(ui: &Ui, id: &str) -> Plot<'a> {
         .allow_boxed_zoom(false)
         .allow_axis_zoom_drag(false);
     let axis = |axis: egui_plot::AxisHints<'a>, gap: f32| vec![axis.label_spacing(gap..=gap + 1.0)];
-    let plot = plot.custom_x_axes(axis(egui_plot::AxisHints::new_x(), 30.0)).custom_y_axes(axis(
-        egui_plot::AxisHints::new_y().min_thickness(36.0).formatter(|mark, _| show_number(mark.value)),
-        12.0,
-    ));
+    let plot = plot
+        .custom_x_axes(axis(egui_plot::AxisHints::new_x().formatter(|mark, _| show_number(mark.value)), 30.0))
+        .custom_y_axes(axis(
+            egui_plot::AxisHints::new_y().min_thickness(36.0).formatter(|mark, _| show_number(mark.value)),
+            12.0,
+        ));
     let grid = ui.visuals().widgets.noninteractive.bg_stroke.color.gamma_multiply(0.7);
     plot.grid_color(grid)
         .grid_fade(0.0)
@@ -125,6 +127,8 @@ fn ticks(input: egui_plot::GridInput, spacing: f64) -> Vec<egui_plot::GridMark> 
     let power = 10_f64.powf(least.log10().floor());
     let step_size =
         [1.0, 2.0, 5.0, 10.0].into_iter().map(|factor| factor * power).find(|&step| step >= least).unwrap_or(least);
-    let marks = (input.bounds.0 / step_size).ceil() as i64..=(input.bounds.1 / step_size).floor() as i64;
+    // A label at the very end would be cut in half.
+    let marks =
+        (input.bounds.0 / step_size).ceil() as i64..=((input.bounds.1 - 0.25 * least) / step_size).floor() as i64;
     marks.take(100).map(|mark| egui_plot::GridMark { value: mark as f64 * step_size, step_size }).collect()
 }
