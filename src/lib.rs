@@ -31,3 +31,7 @@ pub mod runner;
 pub mod store;
 #[doc(hidden)]
 pub mod train;
+
+/// Snapshots are large, aligned and freed on other threads, which fragments glibc's heap by hundreds of megabytes.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
