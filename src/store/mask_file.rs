@@ -97,7 +97,7 @@ fn cells(line: &str) -> Vec<&str> {
 
 /// Reads rows of 0 and 1, past any title, header, empty rows or column of row names.
 fn parse(text: &str) -> Result<Array2<bool>, String> {
-    let lines = text.lines().flat_map(|line| line.split('\r')).zip(1..).filter(|(line, _)| !line.starts_with('#'));
+    let lines = text.lines().flat_map(|line| line.split('\r')).zip(1..).filter(|(line, _)| !line.starts_with("# "));
     let rows = lines.map(|(line, number)| (cells(line), number)).filter(|(cells, _)| !cells.is_empty());
     // A heading has words or column numbers, where a row with a slip in it still has mostly links.
     let is_heading = |cells: &[&str]| {

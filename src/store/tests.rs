@@ -151,9 +151,12 @@ fn masks_read_the_same_in_every_format_and_spelling() {
     ] {
         assert_eq!(read(text).unwrap(), mask, "{text}");
     }
-    for (text, cause) in
-        [("1,0,0,1\n0,1,0\n", "line 2 has 3"), ("1,0,2,1\n0,1,0,1\n", "line 1, column 3"), ("words", "no rows")]
-    {
+    for (text, cause) in [
+        ("1,0,0,1\n0,1,0\n", "line 2 has 3"),
+        ("1,0,2,1\n0,1,0,1\n", "line 1, column 3"),
+        ("#N/A,0,0,1\n0,1,0,1\n", "line 1, column 1"),
+        ("words", "no rows"),
+    ] {
         assert!(read(text).unwrap_err().to_string().contains(cause), "{text}");
     }
 }
