@@ -41,6 +41,8 @@ pub(super) struct Arguments {
     /// How grey pixels become binary
     #[arg(long, ignore_case = true, value_parser = ["sample", "threshold"], default_value = "sample")]
     binarize: String,
+    #[command(flatten)]
+    corrections: super::inspect::Corrections,
     /// For AIS: the short schedule of the live curves
     #[arg(long)]
     quick: bool,
@@ -100,7 +102,8 @@ impl Arguments {
     fn load_fitting(&self, source: &str, rbm: &mut Rbm) -> Result<Dataset> {
         let mut settings = Settings::default().with(&Overrides::of("data.source", source)?);
         settings.apply(&Overrides::of("data.binarize", self.binarize.as_str())?);
-        let bar = Progress::new("Downloading");
+        let mut settings = self.corrections.apply(settings)?;
+        let bar = Progress::new("Reading data");
         let data = store::load_data_for(rbm, &mut settings, &|share| bar.show(share))?;
         store::fit_to_data(rbm, &data)
             .map_err(|cause| anyhow!("{} does not fit {source}: {cause}", self.model.display()))?;

@@ -1,7 +1,10 @@
 //! The command line. Results go to standard output; progress and messages go to standard error.
 
 mod eval;
+mod inspect;
 mod mask;
+mod merge;
+mod plot;
 mod run;
 
 use std::io::Write;
@@ -21,6 +24,9 @@ const EXAMPLES: &str = "Examples:
   rbmscope presets race > mine.toml        start an experiment of your own
   rbmscope run mine.toml --out results     train it without a window
   rbmscope results                         look at the results
+  rbmscope plot results --metric nll --out nll.svg
+  rbmscope inspect train.csv               see how your own data is read
+  rbmscope train.csv                       train on it in the window
   rbmscope eval results/ncg/seed-0/model.npz --data digits";
 
 /// Watch a Restricted Boltzmann Machine learn, and see what its wiring does.
@@ -29,7 +35,7 @@ const EXAMPLES: &str = "Examples:
 struct Cli {
     #[command(subcommand)]
     command: Option<Command>,
-    /// An experiment file, a run folder, a model or a preset to open in the window
+    /// An experiment file, a run folder, a model, data or a preset to open in the window
     #[arg(value_name = "PATH or PRESET")]
     target: Option<PathBuf>,
     #[command(flatten)]
@@ -54,6 +60,12 @@ impl Threads {
 enum Command {
     /// Train an experiment file or a preset without a window
     Run(run::Arguments),
+    /// Join the shards of one experiment
+    Merge(merge::Arguments),
+    /// Say how a source of data is read
+    Inspect(inspect::Arguments),
+    /// Draw a figure or a film from a run folder
+    Plot(plot::Arguments),
     /// List the presets, or print one
     Presets { name: Option<String> },
     /// Print a pattern's mask: a line of 0 and 1 for each hidden unit
@@ -66,6 +78,9 @@ pub fn main() -> ExitCode {
     let cli = Cli::parse();
     let outcome = match cli.command {
         Some(Command::Run(arguments)) => arguments.run(),
+        Some(Command::Merge(arguments)) => arguments.run(),
+        Some(Command::Inspect(arguments)) => arguments.run(),
+        Some(Command::Plot(arguments)) => arguments.run(),
         Some(Command::Presets { name }) => presets(name.as_deref()),
         Some(Command::Mask(arguments)) => arguments.run(),
         Some(Command::Eval(arguments)) => arguments.run(),

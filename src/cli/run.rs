@@ -11,15 +11,21 @@ use clap::Args;
 
 use super::{Progress, Threads};
 use crate::experiment::presets::Preset;
-use crate::experiment::{Experiment, show_number};
-use crate::history::Record;
+use crate::experiment::{Experiment, is_named_source, show_number};
+use crate::history::{Record, Status};
 use crate::measure::Metric;
 use crate::runner::{Command, Options, Runner};
-use crate::store::{self, RunFolder};
+use crate::store::{self, RunFolder, Shard};
 
 const SAVE_EVERY: Duration = Duration::from_secs(3);
 
+const EXAMPLES: &str = "Examples:
+  rbmscope run race --out results
+  rbmscope run mine.toml --out results --set train.rate=0.1 --resume
+  rbmscope run mine.toml --out shard-0 --shard 0/3";
+
 #[derive(Args)]
+#[command(after_help = EXAMPLES)]
 pub(super) struct Arguments {
     /// An experiment file, or the name of a preset
     experiment: PathBuf,
@@ -31,27 +37,34 @@ pub(super) struct Arguments {
     set: Vec<String>,
     #[command(flatten)]
     threads: Threads,
+    /// Train only this share of the runs, with I from 0; `merge` joins the shares
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
     /// Continue from what the folder holds
     #[arg(long)]
     resume: bool,
 }
 
-fn assignment(text: &str) -> Result<String, &'static str> {
+pub(super) fn assignment(text: &str) -> Result<String, &'static str> {
     text.contains('=').then(|| text.to_owned()).ok_or("write KEY=VALUE, such as train.rate=0.1")
 }
 
 impl Arguments {
     pub fn run(self) -> Result<()> {
         let experiment = self.read_experiment()?;
-        let reading = Progress::new("Downloading");
+        let reading = Progress::new("Reading data");
         let inputs = store::load_inputs(&experiment, None, &|share| reading.show(share))?;
         drop(reading);
+        if !is_named_source(&experiment.shared_settings().source) {
+            inputs.data.findings.iter().for_each(|finding| eprintln!("{finding}"));
+        }
         let fresh = Record::new(experiment, inputs).with_context(|| self.experiment.display().to_string())?;
-        let (mut folder, record) = if self.resume {
-            RunFolder::resume(&self.out, fresh)?
-        } else {
-            (RunFolder::create(&self.out, &fresh)?, fresh)
-        };
+        let (mut folder, record) = RunFolder::begin(&self.out, fresh, self.shard, self.resume)?;
+        let own_runs = record.runs.iter().filter(|run| run.status != Status::Elsewhere).count();
+        if own_runs == 0 {
+            eprintln!("There are more shards than runs, so this one has nothing to train.");
+            return Ok(folder.save(&record)?);
+        }
         let record = if record.is_done() {
             eprintln!("{} is already finished.", self.out.display());
             Arc::new(record)
@@ -65,7 +78,7 @@ impl Arguments {
         };
         let stopped = record.stopped();
         stopped.iter().for_each(|sentence| eprintln!("warning: {sentence}."));
-        ensure!(stopped.len() < record.runs.len(), "every run stopped early");
+        ensure!(stopped.len() < own_runs, "every run stopped early");
         super::print(&summary(&record))
     }
 
@@ -122,11 +135,12 @@ fn train(record: Record, folder: &mut RunFolder, threads: usize) -> Result<Arc<R
 fn summary(record: &Record) -> String {
     let last = |arm: usize, metric: Metric| record.point_at(arm, metric, u64::MAX);
     let metrics = [Metric::Nll, Metric::NllTest, Metric::Accuracy, Metric::AccuracyTest, Metric::DegreeMean];
-    let metrics: Vec<Metric> = metrics.into_iter().filter(|&metric| last(0, metric).is_some()).collect();
+    let metrics: Vec<Metric> = metrics.into_iter().filter(|&metric| (0..record.plans.len()).any(|arm| last(arm, metric).is_some())).collect();
+    let is_here = |arm: usize| record.runs_of(arm).any(|run| record.runs[run].status != Status::Elsewhere);
     let width = record.experiment.arms.iter().map(|arm| arm.id.len()).fold(3, usize::max);
     let mut table = format!("{:width$}  {:>8}", "arm", "epoch");
     metrics.iter().for_each(|metric| _ = write!(table, "  {:>13}", metric.name()));
-    for (index, arm) in record.experiment.arms.iter().enumerate() {
+    for (index, arm) in record.experiment.arms.iter().enumerate().filter(|(arm, _)| is_here(*arm)) {
         let epoch = last(index, Metric::DegreeMean).map_or(0.0, |point| record.inputs.epoch_at(point.rows));
         _ = write!(table, "\n{:width$}  {:>8}", arm.id, show_number(epoch));
         for point in metrics.iter().map(|&metric| last(index, metric)) {

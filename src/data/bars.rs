@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::images::Images;
+use super::numbers::Numbers;
+use super::raw::Raw;
 use crate::kernel::BitRows;
 
 pub(super) fn side(source: &str) -> Option<usize> {
@@ -10,15 +11,15 @@ pub(super) fn side(source: &str) -> Option<usize> {
 }
 
 /// The empty and the full image each occur twice.
-pub(super) fn images(side: usize) -> Images {
+pub(super) fn images(side: usize) -> Raw {
     let mut levels = Vec::new();
     for by_column in [false, true] {
         for lines in 0..1_usize << side {
             let line = |pixel: usize| if by_column { pixel % side } else { pixel / side };
-            levels.extend((0..side * side).map(|pixel| 255 * (lines >> line(pixel) & 1) as u8));
+            levels.extend((0..side * side).map(|pixel| (lines >> line(pixel) & 1) as u8));
         }
     }
-    Images { width: side, height: side, levels, labels: None }
+    Raw { shape: Some([side; 2]), ..Raw::new(side * side, Numbers::Bytes(levels)) }
 }
 
 pub(super) fn entropy(rows: &BitRows) -> f64 {

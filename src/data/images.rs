@@ -1,50 +1,68 @@
-//! Images as a reader gives them, and their way to rows of bits.
+//! Rows of levels from 0 to 1, and their way to rows of bits.
 
 use super::Split;
+use super::numbers::Numbers;
 use crate::experiment::Binarize;
 use crate::kernel::{BitRows, Noise};
 
 /// Subsets and binarization draw from this seed, so that every run sees the same data.
 const DATA_SEED: u64 = 0xda7a;
 
-pub(super) struct Images {
-    pub width: usize,
-    pub height: usize,
-    /// Row by row, out of 255.
-    pub levels: Vec<u8>,
-    pub labels: Option<Vec<u8>>,
+pub struct Images {
+    pub(super) pixels: usize,
+    /// Row by row. Bytes are out of 255.
+    pub(super) levels: Numbers,
+    /// Each row's class.
+    pub labels: Option<Vec<u32>>,
+}
+
+/// The value that stands for 1.
+fn full_level(levels: &Numbers) -> f32 {
+    if matches!(levels, Numbers::Bytes(_)) { 255.0 } else { 1.0 }
 }
 
 impl Images {
-    pub fn len(&self) -> usize {
-        self.levels.len() / (self.width * self.height)
+    pub fn rows(&self) -> usize {
+        self.levels.len() / self.pixels
     }
 
-    /// `classes` are the labels that get a unit, in order. Each `stream` has draws of its own.
-    pub fn prepare(&self, subset: Option<usize>, classes: &[u8], binarize: Binarize, stream: u64) -> Split {
-        let (pixels, noise) = (self.width * self.height, Noise::new(DATA_SEED).branch(stream));
+    pub fn row(&self, row: usize) -> Vec<f32> {
+        let indices = row * self.pixels..(row + 1) * self.pixels;
+        indices.map(|index| self.levels.get(index) / full_level(&self.levels)).collect()
+    }
+
+    pub fn mean(&self) -> f64 {
+        let sum = match &self.levels {
+            Numbers::Bytes(levels) => levels.iter().copied().map(u64::from).sum::<u64>() as f64 / 255.0,
+            Numbers::Floats(levels) => levels.iter().copied().map(f64::from).sum(),
+        };
+        sum / self.levels.len() as f64
+    }
+
+    /// Each of `classes` gets a unit. Each `stream` has draws of its own.
+    pub(super) fn prepare(&self, subset: Option<usize>, classes: usize, binarize: Binarize, stream: u64) -> Split {
+        let (pixels, noise) = (self.pixels, Noise::new(DATA_SEED).branch(stream));
         let mut rows = match subset {
-            Some(count) => rand::seq::index::sample(&mut noise.branch(0).rng(), self.len(), count).into_vec(),
-            None => (0..self.len()).collect(),
+            Some(count) => rand::seq::index::sample(&mut noise.branch(0).rng(), self.rows(), count).into_vec(),
+            None => (0..self.rows()).collect(),
         };
         rows.sort_unstable();
-        let image = |row: usize| &self.levels[row * pixels..][..pixels];
-        let draws = noise.branch(1);
-        let mut bits =
-            BitRows::from_fn(rows.len(), pixels + classes.len(), |row, pixel| match image(rows[row]).get(pixel) {
-                None | Some(0) => false,
-                Some(&level) if binarize == Binarize::Threshold => level >= 128,
-                Some(&level) => draws.uniform(rows[row], pixel) * 255.0 < f64::from(level),
-            });
-        let labels = self.labels.as_ref().filter(|_| !classes.is_empty());
-        let class_of = |labels: &Vec<u8>, row: usize| classes.partition_point(|&class| class < labels[row]) as u8;
-        let labels: Vec<u8> =
-            labels.map(|labels| rows.iter().map(|&row| class_of(labels, row)).collect()).unwrap_or_default();
+        let (draws, full) = (noise.branch(1), full_level(&self.levels));
+        let mut bits = BitRows::from_fn(rows.len(), pixels + classes, |row, pixel| {
+            match if pixel < pixels { self.levels.get(rows[row] * pixels + pixel) } else { 0.0 } {
+                0.0 => false,
+                level if binarize == Binarize::Threshold => level >= 0.5 * full,
+                level => draws.uniform(rows[row], pixel) * f64::from(full) < f64::from(level),
+            }
+        });
+        let labels = self.labels.as_ref().filter(|_| classes > 0);
+        let labels: Vec<u8> = labels.map(|labels| rows.iter().map(|&row| labels[row] as u8).collect()).unwrap_or_default();
         for (row, &class) in labels.iter().enumerate() {
             bits.set(row, pixels + usize::from(class), true);
         }
-        let stays_grey = binarize == Binarize::None && self.levels.iter().any(|&level| level != 0 && level != 255);
-        let grey = stays_grey.then(|| rows.iter().flat_map(|&row| image(row)).copied().collect());
+        let is_grey = |index: usize| ![0.0, full].contains(&self.levels.get(index));
+        let stays_grey = binarize == Binarize::None && (0..self.levels.len()).any(is_grey);
+        let grey = stays_grey.then(|| self.levels.pick(rows.iter().flat_map(|row| row * pixels..(row + 1) * pixels)));
         Split { bits, grey, labels, pixels }
     }
 }

@@ -1,24 +1,45 @@
 //! Data sets and their readers.
 
+mod array;
 mod bars;
 mod download;
+mod file;
 mod idx;
+mod image_folder;
 mod images;
+mod labels;
+mod libsvm;
+mod numbers;
+mod numpy;
+mod raw;
+mod scale;
+mod shape;
+mod source;
+mod table;
 #[cfg(test)]
 mod tests;
+mod text;
+mod thesis;
 
 use std::path::{Path, PathBuf};
 
 use sha2::{Digest, Sha256};
 
 pub use bars::is_bars_or_stripes;
-use images::Images;
+pub use file::{Format, Glance, glance};
+pub use images::Images;
+use numbers::Numbers;
+pub use numpy::read_npy_header;
+pub use raw::Finding;
+pub use source::Source;
+pub use text::decode;
 
 use crate::experiment::Settings;
 use crate::kernel::{BitRows, ones};
 
 pub const MOST_PIXELS: usize = 65_536;
 pub const MOST_VALUES: usize = 1 << 31;
+pub const MOST_CLASSES: usize = 256;
 
 /// Why data could not be read.
 #[derive(Debug, thiserror::Error)]
@@ -34,12 +55,23 @@ impl DataError {
     }
 }
 
+/// Names the file in an error.
+trait At<T> {
+    fn at(self, place: impl AsRef<Path>) -> Result<T, DataError>;
+}
+
+impl<T, E: ToString> At<T> for Result<T, E> {
+    fn at(self, place: impl AsRef<Path>) -> Result<T, DataError> {
+        self.map_err(|cause| DataError::new(place, cause))
+    }
+}
+
 /// Rows as the visible layer sees them: the pixels, then a one-hot label if labels are on.
 #[derive(Debug)]
 pub struct Split {
     pub bits: BitRows,
-    /// The pixels out of 255, if training leaves them grey.
-    grey: Option<Vec<u8>>,
+    /// The pixels, if training leaves them grey. Bytes are out of 255.
+    grey: Option<Numbers>,
     /// Empty if labels are off.
     pub labels: Vec<u8>,
     pixels: usize,
@@ -51,53 +83,52 @@ pub struct Dataset {
     pub height: usize,
     /// The number of label units.
     pub classes: usize,
+    /// The label that each of them stands for.
+    pub class_names: Vec<String>,
     pub train: Split,
     pub test: Option<Split>,
     /// For bars and stripes, the lowest NLL that any model can reach.
     pub entropy: Option<f64>,
     /// One empty row, standing in for data so that a saved model can be looked at by itself.
     pub is_blank: bool,
+    /// How the source was read.
+    pub findings: Vec<Finding>,
 }
 
 impl Dataset {
-    /// `go_on` is told the share of a download that is done, and may stop it.
+    /// `go_on` is told the share of the present file or download that is done, and may stop it.
     pub fn load(settings: &Settings, go_on: &dyn Fn(f64) -> bool) -> Result<Self, DataError> {
-        let source = &settings.source;
-        let (train, mut test) = read(source, go_on)?;
-        if let Some(path) = &settings.test {
-            let (rows, own_test) = read(path, go_on)?;
-            test = Some(own_test.unwrap_or(rows));
-        }
-        let shape = |images: &Images| format!("{}×{}", images.width, images.height);
-        if let Some(test) = test.as_ref().filter(|test| shape(test) != shape(&train)) {
-            let cause = format!("the test images are {}, but the training images {}", shape(test), shape(&train));
-            return Err(DataError::new(settings.test.as_ref().unwrap_or(source), cause));
-        }
-        let mut classes = Vec::new();
-        if settings.labels {
-            for images in std::iter::once(&train).chain(&test) {
-                let unlabelled = || DataError::new(source, "this data has no labels, so `data.labels` must be false");
-                classes.extend(images.labels.as_ref().ok_or_else(unlabelled)?);
-            }
-            classes.sort_unstable();
-            classes.dedup();
+        Self::prepare(&Source::read(settings, go_on)?, settings)
+    }
+
+    pub fn prepare(source: &Source, settings: &Settings) -> Result<Self, DataError> {
+        let (place, test_place) = (&settings.source, settings.test.as_ref().unwrap_or(&settings.source));
+        let classes = if settings.labels { source.classes.len() } else { 0 };
+        if classes > MOST_CLASSES {
+            return Err(DataError::new(place, format!("its {classes} labels are past the limit of {MOST_CLASSES} classes")));
         }
         let prepare = |images: &Images, rows: Option<usize>, key: &str, stream: u64| match rows {
-            Some(rows) if rows > images.len() => Err(DataError::new(
-                source,
-                format!("`{key}` must be at most the {} rows that there are, not {rows}", images.len()),
-            )),
-            _ => Ok(images.prepare(rows, &classes, settings.binarize, stream)),
+            _ if settings.labels && images.labels.is_none() => {
+                let or_name = if source.format.heeds("data.label_column") { ", or `data.label_column` name them" } else { "" };
+                Err(format!("this data has no labels, so `data.labels` must be false{or_name}"))
+            }
+            Some(rows) if rows > images.rows() => {
+                Err(format!("`{key}` must be at most the {} rows that there are, not {rows}", images.rows()))
+            }
+            _ => Ok(images.prepare(rows, classes, settings.binarize, stream)),
         };
-        let split = prepare(&train, settings.rows, "data.rows", 0)?;
+        let train = prepare(&source.train, settings.rows, "data.rows", 0).at(place)?;
+        let test = source.test.as_ref().map(|test| prepare(test, settings.test_rows, "data.test_rows", 1));
         Ok(Self {
-            width: train.width,
-            height: train.height,
-            classes: classes.len(),
-            entropy: bars::side(source).map(|_| bars::entropy(&split.bits)),
+            width: source.width,
+            height: source.height,
+            classes,
+            class_names: source.classes[..classes].to_vec(),
+            entropy: bars::side(place).map(|_| bars::entropy(&train.bits)),
             is_blank: false,
-            train: split,
-            test: test.map(|test| prepare(&test, settings.test_rows, "data.test_rows", 1)).transpose()?,
+            findings: source.findings.clone(),
+            train,
+            test: test.transpose().at(test_place)?,
         })
     }
 
@@ -105,7 +136,8 @@ impl Dataset {
         let pixels = width * height;
         let train =
             Split { bits: BitRows::zeros(1, pixels + classes), grey: None, labels: vec![0; classes.min(1)], pixels };
-        Self { width, height, classes, train, test: None, entropy: None, is_blank: true }
+        let class_names = (0..classes).map(|class| class.to_string()).collect();
+        Self { width, height, classes, class_names, train, test: None, entropy: None, is_blank: true, findings: Vec::new() }
     }
 
     pub fn pixels(&self) -> usize {
@@ -121,7 +153,11 @@ impl Dataset {
         let mut hash = Sha256::new();
         for split in std::iter::once(&self.train).chain(&self.test) {
             split.bits.words().iter().for_each(|word| hash.update(word.to_le_bytes()));
-            hash.update(split.grey.as_deref().unwrap_or_default());
+            match &split.grey {
+                Some(Numbers::Bytes(levels)) => hash.update(levels),
+                Some(Numbers::Floats(levels)) => levels.iter().for_each(|level| hash.update(level.to_le_bytes())),
+                None => {}
+            }
         }
         hex(&hash.finalize())
     }
@@ -144,10 +180,13 @@ impl Split {
     pub fn write_row(&self, row: usize, values: &mut [f32]) {
         values.fill(0.0);
         ones(self.bits.row(row)).for_each(|unit| values[unit] = 1.0);
-        if let Some(grey) = &self.grey {
-            for (value, &level) in values.iter_mut().zip(&grey[row * self.pixels..][..self.pixels]) {
-                *value = f32::from(level) / 255.0;
+        let pixels = row * self.pixels..(row + 1) * self.pixels;
+        match &self.grey {
+            Some(Numbers::Bytes(levels)) => {
+                values.iter_mut().zip(&levels[pixels]).for_each(|(value, &level)| *value = f32::from(level) / 255.0);
             }
+            Some(Numbers::Floats(levels)) => values[..self.pixels].copy_from_slice(&levels[pixels]),
+            None => {}
         }
     }
 }
@@ -161,22 +200,4 @@ pub fn home() -> PathBuf {
     let of_platform =
         || directories::ProjectDirs::from("", "", "rbmscope").map(|folders| folders.data_dir().to_owned());
     std::env::var_os("RBMSCOPE_DATA").map(PathBuf::from).or_else(of_platform).unwrap_or_default()
-}
-
-/// The training images, and the test images if the source has any.
-fn read(source: &str, go_on: &dyn Fn(f64) -> bool) -> Result<(Images, Option<Images>), DataError> {
-    if let Some(side) = bars::side(source) {
-        return Ok((bars::images(side), None));
-    }
-    if source == "digits" {
-        return idx::built_in_digits();
-    }
-    match download::SETS.iter().find(|set| set.name == source) {
-        Some(set) => {
-            let folder = home().join(set.name);
-            set.fetch_missing(&folder, go_on)?;
-            idx::read_folder(&folder)
-        }
-        None => idx::read_path(Path::new(source)),
-    }
 }

@@ -14,12 +14,18 @@ use std::path::Path;
 pub use revise::Revision;
 pub use setting::{Kind, Overrides, Scope, Setting, show_number};
 pub use settings::{Binarize, Init, LabelUnits, MaskRule, NllMethod, PatternName, SETTINGS, Sampler, Settings};
+pub use settings::{DecimalMark, HeaderRow, Separator};
 pub use toml::Value;
 
 /// The version of the experiment file that this program reads and writes.
 pub const FORMAT: i64 = 1;
 pub const MOST_RUNS: usize = 10_000;
 pub const MOST_LINKS: usize = 1 << 26;
+/// The settings that correct a guess about a data file, and so belong to that file alone.
+pub const CORRECTIONS: [&str; 13] = [
+    "data.separator", "data.decimal", "data.header", "data.array", "data.label_column", "data.skip_columns", "data.first_index",
+    "data.width", "data.height", "data.transpose", "data.low", "data.high", "data.per_column",
+];
 
 /// What is wrong with an experiment, in words that name the key and what is allowed.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]

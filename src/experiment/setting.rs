@@ -50,6 +50,8 @@ pub enum Kind {
     Choice(&'static [(&'static str, &'static str)]),
     Flag,
     Path,
+    /// A name or a number, kept as text.
+    Text,
     /// `[row, column]` offsets from a hidden unit's anchor.
     Offsets,
 }
@@ -82,6 +84,7 @@ impl Setting {
 
     pub fn allowed(&self) -> String {
         let allowed = match self.kind {
+            Kind::Number { allowed: [low, _], .. } if low < -1e9 => "a number".to_owned(),
             Kind::Number { allowed: [low, high], .. } if high > 1e9 => {
                 format!("a number from {low} up to {high:e}")
             }
@@ -98,6 +101,7 @@ impl Setting {
                 "\"bas2\" to \"bas12\", \"digits\", \"mnist\", \"fashion-mnist\" or a path in quotes".to_owned()
             }
             Kind::Path => "a path in quotes".to_owned(),
+            Kind::Text => "a name in quotes or a whole number".to_owned(),
             Kind::Offsets => "a list of [row, column] offsets, such as [[0, 0], [0, 1], [-1, 0]]".to_owned(),
         };
         if self.auto { format!("{allowed}, or \"auto\"") } else { allowed }
@@ -117,6 +121,7 @@ impl Setting {
                 whole(value).filter(|n| (low..=high).contains(n)).map(Value::Integer)
             }
             Kind::Choice(choices) => {
+                let word = word.or(value.as_bool().map(|yes| if yes { "yes" } else { "no" }.to_owned()));
                 word.filter(|word| choices.iter().any(|(choice, _)| choice == word)).map(Value::String)
             }
             Kind::Flag => value.as_bool().map(Value::Boolean),
@@ -127,6 +132,10 @@ impl Setting {
                 }
                 word => (!word.is_empty()).then(|| value.clone()),
             },
+            Kind::Text => {
+                let text = value.as_str().map(|text| text.trim().to_owned());
+                text.or(whole(value).map(|number| number.to_string())).filter(|text| !text.is_empty()).map(Value::String)
+            }
             Kind::Offsets => value.clone().try_into::<Vec<[i32; 2]>>().ok().map(|_| value.clone()),
         }
     }

@@ -19,6 +19,16 @@ macro_rules! choices {
 }
 
 choices!(Binarize { Sample = "sample" "Sample", Threshold = "threshold" "Threshold", None = "none" "Keep grey", });
+choices!(Separator {
+    Auto = "auto" "Automatic",
+    Comma = "comma" "Comma",
+    Semicolon = "semicolon" "Semicolon",
+    Tab = "tab" "Tab",
+    Space = "space" "Spaces",
+    Bar = "bar" "Bar",
+});
+choices!(HeaderRow { Auto = "auto" "Automatic", Yes = "yes" "Yes", No = "no" "No", });
+choices!(DecimalMark { Auto = "auto" "Automatic", Point = "point" "Point", Comma = "comma" "Comma", });
 choices!(Init { Uniform = "uniform" "Uniform", Normal = "normal" "Normal", });
 choices!(LabelUnits { Binary = "binary" "Independent", Softmax = "softmax" "Softmax", });
 choices!(PatternName {
@@ -92,7 +102,7 @@ settings! {
         "Epochs" "" "How many passes over the training data to make.";
 
     "data.source" source: String = "bas4".to_owned(), Shared, Kind::Path,
-        "Source" "" "Bars and stripes, the built-in digits, MNIST, Fashion-MNIST, or a folder of IDX files.";
+        "Source" "" "Bars and stripes, the built-in digits, MNIST, Fashion-MNIST, or a file or folder of your own.";
     "data.test" test: Option<String> = None, Shared, Kind::Path,
         "Test data" "" "Rows to test on, for a source without a test set of its own.";
     "data.rows" rows: Option<usize> = None, Shared, whole([1, 1 << 31], [10, 60_000]), auto true,
@@ -103,6 +113,32 @@ settings! {
         "Learn labels too" "" "Adds a visible unit for each class, so that the model can classify.";
     "data.binarize" binarize: Binarize = Binarize::Sample, Shared, Binarize::KIND,
         "Grey pixels" "" "Turn a pixel on with its value as the chance, or from one half up, or train on the grey values.";
+    "data.separator" separator: Separator = Separator::Auto, Shared, Separator::KIND,
+        "Separator" "" "What stands between the values of a table.";
+    "data.decimal" decimal: DecimalMark = DecimalMark::Auto, Shared, DecimalMark::KIND,
+        "Decimal mark" "" "Whether a half is written 0.5 or 0,5. The other mark then groups thousands.";
+    "data.header" header: HeaderRow = HeaderRow::Auto, Shared, HeaderRow::KIND,
+        "Header" "" "Whether the table's first full row names its columns.";
+    "data.array" array: Option<String> = None, Shared, Kind::Text, auto true,
+        "Array of rows" "" "The name of the array in an .npz file that holds the training rows.";
+    "data.label_column" label_column: Option<String> = None, Shared, Kind::Text, auto true,
+        "Label column" "" "first, last, none, a column's name or its number from 1, or an array's name.";
+    "data.skip_columns" skip_columns: Option<String> = None, Shared, Kind::Text, auto true,
+        "Leave out" "" "Names or numbers of columns, with commas between them, or none. Auto leaves out an index and other words.";
+    "data.first_index" first_index: Option<usize> = None, Shared, whole([0, 1], [0, 1]), auto true,
+        "First index" "" "Whether a LIBSVM file counts from 0 or from 1.";
+    "data.width" width: Option<usize> = None, Shared, whole([1, 65_536], [1, 256]), auto true,
+        "Image width" "" "Pixels in a line of the image. Auto is what the file says, or a square if that fits.";
+    "data.height" height: Option<usize> = None, Shared, whole([1, 65_536], [1, 256]), auto true,
+        "Image height" "" "Lines in the image; 1 for data that is not an image.";
+    "data.transpose" transpose: bool = false, Shared, Kind::Flag,
+        "Transpose" "" "Swap the lines and columns of every image, as EMNIST needs.";
+    "data.low" low: Option<f64> = None, Shared, number([-ANY, ANY], [0.0, 255.0]), auto true,
+        "Value for 0" "" "The value in the file that becomes 0. Above the value for 1, it inverts the images.";
+    "data.high" high: Option<f64> = None, Shared, number([-ANY, ANY], [0.0, 255.0]), auto true,
+        "Value for 1" "" "The value in the file that becomes 1.";
+    "data.per_column" per_column: bool = false, Shared, Kind::Flag,
+        "Scale each column" "" "Give each column its own range, for measurements in different units.";
 
     "model.hidden" hidden: Option<usize> = None, Start, whole([1, 1 << 20], [1, 1000]), auto true,
         "Hidden units" "H" "How many features the model can learn. Auto is as many as pixels, at most 500.";
@@ -183,6 +219,7 @@ impl Settings {
     pub fn uses(&self, setting: &Setting) -> bool {
         match setting.key {
             "data.test" => self.test.is_some(),
+            key if super::CORRECTIONS.contains(&key) => Self::default().get(setting) != self.get(setting),
             "model.from" => self.from.is_some(),
             "model.hidden" | "model.init" | "model.init_scale" => self.from.is_none(),
             "model.label_units" => self.labels && self.from.is_none(),

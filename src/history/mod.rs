@@ -57,6 +57,8 @@ pub enum Status {
     Finished,
     /// It diverged or panicked, for this reason.
     Stopped(String),
+    /// Another shard trains it.
+    Elsewhere,
 }
 
 #[derive(Clone, Debug)]
@@ -187,14 +189,14 @@ impl Record {
         let (mut done, mut all) = (0.0, 0.0);
         for (arm, plan) in self.plans.iter().enumerate() {
             let (cost, end) = (self.schedule(arm).seconds, plan.end(&self.inputs).max(1));
-            for run in &self.runs[self.runs_of(arm)] {
+            for run in self.runs[self.runs_of(arm)].iter().filter(|run| run.status != Status::Elsewhere) {
                 let measured = run.pending.iter().map(|pending| pending.snapshot.rows).min().unwrap_or(run.rows);
                 done += cost
                     * if run.is_done() { 1.0 } else { ((run.rows + measured) as f64 / (2 * end) as f64).min(0.99) };
                 all += cost;
             }
         }
-        done / all
+        if all > 0.0 { done / all } else { 1.0 }
     }
 
     /// A sentence for each run that stopped early.

@@ -1,9 +1,18 @@
-//! Models as pixels.
+//! Models as pixels, and results as figures.
 
+pub mod charts;
+mod exhibit;
+pub mod figure;
 mod lens;
+mod page;
 pub mod palette;
+mod plate;
+mod plot;
+mod ruler;
 
+pub use exhibit::{Exhibit, FileFormat, Links};
 pub use lens::{Legend, Lens, Painter};
+pub use page::{Size, rasterize};
 use palette::Rgb;
 
 /// No picture is larger than this either way, which every graphics card can hold.

@@ -8,7 +8,7 @@ use std::sync::{Arc, Weak};
 use super::experiment_file::Portable;
 use super::manifest::{self, Manifest, RunEntry, experiment_checksum};
 use super::staging::{Staging, TEMPORARY_PREFIX, write_whole};
-use super::{At, StoreError, metrics_file, model_file};
+use super::{At, Shard, StoreError, metrics_file, model_file};
 use crate::history::{Points, Record, RunKey, Status};
 use crate::train::Snapshot;
 
@@ -16,7 +16,7 @@ pub(super) const EXPERIMENT: &str = "experiment.toml";
 pub(super) const METRICS: &str = "metrics.csv";
 pub(super) const ESTIMATES: &str = "estimates.csv";
 pub(super) const HISTORY: &str = "history";
-const MODEL: &str = "model.npz";
+pub(super) const MODEL: &str = "model.npz";
 const LOCK: &str = ".lock";
 
 /// The names of the checkpoints that are on disk, by run and by their address in memory.
@@ -41,6 +41,10 @@ impl RunFolder {
 
     /// Claims a folder that holds no results.
     pub fn create(root: &Path, record: &Record) -> Result<Self, StoreError> {
+        Self::create_for(root, record, None)
+    }
+
+    pub(super) fn create_for(root: &Path, record: &Record, shard: Option<Shard>) -> Result<Self, StoreError> {
         if Self::holds_results(root) {
             return Err(StoreError::new(
                 root,
@@ -48,7 +52,7 @@ impl RunFolder {
             ));
         }
         std::fs::create_dir_all(root).at(root)?;
-        let (root, manifest) = (std::path::absolute(root).at(root)?, Manifest::new(record));
+        let (root, manifest) = (std::path::absolute(root).at(root)?, Manifest { shard, ..Manifest::new(record) });
         let lock = Some(lock(&root)?);
         write_whole(&root.join(manifest::FILE), |output| Ok(serde_json::to_writer_pretty(output, &manifest)?))?;
         Ok(Self { root, manifest, on_disk: HashMap::new(), lock })
@@ -79,7 +83,7 @@ impl RunFolder {
         let earlier: HashMap<(&str, u64), &RunEntry> =
             self.manifest.runs.iter().map(|entry| ((entry.arm.as_str(), entry.seed), entry)).collect();
         for (index, run) in
-            record.runs.iter().enumerate().filter(|(_, run)| run.latest.is_some() || run.status != Status::Unfinished)
+            record.runs.iter().enumerate().filter(|(_, run)| run.latest.is_some() || !matches!(run.status, Status::Unfinished | Status::Elsewhere))
         {
             let earlier = earlier.get(&(record.key(index).arm.as_str(), record.key(index).seed)).copied();
             let mut entry = self.stage_run(record, index, earlier, &mut staging, &mut on_disk)?;

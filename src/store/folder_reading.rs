@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::folder::{ESTIMATES, EXPERIMENT, HISTORY, METRICS, OnDisk};
 use super::manifest::{self, Manifest, RunEntry};
-use super::{At, RunFolder, StoreError, load_inputs, metrics_file, read_experiment, read_model};
+use super::{At, RunFolder, Shard, StoreError, load_inputs, metrics_file, read_experiment, read_model};
 use crate::history::{Pending, Points, Record, RunKey, RunRecord, Status};
 use crate::measure::{Metric, Values};
 use crate::train::Snapshot;
@@ -24,17 +24,28 @@ impl RunFolder {
         Self::read(root, manifest, fresh, go_on)
     }
 
-    /// Continues `fresh`'s experiment from a folder, or claims the folder if it holds no results.
-    pub fn resume(root: &Path, fresh: Record) -> Result<(Self, Record), StoreError> {
-        if !Self::holds_results(root) {
-            return Ok((Self::create(root, &fresh)?, fresh));
-        }
+    /// Claims a folder for `fresh`'s experiment or a shard of it. With `resume`, it goes on from what the folder holds.
+    pub fn begin(root: &Path, fresh: Record, shard: Option<Shard>, resume: bool) -> Result<(Self, Record), StoreError> {
+        let (folder, mut record) = if resume && Self::holds_results(root) {
+            Self::resume(root, fresh, shard)?
+        } else {
+            (Self::create_for(root, &fresh, shard)?, fresh)
+        };
+        shard.into_iter().for_each(|shard| shard.leave_out_others(&mut record));
+        Ok((folder, record))
+    }
+
+    fn resume(root: &Path, fresh: Record, shard: Option<Shard>) -> Result<(Self, Record), StoreError> {
         let manifest = Manifest::read(root)?;
         if manifest::experiment_checksum(&fresh) != manifest.experiment_checksum {
             return Err(StoreError::new(
                 root,
                 format!("this folder holds another experiment; its settings are in {EXPERIMENT}"),
             ));
+        }
+        if manifest.shard != shard {
+            let name = |shard: Option<Shard>| shard.map_or("the whole experiment".to_owned(), |shard| format!("shard {shard}"));
+            return Err(StoreError::new(root, format!("this folder holds {}, not {}", name(manifest.shard), name(shard))));
         }
         if !manifest.runs.is_empty() {
             read_experiment(&root.join(EXPERIMENT))?;

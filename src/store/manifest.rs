@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::experiment_file::Portable;
-use super::{At, StoreError};
+use super::{At, Shard, StoreError};
 use crate::data::hex;
 use crate::experiment::{Overrides, Setting, Settings};
 use crate::history::{Record, Status, Wanted};
@@ -23,6 +23,8 @@ pub(super) struct Manifest {
     pub instruction_set: String,
     pub data_checksum: String,
     pub experiment_checksum: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shard: Option<Shard>,
     /// Counts the saves, so that a new checkpoint never takes the name of one in use.
     pub saves: u64,
     /// Only the runs that have begun.
@@ -63,6 +65,7 @@ impl Manifest {
             instruction_set: Isa::best().name().to_owned(),
             data_checksum: record.inputs.data.checksum(),
             experiment_checksum: experiment_checksum(record),
+            shard: None,
             saves: 0,
             runs: Vec::new(),
         }

@@ -10,9 +10,11 @@ use crate::history::{Points, Record, RunKey, RunRecord};
 use crate::measure::{Metric, Values};
 use crate::train::Inputs;
 
+pub(super) const HEADER: &str = "arm,seed,epoch,metric,value";
+
 /// Numbers are written with as many digits as read back exactly. No field needs quoting.
 pub(super) fn write(output: &mut Output<'_>, record: &Record, points: fn(&RunRecord) -> &Points) -> Written {
-    writeln!(output, "arm,seed,epoch,metric,value")?;
+    writeln!(output, "{HEADER}")?;
     for arm in 0..record.plans.len() {
         let mut runs: Vec<usize> = record.runs_of(arm).collect();
         runs.sort_by_key(|&run| record.key(run).seed);

@@ -1,15 +1,18 @@
 //! Files: experiments, models, masks and run folders. Each is written whole or not at all.
 
 mod experiment_file;
+mod export;
 mod folder;
 mod folder_reading;
 mod manifest;
 mod mask_file;
+mod merge;
 mod metrics_file;
 mod model_file;
 mod npy;
 mod rbm_text;
 pub mod recovery;
+mod shard;
 mod staging;
 mod target;
 #[cfg(test)]
@@ -18,10 +21,13 @@ mod tests;
 use std::path::Path;
 
 pub use experiment_file::{load_inputs, read_experiment, save_experiment};
+pub use export::{file_stem, save_exhibit};
 pub use folder::RunFolder;
 pub use mask_file::{read_mask, save_mask};
 pub use model_file::{fit_to_data, load_data_for, read_model, save_model};
-pub use target::{Opened, open};
+pub use merge::merge;
+pub use shard::Shard;
+pub use target::{Opened, around_data, is_data, open};
 
 /// What went wrong with a file.
 #[derive(Debug, thiserror::Error)]
@@ -59,7 +65,7 @@ fn read_text(path: &Path, most_bytes: u64) -> Result<String, StoreError> {
             format!("the file is past the limit of {} MB for its kind", most_bytes >> 20),
         ));
     }
-    Ok(encoding_rs::UTF_8.decode(&std::fs::read(path).at(path)?).0.into_owned())
+    Ok(crate::data::decode(&std::fs::read(path).at(path)?).into_owned())
 }
 
 /// The ending of a file's name, in lower case.

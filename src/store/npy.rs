@@ -3,9 +3,9 @@
 use std::io::{Read, Seek};
 
 use ndarray::ArrayD;
-use ndarray_npy::npy::header::Header;
 use ndarray_npy::{ReadNpyError, ReadNpyExt, ReadableElement};
 
+use crate::data::read_npy_header;
 use crate::experiment::MOST_LINKS;
 
 pub(super) struct Npy(Vec<u8>);
@@ -15,8 +15,7 @@ impl Npy {
         let mut bytes = Vec::new();
         file.take(8 * MOST_LINKS as u64 + (1 << 16)).read_to_end(&mut bytes).map_err(|error| error.to_string())?;
         let mut values = bytes.as_slice();
-        let shape =
-            Header::from_reader(&mut values).map_err(|error| format!("this is not a NumPy array ({error})"))?.shape;
+        let shape = read_npy_header(&mut values)?.shape;
         match shape.iter().fold(1_usize, |count, &length| count.saturating_mul(length)) {
             count if count > MOST_LINKS => Err(format!("its shape {shape:?} is past the limit of {MOST_LINKS} links")),
             count if count > values.len() => Err(format!("it is cut off: the header promises the shape {shape:?}")),
@@ -48,6 +47,10 @@ pub(super) struct Npz<R>(zip::ZipArchive<R>);
 impl<R: Read + Seek> Npz<R> {
     pub fn open(file: R) -> Result<Self, String> {
         zip::ZipArchive::new(file).map(Self).map_err(|error| format!("this is not a whole .npz file ({error})"))
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        self.0.index_for_name(&format!("{name}.npy")).is_some()
     }
 
     pub fn optional<T>(

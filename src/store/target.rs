@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use super::npy::Npz;
 use super::{At, RunFolder, StoreError, extension, load_inputs, read_experiment, read_model};
 use crate::experiment::Experiment;
 use crate::experiment::presets::Preset;
@@ -12,6 +13,21 @@ pub struct Opened {
     pub folder: Option<RunFolder>,
 }
 
+/// Whether a path names data, and not a preset, an experiment, a run folder or a model.
+pub fn is_data(path: &Path) -> bool {
+    let is_preset = path.to_str().and_then(Preset::find).is_some() && !path.is_file();
+    let is_model = || {
+        let archive = std::fs::File::open(path).ok().filter(|_| path.is_file()).and_then(|file| Npz::open(file).ok());
+        archive.is_some_and(|archive| archive.has("hidden_bias") || archive.has("weights"))
+    };
+    match extension(path).as_str() {
+        _ if is_preset || !path.exists() || RunFolder::is_run_folder(path) => false,
+        "toml" | "rbm" => false,
+        "npz" => !is_model(),
+        _ => true,
+    }
+}
+
 pub fn open(path: &Path, go_on: &dyn Fn(f64) -> bool) -> Result<Opened, StoreError> {
     let experiment = match (path.to_str().and_then(Preset::find), extension(path).as_str()) {
         (Some(preset), _) if !path.is_file() && !RunFolder::is_run_folder(path) => preset.experiment(),
@@ -19,16 +35,17 @@ pub fn open(path: &Path, go_on: &dyn Fn(f64) -> bool) -> Result<Opened, StoreErr
         _ if RunFolder::is_run_folder(path) => {
             return RunFolder::open(path, go_on).map(|(folder, record)| Opened { record, folder: Some(folder) });
         }
+        _ if is_data(path) => around_data(path)?,
         (_, "toml") => read_experiment(path)?,
-        (_, "npz" | "rbm") => around_model(path)?,
-        _ => around(
-            path,
-            "data.source",
-            "epochs = 10\ntrain = { batch = 50, rate = 0.1 }\nabout = 'A dense model on your data. Add arms to compare wirings.'",
-        )?,
+        _ => around_model(path)?,
     };
     let inputs = load_inputs(&experiment, None, go_on)?;
     Ok(Opened { record: Record::new(experiment, inputs).at(path)?, folder: None })
+}
+
+pub fn around_data(path: &Path) -> Result<Experiment, StoreError> {
+    let rest = "epochs = 10\ntrain = { batch = 50, rate = 0.1 }\nabout = 'A dense model on your data. Add arms to compare wirings.'";
+    around(path, "data.source", rest)
 }
 
 /// An experiment of no epochs, on the built-in data of the model's size if there is any.

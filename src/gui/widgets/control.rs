@@ -28,7 +28,7 @@ pub fn control(ui: &mut Ui, setting: &'static Setting, settings: &Settings, auto
             // Choosing the same pattern again lays it again.
             return (chosen && (Some(word) != value.as_str() || setting.key == "mask.pattern")).then(|| word.into());
         }
-        Kind::Path | Kind::Offsets => {
+        Kind::Path | Kind::Text | Kind::Offsets => {
             row(ui, &mut |ui| {
                 _ = ui.add(egui::Label::new(egui::RichText::new(setting.show(&value)).weak()).truncate())
             });

@@ -1,0 +1,94 @@
+//! `rbmscope inspect`.
+
+use std::fmt::Write;
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use clap::Args;
+use serde_json::json;
+
+use super::Progress;
+use crate::data::{Dataset, Source};
+use crate::experiment::{Experiment, Overrides, Settings};
+use crate::store;
+
+const EXAMPLES: &str = "Examples:
+  rbmscope inspect train.csv
+  rbmscope inspect train.csv --set data.label_column=last --set data.test=test.csv";
+
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub(super) struct Arguments {
+    /// A data file or folder, bas2 to bas12, digits, mnist, fashion-mnist, or an experiment file
+    source: String,
+    #[command(flatten)]
+    corrections: Corrections,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Args)]
+pub(super) struct Corrections {
+    /// Correct how the data is read, such as data.label_column=last
+    #[arg(long, value_name = "KEY=VALUE", value_parser = super::run::assignment)]
+    set: Vec<String>,
+}
+
+impl Corrections {
+    pub fn apply(&self, settings: Settings) -> Result<Settings> {
+        let mut experiment = Experiment::parse("format = 1")?;
+        for assignment in &self.set {
+            experiment.set(assignment).with_context(|| format!("--set {assignment}"))?;
+        }
+        Ok(settings.with(&experiment.shared))
+    }
+}
+
+impl Arguments {
+    pub fn run(self) -> Result<()> {
+        let path = Path::new(&self.source);
+        let settings = self.corrections.apply(if store::extension(path) == "toml" {
+            store::read_experiment(path)?.shared_settings()
+        } else {
+            Settings::default().with(&Overrides::of("data.source", self.source.as_str())?)
+        })?;
+        let bar = Progress::new("Reading data");
+        let source = Source::read(&settings, &|share| bar.show(share))?;
+        let checksum = Dataset::prepare(&source, &settings)?.checksum();
+        drop(bar);
+        super::print(&if self.json { as_json(&source, &checksum) } else { as_text(&source) })
+    }
+}
+
+fn as_text(source: &Source) -> String {
+    let to_test = source.test.as_ref().map_or(String::new(), |test| format!(", and {} to test", test.rows()));
+    let mut text = format!("format   {}\nrows     {}{to_test}\n", source.format.name(), source.train.rows());
+    _ = writeln!(text, "pixels   {} ({}×{})", source.width * source.height, source.width, source.height);
+    _ = match source.train.labels {
+        Some(_) => writeln!(text, "classes  {}: {}", source.classes.len(), source.describe_classes()),
+        None => writeln!(text, "classes  none"),
+    };
+    _ = writeln!(text, "mean     {:.6}\n", source.train.mean());
+    source.findings.iter().for_each(|finding| _ = writeln!(text, "{finding}"));
+    text
+}
+
+fn as_json(source: &Source, checksum: &str) -> String {
+    let classes = if source.train.labels.is_some() { &source.classes[..] } else { &[] };
+    let object = json!({
+        "rows": source.train.rows(),
+        "pixels": source.width * source.height,
+        "width": source.width,
+        "height": source.height,
+        "classes": classes.len(),
+        "mean": source.train.mean(),
+        "test_rows": source.test.as_ref().map(|test| test.rows()),
+        "format": source.format.name(),
+        "labels": classes,
+        "class_rows": source.class_counts()[..classes.len()],
+        "checksum": checksum,
+        "notes": source.findings.iter().map(|finding| &finding.text).collect::<Vec<_>>(),
+    });
+    format!("{object:#}\n")
+}

@@ -1,0 +1,30 @@
+//! `rbmscope merge`.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::Args;
+
+use crate::store;
+
+#[derive(Args)]
+#[command(after_help = "Example:\n  rbmscope merge shard-0 shard-1 shard-2 --out results")]
+pub(super) struct Arguments {
+    /// The folders that `run --shard` wrote
+    #[arg(value_name = "DIR", required = true)]
+    shards: Vec<PathBuf>,
+    /// The folder for the joined results
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+}
+
+impl Arguments {
+    pub fn run(self) -> Result<()> {
+        let merged = store::merge(&self.shards, &self.out)?;
+        if merged.builds.len() > 1 {
+            let builds = merged.builds.join(" and ");
+            eprintln!("warning: the shards were made by {builds}, so they agree with one run only statistically.");
+        }
+        super::print(&format!("{} now holds the {} runs of {} shards.\n", self.out.display(), merged.runs, self.shards.len()))
+    }
+}

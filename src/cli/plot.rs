@@ -1,0 +1,156 @@
+//! `rbmscope plot`.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{ArgGroup, Args, ValueEnum};
+
+use super::Progress;
+use crate::experiment::show_number;
+use crate::history::Record;
+use crate::measure::Metric;
+use crate::measure::wiring::{Histogram, UnitOrder};
+use crate::picture::charts::{self, Drawing};
+use crate::picture::{Exhibit, Lens, Links, Size};
+use crate::store::{self, RunFolder};
+
+const EXAMPLES: &str = "Examples:
+  rbmscope plot results --metric nll --out nll.svg
+  rbmscope plot results --metric accuracy --dashed accuracy_test --size 1050x750 --out accuracy.png
+  rbmscope plot results --view filters --arm ncg --lens change --out rewiring.gif";
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum View {
+    Filters,
+    Mask,
+    Degrees,
+    Strengths,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum LensName {
+    Weights,
+    Links,
+    Strength,
+    Change,
+    Flips,
+}
+
+#[derive(Args)]
+#[command(after_help = EXAMPLES, group = ArgGroup::new("subject").required(true))]
+pub(super) struct Arguments {
+    /// A run folder
+    #[arg(value_name = "DIR")]
+    folder: PathBuf,
+    /// Plot this metric of every arm against epochs
+    #[arg(long, value_name = "NAME", group = "subject", ignore_case = true, value_parser = metric())]
+    metric: Option<Metric>,
+    /// A second metric, as dashed lines
+    #[arg(long, value_name = "NAME", conflicts_with = "view", ignore_case = true, hide_possible_values = true, value_parser = metric())]
+    dashed: Option<Metric>,
+    /// Draw every seed's own curve too
+    #[arg(long, conflicts_with = "view")]
+    seeds: bool,
+    /// Picture one run instead
+    #[arg(long, value_enum, group = "subject", ignore_case = true)]
+    view: Option<View>,
+    /// For a view: the arm's id [default: the last arm]
+    #[arg(long, value_name = "ID", conflicts_with = "metric")]
+    arm: Option<String>,
+    /// For a view [default: the first seed]
+    #[arg(long, value_name = "N", conflicts_with = "metric")]
+    seed: Option<u64>,
+    /// For a view: the last moment kept at or before this epoch [default: the end]
+    #[arg(long, value_name = "E", conflicts_with = "metric")]
+    epoch: Option<f64>,
+    /// For filters and mask: what colours a link [default: weights for filters, links for mask]
+    #[arg(long, value_enum, ignore_case = true, conflicts_with = "metric")]
+    lens: Option<LensName>,
+    /// In pixels [default: 1600x1000, or 960x600 for a GIF]
+    #[arg(long, value_name = "WxH", value_parser = size)]
+    size: Option<Size>,
+    /// The height of the letters in pixels [default: in proportion]
+    #[arg(long, value_name = "PIXELS", value_parser = clap::value_parser!(u16).range(4..))]
+    text: Option<u16>,
+    /// In place of a plot's title; "" for none
+    #[arg(long, conflicts_with = "view")]
+    title: Option<String>,
+    /// Ends in .svg, .png or .csv for a plot, and in .png or .gif for filters and mask
+    #[arg(long, value_name = "FILE")]
+    out: PathBuf,
+}
+
+fn metric() -> impl TypedValueParser<Value = Metric> {
+    let names = PossibleValuesParser::new(Metric::ALL.iter().map(|metric| metric.name()));
+    names.try_map(|name| Metric::from_name(&name.to_lowercase()).ok_or("there is no such metric"))
+}
+
+fn size(text: &str) -> Result<Size, String> {
+    let side = |side: &str| side.trim().parse().ok().filter(|side| Size::SIDES.contains(side));
+    let size = text.split_once(['x', 'X', '×']).and_then(|(width, height)| Some(Size::new(side(width)?, side(height)?)));
+    size.ok_or_else(|| format!("write WxH, such as 1600x1000, each from {} to {}", Size::SIDES.start(), Size::SIDES.end()))
+}
+
+impl Arguments {
+    pub fn run(self) -> Result<()> {
+        ensure!(RunFolder::is_run_folder(&self.folder), "{} is not a run folder", self.folder.display());
+        let bar = Progress::new("Drawing");
+        let (_, record) = RunFolder::open(&self.folder, &|share| bar.show(share))?;
+        let exhibit = match self.metric {
+            Some(metric) => self.curves(&record, metric)?,
+            None => self.view(&record)?,
+        };
+        let usual = if store::extension(&self.out) == "gif" { Size::new(960, 600) } else { Size::new(1600, 1000) };
+        let size = self.size.unwrap_or(usual);
+        let size = Size { text: self.text.map_or(size.text, f64::from), ..size };
+        ensure!(size.text <= size.largest_text(), "at this size, --text must be at most {}", size.largest_text());
+        Ok(store::save_exhibit(&self.out, &exhibit, size, &|share| bar.show(share))?)
+    }
+
+    fn curves(&self, record: &Record, solid: Metric) -> Result<Exhibit> {
+        let is_measured = |metric: Metric| record.runs.iter().any(|run| run.points.series(metric).next().is_some());
+        for metric in std::iter::once(solid).chain(self.dashed) {
+            let measured: Vec<&str> = Metric::ALL.iter().filter(|&&metric| is_measured(metric)).map(|metric| metric.name()).collect();
+            let measured = if measured.is_empty() { "nothing yet".to_owned() } else { measured.join(", ") };
+            ensure!(is_measured(metric), "{} has no `{}`; it has {measured}", self.folder.display(), metric.name());
+        }
+        let edges = (solid == Metric::DegreeMean).then_some([Metric::DegreeMin, Metric::DegreeMax]);
+        let mut figure = charts::curves(record, &Drawing { solid, dashed: self.dashed, edges }, self.seeds);
+        figure.title = self.title.clone().unwrap_or(figure.title);
+        Ok(Exhibit::Plot(figure))
+    }
+
+    fn view(&self, record: &Record) -> Result<Exhibit> {
+        let (arms, seeds) = (&record.experiment.arms, &record.experiment.seeds);
+        let arm = self.arm.as_ref().map_or(Some(arms.len() - 1), |id| record.experiment.arm_index(&id.to_lowercase()));
+        let arm = arm.with_context(|| {
+            format!("--arm must be one of {}", arms.iter().map(|arm| arm.id.as_str()).collect::<Vec<_>>().join(", "))
+        })?;
+        let seed = self.seed.map_or(Some(0), |wanted| seeds.iter().position(|&seed| seed == wanted));
+        let run = record.runs_of(arm).start + seed.with_context(|| format!("--seed must be one of {seeds:?}"))?;
+        let rows = self.epoch.map_or(u64::MAX, |epoch| record.inputs.rows_at(epoch));
+        let shown = record.timeline(run).into_iter().rfind(|moment| moment.rows <= rows);
+        let shown = shown.context("no such moment of this run was kept; the first seed keeps the most")?;
+        let is_matrix = self.view == Some(View::Mask);
+        let links = Links::of(record, run, shown.clone());
+        let title = format!("{}, epoch {}", links.name, show_number(record.inputs.epoch_at(shown.rows)));
+        let strength = || shown.strength.as_ref().context("this arm's links have no strengths, since its mask rule is not NCG");
+        let lens = match (self.view, self.lens) {
+            (Some(View::Degrees), _) => {
+                return Ok(Exhibit::Plot(charts::histogram(title, arm, &Histogram::of_degrees(&shown.rbm.degrees()), None)));
+            }
+            (Some(View::Strengths), _) => {
+                let histogram = Histogram::of_strengths(strength()?, shown.rbm.layout.pixels());
+                return Ok(Exhibit::Plot(charts::histogram(title, arm, &histogram, Some(shown.settings.threshold))));
+            }
+            (_, None) if is_matrix => Lens::Mask,
+            (_, None | Some(LensName::Weights)) => Lens::Weights,
+            (_, Some(LensName::Links)) => Lens::Mask,
+            (_, Some(LensName::Strength)) => strength().map(|_| Lens::Strength)?,
+            (_, Some(LensName::Change)) => Lens::Change,
+            (_, Some(LensName::Flips)) => Lens::Flips,
+        };
+        Ok(Exhibit::Links(links.seen_as((!is_matrix).then_some(UnitOrder::Number), lens)))
+    }
+}

@@ -1,0 +1,173 @@
+//! Binary arrays, as IDX and NumPy files hold them after their headers.
+
+use std::io::Read;
+
+use super::file::{Stream, cause};
+use super::labels::Labels;
+use super::numbers::Numbers;
+use super::raw::{Finding, Raw, check_size};
+use super::text::decode;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Element {
+    Unsigned,
+    Signed,
+    Float,
+    /// Text, at this many bytes a letter.
+    Letters(usize),
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Header {
+    pub shape: Vec<usize>,
+    pub element: Element,
+    /// Bytes of an element: 1, 2, 4 or 8 for a number.
+    pub size: usize,
+    pub big_endian: bool,
+    /// Whether the first index runs fastest.
+    pub fortran: bool,
+}
+
+/// ITU-R 709, as for image files.
+const LUMA: [f32; 3] = [0.2126, 0.7152, 0.0722];
+
+impl Header {
+    pub fn rows(&self) -> usize {
+        self.shape.first().copied().unwrap_or(1)
+    }
+
+    pub fn per_row(&self) -> usize {
+        self.shape.iter().skip(1).fold(1, |count: usize, &length| count.saturating_mul(length))
+    }
+
+    pub fn read_rows(&self, stream: &mut Stream<'_>) -> Result<Raw, String> {
+        // With the steps from one pixel and from one colour to the next.
+        let (shape, colour_steps) = match self.shape[..] {
+            [] | [_] => return Err("it holds a single list, like labels, not images or rows".to_owned()),
+            [_, _] => (None, None),
+            [_, height, width] | [_, height, width, 1] | [_, 1, height, width] => (Some([width, height]), None),
+            [_, height, width, 3] => (Some([width, height]), Some([3, 1])),
+            [_, 3, height, width] => (Some([width, height]), Some([1, width.saturating_mul(height)])),
+            _ => return Err(format!("its shape {:?} is neither rows of values nor a stack of images", self.shape)),
+        };
+        let pixels = self.per_row() / if colour_steps.is_some() { 3 } else { 1 };
+        check_size(self.rows(), pixels)?;
+        let mut raw = Raw { shape, ..Raw::new(pixels, self.read_numbers(stream)?) };
+        if let Some([pixel_step, colour_step]) = colour_steps {
+            let (mut greys, [_, highest]) = (Numbers::with_capacity(self.rows() * pixels), raw.values.range());
+            for index in 0..self.rows() * pixels {
+                let first = index / pixels * 3 * pixels + index % pixels * pixel_step;
+                let grey: f32 = (0..3).map(|colour| LUMA[colour] * raw.values.get(first + colour * colour_step)).sum();
+                greys.push(if matches!(raw.values, Numbers::Bytes(_)) && highest > 1.0 { grey.round() } else { grey });
+            }
+            raw.values = greys;
+            raw.findings.push(Finding::remark("Colours are turned to grey."));
+        }
+        Ok(raw)
+    }
+
+    /// A label for each row, or a row of zeros with a one at the class.
+    pub fn read_labels(&self, stream: &mut Stream<'_>) -> Result<Labels, String> {
+        let classes = self.per_row();
+        check_size(self.rows(), classes)?;
+        if classes > 1 {
+            let values = self.read_numbers(stream)?;
+            let class = |row: usize| {
+                let mut set = (0..classes).filter(|class| values.get(row * classes + class) != 0.0);
+                let only = set.next().filter(|_| set.next().is_none());
+                only.ok_or_else(|| format!("row {} is neither one label nor a one-hot row", row + 1))
+            };
+            return Labels::of((0..self.rows()).map(class).collect::<Result<Vec<usize>, String>>()?);
+        }
+        let mut labels = Labels::default();
+        self.read_blocks(stream, |block| {
+            block.chunks_exact(self.size).try_for_each(|bytes| match self.element {
+                Element::Letters(1) => labels.push(decode(bytes).trim_end_matches('\0')),
+                Element::Letters(size) => {
+                    let letters = bytes.chunks_exact(size).filter_map(|letter| char::from_u32(self.bits(letter) as u32));
+                    labels.push(letters.collect::<String>().trim_end_matches('\0'))
+                }
+                _ if self.number(bytes).is_finite() => labels.push(&self.number(bytes).to_string()),
+                _ => Err(format!("the label of row {} is missing", labels.of_row.len() + 1)),
+            })
+        })?;
+        Ok(labels)
+    }
+
+    fn read_numbers(&self, stream: &mut Stream<'_>) -> Result<Numbers, String> {
+        if matches!(self.element, Element::Letters(_)) {
+            return Err("it holds text, not numbers".to_owned());
+        }
+        // Grows with what is really there.
+        let (mut numbers, rows, per_row) = (Numbers::with_capacity(0), self.rows(), self.per_row());
+        self.read_blocks(stream, |block| {
+            if let (Numbers::Bytes(values), Element::Unsigned, 1) = (&mut numbers, self.element, self.size) {
+                values.extend_from_slice(block);
+                return Ok(());
+            }
+            for value in block.chunks_exact(self.size).map(|bytes| self.number(bytes) as f32) {
+                if !value.is_finite() {
+                    let row = if self.fortran { numbers.len() % rows } else { numbers.len() / per_row };
+                    return Err(format!("row {} has {value}, a missing value; fill it in or remove the row", row + 1));
+                }
+                numbers.push(value);
+            }
+            Ok(())
+        })?;
+        if self.fortran {
+            let within_row = self.shape[1..].iter().fold(vec![0], |places: Vec<usize>, &length| {
+                let step = places.len();
+                places.into_iter().flat_map(|place| (0..length).map(move |index| place + index * step)).collect()
+            });
+            numbers = numbers.pick((0..rows).flat_map(|row| within_row.iter().map(move |place| row + place * rows)));
+        }
+        Ok(numbers)
+    }
+
+    /// Hands over whole elements, and checks that there are as many as promised.
+    fn read_blocks(
+        &self,
+        stream: &mut Stream<'_>,
+        mut take: impl FnMut(&[u8]) -> Result<(), String>,
+    ) -> Result<(), String> {
+        let promised = (self.rows() as u64 * self.per_row() as u64).saturating_mul(self.size as u64);
+        let cut_off = || format!("the file is cut off: its header promises the shape {:?}", self.shape);
+        if promised > stream.most_bytes {
+            return Err(cut_off());
+        }
+        let (mut block, mut done) = (vec![0; (1_usize << 16).next_multiple_of(self.size)], 0);
+        while done < promised {
+            let length = (promised - done).min(block.len() as u64);
+            stream.read_exact(&mut block[..length as usize]).map_err(|error| match error.kind() {
+                std::io::ErrorKind::UnexpectedEof => cut_off(),
+                _ => cause(error),
+            })?;
+            take(&block[..length as usize])?;
+            done += length;
+            stream.request.report(done as usize, promised as usize)?;
+        }
+        // Asking for one byte more also makes gzip and zip check their sums.
+        match stream.read(&mut [0]).map_err(cause)? {
+            0 => Ok(()),
+            _ => Err(format!("the file holds more than the shape {:?} that its header promises", self.shape)),
+        }
+    }
+
+    #[inline]
+    fn bits(&self, bytes: &[u8]) -> u64 {
+        let append = |bits: u64, byte: &u8| bits << 8 | u64::from(*byte);
+        if self.big_endian { bytes.iter().fold(0, append) } else { bytes.iter().rev().fold(0, append) }
+    }
+
+    #[inline]
+    fn number(&self, bytes: &[u8]) -> f64 {
+        let (bits, unused) = (self.bits(bytes), 64 - 8 * self.size);
+        match (self.element, self.size) {
+            (Element::Float, 2) => half::f16::from_bits(bits as u16).into(),
+            (Element::Float, 4) => f32::from_bits(bits as u32).into(),
+            (Element::Float, _) => f64::from_bits(bits),
+            (Element::Signed, _) => ((bits << unused).cast_signed() >> unused) as f64,
+            _ => bits as f64,
+        }
+    }
+}

@@ -1,0 +1,262 @@
+//! Tells a file's format by its content, and hands it to that reader.
+
+use std::fs::File;
+use std::io::{BufRead, BufReader, Cursor, Read};
+use std::path::{Path, PathBuf};
+
+use flate2::bufread::MultiGzDecoder;
+
+use super::array::Header;
+use super::raw::{Finding, Parts, Raw, Request};
+use super::text::{self, decode};
+use super::{At, DataError, MOST_VALUES, idx, image_folder, libsvm, numpy, table, thesis};
+use crate::experiment::Settings;
+
+/// A value takes a digit and a separator, so no text within this holds too many.
+const MOST_TEXT_BYTES: u64 = 2 * MOST_VALUES as u64;
+/// The format is told from this many bytes.
+const HEAD_BYTES: u64 = 4096;
+/// Deflate cannot pack tighter than this.
+pub(super) const TIGHTEST_PACKING: u64 = 1032;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    BuiltIn,
+    Idx,
+    Npy,
+    Npz,
+    Table,
+    Libsvm,
+    Thesis,
+    Images,
+}
+
+impl Format {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::BuiltIn => "built in",
+            Self::Idx => "IDX",
+            Self::Npy => "NumPy array",
+            Self::Npz => "NumPy archive",
+            Self::Table => "table",
+            Self::Libsvm => "LIBSVM",
+            Self::Thesis => "the thesis's .data",
+            Self::Images => "folder of images",
+        }
+    }
+
+    /// Whether a setting that corrects a guess has any effect on this format.
+    pub fn heeds(self, key: &str) -> bool {
+        match key {
+            "data.separator" | "data.header" | "data.decimal" | "data.skip_columns" => self == Self::Table,
+            "data.label_column" => matches!(self, Self::Table | Self::Npy | Self::Npz),
+            "data.array" => self == Self::Npz,
+            "data.first_index" => self == Self::Libsvm,
+            _ => true,
+        }
+    }
+
+    fn of(head: &[u8]) -> Result<Self, String> {
+        let export = |kind: &str| Err(format!("this is {kind}; save its rows as CSV or with numpy.save"));
+        let text = decode(head);
+        match head {
+            [] => Err("the file is empty".to_owned()),
+            [0, 0, 8 | 9 | 11..=14, ..] => Ok(Self::Idx),
+            [0x93, b'N', b'U', b'M', ..] => Ok(Self::Npy),
+            [b'P', b'K', 3 | 5, 4 | 6, ..] => Ok(Self::Npz),
+            [0x89, b'P', b'N', b'G', ..] | [0xff, 0xd8, 0xff, ..] => {
+                Err("this is a single image; name the folder that holds the images".to_owned())
+            }
+            [0x80, 2..=5, ..] => export("a Python pickle"),
+            [0x89, b'H', b'D', b'F', ..] => export("an HDF5 file"),
+            [b'P', b'A', b'R', b'1', ..] => export("a Parquet file"),
+            [0xd0, 0xcf, 0x11, 0xe0, ..] => export("a spreadsheet"),
+            _ if head.starts_with(b"MATLAB ") => export("a MATLAB file"),
+            _ if is_web_page(&text) => Err("this is a web page, not data; download the file again".to_owned()),
+            _ if text.starts_with("version https://git-lfs") => {
+                Err("this is a Git LFS pointer, not data; fetch the file with `git lfs pull`".to_owned())
+            }
+            _ if 50 * text.chars().filter(|letter| letter.is_control() && !letter.is_whitespace()).count()
+                > text.len().max(200) =>
+            {
+                Err("this is neither text nor an IDX or NumPy file".to_owned())
+            }
+            _ if thesis::is_like(&text) => Ok(Self::Thesis),
+            _ if libsvm::is_like(&text) => Ok(Self::Libsvm),
+            _ => Ok(Self::Table),
+        }
+    }
+}
+
+fn is_web_page(text: &str) -> bool {
+    let start = text.trim_start().to_ascii_lowercase();
+    ["<!", "<?xml", "<html", "<head", "<body", "<meta", "<script", "<h1", "<title"].iter().any(|tag| start.starts_with(tag))
+}
+
+/// A file's content, unpacked.
+pub(super) struct Stream<'a> {
+    pub bytes: Box<dyn Read + 'a>,
+    /// It cannot be longer than this.
+    pub most_bytes: u64,
+    pub request: Request<'a>,
+}
+
+impl Read for Stream<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
+        self.bytes.read(buffer)
+    }
+}
+
+impl<'a> Stream<'a> {
+    /// With the first bytes of the content, which are still to be read.
+    pub fn new(mut file: impl BufRead + 'a, length: u64, request: Request<'a>) -> Result<(Self, Vec<u8>), String> {
+        let (mut bytes, most_bytes): (Box<dyn Read>, u64) = match file.fill_buf().map_err(cause)? {
+            [0x1f, 0x8b, ..] => (Box::new(MultiGzDecoder::new(file)), length.saturating_mul(TIGHTEST_PACKING)),
+            _ => (Box::new(file), length),
+        };
+        let mut head = Vec::new();
+        bytes.by_ref().take(HEAD_BYTES).read_to_end(&mut head).map_err(cause)?;
+        Ok((Self { bytes: Box::new(Cursor::new(head.clone()).chain(bytes)), most_bytes, request }, head))
+    }
+
+    fn open(path: &Path, request: Request<'a>) -> Result<(Self, Vec<u8>), String> {
+        // Opening a pipe would wait for ever, and a device may never end.
+        let length = path.metadata().map_err(cause).map(|about| about.is_file().then_some(about.len()))?;
+        let length = length.ok_or("this is not an ordinary file")?;
+        Self::new(BufReader::new(File::open(path).map_err(cause)?), length, request)
+    }
+
+    fn read_text(mut self, path: &Path, read: impl FnOnce(&str) -> Result<Raw, String>) -> Result<Raw, String> {
+        let too_long = || Err(format!("the file is past the limit of {} GB of text", MOST_TEXT_BYTES >> 30));
+        let length = path.metadata().map_err(cause)?.len();
+        if length > MOST_TEXT_BYTES {
+            return too_long();
+        }
+        let mut bytes = Vec::with_capacity(length as usize + 1);
+        while self.by_ref().take(1 << 22).read_to_end(&mut bytes).map_err(cause)? > 0 {
+            self.request.report(0, 1)?;
+            if bytes.len() as u64 > MOST_TEXT_BYTES {
+                return too_long();
+            }
+        }
+        read(&decode(&bytes))
+    }
+}
+
+pub(super) fn cause(error: std::io::Error) -> String {
+    match error.kind() {
+        std::io::ErrorKind::UnexpectedEof => "the file is cut off".to_owned(),
+        std::io::ErrorKind::InvalidInput | std::io::ErrorKind::InvalidData => format!("the file is damaged: {error}"),
+        _ => error.to_string(),
+    }
+}
+
+/// What can be said of a path without reading it all.
+pub struct Glance {
+    pub format: Format,
+    /// The beginnings of the first lines, if it is text.
+    pub lines: Vec<String>,
+}
+
+pub fn glance(path: &Path) -> Result<Glance, DataError> {
+    if path.is_dir() {
+        let format = if idx::is_folder(path)? { Format::Idx } else { Format::Images };
+        return Ok(Glance { format, lines: Vec::new() });
+    }
+    let settings = Settings::default();
+    let (stream, head) = Stream::open(path, Request { settings: &settings, training: None, go_on: &|_| true }).at(path)?;
+    let (format, mut start) = (Format::of(&head).at(path)?, Vec::new());
+    if matches!(format, Format::Table | Format::Libsvm | Format::Thesis) {
+        stream.take(1 << 18).read_to_end(&mut start).map_err(cause).at(path)?;
+    }
+    let shown = |(line, _): (&str, usize)| line.chars().take(160).collect::<String>().replace(char::is_control, " ");
+    Ok(Glance { format, lines: text::lines(&decode(&start)).take(5).map(shown).collect() })
+}
+
+pub(super) fn read(path: &Path, request: Request<'_>) -> Result<(Format, Parts), DataError> {
+    if !path.exists() {
+        let cause = "no such file or folder; the named sources are bas2 to bas12, digits, mnist and fashion-mnist";
+        return Err(DataError::new(path, cause));
+    }
+    let format = glance(path)?.format;
+    let text = |read: &dyn Fn(&str) -> Result<Raw, String>| Stream::open(path, request)?.0.read_text(path, read);
+    let prefers_last = file_name(path).to_lowercase().contains(".amat");
+    let parts = match format {
+        Format::Images => image_folder::read(path, request)?,
+        Format::Idx if path.is_dir() => idx::read_folder(path, request)?,
+        Format::BuiltIn | Format::Idx | Format::Npy => (read_pair(path, labels_beside(path)?, request)?, None),
+        Format::Npz => numpy::read_archive(path, request).at(path)?,
+        Format::Table => (text(&|text| table::read(text, prefers_last, request)).at(path)?, None),
+        Format::Libsvm => (text(&|text| libsvm::read(text, request)).at(path)?, None),
+        Format::Thesis => (text(&|text| thesis::read(text, request)).at(path)?, None),
+    };
+    Ok((format, parts))
+}
+
+/// An IDX or NumPy file of images, and one of their labels.
+pub(super) fn read_pair(images: &Path, labels: Option<PathBuf>, request: Request<'_>) -> Result<Raw, DataError> {
+    let open = |path: &Path| -> Result<(Stream<'_>, Header, Format), String> {
+        let (mut stream, head) = Stream::open(path, request)?;
+        let format = Format::of(&head)?;
+        let header = match format {
+            Format::Idx => idx::read_header(&mut stream)?,
+            Format::Npy => numpy::read_header(&mut stream)?,
+            _ => return Err("this is neither an IDX nor a NumPy file".to_owned()),
+        };
+        Ok((stream, header, format))
+    };
+    let (mut stream, header, format) = open(images).at(images)?;
+    let mut raw = Raw { is_image: format == Format::Idx, ..header.read_rows(&mut stream).at(images)? };
+    if file_name(images).to_lowercase().starts_with("emnist") && !request.settings.transpose {
+        raw.findings.push(Finding::new("data.transpose", "EMNIST's images are stored on their side, and were left so."));
+    }
+    let choice = request.settings.label_column.as_deref().filter(|_| format == Format::Npy);
+    match labels.filter(|_| choice.is_none()) {
+        Some(path) => {
+            let labels = open(&path).and_then(|(mut stream, header, _)| header.read_labels(&mut stream)).at(&path)?;
+            raw.findings.push(Finding::new("data.label_column", format!("Labels are from {}.", file_name(&path))));
+            raw.with_labels(labels).at(&path)
+        }
+        None if format == Format::Npy && raw.shape.is_none() => table::take_labels(raw, request).at(images),
+        None => Ok(raw),
+    }
+}
+
+pub(super) fn file_name(path: &Path) -> String {
+    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+/// The words of a name, however they are joined, and without a last `.gz`.
+pub(super) fn words(name: &str) -> Vec<String> {
+    let name = name.to_lowercase();
+    name.trim_end_matches(".gz").split(['-', '.', '_', ' ']).map(str::to_owned).collect()
+}
+
+/// What a folder holds, in order, without hidden files.
+pub(super) fn entries(folder: &Path) -> Result<Vec<PathBuf>, DataError> {
+    let mut paths = Vec::new();
+    for entry in folder.read_dir().at(folder)? {
+        let path = entry.at(folder)?.path();
+        let name = file_name(&path);
+        paths.extend((!name.starts_with('.') && name != "__MACOSX").then_some(path));
+    }
+    paths.sort();
+    Ok(paths)
+}
+
+/// The file whose name says "labels" where this one's says "images".
+fn labels_beside(path: &Path) -> Result<Option<PathBuf>, DataError> {
+    let own = words(&file_name(path));
+    let answers = |(own, other): (&String, &String)| {
+        own == other
+            || own.starts_with("idx") && other.starts_with("idx")
+            || numpy::IMAGE_WORDS.contains(&own.as_str()) && numpy::LABEL_WORDS.contains(&other.as_str())
+    };
+    let is_wanted = |other: &PathBuf| {
+        let other = words(&file_name(other));
+        let has_label_word = |name: &[String]| name.iter().any(|word| numpy::LABEL_WORDS.contains(&word.as_str()));
+        other.len() == own.len() && own.iter().zip(&other).all(answers) && has_label_word(&other) && !has_label_word(&own)
+    };
+    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    Ok(entries(folder)?.into_iter().find(is_wanted))
+}

@@ -1,0 +1,84 @@
+//! LIBSVM's sparse rows: a label, then `index:value` for what is not zero.
+
+use super::MOST_PIXELS;
+use super::labels::Labels;
+use super::numbers::Numbers;
+use super::raw::{Finding, Raw, Request, check_size};
+use super::text::{lines, quote};
+
+/// The words of each line that has any.
+fn rows(text: &str) -> impl Iterator<Item = (std::str::SplitAsciiWhitespace<'_>, usize)> {
+    let contents = lines(text).map(|(line, number)| (line.split('#').next().unwrap_or_default().trim(), number));
+    contents.filter(|(line, _)| !line.is_empty()).map(|(line, number)| (line.split_ascii_whitespace(), number))
+}
+
+fn pair(word: &str) -> Option<(usize, f32)> {
+    let (index, value) = word.split_once(':')?;
+    Some((index.parse().ok()?, value.parse().ok().filter(|value: &f32| value.is_finite())?))
+}
+
+/// Whether pairs outnumber the other words and cells, labels apart. A time of day in a title is not enough.
+pub(super) fn is_like(start: &str) -> bool {
+    let (mut pairs, mut others) = (0, 0);
+    for (place, word) in rows(start).flat_map(|(words, _)| words.enumerate()) {
+        pairs += usize::from(pair(word).is_some());
+        others += word.matches([',', ';']).count() + usize::from(place > 0 && !word.contains(':'));
+    }
+    pairs > others
+}
+
+pub(super) fn read(text: &str, request: Request<'_>) -> Result<Raw, String> {
+    let (mut labels, mut pairs, mut ends) = (Labels::default(), Vec::<(u32, f32)>::new(), Vec::new());
+    for (words, line) in rows(text) {
+        let at_line = |cause: String| format!("line {line}: {cause}");
+        let (mut words, start) = (words.peekable(), pairs.len());
+        let label = words.next_if(|word| !word.contains(':'));
+        if labels.of_row.len() != if label.is_some() { ends.len() } else { 0 } {
+            return Err(at_line("some rows begin with a label, and others do not".to_owned()));
+        }
+        if let Some(word) = label.filter(|label| label.split(',').any(|part| part.parse::<f64>().is_err()))
+            && words.peek().is_none()
+        {
+            return Err(at_line(format!("{} is neither a label nor index:value", quote(word))));
+        }
+        label.map(|label| labels.push(label)).transpose().map_err(at_line)?;
+        for word in words.filter(|word| !word.starts_with("qid:")) {
+            let (index, value) = pair(word).ok_or_else(|| at_line(format!("{} is not index:value", quote(word))))?;
+            if index > MOST_PIXELS {
+                return Err(at_line(format!("index {index} is past the limit of {MOST_PIXELS} pixels")));
+            }
+            pairs.push((index as u32, value));
+        }
+        pairs[start..].sort_by_key(|(index, _)| *index);
+        if let Some(twice) = pairs[start..].windows(2).find(|two| two[0].0 == two[1].0) {
+            return Err(at_line(format!("index {} is given twice", twice[0].0)));
+        }
+        ends.push(pairs.len());
+        if ends.len() % 1024 == 0 {
+            request.report(pairs.len(), text.len() / 6)?;
+        }
+    }
+
+    let has_zero = pairs.iter().any(|(index, _)| *index == 0);
+    let says_zero = lines(text).take(8).any(|(line, _)| line.starts_with('#') && line.contains("zero-based"));
+    let settled = request.settings.first_index.or(request.training.and_then(|training| training.first_index));
+    let first = settled.unwrap_or(usize::from(!has_zero && !says_zero));
+    if has_zero && first == 1 {
+        return Err("it has an index 0, but indices are taken to count from 1; set `data.first_index` to 0".to_owned());
+    }
+    let pixels = pairs.iter().map(|(index, _)| *index as usize + 1 - first).max().unwrap_or(0);
+    check_size(ends.len(), pixels)?;
+    let (mut values, mut start) = (Numbers::with_capacity(ends.len() * pixels), 0);
+    for end in ends {
+        let mut given = pairs[std::mem::replace(&mut start, end)..end].iter().peekable();
+        for index in first..first + pixels {
+            values.push(given.next_if(|pair| pair.0 as usize == index).map_or(0.0, |pair| pair.1));
+        }
+    }
+    Ok(Raw {
+        labels: (!labels.of_row.is_empty()).then_some(labels),
+        first_index: Some(first),
+        findings: vec![Finding::new("data.first_index", format!("Indices count from {first}."))],
+        ..Raw::new(pixels, values)
+    })
+}

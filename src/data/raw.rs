@@ -1,0 +1,113 @@
+//! What a reader is asked, and the rows that it answers with.
+
+use super::labels::Labels;
+use super::numbers::Numbers;
+use super::{MOST_PIXELS, MOST_VALUES};
+use crate::experiment::Settings;
+
+#[derive(Clone, Copy)]
+pub(super) struct Request<'a> {
+    pub settings: &'a Settings,
+    /// For test rows: the training rows, whose guesses hold for them too.
+    pub training: Option<&'a Raw>,
+    pub go_on: &'a dyn Fn(f64) -> bool,
+}
+
+impl Request<'_> {
+    pub fn report(&self, done: usize, all: usize) -> Result<(), String> {
+        if (self.go_on)(done as f64 / all as f64) { Ok(()) } else { Err("reading was cancelled".to_owned()) }
+    }
+}
+
+/// Something that was guessed or done while reading.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Finding {
+    /// The setting that corrects it, if one does.
+    pub key: Option<&'static str>,
+    pub text: String,
+}
+
+impl std::fmt::Display for Finding {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(out, "{}", self.text)?;
+        self.key.map_or(Ok(()), |key| write!(out, "  [{key}]"))
+    }
+}
+
+impl Finding {
+    pub(super) fn new(key: &'static str, text: impl Into<String>) -> Self {
+        Self { key: Some(key), text: text.into() }
+    }
+
+    pub(super) fn remark(text: impl Into<String>) -> Self {
+        Self { key: None, text: text.into() }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum End {
+    First,
+    Last,
+}
+
+/// At least one row of at least one finite value, not yet scaled.
+pub(super) struct Raw {
+    pub pixels: usize,
+    pub values: Numbers,
+    /// Width and height, if the file says.
+    pub shape: Option<[usize; 2]>,
+    pub labels: Option<Labels>,
+    /// Whether the format's values are out of 255.
+    pub is_image: bool,
+    /// The pixels' names in a table's header.
+    pub names: Vec<String>,
+    /// Where a table's labels stood.
+    pub label_end: Option<End>,
+    /// In a sparse file, whose rows may end in zeros that it never mentions: the index of the first pixel.
+    pub first_index: Option<usize>,
+    pub findings: Vec<Finding>,
+}
+
+/// The training rows, and the test rows if the source has any.
+pub(super) type Parts = (Raw, Option<Raw>);
+
+impl Raw {
+    pub fn new(pixels: usize, values: Numbers) -> Self {
+        Self {
+            pixels,
+            values,
+            shape: None,
+            labels: None,
+            is_image: false,
+            names: Vec::new(),
+            label_end: None,
+            first_index: None,
+            findings: Vec::new(),
+        }
+    }
+
+    pub fn rows(&self) -> usize {
+        self.values.len() / self.pixels
+    }
+
+    pub fn with_labels(self, labels: Labels) -> Result<Self, String> {
+        match labels.of_row.len() {
+            count if count == self.rows() => Ok(Self { labels: Some(labels), ..self }),
+            count => Err(format!("there are {count} labels for {} rows", self.rows())),
+        }
+    }
+}
+
+pub(super) fn check_size(rows: usize, pixels: usize) -> Result<(), String> {
+    if rows == 0 {
+        Err("it has no rows".to_owned())
+    } else if pixels == 0 {
+        Err("its rows have no values".to_owned())
+    } else if pixels > MOST_PIXELS {
+        Err(format!("rows of {pixels} values are past the limit of {MOST_PIXELS} pixels"))
+    } else if rows.saturating_mul(pixels) > MOST_VALUES {
+        Err(format!("{rows} rows of {pixels} values are past the limit of {MOST_VALUES} values"))
+    } else {
+        Ok(())
+    }
+}

@@ -1,0 +1,65 @@
+//! The width and height of the images in a data set's rows.
+
+use super::raw::{Finding, Raw, check_size};
+use crate::experiment::Settings;
+
+/// Gives the training and the test rows one shape, and returns it as width and height.
+pub(super) fn settle(train: &mut Raw, mut test: Option<&mut Raw>, settings: &Settings) -> Result<[usize; 2], String> {
+    let pixels = train.pixels.max(test.as_ref().filter(|_| train.first_index.is_some()).map_or(0, |test| test.pixels));
+    let is_sparse = train.first_index.is_some();
+    // The sides that were asked for are those after transposing.
+    let [width, height] = if settings.transpose { [settings.height, settings.width] } else { [settings.width, settings.height] };
+    let (shape, reason) = match (width, height, train.shape) {
+        (Some(width), height, _) => ([width, height.unwrap_or(pixels.div_ceil(width))], "as set"),
+        (None, Some(height), _) => ([pixels.div_ceil(height), height], "as set"),
+        (.., Some(shape)) => (shape, "as the file says"),
+        _ if pixels.isqrt().pow(2) == pixels => ([pixels.isqrt(); 2], "taken to be square"),
+        _ => match side_of_sparse_image(train, pixels).filter(|_| is_sparse) {
+            Some(side) => ([side; 2], "since pixels that far apart are alike; the last ones are never set"),
+            None => ([pixels, 1], ""),
+        },
+    };
+    let size = shape[0].saturating_mul(shape[1]);
+    if size != pixels && !(is_sparse && size > pixels) {
+        return Err(format!("its rows have {pixels} values, which `data.width` and `data.height` of {}×{} do not fit", shape[0], shape[1]));
+    }
+    if let Some(test) = &test {
+        let describe = |[width, height]: [usize; 2]| format!("{width}×{height}");
+        let fits = test.pixels == size || test.first_index.is_some() && test.pixels < size;
+        if !fits || train.shape.zip(test.shape).is_some_and(|(train, test)| train != test) {
+            let own = test.shape.map_or(format!("{} values", test.pixels), describe);
+            return Err(format!("the test rows are {own}, but the training rows {}", describe(train.shape.unwrap_or(shape))));
+        }
+    }
+    for raw in std::iter::once(&mut *train).chain(test.as_deref_mut()) {
+        check_size(raw.rows(), size)?;
+        if raw.pixels < size {
+            raw.values.widen_rows(std::mem::replace(&mut raw.pixels, size), size);
+        }
+        if settings.transpose {
+            let [width, height] = shape;
+            let from = |index: usize| index - index % size + index % size % height * width + index % size / height;
+            raw.values = raw.values.pick((0..raw.values.len()).map(from));
+        }
+    }
+    let [width, height] = if settings.transpose { [shape[1], shape[0]] } else { shape };
+    let text = match reason {
+        "" => format!("The {size} values of a row are not taken for an image."),
+        _ => format!("Images are {width}×{height}{}, {reason}.", if settings.transpose { " once transposed" } else { "" }),
+    };
+    train.findings.push(Finding::new("data.width", text));
+    Ok([width, height])
+}
+
+/// A sparse file never mentions the empty corner of an image, but a pixel is much like the one below it.
+fn side_of_sparse_image(raw: &Raw, pixels: usize) -> Option<usize> {
+    let unlikeness = |lag: usize| {
+        let starts = (0..raw.rows()).step_by(raw.rows().div_ceil(200)).map(|row| row * raw.pixels);
+        let pairs = starts.flat_map(|start| (start + lag..start + raw.pixels).map(move |index| (index - lag, index)));
+        pairs.map(|(a, b)| f64::from((raw.values.get(a) - raw.values.get(b)).abs())).sum::<f64>()
+    };
+    let least = pixels.isqrt() + 1;
+    let side = (least..least + 4).min_by(|&a, &b| unlikeness(a).total_cmp(&unlikeness(b))).filter(|_| least >= 8)?;
+    let is_dip = [side - 1, side + 1].into_iter().all(|lag| unlikeness(side) < unlikeness(lag));
+    (is_dip && unlikeness(side) < 0.5 * unlikeness(side / 2)).then_some(side)
+}

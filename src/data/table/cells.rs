@@ -1,0 +1,230 @@
+//! Splits a table's text into rows of cells, and reads the numbers in them.
+
+use csv::StringRecord;
+
+use crate::data::text::{line_at, quote};
+use crate::experiment::{DecimalMark, Separator};
+
+/// A row's cells: without their padding, and without the empty ones at its end.
+#[derive(Clone, Default)]
+pub(super) struct Row {
+    record: StringRecord,
+    /// With spaces as the separator: the fields that are not empty.
+    filled: Option<Vec<usize>>,
+    length: usize,
+}
+
+impl Row {
+    pub fn len(&self) -> usize {
+        self.length
+    }
+
+    /// Past the end, a cell is empty.
+    #[inline]
+    pub fn get(&self, column: usize) -> &str {
+        let field = self.filled.as_ref().map_or(Some(column), |filled| filled.get(column).copied());
+        match field.and_then(|field| self.record.get(field)).unwrap_or_default() {
+            plain if matches!(plain.as_bytes(), [b'0'..=b'9'] | [b'0'..=b'9', .., b'0'..=b'9']) => plain,
+            padded => padded.trim().trim_matches('"').trim(),
+        }
+    }
+
+    pub fn cells(&self) -> impl Iterator<Item = &str> {
+        (0..self.length).map(|column| self.get(column))
+    }
+
+    /// Whether it has separators for this many cells, be they empty or not.
+    pub fn has_room_for(&self, cells: usize) -> bool {
+        self.filled.is_none() && self.record.len() >= cells
+    }
+
+    /// Neither a spreadsheet's `#N/A` nor a label such as `#1` before its numbers is a comment.
+    pub fn is_comment(&self) -> bool {
+        match self.get(0).as_bytes() {
+            [b'#'] | [b'#', b' ', ..] => true,
+            [b'#', ..] => kind(self.get(0)) == Kind::Word && kind(self.get(self.length - 1)) == Kind::Word,
+            _ => false,
+        }
+    }
+
+    pub fn offset(&self) -> usize {
+        self.record.position().map_or(0, |position| position.byte() as usize)
+    }
+
+    pub fn line(&self, text: &str) -> usize {
+        line_at(text, self.offset())
+    }
+}
+
+pub(super) struct Rows<'a> {
+    reader: csv::Reader<&'a [u8]>,
+    by_spaces: bool,
+}
+
+impl<'a> Rows<'a> {
+    pub fn new(text: &'a str, separator: Separator) -> Self {
+        let mut builder = csv::ReaderBuilder::new();
+        builder.has_headers(false).flexible(true).delimiter(sign(separator));
+        Self { reader: builder.from_reader(text.as_bytes()), by_spaces: separator == Separator::Space }
+    }
+
+    /// Passes over empty rows and code fences. Returns false at the end.
+    pub fn next_into(&mut self, row: &mut Row) -> bool {
+        // Text in memory, with rows of any length, cannot fail to be read.
+        while self.reader.read_record(&mut row.record).unwrap_or(false) {
+            if self.by_spaces {
+                let filled = row.filled.get_or_insert_default();
+                filled.clear();
+                filled.extend((0..row.record.len()).filter(|&field| !row.record[field].is_empty()));
+            }
+            let fields = row.filled.as_ref().map_or(row.record.len(), Vec::len);
+            row.length = (0..fields).rfind(|&column| !row.get(column).is_empty()).map_or(0, |last| last + 1);
+            if row.length > 0 && !row.get(0).starts_with("```") {
+                return true;
+            }
+        }
+        false
+    }
+
+    /// The first rows: at most `most`, and few more than hold `cells`.
+    pub fn sample(mut self, most: usize, mut cells: usize) -> Vec<Row> {
+        let (mut rows, mut row) = (Vec::new(), Row::default());
+        while rows.len() < most && (cells > 0 || rows.len() < 4) && self.next_into(&mut row) {
+            cells = cells.saturating_sub(row.record.len());
+            rows.push(row.clone());
+        }
+        rows
+    }
+}
+
+pub(super) fn sign(separator: Separator) -> u8 {
+    match separator {
+        Separator::Auto | Separator::Comma => b',',
+        Separator::Semicolon => b';',
+        Separator::Tab => b'\t',
+        Separator::Bar => b'|',
+        Separator::Space => b' ',
+    }
+}
+
+/// The separator under which the first rows hold the most numbers and the fewest words.
+pub(super) fn guess_separator(text: &str) -> Separator {
+    let start = &text[..text.floor_char_boundary(1 << 18)];
+    let score = |separator: &Separator| {
+        let start = if *separator == Separator::Space { start.replace('\t', " ") } else { start.to_owned() };
+        let rows = Rows::new(&start, *separator).sample(40, usize::MAX);
+        let cells = rows.iter().filter(|row| !row.is_comment()).flat_map(Row::cells);
+        let worth = |cell: &str| match kind(cell) {
+            Kind::Number | Kind::Missing => 4,
+            Kind::Empty => 0,
+            Kind::Word => -1,
+        };
+        cells.map(worth).sum::<i64>()
+    };
+    // Of equals, the last wins.
+    let all = [Separator::Space, Separator::Bar, Separator::Semicolon, Separator::Tab, Separator::Comma];
+    all.into_iter().max_by_key(score).unwrap_or_default()
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Kind {
+    Empty,
+    Number,
+    /// A word that stands for a number which is not there.
+    Missing,
+    Word,
+}
+
+pub(super) fn kind(cell: &str) -> Kind {
+    const MISSING: [&str; 9] = ["na", "n/a", "#n/a", "<na>", "null", "none", "?", "-", "."];
+    let is_error = cell.starts_with('#') && cell.len() > 2 && cell.ends_with(['!', '?']) && !cell.contains(' ');
+    let is_grouped = || {
+        let digits = |part: &str| part.parse::<f64>().is_ok() || part.trim_start_matches('-').split('.').all(is_digits);
+        cell.split(',').count() == 2 && cell.split(',').all(digits)
+    };
+    match plain_number(cell) {
+        _ if cell.is_empty() => Kind::Empty,
+        Some(number) if number.is_finite() => Kind::Number,
+        Some(_) => Kind::Missing,
+        None if is_grouped() => Kind::Number,
+        None if is_error || MISSING.iter().any(|word| word.eq_ignore_ascii_case(cell)) => Kind::Missing,
+        None => Kind::Word,
+    }
+}
+
+fn is_digits(text: &str) -> bool {
+    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+fn plain_number(cell: &str) -> Option<f32> {
+    let truth = || ["false", "true"].iter().position(|word| word.eq_ignore_ascii_case(cell)).map(|bit| bit as f32);
+    cell.parse().ok().or_else(truth)
+}
+
+/// Reads numbers, and remembers what would make their commas ambiguous.
+pub(super) struct NumberReader {
+    mark: DecimalMark,
+    /// The first number with each mark, and where its row begins.
+    with_point: Option<(String, usize)>,
+    with_comma: Option<(String, usize)>,
+    /// Whether some comma cannot be one that groups thousands.
+    comma_is_decimal: bool,
+}
+
+impl NumberReader {
+    pub fn new(mark: DecimalMark, separator: Separator) -> Self {
+        Self { mark, with_point: None, with_comma: None, comma_is_decimal: separator == Separator::Semicolon }
+    }
+
+    #[inline]
+    pub fn read(&mut self, cell: &str, row: &Row) -> Option<f32> {
+        // Nearly every cell of an image is one of these.
+        let digit = |byte: u8| f32::from(byte - b'0');
+        match *cell.as_bytes() {
+            [a @ b'0'..=b'9'] => Some(digit(a)),
+            [a @ b'0'..=b'9', b @ b'0'..=b'9'] => Some(10.0 * digit(a) + digit(b)),
+            [a @ b'0'..=b'9', b @ b'0'..=b'9', c @ b'0'..=b'9'] => Some(100.0 * digit(a) + 10.0 * digit(b) + digit(c)),
+            _ => self.read_any(cell, row).filter(|number| number.is_finite()),
+        }
+    }
+
+    fn read_any(&mut self, cell: &str, row: &Row) -> Option<f32> {
+        match self.mark {
+            DecimalMark::Point => plain_number(cell).or_else(|| ungrouped(cell, ',', '.')?.parse().ok()),
+            DecimalMark::Comma => plain_number(&ungrouped(cell, '.', ',')?.replace(',', ".")),
+            DecimalMark::Auto => {
+                if self.with_point.is_none() && cell.contains('.') {
+                    self.with_point = Some((quote(cell), row.offset()));
+                }
+                plain_number(cell).or_else(|| {
+                    let number = cell.replacen(',', ".", 1).parse().ok()?;
+                    self.with_comma.get_or_insert_with(|| (quote(cell), row.offset()));
+                    self.comma_is_decimal = self.comma_is_decimal || ungrouped(cell, ',', '.').is_none();
+                    Some(number)
+                })
+            }
+        }
+    }
+
+    /// Whether numbers had decimal commas, once all are read.
+    pub fn had_commas(&self, text: &str) -> Result<bool, String> {
+        const ASK: &str = "say which is the decimal mark with `data.decimal`, \"point\" or \"comma\"";
+        let place = |(cell, offset): &(String, usize)| format!("line {} has {cell}", line_at(text, *offset));
+        match (&self.with_comma, &self.with_point) {
+            (Some(comma), Some(point)) => Err(format!("{}, but {}; {ASK}", place(comma), place(point))),
+            (Some(comma), None) if !self.comma_is_decimal => {
+                Err(format!("{}, whose comma could also group thousands; {ASK}", place(comma)))
+            }
+            _ => Ok(self.with_comma.is_some() || self.mark == DecimalMark::Comma),
+        }
+    }
+}
+
+/// The number without its marks between thousands, unless one stands where no such mark can.
+fn ungrouped(cell: &str, mark: char, decimal: char) -> Option<String> {
+    let (whole, fraction) = cell.split_once(decimal).unwrap_or((cell, ""));
+    let mut groups = whole.trim_start_matches(['-', '+']).split(mark);
+    let leads = groups.next().is_some_and(|first| is_digits(first) && first.len() <= 3 && !first.starts_with('0'));
+    let fits = leads && groups.all(|group| is_digits(group) && group.len() == 3) && !fraction.contains(mark);
+    (fits || !cell.contains(mark)).then(|| cell.replace(mark, ""))
+}

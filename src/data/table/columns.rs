@@ -1,0 +1,131 @@
+//! Which of a table's columns are pixels, which is the label, and which are left out.
+
+use std::collections::HashMap;
+
+use super::cells::{Kind, Row, kind};
+use super::heading::Heading;
+use crate::data::raw::Request;
+use crate::data::text::{quote, some_of};
+
+const LABEL_NAMES: [&str; 12] = [
+    "label", "labels", "class", "classes", "target", "targets", "y", "digit", "category", "species", "outcome", "class_id",
+];
+const INDEX_NAMES: [&str; 8] = ["", "id", "index", "idx", "row", "rowname", "imageid", "image_id"];
+
+pub(super) fn is_label_name(name: &str) -> bool {
+    LABEL_NAMES.iter().any(|known| known.eq_ignore_ascii_case(name))
+}
+
+fn is_index_name(name: &str) -> bool {
+    INDEX_NAMES.iter().any(|known| known.eq_ignore_ascii_case(name)) || name.starts_with("Unnamed: ")
+}
+
+pub(super) enum Label {
+    Column(usize),
+    Absent,
+    /// It may be among the pixels, which only all their values can tell.
+    Undecided,
+}
+
+pub(super) struct Columns<'a> {
+    heading: &'a Heading,
+    pub label: Label,
+    pub skipped: Vec<usize>,
+}
+
+impl<'a> Columns<'a> {
+    pub fn choose(heading: &'a Heading, data: &[&Row], request: Request<'_>) -> Result<Self, String> {
+        let mut columns = Self { heading, label: Label::Undecided, skipped: Vec::new() };
+        let (all, settings) = (0..heading.width, request.settings);
+        let count = |column: usize, wanted: Kind| data.iter().filter(|row| kind(row.get(column)) == wanted).count();
+        // One word among numbers is a slip, which reading the rows will name.
+        let words: Vec<usize> = all.clone().filter(|&column| count(column, Kind::Word) > count(column, Kind::Number)).collect();
+        let counts_up = |start: usize| data.iter().zip(start..).all(|(row, number)| row.get(0).parse() == Ok(number as f64));
+        let is_named = |column: usize, like: fn(&str) -> bool| heading.names.get(column).is_some_and(|name| like(name));
+        let is_index = |column: usize| {
+            is_named(column, is_index_name)
+                || column == 0 && data.len() > 10 && (counts_up(0) || counts_up(1)) && !is_named(0, is_label_name)
+        };
+
+        let given = settings.skip_columns.as_deref();
+        for name in given.filter(|list| !list.eq_ignore_ascii_case("none")).into_iter().flat_map(|list| list.split(',')) {
+            columns.skipped.push(columns.find(name.trim(), "data.skip_columns")?);
+        }
+        if given.is_none() && heading.width > 1 {
+            columns.skipped.extend(all.clone().filter(|&column| is_index(column)));
+        }
+        columns.skipped.sort_unstable();
+        let kept: Vec<usize> = all.filter(|column| columns.skipped.binary_search(column).is_err()).collect();
+        let words: Vec<usize> = words.into_iter().filter(|column| kept.binary_search(column).is_ok()).collect();
+        // A test file may come without the training file's labels.
+        let is_bare = request.training.is_some_and(|training| training.pixels == kept.len());
+
+        let is_whole = |column: usize| data.iter().all(|row| row.get(column).parse().map_or(true, |n: f64| n.fract() == 0.0));
+        let is_label = |&column: &usize| {
+            is_named(column, is_label_name) && (is_whole(column) || !heading.names[column].eq_ignore_ascii_case("y"))
+        };
+        let named: Vec<usize> = kept.iter().copied().filter(is_label).collect();
+        columns.label = match (settings.label_column.as_deref().map(str::to_lowercase).as_deref(), &named[..], &words[..]) {
+            (Some("none"), ..) => Label::Absent,
+            (Some(_), ..) if is_bare => Label::Absent,
+            (Some("first"), ..) => kept.first().copied().map_or(Label::Absent, Label::Column),
+            (Some("last"), ..) => kept.last().copied().map_or(Label::Absent, Label::Column),
+            (Some(name), ..) => Label::Column(columns.find(name, "data.label_column")?),
+            (None, &[column], _) | (None, [], &[column]) => Label::Column(column),
+            (None, [], []) => Label::Undecided,
+            (None, [], several) | (None, several, _) if 2 * words.len() <= kept.len() => {
+                let several = some_of(several.iter().map(|&column| columns.describe(column)));
+                return Err(format!("the label could be any of {several}; name it with `data.label_column`"));
+            }
+            _ => Label::Absent,
+        };
+        let label = if let Label::Column(column) = columns.label { Some(column) } else { None };
+        let other_words: Vec<usize> = words.into_iter().filter(|&column| Some(column) != label).collect();
+        if given.is_none() && 2 * other_words.len() > kept.len() {
+            let which = some_of(other_words.iter().map(|&column| columns.describe(column)));
+            return Err(format!("most columns hold words, not numbers: {which}; code them as columns of 0 and 1"));
+        }
+        if given.is_none() {
+            columns.skipped.extend(other_words.into_iter().chain(named));
+        }
+        columns.skipped.retain(|&column| Some(column) != label);
+        columns.skipped.sort_unstable();
+        columns.skipped.dedup();
+        Ok(columns)
+    }
+
+    /// In the order of the training file's header, if they have the same names.
+    pub fn pixels(&self, request: Request<'_>) -> Vec<usize> {
+        let is_pixel = |column: &usize| {
+            self.skipped.binary_search(column).is_err() && !matches!(self.label, Label::Column(label) if label == *column)
+        };
+        let mut pixels: Vec<usize> = (0..self.heading.width).filter(is_pixel).collect();
+        let names = request.training.map_or(&[][..], |training| &training.names);
+        let places: HashMap<String, usize> = names.iter().map(|name| name.to_lowercase()).zip(0..).collect();
+        let place = |column: &usize| places.get(&self.heading.names.get(*column)?.to_lowercase());
+        if places.len() == pixels.len() && pixels.iter().all(|column| place(column).is_some()) {
+            pixels.sort_by_cached_key(place);
+        }
+        pixels
+    }
+
+    /// By its number from 1, or by its name.
+    fn find(&self, name: &str, key: &str) -> Result<usize, String> {
+        let (names, width) = (&self.heading.names, self.heading.width);
+        let found = match name.parse::<usize>() {
+            Ok(number) => number.checked_sub(1).filter(|&column| column < width),
+            Err(_) => names.iter().position(|other| other.to_lowercase() == name.to_lowercase()),
+        };
+        found.ok_or_else(|| {
+            let named = if names.is_empty() { "no header".to_owned() } else { some_of(names.iter().map(|name| quote(name))) };
+            format!("`{key}` has {}, but the columns are 1 to {width}, with {named}", quote(name))
+        })
+    }
+
+    pub fn describe(&self, column: usize) -> String {
+        match self.heading.names.get(column).filter(|name| !name.is_empty()) {
+            Some(name) => format!("column {} ({})", column + 1, quote(name)),
+            None => format!("column {}", column + 1),
+        }
+    }
+}

@@ -1,0 +1,35 @@
+//! Bytes as text, and the pieces of it that messages quote.
+
+use std::borrow::Cow;
+
+pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
+    encoding_rs::UTF_8.decode(bytes).0
+}
+
+/// Each line with its number, whichever way lines end.
+pub(super) fn lines(text: &str) -> impl Iterator<Item = (&str, usize)> {
+    text.lines().flat_map(|line| line.split('\r')).zip(1..)
+}
+
+/// The number of the first line with something on it, from `offset` on.
+pub(super) fn line_at(text: &str, offset: usize) -> usize {
+    let (before, after) = text.as_bytes().split_at(offset.min(text.len()));
+    let start = before.len() + after.iter().take_while(|byte| b"\r\n".contains(byte)).count();
+    let bytes = &text.as_bytes()[..start];
+    let ends_line = |at: usize| bytes[at] == b'\n' || bytes[at] == b'\r' && bytes.get(at + 1) != Some(&b'\n');
+    1 + (0..start).filter(|&at| ends_line(at)).count()
+}
+
+/// Short, and with nothing in it that a terminal would act on.
+pub(super) fn quote(text: &str) -> String {
+    let shown: String = text.chars().take(40).map(|letter| if letter.is_control() { '·' } else { letter }).collect();
+    format!("`{shown}{}`", if text.chars().nth(40).is_some() { "…" } else { "" })
+}
+
+/// The first few of a list.
+pub(super) fn some_of(items: impl ExactSizeIterator<Item = String>) -> String {
+    const SHOWN: usize = 12;
+    let more = items.len().saturating_sub(SHOWN);
+    let list = items.take(SHOWN).collect::<Vec<_>>().join(", ");
+    if more > 0 { format!("{list} and {more} more") } else { list }
+}

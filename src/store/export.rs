@@ -1,0 +1,95 @@
+//! Figures as PNG, SVG, CSV and GIF.
+
+use std::collections::HashMap;
+use std::io::Write;
+use std::path::Path;
+
+use image::ImageEncoder;
+
+use super::staging::{Output, Written, write_whole};
+use super::{StoreError, extension};
+use crate::picture::palette::Rgb;
+use crate::picture::{Exhibit, FileFormat, Legend, Links, Size};
+
+/// In hundredths of a second: the time that a film takes, and the rest on its last frame.
+const FILM_TIME: usize = 600;
+const LAST_FRAME_TIME: u16 = 200;
+
+/// The file's ending chooses the format. `go_on` is told the share done, and may stop a film.
+pub fn save_exhibit(path: &Path, exhibit: &Exhibit, size: Size, go_on: &dyn Fn(f64) -> bool) -> Result<(), StoreError> {
+    let Some(format) = exhibit.formats().iter().find(|format| format.ending() == extension(path)) else {
+        let endings: Vec<String> = exhibit.formats().iter().map(|format| format!(".{}", format.ending())).collect();
+        return Err(StoreError::new(path, format!("this figure's file must end in {}", endings.join(" or "))));
+    };
+    write_whole(path, |output| match (format, exhibit) {
+        (FileFormat::Svg, Exhibit::Plot(figure)) => Ok(output.write_all(figure.svg(size).as_bytes())?),
+        (FileFormat::Csv, Exhibit::Plot(figure)) => write_table(output, &figure.table()),
+        (FileFormat::Csv, Exhibit::Screen { table, .. }) => write_table(output, table),
+        (FileFormat::Gif, Exhibit::Links(links)) => write_film(output, links, size, go_on),
+        _ => {
+            let (image, encoder) = (exhibit.image(size), image::codecs::png::PngEncoder::new(output));
+            let (width, height) = (image.width as u32, image.height as u32);
+            Ok(encoder.write_image(image.pixels.as_flattened(), width, height, image::ExtendedColorType::Rgb8)?)
+        }
+    })
+}
+
+/// A name as one part of a path, on any system.
+pub fn file_stem(name: &str) -> String {
+    let name = name.to_lowercase();
+    let words: Vec<&str> = name.split(|letter: char| !letter.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
+    words.join("-").chars().take(48).collect()
+}
+
+fn write_table(output: &mut Output<'_>, rows: &[Vec<String>]) -> Written {
+    // Quotes keep a name in one cell where a spreadsheet expects semicolons.
+    let mut writer = csv::WriterBuilder::new().quote_style(csv::QuoteStyle::NonNumeric).from_writer(output);
+    let as_text = |cell: &String| {
+        let is_number = cell.parse::<f64>().is_ok_and(f64::is_finite);
+        let is_formula = !is_number && cell.trim_start().starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']);
+        format!("{}{}", if is_formula { "'" } else { "" }, cell.replace(char::is_control, " "))
+    };
+    rows.iter().try_for_each(|row| writer.write_record(row.iter().map(as_text)))?;
+    Ok(writer.flush()?)
+}
+
+fn write_film(output: &mut Output<'_>, links: &Links, size: Size, go_on: &dyn Fn(f64) -> bool) -> Written {
+    let moments = links.frames();
+    if moments.len() < 2 || moments[0].rows == moments[moments.len() - 1].rows {
+        return Err("only one moment of this run was kept, so it makes no film; the first seed keeps the most".into());
+    }
+    let (width, height) = (size.width as u16, size.height as u16);
+    let mut encoder = gif::Encoder::new(output, width, height, &[])?;
+    encoder.set_repeat(gif::Repeat::Infinite)?;
+    for (index, moment) in moments.iter().enumerate() {
+        if !go_on(index as f64 / moments.len() as f64) {
+            return Err("saving was cancelled".into());
+        }
+        let (image, legend) = links.draw(moment, size);
+        let palette = palette(&legend);
+        let mut frame = gif::Frame::from_palette_pixels(width, height, indices(&image.pixels, &palette), palette.as_flattened(), None);
+        frame.delay = if index + 1 == moments.len() { LAST_FRAME_TIME } else { (FILM_TIME / moments.len()).min(50) as u16 };
+        encoder.write_frame(&frame)?;
+    }
+    encoder.into_inner()?;
+    Ok(())
+}
+
+/// The legend's own colours, so that none flickers from frame to frame, and greys for the letters.
+fn palette(legend: &Legend) -> Vec<Rgb> {
+    let scale = legend.scale.iter().flat_map(|(scale, ..)| (0..=200_u8).map(|step| scale.at(f32::from(step) / 200.0)));
+    let greys = (0..=31_u16).map(|step| [(step * 255 / 31) as u8; 3]);
+    legend.keys.iter().map(|(colour, _)| *colour).chain(greys).chain(scale).take(256).collect()
+}
+
+fn indices(pixels: &[Rgb], palette: &[Rgb]) -> Vec<u8> {
+    let nearest = |colour: Rgb| {
+        let distance = |other: &Rgb| colour.iter().zip(other).map(|(a, &b)| u32::from(a.abs_diff(b)).pow(2)).sum::<u32>();
+        (0..palette.len()).min_by_key(|&index| distance(&palette[index])).unwrap_or(0) as u8
+    };
+    let (mut known, mut indices) = (HashMap::new(), Vec::with_capacity(pixels.len()));
+    for run in pixels.chunk_by(|a, b| a == b) {
+        indices.extend(std::iter::repeat_n(*known.entry(run[0]).or_insert_with(|| nearest(run[0])), run.len()));
+    }
+    indices
+}
