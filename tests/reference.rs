@@ -111,8 +111,7 @@ fn bars_and_stripes_curves_are_those_of_the_thesis() {
 #[ignore = "needs RBMSCOPE_REFERENCE"]
 fn one_epoch_of_mnist_classifies_and_rewires_as_expected() {
     let place = tempfile::tempdir().unwrap();
-    let mut run =
-        rbmscope(place.path(), "run ncg-mnist --out out --set epochs=1 --set measure.every=1 --set measure.nll=off");
+    let mut run = rbmscope(place.path(), "run thesis-5-6 --out out --set seeds=3 --set epochs=1 --set measure.every=1");
     succeed(run.env("RBMSCOPE_DATA", material().join("data")));
     let table = metrics(&place.path().join("out"));
     for (arm, accuracy, degree) in [

@@ -44,7 +44,7 @@ impl Arguments {
             canvas.hidden * canvas.pixels() <= MOST_LINKS,
             "a mask has at most {MOST_LINKS} links; give a smaller --side or --hidden"
         );
-        let pattern = Pattern::of(&settings, canvas, None)
+        let pattern = Pattern::of(&settings, canvas, None, None)
             .map_err(|cause| anyhow!(cause.replace("`mask.neighbors`", "--neighbors")))?;
         let mask = pattern.lay(canvas, Purpose::Pattern.noise(self.seed, 0)).to_array();
         let lines = mask

@@ -1,6 +1,7 @@
 //! The command line. Results go to standard output; progress and messages go to standard error.
 
 mod eval;
+mod features;
 mod mask;
 mod run;
 
@@ -60,6 +61,8 @@ enum Command {
     Mask(mask::Arguments),
     /// Compute a saved model's ln Z and, given data, its NLL
     Eval(eval::Arguments),
+    /// Write a saved model's hidden features as a data file that can train the next layer
+    Features(features::Arguments),
 }
 
 pub fn main() -> ExitCode {
@@ -69,6 +72,7 @@ pub fn main() -> ExitCode {
         Some(Command::Presets { name }) => presets(name.as_deref()),
         Some(Command::Mask(arguments)) => arguments.run(),
         Some(Command::Eval(arguments)) => arguments.run(),
+        Some(Command::Features(arguments)) => arguments.run(),
         None => window(cli.target, cli.threads.count()),
     };
     outcome.map_or_else(
@@ -91,21 +95,22 @@ fn window(_: Option<PathBuf>, _: usize) -> Result<()> {
 }
 
 fn presets(name: Option<&str>) -> Result<()> {
-    match name {
-        Some(name) => {
-            print(Preset::find(name).with_context(|| format!("there is no preset `{name}`; {}", preset_names()))?.text)
-        }
-        None => print(
-            &PRESETS
-                .iter()
-                .map(|preset| format!("{:<12} {}\n", preset.name, preset.experiment().name))
-                .collect::<String>(),
-        ),
+    if let Some(name) = name {
+        return print(
+            &Preset::find(name).with_context(|| format!("there is no preset `{name}`; {}", preset_names()))?.text(),
+        );
     }
+    let line = |preset: &Preset| {
+        let makes = if preset.makes.is_empty() { String::new() } else { format!(" ({})", preset.makes) };
+        format!("{:<20} {}{makes}\n", preset.name, preset.experiment().name)
+    };
+    print(&PRESETS.iter().map(line).collect::<String>())?;
+    eprintln!("End a long preset's name in -quick to take about a minute, and then in -digits to do without MNIST.");
+    Ok(())
 }
 
-fn preset_names() -> String {
-    format!("the presets are {}", PRESETS.iter().map(|preset| preset.name).collect::<Vec<_>>().join(", "))
+fn preset_names() -> &'static str {
+    "`rbmscope presets` lists the presets, such as race"
 }
 
 /// A reader that stops early, such as `head`, is no failure.

@@ -121,11 +121,18 @@ fn train(record: Record, folder: &mut RunFolder, threads: usize) -> Result<Arc<R
 /// Each arm's last values, as means over its seeds.
 fn summary(record: &Record) -> String {
     let last = |arm: usize, metric: Metric| record.point_at(arm, metric, u64::MAX);
-    let metrics = [Metric::Nll, Metric::NllTest, Metric::Accuracy, Metric::AccuracyTest, Metric::DegreeMean];
+    let metrics = [
+        Metric::Nll,
+        Metric::NllTest,
+        Metric::Accuracy,
+        Metric::AccuracyTest,
+        Metric::AccuracyExactTest,
+        Metric::DegreeMean,
+    ];
     let metrics: Vec<Metric> = metrics.into_iter().filter(|&metric| last(0, metric).is_some()).collect();
     let width = record.experiment.arms.iter().map(|arm| arm.id.len()).fold(3, usize::max);
     let mut table = format!("{:width$}  {:>8}", "arm", "epoch");
-    metrics.iter().for_each(|metric| _ = write!(table, "  {:>13}", metric.name()));
+    metrics.iter().for_each(|metric| _ = write!(table, "  {:>19}", metric.name()));
     for (index, arm) in record.experiment.arms.iter().enumerate() {
         let epoch = last(index, Metric::DegreeMean).map_or(0.0, |point| record.inputs.epoch_at(point.rows));
         _ = write!(table, "\n{:width$}  {:>8}", arm.id, show_number(epoch));
@@ -133,7 +140,7 @@ fn summary(record: &Record) -> String {
             let cell = point.map(|point| {
                 format!("{}{}", show_number(point.spread.mean), if point.doubts.is_some() { "?" } else { "" })
             });
-            _ = write!(table, "  {:>13}", cell.unwrap_or_default());
+            _ = write!(table, "  {:>19}", cell.unwrap_or_default());
         }
     }
     let note =

@@ -163,6 +163,11 @@ pub fn home() -> PathBuf {
     std::env::var_os("RBMSCOPE_DATA").map(PathBuf::from).or_else(of_platform).unwrap_or_default()
 }
 
+/// Whether a set that would be downloaded is already on this computer.
+pub fn is_at_hand(name: &str) -> bool {
+    home().join(name).read_dir().is_ok_and(|files| files.count() >= 4)
+}
+
 /// The training images, and the test images if the source has any.
 fn read(source: &str, go_on: &dyn Fn(f64) -> bool) -> Result<(Images, Option<Images>), DataError> {
     if let Some(side) = bars::side(source) {

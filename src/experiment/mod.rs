@@ -7,14 +7,18 @@ mod setting;
 mod settings;
 #[cfg(test)]
 mod tests;
+mod view;
 mod write;
 
 use std::path::Path;
 
 pub use revise::Revision;
 pub use setting::{Kind, Overrides, Scope, Setting, show_number};
-pub use settings::{Binarize, Init, LabelUnits, MaskRule, NllMethod, PatternName, SETTINGS, Sampler, Settings};
+pub use settings::{
+    Binarize, Init, LabelUnits, MaskRule, NllMethod, PatternName, RateSchedule, SETTINGS, Sampler, Settings,
+};
 pub use toml::Value;
+pub use view::View;
 
 /// The version of the experiment file that this program reads and writes.
 pub const FORMAT: i64 = 1;
@@ -46,6 +50,10 @@ pub struct Experiment {
     pub name: String,
     /// One sentence on what to watch.
     pub about: String,
+    /// A line that every plot carries, such as that other data stands in for the data meant.
+    pub caveat: String,
+    /// The tab that the window opens on.
+    pub view: View,
     /// Each arm is trained once for each of these.
     pub seeds: Vec<u64>,
     /// The most epochs a second that the window trains. It does not affect results.

@@ -6,7 +6,7 @@ use toml::{Spanned, Value};
 
 use super::revise::{is_id, unused_id};
 use super::setting::{Overrides, Scope, Setting, number, whole};
-use super::{Arm, Change, Edit, Experiment, ExperimentError, FORMAT, Fork, MOST_RUNS};
+use super::{Arm, Change, Edit, Experiment, ExperimentError, FORMAT, Fork, MOST_RUNS, View};
 
 type Result<T> = std::result::Result<T, ExperimentError>;
 
@@ -36,6 +36,8 @@ impl Experiment {
         let mut experiment = Self {
             name: "Untitled".to_owned(),
             about: String::new(),
+            caveat: String::new(),
+            view: View::default(),
             seeds: vec![0],
             pace: None,
             shared: Overrides::default(),
@@ -76,6 +78,15 @@ impl Experiment {
             "format" => check_format(value)?,
             "name" => self.name = text(key, value)?,
             "about" => self.about = text(key, value)?,
+            "caveat" => self.caveat = text(key, value)?,
+            "view" => {
+                let named = |view: &&View| value.as_str().is_some_and(|word| view.word().eq_ignore_ascii_case(word));
+                let words: Vec<&str> = View::TABS.iter().map(|view| view.word()).collect();
+                self.view = *View::TABS
+                    .iter()
+                    .find(named)
+                    .ok_or_else(|| must_be(key, &format!("one of {}", words.join(", ")), value))?;
+            }
             "seeds" => self.seeds = seeds(value)?,
             "pace" => {
                 let pace = number(value).filter(|pace| *pace > 0.0 && pace.is_finite());

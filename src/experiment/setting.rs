@@ -178,7 +178,7 @@ fn unknown_key(key: &str) -> ExperimentError {
     let siblings: Vec<&str> =
         SETTINGS.iter().filter(|setting| setting.section() == section).map(Setting::name).collect();
     let allowed = if section.is_empty() || siblings.is_empty() {
-        "The top level has format, name, about, seeds, epochs and pace; an arm has name, id, from and epochs; \
+        "The top level has format, name, about, caveat, view, seeds, epochs and pace; an arm has name, id, from and epochs; \
          the sections are data, model, mask, train, regularize, measure, arm and change."
             .to_owned()
     } else {

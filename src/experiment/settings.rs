@@ -28,10 +28,17 @@ choices!(PatternName {
     Stairs = "stairs" "Stairs",
     Cross = "cross" "Cross",
     Random = "random" "Random",
+    Data = "data" "From the data",
     Stencil = "stencil" "Stencil",
     File = "file" "Given mask",
 });
-choices!(MaskRule { Fixed = "fixed" "Fixed", Ncg = "ncg" "NCG", });
+choices!(MaskRule { Fixed = "fixed" "Fixed", Ncg = "ncg" "NCG", Budget = "budget" "Budget", });
+choices!(RateSchedule {
+    Constant = "constant" "Constant",
+    Linear = "linear" "Falls linearly",
+    Cosine = "cosine" "Falls as a cosine",
+    Exponential = "exponential" "Falls exponentially",
+});
 choices!(Sampler { Cd = "cd" "CD", Pcd = "pcd" "Persistent CD", });
 choices!(NllMethod { Auto = "auto" "Automatic", Exact = "exact" "Exact", Ais = "ais" "AIS", Off = "off" "Off", });
 
@@ -126,13 +133,19 @@ settings! {
     "mask.stencil" stencil: Option<Vec<[i32; 2]>> = None, Live, Kind::Offsets,
         "Stencil" "" "A shape of links that every hidden unit repeats around its own place in the image.";
     "mask.rule" rule: MaskRule = MaskRule::Fixed, Live, MaskRule::KIND,
-        "Rule" "" "Keep the mask as it is, or let Network Connectivity Gradient (NCG) add and cut links as the model learns.";
+        "Rule" "" "Keep the mask as it is, let Network Connectivity Gradient (NCG) add and cut links, or keep a budget of the links that matter most.";
+    "mask.budget" budget: f64 = 0.25, Live, number([0.0, 1.0], [0.01, 1.0]),
+        "Budget" "D" "The share of all possible links that is kept.";
     "mask.rate" mask_rate: Option<f64> = None, Live, number([0.0, ANY], [0.001, 5.0]), auto true,
         "Mask learning rate" "α_A" "How fast link strengths move. Auto is five times the learning rate.";
     "mask.threshold" threshold: f64 = 0.5, Live, number([0.0, 1.0], [0.0, 1.0]),
         "Threshold" "γ" "A link is present while its strength is at least this.";
     "mask.hysteresis" hysteresis: f64 = 0.0, Live, number([0.0, 1.0], [0.0, 0.5]),
         "Hysteresis" "m" "The gap between switching on and switching off, which stops links from flickering.";
+    "mask.schedule" mask_schedule: RateSchedule = RateSchedule::Constant, Live, RateSchedule::KIND,
+        "Mask rate" "" "How the mask learning rate falls over the epochs. Left constant, an automatic rate follows the weights' schedule.";
+    "mask.final_share" mask_final_share: f64 = 0.01, Live, number([0.0, 1.0], [0.001, 1.0]),
+        "Final share of α_A" "" "The share of the mask learning rate that is left at the last epoch.";
 
     "train.rate" rate: f64 = 0.01, Live, number([0.0, ANY], [0.0001, 1.0]),
         "Learning rate" "α" "How far each batch moves the weights.";
@@ -146,11 +159,17 @@ settings! {
         "Momentum" "μ" "The share of the last update that is repeated.";
     "train.decay" decay: f64 = 0.0, Live, number([0.0, ANY], [0.0, 0.1]),
         "Weight decay" "λ" "Pulls every acting weight towards zero.";
+    "train.schedule" schedule: RateSchedule = RateSchedule::Constant, Live, RateSchedule::KIND,
+        "Rate" "" "How the learning rate falls over the epochs.";
+    "train.final_share" final_share: f64 = 0.01, Live, number([0.0, 1.0], [0.001, 1.0]),
+        "Final share of α" "" "The share of the learning rate that is left at the last epoch.";
+    "train.average" average: f64 = 0.0, Live, number([0.0, 1e9], [0.0, 100.0]),
+        "Epochs averaged" "" "The run ends with the mean of its parameters over this many last epochs.";
 
     "regularize.alpha" alpha: f64 = 1.0, Live, number([0.0, ANY], [0.0, 1.0]),
         "Weight of the fit" "α_R" "Bayesian regularization scales every gradient by this.";
-    "regularize.beta" beta: f64 = 0.0, Live, number([0.0, ANY], [0.0, 10_000.0]),
-        "Weight of the penalty" "β_R" "The price of the mean squared weight in Bayesian regularization.";
+    "regularize.beta" beta: Option<f64> = Some(0.0), Live, number([0.0, ANY], [0.0, 10_000.0]), auto true,
+        "Weight of the penalty" "β_R" "The price of the mean squared weight. Auto chooses it from rows that it holds out of the first half of training.";
 
     "measure.every" every: Option<f64> = None, Shared, number([1e-9, 1e9], [0.01, 1000.0]), auto true,
         "Measure every" "" "Epochs between measurements. Auto draws a smooth curve at little cost, closest at the start.";
@@ -186,11 +205,14 @@ impl Settings {
             "model.from" => self.from.is_some(),
             "model.hidden" | "model.init" | "model.init_scale" => self.from.is_none(),
             "model.label_units" => self.labels && self.from.is_none(),
-            "mask.neighbors" => matches!(self.pattern, PatternName::Line | PatternName::Spiral),
+            "mask.neighbors" => matches!(self.pattern, PatternName::Line | PatternName::Spiral | PatternName::Data),
             "mask.density" => self.pattern == PatternName::Random,
             "mask.path" => self.pattern == PatternName::File,
             "mask.stencil" => self.pattern == PatternName::Stencil,
-            "mask.rate" | "mask.threshold" | "mask.hysteresis" => self.rule == MaskRule::Ncg,
+            "mask.rate" | "mask.threshold" | "mask.hysteresis" | "mask.schedule" => self.rule == MaskRule::Ncg,
+            "mask.final_share" => self.rule == MaskRule::Ncg && self.mask_schedule != RateSchedule::Constant,
+            "mask.budget" => self.rule == MaskRule::Budget,
+            "train.final_share" => self.schedule != RateSchedule::Constant,
             "measure.nll_every" => self.nll != NllMethod::Off,
             "measure.nll_points" => self.nll != NllMethod::Off && self.nll_every.is_none() && self.every.is_none(),
             _ => true,
@@ -201,7 +223,28 @@ impl Settings {
         self.mask_rate.unwrap_or(5.0 * self.rate)
     }
 
+    /// α and α_A once this share of the epochs is done.
+    pub fn rates_at(&self, progress: f64) -> (f64, f64) {
+        let share = self.schedule.share(self.final_share, progress);
+        let follows = self.mask_rate.is_none() && self.mask_schedule == RateSchedule::Constant;
+        let mask_share = if follows { share } else { self.mask_schedule.share(self.mask_final_share, progress) };
+        (self.rate * share, self.mask_rate() * mask_share)
+    }
+
     pub fn hidden_for(&self, pixels: usize) -> usize {
         self.hidden.unwrap_or(pixels.min(500))
+    }
+}
+
+impl RateSchedule {
+    /// Goes from 1 to `last` as `progress` goes from 0 to 1.
+    fn share(self, last: f64, progress: f64) -> f64 {
+        let progress = progress.clamp(0.0, 1.0);
+        match self {
+            Self::Constant => 1.0,
+            Self::Linear => 1.0 - (1.0 - last) * progress,
+            Self::Cosine => last + (1.0 - last) * (0.5 + 0.5 * (std::f64::consts::PI * progress).cos()),
+            Self::Exponential => last.powf(progress),
+        }
     }
 }

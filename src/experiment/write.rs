@@ -4,14 +4,17 @@ use std::fmt::{Display, Formatter, Result};
 
 use toml::Value;
 
-use super::{Experiment, FORMAT, Overrides, SETTINGS};
+use super::{Experiment, FORMAT, Overrides, SETTINGS, View};
 
 /// The text of an experiment file that reads back as the same experiment.
 impl Display for Experiment {
     fn fmt(&self, out: &mut Formatter<'_>) -> Result {
         writeln!(out, "format = {FORMAT}\nname = {}", Value::from(self.name.as_str()))?;
-        if !self.about.is_empty() {
-            writeln!(out, "about = {}", Value::from(self.about.as_str()))?;
+        let view = if self.view == View::default() { "" } else { self.view.word() };
+        for (key, text) in [("about", self.about.as_str()), ("caveat", &self.caveat), ("view", view)] {
+            if !text.is_empty() {
+                writeln!(out, "{key} = {}", Value::from(text))?;
+            }
         }
         if self.seeds.iter().copied().eq(0..self.seeds.len() as u64) {
             writeln!(out, "seeds = {}", self.seeds.len())?;

@@ -136,7 +136,7 @@ impl App {
         });
         self.notices(ui, &mut actions);
         match &mut self.session {
-            Some(session) => session.ui(ui),
+            Some(session) => session.panels.ui(ui, &mut session.scene),
             None => {
                 _ = CentralPanel::default()
                     .show(ui, |ui| ui.weak("Choose a preset above, or open a file from the File menu."))
@@ -199,6 +199,7 @@ impl App {
     fn act(&mut self, action: Action, context: &Context) {
         match (action, &mut self.session) {
             (Action::Show(dialog), _) => self.dialog = Some(dialog),
+            (Action::ShowGallery, _) => self.dialog = Some(Dialog::gallery(self.threads)),
             (Action::Tell(notice), _) => self.notice = Some(notice),
             (Action::Leave(departure), _) if self.files.is_saving() => self.after_saving = Some(departure),
             (Action::Leave(departure), Some(session)) if session.has_unsaved_work() => {
@@ -225,6 +226,10 @@ impl App {
             (Answer::SaveThen(departure), _) => {
                 (self.dialog, self.after_saving) = (None, Some(departure));
                 return self.act(Action::Save, context);
+            }
+            (Answer::Ask(departure), _) => {
+                self.dialog = None;
+                return self.act(Action::Leave(departure), context);
             }
             (Answer::Leave(departure), _) => self.leave(departure, context),
             (Answer::Closed, _) => self.after_saving = None,
@@ -305,7 +310,7 @@ impl App {
         if play {
             session.send(Command::Play);
         }
-        self.dialog.take_if(|dialog| !matches!(dialog, Dialog::Keys));
+        self.dialog.take_if(|dialog| !matches!(dialog, Dialog::Keys | Dialog::Gallery(_)));
         self.session = Some(session);
     }
 

@@ -26,6 +26,7 @@ pub enum Errand {
     SaveExperiment,
     SaveModel,
     SaveMask,
+    SaveFeatures,
     LoadMask,
 }
 
@@ -160,6 +161,7 @@ impl Files {
                 }
                 Errand::SaveExperiment => store::save_experiment(&path, &record.experiment, &record.inputs)?,
                 Errand::SaveModel => store::save_model(&path, snapshot?.as_ref())?,
+                Errand::SaveFeatures => store::save_features(&path, &snapshot?.rbm, &record.inputs.data)?,
                 Errand::SaveMask => store::save_mask(&path, &snapshot?.rbm.mask, record.inputs.data.pixels())?,
                 _ => {
                     return Ok(Outcome::Mask {

@@ -4,6 +4,7 @@ mod app;
 mod dialogs;
 mod files;
 mod keys;
+mod layout;
 mod panels;
 mod scene;
 mod session;

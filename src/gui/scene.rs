@@ -4,8 +4,12 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::dialogs::Dialog;
-use crate::experiment::{Edit, Experiment, ExperimentError, Fork, Overrides, Revision, Settings, show_number};
+use crate::experiment::{
+    Edit, Experiment, ExperimentError, Fork, Overrides, Revision, Settings, Value, View, show_number,
+};
 use crate::history::{Record, RunKey};
+use crate::kernel::Mask;
+use crate::measure::Metric;
 use crate::picture::Lens;
 use crate::runner::{Command, Update, Wake};
 use crate::train::Snapshot;
@@ -19,6 +23,7 @@ pub enum Action {
     /// Trains this experiment from its start, in place of the present one.
     Restart(Box<Experiment>),
     Show(Dialog),
+    ShowGallery,
     /// Asks first if there is unsaved work.
     Leave(Departure),
     Save,
@@ -61,28 +66,6 @@ pub struct Focus {
     pub pixel: Option<usize>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Tab {
-    #[default]
-    Watch,
-    Compare,
-    Table,
-    Wiring,
-    Likelihood,
-}
-
-/// A view that can fill the window.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Pane {
-    Filters,
-    Mask,
-    Samples,
-    Nll,
-    Accuracy,
-    Links,
-    Histogram,
-}
-
 pub struct Scene {
     pub update: Update,
     pub record: Arc<Record>,
@@ -102,8 +85,12 @@ pub struct Scene {
     pub hovered: Focus,
     pub pointing: Focus,
     pub pinned: Focus,
-    pub tab: Tab,
-    pub enlarged: Option<Pane>,
+    pub tab: View,
+    pub enlarged: Option<View>,
+    /// Whether labels are predicted by the exact rule, and not by the thesis's.
+    pub exact_rule: bool,
+    /// Presenter mode draws thick lines, and hides the views' own controls.
+    pub presenting: bool,
     pub pace: Option<f64>,
     pub wake: Wake,
     pub actions: Vec<Action>,
@@ -126,7 +113,9 @@ impl Scene {
             hovered: Focus::default(),
             pointing: Focus::default(),
             pinned: Focus::default(),
-            tab: Tab::default(),
+            tab: record.experiment.view,
+            exact_rule: record.inputs.layout(&record.plans[0].start).softmax,
+            presenting: false,
             enlarged: None,
             pace: record.experiment.pace,
             wake,
@@ -199,6 +188,20 @@ impl Scene {
         [self.record.inputs.data.width, self.record.inputs.data.height]
     }
 
+    /// The accuracy on the training rows and on the test rows, by the chosen rule.
+    pub fn accuracies(&self) -> [Metric; 2] {
+        if self.exact_rule {
+            [Metric::AccuracyExact, Metric::AccuracyExactTest]
+        } else {
+            [Metric::Accuracy, Metric::AccuracyTest]
+        }
+    }
+
+    /// What the width of a line is multiplied by.
+    pub fn thickness(&self) -> f32 {
+        if self.presenting { 1.7 } else { 1.0 }
+    }
+
     pub fn send(&mut self, command: Command) {
         self.actions.push(Action::Send(command));
     }
@@ -221,7 +224,8 @@ impl Scene {
         let settings = Settings { rows: None, test_rows: None, test: None, ..experiment.shared_settings() };
         let mut settings = settings.with(&Overrides::of("data.source", source)?);
         settings.labels &= !settings.source.starts_with("bas");
-        (experiment.shared, experiment.about) = (settings.differences_from(&Settings::default()), String::new());
+        experiment.shared = settings.differences_from(&Settings::default());
+        (experiment.about, experiment.caveat) = Default::default();
         Ok(experiment)
     }
 
@@ -256,5 +260,21 @@ impl Scene {
         let fork =
             Revision::Fork { name, from: Fork { arm: self.key().arm, epoch }, overrides, changes: changes.collect() };
         self.revise(fork);
+    }
+
+    /// Gives the selected arm a mask that was read from a file.
+    pub fn use_mask(&mut self, path: &str, mask: Arc<Mask>) {
+        // A file may have been edited since it was last loaded, and the past must keep the mask that it had.
+        let taken = |name: &String| self.record.inputs.masks.get(name).is_some_and(|earlier| *earlier != mask);
+        let name = std::iter::once(path.to_owned())
+            .chain((2..).map(|version| format!("{path} ({version})")))
+            .find(|name| !taken(name))
+            .unwrap_or_default();
+        self.send(Command::AddMask { path: name.clone(), mask });
+        let mut set = Overrides::default();
+        for (key, value) in [("mask.pattern", Value::from("file")), ("mask.path", name.into())] {
+            Overrides::of(key, value).iter().for_each(|one| set.merge(one));
+        }
+        self.actions.push(Action::Change(set.into()));
     }
 }

@@ -1,13 +1,9 @@
-//! An open experiment: its training threads, its scene, and the layout of its panels.
+//! An open experiment: its training threads, its scene and its panels.
 
 use std::time::{Duration, Instant};
 
-use egui::{CentralPanel, Frame, Margin, Panel, Ui};
-
-use super::panels::{Arms, SettingsPanel, Timeline};
-use super::scene::{Action, Notice, Pane, Scene, Tab};
-use super::views::{Compare, Curves, Filters, Histograms, Inspector, Likelihood, MaskView, SamplesView, Table, Wiring};
-use super::widgets::{place, segmented};
+use super::layout::Panels;
+use super::scene::{Action, Notice, Scene};
 use crate::experiment::{Edit, Overrides};
 use crate::history::{Record, RunKey, Status};
 use crate::runner::{Command, Event, Options, Runner, Wake};
@@ -24,24 +20,7 @@ pub struct Session {
     pub worked: Duration,
     last_update: Instant,
     watched: Vec<RunKey>,
-    panels: Box<Panels>,
-}
-
-#[derive(Default)]
-struct Panels {
-    arms: Arms,
-    settings: SettingsPanel,
-    timeline: Timeline,
-    filters: Filters,
-    mask: MaskView,
-    samples: SamplesView,
-    curves: Curves,
-    histograms: Histograms,
-    inspector: Inspector,
-    compare: Compare,
-    table: Table,
-    wiring: Wiring,
-    likelihood: Likelihood,
+    pub panels: Box<Panels>,
 }
 
 impl Session {
@@ -83,7 +62,8 @@ impl Session {
             scene.update = update;
         }
         scene.refresh();
-        let other = self.panels.compare.other_run(scene).filter(|_| scene.tab == Tab::Compare);
+        self.panels.update(scene);
+        let other = self.panels.other_run_on_screen(scene);
         let watched: Vec<RunKey> = std::iter::once(scene.key()).chain(other.map(|run| scene.record.key(run))).collect();
         if watched != self.watched {
             self.runner.send(Command::Watch(watched.clone()));
@@ -126,105 +106,4 @@ impl Session {
         }
         self.send(Command::Play);
     }
-
-    pub fn ui(&mut self, ui: &mut Ui) {
-        let (panels, scene) = (&mut *self.panels, &mut self.scene);
-        let page = Frame::new().fill(ui.visuals().extreme_bg_color).inner_margin(Margin::symmetric(12, 8));
-        panels.curves.update(scene);
-        panels.likelihood.update();
-        Panel::bottom("timeline").show(ui, |ui| panels.timeline.ui(ui, scene));
-        if let Some(pane) = scene.enlarged {
-            CentralPanel::default().frame(page).show(ui, |ui| panels.pane(ui, scene, pane));
-            return;
-        }
-        Panel::left("settings").default_size(264.0).size_range(256.0..=420.0).show(ui, |ui| {
-            egui::ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
-                panels.arms.ui(ui, scene, &panels.curves);
-                panels.settings.ui(ui, scene);
-            });
-        });
-        let (width, widest) = (0.36 * ui.available_width(), (ui.available_width() - 440.0).max(330.0));
-        Panel::right("curves").frame(page).default_size(width).size_range(330.0..=widest).show(ui, |ui| {
-            let accuracy = if scene.record.inputs.data.classes > 0 { 1.0 } else { 0.3 };
-            panels.stack(
-                ui,
-                scene,
-                &[(Pane::Nll, 1.25), (Pane::Accuracy, accuracy), (Pane::Links, 1.0), (Pane::Histogram, 0.8)],
-            );
-        });
-        CentralPanel::default().frame(page).show(ui, |ui| panels.centre(ui, scene));
-    }
-}
-
-impl Panels {
-    fn centre(&mut self, ui: &mut Ui, scene: &mut Scene) {
-        ui.horizontal(|ui| {
-            let tabs = [
-                (Tab::Watch, "Watch", "The filters, the mask and the samples of the selected run."),
-                (Tab::Compare, "Side by side", "Two arms, or two moments of one, and their difference."),
-                (Tab::Table, "Table", "Every arm's figures over its seeds, and sweeps of one setting."),
-                (Tab::Wiring, "Paint wiring", "Paint a stencil or one unit's links; load, save and reuse masks."),
-                (
-                    Tab::Likelihood,
-                    "Likelihood",
-                    "Every estimator of the NLL on this moment, and where the probability lies.",
-                ),
-            ];
-            segmented(ui, &mut scene.tab, &tabs);
-        });
-        if scene.tab == Tab::Watch && !scene.record.experiment.about.is_empty() {
-            ui.weak(&scene.record.experiment.about);
-        }
-        ui.separator();
-        match (scene.tab, scene.snapshot().cloned()) {
-            (Tab::Table, _) => self.table.ui(ui, scene),
-            (Tab::Watch, Some(snapshot)) if scene.pinned != Default::default() => {
-                let (mut above, mut below) =
-                    ui.available_rect_before_wrap().split_top_bottom_at_y(ui.max_rect().bottom() - Inspector::HEIGHT);
-                (above.max.y, below.min.y) = (above.max.y - 4.0, below.min.y + 4.0);
-                place(ui, above, "above", |ui| self.stack(ui, scene, &[(Pane::Filters, 1.0), (Pane::Mask, 0.65)]));
-                place(ui, below, "inspector", |ui| self.inspector.ui(ui, scene, &snapshot));
-            }
-            (Tab::Watch, Some(_)) => {
-                self.stack(ui, scene, &[(Pane::Filters, 1.0), (Pane::Mask, 0.52), (Pane::Samples, 0.42)])
-            }
-            (Tab::Compare, Some(snapshot)) => self.compare.ui(ui, scene, &snapshot),
-            (Tab::Wiring, Some(snapshot)) => self.wiring.ui(ui, scene, &snapshot),
-            (Tab::Likelihood, Some(snapshot)) => self.likelihood.ui(ui, scene, &snapshot),
-            (_, None) => waiting(ui, scene),
-        }
-    }
-
-    /// Shares the height out by weight.
-    fn stack(&mut self, ui: &mut Ui, scene: &mut Scene, panes: &[(Pane, f32)]) {
-        const GAP: f32 = 8.0;
-        let mut rest = ui.available_rect_before_wrap();
-        ui.expand_to_include_rect(rest);
-        let unit =
-            (rest.height() - GAP * (panes.len() - 1) as f32) / panes.iter().map(|(_, weight)| weight).sum::<f32>();
-        for &(pane, weight) in panes {
-            place(ui, rest.with_max_y(rest.top() + weight * unit), pane, |ui| self.pane(ui, scene, pane));
-            rest.min.y += weight * unit + GAP;
-        }
-    }
-
-    fn pane(&mut self, ui: &mut Ui, scene: &mut Scene, pane: Pane) {
-        match (pane, scene.snapshot().cloned()) {
-            (Pane::Nll, _) => self.curves.nll(ui, scene),
-            (Pane::Accuracy, _) => self.curves.accuracy(ui, scene),
-            (Pane::Links, _) => self.curves.links(ui, scene),
-            (Pane::Histogram, Some(snapshot)) => self.histograms.ui(ui, scene, &snapshot),
-            (Pane::Filters, Some(snapshot)) => self.filters.ui(ui, scene, &snapshot),
-            (Pane::Mask, Some(snapshot)) => self.mask.ui(ui, scene, &snapshot),
-            (Pane::Samples, Some(snapshot)) => self.samples.ui(ui, scene, &snapshot),
-            (_, None) => waiting(ui, scene),
-        }
-    }
-}
-
-fn waiting(ui: &mut Ui, scene: &Scene) {
-    ui.weak(match &scene.record.runs[scene.run].status {
-        Status::Stopped(reason) => format!("This run stopped, and none of its moments were kept: {reason}."),
-        _ => "This run has not begun. Seeds train in waves, and its turn will come.".to_owned(),
-    });
 }

@@ -122,6 +122,24 @@ impl<C: Cell> Grid<C> {
     }
 }
 
+impl Grid {
+    /// Moves every value this share of the way to that of `other`, which must be of the same size.
+    pub fn move_towards(&mut self, other: &Self, share: f32) {
+        move_towards(bytemuck::cast_slice_mut(&mut self.cells), bytemuck::cast_slice(&other.cells), share);
+    }
+}
+
+pub fn move_towards(values: &mut [f32], targets: &[f32], share: f32) {
+    values.iter_mut().zip(targets).for_each(|(value, target)| *value += share * (target - *value));
+}
+
+/// Every (unit, pixel) to the first `pixels` visible units, in the order in which grids store them.
+pub fn links_in_memory_order(hidden: usize, pixels: usize) -> impl Iterator<Item = (usize, usize)> {
+    (0..hidden).step_by(TILE).flat_map(move |first| {
+        (0..pixels).flat_map(move |pixel| (first..hidden.min(first + TILE)).map(move |unit| (unit, pixel)))
+    })
+}
+
 impl Mask {
     pub fn full(hidden: usize, visible: usize) -> Self {
         let blocks = (0..hidden).step_by(TILE);

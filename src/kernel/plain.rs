@@ -45,7 +45,9 @@ pub struct Link {
 /// A link after a batch. Everything is computed from the values that it had before.
 pub fn update(link: Link, pixel: usize, gradient: f64, rule: &Rule) -> Link {
     let (rate, momentum, shrink) = (f64::from(rule.rate), f64::from(rule.momentum), f64::from(rule.shrink));
-    let velocity = (momentum * link.velocity + rate * gradient - shrink * link.weight) * f64::from(link.present);
+    let fade = rule.fade.filter(|_| !link.present).map_or(0.0, f64::from);
+    let learns = link.present || rule.fade.is_some();
+    let velocity = (momentum * link.velocity + rate * gradient - (shrink + fade) * link.weight) * f64::from(learns);
     let mut next = Link { weight: link.weight + velocity, velocity, ..link };
     if let Some(ncg) = rule.ncg.filter(|ncg| pixel < ncg.pixels) {
         next.strength = (link.strength + f64::from(ncg.rate) * gradient * link.weight).clamp(0.0, 1.0);

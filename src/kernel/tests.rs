@@ -135,7 +135,7 @@ proptest! {
     #[test]
     fn updates_match(
         hidden in size(), pixels in size(), labels in 0..3_usize, batch in 1..8_usize, scale in scale(), seed: u64,
-        [grey, ncg, momentum, decay, parallel] in any::<[bool; 5]>(),
+        [grey, ncg, momentum, decay, parallel, fade] in any::<[bool; 6]>(),
     ) {
         let visible = pixels + labels;
         let rule = Rule {
@@ -143,6 +143,7 @@ proptest! {
             momentum: if momentum { 0.5 } else { 0.0 },
             shrink: if decay { 0.01 } else { 0.0 },
             ncg: ncg.then_some(NcgRule { rate: 0.5, on_at: 0.55, off_below: 0.45, pixels }),
+            fade: (fade && !ncg).then_some(0.001),
         };
         for isa in Isa::available() {
             let mut case = Case::new(hidden, visible, scale, seed);

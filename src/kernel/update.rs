@@ -20,6 +20,8 @@ pub struct Rule {
     pub momentum: f32,
     pub shrink: f32,
     pub ncg: Option<NcgRule>,
+    /// If given, absent links learn too, and lose this share of their weight on top of `shrink`.
+    pub fade: Option<f32>,
 }
 
 /// `S ← clip(S + rate·G ⊙ W, 0, 1)`, for the links to the first `pixels` visible units.
@@ -164,6 +166,15 @@ impl Phases {
         }
     }
 
+    /// Moves each hidden unit's `activity` this share of the way to its mean probability on the data.
+    pub fn follow_activity(&self, activity: &mut [f32], share: f32) {
+        activity.iter_mut().for_each(|activity| *activity *= 1.0 - share);
+        let per_row = share / self.batch as f32;
+        for row in 0..self.batch {
+            activity.iter_mut().zip(self.hidden.row(row)).for_each(|(activity, p)| *activity += per_row * p);
+        }
+    }
+
     /// Applies the rule to every link. `parallel` does not affect the result.
     pub fn update(&self, isa: Isa, rule: &Rule, links: Links<'_>, parallel: bool) -> Switches {
         let (hidden, visible) = (links.weights.hidden(), links.weights.visible());
@@ -204,14 +215,16 @@ impl Block<'_> {
     #[inline(always)]
     fn update<S: Simd, const N: usize>(&mut self, simd: S, phases: &Phases, rule: &Rule) -> Switches {
         let per_row = 1.0 / phases.batch as f32;
-        let only_gradient = self.velocity.is_none() && rule.shrink == 0.0;
+        let only_gradient = self.velocity.is_none() && rule.shrink == 0.0 && rule.fade.is_none();
+        let absent_shrink = Floats::splat(simd, -rule.shrink - rule.fade.unwrap_or(0.0));
         let hidden = &phases.hidden.tiles[self.tile..];
         let zero = Floats::splat(simd, 0.0);
         let mut switches = Switches::default();
         for pixel in 0..self.weights.len() {
             let (terms, present) = (phases.terms(pixel), self.mask[pixel]);
             let ncg = rule.ncg.filter(|ncg| pixel < ncg.pixels);
-            if terms.is_empty() && only_gradient || present == 0 && ncg.is_none() && self.velocity.is_none() {
+            let learning = if rule.fade.is_some() { self.real_units } else { present };
+            if terms.is_empty() && only_gradient || learning == 0 && ncg.is_none() && self.velocity.is_none() {
                 continue;
             }
             prefetch(self.weights.get(pixel + AHEAD..=pixel + AHEAD).unwrap_or_default());
@@ -238,12 +251,15 @@ impl Block<'_> {
                     self.weights[pixel].store(quarter, a.select(sum.mul_add(rule.rate * per_row, w), w));
                     continue;
                 }
-                let mut v = sum.mul_add(rule.rate * per_row, w * -rule.shrink);
+                let learns = mask32x16::from_bitmask(simd, learning >> (quarter * LANES));
+                let mut v =
+                    sum.mul_add(rule.rate * per_row, w * a.select(Floats::splat(simd, -rule.shrink), absent_shrink));
                 if let Some(velocity) = &mut self.velocity {
-                    v = a.select(without_dust(velocity[pixel].load(simd, quarter).mul_add(rule.momentum, v)), zero);
+                    v = learns
+                        .select(without_dust(velocity[pixel].load(simd, quarter).mul_add(rule.momentum, v)), zero);
                     velocity[pixel].store(quarter, v);
                 }
-                self.weights[pixel].store(quarter, a.select(without_dust(w + v), w));
+                self.weights[pixel].store(quarter, learns.select(without_dust(w + v), w));
             }
             if ncg.is_some() {
                 self.switch(pixel, next & self.real_units, &mut switches);

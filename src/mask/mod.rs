@@ -1,5 +1,7 @@
-//! Which links are present: fixed patterns, and the rule that rewires them.
+//! Which links are present: starting patterns, and the rules that rewire them.
 
+pub mod budget;
+mod correlated;
 pub mod ncg;
 mod pattern;
 

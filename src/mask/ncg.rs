@@ -38,8 +38,3 @@ pub fn thresholded(mask: &Mask, strength: &Grid, rule: NcgRule) -> Mask {
             || strength.get(unit, pixel) >= if mask.get(unit, pixel) { rule.off_below } else { rule.on_at }
     })
 }
-
-/// The mask that moving the threshold would give.
-pub fn at_threshold(mask: &Mask, strength: &Grid, settings: &Settings, threshold: f64, pixels: usize) -> Mask {
-    thresholded(mask, strength, rule(&Settings { threshold, ..settings.clone() }, pixels))
-}

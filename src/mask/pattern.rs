@@ -3,7 +3,7 @@
 use rand::RngExt;
 
 use crate::experiment::{PatternName, Settings};
-use crate::kernel::{Mask, Noise};
+use crate::kernel::{BitRows, Mask, Noise};
 
 /// The sizes that a mask is laid over.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,16 +46,22 @@ pub enum Pattern<'a> {
     Stairs,
     Cross,
     Random { density: f64 },
+    Correlated { neighbors: usize, rows: &'a BitRows },
     Stencil(&'a [[i32; 2]]),
     Given(&'a Mask),
 }
 
 impl<'a> Pattern<'a> {
-    /// `file` is the content of `mask.path`. An error names the key that does not fit.
-    pub fn of(settings: &'a Settings, canvas: Canvas, file: Option<&'a Mask>) -> Result<Self, String> {
+    /// `file` is the content of `mask.path`, and `rows` the training data. An error names the key that does not fit.
+    pub fn of(
+        settings: &'a Settings,
+        canvas: Canvas,
+        file: Option<&'a Mask>,
+        rows: Option<&'a BitRows>,
+    ) -> Result<Self, String> {
         let (neighbors, pixels) = (settings.neighbors, canvas.pixels());
         Ok(match settings.pattern {
-            PatternName::Line | PatternName::Spiral if neighbors > pixels => {
+            PatternName::Line | PatternName::Spiral | PatternName::Data if neighbors > pixels => {
                 return Err(format!("`mask.neighbors` must be from 1 to the data's {pixels} pixels, not {neighbors}"));
             }
             PatternName::Dense => Self::Dense,
@@ -64,6 +70,9 @@ impl<'a> Pattern<'a> {
             PatternName::Stairs => Self::Stairs,
             PatternName::Cross => Self::Cross,
             PatternName::Random => Self::Random { density: settings.density },
+            PatternName::Data => {
+                Self::Correlated { neighbors, rows: rows.ok_or("the pattern \"data\" needs training data")? }
+            }
             PatternName::Stencil => {
                 Self::Stencil(settings.stencil.as_ref().ok_or("the pattern \"stencil\" needs `mask.stencil`")?)
             }
@@ -92,6 +101,9 @@ impl<'a> Pattern<'a> {
             Self::Given(mask) => mask.get(unit, pixel),
             _ => false,
         });
+        if let Self::Correlated { neighbors, rows } = *self {
+            super::correlated::link(&mut mask, canvas, rows, neighbors);
+        }
         for unit in 0..canvas.hidden {
             let anchor = canvas.anchor(unit);
             offsets.iter().for_each(|&offset| mask.set(unit, canvas.pixel_at(anchor, offset), true));
@@ -110,7 +122,7 @@ impl<'a> Pattern<'a> {
             Self::Stairs => Some((0..height).flat_map(|row| [[row, row], [row, row + 1]]).collect()),
             Self::Cross => Some((0..width).map(|column| [0, column]).chain((1..height).map(|row| [row, 0])).collect()),
             Self::Stencil(offsets) => Some(offsets.to_vec()),
-            Self::Dense | Self::Line { .. } | Self::Random { .. } | Self::Given(_) => None,
+            Self::Dense | Self::Line { .. } | Self::Random { .. } | Self::Correlated { .. } | Self::Given(_) => None,
         }
     }
 }

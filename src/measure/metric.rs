@@ -32,6 +32,7 @@ metrics! {
     AccuracyExact "accuracy_exact" "Training accuracy, exact rule",
     AccuracyExactTest "accuracy_exact_test" "Test accuracy, exact rule",
     AccuracyTest "accuracy_test" "Test accuracy",
+    Beta "beta" "Chosen β",
     DegreeMax "degree_max" "Most links of a unit",
     DegreeMean "degree_mean" "Links per hidden unit",
     DegreeMin "degree_min" "Fewest links of a unit",

@@ -1,6 +1,7 @@
 //! Numbers about a model. Nothing here can change a run.
 
 mod ais;
+mod confusion;
 mod estimate;
 mod exact;
 mod metric;
@@ -10,9 +11,11 @@ mod schedule;
 #[cfg(test)]
 mod tests;
 mod truncation;
+pub mod whole;
 pub mod wiring;
 
 pub use ais::{Effort, StartEstimate};
+pub use confusion::Confusion;
 pub use estimate::{Doubt, Estimate, Estimator, Job};
 pub use exact::check_exact;
 pub use metric::{Metric, Values};

@@ -1,6 +1,6 @@
 //! Figures about a mask, its strengths and its units.
 
-use crate::kernel::{BitRows, Grid, Mask, ones};
+use crate::kernel::{BitRows, Grid, Mask, links_in_memory_order, ones};
 use crate::rbm::Rbm;
 
 /// Counts in bins of equal width.
@@ -21,14 +21,26 @@ impl Histogram {
         Self { from: f64::from(low) - 0.5, width: width.into(), counts }
     }
 
-    pub fn of_strengths(strength: &Grid, pixels: usize) -> Self {
+    /// Of strengths or scores. The last bin also holds those past `top`.
+    pub fn of_standing(values: &Grid, top: f32, pixels: usize) -> Self {
+        Self::of(links_in_memory_order(values.hidden(), pixels).map(|(unit, pixel)| values.get(unit, pixel)), 0.0, top)
+    }
+
+    /// Of the weights of the links to pixels that are present, centred on zero.
+    pub fn of_weights(rbm: &Rbm) -> Self {
+        let present = || {
+            links_in_memory_order(rbm.hidden(), rbm.layout.pixels()).filter(|&(unit, pixel)| rbm.mask.get(unit, pixel))
+        };
+        let weights = || present().map(|(unit, pixel)| rbm.weights.get(unit, pixel));
+        let end = weights().map(f32::abs).fold(1e-6, f32::max);
+        Self::of(weights(), -end, end)
+    }
+
+    fn of(values: impl Iterator<Item = f32>, low: f32, high: f32) -> Self {
         const BINS: usize = 50;
         let mut counts = vec![0; BINS];
-        for unit in 0..strength.hidden() {
-            (0..pixels)
-                .for_each(|pixel| counts[((strength.get(unit, pixel) * BINS as f32) as usize).min(BINS - 1)] += 1);
-        }
-        Self { from: 0.0, width: 1.0 / BINS as f64, counts }
+        values.for_each(|value| counts[(((value - low) / (high - low) * BINS as f32) as usize).min(BINS - 1)] += 1);
+        Self { from: low.into(), width: f64::from(high - low) / BINS as f64, counts }
     }
 }
 

@@ -3,7 +3,7 @@
 use super::palette::{ABOUT_THRESHOLD, ABSENT, AMOUNT, BLUE, DIVERGING, Rgb, Scale, VERMILION};
 use crate::experiment::show_number;
 use crate::kernel::Mask;
-use crate::train::Snapshot;
+use crate::train::{Snapshot, Standing};
 
 /// A scale is set from about this many links.
 const SAMPLED_LINKS: usize = 20_000;
@@ -34,25 +34,24 @@ impl<'a> Painter<'a> {
     /// The change lens compares with `since`.
     pub fn new(lens: Lens, snapshot: &'a Snapshot, since: &'a Snapshot, dark: bool) -> Self {
         let (rbm, mask) = (&snapshot.rbm, &snapshot.rbm.mask);
-        match (lens, &snapshot.strength) {
+        match (lens, snapshot.standing()) {
             (Lens::Weights, _) => {
                 Self::signed(snapshot, move |unit, pixel| mask.get(unit, pixel).then(|| rbm.weights.get(unit, pixel)))
             }
-            (Lens::Strength, Some(strength)) => {
-                let threshold = snapshot.settings.threshold as f32;
+            (Lens::Strength, Some(Standing { values, line, top, line_name, .. })) => {
                 let share = move |s: f32| {
-                    if s < threshold {
-                        0.5 * s / threshold
-                    } else {
-                        1.0 - 0.5 * (1.0 - s) / (1.0 - threshold).max(1e-6)
-                    }
+                    if s < line { 0.5 * s / line } else { 1.0 - 0.5 * (top - s) / (top - line).max(1e-6) }
                 };
                 Self {
                     legend: Legend {
-                        scale: Some((&ABOUT_THRESHOLD, "0".into(), "1".into())),
-                        keys: vec![(ABOUT_THRESHOLD.at(0.5), "at the threshold")],
+                        scale: Some((
+                            &ABOUT_THRESHOLD,
+                            "0".into(),
+                            show_number((f64::from(top) * 100.0).round() / 100.0),
+                        )),
+                        keys: vec![(ABOUT_THRESHOLD.at(0.5), line_name)],
                     },
-                    colour: Box::new(move |unit, pixel| ABOUT_THRESHOLD.at(share(strength.get(unit, pixel)))),
+                    colour: Box::new(move |unit, pixel| ABOUT_THRESHOLD.at(share(values.get(unit, pixel)))),
                 }
             }
             (Lens::Mask | Lens::Strength, _) => Self {
@@ -104,7 +103,8 @@ impl<'a> Painter<'a> {
         }
     }
 
-    fn signed(snapshot: &Snapshot, value: impl Fn(usize, usize) -> Option<f32> + 'a) -> Self {
+    /// Any signed number for each link, on a scale centred on zero. `None` is an absent link.
+    pub fn signed(snapshot: &Snapshot, value: impl Fn(usize, usize) -> Option<f32> + 'a) -> Self {
         let end = high_end(snapshot, |unit, pixel| value(unit, pixel).map(f32::abs)).max(1e-4);
         let shown = show_number(format!("{end:.1e}").parse().unwrap_or(1.0));
         let end: f32 = shown.parse().unwrap_or(end);
@@ -117,6 +117,11 @@ impl<'a> Painter<'a> {
                 value(unit, pixel).map_or(ABSENT, |value| DIVERGING.at(0.5 + 0.5 * value / end))
             }),
         }
+    }
+
+    pub fn without_keys(mut self) -> Self {
+        self.legend.keys.clear();
+        self
     }
 
     #[inline]

@@ -6,11 +6,13 @@
 //! F(x) = −xᵀd − Σᵢ softplus(Cᵢx + bᵢ)
 //! ```
 
+mod complete;
 mod predict;
 mod sampler;
 
 use ndarray::{Array1, Array2};
 
+pub use complete::Completion;
 pub use predict::Prediction;
 pub use sampler::Sampler;
 

@@ -96,11 +96,17 @@ impl<'a> Sampler<'a> {
         }
     }
 
-    /// `P(x | P(h|x))` for real-valued rows.
-    pub fn reconstruct(&self, rows: &Matrix) -> Matrix {
+    /// `C·x` and `P(h=1|x)` for real-valued rows.
+    pub fn features(&self, rows: &Matrix) -> (Matrix, Matrix) {
         let (mut sums, mut hidden) = (Matrix::zeros(0, self.rbm.hidden()), Matrix::zeros(0, self.rbm.hidden()));
         self.tables.multiply_up(rows, &mut sums);
         self.hidden().probabilities(&sums, &mut hidden);
+        (sums, hidden)
+    }
+
+    /// `P(x | P(h|x))` for real-valued rows.
+    pub fn reconstruct(&self, rows: &Matrix) -> Matrix {
+        let (_, hidden) = self.features(rows);
         let (mut sums, mut visible) = (Matrix::zeros(0, rows.units()), Matrix::zeros(0, rows.units()));
         self.tables.multiply_down(&hidden, &mut sums);
         self.visible().probabilities(&sums, &mut visible);

@@ -88,6 +88,8 @@ pub(super) struct Coordinator {
     pub pace: Option<f64>,
     /// The epoch that a limited pace allows by now.
     pub horizon: f64,
+    /// The epoch at which playing pauses.
+    pub stop_at: f64,
     pub watched: Vec<RunKey>,
     pub wave_size: usize,
     pub queue: VecDeque<(Ticket, Pending)>,
@@ -118,6 +120,7 @@ impl Coordinator {
             mode: Mode::Paused,
             pace: None,
             horizon: 0.0,
+            stop_at: f64::MAX,
             watched: Vec::new(),
             wave_size: 1,
             queue: VecDeque::new(),
@@ -144,7 +147,8 @@ impl Coordinator {
         loop {
             self.dispatch();
             let working = self.is_working();
-            if !working && (self.mode != Mode::Playing || self.record.is_done()) {
+            if !working && (self.mode != Mode::Playing || self.record.is_done() || self.slowest_epoch() >= self.stop_at)
+            {
                 self.mode = Mode::Paused;
             }
             let resting = !working && self.mode == Mode::Paused;
@@ -177,10 +181,8 @@ impl Coordinator {
 
     fn obey(&mut self, command: Command) {
         match command {
-            Command::Play => {
-                (self.mode, self.horizon) = (Mode::Playing, self.slowest_epoch());
-                self.trail.clear();
-            }
+            Command::Play => self.play(f64::MAX),
+            Command::PlayUntil(epoch) => self.play(epoch),
             Command::Pause => self.pause(),
             Command::StepBatch => {
                 self.pause();
@@ -218,6 +220,11 @@ impl Coordinator {
                 }
             }
         }
+    }
+
+    fn play(&mut self, stop_at: f64) {
+        (self.mode, self.horizon, self.stop_at) = (Mode::Playing, self.slowest_epoch(), stop_at);
+        self.trail.clear();
     }
 
     /// Gives one more batch to the runs that are furthest behind.

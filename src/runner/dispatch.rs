@@ -122,7 +122,7 @@ impl Coordinator {
         let limit = match self.mode {
             Mode::Paused => return None,
             Mode::Playing if !self.options.watched => return idle.next().map(|run| (run, u64::MAX)),
-            Mode::Playing => self.pace.map_or(f64::MAX, |_| self.horizon),
+            Mode::Playing => self.pace.map_or(f64::MAX, |_| self.horizon).min(self.stop_at),
             Mode::Until { epoch, wave } => (wave == self.wave().start).then_some(epoch)?,
         };
         let (inputs, lead) = (&self.record.inputs, self.lead(active));

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use super::run::Run;
 use crate::data::Dataset;
 use crate::history::{Pending, Wanted};
-use crate::measure::{self, Estimator, GoOn, Job, Values};
+use crate::measure::{self, Estimator, GoOn, Job, Metric, Values};
 use crate::train::{Inputs, Plan, Purpose, Snapshot};
 
 /// Reading the clock after every batch would slow a tiny model.
@@ -82,7 +82,11 @@ pub(super) fn measure(
     go_on: GoOn<'_>,
 ) -> Option<Values> {
     match pending.wanted {
-        Wanted::Basics(switches) => Some(measure::basics(&pending.snapshot.rbm, data, switches)),
+        Wanted::Basics(switches) => {
+            let mut values = measure::basics(&pending.snapshot.rbm, data, switches);
+            pending.snapshot.chosen_beta.inspect(|chosen| values.set(Metric::Beta, chosen.beta));
+            Some(values)
+        }
         Wanted::Likelihood => likelihood(&pending.snapshot, data, estimator?, false, go_on),
     }
 }

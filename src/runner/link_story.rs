@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::replay::{LinkState, trace_link};
 use super::{Task, Wake};
-use crate::experiment::{Edit, show_number};
+use crate::experiment::{Edit, MaskRule, show_number};
 use crate::history::Record;
 use crate::train::Snapshot;
 
@@ -77,11 +77,19 @@ impl LinkStory {
 
     /// Why the link is as it is at `rows`.
     pub fn explain(&self, record: &Record, run: usize, rows: u64) -> String {
+        let by_budget =
+            |state: &LinkState| record.plan_of(run).settings_after(state.steps_applied).rule == MaskRule::Budget;
         let Some((before, after)) = self.switches().take_while(|(_, after)| after.rows <= rows).last() else {
             return match self.states().rfind(|state| state.rows <= rows) {
                 Some(state) if state.flips > 0 => "It has switched and switched back; replay is finding when.",
-                Some(state) if state.strength.is_none() => {
-                    "It has never switched: only NCG, a new pattern or painting can switch a link."
+                Some(state) if state.standing.is_none() => {
+                    "It has never switched: only a mask rule, a new pattern or painting can switch a link."
+                }
+                Some(state) if by_budget(state) && state.present => {
+                    "It has been present from the start: its score has never fallen below the cut-off."
+                }
+                Some(state) if by_budget(state) => {
+                    "It has been absent from the start: its score has never reached the cut-off."
                 }
                 Some(state) if state.present => {
                     "It has been present from the start: its strength has never fallen below the threshold."
@@ -103,6 +111,12 @@ impl LinkStory {
                 .map(|(index, step)| step.edit.describe(&plan.settings_after(index)))
                 .collect();
             return format!("{what} by a change: {}.", edits.join(", or "));
+        }
+        if let Some((score, cut_off)) = after.standing.filter(|_| by_budget(after)) {
+            let (weight, side) = (after.weight, if after.present { "above" } else { "below" });
+            return format!(
+                "{what}. Its weight, {weight:+.3}, gave it a score of {score:.4}, {side} the budget's cut-off of {cut_off:.4}."
+            );
         }
         let (weight, pull) = (before.weight, if (before.weight > 0.0) == after.present { "up" } else { "down" });
         if after.present {

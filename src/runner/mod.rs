@@ -5,9 +5,11 @@ mod dispatch;
 mod editing;
 mod jobs;
 pub mod link_story;
+pub mod probe;
 pub mod replay;
 mod run;
 pub mod samples;
+pub mod speed;
 mod task;
 #[cfg(test)]
 mod tests;
@@ -54,6 +56,8 @@ impl Options {
 #[derive(Debug)]
 pub enum Command {
     Play,
+    /// Plays, and pauses once the present wave has reached this epoch.
+    PlayUntil(f64),
     Pause,
     StepBatch,
     StepEpoch,

@@ -6,7 +6,7 @@ use super::jobs;
 use super::run::Run;
 use crate::history::Record;
 use crate::measure::{Effort, Estimator, GoOn, Values};
-use crate::train::Snapshot;
+use crate::train::{Snapshot, Trace, Trainer};
 
 /// Shows `visit` the run after every batch and change from `from` to `rows`, until it says no.
 /// Returns the run at `rows`, before the changes there.
@@ -38,13 +38,27 @@ pub fn refine(record: &Record, run: usize, rows: u64, go_on: GoOn<'_>) -> Option
     jobs::likelihood(&snapshot, &record.inputs.data, Estimator::Ais(Effort::Full), true, go_on)
 }
 
+/// The batch that follows a snapshot of a run, trained on a copy.
+pub fn trace_batch(record: &Record, run: usize, from: &Snapshot) -> Result<Trace, String> {
+    const MOST_STATES: usize = 1 << 30;
+    let mut trainer = Trainer::new(from.clone(), record.inputs.clone());
+    let due = record.plan_of(run).steps.iter().skip(from.steps_applied).take_while(|step| step.rows <= from.rows);
+    due.for_each(|step| trainer.apply(&step.edit));
+    let (settings, units) = (&trainer.state().settings, from.rbm.hidden() + from.rbm.visible() + 128);
+    if settings.steps * settings.batch.min(record.inputs.data.train.len()) * units > MOST_STATES {
+        return Err("This batch has too many states to keep. Lower the Gibbs steps or the batch size.".to_owned());
+    }
+    trainer.trace().map_err(|error| format!("This batch cannot be shown: {error}."))
+}
+
 /// One link at one moment.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct LinkState {
     pub rows: u64,
     pub steps_applied: usize,
     pub weight: f32,
-    pub strength: Option<f32>,
+    /// Its strength or score, and the threshold or cut-off.
+    pub standing: Option<(f32, f32)>,
     pub present: bool,
     pub flips: u16,
 }
@@ -55,7 +69,7 @@ impl LinkState {
             rows: snapshot.rows,
             steps_applied: snapshot.steps_applied,
             weight: snapshot.rbm.weights.get(unit, pixel),
-            strength: snapshot.strength.as_ref().map(|strength| strength.get(unit, pixel)),
+            standing: snapshot.standing().map(|standing| (standing.values.get(unit, pixel), standing.line)),
             present: snapshot.rbm.mask.get(unit, pixel),
             flips: snapshot.flips(unit, pixel),
         }

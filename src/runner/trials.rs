@@ -21,9 +21,9 @@ pub fn run_all(snapshot: &Snapshot, data: &Dataset, control: &Control<Trial>) {
     let (rbm, quick) = (&snapshot.rbm, Estimator::Ais(Effort::Quick));
     let mut estimators = vec![quick];
     estimators.extend(measure::check_exact(rbm.layout, rbm.hidden()).is_ok().then_some(Estimator::Exact));
-    estimators.extend(
-        [100, 1000, 10_000, 100_000].into_iter().flat_map(|samples| [Estimator::MonteCarlo { samples }; REPEATS]),
-    );
+    // The thesis goes up to a million samples, which only a small model can afford.
+    let sizes = [100, 1000, 10_000, 100_000].into_iter().chain((rbm.visible() <= 25).then_some(1_000_000));
+    estimators.extend(sizes.flat_map(|samples| [Estimator::MonteCarlo { samples }; REPEATS]));
     estimators.extend([quick; REPEATS - 1]);
     estimators.extend((!data.is_blank).then_some(Estimator::Truncation));
     estimators.push(Estimator::Ais(Effort::Full));

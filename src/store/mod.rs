@@ -1,6 +1,8 @@
 //! Files: experiments, models, masks and run folders. Each is written whole or not at all.
 
+mod checkpoint;
 mod experiment_file;
+mod features;
 mod folder;
 mod folder_reading;
 mod manifest;
@@ -18,6 +20,7 @@ mod tests;
 use std::path::Path;
 
 pub use experiment_file::{load_inputs, read_experiment, save_experiment};
+pub use features::save_features;
 pub use folder::RunFolder;
 pub use mask_file::{read_mask, save_mask};
 pub use model_file::{fit_to_data, load_data_for, read_model, save_model};

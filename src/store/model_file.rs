@@ -1,4 +1,4 @@
-//! Models and checkpoints as `.npz` files. A checkpoint is a model with a few more arrays.
+//! Models as `.npz` files.
 
 use std::io::{BufReader, Read, Seek};
 use std::path::Path;
@@ -8,12 +8,12 @@ use ndarray_npy::NpzWriter;
 
 use super::npy::{Npy, Npz};
 use super::staging::{Output, Written, write_whole};
-use super::{At, StoreError, extension, rbm_text};
+use super::{At, StoreError, checkpoint, extension, rbm_text};
 use crate::data::Dataset;
 use crate::experiment::Settings;
-use crate::kernel::{BitRows, Grid, Mask, Switches, Vector};
+use crate::kernel::{Grid, Mask, Vector};
 use crate::rbm::{Layout, Rbm};
-use crate::train::{Snapshot, Velocity};
+use crate::train::Snapshot;
 
 const FORMAT: u64 = 1;
 
@@ -31,28 +31,15 @@ pub(super) fn write(output: &mut Output<'_>, snapshot: &Snapshot, as_checkpoint:
     if let Some(strength) = &snapshot.strength {
         npz.add_array("strength", &strength.to_array())?;
     }
+    if let Some(budget) = &snapshot.budget {
+        npz.add_array("score", &budget.score.to_array())?;
+    }
     npz.add_array("format", &arr0(FORMAT))?;
     npz.add_array("image_shape", &arr1(&[rbm.layout.height as u64, rbm.layout.width as u64]))?;
     npz.add_array("labels", &arr0(rbm.layout.classes as u64))?;
     npz.add_array("softmax_labels", &arr0(u64::from(rbm.layout.softmax)))?;
     if as_checkpoint {
-        let Switches { added, removed } = snapshot.unreported;
-        let clock = [snapshot.seed, snapshot.rows, snapshot.steps_applied as u64, snapshot.measured_at, added, removed];
-        npz.add_array("clock", &arr1(&clock))?;
-        if let Some(flips) = &snapshot.flips {
-            npz.add_array("flips", &flips.to_array())?;
-        }
-        if let Some(velocity) = &snapshot.velocity {
-            npz.add_array("weights_velocity", &velocity.weights.to_array())?;
-            npz.add_array("visible_bias_velocity", &vector(&velocity.visible_bias))?;
-            npz.add_array("hidden_bias_velocity", &vector(&velocity.hidden_bias))?;
-        }
-        if let Some(chains) = &snapshot.chains {
-            npz.add_array(
-                "chains",
-                &Array2::from_shape_fn((chains.len(), chains.units()), |(row, unit)| u8::from(chains.get(row, unit))),
-            )?;
-        }
+        checkpoint::write(&mut npz, snapshot)?;
     }
     npz.finish()?;
     Ok(())
@@ -81,17 +68,11 @@ fn read_arrays<R: Read + Seek>(mut npz: Npz<R>) -> Result<Snapshot, String> {
     let visible_bias = npz.optional("visible_bias", vector)?.ok_or_else(|| missing("visible_bias"))?;
     let hidden_bias = npz.optional("hidden_bias", vector)?.ok_or_else(|| missing("hidden_bias"))?;
     let (hidden, visible) = (hidden_bias.len(), visible_bias.len());
-    let links = |array: &Npy| match matrix(array)? {
-        links if links.dim() == (hidden, visible) => Ok(links),
-        links if links.dim() == (visible, hidden) => Ok(links.reversed_axes()),
-        links => Err(format!(
-            "its shape is {:?}, but the biases are of {hidden} hidden and {visible} visible units",
-            links.shape()
-        )),
-    };
-    let grid = |array: &Npy| Ok(Grid::from_array(links(array)?.view()));
+    let grid = |array: &Npy| grid(array, hidden, visible);
     let weights = npz.optional("weights", grid)?.ok_or_else(|| missing("weights"))?;
-    let mask = npz.optional("mask", |array| Ok(Mask::from_array(links(array)?.mapv(|link| link != 0.0).view())))?;
+    let mask = npz.optional("mask", |array| {
+        Ok(Mask::from_array(links(array, hidden, visible)?.mapv(|link| link != 0.0).view()))
+    })?;
     let layout = match npz.optional("image_shape", whole)?.as_deref() {
         Some(&[height, width])
             if height * width > 0 && height.saturating_mul(width).saturating_add(classes) == visible =>
@@ -110,28 +91,7 @@ fn read_arrays<R: Read + Seek>(mut npz: Npz<R>) -> Result<Snapshot, String> {
     let mut snapshot =
         Snapshot { strength: npz.optional("strength", grid)?, ..Snapshot::of(rbm, Settings::default(), 0) };
 
-    if let Some(&[seed, rows, steps, measured_at, added, removed]) =
-        npz.optional("clock", Npy::exactly::<u64>)?.as_ref().and_then(|clock| clock.as_slice())
-    {
-        snapshot = Snapshot {
-            seed,
-            rows,
-            steps_applied: steps as usize,
-            measured_at,
-            unreported: Switches { added, removed },
-            ..snapshot
-        };
-    }
-    snapshot.flips =
-        npz.optional("flips", |array| Ok(Grid::from_array(links(array)?.mapv(|count| count as u16).view())))?;
-    let biases = npz.optional("visible_bias_velocity", vector)?.zip(npz.optional("hidden_bias_velocity", vector)?);
-    snapshot.velocity = npz
-        .optional("weights_velocity", grid)?
-        .zip(biases)
-        .map(|(weights, (visible_bias, hidden_bias))| Velocity { weights, visible_bias, hidden_bias });
-    let chains = npz.optional("chains", matrix)?.filter(|chains| chains.ncols() == visible);
-    snapshot.chains =
-        chains.map(|chains| BitRows::from_fn(chains.nrows(), visible, |row, unit| chains[[row, unit]] != 0.0));
+    checkpoint::read(&mut npz, &mut snapshot)?;
     Ok(snapshot)
 }
 
@@ -143,11 +103,26 @@ fn finite(array: &Npy) -> Result<ndarray::ArrayD<f32>, String> {
     }
 }
 
-fn vector(array: &Npy) -> Result<Vector, String> {
+pub(super) fn links(array: &Npy, hidden: usize, visible: usize) -> Result<Array2<f32>, String> {
+    match matrix(array)? {
+        links if links.dim() == (hidden, visible) => Ok(links),
+        links if links.dim() == (visible, hidden) => Ok(links.reversed_axes()),
+        links => Err(format!(
+            "its shape is {:?}, but the biases are of {hidden} hidden and {visible} visible units",
+            links.shape()
+        )),
+    }
+}
+
+pub(super) fn grid(array: &Npy, hidden: usize, visible: usize) -> Result<Grid, String> {
+    Ok(Grid::from_array(links(array, hidden, visible)?.view()))
+}
+
+pub(super) fn vector(array: &Npy) -> Result<Vector, String> {
     Ok(finite(array)?.iter().copied().collect::<Vec<f32>>().as_slice().into())
 }
 
-fn matrix(array: &Npy) -> Result<Array2<f32>, String> {
+pub(super) fn matrix(array: &Npy) -> Result<Array2<f32>, String> {
     finite(array)?.into_dimensionality::<Ix2>().map_err(|_| "it must have two dimensions".to_owned())
 }
 

@@ -1,8 +1,8 @@
 //! Contrastive divergence: the data's phase and the chains' phase for some rows of a batch.
 
-use super::{Phase, Snapshot};
+use super::{Phase, Snapshot, Trace};
 use crate::data::Split;
-use crate::kernel::{BitRows, Chains, Matrix, Noise, Phases, Tables};
+use crate::kernel::{BitRows, Chains, Matrix, Noise, Phases, Rule, Tables};
 
 /// One thread's share of a batch.
 #[derive(Clone)]
@@ -16,6 +16,8 @@ pub(super) struct Share {
     /// Ends as x̃.
     chains: Chains,
     chain_p: Matrix,
+    /// If present, it gets `h` and `x̃` of each Gibbs step.
+    pub trail: Option<Vec<(BitRows, BitRows)>>,
 }
 
 impl Share {
@@ -27,6 +29,7 @@ impl Share {
             p: Matrix::zeros(0, hidden),
             chains: Chains::new(0, hidden, visible),
             chain_p: Matrix::zeros(0, hidden),
+            trail: None,
         }
     }
 
@@ -74,6 +77,9 @@ impl Share {
             done(Phase::Sampling);
             chains.sum_up(tables);
             done(Phase::Up);
+            if let Some(trail) = &mut self.trail {
+                trail.push((chains.hidden.states.clone(), chains.visible.states.clone()));
+            }
         }
 
         // p̃ = P(h=1|x̃)
@@ -84,6 +90,12 @@ impl Share {
     pub fn add_to(&self, phases: &mut Phases) {
         phases.set_data(self.first, &self.x, (self.grey.rows() > 0).then_some(&self.grey), &self.p);
         phases.set_chains(self.first, &self.chains.visible.states, &self.chain_p);
+    }
+
+    pub fn into_trace(self, before: Snapshot, after: Snapshot, rule: Rule) -> Trace {
+        let bits = |row: usize, values: &mut [f32]| values.copy_from_slice(&self.x.values(row));
+        let x = if self.grey.rows() > 0 { self.grey } else { Matrix::from_rows(self.x.len(), self.x.units(), bits) };
+        Trace { before, after, rule, x, p: self.p, steps: self.trail.unwrap_or_default(), chain_p: self.chain_p }
     }
 
     pub fn leave_chains(&self, left: &mut BitRows) {

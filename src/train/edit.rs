@@ -1,9 +1,9 @@
 //! What a change does to a run.
 
-use super::snapshot::Velocity;
-use super::{Inputs, Purpose, Snapshot};
+use super::{ChosenBeta, Inputs, Parameters, Purpose, Snapshot};
 use crate::experiment::{Edit, MaskRule, Sampler};
 use crate::kernel::{Counts, Grid, Mask, Vector};
+use crate::mask::budget::Budget;
 use crate::mask::ncg;
 
 impl Snapshot {
@@ -17,13 +17,23 @@ impl Snapshot {
             self.rewire(self.laid_pattern(inputs));
             self.strength = None;
         }
-        self.follow_settings();
+        self.follow_settings(inputs);
+        // Whoever moves the budget wants to see it act, so the gradual thinning of the start is dropped.
+        if let Some(budget) = self.budget.as_mut().filter(|_| edit.set.get("mask.budget").is_some()) {
+            budget.ramp_rows = 0;
+            self.keep_to_budget(inputs);
+        }
         let mut mask = self.rbm.mask.clone();
         for (links, present) in [(&edit.add, true), (&edit.remove, false)] {
             for &[unit, pixel] in links {
                 mask.set(unit, pixel, present);
                 // Without the strength, the next batch of NCG would undo the painting.
                 self.strength.iter_mut().for_each(|strength| strength.set(unit, pixel, f32::from(present)));
+                if let Some(budget) = &self.budget {
+                    let weight =
+                        budget.painted(self.rbm.weights.get(unit, pixel), inputs.pixel_means()[pixel], present);
+                    self.rbm.weights.set(unit, pixel, weight);
+                }
             }
         }
         self.rewire(mask);
@@ -35,7 +45,7 @@ impl Snapshot {
     }
 
     /// Creates the state that the settings call for, and drops the rest.
-    pub(super) fn follow_settings(&mut self) {
+    pub(super) fn follow_settings(&mut self, inputs: &Inputs) {
         let (hidden, visible, pixels) = (self.rbm.hidden(), self.rbm.visible(), self.rbm.layout.pixels());
         let strength = self.strength.take();
         if self.settings.rule == MaskRule::Ncg {
@@ -46,7 +56,17 @@ impl Snapshot {
             self.rewire(ncg::thresholded(&self.rbm.mask, &strength, ncg::rule(&self.settings, pixels)));
             self.strength = Some(strength);
         }
-        let at_rest = || Velocity {
+        let end = inputs.rows_at(self.settings.epochs);
+        if self.settings.rule != MaskRule::Budget {
+            self.budget = None;
+        } else if self.budget.is_none() {
+            self.budget = Some(Budget::new(&self.rbm.mask, pixels, if self.rows == 0 { end } else { 0 }));
+            self.flips.get_or_insert_with(|| Counts::zeros(hidden, visible));
+            self.keep_to_budget(inputs);
+        }
+        let chosen = self.chosen_beta.unwrap_or(ChosenBeta::new(self.rows, end));
+        self.chosen_beta = self.settings.beta.is_none().then_some(chosen);
+        let at_rest = || Parameters {
             weights: Grid::zeros(hidden, visible),
             visible_bias: Vector::zeros(visible),
             hidden_bias: Vector::zeros(hidden),
@@ -54,15 +74,5 @@ impl Snapshot {
         let velocity = self.velocity.take();
         self.velocity = (self.settings.momentum > 0.0).then(|| velocity.unwrap_or_else(at_rest));
         self.chains.take_if(|_| self.settings.sampler != Sampler::Pcd);
-    }
-
-    /// Replaces the mask, counting every switch.
-    fn rewire(&mut self, mask: Mask) {
-        for (unit, pixel) in mask.differences(&self.rbm.mask) {
-            let flips = self.flips.get_or_insert_with(|| Counts::zeros(mask.hidden(), mask.visible()));
-            flips.set(unit, pixel, flips.get(unit, pixel).saturating_add(1));
-            *if mask.get(unit, pixel) { &mut self.unreported.added } else { &mut self.unreported.removed } += 1;
-        }
-        self.rbm.mask = mask;
     }
 }

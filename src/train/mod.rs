@@ -1,15 +1,23 @@
 //! One batch of learning, and the plain value that holds a run between batches.
 
+mod average;
+mod choose_beta;
 mod divergence;
 mod edit;
 mod plan;
+mod rewire;
 mod snapshot;
 #[cfg(test)]
 mod tests;
+mod trace;
 mod trainer;
 
+pub use average::Average;
+pub use choose_beta::ChosenBeta;
 pub use plan::{Inputs, Plan, Step};
-pub use snapshot::{Snapshot, Velocity};
+pub use rewire::Standing;
+pub use snapshot::{Parameters, Snapshot};
+pub use trace::Trace;
 pub use trainer::{Diverged, Phase, Trainer};
 
 use crate::kernel::Noise;
@@ -24,6 +32,7 @@ pub enum Purpose {
     Strengths,
     Measuring,
     Display,
+    HoldingOut,
 }
 
 impl Purpose {

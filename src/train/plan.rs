@@ -1,7 +1,7 @@
 //! What an arm does from its start to its end, checked against the data.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::Snapshot;
 use crate::data::Dataset;
@@ -18,11 +18,25 @@ pub struct Inputs {
     pub masks: BTreeMap<String, Arc<Mask>>,
     /// By the value of `model.from`.
     pub models: BTreeMap<String, Arc<Snapshot>>,
+    pixel_means: Arc<OnceLock<Vec<f32>>>,
 }
 
 impl Inputs {
     pub fn new(data: Arc<Dataset>) -> Self {
-        Self { data, masks: BTreeMap::new(), models: BTreeMap::new() }
+        Self { data, masks: BTreeMap::new(), models: BTreeMap::new(), pixel_means: Arc::default() }
+    }
+
+    /// Over the training rows.
+    pub(super) fn pixel_means(&self) -> &[f32] {
+        self.pixel_means.get_or_init(|| {
+            let rows = &self.data.train;
+            let (mut row, mut totals) = (vec![0.0; self.data.visible()], vec![0.0; self.data.pixels()]);
+            for index in 0..rows.len() {
+                rows.write_row(index, &mut row);
+                totals.iter_mut().zip(&row).for_each(|(total, &value)| *total += f64::from(value));
+            }
+            totals.into_iter().map(|total| (total / rows.len() as f64) as f32).collect()
+        })
     }
 
     pub fn epoch_at(&self, rows: u64) -> f64 {
@@ -53,6 +67,7 @@ impl Inputs {
             settings,
             canvas,
             settings.mask_path.as_ref().and_then(|path| self.masks.get(path)).map(Arc::as_ref),
+            (!self.data.is_blank).then_some(&self.data.train.bits),
         )
     }
 }

@@ -3,9 +3,10 @@
 use rand::RngExt;
 use rand_distr::StandardNormal;
 
-use super::{Inputs, Purpose};
+use super::{Average, ChosenBeta, Inputs, Purpose};
 use crate::experiment::{Init, MaskRule, PatternName, Settings};
 use crate::kernel::{BitRows, Counts, Grid, Mask, Switches, Vector};
+use crate::mask::budget::Budget;
 use crate::rbm::Rbm;
 
 /// A complete checkpoint. Random streams are not in it, because they follow from the seed and the clock.
@@ -20,20 +21,27 @@ pub struct Snapshot {
     pub settings: Settings,
     /// Present while NCG is on.
     pub strength: Option<Grid>,
+    /// Present while the budget rule is on.
+    pub budget: Option<Budget>,
     /// Present once a link could have switched.
     pub flips: Option<Counts>,
     /// Present while there is momentum.
-    pub velocity: Option<Velocity>,
+    pub velocity: Option<Parameters>,
     /// The chains of persistent CD.
     pub chains: Option<BitRows>,
+    /// Present during the epochs that are averaged.
+    pub average: Option<Average>,
+    /// Present while β is "auto".
+    pub chosen_beta: Option<ChosenBeta>,
     /// Switches since the last measurement.
     pub unreported: Switches,
     /// The clock at the last measurement.
     pub measured_at: u64,
 }
 
+/// A number for each weight and bias.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Velocity {
+pub struct Parameters {
     pub weights: Grid,
     pub visible_bias: Vector,
     pub hidden_bias: Vector,
@@ -53,6 +61,9 @@ impl Snapshot {
             flips: None,
             velocity: None,
             chains: None,
+            budget: None,
+            average: None,
+            chosen_beta: None,
             unreported,
             measured_at: 0,
         }
@@ -69,9 +80,14 @@ impl Snapshot {
         } else if settings.rule == MaskRule::Ncg {
             start.strength = saved.and_then(|saved| saved.strength.clone());
         }
-        start.follow_settings();
+        start.follow_settings(inputs);
         start.unreported = Switches::default();
         start
+    }
+
+    /// β_R as it is given or has been chosen.
+    pub fn beta(&self) -> f64 {
+        self.chosen_beta.map(|chosen| chosen.beta).or(self.settings.beta).unwrap_or(0.0)
     }
 
     pub fn flips(&self, unit: usize, pixel: usize) -> u16 {
@@ -79,7 +95,8 @@ impl Snapshot {
     }
 
     pub fn bytes(&self) -> usize {
-        let grids = 1 + usize::from(self.strength.is_some()) + usize::from(self.velocity.is_some());
+        let present = [self.strength.is_some(), self.budget.is_some(), self.velocity.is_some(), self.average.is_some()];
+        let grids = 1 + present.into_iter().filter(|&present| present).count();
         let chains = self.chains.as_ref().map_or(0, |chains| size_of_val(chains.words()));
         let biases = size_of::<f32>() * (self.rbm.hidden() + self.rbm.visible());
         let links =

@@ -76,9 +76,12 @@ const RICH: &str = "data = { source = 'digits', rows = 230, labels = true, binar
     model = { hidden = 70, label_units = 'softmax' }\nmask = { pattern = 'random', rule = 'ncg', hysteresis = 0.1 }\n\
     train = { batch = 50, steps = 2, rate = 0.1, sampler = 'pcd', momentum = 0.5, decay = 0.001 }";
 
+const BUDGET: &str = "epochs = 6\nmask = { rule = 'budget', budget = 0.3 }\nregularize.beta = 'auto'\n\
+    train = { rate = 0.1, average = 5.5, schedule = 'cosine' }";
+
 #[test]
 fn a_snapshot_is_a_complete_checkpoint() {
-    for settings in ["mask.rule = 'ncg'", RICH] {
+    for settings in ["mask.rule = 'ncg'", RICH, BUDGET] {
         let mut original = trainer(settings);
         train(&mut original, 7);
         let mut resumed = Trainer::new(original.state().clone(), original.inputs().clone());
@@ -151,4 +154,111 @@ fn bayesian_regularization_is_a_scaled_gradient_and_a_decay() {
 fn a_runaway_is_reported() {
     let mut trainer = trainer("train = { rate = 10.0, decay = 1.0 }");
     assert_eq!((0..100).try_for_each(|_| trainer.step()), Err(Diverged));
+}
+
+fn links(trainer: &Trainer) -> u32 {
+    trainer.state().rbm.degrees().iter().sum()
+}
+
+#[test]
+fn a_budget_thins_gradually_and_ends_exact_however_short_the_run() {
+    for epochs in [1, 3, 200] {
+        let mut trainer = trainer(&format!("epochs = {epochs}\nmask = {{ rule = 'budget', budget = 0.3 }}"));
+        let mut counts = vec![links(&trainer)];
+        for _ in 0..7 * epochs {
+            train(&mut trainer, 1);
+            counts.push(links(&trainer));
+        }
+        assert_eq!((counts[0], counts[7 * epochs]), (256, 77));
+        assert!(counts.is_sorted_by(|a, b| a >= b) && counts.iter().any(|count| (100..230).contains(count)));
+    }
+}
+
+#[test]
+fn a_budget_moves_both_ways_at_once_and_keeps_the_mean_inputs() {
+    let mut trainer = trainer("mask.rule = 'budget'\ntrain.rate = 0.1");
+    train(&mut trainer, 100);
+    let mean_inputs = |trainer: &Trainer| {
+        let (acting, _, b) = trainer.state().rbm.to_f64();
+        0.5 * acting.sum_axis(Axis(1)) + b
+    };
+    let before = mean_inputs(&trainer);
+    for (budget, expected) in [(0.125, 32), (0.75, 192), (0.0, 0), (1.0, 256)] {
+        set(&mut trainer, "mask.budget", budget);
+        assert_eq!(links(&trainer), expected);
+        assert!((mean_inputs(&trainer) - &before).iter().all(|shift| shift.abs() < 1e-4));
+    }
+}
+
+#[test]
+fn painted_links_survive_the_next_choice_of_a_budget() {
+    let mut trainer = trainer("epochs = 10\nmask.rule = 'budget'");
+    set(&mut trainer, "mask.budget", 0.5);
+    let find = |present: bool| (0..16).find(|&pixel| trainer.state().rbm.mask.get(0, pixel) == present).unwrap();
+    let (absent, present) = (find(false), find(true));
+    trainer.apply(&Edit { add: vec![[0, absent]], remove: vec![[0, present]], ..Edit::default() });
+    train(&mut trainer, 3);
+    assert!(trainer.state().rbm.mask.get(0, absent) && !trainer.state().rbm.mask.get(0, present));
+}
+
+#[test]
+fn a_run_ends_with_the_mean_of_its_last_epochs() {
+    let (mut plain, mut averaged) = (trainer("epochs = 3"), trainer("epochs = 3\ntrain.average = 2"));
+    train(&mut plain, 7);
+    let mut total = Array2::<f32>::zeros((16, 16));
+    for _ in 0..14 {
+        train(&mut plain, 1);
+        total += &plain.state().rbm.weights.to_array();
+    }
+    train(&mut averaged, 21);
+    assert!((averaged.state().rbm.weights.to_array() - total / 14.0).iter().all(|error| error.abs() < 1e-6));
+    assert!(averaged.state().rbm != plain.state().rbm);
+}
+
+#[test]
+fn schedules_scale_both_rates() {
+    let rule_at_half = |settings: &str| {
+        let mut trainer = trainer(&format!("epochs = 2\nmask.rule = 'ncg'\ntrain.rate = 0.1\n{settings}"));
+        train(&mut trainer, 7);
+        let rule = trainer.trace().unwrap().rule;
+        [rule.rate, rule.ncg.unwrap().rate].map(|rate| (rate * 1e4).round() / 1e4)
+    };
+    assert_eq!(rule_at_half("train.schedule = 'linear'\ntrain.final_share = 0.2"), [0.06, 0.3]);
+    assert_eq!(rule_at_half("train.schedule = 'exponential'\nmask.rate = 1"), [0.01, 1.0]);
+    assert_eq!(rule_at_half("mask.schedule = 'cosine'\nmask.final_share = 0"), [0.1, 0.25]);
+}
+
+#[test]
+fn an_automatic_beta_grows_as_data_gets_scarce_and_never_sees_the_test_rows() {
+    let chosen = |rows: usize, test_rows: usize| {
+        let mut trainer = trainer(&format!(
+            "epochs = {}\ndata = {{ source = 'digits', rows = {rows}, test_rows = {test_rows} }}\nregularize.beta = 'auto'\n\
+model = {{ hidden = 14, init_scale = 0.01 }}\ntrain = {{ batch = 20, rate = 0.05, steps = 1 }}",
+            40_000 / rows
+        ));
+        train(&mut trainer, 1100);
+        trainer.state().beta()
+    };
+    let scarce = chosen(100, 1000);
+    assert!(scarce > 3.0 * chosen(2000, 1000) && scarce == chosen(100, 5));
+}
+
+#[test]
+fn a_trace_holds_the_numbers_that_made_the_update() {
+    let mut trainer =
+        trainer("mask = { pattern = 'random', rule = 'ncg', rate = 0.5 }\ntrain = { rate = 0.1, steps = 3 }");
+    train(&mut trainer, 5);
+    let trace = trainer.clone().trace().unwrap();
+    train(&mut trainer, 1);
+    assert!(trace.after == *trainer.state() && trace.steps.len() == 3 && trace.rows() == 5);
+    for ((unit, pixel), &present) in trace.before.rbm.mask.to_array().indexed_iter() {
+        let (gradient, weight) = (trace.gradient(unit, pixel), trace.before.rbm.weights.get(unit, pixel));
+        assert!((trace.weight_change(unit, pixel) - 0.1 * gradient * f32::from(present)).abs() < 1e-6);
+        let strength = trace.before.strength.as_ref().unwrap().get(unit, pixel);
+        assert!(
+            (strength + trace.standing_change(unit, pixel) - (strength + 0.5 * gradient * weight).clamp(0.0, 1.0))
+                .abs()
+                < 1e-6
+        );
+    }
 }

@@ -3,11 +3,12 @@
 use rand::seq::SliceRandom;
 use rayon::prelude::*;
 
+use super::choose_beta::HeldOut;
 use super::divergence::Share;
-use super::{Inputs, Purpose, Snapshot};
+use super::{Inputs, Purpose, Snapshot, Trace};
 use crate::experiment::{Edit, Sampler};
-use crate::kernel::{BitRows, Links, Phases, Precision, Rule, Switches, Tables, Vector};
-use crate::mask::ncg;
+use crate::kernel::{BitRows, Links, NcgRule, Phases, Precision, Rule, Switches, Tables, Vector};
+use crate::mask::{budget, ncg};
 
 /// A parameter past this size has run away: `f32` can no longer resolve an input near zero.
 const DIVERGED_AT: f32 = 1e6;
@@ -35,7 +36,10 @@ pub struct Trainer {
     inputs: Inputs,
     tables: Tables,
     order: Vec<u32>,
-    ordered_epoch: Option<u64>,
+    /// The epoch that `order` is of, and whether it leaves out held rows.
+    ordered_for: Option<(u64, bool)>,
+    /// Present while β is being chosen.
+    held_out: Option<HeldOut>,
     shares: Vec<Share>,
     phases: Phases,
     visible_gradient: Vector,
@@ -48,7 +52,8 @@ impl Trainer {
         Self {
             tables: state.rbm.tables(Precision::Sampling),
             order: Vec::new(),
-            ordered_epoch: None,
+            ordered_for: None,
+            held_out: None,
             shares: Vec::new(),
             phases: Phases::new(hidden, visible),
             visible_gradient: Vector::zeros(visible),
@@ -87,6 +92,15 @@ impl Trainer {
         self.step_with(1, &mut |_| {})
     }
 
+    /// Trains one batch, and returns all that it did.
+    pub fn trace(mut self) -> Result<Trace, Diverged> {
+        let (before, rule) = (self.state.clone(), self.rule());
+        self.shares = vec![Share::new(before.rbm.hidden(), before.rbm.visible())];
+        self.shares[0].trail = Some(Vec::new());
+        self.step()?;
+        Ok(self.shares.remove(0).into_trace(before, self.state, rule))
+    }
+
     /// The threads that a batch can keep busy.
     pub fn useful_threads(&self) -> usize {
         let (rbm, settings) = (&self.state.rbm, &self.state.settings);
@@ -118,13 +132,17 @@ impl Trainer {
         done(Phase::Sorting);
 
         self.update(parallel);
+        self.state.rows += rows as u64;
+        self.state.follow_average(&self.inputs);
+        self.follow_budget();
         done(Phase::Update);
+        self.tables.refresh(&self.state.rbm.weights, &self.state.rbm.mask, parallel);
+        done(Phase::Tables);
+        if let Some(held_out) = &self.held_out {
+            held_out.revise(&mut self.state, rows as u64, &self.tables, &self.inputs.data.train);
+        }
 
         let rbm = &self.state.rbm;
-        self.tables.refresh(&rbm.weights, &rbm.mask, parallel);
-        self.state.rows += rows as u64;
-        done(Phase::Tables);
-
         let in_range = |values: &[f32]| values.iter().fold(true, |sound, value| sound & (value.abs() < DIVERGED_AT));
         let sound = in_range(&[self.tables.largest()]) && in_range(&rbm.visible_bias) && in_range(&rbm.hidden_bias);
         if sound { Ok(()) } else { Err(Diverged) }
@@ -134,10 +152,14 @@ impl Trainer {
     fn load_batch(&mut self, threads: usize) -> (usize, usize) {
         let (data, rbm) = (&self.inputs.data.train, &self.state.rbm);
         let (epoch, seen) = (self.state.rows / data.len() as u64, (self.state.rows % data.len() as u64) as usize);
-        if self.ordered_epoch.replace(epoch) != Some(epoch) {
+        let holds = self.state.chosen_beta.is_some_and(|chosen| self.state.rows < chosen.settled_at);
+        if self.ordered_for.replace((epoch, holds)) != Some((epoch, holds)) {
+            self.held_out =
+                holds.then(|| self.held_out.take().unwrap_or_else(|| HeldOut::new(data.len(), self.state.seed)));
             self.order.clear();
             self.order.extend(0..data.len() as u32);
             self.order.shuffle(&mut Purpose::Order.noise(self.state.seed, epoch).rng());
+            self.held_out.iter().for_each(|held_out| held_out.replace_in(&mut self.order, epoch));
         }
         let batch = &self.order[seen..data.len().min(seen + self.state.settings.batch)];
         let each = batch.len().div_ceil(threads.max(1));
@@ -154,15 +176,23 @@ impl Trainer {
     /// V ← (μV + α·(α_R·G − λW)) ⊙ A        W += V        λ = decay + 2β_R / (X·H)
     /// ```
     /// The biases follow `mean(x − x̃)` and `mean(p − p̃)`, with momentum but no decay.
-    fn update(&mut self, parallel: bool) {
-        let Snapshot { rbm, settings, strength, flips, velocity, unreported, .. } = &mut self.state;
-        let decay = settings.decay + 2.0 * settings.beta / (rbm.visible() * rbm.hidden()) as f64;
-        let rule = Rule {
-            rate: (settings.rate * settings.alpha) as f32,
+    fn rule(&self) -> Rule {
+        let Snapshot { rbm, settings, strength, budget, rows, .. } = &self.state;
+        let (rate, mask_rate) = settings.rates_at(self.inputs.epoch_at(*rows) / settings.epochs.max(f64::MIN_POSITIVE));
+        let decay = settings.decay + 2.0 * self.state.beta() / (rbm.visible() * rbm.hidden()) as f64;
+        let ncg = || NcgRule { rate: (mask_rate * settings.alpha) as f32, ..ncg::rule(settings, rbm.layout.pixels()) };
+        Rule {
+            rate: (rate * settings.alpha) as f32,
             momentum: settings.momentum as f32,
-            shrink: (settings.rate * decay) as f32,
-            ncg: strength.is_some().then(|| ncg::rule(settings, rbm.layout.pixels())),
-        };
+            shrink: (rate * decay) as f32,
+            ncg: strength.is_some().then(ncg),
+            fade: budget.is_some().then_some((rate * budget::FADE) as f32),
+        }
+    }
+
+    fn update(&mut self, parallel: bool) {
+        let rule = self.rule();
+        let Snapshot { rbm, strength, flips, velocity, unreported, .. } = &mut self.state;
         let links = Links {
             weights: &mut rbm.weights,
             mask: &mut rbm.mask,
@@ -177,6 +207,21 @@ impl Trainer {
             velocity.as_mut().map(|v| (&mut v.visible_bias, &mut v.hidden_bias)).unzip();
         update_bias(&mut rbm.visible_bias, &self.visible_gradient, visible_velocity, &rule);
         update_bias(&mut rbm.hidden_bias, &self.hidden_gradient, hidden_velocity, &rule);
+    }
+
+    /// The last batch always chooses, so that a run ends on its budget.
+    fn follow_budget(&mut self) {
+        let Snapshot { budget: Some(budget), settings, rows, .. } = &mut self.state else { return };
+        let share = budget.activity_rate();
+        self.phases.follow_activity(&mut budget.activity, share);
+        budget.batches += 1;
+        let end = self.inputs.rows_at(settings.epochs);
+        if *rows >= end {
+            budget.ramp_rows = 0;
+        }
+        if *rows >= end || budget.is_due(end / settings.batch.min(self.inputs.data.train.len()) as u64) {
+            self.state.keep_to_budget(&self.inputs);
+        }
     }
 }
 

@@ -1,6 +1,7 @@
 //! Questions that need an answer before anything else is done.
 
 mod fork;
+mod gallery;
 mod path;
 
 use std::path::PathBuf;
@@ -18,6 +19,7 @@ use crate::train::Snapshot;
 
 pub enum Dialog {
     Keys,
+    Gallery(gallery::Gallery),
     Path(path::PathDialog),
     Fork(Box<fork::ForkDialog>),
     Unsaved(Departure),
@@ -32,12 +34,18 @@ pub enum Answer {
     Closed,
     Path(Errand, PathBuf),
     Leave(Departure),
+    /// Leave, but ask first if there is unsaved work.
+    Ask(Departure),
     SaveThen(Departure),
 }
 
 impl Dialog {
     pub fn open() -> Self {
         Self::Path(path::PathDialog::new(Errand::Open, None))
+    }
+
+    pub fn gallery(threads: usize) -> Self {
+        Self::Gallery(gallery::Gallery::new(threads))
     }
 
     pub fn path(errand: Errand, scene: &Scene) -> Self {
@@ -52,10 +60,12 @@ impl Dialog {
         let modal = Modal::new(egui::Id::unique("dialog"))
             .frame(egui::Frame::popup(&context.global_style()).inner_margin(16.0))
             .show(context, |ui| {
-                ui.set_width(520.0);
+                let width = if matches!(self, Self::Gallery(_)) { gallery::Gallery::WIDTH } else { 520.0 };
+                ui.set_width(width.min(context.content_rect().width() - 60.0));
                 ui.spacing_mut().item_spacing.y = 8.0;
                 match (&mut *self, scene) {
                     (Self::Keys, _) => key_list(ui),
+                    (Self::Gallery(gallery), _) => gallery.ui(ui, wake),
                     (Self::Path(dialog), _) => dialog.ui(ui, wake, busy),
                     (Self::Unsaved(departure), _) => {
                         question(ui, "Save this experiment first?", "Its changes and results have not been saved.");
@@ -91,7 +101,7 @@ impl Dialog {
                     scene.revise(Revision::Remove { arm });
                 }
             }
-            Self::Keys | Self::Path(_) | Self::Unsaved(_) => {}
+            Self::Keys | Self::Gallery(_) | Self::Path(_) | Self::Unsaved(_) => {}
         }
         Some(())
     }

@@ -19,6 +19,7 @@ impl Errand {
             Self::SaveExperiment => "Save the experiment file",
             Self::SaveModel => "Save the model",
             Self::SaveMask => "Save the mask",
+            Self::SaveFeatures => "Save the hidden features",
             Self::LoadMask => "Load a mask",
         }
     }
@@ -33,6 +34,9 @@ impl Errand {
             Self::SaveExperiment => "Only the settings and the changes, which `rbmscope run` replays exactly.",
             Self::SaveModel => "The moment on screen, as an .npz file that NumPy opens.",
             Self::SaveMask => "The moment on screen, as .csv, .png or .npy: a row for each hidden unit.",
+            Self::SaveFeatures => {
+                "What the hidden units make of every row, as an .npz data file that can train the next layer."
+            }
             Self::LoadMask => "A .csv, .png or .npy file with a row for each hidden unit, or a saved model.",
         }
     }
@@ -56,6 +60,7 @@ impl PathDialog {
             Errand::SaveFolder => "results".to_owned(),
             Errand::SaveExperiment => "experiment.toml".to_owned(),
             Errand::SaveModel => format!("{arm}.npz"),
+            Errand::SaveFeatures => format!("{arm}-features.npz"),
             Errand::SaveMask => format!("{arm}-mask.csv"),
             Errand::Open | Errand::ChooseData | Errand::LoadMask => String::new(),
         };
@@ -103,7 +108,7 @@ impl PathDialog {
             .map_or(PathBuf::from(text), |(rest, home)| home.join(rest));
         match (self.errand, crate::store::extension(&path).as_str()) {
             (Errand::SaveExperiment, ending) if ending != "toml" => path.with_added_extension("toml"),
-            (Errand::SaveModel, ending) if ending != "npz" => path.with_added_extension("npz"),
+            (Errand::SaveModel | Errand::SaveFeatures, ending) if ending != "npz" => path.with_added_extension("npz"),
             _ => path,
         }
     }

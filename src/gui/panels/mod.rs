@@ -5,7 +5,7 @@ mod settings;
 mod timeline;
 mod top_bar;
 
-pub use arms::Arms;
+pub use arms::arms;
 pub use settings::{SettingsPanel, automatic};
 pub use timeline::Timeline;
 pub use top_bar::top_bar;

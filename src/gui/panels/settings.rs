@@ -3,11 +3,11 @@
 use egui::{Align, DragValue, Layout, RichText, Role, Ui, collapsing_header::CollapsingState};
 
 use crate::experiment::{
-    MOST_RUNS, MaskRule, Overrides, PatternName, Revision, SETTINGS, Scope, Setting, Settings, Value, show_number,
+    MOST_RUNS, MaskRule, Overrides, PatternName, Revision, SETTINGS, Scope, Setting, Settings, Value, View, show_number,
 };
 use crate::gui::dialogs::Dialog;
 use crate::gui::files::Errand;
-use crate::gui::scene::{Action, Scene, Tab};
+use crate::gui::scene::{Action, Scene};
 use crate::gui::widgets::{choose, control, named};
 
 /// Each section's title, the table of the file that it shows, and whether it starts open.
@@ -122,7 +122,7 @@ fn apply(scene: &mut Scene, settings: &Settings, setting: &'static Setting, over
     let pattern = overrides.get("mask.pattern").and_then(Value::as_str);
     match setting.scope {
         Scope::Live if pattern == Some("file") => scene.show(Dialog::path(Errand::LoadMask, scene)),
-        Scope::Live if pattern == Some("stencil") && settings.stencil.is_none() => scene.tab = Tab::Wiring,
+        Scope::Live if pattern == Some("stencil") && settings.stencil.is_none() => scene.tab = View::Wiring,
         Scope::Live => scene.actions.push(Action::Change(overrides.into())),
         Scope::Start if untrained(scene.record.runs_of(scene.arm)) => {
             scene.revise(Revision::SetStart { arm: Some(scene.key().arm), overrides })
@@ -137,6 +137,7 @@ pub fn automatic(scene: &Scene, settings: &Settings, setting: &Setting) -> f64 {
     let (inputs, data) = (&scene.record.inputs, &scene.record.inputs.data);
     match setting.key {
         "mask.rate" => settings.mask_rate(),
+        "regularize.beta" => scene.snapshot().map_or(0.0, |snapshot| snapshot.beta()),
         "model.hidden" => inputs.hidden(settings) as f64,
         "data.rows" => data.train.len() as f64,
         "data.test_rows" => data.test.as_ref().map_or(1, |test| test.len()) as f64,
@@ -164,12 +165,17 @@ fn summary(scene: &Scene, settings: &Settings, section: &str) -> String {
         ),
         "model" => format!("{} hidden units", scene.record.inputs.hidden(settings)),
         "mask" if keeps_saved_mask(settings) => "as saved with the model".to_owned(),
-        "mask" => {
-            format!("{}{}", shown("mask.pattern"), if settings.rule == MaskRule::Ncg { ", then NCG" } else { "" })
-        }
+        "mask" => match settings.rule {
+            MaskRule::Fixed => shown("mask.pattern"),
+            MaskRule::Ncg => format!("{}, then NCG", shown("mask.pattern")),
+            MaskRule::Budget => format!("a budget of {} %", show_number(100.0 * settings.budget)),
+        },
         "train" => format!("CD-{}, α {}", settings.steps, shown("train.rate")),
-        "regularize" if (settings.alpha, settings.beta) == (1.0, 0.0) => "off".to_owned(),
-        "regularize" => format!("α {}, β {}", show_number(settings.alpha), show_number(settings.beta)),
+        "regularize" if (settings.alpha, settings.beta) == (1.0, Some(0.0)) => "off".to_owned(),
+        "regularize" => match settings.beta {
+            Some(beta) => format!("α {}, β {}", show_number(settings.alpha), show_number(beta)),
+            None => format!("β auto: {}", show_number(automatic(scene, settings, Setting::named("regularize.beta")))),
+        },
         _ => format!("{} seed{}", scene.record.seeds(), if scene.record.seeds() == 1 { "" } else { "s" }),
     }
 }

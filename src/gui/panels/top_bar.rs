@@ -2,7 +2,6 @@
 
 use egui::{Align, Button, Color32, DragValue, Layout, RichText, Role, Slider, Ui, vec2};
 
-use crate::experiment::presets::PRESETS;
 use crate::experiment::show_number;
 use crate::gui::app::Preferences;
 use crate::gui::dialogs::Dialog;
@@ -29,21 +28,12 @@ pub fn top_bar(ui: &mut Ui, mut scene: Option<&mut Scene>, preferences: &mut Pre
             );
         });
         let title = scene.as_ref().map_or("Presets", |scene| &scene.record.experiment.name);
-        let width = (0.22 * ui.available_width()).clamp(120.0, 330.0);
-        let presets = ui.allocate_ui(vec2(width, 22.0), |ui| {
-            egui::ComboBox::from_id_salt("presets").width(width).truncate().selected_text(title).show_ui(ui, |ui| {
-                ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
-                for (preset, experiment) in PRESETS.iter().map(|preset| (preset, preset.experiment())) {
-                    let chosen = ui
-                        .selectable_label(experiment.name == title, &experiment.name)
-                        .on_hover_text(&experiment.about)
-                        .clicked();
-                    actions.extend(chosen.then(|| Action::Leave(Departure::Open(preset.name.into()))));
-                }
-            })
-        });
-        named(presets.inner.response, Role::ComboBox, "Presets")
-            .on_hover_text("Open one of the experiments that come with the program.");
+        let size = vec2((0.2 * ui.available_width()).clamp(120.0, 330.0), 22.0);
+        let presets =
+            ui.allocate_ui(size, |ui| ui.add(Button::new(title).right_text("▾").truncate().min_size(size))).inner;
+        let presets = named(presets, Role::Button, "Presets")
+            .on_hover_text(format!("{title}\nClick for the gallery of presets, with every figure of both papers."));
+        actions.extend(presets.clicked().then_some(Action::ShowGallery));
         if let Some(scene) = &mut scene {
             ui.add_space(10.0);
             transport(ui, scene);
@@ -72,7 +62,7 @@ fn file_menu(ui: &mut Ui, scene: Option<&Scene>, preferences: &Preferences, acti
     if let Some(scene) = scene {
         ui.separator();
         item(ui, "Save", "Settings, results and history, as a run folder.", Action::Save);
-        for errand in [Errand::SaveFolder, Errand::SaveExperiment, Errand::SaveModel] {
+        for errand in [Errand::SaveFolder, Errand::SaveExperiment, Errand::SaveModel, Errand::SaveFeatures] {
             item(ui, &format!("{}…", errand.title()), errand.tip(), Action::Show(Dialog::path(errand, scene)));
         }
     }

@@ -7,10 +7,10 @@ use egui_plot::{FilledArea, HLine, Line, LineStyle, MarkerShape, PlotBounds, Plo
 
 use super::refine::Refine;
 use super::{plotted, show_metric};
-use crate::experiment::Experiment;
-use crate::gui::scene::{Pane, Same, Scene};
+use crate::experiment::{Experiment, View};
+use crate::gui::scene::{Same, Scene};
 use crate::gui::theme::{ACCENT, arm_colour};
-use crate::gui::widgets::{choose, dot, header, still_plot};
+use crate::gui::widgets::{choose_rule, dot, header, named, still_plot};
 use crate::history::summary::CurvePoint;
 use crate::measure::{Estimator, Metric};
 use crate::runner::Latest;
@@ -27,7 +27,8 @@ pub struct Curves {
     /// Each arm's curves, by its id.
     curves: Latest<(Same<Experiment>, usize), HashMap<String, ArmCurves>>,
     single_seeds: bool,
-    exact_rule: bool,
+    /// What the first plot shows, if it has been chosen.
+    first: Option<Metric>,
     switches: bool,
     refine: Refine,
 }
@@ -63,8 +64,7 @@ impl Curves {
     pub fn headline_metric(scene: &Scene) -> Metric {
         let data = &scene.record.inputs.data;
         match (data.classes > 0, data.test.is_some()) {
-            (true, true) => Metric::AccuracyTest,
-            (true, false) => Metric::Accuracy,
+            (true, has_test) => scene.accuracies()[usize::from(has_test)],
             (false, _) => Metric::Nll,
         }
     }
@@ -83,7 +83,17 @@ impl Curves {
         let estimators: Vec<Estimator> =
             (0..record.plans.len()).filter_map(|arm| record.schedule(arm).estimator).collect();
         let estimated = estimators.iter().any(|&estimator| estimator != Estimator::Exact);
-        header(ui, scene, Pane::Nll, "Negative log-likelihood", "", |ui, scene| {
+        let first = self.first_plotted(scene);
+        if first != Metric::Nll {
+            header(ui, scene, View::Nll, first.label(), "by epoch", |ui, _| self.choose_first(ui, first));
+            if first == Metric::Beta && (0..record.plans.len()).all(|arm| self.curve(scene, arm, first).is_empty()) {
+                ui.weak("Set β to auto under Regularization to see it choose.");
+                return;
+            }
+            return self.plot(ui, scene, &Drawing { solid: first, dashed: None, edges: None });
+        }
+        header(ui, scene, View::Nll, "Negative log-likelihood", "", |ui, scene| {
+            self.choose_first(ui, first);
             if estimated {
                 self.refine.ui(ui, scene);
             } else {
@@ -103,22 +113,34 @@ impl Curves {
         self.plot(ui, scene, &Drawing { solid: Metric::Nll, dashed: has_test.then_some(Metric::NllTest), edges: None });
     }
 
+    fn choose_first(&mut self, ui: &mut Ui, shown: Metric) {
+        let menu = ui.menu_button("▾", |ui| {
+            ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
+            for (metric, name) in [
+                (Metric::Nll, "Negative log-likelihood"),
+                (Metric::ReconstructionError, "Reconstruction error"),
+                (Metric::Beta, "Chosen β"),
+            ] {
+                if ui.selectable_label(metric == shown, name).clicked() {
+                    self.first = Some(metric);
+                }
+            }
+        });
+        named(menu.response, egui::Role::Button, "Choose the curve")
+            .on_hover_text("Show the reconstruction error, or the β that auto chooses.");
+    }
+
     pub fn accuracy(&mut self, ui: &mut Ui, scene: &mut Scene) {
         let (has_labels, has_test) = (scene.record.inputs.data.classes > 0, scene.record.inputs.data.test.is_some());
         header(
             ui,
             scene,
-            Pane::Accuracy,
+            View::Accuracy,
             "Accuracy, %",
             if has_labels && has_test { "dashed: test" } else { "" },
-            |ui, _| {
+            |ui, scene| {
                 if has_labels {
-                    choose(
-                        ui,
-                        "How the label is predicted",
-                        &mut self.exact_rule,
-                        [(false, "Thesis rule".to_owned()), (true, "Exact rule".to_owned())],
-                    );
+                    choose_rule(ui, scene);
                     ui.checkbox(&mut self.single_seeds, "seeds")
                         .on_hover_text("Draw every seed's own curve, in all plots.");
                 }
@@ -128,18 +150,14 @@ impl Curves {
             ui.small("Choose data with labels and turn on “Learn labels too” under Data.");
             return;
         }
-        let (solid, test) = if self.exact_rule {
-            (Metric::AccuracyExact, Metric::AccuracyExactTest)
-        } else {
-            (Metric::Accuracy, Metric::AccuracyTest)
-        };
+        let [solid, test] = scene.accuracies();
         self.plot(ui, scene, &Drawing { solid, dashed: has_test.then_some(test), edges: None });
     }
 
     pub fn links(&mut self, ui: &mut Ui, scene: &mut Scene) {
         let (title, note) =
             if self.switches { ("Links added", "dashed: removed") } else { ("Links per unit", "min, mean, max") };
-        header(ui, scene, Pane::Links, title, note, |ui, _| {
+        header(ui, scene, View::Links, title, note, |ui, _| {
             ui.checkbox(&mut self.switches, "switches")
                 .on_hover_text("Show the links added and removed since the measurement before.");
         });
@@ -188,7 +206,7 @@ impl Curves {
                     plot.vline(VLine::new("", epoch).color(colours[arm]).style(LineStyle::dotted_dense()));
                     // Only the selected arm's last few are named, or the names would pile up.
                     let age = plan.steps.len() - 1 - index;
-                    if arm == scene.arm && age < 3 && drawing.solid == Self::first_plotted(scene) {
+                    if arm == scene.arm && age < 3 && drawing.solid == self.first_plotted(scene) {
                         let text = format!(" {} ", step.edit.describe(&plan.settings_after(index)));
                         let line_height = -14.0 * plot.transform().dvalue_dpos()[1];
                         let anchor = if epoch > 0.6 * bounds.max()[0] { Align2::RIGHT_TOP } else { Align2::LEFT_TOP };
@@ -199,6 +217,10 @@ impl Curves {
                 }
             }
             names.into_iter().for_each(|name| plot.text(name));
+            if !record.experiment.caveat.is_empty() {
+                let corner = label(bounds.max()[0], bounds.min()[1], record.experiment.caveat.clone(), weak);
+                plot.text(corner.anchor(Align2::RIGHT_BOTTOM));
+            }
             if scene.rewound.is_some() {
                 plot.vline(VLine::new("", record.inputs.epoch_at(scene.rows_shown())).color(ACCENT).width(2.0));
             }
@@ -213,9 +235,10 @@ impl Curves {
         }
     }
 
-    /// The topmost plot that has curves.
-    fn first_plotted(scene: &Scene) -> Metric {
-        if scene.record.schedule(scene.arm).estimator.is_some() { Metric::Nll } else { Metric::DegreeMean }
+    /// What the topmost plot shows.
+    fn first_plotted(&self, scene: &Scene) -> Metric {
+        let has_nll = scene.record.schedule(scene.arm).estimator.is_some();
+        self.first.unwrap_or(if has_nll { Metric::Nll } else { Metric::ReconstructionError })
     }
 
     fn bounds(&self, scene: &Scene, drawing: &Drawing, floor: Option<f64>) -> PlotBounds {
@@ -225,7 +248,8 @@ impl Curves {
         let points: Vec<&CurvePoint> = curves.flatten().collect();
         let newest = points.iter().map(|point| point.rows).max().unwrap_or(0);
         let is_early = |point: &CurvePoint| (point.rows as f64) < EARLY_SHARE * newest as f64;
-        let skips_early = drawing.solid.is_nll() || drawing.solid.is_accuracy();
+        let skips_early =
+            drawing.solid.is_nll() || drawing.solid.is_accuracy() || drawing.solid == Metric::ReconstructionError;
         let kept = points.iter().filter(|point| !(skips_early && is_early(point)));
         let values = kept
             .flat_map(|point| [point.spread.lower, point.spread.mean, point.spread.upper])
@@ -235,7 +259,14 @@ impl Curves {
             .chain((!skips_early).then_some(0.0))
             .fold((f64::MAX, f64::MIN), |(low, high), value| (low.min(value), high.max(value)));
         let (low, high) = if low > high { (0.0, 100.0) } else { (low, high) };
-        let (margin, epochs) = ((0.07 * (high - low)).max(0.01 * high.abs()).max(0.1), axis_length(scene, newest));
+        let (margin, epochs) = (
+            (0.07 * (high - low)).max(0.01 * high.abs()).max(if drawing.solid == Metric::ReconstructionError {
+                1e-4
+            } else {
+                0.1
+            }),
+            axis_length(scene, newest),
+        );
         PlotBounds::from_min_max([-0.015 * epochs, low - margin], [1.07 * epochs, high + margin])
     }
 
@@ -278,8 +309,8 @@ impl Curves {
         drawing
             .dashed
             .into_iter()
-            .for_each(|dashed| plot.line(line(dashed).width(1.2).style(LineStyle::dashed_dense())));
-        plot.line(line(metric).width(if arm == scene.arm { 2.6 } else { 1.6 }));
+            .for_each(|dashed| plot.line(line(dashed).width(1.2 * scene.thickness()).style(LineStyle::dashed_dense())));
+        plot.line(line(metric).width(scene.thickness() * if arm == scene.arm { 2.6 } else { 1.6 }));
         let estimated = metric.is_nll() && record.schedule(arm).estimator != Some(Estimator::Exact);
         for point in points(metric).filter(|_| estimated || epochs.len() == 1) {
             let (shape, radius) = match point {

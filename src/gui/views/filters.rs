@@ -5,9 +5,10 @@ use std::sync::Arc;
 
 use egui::{Align, Layout, Role, ScrollArea, Sense, Ui, scroll_area::ScrollSource, vec2};
 
-use crate::gui::scene::{Focus, Pane, Same, Scene};
+use crate::experiment::View;
+use crate::gui::scene::{Focus, Same, Scene};
 use crate::gui::widgets::{Picture, TileGrid, choose, header, legend, named, point_at, segmented};
-use crate::mask::ncg;
+
 use crate::measure::wiring::UnitOrder;
 use crate::picture::{Image, Legend, Lens, Painter};
 use crate::train::Snapshot;
@@ -39,22 +40,13 @@ impl Look {
 
     pub fn paint<T>(&self, paint: impl FnOnce(Painter<'_>) -> T) -> T {
         let snapshot = &self.snapshot.0;
-        match self.trial_threshold.zip(snapshot.strength.as_ref()) {
-            Some((threshold, strength)) => {
-                let after = ncg::at_threshold(
-                    &snapshot.rbm.mask,
-                    strength,
-                    &snapshot.settings,
-                    threshold,
-                    snapshot.rbm.layout.pixels(),
-                );
-                paint(Painter::change(
-                    &snapshot.rbm.mask,
-                    &after,
-                    ["would be added", "would be cut", "stays"],
-                    self.dark,
-                ))
-            }
+        match self.trial_threshold.and_then(|threshold| snapshot.mask_at(threshold)) {
+            Some(after) => paint(Painter::change(
+                &snapshot.rbm.mask,
+                &after,
+                ["would be added", "would be cut", "stays"],
+                self.dark,
+            )),
             None => paint(Painter::new(self.lens, snapshot, &self.since.0, self.dark)),
         }
     }
@@ -79,7 +71,7 @@ pub struct Filters {
 impl Filters {
     pub fn ui(&mut self, ui: &mut Ui, scene: &mut Scene, snapshot: &Arc<Snapshot>) {
         let note = format!("{}, seed {}", scene.arm_name(), scene.key().seed);
-        header(ui, scene, Pane::Filters, "Filters", &note, |ui, scene| {
+        header(ui, scene, View::Filters, "Filters", &note, |ui, scene| {
             let orders = [
                 (UnitOrder::Number, "In order"),
                 (UnitOrder::Degree, "By degree"),
@@ -90,7 +82,10 @@ impl Filters {
             let lenses = [
                 (Lens::Weights, "Weights", "Each unit's weights, with absent links in grey."),
                 (Lens::Mask, "Links", "Which links are present."),
-                (Lens::Strength, "Strength", "NCG's strength of every link, present or not."),
+                match snapshot.budget {
+                    Some(_) => (Lens::Strength, "Score", "The budget rule's score of every link, present or not."),
+                    None => (Lens::Strength, "Strength", "NCG's strength of every link, present or not."),
+                },
                 (Lens::Change, "Change", "The links added and removed since a chosen moment."),
                 (Lens::Flips, "Flips", "How often each link has switched."),
             ];
@@ -192,7 +187,7 @@ fn lens_note(ui: &mut Ui, scene: &mut Scene, snapshot: &Snapshot) {
             }
             format!("since epoch {}", scene.epoch_text(scene.moment_at(scene.since).map_or(0, |moment| moment.rows)))
         }
-        Lens::Strength if snapshot.strength.is_none() => "Set the mask's rule to NCG to see strengths".to_owned(),
+        Lens::Strength if snapshot.standing().is_none() => "Set the mask's rule to NCG to see strengths".to_owned(),
         _ => format!("{} units · click one to inspect it", snapshot.rbm.hidden()),
     };
     ui.add(egui::Label::new(egui::RichText::new(note).small().weak()).truncate());

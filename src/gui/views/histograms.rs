@@ -1,48 +1,66 @@
-//! The degrees now, and NCG's strengths with a threshold that can be dragged.
+//! Degrees, weights, and strengths or scores with a line that can be dragged.
 
 use std::sync::Arc;
 
 use egui::{Align2, Color32, RichText, Role, Ui};
 use egui_plot::{Bar, BarChart, PlotBounds, PlotPoint, Text, VLine};
 
-use crate::experiment::Overrides;
-use crate::gui::scene::{Action, Pane, Same, Scene};
+use crate::experiment::{Overrides, View};
+use crate::gui::scene::{Action, Same, Scene};
 use crate::gui::theme::{HIGHLIGHT, arm_colour};
 use crate::gui::widgets::{header, named, segmented, still_plot};
-use crate::mask::ncg;
+
+use crate::kernel::Grid;
 use crate::measure::wiring::{Histogram, Overlap};
 use crate::runner::Latest;
 use crate::train::Snapshot;
 
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Counted {
+    #[default]
+    Degrees,
+    Weights,
+    Standing,
+}
+
 #[derive(Default)]
 pub struct Histograms {
-    of_strengths: bool,
-    histogram: Latest<(Same<Snapshot>, bool), Histogram>,
+    counted: Counted,
+    histogram: Latest<(Same<Snapshot>, Counted), Histogram>,
     trial: Latest<(Same<Snapshot>, f64), Option<Overlap>>,
 }
 
 impl Histograms {
     pub fn ui(&mut self, ui: &mut Ui, scene: &mut Scene, snapshot: &Arc<Snapshot>) {
-        let note = if self.of_strengths { "drag the threshold" } else { "units by their links" };
-        header(ui, scene, Pane::Histogram, "Now", note, |ui, _| {
+        let note = match self.counted {
+            Counted::Degrees => "units by their links",
+            Counted::Weights => "links by their weight",
+            Counted::Standing => "drag the line",
+        };
+        header(ui, scene, View::Histogram, "Now", note, |ui, _| {
             let kinds = [
-                (false, "Degrees", "How many hidden units have each number of links."),
-                (true, "Strengths", "How many links have each strength under NCG."),
+                (Counted::Degrees, "Degrees", "How many hidden units have each number of links."),
+                (Counted::Weights, "Weights", "How many of the present links have each weight."),
+                match snapshot.budget {
+                    Some(_) => (Counted::Standing, "Scores", "How many links have each score under the budget rule."),
+                    None => (Counted::Standing, "Strengths", "How many links have each strength under NCG."),
+                },
             ];
-            segmented(ui, &mut self.of_strengths, &kinds);
+            segmented(ui, &mut self.counted, &kinds);
         });
-        if self.of_strengths && snapshot.strength.is_none() {
+        let standing = snapshot.standing().filter(|_| self.counted == Counted::Standing);
+        if self.counted == Counted::Standing && standing.is_none() {
             ui.weak("Set the mask's rule to NCG to see strengths.");
             return;
         }
-        self.histogram.update(
-            (Same(snapshot.clone()), self.of_strengths),
-            &scene.wake,
-            |(Same(snapshot), of_strengths)| match snapshot.strength.as_ref().filter(|_| of_strengths) {
-                Some(strength) => Histogram::of_strengths(strength, snapshot.rbm.layout.pixels()),
-                None => Histogram::of_degrees(&snapshot.rbm.degrees()),
-            },
-        );
+        self.histogram.update((Same(snapshot.clone()), self.counted), &scene.wake, |(Same(snapshot), counted)| match (
+            counted,
+            snapshot.standing(),
+        ) {
+            (Counted::Standing, Some(of)) => Histogram::of_standing(of.values, of.top, snapshot.rbm.layout.pixels()),
+            (Counted::Weights, _) => Histogram::of_weights(&snapshot.rbm),
+            _ => Histogram::of_degrees(&snapshot.rbm.degrees()),
+        });
         let would_switch = scene.trial_threshold.and_then(|threshold| self.would_switch(scene, snapshot, threshold));
         let Some(histogram) = self.histogram.value() else { return };
         let (colour, ink) = (arm_colour(ui, scene.arm), ui.visuals().text_color());
@@ -50,7 +68,7 @@ impl Histograms {
             histogram.width * histogram.counts.len() as f64,
             1.15 * histogram.counts.iter().copied().max().unwrap_or(1) as f64,
         );
-        let margin = if self.of_strengths { 0.04 } else { (0.08 * span).max(2.0) };
+        let margin = if self.counted == Counted::Degrees { (0.08 * span).max(2.0) } else { 0.04 * span };
         let plot = still_plot(ui, "histogram").show(ui, |plot| {
             plot.set_plot_bounds(PlotBounds::from_min_max(
                 [histogram.from - margin, -0.02 * top],
@@ -67,24 +85,36 @@ impl Histograms {
                     .allow_hover(false),
             );
             let focus = scene.focus();
-            let marked = match snapshot.strength.as_ref().filter(|_| self.of_strengths) {
-                Some(strength) => focus.unit.zip(focus.pixel).map(|(unit, pixel)| f64::from(strength.get(unit, pixel))),
-                None => focus.unit.map(|unit| snapshot.rbm.degree(unit) as f64),
+            let of_link =
+                |values: &Grid| focus.unit.zip(focus.pixel).map(|(unit, pixel)| f64::from(values.get(unit, pixel)));
+            let marked = match (self.counted, standing) {
+                (_, Some(standing)) => of_link(standing.values),
+                (Counted::Weights, _) => of_link(&snapshot.rbm.weights),
+                _ => focus.unit.map(|unit| snapshot.rbm.degree(unit) as f64),
             };
             marked.into_iter().for_each(|value| plot.vline(VLine::new("", value).color(HIGHLIGHT).width(2.5)));
-            if self.of_strengths {
-                let threshold = scene.trial_threshold.unwrap_or(snapshot.settings.threshold);
-                let text = RichText::new(format!(" γ {threshold:.2}{} ", would_switch.unwrap_or_default())).small();
+            if let Some(standing) = standing {
+                let threshold = scene.trial_threshold.unwrap_or(standing.line.into());
+                let counts = would_switch.map(|overlap| format!(": adds {}, cuts {}", overlap.only_a, overlap.only_b));
+                let digits = if snapshot.budget.is_some() { 3 } else { 2 };
+                let text = RichText::new(format!(
+                    " {} {threshold:.digits$}{} ",
+                    standing.line_name,
+                    counts.unwrap_or_default()
+                ))
+                .small();
                 plot.vline(VLine::new("", threshold).color(ink).width(2.5));
-                plot.text(Text::new("", PlotPoint::new(threshold, top), text).color(ink).anchor(if threshold > 0.5 {
-                    Align2::RIGHT_TOP
-                } else {
-                    Align2::LEFT_TOP
-                }));
+                plot.text(
+                    Text::new("", PlotPoint::new(threshold, top), text).color(ink).anchor(if threshold > 0.5 * span {
+                        Align2::RIGHT_TOP
+                    } else {
+                        Align2::LEFT_TOP
+                    }),
+                );
             }
-            plot.pointer_coordinate().map(|pointer| (pointer.x.clamp(0.0, 1.0) * 100.0).round() / 100.0)
+            plot.pointer_coordinate().map(|pointer| ((pointer.x / span).clamp(0.0, 1.0) * 100.0).round() / 100.0 * span)
         });
-        if self.of_strengths {
+        if standing.is_some() {
             let response = named(plot.response, Role::Slider, "Threshold line")
                 .on_hover_cursor(egui::CursorIcon::ResizeHorizontal);
             if response.dragged() {
@@ -92,20 +122,22 @@ impl Histograms {
             } else if let Some(threshold) =
                 scene.trial_threshold.take().filter(|_| !ui.input(|input| input.key_pressed(egui::Key::Escape)))
             {
-                scene.actions.extend(Overrides::of("mask.threshold", threshold).map(|set| Action::Change(set.into())));
+                let set = match (&snapshot.budget, would_switch) {
+                    (None, _) => Overrides::of("mask.threshold", threshold),
+                    (Some(_), Some(kept)) => {
+                        Overrides::of("mask.budget", (kept.only_a + kept.both) as f64 / kept.possible as f64)
+                    }
+                    (Some(_), None) => return,
+                };
+                scene.actions.extend(set.map(|set| Action::Change(set.into())));
             }
         }
     }
 
-    fn would_switch(&mut self, scene: &Scene, snapshot: &Arc<Snapshot>, threshold: f64) -> Option<String> {
+    fn would_switch(&mut self, scene: &Scene, snapshot: &Arc<Snapshot>, threshold: f64) -> Option<Overlap> {
         self.trial.update((Same(snapshot.clone()), threshold), &scene.wake, |(Same(snapshot), threshold)| {
-            let (mask, pixels) = (&snapshot.rbm.mask, snapshot.rbm.layout.pixels());
-            Some(Overlap::of(
-                &ncg::at_threshold(mask, snapshot.strength.as_ref()?, &snapshot.settings, threshold, pixels),
-                mask,
-                pixels,
-            ))
+            Some(Overlap::of(&snapshot.mask_at(threshold)?, &snapshot.rbm.mask, snapshot.rbm.layout.pixels()))
         });
-        self.trial.value()?.map(|overlap| format!(": adds {}, cuts {}", overlap.only_a, overlap.only_b))
+        *self.trial.value()?
     }
 }

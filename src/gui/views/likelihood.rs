@@ -39,7 +39,10 @@ impl Likelihood {
             let again = ui
                 .button("Estimate the moment shown")
                 .on_hover_text("Run every estimator on the selected arm, at the timeline's moment.");
-            if again.clicked() || self.subject.is_none() {
+            // What was estimated on the way gives place to the finished model.
+            let has_finished = scene.rewound.is_none() && scene.record.runs[scene.run].is_done();
+            let is_stale = |(subject, _): &(Same<Snapshot>, String)| has_finished && !Arc::ptr_eq(&subject.0, snapshot);
+            if again.clicked() || self.subject.as_ref().is_none_or(is_stale) {
                 let (model, data) = (snapshot.clone(), scene.record.inputs.data.clone());
                 self.trials.clear();
                 self.subject = Some((

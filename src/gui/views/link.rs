@@ -45,7 +45,7 @@ impl LinkView {
         let epoch = |state: &LinkState| record.inputs.epoch_at(state.rows);
         let states: Vec<&LinkState> =
             story.states().step_by(story.states().count().div_ceil(MOST_POINTS).max(1)).collect();
-        let (ink, plan) = (ui.visuals().text_color(), record.plan_of(scene.run));
+        let ink = ui.visuals().text_color();
         let marks = |plot: &mut PlotUi<'_>, value: &dyn Fn(&LinkState) -> Option<f32>| {
             for (added, shape, tint) in [(true, MarkerShape::Up, BLUE), (false, MarkerShape::Down, VERMILION)] {
                 let switched =
@@ -80,24 +80,23 @@ impl LinkView {
                     marks(plot, &|state| Some(state.weight));
                 },
             );
-            if states.iter().all(|state| state.strength.is_none()) {
-                columns[1].weak("A link has a strength only under NCG.");
+            if states.iter().all(|state| state.standing.is_none()) {
+                columns[1].weak("A link has a strength only under NCG, and a score under the budget rule.");
                 return;
             }
-            columns[1].small("Strength (dashed: threshold)");
+            let (name, line_name) = snapshot.standing().map_or(("strength", "threshold"), |of| (of.name, of.line_name));
+            columns[1].small(format!("Its {name} (dashed: {line_name})"));
             still_plot(&columns[1], "strength").set_margin_fraction(vec2(0.03, 0.1)).show(&mut columns[1], |plot| {
-                for stretch in states
-                    .chunk_by(|a, b| a.steps_applied == b.steps_applied)
-                    .filter(|stretch| stretch[0].strength.is_some())
-                {
-                    let threshold = plan.settings_after(stretch[0].steps_applied).threshold;
-                    let ends = [stretch[0], stretch[stretch.len() - 1]].map(|state| [epoch(state), threshold]);
-                    plot.line(Line::new("", ends.to_vec()).color(colour(ABSENT)).style(LineStyle::dashed_dense()));
-                    let points: Vec<[f64; 2]> =
-                        stretch.iter().filter_map(|state| Some([epoch(state), state.strength?.into()])).collect();
-                    plot.line(Line::new("", points).color(ink).width(1.8));
+                for stretch in states.chunk_by(|a, b| a.steps_applied == b.steps_applied) {
+                    let line = |part: fn((f32, f32)) -> f32| {
+                        let points =
+                            stretch.iter().filter_map(|state| Some([epoch(state), part(state.standing?).into()]));
+                        Line::new("", points.collect::<Vec<[f64; 2]>>())
+                    };
+                    plot.line(line(|(_, line)| line).color(colour(ABSENT)).style(LineStyle::dashed_dense()));
+                    plot.line(line(|(value, _)| value).color(ink).width(1.8));
                 }
-                marks(plot, &|state| state.strength);
+                marks(plot, &|state| Some(state.standing?.0));
             });
         });
     }

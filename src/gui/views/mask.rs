@@ -5,7 +5,8 @@ use std::sync::Arc;
 use egui::{Rect, Role, Sense, Stroke, StrokeKind, Ui, vec2};
 
 use super::filters::Look;
-use crate::gui::scene::{Focus, Pane, Same, Scene};
+use crate::experiment::View;
+use crate::gui::scene::{Focus, Same, Scene};
 use crate::gui::theme::HIGHLIGHT;
 use crate::gui::widgets::{Picture, TileGrid, header, named, place, point_at};
 use crate::picture::palette::AMOUNT;
@@ -31,7 +32,7 @@ impl MaskView {
             header(
                 ui,
                 scene,
-                Pane::Mask,
+                View::Mask,
                 "Mask",
                 &format!("a row for each unit, a column for each pixel{share}"),
                 |ui, scene| {

@@ -1,27 +1,37 @@
 //! The views. Each is a small struct with a `ui` method.
 
+mod against_links;
 mod compare;
 mod curves;
+mod draw;
 mod filters;
 mod histograms;
 mod inspector;
 mod likelihood;
 mod link;
 mod mask;
+mod mistakes;
+mod network;
 mod refine;
 mod samples;
+mod slow_motion;
 mod sweep;
 mod table;
 mod wiring;
 
+pub use against_links::AgainstLinks;
 pub use compare::Compare;
 pub use curves::Curves;
+pub use draw::Draw;
 pub use filters::Filters;
 pub use histograms::Histograms;
 pub use inspector::Inspector;
 pub use likelihood::Likelihood;
 pub use mask::MaskView;
+pub use mistakes::Mistakes;
+pub use network::Network;
 pub use samples::SamplesView;
+pub use slow_motion::SlowMotion;
 pub use table::Table;
 pub use wiring::Wiring;
 

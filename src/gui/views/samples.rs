@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use egui::{Align2, FontId, Stroke, StrokeKind, Ui, pos2, vec2};
 
-use crate::gui::scene::{Pane, Same, Scene};
+use crate::experiment::View;
+use crate::gui::scene::{Same, Scene};
 use crate::gui::theme::colour;
 use crate::gui::widgets::{Picture, TileGrid, choose, header, segmented};
 use crate::picture::Image;
@@ -44,7 +45,7 @@ impl SamplesView {
             ),
             None => format!("after {} Gibbs steps", samples.steps),
         });
-        header(ui, scene, Pane::Samples, "Samples", &note, |ui, _| self.controls(ui, data.classes, data.is_blank));
+        header(ui, scene, View::Samples, "Samples", &note, |ui, _| self.controls(ui, data.classes, data.is_blank));
 
         let names: &[&str] = if data.is_blank { &["Generated"] } else { &["Data", "Rebuilt", "Generated"] };
         let (room, shape) = (ui.available_rect_before_wrap(), scene.shape());

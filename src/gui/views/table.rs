@@ -67,7 +67,7 @@ impl Table {
         });
         ui.weak("Each cell: the mean over seeds, its quartiles, and the paired difference with its 95 % interval. Click a heading to sort.");
         let mut rows: Vec<&Row> = self.rows.value().into_iter().flatten().filter(|row| row.arm < arms.len()).collect();
-        let main = [Metric::Nll, Metric::NllTest, Metric::AccuracyTest, Metric::DegreeMean];
+        let main = [Metric::Nll, Metric::NllTest, scene.accuracies()[1], Metric::DegreeMean];
         let others = Metric::ALL
             .iter()
             .copied()

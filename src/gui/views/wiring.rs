@@ -6,7 +6,7 @@ use std::sync::Arc;
 use egui::{Button, DragValue, Key, Mesh, Modifiers, Role, Sense, Stroke, StrokeKind, Ui};
 
 use super::filters::Look;
-use crate::experiment::{Edit, MaskRule, Overrides, PatternName, Revision, Settings, Value};
+use crate::experiment::{Edit, MaskRule, Overrides, PatternName, Revision, Settings};
 use crate::gui::dialogs::Dialog;
 use crate::gui::files::Errand;
 use crate::gui::scene::{Action, Scene};
@@ -221,22 +221,4 @@ fn retrain(scene: &mut Scene, snapshot: &Snapshot) {
     let overrides = fresh.differences_from(&scene.record.experiment.shared_settings());
     scene.revise(Revision::Add { name: format!("Mask of {}", scene.arm_name()), overrides });
     scene.send(Command::Play);
-}
-
-impl Scene {
-    /// Gives the selected arm a mask that was read from a file.
-    pub fn use_mask(&mut self, path: &str, mask: Arc<crate::kernel::Mask>) {
-        // A file may have been edited since it was last loaded, and the past must keep the mask that it had.
-        let taken = |name: &String| self.record.inputs.masks.get(name).is_some_and(|earlier| *earlier != mask);
-        let name = std::iter::once(path.to_owned())
-            .chain((2..).map(|version| format!("{path} ({version})")))
-            .find(|name| !taken(name))
-            .unwrap_or_default();
-        self.send(Command::AddMask { path: name.clone(), mask });
-        let mut set = Overrides::default();
-        for (key, value) in [("mask.pattern", Value::from("file")), ("mask.path", name.into())] {
-            Overrides::of(key, value).iter().for_each(|one| set.merge(one));
-        }
-        self.actions.push(Action::Change(set.into()));
-    }
 }

@@ -1,16 +1,18 @@
 //! Small parts that several panels use.
 
+mod cells;
 mod control;
 mod picture;
 
 use egui::{Align, Button, Color32, Layout, Rect, Response, RichText, Sense, Ui, UiBuilder, WidgetInfo, vec2};
 use egui_plot::Plot;
 
+pub use cells::{cells, grey};
 pub use control::control;
 pub use picture::{Picture, TileGrid, legend, point_at};
 
-use super::scene::{Pane, Scene};
-use crate::experiment::show_number;
+use super::scene::Scene;
+use crate::experiment::{View, show_number};
 
 /// Lays contents out in `rect` and clips them to it.
 pub fn place(ui: &mut Ui, rect: Rect, id: impl std::hash::Hash + std::fmt::Debug, add: impl FnOnce(&mut Ui)) {
@@ -67,7 +69,7 @@ pub fn named(response: Response, role: egui::Role, name: &str) -> Response {
 pub fn header(
     ui: &mut Ui,
     scene: &mut Scene,
-    pane: Pane,
+    pane: View,
     title: &str,
     note: &str,
     controls: impl FnOnce(&mut Ui, &mut Scene),
@@ -82,7 +84,9 @@ pub fn header(
             {
                 scene.enlarged = (!enlarged).then_some(pane);
             }
-            controls(ui, scene);
+            if !scene.presenting {
+                controls(ui, scene);
+            }
             if ui.available_width() > 30.0 {
                 ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
                     ui.add(egui::Label::new(RichText::new(note).weak().small()).truncate())
@@ -90,6 +94,25 @@ pub fn header(
             }
         });
     });
+}
+
+pub fn choose_rule(ui: &mut Ui, scene: &mut Scene) {
+    let rules = [(false, "Thesis rule".to_owned()), (true, "Exact rule".to_owned())];
+    choose(ui, "How the label is predicted", &mut scene.exact_rule, rules);
+}
+
+/// Small text that is painted and takes no room.
+pub fn caption(ui: &Ui, place: egui::Pos2, anchor: egui::Align2, text: impl ToString) {
+    ui.painter().text(place, anchor, text, egui::FontId::proportional(12.0), ui.visuals().weak_text_color());
+}
+
+/// A probability as people read it.
+pub fn percent(share: f64) -> String {
+    match 100.0 * share {
+        ..0.001 => "under 0.001 %".to_owned(),
+        small @ ..1.0 => format!("{} %", show_number(format!("{small:.1e}").parse().unwrap_or(small))),
+        percent => format!("{percent:.1} %"),
+    }
 }
 
 pub fn dot(ui: &mut Ui, colour: Color32) {

@@ -211,9 +211,9 @@ pub fn point_at(response: Response, scene: &mut Scene, snapshot: &Snapshot, focu
             ));
         }
         if let Some((unit, pixel)) = focus.unit.zip(focus.pixel) {
-            let state = if rbm.mask.get(unit, pixel) { "Link present, weight" } else { "No link, frozen weight" };
-            let strength =
-                snapshot.strength.as_ref().map(|strength| format!(", strength {:.3}", strength.get(unit, pixel)));
+            let absent = if snapshot.budget.is_some() { "No link, idle weight" } else { "No link, frozen weight" };
+            let state = if rbm.mask.get(unit, pixel) { "Link present, weight" } else { absent };
+            let strength = snapshot.standing().map(|of| format!(", {} {:.3}", of.name, of.values.get(unit, pixel)));
             let flips = snapshot.flips(unit, pixel);
             ui.label(format!(
                 "{state} {:+.3}{}, switches {flips}",

@@ -1,0 +1,53 @@
+//! The window's views, by the names that experiment files and lessons call them.
+
+macro_rules! views {
+    ($($variant:ident $word:literal $title:literal $tip:literal,)*) => {
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
+        pub enum View {
+            #[default]
+            $(#[serde(rename = $word)] $variant,)*
+        }
+
+        impl View {
+            pub const ALL: &[Self] = &[$(Self::$variant),*];
+
+            pub fn word(self) -> &'static str {
+                match self { $(Self::$variant => $word,)* }
+            }
+
+            pub fn title(self) -> &'static str {
+                match self { $(Self::$variant => $title,)* }
+            }
+
+            pub fn tip(self) -> &'static str {
+                match self { $(Self::$variant => $tip,)* }
+            }
+        }
+    };
+}
+
+views! {
+    Watch "watch" "Watch" "The filters, the mask and the samples of the selected run.",
+    Network "network" "Network" "A small model, whole: every link, and the probability of every image.",
+    Draw "draw" "Draw" "Draw or hide part of an image, and watch the model complete and classify it.",
+    Mistakes "mistakes" "Mistakes" "Which classes are taken for which, and the images that are misread.",
+    Table "table" "Table" "Every arm's figures over its seeds, and sweeps of one setting.",
+    SlowMotion "slow-motion" "Slow motion" "One real batch, term by term.",
+    Wiring "wiring" "Paint wiring" "Paint a stencil or one unit's links; load, save and reuse masks.",
+    Compare "side-by-side" "Side by side" "Two arms, or two moments of one, and their difference.",
+    AgainstLinks "against-links" "Against links" "Every arm's accuracy and NLL against its number of links.",
+    Likelihood "likelihood" "Likelihood" "Every estimator of the NLL on this moment, and where the probability lies.",
+    Filters "filters" "Filters" "Each hidden unit's weights, in the image's shape.",
+    Mask "mask" "Mask" "Which links are present.",
+    Samples "samples" "Samples" "Data, its reconstructions, and images that the model generates.",
+    Inspector "inspector" "Inspector" "The unit, pixel or link that is pinned.",
+    Nll "nll" "NLL curves" "Every arm's negative log-likelihood by epoch.",
+    Accuracy "accuracy" "Accuracy curves" "Every arm's accuracy by epoch.",
+    Links "links" "Link curves" "Every arm's links per hidden unit by epoch.",
+    Histogram "histogram" "Histogram" "The degrees, weights or strengths now.",
+}
+
+impl View {
+    /// The views that the middle of the window switches between.
+    pub const TABS: &[Self] = Self::ALL.split_at(Self::Filters as usize).0;
+}

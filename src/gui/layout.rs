@@ -1,0 +1,181 @@
+//! Where each view goes.
+
+use egui::{Button, CentralPanel, Frame, Margin, Panel, Ui};
+
+use super::panels::{SettingsPanel, Timeline, arms};
+use super::scene::{Focus, Scene};
+use super::views::{
+    AgainstLinks, Compare, Curves, Draw, Filters, Histograms, Inspector, Likelihood, MaskView, Mistakes, Network,
+    SamplesView, SlowMotion, Table, Wiring,
+};
+use super::widgets::place;
+use crate::experiment::View;
+use crate::history::Status;
+use crate::runner::Command;
+
+const GAP: f32 = 8.0;
+
+#[derive(Default)]
+pub struct Panels {
+    pub settings: SettingsPanel,
+    timeline: Timeline,
+    filters: Filters,
+    mask: MaskView,
+    samples: SamplesView,
+    pub curves: Curves,
+    histograms: Histograms,
+    inspector: Inspector,
+    compare: Compare,
+    table: Table,
+    wiring: Wiring,
+    likelihood: Likelihood,
+    mistakes: Mistakes,
+    draw: Draw,
+    against_links: AgainstLinks,
+    pub network: Network,
+    pub slow_motion: SlowMotion,
+}
+
+fn page(ui: &Ui) -> Frame {
+    Frame::new().fill(ui.visuals().extreme_bg_color).inner_margin(Margin::symmetric(12, 8))
+}
+
+impl Panels {
+    pub fn other_run_on_screen(&self, scene: &Scene) -> Option<usize> {
+        self.compare.other_run(scene).filter(|_| scene.tab == View::Compare)
+    }
+
+    /// Keeps up what goes on whether or not it is on screen.
+    pub fn update(&mut self, scene: &mut Scene) {
+        self.curves.update(scene);
+        self.likelihood.update();
+    }
+
+    /// The whole program.
+    pub fn ui(&mut self, ui: &mut Ui, scene: &mut Scene) {
+        Panel::bottom("timeline").show(ui, |ui| self.timeline.ui(ui, scene));
+        if scene.enlarged.is_some() {
+            return self.only(ui, scene, &[]);
+        }
+        Panel::left("settings").default_size(264.0).size_range(256.0..=420.0).show(ui, |ui| {
+            egui::ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
+                arms(ui, scene, &self.curves);
+                self.settings.ui(ui, scene);
+            });
+        });
+        let (width, widest) = (0.36 * ui.available_width(), (ui.available_width() - 440.0).max(330.0));
+        Panel::right("curves").frame(page(ui)).default_size(width).size_range(330.0..=widest).show(ui, |ui| {
+            let accuracy = if scene.record.inputs.data.classes > 0 { 1.0 } else { 0.3 };
+            self.stack(
+                ui,
+                scene,
+                &[(View::Nll, 1.25), (View::Accuracy, accuracy), (View::Links, 1.0), (View::Histogram, 0.8)],
+            );
+        });
+        CentralPanel::default().frame(page(ui)).show(ui, |ui| {
+            ui.horizontal(|ui| tabs(ui, scene));
+            let experiment = &scene.record.experiment;
+            if [View::Watch, experiment.view].contains(&scene.tab) && !experiment.about.is_empty() {
+                ui.weak(&experiment.about);
+            }
+            ui.separator();
+            self.view(ui, scene, scene.tab);
+        });
+    }
+
+    /// Only these views: the first on the left, and the others stacked beside it.
+    pub fn only(&mut self, ui: &mut Ui, scene: &mut Scene, views: &[View]) {
+        CentralPanel::default().frame(page(ui)).show(ui, |ui| match (scene.enlarged, views) {
+            (Some(view), _) | (None, &[view]) => self.view(ui, scene, view),
+            (None, []) => _ = ui.weak("Choose a view under Views."),
+            (None, &[first, ref others @ ..]) => {
+                let share = if View::TABS.contains(&first) { 0.64 } else { 0.5 };
+                let (left, right) = ui.available_rect_before_wrap().split_left_right_at_fraction(share);
+                place(ui, left.with_max_x(left.right() - GAP), first, |ui| self.view(ui, scene, first));
+                let others: Vec<(View, f32)> = others.iter().map(|&view| (view, 1.0)).collect();
+                place(ui, right.with_min_x(right.left() + GAP), "others", |ui| self.stack(ui, scene, &others));
+            }
+        });
+    }
+
+    /// Shares the height out by weight.
+    fn stack(&mut self, ui: &mut Ui, scene: &mut Scene, views: &[(View, f32)]) {
+        let mut rest = ui.available_rect_before_wrap();
+        ui.expand_to_include_rect(rest);
+        let unit =
+            (rest.height() - GAP * (views.len() - 1) as f32) / views.iter().map(|(_, weight)| weight).sum::<f32>();
+        for &(view, weight) in views {
+            place(ui, rest.with_max_y(rest.top() + weight * unit), view, |ui| self.view(ui, scene, view));
+            rest.min.y += weight * unit + GAP;
+        }
+    }
+
+    fn view(&mut self, ui: &mut Ui, scene: &mut Scene, view: View) {
+        let is_pinned = scene.pinned != Focus::default();
+        match (view, scene.snapshot().cloned()) {
+            (View::Nll, _) => self.curves.nll(ui, scene),
+            (View::Accuracy, _) => self.curves.accuracy(ui, scene),
+            (View::Links, _) => self.curves.links(ui, scene),
+            (View::Table, _) => self.table.ui(ui, scene),
+            (View::AgainstLinks, _) => self.against_links.ui(ui, scene),
+            (_, None) => waiting(ui, scene),
+            (View::Watch, _) if is_pinned => {
+                let above = (ui.available_height() - Inspector::HEIGHT - 2.0 * GAP).max(100.0);
+                self.stack(
+                    ui,
+                    scene,
+                    &[(View::Filters, 0.6 * above), (View::Mask, 0.4 * above), (View::Inspector, Inspector::HEIGHT)],
+                );
+            }
+            (View::Watch, _) => {
+                self.stack(ui, scene, &[(View::Filters, 1.0), (View::Mask, 0.52), (View::Samples, 0.42)])
+            }
+            (View::Inspector, _) if !is_pinned => _ = ui.weak("Click a unit or a link to inspect it here."),
+            (View::Inspector, Some(snapshot)) => self.inspector.ui(ui, scene, &snapshot),
+            (View::Histogram, Some(snapshot)) => self.histograms.ui(ui, scene, &snapshot),
+            (View::Filters, Some(snapshot)) => self.filters.ui(ui, scene, &snapshot),
+            (View::Mask, Some(snapshot)) => self.mask.ui(ui, scene, &snapshot),
+            (View::Samples, Some(snapshot)) => self.samples.ui(ui, scene, &snapshot),
+            (View::Compare, Some(snapshot)) => self.compare.ui(ui, scene, &snapshot),
+            (View::Wiring, Some(snapshot)) => self.wiring.ui(ui, scene, &snapshot),
+            (View::Likelihood, Some(snapshot)) => self.likelihood.ui(ui, scene, &snapshot),
+            (View::Network, Some(snapshot)) => self.network.ui(ui, scene, &snapshot),
+            (View::Draw, Some(snapshot)) => self.draw.ui(ui, scene, &snapshot),
+            (View::Mistakes, Some(snapshot)) => self.mistakes.ui(ui, scene, &snapshot),
+            (View::SlowMotion, Some(snapshot)) => self.slow_motion.ui(ui, scene, &snapshot),
+        }
+    }
+}
+
+/// The tabs that suit this experiment stand in a row, and the rest wait in a menu.
+fn tabs(ui: &mut Ui, scene: &mut Scene) {
+    let (before, is_small, has_labels) = (scene.tab, Network::fits(scene), scene.record.inputs.data.classes > 0);
+    let (in_row, in_menu): (Vec<View>, Vec<View>) = View::TABS.iter().partition(|&&view| match view {
+        View::Watch | View::Draw | View::Table => true,
+        View::Network if is_small => true,
+        View::Mistakes if has_labels => true,
+        view => view == before,
+    });
+    let mut offer = |ui: &mut Ui, views: Vec<View>| {
+        for view in views {
+            if ui.add(Button::new(view.title()).selected(view == before)).on_hover_text(view.tip()).clicked() {
+                scene.tab = view;
+            }
+        }
+    };
+    ui.spacing_mut().item_spacing.x = 2.0;
+    offer(ui, in_row);
+    ui.menu_button("More ▾", |ui| offer(ui, in_menu))
+        .response
+        .on_hover_text("Slow motion, painting, side by side, and more.");
+    if scene.tab == View::SlowMotion && before != scene.tab {
+        scene.send(Command::Pause);
+    }
+}
+
+fn waiting(ui: &mut Ui, scene: &Scene) {
+    ui.weak(match &scene.record.runs[scene.run].status {
+        Status::Stopped(reason) => format!("This run stopped, and none of its moments were kept: {reason}."),
+        _ => "This run has not begun. Seeds train in waves, and its turn will come.".to_owned(),
+    });
+}

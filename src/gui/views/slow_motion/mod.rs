@@ -1,0 +1,138 @@
+//! One real batch, term by term. It is trained on a copy, so the run stays as it would have been.
+
+mod pictures;
+mod stage;
+
+use std::sync::Arc;
+
+use egui::text::LayoutJob;
+use egui::{Button, Color32, FontId, Frame, Label, RichText, Role, Slider, TextFormat, Ui};
+use stage::{Equation, Stage};
+
+use crate::experiment::View;
+use crate::gui::scene::{Same, Scene};
+use crate::gui::theme::HIGHLIGHT;
+use crate::gui::widgets::{header, named};
+use crate::runner::{Command, Latest, replay};
+use crate::train::{Snapshot, Trace};
+
+/// A trace with the link that is most worth following.
+type Traced = Result<(Arc<Trace>, (usize, usize)), String>;
+
+#[derive(Default)]
+pub struct SlowMotion {
+    trace: Latest<Same<Snapshot>, Traced>,
+    place: usize,
+    /// The link that was clicked.
+    followed: Option<(usize, usize)>,
+    tiles: pictures::Tiles,
+    /// Whether its last stage has been on screen.
+    pub seen_to_the_end: bool,
+}
+
+impl SlowMotion {
+    pub fn go_to_the_end(&mut self) {
+        self.place = usize::MAX;
+    }
+
+    pub fn ui(&mut self, ui: &mut Ui, scene: &mut Scene, snapshot: &Arc<Snapshot>) {
+        let note = format!("{}: the batch after epoch {}", scene.arm_name(), scene.epoch_text(snapshot.rows));
+        header(ui, scene, View::SlowMotion, "Slow motion", &note, |_, _| {});
+        if scene.record.inputs.data.is_blank {
+            ui.weak("Choose a source under Data to see a batch of it.");
+            return;
+        }
+        if scene.update.playing && scene.rewound.is_none() {
+            if ui.button("Pause, and step through the next batch").clicked() {
+                scene.send(Command::Pause);
+            }
+            return;
+        }
+        let (record, run) = (scene.record.clone(), scene.run);
+        self.trace.update(Same(snapshot.clone()), &scene.wake, move |Same(snapshot)| {
+            replay::trace_batch(&record, run, &snapshot)
+                .map(|trace| (most_telling(&trace), trace))
+                .map(|(link, trace)| (Arc::new(trace), link))
+        });
+        let (trace, telling) = match self.trace.value().cloned() {
+            Some(Ok(traced)) => traced,
+            Some(Err(trouble)) => {
+                ui.colored_label(ui.visuals().error_fg_color, trouble);
+                return;
+            }
+            None => return,
+        };
+        let link = self.followed.filter(|(unit, _)| *unit < trace.before.rbm.hidden()).unwrap_or(telling);
+        let stages = Stage::all(&trace);
+        self.transport(ui, scene, stages.len() - 1);
+        let stage = stages[self.place];
+        Frame::new().fill(ui.visuals().panel_fill).corner_radius(6.0).inner_margin(8.0).show(ui, |ui| {
+            ui.set_width(ui.available_width());
+            ui.horizontal_wrapped(|ui| {
+                ui.label(RichText::new(stage.title(&trace)).size(15.0).strong());
+                ui.add_space(12.0);
+                ui.label(highlighted(ui, stage.equation(&trace)));
+            });
+            // Room for two lines, so that the pictures stand still.
+            ui.allocate_ui(egui::vec2(ui.available_width(), 34.0), |ui| {
+                ui.set_min_height(34.0);
+                ui.label(stage.meaning(&trace));
+            });
+            ui.horizontal_wrapped(|ui| {
+                ui.label(RichText::new(format!("Marked: unit {}, pixel {}", link.0, link.1)).small().weak());
+                ui.add(Label::new(RichText::new(stage.numbers(&trace, link)).monospace()).wrap());
+            });
+        });
+        match stage {
+            Stage::Data | Stage::Hidden | Stage::Gibbs(_) => pictures::rows(ui, scene, &trace, stage, link),
+            _ => self.followed = pictures::tiles(ui, scene, &mut self.tiles, &trace, stage, link).or(self.followed),
+        }
+    }
+
+    fn transport(&mut self, ui: &mut Ui, scene: &mut Scene, last: usize) {
+        self.place = self.place.min(last);
+        self.seen_to_the_end |= self.place == last;
+        ui.horizontal(|ui| {
+            self.place -= usize::from(
+                ui.add_enabled(self.place > 0, Button::new("Earlier")).on_hover_text("The stage before.").clicked(),
+            );
+            if self.place < last {
+                self.place += usize::from(
+                    ui.add(Button::new("Forward").selected(true)).on_hover_text("The next stage.").clicked(),
+                );
+            } else if ui
+                .add_enabled(
+                    scene.rewound.is_none() && !scene.record.runs[scene.run].is_done(),
+                    Button::new("Next batch"),
+                )
+                .on_hover_text("Train this batch for real, and look at the one after it.")
+                .clicked()
+            {
+                scene.send(Command::StepBatch);
+                self.place = 0;
+            }
+            ui.spacing_mut().slider_width = (ui.available_width() - 70.0).clamp(40.0, 260.0);
+            named(ui.add(Slider::new(&mut self.place, 0..=last).show_value(false)), Role::Slider, "Stage of the batch");
+            ui.weak(format!("{} of {}", self.place + 1, last + 1));
+        });
+    }
+}
+
+/// A link that switches, or else the present link with the largest gradient among the first few units.
+fn most_telling(trace: &Trace) -> (usize, usize) {
+    let size = |&(unit, pixel): &(usize, usize)| {
+        trace.gradient(unit, pixel).abs() * f32::from(trace.before.rbm.mask.get(unit, pixel))
+    };
+    let of_first_units = (0..trace.before.rbm.hidden().min(8))
+        .flat_map(|unit| (0..trace.before.rbm.layout.pixels()).map(move |pixel| (unit, pixel)));
+    trace.switched().next().or_else(|| of_first_units.max_by(|a, b| size(a).total_cmp(&size(b)))).unwrap_or_default()
+}
+
+fn highlighted(ui: &Ui, [before, term, after]: Equation) -> LayoutJob {
+    let plain = TextFormat::simple(FontId::monospace(16.0), ui.visuals().text_color());
+    let mut job = LayoutJob::default();
+    job.append(before, 0.0, plain.clone());
+    job.append(term, 0.0, TextFormat { background: HIGHLIGHT, color: Color32::BLACK, ..plain.clone() });
+    job.append(after, 0.0, plain);
+    job
+}

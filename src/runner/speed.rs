@@ -1,0 +1,75 @@
+//! How long an experiment will take on this computer, without loading its data.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use crate::data::Dataset;
+use crate::experiment::{Experiment, LabelUnits, Settings};
+use crate::measure::{Schedule, Sizes};
+use crate::rbm::Layout;
+use crate::train::{Inputs, Snapshot, Trainer};
+
+/// Real seconds for each second of the cost model.
+#[derive(Clone, Copy)]
+pub struct Speed {
+    on_bars: f64,
+    on_digits: f64,
+}
+
+impl Speed {
+    /// Takes a fraction of a second.
+    pub fn measure() -> Option<Self> {
+        let digits = Settings { source: "digits".to_owned(), batch: 50, rate: 0.1, ..Settings::default() };
+        Some(Self {
+            on_bars: slowness(&Settings { batch: 4, ..Settings::default() }, 4000)?,
+            on_digits: slowness(&digits, 60)?,
+        })
+    }
+
+    /// `None` unless the data is one of the program's own sets.
+    pub fn seconds(&self, experiment: &Experiment, threads: usize) -> Option<f64> {
+        let shared = experiment.shared_settings();
+        let mut total = 0.0;
+        for settings in experiment.arms.iter().map(|arm| shared.clone().with(&arm.overrides)) {
+            total += Schedule::new(&settings, settings.epochs, sizes(&settings)?).ok()?.seconds;
+        }
+        let slowness = if shared.source.starts_with("bas") { self.on_bars } else { self.on_digits };
+        let (seeds, runs) = (experiment.seeds.len(), experiment.seeds.len() * experiment.arms.len());
+        let paced = experiment.pace.map_or(0.0, |pace| shared.epochs / pace);
+        Some((slowness * total * seeds as f64 / threads.min(runs) as f64).max(paced))
+    }
+}
+
+/// The median batch is timed, since other work may interrupt some.
+fn slowness(settings: &Settings, batches: usize) -> Option<f64> {
+    let inputs = Inputs::new(Arc::new(Dataset::load(settings, &|_| true).ok()?));
+    let mut trainer = Trainer::new(Snapshot::start(settings, &inputs, 0), inputs);
+    let time = |_| {
+        let began = Instant::now();
+        trainer.step().ok().map(|()| began.elapsed())
+    };
+    let mut times = (0..batches).map(time).collect::<Option<Vec<_>>>()?;
+    times.sort();
+    let sizes = sizes(settings)?;
+    Some(times[batches / 2].as_secs_f64() * sizes.rows as f64 / settings.batch as f64 / sizes.epoch_seconds(settings))
+}
+
+fn sizes(settings: &Settings) -> Option<Sizes> {
+    let (side, rows, test_rows) = match settings.source.as_str() {
+        "digits" => (28, 4000, 1000),
+        "mnist" | "fashion-mnist" => (28, 60_000, 10_000),
+        source => source.strip_prefix("bas")?.parse().ok().map(|side: usize| (side, 2 << side, 0))?,
+    };
+    let classes = if settings.labels { 10 } else { 0 };
+    Some(Sizes {
+        layout: Layout {
+            width: side,
+            height: side,
+            classes,
+            softmax: classes > 0 && settings.label_units == LabelUnits::Softmax,
+        },
+        hidden: settings.hidden_for(side * side),
+        rows: settings.rows.unwrap_or(rows),
+        test_rows: settings.test_rows.unwrap_or(test_rows),
+    })
+}
