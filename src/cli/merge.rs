@@ -25,6 +25,11 @@ impl Arguments {
             let builds = merged.builds.join(" and ");
             eprintln!("warning: the shards were made by {builds}, so they agree with one run only statistically.");
         }
-        super::print(&format!("{} now holds the {} runs of {} shards.\n", self.out.display(), merged.runs, self.shards.len()))
+        super::print(&format!(
+            "{} now holds the {} runs of {} shards.\n",
+            self.out.display(),
+            merged.runs,
+            self.shards.len()
+        ))
     }
 }

@@ -88,8 +88,11 @@ fn metric() -> impl TypedValueParser<Value = Metric> {
 
 fn size(text: &str) -> Result<Size, String> {
     let side = |side: &str| side.trim().parse().ok().filter(|side| Size::SIDES.contains(side));
-    let size = text.split_once(['x', 'X', '×']).and_then(|(width, height)| Some(Size::new(side(width)?, side(height)?)));
-    size.ok_or_else(|| format!("write WxH, such as 1600x1000, each from {} to {}", Size::SIDES.start(), Size::SIDES.end()))
+    let size =
+        text.split_once(['x', 'X', '×']).and_then(|(width, height)| Some(Size::new(side(width)?, side(height)?)));
+    size.ok_or_else(|| {
+        format!("write WxH, such as 1600x1000, each from {} to {}", Size::SIDES.start(), Size::SIDES.end())
+    })
 }
 
 impl Arguments {
@@ -111,7 +114,8 @@ impl Arguments {
     fn curves(&self, record: &Record, solid: Metric) -> Result<Exhibit> {
         let is_measured = |metric: Metric| record.runs.iter().any(|run| run.points.series(metric).next().is_some());
         for metric in std::iter::once(solid).chain(self.dashed) {
-            let measured: Vec<&str> = Metric::ALL.iter().filter(|&&metric| is_measured(metric)).map(|metric| metric.name()).collect();
+            let measured: Vec<&str> =
+                Metric::ALL.iter().filter(|&&metric| is_measured(metric)).map(|metric| metric.name()).collect();
             let measured = if measured.is_empty() { "nothing yet".to_owned() } else { measured.join(", ") };
             ensure!(is_measured(metric), "{} has no `{}`; it has {measured}", self.folder.display(), metric.name());
         }
@@ -135,10 +139,16 @@ impl Arguments {
         let is_matrix = self.view == Some(View::Mask);
         let links = Links::of(record, run, shown.clone());
         let title = format!("{}, epoch {}", links.name, show_number(record.inputs.epoch_at(shown.rows)));
-        let strength = || shown.strength.as_ref().context("this arm's links have no strengths, since its mask rule is not NCG");
+        let strength =
+            || shown.strength.as_ref().context("this arm's links have no strengths, since its mask rule is not NCG");
         let lens = match (self.view, self.lens) {
             (Some(View::Degrees), _) => {
-                return Ok(Exhibit::Plot(charts::histogram(title, arm, &Histogram::of_degrees(&shown.rbm.degrees()), None)));
+                return Ok(Exhibit::Plot(charts::histogram(
+                    title,
+                    arm,
+                    &Histogram::of_degrees(&shown.rbm.degrees()),
+                    None,
+                )));
             }
             (Some(View::Strengths), _) => {
                 let histogram = Histogram::of_strengths(strength()?, shown.rbm.layout.pixels());

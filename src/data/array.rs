@@ -84,7 +84,8 @@ impl Header {
             block.chunks_exact(self.size).try_for_each(|bytes| match self.element {
                 Element::Letters(1) => labels.push(decode(bytes).trim_end_matches('\0')),
                 Element::Letters(size) => {
-                    let letters = bytes.chunks_exact(size).filter_map(|letter| char::from_u32(self.bits(letter) as u32));
+                    let letters =
+                        bytes.chunks_exact(size).filter_map(|letter| char::from_u32(self.bits(letter) as u32));
                     labels.push(letters.collect::<String>().trim_end_matches('\0'))
                 }
                 _ if self.number(bytes).is_finite() => labels.push(&self.number(bytes).to_string()),

@@ -90,7 +90,9 @@ impl Format {
 
 fn is_web_page(text: &str) -> bool {
     let start = text.trim_start().to_ascii_lowercase();
-    ["<!", "<?xml", "<html", "<head", "<body", "<meta", "<script", "<h1", "<title"].iter().any(|tag| start.starts_with(tag))
+    ["<!", "<?xml", "<html", "<head", "<body", "<meta", "<script", "<h1", "<title"]
+        .iter()
+        .any(|tag| start.starts_with(tag))
 }
 
 /// A file's content, unpacked.
@@ -164,7 +166,8 @@ pub fn glance(path: &Path) -> Result<Glance, DataError> {
         return Ok(Glance { format, lines: Vec::new() });
     }
     let settings = Settings::default();
-    let (stream, head) = Stream::open(path, Request { settings: &settings, training: None, go_on: &|_| true }).at(path)?;
+    let (stream, head) =
+        Stream::open(path, Request { settings: &settings, training: None, go_on: &|_| true }).at(path)?;
     let (format, mut start) = (Format::of(&head).at(path)?, Vec::new());
     if matches!(format, Format::Table | Format::Libsvm | Format::Thesis) {
         stream.take(1 << 18).read_to_end(&mut start).map_err(cause).at(path)?;
@@ -208,7 +211,8 @@ pub(super) fn read_pair(images: &Path, labels: Option<PathBuf>, request: Request
     let (mut stream, header, format) = open(images).at(images)?;
     let mut raw = Raw { is_image: format == Format::Idx, ..header.read_rows(&mut stream).at(images)? };
     if file_name(images).to_lowercase().starts_with("emnist") && !request.settings.transpose {
-        raw.findings.push(Finding::new("data.transpose", "EMNIST's images are stored on their side, and were left so."));
+        raw.findings
+            .push(Finding::new("data.transpose", "EMNIST's images are stored on their side, and were left so."));
     }
     let choice = request.settings.label_column.as_deref().filter(|_| format == Format::Npy);
     match labels.filter(|_| choice.is_none()) {
@@ -255,7 +259,10 @@ fn labels_beside(path: &Path) -> Result<Option<PathBuf>, DataError> {
     let is_wanted = |other: &PathBuf| {
         let other = words(&file_name(other));
         let has_label_word = |name: &[String]| name.iter().any(|word| numpy::LABEL_WORDS.contains(&word.as_str()));
-        other.len() == own.len() && own.iter().zip(&other).all(answers) && has_label_word(&other) && !has_label_word(&own)
+        other.len() == own.len()
+            && own.iter().zip(&other).all(answers)
+            && has_label_word(&other)
+            && !has_label_word(&own)
     };
     let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
     Ok(entries(folder)?.into_iter().find(is_wanted))

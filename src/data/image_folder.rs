@@ -22,7 +22,8 @@ pub(super) fn read(folder: &Path, request: Request<'_>) -> Result<Parts, DataErr
             let test = part(&["test", "testing"]).or(part(&["val", "valid", "validation"]));
             let mut raw = read_part(train, request)?;
             let tested = test.map_or(String::new(), |test| format!(", and {} to test", quote(&file_name(test))));
-            raw.findings.insert(0, Finding::remark(format!("Rows are the subfolder {}{tested}.", quote(&file_name(train)))));
+            raw.findings
+                .insert(0, Finding::remark(format!("Rows are the subfolder {}{tested}.", quote(&file_name(train)))));
             Ok((raw, test.map(|test| read_part(test, request)).transpose()?))
         }
         None => Ok((read_part(folder, request)?, None)),
@@ -61,7 +62,8 @@ fn read_part(folder: &Path, request: Request<'_>) -> Result<Raw, DataError> {
             return Err(DataError::new(folder, cause));
         }
     };
-    raw.findings.extend((!others.is_empty()).then(|| Finding::remark(format!("Left out, as not PNG or JPEG: {left_out}."))));
+    raw.findings
+        .extend((!others.is_empty()).then(|| Finding::remark(format!("Left out, as not PNG or JPEG: {left_out}."))));
     Ok(raw)
 }
 
@@ -76,7 +78,8 @@ fn read_images(paths: &[PathBuf], request: Request<'_>) -> Result<Raw, DataError
             let first = paths[0].display();
             return Err(DataError::new(path, format!("it is {}×{}, but {first} is {width}×{height}", own[0], own[1])));
         }
-        coloured = coloured || image.color().has_color() && image.to_rgb8().pixels().any(|p| p[0] != p[1] || p[1] != p[2]);
+        coloured =
+            coloured || image.color().has_color() && image.to_rgb8().pixels().any(|p| p[0] != p[1] || p[1] != p[2]);
         for &image::LumaA([grey, cover]) in image.to_luma_alpha8().pixels() {
             clear |= cover < u8::MAX;
             levels.push(u8::MAX - (u16::from(u8::MAX - grey) * u16::from(cover) / 255) as u8);

@@ -56,7 +56,8 @@ impl Images {
             }
         });
         let labels = self.labels.as_ref().filter(|_| classes > 0);
-        let labels: Vec<u8> = labels.map(|labels| rows.iter().map(|&row| labels[row] as u8).collect()).unwrap_or_default();
+        let labels: Vec<u8> =
+            labels.map(|labels| rows.iter().map(|&row| labels[row] as u8).collect()).unwrap_or_default();
         for (row, &class) in labels.iter().enumerate() {
             bits.set(row, pixels + usize::from(class), true);
         }

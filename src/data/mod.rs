@@ -105,11 +105,15 @@ impl Dataset {
         let (place, test_place) = (&settings.source, settings.test.as_ref().unwrap_or(&settings.source));
         let classes = if settings.labels { source.classes.len() } else { 0 };
         if classes > MOST_CLASSES {
-            return Err(DataError::new(place, format!("its {classes} labels are past the limit of {MOST_CLASSES} classes")));
+            return Err(DataError::new(
+                place,
+                format!("its {classes} labels are past the limit of {MOST_CLASSES} classes"),
+            ));
         }
         let prepare = |images: &Images, rows: Option<usize>, key: &str, stream: u64| match rows {
             _ if settings.labels && images.labels.is_none() => {
-                let or_name = if source.format.heeds("data.label_column") { ", or `data.label_column` name them" } else { "" };
+                let or_name =
+                    if source.format.heeds("data.label_column") { ", or `data.label_column` name them" } else { "" };
                 Err(format!("this data has no labels, so `data.labels` must be false{or_name}"))
             }
             Some(rows) if rows > images.rows() => {
@@ -137,7 +141,17 @@ impl Dataset {
         let train =
             Split { bits: BitRows::zeros(1, pixels + classes), grey: None, labels: vec![0; classes.min(1)], pixels };
         let class_names = (0..classes).map(|class| class.to_string()).collect();
-        Self { width, height, classes, class_names, train, test: None, entropy: None, is_blank: true, findings: Vec::new() }
+        Self {
+            width,
+            height,
+            classes,
+            class_names,
+            train,
+            test: None,
+            entropy: None,
+            is_blank: true,
+            findings: Vec::new(),
+        }
     }
 
     pub fn pixels(&self) -> usize {
@@ -200,4 +214,9 @@ pub fn home() -> PathBuf {
     let of_platform =
         || directories::ProjectDirs::from("", "", "rbmscope").map(|folders| folders.data_dir().to_owned());
     std::env::var_os("RBMSCOPE_DATA").map(PathBuf::from).or_else(of_platform).unwrap_or_default()
+}
+
+/// Whether a set that would be downloaded is already on this computer.
+pub fn is_at_hand(name: &str) -> bool {
+    home().join(name).read_dir().is_ok_and(|files| files.count() >= 4)
 }

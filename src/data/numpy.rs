@@ -12,7 +12,8 @@ use super::raw::{Finding, Parts, Raw, Request};
 use super::table;
 use super::text::{quote, some_of};
 
-pub(super) const IMAGE_WORDS: [&str; 9] = ["x", "image", "images", "img", "imgs", "data", "features", "inputs", "pixels"];
+pub(super) const IMAGE_WORDS: [&str; 9] =
+    ["x", "image", "images", "img", "imgs", "data", "features", "inputs", "pixels"];
 pub(super) const LABEL_WORDS: [&str; 7] = ["y", "label", "labels", "target", "targets", "class", "classes"];
 const LONGEST_HEADER: usize = 4096;
 const MOST_ARRAYS: usize = 256;
@@ -71,7 +72,8 @@ struct Entry {
 
 impl Entry {
     fn has_word(&self, wanted: &[&str]) -> bool {
-        let name = ["train", "test", "valid"].iter().fold(self.name.to_lowercase(), |name, part| name.replace(part, "_"));
+        let name =
+            ["train", "test", "valid"].iter().fold(self.name.to_lowercase(), |name, part| name.replace(part, "_"));
         words(&name).iter().any(|word| wanted.contains(&word.as_str()))
     }
 
@@ -99,7 +101,8 @@ pub(super) fn read_archive(path: &Path, request: Request<'_>) -> Result<Parts, S
     let file = File::open(path).map_err(cause)?;
     let length = file.metadata().map_err(cause)?.len();
     let zip = zip::ZipArchive::new(BufReader::new(file));
-    let mut archive = Archive { zip: zip.map_err(|error| format!("the archive is cut off or damaged ({error})"))?, length, request };
+    let mut archive =
+        Archive { zip: zip.map_err(|error| format!("the archive is cut off or damaged ({error})"))?, length, request };
     let entries = archive.entries()?;
     let all = some_of(entries.iter().map(|entry| quote(&entry.name)));
     let named = |name: &str| entries.iter().find(|entry| entry.name.eq_ignore_ascii_case(name));
@@ -168,9 +171,12 @@ impl Archive<'_> {
         let mut raw = self.read(rows.index, Header::read_rows).map_err(|cause| within(rows, cause))?;
         let others = entries.iter().filter(|entry| entry.index != rows.index && entry.serves() == rows.serves());
         let fits = |entry: &Entry| entry.header.as_ref().is_ok_and(|header| header.rows() == raw.rows());
-        let is_list = |entry: &Entry| entry.header.as_ref().is_ok_and(|header| header.per_row() == 1 && !header.shape.is_empty());
+        let is_list =
+            |entry: &Entry| entry.header.as_ref().is_ok_and(|header| header.per_row() == 1 && !header.shape.is_empty());
         let candidates = match self.request.settings.label_column.as_deref() {
-            Some(choice) if table::is_place(choice) && raw.shape.is_none() => return table::take_labels(raw, self.request),
+            Some(choice) if table::is_place(choice) && raw.shape.is_none() => {
+                return table::take_labels(raw, self.request);
+            }
             Some(choice) if choice.eq_ignore_ascii_case("none") => Vec::new(),
             Some(choice) => {
                 let names = [choice.to_lowercase(), choice.to_lowercase().replace("train", "test")];
@@ -190,7 +196,8 @@ impl Archive<'_> {
         match candidates[..] {
             [] => Ok(raw),
             [entry] => {
-                raw.findings.push(Finding::new("data.label_column", format!("Labels are the array {}.", quote(&entry.name))));
+                raw.findings
+                    .push(Finding::new("data.label_column", format!("Labels are the array {}.", quote(&entry.name))));
                 let labels = self.read(entry.index, Header::read_labels);
                 labels.and_then(|labels| raw.with_labels(labels)).map_err(|cause| within(entry, cause))
             }

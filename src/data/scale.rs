@@ -32,7 +32,9 @@ impl Scale {
                 }
                 (ranges.into_iter().map(ends).collect(), "each column is scaled by its own range".to_owned())
             }
-            [low, high] if low == high => return Err(format!("`data.low` and `data.high` must differ, but both are {low}")),
+            [low, high] if low == high => {
+                return Err(format!("`data.low` and `data.high` must differ, but both are {low}"));
+            }
             pair @ [0.0, 1.0] => (vec![pair], "they are left as they are".to_owned()),
             pair @ [0.0, high] => (vec![pair], format!("they are divided by {}", show_number(high.into()))),
             pair => (vec![pair], format!("{} is scaled to 0 to 1", span(pair))),
@@ -47,7 +49,9 @@ impl Scale {
             span => ((f64::from(value) - f64::from(low)) / span) as f32,
         };
         let is_outside = |level: f32| !(0.0..=1.0).contains(&level);
-        let as_byte = |level: f32| Some((255.0 * level + 0.5) as u8).filter(|&byte| (f32::from(byte) - 255.0 * level).abs() < ROUNDING);
+        let as_byte = |level: f32| {
+            Some((255.0 * level + 0.5) as u8).filter(|&byte| (f32::from(byte) - 255.0 * level).abs() < ROUNDING)
+        };
         let mut floats = match (values, &self.0[..]) {
             (bytes @ Numbers::Bytes(_), [[0.0, 255.0]]) => return (bytes, 0),
             (Numbers::Bytes(mut bytes), &[pair]) => {
@@ -57,7 +61,10 @@ impl Scale {
                 let table = levels.map(|level| as_byte(level.clamp(0.0, 1.0)));
                 if (0..256).all(|byte| counts[byte] == 0 || table[byte].is_some()) {
                     bytes.iter_mut().for_each(|byte| *byte = table[usize::from(*byte)].unwrap_or(0));
-                    return (Numbers::Bytes(bytes), (0..256).filter(|&byte| is_outside(levels[byte])).map(|byte| counts[byte]).sum());
+                    return (
+                        Numbers::Bytes(bytes),
+                        (0..256).filter(|&byte| is_outside(levels[byte])).map(|byte| counts[byte]).sum(),
+                    );
                 }
                 bytes.into_iter().map(f32::from).collect()
             }

@@ -8,7 +8,8 @@ pub(super) fn settle(train: &mut Raw, mut test: Option<&mut Raw>, settings: &Set
     let pixels = train.pixels.max(test.as_ref().filter(|_| train.first_index.is_some()).map_or(0, |test| test.pixels));
     let is_sparse = train.first_index.is_some();
     // The sides that were asked for are those after transposing.
-    let [width, height] = if settings.transpose { [settings.height, settings.width] } else { [settings.width, settings.height] };
+    let [width, height] =
+        if settings.transpose { [settings.height, settings.width] } else { [settings.width, settings.height] };
     let (shape, reason) = match (width, height, train.shape) {
         (Some(width), height, _) => ([width, height.unwrap_or(pixels.div_ceil(width))], "as set"),
         (None, Some(height), _) => ([pixels.div_ceil(height), height], "as set"),
@@ -21,14 +22,20 @@ pub(super) fn settle(train: &mut Raw, mut test: Option<&mut Raw>, settings: &Set
     };
     let size = shape[0].saturating_mul(shape[1]);
     if size != pixels && !(is_sparse && size > pixels) {
-        return Err(format!("its rows have {pixels} values, which `data.width` and `data.height` of {}×{} do not fit", shape[0], shape[1]));
+        return Err(format!(
+            "its rows have {pixels} values, which `data.width` and `data.height` of {}×{} do not fit",
+            shape[0], shape[1]
+        ));
     }
     if let Some(test) = &test {
         let describe = |[width, height]: [usize; 2]| format!("{width}×{height}");
         let fits = test.pixels == size || test.first_index.is_some() && test.pixels < size;
         if !fits || train.shape.zip(test.shape).is_some_and(|(train, test)| train != test) {
             let own = test.shape.map_or(format!("{} values", test.pixels), describe);
-            return Err(format!("the test rows are {own}, but the training rows {}", describe(train.shape.unwrap_or(shape))));
+            return Err(format!(
+                "the test rows are {own}, but the training rows {}",
+                describe(train.shape.unwrap_or(shape))
+            ));
         }
     }
     for raw in std::iter::once(&mut *train).chain(test.as_deref_mut()) {
@@ -45,7 +52,10 @@ pub(super) fn settle(train: &mut Raw, mut test: Option<&mut Raw>, settings: &Set
     let [width, height] = if settings.transpose { [shape[1], shape[0]] } else { shape };
     let text = match reason {
         "" => format!("The {size} values of a row are not taken for an image."),
-        _ => format!("Images are {width}×{height}{}, {reason}.", if settings.transpose { " once transposed" } else { "" }),
+        _ => format!(
+            "Images are {width}×{height}{}, {reason}.",
+            if settings.transpose { " once transposed" } else { "" }
+        ),
     };
     train.findings.push(Finding::new("data.width", text));
     Ok([width, height])

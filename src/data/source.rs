@@ -37,7 +37,9 @@ impl Source {
         let classes = Classes::of(std::iter::once(&train).chain(&test).filter_map(|raw| raw.labels.as_ref()));
         let mut findings = std::mem::take(&mut train.findings);
         findings.push(scaled);
-        findings.extend(classes.merged.first().map(|[a, b]| Finding::remark(format!("Labels such as {a} and {b} are one class."))));
+        findings.extend(
+            classes.merged.first().map(|[a, b]| Finding::remark(format!("Labels such as {a} and {b} are one class."))),
+        );
         let mut finish = |raw: Raw, part: &str| {
             let (levels, outside) = scale.apply(raw.values);
             let clamped = format!("{outside} {part} values lie outside the scale, and are set to its nearer end.");
@@ -47,7 +49,8 @@ impl Source {
         let (train, test) = (finish(train, "training"), test.map(|test| finish(test, "test")));
         let mut source = Self { format, width, height, train, test, classes: classes.names, findings };
         let counts = source.class_counts();
-        let unseen: Vec<&String> = source.classes.iter().zip(counts).filter(|(_, rows)| *rows == 0).map(|(name, _)| name).collect();
+        let unseen: Vec<&String> =
+            source.classes.iter().zip(counts).filter(|(_, rows)| *rows == 0).map(|(name, _)| name).collect();
         if source.train.labels.is_some() && !unseen.is_empty() {
             let unseen = some_of(unseen.into_iter().map(|name| quote(name)));
             source.findings.push(Finding::remark(format!("Only test rows have the labels {unseen}.")));

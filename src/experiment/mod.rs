@@ -7,15 +7,19 @@ mod setting;
 mod settings;
 #[cfg(test)]
 mod tests;
+mod view;
 mod write;
 
 use std::path::Path;
 
 pub use revise::Revision;
 pub use setting::{Kind, Overrides, Scope, Setting, show_number};
-pub use settings::{Binarize, Init, LabelUnits, MaskRule, NllMethod, PatternName, SETTINGS, Sampler, Settings};
+pub use settings::{
+    Binarize, Init, LabelUnits, MaskRule, NllMethod, PatternName, RateSchedule, SETTINGS, Sampler, Settings,
+};
 pub use settings::{DecimalMark, HeaderRow, Separator};
 pub use toml::Value;
+pub use view::View;
 
 /// The version of the experiment file that this program reads and writes.
 pub const FORMAT: i64 = 1;
@@ -23,8 +27,19 @@ pub const MOST_RUNS: usize = 10_000;
 pub const MOST_LINKS: usize = 1 << 26;
 /// The settings that correct a guess about a data file, and so belong to that file alone.
 pub const CORRECTIONS: [&str; 13] = [
-    "data.separator", "data.decimal", "data.header", "data.array", "data.label_column", "data.skip_columns", "data.first_index",
-    "data.width", "data.height", "data.transpose", "data.low", "data.high", "data.per_column",
+    "data.separator",
+    "data.decimal",
+    "data.header",
+    "data.array",
+    "data.label_column",
+    "data.skip_columns",
+    "data.first_index",
+    "data.width",
+    "data.height",
+    "data.transpose",
+    "data.low",
+    "data.high",
+    "data.per_column",
 ];
 
 /// What is wrong with an experiment, in words that name the key and what is allowed.
@@ -52,6 +67,10 @@ pub struct Experiment {
     pub name: String,
     /// One sentence on what to watch.
     pub about: String,
+    /// A line that every plot carries, such as that other data stands in for the data meant.
+    pub caveat: String,
+    /// The tab that the window opens on.
+    pub view: View,
     /// Each arm is trained once for each of these.
     pub seeds: Vec<u64>,
     /// The most epochs a second that the window trains. It does not affect results.

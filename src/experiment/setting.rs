@@ -134,7 +134,9 @@ impl Setting {
             },
             Kind::Text => {
                 let text = value.as_str().map(|text| text.trim().to_owned());
-                text.or(whole(value).map(|number| number.to_string())).filter(|text| !text.is_empty()).map(Value::String)
+                text.or(whole(value).map(|number| number.to_string()))
+                    .filter(|text| !text.is_empty())
+                    .map(Value::String)
             }
             Kind::Offsets => value.clone().try_into::<Vec<[i32; 2]>>().ok().map(|_| value.clone()),
         }
@@ -187,7 +189,7 @@ fn unknown_key(key: &str) -> ExperimentError {
     let siblings: Vec<&str> =
         SETTINGS.iter().filter(|setting| setting.section() == section).map(Setting::name).collect();
     let allowed = if section.is_empty() || siblings.is_empty() {
-        "The top level has format, name, about, seeds, epochs and pace; an arm has name, id, from and epochs; \
+        "The top level has format, name, about, caveat, view, seeds, epochs and pace; an arm has name, id, from and epochs; \
          the sections are data, model, mask, train, regularize, measure, arm and change."
             .to_owned()
     } else {

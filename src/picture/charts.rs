@@ -49,7 +49,11 @@ pub fn curves(record: &Record, drawing: &Drawing, single_seeds: bool) -> Figure 
     let metric = drawing.solid;
     let mut figure = Figure::new(&record.experiment.name, Axis::new("Epoch"), axis_of(metric));
     let points = |arm: usize, metric: Metric| -> Vec<Point> {
-        record.curve(arm, metric).iter().map(|point| summarized(record.inputs.epoch_at(point.rows), metric, point)).collect()
+        record
+            .curve(arm, metric)
+            .iter()
+            .map(|point| summarized(record.inputs.epoch_at(point.rows), metric, point))
+            .collect()
     };
     for (arm, (about, plan)) in record.experiment.arms.iter().zip(&record.plans).enumerate() {
         let (colour, mut solid) = (palette::arm(arm, false), points(arm, metric));
@@ -63,7 +67,9 @@ pub fn curves(record: &Record, drawing: &Drawing, single_seeds: bool) -> Figure 
             ..Series::new(format!("{}, {name}", about.name), colour, style, points)
         };
         for run in record.runs_of(arm).filter(|_| single_seeds).take(MOST_SINGLE_SEEDS) {
-            let own = record.runs[run].best_series(metric).map(|(rows, value, _)| Point::new(record.inputs.epoch_at(rows), plotted(metric, value)));
+            let own = record.runs[run]
+                .best_series(metric)
+                .map(|(rows, value, _)| Point::new(record.inputs.epoch_at(rows), plotted(metric, value)));
             figure.series.push(unlisted(&format!("seed {}", record.key(run).seed), Style::Faint, own.collect()));
         }
         figure.series.push(Series::new(&about.name, colour, Style::Line, solid));
@@ -85,7 +91,12 @@ pub fn curves(record: &Record, drawing: &Drawing, single_seeds: bool) -> Figure 
     }
     figure.series.retain(|series| !series.points.is_empty());
     let floor = record.inputs.data.entropy.filter(|_| metric.is_nll());
-    figure.rules.extend(floor.map(|at| Rule { upright: false, at, label: "The data's entropy".to_owned(), colour: WEAK }));
+    figure.rules.extend(floor.map(|at| Rule {
+        upright: false,
+        at,
+        label: "The data's entropy".to_owned(),
+        colour: WEAK,
+    }));
     figure.y.range = (metric.is_nll() || metric.is_accuracy()).then(|| settled_range(&figure, floor)).flatten();
     figure.note = note(record, drawing, &figure);
     if let Some(dashed) = drawing.dashed {
@@ -124,7 +135,8 @@ fn note(record: &Record, drawing: &Drawing, figure: &Figure) -> String {
         (fewest, most) if fewest == most => Some(most.to_string()),
         (fewest, most) => Some(format!("{fewest} to {most}")),
     };
-    let is_estimated = |arm: usize| record.schedule(arm).estimator.is_some_and(|estimator| estimator != Estimator::Exact);
+    let is_estimated =
+        |arm: usize| record.schedule(arm).estimator.is_some_and(|estimator| estimator != Estimator::Exact);
     let has_doubts = figure.series.iter().flat_map(|series| &series.points).any(|point| point.doubtful);
     let sentences = [
         Some(over.as_ref().map_or("One seed.".to_owned(), |seeds| format!("Means over {seeds} seeds."))),
@@ -141,11 +153,21 @@ fn note(record: &Record, drawing: &Drawing, figure: &Figure) -> String {
 /// The degrees of a run's units, or with a `threshold` the strengths of its links.
 pub fn histogram(title: String, arm: usize, histogram: &Histogram, threshold: Option<f64>) -> Figure {
     let [x, y] = if threshold.is_some() { ["Strength", "Links"] } else { ["Links of a unit", "Hidden units"] };
-    let bar = |(bin, &count): (usize, &usize)| Point::new(histogram.from + (bin as f64 + 0.5) * histogram.width, count as f64);
-    let bars = Series::new(y, palette::arm(arm, false), Style::Bars(histogram.width), histogram.counts.iter().enumerate().map(bar));
+    let bar = |(bin, &count): (usize, &usize)| {
+        Point::new(histogram.from + (bin as f64 + 0.5) * histogram.width, count as f64)
+    };
+    let bars = Series::new(
+        y,
+        palette::arm(arm, false),
+        Style::Bars(histogram.width),
+        histogram.counts.iter().enumerate().map(bar),
+    );
     Figure {
         series: vec![Series { in_legend: false, ..bars }],
-        rules: threshold.map(|at| Rule { upright: true, at, label: "Threshold".to_owned(), colour: [0; 3] }).into_iter().collect(),
+        rules: threshold
+            .map(|at| Rule { upright: true, at, label: "Threshold".to_owned(), colour: [0; 3] })
+            .into_iter()
+            .collect(),
         ..Figure::new(title, Axis::new(x), Axis::new(y))
     }
 }

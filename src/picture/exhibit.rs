@@ -33,9 +33,17 @@ pub enum Exhibit {
     Plot(Figure),
     Links(Links),
     /// Rows of values from 0 to 1, shared out among rows of tiles with these names.
-    Greys { title: String, shape: [usize; 2], tiles: Vec<Vec<f32>>, rows: Vec<String> },
+    Greys {
+        title: String,
+        shape: [usize; 2],
+        tiles: Vec<Vec<f32>>,
+        rows: Vec<String>,
+    },
     /// A view as it was on the screen, and its figures if it is a table.
-    Screen { image: Image, table: Vec<Vec<String>> },
+    Screen {
+        image: Image,
+        table: Vec<Vec<String>>,
+    },
 }
 
 /// A run's links under a lens, at one moment or through all.
@@ -80,7 +88,8 @@ impl Links {
         let painter = Painter::new(self.lens, moment, &self.since, false);
         let (layout, hidden) = (moment.rbm.layout, moment.rbm.hidden());
         let epoch = |moment: &Snapshot| show_number(epoch_at(moment.rows, self.rows_per_epoch));
-        let since = if self.lens == Lens::Change { format!(" against epoch {}", epoch(&self.since)) } else { String::new() };
+        let since =
+            if self.lens == Lens::Change { format!(" against epoch {}", epoch(&self.since)) } else { String::new() };
         let title = format!("{}, epoch {}{since}", self.name, epoch(moment));
         let units = self.tiles.map(|order| order.sort(&self.shown.rbm, &self.since.rbm));
         let (arrangement, colour): (_, &dyn Fn(usize, usize) -> Rgb) = match &units {

@@ -35,7 +35,11 @@ impl Size {
 
     /// With letters in proportion.
     pub fn new(width: usize, height: usize) -> Self {
-        Self { width, height, text: (((width * height) as f64).sqrt() / 40.0).min(width.min(height) as f64 / 20.0).round() }
+        Self {
+            width,
+            height,
+            text: (((width * height) as f64).sqrt() / 40.0).min(width.min(height) as f64 / 20.0).round(),
+        }
     }
 
     /// Larger letters would leave no room for the picture.
@@ -94,7 +98,11 @@ impl Page {
     }
 
     pub fn area(&mut self, corners: &[[f64; 2]], colour: Rgb, opacity: f64) {
-        self.add(format_args!(r#"<polygon points="{}" fill="{}" fill-opacity="{opacity}"/>"#, list(corners), paint(colour)));
+        self.add(format_args!(
+            r#"<polygon points="{}" fill="{}" fill-opacity="{opacity}"/>"#,
+            list(corners),
+            paint(colour)
+        ));
     }
 
     pub fn block(&mut self, [left, top]: [f64; 2], [right, bottom]: [f64; 2], colour: Rgb) {
@@ -125,7 +133,11 @@ impl Page {
             used += self.width_of(letter.encode_utf8(&mut [0; 4]), scale);
             used <= room
         };
-        if self.width_of(text, scale) <= room { text.to_owned() } else { text.chars().take_while(fits).chain(['…']).collect() }
+        if self.width_of(text, scale) <= room {
+            text.to_owned()
+        } else {
+            text.chars().take_while(fits).chain(['…']).collect()
+        }
     }
 
     /// Writes the title, if there is one, and returns where the room under it begins.
@@ -150,7 +162,11 @@ impl Page {
 
     pub fn into_image(self) -> Image {
         let (width, height) = (self.width as usize, self.height as usize);
-        let pixels = rasterize(&self.into_svg()).pixels().iter().map(|pixel| [pixel.red(), pixel.green(), pixel.blue()]).collect();
+        let pixels = rasterize(&self.into_svg())
+            .pixels()
+            .iter()
+            .map(|pixel| [pixel.red(), pixel.green(), pixel.blue()])
+            .collect();
         Image { width, height, pixels }
     }
 }

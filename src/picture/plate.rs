@@ -23,10 +23,17 @@ struct Grid {
 }
 
 impl Grid {
-    fn fitting(shape: [usize; 2], count: usize, columns: Option<usize>, [left, top, width, height]: [usize; 4], em: f64) -> Self {
+    fn fitting(
+        shape: [usize; 2],
+        count: usize,
+        columns: Option<usize>,
+        [left, top, width, height]: [usize; 4],
+        em: f64,
+    ) -> Self {
         let gap = (((width * height / count) as f64).sqrt() / 20.0).min(em / 3.0).max(1.0) as usize;
         let tile_for = |columns: usize| {
-            let [across, down] = [(width, columns), (height, count.div_ceil(columns))].map(|(room, tiles)| ((room + gap) / tiles).saturating_sub(gap).max(1));
+            let [across, down] = [(width, columns), (height, count.div_ceil(columns))]
+                .map(|(room, tiles)| ((room + gap) / tiles).saturating_sub(gap).max(1));
             let scale = (across as f64 / shape[0] as f64).min(down as f64 / shape[1] as f64);
             // Pixels of unequal sizes show as stripes, unless they are tiny or it would waste much room.
             let scale = if scale.floor() >= 0.75 * scale { scale.floor() } else { scale };
@@ -83,12 +90,19 @@ pub(super) fn draw(
     key(&mut page, legend);
     let (grid, shape) = match arrangement {
         Arrangement::Tiles { shape, count, rows } => {
-            let names = rows.iter().map(|name| page.width_of(name, SMALL) + 0.5 * em).fold(0.0, f64::max).min(0.3 * page.width);
+            let names =
+                rows.iter().map(|name| page.width_of(name, SMALL) + 0.5 * em).fold(0.0, f64::max).min(0.3 * page.width);
             let columns = (!rows.is_empty()).then(|| count.div_ceil(rows.len()).max(1));
             let grid = Grid::fitting(shape, count.max(1), columns, room(em + names, bottom), em);
             for (row, name) in rows.iter().enumerate() {
                 let [[x, above], [_, below]] = grid.corners(row * grid.columns);
-                page.text(&page.shorten(name, SMALL, names), [x - 0.5 * em, (above + below) / 2.0], Anchor::End, SMALL, INK);
+                page.text(
+                    &page.shorten(name, SMALL, names),
+                    [x - 0.5 * em, (above + below) / 2.0],
+                    Anchor::End,
+                    SMALL,
+                    INK,
+                );
             }
             // A white pixel at the edge would merge with the page.
             for [from, to] in (0..count).filter(|_| grid.gap >= 3).map(|tile| grid.corners(tile)) {
@@ -97,8 +111,10 @@ pub(super) fn draw(
             (Grid { count, ..grid }, shape)
         }
         Arrangement::Matrix { shape, axes } => {
-            let [left, top, width, height] = room(2.4 * em + page.width_of(&shape[1].to_string(), SMALL), bottom - 2.0 * em);
-            let tile = [(width, shape[0]), (height, shape[1])].map(|(room, cells)| if room >= 4 * cells { room / cells * cells } else { room });
+            let [left, top, width, height] =
+                room(2.4 * em + page.width_of(&shape[1].to_string(), SMALL), bottom - 2.0 * em);
+            let tile = [(width, shape[0]), (height, shape[1])]
+                .map(|(room, cells)| if room >= 4 * cells { room / cells * cells } else { room });
             let grid = Grid { origin: [left + (width - tile[0]) / 2, top], tile, gap: 0, columns: 1, count: 1 };
             let [[left, top], [right, bottom]] = grid.corners(0);
             page.frame([left - 1.0, top - 1.0], [right + 1.0, bottom + 1.0], INK);
@@ -120,7 +136,8 @@ pub(super) fn draw(
 fn key(page: &mut Page, legend: &Legend) {
     const STEPS: u8 = 64;
     let (em, y) = (page.em, page.height - 1.2 * page.em);
-    let of_scale = legend.scale.iter().map(|(_, low, high)| page.width_of(low, SMALL) + page.width_of(high, SMALL) + 9.8 * em);
+    let of_scale =
+        legend.scale.iter().map(|(_, low, high)| page.width_of(low, SMALL) + page.width_of(high, SMALL) + 9.8 * em);
     let natural: f64 = of_scale.chain(legend.keys.iter().map(|(_, name)| page.width_of(name, SMALL) + 2.2 * em)).sum();
     let shrink = (page.width / (natural + em)).min(1.0);
     let (em, scale, mut x) = (shrink * em, shrink * SMALL, (page.width - shrink * (natural - em)) / 2.0);
@@ -130,7 +147,11 @@ fn key(page: &mut Page, legend: &Legend) {
         page.text(low, [x - 0.4 * em, y], Anchor::End, scale, INK);
         let edge = |step: u8| (x + 8.0 * em * f64::from(step) / f64::from(STEPS)).round();
         for step in 0..STEPS {
-            page.block([edge(step), above], [edge(step + 1), below], colours.at(f32::from(step) / f32::from(STEPS - 1)));
+            page.block(
+                [edge(step), above],
+                [edge(step + 1), below],
+                colours.at(f32::from(step) / f32::from(STEPS - 1)),
+            );
         }
         page.frame([edge(0), above], [edge(STEPS), below], WEAK);
         page.text(high, [x + 8.4 * em, y], Anchor::Start, scale, INK);

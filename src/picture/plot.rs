@@ -29,7 +29,8 @@ pub(super) fn draw(figure: &Figure, size: Size) -> Page {
 
     let rulers = rulers(figure);
     let y_marks = rulers[1].marks(&figure.y, (((bottom - top) / (2.0 * em)) as usize).clamp(3, 8));
-    let left = 2.4 * em + y_marks.iter().map(|(_, name)| page.width_of(name, SMALL)).fold(0.0, f64::max).min(0.3 * page.width);
+    let left =
+        2.4 * em + y_marks.iter().map(|(_, name)| page.width_of(name, SMALL)).fold(0.0, f64::max).min(0.3 * page.width);
     let right = page.width - 1.5 * em;
     let x_marks = rulers[0].marks(&figure.x, (((right - left) / (3.6 * em)) as usize).min(10));
     let mut plot = Plot { page, figure, rulers, corners: [[left, top], [right, bottom]] };
@@ -59,7 +60,9 @@ fn rulers(figure: &Figure) -> [Ruler; 2] {
         [point.x - reach, point.x + reach]
     });
     let has_bars = points().any(|(style, _)| matches!(style, Style::Bars(_)));
-    let ys = points().flat_map(|(_, point)| point.band.into_iter().flatten().chain([point.y])).chain(has_bars.then_some(0.0));
+    let ys = points()
+        .flat_map(|(_, point)| point.band.into_iter().flatten().chain([point.y]))
+        .chain(has_bars.then_some(0.0));
     let side = if has_bars || points().any(|(style, _)| style == Style::Dots) { 0.06 } else { 0.02 };
     [
         Ruler::new(&figure.x, xs.chain(rules(true)), [side; 2]),
@@ -73,7 +76,9 @@ fn note(page: &mut Page, note: &str) -> f64 {
     for word in note.split_whitespace() {
         let is_full = lines.len() == 3;
         match lines.last_mut() {
-            Some(line) if is_full || page.width_of(&format!("{line} {word}"), TINY) <= room => *line += &format!(" {word}"),
+            Some(line) if is_full || page.width_of(&format!("{line} {word}"), TINY) <= room => {
+                *line += &format!(" {word}")
+            }
             _ => lines.push(word.to_owned()),
         }
     }
@@ -113,7 +118,9 @@ fn legend(page: &mut Page, figure: &Figure, bottom: f64) -> f64 {
             let ends = [[x, y], [x + (SAMPLE - 0.4) * em, y]];
             match series.map(|series| (series.style, series.colour)) {
                 Some((Style::Dots, colour)) => dot(page, [x + 1.2 * em, y], colour),
-                Some((Style::Bars(_), colour)) => page.block([x + 0.8 * em, y - 0.4 * em], [ends[1][0], y + 0.4 * em], colour),
+                Some((Style::Bars(_), colour)) => {
+                    page.block([x + 0.8 * em, y - 0.4 * em], [ends[1][0], y + 0.4 * em], colour)
+                }
                 Some((style, colour)) => stroke(page, &ends, style, colour),
                 None => {}
             }
@@ -184,7 +191,8 @@ impl Plot<'_> {
         if edges.len() == 1 || matches!(series.style, Style::Dots | Style::Bars(_)) {
             edges.iter().for_each(|bar| self.page.line(bar, series.colour, 0.1, ""));
         } else if edges.iter().any(|[lower, upper]| lower != upper) {
-            let outline: Vec<[f64; 2]> = edges.iter().map(|edge| edge[0]).chain(edges.iter().rev().map(|edge| edge[1])).collect();
+            let outline: Vec<[f64; 2]> =
+                edges.iter().map(|edge| edge[0]).chain(edges.iter().rev().map(|edge| edge[1])).collect();
             self.page.area(&outline, series.colour, 0.2);
         }
     }
@@ -195,7 +203,8 @@ impl Plot<'_> {
         match series.style {
             Style::Bars(width) => {
                 for point in &points {
-                    let corners = self.place(point.x - 0.45 * width, point.y).zip(self.place(point.x + 0.45 * width, 0.0));
+                    let corners =
+                        self.place(point.x - 0.45 * width, point.y).zip(self.place(point.x + 0.45 * width, 0.0));
                     corners.into_iter().for_each(|(from, to)| self.page.block(from, to, series.colour));
                 }
             }

@@ -17,7 +17,9 @@ impl Ruler {
         let (low, high) = shown.fold((f64::MAX, f64::MIN), |(low, high), value| (low.min(value), high.max(value)));
         ruler.ends = match high - low {
             _ if low > high => [0.0, 1.0],
-            span if span <= 1e-9 * high.abs().max(1e-200) => [-1.0, 1.0].map(|side| low + side * (0.05 * low.abs()).max(0.5)),
+            span if span <= 1e-9 * high.abs().max(1e-200) => {
+                [-1.0, 1.0].map(|side| low + side * (0.05 * low.abs()).max(0.5))
+            }
             span => [low - margins[0] * span, high + margins[1] * span],
         };
         ruler
@@ -40,7 +42,8 @@ impl Ruler {
             axis.marks.clone()
         } else if self.logarithmic && high - low >= 1.0 {
             let factors: &[f64] = if 3.0 * (high - low) <= most as f64 { &[1.0, 2.0, 5.0] } else { &[1.0] };
-            let powers = (low.floor() as i32..=high.ceil() as i32).step_by(((high - low) / most as f64).ceil() as usize);
+            let powers =
+                (low.floor() as i32..=high.ceil() as i32).step_by(((high - low) / most as f64).ceil() as usize);
             let values = powers.flat_map(|power| factors.iter().map(move |factor| factor * 10_f64.powi(power)));
             values.map(|value| (value, spell(value, value))).collect()
         } else {

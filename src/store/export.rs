@@ -37,7 +37,8 @@ pub fn save_exhibit(path: &Path, exhibit: &Exhibit, size: Size, go_on: &dyn Fn(f
 /// A name as one part of a path, on any system.
 pub fn file_stem(name: &str) -> String {
     let name = name.to_lowercase();
-    let words: Vec<&str> = name.split(|letter: char| !letter.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
+    let words: Vec<&str> =
+        name.split(|letter: char| !letter.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
     words.join("-").chars().take(48).collect()
 }
 
@@ -67,8 +68,15 @@ fn write_film(output: &mut Output<'_>, links: &Links, size: Size, go_on: &dyn Fn
         }
         let (image, legend) = links.draw(moment, size);
         let palette = palette(&legend);
-        let mut frame = gif::Frame::from_palette_pixels(width, height, indices(&image.pixels, &palette), palette.as_flattened(), None);
-        frame.delay = if index + 1 == moments.len() { LAST_FRAME_TIME } else { (FILM_TIME / moments.len()).min(50) as u16 };
+        let mut frame = gif::Frame::from_palette_pixels(
+            width,
+            height,
+            indices(&image.pixels, &palette),
+            palette.as_flattened(),
+            None,
+        );
+        frame.delay =
+            if index + 1 == moments.len() { LAST_FRAME_TIME } else { (FILM_TIME / moments.len()).min(50) as u16 };
         encoder.write_frame(&frame)?;
     }
     encoder.into_inner()?;
@@ -84,7 +92,8 @@ fn palette(legend: &Legend) -> Vec<Rgb> {
 
 fn indices(pixels: &[Rgb], palette: &[Rgb]) -> Vec<u8> {
     let nearest = |colour: Rgb| {
-        let distance = |other: &Rgb| colour.iter().zip(other).map(|(a, &b)| u32::from(a.abs_diff(b)).pow(2)).sum::<u32>();
+        let distance =
+            |other: &Rgb| colour.iter().zip(other).map(|(a, &b)| u32::from(a.abs_diff(b)).pow(2)).sum::<u32>();
         (0..palette.len()).min_by_key(|&index| distance(&palette[index])).unwrap_or(0) as u8
     };
     let (mut known, mut indices) = (HashMap::new(), Vec::with_capacity(pixels.len()));

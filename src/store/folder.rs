@@ -83,7 +83,9 @@ impl RunFolder {
         let earlier: HashMap<(&str, u64), &RunEntry> =
             self.manifest.runs.iter().map(|entry| ((entry.arm.as_str(), entry.seed), entry)).collect();
         for (index, run) in
-            record.runs.iter().enumerate().filter(|(_, run)| run.latest.is_some() || !matches!(run.status, Status::Unfinished | Status::Elsewhere))
+            record.runs.iter().enumerate().filter(|(_, run)| {
+                run.latest.is_some() || !matches!(run.status, Status::Unfinished | Status::Elsewhere)
+            })
         {
             let earlier = earlier.get(&(record.key(index).arm.as_str(), record.key(index).seed)).copied();
             let mut entry = self.stage_run(record, index, earlier, &mut staging, &mut on_disk)?;

@@ -44,8 +44,13 @@ impl RunFolder {
             ));
         }
         if manifest.shard != shard {
-            let name = |shard: Option<Shard>| shard.map_or("the whole experiment".to_owned(), |shard| format!("shard {shard}"));
-            return Err(StoreError::new(root, format!("this folder holds {}, not {}", name(manifest.shard), name(shard))));
+            let name = |shard: Option<Shard>| {
+                shard.map_or("the whole experiment".to_owned(), |shard| format!("shard {shard}"))
+            };
+            return Err(StoreError::new(
+                root,
+                format!("this folder holds {}, not {}", name(manifest.shard), name(shard)),
+            ));
         }
         if !manifest.runs.is_empty() {
             read_experiment(&root.join(EXPERIMENT))?;

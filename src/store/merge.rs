@@ -37,7 +37,10 @@ pub fn merge(folders: &[PathBuf], out: &Path) -> Result<Merged, StoreError> {
         copies.push((input.path(), out.join("inputs").join(input.file_name())));
     }
     for (part, entry) in &runs {
-        let mut files: Vec<PathBuf> = entry.files().map(|name| Path::new(HISTORY).join(Path::new(name).file_name().unwrap_or_default())).collect();
+        let mut files: Vec<PathBuf> = entry
+            .files()
+            .map(|name| Path::new(HISTORY).join(Path::new(name).file_name().unwrap_or_default()))
+            .collect();
         files.extend(entry.latest.as_ref().map(|_| MODEL.into()));
         files.sort();
         files.dedup();
@@ -55,7 +58,9 @@ pub fn merge(folders: &[PathBuf], out: &Path) -> Result<Merged, StoreError> {
         let mut file = std::fs::File::open(from).at(from)?;
         staging.add(to, |output| Ok(std::io::copy(&mut file, output).map(drop)?))?;
     }
-    for (name, rows) in [METRICS, ESTIMATES].into_iter().zip(&tables).filter(|(name, rows)| *name == METRICS || !rows.is_empty()) {
+    for (name, rows) in
+        [METRICS, ESTIMATES].into_iter().zip(&tables).filter(|(name, rows)| *name == METRICS || !rows.is_empty())
+    {
         staging.add(&out.join(name), |output| Ok(write!(output, "{}\n{rows}", metrics_file::HEADER)?))?;
     }
     let manifest = Manifest {
@@ -73,7 +78,10 @@ pub fn merge(folders: &[PathBuf], out: &Path) -> Result<Merged, StoreError> {
 impl<'a> Part<'a> {
     fn read(root: &'a Path) -> Result<Self, StoreError> {
         if !RunFolder::is_run_folder(root) {
-            return Err(StoreError::new(root, if root.exists() { "this is not a run folder" } else { "there is no such folder" }));
+            return Err(StoreError::new(
+                root,
+                if root.exists() { "this is not a run folder" } else { "there is no such folder" },
+            ));
         }
         let manifest = Manifest::read(root)?;
         let shard = manifest.shard.unwrap_or(Shard { index: 0, count: 1 });
@@ -109,13 +117,17 @@ fn check_belonging(parts: &[Part<'_>]) -> Result<(), StoreError> {
 }
 
 /// Arm by arm, then seed by seed.
-fn finished_runs<'a>(parts: &'a [Part<'a>], experiment: &Experiment) -> Result<Vec<(&'a Part<'a>, &'a RunEntry)>, StoreError> {
+fn finished_runs<'a>(
+    parts: &'a [Part<'a>],
+    experiment: &Experiment,
+) -> Result<Vec<(&'a Part<'a>, &'a RunEntry)>, StoreError> {
     let mut found = HashMap::new();
     for part in parts {
         for entry in &part.manifest.runs {
             if let Some((twin, _)) = found.insert((entry.arm.as_str(), entry.seed), (part, entry)) {
                 let twin: &Part<'_> = twin;
-                let cause = format!("it overlaps {}: both hold `{}`, seed {}", twin.root.display(), entry.arm, entry.seed);
+                let cause =
+                    format!("it overlaps {}: both hold `{}`, seed {}", twin.root.display(), entry.arm, entry.seed);
                 return Err(StoreError::new(part.root, cause));
             }
         }
@@ -131,7 +143,10 @@ fn finished_runs<'a>(parts: &'a [Part<'a>], experiment: &Experiment) -> Result<V
     let behind = parts.iter().filter(|part| unfinished.contains(&part.shard.index));
     let behind: Vec<String> = behind.map(|part| format!("{} (shard {})", part.root.display(), part.shard)).collect();
     if !behind.is_empty() {
-        return Err(StoreError(format!("runs are missing or unfinished in {}; continue with --resume", behind.join(", "))));
+        return Err(StoreError(format!(
+            "runs are missing or unfinished in {}; continue with --resume",
+            behind.join(", ")
+        )));
     }
     if !found.is_empty() {
         let cause = "its settings are not those that the results beside it were made with";
@@ -164,7 +179,8 @@ fn join_tables(
     for (part, entry) in runs {
         let rows = of_run.remove(&(part.shard.index, format!("{},{}", entry.arm, entry.seed))).unwrap_or_default();
         if rows.lines().count() != entry.values[kind] {
-            let cause = format!("it does not hold the {} rows of `{}`, seed {}", entry.values[kind], entry.arm, entry.seed);
+            let cause =
+                format!("it does not hold the {} rows of `{}`, seed {}", entry.values[kind], entry.arm, entry.seed);
             return Err(StoreError::new(&path(part), cause));
         }
         table += &rows;

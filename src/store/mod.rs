@@ -1,7 +1,9 @@
 //! Files: experiments, models, masks and run folders. Each is written whole or not at all.
 
+mod checkpoint;
 mod experiment_file;
 mod export;
+mod features;
 mod folder;
 mod folder_reading;
 mod manifest;
@@ -22,10 +24,11 @@ use std::path::Path;
 
 pub use experiment_file::{load_inputs, read_experiment, save_experiment};
 pub use export::{file_stem, save_exhibit};
+pub use features::save_features;
 pub use folder::RunFolder;
 pub use mask_file::{read_mask, save_mask};
-pub use model_file::{fit_to_data, load_data_for, read_model, save_model};
 pub use merge::merge;
+pub use model_file::{fit_to_data, load_data_for, read_model, save_model};
 pub use shard::Shard;
 pub use target::{Opened, around_data, is_data, open};
 

@@ -8,7 +8,8 @@ use crate::data::raw::Request;
 use crate::data::text::{quote, some_of};
 
 const LABEL_NAMES: [&str; 12] = [
-    "label", "labels", "class", "classes", "target", "targets", "y", "digit", "category", "species", "outcome", "class_id",
+    "label", "labels", "class", "classes", "target", "targets", "y", "digit", "category", "species", "outcome",
+    "class_id",
 ];
 const INDEX_NAMES: [&str; 8] = ["", "id", "index", "idx", "row", "rowname", "imageid", "image_id"];
 
@@ -39,8 +40,10 @@ impl<'a> Columns<'a> {
         let (all, settings) = (0..heading.width, request.settings);
         let count = |column: usize, wanted: Kind| data.iter().filter(|row| kind(row.get(column)) == wanted).count();
         // One word among numbers is a slip, which reading the rows will name.
-        let words: Vec<usize> = all.clone().filter(|&column| count(column, Kind::Word) > count(column, Kind::Number)).collect();
-        let counts_up = |start: usize| data.iter().zip(start..).all(|(row, number)| row.get(0).parse() == Ok(number as f64));
+        let words: Vec<usize> =
+            all.clone().filter(|&column| count(column, Kind::Word) > count(column, Kind::Number)).collect();
+        let counts_up =
+            |start: usize| data.iter().zip(start..).all(|(row, number)| row.get(0).parse() == Ok(number as f64));
         let is_named = |column: usize, like: fn(&str) -> bool| heading.names.get(column).is_some_and(|name| like(name));
         let is_index = |column: usize| {
             is_named(column, is_index_name)
@@ -48,7 +51,8 @@ impl<'a> Columns<'a> {
         };
 
         let given = settings.skip_columns.as_deref();
-        for name in given.filter(|list| !list.eq_ignore_ascii_case("none")).into_iter().flat_map(|list| list.split(',')) {
+        for name in given.filter(|list| !list.eq_ignore_ascii_case("none")).into_iter().flat_map(|list| list.split(','))
+        {
             columns.skipped.push(columns.find(name.trim(), "data.skip_columns")?);
         }
         if given.is_none() && heading.width > 1 {
@@ -60,25 +64,27 @@ impl<'a> Columns<'a> {
         // A test file may come without the training file's labels.
         let is_bare = request.training.is_some_and(|training| training.pixels == kept.len());
 
-        let is_whole = |column: usize| data.iter().all(|row| row.get(column).parse().map_or(true, |n: f64| n.fract() == 0.0));
+        let is_whole =
+            |column: usize| data.iter().all(|row| row.get(column).parse().map_or(true, |n: f64| n.fract() == 0.0));
         let is_label = |&column: &usize| {
             is_named(column, is_label_name) && (is_whole(column) || !heading.names[column].eq_ignore_ascii_case("y"))
         };
         let named: Vec<usize> = kept.iter().copied().filter(is_label).collect();
-        columns.label = match (settings.label_column.as_deref().map(str::to_lowercase).as_deref(), &named[..], &words[..]) {
-            (Some("none"), ..) => Label::Absent,
-            (Some(_), ..) if is_bare => Label::Absent,
-            (Some("first"), ..) => kept.first().copied().map_or(Label::Absent, Label::Column),
-            (Some("last"), ..) => kept.last().copied().map_or(Label::Absent, Label::Column),
-            (Some(name), ..) => Label::Column(columns.find(name, "data.label_column")?),
-            (None, &[column], _) | (None, [], &[column]) => Label::Column(column),
-            (None, [], []) => Label::Undecided,
-            (None, [], several) | (None, several, _) if 2 * words.len() <= kept.len() => {
-                let several = some_of(several.iter().map(|&column| columns.describe(column)));
-                return Err(format!("the label could be any of {several}; name it with `data.label_column`"));
-            }
-            _ => Label::Absent,
-        };
+        columns.label =
+            match (settings.label_column.as_deref().map(str::to_lowercase).as_deref(), &named[..], &words[..]) {
+                (Some("none"), ..) => Label::Absent,
+                (Some(_), ..) if is_bare => Label::Absent,
+                (Some("first"), ..) => kept.first().copied().map_or(Label::Absent, Label::Column),
+                (Some("last"), ..) => kept.last().copied().map_or(Label::Absent, Label::Column),
+                (Some(name), ..) => Label::Column(columns.find(name, "data.label_column")?),
+                (None, &[column], _) | (None, [], &[column]) => Label::Column(column),
+                (None, [], []) => Label::Undecided,
+                (None, [], several) | (None, several, _) if 2 * words.len() <= kept.len() => {
+                    let several = some_of(several.iter().map(|&column| columns.describe(column)));
+                    return Err(format!("the label could be any of {several}; name it with `data.label_column`"));
+                }
+                _ => Label::Absent,
+            };
         let label = if let Label::Column(column) = columns.label { Some(column) } else { None };
         let other_words: Vec<usize> = words.into_iter().filter(|&column| Some(column) != label).collect();
         if given.is_none() && 2 * other_words.len() > kept.len() {
@@ -97,7 +103,8 @@ impl<'a> Columns<'a> {
     /// In the order of the training file's header, if they have the same names.
     pub fn pixels(&self, request: Request<'_>) -> Vec<usize> {
         let is_pixel = |column: &usize| {
-            self.skipped.binary_search(column).is_err() && !matches!(self.label, Label::Column(label) if label == *column)
+            self.skipped.binary_search(column).is_err()
+                && !matches!(self.label, Label::Column(label) if label == *column)
         };
         let mut pixels: Vec<usize> = (0..self.heading.width).filter(is_pixel).collect();
         let names = request.training.map_or(&[][..], |training| &training.names);
@@ -117,7 +124,8 @@ impl<'a> Columns<'a> {
             Err(_) => names.iter().position(|other| other.to_lowercase() == name.to_lowercase()),
         };
         found.ok_or_else(|| {
-            let named = if names.is_empty() { "no header".to_owned() } else { some_of(names.iter().map(|name| quote(name))) };
+            let named =
+                if names.is_empty() { "no header".to_owned() } else { some_of(names.iter().map(|name| quote(name))) };
             format!("`{key}` has {}, but the columns are 1 to {width}, with {named}", quote(name))
         })
     }

@@ -45,7 +45,8 @@ impl Heading {
         let is_wordy = |row: &Row| 2 * numbers(row) < usual && count(row, &[Kind::Word]) > 0;
         let mut rows = sample.iter().take_while(|row| row.is_comment() || is_wordy(row)).count();
         let widest = sample[rows..].iter().map(Row::len).max().unwrap_or(0);
-        let spans = |row: &Row| row.len() + 1 >= widest && 2 * count(row, &[Kind::Empty]) <= row.len() && !row.is_comment();
+        let spans =
+            |row: &Row| row.len() + 1 >= widest && 2 * count(row, &[Kind::Empty]) <= row.len() && !row.is_comment();
         // Under the names, a row with any number in it is data with holes, not more heading.
         if let Some(first) = sample[..rows].iter().position(|row| spans(row) && row.len() > 2) {
             rows = (first + 1..rows).find(|&row| numbers(&sample[row]) > 0 && spans(&sample[row])).unwrap_or(rows);
@@ -80,18 +81,27 @@ impl Heading {
         if separator == Separator::Space && header.get(0) == "#" {
             names.remove(0);
         }
-        let row_names = |data: &[&Row]| data.iter().map(|row| row.get(0)).collect::<std::collections::HashSet<_>>().len();
+        let row_names =
+            |data: &[&Row]| data.iter().map(|row| row.get(0)).collect::<std::collections::HashSet<_>>().len();
         let may_be_prose = separator == Separator::Space || header.is_comment() || names.len() <= 2.max(commonest / 2);
         if data.iter().any(|row| row.len() == names.len() || row.len() < names.len() && row.has_room_for(names.len())) {
             heading.width = names.len();
-        } else if names.len() + 1 == commonest && names.len() > 1 && row_names(&data) == data.len() && !header.is_comment() {
+        } else if names.len() + 1 == commonest
+            && names.len() > 1
+            && row_names(&data) == data.len()
+            && !header.is_comment()
+        {
             // R leaves the column of row names out of the header.
             names.insert(0, String::new());
         } else if may_be_prose {
             return Ok(heading);
         } else {
             let (line, first) = (header.line(text), data[0].line(text));
-            return Err(format!("line {line} names {} columns, but line {first} has {} values", names.len(), data[0].len()));
+            return Err(format!(
+                "line {line} names {} columns, but line {first} has {} values",
+                names.len(),
+                data[0].len()
+            ));
         }
         Ok(Self { names, header_line: Some(header.line(text)), ..heading })
     }

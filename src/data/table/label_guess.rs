@@ -29,7 +29,8 @@ impl Profile {
             }
         }
         let (rows, levels, [low, high]) = (raw.rows().div_ceil(step), counts.len(), range);
-        let is_run = (low == 0.0 || low == 1.0) && high - low + 1.0 == levels as f32 || range == [-1.0, 1.0] && levels == 2;
+        let is_run =
+            (low == 0.0 || low == 1.0) && high - low + 1.0 == levels as f32 || range == [-1.0, 1.0] && levels == 2;
         let is_shared_out = counts.values().all(|count| 10 * count <= 9 * rows);
         Self { range, is_discrete, is_like_classes: is_discrete && is_run && is_shared_out }
     }
@@ -43,7 +44,9 @@ fn is_square_image(pixels: usize) -> bool {
 pub(super) fn guess(raw: &Raw, prefers_last: bool, request: Request<'_>) -> Result<Option<End>, String> {
     let columns = raw.pixels;
     match request.training {
-        Some(training) if columns == training.pixels + 1 && training.label_end.is_some() => return Ok(training.label_end),
+        Some(training) if columns == training.pixels + 1 && training.label_end.is_some() => {
+            return Ok(training.label_end);
+        }
         Some(training) if columns == training.pixels => return Ok(None),
         _ if columns < 3 => return Ok(None),
         _ => {}
@@ -52,7 +55,8 @@ pub(super) fn guess(raw: &Raw, prefers_last: bool, request: Request<'_>) -> Resu
     let inner: Vec<Profile> = (1..columns - 1).map(|column| Profile::of(raw, column, step)).collect();
     let inner_are_small = inner.iter().all(|profile| profile.range[0] >= -1.0 && profile.range[1] <= 1.0);
     let inner_are_unlike_classes = 20 * inner.iter().filter(|profile| profile.is_like_classes).count() <= inner.len();
-    let one_too_many = is_square_image(columns - 1) || request.training.is_some_and(|other| other.pixels + 1 == columns);
+    let one_too_many =
+        is_square_image(columns - 1) || request.training.is_some_and(|other| other.pixels + 1 == columns);
 
     let ends = [0, columns - 1].map(|column| Profile::of(raw, column, 1));
     let is_out_of_range = |end: &Profile| inner_are_small && end.range[1] > 1.0;
@@ -70,7 +74,9 @@ pub(super) fn guess(raw: &Raw, prefers_last: bool, request: Request<'_>) -> Resu
     match strongest {
         0 => Ok(None),
         _ if prefers_last && evidence[1] > 0 => Ok(Some(End::Last)),
-        _ if evidence[0] == evidence[1] => Err(format!("of its {columns} columns, the first or the last could be a label; {ASK}")),
+        _ if evidence[0] == evidence[1] => {
+            Err(format!("of its {columns} columns, the first or the last could be a label; {ASK}"))
+        }
         3 if is_square_image(columns) => {
             Err(format!("its {columns} columns make a square image, yet one at the end looks like a label; {ASK}"))
         }

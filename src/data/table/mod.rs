@@ -26,12 +26,17 @@ const SPARE_COLUMNS: usize = 64;
 
 pub(super) fn read(text: &str, prefers_last: bool, request: Request<'_>) -> Result<Raw, String> {
     let settings = request.settings;
-    let separator = if settings.separator == Separator::Auto { cells::guess_separator(text) } else { settings.separator };
+    let separator =
+        if settings.separator == Separator::Auto { cells::guess_separator(text) } else { settings.separator };
     let mixed = separator == Separator::Space && text.contains('\t');
     let text = &if mixed { Cow::Owned(text.replace('\t', " ")) } else { Cow::Borrowed(text) };
     let sample = Rows::new(text, separator).sample(SAMPLED_ROWS, SAMPLED_CELLS);
     if let Some(row) = sample.iter().find(|row| row.len() > MOST_PIXELS + SPARE_COLUMNS) {
-        return Err(format!("line {} has {} values, past the limit of {MOST_PIXELS} pixels", row.line(text), row.len()));
+        return Err(format!(
+            "line {} has {} values, past the limit of {MOST_PIXELS} pixels",
+            row.line(text),
+            row.len()
+        ));
     }
     let heading = Heading::find(text, &sample, separator, settings.header)?;
     let data: Vec<&Row> = sample[heading.rows..].iter().filter(|row| !row.is_comment()).collect();
@@ -70,9 +75,16 @@ pub(super) fn take_labels(mut raw: Raw, request: Request<'_>) -> Result<Raw, Str
         Some(_) if request.training.is_some_and(|training| training.pixels == raw.pixels) => None,
         Some("first") => Some(0),
         Some("last") => Some(last),
-        Some(other) => Some(other.parse::<usize>().ok().and_then(|number| number.checked_sub(1)).filter(|&column| column <= last).ok_or_else(
-            || format!("`data.label_column` has {}, but the columns are 1 to {}", quote(other), raw.pixels),
-        )?),
+        Some(other) => Some(
+            other
+                .parse::<usize>()
+                .ok()
+                .and_then(|number| number.checked_sub(1))
+                .filter(|&column| column <= last)
+                .ok_or_else(|| {
+                    format!("`data.label_column` has {}, but the columns are 1 to {}", quote(other), raw.pixels)
+                })?,
+        ),
     };
     if let Some(column) = column {
         check_size(raw.rows(), last)?;
@@ -110,7 +122,8 @@ impl Table<'_> {
         let (text, mut rows, mut row) = (self.text, Rows::new(self.text, self.separator), Row::default());
         let lines = text.bytes().filter(|&byte| byte == b'\n').count() + 1;
         let mut values = Numbers::with_capacity(lines.saturating_mul(self.pixels.len()).min(text.len() / 2 + 1));
-        let (mut labels, mut numbers) = (Labels::default(), NumberReader::new(self.request.settings.decimal, self.separator));
+        let (mut labels, mut numbers) =
+            (Labels::default(), NumberReader::new(self.request.settings.decimal, self.separator));
         let label = if let Label::Column(column) = self.columns.label { Some(column) } else { None };
         let not_pixels: Vec<usize> = self.columns.skipped.iter().copied().chain(label).collect();
         let (mut totals, mut next_report) = (None, 0);
@@ -174,7 +187,10 @@ impl Table<'_> {
             Kind::Number => format!("{} has a mark that `data.decimal` does not explain", quote(cell)),
             Kind::Word if is_total(cell) => "this is a row of totals; remove it".to_owned(),
             Kind::Word if at_end && matches!(self.columns.label, Label::Undecided) => {
-                format!("{} is not a number; if this column holds labels, name it with `data.label_column`", quote(cell))
+                format!(
+                    "{} is not a number; if this column holds labels, name it with `data.label_column`",
+                    quote(cell)
+                )
             }
             Kind::Word => format!("{} is not a number", quote(cell)),
         };
@@ -189,14 +205,16 @@ impl Table<'_> {
             Separator::Bar => "bars",
             Separator::Space => "spaces",
         };
-        let header = self.heading.header_line.map_or("No header".to_owned(), |line| format!("Line {line} is the header"));
+        let header =
+            self.heading.header_line.map_or("No header".to_owned(), |line| format!("Line {line} is the header"));
         let skipped = some_of(self.columns.skipped.iter().map(|&column| self.columns.describe(column)));
         let mut findings = vec![
             Finding::new("data.separator", format!("Values are separated by {separators}.")),
             Finding::new("data.header", format!("{header}; the rows begin on line {first_line}.")),
             label_finding(label.map(|column| self.columns.describe(column))),
         ];
-        findings.extend((!skipped.is_empty()).then(|| Finding::new("data.skip_columns", format!("Left out: {skipped}."))));
+        findings
+            .extend((!skipped.is_empty()).then(|| Finding::new("data.skip_columns", format!("Left out: {skipped}."))));
         findings
     }
 }
