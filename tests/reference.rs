@@ -128,3 +128,34 @@ fn one_epoch_of_mnist_classifies_and_rewires_as_expected() {
         );
     }
 }
+
+#[test]
+#[ignore = "needs RBMSCOPE_REFERENCE"]
+fn mushrooms_are_classified_as_by_the_thesis() {
+    let arms = [(None, 97.0, 112.0), (Some(1.0), 96.1, 83.0), (Some(0.5), 96.7, 53.5), (Some(0.1), 96.7, 31.5)];
+    let file = |part: &str| {
+        toml::Value::from(material().join(format!("data/mushrooms/mushrooms-{part}.data")).to_str().unwrap())
+    };
+    let mut experiment = format!(
+        "format = 1\nseeds = 8\nepochs = 1\ndata = {{ source = {}, test = {}, labels = true }}\nmodel.hidden = 100\n\
+         train = {{ batch = 10, rate = 0.1 }}\nmeasure = {{ every = 1, nll = 'off' }}\n",
+        file("train"),
+        file("test")
+    );
+    for (arm, (density, ..)) in arms.iter().enumerate() {
+        experiment += &format!("[[arm]]\nname = 'a{arm}'\n");
+        experiment.extend(
+            density.map(|p| format!("mask = {{ pattern = 'random', density = {p}, rule = 'ncg', rate = 0.5 }}\n")),
+        );
+    }
+    let place = tempfile::tempdir().unwrap();
+    std::fs::write(place.path().join("e.toml"), experiment).unwrap();
+    succeed(&mut rbmscope(place.path(), "run e.toml --out out"));
+    let table = metrics(&place.path().join("out"));
+    for (arm, (density, accuracy, degree)) in arms.into_iter().enumerate() {
+        let mean = |metric: &str| mean_and_variance(&table[&(format!("a{arm}"), "1".into(), metric.into())]).0;
+        println!("NCG from {density:?}: {:.1} %, degree {:.1}", 100.0 * mean("accuracy_test"), mean("degree_mean"));
+        assert_near(&(100.0 * mean("accuracy_test")).into(), accuracy, 1.0);
+        assert_near(&mean("degree_mean").into(), degree, 1.0);
+    }
+}

@@ -6,6 +6,7 @@ use anyhow::{Result, ensure};
 use clap::Args;
 
 use super::Progress;
+use super::inspect::Corrections;
 use crate::data::Dataset;
 use crate::experiment::{Overrides, Settings};
 use crate::store;
@@ -17,6 +18,8 @@ pub(super) struct Arguments {
     /// bas2 to bas12, digits, mnist, fashion-mnist, or a path
     #[arg(long, value_name = "SOURCE")]
     data: String,
+    #[command(flatten)]
+    corrections: Corrections,
     /// The .npz file to write
     #[arg(long, value_name = "FILE")]
     out: PathBuf,
@@ -31,9 +34,10 @@ impl Arguments {
         let is_model = |path: PathBuf| self.model.canonicalize().is_ok_and(|model| model == path);
         ensure!(!self.out.canonicalize().is_ok_and(is_model), "--out would replace the model");
         let mut rbm = store::read_model(&self.model)?.rbm;
-        let mut settings = Settings::default().with(&Overrides::of("data.source", self.data)?);
+        let mut settings =
+            self.corrections.apply(Settings::default().with(&Overrides::of("data.source", self.data)?))?;
         settings.apply(&Overrides::of("data.binarize", self.binarize)?);
-        let bar = Progress::new("Downloading");
+        let bar = Progress::reading(&settings.source);
         let data = store::load_data_for(&rbm, &mut settings, &|share| bar.show(share))?;
         store::fit_to_data(&mut rbm, &data).map_err(anyhow::Error::msg)?;
         // The next layer may want the labels even if this one never learned them.

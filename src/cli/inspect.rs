@@ -53,7 +53,7 @@ impl Arguments {
         } else {
             Settings::default().with(&Overrides::of("data.source", self.source.as_str())?)
         })?;
-        let bar = Progress::new("Reading data");
+        let bar = Progress::reading(&settings.source);
         let source = Source::read(&settings, &|share| bar.show(share))?;
         let checksum = Dataset::prepare(&source, &settings)?.checksum();
         drop(bar);

@@ -148,6 +148,13 @@ impl Progress {
         Self(bar.with_prefix(doing.to_owned()).with_finish(indicatif::ProgressFinish::AndClear))
     }
 
+    fn reading(source: &str) -> Self {
+        if crate::data::needs_download(source) {
+            eprintln!("Downloading {source} into {}.", crate::data::home().join(source).display());
+        }
+        Self::new("Reading data")
+    }
+
     /// Always says to go on.
     fn show(&self, share: f64) -> bool {
         self.0.set_position((share * Self::STEPS as f64) as u64);

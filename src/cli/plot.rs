@@ -7,12 +7,11 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{ArgGroup, Args, ValueEnum};
 
 use super::Progress;
-use crate::experiment::show_number;
 use crate::history::Record;
 use crate::measure::Metric;
-use crate::measure::wiring::{Histogram, UnitOrder};
-use crate::picture::charts::{self, Drawing};
-use crate::picture::{Exhibit, Lens, Links, Size};
+use crate::measure::wiring::UnitOrder;
+use crate::picture::charts::{self, Counted, Drawing};
+use crate::picture::{Content, Exhibit, FileFormat, Lens, Links, Size};
 use crate::store::{self, RunFolder};
 
 const EXAMPLES: &str = "Examples:
@@ -25,6 +24,7 @@ enum View {
     Filters,
     Mask,
     Degrees,
+    Weights,
     Strengths,
 }
 
@@ -52,6 +52,9 @@ pub(super) struct Arguments {
     /// Draw every seed's own curve too
     #[arg(long, conflicts_with = "view")]
     seeds: bool,
+    /// Plot each arm's last value against its share of links, not against epochs
+    #[arg(long, conflicts_with_all = ["view", "dashed", "seeds"])]
+    against_links: bool,
     /// Picture one run instead
     #[arg(long, value_enum, group = "subject", ignore_case = true)]
     view: Option<View>,
@@ -73,8 +76,8 @@ pub(super) struct Arguments {
     /// The height of the letters in pixels [default: in proportion]
     #[arg(long, value_name = "PIXELS", value_parser = clap::value_parser!(u16).range(4..))]
     text: Option<u16>,
-    /// In place of a plot's title; "" for none
-    #[arg(long, conflicts_with = "view")]
+    /// In place of the title; "" for none
+    #[arg(long)]
     title: Option<String>,
     /// Ends in .svg, .png or .csv for a plot, and in .png or .gif for filters and mask
     #[arg(long, value_name = "FILE")]
@@ -100,18 +103,22 @@ impl Arguments {
         ensure!(RunFolder::is_run_folder(&self.folder), "{} is not a run folder", self.folder.display());
         let bar = Progress::new("Drawing");
         let (_, record) = RunFolder::open(&self.folder, &|share| bar.show(share))?;
-        let exhibit = match self.metric {
+        let content = match self.metric {
             Some(metric) => self.curves(&record, metric)?,
             None => self.view(&record)?,
         };
-        let usual = if store::extension(&self.out) == "gif" { Size::new(960, 600) } else { Size::new(1600, 1000) };
-        let size = self.size.unwrap_or(usual);
+        let mut exhibit = Exhibit::new(&record, content);
+        if let Some((title, wanted)) = exhibit.title_mut().zip(self.title) {
+            *title = wanted;
+        }
+        let format = if store::extension(&self.out) == "gif" { FileFormat::Gif } else { FileFormat::Png };
+        let size = self.size.unwrap_or(format.usual_size());
         let size = Size { text: self.text.map_or(size.text, f64::from), ..size };
         ensure!(size.text <= size.largest_text(), "at this size, --text must be at most {}", size.largest_text());
         Ok(store::save_exhibit(&self.out, &exhibit, size, &|share| bar.show(share))?)
     }
 
-    fn curves(&self, record: &Record, solid: Metric) -> Result<Exhibit> {
+    fn curves(&self, record: &Record, solid: Metric) -> Result<Content> {
         let is_measured = |metric: Metric| record.runs.iter().any(|run| run.points.series(metric).next().is_some());
         for metric in std::iter::once(solid).chain(self.dashed) {
             let measured: Vec<&str> =
@@ -120,12 +127,14 @@ impl Arguments {
             ensure!(is_measured(metric), "{} has no `{}`; it has {measured}", self.folder.display(), metric.name());
         }
         let edges = (solid == Metric::DegreeMean).then_some([Metric::DegreeMin, Metric::DegreeMax]);
-        let mut figure = charts::curves(record, &Drawing { solid, dashed: self.dashed, edges }, self.seeds);
-        figure.title = self.title.clone().unwrap_or(figure.title);
-        Ok(Exhibit::Plot(figure))
+        Ok(Content::Plot(if self.against_links {
+            charts::against_links(record, solid, u64::MAX)
+        } else {
+            charts::curves(record, &Drawing { solid, dashed: self.dashed, edges }, self.seeds)
+        }))
     }
 
-    fn view(&self, record: &Record) -> Result<Exhibit> {
+    fn view(&self, record: &Record) -> Result<Content> {
         let (arms, seeds) = (&record.experiment.arms, &record.experiment.seeds);
         let arm = self.arm.as_ref().map_or(Some(arms.len() - 1), |id| record.experiment.arm_index(&id.to_lowercase()));
         let arm = arm.with_context(|| {
@@ -137,30 +146,19 @@ impl Arguments {
         let shown = record.timeline(run).into_iter().rfind(|moment| moment.rows <= rows);
         let shown = shown.context("no such moment of this run was kept; the first seed keeps the most")?;
         let is_matrix = self.view == Some(View::Mask);
-        let links = Links::of(record, run, shown.clone());
-        let title = format!("{}, epoch {}", links.name, show_number(record.inputs.epoch_at(shown.rows)));
-        let strength =
-            || shown.strength.as_ref().context("this arm's links have no strengths, since its mask rule is not NCG");
+        let standing = || shown.standing().context("this arm's links have no strengths, since its mask is fixed");
+        let histogram = |counted: Counted| Ok(Content::Plot(charts::histogram(record, run, &shown, counted)));
         let lens = match (self.view, self.lens) {
-            (Some(View::Degrees), _) => {
-                return Ok(Exhibit::Plot(charts::histogram(
-                    title,
-                    arm,
-                    &Histogram::of_degrees(&shown.rbm.degrees()),
-                    None,
-                )));
-            }
-            (Some(View::Strengths), _) => {
-                let histogram = Histogram::of_strengths(strength()?, shown.rbm.layout.pixels());
-                return Ok(Exhibit::Plot(charts::histogram(title, arm, &histogram, Some(shown.settings.threshold))));
-            }
+            (Some(View::Degrees), _) => return histogram(Counted::Degrees),
+            (Some(View::Weights), _) => return histogram(Counted::Weights),
+            (Some(View::Strengths), _) => return standing().and_then(|_| histogram(Counted::Standing)),
             (_, None) if is_matrix => Lens::Mask,
             (_, None | Some(LensName::Weights)) => Lens::Weights,
             (_, Some(LensName::Links)) => Lens::Mask,
-            (_, Some(LensName::Strength)) => strength().map(|_| Lens::Strength)?,
+            (_, Some(LensName::Strength)) => standing().map(|_| Lens::Strength)?,
             (_, Some(LensName::Change)) => Lens::Change,
             (_, Some(LensName::Flips)) => Lens::Flips,
         };
-        Ok(Exhibit::Links(links.seen_as((!is_matrix).then_some(UnitOrder::Number), lens)))
+        Ok(Content::Links(Links::of(record, run, shown).seen_as((!is_matrix).then_some(UnitOrder::Number), lens)))
     }
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use clap::Args;
 
 use super::{Progress, Threads};
@@ -52,7 +52,7 @@ pub(super) fn assignment(text: &str) -> Result<String, &'static str> {
 impl Arguments {
     pub fn run(self) -> Result<()> {
         let experiment = self.read_experiment()?;
-        let reading = Progress::new("Reading data");
+        let reading = Progress::reading(&experiment.shared_settings().source);
         let inputs = store::load_inputs(&experiment, None, &|share| reading.show(share))?;
         drop(reading);
         if !is_named_source(&experiment.shared_settings().source) {
@@ -91,7 +91,10 @@ impl Arguments {
                 path.display()
             ),
             _ if !path.exists() => bail!("there is no file or preset `{}`; {}", path.display(), super::preset_names()),
-            _ => store::read_experiment(path)?,
+            _ => store::read_experiment(path).map_err(|error| match store::is_data(path) {
+                true => anyhow!("{error}\nIf this is data, name it as `data.source` in an experiment file."),
+                false => error.into(),
+            })?,
         };
         for assignment in &self.set {
             experiment.set(assignment).with_context(|| format!("--set {assignment}"))?;

@@ -216,6 +216,11 @@ pub fn home() -> PathBuf {
     std::env::var_os("RBMSCOPE_DATA").map(PathBuf::from).or_else(of_platform).unwrap_or_default()
 }
 
+/// Whether reading this source begins with a download.
+pub fn needs_download(source: &str) -> bool {
+    download::RemoteSet::named(source).is_some() && !is_at_hand(source)
+}
+
 /// Whether a set that would be downloaded is already on this computer.
 pub fn is_at_hand(name: &str) -> bool {
     home().join(name).read_dir().is_ok_and(|files| files.count() >= 4)

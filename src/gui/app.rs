@@ -174,9 +174,9 @@ impl App {
                 }
             });
         }
-        if let Some(progress) = self.files.slow_opening(ui.ctx()) {
+        if let Some((doing, progress)) = self.files.slow_opening(ui.ctx()) {
             bar(ui, "opening", &mut |ui| {
-                ui.label("Opening");
+                ui.label(&doing);
                 ui.add(ProgressBar::new(progress).desired_width(240.0).show_percentage());
                 if ui.button("Cancel opening").clicked() {
                     self.files.cancel_opening();
@@ -209,7 +209,9 @@ impl App {
             (Action::Send(command), Some(session)) => session.send(command),
             (Action::Change(edit), Some(session)) => session.change(edit),
             (Action::TogglePlay, Some(session)) => session.toggle_play(),
-            (Action::Restart(experiment), Some(session)) => self.files.restart(*experiment, &session.scene.record),
+            (Action::Restart(experiment), Some(session)) => {
+                self.files.start(*experiment, None, Some(&session.scene.record))
+            }
             (Action::Save, Some(session)) => {
                 if !self.files.save_again(session) {
                     self.dialog = Some(Dialog::path(Errand::SaveFolder, &session.scene));
@@ -223,6 +225,10 @@ impl App {
         match (answer, &mut self.session) {
             // The dialog stays until the outcome is known, to show a failure beside the path.
             (Answer::Path(errand, path), session) => return self.files.run(errand, path, session.as_mut()),
+            (Answer::Start(experiment, path), session) => {
+                return self.files.start(*experiment, path, session.as_ref().map(|session| &*session.scene.record));
+            }
+            (Answer::StopOpening, _) => return self.files.cancel_opening(),
             (Answer::SaveThen(departure), _) => {
                 (self.dialog, self.after_saving) = (None, Some(departure));
                 return self.act(Action::Save, context);
@@ -254,6 +260,7 @@ impl App {
             self.after_saving = None;
             match &mut self.dialog {
                 Some(Dialog::Path(dialog)) => dialog.trouble = Some(message),
+                Some(Dialog::Preview(dialog)) => dialog.trouble = Some(message),
                 _ => self.notice = Some(Notice::Trouble(message)),
             }
             return;
@@ -265,6 +272,7 @@ impl App {
                 self.session.iter_mut().for_each(|session| session.edited |= recovered);
                 path.filter(|_| !recovered).into_iter().for_each(|path| self.remember(path));
             }
+            Outcome::Data { experiment, path } => self.dialog = Some(Dialog::preview(*experiment, Some(path))),
             Outcome::Saved { path, is_work } => {
                 self.notice = Some(Notice::News(format!("Saved {}.", path.display())));
                 if is_work {

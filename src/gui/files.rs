@@ -1,10 +1,12 @@
 //! Opening and saving, all in the background.
 
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
+use super::dialogs::Dialog;
 use super::session::Session;
+use crate::data;
 use crate::experiment::Experiment;
 use crate::history::Record;
 use crate::kernel::Mask;
@@ -37,6 +39,11 @@ pub enum Outcome {
         path: Option<PathBuf>,
         recovered: bool,
     },
+    /// An experiment around data, which is previewed before it trains.
+    Data {
+        experiment: Box<Experiment>,
+        path: PathBuf,
+    },
     /// `is_work` if the experiment is in what was saved.
     Saved {
         path: PathBuf,
@@ -54,6 +61,8 @@ type SharedFolder = Arc<Mutex<Option<RunFolder>>>;
 pub struct Files {
     wake: Wake,
     opening: Option<(Task<Outcome>, Instant)>,
+    /// What opening is downloading, if anything.
+    download: Arc<OnceLock<String>>,
     saving: Option<Task<Outcome>>,
     /// The run folder that the open experiment came from or was last saved to.
     folder: SharedFolder,
@@ -68,6 +77,7 @@ impl Files {
         Self {
             wake,
             opening: None,
+            download: Arc::default(),
             saving: None,
             folder: Arc::default(),
             recovery_home,
@@ -84,10 +94,12 @@ impl Files {
         self.opening.is_some() || self.is_saving()
     }
 
-    pub fn slow_opening(&self, context: &egui::Context) -> Option<f32> {
+    /// What is being done, and the share that is done.
+    pub fn slow_opening(&self, context: &egui::Context) -> Option<(String, f32)> {
         let (task, began) = self.opening.as_ref()?;
         context.request_repaint_after(PATIENCE / 4);
-        (began.elapsed() > PATIENCE).then(|| task.progress())
+        let doing = self.download.get().map_or("Opening".to_owned(), |name| format!("Downloading {name}"));
+        (began.elapsed() > PATIENCE).then(|| (doing, task.progress()))
     }
 
     pub fn cancel_opening(&mut self) {
@@ -112,27 +124,44 @@ impl Files {
         })
     }
 
-    pub fn open(&mut self, path: PathBuf) {
-        let recovered = self.recovery_home.as_ref().is_some_and(|home| path.starts_with(home));
+    /// `work` is given a function to tell the data source to, before reading it.
+    fn begin_opening(
+        &mut self,
+        work: impl FnOnce(&dyn Fn(String), &dyn Fn(f64) -> bool) -> anyhow::Result<Outcome> + Send + 'static,
+    ) {
+        self.download = Arc::default();
+        let download = self.download.clone();
         let task = self.spawn(move |control| {
-            let opened = Box::new(store::open(&path, &|share| control.go_on(share))?);
-            Ok(Outcome::Opened { opened, path: Some(path), recovered })
+            let announce = |source: String| _ = data::needs_download(&source).then(|| download.set(source));
+            work(&announce, &|share| control.go_on(share))
         });
         self.opening = Some((task, Instant::now()));
     }
 
-    pub fn restart(&mut self, experiment: Experiment, present: &Record) {
-        let (known, same_settings) = (present.inputs.clone(), experiment.shared == present.experiment.shared);
-        let task = self.spawn(move |control| {
-            let inputs = if same_settings {
-                known
-            } else {
-                store::load_inputs(&experiment, Some(&known), &|share| control.go_on(share))?
+    pub fn open(&mut self, path: PathBuf) {
+        let recovered = self.recovery_home.as_ref().is_some_and(|home| path.starts_with(home));
+        self.begin_opening(move |announce, go_on| {
+            if store::is_data(&path) {
+                return Ok(Outcome::Data { experiment: Box::new(store::around_data(&path)?), path });
+            }
+            store::source_of(&path).into_iter().for_each(announce);
+            Ok(Outcome::Opened { opened: Box::new(store::open(&path, go_on)?), path: Some(path), recovered })
+        });
+    }
+
+    /// Starts an experiment on the data at `path` or, without one, in place of the present experiment.
+    pub fn start(&mut self, experiment: Experiment, path: Option<PathBuf>, present: Option<&Record>) {
+        let present = present.filter(|_| path.is_none());
+        let known = present.map(|present| (present.inputs.clone(), experiment.shared == present.experiment.shared));
+        self.begin_opening(move |announce, go_on| {
+            announce(experiment.shared_settings().source);
+            let inputs = match known {
+                Some((known, true)) => known,
+                known => store::load_inputs(&experiment, known.as_ref().map(|(known, _)| known), go_on)?,
             };
             let opened = Box::new(Opened { record: Record::new(experiment, inputs)?, folder: None });
-            Ok(Outcome::Opened { opened, path: None, recovered: false })
+            Ok(Outcome::Opened { opened, path, recovered: false })
         });
-        self.opening = Some((task, Instant::now()));
     }
 
     /// Saves to the experiment's run folder. Returns false if it has none.
@@ -145,7 +174,7 @@ impl Files {
         let Some(session) = session.filter(|_| errand != Errand::Open) else { return self.open(path) };
         if errand == Errand::ChooseData {
             return match session.scene.with_source(&std::path::absolute(&path).unwrap_or(path).to_string_lossy()) {
-                Ok(experiment) => self.restart(experiment, &session.scene.record),
+                Ok(experiment) => session.scene.show(Dialog::preview(experiment, None)),
                 Err(error) => session.scene.trouble(error),
             };
         }

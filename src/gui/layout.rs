@@ -2,6 +2,7 @@
 
 use egui::{Button, CentralPanel, Frame, Margin, Panel, Ui};
 
+use super::offers::Gathering;
 use super::panels::{SettingsPanel, Timeline, arms};
 use super::scene::{Focus, Scene};
 use super::views::{
@@ -112,6 +113,7 @@ impl Panels {
 
     fn view(&mut self, ui: &mut Ui, scene: &mut Scene, view: View) {
         let is_pinned = scene.pinned != Focus::default();
+        let gathering = Gathering::begin(ui, scene, view);
         match (view, scene.snapshot().cloned()) {
             (View::Nll, _) => self.curves.nll(ui, scene),
             (View::Accuracy, _) => self.curves.accuracy(ui, scene),
@@ -144,6 +146,7 @@ impl Panels {
             (View::Mistakes, Some(snapshot)) => self.mistakes.ui(ui, scene, &snapshot),
             (View::SlowMotion, Some(snapshot)) => self.slow_motion.ui(ui, scene, &snapshot),
         }
+        gathering.into_iter().for_each(|gathering| gathering.finish(ui, scene));
     }
 }
 
@@ -168,6 +171,10 @@ fn tabs(ui: &mut Ui, scene: &mut Scene) {
     ui.menu_button("More ▾", |ui| offer(ui, in_menu))
         .response
         .on_hover_text("Slow motion, painting, side by side, and more.");
+    // The other views have the button in their own heading.
+    if [View::Watch, View::Table, View::Wiring, View::Compare, View::Likelihood].contains(&scene.tab) {
+        ui.with_layout(egui::Layout::right_to_left(egui::Align::Center), |ui| scene.export_button(ui, scene.tab));
+    }
     if scene.tab == View::SlowMotion && before != scene.tab {
         scene.send(Command::Pause);
     }

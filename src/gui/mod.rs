@@ -5,6 +5,7 @@ mod dialogs;
 mod files;
 mod keys;
 mod layout;
+mod offers;
 mod panels;
 mod scene;
 mod session;
@@ -17,7 +18,7 @@ use std::path::PathBuf;
 pub use app::{App, Launch};
 
 pub fn open(target: Option<PathBuf>, threads: usize) -> anyhow::Result<()> {
-    let viewport = egui::ViewportBuilder::default().with_title("rbmscope").with_app_id("rbmscope");
+    let viewport = egui::ViewportBuilder::default().with_title("rbmscope").with_app_id("rbmscope").with_icon(icon());
     let options = eframe::NativeOptions {
         viewport: viewport.with_inner_size([1440.0, 900.0]).with_min_inner_size([1000.0, 600.0]),
         // Dithering costs time without a graphics card, and would speckle the heatmaps.
@@ -31,4 +32,9 @@ pub fn open(target: Option<PathBuf>, threads: usize) -> anyhow::Result<()> {
         Box::new(|creation| Ok(Box::new(App::new(&creation.egui_ctx, creation.storage, launch)))),
     )
     .map_err(|error| anyhow::anyhow!("cannot open a window ({error}). Without a display, train with `rbmscope run`."))
+}
+
+fn icon() -> egui::IconData {
+    let picture = crate::picture::rasterize(include_str!("../../assets/icon.svg"));
+    egui::IconData { width: picture.width(), height: picture.height(), rgba: picture.take_demultiplied() }
 }

@@ -4,8 +4,10 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::dialogs::Dialog;
+use super::offers::Offers;
 use crate::experiment::{
-    Edit, Experiment, ExperimentError, Fork, Overrides, Revision, Settings, Value, View, show_number,
+    CORRECTIONS, Edit, Experiment, ExperimentError, Fork, Overrides, Revision, Setting, Settings, Value, View,
+    show_number,
 };
 use crate::history::{Record, RunKey};
 use crate::kernel::Mask;
@@ -92,6 +94,7 @@ pub struct Scene {
     /// Presenter mode draws thick lines, and hides the views' own controls.
     pub presenting: bool,
     pub pace: Option<f64>,
+    pub offers: Offers,
     pub wake: Wake,
     pub actions: Vec<Action>,
 }
@@ -118,6 +121,7 @@ impl Scene {
             presenting: false,
             enlarged: None,
             pace: record.experiment.pace,
+            offers: Offers::default(),
             wake,
             actions: Vec::new(),
             record,
@@ -221,6 +225,7 @@ impl Scene {
     /// The experiment on other data. Settings that only suited the old data go.
     pub fn with_source(&self, source: &str) -> Result<Experiment, ExperimentError> {
         let mut experiment = self.record.experiment.as_ref().clone();
+        CORRECTIONS.iter().for_each(|key| experiment.shared.remove(Setting::named(key)));
         let settings = Settings { rows: None, test_rows: None, test: None, ..experiment.shared_settings() };
         let mut settings = settings.with(&Overrides::of("data.source", source)?);
         settings.labels &= !settings.source.starts_with("bas");

@@ -124,6 +124,20 @@ impl Record {
         own.or_else(|| self.point_at(self.plans[arm].parent?, metric, rows.min(self.plans[arm].begins_at)))
     }
 
+    /// Each arm with its percentage of links and its point, fewest links first. An arm that is behind
+    /// would look worse than it is, so all are taken where the last one stands.
+    pub fn against_links(&self, metric: Metric, rows: u64) -> Vec<(usize, f64, CurvePoint)> {
+        let arms = || 0..self.plans.len();
+        let common = arms().filter_map(|arm| Some(self.point_at(arm, metric, rows)?.rows)).min().unwrap_or(0);
+        let of_arm = |arm: usize| {
+            let share = self.point_at(arm, Metric::DegreeMean, common)?.spread.mean / self.inputs.data.pixels() as f64;
+            (share > 0.0).then_some((arm, 100.0 * share, self.point_at(arm, metric, common)?))
+        };
+        let mut points: Vec<_> = arms().filter_map(of_arm).collect();
+        points.sort_by(|a, b| a.1.total_cmp(&b.1));
+        points
+    }
+
     /// `arm − baseline`, seed by seed, at or before `rows`. While one is behind, both are taken where it stands.
     pub fn paired_difference(&self, arm: usize, baseline: usize, metric: Metric, rows: u64) -> Option<Difference> {
         let unfinished = |arm: &usize| !self.runs[self.runs_of(*arm)].iter().any(|run| run.is_done());

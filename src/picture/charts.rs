@@ -1,12 +1,14 @@
 //! The figures of an experiment's results, for the window's exports and for `rbmscope plot`.
 
 use super::figure::{Axis, Figure, Point, Rule, Series, Style};
-use super::page::WEAK;
+use super::page::{INK, WEAK};
 use super::palette;
+use crate::experiment::show_number;
 use crate::history::Record;
 use crate::history::summary::CurvePoint;
 use crate::measure::wiring::Histogram;
 use crate::measure::{Estimator, Metric};
+use crate::train::Snapshot;
 
 /// The first part of a run is far from the rest, and may leave the plot.
 pub const EARLY_SHARE: f64 = 0.03;
@@ -27,7 +29,7 @@ pub fn plotted(metric: Metric, value: f64) -> f64 {
     if metric.is_accuracy() { 100.0 * value } else { value }
 }
 
-pub fn axis_of(metric: Metric) -> Axis {
+fn axis_of(metric: Metric) -> Axis {
     let unit = if metric.is_accuracy() {
         " (%)"
     } else if metric.is_nll() {
@@ -39,7 +41,7 @@ pub fn axis_of(metric: Metric) -> Axis {
 }
 
 /// The mean over seeds, in a band of quartiles if there are several.
-pub fn summarized(x: f64, metric: Metric, point: &CurvePoint) -> Point {
+fn summarized(x: f64, metric: Metric, point: &CurvePoint) -> Point {
     let band = (point.spread.count > 1).then(|| [point.spread.lower, point.spread.upper].map(|y| plotted(metric, y)));
     Point { band, doubtful: point.doubts.is_some(), ..Point::new(x, plotted(metric, point.spread.mean)) }
 }
@@ -150,24 +152,81 @@ fn note(record: &Record, drawing: &Drawing, figure: &Figure) -> String {
     sentences.into_iter().flatten().collect::<Vec<_>>().join(" ")
 }
 
-/// The degrees of a run's units, or with a `threshold` the strengths of its links.
-pub fn histogram(title: String, arm: usize, histogram: &Histogram, threshold: Option<f64>) -> Figure {
-    let [x, y] = if threshold.is_some() { ["Strength", "Links"] } else { ["Links of a unit", "Hidden units"] };
+pub fn run_name(record: &Record, run: usize) -> String {
+    format!("{}, seed {}", record.experiment.arms[record.arm_of(run)].name, record.key(run).seed)
+}
+
+pub fn moment_name(record: &Record, run: usize, moment: &Snapshot) -> String {
+    format!("{}, epoch {}", run_name(record, run), show_number(record.inputs.epoch_at(moment.rows)))
+}
+
+/// What a histogram counts.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Counted {
+    #[default]
+    Degrees,
+    Weights,
+    /// NCG's strengths, or the budget rule's scores.
+    Standing,
+}
+
+impl Counted {
+    /// Degrees stand in for a standing that the links do not have.
+    pub fn histogram(self, moment: &Snapshot) -> Histogram {
+        match (self, moment.standing()) {
+            (Self::Standing, Some(of)) => Histogram::of_standing(of.values, of.top, moment.rbm.layout.pixels()),
+            (Self::Weights, _) => Histogram::of_weights(&moment.rbm),
+            _ => Histogram::of_degrees(&moment.rbm.degrees()),
+        }
+    }
+}
+
+pub fn histogram(record: &Record, run: usize, moment: &Snapshot, counted: Counted) -> Figure {
+    let (histogram, standing) = (counted.histogram(moment), moment.standing().filter(|_| counted == Counted::Standing));
+    let (x, y) = match (counted, standing) {
+        (_, Some(of)) => (format!("Link {}", of.name), "Links"),
+        (Counted::Weights, _) => ("Weight".to_owned(), "Links"),
+        _ => ("Links of a unit".to_owned(), "Hidden units"),
+    };
     let bar = |(bin, &count): (usize, &usize)| {
         Point::new(histogram.from + (bin as f64 + 0.5) * histogram.width, count as f64)
     };
-    let bars = Series::new(
-        y,
-        palette::arm(arm, false),
-        Style::Bars(histogram.width),
-        histogram.counts.iter().enumerate().map(bar),
-    );
+    let (colour, bars) = (palette::arm(record.arm_of(run), false), histogram.counts.iter().enumerate().map(bar));
+    let line =
+        standing.map(|of| Rule { upright: true, at: of.line.into(), label: of.line_name.to_owned(), colour: INK });
     Figure {
-        series: vec![Series { in_legend: false, ..bars }],
-        rules: threshold
-            .map(|at| Rule { upright: true, at, label: "Threshold".to_owned(), colour: [0; 3] })
-            .into_iter()
-            .collect(),
-        ..Figure::new(title, Axis::new(x), Axis::new(y))
+        series: vec![Series { in_legend: false, ..Series::new(y, colour, Style::Bars(histogram.width), bars) }],
+        rules: line.into_iter().collect(),
+        ..Figure::new(moment_name(record, run, moment), Axis::new(x), Axis::new(y))
+    }
+}
+
+/// A dot for each arm, given with its place on `x`, from left to right.
+pub fn across_arms(record: &Record, x: Axis, metric: Metric, arms: &[(usize, f64, CurvePoint)]) -> Figure {
+    let mut figure = Figure::new(&record.experiment.name, x, axis_of(metric));
+    let path = arms.iter().map(|(_, x, point)| Point::new(*x, plotted(metric, point.spread.mean)));
+    figure.series.push(Series::new("", WEAK, Style::Faint, path));
+    for (arm, x, point) in arms {
+        let (name, colour) = (&record.experiment.arms[*arm].name, palette::arm(*arm, false));
+        figure.series.push(Series::new(name, colour, Style::Dots, [summarized(*x, metric, point)]));
+    }
+    let note = note(record, &Drawing { solid: metric, dashed: None, edges: None }, &figure).replace("Bands", "Bars");
+    let rows = arms.iter().map(|(.., point)| point.rows).max().unwrap_or(0);
+    figure.note = format!("Up to epoch {}. {note}", show_number(record.inputs.epoch_at(rows)));
+    figure
+}
+
+pub fn against_links(record: &Record, metric: Metric, rows: u64) -> Figure {
+    let x = Axis { logarithmic: true, ..Axis::new("Links present (%)") };
+    across_arms(record, x, metric, &record.against_links(metric, rows))
+}
+
+/// One number about a run, from pairs of an epoch and its value.
+pub fn by_epoch(record: &Record, run: usize, label: &str, points: &[[f64; 2]]) -> Figure {
+    let points = points.iter().map(|&[epoch, value]| Point::new(epoch, value));
+    let line = Series::new(label, palette::arm(record.arm_of(run), false), Style::Line, points);
+    Figure {
+        series: vec![Series { in_legend: false, ..line }],
+        ..Figure::new(run_name(record, run), Axis::new("Epoch"), Axis::new(label))
     }
 }

@@ -96,7 +96,9 @@ impl Figure {
             let x = named.map_or(point.x.to_string(), |(_, name)| name.clone());
             vec![series.name.clone(), x, point.y.to_string(), lower, upper, u8::from(!point.doubtful).to_string()]
         };
-        let rows = self.series.iter().flat_map(|series| series.points.iter().map(move |point| row(series, point)));
+        // A series without a name only guides the eye.
+        let named = self.series.iter().filter(|series| !series.name.is_empty());
+        let rows = named.flat_map(|series| series.points.iter().map(move |point| row(series, point)));
         std::iter::once(header).chain(rows).collect()
     }
 }

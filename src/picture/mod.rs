@@ -4,20 +4,23 @@ pub mod charts;
 mod exhibit;
 pub mod figure;
 mod lens;
+mod links;
 mod page;
 pub mod palette;
 mod plate;
 mod plot;
 mod ruler;
 
-pub use exhibit::{Exhibit, FileFormat, Links};
+pub use exhibit::{Content, Exhibit, FileFormat};
 pub use lens::{Legend, Lens, Painter};
+pub use links::Links;
 pub use page::{Size, rasterize};
 use palette::Rgb;
 
 /// No picture is larger than this either way, which every graphics card can hold.
 const LONGEST_SIDE: usize = 2048;
 
+#[derive(Clone)]
 pub struct Image {
     pub width: usize,
     pub height: usize,

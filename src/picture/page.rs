@@ -10,6 +10,8 @@ use super::palette::Rgb;
 
 pub(super) const INK: Rgb = [20, 26, 36];
 pub(super) const WEAK: Rgb = [84, 92, 106];
+/// The size of notes, relative to the usual letters.
+pub(super) const TINY: f64 = 0.75;
 
 /// The window's own fonts stand behind the system's, for machines that have none.
 static FONTS: LazyLock<Arc<usvg::fontdb::Database>> = LazyLock::new(|| {
@@ -149,6 +151,38 @@ impl Page {
         let scale = (room / self.width_of(title, 1.0)).clamp(0.8, 1.1);
         self.text(&self.shorten(title, scale, room), [self.width / 2.0, 1.2 * self.em], Anchor::Middle, scale, INK);
         2.4 * self.em
+    }
+
+    /// Writes the note and under it the caveat, and returns where they begin.
+    pub fn foot(&mut self, caveat: &str, note: &str) -> f64 {
+        let in_colour = |text: &str, colour: Rgb| self.wrap(text).into_iter().map(move |line| (line, colour));
+        let lines: Vec<(String, Rgb)> = in_colour(note, WEAK).chain(in_colour(caveat, INK)).collect();
+        let top = self.height - (0.5 + lines.len() as f64) * self.em;
+        for ((line, colour), place) in lines.iter().zip(0..) {
+            self.text(
+                line,
+                [self.width / 2.0, top + (0.5 + f64::from(place)) * self.em],
+                Anchor::Middle,
+                TINY,
+                *colour,
+            );
+        }
+        top
+    }
+
+    /// A note in at most three lines.
+    pub fn wrap(&self, note: &str) -> Vec<String> {
+        let (room, mut lines) = (self.width - 2.0 * self.em, Vec::<String>::new());
+        for word in note.split_whitespace() {
+            let is_full = lines.len() == 3;
+            match lines.last_mut() {
+                Some(line) if is_full || self.width_of(&format!("{line} {word}"), TINY) <= room => {
+                    line.extend([" ", word])
+                }
+                _ => lines.push(word.to_owned()),
+            }
+        }
+        lines.iter().map(|line| self.shorten(line, TINY, room)).collect()
     }
 
     pub fn into_svg(self) -> String {

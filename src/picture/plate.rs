@@ -76,7 +76,7 @@ impl Grid {
 
 /// `colour(tile, pixel)` gives the content.
 pub(super) fn draw(
-    title: &str,
+    [title, caveat]: [&str; 2],
     arrangement: Arrangement<'_>,
     legend: &Legend,
     colour: &dyn Fn(usize, usize) -> Rgb,
@@ -85,9 +85,10 @@ pub(super) fn draw(
     let mut page = Page::new(size);
     let (em, top) = (page.em, page.title(title));
     let has_legend = legend.scale.is_some() || !legend.keys.is_empty();
-    let (right, bottom) = (page.width - em, page.height - if has_legend { 2.4 } else { 0.8 } * em);
+    let foot = page.foot(caveat, "");
+    let (right, bottom) = (page.width - em, foot - if has_legend { 1.9 } else { 0.3 } * em);
     let room = |left: f64, bottom: f64| [left, top, right - left, bottom - top].map(|length| length.max(1.0) as usize);
-    key(&mut page, legend);
+    key(&mut page, legend, foot - 0.7 * em);
     let (grid, shape) = match arrangement {
         Arrangement::Tiles { shape, count, rows } => {
             let names =
@@ -132,10 +133,10 @@ pub(super) fn draw(
     image
 }
 
-/// The legend, centred at the foot.
-fn key(page: &mut Page, legend: &Legend) {
+/// The legend, centred on one line.
+fn key(page: &mut Page, legend: &Legend, y: f64) {
     const STEPS: u8 = 64;
-    let (em, y) = (page.em, page.height - 1.2 * page.em);
+    let em = page.em;
     let of_scale =
         legend.scale.iter().map(|(_, low, high)| page.width_of(low, SMALL) + page.width_of(high, SMALL) + 9.8 * em);
     let natural: f64 = of_scale.chain(legend.keys.iter().map(|(_, name)| page.width_of(name, SMALL) + 2.2 * em)).sum();

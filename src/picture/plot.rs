@@ -1,14 +1,13 @@
 //! Draws a figure: axes, bands, lines and a legend.
 
 use super::figure::{Figure, Point, Rule, Series, Style};
-use super::page::{Anchor, INK, Page, Size, WEAK, paint};
+use super::page::{Anchor, INK, Page, Size, TINY, paint};
 use super::palette::Rgb;
 use super::ruler::Ruler;
 
 const GRID: Rgb = [228, 231, 236];
-/// The size of marks and of the legend, and of the note.
+/// The size of marks and of the legend.
 const SMALL: f64 = 0.9;
-const TINY: f64 = 0.75;
 /// In letters: a line of the legend, and the sample of a series in it.
 const LEGEND_LINE: f64 = 1.3;
 const SAMPLE: f64 = 2.2;
@@ -21,10 +20,10 @@ struct Plot<'a> {
     corners: [[f64; 2]; 2],
 }
 
-pub(super) fn draw(figure: &Figure, size: Size) -> Page {
+pub(super) fn draw(figure: &Figure, caveat: &str, size: Size) -> Page {
     let mut page = Page::new(size);
     let (em, top) = (page.em, page.title(&figure.title));
-    let note_top = note(&mut page, &figure.note);
+    let note_top = page.foot(caveat, &figure.note);
     let bottom = legend(&mut page, figure, note_top) - 3.1 * em;
 
     let rulers = rulers(figure);
@@ -68,26 +67,6 @@ fn rulers(figure: &Figure) -> [Ruler; 2] {
         Ruler::new(&figure.x, xs.chain(rules(true)), [side; 2]),
         Ruler::new(&figure.y, ys.chain(rules(false)), [if has_bars { 0.0 } else { 0.06 }, 0.06]),
     ]
-}
-
-/// Writes the note in up to three lines at the foot, and returns where they begin.
-fn note(page: &mut Page, note: &str) -> f64 {
-    let (room, mut lines) = (page.width - 2.0 * page.em, Vec::<String>::new());
-    for word in note.split_whitespace() {
-        let is_full = lines.len() == 3;
-        match lines.last_mut() {
-            Some(line) if is_full || page.width_of(&format!("{line} {word}"), TINY) <= room => {
-                *line += &format!(" {word}")
-            }
-            _ => lines.push(word.to_owned()),
-        }
-    }
-    let top = page.height - (0.5 + lines.len() as f64) * page.em;
-    for (line, place) in lines.iter().zip(0..) {
-        let at = [page.width / 2.0, top + (0.5 + f64::from(place)) * page.em];
-        page.text(&page.shorten(line, TINY, room), at, Anchor::Middle, TINY, WEAK);
-    }
-    top
 }
 
 /// Writes the legend in centred lines that end at `bottom`, and returns where they begin.

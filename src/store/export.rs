@@ -9,7 +9,7 @@ use image::ImageEncoder;
 use super::staging::{Output, Written, write_whole};
 use super::{StoreError, extension};
 use crate::picture::palette::Rgb;
-use crate::picture::{Exhibit, FileFormat, Legend, Links, Size};
+use crate::picture::{Content, Exhibit, FileFormat, Legend, Links, Size};
 
 /// In hundredths of a second: the time that a film takes, and the rest on its last frame.
 const FILM_TIME: usize = 600;
@@ -21,13 +21,13 @@ pub fn save_exhibit(path: &Path, exhibit: &Exhibit, size: Size, go_on: &dyn Fn(f
         let endings: Vec<String> = exhibit.formats().iter().map(|format| format!(".{}", format.ending())).collect();
         return Err(StoreError::new(path, format!("this figure's file must end in {}", endings.join(" or "))));
     };
-    write_whole(path, |output| match (format, exhibit) {
-        (FileFormat::Svg, Exhibit::Plot(figure)) => Ok(output.write_all(figure.svg(size).as_bytes())?),
-        (FileFormat::Csv, Exhibit::Plot(figure)) => write_table(output, &figure.table()),
-        (FileFormat::Csv, Exhibit::Screen { table, .. }) => write_table(output, table),
-        (FileFormat::Gif, Exhibit::Links(links)) => write_film(output, links, size, go_on),
+    const CANNOT: &str = "this figure does not come in that format";
+    write_whole(path, |output| match (format, &exhibit.content) {
+        (FileFormat::Svg, _) => Ok(output.write_all(exhibit.svg(size).ok_or(CANNOT)?.as_bytes())?),
+        (FileFormat::Csv, _) => write_table(output, &exhibit.table().ok_or(CANNOT)?),
+        (FileFormat::Gif, Content::Links(links)) => write_film(output, links, &exhibit.caveat, size, go_on),
         _ => {
-            let (image, encoder) = (exhibit.image(size), image::codecs::png::PngEncoder::new(output));
+            let (image, encoder) = (exhibit.image(size).ok_or(CANNOT)?, image::codecs::png::PngEncoder::new(output));
             let (width, height) = (image.width as u32, image.height as u32);
             Ok(encoder.write_image(image.pixels.as_flattened(), width, height, image::ExtendedColorType::Rgb8)?)
         }
@@ -42,19 +42,35 @@ pub fn file_stem(name: &str) -> String {
     words.join("-").chars().take(48).collect()
 }
 
+/// A table as a spreadsheet takes it from the clipboard.
+pub fn tabbed_text(rows: &[Vec<String>]) -> String {
+    // A spreadsheet would take a cell's own quotes off, and find a formula inside.
+    let cell = |cell: &String| as_text(&cell.replace('"', "'"));
+    rows.iter().map(|row| row.iter().map(cell).collect::<Vec<_>>().join("\t") + "\n").collect()
+}
+
+/// An apostrophe keeps a name from being taken for a formula.
+fn as_text(cell: &str) -> String {
+    let cell = cell.replace(char::is_control, " ");
+    let is_number = cell.parse::<f64>().is_ok_and(f64::is_finite);
+    let is_formula = !is_number && cell.trim_start().starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']);
+    format!("{}{cell}", if is_formula { "'" } else { "" })
+}
+
 fn write_table(output: &mut Output<'_>, rows: &[Vec<String>]) -> Written {
     // Quotes keep a name in one cell where a spreadsheet expects semicolons.
     let mut writer = csv::WriterBuilder::new().quote_style(csv::QuoteStyle::NonNumeric).from_writer(output);
-    let as_text = |cell: &String| {
-        let is_number = cell.parse::<f64>().is_ok_and(f64::is_finite);
-        let is_formula = !is_number && cell.trim_start().starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']);
-        format!("{}{}", if is_formula { "'" } else { "" }, cell.replace(char::is_control, " "))
-    };
-    rows.iter().try_for_each(|row| writer.write_record(row.iter().map(as_text)))?;
+    rows.iter().try_for_each(|row| writer.write_record(row.iter().map(|cell| as_text(cell))))?;
     Ok(writer.flush()?)
 }
 
-fn write_film(output: &mut Output<'_>, links: &Links, size: Size, go_on: &dyn Fn(f64) -> bool) -> Written {
+fn write_film(
+    output: &mut Output<'_>,
+    links: &Links,
+    caveat: &str,
+    size: Size,
+    go_on: &dyn Fn(f64) -> bool,
+) -> Written {
     let moments = links.frames();
     if moments.len() < 2 || moments[0].rows == moments[moments.len() - 1].rows {
         return Err("only one moment of this run was kept, so it makes no film; the first seed keeps the most".into());
@@ -66,7 +82,7 @@ fn write_film(output: &mut Output<'_>, links: &Links, size: Size, go_on: &dyn Fn
         if !go_on(index as f64 / moments.len() as f64) {
             return Err("saving was cancelled".into());
         }
-        let (image, legend) = links.draw(moment, size);
+        let (image, legend) = links.draw(moment, caveat, size);
         let palette = palette(&legend);
         let mut frame = gif::Frame::from_palette_pixels(
             width,

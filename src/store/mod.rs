@@ -23,14 +23,14 @@ mod tests;
 use std::path::Path;
 
 pub use experiment_file::{load_inputs, read_experiment, save_experiment};
-pub use export::{file_stem, save_exhibit};
+pub use export::{file_stem, save_exhibit, tabbed_text};
 pub use features::save_features;
 pub use folder::RunFolder;
 pub use mask_file::{read_mask, save_mask};
 pub use merge::merge;
 pub use model_file::{fit_to_data, load_data_for, read_model, save_model};
 pub use shard::Shard;
-pub use target::{Opened, around_data, is_data, open};
+pub use target::{Opened, around_data, is_data, open, source_of};
 
 /// What went wrong with a file.
 #[derive(Debug, thiserror::Error)]

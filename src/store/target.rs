@@ -28,6 +28,16 @@ pub fn is_data(path: &Path) -> bool {
     }
 }
 
+/// The data source of a preset, an experiment file or a run folder.
+pub fn source_of(path: &Path) -> Option<String> {
+    let experiment = match path.to_str().and_then(Preset::find) {
+        _ if RunFolder::is_run_folder(path) => read_experiment(&path.join(super::folder::EXPERIMENT)).ok()?,
+        Some(preset) if !path.is_file() => preset.experiment(),
+        _ => read_experiment(Some(path).filter(|path| extension(path) == "toml")?).ok()?,
+    };
+    Some(experiment.shared_settings().source)
+}
+
 pub fn open(path: &Path, go_on: &dyn Fn(f64) -> bool) -> Result<Opened, StoreError> {
     let experiment = match (path.to_str().and_then(Preset::find), extension(path).as_str()) {
         (Some(preset), _) if !path.is_file() && !RunFolder::is_run_folder(path) => preset.experiment(),

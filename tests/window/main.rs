@@ -1,6 +1,7 @@
 //! The window, used as a person uses it. The harness also fails on a missing glyph or an unnamed control.
 
 mod driver;
+mod own_data;
 
 use std::process::Command;
 

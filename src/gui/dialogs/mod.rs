@@ -1,8 +1,12 @@
 //! Questions that need an answer before anything else is done.
 
+mod browse;
+mod corrections;
+mod export;
 mod fork;
 mod gallery;
 mod path;
+mod preview;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -11,9 +15,10 @@ use egui::{Context, Grid, Key, Modal, Role, TextEdit, Ui};
 
 use super::files::Errand;
 use super::keys;
+use super::offers::Offer;
 use super::scene::{Action, Departure, Scene};
 use super::widgets::named;
-use crate::experiment::{Overrides, Revision, Scope, Setting};
+use crate::experiment::{Experiment, Overrides, Revision, Scope, Setting};
 use crate::runner::Wake;
 use crate::train::Snapshot;
 
@@ -21,6 +26,8 @@ pub enum Dialog {
     Keys,
     Gallery(gallery::Gallery),
     Path(path::PathDialog),
+    Preview(Box<preview::Preview>),
+    Export(Box<export::Export>),
     Fork(Box<fork::ForkDialog>),
     Unsaved(Departure),
     /// A setting that cannot change mid-run was given a new value.
@@ -33,6 +40,9 @@ pub enum Dialog {
 pub enum Answer {
     Closed,
     Path(Errand, PathBuf),
+    /// Train on previewed data: at a path that was opened, or in place of the present experiment.
+    Start(Box<Experiment>, Option<PathBuf>),
+    StopOpening,
     Leave(Departure),
     /// Leave, but ask first if there is unsaved work.
     Ask(Departure),
@@ -52,21 +62,41 @@ impl Dialog {
         Self::Path(path::PathDialog::new(errand, Some(scene)))
     }
 
+    pub fn preview(experiment: Experiment, path: Option<PathBuf>) -> Self {
+        Self::Preview(Box::new(preview::Preview::new(experiment, path)))
+    }
+
+    /// `place` is where the view is on the screen.
+    pub fn export(context: &Context, scene: &Scene, offers: Vec<Offer>, place: egui::Rect) -> Self {
+        Self::Export(Box::new(export::Export::new(context, scene, offers, place)))
+    }
+
     pub fn fork(scene: &Scene, moment: Arc<Snapshot>) -> Self {
         Self::Fork(Box::new(fork::ForkDialog::new(scene, moment)))
     }
 
     pub fn ui(&mut self, context: &Context, scene: Option<&mut Scene>, wake: &Wake, busy: bool) -> Option<Answer> {
+        if let Self::Export(dialog) = self
+            && dialog.awaits_screenshot(context)
+        {
+            return None;
+        }
         let modal = Modal::new(egui::Id::unique("dialog"))
             .frame(egui::Frame::popup(&context.global_style()).inner_margin(16.0))
             .show(context, |ui| {
-                let width = if matches!(self, Self::Gallery(_)) { gallery::Gallery::WIDTH } else { 520.0 };
+                let width = match self {
+                    Self::Gallery(_) => gallery::Gallery::WIDTH,
+                    Self::Preview(_) | Self::Export(_) => 900.0,
+                    _ => 520.0,
+                };
                 ui.set_width(width.min(context.content_rect().width() - 60.0));
                 ui.spacing_mut().item_spacing.y = 8.0;
                 match (&mut *self, scene) {
                     (Self::Keys, _) => key_list(ui),
                     (Self::Gallery(gallery), _) => gallery.ui(ui, wake),
                     (Self::Path(dialog), _) => dialog.ui(ui, wake, busy),
+                    (Self::Preview(dialog), _) => dialog.ui(ui, wake, busy),
+                    (Self::Export(dialog), Some(scene)) => dialog.ui(ui, scene),
                     (Self::Unsaved(departure), _) => {
                         question(ui, "Save this experiment first?", "Its changes and results have not been saved.");
                         let answers =
@@ -101,7 +131,7 @@ impl Dialog {
                     scene.revise(Revision::Remove { arm });
                 }
             }
-            Self::Keys | Self::Gallery(_) | Self::Path(_) | Self::Unsaved(_) => {}
+            Self::Keys | Self::Gallery(_) | Self::Path(_) | Self::Preview(_) | Self::Export(_) | Self::Unsaved(_) => {}
         }
         Some(())
     }
@@ -181,6 +211,15 @@ fn buttons(ui: &mut Ui, names: &[&str]) -> Option<usize> {
             .collect::<Vec<bool>>()
     });
     clicks.inner.into_iter().position(|clicked| clicked)
+}
+
+/// Stands in place of a dialog's buttons while what they asked for is being opened.
+fn opening(ui: &mut Ui) -> Option<Answer> {
+    let stopped = ui.horizontal(|ui| {
+        ui.spinner();
+        ui.button("Stop opening").clicked()
+    });
+    stopped.inner.then_some(Answer::StopOpening)
 }
 
 /// A field that takes the keyboard with its text selected. Returns whether Enter was pressed in it.

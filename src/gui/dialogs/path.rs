@@ -1,14 +1,14 @@
 //! Asks for a path. It can always be typed, since some desktops have no file chooser.
 
 use std::path::PathBuf;
-use std::pin::Pin;
 
 use egui::Ui;
 
-use super::{Answer, buttons, question, text_field};
+use super::browse::{Browser, Wanted, typed_path};
+use super::{Answer, buttons, opening, question, text_field};
 use crate::gui::files::Errand;
 use crate::gui::scene::Scene;
-use crate::runner::{Task, Wake};
+use crate::runner::Wake;
 
 impl Errand {
     pub fn title(self) -> &'static str {
@@ -27,9 +27,11 @@ impl Errand {
     pub fn tip(self) -> &'static str {
         match self {
             Self::Open => {
-                "An experiment file, a run folder, a model (.npz or .rbm) or a folder of IDX files. You can also drop one on the window."
+                "An experiment file, a run folder, a model (.npz or .rbm) or data of your own. You can also drop one on the window."
             }
-            Self::ChooseData => "A folder of IDX files, or one file of images. Every arm starts again on it.",
+            Self::ChooseData => {
+                "CSV, NumPy, IDX, LIBSVM or a folder of images. After a preview, every arm starts again on it."
+            }
             Self::SaveFolder => "Settings, results and history, to browse or go on from later.",
             Self::SaveExperiment => "Only the settings and the changes, which `rbmscope run` replays exactly.",
             Self::SaveModel => "The moment on screen, as an .npz file that NumPy opens.",
@@ -50,7 +52,7 @@ pub struct PathDialog {
     errand: Errand,
     text: String,
     pub trouble: Option<String>,
-    browsing: Option<Task<Option<PathBuf>>>,
+    browser: Browser,
 }
 
 impl PathDialog {
@@ -65,13 +67,18 @@ impl PathDialog {
             Errand::Open | Errand::ChooseData | Errand::LoadMask => String::new(),
         };
         let text = std::path::absolute(name).map(|path| path.display().to_string()).unwrap_or_default();
-        Self { errand, text, trouble: None, browsing: None }
+        Self { errand, text, trouble: None, browser: Browser::default() }
     }
 
     pub fn ui(&mut self, ui: &mut Ui, wake: &Wake, busy: bool) -> Option<Answer> {
         question(ui, self.errand.title(), self.errand.tip());
         let entered = text_field(ui, &mut self.text, "Path");
-        self.browse(ui, wake);
+        let wanted = match self.errand {
+            Errand::Open | Errand::ChooseData => Wanted::FileOrFolder,
+            Errand::LoadMask => Wanted::File,
+            _ => Wanted::NewFile,
+        };
+        self.browser.ui(ui, wake, wanted, &mut self.text, &mut self.trouble);
         if let Some(trouble) = &self.trouble {
             ui.colored_label(ui.visuals().error_fg_color, trouble);
         }
@@ -80,7 +87,9 @@ impl PathDialog {
         if replaces {
             ui.colored_label(ui.visuals().warn_fg_color, "There is a file of this name already.");
         }
-        if busy {
+        if busy && self.errand == Errand::Open {
+            return opening(ui);
+        } else if busy {
             ui.spinner();
             return None;
         }
@@ -99,47 +108,13 @@ impl PathDialog {
         None
     }
 
-    /// What was typed, as a shell would read it, with the ending that the file needs to be opened again.
+    /// What was typed, with the ending that the file needs to be opened again.
     fn path(&self) -> PathBuf {
-        let text = self.text.trim().trim_matches(['"', '\'']);
-        let path = text
-            .strip_prefix("~/")
-            .zip(std::env::home_dir())
-            .map_or(PathBuf::from(text), |(rest, home)| home.join(rest));
+        let path = typed_path(&self.text);
         match (self.errand, crate::store::extension(&path).as_str()) {
             (Errand::SaveExperiment, ending) if ending != "toml" => path.with_added_extension("toml"),
             (Errand::SaveModel | Errand::SaveFeatures, ending) if ending != "npz" => path.with_added_extension("npz"),
             _ => path,
         }
-    }
-
-    fn browse(&mut self, ui: &mut Ui, wake: &Wake) {
-        type Choosing = Pin<Box<dyn Future<Output = Option<rfd::FileHandle>> + Send>>;
-        match self.browsing.as_mut().and_then(Task::poll).map(|chosen| chosen.ok().flatten()) {
-            Some(Some(path)) => (self.text, self.trouble) = (path.display().to_string(), None),
-            Some(None) => {
-                self.trouble = Some("Nothing was chosen. If no file chooser appeared, type the path.".to_owned())
-            }
-            None => {}
-        }
-        ui.horizontal(|ui| {
-            let chooser = rfd::AsyncFileDialog::new().set_title(self.errand.title());
-            let name = self.path().file_name().unwrap_or_default().to_string_lossy().into_owned();
-            let choosing: Choosing = if self.errand.writes() && ui.button("Browse…").clicked() {
-                Box::pin(chooser.set_file_name(name).save_file())
-            } else if !self.errand.writes() && ui.button("Browse for a file…").clicked() {
-                Box::pin(chooser.pick_file())
-            } else if matches!(self.errand, Errand::Open | Errand::ChooseData)
-                && ui.button("Browse for a folder…").clicked()
-            {
-                Box::pin(chooser.pick_folder())
-            } else {
-                return;
-            };
-            self.browsing = Some(Task::spawn(wake, |control| {
-                control.give(pollster::block_on(choosing).map(|file| file.path().to_owned()));
-                Ok(())
-            }));
-        });
     }
 }

@@ -3,7 +3,8 @@
 use egui::{Align, DragValue, Layout, RichText, Role, Ui, collapsing_header::CollapsingState};
 
 use crate::experiment::{
-    MOST_RUNS, MaskRule, Overrides, PatternName, Revision, SETTINGS, Scope, Setting, Settings, Value, View, show_number,
+    MOST_RUNS, MaskRule, Overrides, PatternName, Revision, SETTINGS, Scope, Setting, Settings, Value, View,
+    is_named_source, show_number,
 };
 use crate::gui::dialogs::Dialog;
 use crate::gui::files::Errand;
@@ -110,6 +111,10 @@ fn source(ui: &mut Ui, scene: &mut Scene, settings: &Settings) -> Option<Value> 
         ui.label(setting.label).on_hover_text(setting.tip);
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| choose(ui, setting.label, &mut source, choices));
     });
+    let tip = "See the rows as they were read, correct a guess, or name test data.";
+    if !is_named_source(&settings.source) && ui.button("How it is read…").on_hover_text(tip).clicked() {
+        scene.show(Dialog::preview(scene.record.experiment.as_ref().clone(), None));
+    }
     if source.is_empty() {
         scene.show(Dialog::path(Errand::ChooseData, scene));
     }

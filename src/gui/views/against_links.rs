@@ -11,6 +11,7 @@ use crate::gui::widgets::{header, place, still_plot};
 use crate::history::Record;
 use crate::history::summary::CurvePoint;
 use crate::measure::Metric;
+use crate::picture::{Content, charts};
 use crate::runner::Latest;
 
 /// Each arm with its percentage of links and its point, fewest links first.
@@ -31,7 +32,7 @@ impl AgainstLinks {
             |(Same(record), rows, metrics)| {
                 metrics
                     .into_iter()
-                    .map(|metric| series(&record, metric, rows))
+                    .map(|metric| (metric, record.against_links(metric, rows)))
                     .filter(|(_, points)| !points.is_empty())
                     .collect()
             },
@@ -51,24 +52,9 @@ impl AgainstLinks {
     }
 }
 
-/// An arm that is behind would look worse than it is, so all are taken where the last one stands.
-fn series(record: &Record, metric: Metric, rows: u64) -> Series {
-    let arms = || 0..record.plans.len();
-    let common = arms().filter_map(|arm| Some(record.point_at(arm, metric, rows)?.rows)).min().unwrap_or(0);
-    let of_arm = |arm: usize| {
-        let links = record.point_at(arm, Metric::DegreeMean, common)?.spread.mean;
-        (links > 0.0).then_some((
-            arm,
-            100.0 * links / record.inputs.data.pixels() as f64,
-            record.point_at(arm, metric, common)?,
-        ))
-    };
-    let mut points: Vec<_> = arms().filter_map(of_arm).collect();
-    points.sort_by(|a, b| a.1.total_cmp(&b.1));
-    (metric, points)
-}
-
 fn plot(ui: &mut Ui, scene: &Scene, (metric, points): &Series) {
+    let figure = || Content::Plot(charts::against_links(&scene.record, *metric, scene.rows_shown()));
+    scene.offer(&format!("{} against links", metric.label()), figure);
     let unit = if metric.is_accuracy() { ", %" } else { " (lower is better)" };
     let epoch = scene.epoch_text(points.iter().map(|(_, _, point)| point.rows).max().unwrap_or(0));
     ui.strong(format!("{}{unit}, at epoch {epoch}", metric.label()));

@@ -13,12 +13,12 @@ use crate::gui::theme::{ACCENT, arm_colour};
 use crate::gui::widgets::{choose_rule, dot, header, named, still_plot};
 use crate::history::summary::CurvePoint;
 use crate::measure::{Estimator, Metric};
+use crate::picture::Content;
+use crate::picture::charts::{self, Drawing, EARLY_SHARE};
 use crate::runner::Latest;
 
 /// A curve with more points than this is drawn from an even choice of them.
 const MOST_POINTS: usize = 400;
-/// The first part of a run is far from the rest, and may leave the plot.
-const EARLY_SHARE: f64 = 0.03;
 
 type ArmCurves = HashMap<Metric, Vec<CurvePoint>>;
 
@@ -31,14 +31,6 @@ pub struct Curves {
     first: Option<Metric>,
     switches: bool,
     refine: Refine,
-}
-
-/// What one plot draws: a solid line with its band, and perhaps a dashed one.
-struct Drawing {
-    solid: Metric,
-    dashed: Option<Metric>,
-    /// The band's edges, if they are metrics of their own and not quartiles.
-    edges: Option<[Metric; 2]>,
 }
 
 impl Curves {
@@ -172,6 +164,7 @@ impl Curves {
 
     fn plot(&self, ui: &mut Ui, scene: &mut Scene, drawing: &Drawing) {
         let (record, weak) = (scene.record.clone(), ui.visuals().weak_text_color());
+        scene.offer(drawing.solid.label(), || Content::Plot(charts::curves(&record, drawing, self.single_seeds)));
         let colours: Vec<Color32> = (0..record.plans.len()).map(|arm| arm_colour(ui, arm)).collect();
         if scene.enlarged.is_some() {
             ui.horizontal_wrapped(|ui| {

@@ -71,7 +71,9 @@ impl Draw {
             behind.lerp_to_gamma(Color32::WHITE, completion.pixels[pixel])
         });
         let rest = room.with_min_y(pad.tile(0).bottom() + 10.0).with_max_x(completed.tile(0).right());
-        place(ui, rest.with_max_y(rest.bottom().min(rest.top() + 200.0)), "votes", |ui| votes(ui, &completion.votes));
+        place(ui, rest.with_max_y(rest.bottom().min(rest.top() + 200.0)), "votes", |ui| {
+            votes(ui, &completion.votes, &data.class_names)
+        });
     }
 
     fn tools(&mut self, ui: &mut Ui, data: &Dataset) {
@@ -134,12 +136,12 @@ impl Draw {
     }
 }
 
-fn votes(ui: &mut Ui, votes: &[f32]) {
+fn votes(ui: &mut Ui, votes: &[f32], names: &[String]) {
     let mut classes: Vec<usize> = (0..votes.len()).collect();
     classes.sort_by(|&a, &b| votes[b].total_cmp(&votes[a]));
     let Some(&best) = classes.first() else { return };
     ui.horizontal(|ui| {
-        ui.heading(format!("It reads a {best}"));
+        ui.heading(format!("It reads a {:.20}", names[best]));
         ui.weak(format!("in {:.0} % of its completions", 100.0 * votes[best]));
     });
     classes.truncate(MOST_BARS);
@@ -151,6 +153,6 @@ fn votes(ui: &mut Ui, votes: &[f32]) {
         let bar = Rect::from_x_y_ranges(middle - 0.35 * width..=middle + 0.35 * width, room.top()..=floor);
         ui.painter().rect_filled(bar, 2.0, ui.visuals().panel_fill);
         ui.painter().rect_filled(bar.with_min_y(floor - votes[class] * bar.height()), 2.0, ACCENT);
-        caption(ui, bar.center_bottom() + vec2(0.0, 2.0), Align2::CENTER_TOP, class);
+        caption(ui, bar.center_bottom() + vec2(0.0, 2.0), Align2::CENTER_TOP, format!("{:.6}", names[class]));
     }
 }

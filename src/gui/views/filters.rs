@@ -10,7 +10,7 @@ use crate::gui::scene::{Focus, Same, Scene};
 use crate::gui::widgets::{Picture, TileGrid, choose, header, legend, named, point_at, segmented};
 
 use crate::measure::wiring::UnitOrder;
-use crate::picture::{Image, Legend, Lens, Painter};
+use crate::picture::{Content, Image, Legend, Lens, Links, Painter};
 use crate::train::Snapshot;
 
 /// Pixels smaller than this are hard to read, so by default the tiles scroll instead.
@@ -36,6 +36,14 @@ impl Look {
             trial_threshold: scene.trial_threshold,
             dark: ui.visuals().dark_mode,
         }
+    }
+
+    /// `tiles` is the order of the filters, or `None` for the matrix.
+    pub fn offer(&self, scene: &Scene, name: &str, tiles: Option<UnitOrder>) {
+        scene.offer(name, || {
+            let links = Links::of(&scene.record, scene.run, self.snapshot.0.clone());
+            Content::Links(links.seen_as(tiles, self.lens).since(self.since.0.clone()))
+        });
     }
 
     pub fn paint<T>(&self, paint: impl FnOnce(Painter<'_>) -> T) -> T {
@@ -141,6 +149,7 @@ impl Filters {
         response: egui::Response,
     ) {
         let key = (Look::new(ui, scene, snapshot, scene.lens), self.order, places, grid.columns);
+        key.0.offer(scene, "Filters", Some(self.order));
         let drawn = self.picture.update(ui, key, &scene.wake, move |(look, order, places, columns)| {
             let units = order.sort(&look.snapshot.0.rbm, &look.since.0.rbm)[places.clone()].to_vec();
             look.paint(|painter| {

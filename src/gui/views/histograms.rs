@@ -12,16 +12,10 @@ use crate::gui::widgets::{header, named, segmented, still_plot};
 
 use crate::kernel::Grid;
 use crate::measure::wiring::{Histogram, Overlap};
+use crate::picture::Content;
+use crate::picture::charts::{self, Counted};
 use crate::runner::Latest;
 use crate::train::Snapshot;
-
-#[derive(Clone, Copy, Default, PartialEq)]
-enum Counted {
-    #[default]
-    Degrees,
-    Weights,
-    Standing,
-}
 
 #[derive(Default)]
 pub struct Histograms {
@@ -53,13 +47,9 @@ impl Histograms {
             ui.weak("Set the mask's rule to NCG to see strengths.");
             return;
         }
-        self.histogram.update((Same(snapshot.clone()), self.counted), &scene.wake, |(Same(snapshot), counted)| match (
-            counted,
-            snapshot.standing(),
-        ) {
-            (Counted::Standing, Some(of)) => Histogram::of_standing(of.values, of.top, snapshot.rbm.layout.pixels()),
-            (Counted::Weights, _) => Histogram::of_weights(&snapshot.rbm),
-            _ => Histogram::of_degrees(&snapshot.rbm.degrees()),
+        scene.offer("Histogram", || Content::Plot(charts::histogram(&scene.record, scene.run, snapshot, self.counted)));
+        self.histogram.update((Same(snapshot.clone()), self.counted), &scene.wake, |(Same(snapshot), counted)| {
+            counted.histogram(&snapshot)
         });
         let would_switch = scene.trial_threshold.and_then(|threshold| self.would_switch(scene, snapshot, threshold));
         let Some(histogram) = self.histogram.value() else { return };

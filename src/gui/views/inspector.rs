@@ -7,11 +7,12 @@ use egui_plot::Line;
 
 use super::filters::Look;
 use super::link::LinkView;
+use crate::experiment::View;
 use crate::gui::scene::{Focus, Same, Scene};
 use crate::gui::theme::arm_colour;
 use crate::gui::widgets::{Picture, TileGrid, named, place, point_at, still_plot};
 use crate::measure::wiring::most_exciting;
-use crate::picture::{Image, Lens, Painter};
+use crate::picture::{Content, Image, Lens, Painter, charts};
 use crate::train::Snapshot;
 
 const STRIP_TILES: usize = 8;
@@ -36,6 +37,7 @@ impl Inspector {
                 (None, pixel) => format!("Pixel {}", pixel.unwrap_or(0)),
             });
             ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+                scene.export_button(ui, View::Inspector);
                 if ui.button("Unpin").on_hover_text("Close the inspector, and show the samples again (Esc).").clicked()
                 {
                     scene.pinned = Focus::default();
@@ -51,7 +53,9 @@ impl Inspector {
         let Some(unit) = unit else {
             let pixel = pixel.unwrap_or(0);
             ui.small("Hidden units linked to it, by epoch");
-            return over_time(ui, scene, |moment| moment.rbm.mask.pixel_use(pixel + 1)[pixel].into());
+            return over_time(ui, scene, &format!("Units linked to pixel {pixel}"), |moment| {
+                moment.rbm.mask.pixel_use(pixel + 1)[pixel].into()
+            });
         };
         let room = ui.available_rect_before_wrap();
         let (left, right) = room.split_left_right_at_x(room.left() + (room.height() - 20.0).min(0.28 * room.width()));
@@ -121,16 +125,17 @@ impl Inspector {
             drawn.into_iter().for_each(|drawn| drawn.tiles(ui, *drawn.about, STRIP_TILES, |tile| grid.tile(tile)));
         }
         ui.small(format!("Its links by epoch: {} now", snapshot.rbm.degree(unit)));
-        over_time(ui, scene, |moment| moment.rbm.degree(unit) as f64);
+        over_time(ui, scene, &format!("Links of unit {unit}"), |moment| moment.rbm.degree(unit) as f64);
     }
 }
 
 /// A small plot of one number over the kept moments.
-fn over_time(ui: &mut Ui, scene: &Scene, value: impl Fn(&Snapshot) -> f64) {
+fn over_time(ui: &mut Ui, scene: &Scene, label: &str, value: impl Fn(&Snapshot) -> f64) {
     const MOST_POINTS: usize = 60;
     let moments = scene.timeline.iter().rev().step_by(scene.timeline.len().div_ceil(MOST_POINTS).max(1));
     let points: Vec<[f64; 2]> =
         moments.map(|moment| [scene.record.inputs.epoch_at(moment.rows), value(moment)]).collect();
+    scene.offer(label, || Content::Plot(charts::by_epoch(&scene.record, scene.run, label, &points)));
     let line = Line::new("", points).color(arm_colour(ui, scene.arm)).width(1.8);
     ui.add_space(5.0);
     still_plot(ui, "over time").set_margin_fraction(vec2(0.02, 0.2)).show(ui, |plot| plot.line(line));

@@ -10,7 +10,8 @@ use crate::gui::scene::{Same, Scene};
 use crate::gui::theme::arm_colour;
 use crate::gui::widgets::{Picture, TileGrid, place, still_plot};
 use crate::measure::{Estimate, Estimator};
-use crate::picture::Image;
+use crate::picture::figure::{Axis, Figure, Point, Series, Style};
+use crate::picture::{Content, Image, palette};
 use crate::runner::Task;
 use crate::runner::trials::{self, Trial};
 use crate::train::Snapshot;
@@ -88,6 +89,17 @@ impl Likelihood {
         let last = |wanted: usize| self.trials.iter().rfind(|trial| kind(trial) == wanted);
         let values = (0..4).filter_map(|kind| Some(format!("{} {:.2}", kinds[kind].0, last(kind)?.value)));
         ui.label(values.collect::<Vec<_>>().join("  ·  "));
+        scene.offer("Estimators", || {
+            let dots = |(wanted, (name, _, colour)): (usize, (&str, MarkerShape, usize))| {
+                let trials = self.trials.iter().filter(|trial| kind(trial) == wanted && trial.value.is_finite());
+                let points = trials.map(|trial| Point::new(trial.seconds.max(1e-6), trial.value));
+                Series::new(name, palette::arm(colour, false), Style::Dots, points)
+            };
+            let series = kinds.into_iter().enumerate().map(dots).filter(|series| !series.points.is_empty()).collect();
+            let x = Axis { logarithmic: true, ..Axis::new("Time (s)") };
+            let y = Axis::new(if scene.record.inputs.data.is_blank { "ln Z" } else { "Training NLL (nats)" });
+            Content::Plot(Figure { series, ..Figure::new(self.subject.as_ref().map_or("", |(_, name)| name), x, y) })
+        });
         let decades = |_| (-6..4).map(|power| GridMark { value: power.into(), step_size: 1.0 }).collect();
         let time = |mark: GridMark, _: &_| {
             if mark.value < 0.0 {

@@ -9,6 +9,7 @@ use crate::gui::scene::{Same, Scene};
 use crate::gui::theme::{ACCENT, colour};
 use crate::gui::widgets::still_plot;
 use crate::picture::palette::{ABSENT, BLUE, VERMILION};
+use crate::picture::{Content, charts};
 use crate::runner::link_story::LinkStory;
 use crate::runner::replay::LinkState;
 use crate::train::Snapshot;
@@ -45,6 +46,17 @@ impl LinkView {
         let epoch = |state: &LinkState| record.inputs.epoch_at(state.rows);
         let states: Vec<&LinkState> =
             story.states().step_by(story.states().count().div_ceil(MOST_POINTS).max(1)).collect();
+        let offer = |what: &str, value: fn(&LinkState) -> Option<f32>| {
+            let label = format!("{what}, unit {} to pixel {}", link[0], link[1]);
+            let points = states.iter().filter_map(|state| Some([epoch(state), value(state)?.into()]));
+            scene.offer(&label, || {
+                Content::Plot(charts::by_epoch(record, scene.run, &label, &points.collect::<Vec<_>>()))
+            });
+        };
+        offer("Weight", |state| Some(state.weight));
+        if snapshot.standing().is_some() {
+            offer(if snapshot.budget.is_some() { "Score" } else { "Strength" }, |state| Some(state.standing?.0));
+        }
         let ink = ui.visuals().text_color();
         let marks = |plot: &mut PlotUi<'_>, value: &dyn Fn(&LinkState) -> Option<f32>| {
             for (added, shape, tint) in [(true, MarkerShape::Up, BLUE), (false, MarkerShape::Down, VERMILION)] {

@@ -54,6 +54,7 @@ impl MaskView {
             snapshot,
             if scene.lens == Lens::Weights && !self.with_weights { Lens::Mask } else { scene.lens },
         );
+        look.offer(scene, "Mask", None);
         let (rect, response) = ui.allocate_exact_size(ui.available_size(), Sense::click());
         let response = named(response, Role::Image, "Mask matrix");
         let paint = move |look: Look| {

@@ -10,8 +10,8 @@ use crate::gui::scene::{Same, Scene};
 use crate::gui::theme::colour;
 use crate::gui::widgets::{Picture, TileGrid, caption, choose_rule, header, named, place};
 use crate::measure::Confusion;
-use crate::picture::Image;
 use crate::picture::palette::{BLUE, VERMILION};
+use crate::picture::{Content, Image};
 use crate::runner::Latest;
 use crate::train::Snapshot;
 
@@ -48,15 +48,17 @@ impl Mistakes {
         let title = format!("{} mistakes in {} {kind} images", confusion.mistakes(), confusion.rows.len());
         let note = format!("{}, seed {}", scene.arm_name(), snapshot.seed);
         header(ui, scene, View::Mistakes, &title, &note, choose_rule);
+        let names = &scene.record.inputs.data.class_names;
+        scene.offer("Confusion matrix", || Content::Table(as_table(confusion, names)));
         let room = ui.available_rect_before_wrap();
         let (left, right) =
             room.split_left_right_at_x(room.left() + (0.5 * room.width()).min(room.height() - 30.0).min(520.0));
-        place(ui, left, "matrix", |ui| matrix(ui, confusion, &mut self.cell));
+        place(ui, left, "matrix", |ui| matrix(ui, confusion, names, &mut self.cell));
         place(ui, right.with_min_x(right.left() + 14.0), "gallery", |ui| {
             ui.horizontal(|ui| match self.cell {
                 None => _ = ui.small("Every mistake, as true → predicted"),
                 Some((truth, predicted)) => {
-                    ui.small(format!("{} of class {truth} read as {predicted}", confusion.counts[(truth, predicted)]));
+                    ui.small(describe(confusion, names, (truth, predicted)));
                     self.cell.take_if(|_| ui.small_button("Show every mistake").clicked());
                 }
             });
@@ -65,7 +67,19 @@ impl Mistakes {
     }
 }
 
-fn matrix(ui: &mut Ui, confusion: &Confusion, open: &mut Option<(usize, usize)>) {
+fn describe(confusion: &Confusion, names: &[String], cell: (usize, usize)) -> String {
+    format!("{} of class {} read as {}", confusion.counts[cell], names[cell.0], names[cell.1])
+}
+
+fn as_table(confusion: &Confusion, names: &[String]) -> Vec<Vec<String>> {
+    let header = ["true class".to_owned()].into_iter().chain(names.iter().map(|name| format!("read as {name}")));
+    let rows = names.iter().zip(confusion.counts.rows());
+    let rows =
+        rows.map(|(name, counts)| [name.clone()].into_iter().chain(counts.iter().map(usize::to_string)).collect());
+    [header.collect()].into_iter().chain(rows).collect()
+}
+
+fn matrix(ui: &mut Ui, confusion: &Confusion, names: &[String], open: &mut Option<(usize, usize)>) {
     const MARGIN: f32 = 20.0;
     ui.horizontal(|ui| ui.small("Rows: true class. Columns: predicted. Click a cell."));
     let (room, classes) = (ui.available_rect_before_wrap(), confusion.counts.nrows());
@@ -98,8 +112,18 @@ fn matrix(ui: &mut Ui, confusion: &Confusion, open: &mut Option<(usize, usize)>)
         }
     }
     for class in (0..classes).step_by((18.0 / grid.scale()).ceil() as usize) {
-        caption(ui, grid.cell(0, class).center_top() - vec2(0.0, 3.0), Align2::CENTER_BOTTOM, class);
-        caption(ui, grid.cell(0, class * classes).left_center() - vec2(5.0, 0.0), Align2::RIGHT_CENTER, class);
+        caption(
+            ui,
+            grid.cell(0, class).center_top() - vec2(0.0, 3.0),
+            Align2::CENTER_BOTTOM,
+            format!("{:.3}", names[class]),
+        );
+        caption(
+            ui,
+            grid.cell(0, class * classes).left_center() - vec2(5.0, 0.0),
+            Align2::RIGHT_CENTER,
+            format!("{:.2}", names[class]),
+        );
     }
     open.iter().for_each(|(truth, predicted)| grid.mark_pixel(ui, 0, truth * classes + predicted));
     if let Some((0, cell)) = response.hover_pos().and_then(|pointer| grid.hit(pointer)) {
@@ -107,7 +131,7 @@ fn matrix(ui: &mut Ui, confusion: &Confusion, open: &mut Option<(usize, usize)>)
         if response.clicked() {
             *open = (*open != Some(cell)).then_some(cell);
         }
-        response.on_hover_text_at_pointer(format!("{} of class {} read as {}", confusion.counts[cell], cell.0, cell.1));
+        response.on_hover_text_at_pointer(describe(confusion, names, cell));
     }
 }
 
@@ -139,12 +163,13 @@ fn gallery(
         let Some(drawn) = drawn else { return };
         drawn.tiles(ui, drawn.about.len(), COLUMNS, |place| tile(first + place));
         for (place, &row) in drawn.about.iter().enumerate() {
-            let (truth, predicted) = confusion.rows[row];
+            let [truth, predicted] =
+                <[usize; 2]>::from(confusion.rows[row]).map(|class| &scene.record.inputs.data.class_names[class]);
             caption(
                 ui,
                 tile(first + place).center_bottom() + vec2(0.0, 1.0),
                 Align2::CENTER_TOP,
-                format!("{truth} → {predicted}"),
+                format!("{truth:.2} → {predicted:.2}"),
             );
         }
     });

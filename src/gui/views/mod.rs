@@ -36,6 +36,7 @@ pub use table::Table;
 pub use wiring::Wiring;
 
 use crate::measure::Metric;
+use crate::picture::charts::plotted;
 
 /// A metric's value in the unit and to the digits that people read it in.
 fn show_metric(metric: Metric, value: f64) -> String {
@@ -45,9 +46,4 @@ fn show_metric(metric: Metric, value: f64) -> String {
         _ if metric.is_nll() && value.abs() < 30.0 => format!("{value:.2}"),
         _ => format!("{value:.1}"),
     }
-}
-
-/// Accuracy is plotted in percent.
-fn plotted(metric: Metric, value: f64) -> f64 {
-    if metric.is_accuracy() { 100.0 * value } else { value }
 }

@@ -8,8 +8,8 @@ use crate::experiment::View;
 use crate::gui::scene::{Same, Scene};
 use crate::gui::theme::colour;
 use crate::gui::widgets::{Picture, TileGrid, choose, header, segmented};
-use crate::picture::Image;
 use crate::picture::palette::{ABSENT, ORANGE};
+use crate::picture::{Content, Image, charts};
 use crate::runner::samples::{Recipe, Samples};
 use crate::train::Snapshot;
 
@@ -45,7 +45,7 @@ impl SamplesView {
             ),
             None => format!("after {} Gibbs steps", samples.steps),
         });
-        header(ui, scene, View::Samples, "Samples", &note, |ui, _| self.controls(ui, data.classes, data.is_blank));
+        header(ui, scene, View::Samples, "Samples", &note, |ui, _| self.controls(ui, &data.class_names, data.is_blank));
 
         let names: &[&str] = if data.is_blank { &["Generated"] } else { &["Data", "Rebuilt", "Generated"] };
         let (room, shape) = (ui.available_rect_before_wrap(), scene.shape());
@@ -95,6 +95,15 @@ impl SamplesView {
         );
         let Some(drawn) = drawn else { return };
         let (count, samples) = (drawn.about.0.count, &drawn.about.1);
+        scene.offer("Samples", || {
+            let rows = [&samples.data, &samples.rebuilt, &samples.generated];
+            Content::Greys {
+                title: charts::moment_name(&scene.record, scene.run, snapshot),
+                shape,
+                tiles: rows[3 - names.len()..].iter().flat_map(|row| row.iter().take(count).cloned()).collect(),
+                rows: names.iter().map(|&name| name.to_owned()).collect(),
+            }
+        });
         let grid = TileGrid { columns: count, ..grid };
         // Black and white tiles run together on a black or white page.
         ui.painter().rect_filled(
@@ -128,13 +137,13 @@ impl SamplesView {
             .for_each(|pixel| (0..names.len() * count).for_each(|tile| grid.mark_pixel(ui, tile, pixel)));
     }
 
-    fn controls(&mut self, ui: &mut Ui, classes: usize, no_data: bool) {
+    fn controls(&mut self, ui: &mut Ui, classes: &[String], no_data: bool) {
         let recipe = &mut self.recipe;
         recipe.round += u64::from(ui.button("Again").on_hover_text("Start the chains afresh.").clicked());
         ui.checkbox(&mut recipe.as_bits, "bits")
             .on_hover_text("Show the sampled bits in place of their probabilities.");
-        if classes > 0 {
-            let choices = (0..classes).map(|class| (Some(class), format!("Class {class}")));
+        if !classes.is_empty() {
+            let choices = classes.iter().enumerate().map(|(class, name)| (Some(class), format!("Class {name:.20}")));
             choose(
                 ui,
                 "The class to generate",

@@ -5,11 +5,13 @@ use egui_plot::{Line, Points};
 
 use super::plotted;
 use super::table::Row;
-use crate::experiment::{Kind, Revision, SETTINGS, Scope, Setting, Settings, Value};
+use crate::experiment::{Kind, Revision, SETTINGS, Scope, Setting, Settings, Value, show_number};
 use crate::gui::scene::Scene;
 use crate::gui::theme::arm_colour;
 use crate::gui::widgets::{choose, named, still_plot};
 use crate::measure::Metric;
+use crate::picture::figure::Axis;
+use crate::picture::{Content, charts};
 use crate::runner::Command;
 
 pub struct Sweep {
@@ -104,10 +106,11 @@ impl Sweep {
         // An arm that is behind would look worse than it is, so all are taken where the last one stands.
         let common = alike.iter().map(|(_, _, rows)| *rows).min().filter(|_| setting.key != "epochs");
         let at_common = |&(x, arm, own): &(f64, usize, u64)| {
-            Some((x, scene.record.point_at(arm, metric, common.unwrap_or(own))?.spread, arm_colour(ui, arm)))
+            Some((arm, x, scene.record.point_at(arm, metric, common.unwrap_or(own))?))
         };
-        let mut points: Vec<_> = alike.iter().filter_map(at_common).collect();
-        points.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let mut arms: Vec<_> = alike.iter().filter_map(at_common).collect();
+        arms.sort_by(|a, b| a.1.total_cmp(&b.1));
+        let points: Vec<_> = arms.iter().map(|(arm, x, point)| (*x, point.spread, arm_colour(ui, *arm))).collect();
         if points.len() < 2 {
             ui.weak("Make arms for some values, and their curve appears here.");
             return;
@@ -119,6 +122,12 @@ impl Sweep {
             ))
         });
         let logarithmic = points[0].0 > 0.0 && points[points.len() - 1].0 >= 20.0 * points[0].0;
+        scene.offer("Sweep", || {
+            let name = |x: f64| words.get(x as usize).map_or(show_number(x), |(_, name)| (*name).to_owned());
+            let marks = points.iter().map(|point| (point.0, name(point.0))).collect();
+            let x = Axis { logarithmic, marks, ..Axis::new(setting.full_label()) };
+            Content::Plot(charts::across_arms(&scene.record, x, metric, &arms))
+        });
         let at = |x: f64| if logarithmic { x.log10() } else { x };
         let marks: Vec<egui_plot::GridMark> = points
             .iter()
@@ -127,7 +136,7 @@ impl Sweep {
         let name =
             move |mark: egui_plot::GridMark, _: &std::ops::RangeInclusive<f64>| match words.get(mark.value as usize) {
                 Some((_, name)) => (*name).to_owned(),
-                None => crate::experiment::show_number(if logarithmic { 10_f64.powf(mark.value) } else { mark.value }),
+                None => show_number(if logarithmic { 10_f64.powf(mark.value) } else { mark.value }),
             };
         let weak = ui.visuals().weak_text_color();
         let plot = still_plot(ui, "sweep")

@@ -10,6 +10,7 @@ use crate::gui::widgets::{choose, dot};
 use crate::history::Record;
 use crate::history::summary::{CurvePoint, Difference};
 use crate::measure::Metric;
+use crate::picture::Content;
 use crate::runner::Latest;
 
 /// One arm's point and its difference from the baseline, for each metric.
@@ -83,6 +84,7 @@ impl Table {
             };
             rows.sort_by(|a, b| value(a).total_cmp(&value(b)));
         }
+        scene.offer("Table", || Content::Table(as_table(&record, &rows, self.baseline)));
         ScrollArea::both().max_height(0.56 * ui.available_height()).auto_shrink([false, true]).show(ui, |ui| {
             Grid::new("arms").striped(true).spacing([14.0, 6.0]).show(ui, |ui| {
                 ui.strong("Arm");
@@ -109,6 +111,25 @@ impl Table {
         ui.separator();
         self.sweep.ui(ui, scene, &rows, &metrics);
     }
+}
+
+/// A line for each arm and metric. Accuracies are fractions, as in `metrics.csv`.
+fn as_table(record: &Record, rows: &[&Row], baseline: usize) -> Vec<Vec<String>> {
+    let header = "arm metric epoch seeds mean lower upper reliable baseline difference margin";
+    let mut table = vec![header.split(' ').map(str::to_owned).collect()];
+    let number = |number: Option<f64>| number.map(|number| number.to_string()).unwrap_or_default();
+    for Row { arm, cells } in rows {
+        for (metric, CurvePoint { rows, spread, doubts, .. }, difference) in cells {
+            let difference = difference.filter(|_| *arm != baseline);
+            let mut line = vec![record.experiment.arms[*arm].name.clone(), metric.name().to_owned()];
+            let figures = [record.inputs.epoch_at(*rows), spread.count as f64, spread.mean, spread.lower, spread.upper];
+            line.extend(figures.map(|figure| figure.to_string()));
+            line.extend([u8::from(doubts.is_none()).to_string(), record.experiment.arms[baseline].name.clone()]);
+            line.extend([difference.map(|of| of.mean), difference.and_then(|of| of.margin)].map(number));
+            table.push(line);
+        }
+    }
+    table
 }
 
 fn name_cell(ui: &mut Ui, scene: &Scene, row: &Row) {

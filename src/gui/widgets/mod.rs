@@ -85,6 +85,7 @@ pub fn header(
                 scene.enlarged = (!enlarged).then_some(pane);
             }
             if !scene.presenting {
+                scene.export_button(ui, pane);
                 controls(ui, scene);
             }
             if ui.available_width() > 30.0 {

@@ -1,13 +1,29 @@
-use std::io::{BufRead, BufReader, Write};
+mod damaged;
+mod downloads;
+mod formats;
+mod tables;
+mod writers;
 
-use super::download::RemoteSet;
+use std::io::Write;
+
 use super::*;
-use crate::experiment::Binarize;
+use crate::experiment::{Binarize, Experiment};
 
 fn load(source: &str, change: impl FnOnce(&mut Settings)) -> Result<Dataset, DataError> {
     let mut settings = Settings { source: source.to_owned(), ..Settings::default() };
     change(&mut settings);
     Dataset::load(&settings, &|_| true)
+}
+
+/// Reads a file of `folder`. `data` is lines of an experiment file's `[data]`.
+fn read(folder: &Path, file: &str, data: &str) -> Result<Source, String> {
+    let mut experiment = Experiment::parse(&format!("format = 1\n[data]\nsource = '{file}'\n{data}")).unwrap();
+    experiment.anchor_paths(folder);
+    Source::read(&experiment.shared_settings(), &|_| true).map_err(|error| error.to_string())
+}
+
+fn rows(images: &Images) -> Vec<Vec<f32>> {
+    (0..images.rows()).map(|row| images.row(row)).collect()
 }
 
 fn idx_bytes(shape: &[u32], values: &[u8]) -> Vec<u8> {
@@ -21,9 +37,13 @@ fn gzip(bytes: &[u8]) -> Vec<u8> {
     encoder.finish().unwrap()
 }
 
-fn folder_of(files: &[(&str, Vec<u8>)]) -> tempfile::TempDir {
+fn folder_of(files: &[(impl AsRef<Path>, Vec<u8>)]) -> tempfile::TempDir {
     let folder = tempfile::tempdir().unwrap();
-    files.iter().for_each(|(name, bytes)| std::fs::write(folder.path().join(name), bytes).unwrap());
+    for (name, bytes) in files {
+        let path = folder.path().join(name);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, bytes).unwrap();
+    }
     folder
 }
 
@@ -41,7 +61,7 @@ fn the_built_in_digits_are_balanced_and_binarized_by_chance() {
     let data = load("digits", |settings| (settings.labels, settings.binarize) = (true, Binarize::None)).unwrap();
     assert_eq!((data.train.len(), data.test.as_ref().unwrap().len(), data.visible()), (4000, 1000, 794));
     assert!((0..10).all(|class| data.train.labels.iter().filter(|&&label| label == class).count() == 400));
-    let ink: f64 = data.train.grey.as_ref().unwrap().iter().map(|&level| f64::from(level) / 255.0).sum();
+    let ink: f64 = (0..4000 * 784).map(|index| f64::from(data.train.grey.as_ref().unwrap().get(index)) / 255.0).sum();
     let on = data.train.bits.rows().flat_map(ones).filter(|&unit| unit < 784).count();
     assert!((on as f64 / ink - 1.0).abs() < 0.002);
 }
@@ -65,40 +85,14 @@ fn damaged_idx_files_are_named_with_the_cause() {
     for (bytes, cause) in [
         (idx_bytes(&[1000, 28, 28], &[0; 10]), "cut off"),
         (packed[..packed.len() - 12].to_vec(), "cut off"),
-        (idx_bytes(&[u32::MAX; 3], &[]), "limits"),
+        (idx_bytes(&[u32::MAX; 3], &[]), "limit of 65536 pixels"),
+        (idx_bytes(&[1 << 22, 28, 28], &[]), "limit of 2147483648 values"),
         (idx_bytes(&[0, 2, 2], &[]), "no rows"),
-        (idx_bytes(&[2], &[1, 2]), "labels, not images"),
+        (idx_bytes(&[2], &[1, 2]), "like labels, not images"),
         (b"<!DOCTYPE html>".to_vec(), "web page"),
     ] {
         let folder = folder_of(&[("train-images-idx3-ubyte.gz", bytes)]);
         let message = load(folder.path().to_str().unwrap(), |_| {}).unwrap_err().to_string();
         assert!(message.contains("train-images-idx3-ubyte.gz") && message.contains(cause), "{message}");
     }
-}
-
-#[test]
-fn a_download_skips_a_mirror_with_the_wrong_content() {
-    let content = idx_bytes(&[1, 1, 1], &[5]);
-    let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
-    let address = listener.local_addr().unwrap();
-    let (good, bad) = (gzip(&content), gzip(b"something else"));
-    std::thread::spawn(move || {
-        for mut stream in listener.incoming().map(Result::unwrap).take(9) {
-            let request: Vec<String> =
-                BufReader::new(&stream).lines().map(Result::unwrap).take_while(|line| !line.is_empty()).collect();
-            let body = if request[0].contains("/good/") { &good } else { &bad };
-            write!(stream, "HTTP/1.1 200 OK\r\nContent-Length: {}\r\nConnection: close\r\n\r\n", body.len()).unwrap();
-            stream.write_all(body).unwrap();
-        }
-    });
-    let (bad, good, sum) =
-        (format!("http://{address}/bad/"), format!("http://{address}/good/"), hex(&Sha256::digest(&content)));
-    let folder = tempfile::tempdir().unwrap();
-    let fetch =
-        |mirrors: &[&str]| RemoteSet { name: "set", mirrors, sums: [&sum; 4] }.fetch_missing(folder.path(), &|_| true);
-    assert!(fetch(&[&bad]).unwrap_err().to_string().contains("checksum"));
-    assert_eq!(folder.path().read_dir().unwrap().count(), 0);
-    fetch(&[&bad, &good]).unwrap();
-    assert_eq!(folder.path().read_dir().unwrap().count(), 4);
-    fetch(&[]).unwrap();
 }

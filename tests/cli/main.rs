@@ -1,6 +1,10 @@
 //! The command line, through the real binary.
 
+#[path = "../common/mod.rs"]
 mod common;
+mod figures;
+mod own_data;
+mod shards;
 
 use std::path::Path;
 use std::process::Stdio;

@@ -1,0 +1,88 @@
+//! A control for each guess about a data file. Each sets a key of the experiment file.
+
+use std::collections::HashMap;
+
+use egui::{Grid, Role, TextEdit, Ui};
+
+use super::browse::{Browser, Wanted, typed_path};
+use crate::data::Format;
+use crate::experiment::{CORRECTIONS, Kind, Overrides, Setting, Settings, Value};
+use crate::gui::widgets::{choose, control, named};
+use crate::runner::Wake;
+
+#[derive(Default)]
+pub struct Corrections {
+    /// What stands in each field, which may not be a value yet.
+    typed: HashMap<&'static str, String>,
+    /// For each field whose text is no value, what it must be.
+    refusals: HashMap<&'static str, String>,
+    browser: Browser,
+    browsing_trouble: Option<String>,
+}
+
+impl Corrections {
+    pub fn are_valid(&self) -> bool {
+        self.refusals.is_empty()
+    }
+
+    pub fn ui(&mut self, ui: &mut Ui, wake: &Wake, format: Format, shared: &mut Overrides) {
+        let (settings, test) = (Settings::default().with(shared), Setting::named("data.test"));
+        Grid::new("corrections").num_columns(2).spacing([12.0, 4.0]).show(ui, |ui| {
+            for key in CORRECTIONS.into_iter().filter(|key| format.heeds(key)).chain([test.key]) {
+                self.row(ui, Setting::named(key), &settings, shared);
+                ui.end_row();
+            }
+        });
+        let typed = self.typed.entry(test.key).or_default();
+        if self.browser.ui(ui, wake, Wanted::FileOrFolder, typed, &mut self.browsing_trouble) {
+            self.settle(test, shared);
+        }
+        for trouble in self.refusals.values().chain(&self.browsing_trouble) {
+            ui.colored_label(ui.visuals().error_fg_color, trouble);
+        }
+    }
+
+    fn row(&mut self, ui: &mut Ui, setting: &'static Setting, settings: &Settings, shared: &mut Overrides) {
+        let (value, tip) = (settings.get(setting), format!("{} In a file: {}", setting.tip, setting.key));
+        let chosen: Option<Value> = match setting.kind {
+            Kind::Flag => {
+                ui.label("");
+                control(ui, setting, settings, 0.0)
+            }
+            Kind::Choice(choices) => {
+                ui.label(setting.label).on_hover_text(&tip);
+                let mut word = value.as_ref().and_then(Value::as_str).unwrap_or_default();
+                let choices = choices.iter().map(|&(word, name)| (word, name.to_owned()));
+                choose(ui, setting.label, &mut word, choices).then(|| word.into())
+            }
+            _ => {
+                ui.label(setting.label).on_hover_text(&tip);
+                let typed = self.typed.entry(setting.key).or_insert_with(|| match value {
+                    Some(Value::String(word)) if word != "auto" => word,
+                    Some(number @ (Value::Integer(_) | Value::Float(_))) => number.to_string(),
+                    _ => String::new(),
+                });
+                let field = TextEdit::singleline(typed).hint_text(if setting.auto { "auto" } else { "a path" });
+                if named(ui.add(field), Role::TextInput, setting.label).on_hover_text(&tip).lost_focus() {
+                    self.settle(setting, shared);
+                }
+                None
+            }
+        };
+        chosen.into_iter().for_each(|value| _ = shared.set(setting, &value));
+    }
+
+    fn settle(&mut self, setting: &'static Setting, shared: &mut Overrides) {
+        self.refusals.remove(setting.key);
+        let typed = self.typed[setting.key].trim();
+        let value = match (&setting.kind, typed.replace(',', ".").parse::<f64>()) {
+            _ if typed.is_empty() => return shared.remove(setting),
+            (Kind::Path, _) => std::path::absolute(typed_path(typed)).unwrap_or_default().display().to_string().into(),
+            (Kind::Number { .. } | Kind::Whole { .. }, Ok(number)) => Value::from(number),
+            _ => typed.into(),
+        };
+        if shared.set(setting, &value).is_err() {
+            self.refusals.insert(setting.key, format!("{} must be {}.", setting.label, setting.allowed()));
+        }
+    }
+}
