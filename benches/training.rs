@@ -16,6 +16,7 @@ use rbmscope::train::{Inputs, Phase, Snapshot, Trainer};
 const ROWS: u64 = 10_000;
 const REPEATS: usize = 5;
 const NCG: &str = "mask = { pattern = 'random', density = 0.1, rule = 'ncg' }";
+const BUDGET: &str = "mask = { rule = 'budget', budget = 0.1 }";
 
 fn trainer(text: &str) -> anyhow::Result<Trainer> {
     let settings = Experiment::parse(&format!("format = 1\n{text}"))?.shared_settings();
@@ -73,6 +74,11 @@ fn main() -> anyhow::Result<()> {
             alone / two_threads
         );
     }
+    // With 5 epochs planned it chooses links every 50 batches, as in a long run.
+    let budget = large(500, 10, &format!("epochs = 5\n{BUDGET}"))?;
+    let [ncg, budget] =
+        [large(500, 10, NCG)?, budget].map(|start| median_seconds(|| train(&start, 60_000, 1, &mut |_| {})));
+    println!("An epoch of the budget rule: {:.2} × NCG's", budget / ncg);
     let bars = trainer("")?;
     println!("bas4, 10,000 epochs of CD-10: {:.3} s", median_seconds(|| train(&bars, 320_000, 1, &mut |_| {})));
     let (narrow, wide) = (large(500, 10, "")?, large(5000, 10, "")?);

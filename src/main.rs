@@ -1,5 +1,10 @@
 //! The `rbmscope` program.
 
+/// Snapshots are large, aligned and freed on other threads, which fragments glibc's heap by hundreds of megabytes.
+#[cfg(not(feature = "internals"))]
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> std::process::ExitCode {
-    rbmscope::cli::main()
+    rbmscope::main()
 }

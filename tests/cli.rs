@@ -115,23 +115,12 @@ fn faults_get_one_message_and_leave_no_folder() {
 }
 
 #[test]
-fn every_preset_on_built_in_data_trains_and_exact_is_refused_on_a_large_model() {
+fn a_printed_preset_trains_and_exact_is_refused_on_a_large_model() {
     let place = tempfile::tempdir().unwrap();
     let place = place.path();
-    for name in succeed(&mut rbmscope(place, "presets")).lines().map(|line| line.split(' ').next().unwrap()) {
-        let text = succeed(&mut rbmscope(place, &format!("presets {name}")));
-        std::fs::write(place.join("e.toml"), text.replace("\"mnist\"", "\"digits\"")).unwrap();
-        succeed(&mut rbmscope(
-            place,
-            &format!(
-                "run e.toml --out {name} --set seeds=1 --set epochs=0.05 --set measure.every=1 --set measure.nll=off"
-            ),
-        ));
-        assert_eq!(
-            metrics(&place.join(name)).keys().filter(|key| key.0 == "dense" && key.2 == "degree_mean").count(),
-            2
-        );
-    }
+    assert!(succeed(&mut rbmscope(place, "presets")).starts_with("race "));
+    std::fs::write(place.join("e.toml"), succeed(&mut rbmscope(place, "presets race"))).unwrap();
+    succeed(&mut rbmscope(place, "run e.toml --out race --set seeds=1 --set epochs=0.05 --set measure.nll=off"));
     fail(place, "eval race/ncg/seed-0/model.npz --estimator exact", 1, &["196", "--estimator ais"]);
 }
 

@@ -65,6 +65,7 @@ enum Command {
     Features(features::Arguments),
 }
 
+/// The whole program, for its binary alone.
 pub fn main() -> ExitCode {
     let cli = Cli::parse();
     let outcome = match cli.command {

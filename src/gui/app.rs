@@ -10,6 +10,8 @@ use serde::{Deserialize, Serialize};
 
 use super::dialogs::{Answer, Dialog};
 use super::files::{Errand, Files, Outcome};
+use super::guide::Guide;
+use super::presenter::Presenter;
 use super::scene::{Action, Departure, Notice};
 use super::session::Session;
 use super::{keys, panels, theme};
@@ -47,6 +49,8 @@ impl Default for Preferences {
 
 pub struct App {
     session: Option<Session>,
+guide: Option<Guide>,
+presenter: Option<Presenter>,
     files: Files,
     dialog: Option<Dialog>,
     notice: Option<Notice>,
@@ -76,9 +80,7 @@ impl App {
         files.open(launch.target.unwrap_or_else(|| PRESETS[0].name.into()));
         let preferences = storage.and_then(|storage| eframe::get_value(storage, eframe::APP_KEY)).unwrap_or_default();
         let (session, dialog, notice, after_saving) = (None, None, None, None);
-        Self {
-            session,
-            files,
+        Self { session, guide: None, presenter: None, files,
             dialog,
             notice,
             preferences,
@@ -98,7 +100,12 @@ impl App {
         Some(&session.scene.update).filter(|update| session.runner.is_current(update))
     }
 
-    /// The rows seen by the snapshot on screen.
+    /// The open step of a lesson, once it is up to date.
+pub fn lesson_reading(&self) -> Option<&Result<crate::lesson::Reading, String>> {
+self.update().and(self.guide.as_ref()?.reading())
+}
+
+/// The rows seen by the snapshot on screen.
     pub fn rows_on_screen(&self) -> Option<u64> {
         Some(self.session.as_ref()?.scene.snapshot()?.rows)
     }
@@ -110,6 +117,8 @@ impl App {
         }
         if let Some(session) = &mut self.session {
             session.listen();
+session.scene.presenting = self.presenter.is_some();
+self.guide.iter_mut().for_each(|guide| guide.update(session));
             self.playing.store(session.scene.update.playing, Ordering::Relaxed);
             self.files.keep_recovery_copy(session);
         }
@@ -126,17 +135,20 @@ impl App {
         if self.dialog.is_none() {
             keys::read(&context, self.session.as_mut().map(|session| &mut session.scene), &mut actions);
         }
-        Panel::top("top").show(ui, |ui| {
-            panels::top_bar(
-                ui,
-                self.session.as_mut().map(|session| &mut session.scene),
-                &mut self.preferences,
-                &mut actions,
-            );
-        });
-        self.notices(ui, &mut actions);
+        match self.presenter.as_mut().zip(self.session.as_mut()) {
+Some((presenter, session)) => presenter.top_bar(ui, session),
+None => {
+let scene = self.session.as_mut().map(|session| &mut session.scene);
+Panel::top("top").show(ui, |ui| panels::top_bar(ui, scene, &mut self.preferences, &mut actions));
+}
+}
+self.notices(ui, &mut actions);
         match &mut self.session {
-            Some(session) => session.panels.ui(ui, &mut session.scene),
+            Some(session) => match (&mut self.guide, &self.presenter) {
+(Some(guide), _) => guide.ui(ui, session),
+(None, Some(presenter)) => session.panels.only(ui, &mut session.scene, presenter.views()),
+(None, None) => session.panels.ui(ui, &mut session.scene),
+},
             None => {
                 _ = CentralPanel::default()
                     .show(ui, |ui| ui.weak("Choose a preset above, or open a file from the File menu."))
@@ -208,9 +220,17 @@ impl App {
             (Action::Leave(departure), _) => self.leave(departure, context),
             (Action::Send(command), Some(session)) => session.send(command),
             (Action::Change(edit), Some(session)) => session.change(edit),
-            (Action::TogglePlay, Some(session)) => session.toggle_play(),
-            (Action::Restart(experiment), Some(session)) => self.files.restart(*experiment, &session.scene.record),
-            (Action::Save, Some(session)) => {
+            (Action::TogglePlay, Some(session)) => session.toggle_play(self.guide.as_ref().and_then(|guide| guide.stop_for(session))),
+(Action::Restart(experiment), session) => self.files.restart(*experiment, session.as_ref().map(|session| session.scene.record.as_ref())),
+(Action::LeaveLesson, Some(session)) => {
+(self.guide, session.is_lesson, session.edited) = (None, false, false);
+session.send(Command::Pace(session.scene.pace));
+}
+(Action::TogglePresenter, Some(session)) => match self.presenter.take() {
+Some(presenter) => presenter.end(context),
+None => self.presenter = Some(Presenter::begin(context, &session.scene)),
+},
+(Action::Save, Some(session)) => {
                 if !self.files.save_again(session) {
                     self.dialog = Some(Dialog::path(Errand::SaveFolder, &session.scene));
                 }
@@ -242,6 +262,8 @@ impl App {
             Departure::Open(path) => self.files.open(path),
             Departure::Browse => self.dialog = Some(Dialog::open()),
             Departure::Quit => {
+// The zoom is remembered for the next launch.
+self.presenter.take().into_iter().for_each(|presenter| presenter.end(context));
                 self.quitting = true;
                 self.files.discard_recovery_copy();
                 context.send_viewport_cmd(ViewportCommand::Close);
@@ -261,11 +283,18 @@ impl App {
         self.dialog.take_if(|dialog| matches!(dialog, Dialog::Path(_)));
         match outcome {
             Outcome::Opened { opened, path, recovered } => {
-                self.begin(*opened, path.is_none(), context);
+                self.guide.take_if(|_| path.is_some());
+self.begin(*opened, path.is_none(), context);
                 self.session.iter_mut().for_each(|session| session.edited |= recovered);
                 path.filter(|_| !recovered).into_iter().for_each(|path| self.remember(path));
             }
-            Outcome::Saved { path, is_work } => {
+            Outcome::Lesson { lesson, path } => {
+let (guide, start) = Guide::new(lesson);
+self.guide = Some(guide);
+start.into_iter().for_each(|start| self.act(start, context));
+self.remember(path);
+}
+Outcome::Saved { path, is_work } => {
                 self.notice = Some(Notice::News(format!("Saved {}.", path.display())));
                 if is_work {
                     self.session
@@ -300,7 +329,10 @@ impl App {
                 return self.notice = Some(Notice::Trouble(format!("Cannot start the training threads: {error}")));
             }
         };
-        if let Some(Session { scene, edited, .. }) = self.session.take().filter(|_| is_restart) {
+        if let Some(guide) = &mut self.guide {
+play = false;
+guide.enter(&mut session);
+} else if let Some(Session { scene, edited, .. }) = self.session.take().filter(|_| is_restart) {
             play = scene.update.playing || scene.record.is_done();
             let new = &mut session.scene;
             (new.selected, new.lens, new.tab, new.pace, session.edited) =

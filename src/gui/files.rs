@@ -8,6 +8,7 @@ use super::session::Session;
 use crate::experiment::Experiment;
 use crate::history::Record;
 use crate::kernel::Mask;
+use crate::lesson::Lesson;
 use crate::runner::{Control, Task, Wake};
 use crate::store::{self, Opened, RunFolder, StoreError, recovery};
 
@@ -37,7 +38,8 @@ pub enum Outcome {
         path: Option<PathBuf>,
         recovered: bool,
     },
-    /// `is_work` if the experiment is in what was saved.
+    Lesson { lesson: Lesson, path: PathBuf },
+/// `is_work` if the experiment is in what was saved.
     Saved {
         path: PathBuf,
         is_work: bool,
@@ -115,21 +117,24 @@ impl Files {
     pub fn open(&mut self, path: PathBuf) {
         let recovered = self.recovery_home.as_ref().is_some_and(|home| path.starts_with(home));
         let task = self.spawn(move |control| {
-            let opened = Box::new(store::open(&path, &|share| control.go_on(share))?);
+            if let Some(lesson) = Lesson::open(&path)? {
+return Ok(Outcome::Lesson { lesson, path });
+}
+let opened = Box::new(store::open(&path, &|share| control.go_on(share))?);
             Ok(Outcome::Opened { opened, path: Some(path), recovered })
         });
         self.opening = Some((task, Instant::now()));
     }
 
-    pub fn restart(&mut self, experiment: Experiment, present: &Record) {
-        let (known, same_settings) = (present.inputs.clone(), experiment.shared == present.experiment.shared);
-        let task = self.spawn(move |control| {
-            let inputs = if same_settings {
-                known
-            } else {
-                store::load_inputs(&experiment, Some(&known), &|share| control.go_on(share))?
-            };
-            let opened = Box::new(Opened { record: Record::new(experiment, inputs)?, folder: None });
+    pub fn restart(&mut self, experiment: Experiment, present: Option<&Record>) {
+let known = present.map(|present| present.inputs.clone());
+let same_settings = present.is_some_and(|present| experiment.shared == present.experiment.shared);
+let task = self.spawn(move |control| {
+let inputs = match known {
+Some(known) if same_settings => known,
+known => store::load_inputs(&experiment, known.as_ref(), &|share| control.go_on(share))?,
+};
+let opened = Box::new(Opened { record: Record::new(experiment, inputs)?, folder: None });
             Ok(Outcome::Opened { opened, path: None, recovered: false })
         });
         self.opening = Some((task, Instant::now()));
@@ -145,7 +150,7 @@ impl Files {
         let Some(session) = session.filter(|_| errand != Errand::Open) else { return self.open(path) };
         if errand == Errand::ChooseData {
             return match session.scene.with_source(&std::path::absolute(&path).unwrap_or(path).to_string_lossy()) {
-                Ok(experiment) => self.restart(experiment, &session.scene.record),
+                Ok(experiment) => self.restart(experiment, Some(&session.scene.record)),
                 Err(error) => session.scene.trouble(error),
             };
         }

@@ -14,7 +14,8 @@ pub const LIST: &[(&str, &str)] = &[
     ("End", "Back to live"),
     ("↑  ↓", "Select another arm"),
     ("Esc", "Shrink an enlarged view, or unpin"),
-    ("Ctrl + O", "Open"),
+    ("P", "Presenter mode"),
+("Ctrl + O", "Open"),
     ("Ctrl + S", "Save as a run folder"),
     ("Ctrl + Z", "Undo painting"),
     ("Ctrl + plus, minus, 0", "Zoom the window"),
@@ -36,7 +37,8 @@ pub fn read(context: &Context, scene: Option<&mut Scene>, actions: &mut Vec<Acti
     };
     let plain = |key: Key| pressed(Modifiers::NONE, key);
     actions.extend(plain(Key::Questionmark).then_some(Action::Show(Dialog::Keys)));
-    actions.extend(plain(Key::Space).then_some(Action::TogglePlay));
+    actions.extend(plain(Key::P).then_some(Action::TogglePresenter));
+actions.extend(plain(Key::Space).then_some(Action::TogglePlay));
     actions.extend(pressed(Modifiers::SHIFT, Key::ArrowRight).then_some(Action::Send(Command::StepEpoch)));
     let rows = scene.snapshot().map_or(0, |snapshot| snapshot.rows);
     let mut moments = scene.timeline.iter().map(|moment| moment.rows);

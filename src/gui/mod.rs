@@ -3,9 +3,11 @@
 mod app;
 mod dialogs;
 mod files;
+mod guide;
 mod keys;
 mod layout;
 mod panels;
+mod presenter;
 mod scene;
 mod session;
 mod theme;

@@ -24,6 +24,8 @@ pub enum Action {
     Restart(Box<Experiment>),
     Show(Dialog),
     ShowGallery,
+LeaveLesson,
+TogglePresenter,
     /// Asks first if there is unsaved work.
     Leave(Departure),
     Save,

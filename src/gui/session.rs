@@ -16,6 +16,8 @@ pub struct Session {
     pub scene: Scene,
     /// Whether someone has altered the experiment since it was opened or saved.
     pub edited: bool,
+/// A lesson's runs are made again in seconds, so they never count as unsaved.
+pub is_lesson: bool,
     /// The time spent training since then.
     pub worked: Duration,
     last_update: Instant,
@@ -29,11 +31,11 @@ impl Session {
         let runner = Runner::start(record, options, wake.clone())?;
         runner.send(Command::Pace(scene.pace));
         let (worked, last_update) = (Duration::ZERO, Instant::now());
-        Ok(Self { runner, scene, edited: false, worked, last_update, watched: Vec::new(), panels: Box::default() })
+        Ok(Self { runner, scene, edited: false, is_lesson: false, worked, last_update, watched: Vec::new(), panels: Box::default() })
     }
 
     pub fn has_unsaved_work(&self) -> bool {
-        self.edited || self.worked > WORTH_KEEPING
+        !self.is_lesson && (self.edited || self.worked > WORTH_KEEPING)
     }
 
     /// Takes in what the training threads have to say.
@@ -89,7 +91,8 @@ impl Session {
         }
     }
 
-    pub fn toggle_play(&mut self) {
+    /// `stop` is an epoch to pause at.
+pub fn toggle_play(&mut self, stop: Option<f64>) {
         let record = self.scene.record.clone();
         if self.scene.update.playing {
             return self.send(Command::Pause);
@@ -103,7 +106,7 @@ impl Session {
             for (arm, more) in record.experiment.arms.iter().zip(std::iter::repeat(Overrides::of("epochs", epochs))) {
                 more.into_iter().for_each(|more| self.send(Command::Change { arm: arm.id.clone(), edit: more.into() }));
             }
-        }
-        self.send(Command::Play);
+}
+self.send(stop.map_or(Command::Play, Command::PlayUntil));
     }
 }

@@ -152,3 +152,22 @@ fn history_is_thinned_to_its_budget_and_replay_fills_the_gaps() {
     let switches = trace.windows(2).filter(|pair| pair[0].present != pair[1].present).count();
     assert!(switches > 1 && switches == usize::from(ends[1].flips(link[0], link[1])));
 }
+
+#[test]
+fn every_arm_of_every_preset_trains_a_few_batches() {
+    use crate::train::{Snapshot, Trainer};
+    for preset in crate::experiment::presets::PRESETS {
+        let variants: Vec<_> = preset.variants().map(|variant| (variant, variant.experiment())).collect();
+        for (variant, experiment) in variants.into_iter().filter(|(variant, _)| variant.on_digits == preset.needs_mnist()) {
+            assert_eq!(experiment.caveat.contains("Built-in digits"), variant.on_digits);
+            let data = Dataset::load(&experiment.shared_settings(), &|_| true).unwrap();
+            let record = Record::new(experiment, Inputs::new(Arc::new(data))).unwrap();
+            for plan in &record.plans {
+                let start = Snapshot::start(&plan.start, &record.inputs, 0);
+                let mut trainer = Trainer::new(start.clone(), record.inputs.clone());
+                (0..3).for_each(|_| trainer.step().unwrap());
+                assert!(trainer.state().rbm.weights != start.rbm.weights, "{}", variant.name());
+            }
+        }
+    }
+}

@@ -32,7 +32,7 @@ pub use target::{Opened, open};
 pub struct StoreError(String);
 
 impl StoreError {
-    fn new(path: &Path, cause: impl std::fmt::Display) -> Self {
+    pub(crate) fn new(path: &Path, cause: impl std::fmt::Display) -> Self {
         Self(format!("{}: {cause}", path.display()))
     }
 }
@@ -55,7 +55,7 @@ impl<T, E: std::fmt::Display> At<T> for Result<T, E> {
 }
 
 /// Reads a text file of at most `most_bytes`.
-fn read_text(path: &Path, most_bytes: u64) -> Result<String, StoreError> {
+pub(crate) fn read_text(path: &Path, most_bytes: u64) -> Result<String, StoreError> {
     if path.metadata().at(path)?.len() > most_bytes {
         return Err(StoreError::new(
             path,

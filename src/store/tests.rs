@@ -11,7 +11,9 @@ use crate::kernel::Mask;
 use crate::runner::{Command, Options, Runner, finish};
 
 const RICH: &str = "format = 1\nseeds = [5, 2]\nepochs = 4\ntrain = { rate = 0.1, momentum = 0.5, sampler = 'pcd' }\n\
-    [[arm]]\nid = 'ncg'\nmask = { pattern = 'random', rule = 'ncg' }\n[[change]]\nepoch = 1\ntrain.batch = 3";
+    [[arm]]\nid = 'ncg'\nmask = { pattern = 'random', rule = 'ncg' }\n\
+    [[arm]]\nid = 'budget'\nmask.rule = 'budget'\ntrain.average = 3\nregularize.beta = 'auto'\n\
+    [[change]]\nepoch = 1\ntrain.batch = 3";
 
 fn fresh(text: &str) -> Record {
     let experiment = Experiment::parse(text).unwrap();

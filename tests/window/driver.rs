@@ -71,6 +71,18 @@ impl Window {
     }
 
     #[track_caller]
+    pub fn click_role(&mut self, role: Role, name: &str) {
+        self.0.get_all_by_role_and_label(role, name).last().unwrap().click();
+        self.0.run_steps(4);
+    }
+
+    #[track_caller]
+    pub fn open_tab(&mut self, name: &str) {
+        self.click("More ▾");
+        self.click(name);
+    }
+
+    #[track_caller]
     pub fn choose(&mut self, list: &str, choice: &str) {
         self.0.get_all_by_role_and_label(Role::ComboBox, list).last().unwrap().click();
         self.0.run_steps(4);

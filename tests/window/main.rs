@@ -1,6 +1,8 @@
 //! The window, used as a person uses it. The harness also fails on a missing glyph or an unnamed control.
 
 mod driver;
+mod lessons;
+mod uses;
 
 use std::process::Command;
 
@@ -149,7 +151,7 @@ fn the_threshold_changes_only_when_it_is_let_go() {
 fn painting_changes_masks_and_can_be_undone() {
     let (_place, mut window) = finished();
     window.click("Lines");
-    window.click("Paint wiring");
+    window.open_tab("Paint wiring");
     let degree = |window: &mut Window| window.rest().runs[1].latest.as_ref().unwrap().rbm.degree(0);
     window.drag(Role::Image, "Unit sheet", &[[0.1, 0.9], [0.6, 0.9]]);
     assert_eq!(degree(&mut window), 11);
@@ -220,9 +222,9 @@ fn tables_sweeps_estimators_and_refining_give_results() {
     window.wait("it is refined", |window| {
         window.0.state().update().is_some_and(|update| update.record.runs[3].refined.at(6400).is_some())
     });
-    window.click("Likelihood");
+    window.open_tab("Likelihood");
     window.wait_for_text("Truncation ");
-    window.click("Side by side");
+    window.open_tab("Side by side");
     window.wait_for_text("only in A and");
     window.click("Table");
     window.wait_for_text(" ± ");

@@ -39,25 +39,8 @@ pub fn arms(ui: &mut Ui, scene: &mut Scene, curves: &Curves) {
             }
         });
     });
-    ui.spacing_mut().item_spacing.y = 1.0;
-    for (index, arm) in record.experiment.arms.iter().enumerate() {
-        let stopped = record.runs[record.runs_of(index)].iter().any(|run| matches!(run.status, Status::Stopped(_)));
-        let value = if stopped { "⚠ stopped".to_owned() } else { curves.headline(scene, index) };
-        let row = Button::new((RichText::new("●").color(arm_colour(ui, index)), arm.name.as_str()))
-            .right_text(RichText::new(value).weak())
-            .truncate();
-        let fill = if index == scene.arm { ACCENT.gamma_multiply(0.2) } else { egui::Color32::TRANSPARENT };
-        let row = ui.add(row.fill(fill).stroke(egui::Stroke::NONE).min_size(vec2(ui.available_width(), 23.0)));
-        let tip = if stopped {
-            record.stopped().join("\n")
-        } else {
-            format!("{}\n{}, as the mean over seeds.", arm.name, Curves::headline_metric(scene).label())
-        };
-        if named(row, Role::Button, &arm.name).on_hover_text(tip).clicked() {
-            scene.selected.arm = arm.id.clone();
-        }
-    }
-    ui.spacing_mut().item_spacing.y = 4.0;
+    arm_rows(ui, scene, curves);
+ui.spacing_mut().item_spacing.y = 4.0;
     ui.add_space(4.0);
     ui.horizontal(|ui| {
         let arm = scene.key().arm;
@@ -85,3 +68,25 @@ pub fn arms(ui: &mut Ui, scene: &mut Scene, curves: &Curves) {
         }
     });
 }
+
+pub fn arm_rows(ui: &mut Ui, scene: &mut Scene, curves: &Curves) {
+let record = scene.record.clone();
+ui.spacing_mut().item_spacing.y = 1.0;
+    for (index, arm) in record.experiment.arms.iter().enumerate() {
+        let stopped = record.runs[record.runs_of(index)].iter().any(|run| matches!(run.status, Status::Stopped(_)));
+        let value = if stopped { "⚠ stopped".to_owned() } else { curves.headline(scene, index) };
+        let row = Button::new((RichText::new("●").color(arm_colour(ui, index)), arm.name.as_str()))
+            .right_text(RichText::new(value).weak())
+            .truncate();
+        let fill = if index == scene.arm { ACCENT.gamma_multiply(0.2) } else { egui::Color32::TRANSPARENT };
+        let row = ui.add(row.fill(fill).stroke(egui::Stroke::NONE).min_size(vec2(ui.available_width(), 23.0)));
+        let tip = if stopped {
+            record.stopped().join("\n")
+        } else {
+            format!("{}\n{}, as the mean over seeds.", arm.name, Curves::headline_metric(scene).label())
+        };
+        if named(row, Role::Button, &arm.name).on_hover_text(tip).clicked() {
+            scene.selected.arm = arm.id.clone();
+        }
+    }
+    }

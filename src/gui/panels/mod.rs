@@ -5,7 +5,7 @@ mod settings;
 mod timeline;
 mod top_bar;
 
-pub use arms::arms;
-pub use settings::{SettingsPanel, automatic};
+pub use arms::{arm_rows, arms};
+pub use settings::{SettingsPanel, automatic, setting_row};
 pub use timeline::Timeline;
-pub use top_bar::top_bar;
+pub use top_bar::{play_button, status, top_bar};

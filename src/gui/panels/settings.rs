@@ -52,16 +52,8 @@ impl SettingsPanel {
         }
         let listed = SETTINGS.iter().filter(|setting| setting.section() == section && settings.uses(setting));
         for setting in listed.chain((section == "train").then(|| Setting::named("epochs"))) {
-            let value = match setting.key {
-                "data.source" => source(ui, scene, settings),
-                _ => control(ui, setting, settings, automatic(scene, settings, setting)),
-            };
-            match value.map(|value| Overrides::of(setting.key, value)) {
-                Some(Ok(overrides)) => apply(scene, settings, setting, overrides),
-                Some(Err(_)) => scene.trouble(format!("{} must be {}.", setting.label, setting.allowed())),
-                None => {}
-            }
-        }
+            row(ui, scene, settings, setting);
+}
         if section == "measure" {
             self.seed_count(ui, scene);
         }
@@ -91,6 +83,20 @@ impl SettingsPanel {
             });
         });
     }
+}
+
+/// One setting of the selected arm, by itself.
+pub fn setting_row(ui: &mut Ui, scene: &mut Scene, setting: &'static Setting) {
+let settings = scene.settings();
+ui.scope(|ui| {
+ui.spacing_mut().item_spacing.y = 4.0;
+row(ui, scene, &settings, setting);
+});
+}
+
+fn row(ui: &mut Ui, scene: &mut Scene, settings: &Settings, setting: &'static Setting) {
+let value = match setting.key { "data.source" => source(ui, scene, settings), _ => control(ui, setting, settings, automatic(scene, settings, setting)), };
+match value.map(|value| Overrides::of(setting.key, value)) { Some(Ok(overrides)) => apply(scene, settings, setting, overrides), Some(Err(_)) => scene.trouble(format!("{} must be {}.", setting.label, setting.allowed())), None => {} }
 }
 
 fn source(ui: &mut Ui, scene: &mut Scene, settings: &Settings) -> Option<Value> {

@@ -57,12 +57,8 @@ impl Network {
         }
         let has_bars = data.entropy.is_some();
         self.whole.update(Same(snapshot.clone()), &scene.wake, move |Same(snapshot)| Whole::of(&snapshot.rbm, &data));
-        let probe = Probe::of(
-            rbm.sampler(&rbm.tables(Precision::Full)),
-            &self.image,
-            Purpose::Display.noise(snapshot.seed, self.dreams),
-        );
-        let room = ui.available_rect_before_wrap();
+        let probe = self.probe(snapshot);
+let room = ui.available_rect_before_wrap();
         let (above, below) = room.split_top_bottom_at_fraction(if has_bars { 0.64 } else { 1.0 });
         let (left, right) = above.split_left_right_at_x(above.right() - 130.0);
         place(ui, left.with_max_x(left.right() - 10.0), "graph", |ui| self.graph(ui, scene, rbm, &probe));
@@ -74,7 +70,18 @@ impl Network {
         }
     }
 
-    fn graph(&mut self, ui: &mut Ui, scene: &mut Scene, rbm: &Rbm, probe: &Probe) {
+    fn probe(&self, snapshot: &Snapshot) -> Probe {
+let tables = snapshot.rbm.tables(Precision::Full);
+Probe::of(snapshot.rbm.sampler(&tables), &self.image, Purpose::Display.noise(snapshot.seed, self.dreams))
+}
+
+/// Takes a Gibbs step from the image on screen.
+pub fn dream(&mut self, snapshot: &Snapshot) {
+self.image.resize(snapshot.rbm.visible(), false);
+(self.image, self.dreams) = (self.probe(snapshot).next, self.dreams + 1);
+}
+
+fn graph(&mut self, ui: &mut Ui, scene: &mut Scene, rbm: &Rbm, probe: &Probe) {
         let (room, response) = ui.allocate_exact_size(ui.available_size(), Sense::click());
         let response = named(response, Role::Image, "Network graph");
         let radius = (0.4 * room.width() / rbm.visible().max(rbm.hidden()) as f32).min(15.0);

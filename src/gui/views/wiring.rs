@@ -83,7 +83,12 @@ impl Wiring {
         drawn.into_iter().for_each(|drawn| drawn.tiles(ui, drawn.about.0, drawn.about.1, |tile| grid.tile(tile)));
     }
 
-    fn stencil(&mut self, ui: &mut Ui, scene: &mut Scene, snapshot: &Snapshot, side: f32) {
+    pub fn show_stencil(&mut self, canvas: crate::mask::Canvas, offsets: &[[i32; 2]]) {
+let middle = (canvas.height / 2, canvas.width / 2);
+self.stencil = Some(offsets.iter().map(|&offset| canvas.pixel_at(middle, offset)).collect());
+}
+
+fn stencil(&mut self, ui: &mut Ui, scene: &mut Scene, snapshot: &Snapshot, side: f32) {
         let (canvas, settings) = (snapshot.rbm.canvas(), scene.settings());
         let middle = (canvas.height / 2, canvas.width / 2);
         let of_arm = || scene.record.inputs.pattern(&settings, canvas).ok()?.offsets(canvas);

@@ -1,0 +1,118 @@
+//! Leads a student through a lesson: which step is open, and what has been done in it.
+
+mod deeds;
+mod panel;
+
+use std::sync::Arc;
+
+pub use panel::lessons_menu;
+
+use super::scene::{Action, Focus, Same};
+use super::session::Session;
+use crate::history::{Record, Status};
+use crate::lesson::{Doings, Facts, Lesson, Reading, Step};
+use crate::runner::{Command, Latest};
+
+/// The record, the student's doings, and whether training is done.
+type Key = (Same<Record>, Doings, bool);
+
+pub struct Guide {
+    lesson: Arc<Lesson>,
+    place: usize,
+    /// How often other seeds have been asked for.
+    round: u64,
+    progress: Progress,
+    guess: Option<usize>,
+    reading: Latest<Key, Result<Reading, String>>,
+}
+
+enum Progress {
+    /// The step's experiment has been asked for.
+    Loading,
+    /// It is being trained to where the step begins.
+    CatchingUp,
+    /// With the record as the step began.
+    Begun(Arc<Record>),
+}
+
+impl Guide {
+    pub fn new(lesson: Lesson) -> (Self, Option<Action>) {
+        let (lesson, progress) = (Arc::new(lesson), Progress::Loading);
+        let mut guide = Self { lesson, place: 0, round: 0, progress, guess: None, reading: Latest::default() };
+        let start = guide.start_over();
+        (guide, start)
+    }
+
+    fn step(&self) -> &Step {
+        &self.lesson.steps[self.place]
+    }
+
+    /// What is on screen, once it is up to date.
+    pub fn reading(&self) -> Option<&Result<Reading, String>> {
+        self.reading.value().filter(|_| !self.reading.is_busy())
+    }
+
+    fn start_over(&mut self) -> Option<Action> {
+        (self.progress, self.guess, self.reading) = (Progress::Loading, None, Latest::default());
+        self.lesson.experiment_of(self.place, self.round).map(|experiment| Action::Restart(Box::new(experiment)))
+    }
+
+    fn go_to(&mut self, place: usize, session: &mut Session) {
+        let goes_on = place > self.place && self.lesson.origin_of(place) == self.lesson.origin_of(self.place);
+        self.place = place;
+        if goes_on && !matches!(self.progress, Progress::Loading) {
+            self.enter(session);
+        } else {
+            session.scene.actions.extend(self.start_over());
+        }
+    }
+
+    /// Sets the scene for the step, in a session on its experiment.
+    pub fn enter(&mut self, session: &mut Session) {
+        (self.progress, self.guess, self.reading) = (Progress::CatchingUp, None, Latest::default());
+        let scene = &mut session.scene;
+        (scene.rewound, scene.enlarged, scene.pinned) = (None, None, Focus::default());
+        let steps = &self.lesson.steps[self.lesson.origin_of(self.place)..=self.place];
+        if let Some(arm) = steps.iter().rev().find_map(|step| step.arm.clone()) {
+            scene.selected.arm = arm;
+        }
+        (session.panels.network.dreams, session.panels.slow_motion) = Default::default();
+        session.is_lesson = true;
+        session.send(Command::Pace(None));
+        session.send(Command::PlayUntil(self.lesson.epoch_before(self.place)));
+    }
+
+    /// Where Play stops, while the step has training left to do.
+    pub fn stop_for(&self, session: &Session) -> Option<f64> {
+        self.step().train_to.filter(|_| !self.has_reached_its_epoch(session))
+    }
+
+    fn has_reached_its_epoch(&self, session: &Session) -> bool {
+        let update = &session.scene.update;
+        let is_over = || update.record.runs.iter().all(|run| run.status != Status::Unfinished);
+        self.step().train_to.is_none_or(|epoch| update.epoch >= epoch || is_over())
+    }
+
+    pub fn update(&mut self, session: &mut Session) {
+        let update = &session.scene.update;
+        let rests = session.runner.is_current(update) && !update.playing && !update.working;
+        if matches!(self.progress, Progress::CatchingUp) && rests {
+            self.progress = Progress::Begun(session.scene.record.clone());
+            session.send(Command::Pace(session.scene.pace));
+        }
+        let Progress::Begun(before) = &self.progress else { return };
+        let (scene, panels) = (&session.scene, &session.panels);
+        let pinned = scene.pinned.unit.zip(scene.pinned.pixel).zip(scene.snapshot());
+        let doings = Doings {
+            dreams: panels.network.dreams,
+            saw_slow_motion: panels.slow_motion.seen_to_the_end,
+            pinned_switches: pinned.map(|((unit, pixel), snapshot)| snapshot.flips(unit, pixel)),
+            estimates: panels.likelihood.latest_values(),
+        };
+        let key = (Same(scene.record.clone()), doings, rests && self.has_reached_its_epoch(session));
+        let (lesson, place, before) = (self.lesson.clone(), self.place, before.clone());
+        self.reading.update(key, &scene.wake, move |(Same(record), doings, is_trained)| {
+            lesson.steps[place].read(&Facts::of(&record, &before, &doings), is_trained)
+        });
+    }
+}

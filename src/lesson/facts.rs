@@ -1,0 +1,78 @@
+//! What a lesson's words may refer to: the numbers of the student's run, and what the student has done.
+
+use serde::Serialize;
+use serde_json::{Map, Value, json};
+
+use crate::experiment::SETTINGS;
+use crate::history::Record;
+use crate::measure::Metric;
+use crate::measure::whole::Whole;
+
+/// Larger models take too long to sum over whenever the run moves.
+const MOST_PIXELS_FOR_VALID: usize = 16;
+
+/// What the student has done in the window, as opposed to what training has.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+pub struct Doings {
+    /// Gibbs steps taken by hand.
+    pub dreams: u64,
+    pub saw_slow_motion: bool,
+    /// How often the pinned link has switched, if a link is pinned.
+    pub pinned_switches: Option<u16>,
+    /// The latest NLL from each estimator of the Likelihood view.
+    pub estimates: std::collections::BTreeMap<String, f64>,
+}
+
+pub struct Facts(pub(super) Value);
+
+impl Facts {
+    /// `before` is the record as the step began.
+    pub fn of(record: &Record, before: &Record, doings: &Doings) -> Self {
+        let mut facts = arms(record);
+        facts["before"] = arms(before);
+        facts["entropy"] = json!(record.inputs.data.entropy);
+        facts["student"] = json!(doings);
+        Self(facts)
+    }
+}
+
+fn arms(record: &Record) -> Value {
+    let mut facts = json!({});
+    for (index, of) in record.experiment.arms.iter().enumerate() {
+        let arm = arm(record, index);
+        if index + 1 == record.plans.len() {
+            facts["newest"] = arm.clone();
+        }
+        // A hyphen would be read as a minus.
+        facts[of.id.replace('-', "_")] = arm;
+    }
+    facts
+}
+
+fn arm(record: &Record, arm: usize) -> Value {
+    let runs = &record.runs[record.runs_of(arm)];
+    let (settings, data) = (record.plans[arm].settings_at(u64::MAX), &record.inputs.data);
+    let settings: Map<String, Value> =
+        SETTINGS.iter().map(|setting| (setting.key.to_owned(), json!(settings.get(setting)))).collect();
+    let models = || runs.iter().filter_map(|run| Some(&run.latest.as_ref()?.rbm));
+    let is_small = data.entropy.is_some() && data.pixels() <= MOST_PIXELS_FOR_VALID;
+    let mut facts = json!({
+        "name": record.experiment.arms[arm].name,
+        "epoch": record.inputs.epoch_at(runs[0].rows),
+        "finished": runs.iter().all(|run| run.is_done()),
+        "links": models().next().map(|rbm| rbm.degrees().iter().sum::<u32>()),
+        "valid": models().next().filter(|_| is_small).and_then(|rbm| Some(100.0 * Whole::of(rbm, data)?.on_valid())),
+        "settings": settings,
+        "start": {}, "lowest": {}, "seeds": {},
+    });
+    for &metric in Metric::ALL {
+        let (name, unit) = (metric.name(), if metric.is_accuracy() { 100.0 } else { 1.0 });
+        let curve: Vec<f64> = record.curve(arm, metric).iter().map(|point| unit * point.spread.mean).collect();
+        let by_seed = runs.iter().filter_map(|run| Some(unit * run.points.series(metric).next_back()?.1));
+        facts[name] = json!(curve.last());
+        facts["start"][name] = json!(curve.first());
+        facts["lowest"][name] = json!(curve.iter().copied().reduce(f64::min));
+        facts["seeds"][name] = json!(by_seed.collect::<Vec<f64>>());
+    }
+    facts
+}

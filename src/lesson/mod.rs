@@ -1,0 +1,133 @@
+//! Lessons: files of steps whose words are filled in from the student's own run.
+
+mod facts;
+mod file;
+#[cfg(test)]
+mod tests;
+mod words;
+
+use std::path::Path;
+
+use serde::Deserialize;
+
+pub use facts::{Doings, Facts};
+pub use words::Reading;
+
+use crate::experiment::{Experiment, Overrides, Setting, View};
+use crate::store::{self, StoreError};
+
+macro_rules! built_in {
+    ($($name:literal)*) => {
+        &[$(($name, include_str!(concat!("../../assets/lessons/", $name, ".toml")))),*]
+    };
+}
+
+/// The name and the text of each lesson in the program, in the order of the course.
+pub static BUILT_IN: &[(&str, &str)] =
+    built_in!["lesson-1" "lesson-2" "lesson-3" "lesson-4" "lesson-5" "lesson-6" "lesson-7" "challenge"];
+
+#[derive(Debug)]
+pub struct Lesson {
+    pub title: String,
+    pub about: String,
+    pub minutes: f64,
+    /// At least one, and the first has an experiment.
+    pub steps: Vec<Step>,
+}
+
+/// A step says something, sets a task, asks for a prediction, trains and reads the result, each if it has that part.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Step {
+    pub title: String,
+    pub say: String,
+    /// Without one, the step goes on with the run of the step before.
+    #[serde(default, deserialize_with = "file::experiment")]
+    pub experiment: Option<Experiment>,
+    /// The first is the one pointed at. None keeps those of the step before.
+    #[serde(default)]
+    pub views: Vec<View>,
+    /// The id of the arm to select.
+    pub arm: Option<String>,
+    #[serde(default, deserialize_with = "file::controls")]
+    pub controls: Vec<&'static Setting>,
+    pub task: Option<Task>,
+    pub ask: Option<String>,
+    #[serde(default)]
+    pub choices: Vec<String>,
+    pub train_to: Option<f64>,
+    /// The first that holds is shown. The last has no condition, so something true is always said.
+    #[serde(default, rename = "outcome")]
+    pub outcomes: Vec<Outcome>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Task {
+    pub say: String,
+    pub until: String,
+    pub show_me: Option<Deed>,
+}
+
+/// What the program does for a student who is stuck.
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Deed {
+    Dream,
+    CutLink,
+    PinLink,
+    SlowMotion,
+    Set(#[serde(deserialize_with = "file::assignment")] Overrides),
+    Stencil(Vec<[i32; 2]>),
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Outcome {
+    pub when: Option<String>,
+    /// The choice, counted from 1, that this outcome bears out.
+    pub answer: Option<usize>,
+    pub say: String,
+}
+
+impl Lesson {
+    /// `None` if the path names neither a built-in lesson nor a file of steps.
+    pub fn open(path: &Path) -> Result<Option<Self>, StoreError> {
+        let built_in = BUILT_IN.iter().find(|(name, _)| path.as_os_str().eq_ignore_ascii_case(name) && !path.exists());
+        let text = match built_in {
+            Some((_, text)) => (*text).to_owned(),
+            None if path.is_file() && store::extension(path) == "toml" => store::read_text(path, file::MOST_BYTES)?,
+            None => return Ok(None),
+        };
+        if !file::has_steps(&text) {
+            return Ok(None);
+        }
+        let mut lesson = Self::parse(&text).map_err(|cause| StoreError::new(path, cause))?;
+        let folder = std::path::absolute(path).map_err(|cause| StoreError::new(path, cause))?.with_file_name("");
+        lesson.steps.iter_mut().flat_map(|step| &mut step.experiment).for_each(|of| of.anchor_paths(&folder));
+        Ok(Some(lesson))
+    }
+
+    /// The step whose experiment this step uses.
+    pub fn origin_of(&self, step: usize) -> usize {
+        self.steps[..=step].iter().rposition(|step| step.experiment.is_some()).unwrap_or(0)
+    }
+
+    /// The epoch that the steps before this one have trained its experiment to.
+    pub fn epoch_before(&self, step: usize) -> f64 {
+        self.steps[self.origin_of(step)..step].iter().filter_map(|step| step.train_to).fold(0.0, f64::max)
+    }
+
+    pub fn views_of(&self, step: usize) -> &[View] {
+        let mut so_far = self.steps[..=step].iter().map(|step| step.views.as_slice());
+        so_far.rfind(|views| !views.is_empty()).unwrap_or(&[View::Watch, View::Nll])
+    }
+
+    /// Each `round` after 0 has seeds that no earlier round had.
+    pub fn experiment_of(&self, step: usize, round: u64) -> Option<Experiment> {
+        let mut experiment = self.steps[self.origin_of(step)].experiment.clone()?;
+        let span = experiment.seeds.iter().max()? + 1;
+        experiment.seeds.iter_mut().for_each(|seed| *seed = seed.wrapping_add(round.wrapping_mul(span)));
+        Some(Experiment { name: self.title.clone(), ..experiment })
+    }
+}

@@ -1,0 +1,78 @@
+//! Fills a step's words in from the facts. Words are Jinja templates, and conditions are Jinja expressions.
+
+use minijinja::value::Serde;
+use minijinja::{Environment, Error, UndefinedBehavior};
+
+use super::{Facts, Step};
+use crate::history::summary::Difference;
+
+/// Ends a template that would loop for ever.
+const MOST_INSTRUCTIONS: u64 = 100_000;
+
+/// A step as it reads at one moment.
+#[derive(Debug)]
+pub struct Reading {
+    pub say: String,
+    /// Its words, and whether it is done.
+    pub task: Option<(String, bool)>,
+    /// Present once there is nothing left to do or to train.
+    pub outcome: Option<Told>,
+}
+
+#[derive(Debug)]
+pub struct Told {
+    pub say: String,
+    pub answer: Option<usize>,
+    /// Whether it is the first outcome, which is the one that the lesson is written for.
+    pub is_expected: bool,
+}
+
+fn environment<'a>() -> Environment<'a> {
+    let mut environment = Environment::new();
+    environment.set_undefined_behavior(UndefinedBehavior::Strict);
+    environment.set_fuel(Some(MOST_INSTRUCTIONS));
+    environment.add_filter("digits", |value: Option<f64>, digits: usize| {
+        value.map_or("…".to_owned(), |value| format!("{value:.*}", digits.min(12)).replace('-', "−"))
+    });
+    let pairs = |a: Vec<f64>, b: Vec<f64>| a.into_iter().zip(b).map(|(a, b)| a - b).collect::<Vec<f64>>();
+    environment.add_function("lower_on", move |a, b| pairs(a, b).into_iter().filter(|gap| *gap < 0.0).count());
+    environment.add_function("margin", move |a, b| Difference::of(&pairs(a, b)).and_then(|paired| paired.margin));
+    environment
+}
+
+fn explain(text: &str, error: &Error) -> String {
+    let start: String = text.trim().chars().take(50).collect();
+    format!("in “{start}”: {}, {}", error.kind(), error.detail().unwrap_or("check its names"))
+}
+
+pub(super) fn check(step: &Step) -> Result<(), String> {
+    let (environment, outcomes) = (environment(), || step.outcomes.iter());
+    for text in [&step.say].into_iter().chain(step.task.iter().map(|task| &task.say)).chain(outcomes().map(|of| &of.say)) {
+        environment.template_from_str(text).map_err(|error| explain(text, &error))?;
+    }
+    for text in step.task.iter().map(|task| &task.until).chain(outcomes().flat_map(|of| &of.when)) {
+        environment.compile_expression(text).map_err(|error| explain(text, &error))?;
+    }
+    Ok(())
+}
+
+impl Step {
+    pub fn read(&self, facts: &Facts, is_trained: bool) -> Result<Reading, String> {
+        let (environment, facts) = (environment(), minijinja::Value::from(Serde(&facts.0)));
+        let fill = |text: &str| environment.render_str(text, facts.clone()).map_err(|error| explain(text, &error));
+        let holds = |text: &str| {
+            let verdict = fill(&format!("{{% if {text} %}}yes{{% endif %}}"));
+            verdict.map(|verdict| !verdict.is_empty())
+        };
+        let task = self.task.as_ref().map(|task| Ok::<_, String>((fill(&task.say)?, holds(&task.until)?))).transpose()?;
+        let mut outcome = None;
+        let is_over = is_trained && task.as_ref().is_none_or(|(_, done)| *done);
+        for (place, of) in self.outcomes.iter().enumerate().filter(|_| is_over) {
+            if of.when.as_deref().map_or(Ok(true), holds)? {
+                outcome = Some(Told { say: fill(&of.say)?, answer: of.answer, is_expected: place == 0 });
+                break;
+            }
+        }
+        Ok(Reading { say: fill(&self.say)?, task, outcome })
+    }
+}
