@@ -10,6 +10,7 @@ use crate::data;
 use crate::experiment::Experiment;
 use crate::history::Record;
 use crate::kernel::Mask;
+use crate::lesson::Lesson;
 use crate::runner::{Control, Task, Wake};
 use crate::store::{self, Opened, RunFolder, StoreError, recovery};
 
@@ -39,6 +40,7 @@ pub enum Outcome {
         path: Option<PathBuf>,
         recovered: bool,
     },
+    Lesson { lesson: Lesson, path: PathBuf },
     /// An experiment around data, which is previewed before it trains.
     Data {
         experiment: Box<Experiment>,
@@ -141,6 +143,9 @@ impl Files {
     pub fn open(&mut self, path: PathBuf) {
         let recovered = self.recovery_home.as_ref().is_some_and(|home| path.starts_with(home));
         self.begin_opening(move |announce, go_on| {
+            if let Some(lesson) = Lesson::open(&path)? {
+return Ok(Outcome::Lesson { lesson, path });
+}
             if store::is_data(&path) {
                 return Ok(Outcome::Data { experiment: Box::new(store::around_data(&path)?), path });
             }

@@ -3,10 +3,12 @@
 mod app;
 mod dialogs;
 mod files;
+mod guide;
 mod keys;
 mod layout;
 mod offers;
 mod panels;
+mod presenter;
 mod scene;
 mod session;
 mod theme;
