@@ -7,11 +7,11 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Instant;
 
-use rbmscope::data::{self, Dataset};
-use rbmscope::experiment::Experiment;
-use rbmscope::kernel::{Isa, Noise};
-use rbmscope::measure::{Effort, Estimator, Job};
-use rbmscope::train::{Inputs, Phase, Snapshot, Trainer};
+use rbmscope::internals::data::{self, Dataset};
+use rbmscope::internals::experiment::Experiment;
+use rbmscope::internals::kernel::{Isa, Noise};
+use rbmscope::internals::measure::{Effort, Estimator, Job};
+use rbmscope::internals::train::{Inputs, Phase, Snapshot, Trainer};
 
 const ROWS: u64 = 10_000;
 const REPEATS: usize = 5;

@@ -6,11 +6,11 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
-use rbmscope::experiment::{Experiment, Overrides};
-use rbmscope::gui::{App, Launch};
-use rbmscope::history::Record;
-use rbmscope::runner::{Command, Options, Runner};
-use rbmscope::train::{Snapshot, Trainer};
+use rbmscope::internals::experiment::{Experiment, Overrides};
+use rbmscope::internals::gui::{App, Launch};
+use rbmscope::internals::history::Record;
+use rbmscope::internals::runner::{Command, Options, Runner};
+use rbmscope::internals::train::{Snapshot, Trainer};
 
 const SHARED: &str = "format = 1\nmodel.hidden = 500\ntrain = { batch = 50, rate = 0.1 }\n";
 const NCG: &str = "[[arm]]\nid = 'ncg'\nmask = { pattern = 'random', density = 0.1, rule = 'ncg' }\n";
@@ -21,7 +21,7 @@ fn two_arms() -> String {
 
 fn record(text: &str) -> Result<Record> {
     let experiment = Experiment::parse(text)?;
-    let inputs = rbmscope::store::load_inputs(&experiment, None, &|_| true)?;
+    let inputs = rbmscope::internals::store::load_inputs(&experiment, None, &|_| true)?;
     Ok(Record::new(experiment, inputs)?)
 }
 

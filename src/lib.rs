@@ -13,62 +13,43 @@
 //! # Ok::<(), rbmscope::Error>(())
 //! ```
 
+// The lints for a public interface are for the library that users get.
+#![cfg_attr(feature = "internals", allow(missing_docs, clippy::len_without_is_empty))]
+// Much of the engine has no caller but the window.
+#![cfg_attr(not(feature = "gui"), allow(dead_code, unused_imports))]
+
 mod cli;
+mod data;
+mod experiment;
+#[cfg(feature = "gui")]
+mod gui;
+mod history;
+mod kernel;
+#[cfg(feature = "gui")]
+mod lesson;
 mod library;
+mod mask;
+mod measure;
+mod picture;
+mod rbm;
+mod runner;
+mod store;
+mod train;
 
 #[doc(hidden)]
 pub use cli::main;
 pub use library::{Error, Experiment, Model, Results};
 
-// The modules are open only to this package's own tests and benchmarks.
-std::cfg_select! {
-    feature = "internals" => {
-        #[doc(hidden)]
-        pub mod data;
-        #[doc(hidden)]
-        pub mod experiment;
-        #[cfg(feature = "gui")]
-        #[doc(hidden)]
-        pub mod gui;
-        #[doc(hidden)]
-        pub mod history;
-        #[doc(hidden)]
-        pub mod kernel;
-        #[cfg(feature = "gui")]
-        #[doc(hidden)]
-        pub mod lesson;
-        #[doc(hidden)]
-        pub mod mask;
-        #[doc(hidden)]
-        pub mod measure;
-        #[doc(hidden)]
-        pub mod picture;
-        #[doc(hidden)]
-        pub mod rbm;
-        #[doc(hidden)]
-        pub mod runner;
-        #[doc(hidden)]
-        pub mod store;
-        #[doc(hidden)]
-        pub mod train;
+/// The private modules, for this package's own tests and benchmarks.
+#[cfg(feature = "internals")]
+#[doc(hidden)]
+pub mod internals {
+    macro_rules! open {
+        ($($name:ident)*) => { $(pub mod $name { pub use crate::$name::*; })* };
     }
-    _ => {
-        mod data;
-        mod experiment;
-        #[cfg(feature = "gui")]
-        mod gui;
-        mod history;
-        mod kernel;
-        #[cfg(feature = "gui")]
-        mod lesson;
-        mod mask;
-        mod measure;
-        mod picture;
-        mod rbm;
-        mod runner;
-        mod store;
-        mod train;
-    }
+    open!(data experiment history kernel mask measure picture rbm runner store train);
+    #[cfg(feature = "gui")]
+    open!(gui lesson);
 }
 
 /// Benchmarks use the program's allocator. Other users of the library choose their own.

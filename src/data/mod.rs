@@ -132,10 +132,6 @@ impl Split {
         self.bits.len()
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.bits.is_empty()
-    }
-
     pub fn is_grey(&self) -> bool {
         self.grey.is_some()
     }

@@ -14,9 +14,7 @@ use std::path::Path;
 
 pub use revise::Revision;
 pub use setting::{Kind, Overrides, Scope, Setting, show_number};
-pub use settings::{
-    Binarize, Init, LabelUnits, MaskRule, NllMethod, PatternName, RateSchedule, SETTINGS, Sampler, Settings,
-};
+pub use settings::{Binarize, Init, LabelUnits, MaskRule, NllMethod, PatternName, SETTINGS, Sampler, Settings};
 pub use toml::Value;
 pub use view::View;
 

@@ -230,10 +230,6 @@ impl Overrides {
         self.0.iter().map(|(setting, value)| (*setting, value))
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-
     pub(super) fn map_paths(&mut self, rewrite: &mut impl FnMut(&'static Setting, &str) -> String) {
         for (setting, value) in &mut self.0 {
             if let (Kind::Path, Value::String(path)) = (&setting.kind, value)

@@ -35,9 +35,9 @@ choices!(PatternName {
 choices!(MaskRule { Fixed = "fixed" "Fixed", Ncg = "ncg" "NCG", Budget = "budget" "Budget", });
 choices!(RateSchedule {
     Constant = "constant" "Constant",
-    Linear = "linear" "Falls linearly",
-    Cosine = "cosine" "Falls as a cosine",
-    Exponential = "exponential" "Falls exponentially",
+    Linear = "linear" "Linear",
+    Cosine = "cosine" "Cosine",
+    Exponential = "exponential" "Exponential",
 });
 choices!(Sampler { Cd = "cd" "CD", Pcd = "pcd" "Persistent CD", });
 choices!(NllMethod { Auto = "auto" "Automatic", Exact = "exact" "Exact", Ais = "ais" "AIS", Off = "off" "Off", });
@@ -143,7 +143,7 @@ settings! {
     "mask.hysteresis" hysteresis: f64 = 0.0, Live, number([0.0, 1.0], [0.0, 0.5]),
         "Hysteresis" "m" "The gap between switching on and switching off, which stops links from flickering.";
     "mask.schedule" mask_schedule: RateSchedule = RateSchedule::Constant, Live, RateSchedule::KIND,
-        "Mask rate" "" "How the mask learning rate falls over the epochs. Left constant, an automatic rate follows the weights' schedule.";
+        "Mask rate over time" "" "How the mask learning rate falls over the epochs. Left constant, an automatic rate follows the weights' schedule.";
     "mask.final_share" mask_final_share: f64 = 0.01, Live, number([0.0, 1.0], [0.001, 1.0]),
         "Final share of α_A" "" "The share of the mask learning rate that is left at the last epoch.";
 
@@ -160,7 +160,7 @@ settings! {
     "train.decay" decay: f64 = 0.0, Live, number([0.0, ANY], [0.0, 0.1]),
         "Weight decay" "λ" "Pulls every acting weight towards zero.";
     "train.schedule" schedule: RateSchedule = RateSchedule::Constant, Live, RateSchedule::KIND,
-        "Rate" "" "How the learning rate falls over the epochs.";
+        "Rate over time" "" "How the learning rate falls over the epochs.";
     "train.final_share" final_share: f64 = 0.01, Live, number([0.0, 1.0], [0.001, 1.0]),
         "Final share of α" "" "The share of the learning rate that is left at the last epoch.";
     "train.average" average: f64 = 0.0, Live, number([0.0, 1e9], [0.0, 100.0]),

@@ -16,7 +16,7 @@ use super::scene::{Action, Departure, Notice};
 use super::session::Session;
 use super::{keys, panels, theme};
 use crate::experiment::presets::PRESETS;
-use crate::runner::{Command, DEFAULT_HISTORY_BYTES, Options, Update, Wake};
+use crate::runner::{Command, DEFAULT_HISTORY_BYTES, Options, Wake};
 use crate::store::{Opened, recovery};
 
 /// While training, frames that nobody's hand asks for come no faster than this.
@@ -49,8 +49,8 @@ impl Default for Preferences {
 
 pub struct App {
     session: Option<Session>,
-guide: Option<Guide>,
-presenter: Option<Presenter>,
+    guide: Option<Guide>,
+    presenter: Option<Presenter>,
     files: Files,
     dialog: Option<Dialog>,
     notice: Option<Notice>,
@@ -80,7 +80,11 @@ impl App {
         files.open(launch.target.unwrap_or_else(|| PRESETS[0].name.into()));
         let preferences = storage.and_then(|storage| eframe::get_value(storage, eframe::APP_KEY)).unwrap_or_default();
         let (session, dialog, notice, after_saving) = (None, None, None, None);
-        Self { session, guide: None, presenter: None, files,
+        Self {
+            session,
+            guide: None,
+            presenter: None,
+            files,
             dialog,
             notice,
             preferences,
@@ -94,18 +98,21 @@ impl App {
     }
 
     /// The state of training, once it shows the effect of everything that was asked.
-    pub fn update(&self) -> Option<&Update> {
+    #[cfg(feature = "internals")]
+    pub fn update(&self) -> Option<&crate::runner::Update> {
         let session =
             self.session.as_ref().filter(|session| session.scene.actions.is_empty() && !self.files.is_busy())?;
         Some(&session.scene.update).filter(|update| session.runner.is_current(update))
     }
 
     /// The open step of a lesson, once it is up to date.
-pub fn lesson_reading(&self) -> Option<&Result<crate::lesson::Reading, String>> {
-self.update().and(self.guide.as_ref()?.reading())
-}
+    #[cfg(feature = "internals")]
+    pub fn lesson_reading(&self) -> Option<&Result<crate::lesson::Reading, String>> {
+        self.update().and(self.guide.as_ref()?.reading())
+    }
 
-/// The rows seen by the snapshot on screen.
+    /// The rows seen by the snapshot on screen.
+    #[cfg(feature = "internals")]
     pub fn rows_on_screen(&self) -> Option<u64> {
         Some(self.session.as_ref()?.scene.snapshot()?.rows)
     }
@@ -117,8 +124,8 @@ self.update().and(self.guide.as_ref()?.reading())
         }
         if let Some(session) = &mut self.session {
             session.listen();
-session.scene.presenting = self.presenter.is_some();
-self.guide.iter_mut().for_each(|guide| guide.update(session));
+            session.scene.presenting = self.presenter.is_some();
+            self.guide.iter_mut().for_each(|guide| guide.update(session));
             self.playing.store(session.scene.update.playing, Ordering::Relaxed);
             self.files.keep_recovery_copy(session);
         }
@@ -136,19 +143,19 @@ self.guide.iter_mut().for_each(|guide| guide.update(session));
             keys::read(&context, self.session.as_mut().map(|session| &mut session.scene), &mut actions);
         }
         match self.presenter.as_mut().zip(self.session.as_mut()) {
-Some((presenter, session)) => presenter.top_bar(ui, session),
-None => {
-let scene = self.session.as_mut().map(|session| &mut session.scene);
-Panel::top("top").show(ui, |ui| panels::top_bar(ui, scene, &mut self.preferences, &mut actions));
-}
-}
-self.notices(ui, &mut actions);
+            Some((presenter, session)) => presenter.top_bar(ui, session),
+            None => {
+                let scene = self.session.as_mut().map(|session| &mut session.scene);
+                Panel::top("top").show(ui, |ui| panels::top_bar(ui, scene, &mut self.preferences, &mut actions));
+            }
+        }
+        self.notices(ui, &mut actions);
         match &mut self.session {
             Some(session) => match (&mut self.guide, &self.presenter) {
-(Some(guide), _) => guide.ui(ui, session),
-(None, Some(presenter)) => session.panels.only(ui, &mut session.scene, presenter.views()),
-(None, None) => session.panels.ui(ui, &mut session.scene),
-},
+                (Some(guide), _) => guide.ui(ui, session),
+                (None, Some(presenter)) => session.panels.only(ui, &mut session.scene, presenter.views()),
+                (None, None) => session.panels.ui(ui, &mut session.scene),
+            },
             None => {
                 _ = CentralPanel::default()
                     .show(ui, |ui| ui.weak("Choose a preset above, or open a file from the File menu."))
@@ -220,17 +227,21 @@ self.notices(ui, &mut actions);
             (Action::Leave(departure), _) => self.leave(departure, context),
             (Action::Send(command), Some(session)) => session.send(command),
             (Action::Change(edit), Some(session)) => session.change(edit),
-            (Action::TogglePlay, Some(session)) => session.toggle_play(self.guide.as_ref().and_then(|guide| guide.stop_for(session))),
-(Action::Restart(experiment), session) => self.files.restart(*experiment, session.as_ref().map(|session| session.scene.record.as_ref())),
-(Action::LeaveLesson, Some(session)) => {
-(self.guide, session.is_lesson, session.edited) = (None, false, false);
-session.send(Command::Pace(session.scene.pace));
-}
-(Action::TogglePresenter, Some(session)) => match self.presenter.take() {
-Some(presenter) => presenter.end(context),
-None => self.presenter = Some(Presenter::begin(context, &session.scene)),
-},
-(Action::Save, Some(session)) => {
+            (Action::TogglePlay, Some(session)) => {
+                session.toggle_play(self.guide.as_ref().and_then(|guide| guide.stop_for(session)))
+            }
+            (Action::Restart(experiment), session) => {
+                self.files.restart(*experiment, session.as_ref().map(|session| session.scene.record.as_ref()))
+            }
+            (Action::LeaveLesson, Some(session)) => {
+                (self.guide, session.scene.in_lesson, session.edited) = (None, false, false);
+                session.send(Command::Pace(session.scene.pace));
+            }
+            (Action::TogglePresenter, Some(session)) => match self.presenter.take() {
+                Some(presenter) => presenter.end(context),
+                None => self.presenter = Some(Presenter::begin(context, &session.scene)),
+            },
+            (Action::Save, Some(session)) => {
                 if !self.files.save_again(session) {
                     self.dialog = Some(Dialog::path(Errand::SaveFolder, &session.scene));
                 }
@@ -262,8 +273,8 @@ None => self.presenter = Some(Presenter::begin(context, &session.scene)),
             Departure::Open(path) => self.files.open(path),
             Departure::Browse => self.dialog = Some(Dialog::open()),
             Departure::Quit => {
-// The zoom is remembered for the next launch.
-self.presenter.take().into_iter().for_each(|presenter| presenter.end(context));
+                // The zoom is remembered for the next launch.
+                self.presenter.take().into_iter().for_each(|presenter| presenter.end(context));
                 self.quitting = true;
                 self.files.discard_recovery_copy();
                 context.send_viewport_cmd(ViewportCommand::Close);
@@ -284,17 +295,17 @@ self.presenter.take().into_iter().for_each(|presenter| presenter.end(context));
         match outcome {
             Outcome::Opened { opened, path, recovered } => {
                 self.guide.take_if(|_| path.is_some());
-self.begin(*opened, path.is_none(), context);
+                self.begin(*opened, path.is_none(), context);
                 self.session.iter_mut().for_each(|session| session.edited |= recovered);
                 path.filter(|_| !recovered).into_iter().for_each(|path| self.remember(path));
             }
             Outcome::Lesson { lesson, path } => {
-let (guide, start) = Guide::new(lesson);
-self.guide = Some(guide);
-start.into_iter().for_each(|start| self.act(start, context));
-self.remember(path);
-}
-Outcome::Saved { path, is_work } => {
+                let (guide, start) = Guide::new(lesson);
+                self.guide = Some(guide);
+                start.into_iter().for_each(|start| self.act(start, context));
+                self.remember(path);
+            }
+            Outcome::Saved { path, is_work } => {
                 self.notice = Some(Notice::News(format!("Saved {}.", path.display())));
                 if is_work {
                     self.session
@@ -330,9 +341,9 @@ Outcome::Saved { path, is_work } => {
             }
         };
         if let Some(guide) = &mut self.guide {
-play = false;
-guide.enter(&mut session);
-} else if let Some(Session { scene, edited, .. }) = self.session.take().filter(|_| is_restart) {
+            play = false;
+            guide.enter(&mut session);
+        } else if let Some(Session { scene, edited, .. }) = self.session.take().filter(|_| is_restart) {
             play = scene.update.playing || scene.record.is_done();
             let new = &mut session.scene;
             (new.selected, new.lens, new.tab, new.pace, session.edited) =

@@ -38,8 +38,11 @@ pub enum Outcome {
         path: Option<PathBuf>,
         recovered: bool,
     },
-    Lesson { lesson: Lesson, path: PathBuf },
-/// `is_work` if the experiment is in what was saved.
+    Lesson {
+        lesson: Lesson,
+        path: PathBuf,
+    },
+    /// `is_work` if the experiment is in what was saved.
     Saved {
         path: PathBuf,
         is_work: bool,
@@ -118,23 +121,23 @@ impl Files {
         let recovered = self.recovery_home.as_ref().is_some_and(|home| path.starts_with(home));
         let task = self.spawn(move |control| {
             if let Some(lesson) = Lesson::open(&path)? {
-return Ok(Outcome::Lesson { lesson, path });
-}
-let opened = Box::new(store::open(&path, &|share| control.go_on(share))?);
+                return Ok(Outcome::Lesson { lesson, path });
+            }
+            let opened = Box::new(store::open(&path, &|share| control.go_on(share))?);
             Ok(Outcome::Opened { opened, path: Some(path), recovered })
         });
         self.opening = Some((task, Instant::now()));
     }
 
     pub fn restart(&mut self, experiment: Experiment, present: Option<&Record>) {
-let known = present.map(|present| present.inputs.clone());
-let same_settings = present.is_some_and(|present| experiment.shared == present.experiment.shared);
-let task = self.spawn(move |control| {
-let inputs = match known {
-Some(known) if same_settings => known,
-known => store::load_inputs(&experiment, known.as_ref(), &|share| control.go_on(share))?,
-};
-let opened = Box::new(Opened { record: Record::new(experiment, inputs)?, folder: None });
+        let known = present.map(|present| present.inputs.clone());
+        let same_settings = present.is_some_and(|present| experiment.shared == present.experiment.shared);
+        let task = self.spawn(move |control| {
+            let inputs = match known {
+                Some(known) if same_settings => known,
+                known => store::load_inputs(&experiment, known.as_ref(), &|share| control.go_on(share))?,
+            };
+            let opened = Box::new(Opened { record: Record::new(experiment, inputs)?, folder: None });
             Ok(Outcome::Opened { opened, path: None, recovered: false })
         });
         self.opening = Some((task, Instant::now()));

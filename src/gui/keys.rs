@@ -13,9 +13,13 @@ pub const LIST: &[(&str, &str)] = &[
     ("←", "Rewind to the moment before"),
     ("End", "Back to live"),
     ("↑  ↓", "Select another arm"),
+    ("[  ]", "Pin the hidden unit before, or the next"),
+    (",  .", "Pin the pixel before, or the next"),
+    ("X", "Cut or restore the pinned link"),
+    ("Page Up, Page Down", "The step before in a lesson, or the next"),
     ("Esc", "Shrink an enlarged view, or unpin"),
     ("P", "Presenter mode"),
-("Ctrl + O", "Open"),
+    ("Ctrl + O", "Open"),
     ("Ctrl + S", "Save as a run folder"),
     ("Ctrl + Z", "Undo painting"),
     ("Ctrl + plus, minus, 0", "Zoom the window"),
@@ -38,7 +42,7 @@ pub fn read(context: &Context, scene: Option<&mut Scene>, actions: &mut Vec<Acti
     let plain = |key: Key| pressed(Modifiers::NONE, key);
     actions.extend(plain(Key::Questionmark).then_some(Action::Show(Dialog::Keys)));
     actions.extend(plain(Key::P).then_some(Action::TogglePresenter));
-actions.extend(plain(Key::Space).then_some(Action::TogglePlay));
+    actions.extend(plain(Key::Space).then_some(Action::TogglePlay));
     actions.extend(pressed(Modifiers::SHIFT, Key::ArrowRight).then_some(Action::Send(Command::StepEpoch)));
     let rows = scene.snapshot().map_or(0, |snapshot| snapshot.rows);
     let mut moments = scene.timeline.iter().map(|moment| moment.rows);
@@ -52,6 +56,7 @@ actions.extend(plain(Key::Space).then_some(Action::TogglePlay));
     } else if plain(Key::Escape) && scene.enlarged.take().is_none() {
         scene.pinned = Focus::default();
     }
+    pin(scene, plain);
     let arms = &scene.record.experiment.arms;
     for (key, step) in [(Key::ArrowDown, 1), (Key::ArrowUp, arms.len() - 1)] {
         if plain(key) {
@@ -59,5 +64,23 @@ actions.extend(plain(Key::Space).then_some(Action::TogglePlay));
             scene.refresh();
             return;
         }
+    }
+}
+
+/// What the pointer does on filters and graphs.
+fn pin(scene: &mut Scene, pressed: impl Fn(Key) -> bool) {
+    let Some(snapshot) = scene.snapshot().cloned() else { return };
+    for (pinned, count, back, forward) in [
+        (&mut scene.pinned.unit, snapshot.rbm.hidden(), Key::OpenBracket, Key::CloseBracket),
+        (&mut scene.pinned.pixel, snapshot.rbm.layout.pixels(), Key::Comma, Key::Period),
+    ] {
+        if pressed(forward) {
+            *pinned = Some(pinned.map_or(0, |place| (place + 1) % count));
+        } else if pressed(back) {
+            *pinned = Some((pinned.unwrap_or(0) + count - 1) % count);
+        }
+    }
+    if let Some((unit, pixel)) = scene.pinned.unit.zip(scene.pinned.pixel).filter(|_| pressed(Key::X)) {
+        scene.toggle_link(unit, pixel);
     }
 }

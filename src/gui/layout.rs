@@ -29,7 +29,7 @@ pub struct Panels {
     compare: Compare,
     table: Table,
     pub wiring: Wiring,
-pub likelihood: Likelihood,
+    pub likelihood: Likelihood,
     mistakes: Mistakes,
     draw: Draw,
     against_links: AgainstLinks,
@@ -85,45 +85,46 @@ impl Panels {
     }
 
     /// A lesson's views, of which the first is pointed at. `None` leaves the page blank.
-pub fn for_lesson(&mut self, ui: &mut Ui, scene: &mut Scene, views: Option<&[View]>) {
-if !scene.presenting {
-Panel::bottom("timeline").show(ui, |ui| self.timeline.ui(ui, scene));
-}
-let Some(views) = views else { CentralPanel::default().frame(page(ui)).show(ui, |_| {});
-return;
-};
-if let Some(first) = self.arrange(ui, scene, views) {
-ui.painter().rect_stroke(first.expand(5.0), 6.0, (2.0, HIGHLIGHT), egui::StrokeKind::Middle);
-}
-}
+    pub fn for_lesson(&mut self, ui: &mut Ui, scene: &mut Scene, views: Option<&[View]>) {
+        if !scene.presenting {
+            Panel::bottom("timeline").show(ui, |ui| self.timeline.ui(ui, scene));
+        }
+        let Some(views) = views else {
+            CentralPanel::default().frame(page(ui)).show(ui, |_| {});
+            return;
+        };
+        if let Some(first) = self.arrange(ui, scene, views) {
+            ui.painter().rect_stroke(first.expand(5.0), 6.0, (2.0, HIGHLIGHT), egui::StrokeKind::Middle);
+        }
+    }
 
-/// Only these views: the first on the left, and the others stacked beside it.
+    /// Only these views: the first on the left, and the others stacked beside it.
     pub fn only(&mut self, ui: &mut Ui, scene: &mut Scene, views: &[View]) {
-self.arrange(ui, scene, views);
-}
+        self.arrange(ui, scene, views);
+    }
 
-/// Returns where the first view is, if it has others beside it.
-fn arrange(&mut self, ui: &mut Ui, scene: &mut Scene, views: &[View]) -> Option<egui::Rect> {
-let arranged = CentralPanel::default().frame(page(ui)).show(ui, |ui| {
-match (scene.enlarged, views) {
-(Some(view), _) | (None, &[view]) => self.view(ui, scene, view),
-(None, []) => _ = ui.weak("Choose a view under Views."),
-(None, &[first, ref others @ ..]) => {
-let share = if View::TABS.contains(&first)  { 0.64 } else { 0.5 };
-let (left, right) = ui.available_rect_before_wrap().split_left_right_at_fraction(share);
-let left = left.with_max_x(left.right() - GAP);
-place(ui, left, first, |ui| self.view(ui, scene, first));
-let others: Vec<(View, f32)> = others.iter().map(|&view| (view, 1.0)).collect();
-place(ui, right.with_min_x(right.left() + GAP), "others", |ui| self.stack(ui, scene, &others));
-return Some(left);
-}
-}
-None
-});
-arranged.inner
-}
+    /// Returns where the first view is, if it has others beside it.
+    fn arrange(&mut self, ui: &mut Ui, scene: &mut Scene, views: &[View]) -> Option<egui::Rect> {
+        let arranged = CentralPanel::default().frame(page(ui)).show(ui, |ui| {
+            match (scene.enlarged, views) {
+                (Some(view), _) | (None, &[view]) => self.view(ui, scene, view),
+                (None, []) => _ = ui.weak("Choose a view under Views."),
+                (None, &[first, ref others @ ..]) => {
+                    let share = if View::TABS.contains(&first) { 0.64 } else { 0.5 };
+                    let (left, right) = ui.available_rect_before_wrap().split_left_right_at_fraction(share);
+                    let left = left.with_max_x(left.right() - GAP);
+                    place(ui, left, first, |ui| self.view(ui, scene, first));
+                    let others: Vec<(View, f32)> = others.iter().map(|&view| (view, 1.0)).collect();
+                    place(ui, right.with_min_x(right.left() + GAP), "others", |ui| self.stack(ui, scene, &others));
+                    return Some(left);
+                }
+            }
+            None
+        });
+        arranged.inner
+    }
 
-/// Shares the height out by weight.
+    /// Shares the height out by weight.
     fn stack(&mut self, ui: &mut Ui, scene: &mut Scene, views: &[(View, f32)]) {
         let mut rest = ui.available_rect_before_wrap();
         ui.expand_to_include_rect(rest);

@@ -39,7 +39,7 @@ impl Presenter {
     }
 
     pub fn top_bar(&mut self, ui: &mut Ui, session: &mut Session) {
-        let Session { scene, panels, is_lesson, .. } = session;
+        let Session { scene, panels, .. } = session;
         Panel::top("presenter").show(ui, |ui| {
             ui.add_space(3.0);
             ui.horizontal(|ui| {
@@ -47,9 +47,9 @@ impl Presenter {
                 ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
                     let leave = ui.button("Stop presenting").on_hover_text("Back to the whole window (P).");
                     scene.actions.extend(leave.clicked().then_some(Action::TogglePresenter));
-                    if !*is_lesson {
+                    if !scene.in_lesson {
                         let stays_open = MenuConfig::new().close_behavior(PopupCloseBehavior::CloseOnClickOutside);
-MenuButton::new("Views ▾").config(stays_open).ui(ui, |ui| self.choose_views(ui));
+                        MenuButton::new("Views ▾").config(stays_open).ui(ui, |ui| self.choose_views(ui));
                     }
                     ui.label(status(scene));
                     ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
@@ -57,7 +57,7 @@ MenuButton::new("Views ▾").config(stays_open).ui(ui, |ui| self.choose_views(ui
                     });
                 });
             });
-            if !*is_lesson {
+            if !scene.in_lesson {
                 ui.horizontal_wrapped(|ui| legend(ui, scene, &panels.curves));
             }
             ui.add_space(2.0);
@@ -75,7 +75,11 @@ MenuButton::new("Views ▾").config(stays_open).ui(ui, |ui| self.choose_views(ui
                 for &view in row {
                     let mut shown = self.views.contains(&view);
                     let allowed = shown || self.views.len() < MOST_VIEWS;
-                    if ui.add_enabled(allowed, egui::Checkbox::new(&mut shown, view.title())).on_hover_text(view.tip()).changed() {
+                    if ui
+                        .add_enabled(allowed, egui::Checkbox::new(&mut shown, view.title()))
+                        .on_hover_text(view.tip())
+                        .changed()
+                    {
                         self.views.retain(|other| *other != view);
                         self.views.extend(shown.then_some(view));
                     }

@@ -24,8 +24,8 @@ pub enum Action {
     Restart(Box<Experiment>),
     Show(Dialog),
     ShowGallery,
-LeaveLesson,
-TogglePresenter,
+    LeaveLesson,
+    TogglePresenter,
     /// Asks first if there is unsaved work.
     Leave(Departure),
     Save,
@@ -91,8 +91,9 @@ pub struct Scene {
     pub enlarged: Option<View>,
     /// Whether labels are predicted by the exact rule, and not by the thesis's.
     pub exact_rule: bool,
-    /// Presenter mode draws thick lines, and hides the views' own controls.
+
     pub presenting: bool,
+    pub in_lesson: bool,
     pub pace: Option<f64>,
     pub wake: Wake,
     pub actions: Vec<Action>,
@@ -118,6 +119,7 @@ impl Scene {
             tab: record.experiment.view,
             exact_rule: record.inputs.layout(&record.plans[0].start).softmax,
             presenting: false,
+            in_lesson: false,
             enlarged: None,
             pace: record.experiment.pace,
             wake,
@@ -199,6 +201,11 @@ impl Scene {
         }
     }
 
+    /// Whether views leave out the controls that a class does not need.
+    pub fn is_plain(&self) -> bool {
+        self.presenting || self.in_lesson
+    }
+
     /// What the width of a line is multiplied by.
     pub fn thickness(&self) -> f32 {
         if self.presenting { 1.7 } else { 1.0 }
@@ -218,6 +225,14 @@ impl Scene {
 
     pub fn trouble(&mut self, message: impl ToString) {
         self.actions.push(Action::Tell(Notice::Trouble(message.to_string())));
+    }
+
+    /// Cuts a link of the moment shown, or restores it.
+    pub fn toggle_link(&mut self, unit: usize, pixel: usize) {
+        let Some(rbm) = self.snapshot().map(|snapshot| &snapshot.rbm).filter(|rbm| unit < rbm.hidden()) else { return };
+        let mut edit = Edit::default();
+        if rbm.mask.get(unit, pixel) { &mut edit.remove } else { &mut edit.add }.push([unit, pixel]);
+        self.actions.push(Action::Change(edit));
     }
 
     /// The experiment on other data. Settings that only suited the old data go.

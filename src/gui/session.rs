@@ -16,8 +16,6 @@ pub struct Session {
     pub scene: Scene,
     /// Whether someone has altered the experiment since it was opened or saved.
     pub edited: bool,
-/// A lesson's runs are made again in seconds, so they never count as unsaved.
-pub is_lesson: bool,
     /// The time spent training since then.
     pub worked: Duration,
     last_update: Instant,
@@ -31,11 +29,12 @@ impl Session {
         let runner = Runner::start(record, options, wake.clone())?;
         runner.send(Command::Pace(scene.pace));
         let (worked, last_update) = (Duration::ZERO, Instant::now());
-        Ok(Self { runner, scene, edited: false, is_lesson: false, worked, last_update, watched: Vec::new(), panels: Box::default() })
+        Ok(Self { runner, scene, edited: false, worked, last_update, watched: Vec::new(), panels: Box::default() })
     }
 
     pub fn has_unsaved_work(&self) -> bool {
-        !self.is_lesson && (self.edited || self.worked > WORTH_KEEPING)
+        // A lesson's runs are made again in seconds.
+        !self.scene.in_lesson && (self.edited || self.worked > WORTH_KEEPING)
     }
 
     /// Takes in what the training threads have to say.
@@ -92,7 +91,7 @@ impl Session {
     }
 
     /// `stop` is an epoch to pause at.
-pub fn toggle_play(&mut self, stop: Option<f64>) {
+    pub fn toggle_play(&mut self, stop: Option<f64>) {
         let record = self.scene.record.clone();
         if self.scene.update.playing {
             return self.send(Command::Pause);
@@ -106,7 +105,7 @@ pub fn toggle_play(&mut self, stop: Option<f64>) {
             for (arm, more) in record.experiment.arms.iter().zip(std::iter::repeat(Overrides::of("epochs", epochs))) {
                 more.into_iter().for_each(|more| self.send(Command::Change { arm: arm.id.clone(), edit: more.into() }));
             }
-}
-self.send(stop.map_or(Command::Play, Command::PlayUntil));
+        }
+        self.send(stop.map_or(Command::Play, Command::PlayUntil));
     }
 }

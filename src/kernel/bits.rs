@@ -27,10 +27,6 @@ impl BitRows {
         self.words.len() / self.stride().max(1)
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.words.is_empty()
-    }
-
     pub fn units(&self) -> usize {
         self.units
     }

@@ -21,6 +21,7 @@ impl Isa {
     }
 
     /// Every set that works here, the portable fallback first.
+    #[cfg(test)]
     pub fn available() -> Vec<Self> {
         let best = Level::new();
         #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]

@@ -2,6 +2,8 @@
 //!
 //! Matrices of states have a row for each chain, and `weights` a row for each hidden unit.
 
+#![cfg_attr(not(feature = "internals"), expect(dead_code, reason = "tests hold the tuned kernels to these"))]
+
 use ndarray::{Array1, Array2, Axis, Zip};
 
 use super::activation::{sigmoid, softplus};

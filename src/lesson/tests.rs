@@ -38,7 +38,8 @@ fn letter_case_and_line_ends_do_not_matter() {
 fn the_first_outcome_that_holds_is_told_with_the_runs_own_numbers() {
     let outcomes = "[[step.outcome]]\nwhen = 'a_b.nll < entropy'\nsay = 'Impossible'\n\
         [[step.outcome]]\nsay = '{{ a_b.nll | digits(3) }} with {{ a_b.links }} links'";
-    let lesson = Lesson::parse(&format!("{HEAD}say = ''\n{outcomes}\n[[step]]\ntitle = ''\nsay = '{{{{ ab.nll }}}}'")).unwrap();
+    let lesson =
+        Lesson::parse(&format!("{HEAD}say = ''\n{outcomes}\n[[step]]\ntitle = ''\nsay = '{{{{ ab.nll }}}}'")).unwrap();
     let experiment = lesson.experiment_of(0, 3).unwrap();
     assert_eq!(experiment.seeds, [3]);
     let inputs = Inputs::new(Arc::new(Dataset::load(&experiment.shared_settings(), &|_| true).unwrap()));

@@ -24,6 +24,7 @@ pub struct Told {
     pub say: String,
     pub answer: Option<usize>,
     /// Whether it is the first outcome, which is the one that the lesson is written for.
+    #[cfg_attr(not(feature = "internals"), expect(dead_code, reason = "the walk through the lessons reads it"))]
     pub is_expected: bool,
 }
 
@@ -47,7 +48,9 @@ fn explain(text: &str, error: &Error) -> String {
 
 pub(super) fn check(step: &Step) -> Result<(), String> {
     let (environment, outcomes) = (environment(), || step.outcomes.iter());
-    for text in [&step.say].into_iter().chain(step.task.iter().map(|task| &task.say)).chain(outcomes().map(|of| &of.say)) {
+    for text in
+        [&step.say].into_iter().chain(step.task.iter().map(|task| &task.say)).chain(outcomes().map(|of| &of.say))
+    {
         environment.template_from_str(text).map_err(|error| explain(text, &error))?;
     }
     for text in step.task.iter().map(|task| &task.until).chain(outcomes().flat_map(|of| &of.when)) {
@@ -64,7 +67,8 @@ impl Step {
             let verdict = fill(&format!("{{% if {text} %}}yes{{% endif %}}"));
             verdict.map(|verdict| !verdict.is_empty())
         };
-        let task = self.task.as_ref().map(|task| Ok::<_, String>((fill(&task.say)?, holds(&task.until)?))).transpose()?;
+        let task =
+            self.task.as_ref().map(|task| Ok::<_, String>((fill(&task.say)?, holds(&task.until)?))).transpose()?;
         let mut outcome = None;
         let is_over = is_trained && task.as_ref().is_none_or(|(_, done)| *done);
         for (place, of) in self.outcomes.iter().enumerate().filter(|_| is_over) {

@@ -17,8 +17,6 @@ pub enum Estimator {
 }
 
 impl Estimator {
-    pub const DEFAULT_MONTE_CARLO: Self = Self::MonteCarlo { samples: 10_000 };
-
     /// The most trustworthy estimator that ends within a minute or two.
     pub fn best_for(rbm: &Rbm) -> Self {
         let seconds = exact::seconds(rbm.layout, rbm.hidden());

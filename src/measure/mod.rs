@@ -14,7 +14,7 @@ mod truncation;
 pub mod whole;
 pub mod wiring;
 
-pub use ais::{Effort, StartEstimate};
+pub use ais::Effort;
 pub use confusion::Confusion;
 pub use estimate::{Doubt, Estimate, Estimator, Job};
 pub use exact::check_exact;

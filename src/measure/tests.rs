@@ -74,7 +74,7 @@ fn ais_is_close_to_exact_on_a_model_large_enough_to_be_packed() {
 #[test]
 fn monte_carlo_is_near_on_an_untrained_model_and_still_not_reliable() {
     let rbm = random(strip(16, 0, false), 16, 0.3, 4);
-    let sampled = estimate(&rbm, None, Estimator::DEFAULT_MONTE_CARLO);
+    let sampled = estimate(&rbm, None, Estimator::MonteCarlo { samples: 10_000 });
     assert!((sampled.log_z - estimate(&rbm, None, Estimator::Exact).log_z).abs() < 0.1);
     assert_eq!(sampled.doubt, Some(Doubt::MonteCarlo));
 }
@@ -98,9 +98,12 @@ fn a_mode_that_the_data_start_misses_is_found() {
 #[test]
 fn every_estimator_can_be_stopped() {
     let (rbm, rows) = (random(strip(16, 0, false), 16, 1.0, 0), BitRows::zeros(1, 16));
-    for estimator in
-        [Estimator::Exact, Estimator::Ais(Effort::Full), Estimator::DEFAULT_MONTE_CARLO, Estimator::Truncation]
-    {
+    for estimator in [
+        Estimator::Exact,
+        Estimator::Ais(Effort::Full),
+        Estimator::MonteCarlo { samples: 10_000 },
+        Estimator::Truncation,
+    ] {
         let job = Job { rbm: &rbm, rows: Some(&rows), noise: Noise::new(0), parallel: true, go_on: &|_| false };
         assert!(job.estimate(estimator).is_none());
     }

@@ -158,7 +158,9 @@ fn every_arm_of_every_preset_trains_a_few_batches() {
     use crate::train::{Snapshot, Trainer};
     for preset in crate::experiment::presets::PRESETS {
         let variants: Vec<_> = preset.variants().map(|variant| (variant, variant.experiment())).collect();
-        for (variant, experiment) in variants.into_iter().filter(|(variant, _)| variant.on_digits == preset.needs_mnist()) {
+        for (variant, experiment) in
+            variants.into_iter().filter(|(variant, _)| variant.on_digits == preset.needs_mnist())
+        {
             assert_eq!(experiment.caveat.contains("Built-in digits"), variant.on_digits);
             let data = Dataset::load(&experiment.shared_settings(), &|_| true).unwrap();
             let record = Record::new(experiment, Inputs::new(Arc::new(data))).unwrap();

@@ -7,8 +7,8 @@ use std::time::{Duration, Instant};
 use egui::{Event, Key, Modifiers, PointerButton, Pos2, Role, vec2};
 use egui_kittest::Harness;
 use egui_kittest::kittest::Queryable;
-use rbmscope::gui::{App, Launch};
-use rbmscope::history::Record;
+use rbmscope::internals::gui::{App, Launch};
+use rbmscope::internals::history::Record;
 
 pub struct Window(pub Harness<'static, App>);
 

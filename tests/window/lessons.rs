@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use egui::{Key, Role};
-use rbmscope::lesson::{BUILT_IN, Lesson, Reading};
+use rbmscope::internals::lesson::{BUILT_IN, Lesson, Reading};
 
 use crate::driver::Window;
 
@@ -127,8 +127,9 @@ fn slow_motion_leaves_the_run_as_it_would_have_been() {
     window.click("Play");
     window.drag(Role::Slider, "Speed", &[[0.5, 0.5], [1.2, 0.5]]);
     let watched = window.rest();
-    let fresh = rbmscope::history::Record::new(watched.experiment.as_ref().clone(), watched.inputs.clone()).unwrap();
-    assert!(rbmscope::runner::finish(fresh, 1).unwrap().runs[0].latest == watched.runs[0].latest);
+    let fresh =
+        rbmscope::internals::history::Record::new(watched.experiment.as_ref().clone(), watched.inputs.clone()).unwrap();
+    assert!(rbmscope::internals::runner::finish(fresh, 1).unwrap().runs[0].latest == watched.runs[0].latest);
 }
 
 #[test]

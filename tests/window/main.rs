@@ -9,7 +9,7 @@ use std::process::Command;
 use driver::Window;
 use egui::{Event, Key, Role, pos2};
 use rand::{RngExt, SeedableRng};
-use rbmscope::experiment::{MaskRule, PatternName};
+use rbmscope::internals::experiment::{MaskRule, PatternName};
 
 const BARS: &str = "seeds = 2\nepochs = 200\ntrain.rate = 0.1\n[[arm]]\nname = 'Lines'\nmask.pattern = 'line'\n\
     [[arm]]\nname = 'Learned'\nmask = { pattern = 'random', rule = 'ncg' }";
@@ -142,8 +142,9 @@ fn the_threshold_changes_only_when_it_is_let_go() {
     assert!(before.experiment.changes.is_empty());
     window.button(end, false);
     let after = window.rest();
-    let links =
-        |record: &rbmscope::history::Record| record.runs[2].latest.as_ref().unwrap().rbm.degrees().iter().sum::<u32>();
+    let links = |record: &rbmscope::internals::history::Record| {
+        record.runs[2].latest.as_ref().unwrap().rbm.degrees().iter().sum::<u32>()
+    };
     assert!(after.plans[1].settings_at(u64::MAX).threshold > 0.8 && links(&after) < links(&before));
 }
 
@@ -205,7 +206,7 @@ fn unsaved_work_is_asked_about_and_offered_after_a_crash() {
     window.wait("a copy is kept", |_| copied());
     drop(window);
     let mut probe = Window::open(&start, None);
-    probe.wait("the copy is let go", |_| rbmscope::store::recovery::abandoned(&home).is_some());
+    probe.wait("the copy is let go", |_| rbmscope::internals::store::recovery::abandoned(&home).is_some());
 
     let mut window = Window::open(&start, Some(home));
     window.click("Recover it");
@@ -234,13 +235,24 @@ fn tables_sweeps_estimators_and_refining_give_results() {
 
 #[test]
 fn random_clicks_during_training_never_panic_or_hang() {
+    const KEYS: [Key; 9] = [
+        Key::Space,
+        Key::ArrowLeft,
+        Key::ArrowRight,
+        Key::ArrowDown,
+        Key::Escape,
+        Key::End,
+        Key::CloseBracket,
+        Key::Comma,
+        Key::X,
+    ];
     let place = tempfile::tempdir().unwrap();
     let mut window = Window::on(
         place.path(),
         "seeds = 2\nepochs = 3000\npace = 100\nmeasure.nll_points = 3\n[[arm]]\n[[arm]]\nmask.rule = 'ncg'",
     );
     let mut rng = rand::rngs::Xoshiro256PlusPlus::seed_from_u64(1);
-    for _ in 0..700 {
+    for _ in 0..2000 {
         // The menus and the data source stay out of reach, since they lead to other files and to downloads.
         let mut point = || pos2(rng.random_range(0.0..1440.0), rng.random_range(45.0..1000.0));
         let (from, to) = (point(), point());
@@ -255,10 +267,7 @@ fn random_clicks_during_training_never_panic_or_hang() {
         } else if window.shows("Grey pixels") {
             window.click("Data settings");
         } else if rng.random_bool(0.2) {
-            window.0.key_press(
-                [Key::Space, Key::ArrowLeft, Key::ArrowRight, Key::ArrowDown, Key::Escape, Key::End]
-                    [rng.random_range(0..6)],
-            );
+            window.0.key_press(KEYS[rng.random_range(0..KEYS.len())]);
         }
         assert!(!window.shows("made a mistake"));
     }

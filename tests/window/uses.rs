@@ -1,7 +1,7 @@
 //! The views that use a trained model, the gallery, and the budget's slider.
 
-use egui::Role;
-use rbmscope::measure::Metric;
+use egui::{Key, Role};
+use rbmscope::internals::measure::Metric;
 
 use crate::driver::Window;
 
@@ -22,7 +22,7 @@ fn mistakes_agree_with_the_curve_and_a_drawn_stroke_is_read() {
     window.click("Draw");
     window.click("Clear");
     window.drag(Role::Image, "Drawing pad", &[[0.55, 0.2], [0.52, 0.5], [0.48, 0.8]]);
-    window.wait_for_text("It reads a 1");
+    window.wait_for_text("It reads class 1");
 }
 
 #[test]
@@ -40,11 +40,21 @@ fn the_budget_slider_works_in_both_directions() {
 #[test]
 fn the_gallery_opens_a_figure_of_the_thesis() {
     let (_place, mut window) = crate::finished();
-    let preset = rbmscope::experiment::presets::Preset::find("thesis-table-3-1").unwrap().experiment();
+    let preset = rbmscope::internals::experiment::presets::Preset::find("thesis-table-3-1").unwrap().experiment();
     window.click("Presets");
     window.click("The thesis");
     window.click(&format!("Open: {}", preset.name));
     window.wait("it opens", |window| {
         window.0.state().update().is_some_and(|update| update.record.experiment.name == preset.name)
     });
+}
+
+#[test]
+fn a_link_is_pinned_and_cut_from_the_keyboard() {
+    let (_place, mut window) = crate::finished();
+    window.press(Key::ArrowUp);
+    [Key::CloseBracket, Key::Period, Key::Period].into_iter().for_each(|key| window.press(key));
+    assert!(window.shows("Link from unit 0 to pixel 1"));
+    window.press(Key::X);
+    assert_eq!(window.rest().experiment.changes[0].edit.remove, [[0, 1]]);
 }

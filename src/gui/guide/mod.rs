@@ -48,6 +48,7 @@ impl Guide {
     }
 
     /// What is on screen, once it is up to date.
+    #[cfg(feature = "internals")]
     pub fn reading(&self) -> Option<&Result<Reading, String>> {
         self.reading.value().filter(|_| !self.reading.is_busy())
     }
@@ -77,7 +78,7 @@ impl Guide {
             scene.selected.arm = arm;
         }
         (session.panels.network.dreams, session.panels.slow_motion) = Default::default();
-        session.is_lesson = true;
+        session.scene.in_lesson = true;
         session.send(Command::Pace(None));
         session.send(Command::PlayUntil(self.lesson.epoch_before(self.place)));
     }

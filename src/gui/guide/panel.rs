@@ -2,7 +2,8 @@
 
 use egui::text::LayoutJob;
 use egui::{
-    Align, Button, Color32, FontId, Frame, Layout, Margin, Panel, ProgressBar, RichText, ScrollArea, TextFormat, Ui,
+    Align, Button, Color32, FontId, Frame, Key, Layout, Margin, Panel, ProgressBar, RichText, ScrollArea, TextFormat,
+    Ui,
 };
 
 use super::{Guide, Progress, deeds};
@@ -53,14 +54,14 @@ impl Guide {
         let step = &lesson.steps[self.place];
         let Reading { say, task, outcome } = match self.reading.value() {
             None => {
-ui.weak("Setting up…");
-return;
-}
+                ui.weak("Setting up…");
+                return;
+            }
             Some(Err(fault)) => {
-ui.colored_label(ui.visuals().error_fg_color, format!("⚠ This step has a fault {fault}"));
-return;
-}
-Some(Ok(reading)) => reading,
+                ui.colored_label(ui.visuals().error_fg_color, format!("⚠ This step has a fault {fault}"));
+                return;
+            }
+            Some(Ok(reading)) => reading,
         };
         prose(ui, say);
         if scene.record.plans.len() > 1 {
@@ -98,7 +99,8 @@ Some(Ok(reading)) => reading,
                 let rect = card(ui, ACCENT, |ui| prose(ui, format!("{verdict} {}", told.say).trim()));
                 // A result below the fold is brought into view once.
                 let id = ui.scope_id().with("told");
-                if ui.data_mut(|data| std::mem::replace(data.get_temp_mut_or(id, 0), told.say.len())) != told.say.len() {
+                if ui.data_mut(|data| std::mem::replace(data.get_temp_mut_or(id, 0), told.say.len())) != told.say.len()
+                {
                     ui.scroll_to_rect(rect, None);
                 }
             }
@@ -113,7 +115,11 @@ Some(Ok(reading)) => reading,
     }
 
     fn turn(&mut self, ui: &mut Ui, session: &mut Session) {
-        if ui.add_enabled(self.place > 0, Button::new("Previous")).on_hover_text("The step before.").clicked() {
+        // These are the keys that a presenter's clicker sends.
+        let [back, forward] = [Key::PageUp, Key::PageDown].map(|key| ui.input(|input| input.key_pressed(key)));
+        let previous =
+            ui.add_enabled(self.place > 0, Button::new("Previous")).on_hover_text("The step before (Page Up).");
+        if previous.clicked() || back && self.place > 0 {
             self.go_to(self.place - 1, session);
         }
         if ui.button("Other seeds").on_hover_text("Do this step again with other random numbers.").clicked() {
@@ -127,7 +133,9 @@ Some(Ok(reading)) => reading,
             })
         });
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-            let mut button = |name: &str| ui.add(Button::new(name).selected(is_over).min_size([84.0, 24.0].into())).clicked();
+            let mut button = |name: &str| {
+                ui.add(Button::new(name).selected(is_over).min_size([84.0, 24.0].into())).clicked() || forward
+            };
             if self.place + 1 < self.lesson.steps.len() {
                 button("Next").then(|| self.go_to(self.place + 1, session));
                 return;
@@ -155,7 +163,8 @@ pub fn lessons_menu(ui: &mut Ui, actions: &mut Vec<Action>) {
     for (name, lesson) in COURSE.iter() {
         let item = Button::new(&lesson.title).right_text(RichText::new(format!("{} min", lesson.minutes)).weak());
         let item = crate::gui::widgets::named(ui.add(item), egui::Role::Button, &lesson.title);
-        actions.extend(item.on_hover_text(&lesson.about).clicked().then(|| Action::Leave(Departure::Open(name.into()))));
+        actions
+            .extend(item.on_hover_text(&lesson.about).clicked().then(|| Action::Leave(Departure::Open(name.into()))));
     }
     ui.separator();
     let own = ui.button("Open a lesson file…").on_hover_text("A lesson of your own, as docs/teaching.md describes.");

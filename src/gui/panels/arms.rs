@@ -40,7 +40,7 @@ pub fn arms(ui: &mut Ui, scene: &mut Scene, curves: &Curves) {
         });
     });
     arm_rows(ui, scene, curves);
-ui.spacing_mut().item_spacing.y = 4.0;
+    ui.spacing_mut().item_spacing.y = 4.0;
     ui.add_space(4.0);
     ui.horizontal(|ui| {
         let arm = scene.key().arm;
@@ -70,8 +70,8 @@ ui.spacing_mut().item_spacing.y = 4.0;
 }
 
 pub fn arm_rows(ui: &mut Ui, scene: &mut Scene, curves: &Curves) {
-let record = scene.record.clone();
-ui.spacing_mut().item_spacing.y = 1.0;
+    let record = scene.record.clone();
+    ui.spacing_mut().item_spacing.y = 1.0;
     for (index, arm) in record.experiment.arms.iter().enumerate() {
         let stopped = record.runs[record.runs_of(index)].iter().any(|run| matches!(run.status, Status::Stopped(_)));
         let value = if stopped { "⚠ stopped".to_owned() } else { curves.headline(scene, index) };
@@ -89,4 +89,4 @@ ui.spacing_mut().item_spacing.y = 1.0;
             scene.selected.arm = arm.id.clone();
         }
     }
-    }
+}

@@ -20,6 +20,18 @@ const SECTIONS: [(&str, &str, bool); 6] = [
     ("Measuring", "measure", false),
 ];
 
+/// These wait behind "More" for as long as they have their default values.
+const RARELY_SET: [&str; 8] = [
+    "mask.rate",
+    "mask.hysteresis",
+    "mask.schedule",
+    "train.sampler",
+    "train.momentum",
+    "train.decay",
+    "train.schedule",
+    "train.average",
+];
+
 #[derive(Default)]
 pub struct SettingsPanel {
     /// The number of seeds while it is being dragged.
@@ -51,9 +63,22 @@ impl SettingsPanel {
             ui.small("The saved model has its own mask. Choosing a pattern replaces it.");
         }
         let listed = SETTINGS.iter().filter(|setting| setting.section() == section && settings.uses(setting));
-        for setting in listed.chain((section == "train").then(|| Setting::named("epochs"))) {
+        let (rare, usual): (Vec<_>, Vec<_>) = listed.partition(|setting| RARELY_SET.contains(&setting.key));
+        for setting in usual.into_iter().chain((section == "train").then(|| Setting::named("epochs"))) {
             row(ui, scene, settings, setting);
-}
+        }
+        if !rare.is_empty() {
+            let (id, altered) =
+                (ui.scope_id().with(("more", section)), settings.differences_from(&Settings::default()));
+            let mut all = ui.data(|data| data.get_temp(id)).unwrap_or(false);
+            for setting in rare.into_iter().filter(|setting| all || altered.get(setting.key).is_some()) {
+                row(ui, scene, settings, setting);
+            }
+            let more =
+                egui::Button::new(RichText::new(if all { "Fewer" } else { "More…" }).small().weak()).frame(false);
+            all ^= named(ui.add(more), Role::Button, &format!("More {section} settings")).clicked();
+            ui.data_mut(|data| data.insert_temp(id, all));
+        }
         if section == "measure" {
             self.seed_count(ui, scene);
         }
@@ -87,16 +112,23 @@ impl SettingsPanel {
 
 /// One setting of the selected arm, by itself.
 pub fn setting_row(ui: &mut Ui, scene: &mut Scene, setting: &'static Setting) {
-let settings = scene.settings();
-ui.scope(|ui| {
-ui.spacing_mut().item_spacing.y = 4.0;
-row(ui, scene, &settings, setting);
-});
+    let settings = scene.settings();
+    ui.scope(|ui| {
+        ui.spacing_mut().item_spacing.y = 4.0;
+        row(ui, scene, &settings, setting);
+    });
 }
 
 fn row(ui: &mut Ui, scene: &mut Scene, settings: &Settings, setting: &'static Setting) {
-let value = match setting.key { "data.source" => source(ui, scene, settings), _ => control(ui, setting, settings, automatic(scene, settings, setting)), };
-match value.map(|value| Overrides::of(setting.key, value)) { Some(Ok(overrides)) => apply(scene, settings, setting, overrides), Some(Err(_)) => scene.trouble(format!("{} must be {}.", setting.label, setting.allowed())), None => {} }
+    let value = match setting.key {
+        "data.source" => source(ui, scene, settings),
+        _ => control(ui, setting, settings, automatic(scene, settings, setting)),
+    };
+    match value.map(|value| Overrides::of(setting.key, value)) {
+        Some(Ok(overrides)) => apply(scene, settings, setting, overrides),
+        Some(Err(_)) => scene.trouble(format!("{} must be {}.", setting.label, setting.allowed())),
+        None => {}
+    }
 }
 
 fn source(ui: &mut Ui, scene: &mut Scene, settings: &Settings) -> Option<Value> {

@@ -20,8 +20,10 @@ pub fn top_bar(ui: &mut Ui, mut scene: Option<&mut Scene>, preferences: &mut Pre
             egui::containers::menu::menu_style(ui.style_mut());
             ui.menu_button("File", |ui| file_menu(ui, scene.as_deref(), preferences, actions));
             ui.menu_button("View", |ui| view_menu(ui, preferences, actions));
-ui.menu_button("Lessons", |ui| crate::gui::guide::lessons_menu(ui, actions)).response.on_hover_text("New to this? Start with lesson 1.");
-            });
+            ui.menu_button("Lessons", |ui| crate::gui::guide::lessons_menu(ui, actions))
+                .response
+                .on_hover_text("New to this? Start with lesson 1.");
+        });
         let title = scene.as_ref().map_or("Presets", |scene| &scene.record.experiment.name);
         let size = vec2((0.2 * ui.available_width()).clamp(120.0, 330.0), 22.0);
         let presets =
@@ -77,10 +79,14 @@ fn view_menu(ui: &mut Ui, preferences: &mut Preferences, actions: &mut Vec<Actio
         }
     }
     ui.separator();
-for (name, key, action) in [("Presenter mode", "P", Action::TogglePresenter), ("Keys", "?", Action::Show(Dialog::Keys))] {
-actions.extend(named(ui.add(Button::new(name).shortcut_text(key)), Role::Button, name).clicked().then_some(action));
-}
-ui.separator();
+    for (name, key, action) in
+        [("Presenter mode", "P", Action::TogglePresenter), ("Keys", "?", Action::Show(Dialog::Keys))]
+    {
+        actions.extend(
+            named(ui.add(Button::new(name).shortcut_text(key)), Role::Button, name).clicked().then_some(action),
+        );
+    }
+    ui.separator();
     ui.label("Memory for history");
     let field = DragValue::new(&mut preferences.history_megabytes)
         .range(16..=1 << 18)
@@ -94,11 +100,11 @@ ui.separator();
 }
 
 fn is_trained(scene: &Scene) -> bool {
-scene.record.runs.iter().all(|run| run.status != Status::Unfinished)
+    scene.record.runs.iter().all(|run| run.status != Status::Unfinished)
 }
 
 pub fn play_button(ui: &mut Ui, scene: &mut Scene) {
-let (name, tip) = match (scene.update.playing, is_trained(scene)) {
+    let (name, tip) = match (scene.update.playing, is_trained(scene)) {
         (true, _) => ("Pause", "Stop training for now (Space)."),
         (false, false) => ("Play", "Go on training (Space)."),
         (false, true) => ("Train more", "Give every arm as many epochs again (Space)."),
@@ -110,12 +116,12 @@ let (name, tip) = match (scene.update.playing, is_trained(scene)) {
     {
         scene.actions.push(Action::TogglePlay);
     }
-    }
+}
 
 fn transport(ui: &mut Ui, scene: &mut Scene) {
-let (record, trained) = (scene.record.clone(), is_trained(scene));
-play_button(ui, scene);
-for (name, tip, command) in [
+    let (record, trained) = (scene.record.clone(), is_trained(scene));
+    play_button(ui, scene);
+    for (name, tip, command) in [
         ("+ Batch", "Train one batch (→).", Command::StepBatch),
         ("+ Epoch", "Train to the end of the epoch (Shift + →).", Command::StepEpoch),
     ] {

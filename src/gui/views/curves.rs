@@ -333,7 +333,7 @@ impl Curves {
             let dashed = drawing.dashed.and_then(|metric| {
                 Some(format!(
                     ", {} {}",
-                    metric.label().to_lowercase(),
+                    metric.label().to_lowercase().replace("nll", "NLL"),
                     show_metric(metric, nearest(metric)?.spread.mean)
                 ))
             });

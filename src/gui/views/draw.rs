@@ -139,7 +139,7 @@ fn votes(ui: &mut Ui, votes: &[f32]) {
     classes.sort_by(|&a, &b| votes[b].total_cmp(&votes[a]));
     let Some(&best) = classes.first() else { return };
     ui.horizontal(|ui| {
-        ui.heading(format!("It reads a {best}"));
+        ui.heading(format!("It reads class {best}"));
         ui.weak(format!("in {:.0} % of its completions", 100.0 * votes[best]));
     });
     classes.truncate(MOST_BARS);

@@ -35,11 +35,11 @@ impl Likelihood {
     }
 
     /// The newest value of each estimator, by its name with `_` for `-`.
-pub fn latest_values(&self) -> std::collections::BTreeMap<String, f64> {
-self.trials.iter().map(|trial| (trial.estimate.estimator.name().replace('-', "_"), trial.value)).collect()
-}
+    pub fn latest_values(&self) -> std::collections::BTreeMap<String, f64> {
+        self.trials.iter().map(|trial| (trial.estimate.estimator.name().replace('-', "_"), trial.value)).collect()
+    }
 
-pub fn ui(&mut self, ui: &mut Ui, scene: &mut Scene, snapshot: &Arc<Snapshot>) {
+    pub fn ui(&mut self, ui: &mut Ui, scene: &mut Scene, snapshot: &Arc<Snapshot>) {
         ui.horizontal(|ui| {
             let again = ui
                 .button("Estimate the moment shown")

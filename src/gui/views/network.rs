@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use egui::{Align2, Color32, Pos2, Rect, Role, Sense, Shape, Stroke, Ui, pos2, vec2};
 
-use crate::experiment::{Edit, View};
+use crate::experiment::View;
 use crate::gui::scene::{Action, Departure, Focus, Same, Scene};
 use crate::gui::theme::{ACCENT, HIGHLIGHT, colour};
 use crate::gui::widgets::{TileGrid, caption, cells, grey, header, named, percent, place};
@@ -41,7 +41,7 @@ impl Network {
             scene,
             View::Network,
             "The whole network",
-            "red: positive weight · blue: negative · click a link to cut or restore it",
+            "orange: positive weight · blue: negative · click a link to cut or restore it",
             |_, _| {},
         );
         if !Self::fits(scene) {
@@ -58,7 +58,7 @@ impl Network {
         let has_bars = data.entropy.is_some();
         self.whole.update(Same(snapshot.clone()), &scene.wake, move |Same(snapshot)| Whole::of(&snapshot.rbm, &data));
         let probe = self.probe(snapshot);
-let room = ui.available_rect_before_wrap();
+        let room = ui.available_rect_before_wrap();
         let (above, below) = room.split_top_bottom_at_fraction(if has_bars { 0.64 } else { 1.0 });
         let (left, right) = above.split_left_right_at_x(above.right() - 130.0);
         place(ui, left.with_max_x(left.right() - 10.0), "graph", |ui| self.graph(ui, scene, rbm, &probe));
@@ -71,17 +71,17 @@ let room = ui.available_rect_before_wrap();
     }
 
     fn probe(&self, snapshot: &Snapshot) -> Probe {
-let tables = snapshot.rbm.tables(Precision::Full);
-Probe::of(snapshot.rbm.sampler(&tables), &self.image, Purpose::Display.noise(snapshot.seed, self.dreams))
-}
+        let tables = snapshot.rbm.tables(Precision::Full);
+        Probe::of(snapshot.rbm.sampler(&tables), &self.image, Purpose::Display.noise(snapshot.seed, self.dreams))
+    }
 
-/// Takes a Gibbs step from the image on screen.
-pub fn dream(&mut self, snapshot: &Snapshot) {
-self.image.resize(snapshot.rbm.visible(), false);
-(self.image, self.dreams) = (self.probe(snapshot).next, self.dreams + 1);
-}
+    /// Takes a Gibbs step from the image on screen.
+    pub fn dream(&mut self, snapshot: &Snapshot) {
+        self.image.resize(snapshot.rbm.visible(), false);
+        (self.image, self.dreams) = (self.probe(snapshot).next, self.dreams + 1);
+    }
 
-fn graph(&mut self, ui: &mut Ui, scene: &mut Scene, rbm: &Rbm, probe: &Probe) {
+    fn graph(&mut self, ui: &mut Ui, scene: &mut Scene, rbm: &Rbm, probe: &Probe) {
         let (room, response) = ui.allocate_exact_size(ui.available_size(), Sense::click());
         let response = named(response, Role::Image, "Network graph");
         let radius = (0.4 * room.width() / rbm.visible().max(rbm.hidden()) as f32).min(15.0);
@@ -151,13 +151,10 @@ fn graph(&mut self, ui: &mut Ui, scene: &mut Scene, rbm: &Rbm, probe: &Probe) {
                 format!("Pixel {pixel}. Click to switch it")
             }
             (Some(unit), Some(pixel)) => {
-                let (link, present) = (vec![[unit, pixel]], rbm.mask.get(unit, pixel));
-                let edit = if present {
-                    Edit { remove: link, ..Edit::default() }
-                } else {
-                    Edit { add: link, ..Edit::default() }
-                };
-                scene.actions.extend(response.clicked().then_some(Action::Change(edit)));
+                let present = rbm.mask.get(unit, pixel);
+                if response.clicked() {
+                    scene.toggle_link(unit, pixel);
+                }
                 format!(
                     "Unit {unit} to pixel {pixel}, weight {:+.2}. Click to {} it",
                     rbm.weights.get(unit, pixel),

@@ -18,6 +18,8 @@ const PICTURES_AT_REST: u64 = 20;
 /// Chains drift into a few deep modes, so while the model trains they start afresh after this many pictures.
 const PICTURES_A_ROUND: u64 = 20;
 
+const FEWEST_COLUMNS: f32 = 5.0;
+
 /// Chains from noise have far to go; from data, each step is worth seeing.
 fn steps_a_picture(recipe: Recipe) -> u64 {
     if recipe.from_noise { 20 } else { 1 }
@@ -53,7 +55,8 @@ impl SamplesView {
         let scale =
             TileGrid::fitting(tiles.with_max_y(tiles.top() + tiles.height() / names.len() as f32 - 5.0), shape, 1)
                 .scale();
-        let grid = TileGrid::new(tiles, shape, if shape[1] == 1 { scale.min(2.0) } else { scale });
+        let largest = if shape[1] == 1 { 2.0 } else { (tiles.width() / FEWEST_COLUMNS - 8.0) / shape[0] as f32 };
+        let grid = TileGrid::new(tiles, shape, scale.min(largest));
         self.recipe.count = grid.columns.min(40);
         self.recipe.from_noise |= data.is_blank;
         let mut pictures = self

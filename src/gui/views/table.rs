@@ -106,8 +106,10 @@ impl Table {
                 }
             });
         });
-        ui.separator();
-        self.sweep.ui(ui, scene, &rows, &metrics);
+        if !scene.is_plain() {
+            ui.separator();
+            self.sweep.ui(ui, scene, &rows, &metrics);
+        }
     }
 }
 

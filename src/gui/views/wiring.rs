@@ -50,6 +50,9 @@ impl Wiring {
                 Some(Undo::Links(run, edit)) => scene.send(Command::Change { arm: run.arm, edit }),
                 None => {}
             }
+            if scene.in_lesson {
+                return;
+            }
             for errand in [Errand::LoadMask, Errand::SaveMask] {
                 if ui.button(format!("{}…", errand.title())).on_hover_text(errand.tip()).clicked() {
                     scene.show(Dialog::path(errand, scene));
@@ -66,7 +69,9 @@ impl Wiring {
         let side = (0.5 * ui.available_height()).min(ui.available_width() / 2.0 - 16.0);
         ui.columns(2, |columns| {
             self.stencil(&mut columns[0], scene, snapshot, side);
-            self.one_unit(&mut columns[1], scene, snapshot, side);
+            if !scene.in_lesson {
+                self.one_unit(&mut columns[1], scene, snapshot, side);
+            }
         });
         ui.separator();
         ui.small(format!("“{}” as it is now", scene.arm_name()));
@@ -84,11 +89,11 @@ impl Wiring {
     }
 
     pub fn show_stencil(&mut self, canvas: crate::mask::Canvas, offsets: &[[i32; 2]]) {
-let middle = (canvas.height / 2, canvas.width / 2);
-self.stencil = Some(offsets.iter().map(|&offset| canvas.pixel_at(middle, offset)).collect());
-}
+        let middle = (canvas.height / 2, canvas.width / 2);
+        self.stencil = Some(offsets.iter().map(|&offset| canvas.pixel_at(middle, offset)).collect());
+    }
 
-fn stencil(&mut self, ui: &mut Ui, scene: &mut Scene, snapshot: &Snapshot, side: f32) {
+    fn stencil(&mut self, ui: &mut Ui, scene: &mut Scene, snapshot: &Snapshot, side: f32) {
         let (canvas, settings) = (snapshot.rbm.canvas(), scene.settings());
         let middle = (canvas.height / 2, canvas.width / 2);
         let of_arm = || scene.record.inputs.pattern(&settings, canvas).ok()?.offsets(canvas);
@@ -123,7 +128,9 @@ fn stencil(&mut self, ui: &mut Ui, scene: &mut Scene, snapshot: &Snapshot, side:
                 scene.revise(Revision::Add { name: format!("Stencil of {}", stencil.len()), overrides });
                 scene.send(Command::Play);
             }
-            if button(ui, "Use here", "Replace the selected arm's mask with this stencil, from now on.") {
+            if !scene.in_lesson
+                && button(ui, "Use here", "Replace the selected arm's mask with this stencil, from now on.")
+            {
                 let mut set = painted.differences_from(&settings);
                 Overrides::of("mask.pattern", "stencil").iter().for_each(|pattern| set.merge(pattern));
                 scene.actions.push(Action::Change(set.into()));

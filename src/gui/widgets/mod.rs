@@ -84,7 +84,7 @@ pub fn header(
             {
                 scene.enlarged = (!enlarged).then_some(pane);
             }
-            if !scene.presenting {
+            if !scene.is_plain() {
                 controls(ui, scene);
             }
             if ui.available_width() > 30.0 {
