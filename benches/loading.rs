@@ -11,8 +11,8 @@ use std::time::Instant;
 
 use anyhow::{Context, Result};
 use flate2::write::GzEncoder;
-use rbmscope::data::{self, Dataset, Images, Source};
-use rbmscope::experiment::Settings;
+use rbmscope::internals::data::{self, Dataset, Images, Source};
+use rbmscope::internals::experiment::Settings;
 
 const ROWS: [usize; 2] = [6_000, 60_000];
 const REPEATS: usize = 5;

@@ -40,7 +40,10 @@ pub enum Outcome {
         path: Option<PathBuf>,
         recovered: bool,
     },
-    Lesson { lesson: Lesson, path: PathBuf },
+    Lesson {
+        lesson: Lesson,
+        path: PathBuf,
+    },
     /// An experiment around data, which is previewed before it trains.
     Data {
         experiment: Box<Experiment>,
@@ -144,8 +147,8 @@ impl Files {
         let recovered = self.recovery_home.as_ref().is_some_and(|home| path.starts_with(home));
         self.begin_opening(move |announce, go_on| {
             if let Some(lesson) = Lesson::open(&path)? {
-return Ok(Outcome::Lesson { lesson, path });
-}
+                return Ok(Outcome::Lesson { lesson, path });
+            }
             if store::is_data(&path) {
                 return Ok(Outcome::Data { experiment: Box::new(store::around_data(&path)?), path });
             }

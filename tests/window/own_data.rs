@@ -44,7 +44,7 @@ fn a_dropped_table_is_previewed_corrected_and_saved_with_its_corrections() {
 
     let file = place.path().join("pets.toml");
     window.save("Save the experiment file…", &file);
-    let settings = rbmscope::store::read_experiment(&file).unwrap().shared_settings();
+    let settings = rbmscope::internals::store::read_experiment(&file).unwrap().shared_settings();
     assert_eq!((settings.label_column.as_deref(), settings.width, settings.labels), (Some("class"), Some(3), true));
 
     // The corrections belong to that file, and would not fit other data.

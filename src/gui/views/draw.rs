@@ -141,7 +141,7 @@ fn votes(ui: &mut Ui, votes: &[f32], names: &[String]) {
     classes.sort_by(|&a, &b| votes[b].total_cmp(&votes[a]));
     let Some(&best) = classes.first() else { return };
     ui.horizontal(|ui| {
-        ui.heading(format!("It reads a {:.20}", names[best]));
+        ui.heading(format!("It reads class {:.20}", names[best]));
         ui.weak(format!("in {:.0} % of its completions", 100.0 * votes[best]));
     });
     classes.truncate(MOST_BARS);

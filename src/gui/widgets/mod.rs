@@ -84,7 +84,7 @@ pub fn header(
             {
                 scene.enlarged = (!enlarged).then_some(pane);
             }
-            if !scene.presenting {
+            if !scene.is_plain() {
                 scene.export_button(ui, pane);
                 controls(ui, scene);
             }
