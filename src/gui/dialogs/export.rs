@@ -236,8 +236,8 @@ fn choose_size(ui: &mut Ui, size: &mut Size) {
 }
 
 fn crop(screen: &ColorImage, place: Rect) -> Image {
-    let [left, top] = [0, 1].map(|axis| (place.min[axis] as usize).min(screen.size()[axis] - 1));
-    let [right, bottom] = [0, 1].map(|axis| (place.max[axis] as usize).min(screen.size()[axis]));
+    let [left, top] = [0, 1].map(|axis| (place.min[axis] as usize).min(screen.resolution()[axis] - 1));
+    let [right, bottom] = [0, 1].map(|axis| (place.max[axis] as usize).min(screen.resolution()[axis]));
     let (width, height) = (right.saturating_sub(left).max(1), bottom.saturating_sub(top).max(1));
     let colours = (top..top + height).flat_map(|y| (left..left + width).map(move |x| screen[(x, y)]));
     Image { width, height, pixels: colours.map(|colour| [colour.r(), colour.g(), colour.b()]).collect() }
