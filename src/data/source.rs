@@ -40,6 +40,11 @@ impl Source {
         findings.extend(
             classes.merged.first().map(|[a, b]| Finding::remark(format!("Labels such as {a} and {b} are one class."))),
         );
+        let words: Vec<&String> = classes.names.iter().filter(|name| name.parse::<f64>().is_err()).collect();
+        if !words.is_empty() && 2 * words.len() < classes.names.len() {
+            let words = some_of(words.into_iter().map(|word| quote(word)));
+            findings.push(Finding::remark(format!("Most labels are numbers, but these are classes too: {words}.")));
+        }
         let mut finish = |raw: Raw, part: &str| {
             let (levels, outside) = scale.apply(raw.values);
             let clamped = format!("{outside} {part} values lie outside the scale, and are set to its nearer end.");

@@ -87,8 +87,7 @@ fn views_are_saved_and_copied() {
 
     export(&mut window, "Samples");
     window.click("Web");
-    let copied =
-        |command: &OutputCommand| matches!(command, OutputCommand::CopyImage(image) if image.resolution() == [960, 600]);
+    let copied = |command: &OutputCommand| matches!(command, OutputCommand::CopyImage(image) if image.resolution() == [960, 600]);
     window.0.get_by_label("Copy to the clipboard").click();
     window.wait("it is copied", |window| window.0.output().platform_output.commands.iter().any(copied));
     window.wait_for_text("Copied");

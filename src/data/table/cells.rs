@@ -1,5 +1,7 @@
 //! Splits a table's text into rows of cells, and reads the numbers in them.
 
+use std::borrow::Cow;
+
 use csv::StringRecord;
 
 use crate::data::text::{line_at, quote};
@@ -140,6 +142,7 @@ pub(super) fn kind(cell: &str) -> Kind {
     let is_error = cell.starts_with('#') && cell.len() > 2 && cell.ends_with(['!', '?']) && !cell.contains(' ');
     let is_grouped = || {
         let digits = |part: &str| part.parse::<f64>().is_ok() || part.trim_start_matches('-').split('.').all(is_digits);
+        let cell = unspaced(cell).map_or(Cow::Borrowed(cell), Cow::Owned);
         cell.split(',').count() == 2 && cell.split(',').all(digits)
     };
     match plain_number(cell) {
@@ -158,7 +161,13 @@ fn is_digits(text: &str) -> bool {
 
 fn plain_number(cell: &str) -> Option<f32> {
     let truth = || ["false", "true"].iter().position(|word| word.eq_ignore_ascii_case(cell)).map(|bit| bit as f32);
-    cell.parse().ok().or_else(truth)
+    cell.parse().ok().or_else(truth).or_else(|| unspaced(cell)?.parse().ok())
+}
+
+/// A number without the spaces or apostrophes that group its thousands, if it has any.
+fn unspaced(cell: &str) -> Option<String> {
+    let mark = cell.chars().find(|letter| [' ', '\u{a0}', '\u{202f}', '\u{2009}', '\'', '’'].contains(letter))?;
+    ungrouped(cell, mark, if cell.contains(',') { ',' } else { '.' })
 }
 
 /// Reads numbers, and remembers what would make their commas ambiguous.
@@ -189,6 +198,8 @@ impl NumberReader {
     }
 
     fn read_any(&mut self, cell: &str, row: &Row) -> Option<f32> {
+        let joined = if cell.contains(',') { unspaced(cell) } else { None };
+        let cell = joined.as_deref().unwrap_or(cell);
         match self.mark {
             DecimalMark::Point => plain_number(cell).or_else(|| ungrouped(cell, ',', '.')?.parse().ok()),
             DecimalMark::Comma => plain_number(&ungrouped(cell, '.', ',')?.replace(',', ".")),

@@ -70,8 +70,7 @@ fn a_damaged_file_is_read_as_valid_data_or_refused_by_name() {
             std::fs::write(&path, &files[victim].1).unwrap();
             match outcome {
                 Ok(source) => {
-                    let [lowest, highest] = source.train.levels.range();
-                    prop_assert!(0.0 <= lowest && lowest <= highest && highest <= 1.0);
+                    prop_assert!(rows(&source.train).concat().iter().all(|level| (0.0..=1.0).contains(level)));
                     prop_assert_eq!(source.train.levels.len(), source.train.rows() * source.width * source.height);
                     prop_assert!(source.train.labels.as_ref().is_none_or(|labels| labels.len() == source.train.rows()));
                 }

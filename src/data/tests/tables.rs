@@ -52,3 +52,15 @@ fn test_rows_take_the_scale_the_classes_and_the_columns_of_the_training_rows() {
     assert_eq!(test.labels, Some(vec![2, 1]));
     assert!(source.findings.iter().any(|finding| finding.text.starts_with("1 test values lie outside")));
 }
+
+#[test]
+fn spaces_between_thousands_leave_a_number_a_number() {
+    let source = table("a;b;c\n1 000;0;2\u{a0}000,0\n4'000;0,0;3\u{202f}000\n", "").unwrap();
+    assert_eq!(rows(&source.train), [[0.25, 0.0, 0.5], [1.0, 0.0, 0.75]]);
+}
+
+#[test]
+fn a_word_among_numbered_labels_is_pointed_out() {
+    let source = table("label,a,b\n1,0,1\n2,1,1\nabout 2,1,0\n", "").unwrap();
+    assert!(source.findings.iter().any(|finding| finding.text.contains("`about 2`")));
+}

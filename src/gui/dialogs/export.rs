@@ -18,7 +18,9 @@ use crate::store;
 
 /// Without a renderer, no screenshot ever comes.
 const FRAMES_FOR_SCREENSHOT: u8 = 3;
-const PREVIEW_PIXELS: f64 = 1100.0;
+/// The longest side of a preview. Thin lines look better drawn small; tiles are laid out by the real size.
+const PLOT_PREVIEW: f64 = 1100.0;
+const TILES_PREVIEW: f64 = 2000.0;
 const SIZES: [(&str, [usize; 2]); 4] =
     [("Page", [1600, 1000]), ("Column", [1050, 750]), ("Slide", [1920, 1080]), ("Web", [960, 600])];
 
@@ -176,7 +178,8 @@ impl Export {
         let (room, mut exhibit) = (ui.available_rect_before_wrap(), self.exhibit().clone());
         let key = (self.chosen, exhibit.title_mut().cloned().unwrap_or_default(), self.size);
         let drawn = self.preview.update(ui, key, &scene.wake, move |(.., size)| {
-            let scale = (PREVIEW_PIXELS / size.width.max(size.height) as f64).min(1.0);
+            let longest = if matches!(exhibit.content, Content::Plot(_)) { PLOT_PREVIEW } else { TILES_PREVIEW };
+            let scale = (longest / size.width.max(size.height) as f64).min(1.0);
             let [width, height] = [size.width, size.height].map(|side| (side as f64 * scale).ceil() as usize);
             let image = exhibit.image(Size { width, height, text: size.text * scale });
             let image = image.unwrap_or_else(|| Image::from_fn(1, 1, |_, _| [255; 3]));
