@@ -4,7 +4,7 @@ use super::raw::{Finding, Raw, check_size};
 use crate::experiment::Settings;
 
 /// Gives the training and the test rows one shape, and returns it as width and height.
-pub(super) fn settle(train: &mut Raw, mut test: Option<&mut Raw>, settings: &Settings) -> Result<[usize; 2], String> {
+pub(super) fn settle(train: &mut Raw, test: Option<&mut Raw>, settings: &Settings) -> Result<[usize; 2], String> {
     let pixels = train.pixels.max(test.as_ref().filter(|_| train.first_index.is_some()).map_or(0, |test| test.pixels));
     let is_sparse = train.first_index.is_some();
     // The sides that were asked for are those after transposing.
@@ -38,7 +38,7 @@ pub(super) fn settle(train: &mut Raw, mut test: Option<&mut Raw>, settings: &Set
             ));
         }
     }
-    for raw in std::iter::once(&mut *train).chain(test.as_deref_mut()) {
+    for raw in std::iter::once(&mut *train).chain(test) {
         check_size(raw.rows(), size)?;
         if raw.pixels < size {
             raw.values.widen_rows(std::mem::replace(&mut raw.pixels, size), size);

@@ -20,6 +20,11 @@ use std::path::PathBuf;
 pub use app::{App, Launch};
 
 pub fn open(target: Option<PathBuf>, threads: usize) -> anyhow::Result<()> {
+    const ADVICE: &str = "Without a window, train with `rbmscope run`, and see `rbmscope --help`.";
+    // The windowing library's own message is mostly a path into its source.
+    let is_set = |name: &&str| std::env::var_os(name).is_some_and(|value| !value.is_empty());
+    let has_display = !cfg!(target_os = "linux") || ["DISPLAY", "WAYLAND_DISPLAY", "WAYLAND_SOCKET"].iter().any(is_set);
+    anyhow::ensure!(has_display, "there is no display. {ADVICE}");
     let viewport = egui::ViewportBuilder::default().with_title("rbmscope").with_app_id("rbmscope").with_icon(icon());
     let options = eframe::NativeOptions {
         viewport: viewport.with_inner_size([1440.0, 900.0]).with_min_inner_size([1000.0, 600.0]),
@@ -33,7 +38,7 @@ pub fn open(target: Option<PathBuf>, threads: usize) -> anyhow::Result<()> {
         options,
         Box::new(|creation| Ok(Box::new(App::new(&creation.egui_ctx, creation.storage, launch)))),
     )
-    .map_err(|error| anyhow::anyhow!("cannot open a window ({error}). Without a display, train with `rbmscope run`."))
+    .map_err(|error| anyhow::anyhow!("cannot open a window ({error}). {ADVICE}"))
 }
 
 fn icon() -> egui::IconData {

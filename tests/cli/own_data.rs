@@ -73,3 +73,11 @@ fn a_download_goes_through_the_proxy_and_a_refusal_says_which_files_to_put_where
     let folder = Path::new("sets").join("mnist").display().to_string();
     assert!(message.contains(&folder) && message.contains("Put train-images-idx3-ubyte.gz"), "{message}");
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn without_a_display_it_points_to_run() {
+    let output = rbmscope(Path::new("."), "").env_clear().output().unwrap();
+    assert_eq!(output.status.code(), Some(1));
+    assert!(String::from_utf8_lossy(&output.stderr).contains("`rbmscope run`"));
+}
