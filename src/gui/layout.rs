@@ -145,6 +145,9 @@ impl Panels {
             (View::Table, _) => self.table.ui(ui, scene),
             (View::AgainstLinks, _) => self.against_links.ui(ui, scene),
             (_, None) => waiting(ui, scene),
+            (View::Watch, _) if is_pinned && scene.is_plain() => {
+                self.stack(ui, scene, &[(View::Filters, 1.0), (View::Inspector, 1.0)])
+            }
             (View::Watch, _) if is_pinned => {
                 let above = (ui.available_height() - Inspector::HEIGHT - 2.0 * GAP).max(100.0);
                 self.stack(

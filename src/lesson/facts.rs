@@ -56,12 +56,14 @@ fn arm(record: &Record, arm: usize) -> Value {
         SETTINGS.iter().map(|setting| (setting.key.to_owned(), json!(settings.get(setting)))).collect();
     let models = || runs.iter().filter_map(|run| Some(&run.latest.as_ref()?.rbm));
     let is_small = data.entropy.is_some() && data.pixels() <= MOST_PIXELS_FOR_VALID;
+    let whole = models().next().filter(|_| is_small).and_then(|rbm| Whole::of(rbm, data));
     let mut facts = json!({
         "name": record.experiment.arms[arm].name,
         "epoch": record.inputs.epoch_at(runs[0].rows),
         "finished": runs.iter().all(|run| run.is_done()),
         "links": models().next().map(|rbm| rbm.degrees().iter().sum::<u32>()),
-        "valid": models().next().filter(|_| is_small).and_then(|rbm| Some(100.0 * Whole::of(rbm, data)?.on_valid())),
+        "valid": whole.as_ref().map(|whole| 100.0 * whole.on_valid()),
+        "rarest": whole.iter().flat_map(|whole| &whole.valid).map(|(_, chance)| 100.0 * chance).reduce(f64::min),
         "settings": settings,
         "start": {}, "lowest": {}, "seeds": {},
     });

@@ -41,7 +41,9 @@ impl Gallery {
         let mut answer = None;
         ui.horizontal(|ui| {
             ui.heading("Presets");
-            ui.weak("Times are estimates for this computer.");
+            ui.weak(
+                "They redo a thesis on wiring, and Pan et al.'s paper on regularization. Times are for this computer.",
+            );
             ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
                 answer = ui.button("Close").clicked().then_some(Answer::Closed)
             });

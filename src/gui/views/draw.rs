@@ -60,7 +60,7 @@ impl Draw {
         let [pad, completed] = [0.0, side + 16.0].map(|x| {
             TileGrid::fitting(Rect::from_min_size(room.min + vec2(x, 22.0), egui::Vec2::splat(side)), shape, 1)
         });
-        for (grid, title) in [(pad, "Your image. Blue is hidden from the model"), (completed, "Completed")] {
+        for (grid, title) in [(pad, "Draw here, or Clear first. Blue is hidden"), (completed, "Completed")] {
             caption(ui, grid.origin - vec2(0.0, 4.0), Align2::LEFT_BOTTOM, title);
         }
         self.pad(ui, pad);

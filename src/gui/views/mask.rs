@@ -25,7 +25,9 @@ impl MaskView {
     pub fn ui(&mut self, ui: &mut Ui, scene: &mut Scene, snapshot: &Arc<Snapshot>) {
         let room = ui.available_rect_before_wrap();
         let side = (room.height() - 40.0).min(0.35 * room.width()).max(116.0);
-        let (left, right) = room.split_left_right_at_x(room.right() - side);
+        // A narrow matrix needs all the room.
+        let has_room = room.width() > 460.0 || !scene.is_plain();
+        let (left, right) = room.split_left_right_at_x(room.right() - if has_room { side } else { 0.0 });
         place(ui, left.with_max_x(left.right() - 14.0), "matrix", |ui| {
             let share =
                 self.usage.about().map_or(String::new(), |(_, _, share)| format!(" · {:.1} % of links", 100.0 * share));
@@ -43,7 +45,9 @@ impl MaskView {
             );
             self.matrix(ui, scene, snapshot);
         });
-        place(ui, right, "usage", |ui| self.usage(ui, scene, snapshot));
+        if has_room {
+            place(ui, right, "usage", |ui| self.usage(ui, scene, snapshot));
+        }
     }
 
     fn matrix(&mut self, ui: &mut Ui, scene: &mut Scene, snapshot: &Arc<Snapshot>) {

@@ -79,7 +79,9 @@ impl SlowMotion {
                 ui.label(stage.meaning(&trace));
             });
             ui.horizontal_wrapped(|ui| {
-                ui.label(RichText::new(format!("Marked: unit {}, pixel {}", link.0, link.1)).small().weak());
+                ui.label(
+                    RichText::new(format!("Marked: unit {}, pixel {} (counted from 0)", link.0, link.1)).small().weak(),
+                );
                 ui.add(Label::new(RichText::new(stage.numbers(&trace, link)).monospace()).wrap());
             });
         });

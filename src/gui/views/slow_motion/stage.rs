@@ -36,8 +36,8 @@ impl Stage {
             Self::Data => "Take a batch".to_owned(),
             Self::Hidden => "The hidden units respond".to_owned(),
             Self::Gibbs(step) => format!("Gibbs step {} of {}", step + 1, trace.steps.len()),
-            Self::DataPhase => "The data's phase".to_owned(),
-            Self::ModelPhase => "The dream's phase".to_owned(),
+            Self::DataPhase => "Count the data (positive phase)".to_owned(),
+            Self::ModelPhase => "Count the dreams (negative phase)".to_owned(),
             Self::Difference => "Their difference".to_owned(),
             Self::Weights => "Update the weights".to_owned(),
             Self::Strengths if trace.before.budget.is_some() => "Update the scores".to_owned(),
@@ -49,15 +49,17 @@ impl Stage {
     pub fn meaning(self, trace: &Trace) -> &'static str {
         let persists = trace.before.settings.sampler == Sampler::Pcd && trace.before.chains.is_some();
         match self {
-            Self::Data => "A few images x are drawn from the data. B is how many.",
+            Self::Data => {
+                "A few images x are drawn from the data. B is how many. The next frame explains the other letters."
+            }
             Self::Hidden => {
-                "Each hidden unit adds up the weights W of its links to lit pixels, and its bias b. σ turns that sum into its chance p of being on."
+                "Each hidden unit adds up the weights W of its links to lit pixels, and its bias b, its own leaning to be on. σ turns that sum into its chance p of being on."
             }
             Self::Gibbs(0) if persists => {
                 "The dreams go on from where the last batch left them: hidden units h are drawn by chance, and then new pixels x′."
             }
             Self::Gibbs(_) => {
-                "The model dreams: hidden units h are drawn by their chances, and from them new pixels x′, with biases d."
+                "The model dreams: hidden units h are drawn (~) by their chances, and from them new pixels x′, whose biases are d."
             }
             Self::DataPhase => "For each link: how often are its pixel and its hidden unit on together in the data?",
             Self::ModelPhase => {
