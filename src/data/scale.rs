@@ -25,13 +25,10 @@ impl Scale {
         let range = train.values.range();
         let span = |range: [f32; 2]| format!("{} to {}", show_number(range[0].into()), show_number(range[1].into()));
         let (pairs, done) = match ends(range) {
-            _ if settings.per_column => {
-                let mut ranges = vec![NO_RANGE; train.pixels];
-                for (index, column) in (0..train.values.len()).zip((0..train.pixels).cycle()) {
-                    ranges[column] = widen(ranges[column], train.values.get(index));
-                }
-                (ranges.into_iter().map(ends).collect(), "each column is scaled by its own range".to_owned())
-            }
+            _ if settings.per_column => (
+                column_ranges(train).into_iter().map(ends).collect(),
+                "each column is scaled by its own range".to_owned(),
+            ),
             [low, high] if low == high => {
                 return Err(format!("`data.low` and `data.high` must differ, but both are {low}"));
             }
@@ -79,4 +76,27 @@ impl Scale {
         let bytes: Option<Vec<u8>> = floats.iter().map(|&level| as_byte(level)).collect();
         (bytes.map_or(Numbers::Floats(floats), Numbers::Bytes), outside)
     }
+}
+
+fn column_ranges(raw: &Raw) -> Vec<[f32; 2]> {
+    let mut ranges = vec![NO_RANGE; raw.pixels];
+    for (index, column) in (0..raw.values.len()).zip((0..raw.pixels).cycle()) {
+        ranges[column] = widen(ranges[column], raw.values.get(index));
+    }
+    ranges
+}
+
+/// One scale for measurements in different units would leave most columns near zero.
+pub(super) fn unlike_columns(train: &Raw, settings: &Settings) -> Option<Finding> {
+    const MOST_MEASUREMENTS: usize = 200;
+    if settings.per_column || train.is_image || train.pixels > MOST_MEASUREMENTS {
+        return None;
+    }
+    let mut spans: Vec<f32> =
+        column_ranges(train).iter().map(|[low, high]| high - low).filter(|&span| span > 0.0).collect();
+    spans.sort_by(f32::total_cmp);
+    let is_unlike = *spans.last()? > 20.0 * spans[(spans.len() - 1) / 2];
+    is_unlike.then(|| {
+        Finding::new("data.per_column", "Columns differ greatly in range, so scaling each by itself may suit better.")
+    })
 }

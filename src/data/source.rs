@@ -6,7 +6,7 @@ use super::file::{self, Format};
 use super::images::Images;
 use super::labels::Classes;
 use super::raw::{Finding, Parts, Raw, Request};
-use super::scale::Scale;
+use super::scale::{self, Scale};
 use super::text::{quote, some_of};
 use super::{At, DataError, bars, download, home, idx, shape};
 use crate::experiment::Settings;
@@ -37,6 +37,7 @@ impl Source {
         let classes = Classes::of(std::iter::once(&train).chain(&test).filter_map(|raw| raw.labels.as_ref()));
         let mut findings = std::mem::take(&mut train.findings);
         findings.push(scaled);
+        findings.extend(scale::unlike_columns(&train, settings));
         findings.extend(
             classes.merged.first().map(|[a, b]| Finding::remark(format!("Labels such as {a} and {b} are one class."))),
         );

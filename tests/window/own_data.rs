@@ -92,6 +92,11 @@ fn views_are_saved_and_copied() {
     window.wait("it is copied", |window| window.0.output().platform_output.commands.iter().any(copied));
     window.wait_for_text("Copied");
 
+    window.drag(Role::Image, "Mask matrix", &[[0.5, 0.5]]);
+    export(&mut window, "Inspector");
+    let story = String::from_utf8(save(&mut window, "link.csv")).unwrap();
+    assert!(story.contains("Weight, unit 8 to pixel 8") && story.lines().count() > 10, "{story}");
+
     window.click("Table");
     window.wait_for_text("seeds: 2");
     export(&mut window, "Table");

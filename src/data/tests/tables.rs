@@ -64,3 +64,10 @@ fn a_word_among_numbered_labels_is_pointed_out() {
     let source = table("label,a,b\n1,0,1\n2,1,1\nabout 2,1,0\n", "").unwrap();
     assert!(source.findings.iter().any(|finding| finding.text.contains("`about 2`")));
 }
+
+#[test]
+fn measurements_in_different_units_can_be_scaled_each_by_itself() {
+    let text = "length,width,mass\n4.5,2,1000\n5.5,4,3000\n6.5,3,5000\n";
+    assert!(table(text, "").unwrap().findings.iter().any(|finding| finding.key == Some("data.per_column")));
+    assert_eq!(table(text, "per_column = true").unwrap().train.row(1), [0.5, 1.0, 0.5]);
+}

@@ -37,7 +37,9 @@ impl Inspector {
                 (None, pixel) => format!("Pixel {}", pixel.unwrap_or(0)),
             });
             ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-                scene.export_button(ui, View::Inspector);
+                if !scene.is_plain() {
+                    scene.export_button(ui, View::Inspector);
+                }
                 if ui.button("Unpin").on_hover_text("Close the inspector, and show the samples again (Esc).").clicked()
                 {
                     scene.pinned = Focus::default();
