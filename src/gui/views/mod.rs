@@ -12,7 +12,7 @@ mod link;
 mod mask;
 mod mistakes;
 mod network;
-mod refine;
+
 mod samples;
 mod slow_motion;
 mod sweep;
