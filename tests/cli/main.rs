@@ -5,6 +5,7 @@ mod common;
 mod figures;
 mod own_data;
 mod shards;
+mod stored;
 
 use std::path::Path;
 use std::process::Stdio;
