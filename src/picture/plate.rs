@@ -105,9 +105,10 @@ pub(super) fn draw(
                     INK,
                 );
             }
-            // A white pixel at the edge would merge with the page.
+            // A white pixel at the edge would merge with the page, most of all in rows of black and white samples.
+            let rim = if rows.is_empty() { 1.0 } else { grid.gap as f64 };
             for [from, to] in (0..count).filter(|_| grid.gap >= 3).map(|tile| grid.corners(tile)) {
-                page.block(from.map(|edge| edge - 1.0), to.map(|edge| edge + 1.0), [190, 194, 202]);
+                page.block(from.map(|edge| edge - rim), to.map(|edge| edge + rim), [170, 175, 186]);
             }
             (Grid { count, ..grid }, shape)
         }
