@@ -1,23 +1,29 @@
 //! `beta = "auto"`: the decay at which rows held out of training would gain nothing from larger or smaller weights.
 //!
-//! Decay balances the gradient, `G = λ·C`. On held-out rows the gradient differs only in its data phase, so the
-//! likelihood of those rows is level along `C` when
+//! Along the weights `C`, training's gradient is `fit(trained rows) − fit(its chains)`, and decay balances it at
+//! `λ·ΣC²`. The likelihood of held-out rows has the slope `fit(held-out rows) − fit(the model's samples)`. So it is
+//! level when
 //!
 //! ```text
-//! λ = (fit of trained rows − fit of held-out rows) / Σ C²        fit = mean Σᵢ (pᵢ − p̄ᵢ)·(Cᵢx − Cᵢx̄)
+//! λ = (trained − held out  +  model − chains) / Σ C²        fit = mean Σᵢ (pᵢ − p̄ᵢ)·(Cᵢx − Cᵢx̄)
 //! ```
 //!
-//! The model's own phase cancels, so this needs no ln Z.
+//! The first difference is overfitting. The second is the bias of chains that mix too slowly to reach the model's
+//! deepest modes, and it is the larger of the two unless rows are very few. Neither needs ln Z.
 
-use rand::seq::SliceRandom;
+use rand::seq::{IndexedRandom, SliceRandom};
 
 use super::{Purpose, Snapshot};
 use crate::data::Split;
-use crate::kernel::{Matrix, Tables, links_in_memory_order};
+use crate::kernel::{Activation, Chains, Matrix, Noise, Tables, links_in_memory_order, ones};
+use crate::rbm::Sampler;
 
 /// One row in this many is held out.
 const HELD_ONE_IN: usize = 5;
-const MOST_ROWS_COMPARED: usize = 1000;
+const MOST_ROWS_HELD: usize = 1000;
+const MOST_TRAINED_ROWS_COMPARED: usize = 200;
+const ANNEALED_CHAINS: usize = 32;
+const ANNEALING_STEPS: u64 = 300;
 /// β is revised this many times at most, and never more often than every few batches.
 const REVISIONS: u64 = 200;
 const FEWEST_BATCHES_BETWEEN: u64 = 10;
@@ -49,7 +55,7 @@ impl HeldOut {
     pub fn new(rows: usize, seed: u64) -> Self {
         let mut kept: Vec<u32> = (0..rows as u32).collect();
         kept.shuffle(&mut Purpose::HoldingOut.noise(seed, 0).rng());
-        let mut held = kept.split_off(rows - (rows / HELD_ONE_IN).min(MOST_ROWS_COMPARED));
+        let mut held = kept.split_off(rows - (rows / HELD_ONE_IN).min(MOST_ROWS_HELD));
         held.sort_unstable();
         Self { held, kept }
     }
@@ -72,18 +78,69 @@ impl HeldOut {
             return;
         }
         let (rbm, settings) = (&state.rbm, &state.settings);
-        let [trained, held] = [&self.kept, &self.held].map(|rows| {
-            let write = |place: usize, values: &mut [f32]| data.write_row(rows[place] as usize, values);
-            rbm.sampler(tables).features(&Matrix::from_rows(rows.len().min(MOST_ROWS_COMPARED), rbm.visible(), write))
+        let (model, noise) = (rbm.sampler(tables), Purpose::HoldingOut.noise(state.seed, state.rows));
+        let row = |&row: &u32| data.bits.row(row as usize);
+        let trained = chains_at(model, self.kept.sample(&mut noise.rng(), MOST_TRAINED_ROWS_COMPARED).map(row));
+        let held = chains_at(model, self.held.iter().map(row));
+        let annealed = anneal(model, &trained, noise.branch(0));
+        let mut chains = state.chains.as_ref().map_or_else(|| trained.clone(), |left| chains_at(model, left.rows()));
+        (0..settings.steps as u64).for_each(|step| model.gibbs_step(&mut chains, noise.branch(1).branch(step), 0));
+
+        let features = [trained, held, annealed, chains].map(|chains| {
+            let mut p = Matrix::zeros(0, rbm.hidden());
+            model.hidden().probabilities(&chains.hidden.sums, &mut p);
+            (chains.hidden.sums, p)
         });
-        let centres = (column_means(&trained.0), column_means(&trained.1));
+        let centres = (column_means(&features[0].0), column_means(&features[0].1));
+        let [trained, held, annealed, chains] = features.map(|features| fit(&features, &centres));
         let squares: f64 = links_in_memory_order(rbm.hidden(), rbm.visible())
             .map(|(unit, pixel)| f64::from(rbm.acting(unit, pixel)).powi(2))
             .sum();
-        let decay = settings.alpha * (fit(&trained, &centres) - fit(&held, &centres)) / squares.max(1e-12);
+        let decay = settings.alpha * (trained - held + annealed - chains) / squares.max(1e-12);
         let wanted = (decay - settings.decay) * (rbm.hidden() * rbm.visible()) as f64 / 2.0;
         state.chosen_beta = Some(ChosenBeta { beta: (chosen.beta + STEP * (wanted - chosen.beta)).max(0.0), ..chosen });
     }
+}
+
+fn chains_at<'a>(model: Sampler<'_>, rows: impl Iterator<Item = &'a [u64]>) -> Chains {
+    let rows: Vec<_> = rows.collect();
+    let mut chains = model.chains(rows.len());
+    rows.iter().enumerate().for_each(|(chain, row)| chains.visible.states.row_mut(chain).copy_from_slice(row));
+    chains.sum_up(model.tables);
+    chains
+}
+
+/// Rough samples of the model. Chains cool to it from independent pixels with the rates of `rows`, and are then
+/// drawn by their importance weights, without which the deep modes would count for too little.
+fn anneal(model: Sampler<'_>, rows: &Chains, noise: Noise) -> Chains {
+    let (rows, own) = (&rows.visible.states, &model.rbm.visible_bias);
+    let mut counts = vec![1.0; rows.units()];
+    rows.rows().flat_map(ones).for_each(|unit| counts[unit] += 1.0);
+    let start: Vec<f32> = counts.iter().map(|count: &f32| (count / (rows.len() as f32 + 2.0 - count)).ln()).collect();
+    let hidden_at = |gain: f32| Activation { gain, bias_gain: gain, ..model.hidden() };
+    let (mut chains, mut bias) = (model.chains(ANNEALED_CHAINS), own.clone());
+    let (mut log_weights, rise) = ([0.0; ANNEALED_CHAINS], 1.0 / ANNEALING_STEPS as f32);
+    chains.sum_up(model.tables);
+    for step in 0..ANNEALING_STEPS {
+        let gain = step as f32 * rise;
+        for ((bias, start), own) in bias.iter_mut().zip(&start).zip(own.iter()) {
+            *bias = start + gain * (own - start);
+        }
+        let visible = Activation { gain, bias: &bias, ..model.visible() };
+        model.step_with(hidden_at(gain), visible, &mut chains, noise.branch(step), 0);
+        for (chain, log_weight) in log_weights.iter_mut().enumerate() {
+            let from_bias: f32 = ones(chains.visible.states.row(chain)).map(|unit| own[unit] - start[unit]).sum();
+            *log_weight += f64::from(rise * from_bias)
+                + hidden_at(gain + rise).softplus_sum(&chains.hidden.sums, chain)
+                - hidden_at(gain).softplus_sum(&chains.hidden.sums, chain);
+        }
+    }
+    let drawn = (0..ANNEALED_CHAINS).filter_map(|draw| {
+        // The largest of log weight + Gumbel noise is a draw by weight.
+        let score = |chain: usize| log_weights[chain] - (-noise.uniform(draw, chain).ln()).ln();
+        (0..ANNEALED_CHAINS).max_by(|&a, &b| score(a).total_cmp(&score(b)))
+    });
+    chains_at(model, drawn.map(|chain| chains.visible.states.row(chain)))
 }
 
 fn column_means(matrix: &Matrix) -> Vec<f32> {
