@@ -1,37 +1,58 @@
 //! Watch a Restricted Boltzmann Machine learn, and see what its wiring does.
 //!
-//! This library is the inside of the `rbmscope` program. What is stable is the command line, the
-//! experiment file and the run folder. The modules are open only to the program's own tests and
-//! benchmarks, and may change in any release; `docs/architecture.md` describes them.
+//! This library trains the same experiments as the `rbmscope` program, with the same results. An [`Experiment`] is
+//! read from the text of an experiment file, and training it gives [`Results`], which hold a [`Model`] for each run.
+//!
+//! ```
+//! let mut experiment: rbmscope::Experiment = "format = 1\nmask.pattern = 'spiral'".parse()?;
+//! experiment.set("epochs=100")?;
+//! let results = experiment.train()?;
+//! let nll = results.metric("main", 0, "nll")?;
+//! assert!(nll[nll.len() - 1].1 < nll[0].1);
+//! assert_eq!(results.model("main", 0)?.links(), 16 * 8);
+//! # Ok::<(), rbmscope::Error>(())
+//! ```
 
-#[doc(hidden)]
-pub mod cli;
-#[doc(hidden)]
-pub mod data;
-#[doc(hidden)]
-pub mod experiment;
+// The lints for a public interface are for the library that users get.
+#![cfg_attr(feature = "internals", allow(missing_docs, clippy::len_without_is_empty))]
+// Much of the engine has no caller but the window.
+#![cfg_attr(not(feature = "gui"), allow(dead_code, unused_imports))]
+
+mod cli;
+mod data;
+mod experiment;
 #[cfg(feature = "gui")]
-#[doc(hidden)]
-pub mod gui;
-#[doc(hidden)]
-pub mod history;
-#[doc(hidden)]
-pub mod kernel;
-#[doc(hidden)]
-pub mod mask;
-#[doc(hidden)]
-pub mod measure;
-#[doc(hidden)]
-pub mod picture;
-#[doc(hidden)]
-pub mod rbm;
-#[doc(hidden)]
-pub mod runner;
-#[doc(hidden)]
-pub mod store;
-#[doc(hidden)]
-pub mod train;
+mod gui;
+mod history;
+mod kernel;
+#[cfg(feature = "gui")]
+mod lesson;
+mod library;
+mod mask;
+mod measure;
+mod picture;
+mod rbm;
+mod runner;
+mod store;
+mod train;
 
-/// Snapshots are large, aligned and freed on other threads, which fragments glibc's heap by hundreds of megabytes.
+#[doc(hidden)]
+pub use cli::main;
+pub use library::{Error, Experiment, Model, Results};
+
+/// The private modules, for this package's own tests and benchmarks.
+#[cfg(feature = "internals")]
+#[doc(hidden)]
+pub mod internals {
+    macro_rules! open {
+        ($($name:ident)*) => { $(pub mod $name { pub use crate::$name::*; })* };
+    }
+    open!(data experiment history kernel mask measure picture rbm runner store train);
+    #[cfg(feature = "gui")]
+    open!(gui lesson);
+}
+
+/// Benchmarks use the program's allocator. Other users of the library choose their own.
+#[cfg(feature = "internals")]
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;

@@ -2,7 +2,10 @@
 
 mod eval;
 mod features;
+mod inspect;
 mod mask;
+mod merge;
+mod plot;
 mod run;
 
 use std::io::Write;
@@ -22,6 +25,9 @@ const EXAMPLES: &str = "Examples:
   rbmscope presets race > mine.toml        start an experiment of your own
   rbmscope run mine.toml --out results     train it without a window
   rbmscope results                         look at the results
+  rbmscope plot results --metric nll --out nll.svg
+  rbmscope inspect train.csv               see how your own data is read
+  rbmscope train.csv                       train on it in the window
   rbmscope eval results/ncg/seed-0/model.npz --data digits";
 
 /// Watch a Restricted Boltzmann Machine learn, and see what its wiring does.
@@ -30,7 +36,7 @@ const EXAMPLES: &str = "Examples:
 struct Cli {
     #[command(subcommand)]
     command: Option<Command>,
-    /// An experiment file, a run folder, a model or a preset to open in the window
+    /// An experiment file, a run folder, a model, data or a preset to open in the window
     #[arg(value_name = "PATH or PRESET")]
     target: Option<PathBuf>,
     #[command(flatten)]
@@ -55,6 +61,12 @@ impl Threads {
 enum Command {
     /// Train an experiment file or a preset without a window
     Run(run::Arguments),
+    /// Join the shards of one experiment
+    Merge(merge::Arguments),
+    /// Say how a source of data is read
+    Inspect(inspect::Arguments),
+    /// Draw a figure or a film from a run folder
+    Plot(plot::Arguments),
     /// List the presets, or print one
     Presets { name: Option<String> },
     /// Print a pattern's mask: a line of 0 and 1 for each hidden unit
@@ -65,10 +77,14 @@ enum Command {
     Features(features::Arguments),
 }
 
+/// The whole program, for its binary alone.
 pub fn main() -> ExitCode {
     let cli = Cli::parse();
     let outcome = match cli.command {
         Some(Command::Run(arguments)) => arguments.run(),
+        Some(Command::Merge(arguments)) => arguments.run(),
+        Some(Command::Inspect(arguments)) => arguments.run(),
+        Some(Command::Plot(arguments)) => arguments.run(),
         Some(Command::Presets { name }) => presets(name.as_deref()),
         Some(Command::Mask(arguments)) => arguments.run(),
         Some(Command::Eval(arguments)) => arguments.run(),
@@ -131,6 +147,13 @@ impl Progress {
         let style = ProgressStyle::with_template("{prefix} {wide_bar} {percent:>3} %  {elapsed} so far, {eta} left");
         let bar = ProgressBar::new(Self::STEPS).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
         Self(bar.with_prefix(doing.to_owned()).with_finish(indicatif::ProgressFinish::AndClear))
+    }
+
+    fn reading(source: &str) -> Self {
+        if crate::data::needs_download(source) {
+            eprintln!("Downloading {source} into {}.", crate::data::home().join(source).display());
+        }
+        Self::new("Reading data")
     }
 
     /// Always says to go on.

@@ -2,8 +2,10 @@
 
 use egui::{Button, CentralPanel, Frame, Margin, Panel, Ui};
 
+use super::offers::Gathering;
 use super::panels::{SettingsPanel, Timeline, arms};
 use super::scene::{Focus, Scene};
+use super::theme::HIGHLIGHT;
 use super::views::{
     AgainstLinks, Compare, Curves, Draw, Filters, Histograms, Inspector, Likelihood, MaskView, Mistakes, Network,
     SamplesView, SlowMotion, Table, Wiring,
@@ -27,8 +29,8 @@ pub struct Panels {
     inspector: Inspector,
     compare: Compare,
     table: Table,
-    wiring: Wiring,
-    likelihood: Likelihood,
+    pub wiring: Wiring,
+    pub likelihood: Likelihood,
     mistakes: Mistakes,
     draw: Draw,
     against_links: AgainstLinks,
@@ -83,19 +85,44 @@ impl Panels {
         });
     }
 
+    /// A lesson's views, of which the first is pointed at. `None` leaves the page blank.
+    pub fn for_lesson(&mut self, ui: &mut Ui, scene: &mut Scene, views: Option<&[View]>) {
+        if !scene.presenting {
+            Panel::bottom("timeline").show(ui, |ui| self.timeline.ui(ui, scene));
+        }
+        let Some(views) = views else {
+            CentralPanel::default().frame(page(ui)).show(ui, |_| {});
+            return;
+        };
+        if let Some(first) = self.arrange(ui, scene, views) {
+            ui.painter().rect_stroke(first.expand(5.0), 6.0, (2.0, HIGHLIGHT), egui::StrokeKind::Middle);
+        }
+    }
+
     /// Only these views: the first on the left, and the others stacked beside it.
     pub fn only(&mut self, ui: &mut Ui, scene: &mut Scene, views: &[View]) {
-        CentralPanel::default().frame(page(ui)).show(ui, |ui| match (scene.enlarged, views) {
-            (Some(view), _) | (None, &[view]) => self.view(ui, scene, view),
-            (None, []) => _ = ui.weak("Choose a view under Views."),
-            (None, &[first, ref others @ ..]) => {
-                let share = if View::TABS.contains(&first) { 0.64 } else { 0.5 };
-                let (left, right) = ui.available_rect_before_wrap().split_left_right_at_fraction(share);
-                place(ui, left.with_max_x(left.right() - GAP), first, |ui| self.view(ui, scene, first));
-                let others: Vec<(View, f32)> = others.iter().map(|&view| (view, 1.0)).collect();
-                place(ui, right.with_min_x(right.left() + GAP), "others", |ui| self.stack(ui, scene, &others));
+        self.arrange(ui, scene, views);
+    }
+
+    /// Returns where the first view is, if it has others beside it.
+    fn arrange(&mut self, ui: &mut Ui, scene: &mut Scene, views: &[View]) -> Option<egui::Rect> {
+        let arranged = CentralPanel::default().frame(page(ui)).show(ui, |ui| {
+            match (scene.enlarged, views) {
+                (Some(view), _) | (None, &[view]) => self.view(ui, scene, view),
+                (None, []) => _ = ui.weak("Choose a view under Views."),
+                (None, &[first, ref others @ ..]) => {
+                    let share = if View::TABS.contains(&first) { 0.64 } else { 0.5 };
+                    let (left, right) = ui.available_rect_before_wrap().split_left_right_at_fraction(share);
+                    let left = left.with_max_x(left.right() - GAP);
+                    place(ui, left, first, |ui| self.view(ui, scene, first));
+                    let others: Vec<(View, f32)> = others.iter().map(|&view| (view, 1.0)).collect();
+                    place(ui, right.with_min_x(right.left() + GAP), "others", |ui| self.stack(ui, scene, &others));
+                    return Some(left);
+                }
             }
+            None
         });
+        arranged.inner
     }
 
     /// Shares the height out by weight.
@@ -112,6 +139,7 @@ impl Panels {
 
     fn view(&mut self, ui: &mut Ui, scene: &mut Scene, view: View) {
         let is_pinned = scene.pinned != Focus::default();
+        let gathering = Gathering::begin(ui, scene, view);
         match (view, scene.snapshot().cloned()) {
             (View::Nll, _) => self.curves.nll(ui, scene),
             (View::Accuracy, _) => self.curves.accuracy(ui, scene),
@@ -119,6 +147,9 @@ impl Panels {
             (View::Table, _) => self.table.ui(ui, scene),
             (View::AgainstLinks, _) => self.against_links.ui(ui, scene),
             (_, None) => waiting(ui, scene),
+            (View::Watch, _) if is_pinned && scene.is_plain() => {
+                self.stack(ui, scene, &[(View::Filters, 1.0), (View::Inspector, 1.0)])
+            }
             (View::Watch, _) if is_pinned => {
                 let above = (ui.available_height() - Inspector::HEIGHT - 2.0 * GAP).max(100.0);
                 self.stack(
@@ -144,6 +175,7 @@ impl Panels {
             (View::Mistakes, Some(snapshot)) => self.mistakes.ui(ui, scene, &snapshot),
             (View::SlowMotion, Some(snapshot)) => self.slow_motion.ui(ui, scene, &snapshot),
         }
+        gathering.into_iter().for_each(|gathering| gathering.finish(ui, scene));
     }
 }
 
@@ -168,6 +200,10 @@ fn tabs(ui: &mut Ui, scene: &mut Scene) {
     ui.menu_button("More ▾", |ui| offer(ui, in_menu))
         .response
         .on_hover_text("Slow motion, painting, side by side, and more.");
+    // The other views have the button in their own heading.
+    if [View::Watch, View::Table, View::Wiring, View::Compare, View::Likelihood].contains(&scene.tab) {
+        ui.with_layout(egui::Layout::right_to_left(egui::Align::Center), |ui| scene.export_button(ui, scene.tab));
+    }
     if scene.tab == View::SlowMotion && before != scene.tab {
         scene.send(Command::Pause);
     }

@@ -4,8 +4,10 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::dialogs::Dialog;
+use super::offers::Offers;
 use crate::experiment::{
-    Edit, Experiment, ExperimentError, Fork, Overrides, Revision, Settings, Value, View, show_number,
+    CORRECTIONS, Edit, Experiment, ExperimentError, Fork, Overrides, Revision, Setting, Settings, Value, View,
+    show_number,
 };
 use crate::history::{Record, RunKey};
 use crate::kernel::Mask;
@@ -24,6 +26,8 @@ pub enum Action {
     Restart(Box<Experiment>),
     Show(Dialog),
     ShowGallery,
+    LeaveLesson,
+    TogglePresenter,
     /// Asks first if there is unsaved work.
     Leave(Departure),
     Save,
@@ -89,9 +93,11 @@ pub struct Scene {
     pub enlarged: Option<View>,
     /// Whether labels are predicted by the exact rule, and not by the thesis's.
     pub exact_rule: bool,
-    /// Presenter mode draws thick lines, and hides the views' own controls.
+
     pub presenting: bool,
+    pub in_lesson: bool,
     pub pace: Option<f64>,
+    pub offers: Offers,
     pub wake: Wake,
     pub actions: Vec<Action>,
 }
@@ -116,8 +122,10 @@ impl Scene {
             tab: record.experiment.view,
             exact_rule: record.inputs.layout(&record.plans[0].start).softmax,
             presenting: false,
+            in_lesson: false,
             enlarged: None,
             pace: record.experiment.pace,
+            offers: Offers::default(),
             wake,
             actions: Vec::new(),
             record,
@@ -197,6 +205,11 @@ impl Scene {
         }
     }
 
+    /// Whether views leave out the controls that a class does not need.
+    pub fn is_plain(&self) -> bool {
+        self.presenting || self.in_lesson
+    }
+
     /// What the width of a line is multiplied by.
     pub fn thickness(&self) -> f32 {
         if self.presenting { 1.7 } else { 1.0 }
@@ -218,9 +231,18 @@ impl Scene {
         self.actions.push(Action::Tell(Notice::Trouble(message.to_string())));
     }
 
+    /// Cuts a link of the moment shown, or restores it.
+    pub fn toggle_link(&mut self, unit: usize, pixel: usize) {
+        let Some(rbm) = self.snapshot().map(|snapshot| &snapshot.rbm).filter(|rbm| unit < rbm.hidden()) else { return };
+        let mut edit = Edit::default();
+        if rbm.mask.get(unit, pixel) { &mut edit.remove } else { &mut edit.add }.push([unit, pixel]);
+        self.actions.push(Action::Change(edit));
+    }
+
     /// The experiment on other data. Settings that only suited the old data go.
     pub fn with_source(&self, source: &str) -> Result<Experiment, ExperimentError> {
         let mut experiment = self.record.experiment.as_ref().clone();
+        CORRECTIONS.iter().for_each(|key| experiment.shared.remove(Setting::named(key)));
         let settings = Settings { rows: None, test_rows: None, test: None, ..experiment.shared_settings() };
         let mut settings = settings.with(&Overrides::of("data.source", source)?);
         settings.labels &= !settings.source.starts_with("bas");

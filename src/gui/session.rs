@@ -33,7 +33,8 @@ impl Session {
     }
 
     pub fn has_unsaved_work(&self) -> bool {
-        self.edited || self.worked > WORTH_KEEPING
+        // A lesson's runs are made again in seconds.
+        !self.scene.in_lesson && (self.edited || self.worked > WORTH_KEEPING)
     }
 
     /// Takes in what the training threads have to say.
@@ -89,7 +90,8 @@ impl Session {
         }
     }
 
-    pub fn toggle_play(&mut self) {
+    /// `stop` is an epoch to pause at.
+    pub fn toggle_play(&mut self, stop: Option<f64>) {
         let record = self.scene.record.clone();
         if self.scene.update.playing {
             return self.send(Command::Pause);
@@ -104,6 +106,6 @@ impl Session {
                 more.into_iter().for_each(|more| self.send(Command::Change { arm: arm.id.clone(), edit: more.into() }));
             }
         }
-        self.send(Command::Play);
+        self.send(stop.map_or(Command::Play, Command::PlayUntil));
     }
 }

@@ -1,14 +1,26 @@
-//! Models as pixels.
+//! Models as pixels, and results as figures.
 
+pub mod charts;
+mod exhibit;
+pub mod figure;
 mod lens;
+mod links;
+mod page;
 pub mod palette;
+mod plate;
+mod plot;
+mod ruler;
 
+pub use exhibit::{Content, Exhibit, FileFormat};
 pub use lens::{Legend, Lens, Painter};
+pub use links::Links;
+pub use page::{Size, rasterize};
 use palette::Rgb;
 
 /// No picture is larger than this either way, which every graphics card can hold.
 const LONGEST_SIDE: usize = 2048;
 
+#[derive(Clone)]
 pub struct Image {
     pub width: usize,
     pub height: usize,

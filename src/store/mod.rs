@@ -2,16 +2,19 @@
 
 mod checkpoint;
 mod experiment_file;
+mod export;
 mod features;
 mod folder;
 mod folder_reading;
 mod manifest;
 mod mask_file;
+mod merge;
 mod metrics_file;
 mod model_file;
 mod npy;
 mod rbm_text;
 pub mod recovery;
+mod shard;
 mod staging;
 mod target;
 #[cfg(test)]
@@ -20,11 +23,14 @@ mod tests;
 use std::path::Path;
 
 pub use experiment_file::{load_inputs, read_experiment, save_experiment};
+pub use export::{file_stem, save_exhibit, tabbed_text};
 pub use features::save_features;
 pub use folder::RunFolder;
 pub use mask_file::{read_mask, save_mask};
+pub use merge::merge;
 pub use model_file::{fit_to_data, load_data_for, read_model, save_model};
-pub use target::{Opened, open};
+pub use shard::Shard;
+pub use target::{Opened, around_data, is_data, open, source_of};
 
 /// What went wrong with a file.
 #[derive(Debug, thiserror::Error)]
@@ -32,7 +38,7 @@ pub use target::{Opened, open};
 pub struct StoreError(String);
 
 impl StoreError {
-    fn new(path: &Path, cause: impl std::fmt::Display) -> Self {
+    pub(crate) fn new(path: &Path, cause: impl std::fmt::Display) -> Self {
         Self(format!("{}: {cause}", path.display()))
     }
 }
@@ -55,14 +61,14 @@ impl<T, E: std::fmt::Display> At<T> for Result<T, E> {
 }
 
 /// Reads a text file of at most `most_bytes`.
-fn read_text(path: &Path, most_bytes: u64) -> Result<String, StoreError> {
+pub(crate) fn read_text(path: &Path, most_bytes: u64) -> Result<String, StoreError> {
     if path.metadata().at(path)?.len() > most_bytes {
         return Err(StoreError::new(
             path,
             format!("the file is past the limit of {} MB for its kind", most_bytes >> 20),
         ));
     }
-    Ok(encoding_rs::UTF_8.decode(&std::fs::read(path).at(path)?).0.into_owned())
+    Ok(crate::data::decode(&std::fs::read(path).at(path)?).into_owned())
 }
 
 /// The ending of a file's name, in lower case.

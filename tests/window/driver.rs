@@ -7,8 +7,8 @@ use std::time::{Duration, Instant};
 use egui::{Event, Key, Modifiers, PointerButton, Pos2, Role, vec2};
 use egui_kittest::Harness;
 use egui_kittest::kittest::Queryable;
-use rbmscope::gui::{App, Launch};
-use rbmscope::history::Record;
+use rbmscope::internals::gui::{App, Launch};
+use rbmscope::internals::history::Record;
 
 pub struct Window(pub Harness<'static, App>);
 
@@ -68,6 +68,18 @@ impl Window {
     pub fn click(&mut self, name: &str) {
         self.0.get_all_by_label(name).last().unwrap().click();
         self.0.run_steps(4);
+    }
+
+    #[track_caller]
+    pub fn click_role(&mut self, role: Role, name: &str) {
+        self.0.get_all_by_role_and_label(role, name).last().unwrap().click();
+        self.0.run_steps(4);
+    }
+
+    #[track_caller]
+    pub fn open_tab(&mut self, name: &str) {
+        self.click("More ▾");
+        self.click(name);
     }
 
     #[track_caller]

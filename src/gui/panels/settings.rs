@@ -3,7 +3,8 @@
 use egui::{Align, DragValue, Layout, RichText, Role, Ui, collapsing_header::CollapsingState};
 
 use crate::experiment::{
-    MOST_RUNS, MaskRule, Overrides, PatternName, Revision, SETTINGS, Scope, Setting, Settings, Value, View, show_number,
+    MOST_RUNS, MaskRule, Overrides, PatternName, Revision, SETTINGS, Scope, Setting, Settings, Value, View,
+    is_named_source, show_number,
 };
 use crate::gui::dialogs::Dialog;
 use crate::gui::files::Errand;
@@ -18,6 +19,18 @@ const SECTIONS: [(&str, &str, bool); 6] = [
     ("Training", "train", true),
     ("Regularization", "regularize", false),
     ("Measuring", "measure", false),
+];
+
+/// These wait behind "More" for as long as they have their default values.
+const RARELY_SET: [&str; 8] = [
+    "mask.rate",
+    "mask.hysteresis",
+    "mask.schedule",
+    "train.sampler",
+    "train.momentum",
+    "train.decay",
+    "train.schedule",
+    "train.average",
 ];
 
 #[derive(Default)]
@@ -51,16 +64,21 @@ impl SettingsPanel {
             ui.small("The saved model has its own mask. Choosing a pattern replaces it.");
         }
         let listed = SETTINGS.iter().filter(|setting| setting.section() == section && settings.uses(setting));
-        for setting in listed.chain((section == "train").then(|| Setting::named("epochs"))) {
-            let value = match setting.key {
-                "data.source" => source(ui, scene, settings),
-                _ => control(ui, setting, settings, automatic(scene, settings, setting)),
-            };
-            match value.map(|value| Overrides::of(setting.key, value)) {
-                Some(Ok(overrides)) => apply(scene, settings, setting, overrides),
-                Some(Err(_)) => scene.trouble(format!("{} must be {}.", setting.label, setting.allowed())),
-                None => {}
+        let (rare, usual): (Vec<_>, Vec<_>) = listed.partition(|setting| RARELY_SET.contains(&setting.key));
+        for setting in usual.into_iter().chain((section == "train").then(|| Setting::named("epochs"))) {
+            row(ui, scene, settings, setting);
+        }
+        if !rare.is_empty() {
+            let (id, altered) =
+                (ui.scope_id().with(("more", section)), settings.differences_from(&Settings::default()));
+            let mut all = ui.data(|data| data.get_temp(id)).unwrap_or(false);
+            for setting in rare.into_iter().filter(|setting| all || altered.get(setting.key).is_some()) {
+                row(ui, scene, settings, setting);
             }
+            let more =
+                egui::Button::new(RichText::new(if all { "Fewer" } else { "More…" }).small().weak()).frame(false);
+            all ^= named(ui.add(more), Role::Button, &format!("More {section} settings")).clicked();
+            ui.data_mut(|data| data.insert_temp(id, all));
         }
         if section == "measure" {
             self.seed_count(ui, scene);
@@ -93,6 +111,27 @@ impl SettingsPanel {
     }
 }
 
+/// One setting of the selected arm, by itself.
+pub fn setting_row(ui: &mut Ui, scene: &mut Scene, setting: &'static Setting) {
+    let settings = scene.settings();
+    ui.scope(|ui| {
+        ui.spacing_mut().item_spacing.y = 4.0;
+        row(ui, scene, &settings, setting);
+    });
+}
+
+fn row(ui: &mut Ui, scene: &mut Scene, settings: &Settings, setting: &'static Setting) {
+    let value = match setting.key {
+        "data.source" => source(ui, scene, settings),
+        _ => control(ui, setting, settings, automatic(scene, settings, setting)),
+    };
+    match value.map(|value| Overrides::of(setting.key, value)) {
+        Some(Ok(overrides)) => apply(scene, settings, setting, overrides),
+        Some(Err(_)) => scene.trouble(format!("{} must be {}.", setting.label, setting.allowed())),
+        None => {}
+    }
+}
+
 fn source(ui: &mut Ui, scene: &mut Scene, settings: &Settings) -> Option<Value> {
     let setting = Setting::named("data.source");
     let named = [("digits", "Built-in digits"), ("mnist", "MNIST"), ("fashion-mnist", "Fashion-MNIST")]
@@ -110,6 +149,10 @@ fn source(ui: &mut Ui, scene: &mut Scene, settings: &Settings) -> Option<Value> 
         ui.label(setting.label).on_hover_text(setting.tip);
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| choose(ui, setting.label, &mut source, choices));
     });
+    let tip = "See the rows as they were read, correct a guess, or name test data.";
+    if !is_named_source(&settings.source) && ui.button("How it is read…").on_hover_text(tip).clicked() {
+        scene.show(Dialog::preview(scene.record.experiment.as_ref().clone(), None));
+    }
     if source.is_empty() {
         scene.show(Dialog::path(Errand::ChooseData, scene));
     }

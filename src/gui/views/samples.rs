@@ -8,8 +8,8 @@ use crate::experiment::View;
 use crate::gui::scene::{Same, Scene};
 use crate::gui::theme::colour;
 use crate::gui::widgets::{Picture, TileGrid, choose, header, segmented};
-use crate::picture::Image;
 use crate::picture::palette::{ABSENT, ORANGE};
+use crate::picture::{Content, Image, charts};
 use crate::runner::samples::{Recipe, Samples};
 use crate::train::Snapshot;
 
@@ -17,6 +17,8 @@ use crate::train::Snapshot;
 const PICTURES_AT_REST: u64 = 20;
 /// Chains drift into a few deep modes, so while the model trains they start afresh after this many pictures.
 const PICTURES_A_ROUND: u64 = 20;
+
+const FEWEST_COLUMNS: f32 = 5.0;
 
 /// Chains from noise have far to go; from data, each step is worth seeing.
 fn steps_a_picture(recipe: Recipe) -> u64 {
@@ -45,7 +47,7 @@ impl SamplesView {
             ),
             None => format!("after {} Gibbs steps", samples.steps),
         });
-        header(ui, scene, View::Samples, "Samples", &note, |ui, _| self.controls(ui, data.classes, data.is_blank));
+        header(ui, scene, View::Samples, "Samples", &note, |ui, _| self.controls(ui, &data.class_names, data.is_blank));
 
         let names: &[&str] = if data.is_blank { &["Generated"] } else { &["Data", "Rebuilt", "Generated"] };
         let (room, shape) = (ui.available_rect_before_wrap(), scene.shape());
@@ -53,7 +55,8 @@ impl SamplesView {
         let scale =
             TileGrid::fitting(tiles.with_max_y(tiles.top() + tiles.height() / names.len() as f32 - 5.0), shape, 1)
                 .scale();
-        let grid = TileGrid::new(tiles, shape, if shape[1] == 1 { scale.min(2.0) } else { scale });
+        let largest = if shape[1] == 1 { 2.0 } else { (tiles.width() / FEWEST_COLUMNS - 8.0) / shape[0] as f32 };
+        let grid = TileGrid::new(tiles, shape, scale.min(largest));
         self.recipe.count = grid.columns.min(40);
         self.recipe.from_noise |= data.is_blank;
         let mut pictures = self
@@ -95,6 +98,15 @@ impl SamplesView {
         );
         let Some(drawn) = drawn else { return };
         let (count, samples) = (drawn.about.0.count, &drawn.about.1);
+        scene.offer("Samples", || {
+            let rows = [&samples.data, &samples.rebuilt, &samples.generated];
+            Content::Greys {
+                title: charts::moment_name(&scene.record, scene.run, snapshot),
+                shape,
+                tiles: rows[3 - names.len()..].iter().flat_map(|row| row.iter().take(count).cloned()).collect(),
+                rows: names.iter().map(|&name| name.to_owned()).collect(),
+            }
+        });
         let grid = TileGrid { columns: count, ..grid };
         // Black and white tiles run together on a black or white page.
         ui.painter().rect_filled(
@@ -128,13 +140,13 @@ impl SamplesView {
             .for_each(|pixel| (0..names.len() * count).for_each(|tile| grid.mark_pixel(ui, tile, pixel)));
     }
 
-    fn controls(&mut self, ui: &mut Ui, classes: usize, no_data: bool) {
+    fn controls(&mut self, ui: &mut Ui, classes: &[String], no_data: bool) {
         let recipe = &mut self.recipe;
         recipe.round += u64::from(ui.button("Again").on_hover_text("Start the chains afresh.").clicked());
         ui.checkbox(&mut recipe.as_bits, "bits")
             .on_hover_text("Show the sampled bits in place of their probabilities.");
-        if classes > 0 {
-            let choices = (0..classes).map(|class| (Some(class), format!("Class {class}")));
+        if !classes.is_empty() {
+            let choices = classes.iter().enumerate().map(|(class, name)| (Some(class), format!("Class {name:.20}")));
             choose(
                 ui,
                 "The class to generate",

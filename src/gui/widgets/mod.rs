@@ -84,7 +84,8 @@ pub fn header(
             {
                 scene.enlarged = (!enlarged).then_some(pane);
             }
-            if !scene.presenting {
+            if !scene.is_plain() {
+                scene.export_button(ui, pane);
                 controls(ui, scene);
             }
             if ui.available_width() > 30.0 {

@@ -1,0 +1,119 @@
+//! Whatever can be taken away from a view, and the formats that it comes in.
+
+use super::figure::Figure;
+use super::page::{Page, Size};
+use super::plate::{self, Arrangement};
+use super::{Image, Legend, Links, plot};
+use crate::history::Record;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FileFormat {
+    Png,
+    Svg,
+    Csv,
+    Gif,
+}
+
+impl FileFormat {
+    pub fn ending(self) -> &'static str {
+        ["png", "svg", "csv", "gif"][self as usize]
+    }
+
+    pub fn usual_size(self) -> Size {
+        if self == Self::Gif { Size::new(960, 600) } else { Size::new(1600, 1000) }
+    }
+}
+
+#[derive(Clone)]
+pub enum Content {
+    Plot(Figure),
+    Links(Links),
+    /// Rows of values from 0 to 1, shared out among rows of tiles with these names.
+    Greys {
+        title: String,
+        shape: [usize; 2],
+        tiles: Vec<Vec<f32>>,
+        rows: Vec<String>,
+    },
+    /// A header, then rows.
+    Table(Vec<Vec<String>>),
+    /// A view as it was on the screen.
+    Screen(Image),
+}
+
+/// In every format, it carries the caveat of the experiment that it came from.
+#[derive(Clone)]
+pub struct Exhibit {
+    pub content: Content,
+    pub caveat: String,
+}
+
+impl Exhibit {
+    pub fn new(record: &Record, content: Content) -> Self {
+        Self { content, caveat: record.experiment.caveat.clone() }
+    }
+
+    pub fn formats(&self) -> &'static [FileFormat] {
+        match self.content {
+            Content::Plot(_) => &[FileFormat::Png, FileFormat::Svg, FileFormat::Csv],
+            Content::Links(_) => &[FileFormat::Png, FileFormat::Gif],
+            Content::Table(_) => &[FileFormat::Csv],
+            Content::Greys { .. } | Content::Screen(_) => &[FileFormat::Png],
+        }
+    }
+
+    /// Links add the epoch to it. An empty one takes no room.
+    pub fn title_mut(&mut self) -> Option<&mut String> {
+        match &mut self.content {
+            Content::Plot(Figure { title, .. }) | Content::Greys { title, .. } => Some(title),
+            Content::Links(links) => Some(&mut links.name),
+            Content::Table(_) | Content::Screen(_) => None,
+        }
+    }
+
+    /// A picture of the screen keeps its own size.
+    pub fn image(&self, size: Size) -> Option<Image> {
+        Some(match &self.content {
+            Content::Plot(figure) => plot::draw(figure, &self.caveat, size).into_image(),
+            Content::Links(links) => links.draw(&links.shown, &self.caveat, size).0,
+            Content::Greys { title, shape, tiles, rows } => {
+                let grey = |tile: usize, pixel: usize| [(255.0 * tiles[tile][pixel]) as u8; 3];
+                let arrangement = Arrangement::Tiles { shape: *shape, count: tiles.len(), rows };
+                plate::draw([title, &self.caveat], arrangement, &Legend::default(), &grey, size)
+            }
+            Content::Screen(image) => self.above_caveat(image),
+            Content::Table(_) => return None,
+        })
+    }
+
+    pub fn svg(&self, size: Size) -> Option<String> {
+        let Content::Plot(figure) = &self.content else { return None };
+        Some(plot::draw(figure, &self.caveat, size).into_svg())
+    }
+
+    /// A header, then rows.
+    pub fn table(&self) -> Option<Vec<Vec<String>>> {
+        let mut table = match &self.content {
+            Content::Plot(figure) => figure.table(),
+            Content::Table(table) => table.clone(),
+            _ => return None,
+        };
+        for (line, row) in table.iter_mut().enumerate().filter(|_| !self.caveat.is_empty()) {
+            row.push(if line == 0 { "caveat" } else { &self.caveat }.to_owned());
+        }
+        Some(table)
+    }
+
+    fn above_caveat(&self, screen: &Image) -> Image {
+        let mut page = Page::new(Size { width: screen.width, height: screen.height, text: 16.0 });
+        let lines = page.wrap(&self.caveat).len();
+        if lines == 0 {
+            return screen.clone();
+        }
+        page.height += ((lines + 1) as f64 * page.em).ceil();
+        page.foot(&self.caveat, "");
+        let mut image = page.into_image();
+        image.pixels[..screen.pixels.len()].copy_from_slice(&screen.pixels);
+        image
+    }
+}
