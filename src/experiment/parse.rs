@@ -25,7 +25,9 @@ impl Experiment {
             let at = error.span().map_or(0, |span| span.start);
             let line = lines.at(at);
             let quoted: String = text.lines().nth(line - 1).unwrap_or_default().trim().chars().take(60).collect();
-            ExperimentError::new(format!("`{quoted}` is not valid TOML: {}", error.message().trim())).at(line)
+            // Text pasted from a web page has these, and they cannot be seen.
+            let cause = if quoted.contains('\u{a0}') { "it has a no-break space" } else { error.message().trim() };
+            ExperimentError::new(format!("`{quoted}` is not valid TOML: {cause}")).at(line)
         })?;
         let entries = lines.entries(table.get_ref())?;
         let format = entries.iter().find(|entry| entry.key == "format");

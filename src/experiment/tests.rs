@@ -70,6 +70,7 @@ fn faults_name_the_line_the_key_and_what_is_allowed() {
         ("train.batch = 2.5", ["line 2", "`train.batch`", "whole number from 1"]),
         ("mask.pattern = 'zigzag'", ["line 2", "`mask.pattern`", "\"spiral\""]),
         ("mask.pattern = spiral", ["line 2", "mask.pattern", "TOML"]),
+        ("seeds =\u{a0}2", ["line 2", "TOML", "no-break space"]),
         ("data.source = 'bas13'", ["line 2", "`data.source`", "bas12"]),
         ("seeds = [1, 1]", ["line 2", "`seeds`", "different"]),
         ("[[arm]]\n\ndata.labels = true", ["line 4", "`data.labels`", "whole experiment"]),

@@ -219,6 +219,12 @@ impl Scene {
         self.actions.push(Action::Send(command));
     }
 
+    pub fn set_seed_count(&mut self, count: usize) {
+        let seeds = &self.record.experiment.seeds;
+        let unused = seeds.iter().max().map_or(0, |last| last + 1)..;
+        self.revise(Revision::SetSeeds(seeds.iter().copied().chain(unused).take(count).collect()));
+    }
+
     pub fn revise(&mut self, revision: Revision) {
         self.send(Command::Revise(revision));
     }

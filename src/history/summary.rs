@@ -138,6 +138,13 @@ impl Record {
         points
     }
 
+    /// Whether all arms are wired in one way, so that a line through their numbers of links means something.
+    pub fn is_one_wiring(&self) -> bool {
+        self.plans
+            .windows(2)
+            .all(|pair| (pair[0].start.pattern, pair[0].start.rule) == (pair[1].start.pattern, pair[1].start.rule))
+    }
+
     /// `arm − baseline`, seed by seed, at or before `rows`. While one is behind, both are taken where it stands.
     pub fn paired_difference(&self, arm: usize, baseline: usize, metric: Metric, rows: u64) -> Option<Difference> {
         let unfinished = |arm: &usize| !self.runs[self.runs_of(*arm)].iter().any(|run| run.is_done());

@@ -218,7 +218,9 @@ pub fn across_arms(record: &Record, x: Axis, metric: Metric, arms: &[(usize, f64
 
 pub fn against_links(record: &Record, metric: Metric, rows: u64) -> Figure {
     let x = Axis { logarithmic: true, ..Axis::new("Links present (%)") };
-    across_arms(record, x, metric, &record.against_links(metric, rows))
+    let mut figure = across_arms(record, x, metric, &record.against_links(metric, rows));
+    figure.series.retain(|series| series.style != Style::Faint || record.is_one_wiring());
+    figure
 }
 
 /// One number about a run, from pairs of an epoch and its value.

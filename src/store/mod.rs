@@ -60,7 +60,7 @@ impl<T, E: std::fmt::Display> At<T> for Result<T, E> {
     }
 }
 
-/// Reads a text file of at most `most_bytes`.
+/// Reads a text file of at most `most_bytes`, whichever way its lines end.
 pub(crate) fn read_text(path: &Path, most_bytes: u64) -> Result<String, StoreError> {
     if path.metadata().at(path)?.len() > most_bytes {
         return Err(StoreError::new(
@@ -68,7 +68,7 @@ pub(crate) fn read_text(path: &Path, most_bytes: u64) -> Result<String, StoreErr
             format!("the file is past the limit of {} MB for its kind", most_bytes >> 20),
         ));
     }
-    Ok(crate::data::decode(&std::fs::read(path).at(path)?).into_owned())
+    Ok(crate::data::decode(&std::fs::read(path).at(path)?).replace("\r\n", "\n").replace('\r', "\n"))
 }
 
 /// The ending of a file's name, in lower case.

@@ -54,8 +54,9 @@ pub fn open(path: &Path, go_on: &dyn Fn(f64) -> bool) -> Result<Opened, StoreErr
 }
 
 pub fn around_data(path: &Path) -> Result<Experiment, StoreError> {
-    let rest = "epochs = 10\ntrain = { batch = 50, rate = 0.1 }\nabout = 'A dense model on your data. Add arms to compare wirings.'";
-    around(path, "data.source", rest)
+    let rest = "epochs = 10\ntrain = { batch = 50, rate = 0.1 }\nmeasure.nll_points = 10\n\
+        about = 'A dense model on your data. Add arms to compare wirings.'";
+    around(path, "data.source", "Dense", rest)
 }
 
 /// An experiment of no epochs, on the built-in data of the model's size if there is any.
@@ -72,6 +73,7 @@ fn around_model(path: &Path) -> Result<Experiment, StoreError> {
     around(
         path,
         "model.from",
+        "Saved model",
         &format!(
             "epochs = 0\nabout = 'A saved model, shown with {data}. Choose its own source under Data, then train it further.'\n{source}"
         ),
@@ -79,12 +81,12 @@ fn around_model(path: &Path) -> Result<Experiment, StoreError> {
 }
 
 /// An experiment named after a file, in which `key` names that file.
-fn around(path: &Path, key: &str, rest: &str) -> Result<Experiment, StoreError> {
+fn around(path: &Path, key: &str, arm: &str, rest: &str) -> Result<Experiment, StoreError> {
     let absolute = std::path::absolute(path).at(path)?;
     let quoted = |text: &std::ffi::OsStr| toml::Value::from(text.to_string_lossy().as_ref());
     let name = quoted(absolute.file_name().unwrap_or_default());
     Experiment::parse(&format!(
-        "format = 1\nname = {name}\n{key} = {}\n{rest}\n[[arm]]\nname = {name}",
+        "format = 1\nname = {name}\n{key} = {}\n{rest}\n[[arm]]\nname = '{arm}'",
         quoted(absolute.as_os_str())
     ))
     .at(path)

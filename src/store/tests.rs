@@ -21,6 +21,15 @@ fn fresh(text: &str) -> Record {
     Record::new(experiment, inputs).unwrap()
 }
 
+#[test]
+fn an_experiment_file_may_end_its_lines_in_any_way() {
+    let place = tempfile::tempdir().unwrap();
+    for end in ["\r", "\r\n"] {
+        std::fs::write(place.path().join("e.toml"), RICH.replace('\n', end)).unwrap();
+        assert_eq!(read_experiment(&place.path().join("e.toml")).unwrap(), Experiment::parse(RICH).unwrap());
+    }
+}
+
 fn after_two_epochs() -> Arc<Record> {
     let runner = Runner::start(fresh(RICH), Options::watched(2), Arc::new(|| {})).unwrap();
     runner.send(Command::StepEpoch);

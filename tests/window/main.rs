@@ -69,6 +69,7 @@ fn arms_are_added_duplicated_renamed_and_removed() {
     window.click("Rename");
     window.enter(Role::TextInput, "Name", "Twin");
     window.click("+ Add");
+    window.click("Spiral");
     window.rest();
     window.click("Lines");
     window.click("Remove");
@@ -76,9 +77,14 @@ fn arms_are_added_duplicated_renamed_and_removed() {
     let record = window.rest();
     assert_eq!(
         record.experiment.arms.iter().map(|arm| arm.name.as_str()).collect::<Vec<_>>(),
-        ["Learned", "Twin", "New arm"]
+        ["Learned", "Twin", "Spiral"]
     );
     assert!(record.runs[0].is_done() && record.plans[1] == record.plans[0]);
+    window.choose("The seed on screen", "Train 5 seeds");
+    window.wait_for_text("5 seeds");
+    let record = window.rest();
+    assert!(record.is_done() && record.runs.len() == 15);
+    assert!(record.runs[14].latest.as_ref().unwrap().rbm.degrees().iter().all(|&degree| degree == 8));
 
     window.enter(Role::SpinButton, "Batch size B", "-3");
     window.wait_for_text("Batch size must be a whole number from 1");
@@ -135,7 +141,7 @@ fn a_pinned_link_says_why_it_switched() {
 #[test]
 fn the_threshold_changes_only_when_it_is_let_go() {
     let (_place, mut window) = finished();
-    window.click("Strengths");
+    window.choose("What to count", "Strengths");
     window.wait_for_text("Threshold line");
     let end = window.hold(Role::Slider, "Threshold line", &[[0.5, 0.5], [0.7, 0.5], [0.85, 0.5]]);
     window.wait_for_text("would be cut");

@@ -40,7 +40,9 @@ fn a_dropped_table_is_previewed_corrected_and_saved_with_its_corrections() {
     window.wait("it trains", |window| {
         window.0.state().update().is_some_and(|update| update.record.inputs.data.classes == 2)
     });
-    assert_eq!(window.rest().inputs.data.class_names, ["cat", "dog"]);
+    let record = window.rest();
+    assert_eq!(record.inputs.data.class_names, ["cat", "dog"]);
+    assert_eq!((record.experiment.arms[0].name.as_str(), record.epochs()), ("Dense", 1000.0));
 
     let file = place.path().join("pets.toml");
     window.save("Save the experiment file…", &file);

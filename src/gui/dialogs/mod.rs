@@ -226,6 +226,8 @@ fn opening(ui: &mut Ui) -> Option<Answer> {
 fn text_field(ui: &mut Ui, text: &mut String, name: &str) -> bool {
     let mut output = TextEdit::singleline(text).desired_width(ui.available_width()).show(ui);
     let response = named(output.response.response, Role::TextInput, name);
+    // The theme's own outline is white, like selected text, and would be lost on a light dialog.
+    ui.painter().rect_stroke(response.rect, 4.0, (1.0, super::theme::ACCENT), egui::StrokeKind::Inside);
     let entered = response.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter));
     if !response.lost_focus() && ui.memory(|memory| memory.focused().is_none()) && !egui::Popup::is_any_open(ui.ctx()) {
         response.request_focus();

@@ -15,9 +15,12 @@ use crate::runner::{Task, Wake};
 
 const TILES: usize = 20;
 const CAPTION_HEIGHT: f32 = 16.0;
+/// Data that is opened by itself gets epochs enough to see about this many rows.
+const ROWS_TO_SEE: usize = 100_000;
 
 /// What is shown of a source.
 struct Sample {
+    count: usize,
     shape: [usize; 2],
     rows: Vec<Vec<f32>>,
     /// One for each of `rows`, if there are labels.
@@ -36,6 +39,7 @@ impl Sample {
         let label = |row: usize| Some(source.classes[source.train.labels.as_ref()?[row] as usize].clone());
         let to_test = source.test.as_ref().map_or(String::new(), |test| format!(", and {} to test", test.rows()));
         Self {
+            count,
             shape: [width, height],
             rows: rows().map(|row| source.train.row(row)).collect(),
             labels: rows().filter_map(label).collect(),
@@ -166,7 +170,11 @@ impl Preview {
         }
         starts.then(|| {
             let mut experiment = self.experiment.clone();
-            let settings = Settings { labels: self.learns_labels && has_labels, ..experiment.shared_settings() };
+            let mut settings = Settings { labels: self.learns_labels && has_labels, ..experiment.shared_settings() };
+            if let Some(sample) = self.sample.as_ref().filter(|_| self.path.is_some()) {
+                let enough = (ROWS_TO_SEE / sample.count.max(100)).next_multiple_of(10);
+                settings.epochs = settings.epochs.max(enough as f64);
+            }
             experiment.shared = settings.differences_from(&Settings::default());
             Answer::Start(Box::new(experiment), self.path.clone())
         })

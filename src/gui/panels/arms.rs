@@ -2,13 +2,24 @@
 
 use egui::{Align, Button, Layout, RichText, Role, Ui, vec2};
 
-use crate::experiment::{Overrides, Revision};
+use crate::experiment::{Overrides, Revision, Setting, Value};
 use crate::gui::dialogs::Dialog;
 use crate::gui::scene::Scene;
 use crate::gui::theme::{ACCENT, arm_colour};
 use crate::gui::views::Curves;
 use crate::gui::widgets::{choose, named};
 use crate::history::Status;
+use crate::runner::Command;
+
+/// The arms that can be added: a name, a tip, the pattern and the rule.
+const WIRINGS: [(&str, &str, &str, &str); 6] = [
+    ("Dense", "Every unit is linked to every pixel.", "dense", "fixed"),
+    ("Line", "Each unit sees a few pixels in reading order.", "line", "fixed"),
+    ("Spiral", "Each unit sees a small patch.", "spiral", "fixed"),
+    ("Random", "A random mask that stays as it is.", "random", "fixed"),
+    ("NCG", "A random mask that rewires itself.", "random", "ncg"),
+    ("Budget", "Starts dense, and keeps the share of links that matters most.", "dense", "budget"),
+];
 
 pub fn arms(ui: &mut Ui, scene: &mut Scene, curves: &Curves) {
     let record = scene.record.clone();
@@ -16,27 +27,8 @@ pub fn arms(ui: &mut Ui, scene: &mut Scene, curves: &Curves) {
     ui.horizontal(|ui| {
         ui.heading("Arms").on_hover_text("An arm is a set of settings. Each is trained once for every seed.");
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-            if ui
-                .button("+ Add")
-                .on_hover_text(
-                    "A new arm with the experiment's shared settings. Training pauses, so that you can set it up.",
-                )
-                .clicked()
-            {
-                scene.send(crate::runner::Command::Pause);
-                scene.revise(Revision::Add { name: "New arm".to_owned(), overrides: Overrides::default() });
-            }
-            if record.seeds() > 1 {
-                let mut seed = scene.key().seed;
-                if choose(
-                    ui,
-                    "The seed on screen",
-                    &mut seed,
-                    record.experiment.seeds.iter().map(|&seed| (seed, format!("seed {seed}"))),
-                ) {
-                    scene.selected.seed = seed;
-                }
-            }
+            ui.menu_button("+ Add", |ui| add_menu(ui, scene)).response.on_hover_text("Compare another wiring.");
+            seed_list(ui, scene);
         });
     });
     arm_rows(ui, scene, curves);
@@ -49,7 +41,7 @@ pub fn arms(ui: &mut Ui, scene: &mut Scene, curves: &Curves) {
             .on_hover_text("A copy of this arm. Training pauses, so that you can alter it.")
             .clicked()
         {
-            scene.send(crate::runner::Command::Pause);
+            scene.send(Command::Pause);
             scene.revise(Revision::Duplicate { arm: arm.clone() });
         }
         if ui.small_button("Rename").on_hover_text("Give this arm another name.").clicked() {
@@ -67,6 +59,60 @@ pub fn arms(ui: &mut Ui, scene: &mut Scene, curves: &Curves) {
             }
         }
     });
+}
+
+/// Training pauses, so that the new arm can be set up.
+fn add_menu(ui: &mut Ui, scene: &mut Scene) {
+    ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
+    let pixels = scene.record.inputs.data.pixels();
+    // About a twentieth of an image, as a square.
+    let neighbors = (pixels / 20).isqrt().pow(2).max(8).min(pixels);
+    for (name, tip, pattern, rule) in WIRINGS {
+        if ui.button(name).on_hover_text(tip).clicked() {
+            let size = match pattern {
+                "line" | "spiral" => Some(("mask.neighbors", Value::from(neighbors as i64))),
+                _ => None,
+            };
+            let mut overrides = Overrides::default();
+            let mut keys = [("mask.pattern", pattern.into()), ("mask.rule", rule.into())].into_iter().chain(size);
+            match keys.try_for_each(|(key, value)| overrides.set(Setting::named(key), &value)) {
+                Ok(()) => {
+                    scene.send(Command::Pause);
+                    scene.revise(Revision::Add { name: unused_name(scene, name), overrides });
+                }
+                Err(error) => scene.trouble(error),
+            }
+        }
+    }
+}
+
+fn unused_name(scene: &Scene, name: &str) -> String {
+    let mut names = std::iter::once(name.to_owned()).chain(('B'..='Z').map(|letter| format!("{name} {letter}")));
+    let arms = &scene.record.experiment.arms;
+    names.find(|name| arms.iter().all(|arm| arm.name != *name)).unwrap_or_else(|| name.to_owned())
+}
+
+#[derive(PartialEq)]
+enum SeedChoice {
+    Show(u64),
+    GrowTo(usize),
+}
+
+fn seed_list(ui: &mut Ui, scene: &mut Scene) {
+    let experiment = scene.record.experiment.clone();
+    let shown = experiment.seeds.iter().map(|&seed| (SeedChoice::Show(seed), format!("seed {seed}")));
+    let counts = [5, 10, 25].into_iter().filter(|&count| count > experiment.seeds.len());
+    let more = counts.map(|count| (SeedChoice::GrowTo(count), format!("Train {count} seeds")));
+    let mut choice = SeedChoice::Show(scene.key().seed);
+    if choose(ui, "The seed on screen", &mut choice, shown.chain(more)) {
+        match choice {
+            SeedChoice::Show(seed) => scene.selected.seed = seed,
+            SeedChoice::GrowTo(count) => {
+                scene.set_seed_count(count);
+                scene.send(Command::Play);
+            }
+        }
+    }
 }
 
 pub fn arm_rows(ui: &mut Ui, scene: &mut Scene, curves: &Curves) {

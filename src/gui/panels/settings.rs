@@ -86,7 +86,7 @@ impl SettingsPanel {
     }
 
     fn seed_count(&mut self, ui: &mut Ui, scene: &mut Scene) {
-        let (mut seeds, most) = (scene.record.experiment.seeds.clone(), MOST_RUNS / scene.record.plans.len());
+        let (seeds, most) = (scene.record.experiment.seeds.clone(), MOST_RUNS / scene.record.plans.len());
         ui.horizontal(|ui| {
             ui.label("Seeds");
             ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
@@ -101,10 +101,7 @@ impl SettingsPanel {
                 {
                     self.seeds = Some(count);
                 } else if count != seeds.len() {
-                    let next = seeds.iter().max().map_or(0, |last| last + 1);
-                    seeds.extend((next..).take(count.saturating_sub(seeds.len())));
-                    seeds.truncate(count);
-                    scene.revise(Revision::SetSeeds(seeds));
+                    scene.set_seed_count(count);
                 }
             });
         });

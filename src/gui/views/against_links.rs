@@ -14,6 +14,9 @@ use crate::measure::Metric;
 use crate::picture::{Content, charts};
 use crate::runner::Latest;
 
+/// With more arms, only the selected one is named.
+const MOST_NAMED: usize = 7;
+
 /// Each arm with its percentage of links and its point, fewest links first.
 type Series = (Metric, Vec<(usize, f64, CurvePoint)>);
 
@@ -37,7 +40,7 @@ impl AgainstLinks {
                     .collect()
             },
         );
-        let note = format!("the mean over seeds, with quartiles. {}", scene.record.experiment.caveat);
+        let note = format!("means and quartiles. {}", scene.record.experiment.caveat);
         header(ui, scene, View::AgainstLinks, "Against the share of links", &note, |_, _| {});
         let all = self.series.value().map_or(&[][..], Vec::as_slice);
         if all.is_empty() {
@@ -66,16 +69,16 @@ fn plot(ui: &mut Ui, scene: &Scene, (metric, points): &Series) {
     let colours: Vec<_> = points.iter().map(|(arm, ..)| arm_colour(ui, *arm)).collect();
     let weak = ui.visuals().weak_text_color();
     let plot = still_plot(ui, metric.name())
-        .set_margin_fraction(vec2(0.1, 0.18))
+        .set_margin_fraction(vec2(0.16, 0.18))
         .include_x(1.0)
         .include_x(2.0)
         .x_grid_spacer(marks);
     plot.x_axis_formatter(|mark, _| format!("{} %", show_number(10_f64.powf(mark.value)))).show(ui, |plot| {
         let at = |share: f64, value: f64| [share.log10(), plotted(*metric, value)];
-        plot.line(
-            Line::new("", points.iter().map(|(_, share, point)| at(*share, point.spread.mean)).collect::<Vec<_>>())
-                .color(weak),
-        );
+        for pair in points.windows(2).filter(|_| scene.record.is_one_wiring()) {
+            let ends = pair.iter().map(|(_, share, point)| at(*share, point.spread.mean));
+            plot.line(Line::new("", ends.collect::<Vec<_>>()).color(weak));
+        }
         for ((arm, share, point), colour) in points.iter().zip(colours) {
             let (spread, shape) =
                 (point.spread, if point.doubts.is_some() { MarkerShape::Cross } else { MarkerShape::Circle });
@@ -86,12 +89,14 @@ fn plot(ui: &mut Ui, scene: &Scene, (metric, points): &Series) {
                     .shape(shape)
                     .radius(5.0 * scene.thickness()),
             );
-            if let Some(arm) = scene.record.experiment.arms.get(*arm).filter(|_| *arm == scene.arm) {
-                let name = RichText::new(format!("\n{}", arm.name)).small();
+            if let Some(arm) =
+                scene.record.experiment.arms.get(*arm).filter(|_| *arm == scene.arm || points.len() <= MOST_NAMED)
+            {
+                let name = RichText::new(format!("   {}", arm.name)).small();
                 plot.text(
-                    Text::new("", PlotPoint::from(at(*share, spread.lower)), name)
+                    Text::new("", PlotPoint::from(at(*share, spread.mean)), name)
                         .color(colour)
-                        .anchor(Align2::CENTER_TOP),
+                        .anchor(Align2::LEFT_TOP),
                 );
             }
         }

@@ -8,8 +8,7 @@ use egui_plot::{Bar, BarChart, PlotBounds, PlotPoint, Text, VLine};
 use crate::experiment::{Overrides, View};
 use crate::gui::scene::{Action, Same, Scene};
 use crate::gui::theme::{HIGHLIGHT, arm_colour};
-use crate::gui::widgets::{header, named, segmented, still_plot};
-
+use crate::gui::widgets::{choose, header, named, still_plot};
 use crate::kernel::Grid;
 use crate::measure::wiring::{Histogram, Overlap};
 use crate::picture::Content;
@@ -26,21 +25,16 @@ pub struct Histograms {
 
 impl Histograms {
     pub fn ui(&mut self, ui: &mut Ui, scene: &mut Scene, snapshot: &Arc<Snapshot>) {
-        let note = match self.counted {
-            Counted::Degrees => "units by their links",
-            Counted::Weights => "links by their weight",
-            Counted::Standing => "drag the line",
+        let (title, note) = match self.counted {
+            Counted::Degrees => ("Degrees", "units by their number of links"),
+            Counted::Weights => ("Weights", "links by their weight"),
+            Counted::Standing if snapshot.budget.is_some() => ("Scores", "drag the line to move the cut-off"),
+            Counted::Standing => ("Strengths", "drag the line to move the threshold"),
         };
-        header(ui, scene, View::Histogram, "Now", note, |ui, _| {
-            let kinds = [
-                (Counted::Degrees, "Degrees", "How many hidden units have each number of links."),
-                (Counted::Weights, "Weights", "How many of the present links have each weight."),
-                match snapshot.budget {
-                    Some(_) => (Counted::Standing, "Scores", "How many links have each score under the budget rule."),
-                    None => (Counted::Standing, "Strengths", "How many links have each strength under NCG."),
-                },
-            ];
-            segmented(ui, &mut self.counted, &kinds);
+        header(ui, scene, View::Histogram, title, note, |ui, _| {
+            let standing = if snapshot.budget.is_some() { "Scores" } else { "Strengths" };
+            let kinds = [(Counted::Degrees, "Degrees"), (Counted::Weights, "Weights"), (Counted::Standing, standing)];
+            choose(ui, "What to count", &mut self.counted, kinds.map(|(kind, name)| (kind, name.to_owned())));
         });
         let standing = snapshot.standing().filter(|_| self.counted == Counted::Standing);
         if self.counted == Counted::Standing && standing.is_none() {

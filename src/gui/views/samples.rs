@@ -40,12 +40,14 @@ impl SamplesView {
     pub fn ui(&mut self, ui: &mut Ui, scene: &mut Scene, snapshot: &Arc<Snapshot>) {
         let (data, before) = (scene.record.inputs.data.clone(), self.recipe);
         let last = self.picture.about().cloned();
-        let note = last.as_ref().map_or(String::new(), |(_, samples)| match &samples.valid {
+        let note = last.as_ref().map_or(String::new(), |(recipe, samples)| match &samples.valid {
             Some(valid) => format!(
                 "{:.0} % are valid (framed)",
                 100.0 * valid.iter().filter(|&&valid| valid).count() as f64 / valid.len() as f64
             ),
-            None => format!("after {} Gibbs steps", samples.steps),
+            None => {
+                format!("{} Gibbs steps from {}", samples.steps, if recipe.from_noise { "noise" } else { "the data" })
+            }
         });
         header(ui, scene, View::Samples, "Samples", &note, |ui, _| self.controls(ui, &data.class_names, data.is_blank));
 

@@ -2,17 +2,19 @@
 
 mod cells;
 mod control;
+mod header;
 mod picture;
 
-use egui::{Align, Button, Color32, Layout, Rect, Response, RichText, Sense, Ui, UiBuilder, WidgetInfo, vec2};
+use egui::{Align, Button, Color32, Layout, Rect, Response, Sense, Ui, UiBuilder, WidgetInfo, vec2};
 use egui_plot::Plot;
 
 pub use cells::{cells, grey};
 pub use control::control;
+pub use header::header;
 pub use picture::{Picture, TileGrid, legend, point_at};
 
 use super::scene::Scene;
-use crate::experiment::{View, show_number};
+use crate::experiment::show_number;
 
 /// Lays contents out in `rect` and clips them to it.
 pub fn place(ui: &mut Ui, rect: Rect, id: impl std::hash::Hash + std::fmt::Debug, add: impl FnOnce(&mut Ui)) {
@@ -63,38 +65,6 @@ pub fn choose<T: PartialEq>(
 pub fn named(response: Response, role: egui::Role, name: &str) -> Response {
     response.widget_info(|| WidgetInfo::labeled(role, true, name));
     response
-}
-
-/// A view's title and note, with its controls on the right, laid out from the right.
-pub fn header(
-    ui: &mut Ui,
-    scene: &mut Scene,
-    pane: View,
-    title: &str,
-    note: &str,
-    controls: impl FnOnce(&mut Ui, &mut Scene),
-) {
-    ui.horizontal(|ui| {
-        ui.heading(RichText::new(title).strong());
-        ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-            let enlarged = scene.enlarged == Some(pane);
-            let (sign, tip) =
-                if enlarged { ("Back", "Back to all views".to_owned()) } else { ("⛶", format!("Enlarge: {title}")) };
-            if named(ui.add(Button::new(sign).frame(enlarged)), egui::Role::Button, &tip).on_hover_text(&tip).clicked()
-            {
-                scene.enlarged = (!enlarged).then_some(pane);
-            }
-            if !scene.is_plain() {
-                scene.export_button(ui, pane);
-                controls(ui, scene);
-            }
-            if ui.available_width() > 30.0 {
-                ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
-                    ui.add(egui::Label::new(RichText::new(note).weak().small()).truncate())
-                });
-            }
-        });
-    });
 }
 
 pub fn choose_rule(ui: &mut Ui, scene: &mut Scene) {

@@ -81,7 +81,7 @@ impl Curves {
             }
             return self.plot(ui, scene, &Drawing { solid: first, dashed: None, edges: None });
         }
-        header(ui, scene, View::Nll, "Negative log-likelihood", "", |ui, scene| {
+        header(ui, scene, View::Nll, "Negative log-likelihood", &self.refine.note(), |ui, scene| {
             self.choose_first(ui, first);
             if estimated {
                 self.refine.ui(ui, scene);
@@ -121,20 +121,19 @@ impl Curves {
 
     pub fn accuracy(&mut self, ui: &mut Ui, scene: &mut Scene) {
         let (has_labels, has_test) = (scene.record.inputs.data.classes > 0, scene.record.inputs.data.test.is_some());
-        header(
-            ui,
-            scene,
-            View::Accuracy,
-            "Accuracy, %",
-            if has_labels && has_test { "dashed: test" } else { "" },
-            |ui, scene| {
-                if has_labels {
-                    choose_rule(ui, scene);
-                    ui.checkbox(&mut self.single_seeds, "seeds")
-                        .on_hover_text("Draw every seed's own curve, in all plots.");
-                }
-            },
-        );
+        let rule = if scene.exact_rule { "exact rule" } else { "thesis rule" };
+        let note = if has_labels {
+            format!("{rule}{}", if has_test { " · dashed: test" } else { "" })
+        } else {
+            String::new()
+        };
+        header(ui, scene, View::Accuracy, "Accuracy, %", &note, |ui, scene| {
+            if has_labels {
+                choose_rule(ui, scene);
+                ui.checkbox(&mut self.single_seeds, "seeds")
+                    .on_hover_text("Draw every seed's own curve, in all plots.");
+            }
+        });
         if !has_labels {
             ui.small("Choose data with labels and turn on “Learn labels too” under Data.");
             return;

@@ -31,13 +31,16 @@ impl Refine {
         self.task.take_if(|task| task.is_over());
     }
 
+    pub fn note(&self) -> String {
+        self.task.as_ref().map_or(String::new(), |task| format!("refining {:.0} %", 100.0 * task.progress()))
+    }
+
     pub fn ui(&mut self, ui: &mut Ui, scene: &Scene) {
-        if let Some(task) = &self.task {
-            let progress = task.progress();
+        if self.task.is_some() {
             self.task.take_if(|_| {
                 ui.button("Stop").on_hover_text("Stop refining. The points done so far are kept.").clicked()
             });
-            ui.label(format!("Refining {:.0} %", 100.0 * progress));
+
             ui.ctx().request_repaint_after(std::time::Duration::from_millis(300));
             return;
         }
