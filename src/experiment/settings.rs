@@ -93,9 +93,10 @@ macro_rules! settings {
 
             pub fn apply(&mut self, overrides: &Overrides) {
                 for (setting, value) in overrides.iter() {
-                    // Of checked values, only "auto" does not convert, and its default is `None`.
+                    // "auto" is `None`, even where it could pass for a name.
+                    let given = Some(value).filter(|value| !(setting.auto && value.as_str() == Some("auto")));
                     match setting.key {
-                        $($key => self.$field = value.clone().try_into().unwrap_or_default(),)*
+                        $($key => self.$field = given.and_then(|value| value.clone().try_into().ok()).unwrap_or_default(),)*
                         _ => {}
                     }
                 }

@@ -36,6 +36,17 @@ fn one_row_of_constant_columns_trains_with_a_larger_batch() {
 }
 
 #[test]
+fn a_run_on_a_table_reopens_and_replays() {
+    let place = place_with("format = 1\nepochs = 5\ndata = { source = 't.csv', labels = true }");
+    let place = place.path();
+    std::fs::write(place.join("t.csv"), "id,a,b,c,kind\n7,0,16,0,cat\n8,16,0,3,dog\n").unwrap();
+    succeed(&mut rbmscope(place, "run e.toml --out first"));
+    succeed(&mut rbmscope(place, "plot first --metric accuracy --out accuracy.svg"));
+    succeed(&mut rbmscope(place, "run first/experiment.toml --out second"));
+    assert_eq!(metrics(&place.join("first")), metrics(&place.join("second")));
+}
+
+#[test]
 fn features_train_the_next_layer() {
     let layer = "format = 1\nepochs = 3\nmeasure = { nll = 'off', every = 3 }\ntrain = { batch = 20, rate = 0.1, steps = 1 }\n\
         model = { hidden = 49, init_scale = 0.1 }\ndata.source = 'digits'";
