@@ -72,6 +72,7 @@ pub static PRESETS: &[Preset] = presets! {
     "The budget rule" {
         "budget-race" "" ["seeds=1" "epochs=7"]
         "budget-sweep" "" ["seeds=1" "epochs=4"]
+        "budget-likelihood" "" ["seeds=1"]
     }
 };
 

@@ -194,10 +194,11 @@ fn tabs(ui: &mut Ui, scene: &mut Scene) {
                 scene.tab = view;
             }
         }
+        scene.tab != before
     };
     ui.spacing_mut().item_spacing.x = 2.0;
     offer(ui, in_row);
-    ui.menu_button("More ▾", |ui| offer(ui, in_menu))
+    ui.menu_button("More ▾", |ui| offer(ui, in_menu).then(|| ui.close()))
         .response
         .on_hover_text("Slow motion, painting, side by side, and more.");
     // The other views have the button in their own heading.

@@ -36,6 +36,8 @@ pub struct Difference {
     pub mean: f64,
     pub margin: Option<f64>,
     pub pairs: usize,
+    /// The rows at which the arms were compared, if one of them has gone further.
+    pub taken_at: Option<u64>,
 }
 
 impl Difference {
@@ -44,7 +46,7 @@ impl Difference {
         let variance = differences.iter().map(|difference| (difference - mean).powi(2)).sum::<f64>() / (pairs - 1.0);
         let margin =
             StudentsT::new(0.0, 1.0, pairs - 1.0).ok().map(|t| t.inverse_cdf(0.975) * (variance / pairs).sqrt());
-        Some(Self { mean, margin, pairs: differences.len() })
+        Some(Self { mean, margin, pairs: differences.len(), taken_at: None })
     }
 
     /// Whether the interval leaves out zero.
@@ -88,10 +90,16 @@ impl Record {
             by_rows.entry(rows).or_default().push((value, values));
         }
         // Seeds report a point one after another; showing it before all have would make the tip jump.
-        let under_way =
-            runs.iter().filter(|run| run.latest.is_some() && !matches!(run.status, Status::Stopped(_))).count();
+        // Seeds that wait for a later wave are not past the point before, and hold nothing up.
+        let is_awaited = |run: &RunRecord, before: Option<u64>| {
+            run.latest.is_some()
+                && !matches!(run.status, Status::Stopped(_))
+                && before.is_none_or(|rows| run.rows > rows)
+        };
         while !runs.iter().any(|run| run.is_done())
-            && by_rows.last_key_value().is_some_and(|(_, seeds)| seeds.len() < under_way)
+            && let Some((&last, seeds)) = by_rows.last_key_value()
+            && let before = by_rows.range(..last).next_back().map(|(rows, _)| *rows)
+            && seeds.len() < runs.iter().filter(|run| is_awaited(run, before)).count()
         {
             by_rows.pop_last();
         }
@@ -149,14 +157,16 @@ impl Record {
     pub fn paired_difference(&self, arm: usize, baseline: usize, metric: Metric, rows: u64) -> Option<Difference> {
         let unfinished = |arm: &usize| !self.runs[self.runs_of(*arm)].iter().any(|run| run.is_done());
         let behind = [arm, baseline].into_iter().filter(unfinished).filter_map(|arm| self.point_at(arm, metric, rows));
-        let rows = behind.map(|point| point.rows).fold(rows, u64::min);
+        let (shown, rows) = (rows, behind.map(|point| point.rows).fold(rows, u64::min));
+        let is_further = |arm: usize| self.point_at(arm, metric, shown).is_some_and(|point| point.rows > rows);
+        let taken_at = (is_further(arm) || is_further(baseline)).then_some(rows);
         let values = |arm: usize| {
             let at = self.point_at(arm, metric, rows)?.rows;
             let lineage = |run: usize| std::iter::successors(Some(run), |&run| self.parent_of(run));
             Some(self.runs_of(arm).map(move |run| lineage(run).find_map(|run| self.runs[run].value_at(metric, at))))
         };
         let pairs = values(arm)?.zip(values(baseline)?).filter_map(|(value, baseline)| Some(value? - baseline?));
-        Difference::of(&pairs.collect::<Vec<f64>>())
+        Some(Difference { taken_at, ..Difference::of(&pairs.collect::<Vec<f64>>())? })
     }
 }
 

@@ -173,3 +173,17 @@ fn every_arm_of_every_preset_trains_a_few_batches() {
         }
     }
 }
+
+#[test]
+fn a_curve_goes_on_while_later_seeds_wait_and_a_difference_says_where_it_was_taken() {
+    let after =
+        |epoch: f64| settle(&watch(record(&format!("measure.every = 10\n{TWO_ARMS}"))), [Command::PlayUntil(epoch)]);
+    let (early, mut mixed) = (after(15.0), after(40.0).as_ref().clone());
+    for waiting in [2, 3, 4, 5] {
+        mixed.runs[waiting] = early.runs[waiting].clone();
+    }
+    let tip = mixed.point_at(0, Metric::Nll, u64::MAX).unwrap();
+    assert_eq!((tip.rows, tip.spread.count), (40 * 32, 2));
+    assert_eq!(mixed.paired_difference(1, 0, Metric::Nll, u64::MAX).unwrap().taken_at, Some(10 * 32));
+    assert_eq!(early.paired_difference(1, 0, Metric::Nll, u64::MAX).unwrap().taken_at, None);
+}

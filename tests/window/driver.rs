@@ -99,6 +99,11 @@ impl Window {
         self.press(Key::Enter);
     }
 
+    pub fn focus(&mut self, role: Role, name: &str) {
+        self.0.get_by_role_and_label(role, name).focus();
+        self.0.run_steps(4);
+    }
+
     pub fn press(&mut self, key: Key) {
         self.0.key_press(key);
         self.0.run_steps(4);

@@ -115,6 +115,18 @@ fn a_teachers_lesson_opens_goes_back_and_is_left_with_its_run() {
 }
 
 #[test]
+fn other_seeds_keep_the_arms_that_a_student_added() {
+    let mut window = Window::open(Path::new("challenge"), None);
+    for button in ["Next", "Show me", "Other seeds"] {
+        window.settle();
+        window.click(button);
+    }
+    window.settle();
+    let record = window.rest();
+    assert!(record.experiment.seeds[0] == 10 && record.plans[2].start.stencil.is_some() && record.is_done());
+}
+
+#[test]
 fn slow_motion_leaves_the_run_as_it_would_have_been() {
     let place = tempfile::tempdir().unwrap();
     let mut window = Window::on(place.path(), "epochs = 30\npace = 2\ntrain.steps = 2\nmask.rule = 'ncg'");

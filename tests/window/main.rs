@@ -180,6 +180,19 @@ fn painting_changes_masks_and_can_be_undone() {
 }
 
 #[test]
+fn a_stencil_is_painted_by_keyboard() {
+    let (_place, mut window) = finished();
+    window.click("More ▾");
+    window.focus(Role::Button, "Paint wiring");
+    window.press(Key::Enter);
+    assert!(!window.shows("Side by side"));
+    window.focus(Role::Image, "Stencil sheet");
+    [Key::Space, Key::ArrowDown, Key::Enter].into_iter().for_each(|key| window.press(key));
+    window.click("Train as a new arm");
+    assert_eq!(window.rest().plans[2].start.stencil, Some(vec![[0, 0], [1, 0]]));
+}
+
+#[test]
 fn a_saved_folder_and_its_model_reopen_and_train_further() {
     let (place, mut window) = finished();
     let (before, folder) = (window.rest(), place.path().join("results"));

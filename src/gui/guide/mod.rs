@@ -58,6 +58,17 @@ impl Guide {
         self.lesson.experiment_of(self.place, self.round).map(|experiment| Action::Restart(Box::new(experiment)))
     }
 
+    /// Does the step again with new random numbers. Arms that the student added come along.
+    fn try_other_seeds(&mut self, session: &mut Session) {
+        self.round += 1;
+        let has_begun = !matches!(self.progress, Progress::Loading);
+        if let Some(Action::Restart(mut experiment)) = self.start_over() {
+            let added = session.scene.record.experiment.arms.iter().skip(experiment.arms.len());
+            experiment.arms.extend(added.filter(|arm| has_begun && arm.from.is_none()).cloned());
+            session.scene.actions.push(Action::Restart(experiment));
+        }
+    }
+
     fn go_to(&mut self, place: usize, session: &mut Session) {
         let goes_on = place > self.place && self.lesson.origin_of(place) == self.lesson.origin_of(self.place);
         self.place = place;
@@ -74,7 +85,9 @@ impl Guide {
         let scene = &mut session.scene;
         (scene.rewound, scene.enlarged, scene.pinned) = (None, None, Focus::default());
         let steps = &self.lesson.steps[self.lesson.origin_of(self.place)..=self.place];
-        if let Some(arm) = steps.iter().rev().find_map(|step| step.arm.clone()) {
+        let is_students_own = steps[0].experiment.as_ref().is_some_and(|given| scene.arm >= given.arms.len());
+        let earlier = steps.iter().rev().find_map(|step| step.arm.clone()).filter(|_| !is_students_own);
+        if let Some(arm) = self.step().arm.clone().or(earlier) {
             scene.selected.arm = arm;
         }
         (session.panels.network.dreams, session.panels.slow_motion) = Default::default();

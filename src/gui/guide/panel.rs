@@ -117,14 +117,14 @@ impl Guide {
     fn turn(&mut self, ui: &mut Ui, session: &mut Session) {
         // These are the keys that a presenter's clicker sends.
         let [back, forward] = [Key::PageUp, Key::PageDown].map(|key| ui.input(|input| input.key_pressed(key)));
-        let previous =
-            ui.add_enabled(self.place > 0, Button::new("Previous")).on_hover_text("The step before (Page Up).");
+        let previous = ui
+            .add_enabled(self.place > 0, Button::new("Previous"))
+            .on_hover_text("Do the step before again (Page Up).");
         if previous.clicked() || back && self.place > 0 {
             self.go_to(self.place - 1, session);
         }
         if ui.button("Other seeds").on_hover_text("Do this step again with other random numbers.").clicked() {
-            self.round += 1;
-            session.scene.actions.extend(self.start_over());
+            self.try_other_seeds(session);
         }
         let is_over = self.reading.value().is_some_and(|reading| {
             reading.as_ref().is_ok_and(|reading| {

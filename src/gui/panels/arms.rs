@@ -12,10 +12,12 @@ use crate::history::Status;
 use crate::runner::Command;
 
 /// The arms that can be added: a name, a tip, the pattern and the rule.
-const WIRINGS: [(&str, &str, &str, &str); 6] = [
+const WIRINGS: [(&str, &str, &str, &str); 8] = [
     ("Dense", "Every unit is linked to every pixel.", "dense", "fixed"),
     ("Line", "Each unit sees a few pixels in reading order.", "line", "fixed"),
     ("Spiral", "Each unit sees a small patch.", "spiral", "fixed"),
+    ("Stairs", "Each unit sees two pixels of every row.", "stairs", "fixed"),
+    ("Cross", "Each unit sees one row and one column.", "cross", "fixed"),
     ("Random", "A random mask that stays as it is.", "random", "fixed"),
     ("NCG", "A random mask that rewires itself.", "random", "ncg"),
     ("Budget", "Starts dense, and keeps the share of links that matters most.", "dense", "budget"),
@@ -69,6 +71,7 @@ fn add_menu(ui: &mut Ui, scene: &mut Scene) {
     let neighbors = (pixels / 20).isqrt().pow(2).max(8).min(pixels);
     for (name, tip, pattern, rule) in WIRINGS {
         if ui.button(name).on_hover_text(tip).clicked() {
+            ui.close();
             let size = match pattern {
                 "line" | "spiral" => Some(("mask.neighbors", Value::from(neighbors as i64))),
                 _ => None,

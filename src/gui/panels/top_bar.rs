@@ -18,10 +18,9 @@ pub fn top_bar(ui: &mut Ui, mut scene: Option<&mut Scene>, preferences: &mut Pre
         ui.label(RichText::new("rbmscope").size(18.0).strong());
         ui.scope(|ui| {
             egui::containers::menu::menu_style(ui.style_mut());
-            ui.menu_button("File", |ui| file_menu(ui, scene.as_deref(), preferences, actions));
-            ui.menu_button("View", |ui| view_menu(ui, preferences, actions));
-            ui.menu_button("Lessons", |ui| crate::gui::guide::lessons_menu(ui, actions))
-                .response
+            menu(ui, "File", actions, |ui, actions| file_menu(ui, scene.as_deref(), preferences, actions));
+            menu(ui, "View", actions, |ui, actions| view_menu(ui, preferences, actions));
+            menu(ui, "Lessons", actions, crate::gui::guide::lessons_menu)
                 .on_hover_text("New to this? Start with lesson 1.");
         });
         let title = scene.as_ref().map_or("Presets", |scene| &scene.record.experiment.name);
@@ -40,6 +39,23 @@ pub fn top_bar(ui: &mut Ui, mut scene: Option<&mut Scene>, preferences: &mut Pre
         }
     });
     ui.add_space(4.0);
+}
+
+/// It closes once something is chosen, by the keyboard too.
+fn menu(
+    ui: &mut Ui,
+    title: &str,
+    actions: &mut Vec<Action>,
+    add: impl FnOnce(&mut Ui, &mut Vec<Action>),
+) -> egui::Response {
+    let before = actions.len();
+    let menu = ui.menu_button(title, |ui| {
+        add(ui, actions);
+        if actions.len() > before {
+            ui.close();
+        }
+    });
+    menu.response
 }
 
 fn file_menu(ui: &mut Ui, scene: Option<&Scene>, preferences: &Preferences, actions: &mut Vec<Action>) {

@@ -8,7 +8,7 @@ use crate::data::Dataset;
 use crate::experiment::View;
 use crate::gui::scene::{Same, Scene};
 use crate::gui::theme::{ACCENT, colour};
-use crate::gui::widgets::{TileGrid, caption, cells, grey, header, named, place, segmented};
+use crate::gui::widgets::{TileGrid, caption, cells, grey, header, key_cursor, named, place, segmented};
 use crate::kernel::Precision;
 use crate::picture::palette::SKY;
 use crate::rbm::Completion;
@@ -130,6 +130,9 @@ impl Draw {
         }
         self.stroke_at = pointer.filter(|_| response.is_pointer_button_down_on());
         cells(ui, grid.tile(0), grid.shape, |pixel| self.sketch[pixel].map_or(colour(SKY), |on| grey(on.into())));
+        if let Some(pixel) = key_cursor(ui, &response, &grid) {
+            self.sketch[pixel] = value;
+        }
         if let Some(pointer) = response.hover_pos() {
             ui.painter().circle_stroke(pointer, radius, (1.0, Color32::GRAY));
         }

@@ -197,6 +197,7 @@ fn lens_note(ui: &mut Ui, scene: &mut Scene, snapshot: &Snapshot) {
             format!("since epoch {}", scene.epoch_text(scene.moment_at(scene.since).map_or(0, |moment| moment.rows)))
         }
         Lens::Strength if snapshot.standing().is_none() => "Set the mask's rule to NCG to see strengths".to_owned(),
+        _ if scene.is_plain() => return,
         _ => format!("{} units · click one to inspect it", snapshot.rbm.hidden()),
     };
     ui.add(egui::Label::new(egui::RichText::new(note).small().weak()).truncate());

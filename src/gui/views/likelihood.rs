@@ -61,7 +61,7 @@ impl Likelihood {
                 }));
             }
             if let Some(progress) = self.task.as_ref().map(Task::progress) {
-                ui.add(ProgressBar::new(progress).desired_width(100.0).corner_radius(2.0));
+                ui.add(ProgressBar::new(progress).desired_width(100.0).show_percentage());
                 self.task.take_if(|_| ui.button("Stop").on_hover_text("Stop estimating.").clicked());
                 ui.ctx().request_repaint_after(std::time::Duration::from_millis(300));
             }

@@ -40,10 +40,15 @@ use crate::picture::charts::plotted;
 
 /// A metric's value in the unit and to the digits that people read it in.
 fn show_metric(metric: Metric, value: f64) -> String {
+    show_beside(metric, value, value) + if metric.is_accuracy() { " %" } else { "" }
+}
+
+/// A number without its unit, with as many decimals as the metric has at `level`.
+fn show_beside(metric: Metric, value: f64, level: f64) -> String {
     match metric {
-        _ if metric.is_accuracy() => format!("{:.1} %", 100.0 * value),
+        _ if metric.is_accuracy() => format!("{:.1}", 100.0 * value),
         Metric::ReconstructionError => format!("{value:.4}"),
-        _ if metric.is_nll() && value.abs() < 30.0 => format!("{value:.2}"),
+        _ if metric.is_nll() && level.abs() < 30.0 => format!("{value:.2}"),
         _ => format!("{value:.1}"),
     }
 }

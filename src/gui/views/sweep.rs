@@ -93,8 +93,11 @@ impl Sweep {
         let (setting, metric) = (self.setting, self.metric);
         let words = if let Kind::Choice(choices) = setting.kind { choices } else { &[] };
         let place = |row: &&Row| {
-            let settings = scene.record.plans[row.arm].settings_at(scene.rows_shown());
-            let alike = settings.differences_from(selected).iter().all(|(differing, _)| differing == setting);
+            let plan = &scene.record.plans[row.arm];
+            let settings = plan.settings_at(scene.rows_shown());
+            // A value that came mid-run is not the one that the arm trained with.
+            let alike = (setting.key == "epochs" || plan.start.get(setting) == settings.get(setting))
+                && settings.differences_from(selected).iter().all(|(differing, _)| differing == setting);
             let x = match settings.get(setting).filter(|_| alike)? {
                 Value::Float(number) => number,
                 Value::Integer(whole) => whole as f64,

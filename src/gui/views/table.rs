@@ -2,8 +2,8 @@
 
 use egui::{Button, Grid, RichText, ScrollArea, Ui};
 
-use super::show_metric;
 use super::sweep::Sweep;
+use super::{show_beside, show_metric};
 use crate::gui::scene::{Same, Scene};
 use crate::gui::theme::arm_colour;
 use crate::gui::widgets::{choose, dot};
@@ -102,7 +102,7 @@ impl Table {
                 for row in &rows {
                     name_cell(ui, scene, row);
                     metrics.iter().for_each(|&metric| {
-                        _ = ui.vertical(|ui| value_cell(ui, row, metric, row.arm == self.baseline))
+                        _ = ui.vertical(|ui| value_cell(ui, scene, row, metric, row.arm == self.baseline))
                     });
                     ui.end_row();
                 }
@@ -154,9 +154,9 @@ fn name_cell(ui: &mut Ui, scene: &Scene, row: &Row) {
     });
 }
 
-fn value_cell(ui: &mut Ui, row: &Row, metric: Metric, is_baseline: bool) {
+fn value_cell(ui: &mut Ui, scene: &Scene, row: &Row, metric: Metric, is_baseline: bool) {
     let Some((_, point, difference)) = row.cells.iter().find(|(of, ..)| *of == metric) else { return };
-    let bare = |value: f64| show_metric(metric, value).trim_end_matches(" %").to_owned();
+    let bare = |value: f64| show_beside(metric, value, point.spread.mean);
     ui.spacing_mut().item_spacing.y = 0.0;
     ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
     match point.doubts {
@@ -175,5 +175,8 @@ fn value_cell(ui: &mut Ui, row: &Row, metric: Metric, is_baseline: bool) {
             Some(margin) => RichText::new(format!("{mean} ± {}, noise", bare(margin))).small().weak(),
             None => RichText::new(format!("{mean}, one seed")).small().weak(),
         });
+        if let Some(rows) = difference.taken_at {
+            ui.label(RichText::new(format!("as of epoch {}", scene.epoch_text(rows))).small().weak());
+        }
     }
 }

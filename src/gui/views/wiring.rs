@@ -11,7 +11,7 @@ use crate::gui::dialogs::Dialog;
 use crate::gui::files::Errand;
 use crate::gui::scene::{Action, Scene};
 use crate::gui::theme::{ACCENT, HIGHLIGHT};
-use crate::gui::widgets::{Picture, TileGrid, named};
+use crate::gui::widgets::{Picture, TileGrid, key_cursor, named};
 use crate::history::RunKey;
 use crate::picture::{Image, Lens};
 use crate::runner::Command;
@@ -214,6 +214,9 @@ impl Brush {
         }
         ui.painter().add(mesh);
         ui.painter().rect_stroke(grid.tile(0), 0.0, ui.visuals().widgets.noninteractive.bg_stroke, StrokeKind::Outside);
+        if let Some(pixel) = key_cursor(ui, &response, &grid) {
+            self.0 = Some((!is_on(pixel), [pixel].into()));
+        }
         (grid, self.0.take_if(|_| !response.is_pointer_button_down_on()).filter(|(_, pixels)| !pixels.is_empty()))
     }
 }

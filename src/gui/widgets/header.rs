@@ -33,7 +33,7 @@ pub fn header(
             if named(ui.add(Button::new(sign).frame(enlarged)), Role::Button, &tip).on_hover_text(&tip).clicked() {
                 scene.enlarged = (!enlarged).then_some(pane);
             }
-            if !scene.is_plain() {
+            if !scene.presenting {
                 scene.export_button(ui, pane);
             }
             let whole = ui.available_rect_before_wrap();

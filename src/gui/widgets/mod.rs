@@ -3,6 +3,7 @@
 mod cells;
 mod control;
 mod header;
+mod key_cursor;
 mod picture;
 
 use egui::{Align, Button, Color32, Layout, Rect, Response, Sense, Ui, UiBuilder, WidgetInfo, vec2};
@@ -11,6 +12,7 @@ use egui_plot::Plot;
 pub use cells::{cells, grey};
 pub use control::control;
 pub use header::header;
+pub use key_cursor::key_cursor;
 pub use picture::{Picture, TileGrid, legend, point_at};
 
 use super::scene::Scene;
@@ -54,6 +56,8 @@ pub fn choose<T: PartialEq>(
         for (choice, text) in choices {
             if ui.selectable_label(*value == choice, text).clicked() {
                 (*value, chosen) = (choice, true);
+                // By itself a list closes only for the pointer.
+                ui.close();
             }
         }
     });

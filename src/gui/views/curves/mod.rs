@@ -61,10 +61,16 @@ impl Curves {
     /// The value that stands beside an arm's name.
     pub fn headline(&self, scene: &Scene, arm: usize) -> String {
         let metric = Self::headline_metric(scene);
-        let point = self.curve(scene, arm, metric).iter().rfind(|point| point.rows <= scene.rows_shown());
-        point.map_or(String::new(), |point| {
-            format!("{}{}", if metric.is_nll() { "NLL " } else { "" }, show_metric(metric, point.spread.mean))
-        })
+        let value = |metric: Metric| {
+            let point = self.curve(scene, arm, metric).iter().rfind(|point| point.rows <= scene.rows_shown())?;
+            Some(show_metric(metric, point.spread.mean))
+        };
+        // A lesson may speak of either NLL, and has room for both.
+        match (value(metric), value(Metric::NllTest).filter(|_| scene.in_lesson)) {
+            (Some(nll), Some(test)) if metric.is_nll() => format!("NLL {nll}, test {test}"),
+            (Some(nll), None) if metric.is_nll() => format!("NLL {nll}"),
+            (value, _) => value.unwrap_or_default(),
+        }
     }
 
     pub fn nll(&mut self, ui: &mut Ui, scene: &mut Scene) {
@@ -112,6 +118,7 @@ impl Curves {
             ] {
                 if ui.selectable_label(metric == shown, name).clicked() {
                     self.first = Some(metric);
+                    ui.close();
                 }
             }
         });
