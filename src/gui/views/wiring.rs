@@ -67,7 +67,7 @@ impl Wiring {
             }
         });
         let side = (0.5 * ui.available_height()).min(ui.available_width() / 2.0 - 16.0);
-        ui.columns(2, |columns| {
+        ui.columns(if scene.in_lesson { 1 } else { 2 }, |columns| {
             self.stencil(&mut columns[0], scene, snapshot, side);
             if !scene.in_lesson {
                 self.one_unit(&mut columns[1], scene, snapshot, side);
