@@ -23,7 +23,7 @@ pub use schedule::{Schedule, Sizes};
 
 use crate::data::{Dataset, Split};
 use crate::kernel::{Matrix, Precision, Switches};
-use crate::rbm::{Rbm, Sampler};
+use crate::rbm::{Prediction, Rbm, Sampler};
 
 /// The reconstruction error is taken over at most this many training rows, evenly spaced.
 const RECONSTRUCTED_ROWS: usize = 1000;
@@ -51,7 +51,7 @@ pub fn basics(rbm: &Rbm, data: &Dataset, switches: Switches) -> Values {
     ] {
         let Some(split) = split.filter(|_| data.classes > 0) else { continue };
         let (mut thesis, mut exact) = (0, 0);
-        for (prediction, &label) in model.predict(&split.bits).iter().zip(&split.labels) {
+        for (prediction, &label) in predictions(model, split).iter().zip(&split.labels) {
             thesis += u32::from(prediction.thesis == usize::from(label));
             exact += u32::from(prediction.exact == usize::from(label));
         }
@@ -59,6 +59,15 @@ pub fn basics(rbm: &Rbm, data: &Dataset, switches: Switches) -> Values {
         values.set(by_exact, f64::from(exact) / split.len() as f64);
     }
     values
+}
+
+/// Rows are classified as training sees them, so grey if it leaves them grey.
+fn predictions(model: Sampler<'_>, split: &Split) -> Vec<Prediction> {
+    if split.is_grey() {
+        model.predict_grey(split.len(), |row, values| split.write_row(row, values))
+    } else {
+        model.predict(&split.bits)
+    }
 }
 
 /// `NLL = mean F(x) + ln Z`, on the training rows and on the test rows.

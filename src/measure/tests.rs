@@ -5,7 +5,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::*;
-use crate::experiment::Settings;
+use crate::experiment::{Binarize, Settings};
 use crate::kernel::{BitRows, Grid, Mask, Noise, Vector, log_sum_exp, plain};
 use crate::rbm::{Layout, random};
 
@@ -124,6 +124,31 @@ fn likelihood_and_reconstruction_match_their_definitions() {
     let rebuilt = plain::probabilities(&acting.t().to_owned(), &plain::probabilities(&acting, &x, &b), &d);
     let measured = basics(&rbm, &data, Switches::default()).get(Metric::ReconstructionError).unwrap();
     assert!((measured - (x - rebuilt).pow2().mean().unwrap()).abs() < 1e-5);
+}
+
+#[test]
+fn rows_that_train_grey_are_classified_grey() {
+    let digits = |binarize| {
+        let settings =
+            Settings { source: "digits".to_owned(), rows: Some(100), labels: true, binarize, ..Settings::default() };
+        Dataset::load(&settings, &|_| true).unwrap()
+    };
+    let (grey, binary) = (digits(Binarize::None), digits(Binarize::Sample));
+    let rbm = random(Layout { width: 28, height: 28, classes: 10, softmax: true }, 20, 1.0, 3);
+    let (acting, d, b) = rbm.to_f64();
+    let confusion = Confusion::of(&rbm, &grey.train, true);
+    for (row, &(_, predicted)) in confusion.rows.iter().enumerate() {
+        let mut values = vec![0.0; 794];
+        grey.train.write_row(row, &mut values);
+        let codes = Array2::from_shape_fn((10, 794), |(class, unit)| {
+            if unit < 784 { values[unit].into() } else { f64::from(unit - 784 == class) }
+        });
+        let scores = codes.dot(&d) + plain::softplus_sums(&acting, &codes, &b);
+        assert!(scores.iter().all(|&score| score < scores[predicted] + 1e-3), "row {row}");
+    }
+    assert_ne!(confusion.rows, Confusion::of(&rbm, &binary.train, true).rows);
+    let accuracy = basics(&rbm, &grey, Switches::default()).get(Metric::AccuracyExact).unwrap();
+    assert!((accuracy - (1.0 - confusion.mistakes() as f64 / 100.0)).abs() < 1e-6);
 }
 
 #[test]

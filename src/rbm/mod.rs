@@ -13,7 +13,7 @@ mod sampler;
 use ndarray::{Array1, Array2};
 
 pub use complete::Completion;
-
+pub use predict::Prediction;
 pub use sampler::Sampler;
 
 use crate::kernel::{Grid, Isa, Mask, Precision, Tables, Vector, plain};

@@ -3,6 +3,7 @@
 use ndarray::ArrayView1;
 
 use super::Sampler;
+use super::sampler::ROWS_AT_ONCE;
 use crate::kernel::{Activation, BitRows, Matrix, Vector};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -16,6 +17,24 @@ pub struct Prediction {
 impl Sampler<'_> {
     /// The label units of `rows` are not looked at.
     pub fn predict(&self, rows: &BitRows) -> Vec<Prediction> {
+        self.predict_from_sums(|judge| self.for_groups(rows, false, |chains| judge(&chains.hidden.sums)))
+    }
+
+    /// The same for `count` real-valued rows.
+    pub fn predict_grey(&self, count: usize, write_row: impl Fn(usize, &mut [f32])) -> Vec<Prediction> {
+        self.predict_from_sums(|judge| {
+            for first in (0..count).step_by(ROWS_AT_ONCE) {
+                let rows = Matrix::from_rows(ROWS_AT_ONCE.min(count - first), self.rbm.visible(), |row, values| {
+                    write_row(first + row, values);
+                    values[self.rbm.layout.pixels()..].fill(0.0);
+                });
+                judge(&self.features(&rows).0);
+            }
+        })
+    }
+
+    /// `for_groups` hands over `C·x` of the pixels alone, a group of rows at a time.
+    fn predict_from_sums(&self, for_groups: impl FnOnce(&mut dyn FnMut(&Matrix))) -> Vec<Prediction> {
         let (rbm, isa) = (self.rbm, self.tables.isa);
         let labels = rbm.layout.pixels()..rbm.visible();
         let label_bias = &rbm.visible_bias[labels.clone()];
@@ -37,10 +56,9 @@ impl Sampler<'_> {
             scores.min_by(|a, b| b.1.total_cmp(&a.1)).map_or(0, |(class, _)| class)
         };
 
-        let mut predictions = Vec::with_capacity(rows.len());
+        let mut predictions = Vec::new();
         let mut hidden = Matrix::zeros(0, rbm.hidden());
-        self.for_groups(rows, false, |chains| {
-            let sums = &chains.hidden.sums;
+        for_groups(&mut |sums| {
             Activation::new(isa, &undecided).probabilities(sums, &mut hidden);
             predictions.extend((0..sums.rows()).map(|row| Prediction {
                 thesis: best(&|class| ArrayView1::from(&weights[class]).dot(&ArrayView1::from(hidden.row(row))).into()),
