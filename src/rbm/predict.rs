@@ -23,12 +23,14 @@ impl Sampler<'_> {
     /// The same for `count` real-valued rows.
     pub fn predict_grey(&self, count: usize, write_row: impl Fn(usize, &mut [f32])) -> Vec<Prediction> {
         self.predict_from_sums(|judge| {
+            let mut sums = Matrix::zeros(0, self.rbm.hidden());
             for first in (0..count).step_by(ROWS_AT_ONCE) {
                 let rows = Matrix::from_rows(ROWS_AT_ONCE.min(count - first), self.rbm.visible(), |row, values| {
                     write_row(first + row, values);
                     values[self.rbm.layout.pixels()..].fill(0.0);
                 });
-                judge(&self.features(&rows).0);
+                self.tables.multiply_up(&rows, &mut sums);
+                judge(&sums);
             }
         })
     }

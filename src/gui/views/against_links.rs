@@ -75,9 +75,9 @@ fn plot(ui: &mut Ui, scene: &Scene, (metric, points): &Series) {
         .x_grid_spacer(marks);
     plot.x_axis_formatter(|mark, _| format!("{} %", show_number(10_f64.powf(mark.value)))).show(ui, |plot| {
         let at = |share: f64, value: f64| [share.log10(), plotted(*metric, value)];
-        for pair in points.windows(2).filter(|_| scene.record.is_one_wiring()) {
-            let ends = pair.iter().map(|(_, share, point)| at(*share, point.spread.mean));
-            plot.line(Line::new("", ends.collect::<Vec<_>>()).color(weak));
+        if scene.record.is_one_wiring() {
+            let means = points.iter().map(|(_, share, point)| at(*share, point.spread.mean));
+            plot.line(Line::new("", means.collect::<Vec<_>>()).color(weak));
         }
         for ((arm, share, point), colour) in points.iter().zip(colours) {
             let (spread, shape) =

@@ -25,14 +25,16 @@ pub struct Histograms {
 
 impl Histograms {
     pub fn ui(&mut self, ui: &mut Ui, scene: &mut Scene, snapshot: &Arc<Snapshot>) {
+        let (standing, how) = match snapshot.budget {
+            Some(_) => ("Scores", "drag the line to move the cut-off"),
+            None => ("Strengths", "drag the line to move the threshold"),
+        };
         let (title, note) = match self.counted {
             Counted::Degrees => ("Degrees", "units by their number of links"),
             Counted::Weights => ("Weights", "links by their weight"),
-            Counted::Standing if snapshot.budget.is_some() => ("Scores", "drag the line to move the cut-off"),
-            Counted::Standing => ("Strengths", "drag the line to move the threshold"),
+            Counted::Standing => (standing, how),
         };
         header(ui, scene, View::Histogram, title, note, |ui, _| {
-            let standing = if snapshot.budget.is_some() { "Scores" } else { "Strengths" };
             let kinds = [(Counted::Degrees, "Degrees"), (Counted::Weights, "Weights"), (Counted::Standing, standing)];
             choose(ui, "What to count", &mut self.counted, kinds.map(|(kind, name)| (kind, name.to_owned())));
         });
