@@ -33,6 +33,7 @@ mod measure;
 mod picture;
 mod rbm;
 mod runner;
+mod signals;
 mod store;
 mod train;
 

@@ -69,9 +69,14 @@ impl Experiment {
 pub struct Results(Arc<Record>);
 
 impl Results {
-    /// Reads a run folder.
+    /// Reads a run folder, as far as it is whole: see [`Results::warnings`].
     pub fn open(folder: impl AsRef<Path>) -> Result<Self, Error> {
         RunFolder::open(folder.as_ref(), &|_| true).map(|(_, record)| Self(record.into())).map_err(error)
+    }
+
+    /// What was missing or damaged in the folder that these results were read from.
+    pub fn warnings(&self) -> &[String] {
+        &self.0.notices
     }
 
     /// Writes a run folder, which the window opens. A folder that already holds results is refused.
@@ -101,7 +106,7 @@ impl Results {
         let latest = self.run(arm, seed)?.latest.clone();
         latest
             .map(Model)
-            .ok_or_else(|| error(format!("seed {seed} of `{arm}` has no model: it diverged or never began")))
+            .ok_or_else(|| error(format!("seed {seed} of `{arm}` has no model: it diverged, never began or was lost")))
     }
 
     fn run(&self, arm: &str, seed: u64) -> Result<&RunRecord, Error> {

@@ -31,12 +31,12 @@ pub(super) struct Arguments {
 impl Arguments {
     pub fn run(self) -> Result<()> {
         ensure!(store::extension(&self.out) == "npz", "--out must end in .npz");
-        let is_model = |path: PathBuf| self.model.canonicalize().is_ok_and(|model| model == path);
-        ensure!(!self.out.canonicalize().is_ok_and(is_model), "--out would replace the model");
         let mut rbm = store::read_model(&self.model)?.rbm;
         let mut settings =
             self.corrections.apply(Settings::default().with(&Overrides::of("data.source", self.data)?))?;
         settings.apply(&Overrides::of("data.binarize", self.binarize)?);
+        let data_files = std::iter::once(&settings.source).chain(&settings.test).map(PathBuf::from);
+        store::protect_inputs(&self.out, data_files.chain([self.model.clone()]))?;
         let bar = Progress::reading(&settings.source);
         let data = store::load_data_for(&rbm, &mut settings, &|share| bar.show(share))?;
         store::fit_to_data(&mut rbm, &data).map_err(anyhow::Error::msg)?;

@@ -7,6 +7,7 @@ mod mask;
 mod merge;
 mod plot;
 mod run;
+mod training;
 
 use std::io::Write;
 use std::num::NonZeroUsize;
@@ -93,7 +94,7 @@ pub fn main() -> ExitCode {
     };
     outcome.map_or_else(
         |error| {
-            eprintln!("error: {error:#}");
+            writeln!(std::io::stderr(), "error: {error:#}").ok();
             ExitCode::FAILURE
         },
         |()| ExitCode::SUCCESS,
@@ -127,6 +128,11 @@ fn presets(name: Option<&str>) -> Result<()> {
 
 fn preset_names() -> &'static str {
     "`rbmscope presets` lists the presets, such as race"
+}
+
+/// The terminal may be gone, which must not keep the results from being saved.
+fn warn(message: impl std::fmt::Display) {
+    writeln!(std::io::stderr(), "warning: {message}").ok();
 }
 
 /// A reader that stops early, such as `head`, is no failure.

@@ -103,6 +103,8 @@ impl Arguments {
         ensure!(RunFolder::is_run_folder(&self.folder), "{} is not a run folder", self.folder.display());
         let bar = Progress::new("Drawing");
         let (_, record) = RunFolder::open(&self.folder, &|share| bar.show(share))?;
+        record.notices.iter().for_each(super::warn);
+        store::protect_inputs(&self.out, record.experiment.paths().into_iter().map(|(_, input)| input))?;
         let content = match self.metric {
             Some(metric) => self.curves(&record, metric)?,
             None => self.view(&record)?,

@@ -3,21 +3,18 @@
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use clap::Args;
 
-use super::{Progress, Threads};
+use super::{Progress, Threads, training, warn};
 use crate::experiment::presets::Preset;
-use crate::experiment::{Experiment, is_named_source, show_number};
+use crate::experiment::{Arm, Change, Experiment, Overrides, Setting, is_named_source, show_number};
 use crate::history::{Record, Status};
 use crate::measure::Metric;
-use crate::runner::{Command, Options, Runner};
+use crate::runner::{Options, memory};
 use crate::store::{self, RunFolder, Shard};
-
-const SAVE_EVERY: Duration = Duration::from_secs(3);
+use crate::train::Plan;
 
 const EXAMPLES: &str = "Examples:
   rbmscope run race --out results
@@ -27,7 +24,7 @@ const EXAMPLES: &str = "Examples:
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub(super) struct Arguments {
-    /// An experiment file, or the name of a preset
+    /// An experiment file, a run folder, or the name of a preset
     experiment: PathBuf,
     /// The folder for the results
     #[arg(long, value_name = "DIR")]
@@ -40,7 +37,7 @@ pub(super) struct Arguments {
     /// Train only this share of the runs, with I from 0; `merge` joins the shares
     #[arg(long, value_name = "I/N")]
     shard: Option<Shard>,
-    /// Continue from what the folder holds
+    /// Continue from what the folder holds, and make again what is damaged
     #[arg(long)]
     resume: bool,
 }
@@ -59,37 +56,49 @@ impl Arguments {
             inputs.data.findings.iter().for_each(|finding| eprintln!("{finding}"));
         }
         let fresh = Record::new(experiment, inputs).with_context(|| self.experiment.display().to_string())?;
-        let (mut folder, record) = RunFolder::begin(&self.out, fresh, self.shard, self.resume)?;
+        for assignment in &self.set {
+            unheeded(&fresh.experiment, assignment).or_else(|| unused(&fresh, assignment)).into_iter().for_each(warn);
+        }
+        let options = Options { releases_models: true, ..Options::unwatched(self.threads.count()) };
+        if !RunFolder::holds_results(&self.out) {
+            memory::check(&fresh, options)?;
+        }
+        let (mut folder, record) = RunFolder::begin(&self.out, fresh, self.shard()?, self.resume)?;
+        record.notices.iter().for_each(warn);
         let own_runs = record.runs.iter().filter(|run| run.status != Status::Elsewhere).count();
         if own_runs == 0 {
             eprintln!("There are more shards than runs, so this one has nothing to train.");
             return Ok(folder.save(&record)?);
         }
-        let record = if record.is_done() {
+        let record = if record.is_done() && record.notices.is_empty() && !folder.is_outdated() {
             eprintln!("{} is already finished.", self.out.display());
             Arc::new(record)
         } else {
-            if let Some(build) = &record.other_build {
+            if let Some(build) = record.other_build.as_ref().filter(|_| !record.is_done()) {
                 eprintln!(
                     "These results were begun by {build}, so the rest will agree with an unbroken run only statistically."
                 );
             }
-            train(record, &mut folder, self.threads.count())?
+            training::train(record, &mut folder, options)?
         };
         let stopped = record.stopped();
-        stopped.iter().for_each(|sentence| eprintln!("warning: {sentence}."));
+        stopped.iter().for_each(|sentence| warn(format!("{sentence}.")));
         ensure!(stopped.len() < own_runs, "every run stopped early");
         super::print(&summary(&record))
+    }
+
+    /// A folder that is resumed from its own experiment knows its shard.
+    fn shard(&self) -> Result<Option<Shard>> {
+        let is_own = self.resume && self.experiment == self.out && RunFolder::is_run_folder(&self.out);
+        Ok(if is_own && self.shard.is_none() { RunFolder::experiment_of(&self.out)?.1 } else { self.shard })
     }
 
     fn read_experiment(&self) -> Result<Experiment> {
         let path = &self.experiment;
         let mut experiment = match path.to_str().and_then(Preset::find) {
             Some(preset) if !path.is_file() => preset.experiment(),
-            _ if path.is_dir() => bail!(
-                "{} is a folder; name an experiment file, such as the experiment.toml of a run folder",
-                path.display()
-            ),
+            _ if RunFolder::is_run_folder(path) => RunFolder::experiment_of(path)?.0,
+            _ if path.is_dir() => bail!("{} is a folder without results; name an experiment file", path.display()),
             _ if !path.exists() => bail!("there is no file or preset `{}`; {}", path.display(), super::preset_names()),
             _ => store::read_experiment(path).map_err(|error| match store::is_data(path) {
                 true => anyhow!("{error}\nIf this is data, name it as `data.source` in an experiment file."),
@@ -105,33 +114,26 @@ impl Arguments {
     }
 }
 
-fn train(record: Record, folder: &mut RunFolder, threads: usize) -> Result<Arc<Record>> {
-    let interrupted = Arc::new(AtomicBool::new(false));
-    let flag = interrupted.clone();
-    ctrlc::set_handler(move || flag.store(true, Ordering::Relaxed))?;
-    folder.save(&record)?;
-    let runner = Runner::start(record, Options::unwatched(threads), Arc::new(|| {}))?;
-    runner.send(Command::Play);
-    let (bar, mut next_save) = (Progress::new("Training"), Instant::now() + SAVE_EVERY);
-    for update in &runner.updates {
-        bar.show(update.progress);
-        let interrupted = interrupted.load(Ordering::Relaxed);
-        if !interrupted && !update.record.is_done() && Instant::now() < next_save {
-            continue;
-        }
-        let (began, record) = (Instant::now(), runner.capture().recv()?);
-        folder.save(&record).context("cannot save; what was saved before is whole, and --resume continues from it")?;
-        if record.is_done() {
-            return Ok(record);
-        }
-        ensure!(!interrupted, "interrupted; the same command with --resume continues from here");
-        let on_disk =
-            (0..record.runs.len()).filter(|&run| record.runs[run].is_done() && record.runs[run].latest.is_some());
-        runner.send(Command::Release(on_disk.map(|run| record.key(run)).collect()));
-        // A slow disk or a huge experiment must not turn the run into saving.
-        next_save = Instant::now() + SAVE_EVERY.max(10 * began.elapsed());
-    }
-    bail!("the training threads stopped")
+/// Why a `--set` leaves some arms as they were, if it does.
+fn unheeded(experiment: &Experiment, assignment: &str) -> Option<String> {
+    let setting = Setting::find(assignment.split_once('=')?.0.trim()).ok()?;
+    let sets_it = |overrides: &Overrides| overrides.get(setting.key).is_some();
+    let own = |arm: &&Arm| {
+        let at_start = |change: &Change| change.epoch == 0.0 && change.arm.as_ref().is_none_or(|id| *id == arm.id);
+        sets_it(&arm.overrides) || experiment.changes.iter().any(|change| at_start(change) && sets_it(&change.edit.set))
+    };
+    let ids: Vec<String> = experiment.arms.iter().filter(own).map(|arm| format!("`{}`", arm.id)).collect();
+    let (arms, set) = if ids.len() == 1 { ("arm", "sets") } else { ("arms", "set") };
+    let (key, list) = (setting.key, ids.join(", "));
+    (!ids.is_empty()).then(|| format!("--set {assignment} does not win in the {arms} {list}, which {set} `{key}` too."))
+}
+
+/// Whether a `--set` names a setting that no arm uses at any time, such as a budget with no budget rule.
+fn unused(record: &Record, assignment: &str) -> Option<String> {
+    let setting = Setting::find(assignment.split_once('=')?.0.trim()).ok().filter(|of| of.section() != "data")?;
+    let uses = |plan: &Arc<Plan>| (0..=plan.steps.len()).any(|steps| plan.settings_after(steps).uses(setting));
+    let message = format!("--set {assignment} does nothing: with the other settings, no arm uses `{}`.", setting.key);
+    (!record.plans.iter().any(uses)).then_some(message)
 }
 
 /// Each arm's last values, as means over its seeds.

@@ -10,7 +10,7 @@ mod tests;
 mod view;
 mod write;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 pub use revise::Revision;
 pub use setting::{Kind, Overrides, Scope, Setting, show_number};
@@ -154,8 +154,14 @@ impl Experiment {
         self.arms.iter().position(|arm| arm.id == id)
     }
 
-    pub fn changes_of<'a>(&'a self, id: &'a str) -> impl Iterator<Item = &'a Change> {
-        self.changes.iter().filter(move |change| change.arm.as_deref().is_none_or(|arm| arm == id))
+    /// Every file and folder that it names, with the setting that does.
+    pub fn paths(&self) -> Vec<(&'static Setting, PathBuf)> {
+        let mut paths = Vec::new();
+        self.clone().map_paths(|setting, path| {
+            paths.push((setting, PathBuf::from(path)));
+            String::new()
+        });
+        paths
     }
 
     /// Calls `rewrite` on every setting that names a file or a folder.

@@ -276,7 +276,8 @@ impl Scene {
         let epoch = record.inputs.epoch_at(moment.rows);
         let steps = plan.steps.iter().enumerate().filter(|(_, step)| step.rows >= moment.rows);
         let (applied, later): (Vec<_>, Vec<_>) = steps.partition(|(index, _)| *index < moment.steps_applied);
-        let dated = |(_, step): (usize, &crate::train::Step)| (record.inputs.epoch_at(step.rows), step.edit.clone());
+        let dated =
+            |(_, step): (usize, &Arc<crate::train::Step>)| (record.inputs.epoch_at(step.rows), step.edit.clone());
         // A fork's own settings come before its changes, so they can hold the edit only if nothing precedes it.
         let is_plain = applied.is_empty() && edit.add.is_empty() && edit.remove.is_empty();
         let (overrides, edit) = if is_plain { (edit.set, None) } else { (Overrides::default(), Some((epoch, edit))) };

@@ -1,13 +1,16 @@
 //! What runs have produced: their metrics, their kept moments, and summaries over seeds.
 
 mod moments;
+mod provenance;
 pub mod summary;
 
+use std::mem::discriminant;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
 pub use moments::next_moment;
+pub use provenance::{Build, Lost, Place};
 
 use crate::experiment::{Experiment, ExperimentError};
 use crate::kernel::Switches;
@@ -24,7 +27,9 @@ pub struct Record {
     /// Arm by arm, then seed by seed.
     pub runs: Vec<Arc<RunRecord>>,
     /// The build that made the stored part of these results, if it is not this one.
-    pub other_build: Option<String>,
+    pub other_build: Option<Build>,
+    /// What was wrong with the folder that these results came from, in sentences.
+    pub notices: Vec<String>,
 }
 
 /// Names a run in a way that outlasts adding and removing arms.
@@ -47,6 +52,7 @@ pub struct RunRecord {
     pub pending: Vec<Pending>,
     /// Estimates asked for by hand.
     pub refined: Points,
+    pub lost: Lost,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -111,6 +117,17 @@ impl Points {
         self.iter().filter_map(move |(rows, values)| Some((rows, values.get(metric)?)))
     }
 
+    fn switches_at(&self, rows: u64) -> Switches {
+        let count = |metric: Metric| self.at(rows).and_then(|values| values.get(metric)).unwrap_or(0.0) as u64;
+        Switches { added: count(Metric::LinksAdded), removed: count(Metric::LinksRemoved) }
+    }
+
+    /// Drops the measurements after `rows`.
+    pub fn truncate(&mut self, rows: u64) {
+        self.1 += 1;
+        Arc::make_mut(&mut self.0).retain(|(at, _)| *at <= rows);
+    }
+
     pub fn count_values(&self) -> usize {
         self.iter().map(|(_, values)| values.iter().count()).sum()
     }
@@ -121,6 +138,31 @@ impl RunRecord {
     pub fn is_done(&self) -> bool {
         self.status != Status::Unfinished && self.pending.is_empty()
     }
+
+    /// Adds a measurement that is due. One at the rows of an earlier one replaces it, and counts the switches of both.
+    pub fn request(&mut self, mut due: Pending) -> Pending {
+        let rows = due.snapshot.rows;
+        let same_kind = |other: &Pending| discriminant(&other.wanted) == discriminant(&due.wanted);
+        let replaced = self.pending.iter().position(|other| other.snapshot.rows == rows && same_kind(other));
+        let earlier = match replaced.map(|place| self.pending.remove(place).wanted) {
+            Some(Wanted::Basics(switches)) => switches,
+            _ => self.points.switches_at(rows),
+        };
+        if let Wanted::Basics(switches) = &mut due.wanted {
+            *switches = *switches + earlier;
+        }
+        self.pending.push(due.clone());
+        due
+    }
+
+    /// Takes in the outcome of a measurement, unless another has replaced it.
+    pub fn complete(&mut self, done: &Pending, values: Option<&Values>) {
+        let is_it = |due: &Pending| Place::of(&due.snapshot) == Place::of(&done.snapshot) && due.wanted == done.wanted;
+        if let Some(place) = self.pending.iter().position(is_it) {
+            self.pending.remove(place);
+            values.into_iter().for_each(|values| self.points.add(done.snapshot.rows, values));
+        }
+    }
 }
 
 impl Record {
@@ -128,7 +170,8 @@ impl Record {
     pub fn new(experiment: Experiment, inputs: Inputs) -> Result<Self, ExperimentError> {
         let plans = Plan::of(&experiment, &inputs)?.into_iter().map(Arc::new).collect();
         let runs = std::iter::repeat_n(Arc::default(), experiment.arms.len() * experiment.seeds.len()).collect();
-        let record = Self { experiment: Arc::new(experiment), inputs, plans, runs, other_build: None };
+        let record =
+            Self { experiment: Arc::new(experiment), inputs, plans, runs, other_build: None, notices: Vec::new() };
         for (arm, plan) in record.experiment.arms.iter().zip(&record.plans) {
             let schedule = Schedule::new(&plan.start, plan.start.epochs, sizes(plan, &record.inputs));
             schedule.map_err(|cause| ExperimentError::new(format!("arm “{}”: {cause}", arm.name)))?;
@@ -172,23 +215,29 @@ impl Record {
     /// The arm's schedule over all its planned epochs.
     pub fn schedule(&self, arm: usize) -> Schedule {
         let plan = &self.plans[arm];
-        schedule(plan, self.inputs.epoch_at(plan.end(&self.inputs)), &self.inputs)
+        schedule(plan, self.inputs.epoch_at(plan.end()), &self.inputs)
     }
 
     /// The last epoch of the longest arm.
     pub fn epochs(&self) -> f64 {
-        self.inputs.epoch_at(self.plans.iter().map(|plan| plan.end(&self.inputs)).max().unwrap_or(0))
+        self.inputs.epoch_at(self.plans.iter().map(|plan| plan.end()).max().unwrap_or(0))
     }
 
     pub fn is_done(&self) -> bool {
         self.runs.iter().all(|run| run.is_done())
     }
 
+    /// Whether a run has training left, and all that it needs for it.
+    pub fn can_train(&self, run: usize) -> bool {
+        let run = &self.runs[run];
+        run.status == Status::Unfinished && run.lost.latest.is_none() && self.inputs.missing.is_none()
+    }
+
     /// The share of the work that is done, weighted by each arm's cost.
     pub fn progress(&self) -> f64 {
         let (mut done, mut all) = (0.0, 0.0);
         for (arm, plan) in self.plans.iter().enumerate() {
-            let (cost, end) = (self.schedule(arm).seconds, plan.end(&self.inputs).max(1));
+            let (cost, end) = (self.schedule(arm).seconds, plan.end().max(1));
             for run in self.runs[self.runs_of(arm)].iter().filter(|run| run.status != Status::Elsewhere) {
                 let measured = run.pending.iter().map(|pending| pending.snapshot.rows).min().unwrap_or(run.rows);
                 done += cost

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::Record;
+use super::{Place, Record, RunRecord};
 use crate::train::Snapshot;
 
 /// A gap in a favoured run is as much of a loss as one this many times longer in another.
@@ -17,30 +17,70 @@ pub fn next_moment(rows: u64, end: u64, count: u64) -> u64 {
     ((end as f64 * ((passed + 1.0) / count as f64).powi(2)).ceil() as u64).max(rows + 1)
 }
 
+impl RunRecord {
+    /// The memory of the snapshots that thinning cannot free: the latest, and those that wait to be measured.
+    fn other_bytes(&self) -> usize {
+        let others = self.latest.iter().chain(self.pending.iter().map(|due| &due.snapshot));
+        others.map(|other| other.bytes()).sum()
+    }
+
+    /// Puts moments that a replay has made among the kept ones.
+    pub fn add_moments(&mut self, moments: impl IntoIterator<Item = Arc<Snapshot>>) {
+        self.moments.extend(moments);
+        self.moments.sort_by_key(|moment| Place::of(moment));
+        self.moments.dedup_by_key(|moment| Place::of(moment));
+        self.lost.moments.retain(|&lost| self.moments.binary_search_by_key(&lost, |kept| Place::of(kept)).is_err());
+    }
+}
+
 impl Record {
     /// Every snapshot that can be shown of a run, in order: what a fork shares with its ancestors,
     /// its own kept moments, and its latest.
     pub fn timeline(&self, run: usize) -> Vec<Arc<Snapshot>> {
-        let (plan, own) = (self.plan_of(run), &self.runs[run]);
-        let mut timeline = self.parent_of(run).map(|parent| self.timeline(parent)).unwrap_or_default();
-        timeline.retain(|moment| moment.rows <= plan.begins_at && moment.steps_applied <= plan.inherited);
-        for moment in own.moments.iter().chain(&own.latest) {
-            if timeline.last().is_none_or(|last| (last.rows, last.steps_applied) < (moment.rows, moment.steps_applied))
-            {
-                timeline.push(moment.clone());
+        let mut newest_first: Vec<Arc<Snapshot>> = Vec::new();
+        let mut shared_until = Place { rows: u64::MAX, steps_applied: usize::MAX };
+        for run in std::iter::successors(Some(run), |&run| self.parent_of(run)) {
+            let (plan, own) = (self.plan_of(run), &self.runs[run]);
+            // A moment comes before a latest snapshot that equals it, so that it stays the same value as the run goes on.
+            for moment in own.latest.iter().chain(own.moments.iter().rev()) {
+                let place = Place::of(moment);
+                if place.rows <= shared_until.rows && place.steps_applied <= shared_until.steps_applied {
+                    newest_first.pop_if(|later| Place::of(later) == place);
+                    if newest_first.last().is_none_or(|later| place < Place::of(later)) {
+                        newest_first.push(moment.clone());
+                    }
+                }
             }
+            shared_until.rows = shared_until.rows.min(plan.begins_at);
+            shared_until.steps_applied = shared_until.steps_applied.min(plan.inherited);
         }
-        timeline
+        newest_first.reverse();
+        newest_first
     }
 
     /// The latest snapshot from which training reaches `rows`, before the changes there.
     pub fn checkpoint(&self, run: usize, rows: u64) -> Option<Arc<Snapshot>> {
         let steps_before = self.plan_of(run).steps.partition_point(|step| step.rows < rows);
-        self.timeline(run).into_iter().rfind(|moment| moment.rows <= rows && moment.steps_applied <= steps_before)
+        let leads_there = |moment: &&Arc<Snapshot>| moment.rows <= rows && moment.steps_applied <= steps_before;
+        self.timeline(run).iter().rfind(|moment| leads_there(moment) && self.is_checkpoint(run, moment)).cloned()
     }
 
+    /// Whether training can go on from a snapshot of a run's timeline: what stands in for a lost one is only a model.
+    pub fn is_checkpoint(&self, run: usize, snapshot: &Snapshot) -> bool {
+        let mut lineage = std::iter::successors(Some(run), |&run| self.parent_of(run)).map(|run| &self.runs[run]);
+        !lineage
+            .any(|run| run.lost.latest.is_some() && run.latest.as_deref().is_some_and(|at| std::ptr::eq(at, snapshot)))
+    }
+
+    /// The memory of the kept moments.
     pub fn history_bytes(&self) -> usize {
         self.runs.iter().flat_map(|run| &run.moments).map(|moment| moment.bytes()).sum()
+    }
+
+    /// What is left of a budget for all snapshots once those that cannot go are counted. However large they are,
+    /// some history stays.
+    pub fn room_for_history(&self, budget: usize) -> usize {
+        budget.saturating_sub(self.runs.iter().map(|run| run.other_bytes()).sum()).max(budget / 8)
     }
 
     /// Drops the moments whose loss leaves the smallest gaps, until the rest fit. Returns their size.

@@ -27,7 +27,7 @@ pub struct Budget {
     /// `ν`: each hidden unit's recent mean activity on the data.
     pub activity: Vector,
     pub batches: u64,
-    /// The rows that were planned at the start, or 0 if the budget holds at once.
+    /// The rows that the run is planned to have, or 0 if the budget holds at once.
     pub ramp_rows: u64,
     pub links_at_start: u64,
 }
@@ -51,6 +51,12 @@ impl Budget {
 
     pub fn is_due(&self, planned_batches: u64) -> bool {
         self.batches.is_multiple_of((planned_batches / FEWEST_CHOICES).clamp(1, MOST_BATCHES_BETWEEN_CHOICES))
+    }
+
+    /// The run's end has moved. A mask that has reached its budget stays there.
+    pub fn replan(&mut self, rows: u64, end: u64) {
+        let is_thinning = (rows as f64) < RAMP[1] * self.ramp_rows as f64;
+        self.ramp_rows = if is_thinning && rows < end { end } else { 0 };
     }
 
     /// The links to keep after `rows`, on the way from those at the start to `wanted`.

@@ -1,6 +1,9 @@
 //! When a run is measured. Defaults come from the arm's sizes, never from a clock.
+//!
+//! A stored run must go on at the points at which it began, so the costs here stay as they are when the code gets
+//! faster, and nothing here reads a cost from elsewhere.
 
-use super::{Effort, Estimator, RECONSTRUCTED_ROWS, check_exact, exact};
+use super::{Effort, Estimator, check_exact};
 use crate::experiment::{NllMethod, Settings, rows_at};
 use crate::rbm::Layout;
 
@@ -16,7 +19,7 @@ pub struct Sizes {
     pub test_rows: usize,
 }
 
-/// Rough seconds on one core. Only their ratios matter for the schedule.
+/// Nominal seconds on one core. `runner::speed` scales them to real ones.
 impl Sizes {
     fn links(&self) -> f64 {
         (self.hidden * self.layout.visible()) as f64
@@ -33,11 +36,19 @@ impl Sizes {
 
     fn basics(&self) -> f64 {
         let classified = if self.layout.classes > 0 { self.rows + self.test_rows } else { 0 };
-        1e-4 + self.links() * (1.5e-11 * classified as f64 + 5e-11 * self.rows.min(RECONSTRUCTED_ROWS) as f64)
+        1e-4 + self.links() * (1.5e-11 * classified as f64 + 5e-11 * self.rows.min(1000) as f64)
     }
 
     fn quick_ais(&self) -> f64 {
-        2.5 * self.gibbs_step() * Effort::Quick.steps() as f64
+        2.5 * self.gibbs_step() * 64_400.0
+    }
+
+    /// `None` if the smaller layer is too large to sum over.
+    fn exact(&self) -> Option<f64> {
+        let visible = self.layout.independent_units();
+        let sums = if self.layout.softmax { self.layout.classes } else { 1 };
+        let (smaller, larger) = (self.hidden.min(visible), self.hidden.max(visible));
+        (smaller <= 25).then(|| (sums * (larger + 20)) as f64 * ((smaller as f64).exp2() * 1e-10 + 1e-6))
     }
 }
 
@@ -63,7 +74,7 @@ pub struct Schedule {
 impl Schedule {
     /// `start` are the arm's starting settings, and `epochs` its length as now planned.
     pub fn new(start: &Settings, epochs: f64, sizes: Sizes) -> Result<Self, String> {
-        let exact = exact::seconds(sizes.layout, sizes.hidden);
+        let exact = sizes.exact();
         let estimator = match start.nll {
             NllMethod::Off => None,
             NllMethod::Exact => {
@@ -127,5 +138,29 @@ impl Schedule {
         };
         let mut points = (first as u64..).map(|k| rows_at(epoch_of(k), self.rows_per_epoch));
         points.find(|&point| point > rows).map_or(u64::MAX, |point| point.min(self.end().max(rows + 1)))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Taken from the first release. If this fails, stored runs would go on at other points than they began at.
+    #[test]
+    fn automatic_points_are_those_of_the_first_release() {
+        let counts = |side: usize, classes: usize, hidden: usize, rows: usize, batch: usize, epochs: f64| {
+            let layout = Layout { width: side, height: side, classes, softmax: false };
+            let sizes = Sizes { layout, hidden, rows, test_rows: if side == 28 { 1000 } else { 0 } };
+            let schedule = Schedule::new(&Settings { batch, ..Settings::default() }, epochs, sizes).unwrap();
+            let count = |next: fn(&Schedule, u64) -> u64| {
+                std::iter::successors(Some(0), |&rows| (rows < schedule.end()).then(|| next(&schedule, rows))).count()
+            };
+            (count(Schedule::next_basics), count(Schedule::next_nll), schedule.estimator == Some(Estimator::Exact))
+        };
+        assert_eq!(counts(4, 0, 16, 32, 5, 1000.0), (161, 161, true));
+        assert_eq!(counts(5, 0, 25, 64, 5, 3000.0), (161, 3, true));
+        assert_eq!(counts(28, 0, 20, 4000, 1, 20.0), (161, 3, true));
+        assert_eq!(counts(28, 0, 24, 4000, 1, 20.0), (161, 5, false));
+        assert_eq!(counts(28, 10, 196, 4000, 1, 30.0), (41, 11, false));
     }
 }

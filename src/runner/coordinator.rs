@@ -10,7 +10,7 @@ use crossbeam_channel::{Receiver, Sender, after, never, select_biased, unbounded
 use super::jobs::Trained;
 use super::run::Run;
 use super::task::give_way_to_the_window;
-use super::{Command, Event, Options, Update, Wake};
+use super::{Command, Event, Options, Update, Wake, memory};
 use crate::history::{Pending, Record, RunKey, RunRecord, Status};
 use crate::measure::Values;
 
@@ -99,7 +99,7 @@ pub(super) struct Coordinator {
     pub slices_out: usize,
     pub training_threads: usize,
     pub measuring_threads: usize,
-    pub history_bytes: usize,
+    pub bytes_since_thinning: usize,
     pub version: u64,
     commands_done: u64,
     /// Recent (time, progress) pairs, for the time left.
@@ -108,12 +108,13 @@ pub(super) struct Coordinator {
 
 impl Coordinator {
     pub fn new(record: Record, options: Options, outlet: Outlet) -> std::io::Result<Self> {
+        memory::check(&record, options).map_err(std::io::Error::other)?;
         // One thread more than asked for lets a change land while all the others measure.
         let pool = rayon::ThreadPoolBuilder::new().num_threads(options.threads + usize::from(options.watched));
         let pool = if options.watched { pool.start_handler(|_| give_way_to_the_window()) } else { pool };
         let mut coordinator = Self {
             slots: record.runs.iter().map(|_| Slot::default()).collect(),
-            history_bytes: record.history_bytes(),
+            bytes_since_thinning: 0,
             record,
             options,
             outlet,
@@ -135,7 +136,8 @@ impl Coordinator {
             trail: VecDeque::new(),
         };
         coordinator.wave_size = coordinator.choose_wave_size();
-        for (run, slot) in coordinator.record.runs.iter().zip(&coordinator.slots) {
+        let can_measure = coordinator.record.inputs.missing.is_none();
+        for (run, slot) in coordinator.record.runs.iter().zip(&coordinator.slots).filter(|_| can_measure) {
             coordinator.queue.extend(run.pending.iter().map(|pending| (slot.ticket.clone(), pending.clone())));
         }
         Ok(coordinator)
@@ -147,7 +149,8 @@ impl Coordinator {
         loop {
             self.dispatch();
             let working = self.is_working();
-            if !working && (self.mode != Mode::Playing || self.record.is_done() || self.slowest_epoch() >= self.stop_at)
+            if !working
+                && (self.mode != Mode::Playing || self.active().is_empty() || self.slowest_epoch() >= self.stop_at)
             {
                 self.mode = Mode::Paused;
             }
@@ -207,6 +210,15 @@ impl Coordinator {
             Command::Refined { run, rows, values } => {
                 if let Some(run) = self.record.find(&run) {
                     self.run_mut(run).refined.add(rows, &values);
+                }
+            }
+            Command::AddMoments { run, plan, moments } => {
+                let until = moments.last().map_or(0, |moment| moment.rows);
+                let run = self.record.find(&run).filter(|&run| self.record.plan_of(run).same_until(&plan, until));
+                if let Some(run) = run.filter(|&run| self.record.runs[run].rows >= until) {
+                    // They can be made again at any time, so they are nothing new to save.
+                    Arc::make_mut(&mut self.record.runs[run]).add_moments(moments);
+                    self.thin();
                 }
             }
             Command::Capture(reply) => {
@@ -284,12 +296,9 @@ impl Coordinator {
             Done::Measurement { ticket, pending, outcome } => {
                 self.measuring_threads -= 1;
                 let Some(index) = self.slot_of(&ticket) else { return };
-                let run = self.run_mut(index);
-                run.pending
-                    .retain(|other| (other.snapshot.rows, other.wanted) != (pending.snapshot.rows, pending.wanted));
-                match outcome {
-                    Ok(values) => values.iter().for_each(|values| run.points.add(pending.snapshot.rows, values)),
-                    Err(reason) => self.stop(index, reason),
+                self.run_mut(index).complete(&pending, outcome.as_ref().ok().and_then(Option::as_deref));
+                if let Err(reason) = outcome {
+                    self.stop(index, reason);
                 }
             }
         }
@@ -304,12 +313,16 @@ impl Coordinator {
         if snapshot.is_some() {
             slot.snapshot_taken = Some(Instant::now());
         }
-        self.queue.extend(harvest.due.iter().map(|pending| (slot.ticket.clone(), pending.clone())));
-        self.history_bytes += harvest.moments.iter().map(|moment| moment.bytes()).sum::<usize>();
+        let ticket = slot.ticket.clone();
+        for due in harvest.due {
+            let due = self.run_mut(index).request(due);
+            self.queue.push_back((ticket.clone(), due));
+        }
+        self.bytes_since_thinning +=
+            harvest.moments.iter().chain(&snapshot).map(|moment| moment.bytes()).sum::<usize>();
         let record = self.run_mut(index);
         record.rows = run.state().rows;
         record.moments.extend(harvest.moments);
-        record.pending.extend(harvest.due);
         match (fault, record.status.clone()) {
             (Some(reason), _) | (None, Status::Stopped(reason)) => self.stop(index, reason),
             (None, _) => {
@@ -318,7 +331,7 @@ impl Coordinator {
                 self.slots[index].run = (!run.is_finished()).then_some(run);
             }
         }
-        if self.history_bytes > self.options.history_bytes {
+        if self.bytes_since_thinning > self.options.history_bytes / 32 {
             self.thin();
         }
     }
@@ -338,7 +351,9 @@ impl Coordinator {
     fn thin(&mut self) {
         let favoured: Vec<bool> = (0..self.slots.len()).map(|run| self.is_favoured(run)).collect();
         // Going a little under spares doing this again for every new moment.
-        self.history_bytes = self.record.thin(self.options.history_bytes / 32 * 31, |run| favoured[run]);
+        let room = self.record.room_for_history(self.options.history_bytes / 32 * 31);
+        self.record.thin(room, |run| favoured[run]);
+        self.bytes_since_thinning = 0;
     }
 
     fn refresh_snapshots(&mut self) {

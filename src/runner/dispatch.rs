@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::coordinator::{Coordinator, Done, Mode, TICK};
 use super::jobs::{self, Slice, Start, guarded};
-use crate::history::{Status, Wanted};
+use crate::history::Wanted;
 
 /// In this time every watched run gets a turn.
 const ROUND_SECONDS: f64 = 0.03;
@@ -16,7 +16,7 @@ const WAVE_LINKS: usize = 8 << 20;
 const WAVE_RUNS: usize = 64;
 
 /// Moments over a whole run, for the seed on screen and for the others.
-const WATCHED_MOMENTS: (u64, u64) = (240, 12);
+pub(super) const WATCHED_MOMENTS: (u64, u64) = (240, 12);
 const UNWATCHED_MOMENTS: (u64, u64) = (24, 0);
 
 impl Coordinator {
@@ -32,9 +32,7 @@ impl Coordinator {
     /// The unfinished runs, seed by seed.
     fn unfinished(&self) -> impl Iterator<Item = usize> {
         let (seeds, runs) = (self.record.seeds(), &self.record.runs);
-        (0..seeds)
-            .flat_map(move |seed| (seed..runs.len()).step_by(seeds))
-            .filter(|&run| runs[run].status == Status::Unfinished)
+        (0..seeds).flat_map(move |seed| (seed..runs.len()).step_by(seeds)).filter(|&run| self.record.can_train(run))
     }
 
     /// The places in the list of seeds of the first wave that is not finished, or else all of them.

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use super::Event;
 use super::coordinator::{Coordinator, Slot};
+use super::{Event, memory};
 use crate::experiment::{Change, Edit, Fork, Overrides, Revision};
 use crate::history::{Record, Status};
 
@@ -45,10 +45,16 @@ impl Coordinator {
         self.recall_slices();
         let mut experiment = self.record.experiment.as_ref().clone();
         let revised = experiment.revise(revision).and_then(|()| Record::new(experiment, self.record.inputs.clone()));
+        let revised = revised.map_err(|error| error.to_string()).and_then(|revised| match &revised.inputs.missing {
+            Some(cause) => Err(format!("These results cannot be altered while {cause}.")),
+            None => memory::check_growth(&self.record, &revised, self.options)
+                .map(|()| revised)
+                .map_err(|error| error.to_string()),
+        });
         let revised = match revised {
             Ok(revised) => Record { other_build: self.record.other_build.clone(), ..revised },
-            Err(error) => {
-                self.outlet.events.send(Event::Refused(error.to_string())).ok();
+            Err(reason) => {
+                self.outlet.events.send(Event::Refused(reason)).ok();
                 return;
             }
         };
@@ -84,7 +90,6 @@ impl Coordinator {
             }
         }
         self.version += 1;
-        self.history_bytes = self.record.history_bytes();
         if self.record.seeds() != earlier.seeds() || self.record.runs.iter().all(|run| run.rows == 0) {
             self.wave_size = self.choose_wave_size();
         }
@@ -94,7 +99,7 @@ impl Coordinator {
     fn apply_due(&mut self, index: usize) {
         let run = Arc::clone(&self.record.runs[index]);
         let is_due = self.record.plan_of(index).steps.iter().any(|step| step.rows == run.rows);
-        if is_due && run.latest.is_some() && !matches!(run.status, Status::Stopped(_)) {
+        if is_due && run.latest.is_some() && run.lost.latest.is_none() && !matches!(run.status, Status::Stopped(_)) {
             let mut slice = self.slice(index, 0, 1);
             slice.wants_snapshot = true;
             self.take_back(index, slice.train());

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::replay::{LinkState, trace_link};
+use super::replay::{LinkState, ReplayError, trace_link};
 use super::{Task, Wake};
 use crate::experiment::{Edit, MaskRule, show_number};
 use crate::history::Record;
@@ -16,24 +16,33 @@ pub struct LinkStory {
     link: [usize; 2],
     /// By rows and changes applied.
     states: BTreeMap<(u64, usize), LinkState>,
-    task: Option<Task<Vec<LinkState>>>,
+    task: Option<Task<Result<Vec<LinkState>, ReplayError>>>,
     smoothed: bool,
+    /// Why the time between the kept moments stays unknown.
+    failure: Option<String>,
 }
 
 impl LinkStory {
     pub fn new(link: [usize; 2]) -> Self {
-        Self { link, states: BTreeMap::new(), task: None, smoothed: false }
+        Self { link, states: BTreeMap::new(), task: None, smoothed: false, failure: None }
     }
 
     /// Takes in what is new, and replays the stretches that hide a switch, newest first.
     pub fn update(&mut self, record: &Arc<Record>, run: usize, timeline: &[Arc<Snapshot>], wake: &Wake) {
         let link @ [unit, pixel] = self.link;
         let mut found: Vec<LinkState> = timeline.iter().map(|moment| LinkState::of(moment, unit, pixel)).collect();
-        while let Some(Ok(states)) = self.task.as_mut().and_then(Task::poll) {
-            found.extend(states);
+        while let Some(outcome) = self.task.as_mut().and_then(Task::poll) {
+            match outcome.and_then(|traced| traced.map_err(|error| error.to_string())) {
+                Ok(states) => found.extend(states),
+                Err(cause) => self.failure = Some(cause),
+            }
         }
         self.states.extend(found.into_iter().map(|state| ((state.rows, state.steps_applied), state)));
         if self.task.as_ref().is_some_and(|task| !task.is_over()) {
+            return;
+        }
+        if self.failure.is_some() {
+            self.task = None;
             return;
         }
         let smooth = !std::mem::replace(&mut self.smoothed, true) && timeline.len() < SMOOTH_FROM;
@@ -45,7 +54,12 @@ impl LinkStory {
             Task::spawn(wake, move |control| {
                 for (index, ends) in stretches.iter().enumerate() {
                     let go_on = || control.go_on(index as f64 / stretches.len() as f64);
-                    control.give(trace_link(&record, run, ends, link, detail, go_on).ok_or("cancelled")?);
+                    let traced = trace_link(&record, run, ends, link, detail, go_on);
+                    let has_failed = traced.is_err();
+                    control.give(traced);
+                    if has_failed {
+                        break;
+                    }
                 }
                 Ok(())
             })
@@ -56,9 +70,7 @@ impl LinkStory {
         let states =
             self.states.range((from.rows, from.steps_applied)..=(to.rows, to.steps_applied)).map(|(_, state)| state);
         let batch = |state: &LinkState| record.plan_of(run).settings_at(state.rows).batch as u64;
-        // Another build's replay would not meet the stored moments, and would be asked for again and again.
-        record.other_build.is_none()
-            && states.clone().zip(states.skip(1)).any(|(a, b)| a.flips != b.flips && b.rows - a.rows > batch(a))
+        states.clone().zip(states.skip(1)).any(|(a, b)| a.flips != b.flips && b.rows - a.rows > batch(a))
     }
 
     /// The share of the present replay that is done.
@@ -77,11 +89,25 @@ impl LinkStory {
 
     /// Why the link is as it is at `rows`.
     pub fn explain(&self, record: &Record, run: usize, rows: u64) -> String {
+        let now = self.states().rfind(|state| state.rows <= rows);
+        let last_switch = self.switches().take_while(|(_, after)| after.rows <= rows).last();
+        let is_found = last_switch.is_some_and(|(before, after)| {
+            let batch = record.plan_of(run).settings_at(before.rows).batch as u64;
+            after.rows - before.rows <= batch && now.is_some_and(|now| now.flips == after.flips)
+        });
+        if now.is_some_and(|now| now.flips > 0) && !is_found {
+            return match (&self.failure, self.states().next()) {
+                (Some(cause), _) => format!("Only the kept moments are known, and not when it last switched: {cause}."),
+                (None, Some(first)) if first.rows > 0 && self.task.is_none() => {
+                    "It last switched before the first moment on the timeline.".to_owned()
+                }
+                (None, _) => "A replay is finding when it last switched.".to_owned(),
+            };
+        }
         let by_budget =
             |state: &LinkState| record.plan_of(run).settings_after(state.steps_applied).rule == MaskRule::Budget;
-        let Some((before, after)) = self.switches().take_while(|(_, after)| after.rows <= rows).last() else {
-            return match self.states().rfind(|state| state.rows <= rows) {
-                Some(state) if state.flips > 0 => "It has switched and switched back; replay is finding when.",
+        let Some((before, after)) = last_switch else {
+            return match now {
                 Some(state) if state.standing.is_none() => {
                     "It has never switched: only a mask rule, a new pattern or painting can switch a link."
                 }

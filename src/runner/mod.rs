@@ -5,7 +5,9 @@ mod dispatch;
 mod editing;
 mod jobs;
 pub mod link_story;
+pub mod memory;
 pub mod probe;
+pub mod repair;
 pub mod replay;
 mod run;
 pub mod samples;
@@ -25,6 +27,7 @@ use crate::experiment::{Edit, Revision};
 use crate::history::{Record, RunKey};
 use crate::kernel::Mask;
 use crate::measure::Values;
+use crate::train::{Plan, Snapshot};
 
 pub const DEFAULT_HISTORY_BYTES: usize = 512 << 20;
 
@@ -37,6 +40,8 @@ pub struct Options {
     /// Whether someone watches: arms then advance together, and more moments are kept.
     pub watched: bool,
     pub history_bytes: usize,
+    /// Whether finished runs' models leave memory once they are saved.
+    pub releases_models: bool,
 }
 
 impl Options {
@@ -45,11 +50,11 @@ impl Options {
     }
 
     pub fn watched(threads: usize) -> Self {
-        Self { threads, watched: true, history_bytes: DEFAULT_HISTORY_BYTES }
+        Self { threads, watched: true, history_bytes: DEFAULT_HISTORY_BYTES, releases_models: false }
     }
 
     pub fn unwatched(threads: usize) -> Self {
-        Self { threads, watched: false, history_bytes: DEFAULT_HISTORY_BYTES / 2 }
+        Self { threads, watched: false, history_bytes: DEFAULT_HISTORY_BYTES / 2, releases_models: false }
     }
 }
 
@@ -81,6 +86,12 @@ pub enum Command {
         run: RunKey,
         rows: u64,
         values: Box<Values>,
+    },
+    /// Moments that a replay under `plan` has made, in order.
+    AddMoments {
+        run: RunKey,
+        plan: Arc<Plan>,
+        moments: Vec<Arc<Snapshot>>,
     },
     /// Answers with a record whose every snapshot is up to date, fit for saving.
     Capture(Sender<Arc<Record>>),

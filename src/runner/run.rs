@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::history::{self, Pending, Wanted, next_moment};
-use crate::measure::Schedule;
+use crate::measure::{Estimator, Schedule};
 use crate::train::{Diverged, Inputs, Plan, Snapshot, Trainer};
 
 /// What a run leaves behind as it goes.
@@ -49,21 +49,30 @@ impl Run {
         self.trainer.set_inputs(inputs.clone());
     }
 
+    pub fn estimator(&self) -> Option<Estimator> {
+        self.schedule.estimator
+    }
+
     pub fn is_finished(&self) -> bool {
         self.state().rows >= self.schedule.end().max(self.plan.begins_at)
     }
 
     /// Applies the changes that are due.
     pub fn apply_due(&mut self) {
+        self.apply_until(usize::MAX);
+    }
+
+    /// Applies the changes that are due, until `most_steps` of the plan are applied.
+    pub fn apply_until(&mut self, most_steps: usize) {
         let (rows, applied, was_finished) = (self.state().rows, self.state().steps_applied, self.is_finished());
-        while let Some(step) = self.plan.steps.get(self.state().steps_applied).filter(|step| step.rows <= rows) {
+        for step in self.plan.steps.iter().take(most_steps).skip(applied).take_while(|step| step.rows <= rows) {
             self.trainer.apply(&step.edit);
         }
         if self.state().steps_applied > applied {
             self.schedule = history::schedule(&self.plan, self.state().settings.epochs, self.trainer.inputs());
-            // A run that is cut short still ends with a measurement.
+            // A run that is cut short still ends with a measurement, of the model as ending has left it.
             if self.is_finished() && !was_finished && rows > self.plan.begins_at {
-                self.reap(self.state().measured_at < rows, true, false);
+                self.reap(true, true, false);
             }
         }
     }
@@ -83,7 +92,8 @@ impl Run {
         let (from, end) = (self.state().rows, self.schedule.end());
         let (basics_at, nll_at) = (self.schedule.next_basics(from), self.schedule.next_nll(from));
         let change_at = self.plan.steps.get(self.state().steps_applied).map_or(u64::MAX, |step| step.rows);
-        let moment_at = if self.moments > 0 { next_moment(from, end, self.moments).min(change_at) } else { u64::MAX };
+        let kept_change_at = if self.keeps_next_change() { change_at } else { u64::MAX };
+        let moment_at = next_moment(from, end, self.moments).min(kept_change_at);
         // A fork's results begin after the batch boundary at which it leaves its parent.
         let own_from = if from < self.plan.begins_at { self.plan.begins_at } else { u64::MAX };
         let stop_at = [until, end.max(self.plan.begins_at), basics_at, nll_at, change_at, moment_at, own_from];
@@ -101,6 +111,12 @@ impl Run {
             self.trainer.take_switches();
         }
         Ok(())
+    }
+
+    /// The moment before a change is kept too, unless that would more than double the moments.
+    fn keeps_next_change(&self) -> bool {
+        let between = (self.plan.steps.len() as u64).div_ceil(self.moments.max(1));
+        self.moments > 0 && (self.state().steps_applied as u64).is_multiple_of(between)
     }
 
     fn reap(&mut self, basics: bool, nll: bool, moment: bool) {

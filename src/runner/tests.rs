@@ -1,12 +1,12 @@
 use std::sync::Arc;
 
-use super::replay::{replay, trace_link};
+use super::replay::{ReplayError, early_moments, trace_link, visit_moments};
 use super::*;
 use crate::data::Dataset;
 use crate::experiment::{Experiment, Fork, Overrides};
-use crate::history::Status;
+use crate::history::{Build, Status};
 use crate::measure::Metric;
-use crate::train::Inputs;
+use crate::train::{Inputs, Snapshot, Trainer};
 
 const TWO_ARMS: &str = "seeds = 3\nepochs = 60\ntrain.rate = 0.1\n\
     [[arm]]\nid = 'line'\nmask.pattern = 'line'\n[[arm]]\nid = 'ncg'\nmask = { pattern = 'random', rule = 'ncg' }\n";
@@ -42,6 +42,15 @@ fn assert_replays(live: &Record) {
             "the models of run {index} differ"
         );
     }
+}
+
+fn moment_at(record: &Record, run: usize, rows: u64) -> Result<Snapshot, ReplayError> {
+    let mut found = None;
+    visit_moments(record, run, &[rows], &|| true, |moment| {
+        found = Some(moment.clone());
+        Ok(())
+    })?;
+    Ok(found.unwrap())
 }
 
 #[test]
@@ -136,14 +145,14 @@ fn a_run_that_diverges_stops_alone() {
 fn history_is_thinned_to_its_budget_and_replay_fills_the_gaps() {
     let runner = watch(record(TWO_ARMS));
     let full = settle(&runner, [Command::Play]);
-    let budget = full.history_bytes() / 6;
+    let budget = full.history_bytes() / 5;
     let thin = settle(&runner, [Command::HistoryBytes(budget)]);
     let kept: Vec<u64> = thin.runs[3].moments.iter().map(|moment| moment.rows).collect();
     assert!(thin.history_bytes() <= budget && kept.len() > 4 * thin.runs[4].moments.len());
     assert!(kept[0] == 0 && kept.iter().filter(|&&rows| rows <= 480).count() * 5 >= kept.len() * 2, "{kept:?}");
 
     let lost = full.runs[3].moments.iter().rfind(|moment| !kept.contains(&moment.rows)).unwrap();
-    assert!(replay(&thin, 3, thin.checkpoint(3, lost.rows).as_deref(), lost.rows, |_| true).as_ref() == Some(lost));
+    assert!(moment_at(&thin, 3, lost.rows).unwrap() == **lost);
 
     let ends = [thin.runs[3].moments[0].clone(), thin.runs[3].latest.clone().unwrap()];
     let link =
@@ -155,7 +164,6 @@ fn history_is_thinned_to_its_budget_and_replay_fills_the_gaps() {
 
 #[test]
 fn every_arm_of_every_preset_trains_a_few_batches() {
-    use crate::train::{Snapshot, Trainer};
     for preset in crate::experiment::presets::PRESETS {
         let variants: Vec<_> = preset.variants().map(|variant| (variant, variant.experiment())).collect();
         for (variant, experiment) in
@@ -186,4 +194,82 @@ fn a_curve_goes_on_while_later_seeds_wait_and_a_difference_says_where_it_was_tak
     assert_eq!((tip.rows, tip.spread.count), (40 * 32, 2));
     assert_eq!(mixed.paired_difference(1, 0, Metric::Nll, u64::MAX).unwrap().taken_at, Some(10 * 32));
     assert_eq!(early.paired_difference(1, 0, Metric::Nll, u64::MAX).unwrap().taken_at, None);
+}
+
+#[test]
+fn a_replay_that_misses_the_next_checkpoint_gives_nothing() {
+    let done = finish(record(TWO_ARMS), 2).unwrap();
+    let (before, after) = (done.runs[3].moments[10].clone(), done.runs[3].moments[11].clone());
+    let between = before.rows + 5;
+    assert!(moment_at(&done, 3, between).is_ok());
+
+    let mut altered = done.as_ref().clone();
+    Arc::make_mut(&mut Arc::make_mut(&mut altered.runs[3]).moments[11]).rbm.hidden_bias[0] += 1e-4;
+    assert!(matches!(moment_at(&altered, 3, between), Err(ReplayError::Differs(_))));
+    let ends = [before.clone(), altered.runs[3].moments[11].clone()];
+    assert!(matches!(trace_link(&altered, 3, &ends, [0, 0], 10, || true), Err(ReplayError::Differs(_))));
+
+    let older = Record { other_build: Some(Build { arithmetic: 0, ..Build::this() }), ..done.as_ref().clone() };
+    assert!(matches!(moment_at(&older, 3, between), Err(ReplayError::OtherBuild(_))));
+    assert!(moment_at(&older, 3, after.rows).unwrap() == *after);
+}
+
+#[test]
+fn a_seed_that_kept_no_moments_gets_them_by_replay() {
+    let done = finish(record(TWO_ARMS), 2).unwrap();
+    assert_eq!(done.timeline(4).len(), 1);
+    let moments = early_moments(&done, 4, 1 << 30, &|_| true).unwrap();
+    let (run, plan) = (done.key(4), done.plan_of(4).clone());
+    let filled = settle(&watch(done.as_ref().clone()), [Command::AddMoments { run, plan, moments }]);
+    let timeline = filled.timeline(4);
+    assert!(timeline.len() > 100 && timeline[0].rows == 0 && timeline.is_sorted_by(|a, b| a.rows < b.rows));
+    assert!(timeline[0].rbm == Snapshot::start(&done.plans[1].start, &done.inputs, 1).rbm);
+}
+
+#[test]
+fn a_new_length_is_followed_as_if_it_had_been_planned() {
+    let last = |text: &str, metric: Metric| {
+        let done = finish(record(&format!("seeds = 4\ntrain.rate = 0.1\n{text}")), 2).unwrap();
+        (done.point_at(0, metric, u64::MAX).unwrap().spread.mean, done.runs[0].latest.clone().unwrap())
+    };
+    let cut = |to: u32| format!("epochs = 1000\n[[change]]\nepoch = 10\nepochs = {to}");
+    let budget = |length: &str, metric| last(&format!("mask.rule = 'budget'\n{length}"), metric).0;
+    let (planned, changed) = (budget("epochs = 250", Metric::Nll), budget(&cut(250), Metric::Nll));
+    assert!((planned - changed).abs() < 0.5, "{planned} as planned, {changed} after a change");
+    assert_eq!(budget(&cut(10), Metric::DegreeMean), 4.0);
+    assert_eq!(budget(&format!("measure.every = 10\n{}", cut(5)), Metric::DegreeMean), 4.0);
+    assert_eq!(budget(&format!("measure.every = 10\n{}", cut(5)), Metric::LinksRemoved), 192.0);
+
+    let settles_at = |length: &str| last(&format!("regularize.beta = 'auto'\n{length}"), Metric::Beta).1.chosen_beta;
+    assert_eq!(settles_at(&cut(250)).unwrap().settled_at, 125 * 32);
+    let averaged = |length: &str| last(length, Metric::Nll).1.rbm.clone();
+    assert!(averaged(&format!("train.average = 1000\n{}", cut(10))) == averaged("train.average = 10\nepochs = 10"));
+}
+
+#[test]
+fn a_long_chain_of_forks_and_many_changes_keep_few_moments() {
+    let fork =
+        |n: usize| format!("[[arm]]\nid = 'a{n}'\nfrom = {{ arm = 'a{}', epoch = {n} }}\ntrain.steps = 1\n", n - 1);
+    let forks: String = (1..1000).map(fork).collect();
+    let chain = record(&format!("data.source = 'bas2'\nepochs = 1000\n[[arm]]\nid = 'a0'\n{forks}"));
+    assert_eq!((chain.plans[999].steps.len(), chain.plans[999].end(), chain.timeline(999).len()), (999, 8000, 0));
+
+    let change = |n: usize| format!("[[change]]\nepoch = {}\ntrain.rate = {}\n", n as f64 / 10.0, 1.0 / (n + 9) as f64);
+    let changes: String = (1..=10_000).map(change).collect();
+    let done = finish(record(&format!("epochs = 1001\n{changes}")), 1).unwrap();
+    assert!(done.runs[0].moments.len() <= 50 && done.runs[0].latest.as_ref().unwrap().steps_applied == 10_000);
+    for steps in [0, 1, 63, 64, 65, 128, 9999] {
+        let rate = if steps == 0 { 0.01 } else { 1.0 / (steps + 9) as f64 };
+        assert_eq!(done.plans[0].settings_after(steps).rate, rate);
+    }
+}
+
+#[test]
+fn the_latest_snapshots_count_towards_the_budget_for_history() {
+    let runner = watch(record("seeds = 40\nepochs = 20\nmeasure.nll = 'off'"));
+    let each = settle(&runner, [Command::Play]).runs[0].latest.as_ref().unwrap().bytes();
+    let thin = settle(&runner, [Command::HistoryBytes(100 * each)]);
+    let snapshots = thin.runs.iter().flat_map(|run| run.moments.iter().chain(&run.latest));
+    let held: std::collections::HashSet<_> = snapshots.map(Arc::as_ptr).collect();
+    assert!((50..=100).contains(&held.len()), "{} snapshots", held.len());
 }

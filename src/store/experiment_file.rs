@@ -7,10 +7,12 @@ use std::sync::Arc;
 
 use sha2::{Digest, Sha256};
 
-use super::staging::Staging;
-use super::{At, StoreError, fit_to_data, mask_file, model_file, read_mask, read_model, read_text};
+use super::staging::{Output, Written, write_whole};
+use super::{
+    At, StoreError, disk, fit_to_data, mask_file, model_file, protect_inputs, read_mask, read_model, read_text,
+};
 use crate::data::{Dataset, hex};
-use crate::experiment::Experiment;
+use crate::experiment::{Experiment, Setting};
 use crate::kernel::Mask;
 use crate::train::{Inputs, Snapshot};
 
@@ -18,7 +20,12 @@ const MOST_BYTES: u64 = 64 << 20;
 
 /// The paths in it become absolute.
 pub fn read_experiment(path: &Path) -> Result<Experiment, StoreError> {
-    let mut experiment = Experiment::parse(&read_text(path, MOST_BYTES)?).at(path)?;
+    parse_experiment(&read_text(path, MOST_BYTES)?, path)
+}
+
+/// Reads `text` as if it were the file at `path`.
+pub(super) fn parse_experiment(text: &str, path: &Path) -> Result<Experiment, StoreError> {
+    let mut experiment = Experiment::parse(text).at(path)?;
     experiment.anchor_paths(std::path::absolute(path).at(path)?.parent().unwrap_or(path));
     Ok(experiment)
 }
@@ -29,6 +36,17 @@ pub fn load_inputs(
     known: Option<&Inputs>,
     go_on: &dyn Fn(f64) -> bool,
 ) -> Result<Inputs, StoreError> {
+    let mut inputs = Inputs::new(Arc::new(load_data(experiment, go_on)?));
+    if let Some(known) = known.filter(|known| known.missing.is_none()) {
+        (inputs.masks, inputs.models) = (known.masks.clone(), known.models.clone());
+    }
+    for (setting, path) in experiment.paths() {
+        load_named(&mut inputs, setting, &path.to_string_lossy())?;
+    }
+    Ok(inputs)
+}
+
+pub(super) fn load_data(experiment: &Experiment, go_on: &dyn Fn(f64) -> bool) -> Result<Dataset, StoreError> {
     let settings = experiment.shared_settings();
     let data = match settings.from.as_ref().filter(|_| settings.source == "none") {
         Some(model) => read_model(Path::new(model))
@@ -36,38 +54,51 @@ pub fn load_inputs(
             .map(|layout| Dataset::blank(layout.width, layout.height, layout.classes))?,
         None => Dataset::load(&settings, go_on)?,
     };
-    let mut inputs = Inputs::new(Arc::new(data));
-    if let Some(known) = known {
-        (inputs.masks, inputs.models) = (known.masks.clone(), known.models.clone());
-    }
-    let mut named = Vec::new();
-    experiment.clone().map_paths(|setting, path| {
-        named.push((setting.key, path.to_owned()));
-        String::new()
-    });
-    for (key, name) in named {
-        let path = Path::new(&name);
-        if key == "mask.path" && !inputs.masks.contains_key(&name) {
-            inputs.masks.insert(name.clone(), Arc::new(read_mask(path)?));
-        } else if key == "model.from" && !inputs.models.contains_key(&name) {
-            let mut saved = read_model(path)?;
-            fit_to_data(&mut saved.rbm, &inputs.data).at(path)?;
-            inputs.models.insert(name.clone(), Arc::new(saved));
-        }
-    }
-    Ok(inputs)
+    Ok(data)
 }
 
-/// Masks and starting models are copied into a folder beside the file, so that it replays by itself.
+/// Reads the mask or the model that a setting names, unless `inputs` has it.
+pub(super) fn load_named(inputs: &mut Inputs, setting: &Setting, name: &str) -> Result<(), StoreError> {
+    let path = Path::new(name);
+    if setting.key == "mask.path" && !inputs.masks.contains_key(name) {
+        inputs.masks.insert(name.to_owned(), Arc::new(read_mask(path)?));
+    } else if setting.key == "model.from" && !inputs.models.contains_key(name) {
+        let mut saved = read_model(path)?;
+        fit_to_data(&mut saved.rbm, &inputs.data).at(path)?;
+        inputs.models.insert(name.to_owned(), Arc::new(saved));
+    }
+    Ok(())
+}
+
+/// Checks that a copy of a mask or a model has the content that it is named after.
+pub(super) fn read_copy(setting: &Setting, path: &Path) -> Result<(), StoreError> {
+    let name = match setting.key {
+        "mask.path" => Attachment::Mask(&read_mask(path)?).file_name(),
+        _ => Attachment::Model(&read_model(path)?).file_name(),
+    };
+    path.ends_with(name).then_some(()).ok_or("it is not the file that the results were made with").at(path)
+}
+
+/// Masks and starting models are copied into a folder beside the file, so that it replays by itself. Data in the
+/// file's own folder is named relative to it.
 pub fn save_experiment(path: &Path, experiment: &Experiment, inputs: &Inputs) -> Result<(), StoreError> {
+    protect_inputs(path, experiment.paths().into_iter().map(|(_, input)| input))?;
     let absolute = std::path::absolute(path).at(path)?;
+    let folder = disk::folder_of(&absolute);
     let copies = format!("{}-inputs", path.file_stem().unwrap_or_default().to_string_lossy());
-    let mut staging = Staging::default();
-    Portable::new(experiment, inputs, &copies).stage(&absolute, true, &mut staging)?;
-    staging.commit()
+    let mut portable = Portable::new(experiment, inputs, &copies);
+    for (name, attachment) in &portable.attachments {
+        disk::create_folder(&folder.join(&copies))?;
+        write_whole(&folder.join(name), |output| attachment.write(output))?;
+    }
+    portable.experiment.map_paths(|_, named| match Path::new(named).strip_prefix(folder) {
+        Ok(relative) => Path::new(".").join(relative).to_string_lossy().into_owned(),
+        Err(_) => named.to_owned(),
+    });
+    write_whole(&absolute, |output| Ok(write!(output, "{}", portable.experiment)?))
 }
 
-enum Attachment<'a> {
+pub(super) enum Attachment<'a> {
     Mask(&'a Mask),
     Model(&'a Snapshot),
 }
@@ -75,13 +106,17 @@ enum Attachment<'a> {
 /// An experiment whose masks and models are named by their content.
 pub(super) struct Portable<'a> {
     pub experiment: Experiment,
-    attachments: BTreeMap<String, Attachment<'a>>,
+    pub attachments: BTreeMap<String, Attachment<'a>>,
 }
 
 impl<'a> Portable<'a> {
     pub fn new(experiment: &Experiment, inputs: &'a Inputs, folder: &str) -> Self {
         let (mut experiment, mut attachments) = (experiment.clone(), BTreeMap::new());
         experiment.map_paths(|setting, path| {
+            // A stand-in must not pass for the file that it stands in for.
+            if inputs.missing.is_some() {
+                return path.to_owned();
+            }
             let mask = inputs.masks.get(path).filter(|_| setting.key == "mask.path").map(|mask| Attachment::Mask(mask));
             let model =
                 inputs.models.get(path).filter(|_| setting.key == "model.from").map(|model| Attachment::Model(model));
@@ -92,29 +127,16 @@ impl<'a> Portable<'a> {
         });
         Self { experiment, attachments }
     }
-
-    /// With `data_nearby`, data in the file's own folder is named relative to it.
-    pub fn stage(mut self, path: &Path, data_nearby: bool, staging: &mut Staging) -> Result<(), StoreError> {
-        let folder = path.parent().unwrap_or(path);
-        for (name, attachment) in &self.attachments {
-            let copy = folder.join(name);
-            if !copy.exists() {
-                std::fs::create_dir_all(copy.parent().unwrap_or(folder)).at(&copy)?;
-                staging.add(&copy, |output| match attachment {
-                    Attachment::Mask(mask) => mask_file::write_npy(output, &mask.to_array().mapv(u8::from)),
-                    Attachment::Model(model) => model_file::write(output, model, false),
-                })?;
-            }
-        }
-        self.experiment.map_paths(|_, named| match Path::new(named).strip_prefix(folder) {
-            Ok(relative) if data_nearby => Path::new(".").join(relative).to_string_lossy().into_owned(),
-            _ => named.to_owned(),
-        });
-        staging.add(path, |output| Ok(write!(output, "{}", self.experiment)?))
-    }
 }
 
 impl Attachment<'_> {
+    pub fn write(&self, output: &mut Output<'_>) -> Written {
+        match self {
+            Self::Mask(mask) => mask_file::write_npy(output, &mask.to_array().mapv(u8::from)),
+            Self::Model(model) => model_file::write(output, model, false),
+        }
+    }
+
     fn file_name(&self) -> String {
         let mut hash = Sha256::new();
         let (mask, kind, ending) = match self {

@@ -1,42 +1,43 @@
-//! Writes a run folder. A save that fails or is killed leaves the one before it whole.
+//! Writes a run folder. A save that fails or is killed leaves the folder as its last whole save.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fs::File;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Weak};
 
 use super::experiment_file::Portable;
-use super::manifest::{self, Manifest, RunEntry, experiment_checksum};
-use super::staging::{Staging, TEMPORARY_PREFIX, write_whole};
-use super::{At, Shard, StoreError, metrics_file, model_file};
-use crate::history::{Points, Record, RunKey, Status};
+use super::layout::{self, ESTIMATES, EXPERIMENT, HISTORY, INPUTS, LOCK, MANIFEST, MANIFEST_COPY, METRICS, MODEL};
+use super::manifest::{Manifest, RunEntry};
+use super::staging::TEMPORARY_PREFIX;
+use super::transaction::Transaction;
+use super::{At, Shard, StoreError, checksum, disk, metrics_file, model_file, protection};
+use crate::history::{Place, Points, Record, RunKey, RunRecord, Status};
 use crate::train::Snapshot;
 
-pub(super) const EXPERIMENT: &str = "experiment.toml";
-pub(super) const METRICS: &str = "metrics.csv";
-pub(super) const ESTIMATES: &str = "estimates.csv";
-pub(super) const HISTORY: &str = "history";
-pub(super) const MODEL: &str = "model.npz";
-const LOCK: &str = ".lock";
-
-/// The names of the checkpoints that are on disk, by run and by their address in memory.
+/// The names of the checkpoints that are on disk, by run and by their address in memory. The weak pointer keeps
+/// the address from being used again.
 pub(super) type OnDisk = HashMap<(RunKey, usize), (Weak<Snapshot>, String)>;
 
 pub struct RunFolder {
     pub(super) root: PathBuf,
     pub(super) manifest: Manifest,
     pub(super) on_disk: OnDisk,
-    /// Taken at the first save, and held so that no other program saves here meanwhile.
+    /// Files that do not hold what the manifest says, and that the next save writes again.
+    pub(super) outdated: HashSet<PathBuf>,
+    /// The folders of runs that may hold files which no save needs any more.
+    pub(super) untidy: HashSet<PathBuf>,
+    /// Held from the first save on, so that no other program saves here meanwhile.
     pub(super) lock: Option<File>,
 }
 
 impl RunFolder {
     pub fn holds_results(folder: &Path) -> bool {
-        [manifest::FILE, METRICS, EXPERIMENT].iter().any(|file| folder.join(file).exists())
+        layout::TOP_FILES.iter().any(|file| folder.join(file).exists())
     }
 
     pub fn is_run_folder(folder: &Path) -> bool {
-        [manifest::FILE, METRICS].iter().any(|file| folder.join(file).exists())
+        [MANIFEST, MANIFEST_COPY, METRICS].iter().any(|file| folder.join(file).exists())
     }
 
     /// Claims a folder that holds no results.
@@ -45,154 +46,232 @@ impl RunFolder {
     }
 
     pub(super) fn create_for(root: &Path, record: &Record, shard: Option<Shard>) -> Result<Self, StoreError> {
-        if Self::holds_results(root) {
-            return Err(StoreError::new(
-                root,
-                "this folder already holds an experiment or its results; choose another, or continue it with --resume",
-            ));
-        }
-        std::fs::create_dir_all(root).at(root)?;
-        let (root, manifest) = (std::path::absolute(root).at(root)?, Manifest { shard, ..Manifest::new(record) });
-        let lock = Some(lock(&root)?);
-        write_whole(&root.join(manifest::FILE), |output| Ok(serde_json::to_writer_pretty(output, &manifest)?))?;
-        Ok(Self { root, manifest, on_disk: HashMap::new(), lock })
+        check_whole(root, record)?;
+        let lock = claim(root, "choose another, or continue it with --resume")?;
+        protection::protect_from_saves(root, &record.experiment)?;
+        let portable = Portable::new(&record.experiment, &record.inputs, INPUTS);
+        let mut folder = Self::of(root, Manifest::new(record, &portable.experiment, shard))?;
+        folder.lock = Some(lock);
+        Ok(folder)
+    }
+
+    pub(super) fn of(root: &Path, manifest: Manifest) -> Result<Self, StoreError> {
+        Ok(Self {
+            root: std::path::absolute(root).at(root)?,
+            manifest,
+            on_disk: OnDisk::new(),
+            outdated: HashSet::new(),
+            untidy: HashSet::new(),
+            lock: None,
+        })
     }
 
     pub fn path(&self) -> &Path {
         &self.root
     }
 
+    /// Whether a save would mend a file, even if nothing is new.
+    pub fn is_outdated(&self) -> bool {
+        !self.outdated.is_empty()
+    }
+
     /// Writes what is new since the last save. The record must come from `Runner::capture`.
     pub fn save(&mut self, record: &Record) -> Result<(), StoreError> {
-        if Manifest::read(&self.root)?.saves != self.manifest.saves {
-            return Err(StoreError::new(
-                &self.root,
-                "another program has saved to this folder since it was opened; save to a new one",
-            ));
+        check_whole(&self.root, record)?;
+        self.check_alone()?;
+        let root = self.root.clone();
+        let portable = Portable::new(&record.experiment, &record.inputs, INPUTS);
+        let text = portable.experiment.to_string();
+        let mut save = Save {
+            folder: self,
+            files: Transaction::new(&root, self.manifest.saves + 1),
+            on_disk: OnDisk::new(),
+            models: Vec::new(),
+        };
+        let runs = save.runs(record)?;
+        let Save { mut files, on_disk, models, .. } = save;
+
+        for (name, attachment) in &portable.attachments {
+            let copy = root.join(name);
+            if !copy.exists() || self.outdated.contains(&copy) {
+                files.add(&copy, |output| attachment.write(output))?;
+            }
         }
-        if self.lock.is_none() {
-            self.lock = Some(lock(&self.root)?);
+        files.replace(&root.join(EXPERIMENT), |output| Ok(output.write_all(text.as_bytes())?))?;
+        let mut table = |name: &str, points: fn(&RunRecord) -> &Points| {
+            let runs = record.runs.iter().enumerate().map(|(index, run)| (record.key(index), points(run)));
+            files.replace(&root.join(name), |output| {
+                metrics_file::write(output, runs.collect(), record.inputs.data.train.len())
+            })
+        };
+        table(METRICS, |run| &run.points)?;
+        if runs.iter().any(|entry| entry.values[1] > 0) || root.join(ESTIMATES).exists() {
+            table(ESTIMATES, |run| &run.refined)?;
         }
-        let (mut staging, mut on_disk) = (Staging::default(), OnDisk::new());
-        let mut manifest = Manifest {
+        let manifest = Manifest {
             saves: self.manifest.saves + 1,
-            experiment_checksum: experiment_checksum(record),
-            runs: Vec::new(),
+            experiment_checksum: checksum::of_experiment(&portable.experiment),
+            experiment: Some(text),
+            data: Some(record.inputs.data.outline()),
+            runs,
             ..self.manifest.clone()
         };
-        let earlier: HashMap<(&str, u64), &RunEntry> =
-            self.manifest.runs.iter().map(|entry| ((entry.arm.as_str(), entry.seed), entry)).collect();
-        for (index, run) in
-            record.runs.iter().enumerate().filter(|(_, run)| {
-                run.latest.is_some() || !matches!(run.status, Status::Unfinished | Status::Elsewhere)
-            })
-        {
-            let earlier = earlier.get(&(record.key(index).arm.as_str(), record.key(index).seed)).copied();
-            let mut entry = self.stage_run(record, index, earlier, &mut staging, &mut on_disk)?;
-            if run.status == Status::Finished && run.latest.is_none() {
-                // Its last snapshot was released from memory once it was saved.
-                entry.latest = earlier.and_then(|earlier| earlier.latest.clone());
-            }
-            manifest.runs.push(entry);
-        }
-        Portable::new(&record.experiment, &record.inputs, "inputs").stage(
-            &self.root.join(EXPERIMENT),
-            false,
-            &mut staging,
-        )?;
-        staging.add(&self.root.join(METRICS), |output| metrics_file::write(output, record, |run| &run.points))?;
-        if manifest.runs.iter().any(|entry| entry.values[1] > 0) || self.root.join(ESTIMATES).exists() {
-            staging
-                .add(&self.root.join(ESTIMATES), |output| metrics_file::write(output, record, |run| &run.refined))?;
-        }
-        staging.add(&self.root.join(manifest::FILE), |output| Ok(serde_json::to_writer_pretty(output, &manifest)?))?;
-        staging.commit()?;
-        let earlier = std::mem::replace(&mut self.manifest, manifest);
+        let committed = files.commit(&manifest)?;
+
+        self.take_up(manifest);
         self.on_disk = on_disk;
-        self.sweep(&earlier);
+        self.outdated = models.into_iter().collect();
+        committed.finish().map_err(|error| {
+            StoreError(format!("the results are saved, but a file still shows the save before ({error})"))
+        })?;
+        self.outdated.clear();
+        self.sweep();
         Ok(())
     }
 
-    fn stage_run(
-        &self,
-        record: &Record,
-        index: usize,
-        earlier: Option<&RunEntry>,
-        staging: &mut Staging,
-        on_disk: &mut OnDisk,
-    ) -> Result<RunEntry, StoreError> {
-        let (run, key) = (&record.runs[index], record.key(index));
-        let doubts = |points: &Points| points.iter().filter_map(|(rows, values)| Some((rows, values.doubt?))).collect();
-        let mut entry = RunEntry {
-            arm: key.arm.clone(),
-            seed: key.seed,
-            rows: run.rows,
-            status: run.status.clone(),
-            latest: None,
-            moments: Vec::new(),
-            pending: Vec::new(),
-            values: [run.points.count_values(), run.refined.count_values()],
-            doubts: [doubts(&run.points), doubts(&run.refined)],
-        };
-        let (folder, history) = (entry.folder(&self.root), entry.folder(&self.root).join(HISTORY));
-        let mut name_of = |snapshot: &Arc<Snapshot>| -> Result<String, StoreError> {
-            let place = (key.clone(), Arc::as_ptr(snapshot).addr());
-            let known =
-                on_disk.get(&place).or(self.on_disk.get(&place).filter(|(_, name)| history.join(name).exists()));
-            let name = match known {
-                Some((_, name)) => name.clone(),
-                None => {
-                    let name = format!("{}-{}-{}.npz", snapshot.rows, snapshot.steps_applied, self.manifest.saves);
-                    std::fs::create_dir_all(&history).at(&history)?;
-                    staging.add(&history.join(&name), |output| model_file::write(output, snapshot, true))?;
-                    name
-                }
-            };
-            // The weak pointer keeps the address from being used again.
-            on_disk.insert(place, (Arc::downgrade(snapshot), name.clone()));
-            Ok(name)
-        };
-        entry.moments = run.moments.iter().map(&mut name_of).collect::<Result<_, _>>()?;
-        entry.pending = run
-            .pending
-            .iter()
-            .map(|pending| Ok((name_of(&pending.snapshot)?, pending.wanted)))
-            .collect::<Result<_, StoreError>>()?;
-        entry.latest = run.latest.as_ref().map(name_of).transpose()?;
-        if let Some(latest) = &run.latest
-            && (earlier.is_none_or(|earlier| earlier.latest != entry.latest) || !folder.join(MODEL).exists())
-        {
-            staging.add(&folder.join(MODEL), |output| model_file::write(output, latest, false))?;
+    pub(super) fn check_alone(&mut self) -> Result<(), StoreError> {
+        if self.lock.is_none() {
+            self.lock = Some(lock(&self.root)?);
         }
-        Ok(entry)
+        if Manifest::read(&self.root).is_ok_and(|present| present.saves > self.manifest.saves) {
+            let cause = "another program has saved to this folder since it was opened; save to a new one";
+            return Err(StoreError::new(&self.root, cause));
+        }
+        Ok(())
     }
 
-    /// Removes the files that earlier saves wrote and this one does not name. What stays behind only takes room.
-    fn sweep(&self, earlier: &Manifest) {
-        let remove_in = |folder: &Path, unwanted: &dyn Fn(&str) -> bool| {
-            for file in folder.read_dir().into_iter().flatten().flatten() {
-                let name = file.file_name().to_string_lossy().into_owned();
-                if name.starts_with(TEMPORARY_PREFIX) || unwanted(&name) {
-                    std::fs::remove_file(file.path()).ok();
-                }
-            }
-        };
-        let now: HashMap<PathBuf, &RunEntry> =
-            self.manifest.runs.iter().map(|entry| (entry.folder(&self.root), entry)).collect();
-        let before: HashMap<PathBuf, &RunEntry> =
-            earlier.runs.iter().map(|entry| (entry.folder(&self.root), entry)).collect();
-        for folder in now.keys().chain(before.keys()).filter(|folder| now.get(*folder) != before.get(*folder)) {
-            let entry = now.get(folder);
-            remove_in(&folder.join(HISTORY), &|name| {
-                name.ends_with(".npz") && entry.is_none_or(|entry| entry.files().all(|file| file != name))
-            });
-            remove_in(folder, &|name| name == MODEL && entry.is_none_or(|entry| entry.latest.is_none()));
+    fn take_up(&mut self, manifest: Manifest) {
+        let earlier = std::mem::replace(&mut self.manifest, manifest);
+        let before = entries_by_folder(&earlier, &self.root);
+        let now = entries_by_folder(&self.manifest, &self.root);
+        let altered = now.keys().chain(before.keys()).filter(|folder| now.get(*folder) != before.get(*folder));
+        self.untidy.extend(altered.cloned());
+    }
+
+    /// Removes the files that earlier saves wrote and this one does not name.
+    fn sweep(&mut self) {
+        let entries = entries_by_folder(&self.manifest, &self.root);
+        for folder in self.untidy.drain() {
+            let entry = entries.get(&folder);
+            let named: HashSet<&str> = entry.iter().flat_map(|entry| entry.files()).map(String::as_str).collect();
+            let has_model = entry.is_some_and(|entry| entry.latest.is_some() || entry.lost.latest.is_some());
+            remove_in(&folder.join(HISTORY), |name| layout::checkpoint_place(name).is_some() && !named.contains(name));
+            remove_in(&folder, |name| name == MODEL && !has_model);
             for emptied in folder.join(HISTORY).ancestors().take(3) {
                 std::fs::remove_dir(emptied).ok();
             }
         }
-        remove_in(&self.root, &|_| false);
+        remove_in(&self.root, |_| false);
     }
+}
+
+/// The runs' part of one save.
+struct Save<'a, 'root> {
+    folder: &'a RunFolder,
+    files: Transaction<'root>,
+    on_disk: OnDisk,
+    /// The `model.npz` files that it replaces.
+    models: Vec<PathBuf>,
+}
+
+impl Save<'_, '_> {
+    fn runs(&mut self, record: &Record) -> Result<Vec<RunEntry>, StoreError> {
+        let earlier: HashMap<RunKey, &RunEntry> =
+            self.folder.manifest.runs.iter().map(|entry| (entry.key(), entry)).collect();
+        let mut entries = Vec::new();
+        for (index, run) in record.runs.iter().enumerate() {
+            let is_waiting = matches!(run.status, Status::Unfinished | Status::Elsewhere);
+            if run.latest.is_some() || !is_waiting || !run.lost.is_empty() {
+                let key = record.key(index);
+                entries.push(self.run(&key, run, earlier.get(&key).copied())?);
+            }
+        }
+        Ok(entries)
+    }
+
+    fn run(&mut self, key: &RunKey, run: &RunRecord, earlier: Option<&RunEntry>) -> Result<RunEntry, StoreError> {
+        let earlier_latest = earlier.and_then(|earlier| earlier.latest.clone());
+        let latest = match &run.latest {
+            // What stands in for a lost checkpoint is only a model.
+            _ if run.lost.latest.is_some() => None,
+            Some(latest) => Some(self.checkpoint(key, latest)?),
+            // The snapshot was released from memory once it was saved.
+            None if run.status == Status::Finished => earlier_latest.clone(),
+            None => None,
+        };
+        let model = layout::run_folder(&self.folder.root, &key.arm, key.seed).join(MODEL);
+        if let Some(snapshot) = &run.latest
+            && (latest != earlier_latest || !model.exists() || self.folder.outdated.contains(&model))
+        {
+            self.files.replace(&model, |output| model_file::write(output, snapshot, false))?;
+            self.models.push(model);
+        }
+        let moments = run.moments.iter().map(|moment| self.checkpoint(key, moment)).collect::<Result<_, _>>()?;
+        let pending = run.pending.iter().map(|due| Ok((self.checkpoint(key, &due.snapshot)?, due.wanted)));
+        let tables = [&run.points, &run.refined];
+        Ok(RunEntry {
+            arm: key.arm.clone(),
+            seed: key.seed,
+            rows: run.rows,
+            status: run.status.clone(),
+            latest,
+            moments,
+            pending: pending.collect::<Result<_, StoreError>>()?,
+            values: tables.map(Points::count_values),
+            checksums: Some(tables.map(metrics_file::checksum)),
+            doubts: tables.map(|points| points.iter().filter_map(|(rows, of)| Some((rows, of.doubt?))).collect()),
+            refined: run.refined.iter().map(|(rows, _)| rows).collect(),
+            lost: run.lost.clone(),
+        })
+    }
+
+    /// Writes a snapshot unless it is on disk, and returns its name.
+    fn checkpoint(&mut self, key: &RunKey, snapshot: &Arc<Snapshot>) -> Result<String, StoreError> {
+        let history = layout::run_folder(&self.folder.root, &key.arm, key.seed).join(HISTORY);
+        let address = (key.clone(), Arc::as_ptr(snapshot).addr());
+        let from_before = || self.folder.on_disk.get(&address).filter(|(_, name)| history.join(name).exists());
+        let name = match self.on_disk.get(&address).or_else(from_before) {
+            Some((_, name)) => name.clone(),
+            None => {
+                let name = layout::checkpoint_name(Place::of(snapshot), self.folder.manifest.saves + 1);
+                self.files.add(&history.join(&name), |output| model_file::write(output, snapshot, true))?;
+                name
+            }
+        };
+        self.on_disk.insert(address, (Arc::downgrade(snapshot), name.clone()));
+        Ok(name)
+    }
+}
+
+fn check_whole(root: &Path, record: &Record) -> Result<(), StoreError> {
+    match &record.inputs.missing {
+        Some(cause) => Err(StoreError::new(root, format!("these results cannot be saved while {cause}"))),
+        None => Ok(()),
+    }
+}
+
+fn entries_by_folder<'a>(manifest: &'a Manifest, root: &Path) -> HashMap<PathBuf, &'a RunEntry> {
+    manifest.runs.iter().map(|entry| (entry.folder(root), entry)).collect()
+}
+
+/// Temporary files always go.
+fn remove_in(folder: &Path, is_unwanted: impl Fn(&str) -> bool) {
+    for file in folder.read_dir().into_iter().flatten().flatten() {
+        let name = file.file_name().to_string_lossy().into_owned();
+        if name.starts_with(TEMPORARY_PREFIX) || is_unwanted(&name) {
+            disk::remove(&file.path());
+        }
+    }
+}
+
+/// Makes and locks a folder that must hold no results.
+pub(super) fn claim(root: &Path, advice: &str) -> Result<File, StoreError> {
+    if RunFolder::holds_results(root) {
+        return Err(StoreError::new(root, format!("this folder already holds an experiment or its results; {advice}")));
+    }
+    disk::create_folder(root)?;
+    disk::sync_folder(disk::folder_of(root))?;
+    lock(root)
 }
 
 pub(super) fn lock(root: &Path) -> Result<File, StoreError> {

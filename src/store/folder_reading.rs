@@ -1,27 +1,49 @@
-//! Reads a run folder back into a record. Nothing here writes.
+//! Reads a run folder back into a record, with whatever of it is whole. Nothing here writes.
 
-use std::collections::HashMap;
+use std::cell::Cell;
+use std::collections::HashSet;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::folder::{ESTIMATES, EXPERIMENT, HISTORY, METRICS, OnDisk};
-use super::manifest::{self, Manifest, RunEntry};
-use super::{At, RunFolder, Shard, StoreError, load_inputs, metrics_file, read_experiment, read_model};
-use crate::history::{Pending, Points, Record, RunKey, RunRecord, Status};
-use crate::measure::{Metric, Values};
-use crate::train::Snapshot;
+use super::contents::{Contents, ReadRun};
+use super::experiment_file::{Portable, load_data, load_named};
+use super::layout::{self, EXPERIMENT, INPUTS, MANIFEST, MODEL};
+use super::{At, RunFolder, Shard, StoreError, checksum};
+use crate::data::Dataset;
+use crate::experiment::Experiment;
+use crate::history::{Build, Record};
+use crate::train::{Inputs, Snapshot};
+
+/// Whose latest models stay in memory.
+#[derive(Clone, Copy, PartialEq)]
+enum Models {
+    All,
+    /// Those that training or a repair will need. A sweep's models together may not fit.
+    Needed,
+}
 
 impl RunFolder {
-    /// `go_on` is told the share read, and may stop the reading.
+    /// `go_on` is told the share read, and may stop the reading. The record's notices say what is not whole.
     pub fn open(root: &Path, go_on: &dyn Fn(f64) -> bool) -> Result<(Self, Record), StoreError> {
-        let (manifest, path) = (Manifest::read(root)?, root.join(EXPERIMENT));
-        let experiment = read_experiment(&path)?;
-        let inputs = load_inputs(&experiment, None, go_on)?;
-        let fresh = Record::new(experiment, inputs).at(&path)?;
-        if manifest::experiment_checksum(&fresh) != manifest.experiment_checksum {
-            return Err(StoreError::new(&path, "its settings are not those that the results beside it were made with"));
+        let mut contents = Contents::open(root)?;
+        let experiment = contents.experiment()?;
+        let inputs = stored_inputs(&mut contents, &experiment, go_on)?;
+        let fresh = Record::new(experiment, inputs).at(&root.join(EXPERIMENT))?;
+        let (folder, mut record) = Self::read(contents, fresh, Models::All, go_on)?;
+        if !record.notices.is_empty() {
+            let root = root.display();
+            record.notices.push(format!("The rest is whole. `rbmscope run {root} --out {root} --resume` mends it."));
         }
-        Self::read(root, manifest, fresh, go_on)
+        if let Some(cause) = &record.inputs.missing {
+            record.notices.push(format!("These results can be looked at, but not trained further, while {cause}."));
+        }
+        Ok((folder, record))
+    }
+
+    /// The experiment of a run folder, and the shard of it that the folder holds.
+    pub fn experiment_of(root: &Path) -> Result<(Experiment, Option<Shard>), StoreError> {
+        let mut contents = Contents::open(root)?;
+        Ok((contents.experiment()?, contents.manifest.shard))
     }
 
     /// Claims a folder for `fresh`'s experiment or a shard of it. With `resume`, it goes on from what the folder holds.
@@ -36,121 +58,125 @@ impl RunFolder {
     }
 
     fn resume(root: &Path, fresh: Record, shard: Option<Shard>) -> Result<(Self, Record), StoreError> {
-        let manifest = Manifest::read(root)?;
-        if manifest::experiment_checksum(&fresh) != manifest.experiment_checksum {
-            return Err(StoreError::new(
-                root,
-                format!("this folder holds another experiment; its settings are in {EXPERIMENT}"),
-            ));
-        }
-        if manifest.shard != shard {
-            let name = |shard: Option<Shard>| {
-                shard.map_or("the whole experiment".to_owned(), |shard| format!("shard {shard}"))
-            };
-            return Err(StoreError::new(
-                root,
-                format!("this folder holds {}, not {}", name(manifest.shard), name(shard)),
-            ));
+        let mut contents = Contents::open(root)?;
+        let manifest = &contents.manifest;
+        let portable = Portable::new(&fresh.experiment, &fresh.inputs, INPUTS).experiment;
+        let name =
+            |shard: Option<Shard>| shard.map_or("the whole experiment".to_owned(), |shard| format!("shard {shard}"));
+        let refusal = if checksum::of_experiment(&portable) != manifest.experiment_checksum {
+            Some(format!("this folder holds another experiment; its settings are in {EXPERIMENT}"))
+        } else if manifest.shard != shard {
+            Some(format!("this folder holds {}, not {}", name(manifest.shard), name(shard)))
+        } else if fresh.inputs.data.checksum() != manifest.data_checksum {
+            let source = fresh.experiment.shared_settings().source;
+            Some(format!("these results were made with other data than {source} now holds"))
+        } else {
+            None
+        };
+        if let Some(cause) = refusal {
+            return Err(StoreError::new(root, cause));
         }
         if !manifest.runs.is_empty() {
-            read_experiment(&root.join(EXPERIMENT))?;
+            // What is wrong with these is noted, and the next save writes them again.
+            contents.experiment().ok();
+            contents.copies(&portable);
         }
-        Self::read(root, manifest, fresh, &|_| true)
+        Self::read(contents, fresh, Models::Needed, &|_| true)
     }
 
     fn read(
-        root: &Path,
-        manifest: Manifest,
+        mut contents: Contents,
         mut record: Record,
+        models: Models,
         go_on: &dyn Fn(f64) -> bool,
     ) -> Result<(Self, Record), StoreError> {
-        let this_build = Manifest::new(&record);
-        if this_build.data_checksum != manifest.data_checksum {
-            let source = record.experiment.shared_settings().source;
-            return Err(StoreError::new(
-                root,
-                format!("these results were made with other data than {source} now holds"),
-            ));
-        }
-        record.other_build = (manifest.build() != this_build.build()).then(|| manifest.build());
-        let files = [root.join(METRICS), root.join(ESTIMATES)];
-        let mut tables = [HashMap::new(), HashMap::new()];
-        for (kind, table) in
-            tables.iter_mut().enumerate().filter(|(kind, _)| manifest.runs.iter().any(|entry| entry.values[*kind] > 0))
-        {
-            *table = metrics_file::read(&files[kind], &record.inputs)?;
-        }
-        let mut on_disk = OnDisk::new();
-        for (done, entry) in manifest.runs.iter().enumerate() {
-            let key = RunKey { arm: entry.arm.clone(), seed: entry.seed };
-            let index = record
-                .find(&key)
-                .ok_or_else(|| format!("the experiment has no run of `{}` with seed {}", key.arm, key.seed));
-            let index = index.at(&root.join(manifest::FILE))?;
-            let mut snapshots = HashMap::<&String, Arc<Snapshot>>::new();
-            for name in entry.files() {
-                if !go_on(done as f64 / manifest.runs.len() as f64) {
-                    return Err(StoreError::new(root, "opening was cancelled"));
-                }
-                if !snapshots.contains_key(name) {
-                    let snapshot = Arc::new(checkpoint(&entry.folder(root).join(HISTORY).join(name), &record, index)?);
-                    on_disk.insert(
-                        (key.clone(), Arc::as_ptr(&snapshot).addr()),
-                        (Arc::downgrade(&snapshot), name.clone()),
-                    );
-                    snapshots.insert(name, snapshot);
-                }
+        let root = contents.root.clone();
+        let mut folder = Self::of(&root, contents.manifest.clone())?;
+        let entries = &folder.manifest.runs;
+        for (done, entry) in entries.iter().enumerate() {
+            if !go_on(done as f64 / entries.len() as f64) {
+                return Err(StoreError::new(&root, "opening was cancelled"));
             }
-            let mut points =
-                |kind: usize| committed(tables[kind].remove(&key).unwrap_or_default(), entry, kind).at(&files[kind]);
-            let run = RunRecord {
-                rows: entry.rows,
-                status: entry.status.clone(),
-                latest: entry.latest.as_ref().map(|name| snapshots[name].clone()),
-                moments: entry.moments.iter().map(|name| snapshots[name].clone()).collect(),
-                pending: entry
-                    .pending
-                    .iter()
-                    .map(|(name, wanted)| Pending { snapshot: snapshots[name].clone(), wanted: *wanted })
-                    .collect(),
-                points: points(0)?,
-                refined: points(1)?,
-            };
-            if run.latest.as_ref().map_or(!matches!(run.status, Status::Stopped(_)), |latest| latest.rows != run.rows) {
-                return Err(StoreError::new(
-                    &root.join(manifest::FILE),
-                    format!("it does not fit the checkpoints of `{}`", key.arm),
-                ));
+            let unknown = || format!("the experiment has no run of `{}` with seed {}", entry.arm, entry.seed);
+            let index = record.find(&entry.key()).ok_or_else(unknown).at(&root.join(MANIFEST))?;
+            let adopt = |snapshot: &mut Snapshot| adopt(snapshot, &record, index);
+            let ReadRun { mut run, checkpoints } = contents.run(entry, record.inputs.data.train.len(), &adopt)?;
+            for (name, snapshot) in checkpoints {
+                let address = (entry.key(), Arc::as_ptr(&snapshot).addr());
+                folder.on_disk.insert(address, (Arc::downgrade(&snapshot), name));
+            }
+            let model = entry.folder(&root).join(MODEL);
+            let has_model = !contents.behind.contains(&model) && contents.damage.iter().all(|of| of.path != model);
+            if models == Models::Needed && run.is_done() && run.lost.is_empty() && has_model {
+                run.latest = None;
             }
             record.runs[index] = Arc::new(run);
         }
-        Ok((Self { root: std::path::absolute(root).at(root)?, manifest, on_disk, lock: None }, record))
+        record.other_build = Some(folder.manifest.build.clone()).filter(|build| *build != Build::this());
+        record.notices = contents.faults().into_iter().map(|fault| format!("{fault}.")).collect();
+        let outdated = contents.damage.into_iter().map(|damage| damage.path).chain(contents.behind);
+        folder.outdated = outdated.map(|path| std::path::absolute(&path).at(&path)).collect::<Result<_, _>>()?;
+        let mended_runs: HashSet<&Path> = folder.outdated.iter().filter_map(|path| path.parent()).collect();
+        let folders = folder.manifest.runs.iter().map(|entry| entry.folder(&folder.root));
+        folder.untidy = folders.filter(|run| mended_runs.contains(run.as_path())).collect();
+        Ok((folder, record))
     }
 }
 
-fn checkpoint(path: &Path, record: &Record, run: usize) -> Result<Snapshot, StoreError> {
-    let (mut snapshot, plan) = (read_model(path)?, record.plan_of(run));
-    let sizes = (record.inputs.layout(&plan.start), record.inputs.hidden(&plan.start), record.key(run).seed);
-    if (snapshot.rbm.layout, snapshot.rbm.hidden(), snapshot.seed) != sizes || snapshot.steps_applied > plan.steps.len()
-    {
-        return Err(StoreError::new(path, "this checkpoint belongs to another run"));
-    }
-    snapshot.settings = plan.settings_after(snapshot.steps_applied);
-    Ok(snapshot)
+fn adopt(snapshot: &mut Snapshot, record: &Record, run: usize) -> bool {
+    let (plan, inputs) = (record.plan_of(run), &record.inputs);
+    snapshot.settings = plan.settings_after(snapshot.steps_applied.min(plan.steps.len()));
+    snapshot.rbm.layout == inputs.layout(&plan.start)
+        && snapshot.rbm.hidden() == inputs.hidden(&plan.start)
+        && snapshot.steps_applied <= plan.steps.len()
 }
 
-/// A kill in the middle of a save can leave the table ahead of the manifest; those rows are measured again.
-fn committed(table: Points, entry: &RunEntry, kind: usize) -> Result<Points, String> {
-    let mut points = Points::default();
-    for (rows, values) in table.iter().filter(|(rows, _)| *rows <= entry.rows) {
-        let doubt =
-            entry.doubts[kind].iter().find(|(at, _)| *at == rows).filter(|_| values.get(Metric::NllReliable).is_some());
-        let mut values: Values = *values;
-        values.doubt = doubt.map(|(_, doubt)| *doubt);
-        points.add(rows, &values);
+/// The data, masks and models of a stored experiment, with stand-ins for those that are no longer as they were.
+fn stored_inputs(
+    contents: &mut Contents,
+    experiment: &Experiment,
+    go_on: &dyn Fn(f64) -> bool,
+) -> Result<Inputs, StoreError> {
+    let is_cancelled = Cell::new(false);
+    let watched = |share: f64| {
+        is_cancelled.set(!go_on(share));
+        !is_cancelled.get()
+    };
+    let source = experiment.shared_settings().source;
+    let data = match load_data(experiment, &watched) {
+        Ok(data) if data.checksum() == contents.manifest.data_checksum => Ok(data),
+        Ok(_) => Err(format!("{source} holds other data than they were made with")),
+        Err(error) if is_cancelled.get() => return Err(error),
+        Err(error) => Err(format!("their data cannot be read ({error})")),
+    };
+    let mut inputs = match data {
+        Ok(data) => Inputs::new(Arc::new(data)),
+        Err(cause) => {
+            let no_outline = || StoreError::new(&contents.root, format!("the results cannot be opened while {cause}"));
+            let mut inputs = Inputs::new(Arc::new(Dataset::outlined(contents.outline().ok_or_else(no_outline)?)));
+            inputs.missing = Some(cause);
+            inputs
+        }
+    };
+
+    let whole = contents.copies(experiment);
+    for (setting, path) in experiment.paths().into_iter().filter(|(setting, _)| setting.section() != "data") {
+        let name = path.to_string_lossy().into_owned();
+        if whole.iter().any(|copy| copy.file_name() == path.file_name()) {
+            load_named(&mut inputs, setting, &name)?;
+            continue;
+        }
+        let copy = Path::new(layout::INPUTS).join(path.file_name().unwrap_or_default());
+        inputs.missing.get_or_insert_with(|| format!("{} is missing or damaged", copy.display()));
+        // A starting model decides the size of its arms, which their checkpoints tell as well.
+        let shared = experiment.shared_settings();
+        let starts_from_it = |arm: &str| {
+            let arm = experiment.arm_index(arm).map(|arm| &experiment.arms[arm]).filter(|arm| arm.from.is_none());
+            arm.is_some_and(|arm| shared.clone().with(&arm.overrides).from.as_ref() == Some(&name))
+        };
+        if let Some(model) = contents.any_checkpoint(|entry| starts_from_it(&entry.arm)) {
+            inputs.models.insert(name, Arc::new(model));
+        }
     }
-    if points.count_values() < entry.values[kind] {
-        return Err(format!("rows of `{}`, seed {}, are missing", entry.arm, entry.seed));
-    }
-    Ok(points)
+    Ok(inputs)
 }

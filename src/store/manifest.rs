@@ -1,31 +1,34 @@
-//! `run.json`: what a run folder holds. It is renamed into place last, which commits a save.
+//! `run.json`: what a run folder holds. Renaming it into place commits a save.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 
-use super::experiment_file::Portable;
-use super::{At, Shard, StoreError};
-use crate::data::hex;
-use crate::experiment::{Overrides, Setting, Settings};
-use crate::history::{Record, Status, Wanted};
-use crate::kernel::Isa;
+use super::layout::{self, MANIFEST, MANIFEST_COPY};
+use super::{At, Shard, StoreError, checksum};
+use crate::data::Outline;
+use crate::experiment::Experiment;
+use crate::history::{Build, Lost, Record, RunKey, Status, Wanted};
 use crate::measure::Doubt;
 
-pub(super) const FILE: &str = "run.json";
 const FORMAT: u64 = 1;
 
+/// The first release wrote none of the fields that have defaults.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Manifest {
     pub format: u64,
-    pub version: String,
-    pub instruction_set: String,
+    #[serde(flatten)]
+    pub build: Build,
     pub data_checksum: String,
+    /// Enough to show the results without the data.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub data: Option<Outline>,
     pub experiment_checksum: String,
+    /// The text of `experiment.toml`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub experiment: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub shard: Option<Shard>,
-    /// Counts the saves, so that a new checkpoint never takes the name of one in use.
     pub saves: u64,
     /// Only the runs that have begun.
     pub runs: Vec<RunEntry>,
@@ -43,79 +46,85 @@ pub(super) struct RunEntry {
     pub pending: Vec<(String, Wanted)>,
     /// How many rows of `metrics.csv` and of `estimates.csv` are this run's.
     pub values: [usize; 2],
+    /// Of those rows.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub checksums: Option<[String; 2]>,
     /// Why estimates in those two files are not reliable, by the rows seen.
     pub doubts: [Vec<(u64, Doubt)>; 2],
+    /// The rows of the estimates in `estimates.csv`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub refined: Vec<u64>,
+    /// What was found damaged before this save, and is yet to be made again.
+    #[serde(default, skip_serializing_if = "Lost::is_empty")]
+    pub lost: Lost,
 }
 
 impl RunEntry {
+    pub fn key(&self) -> RunKey {
+        RunKey { arm: self.arm.clone(), seed: self.seed }
+    }
+
     pub fn files(&self) -> impl Iterator<Item = &String> {
         self.latest.iter().chain(&self.moments).chain(self.pending.iter().map(|(file, _)| file))
     }
 
-    pub fn folder(&self, root: &Path) -> std::path::PathBuf {
-        root.join(&self.arm).join(format!("seed-{}", self.seed))
+    pub fn folder(&self, root: &Path) -> PathBuf {
+        layout::run_folder(root, &self.arm, self.seed)
     }
 }
 
+enum Fault {
+    Damaged(StoreError),
+    Newer(StoreError),
+}
+
 impl Manifest {
-    pub fn new(record: &Record) -> Self {
+    /// Of a folder with no runs yet. `portable` is the record's experiment as the folder names its inputs.
+    pub fn new(record: &Record, portable: &Experiment, shard: Option<Shard>) -> Self {
         Self {
             format: FORMAT,
-            version: env!("CARGO_PKG_VERSION").to_owned(),
-            instruction_set: Isa::best().name().to_owned(),
+            build: record.other_build.clone().unwrap_or_else(Build::this),
             data_checksum: record.inputs.data.checksum(),
-            experiment_checksum: experiment_checksum(record),
-            shard: None,
+            data: Some(record.inputs.data.outline()),
+            experiment_checksum: checksum::of_experiment(portable),
+            experiment: None,
+            shard,
             saves: 0,
             runs: Vec::new(),
         }
     }
 
-    pub fn read(folder: &Path) -> Result<Self, StoreError> {
+    pub fn read(root: &Path) -> Result<Self, StoreError> {
+        Self::read_or_copy(root).map(|(manifest, _)| manifest)
+    }
+
+    /// Also gives what is wrong with `run.json`, if its copy had to stand in.
+    pub fn read_or_copy(root: &Path) -> Result<(Self, Option<StoreError>), StoreError> {
+        match Self::read_file(&root.join(MANIFEST)) {
+            Ok(manifest) => Ok((manifest, None)),
+            Err(Fault::Newer(error)) => Err(error),
+            Err(Fault::Damaged(error)) => match Self::read_file(&root.join(MANIFEST_COPY)) {
+                Ok(manifest) => Ok((manifest, Some(error))),
+                Err(_) => Err(StoreError(format!(
+                    "{error}. Without it the folder cannot be opened, though its models and metrics.csv can be read"
+                ))),
+            },
+        }
+    }
+
+    fn read_file(path: &Path) -> Result<Self, Fault> {
         #[derive(Deserialize)]
         struct Versioned {
             format: u64,
         }
-        let path = folder.join(FILE);
-        let bytes = std::fs::read(&path).at(&path)?;
-        let damaged = |error: serde_json::Error| StoreError::new(&path, format!("the file is damaged: {error}"));
+        let damaged = |error| Fault::Damaged(StoreError::new(path, format!("the file is damaged ({error})")));
+        let bytes = super::present(path).and_then(|()| std::fs::read(path).at(path)).map_err(Fault::Damaged)?;
         match serde_json::from_slice::<Versioned>(&bytes).map_err(damaged)?.format {
             FORMAT => serde_json::from_slice(&bytes).map_err(damaged),
-            other => Err(StoreError::new(
-                &path,
+            other => Err(Fault::Newer(StoreError::new(
+                path,
                 format!("it has format {other}, which needs a newer rbmscope; this one reads format {FORMAT}"),
-            )),
+            ))),
         }
     }
-
-    pub fn build(&self) -> String {
-        format!("rbmscope {} with {}", self.version, self.instruction_set)
-    }
-}
-
-/// A checksum of all that results depend on, but the data. Defaults are left out, so that a
-/// release with more settings computes the same.
-pub(super) fn experiment_checksum(record: &Record) -> String {
-    let experiment = Portable::new(&record.experiment, &record.inputs, "inputs").experiment;
-    let spell = |overrides: &Overrides| {
-        let mut lines: Vec<String> =
-            overrides.iter().map(|(setting, value)| format!("{}={value}", setting.key)).collect();
-        lines.sort();
-        lines.join(";")
-    };
-    let mut shared = experiment.shared_settings().differences_from(&Settings::default());
-    for key in ["data.source", "data.test"] {
-        shared.remove(Setting::named(key));
-    }
-    let mut hash = Sha256::new();
-    hash.update(format!("{:?} {}\n", experiment.seeds, spell(&shared)));
-    for arm in &experiment.arms {
-        let from = arm.from.as_ref().map(|fork| format!("{} {}", fork.arm, fork.epoch)).unwrap_or_default();
-        hash.update(format!("arm {} {from} {}\n", arm.id, spell(&arm.overrides)));
-    }
-    for change in &experiment.changes {
-        let (arm, edit) = (change.arm.as_deref().unwrap_or_default(), &change.edit);
-        hash.update(format!("change {} {arm} {} {:?} {:?}\n", change.epoch, spell(&edit.set), edit.add, edit.remove));
-    }
-    hex(&hash.finalize())
 }

@@ -1,22 +1,24 @@
 //! Joins the shards of one experiment into the folder that a single run would have written. It needs no data.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use super::folder::{ESTIMATES, EXPERIMENT, HISTORY, METRICS, MODEL, lock};
-use super::manifest::{self, Manifest, RunEntry};
-use super::staging::Staging;
-use super::{At, RunFolder, Shard, StoreError, metrics_file, read_experiment, read_text};
+use super::contents::Contents;
+use super::disk::{Output, Written};
+use super::experiment_file::parse_experiment;
+use super::folder::claim;
+use super::layout::{EXPERIMENT, HISTORY, INPUTS, MANIFEST, MODEL, TABLES};
+use super::manifest::{Manifest, RunEntry};
+use super::transaction::{self, Transaction};
+use super::{At, RunFolder, Shard, StoreError, metrics_file, read_text};
 use crate::experiment::Experiment;
-use crate::history::Status;
-
-const MOST_TABLE_BYTES: u64 = 16 << 30;
+use crate::history::{Build, Points, RunKey, Status};
 
 pub struct Merged {
     pub runs: usize,
     /// The different builds that made the shards.
-    pub builds: Vec<String>,
+    pub builds: BTreeSet<Build>,
 }
 
 struct Part<'a> {
@@ -25,54 +27,63 @@ struct Part<'a> {
     shard: Shard,
 }
 
+/// What a shard holds besides its runs' models, once every file of it has proved whole.
+struct Checked {
+    text: String,
+    inputs: Vec<PathBuf>,
+    tables: HashMap<RunKey, [Points; 2]>,
+}
+
 pub fn merge(folders: &[PathBuf], out: &Path) -> Result<Merged, StoreError> {
     let parts = folders.iter().map(|root| Part::read(root)).collect::<Result<Vec<Part<'_>>, _>>()?;
     let first = parts.first().ok_or("there are no shards to join").at(out)?;
     check_belonging(&parts)?;
-    let experiment = read_experiment(&first.root.join(EXPERIMENT))?;
-    let runs = finished_runs(&parts, &experiment)?;
-    let tables = [join_tables(&parts, &runs, &experiment, 0)?, join_tables(&parts, &runs, &experiment, 1)?];
-    let mut copies = vec![(first.root.join(EXPERIMENT), out.join(EXPERIMENT))];
-    for input in first.root.join("inputs").read_dir().into_iter().flatten().flatten() {
-        copies.push((input.path(), out.join("inputs").join(input.file_name())));
+    let outline = parts.iter().find_map(|part| Contents::open(part.root).ok()?.outline());
+    let rows_per_epoch = outline.as_ref().map_or(1, |outline| outline.rows);
+    let mut whole = first.check(rows_per_epoch)?;
+    for part in &parts[1..] {
+        whole.tables.extend(part.check(rows_per_epoch)?.tables);
     }
-    for (part, entry) in &runs {
-        let mut files: Vec<PathBuf> = entry
-            .files()
-            .map(|name| Path::new(HISTORY).join(Path::new(name).file_name().unwrap_or_default()))
-            .collect();
-        files.extend(entry.latest.as_ref().map(|_| MODEL.into()));
-        files.sort();
-        files.dedup();
-        copies.extend(files.iter().map(|file| (entry.folder(part.root).join(file), entry.folder(out).join(file))));
-    }
-    copies.iter().try_for_each(|(from, _)| from.metadata().map(drop).at(from))?;
-
-    if RunFolder::holds_results(out) {
-        return Err(StoreError::new(out, "this folder already holds an experiment or its results; choose another"));
-    }
-    std::fs::create_dir_all(out).at(out)?;
-    let (_lock, mut staging) = (lock(out)?, Staging::default());
-    for (from, to) in &copies {
-        std::fs::create_dir_all(to.parent().unwrap_or(out)).at(to)?;
-        let mut file = std::fs::File::open(from).at(from)?;
-        staging.add(to, |output| Ok(std::io::copy(&mut file, output).map(drop)?))?;
-    }
-    for (name, rows) in
-        [METRICS, ESTIMATES].into_iter().zip(&tables).filter(|(name, rows)| *name == METRICS || !rows.is_empty())
-    {
-        staging.add(&out.join(name), |output| Ok(write!(output, "{}\n{rows}", metrics_file::HEADER)?))?;
-    }
+    outline.ok_or("every run stopped early, so there is nothing to join").at(out)?;
+    let runs = finished_runs(&parts, &parse_experiment(&whole.text, &first.root.join(EXPERIMENT))?)?;
+    let builds: BTreeSet<Build> = parts.iter().map(|part| part.manifest.build.clone()).collect();
     let manifest = Manifest {
+        // The oldest arithmetic, so that the folder never claims more than all its shards can replay.
+        build: builds.first().unwrap_or(&first.manifest.build).clone(),
+        experiment: Some(whole.text.clone()),
         shard: None,
         saves: parts.iter().map(|part| part.manifest.saves).max().unwrap_or(0),
         runs: runs.iter().map(|(_, entry)| (*entry).clone()).collect(),
         ..first.manifest.clone()
     };
-    staging.add(&out.join(manifest::FILE), |output| Ok(serde_json::to_writer_pretty(output, &manifest)?))?;
-    staging.commit()?;
-    let builds: std::collections::BTreeSet<String> = parts.iter().map(|part| part.manifest.build()).collect();
-    Ok(Merged { runs: runs.len(), builds: builds.into_iter().collect() })
+
+    let _lock = claim(out, "choose another")?;
+    let mut files = Transaction::new(out, manifest.saves);
+    for input in &whole.inputs {
+        files.add(&out.join(INPUTS).join(input.file_name().unwrap_or_default()), copy_of(input))?;
+    }
+    for (part, entry) in &runs {
+        let (from, to) = (entry.folder(part.root), entry.folder(out));
+        for name in entry.files().collect::<BTreeSet<_>>() {
+            files.add(&to.join(HISTORY).join(name), copy_of(&from.join(HISTORY).join(name)))?;
+        }
+        if entry.latest.is_some() {
+            files.replace(&to.join(MODEL), copy_of(&transaction::current(&from.join(MODEL), part.manifest.saves)))?;
+        }
+    }
+    files.replace(&out.join(EXPERIMENT), |output| Ok(output.write_all(whole.text.as_bytes())?))?;
+    for (kind, name) in TABLES.into_iter().enumerate() {
+        if kind == 0 || manifest.runs.iter().any(|entry| entry.values[kind] > 0) {
+            let table = manifest.runs.iter().map(|entry| (entry.key(), &whole.tables[&entry.key()][kind]));
+            files.replace(&out.join(name), |output| metrics_file::write(output, table.collect(), rows_per_epoch))?;
+        }
+    }
+    files.commit(&manifest)?.finish()?;
+    Ok(Merged { runs: runs.len(), builds })
+}
+
+fn copy_of(path: &Path) -> impl FnOnce(&mut Output<'_>) -> Written {
+    move |output| Ok(std::io::copy(&mut std::fs::File::open(path)?, output).map(drop)?)
 }
 
 impl<'a> Part<'a> {
@@ -85,8 +96,26 @@ impl<'a> Part<'a> {
         }
         let manifest = Manifest::read(root)?;
         let shard = manifest.shard.unwrap_or(Shard { index: 0, count: 1 });
-        let shard = shard.to_string().parse().at(&root.join(manifest::FILE))?;
+        let shard = shard.to_string().parse().at(&root.join(MANIFEST))?;
         Ok(Self { root, manifest, shard })
+    }
+
+    fn check(&self, rows_per_epoch: usize) -> Result<Checked, StoreError> {
+        let mut contents = Contents::open(self.root)?;
+        let experiment = contents.experiment()?;
+        let inputs = contents.copies(&experiment);
+        let mut tables = HashMap::new();
+        for entry in &self.manifest.runs {
+            let run = contents.run(entry, rows_per_epoch, &|_| true)?.run;
+            tables.insert(entry.key(), [run.points, run.refined]);
+        }
+        let faults = contents.faults();
+        if !faults.is_empty() {
+            let (faults, shard) = (faults.join("; "), self.shard);
+            return Err(StoreError(format!("{faults}. Mend shard {shard} with --resume first")));
+        }
+        let text = read_text(&contents.current(&self.root.join(EXPERIMENT)), u64::MAX)?;
+        Ok(Checked { text, inputs, tables })
     }
 }
 
@@ -133,7 +162,7 @@ fn finished_runs<'a>(
         }
     }
     let keys = experiment.arms.iter().flat_map(|arm| experiment.seeds.iter().map(|&seed| (arm.id.as_str(), seed)));
-    let (mut runs, mut unfinished) = (Vec::new(), std::collections::BTreeSet::new());
+    let (mut runs, mut unfinished) = (Vec::new(), BTreeSet::new());
     for (run, key) in keys.enumerate() {
         match found.remove(&key).filter(|(_, entry)| entry.status != Status::Unfinished && entry.pending.is_empty()) {
             Some(finished) => runs.push(finished),
@@ -153,37 +182,4 @@ fn finished_runs<'a>(
         return Err(StoreError::new(&parts[0].root.join(EXPERIMENT), cause));
     }
     Ok(runs)
-}
-
-/// The rows of `metrics.csv` or, for `kind` 1, of `estimates.csv`, copied as text so that no digit changes.
-fn join_tables(
-    parts: &[Part<'_>],
-    runs: &[(&Part<'_>, &RunEntry)],
-    experiment: &Experiment,
-    kind: usize,
-) -> Result<String, StoreError> {
-    let mut of_run = HashMap::<(usize, String), String>::new();
-    let path = |part: &Part<'_>| part.root.join([METRICS, ESTIMATES][kind]);
-    for part in parts.iter().filter(|part| part.manifest.runs.iter().any(|entry| entry.values[kind] > 0)) {
-        let text = read_text(&path(part), MOST_TABLE_BYTES)?;
-        if !text.ends_with('\n') {
-            return Err(StoreError::new(&path(part), "the file is cut off"));
-        }
-        for line in text.lines().skip(1) {
-            let key = line.match_indices(',').nth(1).map_or(line, |(at, _)| &line[..at]);
-            of_run.entry((part.shard.index, key.to_owned())).or_default().extend([line, "\n"]);
-        }
-    }
-    let (mut runs, mut table) = (runs.to_vec(), String::new());
-    runs.chunks_mut(experiment.seeds.len()).for_each(|arm| arm.sort_by_key(|(_, entry)| entry.seed));
-    for (part, entry) in runs {
-        let rows = of_run.remove(&(part.shard.index, format!("{},{}", entry.arm, entry.seed))).unwrap_or_default();
-        if rows.lines().count() != entry.values[kind] {
-            let cause =
-                format!("it does not hold the {} rows of `{}`, seed {}", entry.values[kind], entry.arm, entry.seed);
-            return Err(StoreError::new(&path(part), cause));
-        }
-        table += &rows;
-    }
-    Ok(table)
 }

@@ -4,44 +4,75 @@ use std::collections::HashMap;
 use std::io::Write;
 use std::path::Path;
 
-use super::staging::{Output, Written};
-use super::{At, StoreError};
-use crate::history::{Points, Record, RunKey, RunRecord};
+use sha2::{Digest, Sha256};
+
+use super::disk::{Output, Written};
+use super::{StoreError, read_text};
+use crate::data::hex;
+use crate::experiment::{epoch_at, rows_at};
+use crate::history::{Points, RunKey};
 use crate::measure::{Metric, Values};
-use crate::train::Inputs;
 
-pub(super) const HEADER: &str = "arm,seed,epoch,metric,value";
+const HEADER: &str = "arm,seed,epoch,metric,value";
+const MOST_BYTES: u64 = 16 << 30;
 
-/// Numbers are written with as many digits as read back exactly. No field needs quoting.
-pub(super) fn write(output: &mut Output<'_>, record: &Record, points: fn(&RunRecord) -> &Points) -> Written {
+/// One run's epochs, metrics and values.
+pub(super) type Rows = Vec<(f64, Metric, f64)>;
+
+/// `runs` come arm by arm. Numbers are written with as many digits as read back exactly. No field needs quoting.
+pub(super) fn write(output: &mut Output<'_>, mut runs: Vec<(RunKey, &Points)>, rows_per_epoch: usize) -> Written {
     writeln!(output, "{HEADER}")?;
-    for arm in 0..record.plans.len() {
-        let mut runs: Vec<usize> = record.runs_of(arm).collect();
-        runs.sort_by_key(|&run| record.key(run).seed);
-        for run in runs {
-            let RunKey { arm, seed } = record.key(run);
-            for (rows, values) in points(&record.runs[run]).iter() {
-                let epoch = record.inputs.epoch_at(rows);
-                values.iter().try_for_each(|(metric, value)| {
-                    writeln!(output, "{arm},{seed},{epoch},{},{value}", metric.name())
-                })?;
+    for of_arm in runs.chunk_by_mut(|(a, _), (b, _)| a.arm == b.arm) {
+        of_arm.sort_by_key(|(key, _)| key.seed);
+    }
+    for (RunKey { arm, seed }, points) in runs {
+        for (rows, values) in points.iter() {
+            let epoch = epoch_at(rows, rows_per_epoch);
+            for (metric, value) in values.iter() {
+                writeln!(output, "{arm},{seed},{epoch},{},{value}", metric.name())?;
             }
         }
     }
     Ok(())
 }
 
-pub(super) fn read(path: &Path, inputs: &Inputs) -> Result<HashMap<RunKey, Points>, StoreError> {
-    let bytes = std::fs::read(path).at(path)?;
-    if !bytes.ends_with(b"\n") {
-        return Err(StoreError::new(path, "the file is cut off"));
-    }
-    let mut runs = HashMap::<RunKey, Points>::new();
-    for row in csv::Reader::from_reader(bytes.as_slice()).deserialize() {
-        let (arm, seed, epoch, metric, value): (String, u64, f64, String, f64) = row.at(path)?;
-        let mut values = Values::default();
-        values.set(Metric::from_name(&metric).ok_or_else(|| format!("there is no metric `{metric}`")).at(path)?, value);
-        runs.entry(RunKey { arm, seed }).or_default().add(inputs.rows_at(epoch), &values);
+/// Reads the rows that are whole. Whether they are all is for the manifest to say.
+pub(super) fn read(path: &Path) -> Result<HashMap<RunKey, Rows>, StoreError> {
+    let text = read_text(path, MOST_BYTES)?;
+    // A last line without its end may have lost digits.
+    let whole_lines = &text[..text.rfind('\n').map_or(0, |end| end + 1)];
+    let mut reader = csv::ReaderBuilder::new().flexible(true).from_reader(whole_lines.as_bytes());
+    let mut runs = HashMap::<RunKey, Rows>::new();
+    for (arm, seed, epoch, metric, value) in reader.deserialize::<(String, u64, f64, String, f64)>().flatten() {
+        if let Some(metric) = Metric::from_name(&metric) {
+            runs.entry(RunKey { arm, seed }).or_default().push((epoch, metric, value));
+        }
     }
     Ok(runs)
+}
+
+pub(super) fn to_points(table: &Rows, rows_per_epoch: usize) -> Points {
+    let mut points = Points::default();
+    for &(epoch, metric, value) in table {
+        let mut values = Values::default();
+        values.set(metric, value);
+        points.add(rows_at(epoch, rows_per_epoch), &values);
+    }
+    points
+}
+
+/// Tells one run's rows from those of a stale or edited file. Stored folders hold it, so it must never change.
+pub(super) fn checksum(points: &Points) -> String {
+    let mut hash = Sha256::new();
+    for (rows, values) in points.iter() {
+        let mut values: Vec<(&str, f64)> = values.iter().map(|(metric, value)| (metric.name(), value)).collect();
+        values.sort_by_key(|(name, _)| *name);
+        for (name, value) in values {
+            hash.update(rows.to_le_bytes());
+            hash.update(name);
+            // The file does not keep the sign of a NaN.
+            hash.update(if value.is_nan() { [0xff; 8] } else { value.to_le_bytes() });
+        }
+    }
+    hex(&hash.finalize()[..8])
 }

@@ -1,17 +1,22 @@
 //! Files: experiments, models, masks and run folders. Each is written whole or not at all.
 
 mod checkpoint;
+mod checksum;
+mod contents;
+mod disk;
 mod experiment_file;
 mod export;
 mod features;
 mod folder;
 mod folder_reading;
+mod layout;
 mod manifest;
 mod mask_file;
 mod merge;
 mod metrics_file;
 mod model_file;
 mod npy;
+mod protection;
 mod rbm_text;
 pub mod recovery;
 mod shard;
@@ -19,6 +24,7 @@ mod staging;
 mod target;
 #[cfg(test)]
 mod tests;
+mod transaction;
 
 use std::path::Path;
 
@@ -29,6 +35,7 @@ pub use folder::RunFolder;
 pub use mask_file::{read_mask, save_mask};
 pub use merge::merge;
 pub use model_file::{fit_to_data, load_data_for, read_model, save_model};
+pub use protection::protect_inputs;
 pub use shard::Shard;
 pub use target::{Opened, around_data, is_data, open, source_of};
 
@@ -58,6 +65,10 @@ impl<T, E: std::fmt::Display> At<T> for Result<T, E> {
     fn at(self, path: &Path) -> Result<T, StoreError> {
         self.map_err(|cause| StoreError::new(path, cause))
     }
+}
+
+fn present(path: &Path) -> Result<(), StoreError> {
+    path.exists().then_some(()).ok_or("the file is missing").at(path)
 }
 
 /// Reads a text file of at most `most_bytes`, whichever way its lines end.

@@ -31,7 +31,7 @@ pub fn is_data(path: &Path) -> bool {
 /// The data source of a preset, an experiment file or a run folder.
 pub fn source_of(path: &Path) -> Option<String> {
     let experiment = match path.to_str().and_then(Preset::find) {
-        _ if RunFolder::is_run_folder(path) => read_experiment(&path.join(super::folder::EXPERIMENT)).ok()?,
+        _ if RunFolder::is_run_folder(path) => read_experiment(&path.join(super::layout::EXPERIMENT)).ok()?,
         Some(preset) if !path.is_file() => preset.experiment(),
         _ => read_experiment(Some(path).filter(|path| extension(path) == "toml")?).ok()?,
     };

@@ -1,3 +1,7 @@
+mod damage;
+pub(super) mod faults;
+mod protection;
+
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -6,7 +10,7 @@ use ndarray::{Array1, Array2};
 
 use super::*;
 use crate::experiment::Experiment;
-use crate::history::Record;
+use crate::history::{Record, RunRecord};
 use crate::kernel::Mask;
 use crate::runner::{Command, Options, Runner, finish};
 
@@ -81,35 +85,6 @@ fn a_failed_save_loses_nothing() {
     assert!(contents(place.path()) == before);
     folder.save(&later).unwrap();
     assert!(RunFolder::open(place.path(), &|_| true).unwrap().1.is_done());
-}
-
-#[test]
-fn a_damaged_or_newer_folder_is_named_and_left_untouched() {
-    let (place, _) = saved(&after_two_epochs());
-    let whole = contents(place.path());
-    let checkpoint = whole.keys().find(|path| path.parent().unwrap().ends_with("history")).unwrap();
-    let cut = |bytes: &[u8]| bytes[..bytes.len() / 2].to_vec();
-    let replace = |from: &'static str, to: &'static str| {
-        move |bytes: &[u8]| String::from_utf8_lossy(bytes).replace(from, to).into_bytes()
-    };
-    let flip = |bytes: &[u8]| bytes.iter().enumerate().map(|(at, byte)| byte ^ u8::from(at == 400)).collect();
-    type Damage<'a> = &'a dyn Fn(&[u8]) -> Vec<u8>;
-    let damages: [(PathBuf, Damage<'_>); 7] = [
-        (place.path().join("run.json"), &cut),
-        (place.path().join("run.json"), &replace("\"format\": 1", "\"format\": 2")),
-        (place.path().join("metrics.csv"), &cut),
-        (place.path().join("metrics.csv"), &replace("ncg,5", "ncg,6")),
-        (place.path().join("experiment.toml"), &replace("rate = 0.1", "rate = 0.2")),
-        (checkpoint.clone(), &cut),
-        (checkpoint.clone(), &flip),
-    ];
-    for (path, damage) in damages {
-        std::fs::write(&path, damage(&whole[&path])).unwrap();
-        let damaged = contents(place.path());
-        let message = RunFolder::open(place.path(), &|_| true).err().unwrap().to_string();
-        assert!(message.starts_with(path.to_str().unwrap()) && contents(place.path()) == damaged, "{message}");
-        std::fs::write(&path, &whole[&path]).unwrap();
-    }
 }
 
 #[test]

@@ -30,8 +30,16 @@ impl Snapshot {
         mean.weights.move_towards(&rbm.weights, share);
         move_towards(&mut mean.visible_bias, &rbm.visible_bias, share);
         move_towards(&mut mean.hidden_bias, &rbm.hidden_bias, share);
-        if let Some(Average { mean, .. }) = self.average.take_if(|_| self.rows >= inputs.rows_at(epochs)) {
-            (rbm.weights, rbm.visible_bias, rbm.hidden_bias) = (mean.weights, mean.visible_bias, mean.hidden_bias);
+        if self.rows >= inputs.rows_at(epochs) {
+            self.end_with_average();
+        }
+    }
+
+    pub(super) fn end_with_average(&mut self) {
+        if let Some(Average { mean, .. }) = self.average.take() {
+            self.rbm.weights = mean.weights;
+            self.rbm.visible_bias = mean.visible_bias;
+            self.rbm.hidden_bias = mean.hidden_bias;
         }
     }
 }

@@ -42,6 +42,15 @@ impl ChosenBeta {
     pub(super) fn new(rows: u64, end: u64) -> Self {
         Self { beta: 0.0, settled_at: rows.midpoint(end) }
     }
+
+    /// The run's end has moved. A β that has settled stays.
+    pub(super) fn replan(&mut self, rows: u64, earlier_end: u64, end: u64) {
+        if rows < self.settled_at {
+            let began = (2 * self.settled_at).saturating_sub(earlier_end);
+            let as_planned = began.midpoint(end);
+            self.settled_at = if as_planned > rows { as_planned } else { rows.midpoint(end) };
+        }
+    }
 }
 
 /// The training rows, split by the run's seed.

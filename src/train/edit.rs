@@ -9,6 +9,7 @@ use crate::mask::ncg;
 impl Snapshot {
     /// `edit` must come from a plan made for these inputs.
     pub(super) fn apply(&mut self, edit: &Edit, inputs: &Inputs) {
+        let earlier_end = inputs.rows_at(self.settings.epochs);
         self.settings.apply(&edit.set);
         self.steps_applied += 1;
         let shapes_pattern =
@@ -16,6 +17,9 @@ impl Snapshot {
         if edit.set.iter().any(|(setting, _)| shapes_pattern(setting.key) && self.settings.uses(setting)) {
             self.rewire(self.laid_pattern(inputs));
             self.strength = None;
+        }
+        if inputs.rows_at(self.settings.epochs) != earlier_end {
+            self.follow_length(earlier_end, inputs);
         }
         self.follow_settings(inputs);
         // Whoever moves the budget wants to see it act, so the gradual thinning of the start is dropped.
@@ -37,6 +41,24 @@ impl Snapshot {
             }
         }
         self.rewire(mask);
+    }
+
+    /// Whatever is spread over the run goes on as if it had been planned this long.
+    fn follow_length(&mut self, earlier_end: u64, inputs: &Inputs) {
+        let end = inputs.rows_at(self.settings.epochs);
+        if let Some(chosen) = &mut self.chosen_beta {
+            chosen.replan(self.rows, earlier_end, end);
+        }
+        if let Some(budget) = &mut self.budget {
+            budget.replan(self.rows, end);
+        }
+        // A run that is cut short here has no last batch to end it.
+        if self.rows >= end && self.rows < earlier_end {
+            self.end_with_average();
+            if self.settings.rule == MaskRule::Budget {
+                self.keep_to_budget(inputs);
+            }
+        }
     }
 
     pub(super) fn laid_pattern(&self, inputs: &Inputs) -> Mask {

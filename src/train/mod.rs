@@ -4,6 +4,7 @@ mod average;
 mod choose_beta;
 mod divergence;
 mod edit;
+mod inputs;
 mod plan;
 mod rewire;
 mod snapshot;
@@ -14,13 +15,18 @@ mod trainer;
 
 pub use average::Average;
 pub use choose_beta::ChosenBeta;
-pub use plan::{Inputs, Plan, Step};
+pub use inputs::Inputs;
+pub use plan::{Plan, Step};
 pub use rewire::Standing;
 pub use snapshot::{Parameters, Snapshot};
 pub use trace::Trace;
 pub use trainer::{Diverged, Phase, Trainer};
 
 use crate::kernel::Noise;
+
+/// The version of the training arithmetic, which run folders store. Raise it whenever the same experiment comes to
+/// give another model, so that stored runs are not replayed as if it did not.
+pub const ARITHMETIC: u32 = 1;
 
 /// Each purpose has a random stream of its own, so that none can disturb another.
 #[derive(Clone, Copy)]

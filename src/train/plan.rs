@@ -1,76 +1,17 @@
 //! What an arm does from its start to its end, checked against the data.
 
-use std::collections::BTreeMap;
-use std::sync::{Arc, OnceLock};
+use std::collections::HashMap;
+use std::sync::Arc;
 
-use super::Snapshot;
-use crate::data::Dataset;
-use crate::experiment::{Edit, Experiment, ExperimentError, LabelUnits, MOST_LINKS, Settings, epoch_at, rows_at};
-use crate::kernel::Mask;
-use crate::mask::{Canvas, Pattern};
-use crate::rbm::Layout;
+use super::{Inputs, Snapshot};
+use crate::experiment::{Arm, Edit, Experiment, ExperimentError, MOST_LINKS, Settings};
 
-/// The content of everything that an experiment names.
-#[derive(Clone, Debug)]
-pub struct Inputs {
-    pub data: Arc<Dataset>,
-    /// By the value of `mask.path`.
-    pub masks: BTreeMap<String, Arc<Mask>>,
-    /// By the value of `model.from`.
-    pub models: BTreeMap<String, Arc<Snapshot>>,
-    pixel_means: Arc<OnceLock<Vec<f32>>>,
-}
-
-impl Inputs {
-    pub fn new(data: Arc<Dataset>) -> Self {
-        Self { data, masks: BTreeMap::new(), models: BTreeMap::new(), pixel_means: Arc::default() }
-    }
-
-    /// Over the training rows.
-    pub(super) fn pixel_means(&self) -> &[f32] {
-        self.pixel_means.get_or_init(|| {
-            let rows = &self.data.train;
-            let (mut row, mut totals) = (vec![0.0; self.data.visible()], vec![0.0; self.data.pixels()]);
-            for index in 0..rows.len() {
-                rows.write_row(index, &mut row);
-                totals.iter_mut().zip(&row).for_each(|(total, &value)| *total += f64::from(value));
-            }
-            totals.into_iter().map(|total| (total / rows.len() as f64) as f32).collect()
-        })
-    }
-
-    pub fn epoch_at(&self, rows: u64) -> f64 {
-        epoch_at(rows, self.data.train.len())
-    }
-
-    pub fn rows_at(&self, epoch: f64) -> u64 {
-        rows_at(epoch, self.data.train.len())
-    }
-
-    pub(super) fn model(&self, settings: &Settings) -> Option<&Snapshot> {
-        settings.from.as_ref().and_then(|path| self.models.get(path)).map(Arc::as_ref)
-    }
-
-    pub fn hidden(&self, settings: &Settings) -> usize {
-        self.model(settings).map_or(settings.hidden_for(self.data.pixels()), |saved| saved.rbm.hidden())
-    }
-
-    pub fn layout(&self, settings: &Settings) -> Layout {
-        let softmax =
-            self.model(settings).map_or(settings.label_units == LabelUnits::Softmax, |saved| saved.rbm.layout.softmax);
-        let Dataset { width, height, classes, .. } = *self.data;
-        Layout { width, height, classes, softmax: softmax && classes > 0 }
-    }
-
-    pub fn pattern<'a>(&'a self, settings: &'a Settings, canvas: Canvas) -> Result<Pattern<'a>, String> {
-        Pattern::of(
-            settings,
-            canvas,
-            settings.mask_path.as_ref().and_then(|path| self.masks.get(path)).map(Arc::as_ref),
-            (!self.data.is_blank).then_some(&self.data.train.bits),
-        )
-    }
-}
+/// Changes over all arms, counting each once for every arm and fork that it reaches.
+const MOST_STEPS: usize = 20_000_000;
+/// Rows of a batch times units of both layers. Training holds about 20 bytes for each.
+const MOST_BATCH_STATES: usize = 1 << 29;
+/// A plan keeps the settings after every this many steps, so that looking them up never takes long.
+const STEPS_BETWEEN_SETTINGS: usize = 64;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Step {
@@ -83,61 +24,124 @@ pub struct Step {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Plan {
     pub start: Settings,
-    pub steps: Vec<Step>,
+    pub steps: Vec<Arc<Step>>,
     /// Where a fork leaves its parent, and its own results begin.
     pub begins_at: u64,
     pub parent: Option<usize>,
     /// The steps that a fork shares with its parent.
     pub inherited: usize,
+    end: u64,
+    kept_settings: Vec<Arc<Settings>>,
 }
+
+/// An experiment's changes, each with its place in the file, by the id of their arm. `None` is every arm.
+type Changes<'a> = HashMap<Option<&'a str>, Vec<(usize, Arc<Step>)>>;
 
 impl Plan {
     /// A plan for each arm.
     pub fn of(experiment: &Experiment, inputs: &Inputs) -> Result<Vec<Self>, ExperimentError> {
-        let mut plans: Vec<Self> = Vec::new();
+        let mut changes = Changes::new();
+        for (place, change) in experiment.changes.iter().enumerate() {
+            let step = Step { rows: inputs.rows_at(change.epoch), edit: change.edit.clone() };
+            changes.entry(change.arm.as_deref()).or_default().push((place, Arc::new(step)));
+        }
         let shared = experiment.shared_settings();
+        let mut plans: Vec<Self> = Vec::new();
+        let mut places: HashMap<&str, usize> = HashMap::new();
+        let mut all_steps = 0;
         for arm in &experiment.arms {
             let fault = |cause: String| ExperimentError::new(format!("arm “{}”: {cause}", arm.name));
-            let mut plan = Self {
-                start: shared.clone().with(&arm.overrides),
-                steps: Vec::new(),
-                begins_at: 0,
-                parent: None,
-                inherited: 0,
+            let mut plan = match &arm.from {
+                None => Self::starting_with(shared.clone().with(&arm.overrides)),
+                Some(fork) => {
+                    let parent = places.get(fork.arm.as_str()).copied();
+                    let parent = parent.ok_or_else(|| fault("`from.arm` must be an arm above it".to_owned()))?;
+                    plans[parent].fork(parent, arm, inputs.rows_at(fork.epoch), inputs).map_err(fault)?
+                }
             };
-            if let Some(fork) = &arm.from {
-                plan.parent = experiment.arm_index(&fork.arm);
-                let parent = plan.parent.and_then(|parent| plans.get(parent));
-                let parent = parent.ok_or_else(|| fault("`from.arm` must be an arm above it".to_owned()))?;
-                (plan.start, plan.begins_at) = (parent.start.clone(), inputs.rows_at(fork.epoch));
-                let end = parent.end(inputs);
-                if plan.begins_at >= end + parent.settings_at(end.saturating_sub(1)).batch as u64 {
-                    return Err(fault(format!(
-                        "`from.epoch` must be at most the parent's {} epochs",
-                        inputs.epoch_at(end)
-                    )));
-                }
-                plan.steps.extend(parent.steps.iter().filter(|step| step.rows < plan.begins_at).cloned());
-                plan.inherited = plan.steps.len();
-                plan.steps.push(Step { rows: plan.begins_at, edit: arm.overrides.clone().into() });
+            plan.add_changes(&changes, &arm.id, inputs).map_err(fault)?;
+            all_steps += plan.steps.len();
+            if all_steps > MOST_STEPS {
+                let cause =
+                    format!("the arms up to this one follow more than the limit of {MOST_STEPS} changes and forks");
+                return Err(fault(cause));
             }
-            for change in experiment.changes_of(&arm.id) {
-                match inputs.rows_at(change.epoch) {
-                    rows if rows >= plan.begins_at => plan.steps.push(Step { rows, edit: change.edit.clone() }),
-                    _ if change.arm.is_none() => {}
-                    _ => return Err(fault(format!("a change at `epoch` {} lies before the fork", change.epoch))),
-                }
-            }
-            plan.steps.retain(|step| !step.edit.is_empty());
-            plan.steps.sort_by_key(|step| step.rows);
-            plan.check(inputs).map_err(fault)?;
+            plan.settle(inputs).map_err(fault)?;
+            places.insert(&arm.id, plans.len());
             plans.push(plan);
         }
         Ok(plans)
     }
 
+    fn starting_with(start: Settings) -> Self {
+        Self { start, steps: Vec::new(), begins_at: 0, parent: None, inherited: 0, end: 0, kept_settings: Vec::new() }
+    }
+
+    fn fork(&self, place: usize, arm: &Arm, begins_at: u64, inputs: &Inputs) -> Result<Self, String> {
+        if begins_at >= self.end + self.settings_at(self.end.saturating_sub(1)).batch as u64 {
+            return Err(format!("`from.epoch` must be at most the parent's {} epochs", inputs.epoch_at(self.end)));
+        }
+        let inherited = self.steps.partition_point(|step| step.rows < begins_at);
+        let mut steps = self.steps[..inherited].to_vec();
+        let edit = Edit::from(arm.overrides.clone());
+        if !edit.is_empty() {
+            steps.push(Arc::new(Step { rows: begins_at, edit }));
+        }
+        Ok(Self {
+            steps,
+            begins_at,
+            parent: Some(place),
+            inherited,
+            kept_settings: self.kept_settings[..inherited / STEPS_BETWEEN_SETTINGS].to_vec(),
+            ..Self::starting_with(self.start.clone())
+        })
+    }
+
+    fn add_changes(&mut self, changes: &Changes<'_>, id: &str, inputs: &Inputs) -> Result<(), String> {
+        let of = |arm: Option<&str>| changes.get(&arm).into_iter().flatten().cloned().collect::<Vec<_>>();
+        let mut own = of(Some(id));
+        if let Some((_, early)) = own.iter().find(|(_, step)| step.rows < self.begins_at) {
+            return Err(format!("a change at `epoch` {} lies before the fork", inputs.epoch_at(early.rows)));
+        }
+        own.extend(of(None));
+        own.retain(|(_, step)| step.rows >= self.begins_at && !step.edit.is_empty());
+        own.sort_by_key(|(place, step)| (step.rows, *place));
+        self.steps.extend(own.into_iter().map(|(_, step)| step));
+        Ok(())
+    }
+
+    /// Goes through the arm's own steps, to check them and to find its end.
+    fn settle(&mut self, inputs: &Inputs) -> Result<(), String> {
+        let mut settings = self.settings_after(self.inherited);
+        let mut reached = self.begins_at;
+        let mut end = None;
+        check(&settings, &Edit::default(), inputs)?;
+        for (index, step) in self.steps.iter().enumerate().skip(self.inherited) {
+            // A run may pass its last epoch by part of a batch, and be extended there.
+            let last = inputs.rows_at(settings.epochs);
+            if step.rows > reached && step.rows >= last + settings.batch as u64 {
+                end.get_or_insert(last.max(reached));
+            }
+            settings.apply(&step.edit.set);
+            reached = step.rows;
+            check(&settings, &step.edit, inputs)?;
+            if (index + 1).is_multiple_of(STEPS_BETWEEN_SETTINGS) {
+                self.kept_settings.push(Arc::new(settings.clone()));
+            }
+        }
+        self.end = end.unwrap_or(inputs.rows_at(settings.epochs).max(reached));
+        if inputs.data.is_blank && inputs.missing.is_none() && self.end > 0 {
+            return Err("there is nothing to train on; choose a source under Data (`data.source`) first".to_owned());
+        }
+        Ok(())
+    }
+
     pub fn settings_after(&self, steps: usize) -> Settings {
-        self.steps.iter().take(steps).fold(self.start.clone(), |settings, step| settings.with(&step.edit.set))
+        let steps = steps.min(self.steps.len());
+        let kept = steps / STEPS_BETWEEN_SETTINGS;
+        let from = kept.checked_sub(1).map_or(&self.start, |last| &self.kept_settings[last]);
+        let later = &self.steps[kept * STEPS_BETWEEN_SETTINGS..steps];
+        later.iter().fold(from.clone(), |settings, step| settings.with(&step.edit.set))
     }
 
     /// The settings in force once the steps up to `rows` are applied.
@@ -146,17 +150,14 @@ impl Plan {
     }
 
     /// The rows at which the run is planned to end.
-    pub fn end(&self, inputs: &Inputs) -> u64 {
-        let (mut settings, mut reached) = (self.start.clone(), self.begins_at);
-        for step in &self.steps {
-            // A run may pass its last epoch by part of a batch, and be extended there.
-            if step.rows > reached && step.rows >= inputs.rows_at(settings.epochs) + settings.batch as u64 {
-                break;
-            }
-            settings.apply(&step.edit.set);
-            reached = reached.max(step.rows);
-        }
-        inputs.rows_at(settings.epochs).max(reached)
+    pub fn end(&self) -> u64 {
+        self.end
+    }
+
+    /// The most rows that a batch of this arm has.
+    pub fn largest_batch(&self, inputs: &Inputs) -> usize {
+        let changed = self.steps.iter().filter_map(|step| step.edit.set.get("train.batch")?.as_integer());
+        changed.map(|batch| batch as usize).fold(self.start.batch, usize::max).min(inputs.data.train.len())
     }
 
     /// Whether a run that reached `snapshot` under `earlier` would have reached it under this plan too.
@@ -173,40 +174,44 @@ impl Plan {
 
     /// Whether two plans agree on everything before `rows`.
     pub fn same_until(&self, other: &Self, rows: u64) -> bool {
-        let before = |step: &&Step| step.rows < rows;
+        let before = |step: &&Arc<Step>| step.rows < rows;
         (&self.start, self.begins_at) == (&other.start, other.begins_at)
             && self.steps.iter().take_while(before).eq(other.steps.iter().take_while(before))
     }
+}
 
-    fn check(&self, inputs: &Inputs) -> Result<(), String> {
-        let (hidden, visible) = (inputs.hidden(&self.start), inputs.data.visible());
-        if let Some(saved) = inputs.model(&self.start).filter(|saved| saved.rbm.visible() != visible) {
-            return Err(format!("`model.from` has {} visible units, but the data has {visible}", saved.rbm.visible()));
-        }
-        if inputs.data.is_blank && self.end(inputs) > 0 {
-            return Err("there is nothing to train on; choose a source under Data (`data.source`) first".to_owned());
-        }
-        if hidden * visible > MOST_LINKS {
-            let most = MOST_LINKS / visible;
-            return Err(format!(
-                "`model.hidden` must be at most {most} for this data, not {hidden}: a model has at most {MOST_LINKS} links"
-            ));
-        }
-        let canvas = inputs.layout(&self.start).canvas(hidden);
-        let mut settings = self.start.clone();
-        inputs.pattern(&settings, canvas)?;
-        for step in &self.steps {
-            settings.apply(&step.edit.set);
-            inputs.pattern(&settings, canvas)?;
-            let mut links = step.edit.add.iter().chain(&step.edit.remove);
-            if let Some(link) = links.find(|&&[unit, pixel]| unit >= hidden || pixel >= canvas.pixels()) {
-                return Err(format!(
-                    "`links` has {link:?}, but units go up to {} and pixels up to {}",
-                    hidden - 1,
-                    canvas.pixels() - 1
-                ));
-            }
-        }
-        Ok(())
+/// Whether the settings that an edit has led to suit the data.
+fn check(settings: &Settings, edit: &Edit, inputs: &Inputs) -> Result<(), String> {
+    if inputs.missing.is_some() {
+        return Ok(());
+    }
+    let (hidden, visible) = (inputs.hidden(settings), inputs.data.visible());
+    if let Some(saved) = inputs.model(settings).filter(|saved| saved.rbm.visible() != visible) {
+        return Err(format!("`model.from` has {} visible units, but the data has {visible}", saved.rbm.visible()));
+    }
+    if hidden * visible > MOST_LINKS {
+        let most = MOST_LINKS / visible;
+        return Err(format!(
+            "`model.hidden` must be at most {most} for this data, not {hidden}: a model has at most {MOST_LINKS} links"
+        ));
+    }
+    let most_rows = MOST_BATCH_STATES / (hidden + visible);
+    if settings.batch.min(inputs.data.train.len()) > most_rows {
+        return Err(format!(
+            "`train.batch` must be at most {most_rows} with {hidden} hidden and {visible} visible units, not {}: \
+             a larger batch would take over 10 GB of memory",
+            settings.batch
+        ));
+    }
+    let canvas = inputs.layout(settings).canvas(hidden);
+    inputs.pattern(settings, canvas)?;
+    let mut links = edit.add.iter().chain(&edit.remove);
+    match links.find(|&&[unit, pixel]| unit >= hidden || pixel >= canvas.pixels()) {
+        Some(link) => Err(format!(
+            "`links` has {link:?}, but units go up to {} and pixels up to {}",
+            hidden - 1,
+            canvas.pixels() - 1
+        )),
+        None => Ok(()),
     }
 }

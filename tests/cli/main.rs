@@ -4,6 +4,8 @@
 mod common;
 mod figures;
 mod own_data;
+#[cfg(target_os = "linux")]
+mod safety;
 mod shards;
 mod stored;
 

@@ -2,10 +2,12 @@
 
 use std::path::Path;
 
-use rbmscope::internals::store::RunFolder;
+use rbmscope::internals::kernel::Isa;
+use rbmscope::internals::runner::replay::{ReplayError, early_moments};
+use rbmscope::internals::store::{RunFolder, recovery};
 use rbmscope::{Experiment, Model, Results};
 
-use crate::common::{rbmscope, succeed};
+use crate::common::{metrics, rbmscope, succeed};
 
 fn copy(from: &Path, to: &Path) {
     for entry in from.read_dir().unwrap().map(Result::unwrap) {
@@ -57,6 +59,54 @@ fn experiments_masks_models_and_features_open() {
     assert!((nll - 2.831262).abs() < 1e-5);
     let features = json("inspect features.npz --json");
     assert!(features["rows"] == 8 && features["pixels"] == 3);
+}
+
+/// Whether this processor computes as those that made the fixtures, which had fused multiply-adds.
+fn computes_alike() -> bool {
+    ["AVX2", "AVX-512"].contains(&Isa::best().name())
+}
+
+/// The expected values are the first release's own, from an unbroken run. If only the last check fails, training
+/// has changed: raise `train::ARITHMETIC`.
+#[test]
+fn an_interrupted_folder_goes_on_to_where_the_first_release_would_have() {
+    let place = format_1();
+    let folder = place.path().join("interrupted");
+    assert!(Results::open(&folder).unwrap().warnings().is_empty());
+    succeed(&mut rbmscope(place.path(), "run interrupted/experiment.toml --out interrupted --resume"));
+    let metrics = metrics(&folder);
+    let points = |name: &str| metrics.iter().filter(|((.., metric), seeds)| metric == name && seeds.len() == 2).count();
+    assert_eq!((points("degree_mean"), points("nll")), (161, 161));
+    let nll = &metrics[&("main".into(), "150000".into(), "nll".into())];
+    assert!(
+        !computes_alike() || (nll[0] - 6.884549674430005).abs() + (nll[1] - 5.418606376704844).abs() < 1e-6,
+        "{nll:?}"
+    );
+}
+
+#[test]
+fn a_recovery_copy_is_offered_and_opens() {
+    let place = format_1();
+    let copy = recovery::abandoned(&place.path().join("recovery")).unwrap();
+    let (_, record) = RunFolder::open(&copy, &|_| true).unwrap();
+    assert!(record.notices.is_empty() && record.experiment.changes.len() == 1 && record.timeline(0).len() == 3);
+}
+
+/// The first release thinned a budget over the length that a run had at its start.
+#[test]
+fn a_run_that_would_now_go_otherwise_keeps_its_results_and_is_not_replayed() {
+    let place = format_1();
+    let (_, record) = RunFolder::open(&place.path().join("shortened"), &|_| true).unwrap();
+    assert!(record.notices.is_empty() && record.is_done());
+    assert!(matches!(early_moments(&record, 1, 1 << 20, &|_| true), Err(ReplayError::Differs(_))));
+
+    let model = place.path().join("shortened/main/seed-1/model.npz");
+    let before = Model::open(&model).unwrap();
+    std::fs::remove_dir_all(place.path().join("shortened/main/seed-1/history")).unwrap();
+    let output = rbmscope(place.path(), "run shortened --out shortened --resume").output().unwrap();
+    assert!(String::from_utf8_lossy(&output.stderr).contains("cannot be made again"));
+    let after = Model::open(&model).unwrap();
+    assert!((0..12).all(|link| after.weight(link / 4, link % 4) == before.weight(link / 4, link % 4)));
 }
 
 #[cfg(feature = "gui")]

@@ -62,7 +62,7 @@ impl App {
     /// A restart keeps the view, and stays paused if it was.
     fn begin(&mut self, Opened { record, .. }: Opened, is_restart: bool, context: &Context) {
         context.send_viewport_cmd(ViewportCommand::Title(format!("{} – rbmscope", record.experiment.name)));
-        let differs = |build: &String| {
+        let differs = |build: &crate::history::Build| {
             format!(
                 "These results were made by {build}, so further training and forks agree with them only statistically."
             )

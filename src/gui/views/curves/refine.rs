@@ -73,8 +73,8 @@ impl Refine {
         self.task = Some(Task::spawn(&scene.wake, move |control| {
             for (done, &(run, rows)) in jobs.iter().enumerate() {
                 let go_on = |share: f64| control.go_on((done as f64 + share) / jobs.len() as f64);
-                let Some(values) = replay::refine(&record, run, rows, &go_on) else { break };
-                control.give((record.key(run), record.plan_of(run).clone(), rows, values));
+                let give = |rows, values| control.give((record.key(run), record.plan_of(run).clone(), rows, values));
+                replay::refine(&record, run, &[rows], &go_on, give).map_err(|error| error.to_string())?;
             }
             Ok(())
         }));

@@ -1,0 +1,83 @@
+//! Refuses work that the memory cannot hold, since an allocation that fails ends the program.
+
+use super::Options;
+use crate::history::Record;
+use crate::train::Plan;
+
+/// A run in training has its state, its tables in both orientations, a snapshot on show and one being measured.
+const COPIES_IN_TRAINING: usize = 5;
+/// For each row of a batch and each unit: its input and probability in both phases, and the gradient's terms.
+const BYTES_FOR_A_STATE: usize = 20;
+
+#[derive(Debug, thiserror::Error)]
+#[error(
+    "this experiment needs about {:.1} GB of memory, which is more than there is; {advice}",
+    *bytes as f64 / 1e9
+)]
+pub struct OutOfMemory {
+    bytes: usize,
+    advice: &'static str,
+}
+
+struct Needs {
+    batches: usize,
+    training: usize,
+    /// The last model of each run that is yet to finish.
+    results: usize,
+}
+
+impl Needs {
+    fn of(record: &Record, options: Options) -> Self {
+        let (inputs, visible) = (&record.inputs, record.inputs.data.visible());
+        let model = |plan: &Plan| size_of::<f32>() * inputs.hidden(&plan.start) * visible;
+        let batch =
+            |plan: &Plan| BYTES_FOR_A_STATE * plan.largest_batch(inputs) * (inputs.hidden(&plan.start) + visible);
+        let mut arms: Vec<(usize, usize, usize)> = Vec::new();
+        for (arm, plan) in record.plans.iter().enumerate() {
+            let runs = record.runs_of(arm).filter(|&run| record.can_train(run)).count();
+            arms.extend((runs > 0).then(|| (batch(plan), model(plan), runs)));
+        }
+        arms.sort_by_key(|&(batch, model, _)| std::cmp::Reverse(batch + COPIES_IN_TRAINING * model));
+        let at_once = if options.watched { options.threads.max(arms.len()) } else { options.threads };
+        let each = if options.watched { at_once.div_ceil(arms.len().max(1)) } else { at_once };
+        let open = || arms.iter().flat_map(|arm| std::iter::repeat_n(arm, arm.2.min(each))).take(at_once);
+        Self {
+            batches: open().map(|(batch, ..)| batch).sum(),
+            training: open().map(|(_, model, _)| COPIES_IN_TRAINING * model).sum(),
+            results: arms.iter().filter(|_| !options.releases_models).map(|(_, model, runs)| model * runs).sum(),
+        }
+    }
+
+    fn total(&self) -> usize {
+        self.batches + self.training + self.results
+    }
+
+    fn check(&self, bytes: usize) -> Result<(), OutOfMemory> {
+        let mut trial = Vec::<u8>::new();
+        if trial.try_reserve_exact(bytes).is_ok() {
+            // An allocation that nothing uses may be optimised away.
+            std::hint::black_box(&mut trial);
+            return Ok(());
+        }
+        let advice = if self.results > self.batches.max(self.training) {
+            "use fewer seeds, or `rbmscope run`, which keeps finished models on the disk"
+        } else if self.batches > self.training {
+            "lower `train.batch`, `model.hidden` or --threads"
+        } else {
+            "lower `model.hidden` or --threads"
+        };
+        Err(OutOfMemory { bytes: self.total(), advice })
+    }
+}
+
+pub fn check(record: &Record, options: Options) -> Result<(), OutOfMemory> {
+    let needs = Needs::of(record, options);
+    needs.check(needs.total())
+}
+
+/// For a revision of an experiment that already holds its memory.
+pub(super) fn check_growth(present: &Record, revised: &Record, options: Options) -> Result<(), OutOfMemory> {
+    let unstarted = Record { runs: vec![Default::default(); present.runs.len()], ..present.clone() };
+    let needs = Needs::of(revised, options);
+    needs.check(needs.total().saturating_sub(Needs::of(&unstarted, options).total()))
+}

@@ -1,0 +1,24 @@
+//! Requests to stop that come from outside: Ctrl-C, a scheduler's SIGTERM and a closed terminal's SIGHUP.
+
+/// Calls `handler` in place of ending the program. Under `nohup`, a closed terminal still does nothing.
+pub fn on_termination(handler: impl FnMut() + Send + 'static) -> Result<(), ctrlc::Error> {
+    let was_ignored = ignore_hangups();
+    ctrlc::set_handler(handler)?;
+    if was_ignored {
+        ignore_hangups();
+    }
+    Ok(())
+}
+
+/// Returns whether they were ignored already.
+#[cfg(unix)]
+#[allow(unsafe_code)]
+fn ignore_hangups() -> bool {
+    // SAFETY: ignoring a signal installs no handler, so no code can come to run in one.
+    unsafe { libc::signal(libc::SIGHUP, libc::SIG_IGN) == libc::SIG_IGN }
+}
+
+#[cfg(not(unix))]
+fn ignore_hangups() -> bool {
+    false
+}
