@@ -39,7 +39,7 @@ impl Arguments {
         settings.apply(&Overrides::of("data.binarize", self.binarize)?);
         let bar = Progress::reading(&settings.source);
         let data = store::load_data_for(&rbm, &mut settings, &|share| bar.show(share))?;
-        store::fit_to_data(&mut rbm, &data).map_err(anyhow::Error::msg)?;
+        store::fit_to_data(&mut rbm, &data)?;
         // The next layer may want the labels even if this one never learned them.
         let labelled =
             (!settings.labels).then(|| Dataset::load(&Settings { labels: true, ..settings }, &|_| true).ok());

@@ -2,7 +2,8 @@
 
 use std::io::Read;
 
-use super::file::{Stream, cause};
+use super::Cause;
+use super::file::Stream;
 use super::labels::Labels;
 use super::numbers::Numbers;
 use super::raw::{Finding, Raw, check_size};
@@ -40,15 +41,15 @@ impl Header {
         self.shape.iter().skip(1).fold(1, |count: usize, &length| count.saturating_mul(length))
     }
 
-    pub fn read_rows(&self, stream: &mut Stream<'_>) -> Result<Raw, String> {
+    pub fn read_rows(&self, stream: &mut Stream<'_>) -> Result<Raw, Cause> {
         // With the steps from one pixel and from one colour to the next.
         let (shape, colour_steps) = match self.shape[..] {
-            [] | [_] => return Err("it holds a single list, like labels, not images or rows".to_owned()),
+            [] | [_] => return Err(Cause::SingleList),
             [_, _] => (None, None),
             [_, height, width] | [_, height, width, 1] | [_, 1, height, width] => (Some([width, height]), None),
             [_, height, width, 3] => (Some([width, height]), Some([3, 1])),
             [_, 3, height, width] => (Some([width, height]), Some([1, width.saturating_mul(height)])),
-            _ => return Err(format!("its shape {:?} is neither rows of values nor a stack of images", self.shape)),
+            _ => return Err(Cause::NotRows { shape: self.shape.clone() }),
         };
         let pixels = self.per_row() / if colour_steps.is_some() { 3 } else { 1 };
         check_size(self.rows(), pixels)?;
@@ -67,7 +68,7 @@ impl Header {
     }
 
     /// A label for each row, or a row of zeros with a one at the class.
-    pub fn read_labels(&self, stream: &mut Stream<'_>) -> Result<Labels, String> {
+    pub fn read_labels(&self, stream: &mut Stream<'_>) -> Result<Labels, Cause> {
         let classes = self.per_row();
         check_size(self.rows(), classes)?;
         if classes > 1 {
@@ -75,9 +76,9 @@ impl Header {
             let class = |row: usize| {
                 let mut set = (0..classes).filter(|class| values.get(row * classes + class) != 0.0);
                 let only = set.next().filter(|_| set.next().is_none());
-                only.ok_or_else(|| format!("row {} is neither one label nor a one-hot row", row + 1))
+                only.ok_or(Cause::NotOneHot { row: row + 1 })
             };
-            return Labels::of((0..self.rows()).map(class).collect::<Result<Vec<usize>, String>>()?);
+            return Labels::of((0..self.rows()).map(class).collect::<Result<Vec<usize>, Cause>>()?);
         }
         let mut labels = Labels::default();
         self.read_blocks(stream, |block| {
@@ -89,15 +90,15 @@ impl Header {
                     labels.push(letters.collect::<String>().trim_end_matches('\0'))
                 }
                 _ if self.number(bytes).is_finite() => labels.push(&self.number(bytes).to_string()),
-                _ => Err(format!("the label of row {} is missing", labels.of_row.len() + 1)),
+                _ => Err(Cause::LabelOfRowMissing { row: labels.of_row.len() + 1 }),
             })
         })?;
         Ok(labels)
     }
 
-    fn read_numbers(&self, stream: &mut Stream<'_>) -> Result<Numbers, String> {
+    fn read_numbers(&self, stream: &mut Stream<'_>) -> Result<Numbers, Cause> {
         if matches!(self.element, Element::Letters(_)) {
-            return Err("it holds text, not numbers".to_owned());
+            return Err(Cause::TextArray);
         }
         // Grows with what is really there.
         let (mut numbers, rows, per_row) = (Numbers::with_capacity(0), self.rows(), self.per_row());
@@ -109,7 +110,7 @@ impl Header {
             for value in block.chunks_exact(self.size).map(|bytes| self.number(bytes) as f32) {
                 if !value.is_finite() {
                     let row = if self.fortran { numbers.len() % rows } else { numbers.len() / per_row };
-                    return Err(format!("row {} has {value}, a missing value; fill it in or remove the row", row + 1));
+                    return Err(Cause::NotFinite { row: row + 1, value });
                 }
                 numbers.push(value);
             }
@@ -126,13 +127,13 @@ impl Header {
     }
 
     /// Hands over whole elements, and checks that there are as many as promised.
-    fn read_blocks(
+    pub fn read_blocks(
         &self,
         stream: &mut Stream<'_>,
-        mut take: impl FnMut(&[u8]) -> Result<(), String>,
-    ) -> Result<(), String> {
+        mut take: impl FnMut(&[u8]) -> Result<(), Cause>,
+    ) -> Result<(), Cause> {
         let promised = (self.rows() as u64 * self.per_row() as u64).saturating_mul(self.size as u64);
-        let cut_off = || format!("the file is cut off: its header promises the shape {:?}", self.shape);
+        let cut_off = || Cause::ArrayCutOff { shape: self.shape.clone() };
         if promised > stream.most_bytes {
             return Err(cut_off());
         }
@@ -141,27 +142,27 @@ impl Header {
             let length = (promised - done).min(block.len() as u64);
             stream.read_exact(&mut block[..length as usize]).map_err(|error| match error.kind() {
                 std::io::ErrorKind::UnexpectedEof => cut_off(),
-                _ => cause(error),
+                _ => error.into(),
             })?;
             take(&block[..length as usize])?;
             done += length;
-            stream.request.report(done as usize, promised as usize)?;
+            stream.progress.report(done as usize, promised as usize)?;
         }
         // Asking for one byte more also makes gzip and zip check their sums.
-        match stream.read(&mut [0]).map_err(cause)? {
+        match stream.read(&mut [0])? {
             0 => Ok(()),
-            _ => Err(format!("the file holds more than the shape {:?} that its header promises", self.shape)),
+            _ => Err(Cause::ArrayTooLong { shape: self.shape.clone() }),
         }
     }
 
     #[inline]
-    fn bits(&self, bytes: &[u8]) -> u64 {
+    pub fn bits(&self, bytes: &[u8]) -> u64 {
         let append = |bits: u64, byte: &u8| bits << 8 | u64::from(*byte);
         if self.big_endian { bytes.iter().fold(0, append) } else { bytes.iter().rev().fold(0, append) }
     }
 
     #[inline]
-    fn number(&self, bytes: &[u8]) -> f64 {
+    pub fn number(&self, bytes: &[u8]) -> f64 {
         let (bits, unused) = (self.bits(bytes), 64 - 8 * self.size);
         match (self.element, self.size) {
             (Element::Float, 2) => half::f16::from_bits(bits as u16).into(),

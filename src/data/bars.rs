@@ -6,10 +6,6 @@ use super::numbers::Numbers;
 use super::raw::Raw;
 use crate::kernel::BitRows;
 
-pub(super) fn side(source: &str) -> Option<usize> {
-    source.strip_prefix("bas")?.parse().ok()
-}
-
 /// The empty and the full image each occur twice.
 pub(super) fn images(side: usize) -> Raw {
     let mut levels = Vec::new();

@@ -1,6 +1,5 @@
 //! Fetches MNIST and Fashion-MNIST on first use.
 
-use std::error::Error;
 use std::io::{ErrorKind, Read, Write};
 use std::path::Path;
 use std::time::Duration;
@@ -8,8 +7,10 @@ use std::time::Duration;
 use flate2::read::MultiGzDecoder;
 use sha2::{Digest, Sha256};
 
+use super::Cause;
 use super::idx::{self, Part};
 use super::{At, DataError, hex};
+use crate::experiment::SourceName;
 
 /// Above the largest file, packed or not.
 const MOST_BYTES: u64 = 64 << 20;
@@ -32,9 +33,9 @@ pub(super) struct RemoteSet<'a> {
 }
 
 /// Each set's name, mirrors and sums.
-const SETS: [(&str, [&str; 2], [&str; 4]); 2] = [
+const SETS: [(SourceName, [&str; 2], [&str; 4]); 2] = [
     (
-        "mnist",
+        SourceName::Mnist,
         ["https://ossci-datasets.s3.amazonaws.com/mnist/", "https://storage.googleapis.com/cvdf-datasets/mnist/"],
         [
             "ba891046e6505d7aadcbbe25680a0738ad16aec93bde7f9b65e87a2fc25776db",
@@ -44,7 +45,7 @@ const SETS: [(&str, [&str; 2], [&str; 4]); 2] = [
         ],
     ),
     (
-        "fashion-mnist",
+        SourceName::FashionMnist,
         [
             "https://storage.googleapis.com/tensorflow/tf-keras-datasets/",
             "http://fashion-mnist.s3-website.eu-central-1.amazonaws.com/",
@@ -60,7 +61,7 @@ const SETS: [(&str, [&str; 2], [&str; 4]); 2] = [
 
 impl RemoteSet<'_> {
     /// `RBMSCOPE_MIRROR` takes the place of the usual mirrors.
-    pub fn named(name: &str) -> Option<Self> {
+    pub fn named(name: SourceName<'_>) -> Option<Self> {
         let (_, mirrors, sums) = SETS.into_iter().find(|(known, ..)| *known == name)?;
         let mirrors = match std::env::var("RBMSCOPE_MIRROR").ok().filter(|address| !address.is_empty()) {
             Some(address) => vec![format!("{}/{name}/", address.trim_end_matches('/'))],
@@ -80,10 +81,7 @@ impl RemoteSet<'_> {
             let bytes = self.fetch(file, sum, &|of_file| go_on((done + share * of_file) / all));
             let bytes = bytes.map_err(|causes| {
                 let files: Vec<&str> = missing[index..].iter().map(|(file, ..)| *file).collect();
-                format!(
-                    "the download failed ({causes}). Put {} in this folder, or point RBMSCOPE_DATA at the folder above the one that holds them",
-                    files.join(", ")
-                )
+                Cause::DownloadFailed { cause: Box::new(causes), files }
             });
             save(&folder.join(file), &bytes.at(folder)?).at(folder.join(file))?;
             done += share;
@@ -92,11 +90,11 @@ impl RemoteSet<'_> {
     }
 
     /// The mirror that serves a file is asked first for the next.
-    fn fetch(&mut self, file: &str, sum: &str, go_on: &dyn Fn(f64) -> bool) -> Result<Vec<u8>, String> {
+    fn fetch(&mut self, file: &str, sum: &str, go_on: &dyn Fn(f64) -> bool) -> Result<Vec<u8>, Cause> {
         let mut causes = Vec::new();
         for place in 0..self.mirrors.len() {
             if !go_on(0.0) {
-                return Err("it was cancelled".to_owned());
+                return Err(Cause::DownloadCancelled);
             }
             let address = format!("{}{file}", self.mirrors[place]);
             match self.receive(&address, go_on).and_then(|bytes| check(bytes, sum)) {
@@ -104,14 +102,14 @@ impl RemoteSet<'_> {
                     self.mirrors.rotate_left(place);
                     return Ok(bytes);
                 }
-                Err(cause) => causes.push(format!("{address}: {cause}")),
+                Err(cause) => causes.push((address, cause)),
             }
         }
-        Err(causes.join("; "))
+        Err(Cause::Mirrors(causes))
     }
 
     /// The client takes its proxy from the usual environment variables.
-    fn receive(&self, address: &str, go_on: &dyn Fn(f64) -> bool) -> Result<Vec<u8>, Box<dyn Error>> {
+    fn receive(&self, address: &str, go_on: &dyn Fn(f64) -> bool) -> Result<Vec<u8>, Cause> {
         let (patience, request) = (Some(self.patience), ureq::get(address).config());
         let request = request.timeout_resolve(patience).timeout_connect(patience).timeout_per_read(patience);
         let body = request.build().call().map_err(describe)?.into_body();
@@ -120,30 +118,30 @@ impl RemoteSet<'_> {
         while let count @ 1.. = body.read(&mut block).map_err(|error| describe(error.into()))? {
             bytes.extend_from_slice(&block[..count]);
             if !go_on(bytes.len() as f64 / length as f64) {
-                return Err("it was cancelled".into());
+                return Err(Cause::DownloadCancelled);
             }
         }
         Ok(bytes)
     }
 }
 
-fn describe(error: ureq::Error) -> String {
+fn describe(error: ureq::Error) -> Cause {
     match error {
-        ureq::Error::StatusCode(status) => format!("the server answered with status {status}"),
-        ureq::Error::Timeout(_) => "the connection stalled".to_owned(),
-        ureq::Error::Io(error) if error.kind() == ErrorKind::UnexpectedEof => "the connection was cut".to_owned(),
-        ureq::Error::Io(error) => error.to_string(),
-        other => other.to_string(),
+        ureq::Error::StatusCode(status) => Cause::HttpStatus { status },
+        ureq::Error::Timeout(_) => Cause::Stalled,
+        ureq::Error::Io(error) if error.kind() == ErrorKind::UnexpectedEof => Cause::ConnectionCut,
+        ureq::Error::Io(error) => Cause::Io(error),
+        other => Cause::Http(Box::new(other)),
     }
 }
 
-fn check(bytes: Vec<u8>, sum: &str) -> Result<Vec<u8>, Box<dyn Error>> {
+fn check(bytes: Vec<u8>, sum: &str) -> Result<Vec<u8>, Cause> {
     if bytes.trim_ascii_start().starts_with(b"<") {
-        return Err("a web page came in place of the file".into());
+        return Err(Cause::WebPageServed);
     }
     let mut unpacked = Vec::new();
-    MultiGzDecoder::new(bytes.as_slice()).take(MOST_BYTES).read_to_end(&mut unpacked).map_err(super::file::cause)?;
-    if hex(&Sha256::digest(&unpacked)) == sum { Ok(bytes) } else { Err("its checksum is wrong".into()) }
+    MultiGzDecoder::new(bytes.as_slice()).take(MOST_BYTES).read_to_end(&mut unpacked)?;
+    if hex(&Sha256::digest(&unpacked)) == sum { Ok(bytes) } else { Err(Cause::WrongChecksum) }
 }
 
 /// Whole or not at all, and readable by whoever shares the folder.

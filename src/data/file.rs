@@ -6,14 +6,14 @@ use std::path::{Path, PathBuf};
 
 use flate2::bufread::MultiGzDecoder;
 
+use super::Cause;
 use super::array::Header;
-use super::raw::{Finding, Parts, Raw, Request};
+use super::raw::{Finding, Parts, Progress, Raw, Request};
 use super::text::{self, decode};
-use super::{At, DataError, MOST_VALUES, idx, image_folder, libsvm, numpy, table, thesis};
-use crate::experiment::Settings;
+use super::{At, DataError, MOST_VALUES, idx, image_folder, libsvm, npy, npz, table, thesis};
 
 /// A value takes a digit and a separator, so no text within this holds too many.
-const MOST_TEXT_BYTES: u64 = 2 * MOST_VALUES as u64;
+pub(super) const MOST_TEXT_BYTES: u64 = 2 * MOST_VALUES as u64;
 /// The format is told from this many bytes.
 const HEAD_BYTES: u64 = 4096;
 /// Deflate cannot pack tighter than this.
@@ -56,30 +56,26 @@ impl Format {
         }
     }
 
-    fn of(head: &[u8]) -> Result<Self, String> {
-        let export = |kind: &str| Err(format!("this is {kind}; save its rows as CSV or with numpy.save"));
+    fn of(head: &[u8]) -> Result<Self, Cause> {
+        let export = |kind: &'static str| Err(Cause::OtherFormat { kind });
         let text = decode(head);
         match head {
-            [] => Err("the file is empty".to_owned()),
+            [] => Err(Cause::Empty),
             [0, 0, 8 | 9 | 11..=14, ..] => Ok(Self::Idx),
             [0x93, b'N', b'U', b'M', ..] => Ok(Self::Npy),
             [b'P', b'K', 3 | 5, 4 | 6, ..] => Ok(Self::Npz),
-            [0x89, b'P', b'N', b'G', ..] | [0xff, 0xd8, 0xff, ..] => {
-                Err("this is a single image; name the folder that holds the images".to_owned())
-            }
+            [0x89, b'P', b'N', b'G', ..] | [0xff, 0xd8, 0xff, ..] => Err(Cause::SingleImage),
             [0x80, 2..=5, ..] => export("a Python pickle"),
             [0x89, b'H', b'D', b'F', ..] => export("an HDF5 file"),
             [b'P', b'A', b'R', b'1', ..] => export("a Parquet file"),
             [0xd0, 0xcf, 0x11, 0xe0, ..] => export("a spreadsheet"),
             _ if head.starts_with(b"MATLAB ") => export("a MATLAB file"),
-            _ if is_web_page(&text) => Err("this is a web page, not data; download the file again".to_owned()),
-            _ if text.starts_with("version https://git-lfs") => {
-                Err("this is a Git LFS pointer, not data; fetch the file with `git lfs pull`".to_owned())
-            }
+            _ if is_web_page(&text) => Err(Cause::WebPage),
+            _ if text.starts_with("version https://git-lfs") => Err(Cause::GitLfsPointer),
             _ if 50 * text.chars().filter(|letter| letter.is_control() && !letter.is_whitespace()).count()
                 > text.len().max(200) =>
             {
-                Err("this is neither text nor an IDX or NumPy file".to_owned())
+                Err(Cause::UnknownFormat)
             }
             _ if thesis::is_like(&text) => Ok(Self::Thesis),
             _ if libsvm::is_like(&text) => Ok(Self::Libsvm),
@@ -100,7 +96,7 @@ pub(super) struct Stream<'a> {
     pub bytes: Box<dyn Read + 'a>,
     /// It cannot be longer than this.
     pub most_bytes: u64,
-    pub request: Request<'a>,
+    pub progress: Progress<'a>,
 }
 
 impl Read for Stream<'_> {
@@ -111,45 +107,37 @@ impl Read for Stream<'_> {
 
 impl<'a> Stream<'a> {
     /// With the first bytes of the content, which are still to be read.
-    pub fn new(mut file: impl BufRead + 'a, length: u64, request: Request<'a>) -> Result<(Self, Vec<u8>), String> {
-        let (mut bytes, most_bytes): (Box<dyn Read>, u64) = match file.fill_buf().map_err(cause)? {
+    pub fn new(mut file: impl BufRead + 'a, length: u64, progress: Progress<'a>) -> Result<(Self, Vec<u8>), Cause> {
+        let (mut bytes, most_bytes): (Box<dyn Read>, u64) = match file.fill_buf()? {
             [0x1f, 0x8b, ..] => (Box::new(MultiGzDecoder::new(file)), length.saturating_mul(TIGHTEST_PACKING)),
             _ => (Box::new(file), length),
         };
         let mut head = Vec::new();
-        bytes.by_ref().take(HEAD_BYTES).read_to_end(&mut head).map_err(cause)?;
-        Ok((Self { bytes: Box::new(Cursor::new(head.clone()).chain(bytes)), most_bytes, request }, head))
+        bytes.by_ref().take(HEAD_BYTES).read_to_end(&mut head)?;
+        Ok((Self { bytes: Box::new(Cursor::new(head.clone()).chain(bytes)), most_bytes, progress }, head))
     }
 
-    fn open(path: &Path, request: Request<'a>) -> Result<(Self, Vec<u8>), String> {
+    fn open(path: &Path, progress: Progress<'a>) -> Result<(Self, Vec<u8>), Cause> {
         // Opening a pipe would wait for ever, and a device may never end.
-        let length = path.metadata().map_err(cause).map(|about| about.is_file().then_some(about.len()))?;
-        let length = length.ok_or("this is not an ordinary file")?;
-        Self::new(BufReader::new(File::open(path).map_err(cause)?), length, request)
+        let length = path.metadata().map(|about| about.is_file().then_some(about.len()))?;
+        let length = length.ok_or(Cause::NotOrdinaryFile)?;
+        Self::new(BufReader::new(File::open(path)?), length, progress)
     }
 
-    fn read_text(mut self, path: &Path, read: impl FnOnce(&str) -> Result<Raw, String>) -> Result<Raw, String> {
-        let too_long = || Err(format!("the file is past the limit of {} GB of text", MOST_TEXT_BYTES >> 30));
-        let length = path.metadata().map_err(cause)?.len();
+    fn read_text(mut self, path: &Path, read: impl FnOnce(&str) -> Result<Raw, Cause>) -> Result<Raw, Cause> {
+        let too_long = || Err(Cause::TextTooLong);
+        let length = path.metadata()?.len();
         if length > MOST_TEXT_BYTES {
             return too_long();
         }
         let mut bytes = Vec::with_capacity(length as usize + 1);
-        while self.by_ref().take(1 << 22).read_to_end(&mut bytes).map_err(cause)? > 0 {
-            self.request.report(0, 1)?;
+        while self.by_ref().take(1 << 22).read_to_end(&mut bytes)? > 0 {
+            self.progress.report(0, 1)?;
             if bytes.len() as u64 > MOST_TEXT_BYTES {
                 return too_long();
             }
         }
         read(&decode(&bytes))
-    }
-}
-
-pub(super) fn cause(error: std::io::Error) -> String {
-    match error.kind() {
-        std::io::ErrorKind::UnexpectedEof => "the file is cut off".to_owned(),
-        std::io::ErrorKind::InvalidInput | std::io::ErrorKind::InvalidData => format!("the file is damaged: {error}"),
-        _ => error.to_string(),
     }
 }
 
@@ -165,12 +153,11 @@ pub fn glance(path: &Path) -> Result<Glance, DataError> {
         let format = if idx::is_folder(path)? { Format::Idx } else { Format::Images };
         return Ok(Glance { format, lines: Vec::new() });
     }
-    let settings = Settings::default();
-    let (stream, head) =
-        Stream::open(path, Request { settings: &settings, training: None, go_on: &|_| true }).at(path)?;
+
+    let (stream, head) = Stream::open(path, Progress::UNWATCHED).at(path)?;
     let (format, mut start) = (Format::of(&head).at(path)?, Vec::new());
     if matches!(format, Format::Table | Format::Libsvm | Format::Thesis) {
-        stream.take(1 << 18).read_to_end(&mut start).map_err(cause).at(path)?;
+        stream.take(1 << 18).read_to_end(&mut start).at(path)?;
     }
     let shown = |(line, _): (&str, usize)| line.chars().take(160).collect::<String>().replace(char::is_control, " ");
     Ok(Glance { format, lines: text::lines(&decode(&start)).take(5).map(shown).collect() })
@@ -178,17 +165,17 @@ pub fn glance(path: &Path) -> Result<Glance, DataError> {
 
 pub(super) fn read(path: &Path, request: Request<'_>) -> Result<(Format, Parts), DataError> {
     if !path.exists() {
-        let cause = "no such file or folder; the named sources are bas2 to bas12, digits, mnist and fashion-mnist";
-        return Err(DataError::new(path, cause));
+        return Err(DataError::new(path, Cause::NoSuchSource));
     }
     let format = glance(path)?.format;
-    let text = |read: &dyn Fn(&str) -> Result<Raw, String>| Stream::open(path, request)?.0.read_text(path, read);
+    let text =
+        |read: &dyn Fn(&str) -> Result<Raw, Cause>| Stream::open(path, request.progress)?.0.read_text(path, read);
     let prefers_last = file_name(path).to_lowercase().contains(".amat");
     let parts = match format {
         Format::Images => image_folder::read(path, request)?,
         Format::Idx if path.is_dir() => idx::read_folder(path, request)?,
         Format::BuiltIn | Format::Idx | Format::Npy => (read_pair(path, labels_beside(path)?, request)?, None),
-        Format::Npz => numpy::read_archive(path, request).at(path)?,
+        Format::Npz => npz::read_archive(path, request).at(path)?,
         Format::Table => (text(&|text| table::read(text, prefers_last, request)).at(path)?, None),
         Format::Libsvm => (text(&|text| libsvm::read(text, request)).at(path)?, None),
         Format::Thesis => (text(&|text| thesis::read(text, request)).at(path)?, None),
@@ -198,13 +185,13 @@ pub(super) fn read(path: &Path, request: Request<'_>) -> Result<(Format, Parts),
 
 /// An IDX or NumPy file of images, and one of their labels.
 pub(super) fn read_pair(images: &Path, labels: Option<PathBuf>, request: Request<'_>) -> Result<Raw, DataError> {
-    let open = |path: &Path| -> Result<(Stream<'_>, Header, Format), String> {
-        let (mut stream, head) = Stream::open(path, request)?;
+    let open = |path: &Path| -> Result<(Stream<'_>, Header, Format), Cause> {
+        let (mut stream, head) = Stream::open(path, request.progress)?;
         let format = Format::of(&head)?;
         let header = match format {
             Format::Idx => idx::read_header(&mut stream)?,
-            Format::Npy => numpy::read_header(&mut stream)?,
-            _ => return Err("this is neither an IDX nor a NumPy file".to_owned()),
+            Format::Npy => npy::read_header(&mut stream)?,
+            _ => return Err(Cause::NotAnArray),
         };
         Ok((stream, header, format))
     };
@@ -254,11 +241,11 @@ fn labels_beside(path: &Path) -> Result<Option<PathBuf>, DataError> {
     let answers = |(own, other): (&String, &String)| {
         own == other
             || own.starts_with("idx") && other.starts_with("idx")
-            || numpy::IMAGE_WORDS.contains(&own.as_str()) && numpy::LABEL_WORDS.contains(&other.as_str())
+            || npz::IMAGE_WORDS.contains(&own.as_str()) && npz::LABEL_WORDS.contains(&other.as_str())
     };
     let is_wanted = |other: &PathBuf| {
         let other = words(&file_name(other));
-        let has_label_word = |name: &[String]| name.iter().any(|word| numpy::LABEL_WORDS.contains(&word.as_str()));
+        let has_label_word = |name: &[String]| name.iter().any(|word| npz::LABEL_WORDS.contains(&word.as_str()));
         other.len() == own.len()
             && own.iter().zip(&other).all(answers)
             && has_label_word(&other)

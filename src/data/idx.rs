@@ -3,8 +3,9 @@
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
+use super::Cause;
 use super::array::{Element, Header};
-use super::file::{self, Stream, cause};
+use super::file::{self, Stream};
 use super::raw::{Parts, Raw, Request};
 use super::{At, DataError};
 
@@ -16,7 +17,8 @@ pub(super) enum Part {
 
 pub(super) fn built_in_digits(request: Request<'_>) -> Result<Parts, DataError> {
     let read = |images: &'static [u8], labels: &'static [u8]| {
-        let open = |bytes: &'static [u8]| Stream::new(bytes, bytes.len() as u64, request).map(|(stream, _)| stream);
+        let open =
+            |bytes: &'static [u8]| Stream::new(bytes, bytes.len() as u64, request.progress).map(|(stream, _)| stream);
         let (mut images, mut labels) = (open(images)?, open(labels)?);
         let raw = Raw { is_image: true, ..read_header(&mut images)?.read_rows(&mut images)? };
         raw.with_labels(read_header(&mut labels)?.read_labels(&mut labels)?)
@@ -42,8 +44,7 @@ pub(super) fn read_folder(folder: &Path, request: Request<'_>) -> Result<Parts, 
         let images = find(folder, part, "images")?;
         images.map(|images| file::read_pair(&images, find(folder, part, "labels")?, request)).transpose()
     };
-    let missing =
-        || DataError::new(folder, "this folder has no file like train-images-idx3-ubyte, with or without .gz");
+    let missing = || DataError::new(folder, Cause::NoIdxFiles);
     Ok((read(Part::Train)?.ok_or_else(missing)?, read(Part::Test)?))
 }
 
@@ -64,18 +65,15 @@ pub(super) fn find(folder: &Path, part: Part, content: &str) -> Result<Option<Pa
     found.sort();
     found.dedup_by(|a, b| a.0 == b.0);
     if let [(first, _), (second, _), ..] = found.as_slice() {
-        return Err(DataError::new(
-            folder,
-            format!("both {first} and {second} are here; name the file of images to use"),
-        ));
+        return Err(DataError::new(folder, Cause::TwoIdxFiles { first: first.clone(), second: second.clone() }));
     }
     Ok(found.pop().map(|(_, path)| path))
 }
 
-pub(super) fn read_header(file: &mut impl Read) -> Result<Header, String> {
+pub(super) fn read_header(file: &mut impl Read) -> Result<Header, Cause> {
     let mut word = || {
         let mut bytes = [0; 4];
-        file.read_exact(&mut bytes).map(|()| bytes).map_err(cause)
+        file.read_exact(&mut bytes).map(|()| bytes).map_err(Cause::from)
     };
     let [_, _, code, dimensions] = word()?;
     let (element, size) = match code {
@@ -85,8 +83,8 @@ pub(super) fn read_header(file: &mut impl Read) -> Result<Header, String> {
         0x0c => (Element::Signed, 4),
         0x0d => (Element::Float, 4),
         0x0e => (Element::Float, 8),
-        _ => return Err("this is not an IDX file".to_owned()),
+        _ => return Err(Cause::NotIdx),
     };
-    let shape = (0..dimensions).map(|_| Ok(u32::from_be_bytes(word()?) as usize)).collect::<Result<_, String>>()?;
+    let shape = (0..dimensions).map(|_| Ok(u32::from_be_bytes(word()?) as usize)).collect::<Result<_, Cause>>()?;
     Ok(Header { shape, element, size, big_endian: true, fortran: false })
 }

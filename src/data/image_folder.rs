@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use image::{DynamicImage, ImageDecoder, ImageReader};
 
+use super::Cause;
 use super::file::{entries, file_name};
 use super::labels::Labels;
 use super::numbers::Numbers;
@@ -54,12 +55,11 @@ fn read_part(folder: &Path, request: Request<'_>) -> Result<Raw, DataError> {
         (Some(_), true) => read_images(&loose, request)?,
         (None, false) => read_images(&sorted, request)?.with_labels(labels).at(folder)?,
         (Some(stray), false) => {
-            return Err(DataError::new(stray, "this image has no class, though others have; move it into a subfolder"));
+            return Err(DataError::new(stray, Cause::ImageWithoutClass));
         }
         (None, true) => {
-            let advice = if others.is_empty() { String::new() } else { format!("; name one of its files: {left_out}") };
-            let cause = format!("this folder has no PNG or JPEG images and no train-images-idx3-ubyte{advice}");
-            return Err(DataError::new(folder, cause));
+            let files = others.iter().map(|path| file_name(path)).collect();
+            return Err(DataError::new(folder, Cause::NoImages { files }));
         }
     };
     raw.findings
@@ -70,13 +70,13 @@ fn read_part(folder: &Path, request: Request<'_>) -> Result<Raw, DataError> {
 fn read_images(paths: &[PathBuf], request: Request<'_>) -> Result<Raw, DataError> {
     let (mut levels, mut shape, mut coloured, mut clear) = (Vec::new(), None, false, false);
     for (index, path) in paths.iter().enumerate() {
-        request.report(index, paths.len()).at(path)?;
+        request.progress.report(index, paths.len()).at(path)?;
         let image = decode(path, paths.len()).at(path)?;
         let own = [image.width(), image.height()].map(|side| side as usize);
         let [width, height] = *shape.get_or_insert(own);
         if own != [width, height] {
-            let first = paths[0].display();
-            return Err(DataError::new(path, format!("it is {}×{}, but {first} is {width}×{height}", own[0], own[1])));
+            let first = paths[0].clone();
+            return Err(DataError::new(path, Cause::ImageSizeDiffers { own, first, wanted: [width, height] }));
         }
         coloured =
             coloured || image.color().has_color() && image.to_rgb8().pixels().any(|p| p[0] != p[1] || p[1] != p[2]);
@@ -91,19 +91,18 @@ fn read_images(paths: &[PathBuf], request: Request<'_>) -> Result<Raw, DataError
 }
 
 /// One of `count` images, the right way up.
-fn decode(path: &Path, count: usize) -> Result<DynamicImage, Box<dyn std::error::Error>> {
-    let damaged = |error: image::ImageError| format!("the image is cut off or damaged ({})", error.to_string().trim());
-    let mut decoder = ImageReader::open(path)?.with_guessed_format()?.into_decoder().map_err(damaged)?;
+fn decode(path: &Path, count: usize) -> Result<DynamicImage, Cause> {
+    let mut decoder = ImageReader::open(path)?.with_guessed_format()?.into_decoder().map_err(Cause::ImageDamaged)?;
     let (width, height) = decoder.dimensions();
     check_size(count, (width as usize).saturating_mul(height as usize))?;
-    let orientation = decoder.orientation().map_err(damaged)?;
-    let mut image = DynamicImage::from_decoder(decoder).map_err(damaged)?;
+    let orientation = decoder.orientation().map_err(Cause::ImageDamaged)?;
+    let mut image = DynamicImage::from_decoder(decoder).map_err(Cause::ImageDamaged)?;
     image.apply_orientation(orientation);
     // The JPEG decoder fills in what is missing with grey.
     let bytes = std::fs::read(path)?;
     let last = |marker: u8| bytes.windows(2).rposition(|pair| pair == [0xff, marker]);
     if bytes.starts_with(&[0xff, 0xd8]) && last(0xd9) < last(0xda) {
-        return Err("the image is cut off".into());
+        return Err(Cause::ImageCutOff);
     }
     Ok(image)
 }

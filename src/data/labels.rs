@@ -5,6 +5,7 @@ use std::collections::HashMap;
 
 use unicode_normalization::UnicodeNormalization;
 
+use super::Cause;
 use super::text::quote;
 
 #[derive(Clone, Debug, Default)]
@@ -16,12 +17,12 @@ pub(super) struct Labels {
 }
 
 impl Labels {
-    pub fn push(&mut self, label: &str) -> Result<(), String> {
+    pub fn push(&mut self, label: &str) -> Result<(), Cause> {
         let place = match self.places.get(label) {
             Some(&place) => place,
             // Different words could have become the same one.
             None if label.contains(char::REPLACEMENT_CHARACTER) => {
-                return Err(format!("the label {} is not UTF-8 text; save the file as UTF-8", quote(label)));
+                return Err(Cause::LabelNotUtf8 { label: label.to_owned() });
             }
             None => {
                 self.places.insert(label.to_owned(), self.names.len() as u32);
@@ -33,7 +34,7 @@ impl Labels {
         Ok(())
     }
 
-    pub fn of(labels: impl IntoIterator<Item = impl ToString>) -> Result<Self, String> {
+    pub fn of(labels: impl IntoIterator<Item = impl ToString>) -> Result<Self, Cause> {
         let mut all = Self::default();
         labels.into_iter().try_for_each(|label| all.push(&label.to_string())).map(|()| all)
     }

@@ -1,10 +1,11 @@
 //! LIBSVM's sparse rows: a label, then `index:value` for what is not zero.
 
+use super::Cause;
 use super::MOST_PIXELS;
 use super::labels::Labels;
 use super::numbers::Numbers;
 use super::raw::{Finding, Raw, Request, check_size};
-use super::text::{lines, quote};
+use super::text::{lines, shorten};
 
 /// The words of each line that has any.
 fn rows(text: &str) -> impl Iterator<Item = (std::str::SplitAsciiWhitespace<'_>, usize)> {
@@ -27,35 +28,35 @@ pub(super) fn is_like(start: &str) -> bool {
     pairs > others
 }
 
-pub(super) fn read(text: &str, request: Request<'_>) -> Result<Raw, String> {
+pub(super) fn read(text: &str, request: Request<'_>) -> Result<Raw, Cause> {
     let (mut labels, mut pairs, mut ends) = (Labels::default(), Vec::<(u32, f32)>::new(), Vec::new());
     for (words, line) in rows(text) {
-        let at_line = |cause: String| format!("line {line}: {cause}");
+        let at_line = |cause: Cause| cause.at_line(line);
         let (mut words, start) = (words.peekable(), pairs.len());
         let label = words.next_if(|word| !word.contains(':'));
         if labels.of_row.len() != if label.is_some() { ends.len() } else { 0 } {
-            return Err(at_line("some rows begin with a label, and others do not".to_owned()));
+            return Err(at_line(Cause::SomeRowsUnlabelled));
         }
         if let Some(word) = label.filter(|label| label.split(',').any(|part| part.parse::<f64>().is_err()))
             && words.peek().is_none()
         {
-            return Err(at_line(format!("{} is neither a label nor index:value", quote(word))));
+            return Err(at_line(Cause::NeitherLabelNorPair { word: shorten(word) }));
         }
         label.map(|label| labels.push(label)).transpose().map_err(at_line)?;
         for word in words.filter(|word| !word.starts_with("qid:")) {
-            let (index, value) = pair(word).ok_or_else(|| at_line(format!("{} is not index:value", quote(word))))?;
+            let (index, value) = pair(word).ok_or_else(|| at_line(Cause::NotAPair { word: shorten(word) }))?;
             if index > MOST_PIXELS {
-                return Err(at_line(format!("index {index} is past the limit of {MOST_PIXELS} pixels")));
+                return Err(at_line(Cause::IndexTooLarge { index }));
             }
             pairs.push((index as u32, value));
         }
         pairs[start..].sort_by_key(|(index, _)| *index);
         if let Some(twice) = pairs[start..].windows(2).find(|two| two[0].0 == two[1].0) {
-            return Err(at_line(format!("index {} is given twice", twice[0].0)));
+            return Err(at_line(Cause::IndexTwice { index: twice[0].0 }));
         }
         ends.push(pairs.len());
         if ends.len() % 1024 == 0 {
-            request.report(pairs.len(), text.len() / 6)?;
+            request.progress.report(pairs.len(), text.len() / 6)?;
         }
     }
 
@@ -64,7 +65,7 @@ pub(super) fn read(text: &str, request: Request<'_>) -> Result<Raw, String> {
     let settled = request.settings.first_index.or(request.training.and_then(|training| training.first_index));
     let first = settled.unwrap_or(usize::from(!has_zero && !says_zero));
     if has_zero && first == 1 {
-        return Err("it has an index 0, but indices are taken to count from 1; set `data.first_index` to 0".to_owned());
+        return Err(Cause::IndexZero);
     }
     let pixels = pairs.iter().map(|(index, _)| *index as usize + 1 - first).max().unwrap_or(0);
     check_size(ends.len(), pixels)?;

@@ -3,14 +3,16 @@
 mod array;
 mod bars;
 mod download;
+mod error;
 mod file;
 mod idx;
 mod image_folder;
 mod images;
 mod labels;
 mod libsvm;
+mod npy;
+mod npz;
 mod numbers;
-mod numpy;
 mod raw;
 mod scale;
 mod shape;
@@ -21,50 +23,27 @@ mod tests;
 mod text;
 mod thesis;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use sha2::{Digest, Sha256};
 
 pub use bars::is_bars_or_stripes;
+use error::At;
+pub use error::{Cause, DataError};
 pub use file::{Format, Glance, glance};
 pub use images::Images;
+pub use npy::Npy;
 use numbers::Numbers;
-pub use numpy::read_npy_header;
 pub use raw::Finding;
 pub use source::Source;
 pub use text::decode;
 
-use crate::experiment::Settings;
+use crate::experiment::{Settings, SourceName};
 use crate::kernel::{BitRows, ones};
 
 pub const MOST_PIXELS: usize = 65_536;
 pub const MOST_VALUES: usize = 1 << 31;
 pub const MOST_CLASSES: usize = 256;
-
-/// Why data could not be read.
-#[derive(Debug, thiserror::Error)]
-#[error("{place}: {cause}")]
-pub struct DataError {
-    place: String,
-    cause: String,
-}
-
-impl DataError {
-    fn new(place: impl AsRef<Path>, cause: impl ToString) -> Self {
-        Self { place: place.as_ref().display().to_string(), cause: cause.to_string() }
-    }
-}
-
-/// Names the file in an error.
-trait At<T> {
-    fn at(self, place: impl AsRef<Path>) -> Result<T, DataError>;
-}
-
-impl<T, E: ToString> At<T> for Result<T, E> {
-    fn at(self, place: impl AsRef<Path>) -> Result<T, DataError> {
-        self.map_err(|cause| DataError::new(place, cause))
-    }
-}
 
 /// Rows as the visible layer sees them: the pixels, then a one-hot label if labels are on.
 #[derive(Debug)]
@@ -105,20 +84,13 @@ impl Dataset {
         let (place, test_place) = (&settings.source, settings.test.as_ref().unwrap_or(&settings.source));
         let classes = if settings.labels { source.classes.len() } else { 0 };
         if classes > MOST_CLASSES {
-            return Err(DataError::new(
-                place,
-                format!("its {classes} labels are past the limit of {MOST_CLASSES} classes"),
-            ));
+            return Err(DataError::new(place, Cause::TooManyClasses { classes }));
         }
-        let prepare = |images: &Images, rows: Option<usize>, key: &str, stream: u64| match rows {
+        let prepare = |images: &Images, rows: Option<usize>, key: &'static str, stream: u64| match rows {
             _ if settings.labels && images.labels.is_none() => {
-                let or_name =
-                    if source.format.heeds("data.label_column") { ", or `data.label_column` name them" } else { "" };
-                Err(format!("this data has no labels, so `data.labels` must be false{or_name}"))
+                Err(Cause::NoLabels { can_be_named: source.format.heeds("data.label_column") })
             }
-            Some(rows) if rows > images.rows() => {
-                Err(format!("`{key}` must be at most the {} rows that there are, not {rows}", images.rows()))
-            }
+            Some(rows) if rows > images.rows() => Err(Cause::SubsetTooLarge { key, asked: rows, rows: images.rows() }),
             _ => Ok(images.prepare(rows, classes, settings.binarize, stream)),
         };
         let train = prepare(&source.train, settings.rows, "data.rows", 0).at(place)?;
@@ -128,7 +100,7 @@ impl Dataset {
             height: source.height,
             classes,
             class_names: source.classes[..classes].to_vec(),
-            entropy: bars::side(place).map(|_| bars::entropy(&train.bits)),
+            entropy: matches!(SourceName::of(place), SourceName::Bars(_)).then(|| bars::entropy(&train.bits)),
             is_blank: false,
             findings: source.findings.clone(),
             train,
@@ -214,7 +186,7 @@ pub fn home() -> PathBuf {
 
 /// Whether reading this source begins with a download.
 pub fn needs_download(source: &str) -> bool {
-    download::RemoteSet::named(source).is_some() && !is_at_hand(source)
+    download::RemoteSet::named(SourceName::of(source)).is_some() && !is_at_hand(source)
 }
 
 /// Whether a set that would be downloaded is already on this computer.

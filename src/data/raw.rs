@@ -1,5 +1,6 @@
 //! What a reader is asked, and the rows that it answers with.
 
+use super::Cause;
 use super::labels::Labels;
 use super::numbers::Numbers;
 use super::{MOST_PIXELS, MOST_VALUES};
@@ -10,12 +11,18 @@ pub(super) struct Request<'a> {
     pub settings: &'a Settings,
     /// For test rows: the training rows, whose guesses hold for them too.
     pub training: Option<&'a Raw>,
-    pub go_on: &'a dyn Fn(f64) -> bool,
+    pub progress: Progress<'a>,
 }
 
-impl Request<'_> {
-    pub fn report(&self, done: usize, all: usize) -> Result<(), String> {
-        if (self.go_on)(done as f64 / all as f64) { Ok(()) } else { Err("reading was cancelled".to_owned()) }
+/// Is told the share that is done, and says whether to go on.
+#[derive(Clone, Copy)]
+pub(super) struct Progress<'a>(pub &'a dyn Fn(f64) -> bool);
+
+impl Progress<'_> {
+    pub const UNWATCHED: Self = Self(&|_| true);
+
+    pub fn report(&self, done: usize, all: usize) -> Result<(), Cause> {
+        if (self.0)(done as f64 / all as f64) { Ok(()) } else { Err(Cause::Cancelled) }
     }
 }
 
@@ -90,23 +97,23 @@ impl Raw {
         self.values.len() / self.pixels
     }
 
-    pub fn with_labels(self, labels: Labels) -> Result<Self, String> {
+    pub fn with_labels(self, labels: Labels) -> Result<Self, Cause> {
         match labels.of_row.len() {
             count if count == self.rows() => Ok(Self { labels: Some(labels), ..self }),
-            count => Err(format!("there are {count} labels for {} rows", self.rows())),
+            count => Err(Cause::LabelCount { count, rows: self.rows() }),
         }
     }
 }
 
-pub(super) fn check_size(rows: usize, pixels: usize) -> Result<(), String> {
+pub(super) fn check_size(rows: usize, pixels: usize) -> Result<(), Cause> {
     if rows == 0 {
-        Err("it has no rows".to_owned())
+        Err(Cause::NoRows)
     } else if pixels == 0 {
-        Err("its rows have no values".to_owned())
+        Err(Cause::NoValues)
     } else if pixels > MOST_PIXELS {
-        Err(format!("rows of {pixels} values are past the limit of {MOST_PIXELS} pixels"))
+        Err(Cause::TooManyPixels { pixels })
     } else if rows.saturating_mul(pixels) > MOST_VALUES {
-        Err(format!("{rows} rows of {pixels} values are past the limit of {MOST_VALUES} values"))
+        Err(Cause::TooManyValues { rows, pixels })
     } else {
         Ok(())
     }

@@ -1,5 +1,6 @@
 //! Brings values to 0…1. The training rows set the scale, and the test rows follow it.
 
+use super::Cause;
 use super::numbers::{NO_RANGE, Numbers, widen};
 use super::raw::{Finding, Raw};
 use crate::experiment::{Settings, show_number};
@@ -11,7 +12,7 @@ const ROUNDING: f32 = 2e-4;
 pub(super) struct Scale(Vec<[f32; 2]>);
 
 impl Scale {
-    pub fn choose(train: &Raw, settings: &Settings) -> Result<(Self, Finding), String> {
+    pub fn choose(train: &Raw, settings: &Settings) -> Result<(Self, Finding), Cause> {
         let ends = |[lowest, highest]: [f32; 2]| {
             let [low, high] = match (lowest, highest) {
                 (0.0.., ..=1.0) => [0.0, 1.0],
@@ -30,7 +31,7 @@ impl Scale {
                 "each column is scaled by its own range".to_owned(),
             ),
             [low, high] if low == high => {
-                return Err(format!("`data.low` and `data.high` must differ, but both are {low}"));
+                return Err(Cause::ScaleHasNoRange { low });
             }
             pair @ [0.0, 1.0] => (vec![pair], "they are left as they are".to_owned()),
             pair @ [0.0, high] => (vec![pair], format!("they are divided by {}", show_number(high.into()))),

@@ -1,10 +1,11 @@
 //! The width and height of the images in a data set's rows.
 
+use super::Cause;
 use super::raw::{Finding, Raw, check_size};
 use crate::experiment::Settings;
 
 /// Gives the training and the test rows one shape, and returns it as width and height.
-pub(super) fn settle(train: &mut Raw, test: Option<&mut Raw>, settings: &Settings) -> Result<[usize; 2], String> {
+pub(super) fn settle(train: &mut Raw, test: Option<&mut Raw>, settings: &Settings) -> Result<[usize; 2], Cause> {
     let pixels = train.pixels.max(test.as_ref().filter(|_| train.first_index.is_some()).map_or(0, |test| test.pixels));
     let is_sparse = train.first_index.is_some();
     // The sides that were asked for are those after transposing.
@@ -22,20 +23,14 @@ pub(super) fn settle(train: &mut Raw, test: Option<&mut Raw>, settings: &Setting
     };
     let size = shape[0].saturating_mul(shape[1]);
     if size != pixels && !(is_sparse && size > pixels) {
-        return Err(format!(
-            "its rows have {pixels} values, which `data.width` and `data.height` of {}×{} do not fit",
-            shape[0], shape[1]
-        ));
+        return Err(Cause::ShapeDoesNotFit { pixels, width: shape[0], height: shape[1] });
     }
     if let Some(test) = &test {
         let describe = |[width, height]: [usize; 2]| format!("{width}×{height}");
         let fits = test.pixels == size || test.first_index.is_some() && test.pixels < size;
         if !fits || train.shape.zip(test.shape).is_some_and(|(train, test)| train != test) {
             let own = test.shape.map_or(format!("{} values", test.pixels), describe);
-            return Err(format!(
-                "the test rows are {own}, but the training rows {}",
-                describe(train.shape.unwrap_or(shape))
-            ));
+            return Err(Cause::TestShapeDiffers { test: own, training: describe(train.shape.unwrap_or(shape)) });
         }
     }
     for raw in std::iter::once(&mut *train).chain(test) {

@@ -5,11 +5,11 @@ use std::path::Path;
 use super::file::{self, Format};
 use super::images::Images;
 use super::labels::Classes;
-use super::raw::{Finding, Parts, Raw, Request};
+use super::raw::{Finding, Parts, Progress, Raw, Request};
 use super::scale::{self, Scale};
 use super::text::{quote, some_of};
 use super::{At, DataError, bars, download, home, idx, shape};
-use crate::experiment::Settings;
+use crate::experiment::{Settings, SourceName};
 
 pub struct Source {
     pub format: Format,
@@ -25,7 +25,7 @@ pub struct Source {
 impl Source {
     /// `go_on` is told the share of the present file or download that is done, and may stop it.
     pub fn read(settings: &Settings, go_on: &dyn Fn(f64) -> bool) -> Result<Self, DataError> {
-        let (source, request) = (&settings.source, Request { settings, training: None, go_on });
+        let (source, request) = (&settings.source, Request { settings, training: None, progress: Progress(go_on) });
         let (format, (mut train, mut test)) = read(source, request)?;
         if let Some(path) = &settings.test {
             let (_, (rows, own_test)) = read(path, Request { training: Some(&train), ..request })?;
@@ -79,18 +79,15 @@ impl Source {
 }
 
 fn read(source: &str, request: Request<'_>) -> Result<(Format, Parts), DataError> {
-    if let Some(side) = bars::side(source) {
-        return Ok((Format::BuiltIn, (bars::images(side), None)));
+    let name = SourceName::of(source);
+    if let Some(set) = download::RemoteSet::named(name) {
+        let folder = home().join(name.to_string());
+        set.fetch_missing(&folder, request.progress.0)?;
+        return Ok((Format::Idx, idx::read_folder(&folder, request)?));
     }
-    if source == "digits" {
-        return Ok((Format::BuiltIn, idx::built_in_digits(request)?));
-    }
-    match download::RemoteSet::named(source) {
-        Some(set) => {
-            let folder = home().join(source);
-            set.fetch_missing(&folder, request.go_on)?;
-            Ok((Format::Idx, idx::read_folder(&folder, request)?))
-        }
-        None => file::read(Path::new(source), request),
+    match name {
+        SourceName::Bars(side) if name.is_allowed() => Ok((Format::BuiltIn, (bars::images(side), None))),
+        SourceName::Digits => Ok((Format::BuiltIn, idx::built_in_digits(request)?)),
+        _ => file::read(Path::new(source), request),
     }
 }

@@ -26,10 +26,19 @@ pub(super) fn quote(text: &str) -> String {
     format!("`{shown}{}`", if text.chars().nth(40).is_some() { "…" } else { "" })
 }
 
+/// As much of a text as `quote` looks at.
+pub(super) fn shorten(text: &str) -> String {
+    text.chars().take(41).collect()
+}
+
 /// The first few of a list.
 pub(super) fn some_of(items: impl ExactSizeIterator<Item = String>) -> String {
     const SHOWN: usize = 12;
     let more = items.len().saturating_sub(SHOWN);
     let list = items.take(SHOWN).collect::<Vec<_>>().join(", ");
     if more > 0 { format!("{list} and {more} more") } else { list }
+}
+
+pub(super) fn quote_some(names: &[String]) -> String {
+    some_of(names.iter().map(|name| quote(name)))
 }

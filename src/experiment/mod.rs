@@ -5,6 +5,7 @@ pub mod presets;
 mod revise;
 mod setting;
 mod settings;
+mod source_name;
 #[cfg(test)]
 mod tests;
 mod view;
@@ -16,6 +17,7 @@ pub use revise::Revision;
 pub use setting::{Kind, Overrides, Scope, Setting, show_number};
 pub use settings::{Binarize, Init, LabelUnits, MaskRule, NllMethod, PatternName, SETTINGS, Sampler, Settings};
 pub use settings::{DecimalMark, HeaderRow, Separator};
+pub use source_name::{SourceName, is_named_source};
 pub use toml::Value;
 pub use view::View;
 
@@ -171,13 +173,6 @@ impl Experiment {
     pub fn anchor_paths(&mut self, folder: &Path) {
         self.map_paths(|_, path| folder.join(path).to_string_lossy().into_owned());
     }
-}
-
-/// Whether a data source is one of the program's own names, and not a path.
-pub fn is_named_source(source: &str) -> bool {
-    let source = source.to_ascii_lowercase();
-    let bars = source.strip_prefix("bas").is_some_and(|side| side.parse::<usize>().is_ok());
-    bars || ["digits", "mnist", "fashion-mnist", "none"].contains(&source.as_str())
 }
 
 /// The rows seen at `epoch`. An epoch computed from a row count gives that count back.

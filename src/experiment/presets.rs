@@ -104,7 +104,7 @@ impl Preset {
     }
 
     pub fn needs_mnist(&self) -> bool {
-        self.experiment().shared_settings().source == "mnist"
+        super::SourceName::of(&self.experiment().shared_settings().source) == super::SourceName::Mnist
     }
 
     /// The comments at the head of its file, which say what was chosen where a paper is silent.

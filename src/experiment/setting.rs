@@ -3,7 +3,7 @@
 use toml::Value;
 
 use super::settings::SETTINGS;
-use super::{ExperimentError, is_named_source};
+use super::{ExperimentError, SourceName, is_named_source};
 
 #[derive(Debug)]
 pub struct Setting {
@@ -127,8 +127,7 @@ impl Setting {
             Kind::Flag => value.as_bool().map(Value::Boolean),
             Kind::Path => match word? {
                 word if self.key == "data.source" && is_named_source(&word) => {
-                    let side = word.strip_prefix("bas").and_then(|side| side.parse::<usize>().ok());
-                    side.is_none_or(|side| (2..=12).contains(&side)).then_some(Value::String(word))
+                    SourceName::of(&word).is_allowed().then_some(Value::String(word))
                 }
                 word => (!word.is_empty()).then(|| value.clone()),
             },

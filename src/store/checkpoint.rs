@@ -3,10 +3,10 @@
 use std::io::{Read, Seek, Write};
 
 use ndarray::{Array2, ArrayView1, arr1};
-use ndarray_npy::{NpzWriter, ReadableElement};
 
+use super::ModelError;
 use super::model_file::{grid, links, matrix, vector};
-use super::npy::{Npy, Npz};
+use super::npy::{Element, Npy, Npz, NpzWriter};
 use super::staging::Written;
 use crate::kernel::{BitRows, Grid, Switches, Vector};
 use crate::mask::budget::Budget;
@@ -47,7 +47,7 @@ pub(super) fn write<W: Write + Seek>(npz: &mut NpzWriter<W>, snapshot: &Snapshot
 }
 
 /// Adds to a model whichever of these arrays the file has.
-pub(super) fn read<R: Read + Seek>(npz: &mut Npz<R>, snapshot: &mut Snapshot) -> Result<(), String> {
+pub(super) fn read<R: Read + Seek>(npz: &mut Npz<R>, snapshot: &mut Snapshot) -> Result<(), ModelError> {
     let (hidden, visible) = (snapshot.rbm.hidden(), snapshot.rbm.visible());
     if let Some([seed, rows, steps, measured_at, added, removed]) = npz.optional("clock", numbers)? {
         (snapshot.seed, snapshot.rows, snapshot.steps_applied) = (seed, rows, steps as usize);
@@ -78,7 +78,7 @@ fn parameters<R: Read + Seek>(
     kind: &str,
     hidden: usize,
     visible: usize,
-) -> Result<Option<Parameters>, String> {
+) -> Result<Option<Parameters>, ModelError> {
     let weights = npz.optional(&format!("weights_{kind}"), |array| grid(array, hidden, visible))?;
     let visible_bias = npz.optional(&format!("visible_bias_{kind}"), |array| vector_of(array, visible))?;
     let hidden_bias = npz.optional(&format!("hidden_bias_{kind}"), |array| vector_of(array, hidden))?;
@@ -89,10 +89,11 @@ fn parameters<R: Read + Seek>(
     }))
 }
 
-fn vector_of(array: &Npy, units: usize) -> Result<Vector, String> {
-    Some(vector(array)?).filter(|vector| vector.len() == units).ok_or(format!("it must have {units} values"))
+fn vector_of(array: &Npy, units: usize) -> Result<Vector, ModelError> {
+    Some(vector(array)?).filter(|vector| vector.len() == units).ok_or(ModelError::Length { units })
 }
 
-fn numbers<T: ReadableElement, const N: usize>(array: &Npy) -> Result<[T; N], String> {
-    array.exactly::<T>()?.into_iter().collect::<Vec<T>>().try_into().map_err(|_| format!("it must have {N} values"))
+fn numbers<T: Element, const N: usize>(array: &Npy) -> Result<[T; N], ModelError> {
+    let values: Vec<T> = array.bits(T::DESCRIPTOR)?.take(N + 1).map(T::from_bits).collect();
+    values.try_into().map_err(|_| ModelError::Length { units: N })
 }

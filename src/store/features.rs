@@ -3,9 +3,9 @@
 use std::path::Path;
 
 use ndarray::{Array2, ArrayView1};
-use ndarray_npy::NpzWriter;
 
 use super::StoreError;
+use super::npy::NpzWriter;
 use super::staging::write_whole;
 use crate::data::{Dataset, MOST_VALUES, Split};
 use crate::kernel::{Matrix, Precision};

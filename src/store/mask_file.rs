@@ -4,11 +4,12 @@ use std::io::Write;
 use std::path::Path;
 
 use ndarray::{Array2, Ix2, s};
-use ndarray_npy::WriteNpyExt;
 
-use super::npy::Npy;
+use super::ModelError;
+use super::npy::{self, Npy};
 use super::staging::{Output, Written, write_whole};
 use super::{At, StoreError, extension, read_model, read_text};
+use crate::data::Cause;
 use crate::experiment::MOST_LINKS;
 use crate::kernel::Mask;
 
@@ -31,7 +32,7 @@ pub fn save_mask(path: &Path, mask: &Mask, pixels: usize) -> Result<(), StoreErr
 }
 
 pub(super) fn write_npy(output: &mut Output<'_>, links: &Array2<u8>) -> Written {
-    Ok(links.write_npy(output)?)
+    Ok(npy::write(output, links.shape(), links.iter().copied())?)
 }
 
 pub fn read_mask(path: &Path) -> Result<Mask, StoreError> {
@@ -48,28 +49,22 @@ pub fn read_mask(path: &Path) -> Result<Mask, StoreError> {
         _ => parse(&read_text(path, 32 * MOST_LINKS as u64)?).at(path)?,
     };
     if !(1..=MOST_LINKS).contains(&links.len()) {
-        return Err(StoreError::new(
-            path,
-            format!("a mask has 1 to {MOST_LINKS} links, and this one has {}", links.len()),
-        ));
+        return Err(StoreError::new(path, ModelError::MaskSize { links: links.len() }));
     }
     Ok(Mask::from_array(links.view()))
 }
 
-fn read_npy(file: std::fs::File) -> Result<Array2<bool>, String> {
-    let numbers = Npy::read(file)?.numbers()?;
+fn read_npy(file: std::fs::File) -> Result<Array2<bool>, ModelError> {
+    let length = file.metadata().map_err(Cause::from)?.len();
+    let numbers = Npy::read(file, length)?.numbers()?;
     if let Some(other) = numbers.iter().find(|&&number| number != 0.0 && number != 1.0) {
-        return Err(format!("a mask holds only 0 and 1, and this one has {other}"));
+        return Err(ModelError::MaskValue { other: *other });
     }
     // An image for each unit is as good as a row for each.
-    let rows = numbers
-        .shape()
-        .first()
-        .copied()
-        .filter(|&rows| rows > 0 && numbers.ndim() > 1)
-        .ok_or("a mask needs a row for each hidden unit")?;
+    let rows =
+        numbers.shape().first().copied().filter(|&rows| rows > 0 && numbers.ndim() > 1).ok_or(ModelError::MaskShape)?;
     let links = numbers.mapv(|number| number == 1.0);
-    Ok(links.to_shape(Ix2(rows, numbers.len() / rows)).map_err(|error| error.to_string())?.into_owned())
+    Ok(links.to_shape(Ix2(rows, numbers.len() / rows)).map_err(|_| ModelError::MaskShape)?.into_owned())
 }
 
 fn link(cell: &str) -> Option<bool> {
@@ -96,7 +91,7 @@ fn cells(line: &str) -> Vec<&str> {
 }
 
 /// Reads rows of 0 and 1, past any title, header, empty rows or column of row names.
-fn parse(text: &str) -> Result<Array2<bool>, String> {
+fn parse(text: &str) -> Result<Array2<bool>, ModelError> {
     let lines = text.lines().flat_map(|line| line.split('\r')).zip(1..).filter(|(line, _)| !line.starts_with("# "));
     let rows = lines.map(|(line, number)| (cells(line), number)).filter(|(cells, _)| !cells.is_empty());
     // A heading has words or column numbers, where a row with a slip in it still has mostly links.
@@ -107,7 +102,7 @@ fn parse(text: &str) -> Result<Array2<bool>, String> {
             || 2 * cells.iter().filter(|cell| link(cell).is_some()).count() < cells.len()
     };
     let rows: Vec<(Vec<&str>, usize)> = rows.skip_while(|(cells, _)| is_heading(cells)).collect();
-    let (first, _) = rows.first().ok_or("it has no rows of 0 and 1")?;
+    let (first, _) = rows.first().ok_or(ModelError::NoMaskRows)?;
     let numbered_from = |start: usize| {
         rows.len() > 2 && rows.iter().zip(start..).all(|((cells, _), number)| cells[0].parse() == Ok(number))
     };
@@ -115,14 +110,15 @@ fn parse(text: &str) -> Result<Array2<bool>, String> {
     let (skipped, mut links) = (usize::from(named), Vec::new());
     for (cells, line) in &rows {
         if cells.len() != first.len() {
-            return Err(format!("line {line} has {} values, but the first row has {}", cells.len(), first.len()));
+            return Err(ModelError::RaggedMask { line: *line, values: cells.len(), first: first.len() });
         }
         for (column, cell) in cells.iter().enumerate().skip(skipped) {
-            links.push(
-                link(cell)
-                    .ok_or_else(|| format!("line {line}, column {}: `{cell:.30}` is neither 0 nor 1", column + 1))?,
-            );
+            links.push(link(cell).ok_or_else(|| ModelError::MaskCell {
+                line: *line,
+                column: column + 1,
+                cell: format!("{cell:.30}"),
+            })?);
         }
     }
-    Array2::from_shape_vec((rows.len(), first.len() - skipped), links).map_err(|error| error.to_string())
+    Array2::from_shape_vec((rows.len(), first.len() - skipped), links).map_err(|_| ModelError::MaskShape)
 }

@@ -4,9 +4,10 @@ use std::io::{BufReader, Read, Seek};
 use std::path::Path;
 
 use ndarray::{Array2, ArrayView1, Ix2, arr0, arr1};
-use ndarray_npy::NpzWriter;
 
-use super::npy::{Npy, Npz};
+use super::ModelError;
+use super::model_error::Units;
+use super::npy::{Npy, Npz, NpzWriter};
 use super::staging::{Output, Written, write_whole};
 use super::{At, StoreError, checkpoint, extension, rbm_text};
 use crate::data::Dataset;
@@ -15,7 +16,7 @@ use crate::kernel::{Grid, Mask, Vector};
 use crate::rbm::{Layout, Rbm};
 use crate::train::Snapshot;
 
-const FORMAT: u64 = 1;
+pub(super) const FORMAT: u64 = 1;
 
 pub fn save_model(path: &Path, snapshot: &Snapshot) -> Result<(), StoreError> {
     write_whole(path, |output| write(output, snapshot, false))
@@ -53,18 +54,16 @@ pub fn read_model(path: &Path) -> Result<Snapshot, StoreError> {
     Npz::open(BufReader::new(std::fs::File::open(path).at(path)?)).and_then(read_arrays).at(path)
 }
 
-fn read_arrays<R: Read + Seek>(mut npz: Npz<R>) -> Result<Snapshot, String> {
+fn read_arrays<R: Read + Seek>(mut npz: Npz<R>) -> Result<Snapshot, ModelError> {
     let whole = |array: &Npy| Ok(array.numbers()?.iter().map(|&number| number as usize).collect::<Vec<usize>>());
     let mut first_of =
-        |name: &str| Ok::<_, String>(npz.optional(name, whole)?.and_then(|numbers| numbers.first().copied()));
+        |name: &str| Ok::<_, ModelError>(npz.optional(name, whole)?.and_then(|numbers| numbers.first().copied()));
     if let Some(newer) = first_of("format")?.filter(|&format| format as u64 > FORMAT) {
-        return Err(format!("it has format {newer}, which needs a newer rbmscope; this one reads format {FORMAT}"));
+        return Err(ModelError::NewerFormat { newer });
     }
     let (classes, softmax) = (first_of("labels")?.unwrap_or(0), first_of("softmax_labels")? == Some(1));
 
-    let missing = |name: &str| {
-        format!("the array `{name}` is missing; a model needs `weights`, `visible_bias` and `hidden_bias`")
-    };
+    let missing = |name: &'static str| ModelError::ArrayMissing { name };
     let visible_bias = npz.optional("visible_bias", vector)?.ok_or_else(|| missing("visible_bias"))?;
     let hidden_bias = npz.optional("hidden_bias", vector)?.ok_or_else(|| missing("hidden_bias"))?;
     let (hidden, visible) = (hidden_bias.len(), visible_bias.len());
@@ -80,9 +79,7 @@ fn read_arrays<R: Read + Seek>(mut npz: Npz<R>) -> Result<Snapshot, String> {
             Layout { width, height, classes, softmax: softmax && classes > 0 }
         }
         Some(shape) => {
-            return Err(format!(
-                "`image_shape` {shape:?} and {classes} labels do not make its {visible} visible units"
-            ));
+            return Err(ModelError::ImageShape { shape: shape.to_vec(), classes, visible });
         }
         None => guess_layout(visible),
     };
@@ -95,35 +92,32 @@ fn read_arrays<R: Read + Seek>(mut npz: Npz<R>) -> Result<Snapshot, String> {
     Ok(snapshot)
 }
 
-fn finite(array: &Npy) -> Result<ndarray::ArrayD<f32>, String> {
+fn finite(array: &Npy) -> Result<ndarray::ArrayD<f32>, ModelError> {
     match array.numbers()? {
-        numbers if numbers.is_empty() => Err("it is empty".to_owned()),
+        numbers if numbers.is_empty() => Err(ModelError::Empty),
         numbers if numbers.iter().all(|number| number.is_finite()) => Ok(numbers),
-        _ => Err("it has values that are infinite or not a number".to_owned()),
+        _ => Err(ModelError::NotFinite),
     }
 }
 
-pub(super) fn links(array: &Npy, hidden: usize, visible: usize) -> Result<Array2<f32>, String> {
+pub(super) fn links(array: &Npy, hidden: usize, visible: usize) -> Result<Array2<f32>, ModelError> {
     match matrix(array)? {
         links if links.dim() == (hidden, visible) => Ok(links),
         links if links.dim() == (visible, hidden) => Ok(links.reversed_axes()),
-        links => Err(format!(
-            "its shape is {:?}, but the biases are of {hidden} hidden and {visible} visible units",
-            links.shape()
-        )),
+        links => Err(ModelError::LinksShape { shape: links.shape().to_vec(), hidden, visible }),
     }
 }
 
-pub(super) fn grid(array: &Npy, hidden: usize, visible: usize) -> Result<Grid, String> {
+pub(super) fn grid(array: &Npy, hidden: usize, visible: usize) -> Result<Grid, ModelError> {
     Ok(Grid::from_array(links(array, hidden, visible)?.view()))
 }
 
-pub(super) fn vector(array: &Npy) -> Result<Vector, String> {
+pub(super) fn vector(array: &Npy) -> Result<Vector, ModelError> {
     Ok(finite(array)?.iter().copied().collect::<Vec<f32>>().as_slice().into())
 }
 
-pub(super) fn matrix(array: &Npy) -> Result<Array2<f32>, String> {
-    finite(array)?.into_dimensionality::<Ix2>().map_err(|_| "it must have two dimensions".to_owned())
+pub(super) fn matrix(array: &Npy) -> Result<Array2<f32>, ModelError> {
+    finite(array)?.into_dimensionality::<Ix2>().map_err(|_| ModelError::NotAMatrix)
 }
 
 /// For a file that does not say: a square image if that fits, and otherwise one row.
@@ -134,15 +128,12 @@ pub(super) fn guess_layout(visible: usize) -> Layout {
 }
 
 /// Gives a model the data's image shape and labels, or says how their sizes differ.
-pub fn fit_to_data(rbm: &mut Rbm, data: &Dataset) -> Result<(), String> {
+pub fn fit_to_data(rbm: &mut Rbm, data: &Dataset) -> Result<(), ModelError> {
     if rbm.visible() != data.visible() {
-        let labels = |classes: usize| if classes > 0 { format!(", {classes} of them labels") } else { String::new() };
-        let (model, of_data) = (labels(rbm.layout.classes), labels(data.classes));
-        return Err(format!(
-            "the model has {} visible units{model}, but the data has {}{of_data}",
-            rbm.visible(),
-            data.visible()
-        ));
+        return Err(ModelError::OtherUnits {
+            model: Units { visible: rbm.visible(), labels: rbm.layout.classes },
+            data: Units { visible: data.visible(), labels: data.classes },
+        });
     }
     rbm.layout = Layout {
         width: data.width,

@@ -1,52 +1,108 @@
-//! NumPy arrays of any usual number type, with their size checked before anything is allocated.
+//! Writes NumPy arrays, and finds them in `.npz` archives.
 
-use std::io::{Read, Seek};
+use std::io::{BufWriter, Read, Seek, Write};
 
-use ndarray::ArrayD;
-use ndarray_npy::{ReadNpyError, ReadNpyExt, ReadableElement};
+use ndarray::{ArrayBase, Data, Dimension};
+use zip::result::ZipResult;
+use zip::write::SimpleFileOptions;
 
-use crate::data::read_npy_header;
-use crate::experiment::MOST_LINKS;
+use super::ModelError;
+pub(super) use crate::data::Npy;
 
-pub(super) struct Npy(Vec<u8>);
+/// A type of number that is written as it is.
+pub(super) trait Element: Copy {
+    const DESCRIPTOR: &'static str;
+    fn write(self, output: &mut impl Write) -> std::io::Result<()>;
+    fn from_bits(bits: u64) -> Self;
+}
 
-impl Npy {
-    pub fn read(file: impl Read) -> Result<Self, String> {
-        let mut bytes = Vec::new();
-        file.take(8 * MOST_LINKS as u64 + (1 << 16)).read_to_end(&mut bytes).map_err(|error| error.to_string())?;
-        let mut values = bytes.as_slice();
-        let shape = read_npy_header(&mut values)?.shape;
-        match shape.iter().fold(1_usize, |count, &length| count.saturating_mul(length)) {
-            count if count > MOST_LINKS => Err(format!("its shape {shape:?} is past the limit of {MOST_LINKS} links")),
-            count if count > values.len() => Err(format!("it is cut off: the header promises the shape {shape:?}")),
-            _ => Ok(Self(bytes)),
+macro_rules! element {
+    ($type:ty, $descriptor:literal, $from_bits:expr) => {
+        impl Element for $type {
+            const DESCRIPTOR: &'static str = $descriptor;
+
+            fn write(self, output: &mut impl Write) -> std::io::Result<()> {
+                output.write_all(&self.to_le_bytes())
+            }
+
+            fn from_bits(bits: u64) -> Self {
+                $from_bits(bits)
+            }
         }
+    };
+}
+
+element!(u8, "|u1", |bits| bits as u8);
+element!(u16, "<u2", |bits| bits as u16);
+element!(u64, "<u8", |bits| bits);
+element!(f32, "<f4", |bits| f32::from_bits(bits as u32));
+element!(f64, "<f8", f64::from_bits);
+
+/// `values` go row by row.
+pub(super) fn write<T: Element>(
+    output: impl Write,
+    shape: &[usize],
+    values: impl Iterator<Item = T>,
+) -> std::io::Result<()> {
+    const MAGIC: &[u8] = b"\x93NUMPY\x01\x00";
+    const ALIGNMENT: usize = 64;
+    let lengths = match shape {
+        [length] => format!("{length},"),
+        _ => shape.iter().map(usize::to_string).collect::<Vec<_>>().join(", "),
+    };
+    let dictionary = format!("{{'descr': '{}', 'fortran_order': False, 'shape': ({lengths})}}", T::DESCRIPTOR);
+    let unpadded = MAGIC.len() + size_of::<u16>() + dictionary.len() + 1;
+    let header = format!("{dictionary}{}\n", " ".repeat(ALIGNMENT - unpadded % ALIGNMENT));
+
+    let mut output = BufWriter::with_capacity(1 << 16, output);
+    output.write_all(MAGIC)?;
+    output.write_all(&(header.len() as u16).to_le_bytes())?;
+    output.write_all(header.as_bytes())?;
+    for value in values {
+        value.write(&mut output)?;
+    }
+    output.flush()
+}
+
+pub(super) struct NpzWriter<W: Write + Seek>(zip::ZipWriter<W>);
+
+impl<W: Write + Seek> NpzWriter<W> {
+    pub fn new(output: W) -> Self {
+        Self(zip::ZipWriter::new(output))
     }
 
-    pub fn exactly<T: ReadableElement>(&self) -> Result<ArrayD<T>, String> {
-        ArrayD::read_npy(self.0.as_slice()).map_err(|error| error.to_string())
+    pub fn add_array<T: Element>(
+        &mut self,
+        name: impl AsRef<str>,
+        array: &ArrayBase<impl Data<Elem = T>, impl Dimension>,
+    ) -> ZipResult<()> {
+        self.add_values(name.as_ref(), array.shape(), array.iter().copied())
     }
 
-    pub fn numbers(&self) -> Result<ArrayD<f32>, String> {
-        macro_rules! try_types {
-            ($($type:ty => $convert:expr),*) => {$(
-                match ArrayD::<$type>::read_npy(self.0.as_slice()) {
-                    Err(ReadNpyError::WrongDescriptor(_)) => {}
-                    read => return read.map(|array| array.mapv($convert)).map_err(|error| error.to_string()),
-                }
-            )*};
-        }
-        try_types!(f32 => |v| v, f64 => |v| v as f32, bool => f32::from, u8 => f32::from, i8 => f32::from);
-        try_types!(u16 => f32::from, i16 => f32::from, i32 => |v| v as f32, u32 => |v| v as f32, i64 => |v| v as f32, u64 => |v| v as f32);
-        Err("its values must be 32- or 64-bit floats, integers or booleans".to_owned())
+    /// For an array that need not be in memory. `values` go row by row.
+    pub fn add_values<T: Element>(
+        &mut self,
+        name: &str,
+        shape: &[usize],
+        values: impl Iterator<Item = T>,
+    ) -> ZipResult<()> {
+        let bytes = shape.iter().product::<usize>() as u64 * size_of::<T>() as u64;
+        let needs_zip64 = bytes + 1024 > u64::from(u32::MAX);
+        let options = SimpleFileOptions::default().compression_method(zip::CompressionMethod::Stored);
+        self.0.start_file(format!("{name}.npy"), options.large_file(needs_zip64))?;
+        Ok(write(&mut self.0, shape, values)?)
+    }
+
+    pub fn finish(self) -> ZipResult<()> {
+        Ok(self.0.finish()?.flush()?)
     }
 }
 
 pub(super) struct Npz<R>(zip::ZipArchive<R>);
 
 impl<R: Read + Seek> Npz<R> {
-    pub fn open(file: R) -> Result<Self, String> {
-        zip::ZipArchive::new(file).map(Self).map_err(|error| format!("this is not a whole .npz file ({error})"))
+    pub fn open(file: R) -> Result<Self, ModelError> {
+        zip::ZipArchive::new(file).map(Self).map_err(ModelError::NotWhole)
     }
 
     pub fn has(&self, name: &str) -> bool {
@@ -56,12 +112,20 @@ impl<R: Read + Seek> Npz<R> {
     pub fn optional<T>(
         &mut self,
         name: &str,
-        convert: impl FnOnce(&Npy) -> Result<T, String>,
-    ) -> Result<Option<T>, String> {
-        let array = match self.0.by_name(&format!("{name}.npy")) {
-            Err(zip::result::ZipError::FileNotFound) => return Ok(None),
-            entry => entry.map_err(|error| error.to_string()).and_then(Npy::read),
-        };
-        array.and_then(|array| convert(&array)).map(Some).map_err(|cause| format!("array `{name}`: {cause}"))
+        convert: impl FnOnce(&Npy) -> Result<T, ModelError>,
+    ) -> Result<Option<T>, ModelError> {
+        if !self.has(name) {
+            return Ok(None);
+        }
+        match self.read(name).and_then(|array| convert(&array)) {
+            Ok(value) => Ok(Some(value)),
+            Err(cause) => Err(ModelError::InArray { name: name.to_owned(), cause: Box::new(cause) }),
+        }
+    }
+
+    fn read(&mut self, name: &str) -> Result<Npy, ModelError> {
+        let entry = self.0.by_name(&format!("{name}.npy")).map_err(crate::data::Cause::Zip)?;
+        let length = entry.size();
+        Ok(Npy::read(entry, length)?)
     }
 }

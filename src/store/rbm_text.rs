@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use super::ModelError;
 use super::model_file::guess_layout;
 use super::{At, StoreError, read_text};
 use crate::experiment::MOST_LINKS;
@@ -12,12 +13,13 @@ pub(super) fn read(path: &Path) -> Result<Rbm, StoreError> {
     parse(&read_text(path, 16 * MOST_LINKS as u64)?).at(path)
 }
 
-fn parse(text: &str) -> Result<Rbm, String> {
+fn parse(text: &str) -> Result<Rbm, ModelError> {
     let mut numbers = Vec::new();
     for (index, line) in text.lines().enumerate() {
         for word in line.split('#').next().unwrap_or_default().split_whitespace() {
             let number = word.parse::<f32>().ok().filter(|number| number.is_finite());
-            numbers.push(number.ok_or_else(|| format!("line {}: `{word:.30}` is not a number", index + 1))?);
+            numbers
+                .push(number.ok_or_else(|| ModelError::NotANumber { line: index + 1, word: format!("{word:.30}") })?);
         }
     }
     let is_size = |size: f32| size >= 1.0 && size.fract() == 0.0;
@@ -26,17 +28,12 @@ fn parse(text: &str) -> Result<Rbm, String> {
             (*x as usize, *h as usize, values)
         }
         _ => {
-            return Err(format!(
-                "it must begin with the numbers of visible and hidden units, which make at most {MOST_LINKS} links"
-            ));
+            return Err(ModelError::NoSizes);
         }
     };
     let needed = hidden * visible + visible + hidden;
     if values.len() != needed {
-        return Err(format!(
-            "{visible} visible and {hidden} hidden units need {needed} numbers, but it has {}",
-            values.len()
-        ));
+        return Err(ModelError::NumberCount { visible, hidden, needed, found: values.len() });
     }
     let (weights, biases) = values.split_at(hidden * visible);
     Ok(Rbm {

@@ -4,8 +4,8 @@ use std::path::Path;
 
 use super::npy::Npz;
 use super::{At, RunFolder, StoreError, extension, load_inputs, read_experiment, read_model};
-use crate::experiment::Experiment;
 use crate::experiment::presets::Preset;
+use crate::experiment::{Experiment, SourceName};
 use crate::history::Record;
 
 pub struct Opened {
@@ -66,7 +66,7 @@ fn around_model(path: &Path) -> Result<Experiment, StoreError> {
         (784, _) => ("the built-in digits", "data.source = 'digits'\ntrain.batch = 50".to_owned()),
         (794, _) => ("the built-in digits", "data = { source = 'digits', labels = true }\ntrain.batch = 50".to_owned()),
         (visible, side @ 2..=12) if visible == side * side => {
-            ("bars and stripes", format!("data.source = 'bas{side}'"))
+            ("bars and stripes", format!("data.source = '{}'", SourceName::Bars(side)))
         }
         _ => ("no data", "data.source = 'none'\nmeasure.nll = 'off'".to_owned()),
     };

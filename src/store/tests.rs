@@ -177,7 +177,7 @@ fn models_that_others_wrote_are_read_or_refused_with_the_cause() {
     let place = tempfile::tempdir().unwrap();
     let read = |weights: Array2<f64>, hidden_name: &str| {
         let path = place.path().join("theirs.npz");
-        let mut npz = ndarray_npy::NpzWriter::new_compressed(std::fs::File::create(&path).unwrap());
+        let mut npz = super::npy::NpzWriter::new(std::fs::File::create(&path).unwrap());
         npz.add_array("weights", &weights).unwrap();
         npz.add_array("visible_bias", &Array2::<f64>::ones((1, 4))).unwrap();
         npz.add_array(hidden_name, &Array1::<f32>::zeros(2)).unwrap();

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use csv::StringRecord;
 
+use crate::data::Cause;
 use crate::data::text::{line_at, quote};
 use crate::experiment::{DecimalMark, Separator};
 
@@ -218,14 +219,11 @@ impl NumberReader {
     }
 
     /// Whether numbers had decimal commas, once all are read.
-    pub fn had_commas(&self, text: &str) -> Result<bool, String> {
-        const ASK: &str = "say which is the decimal mark with `data.decimal`, \"point\" or \"comma\"";
+    pub fn had_commas(&self, text: &str) -> Result<bool, Cause> {
         let place = |(cell, offset): &(String, usize)| format!("line {} has {cell}", line_at(text, *offset));
         match (&self.with_comma, &self.with_point) {
-            (Some(comma), Some(point)) => Err(format!("{}, but {}; {ASK}", place(comma), place(point))),
-            (Some(comma), None) if !self.comma_is_decimal => {
-                Err(format!("{}, whose comma could also group thousands; {ASK}", place(comma)))
-            }
+            (Some(comma), Some(point)) => Err(Cause::BothDecimalMarks { comma: place(comma), point: place(point) }),
+            (Some(comma), None) if !self.comma_is_decimal => Err(Cause::AmbiguousComma { comma: place(comma) }),
             _ => Ok(self.with_comma.is_some() || self.mark == DecimalMark::Comma),
         }
     }

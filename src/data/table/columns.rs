@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use super::cells::{Kind, Row, kind};
 use super::heading::Heading;
+use crate::data::Cause;
 use crate::data::raw::Request;
 use crate::data::text::{quote, some_of};
 
@@ -35,7 +36,7 @@ pub(super) struct Columns<'a> {
 }
 
 impl<'a> Columns<'a> {
-    pub fn choose(heading: &'a Heading, data: &[&Row], request: Request<'_>) -> Result<Self, String> {
+    pub fn choose(heading: &'a Heading, data: &[&Row], request: Request<'_>) -> Result<Self, Cause> {
         let mut columns = Self { heading, label: Label::Undecided, skipped: Vec::new() };
         let (all, settings) = (0..heading.width, request.settings);
         let count = |column: usize, wanted: Kind| data.iter().filter(|row| kind(row.get(column)) == wanted).count();
@@ -81,7 +82,7 @@ impl<'a> Columns<'a> {
                 (None, [], []) => Label::Undecided,
                 (None, [], several) | (None, several, _) if 2 * words.len() <= kept.len() => {
                     let several = some_of(several.iter().map(|&column| columns.describe(column)));
-                    return Err(format!("the label could be any of {several}; name it with `data.label_column`"));
+                    return Err(Cause::WhichLabelColumn { several });
                 }
                 _ => Label::Absent,
             };
@@ -89,7 +90,7 @@ impl<'a> Columns<'a> {
         let other_words: Vec<usize> = words.into_iter().filter(|&column| Some(column) != label).collect();
         if given.is_none() && 2 * other_words.len() > kept.len() {
             let which = some_of(other_words.iter().map(|&column| columns.describe(column)));
-            return Err(format!("most columns hold words, not numbers: {which}; code them as columns of 0 and 1"));
+            return Err(Cause::MostlyWords { which });
         }
         if given.is_none() {
             columns.skipped.extend(other_words.into_iter().chain(named));
@@ -117,17 +118,13 @@ impl<'a> Columns<'a> {
     }
 
     /// By its number from 1, or by its name.
-    fn find(&self, name: &str, key: &str) -> Result<usize, String> {
+    fn find(&self, name: &str, key: &'static str) -> Result<usize, Cause> {
         let (names, width) = (&self.heading.names, self.heading.width);
         let found = match name.parse::<usize>() {
             Ok(number) => number.checked_sub(1).filter(|&column| column < width),
             Err(_) => names.iter().position(|other| other.to_lowercase() == name.to_lowercase()),
         };
-        found.ok_or_else(|| {
-            let named =
-                if names.is_empty() { "no header".to_owned() } else { some_of(names.iter().map(|name| quote(name))) };
-            format!("`{key}` has {}, but the columns are 1 to {width}, with {named}", quote(name))
-        })
+        found.ok_or_else(|| Cause::NoSuchColumn { key, name: name.to_owned(), width, names: names.clone() })
     }
 
     pub fn describe(&self, column: usize) -> String {

@@ -2,6 +2,7 @@
 
 use super::cells::{Kind, Row, kind};
 use super::columns::is_label_name;
+use crate::data::Cause;
 use crate::experiment::{HeaderRow, Separator};
 
 pub(super) struct Heading {
@@ -36,11 +37,11 @@ fn names_in(row: &Row) -> Vec<String> {
 }
 
 impl Heading {
-    pub fn find(text: &str, sample: &[Row], separator: Separator, choice: HeaderRow) -> Result<Self, String> {
+    pub fn find(text: &str, sample: &[Row], separator: Separator, choice: HeaderRow) -> Result<Self, Cause> {
         let numbers = |row: &Row| count(row, &[Kind::Number, Kind::Missing]);
         let usual = sample.iter().filter(|row| !row.is_comment()).map(numbers).max().unwrap_or(0);
         if usual == 0 {
-            return Err("it has no rows of numbers".to_owned());
+            return Err(Cause::NoNumbers);
         }
         let is_wordy = |row: &Row| 2 * numbers(row) < usual && count(row, &[Kind::Word]) > 0;
         let mut rows = sample.iter().take_while(|row| row.is_comment() || is_wordy(row)).count();
@@ -65,7 +66,7 @@ impl Heading {
         let (above, data) = sample.split_at(rows);
         let data: Vec<&Row> = data.iter().filter(|row| !row.is_comment()).collect();
         let agreeing = |row: &&&Row| data.iter().filter(|other| other.len() == row.len()).count();
-        let commonest = data.iter().rev().max_by_key(agreeing).ok_or("it has a header, but no rows under it")?.len();
+        let commonest = data.iter().rev().max_by_key(agreeing).ok_or(Cause::HeaderOnly)?.len();
 
         // Of several rows of names, the one that names a label, then the fullest, then the first.
         let worth = |row: &&Row| {
@@ -97,11 +98,7 @@ impl Heading {
             return Ok(heading);
         } else {
             let (line, first) = (header.line(text), data[0].line(text));
-            return Err(format!(
-                "line {line} names {} columns, but line {first} has {} values",
-                names.len(),
-                data[0].len()
-            ));
+            return Err(Cause::HeaderWidth { line, names: names.len(), first, values: data[0].len() });
         }
         Ok(Self { names, header_line: Some(header.line(text)), ..heading })
     }

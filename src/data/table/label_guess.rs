@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use crate::data::Cause;
 use crate::data::MOST_CLASSES;
 use crate::data::numbers::{NO_RANGE, widen};
 use crate::data::raw::{End, Raw, Request};
@@ -41,7 +42,7 @@ fn is_square_image(pixels: usize) -> bool {
 }
 
 /// `prefers_last` settles a tie, for formats that have a convention.
-pub(super) fn guess(raw: &Raw, prefers_last: bool, request: Request<'_>) -> Result<Option<End>, String> {
+pub(super) fn guess(raw: &Raw, prefers_last: bool, request: Request<'_>) -> Result<Option<End>, Cause> {
     let columns = raw.pixels;
     match request.training {
         Some(training) if columns == training.pixels + 1 && training.label_end.is_some() => {
@@ -70,16 +71,12 @@ pub(super) fn guess(raw: &Raw, prefers_last: bool, request: Request<'_>) -> Resu
         _ => 1,
     });
     let (end, strongest) = if evidence[0] > evidence[1] { (End::First, evidence[0]) } else { (End::Last, evidence[1]) };
-    const ASK: &str = "set `data.label_column` to \"first\", \"last\" or \"none\"";
+
     match strongest {
         0 => Ok(None),
         _ if prefers_last && evidence[1] > 0 => Ok(Some(End::Last)),
-        _ if evidence[0] == evidence[1] => {
-            Err(format!("of its {columns} columns, the first or the last could be a label; {ASK}"))
-        }
-        3 if is_square_image(columns) => {
-            Err(format!("its {columns} columns make a square image, yet one at the end looks like a label; {ASK}"))
-        }
+        _ if evidence[0] == evidence[1] => Err(Cause::EitherEndIsLabel { columns }),
+        3 if is_square_image(columns) => Err(Cause::SquareWithLabel { columns }),
         _ => Ok(Some(end)),
     }
 }

@@ -11,11 +11,12 @@ use cells::{Kind, NumberReader, Row, Rows, kind};
 use columns::{Columns, Label};
 use heading::Heading;
 
+use super::Cause;
 use super::MOST_PIXELS;
 use super::labels::Labels;
 use super::numbers::Numbers;
 use super::raw::{End, Finding, Raw, Request, check_size};
-use super::text::{quote, some_of};
+use super::text::{shorten, some_of};
 use crate::experiment::Separator;
 
 /// The layout is told from the first rows, or fewer if they hold more than so many cells.
@@ -24,7 +25,7 @@ const SAMPLED_CELLS: usize = 200_000;
 /// A row may have this many columns that are not pixels.
 const SPARE_COLUMNS: usize = 64;
 
-pub(super) fn read(text: &str, prefers_last: bool, request: Request<'_>) -> Result<Raw, String> {
+pub(super) fn read(text: &str, prefers_last: bool, request: Request<'_>) -> Result<Raw, Cause> {
     let settings = request.settings;
     let separator =
         if settings.separator == Separator::Auto { cells::guess_separator(text) } else { settings.separator };
@@ -32,11 +33,7 @@ pub(super) fn read(text: &str, prefers_last: bool, request: Request<'_>) -> Resu
     let text = &if mixed { Cow::Owned(text.replace('\t', " ")) } else { Cow::Borrowed(text) };
     let sample = Rows::new(text, separator).sample(SAMPLED_ROWS, SAMPLED_CELLS);
     if let Some(row) = sample.iter().find(|row| row.len() > MOST_PIXELS + SPARE_COLUMNS) {
-        return Err(format!(
-            "line {} has {} values, past the limit of {MOST_PIXELS} pixels",
-            row.line(text),
-            row.len()
-        ));
+        return Err(Cause::LineTooWide { line: row.line(text), values: row.len() });
     }
     let heading = Heading::find(text, &sample, separator, settings.header)?;
     let data: Vec<&Row> = sample[heading.rows..].iter().filter(|row| !row.is_comment()).collect();
@@ -67,7 +64,7 @@ pub(super) fn is_place(choice: &str) -> bool {
 }
 
 /// Takes the labels out of a matrix that has them as a column.
-pub(super) fn take_labels(mut raw: Raw, request: Request<'_>) -> Result<Raw, String> {
+pub(super) fn take_labels(mut raw: Raw, request: Request<'_>) -> Result<Raw, Cause> {
     let (last, choice) = (raw.pixels - 1, request.settings.label_column.as_deref().map(str::to_lowercase));
     let column = match choice.as_deref() {
         None => label_guess::guess(&raw, false, request)?.map(|end| if end == End::First { 0 } else { last }),
@@ -81,9 +78,7 @@ pub(super) fn take_labels(mut raw: Raw, request: Request<'_>) -> Result<Raw, Str
                 .ok()
                 .and_then(|number| number.checked_sub(1))
                 .filter(|&column| column <= last)
-                .ok_or_else(|| {
-                    format!("`data.label_column` has {}, but the columns are 1 to {}", quote(other), raw.pixels)
-                })?,
+                .ok_or_else(|| Cause::NoSuchArrayColumn { name: other.to_owned(), columns: raw.pixels })?,
         ),
     };
     if let Some(column) = column {
@@ -116,7 +111,7 @@ struct Table<'a> {
 }
 
 impl Table<'_> {
-    fn read_rows(&self) -> Result<Raw, String> {
+    fn read_rows(&self) -> Result<Raw, Cause> {
         // One of them may yet turn out to be the label.
         check_size(1, self.pixels.len() - usize::from(self.pixels.len() == MOST_PIXELS + 1))?;
         let (text, mut rows, mut row) = (self.text, Rows::new(self.text, self.separator), Row::default());
@@ -133,7 +128,7 @@ impl Table<'_> {
                 continue;
             }
             if row.offset() >= next_report {
-                self.request.report(row.offset(), text.len())?;
+                self.request.progress.report(row.offset(), text.len())?;
                 next_report = row.offset() + (1 << 20);
             }
             self.check_shape(&row, &not_pixels)?;
@@ -144,57 +139,54 @@ impl Table<'_> {
             if let Some(column) = label {
                 let cell = row.get(column);
                 if cell.is_empty() || kind(cell) == Kind::Missing && !cell.eq_ignore_ascii_case("none") && cell != "-" {
-                    return Err(self.at(&row, column, "the label is missing; fill it in or remove the row"));
+                    return Err(self.at(&row, column, Cause::LabelCellEmpty));
                 }
-                labels.push(cell).map_err(|cause| self.at(&row, column, &cause))?;
+                labels.push(cell).map_err(|cause| self.at(&row, column, cause))?;
             }
             let is_new = |column: usize| Some(column) != label || labels.names.len() > known;
             totals = not_pixels.iter().any(|&column| is_new(column) && is_total(row.get(column))).then(|| row.offset());
         }
         if let Some(offset) = totals {
-            return Err(format!("line {} is a row of totals; remove it", super::text::line_at(text, offset)));
+            return Err(Cause::TotalsLine { line: super::text::line_at(text, offset) });
         }
         let findings = numbers.had_commas(text)?.then(|| Finding::new("data.decimal", "Numbers have decimal commas."));
         let (labels, findings) = (label.map(|_| labels), findings.into_iter().collect());
         Ok(Raw { labels, findings, ..Raw::new(self.pixels.len(), values) })
     }
 
-    fn check_shape(&self, row: &Row, not_pixels: &[usize]) -> Result<(), String> {
+    fn check_shape(&self, row: &Row, not_pixels: &[usize]) -> Result<(), Cause> {
         let (width, separator) = (self.heading.width, char::from(cells::sign(self.separator)));
         let swallows_rows = |cell: &str| cell.contains(['\n', '\r']) && cell.matches(separator).count() + 1 >= width;
         if not_pixels.iter().any(|&column| swallows_rows(row.get(column))) {
-            return Err(format!("line {} opens a quote that it never closes", row.line(self.text)));
+            return Err(Cause::OpenQuote { line: row.line(self.text) });
         }
         if row.len() == width || row.len() < width && row.has_room_for(width) {
             return Ok(());
         }
         let is_last = !self.text[row.offset()..].trim_start().contains(['\n', '\r']);
-        let hint = if is_last && row.len() < width { "; the file may be cut off" } else { "" };
-        Err(format!("line {} has {} values, but the table has {width} columns{hint}", row.line(self.text), row.len()))
+        let may_be_cut = is_last && row.len() < width;
+        Err(Cause::RaggedLine { line: row.line(self.text), values: row.len(), width, may_be_cut })
     }
 
-    fn at(&self, row: &Row, column: usize, cause: &str) -> String {
-        format!("line {}, {}: {cause}", row.line(self.text), self.columns.describe(column))
+    fn at(&self, row: &Row, column: usize, cause: Cause) -> Cause {
+        Cause::AtCell { line: row.line(self.text), column: self.columns.describe(column), cause: Box::new(cause) }
     }
 
     /// Why a cell is not a number.
-    fn fault(&self, row: &Row, column: usize) -> String {
+    fn fault(&self, row: &Row, column: usize) -> Cause {
         let cell = row.get(column);
         let at_end = column == 0 || column + 1 == self.heading.width;
         let cause = match kind(cell) {
-            Kind::Empty => "the value is missing; fill it in or remove the row".to_owned(),
-            Kind::Missing => format!("{} is a missing value; fill it in or remove the row", quote(cell)),
-            Kind::Number => format!("{} has a mark that `data.decimal` does not explain", quote(cell)),
-            Kind::Word if is_total(cell) => "this is a row of totals; remove it".to_owned(),
+            Kind::Empty => Cause::CellEmpty,
+            Kind::Missing => Cause::MissingValue { word: shorten(cell) },
+            Kind::Number => Cause::UnexplainedMark { word: shorten(cell) },
+            Kind::Word if is_total(cell) => Cause::Totals,
             Kind::Word if at_end && matches!(self.columns.label, Label::Undecided) => {
-                format!(
-                    "{} is not a number; if this column holds labels, name it with `data.label_column`",
-                    quote(cell)
-                )
+                Cause::PerhapsALabel { word: shorten(cell) }
             }
-            Kind::Word => format!("{} is not a number", quote(cell)),
+            Kind::Word => Cause::NotANumber { word: shorten(cell) },
         };
-        self.at(row, column, &cause)
+        self.at(row, column, cause)
     }
 
     fn findings(&self, label: Option<usize>, first_line: usize) -> Vec<Finding> {

@@ -5,6 +5,7 @@ mod tables;
 mod writers;
 
 use std::io::Write;
+use std::path::Path;
 
 use super::*;
 use crate::experiment::{Binarize, Experiment};

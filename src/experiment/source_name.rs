@@ -1,0 +1,53 @@
+//! What the value of `data.source` names.
+
+use std::ops::RangeInclusive;
+use std::path::Path;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SourceName<'a> {
+    /// Bars and stripes with this side.
+    Bars(usize),
+    Digits,
+    Mnist,
+    FashionMnist,
+    /// No data, to look at a saved model by itself.
+    None,
+    Path(&'a Path),
+}
+
+impl<'a> SourceName<'a> {
+    pub const BARS_SIDES: RangeInclusive<usize> = 2..=12;
+
+    /// The program's own names are known in any case of letters.
+    pub fn of(source: &'a str) -> Self {
+        let word = source.to_ascii_lowercase();
+        if let Some(side) = word.strip_prefix("bas").and_then(|side| side.parse().ok()) {
+            return Self::Bars(side);
+        }
+        let named = [Self::Digits, Self::Mnist, Self::FashionMnist, Self::None];
+        named.into_iter().find(|name| name.to_string() == word).unwrap_or(Self::Path(Path::new(source)))
+    }
+
+    /// Whether there is such a source. A path is only checked when it is read.
+    pub fn is_allowed(self) -> bool {
+        !matches!(self, Self::Bars(side) if !Self::BARS_SIDES.contains(&side))
+    }
+}
+
+impl std::fmt::Display for SourceName<'_> {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Bars(side) => write!(out, "bas{side}"),
+            Self::Digits => out.write_str("digits"),
+            Self::Mnist => out.write_str("mnist"),
+            Self::FashionMnist => out.write_str("fashion-mnist"),
+            Self::None => out.write_str("none"),
+            Self::Path(path) => path.display().fmt(out),
+        }
+    }
+}
+
+/// Whether a data source is one of the program's own names, and not a path.
+pub fn is_named_source(source: &str) -> bool {
+    !matches!(SourceName::of(source), SourceName::Path(_))
+}
