@@ -1,12 +1,10 @@
 //! Rows of levels from 0 to 1, and their way to rows of bits.
 
 use super::Split;
+use super::draws::Draws;
 use super::numbers::Numbers;
 use crate::experiment::Binarize;
-use crate::kernel::{BitRows, Noise};
-
-/// Subsets and binarization draw from this seed, so that every run sees the same data.
-const DATA_SEED: u64 = 0xda7a;
+use crate::kernel::BitRows;
 
 pub struct Images {
     pub(super) pixels: usize,
@@ -39,15 +37,13 @@ impl Images {
         sum / self.levels.len() as f64
     }
 
-    /// Each of `classes` gets a unit. Each `stream` has draws of its own.
-    pub(super) fn prepare(&self, subset: Option<usize>, classes: usize, binarize: Binarize, stream: u64) -> Split {
-        let (pixels, noise) = (self.pixels, Noise::new(DATA_SEED).branch(stream));
-        let mut rows = match subset {
-            Some(count) => rand::seq::index::sample(&mut noise.branch(0).rng(), self.rows(), count).into_vec(),
+    /// Each of `classes` gets a unit.
+    pub(super) fn prepare(&self, subset: Option<usize>, classes: usize, binarize: Binarize, draws: Draws) -> Split {
+        let (pixels, full) = (self.pixels, full_level(&self.levels));
+        let rows: Vec<usize> = match subset {
+            Some(count) => draws.subset(self.rows() as u32, count as u32).into_iter().map(|row| row as usize).collect(),
             None => (0..self.rows()).collect(),
         };
-        rows.sort_unstable();
-        let (draws, full) = (noise.branch(1), full_level(&self.levels));
         let mut bits = BitRows::from_fn(rows.len(), pixels + classes, |row, pixel| {
             match if pixel < pixels { self.levels.get(rows[row] * pixels + pixel) } else { 0.0 } {
                 0.0 => false,

@@ -3,6 +3,7 @@
 mod array;
 mod bars;
 mod download;
+mod draws;
 mod error;
 mod file;
 mod idx;
@@ -28,6 +29,7 @@ use std::path::PathBuf;
 use sha2::{Digest, Sha256};
 
 pub use bars::is_bars_or_stripes;
+use draws::Draws;
 use error::At;
 pub use error::{Cause, DataError};
 pub use file::{Format, Glance, glance};
@@ -86,15 +88,16 @@ impl Dataset {
         if classes > MOST_CLASSES {
             return Err(DataError::new(place, Cause::TooManyClasses { classes }));
         }
-        let prepare = |images: &Images, rows: Option<usize>, key: &'static str, stream: u64| match rows {
+        let prepare = |images: &Images, rows: Option<usize>, key: &'static str, draws: Draws| match rows {
             _ if settings.labels && images.labels.is_none() => {
                 Err(Cause::NoLabels { can_be_named: source.format.heeds("data.label_column") })
             }
             Some(rows) if rows > images.rows() => Err(Cause::SubsetTooLarge { key, asked: rows, rows: images.rows() }),
-            _ => Ok(images.prepare(rows, classes, settings.binarize, stream)),
+            _ => Ok(images.prepare(rows, classes, settings.binarize, draws)),
         };
-        let train = prepare(&source.train, settings.rows, "data.rows", 0).at(place)?;
-        let test = source.test.as_ref().map(|test| prepare(test, settings.test_rows, "data.test_rows", 1));
+        let train = prepare(&source.train, settings.rows, "data.rows", Draws::for_training()).at(place)?;
+        let test =
+            source.test.as_ref().map(|test| prepare(test, settings.test_rows, "data.test_rows", Draws::for_test()));
         Ok(Self {
             width: source.width,
             height: source.height,

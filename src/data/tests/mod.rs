@@ -1,3 +1,4 @@
+mod checksums;
 mod damaged;
 mod downloads;
 mod formats;
