@@ -8,7 +8,7 @@ use clap::{Args, ValueEnum};
 use serde_json::json;
 
 use super::{Progress, Threads};
-use crate::data::Dataset;
+use crate::data::{Dataset, memory};
 use crate::experiment::{Overrides, Settings};
 use crate::measure::{self, Effort, Estimate, Estimator, Job, Metric, Values};
 use crate::rbm::Rbm;
@@ -64,6 +64,8 @@ impl Arguments {
         let mut rbm = store::read_model(&self.model)?.rbm;
         let estimator = self.estimator(&rbm)?;
         let data = self.data.as_deref().map(|source| self.load_fitting(source, &mut rbm)).transpose()?;
+        // Estimators hold the weights in more than one form.
+        memory::check(2 * store::table_bytes(&rbm)).with_context(|| self.model.display().to_string())?;
         let bar = Progress::new("Estimating");
         let rows = data.as_ref().map(|data| &data.train.bits);
         let job = Job {

@@ -53,24 +53,25 @@ impl Header {
         };
         let pixels = self.per_row() / if colour_steps.is_some() { 3 } else { 1 };
         check_size(self.rows(), pixels)?;
-        let mut raw = Raw { shape, ..Raw::new(pixels, self.read_numbers(stream)?) };
-        if let Some([pixel_step, colour_step]) = colour_steps {
-            let (mut greys, [_, highest]) = (Numbers::with_capacity(self.rows() * pixels), raw.values.range());
-            for index in 0..self.rows() * pixels {
-                let first = index / pixels * 3 * pixels + index % pixels * pixel_step;
-                let grey: f32 = (0..3).map(|colour| LUMA[colour] * raw.values.get(first + colour * colour_step)).sum();
-                greys.push(if matches!(raw.values, Numbers::Bytes(_)) && highest > 1.0 { grey.round() } else { grey });
-            }
-            raw.values = greys;
-            raw.findings.push(Finding::remark("Colours are turned to grey."));
+        let values = self.read_numbers(stream)?;
+        let Some([pixel_step, colour_step]) = colour_steps else {
+            return Ok(Raw { shape, ..Raw::new(pixels, values) });
+        };
+        let is_whole = matches!(values, Numbers::Bytes(_)) && values.range()[1] > 1.0;
+        let mut greys = Numbers::with_capacity(self.rows() * pixels)?;
+        for index in 0..self.rows() * pixels {
+            let first = index / pixels * 3 * pixels + index % pixels * pixel_step;
+            let grey: f32 = (0..3).map(|colour| LUMA[colour] * values.get(first + colour * colour_step)).sum();
+            greys.push(if is_whole { grey.round() } else { grey })?;
         }
-        Ok(raw)
+        Ok(Raw { shape, findings: vec![Finding::remark("Colours are turned to grey.")], ..Raw::new(pixels, greys) })
     }
 
     /// A label for each row, or a row of zeros with a one at the class.
     pub fn read_labels(&self, stream: &mut Stream<'_>) -> Result<Labels, Cause> {
         let classes = self.per_row();
         check_size(self.rows(), classes)?;
+        let mut labels = Labels::default();
         if classes > 1 {
             let values = self.read_numbers(stream)?;
             let class = |row: usize| {
@@ -78,9 +79,11 @@ impl Header {
                 let only = set.next().filter(|_| set.next().is_none());
                 only.ok_or(Cause::NotOneHot { row: row + 1 })
             };
-            return Labels::of((0..self.rows()).map(class).collect::<Result<Vec<usize>, Cause>>()?);
+            for row in 0..self.rows() {
+                labels.push(&class(row)?.to_string())?;
+            }
+            return Ok(labels);
         }
-        let mut labels = Labels::default();
         self.read_blocks(stream, |block| {
             block.chunks_exact(self.size).try_for_each(|bytes| match self.element {
                 Element::Letters(1) => labels.push(decode(bytes).trim_end_matches('\0')),
@@ -100,8 +103,9 @@ impl Header {
         if matches!(self.element, Element::Letters(_)) {
             return Err(Cause::TextArray);
         }
-        // Grows with what is really there.
-        let (mut numbers, rows, per_row) = (Numbers::with_capacity(0), self.rows(), self.per_row());
+        let (rows, per_row) = (self.rows(), self.per_row());
+        self.promised_bytes(stream)?;
+        let mut numbers = Numbers::with_capacity(rows * per_row)?;
         self.read_blocks(stream, |block| {
             if let (Numbers::Bytes(values), Element::Unsigned, 1) = (&mut numbers, self.element, self.size) {
                 values.extend_from_slice(block);
@@ -112,7 +116,7 @@ impl Header {
                     let row = if self.fortran { numbers.len() % rows } else { numbers.len() / per_row };
                     return Err(Cause::NotFinite { row: row + 1, value });
                 }
-                numbers.push(value);
+                numbers.push(value)?;
             }
             Ok(())
         })?;
@@ -121,9 +125,20 @@ impl Header {
                 let step = places.len();
                 places.into_iter().flat_map(|place| (0..length).map(move |index| place + index * step)).collect()
             });
-            numbers = numbers.pick((0..rows).flat_map(|row| within_row.iter().map(move |place| row + place * rows)));
+            let places = (0..rows).flat_map(|row| within_row.iter().map(move |place| row + place * rows));
+            numbers = numbers.pick(rows * per_row, places)?;
         }
         Ok(numbers)
+    }
+
+    /// The length of the values, if the stream can be that long.
+    pub fn promised_bytes(&self, stream: &Stream<'_>) -> Result<u64, Cause> {
+        let promised = (self.rows() as u64 * self.per_row() as u64).saturating_mul(self.size as u64);
+        if promised > stream.most_bytes { Err(self.cut_off()) } else { Ok(promised) }
+    }
+
+    fn cut_off(&self) -> Cause {
+        Cause::ArrayCutOff { shape: self.shape.clone() }
     }
 
     /// Hands over whole elements, and checks that there are as many as promised.
@@ -132,16 +147,12 @@ impl Header {
         stream: &mut Stream<'_>,
         mut take: impl FnMut(&[u8]) -> Result<(), Cause>,
     ) -> Result<(), Cause> {
-        let promised = (self.rows() as u64 * self.per_row() as u64).saturating_mul(self.size as u64);
-        let cut_off = || Cause::ArrayCutOff { shape: self.shape.clone() };
-        if promised > stream.most_bytes {
-            return Err(cut_off());
-        }
+        let promised = self.promised_bytes(stream)?;
         let (mut block, mut done) = (vec![0; (1_usize << 16).next_multiple_of(self.size)], 0);
         while done < promised {
             let length = (promised - done).min(block.len() as u64);
             stream.read_exact(&mut block[..length as usize]).map_err(|error| match error.kind() {
-                std::io::ErrorKind::UnexpectedEof => cut_off(),
+                std::io::ErrorKind::UnexpectedEof => self.cut_off(),
                 _ => error.into(),
             })?;
             take(&block[..length as usize])?;

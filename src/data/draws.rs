@@ -3,6 +3,8 @@
 //! Run folders store a checksum of the result, so no number here may ever change. That is why
 //! nothing is shared with the kernels or taken from a crate.
 
+use super::memory::{self, OutOfMemory};
+
 const DATA_SEED: u64 = 0xda7a;
 const GOLDEN_64: u64 = 0x9e37_79b9_7f4a_7c15;
 const GOLDEN_32: u32 = 0x9e37_79b9;
@@ -48,9 +50,9 @@ impl Draws {
     }
 
     /// `count` of the rows below `rows`, in order.
-    pub fn subset(self, rows: u32, count: u32) -> Vec<u32> {
+    pub fn subset(self, rows: u32, count: u32) -> Result<Vec<u32>, OutOfMemory> {
         let mut generator = Xoshiro::new(self.for_rows);
-        let mut is_chosen = vec![false; rows as usize];
+        let mut is_chosen = memory::collect(rows as usize, (0..rows).map(|_| false))?;
         match Method::for_sizes(rows, count) {
             Method::Floyd => {
                 for last in rows - count..rows {
@@ -60,7 +62,7 @@ impl Draws {
                 }
             }
             Method::Shuffle => {
-                let mut order: Vec<u32> = (0..rows).collect();
+                let mut order = memory::collect(rows as usize, 0..rows)?;
                 for place in 0..count {
                     let other = place + generator.below_by_carry(rows - place);
                     order.swap(place as usize, other as usize);
@@ -76,7 +78,7 @@ impl Draws {
                 }
             }
         }
-        (0..rows).filter(|&row| is_chosen[row as usize]).collect()
+        memory::collect(count as usize, (0..rows).filter(|&row| is_chosen[row as usize]))
     }
 }
 

@@ -4,6 +4,7 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use super::file::MOST_TEXT_BYTES;
+use super::memory::OutOfMemory;
 use super::text::{quote, quote_some};
 use super::{MOST_CLASSES, MOST_PIXELS, MOST_VALUES};
 
@@ -42,6 +43,8 @@ pub enum Cause {
     CutOff,
     #[error("the file is damaged: {0}")]
     Damaged(std::io::Error),
+    #[error(transparent)]
+    OutOfMemory(#[from] OutOfMemory),
     #[error("line {line}: {cause}")]
     AtLine { line: usize, cause: Box<Self> },
     #[error("this is {kind}; save its rows as CSV or with numpy.save")]
@@ -206,6 +209,8 @@ pub enum Cause {
     NoSuchArrayColumn { name: String, columns: usize },
     #[error("the label is missing; fill it in or remove the row")]
     LabelCellEmpty,
+    #[error("line {line} is past the limit of {megabytes} MB, or opens a quote that it never closes")]
+    LineTooLong { line: usize, megabytes: usize },
     #[error("line {} is a row of totals; remove it", .line)]
     TotalsLine { line: usize },
     #[error("line {} opens a quote that it never closes", .line)]

@@ -8,6 +8,7 @@ use flate2::bufread::MultiGzDecoder;
 
 use super::Cause;
 use super::array::Header;
+use super::memory;
 use super::raw::{Finding, Parts, Progress, Raw, Request};
 use super::text::{self, decode};
 use super::{At, DataError, MOST_VALUES, idx, image_folder, libsvm, npy, npz, table, thesis};
@@ -130,14 +131,17 @@ impl<'a> Stream<'a> {
         if length > MOST_TEXT_BYTES {
             return too_long();
         }
-        let mut bytes = Vec::with_capacity(length as usize + 1);
-        while self.by_ref().take(1 << 22).read_to_end(&mut bytes)? > 0 {
+        let mut bytes = memory::with_capacity(length as usize)?;
+        let mut block = vec![0; 1 << 18];
+        while let count @ 1.. = self.read(&mut block)? {
+            memory::grow(&mut bytes, count)?;
+            bytes.extend_from_slice(&block[..count]);
             self.progress.report(0, 1)?;
             if bytes.len() as u64 > MOST_TEXT_BYTES {
                 return too_long();
             }
         }
-        read(&decode(&bytes))
+        read(&text::decode_file(bytes)?)
     }
 }
 

@@ -7,6 +7,7 @@ use image::{DynamicImage, ImageDecoder, ImageReader};
 use super::Cause;
 use super::file::{entries, file_name};
 use super::labels::Labels;
+use super::memory;
 use super::numbers::Numbers;
 use super::raw::{Finding, Parts, Raw, Request, check_size};
 use super::text::{quote, some_of};
@@ -77,6 +78,9 @@ fn read_images(paths: &[PathBuf], request: Request<'_>) -> Result<Raw, DataError
         if own != [width, height] {
             let first = paths[0].clone();
             return Err(DataError::new(path, Cause::ImageSizeDiffers { own, first, wanted: [width, height] }));
+        }
+        if index == 0 {
+            memory::reserve(&mut levels, paths.len() * width * height).at(path.parent().unwrap_or(path))?;
         }
         coloured =
             coloured || image.color().has_color() && image.to_rgb8().pixels().any(|p| p[0] != p[1] || p[1] != p[2]);

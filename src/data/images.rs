@@ -2,21 +2,17 @@
 
 use super::Split;
 use super::draws::Draws;
-use super::numbers::Numbers;
+use super::memory::{self, OutOfMemory};
+use super::values::Values;
 use crate::experiment::Binarize;
 use crate::kernel::BitRows;
 
 pub struct Images {
     pub(super) pixels: usize,
-    /// Row by row. Bytes are out of 255.
-    pub(super) levels: Numbers,
+    /// Bytes are out of 255.
+    pub(super) levels: Values,
     /// Each row's class.
     pub labels: Option<Vec<u32>>,
-}
-
-/// The value that stands for 1.
-fn full_level(levels: &Numbers) -> f32 {
-    if matches!(levels, Numbers::Bytes(_)) { 255.0 } else { 1.0 }
 }
 
 impl Images {
@@ -25,41 +21,57 @@ impl Images {
     }
 
     pub fn row(&self, row: usize) -> Vec<f32> {
-        let indices = row * self.pixels..(row + 1) * self.pixels;
-        indices.map(|index| self.levels.get(index) / full_level(&self.levels)).collect()
+        let mut levels = vec![0.0; self.pixels];
+        self.levels.read_levels(row, &mut levels);
+        levels
     }
 
     pub fn mean(&self) -> f64 {
-        let sum = match &self.levels {
-            Numbers::Bytes(levels) => levels.iter().copied().map(u64::from).sum::<u64>() as f64 / 255.0,
-            Numbers::Floats(levels) => levels.iter().copied().map(f64::from).sum(),
-        };
-        sum / self.levels.len() as f64
+        self.levels.sum() / f64::from(self.levels.full_level()) / self.levels.len() as f64
     }
 
     /// Each of `classes` gets a unit.
-    pub(super) fn prepare(&self, subset: Option<usize>, classes: usize, binarize: Binarize, draws: Draws) -> Split {
-        let (pixels, full) = (self.pixels, full_level(&self.levels));
-        let rows: Vec<usize> = match subset {
-            Some(count) => draws.subset(self.rows() as u32, count as u32).into_iter().map(|row| row as usize).collect(),
-            None => (0..self.rows()).collect(),
+    pub(super) fn prepare(
+        &self,
+        subset: Option<usize>,
+        classes: usize,
+        binarize: Binarize,
+        draws: Draws,
+    ) -> Result<Split, OutOfMemory> {
+        let pixels = self.pixels;
+        let rows = match subset {
+            Some(count) => draws.subset(self.rows() as u32, count as u32)?,
+            None => memory::collect(self.rows(), 0..self.rows() as u32)?,
         };
-        let mut bits = BitRows::from_fn(rows.len(), pixels + classes, |row, pixel| {
-            match if pixel < pixels { self.levels.get(rows[row] * pixels + pixel) } else { 0.0 } {
-                0.0 => false,
-                level if binarize == Binarize::Threshold => level >= 0.5 * full,
-                level => draws.uniform(rows[row], pixel) * f64::from(full) < f64::from(level),
-            }
-        });
-        let labels = self.labels.as_ref().filter(|_| classes > 0);
-        let labels: Vec<u8> =
-            labels.map(|labels| rows.iter().map(|&row| labels[row] as u8).collect()).unwrap_or_default();
+        let labels = match &self.labels {
+            Some(labels) if classes > 0 => memory::map(&rows, |row| labels[row as usize] as u8)?,
+            _ => Vec::new(),
+        };
+        let mut bits = self.binarize(&rows, pixels + classes, binarize, draws)?;
         for (row, &class) in labels.iter().enumerate() {
             bits.set(row, pixels + usize::from(class), true);
         }
-        let is_grey = |index: usize| ![0.0, full].contains(&self.levels.get(index));
-        let stays_grey = binarize == Binarize::None && (0..self.levels.len()).any(is_grey);
-        let grey = stays_grey.then(|| self.levels.pick(rows.iter().flat_map(|row| row * pixels..(row + 1) * pixels)));
-        Split { bits, grey, labels, pixels }
+        let full = self.levels.full_level();
+        let stays_grey = binarize == Binarize::None && self.levels.any(|level| level != 0.0 && level != full);
+        let grey = stays_grey.then(|| self.levels.pick_rows(&rows, pixels)).transpose()?;
+        Ok(Split { bits, grey, labels, pixels })
+    }
+
+    fn binarize(&self, rows: &[u32], units: usize, binarize: Binarize, draws: Draws) -> Result<BitRows, OutOfMemory> {
+        memory::check(rows.len().saturating_mul(size_of::<u64>() * units.div_ceil(64)))?;
+        let mut bits = BitRows::zeros(rows.len(), units);
+        let mut scratch = vec![0.0; self.pixels];
+        let full = self.levels.full_level();
+        for (place, &row) in rows.iter().enumerate() {
+            let words = bits.row_mut(place);
+            self.levels.for_each_nonzero(row as usize, &mut scratch, |pixel, level| {
+                let is_on = match binarize {
+                    Binarize::Threshold => level >= 0.5 * full,
+                    _ => draws.uniform(row as usize, pixel) * f64::from(full) < f64::from(level),
+                };
+                words[pixel / 64] |= u64::from(is_on) << (pixel % 64);
+            });
+        }
+        Ok(bits)
     }
 }

@@ -6,6 +6,7 @@ use std::collections::HashMap;
 use unicode_normalization::UnicodeNormalization;
 
 use super::Cause;
+use super::memory::{self, OutOfMemory};
 use super::text::quote;
 
 #[derive(Clone, Debug, Default)]
@@ -14,6 +15,9 @@ pub(super) struct Labels {
     pub of_row: Vec<u32>,
     pub names: Vec<String>,
     places: HashMap<String, u32>,
+    /// About what the names take, and the most for which memory has been checked.
+    bytes: usize,
+    checked_bytes: usize,
 }
 
 impl Labels {
@@ -25,12 +29,23 @@ impl Labels {
                 return Err(Cause::LabelNotUtf8 { label: label.to_owned() });
             }
             None => {
+                self.check_memory(label)?;
                 self.places.insert(label.to_owned(), self.names.len() as u32);
                 self.names.push(label.to_owned());
                 self.names.len() as u32 - 1
             }
         };
-        self.of_row.push(place);
+        Ok(memory::push(&mut self.of_row, place)?)
+    }
+
+    /// Names are many small allocations, here and when they are sorted into classes, so room is checked ahead.
+    fn check_memory(&mut self, label: &str) -> Result<(), OutOfMemory> {
+        const BYTES_PER_NAME: usize = 128;
+        self.bytes += BYTES_PER_NAME + 2 * label.len();
+        if self.bytes > self.checked_bytes {
+            self.checked_bytes = self.bytes + self.bytes / 4;
+            memory::check(4 * self.bytes)?;
+        }
         Ok(())
     }
 
@@ -84,12 +99,13 @@ impl Classes {
     }
 
     /// Each row's class.
-    pub fn number(&self, labels: &Labels) -> Vec<u32> {
+    pub fn number(&self, mut labels: Labels) -> Vec<u32> {
         let class = |name: &String| {
             let wanted = identity(name);
             self.identities.partition_point(|other| order(other, &wanted).is_lt()) as u32
         };
         let of_name: Vec<u32> = labels.names.iter().map(class).collect();
-        labels.of_row.iter().map(|&place| of_name[place as usize]).collect()
+        labels.of_row.iter_mut().for_each(|place| *place = of_name[*place as usize]);
+        labels.of_row
     }
 }

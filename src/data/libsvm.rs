@@ -3,9 +3,12 @@
 use super::Cause;
 use super::MOST_PIXELS;
 use super::labels::Labels;
+use super::memory;
 use super::numbers::Numbers;
 use super::raw::{Finding, Raw, Request, check_size};
+use super::sparse::Sparse;
 use super::text::{lines, shorten};
+use super::values::Values;
 
 /// The words of each line that has any.
 fn rows(text: &str) -> impl Iterator<Item = (std::str::SplitAsciiWhitespace<'_>, usize)> {
@@ -48,13 +51,13 @@ pub(super) fn read(text: &str, request: Request<'_>) -> Result<Raw, Cause> {
             if index > MOST_PIXELS {
                 return Err(at_line(Cause::IndexTooLarge { index }));
             }
-            pairs.push((index as u32, value));
+            memory::push(&mut pairs, (index as u32, value))?;
         }
-        pairs[start..].sort_by_key(|(index, _)| *index);
+        pairs[start..].sort_unstable_by_key(|(index, _)| *index);
         if let Some(twice) = pairs[start..].windows(2).find(|two| two[0].0 == two[1].0) {
             return Err(at_line(Cause::IndexTwice { index: twice[0].0 }));
         }
-        ends.push(pairs.len());
+        memory::push(&mut ends, pairs.len())?;
         if ends.len() % 1024 == 0 {
             request.progress.report(pairs.len(), text.len() / 6)?;
         }
@@ -69,17 +72,13 @@ pub(super) fn read(text: &str, request: Request<'_>) -> Result<Raw, Cause> {
     }
     let pixels = pairs.iter().map(|(index, _)| *index as usize + 1 - first).max().unwrap_or(0);
     check_size(ends.len(), pixels)?;
-    let (mut values, mut start) = (Numbers::with_capacity(ends.len() * pixels), 0);
-    for end in ends {
-        let mut given = pairs[std::mem::replace(&mut start, end)..end].iter().peekable();
-        for index in first..first + pixels {
-            values.push(given.next_if(|pair| pair.0 as usize == index).map_or(0.0, |pair| pair.1));
-        }
-    }
+    let columns = memory::map(&pairs, |(index, _)| index - first as u32)?;
+    let entries = Numbers::Floats(memory::map(&pairs, |(_, value)| value)?);
+    let values = Values::Sparse(Sparse::new(pixels, ends, columns, entries));
     Ok(Raw {
         labels: (!labels.of_row.is_empty()).then_some(labels),
         first_index: Some(first),
         findings: vec![Finding::new("data.first_index", format!("Indices count from {first}."))],
-        ..Raw::new(pixels, values)
+        ..Raw::of(pixels, values)
     })
 }

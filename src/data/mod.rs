@@ -11,6 +11,7 @@ mod image_folder;
 mod images;
 mod labels;
 mod libsvm;
+pub mod memory;
 mod npy;
 mod npz;
 mod numbers;
@@ -18,11 +19,13 @@ mod raw;
 mod scale;
 mod shape;
 mod source;
+mod sparse;
 mod table;
 #[cfg(test)]
 mod tests;
 mod text;
 mod thesis;
+mod values;
 
 use std::path::PathBuf;
 
@@ -35,10 +38,11 @@ pub use error::{Cause, DataError};
 pub use file::{Format, Glance, glance};
 pub use images::Images;
 pub use npy::Npy;
-use numbers::Numbers;
+
 pub use raw::Finding;
 pub use source::Source;
-pub use text::decode;
+pub use text::decode_lines;
+use values::Values;
 
 use crate::experiment::{Settings, SourceName};
 use crate::kernel::{BitRows, ones};
@@ -52,7 +56,7 @@ pub const MOST_CLASSES: usize = 256;
 pub struct Split {
     pub bits: BitRows,
     /// The pixels, if training leaves them grey. Bytes are out of 255.
-    grey: Option<Numbers>,
+    grey: Option<Values>,
     /// Empty if labels are off.
     pub labels: Vec<u8>,
     pixels: usize,
@@ -93,7 +97,7 @@ impl Dataset {
                 Err(Cause::NoLabels { can_be_named: source.format.heeds("data.label_column") })
             }
             Some(rows) if rows > images.rows() => Err(Cause::SubsetTooLarge { key, asked: rows, rows: images.rows() }),
-            _ => Ok(images.prepare(rows, classes, settings.binarize, draws)),
+            _ => Ok(images.prepare(rows, classes, settings.binarize, draws)?),
         };
         let train = prepare(&source.train, settings.rows, "data.rows", Draws::for_training()).at(place)?;
         let test =
@@ -142,11 +146,7 @@ impl Dataset {
         let mut hash = Sha256::new();
         for split in std::iter::once(&self.train).chain(&self.test) {
             split.bits.words().iter().for_each(|word| hash.update(word.to_le_bytes()));
-            match &split.grey {
-                Some(Numbers::Bytes(levels)) => hash.update(levels),
-                Some(Numbers::Floats(levels)) => levels.iter().for_each(|level| hash.update(level.to_le_bytes())),
-                None => {}
-            }
+            split.hash_grey(&mut hash);
         }
         hex(&hash.finalize())
     }
@@ -165,13 +165,24 @@ impl Split {
     pub fn write_row(&self, row: usize, values: &mut [f32]) {
         values.fill(0.0);
         ones(self.bits.row(row)).for_each(|unit| values[unit] = 1.0);
-        let pixels = row * self.pixels..(row + 1) * self.pixels;
-        match &self.grey {
-            Some(Numbers::Bytes(levels)) => {
-                values.iter_mut().zip(&levels[pixels]).for_each(|(value, &level)| *value = f32::from(level) / 255.0);
+        if let Some(grey) = &self.grey {
+            grey.read_levels(row, &mut values[..self.pixels]);
+        }
+    }
+
+    fn hash_grey(&self, hash: &mut Sha256) {
+        let Some(grey) = &self.grey else { return };
+        let mut levels = vec![0.0; self.pixels];
+        let mut bytes = Vec::new();
+        for row in 0..self.len() {
+            grey.read_row(row, &mut levels);
+            bytes.clear();
+            if grey.is_bytes() {
+                bytes.extend(levels.iter().map(|&level| level as u8));
+            } else {
+                bytes.extend(levels.iter().flat_map(|level| level.to_le_bytes()));
             }
-            Some(Numbers::Floats(levels)) => values[..self.pixels].copy_from_slice(&levels[pixels]),
-            None => {}
+            hash.update(&bytes);
         }
     }
 }

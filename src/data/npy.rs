@@ -4,10 +4,10 @@ use std::io::Read;
 
 use ndarray::{ArrayD, IxDyn, ShapeBuilder};
 
-use super::Cause;
 use super::array::{Element, Header};
 use super::file::Stream;
 use super::raw::Progress;
+use super::{Cause, memory};
 use crate::experiment::MOST_LINKS;
 
 const LONGEST_HEADER: usize = 4096;
@@ -31,7 +31,7 @@ impl Npy {
             return Err(Cause::TextArray);
         }
         let mut stream = Stream { bytes: Box::new(file), most_bytes, progress: Progress::UNWATCHED };
-        let mut bytes = Vec::new();
+        let mut bytes = memory::with_capacity(header.promised_bytes(&stream)? as usize)?;
         header.read_blocks(&mut stream, |block| {
             bytes.extend_from_slice(block);
             Ok(())
@@ -41,7 +41,8 @@ impl Npy {
 
     /// The values, whatever their type.
     pub fn numbers(&self) -> Result<ArrayD<f32>, Cause> {
-        let numbers = self.elements().map(|bytes| self.header.number(bytes) as f32).collect();
+        let numbers = self.elements().map(|bytes| self.header.number(bytes) as f32);
+        let numbers = memory::collect(numbers.len(), numbers)?;
         let shape = IxDyn(&self.header.shape).set_f(self.header.fortran);
         ArrayD::from_shape_vec(shape, numbers).map_err(|_| Cause::NpyHeaderDamaged)
     }

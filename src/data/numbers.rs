@@ -1,5 +1,7 @@
 //! The values of a data set, at a byte each for as long as that holds them exactly.
 
+use super::memory::{self, OutOfMemory};
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum Numbers {
     Bytes(Vec<u8>),
@@ -17,8 +19,8 @@ macro_rules! either {
 }
 
 impl Numbers {
-    pub(super) fn with_capacity(count: usize) -> Self {
-        Self::Bytes(Vec::with_capacity(count))
+    pub(super) fn with_capacity(count: usize) -> Result<Self, OutOfMemory> {
+        memory::with_capacity(count).map(Self::Bytes)
     }
 
     pub(super) fn len(&self) -> usize {
@@ -33,16 +35,25 @@ impl Numbers {
         }
     }
 
-    #[inline]
-    pub(super) fn push(&mut self, value: f32) {
+    /// Fills `target` with the values from `start` on.
+    pub(super) fn read(&self, start: usize, target: &mut [f32]) {
+        let places = start..start + target.len();
         match self {
-            Self::Bytes(values) if f32::from(value as u8) == value => values.push(value as u8),
+            Self::Bytes(values) => target.iter_mut().zip(&values[places]).for_each(|(to, &byte)| *to = byte.into()),
+            Self::Floats(values) => target.copy_from_slice(&values[places]),
+        }
+    }
+
+    #[inline]
+    pub(super) fn push(&mut self, value: f32) -> Result<(), OutOfMemory> {
+        match self {
+            Self::Bytes(values) if f32::from(value as u8) == value => memory::push(values, value as u8),
             Self::Bytes(values) => {
-                let mut floats = Vec::with_capacity(values.capacity());
-                floats.extend(values.iter().copied().map(f32::from).chain([value]));
-                *self = Self::Floats(floats);
+                let room = values.capacity().max(values.len() + 1);
+                *self = Self::Floats(memory::collect(room, values.iter().copied().map(f32::from).chain([value]))?);
+                Ok(())
             }
-            Self::Floats(values) => values.push(value),
+            Self::Floats(values) => memory::push(values, value),
         }
     }
 
@@ -56,11 +67,11 @@ impl Numbers {
         }
     }
 
-    /// The values at these places, in their order.
-    pub(super) fn pick(&self, places: impl Iterator<Item = usize>) -> Self {
+    /// The values at these `count` places, in their order.
+    pub(super) fn pick(&self, count: usize, places: impl Iterator<Item = usize>) -> Result<Self, OutOfMemory> {
         match self {
-            Self::Bytes(values) => Self::Bytes(places.map(|place| values[place]).collect()),
-            Self::Floats(values) => Self::Floats(places.map(|place| values[place]).collect()),
+            Self::Bytes(values) => memory::collect(count, places.map(|place| values[place])).map(Self::Bytes),
+            Self::Floats(values) => memory::collect(count, places.map(|place| values[place])).map(Self::Floats),
         }
     }
 
@@ -75,14 +86,15 @@ impl Numbers {
         });
     }
 
-    /// Fills rows of `columns` up to `wider` with zeros.
-    pub(super) fn widen_rows(&mut self, columns: usize, wider: usize) {
-        let rows = self.len() / columns;
+    /// Puts the values of each row in another order.
+    pub(super) fn move_columns(&mut self, columns: usize, to: impl Fn(usize) -> usize) {
+        let targets: Vec<usize> = (0..columns).map(to).collect();
         either!(self, values => {
-            values.resize(rows * wider, Default::default());
-            for row in (0..rows).rev() {
-                values.copy_within(row * columns..(row + 1) * columns, row * wider);
-                values[row * wider + columns..(row + 1) * wider].fill(Default::default());
+            for row in values.chunks_exact_mut(columns) {
+                let before = row.to_vec();
+                for (value, &target) in before.into_iter().zip(&targets) {
+                    row[target] = value;
+                }
             }
         });
     }

@@ -3,6 +3,7 @@
 use super::Cause;
 use super::labels::Labels;
 use super::numbers::Numbers;
+use super::values::Values;
 use super::{MOST_PIXELS, MOST_VALUES};
 use crate::experiment::Settings;
 
@@ -60,7 +61,7 @@ pub(super) enum End {
 /// At least one row of at least one finite value, not yet scaled.
 pub(super) struct Raw {
     pub pixels: usize,
-    pub values: Numbers,
+    pub values: Values,
     /// Width and height, if the file says.
     pub shape: Option<[usize; 2]>,
     pub labels: Option<Labels>,
@@ -80,6 +81,10 @@ pub(super) type Parts = (Raw, Option<Raw>);
 
 impl Raw {
     pub fn new(pixels: usize, values: Numbers) -> Self {
+        Self::of(pixels, Values::Dense(values))
+    }
+
+    pub fn of(pixels: usize, values: Values) -> Self {
         Self {
             pixels,
             values,

@@ -1,8 +1,11 @@
 //! Brings values to 0…1. The training rows set the scale, and the test rows follow it.
 
 use super::Cause;
-use super::numbers::{NO_RANGE, Numbers, widen};
+use super::memory::{self, OutOfMemory};
+use super::numbers::Numbers;
 use super::raw::{Finding, Raw};
+use super::sparse::Sparse;
+use super::values::Values;
 use crate::experiment::{Settings, show_number};
 
 /// A fraction this near to a number of 255ths was written from one, with six digits or more.
@@ -27,7 +30,7 @@ impl Scale {
         let span = |range: [f32; 2]| format!("{} to {}", show_number(range[0].into()), show_number(range[1].into()));
         let (pairs, done) = match ends(range) {
             _ if settings.per_column => (
-                column_ranges(train).into_iter().map(ends).collect(),
+                train.values.column_ranges(train.pixels).into_iter().map(ends).collect(),
                 "each column is scaled by its own range".to_owned(),
             ),
             [low, high] if low == high => {
@@ -41,50 +44,93 @@ impl Scale {
     }
 
     /// The levels, as bytes out of 255 if that holds them, and how many values lay outside the scale.
-    pub fn apply(&self, values: Numbers) -> (Numbers, usize) {
-        let level = |value: f32, [low, high]: [f32; 2]| match f64::from(high) - f64::from(low) {
-            0.0 => 0.0,
-            span => ((f64::from(value) - f64::from(low)) / span) as f32,
-        };
-        let is_outside = |level: f32| !(0.0..=1.0).contains(&level);
-        let as_byte = |level: f32| {
-            Some((255.0 * level + 0.5) as u8).filter(|&byte| (f32::from(byte) - 255.0 * level).abs() < ROUNDING)
-        };
-        let mut floats = match (values, &self.0[..]) {
-            (bytes @ Numbers::Bytes(_), [[0.0, 255.0]]) => return (bytes, 0),
-            (Numbers::Bytes(mut bytes), &[pair]) => {
-                let mut counts = [0; 256];
-                bytes.iter().for_each(|&byte| counts[usize::from(byte)] += 1);
-                let levels: [f32; 256] = std::array::from_fn(|byte| level(byte as f32, pair));
-                let table = levels.map(|level| as_byte(level.clamp(0.0, 1.0)));
-                if (0..256).all(|byte| counts[byte] == 0 || table[byte].is_some()) {
-                    bytes.iter_mut().for_each(|byte| *byte = table[usize::from(*byte)].unwrap_or(0));
-                    return (
-                        Numbers::Bytes(bytes),
-                        (0..256).filter(|&byte| is_outside(levels[byte])).map(|byte| counts[byte]).sum(),
-                    );
-                }
-                bytes.into_iter().map(f32::from).collect()
+    pub fn apply(&self, values: Values) -> Result<(Values, usize), OutOfMemory> {
+        match values {
+            Values::Dense(numbers) => {
+                self.apply_dense(numbers).map(|(levels, outside)| (Values::Dense(levels), outside))
             }
-            (Numbers::Bytes(bytes), _) => bytes.into_iter().map(f32::from).collect(),
+            Values::Sparse(sparse) => {
+                self.apply_sparse(sparse).map(|(levels, outside)| (Values::Sparse(levels), outside))
+            }
+        }
+    }
+
+    fn apply_dense(&self, values: Numbers) -> Result<(Numbers, usize), OutOfMemory> {
+        let mut floats = match (values, &self.0[..]) {
+            (bytes @ Numbers::Bytes(_), [[0.0, 255.0]]) => return Ok((bytes, 0)),
+            (Numbers::Bytes(mut bytes), &[pair]) => match scale_in_place(&mut bytes, pair) {
+                Some(outside) => return Ok((Numbers::Bytes(bytes), outside)),
+                None => memory::map(&bytes, f32::from)?,
+            },
+            (Numbers::Bytes(bytes), _) => memory::map(&bytes, f32::from)?,
             (Numbers::Floats(floats), _) => floats,
         };
         let mut outside = 0;
         for (value, &pair) in floats.iter_mut().zip(self.0.iter().cycle()) {
             let level = level(*value, pair);
-            (*value, outside) = (level.clamp(0.0, 1.0), outside + usize::from(is_outside(level)));
+            outside += usize::from(is_outside(level));
+            *value = level.clamp(0.0, 1.0);
         }
-        let bytes: Option<Vec<u8>> = floats.iter().map(|&level| as_byte(level)).collect();
-        (bytes.map_or(Numbers::Floats(floats), Numbers::Bytes), outside)
+        let as_bytes = are_bytes(&floats);
+        Ok((stored(floats, as_bytes)?, outside))
+    }
+
+    fn apply_sparse(&self, sparse: Sparse) -> Result<(Sparse, usize), OutOfMemory> {
+        let mut outside = 0;
+        let mut scaled = |column: usize, value: f32, rows: usize| {
+            let level = level(value, self.0[column % self.0.len()]);
+            outside += if is_outside(level) { rows } else { 0 };
+            level.clamp(0.0, 1.0)
+        };
+        let entries = sparse.entries().map(|(column, value)| scaled(column, value, 1));
+        let entries = memory::collect(entries.len(), entries)?;
+        let gaps = sparse.gaps().into_iter().enumerate();
+        let background: Vec<f32> =
+            gaps.map(|(column, rows)| if rows > 0 { scaled(column, 0.0, rows) } else { 0.0 }).collect();
+        let as_bytes = are_bytes(&entries) && are_bytes(&background);
+        Ok((sparse.with_values(stored(entries, as_bytes)?, stored(background, as_bytes)?), outside))
     }
 }
 
-fn column_ranges(raw: &Raw) -> Vec<[f32; 2]> {
-    let mut ranges = vec![NO_RANGE; raw.pixels];
-    for (index, column) in (0..raw.values.len()).zip((0..raw.pixels).cycle()) {
-        ranges[column] = widen(ranges[column], raw.values.get(index));
+fn level(value: f32, [low, high]: [f32; 2]) -> f32 {
+    match f64::from(high) - f64::from(low) {
+        0.0 => 0.0,
+        span => ((f64::from(value) - f64::from(low)) / span) as f32,
     }
-    ranges
+}
+
+fn is_outside(level: f32) -> bool {
+    !(0.0..=1.0).contains(&level)
+}
+
+fn nearest_byte(level: f32) -> u8 {
+    (255.0 * level + 0.5) as u8
+}
+
+fn is_byte(level: f32) -> bool {
+    (f32::from(nearest_byte(level)) - 255.0 * level).abs() < ROUNDING
+}
+
+fn are_bytes(levels: &[f32]) -> bool {
+    levels.iter().copied().all(is_byte)
+}
+
+fn stored(levels: Vec<f32>, as_bytes: bool) -> Result<Numbers, OutOfMemory> {
+    if as_bytes { memory::map(&levels, nearest_byte).map(Numbers::Bytes) } else { Ok(Numbers::Floats(levels)) }
+}
+
+/// Returns how many lay outside the scale. Does nothing unless bytes hold all the levels.
+fn scale_in_place(bytes: &mut [u8], pair: [f32; 2]) -> Option<usize> {
+    let mut counts = [0; 256];
+    bytes.iter().for_each(|&byte| counts[usize::from(byte)] += 1);
+    let levels: [f32; 256] = std::array::from_fn(|byte| level(byte as f32, pair));
+    let clamped = levels.map(|level| level.clamp(0.0, 1.0));
+    if (0..256).any(|byte| counts[byte] > 0 && !is_byte(clamped[byte])) {
+        return None;
+    }
+    let table = clamped.map(nearest_byte);
+    bytes.iter_mut().for_each(|byte| *byte = table[usize::from(*byte)]);
+    Some((0..256).filter(|&byte| is_outside(levels[byte])).map(|byte| counts[byte]).sum())
 }
 
 /// One scale for measurements in different units would leave most columns near zero.
@@ -93,8 +139,13 @@ pub(super) fn unlike_columns(train: &Raw, settings: &Settings) -> Option<Finding
     if settings.per_column || train.is_image || train.pixels > MOST_MEASUREMENTS {
         return None;
     }
-    let mut spans: Vec<f32> =
-        column_ranges(train).iter().map(|[low, high]| high - low).filter(|&span| span > 0.0).collect();
+    let mut spans: Vec<f32> = train
+        .values
+        .column_ranges(train.pixels)
+        .iter()
+        .map(|[low, high]| high - low)
+        .filter(|&span| span > 0.0)
+        .collect();
     spans.sort_by(f32::total_cmp);
     let is_unlike = *spans.last()? > 20.0 * spans[(spans.len() - 1) / 2];
     is_unlike.then(|| {

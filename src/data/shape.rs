@@ -2,6 +2,7 @@
 
 use super::Cause;
 use super::raw::{Finding, Raw, check_size};
+use super::values::Values;
 use crate::experiment::Settings;
 
 /// Gives the training and the test rows one shape, and returns it as width and height.
@@ -16,7 +17,8 @@ pub(super) fn settle(train: &mut Raw, test: Option<&mut Raw>, settings: &Setting
         (None, Some(height), _) => ([pixels.div_ceil(height), height], "as set"),
         (.., Some(shape)) => (shape, "as the file says"),
         _ if pixels.isqrt().pow(2) == pixels => ([pixels.isqrt(); 2], "taken to be square"),
-        _ => match side_of_sparse_image(train, pixels).filter(|_| is_sparse) {
+        _ if !is_sparse => ([pixels, 1], ""),
+        _ => match side_of_sparse_image(train, pixels) {
             Some(side) => ([side; 2], "since pixels that far apart are alike; the last ones are never set"),
             None => ([pixels, 1], ""),
         },
@@ -35,13 +37,12 @@ pub(super) fn settle(train: &mut Raw, test: Option<&mut Raw>, settings: &Setting
     }
     for raw in std::iter::once(&mut *train).chain(test) {
         check_size(raw.rows(), size)?;
-        if raw.pixels < size {
-            raw.values.widen_rows(std::mem::replace(&mut raw.pixels, size), size);
+        if let Values::Sparse(sparse) = &mut raw.values {
+            sparse.move_columns(size, |column| column);
+            raw.pixels = size;
         }
         if settings.transpose {
-            let [width, height] = shape;
-            let from = |index: usize| index - index % size + index % size % height * width + index % size / height;
-            raw.values = raw.values.pick((0..raw.values.len()).map(from));
+            raw.values.transpose(shape[0], shape[1]);
         }
     }
     let [width, height] = if settings.transpose { [shape[1], shape[0]] } else { shape };
@@ -59,9 +60,15 @@ pub(super) fn settle(train: &mut Raw, test: Option<&mut Raw>, settings: &Setting
 /// A sparse file never mentions the empty corner of an image, but a pixel is much like the one below it.
 fn side_of_sparse_image(raw: &Raw, pixels: usize) -> Option<usize> {
     let unlikeness = |lag: usize| {
-        let starts = (0..raw.rows()).step_by(raw.rows().div_ceil(200)).map(|row| row * raw.pixels);
-        let pairs = starts.flat_map(|start| (start + lag..start + raw.pixels).map(move |index| (index - lag, index)));
-        pairs.map(|(a, b)| f64::from((raw.values.get(a) - raw.values.get(b)).abs())).sum::<f64>()
+        let mut values = vec![0.0; raw.pixels];
+        let mut sum = 0.0;
+        for row in (0..raw.rows()).step_by(raw.rows().div_ceil(200)) {
+            raw.values.read_row(row, &mut values);
+            for (a, b) in values.iter().zip(values.iter().skip(lag)) {
+                sum += f64::from((a - b).abs());
+            }
+        }
+        sum
     };
     let least = pixels.isqrt() + 1;
     let side = (least..least + 4).min_by(|&a, &b| unlikeness(a).total_cmp(&unlikeness(b))).filter(|_| least >= 8)?;

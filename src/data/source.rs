@@ -5,6 +5,7 @@ use std::path::Path;
 use super::file::{self, Format};
 use super::images::Images;
 use super::labels::Classes;
+use super::memory::OutOfMemory;
 use super::raw::{Finding, Parts, Progress, Raw, Request};
 use super::scale::{self, Scale};
 use super::text::{quote, some_of};
@@ -46,13 +47,14 @@ impl Source {
             let words = some_of(words.into_iter().map(|word| quote(word)));
             findings.push(Finding::remark(format!("Most labels are numbers, but these are classes too: {words}.")));
         }
-        let mut finish = |raw: Raw, part: &str| {
-            let (levels, outside) = scale.apply(raw.values);
+        let mut finish = |raw: Raw, part: &str| -> Result<Images, OutOfMemory> {
+            let (levels, outside) = scale.apply(raw.values)?;
             let clamped = format!("{outside} {part} values lie outside the scale, and are set to its nearer end.");
             findings.extend((outside > 0).then(|| Finding::remark(clamped)));
-            Images { pixels: raw.pixels, levels, labels: raw.labels.map(|labels| classes.number(&labels)) }
+            Ok(Images { pixels: raw.pixels, levels, labels: raw.labels.map(|labels| classes.number(labels)) })
         };
-        let (train, test) = (finish(train, "training"), test.map(|test| finish(test, "test")));
+        let train = finish(train, "training").at(source)?;
+        let test = test.map(|test| finish(test, "test")).transpose().at(source)?;
         let mut source = Self { format, width, height, train, test, classes: classes.names, findings };
         let counts = source.class_counts();
         let unseen: Vec<&String> =

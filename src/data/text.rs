@@ -2,8 +2,46 @@
 
 use std::borrow::Cow;
 
-pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
+use super::memory::{self, OutOfMemory};
+
+/// For a few bytes.
+pub(super) fn decode(bytes: &[u8]) -> Cow<'_, str> {
     encoding_rs::UTF_8.decode(bytes).0
+}
+
+/// As `decode`, for any length. UTF-8 is not copied.
+pub(super) fn decode_file(bytes: Vec<u8>) -> Result<String, OutOfMemory> {
+    const MARK: &str = "\u{feff}";
+    let bytes = match String::from_utf8(bytes) {
+        Ok(mut text) => {
+            text.drain(..if text.starts_with(MARK) { MARK.len() } else { 0 });
+            return Ok(text);
+        }
+        Err(error) => error.into_bytes(),
+    };
+    let mut decoder = encoding_rs::UTF_8.new_decoder();
+    let most = decoder.max_utf8_buffer_length(bytes.len()).unwrap_or(usize::MAX);
+    memory::check(most)?;
+    let mut text = String::with_capacity(most);
+    _ = decoder.decode_to_string(&bytes, &mut text, true);
+    Ok(text)
+}
+
+/// A file's text with every line ended by a line feed alone.
+pub fn decode_lines(bytes: Vec<u8>) -> Result<String, OutOfMemory> {
+    let text = decode_file(bytes)?;
+    if !text.contains('\r') {
+        return Ok(text);
+    }
+    memory::check(text.len())?;
+    let mut lines = String::with_capacity(text.len());
+    for (index, piece) in text.split('\r').enumerate() {
+        if index > 0 && !piece.starts_with('\n') {
+            lines.push('\n');
+        }
+        lines.push_str(piece);
+    }
+    Ok(lines)
 }
 
 /// Each line with its number, whichever way lines end.

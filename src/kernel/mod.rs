@@ -21,7 +21,7 @@ pub use activation::{Activation, sigmoid, softplus};
 pub use bits::{BitRows, ones};
 pub use chains::Chains;
 pub use enumerate::{Enumeration, log_sum_exp};
-pub use grid::{Counts, Grid, Mask, Matrix, Vector, links_in_memory_order, move_towards};
+pub use grid::{Cell, Counts, Grid, Mask, Matrix, TILE, Vector, links_in_memory_order, move_towards};
 pub use lanes::Isa;
 pub use noise::Noise;
 pub use table::{Precision, Tables};

@@ -5,10 +5,11 @@ use std::io::{Read, Seek, Write};
 use ndarray::{Array2, ArrayView1, arr1};
 
 use super::ModelError;
-use super::model_file::{grid, links, matrix, vector};
+use super::model_file::{grid, grid_of, matrix, vector};
 use super::npy::{Element, Npy, Npz, NpzWriter};
 use super::staging::Written;
-use crate::kernel::{BitRows, Grid, Switches, Vector};
+use crate::data::memory;
+use crate::kernel::{BitRows, Switches, Vector};
 use crate::mask::budget::Budget;
 use crate::train::{Average, ChosenBeta, Parameters, Snapshot};
 
@@ -53,12 +54,13 @@ pub(super) fn read<R: Read + Seek>(npz: &mut Npz<R>, snapshot: &mut Snapshot) ->
         (snapshot.seed, snapshot.rows, snapshot.steps_applied) = (seed, rows, steps as usize);
         (snapshot.measured_at, snapshot.unreported) = (measured_at, Switches { added, removed });
     }
-    let counts = |array: &Npy| Ok(Grid::from_array(links(array, hidden, visible)?.mapv(|count| count as u16).view()));
+    let counts = |array: &Npy| grid_of(array, hidden, visible, |count| count as u16);
     snapshot.flips = npz.optional("flips", counts)?;
     snapshot.velocity = parameters(npz, "velocity", hidden, visible)?;
     let average = parameters(npz, "mean", hidden, visible)?.zip(npz.optional("averaged_batches", numbers)?);
     snapshot.average = average.map(|(mean, [batches])| Average { mean, batches });
     let chains = npz.optional("chains", matrix)?.filter(|chains| chains.ncols() == visible);
+    memory::check(chains.as_ref().map_or(0, |chains| chains.nrows() * size_of::<u64>() * visible.div_ceil(64)))?;
     snapshot.chains =
         chains.map(|chains| BitRows::from_fn(chains.nrows(), visible, |row, unit| chains[[row, unit]] != 0.0));
     if let Some([batches, ramp_rows, links_at_start]) = npz.optional("budget_clock", numbers)?

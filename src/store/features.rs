@@ -2,12 +2,12 @@
 
 use std::path::Path;
 
-use ndarray::{Array2, ArrayView1};
+use ndarray::ArrayView1;
 
-use super::StoreError;
 use super::npy::NpzWriter;
 use super::staging::write_whole;
-use crate::data::{Dataset, MOST_VALUES, Split};
+use super::{At, StoreError};
+use crate::data::{Dataset, MOST_VALUES, Split, memory};
 use crate::kernel::{Matrix, Precision};
 use crate::rbm::{Rbm, Sampler};
 
@@ -24,12 +24,17 @@ pub fn save_features(path: &Path, rbm: &Rbm, data: &Dataset) -> Result<(), Store
             format!("the features would be past the limit of {MOST_VALUES} values in a data set"),
         ));
     }
+    // The tables of weights in both directions, and the rows that are worked on.
+    let batch_bytes = 4 * ROWS_AT_ONCE * size_of::<f32>() * (rbm.hidden() + rbm.visible());
+    memory::check(super::table_bytes(rbm) + batch_bytes).at(path)?;
     let tables = rbm.tables(Precision::Full);
     write_whole(path, |output| {
         let mut npz = NpzWriter::new(output);
         for (name, split) in [("train", Some(&data.train)), ("test", data.test.as_ref())] {
             let Some(split) = split else { continue };
-            npz.add_array(format!("x_{name}"), &features(rbm.sampler(&tables), split))?;
+            let firsts = (0..split.len()).step_by(ROWS_AT_ONCE);
+            let values = firsts.flat_map(|first| features(rbm.sampler(&tables), split, first));
+            npz.add_values(&format!("x_{name}"), &[split.len(), rbm.hidden()], values)?;
             if !split.labels.is_empty() {
                 npz.add_array(format!("y_{name}"), &ArrayView1::from(&split.labels))?;
             }
@@ -39,18 +44,15 @@ pub fn save_features(path: &Path, rbm: &Rbm, data: &Dataset) -> Result<(), Store
     })
 }
 
-/// Label units are held undecided at 0.5, so that no row's label leaks into its features.
-fn features(model: Sampler<'_>, split: &Split) -> Array2<f32> {
-    let (pixels, mut features) = (model.rbm.layout.pixels(), Array2::zeros((split.len(), model.rbm.hidden())));
+/// For some rows from `first` on. Label units are held undecided at 0.5, so that no row's label leaks into its features.
+fn features(model: Sampler<'_>, split: &Split, first: usize) -> Vec<f32> {
+    let pixels = model.rbm.layout.pixels();
     let mut row = vec![0.0; split.bits.units()];
-    for first in (0..split.len()).step_by(ROWS_AT_ONCE) {
-        let rows = Matrix::from_rows(ROWS_AT_ONCE.min(split.len() - first), model.rbm.visible(), |place, values| {
-            split.write_row(first + place, &mut row);
-            values[..pixels].copy_from_slice(&row[..pixels]);
-            values[pixels..].fill(0.5);
-        });
-        let (_, hidden) = model.features(&rows);
-        (0..rows.rows()).for_each(|place| features.row_mut(first + place).assign(&ArrayView1::from(hidden.row(place))));
-    }
-    features
+    let rows = Matrix::from_rows(ROWS_AT_ONCE.min(split.len() - first), model.rbm.visible(), |place, values| {
+        split.write_row(first + place, &mut row);
+        values[..pixels].copy_from_slice(&row[..pixels]);
+        values[pixels..].fill(0.5);
+    });
+    let (_, hidden) = model.features(&rows);
+    (0..rows.rows()).flat_map(|place| hidden.row(place)).copied().collect()
 }

@@ -3,13 +3,15 @@
 use std::io::Write;
 use std::path::Path;
 
-use ndarray::{Array2, Ix2, s};
+use image::ImageDecoder;
+use ndarray::{Array2, s};
 
 use super::ModelError;
+use super::model_file::new_grid;
 use super::npy::{self, Npy};
 use super::staging::{Output, Written, write_whole};
 use super::{At, StoreError, extension, read_model, read_text};
-use crate::data::Cause;
+use crate::data::{Cause, memory};
 use crate::experiment::MOST_LINKS;
 use crate::kernel::Mask;
 
@@ -36,35 +38,51 @@ pub(super) fn write_npy(output: &mut Output<'_>, links: &Array2<u8>) -> Written 
 }
 
 pub fn read_mask(path: &Path) -> Result<Mask, StoreError> {
-    let links = match extension(path).as_str() {
-        "npz" | "rbm" => return Ok(read_model(path)?.rbm.mask),
-        "npy" => read_npy(std::fs::File::open(path).at(path)?).at(path)?,
-        "png" => {
-            let image = image::open(path).at(path)?.into_luma8();
-            // White is a link; an image of only 0 and 1 holds the numbers themselves.
-            let on_from = if image.iter().all(|&level| level <= 1) { 1 } else { 128 };
-            let shape = (image.height() as usize, image.width() as usize);
-            Array2::from_shape_fn(shape, |(y, x)| image.get_pixel(x as u32, y as u32).0[0] >= on_from)
-        }
-        _ => parse(&read_text(path, 32 * MOST_LINKS as u64)?).at(path)?,
-    };
-    if !(1..=MOST_LINKS).contains(&links.len()) {
-        return Err(StoreError::new(path, ModelError::MaskSize { links: links.len() }));
+    match extension(path).as_str() {
+        "npz" | "rbm" => Ok(read_model(path)?.rbm.mask),
+        "npy" => read_npy(std::fs::File::open(path).at(path)?).at(path),
+        "png" => read_png(path),
+        _ => parse(&read_text(path, 32 * MOST_LINKS as u64)?).at(path),
     }
-    Ok(Mask::from_array(links.view()))
 }
 
-fn read_npy(file: std::fs::File) -> Result<Array2<bool>, ModelError> {
+fn check_size(links: usize) -> Result<(), ModelError> {
+    if (1..=MOST_LINKS).contains(&links) { Ok(()) } else { Err(ModelError::MaskSize { links }) }
+}
+
+/// `links` go row by row.
+fn of_rows(links: &[bool], rows: usize) -> Result<Mask, ModelError> {
+    check_size(links.len())?;
+    let pixels = links.len() / rows;
+    Ok(new_grid(rows, pixels, |unit, pixel| links[unit * pixels + pixel])?)
+}
+
+fn read_png(path: &Path) -> Result<Mask, StoreError> {
+    let decoder = image::ImageReader::open(path).at(path)?.into_decoder().at(path)?;
+    let (width, height) = decoder.dimensions();
+    let links = (width as usize).saturating_mul(height as usize);
+    check_size(links).at(path)?;
+    // The decoder holds the image and some lines of it, and the grey copy comes beside them.
+    memory::check(2 * decoder.total_bytes() as usize + links).at(path)?;
+    let image = image::DynamicImage::from_decoder(decoder).at(path)?.into_luma8();
+    // White is a link; an image of only 0 and 1 holds the numbers themselves.
+    let on_from = if image.iter().all(|&level| level <= 1) { 1 } else { 128 };
+    let is_link = |unit: usize, pixel: usize| image.get_pixel(pixel as u32, unit as u32).0[0] >= on_from;
+    new_grid(height as usize, width as usize, is_link).at(path)
+}
+
+fn read_npy(file: std::fs::File) -> Result<Mask, ModelError> {
     let length = file.metadata().map_err(Cause::from)?.len();
     let numbers = Npy::read(file, length)?.numbers()?;
-    if let Some(other) = numbers.iter().find(|&&number| number != 0.0 && number != 1.0) {
-        return Err(ModelError::MaskValue { other: *other });
+    if let Some(&other) = numbers.iter().find(|&&number| number != 0.0 && number != 1.0) {
+        return Err(ModelError::MaskValue { other });
     }
     // An image for each unit is as good as a row for each.
-    let rows =
-        numbers.shape().first().copied().filter(|&rows| rows > 0 && numbers.ndim() > 1).ok_or(ModelError::MaskShape)?;
-    let links = numbers.mapv(|number| number == 1.0);
-    Ok(links.to_shape(Ix2(rows, numbers.len() / rows)).map_err(|_| ModelError::MaskShape)?.into_owned())
+    let rows = match *numbers.shape() {
+        [rows, _, ..] if rows > 0 => rows,
+        _ => return Err(ModelError::MaskShape),
+    };
+    of_rows(&memory::collect(numbers.len(), numbers.iter().map(|&number| number == 1.0))?, rows)
 }
 
 fn link(cell: &str) -> Option<bool> {
@@ -91,7 +109,10 @@ fn cells(line: &str) -> Vec<&str> {
 }
 
 /// Reads rows of 0 and 1, past any title, header, empty rows or column of row names.
-fn parse(text: &str) -> Result<Array2<bool>, ModelError> {
+fn parse(text: &str) -> Result<Mask, ModelError> {
+    // Only a few lines are split at a time, each into as many cells as it has letters at most.
+    let longest_line = text.lines().map(str::len).max().unwrap_or(0);
+    memory::check(longest_line.saturating_mul(4 * size_of::<&str>()))?;
     let lines = text.lines().flat_map(|line| line.split('\r')).zip(1..).filter(|(line, _)| !line.starts_with("# "));
     let rows = lines.map(|(line, number)| (cells(line), number)).filter(|(cells, _)| !cells.is_empty());
     // A heading has words or column numbers, where a row with a slip in it still has mostly links.
@@ -101,24 +122,23 @@ fn parse(text: &str) -> Result<Array2<bool>, ModelError> {
         counts_up && link(cells[cells.len() - 1]).is_none()
             || 2 * cells.iter().filter(|cell| link(cell).is_some()).count() < cells.len()
     };
-    let rows: Vec<(Vec<&str>, usize)> = rows.skip_while(|(cells, _)| is_heading(cells)).collect();
-    let (first, _) = rows.first().ok_or(ModelError::NoMaskRows)?;
+    let rows = rows.skip_while(|(cells, _)| is_heading(cells));
+    let width = rows.clone().next().ok_or(ModelError::NoMaskRows)?.0.len();
     let numbered_from = |start: usize| {
-        rows.len() > 2 && rows.iter().zip(start..).all(|((cells, _), number)| cells[0].parse() == Ok(number))
+        rows.clone().nth(2).is_some()
+            && rows.clone().zip(start..).all(|((cells, _), number)| cells[0].parse() == Ok(number))
     };
-    let named = numbered_from(0) || numbered_from(1) || rows.iter().all(|(cells, _)| link(cells[0]).is_none());
-    let (skipped, mut links) = (usize::from(named), Vec::new());
-    for (cells, line) in &rows {
-        if cells.len() != first.len() {
-            return Err(ModelError::RaggedMask { line: *line, values: cells.len(), first: first.len() });
+    let named = numbered_from(0) || numbered_from(1) || rows.clone().all(|(cells, _)| link(cells[0]).is_none());
+    let (mut links, mut count) = (Vec::new(), 0);
+    for (cells, line) in rows {
+        if cells.len() != width {
+            return Err(ModelError::RaggedMask { line, values: cells.len(), first: width });
         }
-        for (column, cell) in cells.iter().enumerate().skip(skipped) {
-            links.push(link(cell).ok_or_else(|| ModelError::MaskCell {
-                line: *line,
-                column: column + 1,
-                cell: format!("{cell:.30}"),
-            })?);
+        for (column, cell) in cells.iter().enumerate().skip(usize::from(named)) {
+            let fault = || ModelError::MaskCell { line, column: column + 1, cell: format!("{cell:.30}") };
+            memory::push(&mut links, link(cell).ok_or_else(fault)?)?;
         }
+        count += 1;
     }
-    Array2::from_shape_vec((rows.len(), first.len() - skipped), links).map_err(|_| ModelError::MaskShape)
+    of_rows(&links, count)
 }

@@ -30,7 +30,7 @@ pub use folder::RunFolder;
 pub use mask_file::{read_mask, save_mask};
 pub use merge::merge;
 pub use model_error::ModelError;
-pub use model_file::{fit_to_data, load_data_for, read_model, save_model};
+pub use model_file::{fit_to_data, load_data_for, read_model, save_model, table_bytes};
 pub use shard::Shard;
 pub use target::{Opened, around_data, is_data, open, source_of};
 
@@ -70,7 +70,7 @@ pub(crate) fn read_text(path: &Path, most_bytes: u64) -> Result<String, StoreErr
             format!("the file is past the limit of {} MB for its kind", most_bytes >> 20),
         ));
     }
-    Ok(crate::data::decode(&std::fs::read(path).at(path)?).replace("\r\n", "\n").replace('\r', "\n"))
+    crate::data::decode_lines(std::fs::read(path).at(path)?).at(path)
 }
 
 /// The ending of a file's name, in lower case.

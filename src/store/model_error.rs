@@ -2,12 +2,16 @@
 
 use super::model_file::FORMAT;
 use crate::data::Cause;
+use crate::data::memory::OutOfMemory;
 use crate::experiment::MOST_LINKS;
 
 #[derive(Debug, thiserror::Error)]
 pub enum ModelError {
     #[error(transparent)]
     Unreadable(#[from] Cause),
+
+    #[error(transparent)]
+    OutOfMemory(#[from] OutOfMemory),
 
     // Models as arrays.
     #[error("this is not a whole .npz file ({0})")]

@@ -11,12 +11,15 @@ use super::npy::{Npy, Npz, NpzWriter};
 use super::staging::{Output, Written, write_whole};
 use super::{At, StoreError, checkpoint, extension, rbm_text};
 use crate::data::Dataset;
+use crate::data::memory::{self, OutOfMemory};
 use crate::experiment::Settings;
-use crate::kernel::{Grid, Mask, Vector};
+use crate::kernel::{Cell, Grid, TILE, Vector};
 use crate::rbm::{Layout, Rbm};
 use crate::train::Snapshot;
 
 pub(super) const FORMAT: u64 = 1;
+/// No more is read of an array that should hold one or two sizes.
+const MOST_SIZES: usize = 8;
 
 pub fn save_model(path: &Path, snapshot: &Snapshot) -> Result<(), StoreError> {
     write_whole(path, |output| write(output, snapshot, false))
@@ -55,7 +58,9 @@ pub fn read_model(path: &Path) -> Result<Snapshot, StoreError> {
 }
 
 fn read_arrays<R: Read + Seek>(mut npz: Npz<R>) -> Result<Snapshot, ModelError> {
-    let whole = |array: &Npy| Ok(array.numbers()?.iter().map(|&number| number as usize).collect::<Vec<usize>>());
+    let whole = |array: &Npy| {
+        Ok(array.numbers()?.iter().take(MOST_SIZES).map(|&number| number as usize).collect::<Vec<usize>>())
+    };
     let mut first_of =
         |name: &str| Ok::<_, ModelError>(npz.optional(name, whole)?.and_then(|numbers| numbers.first().copied()));
     if let Some(newer) = first_of("format")?.filter(|&format| format as u64 > FORMAT) {
@@ -69,9 +74,7 @@ fn read_arrays<R: Read + Seek>(mut npz: Npz<R>) -> Result<Snapshot, ModelError> 
     let (hidden, visible) = (hidden_bias.len(), visible_bias.len());
     let grid = |array: &Npy| grid(array, hidden, visible);
     let weights = npz.optional("weights", grid)?.ok_or_else(|| missing("weights"))?;
-    let mask = npz.optional("mask", |array| {
-        Ok(Mask::from_array(links(array, hidden, visible)?.mapv(|link| link != 0.0).view()))
-    })?;
+    let mask = npz.optional("mask", |array| grid_of(array, hidden, visible, |link| link != 0.0))?;
     let layout = match npz.optional("image_shape", whole)?.as_deref() {
         Some(&[height, width])
             if height * width > 0 && height.saturating_mul(width).saturating_add(classes) == visible =>
@@ -83,8 +86,8 @@ fn read_arrays<R: Read + Seek>(mut npz: Npz<R>) -> Result<Snapshot, ModelError> 
         }
         None => guess_layout(visible),
     };
-    let rbm =
-        Rbm { layout, weights, mask: mask.unwrap_or_else(|| Mask::full(hidden, visible)), visible_bias, hidden_bias };
+    let mask = mask.map_or_else(|| new_grid(hidden, visible, |_, _| true), Ok)?;
+    let rbm = Rbm { layout, weights, mask, visible_bias, hidden_bias };
     let mut snapshot =
         Snapshot { strength: npz.optional("strength", grid)?, ..Snapshot::of(rbm, Settings::default(), 0) };
 
@@ -100,7 +103,7 @@ fn finite(array: &Npy) -> Result<ndarray::ArrayD<f32>, ModelError> {
     }
 }
 
-pub(super) fn links(array: &Npy, hidden: usize, visible: usize) -> Result<Array2<f32>, ModelError> {
+fn links(array: &Npy, hidden: usize, visible: usize) -> Result<Array2<f32>, ModelError> {
     match matrix(array)? {
         links if links.dim() == (hidden, visible) => Ok(links),
         links if links.dim() == (visible, hidden) => Ok(links.reversed_axes()),
@@ -109,15 +112,47 @@ pub(super) fn links(array: &Npy, hidden: usize, visible: usize) -> Result<Array2
 }
 
 pub(super) fn grid(array: &Npy, hidden: usize, visible: usize) -> Result<Grid, ModelError> {
-    Ok(Grid::from_array(links(array, hidden, visible)?.view()))
+    grid_of(array, hidden, visible, |value| value)
+}
+
+pub(super) fn grid_of<C: Cell>(
+    array: &Npy,
+    hidden: usize,
+    visible: usize,
+    convert: impl Fn(f32) -> C::Value,
+) -> Result<Grid<C>, ModelError> {
+    let links = links(array, hidden, visible)?;
+    Ok(new_grid(hidden, visible, |unit, pixel| convert(links[[unit, pixel]]))?)
+}
+
+/// A grid is padded to whole tiles, so it may take many times the memory of its file.
+pub(super) fn new_grid<C: Cell>(
+    hidden: usize,
+    visible: usize,
+    value: impl FnMut(usize, usize) -> C::Value,
+) -> Result<Grid<C>, OutOfMemory> {
+    memory::check((hidden.div_ceil(TILE) * visible).saturating_mul(size_of::<C>()))?;
+    Ok(Grid::from_fn(hidden, visible, value))
+}
+
+pub(super) fn new_vector(values: &[f32]) -> Result<Vector, OutOfMemory> {
+    memory::check(size_of_val(values))?;
+    Ok(values.into())
 }
 
 pub(super) fn vector(array: &Npy) -> Result<Vector, ModelError> {
-    Ok(finite(array)?.iter().copied().collect::<Vec<f32>>().as_slice().into())
+    let numbers = finite(array)?;
+    Ok(new_vector(&memory::collect(numbers.len(), numbers.iter().copied())?)?)
 }
 
 pub(super) fn matrix(array: &Npy) -> Result<Array2<f32>, ModelError> {
     finite(array)?.into_dimensionality::<Ix2>().map_err(|_| ModelError::NotAMatrix)
+}
+
+/// What sampling from a model takes: its weights again in each direction, padded to whole tiles.
+pub fn table_bytes(rbm: &Rbm) -> usize {
+    let padded = |rows: usize, columns: usize| rows.saturating_mul(size_of::<f32>() * columns.next_multiple_of(TILE));
+    padded(rbm.visible(), rbm.hidden()).saturating_add(padded(rbm.hidden(), rbm.visible()))
 }
 
 /// For a file that does not say: a square image if that fits, and otherwise one row.

@@ -3,10 +3,10 @@
 use std::path::Path;
 
 use super::ModelError;
-use super::model_file::guess_layout;
+use super::model_file::{guess_layout, new_grid, new_vector};
 use super::{At, StoreError, read_text};
+use crate::data::memory;
 use crate::experiment::MOST_LINKS;
-use crate::kernel::{Grid, Mask};
 use crate::rbm::Rbm;
 
 pub(super) fn read(path: &Path) -> Result<Rbm, StoreError> {
@@ -18,8 +18,9 @@ fn parse(text: &str) -> Result<Rbm, ModelError> {
     for (index, line) in text.lines().enumerate() {
         for word in line.split('#').next().unwrap_or_default().split_whitespace() {
             let number = word.parse::<f32>().ok().filter(|number| number.is_finite());
-            numbers
-                .push(number.ok_or_else(|| ModelError::NotANumber { line: index + 1, word: format!("{word:.30}") })?);
+            let number =
+                number.ok_or_else(|| ModelError::NotANumber { line: index + 1, word: format!("{word:.30}") })?;
+            memory::push(&mut numbers, number)?;
         }
     }
     let is_size = |size: f32| size >= 1.0 && size.fract() == 0.0;
@@ -38,10 +39,10 @@ fn parse(text: &str) -> Result<Rbm, ModelError> {
     let (weights, biases) = values.split_at(hidden * visible);
     Ok(Rbm {
         layout: guess_layout(visible),
-        weights: Grid::from_fn(hidden, visible, |unit, pixel| weights[unit * visible + pixel]),
+        weights: new_grid(hidden, visible, |unit, pixel| weights[unit * visible + pixel])?,
         // The file has no mask: an absent link is written as zero.
-        mask: Mask::from_fn(hidden, visible, |unit, pixel| weights[unit * visible + pixel] != 0.0),
-        visible_bias: biases[..visible].into(),
-        hidden_bias: biases[visible..].into(),
+        mask: new_grid(hidden, visible, |unit, pixel| weights[unit * visible + pixel] != 0.0)?,
+        visible_bias: new_vector(&biases[..visible])?,
+        hidden_bias: new_vector(&biases[visible..])?,
     })
 }

@@ -3,6 +3,8 @@
 #[path = "../common/mod.rs"]
 mod common;
 mod figures;
+#[cfg(target_os = "linux")]
+mod memory;
 mod own_data;
 mod shards;
 mod stored;

@@ -1,12 +1,18 @@
 //! Splits a table's text into rows of cells, and reads the numbers in them.
 
 use std::borrow::Cow;
+use std::io::Read;
 
 use csv::StringRecord;
 
 use crate::data::Cause;
+use crate::data::memory;
 use crate::data::text::{line_at, quote};
 use crate::experiment::{DecimalMark, Separator};
+
+/// The reader allocates many times a row's length without asking.
+const MOST_ROW_BYTES: usize = 8 << 20;
+const MEMORY_PER_ROW_BYTE: usize = 32;
 
 /// A row's cells: without their padding, and without the empty ones at its end.
 #[derive(Clone, Default)]
@@ -59,8 +65,30 @@ impl Row {
     }
 }
 
+/// Hands the reader its text for as long as the present row is within the limit and the memory.
+struct Feed<'a> {
+    rest: &'a [u8],
+    row_bytes: usize,
+}
+
+impl Read for Feed<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
+        if self.row_bytes > MOST_ROW_BYTES {
+            return Err(std::io::ErrorKind::FileTooLarge.into());
+        }
+        let count = self.rest.read(buffer)?;
+        let has_doubled = (self.row_bytes + count).checked_ilog2() > self.row_bytes.checked_ilog2();
+        self.row_bytes += count;
+        if has_doubled {
+            memory::check(MEMORY_PER_ROW_BYTE * self.row_bytes).map_err(std::io::Error::other)?;
+        }
+        Ok(count)
+    }
+}
+
 pub(super) struct Rows<'a> {
-    reader: csv::Reader<&'a [u8]>,
+    text: &'a str,
+    reader: csv::Reader<Feed<'a>>,
     by_spaces: bool,
 }
 
@@ -68,13 +96,16 @@ impl<'a> Rows<'a> {
     pub fn new(text: &'a str, separator: Separator) -> Self {
         let mut builder = csv::ReaderBuilder::new();
         builder.has_headers(false).flexible(true).delimiter(sign(separator));
-        Self { reader: builder.from_reader(text.as_bytes()), by_spaces: separator == Separator::Space }
+        Self {
+            text,
+            reader: builder.from_reader(Feed { rest: text.as_bytes(), row_bytes: 0 }),
+            by_spaces: separator == Separator::Space,
+        }
     }
 
     /// Passes over empty rows and code fences. Returns false at the end.
-    pub fn next_into(&mut self, row: &mut Row) -> bool {
-        // Text in memory, with rows of any length, cannot fail to be read.
-        while self.reader.read_record(&mut row.record).unwrap_or(false) {
+    pub fn next_into(&mut self, row: &mut Row) -> Result<bool, Cause> {
+        while self.read_record(row)? {
             if self.by_spaces {
                 let filled = row.filled.get_or_insert_default();
                 filled.clear();
@@ -83,20 +114,35 @@ impl<'a> Rows<'a> {
             let fields = row.filled.as_ref().map_or(row.record.len(), Vec::len);
             row.length = (0..fields).rfind(|&column| !row.get(column).is_empty()).map_or(0, |last| last + 1);
             if row.length > 0 && !row.get(0).starts_with("```") {
-                return true;
+                return Ok(true);
             }
         }
-        false
+        Ok(false)
+    }
+
+    fn read_record(&mut self, row: &mut Row) -> Result<bool, Cause> {
+        self.reader.get_mut().row_bytes = 0;
+        // Text in memory, with rows of any length, fails only where the feed stops it.
+        self.reader.read_record(&mut row.record).map_err(|error| {
+            let line = row.line(self.text);
+            if self.reader.get_ref().row_bytes > MOST_ROW_BYTES {
+                Cause::LineTooLong { line, megabytes: MOST_ROW_BYTES >> 20 }
+            } else {
+                Cause::Io(error.into()).at_line(line)
+            }
+        })
     }
 
     /// The first rows: at most `most`, and few more than hold `cells`.
-    pub fn sample(mut self, most: usize, mut cells: usize) -> Vec<Row> {
+    pub fn sample(mut self, most: usize, mut cells: usize) -> Result<Vec<Row>, Cause> {
         let (mut rows, mut row) = (Vec::new(), Row::default());
-        while rows.len() < most && (cells > 0 || rows.len() < 4) && self.next_into(&mut row) {
+        while rows.len() < most && (cells > 0 || rows.len() < 4) && self.next_into(&mut row)? {
             cells = cells.saturating_sub(row.record.len());
-            rows.push(row.clone());
+            // Room for the next row, and for copies of this one as a header.
+            memory::check(4 * (row.record.as_slice().len() + 2 * size_of::<usize>() * row.record.len()))?;
+            rows.push(std::mem::take(&mut row));
         }
-        rows
+        Ok(rows)
     }
 }
 
@@ -115,7 +161,7 @@ pub(super) fn guess_separator(text: &str) -> Separator {
     let start = &text[..text.floor_char_boundary(1 << 18)];
     let score = |separator: &Separator| {
         let start = if *separator == Separator::Space { start.replace('\t', " ") } else { start.to_owned() };
-        let rows = Rows::new(&start, *separator).sample(40, usize::MAX);
+        let rows = Rows::new(&start, *separator).sample(40, usize::MAX).unwrap_or_default();
         let cells = rows.iter().filter(|row| !row.is_comment()).flat_map(Row::cells);
         let worth = |cell: &str| match kind(cell) {
             Kind::Number | Kind::Missing => 4,

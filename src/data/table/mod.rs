@@ -14,9 +14,11 @@ use heading::Heading;
 use super::Cause;
 use super::MOST_PIXELS;
 use super::labels::Labels;
+use super::memory;
 use super::numbers::Numbers;
 use super::raw::{End, Finding, Raw, Request, check_size};
 use super::text::{shorten, some_of};
+use super::values::Values;
 use crate::experiment::Separator;
 
 /// The layout is told from the first rows, or fewer if they hold more than so many cells.
@@ -30,8 +32,11 @@ pub(super) fn read(text: &str, prefers_last: bool, request: Request<'_>) -> Resu
     let separator =
         if settings.separator == Separator::Auto { cells::guess_separator(text) } else { settings.separator };
     let mixed = separator == Separator::Space && text.contains('\t');
+    if mixed {
+        memory::check(text.len())?;
+    }
     let text = &if mixed { Cow::Owned(text.replace('\t', " ")) } else { Cow::Borrowed(text) };
-    let sample = Rows::new(text, separator).sample(SAMPLED_ROWS, SAMPLED_CELLS);
+    let sample = Rows::new(text, separator).sample(SAMPLED_ROWS, SAMPLED_CELLS)?;
     if let Some(row) = sample.iter().find(|row| row.len() > MOST_PIXELS + SPARE_COLUMNS) {
         return Err(Cause::LineTooWide { line: row.line(text), values: row.len() });
     }
@@ -44,11 +49,14 @@ pub(super) fn read(text: &str, prefers_last: bool, request: Request<'_>) -> Resu
     let label = match table.columns.label {
         Label::Column(column) => Some(column),
         Label::Absent => None,
-        Label::Undecided => label_guess::guess(&raw, prefers_last, request)?.map(|end| {
-            let place = if end == End::First { 0 } else { raw.pixels - 1 };
-            move_to_labels(&mut raw, place);
-            table.pixels[place]
-        }),
+        Label::Undecided => match label_guess::guess(&raw, prefers_last, request)? {
+            Some(end) => {
+                let place = if end == End::First { 0 } else { raw.pixels - 1 };
+                move_to_labels(&mut raw, place)?;
+                Some(table.pixels[place])
+            }
+            None => None,
+        },
     };
     check_size(raw.rows(), raw.pixels)?;
     raw.label_end = label.map(|column| if column <= table.pixels[0] { End::First } else { End::Last });
@@ -83,17 +91,19 @@ pub(super) fn take_labels(mut raw: Raw, request: Request<'_>) -> Result<Raw, Cau
     };
     if let Some(column) = column {
         check_size(raw.rows(), last)?;
-        move_to_labels(&mut raw, column);
+        move_to_labels(&mut raw, column)?;
         raw.label_end = Some(if column == 0 { End::First } else { End::Last });
     }
     raw.findings.push(label_finding(column.map(|column| format!("column {}", column + 1))));
     Ok(raw)
 }
 
-fn move_to_labels(raw: &mut Raw, column: usize) {
-    raw.labels = Labels::of((0..raw.rows()).map(|row| raw.values.get(row * raw.pixels + column))).ok();
-    raw.values.remove_column(raw.pixels, column);
+fn move_to_labels(raw: &mut Raw, column: usize) -> Result<(), Cause> {
+    raw.labels = Some(Labels::of((0..raw.rows()).map(|row| raw.values.get(row * raw.pixels + column)))?);
+    let Values::Dense(numbers) = &mut raw.values else { unreachable!("tables and matrices are dense") };
+    numbers.remove_column(raw.pixels, column);
     raw.pixels -= 1;
+    Ok(())
 }
 
 fn label_finding(column: Option<String>) -> Finding {
@@ -116,14 +126,17 @@ impl Table<'_> {
         check_size(1, self.pixels.len() - usize::from(self.pixels.len() == MOST_PIXELS + 1))?;
         let (text, mut rows, mut row) = (self.text, Rows::new(self.text, self.separator), Row::default());
         let lines = text.bytes().filter(|&byte| byte == b'\n').count() + 1;
-        let mut values = Numbers::with_capacity(lines.saturating_mul(self.pixels.len()).min(text.len() / 2 + 1));
+        let most_values = lines.saturating_mul(self.pixels.len()).min(text.len() / 2 + 1);
+        let mut values = Numbers::with_capacity(most_values)?;
         let (mut labels, mut numbers) =
             (Labels::default(), NumberReader::new(self.request.settings.decimal, self.separator));
         let label = if let Label::Column(column) = self.columns.label { Some(column) } else { None };
         let not_pixels: Vec<usize> = self.columns.skipped.iter().copied().chain(label).collect();
         let (mut totals, mut next_report) = (None, 0);
-        (0..self.heading.rows).for_each(|_| _ = rows.next_into(&mut row));
-        while rows.next_into(&mut row) {
+        for _ in 0..self.heading.rows {
+            rows.next_into(&mut row)?;
+        }
+        while rows.next_into(&mut row)? {
             if row.is_comment() {
                 continue;
             }
@@ -133,7 +146,7 @@ impl Table<'_> {
             }
             self.check_shape(&row, &not_pixels)?;
             for &column in &self.pixels {
-                values.push(numbers.read(row.get(column), &row).ok_or_else(|| self.fault(&row, column))?);
+                values.push(numbers.read(row.get(column), &row).ok_or_else(|| self.fault(&row, column))?)?;
             }
             let known = labels.names.len();
             if let Some(column) = label {

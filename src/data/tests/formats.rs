@@ -7,14 +7,16 @@ use super::*;
 fn two_hundred_digits_read_the_same_in_every_format() {
     let digits = Digits::new(200, 28);
     let labels: Vec<u32> = digits.rows.iter().map(|(label, _)| u32::from(*label)).collect();
-    let levels = Numbers::Bytes(digits.rows.iter().flat_map(|(_, levels)| levels.clone()).collect());
+    let levels: Vec<f32> =
+        digits.rows.iter().flat_map(|(_, levels)| levels).map(|&level| f32::from(level) / 255.0).collect();
+    let has_levels = |images: &Images| images.levels.is_bytes() && rows(images).concat() == levels;
     for files in digits.in_every_format() {
         let name = entrance(&files);
         let source = read(folder_of(&files).path(), name, "").unwrap();
         assert_eq!((source.width, source.height, source.classes.len()), (28, 28, 10), "{name}");
         assert_eq!(source.train.labels.as_ref(), Some(&labels), "{name}");
-        assert!(source.train.levels == levels, "{name}");
-        assert_eq!(source.test.map(|test| test.levels == levels), (name == "keras.npz").then_some(true), "{name}");
+        assert!(has_levels(&source.train), "{name}");
+        assert_eq!(source.test.map(|test| has_levels(&test)), (name == "keras.npz").then_some(true), "{name}");
     }
 }
 
@@ -66,4 +68,31 @@ fn an_archive_with_two_candidates_asks_which() {
     let folder = folder_of(&[("two.npz", npz(&[("a", matrix(0)), ("b", matrix(1))], zip::CompressionMethod::Stored))]);
     assert!(read(folder.path(), "two.npz", "").err().unwrap().contains("`data.array`; there are `a`, `b`"));
     assert_eq!(rows(&read(folder.path(), "two.npz", "array = 'b'").unwrap().train), [[1.0; 2]; 2]);
+}
+
+#[test]
+fn sparse_rows_become_the_same_data_as_dense_ones() {
+    let sparse = "1 1:2 5:-1\n0 1:4 2:0.3 6:7\n1 1:3\n0 1:2 3:7 4:0\n";
+    let dense = "label,a,b,c,d,e,f\n1,2,0,0,0,-1,0\n0,4,0.3,0,0,0,7\n1,3,0,0,0,0,0\n0,2,0,7,0,0,0\n";
+    let folder = folder_of(&[("sparse", sparse.into()), ("dense", dense.into())]);
+    let changes: [fn(&mut Settings); 6] = [
+        |_| {},
+        |settings| settings.per_column = true,
+        |settings| settings.rows = Some(2),
+        |settings| (settings.low, settings.high) = (Some(0.0), Some(0.3)),
+        |settings| (settings.low, settings.high) = (Some(5.0), Some(1.0)),
+        |settings| (settings.width, settings.transpose) = (Some(2), true),
+    ];
+    for (case, change) in changes.into_iter().enumerate() {
+        for binarize in [Binarize::Sample, Binarize::Threshold, Binarize::None] {
+            let [sparse, dense] = ["sparse", "dense"].map(|file| {
+                let data = load(folder.path().join(file).to_str().unwrap(), |settings| {
+                    settings.binarize = binarize;
+                    change(settings);
+                });
+                data.unwrap().checksum()
+            });
+            assert_eq!(sparse, dense, "case {case}, {binarize:?}");
+        }
+    }
 }
