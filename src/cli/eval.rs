@@ -9,11 +9,11 @@ use serde_json::json;
 
 use super::{Progress, Threads};
 use crate::data::{Dataset, memory};
-use crate::experiment::{Overrides, Settings};
+use crate::experiment::Overrides;
 use crate::measure::{self, Effort, Estimate, Estimator, Job, Metric, Values};
 use crate::rbm::Rbm;
 use crate::store;
-use crate::train::Purpose;
+use crate::train::{Purpose, Snapshot};
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Choice {
@@ -38,9 +38,9 @@ pub(super) struct Arguments {
     data: Option<String>,
     #[arg(long, value_enum, ignore_case = true, default_value = "auto")]
     estimator: Choice,
-    /// How grey pixels become binary
-    #[arg(long, ignore_case = true, value_parser = ["sample", "threshold"], default_value = "sample")]
-    binarize: String,
+    /// How grey pixels become binary [default: as in the model's training, or else sample]
+    #[arg(long, ignore_case = true, value_parser = ["sample", "threshold"])]
+    binarize: Option<String>,
     #[command(flatten)]
     corrections: super::inspect::Corrections,
     /// For AIS: the short schedule of the live curves
@@ -61,9 +61,10 @@ pub(super) struct Arguments {
 
 impl Arguments {
     pub fn run(self) -> Result<()> {
-        let mut rbm = store::read_model(&self.model)?.rbm;
-        let estimator = self.estimator(&rbm)?;
-        let data = self.data.as_deref().map(|source| self.load_fitting(source, &mut rbm)).transpose()?;
+        let mut model = store::read_model(&self.model)?;
+        let estimator = self.estimator(&model.rbm)?;
+        let data = self.data.as_deref().map(|source| self.load_fitting(source, &mut model)).transpose()?;
+        let rbm = model.rbm;
         // Estimators hold the weights in more than one form.
         memory::check(2 * store::table_bytes(&rbm)).with_context(|| self.model.display().to_string())?;
         let bar = Progress::new("Estimating");
@@ -101,13 +102,17 @@ impl Arguments {
         })
     }
 
-    fn load_fitting(&self, source: &str, rbm: &mut Rbm) -> Result<Dataset> {
-        let mut settings = Settings::default().with(&Overrides::of("data.source", source)?);
-        settings.apply(&Overrides::of("data.binarize", self.binarize.as_str())?);
-        let mut settings = self.corrections.apply(settings)?;
+    fn load_fitting(&self, source: &str, model: &mut Snapshot) -> Result<Dataset> {
+        let mut given = Overrides::of("data.source", source)?;
+        if let Some(binarize) = &self.binarize {
+            given.merge(&Overrides::of("data.binarize", binarize.as_str())?);
+        }
+        given.merge(&self.corrections.overrides()?);
         let bar = Progress::new("Reading data");
-        let data = store::load_data_for(rbm, &mut settings, &|share| bar.show(share))?;
-        store::fit_to_data(rbm, &data)
+        let data = store::load_data_for(model, &given, &|share| bar.show(share))?;
+        drop(bar);
+        super::inspect::report_findings(source, &data);
+        store::fit_to_data(&mut model.rbm, &data)
             .map_err(|cause| anyhow!("{} does not fit {source}: {cause}", self.model.display()))?;
         Ok(data)
     }

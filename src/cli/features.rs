@@ -6,9 +6,9 @@ use anyhow::{Result, ensure};
 use clap::Args;
 
 use super::Progress;
-use super::inspect::Corrections;
-use crate::data::Dataset;
-use crate::experiment::{Overrides, Settings};
+use super::inspect::{Corrections, report_findings};
+
+use crate::experiment::Overrides;
 use crate::store;
 
 #[derive(Args)]
@@ -23,9 +23,9 @@ pub(super) struct Arguments {
     /// The .npz file to write
     #[arg(long, value_name = "FILE")]
     out: PathBuf,
-    /// How grey pixels become binary
-    #[arg(long, ignore_case = true, value_parser = ["sample", "threshold", "none"], default_value = "sample")]
-    binarize: String,
+    /// How grey pixels become binary [default: as in the model's training, or else sample]
+    #[arg(long, ignore_case = true, value_parser = ["sample", "threshold", "none"])]
+    binarize: Option<String>,
 }
 
 impl Arguments {
@@ -33,16 +33,16 @@ impl Arguments {
         ensure!(store::extension(&self.out) == "npz", "--out must end in .npz");
         let is_model = |path: PathBuf| self.model.canonicalize().is_ok_and(|model| model == path);
         ensure!(!self.out.canonicalize().is_ok_and(is_model), "--out would replace the model");
-        let mut rbm = store::read_model(&self.model)?.rbm;
-        let mut settings =
-            self.corrections.apply(Settings::default().with(&Overrides::of("data.source", self.data)?))?;
-        settings.apply(&Overrides::of("data.binarize", self.binarize)?);
-        let bar = Progress::reading(&settings.source);
-        let data = store::load_data_for(&rbm, &mut settings, &|share| bar.show(share))?;
-        store::fit_to_data(&mut rbm, &data)?;
-        // The next layer may want the labels even if this one never learned them.
-        let labelled =
-            (!settings.labels).then(|| Dataset::load(&Settings { labels: true, ..settings }, &|_| true).ok());
-        Ok(store::save_features(&self.out, &rbm, &labelled.flatten().unwrap_or(data))?)
+        let mut model = store::read_model(&self.model)?;
+        let mut given = Overrides::of("data.source", self.data.as_str())?;
+        given.merge(&self.corrections.overrides()?);
+        if let Some(binarize) = self.binarize {
+            given.merge(&Overrides::of("data.binarize", binarize)?);
+        }
+        let bar = Progress::reading(&self.data);
+        let data = store::load_data_for_features(&mut model, &given, &|share| bar.show(share))?;
+        drop(bar);
+        report_findings(&self.data, &data);
+        Ok(store::save_features(&self.out, &model.rbm, &data)?)
     }
 }

@@ -9,7 +9,7 @@ use serde_json::json;
 
 use super::Progress;
 use crate::data::{Dataset, Source};
-use crate::experiment::{Experiment, Overrides, Settings};
+use crate::experiment::{Experiment, Overrides, is_named_source};
 use crate::store;
 
 const EXAMPLES: &str = "Examples:
@@ -36,28 +36,39 @@ pub(super) struct Corrections {
 }
 
 impl Corrections {
-    pub fn apply(&self, settings: Settings) -> Result<Settings> {
+    pub fn overrides(&self) -> Result<Overrides> {
         let mut experiment = Experiment::parse("format = 1")?;
         for assignment in &self.set {
             experiment.set(assignment).with_context(|| format!("--set {assignment}"))?;
         }
-        Ok(settings.with(&experiment.shared))
+        Ok(experiment.shared)
     }
 }
 
 impl Arguments {
     pub fn run(self) -> Result<()> {
         let path = Path::new(&self.source);
-        let settings = self.corrections.apply(if store::extension(path) == "toml" {
-            store::read_experiment(path)?.shared_settings()
+        let mut experiment = if store::extension(path) == "toml" {
+            store::read_experiment(path)?
         } else {
-            Settings::default().with(&Overrides::of("data.source", self.source.as_str())?)
-        })?;
-        let bar = Progress::reading(&settings.source);
-        let source = Source::read(&settings, &|share| bar.show(share))?;
+            Experiment {
+                shared: Overrides::of("data.source", self.source.as_str())?,
+                ..Experiment::parse("format = 1")?
+            }
+        };
+        experiment.shared.merge(&self.corrections.overrides()?);
+        let bar = Progress::reading(&experiment.shared_settings().source);
+        let (source, settings) = store::read_source(&experiment, &|share| bar.show(share))?;
         let checksum = Dataset::prepare(&source, &settings)?.checksum();
         drop(bar);
         super::print(&if self.json { as_json(&source, &checksum) } else { as_text(&source) })
+    }
+}
+
+/// Says on standard error how a file of the user's was read.
+pub(super) fn report_findings(source: &str, data: &Dataset) {
+    if !is_named_source(source) {
+        data.findings.iter().for_each(|finding| eprintln!("{finding}"));
     }
 }
 

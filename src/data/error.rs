@@ -256,6 +256,18 @@ pub enum Cause {
     )]
     SquareWithLabel { columns: usize },
 
+    // Data that does not fit a saved model.
+    #[error("it lacks the model's columns {}; add or rename them, or set `data.header` to \"no\" to take columns in their order", quote_some(.missing))]
+    ColumnsMissing { missing: Vec<String> },
+    #[error("the model has {model} visible units for pixels, but the data has {data}")]
+    OtherPixels { model: usize, data: usize },
+    #[error("its images are {}×{}, but the model's were {}×{}; set `data.width` to read them all the same", .data[0], .data[1], .model[0], .model[1])]
+    OtherImageShape { model: [usize; 2], data: [usize; 2] },
+    #[error("the model has no unit for the labels {}; its classes are {}", quote_some(.unknown), quote_some(.known))]
+    UnknownClasses { unknown: Vec<String>, known: Vec<String> },
+    #[error("the model has label units, but this data has no labels{}", hint(*.can_be_named, "; if it has, name them with `data.label_column`"))]
+    LabelsNeeded { can_be_named: bool },
+
     // Downloads.
     #[error("the download failed ({cause}). Put {} in this folder, or point RBMSCOPE_DATA at the folder above the one that holds them", .files.join(", "))]
     DownloadFailed { cause: Box<Self>, files: Vec<&'static str> },

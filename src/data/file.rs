@@ -20,7 +20,8 @@ const HEAD_BYTES: u64 = 4096;
 /// Deflate cannot pack tighter than this.
 pub(super) const TIGHTEST_PACKING: u64 = 1032;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum Format {
     BuiltIn,
     Idx,

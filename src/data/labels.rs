@@ -109,3 +109,9 @@ impl Classes {
         labels.of_row
     }
 }
+
+/// For each of the classes `names`, its place among those that are `known`, if it has one.
+pub(super) fn places_among(names: &[String], known: &[String]) -> Vec<Option<u32>> {
+    let places: HashMap<String, u32> = known.iter().map(|name| identity(name)).zip(0..).collect();
+    names.iter().map(|name| places.get(&identity(name)).copied()).collect()
+}

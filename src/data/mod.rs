@@ -15,7 +15,9 @@ pub mod memory;
 mod npy;
 mod npz;
 mod numbers;
+mod precedent;
 mod raw;
+mod reading;
 mod scale;
 mod shape;
 mod source;
@@ -28,6 +30,7 @@ mod thesis;
 mod values;
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use sha2::{Digest, Sha256};
 
@@ -40,6 +43,7 @@ pub use images::Images;
 pub use npy::Npy;
 
 pub use raw::Finding;
+pub use reading::{Reading, ReadingError};
 pub use source::Source;
 pub use text::decode_lines;
 use values::Values;
@@ -76,8 +80,10 @@ pub struct Dataset {
     pub entropy: Option<f64>,
     /// One empty row, standing in for data so that a saved model can be looked at by itself.
     pub is_blank: bool,
-    /// How the source was read.
+    /// How the source was read, for people.
     pub findings: Vec<Finding>,
+    /// The same for models to keep. Blank data has that of its model, if that has one.
+    pub reading: Option<Arc<Reading>>,
 }
 
 impl Dataset {
@@ -102,7 +108,14 @@ impl Dataset {
         let train = prepare(&source.train, settings.rows, "data.rows", Draws::for_training()).at(place)?;
         let test =
             source.test.as_ref().map(|test| prepare(test, settings.test_rows, "data.test_rows", Draws::for_test()));
+        let reading = Reading {
+            binarize: settings.binarize,
+            classes: if source.classes.len() <= MOST_CLASSES { source.classes.clone() } else { Vec::new() },
+            label_units: settings.labels,
+            ..source.reading.clone()
+        };
         Ok(Self {
+            reading: Some(Arc::new(reading)),
             width: source.width,
             height: source.height,
             classes,
@@ -130,6 +143,7 @@ impl Dataset {
             entropy: None,
             is_blank: true,
             findings: Vec::new(),
+            reading: None,
         }
     }
 

@@ -3,6 +3,7 @@
 use super::Cause;
 use super::labels::Labels;
 use super::numbers::Numbers;
+use super::precedent::Precedent;
 use super::values::Values;
 use super::{MOST_PIXELS, MOST_VALUES};
 use crate::experiment::Settings;
@@ -10,8 +11,10 @@ use crate::experiment::Settings;
 #[derive(Clone, Copy)]
 pub(super) struct Request<'a> {
     pub settings: &'a Settings,
-    /// For test rows: the training rows, whose guesses hold for them too.
-    pub training: Option<&'a Raw>,
+    /// For test rows or a saved model's data: the training file, whose guesses hold here too.
+    pub training: Option<&'a Precedent>,
+    /// Whether a table with all the training file's names is read by them, whatever else it holds.
+    pub picks_by_name: bool,
     pub progress: Progress<'a>,
 }
 
@@ -52,7 +55,8 @@ impl Finding {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub(super) enum End {
     First,
     Last,
@@ -69,7 +73,8 @@ pub(super) struct Raw {
     pub is_image: bool,
     /// The pixels' names in a table's header.
     pub names: Vec<String>,
-    /// Where a table's labels stood.
+    /// The name of a table's labels, and where they stood.
+    pub label_name: Option<String>,
     pub label_end: Option<End>,
     /// In a sparse file, whose rows may end in zeros that it never mentions: the index of the first pixel.
     pub first_index: Option<usize>,
@@ -92,6 +97,7 @@ impl Raw {
             labels: None,
             is_image: false,
             names: Vec::new(),
+            label_name: None,
             label_end: None,
             first_index: None,
             findings: Vec::new(),

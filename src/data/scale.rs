@@ -11,36 +11,70 @@ use crate::experiment::{Settings, show_number};
 /// A fraction this near to a number of 255ths was written from one, with six digits or more.
 const ROUNDING: f32 = 2e-4;
 
+const UNCHANGED: [f32; 2] = [0.0, 1.0];
+const OUT_OF_255: [f32; 2] = [0.0, 255.0];
+
 /// The values that become 0 and 1: one pair for all, or one for each column.
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub(super) struct Scale(Vec<[f32; 2]>);
 
 impl Scale {
-    pub fn choose(train: &Raw, settings: &Settings) -> Result<(Self, Finding), Cause> {
+    pub fn choose(train: &Raw, range: [f32; 2], settings: &Settings) -> Result<Self, Cause> {
         let ends = |[lowest, highest]: [f32; 2]| {
             let [low, high] = match (lowest, highest) {
-                (0.0.., ..=1.0) => [0.0, 1.0],
-                (0.0.., ..=255.0) if train.is_image && !settings.per_column => [0.0, 255.0],
+                (0.0.., ..=1.0) => UNCHANGED,
+                (0.0.., ..=255.0) if train.is_image && !settings.per_column => OUT_OF_255,
                 // A constant has no range.
                 _ if lowest == highest => [lowest.min(0.0), highest.max(0.0)],
                 _ => [lowest, highest],
             };
-            [settings.low.map_or(low, |low| low as f32), settings.high.map_or(high, |high| high as f32)]
+            with_given_ends([low, high], settings)
         };
-        let range = train.values.range();
-        let span = |range: [f32; 2]| format!("{} to {}", show_number(range[0].into()), show_number(range[1].into()));
-        let (pairs, done) = match ends(range) {
-            _ if settings.per_column => (
-                train.values.column_ranges(train.pixels).into_iter().map(ends).collect(),
-                "each column is scaled by its own range".to_owned(),
-            ),
-            [low, high] if low == high => {
-                return Err(Cause::ScaleHasNoRange { low });
-            }
-            pair @ [0.0, 1.0] => (vec![pair], "they are left as they are".to_owned()),
-            pair @ [0.0, high] => (vec![pair], format!("they are divided by {}", show_number(high.into()))),
-            pair => (vec![pair], format!("{} is scaled to 0 to 1", span(pair))),
+        let pairs = if settings.per_column {
+            train.values.column_ranges(train.pixels).into_iter().map(ends).collect()
+        } else {
+            vec![ends(range)]
         };
-        Ok((Self(pairs), Finding::new("data.high", format!("Values run from {}; {done}.", span(range)))))
+        Self(pairs).checked(settings)
+    }
+
+    /// A saved model's scale, with any end that the settings give.
+    pub fn follow(&self, settings: &Settings) -> Result<Self, Cause> {
+        Self(self.0.iter().map(|&pair| with_given_ends(pair, settings)).collect()).checked(settings)
+    }
+
+    fn checked(self, settings: &Settings) -> Result<Self, Cause> {
+        match self.0[..] {
+            [[low, high]] if low == high && !settings.per_column => Err(Cause::ScaleHasNoRange { low }),
+            _ => Ok(self),
+        }
+    }
+
+    pub fn fits(&self, pairs: usize) -> bool {
+        self.0.len() == pairs && self.0.as_flattened().iter().all(|end| end.is_finite())
+    }
+
+    /// Whether it is one of the two in which images are usually saved.
+    pub fn is_conventional(&self) -> bool {
+        self.0 == [UNCHANGED] || self.0 == [OUT_OF_255]
+    }
+
+    /// Whether it is one of those two, and values of this range are plainly not in it.
+    pub fn is_other_convention(&self, [lowest, highest]: [f32; 2]) -> bool {
+        let are_fractions = lowest >= 0.0 && highest <= 1.0;
+        self.0 == [if are_fractions { OUT_OF_255 } else { UNCHANGED }]
+    }
+
+    pub fn describe(&self, range: [f32; 2], per_column: bool, is_models: bool) -> Finding {
+        let span = |[low, high]: [f32; 2]| format!("{} to {}", show_number(low.into()), show_number(high.into()));
+        let done = match self.0[0] {
+            _ if per_column => "each column is scaled by its own range".to_owned(),
+            UNCHANGED => "they are left as they are".to_owned(),
+            [0.0, high] => format!("they are divided by {}", show_number(high.into())),
+            pair => format!("{} is scaled to 0 to 1", span(pair)),
+        };
+        let reason = if is_models { ", as in the model's training data" } else { "" };
+        Finding::new("data.high", format!("Values run from {}; {done}{reason}.", span(range)))
     }
 
     /// The levels, as bytes out of 255 if that holds them, and how many values lay outside the scale.
@@ -57,7 +91,7 @@ impl Scale {
 
     fn apply_dense(&self, values: Numbers) -> Result<(Numbers, usize), OutOfMemory> {
         let mut floats = match (values, &self.0[..]) {
-            (bytes @ Numbers::Bytes(_), [[0.0, 255.0]]) => return Ok((bytes, 0)),
+            (bytes @ Numbers::Bytes(_), [OUT_OF_255]) => return Ok((bytes, 0)),
             (Numbers::Bytes(mut bytes), &[pair]) => match scale_in_place(&mut bytes, pair) {
                 Some(outside) => return Ok((Numbers::Bytes(bytes), outside)),
                 None => memory::map(&bytes, f32::from)?,
@@ -90,6 +124,10 @@ impl Scale {
         let as_bytes = are_bytes(&entries) && are_bytes(&background);
         Ok((sparse.with_values(stored(entries, as_bytes)?, stored(background, as_bytes)?), outside))
     }
+}
+
+fn with_given_ends([low, high]: [f32; 2], settings: &Settings) -> [f32; 2] {
+    [settings.low.map_or(low, |low| low as f32), settings.high.map_or(high, |high| high as f32)]
 }
 
 fn level(value: f32, [low, high]: [f32; 2]) -> f32 {

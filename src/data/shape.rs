@@ -1,18 +1,35 @@
 //! The width and height of the images in a data set's rows.
 
 use super::Cause;
+use super::Reading;
 use super::raw::{Finding, Raw, check_size};
 use super::values::Values;
 use crate::experiment::Settings;
 
 /// Gives the training and the test rows one shape, and returns it as width and height.
-pub(super) fn settle(train: &mut Raw, test: Option<&mut Raw>, settings: &Settings) -> Result<[usize; 2], Cause> {
+pub(super) fn settle(
+    train: &mut Raw,
+    test: Option<&mut Raw>,
+    settings: &Settings,
+    model: Option<&Reading>,
+) -> Result<[usize; 2], Cause> {
     let pixels = train.pixels.max(test.as_ref().filter(|_| train.first_index.is_some()).map_or(0, |test| test.pixels));
+    let pixels = model.map_or(pixels, Reading::pixels);
     let is_sparse = train.first_index.is_some();
+    let followed = model.filter(|_| settings.width.is_none() && settings.height.is_none());
+    if let Some(model) = followed.filter(|model| model.transpose == settings.transpose)
+        && let Some((model, data)) = model.file_shape.zip(train.shape)
+        && model != data
+    {
+        return Err(Cause::OtherImageShape { model, data });
+    }
     // The sides that were asked for are those after transposing.
-    let [width, height] =
-        if settings.transpose { [settings.height, settings.width] } else { [settings.width, settings.height] };
-    let (shape, reason) = match (width, height, train.shape) {
+    let mut asked = followed.map_or([settings.width, settings.height], |model| [Some(model.width), Some(model.height)]);
+    if settings.transpose {
+        asked.reverse();
+    }
+    let (shape, reason) = match (asked[0], asked[1], train.shape) {
+        (Some(width), Some(height), _) if followed.is_some() => ([width, height], "as the model's are"),
         (Some(width), height, _) => ([width, height.unwrap_or(pixels.div_ceil(width))], "as set"),
         (None, Some(height), _) => ([pixels.div_ceil(height), height], "as set"),
         (.., Some(shape)) => (shape, "as the file says"),
@@ -26,6 +43,9 @@ pub(super) fn settle(train: &mut Raw, test: Option<&mut Raw>, settings: &Setting
     let size = shape[0].saturating_mul(shape[1]);
     if size != pixels && !(is_sparse && size > pixels) {
         return Err(Cause::ShapeDoesNotFit { pixels, width: shape[0], height: shape[1] });
+    }
+    if model.is_some() && size != pixels {
+        return Err(Cause::OtherPixels { model: pixels, data: size });
     }
     if let Some(test) = &test {
         let describe = |[width, height]: [usize; 2]| format!("{width}×{height}");

@@ -125,7 +125,11 @@ impl RunRecord {
 
 impl Record {
     /// An experiment that has not begun.
-    pub fn new(experiment: Experiment, inputs: Inputs) -> Result<Self, ExperimentError> {
+    pub fn new(mut experiment: Experiment, inputs: Inputs) -> Result<Self, ExperimentError> {
+        // What the data took from a starting model is shown and saved as the experiment's own.
+        if let Some(reading) = &inputs.data.reading {
+            reading.complete(&mut experiment.shared);
+        }
         let plans = Plan::of(&experiment, &inputs)?.into_iter().map(Arc::new).collect();
         let runs = std::iter::repeat_n(Arc::default(), experiment.arms.len() * experiment.seeds.len()).collect();
         let record = Self { experiment: Arc::new(experiment), inputs, plans, runs, other_build: None };

@@ -8,8 +8,8 @@ use std::sync::Arc;
 use sha2::{Digest, Sha256};
 
 use super::staging::Staging;
-use super::{At, StoreError, fit_to_data, mask_file, model_file, read_mask, read_model, read_text};
-use crate::data::{Dataset, hex};
+use super::{At, StoreError, fit_to_data, mask_file, model_data, model_file, read_mask, read_model, read_text};
+use crate::data::{Reading, hex};
 use crate::experiment::Experiment;
 use crate::kernel::Mask;
 use crate::train::{Inputs, Snapshot};
@@ -29,13 +29,7 @@ pub fn load_inputs(
     known: Option<&Inputs>,
     go_on: &dyn Fn(f64) -> bool,
 ) -> Result<Inputs, StoreError> {
-    let settings = experiment.shared_settings();
-    let data = match settings.from.as_ref().filter(|_| settings.source == "none") {
-        Some(model) => read_model(Path::new(model))
-            .map(|model| model.rbm.layout)
-            .map(|layout| Dataset::blank(layout.width, layout.height, layout.classes))?,
-        None => Dataset::load(&settings, go_on)?,
-    };
+    let data = model_data::load_data(experiment, known, go_on)?;
     let mut inputs = Inputs::new(Arc::new(data));
     if let Some(known) = known {
         (inputs.masks, inputs.models) = (known.masks.clone(), known.models.clone());
@@ -123,10 +117,11 @@ impl Attachment<'_> {
         };
         hash.update((mask.hidden() as u64).to_le_bytes());
         hash.update(mask.to_array().iter().map(|&link| u8::from(link)).collect::<Vec<u8>>());
-        if let Self::Model(Snapshot { rbm, strength, .. }) = self {
+        if let Self::Model(Snapshot { rbm, strength, reading, .. }) = self {
             let grids = std::iter::once(&rbm.weights).chain(strength).flat_map(|grid| grid.to_array());
             let numbers = grids.chain(rbm.visible_bias.iter().chain(rbm.hidden_bias.iter()).copied());
             hash.update(numbers.flat_map(f32::to_le_bytes).collect::<Vec<u8>>());
+            hash.update(reading.as_deref().map(Reading::to_json).unwrap_or_default());
         }
         format!("{kind}-{}.{ending}", hex(&hash.finalize()[..6]))
     }

@@ -136,6 +136,7 @@ fn checkpoint(path: &Path, record: &Record, run: usize) -> Result<Snapshot, Stor
         return Err(StoreError::new(path, "this checkpoint belongs to another run"));
     }
     snapshot.settings = plan.settings_after(snapshot.steps_applied);
+    snapshot.reading = record.inputs.data.reading.clone();
     Ok(snapshot)
 }
 

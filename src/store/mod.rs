@@ -10,6 +10,7 @@ mod manifest;
 mod mask_file;
 mod merge;
 mod metrics_file;
+mod model_data;
 mod model_error;
 mod model_file;
 mod npy;
@@ -29,8 +30,9 @@ pub use features::save_features;
 pub use folder::RunFolder;
 pub use mask_file::{read_mask, save_mask};
 pub use merge::merge;
+pub use model_data::{fit_to_data, load_data_for, load_data_for_features, read_source};
 pub use model_error::ModelError;
-pub use model_file::{fit_to_data, load_data_for, read_model, save_model, table_bytes};
+pub use model_file::{read_model, save_model, table_bytes};
 pub use shard::Shard;
 pub use target::{Opened, around_data, is_data, open, source_of};
 

@@ -1,8 +1,8 @@
 //! Why a model or a mask could not be read, or does not fit its data.
 
 use super::model_file::FORMAT;
-use crate::data::Cause;
 use crate::data::memory::OutOfMemory;
+use crate::data::{Cause, ReadingError};
 use crate::experiment::MOST_LINKS;
 
 #[derive(Debug, thiserror::Error)]
@@ -36,6 +36,13 @@ pub enum ModelError {
     OtherUnits { model: Units, data: Units },
     #[error("it must have {units} values")]
     Length { units: usize },
+
+    #[error(transparent)]
+    Reading(#[from] ReadingError),
+    #[error("it is for other visible units than the model has; remove it from the file")]
+    ReadingOfOtherModel,
+    #[error("it and {} read the data differently; give the keys under [data] in which they differ, or start from them in separate experiments", .other.display())]
+    ReadingsDiffer { other: std::path::PathBuf },
 
     // The thesis's text files.
     #[error("line {line}: `{word}` is not a number")]

@@ -2,15 +2,16 @@
 
 use std::io::{BufReader, Read, Seek};
 use std::path::Path;
+use std::sync::Arc;
 
 use ndarray::{Array2, ArrayView1, Ix2, arr0, arr1};
 
 use super::ModelError;
-use super::model_error::Units;
-use super::npy::{Npy, Npz, NpzWriter};
+
+use super::npy::{Element, Npy, Npz, NpzWriter};
 use super::staging::{Output, Written, write_whole};
 use super::{At, StoreError, checkpoint, extension, rbm_text};
-use crate::data::Dataset;
+use crate::data::Reading;
 use crate::data::memory::{self, OutOfMemory};
 use crate::experiment::Settings;
 use crate::kernel::{Cell, Grid, TILE, Vector};
@@ -42,6 +43,9 @@ pub(super) fn write(output: &mut Output<'_>, snapshot: &Snapshot, as_checkpoint:
     npz.add_array("image_shape", &arr1(&[rbm.layout.height as u64, rbm.layout.width as u64]))?;
     npz.add_array("labels", &arr0(rbm.layout.classes as u64))?;
     npz.add_array("softmax_labels", &arr0(u64::from(rbm.layout.softmax)))?;
+    if let Some(reading) = &snapshot.reading {
+        npz.add_array("reading", &arr1(&reading.to_json()))?;
+    }
     if as_checkpoint {
         checkpoint::write(&mut npz, snapshot)?;
     }
@@ -58,15 +62,9 @@ pub fn read_model(path: &Path) -> Result<Snapshot, StoreError> {
 }
 
 fn read_arrays<R: Read + Seek>(mut npz: Npz<R>) -> Result<Snapshot, ModelError> {
-    let whole = |array: &Npy| {
-        Ok(array.numbers()?.iter().take(MOST_SIZES).map(|&number| number as usize).collect::<Vec<usize>>())
-    };
-    let mut first_of =
-        |name: &str| Ok::<_, ModelError>(npz.optional(name, whole)?.and_then(|numbers| numbers.first().copied()));
-    if let Some(newer) = first_of("format")?.filter(|&format| format as u64 > FORMAT) {
-        return Err(ModelError::NewerFormat { newer });
-    }
-    let (classes, softmax) = (first_of("labels")?.unwrap_or(0), first_of("softmax_labels")? == Some(1));
+    check_format(&mut npz)?;
+    let classes = first_size(&mut npz, "labels")?.unwrap_or(0);
+    let softmax = first_size(&mut npz, "softmax_labels")? == Some(1);
 
     let missing = |name: &'static str| ModelError::ArrayMissing { name };
     let visible_bias = npz.optional("visible_bias", vector)?.ok_or_else(|| missing("visible_bias"))?;
@@ -75,9 +73,9 @@ fn read_arrays<R: Read + Seek>(mut npz: Npz<R>) -> Result<Snapshot, ModelError> 
     let grid = |array: &Npy| grid(array, hidden, visible);
     let weights = npz.optional("weights", grid)?.ok_or_else(|| missing("weights"))?;
     let mask = npz.optional("mask", |array| grid_of(array, hidden, visible, |link| link != 0.0))?;
-    let layout = match npz.optional("image_shape", whole)?.as_deref() {
+    let layout = match npz.optional("image_shape", sizes)?.as_deref() {
         Some(&[height, width])
-            if height * width > 0 && height.saturating_mul(width).saturating_add(classes) == visible =>
+            if height.min(width) > 0 && height.saturating_mul(width).saturating_add(classes) == visible =>
         {
             Layout { width, height, classes, softmax: softmax && classes > 0 }
         }
@@ -91,8 +89,48 @@ fn read_arrays<R: Read + Seek>(mut npz: Npz<R>) -> Result<Snapshot, ModelError> 
     let mut snapshot =
         Snapshot { strength: npz.optional("strength", grid)?, ..Snapshot::of(rbm, Settings::default(), 0) };
 
+    snapshot.reading = npz.optional("reading", |array| {
+        let reading = reading(array)?;
+        if (reading.pixels(), reading.label_names().len()) != (layout.pixels(), layout.classes) {
+            return Err(ModelError::ReadingOfOtherModel);
+        }
+        Ok(reading)
+    })?;
     checkpoint::read(&mut npz, &mut snapshot)?;
     Ok(snapshot)
+}
+
+/// How a model's data was read, without the rest of the model.
+pub(super) fn read_reading(path: &Path) -> Result<Option<Arc<Reading>>, StoreError> {
+    if extension(path) == "rbm" {
+        return Ok(None);
+    }
+    let mut npz = Npz::open(BufReader::new(std::fs::File::open(path).at(path)?)).at(path)?;
+    check_format(&mut npz).at(path)?;
+    npz.optional("reading", reading).at(path)
+}
+
+fn check_format<R: Read + Seek>(npz: &mut Npz<R>) -> Result<(), ModelError> {
+    match first_size(npz, "format")? {
+        Some(newer) if newer as u64 > FORMAT => Err(ModelError::NewerFormat { newer }),
+        _ => Ok(()),
+    }
+}
+
+fn first_size<R: Read + Seek>(npz: &mut Npz<R>, name: &str) -> Result<Option<usize>, ModelError> {
+    Ok(npz.optional(name, sizes)?.and_then(|sizes| sizes.first().copied()))
+}
+
+fn sizes(array: &Npy) -> Result<Vec<usize>, ModelError> {
+    Ok(array.numbers()?.iter().take(MOST_SIZES).map(|&number| number as usize).collect())
+}
+
+fn reading(array: &Npy) -> Result<Arc<Reading>, ModelError> {
+    let bytes = array.bits(u8::DESCRIPTOR)?.map(u8::from_bits);
+    let json = memory::collect(bytes.len(), bytes)?;
+    // Three bytes of JSON can make a string, in a list that doubles as it grows.
+    memory::check(json.len().saturating_mul(size_of::<String>()))?;
+    Ok(Arc::new(Reading::from_json(&json)?))
 }
 
 fn finite(array: &Npy) -> Result<ndarray::ArrayD<f32>, ModelError> {
@@ -160,31 +198,4 @@ pub(super) fn guess_layout(visible: usize) -> Layout {
     let side = visible.isqrt();
     let (width, height) = if side * side == visible { (side, side) } else { (visible, 1) };
     Layout { width, height, classes: 0, softmax: false }
-}
-
-/// Gives a model the data's image shape and labels, or says how their sizes differ.
-pub fn fit_to_data(rbm: &mut Rbm, data: &Dataset) -> Result<(), ModelError> {
-    if rbm.visible() != data.visible() {
-        return Err(ModelError::OtherUnits {
-            model: Units { visible: rbm.visible(), labels: rbm.layout.classes },
-            data: Units { visible: data.visible(), labels: data.classes },
-        });
-    }
-    rbm.layout = Layout {
-        width: data.width,
-        height: data.height,
-        classes: data.classes,
-        softmax: rbm.layout.softmax && data.classes > 0,
-    };
-    Ok(())
-}
-
-/// Loads the data of `settings`, and turns its labels on if that is what makes it as wide as the model.
-pub fn load_data_for(rbm: &Rbm, settings: &mut Settings, go_on: &dyn Fn(f64) -> bool) -> Result<Dataset, StoreError> {
-    let plain = Dataset::load(&Settings { labels: false, ..settings.clone() }, go_on)?;
-    let labelled = (plain.visible() < rbm.visible())
-        .then(|| Dataset::load(&Settings { labels: true, ..settings.clone() }, go_on).ok());
-    let labelled = labelled.flatten().filter(|data| data.visible() == rbm.visible());
-    settings.labels = labelled.is_some();
-    Ok(labelled.unwrap_or(plain))
 }

@@ -59,16 +59,19 @@ pub fn around_data(path: &Path) -> Result<Experiment, StoreError> {
     around(path, "data.source", "Dense", rest)
 }
 
-/// An experiment of no epochs, on the built-in data of the model's size if there is any.
+/// An experiment of no epochs, on the built-in data of the model's size if there is any that it can read.
 fn around_model(path: &Path) -> Result<Experiment, StoreError> {
-    let layout = read_model(path)?.rbm.layout;
+    let model = read_model(path)?;
+    let layout = model.rbm.layout;
+    let no_data = ("no data", "data.source = 'none'\nmeasure.nll = 'off'".to_owned());
     let (data, source) = match (layout.visible(), layout.width) {
+        _ if model.reading.is_some_and(|reading| !reading.suits_built_in_data()) => no_data,
         (784, _) => ("the built-in digits", "data.source = 'digits'\ntrain.batch = 50".to_owned()),
         (794, _) => ("the built-in digits", "data = { source = 'digits', labels = true }\ntrain.batch = 50".to_owned()),
         (visible, side @ 2..=12) if visible == side * side => {
             ("bars and stripes", format!("data.source = '{}'", SourceName::Bars(side)))
         }
-        _ => ("no data", "data.source = 'none'\nmeasure.nll = 'off'".to_owned()),
+        _ => no_data,
     };
     around(
         path,

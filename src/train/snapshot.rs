@@ -1,9 +1,12 @@
 //! A run at one moment: everything that its future depends on.
 
+use std::sync::Arc;
+
 use rand::RngExt;
 use rand_distr::StandardNormal;
 
 use super::{Average, ChosenBeta, Inputs, Purpose};
+use crate::data::Reading;
 use crate::experiment::{Init, MaskRule, PatternName, Settings};
 use crate::kernel::{BitRows, Counts, Grid, Mask, Switches, Vector};
 use crate::mask::budget::Budget;
@@ -19,6 +22,8 @@ pub struct Snapshot {
     /// How many steps of the arm's plan have been applied.
     pub steps_applied: usize,
     pub settings: Settings,
+    /// How its data was read. Models from other programs and older files do not say.
+    pub reading: Option<Arc<Reading>>,
     /// Present while NCG is on.
     pub strength: Option<Grid>,
     /// Present while the budget rule is on.
@@ -57,6 +62,7 @@ impl Snapshot {
             rows: 0,
             steps_applied: 0,
             settings,
+            reading: None,
             strength: None,
             flips: None,
             velocity: None,
@@ -74,6 +80,7 @@ impl Snapshot {
         let saved = inputs.model(settings);
         let rbm = saved.map_or_else(|| fresh_model(settings, inputs, seed), |saved| saved.rbm.clone());
         let mut start = Self::of(Rbm { layout: inputs.layout(settings), ..rbm }, settings.clone(), seed);
+        start.reading = inputs.data.reading.clone();
         // A saved model keeps its own wiring unless a pattern is asked for.
         if settings.pattern != PatternName::Dense {
             start.rbm.mask = start.laid_pattern(inputs);

@@ -6,6 +6,7 @@ mod figures;
 #[cfg(target_os = "linux")]
 mod memory;
 mod own_data;
+mod reading;
 mod shards;
 mod stored;
 

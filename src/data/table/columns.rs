@@ -1,10 +1,11 @@
 //! Which of a table's columns are pixels, which is the label, and which are left out.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::cells::{Kind, Row, kind};
 use super::heading::Heading;
 use crate::data::Cause;
+use crate::data::precedent::Precedent;
 use crate::data::raw::Request;
 use crate::data::text::{quote, some_of};
 
@@ -37,6 +38,10 @@ pub(super) struct Columns<'a> {
 
 impl<'a> Columns<'a> {
     pub fn choose(heading: &'a Heading, data: &[&Row], request: Request<'_>) -> Result<Self, Cause> {
+        let by_name = request.training.filter(|_| request.picks_by_name);
+        if let Some(columns) = by_name.and_then(|training| Self::by_name(heading, training)) {
+            return Ok(columns);
+        }
         let mut columns = Self { heading, label: Label::Undecided, skipped: Vec::new() };
         let (all, settings) = (0..heading.width, request.settings);
         let count = |column: usize, wanted: Kind| data.iter().filter(|row| kind(row.get(column)) == wanted).count();
@@ -99,6 +104,25 @@ impl<'a> Columns<'a> {
         columns.skipped.sort_unstable();
         columns.skipped.dedup();
         Ok(columns)
+    }
+
+    /// If the header has each of the training file's pixels once.
+    fn by_name(heading: &'a Heading, training: &Precedent) -> Option<Self> {
+        let wanted: HashSet<String> = training.names.iter().map(|name| name.to_lowercase()).collect();
+        let names: Vec<String> = heading.names.iter().map(|name| name.to_lowercase()).collect();
+        let (pixels, mut skipped): (Vec<usize>, Vec<usize>) =
+            (0..names.len()).partition(|&column| wanted.contains(&names[column]));
+        let found: HashSet<&String> = pixels.iter().map(|&column| &names[column]).collect();
+        if pixels.len() != training.pixels || found.len() != training.pixels {
+            return None;
+        }
+        let label_name = training.label_name.as_ref().map(|name| name.to_lowercase());
+        let same_name = skipped.iter().position(|&column| Some(&names[column]) == label_name.as_ref());
+        let label = match same_name.or_else(|| skipped.iter().position(|&column| is_label_name(&names[column]))) {
+            Some(place) => Label::Column(skipped.remove(place)),
+            None => Label::Absent,
+        };
+        Some(Self { heading, label, skipped })
     }
 
     /// In the order of the training file's header, if they have the same names.

@@ -60,6 +60,7 @@ pub(super) fn read(text: &str, prefers_last: bool, request: Request<'_>) -> Resu
     };
     check_size(raw.rows(), raw.pixels)?;
     raw.label_end = label.map(|column| if column <= table.pixels[0] { End::First } else { End::Last });
+    raw.label_name = label.and_then(|column| heading.names.get(column).cloned());
     let pixels = table.pixels.iter().filter(|&&column| Some(column) != label);
     raw.names = pixels.filter_map(|&column| heading.names.get(column).cloned()).collect();
     raw.findings.extend(table.findings(label, data[0].line(text)));

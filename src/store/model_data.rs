@@ -1,0 +1,138 @@
+//! Reads data for saved models, in the way in which their own data was read.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::model_error::Units;
+use super::model_file::read_reading;
+use super::{At, ModelError, StoreError, read_model};
+use crate::data::{Dataset, MOST_CLASSES, Reading, Source};
+use crate::experiment::{Experiment, Overrides, Settings, SourceName};
+use crate::rbm::{Layout, Rbm};
+use crate::train::{Inputs, Snapshot};
+
+/// Gives a model the data's image shape and labels, or says how their sizes differ.
+pub fn fit_to_data(rbm: &mut Rbm, data: &Dataset) -> Result<(), ModelError> {
+    if rbm.visible() != data.visible() {
+        return Err(ModelError::OtherUnits {
+            model: Units { visible: rbm.visible(), labels: rbm.layout.classes },
+            data: Units { visible: data.visible(), labels: data.classes },
+        });
+    }
+    rbm.layout = Layout {
+        width: data.width,
+        height: data.height,
+        classes: data.classes,
+        softmax: rbm.layout.softmax && data.classes > 0,
+    };
+    Ok(())
+}
+
+/// The settings that are `given`, and for the rest those of a model's reading.
+fn settings_for(reading: Option<&Reading>, given: &Overrides) -> Settings {
+    let mut all = given.clone();
+    if let Some(reading) = reading {
+        reading.complete(&mut all);
+    }
+    Settings::default().with(&all)
+}
+
+/// Data to evaluate a model on. It has label units if the model has.
+pub fn load_data_for(model: &Snapshot, given: &Overrides, go_on: &dyn Fn(f64) -> bool) -> Result<Dataset, StoreError> {
+    let reading = model.reading.as_deref();
+    let mut settings = settings_for(reading, given);
+    settings.labels = model.rbm.layout.classes > 0;
+    let source = Source::read_for(reading, &settings, go_on)?;
+    if reading.is_none() {
+        // Its file may not say which units are labels, so their number decides.
+        let units = source.width * source.height + source.classes.len();
+        settings.labels = can_label(&source) && units == model.rbm.visible();
+    }
+    Ok(Dataset::prepare(&source, &settings)?)
+}
+
+/// Data to compute features of, to which the model is fitted. It has labels if the source has, for the next layer.
+pub fn load_data_for_features(
+    model: &mut Snapshot,
+    given: &Overrides,
+    go_on: &dyn Fn(f64) -> bool,
+) -> Result<Dataset, StoreError> {
+    let reading = model.reading.as_deref();
+    // Features hold label units undecided, so they need no label that the model knows.
+    let settings = Settings { labels: false, ..settings_for(reading, given) };
+    let source = Source::read_for(reading, &settings, go_on)?;
+    let data = Dataset::prepare(&source, &Settings { labels: can_label(&source), ..settings.clone() })?;
+    if data.pixels() == model.rbm.visible() {
+        model.rbm.layout = Layout { width: data.width, height: data.height, classes: 0, softmax: false };
+    } else if reading.is_none() {
+        fit_to_data(&mut model.rbm, &data).at(Path::new(&settings.source))?;
+    }
+    Ok(data)
+}
+
+fn can_label(source: &Source) -> bool {
+    let mut parts = std::iter::once(&source.train).chain(&source.test);
+    source.classes.len() <= MOST_CLASSES && parts.all(|part| part.labels.is_some())
+}
+
+/// The different readings of the models that an experiment starts from, each with a file that has it.
+fn readings(experiment: &Experiment, known: Option<&Inputs>) -> Result<Vec<(PathBuf, Arc<Reading>)>, StoreError> {
+    let of_arms = experiment.arms.iter().map(|arm| &arm.overrides);
+    let named = std::iter::once(&experiment.shared)
+        .chain(of_arms)
+        .filter_map(|overrides| overrides.get("model.from")?.as_str());
+    let mut readings: Vec<(PathBuf, Arc<Reading>)> = Vec::new();
+    for name in named {
+        let reading = match known.and_then(|known| known.models.get(name)) {
+            Some(model) => model.reading.clone(),
+            None => read_reading(Path::new(name))?,
+        };
+        if let Some(reading) = reading.filter(|reading| readings.iter().all(|(_, other)| other != reading)) {
+            readings.push((name.into(), reading));
+        }
+    }
+    Ok(readings)
+}
+
+/// An experiment's source as training will read it, and the settings that it is read with.
+pub fn read_source(experiment: &Experiment, go_on: &dyn Fn(f64) -> bool) -> Result<(Source, Settings), StoreError> {
+    let readings = readings(experiment, None)?;
+    let reading = readings.first().map(|(_, reading)| reading.as_ref());
+    let settings = settings_for(reading, &experiment.shared);
+    Ok((Source::read_for(reading, &settings, go_on)?, settings))
+}
+
+/// An experiment's data. All arms share it, so the models that they start from must agree on it.
+pub(super) fn load_data(
+    experiment: &Experiment,
+    known: Option<&Inputs>,
+    go_on: &dyn Fn(f64) -> bool,
+) -> Result<Dataset, StoreError> {
+    let shared = experiment.shared_settings();
+    if let Some(model) = shared.from.filter(|_| SourceName::of(&shared.source) == SourceName::None) {
+        return Ok(blank_for(&read_model(Path::new(&model))?));
+    }
+    let load = |reading: Option<&Reading>| {
+        let settings = settings_for(reading, &experiment.shared);
+        Dataset::prepare(&Source::read_for(reading, &settings, go_on)?, &settings)
+    };
+    let readings = readings(experiment, known)?;
+    let Some(((first_path, first), others)) = readings.split_first() else { return Ok(load(None)?) };
+    let data = load(Some(first))?;
+    for (path, reading) in others {
+        if load(Some(reading))?.checksum() != data.checksum() {
+            return Err(StoreError::new(path, ModelError::ReadingsDiffer { other: first_path.clone() }));
+        }
+    }
+    Ok(data)
+}
+
+fn blank_for(model: &Snapshot) -> Dataset {
+    let layout = model.rbm.layout;
+    let mut data = Dataset::blank(layout.width, layout.height, layout.classes);
+    if let Some(reading) = &model.reading {
+        data.class_names = reading.label_names().to_vec();
+        data.reading = Some(reading.clone());
+    }
+    data
+}
