@@ -6,9 +6,9 @@ use anyhow::{Result, ensure};
 use clap::Args;
 
 use super::Progress;
-use super::inspect::Corrections;
-use crate::data::Dataset;
-use crate::experiment::{Overrides, Settings};
+use super::inspect::{Corrections, report_findings};
+
+use crate::experiment::Overrides;
 use crate::store;
 
 #[derive(Args)]
@@ -23,26 +23,26 @@ pub(super) struct Arguments {
     /// The .npz file to write
     #[arg(long, value_name = "FILE")]
     out: PathBuf,
-    /// How grey pixels become binary
-    #[arg(long, ignore_case = true, value_parser = ["sample", "threshold", "none"], default_value = "sample")]
-    binarize: String,
+    /// How grey pixels become binary [default: as in the model's training, or else sample]
+    #[arg(long, ignore_case = true, value_parser = ["sample", "threshold", "none"])]
+    binarize: Option<String>,
 }
 
 impl Arguments {
     pub fn run(self) -> Result<()> {
         ensure!(store::extension(&self.out) == "npz", "--out must end in .npz");
-        let mut rbm = store::read_model(&self.model)?.rbm;
-        let mut settings =
-            self.corrections.apply(Settings::default().with(&Overrides::of("data.source", self.data)?))?;
-        settings.apply(&Overrides::of("data.binarize", self.binarize)?);
-        let data_files = std::iter::once(&settings.source).chain(&settings.test).map(PathBuf::from);
-        store::protect_inputs(&self.out, data_files.chain([self.model.clone()]))?;
-        let bar = Progress::reading(&settings.source);
-        let data = store::load_data_for(&rbm, &mut settings, &|share| bar.show(share))?;
-        store::fit_to_data(&mut rbm, &data).map_err(anyhow::Error::msg)?;
-        // The next layer may want the labels even if this one never learned them.
-        let labelled =
-            (!settings.labels).then(|| Dataset::load(&Settings { labels: true, ..settings }, &|_| true).ok());
-        Ok(store::save_features(&self.out, &rbm, &labelled.flatten().unwrap_or(data))?)
+        let mut model = store::read_model(&self.model)?;
+        let mut given = Overrides::of("data.source", self.data.as_str())?;
+        given.merge(&self.corrections.overrides()?);
+        if let Some(binarize) = self.binarize {
+            given.merge(&Overrides::of("data.binarize", binarize)?);
+        }
+        let data_files = ["data.source", "data.test"].into_iter().filter_map(|key| given.get(key)?.as_str());
+        store::protect_inputs(&self.out, data_files.map(PathBuf::from).chain([self.model.clone()]))?;
+        let bar = Progress::reading(&self.data);
+        let data = store::load_data_for_features(&mut model, &given, &|share| bar.show(share))?;
+        drop(bar);
+        report_findings(&self.data, &data);
+        Ok(store::save_features(&self.out, &model.rbm, &data)?)
     }
 }

@@ -3,77 +3,66 @@
 mod array;
 mod bars;
 mod download;
+mod draws;
+mod error;
 mod file;
 mod idx;
 mod image_folder;
 mod images;
 mod labels;
 mod libsvm;
+pub mod memory;
+mod npy;
+mod npz;
 mod numbers;
-mod numpy;
 mod outline;
+mod precedent;
 mod raw;
+mod reading;
 mod scale;
 mod shape;
 mod source;
+mod sparse;
 mod table;
 #[cfg(test)]
 mod tests;
 mod text;
 mod thesis;
+mod values;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
+use std::sync::Arc;
 
 use sha2::{Digest, Sha256};
 
 pub use bars::is_bars_or_stripes;
+use draws::Draws;
+use error::At;
+pub use error::{Cause, DataError};
 pub use file::{Format, Glance, glance};
 pub use images::Images;
-use numbers::Numbers;
-pub use numpy::read_npy_header;
+pub use npy::Npy;
 pub use outline::Outline;
-pub use raw::Finding;
-pub use source::Source;
-pub use text::decode;
 
-use crate::experiment::Settings;
+pub use raw::Finding;
+pub use reading::{Reading, ReadingError};
+pub use source::Source;
+pub use text::decode_lines;
+use values::Values;
+
+use crate::experiment::{Settings, SourceName};
 use crate::kernel::{BitRows, ones};
 
 pub const MOST_PIXELS: usize = 65_536;
 pub const MOST_VALUES: usize = 1 << 31;
 pub const MOST_CLASSES: usize = 256;
 
-/// Why data could not be read.
-#[derive(Debug, thiserror::Error)]
-#[error("{place}: {cause}")]
-pub struct DataError {
-    place: String,
-    cause: String,
-}
-
-impl DataError {
-    fn new(place: impl AsRef<Path>, cause: impl ToString) -> Self {
-        Self { place: place.as_ref().display().to_string(), cause: cause.to_string() }
-    }
-}
-
-/// Names the file in an error.
-trait At<T> {
-    fn at(self, place: impl AsRef<Path>) -> Result<T, DataError>;
-}
-
-impl<T, E: ToString> At<T> for Result<T, E> {
-    fn at(self, place: impl AsRef<Path>) -> Result<T, DataError> {
-        self.map_err(|cause| DataError::new(place, cause))
-    }
-}
-
 /// Rows as the visible layer sees them: the pixels, then a one-hot label if labels are on.
 #[derive(Debug)]
 pub struct Split {
     pub bits: BitRows,
     /// The pixels, if training leaves them grey. Bytes are out of 255.
-    grey: Option<Numbers>,
+    grey: Option<Values>,
     /// Empty if labels are off.
     pub labels: Vec<u8>,
     pixels: usize,
@@ -93,8 +82,10 @@ pub struct Dataset {
     pub entropy: Option<f64>,
     /// One empty row, standing in for data so that a saved model can be looked at by itself.
     pub is_blank: bool,
-    /// How the source was read.
+    /// How the source was read, for people.
     pub findings: Vec<Finding>,
+    /// The same for models to keep. Blank data has that of its model, if that has one.
+    pub reading: Option<Arc<Reading>>,
 }
 
 impl Dataset {
@@ -107,30 +98,31 @@ impl Dataset {
         let (place, test_place) = (&settings.source, settings.test.as_ref().unwrap_or(&settings.source));
         let classes = if settings.labels { source.classes.len() } else { 0 };
         if classes > MOST_CLASSES {
-            return Err(DataError::new(
-                place,
-                format!("its {classes} labels are past the limit of {MOST_CLASSES} classes"),
-            ));
+            return Err(DataError::new(place, Cause::TooManyClasses { classes }));
         }
-        let prepare = |images: &Images, rows: Option<usize>, key: &str, stream: u64| match rows {
+        let prepare = |images: &Images, rows: Option<usize>, key: &'static str, draws: Draws| match rows {
             _ if settings.labels && images.labels.is_none() => {
-                let or_name =
-                    if source.format.heeds("data.label_column") { ", or `data.label_column` name them" } else { "" };
-                Err(format!("this data has no labels, so `data.labels` must be false{or_name}"))
+                Err(Cause::NoLabels { can_be_named: source.format.heeds("data.label_column") })
             }
-            Some(rows) if rows > images.rows() => {
-                Err(format!("`{key}` must be at most the {} rows that there are, not {rows}", images.rows()))
-            }
-            _ => Ok(images.prepare(rows, classes, settings.binarize, stream)),
+            Some(rows) if rows > images.rows() => Err(Cause::SubsetTooLarge { key, asked: rows, rows: images.rows() }),
+            _ => Ok(images.prepare(rows, classes, settings.binarize, draws)?),
         };
-        let train = prepare(&source.train, settings.rows, "data.rows", 0).at(place)?;
-        let test = source.test.as_ref().map(|test| prepare(test, settings.test_rows, "data.test_rows", 1));
+        let train = prepare(&source.train, settings.rows, "data.rows", Draws::for_training()).at(place)?;
+        let test =
+            source.test.as_ref().map(|test| prepare(test, settings.test_rows, "data.test_rows", Draws::for_test()));
+        let reading = Reading {
+            binarize: settings.binarize,
+            classes: if source.classes.len() <= MOST_CLASSES { source.classes.clone() } else { Vec::new() },
+            label_units: settings.labels,
+            ..source.reading.clone()
+        };
         Ok(Self {
+            reading: Some(Arc::new(reading)),
             width: source.width,
             height: source.height,
             classes,
             class_names: source.classes[..classes].to_vec(),
-            entropy: bars::side(place).map(|_| bars::entropy(&train.bits)),
+            entropy: matches!(SourceName::of(place), SourceName::Bars(_)).then(|| bars::entropy(&train.bits)),
             is_blank: false,
             findings: source.findings.clone(),
             train,
@@ -153,6 +145,7 @@ impl Dataset {
             entropy: None,
             is_blank: true,
             findings: Vec::new(),
+            reading: None,
         }
     }
 
@@ -169,11 +162,7 @@ impl Dataset {
         let mut hash = Sha256::new();
         for split in std::iter::once(&self.train).chain(&self.test) {
             split.bits.words().iter().for_each(|word| hash.update(word.to_le_bytes()));
-            match &split.grey {
-                Some(Numbers::Bytes(levels)) => hash.update(levels),
-                Some(Numbers::Floats(levels)) => levels.iter().for_each(|level| hash.update(level.to_le_bytes())),
-                None => {}
-            }
+            split.hash_grey(&mut hash);
         }
         hex(&hash.finalize())
     }
@@ -192,13 +181,24 @@ impl Split {
     pub fn write_row(&self, row: usize, values: &mut [f32]) {
         values.fill(0.0);
         ones(self.bits.row(row)).for_each(|unit| values[unit] = 1.0);
-        let pixels = row * self.pixels..(row + 1) * self.pixels;
-        match &self.grey {
-            Some(Numbers::Bytes(levels)) => {
-                values.iter_mut().zip(&levels[pixels]).for_each(|(value, &level)| *value = f32::from(level) / 255.0);
+        if let Some(grey) = &self.grey {
+            grey.read_levels(row, &mut values[..self.pixels]);
+        }
+    }
+
+    fn hash_grey(&self, hash: &mut Sha256) {
+        let Some(grey) = &self.grey else { return };
+        let mut levels = vec![0.0; self.pixels];
+        let mut bytes = Vec::new();
+        for row in 0..self.len() {
+            grey.read_row(row, &mut levels);
+            bytes.clear();
+            if grey.is_bytes() {
+                bytes.extend(levels.iter().map(|&level| level as u8));
+            } else {
+                bytes.extend(levels.iter().flat_map(|level| level.to_le_bytes()));
             }
-            Some(Numbers::Floats(levels)) => values[..self.pixels].copy_from_slice(&levels[pixels]),
-            None => {}
+            hash.update(&bytes);
         }
     }
 }
@@ -216,7 +216,7 @@ pub fn home() -> PathBuf {
 
 /// Whether reading this source begins with a download.
 pub fn needs_download(source: &str) -> bool {
-    download::RemoteSet::named(source).is_some() && !is_at_hand(source)
+    download::RemoteSet::named(SourceName::of(source)).is_some() && !is_at_hand(source)
 }
 
 /// Whether a set that would be downloaded is already on this computer.

@@ -1,21 +1,32 @@
 //! What a reader is asked, and the rows that it answers with.
 
+use super::Cause;
 use super::labels::Labels;
 use super::numbers::Numbers;
+use super::precedent::Precedent;
+use super::values::Values;
 use super::{MOST_PIXELS, MOST_VALUES};
 use crate::experiment::Settings;
 
 #[derive(Clone, Copy)]
 pub(super) struct Request<'a> {
     pub settings: &'a Settings,
-    /// For test rows: the training rows, whose guesses hold for them too.
-    pub training: Option<&'a Raw>,
-    pub go_on: &'a dyn Fn(f64) -> bool,
+    /// For test rows or a saved model's data: the training file, whose guesses hold here too.
+    pub training: Option<&'a Precedent>,
+    /// Whether a table with all the training file's names is read by them, whatever else it holds.
+    pub picks_by_name: bool,
+    pub progress: Progress<'a>,
 }
 
-impl Request<'_> {
-    pub fn report(&self, done: usize, all: usize) -> Result<(), String> {
-        if (self.go_on)(done as f64 / all as f64) { Ok(()) } else { Err("reading was cancelled".to_owned()) }
+/// Is told the share that is done, and says whether to go on.
+#[derive(Clone, Copy)]
+pub(super) struct Progress<'a>(pub &'a dyn Fn(f64) -> bool);
+
+impl Progress<'_> {
+    pub const UNWATCHED: Self = Self(&|_| true);
+
+    pub fn report(&self, done: usize, all: usize) -> Result<(), Cause> {
+        if (self.0)(done as f64 / all as f64) { Ok(()) } else { Err(Cause::Cancelled) }
     }
 }
 
@@ -44,7 +55,8 @@ impl Finding {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub(super) enum End {
     First,
     Last,
@@ -53,7 +65,7 @@ pub(super) enum End {
 /// At least one row of at least one finite value, not yet scaled.
 pub(super) struct Raw {
     pub pixels: usize,
-    pub values: Numbers,
+    pub values: Values,
     /// Width and height, if the file says.
     pub shape: Option<[usize; 2]>,
     pub labels: Option<Labels>,
@@ -61,7 +73,8 @@ pub(super) struct Raw {
     pub is_image: bool,
     /// The pixels' names in a table's header.
     pub names: Vec<String>,
-    /// Where a table's labels stood.
+    /// The name of a table's labels, and where they stood.
+    pub label_name: Option<String>,
     pub label_end: Option<End>,
     /// In a sparse file, whose rows may end in zeros that it never mentions: the index of the first pixel.
     pub first_index: Option<usize>,
@@ -73,6 +86,10 @@ pub(super) type Parts = (Raw, Option<Raw>);
 
 impl Raw {
     pub fn new(pixels: usize, values: Numbers) -> Self {
+        Self::of(pixels, Values::Dense(values))
+    }
+
+    pub fn of(pixels: usize, values: Values) -> Self {
         Self {
             pixels,
             values,
@@ -80,6 +97,7 @@ impl Raw {
             labels: None,
             is_image: false,
             names: Vec::new(),
+            label_name: None,
             label_end: None,
             first_index: None,
             findings: Vec::new(),
@@ -90,23 +108,23 @@ impl Raw {
         self.values.len() / self.pixels
     }
 
-    pub fn with_labels(self, labels: Labels) -> Result<Self, String> {
+    pub fn with_labels(self, labels: Labels) -> Result<Self, Cause> {
         match labels.of_row.len() {
             count if count == self.rows() => Ok(Self { labels: Some(labels), ..self }),
-            count => Err(format!("there are {count} labels for {} rows", self.rows())),
+            count => Err(Cause::LabelCount { count, rows: self.rows() }),
         }
     }
 }
 
-pub(super) fn check_size(rows: usize, pixels: usize) -> Result<(), String> {
+pub(super) fn check_size(rows: usize, pixels: usize) -> Result<(), Cause> {
     if rows == 0 {
-        Err("it has no rows".to_owned())
+        Err(Cause::NoRows)
     } else if pixels == 0 {
-        Err("its rows have no values".to_owned())
+        Err(Cause::NoValues)
     } else if pixels > MOST_PIXELS {
-        Err(format!("rows of {pixels} values are past the limit of {MOST_PIXELS} pixels"))
+        Err(Cause::TooManyPixels { pixels })
     } else if rows.saturating_mul(pixels) > MOST_VALUES {
-        Err(format!("{rows} rows of {pixels} values are past the limit of {MOST_VALUES} values"))
+        Err(Cause::TooManyValues { rows, pixels })
     } else {
         Ok(())
     }

@@ -1,52 +1,68 @@
 //! The width and height of the images in a data set's rows.
 
+use super::Cause;
+use super::Reading;
 use super::raw::{Finding, Raw, check_size};
+use super::values::Values;
 use crate::experiment::Settings;
 
 /// Gives the training and the test rows one shape, and returns it as width and height.
-pub(super) fn settle(train: &mut Raw, test: Option<&mut Raw>, settings: &Settings) -> Result<[usize; 2], String> {
+pub(super) fn settle(
+    train: &mut Raw,
+    test: Option<&mut Raw>,
+    settings: &Settings,
+    model: Option<&Reading>,
+) -> Result<[usize; 2], Cause> {
     let pixels = train.pixels.max(test.as_ref().filter(|_| train.first_index.is_some()).map_or(0, |test| test.pixels));
+    let pixels = model.map_or(pixels, Reading::pixels);
     let is_sparse = train.first_index.is_some();
+    let followed = model.filter(|_| settings.width.is_none() && settings.height.is_none());
+    if let Some(model) = followed.filter(|model| model.transpose == settings.transpose)
+        && let Some((model, data)) = model.file_shape.zip(train.shape)
+        && model != data
+    {
+        return Err(Cause::OtherImageShape { model, data });
+    }
     // The sides that were asked for are those after transposing.
-    let [width, height] =
-        if settings.transpose { [settings.height, settings.width] } else { [settings.width, settings.height] };
-    let (shape, reason) = match (width, height, train.shape) {
+    let mut asked = followed.map_or([settings.width, settings.height], |model| [Some(model.width), Some(model.height)]);
+    if settings.transpose {
+        asked.reverse();
+    }
+    let (shape, reason) = match (asked[0], asked[1], train.shape) {
+        (Some(width), Some(height), _) if followed.is_some() => ([width, height], "as the model's are"),
         (Some(width), height, _) => ([width, height.unwrap_or(pixels.div_ceil(width))], "as set"),
         (None, Some(height), _) => ([pixels.div_ceil(height), height], "as set"),
         (.., Some(shape)) => (shape, "as the file says"),
         _ if pixels.isqrt().pow(2) == pixels => ([pixels.isqrt(); 2], "taken to be square"),
-        _ => match side_of_sparse_image(train, pixels).filter(|_| is_sparse) {
+        _ if !is_sparse => ([pixels, 1], ""),
+        _ => match side_of_sparse_image(train, pixels) {
             Some(side) => ([side; 2], "since pixels that far apart are alike; the last ones are never set"),
             None => ([pixels, 1], ""),
         },
     };
     let size = shape[0].saturating_mul(shape[1]);
     if size != pixels && !(is_sparse && size > pixels) {
-        return Err(format!(
-            "its rows have {pixels} values, which `data.width` and `data.height` of {}×{} do not fit",
-            shape[0], shape[1]
-        ));
+        return Err(Cause::ShapeDoesNotFit { pixels, width: shape[0], height: shape[1] });
+    }
+    if model.is_some() && size != pixels {
+        return Err(Cause::OtherPixels { model: pixels, data: size });
     }
     if let Some(test) = &test {
         let describe = |[width, height]: [usize; 2]| format!("{width}×{height}");
         let fits = test.pixels == size || test.first_index.is_some() && test.pixels < size;
         if !fits || train.shape.zip(test.shape).is_some_and(|(train, test)| train != test) {
             let own = test.shape.map_or(format!("{} values", test.pixels), describe);
-            return Err(format!(
-                "the test rows are {own}, but the training rows {}",
-                describe(train.shape.unwrap_or(shape))
-            ));
+            return Err(Cause::TestShapeDiffers { test: own, training: describe(train.shape.unwrap_or(shape)) });
         }
     }
     for raw in std::iter::once(&mut *train).chain(test) {
         check_size(raw.rows(), size)?;
-        if raw.pixels < size {
-            raw.values.widen_rows(std::mem::replace(&mut raw.pixels, size), size);
+        if let Values::Sparse(sparse) = &mut raw.values {
+            sparse.move_columns(size, |column| column);
+            raw.pixels = size;
         }
         if settings.transpose {
-            let [width, height] = shape;
-            let from = |index: usize| index - index % size + index % size % height * width + index % size / height;
-            raw.values = raw.values.pick((0..raw.values.len()).map(from));
+            raw.values.transpose(shape[0], shape[1]);
         }
     }
     let [width, height] = if settings.transpose { [shape[1], shape[0]] } else { shape };
@@ -64,9 +80,15 @@ pub(super) fn settle(train: &mut Raw, test: Option<&mut Raw>, settings: &Setting
 /// A sparse file never mentions the empty corner of an image, but a pixel is much like the one below it.
 fn side_of_sparse_image(raw: &Raw, pixels: usize) -> Option<usize> {
     let unlikeness = |lag: usize| {
-        let starts = (0..raw.rows()).step_by(raw.rows().div_ceil(200)).map(|row| row * raw.pixels);
-        let pairs = starts.flat_map(|start| (start + lag..start + raw.pixels).map(move |index| (index - lag, index)));
-        pairs.map(|(a, b)| f64::from((raw.values.get(a) - raw.values.get(b)).abs())).sum::<f64>()
+        let mut values = vec![0.0; raw.pixels];
+        let mut sum = 0.0;
+        for row in (0..raw.rows()).step_by(raw.rows().div_ceil(200)) {
+            raw.values.read_row(row, &mut values);
+            for (a, b) in values.iter().zip(values.iter().skip(lag)) {
+                sum += f64::from((a - b).abs());
+            }
+        }
+        sum
     };
     let least = pixels.isqrt() + 1;
     let side = (least..least + 4).min_by(|&a, &b| unlikeness(a).total_cmp(&unlikeness(b))).filter(|_| least >= 8)?;

@@ -3,12 +3,13 @@
 use std::io::{Read, Seek, Write};
 
 use ndarray::{Array2, ArrayView1, arr1};
-use ndarray_npy::{NpzWriter, ReadableElement};
 
-use super::model_file::{grid, links, matrix, vector};
-use super::npy::{Npy, Npz};
+use super::ModelError;
+use super::model_file::{grid, grid_of, matrix, vector};
+use super::npy::{Element, Npy, Npz, NpzWriter};
 use super::staging::Written;
-use crate::kernel::{BitRows, Grid, Switches, Vector};
+use crate::data::memory;
+use crate::kernel::{BitRows, Switches, Vector};
 use crate::mask::budget::Budget;
 use crate::train::{Average, ChosenBeta, Parameters, Snapshot};
 
@@ -47,18 +48,19 @@ pub(super) fn write<W: Write + Seek>(npz: &mut NpzWriter<W>, snapshot: &Snapshot
 }
 
 /// Adds to a model whichever of these arrays the file has.
-pub(super) fn read<R: Read + Seek>(npz: &mut Npz<R>, snapshot: &mut Snapshot) -> Result<(), String> {
+pub(super) fn read<R: Read + Seek>(npz: &mut Npz<R>, snapshot: &mut Snapshot) -> Result<(), ModelError> {
     let (hidden, visible) = (snapshot.rbm.hidden(), snapshot.rbm.visible());
     if let Some([seed, rows, steps, measured_at, added, removed]) = npz.optional("clock", numbers)? {
         (snapshot.seed, snapshot.rows, snapshot.steps_applied) = (seed, rows, steps as usize);
         (snapshot.measured_at, snapshot.unreported) = (measured_at, Switches { added, removed });
     }
-    let counts = |array: &Npy| Ok(Grid::from_array(links(array, hidden, visible)?.mapv(|count| count as u16).view()));
+    let counts = |array: &Npy| grid_of(array, hidden, visible, |count| count as u16);
     snapshot.flips = npz.optional("flips", counts)?;
     snapshot.velocity = parameters(npz, "velocity", hidden, visible)?;
     let average = parameters(npz, "mean", hidden, visible)?.zip(npz.optional("averaged_batches", numbers)?);
     snapshot.average = average.map(|(mean, [batches])| Average { mean, batches });
     let chains = npz.optional("chains", matrix)?.filter(|chains| chains.ncols() == visible);
+    memory::check(chains.as_ref().map_or(0, |chains| chains.nrows() * size_of::<u64>() * visible.div_ceil(64)))?;
     snapshot.chains =
         chains.map(|chains| BitRows::from_fn(chains.nrows(), visible, |row, unit| chains[[row, unit]] != 0.0));
     if let Some([batches, ramp_rows, links_at_start]) = npz.optional("budget_clock", numbers)?
@@ -78,7 +80,7 @@ fn parameters<R: Read + Seek>(
     kind: &str,
     hidden: usize,
     visible: usize,
-) -> Result<Option<Parameters>, String> {
+) -> Result<Option<Parameters>, ModelError> {
     let weights = npz.optional(&format!("weights_{kind}"), |array| grid(array, hidden, visible))?;
     let visible_bias = npz.optional(&format!("visible_bias_{kind}"), |array| vector_of(array, visible))?;
     let hidden_bias = npz.optional(&format!("hidden_bias_{kind}"), |array| vector_of(array, hidden))?;
@@ -89,10 +91,11 @@ fn parameters<R: Read + Seek>(
     }))
 }
 
-fn vector_of(array: &Npy, units: usize) -> Result<Vector, String> {
-    Some(vector(array)?).filter(|vector| vector.len() == units).ok_or(format!("it must have {units} values"))
+fn vector_of(array: &Npy, units: usize) -> Result<Vector, ModelError> {
+    Some(vector(array)?).filter(|vector| vector.len() == units).ok_or(ModelError::Length { units })
 }
 
-fn numbers<T: ReadableElement, const N: usize>(array: &Npy) -> Result<[T; N], String> {
-    array.exactly::<T>()?.into_iter().collect::<Vec<T>>().try_into().map_err(|_| format!("it must have {N} values"))
+fn numbers<T: Element, const N: usize>(array: &Npy) -> Result<[T; N], ModelError> {
+    let values: Vec<T> = array.bits(T::DESCRIPTOR)?.take(N + 1).map(T::from_bits).collect();
+    values.try_into().map_err(|_| ModelError::Length { units: N })
 }

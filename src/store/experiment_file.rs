@@ -7,11 +7,12 @@ use std::sync::Arc;
 
 use sha2::{Digest, Sha256};
 
+use super::model_data::load_data;
 use super::staging::{Output, Written, write_whole};
 use super::{
     At, StoreError, disk, fit_to_data, mask_file, model_file, protect_inputs, read_mask, read_model, read_text,
 };
-use crate::data::{Dataset, hex};
+use crate::data::{Reading, hex};
 use crate::experiment::{Experiment, Setting};
 use crate::kernel::Mask;
 use crate::train::{Inputs, Snapshot};
@@ -36,25 +37,15 @@ pub fn load_inputs(
     known: Option<&Inputs>,
     go_on: &dyn Fn(f64) -> bool,
 ) -> Result<Inputs, StoreError> {
-    let mut inputs = Inputs::new(Arc::new(load_data(experiment, go_on)?));
-    if let Some(known) = known.filter(|known| known.missing.is_none()) {
+    let known = known.filter(|known| known.missing.is_none());
+    let mut inputs = Inputs::new(Arc::new(load_data(experiment, known, go_on)?));
+    if let Some(known) = known {
         (inputs.masks, inputs.models) = (known.masks.clone(), known.models.clone());
     }
     for (setting, path) in experiment.paths() {
         load_named(&mut inputs, setting, &path.to_string_lossy())?;
     }
     Ok(inputs)
-}
-
-pub(super) fn load_data(experiment: &Experiment, go_on: &dyn Fn(f64) -> bool) -> Result<Dataset, StoreError> {
-    let settings = experiment.shared_settings();
-    let data = match settings.from.as_ref().filter(|_| settings.source == "none") {
-        Some(model) => read_model(Path::new(model))
-            .map(|model| model.rbm.layout)
-            .map(|layout| Dataset::blank(layout.width, layout.height, layout.classes))?,
-        None => Dataset::load(&settings, go_on)?,
-    };
-    Ok(data)
 }
 
 /// Reads the mask or the model that a setting names, unless `inputs` has it.
@@ -145,10 +136,11 @@ impl Attachment<'_> {
         };
         hash.update((mask.hidden() as u64).to_le_bytes());
         hash.update(mask.to_array().iter().map(|&link| u8::from(link)).collect::<Vec<u8>>());
-        if let Self::Model(Snapshot { rbm, strength, .. }) = self {
+        if let Self::Model(Snapshot { rbm, strength, reading, .. }) = self {
             let grids = std::iter::once(&rbm.weights).chain(strength).flat_map(|grid| grid.to_array());
             let numbers = grids.chain(rbm.visible_bias.iter().chain(rbm.hidden_bias.iter()).copied());
             hash.update(numbers.flat_map(f32::to_le_bytes).collect::<Vec<u8>>());
+            hash.update(reading.as_deref().map(Reading::to_json).unwrap_or_default());
         }
         format!("{kind}-{}.{ending}", hex(&hash.finalize()[..6]))
     }

@@ -6,8 +6,9 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::contents::{Contents, ReadRun};
-use super::experiment_file::{Portable, load_data, load_named};
+use super::experiment_file::{Portable, load_named};
 use super::layout::{self, EXPERIMENT, INPUTS, MANIFEST, MODEL};
+use super::model_data::load_data;
 use super::{At, RunFolder, Shard, StoreError, checksum};
 use crate::data::Dataset;
 use crate::experiment::Experiment;
@@ -126,6 +127,8 @@ impl RunFolder {
 fn adopt(snapshot: &mut Snapshot, record: &Record, run: usize) -> bool {
     let (plan, inputs) = (record.plan_of(run), &record.inputs);
     snapshot.settings = plan.settings_after(snapshot.steps_applied.min(plan.steps.len()));
+    // The first release stored no reading.
+    snapshot.reading = snapshot.reading.take().or_else(|| inputs.data.reading.clone());
     snapshot.rbm.layout == inputs.layout(&plan.start)
         && snapshot.rbm.hidden() == inputs.hidden(&plan.start)
         && snapshot.steps_applied <= plan.steps.len()
@@ -143,7 +146,7 @@ fn stored_inputs(
         !is_cancelled.get()
     };
     let source = experiment.shared_settings().source;
-    let data = match load_data(experiment, &watched) {
+    let data = match load_data(experiment, None, &watched) {
         Ok(data) if data.checksum() == contents.manifest.data_checksum => Ok(data),
         Ok(_) => Err(format!("{source} holds other data than they were made with")),
         Err(error) if is_cancelled.get() => return Err(error),

@@ -14,6 +14,8 @@ mod manifest;
 mod mask_file;
 mod merge;
 mod metrics_file;
+mod model_data;
+mod model_error;
 mod model_file;
 mod npy;
 mod protection;
@@ -34,7 +36,9 @@ pub use features::save_features;
 pub use folder::RunFolder;
 pub use mask_file::{read_mask, save_mask};
 pub use merge::merge;
-pub use model_file::{fit_to_data, load_data_for, read_model, save_model};
+pub use model_data::{fit_to_data, load_data_for, load_data_for_features, read_source};
+pub use model_error::ModelError;
+pub use model_file::{read_model, save_model, table_bytes};
 pub use protection::protect_inputs;
 pub use shard::Shard;
 pub use target::{Opened, around_data, is_data, open, source_of};
@@ -79,7 +83,7 @@ pub(crate) fn read_text(path: &Path, most_bytes: u64) -> Result<String, StoreErr
             format!("the file is past the limit of {} MB for its kind", most_bytes >> 20),
         ));
     }
-    Ok(crate::data::decode(&std::fs::read(path).at(path)?).replace("\r\n", "\n").replace('\r', "\n"))
+    crate::data::decode_lines(std::fs::read(path).at(path)?).at(path)
 }
 
 /// The ending of a file's name, in lower case.

@@ -2,20 +2,25 @@
 
 use std::io::{BufReader, Read, Seek};
 use std::path::Path;
+use std::sync::Arc;
 
 use ndarray::{Array2, ArrayView1, Ix2, arr0, arr1};
-use ndarray_npy::NpzWriter;
 
-use super::npy::{Npy, Npz};
+use super::ModelError;
+
+use super::npy::{Element, Npy, Npz, NpzWriter};
 use super::staging::{Output, Written, write_whole};
 use super::{At, StoreError, checkpoint, extension, rbm_text};
-use crate::data::Dataset;
+use crate::data::Reading;
+use crate::data::memory::{self, OutOfMemory};
 use crate::experiment::Settings;
-use crate::kernel::{Grid, Mask, Vector};
+use crate::kernel::{Cell, Grid, TILE, Vector};
 use crate::rbm::{Layout, Rbm};
 use crate::train::Snapshot;
 
-const FORMAT: u64 = 1;
+pub(super) const FORMAT: u64 = 1;
+/// No more is read of an array that should hold one or two sizes.
+const MOST_SIZES: usize = 8;
 
 pub fn save_model(path: &Path, snapshot: &Snapshot) -> Result<(), StoreError> {
     write_whole(path, |output| write(output, snapshot, false))
@@ -38,6 +43,9 @@ pub(super) fn write(output: &mut Output<'_>, snapshot: &Snapshot, as_checkpoint:
     npz.add_array("image_shape", &arr1(&[rbm.layout.height as u64, rbm.layout.width as u64]))?;
     npz.add_array("labels", &arr0(rbm.layout.classes as u64))?;
     npz.add_array("softmax_labels", &arr0(u64::from(rbm.layout.softmax)))?;
+    if let Some(reading) = &snapshot.reading {
+        npz.add_array("reading", &arr1(&reading.to_json()))?;
+    }
     if as_checkpoint {
         checkpoint::write(&mut npz, snapshot)?;
     }
@@ -53,77 +61,136 @@ pub fn read_model(path: &Path) -> Result<Snapshot, StoreError> {
     Npz::open(BufReader::new(std::fs::File::open(path).at(path)?)).and_then(read_arrays).at(path)
 }
 
-fn read_arrays<R: Read + Seek>(mut npz: Npz<R>) -> Result<Snapshot, String> {
-    let whole = |array: &Npy| Ok(array.numbers()?.iter().map(|&number| number as usize).collect::<Vec<usize>>());
-    let mut first_of =
-        |name: &str| Ok::<_, String>(npz.optional(name, whole)?.and_then(|numbers| numbers.first().copied()));
-    if let Some(newer) = first_of("format")?.filter(|&format| format as u64 > FORMAT) {
-        return Err(format!("it has format {newer}, which needs a newer rbmscope; this one reads format {FORMAT}"));
-    }
-    let (classes, softmax) = (first_of("labels")?.unwrap_or(0), first_of("softmax_labels")? == Some(1));
+fn read_arrays<R: Read + Seek>(mut npz: Npz<R>) -> Result<Snapshot, ModelError> {
+    check_format(&mut npz)?;
+    let classes = first_size(&mut npz, "labels")?.unwrap_or(0);
+    let softmax = first_size(&mut npz, "softmax_labels")? == Some(1);
 
-    let missing = |name: &str| {
-        format!("the array `{name}` is missing; a model needs `weights`, `visible_bias` and `hidden_bias`")
-    };
+    let missing = |name: &'static str| ModelError::ArrayMissing { name };
     let visible_bias = npz.optional("visible_bias", vector)?.ok_or_else(|| missing("visible_bias"))?;
     let hidden_bias = npz.optional("hidden_bias", vector)?.ok_or_else(|| missing("hidden_bias"))?;
     let (hidden, visible) = (hidden_bias.len(), visible_bias.len());
     let grid = |array: &Npy| grid(array, hidden, visible);
     let weights = npz.optional("weights", grid)?.ok_or_else(|| missing("weights"))?;
-    let mask = npz.optional("mask", |array| {
-        Ok(Mask::from_array(links(array, hidden, visible)?.mapv(|link| link != 0.0).view()))
-    })?;
-    let layout = match npz.optional("image_shape", whole)?.as_deref() {
+    let mask = npz.optional("mask", |array| grid_of(array, hidden, visible, |link| link != 0.0))?;
+    let layout = match npz.optional("image_shape", sizes)?.as_deref() {
         Some(&[height, width])
-            if height * width > 0 && height.saturating_mul(width).saturating_add(classes) == visible =>
+            if height.min(width) > 0 && height.saturating_mul(width).saturating_add(classes) == visible =>
         {
             Layout { width, height, classes, softmax: softmax && classes > 0 }
         }
         Some(shape) => {
-            return Err(format!(
-                "`image_shape` {shape:?} and {classes} labels do not make its {visible} visible units"
-            ));
+            return Err(ModelError::ImageShape { shape: shape.to_vec(), classes, visible });
         }
         None => guess_layout(visible),
     };
-    let rbm =
-        Rbm { layout, weights, mask: mask.unwrap_or_else(|| Mask::full(hidden, visible)), visible_bias, hidden_bias };
+    let mask = mask.map_or_else(|| new_grid(hidden, visible, |_, _| true), Ok)?;
+    let rbm = Rbm { layout, weights, mask, visible_bias, hidden_bias };
     let mut snapshot =
         Snapshot { strength: npz.optional("strength", grid)?, ..Snapshot::of(rbm, Settings::default(), 0) };
 
+    snapshot.reading = npz.optional("reading", |array| {
+        let reading = reading(array)?;
+        if (reading.pixels(), reading.label_names().len()) != (layout.pixels(), layout.classes) {
+            return Err(ModelError::ReadingOfOtherModel);
+        }
+        Ok(reading)
+    })?;
     checkpoint::read(&mut npz, &mut snapshot)?;
     Ok(snapshot)
 }
 
-fn finite(array: &Npy) -> Result<ndarray::ArrayD<f32>, String> {
-    match array.numbers()? {
-        numbers if numbers.is_empty() => Err("it is empty".to_owned()),
-        numbers if numbers.iter().all(|number| number.is_finite()) => Ok(numbers),
-        _ => Err("it has values that are infinite or not a number".to_owned()),
+/// How a model's data was read, without the rest of the model.
+pub(super) fn read_reading(path: &Path) -> Result<Option<Arc<Reading>>, StoreError> {
+    if extension(path) == "rbm" {
+        return Ok(None);
+    }
+    let mut npz = Npz::open(BufReader::new(std::fs::File::open(path).at(path)?)).at(path)?;
+    check_format(&mut npz).at(path)?;
+    npz.optional("reading", reading).at(path)
+}
+
+fn check_format<R: Read + Seek>(npz: &mut Npz<R>) -> Result<(), ModelError> {
+    match first_size(npz, "format")? {
+        Some(newer) if newer as u64 > FORMAT => Err(ModelError::NewerFormat { newer }),
+        _ => Ok(()),
     }
 }
 
-pub(super) fn links(array: &Npy, hidden: usize, visible: usize) -> Result<Array2<f32>, String> {
+fn first_size<R: Read + Seek>(npz: &mut Npz<R>, name: &str) -> Result<Option<usize>, ModelError> {
+    Ok(npz.optional(name, sizes)?.and_then(|sizes| sizes.first().copied()))
+}
+
+fn sizes(array: &Npy) -> Result<Vec<usize>, ModelError> {
+    Ok(array.numbers()?.iter().take(MOST_SIZES).map(|&number| number as usize).collect())
+}
+
+fn reading(array: &Npy) -> Result<Arc<Reading>, ModelError> {
+    let bytes = array.bits(u8::DESCRIPTOR)?.map(u8::from_bits);
+    let json = memory::collect(bytes.len(), bytes)?;
+    // Three bytes of JSON can make a string, in a list that doubles as it grows.
+    memory::check(json.len().saturating_mul(size_of::<String>()))?;
+    Ok(Arc::new(Reading::from_json(&json)?))
+}
+
+fn finite(array: &Npy) -> Result<ndarray::ArrayD<f32>, ModelError> {
+    match array.numbers()? {
+        numbers if numbers.is_empty() => Err(ModelError::Empty),
+        numbers if numbers.iter().all(|number| number.is_finite()) => Ok(numbers),
+        _ => Err(ModelError::NotFinite),
+    }
+}
+
+fn links(array: &Npy, hidden: usize, visible: usize) -> Result<Array2<f32>, ModelError> {
     match matrix(array)? {
         links if links.dim() == (hidden, visible) => Ok(links),
         links if links.dim() == (visible, hidden) => Ok(links.reversed_axes()),
-        links => Err(format!(
-            "its shape is {:?}, but the biases are of {hidden} hidden and {visible} visible units",
-            links.shape()
-        )),
+        links => Err(ModelError::LinksShape { shape: links.shape().to_vec(), hidden, visible }),
     }
 }
 
-pub(super) fn grid(array: &Npy, hidden: usize, visible: usize) -> Result<Grid, String> {
-    Ok(Grid::from_array(links(array, hidden, visible)?.view()))
+pub(super) fn grid(array: &Npy, hidden: usize, visible: usize) -> Result<Grid, ModelError> {
+    grid_of(array, hidden, visible, |value| value)
 }
 
-pub(super) fn vector(array: &Npy) -> Result<Vector, String> {
-    Ok(finite(array)?.iter().copied().collect::<Vec<f32>>().as_slice().into())
+pub(super) fn grid_of<C: Cell>(
+    array: &Npy,
+    hidden: usize,
+    visible: usize,
+    convert: impl Fn(f32) -> C::Value,
+) -> Result<Grid<C>, ModelError> {
+    let links = links(array, hidden, visible)?;
+    Ok(new_grid(hidden, visible, |unit, pixel| convert(links[[unit, pixel]]))?)
 }
 
-pub(super) fn matrix(array: &Npy) -> Result<Array2<f32>, String> {
-    finite(array)?.into_dimensionality::<Ix2>().map_err(|_| "it must have two dimensions".to_owned())
+/// A grid is padded to whole tiles, so it may take many times the memory of its file.
+pub(super) fn new_grid<C: Cell>(
+    hidden: usize,
+    visible: usize,
+    value: impl FnMut(usize, usize) -> C::Value,
+) -> Result<Grid<C>, OutOfMemory> {
+    memory::check((hidden.div_ceil(TILE) * visible).saturating_mul(size_of::<C>()))?;
+    Ok(Grid::from_fn(hidden, visible, value))
+}
+
+pub(super) fn new_vector(values: &[f32]) -> Result<Vector, OutOfMemory> {
+    memory::check(size_of_val(values))?;
+    Ok(values.into())
+}
+
+pub(super) fn vector(array: &Npy) -> Result<Vector, ModelError> {
+    let numbers = finite(array)?;
+    Ok(new_vector(&memory::collect(numbers.len(), numbers.iter().copied())?)?)
+}
+
+pub(super) fn matrix(array: &Npy) -> Result<Array2<f32>, ModelError> {
+    finite(array)?.into_dimensionality::<Ix2>().map_err(|_| ModelError::NotAMatrix)
+}
+
+/// What sampling from a model takes: its weights again in each direction, padded to whole tiles.
+pub fn table_bytes(rbm: &Rbm) -> usize {
+    let padded = |rows: usize, columns: usize| rows.saturating_mul(size_of::<f32>() * columns.next_multiple_of(TILE));
+    padded(rbm.visible(), rbm.hidden()).saturating_add(padded(rbm.hidden(), rbm.visible()))
 }
 
 /// For a file that does not say: a square image if that fits, and otherwise one row.
@@ -131,34 +198,4 @@ pub(super) fn guess_layout(visible: usize) -> Layout {
     let side = visible.isqrt();
     let (width, height) = if side * side == visible { (side, side) } else { (visible, 1) };
     Layout { width, height, classes: 0, softmax: false }
-}
-
-/// Gives a model the data's image shape and labels, or says how their sizes differ.
-pub fn fit_to_data(rbm: &mut Rbm, data: &Dataset) -> Result<(), String> {
-    if rbm.visible() != data.visible() {
-        let labels = |classes: usize| if classes > 0 { format!(", {classes} of them labels") } else { String::new() };
-        let (model, of_data) = (labels(rbm.layout.classes), labels(data.classes));
-        return Err(format!(
-            "the model has {} visible units{model}, but the data has {}{of_data}",
-            rbm.visible(),
-            data.visible()
-        ));
-    }
-    rbm.layout = Layout {
-        width: data.width,
-        height: data.height,
-        classes: data.classes,
-        softmax: rbm.layout.softmax && data.classes > 0,
-    };
-    Ok(())
-}
-
-/// Loads the data of `settings`, and turns its labels on if that is what makes it as wide as the model.
-pub fn load_data_for(rbm: &Rbm, settings: &mut Settings, go_on: &dyn Fn(f64) -> bool) -> Result<Dataset, StoreError> {
-    let plain = Dataset::load(&Settings { labels: false, ..settings.clone() }, go_on)?;
-    let labelled = (plain.visible() < rbm.visible())
-        .then(|| Dataset::load(&Settings { labels: true, ..settings.clone() }, go_on).ok());
-    let labelled = labelled.flatten().filter(|data| data.visible() == rbm.visible());
-    settings.labels = labelled.is_some();
-    Ok(labelled.unwrap_or(plain))
 }

@@ -3,7 +3,10 @@
 #[path = "../common/mod.rs"]
 mod common;
 mod figures;
+#[cfg(target_os = "linux")]
+mod memory;
 mod own_data;
+mod reading;
 #[cfg(target_os = "linux")]
 mod safety;
 mod shards;

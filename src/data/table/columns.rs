@@ -1,9 +1,11 @@
 //! Which of a table's columns are pixels, which is the label, and which are left out.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::cells::{Kind, Row, kind};
 use super::heading::Heading;
+use crate::data::Cause;
+use crate::data::precedent::Precedent;
 use crate::data::raw::Request;
 use crate::data::text::{quote, some_of};
 
@@ -35,7 +37,11 @@ pub(super) struct Columns<'a> {
 }
 
 impl<'a> Columns<'a> {
-    pub fn choose(heading: &'a Heading, data: &[&Row], request: Request<'_>) -> Result<Self, String> {
+    pub fn choose(heading: &'a Heading, data: &[&Row], request: Request<'_>) -> Result<Self, Cause> {
+        let by_name = request.training.filter(|_| request.picks_by_name);
+        if let Some(columns) = by_name.and_then(|training| Self::by_name(heading, training)) {
+            return Ok(columns);
+        }
         let mut columns = Self { heading, label: Label::Undecided, skipped: Vec::new() };
         let (all, settings) = (0..heading.width, request.settings);
         let count = |column: usize, wanted: Kind| data.iter().filter(|row| kind(row.get(column)) == wanted).count();
@@ -81,7 +87,7 @@ impl<'a> Columns<'a> {
                 (None, [], []) => Label::Undecided,
                 (None, [], several) | (None, several, _) if 2 * words.len() <= kept.len() => {
                     let several = some_of(several.iter().map(|&column| columns.describe(column)));
-                    return Err(format!("the label could be any of {several}; name it with `data.label_column`"));
+                    return Err(Cause::WhichLabelColumn { several });
                 }
                 _ => Label::Absent,
             };
@@ -89,7 +95,7 @@ impl<'a> Columns<'a> {
         let other_words: Vec<usize> = words.into_iter().filter(|&column| Some(column) != label).collect();
         if given.is_none() && 2 * other_words.len() > kept.len() {
             let which = some_of(other_words.iter().map(|&column| columns.describe(column)));
-            return Err(format!("most columns hold words, not numbers: {which}; code them as columns of 0 and 1"));
+            return Err(Cause::MostlyWords { which });
         }
         if given.is_none() {
             columns.skipped.extend(other_words.into_iter().chain(named));
@@ -98,6 +104,25 @@ impl<'a> Columns<'a> {
         columns.skipped.sort_unstable();
         columns.skipped.dedup();
         Ok(columns)
+    }
+
+    /// If the header has each of the training file's pixels once.
+    fn by_name(heading: &'a Heading, training: &Precedent) -> Option<Self> {
+        let wanted: HashSet<String> = training.names.iter().map(|name| name.to_lowercase()).collect();
+        let names: Vec<String> = heading.names.iter().map(|name| name.to_lowercase()).collect();
+        let (pixels, mut skipped): (Vec<usize>, Vec<usize>) =
+            (0..names.len()).partition(|&column| wanted.contains(&names[column]));
+        let found: HashSet<&String> = pixels.iter().map(|&column| &names[column]).collect();
+        if pixels.len() != training.pixels || found.len() != training.pixels {
+            return None;
+        }
+        let label_name = training.label_name.as_ref().map(|name| name.to_lowercase());
+        let same_name = skipped.iter().position(|&column| Some(&names[column]) == label_name.as_ref());
+        let label = match same_name.or_else(|| skipped.iter().position(|&column| is_label_name(&names[column]))) {
+            Some(place) => Label::Column(skipped.remove(place)),
+            None => Label::Absent,
+        };
+        Some(Self { heading, label, skipped })
     }
 
     /// In the order of the training file's header, if they have the same names.
@@ -117,17 +142,13 @@ impl<'a> Columns<'a> {
     }
 
     /// By its number from 1, or by its name.
-    fn find(&self, name: &str, key: &str) -> Result<usize, String> {
+    fn find(&self, name: &str, key: &'static str) -> Result<usize, Cause> {
         let (names, width) = (&self.heading.names, self.heading.width);
         let found = match name.parse::<usize>() {
             Ok(number) => number.checked_sub(1).filter(|&column| column < width),
             Err(_) => names.iter().position(|other| other.to_lowercase() == name.to_lowercase()),
         };
-        found.ok_or_else(|| {
-            let named =
-                if names.is_empty() { "no header".to_owned() } else { some_of(names.iter().map(|name| quote(name))) };
-            format!("`{key}` has {}, but the columns are 1 to {width}, with {named}", quote(name))
-        })
+        found.ok_or_else(|| Cause::NoSuchColumn { key, name: name.to_owned(), width, names: names.clone() })
     }
 
     pub fn describe(&self, column: usize) -> String {

@@ -1,3 +1,4 @@
+mod checksums;
 mod damaged;
 mod downloads;
 mod formats;
@@ -5,6 +6,7 @@ mod tables;
 mod writers;
 
 use std::io::Write;
+use std::path::Path;
 
 use super::*;
 use crate::experiment::{Binarize, Experiment};
