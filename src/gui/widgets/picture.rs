@@ -45,6 +45,10 @@ impl<K: Clone + PartialEq + Send + 'static, T: Send + 'static> Picture<K, T> {
                 about,
             )
         });
+        if fresh {
+            // Whatever was drawn from `about` earlier in this frame is now out of date.
+            ui.ctx().request_repaint();
+        }
         let (image, about) = self.latest.value()?;
         let options = TextureOptions { minification: TextureFilter::Linear, ..TextureOptions::NEAREST };
         match &mut self.texture {
