@@ -7,6 +7,7 @@ mod mask;
 mod merge;
 mod plot;
 mod run;
+mod summary;
 
 use std::io::Write;
 use std::num::NonZeroUsize;

@@ -10,7 +10,7 @@ use super::Progress;
 use crate::history::Record;
 use crate::measure::Metric;
 use crate::measure::wiring::UnitOrder;
-use crate::picture::charts::{self, Counted, Drawing};
+use crate::picture::charts::{self, Counted, CurveMetrics};
 use crate::picture::{Content, Exhibit, FileFormat, Lens, Links, Size};
 use crate::store::{self, RunFolder};
 
@@ -119,19 +119,20 @@ impl Arguments {
     }
 
     fn curves(&self, record: &Record, solid: Metric) -> Result<Content> {
-        let is_measured = |metric: Metric| record.runs.iter().any(|run| run.points.series(metric).next().is_some());
         for metric in std::iter::once(solid).chain(self.dashed) {
             let measured: Vec<&str> =
-                Metric::ALL.iter().filter(|&&metric| is_measured(metric)).map(|metric| metric.name()).collect();
+                Metric::ALL.iter().filter(|&&metric| record.has_measured(metric)).map(|metric| metric.name()).collect();
             let measured = if measured.is_empty() { "nothing yet".to_owned() } else { measured.join(", ") };
-            ensure!(is_measured(metric), "{} has no `{}`; it has {measured}", self.folder.display(), metric.name());
+            let folder = self.folder.display();
+            ensure!(record.has_measured(metric), "{folder} has no `{}`; it has {measured}", metric.name());
         }
-        let edges = (solid == Metric::DegreeMean).then_some([Metric::DegreeMin, Metric::DegreeMax]);
-        Ok(Content::Plot(if self.against_links {
-            charts::against_links(record, solid, u64::MAX)
+        let figure = if self.against_links {
+            let figure = charts::against_links(record, solid, u64::MAX);
+            figure.with_context(|| format!("no arm has both links and a value of `{}` yet", solid.name()))?
         } else {
-            charts::curves(record, &Drawing { solid, dashed: self.dashed, edges }, self.seeds)
-        }))
+            charts::curves(record, CurveMetrics { solid, dashed: self.dashed }, self.seeds)
+        };
+        Ok(Content::Plot(figure))
     }
 
     fn view(&self, record: &Record) -> Result<Content> {

@@ -1,6 +1,5 @@
 //! `rbmscope run`.
 
-use std::fmt::Write;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -9,11 +8,11 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use clap::Args;
 
+use super::summary::summary;
 use super::{Progress, Threads};
 use crate::experiment::presets::Preset;
-use crate::experiment::{Experiment, is_named_source, show_number};
+use crate::experiment::{Experiment, is_named_source};
 use crate::history::{Record, Status};
-use crate::measure::Metric;
 use crate::runner::{Command, Options, Runner};
 use crate::store::{self, RunFolder, Shard};
 
@@ -132,36 +131,4 @@ fn train(record: Record, folder: &mut RunFolder, threads: usize) -> Result<Arc<R
         next_save = Instant::now() + SAVE_EVERY.max(10 * began.elapsed());
     }
     bail!("the training threads stopped")
-}
-
-/// Each arm's last values, as means over its seeds.
-fn summary(record: &Record) -> String {
-    let last = |arm: usize, metric: Metric| record.point_at(arm, metric, u64::MAX);
-    let metrics = [
-        Metric::Nll,
-        Metric::NllTest,
-        Metric::Accuracy,
-        Metric::AccuracyTest,
-        Metric::AccuracyExactTest,
-        Metric::DegreeMean,
-    ];
-    let metrics: Vec<Metric> =
-        metrics.into_iter().filter(|&metric| (0..record.plans.len()).any(|arm| last(arm, metric).is_some())).collect();
-    let is_here = |arm: usize| record.runs_of(arm).any(|run| record.runs[run].status != Status::Elsewhere);
-    let width = record.experiment.arms.iter().map(|arm| arm.id.len()).fold(3, usize::max);
-    let mut table = format!("{:width$}  {:>8}", "arm", "epoch");
-    metrics.iter().for_each(|metric| _ = write!(table, "  {:>19}", metric.name()));
-    for (index, arm) in record.experiment.arms.iter().enumerate().filter(|(arm, _)| is_here(*arm)) {
-        let epoch = last(index, Metric::DegreeMean).map_or(0.0, |point| record.inputs.epoch_at(point.rows));
-        _ = write!(table, "\n{:width$}  {:>8}", arm.id, show_number(epoch));
-        for point in metrics.iter().map(|&metric| last(index, metric)) {
-            let cell = point.map(|point| {
-                format!("{}{}", show_number(point.spread.mean), if point.doubts.is_some() { "?" } else { "" })
-            });
-            _ = write!(table, "  {:>19}", cell.unwrap_or_default());
-        }
-    }
-    let note =
-        if table.contains('?') { "\n? marks a mean that includes an estimate which is not reliable." } else { "" };
-    format!("{table}{note}\n")
 }

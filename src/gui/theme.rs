@@ -2,7 +2,7 @@
 
 use egui::{Color32, Context, CornerRadius, FontDefinitions, FontFamily, FontId, Stroke, TextStyle, Theme, Ui, vec2};
 
-use crate::picture::palette::{self, Rgb};
+use crate::picture::palette::{self, Colour, Rgb};
 
 pub const ACCENT: Color32 = colour(palette::BLUE);
 pub const HIGHLIGHT: Color32 = Color32::from_rgb(255, 200, 0);
@@ -13,6 +13,10 @@ pub const fn colour([red, green, blue]: Rgb) -> Color32 {
 
 pub fn arm_colour(ui: &Ui, arm: usize) -> Color32 {
     colour(palette::arm(arm, ui.visuals().dark_mode))
+}
+
+pub fn figure_colour(of: Colour, dark: bool) -> Color32 {
+    colour(of.rgb(dark))
 }
 
 pub fn install(context: &Context) {

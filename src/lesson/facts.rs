@@ -65,16 +65,36 @@ fn arm(record: &Record, arm: usize) -> Value {
         "valid": whole.as_ref().map(|whole| 100.0 * whole.on_valid()),
         "rarest": whole.iter().flat_map(|whole| &whole.valid).map(|(_, chance)| 100.0 * chance).reduce(f64::min),
         "settings": settings,
-        "start": {}, "lowest": {}, "seeds": {},
+        "stopped": record.stopped_seeds(arm),
+        "start": {}, "lowest": {}, "seeds": {}, "count": {},
     });
     for &metric in Metric::ALL {
-        let (name, unit) = (metric.name(), if metric.is_accuracy() { 100.0 } else { 1.0 });
-        let curve: Vec<f64> = record.curve(arm, metric).iter().map(|point| unit * point.spread.mean).collect();
-        let by_seed = runs.iter().filter_map(|run| Some(unit * run.points.series(metric).next_back()?.1));
-        facts[name] = json!(curve.last());
-        facts["start"][name] = json!(curve.first());
-        facts["lowest"][name] = json!(curve.iter().copied().reduce(f64::min));
+        let name = metric.name();
+        let unit = if metric.is_accuracy() { 100.0 } else { 1.0 };
+        let curve = record.curve(arm, metric);
+        let means: Vec<f64> = curve.iter().map(|point| unit * point.spread.mean).collect();
+        let by_seed = record.runs_of(arm).filter_map(|run| Some(unit * record.run_series(run, metric).last()?.value));
+        facts[name] = json!(means.last());
+        facts["count"][name] = json!(curve.last().map_or(0, |point| point.seeds.counted));
+        facts["start"][name] = json!(means.first());
+        facts["lowest"][name] = json!(means.iter().copied().reduce(f64::min));
         facts["seeds"][name] = json!(by_seed.collect::<Vec<f64>>());
     }
     facts
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::history::summary::tests::{measure, with_one_survivor};
+
+    #[test]
+    fn a_mean_comes_with_its_seeds_and_switches_are_a_rate() {
+        let mut record = with_one_survivor();
+        measure(&mut record, 0, Metric::LinksAdded, &[(0.0, 0.0), (10.0, 50.0)]);
+        let Facts(facts) = Facts::of(&record, &record, &Doings::default());
+        assert_eq!([&facts["slow"]["count"]["nll"], &facts["fast"]["count"]["nll"]], [6, 1]);
+        assert_eq!(facts["fast"]["stopped"], 5);
+        assert_eq!([&facts["slow"]["links_added"], &facts["slow"]["seeds"]["links_added"][0]], [5.0, 5.0]);
+    }
 }

@@ -6,6 +6,9 @@ use super::plate::{self, Arrangement};
 use super::{Image, Legend, Links, plot};
 use crate::history::Record;
 
+/// Scripts may read a plot's columns by place, so `seeds`, which is newer, follows the caveat.
+const PLOT_CAVEAT_COLUMN: usize = 6;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FileFormat {
     Png,
@@ -25,6 +28,7 @@ impl FileFormat {
 }
 
 #[derive(Clone)]
+#[expect(clippy::large_enum_variant, reason = "only a few exist at a time")]
 pub enum Content {
     Plot(Figure),
     Links(Links),
@@ -98,8 +102,10 @@ impl Exhibit {
             Content::Table(table) => table.clone(),
             _ => return None,
         };
+        let column = if matches!(self.content, Content::Plot(_)) { PLOT_CAVEAT_COLUMN } else { usize::MAX };
         for (line, row) in table.iter_mut().enumerate().filter(|_| !self.caveat.is_empty()) {
-            row.push(if line == 0 { "caveat" } else { &self.caveat }.to_owned());
+            let cell = if line == 0 { "caveat" } else { &self.caveat };
+            row.insert(column.min(row.len()), cell.to_owned());
         }
         Some(table)
     }

@@ -1,32 +1,53 @@
-//! A plot as plain data, from which its SVG, its PNG and its CSV are made.
+//! A plot as plain data. The window and the exporter both draw it, and its CSV is read from it.
 
-use super::palette::Rgb;
+use super::marker::Marker;
+use super::palette::Colour;
+use super::ruler::Ruler;
+use crate::experiment::show_number;
+use crate::history::summary::Seeds;
+use crate::measure::Doubt;
+
+/// More names of changes than this would cover the curves.
+const MOST_NAMED_CHANGES: usize = 3;
 
 #[derive(Clone, Debug, Default)]
 pub struct Figure {
     pub title: String,
-    /// What a reader needs to know, such as what the bands are.
-    pub note: String,
+    /// The most important first. Read them through `all_notes`.
+    pub notes: Vec<Note>,
     pub x: Axis,
     pub y: Axis,
     pub series: Vec<Series>,
-    pub rules: Vec<Rule>,
+    pub guides: Vec<Guide>,
+}
+
+/// Something that a reader needs to know, such as what the bands are.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Note {
+    /// A few words, for where there is little room. Either form may be empty.
+    pub brief: String,
+    pub sentence: String,
 }
 
 #[derive(Clone, Debug, Default)]
 pub struct Axis {
     pub label: String,
+    /// Follows each number where there is no room for the label.
+    pub unit: &'static str,
     pub logarithmic: bool,
-    /// The stretch that must show. `None` is all the points.
+    /// The stretch to show in place of all the points.
     pub range: Option<[f64; 2]>,
+    /// Values that show even if no point is near them.
+    pub include: Vec<f64>,
     /// Named places, to be marked instead of round numbers.
-    pub marks: Vec<(f64, String)>,
+    pub ticks: Vec<(f64, String)>,
 }
 
 #[derive(Clone, Debug)]
 pub struct Series {
+    /// A series without a name only guides the eye, and stays out of the CSV.
     pub name: String,
-    pub colour: Rgb,
+    pub colour: Colour,
     pub style: Style,
     pub points: Vec<Point>,
     pub in_legend: bool,
@@ -39,7 +60,7 @@ pub enum Style {
     /// Thin and pale, for one seed among many.
     Faint,
     /// With a bar for the band.
-    Dots,
+    Markers(Marker),
     /// Of this width, up from zero.
     Bars(f64),
 }
@@ -50,35 +71,103 @@ pub struct Point {
     pub y: f64,
     /// The lower and the upper edge.
     pub band: Option<[f64; 2]>,
-    /// An estimate that is not reliable, which gets a cross.
-    pub doubtful: bool,
+    /// In place of the series' own.
+    pub marker: Option<Marker>,
+    /// If it is a mean over seeds.
+    pub seeds: Option<Seeds>,
+    /// How many of its estimates are not reliable, and why one of them is not.
+    pub doubts: Option<(usize, Doubt)>,
 }
 
 /// A line across the whole plot.
 #[derive(Clone, Debug)]
-pub struct Rule {
-    pub upright: bool,
+pub struct Guide {
+    pub kind: GuideKind,
     pub at: f64,
     pub label: String,
-    pub colour: Rgb,
+    pub colour: Colour,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum GuideKind {
+    /// Dashed, at a value of y.
+    Level,
+    /// Dotted, at the epoch of a change.
+    Change,
+    /// Solid, at a value of x.
+    Threshold,
+}
+
+impl Note {
+    pub fn new(brief: impl Into<String>, sentence: impl Into<String>) -> Self {
+        Self { brief: brief.into(), sentence: sentence.into() }
+    }
 }
 
 impl Axis {
     pub fn new(label: impl Into<String>) -> Self {
         Self { label: label.into(), ..Self::default() }
     }
+
+    /// The word that a place stands for, on an axis of choices.
+    pub fn word_at(&self, value: f64) -> Option<&str> {
+        let (_, name) = self.ticks.iter().find(|(at, _)| *at == value)?;
+        name.parse::<f64>().is_err().then_some(name)
+    }
 }
 
 impl Point {
     pub fn new(x: f64, y: f64) -> Self {
-        Self { x, y, band: None, doubtful: false }
+        Self { x, y, band: None, marker: None, seeds: None, doubts: None }
+    }
+
+    pub fn lacks_failed_seeds(&self) -> bool {
+        self.seeds.is_some_and(|seeds| seeds.failed > 0)
+    }
+
+    /// The value and the edges of its band.
+    pub fn heights(&self) -> impl Iterator<Item = f64> + use<> {
+        self.band.into_iter().flatten().chain([self.y])
     }
 }
 
 impl Series {
-    pub fn new(name: impl Into<String>, colour: Rgb, style: Style, points: impl IntoIterator<Item = Point>) -> Self {
+    pub fn new(name: impl Into<String>, colour: Colour, style: Style, points: impl IntoIterator<Item = Point>) -> Self {
         let name = name.into();
         Self { in_legend: !name.is_empty(), name, colour, style, points: points.into_iter().collect() }
+    }
+
+    pub fn unlisted(self) -> Self {
+        Self { in_legend: false, ..self }
+    }
+
+    /// Its name, and its seeds if it ends without some.
+    pub fn legend_name(&self) -> String {
+        match self.points.last().and_then(|point| point.seeds) {
+            Some(seeds) if !seeds.is_all() => format!("{} ({seeds})", self.name),
+            _ => self.name.clone(),
+        }
+    }
+
+    /// What is drawn on one of its points.
+    pub fn markers(&self, point: &Point) -> impl Iterator<Item = Marker> + use<> {
+        let usual = match self.style {
+            Style::Markers(marker) => Some(marker),
+            _ => None,
+        };
+        let ring = point.lacks_failed_seeds().then_some(Marker::Ring);
+        point.marker.or(usual).into_iter().chain(ring)
+    }
+
+    /// Whether its bands are upright bars, and not one area.
+    pub fn has_band_bars(&self) -> bool {
+        matches!(self.style, Style::Markers(_)) || self.points.len() == 1
+    }
+}
+
+impl Guide {
+    pub fn is_upright(&self) -> bool {
+        self.kind != GuideKind::Level
     }
 }
 
@@ -87,18 +176,81 @@ impl Figure {
         Self { title: title.into(), x, y, ..Self::default() }
     }
 
+    pub fn points(&self) -> impl Iterator<Item = &Point> {
+        self.series.iter().flat_map(|series| &series.points)
+    }
+
+    /// Where the axes begin and end.
+    pub fn rulers(&self) -> [Ruler; 2] {
+        let has_bars = self.series.iter().any(|series| matches!(series.style, Style::Bars(_)));
+        let has_markers = self.series.iter().any(|series| matches!(series.style, Style::Markers(_)));
+        let guides =
+            |upright: bool| self.guides.iter().filter(move |guide| guide.is_upright() == upright).map(|guide| guide.at);
+        let xs = self.series.iter().flat_map(|series| {
+            let reach = if let Style::Bars(width) = series.style { width / 2.0 } else { 0.0 };
+            series.points.iter().flat_map(move |point| [point.x - reach, point.x + reach])
+        });
+        let ys = self.points().flat_map(Point::heights).chain(has_bars.then_some(0.0));
+        let side = if has_bars || has_markers { 0.06 } else { 0.02 };
+        let below_and_above = if has_bars { [0.0, 0.15] } else { [0.08, 0.08] };
+        [
+            Ruler::new(&self.x, xs.chain(guides(true)), [side; 2]),
+            Ruler::new(&self.y, ys.chain(guides(false)), below_and_above),
+        ]
+    }
+
+    /// Its own notes, and after the first one that tells what the y axis leaves out.
+    pub fn all_notes(&self) -> Vec<Note> {
+        let mut notes = self.notes.clone();
+        if let Some(note) = self.clipping_note() {
+            notes.insert(notes.len().min(1), note);
+        }
+        notes
+    }
+
+    pub fn note_text(&self) -> String {
+        let sentences = self.all_notes().into_iter().map(|note| note.sentence);
+        sentences.filter(|sentence| !sentence.is_empty()).collect::<Vec<_>>().join(" ")
+    }
+
+    fn clipping_note(&self) -> Option<Note> {
+        self.y.range?;
+        let [_, ruler] = self.rulers();
+        let values = || self.points().map(|point| point.y);
+        let highest = values().filter(|&value| value > ruler.value(1.0)).reduce(f64::max);
+        let lowest = values().filter(|&value| value < ruler.value(0.0)).reduce(f64::min);
+        let reach = match (lowest.map(show_number), highest.map(show_number)) {
+            (None, None) => return None,
+            (Some(lowest), None) => format!("down to {lowest}"),
+            (None, Some(highest)) => format!("up to {highest}"),
+            (Some(lowest), Some(highest)) => format!("from {lowest} to {highest}"),
+        };
+        Some(Note::new(format!("clipped: {reach}"), format!("The axis is clipped: values go {reach}.")))
+    }
+
+    /// The guides whose labels are written: the last few changes that `is_wanted`, and every other kind.
+    pub fn named_guides(&self, is_wanted: impl Fn(&Guide) -> bool) -> Vec<&Guide> {
+        let labelled = self.guides.iter().filter(|guide| !guide.label.is_empty());
+        let (mut changes, others): (Vec<&Guide>, Vec<&Guide>) =
+            labelled.partition(|guide| guide.kind == GuideKind::Change);
+        changes.retain(|guide| is_wanted(guide));
+        changes.sort_by(|a, b| a.at.total_cmp(&b.at));
+        others.into_iter().chain(changes.into_iter().rev().take(MOST_NAMED_CHANGES)).collect()
+    }
+
     /// A header, then a row for each point.
     pub fn table(&self) -> Vec<Vec<String>> {
-        let header = ["series", &self.x.label, &self.y.label, "lower", "upper", "reliable"].map(str::to_owned).to_vec();
-        let row = |series: &Series, point: &Point| {
-            let named = self.x.marks.iter().find(|(at, name)| *at == point.x && name.parse::<f64>().is_err());
-            let [lower, upper] = point.band.map(|band| band.map(|edge| edge.to_string())).unwrap_or_default();
-            let x = named.map_or(point.x.to_string(), |(_, name)| name.clone());
-            vec![series.name.clone(), x, point.y.to_string(), lower, upper, u8::from(!point.doubtful).to_string()]
-        };
-        // A series without a name only guides the eye.
-        let named = self.series.iter().filter(|series| !series.name.is_empty());
-        let rows = named.flat_map(|series| series.points.iter().map(move |point| row(series, point)));
-        std::iter::once(header).chain(rows).collect()
+        let header = ["series", &self.x.label, &self.y.label, "lower", "upper", "reliable", "seeds"];
+        let mut table = vec![header.map(str::to_owned).to_vec()];
+        for series in self.series.iter().filter(|series| !series.name.is_empty()) {
+            for point in &series.points {
+                let x = self.x.word_at(point.x).map_or_else(|| point.x.to_string(), str::to_owned);
+                let [lower, upper] = point.band.map(|band| band.map(|edge| edge.to_string())).unwrap_or_default();
+                let reliable = u8::from(point.doubts.is_none()).to_string();
+                let seeds = point.seeds.map_or(1, |seeds| seeds.counted).to_string();
+                table.push(vec![series.name.clone(), x, point.y.to_string(), lower, upper, reliable, seeds]);
+            }
+        }
+        table
     }
 }

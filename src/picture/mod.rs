@@ -1,15 +1,17 @@
 //! Models as pixels, and results as figures.
 
+pub mod arm_table;
 pub mod charts;
 mod exhibit;
 pub mod figure;
 mod lens;
 mod links;
+pub mod marker;
 mod page;
 pub mod palette;
 mod plate;
 mod plot;
-mod ruler;
+pub mod ruler;
 
 pub use exhibit::{Content, Exhibit, FileFormat};
 pub use lens::{Legend, Lens, Painter};

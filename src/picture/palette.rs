@@ -11,6 +11,30 @@ pub const SKY: Rgb = [86, 180, 233];
 /// An absent link. No scale passes through it.
 pub const ABSENT: Rgb = [150, 154, 162];
 
+/// A colour in a figure, which the window and the page each make to suit their background.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Colour {
+    Arm(usize),
+    /// That of text.
+    Ink,
+    /// That of notes.
+    Weak,
+    Fixed(Rgb),
+}
+
+impl Colour {
+    pub fn rgb(self, dark: bool) -> Rgb {
+        match self {
+            Self::Arm(index) => arm(index, dark),
+            Self::Ink if dark => [232, 235, 240],
+            Self::Ink => [20, 26, 36],
+            Self::Weak if dark => [164, 171, 183],
+            Self::Weak => [84, 92, 106],
+            Self::Fixed(rgb) => rgb,
+        }
+    }
+}
+
 /// Okabe and Ito's colours, with grey for black so that it shows in both themes.
 pub fn arm(index: usize, dark: bool) -> Rgb {
     let (grey, yellow) = if dark { ([190, 194, 202], [240, 228, 66]) } else { ([78, 82, 90], [166, 152, 0]) };

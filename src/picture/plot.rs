@@ -1,6 +1,7 @@
-//! Draws a figure: axes, bands, lines and a legend.
+//! Draws a figure on a page: axes, bands, lines and a legend.
 
-use super::figure::{Figure, Point, Rule, Series, Style};
+use super::figure::{Figure, Guide, GuideKind, Point, Series, Style};
+use super::marker::{Marker, Outline, crowding};
 use super::page::{Anchor, INK, Page, Size, TINY, paint};
 use super::palette::Rgb;
 use super::ruler::Ruler;
@@ -23,17 +24,17 @@ struct Plot<'a> {
 pub(super) fn draw(figure: &Figure, caveat: &str, size: Size) -> Page {
     let mut page = Page::new(size);
     let (em, top) = (page.em, page.title(&figure.title));
-    let note_top = page.foot(caveat, &figure.note);
+    let note_top = page.foot(caveat, &figure.note_text());
     let bottom = legend(&mut page, figure, note_top) - 3.1 * em;
 
-    let rulers = rulers(figure);
-    let y_marks = rulers[1].marks(&figure.y, (((bottom - top) / (2.0 * em)) as usize).clamp(3, 8));
+    let rulers = figure.rulers();
+    let y_ticks = rulers[1].ticks(&figure.y, (((bottom - top) / (2.0 * em)) as usize).clamp(3, 8));
     let left =
-        2.4 * em + y_marks.iter().map(|(_, name)| page.width_of(name, SMALL)).fold(0.0, f64::max).min(0.3 * page.width);
+        2.4 * em + y_ticks.iter().map(|(_, name)| page.width_of(name, SMALL)).fold(0.0, f64::max).min(0.3 * page.width);
     let right = page.width - 1.5 * em;
-    let x_marks = rulers[0].marks(&figure.x, (((right - left) / (3.6 * em)) as usize).min(10));
+    let x_ticks = rulers[0].ticks(&figure.x, (((right - left) / (3.6 * em)) as usize).min(10));
     let mut plot = Plot { page, figure, rulers, corners: [[left, top], [right, bottom]] };
-    plot.axes(&x_marks, &y_marks);
+    plot.axes(&x_ticks, &y_ticks);
 
     let (width, height) = (right - left, bottom - top);
     plot.page.add(format_args!(
@@ -41,32 +42,15 @@ pub(super) fn draw(figure: &Figure, caveat: &str, size: Size) -> Page {
     ));
     figure.series.iter().for_each(|series| plot.band(series));
     figure.series.iter().for_each(|series| plot.series(series));
+    figure.guides.iter().for_each(|guide| plot.guide(guide));
     let mut named = 0;
-    for rule in &figure.rules {
-        plot.rule(rule, named);
-        named += usize::from(rule.upright && !rule.label.is_empty());
+    for guide in figure.named_guides(|_| true) {
+        plot.guide_label(guide, named);
+        named += usize::from(guide.is_upright());
     }
     plot.page.add(format_args!("</g>"));
     plot.page.frame([left, top], [right, bottom], INK);
     plot.page
-}
-
-fn rulers(figure: &Figure) -> [Ruler; 2] {
-    let points = || figure.series.iter().flat_map(|series| series.points.iter().map(|point| (series.style, point)));
-    let rules = |upright: bool| figure.rules.iter().filter(move |rule| rule.upright == upright).map(|rule| rule.at);
-    let xs = points().flat_map(|(style, point)| {
-        let reach = if let Style::Bars(width) = style { width / 2.0 } else { 0.0 };
-        [point.x - reach, point.x + reach]
-    });
-    let has_bars = points().any(|(style, _)| matches!(style, Style::Bars(_)));
-    let ys = points()
-        .flat_map(|(_, point)| point.band.into_iter().flatten().chain([point.y]))
-        .chain(has_bars.then_some(0.0));
-    let side = if has_bars || points().any(|(style, _)| style == Style::Dots) { 0.06 } else { 0.02 };
-    [
-        Ruler::new(&figure.x, xs.chain(rules(true)), [side; 2]),
-        Ruler::new(&figure.y, ys.chain(rules(false)), [if has_bars { 0.0 } else { 0.06 }, 0.06]),
-    ]
 }
 
 /// Writes the legend in centred lines that end at `bottom`, and returns where they begin.
@@ -77,7 +61,7 @@ fn legend(page: &mut Page, figure: &Figure, bottom: f64) -> f64 {
     let width = |page: &Page, name: &str| page.width_of(name, SMALL) + (SAMPLE + 1.0) * em;
     let (mut lines, mut used) = (Vec::<Vec<(Option<&Series>, String)>>::new(), f64::MAX);
     for series in &listed {
-        let name = page.shorten(&series.name, SMALL, room - (SAMPLE + 1.0) * em);
+        let name = page.shorten(&series.legend_name(), SMALL, room - (SAMPLE + 1.0) * em);
         used += width(page, &name);
         if used > room {
             used = width(page, &name);
@@ -95,8 +79,8 @@ fn legend(page: &mut Page, figure: &Figure, bottom: f64) -> f64 {
         let y = top + (0.4 + f64::from(place)) * LEGEND_LINE * em;
         for (series, name) in line {
             let ends = [[x, y], [x + (SAMPLE - 0.4) * em, y]];
-            match series.map(|series| (series.style, series.colour)) {
-                Some((Style::Dots, colour)) => dot(page, [x + 1.2 * em, y], colour),
+            match series.map(|series| (series.style, series.colour.rgb(false))) {
+                Some((Style::Markers(marker), colour)) => mark(page, [x + 1.2 * em, y], marker, 1.0, colour),
                 Some((Style::Bars(_), colour)) => {
                     page.block([x + 0.8 * em, y - 0.4 * em], [ends[1][0], y + 0.4 * em], colour)
                 }
@@ -122,9 +106,26 @@ fn dashes(on: f64, off: f64) -> String {
     format!(r#"stroke-dasharray="{on:.1} {off:.1}""#)
 }
 
-fn dot(page: &mut Page, [x, y]: [f64; 2], colour: Rgb) {
-    let radius = 0.28 * page.em;
-    page.add(format_args!(r#"<circle cx="{x:.1}" cy="{y:.1}" r="{radius:.1}" fill="{}"/>"#, paint(colour)));
+/// `scale` is relative to the usual marker.
+fn mark(page: &mut Page, [x, y]: [f64; 2], marker: Marker, scale: f64, colour: Rgb) {
+    let radius = 0.28 * scale * page.em;
+    let place = |corner: &[f64; 2]| [x + radius * corner[0], y + radius * corner[1]];
+    let circle = |size: f64| format!(r#"circle cx="{x:.1}" cy="{y:.1}" r="{:.1}""#, size * radius);
+    match marker.outline() {
+        Outline::Disc(size) => page.add(format_args!(r#"<{} fill="{}"/>"#, circle(size), paint(colour))),
+        Outline::Ring(size) => page.add(format_args!(
+            r#"<{} fill="none" stroke="{}" stroke-width="{:.2}"/>"#,
+            circle(size),
+            paint(colour),
+            0.25 * radius
+        )),
+        Outline::Polygon(corners) => page.area(&corners.iter().map(place).collect::<Vec<_>>(), colour, 1.0),
+        Outline::Strokes(strokes) => {
+            for ends in strokes {
+                page.line(&ends.each_ref().map(place), colour, 0.09, "");
+            }
+        }
+    }
 }
 
 impl Plot<'_> {
@@ -137,9 +138,9 @@ impl Plot<'_> {
         Some(self.at([self.rulers[0].share(x)?, self.rulers[1].share(y)?]))
     }
 
-    fn axes(&mut self, x_marks: &[(f64, String)], y_marks: &[(f64, String)]) {
+    fn axes(&mut self, x_ticks: &[(f64, String)], y_ticks: &[(f64, String)]) {
         let ([[left, top], [right, bottom]], em, mut free_from) = (self.corners, self.page.em, f64::MIN);
-        for (share, name) in x_marks {
+        for (share, name) in x_ticks {
             let ([x, _], half) = (self.at([*share, 0.0]), self.page.width_of(name, SMALL) / 2.0);
             self.page.line(&[[x, top], [x, bottom]], GRID, 0.04, "");
             self.page.line(&[[x, bottom], [x, bottom + 0.3 * em]], INK, 0.05, "");
@@ -148,7 +149,7 @@ impl Plot<'_> {
                 free_from = x + half + 0.3 * em;
             }
         }
-        for (share, name) in y_marks {
+        for (share, name) in y_ticks {
             let [_, y] = self.at([0.0, *share]);
             self.page.line(&[[left, y], [right, y]], GRID, 0.04, "");
             self.page.line(&[[left - 0.3 * em, y], [left, y]], INK, 0.05, "");
@@ -162,21 +163,23 @@ impl Plot<'_> {
     }
 
     fn band(&mut self, series: &Series) {
+        let colour = series.colour.rgb(false);
         let edges = |point: &Point| {
             let [lower, upper] = point.band?.map(|y| self.place(point.x, y));
             Some([lower?, upper?])
         };
         let edges: Vec<[[f64; 2]; 2]> = series.points.iter().filter_map(edges).collect();
-        if edges.len() == 1 || matches!(series.style, Style::Dots | Style::Bars(_)) {
-            edges.iter().for_each(|bar| self.page.line(bar, series.colour, 0.1, ""));
+        if series.has_band_bars() {
+            edges.iter().for_each(|bar| self.page.line(bar, colour, 0.1, ""));
         } else if edges.iter().any(|[lower, upper]| lower != upper) {
             let outline: Vec<[f64; 2]> =
                 edges.iter().map(|edge| edge[0]).chain(edges.iter().rev().map(|edge| edge[1])).collect();
-            self.page.area(&outline, series.colour, 0.2);
+            self.page.area(&outline, colour, 0.2);
         }
     }
 
     fn series(&mut self, series: &Series) {
+        let colour = series.colour.rgb(false);
         let placed = series.points.iter().filter_map(|point| Some((point, self.place(point.x, point.y)?)));
         let (points, places): (Vec<&Point>, Vec<[f64; 2]>) = placed.unzip();
         match series.style {
@@ -184,33 +187,52 @@ impl Plot<'_> {
                 for point in &points {
                     let corners =
                         self.place(point.x - 0.45 * width, point.y).zip(self.place(point.x + 0.45 * width, 0.0));
-                    corners.into_iter().for_each(|(from, to)| self.page.block(from, to, series.colour));
+                    corners.into_iter().for_each(|(from, to)| self.page.block(from, to, colour));
                 }
             }
-            style if style != Style::Dots && places.len() > 1 => stroke(&mut self.page, &places, style, series.colour),
-            _ => places.iter().for_each(|&place| dot(&mut self.page, place, series.colour)),
+            Style::Markers(_) => {}
+            style if places.len() > 1 => stroke(&mut self.page, &places, style, colour),
+            _ => {}
         }
-        let reach = 0.3 * self.page.em;
-        for (_, &[x, y]) in points.iter().zip(&places).filter(|(point, _)| point.doubtful) {
-            for slope in [-reach, reach] {
-                self.page.line(&[[x - reach, y - slope], [x + reach, y + slope]], series.colour, 0.09, "");
+        let scale = crowding(points.iter().flat_map(|point| series.markers(point)).count());
+        for (point, place) in points.into_iter().zip(places) {
+            for marker in series.markers(point) {
+                mark(&mut self.page, place, marker, scale, colour);
             }
         }
     }
 
-    /// The names of upright rules stand one under the other; `named` came before this one.
-    fn rule(&mut self, rule: &Rule, named: usize) {
-        let (em, Some(share)) = (self.page.em, self.rulers[usize::from(!rule.upright)].share(rule.at)) else { return };
-        let ends = [0.0, 1.0].map(|end| self.at(if rule.upright { [share, end] } else { [end, share] }));
-        self.page.line(&ends, rule.colour, 0.06, &dashes(if rule.upright { 0.1 } else { 0.6 } * em, 0.25 * em));
-        let (at, anchor) = match (rule.upright, share > 0.6) {
-            (true, true) => ([ends[1][0] - 0.3 * em, ends[1][1] + (0.7 + named as f64) * em], Anchor::End),
-            (true, false) => ([ends[1][0] + 0.3 * em, ends[1][1] + (0.7 + named as f64) * em], Anchor::Start),
-            (false, high) => ([ends[0][0] + 0.4 * em, ends[0][1] + if high { 0.6 } else { -0.6 } * em], Anchor::Start),
+    fn share_of(&self, guide: &Guide) -> Option<f64> {
+        self.rulers[usize::from(!guide.is_upright())].share(guide.at)
+    }
+
+    fn guide(&mut self, guide: &Guide) {
+        let Some(share) = self.share_of(guide) else { return };
+        let em = self.page.em;
+        let ends = [0.0, 1.0].map(|end| self.at(if guide.is_upright() { [share, end] } else { [end, share] }));
+        let pattern = match guide.kind {
+            GuideKind::Level => dashes(0.6 * em, 0.25 * em),
+            GuideKind::Change => dashes(0.1 * em, 0.25 * em),
+            GuideKind::Threshold => String::new(),
         };
-        if !rule.label.is_empty() {
-            let room = 0.4 * (self.corners[1][0] - self.corners[0][0]);
-            self.page.text(&self.page.shorten(&rule.label, TINY, room), at, anchor, TINY, rule.colour);
-        }
+        self.page.line(&ends, guide.colour.rgb(false), 0.06, &pattern);
+    }
+
+    /// The names of upright guides stand one under the other; `named` came before this one.
+    fn guide_label(&mut self, guide: &Guide, named: usize) {
+        let Some(share) = self.share_of(guide) else { return };
+        let em = self.page.em;
+        let is_far = share > 0.6;
+        let (at, anchor) = if guide.is_upright() {
+            let [x, top] = self.at([share, 1.0]);
+            let y = top + (0.7 + named as f64) * em;
+            if is_far { ([x - 0.3 * em, y], Anchor::End) } else { ([x + 0.3 * em, y], Anchor::Start) }
+        } else {
+            let [left, y] = self.at([0.0, share]);
+            let shift = if is_far { 0.6 } else { -0.6 };
+            ([left + 0.4 * em, y + shift * em], Anchor::Start)
+        };
+        let room = 0.4 * (self.corners[1][0] - self.corners[0][0]);
+        self.page.text(&self.page.shorten(&guide.label, TINY, room), at, anchor, TINY, guide.colour.rgb(false));
     }
 }

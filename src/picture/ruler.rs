@@ -1,8 +1,11 @@
-//! An axis of a figure: its ends, its marks, and where a value lies on it.
+//! An axis of a figure: its ends, its ticks, and where a value lies on it.
 
 use super::figure::Axis;
 
-pub(super) struct Ruler {
+/// A constant is drawn with this share of itself above and below.
+const AROUND_CONSTANT: f64 = 0.05;
+
+pub struct Ruler {
     logarithmic: bool,
     /// Logarithms, on a logarithmic axis.
     ends: [f64; 2],
@@ -12,17 +15,40 @@ impl Ruler {
     /// `margins` are the shares of the length to add at each end.
     pub fn new(axis: &Axis, values: impl Iterator<Item = f64>, margins: [f64; 2]) -> Self {
         let mut ruler = Self { logarithmic: axis.logarithmic, ends: [0.0, 1.0] };
-        let values: Vec<f64> = axis.range.map_or_else(|| values.collect(), Vec::from);
-        let shown = values.into_iter().map(|value| ruler.straighten(value)).filter(|value| value.abs() < 1e300);
-        let (low, high) = shown.fold((f64::MAX, f64::MIN), |(low, high), value| (low.min(value), high.max(value)));
-        ruler.ends = match high - low {
-            _ if low > high => [0.0, 1.0],
-            span if span <= 1e-9 * high.abs().max(1e-200) => {
-                [-1.0, 1.0].map(|side| low + side * (0.05 * low.abs()).max(0.5))
+        let mut low = f64::MAX;
+        let mut high = f64::MIN;
+        let mut cover = |value: f64| {
+            let place = ruler.straighten(value);
+            if place.abs() < 1e300 {
+                low = low.min(place);
+                high = high.max(place);
             }
-            span => [low - margins[0] * span, high + margins[1] * span],
+        };
+        match axis.range {
+            Some(range) => range.into_iter().for_each(&mut cover),
+            None => values.for_each(&mut cover),
+        }
+        axis.include.iter().copied().for_each(cover);
+        let span = high - low;
+        ruler.ends = if low > high {
+            [0.0, 1.0]
+        } else if span > 1e-9 * high.abs().max(1e-200) {
+            [low - margins[0] * span, high + margins[1] * span]
+        } else if axis.logarithmic {
+            [low - 0.5, low + 0.5]
+        } else if low.abs() < 1e-200 {
+            [-margins[0], 1.0 + margins[1]]
+        } else {
+            let reach = AROUND_CONSTANT * low.abs();
+            [low - reach, low + reach]
         };
         ruler
+    }
+
+    /// The value at a share of the way between the ends.
+    pub fn value(&self, share: f64) -> f64 {
+        let place = self.ends[0] + share * (self.ends[1] - self.ends[0]);
+        if self.logarithmic { 10_f64.powf(place) } else { place }
     }
 
     fn straighten(&self, value: f64) -> f64 {
@@ -35,11 +61,11 @@ impl Ruler {
         share.is_finite().then(|| share.clamp(-1000.0, 1000.0))
     }
 
-    /// At most about `most` marks, each with its share and its name.
-    pub fn marks(&self, axis: &Axis, most: usize) -> Vec<(f64, String)> {
+    /// At most about `most` ticks, each with its share and its name.
+    pub fn ticks(&self, axis: &Axis, most: usize) -> Vec<(f64, String)> {
         let ([low, high], most) = (self.ends, most.max(2));
-        let marks = if !axis.marks.is_empty() {
-            axis.marks.clone()
+        let ticks = if !axis.ticks.is_empty() {
+            axis.ticks.clone()
         } else if self.logarithmic && high - low >= 1.0 {
             let factors: &[f64] = if 3.0 * (high - low) <= most as f64 { &[1.0, 2.0, 5.0] } else { &[1.0] };
             let powers =
@@ -54,12 +80,12 @@ impl Ruler {
             let values = (0..=most).map(|count| ((low / step).ceil() + count as f64) * step);
             values.map(|value| (value, spell(value, step))).collect()
         };
-        let placed = marks.into_iter().filter_map(|(value, name)| Some((self.share(value)?, name)));
+        let placed = ticks.into_iter().filter_map(|(value, name)| Some((self.share(value)?, name)));
         placed.filter(|(share, _)| (-1e-9..=1.0 + 1e-9).contains(share)).collect()
     }
 }
 
-/// With as many digits as tell marks `step` apart.
+/// With as many digits as tell ticks `step` apart.
 fn spell(value: f64, step: f64) -> String {
     let last_digit = (step.log10() + 1e-9).floor();
     let text = match value.abs() {

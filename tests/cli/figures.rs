@@ -25,7 +25,14 @@ fn figures_keep_names_as_text_and_carry_the_caveat() {
     let rows: Vec<csv::StringRecord> = csv::Reader::from_reader(&table[..]).records().map(Result::unwrap).collect();
     let last = &metrics(&place.join("run"))[&("spiral".into(), "20".into(), "nll".into())];
     assert_eq!([&rows[2][0], &rows[2][1], &rows[2][6]], ["'=1+1 <b>&", "20", "Toy data."]);
+    assert_eq!(&rows[2][7], "2", "the seeds of the mean");
     assert!((rows[2][2].parse::<f64>().unwrap() - (last[0] + last[1]) / 2.0).abs() < 1e-9);
+
+    let table = plot("--metric links_added", "added.csv");
+    let last = csv::Reader::from_reader(&table[..]).records().last().unwrap().unwrap();
+    let counts = &metrics(&place.join("run"))[&("ncg".into(), "20".into(), "links_added".into())];
+    let per_epoch = (counts[0] + counts[1]) / 2.0 / 10.0;
+    assert!(per_epoch > 0.0 && (last[2].parse::<f64>().unwrap() - per_epoch).abs() < 1e-9);
 
     for arguments in ["--metric nll --against-links", "--view filters", "--view mask", "--view strengths"] {
         let picture = image::load_from_memory(&plot(arguments, "figure.png")).unwrap().into_rgb8();

@@ -8,7 +8,6 @@ use crate::gui::scene::Scene;
 use crate::gui::theme::{ACCENT, arm_colour};
 use crate::gui::views::Curves;
 use crate::gui::widgets::{choose, named};
-use crate::history::Status;
 use crate::runner::Command;
 
 /// The arms that can be added: a name, a tip, the pattern and the rule.
@@ -122,20 +121,37 @@ pub fn arm_rows(ui: &mut Ui, scene: &mut Scene, curves: &Curves) {
     let record = scene.record.clone();
     ui.spacing_mut().item_spacing.y = 1.0;
     for (index, arm) in record.experiment.arms.iter().enumerate() {
-        let stopped = record.runs[record.runs_of(index)].iter().any(|run| matches!(run.status, Status::Stopped(_)));
-        let value = if stopped { "⚠ stopped".to_owned() } else { curves.headline(scene, index) };
+        let value = match record.stopped_seeds(index) {
+            0 => curves.headline(scene, index),
+            _ if record.has_stopped(index) => "⚠ stopped".to_owned(),
+            _ => format!("⚠ {}", curves.headline(scene, index)),
+        };
         let row = Button::new((RichText::new("●").color(arm_colour(ui, index)), arm.name.as_str()))
             .right_text(RichText::new(value).weak())
             .truncate();
         let fill = if index == scene.arm { ACCENT.gamma_multiply(0.2) } else { egui::Color32::TRANSPARENT };
         let row = ui.add(row.fill(fill).stroke(egui::Stroke::NONE).min_size(vec2(ui.available_width(), 23.0)));
-        let tip = if stopped {
-            record.stopped().join("\n")
-        } else {
-            format!("{}\n{}, as the mean over seeds.", arm.name, Curves::headline_metric(scene).label())
-        };
-        if named(row, Role::Button, &arm.name).on_hover_text(tip).clicked() {
+        let row = named(row, Role::Button, &arm.name).on_hover_ui(|ui| _ = ui.label(tip(scene, curves, index)));
+        if row.clicked() {
             scene.selected.arm = arm.id.clone();
         }
     }
+    if record.seeds() > 1 {
+        let lacks_seeds = |arm: usize| curves.headlines.of(scene, arm).is_some_and(|of| !of.point.seeds.is_all());
+        let exception = if (0..record.plans.len()).any(lacks_seeds) { ", or those in brackets" } else { "" };
+        ui.label(RichText::new(format!("Means over {} seeds{exception}", record.seeds())).small().weak());
+    }
+}
+
+fn tip(scene: &Scene, curves: &Curves, arm: usize) -> String {
+    let record = &scene.record;
+    let mut lines = vec![record.experiment.arms[arm].name.clone()];
+    if let Some(headline) = curves.headlines.of(scene, arm) {
+        let epoch = scene.epoch_text(headline.point.rows);
+        lines.push(format!("{} at epoch {epoch}, as the mean over {}.", headline.metric.label(), headline.point.seeds));
+    }
+    if record.stopped_seeds(arm) > 0 {
+        lines.extend(record.stopped());
+    }
+    lines.join("\n")
 }

@@ -2,24 +2,25 @@
 
 use std::sync::Arc;
 
-use egui::{Align2, Color32, RichText, Role, Ui};
-use egui_plot::{Bar, BarChart, PlotBounds, PlotPoint, Text, VLine};
+use egui::{Role, Ui};
 
-use crate::experiment::{Overrides, View};
+use super::curves::FigurePlot;
+use crate::experiment::{Overrides, View, show_number};
 use crate::gui::scene::{Action, Same, Scene};
-use crate::gui::theme::{HIGHLIGHT, arm_colour};
-use crate::gui::widgets::{choose, header, named, still_plot};
+use crate::gui::theme::HIGHLIGHT;
+use crate::gui::widgets::{choose, header, named};
 use crate::kernel::Grid;
-use crate::measure::wiring::{Histogram, Overlap};
+use crate::measure::wiring::Overlap;
 use crate::picture::Content;
 use crate::picture::charts::{self, Counted};
+use crate::picture::figure::Figure;
 use crate::runner::Latest;
 use crate::train::Snapshot;
 
 #[derive(Default)]
 pub struct Histograms {
     counted: Counted,
-    histogram: Latest<(Same<Snapshot>, Counted), Histogram>,
+    figure: Latest<(Same<Snapshot>, usize, Counted), (Counted, Figure)>,
     trial: Latest<(Same<Snapshot>, f64), Option<Overlap>>,
 }
 
@@ -44,79 +45,53 @@ impl Histograms {
             return;
         }
         scene.offer("Histogram", || Content::Plot(charts::histogram(&scene.record, scene.run, snapshot, self.counted)));
-        self.histogram.update((Same(snapshot.clone()), self.counted), &scene.wake, |(Same(snapshot), counted)| {
-            counted.histogram(&snapshot)
+        let record = scene.record.clone();
+        let key = (Same(snapshot.clone()), scene.run, self.counted);
+        self.figure.update(key, &scene.wake, move |(Same(snapshot), run, counted)| {
+            (counted, charts::histogram(&record, run, &snapshot, counted))
         });
+        let Some((_, figure)) = self.figure.value().filter(|(counted, _)| *counted == self.counted) else { return };
+        let mut figure = figure.clone();
         let would_switch = scene.trial_threshold.and_then(|threshold| self.would_switch(scene, snapshot, threshold));
-        let Some(histogram) = self.histogram.value() else { return };
-        let (colour, ink) = (arm_colour(ui, scene.arm), ui.visuals().text_color());
-        let (span, top) = (
-            histogram.width * histogram.counts.len() as f64,
-            1.15 * histogram.counts.iter().copied().max().unwrap_or(1) as f64,
-        );
-        let margin = if self.counted == Counted::Degrees { (0.08 * span).max(2.0) } else { 0.04 * span };
-        let plot = still_plot(ui, "histogram").show(ui, |plot| {
-            plot.set_plot_bounds(PlotBounds::from_min_max(
-                [histogram.from - margin, -0.02 * top],
-                [histogram.from + span + margin, top],
-            ));
-            let bar = |(bin, &count): (usize, &usize)| {
-                Bar::new(histogram.from + (bin as f64 + 0.5) * histogram.width, count as f64)
-                    .fill(colour)
-                    .stroke((0.0, Color32::TRANSPARENT))
+        if let Some((standing, threshold)) = standing.zip(scene.trial_threshold)
+            && let Some(line) = figure.guides.first_mut()
+        {
+            let counts = would_switch.map(|overlap| format!(": adds {}, cuts {}", overlap.only_a, overlap.only_b));
+            line.at = threshold;
+            line.label = format!("{} {}{}", standing.line_name, show_number(threshold), counts.unwrap_or_default());
+        }
+        let shown =
+            FigurePlot::new(&figure, "histogram", scene).cursor(self.focused(scene, snapshot), HIGHLIGHT).show(ui);
+        let Some(standing) = standing else { return };
+        let response =
+            named(shown.response, Role::Slider, "Threshold line").on_hover_cursor(egui::CursorIcon::ResizeHorizontal);
+        if response.dragged() {
+            let top = f64::from(standing.top);
+            let in_steps = shown.pointer_x.map(|x| ((x / top).clamp(0.0, 1.0) * 100.0).round() / 100.0 * top);
+            scene.trial_threshold = in_steps.or(scene.trial_threshold);
+        } else if let Some(threshold) = scene.trial_threshold.take()
+            && !ui.input(|input| input.key_pressed(egui::Key::Escape))
+        {
+            let set = match (&snapshot.budget, would_switch) {
+                (None, _) => Overrides::of("mask.threshold", threshold),
+                (Some(_), Some(kept)) => {
+                    Overrides::of("mask.budget", (kept.only_a + kept.both) as f64 / kept.possible as f64)
+                }
+                (Some(_), None) => return,
             };
-            plot.bar_chart(
-                BarChart::new("", histogram.counts.iter().enumerate().map(bar).collect())
-                    .width(0.9 * histogram.width)
-                    .allow_hover(false),
-            );
-            let focus = scene.focus();
-            let of_link =
-                |values: &Grid| focus.unit.zip(focus.pixel).map(|(unit, pixel)| f64::from(values.get(unit, pixel)));
-            let marked = match (self.counted, standing) {
-                (_, Some(standing)) => of_link(standing.values),
-                (Counted::Weights, _) => of_link(&snapshot.rbm.weights),
-                _ => focus.unit.map(|unit| snapshot.rbm.degree(unit) as f64),
-            };
-            marked.into_iter().for_each(|value| plot.vline(VLine::new("", value).color(HIGHLIGHT).width(2.5)));
-            if let Some(standing) = standing {
-                let threshold = scene.trial_threshold.unwrap_or(standing.line.into());
-                let counts = would_switch.map(|overlap| format!(": adds {}, cuts {}", overlap.only_a, overlap.only_b));
-                let digits = if snapshot.budget.is_some() { 3 } else { 2 };
-                let text = RichText::new(format!(
-                    " {} {threshold:.digits$}{} ",
-                    standing.line_name,
-                    counts.unwrap_or_default()
-                ))
-                .small();
-                plot.vline(VLine::new("", threshold).color(ink).width(2.5));
-                plot.text(
-                    Text::new("", PlotPoint::new(threshold, top), text).color(ink).anchor(if threshold > 0.5 * span {
-                        Align2::RIGHT_TOP
-                    } else {
-                        Align2::LEFT_TOP
-                    }),
-                );
-            }
-            plot.pointer_coordinate().map(|pointer| ((pointer.x / span).clamp(0.0, 1.0) * 100.0).round() / 100.0 * span)
-        });
-        if standing.is_some() {
-            let response = named(plot.response, Role::Slider, "Threshold line")
-                .on_hover_cursor(egui::CursorIcon::ResizeHorizontal);
-            if response.dragged() {
-                scene.trial_threshold = plot.inner.or(scene.trial_threshold);
-            } else if let Some(threshold) =
-                scene.trial_threshold.take().filter(|_| !ui.input(|input| input.key_pressed(egui::Key::Escape)))
-            {
-                let set = match (&snapshot.budget, would_switch) {
-                    (None, _) => Overrides::of("mask.threshold", threshold),
-                    (Some(_), Some(kept)) => {
-                        Overrides::of("mask.budget", (kept.only_a + kept.both) as f64 / kept.possible as f64)
-                    }
-                    (Some(_), None) => return,
-                };
-                scene.actions.extend(set.map(|set| Action::Change(set.into())));
-            }
+            scene.actions.extend(set.map(|set| Action::Change(set.into())));
+        }
+    }
+
+    /// Where the highlighted unit or link is counted.
+    fn focused(&self, scene: &Scene, snapshot: &Snapshot) -> Option<f64> {
+        let focus = scene.focus();
+        let unit = focus.unit?;
+        let of_link = |values: &Grid| Some(f64::from(values.get(unit, focus.pixel?)));
+        match self.counted {
+            Counted::Degrees => Some(snapshot.rbm.degree(unit) as f64),
+            Counted::Weights => of_link(&snapshot.rbm.weights),
+            Counted::Standing => of_link(snapshot.standing()?.values),
         }
     }
 

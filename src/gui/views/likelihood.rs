@@ -3,15 +3,13 @@
 use std::sync::Arc;
 
 use egui::{Align2, FontId, ProgressBar, Ui, vec2};
-use egui_plot::{Corner, GridMark, HLine, Legend, MarkerShape, Points};
 
-use crate::experiment::show_number;
+use super::curves::FigurePlot;
 use crate::gui::scene::{Same, Scene};
-use crate::gui::theme::arm_colour;
-use crate::gui::widgets::{Picture, TileGrid, place, still_plot};
+use crate::gui::widgets::{Picture, TileGrid, place};
 use crate::measure::{Estimate, Estimator};
-use crate::picture::figure::{Axis, Figure, Point, Series, Style};
-use crate::picture::{Content, Image, palette};
+use crate::picture::charts::{self, TimedEstimate};
+use crate::picture::{Content, Image};
 use crate::runner::Task;
 use crate::runner::trials::{self, Trial};
 use crate::train::Snapshot;
@@ -78,59 +76,15 @@ impl Likelihood {
             "{} by each estimator, against the time it took",
             if scene.record.inputs.data.is_blank { "ln Z" } else { "Training NLL" }
         ));
-        let kinds = [
-            ("Exact", MarkerShape::Circle, 0),
-            ("AIS", MarkerShape::Diamond, 3),
-            ("Monte Carlo", MarkerShape::Up, 1),
-            ("Truncation", MarkerShape::Square, 2),
-        ];
-        let colours = kinds.map(|(_, _, colour)| arm_colour(ui, colour));
-        let kind = |trial: &Trial| match trial.estimate.estimator {
-            Estimator::Exact => 0,
-            Estimator::Ais(_) => 1,
-            Estimator::MonteCarlo { .. } => 2,
-            Estimator::Truncation => 3,
-        };
-        let last = |wanted: usize| self.trials.iter().rfind(|trial| kind(trial) == wanted);
-        let values = (0..4).filter_map(|kind| Some(format!("{} {:.2}", kinds[kind].0, last(kind)?.value)));
-        ui.label(values.collect::<Vec<_>>().join("  ·  "));
-        scene.offer("Estimators", || {
-            let dots = |(wanted, (name, _, colour)): (usize, (&str, MarkerShape, usize))| {
-                let trials = self.trials.iter().filter(|trial| kind(trial) == wanted && trial.value.is_finite());
-                let points = trials.map(|trial| Point::new(trial.seconds.max(1e-6), trial.value));
-                Series::new(name, palette::arm(colour, false), Style::Dots, points)
-            };
-            let series = kinds.into_iter().enumerate().map(dots).filter(|series| !series.points.is_empty()).collect();
-            let x = Axis { logarithmic: true, ..Axis::new("Time (s)") };
-            let y = Axis::new(if scene.record.inputs.data.is_blank { "ln Z" } else { "Training NLL (nats)" });
-            Content::Plot(Figure { series, ..Figure::new(self.subject.as_ref().map_or("", |(_, name)| name), x, y) })
-        });
-        let decades = |_| (-6..4).map(|power| GridMark { value: power.into(), step_size: 1.0 }).collect();
-        let time = |mark: GridMark, _: &_| {
-            if mark.value < 0.0 {
-                format!("{} ms", show_number(10_f64.powf(mark.value + 3.0)))
-            } else {
-                format!("{} s", show_number(10_f64.powf(mark.value)))
-            }
-        };
-        let plot = still_plot(ui, "estimators")
-            .x_grid_spacer(decades)
-            .x_axis_formatter(time)
-            .include_x(-3.0)
-            .include_x(1.0)
-            .set_margin_fraction(vec2(0.06, 0.12));
-        plot.legend(Legend::default().position(Corner::LeftBottom)).show(ui, |plot| {
-            for trial in self.trials.iter().filter(|trial| trial.value.is_finite()) {
-                let ((name, shape, _), colour) = (kinds[kind(trial)], colours[kind(trial)]);
-                plot.points(
-                    Points::new(name, vec![[trial.seconds.max(1e-6).log10(), trial.value]])
-                        .shape(shape)
-                        .radius(5.5)
-                        .color(colour),
-                );
-            }
-            last(0).into_iter().for_each(|exact| plot.hline(HLine::new("Exact", exact.value).color(colours[0])));
-        });
+        let estimates: Vec<TimedEstimate> = self.trials.iter().map(timed).collect();
+        let title = self.subject.as_ref().map_or("", |(_, name)| name);
+        let quantity = if scene.record.inputs.data.is_blank { "ln Z" } else { "Training NLL (nats)" };
+        let figure = charts::estimators(title, quantity, &estimates);
+        let latest =
+            figure.series.iter().filter_map(|series| Some(format!("{} {:.2}", series.name, series.points.last()?.y)));
+        ui.label(latest.collect::<Vec<_>>().join("  ·  "));
+        scene.offer("Estimators", || Content::Plot(figure.clone()));
+        FigurePlot::new(&figure, "estimators", scene).legend(true).show_with_values(ui, "");
     }
 
     fn modes(&mut self, ui: &mut Ui, scene: &Scene) {
@@ -169,6 +123,11 @@ impl Likelihood {
         ui.add_space(grid.size.y + 22.0);
         verdict(ui, ais);
     }
+}
+
+fn timed(trial: &Trial) -> TimedEstimate {
+    let Estimate { estimator, doubt, .. } = trial.estimate;
+    TimedEstimate { estimator, seconds: trial.seconds, value: trial.value, doubt }
 }
 
 fn verdict(ui: &mut Ui, ais: &Estimate) {

@@ -3,27 +3,18 @@
 use egui::{Button, Grid, RichText, ScrollArea, Ui};
 
 use super::sweep::Sweep;
-use super::{show_beside, show_metric};
+use super::{plotted, show_beside, show_metric};
+use crate::experiment::show_number;
 use crate::gui::scene::{Same, Scene};
 use crate::gui::theme::arm_colour;
 use crate::gui::widgets::{choose, dot};
 use crate::history::Record;
-use crate::history::summary::{CurvePoint, Difference};
+use crate::history::summary::{Difference, is_rate};
 use crate::measure::Metric;
 use crate::picture::Content;
+use crate::picture::arm_table::{self, Cell, Row};
+use crate::picture::charts::metric_label;
 use crate::runner::Latest;
-
-/// One arm's point and its difference from the baseline, for each metric.
-pub struct Row {
-    pub arm: usize,
-    pub cells: Vec<(Metric, CurvePoint, Option<Difference>)>,
-}
-
-impl Row {
-    pub fn point(&self, metric: Metric) -> Option<&CurvePoint> {
-        self.cells.iter().find(|(of, ..)| *of == metric).map(|(_, point, _)| point)
-    }
-}
 
 #[derive(Default)]
 pub struct Table {
@@ -40,22 +31,10 @@ impl Table {
         let record = scene.record.clone();
         let arms = &record.experiment.arms;
         self.baseline = self.baseline.min(arms.len() - 1);
-        self.rows.update(
-            (Same(record.clone()), scene.rows_shown(), self.baseline),
-            &scene.wake,
-            |(Same(record), rows, baseline)| {
-                let cell = |arm: usize, metric: Metric| {
-                    Some((
-                        metric,
-                        record.point_at(arm, metric, rows)?,
-                        record.paired_difference(arm, baseline, metric, rows),
-                    ))
-                };
-                (0..record.plans.len())
-                    .map(|arm| Row { arm, cells: Metric::ALL.iter().filter_map(|&metric| cell(arm, metric)).collect() })
-                    .collect()
-            },
-        );
+        let key = (Same(record.clone()), scene.rows_shown(), self.baseline);
+        self.rows.update(key, &scene.wake, |(Same(record), rows, baseline)| {
+            arm_table::rows(&record, Metric::ALL, rows, Some(baseline))
+        });
         ui.horizontal(|ui| {
             ui.label("Differences are from");
             choose(
@@ -76,15 +55,15 @@ impl Table {
         let metrics: Vec<Metric> = main
             .into_iter()
             .chain(others)
-            .filter(|&metric| rows.iter().any(|row| row.point(metric).is_some()))
+            .filter(|&metric| rows.iter().any(|row| row.cell(metric).is_some()))
             .collect();
         if let Some((metric, falling)) = self.order {
-            let value = |row: &Row| {
-                row.point(metric).map_or(f64::MAX, |point| if falling { -point.spread.mean } else { point.spread.mean })
-            };
+            let sign = if falling { -1.0 } else { 1.0 };
+            let value =
+                |row: &Row| row.cell(metric).map_or(f64::MAX, |cell| sign * plotted(metric, cell.point.spread.mean));
             rows.sort_by(|a, b| value(a).total_cmp(&value(b)));
         }
-        scene.offer("Table", || Content::Table(as_table(&record, &rows, self.baseline)));
+        scene.offer("Table", || Content::Table(arm_table::as_csv(&record, &rows, self.baseline)));
         ScrollArea::both().max_height(0.56 * ui.available_height()).auto_shrink([false, true]).show(ui, |ui| {
             Grid::new("arms").striped(true).spacing([14.0, 6.0]).show(ui, |ui| {
                 ui.strong("Arm");
@@ -92,7 +71,10 @@ impl Table {
                     let falling = self.order.filter(|(sorted, _)| *sorted == metric).map(|(_, falling)| falling);
                     let arrow = falling.map_or("", |falling| if falling { " ▼" } else { " ▲" });
                     if ui
-                        .add(Button::new(RichText::new(format!("{}{arrow}", metric.label())).strong()).frame(false))
+                        .add(
+                            Button::new(RichText::new(format!("{}{arrow}", metric_label(metric))).strong())
+                                .frame(false),
+                        )
                         .clicked()
                     {
                         self.order = Some((metric, falling.map_or(metric.is_accuracy(), |falling| !falling)));
@@ -101,37 +83,16 @@ impl Table {
                 ui.end_row();
                 for row in &rows {
                     name_cell(ui, scene, row);
-                    metrics.iter().for_each(|&metric| {
-                        _ = ui.vertical(|ui| value_cell(ui, scene, row, metric, row.arm == self.baseline))
-                    });
+                    metrics.iter().for_each(|&metric| _ = ui.vertical(|ui| value_cell(ui, scene, row, metric)));
                     ui.end_row();
                 }
             });
         });
         if !scene.is_plain() {
             ui.separator();
-            self.sweep.ui(ui, scene, &rows, &metrics);
+            self.sweep.ui(ui, scene, &metrics);
         }
     }
-}
-
-/// A line for each arm and metric. Accuracies are fractions, as in `metrics.csv`.
-fn as_table(record: &Record, rows: &[&Row], baseline: usize) -> Vec<Vec<String>> {
-    let header = "arm metric epoch seeds mean lower upper reliable baseline difference margin";
-    let mut table = vec![header.split(' ').map(str::to_owned).collect()];
-    let number = |number: Option<f64>| number.map(|number| number.to_string()).unwrap_or_default();
-    for Row { arm, cells } in rows {
-        for (metric, CurvePoint { rows, spread, doubts, .. }, difference) in cells {
-            let difference = difference.filter(|_| *arm != baseline);
-            let mut line = vec![record.experiment.arms[*arm].name.clone(), metric.name().to_owned()];
-            let figures = [record.inputs.epoch_at(*rows), spread.count as f64, spread.mean, spread.lower, spread.upper];
-            line.extend(figures.map(|figure| figure.to_string()));
-            line.extend([u8::from(doubts.is_none()).to_string(), record.experiment.arms[baseline].name.clone()]);
-            line.extend([difference.map(|of| of.mean), difference.and_then(|of| of.margin)].map(number));
-            table.push(line);
-        }
-    }
-    table
 }
 
 fn name_cell(ui: &mut Ui, scene: &Scene, row: &Row) {
@@ -143,40 +104,67 @@ fn name_cell(ui: &mut Ui, scene: &Scene, row: &Row) {
             dot(ui, arm_colour(ui, row.arm));
             ui.label(&record.experiment.arms[row.arm].name);
         });
-        if let Some(point) = row.point(Metric::DegreeMean) {
-            let (links, pixels) = (
-                point.spread.mean * record.inputs.hidden(&record.plans[row.arm].start) as f64,
-                record.inputs.data.pixels() as f64,
-            );
-            ui.small(format!("{links:.0} links, {:.1} %", 100.0 * point.spread.mean / pixels));
-            ui.small(format!("epoch {}, seeds: {}", scene.epoch_text(point.rows), point.spread.count));
+        if let Some(Cell { point, .. }) = row.cell(Metric::DegreeMean) {
+            let links = point.spread.mean * record.inputs.hidden(&record.plans[row.arm].start) as f64;
+            let share = point.spread.mean / record.inputs.data.pixels() as f64;
+            ui.small(format!("{links:.0} links, {:.1} %", 100.0 * share));
+        }
+        if let Some(point) = row.heading() {
+            let planned = if point.seeds.is_all() { String::new() } else { format!(" of {}", point.seeds.planned) };
+            ui.small(format!("epoch {}, seeds: {}{planned}", scene.epoch_text(point.rows), point.seeds.counted));
+        }
+        if let stopped @ 1.. = record.stopped_seeds(row.arm) {
+            ui.label(RichText::new(format!("⚠ {stopped} stopped early")).small().color(ui.visuals().error_fg_color));
         }
     });
 }
 
-fn value_cell(ui: &mut Ui, scene: &Scene, row: &Row, metric: Metric, is_baseline: bool) {
-    let Some((_, point, difference)) = row.cells.iter().find(|(of, ..)| *of == metric) else { return };
-    let bare = |value: f64| show_beside(metric, value, point.spread.mean);
+fn value_cell(ui: &mut Ui, scene: &Scene, row: &Row, metric: Metric) {
+    let Some(cell) = row.cell(metric) else { return };
+    let spread = cell.point.spread;
     ui.spacing_mut().item_spacing.y = 0.0;
     ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
-    match point.doubts {
-        Some((_, doubt)) => ui
-            .label(format!("{} ×", show_metric(metric, point.spread.mean)))
-            .on_hover_text(format!("Not reliable: {doubt}.")),
-        None => ui.label(show_metric(metric, point.spread.mean)),
+    let mean = if has_any_size(metric) { show_number(spread.mean) } else { show_metric(metric, spread.mean) };
+    match cell.point.doubts {
+        Some((_, doubt)) => ui.label(format!("{mean} ×")).on_hover_text(format!("Not reliable: {doubt}.")),
+        None => ui.label(mean),
     };
-    ui.label(RichText::new(format!("{} to {}", bare(point.spread.lower), bare(point.spread.upper))).small().weak());
-    if let Some(difference) = difference.filter(|_| !is_baseline) {
-        let mean = format!("{}{}", if difference.mean < 0.0 { "−" } else { "+" }, bare(difference.mean.abs()));
-        ui.label(match difference.margin {
-            Some(margin) if difference.is_clear() => {
-                RichText::new(format!("{mean} ± {}", bare(margin))).small().strong()
-            }
-            Some(margin) => RichText::new(format!("{mean} ± {}, noise", bare(margin))).small().weak(),
-            None => RichText::new(format!("{mean}, one seed")).small().weak(),
-        });
-        if let Some(rows) = difference.taken_at {
-            ui.label(RichText::new(format!("as of epoch {}", scene.epoch_text(rows))).small().weak());
-        }
+    if let Some(exception) = row.exception(&scene.record, cell) {
+        ui.small(exception);
     }
+    if spread.count > 1 {
+        let quartiles = format!("{} to {}", bare(cell, spread.lower), bare(cell, spread.upper));
+        ui.label(RichText::new(quartiles).small().weak());
+    }
+    if let Some(difference) = cell.difference {
+        show_difference(ui, scene, cell, difference);
+    }
+}
+
+fn show_difference(ui: &mut Ui, scene: &Scene, cell: &Cell, difference: Difference) {
+    let sign = if difference.mean < 0.0 { "−" } else { "+" };
+    let mut text = format!("{sign}{}", bare(cell, difference.mean.abs()));
+    match difference.margin {
+        Some(margin) if difference.is_clear() => text += &format!(" ± {}", bare(cell, margin)),
+        Some(margin) => text += &format!(" ± {}, noise", bare(cell, margin)),
+        None => text += ", one seed",
+    }
+    if difference.pairs > 1 && difference.pairs != cell.point.seeds.counted {
+        text += &format!(", {} seeds", difference.pairs);
+    }
+    let text = RichText::new(text).small();
+    ui.label(if difference.is_clear() { text.strong() } else { text.weak() });
+    if let Some(rows) = difference.taken_at {
+        ui.label(RichText::new(format!("as of epoch {}", scene.epoch_text(rows))).small().weak());
+    }
+}
+
+/// Whether a fixed number of decimals could show the metric as zero.
+fn has_any_size(metric: Metric) -> bool {
+    metric == Metric::Beta || is_rate(metric)
+}
+
+/// A number beside the cell's mean, without its unit.
+fn bare(cell: &Cell, value: f64) -> String {
+    if has_any_size(cell.metric) { show_number(value) } else { show_beside(cell.metric, value, cell.point.spread.mean) }
 }

@@ -1,28 +1,38 @@
 //! Metrics against epochs: the mean over seeds inside a band of quartiles.
 
+mod figure_plot;
+mod headlines;
 mod plot;
 mod refine;
 
-use std::collections::HashMap;
-
-use egui::{RichText, Ui};
+use egui::Ui;
+pub(super) use figure_plot::FigurePlot;
+use headlines::Headlines;
+use plot::{CurvePlot, Wanted};
 use refine::Refine;
 
-use super::show_metric;
 use crate::experiment::{Experiment, View};
 use crate::gui::scene::{Same, Scene};
 use crate::gui::widgets::{choose_rule, header, named};
-use crate::history::summary::CurvePoint;
+use crate::history::Record;
 use crate::measure::{Estimator, Metric};
-use crate::picture::charts::Drawing;
-use crate::runner::Latest;
+use crate::picture::charts::CurveMetrics;
 
-type ArmCurves = HashMap<Metric, Vec<CurvePoint>>;
+/// Changes whenever a record's curves may have, which is less often than the record does.
+type Measurements = (Same<Experiment>, usize);
+
+fn measurements(record: &Record) -> Measurements {
+    let runs = record.runs.iter();
+    let count = runs.map(|run| run.points.additions() + run.refined.additions() + usize::from(run.is_done())).sum();
+    (Same(record.experiment.clone()), count)
+}
 
 #[derive(Default)]
 pub struct Curves {
-    /// Each arm's curves, by its id.
-    curves: Latest<(Same<Experiment>, usize), HashMap<String, ArmCurves>>,
+    pub headlines: Headlines,
+    first_plot: CurvePlot,
+    accuracy_plot: CurvePlot,
+    links_plot: CurvePlot,
     single_seeds: bool,
     /// What the first plot shows, if it has been chosen.
     first: Option<Metric>,
@@ -32,44 +42,20 @@ pub struct Curves {
 
 impl Curves {
     pub fn update(&mut self, scene: &mut Scene) {
-        let record = scene.record.clone();
-        let measured = record
-            .runs
-            .iter()
-            .map(|run| run.points.additions() + run.refined.additions() + usize::from(run.is_done()))
-            .sum();
-        self.curves.update((Same(record.experiment.clone()), measured), &scene.wake, move |_| {
-            let curves = |arm: usize| Metric::ALL.iter().map(|&metric| (metric, record.curve(arm, metric))).collect();
-            record.experiment.arms.iter().enumerate().map(|(index, arm)| (arm.id.clone(), curves(index))).collect()
-        });
+        self.headlines.update(scene);
         self.refine.update(scene);
-    }
-
-    fn curve(&self, scene: &Scene, arm: usize, metric: Metric) -> &[CurvePoint] {
-        let of_arm = self.curves.value().and_then(|curves| curves.get(&scene.record.experiment.arms[arm].id));
-        of_arm.and_then(|curves| curves.get(&metric)).map_or(&[], Vec::as_slice)
-    }
-
-    pub fn headline_metric(scene: &Scene) -> Metric {
-        let data = &scene.record.inputs.data;
-        match (data.classes > 0, data.test.is_some()) {
-            (true, has_test) => scene.accuracies()[usize::from(has_test)],
-            (false, _) => Metric::Nll,
-        }
     }
 
     /// The value that stands beside an arm's name.
     pub fn headline(&self, scene: &Scene, arm: usize) -> String {
-        let metric = Self::headline_metric(scene);
-        let value = |metric: Metric| {
-            let point = self.curve(scene, arm, metric).iter().rfind(|point| point.rows <= scene.rows_shown())?;
-            Some(show_metric(metric, point.spread.mean))
-        };
-        // A lesson may speak of either NLL, and has room for both.
-        match (value(metric), value(Metric::NllTest).filter(|_| scene.in_lesson)) {
-            (Some(nll), Some(test)) if metric.is_nll() => format!("NLL {nll}, test {test}"),
-            (Some(nll), None) if metric.is_nll() => format!("NLL {nll}"),
-            (value, _) => value.unwrap_or_default(),
+        self.headlines.of(scene, arm).map(|headline| headline.text.clone()).unwrap_or_default()
+    }
+
+    fn wanted(&self, scene: &Scene, solid: Metric, dashed: Option<Metric>) -> Wanted {
+        Wanted {
+            metrics: CurveMetrics { solid, dashed },
+            single_seeds: self.single_seeds,
+            names_changes: solid == self.first_plotted(scene),
         }
     }
 
@@ -81,12 +67,14 @@ impl Curves {
         let first = self.first_plotted(scene);
         if first != Metric::Nll {
             header(ui, scene, View::Nll, first.label(), "by epoch", |ui, _| self.choose_first(ui, first));
-            if first == Metric::Beta && (0..record.plans.len()).all(|arm| self.curve(scene, arm, first).is_empty()) {
+            if first == Metric::Beta && !record.has_measured(first) {
                 ui.weak("Set β to auto under Regularization to see it choose.");
                 return;
             }
-            return self.plot(ui, scene, &Drawing { solid: first, dashed: None, edges: None });
+            let wanted = self.wanted(scene, first, None);
+            return self.first_plot.ui(ui, scene, wanted);
         }
+        let has_test = record.inputs.data.test.is_some();
         header(ui, scene, View::Nll, "Negative log-likelihood", &self.refine.note(), |ui, scene| {
             self.choose_first(ui, first);
             if estimated {
@@ -100,12 +88,8 @@ impl Curves {
             ui.weak("Turn Likelihood on under Measuring to see it.");
             return;
         }
-        let has_test = record.inputs.data.test.is_some();
-        let notes = [if estimated { "estimated" } else { "exact" }, "by epoch", "lower is better"].into_iter();
-        let notes = notes.chain(has_test.then_some("dashed: test")).chain(estimated.then_some("× not reliable"));
-        ui.add_space(-4.0);
-        ui.add(egui::Label::new(RichText::new(notes.collect::<Vec<_>>().join(" · ")).small().weak()).truncate());
-        self.plot(ui, scene, &Drawing { solid: Metric::Nll, dashed: has_test.then_some(Metric::NllTest), edges: None });
+        let wanted = self.wanted(scene, Metric::Nll, has_test.then_some(Metric::NllTest));
+        self.first_plot.ui(ui, scene, wanted);
     }
 
     fn choose_first(&mut self, ui: &mut Ui, shown: Metric) {
@@ -129,12 +113,8 @@ impl Curves {
     pub fn accuracy(&mut self, ui: &mut Ui, scene: &mut Scene) {
         let (has_labels, has_test) = (scene.record.inputs.data.classes > 0, scene.record.inputs.data.test.is_some());
         let rule = if scene.exact_rule { "exact rule" } else { "thesis rule" };
-        let note = if has_labels {
-            format!("{rule}{}", if has_test { " · dashed: test" } else { "" })
-        } else {
-            String::new()
-        };
-        header(ui, scene, View::Accuracy, "Accuracy, %", &note, |ui, scene| {
+        let note = if has_labels { rule } else { "" };
+        header(ui, scene, View::Accuracy, "Accuracy, %", note, |ui, scene| {
             if has_labels {
                 choose_rule(ui, scene);
                 ui.checkbox(&mut self.single_seeds, "seeds")
@@ -146,23 +126,21 @@ impl Curves {
             return;
         }
         let [solid, test] = scene.accuracies();
-        self.plot(ui, scene, &Drawing { solid, dashed: has_test.then_some(test), edges: None });
+        let wanted = self.wanted(scene, solid, has_test.then_some(test));
+        self.accuracy_plot.ui(ui, scene, wanted);
     }
 
     pub fn links(&mut self, ui: &mut Ui, scene: &mut Scene) {
         let (title, note) =
-            if self.switches { ("Links added", "dashed: removed") } else { ("Links per unit", "min, mean, max") };
+            if self.switches { ("Links added per epoch", "") } else { ("Links per unit", "min, mean, max") };
         header(ui, scene, View::Links, title, note, |ui, _| {
-            ui.checkbox(&mut self.switches, "switches")
-                .on_hover_text("Show the links added and removed since the measurement before.");
+            ui.checkbox(&mut self.switches, "switches").on_hover_text("Show the links added and removed per epoch.");
         });
-        let drawing = match self.switches {
-            true => Drawing { solid: Metric::LinksAdded, dashed: Some(Metric::LinksRemoved), edges: None },
-            false => {
-                Drawing { solid: Metric::DegreeMean, dashed: None, edges: Some([Metric::DegreeMin, Metric::DegreeMax]) }
-            }
+        let wanted = match self.switches {
+            true => self.wanted(scene, Metric::LinksAdded, Some(Metric::LinksRemoved)),
+            false => self.wanted(scene, Metric::DegreeMean, None),
         };
-        self.plot(ui, scene, &drawing);
+        self.links_plot.ui(ui, scene, wanted);
     }
 
     /// What the topmost plot shows.

@@ -1,0 +1,97 @@
+//! The table that `rbmscope run` prints.
+
+use crate::experiment::show_number;
+use crate::history::{Record, Status};
+use crate::measure::Metric;
+use crate::picture::arm_table::{self, Cell, Row};
+
+const METRICS: [Metric; 6] = [
+    Metric::Nll,
+    Metric::NllTest,
+    Metric::Accuracy,
+    Metric::AccuracyTest,
+    Metric::AccuracyExactTest,
+    Metric::DegreeMean,
+];
+
+/// Each arm's last values, as means over its seeds.
+pub(super) fn summary(record: &Record) -> String {
+    let mut rows = arm_table::rows(record, &METRICS, u64::MAX, None);
+    let metrics: Vec<Metric> =
+        METRICS.into_iter().filter(|&metric| rows.iter().any(|row| row.cell(metric).is_some())).collect();
+    rows.retain(|row| record.runs_of(row.arm).any(|run| record.runs[run].status != Status::Elsewhere));
+
+    let width = record.experiment.arms.iter().map(|arm| arm.id.len()).fold(3, usize::max);
+    let line = |arm: &str, epoch: &str, cells: Vec<String>, seeds: &str| {
+        let cells: String = cells.iter().map(|cell| format!("  {cell:>19}")).collect();
+        format!("{arm:width$}  {epoch:>8}{cells}  {seeds:>7}\n")
+    };
+    let names = metrics.iter().map(|metric| metric.name().to_owned()).collect();
+    let mut table = line("arm", "epoch", names, "seeds");
+    for row in &rows {
+        let epoch = row.heading().map_or(0.0, |point| record.inputs.epoch_at(point.rows));
+        let cells = metrics.iter().map(|&metric| row.cell(metric).map(mean).unwrap_or_default()).collect();
+        let seeds = format!("{}/{}", row.heading().map_or(0, |point| point.seeds.counted), record.seeds());
+        table += &line(&record.experiment.arms[row.arm].id, &show_number(epoch), cells, &seeds);
+    }
+
+    if rows.iter().flat_map(|row| &row.cells).any(|cell| cell.point.doubts.is_some()) {
+        table += "? marks a mean that includes an estimate which is not reliable.\n";
+    }
+    table.extend(rows.iter().flat_map(|row| footnotes(record, row)));
+    table
+}
+
+fn mean(cell: &Cell) -> String {
+    let doubt = if cell.point.doubts.is_some() { "?" } else { "" };
+    format!("{}{doubt}", show_number(cell.point.spread.mean))
+}
+
+fn footnotes(record: &Record, row: &Row) -> Vec<String> {
+    let id = &record.experiment.arms[row.arm].id;
+    let mut lines = Vec::new();
+    let stopped = record.stopped_seeds(row.arm);
+    if record.has_stopped(row.arm) {
+        lines.push(format!("{id}: every seed stopped early, so these are the last values before that.\n"));
+    } else if stopped > 0 {
+        let seeds = record.seeds();
+        lines.push(format!("{id}: {stopped} of {seeds} seeds stopped early, and the means leave them out.\n"));
+    }
+    for cell in &row.cells {
+        if let Some(exception) = row.exception(record, cell) {
+            lines.push(format!("{id}: {} is {exception}.\n", cell.metric.name()));
+        }
+    }
+    lines
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::history::summary::tests::{chain_of_forks, measure, with_one_survivor};
+
+    fn lines(record: &Record) -> Vec<String> {
+        summary(record).lines().map(|line| line.split_whitespace().collect::<Vec<_>>().join(" ")).collect()
+    }
+
+    #[test]
+    fn a_survivor_is_not_given_as_its_arm() {
+        let mut record = with_one_survivor();
+        let expected = [
+            "arm epoch nll degree_mean seeds",
+            "slow 20 2.5 16 6/6",
+            "fast 20 6 16 1/6",
+            "fast: 5 of 6 seeds stopped early, and the means leave them out.",
+        ];
+        assert_eq!(lines(&record), expected);
+        measure(&mut record, 0, Metric::Nll, &[(20.0, f64::NAN)]);
+        assert_eq!(lines(&record)[3], "slow: nll is over 5 of 6 seeds.");
+    }
+
+    #[test]
+    fn a_chain_of_forks_has_a_line_for_each() {
+        let lines = lines(&chain_of_forks(999));
+        assert_eq!(lines[1000], "a999 1000 9 999 1/1");
+        assert_eq!(lines.last().unwrap(), "a999: nll is at epoch 1.");
+    }
+}

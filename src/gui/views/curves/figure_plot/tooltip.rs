@@ -1,0 +1,69 @@
+//! The values under the pointer, each with its seeds.
+
+use egui::{Response, RichText, Ui};
+
+use super::FigurePlot;
+use super::series::sample;
+use crate::experiment::show_number;
+use crate::picture::figure::{Point, Series, Style};
+use crate::picture::marker::Marker;
+
+const MOST_LINES: usize = 16;
+/// A marker is told of within this share of the axes.
+const NEAR: f64 = 0.05;
+
+impl FigurePlot<'_> {
+    pub(super) fn show_values_near(&self, response: &Response, pointer: [f64; 2], hint: &str) {
+        let named = self.figure.series.iter().filter(|series| !series.name.is_empty() && series.style != Style::Faint);
+        let near: Vec<_> = named.filter_map(|series| Some((series, self.nearest(series, pointer)?))).collect();
+        if !near.is_empty() {
+            response.clone().on_hover_ui_at_pointer(|ui| self.list(ui, &near, hint));
+        }
+    }
+
+    fn list(&self, ui: &mut Ui, near: &[(&Series, &Point)], hint: &str) {
+        ui.set_max_width(460.0);
+        for &(series, point) in near.iter().take(MOST_LINES) {
+            ui.horizontal(|ui| {
+                sample(ui, series);
+                ui.label(self.describe(series, point));
+            });
+            // A dashed line rests on the same estimates as the solid one above it.
+            if let Some((count, doubt)) = point.doubts.filter(|_| series.style != Style::Dashed) {
+                let seeds = point.seeds.map(|seeds| format!(" in {count} of {} seeds", seeds.counted));
+                let text = format!("Not reliable{}: {doubt}.", seeds.unwrap_or_default());
+                ui.label(RichText::new(text).small().weak());
+            }
+        }
+        if near.len() > MOST_LINES {
+            ui.weak(format!("and {} more", near.len() - MOST_LINES));
+        }
+        if !hint.is_empty() {
+            ui.weak(hint);
+        }
+    }
+
+    /// A line always has a point to tell of, and markers only where the pointer is on one.
+    fn nearest<'a>(&self, series: &'a Series, [x, y]: [f64; 2]) -> Option<&'a Point> {
+        let is_scattered = matches!(series.style, Style::Markers(_));
+        let distances = series.points.iter().filter_map(|point| {
+            let place = self.shares(point.x, point.y)?;
+            let up = if is_scattered { place[1] - y } else { 0.0 };
+            Some(((place[0] - x).hypot(up), point))
+        });
+        let (distance, point) = distances.min_by(|a, b| a.0.total_cmp(&b.0))?;
+        (!is_scattered || distance < NEAR).then_some(point)
+    }
+
+    fn describe(&self, series: &Series, point: &Point) -> String {
+        let axis = &self.figure.x;
+        let x = axis.word_at(point.x).map_or_else(|| show_number(point.x), str::to_owned);
+        let place = match axis.unit {
+            "" => format!("{} {x}", axis.label.to_lowercase()),
+            unit => format!("{x}{unit}"),
+        };
+        let seeds = point.seeds.map(|seeds| format!(", over {seeds}")).unwrap_or_default();
+        let refined = if point.seeds.is_some() && point.marker == Some(Marker::Diamond) { " (refined)" } else { "" };
+        format!("{} at {place}: {}{seeds}{refined}", series.name, show_number(point.y))
+    }
+}

@@ -1,0 +1,62 @@
+//! The value that stands beside each arm's name.
+
+use std::collections::HashMap;
+
+use super::{Measurements, measurements};
+use crate::gui::scene::Scene;
+use crate::gui::views::show_metric;
+use crate::history::Record;
+use crate::history::summary::CurvePoint;
+use crate::measure::Metric;
+use crate::runner::Latest;
+
+#[derive(Clone, Copy, PartialEq)]
+struct Wanted {
+    metric: Metric,
+    rows: u64,
+    with_test: bool,
+}
+
+pub struct Headline {
+    /// With its seeds, if it lacks some.
+    pub text: String,
+    pub metric: Metric,
+    pub point: CurvePoint,
+}
+
+#[derive(Default)]
+pub struct Headlines {
+    by_arm_id: Latest<(Measurements, Wanted), HashMap<String, Headline>>,
+}
+
+impl Headlines {
+    pub fn update(&mut self, scene: &Scene) {
+        let record = scene.record.clone();
+        let data = &record.inputs.data;
+        let metric = if data.classes > 0 { scene.accuracies()[usize::from(data.test.is_some())] } else { Metric::Nll };
+        // A lesson may speak of either NLL, and has room for both.
+        let with_test = scene.in_lesson && metric.is_nll() && data.test.is_some();
+        let wanted = Wanted { metric, rows: scene.rows_shown(), with_test };
+        self.by_arm_id.update((measurements(&record), wanted), &scene.wake, move |(_, wanted)| {
+            let arms = record.experiment.arms.iter().enumerate();
+            arms.filter_map(|(index, arm)| Some((arm.id.clone(), headline(&record, index, wanted)?))).collect()
+        });
+    }
+
+    pub fn of(&self, scene: &Scene, arm: usize) -> Option<&Headline> {
+        self.by_arm_id.value()?.get(&scene.record.experiment.arms[arm].id)
+    }
+}
+
+fn headline(record: &Record, arm: usize, Wanted { metric, rows, with_test }: Wanted) -> Option<Headline> {
+    let point = record.point_at(arm, metric, rows)?;
+    let name = if metric.is_nll() { "NLL " } else { "" };
+    let mut text = format!("{name}{}", show_metric(metric, point.spread.mean));
+    if with_test && let Some(test) = record.point_at(arm, Metric::NllTest, rows) {
+        text += &format!(", test {}", show_metric(Metric::NllTest, test.spread.mean));
+    }
+    if !point.seeds.is_all() {
+        text += &format!(" ({} of {})", point.seeds.counted, point.seeds.planned);
+    }
+    Some(Headline { text, metric, point })
+}

@@ -1,0 +1,194 @@
+//! Summaries over seeds. Every mean knows its epoch and how many seeds it has.
+
+mod series;
+mod statistics;
+#[cfg(test)]
+pub mod tests;
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+pub use series::{RunPoint, is_rate};
+pub use statistics::{Difference, Spread};
+
+use super::{Record, RunRecord, Status};
+use crate::measure::{Doubt, Metric};
+
+/// The seeds behind a mean.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Seeds {
+    pub counted: usize,
+    pub planned: usize,
+    /// Those that are missing because they stopped or gave no finite value, and not because they are yet to come.
+    pub failed: usize,
+}
+
+impl Seeds {
+    pub fn is_all(self) -> bool {
+        self.counted == self.planned
+    }
+}
+
+impl fmt::Display for Seeds {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.planned {
+            1 => write!(formatter, "1 seed"),
+            planned if self.is_all() => write!(formatter, "{planned} seeds"),
+            planned => write!(formatter, "{} of {planned} seeds", self.counted),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct CurvePoint {
+    pub rows: u64,
+    pub spread: Spread,
+    pub seeds: Seeds,
+    /// How many seeds' estimates are not reliable, and why one of them is not.
+    pub doubts: Option<(usize, Doubt)>,
+    /// Whether every seed's estimate has been refined.
+    pub refined: bool,
+}
+
+/// What each seed that was measured gave at one moment, by its place among the seeds.
+type BySeed = BTreeMap<usize, RunPoint>;
+
+/// The seeds' values at one moment of the arm that measured them.
+struct Measured {
+    arm: usize,
+    rows: u64,
+    by_seed: BySeed,
+}
+
+impl RunRecord {
+    pub fn is_stopped(&self) -> bool {
+        matches!(self.status, Status::Stopped(_))
+    }
+}
+
+impl Record {
+    /// An arm's metric over its seeds. A fork's curve begins with its parent's last point.
+    pub fn curve(&self, arm: usize, metric: Metric) -> Vec<CurvePoint> {
+        let own = self.own_measurements(arm, metric);
+        let plan = &self.plans[arm];
+        let shared = plan.parent.and_then(|parent| self.measured_at(parent, metric, plan.begins_at));
+        let shared = shared.filter(|shared| own.first().is_none_or(|first| first.rows > shared.rows));
+        shared.iter().chain(&own).filter_map(|measured| self.summarize(measured)).collect()
+    }
+
+    /// The arm's last point at or before `rows`.
+    pub fn point_at(&self, arm: usize, metric: Metric, rows: u64) -> Option<CurvePoint> {
+        self.summarize(&self.measured_at(arm, metric, rows)?)
+    }
+
+    /// Whether any run has the metric. Asking this first saves searching every fork's ancestors for it.
+    pub fn has_measured(&self, metric: Metric) -> bool {
+        self.runs.iter().any(|run| run.points.series(metric).next().is_some())
+    }
+
+    /// How many of the arm's seeds stopped early.
+    pub fn stopped_seeds(&self, arm: usize) -> usize {
+        self.runs[self.runs_of(arm)].iter().filter(|run| run.is_stopped()).count()
+    }
+
+    /// Whether the arm has no seed left to go on.
+    pub fn has_stopped(&self, arm: usize) -> bool {
+        let runs = &self.runs[self.runs_of(arm)];
+        self.stopped_seeds(arm) > 0 && runs.iter().all(|run| run.is_stopped() || run.status == Status::Elsewhere)
+    }
+
+    /// The rows at which to compare arms. One that is behind would look worse than it is, so all are taken where
+    /// the last one stands. One that has stopped holds no other back.
+    pub fn common_rows(&self, arms: &[usize], metric: Metric, rows: u64) -> Option<u64> {
+        let reached = |arm: &usize| Some(self.measured_at(*arm, metric, rows)?.rows);
+        let going = arms.iter().filter(|&&arm| !self.has_stopped(arm));
+        going.filter_map(reached).min().or_else(|| arms.iter().filter_map(reached).min())
+    }
+
+    /// `arm − baseline`, seed by seed, at or before `rows`. While one is behind, both are taken where it stands.
+    pub fn paired_difference(&self, arm: usize, baseline: usize, metric: Metric, rows: u64) -> Option<Difference> {
+        let mut common = rows;
+        let mut furthest = 0;
+        for side in [arm, baseline] {
+            let reached = self.measured_at(side, metric, rows)?.rows;
+            furthest = furthest.max(reached);
+            if !self.has_finished_seed(side) {
+                common = common.min(reached);
+            }
+        }
+        let of_arm = self.measured_at(arm, metric, common)?.by_seed;
+        let of_baseline = self.measured_at(baseline, metric, common)?.by_seed;
+        let pairs = of_arm.iter().filter_map(|(seed, point)| Some(point.value - of_baseline.get(seed)?.value));
+        let differences: Vec<f64> = pairs.filter(|difference| difference.is_finite()).collect();
+        let taken_at = (furthest > common).then_some(common);
+        Some(Difference { taken_at, ..Difference::of(&differences)? })
+    }
+
+    fn has_finished_seed(&self, arm: usize) -> bool {
+        self.runs[self.runs_of(arm)].iter().any(|run| run.status == Status::Finished && run.is_done())
+    }
+
+    /// The last measurement at or before `rows`, which for a young fork is an ancestor's.
+    fn measured_at(&self, mut arm: usize, metric: Metric, mut rows: u64) -> Option<Measured> {
+        loop {
+            let plan = &self.plans[arm];
+            if rows >= plan.begins_at {
+                let own = self.own_measurements(arm, metric);
+                if let Some(measured) = own.into_iter().rfind(|measured| measured.rows <= rows) {
+                    return Some(measured);
+                }
+            }
+            rows = rows.min(plan.begins_at);
+            arm = plan.parent?;
+        }
+    }
+
+    /// In order, without what the arm shares with its ancestors.
+    fn own_measurements(&self, arm: usize, metric: Metric) -> Vec<Measured> {
+        let mut by_rows = BTreeMap::<u64, BySeed>::new();
+        for (seed, run) in self.runs_of(arm).enumerate() {
+            for point in self.run_series(run, metric) {
+                by_rows.entry(point.rows).or_default().insert(seed, point);
+            }
+        }
+        by_rows.retain(|_, by_seed| by_seed.values().any(|point| point.value.is_finite()));
+        if !self.has_finished_seed(arm) {
+            self.drop_incomplete_tip(arm, &mut by_rows);
+        }
+        by_rows.into_iter().map(|(rows, by_seed)| Measured { arm, rows, by_seed }).collect()
+    }
+
+    /// Seeds report a point one after another; showing it before all have would make the tip jump.
+    fn drop_incomplete_tip(&self, arm: usize, by_rows: &mut BTreeMap<u64, BySeed>) {
+        while let Some((&last, reported)) = by_rows.last_key_value() {
+            let before = by_rows.range(..last).next_back().map(|(rows, _)| *rows);
+            // Seeds that wait for a later wave are not past the point before, and hold nothing up.
+            let is_training = |run: &RunRecord| {
+                run.latest.is_some() && !run.is_stopped() && before.is_none_or(|rows| run.rows > rows)
+            };
+            let training = self.runs[self.runs_of(arm)].iter().filter(|run| is_training(run)).count();
+            if reported.len() >= training {
+                return;
+            }
+            by_rows.pop_last();
+        }
+    }
+
+    fn summarize(&self, measured: &Measured) -> Option<CurvePoint> {
+        let finite = || measured.by_seed.values().filter(|point| point.value.is_finite());
+        let spread = Spread::of(finite().map(|point| point.value))?;
+        let has_failed = |&(seed, run): &(usize, usize)| match measured.by_seed.get(&seed) {
+            Some(point) => !point.value.is_finite(),
+            None => self.runs[run].is_stopped(),
+        };
+        let failed = self.runs_of(measured.arm).enumerate().filter(has_failed).count();
+        let doubts: Vec<Doubt> = finite().filter_map(|point| point.doubt).collect();
+        Some(CurvePoint {
+            rows: measured.rows,
+            spread,
+            seeds: Seeds { counted: spread.count, planned: self.seeds(), failed },
+            doubts: doubts.first().map(|&doubt| (doubts.len(), doubt)),
+            refined: finite().all(|point| point.refined),
+        })
+    }
+}

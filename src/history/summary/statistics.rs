@@ -1,0 +1,121 @@
+//! Means, quartiles and intervals.
+
+use std::f64::consts::FRAC_PI_2;
+
+/// The mean and the quartiles of some values.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Spread {
+    pub mean: f64,
+    pub lower: f64,
+    pub upper: f64,
+    pub count: usize,
+}
+
+impl Spread {
+    pub fn of(values: impl IntoIterator<Item = f64>) -> Option<Self> {
+        let mut values: Vec<f64> = values.into_iter().collect();
+        values.sort_by(f64::total_cmp);
+        let last = values.len().checked_sub(1)?;
+        let quantile = |share: f64| {
+            let place = share * last as f64;
+            values[place as usize] + place.fract() * (values[place.ceil() as usize] - values[place as usize])
+        };
+        let mean = values.iter().sum::<f64>() / values.len() as f64;
+        Some(Self { mean, lower: quantile(0.25), upper: quantile(0.75), count: values.len() })
+    }
+}
+
+/// The mean of paired differences, and half the width of its 95 % interval if there are two pairs.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Difference {
+    pub mean: f64,
+    pub margin: Option<f64>,
+    pub pairs: usize,
+    /// The rows at which the arms were compared, if one of them has gone further.
+    pub taken_at: Option<u64>,
+}
+
+impl Difference {
+    pub fn of(differences: &[f64]) -> Option<Self> {
+        let mean = Spread::of(differences.iter().copied())?.mean;
+        let pairs = differences.len();
+        let margin = (pairs > 1).then(|| {
+            let squares: f64 = differences.iter().map(|difference| (difference - mean).powi(2)).sum();
+            let variance = squares / (pairs - 1) as f64;
+            student_95(pairs - 1) * (variance / pairs as f64).sqrt()
+        });
+        Some(Self { mean, margin, pairs, taken_at: None })
+    }
+
+    /// Whether the interval leaves out zero.
+    pub fn is_clear(&self) -> bool {
+        self.margin.is_some_and(|margin| self.mean.abs() > margin)
+    }
+}
+
+/// The `t` that holds 95 % of Student's distribution between `-t` and `t`, for at least one degree of freedom.
+fn student_95(degrees: usize) -> f64 {
+    // Bisection on the angle, whose range is finite.
+    let mut low = 0.0;
+    let mut high = FRAC_PI_2;
+    for _ in 0..52 {
+        let middle = (low + high) / 2.0;
+        if student_within(middle, degrees) < 0.95 {
+            low = middle;
+        } else {
+            high = middle;
+        }
+    }
+    (degrees as f64).sqrt() * low.tan()
+}
+
+/// The probability that `|t| < √degrees · tan(angle)`, which is a finite series in the angle's cosine.
+fn student_within(angle: f64, degrees: usize) -> f64 {
+    let (sine, cosine) = angle.sin_cos();
+    let is_odd = degrees % 2 == 1;
+    let mut term = if is_odd { cosine } else { 1.0 };
+    let mut sum = 0.0;
+    for power in (degrees % 2..degrees - 1).step_by(2) {
+        sum += term;
+        term *= cosine * cosine * (power + 1) as f64 / (power + 2) as f64;
+    }
+    if is_odd { (angle + sine * sum) / FRAC_PI_2 } else { sine * sum }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn quartiles_interpolate() {
+        assert_eq!(Spread::of([4.0, 1.0, 2.0, 9.0]), Some(Spread { mean: 4.0, lower: 1.75, upper: 5.25, count: 4 }));
+        assert_eq!(Spread::of([]), None);
+    }
+
+    #[test]
+    fn students_quantile_agrees_with_the_tables() {
+        let table = [
+            (1, 12.7062),
+            (2, 4.3027),
+            (3, 3.1824),
+            (4, 2.7764),
+            (5, 2.5706),
+            (9, 2.2622),
+            (19, 2.0930),
+            (30, 2.0423),
+            (120, 1.9799),
+            (1000, 1.9623),
+        ];
+        for (degrees, quantile) in table {
+            assert!((student_95(degrees) - quantile).abs() < 5e-5, "{degrees}: {}", student_95(degrees));
+        }
+    }
+
+    #[test]
+    fn the_interval_is_students() {
+        let difference = Difference::of(&[1.0, 2.0, 3.0]).unwrap();
+        assert!((difference.margin.unwrap() - 4.3027 / 3_f64.sqrt()).abs() < 1e-3 && !difference.is_clear());
+        assert!(Difference::of(&[1.9, 2.0, 2.1]).unwrap().is_clear());
+        assert!(!Difference::of(&[5.0]).unwrap().is_clear());
+    }
+}

@@ -1,0 +1,53 @@
+//! One moment's degrees, weights, strengths or scores.
+
+use crate::history::Record;
+use crate::measure::wiring::Histogram;
+use crate::picture::figure::{Axis, Figure, Guide, GuideKind, Note, Point, Series, Style};
+use crate::picture::palette::Colour;
+use crate::train::Snapshot;
+
+/// What a histogram counts.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Counted {
+    #[default]
+    Degrees,
+    Weights,
+    /// NCG's strengths, or the budget rule's scores.
+    Standing,
+}
+
+/// Degrees stand in for strengths that the links do not have.
+pub fn histogram(record: &Record, run: usize, moment: &Snapshot, counted: Counted) -> Figure {
+    let mut figure =
+        Figure { title: super::moment_name(record, run, moment), y: Axis::new("Links"), ..Figure::default() };
+    let histogram = match (counted, moment.standing()) {
+        (Counted::Standing, Some(of)) => {
+            figure.x = Axis::new(format!("Link {}", of.name));
+            let label = format!("{} {}", of.line_name, crate::experiment::show_number(of.line.into()));
+            figure.guides.push(Guide { kind: GuideKind::Threshold, at: of.line.into(), label, colour: Colour::Ink });
+            if moment.budget.is_some() {
+                figure.notes.push(Note::new("", "The last bar also holds all larger scores."));
+            }
+            Histogram::of_standing(of.values, of.top, moment.rbm.layout.pixels())
+        }
+        (Counted::Weights, _) => {
+            figure.x = Axis::new("Weight");
+            Histogram::of_weights(&moment.rbm)
+        }
+        _ => {
+            let histogram = Histogram::of_degrees(&moment.rbm.degrees());
+            // A single bar would fill the plot.
+            let end = histogram.from + histogram.width * histogram.counts.len() as f64;
+            figure.x = Axis { include: vec![histogram.from - 2.0, end + 2.0], ..Axis::new("Links of a unit") };
+            figure.y = Axis::new("Hidden units");
+            histogram
+        }
+    };
+    let bars = histogram.counts.iter().enumerate().map(|(bin, &count)| {
+        let middle = histogram.from + (bin as f64 + 0.5) * histogram.width;
+        Point::new(middle, count as f64)
+    });
+    let colour = Colour::Arm(record.arm_of(run));
+    figure.series.push(Series::new(&figure.y.label, colour, Style::Bars(histogram.width), bars).unlisted());
+    figure
+}

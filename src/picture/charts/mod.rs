@@ -1,0 +1,33 @@
+//! The description of each figure, one to a file. The window, its exports and `rbmscope plot` all draw these.
+
+mod against_links;
+mod by_epoch;
+mod curves;
+mod estimators;
+mod histogram;
+mod link;
+mod means;
+mod sweep;
+#[cfg(test)]
+mod tests;
+
+pub use against_links::against_links;
+pub use by_epoch::by_epoch;
+pub use curves::{CurveMetrics, curves};
+pub use estimators::{TimedEstimate, estimators};
+pub use histogram::{Counted, histogram};
+pub use link::{LinkPoint, link_history};
+pub use means::{metric_label, plotted};
+pub use sweep::sweep;
+
+use crate::experiment::show_number;
+use crate::history::Record;
+use crate::train::Snapshot;
+
+pub fn run_name(record: &Record, run: usize) -> String {
+    format!("{}, seed {}", record.experiment.arms[record.arm_of(run)].name, record.key(run).seed)
+}
+
+pub fn moment_name(record: &Record, run: usize, moment: &Snapshot) -> String {
+    format!("{}, epoch {}", run_name(record, run), show_number(record.inputs.epoch_at(moment.rows)))
+}

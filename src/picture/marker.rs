@@ -1,0 +1,42 @@
+//! The marks on a figure's points, as shapes that the window and the exporter both paint.
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Marker {
+    /// A small circle, for the points of a line.
+    Dot,
+    Circle,
+    Ring,
+    Cross,
+    Diamond,
+    Square,
+    Up,
+    Down,
+}
+
+/// Lengths are in units of a marker's radius, and y runs down.
+pub enum Outline {
+    Disc(f64),
+    Ring(f64),
+    Polygon(&'static [[f64; 2]]),
+    Strokes(&'static [[[f64; 2]; 2]]),
+}
+
+impl Marker {
+    pub fn outline(self) -> Outline {
+        match self {
+            Self::Dot => Outline::Disc(0.6),
+            Self::Circle => Outline::Disc(1.0),
+            Self::Ring => Outline::Ring(1.5),
+            Self::Cross => Outline::Strokes(&[[[-1.0, -1.0], [1.0, 1.0]], [[-1.0, 1.0], [1.0, -1.0]]]),
+            Self::Diamond => Outline::Polygon(&[[0.0, -1.25], [1.25, 0.0], [0.0, 1.25], [-1.25, 0.0]]),
+            Self::Square => Outline::Polygon(&[[-0.9, -0.9], [0.9, -0.9], [0.9, 0.9], [-0.9, 0.9]]),
+            Self::Up => Outline::Polygon(&[[0.0, -1.2], [1.1, 0.7], [-1.1, 0.7]]),
+            Self::Down => Outline::Polygon(&[[0.0, 1.2], [-1.1, -0.7], [1.1, -0.7]]),
+        }
+    }
+}
+
+/// What a marker's radius is multiplied by in a series of this many, so that a crowd of them leaves the line visible.
+pub fn crowding(markers: usize) -> f64 {
+    if markers > 30 { 0.55 } else { 1.0 }
+}
