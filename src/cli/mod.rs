@@ -7,6 +7,7 @@ mod mask;
 mod merge;
 mod plot;
 mod run;
+mod summary;
 mod training;
 
 use std::io::Write;
