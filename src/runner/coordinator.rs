@@ -380,6 +380,6 @@ impl Coordinator {
         };
         self.outlet.stale.try_recv().ok();
         self.outlet.updates.try_send(update).ok();
-        (self.outlet.wake)();
+        self.outlet.wake.wake();
     }
 }

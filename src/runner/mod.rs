@@ -19,7 +19,7 @@ use std::sync::Arc;
 
 use crossbeam_channel::{Receiver, Sender, bounded, unbounded};
 
-pub use task::{Control, Latest, Task};
+pub use task::{Control, Latest, Listener, Task};
 
 use crate::experiment::{Edit, Revision};
 use crate::history::{Record, RunKey};
@@ -28,8 +28,8 @@ use crate::measure::Values;
 
 pub const DEFAULT_HISTORY_BYTES: usize = 512 << 20;
 
-/// Called from a background thread when there is something new to look at.
-pub type Wake = Arc<dyn Fn() + Send + Sync>;
+/// How a background thread says that there is something new to look at.
+pub type Wake = Arc<dyn Listener>;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Options {

@@ -17,6 +17,21 @@ pub(super) fn give_way_to_the_window() {
     }
 }
 
+/// Whoever background work is done for. It is called from the work's own thread.
+pub trait Listener: Send + Sync {
+    /// There is something new to look at.
+    fn wake(&self);
+
+    /// A task has failed, and the user should be told.
+    fn report(&self, _failure: &str) {}
+}
+
+impl<F: Fn() + Send + Sync> Listener for F {
+    fn wake(&self) {
+        self();
+    }
+}
+
 #[derive(Default)]
 struct Shared {
     cancelled: AtomicBool,
@@ -39,7 +54,20 @@ impl<T> Control<T> {
 
     pub fn give(&self, result: T) {
         self.results.send(Ok(result)).ok();
-        (self.wake)();
+        self.wake.wake();
+    }
+
+    fn finish(self, outcome: Result<(), String>, reports: bool) {
+        let Self { shared, results, wake } = self;
+        if let Err(failure) = outcome {
+            if reports && !shared.cancelled.load(Ordering::Relaxed) {
+                wake.report(&failure);
+            }
+            results.send(Err(failure)).ok();
+        }
+        // The handle must find the task over when it is woken.
+        drop(results);
+        wake.wake();
     }
 }
 
@@ -51,18 +79,39 @@ pub struct Task<T> {
 }
 
 impl<T: Send + 'static> Task<T> {
+    /// A failure is reported to the listener, unless the task was cancelled. `poll` gives it too.
     pub fn spawn(wake: &Wake, work: impl FnOnce(&Control<T>) -> Result<(), String> + Send + 'static) -> Self {
+        Self::start(wake, true, work)
+    }
+
+    /// For a caller that shows the failure from `poll` in a place of its own.
+    pub fn spawn_unreported(
+        wake: &Wake,
+        work: impl FnOnce(&Control<T>) -> Result<(), String> + Send + 'static,
+    ) -> Self {
+        Self::start(wake, false, work)
+    }
+
+    fn start(
+        wake: &Wake,
+        reports: bool,
+        work: impl FnOnce(&Control<T>) -> Result<(), String> + Send + 'static,
+    ) -> Self {
         let (sender, results) = unbounded();
-        let (shared, wake) = (Arc::<Shared>::default(), wake.clone());
+        let shared = Arc::<Shared>::default();
         let control = Control { shared: shared.clone(), results: sender, wake: wake.clone() };
-        std::thread::spawn(move || {
+        // The control stays here until the thread exists, so that a thread that cannot start is a failure like any other.
+        let (hand_over, handed) = crossbeam_channel::bounded::<Control<T>>(1);
+        let thread = std::thread::Builder::new().spawn(move || {
+            let Ok(control) = handed.recv() else { return };
             give_way_to_the_window();
-            if let Err(message) = guarded(|| work(&control)).flatten() {
-                control.results.send(Err(message)).ok();
-            }
-            drop(control);
-            wake();
+            let outcome = guarded(|| work(&control)).flatten();
+            control.finish(outcome, reports);
         });
+        match thread {
+            Ok(_) => _ = hand_over.send(control),
+            Err(error) => control.finish(Err(format!("no thread could be started ({error})")), reports),
+        }
         Self { shared, results, over: false }
     }
 
@@ -93,11 +142,13 @@ pub struct Latest<K, T> {
     asked: Option<K>,
     task: Option<Task<T>>,
     value: Option<T>,
+    /// Failures in a row are reported once, since the key may change with every frame.
+    is_failing: bool,
 }
 
 impl<K, T> Default for Latest<K, T> {
     fn default() -> Self {
-        Self { asked: None, task: None, value: None }
+        Self { asked: None, task: None, value: None, is_failing: false }
     }
 }
 
@@ -107,11 +158,18 @@ impl<K: Clone + PartialEq + Send + 'static, T: Send + 'static> Latest<K, T> {
         let outcome = self.task.as_mut().and_then(Task::poll);
         let fresh = outcome.is_some();
         if let Some(outcome) = outcome {
-            (self.task, self.value) = (None, outcome.ok());
+            if let Err(failure) = &outcome
+                && !self.is_failing
+            {
+                wake.report(failure);
+            }
+            self.is_failing = outcome.is_err();
+            self.task = None;
+            self.value = outcome.ok();
         }
         if self.task.is_none() && self.asked.as_ref() != Some(&key) {
             self.asked = Some(key.clone());
-            self.task = Some(Task::spawn(wake, move |control| {
+            self.task = Some(Task::spawn_unreported(wake, move |control| {
                 control.give(compute(key));
                 Ok(())
             }));
@@ -125,5 +183,65 @@ impl<K: Clone + PartialEq + Send + 'static, T: Send + 'static> Latest<K, T> {
 
     pub fn is_busy(&self) -> bool {
         self.task.is_some()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Mutex;
+
+    use super::*;
+
+    #[derive(Default)]
+    struct Reports(Mutex<Vec<String>>);
+
+    impl Listener for Reports {
+        fn wake(&self) {}
+
+        fn report(&self, failure: &str) {
+            self.0.lock().unwrap().push(failure.to_owned());
+        }
+    }
+
+    fn listener() -> (Arc<Reports>, Wake) {
+        let reports = Arc::new(Reports::default());
+        (reports.clone(), reports)
+    }
+
+    fn wait_for(task: &Task<()>) -> Vec<Result<(), String>> {
+        task.results.iter().collect()
+    }
+
+    #[test]
+    fn errors_and_panics_are_reported_unless_the_caller_shows_them_or_has_cancelled() {
+        let (reports, wake) = listener();
+        wait_for(&Task::spawn(&wake, |_| Err("no room".to_owned())));
+        wait_for(&Task::spawn(&wake, |_| panic!("a bug")));
+        let unreported = Task::spawn_unreported(&wake, |_| Err("shown elsewhere".to_owned()));
+        assert_eq!(wait_for(&unreported), [Err("shown elsewhere".to_owned())]);
+
+        let cancelled = Task::<()>::spawn(&wake, |control| {
+            while control.go_on(0.0) {
+                std::thread::yield_now();
+            }
+            Err("cancelled".to_owned())
+        });
+        let results = cancelled.results.clone();
+        drop(cancelled);
+        assert_eq!(results.iter().count(), 1);
+        assert_eq!(*reports.0.lock().unwrap(), ["no room", "rbmscope made a mistake (a bug)"]);
+    }
+
+    #[test]
+    fn a_value_that_fails_for_key_after_key_is_reported_once_until_it_has_worked_again() {
+        let (reports, wake) = listener();
+        let mut latest = Latest::default();
+        for key in [1, 3, 5, 6, 7] {
+            while !latest.update(key, &wake, |key| assert!(key % 2 == 0, "{key} is odd")) {
+                std::thread::yield_now();
+            }
+        }
+        let expected = ["rbmscope made a mistake (1 is odd)", "rbmscope made a mistake (7 is odd)"];
+        assert_eq!(*reports.0.lock().unwrap(), expected);
     }
 }

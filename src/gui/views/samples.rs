@@ -76,7 +76,7 @@ impl SamplesView {
             );
         }
         if pictures < PICTURES_AT_REST {
-            (scene.wake)();
+            scene.wake.wake();
         }
         self.shown = Some((Same(snapshot.clone()), pictures));
 
