@@ -1,24 +1,23 @@
 //! Opening and saving, all in the background.
 
-use std::path::PathBuf;
-use std::sync::{Arc, Mutex, OnceLock};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
-use super::dialogs::Dialog;
-use super::session::Session;
+use anyhow::Context as _;
+
+use super::session::{EditMark, Session};
 use crate::data;
 use crate::experiment::Experiment;
 use crate::history::Record;
 use crate::kernel::Mask;
 use crate::lesson::Lesson;
 use crate::runner::{Control, Task, Wake};
-use crate::store::{self, Opened, RunFolder, StoreError, recovery};
+use crate::store::{self, Opened, RunFolder, StoreError};
+use crate::train::Inputs;
 
 /// Opening that takes less than this shows no bar.
 const PATIENCE: Duration = Duration::from_millis(400);
-const RECOVERY_EVERY: Duration = Duration::from_secs(10);
-/// A recovery copy keeps every result, but only this much history.
-const RECOVERY_HISTORY_BYTES: usize = 32 << 20;
 
 /// What a path is asked for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,26 +33,13 @@ pub enum Errand {
 }
 
 pub enum Outcome {
-    /// A restart has no path.
-    Opened {
-        opened: Box<Opened>,
-        path: Option<PathBuf>,
-        recovered: bool,
-    },
-    Lesson {
-        lesson: Lesson,
-        path: PathBuf,
-    },
+    Loaded(Box<Loaded>),
     /// An experiment around data, which is previewed before it trains.
     Data {
         experiment: Box<Experiment>,
         path: PathBuf,
     },
-    /// `is_work` if the experiment is in what was saved.
-    Saved {
-        path: PathBuf,
-        is_work: bool,
-    },
+    Saved(Saved),
     Mask {
         path: String,
         mask: Arc<Mask>,
@@ -61,7 +47,26 @@ pub enum Outcome {
     Failed(String),
 }
 
-type SharedFolder = Arc<Mutex<Option<RunFolder>>>;
+/// An experiment that is ready to take the place of the open one.
+pub struct Loaded {
+    pub opened: Opened,
+    /// The lesson whose first experiment it is.
+    pub lesson: Option<Lesson>,
+    /// Of its file or folder, if it has one.
+    pub canonical_path: Option<PathBuf>,
+}
+
+pub struct Saved {
+    pub errand: Errand,
+    pub path: PathBuf,
+    pub canonical_path: Option<PathBuf>,
+    /// The record and the user's edits as they were when the save began.
+    pub record: Arc<Record>,
+    pub edits: EditMark,
+}
+
+/// The run folders that this experiment has claimed. Only background threads lock it.
+type Claimed = Arc<Mutex<Vec<RunFolder>>>;
 
 pub struct Files {
     wake: Wake,
@@ -69,26 +74,23 @@ pub struct Files {
     /// What opening is downloading, if anything.
     download: Arc<OnceLock<String>>,
     saving: Option<Task<Outcome>>,
-    /// The run folder that the open experiment came from or was last saved to.
-    folder: SharedFolder,
-    recovery_home: Option<PathBuf>,
-    recovery: SharedFolder,
-    /// The last copy: its task, when it began, and the version of the record.
-    copied: Option<(Task<Outcome>, Instant, u64)>,
+    folder: Option<PathBuf>,
+    claimed: Claimed,
 }
 
 impl Files {
-    pub fn new(wake: Wake, recovery_home: Option<PathBuf>) -> Self {
-        Self {
-            wake,
-            opening: None,
-            download: Arc::default(),
-            saving: None,
-            folder: Arc::default(),
-            recovery_home,
-            recovery: Arc::default(),
-            copied: None,
-        }
+    pub fn new(wake: Wake) -> Self {
+        Self { wake, opening: None, download: Arc::default(), saving: None, folder: None, claimed: Arc::default() }
+    }
+
+    /// The run folder that the open experiment came from or was last saved to.
+    pub fn folder(&self) -> Option<&Path> {
+        self.folder.as_deref()
+    }
+
+    pub fn set_folder(&mut self, folder: Option<RunFolder>) {
+        self.folder = folder.as_ref().map(|folder| folder.path().to_owned());
+        self.claimed = Arc::new(Mutex::new(folder.into_iter().collect()));
     }
 
     pub fn is_saving(&self) -> bool {
@@ -111,20 +113,21 @@ impl Files {
         self.opening = None;
     }
 
+    /// What is opened waits for a save under way, which belongs to the experiment before it.
     pub fn poll(&mut self) -> Option<Outcome> {
-        let opened = self.opening.as_mut().and_then(|(task, _)| task.poll()).inspect(|_| self.opening = None);
-        let finished = opened.or_else(|| self.saving.as_mut().and_then(Task::poll).inspect(|_| self.saving = None));
-        let mut outcome = finished.or_else(|| self.copied.as_mut()?.0.poll())?.unwrap_or_else(Outcome::Failed);
-        if let Outcome::Opened { opened, recovered, .. } = &mut outcome {
-            self.discard_recovery_copy();
-            let folder = Arc::new(Mutex::new(opened.folder.take()));
-            (self.folder, self.recovery) = if *recovered { (Arc::default(), folder) } else { (folder, Arc::default()) };
+        let outcome = match &mut self.saving {
+            Some(saving) => saving.poll().inspect(|_| self.saving = None),
+            None => self.opening.as_mut()?.0.poll().inspect(|_| self.opening = None),
+        };
+        let outcome = outcome?.unwrap_or_else(Outcome::Failed);
+        if let Outcome::Saved(Saved { errand: Errand::SaveFolder, path, .. }) = &outcome {
+            self.folder = Some(path.clone());
         }
         Some(outcome)
     }
 
     fn spawn(&self, work: impl FnOnce(&Control<Outcome>) -> anyhow::Result<Outcome> + Send + 'static) -> Task<Outcome> {
-        Task::spawn(&self.wake, |control| {
+        Task::spawn_unreported(&self.wake, |control| {
             work(control).map(|outcome| control.give(outcome)).map_err(|error| error.to_string())
         })
     }
@@ -144,16 +147,21 @@ impl Files {
     }
 
     pub fn open(&mut self, path: PathBuf) {
-        let recovered = self.recovery_home.as_ref().is_some_and(|home| path.starts_with(home));
         self.begin_opening(move |announce, go_on| {
-            if let Some(lesson) = Lesson::open(&path)? {
-                return Ok(Outcome::Lesson { lesson, path });
-            }
-            if store::is_data(&path) {
+            let canonical_path = path.canonicalize().ok();
+            let lesson = Lesson::open(&path)?;
+            let opened = if let Some(lesson) = &lesson {
+                let experiment = lesson.experiment_of(0, 0).context("The lesson has no experiment.")?;
+                announce(experiment.shared_settings().source);
+                let inputs = store::load_inputs(&experiment, None, go_on)?;
+                untrained(experiment, inputs)?
+            } else if store::is_data(&path) {
                 return Ok(Outcome::Data { experiment: Box::new(store::around_data(&path)?), path });
-            }
-            store::source_of(&path).into_iter().for_each(announce);
-            Ok(Outcome::Opened { opened: Box::new(store::open(&path, go_on)?), path: Some(path), recovered })
+            } else {
+                store::source_of(&path).into_iter().for_each(announce);
+                store::open(&path, go_on)?
+            };
+            Ok(Outcome::Loaded(Box::new(Loaded { opened, lesson, canonical_path })))
         });
     }
 
@@ -167,101 +175,56 @@ impl Files {
                 Some((known, true)) => known,
                 known => store::load_inputs(&experiment, known.as_ref().map(|(known, _)| known), go_on)?,
             };
-            let opened = Box::new(Opened { record: Record::new(experiment, inputs)?, folder: None });
-            Ok(Outcome::Opened { opened, path, recovered: false })
+            let opened = untrained(experiment, inputs)?;
+            let canonical_path = path.and_then(|path| path.canonicalize().ok());
+            Ok(Outcome::Loaded(Box::new(Loaded { opened, lesson: None, canonical_path })))
         });
     }
 
-    /// Saves to the experiment's run folder. Returns false if it has none.
-    pub fn save_again(&mut self, session: &mut Session) -> bool {
-        let path = self.folder.try_lock().ok().and_then(|folder| Some(folder.as_ref()?.path().to_owned()));
-        self.is_saving() || path.map(|path| self.run(Errand::SaveFolder, path, Some(session))).is_some()
+    /// It takes a save's turn, since it too belongs to the open experiment.
+    pub fn load_mask(&mut self, path: PathBuf) {
+        self.saving = Some(self.spawn(move |_| {
+            let mask = Arc::new(store::read_mask(&path)?);
+            Ok(Outcome::Mask { mask, path: std::path::absolute(&path)?.display().to_string() })
+        }));
     }
 
-    pub fn run(&mut self, errand: Errand, path: PathBuf, session: Option<&mut Session>) {
-        let Some(session) = session.filter(|_| errand != Errand::Open) else { return self.open(path) };
-        if errand == Errand::ChooseData {
-            return match session.scene.with_source(&std::path::absolute(&path).unwrap_or(path).to_string_lossy()) {
-                Ok(experiment) => session.scene.show(Dialog::preview(experiment, None)),
-                Err(error) => session.scene.trouble(error),
-            };
-        }
-        let (captured, folder, snapshot) =
-            (session.runner.capture(), self.folder.clone(), session.scene.snapshot().cloned());
+    /// No other save may be under way.
+    pub fn save(&mut self, errand: Errand, path: PathBuf, session: &Session) {
+        let captured = session.runner.capture();
+        let snapshot = session.scene.snapshot().cloned();
+        let edits = session.edit_mark();
+        let claimed = self.claimed.clone();
         self.saving = Some(self.spawn(move |_| {
-            let (record, snapshot) = (captured.recv()?, snapshot.ok_or(anyhow::anyhow!("This run has not begun.")));
+            let record = captured.recv().context("Nothing was saved, since the training threads have stopped.")?;
+            let snapshot = snapshot.context("This run has not begun.");
             match errand {
-                Errand::SaveFolder => {
-                    let is_this =
-                        |folder: &RunFolder| std::path::absolute(&path).is_ok_and(|path| path == folder.path());
-                    save_in(&folder, &record, is_this, || RunFolder::create(&path, &record))?;
-                }
+                Errand::SaveFolder => save_folder(&claimed, &std::path::absolute(&path)?, &record)?,
                 Errand::SaveExperiment => store::save_experiment(&path, &record.experiment, &record.inputs)?,
                 Errand::SaveModel => store::save_model(&path, snapshot?.as_ref())?,
                 Errand::SaveFeatures => store::save_features(&path, &snapshot?.rbm, &record.inputs.data)?,
                 Errand::SaveMask => store::save_mask(&path, &snapshot?.rbm.mask, record.inputs.data.pixels())?,
-                _ => {
-                    return Ok(Outcome::Mask {
-                        mask: Arc::new(store::read_mask(&path)?),
-                        path: std::path::absolute(&path)?.display().to_string(),
-                    });
-                }
+                Errand::Open | Errand::ChooseData | Errand::LoadMask => anyhow::bail!("{errand:?} saves nothing."),
             }
-            Ok(Outcome::Saved { path, is_work: matches!(errand, Errand::SaveFolder | Errand::SaveExperiment) })
+            let canonical_path = path.canonicalize().ok();
+            Ok(Outcome::Saved(Saved { errand, path, canonical_path, record, edits }))
         }));
-    }
-
-    /// Keeps a copy of unsaved work, and removes it once there is none.
-    pub fn keep_recovery_copy(&mut self, session: &Session) {
-        let (version, copy) = (session.scene.update.version, self.recovery.clone());
-        let Some(home) = self.recovery_home.clone().filter(|_| session.has_unsaved_work()) else {
-            return if self.copied.is_some() {
-                self.discard_recovery_copy()
-            };
-        };
-        if let Some((task, began, copied)) = &self.copied
-            && (*copied == version
-                || !task.is_over()
-                || began.elapsed() < RECOVERY_EVERY && session.scene.update.working)
-        {
-            return;
-        }
-        let captured = session.runner.capture();
-        let task = Task::spawn(&self.wake, move |_| {
-            let Ok(record) = captured.recv() else { return Ok(()) };
-            let mut record = record.as_ref().clone();
-            record.thin(RECOVERY_HISTORY_BYTES, |_| false);
-            save_in(&copy, &record, |_| true, || recovery::begin(&home, &record))
-                .map_err(|error| format!("Cannot keep a recovery copy: {error}"))
-        });
-        self.copied = Some((task, Instant::now(), version));
-    }
-
-    /// Waits for a copy that is being written, so that none is left behind.
-    pub fn discard_recovery_copy(&mut self) {
-        while let Some((task, ..)) = self.copied.as_mut().filter(|(task, ..)| !task.is_over()) {
-            task.poll();
-            std::thread::sleep(Duration::from_millis(1));
-        }
-        self.copied = None;
-        if let Some(copy) = self.recovery.lock().ok().and_then(|mut copy| copy.take()) {
-            let path = copy.path().to_owned();
-            drop(copy);
-            recovery::discard(&path);
-        }
     }
 }
 
-/// Saves to the folder that is held if it is the one wanted and still there, and otherwise to a new one.
-fn save_in(
-    held: &SharedFolder,
-    record: &Record,
-    is_wanted: impl Fn(&RunFolder) -> bool,
-    create: impl FnOnce() -> Result<RunFolder, StoreError>,
-) -> Result<(), StoreError> {
-    let mut held = held.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
-    match held.as_mut().filter(|folder| is_wanted(folder) && folder.path().exists()) {
-        Some(folder) => folder.save(record),
-        None => held.insert(create()?).save(record),
+fn untrained(experiment: Experiment, inputs: Inputs) -> anyhow::Result<Opened> {
+    Ok(Opened { record: Record::new(experiment, inputs)?, folder: None })
+}
+
+/// Until a save succeeds, the folder before it stays claimed too, so that either can be tried again.
+fn save_folder(claimed: &Claimed, path: &Path, record: &Record) -> Result<(), StoreError> {
+    let mut claimed = claimed.lock().unwrap_or_else(PoisonError::into_inner);
+    let known = claimed.iter().rposition(|folder| folder.path() == path && RunFolder::is_run_folder(path));
+    let place = known.unwrap_or(claimed.len());
+    if known.is_none() {
+        claimed.push(RunFolder::create(path, record)?);
     }
+    claimed[place].save(record)?;
+    *claimed = vec![claimed.swap_remove(place)];
+    Ok(())
 }

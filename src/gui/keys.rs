@@ -29,10 +29,14 @@ pub const LIST: &[(&str, &str)] = &[
     ("?", "This list"),
 ];
 
+pub fn save(context: &Context) -> Option<Action> {
+    context.input_mut(|input| input.consume_key(Modifiers::COMMAND, Key::S)).then_some(Action::Save)
+}
+
 pub fn read(context: &Context, scene: Option<&mut Scene>, actions: &mut Vec<Action>) {
     let pressed = |modifiers: Modifiers, key: Key| context.input_mut(|input| input.consume_key(modifiers, key));
-    actions.extend(pressed(Modifiers::COMMAND, Key::O).then_some(Action::Leave(Departure::Browse)));
-    actions.extend(pressed(Modifiers::COMMAND, Key::S).then_some(Action::Save));
+    actions.extend(pressed(Modifiers::COMMAND, Key::O).then_some(Action::Show(Dialog::open())));
+    actions.extend(save(context));
     actions.extend(pressed(Modifiers::COMMAND, Key::Q).then_some(Action::Leave(Departure::Quit)));
     // Plain keys belong to whichever control has the focus.
     let Some(scene) =

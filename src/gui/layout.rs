@@ -85,15 +85,11 @@ impl Panels {
         });
     }
 
-    /// A lesson's views, of which the first is pointed at. `None` leaves the page blank.
-    pub fn for_lesson(&mut self, ui: &mut Ui, scene: &mut Scene, views: Option<&[View]>) {
+    /// A lesson's views, of which the first is pointed at.
+    pub fn for_lesson(&mut self, ui: &mut Ui, scene: &mut Scene, views: &[View]) {
         if !scene.presenting {
             Panel::bottom("timeline").show(ui, |ui| self.timeline.ui(ui, scene));
         }
-        let Some(views) = views else {
-            CentralPanel::default().frame(page(ui)).show(ui, |_| {});
-            return;
-        };
         if let Some(first) = self.arrange(ui, scene, views) {
             ui.painter().rect_stroke(first.expand(5.0), 6.0, (2.0, HIGHLIGHT), egui::StrokeKind::Middle);
         }

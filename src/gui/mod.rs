@@ -2,6 +2,7 @@
 
 mod app;
 mod dialogs;
+mod failures;
 mod files;
 mod guide;
 mod keys;
@@ -9,13 +10,16 @@ mod layout;
 mod offers;
 mod panels;
 mod presenter;
+mod recovery;
 mod scene;
 mod session;
 mod theme;
+mod unsaved;
 mod views;
 mod widgets;
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 pub use app::{App, Launch};
 
@@ -36,9 +40,24 @@ pub fn open(target: Option<PathBuf>, threads: usize) -> anyhow::Result<()> {
     eframe::run_native(
         "rbmscope",
         options,
-        Box::new(|creation| Ok(Box::new(App::new(&creation.egui_ctx, creation.storage, launch)))),
+        Box::new(|creation| {
+            let app = App::new(&creation.egui_ctx, creation.storage, launch);
+            close_on_signals(app.terminator())?;
+            Ok(Box::new(app))
+        }),
     )
     .map_err(|error| anyhow::anyhow!("cannot open a window ({error}). {ADVICE}"))
+}
+
+/// On Ctrl-C, SIGTERM and SIGHUP. A repeat does not hurry it, since a closed terminal may send SIGHUP twice.
+fn close_on_signals(terminate: impl Fn() + Send + 'static) -> Result<(), ctrlc::Error> {
+    const PATIENCE: Duration = Duration::from_secs(30);
+    ctrlc::set_handler(move || {
+        terminate();
+        // This is the handler's own thread. A stuck window or disk must not make the program unstoppable.
+        std::thread::sleep(PATIENCE);
+        std::process::exit(1);
+    })
 }
 
 fn icon() -> egui::IconData {

@@ -22,8 +22,8 @@ pub enum Action {
     Change(Edit),
     /// Plays or pauses; gives a finished experiment more epochs.
     TogglePlay,
-    /// Trains this experiment from its start, in place of the present one.
-    Restart(Box<Experiment>),
+    /// A revision that throws away an arm's results, as the user has agreed to.
+    DiscardResults(Revision),
     Show(Dialog),
     ShowGallery,
     LeaveLesson,
@@ -34,11 +34,24 @@ pub enum Action {
     Tell(Notice),
 }
 
+/// Every way in which the open experiment is closed or replaced.
 #[derive(Clone, Debug)]
 pub enum Departure {
+    /// A preset, a lesson, a file, a run folder or a recovery copy.
     Open(PathBuf),
-    /// Ask what to open.
-    Browse,
+    /// Trains on the data at `path`, which has been opened and previewed.
+    Data {
+        experiment: Box<Experiment>,
+        path: PathBuf,
+    },
+    /// Trains a version of the open experiment from its start.
+    Restart(Box<Experiment>),
+    /// Begins a step of the open lesson afresh. `round` chooses its seeds.
+    Step {
+        place: usize,
+        round: u64,
+        experiment: Box<Experiment>,
+    },
     Quit,
 }
 
@@ -265,7 +278,7 @@ impl Scene {
         match experiment.and_then(|mut experiment| {
             experiment.revise(Revision::SetStart { arm: None, overrides }).map(|()| experiment)
         }) {
-            Ok(experiment) => self.actions.push(Action::Restart(Box::new(experiment))),
+            Ok(experiment) => self.actions.push(Action::Leave(Departure::Restart(Box::new(experiment)))),
             Err(error) => self.trouble(error),
         }
     }

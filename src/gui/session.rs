@@ -1,40 +1,80 @@
 //! An open experiment: its training threads, its scene and its panels.
 
-use std::time::{Duration, Instant};
+use std::time::Instant;
+
+use crossbeam_channel::TryRecvError;
 
 use super::layout::Panels;
 use super::scene::{Action, Notice, Scene};
-use crate::experiment::{Edit, Overrides};
+use super::unsaved::{Baseline, Unsaved};
+use super::views::stencil_arm;
+use crate::experiment::{Edit, Overrides, Revision};
 use crate::history::{Record, RunKey, Status};
 use crate::runner::{Command, Event, Options, Runner, Wake};
-
-/// Results that took less than this to make, of an experiment that nobody altered, are not worth a question.
-const WORTH_KEEPING: Duration = Duration::from_secs(120);
 
 pub struct Session {
     pub runner: Runner,
     pub scene: Scene,
-    /// Whether someone has altered the experiment since it was opened or saved.
-    pub edited: bool,
-    /// The time spent training since then.
-    pub worked: Duration,
+    pub baseline: Baseline,
+    /// How many changes and revisions have been sent.
+    edits: u64,
+    /// Whether an edit has been sent that the record on screen may not show yet.
+    is_edit_pending: bool,
+    has_lost_runner: bool,
     last_update: Instant,
     watched: Vec<RunKey>,
     pub panels: Box<Panels>,
 }
 
+/// Differs between two moments if the user did any work between them.
+#[derive(Clone, PartialEq)]
+pub struct EditMark {
+    edits: u64,
+    stencil: Option<Vec<[i32; 2]>>,
+}
+
 impl Session {
-    pub fn new(record: Record, options: Options, wake: &Wake) -> std::io::Result<Self> {
+    pub fn new(record: Record, baseline: Baseline, options: Options, wake: &Wake) -> std::io::Result<Self> {
         let scene = Scene::new(record.clone().into(), wake.clone());
         let runner = Runner::start(record, options, wake.clone())?;
         runner.send(Command::Pace(scene.pace));
-        let (worked, last_update) = (Duration::ZERO, Instant::now());
-        Ok(Self { runner, scene, edited: false, worked, last_update, watched: Vec::new(), panels: Box::default() })
+        Ok(Self {
+            runner,
+            scene,
+            baseline,
+            edits: 0,
+            is_edit_pending: false,
+            has_lost_runner: false,
+            last_update: Instant::now(),
+            watched: Vec::new(),
+            panels: Box::default(),
+        })
     }
 
-    pub fn has_unsaved_work(&self) -> bool {
-        // A lesson's runs are made again in seconds.
-        !self.scene.in_lesson && (self.edited || self.worked > WORTH_KEEPING)
+    /// What would be lost if this session ended now.
+    pub fn unsaved(&self) -> Unsaved {
+        let Scene { record, in_lesson, .. } = &self.scene;
+        Unsaved {
+            changes: self.is_edit_pending || self.baseline.lacks_changes(record, *in_lesson),
+            results: self.baseline.lacks_results(record, *in_lesson),
+            stencil: self.panels.wiring.unused_stencil().is_some(),
+        }
+    }
+
+    pub fn edit_mark(&self) -> EditMark {
+        EditMark { edits: self.edits, stencil: self.panels.wiring.unused_stencil() }
+    }
+
+    /// Files hold a stencil only as an arm. This adds the one that is on the sheet and nowhere else.
+    pub fn unused_stencil_as_arm(&self) -> Option<Revision> {
+        self.panels.wiring.unused_stencil().map(|offsets| stencil_arm(&self.scene, offsets))
+    }
+
+    pub fn add_unused_stencil(&mut self) {
+        if let Some(arm) = self.unused_stencil_as_arm() {
+            self.send(Command::Revise(arm));
+            self.panels.wiring.mark_stencil_used();
+        }
     }
 
     /// Takes in what the training threads have to say.
@@ -52,9 +92,17 @@ impl Session {
                 }
             }
         }
-        if let Ok(update) = self.runner.updates.try_recv() {
+        let update = self.runner.updates.try_recv();
+        if matches!(update, Err(TryRecvError::Disconnected)) && !self.has_lost_runner {
+            self.has_lost_runner = true;
+            scene.wake.report("the training threads have stopped");
+        }
+        if let Ok(update) = update {
+            self.is_edit_pending &= !self.runner.is_current(&update);
             let elapsed = std::mem::replace(&mut self.last_update, Instant::now()).elapsed();
-            self.worked += if update.working && scene.update.working { elapsed } else { Duration::ZERO };
+            if update.working && scene.update.working {
+                self.baseline.add_training_time(elapsed);
+            }
             let (before, now) = (scene.record.stopped(), update.record.stopped());
             now.iter()
                 .filter(|sentence| !before.contains(sentence))
@@ -73,7 +121,13 @@ impl Session {
     }
 
     pub fn send(&mut self, command: Command) {
-        self.edited |= matches!(command, Command::Change { .. } | Command::Revise(_) | Command::Refined { .. });
+        let is_edit = match command {
+            Command::Change { .. } => !self.scene.in_lesson,
+            Command::Revise(_) => true,
+            _ => false,
+        };
+        self.edits += u64::from(is_edit);
+        self.is_edit_pending |= is_edit;
         self.runner.send(command);
     }
 

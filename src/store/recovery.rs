@@ -1,4 +1,4 @@
-//! The copy of unsaved work that outlives a crash: a run folder that is removed on a clean exit.
+//! The copy of unsaved work that outlives a crash: a run folder that is removed once the work is saved or given up.
 
 use std::path::{Path, PathBuf};
 

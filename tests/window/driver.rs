@@ -12,6 +12,19 @@ use rbmscope::internals::history::Record;
 
 pub struct Window(pub Harness<'static, App>);
 
+#[derive(Debug)]
+struct Dropped(PathBuf);
+
+impl egui::DroppedFile for Dropped {
+    fn path(&self) -> &Path {
+        &self.0
+    }
+
+    fn bytes(&self) -> Result<Vec<u8>, String> {
+        std::fs::read(&self.0).map_err(|error| error.to_string())
+    }
+}
+
 impl Window {
     pub fn open(target: &Path, recovery: Option<PathBuf>) -> Self {
         let launch = Launch { target: Some(target.to_owned()), threads: 2, recovery };
@@ -56,6 +69,10 @@ impl Window {
 
     pub fn shows(&self, text: &str) -> bool {
         self.0.query_all_by_label_contains(text).next().is_some()
+    }
+
+    pub fn has(&self, role: Role, name: &str) -> bool {
+        self.0.query_all_by_role_and_label(role, name).next().is_some()
     }
 
     #[track_caller]
@@ -134,6 +151,16 @@ impl Window {
     pub fn button(&mut self, pos: Pos2, pressed: bool) {
         self.0.event(Event::PointerButton { pos, button: PointerButton::Primary, pressed, modifiers: Modifiers::NONE });
         self.0.step();
+    }
+
+    pub fn drop_file(&mut self, path: &Path) {
+        self.0.input_mut().dropped_files.push(Arc::new(Dropped(path.to_owned())));
+        self.0.run_steps(3);
+    }
+
+    pub fn press_with_ctrl(&mut self, key: Key) {
+        self.0.key_press_modifiers(Modifiers::COMMAND, key);
+        self.0.run_steps(3);
     }
 
     pub fn save(&mut self, menu_item: &str, path: &Path) {

@@ -121,6 +121,7 @@ fn other_seeds_keep_the_arms_that_a_student_added() {
         window.settle();
         window.click(button);
     }
+    window.click("Don't save");
     window.settle();
     let record = window.rest();
     assert!(record.experiment.seeds[0] == 10 && record.plans[2].start.stencil.is_some() && record.is_done());

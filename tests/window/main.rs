@@ -1,6 +1,8 @@
 //! The window, used as a person uses it. The harness also fails on a missing glyph or an unnamed control.
 
 mod driver;
+mod failures;
+mod leaving;
 mod lessons;
 mod own_data;
 mod uses;

@@ -1,33 +1,17 @@
 //! Data in, and figures out.
 
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
-
 use egui::{OutputCommand, Role};
 use egui_kittest::kittest::Queryable;
 
 use super::driver::Window;
 use super::finished;
 
-#[derive(Debug)]
-struct Dropped(PathBuf);
-
-impl egui::DroppedFile for Dropped {
-    fn path(&self) -> &Path {
-        &self.0
-    }
-
-    fn bytes(&self) -> Result<Vec<u8>, String> {
-        std::fs::read(&self.0).map_err(|error| error.to_string())
-    }
-}
-
 #[test]
 fn a_dropped_table_is_previewed_corrected_and_saved_with_its_corrections() {
     let (place, mut window) = finished();
     let path = place.path().join("pets.csv");
     std::fs::write(&path, "label,class,a,b,c,d,e,f\n1,cat,0,9,0,9,0,9\n1,dog,9,0,9,0,9,0\n").unwrap();
-    window.0.input_mut().dropped_files.push(Arc::new(Dropped(path)));
+    window.drop_file(&path);
     window.wait_for_text("the label could be any of");
     window.enter(Role::TextInput, "Label column", "class");
     window.wait_for_text("2 classes: cat (1), dog (1)");
@@ -53,6 +37,7 @@ fn a_dropped_table_is_previewed_corrected_and_saved_with_its_corrections() {
     window.click("Data settings");
     window.choose("Source", "Bars and stripes 2×2");
     window.click("Restart every arm");
+    window.click("Don't save");
     window.wait("it restarts", |window| {
         window.0.state().update().is_some_and(|update| update.record.inputs.data.width == 2)
     });

@@ -1,12 +1,16 @@
 //! Carries out what panels ask for and what dialogs answer.
 
-use egui::{Context, ViewportCommand};
+use std::path::PathBuf;
+
+use egui::Context;
 
 use super::App;
+use crate::experiment::Revision;
 use crate::gui::dialogs::{Answer, Dialog};
 use crate::gui::files::Errand;
 use crate::gui::presenter::Presenter;
-use crate::gui::scene::{Action, Departure};
+use crate::gui::scene::{Action, Departure, Notice};
+use crate::history::Record;
 use crate::runner::Command;
 
 impl App {
@@ -14,70 +18,86 @@ impl App {
         match (action, &mut self.session) {
             (Action::Show(dialog), _) => self.dialog = Some(dialog),
             (Action::ShowGallery, _) => self.dialog = Some(Dialog::gallery(self.threads)),
+            (Action::Tell(Notice::Trouble(text)), _) if self.failures.is_showing(&text) => {}
             (Action::Tell(notice), _) => self.notice = Some(notice),
-            (Action::Leave(departure), _) if self.files.is_saving() => self.after_saving = Some(departure),
-            (Action::Leave(departure), Some(session)) if session.has_unsaved_work() => {
-                self.dialog = Some(Dialog::Unsaved(departure))
+            (Action::Leave(departure), _) => self.leave(departure),
+            (Action::Send(Command::Revise(Revision::Remove { arm })), Some(session))
+                if has_results(&session.scene.record, &arm) =>
+            {
+                self.dialog = Some(Dialog::Remove)
             }
-            (Action::Leave(departure), _) => self.leave(departure, context),
+            (Action::DiscardResults(revision), Some(session)) => session.send(Command::Revise(revision)),
             (Action::Send(command), Some(session)) => session.send(command),
             (Action::Change(edit), Some(session)) => session.change(edit),
             (Action::TogglePlay, Some(session)) => {
                 session.toggle_play(self.guide.as_ref().and_then(|guide| guide.stop_for(session)))
             }
-            (Action::Restart(experiment), session) => {
-                self.files.start(*experiment, None, session.as_ref().map(|session| session.scene.record.as_ref()))
-            }
             (Action::LeaveLesson, Some(session)) => {
-                (self.guide, session.scene.in_lesson, session.edited) = (None, false, false);
+                self.guide = None;
+                session.scene.in_lesson = false;
                 session.send(Command::Pace(session.scene.pace));
             }
             (Action::TogglePresenter, Some(session)) => match self.presenter.take() {
                 Some(presenter) => presenter.end(context),
                 None => self.presenter = Some(Presenter::begin(context, &session.scene)),
             },
-            (Action::Save, Some(session)) => {
-                if !self.files.save_again(session) {
-                    self.dialog = Some(Dialog::path(Errand::SaveFolder, &session.scene));
-                }
-            }
+            (Action::Save, _) => self.save(),
             (_, None) => {}
         }
     }
 
-    pub(super) fn answer(&mut self, answer: Answer, context: &Context) {
-        match (answer, &mut self.session) {
-            // The dialog stays until the outcome is known, to show a failure beside the path.
-            (Answer::Path(errand, path), session) => return self.files.run(errand, path, session.as_mut()),
-            (Answer::Start(experiment, path), session) => {
-                return self.files.start(*experiment, path, session.as_ref().map(|session| &*session.scene.record));
+    /// A dialog that opens or saves stays until the outcome is known, to show a failure beside what was typed.
+    pub(super) fn answer(&mut self, answer: Answer) {
+        match answer {
+            Answer::Path(errand, path) => self.use_path(errand, path),
+            Answer::StopOpening => self.files.cancel_opening(),
+            Answer::Leave(departure) => {
+                self.dialog.take_if(|dialog| matches!(dialog, Dialog::Gallery(_)));
+                self.leave(departure);
             }
-            (Answer::StopOpening, _) => return self.files.cancel_opening(),
-            (Answer::SaveThen(departure), _) => {
-                (self.dialog, self.after_saving) = (None, Some(departure));
-                return self.act(Action::Save, context);
-            }
-            (Answer::Ask(departure), _) => {
+            Answer::Closed => {
                 self.dialog = None;
-                return self.act(Action::Leave(departure), context);
+                self.gate.stay();
             }
-            (Answer::Leave(departure), _) => self.leave(departure, context),
-            (Answer::Closed, _) => self.after_saving = None,
         }
-        self.dialog = None;
     }
 
-    fn leave(&mut self, departure: Departure, context: &Context) {
-        match departure {
-            Departure::Open(path) => self.files.open(path),
-            Departure::Browse => self.dialog = Some(Dialog::open()),
-            Departure::Quit => {
-                // The zoom is remembered for the next launch.
-                self.presenter.take().into_iter().for_each(|presenter| presenter.end(context));
-                self.quitting = true;
-                self.files.discard_recovery_copy();
-                context.send_viewport_cmd(ViewportCommand::Close);
+    /// Saves to the experiment's run folder, or asks for one.
+    pub(super) fn save(&mut self) {
+        let Some(session) = &self.session else { return };
+        if self.files.is_saving() {
+            self.is_save_queued = true;
+        } else if let Some(folder) = self.files.folder() {
+            self.use_path(Errand::SaveFolder, folder.to_owned());
+        } else {
+            self.dialog = Some(Dialog::path(Errand::SaveFolder, &session.scene));
+        }
+    }
+
+    fn use_path(&mut self, errand: Errand, path: PathBuf) {
+        match (errand, &mut self.session) {
+            (Errand::Open, _) => self.leave(Departure::Open(path)),
+            (_, None) => self.dialog = None,
+            (Errand::ChooseData, Some(session)) => {
+                let path = std::path::absolute(&path).unwrap_or(path);
+                match session.scene.with_source(&path.to_string_lossy()) {
+                    Ok(experiment) => self.dialog = Some(Dialog::preview(experiment, None)),
+                    Err(error) => session.scene.trouble(error),
+                }
+            }
+            (Errand::LoadMask, _) => self.files.load_mask(path),
+            (_, Some(session)) => {
+                if self.gate.is_waiting_for_save() {
+                    session.add_unused_stencil();
+                }
+                self.files.save(errand, path, session);
             }
         }
     }
+}
+
+/// Whether any seed of the arm has trained.
+fn has_results(record: &Record, arm: &str) -> bool {
+    let runs = record.experiment.arm_index(arm).map(|arm| &record.runs[record.runs_of(arm)]);
+    runs.unwrap_or_default().iter().any(|run| run.rows > 0)
 }

@@ -1,7 +1,10 @@
 //! The program: the open experiment, its files, its dialogs and its notices.
 
 mod actions;
+mod leaving;
 mod notices;
+#[cfg(feature = "internals")]
+mod observing;
 mod outcomes;
 
 use std::path::PathBuf;
@@ -9,19 +12,22 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use egui::{CentralPanel, Context, Panel, Ui, ViewportCommand};
+use crossbeam_channel::Sender;
+use egui::{CentralPanel, Context, Panel, Ui};
 use serde::{Deserialize, Serialize};
 
+use self::leaving::Gate;
 use super::dialogs::Dialog;
+use super::failures::Failures;
 use super::files::Files;
 use super::guide::Guide;
 use super::presenter::Presenter;
+use super::recovery::Recovery;
 use super::scene::{Action, Departure, Notice};
 use super::session::Session;
 use super::{keys, panels, theme};
 use crate::experiment::presets::PRESETS;
-use crate::runner::{DEFAULT_HISTORY_BYTES, Wake};
-use crate::store::recovery;
+use crate::runner::{DEFAULT_HISTORY_BYTES, Listener, Wake};
 
 /// While training, frames that nobody's hand asks for come no faster than this.
 const FRAME: Duration = Duration::from_millis(80);
@@ -50,19 +56,39 @@ impl Default for Preferences {
     }
 }
 
+/// What background threads hold of the window.
+struct WindowHandle {
+    context: Context,
+    frame: Duration,
+    playing: Arc<AtomicBool>,
+    failures: Sender<String>,
+}
+
+impl Listener for WindowHandle {
+    fn wake(&self) {
+        let delay = if self.playing.load(Ordering::Relaxed) { self.frame } else { FRAME / 16 };
+        self.context.request_repaint_after(delay);
+    }
+
+    fn report(&self, failure: &str) {
+        self.failures.send(failure.to_owned()).ok();
+        self.wake();
+    }
+}
+
 pub struct App {
     session: Option<Session>,
     guide: Option<Guide>,
     presenter: Option<Presenter>,
     files: Files,
+    recovery: Recovery,
+    gate: Gate,
+    /// Save was asked for during another save.
+    is_save_queued: bool,
     dialog: Option<Dialog>,
     notice: Option<Notice>,
+    failures: Failures,
     preferences: Preferences,
-    /// A crash's recovery copy that has yet to be accepted or declined.
-    recoverable: Option<PathBuf>,
-    /// Where to go once the save under way is done.
-    after_saving: Option<Departure>,
-    quitting: bool,
     threads: usize,
     wake: Wake,
     playing: Arc<AtomicBool>,
@@ -73,77 +99,64 @@ impl App {
         theme::install(context);
         let playing = Arc::new(AtomicBool::new(false));
         let no_graphics_card = cfg!(target_os = "linux") && !std::path::Path::new("/dev/dri").exists();
-        let frame = if no_graphics_card { SOFTWARE_FRAME } else { FRAME };
-        let (to_wake, is_playing) = (context.clone(), playing.clone());
-        let wake: Wake = Arc::new(move || {
-            to_wake.request_repaint_after(if is_playing.load(Ordering::Relaxed) { frame } else { FRAME / 16 })
+        let (reports, failures) = Failures::new();
+        let wake: Wake = Arc::new(WindowHandle {
+            context: context.clone(),
+            frame: if no_graphics_card { SOFTWARE_FRAME } else { FRAME },
+            playing: playing.clone(),
+            failures: reports,
         });
-        let recoverable = launch.recovery.as_deref().and_then(recovery::abandoned);
-        let mut files = Files::new(wake.clone(), launch.recovery);
-        files.open(launch.target.unwrap_or_else(|| PRESETS[0].name.into()));
         let preferences = storage.and_then(|storage| eframe::get_value(storage, eframe::APP_KEY)).unwrap_or_default();
-        let (session, dialog, notice, after_saving) = (None, None, None, None);
-        Self {
-            session,
+        let mut app = Self {
+            session: None,
             guide: None,
             presenter: None,
-            files,
-            dialog,
-            notice,
+            files: Files::new(wake.clone()),
+            recovery: Recovery::new(wake.clone(), launch.recovery),
+            gate: Gate::default(),
+            is_save_queued: false,
+            dialog: None,
+            notice: None,
+            failures,
             preferences,
-            recoverable,
-            after_saving,
-            quitting: false,
             threads: launch.threads,
             wake,
             playing,
-        }
-    }
-
-    /// The state of training, once it shows the effect of everything that was asked.
-    #[cfg(feature = "internals")]
-    pub fn update(&self) -> Option<&crate::runner::Update> {
-        let session =
-            self.session.as_ref().filter(|session| session.scene.actions.is_empty() && !self.files.is_busy())?;
-        Some(&session.scene.update).filter(|update| session.runner.is_current(update))
-    }
-
-    /// The open step of a lesson, once it is up to date.
-    #[cfg(feature = "internals")]
-    pub fn lesson_reading(&self) -> Option<&Result<crate::lesson::Reading, String>> {
-        self.update().and(self.guide.as_ref()?.reading())
-    }
-
-    /// The rows seen by the snapshot on screen.
-    #[cfg(feature = "internals")]
-    pub fn rows_on_screen(&self) -> Option<u64> {
-        Some(self.session.as_ref()?.scene.snapshot()?.rows)
+        };
+        app.leave(Departure::Open(launch.target.unwrap_or_else(|| PRESETS[0].name.into())));
+        app
     }
 
     /// Takes in news from the background. It runs even while the window is hidden.
     pub fn listen(&mut self, context: &Context) {
+        if let Some(session) = &mut self.session {
+            session.listen();
+        }
         while let Some(outcome) = self.files.poll() {
             self.take(outcome, context);
         }
         if let Some(session) = &mut self.session {
-            session.listen();
             session.scene.presenting = self.presenter.is_some();
             self.guide.iter_mut().for_each(|guide| guide.update(session));
             self.playing.store(session.scene.update.playing, Ordering::Relaxed);
-            self.files.keep_recovery_copy(session);
         }
-        if context.input(|input| input.viewport().close_requested()) && !self.quitting {
-            context.send_viewport_cmd(ViewportCommand::CancelClose);
-            self.act(Action::Leave(Departure::Quit), context);
-        }
+        self.recovery.poll();
+        self.failures.listen();
+        self.attend_to_closing(context);
     }
 
     pub fn show(&mut self, ui: &mut Ui) {
+        if self.gate.is_closing() {
+            CentralPanel::default().show(ui, |ui| ui.weak("Closing…"));
+            return;
+        }
         let context = ui.ctx().clone();
         let dropped = ui.input(|input| input.raw.dropped_files.first().map(|file| file.path().to_owned()));
         let mut actions: Vec<Action> = dropped.map(|path| Action::Leave(Departure::Open(path))).into_iter().collect();
-        if self.dialog.is_none() {
+        if self.dialog.is_none() && !self.gate.is_asking() {
             keys::read(&context, self.session.as_mut().map(|session| &mut session.scene), &mut actions);
+        } else if self.files.is_saving() {
+            actions.extend(keys::save(&context));
         }
         match self.presenter.as_mut().zip(self.session.as_mut()) {
             Some((presenter, session)) => presenter.top_bar(ui, session),
@@ -164,11 +177,14 @@ impl App {
                     .show(ui, |ui| ui.weak("Choose a preset above, or open a file from the File menu."))
             }
         }
-        let scene = self.session.as_mut().map(|session| &mut session.scene);
-        if let Some(answer) =
-            self.dialog.as_mut().and_then(|dialog| dialog.ui(&context, scene, &self.wake, self.files.is_busy()))
-        {
-            self.answer(answer, &context);
+        // A dialog waits behind the question, so that cancelling returns to it as it was.
+        if self.gate.is_asking() {
+            self.ask_to_save(&context);
+        } else if let Some(dialog) = &mut self.dialog {
+            let scene = self.session.as_mut().map(|session| &mut session.scene);
+            if let Some(answer) = dialog.ui(&context, scene, &self.wake, self.files.is_busy()) {
+                self.answer(answer);
+            }
         }
         loop {
             actions.extend(self.session.iter_mut().flat_map(|session| session.scene.actions.drain(..)));

@@ -1,25 +1,24 @@
-//! The bars under the top bar: a recovery copy on offer, slow opening, news and trouble.
+//! The bars under the top bar: a recovery copy on offer, slow opening, news, trouble and failures.
+
+use std::path::PathBuf;
 
 use egui::{Panel, ProgressBar, Ui};
 
 use super::App;
 use crate::gui::scene::{Action, Departure, Notice};
-use crate::store::recovery;
 
 impl App {
     pub(super) fn notices(&mut self, ui: &mut Ui, actions: &mut Vec<Action>) {
         let bar = |ui: &mut Ui, id: &'static str, add: &mut dyn FnMut(&mut Ui)| {
             _ = Panel::top(id).show(ui, |ui| ui.horizontal_wrapped(add))
         };
-        if let Some(copy) = self.recoverable.clone() {
+        if let Some(copy) = self.recovery.offer().map(PathBuf::from) {
             bar(ui, "recovery", &mut |ui| {
-                ui.label("rbmscope did not close properly last time, and kept a copy of the unsaved work.");
+                ui.label("rbmscope was stopped before some work was saved, and kept a copy of it.");
                 if ui.button("Recover it").clicked() {
                     actions.push(Action::Leave(Departure::Open(copy.clone())));
-                    self.recoverable = None;
                 } else if ui.button("Discard it").clicked() {
-                    recovery::discard(&copy);
-                    self.recoverable = None;
+                    self.recovery.discard_offer();
                 }
             });
         }
@@ -29,6 +28,23 @@ impl App {
                 ui.add(ProgressBar::new(progress).desired_width(240.0).show_percentage());
                 if ui.button("Cancel opening").clicked() {
                     self.files.cancel_opening();
+                }
+            });
+        }
+        if self.gate.is_waiting_for_save() && self.files.is_saving() {
+            bar(ui, "saving", &mut |ui| {
+                ui.label("Finishing the save first…");
+                if ui.button("Stay here").clicked() {
+                    self.gate.stay();
+                }
+            });
+        }
+        if !self.failures.shown().is_empty() {
+            bar(ui, "failures", &mut |ui| {
+                let lines = self.failures.shown().iter().map(|failure| format!("⚠ Background work failed: {failure}"));
+                ui.colored_label(ui.visuals().error_fg_color, lines.collect::<Vec<_>>().join("\n"));
+                if ui.button("Dismiss").clicked() {
+                    self.failures.dismiss();
                 }
             });
         }

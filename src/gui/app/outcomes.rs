@@ -1,16 +1,17 @@
 //! Takes up what has been opened or saved in the background.
 
 use std::path::PathBuf;
-use std::time::Duration;
 
 use egui::{Context, ViewportCommand};
 
 use super::App;
+use crate::experiment::CORRECTIONS;
 use crate::gui::dialogs::Dialog;
-use crate::gui::files::Outcome;
+use crate::gui::files::{Errand, Loaded, Outcome, Saved};
 use crate::gui::guide::Guide;
-use crate::gui::scene::{Action, Notice};
+use crate::gui::scene::{Departure, Notice};
 use crate::gui::session::Session;
+use crate::gui::unsaved::Baseline;
 use crate::runner::{Command, Options};
 use crate::store::Opened;
 
@@ -18,49 +19,76 @@ const RECENT_FILES: usize = 8;
 
 impl App {
     pub(super) fn take(&mut self, outcome: Outcome, context: &Context) {
-        if let Outcome::Failed(message) = outcome {
-            self.after_saving = None;
-            match &mut self.dialog {
-                Some(Dialog::Path(dialog)) => dialog.trouble = Some(message),
-                Some(Dialog::Preview(dialog)) => dialog.trouble = Some(message),
-                _ => self.notice = Some(Notice::Trouble(message)),
-            }
-            return;
+        if !matches!(outcome, Outcome::Failed(_)) {
+            self.dialog.take_if(|dialog| matches!(dialog, Dialog::Path(dialog) if dialog.is_waiting));
         }
-        self.dialog.take_if(|dialog| matches!(dialog, Dialog::Path(_)));
+        let mut saved_whole = None;
         match outcome {
-            Outcome::Opened { opened, path, recovered } => {
-                self.guide.take_if(|_| path.is_some());
-                self.begin(*opened, path.is_none(), context);
-                self.session.iter_mut().for_each(|session| session.edited |= recovered);
-                path.filter(|_| !recovered).into_iter().for_each(|path| self.remember(path));
+            Outcome::Failed(message) => self.fail(message),
+            Outcome::Loaded(loaded) => {
+                if let Some(departure) = self.confirm_departure() {
+                    self.begin(*loaded, &departure, context);
+                }
             }
             Outcome::Data { experiment, path } => self.dialog = Some(Dialog::preview(*experiment, Some(path))),
-            Outcome::Lesson { lesson, path } => {
-                let (guide, start) = Guide::new(lesson);
-                self.guide = Some(guide);
-                start.into_iter().for_each(|start| self.act(start, context));
-                self.remember(path);
-            }
-            Outcome::Saved { path, is_work } => {
-                self.notice = Some(Notice::News(format!("Saved {}.", path.display())));
-                if is_work {
-                    self.session
-                        .iter_mut()
-                        .for_each(|session| (session.edited, session.worked) = (false, Duration::ZERO));
-                    self.remember(path);
-                }
-                self.after_saving.take().into_iter().for_each(|departure| self.act(Action::Leave(departure), context));
+            Outcome::Saved(saved) => {
+                saved_whole = (saved.errand == Errand::SaveFolder).then(|| saved.edits.clone());
+                self.note_save(saved);
             }
             Outcome::Mask { path, mask } => {
                 self.session.iter_mut().for_each(|session| session.scene.use_mask(&path, mask.clone()))
             }
-            Outcome::Failed(_) => {}
+        }
+        if std::mem::take(&mut self.is_save_queued) {
+            self.save();
+        } else {
+            self.leave_after_save(saved_whole);
         }
     }
 
-    /// A restart keeps the view, and stays paused if it was.
-    fn begin(&mut self, Opened { record, .. }: Opened, is_restart: bool, context: &Context) {
+    fn fail(&mut self, message: String) {
+        self.gate.stay();
+        match &mut self.dialog {
+            Some(Dialog::Path(dialog)) if dialog.is_waiting => {
+                dialog.is_waiting = false;
+                dialog.trouble = Some(message);
+            }
+            Some(Dialog::Preview(dialog)) => dialog.trouble = Some(message),
+            _ => self.notice = Some(Notice::Trouble(message)),
+        }
+    }
+
+    fn note_save(&mut self, saved: Saved) {
+        self.notice = Some(Notice::News(format!("Saved {}.", saved.path.display())));
+        let Some(session) = &mut self.session else { return };
+        match saved.errand {
+            Errand::SaveFolder => session.baseline.saved_as_folder(&saved.record),
+            Errand::SaveExperiment => session.baseline.saved_as_experiment_file(&saved.record),
+            _ => return,
+        }
+        self.remember(saved.canonical_path);
+    }
+
+    /// What of a newly loaded experiment could be had again without saving it.
+    fn baseline_of(&self, opened: &Opened, departure: &Departure) -> Baseline {
+        let experiment = &opened.record.experiment;
+        let is_corrected = CORRECTIONS.iter().any(|key| experiment.shared.get(key).is_some());
+        match (departure, &self.session, &self.guide) {
+            (Departure::Open(path), ..) if self.recovery.is_copy(path) => Baseline::default(),
+            (Departure::Data { .. }, ..) if is_corrected => Baseline::default(),
+            (Departure::Restart(_), Some(session), _) => session.baseline.after_restart(),
+            (Departure::Step { place, round, .. }, _, Some(guide)) => {
+                guide.given_experiment(*place, *round).map(|given| Baseline::of(given.into())).unwrap_or_default()
+            }
+            _ if opened.folder.is_some() => Baseline::of_folder(&opened.record),
+            _ => Baseline::of(experiment.clone()),
+        }
+    }
+
+    /// Puts what was loaded in place of the open experiment. A restart keeps the view, and stays paused if it was.
+    fn begin(&mut self, loaded: Loaded, departure: &Departure, context: &Context) {
+        let baseline = self.baseline_of(&loaded.opened, departure);
+        let Opened { record, folder } = loaded.opened;
         context.send_viewport_cmd(ViewportCommand::Title(format!("{} – rbmscope", record.experiment.name)));
         let differs = |build: &String| {
             format!(
@@ -71,31 +99,46 @@ impl App {
         let mut play = record.runs.iter().all(|run| run.rows == 0);
         let options =
             Options { history_bytes: self.preferences.history_megabytes << 20, ..Options::watched(self.threads) };
-        let mut session = match Session::new(record, options, &self.wake) {
+        let mut session = match Session::new(record, baseline, options, &self.wake) {
             Ok(session) => session,
             Err(error) => {
                 return self.notice = Some(Notice::Trouble(format!("Cannot start the training threads: {error}")));
             }
         };
+        if matches!(departure, Departure::Open(path) if self.recovery.is_copy(path)) {
+            self.files.set_folder(None);
+            self.recovery.start_over(folder);
+        } else {
+            self.files.set_folder(folder);
+            self.recovery.start_over(None);
+            self.remember(loaded.canonical_path);
+        }
+        match (departure, &mut self.guide) {
+            (Departure::Step { place, round, .. }, Some(guide)) => guide.turn_to(*place, *round),
+            (Departure::Restart(_), _) => {}
+            _ => self.guide = loaded.lesson.map(Guide::new),
+        }
         if let Some(guide) = &mut self.guide {
             play = false;
             guide.enter(&mut session);
-        } else if let Some(Session { scene, edited, .. }) = self.session.take().filter(|_| is_restart) {
+        } else if let (Some(Session { scene, .. }), Departure::Restart(_)) = (&self.session, departure) {
             play = scene.update.playing || scene.record.is_done();
-            let new = &mut session.scene;
-            (new.selected, new.lens, new.tab, new.pace, session.edited) =
-                (scene.selected, scene.lens, scene.tab, scene.pace, edited);
+            session.scene.selected = scene.selected.clone();
+            session.scene.lens = scene.lens;
+            session.scene.tab = scene.tab;
+            session.scene.pace = scene.pace;
             session.send(Command::Pace(scene.pace));
         }
         if play {
             session.send(Command::Play);
         }
+        session.listen();
         self.dialog.take_if(|dialog| !matches!(dialog, Dialog::Keys | Dialog::Gallery(_)));
         self.session = Some(session);
     }
 
-    fn remember(&mut self, path: PathBuf) {
-        if let Ok(path) = path.canonicalize() {
+    fn remember(&mut self, path: Option<PathBuf>) {
+        if let Some(path) = path {
             let recent = &mut self.preferences.recent;
             recent.retain(|other| *other != path);
             recent.insert(0, path);

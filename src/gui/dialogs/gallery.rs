@@ -67,7 +67,7 @@ impl Gallery {
                         if variants[0].0.preset.group == self.group
                             && let Some(name) = self.card(ui, variants)
                         {
-                            answer = Some(Answer::Ask(Departure::Open(name.into())));
+                            answer = Some(Answer::Leave(Departure::Open(name.into())));
                         }
                     }
                 });

@@ -7,6 +7,7 @@ mod fork;
 mod gallery;
 mod path;
 mod preview;
+pub mod save_first;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -22,6 +23,8 @@ use crate::experiment::{Experiment, Overrides, Revision, Scope, Setting};
 use crate::runner::Wake;
 use crate::train::Snapshot;
 
+const WIDTH: f32 = 520.0;
+
 pub enum Dialog {
     Keys,
     Gallery(gallery::Gallery),
@@ -29,7 +32,6 @@ pub enum Dialog {
     Preview(Box<preview::Preview>),
     Export(Box<export::Export>),
     Fork(Box<fork::ForkDialog>),
-    Unsaved(Departure),
     /// A setting that cannot change mid-run was given a new value.
     FreshStart(&'static Setting, Overrides),
     Restart,
@@ -40,13 +42,8 @@ pub enum Dialog {
 pub enum Answer {
     Closed,
     Path(Errand, PathBuf),
-    /// Train on previewed data: at a path that was opened, or in place of the present experiment.
-    Start(Box<Experiment>, Option<PathBuf>),
     StopOpening,
     Leave(Departure),
-    /// Leave, but ask first if there is unsaved work.
-    Ask(Departure),
-    SaveThen(Departure),
 }
 
 impl Dialog {
@@ -81,32 +78,24 @@ impl Dialog {
         {
             return None;
         }
-        let modal = Modal::new(egui::Id::unique("dialog"))
-            .frame(egui::Frame::popup(&context.global_style()).inner_margin(16.0))
-            .show(context, |ui| {
-                let width = match self {
-                    Self::Gallery(_) => gallery::Gallery::WIDTH,
-                    Self::Preview(_) | Self::Export(_) => 900.0,
-                    _ => 520.0,
-                };
-                ui.set_width(width.min(context.content_rect().width() - 60.0));
-                ui.spacing_mut().item_spacing.y = 8.0;
-                match (&mut *self, scene) {
-                    (Self::Keys, _) => key_list(ui),
-                    (Self::Gallery(gallery), _) => gallery.ui(ui, wake),
-                    (Self::Path(dialog), _) => dialog.ui(ui, wake, busy),
-                    (Self::Preview(dialog), _) => dialog.ui(ui, wake, busy),
-                    (Self::Export(dialog), Some(scene)) => dialog.ui(ui, scene),
-                    (Self::Unsaved(departure), _) => {
-                        question(ui, "Save this experiment first?", "Its changes and results have not been saved.");
-                        let answers =
-                            [Answer::SaveThen(departure.clone()), Answer::Leave(departure.clone()), Answer::Closed];
-                        answers.into_iter().nth(buttons(ui, &["Save", "Don't save"])?)
-                    }
-                    (dialog, Some(scene)) => dialog.about_experiment(ui, scene).map(|()| Answer::Closed),
-                    (_, None) => Some(Answer::Closed),
-                }
-            });
+        let modal = modal(context, "dialog").show(context, |ui| {
+            let width = match self {
+                Self::Gallery(_) => gallery::Gallery::WIDTH,
+                Self::Preview(_) | Self::Export(_) => 900.0,
+                _ => WIDTH,
+            };
+            ui.set_width(width.min(context.content_rect().width() - 60.0));
+            ui.spacing_mut().item_spacing.y = 8.0;
+            match (&mut *self, scene) {
+                (Self::Keys, _) => key_list(ui),
+                (Self::Gallery(gallery), _) => gallery.ui(ui, wake),
+                (Self::Path(dialog), _) => dialog.ui(ui, wake, busy),
+                (Self::Preview(dialog), _) => dialog.ui(ui, wake, busy),
+                (Self::Export(dialog), Some(scene)) => dialog.ui(ui, scene),
+                (dialog, Some(scene)) => dialog.about_experiment(ui, scene).map(|()| Answer::Closed),
+                (_, None) => Some(Answer::Closed),
+            }
+        });
         let dismissed = modal.should_close();
         modal.inner.or(dismissed.then_some(Answer::Closed))
     }
@@ -128,13 +117,18 @@ impl Dialog {
             Self::Remove => {
                 question(ui, &format!("Remove “{}”?", scene.arm_name()), "Its results go with it.");
                 if buttons(ui, &["Remove it"])? == 0 {
-                    scene.revise(Revision::Remove { arm });
+                    scene.actions.push(Action::DiscardResults(Revision::Remove { arm }));
                 }
             }
-            Self::Keys | Self::Gallery(_) | Self::Path(_) | Self::Preview(_) | Self::Export(_) | Self::Unsaved(_) => {}
+            Self::Keys | Self::Gallery(_) | Self::Path(_) | Self::Preview(_) | Self::Export(_) => {}
         }
         Some(())
     }
+}
+
+fn modal(context: &Context, name: &str) -> Modal {
+    let frame = egui::Frame::popup(&context.global_style()).inner_margin(16.0);
+    Modal::new(egui::Id::unique(name)).frame(frame)
 }
 
 fn key_list(ui: &mut Ui) -> Option<Answer> {
@@ -172,7 +166,10 @@ fn fresh_start(ui: &mut Ui, scene: &mut Scene, setting: &'static Setting, overri
             all.merge(overrides);
             scene.revise(Revision::Add { name: format!("{}, {change}", scene.arm_name()), overrides: all });
         }
-        1 => scene.revise(Revision::SetStart { arm: Some(scene.key().arm), overrides: overrides.clone() }),
+        1 => {
+            let revision = Revision::SetStart { arm: Some(scene.key().arm), overrides: overrides.clone() };
+            scene.actions.push(Action::DiscardResults(revision));
+        }
         _ => {}
     }
     Some(())
@@ -191,7 +188,7 @@ fn restart(ui: &mut Ui, scene: &mut Scene) -> Option<()> {
         let starts = record.plans.iter().map(|plan| plan.settings_at(u64::MAX).differences_from(&shared));
         experiment.revise(Revision::Flatten(starts.collect())).unwrap_or_else(|error| scene.trouble(error));
     }
-    scene.actions.extend((choice < choices.len()).then(|| Action::Restart(Box::new(experiment))));
+    scene.actions.extend((choice < choices.len()).then(|| Action::Leave(Departure::Restart(Box::new(experiment)))));
     Some(())
 }
 

@@ -52,6 +52,8 @@ pub struct PathDialog {
     errand: Errand,
     text: String,
     pub trouble: Option<String>,
+    /// Whether a path has been given, so that the next outcome is this dialog's.
+    pub is_waiting: bool,
     browser: Browser,
 }
 
@@ -67,7 +69,7 @@ impl PathDialog {
             Errand::Open | Errand::ChooseData | Errand::LoadMask => String::new(),
         };
         let text = std::path::absolute(name).map(|path| path.display().to_string()).unwrap_or_default();
-        Self { errand, text, trouble: None, browser: Browser::default() }
+        Self { errand, text, trouble: None, is_waiting: false, browser: Browser::default() }
     }
 
     pub fn ui(&mut self, ui: &mut Ui, wake: &Wake, busy: bool) -> Option<Answer> {
@@ -102,7 +104,10 @@ impl PathDialog {
         };
         match buttons(ui, &[verb]).or((entered && !replaces).then_some(0))? {
             0 if self.text.trim().is_empty() => self.trouble = Some("Type a path first.".to_owned()),
-            0 => return Some(Answer::Path(self.errand, path)),
+            0 => {
+                self.is_waiting = true;
+                return Some(Answer::Path(self.errand, path));
+            }
             _ => return Some(Answer::Closed),
         }
         None

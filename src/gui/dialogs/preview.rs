@@ -9,6 +9,7 @@ use super::corrections::Corrections;
 use super::{Answer, opening, question};
 use crate::data::{self, Finding, Format, Glance, Source};
 use crate::experiment::{Experiment, Overrides, Setting, Settings};
+use crate::gui::scene::Departure;
 use crate::gui::widgets::{Picture, TileGrid, caption, named, place};
 use crate::picture::Image;
 use crate::runner::{Task, Wake};
@@ -115,7 +116,7 @@ impl Preview {
     fn read(&mut self, wake: &Wake) {
         let settings = self.experiment.shared_settings();
         (self.asked, self.trouble) = (Some(self.experiment.shared.clone()), None);
-        self.reading = Some(Task::spawn(wake, move |control| {
+        self.reading = Some(Task::spawn_unreported(wake, move |control| {
             data::glance(Path::new(&settings.source)).into_iter().for_each(|glance| control.give(News::Glance(glance)));
             let source = Source::read(&settings, &|share| control.go_on(share)).map_err(|error| error.to_string())?;
             control.give(News::Read(Sample::of(&source)));
@@ -176,7 +177,11 @@ impl Preview {
                 settings.epochs = settings.epochs.max(enough as f64);
             }
             experiment.shared = settings.differences_from(&Settings::default());
-            Answer::Start(Box::new(experiment), self.path.clone())
+            let experiment = Box::new(experiment);
+            Answer::Leave(match self.path.clone() {
+                Some(path) => Departure::Data { experiment, path },
+                None => Departure::Restart(experiment),
+            })
         })
     }
 }

@@ -1,8 +1,9 @@
 //! Does a step's task for a student who asks to be shown.
 
-use crate::experiment::{Edit, MaskRule, PatternName, Revision, Settings};
+use crate::experiment::Edit;
 use crate::gui::scene::{Action, Focus};
 use crate::gui::session::Session;
+use crate::gui::views::stencil_arm;
 use crate::lesson::Deed;
 use crate::runner::Command;
 
@@ -27,11 +28,8 @@ pub fn perform(deed: &Deed, Session { scene, panels, .. }: &mut Session) {
             }
         }
         Deed::Stencil(offsets) => {
-            let (pattern, stencil) = (PatternName::Stencil, Some(offsets.clone()));
-            let painted = Settings { pattern, stencil, rule: MaskRule::Fixed, ..scene.settings() };
-            let overrides = painted.differences_from(&scene.record.experiment.shared_settings());
             panels.wiring.show_stencil(rbm.canvas(), offsets);
-            scene.revise(Revision::Add { name: format!("Stencil of {}", offsets.len()), overrides });
+            scene.revise(stencil_arm(scene, offsets.clone()));
             scene.send(Command::Play);
         }
     }

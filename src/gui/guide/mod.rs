@@ -7,8 +7,9 @@ use std::sync::Arc;
 
 pub use panel::lessons_menu;
 
-use super::scene::{Action, Focus, Same};
+use super::scene::{Action, Departure, Focus, Same};
 use super::session::Session;
+use crate::experiment::Experiment;
 use crate::history::{Record, Status};
 use crate::lesson::{Doings, Facts, Lesson, Reading, Step};
 use crate::runner::{Command, Latest};
@@ -27,20 +28,22 @@ pub struct Guide {
 }
 
 enum Progress {
-    /// The step's experiment has been asked for.
-    Loading,
-    /// It is being trained to where the step begins.
+    /// The step's experiment is being trained to where the step begins.
     CatchingUp,
     /// With the record as the step began.
     Begun(Arc<Record>),
 }
 
 impl Guide {
-    pub fn new(lesson: Lesson) -> (Self, Option<Action>) {
-        let (lesson, progress) = (Arc::new(lesson), Progress::Loading);
-        let mut guide = Self { lesson, place: 0, round: 0, progress, guess: None, reading: Latest::default() };
-        let start = guide.start_over();
-        (guide, start)
+    pub fn new(lesson: Lesson) -> Self {
+        Self {
+            lesson: Arc::new(lesson),
+            place: 0,
+            round: 0,
+            progress: Progress::CatchingUp,
+            guess: None,
+            reading: Latest::default(),
+        }
     }
 
     fn step(&self) -> &Step {
@@ -53,29 +56,35 @@ impl Guide {
         self.reading.value().filter(|_| !self.reading.is_busy())
     }
 
-    fn start_over(&mut self) -> Option<Action> {
-        (self.progress, self.guess, self.reading) = (Progress::Loading, None, Latest::default());
-        self.lesson.experiment_of(self.place, self.round).map(|experiment| Action::Restart(Box::new(experiment)))
+    /// Moves to a step whose experiment has been loaded.
+    pub fn turn_to(&mut self, place: usize, round: u64) {
+        self.place = place;
+        self.round = round;
+    }
+
+    /// A step's experiment, without the student's arms.
+    pub fn given_experiment(&self, place: usize, round: u64) -> Option<Experiment> {
+        self.lesson.experiment_of(place, round)
     }
 
     /// Does the step again with new random numbers. Arms that the student added come along.
-    fn try_other_seeds(&mut self, session: &mut Session) {
-        self.round += 1;
-        let has_begun = !matches!(self.progress, Progress::Loading);
-        if let Some(Action::Restart(mut experiment)) = self.start_over() {
-            let added = session.scene.record.experiment.arms.iter().skip(experiment.arms.len());
-            experiment.arms.extend(added.filter(|arm| has_begun && arm.from.is_none()).cloned());
-            session.scene.actions.push(Action::Restart(experiment));
-        }
+    fn try_other_seeds(&self, session: &mut Session) {
+        let round = self.round + 1;
+        let Some(mut experiment) = self.lesson.experiment_of(self.place, round) else { return };
+        let added = session.scene.record.experiment.arms.iter().skip(experiment.arms.len());
+        experiment.arms.extend(added.filter(|arm| arm.from.is_none()).cloned());
+        let step = Departure::Step { place: self.place, round, experiment: Box::new(experiment) };
+        session.scene.actions.push(Action::Leave(step));
     }
 
     fn go_to(&mut self, place: usize, session: &mut Session) {
         let goes_on = place > self.place && self.lesson.origin_of(place) == self.lesson.origin_of(self.place);
-        self.place = place;
-        if goes_on && !matches!(self.progress, Progress::Loading) {
+        if goes_on {
+            self.place = place;
             self.enter(session);
-        } else {
-            session.scene.actions.extend(self.start_over());
+        } else if let Some(experiment) = self.lesson.experiment_of(place, self.round) {
+            let step = Departure::Step { place, round: self.round, experiment: Box::new(experiment) };
+            session.scene.actions.push(Action::Leave(step));
         }
     }
 

@@ -6,8 +6,9 @@ use egui::{
     Ui,
 };
 
-use super::{Guide, Progress, deeds};
+use super::{Guide, deeds};
 use crate::experiment::show_number;
+use crate::gui::dialogs::Dialog;
 use crate::gui::panels::{arm_rows, setting_row};
 use crate::gui::scene::{Action, Departure};
 use crate::gui::session::Session;
@@ -29,8 +30,6 @@ impl Guide {
             ScrollArea::vertical().id_salt(self.place).auto_shrink(false).show(ui, |ui| self.body(ui, session));
         });
         let views = self.lesson.views_of(self.place);
-        // While an experiment loads, the views would show the one before.
-        let views = if matches!(self.progress, Progress::Loading) { None } else { Some(views) };
         session.panels.for_lesson(ui, &mut session.scene, views);
     }
 
@@ -168,7 +167,7 @@ pub fn lessons_menu(ui: &mut Ui, actions: &mut Vec<Action>) {
     }
     ui.separator();
     let own = ui.button("Open a lesson file…").on_hover_text("A lesson of your own, as docs/teaching.md describes.");
-    actions.extend(own.clicked().then_some(Action::Leave(Departure::Browse)));
+    actions.extend(own.clicked().then_some(Action::Show(Dialog::open())));
 }
 
 fn card(ui: &mut Ui, tint: Color32, add: impl FnOnce(&mut Ui)) -> egui::Rect {

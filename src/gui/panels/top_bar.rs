@@ -63,7 +63,7 @@ fn file_menu(ui: &mut Ui, scene: Option<&Scene>, preferences: &Preferences, acti
     let mut item = |ui: &mut Ui, name: &str, tip: &str, action: Action| {
         actions.extend(ui.button(name).on_hover_text(tip).clicked().then_some(action))
     };
-    item(ui, "Open…", "An experiment file, a run folder, a model or data.", Action::Leave(Departure::Browse));
+    item(ui, "Open…", "An experiment file, a run folder, a model or data.", Action::Show(Dialog::open()));
     if !preferences.recent.is_empty() {
         ui.menu_button("Open recent", |ui| {
             ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);

@@ -33,7 +33,7 @@ pub use network::Network;
 pub use samples::SamplesView;
 pub use slow_motion::SlowMotion;
 pub use table::Table;
-pub use wiring::Wiring;
+pub use wiring::{Wiring, stencil_arm};
 
 use crate::measure::Metric;
 use crate::picture::charts::plotted;

@@ -13,6 +13,7 @@ use crate::gui::scene::{Action, Scene};
 use crate::gui::theme::{ACCENT, HIGHLIGHT};
 use crate::gui::widgets::{Picture, TileGrid, key_cursor, named};
 use crate::history::RunKey;
+use crate::mask::Canvas;
 use crate::picture::{Image, Lens};
 use crate::runner::Command;
 use crate::train::Snapshot;
@@ -30,6 +31,9 @@ struct Brush(Option<(bool, BTreeSet<usize>)>);
 pub struct Wiring {
     /// The stencil's pixels, for a unit anchored at the middle of the image.
     stencil: Option<BTreeSet<usize>>,
+    canvas: Option<Canvas>,
+    /// The stencils that are no work of the user's or are part of the experiment.
+    kept: Vec<BTreeSet<usize>>,
     unit: usize,
     brushes: [Brush; 2],
     undo: Vec<Undo>,
@@ -88,24 +92,38 @@ impl Wiring {
         drawn.into_iter().for_each(|drawn| drawn.tiles(ui, drawn.about.0, drawn.about.1, |tile| grid.tile(tile)));
     }
 
-    pub fn show_stencil(&mut self, canvas: crate::mask::Canvas, offsets: &[[i32; 2]]) {
-        let middle = (canvas.height / 2, canvas.width / 2);
-        self.stencil = Some(offsets.iter().map(|&offset| canvas.pixel_at(middle, offset)).collect());
+    /// Shows a stencil that is being added as an arm.
+    pub fn show_stencil(&mut self, canvas: Canvas, offsets: &[[i32; 2]]) {
+        let shown = pixels(canvas, offsets);
+        self.kept.push(shown.clone());
+        self.undo.extend(self.stencil.replace(shown).map(Undo::Stencil));
+    }
+
+    /// The offsets of a stencil that was painted and is on the sheet only.
+    pub fn unused_stencil(&self) -> Option<Vec<[i32; 2]>> {
+        let stencil = self.stencil.as_ref().filter(|stencil| !stencil.is_empty() && !self.kept.contains(stencil))?;
+        Some(offsets(self.canvas?, stencil))
+    }
+
+    pub fn mark_stencil_used(&mut self) {
+        self.kept.extend(self.stencil.clone());
     }
 
     fn stencil(&mut self, ui: &mut Ui, scene: &mut Scene, snapshot: &Snapshot, side: f32) {
         let (canvas, settings) = (snapshot.rbm.canvas(), scene.settings());
-        let middle = (canvas.height / 2, canvas.width / 2);
+        self.canvas = Some(canvas);
         let of_arm = || scene.record.inputs.pattern(&settings, canvas).ok()?.offsets(canvas);
         let stencil = self.stencil.get_or_insert_with(|| {
-            of_arm().into_iter().flatten().map(|offset| canvas.pixel_at(middle, offset)).collect()
+            let given = pixels(canvas, &of_arm().unwrap_or_default());
+            self.kept.push(given.clone());
+            given
         });
         ui.horizontal(|ui| ui.heading("A stencil for every unit"));
         ui.small(format!("{} links, around each unit's own place (the ring)", stencil.len()));
         let (grid, stroke) =
             self.brushes[0].sheet(ui, scene.shape(), side, "Stencil sheet", |pixel| stencil.contains(&pixel));
         ui.painter().circle_stroke(
-            grid.cell(0, canvas.pixel_at(middle, [0, 0])).center(),
+            grid.cell(0, canvas.pixel_at(middle(canvas), [0, 0])).center(),
             (0.3 * grid.scale()).max(3.0),
             Stroke::new(2.0, HIGHLIGHT),
         );
@@ -114,23 +132,20 @@ impl Wiring {
             *stencil = &*stencil ^ &flipped;
         }
         ui.horizontal_wrapped(|ui| {
-            let offsets = stencil.iter().map(|pixel| {
-                [(pixel / canvas.width) as i32 - middle.0 as i32, (pixel % canvas.width) as i32 - middle.1 as i32]
-            });
-            let painted =
-                Settings { pattern: PatternName::Stencil, stencil: Some(offsets.collect()), ..settings.clone() };
             let button = |ui: &mut Ui, name: &str, tip: &str| {
                 ui.add_enabled(!stencil.is_empty(), Button::new(name)).on_hover_text(tip).clicked()
             };
             if button(ui, "Train as a new arm", "A new arm with this stencil as its fixed mask.") {
-                let overrides = Settings { rule: MaskRule::Fixed, ..painted.clone() }
-                    .differences_from(&scene.record.experiment.shared_settings());
-                scene.revise(Revision::Add { name: format!("Stencil of {}", stencil.len()), overrides });
+                self.kept.push(stencil.clone());
+                scene.revise(stencil_arm(scene, offsets(canvas, stencil)));
                 scene.send(Command::Play);
             }
             if !scene.in_lesson
                 && button(ui, "Use here", "Replace the selected arm's mask with this stencil, from now on.")
             {
+                self.kept.push(stencil.clone());
+                let offsets = Some(offsets(canvas, stencil));
+                let painted = Settings { pattern: PatternName::Stencil, stencil: offsets, ..settings.clone() };
                 let mut set = painted.differences_from(&settings);
                 Overrides::of("mask.pattern", "stencil").iter().for_each(|pattern| set.merge(pattern));
                 scene.actions.push(Action::Change(set.into()));
@@ -219,6 +234,29 @@ impl Brush {
         }
         (grid, self.0.take_if(|_| !response.is_pointer_button_down_on()).filter(|(_, pixels)| !pixels.is_empty()))
     }
+}
+
+fn middle(canvas: Canvas) -> (usize, usize) {
+    (canvas.height / 2, canvas.width / 2)
+}
+
+fn pixels(canvas: Canvas, offsets: &[[i32; 2]]) -> BTreeSet<usize> {
+    offsets.iter().map(|&offset| canvas.pixel_at(middle(canvas), offset)).collect()
+}
+
+fn offsets(canvas: Canvas, pixels: &BTreeSet<usize>) -> Vec<[i32; 2]> {
+    let (row, column) = middle(canvas);
+    let offset =
+        |pixel: &usize| [(pixel / canvas.width) as i32 - row as i32, (pixel % canvas.width) as i32 - column as i32];
+    pixels.iter().map(offset).collect()
+}
+
+/// A new arm with the settings shown, and this stencil as its fixed mask.
+pub fn stencil_arm(scene: &Scene, offsets: Vec<[i32; 2]>) -> Revision {
+    let name = format!("Stencil of {}", offsets.len());
+    let painted =
+        Settings { pattern: PatternName::Stencil, stencil: Some(offsets), rule: MaskRule::Fixed, ..scene.settings() };
+    Revision::Add { name, overrides: painted.differences_from(&scene.record.experiment.shared_settings()) }
 }
 
 fn retrain(scene: &mut Scene, snapshot: &Snapshot) {

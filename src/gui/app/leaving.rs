@@ -1,0 +1,220 @@
+//! The one gate through which the open experiment is replaced or the window is closed.
+
+use std::io::Write;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use egui::{Context, ViewportCommand};
+
+use super::App;
+use crate::gui::dialogs::save_first::{self, Choice};
+use crate::gui::scene::Departure;
+use crate::gui::session::{EditMark, Session};
+use crate::gui::unsaved::Unsaved;
+use crate::runner::Command;
+
+#[derive(Default)]
+pub(super) struct Gate {
+    stage: Stage,
+    /// The edits up to which the user has saved the work or given it up, for the departure under way.
+    agreed: Option<EditMark>,
+    is_terminated: Arc<AtomicBool>,
+}
+
+#[derive(Default)]
+enum Stage {
+    #[default]
+    Staying,
+    Asking(Departure),
+    /// It goes on if the save succeeds.
+    Saving(Departure),
+    /// The open experiment stays until the next one is ready.
+    Loading(Departure),
+    /// Files that are being written are finished first.
+    Closing {
+        keeps_copy: bool,
+    },
+    /// The recovery copy is being written or removed for the last time.
+    SettlingCopy,
+    Closed,
+}
+
+impl Gate {
+    pub fn is_asking(&self) -> bool {
+        matches!(self.stage, Stage::Asking(_))
+    }
+
+    pub fn is_waiting_for_save(&self) -> bool {
+        matches!(self.stage, Stage::Saving(_))
+    }
+
+    pub fn is_closing(&self) -> bool {
+        matches!(self.stage, Stage::Closing { .. } | Stage::SettlingCopy | Stage::Closed)
+    }
+
+    pub fn is_closed(&self) -> bool {
+        matches!(self.stage, Stage::Closed)
+    }
+
+    /// Gives up a departure that waits for a save.
+    pub fn stay(&mut self) {
+        if self.is_waiting_for_save() {
+            self.stage = Stage::Staying;
+        }
+    }
+}
+
+impl App {
+    /// Leaves at once if that loses nothing, and otherwise asks.
+    pub(super) fn leave(&mut self, departure: Departure) {
+        if self.gate.is_closing() {
+            return;
+        }
+        self.files.cancel_opening();
+        // Previewed data was asked about when it was opened.
+        if !matches!(departure, Departure::Data { .. }) {
+            self.gate.agreed = None;
+        }
+        if self.files.is_saving() {
+            self.gate.stage = Stage::Saving(departure);
+        } else if self.may_leave(&departure) {
+            self.depart(departure);
+        } else {
+            self.gate.stage = Stage::Asking(departure);
+        }
+    }
+
+    pub(super) fn ask_to_save(&mut self, context: &Context) {
+        let Stage::Asking(departure) = &self.gate.stage else { return };
+        let departure = departure.clone();
+        let lost = self.lost_by(&departure);
+        // The only edit may have been refused since the question came up.
+        if !lost.any() {
+            return self.depart(departure);
+        }
+        let Some(choice) = save_first::ask(context, lost) else { return };
+        match choice {
+            Choice::Save => {
+                self.gate.stage = Stage::Saving(departure);
+                self.save();
+            }
+            Choice::Discard => {
+                self.gate.agreed = self.session.as_ref().map(Session::edit_mark);
+                self.depart(departure);
+            }
+            Choice::Cancel => self.gate.stage = Stage::Staying,
+        }
+    }
+
+    /// `saved_whole` has the edits that a run folder now holds. Training that went on meanwhile is not asked about,
+    /// or a run that is playing could never be left.
+    pub(super) fn leave_after_save(&mut self, saved_whole: Option<EditMark>) {
+        let Stage::Saving(departure) = &self.gate.stage else { return };
+        let departure = departure.clone();
+        self.gate.agreed = saved_whole.filter(|_| !self.lost_by(&departure).stencil);
+        if self.may_leave(&departure) {
+            self.depart(departure);
+        } else {
+            self.gate.stage = Stage::Asking(departure);
+        }
+    }
+
+    /// The next experiment has been loaded. Work may have been done meanwhile, and is then asked about.
+    pub(super) fn confirm_departure(&mut self) -> Option<Departure> {
+        let Stage::Loading(departure) = &self.gate.stage else { return None };
+        let departure = departure.clone();
+        if !self.may_leave(&departure) {
+            self.gate.stage = Stage::Asking(departure);
+            return None;
+        }
+        self.gate.stage = Stage::Staying;
+        self.gate.agreed = None;
+        Some(departure)
+    }
+
+    fn may_leave(&self, departure: &Departure) -> bool {
+        let is_agreed = self.gate.agreed == self.session.as_ref().map(Session::edit_mark);
+        is_agreed || !self.lost_by(departure).any()
+    }
+
+    fn lost_by(&self, departure: &Departure) -> Unsaved {
+        let Some(session) = &self.session else { return Unsaved::default() };
+        let present = &session.scene.record.experiment;
+        let keeps_changes = match departure {
+            Departure::Restart(next) | Departure::Step { experiment: next, .. } => {
+                next.arms == present.arms && next.changes == present.changes
+            }
+            Departure::Open(_) | Departure::Data { .. } | Departure::Quit => false,
+        };
+        let unsaved = session.unsaved();
+        Unsaved { changes: unsaved.changes && !keeps_changes, ..unsaved }
+    }
+
+    fn depart(&mut self, departure: Departure) {
+        self.gate.stage = Stage::Loading(departure.clone());
+        let present = self.session.as_ref().map(|session| session.scene.record.as_ref());
+        match departure {
+            Departure::Open(path) => self.files.open(path),
+            Departure::Data { experiment, path } => self.files.start(*experiment, Some(path), present),
+            Departure::Restart(experiment) | Departure::Step { experiment, .. } => {
+                self.files.start(*experiment, None, present)
+            }
+            Departure::Quit => self.begin_closing(false),
+        }
+    }
+
+    fn begin_closing(&mut self, keeps_copy: bool) {
+        self.files.cancel_opening();
+        self.session.iter_mut().for_each(|session| session.send(Command::Pause));
+        self.gate.stage = Stage::Closing { keeps_copy };
+    }
+
+    /// A function for any thread, which closes the window unasked and leaves unsaved work in the recovery copy.
+    pub fn terminator(&self) -> impl Fn() + Send + use<> {
+        let is_terminated = self.gate.is_terminated.clone();
+        let wake = self.wake.clone();
+        move || {
+            is_terminated.store(true, Ordering::Relaxed);
+            wake.wake();
+        }
+    }
+
+    /// Keeps the recovery copy, and takes closing a step further without ever waiting.
+    pub(super) fn attend_to_closing(&mut self, context: &Context) {
+        if context.input(|input| input.viewport().close_requested()) && !self.gate.is_closed() {
+            context.send_viewport_cmd(ViewportCommand::CancelClose);
+            self.leave(Departure::Quit);
+        }
+        if self.gate.is_terminated.load(Ordering::Relaxed) && !self.gate.is_closing() {
+            self.begin_closing(true);
+        }
+        let is_writing = self.files.is_saving() || self.recovery.is_busy();
+        match self.gate.stage {
+            Stage::Closing { keeps_copy } if !is_writing => {
+                match self.session.as_ref().filter(|session| keeps_copy && session.unsaved().any()) {
+                    Some(session) => self.recovery.write(session),
+                    None => self.recovery.remove(),
+                }
+                self.gate.stage = Stage::SettlingCopy;
+                context.request_repaint();
+            }
+            Stage::SettlingCopy if !is_writing => self.close(context),
+            Stage::Closing { .. } | Stage::SettlingCopy | Stage::Closed => {}
+            _ => {
+                let wait = self.session.as_ref().and_then(|session| self.recovery.follow(session));
+                wait.into_iter().for_each(|wait| context.request_repaint_after(wait));
+            }
+        }
+    }
+
+    fn close(&mut self, context: &Context) {
+        if let Some(failure) = self.recovery.failure().filter(|_| self.gate.is_terminated.load(Ordering::Relaxed)) {
+            // The terminal may be gone.
+            writeln!(std::io::stderr(), "rbmscope: {failure}").ok();
+        }
+        // The zoom is remembered for the next launch.
+        self.presenter.take().into_iter().for_each(|presenter| presenter.end(context));
+        self.gate.stage = Stage::Closed;
+        context.send_viewport_cmd(ViewportCommand::Close);
+    }
+}

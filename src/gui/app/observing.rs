@@ -1,0 +1,40 @@
+//! What this package's tests and benchmarks see of the window, besides its widgets.
+
+use std::time::Duration;
+
+use super::App;
+use crate::lesson::Reading;
+use crate::runner::{Update, Wake};
+
+impl App {
+    /// The state of training, once it shows the effect of everything that was asked.
+    pub fn update(&self) -> Option<&Update> {
+        let session = self.session.as_ref()?;
+        let is_settled = session.scene.actions.is_empty() && !self.files.is_busy() && !self.recovery.is_busy();
+        Some(&session.scene.update).filter(|update| is_settled && session.runner.is_current(update))
+    }
+
+    /// The open step of a lesson, once it is up to date.
+    pub fn lesson_reading(&self) -> Option<&Result<Reading, String>> {
+        self.update().and(self.guide.as_ref()?.reading())
+    }
+
+    /// The rows seen by the snapshot on screen.
+    pub fn rows_on_screen(&self) -> Option<u64> {
+        Some(self.session.as_ref()?.scene.snapshot()?.rows)
+    }
+
+    pub fn is_closed(&self) -> bool {
+        self.gate.is_closed()
+    }
+
+    /// What the views give their background work.
+    pub fn wake(&self) -> &Wake {
+        &self.wake
+    }
+
+    /// Spares a test the wait.
+    pub fn add_training_time(&mut self, time: Duration) {
+        self.session.iter_mut().for_each(|session| session.baseline.add_training_time(time));
+    }
+}

@@ -1,0 +1,36 @@
+//! The question that is asked before unsaved work is left.
+
+use egui::Context;
+
+use super::{WIDTH, buttons, modal, question};
+use crate::gui::unsaved::Unsaved;
+
+#[derive(Clone, Copy)]
+pub enum Choice {
+    Save,
+    Discard,
+    Cancel,
+}
+
+/// `lost` is what leaving would lose.
+pub fn ask(context: &Context, lost: Unsaved) -> Option<Choice> {
+    let modal = modal(context, "save first").show(context, |ui| {
+        ui.set_width(WIDTH);
+        ui.spacing_mut().item_spacing.y = 8.0;
+        question(ui, "Save this experiment first?", &describe(lost));
+        buttons(ui, &["Save", "Don't save"])
+    });
+    let dismissed = modal.should_close().then_some(Choice::Cancel);
+    modal.inner.map(|place| [Choice::Save, Choice::Discard, Choice::Cancel][place]).or(dismissed)
+}
+
+fn describe(lost: Unsaved) -> String {
+    let of_experiment = match (lost.changes, lost.results) {
+        (true, true) => Some("Its changes and results have not been saved."),
+        (true, false) => Some("Its changes have not been saved."),
+        (false, true) => Some("Its results have not been saved. A run folder keeps them."),
+        (false, false) => None,
+    };
+    let of_stencil = lost.stencil.then_some("The stencil that you painted is in no arm yet. Saving adds it as one.");
+    of_experiment.into_iter().chain(of_stencil).collect::<Vec<_>>().join(" ")
+}

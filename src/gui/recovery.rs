@@ -1,0 +1,211 @@
+//! Keeps a recovery copy for as long as there is unsaved work, and offers the copy that an earlier window left.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use super::session::{EditMark, Session};
+use crate::experiment::Revision;
+use crate::history::Record;
+use crate::runner::{Task, Wake};
+use crate::store::{RunFolder, recovery};
+
+const EVERY: Duration = Duration::from_secs(10);
+/// A recovery copy keeps every result, but only this much history.
+const HISTORY_BYTES: usize = 32 << 20;
+
+/// A copy's folder, once it has been made. Only background threads lock it.
+type SharedFolder = Arc<Mutex<Option<RunFolder>>>;
+
+/// The last try at writing the copy.
+struct Attempt {
+    began: Instant,
+    /// The record's version and the user's edits.
+    of: (u64, EditMark),
+}
+
+pub struct Recovery {
+    wake: Wake,
+    home: Option<PathBuf>,
+    copy: Option<SharedFolder>,
+    /// Copies of work that was saved or given up. After a restart, one goes only when its successor is written.
+    obsolete: Vec<SharedFolder>,
+    /// Writes and removes, one at a time. It gives the number of obsolete copies that it removed.
+    task: Option<Task<usize>>,
+    attempt: Option<Attempt>,
+    /// Why the last task failed. The user is told of the first failure in a row.
+    failure: Option<String>,
+    offer: Option<PathBuf>,
+    search: Option<Task<Option<PathBuf>>>,
+}
+
+impl Recovery {
+    /// Without a `home`, no copies are kept.
+    pub fn new(wake: Wake, home: Option<PathBuf>) -> Self {
+        let mut recovery = Self {
+            wake,
+            home,
+            copy: None,
+            obsolete: Vec::new(),
+            task: None,
+            attempt: None,
+            failure: None,
+            offer: None,
+            search: None,
+        };
+        recovery.look_for_offer(None);
+        recovery
+    }
+
+    pub fn is_copy(&self, path: &Path) -> bool {
+        self.home.as_ref().is_some_and(|home| path.starts_with(home))
+    }
+
+    /// A copy whose window is gone.
+    pub fn offer(&self) -> Option<&Path> {
+        self.offer.as_deref()
+    }
+
+    /// Removes the copy on offer, and looks for another.
+    pub fn discard_offer(&mut self) {
+        let unwanted = self.offer.take();
+        self.look_for_offer(unwanted);
+    }
+
+    fn look_for_offer(&mut self, unwanted: Option<PathBuf>) {
+        let Some(home) = self.home.clone() else { return };
+        self.search = Some(Task::spawn(&self.wake, move |control| {
+            unwanted.as_deref().inspect(|copy| recovery::discard(copy));
+            control.give(recovery::abandoned(&home).filter(|copy| Some(copy) != unwanted.as_ref()));
+            Ok(())
+        }));
+    }
+
+    /// The open experiment has been replaced, perhaps by one that was `recovered` from this copy.
+    pub fn start_over(&mut self, recovered: Option<RunFolder>) {
+        self.obsolete.extend(self.copy.take());
+        self.attempt = None;
+        if let Some(folder) = recovered {
+            self.offer.take_if(|offer| offer.file_name() == folder.path().file_name());
+            self.copy = Some(Arc::new(Mutex::new(Some(folder))));
+        }
+    }
+
+    pub fn is_busy(&self) -> bool {
+        self.task.is_some() || self.search.is_some()
+    }
+
+    pub fn failure(&self) -> Option<&str> {
+        self.failure.as_deref()
+    }
+
+    pub fn poll(&mut self) {
+        if let Some(found) = self.search.as_mut().and_then(Task::poll) {
+            self.search = None;
+            self.offer = found.ok().flatten();
+        }
+        let Some(outcome) = self.task.as_mut().and_then(Task::poll) else { return };
+        self.task = None;
+        match outcome {
+            Ok(removed) => {
+                self.obsolete.drain(..removed);
+                self.failure = None;
+            }
+            Err(cause) => {
+                let failure = format!("no recovery copy could be kept ({cause})");
+                if self.failure.is_none() {
+                    self.wake.report(&failure);
+                }
+                self.failure = Some(failure);
+            }
+        }
+    }
+
+    /// Brings the copy into line with the session, when that is due. Returns how soon to be called again.
+    pub fn follow(&mut self, session: &Session) -> Option<Duration> {
+        if self.task.is_some() {
+            return None;
+        }
+        if !session.unsaved().any() {
+            self.remove();
+            return None;
+        }
+        if let Some(attempt) = &self.attempt {
+            let has_failed = self.failure.is_some();
+            if !has_failed && attempt.of == state_of(session) {
+                return None;
+            }
+            let wait = EVERY.saturating_sub(attempt.began.elapsed());
+            let is_training = session.scene.update.working || session.scene.update.playing;
+            if (has_failed || is_training) && !wait.is_zero() {
+                return Some(wait);
+            }
+        }
+        self.write(session);
+        None
+    }
+
+    /// Writes the copy now. It must not be busy writing or removing.
+    pub fn write(&mut self, session: &Session) {
+        let Some(home) = self.home.clone() else { return };
+        let captured = session.runner.capture();
+        let stencil = session.unused_stencil_as_arm();
+        let copy = self.copy.get_or_insert_default().clone();
+        self.attempt = Some(Attempt { began: Instant::now(), of: state_of(session) });
+        self.remove_obsolete_after(move || {
+            let record = captured.recv()?;
+            write_copy(&copy, &home, &record, stencil)
+        });
+    }
+
+    /// Removes the copy now. It must not be busy writing or removing.
+    pub fn remove(&mut self) {
+        self.start_over(None);
+        if !self.obsolete.is_empty() {
+            self.remove_obsolete_after(|| Ok(()));
+        }
+    }
+
+    fn remove_obsolete_after(&mut self, first: impl FnOnce() -> anyhow::Result<()> + Send + 'static) {
+        let obsolete = self.obsolete.clone();
+        self.task = Some(Task::spawn_unreported(&self.wake, move |control| {
+            first().map_err(|error| error.to_string())?;
+            obsolete.iter().for_each(remove_copy);
+            control.give(obsolete.len());
+            Ok(())
+        }));
+    }
+}
+
+fn state_of(session: &Session) -> (u64, EditMark) {
+    (session.scene.update.version, session.edit_mark())
+}
+
+fn write_copy(copy: &SharedFolder, home: &Path, record: &Record, stencil: Option<Revision>) -> anyhow::Result<()> {
+    let with_stencil = stencil.and_then(|arm| with_new_arm(record, arm));
+    let mut record = with_stencil.unwrap_or_else(|| record.clone());
+    record.thin(HISTORY_BYTES, |_| false);
+    let mut copy = copy.lock().unwrap_or_else(PoisonError::into_inner);
+    match copy.as_mut().filter(|folder| folder.path().exists()) {
+        Some(folder) => folder.save(&record)?,
+        None => copy.insert(recovery::begin(home, &record)?).save(&record)?,
+    }
+    Ok(())
+}
+
+/// `None` if the experiment cannot take the arm, which is no reason to go without a copy of the rest.
+fn with_new_arm(record: &Record, arm: Revision) -> Option<Record> {
+    let mut experiment = record.experiment.as_ref().clone();
+    experiment.revise(arm).ok()?;
+    let untrained = Record::new(experiment, record.inputs.clone()).ok()?;
+    let mut extended = Record { experiment: untrained.experiment, plans: untrained.plans, ..record.clone() };
+    extended.runs.resize_with(untrained.runs.len(), Arc::default);
+    Some(extended)
+}
+
+fn remove_copy(copy: &SharedFolder) {
+    let folder = copy.lock().unwrap_or_else(PoisonError::into_inner).take();
+    // The folder is dropped first, since Windows cannot remove its open lock file.
+    let path = folder.map(|folder| folder.path().to_owned());
+    path.inspect(|path| recovery::discard(path));
+}
