@@ -7,6 +7,7 @@ mod files;
 mod guide;
 mod keys;
 mod layout;
+mod models;
 mod offers;
 mod panels;
 mod presenter;

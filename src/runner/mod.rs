@@ -5,11 +5,8 @@ mod dispatch;
 mod editing;
 mod jobs;
 pub mod link_story;
-pub mod probe;
 pub mod replay;
 mod run;
-pub mod samples;
-pub mod speed;
 mod task;
 #[cfg(test)]
 mod tests;

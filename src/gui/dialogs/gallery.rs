@@ -5,9 +5,9 @@ use egui::{Align, Button, Frame, Layout, RichText, Role, ScrollArea, Ui, vec2};
 use super::Answer;
 use crate::experiment::Experiment;
 use crate::experiment::presets::{PRESETS, Variant};
+use crate::gui::models::speed::Speed;
 use crate::gui::scene::Departure;
 use crate::gui::widgets::named;
-use crate::runner::speed::Speed;
 use crate::runner::{Latest, Wake};
 
 pub struct Gallery {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use egui::{Align2, Color32, Pos2, Rect, Role, Sense, Shape, Stroke, Ui, pos2, vec2};
 
 use crate::experiment::View;
+use crate::gui::models::probe::Probe;
 use crate::gui::scene::{Action, Departure, Focus, Same, Scene};
 use crate::gui::theme::{ACCENT, HIGHLIGHT, colour};
 use crate::gui::widgets::{TileGrid, caption, cells, grey, header, named, percent, place};
@@ -13,7 +14,6 @@ use crate::measure::whole::Whole;
 use crate::picture::palette::{ABSENT, BLUE, VERMILION};
 use crate::rbm::Rbm;
 use crate::runner::Latest;
-use crate::runner::probe::Probe;
 use crate::train::{Purpose, Snapshot};
 
 const MOST_UNITS: usize = 40;

@@ -5,12 +5,12 @@ use std::sync::Arc;
 use egui::{Align2, FontId, Stroke, StrokeKind, Ui, pos2, vec2};
 
 use crate::experiment::View;
+use crate::gui::models::samples::{Recipe, Samples};
 use crate::gui::scene::{Same, Scene};
 use crate::gui::theme::colour;
 use crate::gui::widgets::{Picture, TileGrid, choose, header, segmented};
 use crate::picture::palette::{ABSENT, ORANGE};
 use crate::picture::{Content, Image, charts};
-use crate::runner::samples::{Recipe, Samples};
 use crate::train::Snapshot;
 
 /// Chains on a model that stands still take this many more pictures, and then rest.
