@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Context as _;
 
+use super::errand::Errand;
 use super::session::{EditMark, Session};
 use crate::data;
 use crate::experiment::Experiment;
@@ -18,19 +19,6 @@ use crate::train::Inputs;
 
 /// Opening that takes less than this shows no bar.
 const PATIENCE: Duration = Duration::from_millis(400);
-
-/// What a path is asked for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Errand {
-    Open,
-    ChooseData,
-    SaveFolder,
-    SaveExperiment,
-    SaveModel,
-    SaveMask,
-    SaveFeatures,
-    LoadMask,
-}
 
 pub enum Outcome {
     Loaded(Box<Loaded>),

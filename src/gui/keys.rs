@@ -2,8 +2,9 @@
 
 use egui::{Context, Key, Modifiers};
 
-use super::dialogs::Dialog;
-use super::scene::{Action, Departure, Focus, Scene};
+use super::action::{Action, Departure, Dialog, Focus};
+use super::errand::Errand;
+use super::scene::Scene;
 use crate::runner::Command;
 
 pub const LIST: &[(&str, &str)] = &[
@@ -35,7 +36,7 @@ pub fn save(context: &Context) -> Option<Action> {
 
 pub fn read(context: &Context, scene: Option<&mut Scene>, actions: &mut Vec<Action>) {
     let pressed = |modifiers: Modifiers, key: Key| context.input_mut(|input| input.consume_key(modifiers, key));
-    actions.extend(pressed(Modifiers::COMMAND, Key::O).then_some(Action::Show(Dialog::open())));
+    actions.extend(pressed(Modifiers::COMMAND, Key::O).then_some(Action::Show(Dialog::Path(Errand::Open))));
     actions.extend(save(context));
     actions.extend(pressed(Modifiers::COMMAND, Key::Q).then_some(Action::Leave(Departure::Quit)));
     // Plain keys belong to whichever control has the focus.

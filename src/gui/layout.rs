@@ -2,9 +2,10 @@
 
 use egui::{Button, CentralPanel, Frame, Margin, Panel, Ui};
 
+use super::action::Focus;
 use super::offers::Gathering;
 use super::panels::{SettingsPanel, Timeline, arms};
-use super::scene::{Focus, Scene};
+use super::scene::Scene;
 use super::theme::HIGHLIGHT;
 use super::views::{
     AgainstLinks, Compare, Curves, Draw, Filters, Histograms, Inspector, Likelihood, MaskView, Mistakes, Network,

@@ -1,7 +1,9 @@
 //! The window. Widgets read a `Scene` and send `Action`s; nothing here trains or waits.
 
+mod action;
 mod app;
 mod dialogs;
+mod errand;
 mod failures;
 mod files;
 mod guide;
@@ -10,6 +12,7 @@ mod layout;
 mod models;
 mod offers;
 mod panels;
+mod preferences;
 mod presenter;
 mod recovery;
 mod scene;

@@ -3,8 +3,9 @@
 use egui::containers::menu::{MenuButton, MenuConfig};
 use egui::{Align, Button, Context, Layout, Panel, PopupCloseBehavior, RichText, Role, Ui};
 
+use super::action::Action;
 use super::panels::{play_button, status};
-use super::scene::{Action, Scene};
+use super::scene::Scene;
 use super::session::Session;
 use super::theme::{ACCENT, arm_colour};
 use super::views::Curves;

@@ -1,9 +1,9 @@
 //! What every panel reads, and the actions that panels send.
 
-use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::dialogs::Dialog;
+pub use super::action::{Action, Focus, Notice};
+use super::action::{Departure, Dialog};
 use super::offers::Offers;
 use crate::experiment::{
     CORRECTIONS, Edit, Experiment, ExperimentError, Fork, Overrides, Revision, Setting, Settings, Value, View,
@@ -15,51 +15,6 @@ use crate::measure::Metric;
 use crate::picture::Lens;
 use crate::runner::{Command, Update, Wake};
 use crate::train::Snapshot;
-
-pub enum Action {
-    Send(Command),
-    /// Alters the selected arm from now on or, while rewound, forks it.
-    Change(Edit),
-    /// Plays or pauses; gives a finished experiment more epochs.
-    TogglePlay,
-    /// A revision that throws away an arm's results, as the user has agreed to.
-    DiscardResults(Revision),
-    Show(Dialog),
-    ShowGallery,
-    LeaveLesson,
-    TogglePresenter,
-    /// Asks first if there is unsaved work.
-    Leave(Departure),
-    Save,
-    Tell(Notice),
-}
-
-/// Every way in which the open experiment is closed or replaced.
-#[derive(Clone, Debug)]
-pub enum Departure {
-    /// A preset, a lesson, a file, a run folder or a recovery copy.
-    Open(PathBuf),
-    /// Trains on the data at `path`, which has been opened and previewed.
-    Data {
-        experiment: Box<Experiment>,
-        path: PathBuf,
-    },
-    /// Trains a version of the open experiment from its start.
-    Restart(Box<Experiment>),
-    /// Begins a step of the open lesson afresh. `round` chooses its seeds.
-    Step {
-        place: usize,
-        round: u64,
-        experiment: Box<Experiment>,
-    },
-    Quit,
-}
-
-#[derive(Clone, Debug)]
-pub enum Notice {
-    News(String),
-    Trouble(String),
-}
 
 /// Compares shared values by identity, for keys of background work.
 pub struct Same<T>(pub Arc<T>);
@@ -74,13 +29,6 @@ impl<T> PartialEq for Same<T> {
     fn eq(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.0, &other.0)
     }
-}
-
-/// A unit, a pixel, or with both a link.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Focus {
-    pub unit: Option<usize>,
-    pub pixel: Option<usize>,
 }
 
 pub struct Scene {

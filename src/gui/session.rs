@@ -4,8 +4,9 @@ use std::time::Instant;
 
 use crossbeam_channel::TryRecvError;
 
+use super::action::{Action, Notice};
 use super::layout::Panels;
-use super::scene::{Action, Notice, Scene};
+use super::scene::Scene;
 use super::unsaved::{Baseline, Unsaved};
 use super::views::stencil_arm;
 use crate::experiment::{Edit, Overrides, Revision};

@@ -1,5 +1,6 @@
 //! Lessons: files of steps whose words are filled in from the student's own run.
 
+pub mod course;
 mod facts;
 mod file;
 #[cfg(test)]

@@ -6,25 +6,27 @@ use egui::Context;
 
 use super::App;
 use crate::experiment::Revision;
-use crate::gui::dialogs::{Answer, Dialog};
-use crate::gui::files::Errand;
+use crate::gui::action::{Action, Departure, Notice};
+use crate::gui::dialogs::{Answer, OpenDialog};
+use crate::gui::errand::Errand;
 use crate::gui::presenter::Presenter;
-use crate::gui::scene::{Action, Departure, Notice};
 use crate::history::Record;
 use crate::runner::Command;
 
 impl App {
     pub(super) fn act(&mut self, action: Action, context: &Context) {
         match (action, &mut self.session) {
-            (Action::Show(dialog), _) => self.dialog = Some(dialog),
-            (Action::ShowGallery, _) => self.dialog = Some(Dialog::gallery(self.threads)),
+            (Action::Show(dialog), session) => {
+                let scene = session.as_ref().map(|session| &session.scene);
+                self.dialog = OpenDialog::new(dialog, context, scene, self.threads);
+            }
             (Action::Tell(Notice::Trouble(text)), _) if self.failures.is_showing(&text) => {}
             (Action::Tell(notice), _) => self.notice = Some(notice),
             (Action::Leave(departure), _) => self.leave(departure),
             (Action::Send(Command::Revise(Revision::Remove { arm })), Some(session))
                 if has_results(&session.scene.record, &arm) =>
             {
-                self.dialog = Some(Dialog::Remove)
+                self.dialog = Some(OpenDialog::Remove)
             }
             (Action::DiscardResults(revision), Some(session)) => session.send(Command::Revise(revision)),
             (Action::Send(command), Some(session)) => session.send(command),
@@ -52,7 +54,7 @@ impl App {
             Answer::Path(errand, path) => self.use_path(errand, path),
             Answer::StopOpening => self.files.cancel_opening(),
             Answer::Leave(departure) => {
-                self.dialog.take_if(|dialog| matches!(dialog, Dialog::Gallery(_)));
+                self.dialog.take_if(|dialog| matches!(dialog, OpenDialog::Gallery(_)));
                 self.leave(departure);
             }
             Answer::Closed => {
@@ -70,7 +72,7 @@ impl App {
         } else if let Some(folder) = self.files.folder() {
             self.use_path(Errand::SaveFolder, folder.to_owned());
         } else {
-            self.dialog = Some(Dialog::path(Errand::SaveFolder, &session.scene));
+            self.dialog = Some(OpenDialog::path(Errand::SaveFolder, Some(&session.scene)));
         }
     }
 
@@ -81,7 +83,7 @@ impl App {
             (Errand::ChooseData, Some(session)) => {
                 let path = std::path::absolute(&path).unwrap_or(path);
                 match session.scene.with_source(&path.to_string_lossy()) {
-                    Ok(experiment) => self.dialog = Some(Dialog::preview(experiment, None)),
+                    Ok(experiment) => self.dialog = Some(OpenDialog::preview(experiment, None)),
                     Err(error) => session.scene.trouble(error),
                 }
             }

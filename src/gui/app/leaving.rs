@@ -7,8 +7,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use egui::{Context, ViewportCommand};
 
 use super::App;
+use crate::gui::action::Departure;
 use crate::gui::dialogs::save_first::{self, Choice};
-use crate::gui::scene::Departure;
 use crate::gui::session::{EditMark, Session};
 use crate::gui::unsaved::Unsaved;
 use crate::runner::Command;

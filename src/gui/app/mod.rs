@@ -14,20 +14,20 @@ use std::time::Duration;
 
 use crossbeam_channel::Sender;
 use egui::{CentralPanel, Context, Panel, Ui};
-use serde::{Deserialize, Serialize};
 
 use self::leaving::Gate;
-use super::dialogs::Dialog;
+use super::action::{Action, Departure, Notice};
+use super::dialogs::OpenDialog;
 use super::failures::Failures;
 use super::files::Files;
 use super::guide::Guide;
+use super::preferences::Preferences;
 use super::presenter::Presenter;
 use super::recovery::Recovery;
-use super::scene::{Action, Departure, Notice};
 use super::session::Session;
 use super::{keys, panels, theme};
 use crate::experiment::presets::PRESETS;
-use crate::runner::{DEFAULT_HISTORY_BYTES, Listener, Wake};
+use crate::runner::{Listener, Wake};
 
 /// While training, frames that nobody's hand asks for come no faster than this.
 const FRAME: Duration = Duration::from_millis(80);
@@ -40,20 +40,6 @@ pub struct Launch {
     pub threads: usize,
     /// Where recovery copies are kept.
     pub recovery: Option<PathBuf>,
-}
-
-/// What the window remembers, besides its size and theme.
-#[derive(Serialize, Deserialize)]
-#[serde(default)]
-pub(super) struct Preferences {
-    pub recent: Vec<PathBuf>,
-    pub history_megabytes: usize,
-}
-
-impl Default for Preferences {
-    fn default() -> Self {
-        Self { recent: Vec::new(), history_megabytes: DEFAULT_HISTORY_BYTES >> 20 }
-    }
 }
 
 /// What background threads hold of the window.
@@ -85,7 +71,7 @@ pub struct App {
     gate: Gate,
     /// Save was asked for during another save.
     is_save_queued: bool,
-    dialog: Option<Dialog>,
+    dialog: Option<OpenDialog>,
     notice: Option<Notice>,
     failures: Failures,
     preferences: Preferences,

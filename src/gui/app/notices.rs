@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use egui::{Panel, ProgressBar, Ui};
 
 use super::App;
-use crate::gui::scene::{Action, Departure, Notice};
+use crate::gui::action::{Action, Departure, Notice};
 
 impl App {
     pub(super) fn notices(&mut self, ui: &mut Ui, actions: &mut Vec<Action>) {

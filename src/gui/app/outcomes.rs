@@ -6,10 +6,11 @@ use egui::{Context, ViewportCommand};
 
 use super::App;
 use crate::experiment::CORRECTIONS;
-use crate::gui::dialogs::Dialog;
-use crate::gui::files::{Errand, Loaded, Outcome, Saved};
+use crate::gui::action::{Departure, Notice};
+use crate::gui::dialogs::OpenDialog;
+use crate::gui::errand::Errand;
+use crate::gui::files::{Loaded, Outcome, Saved};
 use crate::gui::guide::Guide;
-use crate::gui::scene::{Departure, Notice};
 use crate::gui::session::Session;
 use crate::gui::unsaved::Baseline;
 use crate::runner::{Command, Options};
@@ -20,7 +21,7 @@ const RECENT_FILES: usize = 8;
 impl App {
     pub(super) fn take(&mut self, outcome: Outcome, context: &Context) {
         if !matches!(outcome, Outcome::Failed(_)) {
-            self.dialog.take_if(|dialog| matches!(dialog, Dialog::Path(dialog) if dialog.is_waiting));
+            self.dialog.take_if(|dialog| matches!(dialog, OpenDialog::Path(dialog) if dialog.is_waiting));
         }
         let mut saved_whole = None;
         match outcome {
@@ -30,7 +31,7 @@ impl App {
                     self.begin(*loaded, &departure, context);
                 }
             }
-            Outcome::Data { experiment, path } => self.dialog = Some(Dialog::preview(*experiment, Some(path))),
+            Outcome::Data { experiment, path } => self.dialog = Some(OpenDialog::preview(*experiment, Some(path))),
             Outcome::Saved(saved) => {
                 saved_whole = (saved.errand == Errand::SaveFolder).then(|| saved.edits.clone());
                 self.note_save(saved);
@@ -49,11 +50,11 @@ impl App {
     fn fail(&mut self, message: String) {
         self.gate.stay();
         match &mut self.dialog {
-            Some(Dialog::Path(dialog)) if dialog.is_waiting => {
+            Some(OpenDialog::Path(dialog)) if dialog.is_waiting => {
                 dialog.is_waiting = false;
                 dialog.trouble = Some(message);
             }
-            Some(Dialog::Preview(dialog)) => dialog.trouble = Some(message),
+            Some(OpenDialog::Preview(dialog)) => dialog.trouble = Some(message),
             _ => self.notice = Some(Notice::Trouble(message)),
         }
     }
@@ -133,7 +134,7 @@ impl App {
             session.send(Command::Play);
         }
         session.listen();
-        self.dialog.take_if(|dialog| !matches!(dialog, Dialog::Keys | Dialog::Gallery(_)));
+        self.dialog.take_if(|dialog| !matches!(dialog, OpenDialog::Keys | OpenDialog::Gallery(_)));
         self.session = Some(session);
     }
 

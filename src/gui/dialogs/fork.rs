@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use egui::Ui;
 
-use super::{buttons, question, text_field};
+use super::parts::{buttons, question, text_field};
 use crate::experiment::{Edit, Overrides, SETTINGS, Scope, Settings};
 use crate::gui::panels::automatic;
 use crate::gui::scene::Scene;

@@ -2,11 +2,11 @@
 
 use egui::{Align, Button, Frame, Layout, RichText, Role, ScrollArea, Ui, vec2};
 
-use super::Answer;
+use super::parts::Answer;
 use crate::experiment::Experiment;
 use crate::experiment::presets::{PRESETS, Variant};
+use crate::gui::action::Departure;
 use crate::gui::models::speed::Speed;
-use crate::gui::scene::Departure;
 use crate::gui::widgets::named;
 use crate::runner::{Latest, Wake};
 

@@ -5,6 +5,7 @@ mod corrections;
 mod export;
 mod fork;
 mod gallery;
+mod parts;
 mod path;
 mod preview;
 pub mod save_first;
@@ -12,64 +13,69 @@ pub mod save_first;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use egui::{Context, Grid, Key, Modal, Role, TextEdit, Ui};
+use egui::{Context, Grid, Ui};
 
-use super::files::Errand;
+pub use self::parts::Answer;
+use self::parts::{WIDTH, buttons, modal, question, text_field};
+pub use super::action::Dialog;
+use super::action::{Action, Departure};
+use super::errand::Errand;
 use super::keys;
 use super::offers::Offer;
-use super::scene::{Action, Departure, Scene};
-use super::widgets::named;
+use super::scene::Scene;
 use crate::experiment::{Experiment, Overrides, Revision, Scope, Setting};
 use crate::runner::Wake;
 use crate::train::Snapshot;
 
-const WIDTH: f32 = 520.0;
-
-pub enum Dialog {
+/// A dialog on screen, with its state.
+pub enum OpenDialog {
     Keys,
     Gallery(gallery::Gallery),
     Path(path::PathDialog),
     Preview(Box<preview::Preview>),
     Export(Box<export::Export>),
     Fork(Box<fork::ForkDialog>),
-    /// A setting that cannot change mid-run was given a new value.
     FreshStart(&'static Setting, Overrides),
     Restart,
     Rename(String),
     Remove,
 }
 
-pub enum Answer {
-    Closed,
-    Path(Errand, PathBuf),
-    StopOpening,
-    Leave(Departure),
+impl Dialog {
+    pub fn export(_: &Context, _: &Scene, offers: Vec<Offer>, place: egui::Rect) -> Self {
+        Self::Export(offers, place)
+    }
+
+    pub fn fork(_: &Scene, moment: Arc<Snapshot>) -> Self {
+        Self::Fork(moment)
+    }
 }
 
-impl Dialog {
-    pub fn open() -> Self {
-        Self::Path(path::PathDialog::new(Errand::Open, None))
+impl OpenDialog {
+    /// `None` if it is about an experiment and none is open.
+    pub fn new(dialog: Dialog, context: &Context, scene: Option<&Scene>, threads: usize) -> Option<Self> {
+        Some(match dialog {
+            Dialog::Keys => Self::Keys,
+            Dialog::Gallery => Self::Gallery(gallery::Gallery::new(threads)),
+            Dialog::Path(errand) => Self::path(errand, scene),
+            Dialog::Preview(experiment, path) => Self::preview(*experiment, path),
+            Dialog::Export(offers, place) => {
+                Self::Export(Box::new(export::Export::new(context, scene?, offers, place)))
+            }
+            Dialog::Fork(moment) => Self::Fork(Box::new(fork::ForkDialog::new(scene?, moment))),
+            Dialog::FreshStart(setting, overrides) => Self::FreshStart(setting, overrides),
+            Dialog::Restart => Self::Restart,
+            Dialog::Rename(name) => Self::Rename(name),
+            Dialog::Remove => Self::Remove,
+        })
     }
 
-    pub fn gallery(threads: usize) -> Self {
-        Self::Gallery(gallery::Gallery::new(threads))
-    }
-
-    pub fn path(errand: Errand, scene: &Scene) -> Self {
-        Self::Path(path::PathDialog::new(errand, Some(scene)))
+    pub fn path(errand: Errand, scene: Option<&Scene>) -> Self {
+        Self::Path(path::PathDialog::new(errand, scene))
     }
 
     pub fn preview(experiment: Experiment, path: Option<PathBuf>) -> Self {
         Self::Preview(Box::new(preview::Preview::new(experiment, path)))
-    }
-
-    /// `place` is where the view is on the screen.
-    pub fn export(context: &Context, scene: &Scene, offers: Vec<Offer>, place: egui::Rect) -> Self {
-        Self::Export(Box::new(export::Export::new(context, scene, offers, place)))
-    }
-
-    pub fn fork(scene: &Scene, moment: Arc<Snapshot>) -> Self {
-        Self::Fork(Box::new(fork::ForkDialog::new(scene, moment)))
     }
 
     pub fn ui(&mut self, context: &Context, scene: Option<&mut Scene>, wake: &Wake, busy: bool) -> Option<Answer> {
@@ -124,11 +130,6 @@ impl Dialog {
         }
         Some(())
     }
-}
-
-fn modal(context: &Context, name: &str) -> Modal {
-    let frame = egui::Frame::popup(&context.global_style()).inner_margin(16.0);
-    Modal::new(egui::Id::unique(name)).frame(frame)
 }
 
 fn key_list(ui: &mut Ui) -> Option<Answer> {
@@ -190,46 +191,4 @@ fn restart(ui: &mut Ui, scene: &mut Scene) -> Option<()> {
     }
     scene.actions.extend((choice < choices.len()).then(|| Action::Leave(Departure::Restart(Box::new(experiment)))));
     Some(())
-}
-
-fn question(ui: &mut Ui, title: &str, detail: &str) {
-    ui.heading(title);
-    ui.label(detail);
-}
-
-/// The place of the button that was clicked; Cancel comes after the others.
-fn buttons(ui: &mut Ui, names: &[&str]) -> Option<usize> {
-    let clicks = ui.horizontal(|ui| {
-        names
-            .iter()
-            .chain(&["Cancel"])
-            .enumerate()
-            .map(|(place, name)| ui.add(egui::Button::new(*name).selected(place == 0)).clicked())
-            .collect::<Vec<bool>>()
-    });
-    clicks.inner.into_iter().position(|clicked| clicked)
-}
-
-/// Stands in place of a dialog's buttons while what they asked for is being opened.
-fn opening(ui: &mut Ui) -> Option<Answer> {
-    let stopped = ui.horizontal(|ui| {
-        ui.spinner();
-        ui.button("Stop opening").clicked()
-    });
-    stopped.inner.then_some(Answer::StopOpening)
-}
-
-/// A field that takes the keyboard with its text selected. Returns whether Enter was pressed in it.
-fn text_field(ui: &mut Ui, text: &mut String, name: &str) -> bool {
-    let mut output = TextEdit::singleline(text).desired_width(ui.available_width()).show(ui);
-    let response = named(output.response.response, Role::TextInput, name);
-    // The theme's own outline is white, like selected text, and would be lost on a light dialog.
-    ui.painter().rect_stroke(response.rect, 4.0, (1.0, super::theme::ACCENT), egui::StrokeKind::Inside);
-    let entered = response.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter));
-    if !response.lost_focus() && ui.memory(|memory| memory.focused().is_none()) && !egui::Popup::is_any_open(ui.ctx()) {
-        response.request_focus();
-        output.state.cursor.set_char_range(Some(egui::text::CCursorRange::select_all(&output.galley)));
-        output.state.store(ui.ctx(), response.id);
-    }
-    entered
 }

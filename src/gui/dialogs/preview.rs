@@ -6,10 +6,10 @@ use std::time::Duration;
 use egui::{Align2, Button, Checkbox, Label, ProgressBar, RichText, Role, ScrollArea, Sense, Ui, vec2};
 
 use super::corrections::Corrections;
-use super::{Answer, opening, question};
+use super::parts::{Answer, opening, question};
 use crate::data::{self, Finding, Format, Glance, Source};
 use crate::experiment::{Experiment, Overrides, Setting, Settings};
-use crate::gui::scene::Departure;
+use crate::gui::action::Departure;
 use crate::gui::widgets::{Picture, TileGrid, caption, named, place};
 use crate::picture::Image;
 use crate::runner::{Task, Wake};

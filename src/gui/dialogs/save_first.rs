@@ -2,7 +2,7 @@
 
 use egui::Context;
 
-use super::{WIDTH, buttons, modal, question};
+use super::parts::{WIDTH, buttons, modal, question};
 use crate::gui::unsaved::Unsaved;
 
 #[derive(Clone, Copy)]

@@ -1,7 +1,7 @@
 //! Does a step's task for a student who asks to be shown.
 
 use crate::experiment::Edit;
-use crate::gui::scene::{Action, Focus};
+use crate::gui::action::{Action, Focus};
 use crate::gui::session::Session;
 use crate::gui::views::stencil_arm;
 use crate::lesson::Deed;

@@ -5,9 +5,8 @@ mod panel;
 
 use std::sync::Arc;
 
-pub use panel::lessons_menu;
-
-use super::scene::{Action, Departure, Focus, Same};
+use super::action::{Action, Departure, Focus};
+use super::scene::Same;
 use super::session::Session;
 use crate::experiment::Experiment;
 use crate::history::{Record, Status};

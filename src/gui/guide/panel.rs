@@ -8,12 +8,12 @@ use egui::{
 
 use super::{Guide, deeds};
 use crate::experiment::show_number;
-use crate::gui::dialogs::Dialog;
+use crate::gui::action::{Action, Departure};
 use crate::gui::panels::{arm_rows, setting_row};
-use crate::gui::scene::{Action, Departure};
 use crate::gui::session::Session;
 use crate::gui::theme::{ACCENT, HIGHLIGHT};
-use crate::lesson::{BUILT_IN, Lesson, Reading};
+use crate::lesson::Reading;
+use crate::lesson::course::following;
 
 const WIDTH: f32 = 370.0;
 const TEXT_SIZE: f32 = 14.5;
@@ -146,28 +146,6 @@ impl Guide {
             session.scene.actions.extend(action);
         });
     }
-}
-
-/// The built-in lessons, each with its name.
-static COURSE: std::sync::LazyLock<Vec<(&str, Lesson)>> = std::sync::LazyLock::new(|| {
-    BUILT_IN.iter().map(|&(name, text)| (name, Lesson::parse(text).expect("a test walks every lesson"))).collect()
-});
-
-fn following(lesson: &Lesson) -> Option<&'static str> {
-    COURSE.iter().skip_while(|(_, other)| other.title != lesson.title).nth(1).map(|(name, _)| *name)
-}
-
-pub fn lessons_menu(ui: &mut Ui, actions: &mut Vec<Action>) {
-    ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
-    for (name, lesson) in COURSE.iter() {
-        let item = Button::new(&lesson.title).right_text(RichText::new(format!("{} min", lesson.minutes)).weak());
-        let item = crate::gui::widgets::named(ui.add(item), egui::Role::Button, &lesson.title);
-        actions
-            .extend(item.on_hover_text(&lesson.about).clicked().then(|| Action::Leave(Departure::Open(name.into()))));
-    }
-    ui.separator();
-    let own = ui.button("Open a lesson file…").on_hover_text("A lesson of your own, as docs/teaching.md describes.");
-    actions.extend(own.clicked().then_some(Action::Show(Dialog::open())));
 }
 
 fn card(ui: &mut Ui, tint: Color32, add: impl FnOnce(&mut Ui)) -> egui::Rect {

@@ -6,9 +6,9 @@ use crate::experiment::{
     MOST_RUNS, MaskRule, Overrides, PatternName, Revision, SETTINGS, Scope, Setting, Settings, Value, View,
     is_named_source, show_number,
 };
-use crate::gui::dialogs::Dialog;
-use crate::gui::files::Errand;
-use crate::gui::scene::{Action, Scene};
+use crate::gui::action::{Action, Dialog};
+use crate::gui::errand::Errand;
+use crate::gui::scene::Scene;
 use crate::gui::widgets::{choose, control, named};
 
 /// Each section's title, the table of the file that it shows, and whether it starts open.
@@ -148,10 +148,10 @@ fn source(ui: &mut Ui, scene: &mut Scene, settings: &Settings) -> Option<Value> 
     });
     let tip = "See the rows as they were read, correct a guess, or name test data.";
     if !is_named_source(&settings.source) && ui.button("How it is read…").on_hover_text(tip).clicked() {
-        scene.show(Dialog::preview(scene.record.experiment.as_ref().clone(), None));
+        scene.show(Dialog::Preview(Box::new(scene.record.experiment.as_ref().clone()), None));
     }
     if source.is_empty() {
-        scene.show(Dialog::path(Errand::ChooseData, scene));
+        scene.show(Dialog::Path(Errand::ChooseData));
     }
     (!source.is_empty() && source != settings.source).then(|| source.into())
 }
@@ -161,7 +161,7 @@ fn apply(scene: &mut Scene, settings: &Settings, setting: &'static Setting, over
     let untrained = |runs: std::ops::Range<usize>| scene.record.runs[runs].iter().all(|run| run.rows == 0);
     let pattern = overrides.get("mask.pattern").and_then(Value::as_str);
     match setting.scope {
-        Scope::Live if pattern == Some("file") => scene.show(Dialog::path(Errand::LoadMask, scene)),
+        Scope::Live if pattern == Some("file") => scene.show(Dialog::Path(Errand::LoadMask)),
         Scope::Live if pattern == Some("stencil") && settings.stencil.is_none() => scene.tab = View::Wiring,
         Scope::Live => scene.actions.push(Action::Change(overrides.into())),
         Scope::Start if untrained(scene.record.runs_of(scene.arm)) => {

@@ -3,13 +3,14 @@
 use egui::{Align, Button, Color32, DragValue, Layout, RichText, Role, Slider, Ui, vec2};
 
 use crate::experiment::show_number;
-use crate::gui::app::Preferences;
-use crate::gui::dialogs::Dialog;
-use crate::gui::files::Errand;
-use crate::gui::scene::{Action, Departure, Scene};
+use crate::gui::action::{Action, Departure, Dialog};
+use crate::gui::errand::Errand;
+use crate::gui::preferences::Preferences;
+use crate::gui::scene::Scene;
 use crate::gui::theme::ACCENT;
 use crate::gui::widgets::named;
 use crate::history::Status;
+use crate::lesson::course::COURSE;
 use crate::runner::Command;
 
 pub fn top_bar(ui: &mut Ui, mut scene: Option<&mut Scene>, preferences: &mut Preferences, actions: &mut Vec<Action>) {
@@ -20,8 +21,7 @@ pub fn top_bar(ui: &mut Ui, mut scene: Option<&mut Scene>, preferences: &mut Pre
             egui::containers::menu::menu_style(ui.style_mut());
             menu(ui, "File", actions, |ui, actions| file_menu(ui, scene.as_deref(), preferences, actions));
             menu(ui, "View", actions, |ui, actions| view_menu(ui, preferences, actions));
-            menu(ui, "Lessons", actions, crate::gui::guide::lessons_menu)
-                .on_hover_text("New to this? Start with lesson 1.");
+            menu(ui, "Lessons", actions, lessons_menu).on_hover_text("New to this? Start with lesson 1.");
         });
         let title = scene.as_ref().map_or("Presets", |scene| &scene.record.experiment.name);
         let size = vec2((0.2 * ui.available_width()).clamp(120.0, 330.0), 22.0);
@@ -29,7 +29,7 @@ pub fn top_bar(ui: &mut Ui, mut scene: Option<&mut Scene>, preferences: &mut Pre
             ui.allocate_ui(size, |ui| ui.add(Button::new(title).right_text("▾").truncate().min_size(size))).inner;
         let presets = named(presets, Role::Button, "Presets")
             .on_hover_text(format!("{title}\nClick for the gallery of presets, with every figure of both papers."));
-        actions.extend(presets.clicked().then_some(Action::ShowGallery));
+        actions.extend(presets.clicked().then_some(Action::Show(Dialog::Gallery)));
         if let Some(scene) = &mut scene {
             ui.add_space(10.0);
             transport(ui, scene);
@@ -63,7 +63,7 @@ fn file_menu(ui: &mut Ui, scene: Option<&Scene>, preferences: &Preferences, acti
     let mut item = |ui: &mut Ui, name: &str, tip: &str, action: Action| {
         actions.extend(ui.button(name).on_hover_text(tip).clicked().then_some(action))
     };
-    item(ui, "Open…", "An experiment file, a run folder, a model or data.", Action::Show(Dialog::open()));
+    item(ui, "Open…", "An experiment file, a run folder, a model or data.", Action::Show(Dialog::Path(Errand::Open)));
     if !preferences.recent.is_empty() {
         ui.menu_button("Open recent", |ui| {
             ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
@@ -72,11 +72,11 @@ fn file_menu(ui: &mut Ui, scene: Option<&Scene>, preferences: &Preferences, acti
             }
         });
     }
-    if let Some(scene) = scene {
+    if scene.is_some() {
         ui.separator();
         item(ui, "Save", "Settings, results and history, as a run folder.", Action::Save);
         for errand in [Errand::SaveFolder, Errand::SaveExperiment, Errand::SaveModel, Errand::SaveFeatures] {
-            item(ui, &format!("{}…", errand.title()), errand.tip(), Action::Show(Dialog::path(errand, scene)));
+            item(ui, &format!("{}…", errand.title()), errand.tip(), Action::Show(Dialog::Path(errand)));
         }
     }
     ui.separator();
@@ -113,6 +113,19 @@ fn view_menu(ui: &mut Ui, preferences: &mut Preferences, actions: &mut Vec<Actio
     if field.drag_stopped() || field.changed() && !field.dragged() {
         actions.push(Action::Send(Command::HistoryBytes(preferences.history_megabytes << 20)));
     }
+}
+
+fn lessons_menu(ui: &mut Ui, actions: &mut Vec<Action>) {
+    ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
+    for (name, lesson) in COURSE.iter() {
+        let item = Button::new(&lesson.title).right_text(RichText::new(format!("{} min", lesson.minutes)).weak());
+        let item = named(ui.add(item), Role::Button, &lesson.title);
+        actions
+            .extend(item.on_hover_text(&lesson.about).clicked().then(|| Action::Leave(Departure::Open(name.into()))));
+    }
+    ui.separator();
+    let own = ui.button("Open a lesson file…").on_hover_text("A lesson of your own, as docs/teaching.md describes.");
+    actions.extend(own.clicked().then_some(Action::Show(Dialog::Path(Errand::Open))));
 }
 
 fn is_trained(scene: &Scene) -> bool {

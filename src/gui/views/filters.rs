@@ -6,7 +6,8 @@ use std::sync::Arc;
 use egui::{Align, Layout, Role, ScrollArea, Sense, Ui, scroll_area::ScrollSource, vec2};
 
 use crate::experiment::View;
-use crate::gui::scene::{Focus, Same, Scene};
+use crate::gui::action::Focus;
+use crate::gui::scene::{Same, Scene};
 use crate::gui::widgets::{Picture, TileGrid, choose, header, legend, named, point_at, segmented};
 
 use crate::measure::wiring::UnitOrder;

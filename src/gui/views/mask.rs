@@ -6,7 +6,8 @@ use egui::{Rect, Role, Sense, Stroke, StrokeKind, Ui, vec2};
 
 use super::filters::Look;
 use crate::experiment::View;
-use crate::gui::scene::{Focus, Same, Scene};
+use crate::gui::action::Focus;
+use crate::gui::scene::{Same, Scene};
 use crate::gui::theme::HIGHLIGHT;
 use crate::gui::widgets::{Picture, TileGrid, header, named, place, point_at};
 use crate::picture::palette::AMOUNT;

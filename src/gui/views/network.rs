@@ -5,8 +5,9 @@ use std::sync::Arc;
 use egui::{Align2, Color32, Pos2, Rect, Role, Sense, Shape, Stroke, Ui, pos2, vec2};
 
 use crate::experiment::View;
+use crate::gui::action::{Action, Departure, Focus};
 use crate::gui::models::probe::Probe;
-use crate::gui::scene::{Action, Departure, Focus, Same, Scene};
+use crate::gui::scene::{Same, Scene};
 use crate::gui::theme::{ACCENT, HIGHLIGHT, colour};
 use crate::gui::widgets::{TileGrid, caption, cells, grey, header, named, percent, place};
 use crate::kernel::Precision;

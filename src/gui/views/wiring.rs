@@ -7,9 +7,9 @@ use egui::{Button, DragValue, Key, Mesh, Modifiers, Role, Sense, Stroke, StrokeK
 
 use super::filters::Look;
 use crate::experiment::{Edit, MaskRule, Overrides, PatternName, Revision, Settings};
-use crate::gui::dialogs::Dialog;
-use crate::gui::files::Errand;
-use crate::gui::scene::{Action, Scene};
+use crate::gui::action::{Action, Dialog};
+use crate::gui::errand::Errand;
+use crate::gui::scene::Scene;
 use crate::gui::theme::{ACCENT, HIGHLIGHT};
 use crate::gui::widgets::{Picture, TileGrid, key_cursor, named};
 use crate::history::RunKey;
@@ -59,7 +59,7 @@ impl Wiring {
             }
             for errand in [Errand::LoadMask, Errand::SaveMask] {
                 if ui.button(format!("{}…", errand.title())).on_hover_text(errand.tip()).clicked() {
-                    scene.show(Dialog::path(errand, scene));
+                    scene.show(Dialog::Path(errand));
                 }
             }
             if ui

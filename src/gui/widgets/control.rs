@@ -2,7 +2,8 @@
 
 use egui::{Align, DragValue, Layout, Role, Slider, SliderClamping, Ui};
 
-use super::{choose, named};
+use super::choice::choose;
+use super::name::named;
 use crate::experiment::{Kind, Setting, Settings, Value, show_number};
 
 /// Returns a new value once it is settled: a drag counts when it is let go. `automatic` is what

@@ -4,7 +4,7 @@ use egui::{
     Align, Button, Label, Layout, Popup, Rect, RichText, Role, TextStyle, TextWrapMode, Ui, UiBuilder, WidgetText,
 };
 
-use super::named;
+use super::name::named;
 use crate::experiment::View;
 use crate::gui::scene::Scene;
 

@@ -2,7 +2,7 @@
 
 use egui::{EventFilter, Key, Response, StrokeKind, Ui};
 
-use super::TileGrid;
+use super::picture::TileGrid;
 use crate::gui::theme::HIGHLIGHT;
 
 /// While `sheet` has the focus, arrows move a frame over its pixels. Returns the pixel on which Enter or Space fell.

@@ -1,18 +1,22 @@
 //! Small parts that several panels use.
 
 mod cells;
+mod choice;
 mod control;
 mod header;
 mod key_cursor;
+mod name;
 mod picture;
 
-use egui::{Align, Button, Color32, Layout, Rect, Response, Sense, Ui, UiBuilder, WidgetInfo, vec2};
+use egui::{Align, Color32, Layout, Rect, Sense, Ui, UiBuilder, vec2};
 use egui_plot::Plot;
 
 pub use cells::{cells, grey};
+pub use choice::{choose, segmented};
 pub use control::control;
 pub use header::header;
 pub use key_cursor::key_cursor;
+pub use name::named;
 pub use picture::{Picture, TileGrid, legend, point_at};
 
 use super::scene::Scene;
@@ -24,51 +28,6 @@ pub fn place(ui: &mut Ui, rect: Rect, id: impl std::hash::Hash + std::fmt::Debug
     let mut inner = ui.new_child(UiBuilder::new().max_rect(rect).id_salt(id).layout(Layout::top_down(Align::Min)));
     inner.set_clip_rect(rect.expand(3.0).intersect(ui.clip_rect()));
     add(&mut inner);
-}
-
-/// A row of buttons of which one is on. Each choice has a value, a name and a tip.
-pub fn segmented<T: Copy + PartialEq>(ui: &mut Ui, value: &mut T, choices: &[(T, &str, &str)]) {
-    let mut choices = choices.to_vec();
-    if ui.layout().prefer_right_to_left() {
-        choices.reverse();
-    }
-    let spacing = std::mem::replace(&mut ui.spacing_mut().item_spacing.x, 2.0);
-    for (choice, name, tip) in choices {
-        if ui.add(Button::new(name).selected(*value == choice)).on_hover_text(tip).clicked() {
-            *value = choice;
-        }
-    }
-    ui.spacing_mut().item_spacing.x = spacing;
-    ui.add_space(4.0);
-}
-
-/// A drop-down list. Returns whether something was chosen, even the same again.
-pub fn choose<T: PartialEq>(
-    ui: &mut Ui,
-    name: &str,
-    value: &mut T,
-    choices: impl IntoIterator<Item = (T, String)>,
-) -> bool {
-    let choices: Vec<(T, String)> = choices.into_iter().collect();
-    let shown = choices.iter().find(|(choice, _)| choice == value).map_or(String::new(), |(_, text)| text.clone());
-    let mut chosen = false;
-    let list = egui::ComboBox::from_id_salt(name).width(20.0).height(500.0).selected_text(shown).show_ui(ui, |ui| {
-        for (choice, text) in choices {
-            if ui.selectable_label(*value == choice, text).clicked() {
-                (*value, chosen) = (choice, true);
-                // By itself a list closes only for the pointer.
-                ui.close();
-            }
-        }
-    });
-    named(list.response, egui::Role::ComboBox, name).on_hover_text(name);
-    chosen
-}
-
-/// Gives a control the name that screen readers announce.
-pub fn named(response: Response, role: egui::Role, name: &str) -> Response {
-    response.widget_info(|| WidgetInfo::labeled(role, true, name));
-    response
 }
 
 pub fn choose_rule(ui: &mut Ui, scene: &mut Scene) {

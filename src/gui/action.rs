@@ -1,0 +1,78 @@
+//! What views, panels and dialogs ask the program to do.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::errand::Errand;
+use super::offers::Offer;
+use crate::experiment::{Edit, Experiment, Overrides, Revision, Setting};
+use crate::runner::Command;
+use crate::train::Snapshot;
+
+pub enum Action {
+    Send(Command),
+    /// Alters the selected arm from now on or, while rewound, forks it.
+    Change(Edit),
+    /// Plays or pauses; gives a finished experiment more epochs.
+    TogglePlay,
+    /// A revision that throws away an arm's results, as the user has agreed to.
+    DiscardResults(Revision),
+    Show(Dialog),
+    LeaveLesson,
+    TogglePresenter,
+    /// Asks first if there is unsaved work.
+    Leave(Departure),
+    Save,
+    Tell(Notice),
+}
+
+/// Every way in which the open experiment is closed or replaced.
+#[derive(Clone, Debug)]
+pub enum Departure {
+    /// A preset, a lesson, a file, a run folder or a recovery copy.
+    Open(PathBuf),
+    /// Trains on the data at `path`, which has been opened and previewed.
+    Data {
+        experiment: Box<Experiment>,
+        path: PathBuf,
+    },
+    /// Trains a version of the open experiment from its start.
+    Restart(Box<Experiment>),
+    /// Begins a step of the open lesson afresh. `round` chooses its seeds.
+    Step {
+        place: usize,
+        round: u64,
+        experiment: Box<Experiment>,
+    },
+    Quit,
+}
+
+#[derive(Clone, Debug)]
+pub enum Notice {
+    News(String),
+    Trouble(String),
+}
+
+/// A dialog to show, with what it is about.
+pub enum Dialog {
+    Keys,
+    Gallery,
+    Path(Errand),
+    /// Of an experiment's data. Without a path, that experiment is to take the place of the open one.
+    Preview(Box<Experiment>, Option<PathBuf>),
+    /// With the view's place on the screen.
+    Export(Vec<Offer>, egui::Rect),
+    Fork(Arc<Snapshot>),
+    /// A setting that cannot change mid-run was given a new value.
+    FreshStart(&'static Setting, Overrides),
+    Restart,
+    Rename(String),
+    Remove,
+}
+
+/// A unit, a pixel, or with both a link.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Focus {
+    pub unit: Option<usize>,
+    pub pixel: Option<usize>,
+}

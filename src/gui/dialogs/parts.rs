@@ -1,0 +1,66 @@
+//! What all dialogs are made of.
+
+use std::path::PathBuf;
+
+use egui::{Context, Key, Modal, Role, TextEdit, Ui};
+
+use crate::gui::action::Departure;
+use crate::gui::errand::Errand;
+use crate::gui::theme::ACCENT;
+use crate::gui::widgets::named;
+
+pub const WIDTH: f32 = 520.0;
+
+pub enum Answer {
+    Closed,
+    Path(Errand, PathBuf),
+    StopOpening,
+    Leave(Departure),
+}
+
+pub fn modal(context: &Context, name: &str) -> Modal {
+    let frame = egui::Frame::popup(&context.global_style()).inner_margin(16.0);
+    Modal::new(egui::Id::unique(name)).frame(frame)
+}
+
+pub fn question(ui: &mut Ui, title: &str, detail: &str) {
+    ui.heading(title);
+    ui.label(detail);
+}
+
+/// The place of the button that was clicked; Cancel comes after the others.
+pub fn buttons(ui: &mut Ui, names: &[&str]) -> Option<usize> {
+    let clicks = ui.horizontal(|ui| {
+        names
+            .iter()
+            .chain(&["Cancel"])
+            .enumerate()
+            .map(|(place, name)| ui.add(egui::Button::new(*name).selected(place == 0)).clicked())
+            .collect::<Vec<bool>>()
+    });
+    clicks.inner.into_iter().position(|clicked| clicked)
+}
+
+/// Stands in place of a dialog's buttons while what they asked for is being opened.
+pub fn opening(ui: &mut Ui) -> Option<Answer> {
+    let stopped = ui.horizontal(|ui| {
+        ui.spinner();
+        ui.button("Stop opening").clicked()
+    });
+    stopped.inner.then_some(Answer::StopOpening)
+}
+
+/// A field that takes the keyboard with its text selected. Returns whether Enter was pressed in it.
+pub fn text_field(ui: &mut Ui, text: &mut String, name: &str) -> bool {
+    let mut output = TextEdit::singleline(text).desired_width(ui.available_width()).show(ui);
+    let response = named(output.response.response, Role::TextInput, name);
+    // The theme's own outline is white, like selected text, and would be lost on a light dialog.
+    ui.painter().rect_stroke(response.rect, 4.0, (1.0, ACCENT), egui::StrokeKind::Inside);
+    let entered = response.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter));
+    if !response.lost_focus() && ui.memory(|memory| memory.focused().is_none()) && !egui::Popup::is_any_open(ui.ctx()) {
+        response.request_focus();
+        output.state.cursor.set_char_range(Some(egui::text::CCursorRange::select_all(&output.galley)));
+        output.state.store(ui.ctx(), response.id);
+    }
+    entered
+}
