@@ -1,15 +1,41 @@
 //! What views, panels and dialogs ask the program to do.
 
+use std::cell::RefCell;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::errand::Errand;
 use super::offers::Offer;
-use crate::experiment::{Edit, Experiment, Overrides, Revision, Setting};
+use crate::experiment::{Edit, Experiment, Overrides, Revision, Setting, View};
+use crate::picture::Lens;
 use crate::runner::Command;
 use crate::train::Snapshot;
 
+/// The actions of this frame. They can be added through a shared reference, so that a view need only read the scene.
+#[derive(Default)]
+pub struct Actions(RefCell<Vec<Action>>);
+
+impl Actions {
+    pub fn push(&self, action: Action) {
+        self.0.borrow_mut().push(action);
+    }
+
+    pub fn extend(&self, actions: impl IntoIterator<Item = Action>) {
+        actions.into_iter().for_each(|action| self.push(action));
+    }
+
+    pub fn take(&self) -> Vec<Action> {
+        self.0.take()
+    }
+
+    #[cfg(feature = "internals")]
+    pub fn is_empty(&self) -> bool {
+        self.0.borrow().is_empty()
+    }
+}
+
 pub enum Action {
+    Display(DisplayChange),
     Send(Command),
     /// Alters the selected arm from now on or, while rewound, forks it.
     Change(Edit),
@@ -24,6 +50,23 @@ pub enum Action {
     Leave(Departure),
     Save,
     Tell(Notice),
+}
+
+/// A change to what is shown, which leaves the experiment as it is.
+pub enum DisplayChange {
+    SelectArm(String),
+    /// To these rows, or back to live.
+    Rewind(Option<u64>),
+    /// The rows of the moment that change is measured from.
+    MeasureSince(u64),
+    Lens(Lens),
+    /// It lasts for one frame.
+    PointAt(Focus),
+    Pin(Focus),
+    Tab(View),
+    Enlarge(Option<View>),
+    ExactRule(bool),
+    Pace(Option<f64>),
 }
 
 /// Every way in which the open experiment is closed or replaced.

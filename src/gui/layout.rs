@@ -2,7 +2,7 @@
 
 use egui::{Button, CentralPanel, Frame, Margin, Panel, Ui};
 
-use super::action::Focus;
+use super::action::{DisplayChange, Focus};
 use super::offers::Gathering;
 use super::panels::{SettingsPanel, Timeline, arms};
 use super::scene::Scene;
@@ -185,13 +185,14 @@ fn tabs(ui: &mut Ui, scene: &mut Scene) {
         View::Mistakes if has_labels => true,
         view => view == before,
     });
+    let mut chosen = before;
     let mut offer = |ui: &mut Ui, views: Vec<View>| {
         for view in views {
             if ui.add(Button::new(view.title()).selected(view == before)).on_hover_text(view.tip()).clicked() {
-                scene.tab = view;
+                chosen = view;
             }
         }
-        scene.tab != before
+        chosen != before
     };
     ui.spacing_mut().item_spacing.x = 2.0;
     offer(ui, in_row);
@@ -202,8 +203,11 @@ fn tabs(ui: &mut Ui, scene: &mut Scene) {
     if [View::Watch, View::Table, View::Wiring, View::Compare, View::Likelihood].contains(&scene.tab) {
         ui.with_layout(egui::Layout::right_to_left(egui::Align::Center), |ui| scene.export_button(ui, scene.tab));
     }
-    if scene.tab == View::SlowMotion && before != scene.tab {
-        scene.send(Command::Pause);
+    if chosen != before {
+        scene.display(DisplayChange::Tab(chosen));
+        if chosen == View::SlowMotion {
+            scene.send(Command::Pause);
+        }
     }
 }
 

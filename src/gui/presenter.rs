@@ -3,7 +3,7 @@
 use egui::containers::menu::{MenuButton, MenuConfig};
 use egui::{Align, Button, Context, Layout, Panel, PopupCloseBehavior, RichText, Role, Ui};
 
-use super::action::Action;
+use super::action::{Action, DisplayChange};
 use super::panels::{play_button, status};
 use super::scene::Scene;
 use super::session::Session;
@@ -91,13 +91,13 @@ impl Presenter {
     }
 }
 
-fn legend(ui: &mut Ui, scene: &mut Scene, curves: &Curves) {
+fn legend(ui: &mut Ui, scene: &Scene, curves: &Curves) {
     for (index, arm) in scene.record.clone().experiment.arms.iter().enumerate() {
         let value = RichText::new(curves.headline(scene, index)).weak();
         let entry = Button::new((RichText::new("●").color(arm_colour(ui, index)), arm.name.as_str(), value));
         let fill = if index == scene.arm { ACCENT.gamma_multiply(0.2) } else { egui::Color32::TRANSPARENT };
         if named(ui.add(entry.fill(fill).stroke(egui::Stroke::NONE)), Role::Button, &arm.name).clicked() {
-            scene.selected.arm = arm.id.clone();
+            scene.display(DisplayChange::SelectArm(arm.id.clone()));
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 pub use super::action::{Action, Focus, Notice};
-use super::action::{Departure, Dialog};
+use super::action::{Actions, Departure, Dialog, DisplayChange};
 use super::offers::Offers;
 use crate::experiment::{
     CORRECTIONS, Edit, Experiment, ExperimentError, Fork, Overrides, Revision, Setting, Settings, Value, View,
@@ -60,7 +60,7 @@ pub struct Scene {
     pub pace: Option<f64>,
     pub offers: Offers,
     pub wake: Wake,
-    pub actions: Vec<Action>,
+    pub actions: Actions,
 }
 
 impl Scene {
@@ -88,7 +88,7 @@ impl Scene {
             pace: record.experiment.pace,
             offers: Offers::default(),
             wake,
-            actions: Vec::new(),
+            actions: Actions::default(),
             record,
         }
     }
@@ -105,6 +105,21 @@ impl Scene {
         self.hovered = std::mem::take(&mut self.pointing);
         for focus in [&mut self.hovered, &mut self.pinned] {
             focus.unit = focus.unit.filter(|&unit| unit < hidden);
+        }
+    }
+
+    pub fn apply(&mut self, change: DisplayChange) {
+        match change {
+            DisplayChange::SelectArm(arm) => self.selected.arm = arm,
+            DisplayChange::Rewind(rows) => self.rewound = rows,
+            DisplayChange::MeasureSince(rows) => self.since = rows,
+            DisplayChange::Lens(lens) => self.lens = lens,
+            DisplayChange::PointAt(focus) => self.pointing = focus,
+            DisplayChange::Pin(focus) => self.pinned = focus,
+            DisplayChange::Tab(view) => self.tab = view,
+            DisplayChange::Enlarge(view) => self.enlarged = view,
+            DisplayChange::ExactRule(is_exact) => self.exact_rule = is_exact,
+            DisplayChange::Pace(pace) => self.pace = pace,
         }
     }
 
@@ -176,30 +191,35 @@ impl Scene {
         if self.presenting { 1.7 } else { 1.0 }
     }
 
-    pub fn send(&mut self, command: Command) {
+    /// Asks for the change, which is made once this frame is drawn.
+    pub fn display(&self, change: DisplayChange) {
+        self.actions.push(Action::Display(change));
+    }
+
+    pub fn send(&self, command: Command) {
         self.actions.push(Action::Send(command));
     }
 
-    pub fn set_seed_count(&mut self, count: usize) {
+    pub fn set_seed_count(&self, count: usize) {
         let seeds = &self.record.experiment.seeds;
         let unused = seeds.iter().max().map_or(0, |last| last + 1)..;
         self.revise(Revision::SetSeeds(seeds.iter().copied().chain(unused).take(count).collect()));
     }
 
-    pub fn revise(&mut self, revision: Revision) {
+    pub fn revise(&self, revision: Revision) {
         self.send(Command::Revise(revision));
     }
 
-    pub fn show(&mut self, dialog: Dialog) {
+    pub fn show(&self, dialog: Dialog) {
         self.actions.push(Action::Show(dialog));
     }
 
-    pub fn trouble(&mut self, message: impl ToString) {
+    pub fn trouble(&self, message: impl ToString) {
         self.actions.push(Action::Tell(Notice::Trouble(message.to_string())));
     }
 
     /// Cuts a link of the moment shown, or restores it.
-    pub fn toggle_link(&mut self, unit: usize, pixel: usize) {
+    pub fn toggle_link(&self, unit: usize, pixel: usize) {
         let Some(rbm) = self.snapshot().map(|snapshot| &snapshot.rbm).filter(|rbm| unit < rbm.hidden()) else { return };
         let mut edit = Edit::default();
         if rbm.mask.get(unit, pixel) { &mut edit.remove } else { &mut edit.add }.push([unit, pixel]);
@@ -219,7 +239,7 @@ impl Scene {
     }
 
     /// Trains every arm again with other shared settings.
-    pub fn restart_with(&mut self, overrides: Overrides) {
+    pub fn restart_with(&self, overrides: Overrides) {
         let source = overrides.get("data.source").and_then(|source| source.as_str());
         let experiment =
             source.map_or_else(|| Ok(self.record.experiment.as_ref().clone()), |source| self.with_source(source));
@@ -232,7 +252,7 @@ impl Scene {
     }
 
     /// Starts a new arm from a moment of the selected one, and may repeat that one's later changes.
-    pub fn fork(&mut self, name: String, moment: &Snapshot, edit: Edit, with_later_changes: bool) {
+    pub fn fork(&self, name: String, moment: &Snapshot, edit: Edit, with_later_changes: bool) {
         let (record, plan) = (&self.record, &self.record.plans[self.arm]);
         let epoch = record.inputs.epoch_at(moment.rows);
         let steps = plan.steps.iter().enumerate().filter(|(_, step)| step.rows >= moment.rows);
@@ -252,7 +272,7 @@ impl Scene {
     }
 
     /// Gives the selected arm a mask that was read from a file.
-    pub fn use_mask(&mut self, path: &str, mask: Arc<Mask>) {
+    pub fn use_mask(&self, path: &str, mask: Arc<Mask>) {
         // A file may have been edited since it was last loaded, and the past must keep the mask that it had.
         let taken = |name: &String| self.record.inputs.masks.get(name).is_some_and(|earlier| *earlier != mask);
         let name = std::iter::once(path.to_owned())

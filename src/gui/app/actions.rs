@@ -30,6 +30,7 @@ impl App {
             }
             (Action::DiscardResults(revision), Some(session)) => session.send(Command::Revise(revision)),
             (Action::Send(command), Some(session)) => session.send(command),
+            (Action::Display(change), Some(session)) => session.scene.apply(change),
             (Action::Change(edit), Some(session)) => session.change(edit),
             (Action::TogglePlay, Some(session)) => {
                 session.toggle_play(self.guide.as_ref().and_then(|guide| guide.stop_for(session)))

@@ -16,7 +16,7 @@ use crossbeam_channel::Sender;
 use egui::{CentralPanel, Context, Panel, Ui};
 
 use self::leaving::Gate;
-use super::action::{Action, Departure, Notice};
+use super::action::{Action, Departure, DisplayChange, Notice};
 use super::dialogs::OpenDialog;
 use super::failures::Failures;
 use super::files::Files;
@@ -147,7 +147,7 @@ impl App {
         match self.presenter.as_mut().zip(self.session.as_mut()) {
             Some((presenter, session)) => presenter.top_bar(ui, session),
             None => {
-                let scene = self.session.as_mut().map(|session| &mut session.scene);
+                let scene = self.session.as_ref().map(|session| &session.scene);
                 Panel::top("top").show(ui, |ui| panels::top_bar(ui, scene, &mut self.preferences, &mut actions));
             }
         }
@@ -173,12 +173,15 @@ impl App {
             }
         }
         loop {
-            actions.extend(self.session.iter_mut().flat_map(|session| session.scene.actions.drain(..)));
+            actions.extend(self.session.iter().flat_map(|session| session.scene.actions.take()));
             if actions.is_empty() {
                 break;
             }
+            // A resting pointer says where it is in every frame, and must not ask for the next.
+            if !actions.iter().all(|action| matches!(action, Action::Display(DisplayChange::PointAt(_)))) {
+                context.request_repaint();
+            }
             actions.drain(..).for_each(|action| self.act(action, &context));
-            context.request_repaint();
         }
     }
 }

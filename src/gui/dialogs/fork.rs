@@ -29,7 +29,7 @@ impl ForkDialog {
         }
     }
 
-    pub fn ui(&mut self, ui: &mut Ui, scene: &mut Scene) -> Option<()> {
+    pub fn ui(&mut self, ui: &mut Ui, scene: &Scene) -> Option<()> {
         let title = format!("Fork “{}” at epoch {}", scene.arm_name(), scene.epoch_text(self.moment.rows));
         question(ui, &title, "The new arm shares everything up to this moment, and goes on with these settings.");
         let entered = text_field(ui, &mut self.name, "Name");

@@ -107,7 +107,7 @@ impl OpenDialog {
     }
 
     /// Returns `Some` when it is answered.
-    fn about_experiment(&mut self, ui: &mut Ui, scene: &mut Scene) -> Option<()> {
+    fn about_experiment(&mut self, ui: &mut Ui, scene: &Scene) -> Option<()> {
         let arm = scene.key().arm;
         match self {
             Self::Fork(dialog) => return dialog.ui(ui, scene),
@@ -144,7 +144,7 @@ fn key_list(ui: &mut Ui) -> Option<Answer> {
     ui.button("Close").clicked().then_some(Answer::Closed)
 }
 
-fn fresh_start(ui: &mut Ui, scene: &mut Scene, setting: &'static Setting, overrides: &Overrides) -> Option<()> {
+fn fresh_start(ui: &mut Ui, scene: &Scene, setting: &'static Setting, overrides: &Overrides) -> Option<()> {
     let change = crate::experiment::Edit::from(overrides.clone()).describe(&scene.settings());
     let title = format!("Changing “{}” needs a fresh start", setting.label);
     if setting.scope == Scope::Shared {
@@ -176,7 +176,7 @@ fn fresh_start(ui: &mut Ui, scene: &mut Scene, setting: &'static Setting, overri
     Some(())
 }
 
-fn restart(ui: &mut Ui, scene: &mut Scene) -> Option<()> {
+fn restart(ui: &mut Ui, scene: &Scene) -> Option<()> {
     let record = scene.record.clone();
     let mut experiment = record.experiment.as_ref().clone();
     let has_changes = record.plans.iter().any(|plan| !plan.steps.is_empty());

@@ -6,7 +6,7 @@ use crate::experiment::{
     MOST_RUNS, MaskRule, Overrides, PatternName, Revision, SETTINGS, Scope, Setting, Settings, Value, View,
     is_named_source, show_number,
 };
-use crate::gui::action::{Action, Dialog};
+use crate::gui::action::{Action, Dialog, DisplayChange};
 use crate::gui::errand::Errand;
 use crate::gui::scene::Scene;
 use crate::gui::widgets::{choose, control, named};
@@ -40,7 +40,7 @@ pub struct SettingsPanel {
 }
 
 impl SettingsPanel {
-    pub fn ui(&mut self, ui: &mut Ui, scene: &mut Scene) {
+    pub fn ui(&mut self, ui: &mut Ui, scene: &Scene) {
         let settings = scene.settings();
         for (title, section, open) in SECTIONS {
             ui.separator();
@@ -59,7 +59,7 @@ impl SettingsPanel {
         }
     }
 
-    fn section(&mut self, ui: &mut Ui, scene: &mut Scene, settings: &Settings, section: &str) {
+    fn section(&mut self, ui: &mut Ui, scene: &Scene, settings: &Settings, section: &str) {
         if section == "mask" && keeps_saved_mask(settings) {
             ui.small("The saved model has its own mask. Choosing a pattern replaces it.");
         }
@@ -85,7 +85,7 @@ impl SettingsPanel {
         }
     }
 
-    fn seed_count(&mut self, ui: &mut Ui, scene: &mut Scene) {
+    fn seed_count(&mut self, ui: &mut Ui, scene: &Scene) {
         let (seeds, most) = (scene.record.experiment.seeds.clone(), MOST_RUNS / scene.record.plans.len());
         ui.horizontal(|ui| {
             ui.label("Seeds");
@@ -109,7 +109,7 @@ impl SettingsPanel {
 }
 
 /// One setting of the selected arm, by itself.
-pub fn setting_row(ui: &mut Ui, scene: &mut Scene, setting: &'static Setting) {
+pub fn setting_row(ui: &mut Ui, scene: &Scene, setting: &'static Setting) {
     let settings = scene.settings();
     ui.scope(|ui| {
         ui.spacing_mut().item_spacing.y = 4.0;
@@ -117,7 +117,7 @@ pub fn setting_row(ui: &mut Ui, scene: &mut Scene, setting: &'static Setting) {
     });
 }
 
-fn row(ui: &mut Ui, scene: &mut Scene, settings: &Settings, setting: &'static Setting) {
+fn row(ui: &mut Ui, scene: &Scene, settings: &Settings, setting: &'static Setting) {
     let value = match setting.key {
         "data.source" => source(ui, scene, settings),
         _ => control(ui, setting, settings, automatic(scene, settings, setting)),
@@ -129,7 +129,7 @@ fn row(ui: &mut Ui, scene: &mut Scene, settings: &Settings, setting: &'static Se
     }
 }
 
-fn source(ui: &mut Ui, scene: &mut Scene, settings: &Settings) -> Option<Value> {
+fn source(ui: &mut Ui, scene: &Scene, settings: &Settings) -> Option<Value> {
     let setting = Setting::named("data.source");
     let named = [("digits", "Built-in digits"), ("mnist", "MNIST"), ("fashion-mnist", "Fashion-MNIST")]
         .map(|(key, name)| (key.to_owned(), name.to_owned()));
@@ -157,12 +157,14 @@ fn source(ui: &mut Ui, scene: &mut Scene, settings: &Settings) -> Option<Value> 
 }
 
 /// Sends a new value on its way, which depends on whether it needs a fresh start.
-fn apply(scene: &mut Scene, settings: &Settings, setting: &'static Setting, overrides: Overrides) {
+fn apply(scene: &Scene, settings: &Settings, setting: &'static Setting, overrides: Overrides) {
     let untrained = |runs: std::ops::Range<usize>| scene.record.runs[runs].iter().all(|run| run.rows == 0);
     let pattern = overrides.get("mask.pattern").and_then(Value::as_str);
     match setting.scope {
         Scope::Live if pattern == Some("file") => scene.show(Dialog::Path(Errand::LoadMask)),
-        Scope::Live if pattern == Some("stencil") && settings.stencil.is_none() => scene.tab = View::Wiring,
+        Scope::Live if pattern == Some("stencil") && settings.stencil.is_none() => {
+            scene.display(DisplayChange::Tab(View::Wiring))
+        }
         Scope::Live => scene.actions.push(Action::Change(overrides.into())),
         Scope::Start if untrained(scene.record.runs_of(scene.arm)) => {
             scene.revise(Revision::SetStart { arm: Some(scene.key().arm), overrides })

@@ -3,7 +3,7 @@
 use egui::{Align, Button, Color32, DragValue, Layout, RichText, Role, Slider, Ui, vec2};
 
 use crate::experiment::show_number;
-use crate::gui::action::{Action, Departure, Dialog};
+use crate::gui::action::{Action, Departure, Dialog, DisplayChange};
 use crate::gui::errand::Errand;
 use crate::gui::preferences::Preferences;
 use crate::gui::scene::Scene;
@@ -13,13 +13,13 @@ use crate::history::Status;
 use crate::lesson::course::COURSE;
 use crate::runner::Command;
 
-pub fn top_bar(ui: &mut Ui, mut scene: Option<&mut Scene>, preferences: &mut Preferences, actions: &mut Vec<Action>) {
+pub fn top_bar(ui: &mut Ui, scene: Option<&Scene>, preferences: &mut Preferences, actions: &mut Vec<Action>) {
     ui.add_space(4.0);
     ui.horizontal(|ui| {
         ui.label(RichText::new("rbmscope").size(18.0).strong());
         ui.scope(|ui| {
             egui::containers::menu::menu_style(ui.style_mut());
-            menu(ui, "File", actions, |ui, actions| file_menu(ui, scene.as_deref(), preferences, actions));
+            menu(ui, "File", actions, |ui, actions| file_menu(ui, scene, preferences, actions));
             menu(ui, "View", actions, |ui, actions| view_menu(ui, preferences, actions));
             menu(ui, "Lessons", actions, lessons_menu).on_hover_text("New to this? Start with lesson 1.");
         });
@@ -30,7 +30,7 @@ pub fn top_bar(ui: &mut Ui, mut scene: Option<&mut Scene>, preferences: &mut Pre
         let presets = named(presets, Role::Button, "Presets")
             .on_hover_text(format!("{title}\nClick for the gallery of presets, with every figure of both papers."));
         actions.extend(presets.clicked().then_some(Action::Show(Dialog::Gallery)));
-        if let Some(scene) = &mut scene {
+        if let Some(scene) = scene {
             ui.add_space(10.0);
             transport(ui, scene);
             ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
@@ -132,7 +132,7 @@ fn is_trained(scene: &Scene) -> bool {
     scene.record.runs.iter().all(|run| run.status != Status::Unfinished)
 }
 
-pub fn play_button(ui: &mut Ui, scene: &mut Scene) {
+pub fn play_button(ui: &mut Ui, scene: &Scene) {
     let (name, tip) = match (scene.update.playing, is_trained(scene)) {
         (true, _) => ("Pause", "Stop training for now (Space)."),
         (false, false) => ("Play", "Go on training (Space)."),
@@ -147,7 +147,7 @@ pub fn play_button(ui: &mut Ui, scene: &mut Scene) {
     }
 }
 
-fn transport(ui: &mut Ui, scene: &mut Scene) {
+fn transport(ui: &mut Ui, scene: &Scene) {
     let (record, trained) = (scene.record.clone(), is_trained(scene));
     play_button(ui, scene);
     for (name, tip, command) in [
@@ -155,7 +155,7 @@ fn transport(ui: &mut Ui, scene: &mut Scene) {
         ("+ Epoch", "Train to the end of the epoch (Shift + →).", Command::StepEpoch),
     ] {
         if ui.add_enabled(!trained, Button::new(name)).on_hover_text(tip).clicked() {
-            scene.rewound = None;
+            scene.display(DisplayChange::Rewind(None));
             scene.send(command);
         }
     }
@@ -177,8 +177,9 @@ fn transport(ui: &mut Ui, scene: &mut Scene) {
         .on_hover_text("Slow training down to watch it. Results are the same.")
         .changed()
     {
-        scene.pace = (pace < fastest).then_some(pace);
-        scene.send(Command::Pace(scene.pace));
+        let pace = (pace < fastest).then_some(pace);
+        scene.display(DisplayChange::Pace(pace));
+        scene.send(Command::Pace(pace));
     }
     ui.small(scene.pace.map_or("full".to_owned(), |pace| {
         format!("{} epochs/s", show_number(format!("{pace:.1e}").parse().unwrap_or(pace)))

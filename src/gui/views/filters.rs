@@ -6,7 +6,7 @@ use std::sync::Arc;
 use egui::{Align, Layout, Role, ScrollArea, Sense, Ui, scroll_area::ScrollSource, vec2};
 
 use crate::experiment::View;
-use crate::gui::action::Focus;
+use crate::gui::action::{DisplayChange, Focus};
 use crate::gui::scene::{Same, Scene};
 use crate::gui::widgets::{Picture, TileGrid, choose, header, legend, named, point_at, segmented};
 
@@ -98,7 +98,11 @@ impl Filters {
                 (Lens::Change, "Change", "The links added and removed since a chosen moment."),
                 (Lens::Flips, "Flips", "How often each link has switched."),
             ];
-            segmented(ui, &mut scene.lens, &lenses);
+            let mut lens = scene.lens;
+            segmented(ui, &mut lens, &lenses);
+            if lens != scene.lens {
+                scene.display(DisplayChange::Lens(lens));
+            }
         });
         let (hidden, mut room) = (snapshot.rbm.hidden(), ui.available_rect_before_wrap());
         room.max -= vec2(6.0, 24.0);
@@ -185,7 +189,7 @@ impl Filters {
     }
 }
 
-fn lens_note(ui: &mut Ui, scene: &mut Scene, snapshot: &Snapshot) {
+fn lens_note(ui: &mut Ui, scene: &Scene, snapshot: &Snapshot) {
     let note = match scene.lens {
         Lens::Change => {
             if ui
@@ -193,7 +197,7 @@ fn lens_note(ui: &mut Ui, scene: &mut Scene, snapshot: &Snapshot) {
                 .on_hover_text("Measure change from the moment shown. Rewind first to choose an earlier one.")
                 .clicked()
             {
-                scene.since = snapshot.rows;
+                scene.display(DisplayChange::MeasureSince(snapshot.rows));
             }
             format!("since epoch {}", scene.epoch_text(scene.moment_at(scene.since).map_or(0, |moment| moment.rows)))
         }

@@ -8,7 +8,7 @@ use egui_plot::Line;
 use super::filters::Look;
 use super::link::LinkView;
 use crate::experiment::View;
-use crate::gui::action::Focus;
+use crate::gui::action::{DisplayChange, Focus};
 use crate::gui::scene::{Same, Scene};
 use crate::gui::theme::arm_colour;
 use crate::gui::widgets::{Picture, TileGrid, named, place, point_at, still_plot};
@@ -43,13 +43,13 @@ impl Inspector {
                 }
                 if ui.button("Unpin").on_hover_text("Close the inspector, and show the samples again (Esc).").clicked()
                 {
-                    scene.pinned = Focus::default();
+                    scene.display(DisplayChange::Pin(Focus::default()));
                 }
                 if unit.is_some()
                     && pixel.is_some()
                     && ui.button("Whole unit").on_hover_text("Inspect this link's hidden unit.").clicked()
                 {
-                    scene.pinned.pixel = None;
+                    scene.display(DisplayChange::Pin(Focus { unit, pixel: None }));
                 }
             });
         });

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use egui::{Align2, Color32, Pos2, Rect, Role, Sense, Shape, Stroke, Ui, pos2, vec2};
 
 use crate::experiment::View;
-use crate::gui::action::{Action, Departure, Focus};
+use crate::gui::action::{Action, Departure, DisplayChange, Focus};
 use crate::gui::models::probe::Probe;
 use crate::gui::scene::{Same, Scene};
 use crate::gui::theme::{ACCENT, HIGHLIGHT, colour};
@@ -82,7 +82,7 @@ impl Network {
         (self.image, self.dreams) = (self.probe(snapshot).next, self.dreams + 1);
     }
 
-    fn graph(&mut self, ui: &mut Ui, scene: &mut Scene, rbm: &Rbm, probe: &Probe) {
+    fn graph(&mut self, ui: &mut Ui, scene: &Scene, rbm: &Rbm, probe: &Probe) {
         let (room, response) = ui.allocate_exact_size(ui.available_size(), Sense::click());
         let response = named(response, Role::Image, "Network graph");
         let radius = (0.4 * room.width() / rbm.visible().max(rbm.hidden()) as f32).min(15.0);
@@ -141,7 +141,7 @@ impl Network {
         self.respond(response, scene, rbm, probe, pointed);
     }
 
-    fn respond(&mut self, response: egui::Response, scene: &mut Scene, rbm: &Rbm, probe: &Probe, pointed: Focus) {
+    fn respond(&mut self, response: egui::Response, scene: &Scene, rbm: &Rbm, probe: &Probe, pointed: Focus) {
         let tip = match (pointed.unit, pointed.pixel) {
             (None, None) => return,
             (Some(unit), None) => {
@@ -163,11 +163,11 @@ impl Network {
                 )
             }
         };
-        scene.pointing = pointed;
+        scene.display(DisplayChange::PointAt(pointed));
         response.on_hover_text_at_pointer(tip);
     }
 
-    fn image(&mut self, ui: &mut Ui, scene: &mut Scene, probe: &Probe) {
+    fn image(&mut self, ui: &mut Ui, scene: &Scene, probe: &Probe) {
         ui.small("Click to change it");
         let room = ui.available_rect_before_wrap();
         let grid =
@@ -175,7 +175,7 @@ impl Network {
         let response = named(ui.allocate_rect(grid.tile(0), Sense::click()), Role::Image, "Image on the visible units");
         if let Some((0, pixel)) = response.hover_pos().and_then(|pointer| grid.hit(pointer)) {
             self.image[pixel] ^= response.clicked();
-            scene.pointing = Focus { unit: None, pixel: Some(pixel) };
+            scene.display(DisplayChange::PointAt(Focus { unit: None, pixel: Some(pixel) }));
         }
         cells(ui, grid.tile(0), grid.shape, |pixel| grey(self.image[pixel].into()));
         ui.label(format!("Energy {:.1}", probe.energy))

@@ -7,7 +7,7 @@ use egui::{Button, DragValue, Key, Mesh, Modifiers, Role, Sense, Stroke, StrokeK
 
 use super::filters::Look;
 use crate::experiment::{Edit, MaskRule, Overrides, PatternName, Revision, Settings};
-use crate::gui::action::{Action, Dialog};
+use crate::gui::action::{Action, Dialog, DisplayChange, Focus};
 use crate::gui::errand::Errand;
 use crate::gui::scene::Scene;
 use crate::gui::theme::{ACCENT, HIGHLIGHT};
@@ -41,7 +41,7 @@ pub struct Wiring {
 }
 
 impl Wiring {
-    pub fn ui(&mut self, ui: &mut Ui, scene: &mut Scene, snapshot: &Arc<Snapshot>) {
+    pub fn ui(&mut self, ui: &mut Ui, scene: &Scene, snapshot: &Arc<Snapshot>) {
         ui.horizontal_wrapped(|ui| {
             let undo = ui
                 .add_enabled(!self.undo.is_empty(), Button::new("Undo"))
@@ -109,7 +109,7 @@ impl Wiring {
         self.kept.extend(self.stencil.clone());
     }
 
-    fn stencil(&mut self, ui: &mut Ui, scene: &mut Scene, snapshot: &Snapshot, side: f32) {
+    fn stencil(&mut self, ui: &mut Ui, scene: &Scene, snapshot: &Snapshot, side: f32) {
         let (canvas, settings) = (snapshot.rbm.canvas(), scene.settings());
         self.canvas = Some(canvas);
         let of_arm = || scene.record.inputs.pattern(&settings, canvas).ok()?.offsets(canvas);
@@ -156,7 +156,7 @@ impl Wiring {
         });
     }
 
-    fn one_unit(&mut self, ui: &mut Ui, scene: &mut Scene, snapshot: &Snapshot, side: f32) {
+    fn one_unit(&mut self, ui: &mut Ui, scene: &Scene, snapshot: &Snapshot, side: f32) {
         self.unit = scene.pinned.unit.unwrap_or(self.unit).min(snapshot.rbm.hidden() - 1);
         ui.horizontal(|ui| {
             ui.heading("The links of unit");
@@ -167,7 +167,8 @@ impl Wiring {
             )
             .changed()
             {
-                scene.pinned.unit = scene.pinned.unit.map(|_| self.unit);
+                let unit = scene.pinned.unit.map(|_| self.unit);
+                scene.display(DisplayChange::Pin(Focus { unit, ..scene.pinned }));
             }
         });
         ui.small("Each stroke changes the selected arm at once.");
@@ -259,7 +260,7 @@ pub fn stencil_arm(scene: &Scene, offsets: Vec<[i32; 2]>) -> Revision {
     Revision::Add { name, overrides: painted.differences_from(&scene.record.experiment.shared_settings()) }
 }
 
-fn retrain(scene: &mut Scene, snapshot: &Snapshot) {
+fn retrain(scene: &Scene, snapshot: &Snapshot) {
     let start = scene.record.plans[scene.arm].start.clone();
     let path = format!("mask {} of {}", scene.record.inputs.masks.len() + 1, scene.key().arm);
     scene.send(Command::AddMask { path: path.clone(), mask: Arc::new(snapshot.rbm.mask.clone()) });

@@ -6,6 +6,7 @@ use egui::{
 
 use super::name::named;
 use crate::experiment::View;
+use crate::gui::action::DisplayChange;
 use crate::gui::scene::Scene;
 
 /// The opacity of the two icons while nothing is near.
@@ -31,7 +32,7 @@ pub fn header(
             let (sign, tip) =
                 if enlarged { ("Back", "Back to all views".to_owned()) } else { ("⛶", format!("Enlarge: {title}")) };
             if named(ui.add(Button::new(sign).frame(enlarged)), Role::Button, &tip).on_hover_text(&tip).clicked() {
-                scene.enlarged = (!enlarged).then_some(pane);
+                scene.display(DisplayChange::Enlarge((!enlarged).then_some(pane)));
             }
             if !scene.presenting {
                 scene.export_button(ui, pane);

@@ -19,6 +19,7 @@ pub use key_cursor::key_cursor;
 pub use name::named;
 pub use picture::{Picture, TileGrid, legend, point_at};
 
+use super::action::DisplayChange;
 use super::scene::Scene;
 use crate::experiment::show_number;
 
@@ -32,7 +33,10 @@ pub fn place(ui: &mut Ui, rect: Rect, id: impl std::hash::Hash + std::fmt::Debug
 
 pub fn choose_rule(ui: &mut Ui, scene: &mut Scene) {
     let rules = [(false, "Thesis rule".to_owned()), (true, "Exact rule".to_owned())];
-    choose(ui, "How the label is predicted", &mut scene.exact_rule, rules);
+    let mut is_exact = scene.exact_rule;
+    if choose(ui, "How the label is predicted", &mut is_exact, rules) {
+        scene.display(DisplayChange::ExactRule(is_exact));
+    }
 }
 
 /// Small text that is painted and takes no room.

@@ -91,7 +91,7 @@ impl SlowMotion {
         }
     }
 
-    fn transport(&mut self, ui: &mut Ui, scene: &mut Scene, last: usize) {
+    fn transport(&mut self, ui: &mut Ui, scene: &Scene, last: usize) {
         self.place = self.place.min(last);
         self.seen_to_the_end |= self.place == last;
         ui.horizontal(|ui| {
