@@ -2,9 +2,10 @@
 
 use egui::{Button, CentralPanel, Frame, Margin, Panel, Ui};
 
+use super::action::{DisplayChange, Focus};
 use super::offers::Gathering;
 use super::panels::{SettingsPanel, Timeline, arms};
-use super::scene::{Focus, Scene};
+use super::scene::Scene;
 use super::theme::HIGHLIGHT;
 use super::views::{
     AgainstLinks, Compare, Curves, Draw, Filters, Histograms, Inspector, Likelihood, MaskView, Mistakes, Network,
@@ -85,15 +86,11 @@ impl Panels {
         });
     }
 
-    /// A lesson's views, of which the first is pointed at. `None` leaves the page blank.
-    pub fn for_lesson(&mut self, ui: &mut Ui, scene: &mut Scene, views: Option<&[View]>) {
+    /// A lesson's views, of which the first is pointed at.
+    pub fn for_lesson(&mut self, ui: &mut Ui, scene: &mut Scene, views: &[View]) {
         if !scene.presenting {
             Panel::bottom("timeline").show(ui, |ui| self.timeline.ui(ui, scene));
         }
-        let Some(views) = views else {
-            CentralPanel::default().frame(page(ui)).show(ui, |_| {});
-            return;
-        };
         if let Some(first) = self.arrange(ui, scene, views) {
             ui.painter().rect_stroke(first.expand(5.0), 6.0, (2.0, HIGHLIGHT), egui::StrokeKind::Middle);
         }
@@ -188,13 +185,14 @@ fn tabs(ui: &mut Ui, scene: &mut Scene) {
         View::Mistakes if has_labels => true,
         view => view == before,
     });
+    let mut chosen = before;
     let mut offer = |ui: &mut Ui, views: Vec<View>| {
         for view in views {
             if ui.add(Button::new(view.title()).selected(view == before)).on_hover_text(view.tip()).clicked() {
-                scene.tab = view;
+                chosen = view;
             }
         }
-        scene.tab != before
+        chosen != before
     };
     ui.spacing_mut().item_spacing.x = 2.0;
     offer(ui, in_row);
@@ -205,8 +203,11 @@ fn tabs(ui: &mut Ui, scene: &mut Scene) {
     if [View::Watch, View::Table, View::Wiring, View::Compare, View::Likelihood].contains(&scene.tab) {
         ui.with_layout(egui::Layout::right_to_left(egui::Align::Center), |ui| scene.export_button(ui, scene.tab));
     }
-    if scene.tab == View::SlowMotion && before != scene.tab {
-        scene.send(Command::Pause);
+    if chosen != before {
+        scene.display(DisplayChange::Tab(chosen));
+        if chosen == View::SlowMotion {
+            scene.send(Command::Pause);
+        }
     }
 }
 

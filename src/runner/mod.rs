@@ -6,12 +6,9 @@ mod editing;
 mod jobs;
 pub mod link_story;
 pub mod memory;
-pub mod probe;
 pub mod repair;
 pub mod replay;
 mod run;
-pub mod samples;
-pub mod speed;
 mod task;
 #[cfg(test)]
 mod tests;
@@ -21,7 +18,7 @@ use std::sync::Arc;
 
 use crossbeam_channel::{Receiver, Sender, bounded, unbounded};
 
-pub use task::{Control, Latest, Task};
+pub use task::{Control, Latest, Listener, Task};
 
 use crate::experiment::{Edit, Revision};
 use crate::history::{Record, RunKey};
@@ -31,8 +28,8 @@ use crate::train::{Plan, Snapshot};
 
 pub const DEFAULT_HISTORY_BYTES: usize = 512 << 20;
 
-/// Called from a background thread when there is something new to look at.
-pub type Wake = Arc<dyn Fn() + Send + Sync>;
+/// How a background thread says that there is something new to look at.
+pub type Wake = Arc<dyn Listener>;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Options {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use egui::Ui;
 
-use super::{buttons, question, text_field};
+use super::parts::{buttons, question, text_field};
 use crate::experiment::{Edit, Overrides, SETTINGS, Scope, Settings};
 use crate::gui::panels::automatic;
 use crate::gui::scene::Scene;
@@ -29,7 +29,7 @@ impl ForkDialog {
         }
     }
 
-    pub fn ui(&mut self, ui: &mut Ui, scene: &mut Scene) -> Option<()> {
+    pub fn ui(&mut self, ui: &mut Ui, scene: &Scene) -> Option<()> {
         let title = format!("Fork “{}” at epoch {}", scene.arm_name(), scene.epoch_text(self.moment.rows));
         question(ui, &title, "The new arm shares everything up to this moment, and goes on with these settings.");
         let entered = text_field(ui, &mut self.name, "Name");

@@ -2,12 +2,12 @@
 
 use egui::{Align, Button, Frame, Layout, RichText, Role, ScrollArea, Ui, vec2};
 
-use super::Answer;
+use super::parts::Answer;
 use crate::experiment::Experiment;
 use crate::experiment::presets::{PRESETS, Variant};
-use crate::gui::scene::Departure;
+use crate::gui::action::Departure;
+use crate::gui::models::speed::Speed;
 use crate::gui::widgets::named;
-use crate::runner::speed::Speed;
 use crate::runner::{Latest, Wake};
 
 pub struct Gallery {
@@ -67,7 +67,7 @@ impl Gallery {
                         if variants[0].0.preset.group == self.group
                             && let Some(name) = self.card(ui, variants)
                         {
-                            answer = Some(Answer::Ask(Departure::Open(name.into())));
+                            answer = Some(Answer::Leave(Departure::Open(name.into())));
                         }
                     }
                 });

@@ -5,53 +5,17 @@ use std::path::PathBuf;
 use egui::Ui;
 
 use super::browse::{Browser, Wanted, typed_path};
-use super::{Answer, buttons, opening, question, text_field};
-use crate::gui::files::Errand;
+use super::parts::{Answer, buttons, opening, question, text_field};
+use crate::gui::errand::Errand;
 use crate::gui::scene::Scene;
 use crate::runner::Wake;
-
-impl Errand {
-    pub fn title(self) -> &'static str {
-        match self {
-            Self::Open => "Open",
-            Self::ChooseData => "Choose data",
-            Self::SaveFolder => "Save as a run folder",
-            Self::SaveExperiment => "Save the experiment file",
-            Self::SaveModel => "Save the model",
-            Self::SaveMask => "Save the mask",
-            Self::SaveFeatures => "Save the hidden features",
-            Self::LoadMask => "Load a mask",
-        }
-    }
-
-    pub fn tip(self) -> &'static str {
-        match self {
-            Self::Open => {
-                "An experiment file, a run folder, a model (.npz or .rbm) or data of your own. You can also drop one on the window."
-            }
-            Self::ChooseData => {
-                "CSV, NumPy, IDX, LIBSVM or a folder of images. After a preview, every arm starts again on it."
-            }
-            Self::SaveFolder => "Settings, results and history, to browse or go on from later.",
-            Self::SaveExperiment => "Only the settings and the changes, which `rbmscope run` replays exactly.",
-            Self::SaveModel => "The moment on screen, as an .npz file that NumPy opens.",
-            Self::SaveMask => "The moment on screen, as .csv, .png or .npy: a row for each hidden unit.",
-            Self::SaveFeatures => {
-                "What the hidden units make of every row, as an .npz data file that can train the next layer."
-            }
-            Self::LoadMask => "A .csv, .png or .npy file with a row for each hidden unit, or a saved model.",
-        }
-    }
-
-    fn writes(self) -> bool {
-        !matches!(self, Self::Open | Self::ChooseData | Self::LoadMask)
-    }
-}
 
 pub struct PathDialog {
     errand: Errand,
     text: String,
     pub trouble: Option<String>,
+    /// Whether a path has been given, so that the next outcome is this dialog's.
+    pub is_waiting: bool,
     browser: Browser,
 }
 
@@ -67,7 +31,7 @@ impl PathDialog {
             Errand::Open | Errand::ChooseData | Errand::LoadMask => String::new(),
         };
         let text = std::path::absolute(name).map(|path| path.display().to_string()).unwrap_or_default();
-        Self { errand, text, trouble: None, browser: Browser::default() }
+        Self { errand, text, trouble: None, is_waiting: false, browser: Browser::default() }
     }
 
     pub fn ui(&mut self, ui: &mut Ui, wake: &Wake, busy: bool) -> Option<Answer> {
@@ -102,7 +66,10 @@ impl PathDialog {
         };
         match buttons(ui, &[verb]).or((entered && !replaces).then_some(0))? {
             0 if self.text.trim().is_empty() => self.trouble = Some("Type a path first.".to_owned()),
-            0 => return Some(Answer::Path(self.errand, path)),
+            0 => {
+                self.is_waiting = true;
+                return Some(Answer::Path(self.errand, path));
+            }
             _ => return Some(Answer::Closed),
         }
         None
