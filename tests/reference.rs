@@ -71,6 +71,16 @@ fn ais_finds_the_known_partition_functions() {
 
 #[test]
 #[ignore = "needs RBMSCOPE_REFERENCE"]
+fn quick_ais_finds_the_narrow_mode_of_the_toy_model_on_every_seed() {
+    for seed in 0..10 {
+        let quick = eval(&format!("mnist-h15.npz --estimator ais --quick --seed {seed}"));
+        assert_near(&quick["log_z"], 215.679, 0.5);
+        assert_eq!(quick["reliable"], true);
+    }
+}
+
+#[test]
+#[ignore = "needs RBMSCOPE_REFERENCE"]
 fn bars_and_stripes_curves_are_those_of_the_thesis() {
     type Row = (String, String, u32, f64, f64, f64);
     let rows: Vec<Row> = csv::Reader::from_path(material().join("reference/bas4_nll.csv"))

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::ais::{self, Effort, StartEstimate};
 use super::modes::Mode;
 use super::{GoOn, exact, monte_carlo, truncation};
-use crate::kernel::{BitRows, Noise};
+use crate::kernel::{BitRows, Noise, links_in_memory_order};
 use crate::rbm::Rbm;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,16 +36,23 @@ impl Estimator {
 /// Why an estimate is not reliable.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, thiserror::Error)]
 pub enum Doubt {
+    /// Only in stored runs, whose estimates were confirmed by a second one.
     #[error("no second estimate came within 1 nat of the largest (the nearest is {0:.1} away)")]
     Unconfirmed(f64),
     #[error(
-        "a single state proves ln Z to be {0:.1} nats more than any annealing found, so this is only a lower bound"
+        "the modes found prove ln Z to be {0:.1} nats more than any annealing found, so this is only a lower bound"
     )]
     Disproved(f64),
     #[error("Monte Carlo rests on the rarest states, which a trained model never visits")]
     MonteCarlo,
     #[error("truncation sums only the states near the data, so it is only a lower bound")]
     Truncation,
+    #[error("a few chains carry most of the weight, which leaves a standard error of {0:.2} nats or more")]
+    Noisy(f64),
+    #[error("one start by itself gave {0:.1} nats more, so the others may have missed a mode")]
+    Contradicted(f64),
+    #[error("the model's weights or biases are too large for the arithmetic")]
+    TooLarge,
 }
 
 #[derive(Clone, Debug)]
@@ -93,6 +100,14 @@ pub struct Job<'a> {
 impl Job<'_> {
     /// Returns `None` if it was stopped. `Exact` needs a model that `check_exact` accepts.
     pub fn estimate(&self, estimator: Estimator) -> Option<Estimate> {
+        let mut estimate = self.run(estimator)?;
+        if !estimate.log_z.is_finite() || !fits_arithmetic(self.rbm) {
+            estimate.doubt = Some(Doubt::TooLarge);
+        }
+        Some(estimate)
+    }
+
+    fn run(&self, estimator: Estimator) -> Option<Estimate> {
         match estimator {
             Estimator::Exact => Some(Estimate::new(estimator, exact::log_z(self.rbm, self.go_on)?, None)),
             Estimator::Ais(effort) => ais::estimate(self, effort),
@@ -105,4 +120,17 @@ impl Job<'_> {
             }
         }
     }
+}
+
+/// Whether rounding to `f32` leaves a free energy meaningful. Each hidden unit's input is rounded in proportion to
+/// the largest that it can be, and the errors of different units add as independent ones.
+fn fits_arithmetic(rbm: &Rbm) -> bool {
+    const LARGEST_ROUNDING: f64 = 0.25;
+    let mut largest_inputs: Vec<f64> = rbm.hidden_bias.iter().map(|bias| f64::from(bias.abs())).collect();
+    for (unit, pixel) in links_in_memory_order(rbm.hidden(), rbm.visible()) {
+        largest_inputs[unit] += f64::from(rbm.acting(unit, pixel).abs());
+    }
+    let visible_biases = rbm.visible_bias.iter().map(|&bias| f64::from(bias));
+    let squares: f64 = largest_inputs.into_iter().chain(visible_biases).map(|size| size * size).sum();
+    squares.sqrt() * f64::from(f32::EPSILON) <= LARGEST_ROUNDING
 }

@@ -79,8 +79,9 @@ pub fn likelihood(rbm: &Rbm, data: &Dataset, estimate: &Estimate) -> Values {
         let energy = rbm.sampler(&tables).free_energies(&split.bits).iter().sum::<f64>() / split.len() as f64;
         values.set(metric, energy + estimate.log_z);
     }
-    values.set(Metric::NllReliable, f64::from(estimate.doubt.is_none()));
-    values.doubt = estimate.doubt;
+    let is_finite = values.iter().all(|(_, nll)| nll.is_finite());
+    values.doubt = if is_finite { estimate.doubt } else { Some(Doubt::TooLarge) };
+    values.set(Metric::NllReliable, f64::from(values.doubt.is_none()));
     values
 }
 

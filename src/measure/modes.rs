@@ -1,6 +1,5 @@
-//! The search for deep modes, which contrastive divergence leaves far from the data.
+//! The likeliest visible states, which show where a model's probability lies.
 
-use super::GoOn;
 use crate::kernel::{Activation, BitRows, Matrix, Noise};
 use crate::rbm::Sampler;
 
@@ -12,8 +11,6 @@ const DESCENT_ROUNDS: usize = 4;
 pub struct Mode {
     pub state: Vec<u64>,
     pub free_energy: f64,
-    /// `P(x | P(h|x))` there.
-    pub probabilities: Vec<f32>,
 }
 
 impl Mode {
@@ -21,20 +18,6 @@ impl Mode {
     pub fn share(&self, log_z: f64) -> f64 {
         (-self.free_energy - log_z).exp()
     }
-}
-
-/// Runs chains from random images of every density from empty to full, and returns where they end.
-pub fn wander(model: Sampler<'_>, count: usize, steps: usize, noise: Noise, go_on: GoOn<'_>) -> Option<BitRows> {
-    let mut chains = model.chains(count);
-    let density = |chain: usize| chain as f64 / (count - 1).max(1) as f64;
-    chains.visible.states =
-        BitRows::from_fn(count, model.rbm.visible(), |chain, unit| noise.uniform(chain, unit) < density(chain));
-    chains.sum_up(model.tables);
-    for step in 0..steps {
-        go_on(step as f64 / steps as f64).then_some(())?;
-        model.gibbs_step(&mut chains, noise.branch(step as u64), 0);
-    }
-    Some(chains.visible.states)
 }
 
 /// Takes each state downhill, and returns the deepest that are not near-copies, deepest first.
@@ -60,13 +43,7 @@ pub fn deepest(model: Sampler<'_>, states: &BitRows, count: usize) -> Vec<Mode> 
         let distance =
             |mode: &Mode| mode.state.iter().zip(bottoms.row(row)).map(|(a, b)| (a ^ b).count_ones()).sum::<u32>();
         if modes.len() < count && modes.iter().all(|mode| distance(mode) as usize > layout.visible() / 20) {
-            let state =
-                Matrix::from_rows(1, layout.visible(), |_, values| values.copy_from_slice(&bottoms.values(row)));
-            modes.push(Mode {
-                state: bottoms.row(row).to_vec(),
-                free_energy,
-                probabilities: model.reconstruct(&state).row(0).to_vec(),
-            });
+            modes.push(Mode { state: bottoms.row(row).to_vec(), free_energy });
         }
     }
     modes

@@ -1,0 +1,155 @@
+//! One annealing, from independent units to the model.
+
+use crate::kernel::{Activation, BitRows, Noise, Vector, log_sum_exp, ones, softplus};
+use crate::rbm::{Layout, Sampler};
+
+/// The share of a rate that is mixed with a half, so that no unit starts frozen.
+const SMOOTHING: f32 = 0.05;
+/// Rates are taken over at most about this many rows.
+const MOST_ROWS: usize = 1000;
+
+/// The distribution that an annealing starts from: independent units with these biases.
+#[derive(Clone)]
+pub(super) struct Base {
+    pub name: String,
+    pub visible: Vector,
+    pub hidden: Vector,
+}
+
+impl Base {
+    pub fn uniform(name: &str, model: Sampler<'_>) -> Self {
+        Self {
+            name: name.to_owned(),
+            visible: Vector::zeros(model.rbm.visible()),
+            hidden: Vector::zeros(model.rbm.hidden()),
+        }
+    }
+
+    /// Each unit is on as often as in `rows`, or in the hidden states that they lead to.
+    pub fn from_rows(name: &str, model: Sampler<'_>, rows: &BitRows, noise: Noise) -> Self {
+        let mut chains = model.chains(rows.len().min(MOST_ROWS));
+        chains.visible.states = some_rows(rows, MOST_ROWS, noise.branch(0));
+        chains.sum_up(model.tables);
+        model.hidden().sample(&chains.hidden.sums, noise.branch(1), 0, &mut chains.hidden.states);
+        Self {
+            name: name.to_owned(),
+            visible: logits_of_rates(&chains.visible.states),
+            hidden: logits_of_rates(&chains.hidden.states),
+        }
+    }
+
+    fn log_z(&self, layout: Layout) -> f64 {
+        let (pixels, labels) = self.visible.split_at(layout.independent_units());
+        let independent: f64 = pixels.iter().chain(self.hidden.iter()).map(|&bias| softplus(bias.into())).sum();
+        if labels.is_empty() { independent } else { independent + log_sum_exp(labels.iter().map(|&bias| bias.into())) }
+    }
+}
+
+/// At most `count` rows: one from each stretch, at a varying place, since rows often go round the classes.
+pub(super) fn some_rows(rows: &BitRows, count: usize, noise: Noise) -> BitRows {
+    let count = count.min(rows.len());
+    let mut chosen = BitRows::zeros(0, rows.units());
+    for place in 0..count {
+        let from = place * rows.len() / count;
+        let to = (place + 1) * rows.len() / count;
+        let offset = noise.uniform(place, 0) * (to - from) as f64;
+        chosen.push(rows.row(from + offset as usize));
+    }
+    chosen
+}
+
+fn logits_of_rates(rows: &BitRows) -> Vector {
+    let mut logits = Vector::zeros(rows.units());
+    for unit in rows.rows().flat_map(ones) {
+        logits[unit] += 1.0;
+    }
+    for value in logits.iter_mut() {
+        let rate = (1.0 - SMOOTHING) * *value / rows.len().max(1) as f32 + SMOOTHING / 2.0;
+        *value = (rate / (1.0 - rate)).ln();
+    }
+    logits
+}
+
+/// The chains of one annealing, and its stretches of evenly spaced β: where each ends, and its steps.
+#[derive(Clone, Copy)]
+pub(super) struct Annealing {
+    pub chains: usize,
+    pub stretches: &'static [(f64, usize)],
+}
+
+impl Annealing {
+    fn betas(self) -> Vec<f32> {
+        let mut betas = Vec::new();
+        let mut from = 0.0;
+        for &(to, steps) in self.stretches {
+            betas.extend((1..=steps).map(|step| (from + (to - from) * step as f64 / steps as f64) as f32));
+            from = to;
+        }
+        betas
+    }
+
+    /// The Gibbs steps of all its chains together.
+    pub fn steps(self) -> usize {
+        self.chains * self.stretches.iter().map(|(_, steps)| steps).sum::<usize>()
+    }
+}
+
+/// Where a chain ended. The mean weight of an annealing's chains is an unbiased estimate of Z.
+#[derive(Clone)]
+pub(super) struct Sample {
+    pub log_weight: f64,
+    pub visible: Vec<u64>,
+    pub hidden: Vec<u64>,
+}
+
+/// Anneals through `(1−β)·(xᵀa + hᵀc) − β·E(x, h)`, where `a` and `c` are the biases of `base`. The weights
+/// have `h` summed out. `go_on` is told the Gibbs steps taken since it was last asked.
+pub(super) fn anneal(
+    model: Sampler<'_>,
+    base: &Base,
+    annealing: Annealing,
+    noise: Noise,
+    go_on: &dyn Fn(usize) -> bool,
+) -> Option<Vec<Sample>> {
+    let rbm = model.rbm;
+    let towards_model: Vec<f32> = rbm.visible_bias.iter().zip(base.visible.iter()).map(|(d, a)| d - a).collect();
+    let mut visible_bias = base.visible.clone();
+    let mut hidden_bias = base.hidden.clone();
+    let mut previous_hidden_bias = base.hidden.clone();
+    let mut previous_beta = 0.0;
+
+    let mut chains = model.chains(annealing.chains);
+    let at_start = Activation { gain: 0.0, bias: &base.visible, ..model.visible() };
+    model.sample_visible(at_start, &mut chains, noise.branch(0), 0);
+    chains.sum_up(model.tables);
+    let mut log_weights = vec![base.log_z(rbm.layout); annealing.chains];
+    for (beta, step) in annealing.betas().into_iter().zip(1..) {
+        go_on(annealing.chains).then_some(())?;
+        std::mem::swap(&mut hidden_bias, &mut previous_hidden_bias);
+        interpolate(&mut hidden_bias, &base.hidden, &rbm.hidden_bias, beta);
+        interpolate(&mut visible_bias, &base.visible, &rbm.visible_bias, beta);
+        let hidden = Activation { gain: beta, bias: &hidden_bias, ..model.hidden() };
+        let previous_hidden = Activation { gain: previous_beta, bias: &previous_hidden_bias, ..model.hidden() };
+        let visible = Activation { gain: beta, bias: &visible_bias, ..model.visible() };
+        for (chain, log_weight) in log_weights.iter_mut().enumerate() {
+            let from_bias: f32 = ones(chains.visible.states.row(chain)).map(|unit| towards_model[unit]).sum();
+            *log_weight += f64::from((beta - previous_beta) * from_bias)
+                + hidden.softplus_sum(&chains.hidden.sums, chain)
+                - previous_hidden.softplus_sum(&chains.hidden.sums, chain);
+        }
+        model.step_with(hidden, visible, &mut chains, noise.branch(step), 0);
+        previous_beta = beta;
+    }
+    let samples = log_weights.into_iter().enumerate().map(|(chain, log_weight)| Sample {
+        log_weight,
+        visible: chains.visible.states.row(chain).to_vec(),
+        hidden: chains.hidden.states.row(chain).to_vec(),
+    });
+    Some(samples.collect())
+}
+
+fn interpolate(values: &mut [f32], from: &[f32], to: &[f32], share: f32) {
+    for ((value, from), to) in values.iter_mut().zip(from).zip(to) {
+        *value = from + share * (to - from);
+    }
+}

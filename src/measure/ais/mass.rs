@@ -1,0 +1,88 @@
+//! From weighted samples to the mass of a region of states, with its standard error.
+
+use super::anneal::{Base, Sample};
+use super::search::dot;
+use crate::kernel::log_sum_exp;
+
+/// An estimate of Z, or of a part of it.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Mass {
+    pub log: f64,
+    /// The relative standard error, and so roughly that of `log`. It is 1 when one chain has all the weight.
+    pub error: f64,
+}
+
+impl Mass {
+    pub fn of(samples: &[Sample]) -> Self {
+        Self::within(samples, |_| true)
+    }
+
+    /// The mean weight, with the samples that do not count taken as zero.
+    pub fn within<'a>(samples: impl IntoIterator<Item = &'a Sample>, counts: impl Fn(&Sample) -> bool) -> Self {
+        let log_weight = |sample: &Sample| if counts(sample) { sample.log_weight } else { f64::NEG_INFINITY };
+        let log_weights: Vec<f64> = samples.into_iter().map(log_weight).collect();
+        let total = log_sum_exp(log_weights.iter().copied());
+        if total == f64::NEG_INFINITY {
+            return Self { log: total, error: 0.0 };
+        }
+        let count = log_weights.len() as f64;
+        let effective_count = 1.0 / log_weights.iter().map(|weight| (2.0 * (weight - total)).exp()).sum::<f64>();
+        let variance = (count / effective_count - 1.0) / (count - 1.0);
+        Self { log: total - count.ln(), error: variance.max(0.0).sqrt() }
+    }
+
+    /// The log of the mass less two standard errors. An estimate that rests on a few chains promises nothing.
+    pub fn lower_limit(&self) -> f64 {
+        self.log + (1.0 - 2.0 * self.error).max(0.0).ln()
+    }
+
+    /// The sum of independent estimates.
+    pub fn sum(parts: &[Self]) -> Self {
+        let log = log_sum_exp(parts.iter().map(|part| part.log));
+        let variance: f64 = parts.iter().map(|part| ((part.log - log).exp() * part.error).powi(2)).sum();
+        Self { log, error: variance.sqrt() }
+    }
+}
+
+/// The states around a mode that an annealing from it reaches.
+pub(super) struct Region {
+    visible: Neighbourhood,
+    hidden: Neighbourhood,
+}
+
+impl Region {
+    pub fn around(base: &Base, reached: &[Sample]) -> Self {
+        Self {
+            visible: Neighbourhood::new(&base.visible, reached.iter().map(|sample| &sample.visible[..])),
+            hidden: Neighbourhood::new(&base.hidden, reached.iter().map(|sample| &sample.hidden[..])),
+        }
+    }
+
+    pub fn contains(&self, visible: &[u64], hidden: &[u64]) -> bool {
+        self.hidden.contains(hidden) && self.visible.contains(visible)
+    }
+}
+
+/// The states of one layer that independent units with these biases find not much rarer than some typical ones.
+struct Neighbourhood {
+    bias: Vec<f32>,
+    lowest_score: f64,
+}
+
+impl Neighbourhood {
+    /// A state may fall this many times as far below the likeliest as the median one does, and `MARGIN` nats more.
+    const WIDENING: f64 = 1.5;
+    const MARGIN: f64 = 5.0;
+
+    fn new<'a>(bias: &[f32], typical: impl Iterator<Item = &'a [u64]>) -> Self {
+        let highest_score: f64 = bias.iter().map(|&bias| f64::from(bias.max(0.0))).sum();
+        let mut shortfalls: Vec<f64> = typical.map(|state| highest_score - dot(state, bias)).collect();
+        shortfalls.sort_by(f64::total_cmp);
+        let median = shortfalls[shortfalls.len() / 2];
+        Self { bias: bias.to_vec(), lowest_score: highest_score - Self::WIDENING * median - Self::MARGIN }
+    }
+
+    fn contains(&self, state: &[u64]) -> bool {
+        dot(state, &self.bias) >= self.lowest_score
+    }
+}

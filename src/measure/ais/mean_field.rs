@@ -1,0 +1,115 @@
+//! Modes as fixed points of the mean-field equations, each with a lower bound on its whole mass.
+
+use super::anneal::Base;
+use crate::kernel::{Activation, BitRows, Matrix, Vector, log_sum_exp, softplus};
+use crate::rbm::Sampler;
+
+/// Every state gets a few iterations, and the best of them some more.
+const FIRST_ITERATIONS: usize = 3;
+const LATER_ITERATIONS: usize = 10;
+
+/// Independent units that imitate the model around one mode.
+pub(super) struct MeanField {
+    pub base: Base,
+    /// The variational lower bound on ln Z.
+    pub bound: f64,
+    visible_rates: Vec<f32>,
+    hidden_rates: Vec<f32>,
+}
+
+impl MeanField {
+    /// The likelier state of each visible and each hidden unit.
+    pub fn likeliest(&self) -> [Vec<u64>; 2] {
+        [&self.visible_rates, &self.hidden_rates]
+            .map(|rates| BitRows::from_fn(1, rates.len(), |_, unit| rates[unit] > 0.5).row(0).to_vec())
+    }
+
+    fn resembles(&self, other: &Self) -> bool {
+        let is_near = |ours: &[f32], theirs: &[f32]| {
+            let distance: f32 = ours.iter().zip(theirs).map(|(a, b)| (a - b).abs()).sum();
+            distance < 0.5 + 0.01 * ours.len() as f32
+        };
+        is_near(&self.hidden_rates, &other.hidden_rates) && is_near(&self.visible_rates, &other.visible_rates)
+    }
+}
+
+/// Iterates from each visible state, and returns at most `count` different results, the largest bound first.
+pub(super) fn fit(model: Sampler<'_>, states: &BitRows, count: usize) -> Vec<MeanField> {
+    let units = model.rbm.visible();
+    let rates = Matrix::from_rows(states.len(), units, |row, rates| rates.copy_from_slice(&states.values(row)));
+    let rough = best_distinct(iterate(model, rates, FIRST_ITERATIONS), count);
+    let rates = Matrix::from_rows(rough.len(), units, |row, rates| rates.copy_from_slice(&rough[row].visible_rates));
+    best_distinct(iterate(model, rates, LATER_ITERATIONS), count)
+}
+
+fn best_distinct(mut fields: Vec<MeanField>, count: usize) -> Vec<MeanField> {
+    fields.sort_by(|a, b| b.bound.total_cmp(&a.bound));
+    let mut kept: Vec<MeanField> = Vec::new();
+    for field in fields {
+        if kept.len() < count && !kept.iter().any(|other| other.resembles(&field)) {
+            kept.push(field);
+        }
+    }
+    kept
+}
+
+fn iterate(model: Sampler<'_>, mut visible_rates: Matrix, iterations: usize) -> Vec<MeanField> {
+    let rbm = model.rbm;
+    let mut hidden_rates = Matrix::zeros(0, rbm.hidden());
+    let mut hidden_sums = Matrix::zeros(0, rbm.hidden());
+    let mut visible_sums = Matrix::zeros(0, rbm.visible());
+    for _ in 0..iterations {
+        model.tables.multiply_up(&visible_rates, &mut hidden_sums);
+        model.hidden().probabilities(&hidden_sums, &mut hidden_rates);
+        model.tables.multiply_down(&hidden_rates, &mut visible_sums);
+        model.visible().probabilities(&visible_sums, &mut visible_rates);
+        share_among_labels(model, &visible_sums, &mut visible_rates);
+    }
+    let field = |row: usize| {
+        let base = Base {
+            name: String::new(),
+            visible: inputs(model.visible(), &visible_sums, row),
+            hidden: inputs(model.hidden(), &hidden_sums, row),
+        };
+        // With the visible layer summed out, the bound is the base's ln Z less the coupling that it counts twice.
+        let coupling = hidden_rates.row(row).iter().zip(hidden_sums.row(row));
+        let coupling: f64 = coupling.map(|(&rate, &sum)| f64::from(rate) * f64::from(sum)).sum();
+        let independent =
+            model.hidden().softplus_sum(&hidden_sums, row) + model.visible().softplus_sum(&visible_sums, row);
+        MeanField {
+            bound: independent + softmax_correction(&base.visible[rbm.layout.independent_units()..]) - coupling,
+            base,
+            visible_rates: visible_rates.row(row).to_vec(),
+            hidden_rates: hidden_rates.row(row).to_vec(),
+        }
+    };
+    (0..visible_rates.rows()).map(field).collect()
+}
+
+/// What turns the sum of softplus over these labels' inputs into the log of their softmax's denominator.
+pub(super) fn softmax_correction(inputs: &[f32]) -> f64 {
+    if inputs.is_empty() {
+        return 0.0;
+    }
+    let inputs = inputs.iter().map(|&input| f64::from(input));
+    log_sum_exp(inputs.clone()) - inputs.map(softplus).sum::<f64>()
+}
+
+pub(super) fn inputs(layer: Activation<'_>, sums: &Matrix, row: usize) -> Vector {
+    let mut inputs = layer.bias.clone();
+    for (input, sum) in inputs.iter_mut().zip(sums.row(row)) {
+        *input += sum;
+    }
+    inputs
+}
+
+fn share_among_labels(model: Sampler<'_>, sums: &Matrix, rates: &mut Matrix) {
+    let labels = model.rbm.layout.independent_units()..model.rbm.visible();
+    for row in 0..sums.rows() {
+        let input = |label: usize| f64::from(sums.row(row)[label] + model.rbm.visible_bias[label]);
+        let total = log_sum_exp(labels.clone().map(input));
+        for label in labels.clone() {
+            rates.row_mut(row)[label] = (input(label) - total).exp() as f32;
+        }
+    }
+}

@@ -1,0 +1,232 @@
+//! The search for modes, which contrastive divergence leaves far from the data and annealing may never enter.
+
+use std::collections::BTreeSet;
+
+use super::anneal::some_rows;
+use super::mean_field::{inputs, softmax_correction};
+use crate::kernel::{Activation, BitRows, Chains, Matrix, Noise, Vector, log_sum_exp, ones};
+use crate::rbm::Sampler;
+
+/// Enough for a state that was made for one hidden unit to settle.
+const SETTLING_STEPS: u64 = 3;
+const MOST_SWEEPS: usize = 4;
+
+#[derive(Clone, Copy)]
+pub(super) struct Search {
+    /// The chains from each kind of origin.
+    pub chains: usize,
+    pub steps: usize,
+}
+
+impl Search {
+    /// The Gibbs steps of all its chains together.
+    pub fn steps(self) -> usize {
+        3 * self.chains * self.steps
+    }
+
+    /// Runs Gibbs chains from random visible states, random hidden states and data rows, and returns their ends.
+    pub fn wander(
+        self,
+        model: Sampler<'_>,
+        rows: Option<&BitRows>,
+        noise: Noise,
+        go_on: &dyn Fn(usize) -> bool,
+    ) -> Option<BitRows> {
+        let mut origins =
+            rows.map_or(BitRows::zeros(0, model.rbm.visible()), |rows| some_rows(rows, self.chains, noise));
+        let hidden = of_every_density(2 * self.chains - origins.len(), model.rbm.hidden(), noise.branch(0));
+        append(&mut origins, &visible_given(model, &hidden, noise.branch(1)));
+        append(&mut origins, &of_every_density(self.chains, model.rbm.visible(), noise.branch(2)));
+        let mut chains = chains_at(model, &origins);
+        for step in 0..self.steps {
+            go_on(origins.len()).then_some(())?;
+            model.gibbs_step(&mut chains, noise.branch(3).branch(step as u64), 0);
+        }
+        Some(chains.visible.states)
+    }
+
+    /// Visible states at local maxima of the smaller layer's marginal. They are climbed to from `reached`, from
+    /// random states, and from the best of the states that single hidden units stand for.
+    pub fn climb(
+        self,
+        model: Sampler<'_>,
+        reached: &BitRows,
+        noise: Noise,
+        go_on: &dyn Fn(usize) -> bool,
+    ) -> Option<BitRows> {
+        let marginal = Marginal::of_smaller_layer(model);
+        let of_units = marginal.states_given(&states_of_single_units(model, noise.branch(0), go_on)?, noise.branch(1));
+        let mut origins = marginal.likeliest(&of_units, self.chains);
+        append(&mut origins, &marginal.likeliest(&marginal.states_given(reached, noise.branch(2)), self.chains));
+        let random = of_every_density(2 * self.chains, origins.units(), noise.branch(3));
+        append(&mut origins, &random);
+
+        let other_inputs = marginal.other_inputs(&origins);
+        for (row, inputs) in other_inputs.into_iter().enumerate() {
+            go_on(0).then_some(())?;
+            marginal.climb(origins.row_mut(row), inputs, noise.branch(4).uniform(row, 0));
+        }
+        let tops = distinct(&origins);
+        Some(if marginal.is_hidden { visible_given(model, &tops, noise.branch(5)) } else { tops })
+    }
+}
+
+/// A lower bound on ln Z: the mass of these different hidden states, with the visible layer summed out.
+pub(super) fn log_mass_of_hidden(model: Sampler<'_>, states: &BitRows) -> f64 {
+    let states = distinct(states);
+    let chains = chains_at_hidden(model, &states);
+    let labels = model.rbm.layout.independent_units()..;
+    log_sum_exp(states.rows().enumerate().map(|(row, state)| {
+        let sums = &chains.visible.sums;
+        let correction = softmax_correction(&inputs(model.visible(), sums, row)[labels.clone()]);
+        dot(state, &model.rbm.hidden_bias) + model.visible().softplus_sum(sums, row) + correction
+    }))
+}
+
+/// One layer's distribution with the other summed out. Flipping one of its units crosses barriers that stop
+/// Gibbs sampling. It treats labels as independent, which is close enough for a search.
+struct Marginal<'a> {
+    model: Sampler<'a>,
+    is_hidden: bool,
+    /// The weights of each unit that may flip.
+    weights: Matrix,
+}
+
+impl<'a> Marginal<'a> {
+    fn of_smaller_layer(model: Sampler<'a>) -> Self {
+        let rbm = model.rbm;
+        let is_hidden = rbm.hidden() <= rbm.visible();
+        let weights = if is_hidden {
+            Matrix::from_rows(rbm.hidden(), rbm.visible(), |unit, row| {
+                row.iter_mut().enumerate().for_each(|(pixel, weight)| *weight = rbm.acting(unit, pixel));
+            })
+        } else {
+            Matrix::from_rows(rbm.visible(), rbm.hidden(), |pixel, row| {
+                row.iter_mut().enumerate().for_each(|(unit, weight)| *weight = rbm.acting(unit, pixel));
+            })
+        };
+        Self { model, is_hidden, weights }
+    }
+
+    fn bias(&self) -> &Vector {
+        if self.is_hidden { &self.model.rbm.hidden_bias } else { &self.model.rbm.visible_bias }
+    }
+
+    /// States of this layer that go with these visible states.
+    fn states_given(&self, visible: &BitRows, noise: Noise) -> BitRows {
+        if !self.is_hidden {
+            return visible.clone();
+        }
+        let mut chains = chains_at(self.model, visible);
+        self.model.hidden().sample(&chains.hidden.sums, noise, 0, &mut chains.hidden.states);
+        chains.hidden.states
+    }
+
+    /// The inputs that each state gives the other layer.
+    fn other_inputs(&self, states: &BitRows) -> Vec<Vector> {
+        let (other, sums) = if self.is_hidden {
+            (self.model.visible(), chains_at_hidden(self.model, states).visible.sums)
+        } else {
+            (self.model.hidden(), chains_at(self.model, states).hidden.sums)
+        };
+        (0..states.len()).map(|row| inputs(other, &sums, row)).collect()
+    }
+
+    /// Σ softplus over the other layer, after adding `sign` times the weights of `unit` to its inputs.
+    fn other_sum(&self, inputs: &Vector, unit: usize, sign: f32) -> f64 {
+        Activation { gain: sign, ..Activation::new(self.model.tables.isa, inputs) }.softplus_sum(&self.weights, unit)
+    }
+
+    fn likeliest(&self, states: &BitRows, count: usize) -> BitRows {
+        let states = distinct(states);
+        let log_mass = |(state, inputs)| (dot(state, self.bias()) + self.other_sum(&inputs, 0, 0.0), state);
+        let mut ranked: Vec<(f64, &[u64])> = states.rows().zip(self.other_inputs(&states)).map(log_mass).collect();
+        ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
+        collect(states.units(), ranked.into_iter().take(count).map(|(_, state)| state))
+    }
+
+    /// Makes every flip that raises the probability, going round the units from the share `first` of them.
+    fn climb(&self, state: &mut [u64], mut inputs: Vector, first: f64) {
+        let units = self.weights.rows();
+        let first = (first * units as f64) as usize;
+        let mut sum = self.other_sum(&inputs, 0, 0.0);
+        let mut refused = 0;
+        for unit in (0..units).cycle().skip(first).take(MOST_SWEEPS * units) {
+            let bit = 1 << (unit % 64);
+            let sign = if state[unit / 64] & bit == 0 { 1.0 } else { -1.0 };
+            let flipped_sum = self.other_sum(&inputs, unit, sign);
+            if flipped_sum + f64::from(sign * self.bias()[unit]) > sum {
+                state[unit / 64] ^= bit;
+                inputs.iter_mut().zip(self.weights.row(unit)).for_each(|(input, weight)| *input += sign * weight);
+                sum = flipped_sum;
+                refused = 0;
+            }
+            refused += 1;
+            if refused > units {
+                break;
+            }
+        }
+    }
+}
+
+/// For each hidden unit, where the image that excites it most settles.
+fn states_of_single_units(model: Sampler<'_>, noise: Noise, go_on: &dyn Fn(usize) -> bool) -> Option<BitRows> {
+    const AT_ONCE: usize = 64;
+    let rbm = model.rbm;
+    let mut settled = BitRows::zeros(0, rbm.visible());
+    for first in (0..rbm.hidden()).step_by(AT_ONCE) {
+        go_on(0).then_some(())?;
+        let count = AT_ONCE.min(rbm.hidden() - first);
+        let images = BitRows::from_fn(count, rbm.visible(), |row, pixel| rbm.acting(first + row, pixel) > 0.0);
+        let mut chains = chains_at(model, &images);
+        for step in 0..SETTLING_STEPS {
+            model.gibbs_step(&mut chains, noise.branch(step), first);
+        }
+        append(&mut settled, &chains.visible.states);
+    }
+    Some(settled)
+}
+
+/// Random states, from empty to full.
+fn of_every_density(count: usize, units: usize, noise: Noise) -> BitRows {
+    let density = |row: usize| row as f64 / (count - 1).max(1) as f64;
+    BitRows::from_fn(count, units, |row, unit| noise.uniform(row, unit) < density(row))
+}
+
+fn chains_at(model: Sampler<'_>, visible: &BitRows) -> Chains {
+    let mut chains = model.chains(visible.len());
+    chains.visible.states.copy_from(visible);
+    chains.sum_up(model.tables);
+    chains
+}
+
+fn chains_at_hidden(model: Sampler<'_>, hidden: &BitRows) -> Chains {
+    let mut chains = model.chains(hidden.len());
+    chains.hidden.states.copy_from(hidden);
+    chains.sum_down(model.tables);
+    chains
+}
+
+fn visible_given(model: Sampler<'_>, hidden: &BitRows, noise: Noise) -> BitRows {
+    let mut chains = chains_at_hidden(model, hidden);
+    model.sample_visible(model.visible(), &mut chains, noise, 0);
+    chains.visible.states
+}
+
+pub(super) fn dot(state: &[u64], values: &[f32]) -> f64 {
+    ones(state).map(|unit| f64::from(values[unit])).sum()
+}
+
+pub(super) fn collect<'a>(units: usize, states: impl IntoIterator<Item = &'a [u64]>) -> BitRows {
+    let mut rows = BitRows::zeros(0, units);
+    states.into_iter().for_each(|state| rows.push(state));
+    rows
+}
+
+pub(super) fn append(rows: &mut BitRows, more: &BitRows) {
+    more.rows().for_each(|row| rows.push(row));
+}
+
+pub(super) fn distinct(states: &BitRows) -> BitRows {
+    collect(states.units(), states.rows().collect::<BTreeSet<_>>())
+}
