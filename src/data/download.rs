@@ -110,6 +110,12 @@ impl RemoteSet<'_> {
 
     /// The client takes its proxy from the usual environment variables.
     fn receive(&self, address: &str, go_on: &dyn Fn(f64) -> bool) -> Result<Vec<u8>, Cause> {
+        // A provider that a program has already chosen stays.
+        #[expect(
+            deprecated,
+            reason = "it lacks post-quantum key exchange, and these files are public and checksummed"
+        )]
+        rustls::crypto::ring::default_provider().install_default().ok();
         let (patience, request) = (Some(self.patience), ureq::get(address).config());
         let request = request.timeout_resolve(patience).timeout_connect(patience).timeout_per_read(patience);
         let body = request.build().call().map_err(describe)?.into_body();

@@ -135,6 +135,9 @@ impl Desk {
         if self.window.shows("Save as a run folder") {
             self.type_path("saved");
         }
+        if self.window.has(Role::Button, "Replace it") {
+            self.window.click("Replace it");
+        }
     }
 }
 
