@@ -28,6 +28,17 @@ impl<'a> SourceName<'a> {
         named.into_iter().find(|name| name.to_string() == word).unwrap_or(Self::Path(Path::new(source)))
     }
 
+    /// Its name in the window.
+    pub fn title(self) -> String {
+        match self {
+            Self::Bars(side) => format!("Bars and stripes {side}×{side}"),
+            Self::Digits => "Built-in digits".to_owned(),
+            Self::Mnist => "MNIST".to_owned(),
+            Self::FashionMnist => "Fashion-MNIST".to_owned(),
+            Self::None | Self::Path(_) => self.to_string(),
+        }
+    }
+
     /// Whether there is such a source. A path is only checked when it is read.
     pub fn is_allowed(self) -> bool {
         !matches!(self, Self::Bars(side) if !Self::BARS_SIDES.contains(&side))

@@ -186,6 +186,10 @@ impl Files {
         self.saving = Some(self.spawn(move |_| {
             let record = captured.recv().context("Nothing was saved, since the training threads have stopped.")?;
             let snapshot = snapshot.context("This run has not begun.");
+            // A mask is saved back to the file that it was loaded from, as any document is.
+            if errand != Errand::SaveMask || !record.inputs.masks.contains_key(path.to_string_lossy().as_ref()) {
+                store::protect_inputs(&path, record.experiment.paths().into_iter().map(|(_, input)| input))?;
+            }
             match errand {
                 Errand::SaveFolder => save_folder(&claimed, &std::path::absolute(&path)?, &record)?,
                 Errand::SaveExperiment => store::save_experiment(&path, &record.experiment, &record.inputs)?,

@@ -50,6 +50,7 @@ impl Panels {
 
     /// Keeps up what goes on whether or not it is on screen.
     pub fn update(&mut self, scene: &mut Scene) {
+        self.timeline.update(scene);
         self.curves.update(scene);
         self.likelihood.update();
     }

@@ -56,7 +56,7 @@ pub fn open(target: Option<PathBuf>, threads: usize) -> anyhow::Result<()> {
 /// On Ctrl-C, SIGTERM and SIGHUP. A repeat does not hurry it, since a closed terminal may send SIGHUP twice.
 fn close_on_signals(terminate: impl Fn() + Send + 'static) -> Result<(), ctrlc::Error> {
     const PATIENCE: Duration = Duration::from_secs(30);
-    ctrlc::set_handler(move || {
+    crate::signals::on_termination(move || {
         terminate();
         // This is the handler's own thread. A stuck window or disk must not make the program unstoppable.
         std::thread::sleep(PATIENCE);

@@ -6,8 +6,8 @@ pub use super::action::{Action, Focus, Notice};
 use super::action::{Actions, Departure, Dialog, DisplayChange};
 use super::offers::Offers;
 use crate::experiment::{
-    CORRECTIONS, Edit, Experiment, ExperimentError, Fork, Overrides, Revision, Setting, Settings, Value, View,
-    show_number,
+    CORRECTIONS, Edit, Experiment, ExperimentError, Fork, Overrides, Revision, Setting, Settings, SourceName, Value,
+    View, show_number,
 };
 use crate::history::{Record, RunKey};
 use crate::kernel::Mask;
@@ -232,7 +232,7 @@ impl Scene {
         CORRECTIONS.iter().for_each(|key| experiment.shared.remove(Setting::named(key)));
         let settings = Settings { rows: None, test_rows: None, test: None, ..experiment.shared_settings() };
         let mut settings = settings.with(&Overrides::of("data.source", source)?);
-        settings.labels &= !settings.source.starts_with("bas");
+        settings.labels &= !matches!(SourceName::of(&settings.source), SourceName::Bars(_));
         experiment.shared = settings.differences_from(&Settings::default());
         (experiment.about, experiment.caveat) = Default::default();
         Ok(experiment)

@@ -11,6 +11,9 @@ use crate::measure::whole::Whole;
 /// Larger models take too long to sum over whenever the run moves.
 const MOST_PIXELS_FOR_VALID: usize = 16;
 
+/// No arm's id has a space.
+pub(super) const SEEDS_NOTE: &str = "seeds note";
+
 /// What the student has done in the window, as opposed to what training has.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct Doings {
@@ -32,8 +35,19 @@ impl Facts {
         facts["before"] = arms(before);
         facts["entropy"] = json!(record.inputs.data.entropy);
         facts["student"] = json!(doings);
+        facts[SEEDS_NOTE] = json!(seeds_note(record));
         Self(facts)
     }
+}
+
+/// Follows an outcome, whose sentence cannot know that some of its seeds have diverged.
+fn seeds_note(record: &Record) -> String {
+    let of_arm = |(index, arm): (usize, &crate::experiment::Arm)| {
+        let (all, stopped) = (record.seeds(), record.stopped_seeds(index));
+        let left = all - stopped;
+        (stopped > 0).then(|| format!(" Only {left} of {all} seeds of “{}” are left: the rest diverged.", arm.name))
+    };
+    record.experiment.arms.iter().enumerate().filter_map(of_arm).collect()
 }
 
 fn arms(record: &Record) -> Value {

@@ -61,6 +61,7 @@ pub(super) fn check(step: &Step) -> Result<(), String> {
 
 impl Step {
     pub fn read(&self, facts: &Facts, is_trained: bool) -> Result<Reading, String> {
+        let seeds_note = facts.0[super::facts::SEEDS_NOTE].as_str().unwrap_or_default();
         let (environment, facts) = (environment(), minijinja::Value::from(Serde(&facts.0)));
         let fill = |text: &str| environment.render_str(text, facts.clone()).map_err(|error| explain(text, &error));
         let holds = |text: &str| {
@@ -73,7 +74,7 @@ impl Step {
         let is_over = is_trained && task.as_ref().is_none_or(|(_, done)| *done);
         for (place, of) in self.outcomes.iter().enumerate().filter(|_| is_over) {
             if of.when.as_deref().map_or(Ok(true), holds)? {
-                outcome = Some(Told { say: fill(&of.say)?, answer: of.answer, is_expected: place == 0 });
+                outcome = Some(Told { say: fill(&of.say)? + seeds_note, answer: of.answer, is_expected: place == 0 });
                 break;
             }
         }

@@ -17,7 +17,7 @@ const WAVE_RUNS: usize = 64;
 
 /// Moments over a whole run, for the seed on screen and for the others.
 pub(super) const WATCHED_MOMENTS: (u64, u64) = (240, 12);
-const UNWATCHED_MOMENTS: (u64, u64) = (24, 0);
+pub(super) const UNWATCHED_MOMENTS: (u64, u64) = (24, 0);
 
 impl Coordinator {
     pub(super) fn choose_wave_size(&self) -> usize {

@@ -1,11 +1,13 @@
 //! Refuses work that the memory cannot hold, since an allocation that fails ends the program.
 
 use super::Options;
+use super::dispatch::UNWATCHED_MOMENTS;
 use crate::history::Record;
 use crate::train::Plan;
 
-/// A run in training has its state, its tables in both orientations, a snapshot on show and one being measured.
-const COPIES_IN_TRAINING: usize = 5;
+/// A run in training has its state, two snapshots, a copy being saved, and tables in both orientations for training
+/// and for measuring.
+const COPIES_IN_TRAINING: usize = 8;
 /// For each row of a batch and each unit: its input and probability in both phases, and the gradient's terms.
 const BYTES_FOR_A_STATE: usize = 20;
 
@@ -41,9 +43,10 @@ impl Needs {
         let at_once = if options.watched { options.threads.max(arms.len()) } else { options.threads };
         let each = if options.watched { at_once.div_ceil(arms.len().max(1)) } else { at_once };
         let open = || arms.iter().flat_map(|arm| std::iter::repeat_n(arm, arm.2.min(each))).take(at_once);
+        let models: usize = open().map(|(_, model, _)| model).sum();
         Self {
             batches: open().map(|(batch, ..)| batch).sum(),
-            training: open().map(|(_, model, _)| COPIES_IN_TRAINING * model).sum(),
+            training: COPIES_IN_TRAINING * models + options.history_bytes.min(UNWATCHED_MOMENTS.0 as usize * models),
             results: arms.iter().filter(|_| !options.releases_models).map(|(_, model, runs)| model * runs).sum(),
         }
     }

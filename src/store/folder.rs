@@ -93,7 +93,10 @@ impl RunFolder {
 
         for (name, attachment) in &portable.attachments {
             let copy = root.join(name);
-            if !copy.exists() || self.outdated.contains(&copy) {
+            // A copy that the last save did not name may be what is left of one that was killed.
+            let is_named =
+                self.manifest.experiment.as_ref().map_or(self.manifest.saves > 0, |text| text.contains(name));
+            if !is_named || !copy.exists() || self.outdated.contains(&copy) {
                 files.add(&copy, |output| attachment.write(output))?;
             }
         }
@@ -155,7 +158,12 @@ impl RunFolder {
             let entry = entries.get(&folder);
             let named: HashSet<&str> = entry.iter().flat_map(|entry| entry.files()).map(String::as_str).collect();
             let has_model = entry.is_some_and(|entry| entry.latest.is_some() || entry.lost.latest.is_some());
-            remove_in(&folder.join(HISTORY), |name| layout::checkpoint_place(name).is_some() && !named.contains(name));
+            // A file that could not be read may yet be whole.
+            let is_lost = |place: Place| {
+                entry.is_some_and(|of| of.lost.latest == Some(place) || of.lost.moments.contains(&place))
+            };
+            let is_unused = |name: &str| layout::checkpoint_place(name).is_some_and(|place| !is_lost(place));
+            remove_in(&folder.join(HISTORY), |name| !named.contains(name) && is_unused(name));
             remove_in(&folder, |name| name == MODEL && !has_model);
             for emptied in folder.join(HISTORY).ancestors().take(3) {
                 std::fs::remove_dir(emptied).ok();

@@ -5,6 +5,7 @@ mod failures;
 mod leaving;
 mod lessons;
 mod own_data;
+mod stored;
 mod uses;
 
 use std::process::Command;

@@ -13,6 +13,7 @@ use crate::gui::files::{Loaded, Outcome, Saved};
 use crate::gui::guide::Guide;
 use crate::gui::session::Session;
 use crate::gui::unsaved::Baseline;
+use crate::history::Record;
 use crate::runner::{Command, Options};
 use crate::store::Opened;
 
@@ -91,19 +92,14 @@ impl App {
         let baseline = self.baseline_of(&loaded.opened, departure);
         let Opened { record, folder } = loaded.opened;
         context.send_viewport_cmd(ViewportCommand::Title(format!("{} – rbmscope", record.experiment.name)));
-        let differs = |build: &crate::history::Build| {
-            format!(
-                "These results were made by {build}, so further training and forks agree with them only statistically."
-            )
-        };
-        self.notice = record.other_build.as_ref().map(|build| Notice::News(differs(build)));
+        self.notice = notice_on_opening(&record);
         let mut play = record.runs.iter().all(|run| run.rows == 0);
         let options =
             Options { history_bytes: self.preferences.history_megabytes << 20, ..Options::watched(self.threads) };
         let mut session = match Session::new(record, baseline, options, &self.wake) {
             Ok(session) => session,
             Err(error) => {
-                return self.notice = Some(Notice::Trouble(format!("Cannot start the training threads: {error}")));
+                return self.notice = Some(Notice::Trouble(format!("Cannot train: {error}.")));
             }
         };
         if matches!(departure, Departure::Open(path) if self.recovery.is_copy(path)) {
@@ -146,4 +142,16 @@ impl App {
             recent.truncate(RECENT_FILES);
         }
     }
+}
+
+/// What is wrong with stored results, or else how far this build can follow them.
+fn notice_on_opening(record: &Record) -> Option<Notice> {
+    if !record.notices.is_empty() {
+        return Some(Notice::Trouble(record.notices.join("\n")));
+    }
+    let build = record.other_build.as_ref()?;
+    let news = format!(
+        "These results were made by {build}, so further training and forks agree with them only statistically."
+    );
+    Some(Notice::News(news))
 }

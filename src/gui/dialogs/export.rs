@@ -195,9 +195,11 @@ impl Export {
 
     fn save(&mut self, scene: &Scene) {
         let (path, exhibit, size) = (self.target(), self.exhibit().clone(), self.size);
+        let inputs = scene.record.experiment.paths().into_iter().map(|(_, input)| input);
         self.trouble = None;
-        self.work = Some(Task::spawn(&scene.wake, move |control| {
-            let saved = store::save_exhibit(&path, &exhibit, size, &|share| control.go_on(share));
+        self.work = Some(Task::spawn_unreported(&scene.wake, move |control| {
+            let save = |()| store::save_exhibit(&path, &exhibit, size, &|share| control.go_on(share));
+            let saved = store::protect_inputs(&path, inputs).and_then(save);
             saved.map(|()| control.give(format!("Saved {}.", path.display()))).map_err(|error| error.to_string())
         }));
     }
@@ -205,7 +207,7 @@ impl Export {
     /// Numbers go as text that a spreadsheet splits into cells, and the rest as a picture.
     fn copy(&mut self, context: Context, scene: &Scene) {
         let (exhibit, size, format) = (self.exhibit().clone(), self.size, self.format);
-        self.work = Some(Task::spawn(&scene.wake, move |control| {
+        self.work = Some(Task::spawn_unreported(&scene.wake, move |control| {
             if let Some(table) = exhibit.table().filter(|_| format == FileFormat::Csv) {
                 context.copy_text(store::tabbed_text(&table));
             } else if let Some(Image { width, height, pixels }) = exhibit.image(size) {

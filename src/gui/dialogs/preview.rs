@@ -114,11 +114,13 @@ impl Preview {
     }
 
     fn read(&mut self, wake: &Wake) {
-        let settings = self.experiment.shared_settings();
+        let experiment = self.experiment.clone();
+        let settings = experiment.shared_settings();
         (self.asked, self.trouble) = (Some(self.experiment.shared.clone()), None);
         self.reading = Some(Task::spawn_unreported(wake, move |control| {
             data::glance(Path::new(&settings.source)).into_iter().for_each(|glance| control.give(News::Glance(glance)));
-            let source = Source::read(&settings, &|share| control.go_on(share)).map_err(|error| error.to_string())?;
+            let (source, _) = crate::store::read_source(&experiment, &|share| control.go_on(share))
+                .map_err(|error| error.to_string())?;
             control.give(News::Read(Sample::of(&source)));
             Ok(())
         }));

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use crate::data::Dataset;
-use crate::experiment::{Experiment, LabelUnits, Settings};
+use crate::experiment::{Experiment, LabelUnits, Settings, SourceName};
 use crate::measure::{Schedule, Sizes};
 use crate::rbm::Layout;
 use crate::train::{Inputs, Snapshot, Trainer};
@@ -33,7 +33,8 @@ impl Speed {
         for settings in experiment.arms.iter().map(|arm| shared.clone().with(&arm.overrides)) {
             total += Schedule::new(&settings, settings.epochs, sizes(&settings)?).ok()?.seconds;
         }
-        let slowness = if shared.source.starts_with("bas") { self.on_bars } else { self.on_digits };
+        let slowness =
+            if matches!(SourceName::of(&shared.source), SourceName::Bars(_)) { self.on_bars } else { self.on_digits };
         let (seeds, runs) = (experiment.seeds.len(), experiment.seeds.len() * experiment.arms.len());
         let paced = experiment.pace.map_or(0.0, |pace| shared.epochs / pace);
         Some((slowness * total * seeds as f64 / threads.min(runs) as f64).max(paced))
@@ -55,10 +56,11 @@ fn slowness(settings: &Settings, batches: usize) -> Option<f64> {
 }
 
 fn sizes(settings: &Settings) -> Option<Sizes> {
-    let (side, rows, test_rows) = match settings.source.as_str() {
-        "digits" => (28, 4000, 1000),
-        "mnist" | "fashion-mnist" => (28, 60_000, 10_000),
-        source => source.strip_prefix("bas")?.parse().ok().map(|side: usize| (side, 2 << side, 0))?,
+    let (side, rows, test_rows) = match SourceName::of(&settings.source) {
+        SourceName::Digits => (28, 4000, 1000),
+        SourceName::Mnist | SourceName::FashionMnist => (28, 60_000, 10_000),
+        SourceName::Bars(side) => (side, 2 << side, 0),
+        SourceName::None | SourceName::Path(_) => return None,
     };
     let classes = if settings.labels { 10 } else { 0 };
     Some(Sizes {

@@ -1,6 +1,7 @@
 //! The panels around the views.
 
 mod arms;
+mod early_history;
 mod settings;
 mod timeline;
 mod top_bar;

@@ -3,7 +3,7 @@
 use egui::{Align, DragValue, Layout, RichText, Role, Ui, collapsing_header::CollapsingState};
 
 use crate::experiment::{
-    MOST_RUNS, MaskRule, Overrides, PatternName, Revision, SETTINGS, Scope, Setting, Settings, Value, View,
+    MOST_RUNS, MaskRule, Overrides, PatternName, Revision, SETTINGS, Scope, Setting, Settings, SourceName, Value, View,
     is_named_source, show_number,
 };
 use crate::gui::action::{Action, Dialog, DisplayChange};
@@ -131,12 +131,9 @@ fn row(ui: &mut Ui, scene: &Scene, settings: &Settings, setting: &'static Settin
 
 fn source(ui: &mut Ui, scene: &Scene, settings: &Settings) -> Option<Value> {
     let setting = Setting::named("data.source");
-    let named = [("digits", "Built-in digits"), ("mnist", "MNIST"), ("fashion-mnist", "Fashion-MNIST")]
-        .map(|(key, name)| (key.to_owned(), name.to_owned()));
-    let mut choices: Vec<(String, String)> = named
-        .into_iter()
-        .chain((2..=12).map(|side| (format!("bas{side}"), format!("Bars and stripes {side}×{side}"))))
-        .collect();
+    let digits = [SourceName::Digits, SourceName::Mnist, SourceName::FashionMnist];
+    let named = digits.into_iter().chain(SourceName::BARS_SIDES.map(SourceName::Bars));
+    let mut choices: Vec<(String, String)> = named.map(|name| (name.to_string(), name.title())).collect();
     if choices.iter().all(|(key, _)| *key != settings.source) {
         choices.insert(0, (settings.source.clone(), setting.show(&settings.source.as_str().into())));
     }
@@ -198,11 +195,10 @@ fn summary(scene: &Scene, settings: &Settings, section: &str) -> String {
     match section {
         "data" => format!(
             "{}{}",
-            shown("data.source").replacen(
-                "bas",
-                "bars and stripes ",
-                usize::from(scene.record.inputs.data.entropy.is_some())
-            ),
+            match SourceName::of(&settings.source) {
+                SourceName::Bars(side) => format!("bars and stripes {side}"),
+                _ => shown("data.source"),
+            },
             if settings.labels { ", with labels" } else { "" }
         ),
         "model" => format!("{} hidden units", scene.record.inputs.hidden(settings)),

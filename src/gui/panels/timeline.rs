@@ -2,8 +2,9 @@
 
 use std::time::Duration;
 
-use egui::{Align, Align2, Button, FontId, Layout, Rect, Role, Sense, Stroke, Ui, pos2, vec2};
+use egui::{Align, Align2, Button, FontId, Layout, ProgressBar, Rect, Role, Sense, Stroke, Ui, pos2, vec2};
 
+use super::early_history::EarlyHistory;
 use crate::experiment::show_number;
 use crate::gui::dialogs::Dialog;
 use crate::gui::scene::Scene;
@@ -16,9 +17,14 @@ const FILM_SECONDS: f64 = 10.0;
 pub struct Timeline {
     /// Where the film is, as a place among the kept moments.
     film: Option<f64>,
+    early_history: EarlyHistory,
 }
 
 impl Timeline {
+    pub fn update(&mut self, scene: &Scene) {
+        self.early_history.update(scene);
+    }
+
     pub fn ui(&mut self, ui: &mut Ui, scene: &mut Scene) {
         self.roll_film(ui, scene);
         ui.allocate_ui_with_layout(vec2(ui.available_width(), 42.0), Layout::right_to_left(Align::Center), |ui| {
@@ -51,7 +57,10 @@ impl Timeline {
                     .and(scene.snapshot())
                     .map_or("Timeline".to_owned(), |shown| format!("Epoch {}", scene.epoch_text(shown.rows)));
                 ui.add_sized([96.0, 20.0], egui::Label::new(egui::RichText::new(text).strong()));
-                self.track(ui, scene);
+                match self.early_history.progress() {
+                    Some(done) => replaying(ui, done),
+                    None => self.track(ui, scene),
+                }
             });
         });
     }
@@ -127,4 +136,10 @@ impl Timeline {
         painter.circle_filled(shown, 7.5, ACCENT);
         response.on_hover_text_at_pointer(tip);
     }
+}
+
+fn replaying(ui: &mut Ui, done: f32) {
+    ui.label(format!("Replaying this seed from its start, {:.0} %", 100.0 * done));
+    ui.add(ProgressBar::new(done).desired_height(6.0).desired_width(ui.available_width() - 18.0));
+    ui.ctx().request_repaint_after(Duration::from_millis(200));
 }

@@ -2,10 +2,9 @@
 
 use egui::{Ui, vec2};
 
-use super::curves::FigurePlot;
 use crate::experiment::View;
 use crate::gui::scene::{Same, Scene};
-use crate::gui::widgets::{header, place};
+use crate::gui::widgets::{FigurePlot, header, place};
 use crate::history::Record;
 use crate::measure::Metric;
 use crate::picture::figure::Figure;

@@ -4,11 +4,10 @@ use std::sync::Arc;
 
 use egui::{Role, Ui};
 
-use super::curves::FigurePlot;
 use crate::experiment::{Overrides, View, show_number};
 use crate::gui::scene::{Action, Same, Scene};
 use crate::gui::theme::HIGHLIGHT;
-use crate::gui::widgets::{choose, header, named};
+use crate::gui::widgets::{FigurePlot, choose, header, named};
 use crate::kernel::Grid;
 use crate::measure::wiring::Overlap;
 use crate::picture::Content;

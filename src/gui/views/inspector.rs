@@ -3,15 +3,13 @@
 use std::sync::Arc;
 
 use egui::{Align, Align2, FontId, Layout, Role, Sense, Ui, vec2};
-use egui_plot::Line;
 
 use super::filters::Look;
 use super::link::LinkView;
 use crate::experiment::View;
 use crate::gui::action::{DisplayChange, Focus};
 use crate::gui::scene::{Same, Scene};
-use crate::gui::theme::arm_colour;
-use crate::gui::widgets::{Picture, TileGrid, named, place, point_at, still_plot};
+use crate::gui::widgets::{FigurePlot, Picture, TileGrid, named, place, point_at};
 use crate::measure::wiring::most_exciting;
 use crate::picture::{Content, Image, Lens, Painter, charts};
 use crate::train::Snapshot;
@@ -138,8 +136,8 @@ fn over_time(ui: &mut Ui, scene: &Scene, label: &str, value: impl Fn(&Snapshot) 
     let moments = scene.timeline.iter().rev().step_by(scene.timeline.len().div_ceil(MOST_POINTS).max(1));
     let points: Vec<[f64; 2]> =
         moments.map(|moment| [scene.record.inputs.epoch_at(moment.rows), value(moment)]).collect();
-    scene.offer(label, || Content::Plot(charts::by_epoch(&scene.record, scene.run, label, &points)));
-    let line = Line::new("", points).color(arm_colour(ui, scene.arm)).width(1.8);
+    let figure = charts::by_epoch(&scene.record, scene.run, label, &points);
+    scene.offer(label, || Content::Plot(figure.clone()));
     ui.add_space(5.0);
-    still_plot(ui, "over time").set_margin_fraction(vec2(0.02, 0.2)).show(ui, |plot| plot.line(line));
+    FigurePlot::new(&figure, "over time", scene).show(ui);
 }

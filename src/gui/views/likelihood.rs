@@ -4,9 +4,8 @@ use std::sync::Arc;
 
 use egui::{Align2, FontId, ProgressBar, Ui, vec2};
 
-use super::curves::FigurePlot;
 use crate::gui::scene::{Same, Scene};
-use crate::gui::widgets::{Picture, TileGrid, place};
+use crate::gui::widgets::{FigurePlot, Picture, TileGrid, place};
 use crate::measure::{Estimate, Estimator};
 use crate::picture::charts::{self, TimedEstimate};
 use crate::picture::{Content, Image};

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use egui::{RichText, Ui};
 
-use super::curves::FigurePlot;
 use crate::gui::scene::{Same, Scene};
 use crate::gui::theme::ACCENT;
+use crate::gui::widgets::FigurePlot;
 use crate::picture::Content;
 use crate::picture::charts::{self, LinkPoint};
 use crate::runner::link_story::LinkStory;

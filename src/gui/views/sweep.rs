@@ -2,10 +2,9 @@
 
 use egui::{Role, TextEdit, Ui};
 
-use super::curves::FigurePlot;
 use crate::experiment::{Kind, Revision, SETTINGS, Scope, Setting, Settings};
 use crate::gui::scene::{Same, Scene};
-use crate::gui::widgets::{choose, named};
+use crate::gui::widgets::{FigurePlot, choose, named};
 use crate::history::Record;
 use crate::measure::Metric;
 use crate::picture::figure::Figure;

@@ -3,6 +3,7 @@
 mod cells;
 mod choice;
 mod control;
+mod figure_plot;
 mod header;
 mod key_cursor;
 mod name;
@@ -14,6 +15,7 @@ use egui_plot::Plot;
 pub use cells::{cells, grey};
 pub use choice::{choose, segmented};
 pub use control::control;
+pub use figure_plot::FigurePlot;
 pub use header::header;
 pub use key_cursor::key_cursor;
 pub use name::named;

@@ -1,12 +1,10 @@
 //! Metrics against epochs: the mean over seeds inside a band of quartiles.
 
-mod figure_plot;
 mod headlines;
 mod plot;
 mod refine;
 
 use egui::Ui;
-pub(super) use figure_plot::FigurePlot;
 use headlines::Headlines;
 use plot::{CurvePlot, Wanted};
 use refine::Refine;

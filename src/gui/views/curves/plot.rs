@@ -2,10 +2,10 @@
 
 use egui::Ui;
 
-use super::figure_plot::FigurePlot;
 use super::{Measurements, measurements};
 use crate::gui::scene::Scene;
 use crate::gui::theme::ACCENT;
+use crate::gui::widgets::FigurePlot;
 use crate::picture::Content;
 use crate::picture::charts::{self, CurveMetrics};
 use crate::picture::figure::Figure;

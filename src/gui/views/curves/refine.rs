@@ -25,7 +25,8 @@ impl Refine {
                         scene.record.find(&run).is_some_and(|run| scene.record.plan_of(run).same_until(&plan, rows));
                     still_holds.then(|| scene.send(Command::Refined { run, rows, values: Box::new(values) }));
                 }
-                Err(message) => scene.trouble(message),
+                // The task has reported it.
+                Err(_) => {}
             }
         }
         self.task.take_if(|task| task.is_over());
@@ -64,17 +65,18 @@ impl Refine {
     }
 
     fn start(&mut self, scene: &Scene, points: &[u64]) {
-        let record = scene.record.clone();
-        let jobs = points.iter().rev().flat_map(|&rows| record.runs_of(scene.arm).map(move |run| (run, rows)));
-        let is_wanted = |&(run, rows): &(usize, u64)| {
-            record.runs[run].points.at(rows).is_some() && record.runs[run].refined.at(rows).is_none()
-        };
-        let jobs: Vec<(usize, u64)> = jobs.filter(is_wanted).collect();
+        let (record, runs) = (scene.record.clone(), scene.record.runs_of(scene.arm));
+        let points = points.to_vec();
         self.task = Some(Task::spawn(&scene.wake, move |control| {
-            for (done, &(run, rows)) in jobs.iter().enumerate() {
-                let go_on = |share: f64| control.go_on((done as f64 + share) / jobs.len() as f64);
-                let give = |rows, values| control.give((record.key(run), record.plan_of(run).clone(), rows, values));
-                replay::refine(&record, run, &[rows], &go_on, give).map_err(|error| error.to_string())?;
+            for (done, index) in runs.clone().enumerate() {
+                let run = &record.runs[index];
+                let is_wanted = |&rows: &u64| run.points.at(rows).is_some() && run.refined.at(rows).is_none();
+                let wanted: Vec<u64> = points.iter().copied().filter(is_wanted).collect();
+                let go_on = |share: f64| control.go_on((done as f64 + share) / runs.len() as f64);
+                let give =
+                    |rows, values| control.give((record.key(index), record.plan_of(index).clone(), rows, values));
+                replay::refine(&record, index, &wanted, &go_on, give)
+                    .map_err(|cause| format!("only kept moments can be refined, since {cause}"))?;
             }
             Ok(())
         }));

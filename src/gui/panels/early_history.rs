@@ -1,0 +1,62 @@
+//! Replays the start of a run that kept no moments there, such as a later seed of `rbmscope run`.
+
+use std::sync::Arc;
+
+use crate::gui::action::{Action, Notice};
+use crate::gui::scene::Scene;
+use crate::history::RunKey;
+use crate::runner::replay::{self, ReplayError};
+use crate::runner::{Command, DEFAULT_HISTORY_BYTES, Task};
+use crate::train::Snapshot;
+
+const MOST_BYTES: usize = DEFAULT_HISTORY_BYTES / 4;
+
+#[derive(Default)]
+pub struct EarlyHistory {
+    /// Each choice of a run gets one try.
+    tried: Option<RunKey>,
+    task: Option<Task<Result<Command, ReplayError>>>,
+}
+
+impl EarlyHistory {
+    pub fn update(&mut self, scene: &Scene) {
+        if self.tried.take_if(|run| *run != scene.key()).is_some() {
+            self.task = None;
+        }
+        let is_missing = |first: &Arc<Snapshot>| first.rows > scene.record.plan_of(scene.run).begins_at;
+        if self.tried.is_none() && scene.timeline.first().is_some_and(is_missing) {
+            self.start(scene);
+        }
+        match self.task.as_mut().and_then(Task::poll) {
+            Some(Ok(Ok(moments))) => scene.send(moments),
+            // The notice on opening has said so.
+            Some(Ok(Err(ReplayError::Missing(_)))) => {}
+            Some(Ok(Err(cause))) => {
+                let news = format!(
+                    "Only the kept moments of “{}”, seed {}, can be shown: {cause}.",
+                    scene.arm_name(),
+                    scene.key().seed
+                );
+                scene.actions.push(Action::Tell(Notice::News(news)));
+            }
+            Some(Err(_)) | None => {}
+        }
+        self.task.take_if(|task| task.is_over());
+    }
+
+    fn start(&mut self, scene: &Scene) {
+        let (record, run) = (scene.record.clone(), scene.run);
+        self.tried = Some(scene.key());
+        self.task = Some(Task::spawn(&scene.wake, move |control| {
+            let moments = replay::early_moments(&record, run, MOST_BYTES, &|share| control.go_on(share));
+            let (run, plan) = (record.key(run), record.plan_of(run).clone());
+            control.give(moments.map(|moments| Command::AddMoments { run, plan, moments }));
+            Ok(())
+        }));
+    }
+
+    /// The share of the replay that is done, while it runs.
+    pub fn progress(&self) -> Option<f32> {
+        self.task.as_ref().map(Task::progress)
+    }
+}
