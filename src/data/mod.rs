@@ -31,7 +31,7 @@ mod thesis;
 mod values;
 
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use sha2::{Digest, Sha256};
 
@@ -86,6 +86,7 @@ pub struct Dataset {
     pub findings: Vec<Finding>,
     /// The same for models to keep. Blank data has that of its model, if that has one.
     pub reading: Option<Arc<Reading>>,
+    pixel_means: OnceLock<Vec<f32>>,
 }
 
 impl Dataset {
@@ -124,6 +125,7 @@ impl Dataset {
             class_names: source.classes[..classes].to_vec(),
             entropy: matches!(SourceName::of(place), SourceName::Bars(_)).then(|| bars::entropy(&train.bits)),
             is_blank: false,
+            pixel_means: OnceLock::new(),
             findings: source.findings.clone(),
             train,
             test: test.transpose().at(test_place)?,
@@ -144,6 +146,7 @@ impl Dataset {
             test: None,
             entropy: None,
             is_blank: true,
+            pixel_means: OnceLock::new(),
             findings: Vec::new(),
             reading: None,
         }
@@ -155,6 +158,19 @@ impl Dataset {
 
     pub fn visible(&self) -> usize {
         self.pixels() + self.classes
+    }
+
+    /// Over the training rows.
+    pub fn pixel_means(&self) -> &[f32] {
+        self.pixel_means.get_or_init(|| {
+            let mut row = vec![0.0; self.visible()];
+            let mut totals = vec![0.0; self.pixels()];
+            for index in 0..self.train.len() {
+                self.train.write_row(index, &mut row);
+                totals.iter_mut().zip(&row).for_each(|(total, &value)| *total += f64::from(value));
+            }
+            totals.into_iter().map(|total| (total / self.train.len() as f64) as f32).collect()
+        })
     }
 
     /// SHA-256 of the rows as training and measuring see them.

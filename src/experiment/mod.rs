@@ -21,6 +21,8 @@ pub use source_name::{SourceName, is_named_source};
 pub use toml::Value;
 pub use view::View;
 
+use serde::{Deserialize, Serialize};
+
 /// The version of the experiment file that this program reads and writes.
 pub const FORMAT: i64 = 1;
 pub const MOST_RUNS: usize = 10_000;
@@ -105,7 +107,7 @@ pub struct Change {
 }
 
 /// What a change does: new settings first, then painted links, each as `[hidden unit, pixel]`.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Edit {
     pub set: Overrides,
     pub add: Vec<[usize; 2]>,

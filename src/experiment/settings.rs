@@ -67,7 +67,7 @@ macro_rules! settings {
     ($($key:literal $field:ident: $type:ty = $default:expr, $scope:ident, $kind:expr, $(auto $auto:literal,)?
         $label:literal $symbol:literal $tip:literal;)*) => {
         /// An arm's settings at one moment. `None` is "auto" or "not given".
-        #[derive(Clone, Debug, PartialEq)]
+        #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
         pub struct Settings {
             $(pub $field: $type,)*
         }

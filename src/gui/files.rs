@@ -187,7 +187,9 @@ impl Files {
             let record = captured.recv().context("Nothing was saved, since the training threads have stopped.")?;
             let snapshot = snapshot.context("This run has not begun.");
             // A mask is saved back to the file that it was loaded from, as any document is.
-            if errand != Errand::SaveMask || !record.inputs.masks.contains_key(path.to_string_lossy().as_ref()) {
+            if errand != Errand::SaveMask
+                || !record.inputs.attachments.masks.contains_key(path.to_string_lossy().as_ref())
+            {
                 store::protect_inputs(&path, record.experiment.paths().into_iter().map(|(_, input)| input))?;
             }
             match errand {

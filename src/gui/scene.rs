@@ -275,7 +275,8 @@ impl Scene {
     /// Gives the selected arm a mask that was read from a file.
     pub fn use_mask(&self, path: &str, mask: Arc<Mask>) {
         // A file may have been edited since it was last loaded, and the past must keep the mask that it had.
-        let taken = |name: &String| self.record.inputs.masks.get(name).is_some_and(|earlier| *earlier != mask);
+        let taken =
+            |name: &String| self.record.inputs.attachments.masks.get(name).is_some_and(|earlier| *earlier != mask);
         let name = std::iter::once(path.to_owned())
             .chain((2..).map(|version| format!("{path} ({version})")))
             .find(|name| !taken(name))

@@ -67,7 +67,7 @@ pub enum Status {
     Elsewhere,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Pending {
     pub snapshot: Arc<Snapshot>,
     pub wanted: Wanted,

@@ -1,7 +1,9 @@
 //! Binary rows, packed 64 units to a word.
 
+use serde::{Deserialize, Serialize};
+
 /// Rows of equal length. Bits past the end of a row are always zero.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct BitRows {
     units: usize,
     words: Vec<u64>,

@@ -4,6 +4,7 @@ use std::ops::{Deref, DerefMut};
 
 use bytemuck::{Pod, Zeroable};
 use ndarray::{Array2, ArrayView2};
+use serde::{Deserialize, Serialize};
 
 use super::bits::{low_bits, ones_of_word};
 
@@ -63,10 +64,12 @@ impl Cell for [u16; TILE] {
 
 /// A value for each link. Each block of 64 hidden units lies together, pixel by pixel, so that a
 /// pass over one block stays in cache. Lanes past the last hidden unit are always zero.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(bound = "C: Pod")]
 pub struct Grid<C = Tile> {
     hidden: usize,
     visible: usize,
+    #[serde(with = "as_bytes")]
     pub(super) cells: Vec<C>,
 }
 
@@ -173,9 +176,10 @@ impl Mask {
 }
 
 /// One number for each unit of a layer, padded with zeros to whole tiles.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Vector {
     len: usize,
+    #[serde(with = "as_bytes")]
     pub(super) tiles: Vec<Tile>,
 }
 
@@ -255,5 +259,20 @@ impl Matrix {
     #[inline]
     pub fn row_mut(&mut self, row: usize) -> &mut [f32] {
         &mut bytemuck::cast_slice_mut(&mut self.tiles[row * self.stride..])[..self.units]
+    }
+}
+
+/// Tiles travel between the workers of one program, so their bytes will do.
+mod as_bytes {
+    use bytemuck::Pod;
+    use serde::{Deserialize, Deserializer, Serializer};
+
+    pub fn serialize<C: Pod, S: Serializer>(cells: &[C], serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_bytes(bytemuck::cast_slice(cells))
+    }
+
+    pub fn deserialize<'de, C: Pod, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<C>, D::Error> {
+        let bytes = Vec::<u8>::deserialize(deserializer)?;
+        Ok(bytes.chunks_exact(size_of::<C>()).map(bytemuck::pod_read_unaligned).collect())
     }
 }

@@ -6,6 +6,8 @@
 //! A ← 1 for the best D of all links
 //! ```
 
+use serde::{Deserialize, Serialize};
+
 use crate::kernel::{Grid, Mask, Vector, links_in_memory_order};
 
 /// An absent link loses this share of its weight each batch, for each unit of learning rate.
@@ -18,7 +20,7 @@ const FEWEST_CHOICES: u64 = 100;
 /// The shares of the planned rows between which the mask thins out.
 const RAMP: [f64; 2] = [0.1, 0.7];
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Budget {
     /// As of the last choice.
     pub score: Grid,

@@ -8,7 +8,7 @@ use super::{GoOn, exact, monte_carlo, truncation};
 use crate::kernel::{BitRows, Noise, links_in_memory_order};
 use crate::rbm::Rbm;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Estimator {
     Exact,
     Ais(Effort),

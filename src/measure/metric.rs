@@ -1,5 +1,7 @@
 //! The metrics of `metrics.csv`.
 
+use serde::{Deserialize, Serialize};
+
 use super::Doubt;
 
 macro_rules! metrics {
@@ -60,7 +62,7 @@ impl Metric {
 }
 
 /// What was measured at one moment.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Values {
     values: [Option<f64>; Metric::ALL.len()],
     /// Why the NLL is not reliable.

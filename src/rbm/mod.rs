@@ -16,11 +16,13 @@ pub use complete::Completion;
 pub use predict::Prediction;
 pub use sampler::Sampler;
 
+use serde::{Deserialize, Serialize};
+
 use crate::kernel::{Grid, Isa, Mask, Precision, Tables, Vector, plain};
 use crate::mask::Canvas;
 
 /// What the visible units are: an image, row by row, and then a unit for each class.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Layout {
     pub width: usize,
     pub height: usize,
@@ -48,7 +50,7 @@ impl Layout {
     }
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Rbm {
     pub layout: Layout,
     /// `W`. An absent link keeps its weight.

@@ -1,7 +1,8 @@
 //! Refuses work that the memory cannot hold, since an allocation that fails ends the program.
 
-use super::Options;
-use super::dispatch::UNWATCHED_MOMENTS;
+use super::options::Options;
+use super::run::UNWATCHED_MOMENTS;
+use crate::data;
 use crate::history::Record;
 use crate::train::Plan;
 
@@ -56,10 +57,7 @@ impl Needs {
     }
 
     fn check(&self, bytes: usize) -> Result<(), OutOfMemory> {
-        let mut trial = Vec::<u8>::new();
-        if trial.try_reserve_exact(bytes).is_ok() {
-            // An allocation that nothing uses may be optimised away.
-            std::hint::black_box(&mut trial);
+        if data::memory::check(bytes).is_ok() {
             return Ok(());
         }
         let advice = if self.results > self.batches.max(self.training) {

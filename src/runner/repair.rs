@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use super::jobs;
 use super::replay::{self, ReplayError, check_possible};
 use super::run::Run;
+use super::work::Measurement;
 use crate::experiment::show_number;
 use crate::history::{Place, Record, RunRecord, Status, Wanted};
 use crate::measure::{GoOn, Metric};
@@ -118,7 +118,7 @@ impl Remaking<'_> {
 
     /// Makes the measurements that are missing. The last one that was stored also proves a run that has no checkpoint.
     fn measure(&mut self) -> Result<(), ReplayError> {
-        for due in std::mem::take(&mut self.run.harvest.due) {
+        for due in std::mem::take(&mut self.run.output.due) {
             self.made.request(due);
         }
         for due in std::mem::take(&mut self.made.pending) {
@@ -131,7 +131,8 @@ impl Remaking<'_> {
                     lost.values && [Metric::Nll, Metric::ReconstructionError].iter().any(|&of| stored(of).is_none())
                 }
             };
-            let measure = || jobs::measure(&due, &self.record.inputs.data, self.run.estimator(), &|_| true);
+            let measurement = Measurement { due, estimator: self.run.estimator() };
+            let measure = || measurement.make(&self.record.inputs.data, &|_| true);
             let Some(values) = is_wanted.then(measure).flatten() else { continue };
             let error = values.get(Metric::ReconstructionError).zip(stored(Metric::ReconstructionError));
             if error.is_some_and(|(made, stored)| (made - stored).abs() > 1e-9) {

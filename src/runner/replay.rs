@@ -4,9 +4,8 @@
 
 use std::sync::Arc;
 
-use super::dispatch::WATCHED_MOMENTS;
-use super::jobs;
-use super::run::Run;
+use super::run::{Run, WATCHED_MOMENTS};
+use super::work;
 use crate::history::{Place, Record, next_moment};
 use crate::measure::{Effort, Estimator, GoOn, Values};
 use crate::train::{ARITHMETIC, Snapshot, Trace, Trainer};
@@ -77,7 +76,7 @@ pub fn replay(
             wanted
         };
         replayed.advance(end.rows, 1, watch).map_err(|_| differs())?;
-        replayed.harvest.due.clear();
+        replayed.output.due.clear();
     }
     if !wanted {
         return Err(ReplayError::Cancelled);
@@ -139,7 +138,7 @@ pub fn refine(
     visit_moments(record, run, rows, &|| go_on(done.get() / rows.len() as f64), |snapshot| {
         let before = done.replace(done.get() + 1.0);
         let go_on = |share: f64| go_on((before + share) / rows.len() as f64);
-        let values = jobs::likelihood(snapshot, &record.inputs.data, Estimator::Ais(Effort::Full), true, &go_on);
+        let values = work::likelihood(snapshot, &record.inputs.data, Estimator::Ais(Effort::Full), true, &go_on);
         take(snapshot.rows, values.ok_or(ReplayError::Cancelled)?);
         Ok(())
     })

@@ -6,33 +6,45 @@ use crate::history::{self, Pending, Wanted, next_moment};
 use crate::measure::{Estimator, Schedule};
 use crate::train::{Diverged, Inputs, Plan, Snapshot, Trainer};
 
-/// What a run leaves behind as it goes.
-#[derive(Default)]
-pub struct Harvest {
+/// The snapshots that a run has taken: moments to keep, and measurements that are due.
+#[derive(Default, serde::Serialize, serde::Deserialize)]
+pub struct RunOutput {
     pub moments: Vec<Arc<Snapshot>>,
     pub due: Vec<Pending>,
 }
 
+/// Moments over a whole run, for the seed on screen and for the others.
+pub const WATCHED_MOMENTS: (u64, u64) = (240, 12);
+pub const UNWATCHED_MOMENTS: (u64, u64) = (24, 0);
+
 pub struct Run {
-    trainer: Trainer,
+    trainer: Box<Trainer>,
     plan: Arc<Plan>,
     schedule: Schedule,
     /// How many moments to keep over the planned epochs.
-    pub moments: u64,
-    pub harvest: Harvest,
+    moments: u64,
+    pub output: RunOutput,
 }
 
 impl Run {
     /// Goes on from a snapshot of this plan, or else starts and is due its first measurement.
     pub fn open(plan: Arc<Plan>, inputs: &Inputs, seed: u64, from: Option<&Snapshot>, moments: u64) -> Self {
         let state = from.cloned().unwrap_or_else(|| Snapshot::start(&plan.start, inputs, seed));
-        let schedule = history::schedule(&plan, state.settings.epochs, inputs);
-        let mut run =
-            Self { trainer: Trainer::new(state, inputs.clone()), plan, schedule, moments, harvest: Harvest::default() };
+        let mut run = Self::resume(Box::new(Trainer::new(state, inputs.clone())), plan, moments);
         if from.is_none() && run.plan.begins_at == 0 {
-            run.reap(true, true, moments > 0);
+            run.take_snapshot(true, true, moments > 0);
         }
         run
+    }
+
+    /// The plan must lead to the trainer's state.
+    pub fn resume(trainer: Box<Trainer>, plan: Arc<Plan>, moments: u64) -> Self {
+        let schedule = history::schedule(&plan, trainer.state().settings.epochs, trainer.inputs());
+        Self { trainer, plan, schedule, moments, output: RunOutput::default() }
+    }
+
+    pub fn into_trainer(self) -> Box<Trainer> {
+        self.trainer
     }
 
     pub fn state(&self) -> &Snapshot {
@@ -41,12 +53,6 @@ impl Run {
 
     pub fn useful_threads(&self) -> usize {
         self.trainer.useful_threads()
-    }
-
-    /// The new plan must continue the old one.
-    pub fn replan(&mut self, plan: Arc<Plan>, inputs: &Inputs) {
-        self.plan = plan;
-        self.trainer.set_inputs(inputs.clone());
     }
 
     pub fn estimator(&self) -> Option<Estimator> {
@@ -72,12 +78,12 @@ impl Run {
             self.schedule = history::schedule(&self.plan, self.state().settings.epochs, self.trainer.inputs());
             // A run that is cut short still ends with a measurement, of the model as ending has left it.
             if self.is_finished() && !was_finished && rows > self.plan.begins_at {
-                self.reap(true, true, false);
+                self.take_snapshot(true, true, false);
             }
         }
     }
 
-    /// Trains until `until` rows, the end, something to harvest, or `go_on` says no. It stops before
+    /// Trains until `until` rows, the end, a snapshot to take, or `go_on` says no. It stops before
     /// the changes at that row count: call `apply_due` to see their effect.
     pub fn advance(
         &mut self,
@@ -106,7 +112,7 @@ impl Run {
         }
         let rows = self.state().rows;
         if from >= self.plan.begins_at {
-            self.reap(rows >= basics_at, rows >= nll_at, rows >= moment_at);
+            self.take_snapshot(rows >= basics_at, rows >= nll_at, rows >= moment_at);
         } else if rows >= basics_at {
             self.trainer.take_switches();
         }
@@ -119,15 +125,15 @@ impl Run {
         self.moments > 0 && (self.state().steps_applied as u64).is_multiple_of(between)
     }
 
-    fn reap(&mut self, basics: bool, nll: bool, moment: bool) {
+    fn take_snapshot(&mut self, basics: bool, nll: bool, moment: bool) {
         let basics = basics.then(|| Wanted::Basics(self.trainer.take_switches()));
         let nll = (nll && self.schedule.estimator.is_some()).then_some(Wanted::Likelihood);
         if basics.is_some() || nll.is_some() || moment {
             let snapshot = Arc::new(self.state().clone());
-            self.harvest
+            self.output
                 .due
                 .extend(basics.into_iter().chain(nll).map(|wanted| Pending { snapshot: snapshot.clone(), wanted }));
-            self.harvest.moments.extend(moment.then_some(snapshot));
+            self.output.moments.extend(moment.then_some(snapshot));
         }
     }
 }

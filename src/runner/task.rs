@@ -5,8 +5,10 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use crossbeam_channel::{Receiver, Sender, TryRecvError, unbounded};
 
-use super::Wake;
-use super::jobs::guarded;
+use super::work::guarded;
+
+/// How a background thread says that there is something new to look at.
+pub type Wake = Arc<dyn Listener>;
 
 /// Lowers this thread's priority somewhat, so that a frame does not wait while every core is busy.
 pub(super) fn give_way_to_the_window() {
@@ -105,7 +107,7 @@ impl<T: Send + 'static> Task<T> {
         let thread = std::thread::Builder::new().spawn(move || {
             let Ok(control) = handed.recv() else { return };
             give_way_to_the_window();
-            let outcome = guarded(|| work(&control)).flatten();
+            let outcome = guarded(|| work(&control)).unwrap_or_else(|panic| Err(panic.to_string()));
             control.finish(outcome, reports);
         });
         match thread {

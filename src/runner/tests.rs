@@ -1,10 +1,15 @@
+mod random_orders;
+mod simulation;
+
 use std::sync::Arc;
+
+use simulation::Simulation;
 
 use super::replay::{ReplayError, early_moments, trace_link, visit_moments};
 use super::*;
 use crate::data::Dataset;
-use crate::experiment::{Experiment, Fork, Overrides};
-use crate::history::{Build, Status};
+use crate::experiment::{Edit, Experiment, Fork, Overrides, Revision};
+use crate::history::{Build, Record, Status};
 use crate::measure::Metric;
 use crate::train::{Inputs, Snapshot, Trainer};
 
@@ -17,13 +22,12 @@ fn record(text: &str) -> Record {
     Record::new(experiment, Inputs::new(Arc::new(data))).unwrap()
 }
 
-fn watch(record: Record) -> Runner {
-    Runner::start(record, Options::watched(2), Arc::new(|| {})).unwrap()
+fn watch(record: Record) -> Simulation {
+    Simulation::new(record, Options::watched(2), 0)
 }
 
-fn settle(runner: &Runner, commands: impl IntoIterator<Item = Command>) -> Arc<Record> {
-    commands.into_iter().for_each(|command| runner.send(command));
-    runner.wait_for(|update| !update.working && !update.playing).unwrap().record
+fn finish(record: Record, threads: usize) -> Arc<Record> {
+    Simulation::new(record, Options::unwatched(threads), 0).settle([Command::Play])
 }
 
 fn change(arm: &str, key: &str, value: impl Into<toml::Value>) -> Command {
@@ -33,7 +37,7 @@ fn change(arm: &str, key: &str, value: impl Into<toml::Value>) -> Command {
 #[track_caller]
 fn assert_replays(live: &Record) {
     let saved = Experiment::parse(&live.experiment.to_string()).unwrap();
-    let replayed = finish(Record::new(saved, live.inputs.clone()).unwrap(), 1).unwrap();
+    let replayed = finish(Record::new(saved, live.inputs.clone()).unwrap(), 1);
     for (index, (live, replayed)) in live.runs.iter().zip(&replayed.runs).enumerate() {
         assert_eq!(live.status, Status::Finished);
         assert!(live.points == replayed.points, "the metrics of run {index} differ");
@@ -55,17 +59,17 @@ fn moment_at(record: &Record, run: usize, rows: u64) -> Result<Snapshot, ReplayE
 
 #[test]
 fn steps_move_every_run_together() {
-    let runner = watch(record(TWO_ARMS));
+    let mut runner = watch(record(TWO_ARMS));
     let rows =
         |record: Arc<Record>| record.runs.iter().map(|run| run.latest.as_ref().unwrap().rows).collect::<Vec<u64>>();
-    assert_eq!(rows(settle(&runner, [Command::StepBatch, Command::StepBatch])), [10; 6]);
-    assert_eq!(rows(settle(&runner, [Command::StepEpoch, Command::StepEpoch])), [64; 6]);
+    assert_eq!(rows(runner.settle([Command::StepBatch, Command::StepBatch])), [10; 6]);
+    assert_eq!(rows(runner.settle([Command::StepEpoch, Command::StepEpoch])), [64; 6]);
 }
 
 #[test]
 fn whatever_is_done_live_replays_exactly() {
-    let runner = watch(record(TWO_ARMS));
-    settle(&runner, [change("line", "mask.neighbors", 6), Command::StepEpoch]);
+    let mut runner = watch(record(TWO_ARMS));
+    runner.settle([change("line", "mask.neighbors", 6), Command::StepEpoch]);
     runner.send(Command::Pace(Some(200.0)));
     runner.send(Command::Play);
     for (epoch, command) in [
@@ -75,12 +79,12 @@ fn whatever_is_done_live_replays_exactly() {
         (20.0, Command::Change { arm: "line".to_owned(), edit: Edit { add: vec![[0, 9]], ..Edit::default() } }),
         (25.0, Command::Revise(Revision::Duplicate { arm: "line".to_owned() })),
     ] {
-        runner.wait_for(|update| update.epoch >= epoch);
+        while runner.update.epoch < epoch && runner.step() {}
         runner.send(command);
     }
-    settle(&runner, [Command::Pause, change("ncg", "train.momentum", 0.5), change("ncg", "mask.threshold", 0.3)]);
-    settle(&runner, [Command::Pace(None), Command::Play]);
-    let live = settle(&runner, [change("ncg", "epochs", 70), Command::Play]);
+    runner.settle([Command::Pause, change("ncg", "train.momentum", 0.5), change("ncg", "mask.threshold", 0.3)]);
+    runner.settle([Command::Pace(None), Command::Play]);
+    let live = runner.settle([change("ncg", "epochs", 70), Command::Play]);
     assert_eq!(live.runs[3].rows, 70 * 32);
     assert!(live.experiment.changes.len() >= 8);
     assert_replays(&live);
@@ -88,21 +92,21 @@ fn whatever_is_done_live_replays_exactly() {
 
 #[test]
 fn a_run_that_is_cut_short_ends_with_a_measurement() {
-    let runner = watch(record("epochs = 100\nmeasure.every = 50"));
-    settle(&runner, [Command::StepEpoch, Command::StepEpoch]);
-    let live = settle(&runner, [change("main", "epochs", 1)]);
+    let mut runner = watch(record("epochs = 100\nmeasure.every = 50"));
+    runner.settle([Command::StepEpoch, Command::StepEpoch]);
+    let live = runner.settle([change("main", "epochs", 1)]);
     assert_eq!(live.runs[0].points.series(Metric::Nll).map(|(rows, _)| rows).collect::<Vec<u64>>(), [0, 64]);
     assert_replays(&live);
 }
 
 #[test]
 fn a_fork_with_nothing_changed_continues_exactly_as_its_parent() {
-    let runner = watch(record(&format!("{TWO_ARMS}[[change]]\nepoch = 2\narm = 'ncg'\ntrain.steps = 3")));
-    settle(&runner, [Command::Play]);
+    let mut runner = watch(record(&format!("{TWO_ARMS}[[change]]\nepoch = 2\narm = 'ncg'\ntrain.steps = 3")));
+    runner.settle([Command::Play]);
     let from = Fork { arm: "ncg".to_owned(), epoch: 7.3 };
     let fork = Revision::Fork { name: "Same".to_owned(), from, overrides: Overrides::default(), changes: Vec::new() };
-    let live = settle(&runner, [Command::Revise(fork), Command::Play]);
-    assert_eq!(runner.events.try_recv(), Ok(Event::Added("same".to_owned())));
+    let live = runner.settle([Command::Revise(fork), Command::Play]);
+    assert_eq!(runner.events, [Event::Added("same".to_owned())]);
     for (parent, fork) in live.runs[3..6].iter().zip(&live.runs[6..]) {
         assert!(parent.latest == fork.latest);
         assert!(parent.points.iter().filter(|(rows, _)| *rows > 234).eq(fork.points.iter()));
@@ -112,12 +116,12 @@ fn a_fork_with_nothing_changed_continues_exactly_as_its_parent() {
 
 #[test]
 fn a_change_behind_finished_runs_makes_a_new_arm() {
-    let runner = watch(record("seeds = 65\nepochs = 2\nmeasure.nll = 'off'"));
-    settle(&runner, [Command::StepEpoch, Command::StepEpoch]);
-    let before = settle(&runner, [Command::StepEpoch]);
+    let mut runner = watch(record("seeds = 65\nepochs = 2\nmeasure.nll = 'off'"));
+    runner.settle([Command::StepEpoch, Command::StepEpoch]);
+    let before = runner.settle([Command::StepEpoch]);
     assert_eq!((before.runs[0].rows, before.runs[64].rows), (64, 32));
-    let live = settle(&runner, [change("main", "train.rate", 0.5), Command::Play]);
-    assert!(matches!(runner.events.try_recv(), Ok(Event::Branched(_))));
+    let live = runner.settle([change("main", "train.rate", 0.5), Command::Play]);
+    assert!(matches!(runner.events[..], [Event::Branched(_)]));
     assert!(live.runs[0].latest == before.runs[0].latest && live.plans[1].begins_at == 32);
     assert_replays(&live);
 }
@@ -127,26 +131,24 @@ fn measuring_and_other_arms_do_not_alter_a_model() {
     let alone = finish(
         record("epochs = 60\ntrain.rate = 0.1\nmask = { pattern = 'random', rule = 'ncg' }\nmeasure.every = 0.7"),
         1,
-    )
-    .unwrap();
-    let together = finish(record(TWO_ARMS), 2).unwrap();
+    );
+    let together = finish(record(TWO_ARMS), 2);
     assert!(alone.runs[0].latest.as_ref().unwrap().rbm == together.runs[3].latest.as_ref().unwrap().rbm);
 }
 
 #[test]
 fn a_run_that_diverges_stops_alone() {
-    let done =
-        finish(record("epochs = 5\n[[arm]]\nname = 'Wild'\ntrain.rate = 1e30\n[[arm]]\nname = 'Tame'"), 2).unwrap();
+    let done = finish(record("epochs = 5\n[[arm]]\nname = 'Wild'\ntrain.rate = 1e30\n[[arm]]\nname = 'Tame'"), 2);
     assert!(done.stopped()[0].contains("Wild") && done.stopped()[0].contains("diverged"));
     assert_eq!((done.stopped().len(), &done.runs[1].status), (1, &Status::Finished));
 }
 
 #[test]
 fn history_is_thinned_to_its_budget_and_replay_fills_the_gaps() {
-    let runner = watch(record(TWO_ARMS));
-    let full = settle(&runner, [Command::Play]);
+    let mut runner = watch(record(TWO_ARMS));
+    let full = runner.settle([Command::Play]);
     let budget = full.history_bytes() / 5;
-    let thin = settle(&runner, [Command::HistoryBytes(budget)]);
+    let thin = runner.settle([Command::HistoryBytes(budget)]);
     let kept: Vec<u64> = thin.runs[3].moments.iter().map(|moment| moment.rows).collect();
     assert!(thin.history_bytes() <= budget && kept.len() > 4 * thin.runs[4].moments.len());
     assert!(kept[0] == 0 && kept.iter().filter(|&&rows| rows <= 480).count() * 5 >= kept.len() * 2, "{kept:?}");
@@ -185,7 +187,7 @@ fn every_arm_of_every_preset_trains_a_few_batches() {
 #[test]
 fn a_curve_goes_on_while_later_seeds_wait_and_a_difference_says_where_it_was_taken() {
     let after =
-        |epoch: f64| settle(&watch(record(&format!("measure.every = 10\n{TWO_ARMS}"))), [Command::PlayUntil(epoch)]);
+        |epoch: f64| watch(record(&format!("measure.every = 10\n{TWO_ARMS}"))).settle([Command::PlayUntil(epoch)]);
     let (early, mut mixed) = (after(15.0), after(40.0).as_ref().clone());
     for waiting in [2, 3, 4, 5] {
         mixed.runs[waiting] = early.runs[waiting].clone();
@@ -198,7 +200,7 @@ fn a_curve_goes_on_while_later_seeds_wait_and_a_difference_says_where_it_was_tak
 
 #[test]
 fn a_replay_that_misses_the_next_checkpoint_gives_nothing() {
-    let done = finish(record(TWO_ARMS), 2).unwrap();
+    let done = finish(record(TWO_ARMS), 2);
     let (before, after) = (done.runs[3].moments[10].clone(), done.runs[3].moments[11].clone());
     let between = before.rows + 5;
     assert!(moment_at(&done, 3, between).is_ok());
@@ -216,11 +218,11 @@ fn a_replay_that_misses_the_next_checkpoint_gives_nothing() {
 
 #[test]
 fn a_seed_that_kept_no_moments_gets_them_by_replay() {
-    let done = finish(record(TWO_ARMS), 2).unwrap();
+    let done = finish(record(TWO_ARMS), 2);
     assert_eq!(done.timeline(4).len(), 1);
     let moments = early_moments(&done, 4, 1 << 30, &|_| true).unwrap();
     let (run, plan) = (done.key(4), done.plan_of(4).clone());
-    let filled = settle(&watch(done.as_ref().clone()), [Command::AddMoments { run, plan, moments }]);
+    let filled = watch(done.as_ref().clone()).settle([Command::AddMoments { run, plan, moments }]);
     let timeline = filled.timeline(4);
     assert!(timeline.len() > 100 && timeline[0].rows == 0 && timeline.is_sorted_by(|a, b| a.rows < b.rows));
     assert!(timeline[0].rbm == Snapshot::start(&done.plans[1].start, &done.inputs, 1).rbm);
@@ -229,7 +231,7 @@ fn a_seed_that_kept_no_moments_gets_them_by_replay() {
 #[test]
 fn a_new_length_is_followed_as_if_it_had_been_planned() {
     let last = |text: &str, metric: Metric| {
-        let done = finish(record(&format!("seeds = 4\ntrain.rate = 0.1\n{text}")), 2).unwrap();
+        let done = finish(record(&format!("seeds = 4\ntrain.rate = 0.1\n{text}")), 2);
         (done.point_at(0, metric, u64::MAX).unwrap().spread.mean, done.runs[0].latest.clone().unwrap())
     };
     let cut = |to: u32| format!("epochs = 1000\n[[change]]\nepoch = 10\nepochs = {to}");
@@ -256,7 +258,7 @@ fn a_long_chain_of_forks_and_many_changes_keep_few_moments() {
 
     let change = |n: usize| format!("[[change]]\nepoch = {}\ntrain.rate = {}\n", n as f64 / 10.0, 1.0 / (n + 9) as f64);
     let changes: String = (1..=10_000).map(change).collect();
-    let done = finish(record(&format!("epochs = 1001\n{changes}")), 1).unwrap();
+    let done = finish(record(&format!("epochs = 1001\n{changes}")), 1);
     assert!(done.runs[0].moments.len() <= 50 && done.runs[0].latest.as_ref().unwrap().steps_applied == 10_000);
     for steps in [0, 1, 63, 64, 65, 128, 9999] {
         let rate = if steps == 0 { 0.01 } else { 1.0 / (steps + 9) as f64 };
@@ -266,9 +268,9 @@ fn a_long_chain_of_forks_and_many_changes_keep_few_moments() {
 
 #[test]
 fn the_latest_snapshots_count_towards_the_budget_for_history() {
-    let runner = watch(record("seeds = 40\nepochs = 20\nmeasure.nll = 'off'"));
-    let each = settle(&runner, [Command::Play]).runs[0].latest.as_ref().unwrap().bytes();
-    let thin = settle(&runner, [Command::HistoryBytes(100 * each)]);
+    let mut runner = watch(record("seeds = 40\nepochs = 20\nmeasure.nll = 'off'"));
+    let each = runner.settle([Command::Play]).runs[0].latest.as_ref().unwrap().bytes();
+    let thin = runner.settle([Command::HistoryBytes(100 * each)]);
     let snapshots = thin.runs.iter().flat_map(|run| run.moments.iter().chain(&run.latest));
     let held: std::collections::HashSet<_> = snapshots.map(Arc::as_ptr).collect();
     assert!((50..=100).contains(&held.len()), "{} snapshots", held.len());

@@ -40,7 +40,7 @@ pub fn load_inputs(
     let known = known.filter(|known| known.missing.is_none());
     let mut inputs = Inputs::new(Arc::new(load_data(experiment, known, go_on)?));
     if let Some(known) = known {
-        (inputs.masks, inputs.models) = (known.masks.clone(), known.models.clone());
+        inputs.attachments = known.attachments.clone();
     }
     for (setting, path) in experiment.paths() {
         load_named(&mut inputs, setting, &path.to_string_lossy())?;
@@ -51,12 +51,12 @@ pub fn load_inputs(
 /// Reads the mask or the model that a setting names, unless `inputs` has it.
 pub(super) fn load_named(inputs: &mut Inputs, setting: &Setting, name: &str) -> Result<(), StoreError> {
     let path = Path::new(name);
-    if setting.key == "mask.path" && !inputs.masks.contains_key(name) {
-        inputs.masks.insert(name.to_owned(), Arc::new(read_mask(path)?));
-    } else if setting.key == "model.from" && !inputs.models.contains_key(name) {
+    if setting.key == "mask.path" && !inputs.attachments.masks.contains_key(name) {
+        inputs.attachments.masks.insert(name.to_owned(), Arc::new(read_mask(path)?));
+    } else if setting.key == "model.from" && !inputs.attachments.models.contains_key(name) {
         let mut saved = read_model(path)?;
         fit_to_data(&mut saved.rbm, &inputs.data).at(path)?;
-        inputs.models.insert(name.to_owned(), Arc::new(saved));
+        inputs.attachments.models.insert(name.to_owned(), Arc::new(saved));
     }
     Ok(())
 }
@@ -108,9 +108,18 @@ impl<'a> Portable<'a> {
             if inputs.missing.is_some() {
                 return path.to_owned();
             }
-            let mask = inputs.masks.get(path).filter(|_| setting.key == "mask.path").map(|mask| Attachment::Mask(mask));
-            let model =
-                inputs.models.get(path).filter(|_| setting.key == "model.from").map(|model| Attachment::Model(model));
+            let mask = inputs
+                .attachments
+                .masks
+                .get(path)
+                .filter(|_| setting.key == "mask.path")
+                .map(|mask| Attachment::Mask(mask));
+            let model = inputs
+                .attachments
+                .models
+                .get(path)
+                .filter(|_| setting.key == "model.from")
+                .map(|model| Attachment::Model(model));
             let Some(attachment) = mask.or(model) else { return path.to_owned() };
             let name = format!("{folder}/{}", attachment.file_name());
             attachments.insert(name.clone(), attachment);

@@ -178,7 +178,7 @@ fn stored_inputs(
             arm.is_some_and(|arm| shared.clone().with(&arm.overrides).from.as_ref() == Some(&name))
         };
         if let Some(model) = contents.any_checkpoint(|entry| starts_from_it(&entry.arm)) {
-            inputs.models.insert(name, Arc::new(model));
+            inputs.attachments.models.insert(name, Arc::new(model));
         }
     }
     Ok(inputs)

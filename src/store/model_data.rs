@@ -83,7 +83,7 @@ fn readings(experiment: &Experiment, known: Option<&Inputs>) -> Result<Vec<(Path
         .filter_map(|overrides| overrides.get("model.from")?.as_str());
     let mut readings: Vec<(PathBuf, Arc<Reading>)> = Vec::new();
     for name in named {
-        let reading = match known.and_then(|known| known.models.get(name)) {
+        let reading = match known.and_then(|known| known.attachments.models.get(name)) {
             Some(model) => model.reading.clone(),
             None => read_reading(Path::new(name))?,
         };

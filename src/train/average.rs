@@ -1,9 +1,11 @@
 //! A run may end with the mean of its parameters over its last epochs.
 
+use serde::{Deserialize, Serialize};
+
 use super::{Inputs, Parameters, Snapshot};
 use crate::kernel::move_towards;
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Average {
     pub mean: Parameters,
     pub batches: u64,

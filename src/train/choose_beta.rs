@@ -12,6 +12,7 @@
 //! deepest modes, and it is the larger of the two unless rows are very few. Neither needs ln Z.
 
 use rand::seq::{IndexedRandom, SliceRandom};
+use serde::{Deserialize, Serialize};
 
 use super::{Purpose, Snapshot};
 use crate::data::Split;
@@ -30,7 +31,7 @@ const FEWEST_BATCHES_BETWEEN: u64 = 10;
 /// The share of the way to its new value that β goes in one revision.
 const STEP: f64 = 0.1;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ChosenBeta {
     pub beta: f64,
     /// From this many rows on, β stays as it is and every row trains.

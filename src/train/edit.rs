@@ -35,7 +35,7 @@ impl Snapshot {
                 self.strength.iter_mut().for_each(|strength| strength.set(unit, pixel, f32::from(present)));
                 if let Some(budget) = &self.budget {
                     let weight =
-                        budget.painted(self.rbm.weights.get(unit, pixel), inputs.pixel_means()[pixel], present);
+                        budget.painted(self.rbm.weights.get(unit, pixel), inputs.data.pixel_means()[pixel], present);
                     self.rbm.weights.set(unit, pixel, weight);
                 }
             }

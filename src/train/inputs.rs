@@ -1,7 +1,9 @@
 //! The data, masks and starting models of an experiment.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
 
 use super::Snapshot;
 use crate::data::Dataset;
@@ -14,31 +16,23 @@ use crate::rbm::Layout;
 #[derive(Clone, Debug)]
 pub struct Inputs {
     pub data: Arc<Dataset>,
+    pub attachments: Attachments,
+    /// Why something here only stands in for what stored results were made with. Nothing can then be trained.
+    pub missing: Option<String>,
+}
+
+/// The inputs that are small enough to travel with an experiment.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Attachments {
     /// By the value of `mask.path`.
     pub masks: BTreeMap<String, Arc<Mask>>,
     /// By the value of `model.from`.
     pub models: BTreeMap<String, Arc<Snapshot>>,
-    /// Why something here only stands in for what stored results were made with. Nothing can then be trained.
-    pub missing: Option<String>,
-    pixel_means: Arc<OnceLock<Vec<f32>>>,
 }
 
 impl Inputs {
     pub fn new(data: Arc<Dataset>) -> Self {
-        Self { data, masks: BTreeMap::new(), models: BTreeMap::new(), missing: None, pixel_means: Arc::default() }
-    }
-
-    /// Over the training rows.
-    pub(super) fn pixel_means(&self) -> &[f32] {
-        self.pixel_means.get_or_init(|| {
-            let rows = &self.data.train;
-            let (mut row, mut totals) = (vec![0.0; self.data.visible()], vec![0.0; self.data.pixels()]);
-            for index in 0..rows.len() {
-                rows.write_row(index, &mut row);
-                totals.iter_mut().zip(&row).for_each(|(total, &value)| *total += f64::from(value));
-            }
-            totals.into_iter().map(|total| (total / rows.len() as f64) as f32).collect()
-        })
+        Self { data, attachments: Attachments::default(), missing: None }
     }
 
     pub fn epoch_at(&self, rows: u64) -> f64 {
@@ -50,7 +44,7 @@ impl Inputs {
     }
 
     pub(super) fn model(&self, settings: &Settings) -> Option<&Snapshot> {
-        settings.from.as_ref().and_then(|path| self.models.get(path)).map(Arc::as_ref)
+        settings.from.as_ref().and_then(|path| self.attachments.models.get(path)).map(Arc::as_ref)
     }
 
     pub fn hidden(&self, settings: &Settings) -> usize {
@@ -68,7 +62,7 @@ impl Inputs {
         Pattern::of(
             settings,
             canvas,
-            settings.mask_path.as_ref().and_then(|path| self.masks.get(path)).map(Arc::as_ref),
+            settings.mask_path.as_ref().and_then(|path| self.attachments.masks.get(path)).map(Arc::as_ref),
             (!self.data.is_blank).then_some(&self.data.train.bits),
         )
     }

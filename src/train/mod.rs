@@ -15,7 +15,7 @@ mod trainer;
 
 pub use average::Average;
 pub use choose_beta::ChosenBeta;
-pub use inputs::Inputs;
+pub use inputs::{Attachments, Inputs};
 pub use plan::{Plan, Step};
 pub use rewire::Standing;
 pub use snapshot::{Parameters, Snapshot};

@@ -3,6 +3,8 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use super::{Inputs, Snapshot};
 use crate::experiment::{Arm, Edit, Experiment, ExperimentError, MOST_LINKS, Settings};
 
@@ -13,7 +15,7 @@ const MOST_BATCH_STATES: usize = 1 << 29;
 /// A plan keeps the settings after every this many steps, so that looking them up never takes long.
 const STEPS_BETWEEN_SETTINGS: usize = 64;
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Step {
     /// It takes effect at the first batch boundary at or after this many rows.
     pub rows: u64,
@@ -21,7 +23,7 @@ pub struct Step {
 }
 
 /// A fork's plan holds its parent's past, so that it can be trained without the parent.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Plan {
     pub start: Settings,
     pub steps: Vec<Arc<Step>>,

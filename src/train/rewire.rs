@@ -46,7 +46,7 @@ impl Snapshot {
     /// `bᵢ −= ΔC·μⱼ` and `dⱼ −= ΔC·νᵢ`.
     pub(super) fn keep_to_budget(&mut self, inputs: &Inputs) {
         let Some(budget) = &mut self.budget else { return };
-        let (rbm, means) = (&mut self.rbm, inputs.pixel_means());
+        let (rbm, means) = (&mut self.rbm, inputs.data.pixel_means());
         let keep = budget.links_at(self.rows, self.settings.budget * (rbm.hidden() * means.len()) as f64);
         let mask = budget.choose(&rbm.weights, &rbm.mask, means, keep);
         // A run starts with its pattern, and not with the largest of its random weights.

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use rand::RngExt;
 use rand_distr::StandardNormal;
+use serde::{Deserialize, Serialize};
 
 use super::{Average, ChosenBeta, Inputs, Purpose};
 use crate::data::Reading;
@@ -13,7 +14,7 @@ use crate::mask::budget::Budget;
 use crate::rbm::Rbm;
 
 /// A complete checkpoint. Random streams are not in it, because they follow from the seed and the clock.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Snapshot {
     pub rbm: Rbm,
     pub seed: u64,
@@ -45,7 +46,7 @@ pub struct Snapshot {
 }
 
 /// A number for each weight and bias.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Parameters {
     pub weights: Grid,
     pub visible_bias: Vector,

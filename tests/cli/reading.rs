@@ -171,6 +171,6 @@ fn a_stored_folder_that_starts_from_a_model_opens() {
     let fixtures = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/starting-model");
     for (folder, reading) in [("without-reading", false), ("with-reading", true)] {
         let (_, record) = store::RunFolder::open(&fixtures.join(folder), &|_| true).unwrap();
-        assert!(record.inputs.models.values().map(|model| model.reading.is_some()).eq([reading]));
+        assert!(record.inputs.attachments.models.values().map(|model| model.reading.is_some()).eq([reading]));
     }
 }

@@ -262,7 +262,7 @@ pub fn stencil_arm(scene: &Scene, offsets: Vec<[i32; 2]>) -> Revision {
 
 fn retrain(scene: &Scene, snapshot: &Snapshot) {
     let start = scene.record.plans[scene.arm].start.clone();
-    let path = format!("mask {} of {}", scene.record.inputs.masks.len() + 1, scene.key().arm);
+    let path = format!("mask {} of {}", scene.record.inputs.attachments.masks.len() + 1, scene.key().arm);
     scene.send(Command::AddMask { path: path.clone(), mask: Arc::new(snapshot.rbm.mask.clone()) });
     let fresh = Settings {
         pattern: PatternName::File,

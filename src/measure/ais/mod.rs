@@ -18,6 +18,8 @@ use self::anneal::{Annealing, Base, Sample};
 use self::mass::{Mass, Region};
 use self::mean_field::MeanField;
 use self::search::Search;
+use serde::{Deserialize, Serialize};
+
 use super::modes::{self, Mode};
 use super::{Estimate, Estimator, Job};
 use crate::kernel::{BitRows, Noise, Precision, log_sum_exp};
@@ -31,7 +33,7 @@ const MODES_REPORTED: usize = 12;
 const SMALLEST_SHARE: f64 = 0.005;
 const FEWEST_CHAINS: usize = 4;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Effort {
     /// For live curves.
     Quick,
