@@ -9,9 +9,9 @@ use std::time::Instant;
 
 use rbmscope::internals::data::{self, Dataset};
 use rbmscope::internals::experiment::Experiment;
-use rbmscope::internals::kernel::{Isa, Noise};
+use rbmscope::internals::kernel::{Isa, RandomStream};
 use rbmscope::internals::measure::{Effort, Estimator, Job};
-use rbmscope::internals::train::{Inputs, Phase, Snapshot, Trainer};
+use rbmscope::internals::train::{Inputs, Phase, Snapshot, Timer, Trainer};
 
 const ROWS: u64 = 10_000;
 const REPEATS: usize = 5;
@@ -27,7 +27,7 @@ fn trainer(text: &str) -> anyhow::Result<Trainer> {
 fn train(start: &Trainer, rows: u64, threads: usize, done: &mut impl FnMut(Phase)) {
     let mut trainer = start.clone();
     while trainer.state().rows < rows {
-        trainer.step_with(threads, done).expect("these settings do not diverge");
+        trainer.step_with(threads, Timer(Some(done))).expect("these settings do not diverge");
     }
 }
 
@@ -91,7 +91,7 @@ fn likelihoods(mut large: Trainer) -> anyhow::Result<()> {
     let seconds = |trainer: &Trainer, estimator: Estimator| {
         let (rbm, rows) = (&trainer.state().rbm, Some(&trainer.inputs().data.train.bits));
         median_seconds(|| {
-            _ = Job { rbm, rows, noise: Noise::new(0), parallel: false, go_on: &|_| true }.estimate(estimator)
+            _ = Job { rbm, rows, stream: RandomStream::new(0), parallel: false, go_on: &|_| true }.estimate(estimator)
         })
     };
     println!("Exact ln Z of 25×25: {:.3} s", seconds(&trainer("data.source = 'bas5'")?, Estimator::Exact));

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
-use rbmscope::internals::experiment::{Experiment, Overrides};
+use rbmscope::internals::experiment::{Experiment, Key, Overrides};
 use rbmscope::internals::gui::{App, Launch};
 use rbmscope::internals::history::Record;
 use rbmscope::internals::runner::{Command, Options, Runner};
@@ -47,8 +47,7 @@ fn commands() -> Result<()> {
         runner.send(Command::Play);
         std::thread::sleep(Duration::from_millis(100 + u64::from(round) * 3));
         let (began, threshold) = (Instant::now(), 0.5 + f64::from(round) / 1000.0);
-        runner
-            .send(Command::Change { arm: "ncg".to_owned(), edit: Overrides::of("mask.threshold", threshold)?.into() });
+        runner.send(Command::Change { arm: "ncg".to_owned(), edit: Overrides::of(Key::Threshold, threshold)?.into() });
         runner.wait_for(|update| {
             update.record.runs[1].latest.as_ref().is_some_and(|latest| latest.settings.threshold == threshold)
         });

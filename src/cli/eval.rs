@@ -9,7 +9,7 @@ use serde_json::json;
 
 use super::{Progress, Threads};
 use crate::data::{Dataset, memory};
-use crate::experiment::Overrides;
+use crate::experiment::{Key, Overrides};
 use crate::measure::{self, Effort, Estimate, Estimator, Job, Metric, Values};
 use crate::rbm::Rbm;
 use crate::store;
@@ -72,7 +72,7 @@ impl Arguments {
         let job = Job {
             rbm: &rbm,
             rows,
-            noise: Purpose::Measuring.noise(self.seed, 0),
+            stream: Purpose::Measuring.stream(self.seed, 0),
             parallel: true,
             go_on: &|share| bar.show(share),
         };
@@ -103,9 +103,9 @@ impl Arguments {
     }
 
     fn load_fitting(&self, source: &str, model: &mut Snapshot) -> Result<Dataset> {
-        let mut given = Overrides::of("data.source", source)?;
+        let mut given = Overrides::of(Key::Source, source)?;
         if let Some(binarize) = &self.binarize {
-            given.merge(&Overrides::of("data.binarize", binarize.as_str())?);
+            given.merge(&Overrides::of(Key::Binarize, binarize.as_str())?);
         }
         given.merge(&self.corrections.overrides()?);
         let bar = Progress::new("Reading data");
@@ -134,7 +134,7 @@ fn as_text(estimate: &Estimate, values: &Values) -> String {
                 "  {:>9.2}  {}{}",
                 start.log_z,
                 start.name,
-                if start.is_finalist { "" } else { " (short annealing)" }
+                if start.is_long { "" } else { " (short annealing)" }
             );
         }
         let (proven, share) = (-deepest.free_energy, 100.0 * deepest.share(estimate.log_z));
@@ -156,7 +156,7 @@ fn as_json(estimate: &Estimate, values: &Values) -> String {
         object["starts"] = estimate
             .starts
             .iter()
-            .map(|start| json!({ "start": start.name, "log_z": start.log_z, "long": start.is_finalist }))
+            .map(|start| json!({ "start": start.name, "log_z": start.log_z, "long": start.is_long }))
             .collect();
         (object["certificate"], object["deepest_share"]) =
             (json!(-deepest.free_energy), json!(deepest.share(estimate.log_z)));

@@ -8,7 +8,7 @@ use clap::Args;
 use super::Progress;
 use super::inspect::{Corrections, report_findings};
 
-use crate::experiment::Overrides;
+use crate::experiment::{Key, Overrides};
 use crate::store;
 
 #[derive(Args)]
@@ -32,12 +32,12 @@ impl Arguments {
     pub fn run(self) -> Result<()> {
         ensure!(store::extension(&self.out) == "npz", "--out must end in .npz");
         let mut model = store::read_model(&self.model)?;
-        let mut given = Overrides::of("data.source", self.data.as_str())?;
+        let mut given = Overrides::of(Key::Source, self.data.as_str())?;
         given.merge(&self.corrections.overrides()?);
         if let Some(binarize) = self.binarize {
-            given.merge(&Overrides::of("data.binarize", binarize)?);
+            given.merge(&Overrides::of(Key::Binarize, binarize)?);
         }
-        let data_files = ["data.source", "data.test"].into_iter().filter_map(|key| given.get(key)?.as_str());
+        let data_files = [Key::Source, Key::Test].into_iter().filter_map(|key| given.get(key)?.as_str());
         store::protect_inputs(&self.out, data_files.map(PathBuf::from).chain([self.model.clone()]))?;
         let bar = Progress::reading(&self.data);
         let data = store::load_data_for_features(&mut model, &given, &|share| bar.show(share))?;

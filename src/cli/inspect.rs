@@ -9,7 +9,7 @@ use serde_json::json;
 
 use super::Progress;
 use crate::data::{Dataset, Source};
-use crate::experiment::{Experiment, Overrides, is_named_source};
+use crate::experiment::{Experiment, Key, Overrides, is_named_source};
 use crate::store;
 
 const EXAMPLES: &str = "Examples:
@@ -51,10 +51,7 @@ impl Arguments {
         let mut experiment = if store::extension(path) == "toml" {
             store::read_experiment(path)?
         } else {
-            Experiment {
-                shared: Overrides::of("data.source", self.source.as_str())?,
-                ..Experiment::parse("format = 1")?
-            }
+            Experiment { shared: Overrides::of(Key::Source, self.source.as_str())?, ..Experiment::parse("format = 1")? }
         };
         experiment.shared.merge(&self.corrections.overrides()?);
         let bar = Progress::reading(&experiment.shared_settings().source);

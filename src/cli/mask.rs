@@ -3,7 +3,7 @@
 use anyhow::{Result, anyhow, ensure};
 use clap::Args;
 
-use crate::experiment::{MOST_LINKS, Overrides, Settings};
+use crate::experiment::{Key, MOST_LINKS, Overrides, Settings};
 use crate::mask::{Canvas, Pattern};
 use crate::train::Purpose;
 
@@ -30,8 +30,8 @@ pub(super) struct Arguments {
 
 impl Arguments {
     pub fn run(self) -> Result<()> {
-        let mut settings = Settings::default().with(&Overrides::of("mask.pattern", self.pattern)?);
-        settings.apply(&Overrides::of("mask.density", self.density.unwrap_or(settings.density))?);
+        let mut settings = Settings::default().with(&Overrides::of(Key::Pattern, self.pattern)?);
+        settings.apply(&Overrides::of(Key::Density, self.density.unwrap_or(settings.density))?);
         settings.neighbors = self.neighbors.map_or(settings.neighbors, |neighbors| neighbors as usize);
         let side = self.side as usize;
         let canvas = Canvas {
@@ -45,8 +45,8 @@ impl Arguments {
             "a mask has at most {MOST_LINKS} links; give a smaller --side or --hidden"
         );
         let pattern = Pattern::of(&settings, canvas, None, None)
-            .map_err(|cause| anyhow!(cause.replace("`mask.neighbors`", "--neighbors")))?;
-        let mask = pattern.lay(canvas, Purpose::Pattern.noise(self.seed, 0)).to_array();
+            .map_err(|cause| anyhow!(cause.to_string().replace("`mask.neighbors`", "--neighbors")))?;
+        let mask = pattern.lay(canvas, Purpose::Pattern.stream(self.seed, 0)).to_array();
         let lines = mask
             .rows()
             .into_iter()

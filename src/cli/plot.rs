@@ -11,7 +11,7 @@ use crate::history::Record;
 use crate::measure::Metric;
 use crate::measure::wiring::UnitOrder;
 use crate::picture::charts::{self, Counted, CurveMetrics};
-use crate::picture::{Content, Exhibit, FileFormat, Lens, Links, Size};
+use crate::picture::{Content, Exhibit, FileFormat, Lens, LinkPicture, Size};
 use crate::store::{self, RunFolder};
 
 const EXAMPLES: &str = "Examples:
@@ -89,11 +89,11 @@ fn metric() -> impl TypedValueParser<Value = Metric> {
     names.try_map(|name| Metric::from_name(&name.to_lowercase()).ok_or("there is no such metric"))
 }
 
-fn size(text: &str) -> Result<Size, String> {
+fn size(text: &str) -> Result<Size> {
     let side = |side: &str| side.trim().parse().ok().filter(|side| Size::SIDES.contains(side));
     let size =
         text.split_once(['x', 'X', '×']).and_then(|(width, height)| Some(Size::new(side(width)?, side(height)?)));
-    size.ok_or_else(|| {
+    size.with_context(|| {
         format!("write WxH, such as 1600x1000, each from {} to {}", Size::SIDES.start(), Size::SIDES.end())
     })
 }
@@ -149,19 +149,19 @@ impl Arguments {
         let shown = record.timeline(run).into_iter().rfind(|moment| moment.rows <= rows);
         let shown = shown.context("no such moment of this run was kept; the first seed keeps the most")?;
         let is_matrix = self.view == Some(View::Mask);
-        let standing = || shown.standing().context("this arm's links have no strengths, since its mask is fixed");
+        let scores = || shown.scores().context("this arm's links have no strengths, since its mask is fixed");
         let histogram = |counted: Counted| Ok(Content::Plot(charts::histogram(record, run, &shown, counted)));
         let lens = match (self.view, self.lens) {
             (Some(View::Degrees), _) => return histogram(Counted::Degrees),
             (Some(View::Weights), _) => return histogram(Counted::Weights),
-            (Some(View::Strengths), _) => return standing().and_then(|_| histogram(Counted::Standing)),
+            (Some(View::Strengths), _) => return scores().and_then(|_| histogram(Counted::Scores)),
             (_, None) if is_matrix => Lens::Mask,
             (_, None | Some(LensName::Weights)) => Lens::Weights,
             (_, Some(LensName::Links)) => Lens::Mask,
-            (_, Some(LensName::Strength)) => standing().map(|_| Lens::Strength)?,
+            (_, Some(LensName::Strength)) => scores().map(|_| Lens::Strength)?,
             (_, Some(LensName::Change)) => Lens::Change,
             (_, Some(LensName::Flips)) => Lens::Flips,
         };
-        Ok(Content::Links(Links::of(record, run, shown).seen_as((!is_matrix).then_some(UnitOrder::Number), lens)))
+        Ok(Content::Links(LinkPicture::of(record, run, shown).seen_as((!is_matrix).then_some(UnitOrder::Number), lens)))
     }
 }

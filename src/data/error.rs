@@ -3,10 +3,10 @@
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use super::file::MOST_TEXT_BYTES;
+use super::limits::{MOST_CLASSES, MOST_PIXELS, MOST_TEXT_BYTES, MOST_VALUES};
 use super::memory::OutOfMemory;
 use super::text::{quote, quote_some};
-use super::{MOST_CLASSES, MOST_PIXELS, MOST_VALUES};
+use crate::experiment::Key;
 
 /// A cause, with the file or source that it lies in.
 #[derive(Debug, thiserror::Error)]
@@ -88,7 +88,7 @@ pub enum Cause {
     #[error("`data.low` and `data.high` must differ, but both are {low}")]
     ScaleHasNoRange { low: f32 },
     #[error("`{key}` must be at most the {rows} rows that there are, not {asked}")]
-    SubsetTooLarge { key: &'static str, asked: usize, rows: usize },
+    SubsetTooLarge { key: Key, asked: usize, rows: usize },
 
     // Labels.
     #[error("its {classes} labels are past the limit of {MOST_CLASSES} classes")]
@@ -240,7 +240,7 @@ pub enum Cause {
     #[error("most columns hold words, not numbers: {which}; code them as columns of 0 and 1")]
     MostlyWords { which: String },
     #[error("`{key}` has {}, but the columns are 1 to {width}, with {}{}", quote(.name), hint(.names.is_empty(), "no header"), quote_some(.names))]
-    NoSuchColumn { key: &'static str, name: String, width: usize, names: Vec<String> },
+    NoSuchColumn { key: Key, name: String, width: usize, names: Vec<String> },
     #[error("it has no rows of numbers")]
     NoNumbers,
     #[error("it has a header, but no rows under it")]

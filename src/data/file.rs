@@ -8,13 +8,13 @@ use flate2::bufread::MultiGzDecoder;
 
 use super::Cause;
 use super::array::Header;
+use super::limits::MOST_TEXT_BYTES;
 use super::memory;
 use super::raw::{Finding, Parts, Progress, Raw, Request};
 use super::text::{self, decode};
-use super::{At, DataError, MOST_VALUES, idx, image_folder, libsvm, npy, npz, table, thesis};
+use super::{At, DataError, idx, image_folder, libsvm, npy, npz, table, thesis};
+use crate::experiment::Key;
 
-/// A value takes a digit and a separator, so no text within this holds too many.
-pub(super) const MOST_TEXT_BYTES: u64 = 2 * MOST_VALUES as u64;
 /// The format is told from this many bytes.
 const HEAD_BYTES: u64 = 4096;
 /// Deflate cannot pack tighter than this.
@@ -48,12 +48,12 @@ impl Format {
     }
 
     /// Whether a setting that corrects a guess has any effect on this format.
-    pub fn heeds(self, key: &str) -> bool {
+    pub fn heeds(self, key: Key) -> bool {
         match key {
-            "data.separator" | "data.header" | "data.decimal" | "data.skip_columns" => self == Self::Table,
-            "data.label_column" => matches!(self, Self::Table | Self::Npy | Self::Npz),
-            "data.array" => self == Self::Npz,
-            "data.first_index" => self == Self::Libsvm,
+            Key::Separator | Key::Header | Key::Decimal | Key::SkipColumns => self == Self::Table,
+            Key::LabelColumn => matches!(self, Self::Table | Self::Npy | Self::Npz),
+            Key::Array => self == Self::Npz,
+            Key::FirstIndex => self == Self::Libsvm,
             _ => true,
         }
     }
@@ -203,14 +203,13 @@ pub(super) fn read_pair(images: &Path, labels: Option<PathBuf>, request: Request
     let (mut stream, header, format) = open(images).at(images)?;
     let mut raw = Raw { is_image: format == Format::Idx, ..header.read_rows(&mut stream).at(images)? };
     if file_name(images).to_lowercase().starts_with("emnist") && !request.settings.transpose {
-        raw.findings
-            .push(Finding::new("data.transpose", "EMNIST's images are stored on their side, and were left so."));
+        raw.findings.push(Finding::new(Key::Transpose, "EMNIST's images are stored on their side, and were left so."));
     }
     let choice = request.settings.label_column.as_deref().filter(|_| format == Format::Npy);
     match labels.filter(|_| choice.is_none()) {
         Some(path) => {
             let labels = open(&path).and_then(|(mut stream, header, _)| header.read_labels(&mut stream)).at(&path)?;
-            raw.findings.push(Finding::new("data.label_column", format!("Labels are from {}.", file_name(&path))));
+            raw.findings.push(Finding::new(Key::LabelColumn, format!("Labels are from {}.", file_name(&path))));
             raw.with_labels(labels).at(&path)
         }
         None if format == Format::Npy && raw.shape.is_none() => table::take_labels(raw, request).at(images),

@@ -9,6 +9,7 @@ use super::raw::{Finding, Raw, Request, check_size};
 use super::sparse::Sparse;
 use super::text::{lines, shorten};
 use super::values::Values;
+use crate::experiment::Key;
 
 /// The words of each line that has any.
 fn rows(text: &str) -> impl Iterator<Item = (std::str::SplitAsciiWhitespace<'_>, usize)> {
@@ -78,7 +79,7 @@ pub(super) fn read(text: &str, request: Request<'_>) -> Result<Raw, Cause> {
     Ok(Raw {
         labels: (!labels.of_row.is_empty()).then_some(labels),
         first_index: Some(first),
-        findings: vec![Finding::new("data.first_index", format!("Indices count from {first}."))],
+        findings: vec![Finding::new(Key::FirstIndex, format!("Indices count from {first}."))],
         ..Raw::of(pixels, values)
     })
 }

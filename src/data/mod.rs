@@ -11,6 +11,7 @@ mod image_folder;
 mod images;
 mod labels;
 mod libsvm;
+mod limits;
 pub mod memory;
 mod npy;
 mod npz;
@@ -41,6 +42,7 @@ use error::At;
 pub use error::{Cause, DataError};
 pub use file::{Format, Glance, glance};
 pub use images::Images;
+pub use limits::{MOST_CLASSES, MOST_PIXELS, MOST_VALUES};
 pub use npy::Npy;
 pub use outline::Outline;
 
@@ -50,12 +52,8 @@ pub use source::Source;
 pub use text::decode_lines;
 use values::Values;
 
-use crate::experiment::{Settings, SourceName};
+use crate::experiment::{Key, Settings, SourceName};
 use crate::kernel::{BitRows, ones};
-
-pub const MOST_PIXELS: usize = 65_536;
-pub const MOST_VALUES: usize = 1 << 31;
-pub const MOST_CLASSES: usize = 256;
 
 /// Rows as the visible layer sees them: the pixels, then a one-hot label if labels are on.
 #[derive(Debug)]
@@ -101,16 +99,15 @@ impl Dataset {
         if classes > MOST_CLASSES {
             return Err(DataError::new(place, Cause::TooManyClasses { classes }));
         }
-        let prepare = |images: &Images, rows: Option<usize>, key: &'static str, draws: Draws| match rows {
+        let prepare = |images: &Images, rows: Option<usize>, key: Key, draws: Draws| match rows {
             _ if settings.labels && images.labels.is_none() => {
-                Err(Cause::NoLabels { can_be_named: source.format.heeds("data.label_column") })
+                Err(Cause::NoLabels { can_be_named: source.format.heeds(Key::LabelColumn) })
             }
             Some(rows) if rows > images.rows() => Err(Cause::SubsetTooLarge { key, asked: rows, rows: images.rows() }),
             _ => Ok(images.prepare(rows, classes, settings.binarize, draws)?),
         };
-        let train = prepare(&source.train, settings.rows, "data.rows", Draws::for_training()).at(place)?;
-        let test =
-            source.test.as_ref().map(|test| prepare(test, settings.test_rows, "data.test_rows", Draws::for_test()));
+        let train = prepare(&source.train, settings.rows, Key::Rows, Draws::for_training()).at(place)?;
+        let test = source.test.as_ref().map(|test| prepare(test, settings.test_rows, Key::TestRows, Draws::for_test()));
         let reading = Reading {
             binarize: settings.binarize,
             classes: if source.classes.len() <= MOST_CLASSES { source.classes.clone() } else { Vec::new() },

@@ -11,6 +11,7 @@ use super::npy::read_header;
 use super::raw::{Finding, Parts, Raw, Request};
 use super::table;
 use super::text::quote;
+use crate::experiment::Key;
 
 pub(super) const IMAGE_WORDS: [&str; 9] =
     ["x", "image", "images", "img", "imgs", "data", "features", "inputs", "pixels"];
@@ -86,7 +87,7 @@ pub(super) fn read_archive(path: &Path, request: Request<'_>) -> Result<Parts, C
     };
     let mut raw = archive.read_part(train, &entries)?;
     let tested = test.map_or(String::new(), |test| format!(", and {} to test", quote(&test.name)));
-    raw.findings.insert(0, Finding::new("data.array", format!("Rows are the array {}{tested}.", quote(&train.name))));
+    raw.findings.insert(0, Finding::new(Key::Array, format!("Rows are the array {}{tested}.", quote(&train.name))));
     Ok((raw, test.map(|test| archive.read_part(test, &entries)).transpose()?))
 }
 
@@ -157,7 +158,7 @@ impl Archive<'_> {
             [] => Ok(raw),
             [entry] => {
                 raw.findings
-                    .push(Finding::new("data.label_column", format!("Labels are the array {}.", quote(&entry.name))));
+                    .push(Finding::new(Key::LabelColumn, format!("Labels are the array {}.", quote(&entry.name))));
                 let labels = self.read(entry.index, Header::read_labels);
                 labels.and_then(|labels| raw.with_labels(labels)).map_err(|cause| within(entry, cause))
             }

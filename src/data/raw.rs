@@ -6,7 +6,7 @@ use super::numbers::Numbers;
 use super::precedent::Precedent;
 use super::values::Values;
 use super::{MOST_PIXELS, MOST_VALUES};
-use crate::experiment::Settings;
+use crate::experiment::{Key, Settings};
 
 #[derive(Clone, Copy)]
 pub(super) struct Request<'a> {
@@ -34,7 +34,7 @@ impl Progress<'_> {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Finding {
     /// The setting that corrects it, if one does.
-    pub key: Option<&'static str>,
+    pub key: Option<Key>,
     pub text: String,
 }
 
@@ -46,7 +46,7 @@ impl std::fmt::Display for Finding {
 }
 
 impl Finding {
-    pub(super) fn new(key: &'static str, text: impl Into<String>) -> Self {
+    pub(super) fn new(key: Key, text: impl Into<String>) -> Self {
         Self { key: Some(key), text: text.into() }
     }
 

@@ -6,7 +6,7 @@ use super::numbers::Numbers;
 use super::raw::{Finding, Raw};
 use super::sparse::Sparse;
 use super::values::Values;
-use crate::experiment::{Settings, show_number};
+use crate::experiment::{Key, Settings, show_number};
 
 /// A fraction this near to a number of 255ths was written from one, with six digits or more.
 const ROUNDING: f32 = 2e-4;
@@ -74,7 +74,7 @@ impl Scale {
             pair => format!("{} is scaled to 0 to 1", span(pair)),
         };
         let reason = if is_models { ", as in the model's training data" } else { "" };
-        Finding::new("data.high", format!("Values run from {}; {done}{reason}.", span(range)))
+        Finding::new(Key::High, format!("Values run from {}; {done}{reason}.", span(range)))
     }
 
     /// The levels, as bytes out of 255 if that holds them, and how many values lay outside the scale.
@@ -187,6 +187,6 @@ pub(super) fn unlike_columns(train: &Raw, settings: &Settings) -> Option<Finding
     spans.sort_by(f32::total_cmp);
     let is_unlike = *spans.last()? > 20.0 * spans[(spans.len() - 1) / 2];
     is_unlike.then(|| {
-        Finding::new("data.per_column", "Columns differ greatly in range, so scaling each by itself may suit better.")
+        Finding::new(Key::PerColumn, "Columns differ greatly in range, so scaling each by itself may suit better.")
     })
 }

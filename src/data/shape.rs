@@ -4,7 +4,7 @@ use super::Cause;
 use super::Reading;
 use super::raw::{Finding, Raw, check_size};
 use super::values::Values;
-use crate::experiment::Settings;
+use crate::experiment::{Key, Settings};
 
 /// Gives the training and the test rows one shape, and returns it as width and height.
 pub(super) fn settle(
@@ -73,7 +73,7 @@ pub(super) fn settle(
             if settings.transpose { " once transposed" } else { "" }
         ),
     };
-    train.findings.push(Finding::new("data.width", text));
+    train.findings.push(Finding::new(Key::Width, text));
     Ok([width, height])
 }
 

@@ -12,7 +12,7 @@ use super::reading::{Corrections, Reading};
 use super::scale::{self, Scale};
 use super::text::{quote, quote_some, some_of};
 use super::{At, Cause, DataError, bars, download, home, idx, shape};
-use crate::experiment::{Settings, SourceName};
+use crate::experiment::{Key, Settings, SourceName};
 
 pub struct Source {
     pub format: Format,
@@ -108,7 +108,7 @@ impl Source {
     /// Numbers the labels as a model's `known` classes are, if they are among them. With `has_units` they must be.
     fn take_classes(&mut self, known: &[String], has_units: bool) -> Result<(), Cause> {
         if has_units && self.train.labels.is_none() {
-            return Err(Cause::LabelsNeeded { can_be_named: self.format.heeds("data.label_column") });
+            return Err(Cause::LabelsNeeded { can_be_named: self.format.heeds(Key::LabelColumn) });
         }
         let places = labels::places_among(&self.classes, known);
         let placed = self.classes.iter().zip(&places);

@@ -15,8 +15,8 @@ use std::path::{Path, PathBuf};
 
 pub use revise::Revision;
 pub use setting::{Kind, Overrides, Scope, Setting, show_number};
-pub use settings::{Binarize, Init, LabelUnits, MaskRule, NllMethod, PatternName, SETTINGS, Sampler, Settings};
-pub use settings::{DecimalMark, HeaderRow, Separator};
+pub use settings::{Binarize, Init, LabelUnits, NllMethod, PatternName, RuleName, SETTINGS, SamplerName, Settings};
+pub use settings::{DecimalMark, HeaderRow, Key, Separator};
 pub use source_name::{SourceName, is_named_source};
 pub use toml::Value;
 pub use view::View;
@@ -28,20 +28,20 @@ pub const FORMAT: i64 = 1;
 pub const MOST_RUNS: usize = 10_000;
 pub const MOST_LINKS: usize = 1 << 26;
 /// The settings that correct a guess about a data file, and so belong to that file alone.
-pub const CORRECTIONS: [&str; 13] = [
-    "data.separator",
-    "data.decimal",
-    "data.header",
-    "data.array",
-    "data.label_column",
-    "data.skip_columns",
-    "data.first_index",
-    "data.width",
-    "data.height",
-    "data.transpose",
-    "data.low",
-    "data.high",
-    "data.per_column",
+pub const CORRECTIONS: [Key; 13] = [
+    Key::Separator,
+    Key::Decimal,
+    Key::Header,
+    Key::Array,
+    Key::LabelColumn,
+    Key::SkipColumns,
+    Key::FirstIndex,
+    Key::Width,
+    Key::Height,
+    Key::Transpose,
+    Key::Low,
+    Key::High,
+    Key::PerColumn,
 ];
 
 /// What is wrong with an experiment, in words that name the key and what is allowed.

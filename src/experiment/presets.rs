@@ -1,6 +1,6 @@
 //! The experiments that ship in the program.
 
-use super::{Experiment, Setting};
+use super::{Experiment, Key};
 
 const QUICK: &str = "-quick";
 const ON_DIGITS: &str = "-digits";
@@ -130,7 +130,7 @@ impl Variant {
             caveats.push("Quick version");
         }
         if self.on_digits && experiment.shared_settings().rows > Some(DIGITS_ROWS) {
-            experiment.shared.remove(Setting::named("data.rows"));
+            experiment.shared.remove(Key::Rows.setting());
         }
         Experiment { caveat: caveats.join(" · "), ..experiment }
     }

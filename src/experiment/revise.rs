@@ -166,7 +166,7 @@ impl Experiment {
 }
 
 fn check_scope(overrides: &Overrides, mid_run: bool) -> Result<(), ExperimentError> {
-    overrides.iter().try_for_each(|(setting, _)| arm_setting(setting.key, mid_run).map(|_| ()))
+    overrides.iter().try_for_each(|(setting, _)| arm_setting(setting.key.as_str(), mid_run).map(|_| ()))
 }
 
 pub(super) fn is_id(id: &str) -> bool {

@@ -1,13 +1,16 @@
 //! The description of one setting, and values that have been checked against it.
 
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
 use toml::Value;
 
-use super::settings::SETTINGS;
+use super::settings::{Key, SETTINGS};
 use super::{ExperimentError, SourceName, is_named_source};
 
 #[derive(Debug)]
 pub struct Setting {
-    pub key: &'static str,
+    pub key: Key,
     /// Plain words.
     pub label: &'static str,
     /// The symbol in the papers, or nothing.
@@ -58,20 +61,15 @@ pub enum Kind {
 
 impl Setting {
     pub fn find(key: &str) -> Result<&'static Self, ExperimentError> {
-        SETTINGS.iter().find(|setting| setting.key.eq_ignore_ascii_case(key)).ok_or_else(|| unknown_key(key))
-    }
-
-    /// For keys written in the program's own code.
-    pub fn named(key: &str) -> &'static Self {
-        Self::find(key).expect("a key of the settings table")
+        SETTINGS.iter().find(|setting| setting.key.as_str().eq_ignore_ascii_case(key)).ok_or_else(|| unknown_key(key))
     }
 
     pub fn section(&self) -> &'static str {
-        self.key.rsplit_once('.').map_or("", |(section, _)| section)
+        self.key.as_str().rsplit_once('.').map_or("", |(section, _)| section)
     }
 
     pub fn name(&self) -> &'static str {
-        self.key.rsplit_once('.').map_or(self.key, |(_, name)| name)
+        self.key.as_str().rsplit_once('.').map_or(self.key.as_str(), |(_, name)| name)
     }
 
     pub fn full_label(&self) -> String {
@@ -97,7 +95,7 @@ impl Setting {
                 )
             }
             Kind::Flag => "true or false".to_owned(),
-            Kind::Path if self.key == "data.source" => {
+            Kind::Path if self.key == Key::Source => {
                 "\"bas2\" to \"bas12\", \"digits\", \"mnist\", \"fashion-mnist\" or a path in quotes".to_owned()
             }
             Kind::Path => "a path in quotes".to_owned(),
@@ -126,7 +124,7 @@ impl Setting {
             }
             Kind::Flag => value.as_bool().map(Value::Boolean),
             Kind::Path => match word? {
-                word if self.key == "data.source" && is_named_source(&word) => {
+                word if self.key == Key::Source && is_named_source(&word) => {
                     SourceName::of(&word).is_allowed().then_some(Value::String(word))
                 }
                 word => (!word.is_empty()).then(|| value.clone()),
@@ -180,7 +178,7 @@ pub(super) fn whole(value: &Value) -> Option<i64> {
 fn unknown_key(key: &str) -> ExperimentError {
     let (section, name) = key.rsplit_once('.').unwrap_or(("", key));
     let likeness = |setting: &Setting| {
-        strsim::jaro_winkler(setting.key, key).max(0.99 * strsim::jaro_winkler(setting.name(), name))
+        strsim::jaro_winkler(setting.key.as_str(), key).max(0.99 * strsim::jaro_winkler(setting.name(), name))
     };
     let closest =
         SETTINGS.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b))).filter(|setting| likeness(setting) > 0.88);
@@ -198,13 +196,13 @@ fn unknown_key(key: &str) -> ExperimentError {
 }
 
 /// Checked values for some of the settings, in the order of the table.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Overrides(Vec<(&'static Setting, Value)>);
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Overrides(BTreeMap<Key, Value>);
 
 impl Overrides {
-    pub fn of(key: &str, value: impl Into<Value>) -> Result<Self, ExperimentError> {
+    pub fn of(key: Key, value: impl Into<Value>) -> Result<Self, ExperimentError> {
         let mut overrides = Self::default();
-        overrides.set(Setting::find(key)?, &value.into())?;
+        overrides.set(key.setting(), &value.into())?;
         Ok(overrides)
     }
 
@@ -217,13 +215,11 @@ impl Overrides {
     }
 
     pub(super) fn insert(&mut self, setting: &'static Setting, value: Value) {
-        self.remove(setting);
-        self.0.push((setting, value));
-        self.0.sort_by_key(|(setting, _)| SETTINGS.iter().position(|listed| listed == *setting));
+        self.0.insert(setting.key, value);
     }
 
     pub fn remove(&mut self, setting: &Setting) {
-        self.0.retain(|(present, _)| *present != setting);
+        self.0.remove(&setting.key);
     }
 
     pub fn merge(&mut self, later: &Self) {
@@ -232,18 +228,19 @@ impl Overrides {
         }
     }
 
-    pub fn get(&self, key: &str) -> Option<&Value> {
-        self.iter().find(|(setting, _)| setting.key == key).map(|(_, value)| value)
+    pub fn get(&self, key: Key) -> Option<&Value> {
+        self.0.get(&key)
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (&'static Setting, &Value)> {
-        self.0.iter().map(|(setting, value)| (*setting, value))
+        self.0.iter().map(|(key, value)| (key.setting(), value))
     }
 
     pub(super) fn map_paths(&mut self, rewrite: &mut impl FnMut(&'static Setting, &str) -> String) {
-        for (setting, value) in &mut self.0 {
+        for (key, value) in &mut self.0 {
+            let setting = key.setting();
             if let (Kind::Path, Value::String(path)) = (&setting.kind, value)
-                && !(setting.key == "data.source" && is_named_source(path))
+                && !(setting.key == Key::Source && is_named_source(path))
             {
                 *path = rewrite(setting, path);
             }

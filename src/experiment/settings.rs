@@ -42,14 +42,14 @@ choices!(PatternName {
     Stencil = "stencil" "Stencil",
     File = "file" "Given mask",
 });
-choices!(MaskRule { Fixed = "fixed" "Fixed", Ncg = "ncg" "NCG", Budget = "budget" "Budget", });
+choices!(RuleName { Fixed = "fixed" "Fixed", Ncg = "ncg" "NCG", Budget = "budget" "Budget", });
 choices!(RateSchedule {
     Constant = "constant" "Constant",
     Linear = "linear" "Linear",
     Cosine = "cosine" "Cosine",
     Exponential = "exponential" "Exponential",
 });
-choices!(Sampler { Cd = "cd" "CD", Pcd = "pcd" "Persistent CD", });
+choices!(SamplerName { Cd = "cd" "CD", Pcd = "pcd" "Persistent CD", });
 choices!(NllMethod { Auto = "auto" "Automatic", Exact = "exact" "Exact", Ais = "ais" "AIS", Off = "off" "Off", });
 
 /// About the most that an `f32` holds.
@@ -64,8 +64,25 @@ const fn whole(allowed: [i64; 2], usual: [i64; 2]) -> Kind {
 }
 
 macro_rules! settings {
-    ($($key:literal $field:ident: $type:ty = $default:expr, $scope:ident, $kind:expr, $(auto $auto:literal,)?
+    ($($key:ident $name:literal $field:ident: $type:ty = $default:expr, $scope:ident, $kind:expr, $(auto $auto:literal,)?
         $label:literal $symbol:literal $tip:literal;)*) => {
+        /// Names a setting. Keys sort in the order of the table.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+        pub enum Key {
+            $($key,)*
+        }
+
+        impl Key {
+            /// As a file spells it.
+            pub fn as_str(self) -> &'static str {
+                match self { $(Self::$key => $name,)* }
+            }
+
+            pub fn setting(self) -> &'static Setting {
+                &SETTINGS[self as usize]
+            }
+        }
+
         /// An arm's settings at one moment. `None` is "auto" or "not given".
         #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
         pub struct Settings {
@@ -73,7 +90,7 @@ macro_rules! settings {
         }
 
         pub static SETTINGS: &[Setting] = &[$(Setting {
-            key: $key, label: $label, symbol: $symbol, tip: $tip, scope: Scope::$scope, kind: $kind, auto: false $(|| $auto)?,
+            key: Key::$key, label: $label, symbol: $symbol, tip: $tip, scope: Scope::$scope, kind: $kind, auto: false $(|| $auto)?,
         }),*];
 
         impl Default for Settings {
@@ -85,8 +102,7 @@ macro_rules! settings {
         impl Settings {
             pub fn get(&self, setting: &Setting) -> Option<Value> {
                 let value = match setting.key {
-                    $($key => Value::try_from(&self.$field).ok(),)*
-                    _ => None,
+                    $(Key::$key => Value::try_from(&self.$field).ok(),)*
                 };
                 value.or_else(|| setting.auto.then(|| "auto".into()))
             }
@@ -96,8 +112,7 @@ macro_rules! settings {
                     // "auto" is `None`, even where it could pass for a name.
                     let given = Some(value).filter(|value| !(setting.auto && value.as_str() == Some("auto")));
                     match setting.key {
-                        $($key => self.$field = given.and_then(|value| value.clone().try_into().ok()).unwrap_or_default(),)*
-                        _ => {}
+                        $(Key::$key => self.$field = given.and_then(|value| value.clone().try_into().ok()).unwrap_or_default(),)*
                     }
                 }
             }
@@ -106,116 +121,122 @@ macro_rules! settings {
 }
 
 settings! {
-    "epochs" epochs: f64 = 1000.0, Live, number([0.0, 1e9], [1.0, 20_000.0]),
+    Epochs "epochs" epochs: f64 = 1000.0, Live, number([0.0, 1e9], [1.0, 20_000.0]),
         "Epochs" "" "How many passes over the training data to make.";
 
-    "data.source" source: String = "bas4".to_owned(), Shared, Kind::Path,
+    Source "data.source" source: String = "bas4".to_owned(), Shared, Kind::Path,
         "Source" "" "Bars and stripes, the built-in digits, MNIST, Fashion-MNIST, or a file or folder of your own.";
-    "data.test" test: Option<String> = None, Shared, Kind::Path,
+    Test "data.test" test: Option<String> = None, Shared, Kind::Path,
         "Test data" "" "Rows to test on, for a source without a test set of its own.";
-    "data.rows" rows: Option<usize> = None, Shared, whole([1, 1 << 31], [10, 60_000]), auto true,
+    Rows "data.rows" rows: Option<usize> = None, Shared, whole([1, 1 << 31], [10, 60_000]), auto true,
         "Training rows" "" "Train on a random subset, the same for every run. Auto is all of them.";
-    "data.test_rows" test_rows: Option<usize> = None, Shared, whole([1, 1 << 31], [10, 10_000]), auto true,
+    TestRows "data.test_rows" test_rows: Option<usize> = None, Shared, whole([1, 1 << 31], [10, 10_000]), auto true,
         "Test rows" "" "Test on a random subset, the same for every run. Auto is all of them.";
-    "data.labels" labels: bool = false, Shared, Kind::Flag,
+    Labels "data.labels" labels: bool = false, Shared, Kind::Flag,
         "Learn labels too" "" "Adds a visible unit for each class, so that the model can classify.";
-    "data.binarize" binarize: Binarize = Binarize::Sample, Shared, Binarize::KIND,
+    Binarize "data.binarize" binarize: Binarize = Binarize::Sample, Shared, Binarize::KIND,
         "Grey pixels" "" "Turn a pixel on with its value as the chance, or from one half up, or train on the grey values.";
-    "data.separator" separator: Separator = Separator::Auto, Shared, Separator::KIND,
+    Separator "data.separator" separator: Separator = Separator::Auto, Shared, Separator::KIND,
         "Separator" "" "What stands between the values of a table.";
-    "data.decimal" decimal: DecimalMark = DecimalMark::Auto, Shared, DecimalMark::KIND,
+    Decimal "data.decimal" decimal: DecimalMark = DecimalMark::Auto, Shared, DecimalMark::KIND,
         "Decimal mark" "" "Whether a half is written 0.5 or 0,5. The other mark then groups thousands.";
-    "data.header" header: HeaderRow = HeaderRow::Auto, Shared, HeaderRow::KIND,
+    Header "data.header" header: HeaderRow = HeaderRow::Auto, Shared, HeaderRow::KIND,
         "Header" "" "Whether the table's first full row names its columns.";
-    "data.array" array: Option<String> = None, Shared, Kind::Text, auto true,
+    Array "data.array" array: Option<String> = None, Shared, Kind::Text, auto true,
         "Array of rows" "" "The name of the array in an .npz file that holds the training rows.";
-    "data.label_column" label_column: Option<String> = None, Shared, Kind::Text, auto true,
+    LabelColumn "data.label_column" label_column: Option<String> = None, Shared, Kind::Text, auto true,
         "Label column" "" "first, last, none, a column's name or its number from 1, or an array's name.";
-    "data.skip_columns" skip_columns: Option<String> = None, Shared, Kind::Text, auto true,
+    SkipColumns "data.skip_columns" skip_columns: Option<String> = None, Shared, Kind::Text, auto true,
         "Leave out" "" "Names or numbers of columns, with commas between them, or none. Auto leaves out an index and other words.";
-    "data.first_index" first_index: Option<usize> = None, Shared, whole([0, 1], [0, 1]), auto true,
+    FirstIndex "data.first_index" first_index: Option<usize> = None, Shared, whole([0, 1], [0, 1]), auto true,
         "First index" "" "Whether a LIBSVM file counts from 0 or from 1.";
-    "data.width" width: Option<usize> = None, Shared, whole([1, 65_536], [1, 256]), auto true,
+    Width "data.width" width: Option<usize> = None, Shared, whole([1, 65_536], [1, 256]), auto true,
         "Image width" "" "Pixels in a line of the image. Auto is what the file says, or a square if that fits.";
-    "data.height" height: Option<usize> = None, Shared, whole([1, 65_536], [1, 256]), auto true,
+    Height "data.height" height: Option<usize> = None, Shared, whole([1, 65_536], [1, 256]), auto true,
         "Image height" "" "Lines in the image; 1 for data that is not an image.";
-    "data.transpose" transpose: bool = false, Shared, Kind::Flag,
+    Transpose "data.transpose" transpose: bool = false, Shared, Kind::Flag,
         "Transpose" "" "Swap the lines and columns of every image, as EMNIST needs.";
-    "data.low" low: Option<f64> = None, Shared, number([-ANY, ANY], [0.0, 255.0]), auto true,
+    Low "data.low" low: Option<f64> = None, Shared, number([-ANY, ANY], [0.0, 255.0]), auto true,
         "Value for 0" "" "The value in the file that becomes 0. Above the value for 1, it inverts the images.";
-    "data.high" high: Option<f64> = None, Shared, number([-ANY, ANY], [0.0, 255.0]), auto true,
+    High "data.high" high: Option<f64> = None, Shared, number([-ANY, ANY], [0.0, 255.0]), auto true,
         "Value for 1" "" "The value in the file that becomes 1.";
-    "data.per_column" per_column: bool = false, Shared, Kind::Flag,
+    PerColumn "data.per_column" per_column: bool = false, Shared, Kind::Flag,
         "Scale each column" "" "Give each column its own range, for measurements in different units.";
 
-    "model.hidden" hidden: Option<usize> = None, Start, whole([1, 1 << 20], [1, 1000]), auto true,
+    Hidden "model.hidden" hidden: Option<usize> = None, Start, whole([1, 1 << 20], [1, 1000]), auto true,
         "Hidden units" "H" "How many features the model can learn. Auto is as many as pixels, at most 500.";
-    "model.init" init: Init = Init::Uniform, Start, Init::KIND,
+    Init "model.init" init: Init = Init::Uniform, Start, Init::KIND,
         "Starting weights" "" "Uniform between −s and s, or normal with standard deviation s.";
-    "model.init_scale" init_scale: f64 = 1.0, Start, number([0.0, 1e4], [0.001, 2.0]),
+    InitScale "model.init_scale" init_scale: f64 = 1.0, Start, number([0.0, 1e4], [0.001, 2.0]),
         "Starting size" "s" "The spread of the starting weights. NCG hardly moves when they start small.";
-    "model.label_units" label_units: LabelUnits = LabelUnits::Binary, Start, LabelUnits::KIND,
+    LabelUnits "model.label_units" label_units: LabelUnits = LabelUnits::Binary, Start, LabelUnits::KIND,
         "Label units" "" "Sample each label unit by itself, or all as one group in which exactly one is on.";
-    "model.from" from: Option<String> = None, Start, Kind::Path,
+    From "model.from" from: Option<String> = None, Start, Kind::Path,
         "Saved model" "" "Start from the weights, biases and mask of this model file.";
 
-    "mask.pattern" pattern: PatternName = PatternName::Dense, Live, PatternName::KIND,
+    Pattern "mask.pattern" pattern: PatternName = PatternName::Dense, Live, PatternName::KIND,
         "Pattern" "" "Which pixels each hidden unit is linked to. Choosing one mid-run replaces the mask.";
-    "mask.neighbors" neighbors: usize = 8, Live, whole([1, 65_536], [1, 400]),
+    Neighbors "mask.neighbors" neighbors: usize = 8, Live, whole([1, 65_536], [1, 400]),
         "Neighbors" "v" "How many pixels each hidden unit is linked to.";
-    "mask.density" density: f64 = 0.5, Live, number([0.0, 1.0], [0.0, 1.0]),
+    Density "mask.density" density: f64 = 0.5, Live, number([0.0, 1.0], [0.0, 1.0]),
         "Density" "p" "The chance that each link is present when the pattern is laid.";
-    "mask.path" mask_path: Option<String> = None, Live, Kind::Path,
+    MaskPath "mask.path" mask_path: Option<String> = None, Live, Kind::Path,
         "Mask file" "" "A CSV, PNG or NumPy file with a row for each hidden unit and a column for each pixel.";
-    "mask.stencil" stencil: Option<Vec<[i32; 2]>> = None, Live, Kind::Offsets,
+    Stencil "mask.stencil" stencil: Option<Vec<[i32; 2]>> = None, Live, Kind::Offsets,
         "Stencil" "" "A shape of links that every hidden unit repeats around its own place in the image.";
-    "mask.rule" rule: MaskRule = MaskRule::Fixed, Live, MaskRule::KIND,
+    Rule "mask.rule" rule: RuleName = RuleName::Fixed, Live, RuleName::KIND,
         "Rule" "" "Keep the mask as it is, let Network Connectivity Gradient (NCG) add and cut links, or keep a budget of the links that matter most.";
-    "mask.budget" budget: f64 = 0.25, Live, number([0.0, 1.0], [0.01, 1.0]),
+    Budget "mask.budget" budget: f64 = 0.25, Live, number([0.0, 1.0], [0.01, 1.0]),
         "Budget" "D" "The share of all possible links that is kept.";
-    "mask.rate" mask_rate: Option<f64> = None, Live, number([0.0, ANY], [0.001, 5.0]), auto true,
+    MaskRate "mask.rate" mask_rate: Option<f64> = None, Live, number([0.0, ANY], [0.001, 5.0]), auto true,
         "Mask learning rate" "α_A" "How fast link strengths move. Auto is five times the learning rate.";
-    "mask.threshold" threshold: f64 = 0.5, Live, number([0.0, 1.0], [0.0, 1.0]),
+    Threshold "mask.threshold" threshold: f64 = 0.5, Live, number([0.0, 1.0], [0.0, 1.0]),
         "Threshold" "γ" "A link is present while its strength is at least this.";
-    "mask.hysteresis" hysteresis: f64 = 0.0, Live, number([0.0, 1.0], [0.0, 0.5]),
+    Hysteresis "mask.hysteresis" hysteresis: f64 = 0.0, Live, number([0.0, 1.0], [0.0, 0.5]),
         "Hysteresis" "m" "The gap between switching on and switching off, which stops links from flickering.";
-    "mask.schedule" mask_schedule: RateSchedule = RateSchedule::Constant, Live, RateSchedule::KIND,
+    MaskSchedule "mask.schedule" mask_schedule: RateSchedule = RateSchedule::Constant, Live, RateSchedule::KIND,
         "Mask rate over time" "" "How the mask learning rate falls over the epochs. Left constant, an automatic rate follows the weights' schedule.";
-    "mask.final_share" mask_final_share: f64 = 0.01, Live, number([0.0, 1.0], [0.001, 1.0]),
+    MaskFinalShare "mask.final_share" mask_final_share: f64 = 0.01, Live, number([0.0, 1.0], [0.001, 1.0]),
         "Final share of α_A" "" "The share of the mask learning rate that is left at the last epoch.";
 
-    "train.rate" rate: f64 = 0.01, Live, number([0.0, ANY], [0.0001, 1.0]),
+    Rate "train.rate" rate: f64 = 0.01, Live, number([0.0, ANY], [0.0001, 1.0]),
         "Learning rate" "α" "How far each batch moves the weights.";
-    "train.steps" steps: usize = 10, Live, whole([1, 100_000], [1, 100]),
+    Steps "train.steps" steps: usize = 10, Live, whole([1, 100_000], [1, 100]),
         "Gibbs steps" "k" "How long the model dreams before its dream is compared with the data.";
-    "train.batch" batch: usize = 5, Live, whole([1, 1 << 20], [1, 500]),
+    Batch "train.batch" batch: usize = 5, Live, whole([1, 1 << 20], [1, 500]),
         "Batch size" "B" "How many rows go into each update.";
-    "train.sampler" sampler: Sampler = Sampler::Cd, Live, Sampler::KIND,
+    Sampler "train.sampler" sampler: SamplerName = SamplerName::Cd, Live, SamplerName::KIND,
         "Sampler" "" "Start each batch's chains from the data (contrastive divergence), or from where the last batch left them.";
-    "train.momentum" momentum: f64 = 0.0, Live, number([0.0, 0.999], [0.0, 0.99]),
+    Momentum "train.momentum" momentum: f64 = 0.0, Live, number([0.0, 0.999], [0.0, 0.99]),
         "Momentum" "μ" "The share of the last update that is repeated.";
-    "train.decay" decay: f64 = 0.0, Live, number([0.0, ANY], [0.0, 0.1]),
+    Decay "train.decay" decay: f64 = 0.0, Live, number([0.0, ANY], [0.0, 0.1]),
         "Weight decay" "λ" "Pulls every acting weight towards zero.";
-    "train.schedule" schedule: RateSchedule = RateSchedule::Constant, Live, RateSchedule::KIND,
+    Schedule "train.schedule" schedule: RateSchedule = RateSchedule::Constant, Live, RateSchedule::KIND,
         "Rate over time" "" "How the learning rate falls over the epochs.";
-    "train.final_share" final_share: f64 = 0.01, Live, number([0.0, 1.0], [0.001, 1.0]),
+    FinalShare "train.final_share" final_share: f64 = 0.01, Live, number([0.0, 1.0], [0.001, 1.0]),
         "Final share of α" "" "The share of the learning rate that is left at the last epoch.";
-    "train.average" average: f64 = 0.0, Live, number([0.0, 1e9], [0.0, 100.0]),
+    Average "train.average" average: f64 = 0.0, Live, number([0.0, 1e9], [0.0, 100.0]),
         "Epochs averaged" "" "The run ends with the mean of its parameters over this many last epochs.";
 
-    "regularize.alpha" alpha: f64 = 1.0, Live, number([0.0, ANY], [0.0, 1.0]),
+    Alpha "regularize.alpha" alpha: f64 = 1.0, Live, number([0.0, ANY], [0.0, 1.0]),
         "Weight of the fit" "α_R" "Bayesian regularization scales every gradient by this.";
-    "regularize.beta" beta: Option<f64> = Some(0.0), Live, number([0.0, ANY], [0.0, 10_000.0]), auto true,
+    Beta "regularize.beta" beta: Option<f64> = Some(0.0), Live, number([0.0, ANY], [0.0, 10_000.0]), auto true,
         "Weight of the penalty" "β_R" "The price of the mean squared weight. Auto chooses it from rows that it holds out of the first half of training.";
 
-    "measure.every" every: Option<f64> = None, Shared, number([1e-9, 1e9], [0.01, 1000.0]), auto true,
+    Every "measure.every" every: Option<f64> = None, Shared, number([1e-9, 1e9], [0.01, 1000.0]), auto true,
         "Measure every" "" "Epochs between measurements. Auto draws a smooth curve at little cost, closest at the start.";
-    "measure.nll_every" nll_every: Option<f64> = None, Shared, number([1e-9, 1e9], [0.01, 1000.0]), auto true,
+    NllEvery "measure.nll_every" nll_every: Option<f64> = None, Shared, number([1e-9, 1e9], [0.01, 1000.0]), auto true,
         "NLL every" "" "Epochs between likelihood measurements. Auto spends about a quarter of the run on them.";
-    "measure.nll_points" nll_points: Option<usize> = None, Shared, whole([1, 10_000], [1, 100]), auto true,
+    NllPoints "measure.nll_points" nll_points: Option<usize> = None, Shared, whole([1, 10_000], [1, 100]), auto true,
         "NLL points" "" "In place of an interval: this many likelihood measurements after the start, closest at first.";
-    "measure.nll" nll: NllMethod = NllMethod::Auto, Shared, NllMethod::KIND,
+    Nll "measure.nll" nll: NllMethod = NllMethod::Auto, Shared, NllMethod::KIND,
         "Likelihood" "" "Automatic is exact where that is affordable, and otherwise an estimate by annealed importance sampling.";
+}
+
+impl std::fmt::Display for Key {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.write_str(self.as_str())
+    }
 }
 
 impl Settings {
@@ -238,21 +259,21 @@ impl Settings {
     /// Whether a setting has any effect, given the others.
     pub fn uses(&self, setting: &Setting) -> bool {
         match setting.key {
-            "data.test" => self.test.is_some(),
+            Key::Test => self.test.is_some(),
             key if super::CORRECTIONS.contains(&key) => Self::default().get(setting) != self.get(setting),
-            "model.from" => self.from.is_some(),
-            "model.hidden" | "model.init" | "model.init_scale" => self.from.is_none(),
-            "model.label_units" => self.labels && self.from.is_none(),
-            "mask.neighbors" => matches!(self.pattern, PatternName::Line | PatternName::Spiral | PatternName::Data),
-            "mask.density" => self.pattern == PatternName::Random,
-            "mask.path" => self.pattern == PatternName::File,
-            "mask.stencil" => self.pattern == PatternName::Stencil,
-            "mask.rate" | "mask.threshold" | "mask.hysteresis" | "mask.schedule" => self.rule == MaskRule::Ncg,
-            "mask.final_share" => self.rule == MaskRule::Ncg && self.mask_schedule != RateSchedule::Constant,
-            "mask.budget" => self.rule == MaskRule::Budget,
-            "train.final_share" => self.schedule != RateSchedule::Constant,
-            "measure.nll_every" => self.nll != NllMethod::Off,
-            "measure.nll_points" => self.nll != NllMethod::Off && self.nll_every.is_none() && self.every.is_none(),
+            Key::From => self.from.is_some(),
+            Key::Hidden | Key::Init | Key::InitScale => self.from.is_none(),
+            Key::LabelUnits => self.labels && self.from.is_none(),
+            Key::Neighbors => matches!(self.pattern, PatternName::Line | PatternName::Spiral | PatternName::Data),
+            Key::Density => self.pattern == PatternName::Random,
+            Key::MaskPath => self.pattern == PatternName::File,
+            Key::Stencil => self.pattern == PatternName::Stencil,
+            Key::MaskRate | Key::Threshold | Key::Hysteresis | Key::MaskSchedule => self.rule == RuleName::Ncg,
+            Key::MaskFinalShare => self.rule == RuleName::Ncg && self.mask_schedule != RateSchedule::Constant,
+            Key::Budget => self.rule == RuleName::Budget,
+            Key::FinalShare => self.schedule != RateSchedule::Constant,
+            Key::NllEvery => self.nll != NllMethod::Off,
+            Key::NllPoints => self.nll != NllMethod::Off && self.nll_every.is_none() && self.every.is_none(),
             _ => true,
         }
     }

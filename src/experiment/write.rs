@@ -4,7 +4,7 @@ use std::fmt::{Display, Formatter, Result};
 
 use toml::Value;
 
-use super::{Experiment, FORMAT, Overrides, SETTINGS, View};
+use super::{Experiment, FORMAT, Key, Overrides, SETTINGS, View};
 
 /// The text of an experiment file that reads back as the same experiment.
 impl Display for Experiment {
@@ -57,12 +57,14 @@ impl Display for Experiment {
 }
 
 fn write_overrides(out: &mut Formatter<'_>, overrides: &Overrides) -> Result {
-    overrides.iter().try_for_each(|(setting, value)| write_value(out, setting.key, value))
+    overrides.iter().try_for_each(|(setting, value)| write_value(out, setting.key.as_str(), value))
 }
 
 fn write_value(out: &mut Formatter<'_>, key: &str, value: &Value) -> Result {
     match value {
-        Value::Float(epochs) if key == "epochs" && epochs.fract() == 0.0 => writeln!(out, "{key} = {epochs}"),
+        Value::Float(epochs) if key == Key::Epochs.as_str() && epochs.fract() == 0.0 => {
+            writeln!(out, "{key} = {epochs}")
+        }
         Value::Float(number) => writeln!(out, "{key} = {number:?}"),
         value => writeln!(out, "{key} = {value}"),
     }

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::errand::Errand;
+use super::file_action::FileAction;
 use super::offers::Offer;
 use crate::experiment::{Edit, Experiment, Overrides, Revision, Setting, View};
 use crate::picture::Lens;
@@ -55,6 +55,9 @@ pub enum Action {
 /// A change to what is shown, which leaves the experiment as it is.
 pub enum DisplayChange {
     SelectArm(String),
+    SelectSeed(u64),
+    /// Where the threshold is while it is dragged.
+    TryThreshold(Option<f64>),
     /// To these rows, or back to live.
     Rewind(Option<u64>),
     /// The rows of the moment that change is measured from.
@@ -100,7 +103,7 @@ pub enum Notice {
 pub enum Dialog {
     Keys,
     Gallery,
-    Path(Errand),
+    Path(FileAction),
     /// Of an experiment's data. Without a path, that experiment is to take the place of the open one.
     Preview(Box<Experiment>, Option<PathBuf>),
     /// With the view's place on the screen.

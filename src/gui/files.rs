@@ -6,14 +6,14 @@ use std::time::{Duration, Instant};
 
 use anyhow::Context as _;
 
-use super::errand::Errand;
+use super::file_action::FileAction;
 use super::session::{EditMark, Session};
 use crate::data;
 use crate::experiment::Experiment;
 use crate::history::Record;
 use crate::kernel::Mask;
 use crate::lesson::Lesson;
-use crate::runner::{Control, Task, Wake};
+use crate::runner::{Background, Control, Wake};
 use crate::store::{self, Opened, RunFolder, StoreError};
 use crate::train::Inputs;
 
@@ -45,7 +45,7 @@ pub struct Loaded {
 }
 
 pub struct Saved {
-    pub errand: Errand,
+    pub file_action: FileAction,
     pub path: PathBuf,
     pub canonical_path: Option<PathBuf>,
     /// The record and the user's edits as they were when the save began.
@@ -58,10 +58,10 @@ type Claimed = Arc<Mutex<Vec<RunFolder>>>;
 
 pub struct Files {
     wake: Wake,
-    opening: Option<(Task<Outcome>, Instant)>,
+    opening: Option<(Background<Outcome>, Instant)>,
     /// What opening is downloading, if anything.
     download: Arc<OnceLock<String>>,
-    saving: Option<Task<Outcome>>,
+    saving: Option<Background<Outcome>>,
     folder: Option<PathBuf>,
     claimed: Claimed,
 }
@@ -107,17 +107,18 @@ impl Files {
             Some(saving) => saving.poll().inspect(|_| self.saving = None),
             None => self.opening.as_mut()?.0.poll().inspect(|_| self.opening = None),
         };
-        let outcome = outcome?.unwrap_or_else(Outcome::Failed);
-        if let Outcome::Saved(Saved { errand: Errand::SaveFolder, path, .. }) = &outcome {
+        let outcome = outcome?.unwrap_or_else(|error| Outcome::Failed(error.to_string()));
+        if let Outcome::Saved(Saved { file_action: FileAction::SaveFolder, path, .. }) = &outcome {
             self.folder = Some(path.clone());
         }
         Some(outcome)
     }
 
-    fn spawn(&self, work: impl FnOnce(&Control<Outcome>) -> anyhow::Result<Outcome> + Send + 'static) -> Task<Outcome> {
-        Task::spawn_unreported(&self.wake, |control| {
-            work(control).map(|outcome| control.give(outcome)).map_err(|error| error.to_string())
-        })
+    fn spawn(
+        &self,
+        work: impl FnOnce(&Control<Outcome>) -> anyhow::Result<Outcome> + Send + 'static,
+    ) -> Background<Outcome> {
+        Background::spawn_unreported(&self.wake, |control| work(control).map(|outcome| control.give(outcome)))
     }
 
     /// `work` is given a function to tell the data source to, before reading it.
@@ -178,7 +179,7 @@ impl Files {
     }
 
     /// No other save may be under way.
-    pub fn save(&mut self, errand: Errand, path: PathBuf, session: &Session) {
+    pub fn save(&mut self, file_action: FileAction, path: PathBuf, session: &Session) {
         let captured = session.runner.capture();
         let snapshot = session.scene.snapshot().cloned();
         let edits = session.edit_mark();
@@ -187,21 +188,23 @@ impl Files {
             let record = captured.recv().context("Nothing was saved, since the training threads have stopped.")?;
             let snapshot = snapshot.context("This run has not begun.");
             // A mask is saved back to the file that it was loaded from, as any document is.
-            if errand != Errand::SaveMask
+            if file_action != FileAction::SaveMask
                 || !record.inputs.attachments.masks.contains_key(path.to_string_lossy().as_ref())
             {
                 store::protect_inputs(&path, record.experiment.paths().into_iter().map(|(_, input)| input))?;
             }
-            match errand {
-                Errand::SaveFolder => save_folder(&claimed, &std::path::absolute(&path)?, &record)?,
-                Errand::SaveExperiment => store::save_experiment(&path, &record.experiment, &record.inputs)?,
-                Errand::SaveModel => store::save_model(&path, snapshot?.as_ref())?,
-                Errand::SaveFeatures => store::save_features(&path, &snapshot?.rbm, &record.inputs.data)?,
-                Errand::SaveMask => store::save_mask(&path, &snapshot?.rbm.mask, record.inputs.data.pixels())?,
-                Errand::Open | Errand::ChooseData | Errand::LoadMask => anyhow::bail!("{errand:?} saves nothing."),
+            match file_action {
+                FileAction::SaveFolder => save_folder(&claimed, &std::path::absolute(&path)?, &record)?,
+                FileAction::SaveExperiment => store::save_experiment(&path, &record.experiment, &record.inputs)?,
+                FileAction::SaveModel => store::save_model(&path, snapshot?.as_ref())?,
+                FileAction::SaveFeatures => store::save_features(&path, &snapshot?.rbm, &record.inputs.data)?,
+                FileAction::SaveMask => store::save_mask(&path, &snapshot?.rbm.mask, record.inputs.data.pixels())?,
+                FileAction::Open | FileAction::ChooseData | FileAction::LoadMask => {
+                    anyhow::bail!("{file_action:?} saves nothing.")
+                }
             }
             let canonical_path = path.canonicalize().ok();
-            Ok(Outcome::Saved(Saved { errand, path, canonical_path, record, edits }))
+            Ok(Outcome::Saved(Saved { file_action, path, canonical_path, record, edits }))
         }));
     }
 }

@@ -3,7 +3,7 @@
 use egui::{Context, Key, Modifiers};
 
 use super::action::{Action, Departure, Dialog, Focus};
-use super::errand::Errand;
+use super::file_action::FileAction;
 use super::scene::Scene;
 use crate::runner::Command;
 
@@ -36,7 +36,7 @@ pub fn save(context: &Context) -> Option<Action> {
 
 pub fn read(context: &Context, scene: Option<&mut Scene>, actions: &mut Vec<Action>) {
     let pressed = |modifiers: Modifiers, key: Key| context.input_mut(|input| input.consume_key(modifiers, key));
-    actions.extend(pressed(Modifiers::COMMAND, Key::O).then_some(Action::Show(Dialog::Path(Errand::Open))));
+    actions.extend(pressed(Modifiers::COMMAND, Key::O).then_some(Action::Show(Dialog::Path(FileAction::Open))));
     actions.extend(save(context));
     actions.extend(pressed(Modifiers::COMMAND, Key::Q).then_some(Action::Leave(Departure::Quit)));
     // Plain keys belong to whichever control has the focus.

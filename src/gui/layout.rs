@@ -2,8 +2,7 @@
 
 use egui::{Button, CentralPanel, Frame, Margin, Panel, Ui};
 
-use super::action::{DisplayChange, Focus};
-use super::offers::Gathering;
+use super::action::{Dialog, DisplayChange, Focus};
 use super::panels::{SettingsPanel, Timeline, arms};
 use super::scene::Scene;
 use super::theme::HIGHLIGHT;
@@ -11,7 +10,7 @@ use super::views::{
     AgainstLinks, Compare, Curves, Draw, Filters, Histograms, Inspector, Likelihood, MaskView, Mistakes, Network,
     SamplesView, SlowMotion, Table, Wiring,
 };
-use super::widgets::place;
+use super::widgets::{export_button, place};
 use crate::experiment::View;
 use crate::history::Status;
 use crate::runner::Command;
@@ -49,14 +48,14 @@ impl Panels {
     }
 
     /// Keeps up what goes on whether or not it is on screen.
-    pub fn update(&mut self, scene: &mut Scene) {
+    pub fn update(&mut self, scene: &Scene) {
         self.timeline.update(scene);
         self.curves.update(scene);
         self.likelihood.update();
     }
 
     /// The whole program.
-    pub fn ui(&mut self, ui: &mut Ui, scene: &mut Scene) {
+    pub fn ui(&mut self, ui: &mut Ui, scene: &Scene) {
         Panel::bottom("timeline").show(ui, |ui| self.timeline.ui(ui, scene));
         if scene.enlarged.is_some() {
             return self.only(ui, scene, &[]);
@@ -88,7 +87,7 @@ impl Panels {
     }
 
     /// A lesson's views, of which the first is pointed at.
-    pub fn for_lesson(&mut self, ui: &mut Ui, scene: &mut Scene, views: &[View]) {
+    pub fn for_lesson(&mut self, ui: &mut Ui, scene: &Scene, views: &[View]) {
         if !scene.presenting {
             Panel::bottom("timeline").show(ui, |ui| self.timeline.ui(ui, scene));
         }
@@ -98,12 +97,12 @@ impl Panels {
     }
 
     /// Only these views: the first on the left, and the others stacked beside it.
-    pub fn only(&mut self, ui: &mut Ui, scene: &mut Scene, views: &[View]) {
+    pub fn only(&mut self, ui: &mut Ui, scene: &Scene, views: &[View]) {
         self.arrange(ui, scene, views);
     }
 
     /// Returns where the first view is, if it has others beside it.
-    fn arrange(&mut self, ui: &mut Ui, scene: &mut Scene, views: &[View]) -> Option<egui::Rect> {
+    fn arrange(&mut self, ui: &mut Ui, scene: &Scene, views: &[View]) -> Option<egui::Rect> {
         let arranged = CentralPanel::default().frame(page(ui)).show(ui, |ui| {
             match (scene.enlarged, views) {
                 (Some(view), _) | (None, &[view]) => self.view(ui, scene, view),
@@ -124,7 +123,7 @@ impl Panels {
     }
 
     /// Shares the height out by weight.
-    fn stack(&mut self, ui: &mut Ui, scene: &mut Scene, views: &[(View, f32)]) {
+    fn stack(&mut self, ui: &mut Ui, scene: &Scene, views: &[(View, f32)]) {
         let mut rest = ui.available_rect_before_wrap();
         ui.expand_to_include_rect(rest);
         let unit =
@@ -135,9 +134,9 @@ impl Panels {
         }
     }
 
-    fn view(&mut self, ui: &mut Ui, scene: &mut Scene, view: View) {
+    fn view(&mut self, ui: &mut Ui, scene: &Scene, view: View) {
         let is_pinned = scene.pinned != Focus::default();
-        let gathering = Gathering::begin(ui, scene, view);
+        let exported = scene.offers.begin(view).then(|| ui.available_rect_before_wrap().expand(3.0));
         match (view, scene.snapshot().cloned()) {
             (View::Nll, _) => self.curves.nll(ui, scene),
             (View::Accuracy, _) => self.curves.accuracy(ui, scene),
@@ -173,12 +172,14 @@ impl Panels {
             (View::Mistakes, Some(snapshot)) => self.mistakes.ui(ui, scene, &snapshot),
             (View::SlowMotion, Some(snapshot)) => self.slow_motion.ui(ui, scene, &snapshot),
         }
-        gathering.into_iter().for_each(|gathering| gathering.finish(ui, scene));
+        if let Some(place) = exported {
+            scene.show(Dialog::Export(scene.offers.finish(), place));
+        }
     }
 }
 
 /// The tabs that suit this experiment stand in a row, and the rest wait in a menu.
-fn tabs(ui: &mut Ui, scene: &mut Scene) {
+fn tabs(ui: &mut Ui, scene: &Scene) {
     let (before, is_small, has_labels) = (scene.tab, Network::fits(scene), scene.record.inputs.data.classes > 0);
     let (in_row, in_menu): (Vec<View>, Vec<View>) = View::TABS.iter().partition(|&&view| match view {
         View::Watch | View::Draw | View::Table => true,
@@ -202,7 +203,7 @@ fn tabs(ui: &mut Ui, scene: &mut Scene) {
         .on_hover_text("Slow motion, painting, side by side, and more.");
     // The other views have the button in their own heading.
     if [View::Watch, View::Table, View::Wiring, View::Compare, View::Likelihood].contains(&scene.tab) {
-        ui.with_layout(egui::Layout::right_to_left(egui::Align::Center), |ui| scene.export_button(ui, scene.tab));
+        ui.with_layout(egui::Layout::right_to_left(egui::Align::Center), |ui| export_button(ui, scene, scene.tab));
     }
     if chosen != before {
         scene.display(DisplayChange::Tab(chosen));

@@ -3,8 +3,8 @@
 mod action;
 mod app;
 mod dialogs;
-mod errand;
 mod failures;
+mod file_action;
 mod files;
 mod guide;
 mod keys;

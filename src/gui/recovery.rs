@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use super::session::{EditMark, Session};
 use crate::experiment::Revision;
 use crate::history::Record;
-use crate::runner::{Task, Wake};
+use crate::runner::{Background, Wake};
 use crate::store::{RunFolder, recovery};
 
 const EVERY: Duration = Duration::from_secs(10);
@@ -31,12 +31,12 @@ pub struct Recovery {
     /// Copies of work that was saved or given up. After a restart, one goes only when its successor is written.
     obsolete: Vec<SharedFolder>,
     /// Writes and removes, one at a time. It gives the number of obsolete copies that it removed.
-    task: Option<Task<usize>>,
+    task: Option<Background<usize>>,
     attempt: Option<Attempt>,
     /// Why the last task failed. The user is told of the first failure in a row.
     failure: Option<String>,
     offer: Option<PathBuf>,
-    search: Option<Task<Option<PathBuf>>>,
+    search: Option<Background<Option<PathBuf>>>,
 }
 
 impl Recovery {
@@ -74,7 +74,7 @@ impl Recovery {
 
     fn look_for_offer(&mut self, unwanted: Option<PathBuf>) {
         let Some(home) = self.home.clone() else { return };
-        self.search = Some(Task::spawn(&self.wake, move |control| {
+        self.search = Some(Background::spawn(&self.wake, move |control| {
             unwanted.as_deref().inspect(|copy| recovery::discard(copy));
             control.give(recovery::abandoned(&home).filter(|copy| Some(copy) != unwanted.as_ref()));
             Ok(())
@@ -100,11 +100,11 @@ impl Recovery {
     }
 
     pub fn poll(&mut self) {
-        if let Some(found) = self.search.as_mut().and_then(Task::poll) {
+        if let Some(found) = self.search.as_mut().and_then(Background::poll) {
             self.search = None;
             self.offer = found.ok().flatten();
         }
-        let Some(outcome) = self.task.as_mut().and_then(Task::poll) else { return };
+        let Some(outcome) = self.task.as_mut().and_then(Background::poll) else { return };
         self.task = None;
         match outcome {
             Ok(removed) => {
@@ -168,8 +168,8 @@ impl Recovery {
 
     fn remove_obsolete_after(&mut self, first: impl FnOnce() -> anyhow::Result<()> + Send + 'static) {
         let obsolete = self.obsolete.clone();
-        self.task = Some(Task::spawn_unreported(&self.wake, move |control| {
-            first().map_err(|error| error.to_string())?;
+        self.task = Some(Background::spawn_unreported(&self.wake, move |control| {
+            first()?;
             obsolete.iter().for_each(remove_copy);
             control.give(obsolete.len());
             Ok(())

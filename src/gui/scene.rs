@@ -6,13 +6,13 @@ pub use super::action::{Action, Focus, Notice};
 use super::action::{Actions, Departure, Dialog, DisplayChange};
 use super::offers::Offers;
 use crate::experiment::{
-    CORRECTIONS, Edit, Experiment, ExperimentError, Fork, Overrides, Revision, Setting, Settings, SourceName, Value,
-    View, show_number,
+    CORRECTIONS, Edit, Experiment, ExperimentError, Fork, Key, Overrides, Revision, Settings, SourceName, Value, View,
+    show_number,
 };
 use crate::history::{Record, RunKey};
 use crate::kernel::Mask;
 use crate::measure::Metric;
-use crate::picture::Lens;
+use crate::picture::{Content, Exhibit, Lens};
 use crate::runner::{Command, Update, Wake};
 use crate::train::Snapshot;
 
@@ -111,6 +111,8 @@ impl Scene {
     pub fn apply(&mut self, change: DisplayChange) {
         match change {
             DisplayChange::SelectArm(arm) => self.selected.arm = arm,
+            DisplayChange::SelectSeed(seed) => self.selected.seed = seed,
+            DisplayChange::TryThreshold(threshold) => self.trial_threshold = threshold,
             DisplayChange::Rewind(rows) => self.rewound = rows,
             DisplayChange::MeasureSince(rows) => self.since = rows,
             DisplayChange::Lens(lens) => self.lens = lens,
@@ -214,6 +216,11 @@ impl Scene {
         self.actions.push(Action::Show(dialog));
     }
 
+    /// `content` is called only when the view is being exported.
+    pub fn offer(&self, name: &str, content: impl FnOnce() -> Content) {
+        self.offers.add(name, || Exhibit::new(&self.record, content()));
+    }
+
     pub fn trouble(&self, message: impl ToString) {
         self.actions.push(Action::Tell(Notice::Trouble(message.to_string())));
     }
@@ -229,9 +236,9 @@ impl Scene {
     /// The experiment on other data. Settings that only suited the old data go.
     pub fn with_source(&self, source: &str) -> Result<Experiment, ExperimentError> {
         let mut experiment = self.record.experiment.as_ref().clone();
-        CORRECTIONS.iter().for_each(|key| experiment.shared.remove(Setting::named(key)));
+        CORRECTIONS.iter().for_each(|key| experiment.shared.remove(key.setting()));
         let settings = Settings { rows: None, test_rows: None, test: None, ..experiment.shared_settings() };
-        let mut settings = settings.with(&Overrides::of("data.source", source)?);
+        let mut settings = settings.with(&Overrides::of(Key::Source, source)?);
         settings.labels &= !matches!(SourceName::of(&settings.source), SourceName::Bars(_));
         experiment.shared = settings.differences_from(&Settings::default());
         (experiment.about, experiment.caveat) = Default::default();
@@ -240,7 +247,7 @@ impl Scene {
 
     /// Trains every arm again with other shared settings.
     pub fn restart_with(&self, overrides: Overrides) {
-        let source = overrides.get("data.source").and_then(|source| source.as_str());
+        let source = overrides.get(Key::Source).and_then(|source| source.as_str());
         let experiment =
             source.map_or_else(|| Ok(self.record.experiment.as_ref().clone()), |source| self.with_source(source));
         match experiment.and_then(|mut experiment| {
@@ -283,7 +290,7 @@ impl Scene {
             .unwrap_or_default();
         self.send(Command::AddMask { path: name.clone(), mask });
         let mut set = Overrides::default();
-        for (key, value) in [("mask.pattern", Value::from("file")), ("mask.path", name.into())] {
+        for (key, value) in [(Key::Pattern, Value::from("file")), (Key::MaskPath, name.into())] {
             Overrides::of(key, value).iter().for_each(|one| set.merge(one));
         }
         self.actions.push(Action::Change(set.into()));

@@ -9,7 +9,7 @@ use super::layout::Panels;
 use super::scene::Scene;
 use super::unsaved::{Baseline, Unsaved};
 use super::views::stencil_arm;
-use crate::experiment::{Edit, Overrides, Revision};
+use crate::experiment::{Edit, Key, Overrides, Revision};
 use crate::history::{Record, RunKey, Status};
 use crate::runner::{Command, Event, Options, Runner, Wake};
 
@@ -157,7 +157,8 @@ impl Session {
             } else {
                 (50_000.0 / record.inputs.data.train.len() as f64).ceil()
             };
-            for (arm, more) in record.experiment.arms.iter().zip(std::iter::repeat(Overrides::of("epochs", epochs))) {
+            for (arm, more) in record.experiment.arms.iter().zip(std::iter::repeat(Overrides::of(Key::Epochs, epochs)))
+            {
                 more.into_iter().for_each(|more| self.send(Command::Change { arm: arm.id.clone(), edit: more.into() }));
             }
         }

@@ -178,7 +178,12 @@ impl Record {
             Self { experiment: Arc::new(experiment), inputs, plans, runs, other_build: None, notices: Vec::new() };
         for (arm, plan) in record.experiment.arms.iter().zip(&record.plans) {
             let schedule = Schedule::new(&plan.start, plan.start.epochs, sizes(plan, &record.inputs));
-            schedule.map_err(|cause| ExperimentError::new(format!("arm “{}”: {cause}", arm.name)))?;
+            schedule.map_err(|cause| {
+                ExperimentError::new(format!(
+                    "arm “{}”: `measure.nll` must be \"auto\", \"ais\" or \"off\": {cause}",
+                    arm.name
+                ))
+            })?;
         }
         Ok(record)
     }

@@ -7,7 +7,7 @@ use fearless_simd::{dispatch, mask32x16, prelude::*};
 use super::bits::{BitRows, low_bits};
 use super::grid::{Matrix, TILE, Tile, Vector};
 use super::lanes::{Floats, Isa, LANES, with_quarters};
-use super::noise::{DRAW_RANGE, Noise};
+use super::random::{DRAW_RANGE, RandomStream};
 
 pub fn sigmoid(input: f64) -> f64 {
     1.0 / (1.0 + (-input).exp())
@@ -32,10 +32,10 @@ impl<'a> Activation<'a> {
     }
 
     /// Row `c` of `states` is sampled with the draws of chain `first_chain + c`.
-    pub fn sample(&self, sums: &Matrix, noise: Noise, first_chain: usize, states: &mut BitRows) {
+    pub fn sample(&self, sums: &Matrix, stream: RandomStream, first_chain: usize, states: &mut BitRows) {
         dispatch!(self.isa.0, simd => for tile in 0..self.bias.tiles.len() {
             with_quarters!(sums.units() - tile * TILE, N => {
-                self.sample_tile::<_, N>(simd, tile, sums, noise, first_chain, states)
+                self.sample_tile::<_, N>(simd, tile, sums, stream, first_chain, states)
             });
         });
     }
@@ -69,7 +69,7 @@ impl<'a> Activation<'a> {
         simd: S,
         tile: usize,
         sums: &Matrix,
-        noise: Noise,
+        stream: RandomStream,
         first_chain: usize,
         states: &mut BitRows,
     ) {
@@ -79,12 +79,12 @@ impl<'a> Activation<'a> {
         let mut chain = 0;
         while chain * stride < words.len() {
             let sum = &sums.tiles[chain * sums.stride + tile];
-            let noise = noise.for_tile(first_chain + chain, tile);
+            let stream = stream.for_tile(first_chain + chain, tile);
             let mut word = 0;
             for (quarter, &bias) in bias.iter().enumerate() {
                 // u < 1 / (1 + odds), without the division.
                 let odds = exp2(sum.load(simd, quarter).mul_add(gain, bias));
-                let draw = noise.draws(simd, quarter);
+                let draw = stream.draws(simd, quarter);
                 word |= draw.mul_add(odds, draw).simd_le(DRAW_RANGE).to_bitmask() << (quarter * LANES);
             }
             words[chain * stride + tile] = word & real_units;

@@ -161,6 +161,12 @@ impl Mask {
         degrees
     }
 
+    /// The links to the first `pixels` visible units.
+    pub fn count(&self, pixels: usize) -> usize {
+        let words = self.cells.chunks(self.visible).flat_map(|block| &block[..pixels]);
+        words.map(|word| word.count_ones() as usize).sum()
+    }
+
     /// The (unit, pixel) of every link that only one of two masks of the same size has.
     pub fn differences<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = (usize, usize)> + 'a {
         self.cells.iter().zip(&other.cells).enumerate().flat_map(move |(cell, (a, b))| {

@@ -3,12 +3,14 @@
 //! Whatever runs under `dispatch!` must be `#[inline(always)]` and free of closures, or it is
 //! compiled without the chosen instructions.
 
-use fearless_simd::{Level, f32x16, prelude::*};
+use fearless_simd::{Level, f32x16, mask32x16, prelude::*};
 
 use super::grid::Tile;
 
 /// 16 numbers: one register with AVX-512, two with AVX2, four with NEON.
-pub(super) type Floats<S> = f32x16<S>;
+pub type Floats<S> = f32x16<S>;
+/// Which of 16 links are present.
+pub type Presence<S> = mask32x16<S>;
 pub(super) const LANES: usize = 16;
 
 /// An instruction set that this processor has.

@@ -8,8 +8,8 @@ use ndarray::{Array1, Array2, Axis, Zip};
 
 use super::activation::{sigmoid, softplus};
 use super::enumerate::{Enumeration, log_sum_exp};
-use super::noise::Noise;
-use super::update::Rule;
+use super::random::RandomStream;
+use super::update::Rates;
 
 /// `C = W ⊙ A`.
 pub fn acting(weights: &Array2<f64>, mask: &Array2<bool>) -> Array2<f64> {
@@ -21,8 +21,8 @@ pub fn probabilities(acting: &Array2<f64>, states: &Array2<f64>, bias: &Array1<f
     (states.dot(&acting.t()) + bias).mapv(sigmoid)
 }
 
-pub fn sample(probabilities: &Array2<f64>, noise: Noise) -> Array2<bool> {
-    Zip::indexed(probabilities).map_collect(|(chain, unit), &p| noise.uniform(chain, unit) < p)
+pub fn sample(probabilities: &Array2<f64>, stream: RandomStream) -> Array2<bool> {
+    Zip::indexed(probabilities).map_collect(|(chain, unit), &p| stream.uniform(chain, unit) < p)
 }
 
 /// `Σᵢ softplus(Cᵢx + bᵢ)` for each row.
@@ -40,22 +40,16 @@ pub fn gradient(x: &Array2<f64>, p: &Array2<f64>, chain_x: &Array2<f64>, chain_p
 pub struct Link {
     pub weight: f64,
     pub velocity: f64,
-    pub strength: f64,
     pub present: bool,
 }
 
 /// A link after a batch. Everything is computed from the values that it had before.
-pub fn update(link: Link, pixel: usize, gradient: f64, rule: &Rule) -> Link {
-    let (rate, momentum, shrink) = (f64::from(rule.rate), f64::from(rule.momentum), f64::from(rule.shrink));
-    let fade = rule.fade.filter(|_| !link.present).map_or(0.0, f64::from);
-    let learns = link.present || rule.fade.is_some();
+pub fn update(link: Link, gradient: f64, rates: &Rates) -> Link {
+    let (rate, momentum, shrink) = (f64::from(rates.rate), f64::from(rates.momentum), f64::from(rates.shrink));
+    let fade = rates.fade.filter(|_| !link.present).map_or(0.0, f64::from);
+    let learns = link.present || rates.fade.is_some();
     let velocity = (momentum * link.velocity + rate * gradient - (shrink + fade) * link.weight) * f64::from(learns);
-    let mut next = Link { weight: link.weight + velocity, velocity, ..link };
-    if let Some(ncg) = rule.ncg.filter(|ncg| pixel < ncg.pixels) {
-        next.strength = (link.strength + f64::from(ncg.rate) * gradient * link.weight).clamp(0.0, 1.0);
-        next.present = next.strength >= f64::from(if link.present { ncg.off_below } else { ncg.on_at });
-    }
-    next
+    Link { weight: link.weight + velocity, velocity, ..link }
 }
 
 /// The sum of an [`Enumeration`] in the log domain, which no weight can overflow.

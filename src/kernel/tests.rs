@@ -7,6 +7,7 @@ use rand::RngExt;
 use rand::rngs::Xoshiro256PlusPlus;
 
 use super::*;
+use crate::mask::NcgStep;
 
 struct Case {
     weights: Grid,
@@ -18,7 +19,7 @@ struct Case {
 
 impl Case {
     fn new(hidden: usize, visible: usize, scale: f32, seed: u64) -> Self {
-        let mut rng = Noise::new(seed).rng();
+        let mut rng = RandomStream::new(seed).rng();
         let mut bias = |len| Vector::from(&(0..len).map(|_| rng.random_range(-scale..scale)).collect::<Vec<_>>()[..]);
         let (visible_bias, hidden_bias) = (bias(visible), bias(hidden));
         let weights = Grid::from_fn(hidden, visible, |_, _| rng.random_range(-scale..scale));
@@ -122,10 +123,10 @@ proptest! {
             let softplus: Vec<f64> = (0..9).map(|row| activation.softplus_sum(&chains.hidden.sums, row)).collect();
             assert_close(&softplus, &plain::softplus_sums(&acting, &x, &bias), 2.0 * within * units as f64);
 
-            let noise = Noise::new(seed);
-            activation.sample(&chains.hidden.sums, noise, 0, &mut chains.hidden.states);
-            for ((chain, unit), &on) in plain::sample(&expected, noise).indexed_iter() {
-                let on_the_edge = (noise.uniform(chain, unit) - expected[[chain, unit]]).abs() < within;
+            let stream = RandomStream::new(seed);
+            activation.sample(&chains.hidden.sums, stream, 0, &mut chains.hidden.states);
+            for ((chain, unit), &on) in plain::sample(&expected, stream).indexed_iter() {
+                let on_the_edge = (stream.uniform(chain, unit) - expected[[chain, unit]]).abs() < within;
                 prop_assert!(chains.hidden.states.get(chain, unit) == on || on_the_edge);
             }
             prop_assert!(chains.hidden.states.rows().all(|row| ones(row).all(|unit| unit < units)));
@@ -138,11 +139,10 @@ proptest! {
         [grey, ncg, momentum, decay, parallel, fade] in any::<[bool; 6]>(),
     ) {
         let visible = pixels + labels;
-        let rule = Rule {
+        let rates = Rates {
             rate: 0.1,
             momentum: if momentum { 0.5 } else { 0.0 },
             shrink: if decay { 0.01 } else { 0.0 },
-            ncg: ncg.then_some(NcgRule { rate: 0.5, on_at: 0.55, off_below: 0.45, pixels }),
             fade: (fade && !ncg).then_some(0.001),
         };
         for isa in Isa::available() {
@@ -166,11 +166,14 @@ proptest! {
             });
             let velocity: Grid = Grid::from_fn(hidden, visible, |_, _| case.rng.random_range(-0.1..0.1));
             let (mut w, mut a, mut s, mut v) = (case.weights.clone(), case.mask.clone(), strength.clone(), velocity.clone());
-            let mut flips = Counts::zeros(hidden, visible);
-            let links = Links {
-                weights: &mut w, mask: &mut a, velocity: momentum.then_some(&mut v), strength: Some(&mut s), flips: Some(&mut flips),
+            let mut flips = Some(Counts::zeros(hidden, visible));
+            let update = LinkUpdate {
+                isa, phases: &phases, rates, weights: &mut w, velocity: momentum.then_some(&mut v), mask: &mut a,
+                flips: &mut flips, pixels, parallel,
             };
-            let switches = phases.update(isa, &rule, links, parallel);
+            let step = NcgStep { rate: 0.5, on_at: 0.55, off_below: 0.45 };
+            let switches = if ncg { update.apply_and_rescore(&mut s, step) } else { update.apply() };
+            let flips = flips.unwrap();
 
             let within = 1e-6 * f64::from(scale.max(1.0));
             let mut counted = Switches::default();
@@ -178,14 +181,15 @@ proptest! {
                 let before = plain::Link {
                     weight: case.weights.get(i, j).into(),
                     velocity: velocity.get(i, j).into(),
-                    strength: strength.get(i, j).into(),
                     present: case.mask.get(i, j),
                 };
-                let after = plain::update(before, j, g, &rule);
+                let after = plain::update(before, g, &rates);
+                let unscored = (strength.get(i, j).into(), before.present);
+                let (strength, present) = if ncg && j < pixels { step.plain(unscored, g, before.weight) } else { unscored };
                 prop_assert!((f64::from(w.get(i, j)) - after.weight).abs() <= within);
-                prop_assert!((f64::from(s.get(i, j)) - after.strength).abs() <= within);
+                prop_assert!((f64::from(s.get(i, j)) - strength).abs() <= within);
                 prop_assert!(!momentum || (f64::from(v.get(i, j)) - after.velocity).abs() <= within);
-                prop_assert!(a.get(i, j) == after.present || ((after.strength - 0.5).abs() - 0.05).abs() <= within);
+                prop_assert!(a.get(i, j) == present || ((strength - 0.5).abs() - 0.05).abs() <= within);
                 prop_assert_eq!(flips.get(i, j), u16::from(a.get(i, j) != before.present));
                 counted.added += u64::from(a.get(i, j) && !before.present);
                 counted.removed += u64::from(!a.get(i, j) && before.present);
@@ -210,9 +214,9 @@ proptest! {
 #[test]
 fn draws_are_uniform_and_pairwise_independent() {
     const CHAINS: usize = 20_000;
-    let noise = Noise::new(7);
+    let stream = RandomStream::new(7);
     let draws: Vec<Vec<usize>> =
-        (0..=64).map(|unit| (0..CHAINS).map(|chain| (noise.uniform(chain, unit) * 8.0) as usize).collect()).collect();
+        (0..=64).map(|unit| (0..CHAINS).map(|chain| (stream.uniform(chain, unit) * 8.0) as usize).collect()).collect();
     for (unit, first) in draws.iter().enumerate() {
         for second in &draws[unit + 1..] {
             let mut cells = [0.0_f64; 64];

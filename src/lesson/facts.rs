@@ -67,7 +67,7 @@ fn arm(record: &Record, arm: usize) -> Value {
     let runs = &record.runs[record.runs_of(arm)];
     let (settings, data) = (record.plans[arm].settings_at(u64::MAX), &record.inputs.data);
     let settings: Map<String, Value> =
-        SETTINGS.iter().map(|setting| (setting.key.to_owned(), json!(settings.get(setting)))).collect();
+        SETTINGS.iter().map(|setting| (setting.key.to_string(), json!(settings.get(setting)))).collect();
     let models = || runs.iter().filter_map(|run| Some(&run.latest.as_ref()?.rbm));
     let is_small = data.entropy.is_some() && data.pixels() <= MOST_PIXELS_FOR_VALID;
     let whole = models().next().filter(|_| is_small).and_then(|rbm| Whole::of(rbm, data));

@@ -4,7 +4,7 @@ use serde::de::Error;
 use serde::{Deserialize, Deserializer};
 use toml::{Table, Value};
 
-use super::{Lesson, Step, words};
+use super::{Lesson, LessonError, Step, words};
 use crate::experiment::presets::Preset;
 use crate::experiment::{Experiment, Overrides, Scope, Setting};
 
@@ -31,32 +31,32 @@ pub(super) fn has_steps(text: &str) -> bool {
 }
 
 impl Lesson {
-    pub fn parse(text: &str) -> Result<Self, String> {
-        let one_line = |error: toml::de::Error| error.to_string().trim().replace('\n', " ");
+    pub fn parse(text: &str) -> Result<Self, LessonError> {
         let table = text.parse::<Table>().map_err(|error| {
             let line = text[..error.span().map_or(0, |span| span.start)].matches('\n').count() + 1;
-            format!("line {line} is not valid TOML: {}", error.message().trim())
+            LessonError::Syntax { line, message: error.message().trim().to_owned() }
         })?;
         let mut table = in_lower_case(table);
         match table.remove("format").and_then(|format| format.as_integer()) {
             Some(FORMAT) => {}
-            Some(newer) if newer > FORMAT => return Err(format!("`format` is {newer}, which needs a newer rbmscope")),
-            _ => return Err(format!("begin the file with `format = {FORMAT}`")),
+            Some(newer) if newer > FORMAT => return Err(LessonError::NewerFormat(newer)),
+            _ => return Err(LessonError::NoFormat { expected: FORMAT }),
         }
-        let Head { title, about, minutes, step } = table.try_into().map_err(one_line)?;
+        let Head { title, about, minutes, step } = table.try_into()?;
         let mut lesson = Self { title, about, minutes, steps: Vec::new() };
         for (number, step) in (1..).zip(step) {
-            let step = step.try_into().map_err(one_line).map(|step| lesson.steps.push(step));
-            step.and_then(|()| lesson.check_last()).map_err(|cause| format!("step {number}: {cause}"))?;
+            let step = step.try_into().map_err(LessonError::Value).map(|step| lesson.steps.push(step));
+            step.and_then(|()| lesson.check_last())
+                .map_err(|cause| LessonError::InStep { number, cause: Box::new(cause) })?;
         }
-        if lesson.steps.is_empty() { Err("a lesson needs at least one [[step]]".to_owned()) } else { Ok(lesson) }
+        if lesson.steps.is_empty() { Err(LessonError::NoSteps) } else { Ok(lesson) }
     }
 
-    fn check_last(&self) -> Result<(), String> {
+    fn check_last(&self) -> Result<(), LessonError> {
         let place = self.steps.len() - 1;
         let step @ Step { arm, ask, choices, train_to, outcomes, .. } = &self.steps[place];
         let experiment = self.steps[self.origin_of(place)].experiment.as_ref();
-        let experiment = experiment.ok_or("the first step needs an `experiment`")?;
+        let experiment = experiment.ok_or(LessonError::NoExperiment)?;
         let epochs = |arm: &crate::experiment::Arm| experiment.shared_settings().with(&arm.overrides).epochs;
         let epochs = experiment.arms.iter().map(epochs).fold(0.0, f64::max);
         let ids = experiment.arms.iter().map(|arm| arm.id.as_str()).collect::<Vec<_>>().join(", ");
@@ -77,7 +77,10 @@ impl Lesson {
                 "the last outcome must have no `when`, so that something true is said on any seed".to_owned(),
             ),
         ];
-        rules.into_iter().find(|(holds, _)| !holds).map_or_else(|| words::check(step), |(_, rule)| Err(rule))
+        rules
+            .into_iter()
+            .find(|(holds, _)| !holds)
+            .map_or_else(|| words::check(step), |(_, rule)| Err(LessonError::Keys(rule)))
     }
 }
 

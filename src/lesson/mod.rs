@@ -1,6 +1,7 @@
 //! Lessons: files of steps whose words are filled in from the student's own run.
 
 pub mod course;
+mod error;
 mod facts;
 mod file;
 #[cfg(test)]
@@ -11,6 +12,7 @@ use std::path::Path;
 
 use serde::Deserialize;
 
+pub use error::LessonError;
 pub use facts::{Doings, Facts};
 pub use words::Reading;
 

@@ -22,7 +22,7 @@ fn faults_name_the_step_and_the_cause() {
         ("say = oops", ["line 10", "TOML"]),
     ] {
         let text = format!("{HEAD}{rest}");
-        let message = Lesson::parse(&text).unwrap_err();
+        let message = Lesson::parse(&text).unwrap_err().to_string();
         assert!(file::has_steps(&text) && words.iter().all(|word| message.contains(word)), "{message}");
     }
 }
@@ -49,5 +49,5 @@ fn the_first_outcome_that_holds_is_told_with_the_runs_own_numbers() {
     let told = lesson.steps[0].read(&facts, true).unwrap().outcome.unwrap();
     assert_eq!((told.say, told.is_expected), (format!("{nll:.3} with 256 links"), false));
     assert!(lesson.steps[0].read(&facts, false).unwrap().outcome.is_none());
-    assert!(lesson.steps[1].read(&facts, true).unwrap_err().contains("ab.nll"));
+    assert!(lesson.steps[1].read(&facts, true).unwrap_err().to_string().contains("ab.nll"));
 }

@@ -3,7 +3,7 @@
 use minijinja::value::Serde;
 use minijinja::{Environment, Error, UndefinedBehavior};
 
-use super::{Facts, Step};
+use super::{Facts, LessonError, Step};
 use crate::history::summary::Difference;
 
 /// Ends a template that would loop for ever.
@@ -41,35 +41,34 @@ fn environment<'a>() -> Environment<'a> {
     environment
 }
 
-fn explain(text: &str, error: &Error) -> String {
-    let start: String = text.trim().chars().take(50).collect();
-    format!("in “{start}”: {}, {}", error.kind(), error.detail().unwrap_or("check its names"))
+fn explain(text: &str, cause: Error) -> LessonError {
+    LessonError::Words { start: text.trim().chars().take(50).collect(), cause }
 }
 
-pub(super) fn check(step: &Step) -> Result<(), String> {
+pub(super) fn check(step: &Step) -> Result<(), LessonError> {
     let (environment, outcomes) = (environment(), || step.outcomes.iter());
     for text in
         [&step.say].into_iter().chain(step.task.iter().map(|task| &task.say)).chain(outcomes().map(|of| &of.say))
     {
-        environment.template_from_str(text).map_err(|error| explain(text, &error))?;
+        environment.template_from_str(text).map_err(|error| explain(text, error))?;
     }
     for text in step.task.iter().map(|task| &task.until).chain(outcomes().flat_map(|of| &of.when)) {
-        environment.compile_expression(text).map_err(|error| explain(text, &error))?;
+        environment.compile_expression(text).map_err(|error| explain(text, error))?;
     }
     Ok(())
 }
 
 impl Step {
-    pub fn read(&self, facts: &Facts, is_trained: bool) -> Result<Reading, String> {
+    pub fn read(&self, facts: &Facts, is_trained: bool) -> Result<Reading, LessonError> {
         let seeds_note = facts.0[super::facts::SEEDS_NOTE].as_str().unwrap_or_default();
         let (environment, facts) = (environment(), minijinja::Value::from(Serde(&facts.0)));
-        let fill = |text: &str| environment.render_str(text, facts.clone()).map_err(|error| explain(text, &error));
+        let fill = |text: &str| environment.render_str(text, facts.clone()).map_err(|error| explain(text, error));
         let holds = |text: &str| {
             let verdict = fill(&format!("{{% if {text} %}}yes{{% endif %}}"));
             verdict.map(|verdict| !verdict.is_empty())
         };
         let task =
-            self.task.as_ref().map(|task| Ok::<_, String>((fill(&task.say)?, holds(&task.until)?))).transpose()?;
+            self.task.as_ref().map(|task| Ok::<_, LessonError>((fill(&task.say)?, holds(&task.until)?))).transpose()?;
         let mut outcome = None;
         let is_over = is_trained && task.as_ref().is_none_or(|(_, done)| *done);
         for (place, of) in self.outcomes.iter().enumerate().filter(|_| is_over) {

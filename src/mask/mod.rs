@@ -1,8 +1,18 @@
 //! Which links are present: starting patterns, and the rules that rewire them.
 
-pub mod budget;
+mod canvas;
 mod correlated;
-pub mod ncg;
 mod pattern;
+mod rule;
+mod rules;
+mod thinning;
+mod wiring;
+pub mod words;
 
-pub use pattern::{Canvas, Pattern};
+pub use canvas::Canvas;
+pub use pattern::{Pattern, PatternError};
+pub use rule::{Change, LineSetting, LinkScores};
+pub use rules::MaskRule;
+#[cfg(test)]
+pub use rules::ncg::Step as NcgStep;
+pub use wiring::{CountedMask, Wiring};

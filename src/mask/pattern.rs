@@ -1,41 +1,26 @@
-//! Fixed patterns. Pixels lie on a torus, row by row, and each hidden unit is anchored at one of them.
+//! Fixed patterns.
 
 use rand::RngExt;
 
+use super::canvas::Canvas;
 use crate::experiment::{PatternName, Settings};
-use crate::kernel::{BitRows, Mask, Noise};
+use crate::kernel::{BitRows, Mask, RandomStream};
 
-/// The sizes that a mask is laid over.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Canvas {
-    pub width: usize,
-    pub height: usize,
-    pub hidden: usize,
-    /// Label units come after the pixels, and are linked to every hidden unit.
-    pub classes: usize,
-}
-
-impl Canvas {
-    pub fn pixels(&self) -> usize {
-        self.width * self.height
-    }
-
-    /// A unit's (row, column). The anchors form lines that are as evenly spaced as their number allows.
-    pub fn anchor(&self, unit: usize) -> (usize, usize) {
-        let lines = ((self.hidden * self.height) as f64 / self.width as f64).sqrt().round() as usize;
-        let lines = lines.clamp(1, self.height.min(self.hidden));
-        let line = unit * lines / self.hidden;
-        let first_of = |line: usize| (line * self.hidden).div_ceil(lines);
-        let (first, count) = (first_of(line), first_of(line + 1) - first_of(line));
-        (line * self.height / lines, (unit - first) * self.width / count)
-    }
-
-    /// The pixel at an offset from (row, column), round the torus.
-    pub fn pixel_at(&self, (row, column): (usize, usize), [down, right]: [i32; 2]) -> usize {
-        let wrap =
-            |at: usize, step: i32, length: usize| (at as i64 + i64::from(step)).rem_euclid(length as i64) as usize;
-        wrap(row, down, self.height) * self.width + wrap(column, right, self.width)
-    }
+/// Why a pattern cannot be laid.
+#[derive(Debug, thiserror::Error)]
+pub enum PatternError {
+    #[error("`mask.neighbors` must be from 1 to the data's {pixels} pixels, not {neighbors}")]
+    Neighbors { neighbors: usize, pixels: usize },
+    #[error("the pattern \"data\" needs training data")]
+    NoData,
+    #[error("the pattern \"stencil\" needs `mask.stencil`")]
+    NoStencil,
+    #[error("the pattern \"file\" needs `mask.path`")]
+    NoFile,
+    #[error(
+        "`mask.path` has {rows} rows of {columns}, but the model has {hidden} hidden units (`model.hidden`) and {pixels} pixels"
+    )]
+    FileSize { rows: usize, columns: usize, hidden: usize, pixels: usize },
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -52,17 +37,17 @@ pub enum Pattern<'a> {
 }
 
 impl<'a> Pattern<'a> {
-    /// `file` is the content of `mask.path`, and `rows` the training data. An error names the key that does not fit.
+    /// `file` is the content of `mask.path`, and `rows` the training data.
     pub fn of(
         settings: &'a Settings,
         canvas: Canvas,
         file: Option<&'a Mask>,
         rows: Option<&'a BitRows>,
-    ) -> Result<Self, String> {
+    ) -> Result<Self, PatternError> {
         let (neighbors, pixels) = (settings.neighbors, canvas.pixels());
         Ok(match settings.pattern {
             PatternName::Line | PatternName::Spiral | PatternName::Data if neighbors > pixels => {
-                return Err(format!("`mask.neighbors` must be from 1 to the data's {pixels} pixels, not {neighbors}"));
+                return Err(PatternError::Neighbors { neighbors, pixels });
             }
             PatternName::Dense => Self::Dense,
             PatternName::Line => Self::Line { neighbors },
@@ -70,30 +55,22 @@ impl<'a> Pattern<'a> {
             PatternName::Stairs => Self::Stairs,
             PatternName::Cross => Self::Cross,
             PatternName::Random => Self::Random { density: settings.density },
-            PatternName::Data => {
-                Self::Correlated { neighbors, rows: rows.ok_or("the pattern \"data\" needs training data")? }
-            }
-            PatternName::Stencil => {
-                Self::Stencil(settings.stencil.as_ref().ok_or("the pattern \"stencil\" needs `mask.stencil`")?)
-            }
+            PatternName::Data => Self::Correlated { neighbors, rows: rows.ok_or(PatternError::NoData)? },
+            PatternName::Stencil => Self::Stencil(settings.stencil.as_ref().ok_or(PatternError::NoStencil)?),
             PatternName::File => {
-                let mask = file.ok_or("the pattern \"file\" needs `mask.path`")?;
+                let mask = file.ok_or(PatternError::NoFile)?;
                 if mask.hidden() != canvas.hidden || ![pixels, pixels + canvas.classes].contains(&mask.visible()) {
-                    return Err(format!(
-                        "`mask.path` has {} rows of {}, but the model has {} hidden units (`model.hidden`) and {pixels} pixels",
-                        mask.hidden(),
-                        mask.visible(),
-                        canvas.hidden
-                    ));
+                    let (rows, columns) = (mask.hidden(), mask.visible());
+                    return Err(PatternError::FileSize { rows, columns, hidden: canvas.hidden, pixels });
                 }
                 Self::Given(mask)
             }
         })
     }
 
-    pub fn lay(&self, canvas: Canvas, noise: Noise) -> Mask {
+    pub fn lay(&self, canvas: Canvas, stream: RandomStream) -> Mask {
         let (pixels, offsets) = (canvas.pixels(), self.offsets(canvas).unwrap_or_default());
-        let mut rng = noise.rng();
+        let mut rng = stream.rng();
         let mut mask = Mask::from_fn(canvas.hidden, pixels + canvas.classes, |unit, pixel| match *self {
             _ if pixel >= pixels => true,
             Self::Dense => true,
@@ -154,7 +131,8 @@ mod tests {
     use super::*;
 
     fn first_unit(pattern: Pattern<'_>, side: usize) -> String {
-        let mask = pattern.lay(Canvas { width: side, height: side, hidden: side * side, classes: 0 }, Noise::new(0));
+        let mask =
+            pattern.lay(Canvas { width: side, height: side, hidden: side * side, classes: 0 }, RandomStream::new(0));
         (0..side * side).map(|pixel| if mask.get(0, pixel) { '#' } else { '.' }).collect()
     }
 
@@ -182,7 +160,7 @@ mod tests {
             let canvas = Canvas { width, height, hidden, classes: 2 };
             let neighbors = (share * canvas.pixels() as f64).ceil() as usize;
             for pattern in [Pattern::Line { neighbors }, Pattern::Spiral { neighbors }] {
-                let mask = pattern.lay(canvas, Noise::new(0));
+                let mask = pattern.lay(canvas, RandomStream::new(0));
                 prop_assert_eq!(mask.degrees(canvas.pixels()), vec![neighbors as u32; hidden]);
                 prop_assert_eq!(mask.degrees(canvas.pixels() + 2), vec![neighbors as u32 + 2; hidden]);
             }

@@ -15,7 +15,7 @@ pub struct Confusion {
 
 impl Confusion {
     pub fn of(rbm: &Rbm, split: &Split, exact_rule: bool) -> Self {
-        let predictions = super::predictions(rbm.sampler(&rbm.tables(Precision::Full)), split);
+        let predictions = super::predictions(rbm.gibbs(&rbm.tables(Precision::Full)), split);
         let predicted =
             predictions.iter().map(|prediction| if exact_rule { prediction.exact } else { prediction.thesis });
         let rows: Vec<(usize, usize)> = split.labels.iter().map(|&label| usize::from(label)).zip(predicted).collect();

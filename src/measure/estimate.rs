@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::ais::{self, Effort, StartEstimate};
 use super::modes::Mode;
 use super::{GoOn, exact, monte_carlo, truncation};
-use crate::kernel::{BitRows, Noise, links_in_memory_order};
+use crate::kernel::{BitRows, RandomStream, links_in_memory_order};
 use crate::rbm::Rbm;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -91,7 +91,7 @@ pub struct Job<'a> {
     pub rbm: &'a Rbm,
     /// The training rows. Truncation sums nothing without them.
     pub rows: Option<&'a BitRows>,
-    pub noise: Noise,
+    pub stream: RandomStream,
     /// Whether to spread over the current thread pool, which does not affect the result.
     pub parallel: bool,
     pub go_on: GoOn<'a>,

@@ -16,11 +16,17 @@ pub(super) fn seconds(layout: Layout, hidden: usize) -> Option<f64> {
     (smaller <= MOST_UNITS).then(|| (sums * (larger + 20)) as f64 * ((smaller as f64).exp2() * 1e-10 + 1e-6))
 }
 
-pub fn check_exact(layout: Layout, hidden: usize) -> Result<(), String> {
-    let visible = layout.visible();
-    seconds(layout, hidden).map(|_| ()).ok_or(format!(
-        "an exact likelihood needs a layer of at most {MOST_UNITS} units, and this model has {visible} visible and {hidden} hidden"
-    ))
+#[derive(Debug, thiserror::Error)]
+#[error(
+    "an exact likelihood needs a layer of at most {MOST_UNITS} units, and this model has {visible} visible and {hidden} hidden"
+)]
+pub struct TooLargeForExact {
+    visible: usize,
+    hidden: usize,
+}
+
+pub fn check_exact(layout: Layout, hidden: usize) -> Result<(), TooLargeForExact> {
+    seconds(layout, hidden).map(|_| ()).ok_or(TooLargeForExact { visible: layout.visible(), hidden })
 }
 
 pub(super) fn log_z(rbm: &Rbm, go_on: GoOn<'_>) -> Option<f64> {

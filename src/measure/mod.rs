@@ -17,13 +17,13 @@ pub mod wiring;
 pub use ais::Effort;
 pub use confusion::Confusion;
 pub use estimate::{Doubt, Estimate, Estimator, Job};
-pub use exact::check_exact;
+pub use exact::{TooLargeForExact, check_exact};
 pub use metric::{Metric, Values};
 pub use schedule::{Schedule, Sizes};
 
 use crate::data::{Dataset, Split};
 use crate::kernel::{Matrix, Precision, Switches};
-use crate::rbm::{Prediction, Rbm, Sampler};
+use crate::rbm::{Gibbs, Prediction, Rbm};
 
 /// The reconstruction error is taken over at most this many training rows, evenly spaced.
 const RECONSTRUCTED_ROWS: usize = 1000;
@@ -34,7 +34,7 @@ pub type GoOn<'a> = &'a (dyn Fn(f64) -> bool + Sync);
 /// Every metric but the likelihood.
 pub fn basics(rbm: &Rbm, data: &Dataset, switches: Switches) -> Values {
     let tables = rbm.tables(Precision::Full);
-    let (model, degrees) = (rbm.sampler(&tables), rbm.degrees());
+    let (model, degrees) = (rbm.gibbs(&tables), rbm.degrees());
     let mut values = Values::default();
     values.set(Metric::DegreeMin, degrees.iter().copied().min().unwrap_or(0).into());
     values.set(Metric::DegreeMean, degrees.iter().copied().map(f64::from).sum::<f64>() / degrees.len() as f64);
@@ -62,7 +62,7 @@ pub fn basics(rbm: &Rbm, data: &Dataset, switches: Switches) -> Values {
 }
 
 /// Rows are classified as training sees them, so grey if it leaves them grey.
-fn predictions(model: Sampler<'_>, split: &Split) -> Vec<Prediction> {
+fn predictions(model: Gibbs<'_>, split: &Split) -> Vec<Prediction> {
     if split.is_grey() {
         model.predict_grey(split.len(), |row, values| split.write_row(row, values))
     } else {
@@ -76,7 +76,7 @@ pub fn likelihood(rbm: &Rbm, data: &Dataset, estimate: &Estimate) -> Values {
     let mut values = Values::default();
     for (split, metric) in [(Some(&data.train), Metric::Nll), (data.test.as_ref(), Metric::NllTest)] {
         let Some(split) = split else { continue };
-        let energy = rbm.sampler(&tables).free_energies(&split.bits).iter().sum::<f64>() / split.len() as f64;
+        let energy = rbm.gibbs(&tables).free_energies(&split.bits).iter().sum::<f64>() / split.len() as f64;
         values.set(metric, energy + estimate.log_z);
     }
     let is_finite = values.iter().all(|(_, nll)| nll.is_finite());
@@ -86,13 +86,13 @@ pub fn likelihood(rbm: &Rbm, data: &Dataset, estimate: &Estimate) -> Values {
 }
 
 /// The mean squared difference per pixel between a row and `P(x | P(h|x))`.
-fn reconstruction_error(model: Sampler<'_>, split: &Split) -> f64 {
+fn reconstruction_error(model: Gibbs<'_>, split: &Split) -> f64 {
     const AT_ONCE: usize = 50;
     let (count, pixels) = (split.len().min(RECONSTRUCTED_ROWS), model.rbm.layout.pixels());
     // One row from each stretch, at a varying place, since rows often go round the classes.
     let pick = |place: usize| {
         let (from, to) = (place * split.len() / count, (place + 1) * split.len() / count);
-        from + (crate::kernel::Noise::new(0).uniform(place, 0) * (to - from) as f64) as usize
+        from + (crate::kernel::RandomStream::new(0).uniform(place, 0) * (to - from) as f64) as usize
     };
     let mut total = 0.0;
     for first in (0..count).step_by(AT_ONCE) {

@@ -1,7 +1,7 @@
 //! The likeliest visible states, which show where a model's probability lies.
 
-use crate::kernel::{Activation, BitRows, Matrix, Noise};
-use crate::rbm::Sampler;
+use crate::kernel::{Activation, BitRows, Matrix, RandomStream};
+use crate::rbm::Gibbs;
 
 /// Each round of the descent can only lower the free energy, and a few reach the bottom.
 const DESCENT_ROUNDS: usize = 4;
@@ -21,7 +21,7 @@ impl Mode {
 }
 
 /// Takes each state downhill, and returns the deepest that are not near-copies, deepest first.
-pub fn deepest(model: Sampler<'_>, states: &BitRows, count: usize) -> Vec<Mode> {
+pub fn deepest(model: Gibbs<'_>, states: &BitRows, count: usize) -> Vec<Mode> {
     let layout = model.rbm.layout;
     let mut chains = model.chains(states.len());
     let mut hidden = Matrix::zeros(0, model.rbm.hidden());
@@ -32,7 +32,7 @@ pub fn deepest(model: Sampler<'_>, states: &BitRows, count: usize) -> Vec<Mode> 
         chains.sum_up(model.tables);
         model.hidden().probabilities(&chains.hidden.sums, &mut hidden);
         model.tables.multiply_down(&hidden, &mut chains.visible.sums);
-        model.sample_visible(frozen, &mut chains, Noise::new(0), 0);
+        model.sample_visible(frozen, &mut chains, RandomStream::new(0), 0);
     }
     let bottoms = &chains.visible.states;
     let mut by_depth: Vec<(usize, f64)> = model.free_energies(bottoms).into_iter().enumerate().collect();

@@ -10,15 +10,15 @@ const BURN_IN: usize = 100;
 
 pub(super) fn log_z(job: &Job<'_>, samples: usize) -> Option<f64> {
     let (rbm, tables) = (job.rbm, job.rbm.tables(Precision::Sampling));
-    let model = rbm.sampler(&tables);
+    let model = rbm.gibbs(&tables);
     let between = ((rbm.visible() as f64).ln() as usize).max(1);
     let mut chains = model.chains(CHAINS);
     let coin = Activation { gain: 0.0, bias_gain: 0.0, ..model.visible() };
-    model.sample_visible(coin, &mut chains, job.noise, 0);
+    model.sample_visible(coin, &mut chains, job.stream, 0);
     chains.sum_up(&tables);
     let (mut total, mut taken) = (f64::NEG_INFINITY, 0);
     for step in 1.. {
-        model.gibbs_step(&mut chains, job.noise.branch(step as u64), 0);
+        model.gibbs_step(&mut chains, job.stream.branch(step as u64), 0);
         if step >= BURN_IN && step % between == 0 {
             let count = CHAINS.min(samples - taken);
             total = log_sum_exp((0..count).map(|chain| model.free_energy(&chains, chain)).chain([total]));

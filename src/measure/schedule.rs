@@ -3,7 +3,7 @@
 //! A stored run must go on at the points at which it began, so the costs here stay as they are when the code gets
 //! faster, and nothing here reads a cost from elsewhere.
 
-use super::{Effort, Estimator, check_exact};
+use super::{Effort, Estimator, TooLargeForExact, check_exact};
 use crate::experiment::{NllMethod, Settings, rows_at};
 use crate::rbm::Layout;
 
@@ -19,7 +19,7 @@ pub struct Sizes {
     pub test_rows: usize,
 }
 
-/// Nominal seconds on one core. `runner::speed` scales them to real ones.
+/// Nominal seconds on one core. The gallery scales them to real ones.
 impl Sizes {
     fn links(&self) -> f64 {
         (self.hidden * self.layout.visible()) as f64
@@ -73,13 +73,12 @@ pub struct Schedule {
 
 impl Schedule {
     /// `start` are the arm's starting settings, and `epochs` its length as now planned.
-    pub fn new(start: &Settings, epochs: f64, sizes: Sizes) -> Result<Self, String> {
+    pub fn new(start: &Settings, epochs: f64, sizes: Sizes) -> Result<Self, TooLargeForExact> {
         let exact = sizes.exact();
         let estimator = match start.nll {
             NllMethod::Off => None,
             NllMethod::Exact => {
-                check_exact(sizes.layout, sizes.hidden)
-                    .map_err(|cause| format!("`measure.nll` must be \"auto\", \"ais\" or \"off\": {cause}"))?;
+                check_exact(sizes.layout, sizes.hidden)?;
                 Some(Estimator::Exact)
             }
             NllMethod::Auto if exact.is_some_and(|seconds| seconds < sizes.quick_ais().max(0.5)) => {

@@ -6,7 +6,7 @@ use proptest::test_runner::RngSeed;
 
 use super::*;
 use crate::experiment::{Binarize, Settings};
-use crate::kernel::{BitRows, Grid, Mask, Noise, Vector, log_sum_exp, plain};
+use crate::kernel::{BitRows, Grid, Mask, RandomStream, Vector, log_sum_exp, plain};
 use crate::rbm::{Layout, random};
 
 fn strip(width: usize, classes: usize, softmax: bool) -> Layout {
@@ -14,7 +14,7 @@ fn strip(width: usize, classes: usize, softmax: bool) -> Layout {
 }
 
 fn estimate(rbm: &Rbm, rows: Option<&BitRows>, estimator: Estimator) -> Estimate {
-    Job { rbm, rows, noise: Noise::new(5), parallel: false, go_on: &|_| true }.estimate(estimator).unwrap()
+    Job { rbm, rows, stream: RandomStream::new(5), parallel: false, go_on: &|_| true }.estimate(estimator).unwrap()
 }
 
 fn bits(state: u64, units: usize) -> Array1<f64> {
@@ -104,7 +104,7 @@ fn every_estimator_can_be_stopped() {
         Estimator::MonteCarlo { samples: 10_000 },
         Estimator::Truncation,
     ] {
-        let job = Job { rbm: &rbm, rows: Some(&rows), noise: Noise::new(0), parallel: true, go_on: &|_| false };
+        let job = Job { rbm: &rbm, rows: Some(&rows), stream: RandomStream::new(0), parallel: true, go_on: &|_| false };
         assert!(job.estimate(estimator).is_none());
     }
 }

@@ -9,7 +9,7 @@ use crate::kernel::{Activation, BitRows, Matrix, Precision, log_sum_exp, ones};
 /// Returns ln of the sum, and the number of states in it.
 pub(super) fn log_z(job: &Job<'_>) -> Option<(f64, usize)> {
     let (rbm, tables) = (job.rbm, job.rbm.tables(Precision::Full));
-    let model = rbm.sampler(&tables);
+    let model = rbm.gibbs(&tables);
     let mut distinct: Vec<&[u64]> = job.rows.into_iter().flat_map(BitRows::rows).collect();
     distinct.sort_unstable();
     distinct.dedup();

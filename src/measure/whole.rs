@@ -24,7 +24,7 @@ impl Whole {
             .rows()
             .filter(|row| data.entropy.is_some() && seen.insert(*row))
             .for_each(|row| images.push(row));
-        let energies = rbm.sampler(&rbm.tables(Precision::Full)).free_energies(&images);
+        let energies = rbm.gibbs(&rbm.tables(Precision::Full)).free_energies(&images);
         let valid = energies.iter().enumerate().map(|(row, energy)| (images.values(row), (-energy - log_z).exp()));
         Some(Self { log_z, valid: valid.collect() })
     }

@@ -22,7 +22,7 @@ impl Histogram {
     }
 
     /// Of strengths or scores. The last bin also holds those past `top`.
-    pub fn of_standing(values: &Grid, top: f32, pixels: usize) -> Self {
+    pub fn of_scores(values: &Grid, top: f32, pixels: usize) -> Self {
         Self::of(links_in_memory_order(values.hidden(), pixels).map(|(unit, pixel)| values.get(unit, pixel)), 0.0, top)
     }
 

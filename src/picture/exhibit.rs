@@ -3,7 +3,7 @@
 use super::figure::Figure;
 use super::page::{Page, Size};
 use super::plate::{self, Arrangement};
-use super::{Image, Legend, Links, plot};
+use super::{Image, Legend, LinkPicture, plot};
 use crate::history::Record;
 
 /// Scripts may read a plot's columns by place, so `seeds`, which is newer, follows the caveat.
@@ -31,7 +31,7 @@ impl FileFormat {
 #[expect(clippy::large_enum_variant, reason = "only a few exist at a time")]
 pub enum Content {
     Plot(Figure),
-    Links(Links),
+    Links(LinkPicture),
     /// Rows of values from 0 to 1, shared out among rows of tiles with these names.
     Greys {
         title: String,

@@ -3,7 +3,8 @@
 use super::palette::{ABOUT_THRESHOLD, ABSENT, AMOUNT, BLUE, DIVERGING, Rgb, Scale, VERMILION};
 use crate::experiment::show_number;
 use crate::kernel::Mask;
-use crate::train::{Snapshot, Standing};
+use crate::mask::LinkScores;
+use crate::train::Snapshot;
 
 /// A scale is set from about this many links.
 const SAMPLED_LINKS: usize = 20_000;
@@ -34,11 +35,11 @@ impl<'a> Painter<'a> {
     /// The change lens compares with `since`.
     pub fn new(lens: Lens, snapshot: &'a Snapshot, since: &'a Snapshot, dark: bool) -> Self {
         let (rbm, mask) = (&snapshot.rbm, &snapshot.rbm.mask);
-        match (lens, snapshot.standing()) {
+        match (lens, snapshot.scores()) {
             (Lens::Weights, _) => {
                 Self::signed(snapshot, move |unit, pixel| mask.get(unit, pixel).then(|| rbm.weights.get(unit, pixel)))
             }
-            (Lens::Strength, Some(Standing { values, line, top, line_name, .. })) => {
+            (Lens::Strength, Some(LinkScores { values, line, top, words, .. })) => {
                 let share = move |s: f32| {
                     if s < line { 0.5 * s / line } else { 1.0 - 0.5 * (top - s) / (top - line).max(1e-6) }
                 };
@@ -49,7 +50,7 @@ impl<'a> Painter<'a> {
                             "0".into(),
                             show_number((f64::from(top) * 100.0).round() / 100.0),
                         )),
-                        keys: vec![(ABOUT_THRESHOLD.at(0.5), line_name)],
+                        keys: vec![(ABOUT_THRESHOLD.at(0.5), words.line)],
                     },
                     colour: Box::new(move |unit, pixel| ABOUT_THRESHOLD.at(share(values.get(unit, pixel)))),
                 }

@@ -16,7 +16,7 @@ const MOST_FRAMES: usize = 80;
 
 /// A run's links under a lens, at one moment or through all.
 #[derive(Clone)]
-pub struct Links {
+pub struct LinkPicture {
     pub(super) name: String,
     tiles: Option<UnitOrder>,
     lens: Lens,
@@ -26,7 +26,7 @@ pub struct Links {
     rows_per_epoch: usize,
 }
 
-impl Links {
+impl LinkPicture {
     /// The filters' weights in the units' own order, with change measured from the start.
     pub fn of(record: &Record, run: usize, shown: Arc<Snapshot>) -> Self {
         let moments = record.timeline(run);

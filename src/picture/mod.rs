@@ -15,7 +15,7 @@ pub mod ruler;
 
 pub use exhibit::{Content, Exhibit, FileFormat};
 pub use lens::{Legend, Lens, Painter};
-pub use links::Links;
+pub use links::LinkPicture;
 pub use page::{Size, rasterize};
 use palette::Rgb;
 

@@ -1,7 +1,7 @@
 //! Completing a damaged image: hold the known pixels, and run Gibbs sampling on the rest.
 
-use super::Sampler;
-use crate::kernel::{BitRows, Matrix, Noise};
+use super::Gibbs;
+use crate::kernel::{BitRows, Matrix, RandomStream};
 
 const CHAINS: usize = 64;
 /// Chains settle for this many steps, and are then averaged over as many again.
@@ -15,9 +15,9 @@ pub struct Completion {
     pub votes: Vec<f32>,
 }
 
-impl Sampler<'_> {
+impl Gibbs<'_> {
     /// `known` has an entry for each pixel.
-    pub fn complete(&self, known: &[Option<bool>], noise: Noise) -> Completion {
+    pub fn complete(&self, known: &[Option<bool>], stream: RandomStream) -> Completion {
         let (mut chains, mut probabilities) = (self.chains(CHAINS), Matrix::zeros(0, self.rbm.visible()));
         let hold = |states: &mut BitRows| {
             for (pixel, on) in known.iter().enumerate().filter_map(|(pixel, on)| Some((pixel, (*on)?))) {
@@ -28,7 +28,7 @@ impl Sampler<'_> {
         hold(&mut chains.visible.states);
         for step in 0..2 * SETTLING_STEPS {
             chains.sum_up(self.tables);
-            self.gibbs_step(&mut chains, noise.branch(step), 0);
+            self.gibbs_step(&mut chains, stream.branch(step), 0);
             hold(&mut chains.visible.states);
             if step >= SETTLING_STEPS {
                 self.visible().probabilities(&chains.visible.sums, &mut probabilities);
@@ -52,19 +52,19 @@ impl Sampler<'_> {
 
 #[cfg(test)]
 mod tests {
-    use crate::kernel::{BitRows, Noise, Precision};
+    use crate::kernel::{BitRows, Precision, RandomStream};
     use crate::rbm::{Layout, random};
 
     #[test]
     fn completion_gives_the_conditional_probabilities() {
         let rbm = random(Layout { width: 4, height: 1, classes: 0, softmax: false }, 3, 2.0, 5);
         let tables = rbm.tables(Precision::Full);
-        let model = rbm.sampler(&tables);
+        let model = rbm.gibbs(&tables);
         let ways = BitRows::from_fn(4, 4, |way, pixel| [true, way & 1 == 1, false, way & 2 == 2][pixel]);
         let odds: Vec<f64> = model.free_energies(&ways).iter().map(|energy| (-energy).exp()).collect();
         let total: f64 = odds.iter().sum();
         let exact = [1.0, (odds[1] + odds[3]) / total, 0.0, (odds[2] + odds[3]) / total];
-        let completion = model.complete(&[Some(true), None, Some(false), None], Noise::new(0));
+        let completion = model.complete(&[Some(true), None, Some(false), None], RandomStream::new(0));
         assert!(completion.pixels.iter().zip(exact).all(|(&p, exact)| (f64::from(p) - exact).abs() < 0.03));
     }
 }

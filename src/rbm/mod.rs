@@ -7,14 +7,14 @@
 //! ```
 
 mod complete;
+mod gibbs;
 mod predict;
-mod sampler;
 
 use ndarray::{Array1, Array2};
 
 pub use complete::Completion;
+pub use gibbs::Gibbs;
 pub use predict::Prediction;
-pub use sampler::Sampler;
 
 use serde::{Deserialize, Serialize};
 
@@ -101,8 +101,8 @@ impl Rbm {
     }
 
     /// `tables` must be of this model as it now is.
-    pub fn sampler<'a>(&'a self, tables: &'a Tables) -> Sampler<'a> {
-        Sampler { rbm: self, tables }
+    pub fn gibbs<'a>(&'a self, tables: &'a Tables) -> Gibbs<'a> {
+        Gibbs { rbm: self, tables }
     }
 }
 
@@ -110,7 +110,7 @@ impl Rbm {
 #[cfg(test)]
 pub(crate) fn random(layout: Layout, hidden: usize, scale: f32, seed: u64) -> Rbm {
     use rand::RngExt;
-    let mut rng = crate::kernel::Noise::new(seed).rng();
+    let mut rng = crate::kernel::RandomStream::new(seed).rng();
     let mut bias = |len| Vector::from(&(0..len).map(|_| rng.random_range(-scale..scale)).collect::<Vec<_>>()[..]);
     let (visible_bias, hidden_bias) = (bias(layout.visible()), bias(hidden));
     let weights = Grid::from_fn(hidden, layout.visible(), |_, _| rng.random_range(-scale..scale));

@@ -2,8 +2,8 @@
 
 use ndarray::ArrayView1;
 
-use super::Sampler;
-use super::sampler::ROWS_AT_ONCE;
+use super::Gibbs;
+use super::gibbs::ROWS_AT_ONCE;
 use crate::kernel::{Activation, BitRows, Matrix, Vector};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -14,7 +14,7 @@ pub struct Prediction {
     pub exact: usize,
 }
 
-impl Sampler<'_> {
+impl Gibbs<'_> {
     /// The label units of `rows` are not looked at.
     pub fn predict(&self, rows: &BitRows) -> Vec<Prediction> {
         self.predict_from_sums(|judge| self.for_groups(rows, false, |chains| judge(&chains.hidden.sums)))
@@ -75,16 +75,16 @@ impl Sampler<'_> {
 mod tests {
     use ndarray::{Array2, s};
 
-    use crate::kernel::{BitRows, Noise, Precision, plain};
+    use crate::kernel::{BitRows, Precision, RandomStream, plain};
     use crate::rbm::{Layout, random};
 
     #[test]
     fn both_rules_match_their_definitions() {
         let rbm = random(Layout { width: 9, height: 8, classes: 4, softmax: false }, 6, 3.0, 2);
-        let rows = BitRows::from_fn(200, 76, |row, unit| Noise::new(2).uniform(row, unit) < row as f64 / 400.0);
+        let rows = BitRows::from_fn(200, 76, |row, unit| RandomStream::new(2).uniform(row, unit) < row as f64 / 400.0);
         let (acting, d, b) = rbm.to_f64();
         let largest = |scores: Vec<f64>| (0..4).max_by(|&a, &b| scores[a].total_cmp(&scores[b])).unwrap();
-        let predictions = rbm.sampler(&rbm.tables(Precision::Full)).predict(&rows);
+        let predictions = rbm.gibbs(&rbm.tables(Precision::Full)).predict(&rows);
         for (row, prediction) in predictions.iter().enumerate() {
             let with_labels = |label: &dyn Fn(usize, usize) -> f64| {
                 Array2::from_shape_fn((4, 76), |(class, unit)| {

@@ -6,7 +6,7 @@
 //!
 //! The scheduler is a plain state machine. `threads` drives it, and owns the threads, the channels and the clock.
 
-pub mod link_story;
+mod background;
 pub mod memory;
 mod messages;
 mod options;
@@ -18,10 +18,8 @@ mod task;
 #[cfg(test)]
 mod tests;
 mod threads;
-pub mod trials;
-mod work;
 
+pub use background::{Background, Control, Latest, Listener, Wake};
 pub use messages::{Command, Event, Update};
 pub use options::{DEFAULT_HISTORY_BYTES, Options};
-pub use task::{Control, Latest, Listener, Task, Wake};
 pub use threads::{Runner, finish};

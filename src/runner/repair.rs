@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::replay::{self, ReplayError, check_possible};
 use super::run::Run;
-use super::work::Measurement;
+use super::task::Measurement;
 use crate::experiment::show_number;
 use crate::history::{Place, Record, RunRecord, Status, Wanted};
 use crate::measure::{GoOn, Metric};

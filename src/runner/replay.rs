@@ -5,10 +5,10 @@
 use std::sync::Arc;
 
 use super::run::{Run, WATCHED_MOMENTS};
-use super::work;
+use super::task;
 use crate::history::{Place, Record, next_moment};
 use crate::measure::{Effort, Estimator, GoOn, Values};
-use crate::train::{ARITHMETIC, Snapshot, Trace, Trainer};
+use crate::train::{ARITHMETIC, Diverged, Snapshot, Trace, Trainer};
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum ReplayError {
@@ -138,7 +138,7 @@ pub fn refine(
     visit_moments(record, run, rows, &|| go_on(done.get() / rows.len() as f64), |snapshot| {
         let before = done.replace(done.get() + 1.0);
         let go_on = |share: f64| go_on((before + share) / rows.len() as f64);
-        let values = work::likelihood(snapshot, &record.inputs.data, Estimator::Ais(Effort::Full), true, &go_on);
+        let values = task::likelihood(snapshot, &record.inputs.data, Estimator::Ais(Effort::Full), true, &go_on);
         take(snapshot.rows, values.ok_or(ReplayError::Cancelled)?);
         Ok(())
     })
@@ -165,23 +165,35 @@ pub fn early_moments(
     Ok(moments)
 }
 
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum TraceError {
+    #[error("No batch can be shown while {0}.")]
+    Missing(String),
+    #[error("The checkpoint of this moment is damaged, so no batch can follow it.")]
+    Damaged,
+    #[error("This batch has too many states to keep. Lower the Gibbs steps or the batch size.")]
+    TooLarge,
+    #[error("This batch cannot be shown: {0}.")]
+    Diverged(#[from] Diverged),
+}
+
 /// The batch that follows a snapshot of a run, trained on a copy.
-pub fn trace_batch(record: &Record, run: usize, from: &Snapshot) -> Result<Trace, String> {
+pub fn trace_batch(record: &Record, run: usize, from: &Snapshot) -> Result<Trace, TraceError> {
     const MOST_STATES: usize = 1 << 30;
     if let Some(cause) = &record.inputs.missing {
-        return Err(format!("No batch can be shown while {cause}."));
+        return Err(TraceError::Missing(cause.clone()));
     }
     if !record.is_checkpoint(run, from) {
-        return Err("The checkpoint of this moment is damaged, so no batch can follow it.".to_owned());
+        return Err(TraceError::Damaged);
     }
     let mut trainer = Trainer::new(from.clone(), record.inputs.clone());
     let due = record.plan_of(run).steps.iter().skip(from.steps_applied).take_while(|step| step.rows <= from.rows);
     due.for_each(|step| trainer.apply(&step.edit));
     let (settings, units) = (&trainer.state().settings, from.rbm.hidden() + from.rbm.visible() + 128);
     if settings.steps * settings.batch.min(record.inputs.data.train.len()) * units > MOST_STATES {
-        return Err("This batch has too many states to keep. Lower the Gibbs steps or the batch size.".to_owned());
+        return Err(TraceError::TooLarge);
     }
-    trainer.trace().map_err(|error| format!("This batch cannot be shown: {error}."))
+    Ok(trainer.trace()?)
 }
 
 /// One link at one moment.
@@ -190,8 +202,8 @@ pub struct LinkState {
     pub rows: u64,
     pub steps_applied: usize,
     pub weight: f32,
-    /// Its strength or score, and the threshold or cut-off.
-    pub standing: Option<(f32, f32)>,
+    /// Its score under a mask rule, and the line at which it switches.
+    pub score: Option<(f32, f32)>,
     pub present: bool,
     pub flips: u16,
 }
@@ -202,7 +214,7 @@ impl LinkState {
             rows: snapshot.rows,
             steps_applied: snapshot.steps_applied,
             weight: snapshot.rbm.weights.get(unit, pixel),
-            standing: snapshot.standing().map(|standing| (standing.values.get(unit, pixel), standing.line)),
+            score: snapshot.scores().map(|scores| (scores.values.get(unit, pixel), scores.line)),
             present: snapshot.rbm.mask.get(unit, pixel),
             flips: snapshot.flips(unit, pixel),
         }

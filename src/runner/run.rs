@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::history::{self, Pending, Wanted, next_moment};
 use crate::measure::{Estimator, Schedule};
-use crate::train::{Diverged, Inputs, Plan, Snapshot, Trainer};
+use crate::train::{Diverged, Inputs, Plan, Snapshot, Timer, Trainer};
 
 /// The snapshots that a run has taken: moments to keep, and measurements that are due.
 #[derive(Default, serde::Serialize, serde::Deserialize)]
@@ -105,7 +105,7 @@ impl Run {
         let stop_at = [until, end.max(self.plan.begins_at), basics_at, nll_at, change_at, moment_at, own_from];
         let stop_at = stop_at.into_iter().min().unwrap_or(until);
         while self.state().rows < stop_at {
-            self.trainer.step_with(threads, &mut |_| {})?;
+            self.trainer.step_with(threads, Timer::default())?;
             if !go_on(self.trainer.state()) {
                 break;
             }

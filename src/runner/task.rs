@@ -1,249 +1,212 @@
-//! Side work on a thread of its own, so that whoever asks never waits.
+//! The tasks that workers are given, and their results. Both are plain values, so that they can be serialised
+//! for a worker that shares no memory. A worker has the data already.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::time::Duration;
 
-use crossbeam_channel::{Receiver, Sender, TryRecvError, unbounded};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::work::guarded;
+use super::run::{Run, RunOutput};
+use crate::data::Dataset;
+use crate::history::{Pending, Place, Wanted};
+use crate::measure::{self, Estimator, GoOn, Job, Metric, Values};
+use crate::train::{Attachments, Inputs, Plan, Purpose, Snapshot, Trainer};
 
-/// How a background thread says that there is something new to look at.
-pub type Wake = Arc<dyn Listener>;
+/// Reading the clock after every batch would slow a tiny model.
+const LINK_ROWS_BETWEEN_LOOKS: u64 = 100_000;
 
-/// Lowers this thread's priority somewhat, so that a frame does not wait while every core is busy.
-pub(super) fn give_way_to_the_window() {
-    const BELOW_NORMAL: u8 = 25;
-    if let Ok(priority) = BELOW_NORMAL.try_into() {
-        // Where the system refuses, frames are only a little slower.
-        thread_priority::ThreadPriority::Crossplatform(priority).set_for_current().ok();
+/// What a task may ask of the worker that runs it.
+pub trait Worker: Sync {
+    /// The time since the task began.
+    fn elapsed(&self) -> Duration;
+    fn is_cancelled(&self) -> bool;
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct TaskId(pub u64);
+
+#[derive(Serialize, Deserialize)]
+pub enum Task {
+    Train(Slice),
+    Measure(Measurement),
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum TaskResult {
+    Trained(Trained),
+    /// `None` if it was cancelled.
+    Measured(Option<Box<Values>>),
+    Panicked(Panic),
+}
+
+impl Task {
+    pub fn run(self, data: &Arc<Dataset>, worker: &dyn Worker) -> TaskResult {
+        let outcome = guarded(|| match self {
+            Self::Train(slice) => TaskResult::Trained(slice.train(data, worker)),
+            Self::Measure(measurement) => {
+                TaskResult::Measured(measurement.make(data, &|_| !worker.is_cancelled()).map(Box::new))
+            }
+        });
+        outcome.unwrap_or_else(TaskResult::Panicked)
     }
 }
 
-/// Whoever background work is done for. It is called from the work's own thread.
-pub trait Listener: Send + Sync {
-    /// There is something new to look at.
-    fn wake(&self);
-
-    /// A task has failed, and the user should be told.
-    fn report(&self, _failure: &str) {}
-}
-
-impl<F: Fn() + Send + Sync> Listener for F {
-    fn wake(&self) {
-        self();
-    }
-}
-
+/// A run between two slices.
 #[derive(Default)]
-struct Shared {
-    cancelled: AtomicBool,
-    progress: AtomicU64,
+pub enum RunState {
+    #[default]
+    NotBegun,
+    Snapshot(Arc<Snapshot>),
+    /// With its caches, which serialising leaves behind.
+    Trainer(Box<Trainer>),
 }
 
-/// A task's side of its handle.
-pub struct Control<T> {
-    shared: Arc<Shared>,
-    results: Sender<Result<T, String>>,
-    wake: Wake,
-}
-
-impl<T> Control<T> {
-    /// Reports the share done, and answers whether to go on.
-    pub fn go_on(&self, progress: f64) -> bool {
-        self.shared.progress.store(progress.to_bits(), Ordering::Relaxed);
-        !self.shared.cancelled.load(Ordering::Relaxed)
-    }
-
-    pub fn give(&self, result: T) {
-        self.results.send(Ok(result)).ok();
-        self.wake.wake();
-    }
-
-    fn finish(self, outcome: Result<(), String>, reports: bool) {
-        let Self { shared, results, wake } = self;
-        if let Err(failure) = outcome {
-            if reports && !shared.cancelled.load(Ordering::Relaxed) {
-                wake.report(&failure);
-            }
-            results.send(Err(failure)).ok();
+impl RunState {
+    pub fn snapshot(&self) -> Option<&Snapshot> {
+        match self {
+            Self::NotBegun => None,
+            Self::Snapshot(snapshot) => Some(snapshot),
+            Self::Trainer(trainer) => Some(trainer.state()),
         }
-        // The handle must find the task over when it is woken.
-        drop(results);
-        wake.wake();
     }
 }
 
-/// Work that gives any number of results. Dropping the handle cancels it.
-pub struct Task<T> {
-    shared: Arc<Shared>,
-    results: Receiver<Result<T, String>>,
-    over: bool,
+impl From<Option<Arc<Snapshot>>> for RunState {
+    fn from(snapshot: Option<Arc<Snapshot>>) -> Self {
+        snapshot.map_or(Self::NotBegun, Self::Snapshot)
+    }
 }
 
-impl<T: Send + 'static> Task<T> {
-    /// A failure is reported to the listener, unless the task was cancelled. `poll` gives it too.
-    pub fn spawn(wake: &Wake, work: impl FnOnce(&Control<T>) -> Result<(), String> + Send + 'static) -> Self {
-        Self::start(wake, true, work)
+impl Serialize for RunState {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.snapshot().serialize(serializer)
     }
+}
 
-    /// For a caller that shows the failure from `poll` in a place of its own.
-    pub fn spawn_unreported(
-        wake: &Wake,
-        work: impl FnOnce(&Control<T>) -> Result<(), String> + Send + 'static,
-    ) -> Self {
-        Self::start(wake, false, work)
+impl<'de> Deserialize<'de> for RunState {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Option::<Arc<Snapshot>>::deserialize(deserializer).map(Self::from)
     }
+}
 
-    fn start(
-        wake: &Wake,
-        reports: bool,
-        work: impl FnOnce(&Control<T>) -> Result<(), String> + Send + 'static,
-    ) -> Self {
-        let (sender, results) = unbounded();
-        let shared = Arc::<Shared>::default();
-        let control = Control { shared: shared.clone(), results: sender, wake: wake.clone() };
-        // The control stays here until the thread exists, so that a thread that cannot start is a failure like any other.
-        let (hand_over, handed) = crossbeam_channel::bounded::<Control<T>>(1);
-        let thread = std::thread::Builder::new().spawn(move || {
-            let Ok(control) = handed.recv() else { return };
-            give_way_to_the_window();
-            let outcome = guarded(|| work(&control)).unwrap_or_else(|panic| Err(panic.to_string()));
-            control.finish(outcome, reports);
+/// A stretch of training. Cancelling it makes it end after the present batch.
+#[derive(Serialize, Deserialize)]
+pub struct Slice {
+    pub state: RunState,
+    pub plan: Arc<Plan>,
+    pub attachments: Attachments,
+    pub seed: u64,
+    /// How many moments to keep over the whole run.
+    pub moments: u64,
+    pub until: u64,
+    pub threads: usize,
+    pub longest: Duration,
+    pub wants_snapshot: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Trained {
+    pub state: RunState,
+    pub rows: u64,
+    pub output: RunOutput,
+    pub snapshot: Option<Arc<Snapshot>>,
+    pub is_finished: bool,
+    /// Why it cannot go on.
+    pub fault: Option<String>,
+    /// The seconds of one thread for each row, if any were trained.
+    pub seconds_per_row: Option<f64>,
+    pub useful_threads: usize,
+}
+
+impl Slice {
+    fn train(self, data: &Arc<Dataset>, worker: &dyn Worker) -> Trained {
+        let inputs = Inputs { attachments: self.attachments, ..Inputs::new(data.clone()) };
+        let mut run = match self.state {
+            RunState::Trainer(mut trainer) => {
+                trainer.set_inputs(inputs);
+                Run::resume(trainer, self.plan, self.moments)
+            }
+            state => Run::open(self.plan, &inputs, self.seed, state.snapshot(), self.moments),
+        };
+        let began = worker.elapsed();
+        let from = run.state().rows;
+        let threads = self.threads.min(run.useful_threads());
+        let between_looks = LINK_ROWS_BETWEEN_LOOKS / (run.state().rbm.hidden() * run.state().rbm.visible()) as u64;
+        let mut next_look = from + between_looks;
+        let outcome = run.advance(self.until, threads, |state| {
+            if state.rows < next_look {
+                return true;
+            }
+            next_look = state.rows + between_looks;
+            !worker.is_cancelled() && worker.elapsed() - began < self.longest
         });
-        match thread {
-            Ok(_) => _ = hand_over.send(control),
-            Err(error) => control.finish(Err(format!("no thread could be started ({error})")), reports),
+        let rows = run.state().rows;
+        let seconds = (worker.elapsed() - began).as_secs_f64() * threads as f64;
+        if outcome.is_ok() {
+            run.apply_due();
         }
-        Self { shared, results, over: false }
-    }
 
-    /// The next result or failure, if one has come.
-    pub fn poll(&mut self) -> Option<Result<T, String>> {
-        self.results.try_recv().inspect_err(|error| self.over = *error == TryRecvError::Disconnected).ok()
-    }
-
-    /// Whether the work has ended and `poll` has given all its results.
-    pub fn is_over(&self) -> bool {
-        self.over
-    }
-
-    pub fn progress(&self) -> f32 {
-        f64::from_bits(self.shared.progress.load(Ordering::Relaxed)) as f32
-    }
-}
-
-impl<T> Drop for Task<T> {
-    fn drop(&mut self) {
-        self.shared.cancelled.store(true, Ordering::Relaxed);
+        let output = std::mem::take(&mut run.output);
+        let last_copy = output.moments.last().or(output.due.last().map(|due| &due.snapshot));
+        let copy = last_copy.filter(|copy| Place::of(copy) == Place::of(run.state())).cloned();
+        let is_needed = self.wants_snapshot || run.is_finished();
+        Trained {
+            rows,
+            snapshot: copy.or_else(|| is_needed.then(|| Arc::new(run.state().clone()))),
+            output,
+            is_finished: run.is_finished(),
+            fault: outcome.err().map(|diverged| diverged.to_string()),
+            seconds_per_row: (rows > from).then(|| seconds / (rows - from) as f64),
+            useful_threads: run.useful_threads(),
+            state: RunState::Trainer(run.into_trainer()),
+        }
     }
 }
 
-/// A value that is computed in the background whenever its key changes. Until the new one is
-/// ready, the one before stays on show; keys that come and go meanwhile are skipped.
-pub struct Latest<K, T> {
-    asked: Option<K>,
-    task: Option<Task<T>>,
-    value: Option<T>,
-    /// Failures in a row are reported once, since the key may change with every frame.
-    is_failing: bool,
+#[derive(Serialize, Deserialize)]
+pub struct Measurement {
+    pub due: Pending,
+    pub estimator: Option<Estimator>,
 }
 
-impl<K, T> Default for Latest<K, T> {
-    fn default() -> Self {
-        Self { asked: None, task: None, value: None, is_failing: false }
-    }
-}
-
-impl<K: Clone + PartialEq + Send + 'static, T: Send + 'static> Latest<K, T> {
-    /// Returns whether the value is new.
-    pub fn update(&mut self, key: K, wake: &Wake, compute: impl FnOnce(K) -> T + Send + 'static) -> bool {
-        let outcome = self.task.as_mut().and_then(Task::poll);
-        let fresh = outcome.is_some();
-        if let Some(outcome) = outcome {
-            if let Err(failure) = &outcome
-                && !self.is_failing
-            {
-                wake.report(failure);
+impl Measurement {
+    /// Returns `None` if it was stopped.
+    pub(super) fn make(&self, data: &Dataset, go_on: GoOn<'_>) -> Option<Values> {
+        let snapshot = &self.due.snapshot;
+        match self.due.wanted {
+            Wanted::Basics(switches) => {
+                let mut values = measure::basics(&snapshot.rbm, data, switches);
+                if let Some(chosen) = snapshot.chosen_beta {
+                    values.set(Metric::Beta, chosen.beta);
+                }
+                Some(values)
             }
-            self.is_failing = outcome.is_err();
-            self.task = None;
-            self.value = outcome.ok();
+            Wanted::Likelihood => likelihood(snapshot, data, self.estimator?, false, go_on),
         }
-        if self.task.is_none() && self.asked.as_ref() != Some(&key) {
-            self.asked = Some(key.clone());
-            self.task = Some(Task::spawn_unreported(wake, move |control| {
-                control.give(compute(key));
-                Ok(())
-            }));
-        }
-        fresh
-    }
-
-    pub fn value(&self) -> Option<&T> {
-        self.value.as_ref()
-    }
-
-    pub fn is_busy(&self) -> bool {
-        self.task.is_some()
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use std::sync::Mutex;
+pub(super) fn likelihood(
+    snapshot: &Snapshot,
+    data: &Dataset,
+    estimator: Estimator,
+    parallel: bool,
+    go_on: GoOn<'_>,
+) -> Option<Values> {
+    let stream = Purpose::Measuring.stream(snapshot.seed, snapshot.rows);
+    let job = Job { rbm: &snapshot.rbm, rows: Some(&data.train.bits), stream, parallel, go_on };
+    Some(measure::likelihood(&snapshot.rbm, data, &job.estimate(estimator)?))
+}
 
-    use super::*;
+#[derive(Debug, Serialize, Deserialize, thiserror::Error)]
+#[error("rbmscope made a mistake ({0})")]
+pub struct Panic(String);
 
-    #[derive(Default)]
-    struct Reports(Mutex<Vec<String>>);
-
-    impl Listener for Reports {
-        fn wake(&self) {}
-
-        fn report(&self, failure: &str) {
-            self.0.lock().unwrap().push(failure.to_owned());
-        }
-    }
-
-    fn listener() -> (Arc<Reports>, Wake) {
-        let reports = Arc::new(Reports::default());
-        (reports.clone(), reports)
-    }
-
-    fn wait_for(task: &Task<()>) -> Vec<Result<(), String>> {
-        task.results.iter().collect()
-    }
-
-    #[test]
-    fn errors_and_panics_are_reported_unless_the_caller_shows_them_or_has_cancelled() {
-        let (reports, wake) = listener();
-        wait_for(&Task::spawn(&wake, |_| Err("no room".to_owned())));
-        wait_for(&Task::spawn(&wake, |_| panic!("a bug")));
-        let unreported = Task::spawn_unreported(&wake, |_| Err("shown elsewhere".to_owned()));
-        assert_eq!(wait_for(&unreported), [Err("shown elsewhere".to_owned())]);
-
-        let cancelled = Task::<()>::spawn(&wake, |control| {
-            while control.go_on(0.0) {
-                std::thread::yield_now();
-            }
-            Err("cancelled".to_owned())
-        });
-        let results = cancelled.results.clone();
-        drop(cancelled);
-        assert_eq!(results.iter().count(), 1);
-        assert_eq!(*reports.0.lock().unwrap(), ["no room", "rbmscope made a mistake (a bug)"]);
-    }
-
-    #[test]
-    fn a_value_that_fails_for_key_after_key_is_reported_once_until_it_has_worked_again() {
-        let (reports, wake) = listener();
-        let mut latest = Latest::default();
-        for key in [1, 3, 5, 6, 7] {
-            while !latest.update(key, &wake, |key| assert!(key % 2 == 0, "{key} is odd")) {
-                std::thread::yield_now();
-            }
-        }
-        let expected = ["rbmscope made a mistake (1 is odd)", "rbmscope made a mistake (7 is odd)"];
-        assert_eq!(*reports.0.lock().unwrap(), expected);
-    }
+/// Catches a panic, so that it stops one run and not the program.
+pub(super) fn guarded<T>(work: impl FnOnce() -> T) -> Result<T, Panic> {
+    catch_unwind(AssertUnwindSafe(work)).map_err(|panic| {
+        let message = panic.downcast_ref::<&str>().copied().or(panic.downcast_ref::<String>().map(String::as_str));
+        Panic(message.unwrap_or("no message").to_owned())
+    })
 }

@@ -8,7 +8,7 @@ use simulation::Simulation;
 use super::replay::{ReplayError, early_moments, trace_link, visit_moments};
 use super::*;
 use crate::data::Dataset;
-use crate::experiment::{Edit, Experiment, Fork, Overrides, Revision};
+use crate::experiment::{Edit, Experiment, Fork, Key, Overrides, Revision};
 use crate::history::{Build, Record, Status};
 use crate::measure::Metric;
 use crate::train::{Inputs, Snapshot, Trainer};
@@ -30,7 +30,7 @@ fn finish(record: Record, threads: usize) -> Arc<Record> {
     Simulation::new(record, Options::unwatched(threads), 0).settle([Command::Play])
 }
 
-fn change(arm: &str, key: &str, value: impl Into<toml::Value>) -> Command {
+fn change(arm: &str, key: Key, value: impl Into<toml::Value>) -> Command {
     Command::Change { arm: arm.to_owned(), edit: Overrides::of(key, value).unwrap().into() }
 }
 
@@ -69,22 +69,22 @@ fn steps_move_every_run_together() {
 #[test]
 fn whatever_is_done_live_replays_exactly() {
     let mut runner = watch(record(TWO_ARMS));
-    runner.settle([change("line", "mask.neighbors", 6), Command::StepEpoch]);
+    runner.settle([change("line", Key::Neighbors, 6), Command::StepEpoch]);
     runner.send(Command::Pace(Some(200.0)));
     runner.send(Command::Play);
     for (epoch, command) in [
-        (5.0, change("line", "mask.rule", "ncg")),
-        (10.0, change("ncg", "train.batch", 7)),
-        (15.0, change("ncg", "mask.pattern", "cross")),
+        (5.0, change("line", Key::Rule, "ncg")),
+        (10.0, change("ncg", Key::Batch, 7)),
+        (15.0, change("ncg", Key::Pattern, "cross")),
         (20.0, Command::Change { arm: "line".to_owned(), edit: Edit { add: vec![[0, 9]], ..Edit::default() } }),
         (25.0, Command::Revise(Revision::Duplicate { arm: "line".to_owned() })),
     ] {
         while runner.update.epoch < epoch && runner.step() {}
         runner.send(command);
     }
-    runner.settle([Command::Pause, change("ncg", "train.momentum", 0.5), change("ncg", "mask.threshold", 0.3)]);
+    runner.settle([Command::Pause, change("ncg", Key::Momentum, 0.5), change("ncg", Key::Threshold, 0.3)]);
     runner.settle([Command::Pace(None), Command::Play]);
-    let live = runner.settle([change("ncg", "epochs", 70), Command::Play]);
+    let live = runner.settle([change("ncg", Key::Epochs, 70), Command::Play]);
     assert_eq!(live.runs[3].rows, 70 * 32);
     assert!(live.experiment.changes.len() >= 8);
     assert_replays(&live);
@@ -94,7 +94,7 @@ fn whatever_is_done_live_replays_exactly() {
 fn a_run_that_is_cut_short_ends_with_a_measurement() {
     let mut runner = watch(record("epochs = 100\nmeasure.every = 50"));
     runner.settle([Command::StepEpoch, Command::StepEpoch]);
-    let live = runner.settle([change("main", "epochs", 1)]);
+    let live = runner.settle([change("main", Key::Epochs, 1)]);
     assert_eq!(live.runs[0].points.series(Metric::Nll).map(|(rows, _)| rows).collect::<Vec<u64>>(), [0, 64]);
     assert_replays(&live);
 }
@@ -120,7 +120,7 @@ fn a_change_behind_finished_runs_makes_a_new_arm() {
     runner.settle([Command::StepEpoch, Command::StepEpoch]);
     let before = runner.settle([Command::StepEpoch]);
     assert_eq!((before.runs[0].rows, before.runs[64].rows), (64, 32));
-    let live = runner.settle([change("main", "train.rate", 0.5), Command::Play]);
+    let live = runner.settle([change("main", Key::Rate, 0.5), Command::Play]);
     assert!(matches!(runner.events[..], [Event::Branched(_)]));
     assert!(live.runs[0].latest == before.runs[0].latest && live.plans[1].begins_at == 32);
     assert_replays(&live);

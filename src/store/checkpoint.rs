@@ -5,13 +5,13 @@ use std::io::{Read, Seek, Write};
 use ndarray::{Array2, ArrayView1, arr1};
 
 use super::ModelError;
-use super::model_file::{grid, grid_of, matrix, vector};
+use super::model_arrays::{grid, grid_of, matrix, vector};
 use super::npy::{Element, Npy, Npz, NpzWriter};
 use super::staging::Written;
 use crate::data::memory;
-use crate::kernel::{BitRows, Switches, Vector};
-use crate::mask::budget::Budget;
-use crate::train::{Average, ChosenBeta, Parameters, Snapshot};
+use crate::kernel::{BitRows, Grid, StateArray, StateSource, Switches, Vector};
+use crate::mask::MaskRule;
+use crate::train::{Average, ChosenBeta, Parameters, Sampler, Snapshot};
 
 pub(super) fn write<W: Write + Seek>(npz: &mut NpzWriter<W>, snapshot: &Snapshot) -> Written {
     let Switches { added, removed } = snapshot.unreported;
@@ -31,14 +31,15 @@ pub(super) fn write<W: Write + Seek>(npz: &mut NpzWriter<W>, snapshot: &Snapshot
     if let Some(average) = &snapshot.average {
         npz.add_array("averaged_batches", &arr1(&[average.batches]))?;
     }
-    if let Some(chains) = &snapshot.chains {
-        let bits = Array2::from_shape_fn((chains.len(), chains.units()), |(row, unit)| u8::from(chains.get(row, unit)));
-        npz.add_array("chains", &bits)?;
-    }
-    if let Some(budget) = &snapshot.budget {
-        npz.add_array("budget_clock", &arr1(&[budget.batches, budget.ramp_rows, budget.links_at_start]))?;
-        npz.add_array("cut_off", &arr1(&[budget.cut_off]))?;
-        npz.add_array("activity", &ArrayView1::from(&budget.activity[..]))?;
+    for (name, array) in snapshot.sampler.state().into_iter().chain(snapshot.rule.state()) {
+        match array {
+            StateArray::Floats(values) => npz.add_array(name, &ArrayView1::from(values))?,
+            StateArray::Counts(counts) => npz.add_array(name, &arr1(&counts))?,
+            StateArray::Rows(rows) => {
+                let bits = Array2::from_shape_fn((rows.len(), rows.units()), |(row, unit)| rows.get(row, unit));
+                npz.add_array(name, &bits.mapv(u8::from))?;
+            }
+        }
     }
     if let Some(chosen) = snapshot.chosen_beta {
         npz.add_array("beta", &arr1(&[chosen.beta]))?;
@@ -59,20 +60,61 @@ pub(super) fn read<R: Read + Seek>(npz: &mut Npz<R>, snapshot: &mut Snapshot) ->
     snapshot.velocity = parameters(npz, "velocity", hidden, visible)?;
     let average = parameters(npz, "mean", hidden, visible)?.zip(npz.optional("averaged_batches", numbers)?);
     snapshot.average = average.map(|(mean, [batches])| Average { mean, batches });
-    let chains = npz.optional("chains", matrix)?.filter(|chains| chains.ncols() == visible);
-    memory::check(chains.as_ref().map_or(0, |chains| chains.nrows() * size_of::<u64>() * visible.div_ceil(64)))?;
-    snapshot.chains =
-        chains.map(|chains| BitRows::from_fn(chains.nrows(), visible, |row, unit| chains[[row, unit]] != 0.0));
-    if let Some([batches, ramp_rows, links_at_start]) = npz.optional("budget_clock", numbers)?
-        && let Some(score) = npz.optional("score", |array| grid(array, hidden, visible))?
-        && let Some([cut_off]) = npz.optional("cut_off", numbers)?
-        && let Some(activity) = npz.optional("activity", |array| vector_of(array, hidden))?
-    {
-        snapshot.budget = Some(Budget { score, cut_off, activity, batches, ramp_rows, links_at_start });
+    let mut arrays = Arrays { npz, hidden, visible, fault: None };
+    snapshot.rule = MaskRule::restore(&mut arrays);
+    if let Some(sampler) = Sampler::restore(&mut arrays) {
+        snapshot.sampler = sampler;
+    }
+    if let Some(fault) = arrays.fault {
+        return Err(fault);
     }
     let chosen = npz.optional("beta", numbers)?.zip(npz.optional("beta_settled_at", numbers)?);
     snapshot.chosen_beta = chosen.map(|([beta], [settled_at])| ChosenBeta { beta, settled_at });
     Ok(())
+}
+
+/// A file's arrays, as a rule or a sampler asks for them.
+struct Arrays<'a, R> {
+    npz: &'a mut Npz<R>,
+    hidden: usize,
+    visible: usize,
+    fault: Option<ModelError>,
+}
+
+impl<R: Read + Seek> Arrays<'_, R> {
+    fn read<T>(&mut self, name: &str, convert: impl FnOnce(&Npy) -> Result<T, ModelError>) -> Option<T> {
+        self.npz.optional(name, convert).map_err(|fault| self.fault = Some(fault)).ok().flatten()
+    }
+}
+
+impl<R: Read + Seek> StateSource for Arrays<'_, R> {
+    fn hidden(&self) -> usize {
+        self.hidden
+    }
+
+    fn links(&mut self, name: &str) -> Option<Grid> {
+        let (hidden, visible) = (self.hidden, self.visible);
+        self.read(name, |array| grid(array, hidden, visible))
+    }
+
+    fn floats(&mut self, name: &str, count: usize) -> Option<Vec<f32>> {
+        self.read(name, |array| Ok(vector_of(array, count)?.to_vec()))
+    }
+
+    fn counts(&mut self, name: &str, count: usize) -> Option<Vec<u64>> {
+        self.read(name, |array| exactly(array, count))
+    }
+
+    fn rows(&mut self, name: &str) -> Option<BitRows> {
+        let visible = self.visible;
+        let values = self.read(name, |array| {
+            let values = matrix(array)?;
+            memory::check(values.nrows() * size_of::<u64>() * visible.div_ceil(64))?;
+            Ok(values)
+        })?;
+        let is_on = |row: usize, unit: usize| values[[row, unit]] != 0.0;
+        (values.ncols() == visible).then(|| BitRows::from_fn(values.nrows(), visible, is_on))
+    }
 }
 
 fn parameters<R: Read + Seek>(
@@ -96,6 +138,10 @@ fn vector_of(array: &Npy, units: usize) -> Result<Vector, ModelError> {
 }
 
 fn numbers<T: Element, const N: usize>(array: &Npy) -> Result<[T; N], ModelError> {
-    let values: Vec<T> = array.bits(T::DESCRIPTOR)?.take(N + 1).map(T::from_bits).collect();
-    values.try_into().map_err(|_| ModelError::Length { units: N })
+    exactly(array, N)?.try_into().map_err(|_| ModelError::Length { units: N })
+}
+
+fn exactly<T: Element>(array: &Npy, count: usize) -> Result<Vec<T>, ModelError> {
+    let values: Vec<T> = array.bits(T::DESCRIPTOR)?.take(count + 1).map(T::from_bits).collect();
+    (values.len() == count).then_some(values).ok_or(ModelError::Length { units: count })
 }

@@ -6,7 +6,7 @@ use sha2::{Digest, Sha256};
 
 use super::layout::INPUTS;
 use crate::data::hex;
-use crate::experiment::{Experiment, SETTINGS, Setting, Value};
+use crate::experiment::{Experiment, Key, SETTINGS, Setting, Value};
 
 /// A shared setting is left out while it has this value, whatever its default has become since. A new setting
 /// is listed with the value at which it does nothing.
@@ -23,7 +23,7 @@ const LEFT_OUT: &str = "\
     measure.nll_points=\"auto\" measure.nll=\"auto\"";
 
 /// The data has a checksum of its own, and may move.
-const DATA_PATHS: [&str; 2] = ["data.source", "data.test"];
+const DATA_PATHS: [Key; 2] = [Key::Source, Key::Test];
 
 /// Covers all that results depend on, but the data. Masks and models must be named as a run folder's copies are,
 /// by their content.

@@ -13,7 +13,7 @@ use super::{
     At, StoreError, disk, fit_to_data, mask_file, model_file, protect_inputs, read_mask, read_model, read_text,
 };
 use crate::data::{Reading, hex};
-use crate::experiment::{Experiment, Setting};
+use crate::experiment::{Experiment, Key, Setting};
 use crate::kernel::Mask;
 use crate::train::{Inputs, Snapshot};
 
@@ -51,9 +51,9 @@ pub fn load_inputs(
 /// Reads the mask or the model that a setting names, unless `inputs` has it.
 pub(super) fn load_named(inputs: &mut Inputs, setting: &Setting, name: &str) -> Result<(), StoreError> {
     let path = Path::new(name);
-    if setting.key == "mask.path" && !inputs.attachments.masks.contains_key(name) {
+    if setting.key == Key::MaskPath && !inputs.attachments.masks.contains_key(name) {
         inputs.attachments.masks.insert(name.to_owned(), Arc::new(read_mask(path)?));
-    } else if setting.key == "model.from" && !inputs.attachments.models.contains_key(name) {
+    } else if setting.key == Key::From && !inputs.attachments.models.contains_key(name) {
         let mut saved = read_model(path)?;
         fit_to_data(&mut saved.rbm, &inputs.data).at(path)?;
         inputs.attachments.models.insert(name.to_owned(), Arc::new(saved));
@@ -64,7 +64,7 @@ pub(super) fn load_named(inputs: &mut Inputs, setting: &Setting, name: &str) -> 
 /// Checks that a copy of a mask or a model has the content that it is named after.
 pub(super) fn read_copy(setting: &Setting, path: &Path) -> Result<(), StoreError> {
     let name = match setting.key {
-        "mask.path" => Attachment::Mask(&read_mask(path)?).file_name(),
+        Key::MaskPath => Attachment::Mask(&read_mask(path)?).file_name(),
         _ => Attachment::Model(&read_model(path)?).file_name(),
     };
     path.ends_with(name).then_some(()).ok_or("it is not the file that the results were made with").at(path)
@@ -112,13 +112,13 @@ impl<'a> Portable<'a> {
                 .attachments
                 .masks
                 .get(path)
-                .filter(|_| setting.key == "mask.path")
+                .filter(|_| setting.key == Key::MaskPath)
                 .map(|mask| Attachment::Mask(mask));
             let model = inputs
                 .attachments
                 .models
                 .get(path)
-                .filter(|_| setting.key == "model.from")
+                .filter(|_| setting.key == Key::From)
                 .map(|model| Attachment::Model(model));
             let Some(attachment) = mask.or(model) else { return path.to_owned() };
             let name = format!("{folder}/{}", attachment.file_name());
@@ -145,8 +145,8 @@ impl Attachment<'_> {
         };
         hash.update((mask.hidden() as u64).to_le_bytes());
         hash.update(mask.to_array().iter().map(|&link| u8::from(link)).collect::<Vec<u8>>());
-        if let Self::Model(Snapshot { rbm, strength, reading, .. }) = self {
-            let grids = std::iter::once(&rbm.weights).chain(strength).flat_map(|grid| grid.to_array());
+        if let Self::Model(Snapshot { rbm, rule, reading, .. }) = self {
+            let grids = std::iter::once(&rbm.weights).chain(rule.heritable()).flat_map(|grid| grid.to_array());
             let numbers = grids.chain(rbm.visible_bias.iter().chain(rbm.hidden_bias.iter()).copied());
             hash.update(numbers.flat_map(f32::to_le_bytes).collect::<Vec<u8>>());
             hash.update(reading.as_deref().map(Reading::to_json).unwrap_or_default());

@@ -9,7 +9,7 @@ use image::ImageEncoder;
 use super::staging::{Output, Written, write_whole};
 use super::{StoreError, extension};
 use crate::picture::palette::Rgb;
-use crate::picture::{Content, Exhibit, FileFormat, Legend, Links, Size};
+use crate::picture::{Content, Exhibit, FileFormat, Legend, LinkPicture, Size};
 
 /// In hundredths of a second: the time that a film takes, and the rest on its last frame.
 const FILM_TIME: usize = 600;
@@ -66,7 +66,7 @@ fn write_table(output: &mut Output<'_>, rows: &[Vec<String>]) -> Written {
 
 fn write_film(
     output: &mut Output<'_>,
-    links: &Links,
+    links: &LinkPicture,
     caveat: &str,
     size: Size,
     go_on: &dyn Fn(f64) -> bool,

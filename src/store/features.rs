@@ -9,7 +9,7 @@ use super::staging::write_whole;
 use super::{At, StoreError};
 use crate::data::{Dataset, MOST_VALUES, Split, memory};
 use crate::kernel::{Matrix, Precision};
-use crate::rbm::{Rbm, Sampler};
+use crate::rbm::{Gibbs, Rbm};
 
 const ROWS_AT_ONCE: usize = 64;
 
@@ -33,7 +33,7 @@ pub fn save_features(path: &Path, rbm: &Rbm, data: &Dataset) -> Result<(), Store
         for (name, split) in [("train", Some(&data.train)), ("test", data.test.as_ref())] {
             let Some(split) = split else { continue };
             let firsts = (0..split.len()).step_by(ROWS_AT_ONCE);
-            let values = firsts.flat_map(|first| features(rbm.sampler(&tables), split, first));
+            let values = firsts.flat_map(|first| features(rbm.gibbs(&tables), split, first));
             npz.add_values(&format!("x_{name}"), &[split.len(), rbm.hidden()], values)?;
             if !split.labels.is_empty() {
                 npz.add_array(format!("y_{name}"), &ArrayView1::from(&split.labels))?;
@@ -45,7 +45,7 @@ pub fn save_features(path: &Path, rbm: &Rbm, data: &Dataset) -> Result<(), Store
 }
 
 /// For some rows from `first` on. Label units are held undecided at 0.5, so that no row's label leaks into its features.
-fn features(model: Sampler<'_>, split: &Split, first: usize) -> Vec<f32> {
+fn features(model: Gibbs<'_>, split: &Split, first: usize) -> Vec<f32> {
     let pixels = model.rbm.layout.pixels();
     let mut row = vec![0.0; split.bits.units()];
     let rows = Matrix::from_rows(ROWS_AT_ONCE.min(split.len() - first), model.rbm.visible(), |place, values| {

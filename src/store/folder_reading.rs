@@ -126,7 +126,7 @@ impl RunFolder {
 
 fn adopt(snapshot: &mut Snapshot, record: &Record, run: usize) -> bool {
     let (plan, inputs) = (record.plan_of(run), &record.inputs);
-    snapshot.settings = plan.settings_after(snapshot.steps_applied.min(plan.steps.len()));
+    snapshot.restore_settings(plan.settings_after(snapshot.steps_applied));
     // The first release stored no reading.
     snapshot.reading = snapshot.reading.take().or_else(|| inputs.data.reading.clone());
     snapshot.rbm.layout == inputs.layout(&plan.start)

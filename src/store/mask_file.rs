@@ -7,7 +7,7 @@ use image::ImageDecoder;
 use ndarray::{Array2, s};
 
 use super::ModelError;
-use super::model_file::new_grid;
+use super::model_arrays::new_grid;
 use super::npy::{self, Npy};
 use super::staging::{Output, Written, write_whole};
 use super::{At, StoreError, extension, read_model, read_text};

@@ -14,6 +14,7 @@ mod manifest;
 mod mask_file;
 mod merge;
 mod metrics_file;
+mod model_arrays;
 mod model_data;
 mod model_error;
 mod model_file;

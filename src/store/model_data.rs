@@ -7,7 +7,7 @@ use super::model_error::Units;
 use super::model_file::read_reading;
 use super::{At, ModelError, StoreError, read_model};
 use crate::data::{Dataset, MOST_CLASSES, Reading, Source};
-use crate::experiment::{Experiment, Overrides, Settings, SourceName};
+use crate::experiment::{Experiment, Key, Overrides, Settings, SourceName};
 use crate::rbm::{Layout, Rbm};
 use crate::train::{Inputs, Snapshot};
 
@@ -78,9 +78,8 @@ fn can_label(source: &Source) -> bool {
 /// The different readings of the models that an experiment starts from, each with a file that has it.
 fn readings(experiment: &Experiment, known: Option<&Inputs>) -> Result<Vec<(PathBuf, Arc<Reading>)>, StoreError> {
     let of_arms = experiment.arms.iter().map(|arm| &arm.overrides);
-    let named = std::iter::once(&experiment.shared)
-        .chain(of_arms)
-        .filter_map(|overrides| overrides.get("model.from")?.as_str());
+    let named =
+        std::iter::once(&experiment.shared).chain(of_arms).filter_map(|overrides| overrides.get(Key::From)?.as_str());
     let mut readings: Vec<(PathBuf, Arc<Reading>)> = Vec::new();
     for name in named {
         let reading = match known.and_then(|known| known.attachments.models.get(name)) {

@@ -1,6 +1,5 @@
 //! Why a model or a mask could not be read, or does not fit its data.
 
-use super::model_file::FORMAT;
 use crate::data::memory::OutOfMemory;
 use crate::data::{Cause, ReadingError};
 use crate::experiment::MOST_LINKS;
@@ -18,8 +17,8 @@ pub enum ModelError {
     NotWhole(zip::result::ZipError),
     #[error("array `{name}`: {cause}")]
     InArray { name: String, cause: Box<Self> },
-    #[error("it has format {newer}, which needs a newer rbmscope; this one reads format {FORMAT}")]
-    NewerFormat { newer: usize },
+    #[error("it has format {newer}, which needs a newer rbmscope; this one reads format {known}")]
+    NewerFormat { newer: usize, known: u64 },
     #[error("the array `{name}` is missing; a model needs `weights`, `visible_bias` and `hidden_bias`")]
     ArrayMissing { name: &'static str },
     #[error("`image_shape` {shape:?} and {classes} labels do not make its {visible} visible units")]

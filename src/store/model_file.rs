@@ -4,21 +4,21 @@ use std::io::{BufReader, Read, Seek};
 use std::path::Path;
 use std::sync::Arc;
 
-use ndarray::{Array2, ArrayView1, Ix2, arr0, arr1};
+use ndarray::{ArrayView1, arr0, arr1};
 
 use super::ModelError;
-
+use super::model_arrays::{grid, grid_of, guess_layout, new_grid, vector};
 use super::npy::{Element, Npy, Npz, NpzWriter};
 use super::staging::{Output, Written, write_whole};
 use super::{At, StoreError, checkpoint, extension, rbm_text};
 use crate::data::Reading;
-use crate::data::memory::{self, OutOfMemory};
+use crate::data::memory;
 use crate::experiment::Settings;
-use crate::kernel::{Cell, Grid, TILE, Vector};
+use crate::kernel::{TILE, Vector};
 use crate::rbm::{Layout, Rbm};
 use crate::train::Snapshot;
 
-pub(super) const FORMAT: u64 = 1;
+const FORMAT: u64 = 1;
 /// No more is read of an array that should hold one or two sizes.
 const MOST_SIZES: usize = 8;
 
@@ -33,11 +33,8 @@ pub(super) fn write(output: &mut Output<'_>, snapshot: &Snapshot, as_checkpoint:
     npz.add_array("visible_bias", &vector(&rbm.visible_bias))?;
     npz.add_array("hidden_bias", &vector(&rbm.hidden_bias))?;
     npz.add_array("mask", &rbm.mask.to_array().mapv(u8::from))?;
-    if let Some(strength) = &snapshot.strength {
-        npz.add_array("strength", &strength.to_array())?;
-    }
-    if let Some(budget) = &snapshot.budget {
-        npz.add_array("score", &budget.score.to_array())?;
+    if let Some(scores) = snapshot.scores() {
+        npz.add_array(scores.words.score, &scores.values.to_array())?;
     }
     npz.add_array("format", &arr0(FORMAT))?;
     npz.add_array("image_shape", &arr1(&[rbm.layout.height as u64, rbm.layout.width as u64]))?;
@@ -86,8 +83,7 @@ fn read_arrays<R: Read + Seek>(mut npz: Npz<R>) -> Result<Snapshot, ModelError> 
     };
     let mask = mask.map_or_else(|| new_grid(hidden, visible, |_, _| true), Ok)?;
     let rbm = Rbm { layout, weights, mask, visible_bias, hidden_bias };
-    let mut snapshot =
-        Snapshot { strength: npz.optional("strength", grid)?, ..Snapshot::of(rbm, Settings::default(), 0) };
+    let mut snapshot = Snapshot::of(rbm, Settings::default(), 0);
 
     snapshot.reading = npz.optional("reading", |array| {
         let reading = reading(array)?;
@@ -112,7 +108,7 @@ pub(super) fn read_reading(path: &Path) -> Result<Option<Arc<Reading>>, StoreErr
 
 fn check_format<R: Read + Seek>(npz: &mut Npz<R>) -> Result<(), ModelError> {
     match first_size(npz, "format")? {
-        Some(newer) if newer as u64 > FORMAT => Err(ModelError::NewerFormat { newer }),
+        Some(newer) if newer as u64 > FORMAT => Err(ModelError::NewerFormat { newer, known: FORMAT }),
         _ => Ok(()),
     }
 }
@@ -133,69 +129,8 @@ fn reading(array: &Npy) -> Result<Arc<Reading>, ModelError> {
     Ok(Arc::new(Reading::from_json(&json)?))
 }
 
-fn finite(array: &Npy) -> Result<ndarray::ArrayD<f32>, ModelError> {
-    match array.numbers()? {
-        numbers if numbers.is_empty() => Err(ModelError::Empty),
-        numbers if numbers.iter().all(|number| number.is_finite()) => Ok(numbers),
-        _ => Err(ModelError::NotFinite),
-    }
-}
-
-fn links(array: &Npy, hidden: usize, visible: usize) -> Result<Array2<f32>, ModelError> {
-    match matrix(array)? {
-        links if links.dim() == (hidden, visible) => Ok(links),
-        links if links.dim() == (visible, hidden) => Ok(links.reversed_axes()),
-        links => Err(ModelError::LinksShape { shape: links.shape().to_vec(), hidden, visible }),
-    }
-}
-
-pub(super) fn grid(array: &Npy, hidden: usize, visible: usize) -> Result<Grid, ModelError> {
-    grid_of(array, hidden, visible, |value| value)
-}
-
-pub(super) fn grid_of<C: Cell>(
-    array: &Npy,
-    hidden: usize,
-    visible: usize,
-    convert: impl Fn(f32) -> C::Value,
-) -> Result<Grid<C>, ModelError> {
-    let links = links(array, hidden, visible)?;
-    Ok(new_grid(hidden, visible, |unit, pixel| convert(links[[unit, pixel]]))?)
-}
-
-/// A grid is padded to whole tiles, so it may take many times the memory of its file.
-pub(super) fn new_grid<C: Cell>(
-    hidden: usize,
-    visible: usize,
-    value: impl FnMut(usize, usize) -> C::Value,
-) -> Result<Grid<C>, OutOfMemory> {
-    memory::check((hidden.div_ceil(TILE) * visible).saturating_mul(size_of::<C>()))?;
-    Ok(Grid::from_fn(hidden, visible, value))
-}
-
-pub(super) fn new_vector(values: &[f32]) -> Result<Vector, OutOfMemory> {
-    memory::check(size_of_val(values))?;
-    Ok(values.into())
-}
-
-pub(super) fn vector(array: &Npy) -> Result<Vector, ModelError> {
-    let numbers = finite(array)?;
-    Ok(new_vector(&memory::collect(numbers.len(), numbers.iter().copied())?)?)
-}
-
-pub(super) fn matrix(array: &Npy) -> Result<Array2<f32>, ModelError> {
-    finite(array)?.into_dimensionality::<Ix2>().map_err(|_| ModelError::NotAMatrix)
-}
-
 /// What sampling from a model takes: its weights again in each direction, padded to whole tiles.
 pub fn table_bytes(rbm: &Rbm) -> usize {
     let padded = |rows: usize, columns: usize| rows.saturating_mul(size_of::<f32>() * columns.next_multiple_of(TILE));
     padded(rbm.visible(), rbm.hidden()).saturating_add(padded(rbm.hidden(), rbm.visible()))
-}
-
-/// For a file that does not say: a square image if that fits, and otherwise one row.
-pub(super) fn guess_layout(visible: usize) -> Layout {
-    let side = visible.isqrt();
-    let (width, height) = if side * side == visible { (side, side) } else { (visible, 1) };
-    Layout { width, height, classes: 0, softmax: false }
 }

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::ModelError;
-use super::model_file::{guess_layout, new_grid, new_vector};
+use super::model_arrays::{guess_layout, new_grid, new_vector};
 use super::{At, StoreError, read_text};
 use crate::data::memory;
 use crate::experiment::MOST_LINKS;

@@ -5,7 +5,7 @@ use std::path::Path;
 use super::npy::Npz;
 use super::{At, RunFolder, StoreError, extension, load_inputs, read_experiment, read_model};
 use crate::experiment::presets::Preset;
-use crate::experiment::{Experiment, SourceName};
+use crate::experiment::{Experiment, Key, SourceName};
 use crate::history::Record;
 
 pub struct Opened {
@@ -56,7 +56,7 @@ pub fn open(path: &Path, go_on: &dyn Fn(f64) -> bool) -> Result<Opened, StoreErr
 pub fn around_data(path: &Path) -> Result<Experiment, StoreError> {
     let rest = "epochs = 10\ntrain = { batch = 50, rate = 0.1 }\nmeasure.nll_points = 10\n\
         about = 'A dense model on your data. Add arms to compare wirings.'";
-    around(path, "data.source", "Dense", rest)
+    around(path, Key::Source, "Dense", rest)
 }
 
 /// An experiment of no epochs, on the built-in data of the model's size if there is any that it can read.
@@ -75,7 +75,7 @@ fn around_model(path: &Path) -> Result<Experiment, StoreError> {
     };
     around(
         path,
-        "model.from",
+        Key::From,
         "Saved model",
         &format!(
             "epochs = 0\nabout = 'A saved model, shown with {data}. Choose its own source under Data, then train it further.'\n{source}"
@@ -84,7 +84,7 @@ fn around_model(path: &Path) -> Result<Experiment, StoreError> {
 }
 
 /// An experiment named after a file, in which `key` names that file.
-fn around(path: &Path, key: &str, arm: &str, rest: &str) -> Result<Experiment, StoreError> {
+fn around(path: &Path, key: Key, arm: &str, rest: &str) -> Result<Experiment, StoreError> {
     let absolute = std::path::absolute(path).at(path)?;
     let quoted = |text: &std::ffi::OsStr| toml::Value::from(text.to_string_lossy().as_ref());
     let name = quoted(absolute.file_name().unwrap_or_default());

@@ -1,6 +1,7 @@
 mod damage;
 pub(super) mod faults;
 mod protection;
+mod registered;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;

@@ -16,8 +16,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{Purpose, Snapshot};
 use crate::data::Split;
-use crate::kernel::{Activation, Chains, Matrix, Noise, Tables, links_in_memory_order, ones};
-use crate::rbm::Sampler;
+use crate::kernel::{Activation, Chains, Matrix, RandomStream, Tables, links_in_memory_order, ones};
+use crate::rbm::Gibbs;
 
 /// One row in this many is held out.
 const HELD_ONE_IN: usize = 5;
@@ -64,7 +64,7 @@ pub(super) struct HeldOut {
 impl HeldOut {
     pub fn new(rows: usize, seed: u64) -> Self {
         let mut kept: Vec<u32> = (0..rows as u32).collect();
-        kept.shuffle(&mut Purpose::HoldingOut.noise(seed, 0).rng());
+        kept.shuffle(&mut Purpose::HoldingOut.stream(seed, 0).rng());
         let mut held = kept.split_off(rows - (rows / HELD_ONE_IN).min(MOST_ROWS_HELD));
         held.sort_unstable();
         Self { held, kept }
@@ -88,13 +88,13 @@ impl HeldOut {
             return;
         }
         let (rbm, settings) = (&state.rbm, &state.settings);
-        let (model, noise) = (rbm.sampler(tables), Purpose::HoldingOut.noise(state.seed, state.rows));
+        let (model, stream) = (rbm.gibbs(tables), Purpose::HoldingOut.stream(state.seed, state.rows));
         let row = |&row: &u32| data.bits.row(row as usize);
-        let trained = chains_at(model, self.kept.sample(&mut noise.rng(), MOST_TRAINED_ROWS_COMPARED).map(row));
+        let trained = chains_at(model, self.kept.sample(&mut stream.rng(), MOST_TRAINED_ROWS_COMPARED).map(row));
         let held = chains_at(model, self.held.iter().map(row));
-        let annealed = anneal(model, &trained, noise.branch(0));
-        let mut chains = state.chains.as_ref().map_or_else(|| trained.clone(), |left| chains_at(model, left.rows()));
-        (0..settings.steps as u64).for_each(|step| model.gibbs_step(&mut chains, noise.branch(1).branch(step), 0));
+        let annealed = anneal(model, &trained, stream.branch(0));
+        let mut chains = state.sampler.starts().map_or_else(|| trained.clone(), |left| chains_at(model, left.rows()));
+        (0..settings.steps as u64).for_each(|step| model.gibbs_step(&mut chains, stream.branch(1).branch(step), 0));
 
         let features = [trained, held, annealed, chains].map(|chains| {
             let mut p = Matrix::zeros(0, rbm.hidden());
@@ -112,7 +112,7 @@ impl HeldOut {
     }
 }
 
-fn chains_at<'a>(model: Sampler<'_>, rows: impl Iterator<Item = &'a [u64]>) -> Chains {
+fn chains_at<'a>(model: Gibbs<'_>, rows: impl Iterator<Item = &'a [u64]>) -> Chains {
     let rows: Vec<_> = rows.collect();
     let mut chains = model.chains(rows.len());
     rows.iter().enumerate().for_each(|(chain, row)| chains.visible.states.row_mut(chain).copy_from_slice(row));
@@ -122,7 +122,7 @@ fn chains_at<'a>(model: Sampler<'_>, rows: impl Iterator<Item = &'a [u64]>) -> C
 
 /// Rough samples of the model. Chains cool to it from independent pixels with the rates of `rows`, and are then
 /// drawn by their importance weights, without which the deep modes would count for too little.
-fn anneal(model: Sampler<'_>, rows: &Chains, noise: Noise) -> Chains {
+fn anneal(model: Gibbs<'_>, rows: &Chains, stream: RandomStream) -> Chains {
     let (rows, own) = (&rows.visible.states, &model.rbm.visible_bias);
     let mut counts = vec![1.0; rows.units()];
     rows.rows().flat_map(ones).for_each(|unit| counts[unit] += 1.0);
@@ -137,7 +137,7 @@ fn anneal(model: Sampler<'_>, rows: &Chains, noise: Noise) -> Chains {
             *bias = start + gain * (own - start);
         }
         let visible = Activation { gain, bias: &bias, ..model.visible() };
-        model.step_with(hidden_at(gain), visible, &mut chains, noise.branch(step), 0);
+        model.step_with(hidden_at(gain), visible, &mut chains, stream.branch(step), 0);
         for (chain, log_weight) in log_weights.iter_mut().enumerate() {
             let from_bias: f32 = ones(chains.visible.states.row(chain)).map(|unit| own[unit] - start[unit]).sum();
             *log_weight += f64::from(rise * from_bias)
@@ -147,7 +147,7 @@ fn anneal(model: Sampler<'_>, rows: &Chains, noise: Noise) -> Chains {
     }
     let drawn = (0..ANNEALED_CHAINS).filter_map(|draw| {
         // The largest of log weight + Gumbel noise is a draw by weight.
-        let score = |chain: usize| log_weights[chain] - (-noise.uniform(draw, chain).ln()).ln();
+        let score = |chain: usize| log_weights[chain] - (-stream.uniform(draw, chain).ln()).ln();
         (0..ANNEALED_CHAINS).max_by(|&a, &b| score(a).total_cmp(&score(b)))
     });
     chains_at(model, drawn.map(|chain| chains.visible.states.row(chain)))

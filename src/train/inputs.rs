@@ -9,7 +9,7 @@ use super::Snapshot;
 use crate::data::Dataset;
 use crate::experiment::{LabelUnits, Settings, epoch_at, rows_at};
 use crate::kernel::Mask;
-use crate::mask::{Canvas, Pattern};
+use crate::mask::{Canvas, Pattern, PatternError};
 use crate::rbm::Layout;
 
 /// The content of everything that an experiment names.
@@ -58,7 +58,7 @@ impl Inputs {
         Layout { width, height, classes, softmax: softmax && classes > 0 }
     }
 
-    pub fn pattern<'a>(&'a self, settings: &'a Settings, canvas: Canvas) -> Result<Pattern<'a>, String> {
+    pub fn pattern<'a>(&'a self, settings: &'a Settings, canvas: Canvas) -> Result<Pattern<'a>, PatternError> {
         Pattern::of(
             settings,
             canvas,

@@ -1,12 +1,15 @@
 //! One batch of learning, and the plain value that holds a run between batches.
 
 mod average;
+mod batch_part;
+mod checks;
 mod choose_beta;
-mod divergence;
 mod edit;
 mod inputs;
+mod negative_phase;
+mod phase;
 mod plan;
-mod rewire;
+mod samplers;
 mod snapshot;
 #[cfg(test)]
 mod tests;
@@ -16,13 +19,14 @@ mod trainer;
 pub use average::Average;
 pub use choose_beta::ChosenBeta;
 pub use inputs::{Attachments, Inputs};
+pub use phase::{Phase, Timer};
 pub use plan::{Plan, Step};
-pub use rewire::Standing;
+pub use samplers::Sampler;
 pub use snapshot::{Parameters, Snapshot};
 pub use trace::Trace;
-pub use trainer::{Diverged, Phase, Trainer};
+pub use trainer::{Diverged, Trainer};
 
-use crate::kernel::Noise;
+use crate::kernel::RandomStream;
 
 /// The version of the training arithmetic, which run folders store. Raise it whenever the same experiment comes to
 /// give another model, so that stored runs are not replayed as if it did not.
@@ -35,7 +39,7 @@ pub enum Purpose {
     Order,
     Chains,
     Pattern,
-    Strengths,
+    Rule,
     Measuring,
     Display,
     HoldingOut,
@@ -43,7 +47,7 @@ pub enum Purpose {
 
 impl Purpose {
     /// `moment` is the run's clock, or for the order of rows the epoch.
-    pub fn noise(self, seed: u64, moment: u64) -> Noise {
-        Noise::new(seed).branch(self as u64).branch(moment)
+    pub fn stream(self, seed: u64, moment: u64) -> RandomStream {
+        RandomStream::new(seed).branch(self as u64).branch(moment)
     }
 }

@@ -5,13 +5,10 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::checks::{MOST_STEPS, PlanError, check};
 use super::{Inputs, Snapshot};
-use crate::experiment::{Arm, Edit, Experiment, ExperimentError, MOST_LINKS, Settings};
+use crate::experiment::{Arm, Edit, Experiment, ExperimentError, Key, Settings};
 
-/// Changes over all arms, counting each once for every arm and fork that it reaches.
-const MOST_STEPS: usize = 20_000_000;
-/// Rows of a batch times units of both layers. Training holds about 20 bytes for each.
-const MOST_BATCH_STATES: usize = 1 << 29;
 /// A plan keeps the settings after every this many steps, so that looking them up never takes long.
 const STEPS_BETWEEN_SETTINGS: usize = 64;
 
@@ -52,21 +49,19 @@ impl Plan {
         let mut places: HashMap<&str, usize> = HashMap::new();
         let mut all_steps = 0;
         for arm in &experiment.arms {
-            let fault = |cause: String| ExperimentError::new(format!("arm “{}”: {cause}", arm.name));
+            let fault = |cause: PlanError| ExperimentError::new(format!("arm “{}”: {cause}", arm.name));
             let mut plan = match &arm.from {
                 None => Self::starting_with(shared.clone().with(&arm.overrides)),
                 Some(fork) => {
                     let parent = places.get(fork.arm.as_str()).copied();
-                    let parent = parent.ok_or_else(|| fault("`from.arm` must be an arm above it".to_owned()))?;
+                    let parent = parent.ok_or_else(|| fault(PlanError::NoParent))?;
                     plans[parent].fork(parent, arm, inputs.rows_at(fork.epoch), inputs).map_err(fault)?
                 }
             };
             plan.add_changes(&changes, &arm.id, inputs).map_err(fault)?;
             all_steps += plan.steps.len();
             if all_steps > MOST_STEPS {
-                let cause =
-                    format!("the arms up to this one follow more than the limit of {MOST_STEPS} changes and forks");
-                return Err(fault(cause));
+                return Err(fault(PlanError::TooManySteps));
             }
             plan.settle(inputs).map_err(fault)?;
             places.insert(&arm.id, plans.len());
@@ -79,9 +74,9 @@ impl Plan {
         Self { start, steps: Vec::new(), begins_at: 0, parent: None, inherited: 0, end: 0, kept_settings: Vec::new() }
     }
 
-    fn fork(&self, place: usize, arm: &Arm, begins_at: u64, inputs: &Inputs) -> Result<Self, String> {
+    fn fork(&self, place: usize, arm: &Arm, begins_at: u64, inputs: &Inputs) -> Result<Self, PlanError> {
         if begins_at >= self.end + self.settings_at(self.end.saturating_sub(1)).batch as u64 {
-            return Err(format!("`from.epoch` must be at most the parent's {} epochs", inputs.epoch_at(self.end)));
+            return Err(PlanError::ForkAfterEnd { epochs: inputs.epoch_at(self.end) });
         }
         let inherited = self.steps.partition_point(|step| step.rows < begins_at);
         let mut steps = self.steps[..inherited].to_vec();
@@ -99,11 +94,11 @@ impl Plan {
         })
     }
 
-    fn add_changes(&mut self, changes: &Changes<'_>, id: &str, inputs: &Inputs) -> Result<(), String> {
+    fn add_changes(&mut self, changes: &Changes<'_>, id: &str, inputs: &Inputs) -> Result<(), PlanError> {
         let of = |arm: Option<&str>| changes.get(&arm).into_iter().flatten().cloned().collect::<Vec<_>>();
         let mut own = of(Some(id));
         if let Some((_, early)) = own.iter().find(|(_, step)| step.rows < self.begins_at) {
-            return Err(format!("a change at `epoch` {} lies before the fork", inputs.epoch_at(early.rows)));
+            return Err(PlanError::ChangeBeforeFork { epoch: inputs.epoch_at(early.rows) });
         }
         own.extend(of(None));
         own.retain(|(_, step)| step.rows >= self.begins_at && !step.edit.is_empty());
@@ -113,7 +108,7 @@ impl Plan {
     }
 
     /// Goes through the arm's own steps, to check them and to find its end.
-    fn settle(&mut self, inputs: &Inputs) -> Result<(), String> {
+    fn settle(&mut self, inputs: &Inputs) -> Result<(), PlanError> {
         let mut settings = self.settings_after(self.inherited);
         let mut reached = self.begins_at;
         let mut end = None;
@@ -133,7 +128,7 @@ impl Plan {
         }
         self.end = end.unwrap_or(inputs.rows_at(settings.epochs).max(reached));
         if inputs.data.is_blank && inputs.missing.is_none() && self.end > 0 {
-            return Err("there is nothing to train on; choose a source under Data (`data.source`) first".to_owned());
+            return Err(PlanError::NoData);
         }
         Ok(())
     }
@@ -158,7 +153,7 @@ impl Plan {
 
     /// The most rows that a batch of this arm has.
     pub fn largest_batch(&self, inputs: &Inputs) -> usize {
-        let changed = self.steps.iter().filter_map(|step| step.edit.set.get("train.batch")?.as_integer());
+        let changed = self.steps.iter().filter_map(|step| step.edit.set.get(Key::Batch)?.as_integer());
         changed.map(|batch| batch as usize).fold(self.start.batch, usize::max).min(inputs.data.train.len())
     }
 
@@ -179,41 +174,5 @@ impl Plan {
         let before = |step: &&Arc<Step>| step.rows < rows;
         (&self.start, self.begins_at) == (&other.start, other.begins_at)
             && self.steps.iter().take_while(before).eq(other.steps.iter().take_while(before))
-    }
-}
-
-/// Whether the settings that an edit has led to suit the data.
-fn check(settings: &Settings, edit: &Edit, inputs: &Inputs) -> Result<(), String> {
-    if inputs.missing.is_some() {
-        return Ok(());
-    }
-    let (hidden, visible) = (inputs.hidden(settings), inputs.data.visible());
-    if let Some(saved) = inputs.model(settings).filter(|saved| saved.rbm.visible() != visible) {
-        return Err(format!("`model.from` has {} visible units, but the data has {visible}", saved.rbm.visible()));
-    }
-    if hidden * visible > MOST_LINKS {
-        let most = MOST_LINKS / visible;
-        return Err(format!(
-            "`model.hidden` must be at most {most} for this data, not {hidden}: a model has at most {MOST_LINKS} links"
-        ));
-    }
-    let most_rows = MOST_BATCH_STATES / (hidden + visible);
-    if settings.batch.min(inputs.data.train.len()) > most_rows {
-        return Err(format!(
-            "`train.batch` must be at most {most_rows} with {hidden} hidden and {visible} visible units, not {}: \
-             a larger batch would take over 10 GB of memory",
-            settings.batch
-        ));
-    }
-    let canvas = inputs.layout(settings).canvas(hidden);
-    inputs.pattern(settings, canvas)?;
-    let mut links = edit.add.iter().chain(&edit.remove);
-    match links.find(|&&[unit, pixel]| unit >= hidden || pixel >= canvas.pixels()) {
-        Some(link) => Err(format!(
-            "`links` has {link:?}, but units go up to {} and pixels up to {}",
-            hidden - 1,
-            canvas.pixels() - 1
-        )),
-        None => Ok(()),
     }
 }

@@ -6,11 +6,11 @@ use rand::RngExt;
 use rand_distr::StandardNormal;
 use serde::{Deserialize, Serialize};
 
-use super::{Average, ChosenBeta, Inputs, Purpose};
+use super::{Average, ChosenBeta, Inputs, Purpose, Sampler};
 use crate::data::Reading;
-use crate::experiment::{Init, MaskRule, PatternName, Settings};
-use crate::kernel::{BitRows, Counts, Grid, Mask, Switches, Vector};
-use crate::mask::budget::Budget;
+use crate::experiment::{Init, PatternName, Settings};
+use crate::kernel::{Counts, Grid, Mask, Switches, Vector};
+use crate::mask::{LinkScores, MaskRule};
 use crate::rbm::Rbm;
 
 /// A complete checkpoint. Random streams are not in it, because they follow from the seed and the clock.
@@ -25,16 +25,12 @@ pub struct Snapshot {
     pub settings: Settings,
     /// How its data was read. Models from other programs and older files do not say.
     pub reading: Option<Arc<Reading>>,
-    /// Present while NCG is on.
-    pub strength: Option<Grid>,
-    /// Present while the budget rule is on.
-    pub budget: Option<Budget>,
+    pub rule: MaskRule,
+    pub sampler: Sampler,
     /// Present once a link could have switched.
     pub flips: Option<Counts>,
     /// Present while there is momentum.
     pub velocity: Option<Parameters>,
-    /// The chains of persistent CD.
-    pub chains: Option<BitRows>,
     /// Present during the epochs that are averaged.
     pub average: Option<Average>,
     /// Present while β is "auto".
@@ -62,13 +58,12 @@ impl Snapshot {
             seed,
             rows: 0,
             steps_applied: 0,
+            rule: MaskRule::default(),
+            sampler: Sampler::new(settings.sampler),
             settings,
             reading: None,
-            strength: None,
             flips: None,
             velocity: None,
-            chains: None,
-            budget: None,
             average: None,
             chosen_beta: None,
             unreported,
@@ -83,14 +78,36 @@ impl Snapshot {
         let mut start = Self::of(Rbm { layout: inputs.layout(settings), ..rbm }, settings.clone(), seed);
         start.reading = inputs.data.reading.clone();
         // A saved model keeps its own wiring unless a pattern is asked for.
-        if settings.pattern != PatternName::Dense {
+        let keeps_wiring = settings.pattern == PatternName::Dense;
+        if !keeps_wiring {
             start.rbm.mask = start.laid_pattern(inputs);
-        } else if settings.rule == MaskRule::Ncg {
-            start.strength = saved.and_then(|saved| saved.strength.clone());
         }
+        let same_rule = saved.filter(|saved| keeps_wiring && saved.rule.name() == settings.rule);
+        start.start_rule(inputs, same_rule.and_then(|saved| saved.rule.heritable()));
         start.follow_settings(inputs);
         start.unreported = Switches::default();
         start
+    }
+
+    /// Gives a snapshot that was read from a file the settings that it had.
+    pub fn restore_settings(&mut self, settings: Settings) {
+        self.settings = settings;
+        self.follow_sampler();
+    }
+
+    /// How near each link is to switching, if the rule can say.
+    pub fn scores(&self) -> Option<LinkScores<'_>> {
+        self.rule.scores(&self.settings)
+    }
+
+    /// The mask that moving the rule's line would give.
+    pub fn mask_at(&self, line: f64) -> Option<Mask> {
+        Some(self.scores()?.mask_at(line, &self.rbm.mask, self.rbm.layout.pixels()))
+    }
+
+    /// The share of the epochs that is done.
+    pub fn progress(&self, inputs: &Inputs) -> f64 {
+        inputs.epoch_at(self.rows) / self.settings.epochs.max(f64::MIN_POSITIVE)
     }
 
     /// β_R as it is given or has been chosen.
@@ -103,9 +120,9 @@ impl Snapshot {
     }
 
     pub fn bytes(&self) -> usize {
-        let present = [self.strength.is_some(), self.budget.is_some(), self.velocity.is_some(), self.average.is_some()];
+        let present = [self.scores().is_some(), self.velocity.is_some(), self.average.is_some()];
         let grids = 1 + present.into_iter().filter(|&present| present).count();
-        let chains = self.chains.as_ref().map_or(0, |chains| size_of_val(chains.words()));
+        let chains = self.sampler.starts().map_or(0, |chains| size_of_val(chains.words()));
         let biases = size_of::<f32>() * (self.rbm.hidden() + self.rbm.visible());
         let links =
             grids * self.rbm.weights.bytes() + self.rbm.mask.bytes() + self.flips.as_ref().map_or(0, Counts::bytes);
@@ -116,7 +133,7 @@ impl Snapshot {
 /// The weights depend only on the seed and the sizes, so that arms are paired.
 fn fresh_model(settings: &Settings, inputs: &Inputs, seed: u64) -> Rbm {
     let (layout, hidden) = (inputs.layout(settings), inputs.hidden(settings));
-    let (mut rng, scale) = (Purpose::Start.noise(seed, 0).rng(), settings.init_scale as f32);
+    let (mut rng, scale) = (Purpose::Start.stream(seed, 0).rng(), settings.init_scale as f32);
     Rbm {
         layout,
         weights: Grid::from_fn(hidden, layout.visible(), |_, _| match settings.init {

@@ -4,7 +4,7 @@ use ndarray::{Array1, Array2, Axis};
 
 use super::*;
 use crate::data::Dataset;
-use crate::experiment::{Edit, Experiment, Overrides};
+use crate::experiment::{Edit, Experiment, Key, Overrides};
 use crate::kernel::{log_sum_exp, plain};
 
 fn trainer(settings: &str) -> Trainer {
@@ -18,7 +18,7 @@ fn train(trainer: &mut Trainer, batches: usize) {
     (0..batches).for_each(|_| trainer.step().unwrap());
 }
 
-fn set(trainer: &mut Trainer, key: &str, value: impl Into<toml::Value>) {
+fn set(trainer: &mut Trainer, key: Key, value: impl Into<toml::Value>) {
     trainer.apply(&Overrides::of(key, value).unwrap().into());
 }
 
@@ -40,9 +40,9 @@ fn weight_and_link_gradients_agree_with_finite_differences() {
     );
     let (mut before, inputs) = (start.state().clone(), start.inputs());
     let mask = before.rbm.mask.to_array().mapv(f64::from);
-    before.strength = Some(crate::kernel::Grid::from_array(mask.mapv(|a| 0.25 + 0.5 * a as f32).view()));
+    before.start_rule(inputs, Some(&crate::kernel::Grid::from_array(mask.mapv(|a| 0.25 + 0.5 * a as f32).view())));
     let values = |state: &Snapshot| {
-        [&state.rbm.weights, state.strength.as_ref().unwrap()].map(|grid| grid.to_array().mapv(f64::from))
+        [&state.rbm.weights, state.scores().unwrap().values].map(|grid| grid.to_array().mapv(f64::from))
     };
     let [weights, strength] = values(&before);
     let (mut weight_gradient, mut link_gradient) = (Array2::<f64>::zeros((3, 4)), Array2::<f64>::zeros((3, 4)));
@@ -97,7 +97,7 @@ fn threads_do_not_change_the_result() {
         let (mut alone, mut shared) = (trainer(settings), trainer(settings));
         for batch in 0..12 {
             alone.step().unwrap();
-            shared.step_with(2 + batch % 3, &mut |_| {}).unwrap();
+            shared.step_with(2 + batch % 3, Timer::default()).unwrap();
         }
         assert!(alone.state() == shared.state());
     }
@@ -119,16 +119,16 @@ fn arms_with_one_seed_share_their_start_and_absent_links_keep_it() {
 fn ncg_switches_on_and_off_without_a_jump() {
     let mut trainer = trainer("mask.pattern = 'line'\ntrain.rate = 0.1");
     let line = trainer.state().rbm.mask.clone();
-    set(&mut trainer, "mask.rule", "ncg");
+    set(&mut trainer, Key::Rule, "ncg");
     assert!(trainer.state().rbm.mask == line);
     train(&mut trainer, 300);
     let (learned, switches) = (trainer.state().rbm.mask.clone(), trainer.take_switches());
     assert!(learned != line);
     assert_eq!(u64::from(learned.degrees(16).iter().sum::<u32>()), 128 + switches.added - switches.removed);
-    set(&mut trainer, "mask.rule", "fixed");
+    set(&mut trainer, Key::Rule, "fixed");
     train(&mut trainer, 300);
     assert!(trainer.state().rbm.mask == learned);
-    set(&mut trainer, "mask.pattern", "line");
+    set(&mut trainer, Key::Pattern, "line");
     assert!(trainer.state().rbm.mask == line);
 }
 
@@ -184,7 +184,7 @@ fn a_budget_moves_both_ways_at_once_and_keeps_the_mean_inputs() {
     };
     let before = mean_inputs(&trainer);
     for (budget, expected) in [(0.125, 32), (0.75, 192), (0.0, 0), (1.0, 256)] {
-        set(&mut trainer, "mask.budget", budget);
+        set(&mut trainer, Key::Budget, budget);
         assert_eq!(links(&trainer), expected);
         assert!((mean_inputs(&trainer) - &before).iter().all(|shift| shift.abs() < 1e-4));
     }
@@ -193,7 +193,7 @@ fn a_budget_moves_both_ways_at_once_and_keeps_the_mean_inputs() {
 #[test]
 fn painted_links_survive_the_next_choice_of_a_budget() {
     let mut trainer = trainer("epochs = 10\nmask.rule = 'budget'");
-    set(&mut trainer, "mask.budget", 0.5);
+    set(&mut trainer, Key::Budget, 0.5);
     let find = |present: bool| (0..16).find(|&pixel| trainer.state().rbm.mask.get(0, pixel) == present).unwrap();
     let (absent, present) = (find(false), find(true));
     trainer.apply(&Edit { add: vec![[0, absent]], remove: vec![[0, present]], ..Edit::default() });
@@ -220,8 +220,9 @@ fn schedules_scale_both_rates() {
     let rule_at_half = |settings: &str| {
         let mut trainer = trainer(&format!("epochs = 2\nmask.rule = 'ncg'\ntrain.rate = 0.1\n{settings}"));
         train(&mut trainer, 7);
-        let rule = trainer.trace().unwrap().rule;
-        [rule.rate, rule.ncg.unwrap().rate].map(|rate| (rate * 1e4).round() / 1e4)
+        let trace = trainer.trace().unwrap();
+        [trace.rates.rate, trace.before.settings.rates_at(trace.progress).1 as f32]
+            .map(|rate| (rate * 1e4).round() / 1e4)
     };
     assert_eq!(rule_at_half("train.schedule = 'linear'\ntrain.final_share = 0.2"), [0.06, 0.3]);
     assert_eq!(rule_at_half("train.schedule = 'exponential'\nmask.rate = 1"), [0.01, 1.0]);
@@ -254,10 +255,9 @@ fn a_trace_holds_the_numbers_that_made_the_update() {
     for ((unit, pixel), &present) in trace.before.rbm.mask.to_array().indexed_iter() {
         let (gradient, weight) = (trace.gradient(unit, pixel), trace.before.rbm.weights.get(unit, pixel));
         assert!((trace.weight_change(unit, pixel) - 0.1 * gradient * f32::from(present)).abs() < 1e-6);
-        let strength = trace.before.strength.as_ref().unwrap().get(unit, pixel);
+        let strength = trace.before.scores().unwrap().values.get(unit, pixel);
         assert!(
-            (strength + trace.standing_change(unit, pixel) - (strength + 0.5 * gradient * weight).clamp(0.0, 1.0))
-                .abs()
+            (strength + trace.score_change(unit, pixel) - (strength + 0.5 * gradient * weight).clamp(0.0, 1.0)).abs()
                 < 1e-6
         );
     }

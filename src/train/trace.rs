@@ -1,12 +1,14 @@
 //! Everything that one batch did, as the trainer itself computed it.
 
 use super::Snapshot;
-use crate::kernel::{BitRows, Matrix, Rule};
+use crate::kernel::{BitRows, Matrix, Rates};
 
 pub struct Trace {
     pub before: Snapshot,
     pub after: Snapshot,
-    pub rule: Rule,
+    pub rates: Rates,
+    /// The share of the epochs that was done before it.
+    pub progress: f64,
     pub x: Matrix,
     pub p: Matrix,
     /// `h` and then `x̃` of each Gibbs step.
@@ -46,9 +48,8 @@ impl Trace {
         self.after.rbm.weights.get(unit, pixel) - self.before.rbm.weights.get(unit, pixel)
     }
 
-    /// Of NCG's strength or the budget rule's score.
-    pub fn standing_change(&self, unit: usize, pixel: usize) -> f32 {
-        let both = self.before.standing().zip(self.after.standing());
+    pub fn score_change(&self, unit: usize, pixel: usize) -> f32 {
+        let both = self.before.scores().zip(self.after.scores());
         both.map_or(0.0, |(before, after)| after.values.get(unit, pixel) - before.values.get(unit, pixel))
     }
 

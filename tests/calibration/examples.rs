@@ -2,18 +2,18 @@
 
 use rbmscope::internals::data::Dataset;
 use rbmscope::internals::experiment::Settings;
-use rbmscope::internals::kernel::{BitRows, Grid, Noise};
+use rbmscope::internals::kernel::{BitRows, Grid, RandomStream};
 use rbmscope::internals::measure::{Doubt, Effort, Estimate, Estimator, Job, Metric, likelihood};
 use rbmscope::internals::rbm::Rbm;
 
 use crate::models::dense;
 
 fn estimate(rbm: &Rbm, rows: Option<&BitRows>, estimator: Estimator) -> Estimate {
-    Job { rbm, rows, noise: Noise::new(5), parallel: false, go_on: &|_| true }.estimate(estimator).unwrap()
+    Job { rbm, rows, stream: RandomStream::new(5), parallel: false, go_on: &|_| true }.estimate(estimator).unwrap()
 }
 
 fn irregular(visible: usize, hidden: usize) -> Rbm {
-    let weight = |unit, pixel| 4.0 * Noise::new(0).uniform(unit, pixel) as f32 - 2.0;
+    let weight = |unit, pixel| 4.0 * RandomStream::new(0).uniform(unit, pixel) as f32 - 2.0;
     dense(&vec![0.0; visible], &vec![0.0; hidden], weight)
 }
 
@@ -31,7 +31,7 @@ fn separate_modes_add_up() {
 fn threads_do_not_change_an_estimate() {
     let rbm = irregular(30, 20);
     let quick = Estimator::Ais(Effort::Quick);
-    let job = Job { rbm: &rbm, rows: None, noise: Noise::new(5), parallel: true, go_on: &|_| true };
+    let job = Job { rbm: &rbm, rows: None, stream: RandomStream::new(5), parallel: true, go_on: &|_| true };
     assert_eq!(job.estimate(quick).unwrap().log_z, estimate(&rbm, None, quick).log_z);
 }
 

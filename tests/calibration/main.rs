@@ -21,8 +21,8 @@ fn outcomes(case: &Case, effort: Effort, seeds: Range<u64>) -> Vec<Outcome> {
     let mut outcomes = Vec::new();
     for seed in seeds {
         for rows in [None, Some(&case.rows)] {
-            let noise = Purpose::Measuring.noise(seed, 0);
-            let job = Job { rbm: &case.rbm, rows, noise, parallel: false, go_on: &|_| true };
+            let stream = Purpose::Measuring.stream(seed, 0);
+            let job = Job { rbm: &case.rbm, rows, stream, parallel: false, go_on: &|_| true };
             let estimate = job.estimate(Estimator::Ais(effort)).unwrap();
             outcomes.push(Outcome { error: estimate.log_z - case.log_z, is_reliable: estimate.doubt.is_none() });
         }

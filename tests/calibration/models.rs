@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use rbmscope::internals::data::Dataset;
 use rbmscope::internals::experiment::Experiment;
-use rbmscope::internals::kernel::{BitRows, Grid, Mask, Noise, Vector};
+use rbmscope::internals::kernel::{BitRows, Grid, Mask, RandomStream, Vector};
 use rbmscope::internals::measure::{Estimator, Job};
 use rbmscope::internals::rbm::{Layout, Rbm};
 use rbmscope::internals::store;
@@ -72,7 +72,7 @@ pub fn published(folder: &Path) -> Vec<Case> {
 }
 
 fn exact(rbm: &Rbm) -> f64 {
-    let job = Job { rbm, rows: None, noise: Noise::new(0), parallel: false, go_on: &|_| true };
+    let job = Job { rbm, rows: None, stream: RandomStream::new(0), parallel: false, go_on: &|_| true };
     job.estimate(Estimator::Exact).unwrap().log_z
 }
 
@@ -113,8 +113,9 @@ fn plant(case: &Case, name: &str, depths: &[f64], units: usize, seed: u64) -> Ca
     let old = &case.rbm;
     // Strong enough to be narrow, and weak enough for the fast exact sum.
     let strength = if old.visible() > 100 { 1.2 } else { 6.0 / units as f32 };
-    let pull =
-        |mode: usize, pixel: usize| if Noise::new(seed).uniform(mode, pixel) < 0.5 { strength } else { -strength };
+    let pull = |mode: usize, pixel: usize| {
+        if RandomStream::new(seed).uniform(mode, pixel) < 0.5 { strength } else { -strength }
+    };
     let mut hidden_bias = old.hidden_bias.to_vec();
     for (mode, depth) in depths.iter().enumerate() {
         let mut switched_on = old.clone();
@@ -137,7 +138,7 @@ fn transposed(case: &Case, seed: u64) -> Case {
     let rows = BitRows::from_fn(case.rows.len(), old.hidden(), |row, unit| {
         let on = (0..old.visible()).filter(|&pixel| case.rows.get(row, pixel));
         let input = old.hidden_bias[unit] + on.map(|pixel| old.acting(unit, pixel)).sum::<f32>();
-        Noise::new(seed).uniform(row, unit) < 1.0 / (1.0 + f64::from(-input).exp())
+        RandomStream::new(seed).uniform(row, unit) < 1.0 / (1.0 + f64::from(-input).exp())
     });
     let rbm = dense(&old.hidden_bias, &old.visible_bias, |unit, pixel| old.acting(pixel, unit));
     Case { name: format!("{}, transposed", case.name), log_z: case.log_z, rbm, rows }

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use rbmscope::internals::experiment::RuleName;
 use rbmscope::internals::kernel::Isa;
 use rbmscope::internals::runner::replay::{ReplayError, early_moments};
 use rbmscope::internals::store::{RunFolder, recovery};
@@ -37,9 +38,12 @@ fn a_run_folder_and_its_shards_open_whole() {
         let (_, record) = RunFolder::open(&folder, &|_| true).unwrap();
         let [ncg, budget] = [0, 1].map(|run| record.runs[run].latest.clone().unwrap());
         assert!(
-            record.timeline(0).len() == 3 && ncg.strength.is_some() && ncg.velocity.is_some() && ncg.chains.is_some()
+            record.timeline(0).len() == 3
+                && ncg.rule.name() == RuleName::Ncg
+                && ncg.velocity.is_some()
+                && ncg.sampler.starts().is_some()
         );
-        assert!(budget.budget.is_some() && budget.chosen_beta.is_some());
+        assert!(budget.rule.name() == RuleName::Budget && budget.chosen_beta.is_some());
     }
 }
 

@@ -1,7 +1,7 @@
 //! Background work that fails, and saves that overlap.
 
 use egui::{Key, Modifiers, Role};
-use rbmscope::internals::runner::{Latest, Task};
+use rbmscope::internals::runner::{Background, Latest};
 use rbmscope::internals::store;
 
 use crate::driver::Window;
@@ -16,7 +16,7 @@ fn failed_pictures_and_jobs_are_told_once() {
         while !picture.update(key, &wake, |key| panic!("picture {key}")) {
             window.0.step();
         }
-        let mut job = Task::<()>::spawn(&wake, |_| Err("the job has no room".to_owned()));
+        let mut job = Background::<()>::spawn(&wake, |_| Err(anyhow::anyhow!("the job has no room")));
         while job.poll().is_none() {
             window.0.step();
         }

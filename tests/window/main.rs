@@ -13,7 +13,7 @@ use std::process::Command;
 use driver::Window;
 use egui::{Event, Key, Role, pos2};
 use rand::{RngExt, SeedableRng};
-use rbmscope::internals::experiment::{MaskRule, PatternName};
+use rbmscope::internals::experiment::{PatternName, RuleName};
 
 const BARS: &str = "seeds = 2\nepochs = 200\ntrain.rate = 0.1\n[[arm]]\nname = 'Lines'\nmask.pattern = 'line'\n\
     [[arm]]\nname = 'Learned'\nmask = { pattern = 'random', rule = 'ncg' }";
@@ -42,7 +42,7 @@ fn what_is_done_in_the_window_replays_on_the_command_line() {
     window.drag(Role::Slider, "Speed", &[[0.5, 0.5], [1.2, 0.5]]);
     let record = window.rest();
     let settings = record.plans[0].settings_at(u64::MAX);
-    assert_eq!((settings.rule, settings.rate, settings.pattern), (MaskRule::Ncg, 0.05, PatternName::Cross));
+    assert_eq!((settings.rule, settings.rate, settings.pattern), (RuleName::Ncg, 0.05, PatternName::Cross));
     assert!(record.is_done() && record.plans.iter().all(|plan| plan.steps[0].rows > 0));
 
     window.save("Save the experiment file…", &place.path().join("saved.toml"));

@@ -8,6 +8,7 @@ use crate::data::Cause;
 use crate::data::precedent::Precedent;
 use crate::data::raw::Request;
 use crate::data::text::{quote, some_of};
+use crate::experiment::Key;
 
 const LABEL_NAMES: [&str; 12] = [
     "label", "labels", "class", "classes", "target", "targets", "y", "digit", "category", "species", "outcome",
@@ -59,7 +60,7 @@ impl<'a> Columns<'a> {
         let given = settings.skip_columns.as_deref();
         for name in given.filter(|list| !list.eq_ignore_ascii_case("none")).into_iter().flat_map(|list| list.split(','))
         {
-            columns.skipped.push(columns.find(name.trim(), "data.skip_columns")?);
+            columns.skipped.push(columns.find(name.trim(), Key::SkipColumns)?);
         }
         if given.is_none() && heading.width > 1 {
             columns.skipped.extend(all.clone().filter(|&column| is_index(column)));
@@ -82,7 +83,7 @@ impl<'a> Columns<'a> {
                 (Some(_), ..) if is_bare => Label::Absent,
                 (Some("first"), ..) => kept.first().copied().map_or(Label::Absent, Label::Column),
                 (Some("last"), ..) => kept.last().copied().map_or(Label::Absent, Label::Column),
-                (Some(name), ..) => Label::Column(columns.find(name, "data.label_column")?),
+                (Some(name), ..) => Label::Column(columns.find(name, Key::LabelColumn)?),
                 (None, &[column], _) | (None, [], &[column]) => Label::Column(column),
                 (None, [], []) => Label::Undecided,
                 (None, [], several) | (None, several, _) if 2 * words.len() <= kept.len() => {
@@ -142,7 +143,7 @@ impl<'a> Columns<'a> {
     }
 
     /// By its number from 1, or by its name.
-    fn find(&self, name: &str, key: &'static str) -> Result<usize, Cause> {
+    fn find(&self, name: &str, key: Key) -> Result<usize, Cause> {
         let (names, width) = (&self.heading.names, self.heading.width);
         let found = match name.parse::<usize>() {
             Ok(number) => number.checked_sub(1).filter(|&column| column < width),

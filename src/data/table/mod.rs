@@ -19,7 +19,7 @@ use super::numbers::Numbers;
 use super::raw::{End, Finding, Raw, Request, check_size};
 use super::text::{shorten, some_of};
 use super::values::Values;
-use crate::experiment::Separator;
+use crate::experiment::{Key, Separator};
 
 /// The layout is told from the first rows, or fewer if they hold more than so many cells.
 const SAMPLED_ROWS: usize = 200;
@@ -109,7 +109,7 @@ fn move_to_labels(raw: &mut Raw, column: usize) -> Result<(), Cause> {
 
 fn label_finding(column: Option<String>) -> Finding {
     let text = column.map_or("No column is taken for labels.".to_owned(), |column| format!("Labels are {column}."));
-    Finding::new("data.label_column", text)
+    Finding::new(Key::LabelColumn, text)
 }
 
 struct Table<'a> {
@@ -163,7 +163,7 @@ impl Table<'_> {
         if let Some(offset) = totals {
             return Err(Cause::TotalsLine { line: super::text::line_at(text, offset) });
         }
-        let findings = numbers.had_commas(text)?.then(|| Finding::new("data.decimal", "Numbers have decimal commas."));
+        let findings = numbers.had_commas(text)?.then(|| Finding::new(Key::Decimal, "Numbers have decimal commas."));
         let (labels, findings) = (label.map(|_| labels), findings.into_iter().collect());
         Ok(Raw { labels, findings, ..Raw::new(self.pixels.len(), values) })
     }
@@ -215,12 +215,11 @@ impl Table<'_> {
             self.heading.header_line.map_or("No header".to_owned(), |line| format!("Line {line} is the header"));
         let skipped = some_of(self.columns.skipped.iter().map(|&column| self.columns.describe(column)));
         let mut findings = vec![
-            Finding::new("data.separator", format!("Values are separated by {separators}.")),
-            Finding::new("data.header", format!("{header}; the rows begin on line {first_line}.")),
+            Finding::new(Key::Separator, format!("Values are separated by {separators}.")),
+            Finding::new(Key::Header, format!("{header}; the rows begin on line {first_line}.")),
             label_finding(label.map(|column| self.columns.describe(column))),
         ];
-        findings
-            .extend((!skipped.is_empty()).then(|| Finding::new("data.skip_columns", format!("Left out: {skipped}."))));
+        findings.extend((!skipped.is_empty()).then(|| Finding::new(Key::SkipColumns, format!("Left out: {skipped}."))));
         findings
     }
 }

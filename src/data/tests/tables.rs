@@ -1,6 +1,7 @@
 //! What is guessed about a table, what is asked, and what is refused.
 
 use super::*;
+use crate::experiment::Key;
 
 fn table(text: &str, data: &str) -> Result<Source, String> {
     read(folder_of(&[("t.csv", text.into())]).path(), "t.csv", data)
@@ -68,6 +69,6 @@ fn a_word_among_numbered_labels_is_pointed_out() {
 #[test]
 fn measurements_in_different_units_can_be_scaled_each_by_itself() {
     let text = "length,width,mass\n4.5,2,1000\n5.5,4,3000\n6.5,3,5000\n";
-    assert!(table(text, "").unwrap().findings.iter().any(|finding| finding.key == Some("data.per_column")));
+    assert!(table(text, "").unwrap().findings.iter().any(|finding| finding.key == Some(Key::PerColumn)));
     assert_eq!(table(text, "per_column = true").unwrap().train.row(1), [0.5, 1.0, 0.5]);
 }

@@ -8,7 +8,7 @@ use super::App;
 use crate::experiment::Revision;
 use crate::gui::action::{Action, Departure, Notice};
 use crate::gui::dialogs::{Answer, OpenDialog};
-use crate::gui::errand::Errand;
+use crate::gui::file_action::FileAction;
 use crate::gui::presenter::Presenter;
 use crate::history::Record;
 use crate::runner::Command;
@@ -52,7 +52,7 @@ impl App {
     /// A dialog that opens or saves stays until the outcome is known, to show a failure beside what was typed.
     pub(super) fn answer(&mut self, answer: Answer) {
         match answer {
-            Answer::Path(errand, path) => self.use_path(errand, path),
+            Answer::Path(file_action, path) => self.use_path(file_action, path),
             Answer::StopOpening => self.files.cancel_opening(),
             Answer::Leave(departure) => {
                 self.dialog.take_if(|dialog| matches!(dialog, OpenDialog::Gallery(_)));
@@ -71,29 +71,29 @@ impl App {
         if self.files.is_saving() {
             self.is_save_queued = true;
         } else if let Some(folder) = self.files.folder() {
-            self.use_path(Errand::SaveFolder, folder.to_owned());
+            self.use_path(FileAction::SaveFolder, folder.to_owned());
         } else {
-            self.dialog = Some(OpenDialog::path(Errand::SaveFolder, Some(&session.scene)));
+            self.dialog = Some(OpenDialog::path(FileAction::SaveFolder, Some(&session.scene)));
         }
     }
 
-    fn use_path(&mut self, errand: Errand, path: PathBuf) {
-        match (errand, &mut self.session) {
-            (Errand::Open, _) => self.leave(Departure::Open(path)),
+    fn use_path(&mut self, file_action: FileAction, path: PathBuf) {
+        match (file_action, &mut self.session) {
+            (FileAction::Open, _) => self.leave(Departure::Open(path)),
             (_, None) => self.dialog = None,
-            (Errand::ChooseData, Some(session)) => {
+            (FileAction::ChooseData, Some(session)) => {
                 let path = std::path::absolute(&path).unwrap_or(path);
                 match session.scene.with_source(&path.to_string_lossy()) {
                     Ok(experiment) => self.dialog = Some(OpenDialog::preview(experiment, None)),
                     Err(error) => session.scene.trouble(error),
                 }
             }
-            (Errand::LoadMask, _) => self.files.load_mask(path),
+            (FileAction::LoadMask, _) => self.files.load_mask(path),
             (_, Some(session)) => {
                 if self.gate.is_waiting_for_save() {
                     session.add_unused_stencil();
                 }
-                self.files.save(errand, path, session);
+                self.files.save(file_action, path, session);
             }
         }
     }

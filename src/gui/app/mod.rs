@@ -155,8 +155,8 @@ impl App {
         match &mut self.session {
             Some(session) => match (&mut self.guide, &self.presenter) {
                 (Some(guide), _) => guide.ui(ui, session),
-                (None, Some(presenter)) => session.panels.only(ui, &mut session.scene, presenter.views()),
-                (None, None) => session.panels.ui(ui, &mut session.scene),
+                (None, Some(presenter)) => session.panels.only(ui, &session.scene, presenter.views()),
+                (None, None) => session.panels.ui(ui, &session.scene),
             },
             None => {
                 _ = CentralPanel::default()
@@ -167,7 +167,7 @@ impl App {
         if self.gate.is_asking() {
             self.ask_to_save(&context);
         } else if let Some(dialog) = &mut self.dialog {
-            let scene = self.session.as_mut().map(|session| &mut session.scene);
+            let scene = self.session.as_ref().map(|session| &session.scene);
             if let Some(answer) = dialog.ui(&context, scene, &self.wake, self.files.is_busy()) {
                 self.answer(answer);
             }

@@ -15,7 +15,7 @@ impl App {
     }
 
     /// The open step of a lesson, once it is up to date.
-    pub fn lesson_reading(&self) -> Option<&Result<Reading, String>> {
+    pub fn lesson_reading(&self) -> Option<&Result<Reading, crate::lesson::LessonError>> {
         self.update().and(self.guide.as_ref()?.reading())
     }
 

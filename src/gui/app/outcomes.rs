@@ -8,7 +8,7 @@ use super::App;
 use crate::experiment::CORRECTIONS;
 use crate::gui::action::{Departure, Notice};
 use crate::gui::dialogs::OpenDialog;
-use crate::gui::errand::Errand;
+use crate::gui::file_action::FileAction;
 use crate::gui::files::{Loaded, Outcome, Saved};
 use crate::gui::guide::Guide;
 use crate::gui::session::Session;
@@ -34,7 +34,7 @@ impl App {
             }
             Outcome::Data { experiment, path } => self.dialog = Some(OpenDialog::preview(*experiment, Some(path))),
             Outcome::Saved(saved) => {
-                saved_whole = (saved.errand == Errand::SaveFolder).then(|| saved.edits.clone());
+                saved_whole = (saved.file_action == FileAction::SaveFolder).then(|| saved.edits.clone());
                 self.note_save(saved);
             }
             Outcome::Mask { path, mask } => {
@@ -63,9 +63,9 @@ impl App {
     fn note_save(&mut self, saved: Saved) {
         self.notice = Some(Notice::News(format!("Saved {}.", saved.path.display())));
         let Some(session) = &mut self.session else { return };
-        match saved.errand {
-            Errand::SaveFolder => session.baseline.saved_as_folder(&saved.record),
-            Errand::SaveExperiment => session.baseline.saved_as_experiment_file(&saved.record),
+        match saved.file_action {
+            FileAction::SaveFolder => session.baseline.saved_as_folder(&saved.record),
+            FileAction::SaveExperiment => session.baseline.saved_as_experiment_file(&saved.record),
             _ => return,
         }
         self.remember(saved.canonical_path);
@@ -74,7 +74,7 @@ impl App {
     /// What of a newly loaded experiment could be had again without saving it.
     fn baseline_of(&self, opened: &Opened, departure: &Departure) -> Baseline {
         let experiment = &opened.record.experiment;
-        let is_corrected = CORRECTIONS.iter().any(|key| experiment.shared.get(key).is_some());
+        let is_corrected = CORRECTIONS.iter().any(|&key| experiment.shared.get(key).is_some());
         match (departure, &self.session, &self.guide) {
             (Departure::Open(path), ..) if self.recovery.is_copy(path) => Baseline::default(),
             (Departure::Data { .. }, ..) if is_corrected => Baseline::default(),

@@ -5,7 +5,7 @@ use std::pin::Pin;
 
 use egui::Ui;
 
-use crate::runner::{Task, Wake};
+use crate::runner::{Background, Wake};
 
 /// As a shell would read it.
 pub fn typed_path(text: &str) -> PathBuf {
@@ -21,7 +21,7 @@ pub enum Wanted {
 }
 
 #[derive(Default)]
-pub struct Browser(Option<Task<Option<PathBuf>>>);
+pub struct Browser(Option<Background<Option<PathBuf>>>);
 
 impl Browser {
     /// Buttons that fill `text` in. Returns whether they did.
@@ -34,7 +34,7 @@ impl Browser {
         trouble: &mut Option<String>,
     ) -> bool {
         type Choosing = Pin<Box<dyn Future<Output = Option<rfd::FileHandle>> + Send>>;
-        let chosen = self.0.as_mut().and_then(Task::poll).map(|chosen| chosen.ok().flatten());
+        let chosen = self.0.as_mut().and_then(Background::poll).map(|chosen| chosen.ok().flatten());
         match &chosen {
             Some(Some(path)) => (*text, *trouble) = (path.display().to_string(), None),
             Some(None) => *trouble = Some("Nothing was chosen. If no file chooser appeared, type the path.".to_owned()),
@@ -52,7 +52,7 @@ impl Browser {
             } else {
                 return;
             };
-            self.0 = Some(Task::spawn(wake, |control| {
+            self.0 = Some(Background::spawn(wake, |control| {
                 control.give(pollster::block_on(choosing).map(|file| file.path().to_owned()));
                 Ok(())
             }));

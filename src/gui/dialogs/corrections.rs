@@ -6,16 +6,16 @@ use egui::{Grid, Role, TextEdit, Ui};
 
 use super::browse::{Browser, Wanted, typed_path};
 use crate::data::Format;
-use crate::experiment::{CORRECTIONS, Kind, Overrides, Setting, Settings, Value};
+use crate::experiment::{CORRECTIONS, Key, Kind, Overrides, Setting, Settings, Value};
 use crate::gui::widgets::{choose, control, named};
 use crate::runner::Wake;
 
 #[derive(Default)]
 pub struct Corrections {
     /// What stands in each field, which may not be a value yet.
-    typed: HashMap<&'static str, String>,
+    typed: HashMap<Key, String>,
     /// For each field whose text is no value, what it must be.
-    refusals: HashMap<&'static str, String>,
+    refusals: HashMap<Key, String>,
     browser: Browser,
     browsing_trouble: Option<String>,
 }
@@ -26,10 +26,10 @@ impl Corrections {
     }
 
     pub fn ui(&mut self, ui: &mut Ui, wake: &Wake, format: Format, shared: &mut Overrides) {
-        let (settings, test) = (Settings::default().with(shared), Setting::named("data.test"));
+        let (settings, test) = (Settings::default().with(shared), Key::Test.setting());
         Grid::new("corrections").num_columns(2).spacing([12.0, 4.0]).show(ui, |ui| {
-            for key in CORRECTIONS.into_iter().filter(|key| format.heeds(key)).chain([test.key]) {
-                self.row(ui, Setting::named(key), &settings, shared);
+            for key in CORRECTIONS.into_iter().filter(|&key| format.heeds(key)).chain([test.key]) {
+                self.row(ui, key.setting(), &settings, shared);
                 ui.end_row();
             }
         });
@@ -73,8 +73,8 @@ impl Corrections {
     }
 
     fn settle(&mut self, setting: &'static Setting, shared: &mut Overrides) {
-        self.refusals.remove(setting.key);
-        let typed = self.typed[setting.key].trim();
+        self.refusals.remove(&setting.key);
+        let typed = self.typed[&setting.key].trim();
         let value = match (&setting.kind, typed.replace(',', ".").parse::<f64>()) {
             _ if typed.is_empty() => return shared.remove(setting),
             (Kind::Path, _) => std::path::absolute(typed_path(typed)).unwrap_or_default().display().to_string().into(),

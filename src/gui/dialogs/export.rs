@@ -13,7 +13,7 @@ use crate::gui::scene::{Action, Notice, Scene};
 use crate::gui::theme::colour;
 use crate::gui::widgets::{Picture, choose, named, place, segmented};
 use crate::picture::{Content, Exhibit, FileFormat, Image, Size};
-use crate::runner::Task;
+use crate::runner::Background;
 use crate::store;
 
 /// Without a renderer, no screenshot ever comes.
@@ -37,7 +37,7 @@ pub struct Export {
     /// Of an offer, with its title and size. It knows its own proportions.
     preview: Picture<(usize, String, Size), egui::Vec2>,
     /// Gives the news to tell.
-    work: Option<Task<String>>,
+    work: Option<Background<String>>,
     trouble: Option<String>,
 }
 
@@ -77,13 +77,13 @@ impl Export {
         true
     }
 
-    pub fn ui(&mut self, ui: &mut Ui, scene: &mut Scene) -> Option<Answer> {
-        match self.work.as_mut().and_then(Task::poll) {
+    pub fn ui(&mut self, ui: &mut Ui, scene: &Scene) -> Option<Answer> {
+        match self.work.as_mut().and_then(Background::poll) {
             Some(Ok(news)) => {
                 scene.actions.push(Action::Tell(Notice::News(news)));
                 return Some(Answer::Closed);
             }
-            Some(Err(trouble)) => (self.work, self.trouble) = (None, Some(trouble)),
+            Some(Err(trouble)) => (self.work, self.trouble) = (None, Some(trouble.to_string())),
             None => {}
         }
         ui.heading("Export");
@@ -197,17 +197,17 @@ impl Export {
         let (path, exhibit, size) = (self.target(), self.exhibit().clone(), self.size);
         let inputs = scene.record.experiment.paths().into_iter().map(|(_, input)| input);
         self.trouble = None;
-        self.work = Some(Task::spawn_unreported(&scene.wake, move |control| {
+        self.work = Some(Background::spawn_unreported(&scene.wake, move |control| {
             let save = |()| store::save_exhibit(&path, &exhibit, size, &|share| control.go_on(share));
             let saved = store::protect_inputs(&path, inputs).and_then(save);
-            saved.map(|()| control.give(format!("Saved {}.", path.display()))).map_err(|error| error.to_string())
+            saved.map(|()| control.give(format!("Saved {}.", path.display()))).map_err(Into::into)
         }));
     }
 
     /// Numbers go as text that a spreadsheet splits into cells, and the rest as a picture.
     fn copy(&mut self, context: Context, scene: &Scene) {
         let (exhibit, size, format) = (self.exhibit().clone(), self.size, self.format);
-        self.work = Some(Task::spawn_unreported(&scene.wake, move |control| {
+        self.work = Some(Background::spawn_unreported(&scene.wake, move |control| {
             if let Some(table) = exhibit.table().filter(|_| format == FileFormat::Csv) {
                 context.copy_text(store::tabbed_text(&table));
             } else if let Some(Image { width, height, pixels }) = exhibit.image(size) {

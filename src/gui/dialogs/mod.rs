@@ -11,7 +11,6 @@ mod preview;
 pub mod save_first;
 
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use egui::{Context, Grid, Ui};
 
@@ -19,13 +18,11 @@ pub use self::parts::Answer;
 use self::parts::{WIDTH, buttons, modal, question, text_field};
 pub use super::action::Dialog;
 use super::action::{Action, Departure};
-use super::errand::Errand;
+use super::file_action::FileAction;
 use super::keys;
-use super::offers::Offer;
 use super::scene::Scene;
 use crate::experiment::{Experiment, Overrides, Revision, Scope, Setting};
 use crate::runner::Wake;
-use crate::train::Snapshot;
 
 /// A dialog on screen, with its state.
 pub enum OpenDialog {
@@ -41,23 +38,13 @@ pub enum OpenDialog {
     Remove,
 }
 
-impl Dialog {
-    pub fn export(_: &Context, _: &Scene, offers: Vec<Offer>, place: egui::Rect) -> Self {
-        Self::Export(offers, place)
-    }
-
-    pub fn fork(_: &Scene, moment: Arc<Snapshot>) -> Self {
-        Self::Fork(moment)
-    }
-}
-
 impl OpenDialog {
     /// `None` if it is about an experiment and none is open.
     pub fn new(dialog: Dialog, context: &Context, scene: Option<&Scene>, threads: usize) -> Option<Self> {
         Some(match dialog {
             Dialog::Keys => Self::Keys,
             Dialog::Gallery => Self::Gallery(gallery::Gallery::new(threads)),
-            Dialog::Path(errand) => Self::path(errand, scene),
+            Dialog::Path(file_action) => Self::path(file_action, scene),
             Dialog::Preview(experiment, path) => Self::preview(*experiment, path),
             Dialog::Export(offers, place) => {
                 Self::Export(Box::new(export::Export::new(context, scene?, offers, place)))
@@ -70,15 +57,15 @@ impl OpenDialog {
         })
     }
 
-    pub fn path(errand: Errand, scene: Option<&Scene>) -> Self {
-        Self::Path(path::PathDialog::new(errand, scene))
+    pub fn path(file_action: FileAction, scene: Option<&Scene>) -> Self {
+        Self::Path(path::PathDialog::new(file_action, scene))
     }
 
     pub fn preview(experiment: Experiment, path: Option<PathBuf>) -> Self {
         Self::Preview(Box::new(preview::Preview::new(experiment, path)))
     }
 
-    pub fn ui(&mut self, context: &Context, scene: Option<&mut Scene>, wake: &Wake, busy: bool) -> Option<Answer> {
+    pub fn ui(&mut self, context: &Context, scene: Option<&Scene>, wake: &Wake, busy: bool) -> Option<Answer> {
         if let Self::Export(dialog) = self
             && dialog.awaits_screenshot(context)
         {

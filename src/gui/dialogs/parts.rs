@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use egui::{Context, Key, Modal, Role, TextEdit, Ui};
 
 use crate::gui::action::Departure;
-use crate::gui::errand::Errand;
+use crate::gui::file_action::FileAction;
 use crate::gui::theme::ACCENT;
 use crate::gui::widgets::named;
 
@@ -13,7 +13,7 @@ pub const WIDTH: f32 = 520.0;
 
 pub enum Answer {
     Closed,
-    Path(Errand, PathBuf),
+    Path(FileAction, PathBuf),
     StopOpening,
     Leave(Departure),
 }

@@ -6,12 +6,12 @@ use egui::Ui;
 
 use super::browse::{Browser, Wanted, typed_path};
 use super::parts::{Answer, buttons, opening, question, text_field};
-use crate::gui::errand::Errand;
+use crate::gui::file_action::FileAction;
 use crate::gui::scene::Scene;
 use crate::runner::Wake;
 
 pub struct PathDialog {
-    errand: Errand,
+    file_action: FileAction,
     text: String,
     pub trouble: Option<String>,
     /// Whether a path has been given, so that the next outcome is this dialog's.
@@ -20,26 +20,26 @@ pub struct PathDialog {
 }
 
 impl PathDialog {
-    pub fn new(errand: Errand, scene: Option<&Scene>) -> Self {
+    pub fn new(file_action: FileAction, scene: Option<&Scene>) -> Self {
         let arm = scene.map(|scene| scene.key().arm).unwrap_or_default();
-        let name = match errand {
-            Errand::SaveFolder => "results".to_owned(),
-            Errand::SaveExperiment => "experiment.toml".to_owned(),
-            Errand::SaveModel => format!("{arm}.npz"),
-            Errand::SaveFeatures => format!("{arm}-features.npz"),
-            Errand::SaveMask => format!("{arm}-mask.csv"),
-            Errand::Open | Errand::ChooseData | Errand::LoadMask => String::new(),
+        let name = match file_action {
+            FileAction::SaveFolder => "results".to_owned(),
+            FileAction::SaveExperiment => "experiment.toml".to_owned(),
+            FileAction::SaveModel => format!("{arm}.npz"),
+            FileAction::SaveFeatures => format!("{arm}-features.npz"),
+            FileAction::SaveMask => format!("{arm}-mask.csv"),
+            FileAction::Open | FileAction::ChooseData | FileAction::LoadMask => String::new(),
         };
         let text = std::path::absolute(name).map(|path| path.display().to_string()).unwrap_or_default();
-        Self { errand, text, trouble: None, is_waiting: false, browser: Browser::default() }
+        Self { file_action, text, trouble: None, is_waiting: false, browser: Browser::default() }
     }
 
     pub fn ui(&mut self, ui: &mut Ui, wake: &Wake, busy: bool) -> Option<Answer> {
-        question(ui, self.errand.title(), self.errand.tip());
+        question(ui, self.file_action.title(), self.file_action.tip());
         let entered = text_field(ui, &mut self.text, "Path");
-        let wanted = match self.errand {
-            Errand::Open | Errand::ChooseData => Wanted::FileOrFolder,
-            Errand::LoadMask => Wanted::File,
+        let wanted = match self.file_action {
+            FileAction::Open | FileAction::ChooseData => Wanted::FileOrFolder,
+            FileAction::LoadMask => Wanted::File,
             _ => Wanted::NewFile,
         };
         self.browser.ui(ui, wake, wanted, &mut self.text, &mut self.trouble);
@@ -47,11 +47,11 @@ impl PathDialog {
             ui.colored_label(ui.visuals().error_fg_color, trouble);
         }
         let path = self.path();
-        let replaces = self.errand.writes() && path.is_file();
+        let replaces = self.file_action.writes() && path.is_file();
         if replaces {
             ui.colored_label(ui.visuals().warn_fg_color, "There is a file of this name already.");
         }
-        if busy && self.errand == Errand::Open {
+        if busy && self.file_action == FileAction::Open {
             return opening(ui);
         } else if busy {
             ui.spinner();
@@ -59,7 +59,7 @@ impl PathDialog {
         }
         let verb = if replaces {
             "Replace it"
-        } else if self.errand.writes() {
+        } else if self.file_action.writes() {
             "Save here"
         } else {
             "Open it"
@@ -68,7 +68,7 @@ impl PathDialog {
             0 if self.text.trim().is_empty() => self.trouble = Some("Type a path first.".to_owned()),
             0 => {
                 self.is_waiting = true;
-                return Some(Answer::Path(self.errand, path));
+                return Some(Answer::Path(self.file_action, path));
             }
             _ => return Some(Answer::Closed),
         }
@@ -78,9 +78,11 @@ impl PathDialog {
     /// What was typed, with the ending that the file needs to be opened again.
     fn path(&self) -> PathBuf {
         let path = typed_path(&self.text);
-        match (self.errand, crate::store::extension(&path).as_str()) {
-            (Errand::SaveExperiment, ending) if ending != "toml" => path.with_added_extension("toml"),
-            (Errand::SaveModel | Errand::SaveFeatures, ending) if ending != "npz" => path.with_added_extension("npz"),
+        match (self.file_action, crate::store::extension(&path).as_str()) {
+            (FileAction::SaveExperiment, ending) if ending != "toml" => path.with_added_extension("toml"),
+            (FileAction::SaveModel | FileAction::SaveFeatures, ending) if ending != "npz" => {
+                path.with_added_extension("npz")
+            }
             _ => path,
         }
     }

@@ -8,11 +8,11 @@ use egui::{Align2, Button, Checkbox, Label, ProgressBar, RichText, Role, ScrollA
 use super::corrections::Corrections;
 use super::parts::{Answer, opening, question};
 use crate::data::{self, Finding, Format, Glance, Source};
-use crate::experiment::{Experiment, Overrides, Setting, Settings};
+use crate::experiment::{Experiment, Key, Overrides, Settings};
 use crate::gui::action::Departure;
 use crate::gui::widgets::{Picture, TileGrid, caption, named, place};
 use crate::picture::Image;
-use crate::runner::{Task, Wake};
+use crate::runner::{Background, Wake};
 
 const TILES: usize = 20;
 const CAPTION_HEIGHT: f32 = 16.0;
@@ -64,7 +64,7 @@ pub struct Preview {
     corrections: Corrections,
     /// The settings that were last read with.
     asked: Option<Overrides>,
-    reading: Option<Task<News>>,
+    reading: Option<Background<News>>,
     glance: Option<Glance>,
     sample: Option<Sample>,
     tiles: Picture<([usize; 2], Vec<Vec<f32>>), usize>,
@@ -89,7 +89,7 @@ impl Preview {
 
     pub fn ui(&mut self, ui: &mut Ui, wake: &Wake, busy: bool) -> Option<Answer> {
         self.listen();
-        let name = Setting::named("data.source").show(&self.experiment.shared_settings().source.into());
+        let name = Key::Source.setting().show(&self.experiment.shared_settings().source.into());
         question(
             ui,
             &format!("How {name:.60} is read"),
@@ -117,21 +117,20 @@ impl Preview {
         let experiment = self.experiment.clone();
         let settings = experiment.shared_settings();
         (self.asked, self.trouble) = (Some(self.experiment.shared.clone()), None);
-        self.reading = Some(Task::spawn_unreported(wake, move |control| {
+        self.reading = Some(Background::spawn_unreported(wake, move |control| {
             data::glance(Path::new(&settings.source)).into_iter().for_each(|glance| control.give(News::Glance(glance)));
-            let (source, _) = crate::store::read_source(&experiment, &|share| control.go_on(share))
-                .map_err(|error| error.to_string())?;
+            let (source, _) = crate::store::read_source(&experiment, &|share| control.go_on(share))?;
             control.give(News::Read(Sample::of(&source)));
             Ok(())
         }));
     }
 
     fn listen(&mut self) {
-        while let Some(news) = self.reading.as_mut().and_then(Task::poll) {
+        while let Some(news) = self.reading.as_mut().and_then(Background::poll) {
             match news {
                 Ok(News::Glance(glance)) => self.glance = Some(glance),
                 Ok(News::Read(sample)) => (self.sample, self.reading) = (Some(sample), None),
-                Err(trouble) => (self.sample, self.trouble, self.reading) = (None, Some(trouble), None),
+                Err(trouble) => (self.sample, self.trouble, self.reading) = (None, Some(trouble.to_string()), None),
             }
         }
     }
@@ -165,7 +164,7 @@ impl Preview {
         if ui.button("Cancel").clicked() {
             return Some(Answer::Closed);
         }
-        let labels = Setting::named("data.labels");
+        let labels = Key::Labels.setting();
         ui.add_enabled(has_labels, Checkbox::new(&mut self.learns_labels, labels.label)).on_hover_text(labels.tip);
         if let Some(reading) = &self.reading {
             ui.add(ProgressBar::new(reading.progress()).desired_width(200.0).text("Reading"));

@@ -10,7 +10,7 @@ use super::scene::Same;
 use super::session::Session;
 use crate::experiment::Experiment;
 use crate::history::{Record, Status};
-use crate::lesson::{Doings, Facts, Lesson, Reading, Step};
+use crate::lesson::{Doings, Facts, Lesson, LessonError, Reading, Step};
 use crate::runner::{Command, Latest};
 
 /// The record, the student's doings, and whether training is done.
@@ -23,7 +23,7 @@ pub struct Guide {
     round: u64,
     progress: Progress,
     guess: Option<usize>,
-    reading: Latest<Key, Result<Reading, String>>,
+    reading: Latest<Key, Result<Reading, LessonError>>,
 }
 
 enum Progress {
@@ -51,7 +51,7 @@ impl Guide {
 
     /// What is on screen, once it is up to date.
     #[cfg(feature = "internals")]
-    pub fn reading(&self) -> Option<&Result<Reading, String>> {
+    pub fn reading(&self) -> Option<&Result<Reading, LessonError>> {
         self.reading.value().filter(|_| !self.reading.is_busy())
     }
 

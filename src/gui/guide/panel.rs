@@ -30,7 +30,7 @@ impl Guide {
             ScrollArea::vertical().id_salt(self.place).auto_shrink(false).show(ui, |ui| self.body(ui, session));
         });
         let views = self.lesson.views_of(self.place);
-        session.panels.for_lesson(ui, &mut session.scene, views);
+        session.panels.for_lesson(ui, &session.scene, views);
     }
 
     fn head(&self, ui: &mut Ui, session: &mut Session) {
@@ -49,7 +49,7 @@ impl Guide {
 
     fn body(&mut self, ui: &mut Ui, session: &mut Session) {
         ui.spacing_mut().item_spacing.y = 7.0;
-        let (lesson, scene) = (self.lesson.clone(), &mut session.scene);
+        let (lesson, scene) = (self.lesson.clone(), &session.scene);
         let step = &lesson.steps[self.place];
         let Reading { say, task, outcome } = match self.reading.value() {
             None => {

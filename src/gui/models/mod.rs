@@ -1,5 +1,7 @@
 //! What views compute for display. Nothing here knows about egui.
 
+pub mod link_story;
 pub mod probe;
 pub mod samples;
 pub mod speed;
+pub mod trials;

@@ -1,7 +1,7 @@
 //! What a small model makes of one image.
 
-use crate::kernel::{BitRows, Matrix, Noise};
-use crate::rbm::Sampler;
+use crate::kernel::{BitRows, Matrix, RandomStream};
+use crate::rbm::Gibbs;
 
 pub struct Probe {
     /// `P(h=1|x)`.
@@ -12,13 +12,13 @@ pub struct Probe {
 }
 
 impl Probe {
-    pub fn of(model: Sampler<'_>, image: &[bool], noise: Noise) -> Self {
+    pub fn of(model: Gibbs<'_>, image: &[bool], stream: RandomStream) -> Self {
         let (mut chains, mut hidden) = (model.chains(1), Matrix::zeros(0, model.rbm.hidden()));
         chains.visible.states = BitRows::from_fn(1, image.len(), |_, pixel| image[pixel]);
         chains.sum_up(model.tables);
         model.hidden().probabilities(&chains.hidden.sums, &mut hidden);
         let energy = model.free_energy(&chains, 0);
-        model.gibbs_step(&mut chains, noise, 0);
+        model.gibbs_step(&mut chains, stream, 0);
         let next = (0..image.len()).map(|pixel| chains.visible.states.get(0, pixel)).collect();
         Self { hidden: hidden.row(0).to_vec(), energy, next }
     }

@@ -36,8 +36,8 @@ impl Samples {
     pub fn draw(snapshot: &Snapshot, data: &Dataset, recipe: Recipe, earlier: Option<&Self>, steps: u64) -> Self {
         let (rbm, tables, split) =
             (&snapshot.rbm, snapshot.rbm.tables(Precision::Sampling), data.test.as_ref().unwrap_or(&data.train));
-        let (model, pixels, visible) = (rbm.sampler(&tables), rbm.layout.pixels(), rbm.visible());
-        let noise = Purpose::Display.noise(snapshot.seed, recipe.round);
+        let (model, pixels, visible) = (rbm.gibbs(&tables), rbm.layout.pixels(), rbm.visible());
+        let stream = Purpose::Display.stream(snapshot.seed, recipe.round);
         let of_class = |row: &usize| recipe.class.is_none_or(|class| split.labels.get(*row) == Some(&(class as u8)));
         let mut rows: Vec<usize> = (0..split.len()).filter(of_class).collect();
         rows.extend(rows.is_empty().then_some(0));
@@ -46,7 +46,7 @@ impl Samples {
 
         let count = if data.entropy.is_some() { COUNTED_CHAINS.max(recipe.count) } else { recipe.count };
         let start = |chain, unit| {
-            if recipe.from_noise { noise.uniform(chain, unit) < 0.5 } else { split.bits.get(row_of(chain), unit) }
+            if recipe.from_noise { stream.uniform(chain, unit) < 0.5 } else { split.bits.get(row_of(chain), unit) }
         };
         let earlier = earlier.filter(|earlier| (earlier.states.len(), earlier.states.units()) == (count, visible));
         let (mut chains, first_step) = (model.chains(count), earlier.map_or(0, |earlier| earlier.steps));
@@ -57,7 +57,7 @@ impl Samples {
                 recipe.class.inspect(|class| chains.visible.states.set(chain, unit, unit == pixels + class));
             }
             chains.sum_up(&tables);
-            model.gibbs_step(&mut chains, noise.branch(step), 0);
+            model.gibbs_step(&mut chains, stream.branch(step), 0);
         }
         let (states, mut probabilities) = (chains.visible.states, Matrix::zeros(0, visible));
         model.visible().probabilities(&chains.visible.sums, &mut probabilities);

@@ -2,8 +2,8 @@
 
 use egui::{Align, Button, Layout, RichText, Role, Ui, vec2};
 
-use crate::experiment::{Overrides, Revision, Setting, Value};
-use crate::gui::dialogs::Dialog;
+use crate::experiment::{Key, Overrides, Revision, Value};
+use crate::gui::action::{Dialog, DisplayChange};
 use crate::gui::scene::Scene;
 use crate::gui::theme::{ACCENT, arm_colour};
 use crate::gui::views::Curves;
@@ -22,7 +22,7 @@ const WIRINGS: [(&str, &str, &str, &str); 8] = [
     ("Budget", "Starts dense, and keeps the share of links that matters most.", "dense", "budget"),
 ];
 
-pub fn arms(ui: &mut Ui, scene: &mut Scene, curves: &Curves) {
+pub fn arms(ui: &mut Ui, scene: &Scene, curves: &Curves) {
     let record = scene.record.clone();
     ui.add_space(6.0);
     ui.horizontal(|ui| {
@@ -63,7 +63,7 @@ pub fn arms(ui: &mut Ui, scene: &mut Scene, curves: &Curves) {
 }
 
 /// Training pauses, so that the new arm can be set up.
-fn add_menu(ui: &mut Ui, scene: &mut Scene) {
+fn add_menu(ui: &mut Ui, scene: &Scene) {
     ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
     let pixels = scene.record.inputs.data.pixels();
     // About a twentieth of an image, as a square.
@@ -72,12 +72,12 @@ fn add_menu(ui: &mut Ui, scene: &mut Scene) {
         if ui.button(name).on_hover_text(tip).clicked() {
             ui.close();
             let size = match pattern {
-                "line" | "spiral" => Some(("mask.neighbors", Value::from(neighbors as i64))),
+                "line" | "spiral" => Some((Key::Neighbors, Value::from(neighbors as i64))),
                 _ => None,
             };
             let mut overrides = Overrides::default();
-            let mut keys = [("mask.pattern", pattern.into()), ("mask.rule", rule.into())].into_iter().chain(size);
-            match keys.try_for_each(|(key, value)| overrides.set(Setting::named(key), &value)) {
+            let mut keys = [(Key::Pattern, pattern.into()), (Key::Rule, rule.into())].into_iter().chain(size);
+            match keys.try_for_each(|(key, value)| overrides.set(key.setting(), &value)) {
                 Ok(()) => {
                     scene.send(Command::Pause);
                     scene.revise(Revision::Add { name: unused_name(scene, name), overrides });
@@ -100,7 +100,7 @@ enum SeedChoice {
     GrowTo(usize),
 }
 
-fn seed_list(ui: &mut Ui, scene: &mut Scene) {
+fn seed_list(ui: &mut Ui, scene: &Scene) {
     let experiment = scene.record.experiment.clone();
     let shown = experiment.seeds.iter().map(|&seed| (SeedChoice::Show(seed), format!("seed {seed}")));
     let counts = [5, 10, 25].into_iter().filter(|&count| count > experiment.seeds.len());
@@ -108,7 +108,7 @@ fn seed_list(ui: &mut Ui, scene: &mut Scene) {
     let mut choice = SeedChoice::Show(scene.key().seed);
     if choose(ui, "The seed on screen", &mut choice, shown.chain(more)) {
         match choice {
-            SeedChoice::Show(seed) => scene.selected.seed = seed,
+            SeedChoice::Show(seed) => scene.display(DisplayChange::SelectSeed(seed)),
             SeedChoice::GrowTo(count) => {
                 scene.set_seed_count(count);
                 scene.send(Command::Play);
@@ -117,7 +117,7 @@ fn seed_list(ui: &mut Ui, scene: &mut Scene) {
     }
 }
 
-pub fn arm_rows(ui: &mut Ui, scene: &mut Scene, curves: &Curves) {
+pub fn arm_rows(ui: &mut Ui, scene: &Scene, curves: &Curves) {
     let record = scene.record.clone();
     ui.spacing_mut().item_spacing.y = 1.0;
     for (index, arm) in record.experiment.arms.iter().enumerate() {
@@ -133,7 +133,7 @@ pub fn arm_rows(ui: &mut Ui, scene: &mut Scene, curves: &Curves) {
         let row = ui.add(row.fill(fill).stroke(egui::Stroke::NONE).min_size(vec2(ui.available_width(), 23.0)));
         let row = named(row, Role::Button, &arm.name).on_hover_ui(|ui| _ = ui.label(tip(scene, curves, index)));
         if row.clicked() {
-            scene.selected.arm = arm.id.clone();
+            scene.display(DisplayChange::SelectArm(arm.id.clone()));
         }
     }
     if record.seeds() > 1 {

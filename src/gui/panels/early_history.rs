@@ -6,7 +6,7 @@ use crate::gui::action::{Action, Notice};
 use crate::gui::scene::Scene;
 use crate::history::RunKey;
 use crate::runner::replay::{self, ReplayError};
-use crate::runner::{Command, DEFAULT_HISTORY_BYTES, Task};
+use crate::runner::{Background, Command, DEFAULT_HISTORY_BYTES};
 use crate::train::Snapshot;
 
 const MOST_BYTES: usize = DEFAULT_HISTORY_BYTES / 4;
@@ -15,7 +15,7 @@ const MOST_BYTES: usize = DEFAULT_HISTORY_BYTES / 4;
 pub struct EarlyHistory {
     /// Each choice of a run gets one try.
     tried: Option<RunKey>,
-    task: Option<Task<Result<Command, ReplayError>>>,
+    task: Option<Background<Result<Command, ReplayError>>>,
 }
 
 impl EarlyHistory {
@@ -27,7 +27,7 @@ impl EarlyHistory {
         if self.tried.is_none() && scene.timeline.first().is_some_and(is_missing) {
             self.start(scene);
         }
-        match self.task.as_mut().and_then(Task::poll) {
+        match self.task.as_mut().and_then(Background::poll) {
             Some(Ok(Ok(moments))) => scene.send(moments),
             // The notice on opening has said so.
             Some(Ok(Err(ReplayError::Missing(_)))) => {}
@@ -47,7 +47,7 @@ impl EarlyHistory {
     fn start(&mut self, scene: &Scene) {
         let (record, run) = (scene.record.clone(), scene.run);
         self.tried = Some(scene.key());
-        self.task = Some(Task::spawn(&scene.wake, move |control| {
+        self.task = Some(Background::spawn(&scene.wake, move |control| {
             let moments = replay::early_moments(&record, run, MOST_BYTES, &|share| control.go_on(share));
             let (run, plan) = (record.key(run), record.plan_of(run).clone());
             control.give(moments.map(|moments| Command::AddMoments { run, plan, moments }));
@@ -57,6 +57,6 @@ impl EarlyHistory {
 
     /// The share of the replay that is done, while it runs.
     pub fn progress(&self) -> Option<f32> {
-        self.task.as_ref().map(Task::progress)
+        self.task.as_ref().map(Background::progress)
     }
 }

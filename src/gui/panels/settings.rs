@@ -3,13 +3,14 @@
 use egui::{Align, DragValue, Layout, RichText, Role, Ui, collapsing_header::CollapsingState};
 
 use crate::experiment::{
-    MOST_RUNS, MaskRule, Overrides, PatternName, Revision, SETTINGS, Scope, Setting, Settings, SourceName, Value, View,
+    Key, MOST_RUNS, Overrides, PatternName, Revision, SETTINGS, Scope, Setting, Settings, SourceName, Value, View,
     is_named_source, show_number,
 };
 use crate::gui::action::{Action, Dialog, DisplayChange};
-use crate::gui::errand::Errand;
+use crate::gui::file_action::FileAction;
 use crate::gui::scene::Scene;
 use crate::gui::widgets::{choose, control, named};
+use crate::mask::MaskRule;
 
 /// Each section's title, the table of the file that it shows, and whether it starts open.
 const SECTIONS: [(&str, &str, bool); 6] = [
@@ -22,15 +23,15 @@ const SECTIONS: [(&str, &str, bool); 6] = [
 ];
 
 /// These wait behind "More" for as long as they have their default values.
-const RARELY_SET: [&str; 8] = [
-    "mask.rate",
-    "mask.hysteresis",
-    "mask.schedule",
-    "train.sampler",
-    "train.momentum",
-    "train.decay",
-    "train.schedule",
-    "train.average",
+const RARELY_SET: [Key; 8] = [
+    Key::MaskRate,
+    Key::Hysteresis,
+    Key::MaskSchedule,
+    Key::Sampler,
+    Key::Momentum,
+    Key::Decay,
+    Key::Schedule,
+    Key::Average,
 ];
 
 #[derive(Default)]
@@ -65,7 +66,7 @@ impl SettingsPanel {
         }
         let listed = SETTINGS.iter().filter(|setting| setting.section() == section && settings.uses(setting));
         let (rare, usual): (Vec<_>, Vec<_>) = listed.partition(|setting| RARELY_SET.contains(&setting.key));
-        for setting in usual.into_iter().chain((section == "train").then(|| Setting::named("epochs"))) {
+        for setting in usual.into_iter().chain((section == "train").then(|| Key::Epochs.setting())) {
             row(ui, scene, settings, setting);
         }
         if !rare.is_empty() {
@@ -119,7 +120,7 @@ pub fn setting_row(ui: &mut Ui, scene: &Scene, setting: &'static Setting) {
 
 fn row(ui: &mut Ui, scene: &Scene, settings: &Settings, setting: &'static Setting) {
     let value = match setting.key {
-        "data.source" => source(ui, scene, settings),
+        Key::Source => source(ui, scene, settings),
         _ => control(ui, setting, settings, automatic(scene, settings, setting)),
     };
     match value.map(|value| Overrides::of(setting.key, value)) {
@@ -130,7 +131,7 @@ fn row(ui: &mut Ui, scene: &Scene, settings: &Settings, setting: &'static Settin
 }
 
 fn source(ui: &mut Ui, scene: &Scene, settings: &Settings) -> Option<Value> {
-    let setting = Setting::named("data.source");
+    let setting = Key::Source.setting();
     let digits = [SourceName::Digits, SourceName::Mnist, SourceName::FashionMnist];
     let named = digits.into_iter().chain(SourceName::BARS_SIDES.map(SourceName::Bars));
     let mut choices: Vec<(String, String)> = named.map(|name| (name.to_string(), name.title())).collect();
@@ -148,7 +149,7 @@ fn source(ui: &mut Ui, scene: &Scene, settings: &Settings) -> Option<Value> {
         scene.show(Dialog::Preview(Box::new(scene.record.experiment.as_ref().clone()), None));
     }
     if source.is_empty() {
-        scene.show(Dialog::Path(Errand::ChooseData));
+        scene.show(Dialog::Path(FileAction::ChooseData));
     }
     (!source.is_empty() && source != settings.source).then(|| source.into())
 }
@@ -156,9 +157,9 @@ fn source(ui: &mut Ui, scene: &Scene, settings: &Settings) -> Option<Value> {
 /// Sends a new value on its way, which depends on whether it needs a fresh start.
 fn apply(scene: &Scene, settings: &Settings, setting: &'static Setting, overrides: Overrides) {
     let untrained = |runs: std::ops::Range<usize>| scene.record.runs[runs].iter().all(|run| run.rows == 0);
-    let pattern = overrides.get("mask.pattern").and_then(Value::as_str);
+    let pattern = overrides.get(Key::Pattern).and_then(Value::as_str);
     match setting.scope {
-        Scope::Live if pattern == Some("file") => scene.show(Dialog::Path(Errand::LoadMask)),
+        Scope::Live if pattern == Some("file") => scene.show(Dialog::Path(FileAction::LoadMask)),
         Scope::Live if pattern == Some("stencil") && settings.stencil.is_none() => {
             scene.display(DisplayChange::Tab(View::Wiring))
         }
@@ -175,12 +176,12 @@ fn apply(scene: &Scene, settings: &Settings, setting: &'static Setting, override
 pub fn automatic(scene: &Scene, settings: &Settings, setting: &Setting) -> f64 {
     let (inputs, data) = (&scene.record.inputs, &scene.record.inputs.data);
     match setting.key {
-        "mask.rate" => settings.mask_rate(),
-        "regularize.beta" => scene.snapshot().map_or(0.0, |snapshot| snapshot.beta()),
-        "model.hidden" => inputs.hidden(settings) as f64,
-        "data.rows" => data.train.len() as f64,
-        "data.test_rows" => data.test.as_ref().map_or(1, |test| test.len()) as f64,
-        "measure.nll_points" => 5.0,
+        Key::MaskRate => settings.mask_rate(),
+        Key::Beta => scene.snapshot().map_or(0.0, |snapshot| snapshot.beta()),
+        Key::Hidden => inputs.hidden(settings) as f64,
+        Key::Rows => data.train.len() as f64,
+        Key::TestRows => data.test.as_ref().map_or(1, |test| test.len()) as f64,
+        Key::NllPoints => 5.0,
         _ => (settings.epochs / 10.0).max(0.1),
     }
 }
@@ -190,29 +191,27 @@ fn keeps_saved_mask(settings: &Settings) -> bool {
 }
 
 fn summary(scene: &Scene, settings: &Settings, section: &str) -> String {
-    let shown =
-        |key: &str| settings.get(Setting::named(key)).map(|value| Setting::named(key).show(&value)).unwrap_or_default();
+    let shown = |key: Key| settings.get(key.setting()).map(|value| key.setting().show(&value)).unwrap_or_default();
     match section {
         "data" => format!(
             "{}{}",
             match SourceName::of(&settings.source) {
                 SourceName::Bars(side) => format!("bars and stripes {side}"),
-                _ => shown("data.source"),
+                _ => shown(Key::Source),
             },
             if settings.labels { ", with labels" } else { "" }
         ),
         "model" => format!("{} hidden units", scene.record.inputs.hidden(settings)),
         "mask" if keeps_saved_mask(settings) => "as saved with the model".to_owned(),
-        "mask" => match settings.rule {
-            MaskRule::Fixed => shown("mask.pattern"),
-            MaskRule::Ncg => format!("{}, then NCG", shown("mask.pattern")),
-            MaskRule::Budget => format!("a budget of {} %", show_number(100.0 * settings.budget)),
+        "mask" => match MaskRule::words_of(settings.rule) {
+            Some(words) => (words.summary)(settings, &shown(Key::Pattern)),
+            None => shown(Key::Pattern),
         },
-        "train" => format!("CD-{}, α {}", settings.steps, shown("train.rate")),
+        "train" => format!("CD-{}, α {}", settings.steps, shown(Key::Rate)),
         "regularize" if (settings.alpha, settings.beta) == (1.0, Some(0.0)) => "off".to_owned(),
         "regularize" => match settings.beta {
             Some(beta) => format!("α {}, β {}", show_number(settings.alpha), show_number(beta)),
-            None => format!("β auto: {}", show_number(automatic(scene, settings, Setting::named("regularize.beta")))),
+            None => format!("β auto: {}", show_number(automatic(scene, settings, Key::Beta.setting()))),
         },
         _ => format!("{} seed{}", scene.record.seeds(), if scene.record.seeds() == 1 { "" } else { "s" }),
     }

@@ -6,7 +6,7 @@ use egui::{Align, Align2, Button, FontId, Layout, ProgressBar, Rect, Role, Sense
 
 use super::early_history::EarlyHistory;
 use crate::experiment::show_number;
-use crate::gui::dialogs::Dialog;
+use crate::gui::action::{Dialog, DisplayChange};
 use crate::gui::scene::Scene;
 use crate::gui::theme::ACCENT;
 use crate::gui::widgets::named;
@@ -25,7 +25,7 @@ impl Timeline {
         self.early_history.update(scene);
     }
 
-    pub fn ui(&mut self, ui: &mut Ui, scene: &mut Scene) {
+    pub fn ui(&mut self, ui: &mut Ui, scene: &Scene) {
         self.roll_film(ui, scene);
         ui.allocate_ui_with_layout(vec2(ui.available_width(), 42.0), Layout::right_to_left(Align::Center), |ui| {
             let snapshot = scene.snapshot().cloned();
@@ -33,14 +33,15 @@ impl Timeline {
                 .add_enabled(snapshot.is_some(), Button::new("Fork…"))
                 .on_hover_text("Start a new arm from the moment shown, with other settings.");
             if let Some(snapshot) = snapshot.filter(|_| fork.clicked()) {
-                scene.show(Dialog::fork(scene, snapshot));
+                scene.show(Dialog::Fork(snapshot));
             }
             if ui
                 .add(Button::new("Live").selected(scene.rewound.is_none()))
                 .on_hover_text("Show the newest moment (End).")
                 .clicked()
             {
-                (scene.rewound, self.film) = (None, None);
+                scene.display(DisplayChange::Rewind(None));
+                self.film = None;
             }
             if ui
                 .add(Button::new("Film").selected(self.film.is_some()))
@@ -49,7 +50,7 @@ impl Timeline {
             {
                 let from = scene.rewound.map_or(0, |rows| scene.timeline.partition_point(|moment| moment.rows < rows));
                 self.film = self.film.is_none().then_some(from as f64);
-                scene.rewound = scene.rewound.or(Some(0));
+                scene.display(DisplayChange::Rewind(scene.rewound.or(Some(0))));
             }
             ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
                 let text = scene
@@ -65,17 +66,18 @@ impl Timeline {
         });
     }
 
-    fn roll_film(&mut self, ui: &Ui, scene: &mut Scene) {
+    fn roll_film(&mut self, ui: &Ui, scene: &Scene) {
         let Some(place) = self.film.take().filter(|_| scene.rewound.is_some()) else { return };
         let moments_a_second = (scene.timeline.len() as f64 / FILM_SECONDS).max(3.0);
         let place = place + moments_a_second * f64::from(ui.input(|input| input.unstable_dt).min(0.2));
-        scene.rewound = scene.timeline.get(place as usize).map(|moment| moment.rows);
-        self.film = scene.rewound.map(|_| place);
+        let rows = scene.timeline.get(place as usize).map(|moment| moment.rows);
+        scene.display(DisplayChange::Rewind(rows));
+        self.film = rows.map(|_| place);
         ui.ctx().request_repaint_after(Duration::from_millis(40));
     }
 
     /// The axis is √epoch, which gives the early moments room.
-    fn track(&mut self, ui: &mut Ui, scene: &mut Scene) {
+    fn track(&mut self, ui: &mut Ui, scene: &Scene) {
         let (rect, response) = ui.allocate_exact_size(vec2(ui.available_width() - 8.0, 40.0), Sense::click_and_drag());
         let response = named(response, Role::Slider, "Timeline");
         let (record, newest) = (scene.record.clone(), scene.timeline.last().map_or(0, |moment| moment.rows));
@@ -88,7 +90,8 @@ impl Timeline {
                 .iter()
                 .map(|moment| moment.rows)
                 .min_by(|&a, &b| (at(a).x - pointer.x).abs().total_cmp(&(at(b).x - pointer.x).abs()));
-            (scene.rewound, self.film) = (nearest.filter(|&rows| rows < newest), None);
+            scene.display(DisplayChange::Rewind(nearest.filter(|&rows| rows < newest)));
+            self.film = None;
             ui.ctx().request_repaint();
         }
 

@@ -4,7 +4,7 @@ use egui::{Align, Button, Color32, DragValue, Layout, RichText, Role, Slider, Ui
 
 use crate::experiment::show_number;
 use crate::gui::action::{Action, Departure, Dialog, DisplayChange};
-use crate::gui::errand::Errand;
+use crate::gui::file_action::FileAction;
 use crate::gui::preferences::Preferences;
 use crate::gui::scene::Scene;
 use crate::gui::theme::ACCENT;
@@ -63,7 +63,12 @@ fn file_menu(ui: &mut Ui, scene: Option<&Scene>, preferences: &Preferences, acti
     let mut item = |ui: &mut Ui, name: &str, tip: &str, action: Action| {
         actions.extend(ui.button(name).on_hover_text(tip).clicked().then_some(action))
     };
-    item(ui, "Open…", "An experiment file, a run folder, a model or data.", Action::Show(Dialog::Path(Errand::Open)));
+    item(
+        ui,
+        "Open…",
+        "An experiment file, a run folder, a model or data.",
+        Action::Show(Dialog::Path(FileAction::Open)),
+    );
     if !preferences.recent.is_empty() {
         ui.menu_button("Open recent", |ui| {
             ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
@@ -75,8 +80,10 @@ fn file_menu(ui: &mut Ui, scene: Option<&Scene>, preferences: &Preferences, acti
     if scene.is_some() {
         ui.separator();
         item(ui, "Save", "Settings, results and history, as a run folder.", Action::Save);
-        for errand in [Errand::SaveFolder, Errand::SaveExperiment, Errand::SaveModel, Errand::SaveFeatures] {
-            item(ui, &format!("{}…", errand.title()), errand.tip(), Action::Show(Dialog::Path(errand)));
+        for file_action in
+            [FileAction::SaveFolder, FileAction::SaveExperiment, FileAction::SaveModel, FileAction::SaveFeatures]
+        {
+            item(ui, &format!("{}…", file_action.title()), file_action.tip(), Action::Show(Dialog::Path(file_action)));
         }
     }
     ui.separator();
@@ -125,7 +132,7 @@ fn lessons_menu(ui: &mut Ui, actions: &mut Vec<Action>) {
     }
     ui.separator();
     let own = ui.button("Open a lesson file…").on_hover_text("A lesson of your own, as docs/teaching.md describes.");
-    actions.extend(own.clicked().then_some(Action::Show(Dialog::Path(Errand::Open))));
+    actions.extend(own.clicked().then_some(Action::Show(Dialog::Path(FileAction::Open))));
 }
 
 fn is_trained(scene: &Scene) -> bool {

@@ -11,15 +11,15 @@ use crate::picture::figure::Figure;
 use crate::picture::{Content, charts};
 use crate::runner::Latest;
 
-type Key = (Same<Record>, u64, [Metric; 2]);
+type Subject = (Same<Record>, u64, [Metric; 2]);
 
 #[derive(Default)]
 pub struct AgainstLinks {
-    figures: Latest<Key, Vec<(Metric, Figure)>>,
+    figures: Latest<Subject, Vec<(Metric, Figure)>>,
 }
 
 impl AgainstLinks {
-    pub fn ui(&mut self, ui: &mut Ui, scene: &mut Scene) {
+    pub fn ui(&mut self, ui: &mut Ui, scene: &Scene) {
         let tested = usize::from(scene.record.inputs.data.test.is_some());
         let metrics = [scene.accuracies()[tested], [Metric::Nll, Metric::NllTest][tested]];
         let key = (Same(scene.record.clone()), scene.rows_shown(), metrics);

@@ -12,7 +12,7 @@ use crate::picture::{Image, Legend, Lens, Painter};
 use crate::train::Snapshot;
 
 #[derive(Clone, PartialEq)]
-struct Key {
+struct Subject {
     a: Look,
     b: Same<Snapshot>,
     side: usize,
@@ -21,7 +21,7 @@ struct Key {
 }
 
 /// What a picture is of, its legend, and for the difference the overlap.
-type Painted = (Key, Legend, Option<Overlap>);
+type Painted = (Subject, Legend, Option<Overlap>);
 
 #[derive(Default)]
 pub struct Compare {
@@ -31,7 +31,7 @@ pub struct Compare {
     moment: Option<u64>,
     of_links: bool,
     first_unit: usize,
-    pictures: [Picture<Key, Painted>; 3],
+    pictures: [Picture<Subject, Painted>; 3],
 }
 
 impl Compare {
@@ -43,7 +43,7 @@ impl Compare {
         record.runs_of(arm).nth(scene.run % record.seeds())
     }
 
-    pub fn ui(&mut self, ui: &mut Ui, scene: &mut Scene, a: &Arc<Snapshot>) {
+    pub fn ui(&mut self, ui: &mut Ui, scene: &Scene, a: &Arc<Snapshot>) {
         let Some(b) = self.choose_other(ui, scene, a) else { return };
         let comparable = a.rbm.hidden() == b.rbm.hidden();
         match self.pictures[2].about().and_then(|(_, _, overlap)| *overlap).filter(|_| comparable) {
@@ -112,7 +112,7 @@ impl Compare {
         timeline.get(place).cloned()
     }
 
-    fn side(&mut self, ui: &mut Ui, scene: &mut Scene, [a, b]: [&Arc<Snapshot>; 2], side: usize) {
+    fn side(&mut self, ui: &mut Ui, scene: &Scene, [a, b]: [&Arc<Snapshot>; 2], side: usize) {
         let (shown, shape, dark) = (if side == 1 { b } else { a }, scene.shape(), ui.visuals().dark_mode);
         ui.horizontal(|ui| {
             let other =
@@ -128,7 +128,7 @@ impl Compare {
 
         let first = self.first_unit.min(hidden - 1);
         let look = Look::new(ui, scene, a, if self.of_links { Lens::Mask } else { Lens::Weights });
-        let key = Key {
+        let key = Subject {
             a: look,
             b: Same(b.clone()),
             side,

@@ -38,7 +38,7 @@ pub struct Draw {
 }
 
 impl Draw {
-    pub fn ui(&mut self, ui: &mut Ui, scene: &mut Scene, snapshot: &Arc<Snapshot>) {
+    pub fn ui(&mut self, ui: &mut Ui, scene: &Scene, snapshot: &Arc<Snapshot>) {
         let (data, shape) = (scene.record.inputs.data.clone(), scene.shape());
         if self.sketch.is_empty() {
             self.take_example(&data);
@@ -51,7 +51,7 @@ impl Draw {
             &scene.wake,
             |(Same(snapshot), sketch)| {
                 let tables = snapshot.rbm.tables(Precision::Sampling);
-                snapshot.rbm.sampler(&tables).complete(&sketch, Purpose::Display.noise(snapshot.seed, 0))
+                snapshot.rbm.gibbs(&tables).complete(&sketch, Purpose::Display.stream(snapshot.seed, 0))
             },
         );
         let room = ui.available_rect_before_wrap();

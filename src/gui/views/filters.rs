@@ -11,7 +11,7 @@ use crate::gui::scene::{Same, Scene};
 use crate::gui::widgets::{Picture, TileGrid, choose, header, legend, named, point_at, segmented};
 
 use crate::measure::wiring::UnitOrder;
-use crate::picture::{Content, Image, Legend, Lens, Links, Painter};
+use crate::picture::{Content, Image, Legend, Lens, LinkPicture, Painter};
 use crate::train::Snapshot;
 
 /// Pixels smaller than this are hard to read, so by default the tiles scroll instead.
@@ -42,7 +42,7 @@ impl Look {
     /// `tiles` is the order of the filters, or `None` for the matrix.
     pub fn offer(&self, scene: &Scene, name: &str, tiles: Option<UnitOrder>) {
         scene.offer(name, || {
-            let links = Links::of(&scene.record, scene.run, self.snapshot.0.clone());
+            let links = LinkPicture::of(&scene.record, scene.run, self.snapshot.0.clone());
             Content::Links(links.seen_as(tiles, self.lens).since(self.since.0.clone()))
         });
     }
@@ -78,7 +78,7 @@ pub struct Filters {
 }
 
 impl Filters {
-    pub fn ui(&mut self, ui: &mut Ui, scene: &mut Scene, snapshot: &Arc<Snapshot>) {
+    pub fn ui(&mut self, ui: &mut Ui, scene: &Scene, snapshot: &Arc<Snapshot>) {
         let note = format!("{}, seed {}", scene.arm_name(), scene.key().seed);
         header(ui, scene, View::Filters, "Filters", &note, |ui, scene| {
             let orders = [
@@ -88,13 +88,12 @@ impl Filters {
                 (UnitOrder::Change, "By change"),
             ];
             choose(ui, "Sort the units", &mut self.order, orders.map(|(order, name)| (order, name.to_owned())));
+            let words = snapshot.rule.words_or_usual();
+            let title = words.title();
             let lenses = [
                 (Lens::Weights, "Weights", "Each unit's weights, with absent links in grey."),
                 (Lens::Mask, "Links", "Which links are present."),
-                match snapshot.budget {
-                    Some(_) => (Lens::Strength, "Score", "The budget rule's score of every link, present or not."),
-                    None => (Lens::Strength, "Strength", "NCG's strength of every link, present or not."),
-                },
+                (Lens::Strength, title.as_str(), words.about_scores),
                 (Lens::Change, "Change", "The links added and removed since a chosen moment."),
                 (Lens::Flips, "Flips", "How often each link has switched."),
             ];
@@ -147,7 +146,7 @@ impl Filters {
     fn tiles(
         &mut self,
         ui: &Ui,
-        scene: &mut Scene,
+        scene: &Scene,
         snapshot: &Arc<Snapshot>,
         grid: TileGrid,
         places: Range<usize>,
@@ -201,7 +200,7 @@ fn lens_note(ui: &mut Ui, scene: &Scene, snapshot: &Snapshot) {
             }
             format!("since epoch {}", scene.epoch_text(scene.moment_at(scene.since).map_or(0, |moment| moment.rows)))
         }
-        Lens::Strength if snapshot.standing().is_none() => "Set the mask's rule to NCG to see strengths".to_owned(),
+        Lens::Strength if snapshot.scores().is_none() => "Set the mask's rule to NCG to see strengths".to_owned(),
         _ if scene.is_plain() => return,
         _ => format!("{} units · click one to inspect it", snapshot.rbm.hidden()),
     };

@@ -5,10 +5,12 @@ use std::sync::Arc;
 use egui::{Role, Ui};
 
 use crate::experiment::{Overrides, View, show_number};
+use crate::gui::action::DisplayChange;
 use crate::gui::scene::{Action, Same, Scene};
 use crate::gui::theme::HIGHLIGHT;
 use crate::gui::widgets::{FigurePlot, choose, header, named};
 use crate::kernel::Grid;
+use crate::mask::LineSetting;
 use crate::measure::wiring::Overlap;
 use crate::picture::Content;
 use crate::picture::charts::{self, Counted};
@@ -24,22 +26,21 @@ pub struct Histograms {
 }
 
 impl Histograms {
-    pub fn ui(&mut self, ui: &mut Ui, scene: &mut Scene, snapshot: &Arc<Snapshot>) {
-        let (standing, how) = match snapshot.budget {
-            Some(_) => ("Scores", "drag the line to move the cut-off"),
-            None => ("Strengths", "drag the line to move the threshold"),
-        };
+    pub fn ui(&mut self, ui: &mut Ui, scene: &Scene, snapshot: &Arc<Snapshot>) {
+        let words = snapshot.rule.words_or_usual();
+        let (of_scores, how) = (format!("{}s", words.title()), format!("drag the line to move the {}", words.line));
         let (title, note) = match self.counted {
             Counted::Degrees => ("Degrees", "units by their number of links"),
             Counted::Weights => ("Weights", "links by their weight"),
-            Counted::Standing => (standing, how),
+            Counted::Scores => (of_scores.as_str(), how.as_str()),
         };
         header(ui, scene, View::Histogram, title, note, |ui, _| {
-            let kinds = [(Counted::Degrees, "Degrees"), (Counted::Weights, "Weights"), (Counted::Standing, standing)];
+            let kinds =
+                [(Counted::Degrees, "Degrees"), (Counted::Weights, "Weights"), (Counted::Scores, of_scores.as_str())];
             choose(ui, "What to count", &mut self.counted, kinds.map(|(kind, name)| (kind, name.to_owned())));
         });
-        let standing = snapshot.standing().filter(|_| self.counted == Counted::Standing);
-        if self.counted == Counted::Standing && standing.is_none() {
+        let scores = snapshot.scores().filter(|_| self.counted == Counted::Scores);
+        if self.counted == Counted::Scores && scores.is_none() {
             ui.weak("Set the mask's rule to NCG to see strengths.");
             return;
         }
@@ -52,31 +53,33 @@ impl Histograms {
         let Some((_, figure)) = self.figure.value().filter(|(counted, _)| *counted == self.counted) else { return };
         let mut figure = figure.clone();
         let would_switch = scene.trial_threshold.and_then(|threshold| self.would_switch(scene, snapshot, threshold));
-        if let Some((standing, threshold)) = standing.zip(scene.trial_threshold)
+        if let Some(threshold) = scene.trial_threshold.filter(|_| scores.is_some())
             && let Some(line) = figure.guides.first_mut()
         {
             let counts = would_switch.map(|overlap| format!(": adds {}, cuts {}", overlap.only_a, overlap.only_b));
             line.at = threshold;
-            line.label = format!("{} {}{}", standing.line_name, show_number(threshold), counts.unwrap_or_default());
+            line.label = format!("{} {}{}", words.line, show_number(threshold), counts.unwrap_or_default());
         }
         let shown =
             FigurePlot::new(&figure, "histogram", scene).cursor(self.focused(scene, snapshot), HIGHLIGHT).show(ui);
-        let Some(standing) = standing else { return };
+        let Some(scores) = scores else { return };
         let response =
             named(shown.response, Role::Slider, "Threshold line").on_hover_cursor(egui::CursorIcon::ResizeHorizontal);
         if response.dragged() {
-            let top = f64::from(standing.top);
+            let top = f64::from(scores.top);
             let in_steps = shown.pointer_x.map(|x| ((x / top).clamp(0.0, 1.0) * 100.0).round() / 100.0 * top);
-            scene.trial_threshold = in_steps.or(scene.trial_threshold);
-        } else if let Some(threshold) = scene.trial_threshold.take()
-            && !ui.input(|input| input.key_pressed(egui::Key::Escape))
-        {
-            let set = match (&snapshot.budget, would_switch) {
-                (None, _) => Overrides::of("mask.threshold", threshold),
-                (Some(_), Some(kept)) => {
-                    Overrides::of("mask.budget", (kept.only_a + kept.both) as f64 / kept.possible as f64)
+            scene.display(DisplayChange::TryThreshold(in_steps.or(scene.trial_threshold)));
+        } else if let Some(threshold) = scene.trial_threshold {
+            scene.display(DisplayChange::TryThreshold(None));
+            if ui.input(|input| input.key_pressed(egui::Key::Escape)) {
+                return;
+            }
+            let set = match (scores.moved_by, would_switch) {
+                (LineSetting::Line(key), _) => Overrides::of(key, threshold),
+                (LineSetting::Share(key), Some(kept)) => {
+                    Overrides::of(key, (kept.only_a + kept.both) as f64 / kept.possible as f64)
                 }
-                (Some(_), None) => return,
+                (LineSetting::Share(_), None) => return,
             };
             scene.actions.extend(set.map(|set| Action::Change(set.into())));
         }
@@ -90,7 +93,7 @@ impl Histograms {
         match self.counted {
             Counted::Degrees => Some(snapshot.rbm.degree(unit) as f64),
             Counted::Weights => of_link(&snapshot.rbm.weights),
-            Counted::Standing => of_link(snapshot.standing()?.values),
+            Counted::Scores => of_link(snapshot.scores()?.values),
         }
     }
 

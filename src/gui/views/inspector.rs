@@ -9,7 +9,7 @@ use super::link::LinkView;
 use crate::experiment::View;
 use crate::gui::action::{DisplayChange, Focus};
 use crate::gui::scene::{Same, Scene};
-use crate::gui::widgets::{FigurePlot, Picture, TileGrid, named, place, point_at};
+use crate::gui::widgets::{FigurePlot, Picture, TileGrid, export_button, named, place, point_at};
 use crate::measure::wiring::most_exciting;
 use crate::picture::{Content, Image, Lens, Painter, charts};
 use crate::train::Snapshot;
@@ -27,7 +27,7 @@ pub struct Inspector {
 impl Inspector {
     pub const HEIGHT: f32 = 264.0;
 
-    pub fn ui(&mut self, ui: &mut Ui, scene: &mut Scene, snapshot: &Arc<Snapshot>) {
+    pub fn ui(&mut self, ui: &mut Ui, scene: &Scene, snapshot: &Arc<Snapshot>) {
         let Focus { unit, pixel } = scene.pinned;
         ui.horizontal(|ui| {
             ui.heading(match (unit, pixel) {
@@ -37,7 +37,7 @@ impl Inspector {
             });
             ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
                 if !scene.is_plain() {
-                    scene.export_button(ui, View::Inspector);
+                    export_button(ui, scene, View::Inspector);
                 }
                 if ui.button("Unpin").on_hover_text("Close the inspector, and show the samples again (Esc).").clicked()
                 {
@@ -67,7 +67,7 @@ impl Inspector {
         });
     }
 
-    fn large_tile(&mut self, ui: &mut Ui, scene: &mut Scene, snapshot: &Arc<Snapshot>, unit: usize) {
+    fn large_tile(&mut self, ui: &mut Ui, scene: &Scene, snapshot: &Arc<Snapshot>, unit: usize) {
         let (room, shape) = (ui.available_rect_before_wrap(), scene.shape());
         let grid = TileGrid::fitting(room.with_max_y(room.bottom() - 18.0), shape, 1);
         let response = named(ui.allocate_rect(grid.tile(0), Sense::click()), Role::Image, "Pinned unit");

@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use egui::{Align2, FontId, ProgressBar, Ui, vec2};
 
+use crate::gui::models::trials::{self, Trial};
 use crate::gui::scene::{Same, Scene};
 use crate::gui::widgets::{FigurePlot, Picture, TileGrid, place};
 use crate::measure::{Estimate, Estimator};
 use crate::picture::charts::{self, TimedEstimate};
 use crate::picture::{Content, Image};
-use crate::runner::Task;
-use crate::runner::trials::{self, Trial};
+use crate::runner::Background;
 use crate::train::Snapshot;
 
 const MODES_SHOWN: usize = 8;
@@ -20,13 +20,13 @@ pub struct Likelihood {
     /// The snapshot that the trials are of, and its name.
     subject: Option<(Same<Snapshot>, String)>,
     trials: Vec<Trial>,
-    task: Option<Task<Trial>>,
+    task: Option<Background<Trial>>,
     modes: Picture<Vec<Vec<f32>>, usize>,
 }
 
 impl Likelihood {
     pub fn update(&mut self) {
-        while let Some(Ok(trial)) = self.task.as_mut().and_then(Task::poll) {
+        while let Some(Ok(trial)) = self.task.as_mut().and_then(Background::poll) {
             self.trials.push(trial);
         }
         self.task.take_if(|task| task.is_over());
@@ -37,7 +37,7 @@ impl Likelihood {
         self.trials.iter().map(|trial| (trial.estimate.estimator.name().replace('-', "_"), trial.value)).collect()
     }
 
-    pub fn ui(&mut self, ui: &mut Ui, scene: &mut Scene, snapshot: &Arc<Snapshot>) {
+    pub fn ui(&mut self, ui: &mut Ui, scene: &Scene, snapshot: &Arc<Snapshot>) {
         ui.horizontal(|ui| {
             let again = ui
                 .button("Estimate the moment shown")
@@ -52,12 +52,12 @@ impl Likelihood {
                     Same(snapshot.clone()),
                     format!("{}, seed {}, epoch {}", scene.arm_name(), snapshot.seed, scene.epoch_text(snapshot.rows)),
                 ));
-                self.task = Some(Task::spawn(&scene.wake, move |control| {
+                self.task = Some(Background::spawn(&scene.wake, move |control| {
                     trials::run_all(&model, &data, control);
                     Ok(())
                 }));
             }
-            if let Some(progress) = self.task.as_ref().map(Task::progress) {
+            if let Some(progress) = self.task.as_ref().map(Background::progress) {
                 ui.add(ProgressBar::new(progress).desired_width(100.0).show_percentage());
                 self.task.take_if(|_| ui.button("Stop").on_hover_text("Stop estimating.").clicked());
                 ui.ctx().request_repaint_after(std::time::Duration::from_millis(300));
@@ -130,7 +130,7 @@ fn timed(trial: &Trial) -> TimedEstimate {
 }
 
 fn verdict(ui: &mut Ui, ais: &Estimate) {
-    let verdict = ais.doubt.map_or("AIS is reliable here: two estimates agree.".to_owned(), |doubt| {
+    let verdict = ais.doubt.map_or("AIS is reliable here: it passed every check.".to_owned(), |doubt| {
         format!("AIS is not reliable here: {doubt}.")
     });
     ui.label(format!("{verdict} {}", ais.remark().unwrap_or_default()));
@@ -138,7 +138,7 @@ fn verdict(ui: &mut Ui, ais: &Estimate) {
         .starts
         .iter()
         .take(6)
-        .map(|start| format!("{}{} {:.1}", start.name, if start.is_finalist { "" } else { " (short)" }, start.log_z))
+        .map(|start| format!("{}{} {:.1}", start.name, if start.is_long { "" } else { " (short)" }, start.log_z))
         .collect();
     ui.small(format!("ln Z from the best starts: {}", starts.join(" · ")));
 }

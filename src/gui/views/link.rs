@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use egui::{RichText, Ui};
 
+use crate::gui::models::link_story::LinkStory;
 use crate::gui::scene::{Same, Scene};
 use crate::gui::theme::ACCENT;
 use crate::gui::widgets::FigurePlot;
 use crate::picture::Content;
 use crate::picture::charts::{self, LinkPoint};
-use crate::runner::link_story::LinkStory;
 use crate::runner::replay::LinkState;
 use crate::train::Snapshot;
 
@@ -49,10 +49,11 @@ impl LinkView {
             present: state.present,
             threshold: None,
         };
-        let (name, line_name) = snapshot.standing().map_or(("strength", "threshold"), |of| (of.name, of.line_name));
+        let words = snapshot.rule.words_or_usual();
+        let (name, line_name) = (words.score, words.line);
         let weights: Vec<LinkPoint> = states.iter().map(|state| point(state, state.weight)).collect();
         let strengths = states.iter().filter_map(|state| {
-            let (value, line) = state.standing?;
+            let (value, line) = state.score?;
             Some(LinkPoint { threshold: Some((line.into(), line_name)), ..point(state, value) })
         });
         let strengths: Vec<LinkPoint> = strengths.collect();
@@ -67,11 +68,11 @@ impl LinkView {
             columns[0].small("Weight by epoch (grey: absent)");
             plot(&mut columns[0], "Weight", &weights);
             if strengths.is_empty() {
-                columns[1].weak("A link has a strength only under NCG, and a score under the budget rule.");
+                columns[1].weak("A link has a strength or a score only under a mask rule, such as NCG.");
                 return;
             }
             columns[1].small(format!("Its {name} (dashed: {line_name})"));
-            plot(&mut columns[1], if snapshot.budget.is_some() { "Score" } else { "Strength" }, &strengths);
+            plot(&mut columns[1], &words.title(), &strengths);
         });
     }
 }

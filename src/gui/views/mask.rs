@@ -23,7 +23,7 @@ pub struct MaskView {
 }
 
 impl MaskView {
-    pub fn ui(&mut self, ui: &mut Ui, scene: &mut Scene, snapshot: &Arc<Snapshot>) {
+    pub fn ui(&mut self, ui: &mut Ui, scene: &Scene, snapshot: &Arc<Snapshot>) {
         let room = ui.available_rect_before_wrap();
         let side = (room.height() - 40.0).min(0.35 * room.width()).max(116.0);
         // A narrow matrix needs all the room.
@@ -51,7 +51,7 @@ impl MaskView {
         }
     }
 
-    fn matrix(&mut self, ui: &mut Ui, scene: &mut Scene, snapshot: &Arc<Snapshot>) {
+    fn matrix(&mut self, ui: &mut Ui, scene: &Scene, snapshot: &Arc<Snapshot>) {
         let (hidden, pixels) = (snapshot.rbm.hidden(), snapshot.rbm.layout.pixels());
         let look = Look::new(
             ui,
@@ -87,7 +87,7 @@ impl MaskView {
         }
     }
 
-    fn usage(&mut self, ui: &mut Ui, scene: &mut Scene, snapshot: &Arc<Snapshot>) {
+    fn usage(&mut self, ui: &mut Ui, scene: &Scene, snapshot: &Arc<Snapshot>) {
         ui.horizontal(|ui| ui.small("Units using each pixel"));
         let (shape, room) = (scene.shape(), ui.available_rect_before_wrap());
         let grid = TileGrid::fitting(room.with_max_y(room.bottom() - 16.0), shape, 1);

@@ -31,7 +31,7 @@ fn judged(data: &Dataset) -> &Split {
 }
 
 impl Mistakes {
-    pub fn ui(&mut self, ui: &mut Ui, scene: &mut Scene, snapshot: &Arc<Snapshot>) {
+    pub fn ui(&mut self, ui: &mut Ui, scene: &Scene, snapshot: &Arc<Snapshot>) {
         let data = scene.record.inputs.data.clone();
         if data.classes == 0 || data.is_blank {
             header(ui, scene, View::Mistakes, "Mistakes", "", |_, _| {});

@@ -36,7 +36,7 @@ impl Network {
         inputs.data.visible().max(inputs.hidden(&scene.record.plans[scene.arm].start)) <= MOST_UNITS
     }
 
-    pub fn ui(&mut self, ui: &mut Ui, scene: &mut Scene, snapshot: &Arc<Snapshot>) {
+    pub fn ui(&mut self, ui: &mut Ui, scene: &Scene, snapshot: &Arc<Snapshot>) {
         header(
             ui,
             scene,
@@ -73,7 +73,7 @@ impl Network {
 
     fn probe(&self, snapshot: &Snapshot) -> Probe {
         let tables = snapshot.rbm.tables(Precision::Full);
-        Probe::of(snapshot.rbm.sampler(&tables), &self.image, Purpose::Display.noise(snapshot.seed, self.dreams))
+        Probe::of(snapshot.rbm.gibbs(&tables), &self.image, Purpose::Display.stream(snapshot.seed, self.dreams))
     }
 
     /// Takes a Gibbs step from the image on screen.

@@ -26,18 +26,18 @@ fn steps_a_picture(recipe: Recipe) -> u64 {
 }
 
 /// The last part counts the pictures made of one snapshot.
-type Key = (Same<Snapshot>, Recipe, u64);
+type Subject = (Same<Snapshot>, Recipe, u64);
 
 #[derive(Default)]
 pub struct SamplesView {
     recipe: Recipe,
     /// The snapshot last shown, and the pictures made of it.
     shown: Option<(Same<Snapshot>, u64)>,
-    picture: Picture<Key, (Recipe, Arc<Samples>)>,
+    picture: Picture<Subject, (Recipe, Arc<Samples>)>,
 }
 
 impl SamplesView {
-    pub fn ui(&mut self, ui: &mut Ui, scene: &mut Scene, snapshot: &Arc<Snapshot>) {
+    pub fn ui(&mut self, ui: &mut Ui, scene: &Scene, snapshot: &Arc<Snapshot>) {
         let (data, before) = (scene.record.inputs.data.clone(), self.recipe);
         let last = self.picture.about().cloned();
         let note = last.as_ref().map_or(String::new(), |(recipe, samples)| match &samples.valid {

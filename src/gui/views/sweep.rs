@@ -2,7 +2,7 @@
 
 use egui::{Role, TextEdit, Ui};
 
-use crate::experiment::{Kind, Revision, SETTINGS, Scope, Setting, Settings};
+use crate::experiment::{Key, Kind, Revision, SETTINGS, Scope, Setting, Settings};
 use crate::gui::scene::{Same, Scene};
 use crate::gui::widgets::{FigurePlot, choose, named};
 use crate::history::Record;
@@ -12,7 +12,7 @@ use crate::picture::{Content, charts};
 use crate::runner::{Command, Latest};
 
 #[derive(Clone, PartialEq)]
-struct Key {
+struct Subject {
     record: Same<Record>,
     setting: &'static Setting,
     like: Settings,
@@ -25,13 +25,13 @@ pub struct Sweep {
     values: String,
     metric: Metric,
     trouble: Option<String>,
-    figure: Latest<Key, Option<Figure>>,
+    figure: Latest<Subject, Option<Figure>>,
 }
 
 impl Default for Sweep {
     fn default() -> Self {
         Self {
-            setting: Setting::named("train.rate"),
+            setting: Key::Rate.setting(),
             values: String::new(),
             metric: Metric::Nll,
             trouble: None,
@@ -41,7 +41,7 @@ impl Default for Sweep {
 }
 
 impl Sweep {
-    pub fn ui(&mut self, ui: &mut Ui, scene: &mut Scene, metrics: &[Metric]) {
+    pub fn ui(&mut self, ui: &mut Ui, scene: &Scene, metrics: &[Metric]) {
         let settings = scene.settings();
         ui.horizontal(|ui| {
             ui.heading("Sweep");
@@ -104,7 +104,7 @@ impl Sweep {
 
     fn plot(&mut self, ui: &mut Ui, scene: &Scene, like: Settings) {
         let record = Same(scene.record.clone());
-        let key = Key { record, setting: self.setting, like, metric: self.metric, rows: scene.rows_shown() };
+        let key = Subject { record, setting: self.setting, like, metric: self.metric, rows: scene.rows_shown() };
         self.figure
             .update(key, &scene.wake, |key| charts::sweep(&key.record.0, key.setting, &key.like, key.metric, key.rows));
         let Some(Some(figure)) = self.figure.value() else {

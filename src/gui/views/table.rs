@@ -27,7 +27,7 @@ pub struct Table {
 }
 
 impl Table {
-    pub fn ui(&mut self, ui: &mut Ui, scene: &mut Scene) {
+    pub fn ui(&mut self, ui: &mut Ui, scene: &Scene) {
         let record = scene.record.clone();
         let arms = &record.experiment.arms;
         self.baseline = self.baseline.min(arms.len() - 1);

@@ -3,12 +3,12 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use egui::{Button, DragValue, Key, Mesh, Modifiers, Role, Sense, Stroke, StrokeKind, Ui};
+use egui::{Button, DragValue, Mesh, Modifiers, Role, Sense, Stroke, StrokeKind, Ui};
 
 use super::filters::Look;
-use crate::experiment::{Edit, MaskRule, Overrides, PatternName, Revision, Settings};
+use crate::experiment::{Edit, Key, Overrides, PatternName, Revision, RuleName, Settings};
 use crate::gui::action::{Action, Dialog, DisplayChange, Focus};
-use crate::gui::errand::Errand;
+use crate::gui::file_action::FileAction;
 use crate::gui::scene::Scene;
 use crate::gui::theme::{ACCENT, HIGHLIGHT};
 use crate::gui::widgets::{Picture, TileGrid, key_cursor, named};
@@ -46,7 +46,7 @@ impl Wiring {
             let undo = ui
                 .add_enabled(!self.undo.is_empty(), Button::new("Undo"))
                 .on_hover_text("Take back the last stroke (Ctrl + Z).");
-            match (undo.clicked() || ui.input_mut(|input| input.consume_key(Modifiers::COMMAND, Key::Z)))
+            match (undo.clicked() || ui.input_mut(|input| input.consume_key(Modifiers::COMMAND, egui::Key::Z)))
                 .then(|| self.undo.pop())
                 .flatten()
             {
@@ -57,9 +57,9 @@ impl Wiring {
             if scene.in_lesson {
                 return;
             }
-            for errand in [Errand::LoadMask, Errand::SaveMask] {
-                if ui.button(format!("{}…", errand.title())).on_hover_text(errand.tip()).clicked() {
-                    scene.show(Dialog::Path(errand));
+            for file_action in [FileAction::LoadMask, FileAction::SaveMask] {
+                if ui.button(format!("{}…", file_action.title())).on_hover_text(file_action.tip()).clicked() {
+                    scene.show(Dialog::Path(file_action));
                 }
             }
             if ui
@@ -147,7 +147,7 @@ impl Wiring {
                 let offsets = Some(offsets(canvas, stencil));
                 let painted = Settings { pattern: PatternName::Stencil, stencil: offsets, ..settings.clone() };
                 let mut set = painted.differences_from(&settings);
-                Overrides::of("mask.pattern", "stencil").iter().for_each(|pattern| set.merge(pattern));
+                Overrides::of(Key::Pattern, "stencil").iter().for_each(|pattern| set.merge(pattern));
                 scene.actions.push(Action::Change(set.into()));
             }
             if button(ui, "Clear", "Erase the stencil.") {
@@ -256,7 +256,7 @@ fn offsets(canvas: Canvas, pixels: &BTreeSet<usize>) -> Vec<[i32; 2]> {
 pub fn stencil_arm(scene: &Scene, offsets: Vec<[i32; 2]>) -> Revision {
     let name = format!("Stencil of {}", offsets.len());
     let painted =
-        Settings { pattern: PatternName::Stencil, stencil: Some(offsets), rule: MaskRule::Fixed, ..scene.settings() };
+        Settings { pattern: PatternName::Stencil, stencil: Some(offsets), rule: RuleName::Fixed, ..scene.settings() };
     Revision::Add { name, overrides: painted.differences_from(&scene.record.experiment.shared_settings()) }
 }
 
@@ -267,7 +267,7 @@ fn retrain(scene: &Scene, snapshot: &Snapshot) {
     let fresh = Settings {
         pattern: PatternName::File,
         mask_path: Some(path),
-        rule: MaskRule::Fixed,
+        rule: RuleName::Fixed,
         hidden: Some(snapshot.rbm.hidden()),
         from: None,
         ..start

@@ -4,7 +4,7 @@ use egui::{Align, DragValue, Layout, Role, Slider, SliderClamping, Ui};
 
 use super::choice::choose;
 use super::name::named;
-use crate::experiment::{Kind, Setting, Settings, Value, show_number};
+use crate::experiment::{Key, Kind, Setting, Settings, Value, show_number};
 
 /// Returns a new value once it is settled: a drag counts when it is let go. `automatic` is what
 /// "auto" now amounts to. Paths and stencils have no control here.
@@ -27,7 +27,7 @@ pub fn control(ui: &mut Ui, setting: &'static Setting, settings: &Settings, auto
                 chosen = choose(ui, &label, &mut word, choices.iter().map(|&(word, name)| (word, name.to_owned())))
             });
             // Choosing the same pattern again lays it again.
-            return (chosen && (Some(word) != value.as_str() || setting.key == "mask.pattern")).then(|| word.into());
+            return (chosen && (Some(word) != value.as_str() || setting.key == Key::Pattern)).then(|| word.into());
         }
         Kind::Path | Kind::Text | Kind::Offsets => {
             row(ui, &mut |ui| {

@@ -4,6 +4,7 @@ use egui::{
     Align, Button, Label, Layout, Popup, Rect, RichText, Role, TextStyle, TextWrapMode, Ui, UiBuilder, WidgetText,
 };
 
+use super::export_button::export_button;
 use super::name::named;
 use crate::experiment::View;
 use crate::gui::action::DisplayChange;
@@ -13,14 +14,7 @@ use crate::gui::scene::Scene;
 const FAINT: f32 = 0.45;
 
 /// A view's title and note, with its controls on the right, laid out from the right.
-pub fn header(
-    ui: &mut Ui,
-    scene: &mut Scene,
-    pane: View,
-    title: &str,
-    note: &str,
-    controls: impl FnOnce(&mut Ui, &mut Scene),
-) {
+pub fn header(ui: &mut Ui, scene: &Scene, pane: View, title: &str, note: &str, controls: impl FnOnce(&mut Ui, &Scene)) {
     let enlarged = scene.enlarged == Some(pane);
     let is_near = enlarged || is_approached(ui, pane);
     let shows_controls = is_near || pane == View::Filters || View::TABS.contains(&pane);
@@ -35,7 +29,7 @@ pub fn header(
                 scene.display(DisplayChange::Enlarge((!enlarged).then_some(pane)));
             }
             if !scene.presenting {
-                scene.export_button(ui, pane);
+                export_button(ui, scene, pane);
             }
             let whole = ui.available_rect_before_wrap();
             // Unseen controls keep their places, so that Tab and screen readers reach them.

@@ -3,6 +3,7 @@
 mod cells;
 mod choice;
 mod control;
+mod export_button;
 mod figure_plot;
 mod header;
 mod key_cursor;
@@ -15,6 +16,7 @@ use egui_plot::Plot;
 pub use cells::{cells, grey};
 pub use choice::{choose, segmented};
 pub use control::control;
+pub use export_button::export_button;
 pub use figure_plot::FigurePlot;
 pub use header::header;
 pub use key_cursor::key_cursor;
@@ -33,7 +35,7 @@ pub fn place(ui: &mut Ui, rect: Rect, id: impl std::hash::Hash + std::fmt::Debug
     add(&mut inner);
 }
 
-pub fn choose_rule(ui: &mut Ui, scene: &mut Scene) {
+pub fn choose_rule(ui: &mut Ui, scene: &Scene) {
     let rules = [(false, "Thesis rule".to_owned()), (true, "Exact rule".to_owned())];
     let mut is_exact = scene.exact_rule;
     if choose(ui, "How the label is predicted", &mut is_exact, rules) {

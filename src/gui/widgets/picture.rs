@@ -7,6 +7,7 @@ use egui::{
     TextureId, TextureOptions, Ui, Vec2, pos2, vec2,
 };
 
+use crate::gui::action::DisplayChange;
 use crate::gui::scene::{Focus, Scene};
 use crate::gui::theme::{HIGHLIGHT, colour};
 use crate::picture::{Image, Legend};
@@ -190,17 +191,18 @@ impl TileGrid {
 }
 
 /// Highlights what is pointed at in every view, gives its numbers, and pins it on a click.
-pub fn point_at(response: Response, scene: &mut Scene, snapshot: &Snapshot, focus: Focus) {
+pub fn point_at(response: Response, scene: &Scene, snapshot: &Snapshot, focus: Focus) {
     let rbm = &snapshot.rbm;
     if focus.unit.is_some_and(|unit| unit >= rbm.hidden()) {
         return;
     }
-    scene.pointing = focus;
+    scene.display(DisplayChange::PointAt(focus));
     if scene.hovered != focus {
         response.ctx.request_repaint();
     }
     if response.clicked() {
-        (scene.pinned, scene.enlarged) = (focus, None);
+        scene.display(DisplayChange::Pin(focus));
+        scene.display(DisplayChange::Enlarge(None));
     }
     response.on_hover_ui_at_pointer(|ui| {
         ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
@@ -215,9 +217,10 @@ pub fn point_at(response: Response, scene: &mut Scene, snapshot: &Snapshot, focu
             ));
         }
         if let Some((unit, pixel)) = focus.unit.zip(focus.pixel) {
-            let absent = if snapshot.budget.is_some() { "No link, idle weight" } else { "No link, frozen weight" };
+            let absent = &format!("No link, {} weight", snapshot.rule.words_or_usual().absent_weight);
             let state = if rbm.mask.get(unit, pixel) { "Link present, weight" } else { absent };
-            let strength = snapshot.standing().map(|of| format!(", {} {:.3}", of.name, of.values.get(unit, pixel)));
+            let strength =
+                snapshot.scores().map(|of| format!(", {} {:.3}", of.words.score, of.values.get(unit, pixel)));
             let flips = snapshot.flips(unit, pixel);
             ui.label(format!(
                 "{state} {:+.3}{}, switches {flips}",

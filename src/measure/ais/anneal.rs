@@ -1,7 +1,7 @@
 //! One annealing, from independent units to the model.
 
-use crate::kernel::{Activation, BitRows, Noise, Vector, log_sum_exp, ones, softplus};
-use crate::rbm::{Layout, Sampler};
+use crate::kernel::{Activation, BitRows, RandomStream, Vector, log_sum_exp, ones, softplus};
+use crate::rbm::{Gibbs, Layout};
 
 /// The share of a rate that is mixed with a half, so that no unit starts frozen.
 const SMOOTHING: f32 = 0.05;
@@ -17,7 +17,7 @@ pub(super) struct Base {
 }
 
 impl Base {
-    pub fn uniform(name: &str, model: Sampler<'_>) -> Self {
+    pub fn uniform(name: &str, model: Gibbs<'_>) -> Self {
         Self {
             name: name.to_owned(),
             visible: Vector::zeros(model.rbm.visible()),
@@ -26,11 +26,11 @@ impl Base {
     }
 
     /// Each unit is on as often as in `rows`, or in the hidden states that they lead to.
-    pub fn from_rows(name: &str, model: Sampler<'_>, rows: &BitRows, noise: Noise) -> Self {
+    pub fn from_rows(name: &str, model: Gibbs<'_>, rows: &BitRows, stream: RandomStream) -> Self {
         let mut chains = model.chains(rows.len().min(MOST_ROWS));
-        chains.visible.states = some_rows(rows, MOST_ROWS, noise.branch(0));
+        chains.visible.states = some_rows(rows, MOST_ROWS, stream.branch(0));
         chains.sum_up(model.tables);
-        model.hidden().sample(&chains.hidden.sums, noise.branch(1), 0, &mut chains.hidden.states);
+        model.hidden().sample(&chains.hidden.sums, stream.branch(1), 0, &mut chains.hidden.states);
         Self {
             name: name.to_owned(),
             visible: logits_of_rates(&chains.visible.states),
@@ -46,13 +46,13 @@ impl Base {
 }
 
 /// At most `count` rows: one from each stretch, at a varying place, since rows often go round the classes.
-pub(super) fn some_rows(rows: &BitRows, count: usize, noise: Noise) -> BitRows {
+pub(super) fn some_rows(rows: &BitRows, count: usize, stream: RandomStream) -> BitRows {
     let count = count.min(rows.len());
     let mut chosen = BitRows::zeros(0, rows.units());
     for place in 0..count {
         let from = place * rows.len() / count;
         let to = (place + 1) * rows.len() / count;
-        let offset = noise.uniform(place, 0) * (to - from) as f64;
+        let offset = stream.uniform(place, 0) * (to - from) as f64;
         chosen.push(rows.row(from + offset as usize));
     }
     chosen
@@ -105,10 +105,10 @@ pub(super) struct Sample {
 /// Anneals through `(1−β)·(xᵀa + hᵀc) − β·E(x, h)`, where `a` and `c` are the biases of `base`. The weights
 /// have `h` summed out. `go_on` is told the Gibbs steps taken since it was last asked.
 pub(super) fn anneal(
-    model: Sampler<'_>,
+    model: Gibbs<'_>,
     base: &Base,
     annealing: Annealing,
-    noise: Noise,
+    stream: RandomStream,
     go_on: &dyn Fn(usize) -> bool,
 ) -> Option<Vec<Sample>> {
     let rbm = model.rbm;
@@ -120,7 +120,7 @@ pub(super) fn anneal(
 
     let mut chains = model.chains(annealing.chains);
     let at_start = Activation { gain: 0.0, bias: &base.visible, ..model.visible() };
-    model.sample_visible(at_start, &mut chains, noise.branch(0), 0);
+    model.sample_visible(at_start, &mut chains, stream.branch(0), 0);
     chains.sum_up(model.tables);
     let mut log_weights = vec![base.log_z(rbm.layout); annealing.chains];
     for (beta, step) in annealing.betas().into_iter().zip(1..) {
@@ -137,7 +137,7 @@ pub(super) fn anneal(
                 + hidden.softplus_sum(&chains.hidden.sums, chain)
                 - previous_hidden.softplus_sum(&chains.hidden.sums, chain);
         }
-        model.step_with(hidden, visible, &mut chains, noise.branch(step), 0);
+        model.step_with(hidden, visible, &mut chains, stream.branch(step), 0);
         previous_beta = beta;
     }
     let samples = log_weights.into_iter().enumerate().map(|(chain, log_weight)| Sample {

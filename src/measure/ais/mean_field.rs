@@ -2,7 +2,7 @@
 
 use super::anneal::Base;
 use crate::kernel::{Activation, BitRows, Matrix, Vector, log_sum_exp, softplus};
-use crate::rbm::Sampler;
+use crate::rbm::Gibbs;
 
 /// Every state gets a few iterations, and the best of them some more.
 const FIRST_ITERATIONS: usize = 3;
@@ -34,7 +34,7 @@ impl MeanField {
 }
 
 /// Iterates from each visible state, and returns at most `count` different results, the largest bound first.
-pub(super) fn fit(model: Sampler<'_>, states: &BitRows, count: usize) -> Vec<MeanField> {
+pub(super) fn fit(model: Gibbs<'_>, states: &BitRows, count: usize) -> Vec<MeanField> {
     let units = model.rbm.visible();
     let rates = Matrix::from_rows(states.len(), units, |row, rates| rates.copy_from_slice(&states.values(row)));
     let rough = best_distinct(iterate(model, rates, FIRST_ITERATIONS), count);
@@ -53,7 +53,7 @@ fn best_distinct(mut fields: Vec<MeanField>, count: usize) -> Vec<MeanField> {
     kept
 }
 
-fn iterate(model: Sampler<'_>, mut visible_rates: Matrix, iterations: usize) -> Vec<MeanField> {
+fn iterate(model: Gibbs<'_>, mut visible_rates: Matrix, iterations: usize) -> Vec<MeanField> {
     let rbm = model.rbm;
     let mut hidden_rates = Matrix::zeros(0, rbm.hidden());
     let mut hidden_sums = Matrix::zeros(0, rbm.hidden());
@@ -103,7 +103,7 @@ pub(super) fn inputs(layer: Activation<'_>, sums: &Matrix, row: usize) -> Vector
     inputs
 }
 
-fn share_among_labels(model: Sampler<'_>, sums: &Matrix, rates: &mut Matrix) {
+fn share_among_labels(model: Gibbs<'_>, sums: &Matrix, rates: &mut Matrix) {
     let labels = model.rbm.layout.independent_units()..model.rbm.visible();
     for row in 0..sums.rows() {
         let input = |label: usize| f64::from(sums.row(row)[label] + model.rbm.visible_bias[label]);

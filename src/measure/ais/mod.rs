@@ -22,8 +22,8 @@ use serde::{Deserialize, Serialize};
 
 use super::modes::{self, Mode};
 use super::{Estimate, Estimator, Job};
-use crate::kernel::{BitRows, Noise, Precision, log_sum_exp};
-use crate::rbm::{Rbm, Sampler};
+use crate::kernel::{BitRows, Precision, RandomStream, log_sum_exp};
+use crate::rbm::{Gibbs, Rbm};
 
 pub(super) const DATA_START: &str = "the data's pixel rates";
 /// A gap of this many nats is more than the noise of an estimate.
@@ -101,7 +101,7 @@ pub struct StartEstimate {
     pub name: String,
     pub log_z: f64,
     /// Whether it had a long annealing, and not only a pilot.
-    pub is_finalist: bool,
+    pub is_long: bool,
 }
 
 /// A base distribution and what annealing from it has given.
@@ -127,7 +127,7 @@ impl Source {
     fn by_itself(&self) -> StartEstimate {
         let is_long = !self.samples.is_empty();
         let samples = if is_long { &self.samples } else { &self.pilot };
-        StartEstimate { name: self.base.name.clone(), log_z: Mass::of(samples).log, is_finalist: is_long }
+        StartEstimate { name: self.base.name.clone(), log_z: Mass::of(samples).log, is_long }
     }
 }
 
@@ -140,7 +140,7 @@ pub(super) fn estimate(job: &Job<'_>, effort: Effort) -> Option<Estimate> {
     let tables = job.rbm.tables(Precision::Sampling);
     let annealer = Annealer {
         job,
-        model: job.rbm.sampler(&tables),
+        model: job.rbm.gibbs(&tables),
         work: effort.workload(),
         planned_steps: effort.steps(),
         steps_done: AtomicUsize::new(0),
@@ -149,7 +149,7 @@ pub(super) fn estimate(job: &Job<'_>, effort: Effort) -> Option<Estimate> {
     let go_on = &|steps| annealer.advance(steps);
     let (model, work) = (annealer.model, &annealer.work);
 
-    let mut reached = work.search.wander(model, job.rows, annealer.fresh_noise(), go_on)?;
+    let mut reached = work.search.wander(model, job.rows, annealer.fresh_stream(), go_on)?;
     let mut sources = annealer.pilot_broad_starts(&reached)?;
     search::append(&mut reached, &pilots_ends(job.rbm, &sources));
     let mut fields = annealer.find_modes(work.search, &reached)?;
@@ -180,7 +180,7 @@ pub(super) fn estimate(job: &Job<'_>, effort: Effort) -> Option<Estimate> {
 /// Runs the annealings of one estimate, each on random numbers of its own, and reports their progress.
 struct Annealer<'a> {
     job: &'a Job<'a>,
-    model: Sampler<'a>,
+    model: Gibbs<'a>,
     work: Workload,
     planned_steps: usize,
     steps_done: AtomicUsize,
@@ -194,18 +194,18 @@ impl Annealer<'_> {
     }
 
     /// Never called from parallel work, whose order varies.
-    fn fresh_noise(&self) -> Noise {
-        self.job.noise.branch(self.streams_used.fetch_add(1, Ordering::Relaxed))
+    fn fresh_stream(&self) -> RandomStream {
+        self.job.stream.branch(self.streams_used.fetch_add(1, Ordering::Relaxed))
     }
 
     fn pilot(&self, base: Base, annealing: Annealing) -> Option<Source> {
-        let pilot = anneal::anneal(self.model, &base, annealing, self.fresh_noise(), &|steps| self.advance(steps))?;
+        let pilot = anneal::anneal(self.model, &base, annealing, self.fresh_stream(), &|steps| self.advance(steps))?;
         Some(Source { base, pilot, region: None, chains: 0, samples: Vec::new() })
     }
 
     /// `wandered` is where the search's Gibbs chains ended.
     fn pilot_broad_starts(&self, wandered: &BitRows) -> Option<Vec<Source>> {
-        let from_rows = |name: &str, rows: &BitRows| Base::from_rows(name, self.model, rows, self.fresh_noise());
+        let from_rows = |name: &str, rows: &BitRows| Base::from_rows(name, self.model, rows, self.fresh_stream());
         let mut bases =
             vec![Base::uniform("uniform pixels", self.model), from_rows("the model's own pixel rates", wandered)];
         bases.extend(self.job.rows.map(|rows| from_rows(DATA_START, rows)));
@@ -226,7 +226,7 @@ impl Annealer<'_> {
 
     /// The modes near these visible states, and near the maxima that `search` climbs to.
     fn find_modes(&self, search: Search, reached: &BitRows) -> Option<Vec<MeanField>> {
-        let mut candidates = search.climb(self.model, reached, self.fresh_noise(), &|steps| self.advance(steps))?;
+        let mut candidates = search.climb(self.model, reached, self.fresh_stream(), &|steps| self.advance(steps))?;
         search::append(&mut candidates, reached);
         Some(mean_field::fit(self.model, &search::distinct(&candidates), 2 * search.chains))
     }
@@ -250,7 +250,7 @@ impl Annealer<'_> {
 
     /// One round of long annealings.
     fn anneal_chosen(&self, sources: &mut [Source]) -> Option<()> {
-        let noise = self.fresh_noise();
+        let stream = self.fresh_stream();
         let extend = |(index, source): (usize, &mut Source)| {
             if source.chains > 0 {
                 let schedule = if source.is_broad() { self.work.broad_annealing } else { self.work.mode_annealing };
@@ -260,7 +260,7 @@ impl Annealer<'_> {
                     self.model,
                     &source.base,
                     annealing,
-                    noise.branch(index as u64),
+                    stream.branch(index as u64),
                     go_on,
                 )?);
             }
@@ -303,7 +303,7 @@ fn choose_broad_starts(sources: &mut [Source], chains: usize, effort: Effort) {
 /// The deepest visible states met, and the best lower bound on ln Z that anything met proves.
 fn modes_and_bound(rbm: &Rbm, fields: &[MeanField], sources: &[Source]) -> (Vec<Mode>, f64) {
     let tables = rbm.tables(Precision::Full);
-    let model = rbm.sampler(&tables);
+    let model = rbm.gibbs(&tables);
     let samples = || sources.iter().flat_map(|source| source.pilot.iter().chain(&source.samples));
     let mut visible = visible_states(rbm, sources.iter().flat_map(|source| source.samples.iter().take(FEWEST_CHAINS)));
     let mut hidden = search::collect(rbm.hidden(), samples().map(|sample| &sample.hidden[..]));

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use super::anneal::some_rows;
 use super::mean_field::{inputs, softmax_correction};
-use crate::kernel::{Activation, BitRows, Chains, Matrix, Noise, Vector, log_sum_exp, ones};
-use crate::rbm::Sampler;
+use crate::kernel::{Activation, BitRows, Chains, Matrix, RandomStream, Vector, log_sum_exp, ones};
+use crate::rbm::Gibbs;
 
 /// Enough for a state that was made for one hidden unit to settle.
 const SETTLING_STEPS: u64 = 3;
@@ -27,20 +27,20 @@ impl Search {
     /// Runs Gibbs chains from random visible states, random hidden states and data rows, and returns their ends.
     pub fn wander(
         self,
-        model: Sampler<'_>,
+        model: Gibbs<'_>,
         rows: Option<&BitRows>,
-        noise: Noise,
+        stream: RandomStream,
         go_on: &dyn Fn(usize) -> bool,
     ) -> Option<BitRows> {
         let mut origins =
-            rows.map_or(BitRows::zeros(0, model.rbm.visible()), |rows| some_rows(rows, self.chains, noise));
-        let hidden = of_every_density(2 * self.chains - origins.len(), model.rbm.hidden(), noise.branch(0));
-        append(&mut origins, &visible_given(model, &hidden, noise.branch(1)));
-        append(&mut origins, &of_every_density(self.chains, model.rbm.visible(), noise.branch(2)));
+            rows.map_or(BitRows::zeros(0, model.rbm.visible()), |rows| some_rows(rows, self.chains, stream));
+        let hidden = of_every_density(2 * self.chains - origins.len(), model.rbm.hidden(), stream.branch(0));
+        append(&mut origins, &visible_given(model, &hidden, stream.branch(1)));
+        append(&mut origins, &of_every_density(self.chains, model.rbm.visible(), stream.branch(2)));
         let mut chains = chains_at(model, &origins);
         for step in 0..self.steps {
             go_on(origins.len()).then_some(())?;
-            model.gibbs_step(&mut chains, noise.branch(3).branch(step as u64), 0);
+            model.gibbs_step(&mut chains, stream.branch(3).branch(step as u64), 0);
         }
         Some(chains.visible.states)
     }
@@ -49,30 +49,31 @@ impl Search {
     /// random states, and from the best of the states that single hidden units stand for.
     pub fn climb(
         self,
-        model: Sampler<'_>,
+        model: Gibbs<'_>,
         reached: &BitRows,
-        noise: Noise,
+        stream: RandomStream,
         go_on: &dyn Fn(usize) -> bool,
     ) -> Option<BitRows> {
         let marginal = Marginal::of_smaller_layer(model);
-        let of_units = marginal.states_given(&states_of_single_units(model, noise.branch(0), go_on)?, noise.branch(1));
+        let of_units =
+            marginal.states_given(&states_of_single_units(model, stream.branch(0), go_on)?, stream.branch(1));
         let mut origins = marginal.likeliest(&of_units, self.chains);
-        append(&mut origins, &marginal.likeliest(&marginal.states_given(reached, noise.branch(2)), self.chains));
-        let random = of_every_density(2 * self.chains, origins.units(), noise.branch(3));
+        append(&mut origins, &marginal.likeliest(&marginal.states_given(reached, stream.branch(2)), self.chains));
+        let random = of_every_density(2 * self.chains, origins.units(), stream.branch(3));
         append(&mut origins, &random);
 
         let other_inputs = marginal.other_inputs(&origins);
         for (row, inputs) in other_inputs.into_iter().enumerate() {
             go_on(0).then_some(())?;
-            marginal.climb(origins.row_mut(row), inputs, noise.branch(4).uniform(row, 0));
+            marginal.climb(origins.row_mut(row), inputs, stream.branch(4).uniform(row, 0));
         }
         let tops = distinct(&origins);
-        Some(if marginal.is_hidden { visible_given(model, &tops, noise.branch(5)) } else { tops })
+        Some(if marginal.is_hidden { visible_given(model, &tops, stream.branch(5)) } else { tops })
     }
 }
 
 /// A lower bound on ln Z: the mass of these different hidden states, with the visible layer summed out.
-pub(super) fn log_mass_of_hidden(model: Sampler<'_>, states: &BitRows) -> f64 {
+pub(super) fn log_mass_of_hidden(model: Gibbs<'_>, states: &BitRows) -> f64 {
     let states = distinct(states);
     let chains = chains_at_hidden(model, &states);
     let labels = model.rbm.layout.independent_units()..;
@@ -86,14 +87,14 @@ pub(super) fn log_mass_of_hidden(model: Sampler<'_>, states: &BitRows) -> f64 {
 /// One layer's distribution with the other summed out. Flipping one of its units crosses barriers that stop
 /// Gibbs sampling. It treats labels as independent, which is close enough for a search.
 struct Marginal<'a> {
-    model: Sampler<'a>,
+    model: Gibbs<'a>,
     is_hidden: bool,
     /// The weights of each unit that may flip.
     weights: Matrix,
 }
 
 impl<'a> Marginal<'a> {
-    fn of_smaller_layer(model: Sampler<'a>) -> Self {
+    fn of_smaller_layer(model: Gibbs<'a>) -> Self {
         let rbm = model.rbm;
         let is_hidden = rbm.hidden() <= rbm.visible();
         let weights = if is_hidden {
@@ -113,12 +114,12 @@ impl<'a> Marginal<'a> {
     }
 
     /// States of this layer that go with these visible states.
-    fn states_given(&self, visible: &BitRows, noise: Noise) -> BitRows {
+    fn states_given(&self, visible: &BitRows, stream: RandomStream) -> BitRows {
         if !self.is_hidden {
             return visible.clone();
         }
         let mut chains = chains_at(self.model, visible);
-        self.model.hidden().sample(&chains.hidden.sums, noise, 0, &mut chains.hidden.states);
+        self.model.hidden().sample(&chains.hidden.sums, stream, 0, &mut chains.hidden.states);
         chains.hidden.states
     }
 
@@ -170,7 +171,7 @@ impl<'a> Marginal<'a> {
 }
 
 /// For each hidden unit, where the image that excites it most settles.
-fn states_of_single_units(model: Sampler<'_>, noise: Noise, go_on: &dyn Fn(usize) -> bool) -> Option<BitRows> {
+fn states_of_single_units(model: Gibbs<'_>, stream: RandomStream, go_on: &dyn Fn(usize) -> bool) -> Option<BitRows> {
     const AT_ONCE: usize = 64;
     let rbm = model.rbm;
     let mut settled = BitRows::zeros(0, rbm.visible());
@@ -180,7 +181,7 @@ fn states_of_single_units(model: Sampler<'_>, noise: Noise, go_on: &dyn Fn(usize
         let images = BitRows::from_fn(count, rbm.visible(), |row, pixel| rbm.acting(first + row, pixel) > 0.0);
         let mut chains = chains_at(model, &images);
         for step in 0..SETTLING_STEPS {
-            model.gibbs_step(&mut chains, noise.branch(step), first);
+            model.gibbs_step(&mut chains, stream.branch(step), first);
         }
         append(&mut settled, &chains.visible.states);
     }
@@ -188,28 +189,28 @@ fn states_of_single_units(model: Sampler<'_>, noise: Noise, go_on: &dyn Fn(usize
 }
 
 /// Random states, from empty to full.
-fn of_every_density(count: usize, units: usize, noise: Noise) -> BitRows {
+fn of_every_density(count: usize, units: usize, stream: RandomStream) -> BitRows {
     let density = |row: usize| row as f64 / (count - 1).max(1) as f64;
-    BitRows::from_fn(count, units, |row, unit| noise.uniform(row, unit) < density(row))
+    BitRows::from_fn(count, units, |row, unit| stream.uniform(row, unit) < density(row))
 }
 
-fn chains_at(model: Sampler<'_>, visible: &BitRows) -> Chains {
+fn chains_at(model: Gibbs<'_>, visible: &BitRows) -> Chains {
     let mut chains = model.chains(visible.len());
     chains.visible.states.copy_from(visible);
     chains.sum_up(model.tables);
     chains
 }
 
-fn chains_at_hidden(model: Sampler<'_>, hidden: &BitRows) -> Chains {
+fn chains_at_hidden(model: Gibbs<'_>, hidden: &BitRows) -> Chains {
     let mut chains = model.chains(hidden.len());
     chains.hidden.states.copy_from(hidden);
     chains.sum_down(model.tables);
     chains
 }
 
-fn visible_given(model: Sampler<'_>, hidden: &BitRows, noise: Noise) -> BitRows {
+fn visible_given(model: Gibbs<'_>, hidden: &BitRows, stream: RandomStream) -> BitRows {
     let mut chains = chains_at_hidden(model, hidden);
-    model.sample_visible(model.visible(), &mut chains, noise, 0);
+    model.sample_visible(model.visible(), &mut chains, stream, 0);
     chains.visible.states
 }
 

@@ -1,6 +1,7 @@
 //! One moment's degrees, weights, strengths or scores.
 
 use crate::history::Record;
+use crate::mask::LineSetting;
 use crate::measure::wiring::Histogram;
 use crate::picture::figure::{Axis, Figure, Guide, GuideKind, Note, Point, Series, Style};
 use crate::picture::palette::Colour;
@@ -12,23 +13,23 @@ pub enum Counted {
     #[default]
     Degrees,
     Weights,
-    /// NCG's strengths, or the budget rule's scores.
-    Standing,
+    /// What the mask rule decides by, such as NCG's strengths.
+    Scores,
 }
 
 /// Degrees stand in for strengths that the links do not have.
 pub fn histogram(record: &Record, run: usize, moment: &Snapshot, counted: Counted) -> Figure {
     let mut figure =
         Figure { title: super::moment_name(record, run, moment), y: Axis::new("Links"), ..Figure::default() };
-    let histogram = match (counted, moment.standing()) {
-        (Counted::Standing, Some(of)) => {
-            figure.x = Axis::new(format!("Link {}", of.name));
-            let label = format!("{} {}", of.line_name, crate::experiment::show_number(of.line.into()));
+    let histogram = match (counted, moment.scores()) {
+        (Counted::Scores, Some(of)) => {
+            figure.x = Axis::new(format!("Link {}", of.words.score));
+            let label = format!("{} {}", of.words.line, crate::experiment::show_number(of.line.into()));
             figure.guides.push(Guide { kind: GuideKind::Threshold, at: of.line.into(), label, colour: Colour::Ink });
-            if moment.budget.is_some() {
+            if matches!(of.moved_by, LineSetting::Share(_)) {
                 figure.notes.push(Note::new("", "The last bar also holds all larger scores."));
             }
-            Histogram::of_standing(of.values, of.top, moment.rbm.layout.pixels())
+            Histogram::of_scores(of.values, of.top, moment.rbm.layout.pixels())
         }
         (Counted::Weights, _) => {
             figure.x = Axis::new("Weight");

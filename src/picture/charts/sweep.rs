@@ -1,7 +1,7 @@
 //! A metric against one setting, over the arms that differ in nothing else.
 
 use super::means::{PlacedArm, across_arms, comparable_point};
-use crate::experiment::{Kind, Setting, Settings, Value, show_number};
+use crate::experiment::{Key, Kind, Setting, Settings, Value, show_number};
 use crate::history::Record;
 use crate::measure::Metric;
 use crate::picture::figure::{Axis, Figure};
@@ -19,7 +19,7 @@ pub fn sweep(record: &Record, setting: &Setting, like: &Settings, metric: Metric
     for (&arm, &x) in arms.iter().zip(&values) {
         let point = match setting.key {
             // Arms of different lengths are compared where each one ends.
-            "epochs" => record.point_at(arm, metric, rows),
+            Key::Epochs => record.point_at(arm, metric, rows),
             _ => comparable_point(record, arm, metric, common),
         };
         placed.extend(point.map(|point| PlacedArm { arm, x, point }));
@@ -34,7 +34,7 @@ pub fn sweep(record: &Record, setting: &Setting, like: &Settings, metric: Metric
 fn value_in(plan: &Plan, setting: &Setting, like: &Settings, rows: u64) -> Option<f64> {
     let settings = plan.settings_at(rows);
     // A value that came mid-run is not the one that the arm trained with.
-    let is_from_start = setting.key == "epochs" || plan.start.get(setting) == settings.get(setting);
+    let is_from_start = setting.key == Key::Epochs || plan.start.get(setting) == settings.get(setting);
     let is_alike = settings.differences_from(like).iter().all(|(differing, _)| differing == setting);
     match settings.get(setting).filter(|_| is_from_start && is_alike)? {
         Value::Float(number) => Some(number),

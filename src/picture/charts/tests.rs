@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
 use super::*;
-use crate::experiment::Setting;
+use crate::experiment::Key;
 use crate::history::summary::tests::{chain_of_forks, measure, stop, unstarted, with_one_survivor};
 use crate::measure::{Doubt, Estimator, Metric};
 use crate::picture::figure::{Figure, Series};
@@ -26,7 +26,7 @@ fn y_ends(figure: &Figure) -> [f64; 2] {
 }
 
 fn rate_sweep(record: &Record) -> Figure {
-    sweep(record, Setting::named("train.rate"), &record.plans[0].start, Metric::Nll, u64::MAX).unwrap()
+    sweep(record, Key::Rate.setting(), &record.plans[0].start, Metric::Nll, u64::MAX).unwrap()
 }
 
 #[test]

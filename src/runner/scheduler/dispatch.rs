@@ -7,7 +7,7 @@ use super::tasks::Assignment;
 use super::{Output, Scheduler};
 use crate::history::Wanted;
 use crate::runner::run::{UNWATCHED_MOMENTS, WATCHED_MOMENTS};
-use crate::runner::work::{Measurement, RunState, Slice, Task};
+use crate::runner::task::{Measurement, RunState, Slice, Task};
 
 const UNWATCHED_SLICE: Duration = Duration::from_millis(200);
 

@@ -5,11 +5,11 @@ use std::collections::HashSet;
 use super::runs::{Slot, SlotId};
 use super::tasks::Assignment;
 use super::{Output, Scheduler};
-use crate::experiment::{Change, Edit, ExperimentError, Fork, Overrides, Revision};
+use crate::experiment::{Change, Edit, ExperimentError, Fork, Key, Overrides, Revision};
 use crate::history::{Record, Status};
 use crate::runner::memory::{self, OutOfMemory};
 use crate::runner::messages::Event;
-use crate::runner::work::RunState;
+use crate::runner::task::RunState;
 
 #[derive(Debug, thiserror::Error)]
 enum Refusal {
@@ -28,7 +28,7 @@ impl Scheduler {
         let Some(arm) = record.experiment.arm_index(&id) else { return };
         let plan = &record.plans[arm];
         let paints = !edit.add.is_empty() || !edit.remove.is_empty();
-        let only_length = !paints && edit.set.iter().all(|(setting, _)| setting.key == "epochs");
+        let only_length = !paints && edit.set.iter().all(|(setting, _)| setting.key == Key::Epochs);
         let wave = self.runs.wave();
         let of_wave: Vec<usize> = record.runs_of(arm).skip(wave.start).take(wave.len()).collect();
         let furthest_of_all = record.runs_of(arm).map(|run| self.runs.rows(run)).fold(plan.begins_at, u64::max);

@@ -13,7 +13,7 @@ use std::time::Duration;
 
 use super::messages::{Command, Event, Update};
 use super::options::Options;
-use super::work::{Task, TaskId, TaskResult};
+use super::task::{Task, TaskId, TaskResult};
 use crate::history::Record;
 use playback::{Playback, TICK};
 use runs::Runs;

@@ -8,7 +8,7 @@ use std::time::Duration;
 use crate::history::{Pending, Place, Record, RunKey, RunRecord, Status};
 use crate::measure::Values;
 use crate::runner::options::Options;
-use crate::runner::work::{Panic, RunState, Trained};
+use crate::runner::task::{Panic, RunState, Trained};
 
 /// In this time every watched run gets a turn.
 const ROUND_SECONDS: f64 = 0.03;

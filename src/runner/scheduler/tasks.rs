@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::runs::Queued;
-use crate::runner::work::TaskId;
+use crate::runner::task::TaskId;
 
 pub(super) enum Assignment {
     /// Runs keep their places in the record while any of them trains.

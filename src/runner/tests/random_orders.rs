@@ -18,13 +18,13 @@ fn random_command(simulation: &mut Simulation) -> Command {
         8 => Command::Watch(vec![record.key(run)]),
         9 => Command::Capture,
         10 => Command::HistoryBytes(rng.random_range(0..1 << 20)),
-        11 => change(&arm, "train.batch", rng.random_range(1..9)),
-        12 => change(&arm, "mask.rule", ["fixed", "ncg", "budget"][rng.random_range(0..3)]),
-        13 => change(&arm, "train.sampler", ["cd", "pcd"][rng.random_range(0..2)]),
+        11 => change(&arm, Key::Batch, rng.random_range(1..9)),
+        12 => change(&arm, Key::Rule, ["fixed", "ncg", "budget"][rng.random_range(0..3)]),
+        13 => change(&arm, Key::Sampler, ["cd", "pcd"][rng.random_range(0..2)]),
         14 => Command::Change { arm, edit: Edit { remove: vec![[1, rng.random_range(0..4)]], ..Edit::default() } },
         15 => {
             let from = Fork { arm, epoch: rng.random_range(0.0..10.0) };
-            let overrides = Overrides::of("train.momentum", 0.5).unwrap();
+            let overrides = Overrides::of(Key::Momentum, 0.5).unwrap();
             Command::Revise(Revision::Fork { name: "Fork".to_owned(), from, overrides, changes: Vec::new() })
         }
         16 => Command::Revise(Revision::Remove { arm }),
@@ -71,7 +71,7 @@ fn threads_give_what_the_simulation_does() {
     let runner = Runner::start(record(TWO_ARMS), Options::watched(2), Arc::new(|| {})).unwrap();
     runner.send(Command::PlayUntil(5.0));
     runner.wait_for(|update| update.epoch >= 1.0);
-    runner.send(change("ncg", "train.batch", 7));
+    runner.send(change("ncg", Key::Batch, 7));
     runner.send(Command::Play);
     runner.wait_for(|update| !update.playing && !update.working);
     let captured = runner.capture();

@@ -9,16 +9,16 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::*;
-use crate::kernel::Noise;
+use crate::kernel::RandomStream;
 use crate::runner::scheduler::{Input, Output, Scheduler};
-use crate::runner::work::{self, TaskId, Worker};
+use crate::runner::task::{self, TaskId, Worker};
 
 pub struct Simulation {
     scheduler: Scheduler,
     options: Options,
     pub rng: Xoshiro256PlusPlus,
     pub now: Duration,
-    running: Vec<(TaskId, work::Task)>,
+    running: Vec<(TaskId, task::Task)>,
     cancelled: BTreeSet<TaskId>,
     /// The share of tasks and results that are serialised and read back.
     pub serialised: f64,
@@ -51,7 +51,7 @@ impl Simulation {
             update: Update::before_start(Arc::new(record.clone())),
             scheduler: Scheduler::new(record, options),
             options,
-            rng: Noise::new(seed).rng(),
+            rng: RandomStream::new(seed).rng(),
             now: Duration::ZERO,
             running: Vec::new(),
             cancelled: BTreeSet::new(),
@@ -113,8 +113,8 @@ impl Simulation {
             }
         }
         let threads = self.running.iter().map(|(_, task)| match task {
-            work::Task::Train(slice) => slice.threads,
-            work::Task::Measure(_) => 1,
+            task::Task::Train(slice) => slice.threads,
+            task::Task::Measure(_) => 1,
         });
         assert!(threads.sum::<usize>() <= self.options.most_threads());
     }

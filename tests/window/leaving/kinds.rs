@@ -52,7 +52,7 @@ pub const KINDS: &[Kind] = &[
     ),
     kind("training past a run folder", "start.toml", AtStake::Results, train_past_folder, has_trained_further),
     kind("long training", "start.toml", AtStake::Results, train_long, |record| record.is_done()),
-    kind("a refined point", "start.toml", AtStake::Results, refine, has_refined),
+    kind("a refined point", "estimated.toml", AtStake::Results, refine, has_refined),
     kind("painted links", "start.toml", AtStake::Results, paint_links, |record| record.experiment.changes.len() == 1),
     kind("corrected data", "start.toml", AtStake::Results, correct_data, |record| record.inputs.data.width == 3),
     kind("a recovered copy", "start.toml", AtStake::Results, recover, has_trained_new_arm),

@@ -35,6 +35,7 @@ impl Desk {
         let step =
             format!("[[step]]\ntitle = 'Paint'\nsay = ''\nviews = ['wiring']\nexperiment = \"\"\"{experiment}\"\"\"\n");
         write("start.toml", &experiment);
+        write("estimated.toml", &format!("measure.nll = 'ais'\n{experiment}"));
         write("untrained.toml", &format!("epochs = 0\n{EXPERIMENT}"));
         write("lesson.toml", &format!("format = 1\ntitle = 'Mine'\n{}", step.repeat(3)));
         write("table.csv", "a,b,c,d,e,f\n0,1,0,1,0,1\n1,0,1,0,1,0\n");

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::{Measurements, measurements};
+use super::measurements::{Measurements, measurements};
 use crate::gui::scene::Scene;
 use crate::gui::views::show_metric;
 use crate::history::Record;

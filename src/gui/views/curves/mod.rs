@@ -1,6 +1,7 @@
 //! Metrics against epochs: the mean over seeds inside a band of quartiles.
 
 mod headlines;
+mod measurements;
 mod plot;
 mod refine;
 
@@ -9,21 +10,11 @@ use headlines::Headlines;
 use plot::{CurvePlot, Wanted};
 use refine::Refine;
 
-use crate::experiment::{Experiment, View};
-use crate::gui::scene::{Same, Scene};
+use crate::experiment::View;
+use crate::gui::scene::Scene;
 use crate::gui::widgets::{choose_rule, header, named};
-use crate::history::Record;
 use crate::measure::{Estimator, Metric};
 use crate::picture::charts::CurveMetrics;
-
-/// Changes whenever a record's curves may have, which is less often than the record does.
-type Measurements = (Same<Experiment>, usize);
-
-fn measurements(record: &Record) -> Measurements {
-    let runs = record.runs.iter();
-    let count = runs.map(|run| run.points.additions() + run.refined.additions() + usize::from(run.is_done())).sum();
-    (Same(record.experiment.clone()), count)
-}
 
 #[derive(Default)]
 pub struct Curves {
@@ -39,7 +30,7 @@ pub struct Curves {
 }
 
 impl Curves {
-    pub fn update(&mut self, scene: &mut Scene) {
+    pub fn update(&mut self, scene: &Scene) {
         self.headlines.update(scene);
         self.refine.update(scene);
     }
@@ -57,7 +48,7 @@ impl Curves {
         }
     }
 
-    pub fn nll(&mut self, ui: &mut Ui, scene: &mut Scene) {
+    pub fn nll(&mut self, ui: &mut Ui, scene: &Scene) {
         let record = scene.record.clone();
         let estimators: Vec<Estimator> =
             (0..record.plans.len()).filter_map(|arm| record.schedule(arm).estimator).collect();
@@ -108,7 +99,7 @@ impl Curves {
             .on_hover_text("Show the reconstruction error, or the β that auto chooses.");
     }
 
-    pub fn accuracy(&mut self, ui: &mut Ui, scene: &mut Scene) {
+    pub fn accuracy(&mut self, ui: &mut Ui, scene: &Scene) {
         let (has_labels, has_test) = (scene.record.inputs.data.classes > 0, scene.record.inputs.data.test.is_some());
         let rule = if scene.exact_rule { "exact rule" } else { "thesis rule" };
         let note = if has_labels { rule } else { "" };
@@ -128,7 +119,7 @@ impl Curves {
         self.accuracy_plot.ui(ui, scene, wanted);
     }
 
-    pub fn links(&mut self, ui: &mut Ui, scene: &mut Scene) {
+    pub fn links(&mut self, ui: &mut Ui, scene: &Scene) {
         let (title, note) =
             if self.switches { ("Links added per epoch", "") } else { ("Links per unit", "min, mean, max") };
         header(ui, scene, View::Links, title, note, |ui, _| {

@@ -2,7 +2,8 @@
 
 use egui::Ui;
 
-use super::{Measurements, measurements};
+use super::measurements::{Measurements, measurements};
+use crate::gui::action::DisplayChange;
 use crate::gui::scene::Scene;
 use crate::gui::theme::ACCENT;
 use crate::gui::widgets::FigurePlot;
@@ -24,7 +25,7 @@ pub struct CurvePlot {
 }
 
 impl CurvePlot {
-    pub fn ui(&mut self, ui: &mut Ui, scene: &mut Scene, wanted: Wanted) {
+    pub fn ui(&mut self, ui: &mut Ui, scene: &Scene, wanted: Wanted) {
         let record = scene.record.clone();
         offer(scene, wanted);
         let source = record.clone();
@@ -43,7 +44,8 @@ impl CurvePlot {
             .show_with_values(ui, "Click to rewind here");
         if let Some(epoch) = shown.pointer_x.filter(|_| shown.response.clicked()) {
             let rows = record.inputs.rows_at(epoch.max(0.0));
-            scene.rewound = scene.timeline.iter().map(|moment| moment.rows).min_by_key(|moment| moment.abs_diff(rows));
+            let nearest = scene.timeline.iter().map(|moment| moment.rows).min_by_key(|moment| moment.abs_diff(rows));
+            scene.display(DisplayChange::Rewind(nearest));
         }
     }
 }

@@ -5,7 +5,7 @@ use egui::Ui;
 use crate::gui::scene::Scene;
 use crate::history::RunKey;
 use crate::measure::{Metric, Values};
-use crate::runner::{Command, Task, replay};
+use crate::runner::{Background, Command, replay};
 use crate::train::Plan;
 
 /// The plan is the one that the values were made under.
@@ -13,20 +13,15 @@ type Refined = (RunKey, std::sync::Arc<Plan>, u64, Values);
 
 #[derive(Default)]
 pub struct Refine {
-    task: Option<Task<Refined>>,
+    task: Option<Background<Refined>>,
 }
 
 impl Refine {
-    pub fn update(&mut self, scene: &mut Scene) {
-        while let Some(result) = self.task.as_mut().and_then(Task::poll) {
-            match result {
-                Ok((run, plan, rows, values)) => {
-                    let still_holds =
-                        scene.record.find(&run).is_some_and(|run| scene.record.plan_of(run).same_until(&plan, rows));
-                    still_holds.then(|| scene.send(Command::Refined { run, rows, values: Box::new(values) }));
-                }
-                // The task has reported it.
-                Err(_) => {}
+    pub fn update(&mut self, scene: &Scene) {
+        // The task reports its own failure.
+        while let Some(Ok((run, plan, rows, values))) = self.task.as_mut().and_then(Background::poll) {
+            if scene.record.find(&run).is_some_and(|run| scene.record.plan_of(run).same_until(&plan, rows)) {
+                scene.send(Command::Refined { run, rows, values: Box::new(values) });
             }
         }
         self.task.take_if(|task| task.is_over());
@@ -67,7 +62,7 @@ impl Refine {
     fn start(&mut self, scene: &Scene, points: &[u64]) {
         let (record, runs) = (scene.record.clone(), scene.record.runs_of(scene.arm));
         let points = points.to_vec();
-        self.task = Some(Task::spawn(&scene.wake, move |control| {
+        self.task = Some(Background::spawn(&scene.wake, move |control| {
             for (done, index) in runs.clone().enumerate() {
                 let run = &record.runs[index];
                 let is_wanted = |&rows: &u64| run.points.at(rows).is_some() && run.refined.at(rows).is_none();
@@ -76,7 +71,7 @@ impl Refine {
                 let give =
                     |rows, values| control.give((record.key(index), record.plan_of(index).clone(), rows, values));
                 replay::refine(&record, index, &wanted, &go_on, give)
-                    .map_err(|cause| format!("only kept moments can be refined, since {cause}"))?;
+                    .map_err(|cause| anyhow::anyhow!("only kept moments can be refined, since {cause}"))?;
             }
             Ok(())
         }));

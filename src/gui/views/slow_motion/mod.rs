@@ -17,7 +17,7 @@ use crate::runner::{Command, Latest, replay};
 use crate::train::{Snapshot, Trace};
 
 /// A trace with the link that is most worth following.
-type Traced = Result<(Arc<Trace>, (usize, usize)), String>;
+type Traced = Result<(Arc<Trace>, (usize, usize)), replay::TraceError>;
 
 #[derive(Default)]
 pub struct SlowMotion {
@@ -35,7 +35,7 @@ impl SlowMotion {
         self.place = usize::MAX;
     }
 
-    pub fn ui(&mut self, ui: &mut Ui, scene: &mut Scene, snapshot: &Arc<Snapshot>) {
+    pub fn ui(&mut self, ui: &mut Ui, scene: &Scene, snapshot: &Arc<Snapshot>) {
         let note = format!("{}: the batch after epoch {}", scene.arm_name(), scene.epoch_text(snapshot.rows));
         header(ui, scene, View::SlowMotion, "Slow motion", &note, |_, _| {});
         if scene.record.inputs.data.is_blank {
@@ -57,7 +57,7 @@ impl SlowMotion {
         let (trace, telling) = match self.trace.value().cloned() {
             Some(Ok(traced)) => traced,
             Some(Err(trouble)) => {
-                ui.colored_label(ui.visuals().error_fg_color, trouble);
+                ui.colored_label(ui.visuals().error_fg_color, trouble.to_string());
                 return;
             }
             None => return,

@@ -103,14 +103,14 @@ pub fn tiles(
             let trace = &trace;
             Painter::signed(before, move |unit, pixel| Some(value(trace, unit, pixel))).without_keys()
         };
-        let learns = |unit, pixel| before.rbm.mask.get(unit, pixel) || trace.rule.fade.is_some();
+        let learns = |unit, pixel| before.rbm.mask.get(unit, pixel) || trace.rates.fade.is_some();
         let painter = match stage {
             Stage::DataPhase => signed(Trace::data_phase),
             Stage::ModelPhase => signed(Trace::model_phase),
             Stage::Weights => {
                 Painter::signed(before, |unit, pixel| learns(unit, pixel).then(|| trace.weight_change(unit, pixel)))
             }
-            Stage::Strengths => signed(Trace::standing_change),
+            Stage::Strengths => signed(Trace::score_change),
             Stage::Switches => Painter::change(&before.rbm.mask, &after.rbm.mask, ["added", "cut", "kept"], dark),
             _ => signed(Trace::gradient),
         };

@@ -1,6 +1,8 @@
 //! The stages of a batch, and what is said and computed at each.
 
-use crate::experiment::{Sampler, show_number};
+use crate::experiment::show_number;
+pub use crate::mask::words::Equation;
+use crate::mask::words::{ScoreUpdate, signed, term};
 use crate::train::Trace;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -17,15 +19,12 @@ pub enum Stage {
     Switches,
 }
 
-/// Text in which the second of three parts is highlighted.
-pub type Equation = [&'static str; 3];
-
 impl Stage {
     pub fn all(trace: &Trace) -> Vec<Self> {
         let mut stages = vec![Self::Data, Self::Hidden];
         stages.extend((0..trace.steps.len()).map(Self::Gibbs));
         stages.extend([Self::DataPhase, Self::ModelPhase, Self::Difference, Self::Weights]);
-        if trace.before.standing().is_some() {
+        if trace.before.scores().is_some() {
             stages.extend([Self::Strengths, Self::Switches]);
         }
         stages
@@ -40,14 +39,13 @@ impl Stage {
             Self::ModelPhase => "Count the dreams (negative phase)".to_owned(),
             Self::Difference => "Their difference".to_owned(),
             Self::Weights => "Update the weights".to_owned(),
-            Self::Strengths if trace.before.budget.is_some() => "Update the scores".to_owned(),
-            Self::Strengths => "Update the strengths".to_owned(),
+            Self::Strengths => format!("Update the {}s", trace.before.rule.words_or_usual().score),
             Self::Switches => format!("Links that switch: {}", trace.switched().count()),
         }
     }
 
     pub fn meaning(self, trace: &Trace) -> &'static str {
-        let persists = trace.before.settings.sampler == Sampler::Pcd && trace.before.chains.is_some();
+        let persists = trace.before.sampler.starts().is_some();
         match self {
             Self::Data => {
                 "A few images x are drawn from the data. B is how many. The next frame explains the other letters."
@@ -69,18 +67,13 @@ impl Stage {
                 "G is the gradient. Where it is positive, the data has more of this pairing than the dreams do."
             }
             Self::Weights => "Each weight moves a little along its gradient. The learning rate α says how little.",
-            Self::Strengths if trace.before.budget.is_some() => {
-                "Every few batches each link is scored by its weight and by how much its pixel varies."
-            }
-            Self::Strengths => {
-                "A strength S rises if the gradient pulls its weight away from zero, and falls if towards zero. Absent links too."
-            }
+            Self::Strengths => trace.before.rule.words_or_usual().update_meaning,
             Self::Switches => "A link is present while it stands at or above the line.",
         }
     }
 
     pub fn equation(self, trace: &Trace) -> Equation {
-        let has_extras = trace.rule.momentum > 0.0 || trace.rule.shrink > 0.0 || trace.rule.fade.is_some();
+        let has_extras = trace.rates.momentum > 0.0 || trace.rates.shrink > 0.0 || trace.rates.fade.is_some();
         match self {
             Self::Data => ["p = σ(W·", "x", " + b)"],
             Self::Hidden => ["", "p", " = σ(W·x + b)"],
@@ -90,17 +83,13 @@ impl Stage {
             Self::Difference => ["", "G", " = mean(p·x) − mean(p′·x′)"],
             Self::Weights if has_extras => ["W ← W + ", "α·G", " + momentum − decay"],
             Self::Weights => ["W ← W + ", "α·G", ""],
-            Self::Strengths if trace.before.budget.is_some() => ["", "score", " = |W|·the pixel's spread"],
-            Self::Strengths => ["S ← S + ", "α_A·G·W", ", kept within 0…1"],
-            Self::Switches if trace.before.budget.is_some() => ["present if ", "score ≥ cut-off", ""],
-            Self::Switches => ["present if ", "S ≥ γ", ""],
+            Self::Strengths => trace.before.rule.words_or_usual().update_equation,
+            Self::Switches => trace.before.rule.words_or_usual().switch_equation,
         }
     }
 
     /// The equation with one link's numbers in it, and for a single image those of the batch's first.
     pub fn numbers(self, trace: &Trace, (unit, pixel): (usize, usize)) -> String {
-        let signed = |value: f32| format!("{value:.4}").replace('-', "−");
-        let term = |value: f32| if value < 0.0 { format!("({})", signed(value)) } else { signed(value) };
         let (rbm, gradient) = (&trace.before.rbm, trace.gradient(unit, pixel));
         let (weight, lit) = (rbm.weights.get(unit, pixel), |on: bool| u8::from(on));
         let mean = |terms: Vec<f32>, result: f32| {
@@ -113,8 +102,8 @@ impl Stage {
                 signed(result)
             )
         };
-        let standings = trace.before.standing().zip(trace.after.standing());
-        let [before, after, line] = standings.map_or([0.0; 3], |(before, after)| {
+        let scores = trace.before.scores().zip(trace.after.scores());
+        let [before, after, line] = scores.map_or([0.0; 3], |(before, after)| {
             [before.values.get(unit, pixel), after.values.get(unit, pixel), after.line]
         });
         match self {
@@ -154,32 +143,25 @@ impl Stage {
                 signed(trace.model_phase(unit, pixel)),
                 signed(gradient)
             ),
-            Self::Weights if !rbm.mask.get(unit, pixel) && trace.rule.fade.is_none() => {
+            Self::Weights if !rbm.mask.get(unit, pixel) && trace.rates.fade.is_none() => {
                 format!("The link is absent, so W stays {}", signed(weight))
             }
             Self::Weights => {
-                let rest = trace.weight_change(unit, pixel) - trace.rule.rate * gradient;
+                let rest = trace.weight_change(unit, pixel) - trace.rates.rate * gradient;
                 let rest = if rest.abs() < 5e-5 { String::new() } else { format!(" + {}", term(rest)) };
                 format!(
                     "W ← {} + {}·{}{rest} = {}",
                     signed(weight),
-                    show_number(trace.rule.rate.into()),
+                    show_number(trace.rates.rate.into()),
                     term(gradient),
                     signed(trace.after.rbm.weights.get(unit, pixel))
                 )
             }
-            Self::Strengths => match trace.rule.ncg {
-                Some(ncg) => format!(
-                    "S ← {} + {}·{}·{} = {}",
-                    signed(before),
-                    show_number(ncg.rate.into()),
-                    term(gradient),
-                    term(weight),
-                    signed(after)
-                ),
-                None if before == after => format!("No scoring is due in this batch, so it stays {}", signed(before)),
-                None => format!("The score goes from {} to {}", signed(before), signed(after)),
-            },
+            Self::Strengths => {
+                let (settings, progress) = (&trace.before.settings, trace.progress);
+                let update = ScoreUpdate { settings, progress, weight, gradient, before, after };
+                (trace.before.rule.words_or_usual().update_numbers)(&update)
+            }
             Self::Switches => {
                 let fate = match (rbm.mask.get(unit, pixel), trace.after.rbm.mask.get(unit, pixel)) {
                     (false, true) => "it is added",

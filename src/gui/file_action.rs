@@ -1,7 +1,7 @@
 //! What a path is asked for.
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Errand {
+pub enum FileAction {
     Open,
     ChooseData,
     SaveFolder,
@@ -12,7 +12,7 @@ pub enum Errand {
     LoadMask,
 }
 
-impl Errand {
+impl FileAction {
     pub fn title(self) -> &'static str {
         match self {
             Self::Open => "Open",

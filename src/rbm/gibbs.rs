@@ -1,19 +1,19 @@
 //! Gibbs sampling, free energies and reconstructions.
 
 use super::Rbm;
-use crate::kernel::{Activation, BitRows, Chains, Matrix, Noise, Tables, ones};
+use crate::kernel::{Activation, BitRows, Chains, Matrix, RandomStream, Tables, ones};
 
 /// Rows that pass over the weights together.
 pub(super) const ROWS_AT_ONCE: usize = 64;
 
 /// A model together with its acting weights in the form that the kernels read.
 #[derive(Clone, Copy)]
-pub struct Sampler<'a> {
+pub struct Gibbs<'a> {
     pub rbm: &'a Rbm,
     pub tables: &'a Tables,
 }
 
-impl<'a> Sampler<'a> {
+impl<'a> Gibbs<'a> {
     pub fn chains(&self, count: usize) -> Chains {
         Chains::new(count, self.rbm.hidden(), self.rbm.visible())
     }
@@ -27,8 +27,8 @@ impl<'a> Sampler<'a> {
     }
 
     /// Samples `h`, then `x`. The hidden sums must be those of the present `x`, and are so again afterwards.
-    pub fn gibbs_step(&self, chains: &mut Chains, noise: Noise, first_chain: usize) {
-        self.step_with(self.hidden(), self.visible(), chains, noise, first_chain);
+    pub fn gibbs_step(&self, chains: &mut Chains, stream: RandomStream, first_chain: usize) {
+        self.step_with(self.hidden(), self.visible(), chains, stream, first_chain);
     }
 
     /// A Gibbs step with other gains or biases than the model's own.
@@ -37,18 +37,24 @@ impl<'a> Sampler<'a> {
         hidden: Activation<'_>,
         visible: Activation<'_>,
         chains: &mut Chains,
-        noise: Noise,
+        stream: RandomStream,
         first_chain: usize,
     ) {
-        hidden.sample(&chains.hidden.sums, noise.branch(0), first_chain, &mut chains.hidden.states);
+        hidden.sample(&chains.hidden.sums, stream.branch(0), first_chain, &mut chains.hidden.states);
         chains.sum_down(self.tables);
-        self.sample_visible(visible, chains, noise.branch(1), first_chain);
+        self.sample_visible(visible, chains, stream.branch(1), first_chain);
         chains.sum_up(self.tables);
     }
 
-    pub fn sample_visible(&self, visible: Activation<'_>, chains: &mut Chains, noise: Noise, first_chain: usize) {
+    pub fn sample_visible(
+        &self,
+        visible: Activation<'_>,
+        chains: &mut Chains,
+        stream: RandomStream,
+        first_chain: usize,
+    ) {
         let layer = &mut chains.visible;
-        visible.sample(&layer.sums, noise, first_chain, &mut layer.states);
+        visible.sample(&layer.sums, stream, first_chain, &mut layer.states);
         let labels = self.rbm.layout.independent_units()..self.rbm.visible();
         if labels.is_empty() {
             return;
@@ -57,7 +63,7 @@ impl<'a> Sampler<'a> {
             // The largest of input + Gumbel noise is a draw from the softmax.
             let score = |unit: usize| {
                 let input = visible.gain * layer.sums.row(chain)[unit] + visible.bias_gain * visible.bias[unit];
-                f64::from(input) - (-noise.uniform(first_chain + chain, unit).ln()).ln()
+                f64::from(input) - (-stream.uniform(first_chain + chain, unit).ln()).ln()
             };
             let chosen =
                 labels.clone().map(|unit| (unit, score(unit))).max_by(|a, b| a.1.total_cmp(&b.1)).map(|(unit, _)| unit);

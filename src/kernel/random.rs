@@ -26,9 +26,9 @@ const LANE_OFFSETS: [u32; 64] = {
 
 /// The key of a random stream.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Noise(u64);
+pub struct RandomStream(u64);
 
-impl Noise {
+impl RandomStream {
     pub fn new(seed: u64) -> Self {
         Self(0).branch(seed)
     }

@@ -3,10 +3,12 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::replay::{LinkState, ReplayError, trace_link};
-use super::{Task, Wake};
-use crate::experiment::{Edit, MaskRule, show_number};
+use crate::experiment::{Edit, show_number};
 use crate::history::Record;
+use crate::mask::MaskRule;
+use crate::mask::words::{Switch, Words};
+use crate::runner::replay::{LinkState, ReplayError, trace_link};
+use crate::runner::{Background, Wake};
 use crate::train::Snapshot;
 
 /// With fewer kept moments than this, even stretches without a switch are replayed, for a smooth curve.
@@ -16,7 +18,7 @@ pub struct LinkStory {
     link: [usize; 2],
     /// By rows and changes applied.
     states: BTreeMap<(u64, usize), LinkState>,
-    task: Option<Task<Result<Vec<LinkState>, ReplayError>>>,
+    task: Option<Background<Result<Vec<LinkState>, ReplayError>>>,
     smoothed: bool,
     /// Why the time between the kept moments stays unknown.
     failure: Option<String>,
@@ -31,10 +33,10 @@ impl LinkStory {
     pub fn update(&mut self, record: &Arc<Record>, run: usize, timeline: &[Arc<Snapshot>], wake: &Wake) {
         let link @ [unit, pixel] = self.link;
         let mut found: Vec<LinkState> = timeline.iter().map(|moment| LinkState::of(moment, unit, pixel)).collect();
-        while let Some(outcome) = self.task.as_mut().and_then(Task::poll) {
-            match outcome.and_then(|traced| traced.map_err(|error| error.to_string())) {
+        while let Some(outcome) = self.task.as_mut().and_then(Background::poll) {
+            match outcome.and_then(|traced| Ok(traced?)) {
                 Ok(states) => found.extend(states),
-                Err(cause) => self.failure = Some(cause),
+                Err(cause) => self.failure = Some(cause.to_string()),
             }
         }
         self.states.extend(found.into_iter().map(|state| ((state.rows, state.steps_applied), state)));
@@ -51,7 +53,7 @@ impl LinkStory {
         let stretches: Vec<[Arc<Snapshot>; 2]> = stretches.cloned().collect();
         let (record, detail) = (record.clone(), (300 / timeline.len().max(1)) as u64 + 2);
         self.task = (!stretches.is_empty()).then(|| {
-            Task::spawn(wake, move |control| {
+            Background::spawn(wake, move |control| {
                 for (index, ends) in stretches.iter().enumerate() {
                     let go_on = || control.go_on(index as f64 / stretches.len() as f64);
                     let traced = trace_link(&record, run, ends, link, detail, go_on);
@@ -75,7 +77,7 @@ impl LinkStory {
 
     /// The share of the present replay that is done.
     pub fn replaying(&self) -> Option<f32> {
-        self.task.as_ref().map(Task::progress)
+        self.task.as_ref().map(Background::progress)
     }
 
     pub fn states(&self) -> impl DoubleEndedIterator<Item = &LinkState> + Clone {
@@ -104,25 +106,20 @@ impl LinkStory {
                 (None, _) => "A replay is finding when it last switched.".to_owned(),
             };
         }
-        let by_budget =
-            |state: &LinkState| record.plan_of(run).settings_after(state.steps_applied).rule == MaskRule::Budget;
+        let words_at =
+            |state: &LinkState| MaskRule::words_of(record.plan_of(run).settings_after(state.steps_applied).rule);
         let Some((before, after)) = last_switch else {
-            return match now {
-                Some(state) if state.standing.is_none() => {
-                    "It has never switched: only a mask rule, a new pattern or painting can switch a link."
+            return match now.and_then(|now| Some((now.present, words_at(now)?))) {
+                Some((true, Words { score, line, .. })) => {
+                    format!("It has been present from the start: its {score} has never fallen below the {line}.")
                 }
-                Some(state) if by_budget(state) && state.present => {
-                    "It has been present from the start: its score has never fallen below the cut-off."
+                Some((false, Words { score, line, .. })) => {
+                    format!("It has been absent from the start: its {score} has never reached the {line}.")
                 }
-                Some(state) if by_budget(state) => {
-                    "It has been absent from the start: its score has never reached the cut-off."
+                None => {
+                    "It has never switched: only a mask rule, a new pattern or painting can switch a link.".to_owned()
                 }
-                Some(state) if state.present => {
-                    "It has been present from the start: its strength has never fallen below the threshold."
-                }
-                _ => "It has been absent from the start: its strength has never reached the threshold.",
-            }
-            .to_owned();
+            };
         };
         let (plan, epoch) = (record.plan_of(run), show_number(record.inputs.epoch_at(after.rows)));
         let what = format!("It was {} at epoch {epoch}", if after.present { "added" } else { "cut" });
@@ -138,21 +135,8 @@ impl LinkStory {
                 .collect();
             return format!("{what} by a change: {}.", edits.join(", or "));
         }
-        if let Some((score, cut_off)) = after.standing.filter(|_| by_budget(after)) {
-            let (weight, side) = (after.weight, if after.present { "above" } else { "below" });
-            return format!(
-                "{what}. Its weight, {weight:+.3}, gave it a score of {score:.4}, {side} the budget's cut-off of {cut_off:.4}."
-            );
-        }
-        let (weight, pull) = (before.weight, if (before.weight > 0.0) == after.present { "up" } else { "down" });
-        if after.present {
-            format!(
-                "{what}. Its frozen weight, {weight:+.3}, already pointed the way that the gradient pulled ({pull}), so its strength rose past the threshold."
-            )
-        } else {
-            format!(
-                "{what}. The gradient was pulling its weight, {weight:+.3}, {pull} towards zero, so its strength fell below the threshold."
-            )
-        }
+        let Some((words, (score, line))) = words_at(after).zip(after.score) else { return format!("{what}.") };
+        let switch = Switch { added: after.present, weight_before: before.weight, weight: after.weight, score, line };
+        format!("{what}. {}", (words.why_switched)(&switch))
     }
 }

@@ -2,9 +2,9 @@
 
 use std::time::Instant;
 
-use super::Control;
 use crate::data::Dataset;
 use crate::measure::{self, Effort, Estimate, Estimator, Job, Metric};
+use crate::runner::Control;
 use crate::train::{Purpose, Snapshot};
 
 /// The random estimators are repeated, to show their spread.
@@ -36,7 +36,7 @@ pub fn run_all(snapshot: &Snapshot, data: &Dataset, control: &Control<Trial>) {
         let job = Job {
             rbm,
             rows: (!data.is_blank).then_some(&data.train.bits),
-            noise: Purpose::Measuring.noise(snapshot.seed, snapshot.rows).branch(index as u64),
+            stream: Purpose::Measuring.stream(snapshot.seed, snapshot.rows).branch(index as u64),
             parallel: false,
             go_on: &|done| control.go_on(from + share * done),
         };

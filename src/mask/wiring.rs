@@ -1,0 +1,49 @@
+//! The part of a run that a mask rule may read and alter.
+
+use crate::data::Dataset;
+use crate::experiment::Settings;
+use crate::kernel::{Counts, Grid, Mask, RandomStream, Switches, Vector};
+
+pub struct Wiring<'a> {
+    pub weights: &'a mut Grid,
+    pub visible_bias: &'a mut Vector,
+    pub hidden_bias: &'a mut Vector,
+    pub links: CountedMask<'a>,
+    pub settings: &'a Settings,
+    pub data: &'a Dataset,
+    /// The rows seen so far, and at the run's end.
+    pub rows: u64,
+    pub end: u64,
+    /// The rule's own random numbers for this moment.
+    pub stream: RandomStream,
+}
+
+/// A mask that cannot be altered without counting the switches.
+pub struct CountedMask<'a> {
+    mask: &'a mut Mask,
+    flips: &'a mut Option<Counts>,
+    switches: &'a mut Switches,
+}
+
+impl<'a> CountedMask<'a> {
+    pub fn new(mask: &'a mut Mask, flips: &'a mut Option<Counts>, switches: &'a mut Switches) -> Self {
+        Self { mask, flips, switches }
+    }
+
+    pub fn mask(&self) -> &Mask {
+        self.mask
+    }
+
+    pub fn rewire(&mut self, mask: Mask) {
+        for (unit, pixel) in mask.differences(self.mask) {
+            let flips = self.flips.get_or_insert_with(|| Counts::zeros(mask.hidden(), mask.visible()));
+            flips.set(unit, pixel, flips.get(unit, pixel).saturating_add(1));
+            if mask.get(unit, pixel) {
+                self.switches.added += 1;
+            } else {
+                self.switches.removed += 1;
+            }
+        }
+        *self.mask = mask;
+    }
+}

@@ -1,0 +1,250 @@
+//! Side work on a thread of its own, so that whoever asks never waits.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+
+use anyhow::anyhow;
+use crossbeam_channel::{Receiver, Sender, TryRecvError, unbounded};
+
+use super::task::guarded;
+
+/// How a background thread says that there is something new to look at.
+pub type Wake = Arc<dyn Listener>;
+
+/// Lowers this thread's priority somewhat, so that a frame does not wait while every core is busy.
+pub(super) fn give_way_to_the_window() {
+    const BELOW_NORMAL: u8 = 25;
+    if let Ok(priority) = BELOW_NORMAL.try_into() {
+        // Where the system refuses, frames are only a little slower.
+        thread_priority::ThreadPriority::Crossplatform(priority).set_for_current().ok();
+    }
+}
+
+/// Whoever background work is done for. It is called from the work's own thread.
+pub trait Listener: Send + Sync {
+    /// There is something new to look at.
+    fn wake(&self);
+
+    /// A task has failed, and the user should be told.
+    fn report(&self, _failure: &str) {}
+}
+
+impl<F: Fn() + Send + Sync> Listener for F {
+    fn wake(&self) {
+        self();
+    }
+}
+
+#[derive(Default)]
+struct Shared {
+    cancelled: AtomicBool,
+    progress: AtomicU64,
+}
+
+/// A task's side of its handle.
+pub struct Control<T> {
+    shared: Arc<Shared>,
+    results: Sender<anyhow::Result<T>>,
+    wake: Wake,
+}
+
+impl<T> Control<T> {
+    /// Reports the share done, and answers whether to go on.
+    pub fn go_on(&self, progress: f64) -> bool {
+        self.shared.progress.store(progress.to_bits(), Ordering::Relaxed);
+        !self.shared.cancelled.load(Ordering::Relaxed)
+    }
+
+    pub fn give(&self, result: T) {
+        self.results.send(Ok(result)).ok();
+        self.wake.wake();
+    }
+
+    fn finish(self, outcome: anyhow::Result<()>, reports: bool) {
+        let Self { shared, results, wake } = self;
+        if let Err(failure) = outcome {
+            if reports && !shared.cancelled.load(Ordering::Relaxed) {
+                wake.report(&failure.to_string());
+            }
+            results.send(Err(failure)).ok();
+        }
+        // The handle must find the task over when it is woken.
+        drop(results);
+        wake.wake();
+    }
+}
+
+/// Work that gives any number of results. Dropping the handle cancels it.
+pub struct Background<T> {
+    shared: Arc<Shared>,
+    results: Receiver<anyhow::Result<T>>,
+    over: bool,
+}
+
+impl<T: Send + 'static> Background<T> {
+    /// A failure is reported to the listener, unless the task was cancelled. `poll` gives it too.
+    pub fn spawn(wake: &Wake, work: impl FnOnce(&Control<T>) -> anyhow::Result<()> + Send + 'static) -> Self {
+        Self::start(wake, true, work)
+    }
+
+    /// For a caller that shows the failure from `poll` in a place of its own.
+    pub fn spawn_unreported(
+        wake: &Wake,
+        work: impl FnOnce(&Control<T>) -> anyhow::Result<()> + Send + 'static,
+    ) -> Self {
+        Self::start(wake, false, work)
+    }
+
+    fn start(
+        wake: &Wake,
+        reports: bool,
+        work: impl FnOnce(&Control<T>) -> anyhow::Result<()> + Send + 'static,
+    ) -> Self {
+        let (sender, results) = unbounded();
+        let shared = Arc::<Shared>::default();
+        let control = Control { shared: shared.clone(), results: sender, wake: wake.clone() };
+        // The control stays here until the thread exists, so that a thread that cannot start is a failure like any other.
+        let (hand_over, handed) = crossbeam_channel::bounded::<Control<T>>(1);
+        let thread = std::thread::Builder::new().spawn(move || {
+            let Ok(control) = handed.recv() else { return };
+            give_way_to_the_window();
+            let outcome = guarded(|| work(&control)).unwrap_or_else(|panic| Err(panic.into()));
+            control.finish(outcome, reports);
+        });
+        match thread {
+            Ok(_) => _ = hand_over.send(control),
+            Err(error) => control.finish(Err(anyhow!("no thread could be started ({error})")), reports),
+        }
+        Self { shared, results, over: false }
+    }
+
+    /// The next result or failure, if one has come.
+    pub fn poll(&mut self) -> Option<anyhow::Result<T>> {
+        self.results.try_recv().inspect_err(|error| self.over = *error == TryRecvError::Disconnected).ok()
+    }
+
+    /// Whether the work has ended and `poll` has given all its results.
+    pub fn is_over(&self) -> bool {
+        self.over
+    }
+
+    pub fn progress(&self) -> f32 {
+        f64::from_bits(self.shared.progress.load(Ordering::Relaxed)) as f32
+    }
+}
+
+impl<T> Drop for Background<T> {
+    fn drop(&mut self) {
+        self.shared.cancelled.store(true, Ordering::Relaxed);
+    }
+}
+
+/// A value that is computed in the background whenever its key changes. Until the new one is
+/// ready, the one before stays on show; keys that come and go meanwhile are skipped.
+pub struct Latest<K, T> {
+    asked: Option<K>,
+    task: Option<Background<T>>,
+    value: Option<T>,
+    /// Failures in a row are reported once, since the key may change with every frame.
+    is_failing: bool,
+}
+
+impl<K, T> Default for Latest<K, T> {
+    fn default() -> Self {
+        Self { asked: None, task: None, value: None, is_failing: false }
+    }
+}
+
+impl<K: Clone + PartialEq + Send + 'static, T: Send + 'static> Latest<K, T> {
+    /// Returns whether the value is new.
+    pub fn update(&mut self, key: K, wake: &Wake, compute: impl FnOnce(K) -> T + Send + 'static) -> bool {
+        let outcome = self.task.as_mut().and_then(Background::poll);
+        let fresh = outcome.is_some();
+        if let Some(outcome) = outcome {
+            if let Err(failure) = &outcome
+                && !self.is_failing
+            {
+                wake.report(&failure.to_string());
+            }
+            self.is_failing = outcome.is_err();
+            self.task = None;
+            self.value = outcome.ok();
+        }
+        if self.task.is_none() && self.asked.as_ref() != Some(&key) {
+            self.asked = Some(key.clone());
+            self.task = Some(Background::spawn_unreported(wake, move |control| {
+                control.give(compute(key));
+                Ok(())
+            }));
+        }
+        fresh
+    }
+
+    pub fn value(&self) -> Option<&T> {
+        self.value.as_ref()
+    }
+
+    pub fn is_busy(&self) -> bool {
+        self.task.is_some()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Mutex;
+
+    use super::*;
+
+    #[derive(Default)]
+    struct Reports(Mutex<Vec<String>>);
+
+    impl Listener for Reports {
+        fn wake(&self) {}
+
+        fn report(&self, failure: &str) {
+            self.0.lock().unwrap().push(failure.to_owned());
+        }
+    }
+
+    fn listener() -> (Arc<Reports>, Wake) {
+        let reports = Arc::new(Reports::default());
+        (reports.clone(), reports)
+    }
+
+    fn wait_for(task: &Background<()>) -> Vec<String> {
+        task.results.iter().map(|result| result.unwrap_err().to_string()).collect()
+    }
+
+    #[test]
+    fn errors_and_panics_are_reported_unless_the_caller_shows_them_or_has_cancelled() {
+        let (reports, wake) = listener();
+        wait_for(&Background::spawn(&wake, |_| Err(anyhow!("no room"))));
+        wait_for(&Background::spawn(&wake, |_| panic!("a bug")));
+        let unreported = Background::spawn_unreported(&wake, |_| Err(anyhow!("shown elsewhere")));
+        assert_eq!(wait_for(&unreported), ["shown elsewhere"]);
+
+        let cancelled = Background::<()>::spawn(&wake, |control| {
+            while control.go_on(0.0) {
+                std::thread::yield_now();
+            }
+            Err(anyhow!("cancelled"))
+        });
+        let results = cancelled.results.clone();
+        drop(cancelled);
+        assert_eq!(results.iter().count(), 1);
+        assert_eq!(*reports.0.lock().unwrap(), ["no room", "rbmscope made a mistake (a bug)"]);
+    }
+
+    #[test]
+    fn a_value_that_fails_for_key_after_key_is_reported_once_until_it_has_worked_again() {
+        let (reports, wake) = listener();
+        let mut latest = Latest::default();
+        for key in [1, 3, 5, 6, 7] {
+            while !latest.update(key, &wake, |key| assert!(key % 2 == 0, "{key} is odd")) {
+                std::thread::yield_now();
+            }
+        }
+        let expected = ["rbmscope made a mistake (1 is odd)", "rbmscope made a mistake (7 is odd)"];
+        assert_eq!(*reports.0.lock().unwrap(), expected);
+    }
+}

@@ -1,0 +1,65 @@
+//! Whether an arm suits the data, and the limits on it.
+
+use super::Inputs;
+use crate::experiment::{Edit, MOST_LINKS, Settings};
+use crate::mask::PatternError;
+
+/// Changes over all arms, counting each once for every arm and fork that it reaches.
+pub(super) const MOST_STEPS: usize = 20_000_000;
+/// Rows of a batch times units of both layers. Training holds about 20 bytes for each.
+const MOST_BATCH_STATES: usize = 1 << 29;
+
+#[derive(Debug, thiserror::Error)]
+pub(super) enum PlanError {
+    #[error("`from.arm` must be an arm above it")]
+    NoParent,
+    #[error("`from.epoch` must be at most the parent's {epochs} epochs")]
+    ForkAfterEnd { epochs: f64 },
+    #[error("a change at `epoch` {epoch} lies before the fork")]
+    ChangeBeforeFork { epoch: f64 },
+    #[error("the arms up to this one follow more than the limit of {MOST_STEPS} changes and forks")]
+    TooManySteps,
+    #[error("there is nothing to train on; choose a source under Data (`data.source`) first")]
+    NoData,
+    #[error("`model.from` has {of_model} visible units, but the data has {visible}")]
+    OtherModel { of_model: usize, visible: usize },
+    #[error(
+        "`model.hidden` must be at most {most} for this data, not {hidden}: a model has at most {MOST_LINKS} links"
+    )]
+    TooManyLinks { most: usize, hidden: usize },
+    #[error(
+        "`train.batch` must be at most {most} with {hidden} hidden and {visible} visible units, not {batch}: \
+         a larger batch would take over 10 GB of memory"
+    )]
+    BatchTooLarge { most: usize, batch: usize, hidden: usize, visible: usize },
+    #[error("`links` has {link:?}, but units go up to {} and pixels up to {}", hidden - 1, pixels - 1)]
+    NoSuchLink { link: [usize; 2], hidden: usize, pixels: usize },
+    #[error(transparent)]
+    Pattern(#[from] PatternError),
+}
+
+/// Checks an edit, and the settings that it has led to.
+pub(super) fn check(settings: &Settings, edit: &Edit, inputs: &Inputs) -> Result<(), PlanError> {
+    if inputs.missing.is_some() {
+        return Ok(());
+    }
+    let (hidden, visible) = (inputs.hidden(settings), inputs.data.visible());
+    if let Some(saved) = inputs.model(settings).filter(|saved| saved.rbm.visible() != visible) {
+        return Err(PlanError::OtherModel { of_model: saved.rbm.visible(), visible });
+    }
+    if hidden * visible > MOST_LINKS {
+        return Err(PlanError::TooManyLinks { most: MOST_LINKS / visible, hidden });
+    }
+    let most = MOST_BATCH_STATES / (hidden + visible);
+    if settings.batch.min(inputs.data.train.len()) > most {
+        return Err(PlanError::BatchTooLarge { most, batch: settings.batch, hidden, visible });
+    }
+    inputs.pattern(settings, inputs.layout(settings).canvas(hidden))?;
+
+    let pixels = inputs.data.pixels();
+    let mut links = edit.add.iter().chain(&edit.remove);
+    match links.find(|&&[unit, pixel]| unit >= hidden || pixel >= pixels) {
+        Some(&link) => Err(PlanError::NoSuchLink { link, hidden, pixels }),
+        None => Ok(()),
+    }
+}

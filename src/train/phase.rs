@@ -1,0 +1,31 @@
+//! The parts of a batch, for timing them from outside.
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Phase {
+    Up,
+    Down,
+    Sampling,
+    Sorting,
+    Update,
+    Tables,
+}
+
+/// Whoever wants to hear of each phase as it ends. By default nobody does.
+#[derive(Default)]
+pub struct Timer<'a>(pub Option<&'a mut dyn FnMut(Phase)>);
+
+impl Timer<'_> {
+    #[inline]
+    pub(super) fn ended(&mut self, phase: Phase) {
+        if let Some(listener) = &mut self.0 {
+            listener(phase);
+        }
+    }
+
+    pub(super) fn reborrow(&mut self) -> Timer<'_> {
+        match &mut self.0 {
+            Some(listener) => Timer(Some(&mut **listener)),
+            None => Timer(None),
+        }
+    }
+}

@@ -1,0 +1,15 @@
+//! Contrastive divergence: a few Gibbs steps from the data.
+
+use serde::{Deserialize, Serialize};
+
+use super::Sample;
+use crate::train::negative_phase::NegativePhase;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Cd;
+
+impl Sample for Cd {
+    fn sample(&self, phase: &mut NegativePhase<'_>) {
+        phase.gibbs_steps();
+    }
+}

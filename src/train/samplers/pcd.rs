@@ -1,0 +1,45 @@
+//! Persistent contrastive divergence: the chains go on from where the last batch left them.
+
+use serde::{Deserialize, Serialize};
+
+use super::Sample;
+use crate::kernel::{BitRows, NamedArrays, StateArray, StateSource};
+use crate::train::negative_phase::NegativePhase;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Pcd {
+    /// None before the first batch. A chain that is not here yet starts at the data.
+    chains: Option<BitRows>,
+}
+
+impl Sample for Pcd {
+    fn restore(source: &mut dyn StateSource) -> Option<Self> {
+        Some(Self { chains: Some(source.rows("chains")?) })
+    }
+
+    fn state(&self) -> NamedArrays<'_> {
+        self.chains.iter().map(|chains| ("chains", StateArray::Rows(chains))).collect()
+    }
+
+    fn sample(&self, phase: &mut NegativePhase<'_>) {
+        if let Some(chains) = &self.chains {
+            phase.start_from(chains);
+        }
+        phase.gibbs_steps();
+    }
+
+    fn after_batch(&mut self, first: usize, ends: &BitRows) {
+        let chains = self.chains.get_or_insert_with(|| BitRows::zeros(0, ends.units()));
+        for (chain, end) in (first..).zip(ends.rows()) {
+            if chain < chains.len() {
+                chains.row_mut(chain).copy_from_slice(end);
+            } else {
+                chains.push(end);
+            }
+        }
+    }
+
+    fn starts(&self) -> Option<&BitRows> {
+        self.chains.as_ref()
+    }
+}
