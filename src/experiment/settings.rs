@@ -42,7 +42,7 @@ choices!(PatternName {
     Stencil = "stencil" "Stencil",
     File = "file" "Given mask",
 });
-choices!(RuleName { Fixed = "fixed" "Fixed", Ncg = "ncg" "NCG", Budget = "budget" "Budget", });
+choices!(RuleName { Fixed = "fixed" "Fixed", Ncg = "ncg" "NCG", Budget = "budget" "Budget", Prune = "prune" "Prune", });
 choices!(RateSchedule {
     Constant = "constant" "Constant",
     Linear = "linear" "Linear",
@@ -185,7 +185,7 @@ settings! {
     Stencil "mask.stencil" stencil: Option<Vec<[i32; 2]>> = None, Live, Kind::Offsets,
         "Stencil" "" "A shape of links that every hidden unit repeats around its own place in the image.";
     Rule "mask.rule" rule: RuleName = RuleName::Fixed, Live, RuleName::KIND,
-        "Rule" "" "Keep the mask as it is, let Network Connectivity Gradient (NCG) add and cut links, or keep a budget of the links that matter most.";
+        "Rule" "" "Keep the mask as it is, let Network Connectivity Gradient (NCG) add and cut links, keep a budget of the links that matter most, or prune the smallest weights for good.";
     Budget "mask.budget" budget: f64 = 0.25, Live, number([0.0, 1.0], [0.01, 1.0]),
         "Budget" "D" "The share of all possible links that is kept.";
     MaskRate "mask.rate" mask_rate: Option<f64> = None, Live, number([0.0, ANY], [0.001, 5.0]), auto true,
@@ -270,7 +270,7 @@ impl Settings {
             Key::Stencil => self.pattern == PatternName::Stencil,
             Key::MaskRate | Key::Threshold | Key::Hysteresis | Key::MaskSchedule => self.rule == RuleName::Ncg,
             Key::MaskFinalShare => self.rule == RuleName::Ncg && self.mask_schedule != RateSchedule::Constant,
-            Key::Budget => self.rule == RuleName::Budget,
+            Key::Budget => matches!(self.rule, RuleName::Budget | RuleName::Prune),
             Key::FinalShare => self.schedule != RateSchedule::Constant,
             Key::NllEvery => self.nll != NllMethod::Off,
             Key::NllPoints => self.nll != NllMethod::Off && self.nll_every.is_none() && self.every.is_none(),

@@ -3,6 +3,7 @@
 mod budget;
 mod fixed;
 pub(super) mod ncg;
+mod prune;
 
 use serde::{Deserialize, Serialize};
 
@@ -69,6 +70,7 @@ rules! {
     fixed::Fixed,
     ncg::Ncg,
     budget::Budget,
+    prune::Prune,
 }
 
 impl MaskRule {
