@@ -240,7 +240,7 @@ fn a_new_length_is_followed_as_if_it_had_been_planned() {
     assert!((planned - changed).abs() < 0.5, "{planned} as planned, {changed} after a change");
     assert_eq!(budget(&cut(10), Metric::DegreeMean), 4.0);
     assert_eq!(budget(&format!("measure.every = 10\n{}", cut(5)), Metric::DegreeMean), 4.0);
-    assert_eq!(budget(&format!("measure.every = 10\n{}", cut(5)), Metric::LinksRemoved), 192.0);
+    assert_eq!(budget(&format!("measure.every = 10\n{}", cut(5)), Metric::LinksRemoved), 192.0 / 10.0, "per epoch");
 
     let settles_at = |length: &str| last(&format!("regularize.beta = 'auto'\n{length}"), Metric::Beta).1.chosen_beta;
     assert_eq!(settles_at(&cut(250)).unwrap().settled_at, 125 * 32);

@@ -158,7 +158,7 @@ fn a_folder_opens_when_its_data_is_gone_or_reads_otherwise() {
     let (root, data) = (stored.place.path(), stored.inputs.path().join("rows.csv"));
     let mut manifest: serde_json::Value =
         serde_json::from_slice(&std::fs::read(root.join("run.json")).unwrap()).unwrap();
-    std::fs::write(&data, "a,b,c\n1,0,0\n0,1,1\n").unwrap();
+    std::fs::write(&data, "a,b,c,d\n1,0,0,0\n0,1,1,1\n").unwrap();
     for cause in ["holds other data", "cannot be read", "cannot be read"] {
         let opened = stored.open();
         assert!(opened.notices.len() == 1 && opened.notices[0].contains(cause), "{:?}", opened.notices);
