@@ -81,8 +81,9 @@ fn calibrate(cases: &[Case], effort: Effort, seeds: Range<u64>) {
     assert!(tally.mean_error < 0.05, "the estimates are biased upward");
 }
 
-/// The estimator was tuned on the models of seed 0, with the seeds from 100, so these are kept apart from those.
-const MODEL_SEED: u64 = 1;
+/// The estimator was tuned on the models of seeds 0 and 1, with other estimating seeds than these.
+const MODEL_SEED: u64 = 2;
+const SEEDS: Range<u64> = 10..20;
 
 fn all_cases() -> Vec<Case> {
     let mut cases = models::small(MODEL_SEED);
@@ -95,17 +96,17 @@ fn all_cases() -> Vec<Case> {
 
 #[test]
 fn quick_estimates_of_small_models_are_calibrated() {
-    calibrate(&models::small(MODEL_SEED), Effort::Quick, 0..3);
+    calibrate(&models::small(MODEL_SEED), Effort::Quick, SEEDS.start..SEEDS.start + 3);
 }
 
 #[test]
 #[ignore = "takes a minute"]
 fn quick_estimates_are_calibrated() {
-    calibrate(&all_cases(), Effort::Quick, 0..10);
+    calibrate(&all_cases(), Effort::Quick, SEEDS);
 }
 
 #[test]
-#[ignore = "takes minutes"]
+#[ignore = "takes ten minutes"]
 fn full_estimates_are_calibrated() {
-    calibrate(&all_cases(), Effort::Full, 0..10);
+    calibrate(&all_cases(), Effort::Full, SEEDS);
 }

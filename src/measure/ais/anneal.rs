@@ -25,17 +25,16 @@ impl Base {
         }
     }
 
-    /// Each unit is on as often as in `rows`, or in the hidden states that they lead to.
+    /// Each visible unit is on as often as in `rows`. The hidden units lean only halfway to the states that those
+    /// lead to, which leaves the chains free to find others.
     pub fn from_rows(name: &str, model: Sampler<'_>, rows: &BitRows, noise: Noise) -> Self {
         let mut chains = model.chains(rows.len().min(MOST_ROWS));
         chains.visible.states = some_rows(rows, MOST_ROWS, noise.branch(0));
         chains.sum_up(model.tables);
         model.hidden().sample(&chains.hidden.sums, noise.branch(1), 0, &mut chains.hidden.states);
-        Self {
-            name: name.to_owned(),
-            visible: logits_of_rates(&chains.visible.states),
-            hidden: logits_of_rates(&chains.hidden.states),
-        }
+        let mut hidden = logits_of_rates(&chains.hidden.states);
+        hidden.iter_mut().for_each(|logit| *logit /= 2.0);
+        Self { name: name.to_owned(), visible: logits_of_rates(&chains.visible.states), hidden }
     }
 
     fn log_z(&self, layout: Layout) -> f64 {

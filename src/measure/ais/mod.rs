@@ -5,6 +5,8 @@
 //! Short pilot annealings make every choice, and fresh chains the estimate, which is therefore not a maximum.
 
 mod anneal;
+mod choice;
+mod effort;
 mod mass;
 mod mean_field;
 mod search;
@@ -15,6 +17,8 @@ use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 use rayon::prelude::*;
 
 use self::anneal::{Annealing, Base, Sample};
+pub use self::effort::Effort;
+use self::effort::{Round, Workload};
 use self::mass::{Mass, Region};
 use self::mean_field::MeanField;
 use self::search::Search;
@@ -27,71 +31,7 @@ pub(super) const DATA_START: &str = "the data's pixel rates";
 /// A gap of this many nats is more than the noise of an estimate.
 pub(super) const BEYOND_NOISE: f64 = 2.0;
 const MODES_REPORTED: usize = 12;
-/// A mode with less of the pilots' total than this is left to the broad starts.
-const SMALLEST_SHARE: f64 = 0.005;
 const FEWEST_CHAINS: usize = 4;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Effort {
-    /// For live curves.
-    Quick,
-    /// The standard schedule.
-    Full,
-}
-
-/// How much work each stage gets.
-struct Workload {
-    search: Search,
-    /// The most modes that get a pilot after the first search. The second adds a third as many.
-    modes: usize,
-    mode_pilot: Annealing,
-    /// Its chains are shared among the modes by their mass.
-    mode_annealing: Annealing,
-    /// Broad starts made from where the best pilot's chains ended.
-    refits: usize,
-    broad_pilot: Annealing,
-    /// Its chains are shared equally among the broad starts that are chosen.
-    broad_annealing: Annealing,
-    /// The long annealings are repeated, up to this many rounds, until the standard error is below `target_error`.
-    rounds: usize,
-    target_error: f64,
-}
-
-impl Effort {
-    fn workload(self) -> Workload {
-        match self {
-            Self::Quick => Workload {
-                search: Search { chains: 16, steps: 100 },
-                modes: 12,
-                mode_pilot: Annealing { chains: 4, stretches: &[(1.0, 100)] },
-                mode_annealing: Annealing { chains: 24, stretches: &[(1.0, 300)] },
-                refits: 1,
-                broad_pilot: Annealing { chains: 8, stretches: &[(1.0, 250)] },
-                broad_annealing: Annealing { chains: 24, stretches: &[(1.0, 800)] },
-                rounds: 2,
-                target_error: 0.25,
-            },
-            Self::Full => Workload {
-                search: Search { chains: 128, steps: 500 },
-                modes: 48,
-                mode_pilot: Annealing { chains: 8, stretches: &[(1.0, 400)] },
-                mode_annealing: Annealing { chains: 64, stretches: &[(1.0, 3000)] },
-                refits: 4,
-                broad_pilot: Annealing { chains: 24, stretches: &[(1.0, 1000)] },
-                broad_annealing: Annealing { chains: 100, stretches: &[(0.5, 500), (0.9, 4000), (1.0, 10_000)] },
-                rounds: 4,
-                target_error: 0.1,
-            },
-        }
-    }
-
-    /// About how many Gibbs steps of single chains an estimate takes, with two rounds.
-    pub(super) fn steps(self) -> usize {
-        let work = self.workload();
-        let pilots = (3 + work.refits) * work.broad_pilot.steps() + work.modes * work.mode_pilot.steps();
-        work.search.steps() + pilots + 2 * (work.broad_annealing.steps() + work.mode_annealing.steps())
-    }
-}
 
 /// The ln Z that one start gives by itself.
 #[derive(Clone, Debug)]
@@ -108,8 +48,10 @@ struct Source {
     pilot: Vec<Sample>,
     /// For a mode, the states that it measures. A broad start has none.
     region: Option<Region>,
-    /// The chains that it gets in each round: none, unless the pilots chose it.
-    chains: usize,
+    /// Whether its base was fitted to where other chains ended.
+    is_refit: bool,
+    /// Its share of the chains of a round, if the pilots chose it.
+    share: Option<f64>,
     samples: Vec<Sample>,
 }
 
@@ -131,7 +73,7 @@ impl Source {
 
 /// The chosen mode that measures the state of `sample`: the first that contains it. `None` leaves it to broad starts.
 fn owner(sources: &[Source], sample: &Sample) -> Option<usize> {
-    sources.iter().position(|source| source.chains > 0 && source.contains(&sample.visible, &sample.hidden))
+    sources.iter().position(|source| source.share.is_some() && source.contains(&sample.visible, &sample.hidden))
 }
 
 pub(super) fn estimate(job: &Job<'_>, effort: Effort) -> Option<Estimate> {
@@ -159,11 +101,13 @@ pub(super) fn estimate(job: &Job<'_>, effort: Effort) -> Option<Estimate> {
     annealer.pilot_modes(&further, work.modes / 3, &mut sources)?;
     fields.extend(further);
 
-    choose_modes(&mut sources, work.mode_annealing.chains);
-    choose_broad_starts(&mut sources, work.broad_annealing.chains, effort);
-    for _ in 0..work.rounds {
-        annealer.anneal_chosen(&mut sources)?;
-        if verdict::is_settled(&sources, work.target_error) {
+    choice::modes(&mut sources);
+    // Chains from a mode's mean field may have found a wider basin than its region.
+    sources.push(annealer.pilot_refit(&sources)?);
+    choice::broad_starts(&mut sources, effort);
+    for round in work.rounds {
+        annealer.anneal_chosen(&mut sources, round)?;
+        if verdict::is_settled(&sources) {
             break;
         }
     }
@@ -198,7 +142,7 @@ impl Annealer<'_> {
 
     fn pilot(&self, base: Base, annealing: Annealing) -> Option<Source> {
         let pilot = anneal::anneal(self.model, &base, annealing, self.fresh_noise(), &|steps| self.advance(steps))?;
-        Some(Source { base, pilot, region: None, chains: 0, samples: Vec::new() })
+        Some(Source { base, pilot, region: None, is_refit: false, share: None, samples: Vec::new() })
     }
 
     /// `wandered` is where the search's Gibbs chains ended.
@@ -211,15 +155,22 @@ impl Annealer<'_> {
         for base in bases {
             sources.push(self.pilot(base, self.work.broad_pilot)?);
         }
-        for round in 1..=self.work.refits {
-            let mut samples: Vec<&Sample> = sources.iter().flat_map(|source| &source.pilot).collect();
-            samples.sort_by(|a, b| b.log_weight.total_cmp(&a.log_weight));
-            samples.truncate(self.work.broad_pilot.chains);
-            let base =
-                from_rows(&format!("the best chains' ends, round {round}"), &visible_states(self.job.rbm, samples));
-            sources.push(self.pilot(base, self.work.broad_pilot)?);
+        for _ in 0..self.work.early_refits {
+            sources.push(self.pilot_refit(&sources)?);
         }
         Some(sources)
+    }
+
+    /// A broad start fitted to the pilots' best chains that no chosen mode measures.
+    fn pilot_refit(&self, sources: &[Source]) -> Option<Source> {
+        let mut samples: Vec<&Sample> = sources.iter().flat_map(|source| &source.pilot).collect();
+        samples.retain(|sample| owner(sources, sample).is_none());
+        samples.sort_by(|a, b| b.log_weight.total_cmp(&a.log_weight));
+        samples.truncate(self.work.broad_pilot.chains);
+        let round = 1 + sources.iter().filter(|source| source.is_refit).count();
+        let name = format!("the best chains' ends, round {round}");
+        let base = Base::from_rows(&name, self.model, &visible_states(self.job.rbm, samples), self.fresh_noise());
+        Some(Source { is_refit: true, ..self.pilot(base, self.work.broad_pilot)? })
     }
 
     /// The modes near these visible states, and near the maxima that `search` climbs to.
@@ -246,54 +197,25 @@ impl Annealer<'_> {
         Some(())
     }
 
-    /// One round of long annealings.
-    fn anneal_chosen(&self, sources: &mut [Source]) -> Option<()> {
+    fn anneal_chosen(&self, sources: &mut [Source], round: &Round) -> Option<()> {
         let noise = self.fresh_noise();
+        let go_on = &|steps| self.advance(steps);
         let extend = |(index, source): (usize, &mut Source)| {
-            if source.chains > 0 {
-                let schedule = if source.is_broad() { self.work.broad_annealing } else { self.work.mode_annealing };
-                let annealing = Annealing { chains: source.chains, ..schedule };
-                let go_on = &|steps| self.advance(steps);
-                source.samples.extend(anneal::anneal(
-                    self.model,
-                    &source.base,
-                    annealing,
-                    noise.branch(index as u64),
-                    go_on,
-                )?);
+            let Some(share) = source.share else { return Some(()) };
+            if round.starts_afresh {
+                source.pilot.append(&mut source.samples);
             }
+            let whole = if source.is_broad() { round.broad } else { round.modes };
+            let chains = ((share * whole.chains as f64) as usize).max(FEWEST_CHAINS);
+            let annealing = Annealing { chains, ..whole };
+            let samples = anneal::anneal(self.model, &source.base, annealing, noise.branch(index as u64), go_on)?;
+            source.samples.extend(samples);
             Some(())
         };
         if self.job.parallel {
             sources.par_iter_mut().enumerate().with_max_len(1).try_for_each(extend)
         } else {
             sources.iter_mut().enumerate().try_for_each(extend)
-        }
-    }
-}
-
-/// Shares `chains` among the modes that matter, by their pilots.
-fn choose_modes(sources: &mut [Source], chains: usize) {
-    let masses: Vec<f64> = sources.iter().map(|source| Mass::of(&source.pilot).log).collect();
-    let of_modes =
-        log_sum_exp(sources.iter().zip(&masses).filter(|(source, _)| !source.is_broad()).map(|(_, &mass)| mass));
-    let total = masses.iter().copied().fold(of_modes, f64::max);
-    for (source, mass) in sources.iter_mut().zip(masses) {
-        let share = (mass - total).exp();
-        if !source.is_broad() && share >= SMALLEST_SHARE {
-            source.chains = ((share * chains as f64) as usize).max(FEWEST_CHAINS);
-        }
-    }
-}
-
-/// Shares `chains` between the two broad starts with the best pilots, so that each checks the other.
-fn choose_broad_starts(sources: &mut [Source], chains: usize, effort: Effort) {
-    let mut broad: Vec<&mut Source> = sources.iter_mut().filter(|source| source.is_broad()).collect();
-    broad.sort_by(|a, b| Mass::of(&b.pilot).log.total_cmp(&Mass::of(&a.pilot).log));
-    for (rank, source) in broad.into_iter().enumerate() {
-        // The data's start is what others would use, so the full estimate always says what it gives.
-        if rank < 2 || effort == Effort::Full && source.base.name == DATA_START {
-            source.chains = chains / 2;
         }
     }
 }

@@ -1,0 +1,81 @@
+//! How much work each stage of an estimate gets.
+
+use super::anneal::Annealing;
+use super::search::Search;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Effort {
+    /// For live curves.
+    Quick,
+    /// The standard schedule, unless a shorter one settles the estimate.
+    Full,
+}
+
+pub(super) struct Workload {
+    pub search: Search,
+    /// The most modes that get a pilot after the first search. The second adds a third as many.
+    pub modes: usize,
+    pub mode_pilot: Annealing,
+    pub broad_pilot: Annealing,
+    /// Broad starts made from where the best pilots' chains ended, before the search for modes.
+    pub early_refits: usize,
+    /// They are run in turn, until the estimate is settled.
+    pub rounds: &'static [Round],
+}
+
+/// The long annealings, which make the estimate.
+pub(super) struct Round {
+    /// Its chains are shared among the modes by their mass.
+    pub modes: Annealing,
+    /// Its chains are shared between the two best broad starts.
+    pub broad: Annealing,
+    /// Whether it replaces the rounds before it, whose shorter chains would only add noise.
+    pub starts_afresh: bool,
+}
+
+const QUICK: Round = Round {
+    modes: Annealing { chains: 20, stretches: &[(1.0, 300)] },
+    broad: Annealing { chains: 24, stretches: &[(1.0, 1000)] },
+    starts_afresh: false,
+};
+const SHORT: Round = Round {
+    modes: Annealing { chains: 96, stretches: &[(1.0, 500)] },
+    broad: Annealing { chains: 100, stretches: &[(1.0, 2000)] },
+    starts_afresh: false,
+};
+const STANDARD: Round = Round {
+    modes: Annealing { chains: 96, stretches: &[(1.0, 3000)] },
+    broad: Annealing { chains: 100, stretches: &[(0.5, 500), (0.9, 4000), (1.0, 10_000)] },
+    starts_afresh: false,
+};
+
+impl Effort {
+    pub(super) fn workload(self) -> Workload {
+        match self {
+            Self::Quick => Workload {
+                search: Search { chains: 16, steps: 100 },
+                modes: 12,
+                mode_pilot: Annealing { chains: 4, stretches: &[(1.0, 100)] },
+                broad_pilot: Annealing { chains: 8, stretches: &[(1.0, 250)] },
+                early_refits: 0,
+                rounds: &[QUICK, QUICK],
+            },
+            Self::Full => Workload {
+                search: Search { chains: 128, steps: 200 },
+                modes: 48,
+                mode_pilot: Annealing { chains: 8, stretches: &[(1.0, 200)] },
+                broad_pilot: Annealing { chains: 24, stretches: &[(1.0, 500)] },
+                early_refits: 3,
+                rounds: &[SHORT, Round { starts_afresh: true, ..STANDARD }, STANDARD],
+            },
+        }
+    }
+
+    /// About how many Gibbs steps of single chains an estimate takes, if it needs every round.
+    pub(in crate::measure) fn steps(self) -> usize {
+        let work = self.workload();
+        let pilots = (4 + work.early_refits) * work.broad_pilot.steps() + work.modes * work.mode_pilot.steps();
+        let rounds: usize = work.rounds.iter().map(|round| round.modes.steps() + round.broad.steps()).sum();
+        work.search.steps() + pilots + rounds
+    }
+}
