@@ -27,7 +27,9 @@ fn trainer(text: &str) -> anyhow::Result<Trainer> {
 fn train(start: &Trainer, rows: u64, threads: usize, done: &mut impl FnMut(Phase)) {
     let mut trainer = start.clone();
     while trainer.state().rows < rows {
-        trainer.step_with(threads, Timer(Some(done))).expect("these settings do not diverge");
+        trainer
+            .step_with(threads, Timer(Some(done)))
+            .expect("these settings do not diverge");
     }
 }
 
@@ -44,13 +46,23 @@ fn median_seconds(mut work: impl FnMut()) -> f64 {
 fn phases(start: &Trainer, rows: u64, scale: f64) -> String {
     let (mut seconds, mut last) = (BTreeMap::<Phase, f64>::new(), Instant::now());
     train(start, rows, 1, &mut |phase| {
-        *seconds.entry(phase).or_default() += std::mem::replace(&mut last, Instant::now()).elapsed().as_secs_f64();
+        *seconds.entry(phase).or_default() += std::mem::replace(&mut last, Instant::now())
+            .elapsed()
+            .as_secs_f64();
     });
-    seconds.iter().map(|(phase, seconds)| format!("{phase:?} {:.2}", seconds * scale)).collect::<Vec<_>>().join(", ")
+    seconds
+        .iter()
+        .map(|(phase, seconds)| format!("{phase:?} {:.2}", seconds * scale))
+        .collect::<Vec<_>>()
+        .join(", ")
 }
 
 fn main() -> anyhow::Result<()> {
-    let source = if data::home().join("mnist").is_dir() { "mnist" } else { "digits" };
+    let source = if data::home().join("mnist").is_dir() {
+        "mnist"
+    } else {
+        "digits"
+    };
     let large = |hidden: usize, steps: usize, more: &str| {
         trainer(&format!(
             "data.source = '{source}'\nmodel.hidden = {hidden}\ntrain = {{ steps = {steps}, batch = 50, rate = 0.1 }}\n{more}"
@@ -59,14 +71,20 @@ fn main() -> anyhow::Result<()> {
     let pool = rayon::ThreadPoolBuilder::new().num_threads(2).build()?;
     let scale = 60_000.0 / ROWS as f64;
     println!("{}, {source}, seconds per 60,000 rows", Isa::best().name());
-    for (name, start) in
-        [("CD-1", large(500, 1, "")?), ("CD-10", large(500, 10, "")?), ("NCG CD-10", large(500, 10, NCG)?)]
-    {
+    for (name, start) in [
+        ("CD-1", large(500, 1, "")?),
+        ("CD-10", large(500, 10, "")?),
+        ("NCG CD-10", large(500, 10, NCG)?),
+    ] {
         let run = |threads: usize| train(&start, ROWS, threads, &mut |_| {});
         let alone = median_seconds(|| run(1));
         let two_runs = median_seconds(|| _ = pool.join(|| run(1), || run(1)));
         let two_threads = median_seconds(|| pool.install(|| run(2)));
-        println!("{name:<10} {:.2} s ({})", alone * scale, phases(&start, ROWS, scale));
+        println!(
+            "{name:<10} {:.2} s ({})",
+            alone * scale,
+            phases(&start, ROWS, scale)
+        );
         println!(
             "{:<10} on two cores: two runs {:.2} ×, one run {:.2} ×",
             "",
@@ -76,26 +94,48 @@ fn main() -> anyhow::Result<()> {
     }
     // With 5 epochs planned it chooses links every 50 batches, as in a long run.
     let budget = large(500, 10, &format!("epochs = 5\n{BUDGET}"))?;
-    let [ncg, budget] =
-        [large(500, 10, NCG)?, budget].map(|start| median_seconds(|| train(&start, 60_000, 1, &mut |_| {})));
+    let [ncg, budget] = [large(500, 10, NCG)?, budget]
+        .map(|start| median_seconds(|| train(&start, 60_000, 1, &mut |_| {})));
     println!("An epoch of the budget rule: {:.2} × NCG's", budget / ncg);
     let bars = trainer("")?;
-    println!("bas4, 10,000 epochs of CD-10: {:.3} s", median_seconds(|| train(&bars, 320_000, 1, &mut |_| {})));
+    println!(
+        "bas4, 10,000 epochs of CD-10: {:.3} s",
+        median_seconds(|| train(&bars, 320_000, 1, &mut |_| {}))
+    );
     let (narrow, wide) = (large(500, 10, "")?, large(5000, 10, "")?);
     let seconds = |start: &Trainer| median_seconds(|| train(start, 1000, 1, &mut |_| {}));
-    println!("Ten times the hidden units: {:.1} × the time", seconds(&wide) / seconds(&narrow));
+    println!(
+        "Ten times the hidden units: {:.1} × the time",
+        seconds(&wide) / seconds(&narrow)
+    );
     likelihoods(large(500, 10, "")?)
 }
 
 fn likelihoods(mut large: Trainer) -> anyhow::Result<()> {
     let seconds = |trainer: &Trainer, estimator: Estimator| {
-        let (rbm, rows) = (&trainer.state().rbm, Some(&trainer.inputs().data.train.bits));
+        let (rbm, rows) = (
+            &trainer.state().rbm,
+            Some(&trainer.inputs().data.train.bits),
+        );
         median_seconds(|| {
-            _ = Job { rbm, rows, stream: RandomStream::new(0), parallel: false, go_on: &|_| true }.estimate(estimator)
+            _ = Job {
+                rbm,
+                rows,
+                stream: RandomStream::new(0),
+                parallel: false,
+                go_on: &|_| true,
+            }
+            .estimate(estimator)
         })
     };
-    println!("Exact ln Z of 25×25: {:.3} s", seconds(&trainer("data.source = 'bas5'")?, Estimator::Exact));
+    println!(
+        "Exact ln Z of 25×25: {:.3} s",
+        seconds(&trainer("data.source = 'bas5'")?, Estimator::Exact)
+    );
     (0..1200).try_for_each(|_| large.step())?;
-    println!("Quick AIS of 784×500: {:.2} s", seconds(&large, Estimator::Ais(Effort::Quick)));
+    println!(
+        "Quick AIS of 784×500: {:.2} s",
+        seconds(&large, Estimator::Ais(Effort::Quick))
+    );
     Ok(())
 }

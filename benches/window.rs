@@ -13,10 +13,13 @@ use rbmscope::internals::runner::{Command, Options, Runner};
 use rbmscope::internals::train::{Snapshot, Trainer};
 
 const SHARED: &str = "format = 1\nmodel.hidden = 500\ntrain = { batch = 50, rate = 0.1 }\n";
-const NCG: &str = "[[arm]]\nid = 'ncg'\nmask = { pattern = 'random', density = 0.1, rule = 'ncg' }\n";
+const NCG: &str =
+    "[[arm]]\nid = 'ncg'\nmask = { pattern = 'random', density = 0.1, rule = 'ncg' }\n";
 
 fn two_arms() -> String {
-    format!("{SHARED}epochs = 300\ndata = {{ source = 'digits', labels = true }}\n[[arm]]\nid = 'dense'\n{NCG}")
+    format!(
+        "{SHARED}epochs = 300\ndata = {{ source = 'digits', labels = true }}\n[[arm]]\nid = 'dense'\n{NCG}"
+    )
 }
 
 fn record(text: &str) -> Result<Record> {
@@ -47,15 +50,23 @@ fn commands() -> Result<()> {
         runner.send(Command::Play);
         std::thread::sleep(Duration::from_millis(100 + u64::from(round) * 3));
         let (began, threshold) = (Instant::now(), 0.5 + f64::from(round) / 1000.0);
-        runner.send(Command::Change { arm: "ncg".to_owned(), edit: Overrides::of(Key::Threshold, threshold)?.into() });
+        runner.send(Command::Change {
+            arm: "ncg".to_owned(),
+            edit: Overrides::of(Key::Threshold, threshold)?.into(),
+        });
         runner.wait_for(|update| {
-            update.record.runs[1].latest.as_ref().is_some_and(|latest| latest.settings.threshold == threshold)
+            update.record.runs[1]
+                .latest
+                .as_ref()
+                .is_some_and(|latest| latest.settings.threshold == threshold)
         });
         changes.push(began.elapsed());
         std::thread::sleep(Duration::from_millis(50));
         let began = Instant::now();
         runner.send(Command::Pause);
-        runner.wait_for(|update| !update.playing && update.record.runs[0].rows == update.record.runs[1].rows);
+        runner.wait_for(|update| {
+            !update.playing && update.record.runs[0].rows == update.record.runs[1].rows
+        });
         pauses.push(began.elapsed());
     }
     report("A change", changes);
@@ -65,14 +76,29 @@ fn commands() -> Result<()> {
 
 /// Builds a frame, and returns the pixels of the largest texture that changed.
 fn frame(context: &egui::Context, app: &mut App, events: Vec<egui::Event>) -> usize {
-    let screen_rect = Some(egui::Rect::from_min_size(egui::Pos2::ZERO, egui::vec2(1440.0, 900.0)));
-    let mut output = context.run_ui(egui::RawInput { screen_rect, events, ..Default::default() }, |ui| {
-        app.listen(ui.ctx());
-        app.show(ui);
-    });
+    let screen_rect = Some(egui::Rect::from_min_size(
+        egui::Pos2::ZERO,
+        egui::vec2(1440.0, 900.0),
+    ));
+    let mut output = context.run_ui(
+        egui::RawInput {
+            screen_rect,
+            events,
+            ..Default::default()
+        },
+        |ui| {
+            app.listen(ui.ctx());
+            app.show(ui);
+        },
+    );
     std::hint::black_box(context.tessellate(std::mem::take(&mut output.shapes), 1.0));
-    let changed =
-        output.textures_delta.set.values().flatten().map(|delta| delta.image.width() * delta.image.height()).max();
+    let changed = output
+        .textures_delta
+        .set
+        .values()
+        .flatten()
+        .map(|delta| delta.image.width() * delta.image.height())
+        .max();
     output.textures_delta.clear();
     changed.unwrap_or(0)
 }
@@ -81,8 +107,15 @@ fn frames() -> Result<()> {
     let place = tempfile::tempdir()?;
     std::fs::write(place.path().join("two.toml"), two_arms())?;
     let context = egui::Context::default();
-    let mut app =
-        App::new(&context, None, Launch { target: Some(place.path().join("two.toml")), threads: 2, recovery: None });
+    let mut app = App::new(
+        &context,
+        None,
+        Launch {
+            target: Some(place.path().join("two.toml")),
+            threads: 2,
+            recovery: None,
+        },
+    );
     let mut times = Vec::new();
     for _ in 0..420 {
         let began = Instant::now();
@@ -114,7 +147,10 @@ fn frames() -> Result<()> {
             frame(&context, &mut app, Vec::new());
         }
     }
-    report("Moving to a kept moment, while training goes on", moves.split_off(1));
+    report(
+        "Moving to a kept moment, while training goes on",
+        moves.split_off(1),
+    );
     Ok(())
 }
 
@@ -125,13 +161,18 @@ fn history() -> Result<()> {
     let (mut bare, mut kept) = (Vec::new(), Vec::new());
     for _ in 0..3 {
         let began = Instant::now();
-        let mut trainer =
-            Trainer::new(Snapshot::start(&record.plans[0].start, &record.inputs, 0), record.inputs.clone());
+        let mut trainer = Trainer::new(
+            Snapshot::start(&record.plans[0].start, &record.inputs, 0),
+            record.inputs.clone(),
+        );
         while trainer.state().rows < 160_000 {
             trainer.step()?;
         }
         bare.push(began.elapsed());
-        let (began, runner) = (Instant::now(), Runner::start(record.clone(), Options::watched(1), Arc::new(|| {}))?);
+        let (began, runner) = (
+            Instant::now(),
+            Runner::start(record.clone(), Options::watched(1), Arc::new(|| {}))?,
+        );
         runner.send(Command::Watch(vec![record.key(0)]));
         runner.send(Command::Play);
         runner.wait_for(|update| update.record.is_done());
@@ -139,24 +180,43 @@ fn history() -> Result<()> {
     }
     let fastest = |times: Vec<Duration>| times.into_iter().min().unwrap_or_default().as_secs_f64();
     let (bare, kept) = (fastest(bare), fastest(kept));
-    println!("40 epochs of NCG: {bare:.2} s bare, {kept:.2} s with history and live snapshots, {:.3} ×", kept / bare);
+    println!(
+        "40 epochs of NCG: {bare:.2} s bare, {kept:.2} s with history and live snapshots, {:.3} ×",
+        kept / bare
+    );
     Ok(())
 }
 
 /// The peak of this process, so it must come first. It needs Linux's `/proc`.
 fn memory() -> Result<()> {
     let place = tempfile::tempdir()?;
-    std::fs::write(place.path().join("long.toml"), format!("{SHARED}epochs = 200\ndata.source = 'digits'\n{NCG}"))?;
+    std::fs::write(
+        place.path().join("long.toml"),
+        format!("{SHARED}epochs = 200\ndata.source = 'digits'\n{NCG}"),
+    )?;
     let context = egui::Context::default();
-    let mut app =
-        App::new(&context, None, Launch { target: Some(place.path().join("long.toml")), threads: 2, recovery: None });
+    let mut app = App::new(
+        &context,
+        None,
+        Launch {
+            target: Some(place.path().join("long.toml")),
+            threads: 2,
+            recovery: None,
+        },
+    );
     while !app.update().is_some_and(|update| update.record.is_done()) {
         frame(&context, &mut app, Vec::new());
         std::thread::sleep(Duration::from_millis(80));
     }
-    let history = app.update().map_or(0, |update| update.record.history_bytes() >> 20);
+    let history = app
+        .update()
+        .map_or(0, |update| update.record.history_bytes() >> 20);
     let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
-    let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).unwrap_or("unknown").trim();
+    let peak = status
+        .lines()
+        .find_map(|line| line.strip_prefix("VmHWM:"))
+        .unwrap_or("unknown")
+        .trim();
     println!("200 epochs of NCG: {history} MB of history, and a peak of {peak}");
     Ok(())
 }

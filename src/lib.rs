@@ -14,7 +14,10 @@
 //! ```
 
 // The lints for a public interface are for the library that users get.
-#![cfg_attr(feature = "internals", allow(missing_docs, clippy::len_without_is_empty))]
+#![cfg_attr(
+    feature = "internals",
+    allow(missing_docs, clippy::len_without_is_empty)
+)]
 // Much of the engine has no caller but the window.
 #![cfg_attr(not(feature = "gui"), allow(dead_code, unused_imports))]
 

@@ -28,7 +28,9 @@ impl std::str::FromStr for Experiment {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self, Error> {
-        crate::experiment::Experiment::parse(text).map(Self).map_err(error)
+        crate::experiment::Experiment::parse(text)
+            .map(Self)
+            .map_err(error)
     }
 }
 
@@ -42,7 +44,11 @@ impl Experiment {
     /// Reads an experiment file, or else the preset of this name.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
         let path = path.as_ref();
-        match path.to_str().and_then(crate::experiment::presets::Preset::find).filter(|_| !path.is_file()) {
+        match path
+            .to_str()
+            .and_then(crate::experiment::presets::Preset::find)
+            .filter(|_| !path.is_file())
+        {
             Some(preset) => Ok(Self(preset.experiment())),
             None => store::read_experiment(path).map(Self).map_err(error),
         }
@@ -60,7 +66,9 @@ impl Experiment {
     pub fn train(&self) -> Result<Results, Error> {
         let inputs = store::load_inputs(&self.0, None, &|_| true).map_err(error)?;
         let record = Record::new(self.0.clone(), inputs).map_err(error)?;
-        runner::finish(record, Options::all_threads()).map(Results).map_err(error)
+        runner::finish(record, Options::all_threads())
+            .map(Results)
+            .map_err(error)
     }
 }
 
@@ -71,7 +79,9 @@ pub struct Results(Arc<Record>);
 impl Results {
     /// Reads a run folder, as far as it is whole: see [`Results::warnings`].
     pub fn open(folder: impl AsRef<Path>) -> Result<Self, Error> {
-        RunFolder::open(folder.as_ref(), &|_| true).map(|(_, record)| Self(record.into())).map_err(error)
+        RunFolder::open(folder.as_ref(), &|_| true)
+            .map(|(_, record)| Self(record.into()))
+            .map_err(error)
     }
 
     /// What was missing or damaged in the folder that these results were read from.
@@ -81,7 +91,9 @@ impl Results {
 
     /// Writes a run folder, which the window opens. A folder that already holds results is refused.
     pub fn save(&self, folder: impl AsRef<Path>) -> Result<(), Error> {
-        RunFolder::create(folder.as_ref(), &self.0).and_then(|mut folder| folder.save(&self.0)).map_err(error)
+        RunFolder::create(folder.as_ref(), &self.0)
+            .and_then(|mut folder| folder.save(&self.0))
+            .map_err(error)
     }
 
     /// The ids of the arms, in the file's order.
@@ -96,21 +108,29 @@ impl Results {
 
     /// One run's `(epoch, value)` pairs of a metric, named as in `metrics.csv`. It is empty if that was not measured.
     pub fn metric(&self, arm: &str, seed: u64, name: &str) -> Result<Vec<(f64, f64)>, Error> {
-        let metric = Metric::from_name(name).ok_or_else(|| error(format!("there is no metric `{name}`")))?;
+        let metric =
+            Metric::from_name(name).ok_or_else(|| error(format!("there is no metric `{name}`")))?;
         let series = self.run(arm, seed)?.points.series(metric);
-        Ok(series.map(|(rows, value)| (self.0.inputs.epoch_at(rows), value)).collect())
+        Ok(series
+            .map(|(rows, value)| (self.0.inputs.epoch_at(rows), value))
+            .collect())
     }
 
     /// One run's last model. A run that diverged has none.
     pub fn model(&self, arm: &str, seed: u64) -> Result<Model, Error> {
         let latest = self.run(arm, seed)?.latest.clone();
-        latest
-            .map(Model)
-            .ok_or_else(|| error(format!("seed {seed} of `{arm}` has no model: it diverged, never began or was lost")))
+        latest.map(Model).ok_or_else(|| {
+            error(format!(
+                "seed {seed} of `{arm}` has no model: it diverged, never began or was lost"
+            ))
+        })
     }
 
     fn run(&self, arm: &str, seed: u64) -> Result<&RunRecord, Error> {
-        let run = self.0.find(&RunKey { arm: arm.to_owned(), seed });
+        let run = self.0.find(&RunKey {
+            arm: arm.to_owned(),
+            seed,
+        });
         run.map(|run| self.0.runs[run].as_ref())
             .ok_or_else(|| error(format!("there is no arm `{arm}` with seed {seed}")))
     }
@@ -123,7 +143,9 @@ pub struct Model(Arc<Snapshot>);
 impl Model {
     /// Reads an `.npz` model, or a `.rbm` file of the thesis's program.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
-        store::read_model(path.as_ref()).map(|snapshot| Self(snapshot.into())).map_err(error)
+        store::read_model(path.as_ref())
+            .map(|snapshot| Self(snapshot.into()))
+            .map_err(error)
     }
 
     /// Writes an `.npz` file that NumPy opens.
@@ -143,7 +165,12 @@ impl Model {
 
     /// The number of links to pixels.
     pub fn links(&self) -> usize {
-        self.0.rbm.degrees().into_iter().map(|degree| degree as usize).sum()
+        self.0
+            .rbm
+            .degrees()
+            .into_iter()
+            .map(|degree| degree as usize)
+            .sum()
     }
 
     /// The weight between a hidden and a visible unit, or `None` if they have no link.

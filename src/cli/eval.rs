@@ -63,10 +63,15 @@ impl Arguments {
     pub fn run(self) -> Result<()> {
         let mut model = store::read_model(&self.model)?;
         let estimator = self.estimator(&model.rbm)?;
-        let data = self.data.as_deref().map(|source| self.load_fitting(source, &mut model)).transpose()?;
+        let data = self
+            .data
+            .as_deref()
+            .map(|source| self.load_fitting(source, &mut model))
+            .transpose()?;
         let rbm = model.rbm;
         // Estimators hold the weights in more than one form.
-        memory::check(2 * store::table_bytes(&rbm)).with_context(|| self.model.display().to_string())?;
+        memory::check(2 * store::table_bytes(&rbm))
+            .with_context(|| self.model.display().to_string())?;
         let bar = Progress::new("Estimating");
         let rows = data.as_ref().map(|data| &data.train.bits);
         let job = Job {
@@ -76,16 +81,34 @@ impl Arguments {
             parallel: true,
             go_on: &|share| bar.show(share),
         };
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(self.threads.count()).build()?;
-        let estimate = pool.install(|| job.estimate(estimator)).context("the estimate was stopped")?;
-        ensure!(estimate.log_z.is_finite(), "{}: its weights are too large to estimate with", self.model.display());
-        let values = data.map(|data| measure::likelihood(&rbm, &data, &estimate)).unwrap_or_default();
+        let pool = rayon::ThreadPoolBuilder::new()
+            .num_threads(self.threads.count())
+            .build()?;
+        let estimate = pool
+            .install(|| job.estimate(estimator))
+            .context("the estimate was stopped")?;
+        ensure!(
+            estimate.log_z.is_finite(),
+            "{}: its weights are too large to estimate with",
+            self.model.display()
+        );
+        let values = data
+            .map(|data| measure::likelihood(&rbm, &data, &estimate))
+            .unwrap_or_default();
         drop(bar);
-        super::print(&if self.json { as_json(&estimate, &values) } else { as_text(&estimate, &values) })
+        super::print(&if self.json {
+            as_json(&estimate, &values)
+        } else {
+            as_text(&estimate, &values)
+        })
     }
 
     fn estimator(&self, rbm: &Rbm) -> Result<Estimator> {
-        let ais = Estimator::Ais(if self.quick { Effort::Quick } else { Effort::Full });
+        let ais = Estimator::Ais(if self.quick {
+            Effort::Quick
+        } else {
+            Effort::Full
+        });
         Ok(match self.estimator {
             Choice::Auto if Estimator::best_for(rbm) == Estimator::Exact => Estimator::Exact,
             Choice::Auto | Choice::Ais => ais,
@@ -94,9 +117,14 @@ impl Arguments {
                     .map_err(|cause| anyhow!("{cause}; use --estimator ais instead"))?;
                 Estimator::Exact
             }
-            Choice::MonteCarlo => Estimator::MonteCarlo { samples: self.samples as usize },
+            Choice::MonteCarlo => Estimator::MonteCarlo {
+                samples: self.samples as usize,
+            },
             Choice::Truncation => {
-                ensure!(self.data.is_some(), "truncation sums over the data and its neighbours, so it needs --data");
+                ensure!(
+                    self.data.is_some(),
+                    "truncation sums over the data and its neighbours, so it needs --data"
+                );
                 Estimator::Truncation
             }
         })
@@ -119,13 +147,33 @@ impl Arguments {
 }
 
 fn as_text(estimate: &Estimate, values: &Values) -> String {
-    let digits = if matches!(estimate.estimator, Estimator::Exact | Estimator::Truncation) { 6 } else { 2 };
-    let mut text = format!("estimator  {}\nln Z       {:.digits$}\n", estimate.estimator.name(), estimate.log_z);
+    let digits = if matches!(estimate.estimator, Estimator::Exact | Estimator::Truncation) {
+        6
+    } else {
+        2
+    };
+    let mut text = format!(
+        "estimator  {}\nln Z       {:.digits$}\n",
+        estimate.estimator.name(),
+        estimate.log_z
+    );
     for (metric, name) in [(Metric::Nll, "NLL"), (Metric::NllTest, "test NLL")] {
-        values.get(metric).iter().for_each(|value| _ = writeln!(text, "{name:<10} {value:.digits$}"));
+        values
+            .get(metric)
+            .iter()
+            .for_each(|value| _ = writeln!(text, "{name:<10} {value:.digits$}"));
     }
-    estimate.states.iter().for_each(|states| _ = writeln!(text, "states     {states}"));
-    _ = writeln!(text, "reliable   {}", estimate.doubt.map_or("yes".to_owned(), |doubt| format!("no: {doubt}")));
+    estimate
+        .states
+        .iter()
+        .for_each(|states| _ = writeln!(text, "states     {states}"));
+    _ = writeln!(
+        text,
+        "reliable   {}",
+        estimate
+            .doubt
+            .map_or("yes".to_owned(), |doubt| format!("no: {doubt}"))
+    );
     if let Some(deepest) = estimate.modes.first() {
         text.push_str("\nln Z from each start:\n");
         for start in &estimate.starts {
@@ -134,7 +182,11 @@ fn as_text(estimate: &Estimate, values: &Values) -> String {
                 "  {:>9.2}  {}{}",
                 start.log_z,
                 start.name,
-                if start.is_long { "" } else { " (short annealing)" }
+                if start.is_long {
+                    ""
+                } else {
+                    " (short annealing)"
+                }
             );
         }
         let (proven, share) = (-deepest.free_energy, 100.0 * deepest.share(estimate.log_z));
@@ -143,7 +195,10 @@ fn as_text(estimate: &Estimate, values: &Values) -> String {
             "\nThe deepest state found proves ln Z ≥ {proven:.2}, and holds {share:.1} % of the probability."
         );
     }
-    estimate.remark().iter().for_each(|remark| _ = writeln!(text, "{remark}"));
+    estimate
+        .remark()
+        .iter()
+        .for_each(|remark| _ = writeln!(text, "{remark}"));
     text
 }
 
@@ -156,14 +211,21 @@ fn as_json(estimate: &Estimate, values: &Values) -> String {
         object["starts"] = estimate
             .starts
             .iter()
-            .map(|start| json!({ "start": start.name, "log_z": start.log_z, "long": start.is_long }))
+            .map(
+                |start| json!({ "start": start.name, "log_z": start.log_z, "long": start.is_long }),
+            )
             .collect();
-        (object["certificate"], object["deepest_share"]) =
-            (json!(-deepest.free_energy), json!(deepest.share(estimate.log_z)));
+        (object["certificate"], object["deepest_share"]) = (
+            json!(-deepest.free_energy),
+            json!(deepest.share(estimate.log_z)),
+        );
     }
     let extras = [
         ("states", json!(estimate.states)),
-        ("doubt", json!(estimate.doubt.map(|doubt| doubt.to_string()))),
+        (
+            "doubt",
+            json!(estimate.doubt.map(|doubt| doubt.to_string())),
+        ),
         ("remark", json!(estimate.remark())),
     ];
     for (key, value) in extras.into_iter().filter(|(_, value)| !value.is_null()) {

@@ -30,15 +30,23 @@ pub(super) struct Arguments {
 
 impl Arguments {
     pub fn run(self) -> Result<()> {
-        ensure!(store::extension(&self.out) == "npz", "--out must end in .npz");
+        ensure!(
+            store::extension(&self.out) == "npz",
+            "--out must end in .npz"
+        );
         let mut model = store::read_model(&self.model)?;
         let mut given = Overrides::of(Key::Source, self.data.as_str())?;
         given.merge(&self.corrections.overrides()?);
         if let Some(binarize) = self.binarize {
             given.merge(&Overrides::of(Key::Binarize, binarize)?);
         }
-        let data_files = [Key::Source, Key::Test].into_iter().filter_map(|key| given.get(key)?.as_str());
-        store::protect_inputs(&self.out, data_files.map(PathBuf::from).chain([self.model.clone()]))?;
+        let data_files = [Key::Source, Key::Test]
+            .into_iter()
+            .filter_map(|key| given.get(key)?.as_str());
+        store::protect_inputs(
+            &self.out,
+            data_files.map(PathBuf::from).chain([self.model.clone()]),
+        )?;
         let bar = Progress::reading(&self.data);
         let data = store::load_data_for_features(&mut model, &given, &|share| bar.show(share))?;
         drop(bar);

@@ -39,7 +39,9 @@ impl Corrections {
     pub fn overrides(&self) -> Result<Overrides> {
         let mut experiment = Experiment::parse("format = 1")?;
         for assignment in &self.set {
-            experiment.set(assignment).with_context(|| format!("--set {assignment}"))?;
+            experiment
+                .set(assignment)
+                .with_context(|| format!("--set {assignment}"))?;
         }
         Ok(experiment.shared)
     }
@@ -51,39 +53,72 @@ impl Arguments {
         let mut experiment = if store::extension(path) == "toml" {
             store::read_experiment(path)?
         } else {
-            Experiment { shared: Overrides::of(Key::Source, self.source.as_str())?, ..Experiment::parse("format = 1")? }
+            Experiment {
+                shared: Overrides::of(Key::Source, self.source.as_str())?,
+                ..Experiment::parse("format = 1")?
+            }
         };
         experiment.shared.merge(&self.corrections.overrides()?);
         let bar = Progress::reading(&experiment.shared_settings().source);
         let (source, settings) = store::read_source(&experiment, &|share| bar.show(share))?;
         let checksum = Dataset::prepare(&source, &settings)?.checksum();
         drop(bar);
-        super::print(&if self.json { as_json(&source, &checksum) } else { as_text(&source) })
+        super::print(&if self.json {
+            as_json(&source, &checksum)
+        } else {
+            as_text(&source)
+        })
     }
 }
 
 /// Says on standard error how a file of the user's was read.
 pub(super) fn report_findings(source: &str, data: &Dataset) {
     if !is_named_source(source) {
-        data.findings.iter().for_each(|finding| eprintln!("{finding}"));
+        data.findings
+            .iter()
+            .for_each(|finding| eprintln!("{finding}"));
     }
 }
 
 fn as_text(source: &Source) -> String {
-    let to_test = source.test.as_ref().map_or(String::new(), |test| format!(", and {} to test", test.rows()));
-    let mut text = format!("format   {}\nrows     {}{to_test}\n", source.format.name(), source.train.rows());
-    _ = writeln!(text, "pixels   {} ({}×{})", source.width * source.height, source.width, source.height);
+    let to_test = source.test.as_ref().map_or(String::new(), |test| {
+        format!(", and {} to test", test.rows())
+    });
+    let mut text = format!(
+        "format   {}\nrows     {}{to_test}\n",
+        source.format.name(),
+        source.train.rows()
+    );
+    _ = writeln!(
+        text,
+        "pixels   {} ({}×{})",
+        source.width * source.height,
+        source.width,
+        source.height
+    );
     _ = match source.train.labels {
-        Some(_) => writeln!(text, "classes  {}: {}", source.classes.len(), source.describe_classes()),
+        Some(_) => writeln!(
+            text,
+            "classes  {}: {}",
+            source.classes.len(),
+            source.describe_classes()
+        ),
         None => writeln!(text, "classes  none"),
     };
     _ = writeln!(text, "mean     {:.6}\n", source.train.mean());
-    source.findings.iter().for_each(|finding| _ = writeln!(text, "{finding}"));
+    source
+        .findings
+        .iter()
+        .for_each(|finding| _ = writeln!(text, "{finding}"));
     text
 }
 
 fn as_json(source: &Source, checksum: &str) -> String {
-    let classes = if source.train.labels.is_some() { &source.classes[..] } else { &[] };
+    let classes = if source.train.labels.is_some() {
+        &source.classes[..]
+    } else {
+        &[]
+    };
     let object = json!({
         "rows": source.train.rows(),
         "pixels": source.width * source.height,

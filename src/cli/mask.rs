@@ -31,8 +31,13 @@ pub(super) struct Arguments {
 impl Arguments {
     pub fn run(self) -> Result<()> {
         let mut settings = Settings::default().with(&Overrides::of(Key::Pattern, self.pattern)?);
-        settings.apply(&Overrides::of(Key::Density, self.density.unwrap_or(settings.density))?);
-        settings.neighbors = self.neighbors.map_or(settings.neighbors, |neighbors| neighbors as usize);
+        settings.apply(&Overrides::of(
+            Key::Density,
+            self.density.unwrap_or(settings.density),
+        )?);
+        settings.neighbors = self
+            .neighbors
+            .map_or(settings.neighbors, |neighbors| neighbors as usize);
         let side = self.side as usize;
         let canvas = Canvas {
             width: side,
@@ -44,13 +49,17 @@ impl Arguments {
             canvas.hidden * canvas.pixels() <= MOST_LINKS,
             "a mask has at most {MOST_LINKS} links; give a smaller --side or --hidden"
         );
-        let pattern = Pattern::of(&settings, canvas, None, None)
-            .map_err(|cause| anyhow!(cause.to_string().replace("`mask.neighbors`", "--neighbors")))?;
-        let mask = pattern.lay(canvas, Purpose::Pattern.stream(self.seed, 0)).to_array();
-        let lines = mask
-            .rows()
-            .into_iter()
-            .flat_map(|row| row.into_iter().map(|&link| if link { '1' } else { '0' }).chain(['\n']));
+        let pattern = Pattern::of(&settings, canvas, None, None).map_err(|cause| {
+            anyhow!(cause.to_string().replace("`mask.neighbors`", "--neighbors"))
+        })?;
+        let mask = pattern
+            .lay(canvas, Purpose::Pattern.stream(self.seed, 0))
+            .to_array();
+        let lines = mask.rows().into_iter().flat_map(|row| {
+            row.into_iter()
+                .map(|&link| if link { '1' } else { '0' })
+                .chain(['\n'])
+        });
         super::print(&lines.collect::<String>())
     }
 }

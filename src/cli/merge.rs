@@ -22,8 +22,15 @@ impl Arguments {
     pub fn run(self) -> Result<()> {
         let merged = store::merge(&self.shards, &self.out)?;
         if merged.builds.len() > 1 {
-            let builds = merged.builds.iter().map(ToString::to_string).collect::<Vec<_>>().join(" and ");
-            eprintln!("warning: the shards were made by {builds}, so they agree with one run only statistically.");
+            let builds = merged
+                .builds
+                .iter()
+                .map(ToString::to_string)
+                .collect::<Vec<_>>()
+                .join(" and ");
+            eprintln!(
+                "warning: the shards were made by {builds}, so they agree with one run only statistically."
+            );
         }
         super::print(&format!(
             "{} now holds the {} runs of {} shards.\n",

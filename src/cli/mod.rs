@@ -55,7 +55,9 @@ struct Threads {
 impl Threads {
     /// More threads than this only get in each other's way.
     fn count(&self) -> usize {
-        self.threads.map_or_else(Options::all_threads, |threads| threads.get().min(8 * Options::all_threads()))
+        self.threads.map_or_else(Options::all_threads, |threads| {
+            threads.get().min(8 * Options::all_threads())
+        })
     }
 }
 
@@ -115,15 +117,23 @@ fn window(_: Option<PathBuf>, _: usize) -> Result<()> {
 fn presets(name: Option<&str>) -> Result<()> {
     if let Some(name) = name {
         return print(
-            &Preset::find(name).with_context(|| format!("there is no preset `{name}`; {}", preset_names()))?.text(),
+            &Preset::find(name)
+                .with_context(|| format!("there is no preset `{name}`; {}", preset_names()))?
+                .text(),
         );
     }
     let line = |preset: &Preset| {
-        let makes = if preset.makes.is_empty() { String::new() } else { format!(" ({})", preset.makes) };
+        let makes = if preset.makes.is_empty() {
+            String::new()
+        } else {
+            format!(" ({})", preset.makes)
+        };
         format!("{:<20} {}{makes}\n", preset.name, preset.experiment().name)
     };
     print(&PRESETS.iter().map(line).collect::<String>())?;
-    eprintln!("End a long preset's name in -quick to take about a minute, and then in -digits to do without MNIST.");
+    eprintln!(
+        "End a long preset's name in -quick to take about a minute, and then in -digits to do without MNIST."
+    );
     Ok(())
 }
 
@@ -139,7 +149,9 @@ fn warn(message: impl std::fmt::Display) {
 /// A reader that stops early, such as `head`, is no failure.
 fn print(text: &str) -> Result<()> {
     match std::io::stdout().write_all(text.as_bytes()) {
-        Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => Err(error).context("cannot write the result"),
+        Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => {
+            Err(error).context("cannot write the result")
+        }
         _ => Ok(()),
     }
 }
@@ -151,14 +163,23 @@ impl Progress {
     const STEPS: u64 = 1000;
 
     fn new(doing: &str) -> Self {
-        let style = ProgressStyle::with_template("{prefix} {wide_bar} {percent:>3} %  {elapsed} so far, {eta} left");
-        let bar = ProgressBar::new(Self::STEPS).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
-        Self(bar.with_prefix(doing.to_owned()).with_finish(indicatif::ProgressFinish::AndClear))
+        let style = ProgressStyle::with_template(
+            "{prefix} {wide_bar} {percent:>3} %  {elapsed} so far, {eta} left",
+        );
+        let bar = ProgressBar::new(Self::STEPS)
+            .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
+        Self(
+            bar.with_prefix(doing.to_owned())
+                .with_finish(indicatif::ProgressFinish::AndClear),
+        )
     }
 
     fn reading(source: &str) -> Self {
         if crate::data::needs_download(source) {
-            eprintln!("Downloading {source} into {}.", crate::data::home().join(source).display());
+            eprintln!(
+                "Downloading {source} into {}.",
+                crate::data::home().join(source).display()
+            );
         }
         Self::new("Reading data")
     }

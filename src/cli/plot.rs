@@ -90,21 +90,42 @@ fn metric() -> impl TypedValueParser<Value = Metric> {
 }
 
 fn size(text: &str) -> Result<Size> {
-    let side = |side: &str| side.trim().parse().ok().filter(|side| Size::SIDES.contains(side));
-    let size =
-        text.split_once(['x', 'X', '×']).and_then(|(width, height)| Some(Size::new(side(width)?, side(height)?)));
+    let side = |side: &str| {
+        side.trim()
+            .parse()
+            .ok()
+            .filter(|side| Size::SIDES.contains(side))
+    };
+    let size = text
+        .split_once(['x', 'X', '×'])
+        .and_then(|(width, height)| Some(Size::new(side(width)?, side(height)?)));
     size.with_context(|| {
-        format!("write WxH, such as 1600x1000, each from {} to {}", Size::SIDES.start(), Size::SIDES.end())
+        format!(
+            "write WxH, such as 1600x1000, each from {} to {}",
+            Size::SIDES.start(),
+            Size::SIDES.end()
+        )
     })
 }
 
 impl Arguments {
     pub fn run(self) -> Result<()> {
-        ensure!(RunFolder::is_run_folder(&self.folder), "{} is not a run folder", self.folder.display());
+        ensure!(
+            RunFolder::is_run_folder(&self.folder),
+            "{} is not a run folder",
+            self.folder.display()
+        );
         let bar = Progress::new("Drawing");
         let (_, record) = RunFolder::open(&self.folder, &|share| bar.show(share))?;
         record.notices.iter().for_each(super::warn);
-        store::protect_inputs(&self.out, record.experiment.paths().into_iter().map(|(_, input)| input))?;
+        store::protect_inputs(
+            &self.out,
+            record
+                .experiment
+                .paths()
+                .into_iter()
+                .map(|(_, input)| input),
+        )?;
         let content = match self.metric {
             Some(metric) => self.curves(&record, metric)?,
             None => self.view(&record)?,
@@ -113,44 +134,105 @@ impl Arguments {
         if let Some((title, wanted)) = exhibit.title_mut().zip(self.title) {
             *title = wanted;
         }
-        let format = if store::extension(&self.out) == "gif" { FileFormat::Gif } else { FileFormat::Png };
+        let format = if store::extension(&self.out) == "gif" {
+            FileFormat::Gif
+        } else {
+            FileFormat::Png
+        };
         let size = self.size.unwrap_or(format.usual_size());
-        let size = Size { text: self.text.map_or(size.text, f64::from), ..size };
-        ensure!(size.text <= size.largest_text(), "at this size, --text must be at most {}", size.largest_text());
-        Ok(store::save_exhibit(&self.out, &exhibit, size, &|share| bar.show(share))?)
+        let size = Size {
+            text: self.text.map_or(size.text, f64::from),
+            ..size
+        };
+        ensure!(
+            size.text <= size.largest_text(),
+            "at this size, --text must be at most {}",
+            size.largest_text()
+        );
+        Ok(store::save_exhibit(&self.out, &exhibit, size, &|share| {
+            bar.show(share)
+        })?)
     }
 
     fn curves(&self, record: &Record, solid: Metric) -> Result<Content> {
         for metric in std::iter::once(solid).chain(self.dashed) {
-            let measured: Vec<&str> =
-                Metric::ALL.iter().filter(|&&metric| record.has_measured(metric)).map(|metric| metric.name()).collect();
-            let measured = if measured.is_empty() { "nothing yet".to_owned() } else { measured.join(", ") };
+            let measured: Vec<&str> = Metric::ALL
+                .iter()
+                .filter(|&&metric| record.has_measured(metric))
+                .map(|metric| metric.name())
+                .collect();
+            let measured = if measured.is_empty() {
+                "nothing yet".to_owned()
+            } else {
+                measured.join(", ")
+            };
             let folder = self.folder.display();
-            ensure!(record.has_measured(metric), "{folder} has no `{}`; it has {measured}", metric.name());
+            ensure!(
+                record.has_measured(metric),
+                "{folder} has no `{}`; it has {measured}",
+                metric.name()
+            );
         }
         let figure = if self.against_links {
             let figure = charts::against_links(record, solid, u64::MAX);
-            figure.with_context(|| format!("no arm has both links and a value of `{}` yet", solid.name()))?
+            figure.with_context(|| {
+                format!(
+                    "no arm has both links and a value of `{}` yet",
+                    solid.name()
+                )
+            })?
         } else {
-            charts::curves(record, CurveMetrics { solid, dashed: self.dashed }, self.seeds)
+            charts::curves(
+                record,
+                CurveMetrics {
+                    solid,
+                    dashed: self.dashed,
+                },
+                self.seeds,
+            )
         };
         Ok(Content::Plot(figure))
     }
 
     fn view(&self, record: &Record) -> Result<Content> {
         let (arms, seeds) = (&record.experiment.arms, &record.experiment.seeds);
-        let arm = self.arm.as_ref().map_or(Some(arms.len() - 1), |id| record.experiment.arm_index(&id.to_lowercase()));
+        let arm = self.arm.as_ref().map_or(Some(arms.len() - 1), |id| {
+            record.experiment.arm_index(&id.to_lowercase())
+        });
         let arm = arm.with_context(|| {
-            format!("--arm must be one of {}", arms.iter().map(|arm| arm.id.as_str()).collect::<Vec<_>>().join(", "))
+            format!(
+                "--arm must be one of {}",
+                arms.iter()
+                    .map(|arm| arm.id.as_str())
+                    .collect::<Vec<_>>()
+                    .join(", ")
+            )
         })?;
-        let seed = self.seed.map_or(Some(0), |wanted| seeds.iter().position(|&seed| seed == wanted));
-        let run = record.runs_of(arm).start + seed.with_context(|| format!("--seed must be one of {seeds:?}"))?;
-        let rows = self.epoch.map_or(u64::MAX, |epoch| record.inputs.rows_at(epoch));
-        let shown = record.timeline(run).into_iter().rfind(|moment| moment.rows <= rows);
-        let shown = shown.context("no such moment of this run was kept; the first seed keeps the most")?;
+        let seed = self.seed.map_or(Some(0), |wanted| {
+            seeds.iter().position(|&seed| seed == wanted)
+        });
+        let run = record.runs_of(arm).start
+            + seed.with_context(|| format!("--seed must be one of {seeds:?}"))?;
+        let rows = self
+            .epoch
+            .map_or(u64::MAX, |epoch| record.inputs.rows_at(epoch));
+        let shown = record
+            .timeline(run)
+            .into_iter()
+            .rfind(|moment| moment.rows <= rows);
+        let shown =
+            shown.context("no such moment of this run was kept; the first seed keeps the most")?;
         let is_matrix = self.view == Some(View::Mask);
-        let scores = || shown.scores().context("this arm's links have no strengths, since its mask is fixed");
-        let histogram = |counted: Counted| Ok(Content::Plot(charts::histogram(record, run, &shown, counted)));
+        let scores = || {
+            shown
+                .scores()
+                .context("this arm's links have no strengths, since its mask is fixed")
+        };
+        let histogram = |counted: Counted| {
+            Ok(Content::Plot(charts::histogram(
+                record, run, &shown, counted,
+            )))
+        };
         let lens = match (self.view, self.lens) {
             (Some(View::Degrees), _) => return histogram(Counted::Degrees),
             (Some(View::Weights), _) => return histogram(Counted::Weights),
@@ -162,6 +244,9 @@ impl Arguments {
             (_, Some(LensName::Change)) => Lens::Change,
             (_, Some(LensName::Flips)) => Lens::Flips,
         };
-        Ok(Content::Links(LinkPicture::of(record, run, shown).seen_as((!is_matrix).then_some(UnitOrder::Number), lens)))
+        Ok(Content::Links(
+            LinkPicture::of(record, run, shown)
+                .seen_as((!is_matrix).then_some(UnitOrder::Number), lens),
+        ))
     }
 }

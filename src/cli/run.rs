@@ -42,7 +42,9 @@ pub(super) struct Arguments {
 }
 
 pub(super) fn assignment(text: &str) -> Result<String, &'static str> {
-    text.contains('=').then(|| text.to_owned()).ok_or("write KEY=VALUE, such as train.rate=0.1")
+    text.contains('=')
+        .then(|| text.to_owned())
+        .ok_or("write KEY=VALUE, such as train.rate=0.1")
 }
 
 impl Arguments {
@@ -52,19 +54,34 @@ impl Arguments {
         let inputs = store::load_inputs(&experiment, None, &|share| reading.show(share))?;
         drop(reading);
         if !is_named_source(&experiment.shared_settings().source) {
-            inputs.data.findings.iter().for_each(|finding| eprintln!("{finding}"));
+            inputs
+                .data
+                .findings
+                .iter()
+                .for_each(|finding| eprintln!("{finding}"));
         }
-        let fresh = Record::new(experiment, inputs).with_context(|| self.experiment.display().to_string())?;
+        let fresh = Record::new(experiment, inputs)
+            .with_context(|| self.experiment.display().to_string())?;
         for assignment in &self.set {
-            unheeded(&fresh.experiment, assignment).or_else(|| unused(&fresh, assignment)).into_iter().for_each(warn);
+            unheeded(&fresh.experiment, assignment)
+                .or_else(|| unused(&fresh, assignment))
+                .into_iter()
+                .for_each(warn);
         }
-        let options = Options { releases_models: true, ..Options::unwatched(self.threads.count()) };
+        let options = Options {
+            releases_models: true,
+            ..Options::unwatched(self.threads.count())
+        };
         if !RunFolder::holds_results(&self.out) {
             memory::check(&fresh, options)?;
         }
         let (mut folder, record) = RunFolder::begin(&self.out, fresh, self.shard()?, self.resume)?;
         record.notices.iter().for_each(warn);
-        let own_runs = record.runs.iter().filter(|run| run.status != Status::Elsewhere).count();
+        let own_runs = record
+            .runs
+            .iter()
+            .filter(|run| run.status != Status::Elsewhere)
+            .count();
         if own_runs == 0 {
             eprintln!("There are more shards than runs, so this one has nothing to train.");
             return Ok(folder.save(&record)?);
@@ -81,15 +98,22 @@ impl Arguments {
             training::train(record, &mut folder, options)?
         };
         let stopped = record.stopped();
-        stopped.iter().for_each(|sentence| warn(format!("{sentence}.")));
+        stopped
+            .iter()
+            .for_each(|sentence| warn(format!("{sentence}.")));
         ensure!(stopped.len() < own_runs, "every run stopped early");
         super::print(&summary(&record))
     }
 
     /// A folder that is resumed from its own experiment knows its shard.
     fn shard(&self) -> Result<Option<Shard>> {
-        let is_own = self.resume && self.experiment == self.out && RunFolder::is_run_folder(&self.out);
-        Ok(if is_own && self.shard.is_none() { RunFolder::experiment_of(&self.out)?.1 } else { self.shard })
+        let is_own =
+            self.resume && self.experiment == self.out && RunFolder::is_run_folder(&self.out);
+        Ok(if is_own && self.shard.is_none() {
+            RunFolder::experiment_of(&self.out)?.1
+        } else {
+            self.shard
+        })
     }
 
     fn read_experiment(&self) -> Result<Experiment> {
@@ -97,17 +121,32 @@ impl Arguments {
         let mut experiment = match path.to_str().and_then(Preset::find) {
             Some(preset) if !path.is_file() => preset.experiment(),
             _ if RunFolder::is_run_folder(path) => RunFolder::experiment_of(path)?.0,
-            _ if path.is_dir() => bail!("{} is a folder without results; name an experiment file", path.display()),
-            _ if !path.exists() => bail!("there is no file or preset `{}`; {}", path.display(), super::preset_names()),
+            _ if path.is_dir() => bail!(
+                "{} is a folder without results; name an experiment file",
+                path.display()
+            ),
+            _ if !path.exists() => bail!(
+                "there is no file or preset `{}`; {}",
+                path.display(),
+                super::preset_names()
+            ),
             _ => store::read_experiment(path).map_err(|error| match store::is_data(path) {
-                true => anyhow!("{error}\nIf this is data, name it as `data.source` in an experiment file."),
+                true => anyhow!(
+                    "{error}\nIf this is data, name it as `data.source` in an experiment file."
+                ),
                 false => error.into(),
             })?,
         };
         for assignment in &self.set {
-            experiment.set(assignment).with_context(|| format!("--set {assignment}"))?;
+            experiment
+                .set(assignment)
+                .with_context(|| format!("--set {assignment}"))?;
         }
-        let file = std::path::absolute(if path.is_file() { path } else { Path::new("preset") })?;
+        let file = std::path::absolute(if path.is_file() {
+            path
+        } else {
+            Path::new("preset")
+        })?;
         experiment.anchor_paths(file.parent().unwrap_or(&file));
         Ok(experiment)
     }
@@ -118,19 +157,43 @@ fn unheeded(experiment: &Experiment, assignment: &str) -> Option<String> {
     let setting = Setting::find(assignment.split_once('=')?.0.trim()).ok()?;
     let sets_it = |overrides: &Overrides| overrides.get(setting.key).is_some();
     let own = |arm: &&Arm| {
-        let at_start = |change: &Change| change.epoch == 0.0 && change.arm.as_ref().is_none_or(|id| *id == arm.id);
-        sets_it(&arm.overrides) || experiment.changes.iter().any(|change| at_start(change) && sets_it(&change.edit.set))
+        let at_start = |change: &Change| {
+            change.epoch == 0.0 && change.arm.as_ref().is_none_or(|id| *id == arm.id)
+        };
+        sets_it(&arm.overrides)
+            || experiment
+                .changes
+                .iter()
+                .any(|change| at_start(change) && sets_it(&change.edit.set))
     };
-    let ids: Vec<String> = experiment.arms.iter().filter(own).map(|arm| format!("`{}`", arm.id)).collect();
-    let (arms, set) = if ids.len() == 1 { ("arm", "sets") } else { ("arms", "set") };
+    let ids: Vec<String> = experiment
+        .arms
+        .iter()
+        .filter(own)
+        .map(|arm| format!("`{}`", arm.id))
+        .collect();
+    let (arms, set) = if ids.len() == 1 {
+        ("arm", "sets")
+    } else {
+        ("arms", "set")
+    };
     let (key, list) = (setting.key, ids.join(", "));
-    (!ids.is_empty()).then(|| format!("--set {assignment} does not win in the {arms} {list}, which {set} `{key}` too."))
+    (!ids.is_empty()).then(|| {
+        format!("--set {assignment} does not win in the {arms} {list}, which {set} `{key}` too.")
+    })
 }
 
 /// Whether a `--set` names a setting that no arm uses at any time, such as a budget with no budget rule.
 fn unused(record: &Record, assignment: &str) -> Option<String> {
-    let setting = Setting::find(assignment.split_once('=')?.0.trim()).ok().filter(|of| of.section() != "data")?;
-    let uses = |plan: &Arc<Plan>| (0..=plan.steps.len()).any(|steps| plan.settings_after(steps).uses(setting));
-    let message = format!("--set {assignment} does nothing: with the other settings, no arm uses `{}`.", setting.key);
+    let setting = Setting::find(assignment.split_once('=')?.0.trim())
+        .ok()
+        .filter(|of| of.section() != "data")?;
+    let uses = |plan: &Arc<Plan>| {
+        (0..=plan.steps.len()).any(|steps| plan.settings_after(steps).uses(setting))
+    };
+    let message = format!(
+        "--set {assignment} does nothing: with the other settings, no arm uses `{}`.",
+        setting.key
+    );
     (!record.plans.iter().any(uses)).then_some(message)
 }

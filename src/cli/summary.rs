@@ -17,25 +17,57 @@ const METRICS: [Metric; 6] = [
 /// Each arm's last values, as means over its seeds.
 pub(super) fn summary(record: &Record) -> String {
     let mut rows = arm_table::rows(record, &METRICS, u64::MAX, None);
-    let metrics: Vec<Metric> =
-        METRICS.into_iter().filter(|&metric| rows.iter().any(|row| row.cell(metric).is_some())).collect();
-    rows.retain(|row| record.runs_of(row.arm).any(|run| record.runs[run].status != Status::Elsewhere));
+    let metrics: Vec<Metric> = METRICS
+        .into_iter()
+        .filter(|&metric| rows.iter().any(|row| row.cell(metric).is_some()))
+        .collect();
+    rows.retain(|row| {
+        record
+            .runs_of(row.arm)
+            .any(|run| record.runs[run].status != Status::Elsewhere)
+    });
 
-    let width = record.experiment.arms.iter().map(|arm| arm.id.len()).fold(3, usize::max);
+    let width = record
+        .experiment
+        .arms
+        .iter()
+        .map(|arm| arm.id.len())
+        .fold(3, usize::max);
     let line = |arm: &str, epoch: &str, cells: Vec<String>, seeds: &str| {
         let cells: String = cells.iter().map(|cell| format!("  {cell:>19}")).collect();
         format!("{arm:width$}  {epoch:>8}{cells}  {seeds:>7}\n")
     };
-    let names = metrics.iter().map(|metric| metric.name().to_owned()).collect();
+    let names = metrics
+        .iter()
+        .map(|metric| metric.name().to_owned())
+        .collect();
     let mut table = line("arm", "epoch", names, "seeds");
     for row in &rows {
-        let epoch = row.heading().map_or(0.0, |point| record.inputs.epoch_at(point.rows));
-        let cells = metrics.iter().map(|&metric| row.cell(metric).map(mean).unwrap_or_default()).collect();
-        let seeds = format!("{}/{}", row.heading().map_or(0, |point| point.seeds.counted), record.seeds());
-        table += &line(&record.experiment.arms[row.arm].id, &show_number(epoch), cells, &seeds);
+        let epoch = row
+            .heading()
+            .map_or(0.0, |point| record.inputs.epoch_at(point.rows));
+        let cells = metrics
+            .iter()
+            .map(|&metric| row.cell(metric).map(mean).unwrap_or_default())
+            .collect();
+        let seeds = format!(
+            "{}/{}",
+            row.heading().map_or(0, |point| point.seeds.counted),
+            record.seeds()
+        );
+        table += &line(
+            &record.experiment.arms[row.arm].id,
+            &show_number(epoch),
+            cells,
+            &seeds,
+        );
     }
 
-    if rows.iter().flat_map(|row| &row.cells).any(|cell| cell.point.doubts.is_some()) {
+    if rows
+        .iter()
+        .flat_map(|row| &row.cells)
+        .any(|cell| cell.point.doubts.is_some())
+    {
         table += "? marks a mean that includes an estimate which is not reliable.\n";
     }
     table.extend(rows.iter().flat_map(|row| footnotes(record, row)));
@@ -52,10 +84,14 @@ fn footnotes(record: &Record, row: &Row) -> Vec<String> {
     let mut lines = Vec::new();
     let stopped = record.stopped_seeds(row.arm);
     if record.has_stopped(row.arm) {
-        lines.push(format!("{id}: every seed stopped early, so these are the last values before that.\n"));
+        lines.push(format!(
+            "{id}: every seed stopped early, so these are the last values before that.\n"
+        ));
     } else if stopped > 0 {
         let seeds = record.seeds();
-        lines.push(format!("{id}: {stopped} of {seeds} seeds stopped early, and the means leave them out.\n"));
+        lines.push(format!(
+            "{id}: {stopped} of {seeds} seeds stopped early, and the means leave them out.\n"
+        ));
     }
     for cell in &row.cells {
         if let Some(exception) = row.exception(record, cell) {
@@ -71,7 +107,10 @@ mod tests {
     use crate::history::summary::tests::{chain_of_forks, measure, with_one_survivor};
 
     fn lines(record: &Record) -> Vec<String> {
-        summary(record).lines().map(|line| line.split_whitespace().collect::<Vec<_>>().join(" ")).collect()
+        summary(record)
+            .lines()
+            .map(|line| line.split_whitespace().collect::<Vec<_>>().join(" "))
+            .collect()
     }
 
     #[test]

@@ -14,11 +14,19 @@ use crate::store::{RunFolder, StoreError};
 
 const SAVE_EVERY: Duration = Duration::from_secs(3);
 /// The pauses before a save that nothing follows is tried again.
-const PAUSES: [Duration; 4] =
-    [Duration::from_millis(200), Duration::from_secs(1), Duration::from_secs(3), Duration::from_secs(10)];
+const PAUSES: [Duration; 4] = [
+    Duration::from_millis(200),
+    Duration::from_secs(1),
+    Duration::from_secs(3),
+    Duration::from_secs(10),
+];
 const INTERRUPTED: &str = "interrupted; the same command with --resume continues from here";
 
-pub(super) fn train(mut record: Record, folder: &mut RunFolder, options: Options) -> Result<Arc<Record>> {
+pub(super) fn train(
+    mut record: Record,
+    folder: &mut RunFolder,
+    options: Options,
+) -> Result<Arc<Record>> {
     let interrupted = Arc::new(AtomicBool::new(false));
     let flag = interrupted.clone();
     signals::on_termination(move || flag.store(true, Ordering::Relaxed))?;
@@ -37,7 +45,9 @@ pub(super) fn train(mut record: Record, folder: &mut RunFolder, options: Options
     let mut saver = Saver::default();
     // A folder that takes no save at all should not cost a whole run first.
     match folder.save(&record) {
-        Err(error) if !RunFolder::is_run_folder(folder.path()) => return Err(error).context("cannot save"),
+        Err(error) if !RunFolder::is_run_folder(folder.path()) => {
+            return Err(error).context("cannot save");
+        }
         outcome => _ = saver.note(outcome),
     }
     let runner = Runner::start(record, options, Arc::new(|| {}))?;
@@ -59,9 +69,15 @@ pub(super) fn train(mut record: Record, folder: &mut RunFolder, options: Options
             return Ok(record);
         }
         if saver.note(folder.save(&record)) {
-            let is_kept = |&run: &usize| record.runs[run].latest.is_some() && record.runs[run].lost.is_empty();
-            let on_disk = (0..record.runs.len()).filter(|&run| record.runs[run].is_done()).filter(is_kept);
-            runner.send(Command::Release(on_disk.map(|run| record.key(run)).collect()));
+            let is_kept = |&run: &usize| {
+                record.runs[run].latest.is_some() && record.runs[run].lost.is_empty()
+            };
+            let on_disk = (0..record.runs.len())
+                .filter(|&run| record.runs[run].is_done())
+                .filter(is_kept);
+            runner.send(Command::Release(
+                on_disk.map(|run| record.key(run)).collect(),
+            ));
         }
         // A slow disk or a huge experiment must not turn the run into saving.
         next_save = Instant::now() + SAVE_EVERY.max(10 * began.elapsed());
@@ -94,5 +110,7 @@ fn save_for_good(folder: &mut RunFolder, record: &Record) -> Result<()> {
         }
         std::thread::sleep(pause);
     }
-    folder.save(record).context("cannot save; the folder holds its last whole save, and --resume continues from it")
+    folder.save(record).context(
+        "cannot save; the folder holds its last whole save, and --resume continues from it",
+    )
 }

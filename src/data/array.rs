@@ -38,7 +38,10 @@ impl Header {
     }
 
     pub fn per_row(&self) -> usize {
-        self.shape.iter().skip(1).fold(1, |count: usize, &length| count.saturating_mul(length))
+        self.shape
+            .iter()
+            .skip(1)
+            .fold(1, |count: usize, &length| count.saturating_mul(length))
     }
 
     pub fn read_rows(&self, stream: &mut Stream<'_>) -> Result<Raw, Cause> {
@@ -46,25 +49,43 @@ impl Header {
         let (shape, colour_steps) = match self.shape[..] {
             [] | [_] => return Err(Cause::SingleList),
             [_, _] => (None, None),
-            [_, height, width] | [_, height, width, 1] | [_, 1, height, width] => (Some([width, height]), None),
+            [_, height, width] | [_, height, width, 1] | [_, 1, height, width] => {
+                (Some([width, height]), None)
+            }
             [_, height, width, 3] => (Some([width, height]), Some([3, 1])),
-            [_, 3, height, width] => (Some([width, height]), Some([1, width.saturating_mul(height)])),
-            _ => return Err(Cause::NotRows { shape: self.shape.clone() }),
+            [_, 3, height, width] => (
+                Some([width, height]),
+                Some([1, width.saturating_mul(height)]),
+            ),
+            _ => {
+                return Err(Cause::NotRows {
+                    shape: self.shape.clone(),
+                });
+            }
         };
         let pixels = self.per_row() / if colour_steps.is_some() { 3 } else { 1 };
         check_size(self.rows(), pixels)?;
         let values = self.read_numbers(stream)?;
         let Some([pixel_step, colour_step]) = colour_steps else {
-            return Ok(Raw { shape, ..Raw::new(pixels, values) });
+            return Ok(Raw {
+                shape,
+                ..Raw::new(pixels, values)
+            });
         };
         let is_whole = matches!(values, Numbers::Bytes(_)) && values.range()[1] > 1.0;
         let mut greys = Numbers::with_capacity(self.rows() * pixels)?;
         for index in 0..self.rows() * pixels {
             let first = index / pixels * 3 * pixels + index % pixels * pixel_step;
-            let grey: f32 = (0..3).map(|colour| LUMA[colour] * values.get(first + colour * colour_step)).sum();
+            let grey: f32 = (0..3)
+                .map(|colour| LUMA[colour] * values.get(first + colour * colour_step))
+                .sum();
             greys.push(if is_whole { grey.round() } else { grey })?;
         }
-        Ok(Raw { shape, findings: vec![Finding::remark("Colours are turned to grey.")], ..Raw::new(pixels, greys) })
+        Ok(Raw {
+            shape,
+            findings: vec![Finding::remark("Colours are turned to grey.")],
+            ..Raw::new(pixels, greys)
+        })
     }
 
     /// A label for each row, or a row of zeros with a one at the class.
@@ -85,16 +106,23 @@ impl Header {
             return Ok(labels);
         }
         self.read_blocks(stream, |block| {
-            block.chunks_exact(self.size).try_for_each(|bytes| match self.element {
-                Element::Letters(1) => labels.push(decode(bytes).trim_end_matches('\0')),
-                Element::Letters(size) => {
-                    let letters =
-                        bytes.chunks_exact(size).filter_map(|letter| char::from_u32(self.bits(letter) as u32));
-                    labels.push(letters.collect::<String>().trim_end_matches('\0'))
-                }
-                _ if self.number(bytes).is_finite() => labels.push(&self.number(bytes).to_string()),
-                _ => Err(Cause::LabelOfRowMissing { row: labels.of_row.len() + 1 }),
-            })
+            block
+                .chunks_exact(self.size)
+                .try_for_each(|bytes| match self.element {
+                    Element::Letters(1) => labels.push(decode(bytes).trim_end_matches('\0')),
+                    Element::Letters(size) => {
+                        let letters = bytes
+                            .chunks_exact(size)
+                            .filter_map(|letter| char::from_u32(self.bits(letter) as u32));
+                        labels.push(letters.collect::<String>().trim_end_matches('\0'))
+                    }
+                    _ if self.number(bytes).is_finite() => {
+                        labels.push(&self.number(bytes).to_string())
+                    }
+                    _ => Err(Cause::LabelOfRowMissing {
+                        row: labels.of_row.len() + 1,
+                    }),
+                })
         })?;
         Ok(labels)
     }
@@ -107,25 +135,43 @@ impl Header {
         self.promised_bytes(stream)?;
         let mut numbers = Numbers::with_capacity(rows * per_row)?;
         self.read_blocks(stream, |block| {
-            if let (Numbers::Bytes(values), Element::Unsigned, 1) = (&mut numbers, self.element, self.size) {
+            if let (Numbers::Bytes(values), Element::Unsigned, 1) =
+                (&mut numbers, self.element, self.size)
+            {
                 values.extend_from_slice(block);
                 return Ok(());
             }
-            for value in block.chunks_exact(self.size).map(|bytes| self.number(bytes) as f32) {
+            for value in block
+                .chunks_exact(self.size)
+                .map(|bytes| self.number(bytes) as f32)
+            {
                 if !value.is_finite() {
-                    let row = if self.fortran { numbers.len() % rows } else { numbers.len() / per_row };
-                    return Err(Cause::NotFinite { row: row + 1, value });
+                    let row = if self.fortran {
+                        numbers.len() % rows
+                    } else {
+                        numbers.len() / per_row
+                    };
+                    return Err(Cause::NotFinite {
+                        row: row + 1,
+                        value,
+                    });
                 }
                 numbers.push(value)?;
             }
             Ok(())
         })?;
         if self.fortran {
-            let within_row = self.shape[1..].iter().fold(vec![0], |places: Vec<usize>, &length| {
-                let step = places.len();
-                places.into_iter().flat_map(|place| (0..length).map(move |index| place + index * step)).collect()
-            });
-            let places = (0..rows).flat_map(|row| within_row.iter().map(move |place| row + place * rows));
+            let within_row = self.shape[1..]
+                .iter()
+                .fold(vec![0], |places: Vec<usize>, &length| {
+                    let step = places.len();
+                    places
+                        .into_iter()
+                        .flat_map(|place| (0..length).map(move |index| place + index * step))
+                        .collect()
+                });
+            let places =
+                (0..rows).flat_map(|row| within_row.iter().map(move |place| row + place * rows));
             numbers = numbers.pick(rows * per_row, places)?;
         }
         Ok(numbers)
@@ -133,12 +179,19 @@ impl Header {
 
     /// The length of the values, if the stream can be that long.
     pub fn promised_bytes(&self, stream: &Stream<'_>) -> Result<u64, Cause> {
-        let promised = (self.rows() as u64 * self.per_row() as u64).saturating_mul(self.size as u64);
-        if promised > stream.most_bytes { Err(self.cut_off()) } else { Ok(promised) }
+        let promised =
+            (self.rows() as u64 * self.per_row() as u64).saturating_mul(self.size as u64);
+        if promised > stream.most_bytes {
+            Err(self.cut_off())
+        } else {
+            Ok(promised)
+        }
     }
 
     fn cut_off(&self) -> Cause {
-        Cause::ArrayCutOff { shape: self.shape.clone() }
+        Cause::ArrayCutOff {
+            shape: self.shape.clone(),
+        }
     }
 
     /// Hands over whole elements, and checks that there are as many as promised.
@@ -151,10 +204,12 @@ impl Header {
         let (mut block, mut done) = (vec![0; (1_usize << 16).next_multiple_of(self.size)], 0);
         while done < promised {
             let length = (promised - done).min(block.len() as u64);
-            stream.read_exact(&mut block[..length as usize]).map_err(|error| match error.kind() {
-                std::io::ErrorKind::UnexpectedEof => self.cut_off(),
-                _ => error.into(),
-            })?;
+            stream
+                .read_exact(&mut block[..length as usize])
+                .map_err(|error| match error.kind() {
+                    std::io::ErrorKind::UnexpectedEof => self.cut_off(),
+                    _ => error.into(),
+                })?;
             take(&block[..length as usize])?;
             done += length;
             stream.progress.report(done as usize, promised as usize)?;
@@ -162,14 +217,20 @@ impl Header {
         // Asking for one byte more also makes gzip and zip check their sums.
         match stream.read(&mut [0])? {
             0 => Ok(()),
-            _ => Err(Cause::ArrayTooLong { shape: self.shape.clone() }),
+            _ => Err(Cause::ArrayTooLong {
+                shape: self.shape.clone(),
+            }),
         }
     }
 
     #[inline]
     pub fn bits(&self, bytes: &[u8]) -> u64 {
         let append = |bits: u64, byte: &u8| bits << 8 | u64::from(*byte);
-        if self.big_endian { bytes.iter().fold(0, append) } else { bytes.iter().rev().fold(0, append) }
+        if self.big_endian {
+            bytes.iter().fold(0, append)
+        } else {
+            bytes.iter().rev().fold(0, append)
+        }
     }
 
     #[inline]

@@ -11,11 +11,20 @@ pub(super) fn images(side: usize) -> Raw {
     let mut levels = Vec::new();
     for by_column in [false, true] {
         for lines in 0..1_usize << side {
-            let line = |pixel: usize| if by_column { pixel % side } else { pixel / side };
+            let line = |pixel: usize| {
+                if by_column {
+                    pixel % side
+                } else {
+                    pixel / side
+                }
+            };
             levels.extend((0..side * side).map(|pixel| (lines >> line(pixel) & 1) as u8));
         }
     }
-    Raw { shape: Some([side; 2]), ..Raw::new(side * side, Numbers::Bytes(levels)) }
+    Raw {
+        shape: Some([side; 2]),
+        ..Raw::new(side * side, Numbers::Bytes(levels))
+    }
 }
 
 pub(super) fn entropy(rows: &BitRows) -> f64 {
@@ -27,6 +36,8 @@ pub(super) fn entropy(rows: &BitRows) -> f64 {
 }
 
 pub fn is_bars_or_stripes(side: usize, on: impl Fn(usize) -> bool) -> bool {
-    let all_like = |first: &dyn Fn(usize) -> usize| (0..side * side).all(|pixel| on(pixel) == on(first(pixel)));
+    let all_like = |first: &dyn Fn(usize) -> usize| {
+        (0..side * side).all(|pixel| on(pixel) == on(first(pixel)))
+    };
     all_like(&|pixel| pixel - pixel % side) || all_like(&|pixel| pixel % side)
 }

@@ -36,7 +36,10 @@ pub(super) struct RemoteSet<'a> {
 const SETS: [(SourceName, [&str; 2], [&str; 4]); 2] = [
     (
         SourceName::Mnist,
-        ["https://ossci-datasets.s3.amazonaws.com/mnist/", "https://storage.googleapis.com/cvdf-datasets/mnist/"],
+        [
+            "https://ossci-datasets.s3.amazonaws.com/mnist/",
+            "https://storage.googleapis.com/cvdf-datasets/mnist/",
+        ],
         [
             "ba891046e6505d7aadcbbe25680a0738ad16aec93bde7f9b65e87a2fc25776db",
             "65a50cbbf4e906d70832878ad85ccda5333a97f0f4c3dd2ef09a8a9eef7101c5",
@@ -63,14 +66,25 @@ impl RemoteSet<'_> {
     /// `RBMSCOPE_MIRROR` takes the place of the usual mirrors.
     pub fn named(name: SourceName<'_>) -> Option<Self> {
         let (_, mirrors, sums) = SETS.into_iter().find(|(known, ..)| *known == name)?;
-        let mirrors = match std::env::var("RBMSCOPE_MIRROR").ok().filter(|address| !address.is_empty()) {
+        let mirrors = match std::env::var("RBMSCOPE_MIRROR")
+            .ok()
+            .filter(|address| !address.is_empty())
+        {
             Some(address) => vec![format!("{}/{name}/", address.trim_end_matches('/'))],
             None => mirrors.map(str::to_owned).to_vec(),
         };
-        Some(Self { mirrors, sums, patience: PATIENCE })
+        Some(Self {
+            mirrors,
+            sums,
+            patience: PATIENCE,
+        })
     }
 
-    pub fn fetch_missing(mut self, folder: &Path, go_on: &dyn Fn(f64) -> bool) -> Result<(), DataError> {
+    pub fn fetch_missing(
+        mut self,
+        folder: &Path,
+        go_on: &dyn Fn(f64) -> bool,
+    ) -> Result<(), DataError> {
         let (mut missing, mut done) = (Vec::new(), 0.0);
         for ((part, content, file, share), sum) in FILES.into_iter().zip(self.sums) {
             let is_here = folder.is_dir() && idx::find(folder, part, content)?.is_some();
@@ -81,7 +95,10 @@ impl RemoteSet<'_> {
             let bytes = self.fetch(file, sum, &|of_file| go_on((done + share * of_file) / all));
             let bytes = bytes.map_err(|causes| {
                 let files: Vec<&str> = missing[index..].iter().map(|(file, ..)| *file).collect();
-                Cause::DownloadFailed { cause: Box::new(causes), files }
+                Cause::DownloadFailed {
+                    cause: Box::new(causes),
+                    files,
+                }
             });
             save(&folder.join(file), &bytes.at(folder)?).at(folder.join(file))?;
             done += share;
@@ -90,14 +107,22 @@ impl RemoteSet<'_> {
     }
 
     /// The mirror that serves a file is asked first for the next.
-    fn fetch(&mut self, file: &str, sum: &str, go_on: &dyn Fn(f64) -> bool) -> Result<Vec<u8>, Cause> {
+    fn fetch(
+        &mut self,
+        file: &str,
+        sum: &str,
+        go_on: &dyn Fn(f64) -> bool,
+    ) -> Result<Vec<u8>, Cause> {
         let mut causes = Vec::new();
         for place in 0..self.mirrors.len() {
             if !go_on(0.0) {
                 return Err(Cause::DownloadCancelled);
             }
             let address = format!("{}{file}", self.mirrors[place]);
-            match self.receive(&address, go_on).and_then(|bytes| check(bytes, sum)) {
+            match self
+                .receive(&address, go_on)
+                .and_then(|bytes| check(bytes, sum))
+            {
                 Ok(bytes) => {
                     self.mirrors.rotate_left(place);
                     return Ok(bytes);
@@ -115,13 +140,25 @@ impl RemoteSet<'_> {
             deprecated,
             reason = "it lacks post-quantum key exchange, and these files are public and checksummed"
         )]
-        rustls::crypto::ring::default_provider().install_default().ok();
+        rustls::crypto::ring::default_provider()
+            .install_default()
+            .ok();
         let (patience, request) = (Some(self.patience), ureq::get(address).config());
-        let request = request.timeout_resolve(patience).timeout_connect(patience).timeout_per_read(patience);
+        let request = request
+            .timeout_resolve(patience)
+            .timeout_connect(patience)
+            .timeout_per_read(patience);
         let body = request.build().call().map_err(describe)?.into_body();
         let length = body.content_length().unwrap_or(MOST_BYTES).max(1);
-        let (mut body, mut bytes, mut block) = (body.into_reader().take(MOST_BYTES), Vec::new(), vec![0; 1 << 16]);
-        while let count @ 1.. = body.read(&mut block).map_err(|error| describe(error.into()))? {
+        let (mut body, mut bytes, mut block) = (
+            body.into_reader().take(MOST_BYTES),
+            Vec::new(),
+            vec![0; 1 << 16],
+        );
+        while let count @ 1.. = body
+            .read(&mut block)
+            .map_err(|error| describe(error.into()))?
+        {
             bytes.extend_from_slice(&block[..count]);
             if !go_on(bytes.len() as f64 / length as f64) {
                 return Err(Cause::DownloadCancelled);
@@ -146,15 +183,22 @@ fn check(bytes: Vec<u8>, sum: &str) -> Result<Vec<u8>, Cause> {
         return Err(Cause::WebPageServed);
     }
     let mut unpacked = Vec::new();
-    MultiGzDecoder::new(bytes.as_slice()).take(MOST_BYTES).read_to_end(&mut unpacked)?;
-    if hex(&Sha256::digest(&unpacked)) == sum { Ok(bytes) } else { Err(Cause::WrongChecksum) }
+    MultiGzDecoder::new(bytes.as_slice())
+        .take(MOST_BYTES)
+        .read_to_end(&mut unpacked)?;
+    if hex(&Sha256::digest(&unpacked)) == sum {
+        Ok(bytes)
+    } else {
+        Err(Cause::WrongChecksum)
+    }
 }
 
 /// Whole or not at all, and readable by whoever shares the folder.
 fn save(path: &Path, bytes: &[u8]) -> std::io::Result<()> {
     let folder = path.parent().unwrap_or(path);
     std::fs::create_dir_all(folder)?;
-    let mut temporary = tempfile::Builder::new().make_in(folder, |path| std::fs::File::create_new(path))?;
+    let mut temporary =
+        tempfile::Builder::new().make_in(folder, |path| std::fs::File::create_new(path))?;
     temporary.write_all(bytes)?;
     temporary.persist(path)?;
     Ok(())

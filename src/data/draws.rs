@@ -36,14 +36,19 @@ impl Draws {
 
     fn of_stream(stream: u64) -> Self {
         let key = split_mix(split_mix(0, DATA_SEED), stream);
-        Self { for_rows: split_mix(key, 0), for_pixels: split_mix(key, 1) }
+        Self {
+            for_rows: split_mix(key, 0),
+            for_pixels: split_mix(key, 1),
+        }
     }
 
     /// The number in (0, 1) that a pixel's level is compared with.
     #[inline]
     pub fn uniform(self, row: usize, pixel: usize) -> f64 {
         let key = split_mix(self.for_pixels, (row as u64) << 24 | (pixel / 64) as u64);
-        let mut x = GOLDEN_32.wrapping_mul((pixel % 64) as u32).wrapping_add(key as u32);
+        let mut x = GOLDEN_32
+            .wrapping_mul((pixel % 64) as u32)
+            .wrapping_add(key as u32);
         x = (x ^ x >> 16).wrapping_mul(0x21f0_aaad);
         x = (x ^ x >> 15 ^ (key >> 32) as u32).wrapping_mul(0x735a_2d97);
         f64::from(x >> 1 | 1) / f64::from(1_u32 << 31)
@@ -57,7 +62,11 @@ impl Draws {
             Method::Floyd => {
                 for last in rows - count..rows {
                     let drawn = generator.below_by_carry(last + 1);
-                    let row = if is_chosen[drawn as usize] { last } else { drawn };
+                    let row = if is_chosen[drawn as usize] {
+                        last
+                    } else {
+                        drawn
+                    };
                     is_chosen[row as usize] = true;
                 }
             }
@@ -78,7 +87,10 @@ impl Draws {
                 }
             }
         }
-        memory::collect(count as usize, (0..rows).filter(|&row| is_chosen[row as usize]))
+        memory::collect(
+            count as usize,
+            (0..rows).filter(|&row| is_chosen[row as usize]),
+        )
     }
 }
 
@@ -124,7 +136,12 @@ impl Xoshiro {
     fn next(&mut self) -> u32 {
         let [a, b, c, d] = self.0;
         let output = a.wrapping_add(d).rotate_left(23).wrapping_add(a);
-        self.0 = [a ^ b ^ d, a ^ b ^ c, a ^ c ^ b << 17, (b ^ d).rotate_left(45)];
+        self.0 = [
+            a ^ b ^ d,
+            a ^ b ^ c,
+            a ^ c ^ b << 17,
+            (b ^ d).rotate_left(45),
+        ];
         (output >> 32) as u32
     }
 

@@ -18,7 +18,10 @@ pub struct DataError {
 
 impl DataError {
     pub(super) fn new(place: impl AsRef<Path>, cause: impl Into<Cause>) -> Self {
-        Self { place: place.as_ref().display().to_string(), cause: cause.into() }
+        Self {
+            place: place.as_ref().display().to_string(),
+            cause: cause.into(),
+        }
     }
 }
 
@@ -61,7 +64,9 @@ pub enum Cause {
     UnknownFormat,
     #[error("this is not an ordinary file")]
     NotOrdinaryFile,
-    #[error("no such file or folder; the named sources are bas2 to bas12, digits, mnist and fashion-mnist")]
+    #[error(
+        "no such file or folder; the named sources are bas2 to bas12, digits, mnist and fashion-mnist"
+    )]
     NoSuchSource,
     #[error("this is neither an IDX nor a NumPy file")]
     NotAnArray,
@@ -81,8 +86,14 @@ pub enum Cause {
     TooManyPixels { pixels: usize },
     #[error("{rows} rows of {pixels} values are past the limit of {MOST_VALUES} values")]
     TooManyValues { rows: usize, pixels: usize },
-    #[error("its rows have {pixels} values, which `data.width` and `data.height` of {width}×{height} do not fit")]
-    ShapeDoesNotFit { pixels: usize, width: usize, height: usize },
+    #[error(
+        "its rows have {pixels} values, which `data.width` and `data.height` of {width}×{height} do not fit"
+    )]
+    ShapeDoesNotFit {
+        pixels: usize,
+        width: usize,
+        height: usize,
+    },
     #[error("the test rows are {test}, but the training rows {training}")]
     TestShapeDiffers { test: String, training: String },
     #[error("`data.low` and `data.high` must differ, but both are {low}")]
@@ -166,7 +177,11 @@ pub enum Cause {
     #[error("this folder has no PNG or JPEG images and no train-images-idx3-ubyte{}{}", hint(! .files.is_empty(), "; name one of its files: "), quote_some(.files))]
     NoImages { files: Vec<String> },
     #[error("it is {}×{}, but {} is {}×{}", .own[0], .own[1], .first.display(), .wanted[0], .wanted[1])]
-    ImageSizeDiffers { own: [usize; 2], first: PathBuf, wanted: [usize; 2] },
+    ImageSizeDiffers {
+        own: [usize; 2],
+        first: PathBuf,
+        wanted: [usize; 2],
+    },
     #[error("the image is cut off or damaged ({})", .0.to_string().trim())]
     ImageDamaged(image::ImageError),
     #[error("the image is cut off")]
@@ -183,14 +198,22 @@ pub enum Cause {
     IndexTooLarge { index: usize },
     #[error("index {} is given twice", .index)]
     IndexTwice { index: u32 },
-    #[error("it has an index 0, but indices are taken to count from 1; set `data.first_index` to 0")]
+    #[error(
+        "it has an index 0, but indices are taken to count from 1; set `data.first_index` to 0"
+    )]
     IndexZero,
     #[error("its header does not give the {wanted} as a whole number")]
     HeaderLacks { wanted: &'static str },
     #[error("the file is cut off: its header promises {rows} rows of {pixels} values")]
     TextCutOff { rows: usize, pixels: usize },
-    #[error("the file is cut off: its header promises {rows} rows of {pixels} values, and it holds {done}")]
-    TooFewRows { rows: usize, pixels: usize, done: usize },
+    #[error(
+        "the file is cut off: its header promises {rows} rows of {pixels} values, and it holds {done}"
+    )]
+    TooFewRows {
+        rows: usize,
+        pixels: usize,
+        done: usize,
+    },
     #[error("it holds {done} rows, but its header promises {rows}")]
     TooManyRows { rows: usize, done: usize },
     #[error("the label is missing")]
@@ -209,16 +232,27 @@ pub enum Cause {
     NoSuchArrayColumn { name: String, columns: usize },
     #[error("the label is missing; fill it in or remove the row")]
     LabelCellEmpty,
-    #[error("line {line} is past the limit of {megabytes} MB, or opens a quote that it never closes")]
+    #[error(
+        "line {line} is past the limit of {megabytes} MB, or opens a quote that it never closes"
+    )]
     LineTooLong { line: usize, megabytes: usize },
     #[error("line {} is a row of totals; remove it", .line)]
     TotalsLine { line: usize },
     #[error("line {} opens a quote that it never closes", .line)]
     OpenQuote { line: usize },
     #[error("line {line} has {values} values, but the table has {width} columns{}", hint(*.may_be_cut, "; the file may be cut off"))]
-    RaggedLine { line: usize, values: usize, width: usize, may_be_cut: bool },
+    RaggedLine {
+        line: usize,
+        values: usize,
+        width: usize,
+        may_be_cut: bool,
+    },
     #[error("line {line}, {column}: {cause}")]
-    AtCell { line: usize, column: String, cause: Box<Self> },
+    AtCell {
+        line: usize,
+        column: String,
+        cause: Box<Self>,
+    },
     #[error("the value is missing; fill it in or remove the row")]
     CellEmpty,
     #[error("{} is a missing value; fill it in or remove the row", quote(.word))]
@@ -229,7 +263,9 @@ pub enum Cause {
     Totals,
     #[error("{} is not a number; if this column holds labels, name it with `data.label_column`", quote(.word))]
     PerhapsALabel { word: String },
-    #[error("{comma}, but {point}; say which is the decimal mark with `data.decimal`, \"point\" or \"comma\"")]
+    #[error(
+        "{comma}, but {point}; say which is the decimal mark with `data.decimal`, \"point\" or \"comma\""
+    )]
     BothDecimalMarks { comma: String, point: String },
     #[error(
         "{comma}, whose comma could also group thousands; say which is the decimal mark with `data.decimal`, \"point\" or \"comma\""
@@ -240,13 +276,23 @@ pub enum Cause {
     #[error("most columns hold words, not numbers: {which}; code them as columns of 0 and 1")]
     MostlyWords { which: String },
     #[error("`{key}` has {}, but the columns are 1 to {width}, with {}{}", quote(.name), hint(.names.is_empty(), "no header"), quote_some(.names))]
-    NoSuchColumn { key: Key, name: String, width: usize, names: Vec<String> },
+    NoSuchColumn {
+        key: Key,
+        name: String,
+        width: usize,
+        names: Vec<String>,
+    },
     #[error("it has no rows of numbers")]
     NoNumbers,
     #[error("it has a header, but no rows under it")]
     HeaderOnly,
     #[error("line {line} names {names} columns, but line {first} has {values} values")]
-    HeaderWidth { line: usize, names: usize, first: usize, values: usize },
+    HeaderWidth {
+        line: usize,
+        names: usize,
+        first: usize,
+        values: usize,
+    },
     #[error(
         "of its {columns} columns, the first or the last could be a label; set `data.label_column` to \"first\", \"last\" or \"none\""
     )]
@@ -264,13 +310,19 @@ pub enum Cause {
     #[error("its images are {}×{}, but the model's were {}×{}; set `data.width` to read them all the same", .data[0], .data[1], .model[0], .model[1])]
     OtherImageShape { model: [usize; 2], data: [usize; 2] },
     #[error("the model has no unit for the labels {}; its classes are {}", quote_some(.unknown), quote_some(.known))]
-    UnknownClasses { unknown: Vec<String>, known: Vec<String> },
+    UnknownClasses {
+        unknown: Vec<String>,
+        known: Vec<String>,
+    },
     #[error("the model has label units, but this data has no labels{}", hint(*.can_be_named, "; if it has, name them with `data.label_column`"))]
     LabelsNeeded { can_be_named: bool },
 
     // Downloads.
     #[error("the download failed ({cause}). Put {} in this folder, or point RBMSCOPE_DATA at the folder above the one that holds them", .files.join(", "))]
-    DownloadFailed { cause: Box<Self>, files: Vec<&'static str> },
+    DownloadFailed {
+        cause: Box<Self>,
+        files: Vec<&'static str>,
+    },
     #[error("it was cancelled")]
     DownloadCancelled,
     #[error("{}", .0.iter().map(|(address, cause)| format!("{address}: {cause}")).collect::<Vec<_>>().join("; "))]
@@ -291,7 +343,10 @@ pub enum Cause {
 
 impl Cause {
     pub(super) fn at_line(self, line: usize) -> Self {
-        Self::AtLine { line, cause: Box::new(self) }
+        Self::AtLine {
+            line,
+            cause: Box::new(self),
+        }
     }
 }
 

@@ -74,7 +74,11 @@ impl Format {
             _ if head.starts_with(b"MATLAB ") => export("a MATLAB file"),
             _ if is_web_page(&text) => Err(Cause::WebPage),
             _ if text.starts_with("version https://git-lfs") => Err(Cause::GitLfsPointer),
-            _ if 50 * text.chars().filter(|letter| letter.is_control() && !letter.is_whitespace()).count()
+            _ if 50
+                * text
+                    .chars()
+                    .filter(|letter| letter.is_control() && !letter.is_whitespace())
+                    .count()
                 > text.len().max(200) =>
             {
                 Err(Cause::UnknownFormat)
@@ -88,9 +92,11 @@ impl Format {
 
 fn is_web_page(text: &str) -> bool {
     let start = text.trim_start().to_ascii_lowercase();
-    ["<!", "<?xml", "<html", "<head", "<body", "<meta", "<script", "<h1", "<title"]
-        .iter()
-        .any(|tag| start.starts_with(tag))
+    [
+        "<!", "<?xml", "<html", "<head", "<body", "<meta", "<script", "<h1", "<title",
+    ]
+    .iter()
+    .any(|tag| start.starts_with(tag))
 }
 
 /// A file's content, unpacked.
@@ -109,24 +115,44 @@ impl Read for Stream<'_> {
 
 impl<'a> Stream<'a> {
     /// With the first bytes of the content, which are still to be read.
-    pub fn new(mut file: impl BufRead + 'a, length: u64, progress: Progress<'a>) -> Result<(Self, Vec<u8>), Cause> {
+    pub fn new(
+        mut file: impl BufRead + 'a,
+        length: u64,
+        progress: Progress<'a>,
+    ) -> Result<(Self, Vec<u8>), Cause> {
         let (mut bytes, most_bytes): (Box<dyn Read>, u64) = match file.fill_buf()? {
-            [0x1f, 0x8b, ..] => (Box::new(MultiGzDecoder::new(file)), length.saturating_mul(TIGHTEST_PACKING)),
+            [0x1f, 0x8b, ..] => (
+                Box::new(MultiGzDecoder::new(file)),
+                length.saturating_mul(TIGHTEST_PACKING),
+            ),
             _ => (Box::new(file), length),
         };
         let mut head = Vec::new();
         bytes.by_ref().take(HEAD_BYTES).read_to_end(&mut head)?;
-        Ok((Self { bytes: Box::new(Cursor::new(head.clone()).chain(bytes)), most_bytes, progress }, head))
+        Ok((
+            Self {
+                bytes: Box::new(Cursor::new(head.clone()).chain(bytes)),
+                most_bytes,
+                progress,
+            },
+            head,
+        ))
     }
 
     fn open(path: &Path, progress: Progress<'a>) -> Result<(Self, Vec<u8>), Cause> {
         // Opening a pipe would wait for ever, and a device may never end.
-        let length = path.metadata().map(|about| about.is_file().then_some(about.len()))?;
+        let length = path
+            .metadata()
+            .map(|about| about.is_file().then_some(about.len()))?;
         let length = length.ok_or(Cause::NotOrdinaryFile)?;
         Self::new(BufReader::new(File::open(path)?), length, progress)
     }
 
-    fn read_text(mut self, path: &Path, read: impl FnOnce(&str) -> Result<Raw, Cause>) -> Result<Raw, Cause> {
+    fn read_text(
+        mut self,
+        path: &Path,
+        read: impl FnOnce(&str) -> Result<Raw, Cause>,
+    ) -> Result<Raw, Cause> {
         let too_long = || Err(Cause::TextTooLong);
         let length = path.metadata()?.len();
         if length > MOST_TEXT_BYTES {
@@ -155,8 +181,15 @@ pub struct Glance {
 
 pub fn glance(path: &Path) -> Result<Glance, DataError> {
     if path.is_dir() {
-        let format = if idx::is_folder(path)? { Format::Idx } else { Format::Images };
-        return Ok(Glance { format, lines: Vec::new() });
+        let format = if idx::is_folder(path)? {
+            Format::Idx
+        } else {
+            Format::Images
+        };
+        return Ok(Glance {
+            format,
+            lines: Vec::new(),
+        });
     }
 
     let (stream, head) = Stream::open(path, Progress::UNWATCHED).at(path)?;
@@ -164,8 +197,16 @@ pub fn glance(path: &Path) -> Result<Glance, DataError> {
     if matches!(format, Format::Table | Format::Libsvm | Format::Thesis) {
         stream.take(1 << 18).read_to_end(&mut start).at(path)?;
     }
-    let shown = |(line, _): (&str, usize)| line.chars().take(160).collect::<String>().replace(char::is_control, " ");
-    Ok(Glance { format, lines: text::lines(&decode(&start)).take(5).map(shown).collect() })
+    let shown = |(line, _): (&str, usize)| {
+        line.chars()
+            .take(160)
+            .collect::<String>()
+            .replace(char::is_control, " ")
+    };
+    Ok(Glance {
+        format,
+        lines: text::lines(&decode(&start)).take(5).map(shown).collect(),
+    })
 }
 
 pub(super) fn read(path: &Path, request: Request<'_>) -> Result<(Format, Parts), DataError> {
@@ -173,15 +214,23 @@ pub(super) fn read(path: &Path, request: Request<'_>) -> Result<(Format, Parts),
         return Err(DataError::new(path, Cause::NoSuchSource));
     }
     let format = glance(path)?.format;
-    let text =
-        |read: &dyn Fn(&str) -> Result<Raw, Cause>| Stream::open(path, request.progress)?.0.read_text(path, read);
+    let text = |read: &dyn Fn(&str) -> Result<Raw, Cause>| {
+        Stream::open(path, request.progress)?
+            .0
+            .read_text(path, read)
+    };
     let prefers_last = file_name(path).to_lowercase().contains(".amat");
     let parts = match format {
         Format::Images => image_folder::read(path, request)?,
         Format::Idx if path.is_dir() => idx::read_folder(path, request)?,
-        Format::BuiltIn | Format::Idx | Format::Npy => (read_pair(path, labels_beside(path)?, request)?, None),
+        Format::BuiltIn | Format::Idx | Format::Npy => {
+            (read_pair(path, labels_beside(path)?, request)?, None)
+        }
         Format::Npz => npz::read_archive(path, request).at(path)?,
-        Format::Table => (text(&|text| table::read(text, prefers_last, request)).at(path)?, None),
+        Format::Table => (
+            text(&|text| table::read(text, prefers_last, request)).at(path)?,
+            None,
+        ),
         Format::Libsvm => (text(&|text| libsvm::read(text, request)).at(path)?, None),
         Format::Thesis => (text(&|text| thesis::read(text, request)).at(path)?, None),
     };
@@ -189,7 +238,11 @@ pub(super) fn read(path: &Path, request: Request<'_>) -> Result<(Format, Parts),
 }
 
 /// An IDX or NumPy file of images, and one of their labels.
-pub(super) fn read_pair(images: &Path, labels: Option<PathBuf>, request: Request<'_>) -> Result<Raw, DataError> {
+pub(super) fn read_pair(
+    images: &Path,
+    labels: Option<PathBuf>,
+    request: Request<'_>,
+) -> Result<Raw, DataError> {
     let open = |path: &Path| -> Result<(Stream<'_>, Header, Format), Cause> {
         let (mut stream, head) = Stream::open(path, request.progress)?;
         let format = Format::of(&head)?;
@@ -201,30 +254,53 @@ pub(super) fn read_pair(images: &Path, labels: Option<PathBuf>, request: Request
         Ok((stream, header, format))
     };
     let (mut stream, header, format) = open(images).at(images)?;
-    let mut raw = Raw { is_image: format == Format::Idx, ..header.read_rows(&mut stream).at(images)? };
+    let mut raw = Raw {
+        is_image: format == Format::Idx,
+        ..header.read_rows(&mut stream).at(images)?
+    };
     if file_name(images).to_lowercase().starts_with("emnist") && !request.settings.transpose {
-        raw.findings.push(Finding::new(Key::Transpose, "EMNIST's images are stored on their side, and were left so."));
+        raw.findings.push(Finding::new(
+            Key::Transpose,
+            "EMNIST's images are stored on their side, and were left so.",
+        ));
     }
-    let choice = request.settings.label_column.as_deref().filter(|_| format == Format::Npy);
+    let choice = request
+        .settings
+        .label_column
+        .as_deref()
+        .filter(|_| format == Format::Npy);
     match labels.filter(|_| choice.is_none()) {
         Some(path) => {
-            let labels = open(&path).and_then(|(mut stream, header, _)| header.read_labels(&mut stream)).at(&path)?;
-            raw.findings.push(Finding::new(Key::LabelColumn, format!("Labels are from {}.", file_name(&path))));
+            let labels = open(&path)
+                .and_then(|(mut stream, header, _)| header.read_labels(&mut stream))
+                .at(&path)?;
+            raw.findings.push(Finding::new(
+                Key::LabelColumn,
+                format!("Labels are from {}.", file_name(&path)),
+            ));
             raw.with_labels(labels).at(&path)
         }
-        None if format == Format::Npy && raw.shape.is_none() => table::take_labels(raw, request).at(images),
+        None if format == Format::Npy && raw.shape.is_none() => {
+            table::take_labels(raw, request).at(images)
+        }
         None => Ok(raw),
     }
 }
 
 pub(super) fn file_name(path: &Path) -> String {
-    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+    path.file_name()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .into_owned()
 }
 
 /// The words of a name, however they are joined, and without a last `.gz`.
 pub(super) fn words(name: &str) -> Vec<String> {
     let name = name.to_lowercase();
-    name.trim_end_matches(".gz").split(['-', '.', '_', ' ']).map(str::to_owned).collect()
+    name.trim_end_matches(".gz")
+        .split(['-', '.', '_', ' '])
+        .map(str::to_owned)
+        .collect()
 }
 
 /// What a folder holds, in order, without hidden files.
@@ -245,16 +321,23 @@ fn labels_beside(path: &Path) -> Result<Option<PathBuf>, DataError> {
     let answers = |(own, other): (&String, &String)| {
         own == other
             || own.starts_with("idx") && other.starts_with("idx")
-            || npz::IMAGE_WORDS.contains(&own.as_str()) && npz::LABEL_WORDS.contains(&other.as_str())
+            || npz::IMAGE_WORDS.contains(&own.as_str())
+                && npz::LABEL_WORDS.contains(&other.as_str())
     };
     let is_wanted = |other: &PathBuf| {
         let other = words(&file_name(other));
-        let has_label_word = |name: &[String]| name.iter().any(|word| npz::LABEL_WORDS.contains(&word.as_str()));
+        let has_label_word = |name: &[String]| {
+            name.iter()
+                .any(|word| npz::LABEL_WORDS.contains(&word.as_str()))
+        };
         other.len() == own.len()
             && own.iter().zip(&other).all(answers)
             && has_label_word(&other)
             && !has_label_word(&own)
     };
-    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let folder = path
+        .parent()
+        .filter(|folder| !folder.as_os_str().is_empty())
+        .unwrap_or(Path::new("."));
     Ok(entries(folder)?.into_iter().find(is_wanted))
 }

@@ -17,17 +17,29 @@ pub(super) enum Part {
 
 pub(super) fn built_in_digits(request: Request<'_>) -> Result<Parts, DataError> {
     let read = |images: &'static [u8], labels: &'static [u8]| {
-        let open =
-            |bytes: &'static [u8]| Stream::new(bytes, bytes.len() as u64, request.progress).map(|(stream, _)| stream);
+        let open = |bytes: &'static [u8]| {
+            Stream::new(bytes, bytes.len() as u64, request.progress).map(|(stream, _)| stream)
+        };
         let (mut images, mut labels) = (open(images)?, open(labels)?);
-        let raw = Raw { is_image: true, ..read_header(&mut images)?.read_rows(&mut images)? };
+        let raw = Raw {
+            is_image: true,
+            ..read_header(&mut images)?.read_rows(&mut images)?
+        };
         raw.with_labels(read_header(&mut labels)?.read_labels(&mut labels)?)
     };
     macro_rules! part {
         ($part:literal) => {
             read(
-                include_bytes!(concat!("../../data/digits/", $part, "-images-idx3-ubyte.gz")),
-                include_bytes!(concat!("../../data/digits/", $part, "-labels-idx1-ubyte.gz")),
+                include_bytes!(concat!(
+                    "../../data/digits/",
+                    $part,
+                    "-images-idx3-ubyte.gz"
+                )),
+                include_bytes!(concat!(
+                    "../../data/digits/",
+                    $part,
+                    "-labels-idx1-ubyte.gz"
+                )),
             )
             .at("digits")?
         };
@@ -42,7 +54,9 @@ pub(super) fn is_folder(folder: &Path) -> Result<bool, DataError> {
 pub(super) fn read_folder(folder: &Path, request: Request<'_>) -> Result<Parts, DataError> {
     let read = |part: Part| -> Result<Option<Raw>, DataError> {
         let images = find(folder, part, "images")?;
-        images.map(|images| file::read_pair(&images, find(folder, part, "labels")?, request)).transpose()
+        images
+            .map(|images| file::read_pair(&images, find(folder, part, "labels")?, request))
+            .transpose()
     };
     let missing = || DataError::new(folder, Cause::NoIdxFiles);
     Ok((read(Part::Train)?.ok_or_else(missing)?, read(Part::Test)?))
@@ -57,7 +71,9 @@ pub(super) fn find(folder: &Path, part: Part, content: &str) -> Result<Option<Pa
     let mut found = Vec::new();
     for path in file::entries(folder)? {
         let stem = file::words(&file::file_name(&path)).join("-");
-        let fits = parts.iter().any(|part| stem.contains(&format!("{part}-{content}-idx")));
+        let fits = parts
+            .iter()
+            .any(|part| stem.contains(&format!("{part}-{content}-idx")));
         if fits && stem.ends_with("ubyte") && path.is_file() {
             found.push((stem, path));
         }
@@ -65,7 +81,13 @@ pub(super) fn find(folder: &Path, part: Part, content: &str) -> Result<Option<Pa
     found.sort();
     found.dedup_by(|a, b| a.0 == b.0);
     if let [(first, _), (second, _), ..] = found.as_slice() {
-        return Err(DataError::new(folder, Cause::TwoIdxFiles { first: first.clone(), second: second.clone() }));
+        return Err(DataError::new(
+            folder,
+            Cause::TwoIdxFiles {
+                first: first.clone(),
+                second: second.clone(),
+            },
+        ));
     }
     Ok(found.pop().map(|(_, path)| path))
 }
@@ -73,7 +95,9 @@ pub(super) fn find(folder: &Path, part: Part, content: &str) -> Result<Option<Pa
 pub(super) fn read_header(file: &mut impl Read) -> Result<Header, Cause> {
     let mut word = || {
         let mut bytes = [0; 4];
-        file.read_exact(&mut bytes).map(|()| bytes).map_err(Cause::from)
+        file.read_exact(&mut bytes)
+            .map(|()| bytes)
+            .map_err(Cause::from)
     };
     let [_, _, code, dimensions] = word()?;
     let (element, size) = match code {
@@ -85,6 +109,14 @@ pub(super) fn read_header(file: &mut impl Read) -> Result<Header, Cause> {
         0x0e => (Element::Float, 8),
         _ => return Err(Cause::NotIdx),
     };
-    let shape = (0..dimensions).map(|_| Ok(u32::from_be_bytes(word()?) as usize)).collect::<Result<_, Cause>>()?;
-    Ok(Header { shape, element, size, big_endian: true, fortran: false })
+    let shape = (0..dimensions)
+        .map(|_| Ok(u32::from_be_bytes(word()?) as usize))
+        .collect::<Result<_, Cause>>()?;
+    Ok(Header {
+        shape,
+        element,
+        size,
+        big_endian: true,
+        fortran: false,
+    })
 }

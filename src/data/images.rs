@@ -52,25 +52,45 @@ impl Images {
             bits.set(row, pixels + usize::from(class), true);
         }
         let full = self.levels.full_level();
-        let stays_grey = binarize == Binarize::None && self.levels.any(|level| level != 0.0 && level != full);
-        let grey = stays_grey.then(|| self.levels.pick_rows(&rows, pixels)).transpose()?;
-        Ok(Split { bits, grey, labels, pixels })
+        let stays_grey =
+            binarize == Binarize::None && self.levels.any(|level| level != 0.0 && level != full);
+        let grey = stays_grey
+            .then(|| self.levels.pick_rows(&rows, pixels))
+            .transpose()?;
+        Ok(Split {
+            bits,
+            grey,
+            labels,
+            pixels,
+        })
     }
 
-    fn binarize(&self, rows: &[u32], units: usize, binarize: Binarize, draws: Draws) -> Result<BitRows, OutOfMemory> {
-        memory::check(rows.len().saturating_mul(size_of::<u64>() * units.div_ceil(64)))?;
+    fn binarize(
+        &self,
+        rows: &[u32],
+        units: usize,
+        binarize: Binarize,
+        draws: Draws,
+    ) -> Result<BitRows, OutOfMemory> {
+        memory::check(
+            rows.len()
+                .saturating_mul(size_of::<u64>() * units.div_ceil(64)),
+        )?;
         let mut bits = BitRows::zeros(rows.len(), units);
         let mut scratch = vec![0.0; self.pixels];
         let full = self.levels.full_level();
         for (place, &row) in rows.iter().enumerate() {
             let words = bits.row_mut(place);
-            self.levels.for_each_nonzero(row as usize, &mut scratch, |pixel, level| {
-                let is_on = match binarize {
-                    Binarize::Threshold => level >= 0.5 * full,
-                    _ => draws.uniform(row as usize, pixel) * f64::from(full) < f64::from(level),
-                };
-                words[pixel / 64] |= u64::from(is_on) << (pixel % 64);
-            });
+            self.levels
+                .for_each_nonzero(row as usize, &mut scratch, |pixel, level| {
+                    let is_on = match binarize {
+                        Binarize::Threshold => level >= 0.5 * full,
+                        _ => {
+                            draws.uniform(row as usize, pixel) * f64::from(full) < f64::from(level)
+                        }
+                    };
+                    words[pixel / 64] |= u64::from(is_on) << (pixel % 64);
+                });
         }
         Ok(bits)
     }

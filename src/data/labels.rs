@@ -26,11 +26,14 @@ impl Labels {
             Some(&place) => place,
             // Different words could have become the same one.
             None if label.contains(char::REPLACEMENT_CHARACTER) => {
-                return Err(Cause::LabelNotUtf8 { label: label.to_owned() });
+                return Err(Cause::LabelNotUtf8 {
+                    label: label.to_owned(),
+                });
             }
             None => {
                 self.check_memory(label)?;
-                self.places.insert(label.to_owned(), self.names.len() as u32);
+                self.places
+                    .insert(label.to_owned(), self.names.len() as u32);
                 self.names.push(label.to_owned());
                 self.names.len() as u32 - 1
             }
@@ -51,7 +54,10 @@ impl Labels {
 
     pub fn of(labels: impl IntoIterator<Item = impl ToString>) -> Result<Self, Cause> {
         let mut all = Self::default();
-        labels.into_iter().try_for_each(|label| all.push(&label.to_string())).map(|()| all)
+        labels
+            .into_iter()
+            .try_for_each(|label| all.push(&label.to_string()))
+            .map(|()| all)
     }
 }
 
@@ -68,7 +74,13 @@ fn identity(label: &str) -> String {
 
 /// Numbers by their value, then words by their letters.
 fn order(a: &str, b: &str) -> Ordering {
-    let number = |label: &str| label.parse().ok().filter(|number: &f64| number.is_finite()).unwrap_or(f64::INFINITY);
+    let number = |label: &str| {
+        label
+            .parse()
+            .ok()
+            .filter(|number: &f64| number.is_finite())
+            .unwrap_or(f64::INFINITY)
+    };
     number(a).total_cmp(&number(b)).then_with(|| a.cmp(b))
 }
 
@@ -83,16 +95,27 @@ pub(super) struct Classes {
 
 impl Classes {
     pub fn of<'a>(parts: impl Iterator<Item = &'a Labels>) -> Self {
-        let mut spellings: Vec<(String, &String)> =
-            parts.flat_map(|labels| &labels.names).map(|name| (identity(name), name)).collect();
+        let mut spellings: Vec<(String, &String)> = parts
+            .flat_map(|labels| &labels.names)
+            .map(|name| (identity(name), name))
+            .collect();
         spellings.sort_by(|a, b| order(&a.0, &b.0));
         let mut classes = Self::default();
         for same in spellings.chunk_by(|a, b| a.0 == b.0) {
             let (identity, first) = &same[0];
             let is_number = identity.parse::<f64>().is_ok();
-            let other = same.iter().find(|(_, name)| name != first).filter(|_| !is_number);
-            classes.merged.extend(other.map(|(_, other)| [first, other].map(|name| quote(name))));
-            classes.names.push(if is_number { identity.clone() } else { first.replace(char::is_control, " ") });
+            let other = same
+                .iter()
+                .find(|(_, name)| name != first)
+                .filter(|_| !is_number);
+            classes
+                .merged
+                .extend(other.map(|(_, other)| [first, other].map(|name| quote(name))));
+            classes.names.push(if is_number {
+                identity.clone()
+            } else {
+                first.replace(char::is_control, " ")
+            });
             classes.identities.push(identity.clone());
         }
         classes
@@ -102,10 +125,14 @@ impl Classes {
     pub fn number(&self, mut labels: Labels) -> Vec<u32> {
         let class = |name: &String| {
             let wanted = identity(name);
-            self.identities.partition_point(|other| order(other, &wanted).is_lt()) as u32
+            self.identities
+                .partition_point(|other| order(other, &wanted).is_lt()) as u32
         };
         let of_name: Vec<u32> = labels.names.iter().map(class).collect();
-        labels.of_row.iter_mut().for_each(|place| *place = of_name[*place as usize]);
+        labels
+            .of_row
+            .iter_mut()
+            .for_each(|place| *place = of_name[*place as usize]);
         labels.of_row
     }
 }
@@ -113,5 +140,8 @@ impl Classes {
 /// For each of the classes `names`, its place among those that are `known`, if it has one.
 pub(super) fn places_among(names: &[String], known: &[String]) -> Vec<Option<u32>> {
     let places: HashMap<String, u32> = known.iter().map(|name| identity(name)).zip(0..).collect();
-    names.iter().map(|name| places.get(&identity(name)).copied()).collect()
+    names
+        .iter()
+        .map(|name| places.get(&identity(name)).copied())
+        .collect()
 }

@@ -13,13 +13,19 @@ use crate::experiment::Key;
 
 /// The words of each line that has any.
 fn rows(text: &str) -> impl Iterator<Item = (std::str::SplitAsciiWhitespace<'_>, usize)> {
-    let contents = lines(text).map(|(line, number)| (line.split('#').next().unwrap_or_default().trim(), number));
-    contents.filter(|(line, _)| !line.is_empty()).map(|(line, number)| (line.split_ascii_whitespace(), number))
+    let contents = lines(text)
+        .map(|(line, number)| (line.split('#').next().unwrap_or_default().trim(), number));
+    contents
+        .filter(|(line, _)| !line.is_empty())
+        .map(|(line, number)| (line.split_ascii_whitespace(), number))
 }
 
 fn pair(word: &str) -> Option<(usize, f32)> {
     let (index, value) = word.split_once(':')?;
-    Some((index.parse().ok()?, value.parse().ok().filter(|value: &f32| value.is_finite())?))
+    Some((
+        index.parse().ok()?,
+        value.parse().ok().filter(|value: &f32| value.is_finite())?,
+    ))
 }
 
 /// Whether pairs outnumber the other words and cells, labels apart. A time of day in a title is not enough.
@@ -33,7 +39,8 @@ pub(super) fn is_like(start: &str) -> bool {
 }
 
 pub(super) fn read(text: &str, request: Request<'_>) -> Result<Raw, Cause> {
-    let (mut labels, mut pairs, mut ends) = (Labels::default(), Vec::<(u32, f32)>::new(), Vec::new());
+    let (mut labels, mut pairs, mut ends) =
+        (Labels::default(), Vec::<(u32, f32)>::new(), Vec::new());
     for (words, line) in rows(text) {
         let at_line = |cause: Cause| cause.at_line(line);
         let (mut words, start) = (words.peekable(), pairs.len());
@@ -41,14 +48,24 @@ pub(super) fn read(text: &str, request: Request<'_>) -> Result<Raw, Cause> {
         if labels.of_row.len() != if label.is_some() { ends.len() } else { 0 } {
             return Err(at_line(Cause::SomeRowsUnlabelled));
         }
-        if let Some(word) = label.filter(|label| label.split(',').any(|part| part.parse::<f64>().is_err()))
+        if let Some(word) =
+            label.filter(|label| label.split(',').any(|part| part.parse::<f64>().is_err()))
             && words.peek().is_none()
         {
-            return Err(at_line(Cause::NeitherLabelNorPair { word: shorten(word) }));
+            return Err(at_line(Cause::NeitherLabelNorPair {
+                word: shorten(word),
+            }));
         }
-        label.map(|label| labels.push(label)).transpose().map_err(at_line)?;
+        label
+            .map(|label| labels.push(label))
+            .transpose()
+            .map_err(at_line)?;
         for word in words.filter(|word| !word.starts_with("qid:")) {
-            let (index, value) = pair(word).ok_or_else(|| at_line(Cause::NotAPair { word: shorten(word) }))?;
+            let (index, value) = pair(word).ok_or_else(|| {
+                at_line(Cause::NotAPair {
+                    word: shorten(word),
+                })
+            })?;
             if index > MOST_PIXELS {
                 return Err(at_line(Cause::IndexTooLarge { index }));
             }
@@ -65,13 +82,22 @@ pub(super) fn read(text: &str, request: Request<'_>) -> Result<Raw, Cause> {
     }
 
     let has_zero = pairs.iter().any(|(index, _)| *index == 0);
-    let says_zero = lines(text).take(8).any(|(line, _)| line.starts_with('#') && line.contains("zero-based"));
-    let settled = request.settings.first_index.or(request.training.and_then(|training| training.first_index));
+    let says_zero = lines(text)
+        .take(8)
+        .any(|(line, _)| line.starts_with('#') && line.contains("zero-based"));
+    let settled = request
+        .settings
+        .first_index
+        .or(request.training.and_then(|training| training.first_index));
     let first = settled.unwrap_or(usize::from(!has_zero && !says_zero));
     if has_zero && first == 1 {
         return Err(Cause::IndexZero);
     }
-    let pixels = pairs.iter().map(|(index, _)| *index as usize + 1 - first).max().unwrap_or(0);
+    let pixels = pairs
+        .iter()
+        .map(|(index, _)| *index as usize + 1 - first)
+        .max()
+        .unwrap_or(0);
     check_size(ends.len(), pixels)?;
     let columns = memory::map(&pairs, |(index, _)| index - first as u32)?;
     let entries = Numbers::Floats(memory::map(&pairs, |(_, value)| value)?);
@@ -79,7 +105,10 @@ pub(super) fn read(text: &str, request: Request<'_>) -> Result<Raw, Cause> {
     Ok(Raw {
         labels: (!labels.of_row.is_empty()).then_some(labels),
         first_index: Some(first),
-        findings: vec![Finding::new(Key::FirstIndex, format!("Indices count from {first}."))],
+        findings: vec![Finding::new(
+            Key::FirstIndex,
+            format!("Indices count from {first}."),
+        )],
         ..Raw::of(pixels, values)
     })
 }

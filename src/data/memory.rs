@@ -23,11 +23,18 @@ pub fn check(bytes: usize) -> Result<(), OutOfMemory> {
 
 /// Makes room for exactly `more` values.
 pub fn reserve<T>(values: &mut Vec<T>, more: usize) -> Result<(), OutOfMemory> {
-    let bytes = values.len().saturating_add(more).saturating_mul(size_of::<T>());
-    values.try_reserve_exact(more).map_err(|_| OutOfMemory { bytes })?;
+    let bytes = values
+        .len()
+        .saturating_add(more)
+        .saturating_mul(size_of::<T>());
+    values
+        .try_reserve_exact(more)
+        .map_err(|_| OutOfMemory { bytes })?;
     if bytes >= LARGE_BYTES {
         let mut spare = Vec::<u8>::new();
-        spare.try_reserve_exact(SPARE_BYTES).map_err(|_| OutOfMemory { bytes: SPARE_BYTES })?;
+        spare
+            .try_reserve_exact(SPARE_BYTES)
+            .map_err(|_| OutOfMemory { bytes: SPARE_BYTES })?;
         std::hint::black_box(&spare);
     }
     Ok(())
@@ -36,7 +43,11 @@ pub fn reserve<T>(values: &mut Vec<T>, more: usize) -> Result<(), OutOfMemory> {
 /// Makes room for `more` values, and for some growth after them.
 #[inline]
 pub fn grow<T>(values: &mut Vec<T>, more: usize) -> Result<(), OutOfMemory> {
-    if values.capacity() - values.len() >= more { Ok(()) } else { reserve(values, more + values.len() / 2 + 16) }
+    if values.capacity() - values.len() >= more {
+        Ok(())
+    } else {
+        reserve(values, more + values.len() / 2 + 16)
+    }
 }
 
 pub fn with_capacity<T>(count: usize) -> Result<Vec<T>, OutOfMemory> {

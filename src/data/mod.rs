@@ -94,23 +94,47 @@ impl Dataset {
     }
 
     pub fn prepare(source: &Source, settings: &Settings) -> Result<Self, DataError> {
-        let (place, test_place) = (&settings.source, settings.test.as_ref().unwrap_or(&settings.source));
-        let classes = if settings.labels { source.classes.len() } else { 0 };
+        let (place, test_place) = (
+            &settings.source,
+            settings.test.as_ref().unwrap_or(&settings.source),
+        );
+        let classes = if settings.labels {
+            source.classes.len()
+        } else {
+            0
+        };
         if classes > MOST_CLASSES {
             return Err(DataError::new(place, Cause::TooManyClasses { classes }));
         }
         let prepare = |images: &Images, rows: Option<usize>, key: Key, draws: Draws| match rows {
-            _ if settings.labels && images.labels.is_none() => {
-                Err(Cause::NoLabels { can_be_named: source.format.heeds(Key::LabelColumn) })
-            }
-            Some(rows) if rows > images.rows() => Err(Cause::SubsetTooLarge { key, asked: rows, rows: images.rows() }),
+            _ if settings.labels && images.labels.is_none() => Err(Cause::NoLabels {
+                can_be_named: source.format.heeds(Key::LabelColumn),
+            }),
+            Some(rows) if rows > images.rows() => Err(Cause::SubsetTooLarge {
+                key,
+                asked: rows,
+                rows: images.rows(),
+            }),
             _ => Ok(images.prepare(rows, classes, settings.binarize, draws)?),
         };
-        let train = prepare(&source.train, settings.rows, Key::Rows, Draws::for_training()).at(place)?;
-        let test = source.test.as_ref().map(|test| prepare(test, settings.test_rows, Key::TestRows, Draws::for_test()));
+        let train = prepare(
+            &source.train,
+            settings.rows,
+            Key::Rows,
+            Draws::for_training(),
+        )
+        .at(place)?;
+        let test = source
+            .test
+            .as_ref()
+            .map(|test| prepare(test, settings.test_rows, Key::TestRows, Draws::for_test()));
         let reading = Reading {
             binarize: settings.binarize,
-            classes: if source.classes.len() <= MOST_CLASSES { source.classes.clone() } else { Vec::new() },
+            classes: if source.classes.len() <= MOST_CLASSES {
+                source.classes.clone()
+            } else {
+                Vec::new()
+            },
             label_units: settings.labels,
             ..source.reading.clone()
         };
@@ -120,7 +144,8 @@ impl Dataset {
             height: source.height,
             classes,
             class_names: source.classes[..classes].to_vec(),
-            entropy: matches!(SourceName::of(place), SourceName::Bars(_)).then(|| bars::entropy(&train.bits)),
+            entropy: matches!(SourceName::of(place), SourceName::Bars(_))
+                .then(|| bars::entropy(&train.bits)),
             is_blank: false,
             pixel_means: OnceLock::new(),
             findings: source.findings.clone(),
@@ -131,8 +156,12 @@ impl Dataset {
 
     pub fn blank(width: usize, height: usize, classes: usize) -> Self {
         let pixels = width * height;
-        let train =
-            Split { bits: BitRows::zeros(1, pixels + classes), grey: None, labels: vec![0; classes.min(1)], pixels };
+        let train = Split {
+            bits: BitRows::zeros(1, pixels + classes),
+            grey: None,
+            labels: vec![0; classes.min(1)],
+            pixels,
+        };
         let class_names = (0..classes).map(|class| class.to_string()).collect();
         Self {
             width,
@@ -164,9 +193,15 @@ impl Dataset {
             let mut totals = vec![0.0; self.pixels()];
             for index in 0..self.train.len() {
                 self.train.write_row(index, &mut row);
-                totals.iter_mut().zip(&row).for_each(|(total, &value)| *total += f64::from(value));
+                totals
+                    .iter_mut()
+                    .zip(&row)
+                    .for_each(|(total, &value)| *total += f64::from(value));
             }
-            totals.into_iter().map(|total| (total / self.train.len() as f64) as f32).collect()
+            totals
+                .into_iter()
+                .map(|total| (total / self.train.len() as f64) as f32)
+                .collect()
         })
     }
 
@@ -174,7 +209,11 @@ impl Dataset {
     pub fn checksum(&self) -> String {
         let mut hash = Sha256::new();
         for split in std::iter::once(&self.train).chain(&self.test) {
-            split.bits.words().iter().for_each(|word| hash.update(word.to_le_bytes()));
+            split
+                .bits
+                .words()
+                .iter()
+                .for_each(|word| hash.update(word.to_le_bytes()));
             split.hash_grey(&mut hash);
         }
         hex(&hash.finalize())
@@ -222,9 +261,14 @@ pub fn hex(bytes: &[u8]) -> String {
 
 /// Where downloaded data sets live.
 pub fn home() -> PathBuf {
-    let of_platform =
-        || directories::ProjectDirs::from("", "", "rbmscope").map(|folders| folders.data_dir().to_owned());
-    std::env::var_os("RBMSCOPE_DATA").map(PathBuf::from).or_else(of_platform).unwrap_or_default()
+    let of_platform = || {
+        directories::ProjectDirs::from("", "", "rbmscope")
+            .map(|folders| folders.data_dir().to_owned())
+    };
+    std::env::var_os("RBMSCOPE_DATA")
+        .map(PathBuf::from)
+        .or_else(of_platform)
+        .unwrap_or_default()
 }
 
 /// Whether reading this source begins with a download.
@@ -234,5 +278,8 @@ pub fn needs_download(source: &str) -> bool {
 
 /// Whether a set that would be downloaded is already on this computer.
 pub fn is_at_hand(name: &str) -> bool {
-    home().join(name).read_dir().is_ok_and(|files| files.count() >= 4)
+    home()
+        .join(name)
+        .read_dir()
+        .is_ok_and(|files| files.count() >= 4)
 }

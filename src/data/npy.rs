@@ -24,24 +24,39 @@ impl Npy {
     pub fn read(mut file: impl Read, most_bytes: u64) -> Result<Self, Cause> {
         let dictionary = Dictionary::read(&mut file)?;
         let header = dictionary.header()?;
-        if header.rows().saturating_mul(header.per_row()) > MOST_LINKS || header.per_row() > MOST_LINKS {
-            return Err(Cause::TooManyLinks { shape: header.shape, most: MOST_LINKS });
+        if header.rows().saturating_mul(header.per_row()) > MOST_LINKS
+            || header.per_row() > MOST_LINKS
+        {
+            return Err(Cause::TooManyLinks {
+                shape: header.shape,
+                most: MOST_LINKS,
+            });
         }
         if matches!(header.element, Element::Letters(_)) {
             return Err(Cause::TextArray);
         }
-        let mut stream = Stream { bytes: Box::new(file), most_bytes, progress: Progress::UNWATCHED };
+        let mut stream = Stream {
+            bytes: Box::new(file),
+            most_bytes,
+            progress: Progress::UNWATCHED,
+        };
         let mut bytes = memory::with_capacity(header.promised_bytes(&stream)? as usize)?;
         header.read_blocks(&mut stream, |block| {
             bytes.extend_from_slice(block);
             Ok(())
         })?;
-        Ok(Self { header, descriptor: dictionary.descriptor, bytes })
+        Ok(Self {
+            header,
+            descriptor: dictionary.descriptor,
+            bytes,
+        })
     }
 
     /// The values, whatever their type.
     pub fn numbers(&self) -> Result<ArrayD<f32>, Cause> {
-        let numbers = self.elements().map(|bytes| self.header.number(bytes) as f32);
+        let numbers = self
+            .elements()
+            .map(|bytes| self.header.number(bytes) as f32);
         let numbers = memory::collect(numbers.len(), numbers)?;
         let shape = IxDyn(&self.header.shape).set_f(self.header.fortran);
         ArrayD::from_shape_vec(shape, numbers).map_err(|_| Cause::NpyHeaderDamaged)
@@ -50,7 +65,10 @@ impl Npy {
     /// The bits of each value, which must be of the type `wanted`, such as `<u8`, in either byte order.
     pub fn bits(&self, wanted: &'static str) -> Result<impl ExactSizeIterator<Item = u64>, Cause> {
         if without_order(&self.descriptor) != without_order(wanted) {
-            return Err(Cause::OtherType { found: self.descriptor.clone(), wanted });
+            return Err(Cause::OtherType {
+                found: self.descriptor.clone(),
+                wanted,
+            });
         }
         Ok(self.elements().map(|bytes| self.header.bits(bytes)))
     }
@@ -94,18 +112,32 @@ impl Dictionary {
         if text.iter().filter(|byte| b"([{".contains(byte)).count() > 3 {
             return Err(Cause::NpyRecords);
         }
-        str::from_utf8(text).ok().and_then(Self::parse).ok_or(Cause::NpyHeaderDamaged)
+        str::from_utf8(text)
+            .ok()
+            .and_then(Self::parse)
+            .ok_or(Cause::NpyHeaderDamaged)
     }
 
     fn parse(text: &str) -> Option<Self> {
-        let mut rest = text.strip_suffix('\n')?.trim().strip_prefix('{')?.strip_suffix('}')?.trim();
+        let mut rest = text
+            .strip_suffix('\n')?
+            .trim()
+            .strip_prefix('{')?
+            .strip_suffix('}')?
+            .trim();
         let (mut descriptor, mut fortran, mut shape) = (None, None, None);
         while !rest.is_empty() {
             let (key, after_key) = rest.split_once(':')?;
             let after_key = after_key.trim_start();
             // The commas of a tuple do not end it.
-            let tuple_end = if after_key.starts_with('(') { after_key.find(')')? } else { 0 };
-            let end = after_key[tuple_end..].find(',').map_or(after_key.len(), |comma| tuple_end + comma);
+            let tuple_end = if after_key.starts_with('(') {
+                after_key.find(')')?
+            } else {
+                0
+            };
+            let end = after_key[tuple_end..]
+                .find(',')
+                .map_or(after_key.len(), |comma| tuple_end + comma);
             let value = after_key[..end].trim_end();
             match (unquote(key.trim_end())?, value) {
                 ("descr", _) => descriptor = Some(unquote(value)?.to_owned()),
@@ -116,7 +148,11 @@ impl Dictionary {
             }
             rest = after_key.get(end + 1..).unwrap_or_default().trim_start();
         }
-        Some(Self { descriptor: descriptor?, fortran: fortran?, shape: shape? })
+        Some(Self {
+            descriptor: descriptor?,
+            fortran: fortran?,
+            shape: shape?,
+        })
     }
 
     fn header(&self) -> Result<Header, Cause> {
@@ -128,18 +164,33 @@ impl Dictionary {
             (Some('S'), Ok(length @ 1..=1024)) => (Element::Letters(1), length),
             (Some('U'), Ok(length @ 1..=1024)) => (Element::Letters(4), 4 * length),
             (Some('O'), _) => return Err(Cause::PythonObjects),
-            _ => return Err(Cause::NpyType { descriptor: self.descriptor.clone() }),
+            _ => {
+                return Err(Cause::NpyType {
+                    descriptor: self.descriptor.clone(),
+                });
+            }
         };
         let big_endian = self.descriptor.starts_with('>');
-        Ok(Header { shape: self.shape.clone(), element, size, big_endian, fortran: self.fortran })
+        Ok(Header {
+            shape: self.shape.clone(),
+            element,
+            size,
+            big_endian,
+            fortran: self.fortran,
+        })
     }
 }
 
 fn unquote(text: &str) -> Option<&str> {
-    ['\'', '"'].into_iter().find_map(|mark| text.strip_prefix(mark)?.strip_suffix(mark))
+    ['\'', '"']
+        .into_iter()
+        .find_map(|mark| text.strip_prefix(mark)?.strip_suffix(mark))
 }
 
 fn parse_tuple(text: &str) -> Option<Vec<usize>> {
     let inside = text.strip_prefix('(')?.strip_suffix(')')?.trim();
-    inside.split_terminator(',').map(|length| length.trim().parse().ok()).collect()
+    inside
+        .split_terminator(',')
+        .map(|length| length.trim().parse().ok())
+        .collect()
 }

@@ -13,9 +13,12 @@ use super::table;
 use super::text::quote;
 use crate::experiment::Key;
 
-pub(super) const IMAGE_WORDS: [&str; 9] =
-    ["x", "image", "images", "img", "imgs", "data", "features", "inputs", "pixels"];
-pub(super) const LABEL_WORDS: [&str; 7] = ["y", "label", "labels", "target", "targets", "class", "classes"];
+pub(super) const IMAGE_WORDS: [&str; 9] = [
+    "x", "image", "images", "img", "imgs", "data", "features", "inputs", "pixels",
+];
+pub(super) const LABEL_WORDS: [&str; 7] = [
+    "y", "label", "labels", "target", "targets", "class", "classes",
+];
 const MOST_ARRAYS: usize = 256;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -34,9 +37,14 @@ struct Entry {
 
 impl Entry {
     fn has_word(&self, wanted: &[&str]) -> bool {
-        let name =
-            ["train", "test", "valid"].iter().fold(self.name.to_lowercase(), |name, part| name.replace(part, "_"));
-        words(&name).iter().any(|word| wanted.contains(&word.as_str()))
+        let name = ["train", "test", "valid"]
+            .iter()
+            .fold(self.name.to_lowercase(), |name, part| {
+                name.replace(part, "_")
+            });
+        words(&name)
+            .iter()
+            .any(|word| wanted.contains(&word.as_str()))
     }
 
     fn serves(&self) -> Use {
@@ -48,8 +56,14 @@ impl Entry {
     }
 
     fn is_rows(&self) -> bool {
-        let is_matrix = |header: &Header| header.shape.len() > 1 && !matches!(header.element, Element::Letters(_));
-        !self.has_word(&LABEL_WORDS) && self.header.as_ref().map_or(self.has_word(&IMAGE_WORDS), is_matrix)
+        let is_matrix = |header: &Header| {
+            header.shape.len() > 1 && !matches!(header.element, Element::Letters(_))
+        };
+        !self.has_word(&LABEL_WORDS)
+            && self
+                .header
+                .as_ref()
+                .map_or(self.has_word(&IMAGE_WORDS), is_matrix)
     }
 }
 
@@ -63,22 +77,50 @@ pub(super) fn read_archive(path: &Path, request: Request<'_>) -> Result<Parts, C
     let file = File::open(path)?;
     let length = file.metadata()?.len();
     let zip = zip::ZipArchive::new(BufReader::new(file));
-    let mut archive = Archive { zip: zip.map_err(Cause::ArchiveDamaged)?, length, request };
+    let mut archive = Archive {
+        zip: zip.map_err(Cause::ArchiveDamaged)?,
+        length,
+        request,
+    };
     let entries = archive.entries()?;
     let all = || entries.iter().map(|entry| entry.name.clone()).collect();
-    let named = |name: &str| entries.iter().find(|entry| entry.name.eq_ignore_ascii_case(name));
+    let named = |name: &str| {
+        entries
+            .iter()
+            .find(|entry| entry.name.eq_ignore_ascii_case(name))
+    };
     let rows_for = |wanted: Use| {
-        let rows: Vec<&Entry> = entries.iter().filter(|entry| entry.is_rows() && entry.serves() == wanted).collect();
+        let rows: Vec<&Entry> = entries
+            .iter()
+            .filter(|entry| entry.is_rows() && entry.serves() == wanted)
+            .collect();
         // A column of labels is a matrix too.
-        prefer(rows, |entry| entry.header.as_ref().is_ok_and(|header| header.per_row() > 1))
+        prefer(rows, |entry| {
+            entry
+                .header
+                .as_ref()
+                .is_ok_and(|header| header.per_row() > 1)
+        })
     };
 
-    let (train, test) = match (request.settings.array.as_deref(), &rows_for(Use::Train)[..], &rows_for(Use::Test)[..]) {
+    let (train, test) = match (
+        request.settings.array.as_deref(),
+        &rows_for(Use::Train)[..],
+        &rows_for(Use::Test)[..],
+    ) {
         (Some(name), _, tests) if request.training.is_none() || named(name).is_some() => {
-            let train = named(name).ok_or_else(|| Cause::NoSuchArray { name: name.to_owned(), arrays: all() })?;
+            let train = named(name).ok_or_else(|| Cause::NoSuchArray {
+                name: name.to_owned(),
+                arrays: all(),
+            })?;
             let twin = named(&train.name.to_lowercase().replace("train", "test"));
             let only = tests.first().copied().filter(|_| tests.len() == 1);
-            (train, twin.into_iter().chain(only).find(|test| test.index != train.index))
+            (
+                train,
+                twin.into_iter()
+                    .chain(only)
+                    .find(|test| test.index != train.index),
+            )
         }
         (_, [train], tests @ ([] | [_])) => (*train, tests.first().copied()),
         (_, [], [only]) => (*only, None),
@@ -86,24 +128,47 @@ pub(super) fn read_archive(path: &Path, request: Request<'_>) -> Result<Parts, C
         _ => return Err(Cause::WhichArray { arrays: all() }),
     };
     let mut raw = archive.read_part(train, &entries)?;
-    let tested = test.map_or(String::new(), |test| format!(", and {} to test", quote(&test.name)));
-    raw.findings.insert(0, Finding::new(Key::Array, format!("Rows are the array {}{tested}.", quote(&train.name))));
-    Ok((raw, test.map(|test| archive.read_part(test, &entries)).transpose()?))
+    let tested = test.map_or(String::new(), |test| {
+        format!(", and {} to test", quote(&test.name))
+    });
+    raw.findings.insert(
+        0,
+        Finding::new(
+            Key::Array,
+            format!("Rows are the array {}{tested}.", quote(&train.name)),
+        ),
+    );
+    Ok((
+        raw,
+        test.map(|test| archive.read_part(test, &entries))
+            .transpose()?,
+    ))
 }
 
 /// Those that are `better`, if any are.
 fn prefer(entries: Vec<&Entry>, better: impl Fn(&Entry) -> bool) -> Vec<&Entry> {
-    let (better, others): (Vec<&Entry>, Vec<&Entry>) = entries.into_iter().partition(|entry| better(entry));
+    let (better, others): (Vec<&Entry>, Vec<&Entry>) =
+        entries.into_iter().partition(|entry| better(entry));
     if better.is_empty() { others } else { better }
 }
 
 impl Archive<'_> {
     fn entries(&mut self) -> Result<Vec<Entry>, Cause> {
-        let names: Vec<String> = self.zip.file_names().flatten().map(|name| name.into_owned()).collect();
-        if names.iter().any(|name| name == "xl/workbook.xml" || name == "content.xml") {
+        let names: Vec<String> = self
+            .zip
+            .file_names()
+            .flatten()
+            .map(|name| name.into_owned())
+            .collect();
+        if names
+            .iter()
+            .any(|name| name == "xl/workbook.xml" || name == "content.xml")
+        {
             return Err(Cause::Spreadsheet);
         }
-        let arrays = names.iter().filter_map(|name| Some((self.zip.index_for_name(name)?, name.strip_suffix(".npy")?)));
+        let arrays = names
+            .iter()
+            .filter_map(|name| Some((self.zip.index_for_name(name)?, name.strip_suffix(".npy")?)));
         let arrays: Vec<(usize, &str)> = arrays.collect();
         if !(1..=MOST_ARRAYS).contains(&arrays.len()) {
             return Err(Cause::ArrayCount { most: MOST_ARRAYS });
@@ -122,47 +187,86 @@ impl Archive<'_> {
         read: impl FnOnce(&Header, &mut Stream<'_>) -> Result<T, Cause>,
     ) -> Result<T, Cause> {
         let file = self.zip.by_index(index).map_err(Cause::Zip)?;
-        let most_bytes = file.size().min(self.length.saturating_mul(TIGHTEST_PACKING));
-        let mut stream = Stream { bytes: Box::new(file), most_bytes, progress: self.request.progress };
+        let most_bytes = file
+            .size()
+            .min(self.length.saturating_mul(TIGHTEST_PACKING));
+        let mut stream = Stream {
+            bytes: Box::new(file),
+            most_bytes,
+            progress: self.request.progress,
+        };
         read(&read_header(&mut stream)?, &mut stream)
     }
 
     fn read_part(&mut self, rows: &Entry, entries: &[Entry]) -> Result<Raw, Cause> {
-        let within = |entry: &Entry, cause: Cause| Cause::InArray { name: entry.name.clone(), cause: Box::new(cause) };
-        let mut raw = self.read(rows.index, Header::read_rows).map_err(|cause| within(rows, cause))?;
-        let others = entries.iter().filter(|entry| entry.index != rows.index && entry.serves() == rows.serves());
-        let fits = |entry: &Entry| entry.header.as_ref().is_ok_and(|header| header.rows() == raw.rows());
-        let is_list =
-            |entry: &Entry| entry.header.as_ref().is_ok_and(|header| header.per_row() == 1 && !header.shape.is_empty());
+        let within = |entry: &Entry, cause: Cause| Cause::InArray {
+            name: entry.name.clone(),
+            cause: Box::new(cause),
+        };
+        let mut raw = self
+            .read(rows.index, Header::read_rows)
+            .map_err(|cause| within(rows, cause))?;
+        let others = entries
+            .iter()
+            .filter(|entry| entry.index != rows.index && entry.serves() == rows.serves());
+        let fits = |entry: &Entry| {
+            entry
+                .header
+                .as_ref()
+                .is_ok_and(|header| header.rows() == raw.rows())
+        };
+        let is_list = |entry: &Entry| {
+            entry
+                .header
+                .as_ref()
+                .is_ok_and(|header| header.per_row() == 1 && !header.shape.is_empty())
+        };
         let candidates = match self.request.settings.label_column.as_deref() {
             Some(choice) if table::is_place(choice) && raw.shape.is_none() => {
                 return table::take_labels(raw, self.request);
             }
             Some(choice) if choice.eq_ignore_ascii_case("none") => Vec::new(),
             Some(choice) => {
-                let names = [choice.to_lowercase(), choice.to_lowercase().replace("train", "test")];
-                let named: Vec<&Entry> = others.filter(|entry| names.contains(&entry.name.to_lowercase())).collect();
+                let names = [
+                    choice.to_lowercase(),
+                    choice.to_lowercase().replace("train", "test"),
+                ];
+                let named: Vec<&Entry> = others
+                    .filter(|entry| names.contains(&entry.name.to_lowercase()))
+                    .collect();
                 if named.is_empty() && rows.serves() == Use::Train {
-                    return Err(Cause::NoSuchLabelArray { name: choice.to_owned() });
+                    return Err(Cause::NoSuchLabelArray {
+                        name: choice.to_owned(),
+                    });
                 }
                 named
             }
             None => {
-                let likely = others.filter(|entry| entry.has_word(&LABEL_WORDS) || is_list(entry) && fits(entry));
+                let likely = others
+                    .filter(|entry| entry.has_word(&LABEL_WORDS) || is_list(entry) && fits(entry));
                 // A short list of "classes" names them, and labels nothing.
-                let likely = likely.filter(|entry| fits(entry) || !entry.has_word(&["classes", "names"]));
-                prefer(prefer(likely.collect(), fits), |entry| entry.has_word(&LABEL_WORDS))
+                let likely =
+                    likely.filter(|entry| fits(entry) || !entry.has_word(&["classes", "names"]));
+                prefer(prefer(likely.collect(), fits), |entry| {
+                    entry.has_word(&LABEL_WORDS)
+                })
             }
         };
         match candidates[..] {
             [] => Ok(raw),
             [entry] => {
-                raw.findings
-                    .push(Finding::new(Key::LabelColumn, format!("Labels are the array {}.", quote(&entry.name))));
+                raw.findings.push(Finding::new(
+                    Key::LabelColumn,
+                    format!("Labels are the array {}.", quote(&entry.name)),
+                ));
                 let labels = self.read(entry.index, Header::read_labels);
-                labels.and_then(|labels| raw.with_labels(labels)).map_err(|cause| within(entry, cause))
+                labels
+                    .and_then(|labels| raw.with_labels(labels))
+                    .map_err(|cause| within(entry, cause))
             }
-            _ => Err(Cause::WhichLabelArray { arrays: candidates.iter().map(|entry| entry.name.clone()).collect() }),
+            _ => Err(Cause::WhichLabelArray {
+                arrays: candidates.iter().map(|entry| entry.name.clone()).collect(),
+            }),
         }
     }
 }

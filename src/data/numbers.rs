@@ -39,7 +39,10 @@ impl Numbers {
     pub(super) fn read(&self, start: usize, target: &mut [f32]) {
         let places = start..start + target.len();
         match self {
-            Self::Bytes(values) => target.iter_mut().zip(&values[places]).for_each(|(to, &byte)| *to = byte.into()),
+            Self::Bytes(values) => target
+                .iter_mut()
+                .zip(&values[places])
+                .for_each(|(to, &byte)| *to = byte.into()),
             Self::Floats(values) => target.copy_from_slice(&values[places]),
         }
     }
@@ -47,10 +50,15 @@ impl Numbers {
     #[inline]
     pub(super) fn push(&mut self, value: f32) -> Result<(), OutOfMemory> {
         match self {
-            Self::Bytes(values) if f32::from(value as u8) == value => memory::push(values, value as u8),
+            Self::Bytes(values) if f32::from(value as u8) == value => {
+                memory::push(values, value as u8)
+            }
             Self::Bytes(values) => {
                 let room = values.capacity().max(values.len() + 1);
-                *self = Self::Floats(memory::collect(room, values.iter().copied().map(f32::from).chain([value]))?);
+                *self = Self::Floats(memory::collect(
+                    room,
+                    values.iter().copied().map(f32::from).chain([value]),
+                )?);
                 Ok(())
             }
             Self::Floats(values) => memory::push(values, value),
@@ -60,18 +68,29 @@ impl Numbers {
     /// The lowest and the highest value.
     pub(super) fn range(&self) -> [f32; 2] {
         match self {
-            Self::Bytes(values) => {
-                values.iter().fold([u8::MAX, 0], |[low, high], &value| [low.min(value), high.max(value)]).map(f32::from)
-            }
+            Self::Bytes(values) => values
+                .iter()
+                .fold([u8::MAX, 0], |[low, high], &value| {
+                    [low.min(value), high.max(value)]
+                })
+                .map(f32::from),
             Self::Floats(values) => values.iter().copied().fold(NO_RANGE, widen),
         }
     }
 
     /// The values at these `count` places, in their order.
-    pub(super) fn pick(&self, count: usize, places: impl Iterator<Item = usize>) -> Result<Self, OutOfMemory> {
+    pub(super) fn pick(
+        &self,
+        count: usize,
+        places: impl Iterator<Item = usize>,
+    ) -> Result<Self, OutOfMemory> {
         match self {
-            Self::Bytes(values) => memory::collect(count, places.map(|place| values[place])).map(Self::Bytes),
-            Self::Floats(values) => memory::collect(count, places.map(|place| values[place])).map(Self::Floats),
+            Self::Bytes(values) => {
+                memory::collect(count, places.map(|place| values[place])).map(Self::Bytes)
+            }
+            Self::Floats(values) => {
+                memory::collect(count, places.map(|place| values[place])).map(Self::Floats)
+            }
         }
     }
 

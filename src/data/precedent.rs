@@ -34,7 +34,11 @@ impl Precedent {
     pub fn or(self, earlier: &Self) -> Self {
         Self {
             pixels: self.pixels,
-            names: if self.names.is_empty() { earlier.names.clone() } else { self.names },
+            names: if self.names.is_empty() {
+                earlier.names.clone()
+            } else {
+                self.names
+            },
             label_name: self.label_name.or_else(|| earlier.label_name.clone()),
             label_end: self.label_end.or(earlier.label_end),
             first_index: self.first_index.or(earlier.first_index),
@@ -53,13 +57,19 @@ impl Precedent {
             return Vec::new();
         }
         let present: HashSet<String> = raw.names.iter().map(|name| name.to_lowercase()).collect();
-        self.names.iter().filter(|name| !present.contains(&name.to_lowercase())).cloned().collect()
+        self.names
+            .iter()
+            .filter(|name| !present.contains(&name.to_lowercase()))
+            .cloned()
+            .collect()
     }
 
     /// Says so if columns had to be matched by their order, though both files name them.
     pub fn remark_on_names(&self, raw: &Raw, part: &str) -> Option<Finding> {
         let missing = quote_some(&self.missing_from(raw));
-        let text = format!("The {part} has no columns {missing}, so its columns are taken in their order.");
+        let text = format!(
+            "The {part} has no columns {missing}, so its columns are taken in their order."
+        );
         (!missing.is_empty()).then(|| Finding::remark(text))
     }
 
@@ -71,7 +81,10 @@ impl Precedent {
         }
         let may_end_in_zeros = raw.first_index.is_some() && raw.pixels < self.pixels;
         if raw.pixels != self.pixels && !may_end_in_zeros {
-            return Err(Cause::OtherPixels { model: self.pixels, data: raw.pixels });
+            return Err(Cause::OtherPixels {
+                model: self.pixels,
+                data: raw.pixels,
+            });
         }
         Ok(())
     }

@@ -26,7 +26,11 @@ impl Progress<'_> {
     pub const UNWATCHED: Self = Self(&|_| true);
 
     pub fn report(&self, done: usize, all: usize) -> Result<(), Cause> {
-        if (self.0)(done as f64 / all as f64) { Ok(()) } else { Err(Cause::Cancelled) }
+        if (self.0)(done as f64 / all as f64) {
+            Ok(())
+        } else {
+            Err(Cause::Cancelled)
+        }
     }
 }
 
@@ -47,11 +51,17 @@ impl std::fmt::Display for Finding {
 
 impl Finding {
     pub(super) fn new(key: Key, text: impl Into<String>) -> Self {
-        Self { key: Some(key), text: text.into() }
+        Self {
+            key: Some(key),
+            text: text.into(),
+        }
     }
 
     pub(super) fn remark(text: impl Into<String>) -> Self {
-        Self { key: None, text: text.into() }
+        Self {
+            key: None,
+            text: text.into(),
+        }
     }
 }
 
@@ -110,8 +120,14 @@ impl Raw {
 
     pub fn with_labels(self, labels: Labels) -> Result<Self, Cause> {
         match labels.of_row.len() {
-            count if count == self.rows() => Ok(Self { labels: Some(labels), ..self }),
-            count => Err(Cause::LabelCount { count, rows: self.rows() }),
+            count if count == self.rows() => Ok(Self {
+                labels: Some(labels),
+                ..self
+            }),
+            count => Err(Cause::LabelCount {
+                count,
+                rows: self.rows(),
+            }),
         }
     }
 }

@@ -48,7 +48,12 @@ impl Reading {
         let checks = [
             ("width", (1..=MOST_PIXELS).contains(&pixels)),
             ("columns", reading.columns.fits(pixels)),
-            ("scale", reading.scale.fits(if reading.per_column { pixels } else { 1 })),
+            (
+                "scale",
+                reading
+                    .scale
+                    .fits(if reading.per_column { pixels } else { 1 }),
+            ),
             ("classes", reading.classes.len() <= MOST_CLASSES),
         ];
         match checks.into_iter().find(|(_, holds)| !holds) {
@@ -68,8 +73,20 @@ impl Reading {
 
     /// Adds to `given` those of its settings that have no "auto", unless they are given or have their defaults.
     pub fn complete(&self, given: &mut Overrides) {
-        let Self { transpose, per_column, binarize, label_units: labels, .. } = *self;
-        let own = Settings { transpose, per_column, binarize, labels, ..Settings::default() };
+        let Self {
+            transpose,
+            per_column,
+            binarize,
+            label_units: labels,
+            ..
+        } = *self;
+        let own = Settings {
+            transpose,
+            per_column,
+            binarize,
+            labels,
+            ..Settings::default()
+        };
         let mut all = own.differences_from(&Settings::default());
         all.merge(given);
         *given = all;
@@ -78,7 +95,10 @@ impl Reading {
     /// Whether built-in data of its size, read in this way, looks as it always does.
     pub fn suits_built_in_data(&self) -> bool {
         let labels = self.label_names();
-        let are_digits = labels.iter().cloned().eq((0..10).map(|digit| digit.to_string()));
+        let are_digits = labels
+            .iter()
+            .cloned()
+            .eq((0..10).map(|digit| digit.to_string()));
         let is_upright = self.width == self.height && !self.transpose;
         is_upright && self.scale.is_conventional() && (labels.is_empty() || are_digits)
     }
@@ -110,7 +130,11 @@ impl Corrections {
     /// The settings with these in place of whatever they leave to be guessed.
     pub fn under(&self, given: &Settings) -> Settings {
         fn first_set<T: Clone + Default + PartialEq>(given: &T, own: &T) -> T {
-            if *given == T::default() { own.clone() } else { given.clone() }
+            if *given == T::default() {
+                own.clone()
+            } else {
+                given.clone()
+            }
         }
         Settings {
             separator: first_set(&given.separator, &self.separator),

@@ -31,7 +31,12 @@ impl Scale {
             with_given_ends([low, high], settings)
         };
         let pairs = if settings.per_column {
-            train.values.column_ranges(train.pixels).into_iter().map(ends).collect()
+            train
+                .values
+                .column_ranges(train.pixels)
+                .into_iter()
+                .map(ends)
+                .collect()
         } else {
             vec![ends(range)]
         };
@@ -40,12 +45,20 @@ impl Scale {
 
     /// A saved model's scale, with any end that the settings give.
     pub fn follow(&self, settings: &Settings) -> Result<Self, Cause> {
-        Self(self.0.iter().map(|&pair| with_given_ends(pair, settings)).collect()).checked(settings)
+        Self(
+            self.0
+                .iter()
+                .map(|&pair| with_given_ends(pair, settings))
+                .collect(),
+        )
+        .checked(settings)
     }
 
     fn checked(self, settings: &Settings) -> Result<Self, Cause> {
         match self.0[..] {
-            [[low, high]] if low == high && !settings.per_column => Err(Cause::ScaleHasNoRange { low }),
+            [[low, high]] if low == high && !settings.per_column => {
+                Err(Cause::ScaleHasNoRange { low })
+            }
             _ => Ok(self),
         }
     }
@@ -66,26 +79,39 @@ impl Scale {
     }
 
     pub fn describe(&self, range: [f32; 2], per_column: bool, is_models: bool) -> Finding {
-        let span = |[low, high]: [f32; 2]| format!("{} to {}", show_number(low.into()), show_number(high.into()));
+        let span = |[low, high]: [f32; 2]| {
+            format!(
+                "{} to {}",
+                show_number(low.into()),
+                show_number(high.into())
+            )
+        };
         let done = match self.0[0] {
             _ if per_column => "each column is scaled by its own range".to_owned(),
             UNCHANGED => "they are left as they are".to_owned(),
             [0.0, high] => format!("they are divided by {}", show_number(high.into())),
             pair => format!("{} is scaled to 0 to 1", span(pair)),
         };
-        let reason = if is_models { ", as in the model's training data" } else { "" };
-        Finding::new(Key::High, format!("Values run from {}; {done}{reason}.", span(range)))
+        let reason = if is_models {
+            ", as in the model's training data"
+        } else {
+            ""
+        };
+        Finding::new(
+            Key::High,
+            format!("Values run from {}; {done}{reason}.", span(range)),
+        )
     }
 
     /// The levels, as bytes out of 255 if that holds them, and how many values lay outside the scale.
     pub fn apply(&self, values: Values) -> Result<(Values, usize), OutOfMemory> {
         match values {
-            Values::Dense(numbers) => {
-                self.apply_dense(numbers).map(|(levels, outside)| (Values::Dense(levels), outside))
-            }
-            Values::Sparse(sparse) => {
-                self.apply_sparse(sparse).map(|(levels, outside)| (Values::Sparse(levels), outside))
-            }
+            Values::Dense(numbers) => self
+                .apply_dense(numbers)
+                .map(|(levels, outside)| (Values::Dense(levels), outside)),
+            Values::Sparse(sparse) => self
+                .apply_sparse(sparse)
+                .map(|(levels, outside)| (Values::Sparse(levels), outside)),
         }
     }
 
@@ -116,18 +142,33 @@ impl Scale {
             outside += if is_outside(level) { rows } else { 0 };
             level.clamp(0.0, 1.0)
         };
-        let entries = sparse.entries().map(|(column, value)| scaled(column, value, 1));
+        let entries = sparse
+            .entries()
+            .map(|(column, value)| scaled(column, value, 1));
         let entries = memory::collect(entries.len(), entries)?;
         let gaps = sparse.gaps().into_iter().enumerate();
-        let background: Vec<f32> =
-            gaps.map(|(column, rows)| if rows > 0 { scaled(column, 0.0, rows) } else { 0.0 }).collect();
+        let background: Vec<f32> = gaps
+            .map(|(column, rows)| {
+                if rows > 0 {
+                    scaled(column, 0.0, rows)
+                } else {
+                    0.0
+                }
+            })
+            .collect();
         let as_bytes = are_bytes(&entries) && are_bytes(&background);
-        Ok((sparse.with_values(stored(entries, as_bytes)?, stored(background, as_bytes)?), outside))
+        Ok((
+            sparse.with_values(stored(entries, as_bytes)?, stored(background, as_bytes)?),
+            outside,
+        ))
     }
 }
 
 fn with_given_ends([low, high]: [f32; 2], settings: &Settings) -> [f32; 2] {
-    [settings.low.map_or(low, |low| low as f32), settings.high.map_or(high, |high| high as f32)]
+    [
+        settings.low.map_or(low, |low| low as f32),
+        settings.high.map_or(high, |high| high as f32),
+    ]
 }
 
 fn level(value: f32, [low, high]: [f32; 2]) -> f32 {
@@ -154,21 +195,34 @@ fn are_bytes(levels: &[f32]) -> bool {
 }
 
 fn stored(levels: Vec<f32>, as_bytes: bool) -> Result<Numbers, OutOfMemory> {
-    if as_bytes { memory::map(&levels, nearest_byte).map(Numbers::Bytes) } else { Ok(Numbers::Floats(levels)) }
+    if as_bytes {
+        memory::map(&levels, nearest_byte).map(Numbers::Bytes)
+    } else {
+        Ok(Numbers::Floats(levels))
+    }
 }
 
 /// Returns how many lay outside the scale. Does nothing unless bytes hold all the levels.
 fn scale_in_place(bytes: &mut [u8], pair: [f32; 2]) -> Option<usize> {
     let mut counts = [0; 256];
-    bytes.iter().for_each(|&byte| counts[usize::from(byte)] += 1);
+    bytes
+        .iter()
+        .for_each(|&byte| counts[usize::from(byte)] += 1);
     let levels: [f32; 256] = std::array::from_fn(|byte| level(byte as f32, pair));
     let clamped = levels.map(|level| level.clamp(0.0, 1.0));
     if (0..256).any(|byte| counts[byte] > 0 && !is_byte(clamped[byte])) {
         return None;
     }
     let table = clamped.map(nearest_byte);
-    bytes.iter_mut().for_each(|byte| *byte = table[usize::from(*byte)]);
-    Some((0..256).filter(|&byte| is_outside(levels[byte])).map(|byte| counts[byte]).sum())
+    bytes
+        .iter_mut()
+        .for_each(|byte| *byte = table[usize::from(*byte)]);
+    Some(
+        (0..256)
+            .filter(|&byte| is_outside(levels[byte]))
+            .map(|byte| counts[byte])
+            .sum(),
+    )
 }
 
 /// One scale for measurements in different units would leave most columns near zero.
@@ -187,6 +241,9 @@ pub(super) fn unlike_columns(train: &Raw, settings: &Settings) -> Option<Finding
     spans.sort_by(f32::total_cmp);
     let is_unlike = *spans.last()? > 20.0 * spans[(spans.len() - 1) / 2];
     is_unlike.then(|| {
-        Finding::new(Key::PerColumn, "Columns differ greatly in range, so scaling each by itself may suit better.")
+        Finding::new(
+            Key::PerColumn,
+            "Columns differ greatly in range, so scaling each by itself may suit better.",
+        )
     })
 }

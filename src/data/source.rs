@@ -39,12 +39,18 @@ impl Source {
         settings: &Settings,
         go_on: &dyn Fn(f64) -> bool,
     ) -> Result<Self, DataError> {
-        let Some(model) = model else { return Self::read(settings, go_on) };
+        let Some(model) = model else {
+            return Self::read(settings, go_on);
+        };
         let picks_by_name = settings.label_column.is_none() && settings.skip_columns.is_none();
-        let attempt = |settings: &Settings| Self::read_once(settings, Some(model), picks_by_name, Progress(go_on));
+        let attempt = |settings: &Settings| {
+            Self::read_once(settings, Some(model), picks_by_name, Progress(go_on))
+        };
         let corrected = model.corrections.under(settings);
-        let has_same_format =
-            || file::glance(Path::new(&settings.source)).is_ok_and(|glance| glance.format == model.format);
+        let has_same_format = || {
+            file::glance(Path::new(&settings.source))
+                .is_ok_and(|glance| glance.format == model.format)
+        };
         if corrected == *settings || !has_same_format() {
             return attempt(settings);
         }
@@ -59,19 +65,35 @@ impl Source {
         progress: Progress<'_>,
     ) -> Result<Self, DataError> {
         let source = &settings.source;
-        let request = Request { settings, training: model.map(|model| &model.columns), picks_by_name, progress };
+        let request = Request {
+            settings,
+            training: model.map(|model| &model.columns),
+            picks_by_name,
+            progress,
+        };
         let (format, (mut train, mut test), columns) = read_parts(request)?;
-        let named = settings.test.as_ref().map_or(source.clone(), |test| format!("{source} and {test}"));
-        let [width, height] = shape::settle(&mut train, test.as_mut(), settings, model).at(&named)?;
+        let named = settings
+            .test
+            .as_ref()
+            .map_or(source.clone(), |test| format!("{source} and {test}"));
+        let [width, height] =
+            shape::settle(&mut train, test.as_mut(), settings, model).at(&named)?;
         let mut findings = std::mem::take(&mut train.findings);
         let scale = settle_scale(&train, format, settings, model, &mut findings).at(source)?;
-        let classes = Classes::of(std::iter::once(&train).chain(&test).filter_map(|raw| raw.labels.as_ref()));
+        let classes = Classes::of(
+            std::iter::once(&train)
+                .chain(&test)
+                .filter_map(|raw| raw.labels.as_ref()),
+        );
         findings.extend(remarks_on(&classes));
 
         let reading = Reading {
             format,
             corrections: Corrections::of(settings),
-            columns: Precedent { pixels: width * height, ..columns },
+            columns: Precedent {
+                pixels: width * height,
+                ..columns
+            },
             file_shape: train.shape,
             transpose: settings.transpose,
             width,
@@ -84,46 +106,92 @@ impl Source {
         };
         let mut finish = |raw: Raw, part: &str| -> Result<Images, OutOfMemory> {
             let (levels, outside) = reading.scale.apply(raw.values)?;
-            let clamped = format!("{outside} {part} values lie outside the scale, and are set to its nearer end.");
+            let clamped = format!(
+                "{outside} {part} values lie outside the scale, and are set to its nearer end."
+            );
             findings.extend((outside > 0).then(|| Finding::remark(clamped)));
-            Ok(Images { pixels: raw.pixels, levels, labels: raw.labels.map(|labels| classes.number(labels)) })
+            Ok(Images {
+                pixels: raw.pixels,
+                levels,
+                labels: raw.labels.map(|labels| classes.number(labels)),
+            })
         };
-        let train = finish(train, if model.is_some() { "of the" } else { "training" }).at(source)?;
-        let test = test.map(|test| finish(test, "test")).transpose().at(source)?;
-        let mut read = Self { format, width, height, train, test, classes: classes.names, findings, reading };
+        let train = finish(
+            train,
+            if model.is_some() {
+                "of the"
+            } else {
+                "training"
+            },
+        )
+        .at(source)?;
+        let test = test
+            .map(|test| finish(test, "test"))
+            .transpose()
+            .at(source)?;
+        let mut read = Self {
+            format,
+            width,
+            height,
+            train,
+            test,
+            classes: classes.names,
+            findings,
+            reading,
+        };
         read.findings.extend(read.remark_on_unseen_classes());
         if let Some(model) = model {
-            read.take_classes(&model.classes, settings.labels && model.label_units).at(named)?;
+            read.take_classes(&model.classes, settings.labels && model.label_units)
+                .at(named)?;
         }
         Ok(read)
     }
 
     fn remark_on_unseen_classes(&self) -> Option<Finding> {
         let counted = self.classes.iter().zip(self.class_counts());
-        let unseen: Vec<String> = counted.filter(|(_, rows)| *rows == 0).map(|(name, _)| name.clone()).collect();
+        let unseen: Vec<String> = counted
+            .filter(|(_, rows)| *rows == 0)
+            .map(|(name, _)| name.clone())
+            .collect();
         let applies = self.train.labels.is_some() && !unseen.is_empty();
-        applies.then(|| Finding::remark(format!("Only test rows have the labels {}.", quote_some(&unseen))))
+        applies.then(|| {
+            Finding::remark(format!(
+                "Only test rows have the labels {}.",
+                quote_some(&unseen)
+            ))
+        })
     }
 
     /// Numbers the labels as a model's `known` classes are, if they are among them. With `has_units` they must be.
     fn take_classes(&mut self, known: &[String], has_units: bool) -> Result<(), Cause> {
         if has_units && self.train.labels.is_none() {
-            return Err(Cause::LabelsNeeded { can_be_named: self.format.heeds(Key::LabelColumn) });
+            return Err(Cause::LabelsNeeded {
+                can_be_named: self.format.heeds(Key::LabelColumn),
+            });
         }
         let places = labels::places_among(&self.classes, known);
         let placed = self.classes.iter().zip(&places);
-        let unknown: Vec<String> = placed.filter(|(_, place)| place.is_none()).map(|(name, _)| name.clone()).collect();
+        let unknown: Vec<String> = placed
+            .filter(|(_, place)| place.is_none())
+            .map(|(name, _)| name.clone())
+            .collect();
         if unknown.is_empty() {
             let places: Vec<u32> = places.into_iter().flatten().collect();
             for part in std::iter::once(&mut self.train).chain(&mut self.test) {
-                part.labels.iter_mut().flatten().for_each(|class| *class = places[*class as usize]);
+                part.labels
+                    .iter_mut()
+                    .flatten()
+                    .for_each(|class| *class = places[*class as usize]);
             }
             self.classes = known.to_vec();
         } else if has_units {
             // As many classes with wholly other names, as when a model of digits goes on to learn clothes.
             let are_renamed = unknown.len() == known.len() && unknown.len() == self.classes.len();
             if !are_renamed {
-                return Err(Cause::UnknownClasses { unknown, known: known.to_vec() });
+                return Err(Cause::UnknownClasses {
+                    unknown,
+                    known: known.to_vec(),
+                });
             }
             let text = format!(
                 "The labels {} stand in that order for the model's {}.",
@@ -138,7 +206,11 @@ impl Source {
     /// The training rows of each class.
     pub fn class_counts(&self) -> Vec<usize> {
         let mut counts = vec![0; self.classes.len()];
-        self.train.labels.iter().flatten().for_each(|&class| counts[class as usize] += 1);
+        self.train
+            .labels
+            .iter()
+            .flatten()
+            .for_each(|&class| counts[class as usize] += 1);
         counts
     }
 
@@ -157,15 +229,26 @@ fn read_parts(request: Request<'_>) -> Result<(Format, Parts, Precedent), DataEr
     if let Some(model) = model {
         model.check(&train).at(&settings.source)?;
         train.findings.extend(model.remark_on_names(&train, "data"));
-        columns = Precedent { pixels: model.pixels, ..columns.or(model) };
+        columns = Precedent {
+            pixels: model.pixels,
+            ..columns.or(model)
+        };
     }
     if let Some(path) = &settings.test {
-        let (_, (rows, own_test)) = read(path, Request { training: Some(&columns), ..request })?;
+        let (_, (rows, own_test)) = read(
+            path,
+            Request {
+                training: Some(&columns),
+                ..request
+            },
+        )?;
         let rows = own_test.unwrap_or(rows);
         if model.is_some() {
             columns.check(&rows).at(path)?;
         }
-        train.findings.extend(columns.remark_on_names(&rows, "test file"));
+        train
+            .findings
+            .extend(columns.remark_on_names(&rows, "test file"));
         test = Some(rows);
     }
     Ok((format, (train, test), columns))
@@ -180,8 +263,10 @@ fn settle_scale(
 ) -> Result<Scale, Cause> {
     let range = train.values.range();
     // The same images are saved out of 255 in one format and as fractions in another.
-    let has_other_units = |model: &Reading| model.format != format && model.scale.is_other_convention(range);
-    let followed = model.filter(|model| model.per_column == settings.per_column && !has_other_units(model));
+    let has_other_units =
+        |model: &Reading| model.format != format && model.scale.is_other_convention(range);
+    let followed =
+        model.filter(|model| model.per_column == settings.per_column && !has_other_units(model));
     let scale = match followed {
         Some(model) => model.scale.follow(settings)?,
         None => Scale::choose(train, range, settings)?,
@@ -197,12 +282,20 @@ fn settle_scale(
 fn remarks_on(classes: &Classes) -> Vec<Finding> {
     let mut remarks = Vec::new();
     if let Some([a, b]) = classes.merged.first() {
-        remarks.push(Finding::remark(format!("Labels such as {a} and {b} are one class.")));
+        remarks.push(Finding::remark(format!(
+            "Labels such as {a} and {b} are one class."
+        )));
     }
-    let words: Vec<&String> = classes.names.iter().filter(|name| name.parse::<f64>().is_err()).collect();
+    let words: Vec<&String> = classes
+        .names
+        .iter()
+        .filter(|name| name.parse::<f64>().is_err())
+        .collect();
     if !words.is_empty() && 2 * words.len() < classes.names.len() {
         let words = some_of(words.into_iter().map(|word| quote(word)));
-        remarks.push(Finding::remark(format!("Most labels are numbers, but these are classes too: {words}.")));
+        remarks.push(Finding::remark(format!(
+            "Most labels are numbers, but these are classes too: {words}."
+        )));
     }
     remarks
 }
@@ -215,7 +308,9 @@ fn read(source: &str, request: Request<'_>) -> Result<(Format, Parts), DataError
         return Ok((Format::Idx, idx::read_folder(&folder, request)?));
     }
     match name {
-        SourceName::Bars(side) if name.is_allowed() => Ok((Format::BuiltIn, (bars::images(side), None))),
+        SourceName::Bars(side) if name.is_allowed() => {
+            Ok((Format::BuiltIn, (bars::images(side), None)))
+        }
         SourceName::Digits => Ok((Format::BuiltIn, idx::built_in_digits(request)?)),
         _ => file::read(Path::new(source), request),
     }

@@ -16,14 +16,30 @@ pub struct Sparse {
 }
 
 impl Sparse {
-    pub(super) fn new(pixels: usize, ends: Vec<usize>, columns: Vec<u32>, entries: Numbers) -> Self {
-        Self { ends, columns, entries, background: Numbers::Bytes(vec![0; pixels]), is_background_zero: true }
+    pub(super) fn new(
+        pixels: usize,
+        ends: Vec<usize>,
+        columns: Vec<u32>,
+        entries: Numbers,
+    ) -> Self {
+        Self {
+            ends,
+            columns,
+            entries,
+            background: Numbers::Bytes(vec![0; pixels]),
+            is_background_zero: true,
+        }
     }
 
     /// The same places with other values. Both must be bytes, or both floats.
     pub(super) fn with_values(self, entries: Numbers, background: Numbers) -> Self {
         let is_background_zero = background.range() == [0.0; 2];
-        Self { entries, background, is_background_zero, ..self }
+        Self {
+            entries,
+            background,
+            is_background_zero,
+            ..self
+        }
     }
 
     pub(super) fn pixels(&self) -> usize {
@@ -54,20 +70,33 @@ impl Sparse {
     /// For each column, the rows that have no entry for it.
     pub(super) fn gaps(&self) -> Vec<usize> {
         let mut gaps = vec![self.ends.len(); self.pixels()];
-        self.columns.iter().for_each(|&column| gaps[column as usize] -= 1);
+        self.columns
+            .iter()
+            .for_each(|&column| gaps[column as usize] -= 1);
         gaps
     }
 
     /// All the values, each with its column and the number of rows that it stands for.
     pub(super) fn counted(&self) -> impl Iterator<Item = (usize, f32, usize)> {
-        let gaps = self.gaps().into_iter().enumerate().filter(|&(_, rows)| rows > 0);
+        let gaps = self
+            .gaps()
+            .into_iter()
+            .enumerate()
+            .filter(|&(_, rows)| rows > 0);
         let background = gaps.map(|(column, rows)| (column, self.background.get(column), rows));
-        self.entries().map(|(column, value)| (column, value, 1)).chain(background)
+        self.entries()
+            .map(|(column, value)| (column, value, 1))
+            .chain(background)
     }
 
     pub(super) fn get(&self, row: usize, column: usize) -> f32 {
-        let place = self.places(row).find(|&place| self.columns[place] as usize == column);
-        place.map_or_else(|| self.background.get(column), |place| self.entries.get(place))
+        let place = self
+            .places(row)
+            .find(|&place| self.columns[place] as usize == column);
+        place.map_or_else(
+            || self.background.get(column),
+            |place| self.entries.get(place),
+        )
     }
 
     pub(super) fn read_row(&self, row: usize, values: &mut [f32]) {
@@ -79,7 +108,8 @@ impl Sparse {
 
     /// A row's columns and values, if the rest of it is zero.
     pub(super) fn row_on_zeros(&self, row: usize) -> Option<impl Iterator<Item = (usize, f32)>> {
-        self.is_background_zero.then(|| self.places(row).map(|place| self.entry(place)))
+        self.is_background_zero
+            .then(|| self.places(row).map(|place| self.entry(place)))
     }
 
     pub(super) fn pick_rows(&self, rows: &[u32]) -> Result<Self, OutOfMemory> {
@@ -100,7 +130,9 @@ impl Sparse {
 
     /// Moves the entries to other columns of rows of `pixels`. It must come before scaling.
     pub(super) fn move_columns(&mut self, pixels: usize, to: impl Fn(usize) -> usize) {
-        self.columns.iter_mut().for_each(|column| *column = to(*column as usize) as u32);
+        self.columns
+            .iter_mut()
+            .for_each(|column| *column = to(*column as usize) as u32);
         self.background = Numbers::Bytes(vec![0; pixels]);
     }
 }

@@ -14,13 +14,21 @@ pub(super) fn decode_file(bytes: Vec<u8>) -> Result<String, OutOfMemory> {
     const MARK: &str = "\u{feff}";
     let bytes = match String::from_utf8(bytes) {
         Ok(mut text) => {
-            text.drain(..if text.starts_with(MARK) { MARK.len() } else { 0 });
+            text.drain(
+                ..if text.starts_with(MARK) {
+                    MARK.len()
+                } else {
+                    0
+                },
+            );
             return Ok(text);
         }
         Err(error) => error.into_bytes(),
     };
     let mut decoder = encoding_rs::UTF_8.new_decoder();
-    let most = decoder.max_utf8_buffer_length(bytes.len()).unwrap_or(usize::MAX);
+    let most = decoder
+        .max_utf8_buffer_length(bytes.len())
+        .unwrap_or(usize::MAX);
     memory::check(most)?;
     let mut text = String::with_capacity(most);
     _ = decoder.decode_to_string(&bytes, &mut text, true);
@@ -52,16 +60,32 @@ pub(super) fn lines(text: &str) -> impl Iterator<Item = (&str, usize)> {
 /// The number of the first line with something on it, from `offset` on.
 pub(super) fn line_at(text: &str, offset: usize) -> usize {
     let (before, after) = text.as_bytes().split_at(offset.min(text.len()));
-    let start = before.len() + after.iter().take_while(|byte| b"\r\n".contains(byte)).count();
+    let start = before.len()
+        + after
+            .iter()
+            .take_while(|byte| b"\r\n".contains(byte))
+            .count();
     let bytes = &text.as_bytes()[..start];
-    let ends_line = |at: usize| bytes[at] == b'\n' || bytes[at] == b'\r' && bytes.get(at + 1) != Some(&b'\n');
+    let ends_line =
+        |at: usize| bytes[at] == b'\n' || bytes[at] == b'\r' && bytes.get(at + 1) != Some(&b'\n');
     1 + (0..start).filter(|&at| ends_line(at)).count()
 }
 
 /// Short, and with nothing in it that a terminal would act on.
 pub(super) fn quote(text: &str) -> String {
-    let shown: String = text.chars().take(40).map(|letter| if letter.is_control() { '·' } else { letter }).collect();
-    format!("`{shown}{}`", if text.chars().nth(40).is_some() { "…" } else { "" })
+    let shown: String = text
+        .chars()
+        .take(40)
+        .map(|letter| if letter.is_control() { '·' } else { letter })
+        .collect();
+    format!(
+        "`{shown}{}`",
+        if text.chars().nth(40).is_some() {
+            "…"
+        } else {
+            ""
+        }
+    )
 }
 
 /// As much of a text as `quote` looks at.
@@ -74,7 +98,11 @@ pub(super) fn some_of(items: impl ExactSizeIterator<Item = String>) -> String {
     const SHOWN: usize = 12;
     let more = items.len().saturating_sub(SHOWN);
     let list = items.take(SHOWN).collect::<Vec<_>>().join(", ");
-    if more > 0 { format!("{list} and {more} more") } else { list }
+    if more > 0 {
+        format!("{list} and {more} more")
+    } else {
+        list
+    }
 }
 
 pub(super) fn quote_some(names: &[String]) -> String {

@@ -10,16 +10,21 @@ const ROWS: &str = "number of examples";
 const PIXELS: &str = "example size";
 
 fn entry(line: &str) -> Option<(String, &str)> {
-    line.split_once(':').map(|(key, value)| (shorten(key.trim()).to_lowercase(), value.trim()))
+    line.split_once(':')
+        .map(|(key, value)| (shorten(key.trim()).to_lowercase(), value.trim()))
 }
 
 pub(super) fn is_like(start: &str) -> bool {
-    lines(start).filter_map(|(line, _)| entry(line)).any(|(key, _)| key == PIXELS)
+    lines(start)
+        .filter_map(|(line, _)| entry(line))
+        .any(|(key, _)| key == PIXELS)
 }
 
 pub(super) fn read(text: &str, request: Request<'_>) -> Result<Raw, Cause> {
     let promised = |wanted: &'static str| {
-        let given = lines(text).take(64).find_map(|(line, _)| entry(line).filter(|(key, _)| key == wanted));
+        let given = lines(text)
+            .take(64)
+            .find_map(|(line, _)| entry(line).filter(|(key, _)| key == wanted));
         let number = given.and_then(|(_, value)| value.parse::<usize>().ok());
         number.ok_or(Cause::HeaderLacks { wanted })
     };
@@ -29,7 +34,8 @@ pub(super) fn read(text: &str, request: Request<'_>) -> Result<Raw, Cause> {
     if rows * pixels > text.len() {
         return Err(Cause::TextCutOff { rows, pixels });
     }
-    let (mut values, mut labels, mut done) = (Numbers::with_capacity(rows * pixels)?, Labels::default(), 0);
+    let (mut values, mut labels, mut done) =
+        (Numbers::with_capacity(rows * pixels)?, Labels::default(), 0);
     for (line, number) in lines(text).filter(|(line, _)| !line.trim().is_empty()) {
         let at_line = |cause: Cause| cause.at_line(number);
         match entry(line) {
@@ -39,7 +45,11 @@ pub(super) fn read(text: &str, request: Request<'_>) -> Result<Raw, Cause> {
             _ => {
                 for word in line.split_ascii_whitespace() {
                     let value = word.parse().ok().filter(|value: &f32| value.is_finite());
-                    values.push(value.ok_or_else(|| at_line(Cause::NotANumber { word: shorten(word) }))?)?;
+                    values.push(value.ok_or_else(|| {
+                        at_line(Cause::NotANumber {
+                            word: shorten(word),
+                        })
+                    })?)?;
                 }
                 let length = values.len() - done * pixels;
                 done += 1;

@@ -55,7 +55,12 @@ impl Values {
     }
 
     /// Visits the columns of a row that are not zero. `scratch` must be as long as a row.
-    pub(super) fn for_each_nonzero(&self, row: usize, scratch: &mut [f32], mut visit: impl FnMut(usize, f32)) {
+    pub(super) fn for_each_nonzero(
+        &self,
+        row: usize,
+        scratch: &mut [f32],
+        mut visit: impl FnMut(usize, f32),
+    ) {
         let visit_nonzero = |(column, value): (usize, f32)| {
             if value != 0.0 {
                 visit(column, value);
@@ -74,7 +79,10 @@ impl Values {
     pub(super) fn range(&self) -> [f32; 2] {
         match self {
             Self::Dense(numbers) => numbers.range(),
-            Self::Sparse(sparse) => sparse.counted().map(|(_, value, _)| value).fold(NO_RANGE, widen),
+            Self::Sparse(sparse) => sparse
+                .counted()
+                .map(|(_, value, _)| value)
+                .fold(NO_RANGE, widen),
         }
     }
 
@@ -86,16 +94,23 @@ impl Values {
                 let places = (0..numbers.len()).zip((0..pixels).cycle());
                 places.for_each(|(index, column)| include(column, numbers.get(index)));
             }
-            Self::Sparse(sparse) => sparse.counted().for_each(|(column, value, _)| include(column, value)),
+            Self::Sparse(sparse) => sparse
+                .counted()
+                .for_each(|(column, value, _)| include(column, value)),
         }
         ranges
     }
 
     pub(super) fn sum(&self) -> f64 {
         match self {
-            Self::Dense(Numbers::Bytes(values)) => values.iter().copied().map(u64::from).sum::<u64>() as f64,
+            Self::Dense(Numbers::Bytes(values)) => {
+                values.iter().copied().map(u64::from).sum::<u64>() as f64
+            }
             Self::Dense(Numbers::Floats(values)) => values.iter().copied().map(f64::from).sum(),
-            Self::Sparse(sparse) => sparse.counted().map(|(_, value, rows)| f64::from(value) * rows as f64).sum(),
+            Self::Sparse(sparse) => sparse
+                .counted()
+                .map(|(_, value, rows)| f64::from(value) * rows as f64)
+                .sum(),
         }
     }
 
@@ -110,7 +125,12 @@ impl Values {
         match self {
             Self::Dense(numbers) => {
                 let starts = rows.iter().map(|&row| row as usize * pixels);
-                numbers.pick(rows.len() * pixels, starts.flat_map(|start| start..start + pixels)).map(Self::Dense)
+                numbers
+                    .pick(
+                        rows.len() * pixels,
+                        starts.flat_map(|start| start..start + pixels),
+                    )
+                    .map(Self::Dense)
             }
             Self::Sparse(sparse) => sparse.pick_rows(rows).map(Self::Sparse),
         }

@@ -15,7 +15,9 @@ use std::path::{Path, PathBuf};
 
 pub use revise::Revision;
 pub use setting::{Kind, Overrides, Scope, Setting, show_number};
-pub use settings::{Binarize, Init, LabelUnits, NllMethod, PatternName, RuleName, SETTINGS, SamplerName, Settings};
+pub use settings::{
+    Binarize, Init, LabelUnits, NllMethod, PatternName, RuleName, SETTINGS, SamplerName, Settings,
+};
 pub use settings::{DecimalMark, HeaderRow, Key, Separator};
 pub use source_name::{SourceName, is_named_source};
 pub use toml::Value;
@@ -54,11 +56,17 @@ pub struct ExperimentError {
 
 impl ExperimentError {
     pub(crate) fn new(message: impl Into<String>) -> Self {
-        Self { line: None, message: message.into() }
+        Self {
+            line: None,
+            message: message.into(),
+        }
     }
 
     fn at(self, line: usize) -> Self {
-        Self { line: self.line.or(Some(line)), ..self }
+        Self {
+            line: self.line.or(Some(line)),
+            ..self
+        }
     }
 }
 
@@ -116,7 +124,10 @@ pub struct Edit {
 
 impl From<Overrides> for Edit {
     fn from(set: Overrides) -> Self {
-        Self { set, ..Self::default() }
+        Self {
+            set,
+            ..Self::default()
+        }
     }
 }
 
@@ -132,7 +143,12 @@ impl Edit {
             .iter()
             .map(|(setting, value)| match before.get(setting) {
                 Some(old) if old != *value => {
-                    format!("{} {} → {}", setting.short_label(), setting.show(&old), setting.show(value))
+                    format!(
+                        "{} {} → {}",
+                        setting.short_label(),
+                        setting.show(&old),
+                        setting.show(value)
+                    )
                 }
                 _ => format!("{} {}", setting.short_label(), setting.show(value)),
             })
@@ -172,7 +188,10 @@ impl Experiment {
     pub fn map_paths(&mut self, mut rewrite: impl FnMut(&'static Setting, &str) -> String) {
         let of_arms = self.arms.iter_mut().map(|arm| &mut arm.overrides);
         let of_changes = self.changes.iter_mut().map(|change| &mut change.edit.set);
-        for overrides in std::iter::once(&mut self.shared).chain(of_arms).chain(of_changes) {
+        for overrides in std::iter::once(&mut self.shared)
+            .chain(of_arms)
+            .chain(of_changes)
+        {
             overrides.map_paths(&mut rewrite);
         }
     }

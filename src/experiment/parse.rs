@@ -24,15 +24,28 @@ impl Experiment {
         let table = DeTable::parse(text).map_err(|error| {
             let at = error.span().map_or(0, |span| span.start);
             let line = lines.at(at);
-            let quoted: String = text.lines().nth(line - 1).unwrap_or_default().trim().chars().take(60).collect();
+            let quoted: String = text
+                .lines()
+                .nth(line - 1)
+                .unwrap_or_default()
+                .trim()
+                .chars()
+                .take(60)
+                .collect();
             // Text pasted from a web page has these, and they cannot be seen.
-            let cause = if quoted.contains('\u{a0}') { "it has a no-break space" } else { error.message().trim() };
+            let cause = if quoted.contains('\u{a0}') {
+                "it has a no-break space"
+            } else {
+                error.message().trim()
+            };
             ExperimentError::new(format!("`{quoted}` is not valid TOML: {cause}")).at(line)
         })?;
         let entries = lines.entries(table.get_ref())?;
         let format = entries.iter().find(|entry| entry.key == "format");
         format
-            .ok_or(ExperimentError::new("the key `format` is missing: begin the file with `format = 1`"))?
+            .ok_or(ExperimentError::new(
+                "the key `format` is missing: begin the file with `format = 1`",
+            ))?
             .read(check_format)?;
 
         let mut experiment = Self {
@@ -56,7 +69,9 @@ impl Experiment {
         }
         experiment.read_arms(&arms)?;
         for (line, entries) in &changes {
-            let change = experiment.read_change(entries).map_err(|error| error.at(*line))?;
+            let change = experiment
+                .read_change(entries)
+                .map_err(|error| error.at(*line))?;
             experiment.changes.push(change);
         }
         experiment.check_size()?;
@@ -70,7 +85,10 @@ impl Experiment {
                 "`{assignment}` must have the form KEY=VALUE, such as train.rate=0.1"
             )));
         };
-        let value = text.trim().parse::<Value>().unwrap_or_else(|_| text.trim().into());
+        let value = text
+            .trim()
+            .parse::<Value>()
+            .unwrap_or_else(|_| text.trim().into());
         self.set_value(&key.trim().to_ascii_lowercase(), &value)?;
         self.check_size()
     }
@@ -82,7 +100,11 @@ impl Experiment {
             "about" => self.about = text(key, value)?,
             "caveat" => self.caveat = text(key, value)?,
             "view" => {
-                let named = |view: &&View| value.as_str().is_some_and(|word| view.word().eq_ignore_ascii_case(word));
+                let named = |view: &&View| {
+                    value
+                        .as_str()
+                        .is_some_and(|word| view.word().eq_ignore_ascii_case(word))
+                };
                 let words: Vec<&str> = View::TABS.iter().map(|view| view.word()).collect();
                 self.view = *View::TABS
                     .iter()
@@ -92,7 +114,10 @@ impl Experiment {
             "seeds" => self.seeds = seeds(value)?,
             "pace" => {
                 let pace = number(value).filter(|pace| *pace > 0.0 && pace.is_finite());
-                self.pace = Some(pace.ok_or_else(|| must_be(key, "a number of epochs a second, above 0", value))?);
+                self.pace =
+                    Some(pace.ok_or_else(|| {
+                        must_be(key, "a number of epochs a second, above 0", value)
+                    })?);
             }
             _ => self.shared.set(Setting::find(key)?, value)?,
         }
@@ -108,15 +133,30 @@ impl Experiment {
         }
         // Ids that are written out come first, so that a default never takes one.
         let mut taken = std::collections::HashSet::new();
-        for entry in tables.iter().flat_map(|(_, entries)| entries).filter(|entry| entry.key == "id") {
+        for entry in tables
+            .iter()
+            .flat_map(|(_, entries)| entries)
+            .filter(|entry| entry.key == "id")
+        {
             entry.read(|value| match value.as_str().filter(|id| is_id(id)) {
-                None => Err(must_be("id", "at most 64 of a-z, digits and inner hyphens", value)),
-                Some(id) if !taken.insert(id.to_owned()) => Err(must_be("id", "different for each arm", value)),
+                None => Err(must_be(
+                    "id",
+                    "at most 64 of a-z, digits and inner hyphens",
+                    value,
+                )),
+                Some(id) if !taken.insert(id.to_owned()) => {
+                    Err(must_be("id", "different for each arm", value))
+                }
                 Some(_) => Ok(()),
             })?;
         }
         for (line, entries) in tables {
-            let mut arm = Arm { id: String::new(), name: String::new(), overrides: Overrides::default(), from: None };
+            let mut arm = Arm {
+                id: String::new(),
+                name: String::new(),
+                overrides: Overrides::default(),
+                from: None,
+            };
             let is_fork = entries.iter().any(|entry| entry.key.starts_with("from."));
             let (mut parent, mut epoch) = (None, None);
             for entry in entries {
@@ -124,7 +164,13 @@ impl Experiment {
                     match entry.key.as_str() {
                         "id" => arm.id = text("id", value)?,
                         "name" => arm.name = text("name", value)?,
-                        "from" => return Err(must_be("from", "like { arm = \"ncg\", epoch = 3.5 }", value)),
+                        "from" => {
+                            return Err(must_be(
+                                "from",
+                                "like { arm = \"ncg\", epoch = 3.5 }",
+                                value,
+                            ));
+                        }
                         "from.arm" => parent = Some(self.known_arm("from.arm", value)?),
                         "from.epoch" => epoch = Some(moment("from.epoch", value)?),
                         key => arm.overrides.set(arm_setting(key, is_fork)?, value)?,
@@ -133,12 +179,17 @@ impl Experiment {
                 })?;
             }
             if is_fork {
-                let (arm_id, epoch) =
-                    parent.zip(epoch).ok_or(ExperimentError::new("`from` needs both `arm` and `epoch`").at(*line))?;
+                let (arm_id, epoch) = parent
+                    .zip(epoch)
+                    .ok_or(ExperimentError::new("`from` needs both `arm` and `epoch`").at(*line))?;
                 arm.from = Some(Fork { arm: arm_id, epoch });
             }
             if arm.name.is_empty() {
-                arm.name = if arm.id.is_empty() { format!("Arm {}", self.arms.len() + 1) } else { arm.id.clone() };
+                arm.name = if arm.id.is_empty() {
+                    format!("Arm {}", self.arms.len() + 1)
+                } else {
+                    arm.id.clone()
+                };
             }
             if arm.id.is_empty() {
                 arm.id = unused_id(&arm.name, |id| taken.contains(id));
@@ -162,7 +213,10 @@ impl Experiment {
         for entry in entries {
             entry.read(|value| {
                 let links = || {
-                    value.clone().try_into().map_err(|_| must_be(&entry.key, "a list of [hidden unit, pixel]", value))
+                    value
+                        .clone()
+                        .try_into()
+                        .map_err(|_| must_be(&entry.key, "a list of [hidden unit, pixel]", value))
                 };
                 match entry.key.as_str() {
                     "epoch" => epoch = Some(moment("epoch", value)?),
@@ -174,15 +228,31 @@ impl Experiment {
                 Ok(())
             })?;
         }
-        Ok(Change { epoch: epoch.ok_or(ExperimentError::new("a [[change]] needs the key `epoch`"))?, arm, edit })
+        Ok(Change {
+            epoch: epoch.ok_or(ExperimentError::new("a [[change]] needs the key `epoch`"))?,
+            arm,
+            edit,
+        })
     }
 
     fn known_arm(&self, key: &str, value: &Value) -> Result<String> {
-        let arm = self.arms.iter().find(|arm| value.as_str().is_some_and(|id| arm.id.eq_ignore_ascii_case(id)));
+        let arm = self.arms.iter().find(|arm| {
+            value
+                .as_str()
+                .is_some_and(|id| arm.id.eq_ignore_ascii_case(id))
+        });
         arm.map(|arm| arm.id.clone()).ok_or_else(|| {
             let ids: Vec<&str> = self.arms.iter().map(|arm| arm.id.as_str()).collect();
-            let which = if key == "arm" { "an arm" } else { "an arm above this one" };
-            must_be(key, &format!("the id of {which} ({})", ids.join(", ")), value)
+            let which = if key == "arm" {
+                "an arm"
+            } else {
+                "an arm above this one"
+            };
+            must_be(
+                key,
+                &format!("the id of {which} ({})", ids.join(", ")),
+                value,
+            )
         })
     }
 }
@@ -215,7 +285,10 @@ fn check_format(value: &Value) -> Result<()> {
 }
 
 fn text(key: &str, value: &Value) -> Result<String> {
-    value.as_str().map(str::to_owned).ok_or_else(|| must_be(key, "text in quotes", value))
+    value
+        .as_str()
+        .map(str::to_owned)
+        .ok_or_else(|| must_be(key, "text in quotes", value))
 }
 
 fn moment(key: &str, value: &Value) -> Result<f64> {
@@ -226,16 +299,23 @@ fn moment(key: &str, value: &Value) -> Result<f64> {
 
 fn seeds(value: &Value) -> Result<Vec<u64>> {
     let seeds = match value {
-        Value::Array(list) => list.iter().map(|seed| whole(seed)?.try_into().ok()).collect(),
-        count => {
-            whole(count).filter(|count| (1..=MOST_RUNS as i64).contains(count)).map(|count| (0..count as u64).collect())
-        }
+        Value::Array(list) => list
+            .iter()
+            .map(|seed| whole(seed)?.try_into().ok())
+            .collect(),
+        count => whole(count)
+            .filter(|count| (1..=MOST_RUNS as i64).contains(count))
+            .map(|count| (0..count as u64).collect()),
     };
     let distinct = |seeds: &Vec<u64>| {
-        !seeds.is_empty() && seeds.iter().collect::<std::collections::HashSet<_>>().len() == seeds.len()
+        !seeds.is_empty()
+            && seeds.iter().collect::<std::collections::HashSet<_>>().len() == seeds.len()
     };
-    let allowed = format!("a count from 1 to {MOST_RUNS}, or a list of different whole numbers from 0 up");
-    seeds.filter(distinct).ok_or_else(|| must_be("seeds", &allowed, value))
+    let allowed =
+        format!("a count from 1 to {MOST_RUNS}, or a list of different whole numbers from 0 up");
+    seeds
+        .filter(distinct)
+        .ok_or_else(|| must_be("seeds", &allowed, value))
 }
 
 impl Entry<'_> {
@@ -261,7 +341,9 @@ impl Lines {
         entries.sort_by_key(|entry| entry.line);
         let mut seen = std::collections::HashSet::new();
         match entries.iter().find(|entry| !seen.insert(&entry.key)) {
-            Some(entry) => Err(ExperimentError::new(format!("`{}` is given twice", entry.key)).at(entry.line)),
+            Some(entry) => {
+                Err(ExperimentError::new(format!("`{}` is given twice", entry.key)).at(entry.line))
+            }
             None => Ok(entries),
         }
     }
@@ -273,18 +355,30 @@ impl Lines {
                 DeValue::Table(inner) if key != "arm" && key != "change" => {
                     self.flatten(&format!("{key}."), inner, entries)
                 }
-                _ => entries.push(Entry { key, line: self.at(name.span().start), value }),
+                _ => entries.push(Entry {
+                    key,
+                    line: self.at(name.span().start),
+                    value,
+                }),
             }
         }
     }
 
     /// The first line and the entries of each table in an array of tables.
     fn tables<'a>(&self, entry: &Entry<'a>) -> Result<Vec<(usize, Vec<Entry<'a>>)>> {
-        let not_tables =
-            || ExperimentError::new(format!("write `{0}` as [[{0}]], with double brackets", entry.key)).at(entry.line);
+        let not_tables = || {
+            ExperimentError::new(format!(
+                "write `{0}` as [[{0}]], with double brackets",
+                entry.key
+            ))
+            .at(entry.line)
+        };
         let items = entry.value.get_ref().as_array().ok_or_else(not_tables)?;
         let read = |item: &'a Spanned<DeValue<'a>>| {
-            Ok((self.at(item.span().start), self.entries(item.get_ref().as_table().ok_or_else(not_tables)?)?))
+            Ok((
+                self.at(item.span().start),
+                self.entries(item.get_ref().as_table().ok_or_else(not_tables)?)?,
+            ))
         };
         items.iter().map(read).collect()
     }

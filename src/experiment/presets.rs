@@ -87,8 +87,11 @@ pub struct Variant {
 impl Preset {
     /// `name` may end in `-quick`, `-digits` or `-quick-digits`, where the preset has such a variant.
     pub fn find(name: &str) -> Option<Variant> {
-        let near = PRESETS.iter().filter(|preset| name.to_ascii_lowercase().starts_with(preset.name));
-        near.flat_map(Self::variants).find(|variant| variant.name().eq_ignore_ascii_case(name))
+        let near = PRESETS
+            .iter()
+            .filter(|preset| name.to_ascii_lowercase().starts_with(preset.name));
+        near.flat_map(Self::variants)
+            .find(|variant| variant.name().eq_ignore_ascii_case(name))
     }
 
     pub fn variants(&'static self) -> impl Iterator<Item = Variant> {
@@ -96,7 +99,11 @@ impl Preset {
         let offered = all.filter(move |&(quick, on_digits)| {
             (!quick || !self.quick.is_empty()) && (!on_digits || self.needs_mnist())
         });
-        offered.map(move |(quick, on_digits)| Variant { preset: self, quick, on_digits })
+        offered.map(move |(quick, on_digits)| Variant {
+            preset: self,
+            quick,
+            on_digits,
+        })
     }
 
     pub fn experiment(&self) -> Experiment {
@@ -104,23 +111,37 @@ impl Preset {
     }
 
     pub fn needs_mnist(&self) -> bool {
-        super::SourceName::of(&self.experiment().shared_settings().source) == super::SourceName::Mnist
+        super::SourceName::of(&self.experiment().shared_settings().source)
+            == super::SourceName::Mnist
     }
 
     /// The comments at the head of its file, which say what was chosen where a paper is silent.
     pub fn notes(&self) -> String {
-        self.text.lines().map_while(|line| line.strip_prefix("# ")).collect::<Vec<_>>().join(" ")
+        self.text
+            .lines()
+            .map_while(|line| line.strip_prefix("# "))
+            .collect::<Vec<_>>()
+            .join(" ")
     }
 }
 
 impl Variant {
     pub fn name(&self) -> String {
-        [self.preset.name, if self.quick { QUICK } else { "" }, if self.on_digits { ON_DIGITS } else { "" }].concat()
+        [
+            self.preset.name,
+            if self.quick { QUICK } else { "" },
+            if self.on_digits { ON_DIGITS } else { "" },
+        ]
+        .concat()
     }
 
     pub fn experiment(&self) -> Experiment {
         let (mut experiment, mut caveats) = (self.preset.experiment(), Vec::new());
-        let mut set = |assignment: &str| experiment.set(assignment).expect("a test makes every variant");
+        let mut set = |assignment: &str| {
+            experiment
+                .set(assignment)
+                .expect("a test makes every variant")
+        };
         if self.on_digits {
             set("data.source=digits");
             caveats.push("Built-in digits in place of MNIST");
@@ -132,10 +153,17 @@ impl Variant {
         if self.on_digits && experiment.shared_settings().rows > Some(DIGITS_ROWS) {
             experiment.shared.remove(Key::Rows.setting());
         }
-        Experiment { caveat: caveats.join(" · "), ..experiment }
+        Experiment {
+            caveat: caveats.join(" · "),
+            ..experiment
+        }
     }
 
     pub fn text(&self) -> String {
-        if self.quick || self.on_digits { self.experiment().to_string() } else { self.preset.text.to_owned() }
+        if self.quick || self.on_digits {
+            self.experiment().to_string()
+        } else {
+            self.preset.text.to_owned()
+        }
     }
 }

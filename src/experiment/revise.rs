@@ -1,7 +1,9 @@
 //! The ways in which an experiment is altered while it is open.
 
 use super::parse::arm_setting;
-use super::{Arm, Change, Edit, Experiment, ExperimentError, Fork, MOST_RUNS, Overrides, Scope, Setting};
+use super::{
+    Arm, Change, Edit, Experiment, ExperimentError, Fork, MOST_RUNS, Overrides, Scope, Setting,
+};
 
 const LONGEST_ID: usize = 64;
 
@@ -51,11 +53,21 @@ impl Revision {
         values: &str,
     ) -> Result<Self, ExperimentError> {
         // With semicolons between the values, a comma is a decimal mark.
-        let values = if values.contains(';') { values.replace(',', ".") } else { values.to_owned() };
+        let values = if values.contains(';') {
+            values.replace(',', ".")
+        } else {
+            values.to_owned()
+        };
         let arm = |word: &str| {
-            let (mut overrides, value) = (base.clone(), word.parse::<f64>().map_or(word.into(), super::Value::Float));
+            let (mut overrides, value) = (
+                base.clone(),
+                word.parse::<f64>().map_or(word.into(), super::Value::Float),
+            );
             overrides.set(setting, &value)?;
-            Ok(Self::Add { name: format!("{name}, {} {}", setting.short_label(), setting.show(&value)), overrides })
+            Ok(Self::Add {
+                name: format!("{name}, {} {}", setting.short_label(), setting.show(&value)),
+                overrides,
+            })
         };
         match values
             .split([' ', ',', ';'])
@@ -63,9 +75,10 @@ impl Revision {
             .map(arm)
             .collect::<Result<Vec<Self>, _>>()?
         {
-            arms if arms.is_empty() => {
-                Err(ExperimentError::new(format!("Type some values, each {}.", setting.allowed())))
-            }
+            arms if arms.is_empty() => Err(ExperimentError::new(format!(
+                "Type some values, each {}.",
+                setting.allowed()
+            ))),
             arms => Ok(Self::All(arms)),
         }
     }
@@ -76,12 +89,27 @@ impl Experiment {
         match revision {
             Revision::Add { name, overrides } => self.add_arm(name, overrides, None, Vec::new())?,
             Revision::Duplicate { arm } => {
-                let own = self.changes.iter().filter(|change| change.arm.as_ref() == Some(&arm));
-                let changes = own.map(|change| (change.epoch, change.edit.clone())).collect();
+                let own = self
+                    .changes
+                    .iter()
+                    .filter(|change| change.arm.as_ref() == Some(&arm));
+                let changes = own
+                    .map(|change| (change.epoch, change.edit.clone()))
+                    .collect();
                 let original = self.arm_mut(&arm)?.clone();
-                self.add_arm(format!("{} copy", original.name), original.overrides, original.from, changes)?;
+                self.add_arm(
+                    format!("{} copy", original.name),
+                    original.overrides,
+                    original.from,
+                    changes,
+                )?;
             }
-            Revision::Fork { name, from, overrides, changes } => {
+            Revision::Fork {
+                name,
+                from,
+                overrides,
+                changes,
+            } => {
                 self.arm_mut(&from.arm)?;
                 self.add_arm(name, overrides, Some(from), changes)?;
             }
@@ -90,13 +118,21 @@ impl Experiment {
             }
             Revision::Rename { .. } => return Err(ExperimentError::new("An arm needs a name.")),
             Revision::Remove { arm } => self.remove_arm(&arm)?,
-            Revision::SetStart { arm: None, overrides } => self.shared.merge(&overrides),
-            Revision::SetStart { arm: Some(id), overrides } => {
+            Revision::SetStart {
+                arm: None,
+                overrides,
+            } => self.shared.merge(&overrides),
+            Revision::SetStart {
+                arm: Some(id),
+                overrides,
+            } => {
                 // A fork starts as its first ancestor does, so that is where a starting setting goes.
                 let mut arm = self.arm_mut(&id)?;
-                while let Some(fork) =
-                    arm.from.clone().filter(|_| overrides.iter().any(|(setting, _)| setting.scope == Scope::Start))
-                {
+                while let Some(fork) = arm.from.clone().filter(|_| {
+                    overrides
+                        .iter()
+                        .any(|(setting, _)| setting.scope == Scope::Start)
+                }) {
                     arm = self.arm_mut(&fork.arm)?;
                 }
                 check_scope(&overrides, false)?;
@@ -113,7 +149,9 @@ impl Experiment {
                     (arm.overrides, arm.from) = (overrides, None);
                 }
             }
-            Revision::All(revisions) => revisions.into_iter().try_for_each(|revision| self.revise(revision))?,
+            Revision::All(revisions) => revisions
+                .into_iter()
+                .try_for_each(|revision| self.revise(revision))?,
         }
         self.check_size()
     }
@@ -145,43 +183,80 @@ impl Experiment {
         check_scope(&overrides, from.is_some())?;
         let numbered = (2..).map(|number| format!("{name} {number}"));
         let mut names = std::iter::once(name.clone()).chain(numbered);
-        let name = names.find(|name| self.arms.iter().all(|arm| arm.name != *name)).unwrap_or_default();
+        let name = names
+            .find(|name| self.arms.iter().all(|arm| arm.name != *name))
+            .unwrap_or_default();
         let id = unused_id(&name, |id| self.arm_index(id).is_some());
-        self.changes.extend(changes.into_iter().map(|(epoch, edit)| Change { epoch, arm: Some(id.clone()), edit }));
-        self.arms.push(Arm { id, name, overrides, from });
+        self.changes
+            .extend(changes.into_iter().map(|(epoch, edit)| Change {
+                epoch,
+                arm: Some(id.clone()),
+                edit,
+            }));
+        self.arms.push(Arm {
+            id,
+            name,
+            overrides,
+            from,
+        });
         Ok(())
     }
 
     fn remove_arm(&mut self, id: &str) -> Result<(), ExperimentError> {
-        if let Some(fork) = self.arms.iter().find(|arm| arm.from.as_ref().is_some_and(|fork| fork.arm == id)) {
-            return Err(ExperimentError::new(format!("“{}” was forked from this arm. Remove it first.", fork.name)));
+        if let Some(fork) = self
+            .arms
+            .iter()
+            .find(|arm| arm.from.as_ref().is_some_and(|fork| fork.arm == id))
+        {
+            return Err(ExperimentError::new(format!(
+                "“{}” was forked from this arm. Remove it first.",
+                fork.name
+            )));
         }
         if self.arms.len() == 1 {
-            return Err(ExperimentError::new("An experiment needs at least one arm."));
+            return Err(ExperimentError::new(
+                "An experiment needs at least one arm.",
+            ));
         }
         self.arms.retain(|arm| arm.id != id);
-        self.changes.retain(|change| change.arm.as_deref() != Some(id));
+        self.changes
+            .retain(|change| change.arm.as_deref() != Some(id));
         Ok(())
     }
 }
 
 fn check_scope(overrides: &Overrides, mid_run: bool) -> Result<(), ExperimentError> {
-    overrides.iter().try_for_each(|(setting, _)| arm_setting(setting.key.as_str(), mid_run).map(|_| ()))
+    overrides
+        .iter()
+        .try_for_each(|(setting, _)| arm_setting(setting.key.as_str(), mid_run).map(|_| ()))
 }
 
 pub(super) fn is_id(id: &str) -> bool {
-    let word =
-        |word: &str| !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit());
+    let word = |word: &str| {
+        !word.is_empty()
+            && word
+                .bytes()
+                .all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit())
+    };
     id.len() <= LONGEST_ID && id.split('-').all(word)
 }
 
 pub(super) fn unused_id(name: &str, taken: impl Fn(&str) -> bool) -> String {
     let name = name.to_ascii_lowercase();
-    let words: Vec<&str> =
-        name.split(|letter: char| !letter.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
-    let mut stem = if words.is_empty() { "arm".to_owned() } else { words.join("-") };
+    let words: Vec<&str> = name
+        .split(|letter: char| !letter.is_ascii_alphanumeric())
+        .filter(|word| !word.is_empty())
+        .collect();
+    let mut stem = if words.is_empty() {
+        "arm".to_owned()
+    } else {
+        words.join("-")
+    };
     stem.truncate(LONGEST_ID - 8);
     let stem = stem.trim_end_matches('-');
     let numbered = (2..).map(|number| format!("{stem}-{number}"));
-    std::iter::once(stem.to_owned()).chain(numbered).find(|id| !taken(id)).unwrap_or_default()
+    std::iter::once(stem.to_owned())
+        .chain(numbered)
+        .find(|id| !taken(id))
+        .unwrap_or_default()
 }

@@ -61,23 +61,38 @@ pub enum Kind {
 
 impl Setting {
     pub fn find(key: &str) -> Result<&'static Self, ExperimentError> {
-        SETTINGS.iter().find(|setting| setting.key.as_str().eq_ignore_ascii_case(key)).ok_or_else(|| unknown_key(key))
+        SETTINGS
+            .iter()
+            .find(|setting| setting.key.as_str().eq_ignore_ascii_case(key))
+            .ok_or_else(|| unknown_key(key))
     }
 
     pub fn section(&self) -> &'static str {
-        self.key.as_str().rsplit_once('.').map_or("", |(section, _)| section)
+        self.key
+            .as_str()
+            .rsplit_once('.')
+            .map_or("", |(section, _)| section)
     }
 
     pub fn name(&self) -> &'static str {
-        self.key.as_str().rsplit_once('.').map_or(self.key.as_str(), |(_, name)| name)
+        self.key
+            .as_str()
+            .rsplit_once('.')
+            .map_or(self.key.as_str(), |(_, name)| name)
     }
 
     pub fn full_label(&self) -> String {
-        format!("{} {}", self.label, self.symbol).trim_end().to_owned()
+        format!("{} {}", self.label, self.symbol)
+            .trim_end()
+            .to_owned()
     }
 
     pub fn short_label(&self) -> &'static str {
-        if self.symbol.is_empty() { self.label } else { self.symbol }
+        if self.symbol.is_empty() {
+            self.label
+        } else {
+            self.symbol
+        }
     }
 
     pub fn allowed(&self) -> String {
@@ -102,7 +117,11 @@ impl Setting {
             Kind::Text => "a name in quotes or a whole number".to_owned(),
             Kind::Offsets => "a list of [row, column] offsets, such as [[0, 0], [0, 1], [-1, 0]]".to_owned(),
         };
-        if self.auto { format!("{allowed}, or \"auto\"") } else { allowed }
+        if self.auto {
+            format!("{allowed}, or \"auto\"")
+        } else {
+            allowed
+        }
     }
 
     /// The value in its one spelling, if it is allowed.
@@ -112,21 +131,30 @@ impl Setting {
             return Some("auto".into());
         }
         match self.kind {
-            Kind::Number { allowed: [low, high], .. } => {
-                number(value).filter(|n| (low..=high).contains(n)).map(Value::Float)
-            }
-            Kind::Whole { allowed: [low, high], .. } => {
-                whole(value).filter(|n| (low..=high).contains(n)).map(Value::Integer)
-            }
+            Kind::Number {
+                allowed: [low, high],
+                ..
+            } => number(value)
+                .filter(|n| (low..=high).contains(n))
+                .map(Value::Float),
+            Kind::Whole {
+                allowed: [low, high],
+                ..
+            } => whole(value)
+                .filter(|n| (low..=high).contains(n))
+                .map(Value::Integer),
             Kind::Choice(choices) => {
-                let word = word.or(value.as_bool().map(|yes| if yes { "yes" } else { "no" }.to_owned()));
-                word.filter(|word| choices.iter().any(|(choice, _)| choice == word)).map(Value::String)
+                let word = word.or(value
+                    .as_bool()
+                    .map(|yes| if yes { "yes" } else { "no" }.to_owned()));
+                word.filter(|word| choices.iter().any(|(choice, _)| choice == word))
+                    .map(Value::String)
             }
             Kind::Flag => value.as_bool().map(Value::Boolean),
             Kind::Path => match word? {
-                word if self.key == Key::Source && is_named_source(&word) => {
-                    SourceName::of(&word).is_allowed().then_some(Value::String(word))
-                }
+                word if self.key == Key::Source && is_named_source(&word) => SourceName::of(&word)
+                    .is_allowed()
+                    .then_some(Value::String(word)),
                 word => (!word.is_empty()).then(|| value.clone()),
             },
             Kind::Text => {
@@ -135,19 +163,27 @@ impl Setting {
                     .filter(|text| !text.is_empty())
                     .map(Value::String)
             }
-            Kind::Offsets => value.clone().try_into::<Vec<[i32; 2]>>().ok().map(|_| value.clone()),
+            Kind::Offsets => value
+                .clone()
+                .try_into::<Vec<[i32; 2]>>()
+                .ok()
+                .map(|_| value.clone()),
         }
     }
 
     /// A value as people read it.
     pub fn show(&self, value: &Value) -> String {
         match (&self.kind, value) {
-            (Kind::Choice(choices), Value::String(word)) => {
-                choices.iter().find(|(choice, _)| choice == word).map_or(word.as_str(), |(_, name)| name).to_owned()
-            }
-            (Kind::Path, Value::String(path)) => {
-                path.rsplit(['/', '\\']).find(|part| !part.is_empty()).unwrap_or(path).to_owned()
-            }
+            (Kind::Choice(choices), Value::String(word)) => choices
+                .iter()
+                .find(|(choice, _)| choice == word)
+                .map_or(word.as_str(), |(_, name)| name)
+                .to_owned(),
+            (Kind::Path, Value::String(path)) => path
+                .rsplit(['/', '\\'])
+                .find(|part| !part.is_empty())
+                .unwrap_or(path)
+                .to_owned(),
             (_, Value::String(word)) => word.clone(),
             (_, Value::Float(number)) => show_number(*number),
             (_, Value::Array(offsets)) => format!("of {} links", offsets.len()),
@@ -161,30 +197,48 @@ impl Setting {
 pub fn show_number(number: f64) -> String {
     let rounded: f64 = format!("{number:.3e}").parse().unwrap_or(number);
     if number == 0.0 || (1e-5..1e7).contains(&number.abs()) {
-        if number.abs() >= 1000.0 { number.round() } else { rounded }.to_string()
+        if number.abs() >= 1000.0 {
+            number.round()
+        } else {
+            rounded
+        }
+        .to_string()
     } else {
         format!("{rounded:e}")
     }
 }
 
 pub(super) fn number(value: &Value) -> Option<f64> {
-    value.as_float().or(value.as_integer().map(|whole| whole as f64))
+    value
+        .as_float()
+        .or(value.as_integer().map(|whole| whole as f64))
 }
 
 pub(super) fn whole(value: &Value) -> Option<i64> {
-    value.as_integer().or(value.as_float().filter(|number| number.fract() == 0.0).map(|number| number as i64))
+    value.as_integer().or(value
+        .as_float()
+        .filter(|number| number.fract() == 0.0)
+        .map(|number| number as i64))
 }
 
 fn unknown_key(key: &str) -> ExperimentError {
     let (section, name) = key.rsplit_once('.').unwrap_or(("", key));
     let likeness = |setting: &Setting| {
-        strsim::jaro_winkler(setting.key.as_str(), key).max(0.99 * strsim::jaro_winkler(setting.name(), name))
+        strsim::jaro_winkler(setting.key.as_str(), key)
+            .max(0.99 * strsim::jaro_winkler(setting.name(), name))
     };
-    let closest =
-        SETTINGS.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b))).filter(|setting| likeness(setting) > 0.88);
-    let guess = closest.map(|setting| format!(" Did you mean `{}`?", setting.key)).unwrap_or_default();
-    let siblings: Vec<&str> =
-        SETTINGS.iter().filter(|setting| setting.section() == section).map(Setting::name).collect();
+    let closest = SETTINGS
+        .iter()
+        .max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
+        .filter(|setting| likeness(setting) > 0.88);
+    let guess = closest
+        .map(|setting| format!(" Did you mean `{}`?", setting.key))
+        .unwrap_or_default();
+    let siblings: Vec<&str> = SETTINGS
+        .iter()
+        .filter(|setting| setting.section() == section)
+        .map(Setting::name)
+        .collect();
     let allowed = if section.is_empty() || siblings.is_empty() {
         "The top level has format, name, about, caveat, view, seeds, epochs and pace; an arm has name, id, from and epochs; \
          the sections are data, model, mask, train, regularize, measure, arm and change."
@@ -207,9 +261,19 @@ impl Overrides {
     }
 
     pub fn set(&mut self, setting: &'static Setting, value: &Value) -> Result<(), ExperimentError> {
-        let given = || value.as_float().map_or(value.to_string(), |number| format!("{number:?}"));
-        let refusal =
-            || ExperimentError::new(format!("`{}` must be {}, not {}", setting.key, setting.allowed(), given()));
+        let given = || {
+            value
+                .as_float()
+                .map_or(value.to_string(), |number| format!("{number:?}"))
+        };
+        let refusal = || {
+            ExperimentError::new(format!(
+                "`{}` must be {}, not {}",
+                setting.key,
+                setting.allowed(),
+                given()
+            ))
+        };
         self.insert(setting, setting.check(value).ok_or_else(refusal)?);
         Ok(())
     }

@@ -249,7 +249,10 @@ impl Settings {
     pub fn differences_from(&self, base: &Self) -> Overrides {
         let mut differences = Overrides::default();
         for setting in SETTINGS {
-            if let Some(value) = self.get(setting).filter(|value| Some(value) != base.get(setting).as_ref()) {
+            if let Some(value) = self
+                .get(setting)
+                .filter(|value| Some(value) != base.get(setting).as_ref())
+            {
                 differences.insert(setting, value);
             }
         }
@@ -260,20 +263,31 @@ impl Settings {
     pub fn uses(&self, setting: &Setting) -> bool {
         match setting.key {
             Key::Test => self.test.is_some(),
-            key if super::CORRECTIONS.contains(&key) => Self::default().get(setting) != self.get(setting),
+            key if super::CORRECTIONS.contains(&key) => {
+                Self::default().get(setting) != self.get(setting)
+            }
             Key::From => self.from.is_some(),
             Key::Hidden | Key::Init | Key::InitScale => self.from.is_none(),
             Key::LabelUnits => self.labels && self.from.is_none(),
-            Key::Neighbors => matches!(self.pattern, PatternName::Line | PatternName::Spiral | PatternName::Data),
+            Key::Neighbors => matches!(
+                self.pattern,
+                PatternName::Line | PatternName::Spiral | PatternName::Data
+            ),
             Key::Density => self.pattern == PatternName::Random,
             Key::MaskPath => self.pattern == PatternName::File,
             Key::Stencil => self.pattern == PatternName::Stencil,
-            Key::MaskRate | Key::Threshold | Key::Hysteresis | Key::MaskSchedule => self.rule == RuleName::Ncg,
-            Key::MaskFinalShare => self.rule == RuleName::Ncg && self.mask_schedule != RateSchedule::Constant,
+            Key::MaskRate | Key::Threshold | Key::Hysteresis | Key::MaskSchedule => {
+                self.rule == RuleName::Ncg
+            }
+            Key::MaskFinalShare => {
+                self.rule == RuleName::Ncg && self.mask_schedule != RateSchedule::Constant
+            }
             Key::Budget => matches!(self.rule, RuleName::Budget | RuleName::Prune),
             Key::FinalShare => self.schedule != RateSchedule::Constant,
             Key::NllEvery => self.nll != NllMethod::Off,
-            Key::NllPoints => self.nll != NllMethod::Off && self.nll_every.is_none() && self.every.is_none(),
+            Key::NllPoints => {
+                self.nll != NllMethod::Off && self.nll_every.is_none() && self.every.is_none()
+            }
             _ => true,
         }
     }
@@ -286,7 +300,11 @@ impl Settings {
     pub fn rates_at(&self, progress: f64) -> (f64, f64) {
         let share = self.schedule.share(self.final_share, progress);
         let follows = self.mask_rate.is_none() && self.mask_schedule == RateSchedule::Constant;
-        let mask_share = if follows { share } else { self.mask_schedule.share(self.mask_final_share, progress) };
+        let mask_share = if follows {
+            share
+        } else {
+            self.mask_schedule.share(self.mask_final_share, progress)
+        };
         (self.rate * share, self.mask_rate() * mask_share)
     }
 
@@ -302,7 +320,9 @@ impl RateSchedule {
         match self {
             Self::Constant => 1.0,
             Self::Linear => 1.0 - (1.0 - last) * progress,
-            Self::Cosine => last + (1.0 - last) * (0.5 + 0.5 * (std::f64::consts::PI * progress).cos()),
+            Self::Cosine => {
+                last + (1.0 - last) * (0.5 + 0.5 * (std::f64::consts::PI * progress).cos())
+            }
             Self::Exponential => last.powf(progress),
         }
     }

@@ -25,7 +25,10 @@ impl<'a> SourceName<'a> {
             return Self::Bars(side);
         }
         let named = [Self::Digits, Self::Mnist, Self::FashionMnist, Self::None];
-        named.into_iter().find(|name| name.to_string() == word).unwrap_or(Self::Path(Path::new(source)))
+        named
+            .into_iter()
+            .find(|name| name.to_string() == word)
+            .unwrap_or(Self::Path(Path::new(source)))
     }
 
     /// Its name in the window.

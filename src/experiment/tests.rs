@@ -25,16 +25,36 @@ links.add = [[1, 2]]
 "#;
 
 fn fault(body: &str) -> String {
-    Experiment::parse(&format!("format = 1\n{body}")).unwrap_err().to_string()
+    Experiment::parse(&format!("format = 1\n{body}"))
+        .unwrap_err()
+        .to_string()
 }
 
 #[test]
 fn the_format_alone_gives_the_defaults() {
     let experiment = Experiment::parse("format = 1").unwrap();
     let settings = experiment.shared_settings();
-    assert_eq!((experiment.arms[0].id.as_str(), experiment.seeds.as_slice()), ("main", [0].as_slice()));
-    assert_eq!((settings.source.as_str(), settings.epochs, settings.steps, settings.batch), ("bas4", 1000.0, 10, 5));
-    assert_eq!((settings.mask_rate(), settings.hidden_for(16), settings.hidden_for(784)), (0.05, 16, 500));
+    assert_eq!(
+        (experiment.arms[0].id.as_str(), experiment.seeds.as_slice()),
+        ("main", [0].as_slice())
+    );
+    assert_eq!(
+        (
+            settings.source.as_str(),
+            settings.epochs,
+            settings.steps,
+            settings.batch
+        ),
+        ("bas4", 1000.0, 10, 5)
+    );
+    assert_eq!(
+        (
+            settings.mask_rate(),
+            settings.hidden_for(16),
+            settings.hidden_for(784)
+        ),
+        (0.05, 16, 500)
+    );
 }
 
 #[test]
@@ -43,49 +63,108 @@ fn what_is_written_reads_back() {
         let experiment = Experiment::parse(text).unwrap();
         let again = Experiment::parse(&experiment.to_string()).unwrap();
         assert_eq!(again.shared_settings(), experiment.shared_settings());
-        assert_eq!(Experiment { shared: experiment.shared.clone(), ..again }, experiment);
+        assert_eq!(
+            Experiment {
+                shared: experiment.shared.clone(),
+                ..again
+            },
+            experiment
+        );
     }
 }
 
 #[test]
 fn ids_come_from_names_and_never_collide() {
-    let ids = |text: &str| Experiment::parse(text).unwrap().arms.into_iter().map(|arm| arm.id).collect::<Vec<_>>();
+    let ids = |text: &str| {
+        Experiment::parse(text)
+            .unwrap()
+            .arms
+            .into_iter()
+            .map(|arm| arm.id)
+            .collect::<Vec<_>>()
+    };
     assert_eq!(ids(FULL), ["ncg-from-10", "ncg-from-10-2"]);
-    assert_eq!(ids("format = 1\n[[arm]]\nname = 'A'\n[[arm]]\nid = 'a'\n[[arm]]\nname = '../密'"), ["a-2", "a", "arm"]);
+    assert_eq!(
+        ids("format = 1\n[[arm]]\nname = 'A'\n[[arm]]\nid = 'a'\n[[arm]]\nname = '../密'"),
+        ["a-2", "a", "arm"]
+    );
 }
 
 #[test]
 fn letter_case_and_line_ends_do_not_matter() {
-    let typed = Experiment::parse("\u{feff}Format = 1\r\n\r\n[Data]\r\nSource = 'MNIST'\r\n[TRAIN]\r\nsteps = 2.0\r\n")
-        .unwrap();
-    assert_eq!(typed, Experiment::parse("format = 1\ndata.source = 'mnist'\ntrain.steps = 2").unwrap());
+    let typed = Experiment::parse(
+        "\u{feff}Format = 1\r\n\r\n[Data]\r\nSource = 'MNIST'\r\n[TRAIN]\r\nsteps = 2.0\r\n",
+    )
+    .unwrap();
+    assert_eq!(
+        typed,
+        Experiment::parse("format = 1\ndata.source = 'mnist'\ntrain.steps = 2").unwrap()
+    );
 }
 
 #[test]
 fn faults_name_the_line_the_key_and_what_is_allowed() {
     for (body, words) in [
-        ("[train]\nrat = 1", ["line 3", "`train.rat`", "Did you mean `train.rate`"]),
-        ("[train]\nrate = -1", ["line 3", "`train.rate`", "from 0 up"]),
-        ("[train]\nrate = nan", ["line 3", "`train.rate`", "from 0 up"]),
-        ("train.batch = 2.5", ["line 2", "`train.batch`", "whole number from 1"]),
-        ("mask.pattern = 'zigzag'", ["line 2", "`mask.pattern`", "\"spiral\""]),
+        (
+            "[train]\nrat = 1",
+            ["line 3", "`train.rat`", "Did you mean `train.rate`"],
+        ),
+        (
+            "[train]\nrate = -1",
+            ["line 3", "`train.rate`", "from 0 up"],
+        ),
+        (
+            "[train]\nrate = nan",
+            ["line 3", "`train.rate`", "from 0 up"],
+        ),
+        (
+            "train.batch = 2.5",
+            ["line 2", "`train.batch`", "whole number from 1"],
+        ),
+        (
+            "mask.pattern = 'zigzag'",
+            ["line 2", "`mask.pattern`", "\"spiral\""],
+        ),
         ("mask.pattern = spiral", ["line 2", "mask.pattern", "TOML"]),
         ("seeds =\u{a0}2", ["line 2", "TOML", "no-break space"]),
-        ("data.source = 'bas13'", ["line 2", "`data.source`", "bas12"]),
+        (
+            "data.source = 'bas13'",
+            ["line 2", "`data.source`", "bas12"],
+        ),
         ("seeds = [1, 1]", ["line 2", "`seeds`", "different"]),
-        ("[[arm]]\n\ndata.labels = true", ["line 4", "`data.labels`", "whole experiment"]),
+        (
+            "[[arm]]\n\ndata.labels = true",
+            ["line 4", "`data.labels`", "whole experiment"],
+        ),
         ("[[arm]]\nid = '../up'", ["line 3", "`id`", "a-z"]),
-        ("[[arm]]\nfrom = { arm = 'x', epoch = 1 }", ["line 3", "`from.arm`", "above"]),
+        (
+            "[[arm]]\nfrom = { arm = 'x', epoch = 1 }",
+            ["line 3", "`from.arm`", "above"],
+        ),
         ("[arm]\nname = 'x'", ["line 2", "`arm`", "[[arm]]"]),
-        ("[[change]]\nepoch = 1\nmodel.hidden = 3", ["line 4", "`model.hidden`", "fresh start"]),
-        ("[[change]]\nepoch = 1\narm = 'nobody'", ["line 4", "`arm`", "(main)"]),
+        (
+            "[[change]]\nepoch = 1\nmodel.hidden = 3",
+            ["line 4", "`model.hidden`", "fresh start"],
+        ),
+        (
+            "[[change]]\nepoch = 1\narm = 'nobody'",
+            ["line 4", "`arm`", "(main)"],
+        ),
         ("[[change]]\ntrain.rate = 1", ["line 2", "`epoch`", "needs"]),
-        ("seeds = 6000\n[[arm]]\n[[arm]]", ["12000 runs", "`seeds`", "10000"]),
+        (
+            "seeds = 6000\n[[arm]]\n[[arm]]",
+            ["12000 runs", "`seeds`", "10000"],
+        ),
     ] {
         let message = fault(body);
         assert!(words.iter().all(|word| message.contains(word)), "{message}");
     }
-    assert!(Experiment::parse("format = 2\nnovelty = 1").unwrap_err().to_string().contains("newer rbmscope"));
+    assert!(
+        Experiment::parse("format = 2\nnovelty = 1")
+            .unwrap_err()
+            .to_string()
+            .contains("newer rbmscope")
+    );
 }
 
 #[test]
@@ -94,20 +173,40 @@ fn set_alters_the_shared_settings_only() {
     for assignment in ["mask.pattern=line", "train.rate = 0.25", "seeds=2"] {
         experiment.set(assignment).unwrap();
     }
-    let arm = experiment.shared_settings().with(&experiment.arms[0].overrides);
-    assert_eq!((experiment.shared_settings().pattern, arm.pattern), (PatternName::Line, PatternName::Random));
+    let arm = experiment
+        .shared_settings()
+        .with(&experiment.arms[0].overrides);
+    assert_eq!(
+        (experiment.shared_settings().pattern, arm.pattern),
+        (PatternName::Line, PatternName::Random)
+    );
     assert_eq!((arm.rate, experiment.seeds), (0.25, vec![0, 1]));
 }
 
 #[test]
 fn a_parent_stays_until_its_forks_are_gone() {
     let mut experiment = Experiment::parse(FULL).unwrap();
-    let remove = |arm: &str| Revision::Remove { arm: arm.to_owned() };
-    experiment.revise(Revision::Duplicate { arm: "ncg-from-10".to_owned() }).unwrap();
+    let remove = |arm: &str| Revision::Remove {
+        arm: arm.to_owned(),
+    };
+    experiment
+        .revise(Revision::Duplicate {
+            arm: "ncg-from-10".to_owned(),
+        })
+        .unwrap();
     assert!(experiment.revise(remove("ncg-from-10")).is_err());
-    experiment.revise(Revision::All(vec![remove("ncg-from-10-2"), remove("ncg-from-10")])).unwrap();
+    experiment
+        .revise(Revision::All(vec![
+            remove("ncg-from-10-2"),
+            remove("ncg-from-10"),
+        ]))
+        .unwrap();
     assert_eq!(
-        experiment.changes.iter().map(|change| change.arm.as_deref()).collect::<Vec<_>>(),
+        experiment
+            .changes
+            .iter()
+            .map(|change| change.arm.as_deref())
+            .collect::<Vec<_>>(),
         [Some("ncg-from-10-copy")]
     );
 }

@@ -9,9 +9,21 @@ use super::{Experiment, FORMAT, Key, Overrides, SETTINGS, View};
 /// The text of an experiment file that reads back as the same experiment.
 impl Display for Experiment {
     fn fmt(&self, out: &mut Formatter<'_>) -> Result {
-        writeln!(out, "format = {FORMAT}\nname = {}", Value::from(self.name.as_str()))?;
-        let view = if self.view == View::default() { "" } else { self.view.word() };
-        for (key, text) in [("about", self.about.as_str()), ("caveat", &self.caveat), ("view", view)] {
+        writeln!(
+            out,
+            "format = {FORMAT}\nname = {}",
+            Value::from(self.name.as_str())
+        )?;
+        let view = if self.view == View::default() {
+            ""
+        } else {
+            self.view.word()
+        };
+        for (key, text) in [
+            ("about", self.about.as_str()),
+            ("caveat", &self.caveat),
+            ("view", view),
+        ] {
             if !text.is_empty() {
                 writeln!(out, "{key} = {}", Value::from(text))?;
             }
@@ -34,9 +46,19 @@ impl Display for Experiment {
             }
         }
         for arm in &self.arms {
-            writeln!(out, "\n[[arm]]\nname = {}\nid = \"{}\"", Value::from(arm.name.as_str()), arm.id)?;
+            writeln!(
+                out,
+                "\n[[arm]]\nname = {}\nid = \"{}\"",
+                Value::from(arm.name.as_str()),
+                arm.id
+            )?;
             if let Some(fork) = &arm.from {
-                writeln!(out, "from = {{ arm = \"{}\", epoch = {} }}", fork.arm, Value::Float(fork.epoch))?;
+                writeln!(
+                    out,
+                    "from = {{ arm = \"{}\", epoch = {} }}",
+                    fork.arm,
+                    Value::Float(fork.epoch)
+                )?;
             }
             write_overrides(out, &arm.overrides)?;
         }
@@ -46,7 +68,10 @@ impl Display for Experiment {
                 writeln!(out, "arm = \"{arm}\"")?;
             }
             write_overrides(out, &change.edit.set)?;
-            for (key, links) in [("links.add", &change.edit.add), ("links.remove", &change.edit.remove)] {
+            for (key, links) in [
+                ("links.add", &change.edit.add),
+                ("links.remove", &change.edit.remove),
+            ] {
                 if !links.is_empty() {
                     writeln!(out, "{key} = {links:?}")?;
                 }
@@ -57,7 +82,9 @@ impl Display for Experiment {
 }
 
 fn write_overrides(out: &mut Formatter<'_>, overrides: &Overrides) -> Result {
-    overrides.iter().try_for_each(|(setting, value)| write_value(out, setting.key.as_str(), value))
+    overrides
+        .iter()
+        .try_for_each(|(setting, value)| write_value(out, setting.key.as_str(), value))
 }
 
 fn write_value(out: &mut Formatter<'_>, key: &str, value: &Value) -> Result {

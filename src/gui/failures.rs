@@ -19,7 +19,14 @@ impl Failures {
     /// Also returns where to send them.
     pub fn new() -> (Sender<String>, Self) {
         let (sender, reports) = unbounded();
-        (sender, Self { reports, last_heard: HashMap::new(), shown: Vec::new() })
+        (
+            sender,
+            Self {
+                reports,
+                last_heard: HashMap::new(),
+                shown: Vec::new(),
+            },
+        )
     }
 
     pub fn listen(&mut self) {

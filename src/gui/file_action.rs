@@ -35,13 +35,19 @@ impl FileAction {
                 "CSV, NumPy, IDX, LIBSVM or a folder of images. After a preview, every arm starts again on it."
             }
             Self::SaveFolder => "Settings, results and history, to browse or go on from later.",
-            Self::SaveExperiment => "Only the settings and the changes, which `rbmscope run` replays exactly.",
+            Self::SaveExperiment => {
+                "Only the settings and the changes, which `rbmscope run` replays exactly."
+            }
             Self::SaveModel => "The moment on screen, as an .npz file that NumPy opens.",
-            Self::SaveMask => "The moment on screen, as .csv, .png or .npy: a row for each hidden unit.",
+            Self::SaveMask => {
+                "The moment on screen, as .csv, .png or .npy: a row for each hidden unit."
+            }
             Self::SaveFeatures => {
                 "What the hidden units make of every row, as an .npz data file that can train the next layer."
             }
-            Self::LoadMask => "A .csv, .png or .npy file with a row for each hidden unit, or a saved model.",
+            Self::LoadMask => {
+                "A .csv, .png or .npy file with a row for each hidden unit, or a saved model."
+            }
         }
     }
 

@@ -17,10 +17,16 @@ pub const LIST: &[(&str, &str)] = &[
     ("[  ]", "Pin the hidden unit before, or the next"),
     ("Comma, full stop", "Pin the pixel before, or the next"),
     ("X", "Cut or restore the pinned link"),
-    ("Page Up, Page Down", "The step before in a lesson, or the next"),
+    (
+        "Page Up, Page Down",
+        "The step before in a lesson, or the next",
+    ),
     ("Esc", "Shrink an enlarged view, or unpin"),
     ("P", "Presenter mode"),
-    ("Tab, then Enter", "Reach a control and use it. On a pad, arrows choose the pixel"),
+    (
+        "Tab, then Enter",
+        "Reach a control and use it. On a pad, arrows choose the pixel",
+    ),
     ("Ctrl + O", "Open"),
     ("Ctrl + S", "Save as a run folder"),
     ("Ctrl + Z", "Undo painting"),
@@ -31,31 +37,44 @@ pub const LIST: &[(&str, &str)] = &[
 ];
 
 pub fn save(context: &Context) -> Option<Action> {
-    context.input_mut(|input| input.consume_key(Modifiers::COMMAND, Key::S)).then_some(Action::Save)
+    context
+        .input_mut(|input| input.consume_key(Modifiers::COMMAND, Key::S))
+        .then_some(Action::Save)
 }
 
 pub fn read(context: &Context, scene: Option<&mut Scene>, actions: &mut Vec<Action>) {
-    let pressed = |modifiers: Modifiers, key: Key| context.input_mut(|input| input.consume_key(modifiers, key));
-    actions.extend(pressed(Modifiers::COMMAND, Key::O).then_some(Action::Show(Dialog::Path(FileAction::Open))));
+    let pressed = |modifiers: Modifiers, key: Key| {
+        context.input_mut(|input| input.consume_key(modifiers, key))
+    };
+    actions.extend(
+        pressed(Modifiers::COMMAND, Key::O).then_some(Action::Show(Dialog::Path(FileAction::Open))),
+    );
     actions.extend(save(context));
     actions.extend(pressed(Modifiers::COMMAND, Key::Q).then_some(Action::Leave(Departure::Quit)));
     // Plain keys belong to whichever control has the focus.
-    let Some(scene) =
-        scene.filter(|_| context.memory(|memory| memory.focused().is_none()) && !egui::Popup::is_any_open(context))
-    else {
+    let Some(scene) = scene.filter(|_| {
+        context.memory(|memory| memory.focused().is_none()) && !egui::Popup::is_any_open(context)
+    }) else {
         return;
     };
     let plain = |key: Key| pressed(Modifiers::NONE, key);
     actions.extend(plain(Key::Questionmark).then_some(Action::Show(Dialog::Keys)));
     actions.extend(plain(Key::P).then_some(Action::TogglePresenter));
     actions.extend(plain(Key::Space).then_some(Action::TogglePlay));
-    actions.extend(pressed(Modifiers::SHIFT, Key::ArrowRight).then_some(Action::Send(Command::StepEpoch)));
+    actions.extend(
+        pressed(Modifiers::SHIFT, Key::ArrowRight).then_some(Action::Send(Command::StepEpoch)),
+    );
     let rows = scene.snapshot().map_or(0, |snapshot| snapshot.rows);
     let mut moments = scene.timeline.iter().map(|moment| moment.rows);
     if plain(Key::ArrowLeft) {
         scene.rewound = moments.rfind(|&earlier| earlier < rows).or(scene.rewound);
     } else if plain(Key::ArrowRight) {
-        actions.extend(scene.rewound.is_none().then_some(Action::Send(Command::StepBatch)));
+        actions.extend(
+            scene
+                .rewound
+                .is_none()
+                .then_some(Action::Send(Command::StepBatch)),
+        );
         scene.rewound = scene.rewound.and(moments.find(|&later| later > rows));
     } else if plain(Key::End) {
         scene.rewound = None;
@@ -75,10 +94,22 @@ pub fn read(context: &Context, scene: Option<&mut Scene>, actions: &mut Vec<Acti
 
 /// What the pointer does on filters and graphs.
 fn pin(scene: &mut Scene, pressed: impl Fn(Key) -> bool) {
-    let Some(snapshot) = scene.snapshot().cloned() else { return };
+    let Some(snapshot) = scene.snapshot().cloned() else {
+        return;
+    };
     for (pinned, count, back, forward) in [
-        (&mut scene.pinned.unit, snapshot.rbm.hidden(), Key::OpenBracket, Key::CloseBracket),
-        (&mut scene.pinned.pixel, snapshot.rbm.layout.pixels(), Key::Comma, Key::Period),
+        (
+            &mut scene.pinned.unit,
+            snapshot.rbm.hidden(),
+            Key::OpenBracket,
+            Key::CloseBracket,
+        ),
+        (
+            &mut scene.pinned.pixel,
+            snapshot.rbm.layout.pixels(),
+            Key::Comma,
+            Key::Period,
+        ),
     ] {
         if pressed(forward) {
             *pinned = Some(pinned.map_or(0, |place| (place + 1) % count));
@@ -86,7 +117,12 @@ fn pin(scene: &mut Scene, pressed: impl Fn(Key) -> bool) {
             *pinned = Some((pinned.unwrap_or(0) + count - 1) % count);
         }
     }
-    if let Some((unit, pixel)) = scene.pinned.unit.zip(scene.pinned.pixel).filter(|_| pressed(Key::X)) {
+    if let Some((unit, pixel)) = scene
+        .pinned
+        .unit
+        .zip(scene.pinned.pixel)
+        .filter(|_| pressed(Key::X))
+    {
         scene.toggle_link(unit, pixel);
     }
 }

@@ -7,8 +7,8 @@ use super::panels::{SettingsPanel, Timeline, arms};
 use super::scene::Scene;
 use super::theme::HIGHLIGHT;
 use super::views::{
-    AgainstLinks, Compare, Curves, Draw, Filters, Histograms, Inspector, Likelihood, MaskView, Mistakes, Network,
-    SamplesView, SlowMotion, Table, Wiring,
+    AgainstLinks, Compare, Curves, Draw, Filters, Histograms, Inspector, Likelihood, MaskView,
+    Mistakes, Network, SamplesView, SlowMotion, Table, Wiring,
 };
 use super::widgets::{export_button, place};
 use crate::experiment::View;
@@ -39,12 +39,16 @@ pub struct Panels {
 }
 
 fn page(ui: &Ui) -> Frame {
-    Frame::new().fill(ui.visuals().extreme_bg_color).inner_margin(Margin::symmetric(12, 8))
+    Frame::new()
+        .fill(ui.visuals().extreme_bg_color)
+        .inner_margin(Margin::symmetric(12, 8))
 }
 
 impl Panels {
     pub fn other_run_on_screen(&self, scene: &Scene) -> Option<usize> {
-        self.compare.other_run(scene).filter(|_| scene.tab == View::Compare)
+        self.compare
+            .other_run(scene)
+            .filter(|_| scene.tab == View::Compare)
     }
 
     /// Keeps up what goes on whether or not it is on screen.
@@ -60,21 +64,42 @@ impl Panels {
         if scene.enlarged.is_some() {
             return self.only(ui, scene, &[]);
         }
-        Panel::left("settings").default_size(264.0).size_range(256.0..=420.0).show(ui, |ui| {
-            egui::ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
-                arms(ui, scene, &self.curves);
-                self.settings.ui(ui, scene);
+        Panel::left("settings")
+            .default_size(264.0)
+            .size_range(256.0..=420.0)
+            .show(ui, |ui| {
+                egui::ScrollArea::vertical()
+                    .auto_shrink(false)
+                    .show(ui, |ui| {
+                        arms(ui, scene, &self.curves);
+                        self.settings.ui(ui, scene);
+                    });
             });
-        });
-        let (width, widest) = (0.36 * ui.available_width(), (ui.available_width() - 440.0).max(330.0));
-        Panel::right("curves").frame(page(ui)).default_size(width).size_range(330.0..=widest).show(ui, |ui| {
-            let accuracy = if scene.record.inputs.data.classes > 0 { 1.0 } else { 0.3 };
-            self.stack(
-                ui,
-                scene,
-                &[(View::Nll, 1.25), (View::Accuracy, accuracy), (View::Links, 1.0), (View::Histogram, 0.8)],
-            );
-        });
+        let (width, widest) = (
+            0.36 * ui.available_width(),
+            (ui.available_width() - 440.0).max(330.0),
+        );
+        Panel::right("curves")
+            .frame(page(ui))
+            .default_size(width)
+            .size_range(330.0..=widest)
+            .show(ui, |ui| {
+                let accuracy = if scene.record.inputs.data.classes > 0 {
+                    1.0
+                } else {
+                    0.3
+                };
+                self.stack(
+                    ui,
+                    scene,
+                    &[
+                        (View::Nll, 1.25),
+                        (View::Accuracy, accuracy),
+                        (View::Links, 1.0),
+                        (View::Histogram, 0.8),
+                    ],
+                );
+            });
         CentralPanel::default().frame(page(ui)).show(ui, |ui| {
             ui.horizontal(|ui| tabs(ui, scene));
             let experiment = &scene.record.experiment;
@@ -92,7 +117,12 @@ impl Panels {
             Panel::bottom("timeline").show(ui, |ui| self.timeline.ui(ui, scene));
         }
         if let Some(first) = self.arrange(ui, scene, views) {
-            ui.painter().rect_stroke(first.expand(5.0), 6.0, (2.0, HIGHLIGHT), egui::StrokeKind::Middle);
+            ui.painter().rect_stroke(
+                first.expand(5.0),
+                6.0,
+                (2.0, HIGHLIGHT),
+                egui::StrokeKind::Middle,
+            );
         }
     }
 
@@ -108,12 +138,20 @@ impl Panels {
                 (Some(view), _) | (None, &[view]) => self.view(ui, scene, view),
                 (None, []) => _ = ui.weak("Choose a view under Views."),
                 (None, &[first, ref others @ ..]) => {
-                    let share = if View::TABS.contains(&first) { 0.64 } else { 0.5 };
-                    let (left, right) = ui.available_rect_before_wrap().split_left_right_at_fraction(share);
+                    let share = if View::TABS.contains(&first) {
+                        0.64
+                    } else {
+                        0.5
+                    };
+                    let (left, right) = ui
+                        .available_rect_before_wrap()
+                        .split_left_right_at_fraction(share);
                     let left = left.with_max_x(left.right() - GAP);
                     place(ui, left, first, |ui| self.view(ui, scene, first));
                     let others: Vec<(View, f32)> = others.iter().map(|&view| (view, 1.0)).collect();
-                    place(ui, right.with_min_x(right.left() + GAP), "others", |ui| self.stack(ui, scene, &others));
+                    place(ui, right.with_min_x(right.left() + GAP), "others", |ui| {
+                        self.stack(ui, scene, &others)
+                    });
                     return Some(left);
                 }
             }
@@ -126,17 +164,25 @@ impl Panels {
     fn stack(&mut self, ui: &mut Ui, scene: &Scene, views: &[(View, f32)]) {
         let mut rest = ui.available_rect_before_wrap();
         ui.expand_to_include_rect(rest);
-        let unit =
-            (rest.height() - GAP * (views.len() - 1) as f32) / views.iter().map(|(_, weight)| weight).sum::<f32>();
+        let unit = (rest.height() - GAP * (views.len() - 1) as f32)
+            / views.iter().map(|(_, weight)| weight).sum::<f32>();
         for &(view, weight) in views {
-            place(ui, rest.with_max_y(rest.top() + weight * unit), view, |ui| self.view(ui, scene, view));
+            place(
+                ui,
+                rest.with_max_y(rest.top() + weight * unit),
+                view,
+                |ui| self.view(ui, scene, view),
+            );
             rest.min.y += weight * unit + GAP;
         }
     }
 
     fn view(&mut self, ui: &mut Ui, scene: &Scene, view: View) {
         let is_pinned = scene.pinned != Focus::default();
-        let exported = scene.offers.begin(view).then(|| ui.available_rect_before_wrap().expand(3.0));
+        let exported = scene
+            .offers
+            .begin(view)
+            .then(|| ui.available_rect_before_wrap().expand(3.0));
         match (view, scene.snapshot().cloned()) {
             (View::Nll, _) => self.curves.nll(ui, scene),
             (View::Accuracy, _) => self.curves.accuracy(ui, scene),
@@ -152,13 +198,25 @@ impl Panels {
                 self.stack(
                     ui,
                     scene,
-                    &[(View::Filters, 0.6 * above), (View::Mask, 0.4 * above), (View::Inspector, Inspector::HEIGHT)],
+                    &[
+                        (View::Filters, 0.6 * above),
+                        (View::Mask, 0.4 * above),
+                        (View::Inspector, Inspector::HEIGHT),
+                    ],
                 );
             }
-            (View::Watch, _) => {
-                self.stack(ui, scene, &[(View::Filters, 1.0), (View::Mask, 0.52), (View::Samples, 0.42)])
+            (View::Watch, _) => self.stack(
+                ui,
+                scene,
+                &[
+                    (View::Filters, 1.0),
+                    (View::Mask, 0.52),
+                    (View::Samples, 0.42),
+                ],
+            ),
+            (View::Inspector, _) if !is_pinned => {
+                _ = ui.weak("Click a unit or a link to inspect it here.")
             }
-            (View::Inspector, _) if !is_pinned => _ = ui.weak("Click a unit or a link to inspect it here."),
             (View::Inspector, Some(snapshot)) => self.inspector.ui(ui, scene, &snapshot),
             (View::Histogram, Some(snapshot)) => self.histograms.ui(ui, scene, &snapshot),
             (View::Filters, Some(snapshot)) => self.filters.ui(ui, scene, &snapshot),
@@ -180,17 +238,26 @@ impl Panels {
 
 /// The tabs that suit this experiment stand in a row, and the rest wait in a menu.
 fn tabs(ui: &mut Ui, scene: &Scene) {
-    let (before, is_small, has_labels) = (scene.tab, Network::fits(scene), scene.record.inputs.data.classes > 0);
-    let (in_row, in_menu): (Vec<View>, Vec<View>) = View::TABS.iter().partition(|&&view| match view {
-        View::Watch | View::Draw | View::Table => true,
-        View::Network if is_small => true,
-        View::Mistakes if has_labels => true,
-        view => view == before,
-    });
+    let (before, is_small, has_labels) = (
+        scene.tab,
+        Network::fits(scene),
+        scene.record.inputs.data.classes > 0,
+    );
+    let (in_row, in_menu): (Vec<View>, Vec<View>) =
+        View::TABS.iter().partition(|&&view| match view {
+            View::Watch | View::Draw | View::Table => true,
+            View::Network if is_small => true,
+            View::Mistakes if has_labels => true,
+            view => view == before,
+        });
     let mut chosen = before;
     let mut offer = |ui: &mut Ui, views: Vec<View>| {
         for view in views {
-            if ui.add(Button::new(view.title()).selected(view == before)).on_hover_text(view.tip()).clicked() {
+            if ui
+                .add(Button::new(view.title()).selected(view == before))
+                .on_hover_text(view.tip())
+                .clicked()
+            {
                 chosen = view;
             }
         }
@@ -202,8 +269,18 @@ fn tabs(ui: &mut Ui, scene: &Scene) {
         .response
         .on_hover_text("Slow motion, painting, side by side, and more.");
     // The other views have the button in their own heading.
-    if [View::Watch, View::Table, View::Wiring, View::Compare, View::Likelihood].contains(&scene.tab) {
-        ui.with_layout(egui::Layout::right_to_left(egui::Align::Center), |ui| export_button(ui, scene, scene.tab));
+    if [
+        View::Watch,
+        View::Table,
+        View::Wiring,
+        View::Compare,
+        View::Likelihood,
+    ]
+    .contains(&scene.tab)
+    {
+        ui.with_layout(egui::Layout::right_to_left(egui::Align::Center), |ui| {
+            export_button(ui, scene, scene.tab)
+        });
     }
     if chosen != before {
         scene.display(DisplayChange::Tab(chosen));
@@ -215,7 +292,9 @@ fn tabs(ui: &mut Ui, scene: &Scene) {
 
 fn waiting(ui: &mut Ui, scene: &Scene) {
     ui.weak(match &scene.record.runs[scene.run].status {
-        Status::Stopped(reason) => format!("This run stopped, and none of its moments were kept: {reason}."),
+        Status::Stopped(reason) => {
+            format!("This run stopped, and none of its moments were kept: {reason}.")
+        }
         _ => "This run has not begun. Seeds train in waves, and its turn will come.".to_owned(),
     });
 }

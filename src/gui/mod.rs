@@ -31,16 +31,28 @@ pub fn open(target: Option<PathBuf>, threads: usize) -> anyhow::Result<()> {
     const ADVICE: &str = "Without a window, train with `rbmscope run`, and see `rbmscope --help`.";
     // The windowing library's own message is mostly a path into its source.
     let is_set = |name: &&str| std::env::var_os(name).is_some_and(|value| !value.is_empty());
-    let has_display = !cfg!(target_os = "linux") || ["DISPLAY", "WAYLAND_DISPLAY", "WAYLAND_SOCKET"].iter().any(is_set);
+    let has_display = !cfg!(target_os = "linux")
+        || ["DISPLAY", "WAYLAND_DISPLAY", "WAYLAND_SOCKET"]
+            .iter()
+            .any(is_set);
     anyhow::ensure!(has_display, "there is no display. {ADVICE}");
-    let viewport = egui::ViewportBuilder::default().with_title("rbmscope").with_app_id("rbmscope").with_icon(icon());
+    let viewport = egui::ViewportBuilder::default()
+        .with_title("rbmscope")
+        .with_app_id("rbmscope")
+        .with_icon(icon());
     let options = eframe::NativeOptions {
-        viewport: viewport.with_inner_size([1440.0, 900.0]).with_min_inner_size([1000.0, 600.0]),
+        viewport: viewport
+            .with_inner_size([1440.0, 900.0])
+            .with_min_inner_size([1000.0, 600.0]),
         // Dithering costs time without a graphics card, and would speckle the heatmaps.
         dithering: false,
         ..Default::default()
     };
-    let launch = Launch { target, threads, recovery: crate::store::recovery::home() };
+    let launch = Launch {
+        target,
+        threads,
+        recovery: crate::store::recovery::home(),
+    };
     eframe::run_native(
         "rbmscope",
         options,
@@ -66,5 +78,9 @@ fn close_on_signals(terminate: impl Fn() + Send + 'static) -> Result<(), ctrlc::
 
 fn icon() -> egui::IconData {
     let picture = crate::picture::rasterize(include_str!("../../assets/icon.svg"));
-    egui::IconData { width: picture.width(), height: picture.height(), rgba: picture.take_demultiplied() }
+    egui::IconData {
+        width: picture.width(),
+        height: picture.height(),
+        rgba: picture.take_demultiplied(),
+    }
 }

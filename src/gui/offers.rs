@@ -34,7 +34,10 @@ impl Offers {
 
     pub fn add(&self, name: &str, exhibit: impl FnOnce() -> Exhibit) {
         if let Some(offers) = self.gathered.borrow_mut().as_mut() {
-            offers.push(Offer { name: name.to_owned(), exhibit: exhibit() });
+            offers.push(Offer {
+                name: name.to_owned(),
+                exhibit: exhibit(),
+            });
         }
     }
 

@@ -15,6 +15,9 @@ pub struct Preferences {
 
 impl Default for Preferences {
     fn default() -> Self {
-        Self { recent: Vec::new(), history_megabytes: DEFAULT_HISTORY_BYTES >> 20 }
+        Self {
+            recent: Vec::new(),
+            history_megabytes: DEFAULT_HISTORY_BYTES >> 20,
+        }
     }
 }

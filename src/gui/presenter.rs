@@ -26,9 +26,13 @@ impl Presenter {
     /// Begins with what is in the middle of the window, and the curve that matters most.
     pub fn begin(context: &Context, scene: &Scene) -> Self {
         let zoom_before = context.zoom_factor();
-        context.set_zoom_factor((zoom_before * context.content_rect().height() / POINTS_HIGH).max(ZOOM));
+        context.set_zoom_factor(
+            (zoom_before * context.content_rect().height() / POINTS_HIGH).max(ZOOM),
+        );
         let views = match scene.enlarged.unwrap_or(scene.tab) {
-            View::Watch if scene.record.inputs.data.classes > 0 => vec![View::Filters, View::Nll, View::Accuracy],
+            View::Watch if scene.record.inputs.data.classes > 0 => {
+                vec![View::Filters, View::Nll, View::Accuracy]
+            }
             View::Watch => vec![View::Filters, View::Nll],
             view => vec![view],
         };
@@ -46,15 +50,27 @@ impl Presenter {
             ui.horizontal(|ui| {
                 play_button(ui, scene);
                 ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-                    let leave = ui.button("Stop presenting").on_hover_text("Back to the whole window (P).");
-                    scene.actions.extend(leave.clicked().then_some(Action::TogglePresenter));
+                    let leave = ui
+                        .button("Stop presenting")
+                        .on_hover_text("Back to the whole window (P).");
+                    scene
+                        .actions
+                        .extend(leave.clicked().then_some(Action::TogglePresenter));
                     if !scene.in_lesson {
-                        let stays_open = MenuConfig::new().close_behavior(PopupCloseBehavior::CloseOnClickOutside);
-                        MenuButton::new("Views ▾").config(stays_open).ui(ui, |ui| self.choose_views(ui));
+                        let stays_open = MenuConfig::new()
+                            .close_behavior(PopupCloseBehavior::CloseOnClickOutside);
+                        MenuButton::new("Views ▾")
+                            .config(stays_open)
+                            .ui(ui, |ui| self.choose_views(ui));
                     }
                     ui.label(status(scene));
                     ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
-                        ui.add(egui::Label::new(RichText::new(&scene.record.experiment.name).heading()).truncate());
+                        ui.add(
+                            egui::Label::new(
+                                RichText::new(&scene.record.experiment.name).heading(),
+                            )
+                            .truncate(),
+                        );
                     });
                 });
             });
@@ -94,9 +110,23 @@ impl Presenter {
 fn legend(ui: &mut Ui, scene: &Scene, curves: &Curves) {
     for (index, arm) in scene.record.clone().experiment.arms.iter().enumerate() {
         let value = RichText::new(curves.headline(scene, index)).weak();
-        let entry = Button::new((RichText::new("●").color(arm_colour(ui, index)), arm.name.as_str(), value));
-        let fill = if index == scene.arm { ACCENT.gamma_multiply(0.2) } else { egui::Color32::TRANSPARENT };
-        if named(ui.add(entry.fill(fill).stroke(egui::Stroke::NONE)), Role::Button, &arm.name).clicked() {
+        let entry = Button::new((
+            RichText::new("●").color(arm_colour(ui, index)),
+            arm.name.as_str(),
+            value,
+        ));
+        let fill = if index == scene.arm {
+            ACCENT.gamma_multiply(0.2)
+        } else {
+            egui::Color32::TRANSPARENT
+        };
+        if named(
+            ui.add(entry.fill(fill).stroke(egui::Stroke::NONE)),
+            Role::Button,
+            &arm.name,
+        )
+        .clicked()
+        {
             scene.display(DisplayChange::SelectArm(arm.id.clone()));
         }
     }

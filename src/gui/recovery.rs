@@ -58,7 +58,9 @@ impl Recovery {
     }
 
     pub fn is_copy(&self, path: &Path) -> bool {
-        self.home.as_ref().is_some_and(|home| path.starts_with(home))
+        self.home
+            .as_ref()
+            .is_some_and(|home| path.starts_with(home))
     }
 
     /// A copy whose window is gone.
@@ -73,7 +75,9 @@ impl Recovery {
     }
 
     fn look_for_offer(&mut self, unwanted: Option<PathBuf>) {
-        let Some(home) = self.home.clone() else { return };
+        let Some(home) = self.home.clone() else {
+            return;
+        };
         self.search = Some(Background::spawn(&self.wake, move |control| {
             unwanted.as_deref().inspect(|copy| recovery::discard(copy));
             control.give(recovery::abandoned(&home).filter(|copy| Some(copy) != unwanted.as_ref()));
@@ -86,7 +90,8 @@ impl Recovery {
         self.obsolete.extend(self.copy.take());
         self.attempt = None;
         if let Some(folder) = recovered {
-            self.offer.take_if(|offer| offer.file_name() == folder.path().file_name());
+            self.offer
+                .take_if(|offer| offer.file_name() == folder.path().file_name());
             self.copy = Some(Arc::new(Mutex::new(Some(folder))));
         }
     }
@@ -104,7 +109,9 @@ impl Recovery {
             self.search = None;
             self.offer = found.ok().flatten();
         }
-        let Some(outcome) = self.task.as_mut().and_then(Background::poll) else { return };
+        let Some(outcome) = self.task.as_mut().and_then(Background::poll) else {
+            return;
+        };
         self.task = None;
         match outcome {
             Ok(removed) => {
@@ -147,11 +154,16 @@ impl Recovery {
 
     /// Writes the copy now. It must not be busy writing or removing.
     pub fn write(&mut self, session: &Session) {
-        let Some(home) = self.home.clone() else { return };
+        let Some(home) = self.home.clone() else {
+            return;
+        };
         let captured = session.runner.capture();
         let stencil = session.unused_stencil_as_arm();
         let copy = self.copy.get_or_insert_default().clone();
-        self.attempt = Some(Attempt { began: Instant::now(), of: state_of(session) });
+        self.attempt = Some(Attempt {
+            began: Instant::now(),
+            of: state_of(session),
+        });
         self.remove_obsolete_after(move || {
             let record = captured.recv()?;
             write_copy(&copy, &home, &record, stencil)
@@ -166,7 +178,10 @@ impl Recovery {
         }
     }
 
-    fn remove_obsolete_after(&mut self, first: impl FnOnce() -> anyhow::Result<()> + Send + 'static) {
+    fn remove_obsolete_after(
+        &mut self,
+        first: impl FnOnce() -> anyhow::Result<()> + Send + 'static,
+    ) {
         let obsolete = self.obsolete.clone();
         self.task = Some(Background::spawn_unreported(&self.wake, move |control| {
             first()?;
@@ -181,7 +196,12 @@ fn state_of(session: &Session) -> (u64, EditMark) {
     (session.scene.update.version, session.edit_mark())
 }
 
-fn write_copy(copy: &SharedFolder, home: &Path, record: &Record, stencil: Option<Revision>) -> anyhow::Result<()> {
+fn write_copy(
+    copy: &SharedFolder,
+    home: &Path,
+    record: &Record,
+    stencil: Option<Revision>,
+) -> anyhow::Result<()> {
     let with_stencil = stencil.and_then(|arm| with_new_arm(record, arm));
     let mut record = with_stencil.unwrap_or_else(|| record.clone());
     record.thin(HISTORY_BYTES, |_| false);
@@ -198,8 +218,14 @@ fn with_new_arm(record: &Record, arm: Revision) -> Option<Record> {
     let mut experiment = record.experiment.as_ref().clone();
     experiment.revise(arm).ok()?;
     let untrained = Record::new(experiment, record.inputs.clone()).ok()?;
-    let mut extended = Record { experiment: untrained.experiment, plans: untrained.plans, ..record.clone() };
-    extended.runs.resize_with(untrained.runs.len(), Arc::default);
+    let mut extended = Record {
+        experiment: untrained.experiment,
+        plans: untrained.plans,
+        ..record.clone()
+    };
+    extended
+        .runs
+        .resize_with(untrained.runs.len(), Arc::default);
     Some(extended)
 }
 

@@ -6,8 +6,8 @@ pub use super::action::{Action, Focus, Notice};
 use super::action::{Actions, Departure, Dialog, DisplayChange};
 use super::offers::Offers;
 use crate::experiment::{
-    CORRECTIONS, Edit, Experiment, ExperimentError, Fork, Key, Overrides, Revision, Settings, SourceName, Value, View,
-    show_number,
+    CORRECTIONS, Edit, Experiment, ExperimentError, Fork, Key, Overrides, Revision, Settings,
+    SourceName, Value, View, show_number,
 };
 use crate::history::{Record, RunKey};
 use crate::kernel::Mask;
@@ -97,8 +97,16 @@ impl Scene {
     pub fn refresh(&mut self) {
         self.record = self.update.record.clone();
         let record = &self.record;
-        let seed = record.experiment.seeds.iter().position(|&seed| seed == self.selected.seed).unwrap_or(0);
-        self.arm = record.experiment.arm_index(&self.selected.arm).unwrap_or(self.arm.min(record.plans.len() - 1));
+        let seed = record
+            .experiment
+            .seeds
+            .iter()
+            .position(|&seed| seed == self.selected.seed)
+            .unwrap_or(0);
+        self.arm = record
+            .experiment
+            .arm_index(&self.selected.arm)
+            .unwrap_or(self.arm.min(record.plans.len() - 1));
         self.run = record.runs_of(self.arm).start + seed;
         self.timeline = record.timeline(self.run);
         let hidden = record.inputs.hidden(&record.plans[self.arm].start);
@@ -130,7 +138,10 @@ impl Scene {
     }
 
     pub fn moment_at(&self, rows: u64) -> Option<&Arc<Snapshot>> {
-        self.timeline.iter().rfind(|moment| moment.rows <= rows).or(self.timeline.first())
+        self.timeline
+            .iter()
+            .rfind(|moment| moment.rows <= rows)
+            .or(self.timeline.first())
     }
 
     /// The snapshot that the views show.
@@ -140,26 +151,37 @@ impl Scene {
 
     /// The rows up to which values count: all of them, or those of the moment rewound to.
     pub fn rows_shown(&self) -> u64 {
-        self.rewound.and(self.snapshot()).map_or(u64::MAX, |snapshot| snapshot.rows)
+        self.rewound
+            .and(self.snapshot())
+            .map_or(u64::MAX, |snapshot| snapshot.rows)
     }
 
     /// The selected arm's settings at the moment shown.
     pub fn settings(&self) -> Settings {
         let (record, plan) = (&self.record, &self.record.plans[self.arm]);
-        let furthest = record.runs_of(self.arm).map(|run| record.runs[run].rows).fold(plan.begins_at, u64::max);
-        self.rewound
-            .and(self.snapshot())
-            .map_or_else(|| plan.settings_at(furthest), |snapshot| snapshot.settings.clone())
+        let furthest = record
+            .runs_of(self.arm)
+            .map(|run| record.runs[run].rows)
+            .fold(plan.begins_at, u64::max);
+        self.rewound.and(self.snapshot()).map_or_else(
+            || plan.settings_at(furthest),
+            |snapshot| snapshot.settings.clone(),
+        )
     }
 
     /// What a fresh arm needs to start with the settings shown.
     pub fn as_overrides(&self) -> Overrides {
-        self.settings().differences_from(&self.record.experiment.shared_settings())
+        self.settings()
+            .differences_from(&self.record.experiment.shared_settings())
     }
 
     /// What is highlighted: whatever is pointed at, or else what is pinned.
     pub fn focus(&self) -> Focus {
-        if self.hovered == Focus::default() { self.pinned } else { self.hovered }
+        if self.hovered == Focus::default() {
+            self.pinned
+        } else {
+            self.hovered
+        }
     }
 
     pub fn arm_name(&self) -> &str {
@@ -171,7 +193,10 @@ impl Scene {
     }
 
     pub fn shape(&self) -> [usize; 2] {
-        [self.record.inputs.data.width, self.record.inputs.data.height]
+        [
+            self.record.inputs.data.width,
+            self.record.inputs.data.height,
+        ]
     }
 
     /// The accuracy on the training rows and on the test rows, by the chosen rule.
@@ -205,7 +230,9 @@ impl Scene {
     pub fn set_seed_count(&self, count: usize) {
         let seeds = &self.record.experiment.seeds;
         let unused = seeds.iter().max().map_or(0, |last| last + 1)..;
-        self.revise(Revision::SetSeeds(seeds.iter().copied().chain(unused).take(count).collect()));
+        self.revise(Revision::SetSeeds(
+            seeds.iter().copied().chain(unused).take(count).collect(),
+        ));
     }
 
     pub fn revise(&self, revision: Revision) {
@@ -218,26 +245,46 @@ impl Scene {
 
     /// `content` is called only when the view is being exported.
     pub fn offer(&self, name: &str, content: impl FnOnce() -> Content) {
-        self.offers.add(name, || Exhibit::new(&self.record, content()));
+        self.offers
+            .add(name, || Exhibit::new(&self.record, content()));
     }
 
     pub fn trouble(&self, message: impl ToString) {
-        self.actions.push(Action::Tell(Notice::Trouble(message.to_string())));
+        self.actions
+            .push(Action::Tell(Notice::Trouble(message.to_string())));
     }
 
     /// Cuts a link of the moment shown, or restores it.
     pub fn toggle_link(&self, unit: usize, pixel: usize) {
-        let Some(rbm) = self.snapshot().map(|snapshot| &snapshot.rbm).filter(|rbm| unit < rbm.hidden()) else { return };
+        let Some(rbm) = self
+            .snapshot()
+            .map(|snapshot| &snapshot.rbm)
+            .filter(|rbm| unit < rbm.hidden())
+        else {
+            return;
+        };
         let mut edit = Edit::default();
-        if rbm.mask.get(unit, pixel) { &mut edit.remove } else { &mut edit.add }.push([unit, pixel]);
+        if rbm.mask.get(unit, pixel) {
+            &mut edit.remove
+        } else {
+            &mut edit.add
+        }
+        .push([unit, pixel]);
         self.actions.push(Action::Change(edit));
     }
 
     /// The experiment on other data. Settings that only suited the old data go.
     pub fn with_source(&self, source: &str) -> Result<Experiment, ExperimentError> {
         let mut experiment = self.record.experiment.as_ref().clone();
-        CORRECTIONS.iter().for_each(|key| experiment.shared.remove(key.setting()));
-        let settings = Settings { rows: None, test_rows: None, test: None, ..experiment.shared_settings() };
+        CORRECTIONS
+            .iter()
+            .for_each(|key| experiment.shared.remove(key.setting()));
+        let settings = Settings {
+            rows: None,
+            test_rows: None,
+            test: None,
+            ..experiment.shared_settings()
+        };
         let mut settings = settings.with(&Overrides::of(Key::Source, source)?);
         settings.labels &= !matches!(SourceName::of(&settings.source), SourceName::Bars(_));
         experiment.shared = settings.differences_from(&Settings::default());
@@ -247,13 +294,24 @@ impl Scene {
 
     /// Trains every arm again with other shared settings.
     pub fn restart_with(&self, overrides: Overrides) {
-        let source = overrides.get(Key::Source).and_then(|source| source.as_str());
-        let experiment =
-            source.map_or_else(|| Ok(self.record.experiment.as_ref().clone()), |source| self.with_source(source));
+        let source = overrides
+            .get(Key::Source)
+            .and_then(|source| source.as_str());
+        let experiment = source.map_or_else(
+            || Ok(self.record.experiment.as_ref().clone()),
+            |source| self.with_source(source),
+        );
         match experiment.and_then(|mut experiment| {
-            experiment.revise(Revision::SetStart { arm: None, overrides }).map(|()| experiment)
+            experiment
+                .revise(Revision::SetStart {
+                    arm: None,
+                    overrides,
+                })
+                .map(|()| experiment)
         }) {
-            Ok(experiment) => self.actions.push(Action::Leave(Departure::Restart(Box::new(experiment)))),
+            Ok(experiment) => self
+                .actions
+                .push(Action::Leave(Departure::Restart(Box::new(experiment)))),
             Err(error) => self.trouble(error),
         }
     }
@@ -262,36 +320,67 @@ impl Scene {
     pub fn fork(&self, name: String, moment: &Snapshot, edit: Edit, with_later_changes: bool) {
         let (record, plan) = (&self.record, &self.record.plans[self.arm]);
         let epoch = record.inputs.epoch_at(moment.rows);
-        let steps = plan.steps.iter().enumerate().filter(|(_, step)| step.rows >= moment.rows);
-        let (applied, later): (Vec<_>, Vec<_>) = steps.partition(|(index, _)| *index < moment.steps_applied);
-        let dated =
-            |(_, step): (usize, &Arc<crate::train::Step>)| (record.inputs.epoch_at(step.rows), step.edit.clone());
+        let steps = plan
+            .steps
+            .iter()
+            .enumerate()
+            .filter(|(_, step)| step.rows >= moment.rows);
+        let (applied, later): (Vec<_>, Vec<_>) =
+            steps.partition(|(index, _)| *index < moment.steps_applied);
+        let dated = |(_, step): (usize, &Arc<crate::train::Step>)| {
+            (record.inputs.epoch_at(step.rows), step.edit.clone())
+        };
         // A fork's own settings come before its changes, so they can hold the edit only if nothing precedes it.
         let is_plain = applied.is_empty() && edit.add.is_empty() && edit.remove.is_empty();
-        let (overrides, edit) = if is_plain { (edit.set, None) } else { (Overrides::default(), Some((epoch, edit))) };
+        let (overrides, edit) = if is_plain {
+            (edit.set, None)
+        } else {
+            (Overrides::default(), Some((epoch, edit)))
+        };
         let changes = applied
             .into_iter()
             .map(dated)
             .chain(edit)
             .chain(later.into_iter().filter(|_| with_later_changes).map(dated));
-        let fork =
-            Revision::Fork { name, from: Fork { arm: self.key().arm, epoch }, overrides, changes: changes.collect() };
+        let fork = Revision::Fork {
+            name,
+            from: Fork {
+                arm: self.key().arm,
+                epoch,
+            },
+            overrides,
+            changes: changes.collect(),
+        };
         self.revise(fork);
     }
 
     /// Gives the selected arm a mask that was read from a file.
     pub fn use_mask(&self, path: &str, mask: Arc<Mask>) {
         // A file may have been edited since it was last loaded, and the past must keep the mask that it had.
-        let taken =
-            |name: &String| self.record.inputs.attachments.masks.get(name).is_some_and(|earlier| *earlier != mask);
+        let taken = |name: &String| {
+            self.record
+                .inputs
+                .attachments
+                .masks
+                .get(name)
+                .is_some_and(|earlier| *earlier != mask)
+        };
         let name = std::iter::once(path.to_owned())
             .chain((2..).map(|version| format!("{path} ({version})")))
             .find(|name| !taken(name))
             .unwrap_or_default();
-        self.send(Command::AddMask { path: name.clone(), mask });
+        self.send(Command::AddMask {
+            path: name.clone(),
+            mask,
+        });
         let mut set = Overrides::default();
-        for (key, value) in [(Key::Pattern, Value::from("file")), (Key::MaskPath, name.into())] {
-            Overrides::of(key, value).iter().for_each(|one| set.merge(one));
+        for (key, value) in [
+            (Key::Pattern, Value::from("file")),
+            (Key::MaskPath, name.into()),
+        ] {
+            Overrides::of(key, value)
+                .iter()
+                .for_each(|one| set.merge(one));
         }
         self.actions.push(Action::Change(set.into()));
     }

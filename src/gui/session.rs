@@ -35,7 +35,12 @@ pub struct EditMark {
 }
 
 impl Session {
-    pub fn new(record: Record, baseline: Baseline, options: Options, wake: &Wake) -> std::io::Result<Self> {
+    pub fn new(
+        record: Record,
+        baseline: Baseline,
+        options: Options,
+        wake: &Wake,
+    ) -> std::io::Result<Self> {
         let scene = Scene::new(record.clone().into(), wake.clone());
         let runner = Runner::start(record, options, wake.clone())?;
         runner.send(Command::Pace(scene.pace));
@@ -54,7 +59,9 @@ impl Session {
 
     /// What would be lost if this session ended now.
     pub fn unsaved(&self) -> Unsaved {
-        let Scene { record, in_lesson, .. } = &self.scene;
+        let Scene {
+            record, in_lesson, ..
+        } = &self.scene;
         Unsaved {
             changes: self.is_edit_pending || self.baseline.lacks_changes(record, *in_lesson),
             results: self.baseline.lacks_results(record, *in_lesson),
@@ -63,12 +70,18 @@ impl Session {
     }
 
     pub fn edit_mark(&self) -> EditMark {
-        EditMark { edits: self.edits, stencil: self.panels.wiring.unused_stencil() }
+        EditMark {
+            edits: self.edits,
+            stencil: self.panels.wiring.unused_stencil(),
+        }
     }
 
     /// Files hold a stencil only as an arm. This adds the one that is on the sheet and nowhere else.
     pub fn unused_stencil_as_arm(&self) -> Option<Revision> {
-        self.panels.wiring.unused_stencil().map(|offsets| stencil_arm(&self.scene, offsets))
+        self.panels
+            .wiring
+            .unused_stencil()
+            .map(|offsets| stencil_arm(&self.scene, offsets))
     }
 
     pub fn add_unused_stencil(&mut self) {
@@ -88,7 +101,9 @@ impl Session {
                     (scene.selected.arm, scene.rewound) = (arm.clone(), None);
                     if matches!(event, Event::Branched(_)) {
                         let news = "Earlier seeds were already past this epoch, so the change made a new arm.";
-                        scene.actions.push(Action::Tell(Notice::News(news.to_owned())));
+                        scene
+                            .actions
+                            .push(Action::Tell(Notice::News(news.to_owned())));
                     }
                 }
             }
@@ -114,7 +129,9 @@ impl Session {
         scene.refresh();
         self.panels.update(scene);
         let other = self.panels.other_run_on_screen(scene);
-        let watched: Vec<RunKey> = std::iter::once(scene.key()).chain(other.map(|run| scene.record.key(run))).collect();
+        let watched: Vec<RunKey> = std::iter::once(scene.key())
+            .chain(other.map(|run| scene.record.key(run)))
+            .collect();
         if watched != self.watched {
             self.runner.send(Command::Watch(watched.clone()));
             self.watched = watched;
@@ -136,12 +153,20 @@ impl Session {
         let scene = &mut self.scene;
         match scene.rewound.and(scene.snapshot()).cloned() {
             Some(moment) => {
-                scene.fork(format!("{}, {}", scene.arm_name(), edit.describe(&moment.settings)), &moment, edit, false);
+                scene.fork(
+                    format!("{}, {}", scene.arm_name(), edit.describe(&moment.settings)),
+                    &moment,
+                    edit,
+                    false,
+                );
                 scene.actions.push(Action::Tell(Notice::News(
                     "The past is never rewritten, so the change made a new arm.".to_owned(),
                 )));
             }
-            None => scene.send(Command::Change { arm: scene.key().arm, edit }),
+            None => scene.send(Command::Change {
+                arm: scene.key().arm,
+                edit,
+            }),
         }
     }
 
@@ -151,15 +176,28 @@ impl Session {
         if self.scene.update.playing {
             return self.send(Command::Pause);
         }
-        if record.runs.iter().all(|run| run.status != Status::Unfinished) {
+        if record
+            .runs
+            .iter()
+            .all(|run| run.status != Status::Unfinished)
+        {
             let epochs = if record.epochs() > 0.0 {
                 2.0 * record.epochs()
             } else {
                 (50_000.0 / record.inputs.data.train.len() as f64).ceil()
             };
-            for (arm, more) in record.experiment.arms.iter().zip(std::iter::repeat(Overrides::of(Key::Epochs, epochs)))
+            for (arm, more) in record
+                .experiment
+                .arms
+                .iter()
+                .zip(std::iter::repeat(Overrides::of(Key::Epochs, epochs)))
             {
-                more.into_iter().for_each(|more| self.send(Command::Change { arm: arm.id.clone(), edit: more.into() }));
+                more.into_iter().for_each(|more| {
+                    self.send(Command::Change {
+                        arm: arm.id.clone(),
+                        edit: more.into(),
+                    })
+                });
             }
         }
         self.send(stop.map_or(Command::Play, Command::PlayUntil));

@@ -1,6 +1,9 @@
 //! Fonts, colours and spacing.
 
-use egui::{Color32, Context, CornerRadius, FontDefinitions, FontFamily, FontId, Stroke, TextStyle, Theme, Ui, vec2};
+use egui::{
+    Color32, Context, CornerRadius, FontDefinitions, FontFamily, FontId, Stroke, TextStyle, Theme,
+    Ui, vec2,
+};
 
 use crate::picture::palette::{self, Colour, Rgb};
 
@@ -22,12 +25,36 @@ pub fn figure_colour(of: Colour, dark: bool) -> Color32 {
 pub fn install(context: &Context) {
     // The proportional font lacks arrows and several signs that the monospace one has.
     let mut fonts = FontDefinitions::default();
-    fonts.families.entry(FontFamily::Proportional).or_default().insert(1, "Hack".to_owned());
+    fonts
+        .families
+        .entry(FontFamily::Proportional)
+        .or_default()
+        .insert(1, "Hack".to_owned());
     context.set_fonts(fonts);
     context.options_mut(|options| options.fallback_theme = Theme::Light);
     for (theme, [panel, page, button, line, text, weak]) in [
-        (Theme::Light, [[243, 245, 248], [255; 3], [255; 3], [205, 210, 218], [20, 26, 36], [84, 92, 106]]),
-        (Theme::Dark, [[31, 34, 40], [22, 24, 29], [48, 52, 61], [70, 76, 88], [232, 235, 240], [164, 171, 183]]),
+        (
+            Theme::Light,
+            [
+                [243, 245, 248],
+                [255; 3],
+                [255; 3],
+                [205, 210, 218],
+                [20, 26, 36],
+                [84, 92, 106],
+            ],
+        ),
+        (
+            Theme::Dark,
+            [
+                [31, 34, 40],
+                [22, 24, 29],
+                [48, 52, 61],
+                [70, 76, 88],
+                [232, 235, 240],
+                [164, 171, 183],
+            ],
+        ),
     ] {
         context.style_mut_of(theme, |style| {
             for (text_style, size) in [
@@ -36,23 +63,37 @@ pub fn install(context: &Context) {
                 (TextStyle::Small, 11.5),
                 (TextStyle::Heading, 16.0),
             ] {
-                style.text_styles.insert(text_style, FontId::proportional(size));
+                style
+                    .text_styles
+                    .insert(text_style, FontId::proportional(size));
             }
-            (style.spacing.item_spacing, style.spacing.button_padding) = (vec2(6.0, 4.0), vec2(7.0, 2.0));
+            (style.spacing.item_spacing, style.spacing.button_padding) =
+                (vec2(6.0, 4.0), vec2(7.0, 2.0));
             style.spacing.interact_size.y = 20.0;
             style.spacing.slider_rail_height = 4.0;
             style.spacing.scroll = egui::style::ScrollStyle::thin();
             style.interaction.selectable_labels = false;
             let visuals = &mut style.visuals;
-            (visuals.panel_fill, visuals.window_fill, visuals.extreme_bg_color) =
-                (colour(panel), colour(panel), colour(page));
+            (
+                visuals.panel_fill,
+                visuals.window_fill,
+                visuals.extreme_bg_color,
+            ) = (colour(panel), colour(panel), colour(page));
             (visuals.weak_text_color, visuals.slider_trailing_fill) = (Some(colour(weak)), true);
-            (visuals.selection.bg_fill, visuals.selection.stroke) = (ACCENT, Stroke::new(1.0, Color32::WHITE));
-            visuals.error_fg_color = colour(if theme == Theme::Dark { [255, 150, 120] } else { [176, 40, 0] });
+            (visuals.selection.bg_fill, visuals.selection.stroke) =
+                (ACCENT, Stroke::new(1.0, Color32::WHITE));
+            visuals.error_fg_color = colour(if theme == Theme::Dark {
+                [255, 150, 120]
+            } else {
+                [176, 40, 0]
+            });
             let widgets = &mut visuals.widgets;
-            (widgets.inactive.weak_bg_fill, widgets.inactive.bg_fill) = (colour(button), colour(line));
-            (widgets.inactive.bg_stroke, widgets.noninteractive.bg_stroke) =
-                (Stroke::new(1.0, colour(line)), Stroke::new(1.0, colour(line)));
+            (widgets.inactive.weak_bg_fill, widgets.inactive.bg_fill) =
+                (colour(button), colour(line));
+            (widgets.inactive.bg_stroke, widgets.noninteractive.bg_stroke) = (
+                Stroke::new(1.0, colour(line)),
+                Stroke::new(1.0, colour(line)),
+            );
             for state in [
                 &mut widgets.noninteractive,
                 &mut widgets.inactive,
@@ -60,7 +101,8 @@ pub fn install(context: &Context) {
                 &mut widgets.active,
                 &mut widgets.open,
             ] {
-                (state.fg_stroke.color, state.corner_radius) = (colour(text), CornerRadius::same(4));
+                (state.fg_stroke.color, state.corner_radius) =
+                    (colour(text), CornerRadius::same(4));
             }
         });
     }

@@ -47,7 +47,11 @@ struct FolderContents {
 impl Baseline {
     /// For a preset, a lesson's step or a file, none of which has results.
     pub fn of(experiment: Arc<Experiment>) -> Self {
-        Self { given: Some(experiment.clone()), stored: Some(experiment), ..Self::default() }
+        Self {
+            given: Some(experiment.clone()),
+            stored: Some(experiment),
+            ..Self::default()
+        }
     }
 
     pub fn of_folder(record: &Record) -> Self {
@@ -58,7 +62,11 @@ impl Baseline {
 
     /// A restart keeps the user's changes, so they stay as saved or unsaved as they were.
     pub fn after_restart(&self) -> Self {
-        Self { given: self.given.clone(), stored: self.stored.clone(), ..Self::default() }
+        Self {
+            given: self.given.clone(),
+            stored: self.stored.clone(),
+            ..Self::default()
+        }
     }
 
     pub fn saved_as_experiment_file(&mut self, record: &Record) {
@@ -92,7 +100,8 @@ impl Baseline {
                     || has_trained && !is_same(&record.experiment, &folder.experiment)
             }
             None => {
-                refinements(record) > 0 || has_trained && is_altered(&record.experiment, self.given.as_ref(), in_lesson)
+                refinements(record) > 0
+                    || has_trained && is_altered(&record.experiment, self.given.as_ref(), in_lesson)
             }
         };
         is_new || self.worked > WORTH_KEEPING
@@ -103,7 +112,10 @@ impl Baseline {
 fn is_altered(now: &Arc<Experiment>, before: Option<&Arc<Experiment>>, in_lesson: bool) -> bool {
     match before {
         None => true,
-        Some(before) if in_lesson => now.arms.iter().any(|arm| before.arm_index(&arm.id).is_none()),
+        Some(before) if in_lesson => now
+            .arms
+            .iter()
+            .any(|arm| before.arm_index(&arm.id).is_none()),
         Some(before) => !is_same(now, before),
     }
 }

@@ -106,7 +106,10 @@ impl Points {
     }
 
     pub fn at(&self, rows: u64) -> Option<&Values> {
-        self.0.binary_search_by_key(&rows, |(rows, _)| *rows).ok().map(|index| &self.0[index].1)
+        self.0
+            .binary_search_by_key(&rows, |(rows, _)| *rows)
+            .ok()
+            .map(|index| &self.0[index].1)
     }
 
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = (u64, &Values)> {
@@ -114,12 +117,20 @@ impl Points {
     }
 
     pub fn series(&self, metric: Metric) -> impl DoubleEndedIterator<Item = (u64, f64)> {
-        self.iter().filter_map(move |(rows, values)| Some((rows, values.get(metric)?)))
+        self.iter()
+            .filter_map(move |(rows, values)| Some((rows, values.get(metric)?)))
     }
 
     fn switches_at(&self, rows: u64) -> Switches {
-        let count = |metric: Metric| self.at(rows).and_then(|values| values.get(metric)).unwrap_or(0.0) as u64;
-        Switches { added: count(Metric::LinksAdded), removed: count(Metric::LinksRemoved) }
+        let count = |metric: Metric| {
+            self.at(rows)
+                .and_then(|values| values.get(metric))
+                .unwrap_or(0.0) as u64
+        };
+        Switches {
+            added: count(Metric::LinksAdded),
+            removed: count(Metric::LinksRemoved),
+        }
     }
 
     /// Drops the measurements after `rows`.
@@ -143,7 +154,10 @@ impl RunRecord {
     pub fn request(&mut self, mut due: Pending) -> Pending {
         let rows = due.snapshot.rows;
         let same_kind = |other: &Pending| discriminant(&other.wanted) == discriminant(&due.wanted);
-        let replaced = self.pending.iter().position(|other| other.snapshot.rows == rows && same_kind(other));
+        let replaced = self
+            .pending
+            .iter()
+            .position(|other| other.snapshot.rows == rows && same_kind(other));
         let earlier = match replaced.map(|place| self.pending.remove(place).wanted) {
             Some(Wanted::Basics(switches)) => switches,
             _ => self.points.switches_at(rows),
@@ -157,10 +171,14 @@ impl RunRecord {
 
     /// Takes in the outcome of a measurement, unless another has replaced it.
     pub fn complete(&mut self, done: &Pending, values: Option<&Values>) {
-        let is_it = |due: &Pending| Place::of(&due.snapshot) == Place::of(&done.snapshot) && due.wanted == done.wanted;
+        let is_it = |due: &Pending| {
+            Place::of(&due.snapshot) == Place::of(&done.snapshot) && due.wanted == done.wanted
+        };
         if let Some(place) = self.pending.iter().position(is_it) {
             self.pending.remove(place);
-            values.into_iter().for_each(|values| self.points.add(done.snapshot.rows, values));
+            values
+                .into_iter()
+                .for_each(|values| self.points.add(done.snapshot.rows, values));
         }
     }
 }
@@ -172,12 +190,26 @@ impl Record {
         if let Some(reading) = &inputs.data.reading {
             reading.complete(&mut experiment.shared);
         }
-        let plans = Plan::of(&experiment, &inputs)?.into_iter().map(Arc::new).collect();
-        let runs = std::iter::repeat_n(Arc::default(), experiment.arms.len() * experiment.seeds.len()).collect();
-        let record =
-            Self { experiment: Arc::new(experiment), inputs, plans, runs, other_build: None, notices: Vec::new() };
+        let plans = Plan::of(&experiment, &inputs)?
+            .into_iter()
+            .map(Arc::new)
+            .collect();
+        let runs = std::iter::repeat_n(
+            Arc::default(),
+            experiment.arms.len() * experiment.seeds.len(),
+        )
+        .collect();
+        let record = Self {
+            experiment: Arc::new(experiment),
+            inputs,
+            plans,
+            runs,
+            other_build: None,
+            notices: Vec::new(),
+        };
         for (arm, plan) in record.experiment.arms.iter().zip(&record.plans) {
-            let schedule = Schedule::new(&plan.start, plan.start.epochs, sizes(plan, &record.inputs));
+            let schedule =
+                Schedule::new(&plan.start, plan.start.epochs, sizes(plan, &record.inputs));
             schedule.map_err(|cause| {
                 ExperimentError::new(format!(
                     "arm “{}”: `measure.nll` must be \"auto\", \"ais\" or \"off\": {cause}",
@@ -208,7 +240,11 @@ impl Record {
     }
 
     pub fn find(&self, key: &RunKey) -> Option<usize> {
-        let seed = self.experiment.seeds.iter().position(|&seed| seed == key.seed)?;
+        let seed = self
+            .experiment
+            .seeds
+            .iter()
+            .position(|&seed| seed == key.seed)?;
         Some(self.experiment.arm_index(&key.arm)? * self.seeds() + seed)
     }
 
@@ -218,7 +254,9 @@ impl Record {
 
     /// The same seed's run of the arm that this run's arm was forked from.
     pub fn parent_of(&self, run: usize) -> Option<usize> {
-        self.plan_of(run).parent.map(|arm| arm * self.seeds() + run % self.seeds())
+        self.plan_of(run)
+            .parent
+            .map(|arm| arm * self.seeds() + run % self.seeds())
     }
 
     /// The arm's schedule over all its planned epochs.
@@ -229,7 +267,8 @@ impl Record {
 
     /// The last epoch of the longest arm.
     pub fn epochs(&self) -> f64 {
-        self.inputs.epoch_at(self.plans.iter().map(|plan| plan.end()).max().unwrap_or(0))
+        self.inputs
+            .epoch_at(self.plans.iter().map(|plan| plan.end()).max().unwrap_or(0))
     }
 
     pub fn is_done(&self) -> bool {
@@ -239,7 +278,9 @@ impl Record {
     /// Whether a run has training left, and all that it needs for it.
     pub fn can_train(&self, run: usize) -> bool {
         let run = &self.runs[run];
-        run.status == Status::Unfinished && run.lost.latest.is_none() && self.inputs.missing.is_none()
+        run.status == Status::Unfinished
+            && run.lost.latest.is_none()
+            && self.inputs.missing.is_none()
     }
 
     /// The share of the work that is done, weighted by each arm's cost.
@@ -247,10 +288,22 @@ impl Record {
         let (mut done, mut all) = (0.0, 0.0);
         for (arm, plan) in self.plans.iter().enumerate() {
             let (cost, end) = (self.schedule(arm).seconds, plan.end().max(1));
-            for run in self.runs[self.runs_of(arm)].iter().filter(|run| run.status != Status::Elsewhere) {
-                let measured = run.pending.iter().map(|pending| pending.snapshot.rows).min().unwrap_or(run.rows);
+            for run in self.runs[self.runs_of(arm)]
+                .iter()
+                .filter(|run| run.status != Status::Elsewhere)
+            {
+                let measured = run
+                    .pending
+                    .iter()
+                    .map(|pending| pending.snapshot.rows)
+                    .min()
+                    .unwrap_or(run.rows);
                 done += cost
-                    * if run.is_done() { 1.0 } else { ((run.rows + measured) as f64 / (2 * end) as f64).min(0.99) };
+                    * if run.is_done() {
+                        1.0
+                    } else {
+                        ((run.rows + measured) as f64 / (2 * end) as f64).min(0.99)
+                    };
                 all += cost;
             }
         }
@@ -260,8 +313,13 @@ impl Record {
     /// A sentence for each run that stopped early.
     pub fn stopped(&self) -> Vec<String> {
         let sentence = |(index, run): (usize, &Arc<RunRecord>)| {
-            let Status::Stopped(reason) = &run.status else { return None };
-            let (name, epoch) = (&self.experiment.arms[self.arm_of(index)].name, self.inputs.epoch_at(run.rows));
+            let Status::Stopped(reason) = &run.status else {
+                return None;
+            };
+            let (name, epoch) = (
+                &self.experiment.arms[self.arm_of(index)].name,
+                self.inputs.epoch_at(run.rows),
+            );
             Some(format!(
                 "“{name}”, seed {}, stopped at epoch {}: {reason}",
                 self.key(index).seed,
@@ -273,11 +331,20 @@ impl Record {
 }
 
 fn sizes(plan: &Plan, inputs: &Inputs) -> Sizes {
-    let (rows, test_rows) = (inputs.data.train.len(), inputs.data.test.as_ref().map_or(0, |test| test.len()));
-    Sizes { layout: inputs.layout(&plan.start), hidden: inputs.hidden(&plan.start), rows, test_rows }
+    let (rows, test_rows) = (
+        inputs.data.train.len(),
+        inputs.data.test.as_ref().map_or(0, |test| test.len()),
+    );
+    Sizes {
+        layout: inputs.layout(&plan.start),
+        hidden: inputs.hidden(&plan.start),
+        rows,
+        test_rows,
+    }
 }
 
 /// `plan` must belong to a record.
 pub fn schedule(plan: &Plan, epochs: f64, inputs: &Inputs) -> Schedule {
-    Schedule::new(&plan.start, epochs, sizes(plan, inputs)).expect("a record has checked every schedule")
+    Schedule::new(&plan.start, epochs, sizes(plan, inputs))
+        .expect("a record has checked every schedule")
 }

@@ -30,9 +30,17 @@ impl Build {
 
 impl std::fmt::Display for Build {
     fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(out, "rbmscope {} with {}", self.version, self.instruction_set)?;
+        write!(
+            out,
+            "rbmscope {} with {}",
+            self.version, self.instruction_set
+        )?;
         if self.arithmetic != ARITHMETIC {
-            write!(out, " and version {} of the training arithmetic", self.arithmetic)?;
+            write!(
+                out,
+                " and version {} of the training arithmetic",
+                self.arithmetic
+            )?;
         }
         Ok(())
     }
@@ -47,7 +55,10 @@ pub struct Place {
 
 impl Place {
     pub fn of(snapshot: &Snapshot) -> Self {
-        Self { rows: snapshot.rows, steps_applied: snapshot.steps_applied }
+        Self {
+            rows: snapshot.rows,
+            steps_applied: snapshot.steps_applied,
+        }
     }
 }
 

@@ -28,11 +28,22 @@ pub struct Activation<'a> {
 
 impl<'a> Activation<'a> {
     pub fn new(isa: Isa, bias: &'a Vector) -> Self {
-        Self { isa, bias, gain: 1.0, bias_gain: 1.0 }
+        Self {
+            isa,
+            bias,
+            gain: 1.0,
+            bias_gain: 1.0,
+        }
     }
 
     /// Row `c` of `states` is sampled with the draws of chain `first_chain + c`.
-    pub fn sample(&self, sums: &Matrix, stream: RandomStream, first_chain: usize, states: &mut BitRows) {
+    pub fn sample(
+        &self,
+        sums: &Matrix,
+        stream: RandomStream,
+        first_chain: usize,
+        states: &mut BitRows,
+    ) {
         dispatch!(self.isa.0, simd => for tile in 0..self.bias.tiles.len() {
             with_quarters!(sums.units() - tile * TILE, N => {
                 self.sample_tile::<_, N>(simd, tile, sums, stream, first_chain, states)
@@ -85,7 +96,8 @@ impl<'a> Activation<'a> {
                 // u < 1 / (1 + odds), without the division.
                 let odds = exp2(sum.load(simd, quarter).mul_add(gain, bias));
                 let draw = stream.draws(simd, quarter);
-                word |= draw.mul_add(odds, draw).simd_le(DRAW_RANGE).to_bitmask() << (quarter * LANES);
+                word |=
+                    draw.mul_add(odds, draw).simd_le(DRAW_RANGE).to_bitmask() << (quarter * LANES);
             }
             words[chain * stride + tile] = word & real_units;
             chain += 1;
@@ -93,17 +105,28 @@ impl<'a> Activation<'a> {
     }
 
     #[inline(always)]
-    fn sigmoid_tile<S: Simd, const N: usize>(&self, simd: S, tile: usize, sums: &Matrix, out: &mut Matrix) {
+    fn sigmoid_tile<S: Simd, const N: usize>(
+        &self,
+        simd: S,
+        tile: usize,
+        sums: &Matrix,
+        out: &mut Matrix,
+    ) {
         let bias = self.scaled_bias::<S, N>(simd, tile);
         // A numerator of zero keeps the padding, and so its gradient, at zero.
         let mut numerator = [Floats::splat(simd, 0.0); N];
         for (quarter, numerator) in numerator.iter_mut().enumerate() {
             let real_units = low_bits(sums.units() - tile * TILE) >> (quarter * LANES);
-            *numerator = mask32x16::from_bitmask(simd, real_units).select(Floats::splat(simd, 1.0), *numerator);
+            *numerator = mask32x16::from_bitmask(simd, real_units)
+                .select(Floats::splat(simd, 1.0), *numerator);
         }
         for index in (tile..sums.tiles.len()).step_by(sums.stride) {
             for quarter in 0..N {
-                let odds = exp2(sums.tiles[index].load(simd, quarter).mul_add(-LOG2_E * self.gain, bias[quarter]));
+                let odds = exp2(
+                    sums.tiles[index]
+                        .load(simd, quarter)
+                        .mul_add(-LOG2_E * self.gain, bias[quarter]),
+                );
                 out.tiles[index].store(quarter, numerator[quarter] / (odds + 1.0));
             }
         }
@@ -116,12 +139,16 @@ impl<'a> Activation<'a> {
         const TILES_PER_PRODUCT: usize = 512 / TILE;
         let mut units_left = self.bias.len();
         let mut total = 0.0;
-        for (sums, biases) in sums.chunks(TILES_PER_PRODUCT).zip(self.bias.tiles.chunks(TILES_PER_PRODUCT)) {
+        for (sums, biases) in sums
+            .chunks(TILES_PER_PRODUCT)
+            .zip(self.bias.tiles.chunks(TILES_PER_PRODUCT))
+        {
             let (mut linear, mut product) = (Floats::splat(simd, 0.0), Floats::splat(simd, 1.0));
             for (sum, bias) in sums.iter().zip(biases) {
                 for quarter in 0..units_left.div_ceil(LANES).min(TILE / LANES) {
-                    let mut input =
-                        sum.load(simd, quarter).mul_add(self.gain, bias.load(simd, quarter) * self.bias_gain);
+                    let mut input = sum
+                        .load(simd, quarter)
+                        .mul_add(self.gain, bias.load(simd, quarter) * self.bias_gain);
                     if units_left < LANES {
                         let real_units = mask32x16::from_bitmask(simd, low_bits(units_left));
                         input = real_units.select(input, Floats::splat(simd, f32::MIN));

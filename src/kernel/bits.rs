@@ -11,7 +11,10 @@ pub struct BitRows {
 
 impl BitRows {
     pub fn zeros(rows: usize, units: usize) -> Self {
-        Self { units, words: vec![0; rows * units.div_ceil(64)] }
+        Self {
+            units,
+            words: vec![0; rows * units.div_ceil(64)],
+        }
     }
 
     pub fn from_fn(rows: usize, units: usize, mut on: impl FnMut(usize, usize) -> bool) -> Self {
@@ -90,14 +93,18 @@ impl BitRows {
     }
 
     pub fn values(&self, row: usize) -> Vec<f32> {
-        (0..self.units).map(|unit| f32::from(self.get(row, unit))).collect()
+        (0..self.units)
+            .map(|unit| f32::from(self.get(row, unit)))
+            .collect()
     }
 }
 
 /// The units that are on in a packed row, in order.
 #[inline]
 pub fn ones(row: &[u64]) -> impl Iterator<Item = usize> + '_ {
-    row.iter().enumerate().flat_map(|(index, &word)| ones_of_word(word).map(move |bit| index * 64 + bit))
+    row.iter()
+        .enumerate()
+        .flat_map(|(index, &word)| ones_of_word(word).map(move |bit| index * 64 + bit))
 }
 
 #[inline]
@@ -112,5 +119,9 @@ pub(super) fn ones_of_word(mut word: u64) -> impl Iterator<Item = usize> {
 /// The word whose lowest `count` bits are set.
 #[inline(always)]
 pub(super) fn low_bits(count: usize) -> u64 {
-    if count >= 64 { u64::MAX } else { (1 << count) - 1 }
+    if count >= 64 {
+        u64::MAX
+    } else {
+        (1 << count) - 1
+    }
 }

@@ -25,7 +25,12 @@ pub struct Layer {
 impl Layer {
     fn new(chains: usize, units: usize) -> Self {
         let states = BitRows::zeros(chains, units);
-        Self { counted: states.clone(), states, sums: Matrix::zeros(chains, units), steps: 0 }
+        Self {
+            counted: states.clone(),
+            states,
+            sums: Matrix::zeros(chains, units),
+            steps: 0,
+        }
     }
 }
 
@@ -38,7 +43,11 @@ pub struct Chains {
 
 impl Chains {
     pub fn new(chains: usize, hidden: usize, visible: usize) -> Self {
-        Self { visible: Layer::new(chains, visible), hidden: Layer::new(chains, hidden), flips: Flips::default() }
+        Self {
+            visible: Layer::new(chains, visible),
+            hidden: Layer::new(chains, hidden),
+            flips: Flips::default(),
+        }
     }
 
     /// Starts again with this many chains and all units off, keeping the allocations.
@@ -58,12 +67,22 @@ impl Chains {
 
     /// Makes the hidden sums `C·x`.
     pub fn sum_up(&mut self, tables: &Tables) {
-        self.flips.propagate(tables, Direction::Up, &mut self.visible, &mut self.hidden.sums);
+        self.flips.propagate(
+            tables,
+            Direction::Up,
+            &mut self.visible,
+            &mut self.hidden.sums,
+        );
     }
 
     /// Makes the visible sums `Cᵀ·h`.
     pub fn sum_down(&mut self, tables: &Tables) {
-        self.flips.propagate(tables, Direction::Down, &mut self.hidden, &mut self.visible.sums);
+        self.flips.propagate(
+            tables,
+            Direction::Down,
+            &mut self.hidden,
+            &mut self.visible.sums,
+        );
     }
 }
 
@@ -82,8 +101,16 @@ struct Flips {
 const BURST: usize = 4;
 
 impl Flips {
-    fn propagate(&mut self, tables: &Tables, direction: Direction, from: &mut Layer, sums: &mut Matrix) {
-        if from.steps == 0 || from.steps >= STEPS_BETWEEN_REBUILDS && matches!(tables.form, Form::Float(_)) {
+    fn propagate(
+        &mut self,
+        tables: &Tables,
+        direction: Direction,
+        from: &mut Layer,
+        sums: &mut Matrix,
+    ) {
+        if from.steps == 0
+            || from.steps >= STEPS_BETWEEN_REBUILDS && matches!(tables.form, Form::Float(_))
+        {
             from.counted.words_mut().fill(0);
             from.steps = 0;
             sums.clear();
@@ -91,14 +118,26 @@ impl Flips {
         self.from_nothing = from.steps == 0;
         from.steps += 1;
         match &tables.form {
-            Form::Float(both) => dispatch!(tables.isa.0, simd => self.add_rows(simd, both.get(direction), from, sums)),
-            Form::Packed(both) => dispatch!(tables.isa.0, simd => self.add_rows(simd, both.get(direction), from, sums)),
+            Form::Float(both) => {
+                dispatch!(tables.isa.0, simd => self.add_rows(simd, both.get(direction), from, sums))
+            }
+            Form::Packed(both) => {
+                dispatch!(tables.isa.0, simd => self.add_rows(simd, both.get(direction), from, sums))
+            }
         }
-        from.counted.words_mut().copy_from_slice(from.states.words());
+        from.counted
+            .words_mut()
+            .copy_from_slice(from.states.words());
     }
 
     #[inline(always)]
-    fn add_rows<S: Simd, R: Row>(&mut self, simd: S, table: &Table<R>, from: &Layer, sums: &mut Matrix) {
+    fn add_rows<S: Simd, R: Row>(
+        &mut self,
+        simd: S,
+        table: &Table<R>,
+        from: &Layer,
+        sums: &mut Matrix,
+    ) {
         let one_word = table.empty_row == TILE;
         if !one_word {
             self.list(from, table.empty_row as u32);
@@ -158,7 +197,12 @@ impl Flips {
             let mut total = R::before_pairs(simd, if self.from_nothing { end - start } else { 0 });
             if self.from_nothing {
                 for (&first, &second) in pairs {
-                    R::add_both::<S, N>(simd, &mut total, &rows[first as usize], &rows[second as usize]);
+                    R::add_both::<S, N>(
+                        simd,
+                        &mut total,
+                        &rows[first as usize],
+                        &rows[second as usize],
+                    );
                 }
             } else {
                 for (&on, &off) in pairs {
@@ -197,12 +241,21 @@ fn add_rows_of_word<S: Simd, R: Row, const N: usize>(
     sums: &mut Matrix,
 ) {
     let rows = &rows[..=TILE];
-    for (chain, (&now, &before)) in from.states.words().iter().zip(from.counted.words()).enumerate() {
+    for (chain, (&now, &before)) in from
+        .states
+        .words()
+        .iter()
+        .zip(from.counted.words())
+        .enumerate()
+    {
         let (mut on, mut off) = (now & !before, before & !now);
         let mut total = R::no_total(simd);
         loop {
             for _ in 0..BURST {
-                let (plus, minus) = (&rows[on.trailing_zeros() as usize], &rows[off.trailing_zeros() as usize]);
+                let (plus, minus) = (
+                    &rows[on.trailing_zeros() as usize],
+                    &rows[off.trailing_zeros() as usize],
+                );
                 R::add::<S, N>(simd, &mut total, plus, minus);
                 on &= on.wrapping_sub(1);
                 off &= off.wrapping_sub(1);

@@ -47,11 +47,15 @@ impl Enumeration<'_> {
             return plain::log_partition(self, go_on);
         };
         let top_from = (LOW_BITS + MIDDLE_BITS).min(units);
-        let low: Vec<Vec<f64>> = (0..LOW_STATES).map(|state| self.factors(0, state, false)).collect();
-        let low: Vec<[f64; LOW_STATES]> =
-            (0..low[0].len()).map(|j| std::array::from_fn(|state| low[state][j])).collect();
-        let middle: Vec<Vec<f64>> =
-            (0..1 << (top_from - LOW_BITS)).map(|state| self.factors(LOW_BITS, state, false)).collect();
+        let low: Vec<Vec<f64>> = (0..LOW_STATES)
+            .map(|state| self.factors(0, state, false))
+            .collect();
+        let low: Vec<[f64; LOW_STATES]> = (0..low[0].len())
+            .map(|j| std::array::from_fn(|state| low[state][j]))
+            .collect();
+        let middle: Vec<Vec<f64>> = (0..1 << (top_from - LOW_BITS))
+            .map(|state| self.factors(LOW_BITS, state, false))
+            .collect();
         let tops = 1 << (units - top_from);
         let mut total = Scaled::default();
         let mut high = vec![0.0; low.len()];
@@ -78,14 +82,24 @@ impl Enumeration<'_> {
             inputs += &self.weights.row(unit);
             own += self.bias[unit];
         }
-        inputs.iter().chain([&own]).map(|input| input.exp()).collect()
+        inputs
+            .iter()
+            .chain([&own])
+            .map(|input| input.exp())
+            .collect()
     }
 
     /// Runs of factors whose product cannot overflow; `None` if a single factor could.
     fn groups(&self) -> Option<Vec<std::ops::Range<usize>>> {
         let mut groups = Vec::new();
         let (mut start, mut room) = (0, HEADROOM);
-        for (j, (weights, bias)) in self.weights.columns().into_iter().zip(self.other_bias).enumerate() {
+        for (j, (weights, bias)) in self
+            .weights
+            .columns()
+            .into_iter()
+            .zip(self.other_bias)
+            .enumerate()
+        {
             let reach = weights.iter().map(|weight| weight.abs()).sum::<f64>() + bias.abs() + LN_2;
             if reach > HEADROOM {
                 return None;
@@ -109,7 +123,10 @@ struct Scaled {
 
 impl Default for Scaled {
     fn default() -> Self {
-        Self { sum: 0.0, exponent: i64::MIN / 2 }
+        Self {
+            sum: 0.0,
+            exponent: i64::MIN / 2,
+        }
     }
 }
 

@@ -80,11 +80,19 @@ pub type Counts = Grid<[u16; TILE]>;
 
 impl<C: Cell> Grid<C> {
     pub fn zeros(hidden: usize, visible: usize) -> Self {
-        Self { hidden, visible, cells: vec![C::ZERO; hidden.div_ceil(TILE) * visible] }
+        Self {
+            hidden,
+            visible,
+            cells: vec![C::ZERO; hidden.div_ceil(TILE) * visible],
+        }
     }
 
     /// Calls `value(unit, pixel)` unit by unit, the order in which files and random draws go.
-    pub fn from_fn(hidden: usize, visible: usize, mut value: impl FnMut(usize, usize) -> C::Value) -> Self {
+    pub fn from_fn(
+        hidden: usize,
+        visible: usize,
+        mut value: impl FnMut(usize, usize) -> C::Value,
+    ) -> Self {
         let mut grid = Self::zeros(hidden, visible);
         for unit in 0..hidden {
             for pixel in 0..visible {
@@ -95,11 +103,15 @@ impl<C: Cell> Grid<C> {
     }
 
     pub fn from_array(array: ArrayView2<'_, C::Value>) -> Self {
-        Self::from_fn(array.nrows(), array.ncols(), |unit, pixel| array[[unit, pixel]])
+        Self::from_fn(array.nrows(), array.ncols(), |unit, pixel| {
+            array[[unit, pixel]]
+        })
     }
 
     pub fn to_array(&self) -> Array2<C::Value> {
-        Array2::from_shape_fn((self.hidden, self.visible), |(unit, pixel)| self.get(unit, pixel))
+        Array2::from_shape_fn((self.hidden, self.visible), |(unit, pixel)| {
+            self.get(unit, pixel)
+        })
     }
 
     pub fn hidden(&self) -> usize {
@@ -128,18 +140,26 @@ impl<C: Cell> Grid<C> {
 impl Grid {
     /// Moves every value this share of the way to that of `other`, which must be of the same size.
     pub fn move_towards(&mut self, other: &Self, share: f32) {
-        move_towards(bytemuck::cast_slice_mut(&mut self.cells), bytemuck::cast_slice(&other.cells), share);
+        move_towards(
+            bytemuck::cast_slice_mut(&mut self.cells),
+            bytemuck::cast_slice(&other.cells),
+            share,
+        );
     }
 }
 
 pub fn move_towards(values: &mut [f32], targets: &[f32], share: f32) {
-    values.iter_mut().zip(targets).for_each(|(value, target)| *value += share * (target - *value));
+    values
+        .iter_mut()
+        .zip(targets)
+        .for_each(|(value, target)| *value += share * (target - *value));
 }
 
 /// Every (unit, pixel) to the first `pixels` visible units, in the order in which grids store them.
 pub fn links_in_memory_order(hidden: usize, pixels: usize) -> impl Iterator<Item = (usize, usize)> {
     (0..hidden).step_by(TILE).flat_map(move |first| {
-        (0..pixels).flat_map(move |pixel| (first..hidden.min(first + TILE)).map(move |unit| (unit, pixel)))
+        (0..pixels)
+            .flat_map(move |pixel| (first..hidden.min(first + TILE)).map(move |unit| (unit, pixel)))
     })
 }
 
@@ -147,13 +167,21 @@ impl Mask {
     pub fn full(hidden: usize, visible: usize) -> Self {
         let blocks = (0..hidden).step_by(TILE);
         let cells = blocks.flat_map(|first| std::iter::repeat_n(low_bits(hidden - first), visible));
-        Self { hidden, visible, cells: cells.collect() }
+        Self {
+            hidden,
+            visible,
+            cells: cells.collect(),
+        }
     }
 
     /// For each hidden unit, its links among the first `pixels` visible units.
     pub fn degrees(&self, pixels: usize) -> Vec<u32> {
         let mut degrees = vec![0; self.hidden];
-        for (block, degrees) in self.cells.chunks(self.visible).zip(degrees.chunks_mut(TILE)) {
+        for (block, degrees) in self
+            .cells
+            .chunks(self.visible)
+            .zip(degrees.chunks_mut(TILE))
+        {
             for word in &block[..pixels] {
                 ones_of_word(*word).for_each(|lane| degrees[lane] += 1);
             }
@@ -163,20 +191,33 @@ impl Mask {
 
     /// The links to the first `pixels` visible units.
     pub fn count(&self, pixels: usize) -> usize {
-        let words = self.cells.chunks(self.visible).flat_map(|block| &block[..pixels]);
+        let words = self
+            .cells
+            .chunks(self.visible)
+            .flat_map(|block| &block[..pixels]);
         words.map(|word| word.count_ones() as usize).sum()
     }
 
     /// The (unit, pixel) of every link that only one of two masks of the same size has.
     pub fn differences<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = (usize, usize)> + 'a {
-        self.cells.iter().zip(&other.cells).enumerate().flat_map(move |(cell, (a, b))| {
-            ones_of_word(a ^ b).map(move |lane| (cell / self.visible * TILE + lane, cell % self.visible))
-        })
+        self.cells
+            .iter()
+            .zip(&other.cells)
+            .enumerate()
+            .flat_map(move |(cell, (a, b))| {
+                ones_of_word(a ^ b)
+                    .map(move |lane| (cell / self.visible * TILE + lane, cell % self.visible))
+            })
     }
 
     /// For each of the first `pixels` visible units, the hidden units linked to it.
     pub fn pixel_use(&self, pixels: usize) -> Vec<u32> {
-        let users = |pixel: usize| self.cells.chunks(self.visible).map(|block| block[pixel].count_ones()).sum();
+        let users = |pixel: usize| {
+            self.cells
+                .chunks(self.visible)
+                .map(|block| block[pixel].count_ones())
+                .sum()
+        };
         (0..pixels).map(users).collect()
     }
 }
@@ -191,7 +232,10 @@ pub struct Vector {
 
 impl Vector {
     pub fn zeros(len: usize) -> Self {
-        Self { len, tiles: vec![Tile::ZERO; len.div_ceil(TILE)] }
+        Self {
+            len,
+            tiles: vec![Tile::ZERO; len.div_ceil(TILE)],
+        }
     }
 }
 
@@ -230,7 +274,11 @@ pub struct Matrix {
 impl Matrix {
     pub fn zeros(rows: usize, units: usize) -> Self {
         let stride = units.div_ceil(TILE) | 1;
-        Self { units, stride, tiles: vec![Tile::ZERO; rows * stride] }
+        Self {
+            units,
+            stride,
+            tiles: vec![Tile::ZERO; rows * stride],
+        }
     }
 
     pub fn from_rows(rows: usize, units: usize, mut write: impl FnMut(usize, &mut [f32])) -> Self {
@@ -277,8 +325,13 @@ mod as_bytes {
         serializer.serialize_bytes(bytemuck::cast_slice(cells))
     }
 
-    pub fn deserialize<'de, C: Pod, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<C>, D::Error> {
+    pub fn deserialize<'de, C: Pod, D: Deserializer<'de>>(
+        deserializer: D,
+    ) -> Result<Vec<C>, D::Error> {
         let bytes = Vec::<u8>::deserialize(deserializer)?;
-        Ok(bytes.chunks_exact(size_of::<C>()).map(bytemuck::pod_read_unaligned).collect())
+        Ok(bytes
+            .chunks_exact(size_of::<C>())
+            .map(bytemuck::pod_read_unaligned)
+            .collect())
     }
 }

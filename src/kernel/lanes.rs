@@ -35,7 +35,10 @@ impl Isa {
         ];
         #[cfg(not(any(target_arch = "x86", target_arch = "x86_64")))]
         let vector = [Some(best)];
-        std::iter::once(Level::fallback()).chain(vector.into_iter().flatten()).map(Self).collect()
+        std::iter::once(Level::fallback())
+            .chain(vector.into_iter().flatten())
+            .map(Self)
+            .collect()
     }
 
     pub fn name(self) -> &'static str {

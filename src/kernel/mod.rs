@@ -23,7 +23,9 @@ pub use activation::{Activation, sigmoid, softplus};
 pub use bits::{BitRows, ones};
 pub use chains::Chains;
 pub use enumerate::{Enumeration, log_sum_exp};
-pub use grid::{Cell, Counts, Grid, Mask, Matrix, TILE, Vector, links_in_memory_order, move_towards};
+pub use grid::{
+    Cell, Counts, Grid, Mask, Matrix, TILE, Vector, links_in_memory_order, move_towards,
+};
 pub use lanes::{Floats, Isa, Presence};
 pub use phases::Phases;
 pub use random::RandomStream;

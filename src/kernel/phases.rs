@@ -45,12 +45,20 @@ impl Phases {
     }
 
     /// Gives the data's phase from row `first` on. `grey`, if given, is read in place of `visible`.
-    pub fn set_data(&mut self, first: usize, visible: &BitRows, grey: Option<&Matrix>, hidden: &Matrix) {
+    pub fn set_data(
+        &mut self,
+        first: usize,
+        visible: &BitRows,
+        grey: Option<&Matrix>,
+        hidden: &Matrix,
+    ) {
         self.set(first, visible, hidden);
         let Some(grey) = grey else { return };
         self.grey.resize(self.batch);
         for row in 0..grey.rows() {
-            self.grey.row_mut(first + row).copy_from_slice(grey.row(row));
+            self.grey
+                .row_mut(first + row)
+                .copy_from_slice(grey.row(row));
             for (pixel, &value) in grey.row(row).iter().enumerate() {
                 self.lit.set(first + row, pixel, value != 0.0);
             }
@@ -62,8 +70,10 @@ impl Phases {
     }
 
     fn set(&mut self, first: usize, visible: &BitRows, hidden: &Matrix) {
-        self.hidden.tiles[first * hidden.stride..][..hidden.tiles.len()].copy_from_slice(&hidden.tiles);
-        self.lit.words_mut()[first * visible.stride()..][..visible.words().len()].copy_from_slice(visible.words());
+        self.hidden.tiles[first * hidden.stride..][..hidden.tiles.len()]
+            .copy_from_slice(&hidden.tiles);
+        self.lit.words_mut()[first * visible.stride()..][..visible.words().len()]
+            .copy_from_slice(visible.words());
     }
 
     /// Sorts the terms by pixel, once both phases are given.
@@ -78,7 +88,8 @@ impl Phases {
             total += *bound;
             *bound = total;
         }
-        self.terms.resize(total.max(self.terms.len()), Term::default());
+        self.terms
+            .resize(total.max(self.terms.len()), Term::default());
         let grey_rows = self.grey.rows();
         for (row, lit) in self.lit.rows().enumerate() {
             let first_tile = (row * self.hidden.stride) as u32;
@@ -86,7 +97,10 @@ impl Phases {
             let grey = (row < grey_rows).then(|| self.grey.row(row));
             ones(lit).for_each(|pixel| {
                 let next = &mut self.bounds[pixel + 1];
-                self.terms[*next] = Term { first_tile, value: grey.map_or(sign, |grey| grey[pixel]) };
+                self.terms[*next] = Term {
+                    first_tile,
+                    value: grey.map_or(sign, |grey| grey[pixel]),
+                };
                 *next += 1;
             });
         }
@@ -105,7 +119,11 @@ impl Phases {
         }
         hidden.fill(0.0);
         for row in 0..self.batch {
-            let pairs = self.hidden.row(row).iter().zip(self.hidden.row(self.batch + row));
+            let pairs = self
+                .hidden
+                .row(row)
+                .iter()
+                .zip(self.hidden.row(self.batch + row));
             for (gradient, (data, chain)) in hidden.iter_mut().zip(pairs) {
                 *gradient += (data - chain) * per_row;
             }
@@ -114,10 +132,15 @@ impl Phases {
 
     /// Moves each hidden unit's `activity` this share of the way to its mean probability on the data.
     pub fn follow_activity(&self, activity: &mut [f32], share: f32) {
-        activity.iter_mut().for_each(|activity| *activity *= 1.0 - share);
+        activity
+            .iter_mut()
+            .for_each(|activity| *activity *= 1.0 - share);
         let per_row = share / self.batch as f32;
         for row in 0..self.batch {
-            activity.iter_mut().zip(self.hidden.row(row)).for_each(|(activity, p)| *activity += per_row * p);
+            activity
+                .iter_mut()
+                .zip(self.hidden.row(row))
+                .for_each(|(activity, p)| *activity += per_row * p);
         }
     }
 }

@@ -2,7 +2,10 @@
 //!
 //! Matrices of states have a row for each chain, and `weights` a row for each hidden unit.
 
-#![cfg_attr(not(feature = "internals"), expect(dead_code, reason = "tests hold the tuned kernels to these"))]
+#![cfg_attr(
+    not(feature = "internals"),
+    expect(dead_code, reason = "tests hold the tuned kernels to these")
+)]
 
 use ndarray::{Array1, Array2, Axis, Zip};
 
@@ -17,7 +20,11 @@ pub fn acting(weights: &Array2<f64>, mask: &Array2<bool>) -> Array2<f64> {
 }
 
 /// `P(h = 1 | x) = σ(Cx + b)`. With `Cᵀ` and `d`, it is `P(x = 1 | h)`.
-pub fn probabilities(acting: &Array2<f64>, states: &Array2<f64>, bias: &Array1<f64>) -> Array2<f64> {
+pub fn probabilities(
+    acting: &Array2<f64>,
+    states: &Array2<f64>,
+    bias: &Array1<f64>,
+) -> Array2<f64> {
     (states.dot(&acting.t()) + bias).mapv(sigmoid)
 }
 
@@ -26,12 +33,23 @@ pub fn sample(probabilities: &Array2<f64>, stream: RandomStream) -> Array2<bool>
 }
 
 /// `Σᵢ softplus(Cᵢx + bᵢ)` for each row.
-pub fn softplus_sums(acting: &Array2<f64>, states: &Array2<f64>, bias: &Array1<f64>) -> Array1<f64> {
-    (states.dot(&acting.t()) + bias).mapv(softplus).sum_axis(Axis(1))
+pub fn softplus_sums(
+    acting: &Array2<f64>,
+    states: &Array2<f64>,
+    bias: &Array1<f64>,
+) -> Array1<f64> {
+    (states.dot(&acting.t()) + bias)
+        .mapv(softplus)
+        .sum_axis(Axis(1))
 }
 
 /// `G = (pᵀx − p̃ᵀx̃) / B`.
-pub fn gradient(x: &Array2<f64>, p: &Array2<f64>, chain_x: &Array2<f64>, chain_p: &Array2<f64>) -> Array2<f64> {
+pub fn gradient(
+    x: &Array2<f64>,
+    p: &Array2<f64>,
+    chain_x: &Array2<f64>,
+    chain_p: &Array2<f64>,
+) -> Array2<f64> {
     (p.t().dot(x) - chain_p.t().dot(chain_x)) / x.nrows() as f64
 }
 
@@ -45,11 +63,20 @@ pub struct Link {
 
 /// A link after a batch. Everything is computed from the values that it had before.
 pub fn update(link: Link, gradient: f64, rates: &Rates) -> Link {
-    let (rate, momentum, shrink) = (f64::from(rates.rate), f64::from(rates.momentum), f64::from(rates.shrink));
+    let (rate, momentum, shrink) = (
+        f64::from(rates.rate),
+        f64::from(rates.momentum),
+        f64::from(rates.shrink),
+    );
     let fade = rates.fade.filter(|_| !link.present).map_or(0.0, f64::from);
     let learns = link.present || rates.fade.is_some();
-    let velocity = (momentum * link.velocity + rate * gradient - (shrink + fade) * link.weight) * f64::from(learns);
-    Link { weight: link.weight + velocity, velocity, ..link }
+    let velocity = (momentum * link.velocity + rate * gradient - (shrink + fade) * link.weight)
+        * f64::from(learns);
+    Link {
+        weight: link.weight + velocity,
+        velocity,
+        ..link
+    }
 }
 
 /// The sum of an [`Enumeration`] in the log domain, which no weight can overflow.
@@ -62,7 +89,10 @@ pub fn log_partition(sum: &Enumeration<'_>, go_on: &dyn Fn(f64) -> bool) -> Opti
     });
     let total = log_sum_exp(wanted.map(|state| {
         let state = Array1::from_shape_fn(sum.bias.len(), |unit| (state >> unit & 1) as f64);
-        sum.bias.dot(&state) + (state.dot(&sum.weights) + sum.other_bias).mapv(softplus).sum()
+        sum.bias.dot(&state)
+            + (state.dot(&sum.weights) + sum.other_bias)
+                .mapv(softplus)
+                .sum()
     }));
     (!stopped).then_some(total)
 }

@@ -36,7 +36,9 @@ impl RandomStream {
     /// An independent stream for each `index`: that output of SplitMix64.
     #[inline(always)]
     pub fn branch(self, index: u64) -> Self {
-        let mut z = self.0.wrapping_add(GOLDEN_64.wrapping_mul(index.wrapping_add(1)));
+        let mut z = self
+            .0
+            .wrapping_add(GOLDEN_64.wrapping_mul(index.wrapping_add(1)));
         z = (z ^ z >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
         z = (z ^ z >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
         Self(z ^ z >> 31)
@@ -64,7 +66,8 @@ impl RandomStream {
     /// `uniform` for 16 units of a tile, times `DRAW_RANGE`.
     #[inline(always)]
     pub(super) fn draws<S: Simd>(self, simd: S, quarter: usize) -> Floats<S> {
-        let mut x = u32x16::from_slice(simd, &LANE_OFFSETS[quarter * LANES..][..LANES]) + self.0 as u32;
+        let mut x =
+            u32x16::from_slice(simd, &LANE_OFFSETS[quarter * LANES..][..LANES]) + self.0 as u32;
         x = (x ^ (x >> 16)) * 0x21f0_aaad;
         x = (x ^ (x >> 15) ^ (self.0 >> 32) as u32) * 0x735a_2d97;
         ((x >> 1) | 1).cast_signed().to_float()

@@ -18,12 +18,23 @@ pub(super) trait Row: Copy + Send + Sync {
     /// `total += plus − minus`.
     fn add<S: Simd, const N: usize>(simd: S, total: &mut Self::Total<S>, plus: &Self, minus: &Self);
     /// `total += first + second`. Call `before_pairs` first.
-    fn add_both<S: Simd, const N: usize>(simd: S, total: &mut Self::Total<S>, first: &Self, second: &Self);
+    fn add_both<S: Simd, const N: usize>(
+        simd: S,
+        total: &mut Self::Total<S>,
+        first: &Self,
+        second: &Self,
+    );
     /// The total from which this many calls of `add_both` give the right sum.
     fn before_pairs<S: Simd>(simd: S, pairs: usize) -> Self::Total<S>;
     fn add_total_to<S: Simd, const N: usize>(simd: S, total: Self::Total<S>, sum: &mut Tile);
     /// Transposes at least the first `rows` × `columns` of a square of weights.
-    fn transpose<S: Simd>(simd: S, from: &[Self; TILE], to: &mut [Self; TILE], rows: usize, columns: usize);
+    fn transpose<S: Simd>(
+        simd: S,
+        from: &[Self; TILE],
+        to: &mut [Self; TILE],
+        rows: usize,
+        columns: usize,
+    );
 }
 
 impl Row for Tile {
@@ -48,14 +59,24 @@ impl Row for Tile {
     }
 
     #[inline(always)]
-    fn add<S: Simd, const N: usize>(simd: S, total: &mut Self::Total<S>, plus: &Self, minus: &Self) {
+    fn add<S: Simd, const N: usize>(
+        simd: S,
+        total: &mut Self::Total<S>,
+        plus: &Self,
+        minus: &Self,
+    ) {
         for (quarter, total) in total[..N].iter_mut().enumerate() {
             *total += plus.load(simd, quarter) - minus.load(simd, quarter);
         }
     }
 
     #[inline(always)]
-    fn add_both<S: Simd, const N: usize>(simd: S, total: &mut Self::Total<S>, first: &Self, second: &Self) {
+    fn add_both<S: Simd, const N: usize>(
+        simd: S,
+        total: &mut Self::Total<S>,
+        first: &Self,
+        second: &Self,
+    ) {
         for (quarter, total) in total[..N].iter_mut().enumerate() {
             *total += first.load(simd, quarter) + second.load(simd, quarter);
         }
@@ -74,7 +95,13 @@ impl Row for Tile {
     }
 
     #[inline(always)]
-    fn transpose<S: Simd>(simd: S, from: &[Self; TILE], to: &mut [Self; TILE], rows: usize, columns: usize) {
+    fn transpose<S: Simd>(
+        simd: S,
+        from: &[Self; TILE],
+        to: &mut [Self; TILE],
+        rows: usize,
+        columns: usize,
+    ) {
         for row in (0..rows.min(TILE)).step_by(4) {
             for column in (0..columns.min(TILE)).step_by(4) {
                 let mut square = [u32x4::splat(simd, 0); 4];
@@ -110,7 +137,9 @@ impl Packed {
     #[inline(always)]
     fn quantize<S: Simd>(weights: Floats<S>) -> u32x16<S> {
         // Adding 2²³ rounds to an integer and leaves it in the low bits.
-        weights.mul_add(Self::STEPS, 8_388_608.0 + Self::OFFSET).to_bits()
+        weights
+            .mul_add(Self::STEPS, 8_388_608.0 + Self::OFFSET)
+            .to_bits()
     }
 }
 
@@ -123,7 +152,10 @@ impl Row for Packed {
     #[inline(always)]
     fn encode<S: Simd, const N: usize>(&mut self, values: [Floats<S>; 4]) {
         for group in 0..N.div_ceil(2) {
-            let (low, high) = (Self::quantize(values[2 * group]), Self::quantize(values[2 * group + 1]));
+            let (low, high) = (
+                Self::quantize(values[2 * group]),
+                Self::quantize(values[2 * group + 1]),
+            );
             ((low & 0xffff) | (high << 16)).store_slice(&mut self.0[group * LANES..][..LANES]);
         }
     }
@@ -131,8 +163,14 @@ impl Row for Packed {
     #[inline(always)]
     fn decode<S: Simd>(&self, simd: S, quarter: usize) -> Floats<S> {
         let words = self.words(simd, quarter / 2);
-        let half = if quarter.is_multiple_of(2) { words & 0xffff } else { words >> 16 };
-        half.cast_signed().to_float::<Floats<S>>().mul_add(1.0 / Self::STEPS, -Self::OFFSET / Self::STEPS)
+        let half = if quarter.is_multiple_of(2) {
+            words & 0xffff
+        } else {
+            words >> 16
+        };
+        half.cast_signed()
+            .to_float::<Floats<S>>()
+            .mul_add(1.0 / Self::STEPS, -Self::OFFSET / Self::STEPS)
     }
 
     #[inline(always)]
@@ -141,7 +179,12 @@ impl Row for Packed {
     }
 
     #[inline(always)]
-    fn add<S: Simd, const N: usize>(simd: S, total: &mut Self::Total<S>, plus: &Self, minus: &Self) {
+    fn add<S: Simd, const N: usize>(
+        simd: S,
+        total: &mut Self::Total<S>,
+        plus: &Self,
+        minus: &Self,
+    ) {
         for (group, [whole, high]) in total[..N.div_ceil(2)].iter_mut().enumerate() {
             let (plus, minus) = (plus.words(simd, group), minus.words(simd, group));
             *whole += plus - minus;
@@ -150,7 +193,12 @@ impl Row for Packed {
     }
 
     #[inline(always)]
-    fn add_both<S: Simd, const N: usize>(simd: S, total: &mut Self::Total<S>, first: &Self, second: &Self) {
+    fn add_both<S: Simd, const N: usize>(
+        simd: S,
+        total: &mut Self::Total<S>,
+        first: &Self,
+        second: &Self,
+    ) {
         for (group, [whole, high]) in total[..N.div_ceil(2)].iter_mut().enumerate() {
             let (first, second) = (first.words(simd, group), second.words(simd, group));
             *whole += first + second;
@@ -171,9 +219,16 @@ impl Row for Packed {
     fn add_total_to<S: Simd, const N: usize>(simd: S, total: Self::Total<S>, sum: &mut Tile) {
         for quarter in 0..N {
             let [whole, high] = total[quarter / 2];
-            let steps = if quarter.is_multiple_of(2) { whole - (high << 16) } else { high };
+            let steps = if quarter.is_multiple_of(2) {
+                whole - (high << 16)
+            } else {
+                high
+            };
             let steps: Floats<S> = steps.cast_signed().to_float();
-            sum.store(quarter, steps.mul_add(1.0 / Self::STEPS, sum.load(simd, quarter)));
+            sum.store(
+                quarter,
+                steps.mul_add(1.0 / Self::STEPS, sum.load(simd, quarter)),
+            );
         }
     }
 
@@ -186,7 +241,8 @@ impl Row for Packed {
                 let (mut low, mut high) = ([u32x4::splat(simd, 0); 4], [u32x4::splat(simd, 0); 4]);
                 for k in 0..4 {
                     let near = u32x4::from_slice(simd, &from[row + k].0[4 * from_quad..][..4]);
-                    let far = u32x4::from_slice(simd, &from[row + LANES + k].0[4 * from_quad..][..4]);
+                    let far =
+                        u32x4::from_slice(simd, &from[row + LANES + k].0[4 * from_quad..][..4]);
                     low[k] = (near & 0xffff) | (far << 16);
                     high[k] = (near >> 16) | (far & 0xffff_0000);
                 }
@@ -203,6 +259,7 @@ impl Row for Packed {
 #[inline(always)]
 fn transpose_4x4<S: Simd>([a, b, c, d]: [u32x4<S>; 4]) -> [u32x4<S>; 4] {
     let ((ac_low, ac_high), (bd_low, bd_high)) = (a.interleave(c), b.interleave(d));
-    let ((first, second), (third, fourth)) = (ac_low.interleave(bd_low), ac_high.interleave(bd_high));
+    let ((first, second), (third, fourth)) =
+        (ac_low.interleave(bd_low), ac_high.interleave(bd_high));
     [first, second, third, fourth]
 }

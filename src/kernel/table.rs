@@ -37,7 +37,11 @@ pub(super) struct Table<R> {
 impl<R: Row> Table<R> {
     fn new(sources: usize, targets: usize) -> Self {
         let empty_row = sources.next_multiple_of(TILE);
-        Self { targets, empty_row, rows: vec![R::EMPTY; targets.div_ceil(TILE) * (empty_row + 1)] }
+        Self {
+            targets,
+            empty_row,
+            rows: vec![R::EMPTY; targets.div_ceil(TILE) * (empty_row + 1)],
+        }
     }
 
     #[inline(always)]
@@ -48,7 +52,11 @@ impl<R: Row> Table<R> {
     /// The next tile's rows, or none after the last.
     #[inline(always)]
     pub fn tile_after(&self, tile: usize) -> &[R] {
-        if (tile + 1) * TILE < self.targets { self.tile(tile + 1) } else { &[] }
+        if (tile + 1) * TILE < self.targets {
+            self.tile(tile + 1)
+        } else {
+            &[]
+        }
     }
 }
 
@@ -75,8 +83,14 @@ pub struct Tables {
 
 impl Tables {
     pub fn new(isa: Isa, weights: &Grid, mask: &Mask, precision: Precision) -> Self {
-        let may_pack = precision == Precision::Sampling && weights.hidden() * weights.visible() >= PACKING_PAYS_FROM;
-        let mut tables = Self { isa, form: Form::empty(weights, may_pack), may_pack, largest: 0.0 };
+        let may_pack = precision == Precision::Sampling
+            && weights.hidden() * weights.visible() >= PACKING_PAYS_FROM;
+        let mut tables = Self {
+            isa,
+            form: Form::empty(weights, may_pack),
+            may_pack,
+            largest: 0.0,
+        };
         tables.refresh(weights, mask, false);
         tables
     }
@@ -112,22 +126,33 @@ impl Tables {
     fn multiply(&self, direction: Direction, values: &Matrix, sums: &mut Matrix) {
         sums.resize(values.rows());
         match &self.form {
-            Form::Float(both) => dispatch!(self.isa.0, simd => multiply(simd, both.get(direction), values, sums)),
-            Form::Packed(both) => dispatch!(self.isa.0, simd => multiply(simd, both.get(direction), values, sums)),
+            Form::Float(both) => {
+                dispatch!(self.isa.0, simd => multiply(simd, both.get(direction), values, sums))
+            }
+            Form::Packed(both) => {
+                dispatch!(self.isa.0, simd => multiply(simd, both.get(direction), values, sums))
+            }
         }
     }
 }
 
 impl Form {
     fn empty(weights: &Grid, packed: bool) -> Self {
-        if packed { Self::Packed(Both::new(weights)) } else { Self::Float(Both::new(weights)) }
+        if packed {
+            Self::Packed(Both::new(weights))
+        } else {
+            Self::Float(Both::new(weights))
+        }
     }
 }
 
 impl<R: Row> Both<R> {
     fn new(weights: &Grid) -> Self {
         let (hidden, visible) = (weights.hidden(), weights.visible());
-        Self { up: Table::new(visible, hidden), down: Table::new(hidden, visible) }
+        Self {
+            up: Table::new(visible, hidden),
+            down: Table::new(hidden, visible),
+        }
     }
 
     #[inline(always)]
@@ -148,9 +173,19 @@ impl<R: Row> Both<R> {
             dispatch!(isa.0, simd => with_quarters!(hidden - tile * TILE, N => encode::<_, R, N>(simd, weights, mask, rows)))
         };
         let largest = if parallel {
-            self.up.rows.par_chunks_mut(up_rows).enumerate().map(fill_up).max()
+            self.up
+                .rows
+                .par_chunks_mut(up_rows)
+                .enumerate()
+                .map(fill_up)
+                .max()
         } else {
-            self.up.rows.chunks_mut(up_rows).enumerate().map(fill_up).max()
+            self.up
+                .rows
+                .chunks_mut(up_rows)
+                .enumerate()
+                .map(fill_up)
+                .max()
         };
         let up = &self.up;
         let fill_down = |(tile, rows): (usize, &mut [R])| {
@@ -160,9 +195,17 @@ impl<R: Row> Both<R> {
             });
         };
         if parallel {
-            self.down.rows.par_chunks_mut(down_rows).enumerate().for_each(fill_down);
+            self.down
+                .rows
+                .par_chunks_mut(down_rows)
+                .enumerate()
+                .for_each(fill_down);
         } else {
-            self.down.rows.chunks_mut(down_rows).enumerate().for_each(fill_down);
+            self.down
+                .rows
+                .chunks_mut(down_rows)
+                .enumerate()
+                .for_each(fill_down);
         }
         f32::from_bits(largest.unwrap_or(0))
     }
@@ -170,7 +213,12 @@ impl<R: Row> Both<R> {
 
 /// Returns the bits of the largest size: as integers they sort like the numbers, with NaN on top.
 #[inline(always)]
-fn encode<S: Simd, R: Row, const N: usize>(simd: S, weights: &[Tile], mask: &[u64], rows: &mut [R]) -> u32 {
+fn encode<S: Simd, R: Row, const N: usize>(
+    simd: S,
+    weights: &[Tile],
+    mask: &[u64],
+    rows: &mut [R],
+) -> u32 {
     let mut largest = u32x16::splat(simd, 0);
     for ((weights, &present), row) in weights.iter().zip(mask).zip(rows) {
         let mut acting = [Floats::splat(simd, 0.0); 4];

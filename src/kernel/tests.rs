@@ -20,15 +20,32 @@ struct Case {
 impl Case {
     fn new(hidden: usize, visible: usize, scale: f32, seed: u64) -> Self {
         let mut rng = RandomStream::new(seed).rng();
-        let mut bias = |len| Vector::from(&(0..len).map(|_| rng.random_range(-scale..scale)).collect::<Vec<_>>()[..]);
+        let mut bias = |len| {
+            Vector::from(
+                &(0..len)
+                    .map(|_| rng.random_range(-scale..scale))
+                    .collect::<Vec<_>>()[..],
+            )
+        };
         let (visible_bias, hidden_bias) = (bias(visible), bias(hidden));
         let weights = Grid::from_fn(hidden, visible, |_, _| rng.random_range(-scale..scale));
-        let mask = Mask::from_fn(hidden, visible, |_, pixel| pixel % 7 != 3 && rng.random_bool(0.7));
-        Self { weights, mask, visible_bias, hidden_bias, rng }
+        let mask = Mask::from_fn(hidden, visible, |_, pixel| {
+            pixel % 7 != 3 && rng.random_bool(0.7)
+        });
+        Self {
+            weights,
+            mask,
+            visible_bias,
+            hidden_bias,
+            rng,
+        }
     }
 
     fn acting(&self) -> Array2<f64> {
-        plain::acting(&self.weights.to_array().mapv(f64::from), &self.mask.to_array())
+        plain::acting(
+            &self.weights.to_array().mapv(f64::from),
+            &self.mask.to_array(),
+        )
     }
 
     fn bits(&mut self, rows: usize, units: usize) -> BitRows {
@@ -39,18 +56,24 @@ impl Case {
     fn grey(&mut self, rows: usize, units: usize) -> Matrix {
         let mut matrix = Matrix::zeros(rows, units);
         for row in 0..rows {
-            matrix.row_mut(row).fill_with(|| self.rng.random_range(-1.0..1.0_f32).max(0.0));
+            matrix
+                .row_mut(row)
+                .fill_with(|| self.rng.random_range(-1.0..1.0_f32).max(0.0));
         }
         matrix
     }
 }
 
 fn of_bits(bits: &BitRows) -> Array2<f64> {
-    Array2::from_shape_fn((bits.len(), bits.units()), |(row, unit)| f64::from(bits.get(row, unit)))
+    Array2::from_shape_fn((bits.len(), bits.units()), |(row, unit)| {
+        f64::from(bits.get(row, unit))
+    })
 }
 
 fn of_matrix(matrix: &Matrix) -> Array2<f64> {
-    Array2::from_shape_fn((matrix.rows(), matrix.units()), |(row, unit)| f64::from(matrix.row(row)[unit]))
+    Array2::from_shape_fn((matrix.rows(), matrix.units()), |(row, unit)| {
+        f64::from(matrix.row(row)[unit])
+    })
 }
 
 fn of_slice(values: &[f32]) -> Array1<f64> {
@@ -58,16 +81,26 @@ fn of_slice(values: &[f32]) -> Array1<f64> {
 }
 
 #[track_caller]
-fn assert_close<'a>(tuned: impl IntoIterator<Item = &'a f64>, plain: impl IntoIterator<Item = &'a f64>, within: f64) {
-    let (tuned, plain): (Vec<_>, Vec<_>) = (tuned.into_iter().collect(), plain.into_iter().collect());
+fn assert_close<'a>(
+    tuned: impl IntoIterator<Item = &'a f64>,
+    plain: impl IntoIterator<Item = &'a f64>,
+    within: f64,
+) {
+    let (tuned, plain): (Vec<_>, Vec<_>) =
+        (tuned.into_iter().collect(), plain.into_iter().collect());
     assert_eq!(tuned.len(), plain.len());
     for (tuned, plain) in tuned.into_iter().zip(plain) {
-        assert!((tuned - plain).abs() <= within, "{tuned} is not within {within} of {plain}");
+        assert!(
+            (tuned - plain).abs() <= within,
+            "{tuned} is not within {within} of {plain}"
+        );
     }
 }
 
 fn size() -> impl Strategy<Value = usize> {
-    prop::sample::select(vec![1, 3, 16, 17, 32, 33, 63, 64, 65, 80, 97, 128, 196, 530])
+    prop::sample::select(vec![
+        1, 3, 16, 17, 32, 33, 63, 64, 65, 80, 97, 128, 196, 530,
+    ])
 }
 
 fn scale() -> impl Strategy<Value = f32> {
@@ -215,14 +248,25 @@ proptest! {
 fn draws_are_uniform_and_pairwise_independent() {
     const CHAINS: usize = 20_000;
     let stream = RandomStream::new(7);
-    let draws: Vec<Vec<usize>> =
-        (0..=64).map(|unit| (0..CHAINS).map(|chain| (stream.uniform(chain, unit) * 8.0) as usize).collect()).collect();
+    let draws: Vec<Vec<usize>> = (0..=64)
+        .map(|unit| {
+            (0..CHAINS)
+                .map(|chain| (stream.uniform(chain, unit) * 8.0) as usize)
+                .collect()
+        })
+        .collect();
     for (unit, first) in draws.iter().enumerate() {
         for second in &draws[unit + 1..] {
             let mut cells = [0.0_f64; 64];
-            first.iter().zip(second).for_each(|(a, b)| cells[a * 8 + b] += 1.0);
+            first
+                .iter()
+                .zip(second)
+                .for_each(|(a, b)| cells[a * 8 + b] += 1.0);
             let expected = CHAINS as f64 / 64.0;
-            let chi_square: f64 = cells.iter().map(|count| (count - expected).powi(2) / expected).sum();
+            let chi_square: f64 = cells
+                .iter()
+                .map(|count| (count - expected).powi(2) / expected)
+                .sum();
             // With 63 degrees of freedom, 135 is passed three times in ten million.
             assert!(chi_square < 135.0, "χ² = {chi_square} for unit {unit}");
         }
@@ -234,5 +278,9 @@ fn a_weight_that_is_not_a_number_shows_in_the_largest() {
     let mut case = Case::new(100, 100, 1.0, 0);
     case.weights.set(70, 70, f32::NAN);
     case.mask.set(70, 70, true);
-    assert!(Tables::new(Isa::best(), &case.weights, &case.mask, Precision::Sampling).largest().is_nan());
+    assert!(
+        Tables::new(Isa::best(), &case.weights, &case.mask, Precision::Sampling)
+            .largest()
+            .is_nan()
+    );
 }

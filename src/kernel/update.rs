@@ -65,7 +65,10 @@ pub struct Switches {
 impl std::ops::Add for Switches {
     type Output = Self;
     fn add(self, other: Self) -> Self {
-        Self { added: self.added + other.added, removed: self.removed + other.removed }
+        Self {
+            added: self.added + other.added,
+            removed: self.removed + other.removed,
+        }
     }
 }
 
@@ -91,17 +94,31 @@ impl LinkUpdate<'_> {
     }
 
     pub fn apply_and_rescore(self, scores: &mut Grid, rule: impl Rescore) -> Switches {
-        self.flips.get_or_insert_with(|| Counts::zeros(scores.hidden(), scores.visible()));
+        self.flips
+            .get_or_insert_with(|| Counts::zeros(scores.hidden(), scores.visible()));
         self.run(&mut scores.cells, rule)
     }
 
     fn run<R: Rescore>(self, scores: &mut [Tile], rule: R) -> Switches {
-        let Self { isa, phases, rates, pixels, .. } = self;
+        let Self {
+            isa,
+            phases,
+            rates,
+            pixels,
+            ..
+        } = self;
         let (hidden, visible) = (self.weights.hidden(), self.weights.visible());
         let mut velocity = self.velocity.map(|grid| grid.cells.chunks_mut(visible));
         let mut scores = scores.chunks_mut(visible);
-        let mut flips = self.flips.as_mut().map(|grid| grid.cells.chunks_mut(visible));
-        let blocks = self.weights.cells.chunks_mut(visible).zip(self.mask.cells.chunks_mut(visible));
+        let mut flips = self
+            .flips
+            .as_mut()
+            .map(|grid| grid.cells.chunks_mut(visible));
+        let blocks = self
+            .weights
+            .cells
+            .chunks_mut(visible)
+            .zip(self.mask.cells.chunks_mut(visible));
         let blocks = blocks.enumerate().map(|(tile, (weights, mask))| Block {
             tile,
             real_units: low_bits(hidden - tile * TILE),
@@ -117,9 +134,14 @@ impl LinkUpdate<'_> {
             }))
         };
         if self.parallel {
-            blocks.par_bridge().map(update).reduce(Switches::default, std::ops::Add::add)
+            blocks
+                .par_bridge()
+                .map(update)
+                .reduce(Switches::default, std::ops::Add::add)
         } else {
-            blocks.map(update).fold(Switches::default(), std::ops::Add::add)
+            blocks
+                .map(update)
+                .fold(Switches::default(), std::ops::Add::add)
         }
     }
 }
@@ -153,12 +175,26 @@ impl Block<'_> {
         for pixel in 0..self.weights.len() {
             let (terms, present) = (phases.terms(pixel), self.mask[pixel]);
             let is_scored = R::HAS_SCORES && pixel < pixels;
-            let learning = if rates.fade.is_some() { self.real_units } else { present };
-            if terms.is_empty() && only_gradient || learning == 0 && !is_scored && self.velocity.is_none() {
+            let learning = if rates.fade.is_some() {
+                self.real_units
+            } else {
+                present
+            };
+            if terms.is_empty() && only_gradient
+                || learning == 0 && !is_scored && self.velocity.is_none()
+            {
                 continue;
             }
-            prefetch(self.weights.get(pixel + AHEAD..=pixel + AHEAD).unwrap_or_default());
-            prefetch(self.scores.get(pixel + AHEAD..=pixel + AHEAD).unwrap_or_default());
+            prefetch(
+                self.weights
+                    .get(pixel + AHEAD..=pixel + AHEAD)
+                    .unwrap_or_default(),
+            );
+            prefetch(
+                self.scores
+                    .get(pixel + AHEAD..=pixel + AHEAD)
+                    .unwrap_or_default(),
+            );
             let mut sums = [zero; N];
             for term in terms {
                 let probabilities = &hidden[term.first_tile as usize];
@@ -172,21 +208,36 @@ impl Block<'_> {
                 let w = self.weights[pixel].load(simd, quarter);
                 if is_scored {
                     let score = self.scores[pixel].load(simd, quarter);
-                    let links = LinkVector { gradient_sum: sum, per_row, weight: w, score, present: a };
+                    let links = LinkVector {
+                        gradient_sum: sum,
+                        per_row,
+                        weight: w,
+                        score,
+                        present: a,
+                    };
                     let (score, present) = rule.rescore(simd, links);
                     self.scores[pixel].store(quarter, score);
                     next |= present.to_bitmask() << (quarter * LANES);
                 }
                 if only_gradient {
-                    self.weights[pixel].store(quarter, a.select(sum.mul_add(rates.rate * per_row, w), w));
+                    self.weights[pixel]
+                        .store(quarter, a.select(sum.mul_add(rates.rate * per_row, w), w));
                     continue;
                 }
                 let learns = mask32x16::from_bitmask(simd, learning >> (quarter * LANES));
-                let mut v =
-                    sum.mul_add(rates.rate * per_row, w * a.select(Floats::splat(simd, -rates.shrink), absent_shrink));
+                let mut v = sum.mul_add(
+                    rates.rate * per_row,
+                    w * a.select(Floats::splat(simd, -rates.shrink), absent_shrink),
+                );
                 if let Some(velocity) = &mut self.velocity {
-                    v = learns
-                        .select(without_dust(velocity[pixel].load(simd, quarter).mul_add(rates.momentum, v)), zero);
+                    v = learns.select(
+                        without_dust(
+                            velocity[pixel]
+                                .load(simd, quarter)
+                                .mul_add(rates.momentum, v),
+                        ),
+                        zero,
+                    );
                     velocity[pixel].store(quarter, v);
                 }
                 self.weights[pixel].store(quarter, learns.select(without_dust(w + v), w));
@@ -213,5 +264,8 @@ impl Block<'_> {
 
 #[inline(always)]
 fn without_dust<S: Simd>(values: Floats<S>) -> Floats<S> {
-    values.abs().simd_lt(NEGLIGIBLE).select(Floats::splat(values.simd, 0.0), values)
+    values
+        .abs()
+        .simd_lt(NEGLIGIBLE)
+        .select(Floats::splat(values.simd, 0.0), values)
 }

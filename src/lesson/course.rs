@@ -6,10 +6,22 @@ use super::{BUILT_IN, Lesson};
 
 /// The built-in lessons, each with its name.
 pub static COURSE: LazyLock<Vec<(&str, Lesson)>> = LazyLock::new(|| {
-    BUILT_IN.iter().map(|&(name, text)| (name, Lesson::parse(text).expect("a test walks every lesson"))).collect()
+    BUILT_IN
+        .iter()
+        .map(|&(name, text)| {
+            (
+                name,
+                Lesson::parse(text).expect("a test walks every lesson"),
+            )
+        })
+        .collect()
 });
 
 /// The name of the lesson after this one.
 pub fn following(lesson: &Lesson) -> Option<&'static str> {
-    COURSE.iter().skip_while(|(_, other)| other.title != lesson.title).nth(1).map(|(name, _)| *name)
+    COURSE
+        .iter()
+        .skip_while(|(_, other)| other.title != lesson.title)
+        .nth(1)
+        .map(|(name, _)| *name)
 }

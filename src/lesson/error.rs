@@ -20,5 +20,8 @@ pub enum LessonError {
     #[error("{0}")]
     Keys(String),
     #[error("in “{start}”: {}, {}", cause.kind(), cause.detail().unwrap_or("check its names"))]
-    Words { start: String, cause: minijinja::Error },
+    Words {
+        start: String,
+        cause: minijinja::Error,
+    },
 }

@@ -45,9 +45,20 @@ fn seeds_note(record: &Record) -> String {
     let of_arm = |(index, arm): (usize, &crate::experiment::Arm)| {
         let (all, stopped) = (record.seeds(), record.stopped_seeds(index));
         let left = all - stopped;
-        (stopped > 0).then(|| format!(" Only {left} of {all} seeds of “{}” are left: the rest diverged.", arm.name))
+        (stopped > 0).then(|| {
+            format!(
+                " Only {left} of {all} seeds of “{}” are left: the rest diverged.",
+                arm.name
+            )
+        })
     };
-    record.experiment.arms.iter().enumerate().filter_map(of_arm).collect()
+    record
+        .experiment
+        .arms
+        .iter()
+        .enumerate()
+        .filter_map(of_arm)
+        .collect()
 }
 
 fn arms(record: &Record) -> Value {
@@ -66,11 +77,19 @@ fn arms(record: &Record) -> Value {
 fn arm(record: &Record, arm: usize) -> Value {
     let runs = &record.runs[record.runs_of(arm)];
     let (settings, data) = (record.plans[arm].settings_at(u64::MAX), &record.inputs.data);
-    let settings: Map<String, Value> =
-        SETTINGS.iter().map(|setting| (setting.key.to_string(), json!(settings.get(setting)))).collect();
-    let models = || runs.iter().filter_map(|run| Some(&run.latest.as_ref()?.rbm));
+    let settings: Map<String, Value> = SETTINGS
+        .iter()
+        .map(|setting| (setting.key.to_string(), json!(settings.get(setting))))
+        .collect();
+    let models = || {
+        runs.iter()
+            .filter_map(|run| Some(&run.latest.as_ref()?.rbm))
+    };
     let is_small = data.entropy.is_some() && data.pixels() <= MOST_PIXELS_FOR_VALID;
-    let whole = models().next().filter(|_| is_small).and_then(|rbm| Whole::of(rbm, data));
+    let whole = models()
+        .next()
+        .filter(|_| is_small)
+        .and_then(|rbm| Whole::of(rbm, data));
     let mut facts = json!({
         "name": record.experiment.arms[arm].name,
         "epoch": record.inputs.epoch_at(runs[0].rows),
@@ -87,7 +106,9 @@ fn arm(record: &Record, arm: usize) -> Value {
         let unit = if metric.is_accuracy() { 100.0 } else { 1.0 };
         let curve = record.curve(arm, metric);
         let means: Vec<f64> = curve.iter().map(|point| unit * point.spread.mean).collect();
-        let by_seed = record.runs_of(arm).filter_map(|run| Some(unit * record.run_series(run, metric).last()?.value));
+        let by_seed = record
+            .runs_of(arm)
+            .filter_map(|run| Some(unit * record.run_series(run, metric).last()?.value));
         facts[name] = json!(means.last());
         facts["count"][name] = json!(curve.last().map_or(0, |point| point.seeds.counted));
         facts["start"][name] = json!(means.first());
@@ -105,10 +126,27 @@ mod tests {
     #[test]
     fn a_mean_comes_with_its_seeds_and_switches_are_a_rate() {
         let mut record = with_one_survivor();
-        measure(&mut record, 0, Metric::LinksAdded, &[(0.0, 0.0), (10.0, 50.0)]);
+        measure(
+            &mut record,
+            0,
+            Metric::LinksAdded,
+            &[(0.0, 0.0), (10.0, 50.0)],
+        );
         let Facts(facts) = Facts::of(&record, &record, &Doings::default());
-        assert_eq!([&facts["slow"]["count"]["nll"], &facts["fast"]["count"]["nll"]], [6, 1]);
+        assert_eq!(
+            [
+                &facts["slow"]["count"]["nll"],
+                &facts["fast"]["count"]["nll"]
+            ],
+            [6, 1]
+        );
         assert_eq!(facts["fast"]["stopped"], 5);
-        assert_eq!([&facts["slow"]["links_added"], &facts["slow"]["seeds"]["links_added"][0]], [5.0, 5.0]);
+        assert_eq!(
+            [
+                &facts["slow"]["links_added"],
+                &facts["slow"]["seeds"]["links_added"][0]
+            ],
+            [5.0, 5.0]
+        );
     }
 }

@@ -26,8 +26,7 @@ macro_rules! built_in {
 }
 
 /// The name and the text of each lesson in the program, in the order of the course.
-pub static BUILT_IN: &[(&str, &str)] =
-    built_in!["lesson-1" "lesson-2" "lesson-3" "lesson-4" "lesson-5" "lesson-6" "lesson-7" "challenge"];
+pub static BUILT_IN: &[(&str, &str)] = built_in!["lesson-1" "lesson-2" "lesson-3" "lesson-4" "lesson-5" "lesson-6" "lesson-7" "challenge"];
 
 #[derive(Debug)]
 pub struct Lesson {
@@ -96,41 +95,65 @@ pub struct Outcome {
 impl Lesson {
     /// `None` if the path names neither a built-in lesson nor a file of steps.
     pub fn open(path: &Path) -> Result<Option<Self>, StoreError> {
-        let built_in = BUILT_IN.iter().find(|(name, _)| path.as_os_str().eq_ignore_ascii_case(name) && !path.exists());
+        let built_in = BUILT_IN
+            .iter()
+            .find(|(name, _)| path.as_os_str().eq_ignore_ascii_case(name) && !path.exists());
         let text = match built_in {
             Some((_, text)) => (*text).to_owned(),
-            None if path.is_file() && store::extension(path) == "toml" => store::read_text(path, file::MOST_BYTES)?,
+            None if path.is_file() && store::extension(path) == "toml" => {
+                store::read_text(path, file::MOST_BYTES)?
+            }
             None => return Ok(None),
         };
         if !file::has_steps(&text) {
             return Ok(None);
         }
         let mut lesson = Self::parse(&text).map_err(|cause| StoreError::new(path, cause))?;
-        let folder = std::path::absolute(path).map_err(|cause| StoreError::new(path, cause))?.with_file_name("");
-        lesson.steps.iter_mut().flat_map(|step| &mut step.experiment).for_each(|of| of.anchor_paths(&folder));
+        let folder = std::path::absolute(path)
+            .map_err(|cause| StoreError::new(path, cause))?
+            .with_file_name("");
+        lesson
+            .steps
+            .iter_mut()
+            .flat_map(|step| &mut step.experiment)
+            .for_each(|of| of.anchor_paths(&folder));
         Ok(Some(lesson))
     }
 
     /// The step whose experiment this step uses.
     pub fn origin_of(&self, step: usize) -> usize {
-        self.steps[..=step].iter().rposition(|step| step.experiment.is_some()).unwrap_or(0)
+        self.steps[..=step]
+            .iter()
+            .rposition(|step| step.experiment.is_some())
+            .unwrap_or(0)
     }
 
     /// The epoch that the steps before this one have trained its experiment to.
     pub fn epoch_before(&self, step: usize) -> f64 {
-        self.steps[self.origin_of(step)..step].iter().filter_map(|step| step.train_to).fold(0.0, f64::max)
+        self.steps[self.origin_of(step)..step]
+            .iter()
+            .filter_map(|step| step.train_to)
+            .fold(0.0, f64::max)
     }
 
     pub fn views_of(&self, step: usize) -> &[View] {
         let mut so_far = self.steps[..=step].iter().map(|step| step.views.as_slice());
-        so_far.rfind(|views| !views.is_empty()).unwrap_or(&[View::Watch, View::Nll])
+        so_far
+            .rfind(|views| !views.is_empty())
+            .unwrap_or(&[View::Watch, View::Nll])
     }
 
     /// Each `round` after 0 has seeds that no earlier round had.
     pub fn experiment_of(&self, step: usize, round: u64) -> Option<Experiment> {
         let mut experiment = self.steps[self.origin_of(step)].experiment.clone()?;
         let span = experiment.seeds.iter().max()? + 1;
-        experiment.seeds.iter_mut().for_each(|seed| *seed = seed.wrapping_add(round.wrapping_mul(span)));
-        Some(Experiment { name: self.title.clone(), ..experiment })
+        experiment
+            .seeds
+            .iter_mut()
+            .for_each(|seed| *seed = seed.wrapping_add(round.wrapping_mul(span)));
+        Some(Experiment {
+            name: self.title.clone(),
+            ..experiment
+        })
     }
 }

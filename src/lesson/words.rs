@@ -24,7 +24,10 @@ pub struct Told {
     pub say: String,
     pub answer: Option<usize>,
     /// Whether it is the first outcome, which is the one that the lesson is written for.
-    #[cfg_attr(not(feature = "internals"), expect(dead_code, reason = "the walk through the lessons reads it"))]
+    #[cfg_attr(
+        not(feature = "internals"),
+        expect(dead_code, reason = "the walk through the lessons reads it")
+    )]
     pub is_expected: bool,
 }
 
@@ -33,50 +36,92 @@ fn environment<'a>() -> Environment<'a> {
     environment.set_undefined_behavior(UndefinedBehavior::Strict);
     environment.set_fuel(Some(MOST_INSTRUCTIONS));
     environment.add_filter("digits", |value: Option<f64>, digits: usize| {
-        value.map_or("…".to_owned(), |value| format!("{value:.*}", digits.min(12)).replace('-', "−"))
+        value.map_or("…".to_owned(), |value| {
+            format!("{value:.*}", digits.min(12)).replace('-', "−")
+        })
     });
-    let pairs = |a: Vec<f64>, b: Vec<f64>| a.into_iter().zip(b).map(|(a, b)| a - b).collect::<Vec<f64>>();
-    environment.add_function("lower_on", move |a, b| pairs(a, b).into_iter().filter(|gap| *gap < 0.0).count());
-    environment.add_function("margin", move |a, b| Difference::of(&pairs(a, b)).and_then(|paired| paired.margin));
+    let pairs = |a: Vec<f64>, b: Vec<f64>| {
+        a.into_iter()
+            .zip(b)
+            .map(|(a, b)| a - b)
+            .collect::<Vec<f64>>()
+    };
+    environment.add_function("lower_on", move |a, b| {
+        pairs(a, b).into_iter().filter(|gap| *gap < 0.0).count()
+    });
+    environment.add_function("margin", move |a, b| {
+        Difference::of(&pairs(a, b)).and_then(|paired| paired.margin)
+    });
     environment
 }
 
 fn explain(text: &str, cause: Error) -> LessonError {
-    LessonError::Words { start: text.trim().chars().take(50).collect(), cause }
+    LessonError::Words {
+        start: text.trim().chars().take(50).collect(),
+        cause,
+    }
 }
 
 pub(super) fn check(step: &Step) -> Result<(), LessonError> {
     let (environment, outcomes) = (environment(), || step.outcomes.iter());
-    for text in
-        [&step.say].into_iter().chain(step.task.iter().map(|task| &task.say)).chain(outcomes().map(|of| &of.say))
+    for text in [&step.say]
+        .into_iter()
+        .chain(step.task.iter().map(|task| &task.say))
+        .chain(outcomes().map(|of| &of.say))
     {
-        environment.template_from_str(text).map_err(|error| explain(text, error))?;
+        environment
+            .template_from_str(text)
+            .map_err(|error| explain(text, error))?;
     }
-    for text in step.task.iter().map(|task| &task.until).chain(outcomes().flat_map(|of| &of.when)) {
-        environment.compile_expression(text).map_err(|error| explain(text, error))?;
+    for text in step
+        .task
+        .iter()
+        .map(|task| &task.until)
+        .chain(outcomes().flat_map(|of| &of.when))
+    {
+        environment
+            .compile_expression(text)
+            .map_err(|error| explain(text, error))?;
     }
     Ok(())
 }
 
 impl Step {
     pub fn read(&self, facts: &Facts, is_trained: bool) -> Result<Reading, LessonError> {
-        let seeds_note = facts.0[super::facts::SEEDS_NOTE].as_str().unwrap_or_default();
+        let seeds_note = facts.0[super::facts::SEEDS_NOTE]
+            .as_str()
+            .unwrap_or_default();
         let (environment, facts) = (environment(), minijinja::Value::from(Serde(&facts.0)));
-        let fill = |text: &str| environment.render_str(text, facts.clone()).map_err(|error| explain(text, error));
+        let fill = |text: &str| {
+            environment
+                .render_str(text, facts.clone())
+                .map_err(|error| explain(text, error))
+        };
         let holds = |text: &str| {
             let verdict = fill(&format!("{{% if {text} %}}yes{{% endif %}}"));
             verdict.map(|verdict| !verdict.is_empty())
         };
-        let task =
-            self.task.as_ref().map(|task| Ok::<_, LessonError>((fill(&task.say)?, holds(&task.until)?))).transpose()?;
+        let task = self
+            .task
+            .as_ref()
+            .map(|task| Ok::<_, LessonError>((fill(&task.say)?, holds(&task.until)?)))
+            .transpose()?;
         let mut outcome = None;
         let is_over = is_trained && task.as_ref().is_none_or(|(_, done)| *done);
         for (place, of) in self.outcomes.iter().enumerate().filter(|_| is_over) {
             if of.when.as_deref().map_or(Ok(true), holds)? {
-                outcome = Some(Told { say: fill(&of.say)? + seeds_note, answer: of.answer, is_expected: place == 0 });
+                outcome = Some(Told {
+                    say: fill(&of.say)? + seeds_note,
+                    answer: of.answer,
+                    is_expected: place == 0,
+                });
                 break;
             }
         }
-        Ok(Reading { say: fill(&self.say)?, task, outcome })
+        Ok(Reading {
+            say: fill(&self.say)?,
+            task,
+            outcome,
+        })
     }
 }

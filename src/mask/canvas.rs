@@ -17,18 +17,24 @@ impl Canvas {
 
     /// A unit's (row, column). The anchors form lines that are as evenly spaced as their number allows.
     pub fn anchor(&self, unit: usize) -> (usize, usize) {
-        let lines = ((self.hidden * self.height) as f64 / self.width as f64).sqrt().round() as usize;
+        let lines = ((self.hidden * self.height) as f64 / self.width as f64)
+            .sqrt()
+            .round() as usize;
         let lines = lines.clamp(1, self.height.min(self.hidden));
         let line = unit * lines / self.hidden;
         let first_of = |line: usize| (line * self.hidden).div_ceil(lines);
         let (first, count) = (first_of(line), first_of(line + 1) - first_of(line));
-        (line * self.height / lines, (unit - first) * self.width / count)
+        (
+            line * self.height / lines,
+            (unit - first) * self.width / count,
+        )
     }
 
     /// The pixel at an offset from (row, column), round the torus.
     pub fn pixel_at(&self, (row, column): (usize, usize), [down, right]: [i32; 2]) -> usize {
-        let wrap =
-            |at: usize, step: i32, length: usize| (at as i64 + i64::from(step)).rem_euclid(length as i64) as usize;
+        let wrap = |at: usize, step: i32, length: usize| {
+            (at as i64 + i64::from(step)).rem_euclid(length as i64) as usize
+        };
         wrap(row, down, self.height) * self.width + wrap(column, right, self.width)
     }
 }

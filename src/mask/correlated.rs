@@ -11,10 +11,16 @@ pub(super) fn link(mask: &mut Mask, canvas: Canvas, rows: &BitRows, neighbors: u
     let (pixels, count) = (canvas.pixels(), rows.len().min(MOST_ROWS));
     let mut columns = BitRows::zeros(rows.units(), count);
     for place in 0..count {
-        ones(rows.row(place * rows.len() / count)).for_each(|pixel| columns.set(pixel, place, true));
+        ones(rows.row(place * rows.len() / count))
+            .for_each(|pixel| columns.set(pixel, place, true));
     }
     let together = |a: usize, b: usize| {
-        let both: u32 = columns.row(a).iter().zip(columns.row(b)).map(|(a, b)| (a & b).count_ones()).sum();
+        let both: u32 = columns
+            .row(a)
+            .iter()
+            .zip(columns.row(b))
+            .map(|(a, b)| (a & b).count_ones())
+            .sum();
         f64::from(both) / count as f64
     };
     let means: Vec<f64> = (0..pixels).map(|pixel| together(pixel, pixel)).collect();
@@ -28,12 +34,20 @@ pub(super) fn link(mask: &mut Mask, canvas: Canvas, rows: &BitRows, neighbors: u
         .collect();
     for unit in 0..canvas.hidden {
         let wanted = total * (unit as f64 + 0.5) / canvas.hidden as f64;
-        let anchor = running_totals.partition_point(|&so_far| so_far < wanted).min(pixels - 1);
-        let likeness =
-            |pixel: usize| (together(anchor, pixel) - means[anchor] * means[pixel]).powi(2) / variance(pixel);
-        let mut ranked: Vec<(f64, usize)> = (0..pixels).map(|pixel| (likeness(pixel), pixel)).collect();
-        ranked.select_nth_unstable_by(neighbors - 1, |a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
-        ranked[..neighbors].iter().for_each(|&(_, pixel)| mask.set(unit, pixel, true));
+        let anchor = running_totals
+            .partition_point(|&so_far| so_far < wanted)
+            .min(pixels - 1);
+        let likeness = |pixel: usize| {
+            (together(anchor, pixel) - means[anchor] * means[pixel]).powi(2) / variance(pixel)
+        };
+        let mut ranked: Vec<(f64, usize)> =
+            (0..pixels).map(|pixel| (likeness(pixel), pixel)).collect();
+        ranked.select_nth_unstable_by(neighbors - 1, |a, b| {
+            b.0.total_cmp(&a.0).then(a.1.cmp(&b.1))
+        });
+        ranked[..neighbors]
+            .iter()
+            .for_each(|&(_, pixel)| mask.set(unit, pixel, true));
     }
 }
 
@@ -44,11 +58,26 @@ mod tests {
     #[test]
     fn units_find_the_pixels_that_vary_together() {
         // Pixels 1 and 4 are equal, 2 and 5 opposite, and the others never on.
-        let rows =
-            BitRows::from_fn(4, 6, |row, pixel| [false, row < 2, row % 2 == 0, false, row < 2, row % 2 == 1][pixel]);
+        let rows = BitRows::from_fn(4, 6, |row, pixel| {
+            [false, row < 2, row % 2 == 0, false, row < 2, row % 2 == 1][pixel]
+        });
         let mut mask = Mask::zeros(4, 6);
-        link(&mut mask, Canvas { width: 6, height: 1, hidden: 4, classes: 0 }, &rows, 2);
-        let linked = |unit: usize| (0..6).filter(|&pixel| mask.get(unit, pixel)).collect::<Vec<_>>();
+        link(
+            &mut mask,
+            Canvas {
+                width: 6,
+                height: 1,
+                hidden: 4,
+                classes: 0,
+            },
+            &rows,
+            2,
+        );
+        let linked = |unit: usize| {
+            (0..6)
+                .filter(|&pixel| mask.get(unit, pixel))
+                .collect::<Vec<_>>()
+        };
         assert_eq!([0, 1, 2, 3].map(linked), [[1, 4], [2, 5], [1, 4], [2, 5]]);
     }
 }

@@ -20,7 +20,12 @@ pub enum PatternError {
     #[error(
         "`mask.path` has {rows} rows of {columns}, but the model has {hidden} hidden units (`model.hidden`) and {pixels} pixels"
     )]
-    FileSize { rows: usize, columns: usize, hidden: usize, pixels: usize },
+    FileSize {
+        rows: usize,
+        columns: usize,
+        hidden: usize,
+        pixels: usize,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -54,14 +59,28 @@ impl<'a> Pattern<'a> {
             PatternName::Spiral => Self::Spiral { neighbors },
             PatternName::Stairs => Self::Stairs,
             PatternName::Cross => Self::Cross,
-            PatternName::Random => Self::Random { density: settings.density },
-            PatternName::Data => Self::Correlated { neighbors, rows: rows.ok_or(PatternError::NoData)? },
-            PatternName::Stencil => Self::Stencil(settings.stencil.as_ref().ok_or(PatternError::NoStencil)?),
+            PatternName::Random => Self::Random {
+                density: settings.density,
+            },
+            PatternName::Data => Self::Correlated {
+                neighbors,
+                rows: rows.ok_or(PatternError::NoData)?,
+            },
+            PatternName::Stencil => {
+                Self::Stencil(settings.stencil.as_ref().ok_or(PatternError::NoStencil)?)
+            }
             PatternName::File => {
                 let mask = file.ok_or(PatternError::NoFile)?;
-                if mask.hidden() != canvas.hidden || ![pixels, pixels + canvas.classes].contains(&mask.visible()) {
+                if mask.hidden() != canvas.hidden
+                    || ![pixels, pixels + canvas.classes].contains(&mask.visible())
+                {
                     let (rows, columns) = (mask.hidden(), mask.visible());
-                    return Err(PatternError::FileSize { rows, columns, hidden: canvas.hidden, pixels });
+                    return Err(PatternError::FileSize {
+                        rows,
+                        columns,
+                        hidden: canvas.hidden,
+                        pixels,
+                    });
                 }
                 Self::Given(mask)
             }
@@ -71,21 +90,34 @@ impl<'a> Pattern<'a> {
     pub fn lay(&self, canvas: Canvas, stream: RandomStream) -> Mask {
         let (pixels, offsets) = (canvas.pixels(), self.offsets(canvas).unwrap_or_default());
         let mut rng = stream.rng();
-        let mut mask = Mask::from_fn(canvas.hidden, pixels + canvas.classes, |unit, pixel| match *self {
-            _ if pixel >= pixels => true,
-            Self::Dense => true,
-            Self::Random { density } => rng.random::<f64>() < density,
-            Self::Given(mask) => mask.get(unit, pixel),
-            _ => false,
-        });
+        let mut mask =
+            Mask::from_fn(
+                canvas.hidden,
+                pixels + canvas.classes,
+                |unit, pixel| match *self {
+                    _ if pixel >= pixels => true,
+                    Self::Dense => true,
+                    Self::Random { density } => rng.random::<f64>() < density,
+                    Self::Given(mask) => mask.get(unit, pixel),
+                    _ => false,
+                },
+            );
         if let Self::Correlated { neighbors, rows } = *self {
             super::correlated::link(&mut mask, canvas, rows, neighbors);
         }
         for unit in 0..canvas.hidden {
             let anchor = canvas.anchor(unit);
-            offsets.iter().for_each(|&offset| mask.set(unit, canvas.pixel_at(anchor, offset), true));
+            offsets
+                .iter()
+                .for_each(|&offset| mask.set(unit, canvas.pixel_at(anchor, offset), true));
             if let Self::Line { neighbors } = *self {
-                (0..neighbors).for_each(|step| mask.set(unit, (canvas.pixel_at(anchor, [0, 0]) + step) % pixels, true));
+                (0..neighbors).for_each(|step| {
+                    mask.set(
+                        unit,
+                        (canvas.pixel_at(anchor, [0, 0]) + step) % pixels,
+                        true,
+                    )
+                });
             }
         }
         mask
@@ -96,18 +128,34 @@ impl<'a> Pattern<'a> {
         let (width, height) = (canvas.width as i32, canvas.height as i32);
         match *self {
             Self::Spiral { neighbors } => Some(spiral(canvas).take(neighbors).collect()),
-            Self::Stairs => Some((0..height).flat_map(|row| [[row, row], [row, row + 1]]).collect()),
-            Self::Cross => Some((0..width).map(|column| [0, column]).chain((1..height).map(|row| [row, 0])).collect()),
+            Self::Stairs => Some(
+                (0..height)
+                    .flat_map(|row| [[row, row], [row, row + 1]])
+                    .collect(),
+            ),
+            Self::Cross => Some(
+                (0..width)
+                    .map(|column| [0, column])
+                    .chain((1..height).map(|row| [row, 0]))
+                    .collect(),
+            ),
             Self::Stencil(offsets) => Some(offsets.to_vec()),
-            Self::Dense | Self::Line { .. } | Self::Random { .. } | Self::Correlated { .. } | Self::Given(_) => None,
+            Self::Dense
+            | Self::Line { .. }
+            | Self::Random { .. }
+            | Self::Correlated { .. }
+            | Self::Given(_) => None,
         }
     }
 }
 
 /// The walk outward from the anchor, leaving out pixels that the torus has already given.
 fn spiral(canvas: Canvas) -> impl Iterator<Item = [i32; 2]> {
-    let core: &[[i32; 2]] =
-        if canvas.width.is_multiple_of(2) { &[[0, 0], [0, -1], [-1, -1], [-1, 0]] } else { &[[0, 0]] };
+    let core: &[[i32; 2]] = if canvas.width.is_multiple_of(2) {
+        &[[0, 0], [0, -1], [-1, -1], [-1, 0]]
+    } else {
+        &[[0, 0]]
+    };
     let core_width = core.len().isqrt() as i32;
     let rings = (1..=canvas.width.max(canvas.height) as i32).flat_map(move |k| {
         let m = k - (core_width + 2 * k - 1);
@@ -120,8 +168,10 @@ fn spiral(canvas: Canvas) -> impl Iterator<Item = [i32; 2]> {
     });
     let mut taken = vec![false; canvas.pixels()];
     let walk = core.iter().copied().chain(rings);
-    walk.filter(move |&offset| !std::mem::replace(&mut taken[canvas.pixel_at((0, 0), offset)], true))
-        .take(canvas.pixels())
+    walk.filter(move |&offset| {
+        !std::mem::replace(&mut taken[canvas.pixel_at((0, 0), offset)], true)
+    })
+    .take(canvas.pixels())
 }
 
 #[cfg(test)]
@@ -131,24 +181,56 @@ mod tests {
     use super::*;
 
     fn first_unit(pattern: Pattern<'_>, side: usize) -> String {
-        let mask =
-            pattern.lay(Canvas { width: side, height: side, hidden: side * side, classes: 0 }, RandomStream::new(0));
-        (0..side * side).map(|pixel| if mask.get(0, pixel) { '#' } else { '.' }).collect()
+        let mask = pattern.lay(
+            Canvas {
+                width: side,
+                height: side,
+                hidden: side * side,
+                classes: 0,
+            },
+            RandomStream::new(0),
+        );
+        (0..side * side)
+            .map(|pixel| if mask.get(0, pixel) { '#' } else { '.' })
+            .collect()
     }
 
     #[test]
     fn shapes_wrap_round_the_torus() {
-        assert_eq!(first_unit(Pattern::Line { neighbors: 4 }, 3), ["###", "#..", "..."].concat());
-        assert_eq!(first_unit(Pattern::Cross, 3), ["###", "#..", "#.."].concat());
-        assert_eq!(first_unit(Pattern::Stairs, 3), ["##.", ".##", "#.#"].concat());
-        assert_eq!(first_unit(Pattern::Spiral { neighbors: 4 }, 3), ["#.#", "#.#", "..."].concat());
-        assert_eq!(first_unit(Pattern::Spiral { neighbors: 5 }, 4), ["#..#", "#...", "....", "#..#"].concat());
-        assert_eq!(first_unit(Pattern::Stencil(&[[-1, 1]]), 3), ["...", "...", ".#."].concat());
+        assert_eq!(
+            first_unit(Pattern::Line { neighbors: 4 }, 3),
+            ["###", "#..", "..."].concat()
+        );
+        assert_eq!(
+            first_unit(Pattern::Cross, 3),
+            ["###", "#..", "#.."].concat()
+        );
+        assert_eq!(
+            first_unit(Pattern::Stairs, 3),
+            ["##.", ".##", "#.#"].concat()
+        );
+        assert_eq!(
+            first_unit(Pattern::Spiral { neighbors: 4 }, 3),
+            ["#.#", "#.#", "..."].concat()
+        );
+        assert_eq!(
+            first_unit(Pattern::Spiral { neighbors: 5 }, 4),
+            ["#..#", "#...", "....", "#..#"].concat()
+        );
+        assert_eq!(
+            first_unit(Pattern::Stencil(&[[-1, 1]]), 3),
+            ["...", "...", ".#."].concat()
+        );
     }
 
     #[test]
     fn a_quarter_as_many_units_sit_on_every_other_pixel() {
-        let canvas = Canvas { width: 28, height: 28, hidden: 196, classes: 0 };
+        let canvas = Canvas {
+            width: 28,
+            height: 28,
+            hidden: 196,
+            classes: 0,
+        };
         assert!((0..196).all(|unit| canvas.anchor(unit) == (unit / 14 * 2, unit % 14 * 2)));
     }
 

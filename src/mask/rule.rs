@@ -95,9 +95,16 @@ pub enum LineSetting {
 impl LinkScores<'_> {
     /// The mask that a line here would make of `mask`. Links to labels, which come after the `pixels`, always stay.
     pub fn mask_at(&self, line: f64, mask: &Mask, pixels: usize) -> Mask {
-        let (on_at, off_below) = ((line + self.hysteresis / 2.0) as f32, (line - self.hysteresis / 2.0) as f32);
+        let (on_at, off_below) = (
+            (line + self.hysteresis / 2.0) as f32,
+            (line - self.hysteresis / 2.0) as f32,
+        );
         Mask::from_fn(mask.hidden(), mask.visible(), |unit, pixel| {
-            let needed = if mask.get(unit, pixel) { off_below } else { on_at };
+            let needed = if mask.get(unit, pixel) {
+                off_below
+            } else {
+                on_at
+            };
             pixel >= pixels || self.values.get(unit, pixel) >= needed
         })
     }

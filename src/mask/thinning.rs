@@ -44,13 +44,25 @@ impl Thinning {
     pub fn restore(source: &mut dyn StateSource, clock: &str) -> Option<Self> {
         let clock = source.counts(clock, 3)?;
         let (score, cut_off) = (source.links("score")?, source.floats("cut_off", 1)?[0]);
-        Some(Self { score, cut_off, batches: clock[0], ramp_rows: clock[1], links_at_start: clock[2] })
+        Some(Self {
+            score,
+            cut_off,
+            batches: clock[0],
+            ramp_rows: clock[1],
+            links_at_start: clock[2],
+        })
     }
 
     pub fn state(&self, clock: &'static str) -> NamedArrays<'_> {
         vec![
-            (clock, StateArray::Counts(vec![self.batches, self.ramp_rows, self.links_at_start])),
-            ("cut_off", StateArray::Floats(std::slice::from_ref(&self.cut_off))),
+            (
+                clock,
+                StateArray::Counts(vec![self.batches, self.ramp_rows, self.links_at_start]),
+            ),
+            (
+                "cut_off",
+                StateArray::Floats(std::slice::from_ref(&self.cut_off)),
+            ),
         ]
     }
 
@@ -61,8 +73,11 @@ impl Thinning {
             self.ramp_rows = 0;
             return true;
         }
-        let planned_batches = wiring.end / wiring.settings.batch.min(wiring.data.train.len()) as u64;
-        self.batches.is_multiple_of((planned_batches / FEWEST_CHOICES).clamp(1, MOST_BATCHES_BETWEEN_CHOICES))
+        let planned_batches =
+            wiring.end / wiring.settings.batch.min(wiring.data.train.len()) as u64;
+        self.batches.is_multiple_of(
+            (planned_batches / FEWEST_CHOICES).clamp(1, MOST_BATCHES_BETWEEN_CHOICES),
+        )
     }
 
     /// Returns whether links are to be chosen at once.
@@ -74,7 +89,11 @@ impl Thinning {
         } else if wiring.end != change.earlier_end {
             // A mask that has reached its budget stays there.
             let is_thinning = (wiring.rows as f64) < RAMP[1] * self.ramp_rows as f64;
-            self.ramp_rows = if is_thinning && wiring.rows < wiring.end { wiring.end } else { 0 };
+            self.ramp_rows = if is_thinning && wiring.rows < wiring.end {
+                wiring.end
+            } else {
+                0
+            };
         }
         is_moved || (wiring.end..change.earlier_end).contains(&wiring.rows)
     }
@@ -82,14 +101,23 @@ impl Thinning {
     /// The links to keep by now, on the way from those at the start to the budget.
     pub fn links_wanted(&self, wiring: &Wiring<'_>) -> usize {
         let budget = wiring.settings.budget * (self.score.hidden() * wiring.data.pixels()) as f64;
-        let progress = if self.ramp_rows == 0 { 1.0 } else { wiring.rows as f64 / self.ramp_rows as f64 };
+        let progress = if self.ramp_rows == 0 {
+            1.0
+        } else {
+            wiring.rows as f64 / self.ramp_rows as f64
+        };
         let done = ((progress - RAMP[0]) / (RAMP[1] - RAMP[0])).clamp(0.0, 1.0);
         (budget + (self.links_at_start as f64 - budget) * (1.0 - done).powi(3)).round() as usize
     }
 
     /// Scores the links to pixels, with no score below zero, and returns a mask of exactly the best `keep`. It returns
     /// none at the start of the ramp: a run begins with its pattern, and not with the largest of its random weights.
-    pub fn choose(&mut self, wiring: &Wiring<'_>, keep: usize, score: impl Fn(usize, usize) -> f32) -> Option<Mask> {
+    pub fn choose(
+        &mut self,
+        wiring: &Wiring<'_>,
+        keep: usize,
+        score: impl Fn(usize, usize) -> f32,
+    ) -> Option<Mask> {
         let mut chosen = wiring.links.mask().clone();
         let (hidden, pixels) = (chosen.hidden(), wiring.data.pixels());
         let mut ranked = Vec::with_capacity(hidden * pixels);
@@ -135,7 +163,17 @@ pub fn update_numbers(update: &ScoreUpdate<'_>) -> String {
 }
 
 /// For `Words::why_switched`.
-pub fn why_switched(&Switch { added, weight, score, line, .. }: &Switch) -> String {
+pub fn why_switched(
+    &Switch {
+        added,
+        weight,
+        score,
+        line,
+        ..
+    }: &Switch,
+) -> String {
     let side = if added { "above" } else { "below" };
-    format!("Its weight, {weight:+.3}, gave it a score of {score:.4}, {side} the budget's cut-off of {line:.4}.")
+    format!(
+        "Its weight, {weight:+.3}, gave it a score of {score:.4}, {side} the budget's cut-off of {line:.4}."
+    )
 }

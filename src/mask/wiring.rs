@@ -26,8 +26,16 @@ pub struct CountedMask<'a> {
 }
 
 impl<'a> CountedMask<'a> {
-    pub fn new(mask: &'a mut Mask, flips: &'a mut Option<Counts>, switches: &'a mut Switches) -> Self {
-        Self { mask, flips, switches }
+    pub fn new(
+        mask: &'a mut Mask,
+        flips: &'a mut Option<Counts>,
+        switches: &'a mut Switches,
+    ) -> Self {
+        Self {
+            mask,
+            flips,
+            switches,
+        }
     }
 
     pub fn mask(&self) -> &Mask {
@@ -36,7 +44,9 @@ impl<'a> CountedMask<'a> {
 
     pub fn rewire(&mut self, mask: Mask) {
         for (unit, pixel) in mask.differences(self.mask) {
-            let flips = self.flips.get_or_insert_with(|| Counts::zeros(mask.hidden(), mask.visible()));
+            let flips = self
+                .flips
+                .get_or_insert_with(|| Counts::zeros(mask.hidden(), mask.visible()));
             flips.set(unit, pixel, flips.get(unit, pixel).saturating_add(1));
             if mask.get(unit, pixel) {
                 self.switches.added += 1;

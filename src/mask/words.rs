@@ -57,5 +57,9 @@ pub fn signed(value: f32) -> String {
 
 /// The same after an operator.
 pub fn term(value: f32) -> String {
-    if value < 0.0 { format!("({})", signed(value)) } else { signed(value) }
+    if value < 0.0 {
+        format!("({})", signed(value))
+    } else {
+        signed(value)
+    }
 }

@@ -20,7 +20,11 @@ impl Estimator {
     /// The most trustworthy estimator that ends within a minute or two.
     pub fn best_for(rbm: &Rbm) -> Self {
         let seconds = exact::seconds(rbm.layout, rbm.hidden());
-        if seconds.is_some_and(|seconds| seconds < 60.0) { Self::Exact } else { Self::Ais(Effort::Full) }
+        if seconds.is_some_and(|seconds| seconds < 60.0) {
+            Self::Exact
+        } else {
+            Self::Ais(Effort::Full)
+        }
     }
 
     pub fn name(self) -> &'static str {
@@ -47,7 +51,9 @@ pub enum Doubt {
     MonteCarlo,
     #[error("truncation sums only the states near the data, so it is only a lower bound")]
     Truncation,
-    #[error("a few chains carry most of the weight, which leaves a standard error of {0:.2} nats or more")]
+    #[error(
+        "a few chains carry most of the weight, which leaves a standard error of {0:.2} nats or more"
+    )]
     Noisy(f64),
     #[error("one start by itself gave {0:.1} nats more, so the others may have missed a mode")]
     Contradicted(f64),
@@ -70,18 +76,30 @@ pub struct Estimate {
 
 impl Estimate {
     pub(super) fn new(estimator: Estimator, log_z: f64, doubt: Option<Doubt>) -> Self {
-        Self { estimator, log_z, doubt, starts: Vec::new(), modes: Vec::new(), states: None }
+        Self {
+            estimator,
+            log_z,
+            doubt,
+            starts: Vec::new(),
+            modes: Vec::new(),
+            states: None,
+        }
     }
 
     /// How far AIS from the data's pixel rates fell short, if by enough to mean that it missed a mode.
     pub fn missed_by_data_start(&self) -> Option<f64> {
-        let from_data = self.starts.iter().find(|start| start.name == ais::DATA_START)?;
+        let from_data = self
+            .starts
+            .iter()
+            .find(|start| start.name == ais::DATA_START)?;
         Some(self.log_z - from_data.log_z).filter(|&gap| gap > ais::BEYOND_NOISE)
     }
 
     pub fn remark(&self) -> Option<String> {
         let gap = self.missed_by_data_start()?;
-        Some(format!("The data start missed a mode: by itself it would have made the NLL look {gap:.1} nats too good."))
+        Some(format!(
+            "The data start missed a mode: by itself it would have made the NLL look {gap:.1} nats too good."
+        ))
     }
 }
 
@@ -109,14 +127,23 @@ impl Job<'_> {
 
     fn run(&self, estimator: Estimator) -> Option<Estimate> {
         match estimator {
-            Estimator::Exact => Some(Estimate::new(estimator, exact::log_z(self.rbm, self.go_on)?, None)),
+            Estimator::Exact => Some(Estimate::new(
+                estimator,
+                exact::log_z(self.rbm, self.go_on)?,
+                None,
+            )),
             Estimator::Ais(effort) => ais::estimate(self, effort),
-            Estimator::MonteCarlo { samples } => {
-                Some(Estimate::new(estimator, monte_carlo::log_z(self, samples)?, Some(Doubt::MonteCarlo)))
-            }
+            Estimator::MonteCarlo { samples } => Some(Estimate::new(
+                estimator,
+                monte_carlo::log_z(self, samples)?,
+                Some(Doubt::MonteCarlo),
+            )),
             Estimator::Truncation => {
                 let (log_z, states) = truncation::log_z(self)?;
-                Some(Estimate { states: Some(states), ..Estimate::new(estimator, log_z, Some(Doubt::Truncation)) })
+                Some(Estimate {
+                    states: Some(states),
+                    ..Estimate::new(estimator, log_z, Some(Doubt::Truncation))
+                })
             }
         }
     }
@@ -126,11 +153,19 @@ impl Job<'_> {
 /// the largest that it can be, and the errors of different units add as independent ones.
 fn fits_arithmetic(rbm: &Rbm) -> bool {
     const LARGEST_ROUNDING: f64 = 0.25;
-    let mut largest_inputs: Vec<f64> = rbm.hidden_bias.iter().map(|bias| f64::from(bias.abs())).collect();
+    let mut largest_inputs: Vec<f64> = rbm
+        .hidden_bias
+        .iter()
+        .map(|bias| f64::from(bias.abs()))
+        .collect();
     for (unit, pixel) in links_in_memory_order(rbm.hidden(), rbm.visible()) {
         largest_inputs[unit] += f64::from(rbm.acting(unit, pixel).abs());
     }
     let visible_biases = rbm.visible_bias.iter().map(|&bias| f64::from(bias));
-    let squares: f64 = largest_inputs.into_iter().chain(visible_biases).map(|size| size * size).sum();
+    let squares: f64 = largest_inputs
+        .into_iter()
+        .chain(visible_biases)
+        .map(|size| size * size)
+        .sum();
     squares.sqrt() * f64::from(f32::EPSILON) <= LARGEST_ROUNDING
 }

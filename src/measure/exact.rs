@@ -13,7 +13,8 @@ pub(super) fn seconds(layout: Layout, hidden: usize) -> Option<f64> {
     let visible = layout.independent_units();
     let sums = if layout.softmax { layout.classes } else { 1 };
     let (smaller, larger) = (hidden.min(visible), hidden.max(visible));
-    (smaller <= MOST_UNITS).then(|| (sums * (larger + 20)) as f64 * ((smaller as f64).exp2() * 1e-10 + 1e-6))
+    (smaller <= MOST_UNITS)
+        .then(|| (sums * (larger + 20)) as f64 * ((smaller as f64).exp2() * 1e-10 + 1e-6))
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -26,7 +27,10 @@ pub struct TooLargeForExact {
 }
 
 pub fn check_exact(layout: Layout, hidden: usize) -> Result<(), TooLargeForExact> {
-    seconds(layout, hidden).map(|_| ()).ok_or(TooLargeForExact { visible: layout.visible(), hidden })
+    seconds(layout, hidden).map(|_| ()).ok_or(TooLargeForExact {
+        visible: layout.visible(),
+        hidden,
+    })
 }
 
 pub(super) fn log_z(rbm: &Rbm, go_on: GoOn<'_>) -> Option<f64> {
@@ -34,19 +38,32 @@ pub(super) fn log_z(rbm: &Rbm, go_on: GoOn<'_>) -> Option<f64> {
     let free = rbm.layout.independent_units();
     let (weights, free_bias) = (acting.slice(s![.., ..free]), d.slice(s![..free]));
     // A softmax label is one of its classes, and then only adds to the hidden biases.
-    let mut cases: Vec<_> = (free..rbm.visible()).map(|label| (d[label], &b + &acting.column(label))).collect();
+    let mut cases: Vec<_> = (free..rbm.visible())
+        .map(|label| (d[label], &b + &acting.column(label)))
+        .collect();
     if cases.is_empty() {
         cases.push((0.0, b));
     }
     let mut sums = Vec::new();
     for (label_bias, b) in &cases {
         let sum = if rbm.hidden() <= free {
-            Enumeration { weights, bias: b.view(), other_bias: free_bias }
+            Enumeration {
+                weights,
+                bias: b.view(),
+                other_bias: free_bias,
+            }
         } else {
-            Enumeration { weights: weights.t(), bias: free_bias, other_bias: b.view() }
+            Enumeration {
+                weights: weights.t(),
+                bias: free_bias,
+                other_bias: b.view(),
+            }
         };
         sums.push(
-            label_bias + sum.log_sum(Isa::best(), &|done| go_on((sums.len() as f64 + done) / cases.len() as f64))?,
+            label_bias
+                + sum.log_sum(Isa::best(), &|done| {
+                    go_on((sums.len() as f64 + done) / cases.len() as f64)
+                })?,
         );
     }
     Some(log_sum_exp(sums))

@@ -49,7 +49,10 @@ metrics! {
 impl Metric {
     /// The metric of this name in `metrics.csv`.
     pub fn from_name(name: &str) -> Option<Self> {
-        Self::ALL.iter().copied().find(|metric| metric.name() == name)
+        Self::ALL
+            .iter()
+            .copied()
+            .find(|metric| metric.name() == name)
     }
 
     pub fn is_accuracy(self) -> bool {
@@ -79,11 +82,15 @@ impl Values {
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (Metric, f64)> {
-        Metric::ALL.iter().filter_map(|&metric| Some((metric, self.get(metric)?)))
+        Metric::ALL
+            .iter()
+            .filter_map(|&metric| Some((metric, self.get(metric)?)))
     }
 
     pub fn merge(&mut self, later: &Self) {
-        later.iter().for_each(|(metric, value)| self.set(metric, value));
+        later
+            .iter()
+            .for_each(|(metric, value)| self.set(metric, value));
         if later.get(Metric::NllReliable).is_some() {
             self.doubt = later.doubt;
         }

@@ -36,20 +36,38 @@ pub fn basics(rbm: &Rbm, data: &Dataset, switches: Switches) -> Values {
     let tables = rbm.tables(Precision::Full);
     let (model, degrees) = (rbm.gibbs(&tables), rbm.degrees());
     let mut values = Values::default();
-    values.set(Metric::DegreeMin, degrees.iter().copied().min().unwrap_or(0).into());
-    values.set(Metric::DegreeMean, degrees.iter().copied().map(f64::from).sum::<f64>() / degrees.len() as f64);
-    values.set(Metric::DegreeMax, degrees.iter().copied().max().unwrap_or(0).into());
+    values.set(
+        Metric::DegreeMin,
+        degrees.iter().copied().min().unwrap_or(0).into(),
+    );
+    values.set(
+        Metric::DegreeMean,
+        degrees.iter().copied().map(f64::from).sum::<f64>() / degrees.len() as f64,
+    );
+    values.set(
+        Metric::DegreeMax,
+        degrees.iter().copied().max().unwrap_or(0).into(),
+    );
     values.set(Metric::LinksAdded, switches.added as f64);
     values.set(Metric::LinksRemoved, switches.removed as f64);
     if data.is_blank {
         return values;
     }
-    values.set(Metric::ReconstructionError, reconstruction_error(model, &data.train));
+    values.set(
+        Metric::ReconstructionError,
+        reconstruction_error(model, &data.train),
+    );
     for (split, by_thesis, by_exact) in [
         (Some(&data.train), Metric::Accuracy, Metric::AccuracyExact),
-        (data.test.as_ref(), Metric::AccuracyTest, Metric::AccuracyExactTest),
+        (
+            data.test.as_ref(),
+            Metric::AccuracyTest,
+            Metric::AccuracyExactTest,
+        ),
     ] {
-        let Some(split) = split.filter(|_| data.classes > 0) else { continue };
+        let Some(split) = split.filter(|_| data.classes > 0) else {
+            continue;
+        };
         let (mut thesis, mut exact) = (0, 0);
         for (prediction, &label) in predictions(model, split).iter().zip(&split.labels) {
             thesis += u32::from(prediction.thesis == usize::from(label));
@@ -74,13 +92,25 @@ fn predictions(model: Gibbs<'_>, split: &Split) -> Vec<Prediction> {
 pub fn likelihood(rbm: &Rbm, data: &Dataset, estimate: &Estimate) -> Values {
     let tables = rbm.tables(Precision::Full);
     let mut values = Values::default();
-    for (split, metric) in [(Some(&data.train), Metric::Nll), (data.test.as_ref(), Metric::NllTest)] {
+    for (split, metric) in [
+        (Some(&data.train), Metric::Nll),
+        (data.test.as_ref(), Metric::NllTest),
+    ] {
         let Some(split) = split else { continue };
-        let energy = rbm.gibbs(&tables).free_energies(&split.bits).iter().sum::<f64>() / split.len() as f64;
+        let energy = rbm
+            .gibbs(&tables)
+            .free_energies(&split.bits)
+            .iter()
+            .sum::<f64>()
+            / split.len() as f64;
         values.set(metric, energy + estimate.log_z);
     }
     let is_finite = values.iter().all(|(_, nll)| nll.is_finite());
-    values.doubt = if is_finite { estimate.doubt } else { Some(Doubt::TooLarge) };
+    values.doubt = if is_finite {
+        estimate.doubt
+    } else {
+        Some(Doubt::TooLarge)
+    };
     values.set(Metric::NllReliable, f64::from(values.doubt.is_none()));
     values
 }
@@ -88,17 +118,25 @@ pub fn likelihood(rbm: &Rbm, data: &Dataset, estimate: &Estimate) -> Values {
 /// The mean squared difference per pixel between a row and `P(x | P(h|x))`.
 fn reconstruction_error(model: Gibbs<'_>, split: &Split) -> f64 {
     const AT_ONCE: usize = 50;
-    let (count, pixels) = (split.len().min(RECONSTRUCTED_ROWS), model.rbm.layout.pixels());
+    let (count, pixels) = (
+        split.len().min(RECONSTRUCTED_ROWS),
+        model.rbm.layout.pixels(),
+    );
     // One row from each stretch, at a varying place, since rows often go round the classes.
     let pick = |place: usize| {
-        let (from, to) = (place * split.len() / count, (place + 1) * split.len() / count);
+        let (from, to) = (
+            place * split.len() / count,
+            (place + 1) * split.len() / count,
+        );
         from + (crate::kernel::RandomStream::new(0).uniform(place, 0) * (to - from) as f64) as usize
     };
     let mut total = 0.0;
     for first in (0..count).step_by(AT_ONCE) {
-        let rows = Matrix::from_rows(AT_ONCE.min(count - first), model.rbm.visible(), |row, values| {
-            split.write_row(pick(first + row), values)
-        });
+        let rows = Matrix::from_rows(
+            AT_ONCE.min(count - first),
+            model.rbm.visible(),
+            |row, values| split.write_row(pick(first + row), values),
+        );
         let rebuilt = model.reconstruct(&rows);
         for row in 0..rows.rows() {
             total += rows.row(row)[..pixels]

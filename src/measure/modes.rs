@@ -27,23 +27,47 @@ pub fn deepest(model: Gibbs<'_>, states: &BitRows, count: usize) -> Vec<Mode> {
     let mut hidden = Matrix::zeros(0, model.rbm.hidden());
     chains.visible.states.copy_from(states);
     // At this gain a sample is the likeliest state, which for given hidden probabilities lowers a tight bound on F.
-    let frozen = Activation { gain: 1e4, bias_gain: 1e4, ..model.visible() };
+    let frozen = Activation {
+        gain: 1e4,
+        bias_gain: 1e4,
+        ..model.visible()
+    };
     for _ in 0..DESCENT_ROUNDS {
         chains.sum_up(model.tables);
-        model.hidden().probabilities(&chains.hidden.sums, &mut hidden);
-        model.tables.multiply_down(&hidden, &mut chains.visible.sums);
+        model
+            .hidden()
+            .probabilities(&chains.hidden.sums, &mut hidden);
+        model
+            .tables
+            .multiply_down(&hidden, &mut chains.visible.sums);
         model.sample_visible(frozen, &mut chains, RandomStream::new(0), 0);
     }
     let bottoms = &chains.visible.states;
-    let mut by_depth: Vec<(usize, f64)> = model.free_energies(bottoms).into_iter().enumerate().collect();
+    let mut by_depth: Vec<(usize, f64)> = model
+        .free_energies(bottoms)
+        .into_iter()
+        .enumerate()
+        .collect();
     by_depth.sort_by(|a, b| a.1.total_cmp(&b.1));
 
     let mut modes: Vec<Mode> = Vec::new();
     for (row, free_energy) in by_depth {
-        let distance =
-            |mode: &Mode| mode.state.iter().zip(bottoms.row(row)).map(|(a, b)| (a ^ b).count_ones()).sum::<u32>();
-        if modes.len() < count && modes.iter().all(|mode| distance(mode) as usize > layout.visible() / 20) {
-            modes.push(Mode { state: bottoms.row(row).to_vec(), free_energy });
+        let distance = |mode: &Mode| {
+            mode.state
+                .iter()
+                .zip(bottoms.row(row))
+                .map(|(a, b)| (a ^ b).count_ones())
+                .sum::<u32>()
+        };
+        if modes.len() < count
+            && modes
+                .iter()
+                .all(|mode| distance(mode) as usize > layout.visible() / 20)
+        {
+            modes.push(Mode {
+                state: bottoms.row(row).to_vec(),
+                free_energy,
+            });
         }
     }
     modes

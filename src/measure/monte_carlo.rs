@@ -13,7 +13,11 @@ pub(super) fn log_z(job: &Job<'_>, samples: usize) -> Option<f64> {
     let model = rbm.gibbs(&tables);
     let between = ((rbm.visible() as f64).ln() as usize).max(1);
     let mut chains = model.chains(CHAINS);
-    let coin = Activation { gain: 0.0, bias_gain: 0.0, ..model.visible() };
+    let coin = Activation {
+        gain: 0.0,
+        bias_gain: 0.0,
+        ..model.visible()
+    };
     model.sample_visible(coin, &mut chains, job.stream, 0);
     chains.sum_up(&tables);
     let (mut total, mut taken) = (f64::NEG_INFINITY, 0);
@@ -21,7 +25,11 @@ pub(super) fn log_z(job: &Job<'_>, samples: usize) -> Option<f64> {
         model.gibbs_step(&mut chains, job.stream.branch(step as u64), 0);
         if step >= BURN_IN && step % between == 0 {
             let count = CHAINS.min(samples - taken);
-            total = log_sum_exp((0..count).map(|chain| model.free_energy(&chains, chain)).chain([total]));
+            total = log_sum_exp(
+                (0..count)
+                    .map(|chain| model.free_energy(&chains, chain))
+                    .chain([total]),
+            );
             taken += count;
         }
         if taken == samples {
@@ -29,6 +37,10 @@ pub(super) fn log_z(job: &Job<'_>, samples: usize) -> Option<f64> {
         }
         (job.go_on)(taken as f64 / samples as f64).then_some(())?;
     }
-    let labels = if rbm.layout.softmax { (rbm.layout.classes as f64).ln() } else { 0.0 };
+    let labels = if rbm.layout.softmax {
+        (rbm.layout.classes as f64).ln()
+    } else {
+        0.0
+    };
     Some(rbm.layout.independent_units() as f64 * LN_2 + labels - (total - (samples as f64).ln()))
 }

@@ -35,7 +35,11 @@ impl Sizes {
     }
 
     fn basics(&self) -> f64 {
-        let classified = if self.layout.classes > 0 { self.rows + self.test_rows } else { 0 };
+        let classified = if self.layout.classes > 0 {
+            self.rows + self.test_rows
+        } else {
+            0
+        };
         1e-4 + self.links() * (1.5e-11 * classified as f64 + 5e-11 * self.rows.min(1000) as f64)
     }
 
@@ -46,9 +50,14 @@ impl Sizes {
     /// `None` if the smaller layer is too large to sum over.
     fn exact(&self) -> Option<f64> {
         let visible = self.layout.independent_units();
-        let sums = if self.layout.softmax { self.layout.classes } else { 1 };
+        let sums = if self.layout.softmax {
+            self.layout.classes
+        } else {
+            1
+        };
         let (smaller, larger) = (self.hidden.min(visible), self.hidden.max(visible));
-        (smaller <= 25).then(|| (sums * (larger + 20)) as f64 * ((smaller as f64).exp2() * 1e-10 + 1e-6))
+        (smaller <= 25)
+            .then(|| (sums * (larger + 20)) as f64 * ((smaller as f64).exp2() * 1e-10 + 1e-6))
     }
 }
 
@@ -81,7 +90,9 @@ impl Schedule {
                 check_exact(sizes.layout, sizes.hidden)?;
                 Some(Estimator::Exact)
             }
-            NllMethod::Auto if exact.is_some_and(|seconds| seconds < sizes.quick_ais().max(0.5)) => {
+            NllMethod::Auto
+                if exact.is_some_and(|seconds| seconds < sizes.quick_ais().max(0.5)) =>
+            {
                 Some(Estimator::Exact)
             }
             NllMethod::Auto | NllMethod::Ais => Some(Estimator::Ais(Effort::Quick)),
@@ -93,21 +104,37 @@ impl Schedule {
         };
         let training = epochs * sizes.epoch_seconds(start);
         let most_within = |counts: &[u64], cost: f64, allowance: f64| {
-            counts.iter().copied().take_while(|&count| count as f64 * cost <= allowance).last().unwrap_or(counts[0])
+            counts
+                .iter()
+                .copied()
+                .take_while(|&count| count as f64 * cost <= allowance)
+                .last()
+                .unwrap_or(counts[0])
         };
         let count = most_within(&POINT_COUNTS, sizes.basics(), (0.1 * training).max(0.5));
         let divisors: Vec<u64> = (2..=count).filter(|divisor| count % divisor == 0).collect();
-        let nll_count = start
-            .nll_points
-            .map_or_else(|| most_within(&divisors, nll_cost, (training / 3.0).max(0.05)), |count| count as u64);
+        let nll_count = start.nll_points.map_or_else(
+            || most_within(&divisors, nll_cost, (training / 3.0).max(0.05)),
+            |count| count as u64,
+        );
         let basics = start.every.map_or(Spacing::Points(count), Spacing::Every);
-        let nll = start.nll_every.or(start.every).map_or(Spacing::Points(nll_count), Spacing::Every);
+        let nll = start
+            .nll_every
+            .or(start.every)
+            .map_or(Spacing::Points(nll_count), Spacing::Every);
         let points = |spacing: Spacing| match spacing {
             Spacing::Every(every) => 1.0 + epochs / every,
             Spacing::Points(count) => 1.0 + count as f64,
         };
         let seconds = training + points(basics) * sizes.basics() + points(nll) * nll_cost;
-        Ok(Self { rows_per_epoch: sizes.rows, epochs, basics, nll, estimator, seconds })
+        Ok(Self {
+            rows_per_epoch: sizes.rows,
+            epochs,
+            basics,
+            nll,
+            estimator,
+            seconds,
+        })
     }
 
     pub fn end(&self) -> u64 {
@@ -120,7 +147,11 @@ impl Schedule {
     }
 
     pub fn next_nll(&self, rows: u64) -> u64 {
-        if self.estimator.is_some() { self.next(self.nll, rows) } else { u64::MAX }
+        if self.estimator.is_some() {
+            self.next(self.nll, rows)
+        } else {
+            u64::MAX
+        }
     }
 
     fn next(&self, spacing: Spacing, rows: u64) -> u64 {
@@ -136,7 +167,9 @@ impl Schedule {
             Spacing::Points(count) => self.epochs * (k * k) as f64 / (count * count) as f64,
         };
         let mut points = (first as u64..).map(|k| rows_at(epoch_of(k), self.rows_per_epoch));
-        points.find(|&point| point > rows).map_or(u64::MAX, |point| point.min(self.end().max(rows + 1)))
+        points
+            .find(|&point| point > rows)
+            .map_or(u64::MAX, |point| point.min(self.end().max(rows + 1)))
     }
 }
 
@@ -147,15 +180,41 @@ mod tests {
     /// Taken from the first release. If this fails, stored runs would go on at other points than they began at.
     #[test]
     fn automatic_points_are_those_of_the_first_release() {
-        let counts = |side: usize, classes: usize, hidden: usize, rows: usize, batch: usize, epochs: f64| {
-            let layout = Layout { width: side, height: side, classes, softmax: false };
-            let sizes = Sizes { layout, hidden, rows, test_rows: if side == 28 { 1000 } else { 0 } };
-            let schedule = Schedule::new(&Settings { batch, ..Settings::default() }, epochs, sizes).unwrap();
-            let count = |next: fn(&Schedule, u64) -> u64| {
-                std::iter::successors(Some(0), |&rows| (rows < schedule.end()).then(|| next(&schedule, rows))).count()
+        let counts =
+            |side: usize, classes: usize, hidden: usize, rows: usize, batch: usize, epochs: f64| {
+                let layout = Layout {
+                    width: side,
+                    height: side,
+                    classes,
+                    softmax: false,
+                };
+                let sizes = Sizes {
+                    layout,
+                    hidden,
+                    rows,
+                    test_rows: if side == 28 { 1000 } else { 0 },
+                };
+                let schedule = Schedule::new(
+                    &Settings {
+                        batch,
+                        ..Settings::default()
+                    },
+                    epochs,
+                    sizes,
+                )
+                .unwrap();
+                let count = |next: fn(&Schedule, u64) -> u64| {
+                    std::iter::successors(Some(0), |&rows| {
+                        (rows < schedule.end()).then(|| next(&schedule, rows))
+                    })
+                    .count()
+                };
+                (
+                    count(Schedule::next_basics),
+                    count(Schedule::next_nll),
+                    schedule.estimator == Some(Estimator::Exact),
+                )
             };
-            (count(Schedule::next_basics), count(Schedule::next_nll), schedule.estimator == Some(Estimator::Exact))
-        };
         assert_eq!(counts(4, 0, 16, 32, 5, 1000.0), (161, 161, true));
         assert_eq!(counts(5, 0, 25, 64, 5, 3000.0), (161, 3, true));
         assert_eq!(counts(28, 0, 20, 4000, 1, 20.0), (161, 3, true));

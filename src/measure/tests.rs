@@ -10,11 +10,24 @@ use crate::kernel::{BitRows, Grid, Mask, RandomStream, Vector, log_sum_exp, plai
 use crate::rbm::{Layout, random};
 
 fn strip(width: usize, classes: usize, softmax: bool) -> Layout {
-    Layout { width, height: 1, classes, softmax: softmax && classes > 0 }
+    Layout {
+        width,
+        height: 1,
+        classes,
+        softmax: softmax && classes > 0,
+    }
 }
 
 fn estimate(rbm: &Rbm, rows: Option<&BitRows>, estimator: Estimator) -> Estimate {
-    Job { rbm, rows, stream: RandomStream::new(5), parallel: false, go_on: &|_| true }.estimate(estimator).unwrap()
+    Job {
+        rbm,
+        rows,
+        stream: RandomStream::new(5),
+        parallel: false,
+        go_on: &|_| true,
+    }
+    .estimate(estimator)
+    .unwrap()
 }
 
 fn bits(state: u64, units: usize) -> Array1<f64> {
@@ -24,7 +37,8 @@ fn bits(state: u64, units: usize) -> Array1<f64> {
 /// ln Σ exp(−E) over both layers, straight from the energy.
 fn brute_force(rbm: &Rbm, states: impl Iterator<Item = u64>) -> f64 {
     let (acting, d, b) = rbm.to_f64();
-    let valid = |state: &u64| !rbm.layout.softmax || (state >> rbm.layout.pixels()).count_ones() == 1;
+    let valid =
+        |state: &u64| !rbm.layout.softmax || (state >> rbm.layout.pixels()).count_ones() == 1;
     log_sum_exp(states.filter(valid).map(|state| {
         let x = bits(state, d.len());
         let input = acting.dot(&x) + &b;
@@ -89,7 +103,11 @@ fn a_mode_that_the_data_start_misses_is_found() {
         visible_bias: Vector::from(&[-4.0; 200][..]),
         hidden_bias: Vector::from(&[-760.0][..]),
     };
-    let ais = estimate(&rbm, Some(&BitRows::zeros(50, 200)), Estimator::Ais(Effort::Quick));
+    let ais = estimate(
+        &rbm,
+        Some(&BitRows::zeros(50, 200)),
+        Estimator::Ais(Effort::Quick),
+    );
     assert!((ais.log_z - estimate(&rbm, None, Estimator::Exact).log_z).abs() < 0.5);
     assert!((ais.missed_by_data_start().unwrap() - 40.0).abs() < 1.5);
     assert_eq!(ais.doubt, None);
@@ -97,67 +115,151 @@ fn a_mode_that_the_data_start_misses_is_found() {
 
 #[test]
 fn every_estimator_can_be_stopped() {
-    let (rbm, rows) = (random(strip(16, 0, false), 16, 1.0, 0), BitRows::zeros(1, 16));
+    let (rbm, rows) = (
+        random(strip(16, 0, false), 16, 1.0, 0),
+        BitRows::zeros(1, 16),
+    );
     for estimator in [
         Estimator::Exact,
         Estimator::Ais(Effort::Full),
         Estimator::MonteCarlo { samples: 10_000 },
         Estimator::Truncation,
     ] {
-        let job = Job { rbm: &rbm, rows: Some(&rows), stream: RandomStream::new(0), parallel: true, go_on: &|_| false };
+        let job = Job {
+            rbm: &rbm,
+            rows: Some(&rows),
+            stream: RandomStream::new(0),
+            parallel: true,
+            go_on: &|_| false,
+        };
         assert!(job.estimate(estimator).is_none());
     }
 }
 
 #[test]
 fn likelihood_and_reconstruction_match_their_definitions() {
-    let data = Dataset::load(&Settings { source: "bas3".to_owned(), ..Settings::default() }, &|_| true).unwrap();
-    let rbm = random(Layout { width: 3, height: 3, classes: 0, softmax: false }, 5, 2.0, 6);
+    let data = Dataset::load(
+        &Settings {
+            source: "bas3".to_owned(),
+            ..Settings::default()
+        },
+        &|_| true,
+    )
+    .unwrap();
+    let rbm = random(
+        Layout {
+            width: 3,
+            height: 3,
+            classes: 0,
+            softmax: false,
+        },
+        5,
+        2.0,
+        6,
+    );
     let rows = data.train.bits.words();
-    let nll = brute_force(&rbm, 0..1 << 9) - rows.iter().map(|&row| brute_force(&rbm, row..=row)).sum::<f64>() / 16.0;
+    let nll = brute_force(&rbm, 0..1 << 9)
+        - rows
+            .iter()
+            .map(|&row| brute_force(&rbm, row..=row))
+            .sum::<f64>()
+            / 16.0;
     assert!(
-        (likelihood(&rbm, &data, &estimate(&rbm, None, Estimator::Exact)).get(Metric::Nll).unwrap() - nll).abs() < 1e-5
+        (likelihood(&rbm, &data, &estimate(&rbm, None, Estimator::Exact))
+            .get(Metric::Nll)
+            .unwrap()
+            - nll)
+            .abs()
+            < 1e-5
     );
 
     let (acting, d, b) = rbm.to_f64();
     let x = Array2::from_shape_fn((16, 9), |(row, unit)| (rows[row] >> unit & 1) as f64);
-    let rebuilt = plain::probabilities(&acting.t().to_owned(), &plain::probabilities(&acting, &x, &b), &d);
-    let measured = basics(&rbm, &data, Switches::default()).get(Metric::ReconstructionError).unwrap();
+    let rebuilt = plain::probabilities(
+        &acting.t().to_owned(),
+        &plain::probabilities(&acting, &x, &b),
+        &d,
+    );
+    let measured = basics(&rbm, &data, Switches::default())
+        .get(Metric::ReconstructionError)
+        .unwrap();
     assert!((measured - (x - rebuilt).pow2().mean().unwrap()).abs() < 1e-5);
 }
 
 #[test]
 fn rows_that_train_grey_are_classified_grey() {
     let digits = |binarize| {
-        let settings =
-            Settings { source: "digits".to_owned(), rows: Some(100), labels: true, binarize, ..Settings::default() };
+        let settings = Settings {
+            source: "digits".to_owned(),
+            rows: Some(100),
+            labels: true,
+            binarize,
+            ..Settings::default()
+        };
         Dataset::load(&settings, &|_| true).unwrap()
     };
     let (grey, binary) = (digits(Binarize::None), digits(Binarize::Sample));
-    let rbm = random(Layout { width: 28, height: 28, classes: 10, softmax: true }, 20, 1.0, 3);
+    let rbm = random(
+        Layout {
+            width: 28,
+            height: 28,
+            classes: 10,
+            softmax: true,
+        },
+        20,
+        1.0,
+        3,
+    );
     let (acting, d, b) = rbm.to_f64();
     let confusion = Confusion::of(&rbm, &grey.train, true);
     for (row, &(_, predicted)) in confusion.rows.iter().enumerate() {
         let mut values = vec![0.0; 794];
         grey.train.write_row(row, &mut values);
         let codes = Array2::from_shape_fn((10, 794), |(class, unit)| {
-            if unit < 784 { values[unit].into() } else { f64::from(unit - 784 == class) }
+            if unit < 784 {
+                values[unit].into()
+            } else {
+                f64::from(unit - 784 == class)
+            }
         });
         let scores = codes.dot(&d) + plain::softplus_sums(&acting, &codes, &b);
-        assert!(scores.iter().all(|&score| score < scores[predicted] + 1e-3), "row {row}");
+        assert!(
+            scores.iter().all(|&score| score < scores[predicted] + 1e-3),
+            "row {row}"
+        );
     }
-    assert_ne!(confusion.rows, Confusion::of(&rbm, &binary.train, true).rows);
-    let accuracy = basics(&rbm, &grey, Switches::default()).get(Metric::AccuracyExact).unwrap();
+    assert_ne!(
+        confusion.rows,
+        Confusion::of(&rbm, &binary.train, true).rows
+    );
+    let accuracy = basics(&rbm, &grey, Switches::default())
+        .get(Metric::AccuracyExact)
+        .unwrap();
     assert!((accuracy - (1.0 - confusion.mistakes() as f64 / 100.0)).abs() < 1e-6);
 }
 
 #[test]
 fn measurements_fall_on_each_interval_and_the_end() {
-    let sizes = Sizes { layout: strip(16, 0, false), hidden: 16, rows: 30, test_rows: 0 };
+    let sizes = Sizes {
+        layout: strip(16, 0, false),
+        hidden: 16,
+        rows: 30,
+        test_rows: 0,
+    };
     let points = |every: Option<f64>, epochs: f64| {
-        let schedule = Schedule::new(&Settings { every, ..Settings::default() }, epochs, sizes).unwrap();
-        std::iter::successors(Some(0), |&rows| (rows < schedule.end()).then(|| schedule.next_basics(rows)))
-            .collect::<Vec<u64>>()
+        let schedule = Schedule::new(
+            &Settings {
+                every,
+                ..Settings::default()
+            },
+            epochs,
+            sizes,
+        )
+        .unwrap();
+        std::iter::successors(Some(0), |&rows| {
+            (rows < schedule.end()).then(|| schedule.next_basics(rows))
+        })
+        .collect::<Vec<u64>>()
     };
     assert_eq!(points(Some(0.1), 0.5), [0, 3, 6, 9, 12, 15]);
     assert_eq!(points(Some(2.0), 5.0), [0, 60, 120, 150]);

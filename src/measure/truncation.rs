@@ -15,7 +15,10 @@ pub(super) fn log_z(job: &Job<'_>) -> Option<(f64, usize)> {
     distinct.dedup();
     let counted_elsewhere = counted_elsewhere(&distinct, rbm.visible());
     let columns = Matrix::from_rows(rbm.visible(), rbm.hidden(), |pixel, column| {
-        column.iter_mut().enumerate().for_each(|(unit, weight)| *weight = rbm.acting(unit, pixel));
+        column
+            .iter_mut()
+            .enumerate()
+            .for_each(|(unit, weight)| *weight = rbm.acting(unit, pixel));
     });
 
     let (mut total, mut states) = (f64::NEG_INFINITY, 0);
@@ -25,18 +28,39 @@ pub(super) fn log_z(job: &Job<'_>) -> Option<(f64, usize)> {
         chain.reset(1);
         chain.visible.states.row_mut(0).copy_from_slice(row);
         chain.sum_up(&tables);
-        for ((input, sum), bias) in inputs.iter_mut().zip(chain.hidden.sums.row(0)).zip(rbm.hidden_bias.iter()) {
+        for ((input, sum), bias) in inputs
+            .iter_mut()
+            .zip(chain.hidden.sums.row(0))
+            .zip(rbm.hidden_bias.iter())
+        {
             *input = sum + bias;
         }
-        let from_bias: f64 = ones(row).map(|pixel| f64::from(rbm.visible_bias[pixel])).sum();
+        let from_bias: f64 = ones(row)
+            .map(|pixel| f64::from(rbm.visible_bias[pixel]))
+            .sum();
         // Flipping a pixel adds its column to the hidden inputs, or takes it away.
-        let flips = (0..rbm.layout.independent_units()).filter(|&pixel| !counted_elsewhere.get(index, pixel));
+        let flips = (0..rbm.layout.independent_units())
+            .filter(|&pixel| !counted_elsewhere.get(index, pixel));
         let neighbours = flips.map(|pixel| {
-            let gain = if chain.visible.states.get(0, pixel) { -1.0 } else { 1.0 };
-            let hidden = Activation { gain, ..Activation::new(tables.isa, &inputs) };
-            from_bias + f64::from(gain * rbm.visible_bias[pixel]) + hidden.softplus_sum(&columns, pixel)
+            let gain = if chain.visible.states.get(0, pixel) {
+                -1.0
+            } else {
+                1.0
+            };
+            let hidden = Activation {
+                gain,
+                ..Activation::new(tables.isa, &inputs)
+            };
+            from_bias
+                + f64::from(gain * rbm.visible_bias[pixel])
+                + hidden.softplus_sum(&columns, pixel)
         });
-        total = log_sum_exp(neighbours.chain([-model.free_energy(&chain, 0)]).inspect(|_| states += 1).chain([total]));
+        total = log_sum_exp(
+            neighbours
+                .chain([-model.free_energy(&chain, 0)])
+                .inspect(|_| states += 1)
+                .chain([total]),
+        );
     }
     Some((total, states))
 }
@@ -50,8 +74,13 @@ fn counted_elsewhere(rows: &[&[u64]], units: usize) -> BitRows {
     for third in 0..3 {
         let mut alike = HashMap::<Vec<u64>, Vec<usize>>::new();
         for (index, row) in rows.iter().enumerate() {
-            let earlier =
-                alike.entry(row.iter().map(|word| word & (0x9249_2492_4924_9249 << third)).collect()).or_default();
+            let earlier = alike
+                .entry(
+                    row.iter()
+                        .map(|word| word & (0x9249_2492_4924_9249 << third))
+                        .collect(),
+                )
+                .or_default();
             for &other in earlier.iter() {
                 let difference = || row.iter().zip(rows[other]).map(|(a, b)| a ^ b);
                 let distance: u32 = difference().map(u64::count_ones).sum();

@@ -24,9 +24,17 @@ impl Whole {
             .rows()
             .filter(|row| data.entropy.is_some() && seen.insert(*row))
             .for_each(|row| images.push(row));
-        let energies = rbm.gibbs(&rbm.tables(Precision::Full)).free_energies(&images);
-        let valid = energies.iter().enumerate().map(|(row, energy)| (images.values(row), (-energy - log_z).exp()));
-        Some(Self { log_z, valid: valid.collect() })
+        let energies = rbm
+            .gibbs(&rbm.tables(Precision::Full))
+            .free_energies(&images);
+        let valid = energies
+            .iter()
+            .enumerate()
+            .map(|(row, energy)| (images.values(row), (-energy - log_z).exp()));
+        Some(Self {
+            log_z,
+            valid: valid.collect(),
+        })
     }
 
     pub fn on_valid(&self) -> f64 {
@@ -42,9 +50,29 @@ mod tests {
 
     #[test]
     fn a_model_that_knows_nothing_gives_valid_images_their_share_of_all() {
-        let data = Dataset::load(&Settings { source: "bas3".to_owned(), ..Settings::default() }, &|_| true).unwrap();
-        let whole =
-            Whole::of(&random(Layout { width: 3, height: 3, classes: 0, softmax: false }, 4, 1e-7, 0), &data).unwrap();
+        let data = Dataset::load(
+            &Settings {
+                source: "bas3".to_owned(),
+                ..Settings::default()
+            },
+            &|_| true,
+        )
+        .unwrap();
+        let whole = Whole::of(
+            &random(
+                Layout {
+                    width: 3,
+                    height: 3,
+                    classes: 0,
+                    softmax: false,
+                },
+                4,
+                1e-7,
+                0,
+            ),
+            &data,
+        )
+        .unwrap();
         assert!(whole.valid.len() == 14 && (whole.on_valid() - 14.0 / 512.0).abs() < 1e-6);
     }
 }

@@ -19,14 +19,29 @@ pub struct Cell {
 
 /// Each arm's last means at or before `rows`.
 pub fn rows(record: &Record, metrics: &[Metric], rows: u64, baseline: Option<usize>) -> Vec<Row> {
-    let measured: Vec<Metric> = metrics.iter().copied().filter(|&metric| record.has_measured(metric)).collect();
+    let measured: Vec<Metric> = metrics
+        .iter()
+        .copied()
+        .filter(|&metric| record.has_measured(metric))
+        .collect();
     let cell = |arm: usize, metric: Metric| {
         let point = record.point_at(arm, metric, rows)?;
         let baseline = baseline.filter(|&baseline| baseline != arm);
-        let difference = baseline.and_then(|baseline| record.paired_difference(arm, baseline, metric, rows));
-        Some(Cell { metric, point, difference })
+        let difference =
+            baseline.and_then(|baseline| record.paired_difference(arm, baseline, metric, rows));
+        Some(Cell {
+            metric,
+            point,
+            difference,
+        })
     };
-    let row = |arm: usize| Row { arm, cells: measured.iter().filter_map(|&metric| cell(arm, metric)).collect() };
+    let row = |arm: usize| Row {
+        arm,
+        cells: measured
+            .iter()
+            .filter_map(|&metric| cell(arm, metric))
+            .collect(),
+    };
     (0..record.plans.len()).map(row).collect()
 }
 
@@ -37,7 +52,9 @@ impl Row {
 
     /// The point whose epoch and seeds head the row. The links are measured whenever the cheap metrics are.
     pub fn heading(&self) -> Option<&CurvePoint> {
-        self.cell(Metric::DegreeMean).or(self.cells.first()).map(|cell| &cell.point)
+        self.cell(Metric::DegreeMean)
+            .or(self.cells.first())
+            .map(|cell| &cell.point)
     }
 
     /// A cell's own epoch and seeds, where they are not the heading's. The NLL is measured less often, and later.
@@ -45,7 +62,10 @@ impl Row {
         let heading = self.heading()?;
         let mut parts = Vec::new();
         if cell.point.rows != heading.rows {
-            parts.push(format!("at epoch {}", show_number(record.inputs.epoch_at(cell.point.rows))));
+            parts.push(format!(
+                "at epoch {}",
+                show_number(record.inputs.epoch_at(cell.point.rows))
+            ));
         }
         if cell.point.seeds.counted != heading.seeds.counted {
             parts.push(format!("over {}", cell.point.seeds));
@@ -59,12 +79,22 @@ pub fn as_csv(record: &Record, rows: &[&Row], baseline: usize) -> Vec<Vec<String
     let header = "arm metric epoch seeds mean lower upper reliable baseline difference margin pairs difference_epoch";
     let mut table = vec![header.split(' ').map(str::to_owned).collect()];
     let name = |arm: usize| record.experiment.arms[arm].name.clone();
-    let optional = |number: Option<f64>| number.map(|number| number.to_string()).unwrap_or_default();
+    let optional =
+        |number: Option<f64>| number.map(|number| number.to_string()).unwrap_or_default();
     for row in rows {
-        for Cell { metric, point, difference } in &row.cells {
+        for Cell {
+            metric,
+            point,
+            difference,
+        } in &row.cells
+        {
             table.push(vec![
                 name(row.arm),
-                format!("{}{}", metric.name(), if is_rate(*metric) { "_per_epoch" } else { "" }),
+                format!(
+                    "{}{}",
+                    metric.name(),
+                    if is_rate(*metric) { "_per_epoch" } else { "" }
+                ),
                 record.inputs.epoch_at(point.rows).to_string(),
                 point.seeds.counted.to_string(),
                 point.spread.mean.to_string(),
@@ -75,7 +105,9 @@ pub fn as_csv(record: &Record, rows: &[&Row], baseline: usize) -> Vec<Vec<String
                 optional(difference.map(|of| of.mean)),
                 optional(difference.and_then(|of| of.margin)),
                 optional(difference.map(|of| of.pairs as f64)),
-                optional(difference.map(|of| record.inputs.epoch_at(of.taken_at.unwrap_or(point.rows)))),
+                optional(
+                    difference.map(|of| record.inputs.epoch_at(of.taken_at.unwrap_or(point.rows))),
+                ),
             ]);
         }
     }

@@ -23,7 +23,11 @@ impl FileFormat {
     }
 
     pub fn usual_size(self) -> Size {
-        if self == Self::Gif { Size::new(960, 600) } else { Size::new(1600, 1000) }
+        if self == Self::Gif {
+            Size::new(960, 600)
+        } else {
+            Size::new(1600, 1000)
+        }
     }
 }
 
@@ -54,7 +58,10 @@ pub struct Exhibit {
 
 impl Exhibit {
     pub fn new(record: &Record, content: Content) -> Self {
-        Self { content, caveat: record.experiment.caveat.clone() }
+        Self {
+            content,
+            caveat: record.experiment.caveat.clone(),
+        }
     }
 
     pub fn formats(&self) -> &'static [FileFormat] {
@@ -80,10 +87,25 @@ impl Exhibit {
         Some(match &self.content {
             Content::Plot(figure) => plot::draw(figure, &self.caveat, size).into_image(),
             Content::Links(links) => links.draw(&links.shown, &self.caveat, size).0,
-            Content::Greys { title, shape, tiles, rows } => {
+            Content::Greys {
+                title,
+                shape,
+                tiles,
+                rows,
+            } => {
                 let grey = |tile: usize, pixel: usize| [(255.0 * tiles[tile][pixel]) as u8; 3];
-                let arrangement = Arrangement::Tiles { shape: *shape, count: tiles.len(), rows };
-                plate::draw([title, &self.caveat], arrangement, &Legend::default(), &grey, size)
+                let arrangement = Arrangement::Tiles {
+                    shape: *shape,
+                    count: tiles.len(),
+                    rows,
+                };
+                plate::draw(
+                    [title, &self.caveat],
+                    arrangement,
+                    &Legend::default(),
+                    &grey,
+                    size,
+                )
             }
             Content::Screen(image) => self.above_caveat(image),
             Content::Table(_) => return None,
@@ -91,7 +113,9 @@ impl Exhibit {
     }
 
     pub fn svg(&self, size: Size) -> Option<String> {
-        let Content::Plot(figure) = &self.content else { return None };
+        let Content::Plot(figure) = &self.content else {
+            return None;
+        };
         Some(plot::draw(figure, &self.caveat, size).into_svg())
     }
 
@@ -102,8 +126,16 @@ impl Exhibit {
             Content::Table(table) => table.clone(),
             _ => return None,
         };
-        let column = if matches!(self.content, Content::Plot(_)) { PLOT_CAVEAT_COLUMN } else { usize::MAX };
-        for (line, row) in table.iter_mut().enumerate().filter(|_| !self.caveat.is_empty()) {
+        let column = if matches!(self.content, Content::Plot(_)) {
+            PLOT_CAVEAT_COLUMN
+        } else {
+            usize::MAX
+        };
+        for (line, row) in table
+            .iter_mut()
+            .enumerate()
+            .filter(|_| !self.caveat.is_empty())
+        {
             let cell = if line == 0 { "caveat" } else { &self.caveat };
             row.insert(column.min(row.len()), cell.to_owned());
         }
@@ -111,7 +143,11 @@ impl Exhibit {
     }
 
     fn above_caveat(&self, screen: &Image) -> Image {
-        let mut page = Page::new(Size { width: screen.width, height: screen.height, text: 16.0 });
+        let mut page = Page::new(Size {
+            width: screen.width,
+            height: screen.height,
+            text: 16.0,
+        });
         let lines = page.wrap(&self.caveat).len();
         if lines == 0 {
             return screen.clone();

@@ -100,13 +100,19 @@ pub enum GuideKind {
 
 impl Note {
     pub fn new(brief: impl Into<String>, sentence: impl Into<String>) -> Self {
-        Self { brief: brief.into(), sentence: sentence.into() }
+        Self {
+            brief: brief.into(),
+            sentence: sentence.into(),
+        }
     }
 }
 
 impl Axis {
     pub fn new(label: impl Into<String>) -> Self {
-        Self { label: label.into(), ..Self::default() }
+        Self {
+            label: label.into(),
+            ..Self::default()
+        }
     }
 
     /// The word that a place stands for, on an axis of choices.
@@ -118,7 +124,14 @@ impl Axis {
 
 impl Point {
     pub fn new(x: f64, y: f64) -> Self {
-        Self { x, y, band: None, marker: None, seeds: None, doubts: None }
+        Self {
+            x,
+            y,
+            band: None,
+            marker: None,
+            seeds: None,
+            doubts: None,
+        }
     }
 
     pub fn lacks_failed_seeds(&self) -> bool {
@@ -132,13 +145,27 @@ impl Point {
 }
 
 impl Series {
-    pub fn new(name: impl Into<String>, colour: Colour, style: Style, points: impl IntoIterator<Item = Point>) -> Self {
+    pub fn new(
+        name: impl Into<String>,
+        colour: Colour,
+        style: Style,
+        points: impl IntoIterator<Item = Point>,
+    ) -> Self {
         let name = name.into();
-        Self { in_legend: !name.is_empty(), name, colour, style, points: points.into_iter().collect() }
+        Self {
+            in_legend: !name.is_empty(),
+            name,
+            colour,
+            style,
+            points: points.into_iter().collect(),
+        }
     }
 
     pub fn unlisted(self) -> Self {
-        Self { in_legend: false, ..self }
+        Self {
+            in_legend: false,
+            ..self
+        }
     }
 
     /// Its name, and its seeds if it ends without some.
@@ -173,7 +200,12 @@ impl Guide {
 
 impl Figure {
     pub fn new(title: impl Into<String>, x: Axis, y: Axis) -> Self {
-        Self { title: title.into(), x, y, ..Self::default() }
+        Self {
+            title: title.into(),
+            x,
+            y,
+            ..Self::default()
+        }
     }
 
     pub fn points(&self) -> impl Iterator<Item = &Point> {
@@ -182,15 +214,35 @@ impl Figure {
 
     /// Where the axes begin and end.
     pub fn rulers(&self) -> [Ruler; 2] {
-        let has_bars = self.series.iter().any(|series| matches!(series.style, Style::Bars(_)));
-        let has_markers = self.series.iter().any(|series| matches!(series.style, Style::Markers(_)));
-        let guides =
-            |upright: bool| self.guides.iter().filter(move |guide| guide.is_upright() == upright).map(|guide| guide.at);
+        let has_bars = self
+            .series
+            .iter()
+            .any(|series| matches!(series.style, Style::Bars(_)));
+        let has_markers = self
+            .series
+            .iter()
+            .any(|series| matches!(series.style, Style::Markers(_)));
+        let guides = |upright: bool| {
+            self.guides
+                .iter()
+                .filter(move |guide| guide.is_upright() == upright)
+                .map(|guide| guide.at)
+        };
         let xs = self.series.iter().flat_map(|series| {
-            let reach = if let Style::Bars(width) = series.style { width / 2.0 } else { 0.0 };
-            series.points.iter().flat_map(move |point| [point.x - reach, point.x + reach])
+            let reach = if let Style::Bars(width) = series.style {
+                width / 2.0
+            } else {
+                0.0
+            };
+            series
+                .points
+                .iter()
+                .flat_map(move |point| [point.x - reach, point.x + reach])
         });
-        let ys = self.points().flat_map(Point::heights).chain(has_bars.then_some(0.0));
+        let ys = self
+            .points()
+            .flat_map(Point::heights)
+            .chain(has_bars.then_some(0.0));
         let side = if has_bars || has_markers { 0.06 } else { 0.02 };
         let below_and_above = if has_bars { [0.0, 0.15] } else { [0.08, 0.08] };
         [
@@ -210,22 +262,32 @@ impl Figure {
 
     pub fn note_text(&self) -> String {
         let sentences = self.all_notes().into_iter().map(|note| note.sentence);
-        sentences.filter(|sentence| !sentence.is_empty()).collect::<Vec<_>>().join(" ")
+        sentences
+            .filter(|sentence| !sentence.is_empty())
+            .collect::<Vec<_>>()
+            .join(" ")
     }
 
     fn clipping_note(&self) -> Option<Note> {
         self.y.range?;
         let [_, ruler] = self.rulers();
         let values = || self.points().map(|point| point.y);
-        let highest = values().filter(|&value| value > ruler.value(1.0)).reduce(f64::max);
-        let lowest = values().filter(|&value| value < ruler.value(0.0)).reduce(f64::min);
+        let highest = values()
+            .filter(|&value| value > ruler.value(1.0))
+            .reduce(f64::max);
+        let lowest = values()
+            .filter(|&value| value < ruler.value(0.0))
+            .reduce(f64::min);
         let reach = match (lowest.map(show_number), highest.map(show_number)) {
             (None, None) => return None,
             (Some(lowest), None) => format!("down to {lowest}"),
             (None, Some(highest)) => format!("up to {highest}"),
             (Some(lowest), Some(highest)) => format!("from {lowest} to {highest}"),
         };
-        Some(Note::new(format!("clipped: {reach}"), format!("The axis is clipped: values go {reach}.")))
+        Some(Note::new(
+            format!("clipped: {reach}"),
+            format!("The axis is clipped: values go {reach}."),
+        ))
     }
 
     /// The guides whose labels are written: the last few changes that `is_wanted`, and every other kind.
@@ -235,20 +297,45 @@ impl Figure {
             labelled.partition(|guide| guide.kind == GuideKind::Change);
         changes.retain(|guide| is_wanted(guide));
         changes.sort_by(|a, b| a.at.total_cmp(&b.at));
-        others.into_iter().chain(changes.into_iter().rev().take(MOST_NAMED_CHANGES)).collect()
+        others
+            .into_iter()
+            .chain(changes.into_iter().rev().take(MOST_NAMED_CHANGES))
+            .collect()
     }
 
     /// A header, then a row for each point.
     pub fn table(&self) -> Vec<Vec<String>> {
-        let header = ["series", &self.x.label, &self.y.label, "lower", "upper", "reliable", "seeds"];
+        let header = [
+            "series",
+            &self.x.label,
+            &self.y.label,
+            "lower",
+            "upper",
+            "reliable",
+            "seeds",
+        ];
         let mut table = vec![header.map(str::to_owned).to_vec()];
         for series in self.series.iter().filter(|series| !series.name.is_empty()) {
             for point in &series.points {
-                let x = self.x.word_at(point.x).map_or_else(|| point.x.to_string(), str::to_owned);
-                let [lower, upper] = point.band.map(|band| band.map(|edge| edge.to_string())).unwrap_or_default();
+                let x = self
+                    .x
+                    .word_at(point.x)
+                    .map_or_else(|| point.x.to_string(), str::to_owned);
+                let [lower, upper] = point
+                    .band
+                    .map(|band| band.map(|edge| edge.to_string()))
+                    .unwrap_or_default();
                 let reliable = u8::from(point.doubts.is_none()).to_string();
                 let seeds = point.seeds.map_or(1, |seeds| seeds.counted).to_string();
-                table.push(vec![series.name.clone(), x, point.y.to_string(), lower, upper, reliable, seeds]);
+                table.push(vec![
+                    series.name.clone(),
+                    x,
+                    point.y.to_string(),
+                    lower,
+                    upper,
+                    reliable,
+                    seeds,
+                ]);
             }
         }
         table

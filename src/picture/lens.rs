@@ -36,12 +36,25 @@ impl<'a> Painter<'a> {
     pub fn new(lens: Lens, snapshot: &'a Snapshot, since: &'a Snapshot, dark: bool) -> Self {
         let (rbm, mask) = (&snapshot.rbm, &snapshot.rbm.mask);
         match (lens, snapshot.scores()) {
-            (Lens::Weights, _) => {
-                Self::signed(snapshot, move |unit, pixel| mask.get(unit, pixel).then(|| rbm.weights.get(unit, pixel)))
-            }
-            (Lens::Strength, Some(LinkScores { values, line, top, words, .. })) => {
+            (Lens::Weights, _) => Self::signed(snapshot, move |unit, pixel| {
+                mask.get(unit, pixel).then(|| rbm.weights.get(unit, pixel))
+            }),
+            (
+                Lens::Strength,
+                Some(LinkScores {
+                    values,
+                    line,
+                    top,
+                    words,
+                    ..
+                }),
+            ) => {
                 let share = move |s: f32| {
-                    if s < line { 0.5 * s / line } else { 1.0 - 0.5 * (top - s) / (top - line).max(1e-6) }
+                    if s < line {
+                        0.5 * s / line
+                    } else {
+                        1.0 - 0.5 * (top - s) / (top - line).max(1e-6)
+                    }
                 };
                 Self {
                     legend: Legend {
@@ -52,14 +65,27 @@ impl<'a> Painter<'a> {
                         )),
                         keys: vec![(ABOUT_THRESHOLD.at(0.5), words.line)],
                     },
-                    colour: Box::new(move |unit, pixel| ABOUT_THRESHOLD.at(share(values.get(unit, pixel)))),
+                    colour: Box::new(move |unit, pixel| {
+                        ABOUT_THRESHOLD.at(share(values.get(unit, pixel)))
+                    }),
                 }
             }
             (Lens::Mask | Lens::Strength, _) => Self {
-                legend: Legend { scale: None, keys: vec![(BLUE, "link"), (empty(dark), "no link")] },
-                colour: Box::new(move |unit, pixel| if mask.get(unit, pixel) { BLUE } else { empty(dark) }),
+                legend: Legend {
+                    scale: None,
+                    keys: vec![(BLUE, "link"), (empty(dark), "no link")],
+                },
+                colour: Box::new(move |unit, pixel| {
+                    if mask.get(unit, pixel) {
+                        BLUE
+                    } else {
+                        empty(dark)
+                    }
+                }),
             },
-            (Lens::Change, _) => Self::change(&since.rbm.mask, mask, ["added", "removed", "kept"], dark),
+            (Lens::Change, _) => {
+                Self::change(&since.rbm.mask, mask, ["added", "removed", "kept"], dark)
+            }
             (Lens::Flips, _) => {
                 let most = high_end(snapshot, |unit, pixel| {
                     Some(f32::from(snapshot.flips(unit, pixel))).filter(|&flips| flips > 0.0)
@@ -89,17 +115,28 @@ impl<'a> Painter<'a> {
 
     /// `names` are for links only in `after`, only in `before`, and in both.
     pub fn change(before: &'a Mask, after: &'a Mask, names: [&'static str; 3], dark: bool) -> Self {
-        let kept = if dark { [104, 110, 122] } else { [186, 191, 200] };
+        let kept = if dark {
+            [104, 110, 122]
+        } else {
+            [186, 191, 200]
+        };
         Self {
             legend: Legend {
                 scale: None,
-                keys: vec![(BLUE, names[0]), (VERMILION, names[1]), (kept, names[2]), (empty(dark), "no link")],
+                keys: vec![
+                    (BLUE, names[0]),
+                    (VERMILION, names[1]),
+                    (kept, names[2]),
+                    (empty(dark), "no link"),
+                ],
             },
-            colour: Box::new(move |unit, pixel| match (before.get(unit, pixel), after.get(unit, pixel)) {
-                (false, true) => BLUE,
-                (true, false) => VERMILION,
-                (true, true) => kept,
-                (false, false) => empty(dark),
+            colour: Box::new(move |unit, pixel| {
+                match (before.get(unit, pixel), after.get(unit, pixel)) {
+                    (false, true) => BLUE,
+                    (true, false) => VERMILION,
+                    (true, true) => kept,
+                    (false, false) => empty(dark),
+                }
             }),
         }
     }
@@ -139,7 +176,9 @@ fn empty(dark: bool) -> Rgb {
 fn high_end(snapshot: &Snapshot, value: impl Fn(usize, usize) -> Option<f32>) -> f32 {
     let (hidden, pixels) = (snapshot.rbm.hidden(), snapshot.rbm.layout.pixels());
     let links = (0..hidden * pixels).step_by((hidden * pixels / SAMPLED_LINKS) | 1);
-    let mut values: Vec<f32> = links.filter_map(|link| value(link / pixels, link % pixels)).collect();
+    let mut values: Vec<f32> = links
+        .filter_map(|link| value(link / pixels, link % pixels))
+        .collect();
     match values.len() * 998 / 1000 {
         place if place < values.len() => *values.select_nth_unstable_by(place, f32::total_cmp).1,
         _ => 0.0,
@@ -153,12 +192,34 @@ mod tests {
 
     #[test]
     fn an_absent_link_looks_like_no_weight_at_all() {
-        let mut rbm = random(Layout { width: 2, height: 1, classes: 0, softmax: false }, 1, 1.0, 0);
-        (rbm.weights, rbm.mask) = (crate::kernel::Grid::zeros(1, 2), Mask::from_fn(1, 2, |_, pixel| pixel == 0));
+        let mut rbm = random(
+            Layout {
+                width: 2,
+                height: 1,
+                classes: 0,
+                softmax: false,
+            },
+            1,
+            1.0,
+            0,
+        );
+        (rbm.weights, rbm.mask) = (
+            crate::kernel::Grid::zeros(1, 2),
+            Mask::from_fn(1, 2, |_, pixel| pixel == 0),
+        );
         let snapshot = Snapshot::of(rbm, crate::experiment::Settings::default(), 0);
         let painter = Painter::new(Lens::Weights, &snapshot, &snapshot, false);
-        assert_eq!((painter.colour(0, 0), painter.colour(0, 1)), (DIVERGING.at(0.5), ABSENT));
-        let distance = |colour: Rgb| colour.iter().zip(ABSENT).map(|(a, b)| u32::from(a.abs_diff(b))).sum::<u32>();
+        assert_eq!(
+            (painter.colour(0, 0), painter.colour(0, 1)),
+            (DIVERGING.at(0.5), ABSENT)
+        );
+        let distance = |colour: Rgb| {
+            colour
+                .iter()
+                .zip(ABSENT)
+                .map(|(a, b)| u32::from(a.abs_diff(b)))
+                .sum::<u32>()
+        };
         assert!((0..=255).all(|step| distance(DIVERGING.at(step as f32 / 255.0)) > 60));
     }
 }

@@ -43,7 +43,11 @@ impl LinkPicture {
 
     /// `tiles` is the order of the filters, or `None` for the matrix.
     pub fn seen_as(self, tiles: Option<UnitOrder>, lens: Lens) -> Self {
-        Self { tiles, lens, ..self }
+        Self {
+            tiles,
+            lens,
+            ..self
+        }
     }
 
     pub fn since(self, since: Arc<Snapshot>) -> Self {
@@ -52,8 +56,14 @@ impl LinkPicture {
 
     /// The moments of the film.
     pub fn frames(&self) -> Vec<&Snapshot> {
-        let (last, steps) = (self.moments.len().saturating_sub(1), self.moments.len().clamp(2, MOST_FRAMES) - 1);
-        (0..=steps).filter_map(|step| self.moments.get(step * last / steps)).map(Arc::as_ref).collect()
+        let (last, steps) = (
+            self.moments.len().saturating_sub(1),
+            self.moments.len().clamp(2, MOST_FRAMES) - 1,
+        );
+        (0..=steps)
+            .filter_map(|step| self.moments.get(step * last / steps))
+            .map(Arc::as_ref)
+            .collect()
     }
 
     /// With its legend. Units keep the order that they have in the moment shown.
@@ -61,21 +71,36 @@ impl LinkPicture {
         let painter = Painter::new(self.lens, moment, &self.since, false);
         let (layout, hidden) = (moment.rbm.layout, moment.rbm.hidden());
         let epoch = |moment: &Snapshot| show_number(epoch_at(moment.rows, self.rows_per_epoch));
-        let since =
-            if self.lens == Lens::Change { format!(" against epoch {}", epoch(&self.since)) } else { String::new() };
+        let since = if self.lens == Lens::Change {
+            format!(" against epoch {}", epoch(&self.since))
+        } else {
+            String::new()
+        };
         let title = format!("{}, epoch {}{since}", self.name, epoch(moment));
         let title = if self.name.is_empty() { "" } else { &title };
-        let units = self.tiles.map(|order| order.sort(&self.shown.rbm, &self.since.rbm));
+        let units = self
+            .tiles
+            .map(|order| order.sort(&self.shown.rbm, &self.since.rbm));
         let (arrangement, colour): (_, &dyn Fn(usize, usize) -> Rgb) = match &units {
             Some(units) => (
-                Arrangement::Tiles { shape: [layout.width, layout.height], count: hidden, rows: &[] },
+                Arrangement::Tiles {
+                    shape: [layout.width, layout.height],
+                    count: hidden,
+                    rows: &[],
+                },
                 &|tile, pixel| painter.colour(units[tile], pixel),
             ),
             None => (
-                Arrangement::Matrix { shape: [layout.pixels(), hidden], axes: ["Pixel", "Hidden unit"] },
+                Arrangement::Matrix {
+                    shape: [layout.pixels(), hidden],
+                    axes: ["Pixel", "Hidden unit"],
+                },
                 &|_, link| painter.colour(link / layout.pixels(), link % layout.pixels()),
             ),
         };
-        (plate::draw([title, caveat], arrangement, &painter.legend, colour, size), painter.legend.clone())
+        (
+            plate::draw([title, caveat], arrangement, &painter.legend, colour, size),
+            painter.legend.clone(),
+        )
     }
 }

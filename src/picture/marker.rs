@@ -27,8 +27,12 @@ impl Marker {
             Self::Dot => Outline::Disc(0.6),
             Self::Circle => Outline::Disc(1.0),
             Self::Ring => Outline::Ring(1.5),
-            Self::Cross => Outline::Strokes(&[[[-1.0, -1.0], [1.0, 1.0]], [[-1.0, 1.0], [1.0, -1.0]]]),
-            Self::Diamond => Outline::Polygon(&[[0.0, -1.25], [1.25, 0.0], [0.0, 1.25], [-1.25, 0.0]]),
+            Self::Cross => {
+                Outline::Strokes(&[[[-1.0, -1.0], [1.0, 1.0]], [[-1.0, 1.0], [1.0, -1.0]]])
+            }
+            Self::Diamond => {
+                Outline::Polygon(&[[0.0, -1.25], [1.25, 0.0], [0.0, 1.25], [-1.25, 0.0]])
+            }
             Self::Square => Outline::Polygon(&[[-0.9, -0.9], [0.9, -0.9], [0.9, 0.9], [-0.9, 0.9]]),
             Self::Up => Outline::Polygon(&[[0.0, -1.2], [1.1, 0.7], [-1.1, 0.7]]),
             Self::Down => Outline::Polygon(&[[0.0, 1.2], [-1.1, -0.7], [1.1, -0.7]]),

@@ -33,14 +33,20 @@ impl Image {
     /// `colour(x, y)` over `width` × `height`, sampled if that is too large.
     pub fn from_fn(width: usize, height: usize, colour: impl Fn(usize, usize) -> Rgb) -> Self {
         let sample = |length: usize| {
-            (0..length.min(LONGEST_SIDE)).map(|at| at * length / length.min(LONGEST_SIDE)).collect::<Vec<usize>>()
+            (0..length.min(LONGEST_SIDE))
+                .map(|at| at * length / length.min(LONGEST_SIDE))
+                .collect::<Vec<usize>>()
         };
         let (xs, ys) = (sample(width.max(1)), sample(height.max(1)));
         let mut pixels = Vec::with_capacity(xs.len() * ys.len());
         for &y in &ys {
             pixels.extend(xs.iter().map(|&x| colour(x, y)));
         }
-        Self { width: xs.len(), height: ys.len(), pixels }
+        Self {
+            width: xs.len(),
+            height: ys.len(),
+            pixels,
+        }
     }
 
     /// `count` tiles packed without gaps, `columns` to a row, coloured by `colour(tile, pixel)`.
@@ -50,16 +56,20 @@ impl Image {
         columns: usize,
         colour: impl Fn(usize, usize) -> Rgb,
     ) -> Self {
-        Self::from_fn(columns * width, count.div_ceil(columns) * height, |x, y| {
-            match y / height * columns + x / width {
+        Self::from_fn(
+            columns * width,
+            count.div_ceil(columns) * height,
+            |x, y| match y / height * columns + x / width {
                 tile if tile < count => colour(tile, y % height * width + x % width),
                 _ => [0; 3],
-            }
-        })
+            },
+        )
     }
 
     /// Rows of values from 0 to 1, as grey tiles.
     pub fn greys(shape: [usize; 2], rows: &[Vec<f32>], columns: usize) -> Self {
-        Self::tiles(shape, rows.len(), columns, |tile, pixel| [(255.0 * rows[tile][pixel]) as u8; 3])
+        Self::tiles(shape, rows.len(), columns, |tile, pixel| {
+            [(255.0 * rows[tile][pixel]) as u8; 3]
+        })
     }
 }

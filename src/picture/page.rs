@@ -16,7 +16,10 @@ pub(super) const TINY: f64 = 0.75;
 /// The window's own fonts stand behind the system's, for machines that have none.
 static FONTS: LazyLock<Arc<usvg::fontdb::Database>> = LazyLock::new(|| {
     let mut fonts = usvg::fontdb::Database::new();
-    for font in [epaint_default_fonts::UBUNTU_LIGHT, epaint_default_fonts::HACK_REGULAR] {
+    for font in [
+        epaint_default_fonts::UBUNTU_LIGHT,
+        epaint_default_fonts::HACK_REGULAR,
+    ] {
         fonts.load_font_source(usvg::fontdb::Source::Binary(Arc::new(font)));
     }
     fonts.load_system_fonts();
@@ -40,7 +43,9 @@ impl Size {
         Self {
             width,
             height,
-            text: (((width * height) as f64).sqrt() / 40.0).min(width.min(height) as f64 / 20.0).round(),
+            text: (((width * height) as f64).sqrt() / 40.0)
+                .min(width.min(height) as f64 / 20.0)
+                .round(),
         }
     }
 
@@ -68,7 +73,12 @@ pub(super) struct Page {
 impl Page {
     pub fn new(size: Size) -> Self {
         let em = size.text.min(size.largest_text());
-        Self { width: size.width as f64, height: size.height as f64, em, body: String::new() }
+        Self {
+            width: size.width as f64,
+            height: size.height as f64,
+            em,
+            body: String::new(),
+        }
     }
 
     pub fn add(&mut self, element: std::fmt::Arguments<'_>) {
@@ -108,18 +118,29 @@ impl Page {
     }
 
     pub fn block(&mut self, [left, top]: [f64; 2], [right, bottom]: [f64; 2], colour: Rgb) {
-        self.area(&[[left, top], [right, top], [right, bottom], [left, bottom]], colour, 1.0);
+        self.area(
+            &[[left, top], [right, top], [right, bottom], [left, bottom]],
+            colour,
+            1.0,
+        );
     }
 
     pub fn frame(&mut self, [left, top]: [f64; 2], [right, bottom]: [f64; 2], colour: Rgb) {
-        let corners = [[left, top], [right, top], [right, bottom], [left, bottom], [left, top]];
+        let corners = [
+            [left, top],
+            [right, top],
+            [right, bottom],
+            [left, bottom],
+            [left, top],
+        ];
         self.line(&corners, colour, 0.05, r#"stroke-linecap="square""#);
     }
 
     /// About how wide a text is. The font is the reader's choice, so this errs on the wide side.
     pub fn width_of(&self, text: &str, scale: f64) -> f64 {
         let letter = |letter: char| match letter {
-            'i' | 'j' | 'l' | 't' | 'f' | 'r' | 'I' | ' ' | '.' | ',' | ':' | ';' | '(' | ')' | '\'' => 0.32,
+            'i' | 'j' | 'l' | 't' | 'f' | 'r' | 'I' | ' ' | '.' | ',' | ':' | ';' | '(' | ')'
+            | '\'' => 0.32,
             'm' | 'w' | 'M' | 'W' | '%' | '@' => 0.9,
             '\u{2190}'.. => 1.0,
             _ if letter.is_uppercase() => 0.7,
@@ -149,14 +170,23 @@ impl Page {
         }
         let room = self.width - 2.0 * self.em;
         let scale = (room / self.width_of(title, 1.0)).clamp(0.8, 1.1);
-        self.text(&self.shorten(title, scale, room), [self.width / 2.0, 1.2 * self.em], Anchor::Middle, scale, INK);
+        self.text(
+            &self.shorten(title, scale, room),
+            [self.width / 2.0, 1.2 * self.em],
+            Anchor::Middle,
+            scale,
+            INK,
+        );
         2.4 * self.em
     }
 
     /// Writes the note and under it the caveat, and returns where they begin.
     pub fn foot(&mut self, caveat: &str, note: &str) -> f64 {
-        let in_colour = |text: &str, colour: Rgb| self.wrap(text).into_iter().map(move |line| (line, colour));
-        let lines: Vec<(String, Rgb)> = in_colour(note, WEAK).chain(in_colour(caveat, INK)).collect();
+        let in_colour =
+            |text: &str, colour: Rgb| self.wrap(text).into_iter().map(move |line| (line, colour));
+        let lines: Vec<(String, Rgb)> = in_colour(note, WEAK)
+            .chain(in_colour(caveat, INK))
+            .collect();
         let top = self.height - (0.5 + lines.len() as f64) * self.em;
         for ((line, colour), place) in lines.iter().zip(0..) {
             self.text(
@@ -182,11 +212,19 @@ impl Page {
                 _ => lines.push(word.to_owned()),
             }
         }
-        lines.iter().map(|line| self.shorten(line, TINY, room)).collect()
+        lines
+            .iter()
+            .map(|line| self.shorten(line, TINY, room))
+            .collect()
     }
 
     pub fn into_svg(self) -> String {
-        let Self { width, height, body, .. } = self;
+        let Self {
+            width,
+            height,
+            body,
+            ..
+        } = self;
         format!(
             "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{width}\" height=\"{height}\" viewBox=\"0 0 {width} {height}\" \
              font-family=\"Helvetica, Arial, 'Liberation Sans', sans-serif\">\n\
@@ -201,7 +239,11 @@ impl Page {
             .iter()
             .map(|pixel| [pixel.red(), pixel.green(), pixel.blue()])
             .collect();
-        Image { width, height, pixels }
+        Image {
+            width,
+            height,
+            pixels,
+        }
     }
 }
 
@@ -213,8 +255,13 @@ pub fn rasterize(svg: &str) -> tiny_skia::Pixmap {
     }
     let tree = usvg::Tree::from_str(svg, &options).expect("every text in it is escaped");
     let size = tree.size().to_int_size();
-    let mut pixmap = tiny_skia::Pixmap::new(size.width(), size.height()).expect("a page has a size");
-    resvg::render(&tree, tiny_skia::Transform::identity(), &mut pixmap.as_mut());
+    let mut pixmap =
+        tiny_skia::Pixmap::new(size.width(), size.height()).expect("a page has a size");
+    resvg::render(
+        &tree,
+        tiny_skia::Transform::identity(),
+        &mut pixmap.as_mut(),
+    );
     pixmap
 }
 
@@ -223,11 +270,20 @@ pub(super) fn paint([red, green, blue]: Rgb) -> String {
 }
 
 fn list(points: &[[f64; 2]]) -> String {
-    points.iter().map(|[x, y]| format!("{x:.1},{y:.1}")).collect::<Vec<_>>().join(" ")
+    points
+        .iter()
+        .map(|[x, y]| format!("{x:.1},{y:.1}"))
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 /// XML has no way to write most control characters.
 fn escape(text: &str) -> String {
-    let text = text.replace(|letter: char| letter.is_control() || matches!(letter, '\u{fffe}' | '\u{ffff}'), " ");
-    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
+    let text = text.replace(
+        |letter: char| letter.is_control() || matches!(letter, '\u{fffe}' | '\u{ffff}'),
+        " ",
+    );
+    text.replace('&', "&amp;")
+        .replace('<', "&lt;")
+        .replace('>', "&gt;")
 }

@@ -37,7 +37,11 @@ impl Colour {
 
 /// Okabe and Ito's colours, with grey for black so that it shows in both themes.
 pub fn arm(index: usize, dark: bool) -> Rgb {
-    let (grey, yellow) = if dark { ([190, 194, 202], [240, 228, 66]) } else { ([78, 82, 90], [166, 152, 0]) };
+    let (grey, yellow) = if dark {
+        ([190, 194, 202], [240, 228, 66])
+    } else {
+        ([78, 82, 90], [166, 152, 0])
+    };
     let base = [
         grey,
         ORANGE,
@@ -57,7 +61,9 @@ pub struct Scale([Rgb; 256]);
 impl Scale {
     fn new(gradient: colorous::Gradient, from: f64, to: f64) -> Self {
         Self(std::array::from_fn(|step| {
-            gradient.eval_continuous(from + (to - from) * step as f64 / 255.0).into_array()
+            gradient
+                .eval_continuous(from + (to - from) * step as f64 / 255.0)
+                .into_array()
         }))
     }
 
@@ -71,5 +77,6 @@ impl Scale {
 /// Blue for negative, white for zero, red for positive.
 pub static DIVERGING: LazyLock<Scale> = LazyLock::new(|| Scale::new(colorous::RED_BLUE, 1.0, 0.0));
 /// Orange below the middle, purple above.
-pub static ABOUT_THRESHOLD: LazyLock<Scale> = LazyLock::new(|| Scale::new(colorous::PURPLE_ORANGE, 0.9, 0.1));
+pub static ABOUT_THRESHOLD: LazyLock<Scale> =
+    LazyLock::new(|| Scale::new(colorous::PURPLE_ORANGE, 0.9, 0.1));
 pub static AMOUNT: LazyLock<Scale> = LazyLock::new(|| Scale::new(colorous::VIRIDIS, 0.0, 1.0));

@@ -28,12 +28,24 @@ pub(super) fn draw(figure: &Figure, caveat: &str, size: Size) -> Page {
     let bottom = legend(&mut page, figure, note_top) - 3.1 * em;
 
     let rulers = figure.rulers();
-    let y_ticks = rulers[1].ticks(&figure.y, (((bottom - top) / (2.0 * em)) as usize).clamp(3, 8));
-    let left =
-        2.4 * em + y_ticks.iter().map(|(_, name)| page.width_of(name, SMALL)).fold(0.0, f64::max).min(0.3 * page.width);
+    let y_ticks = rulers[1].ticks(
+        &figure.y,
+        (((bottom - top) / (2.0 * em)) as usize).clamp(3, 8),
+    );
+    let left = 2.4 * em
+        + y_ticks
+            .iter()
+            .map(|(_, name)| page.width_of(name, SMALL))
+            .fold(0.0, f64::max)
+            .min(0.3 * page.width);
     let right = page.width - 1.5 * em;
     let x_ticks = rulers[0].ticks(&figure.x, (((right - left) / (3.6 * em)) as usize).min(10));
-    let mut plot = Plot { page, figure, rulers, corners: [[left, top], [right, bottom]] };
+    let mut plot = Plot {
+        page,
+        figure,
+        rulers,
+        corners: [[left, top], [right, bottom]],
+    };
     plot.axes(&x_ticks, &y_ticks);
 
     let (width, height) = (right - left, bottom - top);
@@ -56,8 +68,13 @@ pub(super) fn draw(figure: &Figure, caveat: &str, size: Size) -> Page {
 /// Writes the legend in centred lines that end at `bottom`, and returns where they begin.
 fn legend(page: &mut Page, figure: &Figure, bottom: f64) -> f64 {
     let (em, room) = (page.em, page.width - 2.0 * page.em);
-    let listed: Vec<&Series> = figure.series.iter().filter(|series| series.in_legend).collect();
-    let most_lines = ((0.45 * page.height - (page.height - bottom)) / (LEGEND_LINE * em)).max(2.0) as usize;
+    let listed: Vec<&Series> = figure
+        .series
+        .iter()
+        .filter(|series| series.in_legend)
+        .collect();
+    let most_lines =
+        ((0.45 * page.height - (page.height - bottom)) / (LEGEND_LINE * em)).max(2.0) as usize;
     let width = |page: &Page, name: &str| page.width_of(name, SMALL) + (SAMPLE + 1.0) * em;
     let (mut lines, mut used) = (Vec::<Vec<(Option<&Series>, String)>>::new(), f64::MAX);
     for series in &listed {
@@ -67,7 +84,10 @@ fn legend(page: &mut Page, figure: &Figure, bottom: f64) -> f64 {
             used = width(page, &name);
             lines.push(Vec::new());
         }
-        lines.last_mut().into_iter().for_each(|line| line.push((Some(series), name.clone())));
+        lines
+            .last_mut()
+            .into_iter()
+            .for_each(|line| line.push((Some(series), name.clone())));
     }
     if lines.len() > most_lines {
         let left_out: usize = lines.drain(most_lines - 1..).map(|line| line.len()).sum();
@@ -75,15 +95,20 @@ fn legend(page: &mut Page, figure: &Figure, bottom: f64) -> f64 {
     }
     let top = bottom - lines.len() as f64 * LEGEND_LINE * em;
     for (line, place) in lines.iter().zip(0..) {
-        let mut x = (page.width + em - line.iter().map(|(_, name)| width(page, name)).sum::<f64>()) / 2.0;
+        let mut x =
+            (page.width + em - line.iter().map(|(_, name)| width(page, name)).sum::<f64>()) / 2.0;
         let y = top + (0.4 + f64::from(place)) * LEGEND_LINE * em;
         for (series, name) in line {
             let ends = [[x, y], [x + (SAMPLE - 0.4) * em, y]];
             match series.map(|series| (series.style, series.colour.rgb(false))) {
-                Some((Style::Markers(marker), colour)) => mark(page, [x + 1.2 * em, y], marker, 1.0, colour),
-                Some((Style::Bars(_), colour)) => {
-                    page.block([x + 0.8 * em, y - 0.4 * em], [ends[1][0], y + 0.4 * em], colour)
+                Some((Style::Markers(marker), colour)) => {
+                    mark(page, [x + 1.2 * em, y], marker, 1.0, colour)
                 }
+                Some((Style::Bars(_), colour)) => page.block(
+                    [x + 0.8 * em, y - 0.4 * em],
+                    [ends[1][0], y + 0.4 * em],
+                    colour,
+                ),
                 Some((style, colour)) => stroke(page, &ends, style, colour),
                 None => {}
             }
@@ -112,14 +137,20 @@ fn mark(page: &mut Page, [x, y]: [f64; 2], marker: Marker, scale: f64, colour: R
     let place = |corner: &[f64; 2]| [x + radius * corner[0], y + radius * corner[1]];
     let circle = |size: f64| format!(r#"circle cx="{x:.1}" cy="{y:.1}" r="{:.1}""#, size * radius);
     match marker.outline() {
-        Outline::Disc(size) => page.add(format_args!(r#"<{} fill="{}"/>"#, circle(size), paint(colour))),
+        Outline::Disc(size) => page.add(format_args!(
+            r#"<{} fill="{}"/>"#,
+            circle(size),
+            paint(colour)
+        )),
         Outline::Ring(size) => page.add(format_args!(
             r#"<{} fill="none" stroke="{}" stroke-width="{:.2}"/>"#,
             circle(size),
             paint(colour),
             0.25 * radius
         )),
-        Outline::Polygon(corners) => page.area(&corners.iter().map(place).collect::<Vec<_>>(), colour, 1.0),
+        Outline::Polygon(corners) => {
+            page.area(&corners.iter().map(place).collect::<Vec<_>>(), colour, 1.0)
+        }
         Outline::Strokes(strokes) => {
             for ends in strokes {
                 page.line(&ends.each_ref().map(place), colour, 0.09, "");
@@ -139,26 +170,47 @@ impl Plot<'_> {
     }
 
     fn axes(&mut self, x_ticks: &[(f64, String)], y_ticks: &[(f64, String)]) {
-        let ([[left, top], [right, bottom]], em, mut free_from) = (self.corners, self.page.em, f64::MIN);
+        let ([[left, top], [right, bottom]], em, mut free_from) =
+            (self.corners, self.page.em, f64::MIN);
         for (share, name) in x_ticks {
-            let ([x, _], half) = (self.at([*share, 0.0]), self.page.width_of(name, SMALL) / 2.0);
+            let ([x, _], half) = (
+                self.at([*share, 0.0]),
+                self.page.width_of(name, SMALL) / 2.0,
+            );
             self.page.line(&[[x, top], [x, bottom]], GRID, 0.04, "");
-            self.page.line(&[[x, bottom], [x, bottom + 0.3 * em]], INK, 0.05, "");
+            self.page
+                .line(&[[x, bottom], [x, bottom + 0.3 * em]], INK, 0.05, "");
             if x - half >= free_from {
-                self.page.text(name, [x.min(self.page.width - half), bottom + 0.95 * em], Anchor::Middle, SMALL, INK);
+                self.page.text(
+                    name,
+                    [x.min(self.page.width - half), bottom + 0.95 * em],
+                    Anchor::Middle,
+                    SMALL,
+                    INK,
+                );
                 free_from = x + half + 0.3 * em;
             }
         }
         for (share, name) in y_ticks {
             let [_, y] = self.at([0.0, *share]);
             self.page.line(&[[left, y], [right, y]], GRID, 0.04, "");
-            self.page.line(&[[left - 0.3 * em, y], [left, y]], INK, 0.05, "");
-            self.page.text(name, [left - 0.5 * em, y], Anchor::End, SMALL, INK);
+            self.page
+                .line(&[[left - 0.3 * em, y], [left, y]], INK, 0.05, "");
+            self.page
+                .text(name, [left - 0.5 * em, y], Anchor::End, SMALL, INK);
         }
         let middle = self.at([0.5, 0.5]);
         let across = self.page.shorten(&self.figure.x.label, 1.0, right - left);
-        self.page.text(&across, [middle[0], bottom + 2.15 * em], Anchor::Middle, 1.0, INK);
-        let up = self.page.shorten(&self.figure.y.label, 1.0, 2.0 * middle[1]);
+        self.page.text(
+            &across,
+            [middle[0], bottom + 2.15 * em],
+            Anchor::Middle,
+            1.0,
+            INK,
+        );
+        let up = self
+            .page
+            .shorten(&self.figure.y.label, 1.0, 2.0 * middle[1]);
         self.page.upright_text(&up, [1.0 * em, middle[1]]);
     }
 
@@ -170,31 +222,47 @@ impl Plot<'_> {
         };
         let edges: Vec<[[f64; 2]; 2]> = series.points.iter().filter_map(edges).collect();
         if series.has_band_bars() {
-            edges.iter().for_each(|bar| self.page.line(bar, colour, 0.1, ""));
+            edges
+                .iter()
+                .for_each(|bar| self.page.line(bar, colour, 0.1, ""));
         } else if edges.iter().any(|[lower, upper]| lower != upper) {
-            let outline: Vec<[f64; 2]> =
-                edges.iter().map(|edge| edge[0]).chain(edges.iter().rev().map(|edge| edge[1])).collect();
+            let outline: Vec<[f64; 2]> = edges
+                .iter()
+                .map(|edge| edge[0])
+                .chain(edges.iter().rev().map(|edge| edge[1]))
+                .collect();
             self.page.area(&outline, colour, 0.2);
         }
     }
 
     fn series(&mut self, series: &Series) {
         let colour = series.colour.rgb(false);
-        let placed = series.points.iter().filter_map(|point| Some((point, self.place(point.x, point.y)?)));
+        let placed = series
+            .points
+            .iter()
+            .filter_map(|point| Some((point, self.place(point.x, point.y)?)));
         let (points, places): (Vec<&Point>, Vec<[f64; 2]>) = placed.unzip();
         match series.style {
             Style::Bars(width) => {
                 for point in &points {
-                    let corners =
-                        self.place(point.x - 0.45 * width, point.y).zip(self.place(point.x + 0.45 * width, 0.0));
-                    corners.into_iter().for_each(|(from, to)| self.page.block(from, to, colour));
+                    let corners = self
+                        .place(point.x - 0.45 * width, point.y)
+                        .zip(self.place(point.x + 0.45 * width, 0.0));
+                    corners
+                        .into_iter()
+                        .for_each(|(from, to)| self.page.block(from, to, colour));
                 }
             }
             Style::Markers(_) => {}
             style if places.len() > 1 => stroke(&mut self.page, &places, style, colour),
             _ => {}
         }
-        let scale = crowding(points.iter().flat_map(|point| series.markers(point)).count());
+        let scale = crowding(
+            points
+                .iter()
+                .flat_map(|point| series.markers(point))
+                .count(),
+        );
         for (point, place) in points.into_iter().zip(places) {
             for marker in series.markers(point) {
                 mark(&mut self.page, place, marker, scale, colour);
@@ -207,32 +275,53 @@ impl Plot<'_> {
     }
 
     fn guide(&mut self, guide: &Guide) {
-        let Some(share) = self.share_of(guide) else { return };
+        let Some(share) = self.share_of(guide) else {
+            return;
+        };
         let em = self.page.em;
-        let ends = [0.0, 1.0].map(|end| self.at(if guide.is_upright() { [share, end] } else { [end, share] }));
+        let ends = [0.0, 1.0].map(|end| {
+            self.at(if guide.is_upright() {
+                [share, end]
+            } else {
+                [end, share]
+            })
+        });
         let pattern = match guide.kind {
             GuideKind::Level => dashes(0.6 * em, 0.25 * em),
             GuideKind::Change => dashes(0.1 * em, 0.25 * em),
             GuideKind::Threshold => String::new(),
         };
-        self.page.line(&ends, guide.colour.rgb(false), 0.06, &pattern);
+        self.page
+            .line(&ends, guide.colour.rgb(false), 0.06, &pattern);
     }
 
     /// The names of upright guides stand one under the other; `named` came before this one.
     fn guide_label(&mut self, guide: &Guide, named: usize) {
-        let Some(share) = self.share_of(guide) else { return };
+        let Some(share) = self.share_of(guide) else {
+            return;
+        };
         let em = self.page.em;
         let is_far = share > 0.6;
         let (at, anchor) = if guide.is_upright() {
             let [x, top] = self.at([share, 1.0]);
             let y = top + (0.7 + named as f64) * em;
-            if is_far { ([x - 0.3 * em, y], Anchor::End) } else { ([x + 0.3 * em, y], Anchor::Start) }
+            if is_far {
+                ([x - 0.3 * em, y], Anchor::End)
+            } else {
+                ([x + 0.3 * em, y], Anchor::Start)
+            }
         } else {
             let [left, y] = self.at([0.0, share]);
             let shift = if is_far { 0.6 } else { -0.6 };
             ([left + 0.4 * em, y + shift * em], Anchor::Start)
         };
         let room = 0.4 * (self.corners[1][0] - self.corners[0][0]);
-        self.page.text(&self.page.shorten(&guide.label, TINY, room), at, anchor, TINY, guide.colour.rgb(false));
+        self.page.text(
+            &self.page.shorten(&guide.label, TINY, room),
+            at,
+            anchor,
+            TINY,
+            guide.colour.rgb(false),
+        );
     }
 }

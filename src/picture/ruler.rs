@@ -14,7 +14,10 @@ pub struct Ruler {
 impl Ruler {
     /// `margins` are the shares of the length to add at each end.
     pub fn new(axis: &Axis, values: impl Iterator<Item = f64>, margins: [f64; 2]) -> Self {
-        let mut ruler = Self { logarithmic: axis.logarithmic, ends: [0.0, 1.0] };
+        let mut ruler = Self {
+            logarithmic: axis.logarithmic,
+            ends: [0.0, 1.0],
+        };
         let mut low = f64::MAX;
         let mut high = f64::MIN;
         let mut cover = |value: f64| {
@@ -48,11 +51,19 @@ impl Ruler {
     /// The value at a share of the way between the ends.
     pub fn value(&self, share: f64) -> f64 {
         let place = self.ends[0] + share * (self.ends[1] - self.ends[0]);
-        if self.logarithmic { 10_f64.powf(place) } else { place }
+        if self.logarithmic {
+            10_f64.powf(place)
+        } else {
+            place
+        }
     }
 
     fn straighten(&self, value: f64) -> f64 {
-        if self.logarithmic { value.log10() } else { value }
+        if self.logarithmic {
+            value.log10()
+        } else {
+            value
+        }
     }
 
     /// From 0 to 1 between the ends. `None` if the axis has no place for the value.
@@ -67,21 +78,43 @@ impl Ruler {
         let ticks = if !axis.ticks.is_empty() {
             axis.ticks.clone()
         } else if self.logarithmic && high - low >= 1.0 {
-            let factors: &[f64] = if 3.0 * (high - low) <= most as f64 { &[1.0, 2.0, 5.0] } else { &[1.0] };
-            let powers =
-                (low.floor() as i32..=high.ceil() as i32).step_by(((high - low) / most as f64).ceil() as usize);
-            let values = powers.flat_map(|power| factors.iter().map(move |factor| factor * 10_f64.powi(power)));
+            let factors: &[f64] = if 3.0 * (high - low) <= most as f64 {
+                &[1.0, 2.0, 5.0]
+            } else {
+                &[1.0]
+            };
+            let powers = (low.floor() as i32..=high.ceil() as i32)
+                .step_by(((high - low) / most as f64).ceil() as usize);
+            let values = powers.flat_map(|power| {
+                factors
+                    .iter()
+                    .map(move |factor| factor * 10_f64.powi(power))
+            });
             values.map(|value| (value, spell(value, value))).collect()
         } else {
-            let [low, high] = self.ends.map(|end| if self.logarithmic { 10_f64.powf(end) } else { end });
+            let [low, high] = self.ends.map(|end| {
+                if self.logarithmic {
+                    10_f64.powf(end)
+                } else {
+                    end
+                }
+            });
             let least = (high - low) / most as f64;
-            let steps = [1.0, 2.0, 5.0, 10.0].map(|factor| factor * 10_f64.powf(least.log10().floor()));
-            let step = steps.into_iter().find(|&step| step >= least).unwrap_or(least);
+            let steps =
+                [1.0, 2.0, 5.0, 10.0].map(|factor| factor * 10_f64.powf(least.log10().floor()));
+            let step = steps
+                .into_iter()
+                .find(|&step| step >= least)
+                .unwrap_or(least);
             let values = (0..=most).map(|count| ((low / step).ceil() + count as f64) * step);
             values.map(|value| (value, spell(value, step))).collect()
         };
-        let placed = ticks.into_iter().filter_map(|(value, name)| Some((self.share(value)?, name)));
-        placed.filter(|(share, _)| (-1e-9..=1.0 + 1e-9).contains(share)).collect()
+        let placed = ticks
+            .into_iter()
+            .filter_map(|(value, name)| Some((self.share(value)?, name)));
+        placed
+            .filter(|(share, _)| (-1e-9..=1.0 + 1e-9).contains(share))
+            .collect()
     }
 }
 
@@ -91,9 +124,13 @@ fn spell(value: f64, step: f64) -> String {
     let text = match value.abs() {
         size if size < 0.5 * step && !(-5.0..0.0).contains(&last_digit) => "0".to_owned(),
         size if size >= 1e7 || last_digit < -5.0 => {
-            format!("{value:.*e}", ((size.log10() + 1e-9).floor() - last_digit).clamp(0.0, 12.0) as usize)
+            format!(
+                "{value:.*e}",
+                ((size.log10() + 1e-9).floor() - last_digit).clamp(0.0, 12.0) as usize
+            )
         }
         _ => format!("{:.*}", (-last_digit).max(0.0) as usize, value + 0.0),
     };
-    text.strip_prefix('-').map_or(text.clone(), |rest| format!("−{rest}"))
+    text.strip_prefix('-')
+        .map_or(text.clone(), |rest| format!("−{rest}"))
 }

@@ -18,9 +18,14 @@ pub struct Completion {
 impl Gibbs<'_> {
     /// `known` has an entry for each pixel.
     pub fn complete(&self, known: &[Option<bool>], stream: RandomStream) -> Completion {
-        let (mut chains, mut probabilities) = (self.chains(CHAINS), Matrix::zeros(0, self.rbm.visible()));
+        let (mut chains, mut probabilities) =
+            (self.chains(CHAINS), Matrix::zeros(0, self.rbm.visible()));
         let hold = |states: &mut BitRows| {
-            for (pixel, on) in known.iter().enumerate().filter_map(|(pixel, on)| Some((pixel, (*on)?))) {
+            for (pixel, on) in known
+                .iter()
+                .enumerate()
+                .filter_map(|(pixel, on)| Some((pixel, (*on)?)))
+            {
                 (0..CHAINS).for_each(|chain| states.set(chain, pixel, on));
             }
         };
@@ -31,9 +36,13 @@ impl Gibbs<'_> {
             self.gibbs_step(&mut chains, stream.branch(step), 0);
             hold(&mut chains.visible.states);
             if step >= SETTLING_STEPS {
-                self.visible().probabilities(&chains.visible.sums, &mut probabilities);
+                self.visible()
+                    .probabilities(&chains.visible.sums, &mut probabilities);
                 for chain in 0..CHAINS {
-                    totals.iter_mut().zip(probabilities.row(chain)).for_each(|(total, p)| *total += p);
+                    totals
+                        .iter_mut()
+                        .zip(probabilities.row(chain))
+                        .for_each(|(total, p)| *total += p);
                 }
             }
         }
@@ -46,7 +55,10 @@ impl Gibbs<'_> {
                 .iter()
                 .for_each(|prediction| votes[prediction.exact] += 1.0 / CHAINS as f32);
         }
-        Completion { pixels: known.iter().zip(totals).map(mean).collect(), votes }
+        Completion {
+            pixels: known.iter().zip(totals).map(mean).collect(),
+            votes,
+        }
     }
 }
 
@@ -57,14 +69,42 @@ mod tests {
 
     #[test]
     fn completion_gives_the_conditional_probabilities() {
-        let rbm = random(Layout { width: 4, height: 1, classes: 0, softmax: false }, 3, 2.0, 5);
+        let rbm = random(
+            Layout {
+                width: 4,
+                height: 1,
+                classes: 0,
+                softmax: false,
+            },
+            3,
+            2.0,
+            5,
+        );
         let tables = rbm.tables(Precision::Full);
         let model = rbm.gibbs(&tables);
-        let ways = BitRows::from_fn(4, 4, |way, pixel| [true, way & 1 == 1, false, way & 2 == 2][pixel]);
-        let odds: Vec<f64> = model.free_energies(&ways).iter().map(|energy| (-energy).exp()).collect();
+        let ways = BitRows::from_fn(4, 4, |way, pixel| {
+            [true, way & 1 == 1, false, way & 2 == 2][pixel]
+        });
+        let odds: Vec<f64> = model
+            .free_energies(&ways)
+            .iter()
+            .map(|energy| (-energy).exp())
+            .collect();
         let total: f64 = odds.iter().sum();
-        let exact = [1.0, (odds[1] + odds[3]) / total, 0.0, (odds[2] + odds[3]) / total];
-        let completion = model.complete(&[Some(true), None, Some(false), None], RandomStream::new(0));
-        assert!(completion.pixels.iter().zip(exact).all(|(&p, exact)| (f64::from(p) - exact).abs() < 0.03));
+        let exact = [
+            1.0,
+            (odds[1] + odds[3]) / total,
+            0.0,
+            (odds[2] + odds[3]) / total,
+        ];
+        let completion =
+            model.complete(&[Some(true), None, Some(false), None], RandomStream::new(0));
+        assert!(
+            completion
+                .pixels
+                .iter()
+                .zip(exact)
+                .all(|(&p, exact)| (f64::from(p) - exact).abs() < 0.03)
+        );
     }
 }

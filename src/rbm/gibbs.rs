@@ -40,7 +40,12 @@ impl<'a> Gibbs<'a> {
         stream: RandomStream,
         first_chain: usize,
     ) {
-        hidden.sample(&chains.hidden.sums, stream.branch(0), first_chain, &mut chains.hidden.states);
+        hidden.sample(
+            &chains.hidden.sums,
+            stream.branch(0),
+            first_chain,
+            &mut chains.hidden.states,
+        );
         chains.sum_down(self.tables);
         self.sample_visible(visible, chains, stream.branch(1), first_chain);
         chains.sum_up(self.tables);
@@ -62,36 +67,55 @@ impl<'a> Gibbs<'a> {
         for chain in 0..layer.states.len() {
             // The largest of input + Gumbel noise is a draw from the softmax.
             let score = |unit: usize| {
-                let input = visible.gain * layer.sums.row(chain)[unit] + visible.bias_gain * visible.bias[unit];
+                let input = visible.gain * layer.sums.row(chain)[unit]
+                    + visible.bias_gain * visible.bias[unit];
                 f64::from(input) - (-stream.uniform(first_chain + chain, unit).ln()).ln()
             };
-            let chosen =
-                labels.clone().map(|unit| (unit, score(unit))).max_by(|a, b| a.1.total_cmp(&b.1)).map(|(unit, _)| unit);
-            labels.clone().for_each(|unit| layer.states.set(chain, unit, Some(unit) == chosen));
+            let chosen = labels
+                .clone()
+                .map(|unit| (unit, score(unit)))
+                .max_by(|a, b| a.1.total_cmp(&b.1))
+                .map(|(unit, _)| unit);
+            labels
+                .clone()
+                .for_each(|unit| layer.states.set(chain, unit, Some(unit) == chosen));
         }
     }
 
     /// `F(x)` of one chain, whose hidden sums must be up to date.
     pub fn free_energy(&self, chains: &Chains, chain: usize) -> f64 {
-        let bias: f64 = ones(chains.visible.states.row(chain)).map(|unit| f64::from(self.rbm.visible_bias[unit])).sum();
+        let bias: f64 = ones(chains.visible.states.row(chain))
+            .map(|unit| f64::from(self.rbm.visible_bias[unit]))
+            .sum();
         -bias - self.hidden().softplus_sum(&chains.hidden.sums, chain)
     }
 
     pub fn free_energies(&self, rows: &BitRows) -> Vec<f64> {
         let mut energies = Vec::with_capacity(rows.len());
         self.for_groups(rows, true, |chains| {
-            energies.extend((0..chains.visible.states.len()).map(|chain| self.free_energy(chains, chain)));
+            energies.extend(
+                (0..chains.visible.states.len()).map(|chain| self.free_energy(chains, chain)),
+            );
         });
         energies
     }
 
     /// Shows `visit` the rows in groups, as chains with their hidden sums ready.
-    pub(super) fn for_groups(&self, rows: &BitRows, with_labels: bool, mut visit: impl FnMut(&Chains)) {
+    pub(super) fn for_groups(
+        &self,
+        rows: &BitRows,
+        with_labels: bool,
+        mut visit: impl FnMut(&Chains),
+    ) {
         let mut chains = self.chains(0);
         for first in (0..rows.len()).step_by(ROWS_AT_ONCE) {
             chains.reset(ROWS_AT_ONCE.min(rows.len() - first));
             for chain in 0..chains.visible.states.len() {
-                chains.visible.states.row_mut(chain).copy_from_slice(rows.row(first + chain));
+                chains
+                    .visible
+                    .states
+                    .row_mut(chain)
+                    .copy_from_slice(rows.row(first + chain));
                 if !with_labels {
                     (self.rbm.layout.pixels()..rows.units())
                         .for_each(|unit| chains.visible.states.set(chain, unit, false));
@@ -104,7 +128,10 @@ impl<'a> Gibbs<'a> {
 
     /// `C·x` and `P(h=1|x)` for real-valued rows.
     pub fn features(&self, rows: &Matrix) -> (Matrix, Matrix) {
-        let (mut sums, mut hidden) = (Matrix::zeros(0, self.rbm.hidden()), Matrix::zeros(0, self.rbm.hidden()));
+        let (mut sums, mut hidden) = (
+            Matrix::zeros(0, self.rbm.hidden()),
+            Matrix::zeros(0, self.rbm.hidden()),
+        );
         self.tables.multiply_up(rows, &mut sums);
         self.hidden().probabilities(&sums, &mut hidden);
         (sums, hidden)
@@ -113,7 +140,10 @@ impl<'a> Gibbs<'a> {
     /// `P(x | P(h|x))` for real-valued rows.
     pub fn reconstruct(&self, rows: &Matrix) -> Matrix {
         let (_, hidden) = self.features(rows);
-        let (mut sums, mut visible) = (Matrix::zeros(0, rows.units()), Matrix::zeros(0, rows.units()));
+        let (mut sums, mut visible) = (
+            Matrix::zeros(0, rows.units()),
+            Matrix::zeros(0, rows.units()),
+        );
         self.tables.multiply_down(&hidden, &mut sums);
         self.visible().probabilities(&sums, &mut visible);
         visible

@@ -42,11 +42,20 @@ impl Layout {
 
     /// The visible units that are sampled one by one.
     pub fn independent_units(&self) -> usize {
-        if self.softmax { self.pixels() } else { self.visible() }
+        if self.softmax {
+            self.pixels()
+        } else {
+            self.visible()
+        }
     }
 
     pub fn canvas(&self, hidden: usize) -> Canvas {
-        Canvas { width: self.width, height: self.height, hidden, classes: self.classes }
+        Canvas {
+            width: self.width,
+            height: self.height,
+            hidden,
+            classes: self.classes,
+        }
     }
 }
 
@@ -78,18 +87,27 @@ impl Rbm {
 
     #[inline]
     pub fn acting(&self, unit: usize, pixel: usize) -> f32 {
-        if self.mask.get(unit, pixel) { self.weights.get(unit, pixel) } else { 0.0 }
+        if self.mask.get(unit, pixel) {
+            self.weights.get(unit, pixel)
+        } else {
+            0.0
+        }
     }
 
     /// `C`, `d` and `b`.
     pub fn to_f64(&self) -> (Array2<f64>, Array1<f64>, Array1<f64>) {
         let widen = |bias: &Vector| bias.iter().copied().map(f64::from).collect();
-        let acting = plain::acting(&self.weights.to_array().mapv(f64::from), &self.mask.to_array());
+        let acting = plain::acting(
+            &self.weights.to_array().mapv(f64::from),
+            &self.mask.to_array(),
+        );
         (acting, widen(&self.visible_bias), widen(&self.hidden_bias))
     }
 
     pub fn degree(&self, unit: usize) -> usize {
-        (0..self.layout.pixels()).filter(|&pixel| self.mask.get(unit, pixel)).count()
+        (0..self.layout.pixels())
+            .filter(|&pixel| self.mask.get(unit, pixel))
+            .count()
     }
 
     pub fn degrees(&self) -> Vec<u32> {
@@ -111,9 +129,25 @@ impl Rbm {
 pub(crate) fn random(layout: Layout, hidden: usize, scale: f32, seed: u64) -> Rbm {
     use rand::RngExt;
     let mut rng = crate::kernel::RandomStream::new(seed).rng();
-    let mut bias = |len| Vector::from(&(0..len).map(|_| rng.random_range(-scale..scale)).collect::<Vec<_>>()[..]);
+    let mut bias = |len| {
+        Vector::from(
+            &(0..len)
+                .map(|_| rng.random_range(-scale..scale))
+                .collect::<Vec<_>>()[..],
+        )
+    };
     let (visible_bias, hidden_bias) = (bias(layout.visible()), bias(hidden));
-    let weights = Grid::from_fn(hidden, layout.visible(), |_, _| rng.random_range(-scale..scale));
-    let mask = Mask::from_fn(hidden, layout.visible(), |_, pixel| pixel >= layout.pixels() || rng.random_bool(0.8));
-    Rbm { layout, weights, mask, visible_bias, hidden_bias }
+    let weights = Grid::from_fn(hidden, layout.visible(), |_, _| {
+        rng.random_range(-scale..scale)
+    });
+    let mask = Mask::from_fn(hidden, layout.visible(), |_, pixel| {
+        pixel >= layout.pixels() || rng.random_bool(0.8)
+    });
+    Rbm {
+        layout,
+        weights,
+        mask,
+        visible_bias,
+        hidden_bias,
+    }
 }

@@ -17,18 +17,28 @@ pub struct Prediction {
 impl Gibbs<'_> {
     /// The label units of `rows` are not looked at.
     pub fn predict(&self, rows: &BitRows) -> Vec<Prediction> {
-        self.predict_from_sums(|judge| self.for_groups(rows, false, |chains| judge(&chains.hidden.sums)))
+        self.predict_from_sums(|judge| {
+            self.for_groups(rows, false, |chains| judge(&chains.hidden.sums))
+        })
     }
 
     /// The same for `count` real-valued rows.
-    pub fn predict_grey(&self, count: usize, write_row: impl Fn(usize, &mut [f32])) -> Vec<Prediction> {
+    pub fn predict_grey(
+        &self,
+        count: usize,
+        write_row: impl Fn(usize, &mut [f32]),
+    ) -> Vec<Prediction> {
         self.predict_from_sums(|judge| {
             let mut sums = Matrix::zeros(0, self.rbm.hidden());
             for first in (0..count).step_by(ROWS_AT_ONCE) {
-                let rows = Matrix::from_rows(ROWS_AT_ONCE.min(count - first), self.rbm.visible(), |row, values| {
-                    write_row(first + row, values);
-                    values[self.rbm.layout.pixels()..].fill(0.0);
-                });
+                let rows = Matrix::from_rows(
+                    ROWS_AT_ONCE.min(count - first),
+                    self.rbm.visible(),
+                    |row, values| {
+                        write_row(first + row, values);
+                        values[self.rbm.layout.pixels()..].fill(0.0);
+                    },
+                );
                 self.tables.multiply_up(&rows, &mut sums);
                 judge(&sums);
             }
@@ -36,26 +46,40 @@ impl Gibbs<'_> {
     }
 
     /// `for_groups` hands over `C·x` of the pixels alone, a group of rows at a time.
-    fn predict_from_sums(&self, for_groups: impl FnOnce(&mut dyn FnMut(&Matrix))) -> Vec<Prediction> {
+    fn predict_from_sums(
+        &self,
+        for_groups: impl FnOnce(&mut dyn FnMut(&Matrix)),
+    ) -> Vec<Prediction> {
         let (rbm, isa) = (self.rbm, self.tables.isa);
         let labels = rbm.layout.pixels()..rbm.visible();
         let label_bias = &rbm.visible_bias[labels.clone()];
-        let weights: Vec<Vec<f32>> =
-            labels.map(|label| (0..rbm.hidden()).map(|unit| rbm.acting(unit, label)).collect()).collect();
+        let weights: Vec<Vec<f32>> = labels
+            .map(|label| {
+                (0..rbm.hidden())
+                    .map(|unit| rbm.acting(unit, label))
+                    .collect()
+            })
+            .collect();
         // Labels that are held fixed act on the hidden units as more bias.
         let bias_with = |held: &[Vec<f32>], value: f32| {
             let mut bias = rbm.hidden_bias.clone();
             for weights in held {
-                bias.iter_mut().zip(weights).for_each(|(bias, weight)| *bias += value * weight);
+                bias.iter_mut()
+                    .zip(weights)
+                    .for_each(|(bias, weight)| *bias += value * weight);
             }
             bias
         };
         let undecided = bias_with(&weights, 0.5);
         let one_hot: Vec<Vector> = weights.chunks(1).map(|held| bias_with(held, 1.0)).collect();
         let best = |from_hidden: &dyn Fn(usize) -> f64| {
-            let scores =
-                label_bias.iter().enumerate().map(|(class, &bias)| (class, f64::from(bias) + from_hidden(class)));
-            scores.min_by(|a, b| b.1.total_cmp(&a.1)).map_or(0, |(class, _)| class)
+            let scores = label_bias
+                .iter()
+                .enumerate()
+                .map(|(class, &bias)| (class, f64::from(bias) + from_hidden(class)));
+            scores
+                .min_by(|a, b| b.1.total_cmp(&a.1))
+                .map_or(0, |(class, _)| class)
         };
 
         let mut predictions = Vec::new();
@@ -63,7 +87,11 @@ impl Gibbs<'_> {
         for_groups(&mut |sums| {
             Activation::new(isa, &undecided).probabilities(sums, &mut hidden);
             predictions.extend((0..sums.rows()).map(|row| Prediction {
-                thesis: best(&|class| ArrayView1::from(&weights[class]).dot(&ArrayView1::from(hidden.row(row))).into()),
+                thesis: best(&|class| {
+                    ArrayView1::from(&weights[class])
+                        .dot(&ArrayView1::from(hidden.row(row)))
+                        .into()
+                }),
                 exact: best(&|class| Activation::new(isa, &one_hot[class]).softplus_sum(sums, row)),
             }));
         });
@@ -80,22 +108,53 @@ mod tests {
 
     #[test]
     fn both_rules_match_their_definitions() {
-        let rbm = random(Layout { width: 9, height: 8, classes: 4, softmax: false }, 6, 3.0, 2);
-        let rows = BitRows::from_fn(200, 76, |row, unit| RandomStream::new(2).uniform(row, unit) < row as f64 / 400.0);
+        let rbm = random(
+            Layout {
+                width: 9,
+                height: 8,
+                classes: 4,
+                softmax: false,
+            },
+            6,
+            3.0,
+            2,
+        );
+        let rows = BitRows::from_fn(200, 76, |row, unit| {
+            RandomStream::new(2).uniform(row, unit) < row as f64 / 400.0
+        });
         let (acting, d, b) = rbm.to_f64();
-        let largest = |scores: Vec<f64>| (0..4).max_by(|&a, &b| scores[a].total_cmp(&scores[b])).unwrap();
+        let largest = |scores: Vec<f64>| {
+            (0..4)
+                .max_by(|&a, &b| scores[a].total_cmp(&scores[b]))
+                .unwrap()
+        };
         let predictions = rbm.gibbs(&rbm.tables(Precision::Full)).predict(&rows);
         for (row, prediction) in predictions.iter().enumerate() {
             let with_labels = |label: &dyn Fn(usize, usize) -> f64| {
                 Array2::from_shape_fn((4, 76), |(class, unit)| {
-                    if unit < 72 { rows.get(row, unit).into() } else { label(class, unit - 72) }
+                    if unit < 72 {
+                        rows.get(row, unit).into()
+                    } else {
+                        label(class, unit - 72)
+                    }
                 })
             };
-            let inputs = plain::probabilities(&acting, &with_labels(&|_, _| 0.5), &b).dot(&acting) + &d;
-            assert_eq!(prediction.thesis, largest(inputs.slice(s![0, 72..]).to_vec()));
+            let inputs =
+                plain::probabilities(&acting, &with_labels(&|_, _| 0.5), &b).dot(&acting) + &d;
+            assert_eq!(
+                prediction.thesis,
+                largest(inputs.slice(s![0, 72..]).to_vec())
+            );
             let codes = with_labels(&|class, unit| f64::from(class == unit));
-            assert_eq!(prediction.exact, largest((codes.dot(&d) + plain::softplus_sums(&acting, &codes, &b)).to_vec()));
+            assert_eq!(
+                prediction.exact,
+                largest((codes.dot(&d) + plain::softplus_sums(&acting, &codes, &b)).to_vec())
+            );
         }
-        assert!(predictions.iter().any(|prediction| prediction.thesis != prediction.exact));
+        assert!(
+            predictions
+                .iter()
+                .any(|prediction| prediction.thesis != prediction.exact)
+        );
     }
 }

@@ -16,7 +16,9 @@ pub(super) fn give_way_to_the_window() {
     const BELOW_NORMAL: u8 = 25;
     if let Ok(priority) = BELOW_NORMAL.try_into() {
         // Where the system refuses, frames are only a little slower.
-        thread_priority::ThreadPriority::Crossplatform(priority).set_for_current().ok();
+        thread_priority::ThreadPriority::Crossplatform(priority)
+            .set_for_current()
+            .ok();
     }
 }
 
@@ -51,7 +53,9 @@ pub struct Control<T> {
 impl<T> Control<T> {
     /// Reports the share done, and answers whether to go on.
     pub fn go_on(&self, progress: f64) -> bool {
-        self.shared.progress.store(progress.to_bits(), Ordering::Relaxed);
+        self.shared
+            .progress
+            .store(progress.to_bits(), Ordering::Relaxed);
         !self.shared.cancelled.load(Ordering::Relaxed)
     }
 
@@ -61,7 +65,11 @@ impl<T> Control<T> {
     }
 
     fn finish(self, outcome: anyhow::Result<()>, reports: bool) {
-        let Self { shared, results, wake } = self;
+        let Self {
+            shared,
+            results,
+            wake,
+        } = self;
         if let Err(failure) = outcome {
             if reports && !shared.cancelled.load(Ordering::Relaxed) {
                 wake.report(&failure.to_string());
@@ -83,7 +91,10 @@ pub struct Background<T> {
 
 impl<T: Send + 'static> Background<T> {
     /// A failure is reported to the listener, unless the task was cancelled. `poll` gives it too.
-    pub fn spawn(wake: &Wake, work: impl FnOnce(&Control<T>) -> anyhow::Result<()> + Send + 'static) -> Self {
+    pub fn spawn(
+        wake: &Wake,
+        work: impl FnOnce(&Control<T>) -> anyhow::Result<()> + Send + 'static,
+    ) -> Self {
         Self::start(wake, true, work)
     }
 
@@ -102,7 +113,11 @@ impl<T: Send + 'static> Background<T> {
     ) -> Self {
         let (sender, results) = unbounded();
         let shared = Arc::<Shared>::default();
-        let control = Control { shared: shared.clone(), results: sender, wake: wake.clone() };
+        let control = Control {
+            shared: shared.clone(),
+            results: sender,
+            wake: wake.clone(),
+        };
         // The control stays here until the thread exists, so that a thread that cannot start is a failure like any other.
         let (hand_over, handed) = crossbeam_channel::bounded::<Control<T>>(1);
         let thread = std::thread::Builder::new().spawn(move || {
@@ -113,14 +128,24 @@ impl<T: Send + 'static> Background<T> {
         });
         match thread {
             Ok(_) => _ = hand_over.send(control),
-            Err(error) => control.finish(Err(anyhow!("no thread could be started ({error})")), reports),
+            Err(error) => control.finish(
+                Err(anyhow!("no thread could be started ({error})")),
+                reports,
+            ),
         }
-        Self { shared, results, over: false }
+        Self {
+            shared,
+            results,
+            over: false,
+        }
     }
 
     /// The next result or failure, if one has come.
     pub fn poll(&mut self) -> Option<anyhow::Result<T>> {
-        self.results.try_recv().inspect_err(|error| self.over = *error == TryRecvError::Disconnected).ok()
+        self.results
+            .try_recv()
+            .inspect_err(|error| self.over = *error == TryRecvError::Disconnected)
+            .ok()
     }
 
     /// Whether the work has ended and `poll` has given all its results.
@@ -151,13 +176,23 @@ pub struct Latest<K, T> {
 
 impl<K, T> Default for Latest<K, T> {
     fn default() -> Self {
-        Self { asked: None, task: None, value: None, is_failing: false }
+        Self {
+            asked: None,
+            task: None,
+            value: None,
+            is_failing: false,
+        }
     }
 }
 
 impl<K: Clone + PartialEq + Send + 'static, T: Send + 'static> Latest<K, T> {
     /// Returns whether the value is new.
-    pub fn update(&mut self, key: K, wake: &Wake, compute: impl FnOnce(K) -> T + Send + 'static) -> bool {
+    pub fn update(
+        &mut self,
+        key: K,
+        wake: &Wake,
+        compute: impl FnOnce(K) -> T + Send + 'static,
+    ) -> bool {
         let outcome = self.task.as_mut().and_then(Background::poll);
         let fresh = outcome.is_some();
         if let Some(outcome) = outcome {
@@ -212,7 +247,10 @@ mod tests {
     }
 
     fn wait_for(task: &Background<()>) -> Vec<String> {
-        task.results.iter().map(|result| result.unwrap_err().to_string()).collect()
+        task.results
+            .iter()
+            .map(|result| result.unwrap_err().to_string())
+            .collect()
     }
 
     #[test]
@@ -232,7 +270,10 @@ mod tests {
         let results = cancelled.results.clone();
         drop(cancelled);
         assert_eq!(results.iter().count(), 1);
-        assert_eq!(*reports.0.lock().unwrap(), ["no room", "rbmscope made a mistake (a bug)"]);
+        assert_eq!(
+            *reports.0.lock().unwrap(),
+            ["no room", "rbmscope made a mistake (a bug)"]
+        );
     }
 
     #[test]
@@ -244,7 +285,10 @@ mod tests {
                 std::thread::yield_now();
             }
         }
-        let expected = ["rbmscope made a mistake (1 is odd)", "rbmscope made a mistake (7 is odd)"];
+        let expected = [
+            "rbmscope made a mistake (1 is odd)",
+            "rbmscope made a mistake (7 is odd)",
+        ];
         assert_eq!(*reports.0.lock().unwrap(), expected);
     }
 }

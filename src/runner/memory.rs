@@ -33,22 +33,47 @@ impl Needs {
     fn of(record: &Record, options: Options) -> Self {
         let (inputs, visible) = (&record.inputs, record.inputs.data.visible());
         let model = |plan: &Plan| size_of::<f32>() * inputs.hidden(&plan.start) * visible;
-        let batch =
-            |plan: &Plan| BYTES_FOR_A_STATE * plan.largest_batch(inputs) * (inputs.hidden(&plan.start) + visible);
+        let batch = |plan: &Plan| {
+            BYTES_FOR_A_STATE * plan.largest_batch(inputs) * (inputs.hidden(&plan.start) + visible)
+        };
         let mut arms: Vec<(usize, usize, usize)> = Vec::new();
         for (arm, plan) in record.plans.iter().enumerate() {
-            let runs = record.runs_of(arm).filter(|&run| record.can_train(run)).count();
+            let runs = record
+                .runs_of(arm)
+                .filter(|&run| record.can_train(run))
+                .count();
             arms.extend((runs > 0).then(|| (batch(plan), model(plan), runs)));
         }
-        arms.sort_by_key(|&(batch, model, _)| std::cmp::Reverse(batch + COPIES_IN_TRAINING * model));
-        let at_once = if options.watched { options.threads.max(arms.len()) } else { options.threads };
-        let each = if options.watched { at_once.div_ceil(arms.len().max(1)) } else { at_once };
-        let open = || arms.iter().flat_map(|arm| std::iter::repeat_n(arm, arm.2.min(each))).take(at_once);
+        arms.sort_by_key(|&(batch, model, _)| {
+            std::cmp::Reverse(batch + COPIES_IN_TRAINING * model)
+        });
+        let at_once = if options.watched {
+            options.threads.max(arms.len())
+        } else {
+            options.threads
+        };
+        let each = if options.watched {
+            at_once.div_ceil(arms.len().max(1))
+        } else {
+            at_once
+        };
+        let open = || {
+            arms.iter()
+                .flat_map(|arm| std::iter::repeat_n(arm, arm.2.min(each)))
+                .take(at_once)
+        };
         let models: usize = open().map(|(_, model, _)| model).sum();
         Self {
             batches: open().map(|(batch, ..)| batch).sum(),
-            training: COPIES_IN_TRAINING * models + options.history_bytes.min(UNWATCHED_MOMENTS.0 as usize * models),
-            results: arms.iter().filter(|_| !options.releases_models).map(|(_, model, runs)| model * runs).sum(),
+            training: COPIES_IN_TRAINING * models
+                + options
+                    .history_bytes
+                    .min(UNWATCHED_MOMENTS.0 as usize * models),
+            results: arms
+                .iter()
+                .filter(|_| !options.releases_models)
+                .map(|(_, model, runs)| model * runs)
+                .sum(),
         }
     }
 
@@ -67,7 +92,10 @@ impl Needs {
         } else {
             "lower `model.hidden` or --threads"
         };
-        Err(OutOfMemory { bytes: self.total(), advice })
+        Err(OutOfMemory {
+            bytes: self.total(),
+            advice,
+        })
     }
 }
 
@@ -77,8 +105,19 @@ pub fn check(record: &Record, options: Options) -> Result<(), OutOfMemory> {
 }
 
 /// For a revision of an experiment that already holds its memory.
-pub(super) fn check_growth(present: &Record, revised: &Record, options: Options) -> Result<(), OutOfMemory> {
-    let unstarted = Record { runs: vec![Default::default(); present.runs.len()], ..present.clone() };
+pub(super) fn check_growth(
+    present: &Record,
+    revised: &Record,
+    options: Options,
+) -> Result<(), OutOfMemory> {
+    let unstarted = Record {
+        runs: vec![Default::default(); present.runs.len()],
+        ..present.clone()
+    };
     let needs = Needs::of(revised, options);
-    needs.check(needs.total().saturating_sub(Needs::of(&unstarted, options).total()))
+    needs.check(
+        needs
+            .total()
+            .saturating_sub(Needs::of(&unstarted, options).total()),
+    )
 }

@@ -23,10 +23,20 @@ impl Options {
     }
 
     pub fn watched(threads: usize) -> Self {
-        Self { threads, watched: true, history_bytes: DEFAULT_HISTORY_BYTES, releases_models: false }
+        Self {
+            threads,
+            watched: true,
+            history_bytes: DEFAULT_HISTORY_BYTES,
+            releases_models: false,
+        }
     }
 
     pub fn unwatched(threads: usize) -> Self {
-        Self { threads, watched: false, history_bytes: DEFAULT_HISTORY_BYTES / 2, releases_models: false }
+        Self {
+            threads,
+            watched: false,
+            history_bytes: DEFAULT_HISTORY_BYTES / 2,
+            releases_models: false,
+        }
     }
 }

@@ -34,8 +34,14 @@ pub struct Stretch {
 impl Stretch {
     /// The stretch that passes `rows`, before the changes there.
     pub fn through(record: &Record, run: usize, rows: u64) -> Self {
-        let to = record.timeline(run).into_iter().find(|moment| moment.rows >= rows);
-        Self { from: record.checkpoint(run, rows), to }
+        let to = record
+            .timeline(run)
+            .into_iter()
+            .find(|moment| moment.rows >= rows);
+        Self {
+            from: record.checkpoint(run, rows),
+            to,
+        }
     }
 }
 
@@ -60,10 +66,26 @@ pub fn replay(
     mut visit: impl FnMut(&Snapshot) -> bool,
 ) -> Result<(), ReplayError> {
     check_possible(record, stretch.to.is_some())?;
-    let end = stretch.to.as_deref().map_or(Place { rows, steps_applied: 0 }, Place::of);
-    let differs = || ReplayError::Differs(crate::experiment::show_number(record.inputs.epoch_at(end.rows)));
+    let end = stretch.to.as_deref().map_or(
+        Place {
+            rows,
+            steps_applied: 0,
+        },
+        Place::of,
+    );
+    let differs = || {
+        ReplayError::Differs(crate::experiment::show_number(
+            record.inputs.epoch_at(end.rows),
+        ))
+    };
     let plan = record.plan_of(run).clone();
-    let mut replayed = Run::open(plan, &record.inputs, record.key(run).seed, stretch.from.as_deref(), 0);
+    let mut replayed = Run::open(
+        plan,
+        &record.inputs,
+        record.key(run).seed,
+        stretch.from.as_deref(),
+        0,
+    );
     let mut wanted = visit(replayed.state());
     while wanted && replayed.state().rows < end.rows {
         replayed.apply_due();
@@ -75,7 +97,9 @@ pub fn replay(
             wanted &= visit(state);
             wanted
         };
-        replayed.advance(end.rows, 1, watch).map_err(|_| differs())?;
+        replayed
+            .advance(end.rows, 1, watch)
+            .map_err(|_| differs())?;
         replayed.output.due.clear();
     }
     if !wanted {
@@ -108,12 +132,19 @@ pub fn visit_moments(
             left.pop();
             continue;
         }
-        let first = left.partition_point(|&rows| stretch.from.as_ref().is_some_and(|from| rows <= from.rows));
-        let at_once = stretch.to.as_ref().map_or(1, |kept| (MOST_BYTES / kept.bytes()).max(1));
+        let first = left
+            .partition_point(|&rows| stretch.from.as_ref().is_some_and(|from| rows <= from.rows));
+        let at_once = stretch
+            .to
+            .as_ref()
+            .map_or(1, |kept| (MOST_BYTES / kept.bytes()).max(1));
         let wanted = left.split_off(first.max(left.len().saturating_sub(at_once)));
         let mut found: Vec<Snapshot> = Vec::new();
         replay(record, run, &stretch, last, |state| {
-            if wanted.get(found.len()).is_some_and(|&rows| state.rows >= rows) {
+            if wanted
+                .get(found.len())
+                .is_some_and(|&rows| state.rows >= rows)
+            {
                 found.push(state.clone());
             }
             go_on()
@@ -135,13 +166,25 @@ pub fn refine(
         return Err(ReplayError::Missing(cause.clone()));
     }
     let done = std::cell::Cell::new(0.0);
-    visit_moments(record, run, rows, &|| go_on(done.get() / rows.len() as f64), |snapshot| {
-        let before = done.replace(done.get() + 1.0);
-        let go_on = |share: f64| go_on((before + share) / rows.len() as f64);
-        let values = task::likelihood(snapshot, &record.inputs.data, Estimator::Ais(Effort::Full), true, &go_on);
-        take(snapshot.rows, values.ok_or(ReplayError::Cancelled)?);
-        Ok(())
-    })
+    visit_moments(
+        record,
+        run,
+        rows,
+        &|| go_on(done.get() / rows.len() as f64),
+        |snapshot| {
+            let before = done.replace(done.get() + 1.0);
+            let go_on = |share: f64| go_on((before + share) / rows.len() as f64);
+            let values = task::likelihood(
+                snapshot,
+                &record.inputs.data,
+                Estimator::Ais(Effort::Full),
+                true,
+                &go_on,
+            );
+            take(snapshot.rows, values.ok_or(ReplayError::Cancelled)?);
+            Ok(())
+        },
+    )
 }
 
 /// The moments before the first that a run kept, such as a later seed of `rbmscope run`, spaced as if it had been
@@ -152,16 +195,29 @@ pub fn early_moments(
     most_bytes: usize,
     go_on: &dyn Fn(f64) -> bool,
 ) -> Result<Vec<Arc<Snapshot>>, ReplayError> {
-    let Some(first) = record.timeline(run).into_iter().next() else { return Ok(Vec::new()) };
-    let count = WATCHED_MOMENTS.0.min((most_bytes / first.bytes()).max(1) as u64);
+    let Some(first) = record.timeline(run).into_iter().next() else {
+        return Ok(Vec::new());
+    };
+    let count = WATCHED_MOMENTS
+        .0
+        .min((most_bytes / first.bytes()).max(1) as u64);
     let (mut moments, mut next) = (Vec::new(), 0);
-    replay(record, run, &Stretch { from: None, to: Some(first.clone()) }, first.rows, |state| {
-        if (next..first.rows).contains(&state.rows) {
-            moments.push(Arc::new(state.clone()));
-            next = next_moment(state.rows, first.rows, count);
-        }
-        go_on(state.rows as f64 / first.rows as f64)
-    })?;
+    replay(
+        record,
+        run,
+        &Stretch {
+            from: None,
+            to: Some(first.clone()),
+        },
+        first.rows,
+        |state| {
+            if (next..first.rows).contains(&state.rows) {
+                moments.push(Arc::new(state.clone()));
+                next = next_moment(state.rows, first.rows, count);
+            }
+            go_on(state.rows as f64 / first.rows as f64)
+        },
+    )?;
     Ok(moments)
 }
 
@@ -187,9 +243,17 @@ pub fn trace_batch(record: &Record, run: usize, from: &Snapshot) -> Result<Trace
         return Err(TraceError::Damaged);
     }
     let mut trainer = Trainer::new(from.clone(), record.inputs.clone());
-    let due = record.plan_of(run).steps.iter().skip(from.steps_applied).take_while(|step| step.rows <= from.rows);
+    let due = record
+        .plan_of(run)
+        .steps
+        .iter()
+        .skip(from.steps_applied)
+        .take_while(|step| step.rows <= from.rows);
     due.for_each(|step| trainer.apply(&step.edit));
-    let (settings, units) = (&trainer.state().settings, from.rbm.hidden() + from.rbm.visible() + 128);
+    let (settings, units) = (
+        &trainer.state().settings,
+        from.rbm.hidden() + from.rbm.visible() + 128,
+    );
     if settings.steps * settings.batch.min(record.inputs.data.train.len()) * units > MOST_STATES {
         return Err(TraceError::TooLarge);
     }
@@ -214,7 +278,9 @@ impl LinkState {
             rows: snapshot.rows,
             steps_applied: snapshot.steps_applied,
             weight: snapshot.rbm.weights.get(unit, pixel),
-            score: snapshot.scores().map(|scores| (scores.values.get(unit, pixel), scores.line)),
+            score: snapshot
+                .scores()
+                .map(|scores| (scores.values.get(unit, pixel), scores.line)),
             present: snapshot.rbm.mask.get(unit, pixel),
             flips: snapshot.flips(unit, pixel),
         }
@@ -233,7 +299,10 @@ pub fn trace_link(
     let mut states = vec![LinkState::of(from, unit, pixel)];
     let (mut previous, spacing) = (states[0], (to.rows - from.rows) / detail.max(1));
     let mut note = |snapshot: &Snapshot| {
-        let (state, last) = (LinkState::of(snapshot, unit, pixel), states[states.len() - 1]);
+        let (state, last) = (
+            LinkState::of(snapshot, unit, pixel),
+            states[states.len() - 1],
+        );
         if state.present != previous.present || state.steps_applied != previous.steps_applied {
             states.extend([previous, state]);
         } else if state.rows > last.rows + spacing {
@@ -242,7 +311,16 @@ pub fn trace_link(
         previous = state;
         go_on()
     };
-    replay(record, run, &Stretch { from: Some(from.clone()), to: Some(to.clone()) }, to.rows, &mut note)?;
+    replay(
+        record,
+        run,
+        &Stretch {
+            from: Some(from.clone()),
+            to: Some(to.clone()),
+        },
+        to.rows,
+        &mut note,
+    )?;
     note(to);
     states.push(previous);
     states.dedup();

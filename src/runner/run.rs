@@ -28,8 +28,16 @@ pub struct Run {
 
 impl Run {
     /// Goes on from a snapshot of this plan, or else starts and is due its first measurement.
-    pub fn open(plan: Arc<Plan>, inputs: &Inputs, seed: u64, from: Option<&Snapshot>, moments: u64) -> Self {
-        let state = from.cloned().unwrap_or_else(|| Snapshot::start(&plan.start, inputs, seed));
+    pub fn open(
+        plan: Arc<Plan>,
+        inputs: &Inputs,
+        seed: u64,
+        from: Option<&Snapshot>,
+        moments: u64,
+    ) -> Self {
+        let state = from
+            .cloned()
+            .unwrap_or_else(|| Snapshot::start(&plan.start, inputs, seed));
         let mut run = Self::resume(Box::new(Trainer::new(state, inputs.clone())), plan, moments);
         if from.is_none() && run.plan.begins_at == 0 {
             run.take_snapshot(true, true, moments > 0);
@@ -40,7 +48,13 @@ impl Run {
     /// The plan must lead to the trainer's state.
     pub fn resume(trainer: Box<Trainer>, plan: Arc<Plan>, moments: u64) -> Self {
         let schedule = history::schedule(&plan, trainer.state().settings.epochs, trainer.inputs());
-        Self { trainer, plan, schedule, moments, output: RunOutput::default() }
+        Self {
+            trainer,
+            plan,
+            schedule,
+            moments,
+            output: RunOutput::default(),
+        }
     }
 
     pub fn into_trainer(self) -> Box<Trainer> {
@@ -70,12 +84,27 @@ impl Run {
 
     /// Applies the changes that are due, until `most_steps` of the plan are applied.
     pub fn apply_until(&mut self, most_steps: usize) {
-        let (rows, applied, was_finished) = (self.state().rows, self.state().steps_applied, self.is_finished());
-        for step in self.plan.steps.iter().take(most_steps).skip(applied).take_while(|step| step.rows <= rows) {
+        let (rows, applied, was_finished) = (
+            self.state().rows,
+            self.state().steps_applied,
+            self.is_finished(),
+        );
+        for step in self
+            .plan
+            .steps
+            .iter()
+            .take(most_steps)
+            .skip(applied)
+            .take_while(|step| step.rows <= rows)
+        {
             self.trainer.apply(&step.edit);
         }
         if self.state().steps_applied > applied {
-            self.schedule = history::schedule(&self.plan, self.state().settings.epochs, self.trainer.inputs());
+            self.schedule = history::schedule(
+                &self.plan,
+                self.state().settings.epochs,
+                self.trainer.inputs(),
+            );
             // A run that is cut short still ends with a measurement, of the model as ending has left it.
             if self.is_finished() && !was_finished && rows > self.plan.begins_at {
                 self.take_snapshot(true, true, false);
@@ -96,13 +125,36 @@ impl Run {
             return Ok(());
         }
         let (from, end) = (self.state().rows, self.schedule.end());
-        let (basics_at, nll_at) = (self.schedule.next_basics(from), self.schedule.next_nll(from));
-        let change_at = self.plan.steps.get(self.state().steps_applied).map_or(u64::MAX, |step| step.rows);
-        let kept_change_at = if self.keeps_next_change() { change_at } else { u64::MAX };
+        let (basics_at, nll_at) = (
+            self.schedule.next_basics(from),
+            self.schedule.next_nll(from),
+        );
+        let change_at = self
+            .plan
+            .steps
+            .get(self.state().steps_applied)
+            .map_or(u64::MAX, |step| step.rows);
+        let kept_change_at = if self.keeps_next_change() {
+            change_at
+        } else {
+            u64::MAX
+        };
         let moment_at = next_moment(from, end, self.moments).min(kept_change_at);
         // A fork's results begin after the batch boundary at which it leaves its parent.
-        let own_from = if from < self.plan.begins_at { self.plan.begins_at } else { u64::MAX };
-        let stop_at = [until, end.max(self.plan.begins_at), basics_at, nll_at, change_at, moment_at, own_from];
+        let own_from = if from < self.plan.begins_at {
+            self.plan.begins_at
+        } else {
+            u64::MAX
+        };
+        let stop_at = [
+            until,
+            end.max(self.plan.begins_at),
+            basics_at,
+            nll_at,
+            change_at,
+            moment_at,
+            own_from,
+        ];
         let stop_at = stop_at.into_iter().min().unwrap_or(until);
         while self.state().rows < stop_at {
             self.trainer.step_with(threads, Timer::default())?;
@@ -132,7 +184,10 @@ impl Run {
             let snapshot = Arc::new(self.state().clone());
             self.output
                 .due
-                .extend(basics.into_iter().chain(nll).map(|wanted| Pending { snapshot: snapshot.clone(), wanted }));
+                .extend(basics.into_iter().chain(nll).map(|wanted| Pending {
+                    snapshot: snapshot.clone(),
+                    wanted,
+                }));
             self.output.moments.extend(moment.then_some(snapshot));
         }
     }

@@ -44,9 +44,11 @@ impl Task {
     pub fn run(self, data: &Arc<Dataset>, worker: &dyn Worker) -> TaskResult {
         let outcome = guarded(|| match self {
             Self::Train(slice) => TaskResult::Trained(slice.train(data, worker)),
-            Self::Measure(measurement) => {
-                TaskResult::Measured(measurement.make(data, &|_| !worker.is_cancelled()).map(Box::new))
-            }
+            Self::Measure(measurement) => TaskResult::Measured(
+                measurement
+                    .make(data, &|_| !worker.is_cancelled())
+                    .map(Box::new),
+            ),
         });
         outcome.unwrap_or_else(TaskResult::Panicked)
     }
@@ -121,18 +123,28 @@ pub struct Trained {
 
 impl Slice {
     fn train(self, data: &Arc<Dataset>, worker: &dyn Worker) -> Trained {
-        let inputs = Inputs { attachments: self.attachments, ..Inputs::new(data.clone()) };
+        let inputs = Inputs {
+            attachments: self.attachments,
+            ..Inputs::new(data.clone())
+        };
         let mut run = match self.state {
             RunState::Trainer(mut trainer) => {
                 trainer.set_inputs(inputs);
                 Run::resume(trainer, self.plan, self.moments)
             }
-            state => Run::open(self.plan, &inputs, self.seed, state.snapshot(), self.moments),
+            state => Run::open(
+                self.plan,
+                &inputs,
+                self.seed,
+                state.snapshot(),
+                self.moments,
+            ),
         };
         let began = worker.elapsed();
         let from = run.state().rows;
         let threads = self.threads.min(run.useful_threads());
-        let between_looks = LINK_ROWS_BETWEEN_LOOKS / (run.state().rbm.hidden() * run.state().rbm.visible()) as u64;
+        let between_looks =
+            LINK_ROWS_BETWEEN_LOOKS / (run.state().rbm.hidden() * run.state().rbm.visible()) as u64;
         let mut next_look = from + between_looks;
         let outcome = run.advance(self.until, threads, |state| {
             if state.rows < next_look {
@@ -148,8 +160,13 @@ impl Slice {
         }
 
         let output = std::mem::take(&mut run.output);
-        let last_copy = output.moments.last().or(output.due.last().map(|due| &due.snapshot));
-        let copy = last_copy.filter(|copy| Place::of(copy) == Place::of(run.state())).cloned();
+        let last_copy = output
+            .moments
+            .last()
+            .or(output.due.last().map(|due| &due.snapshot));
+        let copy = last_copy
+            .filter(|copy| Place::of(copy) == Place::of(run.state()))
+            .cloned();
         let is_needed = self.wants_snapshot || run.is_finished();
         Trained {
             rows,
@@ -195,8 +212,18 @@ pub(super) fn likelihood(
     go_on: GoOn<'_>,
 ) -> Option<Values> {
     let stream = Purpose::Measuring.stream(snapshot.seed, snapshot.rows);
-    let job = Job { rbm: &snapshot.rbm, rows: Some(&data.train.bits), stream, parallel, go_on };
-    Some(measure::likelihood(&snapshot.rbm, data, &job.estimate(estimator)?))
+    let job = Job {
+        rbm: &snapshot.rbm,
+        rows: Some(&data.train.bits),
+        stream,
+        parallel,
+        go_on,
+    };
+    Some(measure::likelihood(
+        &snapshot.rbm,
+        data,
+        &job.estimate(estimator)?,
+    ))
 }
 
 #[derive(Debug, Serialize, Deserialize, thiserror::Error)]
@@ -206,7 +233,10 @@ pub struct Panic(String);
 /// Catches a panic, so that it stops one run and not the program.
 pub(super) fn guarded<T>(work: impl FnOnce() -> T) -> Result<T, Panic> {
     catch_unwind(AssertUnwindSafe(work)).map_err(|panic| {
-        let message = panic.downcast_ref::<&str>().copied().or(panic.downcast_ref::<String>().map(String::as_str));
+        let message = panic
+            .downcast_ref::<&str>()
+            .copied()
+            .or(panic.downcast_ref::<String>().map(String::as_str));
         Panic(message.unwrap_or("no message").to_owned())
     })
 }

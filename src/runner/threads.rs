@@ -47,7 +47,12 @@ impl Runner {
         let scheduler = Scheduler::new(record, options);
         let thread = std::thread::Builder::new().name("scheduler".to_owned());
         thread.spawn(move || driver.serve(scheduler, &requests_in))?;
-        Ok(Self { requests, sent: 0.into(), updates, events })
+        Ok(Self {
+            requests,
+            sent: 0.into(),
+            updates,
+            events,
+        })
     }
 
     pub fn send(&self, command: Command) {
@@ -74,7 +79,9 @@ impl Runner {
 
     /// Blocks until an update that shows every command sent satisfies `wanted`.
     pub fn wait_for(&self, wanted: impl Fn(&Update) -> bool) -> Option<Update> {
-        self.updates.iter().find(|update| self.is_current(update) && wanted(update))
+        self.updates
+            .iter()
+            .find(|update| self.is_current(update) && wanted(update))
     }
 }
 
@@ -83,7 +90,8 @@ pub fn finish(record: Record, threads: usize) -> std::io::Result<Arc<Record>> {
     let runner = Runner::start(record, Options::unwatched(threads), Arc::new(|| {}))?;
     runner.send(Command::Play);
     let last = runner.wait_for(|update| !update.playing && !update.working);
-    last.map(|update| update.record).ok_or_else(|| std::io::Error::other("the training threads stopped"))
+    last.map(|update| update.record)
+        .ok_or_else(|| std::io::Error::other("the training threads stopped"))
 }
 
 fn pool(options: Options) -> std::io::Result<rayon::ThreadPool> {
@@ -91,7 +99,9 @@ fn pool(options: Options) -> std::io::Result<rayon::ThreadPool> {
     if options.watched {
         pool = pool.start_handler(|_| give_way_to_the_window());
     }
-    pool.thread_name(|index| format!("worker-{index}")).build().map_err(std::io::Error::other)
+    pool.thread_name(|index| format!("worker-{index}"))
+        .build()
+        .map_err(std::io::Error::other)
 }
 
 type Channel<T> = (Sender<T>, Receiver<T>);
@@ -120,7 +130,9 @@ impl Driver {
             }
             input = self.wait(requests, scheduler.next_tick().map(|time| began + time));
         }
-        self.cancelled.values().for_each(|flag| flag.store(true, Ordering::Relaxed));
+        self.cancelled
+            .values()
+            .for_each(|flag| flag.store(true, Ordering::Relaxed));
     }
 
     /// Returns `None` once the runner has been dropped and its commands have been taken.
@@ -156,7 +168,10 @@ impl Driver {
                 let cancelled = self.cancelled.entry(id).or_default().clone();
                 let (data, results) = (self.data.clone(), self.results.0.clone());
                 self.pool.spawn(move || {
-                    let worker = Thread { began: Instant::now(), cancelled };
+                    let worker = Thread {
+                        began: Instant::now(),
+                        cancelled,
+                    };
                     results.send((id, task.run(&data, &worker))).ok();
                 });
             }

@@ -15,28 +15,54 @@ use crate::train::{Average, ChosenBeta, Parameters, Sampler, Snapshot};
 
 pub(super) fn write<W: Write + Seek>(npz: &mut NpzWriter<W>, snapshot: &Snapshot) -> Written {
     let Switches { added, removed } = snapshot.unreported;
-    let clock = [snapshot.seed, snapshot.rows, snapshot.steps_applied as u64, snapshot.measured_at, added, removed];
+    let clock = [
+        snapshot.seed,
+        snapshot.rows,
+        snapshot.steps_applied as u64,
+        snapshot.measured_at,
+        added,
+        removed,
+    ];
     npz.add_array("clock", &arr1(&clock))?;
     if let Some(flips) = &snapshot.flips {
         npz.add_array("flips", &flips.to_array())?;
     }
-    for (kind, parameters) in
-        [("velocity", snapshot.velocity.as_ref()), ("mean", snapshot.average.as_ref().map(|average| &average.mean))]
-    {
-        let Some(parameters) = parameters else { continue };
+    for (kind, parameters) in [
+        ("velocity", snapshot.velocity.as_ref()),
+        (
+            "mean",
+            snapshot.average.as_ref().map(|average| &average.mean),
+        ),
+    ] {
+        let Some(parameters) = parameters else {
+            continue;
+        };
         npz.add_array(format!("weights_{kind}"), &parameters.weights.to_array())?;
-        npz.add_array(format!("visible_bias_{kind}"), &ArrayView1::from(&parameters.visible_bias[..]))?;
-        npz.add_array(format!("hidden_bias_{kind}"), &ArrayView1::from(&parameters.hidden_bias[..]))?;
+        npz.add_array(
+            format!("visible_bias_{kind}"),
+            &ArrayView1::from(&parameters.visible_bias[..]),
+        )?;
+        npz.add_array(
+            format!("hidden_bias_{kind}"),
+            &ArrayView1::from(&parameters.hidden_bias[..]),
+        )?;
     }
     if let Some(average) = &snapshot.average {
         npz.add_array("averaged_batches", &arr1(&[average.batches]))?;
     }
-    for (name, array) in snapshot.sampler.state().into_iter().chain(snapshot.rule.state()) {
+    for (name, array) in snapshot
+        .sampler
+        .state()
+        .into_iter()
+        .chain(snapshot.rule.state())
+    {
         match array {
             StateArray::Floats(values) => npz.add_array(name, &ArrayView1::from(values))?,
             StateArray::Counts(counts) => npz.add_array(name, &arr1(&counts))?,
             StateArray::Rows(rows) => {
-                let bits = Array2::from_shape_fn((rows.len(), rows.units()), |(row, unit)| rows.get(row, unit));
+                let bits = Array2::from_shape_fn((rows.len(), rows.units()), |(row, unit)| {
+                    rows.get(row, unit)
+                });
                 npz.add_array(name, &bits.mapv(u8::from))?;
             }
         }
@@ -49,18 +75,29 @@ pub(super) fn write<W: Write + Seek>(npz: &mut NpzWriter<W>, snapshot: &Snapshot
 }
 
 /// Adds to a model whichever of these arrays the file has.
-pub(super) fn read<R: Read + Seek>(npz: &mut Npz<R>, snapshot: &mut Snapshot) -> Result<(), ModelError> {
+pub(super) fn read<R: Read + Seek>(
+    npz: &mut Npz<R>,
+    snapshot: &mut Snapshot,
+) -> Result<(), ModelError> {
     let (hidden, visible) = (snapshot.rbm.hidden(), snapshot.rbm.visible());
-    if let Some([seed, rows, steps, measured_at, added, removed]) = npz.optional("clock", numbers)? {
+    if let Some([seed, rows, steps, measured_at, added, removed]) =
+        npz.optional("clock", numbers)?
+    {
         (snapshot.seed, snapshot.rows, snapshot.steps_applied) = (seed, rows, steps as usize);
         (snapshot.measured_at, snapshot.unreported) = (measured_at, Switches { added, removed });
     }
     let counts = |array: &Npy| grid_of(array, hidden, visible, |count| count as u16);
     snapshot.flips = npz.optional("flips", counts)?;
     snapshot.velocity = parameters(npz, "velocity", hidden, visible)?;
-    let average = parameters(npz, "mean", hidden, visible)?.zip(npz.optional("averaged_batches", numbers)?);
+    let average =
+        parameters(npz, "mean", hidden, visible)?.zip(npz.optional("averaged_batches", numbers)?);
     snapshot.average = average.map(|(mean, [batches])| Average { mean, batches });
-    let mut arrays = Arrays { npz, hidden, visible, fault: None };
+    let mut arrays = Arrays {
+        npz,
+        hidden,
+        visible,
+        fault: None,
+    };
     snapshot.rule = MaskRule::restore(&mut arrays);
     if let Some(sampler) = Sampler::restore(&mut arrays) {
         snapshot.sampler = sampler;
@@ -68,7 +105,9 @@ pub(super) fn read<R: Read + Seek>(npz: &mut Npz<R>, snapshot: &mut Snapshot) ->
     if let Some(fault) = arrays.fault {
         return Err(fault);
     }
-    let chosen = npz.optional("beta", numbers)?.zip(npz.optional("beta_settled_at", numbers)?);
+    let chosen = npz
+        .optional("beta", numbers)?
+        .zip(npz.optional("beta_settled_at", numbers)?);
     snapshot.chosen_beta = chosen.map(|([beta], [settled_at])| ChosenBeta { beta, settled_at });
     Ok(())
 }
@@ -82,8 +121,16 @@ struct Arrays<'a, R> {
 }
 
 impl<R: Read + Seek> Arrays<'_, R> {
-    fn read<T>(&mut self, name: &str, convert: impl FnOnce(&Npy) -> Result<T, ModelError>) -> Option<T> {
-        self.npz.optional(name, convert).map_err(|fault| self.fault = Some(fault)).ok().flatten()
+    fn read<T>(
+        &mut self,
+        name: &str,
+        convert: impl FnOnce(&Npy) -> Result<T, ModelError>,
+    ) -> Option<T> {
+        self.npz
+            .optional(name, convert)
+            .map_err(|fault| self.fault = Some(fault))
+            .ok()
+            .flatten()
     }
 }
 
@@ -123,25 +170,43 @@ fn parameters<R: Read + Seek>(
     hidden: usize,
     visible: usize,
 ) -> Result<Option<Parameters>, ModelError> {
-    let weights = npz.optional(&format!("weights_{kind}"), |array| grid(array, hidden, visible))?;
-    let visible_bias = npz.optional(&format!("visible_bias_{kind}"), |array| vector_of(array, visible))?;
-    let hidden_bias = npz.optional(&format!("hidden_bias_{kind}"), |array| vector_of(array, hidden))?;
-    Ok(weights.zip(visible_bias.zip(hidden_bias)).map(|(weights, (visible_bias, hidden_bias))| Parameters {
-        weights,
-        visible_bias,
-        hidden_bias,
-    }))
+    let weights = npz.optional(&format!("weights_{kind}"), |array| {
+        grid(array, hidden, visible)
+    })?;
+    let visible_bias = npz.optional(&format!("visible_bias_{kind}"), |array| {
+        vector_of(array, visible)
+    })?;
+    let hidden_bias = npz.optional(&format!("hidden_bias_{kind}"), |array| {
+        vector_of(array, hidden)
+    })?;
+    Ok(weights
+        .zip(visible_bias.zip(hidden_bias))
+        .map(|(weights, (visible_bias, hidden_bias))| Parameters {
+            weights,
+            visible_bias,
+            hidden_bias,
+        }))
 }
 
 fn vector_of(array: &Npy, units: usize) -> Result<Vector, ModelError> {
-    Some(vector(array)?).filter(|vector| vector.len() == units).ok_or(ModelError::Length { units })
+    Some(vector(array)?)
+        .filter(|vector| vector.len() == units)
+        .ok_or(ModelError::Length { units })
 }
 
 fn numbers<T: Element, const N: usize>(array: &Npy) -> Result<[T; N], ModelError> {
-    exactly(array, N)?.try_into().map_err(|_| ModelError::Length { units: N })
+    exactly(array, N)?
+        .try_into()
+        .map_err(|_| ModelError::Length { units: N })
 }
 
 fn exactly<T: Element>(array: &Npy, count: usize) -> Result<Vec<T>, ModelError> {
-    let values: Vec<T> = array.bits(T::DESCRIPTOR)?.take(count + 1).map(T::from_bits).collect();
-    (values.len() == count).then_some(values).ok_or(ModelError::Length { units: count })
+    let values: Vec<T> = array
+        .bits(T::DESCRIPTOR)?
+        .take(count + 1)
+        .map(T::from_bits)
+        .collect();
+    (values.len() == count)
+        .then_some(values)
+        .ok_or(ModelError::Length { units: count })
 }

@@ -29,8 +29,15 @@ const DATA_PATHS: [Key; 2] = [Key::Source, Key::Test];
 /// by their content.
 pub(super) fn of_experiment(experiment: &Experiment) -> String {
     let mut experiment = experiment.clone();
-    experiment
-        .map_paths(|_, path| format!("{INPUTS}/{}", Path::new(path).file_name().unwrap_or_default().to_string_lossy()));
+    experiment.map_paths(|_, path| {
+        format!(
+            "{INPUTS}/{}",
+            Path::new(path)
+                .file_name()
+                .unwrap_or_default()
+                .to_string_lossy()
+        )
+    });
     let settings = experiment.shared_settings();
     let shared = SETTINGS
         .iter()
@@ -41,13 +48,24 @@ pub(super) fn of_experiment(experiment: &Experiment) -> String {
     let mut hash = Sha256::new();
     hash.update(format!("{:?} {}\n", experiment.seeds, sorted(shared)));
     for arm in &experiment.arms {
-        let from = arm.from.as_ref().map(|fork| format!("{} {}", fork.arm, fork.epoch)).unwrap_or_default();
-        hash.update(format!("arm {} {from} {}\n", arm.id, sorted(arm.overrides.iter().map(assignment))));
+        let from = arm
+            .from
+            .as_ref()
+            .map(|fork| format!("{} {}", fork.arm, fork.epoch))
+            .unwrap_or_default();
+        hash.update(format!(
+            "arm {} {from} {}\n",
+            arm.id,
+            sorted(arm.overrides.iter().map(assignment))
+        ));
     }
     for change in &experiment.changes {
         let (arm, edit) = (change.arm.as_deref().unwrap_or_default(), &change.edit);
         let set = sorted(edit.set.iter().map(assignment));
-        hash.update(format!("change {} {arm} {set} {:?} {:?}\n", change.epoch, edit.add, edit.remove));
+        hash.update(format!(
+            "change {} {arm} {set} {:?} {:?}\n",
+            change.epoch, edit.add, edit.remove
+        ));
     }
     hex(&hash.finalize())
 }
@@ -74,12 +92,18 @@ mod tests {
     /// setting in `LEFT_OUT`, and never alter what is expected here.
     #[test]
     fn checksums_are_those_of_the_first_release() {
-        assert_eq!(checksum(""), "fde1e709147e8f9342e6efb19bc7f358ea56cd649541ae687360e3834d63d97b");
+        assert_eq!(
+            checksum(""),
+            "fde1e709147e8f9342e6efb19bc7f358ea56cd649541ae687360e3834d63d97b"
+        );
         let every_kind_of_value = "seeds = [9, 4]\nepochs = 0.5\ndata = { rows = 20, label_column = 'it\"s \\ é' }\n\
             train = { rate = 1e-30, decay = 1e21, sampler = 'pcd' }\nregularize.beta = 'auto'\n\
             [[arm]]\nid = 'a'\nmask = { pattern = 'stencil', stencil = [[0, 1], [-2, 3]], rate = 'auto' }\n\
             [[arm]]\nid = 'b'\nfrom = { arm = 'a', epoch = 0.25 }\ntrain.steps = 10\n\
             [[change]]\nepoch = 0.3\nlinks = { add = [[1, 2]], remove = [[3, 3], [2, 0]] }\nmask.threshold = 1";
-        assert_eq!(checksum(every_kind_of_value), "0cd57a38cae45c1b7635157dc7c13868e5c664c4fb3aae5b348a666aab020d8a");
+        assert_eq!(
+            checksum(every_kind_of_value),
+            "0cd57a38cae45c1b7635157dc7c13868e5c664c4fb3aae5b348a666aab020d8a"
+        );
     }
 }

@@ -8,7 +8,9 @@ use super::experiment_file::{parse_experiment, read_copy};
 use super::layout::{self, EXPERIMENT, HISTORY, MANIFEST, MANIFEST_COPY, MODEL, TABLES};
 use super::manifest::{Manifest, RunEntry};
 use super::metrics_file::{self, Rows};
-use super::{At, StoreError, checksum, model_file, present, read_experiment, read_model, transaction};
+use super::{
+    At, StoreError, checksum, model_file, present, read_experiment, read_model, transaction,
+};
 use crate::data::{Dataset, Outline};
 use crate::experiment::Experiment;
 use crate::history::{Pending, Place, Points, RunKey, RunRecord, Status, Wanted};
@@ -63,9 +65,15 @@ impl Contents {
             }
         }
         for (kind, name) in TABLES.into_iter().enumerate() {
-            let is_used = contents.manifest.runs.iter().any(|entry| entry.values[kind] > 0);
+            let is_used = contents
+                .manifest
+                .runs
+                .iter()
+                .any(|entry| entry.values[kind] > 0);
             if is_used || kind == 0 && contents.manifest.experiment.is_some() {
-                contents.tables[kind] = contents.read(&root.join(name), metrics_file::read).unwrap_or_default();
+                contents.tables[kind] = contents
+                    .read(&root.join(name), metrics_file::read)
+                    .unwrap_or_default();
             }
         }
         Ok(contents)
@@ -86,25 +94,44 @@ impl Contents {
         current
     }
 
-    fn read<T>(&mut self, path: &Path, read: impl FnOnce(&Path) -> Result<T, StoreError>) -> Option<T> {
+    fn read<T>(
+        &mut self,
+        path: &Path,
+        read: impl FnOnce(&Path) -> Result<T, StoreError>,
+    ) -> Option<T> {
         let current = self.current(path);
-        present(&current).and_then(|()| read(&current)).map_err(|error| self.note(path.to_owned(), error)).ok()
+        present(&current)
+            .and_then(|()| read(&current))
+            .map_err(|error| self.note(path.to_owned(), error))
+            .ok()
     }
 
     /// That of `experiment.toml`, in which the user may have renamed arms or moved the data, or else the manifest's.
     pub fn experiment(&mut self) -> Result<Experiment, StoreError> {
-        let (path, expected) = (self.root.join(EXPERIMENT), self.manifest.experiment_checksum.clone());
+        let (path, expected) = (
+            self.root.join(EXPERIMENT),
+            self.manifest.experiment_checksum.clone(),
+        );
         let of_file = self.read(&path, |file| {
             let experiment = read_experiment(file)?;
-            (checksum::of_experiment(&experiment) == expected).then_some(experiment).ok_or(OTHER_SETTINGS).at(&path)
+            (checksum::of_experiment(&experiment) == expected)
+                .then_some(experiment)
+                .ok_or(OTHER_SETTINGS)
+                .at(&path)
         });
         match (of_file, &self.manifest.experiment) {
             (Some(experiment), _) => Ok(experiment),
             (None, Some(text)) => parse_experiment(text, &self.root.join(MANIFEST)),
             (None, None) => {
-                let fault = self.damage.iter().find(|damage| damage.path == path).map(|damage| &damage.error);
+                let fault = self
+                    .damage
+                    .iter()
+                    .find(|damage| damage.path == path)
+                    .map(|damage| &damage.error);
                 let fault = fault.map(StoreError::to_string).unwrap_or_default();
-                Err(StoreError(format!("{fault}. `run --resume` with the same experiment writes it again")))
+                Err(StoreError(format!(
+                    "{fault}. `run --resume` with the same experiment writes it again"
+                )))
             }
         }
     }
@@ -112,9 +139,17 @@ impl Contents {
     /// Checks the copies of the masks and models that `experiment` names, and returns those that are whole.
     pub fn copies(&mut self, experiment: &Experiment) -> Vec<PathBuf> {
         let mut whole = Vec::new();
-        for (setting, path) in experiment.paths().into_iter().filter(|(setting, _)| setting.section() != "data") {
-            let copy = self.root.join(layout::INPUTS).join(path.file_name().unwrap_or_default());
-            if !whole.contains(&copy) && self.read(&copy, |copy| read_copy(setting, copy)).is_some() {
+        for (setting, path) in experiment
+            .paths()
+            .into_iter()
+            .filter(|(setting, _)| setting.section() != "data")
+        {
+            let copy = self
+                .root
+                .join(layout::INPUTS)
+                .join(path.file_name().unwrap_or_default());
+            if !whole.contains(&copy) && self.read(&copy, |copy| read_copy(setting, copy)).is_some()
+            {
                 whole.push(copy);
             }
         }
@@ -125,24 +160,48 @@ impl Contents {
     pub fn any_checkpoint(&self, is_wanted: impl Fn(&RunEntry) -> bool) -> Option<Snapshot> {
         let mut entries = self.manifest.runs.iter().filter(|entry| is_wanted(entry));
         entries.find_map(|entry| {
-            entry.files().find_map(|name| read_model(&entry.folder(&self.root).join(HISTORY).join(name)).ok())
+            entry.files().find_map(|name| {
+                read_model(&entry.folder(&self.root).join(HISTORY).join(name)).ok()
+            })
         })
     }
 
     /// The first release did not store it, so there it follows from a checkpoint and the epoch of its last measurement.
     pub fn outline(&self) -> Option<Outline> {
         let of_run = |entry: &RunEntry| {
-            let latest = read_model(&entry.folder(&self.root).join(HISTORY).join(entry.latest.as_ref()?)).ok()?;
+            let latest = read_model(
+                &entry
+                    .folder(&self.root)
+                    .join(HISTORY)
+                    .join(entry.latest.as_ref()?),
+            )
+            .ok()?;
             let table = self.tables[0].get(&entry.key())?;
-            let measured = table.iter().filter(|(_, metric, _)| *metric == Metric::DegreeMean);
+            let measured = table
+                .iter()
+                .filter(|(_, metric, _)| *metric == Metric::DegreeMean);
             let epoch = measured.map(|(epoch, ..)| *epoch).fold(0.0, f64::max);
-            let is_due = entry.pending.iter().any(|(_, wanted)| *wanted != Wanted::Likelihood);
+            let is_due = entry
+                .pending
+                .iter()
+                .any(|(_, wanted)| *wanted != Wanted::Likelihood);
             let is_last = epoch > 0.0 && table.len() == entry.values[0] && !is_due;
-            let rows = if latest.rows == 0 { 1.0 } else { is_last.then(|| latest.measured_at as f64 / epoch)? };
-            let Layout { width, height, classes, .. } = latest.rbm.layout;
+            let rows = if latest.rows == 0 {
+                1.0
+            } else {
+                is_last.then(|| latest.measured_at as f64 / epoch)?
+            };
+            let Layout {
+                width,
+                height,
+                classes,
+                ..
+            } = latest.rbm.layout;
             Some(Outline {
                 rows: rows.round() as usize,
-                has_test: table.iter().any(|(_, metric, _)| metric.name().ends_with("_test")),
+                has_test: table
+                    .iter()
+                    .any(|(_, metric, _)| metric.name().ends_with("_test")),
                 ..Dataset::blank(width, height, classes).outline()
             })
         };
@@ -150,19 +209,39 @@ impl Contents {
             let mut entries: Vec<&RunEntry> = self.manifest.runs.iter().collect();
             entries.sort_by_key(|entry| std::cmp::Reverse(entry.rows));
             let has_trained = entries.first().is_some_and(|entry| entry.rows > 0);
-            entries.into_iter().filter(move |entry| entry.rows > 0 || !has_trained)
+            entries
+                .into_iter()
+                .filter(move |entry| entry.rows > 0 || !has_trained)
         };
-        self.manifest.data.clone().or_else(|| furthest_first().find_map(of_run))
+        self.manifest
+            .data
+            .clone()
+            .or_else(|| furthest_first().find_map(of_run))
     }
 
-    pub fn run(&mut self, entry: &RunEntry, rows_per_epoch: usize, adopt: Adopt<'_>) -> Result<ReadRun, StoreError> {
+    pub fn run(
+        &mut self,
+        entry: &RunEntry,
+        rows_per_epoch: usize,
+        adopt: Adopt<'_>,
+    ) -> Result<ReadRun, StoreError> {
         let place_of = |name: &String| {
-            layout::checkpoint_place(name).ok_or("it names a file that is no checkpoint").at(&self.root.join(MANIFEST))
+            layout::checkpoint_place(name)
+                .ok_or("it names a file that is no checkpoint")
+                .at(&self.root.join(MANIFEST))
         };
-        let places: HashMap<&String, Place> =
-            entry.files().map(|name| Ok((name, place_of(name)?))).collect::<Result<_, StoreError>>()?;
-        let latest_place = entry.latest.as_ref().map(|name| places[name]).or(entry.lost.latest);
-        if latest_place.map_or(!matches!(entry.status, Status::Stopped(_)), |place| place.rows != entry.rows) {
+        let places: HashMap<&String, Place> = entry
+            .files()
+            .map(|name| Ok((name, place_of(name)?)))
+            .collect::<Result<_, StoreError>>()?;
+        let latest_place = entry
+            .latest
+            .as_ref()
+            .map(|name| places[name])
+            .or(entry.lost.latest);
+        if latest_place.map_or(!matches!(entry.status, Status::Stopped(_)), |place| {
+            place.rows != entry.rows
+        }) {
             let cause = format!("it does not fit the checkpoints of `{}`", entry.arm);
             return Err(StoreError::new(&self.root.join(MANIFEST), cause));
         }
@@ -178,7 +257,10 @@ impl Contents {
         let mut run = RunRecord {
             rows: entry.rows,
             status: entry.status.clone(),
-            latest: entry.latest.as_ref().and_then(|name| checkpoints.get(name).cloned()),
+            latest: entry
+                .latest
+                .as_ref()
+                .and_then(|name| checkpoints.get(name).cloned()),
             lost: entry.lost.clone(),
             ..RunRecord::default()
         };
@@ -190,7 +272,10 @@ impl Contents {
         }
         for (name, wanted) in &entry.pending {
             match checkpoints.get(name) {
-                Some(snapshot) => run.pending.push(Pending { snapshot: snapshot.clone(), wanted: *wanted }),
+                Some(snapshot) => run.pending.push(Pending {
+                    snapshot: snapshot.clone(),
+                    wanted: *wanted,
+                }),
                 None => run.lost.values = true,
             }
         }
@@ -208,26 +293,53 @@ impl Contents {
         Ok(ReadRun { run, checkpoints })
     }
 
-    fn checkpoint(&mut self, entry: &RunEntry, name: &str, place: Place, adopt: Adopt<'_>) -> Option<Snapshot> {
+    fn checkpoint(
+        &mut self,
+        entry: &RunEntry,
+        name: &str,
+        place: Place,
+        adopt: Adopt<'_>,
+    ) -> Option<Snapshot> {
         self.read(&entry.folder(&self.root).join(HISTORY).join(name), |path| {
             let mut snapshot = read_model(path)?;
-            let belongs = Place::of(&snapshot) == place && snapshot.seed == entry.seed && adopt(&mut snapshot);
-            belongs.then_some(snapshot).ok_or("this checkpoint belongs to another run").at(path)
+            let belongs = Place::of(&snapshot) == place
+                && snapshot.seed == entry.seed
+                && adopt(&mut snapshot);
+            belongs
+                .then_some(snapshot)
+                .ok_or("this checkpoint belongs to another run")
+                .at(path)
         })
     }
 
     /// `model.npz` repeats the latest checkpoint, and stands in for it if that is lost.
-    fn check_model(&mut self, entry: &RunEntry, place: Place, run: &mut RunRecord, adopt: Adopt<'_>) {
+    fn check_model(
+        &mut self,
+        entry: &RunEntry,
+        place: Place,
+        run: &mut RunRecord,
+        adopt: Adopt<'_>,
+    ) {
         let model = self.read(&entry.folder(&self.root).join(MODEL), |path| {
             let model = model_file::read_model(path)?;
-            let is_latest = run.latest.as_ref().is_none_or(|latest| latest.rbm == model.rbm);
-            is_latest.then_some(model).ok_or("it is not the run's latest model").at(path)
+            let is_latest = run
+                .latest
+                .as_ref()
+                .is_none_or(|latest| latest.rbm == model.rbm);
+            is_latest
+                .then_some(model)
+                .ok_or("it is not the run's latest model")
+                .at(path)
         });
         if run.latest.is_none() {
             run.lost.latest = Some(place);
             let Some(model) = model else { return };
-            let mut model =
-                Snapshot { seed: entry.seed, rows: place.rows, steps_applied: place.steps_applied, ..model };
+            let mut model = Snapshot {
+                seed: entry.seed,
+                rows: place.rows,
+                steps_applied: place.steps_applied,
+                ..model
+            };
             run.latest = adopt(&mut model).then(|| Arc::new(model));
         }
     }
@@ -239,12 +351,18 @@ impl Contents {
         // The first release could leave a table ahead of its manifest; those rows are measured again.
         let read = metrics_file::to_points(&table, rows_per_epoch);
         for (rows, values) in read.iter().filter(|(rows, _)| *rows <= entry.rows) {
-            let doubt = entry.doubts[kind].iter().find(|(at, _)| *at == rows).map(|(_, doubt)| *doubt);
+            let doubt = entry.doubts[kind]
+                .iter()
+                .find(|(at, _)| *at == rows)
+                .map(|(_, doubt)| *doubt);
             let mut values: Values = *values;
             values.doubt = doubt.filter(|_| values.get(Metric::NllReliable).is_some());
             points.add(rows, &values);
         }
-        let is_other = entry.checksums.as_ref().is_some_and(|sums| sums[kind] != metrics_file::checksum(&points));
+        let is_other = entry
+            .checksums
+            .as_ref()
+            .is_some_and(|sums| sums[kind] != metrics_file::checksum(&points));
         let (fault, points) = if points.count_values() < entry.values[kind] {
             ("are missing", points)
         } else if is_other {
@@ -253,7 +371,10 @@ impl Contents {
             return (points, true);
         };
         let path = self.root.join(TABLES[kind]);
-        let error = StoreError::new(&path, format!("rows of `{}`, seed {}, {fault}", entry.arm, entry.seed));
+        let error = StoreError::new(
+            &path,
+            format!("rows of `{}`, seed {}, {fault}", entry.arm, entry.seed),
+        );
         self.note(path, error);
         (points, false)
     }
@@ -261,9 +382,21 @@ impl Contents {
     /// What is not whole, in a few sentences.
     pub fn faults(&self) -> Vec<String> {
         const MOST_NAMED: usize = 5;
-        let mut faults: Vec<String> = self.damage.iter().map(|damage| damage.error.to_string()).collect();
-        for entry in self.manifest.runs.iter().filter(|entry| !entry.lost.is_empty()) {
-            faults.push(format!("{}: parts of this run were lost earlier", entry.folder(&self.root).display()));
+        let mut faults: Vec<String> = self
+            .damage
+            .iter()
+            .map(|damage| damage.error.to_string())
+            .collect();
+        for entry in self
+            .manifest
+            .runs
+            .iter()
+            .filter(|entry| !entry.lost.is_empty())
+        {
+            faults.push(format!(
+                "{}: parts of this run were lost earlier",
+                entry.folder(&self.root).display()
+            ));
         }
         if faults.len() > MOST_NAMED + 1 {
             let more = faults.split_off(MOST_NAMED).len();

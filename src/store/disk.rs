@@ -34,22 +34,33 @@ pub(super) fn write(
     shown: &Path,
     write: impl FnOnce(&mut Output<'_>) -> Written,
 ) -> Result<(), StoreError> {
-    let mut file = attempt(Operation::Create, path).and_then(|()| File::create(path)).at(shown)?;
+    let mut file = attempt(Operation::Create, path)
+        .and_then(|()| File::create(path))
+        .at(shown)?;
     let mut output = BufWriter::new(&mut file);
     write(&mut output).at(shown)?;
-    output.flush().and_then(|()| attempt(Operation::Write, path)).at(shown)?;
-    attempt(Operation::Sync, path).and_then(|()| output.get_ref().sync_all()).at(shown)
+    output
+        .flush()
+        .and_then(|()| attempt(Operation::Write, path))
+        .at(shown)?;
+    attempt(Operation::Sync, path)
+        .and_then(|()| output.get_ref().sync_all())
+        .at(shown)
 }
 
 pub(super) fn create_folder(path: &Path) -> Result<(), StoreError> {
     if path.is_dir() {
         return Ok(());
     }
-    attempt(Operation::CreateFolder, path).and_then(|()| std::fs::create_dir_all(path)).at(path)
+    attempt(Operation::CreateFolder, path)
+        .and_then(|()| std::fs::create_dir_all(path))
+        .at(path)
 }
 
 pub(super) fn rename(from: &Path, to: &Path) -> Result<(), StoreError> {
-    attempt(Operation::Rename, to).and_then(|()| std::fs::rename(from, to)).at(to)
+    attempt(Operation::Rename, to)
+        .and_then(|()| std::fs::rename(from, to))
+        .at(to)
 }
 
 /// Makes a folder's new names outlast a power cut.
@@ -57,17 +68,23 @@ pub(super) fn sync_folder(path: &Path) -> Result<(), StoreError> {
     use io::ErrorKind::{InvalidInput, PermissionDenied, Unsupported};
     match attempt(Operation::SyncFolder, path).and_then(|()| File::open(path)?.sync_all()) {
         // Windows and some network file systems cannot sync a folder.
-        Err(error) if matches!(error.kind(), InvalidInput | PermissionDenied | Unsupported) => Ok(()),
+        Err(error) if matches!(error.kind(), InvalidInput | PermissionDenied | Unsupported) => {
+            Ok(())
+        }
         outcome => outcome.at(path),
     }
 }
 
 /// A file that cannot be removed only takes room.
 pub(super) fn remove(path: &Path) {
-    attempt(Operation::Remove, path).and_then(|()| std::fs::remove_file(path)).ok();
+    attempt(Operation::Remove, path)
+        .and_then(|()| std::fs::remove_file(path))
+        .ok();
 }
 
 /// The folder that holds a file, which may be the present one.
 pub(super) fn folder_of(path: &Path) -> &Path {
-    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+    path.parent()
+        .filter(|folder| !folder.as_os_str().is_empty())
+        .unwrap_or(Path::new("."))
 }

@@ -10,7 +10,8 @@ use sha2::{Digest, Sha256};
 use super::model_data::load_data;
 use super::staging::{Output, Written, write_whole};
 use super::{
-    At, StoreError, disk, fit_to_data, mask_file, model_file, protect_inputs, read_mask, read_model, read_text,
+    At, StoreError, disk, fit_to_data, mask_file, model_file, protect_inputs, read_mask,
+    read_model, read_text,
 };
 use crate::data::{Reading, hex};
 use crate::experiment::{Experiment, Key, Setting};
@@ -49,14 +50,24 @@ pub fn load_inputs(
 }
 
 /// Reads the mask or the model that a setting names, unless `inputs` has it.
-pub(super) fn load_named(inputs: &mut Inputs, setting: &Setting, name: &str) -> Result<(), StoreError> {
+pub(super) fn load_named(
+    inputs: &mut Inputs,
+    setting: &Setting,
+    name: &str,
+) -> Result<(), StoreError> {
     let path = Path::new(name);
     if setting.key == Key::MaskPath && !inputs.attachments.masks.contains_key(name) {
-        inputs.attachments.masks.insert(name.to_owned(), Arc::new(read_mask(path)?));
+        inputs
+            .attachments
+            .masks
+            .insert(name.to_owned(), Arc::new(read_mask(path)?));
     } else if setting.key == Key::From && !inputs.attachments.models.contains_key(name) {
         let mut saved = read_model(path)?;
         fit_to_data(&mut saved.rbm, &inputs.data).at(path)?;
-        inputs.attachments.models.insert(name.to_owned(), Arc::new(saved));
+        inputs
+            .attachments
+            .models
+            .insert(name.to_owned(), Arc::new(saved));
     }
     Ok(())
 }
@@ -67,26 +78,40 @@ pub(super) fn read_copy(setting: &Setting, path: &Path) -> Result<(), StoreError
         Key::MaskPath => Attachment::Mask(&read_mask(path)?).file_name(),
         _ => Attachment::Model(&read_model(path)?).file_name(),
     };
-    path.ends_with(name).then_some(()).ok_or("it is not the file that the results were made with").at(path)
+    path.ends_with(name)
+        .then_some(())
+        .ok_or("it is not the file that the results were made with")
+        .at(path)
 }
 
 /// Masks and starting models are copied into a folder beside the file, so that it replays by itself. Data in the
 /// file's own folder is named relative to it.
-pub fn save_experiment(path: &Path, experiment: &Experiment, inputs: &Inputs) -> Result<(), StoreError> {
+pub fn save_experiment(
+    path: &Path,
+    experiment: &Experiment,
+    inputs: &Inputs,
+) -> Result<(), StoreError> {
     protect_inputs(path, experiment.paths().into_iter().map(|(_, input)| input))?;
     let absolute = std::path::absolute(path).at(path)?;
     let folder = disk::folder_of(&absolute);
-    let copies = format!("{}-inputs", path.file_stem().unwrap_or_default().to_string_lossy());
+    let copies = format!(
+        "{}-inputs",
+        path.file_stem().unwrap_or_default().to_string_lossy()
+    );
     let mut portable = Portable::new(experiment, inputs, &copies);
     for (name, attachment) in &portable.attachments {
         disk::create_folder(&folder.join(&copies))?;
         write_whole(&folder.join(name), |output| attachment.write(output))?;
     }
-    portable.experiment.map_paths(|_, named| match Path::new(named).strip_prefix(folder) {
-        Ok(relative) => Path::new(".").join(relative).to_string_lossy().into_owned(),
-        Err(_) => named.to_owned(),
-    });
-    write_whole(&absolute, |output| Ok(write!(output, "{}", portable.experiment)?))
+    portable
+        .experiment
+        .map_paths(|_, named| match Path::new(named).strip_prefix(folder) {
+            Ok(relative) => Path::new(".").join(relative).to_string_lossy().into_owned(),
+            Err(_) => named.to_owned(),
+        });
+    write_whole(&absolute, |output| {
+        Ok(write!(output, "{}", portable.experiment)?)
+    })
 }
 
 pub(super) enum Attachment<'a> {
@@ -120,12 +145,17 @@ impl<'a> Portable<'a> {
                 .get(path)
                 .filter(|_| setting.key == Key::From)
                 .map(|model| Attachment::Model(model));
-            let Some(attachment) = mask.or(model) else { return path.to_owned() };
+            let Some(attachment) = mask.or(model) else {
+                return path.to_owned();
+            };
             let name = format!("{folder}/{}", attachment.file_name());
             attachments.insert(name.clone(), attachment);
             name
         });
-        Self { experiment, attachments }
+        Self {
+            experiment,
+            attachments,
+        }
     }
 }
 
@@ -144,10 +174,25 @@ impl Attachment<'_> {
             Self::Model(model) => (&model.rbm.mask, "model", "npz"),
         };
         hash.update((mask.hidden() as u64).to_le_bytes());
-        hash.update(mask.to_array().iter().map(|&link| u8::from(link)).collect::<Vec<u8>>());
-        if let Self::Model(Snapshot { rbm, rule, reading, .. }) = self {
-            let grids = std::iter::once(&rbm.weights).chain(rule.heritable()).flat_map(|grid| grid.to_array());
-            let numbers = grids.chain(rbm.visible_bias.iter().chain(rbm.hidden_bias.iter()).copied());
+        hash.update(
+            mask.to_array()
+                .iter()
+                .map(|&link| u8::from(link))
+                .collect::<Vec<u8>>(),
+        );
+        if let Self::Model(Snapshot {
+            rbm, rule, reading, ..
+        }) = self
+        {
+            let grids = std::iter::once(&rbm.weights)
+                .chain(rule.heritable())
+                .flat_map(|grid| grid.to_array());
+            let numbers = grids.chain(
+                rbm.visible_bias
+                    .iter()
+                    .chain(rbm.hidden_bias.iter())
+                    .copied(),
+            );
             hash.update(numbers.flat_map(f32::to_le_bytes).collect::<Vec<u8>>());
             hash.update(reading.as_deref().map(Reading::to_json).unwrap_or_default());
         }

@@ -16,20 +16,46 @@ const FILM_TIME: usize = 600;
 const LAST_FRAME_TIME: u16 = 200;
 
 /// The file's ending chooses the format. `go_on` is told the share done, and may stop a film.
-pub fn save_exhibit(path: &Path, exhibit: &Exhibit, size: Size, go_on: &dyn Fn(f64) -> bool) -> Result<(), StoreError> {
-    let Some(format) = exhibit.formats().iter().find(|format| format.ending() == extension(path)) else {
-        let endings: Vec<String> = exhibit.formats().iter().map(|format| format!(".{}", format.ending())).collect();
-        return Err(StoreError::new(path, format!("this figure's file must end in {}", endings.join(" or "))));
+pub fn save_exhibit(
+    path: &Path,
+    exhibit: &Exhibit,
+    size: Size,
+    go_on: &dyn Fn(f64) -> bool,
+) -> Result<(), StoreError> {
+    let Some(format) = exhibit
+        .formats()
+        .iter()
+        .find(|format| format.ending() == extension(path))
+    else {
+        let endings: Vec<String> = exhibit
+            .formats()
+            .iter()
+            .map(|format| format!(".{}", format.ending()))
+            .collect();
+        return Err(StoreError::new(
+            path,
+            format!("this figure's file must end in {}", endings.join(" or ")),
+        ));
     };
     const CANNOT: &str = "this figure does not come in that format";
     write_whole(path, |output| match (format, &exhibit.content) {
         (FileFormat::Svg, _) => Ok(output.write_all(exhibit.svg(size).ok_or(CANNOT)?.as_bytes())?),
         (FileFormat::Csv, _) => write_table(output, &exhibit.table().ok_or(CANNOT)?),
-        (FileFormat::Gif, Content::Links(links)) => write_film(output, links, &exhibit.caveat, size, go_on),
+        (FileFormat::Gif, Content::Links(links)) => {
+            write_film(output, links, &exhibit.caveat, size, go_on)
+        }
         _ => {
-            let (image, encoder) = (exhibit.image(size).ok_or(CANNOT)?, image::codecs::png::PngEncoder::new(output));
+            let (image, encoder) = (
+                exhibit.image(size).ok_or(CANNOT)?,
+                image::codecs::png::PngEncoder::new(output),
+            );
             let (width, height) = (image.width as u32, image.height as u32);
-            Ok(encoder.write_image(image.pixels.as_flattened(), width, height, image::ExtendedColorType::Rgb8)?)
+            Ok(encoder.write_image(
+                image.pixels.as_flattened(),
+                width,
+                height,
+                image::ExtendedColorType::Rgb8,
+            )?)
         }
     })
 }
@@ -37,8 +63,10 @@ pub fn save_exhibit(path: &Path, exhibit: &Exhibit, size: Size, go_on: &dyn Fn(f
 /// A name as one part of a path, on any system.
 pub fn file_stem(name: &str) -> String {
     let name = name.to_lowercase();
-    let words: Vec<&str> =
-        name.split(|letter: char| !letter.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
+    let words: Vec<&str> = name
+        .split(|letter: char| !letter.is_alphanumeric())
+        .filter(|word| !word.is_empty())
+        .collect();
     words.join("-").chars().take(48).collect()
 }
 
@@ -46,21 +74,29 @@ pub fn file_stem(name: &str) -> String {
 pub fn tabbed_text(rows: &[Vec<String>]) -> String {
     // A spreadsheet would take a cell's own quotes off, and find a formula inside.
     let cell = |cell: &String| as_text(&cell.replace('"', "'"));
-    rows.iter().map(|row| row.iter().map(cell).collect::<Vec<_>>().join("\t") + "\n").collect()
+    rows.iter()
+        .map(|row| row.iter().map(cell).collect::<Vec<_>>().join("\t") + "\n")
+        .collect()
 }
 
 /// An apostrophe keeps a name from being taken for a formula.
 fn as_text(cell: &str) -> String {
     let cell = cell.replace(char::is_control, " ");
     let is_number = cell.parse::<f64>().is_ok_and(f64::is_finite);
-    let is_formula = !is_number && cell.trim_start().starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']);
+    let is_formula = !is_number
+        && cell
+            .trim_start()
+            .starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']);
     format!("{}{cell}", if is_formula { "'" } else { "" })
 }
 
 fn write_table(output: &mut Output<'_>, rows: &[Vec<String>]) -> Written {
     // Quotes keep a name in one cell where a spreadsheet expects semicolons.
-    let mut writer = csv::WriterBuilder::new().quote_style(csv::QuoteStyle::NonNumeric).from_writer(output);
-    rows.iter().try_for_each(|row| writer.write_record(row.iter().map(|cell| as_text(cell))))?;
+    let mut writer = csv::WriterBuilder::new()
+        .quote_style(csv::QuoteStyle::NonNumeric)
+        .from_writer(output);
+    rows.iter()
+        .try_for_each(|row| writer.write_record(row.iter().map(|cell| as_text(cell))))?;
     Ok(writer.flush()?)
 }
 
@@ -91,8 +127,11 @@ fn write_film(
             palette.as_flattened(),
             None,
         );
-        frame.delay =
-            if index + 1 == moments.len() { LAST_FRAME_TIME } else { (FILM_TIME / moments.len()).min(50) as u16 };
+        frame.delay = if index + 1 == moments.len() {
+            LAST_FRAME_TIME
+        } else {
+            (FILM_TIME / moments.len()).min(50) as u16
+        };
         encoder.write_frame(&frame)?;
     }
     encoder.into_inner()?;
@@ -101,20 +140,40 @@ fn write_film(
 
 /// The legend's own colours, so that none flickers from frame to frame, and greys for the letters.
 fn palette(legend: &Legend) -> Vec<Rgb> {
-    let scale = legend.scale.iter().flat_map(|(scale, ..)| (0..=200_u8).map(|step| scale.at(f32::from(step) / 200.0)));
+    let scale = legend
+        .scale
+        .iter()
+        .flat_map(|(scale, ..)| (0..=200_u8).map(|step| scale.at(f32::from(step) / 200.0)));
     let greys = (0..=31_u16).map(|step| [(step * 255 / 31) as u8; 3]);
-    legend.keys.iter().map(|(colour, _)| *colour).chain(greys).chain(scale).take(256).collect()
+    legend
+        .keys
+        .iter()
+        .map(|(colour, _)| *colour)
+        .chain(greys)
+        .chain(scale)
+        .take(256)
+        .collect()
 }
 
 fn indices(pixels: &[Rgb], palette: &[Rgb]) -> Vec<u8> {
     let nearest = |colour: Rgb| {
-        let distance =
-            |other: &Rgb| colour.iter().zip(other).map(|(a, &b)| u32::from(a.abs_diff(b)).pow(2)).sum::<u32>();
-        (0..palette.len()).min_by_key(|&index| distance(&palette[index])).unwrap_or(0) as u8
+        let distance = |other: &Rgb| {
+            colour
+                .iter()
+                .zip(other)
+                .map(|(a, &b)| u32::from(a.abs_diff(b)).pow(2))
+                .sum::<u32>()
+        };
+        (0..palette.len())
+            .min_by_key(|&index| distance(&palette[index]))
+            .unwrap_or(0) as u8
     };
     let (mut known, mut indices) = (HashMap::new(), Vec::with_capacity(pixels.len()));
     for run in pixels.chunk_by(|a, b| a == b) {
-        indices.extend(std::iter::repeat_n(*known.entry(run[0]).or_insert_with(|| nearest(run[0])), run.len()));
+        indices.extend(std::iter::repeat_n(
+            *known.entry(run[0]).or_insert_with(|| nearest(run[0])),
+            run.len(),
+        ));
     }
     indices
 }

@@ -16,7 +16,10 @@ const ROWS_AT_ONCE: usize = 64;
 /// The arrays are named as in Keras's `mnist.npz`. Labels are kept if `data` has them.
 pub fn save_features(path: &Path, rbm: &Rbm, data: &Dataset) -> Result<(), StoreError> {
     if data.is_blank {
-        return Err(StoreError::new(path, "features need data; choose a source under Data first"));
+        return Err(StoreError::new(
+            path,
+            "features need data; choose a source under Data first",
+        ));
     }
     if data.train.len() * rbm.hidden() > MOST_VALUES {
         return Err(StoreError::new(
@@ -48,11 +51,18 @@ pub fn save_features(path: &Path, rbm: &Rbm, data: &Dataset) -> Result<(), Store
 fn features(model: Gibbs<'_>, split: &Split, first: usize) -> Vec<f32> {
     let pixels = model.rbm.layout.pixels();
     let mut row = vec![0.0; split.bits.units()];
-    let rows = Matrix::from_rows(ROWS_AT_ONCE.min(split.len() - first), model.rbm.visible(), |place, values| {
-        split.write_row(first + place, &mut row);
-        values[..pixels].copy_from_slice(&row[..pixels]);
-        values[pixels..].fill(0.5);
-    });
+    let rows = Matrix::from_rows(
+        ROWS_AT_ONCE.min(split.len() - first),
+        model.rbm.visible(),
+        |place, values| {
+            split.write_row(first + place, &mut row);
+            values[..pixels].copy_from_slice(&row[..pixels]);
+            values[pixels..].fill(0.5);
+        },
+    );
     let (_, hidden) = model.features(&rows);
-    (0..rows.rows()).flat_map(|place| hidden.row(place)).copied().collect()
+    (0..rows.rows())
+        .flat_map(|place| hidden.row(place))
+        .copied()
+        .collect()
 }

@@ -7,7 +7,9 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Weak};
 
 use super::experiment_file::Portable;
-use super::layout::{self, ESTIMATES, EXPERIMENT, HISTORY, INPUTS, LOCK, MANIFEST, MANIFEST_COPY, METRICS, MODEL};
+use super::layout::{
+    self, ESTIMATES, EXPERIMENT, HISTORY, INPUTS, LOCK, MANIFEST, MANIFEST_COPY, METRICS, MODEL,
+};
 use super::manifest::{Manifest, RunEntry};
 use super::staging::TEMPORARY_PREFIX;
 use super::transaction::Transaction;
@@ -33,11 +35,15 @@ pub struct RunFolder {
 
 impl RunFolder {
     pub fn holds_results(folder: &Path) -> bool {
-        layout::TOP_FILES.iter().any(|file| folder.join(file).exists())
+        layout::TOP_FILES
+            .iter()
+            .any(|file| folder.join(file).exists())
     }
 
     pub fn is_run_folder(folder: &Path) -> bool {
-        [MANIFEST, MANIFEST_COPY, METRICS].iter().any(|file| folder.join(file).exists())
+        [MANIFEST, MANIFEST_COPY, METRICS]
+            .iter()
+            .any(|file| folder.join(file).exists())
     }
 
     /// Claims a folder that holds no results.
@@ -45,7 +51,11 @@ impl RunFolder {
         Self::create_for(root, record, None)
     }
 
-    pub(super) fn create_for(root: &Path, record: &Record, shard: Option<Shard>) -> Result<Self, StoreError> {
+    pub(super) fn create_for(
+        root: &Path,
+        record: &Record,
+        shard: Option<Shard>,
+    ) -> Result<Self, StoreError> {
         check_whole(root, record)?;
         let lock = claim(root, "choose another, or continue it with --resume")?;
         protection::protect_from_saves(root, &record.experiment)?;
@@ -89,20 +99,34 @@ impl RunFolder {
             models: Vec::new(),
         };
         let runs = save.runs(record)?;
-        let Save { mut files, on_disk, models, .. } = save;
+        let Save {
+            mut files,
+            on_disk,
+            models,
+            ..
+        } = save;
 
         for (name, attachment) in &portable.attachments {
             let copy = root.join(name);
             // A copy that the last save did not name may be what is left of one that was killed.
-            let is_named =
-                self.manifest.experiment.as_ref().map_or(self.manifest.saves > 0, |text| text.contains(name));
+            let is_named = self
+                .manifest
+                .experiment
+                .as_ref()
+                .map_or(self.manifest.saves > 0, |text| text.contains(name));
             if !is_named || !copy.exists() || self.outdated.contains(&copy) {
                 files.add(&copy, |output| attachment.write(output))?;
             }
         }
-        files.replace(&root.join(EXPERIMENT), |output| Ok(output.write_all(text.as_bytes())?))?;
+        files.replace(&root.join(EXPERIMENT), |output| {
+            Ok(output.write_all(text.as_bytes())?)
+        })?;
         let mut table = |name: &str, points: fn(&RunRecord) -> &Points| {
-            let runs = record.runs.iter().enumerate().map(|(index, run)| (record.key(index), points(run)));
+            let runs = record
+                .runs
+                .iter()
+                .enumerate()
+                .map(|(index, run)| (record.key(index), points(run)));
             files.replace(&root.join(name), |output| {
                 metrics_file::write(output, runs.collect(), record.inputs.data.train.len())
             })
@@ -125,7 +149,9 @@ impl RunFolder {
         self.on_disk = on_disk;
         self.outdated = models.into_iter().collect();
         committed.finish().map_err(|error| {
-            StoreError(format!("the results are saved, but a file still shows the save before ({error})"))
+            StoreError(format!(
+                "the results are saved, but a file still shows the save before ({error})"
+            ))
         })?;
         self.outdated.clear();
         self.sweep();
@@ -137,7 +163,8 @@ impl RunFolder {
             self.lock = Some(lock(&self.root)?);
         }
         if Manifest::read(&self.root).is_ok_and(|present| present.saves > self.manifest.saves) {
-            let cause = "another program has saved to this folder since it was opened; save to a new one";
+            let cause =
+                "another program has saved to this folder since it was opened; save to a new one";
             return Err(StoreError::new(&self.root, cause));
         }
         Ok(())
@@ -147,7 +174,10 @@ impl RunFolder {
         let earlier = std::mem::replace(&mut self.manifest, manifest);
         let before = entries_by_folder(&earlier, &self.root);
         let now = entries_by_folder(&self.manifest, &self.root);
-        let altered = now.keys().chain(before.keys()).filter(|folder| now.get(*folder) != before.get(*folder));
+        let altered = now
+            .keys()
+            .chain(before.keys())
+            .filter(|folder| now.get(*folder) != before.get(*folder));
         self.untidy.extend(altered.cloned());
     }
 
@@ -156,14 +186,24 @@ impl RunFolder {
         let entries = entries_by_folder(&self.manifest, &self.root);
         for folder in self.untidy.drain() {
             let entry = entries.get(&folder);
-            let named: HashSet<&str> = entry.iter().flat_map(|entry| entry.files()).map(String::as_str).collect();
-            let has_model = entry.is_some_and(|entry| entry.latest.is_some() || entry.lost.latest.is_some());
+            let named: HashSet<&str> = entry
+                .iter()
+                .flat_map(|entry| entry.files())
+                .map(String::as_str)
+                .collect();
+            let has_model =
+                entry.is_some_and(|entry| entry.latest.is_some() || entry.lost.latest.is_some());
             // A file that could not be read may yet be whole.
             let is_lost = |place: Place| {
-                entry.is_some_and(|of| of.lost.latest == Some(place) || of.lost.moments.contains(&place))
+                entry.is_some_and(|of| {
+                    of.lost.latest == Some(place) || of.lost.moments.contains(&place)
+                })
             };
-            let is_unused = |name: &str| layout::checkpoint_place(name).is_some_and(|place| !is_lost(place));
-            remove_in(&folder.join(HISTORY), |name| !named.contains(name) && is_unused(name));
+            let is_unused =
+                |name: &str| layout::checkpoint_place(name).is_some_and(|place| !is_lost(place));
+            remove_in(&folder.join(HISTORY), |name| {
+                !named.contains(name) && is_unused(name)
+            });
             remove_in(&folder, |name| name == MODEL && !has_model);
             for emptied in folder.join(HISTORY).ancestors().take(3) {
                 std::fs::remove_dir(emptied).ok();
@@ -184,8 +224,13 @@ struct Save<'a, 'root> {
 
 impl Save<'_, '_> {
     fn runs(&mut self, record: &Record) -> Result<Vec<RunEntry>, StoreError> {
-        let earlier: HashMap<RunKey, &RunEntry> =
-            self.folder.manifest.runs.iter().map(|entry| (entry.key(), entry)).collect();
+        let earlier: HashMap<RunKey, &RunEntry> = self
+            .folder
+            .manifest
+            .runs
+            .iter()
+            .map(|entry| (entry.key(), entry))
+            .collect();
         let mut entries = Vec::new();
         for (index, run) in record.runs.iter().enumerate() {
             let is_waiting = matches!(run.status, Status::Unfinished | Status::Elsewhere);
@@ -197,7 +242,12 @@ impl Save<'_, '_> {
         Ok(entries)
     }
 
-    fn run(&mut self, key: &RunKey, run: &RunRecord, earlier: Option<&RunEntry>) -> Result<RunEntry, StoreError> {
+    fn run(
+        &mut self,
+        key: &RunKey,
+        run: &RunRecord,
+        earlier: Option<&RunEntry>,
+    ) -> Result<RunEntry, StoreError> {
         let earlier_latest = earlier.and_then(|earlier| earlier.latest.clone());
         let latest = match &run.latest {
             // What stands in for a lost checkpoint is only a model.
@@ -209,13 +259,23 @@ impl Save<'_, '_> {
         };
         let model = layout::run_folder(&self.folder.root, &key.arm, key.seed).join(MODEL);
         if let Some(snapshot) = &run.latest
-            && (latest != earlier_latest || !model.exists() || self.folder.outdated.contains(&model))
+            && (latest != earlier_latest
+                || !model.exists()
+                || self.folder.outdated.contains(&model))
         {
-            self.files.replace(&model, |output| model_file::write(output, snapshot, false))?;
+            self.files
+                .replace(&model, |output| model_file::write(output, snapshot, false))?;
             self.models.push(model);
         }
-        let moments = run.moments.iter().map(|moment| self.checkpoint(key, moment)).collect::<Result<_, _>>()?;
-        let pending = run.pending.iter().map(|due| Ok((self.checkpoint(key, &due.snapshot)?, due.wanted)));
+        let moments = run
+            .moments
+            .iter()
+            .map(|moment| self.checkpoint(key, moment))
+            .collect::<Result<_, _>>()?;
+        let pending = run
+            .pending
+            .iter()
+            .map(|due| Ok((self.checkpoint(key, &due.snapshot)?, due.wanted)));
         let tables = [&run.points, &run.refined];
         Ok(RunEntry {
             arm: key.arm.clone(),
@@ -227,7 +287,12 @@ impl Save<'_, '_> {
             pending: pending.collect::<Result<_, StoreError>>()?,
             values: tables.map(Points::count_values),
             checksums: Some(tables.map(metrics_file::checksum)),
-            doubts: tables.map(|points| points.iter().filter_map(|(rows, of)| Some((rows, of.doubt?))).collect()),
+            doubts: tables.map(|points| {
+                points
+                    .iter()
+                    .filter_map(|(rows, of)| Some((rows, of.doubt?)))
+                    .collect()
+            }),
             refined: run.refined.iter().map(|(rows, _)| rows).collect(),
             lost: run.lost.clone(),
         })
@@ -237,29 +302,45 @@ impl Save<'_, '_> {
     fn checkpoint(&mut self, key: &RunKey, snapshot: &Arc<Snapshot>) -> Result<String, StoreError> {
         let history = layout::run_folder(&self.folder.root, &key.arm, key.seed).join(HISTORY);
         let address = (key.clone(), Arc::as_ptr(snapshot).addr());
-        let from_before = || self.folder.on_disk.get(&address).filter(|(_, name)| history.join(name).exists());
+        let from_before = || {
+            self.folder
+                .on_disk
+                .get(&address)
+                .filter(|(_, name)| history.join(name).exists())
+        };
         let name = match self.on_disk.get(&address).or_else(from_before) {
             Some((_, name)) => name.clone(),
             None => {
-                let name = layout::checkpoint_name(Place::of(snapshot), self.folder.manifest.saves + 1);
-                self.files.add(&history.join(&name), |output| model_file::write(output, snapshot, true))?;
+                let name =
+                    layout::checkpoint_name(Place::of(snapshot), self.folder.manifest.saves + 1);
+                self.files.add(&history.join(&name), |output| {
+                    model_file::write(output, snapshot, true)
+                })?;
                 name
             }
         };
-        self.on_disk.insert(address, (Arc::downgrade(snapshot), name.clone()));
+        self.on_disk
+            .insert(address, (Arc::downgrade(snapshot), name.clone()));
         Ok(name)
     }
 }
 
 fn check_whole(root: &Path, record: &Record) -> Result<(), StoreError> {
     match &record.inputs.missing {
-        Some(cause) => Err(StoreError::new(root, format!("these results cannot be saved while {cause}"))),
+        Some(cause) => Err(StoreError::new(
+            root,
+            format!("these results cannot be saved while {cause}"),
+        )),
         None => Ok(()),
     }
 }
 
 fn entries_by_folder<'a>(manifest: &'a Manifest, root: &Path) -> HashMap<PathBuf, &'a RunEntry> {
-    manifest.runs.iter().map(|entry| (entry.folder(root), entry)).collect()
+    manifest
+        .runs
+        .iter()
+        .map(|entry| (entry.folder(root), entry))
+        .collect()
 }
 
 /// Temporary files always go.
@@ -275,7 +356,10 @@ fn remove_in(folder: &Path, is_unwanted: impl Fn(&str) -> bool) {
 /// Makes and locks a folder that must hold no results.
 pub(super) fn claim(root: &Path, advice: &str) -> Result<File, StoreError> {
     if RunFolder::holds_results(root) {
-        return Err(StoreError::new(root, format!("this folder already holds an experiment or its results; {advice}")));
+        return Err(StoreError::new(
+            root,
+            format!("this folder already holds an experiment or its results; {advice}"),
+        ));
     }
     disk::create_folder(root)?;
     disk::sync_folder(disk::folder_of(root))?;
@@ -283,11 +367,16 @@ pub(super) fn claim(root: &Path, advice: &str) -> Result<File, StoreError> {
 }
 
 pub(super) fn lock(root: &Path) -> Result<File, StoreError> {
-    let file = File::options().create(true).append(true).open(root.join(LOCK)).at(root)?;
+    let file = File::options()
+        .create(true)
+        .append(true)
+        .open(root.join(LOCK))
+        .at(root)?;
     match file.try_lock() {
-        Err(std::fs::TryLockError::WouldBlock) => {
-            Err(StoreError::new(root, "another rbmscope is writing to this folder"))
-        }
+        Err(std::fs::TryLockError::WouldBlock) => Err(StoreError::new(
+            root,
+            "another rbmscope is writing to this folder",
+        )),
         // Some network file systems have no locks.
         Ok(()) | Err(std::fs::TryLockError::Error(_)) => Ok(file),
     }

@@ -33,10 +33,14 @@ impl RunFolder {
         let (folder, mut record) = Self::read(contents, fresh, Models::All, go_on)?;
         if !record.notices.is_empty() {
             let root = root.display();
-            record.notices.push(format!("The rest is whole. `rbmscope run {root} --out {root} --resume` mends it."));
+            record.notices.push(format!(
+                "The rest is whole. `rbmscope run {root} --out {root} --resume` mends it."
+            ));
         }
         if let Some(cause) = &record.inputs.missing {
-            record.notices.push(format!("These results can be looked at, but not trained further, while {cause}."));
+            record.notices.push(format!(
+                "These results can be looked at, but not trained further, while {cause}."
+            ));
         }
         Ok((folder, record))
     }
@@ -48,29 +52,51 @@ impl RunFolder {
     }
 
     /// Claims a folder for `fresh`'s experiment or a shard of it. With `resume`, it goes on from what the folder holds.
-    pub fn begin(root: &Path, fresh: Record, shard: Option<Shard>, resume: bool) -> Result<(Self, Record), StoreError> {
+    pub fn begin(
+        root: &Path,
+        fresh: Record,
+        shard: Option<Shard>,
+        resume: bool,
+    ) -> Result<(Self, Record), StoreError> {
         let (folder, mut record) = if resume && Self::holds_results(root) {
             Self::resume(root, fresh, shard)?
         } else {
             (Self::create_for(root, &fresh, shard)?, fresh)
         };
-        shard.into_iter().for_each(|shard| shard.leave_out_others(&mut record));
+        shard
+            .into_iter()
+            .for_each(|shard| shard.leave_out_others(&mut record));
         Ok((folder, record))
     }
 
-    fn resume(root: &Path, fresh: Record, shard: Option<Shard>) -> Result<(Self, Record), StoreError> {
+    fn resume(
+        root: &Path,
+        fresh: Record,
+        shard: Option<Shard>,
+    ) -> Result<(Self, Record), StoreError> {
         let mut contents = Contents::open(root)?;
         let manifest = &contents.manifest;
         let portable = Portable::new(&fresh.experiment, &fresh.inputs, INPUTS).experiment;
-        let name =
-            |shard: Option<Shard>| shard.map_or("the whole experiment".to_owned(), |shard| format!("shard {shard}"));
+        let name = |shard: Option<Shard>| {
+            shard.map_or("the whole experiment".to_owned(), |shard| {
+                format!("shard {shard}")
+            })
+        };
         let refusal = if checksum::of_experiment(&portable) != manifest.experiment_checksum {
-            Some(format!("this folder holds another experiment; its settings are in {EXPERIMENT}"))
+            Some(format!(
+                "this folder holds another experiment; its settings are in {EXPERIMENT}"
+            ))
         } else if manifest.shard != shard {
-            Some(format!("this folder holds {}, not {}", name(manifest.shard), name(shard)))
+            Some(format!(
+                "this folder holds {}, not {}",
+                name(manifest.shard),
+                name(shard)
+            ))
         } else if fresh.inputs.data.checksum() != manifest.data_checksum {
             let source = fresh.experiment.shared_settings().source;
-            Some(format!("these results were made with other data than {source} now holds"))
+            Some(format!(
+                "these results were made with other data than {source} now holds"
+            ))
         } else {
             None
         };
@@ -98,28 +124,63 @@ impl RunFolder {
             if !go_on(done as f64 / entries.len() as f64) {
                 return Err(StoreError::new(&root, "opening was cancelled"));
             }
-            let unknown = || format!("the experiment has no run of `{}` with seed {}", entry.arm, entry.seed);
-            let index = record.find(&entry.key()).ok_or_else(unknown).at(&root.join(MANIFEST))?;
+            let unknown = || {
+                format!(
+                    "the experiment has no run of `{}` with seed {}",
+                    entry.arm, entry.seed
+                )
+            };
+            let index = record
+                .find(&entry.key())
+                .ok_or_else(unknown)
+                .at(&root.join(MANIFEST))?;
             let adopt = |snapshot: &mut Snapshot| adopt(snapshot, &record, index);
-            let ReadRun { mut run, checkpoints } = contents.run(entry, record.inputs.data.train.len(), &adopt)?;
+            let ReadRun {
+                mut run,
+                checkpoints,
+            } = contents.run(entry, record.inputs.data.train.len(), &adopt)?;
             for (name, snapshot) in checkpoints {
                 let address = (entry.key(), Arc::as_ptr(&snapshot).addr());
-                folder.on_disk.insert(address, (Arc::downgrade(&snapshot), name));
+                folder
+                    .on_disk
+                    .insert(address, (Arc::downgrade(&snapshot), name));
             }
             let model = entry.folder(&root).join(MODEL);
-            let has_model = !contents.behind.contains(&model) && contents.damage.iter().all(|of| of.path != model);
+            let has_model = !contents.behind.contains(&model)
+                && contents.damage.iter().all(|of| of.path != model);
             if models == Models::Needed && run.is_done() && run.lost.is_empty() && has_model {
                 run.latest = None;
             }
             record.runs[index] = Arc::new(run);
         }
-        record.other_build = Some(folder.manifest.build.clone()).filter(|build| *build != Build::this());
-        record.notices = contents.faults().into_iter().map(|fault| format!("{fault}.")).collect();
-        let outdated = contents.damage.into_iter().map(|damage| damage.path).chain(contents.behind);
-        folder.outdated = outdated.map(|path| std::path::absolute(&path).at(&path)).collect::<Result<_, _>>()?;
-        let mended_runs: HashSet<&Path> = folder.outdated.iter().filter_map(|path| path.parent()).collect();
-        let folders = folder.manifest.runs.iter().map(|entry| entry.folder(&folder.root));
-        folder.untidy = folders.filter(|run| mended_runs.contains(run.as_path())).collect();
+        record.other_build =
+            Some(folder.manifest.build.clone()).filter(|build| *build != Build::this());
+        record.notices = contents
+            .faults()
+            .into_iter()
+            .map(|fault| format!("{fault}."))
+            .collect();
+        let outdated = contents
+            .damage
+            .into_iter()
+            .map(|damage| damage.path)
+            .chain(contents.behind);
+        folder.outdated = outdated
+            .map(|path| std::path::absolute(&path).at(&path))
+            .collect::<Result<_, _>>()?;
+        let mended_runs: HashSet<&Path> = folder
+            .outdated
+            .iter()
+            .filter_map(|path| path.parent())
+            .collect();
+        let folders = folder
+            .manifest
+            .runs
+            .iter()
+            .map(|entry| entry.folder(&folder.root));
+        folder.untidy = folders
+            .filter(|run| mended_runs.contains(run.as_path()))
+            .collect();
         Ok((folder, record))
     }
 }
@@ -128,7 +189,10 @@ fn adopt(snapshot: &mut Snapshot, record: &Record, run: usize) -> bool {
     let (plan, inputs) = (record.plan_of(run), &record.inputs);
     snapshot.restore_settings(plan.settings_after(snapshot.steps_applied));
     // The first release stored no reading.
-    snapshot.reading = snapshot.reading.take().or_else(|| inputs.data.reading.clone());
+    snapshot.reading = snapshot
+        .reading
+        .take()
+        .or_else(|| inputs.data.reading.clone());
     snapshot.rbm.layout == inputs.layout(&plan.start)
         && snapshot.rbm.hidden() == inputs.hidden(&plan.start)
         && snapshot.steps_applied <= plan.steps.len()
@@ -148,33 +212,54 @@ fn stored_inputs(
     let source = experiment.shared_settings().source;
     let data = match load_data(experiment, None, &watched) {
         Ok(data) if data.checksum() == contents.manifest.data_checksum => Ok(data),
-        Ok(_) => Err(format!("{source} holds other data than they were made with")),
+        Ok(_) => Err(format!(
+            "{source} holds other data than they were made with"
+        )),
         Err(error) if is_cancelled.get() => return Err(error),
         Err(error) => Err(format!("their data cannot be read ({error})")),
     };
     let mut inputs = match data {
         Ok(data) => Inputs::new(Arc::new(data)),
         Err(cause) => {
-            let no_outline = || StoreError::new(&contents.root, format!("the results cannot be opened while {cause}"));
-            let mut inputs = Inputs::new(Arc::new(Dataset::outlined(contents.outline().ok_or_else(no_outline)?)));
+            let no_outline = || {
+                StoreError::new(
+                    &contents.root,
+                    format!("the results cannot be opened while {cause}"),
+                )
+            };
+            let mut inputs = Inputs::new(Arc::new(Dataset::outlined(
+                contents.outline().ok_or_else(no_outline)?,
+            )));
             inputs.missing = Some(cause);
             inputs
         }
     };
 
     let whole = contents.copies(experiment);
-    for (setting, path) in experiment.paths().into_iter().filter(|(setting, _)| setting.section() != "data") {
+    for (setting, path) in experiment
+        .paths()
+        .into_iter()
+        .filter(|(setting, _)| setting.section() != "data")
+    {
         let name = path.to_string_lossy().into_owned();
-        if whole.iter().any(|copy| copy.file_name() == path.file_name()) {
+        if whole
+            .iter()
+            .any(|copy| copy.file_name() == path.file_name())
+        {
             load_named(&mut inputs, setting, &name)?;
             continue;
         }
         let copy = Path::new(layout::INPUTS).join(path.file_name().unwrap_or_default());
-        inputs.missing.get_or_insert_with(|| format!("{} is missing or damaged", copy.display()));
+        inputs
+            .missing
+            .get_or_insert_with(|| format!("{} is missing or damaged", copy.display()));
         // A starting model decides the size of its arms, which their checkpoints tell as well.
         let shared = experiment.shared_settings();
         let starts_from_it = |arm: &str| {
-            let arm = experiment.arm_index(arm).map(|arm| &experiment.arms[arm]).filter(|arm| arm.from.is_none());
+            let arm = experiment
+                .arm_index(arm)
+                .map(|arm| &experiment.arms[arm])
+                .filter(|arm| arm.from.is_none());
             arm.is_some_and(|arm| shared.clone().with(&arm.overrides).from.as_ref() == Some(&name))
         };
         if let Some(model) = contents.any_checkpoint(|entry| starts_from_it(&entry.arm)) {

@@ -29,15 +29,32 @@ pub(super) fn checkpoint_name(place: Place, saves: u64) -> String {
 }
 
 pub(super) fn checkpoint_place(name: &str) -> Option<Place> {
-    match name.strip_suffix(".npz")?.split('-').map(str::parse).collect::<Result<Vec<u64>, _>>().ok()?[..] {
-        [rows, steps, _] => Some(Place { rows, steps_applied: steps as usize }),
+    match name
+        .strip_suffix(".npz")?
+        .split('-')
+        .map(str::parse)
+        .collect::<Result<Vec<u64>, _>>()
+        .ok()?[..]
+    {
+        [rows, steps, _] => Some(Place {
+            rows,
+            steps_applied: steps as usize,
+        }),
         _ => None,
     }
 }
 
 /// The root under which a save would write this file, if it has the name of a part of a run folder.
 pub(super) fn root_of(file: &Path) -> Option<&Path> {
-    let name = |up: usize| Some(file.ancestors().nth(up)?.file_name()?.to_string_lossy().to_lowercase());
+    let name = |up: usize| {
+        Some(
+            file.ancestors()
+                .nth(up)?
+                .file_name()?
+                .to_string_lossy()
+                .to_lowercase(),
+        )
+    };
     let is_of_seed = |up: usize| name(up).is_some_and(|name| name.starts_with("seed-"));
     let depth = match (name(1).unwrap_or_default().as_str(), name(0)?.as_str()) {
         (_, name) if TOP_FILES.contains(&name) => 1,

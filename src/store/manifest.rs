@@ -61,11 +61,17 @@ pub(super) struct RunEntry {
 
 impl RunEntry {
     pub fn key(&self) -> RunKey {
-        RunKey { arm: self.arm.clone(), seed: self.seed }
+        RunKey {
+            arm: self.arm.clone(),
+            seed: self.seed,
+        }
     }
 
     pub fn files(&self) -> impl Iterator<Item = &String> {
-        self.latest.iter().chain(&self.moments).chain(self.pending.iter().map(|(file, _)| file))
+        self.latest
+            .iter()
+            .chain(&self.moments)
+            .chain(self.pending.iter().map(|(file, _)| file))
     }
 
     pub fn folder(&self, root: &Path) -> PathBuf {
@@ -117,13 +123,25 @@ impl Manifest {
         struct Versioned {
             format: u64,
         }
-        let damaged = |error| Fault::Damaged(StoreError::new(path, format!("the file is damaged ({error})")));
-        let bytes = super::present(path).and_then(|()| std::fs::read(path).at(path)).map_err(Fault::Damaged)?;
-        match serde_json::from_slice::<Versioned>(&bytes).map_err(damaged)?.format {
+        let damaged = |error| {
+            Fault::Damaged(StoreError::new(
+                path,
+                format!("the file is damaged ({error})"),
+            ))
+        };
+        let bytes = super::present(path)
+            .and_then(|()| std::fs::read(path).at(path))
+            .map_err(Fault::Damaged)?;
+        match serde_json::from_slice::<Versioned>(&bytes)
+            .map_err(damaged)?
+            .format
+        {
             FORMAT => serde_json::from_slice(&bytes).map_err(damaged),
             other => Err(Fault::Newer(StoreError::new(
                 path,
-                format!("it has format {other}, which needs a newer rbmscope; this one reads format {FORMAT}"),
+                format!(
+                    "it has format {other}, which needs a newer rbmscope; this one reads format {FORMAT}"
+                ),
             ))),
         }
     }

@@ -35,24 +35,41 @@ struct Checked {
 }
 
 pub fn merge(folders: &[PathBuf], out: &Path) -> Result<Merged, StoreError> {
-    let parts = folders.iter().map(|root| Part::read(root)).collect::<Result<Vec<Part<'_>>, _>>()?;
+    let parts = folders
+        .iter()
+        .map(|root| Part::read(root))
+        .collect::<Result<Vec<Part<'_>>, _>>()?;
     let first = parts.first().ok_or("there are no shards to join").at(out)?;
     check_belonging(&parts)?;
-    let outline = parts.iter().find_map(|part| Contents::open(part.root).ok()?.outline());
+    let outline = parts
+        .iter()
+        .find_map(|part| Contents::open(part.root).ok()?.outline());
     let rows_per_epoch = outline.as_ref().map_or(1, |outline| outline.rows);
     let mut whole = first.check(rows_per_epoch)?;
     for part in &parts[1..] {
         whole.tables.extend(part.check(rows_per_epoch)?.tables);
     }
-    outline.ok_or("every run stopped early, so there is nothing to join").at(out)?;
-    let runs = finished_runs(&parts, &parse_experiment(&whole.text, &first.root.join(EXPERIMENT))?)?;
-    let builds: BTreeSet<Build> = parts.iter().map(|part| part.manifest.build.clone()).collect();
+    outline
+        .ok_or("every run stopped early, so there is nothing to join")
+        .at(out)?;
+    let runs = finished_runs(
+        &parts,
+        &parse_experiment(&whole.text, &first.root.join(EXPERIMENT))?,
+    )?;
+    let builds: BTreeSet<Build> = parts
+        .iter()
+        .map(|part| part.manifest.build.clone())
+        .collect();
     let manifest = Manifest {
         // The oldest arithmetic, so that the folder never claims more than all its shards can replay.
         build: builds.first().unwrap_or(&first.manifest.build).clone(),
         experiment: Some(whole.text.clone()),
         shard: None,
-        saves: parts.iter().map(|part| part.manifest.saves).max().unwrap_or(0),
+        saves: parts
+            .iter()
+            .map(|part| part.manifest.saves)
+            .max()
+            .unwrap_or(0),
         runs: runs.iter().map(|(_, entry)| (*entry).clone()).collect(),
         ..first.manifest.clone()
     };
@@ -60,26 +77,48 @@ pub fn merge(folders: &[PathBuf], out: &Path) -> Result<Merged, StoreError> {
     let _lock = claim(out, "choose another")?;
     let mut files = Transaction::new(out, manifest.saves);
     for input in &whole.inputs {
-        files.add(&out.join(INPUTS).join(input.file_name().unwrap_or_default()), copy_of(input))?;
+        files.add(
+            &out.join(INPUTS).join(input.file_name().unwrap_or_default()),
+            copy_of(input),
+        )?;
     }
     for (part, entry) in &runs {
         let (from, to) = (entry.folder(part.root), entry.folder(out));
         for name in entry.files().collect::<BTreeSet<_>>() {
-            files.add(&to.join(HISTORY).join(name), copy_of(&from.join(HISTORY).join(name)))?;
+            files.add(
+                &to.join(HISTORY).join(name),
+                copy_of(&from.join(HISTORY).join(name)),
+            )?;
         }
         if entry.latest.is_some() {
-            files.replace(&to.join(MODEL), copy_of(&transaction::current(&from.join(MODEL), part.manifest.saves)))?;
+            files.replace(
+                &to.join(MODEL),
+                copy_of(&transaction::current(
+                    &from.join(MODEL),
+                    part.manifest.saves,
+                )),
+            )?;
         }
     }
-    files.replace(&out.join(EXPERIMENT), |output| Ok(output.write_all(whole.text.as_bytes())?))?;
+    files.replace(&out.join(EXPERIMENT), |output| {
+        Ok(output.write_all(whole.text.as_bytes())?)
+    })?;
     for (kind, name) in TABLES.into_iter().enumerate() {
         if kind == 0 || manifest.runs.iter().any(|entry| entry.values[kind] > 0) {
-            let table = manifest.runs.iter().map(|entry| (entry.key(), &whole.tables[&entry.key()][kind]));
-            files.replace(&out.join(name), |output| metrics_file::write(output, table.collect(), rows_per_epoch))?;
+            let table = manifest
+                .runs
+                .iter()
+                .map(|entry| (entry.key(), &whole.tables[&entry.key()][kind]));
+            files.replace(&out.join(name), |output| {
+                metrics_file::write(output, table.collect(), rows_per_epoch)
+            })?;
         }
     }
     files.commit(&manifest)?.finish()?;
-    Ok(Merged { runs: runs.len(), builds })
+    Ok(Merged {
+        runs: runs.len(),
+        builds,
+    })
 }
 
 fn copy_of(path: &Path) -> impl FnOnce(&mut Output<'_>) -> Written {
@@ -91,13 +130,21 @@ impl<'a> Part<'a> {
         if !RunFolder::is_run_folder(root) {
             return Err(StoreError::new(
                 root,
-                if root.exists() { "this is not a run folder" } else { "there is no such folder" },
+                if root.exists() {
+                    "this is not a run folder"
+                } else {
+                    "there is no such folder"
+                },
             ));
         }
         let manifest = Manifest::read(root)?;
         let shard = manifest.shard.unwrap_or(Shard { index: 0, count: 1 });
         let shard = shard.to_string().parse().at(&root.join(MANIFEST))?;
-        Ok(Self { root, manifest, shard })
+        Ok(Self {
+            root,
+            manifest,
+            shard,
+        })
     }
 
     fn check(&self, rows_per_epoch: usize) -> Result<Checked, StoreError> {
@@ -112,10 +159,16 @@ impl<'a> Part<'a> {
         let faults = contents.faults();
         if !faults.is_empty() {
             let (faults, shard) = (faults.join("; "), self.shard);
-            return Err(StoreError(format!("{faults}. Mend shard {shard} with --resume first")));
+            return Err(StoreError(format!(
+                "{faults}. Mend shard {shard} with --resume first"
+            )));
         }
         let text = read_text(&contents.current(&self.root.join(EXPERIMENT)), u64::MAX)?;
-        Ok(Checked { text, inputs, tables })
+        Ok(Checked {
+            text,
+            inputs,
+            tables,
+        })
     }
 }
 
@@ -123,13 +176,21 @@ impl<'a> Part<'a> {
 fn check_belonging(parts: &[Part<'_>]) -> Result<(), StoreError> {
     let (first, mut seen) = (&parts[0], HashMap::new());
     let other = first.root.display();
-    for Part { root, manifest, shard } in parts {
+    for Part {
+        root,
+        manifest,
+        shard,
+    } in parts
+    {
         let cause = if manifest.experiment_checksum != first.manifest.experiment_checksum {
             format!("it belongs to another experiment than {other}")
         } else if manifest.data_checksum != first.manifest.data_checksum {
             format!("it belongs to another experiment than {other}: their data differs")
         } else if shard.count != first.shard.count {
-            format!("it is shard {shard} and {other} is shard {}, so they overlap or leave gaps", first.shard)
+            format!(
+                "it is shard {shard} and {other} is shard {}, so they overlap or leave gaps",
+                first.shard
+            )
         } else if let Some(twin) = seen.insert(shard.index, root) {
             format!("it overlaps {}: both are shard {shard}", twin.display())
         } else {
@@ -138,10 +199,22 @@ fn check_belonging(parts: &[Part<'_>]) -> Result<(), StoreError> {
         return Err(StoreError::new(root, cause));
     }
     let missing = (0..first.shard.count).filter(|index| !seen.contains_key(index));
-    match &missing.map(|index| Shard { index, ..first.shard }.to_string()).collect::<Vec<String>>()[..] {
+    match &missing
+        .map(|index| {
+            Shard {
+                index,
+                ..first.shard
+            }
+            .to_string()
+        })
+        .collect::<Vec<String>>()[..]
+    {
         [] => Ok(()),
         [one] => Err(StoreError(format!("shard {one} is missing"))),
-        several => Err(StoreError(format!("shards {} are missing", several.join(", ")))),
+        several => Err(StoreError(format!(
+            "shards {} are missing",
+            several.join(", ")
+        ))),
     }
 }
 
@@ -155,22 +228,36 @@ fn finished_runs<'a>(
         for entry in &part.manifest.runs {
             if let Some((twin, _)) = found.insert((entry.arm.as_str(), entry.seed), (part, entry)) {
                 let twin: &Part<'_> = twin;
-                let cause =
-                    format!("it overlaps {}: both hold `{}`, seed {}", twin.root.display(), entry.arm, entry.seed);
+                let cause = format!(
+                    "it overlaps {}: both hold `{}`, seed {}",
+                    twin.root.display(),
+                    entry.arm,
+                    entry.seed
+                );
                 return Err(StoreError::new(part.root, cause));
             }
         }
     }
-    let keys = experiment.arms.iter().flat_map(|arm| experiment.seeds.iter().map(|&seed| (arm.id.as_str(), seed)));
+    let keys = experiment
+        .arms
+        .iter()
+        .flat_map(|arm| experiment.seeds.iter().map(|&seed| (arm.id.as_str(), seed)));
     let (mut runs, mut unfinished) = (Vec::new(), BTreeSet::new());
     for (run, key) in keys.enumerate() {
-        match found.remove(&key).filter(|(_, entry)| entry.status != Status::Unfinished && entry.pending.is_empty()) {
+        match found
+            .remove(&key)
+            .filter(|(_, entry)| entry.status != Status::Unfinished && entry.pending.is_empty())
+        {
             Some(finished) => runs.push(finished),
             None => _ = unfinished.insert(run % parts.len()),
         }
     }
-    let behind = parts.iter().filter(|part| unfinished.contains(&part.shard.index));
-    let behind: Vec<String> = behind.map(|part| format!("{} (shard {})", part.root.display(), part.shard)).collect();
+    let behind = parts
+        .iter()
+        .filter(|part| unfinished.contains(&part.shard.index));
+    let behind: Vec<String> = behind
+        .map(|part| format!("{} (shard {})", part.root.display(), part.shard))
+        .collect();
     if !behind.is_empty() {
         return Err(StoreError(format!(
             "runs are missing or unfinished in {}; continue with --resume",

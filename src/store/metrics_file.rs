@@ -20,7 +20,11 @@ const MOST_BYTES: u64 = 16 << 30;
 pub(super) type Rows = Vec<(f64, Metric, f64)>;
 
 /// `runs` come arm by arm. Numbers are written with as many digits as read back exactly. No field needs quoting.
-pub(super) fn write(output: &mut Output<'_>, mut runs: Vec<(RunKey, &Points)>, rows_per_epoch: usize) -> Written {
+pub(super) fn write(
+    output: &mut Output<'_>,
+    mut runs: Vec<(RunKey, &Points)>,
+    rows_per_epoch: usize,
+) -> Written {
     writeln!(output, "{HEADER}")?;
     for of_arm in runs.chunk_by_mut(|(a, _), (b, _)| a.arm == b.arm) {
         of_arm.sort_by_key(|(key, _)| key.seed);
@@ -41,11 +45,18 @@ pub(super) fn read(path: &Path) -> Result<HashMap<RunKey, Rows>, StoreError> {
     let text = read_text(path, MOST_BYTES)?;
     // A last line without its end may have lost digits.
     let whole_lines = &text[..text.rfind('\n').map_or(0, |end| end + 1)];
-    let mut reader = csv::ReaderBuilder::new().flexible(true).from_reader(whole_lines.as_bytes());
+    let mut reader = csv::ReaderBuilder::new()
+        .flexible(true)
+        .from_reader(whole_lines.as_bytes());
     let mut runs = HashMap::<RunKey, Rows>::new();
-    for (arm, seed, epoch, metric, value) in reader.deserialize::<(String, u64, f64, String, f64)>().flatten() {
+    for (arm, seed, epoch, metric, value) in reader
+        .deserialize::<(String, u64, f64, String, f64)>()
+        .flatten()
+    {
         if let Some(metric) = Metric::from_name(&metric) {
-            runs.entry(RunKey { arm, seed }).or_default().push((epoch, metric, value));
+            runs.entry(RunKey { arm, seed })
+                .or_default()
+                .push((epoch, metric, value));
         }
     }
     Ok(runs)
@@ -65,13 +76,20 @@ pub(super) fn to_points(table: &Rows, rows_per_epoch: usize) -> Points {
 pub(super) fn checksum(points: &Points) -> String {
     let mut hash = Sha256::new();
     for (rows, values) in points.iter() {
-        let mut values: Vec<(&str, f64)> = values.iter().map(|(metric, value)| (metric.name(), value)).collect();
+        let mut values: Vec<(&str, f64)> = values
+            .iter()
+            .map(|(metric, value)| (metric.name(), value))
+            .collect();
         values.sort_by_key(|(name, _)| *name);
         for (name, value) in values {
             hash.update(rows.to_le_bytes());
             hash.update(name);
             // The file does not keep the sign of a NaN.
-            hash.update(if value.is_nan() { [0xff; 8] } else { value.to_le_bytes() });
+            hash.update(if value.is_nan() {
+                [0xff; 8]
+            } else {
+                value.to_le_bytes()
+            });
         }
     }
     hex(&hash.finalize()[..8])

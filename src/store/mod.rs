@@ -73,7 +73,10 @@ impl<T, E: std::fmt::Display> At<T> for Result<T, E> {
 }
 
 fn present(path: &Path) -> Result<(), StoreError> {
-    path.exists().then_some(()).ok_or("the file is missing").at(path)
+    path.exists()
+        .then_some(())
+        .ok_or("the file is missing")
+        .at(path)
 }
 
 /// Reads a text file of at most `most_bytes`, whichever way its lines end.
@@ -81,7 +84,10 @@ pub(crate) fn read_text(path: &Path, most_bytes: u64) -> Result<String, StoreErr
     if path.metadata().at(path)?.len() > most_bytes {
         return Err(StoreError::new(
             path,
-            format!("the file is past the limit of {} MB for its kind", most_bytes >> 20),
+            format!(
+                "the file is past the limit of {} MB for its kind",
+                most_bytes >> 20
+            ),
         ));
     }
     crate::data::decode_lines(std::fs::read(path).at(path)?).at(path)
@@ -89,5 +95,8 @@ pub(crate) fn read_text(path: &Path, most_bytes: u64) -> Result<String, StoreErr
 
 /// The ending of a file's name, in lower case.
 pub fn extension(path: &Path) -> String {
-    path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
+    path.extension()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .to_lowercase()
 }

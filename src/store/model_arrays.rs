@@ -20,7 +20,11 @@ fn links(array: &Npy, hidden: usize, visible: usize) -> Result<Array2<f32>, Mode
     match matrix(array)? {
         links if links.dim() == (hidden, visible) => Ok(links),
         links if links.dim() == (visible, hidden) => Ok(links.reversed_axes()),
-        links => Err(ModelError::LinksShape { shape: links.shape().to_vec(), hidden, visible }),
+        links => Err(ModelError::LinksShape {
+            shape: links.shape().to_vec(),
+            hidden,
+            visible,
+        }),
     }
 }
 
@@ -35,7 +39,9 @@ pub(super) fn grid_of<C: Cell>(
     convert: impl Fn(f32) -> C::Value,
 ) -> Result<Grid<C>, ModelError> {
     let links = links(array, hidden, visible)?;
-    Ok(new_grid(hidden, visible, |unit, pixel| convert(links[[unit, pixel]]))?)
+    Ok(new_grid(hidden, visible, |unit, pixel| {
+        convert(links[[unit, pixel]])
+    })?)
 }
 
 /// A grid is padded to whole tiles, so it may take many times the memory of its file.
@@ -55,16 +61,30 @@ pub(super) fn new_vector(values: &[f32]) -> Result<Vector, OutOfMemory> {
 
 pub(super) fn vector(array: &Npy) -> Result<Vector, ModelError> {
     let numbers = finite(array)?;
-    Ok(new_vector(&memory::collect(numbers.len(), numbers.iter().copied())?)?)
+    Ok(new_vector(&memory::collect(
+        numbers.len(),
+        numbers.iter().copied(),
+    )?)?)
 }
 
 pub(super) fn matrix(array: &Npy) -> Result<Array2<f32>, ModelError> {
-    finite(array)?.into_dimensionality::<Ix2>().map_err(|_| ModelError::NotAMatrix)
+    finite(array)?
+        .into_dimensionality::<Ix2>()
+        .map_err(|_| ModelError::NotAMatrix)
 }
 
 /// For a file that does not say: a square image if that fits, and otherwise one row.
 pub(super) fn guess_layout(visible: usize) -> Layout {
     let side = visible.isqrt();
-    let (width, height) = if side * side == visible { (side, side) } else { (visible, 1) };
-    Layout { width, height, classes: 0, softmax: false }
+    let (width, height) = if side * side == visible {
+        (side, side)
+    } else {
+        (visible, 1)
+    };
+    Layout {
+        width,
+        height,
+        classes: 0,
+        softmax: false,
+    }
 }

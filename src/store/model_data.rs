@@ -15,8 +15,14 @@ use crate::train::{Inputs, Snapshot};
 pub fn fit_to_data(rbm: &mut Rbm, data: &Dataset) -> Result<(), ModelError> {
     if rbm.visible() != data.visible() {
         return Err(ModelError::OtherUnits {
-            model: Units { visible: rbm.visible(), labels: rbm.layout.classes },
-            data: Units { visible: data.visible(), labels: data.classes },
+            model: Units {
+                visible: rbm.visible(),
+                labels: rbm.layout.classes,
+            },
+            data: Units {
+                visible: data.visible(),
+                labels: data.classes,
+            },
         });
     }
     rbm.layout = Layout {
@@ -38,7 +44,11 @@ fn settings_for(reading: Option<&Reading>, given: &Overrides) -> Settings {
 }
 
 /// Data to evaluate a model on. It has label units if the model has.
-pub fn load_data_for(model: &Snapshot, given: &Overrides, go_on: &dyn Fn(f64) -> bool) -> Result<Dataset, StoreError> {
+pub fn load_data_for(
+    model: &Snapshot,
+    given: &Overrides,
+    go_on: &dyn Fn(f64) -> bool,
+) -> Result<Dataset, StoreError> {
     let reading = model.reading.as_deref();
     let mut settings = settings_for(reading, given);
     settings.labels = model.rbm.layout.classes > 0;
@@ -59,11 +69,25 @@ pub fn load_data_for_features(
 ) -> Result<Dataset, StoreError> {
     let reading = model.reading.as_deref();
     // Features hold label units undecided, so they need no label that the model knows.
-    let settings = Settings { labels: false, ..settings_for(reading, given) };
+    let settings = Settings {
+        labels: false,
+        ..settings_for(reading, given)
+    };
     let source = Source::read_for(reading, &settings, go_on)?;
-    let data = Dataset::prepare(&source, &Settings { labels: can_label(&source), ..settings.clone() })?;
+    let data = Dataset::prepare(
+        &source,
+        &Settings {
+            labels: can_label(&source),
+            ..settings.clone()
+        },
+    )?;
     if data.pixels() == model.rbm.visible() {
-        model.rbm.layout = Layout { width: data.width, height: data.height, classes: 0, softmax: false };
+        model.rbm.layout = Layout {
+            width: data.width,
+            height: data.height,
+            classes: 0,
+            softmax: false,
+        };
     } else if reading.is_none() {
         fit_to_data(&mut model.rbm, &data).at(Path::new(&settings.source))?;
     }
@@ -76,17 +100,23 @@ fn can_label(source: &Source) -> bool {
 }
 
 /// The different readings of the models that an experiment starts from, each with a file that has it.
-fn readings(experiment: &Experiment, known: Option<&Inputs>) -> Result<Vec<(PathBuf, Arc<Reading>)>, StoreError> {
+fn readings(
+    experiment: &Experiment,
+    known: Option<&Inputs>,
+) -> Result<Vec<(PathBuf, Arc<Reading>)>, StoreError> {
     let of_arms = experiment.arms.iter().map(|arm| &arm.overrides);
-    let named =
-        std::iter::once(&experiment.shared).chain(of_arms).filter_map(|overrides| overrides.get(Key::From)?.as_str());
+    let named = std::iter::once(&experiment.shared)
+        .chain(of_arms)
+        .filter_map(|overrides| overrides.get(Key::From)?.as_str());
     let mut readings: Vec<(PathBuf, Arc<Reading>)> = Vec::new();
     for name in named {
         let reading = match known.and_then(|known| known.attachments.models.get(name)) {
             Some(model) => model.reading.clone(),
             None => read_reading(Path::new(name))?,
         };
-        if let Some(reading) = reading.filter(|reading| readings.iter().all(|(_, other)| other != reading)) {
+        if let Some(reading) =
+            reading.filter(|reading| readings.iter().all(|(_, other)| other != reading))
+        {
             readings.push((name.into(), reading));
         }
     }
@@ -94,7 +124,10 @@ fn readings(experiment: &Experiment, known: Option<&Inputs>) -> Result<Vec<(Path
 }
 
 /// An experiment's source as training will read it, and the settings that it is read with.
-pub fn read_source(experiment: &Experiment, go_on: &dyn Fn(f64) -> bool) -> Result<(Source, Settings), StoreError> {
+pub fn read_source(
+    experiment: &Experiment,
+    go_on: &dyn Fn(f64) -> bool,
+) -> Result<(Source, Settings), StoreError> {
     let readings = readings(experiment, None)?;
     let reading = readings.first().map(|(_, reading)| reading.as_ref());
     let settings = settings_for(reading, &experiment.shared);
@@ -108,7 +141,10 @@ pub(super) fn load_data(
     go_on: &dyn Fn(f64) -> bool,
 ) -> Result<Dataset, StoreError> {
     let shared = experiment.shared_settings();
-    if let Some(model) = shared.from.filter(|_| SourceName::of(&shared.source) == SourceName::None) {
+    if let Some(model) = shared
+        .from
+        .filter(|_| SourceName::of(&shared.source) == SourceName::None)
+    {
         return Ok(blank_for(&read_model(Path::new(&model))?));
     }
     let load = |reading: Option<&Reading>| {
@@ -116,11 +152,18 @@ pub(super) fn load_data(
         Dataset::prepare(&Source::read_for(reading, &settings, go_on)?, &settings)
     };
     let readings = readings(experiment, known)?;
-    let Some(((first_path, first), others)) = readings.split_first() else { return Ok(load(None)?) };
+    let Some(((first_path, first), others)) = readings.split_first() else {
+        return Ok(load(None)?);
+    };
     let data = load(Some(first))?;
     for (path, reading) in others {
         if load(Some(reading))?.checksum() != data.checksum() {
-            return Err(StoreError::new(path, ModelError::ReadingsDiffer { other: first_path.clone() }));
+            return Err(StoreError::new(
+                path,
+                ModelError::ReadingsDiffer {
+                    other: first_path.clone(),
+                },
+            ));
         }
     }
     Ok(data)

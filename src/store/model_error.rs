@@ -19,18 +19,30 @@ pub enum ModelError {
     InArray { name: String, cause: Box<Self> },
     #[error("it has format {newer}, which needs a newer rbmscope; this one reads format {known}")]
     NewerFormat { newer: usize, known: u64 },
-    #[error("the array `{name}` is missing; a model needs `weights`, `visible_bias` and `hidden_bias`")]
+    #[error(
+        "the array `{name}` is missing; a model needs `weights`, `visible_bias` and `hidden_bias`"
+    )]
     ArrayMissing { name: &'static str },
     #[error("`image_shape` {shape:?} and {classes} labels do not make its {visible} visible units")]
-    ImageShape { shape: Vec<usize>, classes: usize, visible: usize },
+    ImageShape {
+        shape: Vec<usize>,
+        classes: usize,
+        visible: usize,
+    },
     #[error("it is empty")]
     Empty,
     #[error("it has values that are infinite or not a number")]
     NotFinite,
     #[error("it must have two dimensions")]
     NotAMatrix,
-    #[error("its shape is {shape:?}, but the biases are of {hidden} hidden and {visible} visible units")]
-    LinksShape { shape: Vec<usize>, hidden: usize, visible: usize },
+    #[error(
+        "its shape is {shape:?}, but the biases are of {hidden} hidden and {visible} visible units"
+    )]
+    LinksShape {
+        shape: Vec<usize>,
+        hidden: usize,
+        visible: usize,
+    },
     #[error("the model has {} visible units{}, but the data has {}{}", .model.visible, .model.of_them(), .data.visible, .data.of_them())]
     OtherUnits { model: Units, data: Units },
     #[error("it must have {units} values")]
@@ -46,10 +58,19 @@ pub enum ModelError {
     // The thesis's text files.
     #[error("line {line}: `{word}` is not a number")]
     NotANumber { line: usize, word: String },
-    #[error("it must begin with the numbers of visible and hidden units, which make at most {MOST_LINKS} links")]
+    #[error(
+        "it must begin with the numbers of visible and hidden units, which make at most {MOST_LINKS} links"
+    )]
     NoSizes,
-    #[error("{visible} visible and {hidden} hidden units need {needed} numbers, but it has {found}")]
-    NumberCount { visible: usize, hidden: usize, needed: usize, found: usize },
+    #[error(
+        "{visible} visible and {hidden} hidden units need {needed} numbers, but it has {found}"
+    )]
+    NumberCount {
+        visible: usize,
+        hidden: usize,
+        needed: usize,
+        found: usize,
+    },
 
     // Masks.
     #[error("a mask has 1 to {MOST_LINKS} links, and this one has {links}")]
@@ -61,9 +82,17 @@ pub enum ModelError {
     #[error("it has no rows of 0 and 1")]
     NoMaskRows,
     #[error("line {line} has {values} values, but the first row has {first}")]
-    RaggedMask { line: usize, values: usize, first: usize },
+    RaggedMask {
+        line: usize,
+        values: usize,
+        first: usize,
+    },
     #[error("line {line}, column {column}: `{cell}` is neither 0 nor 1")]
-    MaskCell { line: usize, column: usize, cell: String },
+    MaskCell {
+        line: usize,
+        column: usize,
+        cell: String,
+    },
 }
 
 /// The size of a visible layer.
@@ -75,6 +104,10 @@ pub struct Units {
 
 impl Units {
     fn of_them(&self) -> String {
-        if self.labels > 0 { format!(", {} of them labels", self.labels) } else { String::new() }
+        if self.labels > 0 {
+            format!(", {} of them labels", self.labels)
+        } else {
+            String::new()
+        }
     }
 }

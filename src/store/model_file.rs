@@ -37,7 +37,10 @@ pub(super) fn write(output: &mut Output<'_>, snapshot: &Snapshot, as_checkpoint:
         npz.add_array(scores.words.score, &scores.values.to_array())?;
     }
     npz.add_array("format", &arr0(FORMAT))?;
-    npz.add_array("image_shape", &arr1(&[rbm.layout.height as u64, rbm.layout.width as u64]))?;
+    npz.add_array(
+        "image_shape",
+        &arr1(&[rbm.layout.height as u64, rbm.layout.width as u64]),
+    )?;
     npz.add_array("labels", &arr0(rbm.layout.classes as u64))?;
     npz.add_array("softmax_labels", &arr0(u64::from(rbm.layout.softmax)))?;
     if let Some(reading) = &snapshot.reading {
@@ -55,7 +58,9 @@ pub fn read_model(path: &Path) -> Result<Snapshot, StoreError> {
     if extension(path) == "rbm" {
         return rbm_text::read(path).map(|rbm| Snapshot::of(rbm, Settings::default(), 0));
     }
-    Npz::open(BufReader::new(std::fs::File::open(path).at(path)?)).and_then(read_arrays).at(path)
+    Npz::open(BufReader::new(std::fs::File::open(path).at(path)?))
+        .and_then(read_arrays)
+        .at(path)
 }
 
 fn read_arrays<R: Read + Seek>(mut npz: Npz<R>) -> Result<Snapshot, ModelError> {
@@ -64,25 +69,49 @@ fn read_arrays<R: Read + Seek>(mut npz: Npz<R>) -> Result<Snapshot, ModelError> 
     let softmax = first_size(&mut npz, "softmax_labels")? == Some(1);
 
     let missing = |name: &'static str| ModelError::ArrayMissing { name };
-    let visible_bias = npz.optional("visible_bias", vector)?.ok_or_else(|| missing("visible_bias"))?;
-    let hidden_bias = npz.optional("hidden_bias", vector)?.ok_or_else(|| missing("hidden_bias"))?;
+    let visible_bias = npz
+        .optional("visible_bias", vector)?
+        .ok_or_else(|| missing("visible_bias"))?;
+    let hidden_bias = npz
+        .optional("hidden_bias", vector)?
+        .ok_or_else(|| missing("hidden_bias"))?;
     let (hidden, visible) = (hidden_bias.len(), visible_bias.len());
     let grid = |array: &Npy| grid(array, hidden, visible);
-    let weights = npz.optional("weights", grid)?.ok_or_else(|| missing("weights"))?;
-    let mask = npz.optional("mask", |array| grid_of(array, hidden, visible, |link| link != 0.0))?;
+    let weights = npz
+        .optional("weights", grid)?
+        .ok_or_else(|| missing("weights"))?;
+    let mask = npz.optional("mask", |array| {
+        grid_of(array, hidden, visible, |link| link != 0.0)
+    })?;
     let layout = match npz.optional("image_shape", sizes)?.as_deref() {
         Some(&[height, width])
-            if height.min(width) > 0 && height.saturating_mul(width).saturating_add(classes) == visible =>
+            if height.min(width) > 0
+                && height.saturating_mul(width).saturating_add(classes) == visible =>
         {
-            Layout { width, height, classes, softmax: softmax && classes > 0 }
+            Layout {
+                width,
+                height,
+                classes,
+                softmax: softmax && classes > 0,
+            }
         }
         Some(shape) => {
-            return Err(ModelError::ImageShape { shape: shape.to_vec(), classes, visible });
+            return Err(ModelError::ImageShape {
+                shape: shape.to_vec(),
+                classes,
+                visible,
+            });
         }
         None => guess_layout(visible),
     };
     let mask = mask.map_or_else(|| new_grid(hidden, visible, |_, _| true), Ok)?;
-    let rbm = Rbm { layout, weights, mask, visible_bias, hidden_bias };
+    let rbm = Rbm {
+        layout,
+        weights,
+        mask,
+        visible_bias,
+        hidden_bias,
+    };
     let mut snapshot = Snapshot::of(rbm, Settings::default(), 0);
 
     snapshot.reading = npz.optional("reading", |array| {
@@ -108,17 +137,27 @@ pub(super) fn read_reading(path: &Path) -> Result<Option<Arc<Reading>>, StoreErr
 
 fn check_format<R: Read + Seek>(npz: &mut Npz<R>) -> Result<(), ModelError> {
     match first_size(npz, "format")? {
-        Some(newer) if newer as u64 > FORMAT => Err(ModelError::NewerFormat { newer, known: FORMAT }),
+        Some(newer) if newer as u64 > FORMAT => Err(ModelError::NewerFormat {
+            newer,
+            known: FORMAT,
+        }),
         _ => Ok(()),
     }
 }
 
 fn first_size<R: Read + Seek>(npz: &mut Npz<R>, name: &str) -> Result<Option<usize>, ModelError> {
-    Ok(npz.optional(name, sizes)?.and_then(|sizes| sizes.first().copied()))
+    Ok(npz
+        .optional(name, sizes)?
+        .and_then(|sizes| sizes.first().copied()))
 }
 
 fn sizes(array: &Npy) -> Result<Vec<usize>, ModelError> {
-    Ok(array.numbers()?.iter().take(MOST_SIZES).map(|&number| number as usize).collect())
+    Ok(array
+        .numbers()?
+        .iter()
+        .take(MOST_SIZES)
+        .map(|&number| number as usize)
+        .collect())
 }
 
 fn reading(array: &Npy) -> Result<Arc<Reading>, ModelError> {
@@ -131,6 +170,8 @@ fn reading(array: &Npy) -> Result<Arc<Reading>, ModelError> {
 
 /// What sampling from a model takes: its weights again in each direction, padded to whole tiles.
 pub fn table_bytes(rbm: &Rbm) -> usize {
-    let padded = |rows: usize, columns: usize| rows.saturating_mul(size_of::<f32>() * columns.next_multiple_of(TILE));
+    let padded = |rows: usize, columns: usize| {
+        rows.saturating_mul(size_of::<f32>() * columns.next_multiple_of(TILE))
+    };
     padded(rbm.visible(), rbm.hidden()).saturating_add(padded(rbm.hidden(), rbm.visible()))
 }

@@ -48,11 +48,21 @@ pub(super) fn write<T: Element>(
     const ALIGNMENT: usize = 64;
     let lengths = match shape {
         [length] => format!("{length},"),
-        _ => shape.iter().map(usize::to_string).collect::<Vec<_>>().join(", "),
+        _ => shape
+            .iter()
+            .map(usize::to_string)
+            .collect::<Vec<_>>()
+            .join(", "),
     };
-    let dictionary = format!("{{'descr': '{}', 'fortran_order': False, 'shape': ({lengths})}}", T::DESCRIPTOR);
+    let dictionary = format!(
+        "{{'descr': '{}', 'fortran_order': False, 'shape': ({lengths})}}",
+        T::DESCRIPTOR
+    );
     let unpadded = MAGIC.len() + size_of::<u16>() + dictionary.len() + 1;
-    let header = format!("{dictionary}{}\n", " ".repeat(ALIGNMENT - unpadded % ALIGNMENT));
+    let header = format!(
+        "{dictionary}{}\n",
+        " ".repeat(ALIGNMENT - unpadded % ALIGNMENT)
+    );
 
     let mut output = BufWriter::with_capacity(1 << 16, output);
     output.write_all(MAGIC)?;
@@ -88,8 +98,10 @@ impl<W: Write + Seek> NpzWriter<W> {
     ) -> ZipResult<()> {
         let bytes = shape.iter().product::<usize>() as u64 * size_of::<T>() as u64;
         let needs_zip64 = bytes + 1024 > u64::from(u32::MAX);
-        let options = SimpleFileOptions::default().compression_method(zip::CompressionMethod::Stored);
-        self.0.start_file(format!("{name}.npy"), options.large_file(needs_zip64))?;
+        let options =
+            SimpleFileOptions::default().compression_method(zip::CompressionMethod::Stored);
+        self.0
+            .start_file(format!("{name}.npy"), options.large_file(needs_zip64))?;
         Ok(write(&mut self.0, shape, values)?)
     }
 
@@ -102,7 +114,9 @@ pub(super) struct Npz<R>(zip::ZipArchive<R>);
 
 impl<R: Read + Seek> Npz<R> {
     pub fn open(file: R) -> Result<Self, ModelError> {
-        zip::ZipArchive::new(file).map(Self).map_err(ModelError::NotWhole)
+        zip::ZipArchive::new(file)
+            .map(Self)
+            .map_err(ModelError::NotWhole)
     }
 
     pub fn has(&self, name: &str) -> bool {
@@ -119,12 +133,18 @@ impl<R: Read + Seek> Npz<R> {
         }
         match self.read(name).and_then(|array| convert(&array)) {
             Ok(value) => Ok(Some(value)),
-            Err(cause) => Err(ModelError::InArray { name: name.to_owned(), cause: Box::new(cause) }),
+            Err(cause) => Err(ModelError::InArray {
+                name: name.to_owned(),
+                cause: Box::new(cause),
+            }),
         }
     }
 
     fn read(&mut self, name: &str) -> Result<Npy, ModelError> {
-        let entry = self.0.by_name(&format!("{name}.npy")).map_err(crate::data::Cause::Zip)?;
+        let entry = self
+            .0
+            .by_name(&format!("{name}.npy"))
+            .map_err(crate::data::Cause::Zip)?;
         let length = entry.size();
         Ok(Npy::read(entry, length)?)
     }

@@ -7,25 +7,51 @@ use crate::experiment::Experiment;
 
 /// Where writing `path` would put the file, whichever way its folder is spelled or linked.
 fn destination(path: &Path) -> Option<PathBuf> {
-    Some(disk::folder_of(path).canonicalize().ok()?.join(path.file_name()?))
+    Some(
+        disk::folder_of(path)
+            .canonicalize()
+            .ok()?
+            .join(path.file_name()?),
+    )
 }
 
 pub(super) fn protect_run_folders(out: &Path) -> Result<(), StoreError> {
-    let has_manifest =
-        |root: &Path| [layout::MANIFEST, layout::MANIFEST_COPY].iter().any(|name| root.join(name).exists());
-    if destination(out).as_deref().and_then(layout::root_of).is_some_and(has_manifest) {
-        return Err(StoreError::new(out, "this file belongs to a run folder's results; choose another name"));
+    let has_manifest = |root: &Path| {
+        [layout::MANIFEST, layout::MANIFEST_COPY]
+            .iter()
+            .any(|name| root.join(name).exists())
+    };
+    if destination(out)
+        .as_deref()
+        .and_then(layout::root_of)
+        .is_some_and(has_manifest)
+    {
+        return Err(StoreError::new(
+            out,
+            "this file belongs to a run folder's results; choose another name",
+        ));
     }
     Ok(())
 }
 
 /// Refuses an output that is one of the `inputs`, or a file in one that is a folder.
-pub fn protect_inputs(out: &Path, inputs: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<(), StoreError> {
-    let Ok(existing) = out.canonicalize() else { return Ok(()) };
+pub fn protect_inputs(
+    out: &Path,
+    inputs: impl IntoIterator<Item = impl AsRef<Path>>,
+) -> Result<(), StoreError> {
+    let Ok(existing) = out.canonicalize() else {
+        return Ok(());
+    };
     for input in inputs {
         let input = input.as_ref();
-        if input.canonicalize().is_ok_and(|input| existing.starts_with(input)) {
-            let cause = format!("writing this would replace the input {}; choose another name", input.display());
+        if input
+            .canonicalize()
+            .is_ok_and(|input| existing.starts_with(input))
+        {
+            let cause = format!(
+                "writing this would replace the input {}; choose another name",
+                input.display()
+            );
             return Err(StoreError::new(out, cause));
         }
     }
@@ -34,10 +60,18 @@ pub fn protect_inputs(out: &Path, inputs: impl IntoIterator<Item = impl AsRef<Pa
 
 /// Refuses a folder in which a save would replace something that the experiment reads.
 pub(super) fn protect_from_saves(root: &Path, experiment: &Experiment) -> Result<(), StoreError> {
-    let Ok(root) = root.canonicalize() else { return Ok(()) };
+    let Ok(root) = root.canonicalize() else {
+        return Ok(());
+    };
     for (_, input) in experiment.paths() {
-        if input.canonicalize().is_ok_and(|input| layout::root_of(&input) == Some(&root)) {
-            return Err(StoreError::new(&input, "the results would replace this input; choose another folder"));
+        if input
+            .canonicalize()
+            .is_ok_and(|input| layout::root_of(&input) == Some(&root))
+        {
+            return Err(StoreError::new(
+                &input,
+                "the results would replace this input; choose another folder",
+            ));
         }
     }
     Ok(())

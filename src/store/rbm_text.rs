@@ -16,10 +16,17 @@ pub(super) fn read(path: &Path) -> Result<Rbm, StoreError> {
 fn parse(text: &str) -> Result<Rbm, ModelError> {
     let mut numbers = Vec::new();
     for (index, line) in text.lines().enumerate() {
-        for word in line.split('#').next().unwrap_or_default().split_whitespace() {
+        for word in line
+            .split('#')
+            .next()
+            .unwrap_or_default()
+            .split_whitespace()
+        {
             let number = word.parse::<f32>().ok().filter(|number| number.is_finite());
-            let number =
-                number.ok_or_else(|| ModelError::NotANumber { line: index + 1, word: format!("{word:.30}") })?;
+            let number = number.ok_or_else(|| ModelError::NotANumber {
+                line: index + 1,
+                word: format!("{word:.30}"),
+            })?;
             memory::push(&mut numbers, number)?;
         }
     }
@@ -34,14 +41,23 @@ fn parse(text: &str) -> Result<Rbm, ModelError> {
     };
     let needed = hidden * visible + visible + hidden;
     if values.len() != needed {
-        return Err(ModelError::NumberCount { visible, hidden, needed, found: values.len() });
+        return Err(ModelError::NumberCount {
+            visible,
+            hidden,
+            needed,
+            found: values.len(),
+        });
     }
     let (weights, biases) = values.split_at(hidden * visible);
     Ok(Rbm {
         layout: guess_layout(visible),
-        weights: new_grid(hidden, visible, |unit, pixel| weights[unit * visible + pixel])?,
+        weights: new_grid(hidden, visible, |unit, pixel| {
+            weights[unit * visible + pixel]
+        })?,
         // The file has no mask: an absent link is written as zero.
-        mask: new_grid(hidden, visible, |unit, pixel| weights[unit * visible + pixel] != 0.0)?,
+        mask: new_grid(hidden, visible, |unit, pixel| {
+            weights[unit * visible + pixel] != 0.0
+        })?,
         visible_bias: new_vector(&biases[..visible])?,
         hidden_bias: new_vector(&biases[visible..])?,
     })

@@ -9,20 +9,33 @@ use crate::history::Record;
 
 /// Where recovery copies live.
 pub fn home() -> Option<PathBuf> {
-    directories::ProjectDirs::from("", "", "rbmscope").map(|folders| folders.data_local_dir().join("recovery"))
+    directories::ProjectDirs::from("", "", "rbmscope")
+        .map(|folders| folders.data_local_dir().join("recovery"))
 }
 
 pub fn begin(home: &Path, record: &Record) -> Result<RunFolder, StoreError> {
     std::fs::create_dir_all(home).at(home)?;
-    RunFolder::create(&tempfile::Builder::new().prefix("copy-").tempdir_in(home).at(home)?.keep(), record)
+    RunFolder::create(
+        &tempfile::Builder::new()
+            .prefix("copy-")
+            .tempdir_in(home)
+            .at(home)?
+            .keep(),
+        record,
+    )
 }
 
 /// The newest copy whose program is no longer running.
 pub fn abandoned(home: &Path) -> Option<PathBuf> {
     let copies = home.read_dir().ok()?.flatten().map(|entry| entry.path());
-    let copies = copies
-        .filter(|copy| lock(copy).is_ok() && Manifest::read(copy).is_ok_and(|manifest| !manifest.runs.is_empty()));
-    copies.max_by_key(|copy| copy.metadata().and_then(|metadata| metadata.modified()).ok())
+    let copies = copies.filter(|copy| {
+        lock(copy).is_ok() && Manifest::read(copy).is_ok_and(|manifest| !manifest.runs.is_empty())
+    });
+    copies.max_by_key(|copy| {
+        copy.metadata()
+            .and_then(|metadata| metadata.modified())
+            .ok()
+    })
 }
 
 /// Removes a copy. One that cannot be removed is only offered again.

@@ -31,12 +31,15 @@ impl std::str::FromStr for Shard {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let parts = text
-            .split_once('/')
-            .and_then(|(index, count)| Some((index.trim().parse().ok()?, count.trim().parse().ok()?)));
+        let parts = text.split_once('/').and_then(|(index, count)| {
+            Some((index.trim().parse().ok()?, count.trim().parse().ok()?))
+        });
         let shard = parts.map(|(index, count)| Self { index, count });
-        let fits = |shard: &Self| shard.index < shard.count && shard.count <= crate::experiment::MOST_RUNS;
-        shard.filter(fits).ok_or("write I/N with I from 0 to N-1, such as 0/3, and N at most 10000")
+        let fits =
+            |shard: &Self| shard.index < shard.count && shard.count <= crate::experiment::MOST_RUNS;
+        shard
+            .filter(fits)
+            .ok_or("write I/N with I from 0 to N-1, such as 0/3, and N at most 10000")
     }
 }
 

@@ -17,7 +17,10 @@ pub struct Opened {
 pub fn is_data(path: &Path) -> bool {
     let is_preset = path.to_str().and_then(Preset::find).is_some() && !path.is_file();
     let is_model = || {
-        let archive = std::fs::File::open(path).ok().filter(|_| path.is_file()).and_then(|file| Npz::open(file).ok());
+        let archive = std::fs::File::open(path)
+            .ok()
+            .filter(|_| path.is_file())
+            .and_then(|file| Npz::open(file).ok());
         archive.is_some_and(|archive| archive.has("hidden_bias") || archive.has("weights"))
     };
     match extension(path).as_str() {
@@ -31,7 +34,9 @@ pub fn is_data(path: &Path) -> bool {
 /// The data source of a preset, an experiment file or a run folder.
 pub fn source_of(path: &Path) -> Option<String> {
     let experiment = match path.to_str().and_then(Preset::find) {
-        _ if RunFolder::is_run_folder(path) => read_experiment(&path.join(super::layout::EXPERIMENT)).ok()?,
+        _ if RunFolder::is_run_folder(path) => {
+            read_experiment(&path.join(super::layout::EXPERIMENT)).ok()?
+        }
         Some(preset) if !path.is_file() => preset.experiment(),
         _ => read_experiment(Some(path).filter(|path| extension(path) == "toml")?).ok()?,
     };
@@ -39,18 +44,34 @@ pub fn source_of(path: &Path) -> Option<String> {
 }
 
 pub fn open(path: &Path, go_on: &dyn Fn(f64) -> bool) -> Result<Opened, StoreError> {
-    let experiment = match (path.to_str().and_then(Preset::find), extension(path).as_str()) {
-        (Some(preset), _) if !path.is_file() && !RunFolder::is_run_folder(path) => preset.experiment(),
-        _ if !path.exists() => return Err(StoreError::new(path, "there is no such file, folder or preset")),
+    let experiment = match (
+        path.to_str().and_then(Preset::find),
+        extension(path).as_str(),
+    ) {
+        (Some(preset), _) if !path.is_file() && !RunFolder::is_run_folder(path) => {
+            preset.experiment()
+        }
+        _ if !path.exists() => {
+            return Err(StoreError::new(
+                path,
+                "there is no such file, folder or preset",
+            ));
+        }
         _ if RunFolder::is_run_folder(path) => {
-            return RunFolder::open(path, go_on).map(|(folder, record)| Opened { record, folder: Some(folder) });
+            return RunFolder::open(path, go_on).map(|(folder, record)| Opened {
+                record,
+                folder: Some(folder),
+            });
         }
         _ if is_data(path) => around_data(path)?,
         (_, "toml") => read_experiment(path)?,
         _ => around_model(path)?,
     };
     let inputs = load_inputs(&experiment, None, go_on)?;
-    Ok(Opened { record: Record::new(experiment, inputs).at(path)?, folder: None })
+    Ok(Opened {
+        record: Record::new(experiment, inputs).at(path)?,
+        folder: None,
+    })
 }
 
 pub fn around_data(path: &Path) -> Result<Experiment, StoreError> {
@@ -63,14 +84,29 @@ pub fn around_data(path: &Path) -> Result<Experiment, StoreError> {
 fn around_model(path: &Path) -> Result<Experiment, StoreError> {
     let model = read_model(path)?;
     let layout = model.rbm.layout;
-    let no_data = ("no data", "data.source = 'none'\nmeasure.nll = 'off'".to_owned());
+    let no_data = (
+        "no data",
+        "data.source = 'none'\nmeasure.nll = 'off'".to_owned(),
+    );
     let (data, source) = match (layout.visible(), layout.width) {
-        _ if model.reading.is_some_and(|reading| !reading.suits_built_in_data()) => no_data,
-        (784, _) => ("the built-in digits", "data.source = 'digits'\ntrain.batch = 50".to_owned()),
-        (794, _) => ("the built-in digits", "data = { source = 'digits', labels = true }\ntrain.batch = 50".to_owned()),
-        (visible, side @ 2..=12) if visible == side * side => {
-            ("bars and stripes", format!("data.source = '{}'", SourceName::Bars(side)))
+        _ if model
+            .reading
+            .is_some_and(|reading| !reading.suits_built_in_data()) =>
+        {
+            no_data
         }
+        (784, _) => (
+            "the built-in digits",
+            "data.source = 'digits'\ntrain.batch = 50".to_owned(),
+        ),
+        (794, _) => (
+            "the built-in digits",
+            "data = { source = 'digits', labels = true }\ntrain.batch = 50".to_owned(),
+        ),
+        (visible, side @ 2..=12) if visible == side * side => (
+            "bars and stripes",
+            format!("data.source = '{}'", SourceName::Bars(side)),
+        ),
         _ => no_data,
     };
     around(

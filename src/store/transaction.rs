@@ -31,20 +31,35 @@ fn staged(path: &Path, number: u64) -> PathBuf {
 
 /// The file that holds what the save of this number wrote for `path`.
 pub(super) fn current(path: &Path, number: u64) -> PathBuf {
-    Some(staged(path, number)).filter(|staged| staged.exists()).unwrap_or_else(|| path.to_owned())
+    Some(staged(path, number))
+        .filter(|staged| staged.exists())
+        .unwrap_or_else(|| path.to_owned())
 }
 
 impl<'a> Transaction<'a> {
     pub fn new(root: &'a Path, number: u64) -> Self {
-        Self { root, number, written: Vec::new(), replaced: Vec::new() }
+        Self {
+            root,
+            number,
+            written: Vec::new(),
+            replaced: Vec::new(),
+        }
     }
 
     /// Writes a file that the save before does not use.
-    pub fn add(&mut self, path: &Path, write: impl FnOnce(&mut Output<'_>) -> Written) -> Result<(), StoreError> {
+    pub fn add(
+        &mut self,
+        path: &Path,
+        write: impl FnOnce(&mut Output<'_>) -> Written,
+    ) -> Result<(), StoreError> {
         self.write(path.to_owned(), path, write)
     }
 
-    pub fn replace(&mut self, path: &Path, write: impl FnOnce(&mut Output<'_>) -> Written) -> Result<(), StoreError> {
+    pub fn replace(
+        &mut self,
+        path: &Path,
+        write: impl FnOnce(&mut Output<'_>) -> Written,
+    ) -> Result<(), StoreError> {
         self.replaced.push(path.to_owned());
         self.write(staged(path, self.number), path, write)
     }
@@ -74,7 +89,9 @@ impl<'a> Transaction<'a> {
 
     fn sync_folders_of(&self, files: &[PathBuf]) -> Result<(), StoreError> {
         let folders = files.iter().flat_map(|file| file.ancestors().skip(1));
-        let folders: BTreeSet<&Path> = folders.filter(|folder| folder.starts_with(self.root)).collect();
+        let folders: BTreeSet<&Path> = folders
+            .filter(|folder| folder.starts_with(self.root))
+            .collect();
         folders.into_iter().try_for_each(disk::sync_folder)
     }
 }
@@ -84,7 +101,10 @@ impl Committed<'_> {
     pub fn finish(self) -> Result<(), StoreError> {
         let save = &self.0;
         disk::sync_folder(save.root)?;
-        let renames = save.replaced.iter().map(|path| disk::rename(&staged(path, save.number), path));
+        let renames = save
+            .replaced
+            .iter()
+            .map(|path| disk::rename(&staged(path, save.number), path));
         let outcomes: Vec<Result<(), StoreError>> = renames.collect();
         save.sync_folders_of(&save.replaced)?;
         outcomes.into_iter().collect()

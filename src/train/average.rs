@@ -15,7 +15,9 @@ impl Snapshot {
     /// Takes in the batch just trained. After the last one, the mean becomes the model.
     pub(super) fn follow_average(&mut self, inputs: &Inputs) {
         let (epochs, rbm) = (self.settings.epochs, &mut self.rbm);
-        if self.settings.average == 0.0 || self.rows <= inputs.rows_at((epochs - self.settings.average).max(0.0)) {
+        if self.settings.average == 0.0
+            || self.rows <= inputs.rows_at((epochs - self.settings.average).max(0.0))
+        {
             self.average = None;
             return;
         }

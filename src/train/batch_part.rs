@@ -37,15 +37,24 @@ impl BatchPart {
     pub fn load(&mut self, first: usize, rows: &[u32], data: &Split) {
         self.first = first;
         self.x.reset(0);
-        rows.iter().for_each(|&row| self.x.push(data.bits.row(row as usize)));
+        rows.iter()
+            .for_each(|&row| self.x.push(data.bits.row(row as usize)));
         if data.is_grey() {
             self.grey.resize(rows.len());
-            rows.iter().enumerate().for_each(|(place, &row)| data.write_row(row as usize, self.grey.row_mut(place)));
+            rows.iter()
+                .enumerate()
+                .for_each(|(place, &row)| data.write_row(row as usize, self.grey.row_mut(place)));
         }
         self.chains.reset(rows.len());
     }
 
-    pub fn run(&mut self, state: &Snapshot, tables: &Tables, stream: RandomStream, mut timer: Timer<'_>) {
+    pub fn run(
+        &mut self,
+        state: &Snapshot,
+        tables: &Tables,
+        stream: RandomStream,
+        mut timer: Timer<'_>,
+    ) {
         let model = state.rbm.gibbs(tables);
         let chains = &mut self.chains;
 
@@ -57,7 +66,9 @@ impl BatchPart {
             chains.sum_up(tables);
         }
         timer.ended(Phase::Up);
-        model.hidden().probabilities(&chains.hidden.sums, &mut self.p);
+        model
+            .hidden()
+            .probabilities(&chains.hidden.sums, &mut self.p);
         timer.ended(Phase::Sampling);
 
         state.sampler.sample(&mut NegativePhase {
@@ -71,12 +82,19 @@ impl BatchPart {
         });
 
         // p̃ = P(h=1|x̃)
-        model.hidden().probabilities(&chains.hidden.sums, &mut self.chain_p);
+        model
+            .hidden()
+            .probabilities(&chains.hidden.sums, &mut self.chain_p);
         timer.ended(Phase::Sampling);
     }
 
     pub fn add_to(&self, phases: &mut Phases) {
-        phases.set_data(self.first, &self.x, (self.grey.rows() > 0).then_some(&self.grey), &self.p);
+        phases.set_data(
+            self.first,
+            &self.x,
+            (self.grey.rows() > 0).then_some(&self.grey),
+            &self.p,
+        );
         phases.set_chains(self.first, &self.chains.visible.states, &self.chain_p);
     }
 
@@ -85,6 +103,8 @@ impl BatchPart {
         if self.grey.rows() > 0 {
             return self.grey.clone();
         }
-        Matrix::from_rows(self.x.len(), self.x.units(), |row, values| values.copy_from_slice(&self.x.values(row)))
+        Matrix::from_rows(self.x.len(), self.x.units(), |row, values| {
+            values.copy_from_slice(&self.x.values(row))
+        })
     }
 }

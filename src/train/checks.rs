@@ -31,9 +31,18 @@ pub(super) enum PlanError {
         "`train.batch` must be at most {most} with {hidden} hidden and {visible} visible units, not {batch}: \
          a larger batch would take over 10 GB of memory"
     )]
-    BatchTooLarge { most: usize, batch: usize, hidden: usize, visible: usize },
+    BatchTooLarge {
+        most: usize,
+        batch: usize,
+        hidden: usize,
+        visible: usize,
+    },
     #[error("`links` has {link:?}, but units go up to {} and pixels up to {}", hidden - 1, pixels - 1)]
-    NoSuchLink { link: [usize; 2], hidden: usize, pixels: usize },
+    NoSuchLink {
+        link: [usize; 2],
+        hidden: usize,
+        pixels: usize,
+    },
     #[error(transparent)]
     Pattern(#[from] PatternError),
 }
@@ -44,22 +53,40 @@ pub(super) fn check(settings: &Settings, edit: &Edit, inputs: &Inputs) -> Result
         return Ok(());
     }
     let (hidden, visible) = (inputs.hidden(settings), inputs.data.visible());
-    if let Some(saved) = inputs.model(settings).filter(|saved| saved.rbm.visible() != visible) {
-        return Err(PlanError::OtherModel { of_model: saved.rbm.visible(), visible });
+    if let Some(saved) = inputs
+        .model(settings)
+        .filter(|saved| saved.rbm.visible() != visible)
+    {
+        return Err(PlanError::OtherModel {
+            of_model: saved.rbm.visible(),
+            visible,
+        });
     }
     if hidden * visible > MOST_LINKS {
-        return Err(PlanError::TooManyLinks { most: MOST_LINKS / visible, hidden });
+        return Err(PlanError::TooManyLinks {
+            most: MOST_LINKS / visible,
+            hidden,
+        });
     }
     let most = MOST_BATCH_STATES / (hidden + visible);
     if settings.batch.min(inputs.data.train.len()) > most {
-        return Err(PlanError::BatchTooLarge { most, batch: settings.batch, hidden, visible });
+        return Err(PlanError::BatchTooLarge {
+            most,
+            batch: settings.batch,
+            hidden,
+            visible,
+        });
     }
     inputs.pattern(settings, inputs.layout(settings).canvas(hidden))?;
 
     let pixels = inputs.data.pixels();
     let mut links = edit.add.iter().chain(&edit.remove);
     match links.find(|&&[unit, pixel]| unit >= hidden || pixel >= pixels) {
-        Some(&link) => Err(PlanError::NoSuchLink { link, hidden, pixels }),
+        Some(&link) => Err(PlanError::NoSuchLink {
+            link,
+            hidden,
+            pixels,
+        }),
         None => Ok(()),
     }
 }

@@ -16,7 +16,9 @@ use serde::{Deserialize, Serialize};
 
 use super::{Purpose, Snapshot};
 use crate::data::Split;
-use crate::kernel::{Activation, Chains, Matrix, RandomStream, Tables, links_in_memory_order, ones};
+use crate::kernel::{
+    Activation, Chains, Matrix, RandomStream, Tables, links_in_memory_order, ones,
+};
 use crate::rbm::Gibbs;
 
 /// One row in this many is held out.
@@ -41,7 +43,10 @@ pub struct ChosenBeta {
 impl ChosenBeta {
     /// It is chosen during the first half of what is left of the run.
     pub(super) fn new(rows: u64, end: u64) -> Self {
-        Self { beta: 0.0, settled_at: rows.midpoint(end) }
+        Self {
+            beta: 0.0,
+            settled_at: rows.midpoint(end),
+        }
     }
 
     /// The run's end has moved. A β that has settled stays.
@@ -49,7 +54,11 @@ impl ChosenBeta {
         if rows < self.settled_at {
             let began = (2 * self.settled_at).saturating_sub(earlier_end);
             let as_planned = began.midpoint(end);
-            self.settled_at = if as_planned > rows { as_planned } else { rows.midpoint(end) };
+            self.settled_at = if as_planned > rows {
+                as_planned
+            } else {
+                rows.midpoint(end)
+            };
         }
     }
 }
@@ -81,20 +90,34 @@ impl HeldOut {
 
     /// Called after a batch of `batch` rows.
     pub fn revise(&self, state: &mut Snapshot, batch: u64, tables: &Tables, data: &Split) {
-        let Some(chosen) = state.chosen_beta.filter(|_| !self.held.is_empty()) else { return };
-        let between =
-            (chosen.settled_at / REVISIONS).max(FEWEST_BATCHES_BETWEEN * state.settings.batch.min(data.len()) as u64);
+        let Some(chosen) = state.chosen_beta.filter(|_| !self.held.is_empty()) else {
+            return;
+        };
+        let between = (chosen.settled_at / REVISIONS)
+            .max(FEWEST_BATCHES_BETWEEN * state.settings.batch.min(data.len()) as u64);
         if state.rows % between >= batch {
             return;
         }
         let (rbm, settings) = (&state.rbm, &state.settings);
-        let (model, stream) = (rbm.gibbs(tables), Purpose::HoldingOut.stream(state.seed, state.rows));
+        let (model, stream) = (
+            rbm.gibbs(tables),
+            Purpose::HoldingOut.stream(state.seed, state.rows),
+        );
         let row = |&row: &u32| data.bits.row(row as usize);
-        let trained = chains_at(model, self.kept.sample(&mut stream.rng(), MOST_TRAINED_ROWS_COMPARED).map(row));
+        let trained = chains_at(
+            model,
+            self.kept
+                .sample(&mut stream.rng(), MOST_TRAINED_ROWS_COMPARED)
+                .map(row),
+        );
         let held = chains_at(model, self.held.iter().map(row));
         let annealed = anneal(model, &trained, stream.branch(0));
-        let mut chains = state.sampler.starts().map_or_else(|| trained.clone(), |left| chains_at(model, left.rows()));
-        (0..settings.steps as u64).for_each(|step| model.gibbs_step(&mut chains, stream.branch(1).branch(step), 0));
+        let mut chains = state
+            .sampler
+            .starts()
+            .map_or_else(|| trained.clone(), |left| chains_at(model, left.rows()));
+        (0..settings.steps as u64)
+            .for_each(|step| model.gibbs_step(&mut chains, stream.branch(1).branch(step), 0));
 
         let features = [trained, held, annealed, chains].map(|chains| {
             let mut p = Matrix::zeros(0, rbm.hidden());
@@ -108,14 +131,19 @@ impl HeldOut {
             .sum();
         let decay = settings.alpha * (trained - held + annealed - chains) / squares.max(1e-12);
         let wanted = (decay - settings.decay) * (rbm.hidden() * rbm.visible()) as f64 / 2.0;
-        state.chosen_beta = Some(ChosenBeta { beta: (chosen.beta + STEP * (wanted - chosen.beta)).max(0.0), ..chosen });
+        state.chosen_beta = Some(ChosenBeta {
+            beta: (chosen.beta + STEP * (wanted - chosen.beta)).max(0.0),
+            ..chosen
+        });
     }
 }
 
 fn chains_at<'a>(model: Gibbs<'_>, rows: impl Iterator<Item = &'a [u64]>) -> Chains {
     let rows: Vec<_> = rows.collect();
     let mut chains = model.chains(rows.len());
-    rows.iter().enumerate().for_each(|(chain, row)| chains.visible.states.row_mut(chain).copy_from_slice(row));
+    rows.iter()
+        .enumerate()
+        .for_each(|(chain, row)| chains.visible.states.row_mut(chain).copy_from_slice(row));
     chains.sum_up(model.tables);
     chains
 }
@@ -125,9 +153,18 @@ fn chains_at<'a>(model: Gibbs<'_>, rows: impl Iterator<Item = &'a [u64]>) -> Cha
 fn anneal(model: Gibbs<'_>, rows: &Chains, stream: RandomStream) -> Chains {
     let (rows, own) = (&rows.visible.states, &model.rbm.visible_bias);
     let mut counts = vec![1.0; rows.units()];
-    rows.rows().flat_map(ones).for_each(|unit| counts[unit] += 1.0);
-    let start: Vec<f32> = counts.iter().map(|count: &f32| (count / (rows.len() as f32 + 2.0 - count)).ln()).collect();
-    let hidden_at = |gain: f32| Activation { gain, bias_gain: gain, ..model.hidden() };
+    rows.rows()
+        .flat_map(ones)
+        .for_each(|unit| counts[unit] += 1.0);
+    let start: Vec<f32> = counts
+        .iter()
+        .map(|count: &f32| (count / (rows.len() as f32 + 2.0 - count)).ln())
+        .collect();
+    let hidden_at = |gain: f32| Activation {
+        gain,
+        bias_gain: gain,
+        ..model.hidden()
+    };
     let (mut chains, mut bias) = (model.chains(ANNEALED_CHAINS), own.clone());
     let (mut log_weights, rise) = ([0.0; ANNEALED_CHAINS], 1.0 / ANNEALING_STEPS as f32);
     chains.sum_up(model.tables);
@@ -136,10 +173,22 @@ fn anneal(model: Gibbs<'_>, rows: &Chains, stream: RandomStream) -> Chains {
         for ((bias, start), own) in bias.iter_mut().zip(&start).zip(own.iter()) {
             *bias = start + gain * (own - start);
         }
-        let visible = Activation { gain, bias: &bias, ..model.visible() };
-        model.step_with(hidden_at(gain), visible, &mut chains, stream.branch(step), 0);
+        let visible = Activation {
+            gain,
+            bias: &bias,
+            ..model.visible()
+        };
+        model.step_with(
+            hidden_at(gain),
+            visible,
+            &mut chains,
+            stream.branch(step),
+            0,
+        );
         for (chain, log_weight) in log_weights.iter_mut().enumerate() {
-            let from_bias: f32 = ones(chains.visible.states.row(chain)).map(|unit| own[unit] - start[unit]).sum();
+            let from_bias: f32 = ones(chains.visible.states.row(chain))
+                .map(|unit| own[unit] - start[unit])
+                .sum();
             *log_weight += f64::from(rise * from_bias)
                 + hidden_at(gain + rise).softplus_sum(&chains.hidden.sums, chain)
                 - hidden_at(gain).softplus_sum(&chains.hidden.sums, chain);
@@ -156,7 +205,10 @@ fn anneal(model: Gibbs<'_>, rows: &Chains, stream: RandomStream) -> Chains {
 fn column_means(matrix: &Matrix) -> Vec<f32> {
     let mut means = vec![0.0; matrix.units()];
     for row in 0..matrix.rows() {
-        means.iter_mut().zip(matrix.row(row)).for_each(|(mean, value)| *mean += value / matrix.rows() as f32);
+        means
+            .iter_mut()
+            .zip(matrix.row(row))
+            .for_each(|(mean, value)| *mean += value / matrix.rows() as f32);
     }
     means
 }
@@ -164,7 +216,9 @@ fn column_means(matrix: &Matrix) -> Vec<f32> {
 fn fit((sums, p): &(Matrix, Matrix), (mean_sums, mean_p): &(Vec<f32>, Vec<f32>)) -> f64 {
     let of_row = |row: usize| {
         let (sums, p) = (sums.row(row), p.row(row));
-        (0..p.len()).map(|unit| f64::from((p[unit] - mean_p[unit]) * (sums[unit] - mean_sums[unit]))).sum::<f64>()
+        (0..p.len())
+            .map(|unit| f64::from((p[unit] - mean_p[unit]) * (sums[unit] - mean_sums[unit])))
+            .sum::<f64>()
     };
     (0..p.rows()).map(of_row).sum::<f64>() / p.rows() as f64
 }

@@ -5,7 +5,13 @@ use crate::experiment::{Edit, Key, Overrides};
 use crate::kernel::{Counts, Grid, Mask, Vector};
 use crate::mask::{Change, CountedMask, MaskRule, Wiring};
 
-const PATTERN_KEYS: [Key; 5] = [Key::Pattern, Key::Neighbors, Key::Density, Key::MaskPath, Key::Stencil];
+const PATTERN_KEYS: [Key; 5] = [
+    Key::Pattern,
+    Key::Neighbors,
+    Key::Density,
+    Key::MaskPath,
+    Key::Stencil,
+];
 
 impl Snapshot {
     /// `edit` must come from a plan made for these inputs.
@@ -21,11 +27,19 @@ impl Snapshot {
         let end = inputs.rows_at(self.settings.epochs);
         self.follow_length(earlier_end, end);
 
-        let mut change = Change { set: &edit.set, has_new_pattern, earlier_end };
+        let mut change = Change {
+            set: &edit.set,
+            has_new_pattern,
+            earlier_end,
+        };
         if self.rule.name() != self.settings.rule {
             self.start_rule(inputs, None);
             // The new rule never knew the old pattern or length.
-            change = Change { has_new_pattern: false, earlier_end: end, ..change };
+            change = Change {
+                has_new_pattern: false,
+                earlier_end: end,
+                ..change
+            };
         }
         let (rule, mut wiring) = self.wiring(inputs);
         rule.after_change(&mut wiring, &change);
@@ -34,7 +48,9 @@ impl Snapshot {
     }
 
     fn shapes_pattern(&self, set: &Overrides) -> bool {
-        PATTERN_KEYS.into_iter().any(|key| set.get(key).is_some() && self.settings.uses(key.setting()))
+        PATTERN_KEYS
+            .into_iter()
+            .any(|key| set.get(key).is_some() && self.settings.uses(key.setting()))
     }
 
     /// Whatever is spread over the run goes on as if it had been planned this long.
@@ -49,8 +65,13 @@ impl Snapshot {
     }
 
     pub(super) fn laid_pattern(&self, inputs: &Inputs) -> Mask {
-        let pattern = inputs.pattern(&self.settings, self.rbm.canvas()).expect("the plan has checked every pattern");
-        pattern.lay(self.rbm.canvas(), Purpose::Pattern.stream(self.seed, self.rows))
+        let pattern = inputs
+            .pattern(&self.settings, self.rbm.canvas())
+            .expect("the plan has checked every pattern");
+        pattern.lay(
+            self.rbm.canvas(),
+            Purpose::Pattern.stream(self.seed, self.rows),
+        )
     }
 
     /// The rule, and what it may alter.
@@ -73,7 +94,8 @@ impl Snapshot {
         let (rule, mut wiring) = self.wiring(inputs);
         *rule = MaskRule::start(&mut wiring, inherited);
         if self.scores().is_some() {
-            self.flips.get_or_insert_with(|| Counts::zeros(self.rbm.hidden(), self.rbm.visible()));
+            self.flips
+                .get_or_insert_with(|| Counts::zeros(self.rbm.hidden(), self.rbm.visible()));
         }
     }
 

@@ -32,7 +32,11 @@ pub struct Attachments {
 
 impl Inputs {
     pub fn new(data: Arc<Dataset>) -> Self {
-        Self { data, attachments: Attachments::default(), missing: None }
+        Self {
+            data,
+            attachments: Attachments::default(),
+            missing: None,
+        }
     }
 
     pub fn epoch_at(&self, rows: u64) -> f64 {
@@ -44,25 +48,53 @@ impl Inputs {
     }
 
     pub(super) fn model(&self, settings: &Settings) -> Option<&Snapshot> {
-        settings.from.as_ref().and_then(|path| self.attachments.models.get(path)).map(Arc::as_ref)
+        settings
+            .from
+            .as_ref()
+            .and_then(|path| self.attachments.models.get(path))
+            .map(Arc::as_ref)
     }
 
     pub fn hidden(&self, settings: &Settings) -> usize {
-        self.model(settings).map_or(settings.hidden_for(self.data.pixels()), |saved| saved.rbm.hidden())
+        self.model(settings)
+            .map_or(settings.hidden_for(self.data.pixels()), |saved| {
+                saved.rbm.hidden()
+            })
     }
 
     pub fn layout(&self, settings: &Settings) -> Layout {
-        let softmax =
-            self.model(settings).map_or(settings.label_units == LabelUnits::Softmax, |saved| saved.rbm.layout.softmax);
-        let Dataset { width, height, classes, .. } = *self.data;
-        Layout { width, height, classes, softmax: softmax && classes > 0 }
+        let softmax = self
+            .model(settings)
+            .map_or(settings.label_units == LabelUnits::Softmax, |saved| {
+                saved.rbm.layout.softmax
+            });
+        let Dataset {
+            width,
+            height,
+            classes,
+            ..
+        } = *self.data;
+        Layout {
+            width,
+            height,
+            classes,
+            softmax: softmax && classes > 0,
+        }
     }
 
-    pub fn pattern<'a>(&'a self, settings: &'a Settings, canvas: Canvas) -> Result<Pattern<'a>, PatternError> {
+    pub fn pattern<'a>(
+        &'a self,
+        settings: &'a Settings,
+        canvas: Canvas,
+    ) -> Result<Pattern<'a>, PatternError> {
         Pattern::of(
             settings,
             canvas,
-            settings.mask_path.as_ref().and_then(|path| self.attachments.masks.get(path)).map(Arc::as_ref),
+            settings
+                .mask_path
+                .as_ref()
+                .and_then(|path| self.attachments.masks.get(path))
+                .map(Arc::as_ref),
             (!self.data.is_blank).then_some(&self.data.train.bits),
         )
     }

@@ -32,9 +32,21 @@ impl NegativePhase<'_> {
 
     /// k times: `h ~ P(h|x̃)`, then `x̃ ~ P(x|h)`.
     pub fn gibbs_steps(&mut self) {
-        let Self { model, chains, first, stream, timer, .. } = self;
+        let Self {
+            model,
+            chains,
+            first,
+            stream,
+            timer,
+            ..
+        } = self;
         for step in 0..self.steps as u64 {
-            model.hidden().sample(&chains.hidden.sums, stream.branch(2 * step), *first, &mut chains.hidden.states);
+            model.hidden().sample(
+                &chains.hidden.sums,
+                stream.branch(2 * step),
+                *first,
+                &mut chains.hidden.states,
+            );
             timer.ended(Phase::Sampling);
             chains.sum_down(model.tables);
             timer.ended(Phase::Down);

@@ -41,21 +41,30 @@ impl Plan {
     pub fn of(experiment: &Experiment, inputs: &Inputs) -> Result<Vec<Self>, ExperimentError> {
         let mut changes = Changes::new();
         for (place, change) in experiment.changes.iter().enumerate() {
-            let step = Step { rows: inputs.rows_at(change.epoch), edit: change.edit.clone() };
-            changes.entry(change.arm.as_deref()).or_default().push((place, Arc::new(step)));
+            let step = Step {
+                rows: inputs.rows_at(change.epoch),
+                edit: change.edit.clone(),
+            };
+            changes
+                .entry(change.arm.as_deref())
+                .or_default()
+                .push((place, Arc::new(step)));
         }
         let shared = experiment.shared_settings();
         let mut plans: Vec<Self> = Vec::new();
         let mut places: HashMap<&str, usize> = HashMap::new();
         let mut all_steps = 0;
         for arm in &experiment.arms {
-            let fault = |cause: PlanError| ExperimentError::new(format!("arm “{}”: {cause}", arm.name));
+            let fault =
+                |cause: PlanError| ExperimentError::new(format!("arm “{}”: {cause}", arm.name));
             let mut plan = match &arm.from {
                 None => Self::starting_with(shared.clone().with(&arm.overrides)),
                 Some(fork) => {
                     let parent = places.get(fork.arm.as_str()).copied();
                     let parent = parent.ok_or_else(|| fault(PlanError::NoParent))?;
-                    plans[parent].fork(parent, arm, inputs.rows_at(fork.epoch), inputs).map_err(fault)?
+                    plans[parent]
+                        .fork(parent, arm, inputs.rows_at(fork.epoch), inputs)
+                        .map_err(fault)?
                 }
             };
             plan.add_changes(&changes, &arm.id, inputs).map_err(fault)?;
@@ -71,18 +80,37 @@ impl Plan {
     }
 
     fn starting_with(start: Settings) -> Self {
-        Self { start, steps: Vec::new(), begins_at: 0, parent: None, inherited: 0, end: 0, kept_settings: Vec::new() }
+        Self {
+            start,
+            steps: Vec::new(),
+            begins_at: 0,
+            parent: None,
+            inherited: 0,
+            end: 0,
+            kept_settings: Vec::new(),
+        }
     }
 
-    fn fork(&self, place: usize, arm: &Arm, begins_at: u64, inputs: &Inputs) -> Result<Self, PlanError> {
+    fn fork(
+        &self,
+        place: usize,
+        arm: &Arm,
+        begins_at: u64,
+        inputs: &Inputs,
+    ) -> Result<Self, PlanError> {
         if begins_at >= self.end + self.settings_at(self.end.saturating_sub(1)).batch as u64 {
-            return Err(PlanError::ForkAfterEnd { epochs: inputs.epoch_at(self.end) });
+            return Err(PlanError::ForkAfterEnd {
+                epochs: inputs.epoch_at(self.end),
+            });
         }
         let inherited = self.steps.partition_point(|step| step.rows < begins_at);
         let mut steps = self.steps[..inherited].to_vec();
         let edit = Edit::from(arm.overrides.clone());
         if !edit.is_empty() {
-            steps.push(Arc::new(Step { rows: begins_at, edit }));
+            steps.push(Arc::new(Step {
+                rows: begins_at,
+                edit,
+            }));
         }
         Ok(Self {
             steps,
@@ -94,11 +122,25 @@ impl Plan {
         })
     }
 
-    fn add_changes(&mut self, changes: &Changes<'_>, id: &str, inputs: &Inputs) -> Result<(), PlanError> {
-        let of = |arm: Option<&str>| changes.get(&arm).into_iter().flatten().cloned().collect::<Vec<_>>();
+    fn add_changes(
+        &mut self,
+        changes: &Changes<'_>,
+        id: &str,
+        inputs: &Inputs,
+    ) -> Result<(), PlanError> {
+        let of = |arm: Option<&str>| {
+            changes
+                .get(&arm)
+                .into_iter()
+                .flatten()
+                .cloned()
+                .collect::<Vec<_>>()
+        };
         let mut own = of(Some(id));
         if let Some((_, early)) = own.iter().find(|(_, step)| step.rows < self.begins_at) {
-            return Err(PlanError::ChangeBeforeFork { epoch: inputs.epoch_at(early.rows) });
+            return Err(PlanError::ChangeBeforeFork {
+                epoch: inputs.epoch_at(early.rows),
+            });
         }
         own.extend(of(None));
         own.retain(|(_, step)| step.rows >= self.begins_at && !step.edit.is_empty());
@@ -136,9 +178,13 @@ impl Plan {
     pub fn settings_after(&self, steps: usize) -> Settings {
         let steps = steps.min(self.steps.len());
         let kept = steps / STEPS_BETWEEN_SETTINGS;
-        let from = kept.checked_sub(1).map_or(&self.start, |last| &self.kept_settings[last]);
+        let from = kept
+            .checked_sub(1)
+            .map_or(&self.start, |last| &self.kept_settings[last]);
         let later = &self.steps[kept * STEPS_BETWEEN_SETTINGS..steps];
-        later.iter().fold(from.clone(), |settings, step| settings.with(&step.edit.set))
+        later
+            .iter()
+            .fold(from.clone(), |settings, step| settings.with(&step.edit.set))
     }
 
     /// The settings in force once the steps up to `rows` are applied.
@@ -153,8 +199,14 @@ impl Plan {
 
     /// The most rows that a batch of this arm has.
     pub fn largest_batch(&self, inputs: &Inputs) -> usize {
-        let changed = self.steps.iter().filter_map(|step| step.edit.set.get(Key::Batch)?.as_integer());
-        changed.map(|batch| batch as usize).fold(self.start.batch, usize::max).min(inputs.data.train.len())
+        let changed = self
+            .steps
+            .iter()
+            .filter_map(|step| step.edit.set.get(Key::Batch)?.as_integer());
+        changed
+            .map(|batch| batch as usize)
+            .fold(self.start.batch, usize::max)
+            .min(inputs.data.train.len())
     }
 
     /// Whether a run that reached `snapshot` under `earlier` would have reached it under this plan too.
@@ -163,16 +215,19 @@ impl Plan {
         self.start == earlier.start
             && self.begins_at == earlier.begins_at
             && self.steps.get(..applied) == earlier.steps.get(..applied)
-            && self
-                .steps
-                .get(applied)
-                .is_none_or(|next| next.rows >= snapshot.rows || Some(next) == earlier.steps.get(applied))
+            && self.steps.get(applied).is_none_or(|next| {
+                next.rows >= snapshot.rows || Some(next) == earlier.steps.get(applied)
+            })
     }
 
     /// Whether two plans agree on everything before `rows`.
     pub fn same_until(&self, other: &Self, rows: u64) -> bool {
         let before = |step: &&Arc<Step>| step.rows < rows;
         (&self.start, self.begins_at) == (&other.start, other.begins_at)
-            && self.steps.iter().take_while(before).eq(other.steps.iter().take_while(before))
+            && self
+                .steps
+                .iter()
+                .take_while(before)
+                .eq(other.steps.iter().take_while(before))
     }
 }

@@ -74,8 +74,18 @@ impl Snapshot {
     /// `settings` must come from a plan made for these inputs.
     pub fn start(settings: &Settings, inputs: &Inputs, seed: u64) -> Self {
         let saved = inputs.model(settings);
-        let rbm = saved.map_or_else(|| fresh_model(settings, inputs, seed), |saved| saved.rbm.clone());
-        let mut start = Self::of(Rbm { layout: inputs.layout(settings), ..rbm }, settings.clone(), seed);
+        let rbm = saved.map_or_else(
+            || fresh_model(settings, inputs, seed),
+            |saved| saved.rbm.clone(),
+        );
+        let mut start = Self::of(
+            Rbm {
+                layout: inputs.layout(settings),
+                ..rbm
+            },
+            settings.clone(),
+            seed,
+        );
         start.reading = inputs.data.reading.clone();
         // A saved model keeps its own wiring unless a pattern is asked for.
         let keeps_wiring = settings.pattern == PatternName::Dense;
@@ -102,7 +112,10 @@ impl Snapshot {
 
     /// The mask that moving the rule's line would give.
     pub fn mask_at(&self, line: f64) -> Option<Mask> {
-        Some(self.scores()?.mask_at(line, &self.rbm.mask, self.rbm.layout.pixels()))
+        Some(
+            self.scores()?
+                .mask_at(line, &self.rbm.mask, self.rbm.layout.pixels()),
+        )
     }
 
     /// The share of the epochs that is done.
@@ -112,20 +125,33 @@ impl Snapshot {
 
     /// β_R as it is given or has been chosen.
     pub fn beta(&self) -> f64 {
-        self.chosen_beta.map(|chosen| chosen.beta).or(self.settings.beta).unwrap_or(0.0)
+        self.chosen_beta
+            .map(|chosen| chosen.beta)
+            .or(self.settings.beta)
+            .unwrap_or(0.0)
     }
 
     pub fn flips(&self, unit: usize, pixel: usize) -> u16 {
-        self.flips.as_ref().map_or(0, |flips| flips.get(unit, pixel))
+        self.flips
+            .as_ref()
+            .map_or(0, |flips| flips.get(unit, pixel))
     }
 
     pub fn bytes(&self) -> usize {
-        let present = [self.scores().is_some(), self.velocity.is_some(), self.average.is_some()];
+        let present = [
+            self.scores().is_some(),
+            self.velocity.is_some(),
+            self.average.is_some(),
+        ];
         let grids = 1 + present.into_iter().filter(|&present| present).count();
-        let chains = self.sampler.starts().map_or(0, |chains| size_of_val(chains.words()));
+        let chains = self
+            .sampler
+            .starts()
+            .map_or(0, |chains| size_of_val(chains.words()));
         let biases = size_of::<f32>() * (self.rbm.hidden() + self.rbm.visible());
-        let links =
-            grids * self.rbm.weights.bytes() + self.rbm.mask.bytes() + self.flips.as_ref().map_or(0, Counts::bytes);
+        let links = grids * self.rbm.weights.bytes()
+            + self.rbm.mask.bytes()
+            + self.flips.as_ref().map_or(0, Counts::bytes);
         size_of::<Self>() + links + biases + chains
     }
 }
@@ -133,7 +159,10 @@ impl Snapshot {
 /// The weights depend only on the seed and the sizes, so that arms are paired.
 fn fresh_model(settings: &Settings, inputs: &Inputs, seed: u64) -> Rbm {
     let (layout, hidden) = (inputs.layout(settings), inputs.hidden(settings));
-    let (mut rng, scale) = (Purpose::Start.stream(seed, 0).rng(), settings.init_scale as f32);
+    let (mut rng, scale) = (
+        Purpose::Start.stream(seed, 0).rng(),
+        settings.init_scale as f32,
+    );
     Rbm {
         layout,
         weights: Grid::from_fn(hidden, layout.visible(), |_, _| match settings.init {

@@ -9,7 +9,9 @@ use crate::kernel::{log_sum_exp, plain};
 
 fn trainer(settings: &str) -> Trainer {
     let experiment = Experiment::parse(&format!("format = 1\n{settings}")).unwrap();
-    let inputs = Inputs::new(Arc::new(Dataset::load(&experiment.shared_settings(), &|_| true).unwrap()));
+    let inputs = Inputs::new(Arc::new(
+        Dataset::load(&experiment.shared_settings(), &|_| true).unwrap(),
+    ));
     let plan = Plan::of(&experiment, &inputs).unwrap().remove(0);
     Trainer::new(Snapshot::start(&plan.start, &inputs, 0), inputs)
 }
@@ -22,9 +24,16 @@ fn set(trainer: &mut Trainer, key: Key, value: impl Into<toml::Value>) {
     trainer.apply(&Overrides::of(key, value).unwrap().into());
 }
 
-fn log_likelihood(data: &Array2<f64>, acting: &Array2<f64>, d: &Array1<f64>, b: &Array1<f64>) -> f64 {
+fn log_likelihood(
+    data: &Array2<f64>,
+    acting: &Array2<f64>,
+    d: &Array1<f64>,
+    b: &Array1<f64>,
+) -> f64 {
     let minus_energy = |rows: &Array2<f64>| rows.dot(d) + plain::softplus_sums(acting, rows, b);
-    let states = Array2::from_shape_fn((1 << d.len(), d.len()), |(state, unit)| (state >> unit & 1) as f64);
+    let states = Array2::from_shape_fn((1 << d.len(), d.len()), |(state, unit)| {
+        (state >> unit & 1) as f64
+    });
     minus_energy(data).mean_axis(Axis(0)).unwrap()[()] - log_sum_exp(minus_energy(&states))
 }
 
@@ -40,21 +49,36 @@ fn weight_and_link_gradients_agree_with_finite_differences() {
     );
     let (mut before, inputs) = (start.state().clone(), start.inputs());
     let mask = before.rbm.mask.to_array().mapv(f64::from);
-    before.start_rule(inputs, Some(&crate::kernel::Grid::from_array(mask.mapv(|a| 0.25 + 0.5 * a as f32).view())));
+    before.start_rule(
+        inputs,
+        Some(&crate::kernel::Grid::from_array(
+            mask.mapv(|a| 0.25 + 0.5 * a as f32).view(),
+        )),
+    );
     let values = |state: &Snapshot| {
-        [&state.rbm.weights, state.scores().unwrap().values].map(|grid| grid.to_array().mapv(f64::from))
+        [&state.rbm.weights, state.scores().unwrap().values]
+            .map(|grid| grid.to_array().mapv(f64::from))
     };
     let [weights, strength] = values(&before);
-    let (mut weight_gradient, mut link_gradient) = (Array2::<f64>::zeros((3, 4)), Array2::<f64>::zeros((3, 4)));
+    let (mut weight_gradient, mut link_gradient) =
+        (Array2::<f64>::zeros((3, 4)), Array2::<f64>::zeros((3, 4)));
     for seed in 0..TRIALS {
-        let mut trial = Trainer::new(Snapshot { seed, ..before.clone() }, inputs.clone());
+        let mut trial = Trainer::new(
+            Snapshot {
+                seed,
+                ..before.clone()
+            },
+            inputs.clone(),
+        );
         trial.step().unwrap();
         let [new_weights, new_strength] = values(trial.state());
         weight_gradient += &((new_weights - &weights) / (RATE * TRIALS as f64));
         link_gradient += &((new_strength - &strength) / (RATE * TRIALS as f64));
     }
 
-    let data = Array2::from_shape_fn((8, 4), |(row, pixel)| f64::from(inputs.data.train.bits.get(row, pixel)));
+    let data = Array2::from_shape_fn((8, 4), |(row, pixel)| {
+        f64::from(inputs.data.train.bits.get(row, pixel))
+    });
     let (_, d, b) = before.rbm.to_f64();
     let slope = |moved: &Array2<f64>, fixed: &Array2<f64>, link: (usize, usize)| {
         let at = |step: f64| {
@@ -66,10 +90,21 @@ fn weight_and_link_gradients_agree_with_finite_differences() {
     };
     for (link, _) in mask.indexed_iter() {
         // The standard error of the average is at most 0.5 / √(8 · TRIALS) = 0.00125, times the weight for a link.
-        assert!((weight_gradient[link] - slope(&weights, &mask, link)).abs() < 0.004, "weight {link:?}");
-        assert!((link_gradient[link] - slope(&mask, &weights, link)).abs() < 0.008, "link {link:?}");
+        assert!(
+            (weight_gradient[link] - slope(&weights, &mask, link)).abs() < 0.004,
+            "weight {link:?}"
+        );
+        assert!(
+            (link_gradient[link] - slope(&mask, &weights, link)).abs() < 0.008,
+            "link {link:?}"
+        );
     }
-    assert!(link_gradient.iter().zip(&mask).any(|(gradient, &present)| present == 0.0 && gradient.abs() > 0.03));
+    assert!(
+        link_gradient
+            .iter()
+            .zip(&mask)
+            .any(|(gradient, &present)| present == 0.0 && gradient.abs() > 0.03)
+    );
 }
 
 const RICH: &str = "data = { source = 'digits', rows = 230, labels = true, binarize = 'none' }\n\
@@ -93,7 +128,10 @@ fn a_snapshot_is_a_complete_checkpoint() {
 
 #[test]
 fn threads_do_not_change_the_result() {
-    for settings in [RICH, "data.source = 'digits'\nmodel.hidden = 130\ntrain.batch = 20"] {
+    for settings in [
+        RICH,
+        "data.source = 'digits'\nmodel.hidden = 130\ntrain.batch = 20",
+    ] {
         let (mut alone, mut shared) = (trainer(settings), trainer(settings));
         for batch in 0..12 {
             alone.step().unwrap();
@@ -105,13 +143,18 @@ fn threads_do_not_change_the_result() {
 
 #[test]
 fn arms_with_one_seed_share_their_start_and_absent_links_keep_it() {
-    let (dense, mut sparse) =
-        (trainer(""), trainer("mask.pattern = 'spiral'\ntrain = { momentum = 0.5, decay = 0.1 }"));
+    let (dense, mut sparse) = (
+        trainer(""),
+        trainer("mask.pattern = 'spiral'\ntrain = { momentum = 0.5, decay = 0.1 }"),
+    );
     train(&mut sparse, 7);
     let (start, rbm) = (&dense.state().rbm, &sparse.state().rbm);
     assert_eq!(sparse.state().rows, 32);
     for ((unit, pixel), present) in rbm.mask.to_array().indexed_iter() {
-        assert_eq!(rbm.weights.get(unit, pixel) != start.weights.get(unit, pixel), *present);
+        assert_eq!(
+            rbm.weights.get(unit, pixel) != start.weights.get(unit, pixel),
+            *present
+        );
     }
 }
 
@@ -124,7 +167,10 @@ fn ncg_switches_on_and_off_without_a_jump() {
     train(&mut trainer, 300);
     let (learned, switches) = (trainer.state().rbm.mask.clone(), trainer.take_switches());
     assert!(learned != line);
-    assert_eq!(u64::from(learned.degrees(16).iter().sum::<u32>()), 128 + switches.added - switches.removed);
+    assert_eq!(
+        u64::from(learned.degrees(16).iter().sum::<u32>()),
+        128 + switches.added - switches.removed
+    );
     set(&mut trainer, Key::Rule, "fixed");
     train(&mut trainer, 300);
     assert!(trainer.state().rbm.mask == learned);
@@ -135,10 +181,21 @@ fn ncg_switches_on_and_off_without_a_jump() {
 #[test]
 fn painted_links_survive_the_next_batch_of_ncg() {
     let mut trainer = trainer("mask = { pattern = 'line', rule = 'ncg' }");
-    trainer.apply(&Edit { add: vec![[0, 12]], remove: vec![[0, 0]], ..Edit::default() });
+    trainer.apply(&Edit {
+        add: vec![[0, 12]],
+        remove: vec![[0, 0]],
+        ..Edit::default()
+    });
     train(&mut trainer, 1);
     let state = trainer.state();
-    assert_eq!((state.rbm.mask.get(0, 12), state.rbm.mask.get(0, 0), state.flips(0, 12)), (true, false, 1));
+    assert_eq!(
+        (
+            state.rbm.mask.get(0, 12),
+            state.rbm.mask.get(0, 0),
+            state.flips(0, 12)
+        ),
+        (true, false, 1)
+    );
 }
 
 #[test]
@@ -163,14 +220,19 @@ fn links(trainer: &Trainer) -> u32 {
 #[test]
 fn a_budget_thins_gradually_and_ends_exact_however_short_the_run() {
     for epochs in [1, 3, 200] {
-        let mut trainer = trainer(&format!("epochs = {epochs}\nmask = {{ rule = 'budget', budget = 0.3 }}"));
+        let mut trainer = trainer(&format!(
+            "epochs = {epochs}\nmask = {{ rule = 'budget', budget = 0.3 }}"
+        ));
         let mut counts = vec![links(&trainer)];
         for _ in 0..7 * epochs {
             train(&mut trainer, 1);
             counts.push(links(&trainer));
         }
         assert_eq!((counts[0], counts[7 * epochs]), (256, 77));
-        assert!(counts.is_sorted_by(|a, b| a >= b) && counts.iter().any(|count| (100..230).contains(count)));
+        assert!(
+            counts.is_sorted_by(|a, b| a >= b)
+                && counts.iter().any(|count| (100..230).contains(count))
+        );
     }
 }
 
@@ -186,7 +248,11 @@ fn a_budget_moves_both_ways_at_once_and_keeps_the_mean_inputs() {
     for (budget, expected) in [(0.125, 32), (0.75, 192), (0.0, 0), (1.0, 256)] {
         set(&mut trainer, Key::Budget, budget);
         assert_eq!(links(&trainer), expected);
-        assert!((mean_inputs(&trainer) - &before).iter().all(|shift| shift.abs() < 1e-4));
+        assert!(
+            (mean_inputs(&trainer) - &before)
+                .iter()
+                .all(|shift| shift.abs() < 1e-4)
+        );
     }
 }
 
@@ -194,16 +260,27 @@ fn a_budget_moves_both_ways_at_once_and_keeps_the_mean_inputs() {
 fn painted_links_survive_the_next_choice_of_a_budget() {
     let mut trainer = trainer("epochs = 10\nmask.rule = 'budget'");
     set(&mut trainer, Key::Budget, 0.5);
-    let find = |present: bool| (0..16).find(|&pixel| trainer.state().rbm.mask.get(0, pixel) == present).unwrap();
+    let find = |present: bool| {
+        (0..16)
+            .find(|&pixel| trainer.state().rbm.mask.get(0, pixel) == present)
+            .unwrap()
+    };
     let (absent, present) = (find(false), find(true));
-    trainer.apply(&Edit { add: vec![[0, absent]], remove: vec![[0, present]], ..Edit::default() });
+    trainer.apply(&Edit {
+        add: vec![[0, absent]],
+        remove: vec![[0, present]],
+        ..Edit::default()
+    });
     train(&mut trainer, 3);
     assert!(trainer.state().rbm.mask.get(0, absent) && !trainer.state().rbm.mask.get(0, present));
 }
 
 #[test]
 fn a_run_ends_with_the_mean_of_its_last_epochs() {
-    let (mut plain, mut averaged) = (trainer("epochs = 3"), trainer("epochs = 3\ntrain.average = 2"));
+    let (mut plain, mut averaged) = (
+        trainer("epochs = 3"),
+        trainer("epochs = 3\ntrain.average = 2"),
+    );
     train(&mut plain, 7);
     let mut total = Array2::<f32>::zeros((16, 16));
     for _ in 0..14 {
@@ -211,22 +288,40 @@ fn a_run_ends_with_the_mean_of_its_last_epochs() {
         total += &plain.state().rbm.weights.to_array();
     }
     train(&mut averaged, 21);
-    assert!((averaged.state().rbm.weights.to_array() - total / 14.0).iter().all(|error| error.abs() < 1e-6));
+    assert!(
+        (averaged.state().rbm.weights.to_array() - total / 14.0)
+            .iter()
+            .all(|error| error.abs() < 1e-6)
+    );
     assert!(averaged.state().rbm != plain.state().rbm);
 }
 
 #[test]
 fn schedules_scale_both_rates() {
     let rule_at_half = |settings: &str| {
-        let mut trainer = trainer(&format!("epochs = 2\nmask.rule = 'ncg'\ntrain.rate = 0.1\n{settings}"));
+        let mut trainer = trainer(&format!(
+            "epochs = 2\nmask.rule = 'ncg'\ntrain.rate = 0.1\n{settings}"
+        ));
         train(&mut trainer, 7);
         let trace = trainer.trace().unwrap();
-        [trace.rates.rate, trace.before.settings.rates_at(trace.progress).1 as f32]
-            .map(|rate| (rate * 1e4).round() / 1e4)
+        [
+            trace.rates.rate,
+            trace.before.settings.rates_at(trace.progress).1 as f32,
+        ]
+        .map(|rate| (rate * 1e4).round() / 1e4)
     };
-    assert_eq!(rule_at_half("train.schedule = 'linear'\ntrain.final_share = 0.2"), [0.06, 0.3]);
-    assert_eq!(rule_at_half("train.schedule = 'exponential'\nmask.rate = 1"), [0.01, 1.0]);
-    assert_eq!(rule_at_half("mask.schedule = 'cosine'\nmask.final_share = 0"), [0.1, 0.25]);
+    assert_eq!(
+        rule_at_half("train.schedule = 'linear'\ntrain.final_share = 0.2"),
+        [0.06, 0.3]
+    );
+    assert_eq!(
+        rule_at_half("train.schedule = 'exponential'\nmask.rate = 1"),
+        [0.01, 1.0]
+    );
+    assert_eq!(
+        rule_at_half("mask.schedule = 'cosine'\nmask.final_share = 0"),
+        [0.1, 0.25]
+    );
 }
 
 #[test]
@@ -246,18 +341,26 @@ model = {{ hidden = 14, init_scale = 0.01 }}\ntrain = {{ batch = 20, rate = 0.05
 
 #[test]
 fn a_trace_holds_the_numbers_that_made_the_update() {
-    let mut trainer =
-        trainer("mask = { pattern = 'random', rule = 'ncg', rate = 0.5 }\ntrain = { rate = 0.1, steps = 3 }");
+    let mut trainer = trainer(
+        "mask = { pattern = 'random', rule = 'ncg', rate = 0.5 }\ntrain = { rate = 0.1, steps = 3 }",
+    );
     train(&mut trainer, 5);
     let trace = trainer.clone().trace().unwrap();
     train(&mut trainer, 1);
     assert!(trace.after == *trainer.state() && trace.steps.len() == 3 && trace.rows() == 5);
     for ((unit, pixel), &present) in trace.before.rbm.mask.to_array().indexed_iter() {
-        let (gradient, weight) = (trace.gradient(unit, pixel), trace.before.rbm.weights.get(unit, pixel));
-        assert!((trace.weight_change(unit, pixel) - 0.1 * gradient * f32::from(present)).abs() < 1e-6);
+        let (gradient, weight) = (
+            trace.gradient(unit, pixel),
+            trace.before.rbm.weights.get(unit, pixel),
+        );
+        assert!(
+            (trace.weight_change(unit, pixel) - 0.1 * gradient * f32::from(present)).abs() < 1e-6
+        );
         let strength = trace.before.scores().unwrap().values.get(unit, pixel);
         assert!(
-            (strength + trace.score_change(unit, pixel) - (strength + 0.5 * gradient * weight).clamp(0.0, 1.0)).abs()
+            (strength + trace.score_change(unit, pixel)
+                - (strength + 0.5 * gradient * weight).clamp(0.0, 1.0))
+            .abs()
                 < 1e-6
         );
     }

@@ -50,7 +50,9 @@ impl Trace {
 
     pub fn score_change(&self, unit: usize, pixel: usize) -> f32 {
         let both = self.before.scores().zip(self.after.scores());
-        both.map_or(0.0, |(before, after)| after.values.get(unit, pixel) - before.values.get(unit, pixel))
+        both.map_or(0.0, |(before, after)| {
+            after.values.get(unit, pixel) - before.values.get(unit, pixel)
+        })
     }
 
     /// The (unit, pixel) of each link that switched.

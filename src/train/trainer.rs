@@ -15,7 +15,9 @@ const DIVERGED_AT: f32 = 1e6;
 const WORK_PER_THREAD: usize = 8_000_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("it diverged: a weight or a bias grew past a million. Lower the learning rate, the momentum or the decay")]
+#[error(
+    "it diverged: a weight or a bias grew past a million. Lower the learning rate, the momentum or the decay"
+)]
 pub struct Diverged;
 
 #[derive(Clone)]
@@ -66,7 +68,8 @@ impl Trainer {
 
     pub fn apply(&mut self, edit: &Edit) {
         self.state.apply(edit, &self.inputs);
-        self.tables.refresh(&self.state.rbm.weights, &self.state.rbm.mask, false);
+        self.tables
+            .refresh(&self.state.rbm.weights, &self.state.rbm.mask, false);
     }
 
     /// Notes a measurement, and returns the switches since the one before.
@@ -104,7 +107,10 @@ impl Trainer {
     pub fn useful_threads(&self) -> usize {
         let (rbm, settings) = (&self.state.rbm, &self.state.settings);
         let batch = settings.batch.min(self.inputs.data.train.len());
-        (batch * rbm.hidden() * rbm.visible()).saturating_mul(settings.steps).div_ceil(WORK_PER_THREAD).min(batch)
+        (batch * rbm.hidden() * rbm.visible())
+            .saturating_mul(settings.steps)
+            .div_ceil(WORK_PER_THREAD)
+            .min(batch)
     }
 
     /// Trains one batch on up to `threads` threads of the current pool, which does not affect the
@@ -116,13 +122,17 @@ impl Trainer {
         let stream = Purpose::Chains.stream(state.seed, state.rows);
         match &mut self.parts[..parts] {
             [part] => part.run(state, tables, stream, timer.reborrow()),
-            parts => parts.par_iter_mut().for_each(|part| part.run(state, tables, stream, Timer::default())),
+            parts => parts
+                .par_iter_mut()
+                .for_each(|part| part.run(state, tables, stream, Timer::default())),
         }
 
         self.phases.begin(rows);
         for part in &self.parts[..parts] {
             part.add_to(&mut self.phases);
-            self.state.sampler.after_batch(part.first, &part.chains.visible.states);
+            self.state
+                .sampler
+                .after_batch(part.first, &part.chains.visible.states);
         }
         self.phases.finish();
         timer.ended(Phase::Sorting);
@@ -134,35 +144,61 @@ impl Trainer {
         rule.after_batch(&mut wiring, &self.phases);
         timer.ended(Phase::Update);
 
-        self.tables.refresh(&self.state.rbm.weights, &self.state.rbm.mask, parallel);
+        self.tables
+            .refresh(&self.state.rbm.weights, &self.state.rbm.mask, parallel);
         timer.ended(Phase::Tables);
         if let Some(held_out) = &self.held_out {
-            held_out.revise(&mut self.state, rows as u64, &self.tables, &self.inputs.data.train);
+            held_out.revise(
+                &mut self.state,
+                rows as u64,
+                &self.tables,
+                &self.inputs.data.train,
+            );
         }
 
         let rbm = &self.state.rbm;
-        let in_range = |values: &[f32]| values.iter().fold(true, |sound, value| sound & (value.abs() < DIVERGED_AT));
-        let sound = in_range(&[self.tables.largest()]) && in_range(&rbm.visible_bias) && in_range(&rbm.hidden_bias);
+        let in_range = |values: &[f32]| {
+            values
+                .iter()
+                .fold(true, |sound, value| sound & (value.abs() < DIVERGED_AT))
+        };
+        let sound = in_range(&[self.tables.largest()])
+            && in_range(&rbm.visible_bias)
+            && in_range(&rbm.hidden_bias);
         if sound { Ok(()) } else { Err(Diverged) }
     }
 
     /// Deals the next rows out to parts, and returns the number of each. An epoch's last batch may be short.
     fn load_batch(&mut self, threads: usize) -> (usize, usize) {
         let (data, rbm) = (&self.inputs.data.train, &self.state.rbm);
-        let (epoch, seen) = (self.state.rows / data.len() as u64, (self.state.rows % data.len() as u64) as usize);
-        let holds = self.state.chosen_beta.is_some_and(|chosen| self.state.rows < chosen.settled_at);
+        let (epoch, seen) = (
+            self.state.rows / data.len() as u64,
+            (self.state.rows % data.len() as u64) as usize,
+        );
+        let holds = self
+            .state
+            .chosen_beta
+            .is_some_and(|chosen| self.state.rows < chosen.settled_at);
         if self.ordered_for.replace((epoch, holds)) != Some((epoch, holds)) {
-            self.held_out =
-                holds.then(|| self.held_out.take().unwrap_or_else(|| HeldOut::new(data.len(), self.state.seed)));
+            self.held_out = holds.then(|| {
+                self.held_out
+                    .take()
+                    .unwrap_or_else(|| HeldOut::new(data.len(), self.state.seed))
+            });
             self.order.clear();
             self.order.extend(0..data.len() as u32);
-            self.order.shuffle(&mut Purpose::Order.stream(self.state.seed, epoch).rng());
-            self.held_out.iter().for_each(|held_out| held_out.replace_in(&mut self.order, epoch));
+            self.order
+                .shuffle(&mut Purpose::Order.stream(self.state.seed, epoch).rng());
+            self.held_out
+                .iter()
+                .for_each(|held_out| held_out.replace_in(&mut self.order, epoch));
         }
         let batch = &self.order[seen..data.len().min(seen + self.state.settings.batch)];
         let each = batch.len().div_ceil(threads.max(1));
         let parts = batch.len().div_ceil(each);
-        self.parts.resize_with(parts.max(self.parts.len()), || BatchPart::new(rbm.hidden(), rbm.visible()));
+        self.parts.resize_with(parts.max(self.parts.len()), || {
+            BatchPart::new(rbm.hidden(), rbm.visible())
+        });
         for (index, (part, rows)) in self.parts.iter_mut().zip(batch.chunks(each)).enumerate() {
             part.load(index * each, rows, data);
         }
@@ -175,9 +211,15 @@ impl Trainer {
     /// ```
     /// The biases follow `mean(x − x̃)` and `mean(p − p̃)`, with momentum but no decay.
     fn rates(&self) -> Rates {
-        let Snapshot { rbm, settings, rule, .. } = &self.state;
+        let Snapshot {
+            rbm,
+            settings,
+            rule,
+            ..
+        } = &self.state;
         let (rate, _) = settings.rates_at(self.state.progress(&self.inputs));
-        let decay = settings.decay + 2.0 * self.state.beta() / (rbm.visible() * rbm.hidden()) as f64;
+        let decay =
+            settings.decay + 2.0 * self.state.beta() / (rbm.visible() * rbm.hidden()) as f64;
         Rates {
             rate: (rate * settings.alpha) as f32,
             momentum: settings.momentum as f32,
@@ -188,7 +230,15 @@ impl Trainer {
 
     fn update(&mut self, parallel: bool) {
         let (rates, progress) = (self.rates(), self.state.progress(&self.inputs));
-        let Snapshot { rbm, rule, settings, flips, velocity, unreported, .. } = &mut self.state;
+        let Snapshot {
+            rbm,
+            rule,
+            settings,
+            flips,
+            velocity,
+            unreported,
+            ..
+        } = &mut self.state;
         let update = LinkUpdate {
             isa: self.tables.isa,
             phases: &self.phases,
@@ -202,17 +252,33 @@ impl Trainer {
         };
         *unreported = *unreported + rule.update(update, settings, progress);
 
-        self.phases.bias_gradients(&mut self.visible_gradient, &mut self.hidden_gradient);
-        let (visible_velocity, hidden_velocity) =
-            velocity.as_mut().map(|v| (&mut v.visible_bias, &mut v.hidden_bias)).unzip();
-        update_bias(&mut rbm.visible_bias, &self.visible_gradient, visible_velocity, &rates);
-        update_bias(&mut rbm.hidden_bias, &self.hidden_gradient, hidden_velocity, &rates);
+        self.phases
+            .bias_gradients(&mut self.visible_gradient, &mut self.hidden_gradient);
+        let (visible_velocity, hidden_velocity) = velocity
+            .as_mut()
+            .map(|v| (&mut v.visible_bias, &mut v.hidden_bias))
+            .unzip();
+        update_bias(
+            &mut rbm.visible_bias,
+            &self.visible_gradient,
+            visible_velocity,
+            &rates,
+        );
+        update_bias(
+            &mut rbm.hidden_bias,
+            &self.hidden_gradient,
+            hidden_velocity,
+            &rates,
+        );
     }
 }
 
 fn update_bias(bias: &mut [f32], gradient: &[f32], velocity: Option<&mut Vector>, rates: &Rates) {
     let Some(velocity) = velocity else {
-        return bias.iter_mut().zip(gradient).for_each(|(bias, gradient)| *bias += rates.rate * gradient);
+        return bias
+            .iter_mut()
+            .zip(gradient)
+            .for_each(|(bias, gradient)| *bias += rates.rate * gradient);
     };
     for ((bias, gradient), velocity) in bias.iter_mut().zip(gradient).zip(velocity.iter_mut()) {
         *velocity = rates.momentum * *velocity + rates.rate * gradient;

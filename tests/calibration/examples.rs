@@ -9,7 +9,15 @@ use rbmscope::internals::rbm::Rbm;
 use crate::models::dense;
 
 fn estimate(rbm: &Rbm, rows: Option<&BitRows>, estimator: Estimator) -> Estimate {
-    Job { rbm, rows, stream: RandomStream::new(5), parallel: false, go_on: &|_| true }.estimate(estimator).unwrap()
+    Job {
+        rbm,
+        rows,
+        stream: RandomStream::new(5),
+        parallel: false,
+        go_on: &|_| true,
+    }
+    .estimate(estimator)
+    .unwrap()
 }
 
 fn irregular(visible: usize, hidden: usize) -> Rbm {
@@ -20,8 +28,14 @@ fn irregular(visible: usize, hidden: usize) -> Rbm {
 #[test]
 fn separate_modes_add_up() {
     // Each hidden unit makes a quarter of the pixels one mode, and either all but shuts the others out.
-    let rbm = dense(&[-6.0; 200], &[-280.0; 4], |unit, pixel| if pixel % 4 == unit { 12.0 } else { -12.0 });
-    let ais = estimate(&rbm, Some(&BitRows::zeros(50, 200)), Estimator::Ais(Effort::Quick));
+    let rbm = dense(&[-6.0; 200], &[-280.0; 4], |unit, pixel| {
+        if pixel % 4 == unit { 12.0 } else { -12.0 }
+    });
+    let ais = estimate(
+        &rbm,
+        Some(&BitRows::zeros(50, 200)),
+        Estimator::Ais(Effort::Quick),
+    );
     assert!((ais.log_z - estimate(&rbm, None, Estimator::Exact).log_z).abs() < 0.05);
     assert!(ais.starts.iter().all(|start| start.log_z < ais.log_z - 1.0));
     assert_eq!(ais.doubt, None);
@@ -31,15 +45,35 @@ fn separate_modes_add_up() {
 fn threads_do_not_change_an_estimate() {
     let rbm = irregular(30, 20);
     let quick = Estimator::Ais(Effort::Quick);
-    let job = Job { rbm: &rbm, rows: None, stream: RandomStream::new(5), parallel: true, go_on: &|_| true };
-    assert_eq!(job.estimate(quick).unwrap().log_z, estimate(&rbm, None, quick).log_z);
+    let job = Job {
+        rbm: &rbm,
+        rows: None,
+        stream: RandomStream::new(5),
+        parallel: true,
+        go_on: &|_| true,
+    };
+    assert_eq!(
+        job.estimate(quick).unwrap().log_z,
+        estimate(&rbm, None, quick).log_z
+    );
 }
 
 #[test]
 fn a_model_too_large_for_the_arithmetic_is_never_reliable() {
-    let data = Dataset::load(&Settings { source: "bas2".to_owned(), ..Settings::default() }, &|_| true).unwrap();
-    let estimators =
-        [Estimator::Exact, Estimator::Ais(Effort::Quick), Estimator::MonteCarlo { samples: 10 }, Estimator::Truncation];
+    let data = Dataset::load(
+        &Settings {
+            source: "bas2".to_owned(),
+            ..Settings::default()
+        },
+        &|_| true,
+    )
+    .unwrap();
+    let estimators = [
+        Estimator::Exact,
+        Estimator::Ais(Effort::Quick),
+        Estimator::MonteCarlo { samples: 10 },
+        Estimator::Truncation,
+    ];
     let ordinary = irregular(4, 3);
     for size in [1e9, 3e38, -3e38, f32::INFINITY, f32::NAN] {
         let mut models = [ordinary.clone(), ordinary.clone(), ordinary.clone()];
@@ -48,19 +82,41 @@ fn a_model_too_large_for_the_arithmetic_is_never_reliable() {
         models[2].hidden_bias.fill(size);
         for rbm in &models {
             for estimator in estimators {
-                let values = likelihood(rbm, &data, &estimate(rbm, Some(&data.train.bits), estimator));
-                assert_eq!(values.doubt, Some(Doubt::TooLarge), "{estimator:?} with {size}");
+                let values = likelihood(
+                    rbm,
+                    &data,
+                    &estimate(rbm, Some(&data.train.bits), estimator),
+                );
+                assert_eq!(
+                    values.doubt,
+                    Some(Doubt::TooLarge),
+                    "{estimator:?} with {size}"
+                );
                 assert_eq!(values.get(Metric::NllReliable), Some(0.0));
             }
         }
     }
-    let not_finite = Estimate { log_z: f64::INFINITY, ..estimate(&ordinary, None, Estimator::Exact) };
-    assert_eq!(likelihood(&ordinary, &data, &not_finite).doubt, Some(Doubt::TooLarge));
+    let not_finite = Estimate {
+        log_z: f64::INFINITY,
+        ..estimate(&ordinary, None, Estimator::Exact)
+    };
+    assert_eq!(
+        likelihood(&ordinary, &data, &not_finite).doubt,
+        Some(Doubt::TooLarge)
+    );
 }
 
 #[test]
 fn released_doubts_are_still_read() {
     let stored = r#"[{"Unconfirmed":1.5},{"Disproved":2.5},"MonteCarlo","Truncation"]"#;
     let doubts: Vec<Doubt> = serde_json::from_str(stored).unwrap();
-    assert_eq!(doubts, [Doubt::Unconfirmed(1.5), Doubt::Disproved(2.5), Doubt::MonteCarlo, Doubt::Truncation]);
+    assert_eq!(
+        doubts,
+        [
+            Doubt::Unconfirmed(1.5),
+            Doubt::Disproved(2.5),
+            Doubt::MonteCarlo,
+            Doubt::Truncation
+        ]
+    );
 }

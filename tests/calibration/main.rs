@@ -22,9 +22,18 @@ fn outcomes(case: &Case, effort: Effort, seeds: Range<u64>) -> Vec<Outcome> {
     for seed in seeds {
         for rows in [None, Some(&case.rows)] {
             let stream = Purpose::Measuring.stream(seed, 0);
-            let job = Job { rbm: &case.rbm, rows, stream, parallel: false, go_on: &|_| true };
+            let job = Job {
+                rbm: &case.rbm,
+                rows,
+                stream,
+                parallel: false,
+                go_on: &|_| true,
+            };
             let estimate = job.estimate(Estimator::Ais(effort)).unwrap();
-            outcomes.push(Outcome { error: estimate.log_z - case.log_z, is_reliable: estimate.doubt.is_none() });
+            outcomes.push(Outcome {
+                error: estimate.log_z - case.log_z,
+                is_reliable: estimate.doubt.is_none(),
+            });
         }
     }
     outcomes
@@ -43,7 +52,11 @@ struct Tally {
 impl Tally {
     fn of(outcomes: &[Outcome]) -> Self {
         let close = || outcomes.iter().filter(|outcome| outcome.error.abs() <= 0.5);
-        let far = || outcomes.iter().filter(|outcome| outcome.error.abs() > 1.0 || outcome.error.is_nan());
+        let far = || {
+            outcomes
+                .iter()
+                .filter(|outcome| outcome.error.abs() > 1.0 || outcome.error.is_nan())
+        };
         let reliable = outcomes.iter().filter(|outcome| outcome.is_reliable);
         Self {
             all: outcomes.len(),
@@ -51,13 +64,24 @@ impl Tally {
             close_and_reliable: close().filter(|outcome| outcome.is_reliable).count(),
             far: far().count(),
             far_and_reliable: far().filter(|outcome| outcome.is_reliable).count(),
-            mean_error: outcomes.iter().map(|outcome| outcome.error).sum::<f64>() / outcomes.len() as f64,
-            worst_reliable_error: reliable.map(|outcome| outcome.error.abs()).fold(0.0, f64::max),
+            mean_error: outcomes.iter().map(|outcome| outcome.error).sum::<f64>()
+                / outcomes.len() as f64,
+            worst_reliable_error: reliable
+                .map(|outcome| outcome.error.abs())
+                .fold(0.0, f64::max),
         }
     }
 
     fn print(&self, name: &str) {
-        let Self { all, close, close_and_reliable, far, far_and_reliable, mean_error, worst_reliable_error } = self;
+        let Self {
+            all,
+            close,
+            close_and_reliable,
+            far,
+            far_and_reliable,
+            mean_error,
+            worst_reliable_error,
+        } = self;
         println!(
             "{name:<46} of {all}: {close:>3} close ({close_and_reliable:>3} reliable), {far:>2} far ({far_and_reliable} \
              reliable); mean error {mean_error:+.3}, worst reliable {worst_reliable_error:.2}"
@@ -96,7 +120,11 @@ fn all_cases() -> Vec<Case> {
 
 #[test]
 fn quick_estimates_of_small_models_are_calibrated() {
-    calibrate(&models::small(MODEL_SEED), Effort::Quick, SEEDS.start..SEEDS.start + 3);
+    calibrate(
+        &models::small(MODEL_SEED),
+        Effort::Quick,
+        SEEDS.start..SEEDS.start + 3,
+    );
 }
 
 #[test]

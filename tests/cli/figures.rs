@@ -11,7 +11,10 @@ fn figures_keep_names_as_text_and_carry_the_caveat() {
     let place = place.path();
     succeed(&mut rbmscope(place, "run e.toml --out run"));
     let plot = |arguments: &str, file: &str| {
-        succeed(&mut rbmscope(place, &format!("plot run {arguments} --size 400x300 --out {file}")));
+        succeed(&mut rbmscope(
+            place,
+            &format!("plot run {arguments} --size 400x300 --out {file}"),
+        ));
         std::fs::read(place.join(file)).unwrap()
     };
 
@@ -22,30 +25,73 @@ fn figures_keep_names_as_text_and_carry_the_caveat() {
     assert_eq!(svg.matches("<polygon").count(), 2, "a band for each arm");
 
     let table = plot("--metric nll", "nll.csv");
-    let rows: Vec<csv::StringRecord> = csv::Reader::from_reader(&table[..]).records().map(Result::unwrap).collect();
+    let rows: Vec<csv::StringRecord> = csv::Reader::from_reader(&table[..])
+        .records()
+        .map(Result::unwrap)
+        .collect();
     let last = &metrics(&place.join("run"))[&("spiral".into(), "20".into(), "nll".into())];
-    assert_eq!([&rows[2][0], &rows[2][1], &rows[2][6]], ["'=1+1 <b>&", "20", "Toy data."]);
+    assert_eq!(
+        [&rows[2][0], &rows[2][1], &rows[2][6]],
+        ["'=1+1 <b>&", "20", "Toy data."]
+    );
     assert_eq!(&rows[2][7], "2", "the seeds of the mean");
     assert!((rows[2][2].parse::<f64>().unwrap() - (last[0] + last[1]) / 2.0).abs() < 1e-9);
 
     let table = plot("--metric links_added", "added.csv");
-    let last = csv::Reader::from_reader(&table[..]).records().last().unwrap().unwrap();
+    let last = csv::Reader::from_reader(&table[..])
+        .records()
+        .last()
+        .unwrap()
+        .unwrap();
     let counts = &metrics(&place.join("run"))[&("ncg".into(), "20".into(), "links_added".into())];
     let per_epoch = (counts[0] + counts[1]) / 2.0 / 10.0;
     assert!(per_epoch > 0.0 && (last[2].parse::<f64>().unwrap() - per_epoch).abs() < 1e-9);
 
-    for arguments in ["--metric nll --against-links", "--view filters", "--view mask", "--view strengths"] {
-        let picture = image::load_from_memory(&plot(arguments, "figure.png")).unwrap().into_rgb8();
+    for arguments in [
+        "--metric nll --against-links",
+        "--view filters",
+        "--view mask",
+        "--view strengths",
+    ] {
+        let picture = image::load_from_memory(&plot(arguments, "figure.png"))
+            .unwrap()
+            .into_rgb8();
         assert_eq!(picture.dimensions(), (400, 300));
-        assert!((0..400).any(|x| picture[(x, 291)][0] < 200), "{arguments} has letters at its foot");
+        assert!(
+            (0..400).any(|x| picture[(x, 291)][0] < 200),
+            "{arguments} has letters at its foot"
+        );
     }
 
     let film = plot("--view filters", "filters.gif");
-    let frames: Vec<_> = gif::Decoder::new(&film[..]).unwrap().into_iter().map(|frame| frame.unwrap().buffer).collect();
+    let frames: Vec<_> = gif::Decoder::new(&film[..])
+        .unwrap()
+        .into_iter()
+        .map(|frame| frame.unwrap().buffer)
+        .collect();
     assert!(frames.len() >= 2 && frames.first() != frames.last());
 
-    fail(place, "plot run --metric accuracy --out no.svg", 1, &["no `accuracy`", "nll"]);
-    fail(place, "plot run --metric nll --out no.pdf", 1, &[".png or .svg"]);
-    fail(place, "plot run --view strengths --arm spiral --out no.png", 1, &["no strengths"]);
-    assert!(["no.svg", "no.pdf", "no.png"].iter().all(|file| !place.join(file).exists()));
+    fail(
+        place,
+        "plot run --metric accuracy --out no.svg",
+        1,
+        &["no `accuracy`", "nll"],
+    );
+    fail(
+        place,
+        "plot run --metric nll --out no.pdf",
+        1,
+        &[".png or .svg"],
+    );
+    fail(
+        place,
+        "plot run --view strengths --arm spiral --out no.png",
+        1,
+        &["no strengths"],
+    );
+    assert!(
+        ["no.svg", "no.pdf", "no.png"]
+            .iter()
+            .all(|file| !place.join(file).exists())
+    );
 }

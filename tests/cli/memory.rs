@@ -14,7 +14,11 @@ fn capped(place: &Path, megabytes: usize, arguments: &str) -> Output {
         &format!("ulimit -v {} && exec \"$0\" \"$@\"", megabytes << 10),
         env!("CARGO_BIN_EXE_rbmscope"),
     ]);
-    command.args(arguments.split_whitespace()).current_dir(place).output().unwrap()
+    command
+        .args(arguments.split_whitespace())
+        .current_dir(place)
+        .output()
+        .unwrap()
 }
 
 fn gzip(bytes: &[u8]) -> Vec<u8> {
@@ -25,22 +29,40 @@ fn gzip(bytes: &[u8]) -> Vec<u8> {
 
 /// `head`, and then so many megabytes of `piece` over and over.
 fn packed(head: &[u8], piece: &[u8], megabytes: usize) -> Vec<u8> {
-    [gzip(head), gzip(&piece.repeat(MEGABYTE / piece.len())).repeat(megabytes)].concat()
+    [
+        gzip(head),
+        gzip(&piece.repeat(MEGABYTE / piece.len())).repeat(megabytes),
+    ]
+    .concat()
 }
 
 fn npy_header(descriptor: &str, shape: &str) -> Vec<u8> {
-    let dictionary = format!("{{'descr': '{descriptor}', 'fortran_order': False, 'shape': ({shape},), }}");
-    [b"\x93NUMPY\x01\x00\x76\x00", format!("{dictionary:117}\n").as_bytes()].concat()
+    let dictionary =
+        format!("{{'descr': '{descriptor}', 'fortran_order': False, 'shape': ({shape},), }}");
+    [
+        b"\x93NUMPY\x01\x00\x76\x00",
+        format!("{dictionary:117}\n").as_bytes(),
+    ]
+    .concat()
 }
 
 /// A model of zeros, saved as bytes.
 fn model(hidden: usize, visible: usize) -> Vec<u8> {
     let mut archive = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
-    for (name, rows, columns) in
-        [("weights", hidden, visible), ("visible_bias", 1, visible), ("hidden_bias", 1, hidden)]
-    {
-        archive.start_file(format!("{name}.npy"), zip::write::SimpleFileOptions::default()).unwrap();
-        archive.write_all(&npy_header("|u1", &format!("{rows}, {columns}"))).unwrap();
+    for (name, rows, columns) in [
+        ("weights", hidden, visible),
+        ("visible_bias", 1, visible),
+        ("hidden_bias", 1, hidden),
+    ] {
+        archive
+            .start_file(
+                format!("{name}.npy"),
+                zip::write::SimpleFileOptions::default(),
+            )
+            .unwrap();
+        archive
+            .write_all(&npy_header("|u1", &format!("{rows}, {columns}")))
+            .unwrap();
         archive.write_all(&vec![0; rows * columns]).unwrap();
     }
     archive.finish().unwrap().into_inner()
@@ -52,11 +74,20 @@ fn wide_and_sparse() -> String {
 
 #[test]
 fn a_wide_sparse_file_takes_little_more_than_its_bits() {
-    let place = place_with("format = 1\nepochs = 0.001\ndata.source = 'wide'\nmodel.hidden = 2\nmeasure.nll = 'off'");
+    let place = place_with(
+        "format = 1\nepochs = 0.001\ndata.source = 'wide'\nmodel.hidden = 2\nmeasure.nll = 'off'",
+    );
     std::fs::write(place.path().join("wide"), wide_and_sparse()).unwrap();
-    for arguments in ["inspect wide --set data.transpose=true", "run e.toml --out out --threads 1"] {
+    for arguments in [
+        "inspect wide --set data.transpose=true",
+        "run e.toml --out out --threads 1",
+    ] {
         let output = capped(place.path(), 1000, arguments);
-        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        assert!(
+            output.status.success(),
+            "{}",
+            String::from_utf8_lossy(&output.stderr)
+        );
     }
 }
 
@@ -64,12 +95,21 @@ fn a_wide_sparse_file_takes_little_more_than_its_bits() {
 fn what_cannot_be_had_is_an_error_that_names_the_file() {
     let place = place_with("format = 1\nmask = { pattern = 'file', path = 'mask.csv' }");
     let place = place.path();
-    let idx_header = [[0, 0, 8, 3], 8192_u32.to_be_bytes(), 256_u32.to_be_bytes(), 256_u32.to_be_bytes()].concat();
+    let idx_header = [
+        [0, 0, 8, 3],
+        8192_u32.to_be_bytes(),
+        256_u32.to_be_bytes(),
+        256_u32.to_be_bytes(),
+    ]
+    .concat();
     let names: String = (0..1_000_000).map(|row| format!("n{row},1\n")).collect();
     for (file, bytes) in [
         ("wide", wide_and_sparse().into_bytes()),
         ("idx.gz", packed(&idx_header, &[0], 512)),
-        ("floats.gz", packed(&npy_header("<f2", "1024, 65536"), &[0, 0x38], 128)),
+        (
+            "floats.gz",
+            packed(&npy_header("<f2", "1024, 65536"), &[0, 0x38], 128),
+        ),
         ("table.gz", packed(b"", b"0,1\n", 512)),
         ("latin.gz", packed(b"a,b\n", b"\xe9,1\n", 64)),
         ("commas.gz", packed(b"1,2", b",", 32)),
@@ -77,7 +117,10 @@ fn what_cannot_be_had_is_an_error_that_names_the_file() {
         ("names.csv", names.into_bytes()),
         ("thin.npz", model(1, 4 * MEGABYTE)),
         ("large.npz", model(8192, 8192)),
-        ("thin.rbm", format!("1000000 1\n{}0", "0 ".repeat(2_000_000)).into_bytes()),
+        (
+            "thin.rbm",
+            format!("1000000 1\n{}0", "0 ".repeat(2_000_000)).into_bytes(),
+        ),
         ("mask.csv", "0".repeat(32 * MEGABYTE).into_bytes()),
     ] {
         std::fs::write(place.join(file), bytes).unwrap();
@@ -88,19 +131,36 @@ fn what_cannot_be_had_is_an_error_that_names_the_file() {
         };
         assert_refused(&capped(place, 250, &arguments), file, "not enough memory");
     }
-    assert_refused(&capped(place, 2000, "inspect commas.gz"), "commas.gz", "line 1 is past the limit of 8 MB");
+    assert_refused(
+        &capped(place, 2000, "inspect commas.gz"),
+        "commas.gz",
+        "line 1 is past the limit of 8 MB",
+    );
 
     std::fs::create_dir(place.join("pictures")).unwrap();
-    image::GrayImage::new(256, 256).save(place.join("one.png")).unwrap();
+    image::GrayImage::new(256, 256)
+        .save(place.join("one.png"))
+        .unwrap();
     for number in 0..4096 {
-        std::fs::hard_link(place.join("one.png"), place.join(format!("pictures/{number}.png"))).unwrap();
+        std::fs::hard_link(
+            place.join("one.png"),
+            place.join(format!("pictures/{number}.png")),
+        )
+        .unwrap();
     }
-    assert_refused(&capped(place, 250, "inspect pictures"), "pictures", "not enough memory");
+    assert_refused(
+        &capped(place, 250, "inspect pictures"),
+        "pictures",
+        "not enough memory",
+    );
 }
 
 #[track_caller]
 fn assert_refused(output: &Output, file: &str, cause: &str) {
     let message = String::from_utf8_lossy(&output.stderr);
     assert_eq!(output.status.code(), Some(1), "{file}: {message}");
-    assert!(message.contains(file) && message.contains(cause), "{file}: {message}");
+    assert!(
+        message.contains(file) && message.contains(cause),
+        "{file}: {message}"
+    );
 }

@@ -5,8 +5,7 @@ use serde_json::Value;
 
 use super::*;
 
-const TRAIN: &str =
-    "id,a,b,c,d,kind\n1,16,16,0,0,cat\n2,16,12,4,0,cat\n3,0,0,16,2,dog\n4,16,16,0,2,eel\n5,12,16,0,0,cat\n";
+const TRAIN: &str = "id,a,b,c,d,kind\n1,16,16,0,0,cat\n2,16,12,4,0,cat\n3,0,0,16,2,dog\n4,16,16,0,2,eel\n5,12,16,0,0,cat\n";
 /// Other order, a smaller range, and no row of the first class.
 const TEST: &str = "kind,d,c,b,a,id\neel,0,6,9,9,1\ndog,2,9,0,6,2\n";
 const MODEL: &str = "out/main/seed-0/model.npz";
@@ -27,11 +26,17 @@ fn write(place: &Path, file: &str, text: &str) {
 }
 
 fn json(place: &Path, arguments: &str) -> Value {
-    serde_json::from_str(&succeed(&mut rbmscope(place, &format!("{arguments} --json")))).unwrap()
+    serde_json::from_str(&succeed(&mut rbmscope(
+        place,
+        &format!("{arguments} --json"),
+    )))
+    .unwrap()
 }
 
 fn eval(place: &Path, arguments: &str) -> f64 {
-    json(place, &format!("eval {MODEL} --data {arguments}"))["nll"].as_f64().unwrap()
+    json(place, &format!("eval {MODEL} --data {arguments}"))["nll"]
+        .as_f64()
+        .unwrap()
 }
 
 fn measured(folder: &Path, epoch: &str, metric: &str) -> f64 {
@@ -53,8 +58,16 @@ fn eval_and_a_second_run_read_a_test_file_as_the_first_run_did() {
         (TRAIN, TEST, "low = 16\nhigh = 0"),
         (TRAIN, TEST, "skip_columns = 'id,b'"),
         (TRAIN, "9,9,6,0\n6,0,9,2\n", ""),
-        (wide, "f,e,d,c,b,a\n0,0,0,0,1,1\n", "width = 2\ntranspose = true"),
-        ("7,1,1,0,0\n3,1,0,0,1\n", "7,1,1,1,0\n", "label_column = 'first'\nlabels = true"),
+        (
+            wide,
+            "f,e,d,c,b,a\n0,0,0,0,1,1\n",
+            "width = 2\ntranspose = true",
+        ),
+        (
+            "7,1,1,0,0\n3,1,0,0,1\n",
+            "7,1,1,1,0\n",
+            "label_column = 'first'\nlabels = true",
+        ),
         ("1 0:4 1:4\n2 0:4 4:4\n", "2 1:1 2:3\n", "labels = true"),
     ] {
         let place = trained(train, test, &format!("binarize = 'threshold'\n{data}"));
@@ -65,7 +78,9 @@ fn eval_and_a_second_run_read_a_test_file_as_the_first_run_did() {
         write(
             place,
             "next.toml",
-            &format!("format = 1\nepochs = 0\ndata.source = 'test'\n[[arm]]\nid = 'main'\nmodel.from = '{MODEL}'"),
+            &format!(
+                "format = 1\nepochs = 0\ndata.source = 'test'\n[[arm]]\nid = 'main'\nmodel.from = '{MODEL}'"
+            ),
         );
         succeed(&mut rbmscope(place, "run next.toml --out next"));
         assert_near(measured(&place.join("next"), "0", "nll"), expected);
@@ -77,9 +92,14 @@ fn eval_and_a_second_run_read_a_test_file_as_the_first_run_did() {
 #[test]
 fn columns_are_found_by_name_in_a_file_that_is_written_otherwise() {
     let semicolons = |text: &str| text.replace(',', ";");
-    let data = "binarize = 'threshold'\nlabels = true\nseparator = 'semicolon'\nskip_columns = 'id'";
+    let data =
+        "binarize = 'threshold'\nlabels = true\nseparator = 'semicolon'\nskip_columns = 'id'";
     let place = trained(&semicolons(TRAIN), &semicolons(TEST), data);
-    write(place.path(), "other", "D,weight,C,kind,B,A\n0,70,6,EEL,9,9\n2,80,9,Dog,0,6\n");
+    write(
+        place.path(),
+        "other",
+        "D,weight,C,kind,B,A\n0,70,6,EEL,9,9\n2,80,9,Dog,0,6\n",
+    );
     assert_near(eval(place.path(), "other"), eval(place.path(), "test"));
 }
 
@@ -90,14 +110,31 @@ fn what_is_given_wins_over_the_model() {
     write(place, "bits", "a,b,c,d\n16,16,16,0\n16,0,16,0\n");
     assert_near(eval(place, "test --set data.high=9"), eval(place, "bits"));
     write(place, "turned", "a,b,c,d\n16,16,16,0\n16,16,0,0\n");
-    assert_near(eval(place, "turned --set data.transpose=false"), eval(place, "bits"));
+    assert_near(
+        eval(place, "turned --set data.transpose=false"),
+        eval(place, "bits"),
+    );
     assert!((eval(place, "turned") - eval(place, "bits")).abs() > 0.1);
 
-    write(place, "grey", &format!("a,b,c,d\n{}", "9,9,7,7\n".repeat(20)));
+    write(
+        place,
+        "grey",
+        &format!("a,b,c,d\n{}", "9,9,7,7\n".repeat(20)),
+    );
     assert!((eval(place, "grey --binarize sample") - eval(place, "grey")).abs() > 0.1);
-    write(place, "next.toml", &format!("format = 1\nepochs = 0\ndata.source = 'grey'\nmodel.from = '{MODEL}'"));
-    succeed(&mut rbmscope(place, "run next.toml --out next --set data.binarize=sample"));
-    assert_near(measured(&place.join("next"), "0", "nll"), eval(place, "grey --binarize sample"));
+    write(
+        place,
+        "next.toml",
+        &format!("format = 1\nepochs = 0\ndata.source = 'grey'\nmodel.from = '{MODEL}'"),
+    );
+    succeed(&mut rbmscope(
+        place,
+        "run next.toml --out next --set data.binarize=sample",
+    ));
+    assert_near(
+        measured(&place.join("next"), "0", "nll"),
+        eval(place, "grey --binarize sample"),
+    );
     rbmscope::Results::open(place.join("next")).unwrap();
 }
 
@@ -106,14 +143,31 @@ fn data_that_cannot_be_matched_is_refused_with_the_cause() {
     let place = trained(TRAIN, TEST, "labels = true");
     let place = place.path();
     for (text, words) in [
-        ("a,b,x,d,kind\n1,2,3,4,cat\n", "lacks the model's columns `c`"),
+        (
+            "a,b,x,d,kind\n1,2,3,4,cat\n",
+            "lacks the model's columns `c`",
+        ),
         ("a,b,d,kind\n1,2,4,cat\n", "lacks the model's columns `c`"),
-        ("a,b,c,d,kind\n1,2,3,4,fox\n", "no unit for the labels `fox`; its classes are `cat`, `dog`, `eel`"),
-        ("a,b,c,d\n1,2,3,4\n", "the model has label units, but this data has no labels"),
-        ("cat 1:1 9:1\n", "4 visible units for pixels, but the data has 9"),
+        (
+            "a,b,c,d,kind\n1,2,3,4,fox\n",
+            "no unit for the labels `fox`; its classes are `cat`, `dog`, `eel`",
+        ),
+        (
+            "a,b,c,d\n1,2,3,4\n",
+            "the model has label units, but this data has no labels",
+        ),
+        (
+            "cat 1:1 9:1\n",
+            "4 visible units for pixels, but the data has 9",
+        ),
     ] {
         write(place, "bad", text);
-        fail(place, &format!("eval {MODEL} --data bad"), 1, &["bad: ", words]);
+        fail(
+            place,
+            &format!("eval {MODEL} --data bad"),
+            1,
+            &["bad: ", words],
+        );
     }
 }
 
@@ -121,24 +175,52 @@ fn data_that_cannot_be_matched_is_refused_with_the_cause() {
 fn models_that_would_read_the_data_differently_cannot_share_it() {
     let place = trained(TRAIN, TEST, "binarize = 'threshold'");
     let place = place.path();
-    succeed(&mut rbmscope(place, "run e.toml --out wider --set data.high=32"));
-    let arms = format!("[[arm]]\nmodel.from = '{MODEL}'\n[[arm]]\nmodel.from = 'wider/main/seed-0/model.npz'");
-    write(place, "both.toml", &format!("format = 1\nepochs = 0\ndata.source = 'test'\n{arms}"));
-    fail(place, "run both.toml --out both", 1, &["wider", "read the data differently"]);
-    succeed(&mut rbmscope(place, "run both.toml --out both --set data.high=16"));
+    succeed(&mut rbmscope(
+        place,
+        "run e.toml --out wider --set data.high=32",
+    ));
+    let arms = format!(
+        "[[arm]]\nmodel.from = '{MODEL}'\n[[arm]]\nmodel.from = 'wider/main/seed-0/model.npz'"
+    );
+    write(
+        place,
+        "both.toml",
+        &format!("format = 1\nepochs = 0\ndata.source = 'test'\n{arms}"),
+    );
+    fail(
+        place,
+        "run both.toml --out both",
+        1,
+        &["wider", "read the data differently"],
+    );
+    succeed(&mut rbmscope(
+        place,
+        "run both.toml --out both --set data.high=16",
+    ));
 }
 
 #[test]
 fn features_do_not_depend_on_the_order_of_columns_or_on_the_other_rows() {
     let place = trained(TRAIN, TEST, "binarize = 'none'\nlabels = true");
     let place = place.path();
-    write(place, "plain", "a,b,c,d,kind\n9,9,6,0,eel\n6,0,9,2,dog\n16,16,16,16,cat\n");
+    write(
+        place,
+        "plain",
+        "a,b,c,d,kind\n9,9,6,0,eel\n6,0,9,2,dog\n16,16,16,16,cat\n",
+    );
     let features = |data: &str| {
-        succeed(&mut rbmscope(place, &format!("features {MODEL} --data {data} --out f.npz")));
+        succeed(&mut rbmscope(
+            place,
+            &format!("features {MODEL} --data {data} --out f.npz"),
+        ));
         let source = place.join("f.npz").display().to_string();
-        let settings = rbmscope::internals::experiment::Settings { source, ..Default::default() };
+        let settings = rbmscope::internals::experiment::Settings {
+            source,
+            ..Default::default()
+        };
         let read = rbmscope::internals::data::Source::read(&settings, &|_| true).unwrap();
-        let label = |row: usize| read.classes[read.train.labels.as_ref().unwrap()[row] as usize].clone();
+        let label =
+            |row: usize| read.classes[read.train.labels.as_ref().unwrap()[row] as usize].clone();
         [0, 1].map(|row| (read.train.row(row), label(row)))
     };
     let of_test = features("test");
@@ -171,6 +253,14 @@ fn a_stored_folder_that_starts_from_a_model_opens() {
     let fixtures = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/starting-model");
     for (folder, reading) in [("without-reading", false), ("with-reading", true)] {
         let (_, record) = store::RunFolder::open(&fixtures.join(folder), &|_| true).unwrap();
-        assert!(record.inputs.attachments.models.values().map(|model| model.reading.is_some()).eq([reading]));
+        assert!(
+            record
+                .inputs
+                .attachments
+                .models
+                .values()
+                .map(|model| model.reading.is_some())
+                .eq([reading])
+        );
     }
 }

@@ -24,16 +24,25 @@ fn copy(from: &Path, to: &Path) {
 
 fn format_1() -> tempfile::TempDir {
     let place = tempfile::tempdir().unwrap();
-    copy(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/format-1"), place.path());
+    copy(
+        &Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/format-1"),
+        place.path(),
+    );
     place
 }
 
 #[test]
 fn a_run_folder_and_its_shards_open_whole() {
     let place = format_1();
-    succeed(&mut rbmscope(place.path(), "merge shard-0 shard-1 --out merged"));
+    succeed(&mut rbmscope(
+        place.path(),
+        "merge shard-0 shard-1 --out merged",
+    ));
     for folder in ["run", "merged"].map(|name| place.path().join(name)) {
-        let nll = Results::open(&folder).unwrap().metric("budget", 0, "nll").unwrap();
+        let nll = Results::open(&folder)
+            .unwrap()
+            .metric("budget", 0, "nll")
+            .unwrap();
         assert_eq!(nll, [(2.0, 2.781377430056833)]);
         let (_, record) = RunFolder::open(&folder, &|_| true).unwrap();
         let [ncg, budget] = [0, 1].map(|run| record.runs[run].latest.clone().unwrap());
@@ -53,13 +62,25 @@ fn experiments_masks_models_and_features_open() {
     let place = place.path();
     for file in ["experiment.toml", "run/experiment.toml"] {
         let results = Experiment::open(place.join(file)).unwrap().train().unwrap();
-        assert_eq!(results.metric("ncg", 0, "degree_mean").unwrap()[0], (0.0, 2.0));
+        assert_eq!(
+            results.metric("ncg", 0, "degree_mean").unwrap()[0],
+            (0.0, 2.0)
+        );
         assert_eq!(results.model("budget", 0).unwrap().links(), 6);
     }
-    assert_eq!(Model::open(place.join("run/ncg/seed-0/model.npz")).unwrap().links(), 5);
-    let json =
-        |arguments: &str| serde_json::from_str::<serde_json::Value>(&succeed(&mut rbmscope(place, arguments))).unwrap();
-    let nll = json("eval run/ncg/seed-0/model.npz --data bas2 --json")["nll"].as_f64().unwrap();
+    assert_eq!(
+        Model::open(place.join("run/ncg/seed-0/model.npz"))
+            .unwrap()
+            .links(),
+        5
+    );
+    let json = |arguments: &str| {
+        serde_json::from_str::<serde_json::Value>(&succeed(&mut rbmscope(place, arguments)))
+            .unwrap()
+    };
+    let nll = json("eval run/ncg/seed-0/model.npz --data bas2 --json")["nll"]
+        .as_f64()
+        .unwrap();
     assert!((nll - 2.831262).abs() < 1e-5);
     let features = json("inspect features.npz --json");
     assert!(features["rows"] == 8 && features["pixels"] == 3);
@@ -77,13 +98,22 @@ fn an_interrupted_folder_goes_on_to_where_the_first_release_would_have() {
     let place = format_1();
     let folder = place.path().join("interrupted");
     assert!(Results::open(&folder).unwrap().warnings().is_empty());
-    succeed(&mut rbmscope(place.path(), "run interrupted/experiment.toml --out interrupted --resume"));
+    succeed(&mut rbmscope(
+        place.path(),
+        "run interrupted/experiment.toml --out interrupted --resume",
+    ));
     let metrics = metrics(&folder);
-    let points = |name: &str| metrics.iter().filter(|((.., metric), seeds)| metric == name && seeds.len() == 2).count();
+    let points = |name: &str| {
+        metrics
+            .iter()
+            .filter(|((.., metric), seeds)| metric == name && seeds.len() == 2)
+            .count()
+    };
     assert_eq!((points("degree_mean"), points("nll")), (161, 161));
     let nll = &metrics[&("main".into(), "150000".into(), "nll".into())];
     assert!(
-        !computes_alike() || (nll[0] - 6.884549674430005).abs() + (nll[1] - 5.418606376704844).abs() < 1e-6,
+        !computes_alike()
+            || (nll[0] - 6.884549674430005).abs() + (nll[1] - 5.418606376704844).abs() < 1e-6,
         "{nll:?}"
     );
 }
@@ -93,7 +123,11 @@ fn a_recovery_copy_is_offered_and_opens() {
     let place = format_1();
     let copy = recovery::abandoned(&place.path().join("recovery")).unwrap();
     let (_, record) = RunFolder::open(&copy, &|_| true).unwrap();
-    assert!(record.notices.is_empty() && record.experiment.changes.len() == 1 && record.timeline(0).len() == 3);
+    assert!(
+        record.notices.is_empty()
+            && record.experiment.changes.len() == 1
+            && record.timeline(0).len() == 3
+    );
 }
 
 /// The first release thinned a budget over the length that a run had at its start.
@@ -102,21 +136,34 @@ fn a_run_that_would_now_go_otherwise_keeps_its_results_and_is_not_replayed() {
     let place = format_1();
     let (_, record) = RunFolder::open(&place.path().join("shortened"), &|_| true).unwrap();
     assert!(record.notices.is_empty() && record.is_done());
-    assert!(matches!(early_moments(&record, 1, 1 << 20, &|_| true), Err(ReplayError::Differs(_))));
+    assert!(matches!(
+        early_moments(&record, 1, 1 << 20, &|_| true),
+        Err(ReplayError::Differs(_))
+    ));
 
     let model = place.path().join("shortened/main/seed-1/model.npz");
     let before = Model::open(&model).unwrap();
     std::fs::remove_dir_all(place.path().join("shortened/main/seed-1/history")).unwrap();
-    let output = rbmscope(place.path(), "run shortened --out shortened --resume").output().unwrap();
+    let output = rbmscope(place.path(), "run shortened --out shortened --resume")
+        .output()
+        .unwrap();
     assert!(String::from_utf8_lossy(&output.stderr).contains("cannot be made again"));
     let after = Model::open(&model).unwrap();
-    assert!((0..12).all(|link| after.weight(link / 4, link % 4) == before.weight(link / 4, link % 4)));
+    assert!(
+        (0..12).all(|link| after.weight(link / 4, link % 4) == before.weight(link / 4, link % 4))
+    );
 }
 
 #[cfg(feature = "gui")]
 #[test]
 fn a_lesson_opens() {
-    let lesson = rbmscope::internals::lesson::Lesson::open(&format_1().path().join("lesson.toml")).unwrap().unwrap();
+    let lesson = rbmscope::internals::lesson::Lesson::open(&format_1().path().join("lesson.toml"))
+        .unwrap()
+        .unwrap();
     let step = &lesson.steps[0];
-    assert!(step.train_to == Some(5.0) && step.outcomes.len() == 2 && step.task.as_ref().unwrap().show_me.is_some());
+    assert!(
+        step.train_to == Some(5.0)
+            && step.outcomes.len() == 2
+            && step.task.as_ref().unwrap().show_me.is_some()
+    );
 }

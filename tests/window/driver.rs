@@ -27,16 +27,29 @@ impl egui::DroppedFile for Dropped {
 
 impl Window {
     pub fn open(target: &Path, recovery: Option<PathBuf>) -> Self {
-        let launch = Launch { target: Some(target.to_owned()), threads: 2, recovery };
-        let builder = Harness::builder().with_size(vec2(1440.0, 1000.0)).with_step_dt(0.05);
-        let mut window = Self(builder.build_eframe(|creation| App::new(&creation.egui_ctx, None, launch)));
-        window.wait("it opens", |window| window.0.state().update().is_some() || window.shows("⚠"));
+        let launch = Launch {
+            target: Some(target.to_owned()),
+            threads: 2,
+            recovery,
+        };
+        let builder = Harness::builder()
+            .with_size(vec2(1440.0, 1000.0))
+            .with_step_dt(0.05);
+        let mut window =
+            Self(builder.build_eframe(|creation| App::new(&creation.egui_ctx, None, launch)));
+        window.wait("it opens", |window| {
+            window.0.state().update().is_some() || window.shows("⚠")
+        });
         window
     }
 
     /// Opens this experiment, which `place` will hold.
     pub fn on(place: &Path, experiment: &str) -> Self {
-        std::fs::write(place.join("start.toml"), format!("format = 1\n{experiment}")).unwrap();
+        std::fs::write(
+            place.join("start.toml"),
+            format!("format = 1\n{experiment}"),
+        )
+        .unwrap();
         Self::open(&place.join("start.toml"), None)
     }
 
@@ -49,7 +62,10 @@ impl Window {
             if done(self) {
                 return self.0.run_steps(2);
             }
-            assert!(began.elapsed() < Duration::from_secs(90), "gave up waiting until {what}");
+            assert!(
+                began.elapsed() < Duration::from_secs(90),
+                "gave up waiting until {what}"
+            );
             std::thread::sleep(Duration::from_millis(3));
         }
     }
@@ -58,13 +74,23 @@ impl Window {
     #[track_caller]
     pub fn rest(&mut self) -> Arc<Record> {
         self.wait("it rests", |window| {
-            window.0.state().update().is_some_and(|update| !update.working && !update.playing)
+            window
+                .0
+                .state()
+                .update()
+                .is_some_and(|update| !update.working && !update.playing)
         });
         self.0.state().update().unwrap().record.clone()
     }
 
     pub fn train_to(&mut self, epoch: f64) {
-        self.wait("it trains", |window| window.0.state().update().is_some_and(|update| update.epoch >= epoch));
+        self.wait("it trains", |window| {
+            window
+                .0
+                .state()
+                .update()
+                .is_some_and(|update| update.epoch >= epoch)
+        });
     }
 
     pub fn shows(&self, text: &str) -> bool {
@@ -72,7 +98,10 @@ impl Window {
     }
 
     pub fn has(&self, role: Role, name: &str) -> bool {
-        self.0.query_all_by_role_and_label(role, name).next().is_some()
+        self.0
+            .query_all_by_role_and_label(role, name)
+            .next()
+            .is_some()
     }
 
     #[track_caller]
@@ -89,7 +118,11 @@ impl Window {
 
     #[track_caller]
     pub fn click_role(&mut self, role: Role, name: &str) {
-        self.0.get_all_by_role_and_label(role, name).last().unwrap().click();
+        self.0
+            .get_all_by_role_and_label(role, name)
+            .last()
+            .unwrap()
+            .click();
         self.0.run_steps(4);
     }
 
@@ -101,14 +134,22 @@ impl Window {
 
     #[track_caller]
     pub fn choose(&mut self, list: &str, choice: &str) {
-        self.0.get_all_by_role_and_label(Role::ComboBox, list).last().unwrap().click();
+        self.0
+            .get_all_by_role_and_label(Role::ComboBox, list)
+            .last()
+            .unwrap()
+            .click();
         self.0.run_steps(4);
         self.click(choice);
     }
 
     #[track_caller]
     pub fn enter(&mut self, role: Role, name: &str, text: &str) {
-        self.0.get_all_by_role_and_label(role, name).last().unwrap().focus();
+        self.0
+            .get_all_by_role_and_label(role, name)
+            .last()
+            .unwrap()
+            .focus();
         self.0.run_steps(2);
         self.0.key_press_modifiers(Modifiers::COMMAND, Key::A);
         self.0.event(Event::Text(text.to_owned()));
@@ -130,7 +171,10 @@ impl Window {
     #[track_caller]
     pub fn hold(&mut self, role: Role, name: &str, path: &[[f32; 2]]) -> Pos2 {
         let rect = self.0.get_by_role_and_label(role, name).rect();
-        let points: Vec<Pos2> = path.iter().map(|&[x, y]| rect.min + rect.size() * vec2(x, y)).collect();
+        let points: Vec<Pos2> = path
+            .iter()
+            .map(|&[x, y]| rect.min + rect.size() * vec2(x, y))
+            .collect();
         for (index, &point) in points.iter().enumerate() {
             self.0.hover_at(point);
             self.0.step();
@@ -149,12 +193,20 @@ impl Window {
     }
 
     pub fn button(&mut self, pos: Pos2, pressed: bool) {
-        self.0.event(Event::PointerButton { pos, button: PointerButton::Primary, pressed, modifiers: Modifiers::NONE });
+        self.0.event(Event::PointerButton {
+            pos,
+            button: PointerButton::Primary,
+            pressed,
+            modifiers: Modifiers::NONE,
+        });
         self.0.step();
     }
 
     pub fn drop_file(&mut self, path: &Path) {
-        self.0.input_mut().dropped_files.push(Arc::new(Dropped(path.to_owned())));
+        self.0
+            .input_mut()
+            .dropped_files
+            .push(Arc::new(Dropped(path.to_owned())));
         self.0.run_steps(3);
     }
 

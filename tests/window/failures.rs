@@ -16,7 +16,8 @@ fn failed_pictures_and_jobs_are_told_once() {
         while !picture.update(key, &wake, |key| panic!("picture {key}")) {
             window.0.step();
         }
-        let mut job = Background::<()>::spawn(&wake, |_| Err(anyhow::anyhow!("the job has no room")));
+        let mut job =
+            Background::<()>::spawn(&wake, |_| Err(anyhow::anyhow!("the job has no room")));
         while job.poll().is_none() {
             window.0.step();
         }
@@ -77,12 +78,26 @@ fn saving_during_a_save_saves_again_and_quitting_waits_for_both() {
 #[test]
 fn a_run_that_is_playing_can_be_saved_and_left() {
     let place = tempfile::tempdir().unwrap();
-    let mut window = Window::on(place.path(), "epochs = 100000\npace = 50\nmeasure.nll = 'off'");
+    let mut window = Window::on(
+        place.path(),
+        "epochs = 100000\npace = 50\nmeasure.nll = 'off'",
+    );
     window.train_to(1.0);
     window.enter(Role::SpinButton, "Gibbs steps k", "3");
     window.press_with_ctrl(Key::Q);
     window.click("Save");
-    window.enter(Role::TextInput, "Path", place.path().join("results").to_str().unwrap());
+    window.enter(
+        Role::TextInput,
+        "Path",
+        place.path().join("results").to_str().unwrap(),
+    );
     window.wait("it closes", |window| window.0.state().is_closed());
-    assert!(store::open(&place.path().join("results"), &|_| true).unwrap().record.runs[0].rows > 0);
+    assert!(
+        store::open(&place.path().join("results"), &|_| true)
+            .unwrap()
+            .record
+            .runs[0]
+            .rows
+            > 0
+    );
 }

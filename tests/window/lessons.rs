@@ -9,18 +9,26 @@ use crate::driver::Window;
 
 impl Window {
     fn reading(&self) -> Option<&Reading> {
-        self.0.state().lesson_reading().map(|reading| reading.as_ref().unwrap())
+        self.0
+            .state()
+            .lesson_reading()
+            .map(|reading| reading.as_ref().unwrap())
     }
 
     fn settle(&mut self) {
         self.wait("the step is read", |window| {
             window.reading().is_some()
-                && window.0.state().update().is_some_and(|update| !update.working && !update.playing)
+                && window
+                    .0
+                    .state()
+                    .update()
+                    .is_some_and(|update| !update.working && !update.playing)
         });
     }
 
     fn task_is_done(&self) -> bool {
-        self.reading().is_some_and(|reading| reading.task.as_ref().is_none_or(|(_, done)| *done))
+        self.reading()
+            .is_some_and(|reading| reading.task.as_ref().is_none_or(|(_, done)| *done))
     }
 }
 
@@ -37,7 +45,10 @@ fn walk(name: &str, round: usize) -> Vec<bool> {
         window.settle();
         assert!(window.shows(&step.title));
         window.drag(Role::Slider, "Speed", &[[0.5, 0.5], [1.2, 0.5]]);
-        let can_be_shown = step.task.as_ref().is_some_and(|task| task.show_me.is_some());
+        let can_be_shown = step
+            .task
+            .as_ref()
+            .is_some_and(|task| task.show_me.is_some());
         for _ in 0..3 {
             window.settle();
             if can_be_shown && !window.task_is_done() {
@@ -48,13 +59,22 @@ fn walk(name: &str, round: usize) -> Vec<bool> {
         if can_be_shown && !window.task_is_done() {
             expected.push(false);
         } else {
-            step.choices.iter().take(1).for_each(|choice| window.click_role(Role::RadioButton, choice));
-            step.train_to.into_iter().for_each(|epoch| window.click(&format!("Train to epoch {epoch}")));
+            step.choices
+                .iter()
+                .take(1)
+                .for_each(|choice| window.click_role(Role::RadioButton, choice));
+            step.train_to
+                .into_iter()
+                .for_each(|epoch| window.click(&format!("Train to epoch {epoch}")));
             window.wait(&step.title, |window| {
-                window.reading().is_some_and(|reading| reading.outcome.is_some() || step.outcomes.is_empty())
+                window
+                    .reading()
+                    .is_some_and(|reading| reading.outcome.is_some() || step.outcomes.is_empty())
             });
             window.settle();
-            let told = window.reading().and_then(|reading| reading.outcome.as_ref());
+            let told = window
+                .reading()
+                .and_then(|reading| reading.outcome.as_ref());
             told.inspect(|told| println!("{name}, round {round}: {}", told.say));
             expected.push(told.is_none_or(|told| told.is_expected && !told.say.contains('…')));
         }
@@ -79,8 +99,9 @@ fn every_lesson_goes_as_it_says() {
 fn every_step_goes_as_it_says_on_nine_seeds_in_ten() {
     let tally = |(name, _): &(&str, &str)| {
         let rounds: Vec<Vec<bool>> = (0..10).map(|round| walk(name, round)).collect();
-        let counts: Vec<usize> =
-            (0..rounds[0].len()).map(|step| rounds.iter().filter(|round| round[step]).count()).collect();
+        let counts: Vec<usize> = (0..rounds[0].len())
+            .map(|step| rounds.iter().filter(|round| round[step]).count())
+            .collect();
         println!("{name}: {counts:?} of 10");
         counts
     };
@@ -92,10 +113,15 @@ fn every_step_goes_as_it_says_on_nine_seeds_in_ten() {
 fn a_teachers_lesson_opens_goes_back_and_is_left_with_its_run() {
     let place = tempfile::tempdir().unwrap();
     let step = |title: &str, rest: &str| {
-        format!("[[step]]\ntitle = '{title}'\nsay = 'At epoch {{{{ main.epoch | digits(0) }}}}'\n{rest}\n")
+        format!(
+            "[[step]]\ntitle = '{title}'\nsay = 'At epoch {{{{ main.epoch | digits(0) }}}}'\n{rest}\n"
+        )
     };
-    let steps =
-        [step("First", "experiment = 'format = 1'\ntrain_to = 7"), step("Second", "train_to = 9"), step("Third", "")];
+    let steps = [
+        step("First", "experiment = 'format = 1'\ntrain_to = 7"),
+        step("Second", "train_to = 9"),
+        step("Third", ""),
+    ];
     let mut window = Window::on(place.path(), &format!("title = 'Mine'\n{}", steps.concat()));
     window.wait_for_text("At epoch 0");
     window.press(Key::Space);
@@ -109,8 +135,11 @@ fn a_teachers_lesson_opens_goes_back_and_is_left_with_its_run() {
     window.click("Leave the lesson");
     assert!(window.shows("Duplicate") && window.rest().runs[0].rows == 7 * 32);
     assert!(
-        Window::on(place.path(), "title = 'Mine'\n[[step]]\ntitle = ''\nsay = ''")
-            .shows("step 1: the first step needs")
+        Window::on(
+            place.path(),
+            "title = 'Mine'\n[[step]]\ntitle = ''\nsay = ''"
+        )
+        .shows("step 1: the first step needs")
     );
 }
 
@@ -124,13 +153,20 @@ fn other_seeds_keep_the_arms_that_a_student_added() {
     window.click("Don't save");
     window.settle();
     let record = window.rest();
-    assert!(record.experiment.seeds[0] == 10 && record.plans[2].start.stencil.is_some() && record.is_done());
+    assert!(
+        record.experiment.seeds[0] == 10
+            && record.plans[2].start.stencil.is_some()
+            && record.is_done()
+    );
 }
 
 #[test]
 fn slow_motion_leaves_the_run_as_it_would_have_been() {
     let place = tempfile::tempdir().unwrap();
-    let mut window = Window::on(place.path(), "epochs = 30\npace = 2\ntrain.steps = 2\nmask.rule = 'ncg'");
+    let mut window = Window::on(
+        place.path(),
+        "epochs = 30\npace = 2\ntrain.steps = 2\nmask.rule = 'ncg'",
+    );
     window.open_tab("Slow motion");
     window.rest();
     window.wait_for_text("Take a batch");
@@ -140,9 +176,15 @@ fn slow_motion_leaves_the_run_as_it_would_have_been() {
     window.click("Play");
     window.drag(Role::Slider, "Speed", &[[0.5, 0.5], [1.2, 0.5]]);
     let watched = window.rest();
-    let fresh =
-        rbmscope::internals::history::Record::new(watched.experiment.as_ref().clone(), watched.inputs.clone()).unwrap();
-    assert!(rbmscope::internals::runner::finish(fresh, 1).unwrap().runs[0].latest == watched.runs[0].latest);
+    let fresh = rbmscope::internals::history::Record::new(
+        watched.experiment.as_ref().clone(),
+        watched.inputs.clone(),
+    )
+    .unwrap();
+    assert!(
+        rbmscope::internals::runner::finish(fresh, 1).unwrap().runs[0].latest
+            == watched.runs[0].latest
+    );
 }
 
 #[test]

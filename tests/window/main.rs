@@ -30,9 +30,17 @@ fn what_is_done_in_the_window_replays_on_the_command_line() {
     let place = tempfile::tempdir().unwrap();
     let mut window = Window::on(place.path(), &format!("pace = 5\n{BARS}"));
     window.train_to(1.0);
-    window.drag(Role::Slider, "Threshold γ slider", &[[0.5, 0.5], [0.4, 0.5], [0.3, 0.5], [0.2, 0.5]]);
+    window.drag(
+        Role::Slider,
+        "Threshold γ slider",
+        &[[0.5, 0.5], [0.4, 0.5], [0.3, 0.5], [0.2, 0.5]],
+    );
     window.press(Key::Space);
-    assert_eq!(window.rest().experiment.changes.len(), 1, "one drag is one change");
+    assert_eq!(
+        window.rest().experiment.changes.len(),
+        1,
+        "one drag is one change"
+    );
     window.click("+ Batch");
     window.click("Lines");
     window.choose("Rule", "NCG");
@@ -42,10 +50,16 @@ fn what_is_done_in_the_window_replays_on_the_command_line() {
     window.drag(Role::Slider, "Speed", &[[0.5, 0.5], [1.2, 0.5]]);
     let record = window.rest();
     let settings = record.plans[0].settings_at(u64::MAX);
-    assert_eq!((settings.rule, settings.rate, settings.pattern), (RuleName::Ncg, 0.05, PatternName::Cross));
+    assert_eq!(
+        (settings.rule, settings.rate, settings.pattern),
+        (RuleName::Ncg, 0.05, PatternName::Cross)
+    );
     assert!(record.is_done() && record.plans.iter().all(|plan| plan.steps[0].rows > 0));
 
-    window.save("Save the experiment file…", &place.path().join("saved.toml"));
+    window.save(
+        "Save the experiment file…",
+        &place.path().join("saved.toml"),
+    );
     window.save("Save as a run folder…", &place.path().join("live"));
     let replay = Command::new(env!("CARGO_BIN_EXE_rbmscope"))
         .current_dir(place.path())
@@ -79,7 +93,12 @@ fn arms_are_added_duplicated_renamed_and_removed() {
     window.click("Remove it");
     let record = window.rest();
     assert_eq!(
-        record.experiment.arms.iter().map(|arm| arm.name.as_str()).collect::<Vec<_>>(),
+        record
+            .experiment
+            .arms
+            .iter()
+            .map(|arm| arm.name.as_str())
+            .collect::<Vec<_>>(),
         ["Learned", "Twin", "Spiral"]
     );
     assert!(record.runs[0].is_done() && record.plans[1] == record.plans[0]);
@@ -87,7 +106,16 @@ fn arms_are_added_duplicated_renamed_and_removed() {
     window.wait_for_text("5 seeds");
     let record = window.rest();
     assert!(record.is_done() && record.runs.len() == 15);
-    assert!(record.runs[14].latest.as_ref().unwrap().rbm.degrees().iter().all(|&degree| degree == 8));
+    assert!(
+        record.runs[14]
+            .latest
+            .as_ref()
+            .unwrap()
+            .rbm
+            .degrees()
+            .iter()
+            .all(|&degree| degree == 8)
+    );
 
     window.enter(Role::SpinButton, "Batch size B", "-3");
     window.wait_for_text("Batch size must be a whole number from 1");
@@ -98,7 +126,10 @@ fn scrubbing_shows_the_past_and_a_change_there_forks() {
     let (_place, mut window) = finished();
     window.drag(Role::Slider, "Timeline", &[[0.9, 0.5], [0.5, 0.5]]);
     let rows = window.0.state().rows_on_screen().unwrap();
-    assert!((1500..1700).contains(&rows), "half way is a quarter of the rows, not {rows}");
+    assert!(
+        (1500..1700).contains(&rows),
+        "half way is a quarter of the rows, not {rows}"
+    );
     window.press(Key::ArrowLeft);
     let rows_before = window.0.state().rows_on_screen().unwrap();
     assert!(rows_before < rows);
@@ -106,7 +137,11 @@ fn scrubbing_shows_the_past_and_a_change_there_forks() {
     window.wait_for_text("made a new arm");
     let record = window.rest();
     assert_eq!(
-        (record.plans[2].parent, record.plans[2].begins_at, record.plans[2].settings_at(u64::MAX).steps),
+        (
+            record.plans[2].parent,
+            record.plans[2].begins_at,
+            record.plans[2].settings_at(u64::MAX).steps
+        ),
         (Some(1), rows_before, 2)
     );
     assert!(record.plans[1].steps.is_empty());
@@ -129,14 +164,24 @@ fn a_fork_with_nothing_changed_ends_as_its_parent() {
 fn a_pinned_link_says_why_it_switched() {
     let (_place, mut window) = finished();
     let last = window.rest().runs[2].latest.clone().unwrap();
-    let link =
-        (0..256).find(|link| last.flips(link / 16, link % 16) > 0 && !last.rbm.mask.get(link / 16, link % 16)).unwrap();
+    let link = (0..256)
+        .find(|link| {
+            last.flips(link / 16, link % 16) > 0 && !last.rbm.mask.get(link / 16, link % 16)
+        })
+        .unwrap();
     let (unit, pixel) = (link / 16, link % 16);
-    window.drag(Role::Image, "Mask matrix", &[[(pixel as f32 + 0.5) / 16.0, (unit as f32 + 0.5) / 16.0]]);
+    window.drag(
+        Role::Image,
+        "Mask matrix",
+        &[[(pixel as f32 + 0.5) / 16.0, (unit as f32 + 0.5) / 16.0]],
+    );
     window.wait_for_text(&format!("Link from unit {unit} to pixel {pixel}"));
     window.wait_for_text("strength fell below the threshold");
     window.click("Whole unit");
-    window.wait_for_text(&format!("Its links by epoch: {} now", last.rbm.degree(unit)));
+    window.wait_for_text(&format!(
+        "Its links by epoch: {} now",
+        last.rbm.degree(unit)
+    ));
     window.click("Unpin");
     assert!(window.shows("Samples"));
 }
@@ -146,14 +191,25 @@ fn the_threshold_changes_only_when_it_is_let_go() {
     let (_place, mut window) = finished();
     window.choose("What to count", "Strengths");
     window.wait_for_text("Threshold line");
-    let end = window.hold(Role::Slider, "Threshold line", &[[0.5, 0.5], [0.7, 0.5], [0.85, 0.5]]);
+    let end = window.hold(
+        Role::Slider,
+        "Threshold line",
+        &[[0.5, 0.5], [0.7, 0.5], [0.85, 0.5]],
+    );
     window.wait_for_text("would be cut");
     let before = window.rest();
     assert!(before.experiment.changes.is_empty());
     window.button(end, false);
     let after = window.rest();
     let links = |record: &rbmscope::internals::history::Record| {
-        record.runs[2].latest.as_ref().unwrap().rbm.degrees().iter().sum::<u32>()
+        record.runs[2]
+            .latest
+            .as_ref()
+            .unwrap()
+            .rbm
+            .degrees()
+            .iter()
+            .sum::<u32>()
     };
     assert!(after.plans[1].settings_at(u64::MAX).threshold > 0.8 && links(&after) < links(&before));
 }
@@ -173,7 +229,10 @@ fn painting_changes_masks_and_can_be_undone() {
     window.click("Train as a new arm");
     let record = window.rest();
     assert_eq!(record.plans[2].start.stencil, Some(vec![[0, 0], [0, 1]]));
-    assert_eq!(record.runs[4].latest.as_ref().unwrap().rbm.degrees(), [2; 16]);
+    assert_eq!(
+        record.runs[4].latest.as_ref().unwrap().rbm.degrees(),
+        [2; 16]
+    );
 
     window.click("Learned");
     window.click("Train fresh weights on this mask");
@@ -190,9 +249,14 @@ fn a_stencil_is_painted_by_keyboard() {
     window.press(Key::Enter);
     assert!(!window.shows("Side by side"));
     window.focus(Role::Image, "Stencil sheet");
-    [Key::Space, Key::ArrowDown, Key::Enter].into_iter().for_each(|key| window.press(key));
+    [Key::Space, Key::ArrowDown, Key::Enter]
+        .into_iter()
+        .for_each(|key| window.press(key));
     window.click("Train as a new arm");
-    assert_eq!(window.rest().plans[2].start.stencil, Some(vec![[0, 0], [1, 0]]));
+    assert_eq!(
+        window.rest().plans[2].start.stencil,
+        Some(vec![[0, 0], [1, 0]])
+    );
 }
 
 #[test]
@@ -201,12 +265,22 @@ fn a_saved_folder_and_its_model_reopen_and_train_further() {
     let (before, folder) = (window.rest(), place.path().join("results"));
     window.save("Save as a run folder…", &folder);
     let mut window = Window::open(&folder, None);
-    assert!(window.rest().runs.iter().zip(&before.runs).all(|(a, b)| a.moments == b.moments && a.points == b.points));
+    assert!(
+        window
+            .rest()
+            .runs
+            .iter()
+            .zip(&before.runs)
+            .all(|(a, b)| a.moments == b.moments && a.points == b.points)
+    );
     window.click("Train more");
     assert_eq!(window.rest().runs[0].rows, 400 * 32);
 
     let mut window = Window::open(&folder.join("learned/seed-0/model.npz"), None);
-    assert!(window.rest().runs[0].latest.as_ref().unwrap().rbm == before.runs[2].latest.as_ref().unwrap().rbm);
+    assert!(
+        window.rest().runs[0].latest.as_ref().unwrap().rbm
+            == before.runs[2].latest.as_ref().unwrap().rbm
+    );
     window.click("Train more");
     assert!(window.rest().runs[0].rows > 0);
 
@@ -225,11 +299,18 @@ fn unsaved_work_is_asked_about_and_offered_after_a_crash() {
     window.click("File");
     window.click("Quit");
     window.wait_for_text("Save this experiment first?");
-    let copied = || home.read_dir().into_iter().flatten().any(|copy| copy.unwrap().path().join("metrics.csv").exists());
+    let copied = || {
+        home.read_dir()
+            .into_iter()
+            .flatten()
+            .any(|copy| copy.unwrap().path().join("metrics.csv").exists())
+    };
     window.wait("a copy is kept", |_| copied());
     drop(window);
     let mut probe = Window::open(&start, None);
-    probe.wait("the copy is let go", |_| rbmscope::internals::store::recovery::abandoned(&home).is_some());
+    probe.wait("the copy is let go", |_| {
+        rbmscope::internals::store::recovery::abandoned(&home).is_some()
+    });
 
     let mut window = Window::open(&start, Some(home));
     window.click("Recover it");
@@ -239,12 +320,19 @@ fn unsaved_work_is_asked_about_and_offered_after_a_crash() {
 #[test]
 fn tables_sweeps_estimators_and_refining_give_results() {
     let place = tempfile::tempdir().unwrap();
-    let mut window = Window::on(place.path(), &format!("measure = {{ nll = 'ais', nll_points = 1 }}\n{BARS}"));
+    let mut window = Window::on(
+        place.path(),
+        &format!("measure = {{ nll = 'ais', nll_points = 1 }}\n{BARS}"),
+    );
     window.rest();
     window.click("Refine");
     window.click("“Learned” at epoch 200");
     window.wait("it is refined", |window| {
-        window.0.state().update().is_some_and(|update| update.record.runs[3].refined.at(6400).is_some())
+        window
+            .0
+            .state()
+            .update()
+            .is_some_and(|update| update.record.runs[3].refined.at(6400).is_some())
     });
     window.open_tab("Likelihood");
     window.wait_for_text("Truncation ");
@@ -253,7 +341,13 @@ fn tables_sweeps_estimators_and_refining_give_results() {
     window.click("Table");
     window.wait_for_text(" ± ");
     window.enter(Role::TextInput, "The values to sweep", "0.01, 0.3");
-    assert_eq!(window.rest().plans[2..].iter().map(|plan| plan.start.rate).collect::<Vec<_>>(), [0.01, 0.3]);
+    assert_eq!(
+        window.rest().plans[2..]
+            .iter()
+            .map(|plan| plan.start.rate)
+            .collect::<Vec<_>>(),
+        [0.01, 0.3]
+    );
 }
 
 #[test]
@@ -277,7 +371,12 @@ fn random_clicks_during_training_never_panic_or_hang() {
     let mut rng = rand::rngs::Xoshiro256PlusPlus::seed_from_u64(1);
     for _ in 0..2000 {
         // The menus and the data source stay out of reach, since they lead to other files and to downloads.
-        let mut point = || pos2(rng.random_range(0.0..1440.0), rng.random_range(45.0..1000.0));
+        let mut point = || {
+            pos2(
+                rng.random_range(0.0..1440.0),
+                rng.random_range(45.0..1000.0),
+            )
+        };
         let (from, to) = (point(), point());
         window.0.hover_at(from);
         window.button(from, true);
@@ -294,5 +393,7 @@ fn random_clicks_during_training_never_panic_or_hang() {
         }
         assert!(!window.shows("made a mistake"));
     }
-    window.wait("it has caught up", |window| window.0.state().update().is_some());
+    window.wait("it has caught up", |window| {
+        window.0.state().update().is_some()
+    });
 }

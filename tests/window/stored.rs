@@ -4,11 +4,24 @@ use super::*;
 
 fn trained(experiment: &str) -> tempfile::TempDir {
     let place = tempfile::tempdir().unwrap();
-    std::fs::write(place.path().join("e.toml"), format!("format = 1\n{experiment}")).unwrap();
-    std::fs::write(place.path().join("rows.csv"), "a,b,c,d\n1,1,0,0\n0,0,1,1\n1,0,1,0\n0,1,0,1\n").unwrap();
+    std::fs::write(
+        place.path().join("e.toml"),
+        format!("format = 1\n{experiment}"),
+    )
+    .unwrap();
+    std::fs::write(
+        place.path().join("rows.csv"),
+        "a,b,c,d\n1,1,0,0\n0,0,1,1\n1,0,1,0\n0,1,0,1\n",
+    )
+    .unwrap();
     let mut run = Command::new(env!("CARGO_BIN_EXE_rbmscope"));
     assert!(
-        run.current_dir(place.path()).args(["run", "e.toml", "--out", "results"]).output().unwrap().status.success()
+        run.current_dir(place.path())
+            .args(["run", "e.toml", "--out", "results"])
+            .output()
+            .unwrap()
+            .status
+            .success()
     );
     place
 }
@@ -18,20 +31,36 @@ fn a_later_seed_is_replayed_from_its_start_and_its_links_tell_their_stories() {
     let place = trained(BARS);
     let mut window = Window::open(&place.path().join("results"), None);
     let last = window.rest().runs[3].latest.clone().unwrap();
-    let is_cut = |link: &usize| last.flips(link / 16, link % 16) > 0 && !last.rbm.mask.get(link / 16, link % 16);
+    let is_cut = |link: &usize| {
+        last.flips(link / 16, link % 16) > 0 && !last.rbm.mask.get(link / 16, link % 16)
+    };
     let link = (0..256).find(is_cut).unwrap();
-    window.drag(Role::Image, "Mask matrix", &[[((link % 16) as f32 + 0.5) / 16.0, ((link / 16) as f32 + 0.5) / 16.0]]);
+    window.drag(
+        Role::Image,
+        "Mask matrix",
+        &[[
+            ((link % 16) as f32 + 0.5) / 16.0,
+            ((link / 16) as f32 + 0.5) / 16.0,
+        ]],
+    );
     window.choose("The seed on screen", "seed 1");
     window.wait_for_text("strength fell below the threshold");
-    window
-        .wait("it is replayed", |window| window.0.state().update().is_some_and(|at| at.record.timeline(3).len() > 100));
+    window.wait("it is replayed", |window| {
+        window
+            .0
+            .state()
+            .update()
+            .is_some_and(|at| at.record.timeline(3).len() > 100)
+    });
     window.drag(Role::Slider, "Timeline", &[[0.5, 0.5]]);
     assert!((1..last.rows).contains(&window.0.state().rows_on_screen().unwrap()));
 }
 
 #[test]
 fn results_without_their_data_can_be_looked_at_in_every_tab() {
-    let place = trained("epochs = 20\ndata = { source = 'rows.csv', label_column = 'none' }\nmask.rule = 'ncg'");
+    let place = trained(
+        "epochs = 20\ndata = { source = 'rows.csv', label_column = 'none' }\nmask.rule = 'ncg'",
+    );
     std::fs::remove_file(place.path().join("rows.csv")).unwrap();
     let mut window = Window::open(&place.path().join("results"), None);
     window.wait_for_text("can be looked at, but not trained further");

@@ -31,9 +31,22 @@ impl Row {
     /// Past the end, a cell is empty.
     #[inline]
     pub fn get(&self, column: usize) -> &str {
-        let field = self.filled.as_ref().map_or(Some(column), |filled| filled.get(column).copied());
-        match field.and_then(|field| self.record.get(field)).unwrap_or_default() {
-            plain if matches!(plain.as_bytes(), [b'0'..=b'9'] | [b'0'..=b'9', .., b'0'..=b'9']) => plain,
+        let field = self
+            .filled
+            .as_ref()
+            .map_or(Some(column), |filled| filled.get(column).copied());
+        match field
+            .and_then(|field| self.record.get(field))
+            .unwrap_or_default()
+        {
+            plain
+                if matches!(
+                    plain.as_bytes(),
+                    [b'0'..=b'9'] | [b'0'..=b'9', .., b'0'..=b'9']
+                ) =>
+            {
+                plain
+            }
             padded => padded.trim().trim_matches('"').trim(),
         }
     }
@@ -51,13 +64,17 @@ impl Row {
     pub fn is_comment(&self) -> bool {
         match self.get(0).as_bytes() {
             [b'#'] | [b'#', b' ', ..] => true,
-            [b'#', ..] => kind(self.get(0)) == Kind::Word && kind(self.get(self.length - 1)) == Kind::Word,
+            [b'#', ..] => {
+                kind(self.get(0)) == Kind::Word && kind(self.get(self.length - 1)) == Kind::Word
+            }
             _ => false,
         }
     }
 
     pub fn offset(&self) -> usize {
-        self.record.position().map_or(0, |position| position.byte() as usize)
+        self.record
+            .position()
+            .map_or(0, |position| position.byte() as usize)
     }
 
     pub fn line(&self, text: &str) -> usize {
@@ -95,10 +112,16 @@ pub(super) struct Rows<'a> {
 impl<'a> Rows<'a> {
     pub fn new(text: &'a str, separator: Separator) -> Self {
         let mut builder = csv::ReaderBuilder::new();
-        builder.has_headers(false).flexible(true).delimiter(sign(separator));
+        builder
+            .has_headers(false)
+            .flexible(true)
+            .delimiter(sign(separator));
         Self {
             text,
-            reader: builder.from_reader(Feed { rest: text.as_bytes(), row_bytes: 0 }),
+            reader: builder.from_reader(Feed {
+                rest: text.as_bytes(),
+                row_bytes: 0,
+            }),
             by_spaces: separator == Separator::Space,
         }
     }
@@ -112,7 +135,9 @@ impl<'a> Rows<'a> {
                 filled.extend((0..row.record.len()).filter(|&field| !row.record[field].is_empty()));
             }
             let fields = row.filled.as_ref().map_or(row.record.len(), Vec::len);
-            row.length = (0..fields).rfind(|&column| !row.get(column).is_empty()).map_or(0, |last| last + 1);
+            row.length = (0..fields)
+                .rfind(|&column| !row.get(column).is_empty())
+                .map_or(0, |last| last + 1);
             if row.length > 0 && !row.get(0).starts_with("```") {
                 return Ok(true);
             }
@@ -126,7 +151,10 @@ impl<'a> Rows<'a> {
         self.reader.read_record(&mut row.record).map_err(|error| {
             let line = row.line(self.text);
             if self.reader.get_ref().row_bytes > MOST_ROW_BYTES {
-                Cause::LineTooLong { line, megabytes: MOST_ROW_BYTES >> 20 }
+                Cause::LineTooLong {
+                    line,
+                    megabytes: MOST_ROW_BYTES >> 20,
+                }
             } else {
                 Cause::Io(error.into()).at_line(line)
             }
@@ -139,7 +167,9 @@ impl<'a> Rows<'a> {
         while rows.len() < most && (cells > 0 || rows.len() < 4) && self.next_into(&mut row)? {
             cells = cells.saturating_sub(row.record.len());
             // Room for the next row, and for copies of this one as a header.
-            memory::check(4 * (row.record.as_slice().len() + 2 * size_of::<usize>() * row.record.len()))?;
+            memory::check(
+                4 * (row.record.as_slice().len() + 2 * size_of::<usize>() * row.record.len()),
+            )?;
             rows.push(std::mem::take(&mut row));
         }
         Ok(rows)
@@ -160,9 +190,18 @@ pub(super) fn sign(separator: Separator) -> u8 {
 pub(super) fn guess_separator(text: &str) -> Separator {
     let start = &text[..text.floor_char_boundary(1 << 18)];
     let score = |separator: &Separator| {
-        let start = if *separator == Separator::Space { start.replace('\t', " ") } else { start.to_owned() };
-        let rows = Rows::new(&start, *separator).sample(40, usize::MAX).unwrap_or_default();
-        let cells = rows.iter().filter(|row| !row.is_comment()).flat_map(Row::cells);
+        let start = if *separator == Separator::Space {
+            start.replace('\t', " ")
+        } else {
+            start.to_owned()
+        };
+        let rows = Rows::new(&start, *separator)
+            .sample(40, usize::MAX)
+            .unwrap_or_default();
+        let cells = rows
+            .iter()
+            .filter(|row| !row.is_comment())
+            .flat_map(Row::cells);
         let worth = |cell: &str| match kind(cell) {
             Kind::Number | Kind::Missing => 4,
             Kind::Empty => 0,
@@ -171,7 +210,13 @@ pub(super) fn guess_separator(text: &str) -> Separator {
         cells.map(worth).sum::<i64>()
     };
     // Of equals, the last wins.
-    let all = [Separator::Space, Separator::Bar, Separator::Semicolon, Separator::Tab, Separator::Comma];
+    let all = [
+        Separator::Space,
+        Separator::Bar,
+        Separator::Semicolon,
+        Separator::Tab,
+        Separator::Comma,
+    ];
     all.into_iter().max_by_key(score).unwrap_or_default()
 }
 
@@ -186,9 +231,14 @@ pub(super) enum Kind {
 
 pub(super) fn kind(cell: &str) -> Kind {
     const MISSING: [&str; 9] = ["na", "n/a", "#n/a", "<na>", "null", "none", "?", "-", "."];
-    let is_error = cell.starts_with('#') && cell.len() > 2 && cell.ends_with(['!', '?']) && !cell.contains(' ');
+    let is_error = cell.starts_with('#')
+        && cell.len() > 2
+        && cell.ends_with(['!', '?'])
+        && !cell.contains(' ');
     let is_grouped = || {
-        let digits = |part: &str| part.parse::<f64>().is_ok() || part.trim_start_matches('-').split('.').all(is_digits);
+        let digits = |part: &str| {
+            part.parse::<f64>().is_ok() || part.trim_start_matches('-').split('.').all(is_digits)
+        };
         let cell = unspaced(cell).map_or(Cow::Borrowed(cell), Cow::Owned);
         cell.split(',').count() == 2 && cell.split(',').all(digits)
     };
@@ -197,7 +247,9 @@ pub(super) fn kind(cell: &str) -> Kind {
         Some(number) if number.is_finite() => Kind::Number,
         Some(_) => Kind::Missing,
         None if is_grouped() => Kind::Number,
-        None if is_error || MISSING.iter().any(|word| word.eq_ignore_ascii_case(cell)) => Kind::Missing,
+        None if is_error || MISSING.iter().any(|word| word.eq_ignore_ascii_case(cell)) => {
+            Kind::Missing
+        }
         None => Kind::Word,
     }
 }
@@ -207,13 +259,23 @@ fn is_digits(text: &str) -> bool {
 }
 
 fn plain_number(cell: &str) -> Option<f32> {
-    let truth = || ["false", "true"].iter().position(|word| word.eq_ignore_ascii_case(cell)).map(|bit| bit as f32);
-    cell.parse().ok().or_else(truth).or_else(|| unspaced(cell)?.parse().ok())
+    let truth = || {
+        ["false", "true"]
+            .iter()
+            .position(|word| word.eq_ignore_ascii_case(cell))
+            .map(|bit| bit as f32)
+    };
+    cell.parse()
+        .ok()
+        .or_else(truth)
+        .or_else(|| unspaced(cell)?.parse().ok())
 }
 
 /// A number without the spaces or apostrophes that group its thousands, if it has any.
 fn unspaced(cell: &str) -> Option<String> {
-    let mark = cell.chars().find(|letter| [' ', '\u{a0}', '\u{202f}', '\u{2009}', '\'', '’'].contains(letter))?;
+    let mark = cell
+        .chars()
+        .find(|letter| [' ', '\u{a0}', '\u{202f}', '\u{2009}', '\'', '’'].contains(letter))?;
     ungrouped(cell, mark, if cell.contains(',') { ',' } else { '.' })
 }
 
@@ -229,7 +291,12 @@ pub(super) struct NumberReader {
 
 impl NumberReader {
     pub fn new(mark: DecimalMark, separator: Separator) -> Self {
-        Self { mark, with_point: None, with_comma: None, comma_is_decimal: separator == Separator::Semicolon }
+        Self {
+            mark,
+            with_point: None,
+            with_comma: None,
+            comma_is_decimal: separator == Separator::Semicolon,
+        }
     }
 
     #[inline]
@@ -239,16 +306,24 @@ impl NumberReader {
         match *cell.as_bytes() {
             [a @ b'0'..=b'9'] => Some(digit(a)),
             [a @ b'0'..=b'9', b @ b'0'..=b'9'] => Some(10.0 * digit(a) + digit(b)),
-            [a @ b'0'..=b'9', b @ b'0'..=b'9', c @ b'0'..=b'9'] => Some(100.0 * digit(a) + 10.0 * digit(b) + digit(c)),
+            [a @ b'0'..=b'9', b @ b'0'..=b'9', c @ b'0'..=b'9'] => {
+                Some(100.0 * digit(a) + 10.0 * digit(b) + digit(c))
+            }
             _ => self.read_any(cell, row).filter(|number| number.is_finite()),
         }
     }
 
     fn read_any(&mut self, cell: &str, row: &Row) -> Option<f32> {
-        let joined = if cell.contains(',') { unspaced(cell) } else { None };
+        let joined = if cell.contains(',') {
+            unspaced(cell)
+        } else {
+            None
+        };
         let cell = joined.as_deref().unwrap_or(cell);
         match self.mark {
-            DecimalMark::Point => plain_number(cell).or_else(|| ungrouped(cell, ',', '.')?.parse().ok()),
+            DecimalMark::Point => {
+                plain_number(cell).or_else(|| ungrouped(cell, ',', '.')?.parse().ok())
+            }
             DecimalMark::Comma => plain_number(&ungrouped(cell, '.', ',')?.replace(',', ".")),
             DecimalMark::Auto => {
                 if self.with_point.is_none() && cell.contains('.') {
@@ -256,8 +331,10 @@ impl NumberReader {
                 }
                 plain_number(cell).or_else(|| {
                     let number = cell.replacen(',', ".", 1).parse().ok()?;
-                    self.with_comma.get_or_insert_with(|| (quote(cell), row.offset()));
-                    self.comma_is_decimal = self.comma_is_decimal || ungrouped(cell, ',', '.').is_none();
+                    self.with_comma
+                        .get_or_insert_with(|| (quote(cell), row.offset()));
+                    self.comma_is_decimal =
+                        self.comma_is_decimal || ungrouped(cell, ',', '.').is_none();
                     Some(number)
                 })
             }
@@ -266,10 +343,17 @@ impl NumberReader {
 
     /// Whether numbers had decimal commas, once all are read.
     pub fn had_commas(&self, text: &str) -> Result<bool, Cause> {
-        let place = |(cell, offset): &(String, usize)| format!("line {} has {cell}", line_at(text, *offset));
+        let place = |(cell, offset): &(String, usize)| {
+            format!("line {} has {cell}", line_at(text, *offset))
+        };
         match (&self.with_comma, &self.with_point) {
-            (Some(comma), Some(point)) => Err(Cause::BothDecimalMarks { comma: place(comma), point: place(point) }),
-            (Some(comma), None) if !self.comma_is_decimal => Err(Cause::AmbiguousComma { comma: place(comma) }),
+            (Some(comma), Some(point)) => Err(Cause::BothDecimalMarks {
+                comma: place(comma),
+                point: place(point),
+            }),
+            (Some(comma), None) if !self.comma_is_decimal => Err(Cause::AmbiguousComma {
+                comma: place(comma),
+            }),
             _ => Ok(self.with_comma.is_some() || self.mark == DecimalMark::Comma),
         }
     }
@@ -279,7 +363,11 @@ impl NumberReader {
 fn ungrouped(cell: &str, mark: char, decimal: char) -> Option<String> {
     let (whole, fraction) = cell.split_once(decimal).unwrap_or((cell, ""));
     let mut groups = whole.trim_start_matches(['-', '+']).split(mark);
-    let leads = groups.next().is_some_and(|first| is_digits(first) && first.len() <= 3 && !first.starts_with('0'));
-    let fits = leads && groups.all(|group| is_digits(group) && group.len() == 3) && !fraction.contains(mark);
+    let leads = groups
+        .next()
+        .is_some_and(|first| is_digits(first) && first.len() <= 3 && !first.starts_with('0'));
+    let fits = leads
+        && groups.all(|group| is_digits(group) && group.len() == 3)
+        && !fraction.contains(mark);
     (fits || !cell.contains(mark)).then(|| cell.replace(mark, ""))
 }

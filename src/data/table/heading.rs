@@ -15,16 +15,28 @@ pub(super) struct Heading {
 }
 
 fn count(row: &Row, kinds: &[Kind]) -> usize {
-    row.cells().filter(|cell| kinds.contains(&kind(cell))).count()
+    row.cells()
+        .filter(|cell| kinds.contains(&kind(cell)))
+        .count()
 }
 
 /// pandas names columns 0, 1, 2, …, perhaps with an index before them and a label beside them.
 fn is_numbered(row: &Row) -> bool {
     let is_name = |cell: &&str| !cell.is_empty() && !is_label_name(cell);
-    let numbers: Vec<Option<usize>> = row.cells().filter(is_name).map(|cell| cell.parse().ok()).collect();
-    let from = |start: usize| numbers.iter().zip(start..).all(|(number, expected)| *number == Some(expected));
+    let numbers: Vec<Option<usize>> = row
+        .cells()
+        .filter(is_name)
+        .map(|cell| cell.parse().ok())
+        .collect();
+    let from = |start: usize| {
+        numbers
+            .iter()
+            .zip(start..)
+            .all(|(number, expected)| *number == Some(expected))
+    };
     // A row of a few small numbers counts up by chance.
-    (from(0) || from(1)) && (numbers.len() < row.len() || numbers.len() >= if from(0) { 4 } else { 8 })
+    (from(0) || from(1))
+        && (numbers.len() < row.len() || numbers.len() >= if from(0) { 4 } else { 8 })
 }
 
 /// A comment may name the columns, as `numpy.savetxt` writes them.
@@ -37,20 +49,41 @@ fn names_in(row: &Row) -> Vec<String> {
 }
 
 impl Heading {
-    pub fn find(text: &str, sample: &[Row], separator: Separator, choice: HeaderRow) -> Result<Self, Cause> {
+    pub fn find(
+        text: &str,
+        sample: &[Row],
+        separator: Separator,
+        choice: HeaderRow,
+    ) -> Result<Self, Cause> {
         let numbers = |row: &Row| count(row, &[Kind::Number, Kind::Missing]);
-        let usual = sample.iter().filter(|row| !row.is_comment()).map(numbers).max().unwrap_or(0);
+        let usual = sample
+            .iter()
+            .filter(|row| !row.is_comment())
+            .map(numbers)
+            .max()
+            .unwrap_or(0);
         if usual == 0 {
             return Err(Cause::NoNumbers);
         }
         let is_wordy = |row: &Row| 2 * numbers(row) < usual && count(row, &[Kind::Word]) > 0;
-        let mut rows = sample.iter().take_while(|row| row.is_comment() || is_wordy(row)).count();
+        let mut rows = sample
+            .iter()
+            .take_while(|row| row.is_comment() || is_wordy(row))
+            .count();
         let widest = sample[rows..].iter().map(Row::len).max().unwrap_or(0);
-        let spans =
-            |row: &Row| row.len() + 1 >= widest && 2 * count(row, &[Kind::Empty]) <= row.len() && !row.is_comment();
+        let spans = |row: &Row| {
+            row.len() + 1 >= widest
+                && 2 * count(row, &[Kind::Empty]) <= row.len()
+                && !row.is_comment()
+        };
         // Under the names, a row with any number in it is data with holes, not more heading.
-        if let Some(first) = sample[..rows].iter().position(|row| spans(row) && row.len() > 2) {
-            rows = (first + 1..rows).find(|&row| numbers(&sample[row]) > 0 && spans(&sample[row])).unwrap_or(rows);
+        if let Some(first) = sample[..rows]
+            .iter()
+            .position(|row| spans(row) && row.len() > 2)
+        {
+            rows = (first + 1..rows)
+                .find(|&row| numbers(&sample[row]) > 0 && spans(&sample[row]))
+                .unwrap_or(rows);
         }
         let is_named = sample[..rows].iter().any(|row| spans(row) && row.len() > 1);
         let numbered = !is_named
@@ -60,32 +93,64 @@ impl Heading {
                 HeaderRow::No => false,
             };
         if choice == HeaderRow::No {
-            rows = sample[..rows].iter().position(|row| spans(row) && numbers(row) > 0).unwrap_or(rows);
+            rows = sample[..rows]
+                .iter()
+                .position(|row| spans(row) && numbers(row) > 0)
+                .unwrap_or(rows);
         }
         rows += usize::from(numbered);
         let (above, data) = sample.split_at(rows);
         let data: Vec<&Row> = data.iter().filter(|row| !row.is_comment()).collect();
         let agreeing = |row: &&&Row| data.iter().filter(|other| other.len() == row.len()).count();
-        let commonest = data.iter().rev().max_by_key(agreeing).ok_or(Cause::HeaderOnly)?.len();
+        let commonest = data
+            .iter()
+            .rev()
+            .max_by_key(agreeing)
+            .ok_or(Cause::HeaderOnly)?
+            .len();
 
         // Of several rows of names, the one that names a label, then the fullest, then the first.
         let worth = |row: &&Row| {
             let names = names_in(row);
             let wide = 2 * names.len() > commonest;
             let labelled = names.iter().any(|name| is_label_name(name));
-            (wide, wide && labelled, !row.is_comment(), names.iter().filter(|name| !name.is_empty()).count())
+            (
+                wide,
+                wide && labelled,
+                !row.is_comment(),
+                names.iter().filter(|name| !name.is_empty()).count(),
+            )
         };
-        let header = if numbered { above.last() } else { above.iter().rev().max_by_key(worth) };
-        let mut heading = Self { rows, names: Vec::new(), header_line: None, width: commonest };
-        let Some(header) = header.filter(|_| choice != HeaderRow::No) else { return Ok(heading) };
+        let header = if numbered {
+            above.last()
+        } else {
+            above.iter().rev().max_by_key(worth)
+        };
+        let mut heading = Self {
+            rows,
+            names: Vec::new(),
+            header_line: None,
+            width: commonest,
+        };
+        let Some(header) = header.filter(|_| choice != HeaderRow::No) else {
+            return Ok(heading);
+        };
         let mut names = names_in(header);
         if separator == Separator::Space && header.get(0) == "#" {
             names.remove(0);
         }
-        let row_names =
-            |data: &[&Row]| data.iter().map(|row| row.get(0)).collect::<std::collections::HashSet<_>>().len();
-        let may_be_prose = separator == Separator::Space || header.is_comment() || names.len() <= 2.max(commonest / 2);
-        if data.iter().any(|row| row.len() == names.len() || row.len() < names.len() && row.has_room_for(names.len())) {
+        let row_names = |data: &[&Row]| {
+            data.iter()
+                .map(|row| row.get(0))
+                .collect::<std::collections::HashSet<_>>()
+                .len()
+        };
+        let may_be_prose = separator == Separator::Space
+            || header.is_comment()
+            || names.len() <= 2.max(commonest / 2);
+        if data.iter().any(|row| {
+            row.len() == names.len() || row.len() < names.len() && row.has_room_for(names.len())
+        }) {
             heading.width = names.len();
         } else if names.len() + 1 == commonest
             && names.len() > 1
@@ -98,8 +163,17 @@ impl Heading {
             return Ok(heading);
         } else {
             let (line, first) = (header.line(text), data[0].line(text));
-            return Err(Cause::HeaderWidth { line, names: names.len(), first, values: data[0].len() });
+            return Err(Cause::HeaderWidth {
+                line,
+                names: names.len(),
+                first,
+                values: data[0].len(),
+            });
         }
-        Ok(Self { names, header_line: Some(header.line(text)), ..heading })
+        Ok(Self {
+            names,
+            header_line: Some(header.line(text)),
+            ..heading
+        })
     }
 }

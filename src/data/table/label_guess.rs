@@ -21,8 +21,12 @@ struct Profile {
 
 impl Profile {
     fn of(raw: &Raw, column: usize, step: usize) -> Self {
-        let (mut counts, mut range, mut is_discrete) = (HashMap::<i64, usize>::new(), NO_RANGE, true);
-        for value in (0..raw.rows()).step_by(step).map(|row| raw.values.get(row * raw.pixels + column)) {
+        let (mut counts, mut range, mut is_discrete) =
+            (HashMap::<i64, usize>::new(), NO_RANGE, true);
+        for value in (0..raw.rows())
+            .step_by(step)
+            .map(|row| raw.values.get(row * raw.pixels + column))
+        {
             range = widen(range, value);
             if is_discrete {
                 *counts.entry(value as i64).or_default() += 1;
@@ -30,10 +34,14 @@ impl Profile {
             }
         }
         let (rows, levels, [low, high]) = (raw.rows().div_ceil(step), counts.len(), range);
-        let is_run =
-            (low == 0.0 || low == 1.0) && high - low + 1.0 == levels as f32 || range == [-1.0, 1.0] && levels == 2;
+        let is_run = (low == 0.0 || low == 1.0) && high - low + 1.0 == levels as f32
+            || range == [-1.0, 1.0] && levels == 2;
         let is_shared_out = counts.values().all(|count| 10 * count <= 9 * rows);
-        Self { range, is_discrete, is_like_classes: is_discrete && is_run && is_shared_out }
+        Self {
+            range,
+            is_discrete,
+            is_like_classes: is_discrete && is_run && is_shared_out,
+        }
     }
 }
 
@@ -42,7 +50,11 @@ fn is_square_image(pixels: usize) -> bool {
 }
 
 /// `prefers_last` settles a tie, for formats that have a convention.
-pub(super) fn guess(raw: &Raw, prefers_last: bool, request: Request<'_>) -> Result<Option<End>, Cause> {
+pub(super) fn guess(
+    raw: &Raw,
+    prefers_last: bool,
+    request: Request<'_>,
+) -> Result<Option<End>, Cause> {
     let columns = raw.pixels;
     match request.training {
         Some(training) if columns == training.pixels + 1 && training.label_end.is_some() => {
@@ -53,11 +65,22 @@ pub(super) fn guess(raw: &Raw, prefers_last: bool, request: Request<'_>) -> Resu
         _ => {}
     }
     let step = (raw.values.len() / SAMPLED_VALUES).clamp(1, (raw.rows() / 50).max(1)) | 1;
-    let inner: Vec<Profile> = (1..columns - 1).map(|column| Profile::of(raw, column, step)).collect();
-    let inner_are_small = inner.iter().all(|profile| profile.range[0] >= -1.0 && profile.range[1] <= 1.0);
-    let inner_are_unlike_classes = 20 * inner.iter().filter(|profile| profile.is_like_classes).count() <= inner.len();
-    let one_too_many =
-        is_square_image(columns - 1) || request.training.is_some_and(|other| other.pixels + 1 == columns);
+    let inner: Vec<Profile> = (1..columns - 1)
+        .map(|column| Profile::of(raw, column, step))
+        .collect();
+    let inner_are_small = inner
+        .iter()
+        .all(|profile| profile.range[0] >= -1.0 && profile.range[1] <= 1.0);
+    let inner_are_unlike_classes = 20
+        * inner
+            .iter()
+            .filter(|profile| profile.is_like_classes)
+            .count()
+        <= inner.len();
+    let one_too_many = is_square_image(columns - 1)
+        || request
+            .training
+            .is_some_and(|other| other.pixels + 1 == columns);
 
     let ends = [0, columns - 1].map(|column| Profile::of(raw, column, 1));
     let is_out_of_range = |end: &Profile| inner_are_small && end.range[1] > 1.0;
@@ -70,7 +93,11 @@ pub(super) fn guess(raw: &Raw, prefers_last: bool, request: Request<'_>) -> Resu
         _ if end.range != [0.0; 2] => 2,
         _ => 1,
     });
-    let (end, strongest) = if evidence[0] > evidence[1] { (End::First, evidence[0]) } else { (End::Last, evidence[1]) };
+    let (end, strongest) = if evidence[0] > evidence[1] {
+        (End::First, evidence[0])
+    } else {
+        (End::Last, evidence[1])
+    };
 
     match strongest {
         0 => Ok(None),

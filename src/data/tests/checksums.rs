@@ -19,14 +19,20 @@ fn subsets_and_bits_of_the_digits_are_as_they_were_released() {
             settings.rows = rows;
             settings.test_rows = rows.map(|rows| rows / 4 + 1);
         });
-        assert_eq!(&data.unwrap().checksum()[..16], checksum, "{rows:?}, {binarize:?}");
+        assert_eq!(
+            &data.unwrap().checksum()[..16],
+            checksum,
+            "{rows:?}, {binarize:?}"
+        );
     }
 }
 
 /// The sizes lie on both sides of each change of method.
 #[test]
 fn subsets_of_many_rows_are_as_they_were_released() {
-    let values: Vec<u8> = (0..1_200_000).map(|index| (index * 7 % 251) as u8).collect();
+    let values: Vec<u8> = (0..1_200_000)
+        .map(|index| (index * 7 % 251) as u8)
+        .collect();
     let folder = folder_of(&[("tall", idx_bytes(&[600_000, 2], &values))]);
     for (rows, checksum) in [
         (162, "05502ad5a7cdf3e2"),
@@ -35,7 +41,9 @@ fn subsets_of_many_rows_are_as_they_were_released() {
         (17000, "165347dc7fd0bba3"),
         (600000, "75530b68b5ede90e"),
     ] {
-        let data = load(folder.path().join("tall").to_str().unwrap(), |settings| settings.rows = Some(rows));
+        let data = load(folder.path().join("tall").to_str().unwrap(), |settings| {
+            settings.rows = Some(rows)
+        });
         assert_eq!(&data.unwrap().checksum()[..16], checksum, "{rows}");
     }
 }

@@ -31,8 +31,24 @@ impl Damage {
 
 /// With its place, and whether that is within the header.
 fn damage() -> impl Strategy<Value = (Damage, Index, bool)> {
-    let telling =
-        ["\0\0\0\0", "\n", "\r", ",", ";", "\t", " ", "\"", ":", "#", "-", "nan", "1e99", "99999999999", "(", "é"];
+    let telling = [
+        "\0\0\0\0",
+        "\n",
+        "\r",
+        ",",
+        ";",
+        "\t",
+        " ",
+        "\"",
+        ":",
+        "#",
+        "-",
+        "nan",
+        "1e99",
+        "99999999999",
+        "(",
+        "é",
+    ];
     let bytes = prop_oneof![
         proptest::collection::vec(any::<u8>(), 1..5),
         proptest::sample::select(telling.to_vec()).prop_map(Vec::from),
@@ -50,7 +66,11 @@ fn damage() -> impl Strategy<Value = (Damage, Index, bool)> {
 #[test]
 fn a_damaged_file_is_read_as_valid_data_or_refused_by_name() {
     let digits = Digits::new(10, 4);
-    for files in digits.in_every_format().into_iter().chain([digits.pictures(image::ImageFormat::Jpeg)]) {
+    for files in digits
+        .in_every_format()
+        .into_iter()
+        .chain([digits.pictures(image::ImageFormat::Jpeg)])
+    {
         let folder = folder_of(&files);
         let config = Config {
             cases: CASES_A_FORMAT,
@@ -58,11 +78,23 @@ fn a_damaged_file_is_read_as_valid_data_or_refused_by_name() {
             failure_persistence: None,
             ..Config::default()
         };
-        let cases = (0..files.len().min(2), proptest::collection::vec(damage(), 1..4));
+        let cases = (
+            0..files.len().min(2),
+            proptest::collection::vec(damage(), 1..4),
+        );
         let outcome = TestRunner::new(config).run(&cases, |(victim, damages)| {
-            let (path, mut bytes) = (folder.path().join(&files[victim].0), files[victim].1.clone());
+            let (path, mut bytes) = (
+                folder.path().join(&files[victim].0),
+                files[victim].1.clone(),
+            );
             for (damage, place, in_header) in damages {
-                let at = place.index(1 + if in_header { bytes.len().min(128) } else { bytes.len() });
+                let at = place.index(
+                    1 + if in_header {
+                        bytes.len().min(128)
+                    } else {
+                        bytes.len()
+                    },
+                );
                 damage.apply(&mut bytes, at);
             }
             std::fs::write(&path, bytes).unwrap();
@@ -70,11 +102,29 @@ fn a_damaged_file_is_read_as_valid_data_or_refused_by_name() {
             std::fs::write(&path, &files[victim].1).unwrap();
             match outcome {
                 Ok(source) => {
-                    prop_assert!(rows(&source.train).concat().iter().all(|level| (0.0..=1.0).contains(level)));
-                    prop_assert_eq!(source.train.levels.len(), source.train.rows() * source.width * source.height);
-                    prop_assert!(source.train.labels.as_ref().is_none_or(|labels| labels.len() == source.train.rows()));
+                    prop_assert!(
+                        rows(&source.train)
+                            .concat()
+                            .iter()
+                            .all(|level| (0.0..=1.0).contains(level))
+                    );
+                    prop_assert_eq!(
+                        source.train.levels.len(),
+                        source.train.rows() * source.width * source.height
+                    );
+                    prop_assert!(
+                        source
+                            .train
+                            .labels
+                            .as_ref()
+                            .is_none_or(|labels| labels.len() == source.train.rows())
+                    );
                 }
-                Err(message) => prop_assert!(message.starts_with(folder.path().to_str().unwrap()), "{}", message),
+                Err(message) => prop_assert!(
+                    message.starts_with(folder.path().to_str().unwrap()),
+                    "{}",
+                    message
+                ),
             }
             Ok(())
         });
@@ -85,9 +135,16 @@ fn a_damaged_file_is_read_as_valid_data_or_refused_by_name() {
 #[test]
 fn a_file_that_knows_its_length_is_refused_when_cut() {
     let digits = Digits::new(10, 4);
-    let knows_length =
-        |name: &str| !["csv", "tsv", "txt", "amat", "libsvm"].iter().any(|ending| name.ends_with(ending));
-    for mut files in digits.in_every_format().into_iter().chain([digits.pictures(image::ImageFormat::Jpeg)]) {
+    let knows_length = |name: &str| {
+        !["csv", "tsv", "txt", "amat", "libsvm"]
+            .iter()
+            .any(|ending| name.ends_with(ending))
+    };
+    for mut files in digits
+        .in_every_format()
+        .into_iter()
+        .chain([digits.pictures(image::ImageFormat::Jpeg)])
+    {
         let (name, bytes) = &mut files[0];
         bytes.truncate(bytes.len() * 4 / 5);
         if knows_length(name) {

@@ -12,14 +12,18 @@ use super::*;
 use crate::experiment::{Binarize, Experiment};
 
 fn load(source: &str, change: impl FnOnce(&mut Settings)) -> Result<Dataset, DataError> {
-    let mut settings = Settings { source: source.to_owned(), ..Settings::default() };
+    let mut settings = Settings {
+        source: source.to_owned(),
+        ..Settings::default()
+    };
     change(&mut settings);
     Dataset::load(&settings, &|_| true)
 }
 
 /// Reads a file of `folder`. `data` is lines of an experiment file's `[data]`.
 fn read(folder: &Path, file: &str, data: &str) -> Result<Source, String> {
-    let mut experiment = Experiment::parse(&format!("format = 1\n[data]\nsource = '{file}'\n{data}")).unwrap();
+    let mut experiment =
+        Experiment::parse(&format!("format = 1\n[data]\nsource = '{file}'\n{data}")).unwrap();
     experiment.anchor_paths(folder);
     Source::read(&experiment.shared_settings(), &|_| true).map_err(|error| error.to_string())
 }
@@ -29,7 +33,9 @@ fn rows(images: &Images) -> Vec<Vec<f32>> {
 }
 
 fn idx_bytes(shape: &[u32], values: &[u8]) -> Vec<u8> {
-    let header = [0, 0, 8, shape.len() as u8].into_iter().chain(shape.iter().flat_map(|length| length.to_be_bytes()));
+    let header = [0, 0, 8, shape.len() as u8]
+        .into_iter()
+        .chain(shape.iter().flat_map(|length| length.to_be_bytes()));
     header.chain(values.iter().copied()).collect()
 }
 
@@ -55,28 +61,73 @@ fn bars_and_stripes_have_their_true_entropy() {
     assert_eq!(data.train.len(), 32);
     assert!((data.entropy.unwrap() - 3.379).abs() < 0.001);
     assert!((0..32).all(|row| is_bars_or_stripes(4, |pixel| data.train.bits.get(row, pixel))));
-    assert_eq!((0..1 << 16).filter(|image| is_bars_or_stripes(4, |pixel| image >> pixel & 1 == 1)).count(), 30);
+    assert_eq!(
+        (0..1 << 16)
+            .filter(|image| is_bars_or_stripes(4, |pixel| image >> pixel & 1 == 1))
+            .count(),
+        30
+    );
 }
 
 #[test]
 fn the_built_in_digits_are_balanced_and_binarized_by_chance() {
-    let data = load("digits", |settings| (settings.labels, settings.binarize) = (true, Binarize::None)).unwrap();
-    assert_eq!((data.train.len(), data.test.as_ref().unwrap().len(), data.visible()), (4000, 1000, 794));
-    assert!((0..10).all(|class| data.train.labels.iter().filter(|&&label| label == class).count() == 400));
-    let ink: f64 = (0..4000 * 784).map(|index| f64::from(data.train.grey.as_ref().unwrap().get(index)) / 255.0).sum();
-    let on = data.train.bits.rows().flat_map(ones).filter(|&unit| unit < 784).count();
+    let data = load("digits", |settings| {
+        (settings.labels, settings.binarize) = (true, Binarize::None)
+    })
+    .unwrap();
+    assert_eq!(
+        (
+            data.train.len(),
+            data.test.as_ref().unwrap().len(),
+            data.visible()
+        ),
+        (4000, 1000, 794)
+    );
+    assert!((0..10).all(|class| {
+        data.train
+            .labels
+            .iter()
+            .filter(|&&label| label == class)
+            .count()
+            == 400
+    }));
+    let ink: f64 = (0..4000 * 784)
+        .map(|index| f64::from(data.train.grey.as_ref().unwrap().get(index)) / 255.0)
+        .sum();
+    let on = data
+        .train
+        .bits
+        .rows()
+        .flat_map(ones)
+        .filter(|&unit| unit < 784)
+        .count();
     assert!((on as f64 / ink - 1.0).abs() < 0.002);
 }
 
 #[test]
 fn idx_folders_read_the_same_however_they_are_packed_and_spelled() {
-    let (images, labels) = (idx_bytes(&[2, 1, 3], &[0, 255, 0, 255, 255, 0]), idx_bytes(&[2], &[7, 3]));
+    let (images, labels) = (
+        idx_bytes(&[2, 1, 3], &[0, 255, 0, 255, 255, 0]),
+        idx_bytes(&[2], &[7, 3]),
+    );
     for folder in [
-        folder_of(&[("train-images-idx3-ubyte", images.clone()), ("train-labels-idx1-ubyte", labels.clone())]),
-        folder_of(&[("Train-Images.idx3-ubyte", gzip(&images)), ("train-labels-idx1-ubyte.gz", labels.clone())]),
+        folder_of(&[
+            ("train-images-idx3-ubyte", images.clone()),
+            ("train-labels-idx1-ubyte", labels.clone()),
+        ]),
+        folder_of(&[
+            ("Train-Images.idx3-ubyte", gzip(&images)),
+            ("train-labels-idx1-ubyte.gz", labels.clone()),
+        ]),
     ] {
-        let data = load(folder.path().to_str().unwrap(), |settings| settings.labels = true).unwrap();
-        assert_eq!((data.width, data.height, data.train.labels.as_slice()), (3, 1, [1, 0].as_slice()));
+        let data = load(folder.path().to_str().unwrap(), |settings| {
+            settings.labels = true
+        })
+        .unwrap();
+        assert_eq!(
+            (data.width, data.height, data.train.labels.as_slice()),
+            (3, 1, [1, 0].as_slice())
+        );
         assert_eq!(data.train.bits.words(), [0b10_010, 0b01_011]);
     }
 }
@@ -88,13 +139,21 @@ fn damaged_idx_files_are_named_with_the_cause() {
         (idx_bytes(&[1000, 28, 28], &[0; 10]), "cut off"),
         (packed[..packed.len() - 12].to_vec(), "cut off"),
         (idx_bytes(&[u32::MAX; 3], &[]), "limit of 65536 pixels"),
-        (idx_bytes(&[1 << 22, 28, 28], &[]), "limit of 2147483648 values"),
+        (
+            idx_bytes(&[1 << 22, 28, 28], &[]),
+            "limit of 2147483648 values",
+        ),
         (idx_bytes(&[0, 2, 2], &[]), "no rows"),
         (idx_bytes(&[2], &[1, 2]), "like labels, not images"),
         (b"<!DOCTYPE html>".to_vec(), "web page"),
     ] {
         let folder = folder_of(&[("train-images-idx3-ubyte.gz", bytes)]);
-        let message = load(folder.path().to_str().unwrap(), |_| {}).unwrap_err().to_string();
-        assert!(message.contains("train-images-idx3-ubyte.gz") && message.contains(cause), "{message}");
+        let message = load(folder.path().to_str().unwrap(), |_| {})
+            .unwrap_err()
+            .to_string();
+        assert!(
+            message.contains("train-images-idx3-ubyte.gz") && message.contains(cause),
+            "{message}"
+        );
     }
 }

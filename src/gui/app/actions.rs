@@ -28,13 +28,17 @@ impl App {
             {
                 self.dialog = Some(OpenDialog::Remove)
             }
-            (Action::DiscardResults(revision), Some(session)) => session.send(Command::Revise(revision)),
+            (Action::DiscardResults(revision), Some(session)) => {
+                session.send(Command::Revise(revision))
+            }
             (Action::Send(command), Some(session)) => session.send(command),
             (Action::Display(change), Some(session)) => session.scene.apply(change),
             (Action::Change(edit), Some(session)) => session.change(edit),
-            (Action::TogglePlay, Some(session)) => {
-                session.toggle_play(self.guide.as_ref().and_then(|guide| guide.stop_for(session)))
-            }
+            (Action::TogglePlay, Some(session)) => session.toggle_play(
+                self.guide
+                    .as_ref()
+                    .and_then(|guide| guide.stop_for(session)),
+            ),
             (Action::LeaveLesson, Some(session)) => {
                 self.guide = None;
                 session.scene.in_lesson = false;
@@ -55,7 +59,8 @@ impl App {
             Answer::Path(file_action, path) => self.use_path(file_action, path),
             Answer::StopOpening => self.files.cancel_opening(),
             Answer::Leave(departure) => {
-                self.dialog.take_if(|dialog| matches!(dialog, OpenDialog::Gallery(_)));
+                self.dialog
+                    .take_if(|dialog| matches!(dialog, OpenDialog::Gallery(_)));
                 self.leave(departure);
             }
             Answer::Closed => {
@@ -73,7 +78,10 @@ impl App {
         } else if let Some(folder) = self.files.folder() {
             self.use_path(FileAction::SaveFolder, folder.to_owned());
         } else {
-            self.dialog = Some(OpenDialog::path(FileAction::SaveFolder, Some(&session.scene)));
+            self.dialog = Some(OpenDialog::path(
+                FileAction::SaveFolder,
+                Some(&session.scene),
+            ));
         }
     }
 
@@ -101,6 +109,9 @@ impl App {
 
 /// Whether any seed of the arm has trained.
 fn has_results(record: &Record, arm: &str) -> bool {
-    let runs = record.experiment.arm_index(arm).map(|arm| &record.runs[record.runs_of(arm)]);
+    let runs = record
+        .experiment
+        .arm_index(arm)
+        .map(|arm| &record.runs[record.runs_of(arm)]);
     runs.unwrap_or_default().iter().any(|run| run.rows > 0)
 }

@@ -49,7 +49,10 @@ impl Gate {
     }
 
     pub fn is_closing(&self) -> bool {
-        matches!(self.stage, Stage::Closing { .. } | Stage::SettlingCopy | Stage::Closed)
+        matches!(
+            self.stage,
+            Stage::Closing { .. } | Stage::SettlingCopy | Stage::Closed
+        )
     }
 
     pub fn is_closed(&self) -> bool {
@@ -85,14 +88,18 @@ impl App {
     }
 
     pub(super) fn ask_to_save(&mut self, context: &Context) {
-        let Stage::Asking(departure) = &self.gate.stage else { return };
+        let Stage::Asking(departure) = &self.gate.stage else {
+            return;
+        };
         let departure = departure.clone();
         let lost = self.lost_by(&departure);
         // The only edit may have been refused since the question came up.
         if !lost.any() {
             return self.depart(departure);
         }
-        let Some(choice) = save_first::ask(context, lost) else { return };
+        let Some(choice) = save_first::ask(context, lost) else {
+            return;
+        };
         match choice {
             Choice::Save => {
                 self.gate.stage = Stage::Saving(departure);
@@ -109,7 +116,9 @@ impl App {
     /// `saved_whole` has the edits that a run folder now holds. Training that went on meanwhile is not asked about,
     /// or a run that is playing could never be left.
     pub(super) fn leave_after_save(&mut self, saved_whole: Option<EditMark>) {
-        let Stage::Saving(departure) = &self.gate.stage else { return };
+        let Stage::Saving(departure) = &self.gate.stage else {
+            return;
+        };
         let departure = departure.clone();
         self.gate.agreed = saved_whole.filter(|_| !self.lost_by(&departure).stencil);
         if self.may_leave(&departure) {
@@ -121,7 +130,9 @@ impl App {
 
     /// The next experiment has been loaded. Work may have been done meanwhile, and is then asked about.
     pub(super) fn confirm_departure(&mut self) -> Option<Departure> {
-        let Stage::Loading(departure) = &self.gate.stage else { return None };
+        let Stage::Loading(departure) = &self.gate.stage else {
+            return None;
+        };
         let departure = departure.clone();
         if !self.may_leave(&departure) {
             self.gate.stage = Stage::Asking(departure);
@@ -138,24 +149,35 @@ impl App {
     }
 
     fn lost_by(&self, departure: &Departure) -> Unsaved {
-        let Some(session) = &self.session else { return Unsaved::default() };
+        let Some(session) = &self.session else {
+            return Unsaved::default();
+        };
         let present = &session.scene.record.experiment;
         let keeps_changes = match departure {
-            Departure::Restart(next) | Departure::Step { experiment: next, .. } => {
-                next.arms == present.arms && next.changes == present.changes
-            }
+            Departure::Restart(next)
+            | Departure::Step {
+                experiment: next, ..
+            } => next.arms == present.arms && next.changes == present.changes,
             Departure::Open(_) | Departure::Data { .. } | Departure::Quit => false,
         };
         let unsaved = session.unsaved();
-        Unsaved { changes: unsaved.changes && !keeps_changes, ..unsaved }
+        Unsaved {
+            changes: unsaved.changes && !keeps_changes,
+            ..unsaved
+        }
     }
 
     fn depart(&mut self, departure: Departure) {
         self.gate.stage = Stage::Loading(departure.clone());
-        let present = self.session.as_ref().map(|session| session.scene.record.as_ref());
+        let present = self
+            .session
+            .as_ref()
+            .map(|session| session.scene.record.as_ref());
         match departure {
             Departure::Open(path) => self.files.open(path),
-            Departure::Data { experiment, path } => self.files.start(*experiment, Some(path), present),
+            Departure::Data { experiment, path } => {
+                self.files.start(*experiment, Some(path), present)
+            }
             Departure::Restart(experiment) | Departure::Step { experiment, .. } => {
                 self.files.start(*experiment, None, present)
             }
@@ -165,7 +187,9 @@ impl App {
 
     fn begin_closing(&mut self, keeps_copy: bool) {
         self.files.cancel_opening();
-        self.session.iter_mut().for_each(|session| session.send(Command::Pause));
+        self.session
+            .iter_mut()
+            .for_each(|session| session.send(Command::Pause));
         self.gate.stage = Stage::Closing { keeps_copy };
     }
 
@@ -191,7 +215,11 @@ impl App {
         let is_writing = self.files.is_saving() || self.recovery.is_busy();
         match self.gate.stage {
             Stage::Closing { keeps_copy } if !is_writing => {
-                match self.session.as_ref().filter(|session| keeps_copy && session.unsaved().any()) {
+                match self
+                    .session
+                    .as_ref()
+                    .filter(|session| keeps_copy && session.unsaved().any())
+                {
                     Some(session) => self.recovery.write(session),
                     None => self.recovery.remove(),
                 }
@@ -201,19 +229,30 @@ impl App {
             Stage::SettlingCopy if !is_writing => self.close(context),
             Stage::Closing { .. } | Stage::SettlingCopy | Stage::Closed => {}
             _ => {
-                let wait = self.session.as_ref().and_then(|session| self.recovery.follow(session));
-                wait.into_iter().for_each(|wait| context.request_repaint_after(wait));
+                let wait = self
+                    .session
+                    .as_ref()
+                    .and_then(|session| self.recovery.follow(session));
+                wait.into_iter()
+                    .for_each(|wait| context.request_repaint_after(wait));
             }
         }
     }
 
     fn close(&mut self, context: &Context) {
-        if let Some(failure) = self.recovery.failure().filter(|_| self.gate.is_terminated.load(Ordering::Relaxed)) {
+        if let Some(failure) = self
+            .recovery
+            .failure()
+            .filter(|_| self.gate.is_terminated.load(Ordering::Relaxed))
+        {
             // The terminal may be gone.
             writeln!(std::io::stderr(), "rbmscope: {failure}").ok();
         }
         // The zoom is remembered for the next launch.
-        self.presenter.take().into_iter().for_each(|presenter| presenter.end(context));
+        self.presenter
+            .take()
+            .into_iter()
+            .for_each(|presenter| presenter.end(context));
         self.gate.stage = Stage::Closed;
         context.send_viewport_cmd(ViewportCommand::Close);
     }

@@ -52,7 +52,11 @@ struct WindowHandle {
 
 impl Listener for WindowHandle {
     fn wake(&self) {
-        let delay = if self.playing.load(Ordering::Relaxed) { self.frame } else { FRAME / 16 };
+        let delay = if self.playing.load(Ordering::Relaxed) {
+            self.frame
+        } else {
+            FRAME / 16
+        };
         self.context.request_repaint_after(delay);
     }
 
@@ -84,15 +88,22 @@ impl App {
     pub fn new(context: &Context, storage: Option<&dyn eframe::Storage>, launch: Launch) -> Self {
         theme::install(context);
         let playing = Arc::new(AtomicBool::new(false));
-        let no_graphics_card = cfg!(target_os = "linux") && !std::path::Path::new("/dev/dri").exists();
+        let no_graphics_card =
+            cfg!(target_os = "linux") && !std::path::Path::new("/dev/dri").exists();
         let (reports, failures) = Failures::new();
         let wake: Wake = Arc::new(WindowHandle {
             context: context.clone(),
-            frame: if no_graphics_card { SOFTWARE_FRAME } else { FRAME },
+            frame: if no_graphics_card {
+                SOFTWARE_FRAME
+            } else {
+                FRAME
+            },
             playing: playing.clone(),
             failures: reports,
         });
-        let preferences = storage.and_then(|storage| eframe::get_value(storage, eframe::APP_KEY)).unwrap_or_default();
+        let preferences = storage
+            .and_then(|storage| eframe::get_value(storage, eframe::APP_KEY))
+            .unwrap_or_default();
         let mut app = Self {
             session: None,
             guide: None,
@@ -109,7 +120,9 @@ impl App {
             wake,
             playing,
         };
-        app.leave(Departure::Open(launch.target.unwrap_or_else(|| PRESETS[0].name.into())));
+        app.leave(Departure::Open(
+            launch.target.unwrap_or_else(|| PRESETS[0].name.into()),
+        ));
         app
     }
 
@@ -123,8 +136,11 @@ impl App {
         }
         if let Some(session) = &mut self.session {
             session.scene.presenting = self.presenter.is_some();
-            self.guide.iter_mut().for_each(|guide| guide.update(session));
-            self.playing.store(session.scene.update.playing, Ordering::Relaxed);
+            self.guide
+                .iter_mut()
+                .for_each(|guide| guide.update(session));
+            self.playing
+                .store(session.scene.update.playing, Ordering::Relaxed);
         }
         self.recovery.poll();
         self.failures.listen();
@@ -137,10 +153,23 @@ impl App {
             return;
         }
         let context = ui.ctx().clone();
-        let dropped = ui.input(|input| input.raw.dropped_files.first().map(|file| file.path().to_owned()));
-        let mut actions: Vec<Action> = dropped.map(|path| Action::Leave(Departure::Open(path))).into_iter().collect();
+        let dropped = ui.input(|input| {
+            input
+                .raw
+                .dropped_files
+                .first()
+                .map(|file| file.path().to_owned())
+        });
+        let mut actions: Vec<Action> = dropped
+            .map(|path| Action::Leave(Departure::Open(path)))
+            .into_iter()
+            .collect();
         if self.dialog.is_none() && !self.gate.is_asking() {
-            keys::read(&context, self.session.as_mut().map(|session| &mut session.scene), &mut actions);
+            keys::read(
+                &context,
+                self.session.as_mut().map(|session| &mut session.scene),
+                &mut actions,
+            );
         } else if self.files.is_saving() {
             actions.extend(keys::save(&context));
         }
@@ -148,19 +177,24 @@ impl App {
             Some((presenter, session)) => presenter.top_bar(ui, session),
             None => {
                 let scene = self.session.as_ref().map(|session| &session.scene);
-                Panel::top("top").show(ui, |ui| panels::top_bar(ui, scene, &mut self.preferences, &mut actions));
+                Panel::top("top").show(ui, |ui| {
+                    panels::top_bar(ui, scene, &mut self.preferences, &mut actions)
+                });
             }
         }
         self.notices(ui, &mut actions);
         match &mut self.session {
             Some(session) => match (&mut self.guide, &self.presenter) {
                 (Some(guide), _) => guide.ui(ui, session),
-                (None, Some(presenter)) => session.panels.only(ui, &session.scene, presenter.views()),
+                (None, Some(presenter)) => {
+                    session.panels.only(ui, &session.scene, presenter.views())
+                }
                 (None, None) => session.panels.ui(ui, &session.scene),
             },
             None => {
-                _ = CentralPanel::default()
-                    .show(ui, |ui| ui.weak("Choose a preset above, or open a file from the File menu."))
+                _ = CentralPanel::default().show(ui, |ui| {
+                    ui.weak("Choose a preset above, or open a file from the File menu.")
+                })
             }
         }
         // A dialog waits behind the question, so that cancelling returns to it as it was.
@@ -173,15 +207,24 @@ impl App {
             }
         }
         loop {
-            actions.extend(self.session.iter().flat_map(|session| session.scene.actions.take()));
+            actions.extend(
+                self.session
+                    .iter()
+                    .flat_map(|session| session.scene.actions.take()),
+            );
             if actions.is_empty() {
                 break;
             }
             // A resting pointer says where it is in every frame, and must not ask for the next.
-            if !actions.iter().all(|action| matches!(action, Action::Display(DisplayChange::PointAt(_)))) {
+            if !actions
+                .iter()
+                .all(|action| matches!(action, Action::Display(DisplayChange::PointAt(_))))
+            {
                 context.request_repaint();
             }
-            actions.drain(..).for_each(|action| self.act(action, &context));
+            actions
+                .drain(..)
+                .for_each(|action| self.act(action, &context));
         }
     }
 }

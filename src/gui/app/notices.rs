@@ -25,7 +25,11 @@ impl App {
         if let Some((doing, progress)) = self.files.slow_opening(ui.ctx()) {
             bar(ui, "opening", &mut |ui| {
                 ui.label(&doing);
-                ui.add(ProgressBar::new(progress).desired_width(240.0).show_percentage());
+                ui.add(
+                    ProgressBar::new(progress)
+                        .desired_width(240.0)
+                        .show_percentage(),
+                );
                 if ui.button("Cancel opening").clicked() {
                     self.files.cancel_opening();
                 }
@@ -41,8 +45,15 @@ impl App {
         }
         if !self.failures.shown().is_empty() {
             bar(ui, "failures", &mut |ui| {
-                let lines = self.failures.shown().iter().map(|failure| format!("⚠ Background work failed: {failure}"));
-                ui.colored_label(ui.visuals().error_fg_color, lines.collect::<Vec<_>>().join("\n"));
+                let lines = self
+                    .failures
+                    .shown()
+                    .iter()
+                    .map(|failure| format!("⚠ Background work failed: {failure}"));
+                ui.colored_label(
+                    ui.visuals().error_fg_color,
+                    lines.collect::<Vec<_>>().join("\n"),
+                );
                 if ui.button("Dismiss").clicked() {
                     self.failures.dismiss();
                 }
@@ -52,7 +63,9 @@ impl App {
             bar(ui, "notice", &mut |ui| {
                 match &notice {
                     Notice::News(text) => ui.label(text),
-                    Notice::Trouble(text) => ui.colored_label(ui.visuals().error_fg_color, format!("⚠ {text}")),
+                    Notice::Trouble(text) => {
+                        ui.colored_label(ui.visuals().error_fg_color, format!("⚠ {text}"))
+                    }
                 };
                 if ui.button("Dismiss").clicked() {
                     self.notice = None;

@@ -10,7 +10,8 @@ impl App {
     /// The state of training, once it shows the effect of everything that was asked.
     pub fn update(&self) -> Option<&Update> {
         let session = self.session.as_ref()?;
-        let is_settled = session.scene.actions.is_empty() && !self.files.is_busy() && !self.recovery.is_busy();
+        let is_settled =
+            session.scene.actions.is_empty() && !self.files.is_busy() && !self.recovery.is_busy();
         Some(&session.scene.update).filter(|update| is_settled && session.runner.is_current(update))
     }
 
@@ -35,6 +36,8 @@ impl App {
 
     /// Spares a test the wait.
     pub fn add_training_time(&mut self, time: Duration) {
-        self.session.iter_mut().for_each(|session| session.baseline.add_training_time(time));
+        self.session
+            .iter_mut()
+            .for_each(|session| session.baseline.add_training_time(time));
     }
 }

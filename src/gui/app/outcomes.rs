@@ -22,7 +22,8 @@ const RECENT_FILES: usize = 8;
 impl App {
     pub(super) fn take(&mut self, outcome: Outcome, context: &Context) {
         if !matches!(outcome, Outcome::Failed(_)) {
-            self.dialog.take_if(|dialog| matches!(dialog, OpenDialog::Path(dialog) if dialog.is_waiting));
+            self.dialog
+                .take_if(|dialog| matches!(dialog, OpenDialog::Path(dialog) if dialog.is_waiting));
         }
         let mut saved_whole = None;
         match outcome {
@@ -32,14 +33,18 @@ impl App {
                     self.begin(*loaded, &departure, context);
                 }
             }
-            Outcome::Data { experiment, path } => self.dialog = Some(OpenDialog::preview(*experiment, Some(path))),
+            Outcome::Data { experiment, path } => {
+                self.dialog = Some(OpenDialog::preview(*experiment, Some(path)))
+            }
             Outcome::Saved(saved) => {
-                saved_whole = (saved.file_action == FileAction::SaveFolder).then(|| saved.edits.clone());
+                saved_whole =
+                    (saved.file_action == FileAction::SaveFolder).then(|| saved.edits.clone());
                 self.note_save(saved);
             }
-            Outcome::Mask { path, mask } => {
-                self.session.iter_mut().for_each(|session| session.scene.use_mask(&path, mask.clone()))
-            }
+            Outcome::Mask { path, mask } => self
+                .session
+                .iter_mut()
+                .for_each(|session| session.scene.use_mask(&path, mask.clone())),
         }
         if std::mem::take(&mut self.is_save_queued) {
             self.save();
@@ -62,7 +67,9 @@ impl App {
 
     fn note_save(&mut self, saved: Saved) {
         self.notice = Some(Notice::News(format!("Saved {}.", saved.path.display())));
-        let Some(session) = &mut self.session else { return };
+        let Some(session) = &mut self.session else {
+            return;
+        };
         match saved.file_action {
             FileAction::SaveFolder => session.baseline.saved_as_folder(&saved.record),
             FileAction::SaveExperiment => session.baseline.saved_as_experiment_file(&saved.record),
@@ -74,14 +81,17 @@ impl App {
     /// What of a newly loaded experiment could be had again without saving it.
     fn baseline_of(&self, opened: &Opened, departure: &Departure) -> Baseline {
         let experiment = &opened.record.experiment;
-        let is_corrected = CORRECTIONS.iter().any(|&key| experiment.shared.get(key).is_some());
+        let is_corrected = CORRECTIONS
+            .iter()
+            .any(|&key| experiment.shared.get(key).is_some());
         match (departure, &self.session, &self.guide) {
             (Departure::Open(path), ..) if self.recovery.is_copy(path) => Baseline::default(),
             (Departure::Data { .. }, ..) if is_corrected => Baseline::default(),
             (Departure::Restart(_), Some(session), _) => session.baseline.after_restart(),
-            (Departure::Step { place, round, .. }, _, Some(guide)) => {
-                guide.given_experiment(*place, *round).map(|given| Baseline::of(given.into())).unwrap_or_default()
-            }
+            (Departure::Step { place, round, .. }, _, Some(guide)) => guide
+                .given_experiment(*place, *round)
+                .map(|given| Baseline::of(given.into()))
+                .unwrap_or_default(),
             _ if opened.folder.is_some() => Baseline::of_folder(&opened.record),
             _ => Baseline::of(experiment.clone()),
         }
@@ -91,11 +101,16 @@ impl App {
     fn begin(&mut self, loaded: Loaded, departure: &Departure, context: &Context) {
         let baseline = self.baseline_of(&loaded.opened, departure);
         let Opened { record, folder } = loaded.opened;
-        context.send_viewport_cmd(ViewportCommand::Title(format!("{} – rbmscope", record.experiment.name)));
+        context.send_viewport_cmd(ViewportCommand::Title(format!(
+            "{} – rbmscope",
+            record.experiment.name
+        )));
         self.notice = notice_on_opening(&record);
         let mut play = record.runs.iter().all(|run| run.rows == 0);
-        let options =
-            Options { history_bytes: self.preferences.history_megabytes << 20, ..Options::watched(self.threads) };
+        let options = Options {
+            history_bytes: self.preferences.history_megabytes << 20,
+            ..Options::watched(self.threads)
+        };
         let mut session = match Session::new(record, baseline, options, &self.wake) {
             Ok(session) => session,
             Err(error) => {
@@ -118,7 +133,9 @@ impl App {
         if let Some(guide) = &mut self.guide {
             play = false;
             guide.enter(&mut session);
-        } else if let (Some(Session { scene, .. }), Departure::Restart(_)) = (&self.session, departure) {
+        } else if let (Some(Session { scene, .. }), Departure::Restart(_)) =
+            (&self.session, departure)
+        {
             play = scene.update.playing || scene.record.is_done();
             session.scene.selected = scene.selected.clone();
             session.scene.lens = scene.lens;
@@ -130,7 +147,8 @@ impl App {
             session.send(Command::Play);
         }
         session.listen();
-        self.dialog.take_if(|dialog| !matches!(dialog, OpenDialog::Keys | OpenDialog::Gallery(_)));
+        self.dialog
+            .take_if(|dialog| !matches!(dialog, OpenDialog::Keys | OpenDialog::Gallery(_)));
         self.session = Some(session);
     }
 

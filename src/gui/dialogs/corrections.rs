@@ -27,14 +27,27 @@ impl Corrections {
 
     pub fn ui(&mut self, ui: &mut Ui, wake: &Wake, format: Format, shared: &mut Overrides) {
         let (settings, test) = (Settings::default().with(shared), Key::Test.setting());
-        Grid::new("corrections").num_columns(2).spacing([12.0, 4.0]).show(ui, |ui| {
-            for key in CORRECTIONS.into_iter().filter(|&key| format.heeds(key)).chain([test.key]) {
-                self.row(ui, key.setting(), &settings, shared);
-                ui.end_row();
-            }
-        });
+        Grid::new("corrections")
+            .num_columns(2)
+            .spacing([12.0, 4.0])
+            .show(ui, |ui| {
+                for key in CORRECTIONS
+                    .into_iter()
+                    .filter(|&key| format.heeds(key))
+                    .chain([test.key])
+                {
+                    self.row(ui, key.setting(), &settings, shared);
+                    ui.end_row();
+                }
+            });
         let typed = self.typed.entry(test.key).or_default();
-        if self.browser.ui(ui, wake, Wanted::FileOrFolder, typed, &mut self.browsing_trouble) {
+        if self.browser.ui(
+            ui,
+            wake,
+            Wanted::FileOrFolder,
+            typed,
+            &mut self.browsing_trouble,
+        ) {
             self.settle(test, shared);
         }
         for trouble in self.refusals.values().chain(&self.browsing_trouble) {
@@ -42,8 +55,17 @@ impl Corrections {
         }
     }
 
-    fn row(&mut self, ui: &mut Ui, setting: &'static Setting, settings: &Settings, shared: &mut Overrides) {
-        let (value, tip) = (settings.get(setting), format!("{} In a file: {}", setting.tip, setting.key));
+    fn row(
+        &mut self,
+        ui: &mut Ui,
+        setting: &'static Setting,
+        settings: &Settings,
+        shared: &mut Overrides,
+    ) {
+        let (value, tip) = (
+            settings.get(setting),
+            format!("{} In a file: {}", setting.tip, setting.key),
+        );
         let chosen: Option<Value> = match setting.kind {
             Kind::Flag => {
                 ui.label("");
@@ -57,19 +79,31 @@ impl Corrections {
             }
             _ => {
                 ui.label(setting.label).on_hover_text(&tip);
-                let typed = self.typed.entry(setting.key).or_insert_with(|| match value {
-                    Some(Value::String(word)) if word != "auto" => word,
-                    Some(number @ (Value::Integer(_) | Value::Float(_))) => number.to_string(),
-                    _ => String::new(),
+                let typed = self
+                    .typed
+                    .entry(setting.key)
+                    .or_insert_with(|| match value {
+                        Some(Value::String(word)) if word != "auto" => word,
+                        Some(number @ (Value::Integer(_) | Value::Float(_))) => number.to_string(),
+                        _ => String::new(),
+                    });
+                let field = TextEdit::singleline(typed).hint_text(if setting.auto {
+                    "auto"
+                } else {
+                    "a path"
                 });
-                let field = TextEdit::singleline(typed).hint_text(if setting.auto { "auto" } else { "a path" });
-                if named(ui.add(field), Role::TextInput, setting.label).on_hover_text(&tip).lost_focus() {
+                if named(ui.add(field), Role::TextInput, setting.label)
+                    .on_hover_text(&tip)
+                    .lost_focus()
+                {
                     self.settle(setting, shared);
                 }
                 None
             }
         };
-        chosen.into_iter().for_each(|value| _ = shared.set(setting, &value));
+        chosen
+            .into_iter()
+            .for_each(|value| _ = shared.set(setting, &value));
     }
 
     fn settle(&mut self, setting: &'static Setting, shared: &mut Overrides) {
@@ -77,12 +111,19 @@ impl Corrections {
         let typed = self.typed[&setting.key].trim();
         let value = match (&setting.kind, typed.replace(',', ".").parse::<f64>()) {
             _ if typed.is_empty() => return shared.remove(setting),
-            (Kind::Path, _) => std::path::absolute(typed_path(typed)).unwrap_or_default().display().to_string().into(),
+            (Kind::Path, _) => std::path::absolute(typed_path(typed))
+                .unwrap_or_default()
+                .display()
+                .to_string()
+                .into(),
             (Kind::Number { .. } | Kind::Whole { .. }, Ok(number)) => Value::from(number),
             _ => typed.into(),
         };
         if shared.set(setting, &value).is_err() {
-            self.refusals.insert(setting.key, format!("{} must be {}.", setting.label, setting.allowed()));
+            self.refusals.insert(
+                setting.key,
+                format!("{} must be {}.", setting.label, setting.allowed()),
+            );
         }
     }
 }

@@ -4,7 +4,10 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use crossbeam_channel::Receiver;
-use egui::{ColorImage, Context, DragValue, Label, ProgressBar, Rect, RichText, Role, Sense, TextEdit, Ui, vec2};
+use egui::{
+    ColorImage, Context, DragValue, Label, ProgressBar, Rect, RichText, Role, Sense, TextEdit, Ui,
+    vec2,
+};
 
 use super::browse::{Browser, Wanted, typed_path};
 use super::{Answer, buttons, text_field};
@@ -21,8 +24,12 @@ const FRAMES_FOR_SCREENSHOT: u8 = 3;
 /// The longest side of a preview. Thin lines look better drawn small; tiles are laid out by the real size.
 const PLOT_PREVIEW: f64 = 1100.0;
 const TILES_PREVIEW: f64 = 2000.0;
-const SIZES: [(&str, [usize; 2]); 4] =
-    [("Page", [1600, 1000]), ("Column", [1050, 750]), ("Slide", [1920, 1080]), ("Web", [960, 600])];
+const SIZES: [(&str, [usize; 2]); 4] = [
+    ("Page", [1600, 1000]),
+    ("Column", [1050, 750]),
+    ("Slide", [1920, 1080]),
+    ("Web", [960, 600]),
+];
 
 pub struct Export {
     offers: Vec<Offer>,
@@ -53,7 +60,10 @@ impl Export {
             caveat: scene.record.experiment.caveat.clone(),
             format: FileFormat::Png,
             size: FileFormat::Png.usual_size(),
-            path: std::path::absolute("figure").unwrap_or_default().display().to_string(),
+            path: std::path::absolute("figure")
+                .unwrap_or_default()
+                .display()
+                .to_string(),
             browser: Browser::default(),
             preview: Picture::default(),
             work: None,
@@ -65,10 +75,18 @@ impl Export {
 
     /// The dialog stays hidden meanwhile, or it would be in the picture.
     pub fn awaits_screenshot(&mut self, context: &Context) -> bool {
-        let Some((screenshot, frames)) = self.screenshot.take() else { return false };
+        let Some((screenshot, frames)) = self.screenshot.take() else {
+            return false;
+        };
         if let Ok(image) = screenshot.try_recv() {
-            let exhibit = Exhibit { content: Content::Screen(image), caveat: self.caveat.clone() };
-            self.offers.push(Offer { name: "As on screen".to_owned(), exhibit });
+            let exhibit = Exhibit {
+                content: Content::Screen(image),
+                caveat: self.caveat.clone(),
+            };
+            self.offers.push(Offer {
+                name: "As on screen".to_owned(),
+                exhibit,
+            });
             self.select(0);
         } else if frames > 0 {
             self.screenshot = Some((screenshot, frames - 1));
@@ -95,12 +113,22 @@ impl Export {
         let (room, _) = ui.allocate_exact_size(vec2(ui.available_width(), height), Sense::hover());
         let (left, right) = room.split_left_right_at_x(room.left() + 260.0);
         place(ui, left, "choices", |ui| self.choices(ui));
-        place(ui, right.with_min_x(right.left() + 16.0), "preview", |ui| self.show_preview(ui, scene));
+        place(ui, right.with_min_x(right.left() + 16.0), "preview", |ui| {
+            self.show_preview(ui, scene)
+        });
 
         let entered = text_field(ui, &mut self.path, "Path");
-        self.browser.ui(ui, &scene.wake, Wanted::NewFile, &mut self.path, &mut self.trouble);
+        self.browser.ui(
+            ui,
+            &scene.wake,
+            Wanted::NewFile,
+            &mut self.path,
+            &mut self.trouble,
+        );
         self.format = self.typed_format().unwrap_or(self.format);
-        self.trouble.iter().for_each(|trouble| _ = ui.colored_label(ui.visuals().error_fg_color, trouble));
+        self.trouble
+            .iter()
+            .for_each(|trouble| _ = ui.colored_label(ui.visuals().error_fg_color, trouble));
         if let Some(work) = &self.work {
             ui.add(ProgressBar::new(work.progress()).show_percentage());
             ui.ctx().request_repaint_after(Duration::from_millis(100));
@@ -108,9 +136,17 @@ impl Export {
             return None;
         }
         let replaces = self.target().is_file();
-        let verb = if replaces { "Replace the file" } else { "Save here" };
-        match buttons(ui, &[verb, "Copy to the clipboard"]).or((entered && !replaces).then_some(0))? {
-            0 if self.path.trim().is_empty() => self.trouble = Some("Type a path first.".to_owned()),
+        let verb = if replaces {
+            "Replace the file"
+        } else {
+            "Save here"
+        };
+        match buttons(ui, &[verb, "Copy to the clipboard"])
+            .or((entered && !replaces).then_some(0))?
+        {
+            0 if self.path.trim().is_empty() => {
+                self.trouble = Some("Type a path first.".to_owned())
+            }
             0 => self.save(scene),
             1 => self.copy(ui.ctx().clone(), scene),
             _ => return Some(Answer::Closed),
@@ -123,51 +159,102 @@ impl Export {
     }
 
     fn select(&mut self, chosen: usize) {
-        let Some(Offer { name, exhibit }) = self.offers.get(chosen) else { return };
+        let Some(Offer { name, exhibit }) = self.offers.get(chosen) else {
+            return;
+        };
         self.chosen = chosen;
-        self.format = if exhibit.formats().contains(&self.format) { self.format } else { exhibit.formats()[0] };
+        self.format = if exhibit.formats().contains(&self.format) {
+            self.format
+        } else {
+            exhibit.formats()[0]
+        };
         let name = format!("{}.{}", store::file_stem(name), self.format.ending());
-        self.path = typed_path(&self.path).with_file_name(name).display().to_string();
+        self.path = typed_path(&self.path)
+            .with_file_name(name)
+            .display()
+            .to_string();
     }
 
     fn typed_format(&self) -> Option<FileFormat> {
         let ending = store::extension(&typed_path(&self.path));
-        self.exhibit().formats().iter().copied().find(|format| format.ending() == ending)
+        self.exhibit()
+            .formats()
+            .iter()
+            .copied()
+            .find(|format| format.ending() == ending)
     }
 
     fn target(&self) -> PathBuf {
         let path = typed_path(&self.path);
-        if path.extension().is_some() { path } else { path.with_extension(self.format.ending()) }
+        if path.extension().is_some() {
+            path
+        } else {
+            path.with_extension(self.format.ending())
+        }
     }
 
     fn choices(&mut self, ui: &mut Ui) {
         let (mut chosen, mut format) = (self.chosen, self.format);
-        if choose(ui, "What to export", &mut chosen, self.offers.iter().map(|offer| offer.name.clone()).enumerate()) {
+        if choose(
+            ui,
+            "What to export",
+            &mut chosen,
+            self.offers
+                .iter()
+                .map(|offer| offer.name.clone())
+                .enumerate(),
+        ) {
             return self.select(chosen);
         }
         let described = |&format: &FileFormat| match format {
             FileFormat::Png => (format, "PNG", "A picture."),
-            FileFormat::Svg => (format, "SVG", "A drawing that scales, with its text as text."),
+            FileFormat::Svg => (
+                format,
+                "SVG",
+                "A drawing that scales, with its text as text.",
+            ),
             FileFormat::Csv => (format, "CSV", "The numbers."),
-            FileFormat::Gif => (format, "GIF", "A film through the moments that the timeline keeps."),
+            FileFormat::Gif => (
+                format,
+                "GIF",
+                "A film through the moments that the timeline keeps.",
+            ),
         };
         let formats: Vec<_> = self.exhibit().formats().iter().map(described).collect();
         ui.horizontal(|ui| segmented(ui, &mut format, &formats));
         if format != self.format {
-            self.size = if self.size == self.format.usual_size() { format.usual_size() } else { self.size };
-            self.path = typed_path(&self.path).with_extension(format.ending()).display().to_string();
+            self.size = if self.size == self.format.usual_size() {
+                format.usual_size()
+            } else {
+                self.size
+            };
+            self.path = typed_path(&self.path)
+                .with_extension(format.ending())
+                .display()
+                .to_string();
             self.format = format;
         }
-        let Some(title) = self.offers[self.chosen].exhibit.title_mut().filter(|_| format != FileFormat::Csv) else {
+        let Some(title) = self.offers[self.chosen]
+            .exhibit
+            .title_mut()
+            .filter(|_| format != FileFormat::Csv)
+        else {
             return;
         };
         ui.label("Title");
-        named(ui.add(TextEdit::singleline(title).hint_text("none")), Role::TextInput, "Title");
+        named(
+            ui.add(TextEdit::singleline(title).hint_text("none")),
+            Role::TextInput,
+            "Title",
+        );
         choose_size(ui, &mut self.size);
     }
 
     fn show_preview(&mut self, ui: &mut Ui, scene: &Scene) {
-        if let Some(table) = (self.format == FileFormat::Csv).then(|| self.exhibit().table()).flatten() {
+        if let Some(table) = (self.format == FileFormat::Csv)
+            .then(|| self.exhibit().table())
+            .flatten()
+        {
             ui.spacing_mut().item_spacing.y = 2.0;
             ui.weak(format!("{} rows", table.len() - 1));
             for row in table.iter().take(16) {
@@ -176,31 +263,61 @@ impl Export {
             return;
         }
         let (room, mut exhibit) = (ui.available_rect_before_wrap(), self.exhibit().clone());
-        let key = (self.chosen, exhibit.title_mut().cloned().unwrap_or_default(), self.size);
-        let drawn = self.preview.update(ui, key, &scene.wake, move |(.., size)| {
-            let longest = if matches!(exhibit.content, Content::Plot(_)) { PLOT_PREVIEW } else { TILES_PREVIEW };
-            let scale = (longest / size.width.max(size.height) as f64).min(1.0);
-            let [width, height] = [size.width, size.height].map(|side| (side as f64 * scale).ceil() as usize);
-            let image = exhibit.image(Size { width, height, text: size.text * scale });
-            let image = image.unwrap_or_else(|| Image::from_fn(1, 1, |_, _| [255; 3]));
-            let proportions = vec2(image.width as f32, image.height as f32);
-            (image, proportions)
-        });
+        let key = (
+            self.chosen,
+            exhibit.title_mut().cloned().unwrap_or_default(),
+            self.size,
+        );
+        let drawn = self
+            .preview
+            .update(ui, key, &scene.wake, move |(.., size)| {
+                let longest = if matches!(exhibit.content, Content::Plot(_)) {
+                    PLOT_PREVIEW
+                } else {
+                    TILES_PREVIEW
+                };
+                let scale = (longest / size.width.max(size.height) as f64).min(1.0);
+                let [width, height] =
+                    [size.width, size.height].map(|side| (side as f64 * scale).ceil() as usize);
+                let image = exhibit.image(Size {
+                    width,
+                    height,
+                    text: size.text * scale,
+                });
+                let image = image.unwrap_or_else(|| Image::from_fn(1, 1, |_, _| [255; 3]));
+                let proportions = vec2(image.width as f32, image.height as f32);
+                (image, proportions)
+            });
         if let Some(drawn) = drawn {
-            let rect = Rect::from_center_size(room.center(), *drawn.about * (room.size() / *drawn.about).min_elem());
+            let rect = Rect::from_center_size(
+                room.center(),
+                *drawn.about * (room.size() / *drawn.about).min_elem(),
+            );
             drawn.tiles(ui, 1, 1, |_| rect);
-            named(ui.allocate_rect(rect, Sense::hover()), Role::Image, "Preview");
+            named(
+                ui.allocate_rect(rect, Sense::hover()),
+                Role::Image,
+                "Preview",
+            );
         }
     }
 
     fn save(&mut self, scene: &Scene) {
         let (path, exhibit, size) = (self.target(), self.exhibit().clone(), self.size);
-        let inputs = scene.record.experiment.paths().into_iter().map(|(_, input)| input);
+        let inputs = scene
+            .record
+            .experiment
+            .paths()
+            .into_iter()
+            .map(|(_, input)| input);
         self.trouble = None;
         self.work = Some(Background::spawn_unreported(&scene.wake, move |control| {
-            let save = |()| store::save_exhibit(&path, &exhibit, size, &|share| control.go_on(share));
+            let save =
+                |()| store::save_exhibit(&path, &exhibit, size, &|share| control.go_on(share));
             let saved = store::protect_inputs(&path, inputs).and_then(save);
-            saved.map(|()| control.give(format!("Saved {}.", path.display()))).map_err(Into::into)
+            saved
+                .map(|()| control.give(format!("Saved {}.", path.display())))
+                .map_err(Into::into)
         }));
     }
 
@@ -210,8 +327,16 @@ impl Export {
         self.work = Some(Background::spawn_unreported(&scene.wake, move |control| {
             if let Some(table) = exhibit.table().filter(|_| format == FileFormat::Csv) {
                 context.copy_text(store::tabbed_text(&table));
-            } else if let Some(Image { width, height, pixels }) = exhibit.image(size) {
-                context.copy_image(ColorImage::new([width, height], pixels.into_iter().map(colour).collect()));
+            } else if let Some(Image {
+                width,
+                height,
+                pixels,
+            }) = exhibit.image(size)
+            {
+                context.copy_image(ColorImage::new(
+                    [width, height],
+                    pixels.into_iter().map(colour).collect(),
+                ));
             }
             control.give("Copied to the clipboard.".to_owned());
             Ok(())
@@ -222,11 +347,25 @@ impl Export {
 fn choose_size(ui: &mut Ui, size: &mut Size) {
     let (before, mut sides) = ([size.width, size.height], [size.width, size.height]);
     ui.label("Size in pixels");
-    ui.horizontal(|ui| segmented(ui, &mut sides, &SIZES.map(|(name, sides)| (sides, name, "A usual size."))));
+    ui.horizontal(|ui| {
+        segmented(
+            ui,
+            &mut sides,
+            &SIZES.map(|(name, sides)| (sides, name, "A usual size.")),
+        )
+    });
     ui.horizontal(|ui| {
         for (side, name) in sides.iter_mut().zip(["Width", "Height"]) {
             ui.label(name);
-            named(ui.add(DragValue::new(side).range(Size::SIDES).update_while_editing(false)), Role::SpinButton, name);
+            named(
+                ui.add(
+                    DragValue::new(side)
+                        .range(Size::SIDES)
+                        .update_while_editing(false),
+                ),
+                Role::SpinButton,
+                name,
+            );
         }
     });
     if sides != before {
@@ -235,15 +374,31 @@ fn choose_size(ui: &mut Ui, size: &mut Size) {
     ui.horizontal(|ui| {
         ui.label("Letters");
         let largest = size.largest_text();
-        let field = DragValue::new(&mut size.text).range(4.0..=largest).max_decimals(0).update_while_editing(false);
-        named(ui.add(field), Role::SpinButton, "Letters").on_hover_text("The height of the letters, in pixels.");
+        let field = DragValue::new(&mut size.text)
+            .range(4.0..=largest)
+            .max_decimals(0)
+            .update_while_editing(false);
+        named(ui.add(field), Role::SpinButton, "Letters")
+            .on_hover_text("The height of the letters, in pixels.");
     });
 }
 
 fn crop(screen: &ColorImage, place: Rect) -> Image {
-    let [left, top] = [0, 1].map(|axis| (place.min[axis] as usize).min(screen.resolution()[axis] - 1));
-    let [right, bottom] = [0, 1].map(|axis| (place.max[axis] as usize).min(screen.resolution()[axis]));
-    let (width, height) = (right.saturating_sub(left).max(1), bottom.saturating_sub(top).max(1));
-    let colours = (top..top + height).flat_map(|y| (left..left + width).map(move |x| screen[(x, y)]));
-    Image { width, height, pixels: colours.map(|colour| [colour.r(), colour.g(), colour.b()]).collect() }
+    let [left, top] =
+        [0, 1].map(|axis| (place.min[axis] as usize).min(screen.resolution()[axis] - 1));
+    let [right, bottom] =
+        [0, 1].map(|axis| (place.max[axis] as usize).min(screen.resolution()[axis]));
+    let (width, height) = (
+        right.saturating_sub(left).max(1),
+        bottom.saturating_sub(top).max(1),
+    );
+    let colours =
+        (top..top + height).flat_map(|y| (left..left + width).map(move |x| screen[(x, y)]));
+    Image {
+        width,
+        height,
+        pixels: colours
+            .map(|colour| [colour.r(), colour.g(), colour.b()])
+            .collect(),
+    }
 }

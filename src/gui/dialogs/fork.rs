@@ -30,29 +30,57 @@ impl ForkDialog {
     }
 
     pub fn ui(&mut self, ui: &mut Ui, scene: &Scene) -> Option<()> {
-        let title = format!("Fork “{}” at epoch {}", scene.arm_name(), scene.epoch_text(self.moment.rows));
-        question(ui, &title, "The new arm shares everything up to this moment, and goes on with these settings.");
+        let title = format!(
+            "Fork “{}” at epoch {}",
+            scene.arm_name(),
+            scene.epoch_text(self.moment.rows)
+        );
+        question(
+            ui,
+            &title,
+            "The new arm shares everything up to this moment, and goes on with these settings.",
+        );
         let entered = text_field(ui, &mut self.name, "Name");
         ui.spacing_mut().item_spacing = [20.0, 4.0].into();
         ui.columns(2, |columns| {
-            for setting in SETTINGS.iter().filter(|setting| setting.scope == Scope::Live) {
-                let ui = &mut columns[usize::from(setting.section() == "train" || setting.section() == "regularize")];
+            for setting in SETTINGS
+                .iter()
+                .filter(|setting| setting.scope == Scope::Live)
+            {
+                let ui = &mut columns[usize::from(
+                    setting.section() == "train" || setting.section() == "regularize",
+                )];
                 ui.spacing_mut().item_spacing.x = 6.0;
                 if self.settings.uses(setting)
-                    && let Some(value) = control(ui, setting, &self.settings, automatic(scene, &self.settings, setting))
+                    && let Some(value) = control(
+                        ui,
+                        setting,
+                        &self.settings,
+                        automatic(scene, &self.settings, setting),
+                    )
                 {
-                    Overrides::of(setting.key, value)
-                        .map_or_else(|error| scene.trouble(error), |new| self.settings.apply(&new));
+                    Overrides::of(setting.key, value).map_or_else(
+                        |error| scene.trouble(error),
+                        |new| self.settings.apply(&new),
+                    );
                 }
             }
         });
         ui.spacing_mut().item_spacing = [6.0, 8.0].into();
         if scene.record.plans[scene.arm].steps.len() > self.moment.steps_applied {
-            ui.checkbox(&mut self.with_later_changes, "Repeat the parent's later changes");
+            ui.checkbox(
+                &mut self.with_later_changes,
+                "Repeat the parent's later changes",
+            );
         }
         if buttons(ui, &["Fork and train"]).or(entered.then_some(0))? == 0 {
             let edit = Edit::from(self.settings.differences_from(&self.moment.settings));
-            scene.fork(self.name.clone(), &self.moment, edit, self.with_later_changes);
+            scene.fork(
+                self.name.clone(),
+                &self.moment,
+                edit,
+                self.with_later_changes,
+            );
             scene.send(Command::Play);
         }
         Some(())

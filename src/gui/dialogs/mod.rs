@@ -40,15 +40,20 @@ pub enum OpenDialog {
 
 impl OpenDialog {
     /// `None` if it is about an experiment and none is open.
-    pub fn new(dialog: Dialog, context: &Context, scene: Option<&Scene>, threads: usize) -> Option<Self> {
+    pub fn new(
+        dialog: Dialog,
+        context: &Context,
+        scene: Option<&Scene>,
+        threads: usize,
+    ) -> Option<Self> {
         Some(match dialog {
             Dialog::Keys => Self::Keys,
             Dialog::Gallery => Self::Gallery(gallery::Gallery::new(threads)),
             Dialog::Path(file_action) => Self::path(file_action, scene),
             Dialog::Preview(experiment, path) => Self::preview(*experiment, path),
-            Dialog::Export(offers, place) => {
-                Self::Export(Box::new(export::Export::new(context, scene?, offers, place)))
-            }
+            Dialog::Export(offers, place) => Self::Export(Box::new(export::Export::new(
+                context, scene?, offers, place,
+            ))),
             Dialog::Fork(moment) => Self::Fork(Box::new(fork::ForkDialog::new(scene?, moment))),
             Dialog::FreshStart(setting, overrides) => Self::FreshStart(setting, overrides),
             Dialog::Restart => Self::Restart,
@@ -65,7 +70,13 @@ impl OpenDialog {
         Self::Preview(Box::new(preview::Preview::new(experiment, path)))
     }
 
-    pub fn ui(&mut self, context: &Context, scene: Option<&Scene>, wake: &Wake, busy: bool) -> Option<Answer> {
+    pub fn ui(
+        &mut self,
+        context: &Context,
+        scene: Option<&Scene>,
+        wake: &Wake,
+        busy: bool,
+    ) -> Option<Answer> {
         if let Self::Export(dialog) = self
             && dialog.awaits_screenshot(context)
         {
@@ -85,7 +96,9 @@ impl OpenDialog {
                 (Self::Path(dialog), _) => dialog.ui(ui, wake, busy),
                 (Self::Preview(dialog), _) => dialog.ui(ui, wake, busy),
                 (Self::Export(dialog), Some(scene)) => dialog.ui(ui, scene),
-                (dialog, Some(scene)) => dialog.about_experiment(ui, scene).map(|()| Answer::Closed),
+                (dialog, Some(scene)) => {
+                    dialog.about_experiment(ui, scene).map(|()| Answer::Closed)
+                }
                 (_, None) => Some(Answer::Closed),
             }
         });
@@ -98,19 +111,30 @@ impl OpenDialog {
         let arm = scene.key().arm;
         match self {
             Self::Fork(dialog) => return dialog.ui(ui, scene),
-            Self::FreshStart(setting, overrides) => return fresh_start(ui, scene, setting, overrides),
+            Self::FreshStart(setting, overrides) => {
+                return fresh_start(ui, scene, setting, overrides);
+            }
             Self::Restart => return restart(ui, scene),
             Self::Rename(name) => {
                 ui.heading("Rename the arm");
                 let entered = text_field(ui, name, "Name");
                 if buttons(ui, &["Use this name"]).or(entered.then_some(0))? == 0 {
-                    scene.revise(Revision::Rename { arm, name: name.clone() });
+                    scene.revise(Revision::Rename {
+                        arm,
+                        name: name.clone(),
+                    });
                 }
             }
             Self::Remove => {
-                question(ui, &format!("Remove “{}”?", scene.arm_name()), "Its results go with it.");
+                question(
+                    ui,
+                    &format!("Remove “{}”?", scene.arm_name()),
+                    "Its results go with it.",
+                );
                 if buttons(ui, &["Remove it"])? == 0 {
-                    scene.actions.push(Action::DiscardResults(Revision::Remove { arm }));
+                    scene
+                        .actions
+                        .push(Action::DiscardResults(Revision::Remove { arm }));
                 }
             }
             Self::Keys | Self::Gallery(_) | Self::Path(_) | Self::Preview(_) | Self::Export(_) => {}
@@ -131,11 +155,20 @@ fn key_list(ui: &mut Ui) -> Option<Answer> {
     ui.button("Close").clicked().then_some(Answer::Closed)
 }
 
-fn fresh_start(ui: &mut Ui, scene: &Scene, setting: &'static Setting, overrides: &Overrides) -> Option<()> {
+fn fresh_start(
+    ui: &mut Ui,
+    scene: &Scene,
+    setting: &'static Setting,
+    overrides: &Overrides,
+) -> Option<()> {
     let change = crate::experiment::Edit::from(overrides.clone()).describe(&scene.settings());
     let title = format!("Changing “{}” needs a fresh start", setting.label);
     if setting.scope == Scope::Shared {
-        question(ui, &title, &format!("{change} applies to every arm. Restarting throws away the results so far."));
+        question(
+            ui,
+            &title,
+            &format!("{change} applies to every arm. Restarting throws away the results so far."),
+        );
         if buttons(ui, &["Restart every arm"])? == 0 {
             scene.restart_with(overrides.clone());
         }
@@ -152,10 +185,16 @@ fn fresh_start(ui: &mut Ui, scene: &Scene, setting: &'static Setting, overrides:
         0 => {
             let mut all = scene.as_overrides();
             all.merge(overrides);
-            scene.revise(Revision::Add { name: format!("{}, {change}", scene.arm_name()), overrides: all });
+            scene.revise(Revision::Add {
+                name: format!("{}, {change}", scene.arm_name()),
+                overrides: all,
+            });
         }
         1 => {
-            let revision = Revision::SetStart { arm: Some(scene.key().arm), overrides: overrides.clone() };
+            let revision = Revision::SetStart {
+                arm: Some(scene.key().arm),
+                overrides: overrides.clone(),
+            };
             scene.actions.push(Action::DiscardResults(revision));
         }
         _ => {}
@@ -167,15 +206,29 @@ fn restart(ui: &mut Ui, scene: &Scene) -> Option<()> {
     let record = scene.record.clone();
     let mut experiment = record.experiment.as_ref().clone();
     let has_changes = record.plans.iter().any(|plan| !plan.steps.is_empty());
-    question(ui, "Train again from the start?", "The results so far are thrown away.");
-    let choices: &[&str] =
-        if has_changes { &["Replay the changes", "Start with the latest settings"] } else { &["Restart now"] };
+    question(
+        ui,
+        "Train again from the start?",
+        "The results so far are thrown away.",
+    );
+    let choices: &[&str] = if has_changes {
+        &["Replay the changes", "Start with the latest settings"]
+    } else {
+        &["Restart now"]
+    };
     let choice = buttons(ui, choices)?;
     if has_changes && choice == 1 {
         let shared = experiment.shared_settings();
-        let starts = record.plans.iter().map(|plan| plan.settings_at(u64::MAX).differences_from(&shared));
-        experiment.revise(Revision::Flatten(starts.collect())).unwrap_or_else(|error| scene.trouble(error));
+        let starts = record
+            .plans
+            .iter()
+            .map(|plan| plan.settings_at(u64::MAX).differences_from(&shared));
+        experiment
+            .revise(Revision::Flatten(starts.collect()))
+            .unwrap_or_else(|error| scene.trouble(error));
     }
-    scene.actions.extend((choice < choices.len()).then(|| Action::Leave(Departure::Restart(Box::new(experiment)))));
+    scene.actions.extend(
+        (choice < choices.len()).then(|| Action::Leave(Departure::Restart(Box::new(experiment)))),
+    );
     Some(())
 }

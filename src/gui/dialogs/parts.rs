@@ -35,7 +35,10 @@ pub fn buttons(ui: &mut Ui, names: &[&str]) -> Option<usize> {
             .iter()
             .chain(&["Cancel"])
             .enumerate()
-            .map(|(place, name)| ui.add(egui::Button::new(*name).selected(place == 0)).clicked())
+            .map(|(place, name)| {
+                ui.add(egui::Button::new(*name).selected(place == 0))
+                    .clicked()
+            })
             .collect::<Vec<bool>>()
     });
     clicks.inner.into_iter().position(|clicked| clicked)
@@ -52,14 +55,23 @@ pub fn opening(ui: &mut Ui) -> Option<Answer> {
 
 /// A field that takes the keyboard with its text selected. Returns whether Enter was pressed in it.
 pub fn text_field(ui: &mut Ui, text: &mut String, name: &str) -> bool {
-    let mut output = TextEdit::singleline(text).desired_width(ui.available_width()).show(ui);
+    let mut output = TextEdit::singleline(text)
+        .desired_width(ui.available_width())
+        .show(ui);
     let response = named(output.response.response, Role::TextInput, name);
     // The theme's own outline is white, like selected text, and would be lost on a light dialog.
-    ui.painter().rect_stroke(response.rect, 4.0, (1.0, ACCENT), egui::StrokeKind::Inside);
+    ui.painter()
+        .rect_stroke(response.rect, 4.0, (1.0, ACCENT), egui::StrokeKind::Inside);
     let entered = response.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter));
-    if !response.lost_focus() && ui.memory(|memory| memory.focused().is_none()) && !egui::Popup::is_any_open(ui.ctx()) {
+    if !response.lost_focus()
+        && ui.memory(|memory| memory.focused().is_none())
+        && !egui::Popup::is_any_open(ui.ctx())
+    {
         response.request_focus();
-        output.state.cursor.set_char_range(Some(egui::text::CCursorRange::select_all(&output.galley)));
+        output
+            .state
+            .cursor
+            .set_char_range(Some(egui::text::CCursorRange::select_all(&output.galley)));
         output.state.store(ui.ctx(), response.id);
     }
     entered

@@ -30,8 +30,16 @@ impl PathDialog {
             FileAction::SaveMask => format!("{arm}-mask.csv"),
             FileAction::Open | FileAction::ChooseData | FileAction::LoadMask => String::new(),
         };
-        let text = std::path::absolute(name).map(|path| path.display().to_string()).unwrap_or_default();
-        Self { file_action, text, trouble: None, is_waiting: false, browser: Browser::default() }
+        let text = std::path::absolute(name)
+            .map(|path| path.display().to_string())
+            .unwrap_or_default();
+        Self {
+            file_action,
+            text,
+            trouble: None,
+            is_waiting: false,
+            browser: Browser::default(),
+        }
     }
 
     pub fn ui(&mut self, ui: &mut Ui, wake: &Wake, busy: bool) -> Option<Answer> {
@@ -42,14 +50,18 @@ impl PathDialog {
             FileAction::LoadMask => Wanted::File,
             _ => Wanted::NewFile,
         };
-        self.browser.ui(ui, wake, wanted, &mut self.text, &mut self.trouble);
+        self.browser
+            .ui(ui, wake, wanted, &mut self.text, &mut self.trouble);
         if let Some(trouble) = &self.trouble {
             ui.colored_label(ui.visuals().error_fg_color, trouble);
         }
         let path = self.path();
         let replaces = self.file_action.writes() && path.is_file();
         if replaces {
-            ui.colored_label(ui.visuals().warn_fg_color, "There is a file of this name already.");
+            ui.colored_label(
+                ui.visuals().warn_fg_color,
+                "There is a file of this name already.",
+            );
         }
         if busy && self.file_action == FileAction::Open {
             return opening(ui);
@@ -65,7 +77,9 @@ impl PathDialog {
             "Open it"
         };
         match buttons(ui, &[verb]).or((entered && !replaces).then_some(0))? {
-            0 if self.text.trim().is_empty() => self.trouble = Some("Type a path first.".to_owned()),
+            0 if self.text.trim().is_empty() => {
+                self.trouble = Some("Type a path first.".to_owned())
+            }
             0 => {
                 self.is_waiting = true;
                 return Some(Answer::Path(self.file_action, path));
@@ -79,7 +93,9 @@ impl PathDialog {
     fn path(&self) -> PathBuf {
         let path = typed_path(&self.text);
         match (self.file_action, crate::store::extension(&path).as_str()) {
-            (FileAction::SaveExperiment, ending) if ending != "toml" => path.with_added_extension("toml"),
+            (FileAction::SaveExperiment, ending) if ending != "toml" => {
+                path.with_added_extension("toml")
+            }
             (FileAction::SaveModel | FileAction::SaveFeatures, ending) if ending != "npz" => {
                 path.with_added_extension("npz")
             }

@@ -3,7 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use egui::{Align2, Button, Checkbox, Label, ProgressBar, RichText, Role, ScrollArea, Sense, Ui, vec2};
+use egui::{
+    Align2, Button, Checkbox, Label, ProgressBar, RichText, Role, ScrollArea, Sense, Ui, vec2,
+};
 
 use super::corrections::Corrections;
 use super::parts::{Answer, opening, question};
@@ -37,15 +39,24 @@ impl Sample {
         let shown = if height == 1 { TILES / 4 } else { TILES }.min(count);
         // Files are often sorted by class.
         let rows = || (0..shown).map(move |place| place * count / shown);
-        let label = |row: usize| Some(source.classes[source.train.labels.as_ref()?[row] as usize].clone());
-        let to_test = source.test.as_ref().map_or(String::new(), |test| format!(", and {} to test", test.rows()));
+        let label =
+            |row: usize| Some(source.classes[source.train.labels.as_ref()?[row] as usize].clone());
+        let to_test = source.test.as_ref().map_or(String::new(), |test| {
+            format!(", and {} to test", test.rows())
+        });
         Self {
             count,
             shape: [width, height],
             rows: rows().map(|row| source.train.row(row)).collect(),
             labels: rows().filter_map(label).collect(),
             counts: format!("{count} rows of {} values{to_test}", width * height),
-            classes: label(0).map(|_| format!("{} classes: {}", source.classes.len(), source.describe_classes())),
+            classes: label(0).map(|_| {
+                format!(
+                    "{} classes: {}",
+                    source.classes.len(),
+                    source.describe_classes()
+                )
+            }),
             findings: source.findings.clone(),
         }
     }
@@ -89,7 +100,9 @@ impl Preview {
 
     pub fn ui(&mut self, ui: &mut Ui, wake: &Wake, busy: bool) -> Option<Answer> {
         self.listen();
-        let name = Key::Source.setting().show(&self.experiment.shared_settings().source.into());
+        let name = Key::Source
+            .setting()
+            .show(&self.experiment.shared_settings().source.into());
         question(
             ui,
             &format!("How {name:.60} is read"),
@@ -98,19 +111,32 @@ impl Preview {
         let height = (ui.ctx().content_rect().height() - 220.0).min(440.0);
         let (room, _) = ui.allocate_exact_size(vec2(ui.available_width(), height), Sense::hover());
         let (left, right) = room.split_left_right_at_x(room.left() + 290.0);
-        if let Some(format) = self.glance.as_ref().map(|glance| glance.format).filter(|_| !busy) {
+        if let Some(format) = self
+            .glance
+            .as_ref()
+            .map(|glance| glance.format)
+            .filter(|_| !busy)
+        {
             place(ui, left, "corrections", |ui| {
-                ScrollArea::vertical()
-                    .show(ui, |ui| self.corrections.ui(ui, wake, format, &mut self.experiment.shared));
+                ScrollArea::vertical().show(ui, |ui| {
+                    self.corrections
+                        .ui(ui, wake, format, &mut self.experiment.shared)
+                });
             });
         }
         if self.asked.as_ref() != Some(&self.experiment.shared) {
             self.read(wake);
         }
         place(ui, right.with_min_x(right.left() + 16.0), "reading", |ui| {
-            ScrollArea::vertical().auto_shrink(false).show(ui, |ui| self.describe(ui, wake));
+            ScrollArea::vertical()
+                .auto_shrink(false)
+                .show(ui, |ui| self.describe(ui, wake));
         });
-        if busy { opening(ui) } else { ui.horizontal(|ui| self.buttons(ui)).inner }
+        if busy {
+            opening(ui)
+        } else {
+            ui.horizontal(|ui| self.buttons(ui)).inner
+        }
     }
 
     fn read(&mut self, wake: &Wake) {
@@ -118,8 +144,11 @@ impl Preview {
         let settings = experiment.shared_settings();
         (self.asked, self.trouble) = (Some(self.experiment.shared.clone()), None);
         self.reading = Some(Background::spawn_unreported(wake, move |control| {
-            data::glance(Path::new(&settings.source)).into_iter().for_each(|glance| control.give(News::Glance(glance)));
-            let (source, _) = crate::store::read_source(&experiment, &|share| control.go_on(share))?;
+            data::glance(Path::new(&settings.source))
+                .into_iter()
+                .for_each(|glance| control.give(News::Glance(glance)));
+            let (source, _) =
+                crate::store::read_source(&experiment, &|share| control.go_on(share))?;
             control.give(News::Read(Sample::of(&source)));
             Ok(())
         }));
@@ -130,24 +159,37 @@ impl Preview {
             match news {
                 Ok(News::Glance(glance)) => self.glance = Some(glance),
                 Ok(News::Read(sample)) => (self.sample, self.reading) = (Some(sample), None),
-                Err(trouble) => (self.sample, self.trouble, self.reading) = (None, Some(trouble.to_string()), None),
+                Err(trouble) => {
+                    (self.sample, self.trouble, self.reading) =
+                        (None, Some(trouble.to_string()), None)
+                }
             }
         }
     }
 
     fn describe(&mut self, ui: &mut Ui, wake: &Wake) {
         ui.spacing_mut().item_spacing.y = 3.0;
-        self.trouble
-            .iter()
-            .for_each(|trouble| _ = ui.colored_label(ui.visuals().error_fg_color, format!("⚠ {trouble}")));
+        self.trouble.iter().for_each(|trouble| {
+            _ = ui.colored_label(ui.visuals().error_fg_color, format!("⚠ {trouble}"))
+        });
         if let Some(sample) = &self.sample {
-            let format = self.glance.as_ref().map_or(Format::BuiltIn, |glance| glance.format);
+            let format = self
+                .glance
+                .as_ref()
+                .map_or(Format::BuiltIn, |glance| glance.format);
             ui.strong(format!("{} ({})", sample.counts, format.name()));
             tiles(ui, wake, sample, &mut self.tiles);
             ui.label(sample.classes.as_deref().unwrap_or("There are no labels."));
-            sample.findings.iter().for_each(|finding| _ = ui.label(&finding.text));
+            sample
+                .findings
+                .iter()
+                .for_each(|finding| _ = ui.label(&finding.text));
         }
-        if let Some(glance) = self.glance.as_ref().filter(|glance| !glance.lines.is_empty()) {
+        if let Some(glance) = self
+            .glance
+            .as_ref()
+            .filter(|glance| !glance.lines.is_empty())
+        {
             ui.separator();
             ui.weak("The file begins:");
             for line in &glance.lines {
@@ -157,22 +199,43 @@ impl Preview {
     }
 
     fn buttons(&mut self, ui: &mut Ui) -> Option<Answer> {
-        let has_labels = self.sample.as_ref().is_some_and(|sample| sample.classes.is_some());
-        let is_ready = self.sample.is_some() && self.reading.is_none() && self.corrections.are_valid();
-        let verb = if self.path.is_some() { "Start training" } else { "Restart every arm" };
-        let starts = ui.add_enabled(is_ready, Button::new(verb).selected(is_ready)).clicked();
+        let has_labels = self
+            .sample
+            .as_ref()
+            .is_some_and(|sample| sample.classes.is_some());
+        let is_ready =
+            self.sample.is_some() && self.reading.is_none() && self.corrections.are_valid();
+        let verb = if self.path.is_some() {
+            "Start training"
+        } else {
+            "Restart every arm"
+        };
+        let starts = ui
+            .add_enabled(is_ready, Button::new(verb).selected(is_ready))
+            .clicked();
         if ui.button("Cancel").clicked() {
             return Some(Answer::Closed);
         }
         let labels = Key::Labels.setting();
-        ui.add_enabled(has_labels, Checkbox::new(&mut self.learns_labels, labels.label)).on_hover_text(labels.tip);
+        ui.add_enabled(
+            has_labels,
+            Checkbox::new(&mut self.learns_labels, labels.label),
+        )
+        .on_hover_text(labels.tip);
         if let Some(reading) = &self.reading {
-            ui.add(ProgressBar::new(reading.progress()).desired_width(200.0).text("Reading"));
+            ui.add(
+                ProgressBar::new(reading.progress())
+                    .desired_width(200.0)
+                    .text("Reading"),
+            );
             ui.ctx().request_repaint_after(Duration::from_millis(100));
         }
         starts.then(|| {
             let mut experiment = self.experiment.clone();
-            let mut settings = Settings { labels: self.learns_labels && has_labels, ..experiment.shared_settings() };
+            let mut settings = Settings {
+                labels: self.learns_labels && has_labels,
+                ..experiment.shared_settings()
+            };
             if let Some(sample) = self.sample.as_ref().filter(|_| self.path.is_some()) {
                 let enough = (ROWS_TO_SEE / sample.count.max(100)).next_multiple_of(10);
                 settings.epochs = settings.epochs.max(enough as f64);
@@ -188,27 +251,62 @@ impl Preview {
 }
 
 /// Images side by side with their labels under them, or strips one above the other with their labels beside them.
-fn tiles(ui: &mut Ui, wake: &Wake, sample: &Sample, picture: &mut Picture<([usize; 2], Vec<Vec<f32>>), usize>) {
-    let (room, is_strip) = (ui.available_rect_before_wrap().shrink(2.0), sample.shape[1] == 1);
+fn tiles(
+    ui: &mut Ui,
+    wake: &Wake,
+    sample: &Sample,
+    picture: &mut Picture<([usize; 2], Vec<Vec<f32>>), usize>,
+) {
+    let (room, is_strip) = (
+        ui.available_rect_before_wrap().shrink(2.0),
+        sample.shape[1] == 1,
+    );
     let (grid, below) = match is_strip {
-        true => (TileGrid::new(room.with_max_x(room.right() - 110.0), sample.shape, room.width()), 0.0),
-        false => (TileGrid::row(room, sample.shape, TILES / 2, 64.0), CAPTION_HEIGHT),
+        true => (
+            TileGrid::new(
+                room.with_max_x(room.right() - 110.0),
+                sample.shape,
+                room.width(),
+            ),
+            0.0,
+        ),
+        false => (
+            TileGrid::row(room, sample.shape, TILES / 2, 64.0),
+            CAPTION_HEIGHT,
+        ),
     };
-    let tile = |place: usize| grid.tile(place).translate(vec2(0.0, (place / grid.columns) as f32 * below));
-    let size = vec2(room.width(), tile(sample.rows.len() - 1).bottom() + below + 6.0 - room.top());
-    named(ui.allocate_response(size, Sense::hover()), Role::Image, "Rows as they were read");
-    let paint = |(shape, rows): ([usize; 2], Vec<Vec<f32>>)| (Image::greys(shape, &rows, 5), rows.len());
+    let tile = |place: usize| {
+        grid.tile(place)
+            .translate(vec2(0.0, (place / grid.columns) as f32 * below))
+    };
+    let size = vec2(
+        room.width(),
+        tile(sample.rows.len() - 1).bottom() + below + 6.0 - room.top(),
+    );
+    named(
+        ui.allocate_response(size, Sense::hover()),
+        Role::Image,
+        "Rows as they were read",
+    );
+    let paint =
+        |(shape, rows): ([usize; 2], Vec<Vec<f32>>)| (Image::greys(shape, &rows, 5), rows.len());
     if let Some(drawn) = picture.update(ui, (sample.shape, sample.rows.clone()), wake, paint) {
         drawn.tiles(ui, *drawn.about, 5, tile);
     }
     for (place, label) in sample.labels.iter().enumerate() {
         match is_strip {
-            true => {
-                caption(ui, tile(place).right_center() + vec2(8.0, 0.0), Align2::LEFT_CENTER, format!("{label:.14}"))
-            }
-            false => {
-                caption(ui, tile(place).center_bottom() + vec2(0.0, 2.0), Align2::CENTER_TOP, format!("{label:.7}"))
-            }
+            true => caption(
+                ui,
+                tile(place).right_center() + vec2(8.0, 0.0),
+                Align2::LEFT_CENTER,
+                format!("{label:.14}"),
+            ),
+            false => caption(
+                ui,
+                tile(place).center_bottom() + vec2(0.0, 2.0),
+                Align2::CENTER_TOP,
+                format!("{label:.7}"),
+            ),
         }
     }
 }

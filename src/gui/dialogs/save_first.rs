@@ -21,7 +21,10 @@ pub fn ask(context: &Context, lost: Unsaved) -> Option<Choice> {
         buttons(ui, &["Save", "Don't save"])
     });
     let dismissed = modal.should_close().then_some(Choice::Cancel);
-    modal.inner.map(|place| [Choice::Save, Choice::Discard, Choice::Cancel][place]).or(dismissed)
+    modal
+        .inner
+        .map(|place| [Choice::Save, Choice::Discard, Choice::Cancel][place])
+        .or(dismissed)
 }
 
 fn describe(lost: Unsaved) -> String {
@@ -31,6 +34,12 @@ fn describe(lost: Unsaved) -> String {
         (false, true) => Some("Its results have not been saved. A run folder keeps them."),
         (false, false) => None,
     };
-    let of_stencil = lost.stencil.then_some("The stencil that you painted is in no arm yet. Saving adds it as one.");
-    of_experiment.into_iter().chain(of_stencil).collect::<Vec<_>>().join(" ")
+    let of_stencil = lost
+        .stencil
+        .then_some("The stencil that you painted is in no arm yet. Saving adds it as one.");
+    of_experiment
+        .into_iter()
+        .chain(of_stencil)
+        .collect::<Vec<_>>()
+        .join(" ")
 }

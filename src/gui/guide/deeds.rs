@@ -8,9 +8,12 @@ use crate::lesson::Deed;
 use crate::runner::Command;
 
 pub fn perform(deed: &Deed, Session { scene, panels, .. }: &mut Session) {
-    let Some(snapshot) = scene.snapshot().cloned() else { return };
+    let Some(snapshot) = scene.snapshot().cloned() else {
+        return;
+    };
     let rbm = &snapshot.rbm;
-    let links = (0..rbm.hidden()).flat_map(|unit| (0..rbm.layout.pixels()).map(move |pixel| [unit, pixel]));
+    let links =
+        (0..rbm.hidden()).flat_map(|unit| (0..rbm.layout.pixels()).map(move |pixel| [unit, pixel]));
     let size = |&[unit, pixel]: &[usize; 2]| rbm.acting(unit, pixel).abs();
     match deed {
         Deed::Dream => panels.network.dream(&snapshot),
@@ -18,13 +21,19 @@ pub fn perform(deed: &Deed, Session { scene, panels, .. }: &mut Session) {
         Deed::Set(overrides) => scene.actions.push(Action::Change(overrides.clone().into())),
         Deed::CutLink => {
             let strongest = links.max_by(|a, b| size(a).total_cmp(&size(b)));
-            scene.actions.push(Action::Change(Edit { remove: strongest.into_iter().collect(), ..Edit::default() }));
+            scene.actions.push(Action::Change(Edit {
+                remove: strongest.into_iter().collect(),
+                ..Edit::default()
+            }));
         }
         Deed::PinLink => {
             // One switch makes the plainest story.
             let added = links.filter(|&[unit, pixel]| snapshot.flips(unit, pixel) == 1);
             if let Some([unit, pixel]) = added.max_by(|a, b| size(a).total_cmp(&size(b))) {
-                scene.pinned = Focus { unit: Some(unit), pixel: Some(pixel) };
+                scene.pinned = Focus {
+                    unit: Some(unit),
+                    pixel: Some(pixel),
+                };
             }
         }
         Deed::Stencil(offsets) => {

@@ -69,20 +69,39 @@ impl Guide {
     /// Does the step again with new random numbers. Arms that the student added come along.
     fn try_other_seeds(&self, session: &mut Session) {
         let round = self.round + 1;
-        let Some(mut experiment) = self.lesson.experiment_of(self.place, round) else { return };
-        let added = session.scene.record.experiment.arms.iter().skip(experiment.arms.len());
-        experiment.arms.extend(added.filter(|arm| arm.from.is_none()).cloned());
-        let step = Departure::Step { place: self.place, round, experiment: Box::new(experiment) };
+        let Some(mut experiment) = self.lesson.experiment_of(self.place, round) else {
+            return;
+        };
+        let added = session
+            .scene
+            .record
+            .experiment
+            .arms
+            .iter()
+            .skip(experiment.arms.len());
+        experiment
+            .arms
+            .extend(added.filter(|arm| arm.from.is_none()).cloned());
+        let step = Departure::Step {
+            place: self.place,
+            round,
+            experiment: Box::new(experiment),
+        };
         session.scene.actions.push(Action::Leave(step));
     }
 
     fn go_to(&mut self, place: usize, session: &mut Session) {
-        let goes_on = place > self.place && self.lesson.origin_of(place) == self.lesson.origin_of(self.place);
+        let goes_on =
+            place > self.place && self.lesson.origin_of(place) == self.lesson.origin_of(self.place);
         if goes_on {
             self.place = place;
             self.enter(session);
         } else if let Some(experiment) = self.lesson.experiment_of(place, self.round) {
-            let step = Departure::Step { place, round: self.round, experiment: Box::new(experiment) };
+            let step = Departure::Step {
+                place,
+                round: self.round,
+                experiment: Box::new(experiment),
+            };
             session.scene.actions.push(Action::Leave(step));
         }
     }
@@ -93,8 +112,15 @@ impl Guide {
         let scene = &mut session.scene;
         (scene.rewound, scene.enlarged, scene.pinned) = (None, None, Focus::default());
         let steps = &self.lesson.steps[self.lesson.origin_of(self.place)..=self.place];
-        let is_students_own = steps[0].experiment.as_ref().is_some_and(|given| scene.arm >= given.arms.len());
-        let earlier = steps.iter().rev().find_map(|step| step.arm.clone()).filter(|_| !is_students_own);
+        let is_students_own = steps[0]
+            .experiment
+            .as_ref()
+            .is_some_and(|given| scene.arm >= given.arms.len());
+        let earlier = steps
+            .iter()
+            .rev()
+            .find_map(|step| step.arm.clone())
+            .filter(|_| !is_students_own);
         if let Some(arm) = self.step().arm.clone().or(earlier) {
             scene.selected.arm = arm;
         }
@@ -106,13 +132,23 @@ impl Guide {
 
     /// Where Play stops, while the step has training left to do.
     pub fn stop_for(&self, session: &Session) -> Option<f64> {
-        self.step().train_to.filter(|_| !self.has_reached_its_epoch(session))
+        self.step()
+            .train_to
+            .filter(|_| !self.has_reached_its_epoch(session))
     }
 
     fn has_reached_its_epoch(&self, session: &Session) -> bool {
         let update = &session.scene.update;
-        let is_over = || update.record.runs.iter().all(|run| run.status != Status::Unfinished);
-        self.step().train_to.is_none_or(|epoch| update.epoch >= epoch || is_over())
+        let is_over = || {
+            update
+                .record
+                .runs
+                .iter()
+                .all(|run| run.status != Status::Unfinished)
+        };
+        self.step()
+            .train_to
+            .is_none_or(|epoch| update.epoch >= epoch || is_over())
     }
 
     pub fn update(&mut self, session: &mut Session) {
@@ -122,19 +158,33 @@ impl Guide {
             self.progress = Progress::Begun(session.scene.record.clone());
             session.send(Command::Pace(session.scene.pace));
         }
-        let Progress::Begun(before) = &self.progress else { return };
+        let Progress::Begun(before) = &self.progress else {
+            return;
+        };
         let (scene, panels) = (&session.scene, &session.panels);
-        let pinned = scene.pinned.unit.zip(scene.pinned.pixel).zip(scene.snapshot());
+        let pinned = scene
+            .pinned
+            .unit
+            .zip(scene.pinned.pixel)
+            .zip(scene.snapshot());
         let doings = Doings {
             dreams: panels.network.dreams,
             saw_slow_motion: panels.slow_motion.seen_to_the_end,
             pinned_switches: pinned.map(|((unit, pixel), snapshot)| snapshot.flips(unit, pixel)),
             estimates: panels.likelihood.latest_values(),
         };
-        let key = (Same(scene.record.clone()), doings, rests && self.has_reached_its_epoch(session));
+        let key = (
+            Same(scene.record.clone()),
+            doings,
+            rests && self.has_reached_its_epoch(session),
+        );
         let (lesson, place, before) = (self.lesson.clone(), self.place, before.clone());
-        self.reading.update(key, &scene.wake, move |(Same(record), doings, is_trained)| {
-            lesson.steps[place].read(&Facts::of(&record, &before, &doings), is_trained)
-        });
+        self.reading.update(
+            key,
+            &scene.wake,
+            move |(Same(record), doings, is_trained)| {
+                lesson.steps[place].read(&Facts::of(&record, &before, &doings), is_trained)
+            },
+        );
     }
 }

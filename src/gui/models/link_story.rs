@@ -26,20 +26,39 @@ pub struct LinkStory {
 
 impl LinkStory {
     pub fn new(link: [usize; 2]) -> Self {
-        Self { link, states: BTreeMap::new(), task: None, smoothed: false, failure: None }
+        Self {
+            link,
+            states: BTreeMap::new(),
+            task: None,
+            smoothed: false,
+            failure: None,
+        }
     }
 
     /// Takes in what is new, and replays the stretches that hide a switch, newest first.
-    pub fn update(&mut self, record: &Arc<Record>, run: usize, timeline: &[Arc<Snapshot>], wake: &Wake) {
+    pub fn update(
+        &mut self,
+        record: &Arc<Record>,
+        run: usize,
+        timeline: &[Arc<Snapshot>],
+        wake: &Wake,
+    ) {
         let link @ [unit, pixel] = self.link;
-        let mut found: Vec<LinkState> = timeline.iter().map(|moment| LinkState::of(moment, unit, pixel)).collect();
+        let mut found: Vec<LinkState> = timeline
+            .iter()
+            .map(|moment| LinkState::of(moment, unit, pixel))
+            .collect();
         while let Some(outcome) = self.task.as_mut().and_then(Background::poll) {
             match outcome.and_then(|traced| Ok(traced?)) {
                 Ok(states) => found.extend(states),
                 Err(cause) => self.failure = Some(cause.to_string()),
             }
         }
-        self.states.extend(found.into_iter().map(|state| ((state.rows, state.steps_applied), state)));
+        self.states.extend(
+            found
+                .into_iter()
+                .map(|state| ((state.rows, state.steps_applied), state)),
+        );
         if self.task.as_ref().is_some_and(|task| !task.is_over()) {
             return;
         }
@@ -48,8 +67,10 @@ impl LinkStory {
             return;
         }
         let smooth = !std::mem::replace(&mut self.smoothed, true) && timeline.len() < SMOOTH_FROM;
-        let stretches =
-            timeline.array_windows::<2>().rev().filter(|ends| smooth || self.hides_switch(record, run, ends));
+        let stretches = timeline
+            .array_windows::<2>()
+            .rev()
+            .filter(|ends| smooth || self.hides_switch(record, run, ends));
         let stretches: Vec<[Arc<Snapshot>; 2]> = stretches.cloned().collect();
         let (record, detail) = (record.clone(), (300 / timeline.len().max(1)) as u64 + 2);
         self.task = (!stretches.is_empty()).then(|| {
@@ -69,10 +90,15 @@ impl LinkStory {
     }
 
     fn hides_switch(&self, record: &Record, run: usize, [from, to]: &[Arc<Snapshot>; 2]) -> bool {
-        let states =
-            self.states.range((from.rows, from.steps_applied)..=(to.rows, to.steps_applied)).map(|(_, state)| state);
+        let states = self
+            .states
+            .range((from.rows, from.steps_applied)..=(to.rows, to.steps_applied))
+            .map(|(_, state)| state);
         let batch = |state: &LinkState| record.plan_of(run).settings_at(state.rows).batch as u64;
-        states.clone().zip(states.skip(1)).any(|(a, b)| a.flips != b.flips && b.rows - a.rows > batch(a))
+        states
+            .clone()
+            .zip(states.skip(1))
+            .any(|(a, b)| a.flips != b.flips && b.rows - a.rows > batch(a))
     }
 
     /// The share of the present replay that is done.
@@ -86,28 +112,36 @@ impl LinkStory {
 
     /// The states before and after each switch.
     pub fn switches(&self) -> impl Iterator<Item = (&LinkState, &LinkState)> {
-        self.states().zip(self.states().skip(1)).filter(|(before, after)| before.present != after.present)
+        self.states()
+            .zip(self.states().skip(1))
+            .filter(|(before, after)| before.present != after.present)
     }
 
     /// Why the link is as it is at `rows`.
     pub fn explain(&self, record: &Record, run: usize, rows: u64) -> String {
         let now = self.states().rfind(|state| state.rows <= rows);
-        let last_switch = self.switches().take_while(|(_, after)| after.rows <= rows).last();
+        let last_switch = self
+            .switches()
+            .take_while(|(_, after)| after.rows <= rows)
+            .last();
         let is_found = last_switch.is_some_and(|(before, after)| {
             let batch = record.plan_of(run).settings_at(before.rows).batch as u64;
             after.rows - before.rows <= batch && now.is_some_and(|now| now.flips == after.flips)
         });
         if now.is_some_and(|now| now.flips > 0) && !is_found {
             return match (&self.failure, self.states().next()) {
-                (Some(cause), _) => format!("Only the kept moments are known, and not when it last switched: {cause}."),
+                (Some(cause), _) => format!(
+                    "Only the kept moments are known, and not when it last switched: {cause}."
+                ),
                 (None, Some(first)) if first.rows > 0 && self.task.is_none() => {
                     "It last switched before the first moment on the timeline.".to_owned()
                 }
                 (None, _) => "A replay is finding when it last switched.".to_owned(),
             };
         }
-        let words_at =
-            |state: &LinkState| MaskRule::words_of(record.plan_of(run).settings_after(state.steps_applied).rule);
+        let words_at = |state: &LinkState| {
+            MaskRule::words_of(record.plan_of(run).settings_after(state.steps_applied).rule)
+        };
         let Some((before, after)) = last_switch else {
             return match now.and_then(|now| Some((now.present, words_at(now)?))) {
                 Some((true, Words { score, line, .. })) => {
@@ -121,22 +155,47 @@ impl LinkStory {
                 }
             };
         };
-        let (plan, epoch) = (record.plan_of(run), show_number(record.inputs.epoch_at(after.rows)));
-        let what = format!("It was {} at epoch {epoch}", if after.present { "added" } else { "cut" });
+        let (plan, epoch) = (
+            record.plan_of(run),
+            show_number(record.inputs.epoch_at(after.rows)),
+        );
+        let what = format!(
+            "It was {} at epoch {epoch}",
+            if after.present { "added" } else { "cut" }
+        );
         if before.rows == after.rows {
             let could_switch = |edit: &Edit| {
-                edit.add.iter().chain(&edit.remove).any(|link| *link == self.link)
-                    || edit.set.iter().any(|(setting, _)| setting.section() == "mask")
+                edit.add
+                    .iter()
+                    .chain(&edit.remove)
+                    .any(|link| *link == self.link)
+                    || edit
+                        .set
+                        .iter()
+                        .any(|(setting, _)| setting.section() == "mask")
             };
-            let steps = plan.steps.iter().enumerate().take(after.steps_applied).skip(before.steps_applied);
+            let steps = plan
+                .steps
+                .iter()
+                .enumerate()
+                .take(after.steps_applied)
+                .skip(before.steps_applied);
             let edits: Vec<String> = steps
                 .filter(|(_, step)| could_switch(&step.edit))
                 .map(|(index, step)| step.edit.describe(&plan.settings_after(index)))
                 .collect();
             return format!("{what} by a change: {}.", edits.join(", or "));
         }
-        let Some((words, (score, line))) = words_at(after).zip(after.score) else { return format!("{what}.") };
-        let switch = Switch { added: after.present, weight_before: before.weight, weight: after.weight, score, line };
+        let Some((words, (score, line))) = words_at(after).zip(after.score) else {
+            return format!("{what}.");
+        };
+        let switch = Switch {
+            added: after.present,
+            weight_before: before.weight,
+            weight: after.weight,
+            score,
+            line,
+        };
         format!("{what}. {}", (words.why_switched)(&switch))
     }
 }

@@ -16,10 +16,18 @@ impl Probe {
         let (mut chains, mut hidden) = (model.chains(1), Matrix::zeros(0, model.rbm.hidden()));
         chains.visible.states = BitRows::from_fn(1, image.len(), |_, pixel| image[pixel]);
         chains.sum_up(model.tables);
-        model.hidden().probabilities(&chains.hidden.sums, &mut hidden);
+        model
+            .hidden()
+            .probabilities(&chains.hidden.sums, &mut hidden);
         let energy = model.free_energy(&chains, 0);
         model.gibbs_step(&mut chains, stream, 0);
-        let next = (0..image.len()).map(|pixel| chains.visible.states.get(0, pixel)).collect();
-        Self { hidden: hidden.row(0).to_vec(), energy, next }
+        let next = (0..image.len())
+            .map(|pixel| chains.visible.states.get(0, pixel))
+            .collect();
+        Self {
+            hidden: hidden.row(0).to_vec(),
+            energy,
+            next,
+        }
     }
 }

@@ -19,9 +19,20 @@ pub struct Speed {
 impl Speed {
     /// Takes a fraction of a second.
     pub fn measure() -> Option<Self> {
-        let digits = Settings { source: "digits".to_owned(), batch: 50, rate: 0.1, ..Settings::default() };
+        let digits = Settings {
+            source: "digits".to_owned(),
+            batch: 50,
+            rate: 0.1,
+            ..Settings::default()
+        };
         Some(Self {
-            on_bars: slowness(&Settings { batch: 4, ..Settings::default() }, 4000)?,
+            on_bars: slowness(
+                &Settings {
+                    batch: 4,
+                    ..Settings::default()
+                },
+                4000,
+            )?,
             on_digits: slowness(&digits, 60)?,
         })
     }
@@ -30,12 +41,24 @@ impl Speed {
     pub fn seconds(&self, experiment: &Experiment, threads: usize) -> Option<f64> {
         let shared = experiment.shared_settings();
         let mut total = 0.0;
-        for settings in experiment.arms.iter().map(|arm| shared.clone().with(&arm.overrides)) {
-            total += Schedule::new(&settings, settings.epochs, sizes(&settings)?).ok()?.seconds;
+        for settings in experiment
+            .arms
+            .iter()
+            .map(|arm| shared.clone().with(&arm.overrides))
+        {
+            total += Schedule::new(&settings, settings.epochs, sizes(&settings)?)
+                .ok()?
+                .seconds;
         }
-        let slowness =
-            if matches!(SourceName::of(&shared.source), SourceName::Bars(_)) { self.on_bars } else { self.on_digits };
-        let (seeds, runs) = (experiment.seeds.len(), experiment.seeds.len() * experiment.arms.len());
+        let slowness = if matches!(SourceName::of(&shared.source), SourceName::Bars(_)) {
+            self.on_bars
+        } else {
+            self.on_digits
+        };
+        let (seeds, runs) = (
+            experiment.seeds.len(),
+            experiment.seeds.len() * experiment.arms.len(),
+        );
         let paced = experiment.pace.map_or(0.0, |pace| shared.epochs / pace);
         Some((slowness * total * seeds as f64 / threads.min(runs) as f64).max(paced))
     }
@@ -52,7 +75,11 @@ fn slowness(settings: &Settings, batches: usize) -> Option<f64> {
     let mut times = (0..batches).map(time).collect::<Option<Vec<_>>>()?;
     times.sort();
     let sizes = sizes(settings)?;
-    Some(times[batches / 2].as_secs_f64() * sizes.rows as f64 / settings.batch as f64 / sizes.epoch_seconds(settings))
+    Some(
+        times[batches / 2].as_secs_f64() * sizes.rows as f64
+            / settings.batch as f64
+            / sizes.epoch_seconds(settings),
+    )
 }
 
 fn sizes(settings: &Settings) -> Option<Sizes> {

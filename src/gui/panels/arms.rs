@@ -12,23 +12,56 @@ use crate::runner::Command;
 
 /// The arms that can be added: a name, a tip, the pattern and the rule.
 const WIRINGS: [(&str, &str, &str, &str); 8] = [
-    ("Dense", "Every unit is linked to every pixel.", "dense", "fixed"),
-    ("Line", "Each unit sees a few pixels in reading order.", "line", "fixed"),
+    (
+        "Dense",
+        "Every unit is linked to every pixel.",
+        "dense",
+        "fixed",
+    ),
+    (
+        "Line",
+        "Each unit sees a few pixels in reading order.",
+        "line",
+        "fixed",
+    ),
     ("Spiral", "Each unit sees a small patch.", "spiral", "fixed"),
-    ("Stairs", "Each unit sees two pixels of every row.", "stairs", "fixed"),
-    ("Cross", "Each unit sees one row and one column.", "cross", "fixed"),
-    ("Random", "A random mask that stays as it is.", "random", "fixed"),
+    (
+        "Stairs",
+        "Each unit sees two pixels of every row.",
+        "stairs",
+        "fixed",
+    ),
+    (
+        "Cross",
+        "Each unit sees one row and one column.",
+        "cross",
+        "fixed",
+    ),
+    (
+        "Random",
+        "A random mask that stays as it is.",
+        "random",
+        "fixed",
+    ),
     ("NCG", "A random mask that rewires itself.", "random", "ncg"),
-    ("Budget", "Starts dense, and keeps the share of links that matters most.", "dense", "budget"),
+    (
+        "Budget",
+        "Starts dense, and keeps the share of links that matters most.",
+        "dense",
+        "budget",
+    ),
 ];
 
 pub fn arms(ui: &mut Ui, scene: &Scene, curves: &Curves) {
     let record = scene.record.clone();
     ui.add_space(6.0);
     ui.horizontal(|ui| {
-        ui.heading("Arms").on_hover_text("An arm is a set of settings. Each is trained once for every seed.");
+        ui.heading("Arms")
+            .on_hover_text("An arm is a set of settings. Each is trained once for every seed.");
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-            ui.menu_button("+ Add", |ui| add_menu(ui, scene)).response.on_hover_text("Compare another wiring.");
+            ui.menu_button("+ Add", |ui| add_menu(ui, scene))
+                .response
+                .on_hover_text("Compare another wiring.");
             seed_list(ui, scene);
         });
     });
@@ -45,7 +78,11 @@ pub fn arms(ui: &mut Ui, scene: &Scene, curves: &Curves) {
             scene.send(Command::Pause);
             scene.revise(Revision::Duplicate { arm: arm.clone() });
         }
-        if ui.small_button("Rename").on_hover_text("Give this arm another name.").clicked() {
+        if ui
+            .small_button("Rename")
+            .on_hover_text("Give this arm another name.")
+            .clicked()
+        {
             scene.show(Dialog::Rename(scene.arm_name().to_owned()));
         }
         if ui
@@ -76,11 +113,16 @@ fn add_menu(ui: &mut Ui, scene: &Scene) {
                 _ => None,
             };
             let mut overrides = Overrides::default();
-            let mut keys = [(Key::Pattern, pattern.into()), (Key::Rule, rule.into())].into_iter().chain(size);
+            let mut keys = [(Key::Pattern, pattern.into()), (Key::Rule, rule.into())]
+                .into_iter()
+                .chain(size);
             match keys.try_for_each(|(key, value)| overrides.set(key.setting(), &value)) {
                 Ok(()) => {
                     scene.send(Command::Pause);
-                    scene.revise(Revision::Add { name: unused_name(scene, name), overrides });
+                    scene.revise(Revision::Add {
+                        name: unused_name(scene, name),
+                        overrides,
+                    });
                 }
                 Err(error) => scene.trouble(error),
             }
@@ -89,9 +131,12 @@ fn add_menu(ui: &mut Ui, scene: &Scene) {
 }
 
 fn unused_name(scene: &Scene, name: &str) -> String {
-    let mut names = std::iter::once(name.to_owned()).chain(('B'..='Z').map(|letter| format!("{name} {letter}")));
+    let mut names = std::iter::once(name.to_owned())
+        .chain(('B'..='Z').map(|letter| format!("{name} {letter}")));
     let arms = &scene.record.experiment.arms;
-    names.find(|name| arms.iter().all(|arm| arm.name != *name)).unwrap_or_else(|| name.to_owned())
+    names
+        .find(|name| arms.iter().all(|arm| arm.name != *name))
+        .unwrap_or_else(|| name.to_owned())
 }
 
 #[derive(PartialEq)]
@@ -102,8 +147,13 @@ enum SeedChoice {
 
 fn seed_list(ui: &mut Ui, scene: &Scene) {
     let experiment = scene.record.experiment.clone();
-    let shown = experiment.seeds.iter().map(|&seed| (SeedChoice::Show(seed), format!("seed {seed}")));
-    let counts = [5, 10, 25].into_iter().filter(|&count| count > experiment.seeds.len());
+    let shown = experiment
+        .seeds
+        .iter()
+        .map(|&seed| (SeedChoice::Show(seed), format!("seed {seed}")));
+    let counts = [5, 10, 25]
+        .into_iter()
+        .filter(|&count| count > experiment.seeds.len());
     let more = counts.map(|count| (SeedChoice::GrowTo(count), format!("Train {count} seeds")));
     let mut choice = SeedChoice::Show(scene.key().seed);
     if choose(ui, "The seed on screen", &mut choice, shown.chain(more)) {
@@ -126,20 +176,45 @@ pub fn arm_rows(ui: &mut Ui, scene: &Scene, curves: &Curves) {
             _ if record.has_stopped(index) => "⚠ stopped".to_owned(),
             _ => format!("⚠ {}", curves.headline(scene, index)),
         };
-        let row = Button::new((RichText::new("●").color(arm_colour(ui, index)), arm.name.as_str()))
-            .right_text(RichText::new(value).weak())
-            .truncate();
-        let fill = if index == scene.arm { ACCENT.gamma_multiply(0.2) } else { egui::Color32::TRANSPARENT };
-        let row = ui.add(row.fill(fill).stroke(egui::Stroke::NONE).min_size(vec2(ui.available_width(), 23.0)));
-        let row = named(row, Role::Button, &arm.name).on_hover_ui(|ui| _ = ui.label(tip(scene, curves, index)));
+        let row = Button::new((
+            RichText::new("●").color(arm_colour(ui, index)),
+            arm.name.as_str(),
+        ))
+        .right_text(RichText::new(value).weak())
+        .truncate();
+        let fill = if index == scene.arm {
+            ACCENT.gamma_multiply(0.2)
+        } else {
+            egui::Color32::TRANSPARENT
+        };
+        let row = ui.add(
+            row.fill(fill)
+                .stroke(egui::Stroke::NONE)
+                .min_size(vec2(ui.available_width(), 23.0)),
+        );
+        let row = named(row, Role::Button, &arm.name)
+            .on_hover_ui(|ui| _ = ui.label(tip(scene, curves, index)));
         if row.clicked() {
             scene.display(DisplayChange::SelectArm(arm.id.clone()));
         }
     }
     if record.seeds() > 1 {
-        let lacks_seeds = |arm: usize| curves.headlines.of(scene, arm).is_some_and(|of| !of.point.seeds.is_all());
-        let exception = if (0..record.plans.len()).any(lacks_seeds) { ", or those in brackets" } else { "" };
-        ui.label(RichText::new(format!("Means over {} seeds{exception}", record.seeds())).small().weak());
+        let lacks_seeds = |arm: usize| {
+            curves
+                .headlines
+                .of(scene, arm)
+                .is_some_and(|of| !of.point.seeds.is_all())
+        };
+        let exception = if (0..record.plans.len()).any(lacks_seeds) {
+            ", or those in brackets"
+        } else {
+            ""
+        };
+        ui.label(
+            RichText::new(format!("Means over {} seeds{exception}", record.seeds()))
+                .small()
+                .weak(),
+        );
     }
 }
 
@@ -148,7 +223,11 @@ fn tip(scene: &Scene, curves: &Curves, arm: usize) -> String {
     let mut lines = vec![record.experiment.arms[arm].name.clone()];
     if let Some(headline) = curves.headlines.of(scene, arm) {
         let epoch = scene.epoch_text(headline.point.rows);
-        lines.push(format!("{} at epoch {epoch}, as the mean over {}.", headline.metric.label(), headline.point.seeds));
+        lines.push(format!(
+            "{} at epoch {epoch}, as the mean over {}.",
+            headline.metric.label(),
+            headline.point.seeds
+        ));
     }
     if record.stopped_seeds(arm) > 0 {
         lines.extend(record.stopped());

@@ -23,7 +23,8 @@ impl EarlyHistory {
         if self.tried.take_if(|run| *run != scene.key()).is_some() {
             self.task = None;
         }
-        let is_missing = |first: &Arc<Snapshot>| first.rows > scene.record.plan_of(scene.run).begins_at;
+        let is_missing =
+            |first: &Arc<Snapshot>| first.rows > scene.record.plan_of(scene.run).begins_at;
         if self.tried.is_none() && scene.timeline.first().is_some_and(is_missing) {
             self.start(scene);
         }
@@ -48,7 +49,8 @@ impl EarlyHistory {
         let (record, run) = (scene.record.clone(), scene.run);
         self.tried = Some(scene.key());
         self.task = Some(Background::spawn(&scene.wake, move |control| {
-            let moments = replay::early_moments(&record, run, MOST_BYTES, &|share| control.go_on(share));
+            let moments =
+                replay::early_moments(&record, run, MOST_BYTES, &|share| control.go_on(share));
             let (run, plan) = (record.key(run), record.plan_of(run).clone());
             control.give(moments.map(|moments| Command::AddMoments { run, plan, moments }));
             Ok(())

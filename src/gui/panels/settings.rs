@@ -3,8 +3,8 @@
 use egui::{Align, DragValue, Layout, RichText, Role, Ui, collapsing_header::CollapsingState};
 
 use crate::experiment::{
-    Key, MOST_RUNS, Overrides, PatternName, Revision, SETTINGS, Scope, Setting, Settings, SourceName, Value, View,
-    is_named_source, show_number,
+    Key, MOST_RUNS, Overrides, PatternName, Revision, SETTINGS, Scope, Setting, Settings,
+    SourceName, Value, View, is_named_source, show_number,
 };
 use crate::gui::action::{Action, Dialog, DisplayChange};
 use crate::gui::file_action::FileAction;
@@ -45,16 +45,27 @@ impl SettingsPanel {
         let settings = scene.settings();
         for (title, section, open) in SECTIONS {
             ui.separator();
-            let mut state = CollapsingState::load_with_default_open(ui.ctx(), ui.scope_id().with(title), open);
+            let mut state =
+                CollapsingState::load_with_default_open(ui.ctx(), ui.scope_id().with(title), open);
             ui.horizontal(|ui| {
                 let arrow = if state.is_open() { "▾" } else { "▸" };
-                let head = ui
-                    .add(egui::Button::new(RichText::new(format!("{arrow} {title}")).size(15.0).strong()).frame(false));
+                let head = ui.add(
+                    egui::Button::new(
+                        RichText::new(format!("{arrow} {title}"))
+                            .size(15.0)
+                            .strong(),
+                    )
+                    .frame(false),
+                );
                 if named(head, Role::Button, &format!("{title} settings")).clicked() {
                     state.toggle(ui);
                 }
-                let summary = RichText::new(summary(scene, &settings, section)).weak().small();
-                ui.with_layout(Layout::right_to_left(Align::Center), |ui| ui.add(egui::Label::new(summary).truncate()));
+                let summary = RichText::new(summary(scene, &settings, section))
+                    .weak()
+                    .small();
+                ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+                    ui.add(egui::Label::new(summary).truncate())
+                });
             });
             state.show_body_unindented(ui, |ui| self.section(ui, scene, &settings, section));
         }
@@ -64,21 +75,41 @@ impl SettingsPanel {
         if section == "mask" && keeps_saved_mask(settings) {
             ui.small("The saved model has its own mask. Choosing a pattern replaces it.");
         }
-        let listed = SETTINGS.iter().filter(|setting| setting.section() == section && settings.uses(setting));
-        let (rare, usual): (Vec<_>, Vec<_>) = listed.partition(|setting| RARELY_SET.contains(&setting.key));
-        for setting in usual.into_iter().chain((section == "train").then(|| Key::Epochs.setting())) {
+        let listed = SETTINGS
+            .iter()
+            .filter(|setting| setting.section() == section && settings.uses(setting));
+        let (rare, usual): (Vec<_>, Vec<_>) =
+            listed.partition(|setting| RARELY_SET.contains(&setting.key));
+        for setting in usual
+            .into_iter()
+            .chain((section == "train").then(|| Key::Epochs.setting()))
+        {
             row(ui, scene, settings, setting);
         }
         if !rare.is_empty() {
-            let (id, altered) =
-                (ui.scope_id().with(("more", section)), settings.differences_from(&Settings::default()));
+            let (id, altered) = (
+                ui.scope_id().with(("more", section)),
+                settings.differences_from(&Settings::default()),
+            );
             let mut all = ui.data(|data| data.get_temp(id)).unwrap_or(false);
-            for setting in rare.into_iter().filter(|setting| all || altered.get(setting.key).is_some()) {
+            for setting in rare
+                .into_iter()
+                .filter(|setting| all || altered.get(setting.key).is_some())
+            {
                 row(ui, scene, settings, setting);
             }
-            let more =
-                egui::Button::new(RichText::new(if all { "Fewer" } else { "More…" }).small().weak()).frame(false);
-            all ^= named(ui.add(more), Role::Button, &format!("More {section} settings")).clicked();
+            let more = egui::Button::new(
+                RichText::new(if all { "Fewer" } else { "More…" })
+                    .small()
+                    .weak(),
+            )
+            .frame(false);
+            all ^= named(
+                ui.add(more),
+                Role::Button,
+                &format!("More {section} settings"),
+            )
+            .clicked();
             ui.data_mut(|data| data.insert_temp(id, all));
         }
         if section == "measure" {
@@ -87,17 +118,30 @@ impl SettingsPanel {
     }
 
     fn seed_count(&mut self, ui: &mut Ui, scene: &Scene) {
-        let (seeds, most) = (scene.record.experiment.seeds.clone(), MOST_RUNS / scene.record.plans.len());
+        let (seeds, most) = (
+            scene.record.experiment.seeds.clone(),
+            MOST_RUNS / scene.record.plans.len(),
+        );
         ui.horizontal(|ui| {
             ui.label("Seeds");
             ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
                 // Fewer seeds would throw results away, so that is only possible before training.
-                let fewest = if scene.record.runs.iter().all(|run| run.rows == 0) { 1 } else { seeds.len() };
+                let fewest = if scene.record.runs.iter().all(|run| run.rows == 0) {
+                    1
+                } else {
+                    seeds.len()
+                };
                 let mut count = self.seeds.take().unwrap_or(seeds.len());
-                let field =
-                    ui.add(DragValue::new(&mut count).range(fewest..=most).speed(0.1).update_while_editing(false));
+                let field = ui.add(
+                    DragValue::new(&mut count)
+                        .range(fewest..=most)
+                        .speed(0.1)
+                        .update_while_editing(false),
+                );
                 if named(field, Role::SpinButton, "Seeds")
-                    .on_hover_text("How many times each arm is trained. More seeds tighten the bands.")
+                    .on_hover_text(
+                        "How many times each arm is trained. More seeds tighten the bands.",
+                    )
                     .dragged()
                 {
                     self.seeds = Some(count);
@@ -132,21 +176,41 @@ fn row(ui: &mut Ui, scene: &Scene, settings: &Settings, setting: &'static Settin
 
 fn source(ui: &mut Ui, scene: &Scene, settings: &Settings) -> Option<Value> {
     let setting = Key::Source.setting();
-    let digits = [SourceName::Digits, SourceName::Mnist, SourceName::FashionMnist];
-    let named = digits.into_iter().chain(SourceName::BARS_SIDES.map(SourceName::Bars));
-    let mut choices: Vec<(String, String)> = named.map(|name| (name.to_string(), name.title())).collect();
+    let digits = [
+        SourceName::Digits,
+        SourceName::Mnist,
+        SourceName::FashionMnist,
+    ];
+    let named = digits
+        .into_iter()
+        .chain(SourceName::BARS_SIDES.map(SourceName::Bars));
+    let mut choices: Vec<(String, String)> =
+        named.map(|name| (name.to_string(), name.title())).collect();
     if choices.iter().all(|(key, _)| *key != settings.source) {
-        choices.insert(0, (settings.source.clone(), setting.show(&settings.source.as_str().into())));
+        choices.insert(
+            0,
+            (
+                settings.source.clone(),
+                setting.show(&settings.source.as_str().into()),
+            ),
+        );
     }
     choices.push((String::new(), "Other…".to_owned()));
     let mut source = settings.source.clone();
     ui.horizontal(|ui| {
         ui.label(setting.label).on_hover_text(setting.tip);
-        ui.with_layout(Layout::right_to_left(Align::Center), |ui| choose(ui, setting.label, &mut source, choices));
+        ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+            choose(ui, setting.label, &mut source, choices)
+        });
     });
     let tip = "See the rows as they were read, correct a guess, or name test data.";
-    if !is_named_source(&settings.source) && ui.button("How it is read…").on_hover_text(tip).clicked() {
-        scene.show(Dialog::Preview(Box::new(scene.record.experiment.as_ref().clone()), None));
+    if !is_named_source(&settings.source)
+        && ui.button("How it is read…").on_hover_text(tip).clicked()
+    {
+        scene.show(Dialog::Preview(
+            Box::new(scene.record.experiment.as_ref().clone()),
+            None,
+        ));
     }
     if source.is_empty() {
         scene.show(Dialog::Path(FileAction::ChooseData));
@@ -156,7 +220,8 @@ fn source(ui: &mut Ui, scene: &Scene, settings: &Settings) -> Option<Value> {
 
 /// Sends a new value on its way, which depends on whether it needs a fresh start.
 fn apply(scene: &Scene, settings: &Settings, setting: &'static Setting, overrides: Overrides) {
-    let untrained = |runs: std::ops::Range<usize>| scene.record.runs[runs].iter().all(|run| run.rows == 0);
+    let untrained =
+        |runs: std::ops::Range<usize>| scene.record.runs[runs].iter().all(|run| run.rows == 0);
     let pattern = overrides.get(Key::Pattern).and_then(Value::as_str);
     match setting.scope {
         Scope::Live if pattern == Some("file") => scene.show(Dialog::Path(FileAction::LoadMask)),
@@ -165,7 +230,10 @@ fn apply(scene: &Scene, settings: &Settings, setting: &'static Setting, override
         }
         Scope::Live => scene.actions.push(Action::Change(overrides.into())),
         Scope::Start if untrained(scene.record.runs_of(scene.arm)) => {
-            scene.revise(Revision::SetStart { arm: Some(scene.key().arm), overrides })
+            scene.revise(Revision::SetStart {
+                arm: Some(scene.key().arm),
+                overrides,
+            })
         }
         Scope::Shared if untrained(0..scene.record.runs.len()) => scene.restart_with(overrides),
         Scope::Start | Scope::Shared => scene.show(Dialog::FreshStart(setting, overrides)),
@@ -191,7 +259,12 @@ fn keeps_saved_mask(settings: &Settings) -> bool {
 }
 
 fn summary(scene: &Scene, settings: &Settings, section: &str) -> String {
-    let shown = |key: Key| settings.get(key.setting()).map(|value| key.setting().show(&value)).unwrap_or_default();
+    let shown = |key: Key| {
+        settings
+            .get(key.setting())
+            .map(|value| key.setting().show(&value))
+            .unwrap_or_default()
+    };
     match section {
         "data" => format!(
             "{}{}",
@@ -211,8 +284,15 @@ fn summary(scene: &Scene, settings: &Settings, section: &str) -> String {
         "regularize" if (settings.alpha, settings.beta) == (1.0, Some(0.0)) => "off".to_owned(),
         "regularize" => match settings.beta {
             Some(beta) => format!("α {}, β {}", show_number(settings.alpha), show_number(beta)),
-            None => format!("β auto: {}", show_number(automatic(scene, settings, Key::Beta.setting()))),
+            None => format!(
+                "β auto: {}",
+                show_number(automatic(scene, settings, Key::Beta.setting()))
+            ),
         },
-        _ => format!("{} seed{}", scene.record.seeds(), if scene.record.seeds() == 1 { "" } else { "s" }),
+        _ => format!(
+            "{} seed{}",
+            scene.record.seeds(),
+            if scene.record.seeds() == 1 { "" } else { "s" }
+        ),
     }
 }

@@ -13,22 +13,38 @@ use crate::history::Status;
 use crate::lesson::course::COURSE;
 use crate::runner::Command;
 
-pub fn top_bar(ui: &mut Ui, scene: Option<&Scene>, preferences: &mut Preferences, actions: &mut Vec<Action>) {
+pub fn top_bar(
+    ui: &mut Ui,
+    scene: Option<&Scene>,
+    preferences: &mut Preferences,
+    actions: &mut Vec<Action>,
+) {
     ui.add_space(4.0);
     ui.horizontal(|ui| {
         ui.label(RichText::new("rbmscope").size(18.0).strong());
         ui.scope(|ui| {
             egui::containers::menu::menu_style(ui.style_mut());
-            menu(ui, "File", actions, |ui, actions| file_menu(ui, scene, preferences, actions));
-            menu(ui, "View", actions, |ui, actions| view_menu(ui, preferences, actions));
-            menu(ui, "Lessons", actions, lessons_menu).on_hover_text("New to this? Start with lesson 1.");
+            menu(ui, "File", actions, |ui, actions| {
+                file_menu(ui, scene, preferences, actions)
+            });
+            menu(ui, "View", actions, |ui, actions| {
+                view_menu(ui, preferences, actions)
+            });
+            menu(ui, "Lessons", actions, lessons_menu)
+                .on_hover_text("New to this? Start with lesson 1.");
         });
-        let title = scene.as_ref().map_or("Presets", |scene| &scene.record.experiment.name);
+        let title = scene
+            .as_ref()
+            .map_or("Presets", |scene| &scene.record.experiment.name);
         let size = vec2((0.2 * ui.available_width()).clamp(120.0, 330.0), 22.0);
-        let presets =
-            ui.allocate_ui(size, |ui| ui.add(Button::new(title).right_text("▾").truncate().min_size(size))).inner;
-        let presets = named(presets, Role::Button, "Presets")
-            .on_hover_text(format!("{title}\nClick for the gallery of presets, with every figure of both papers."));
+        let presets = ui
+            .allocate_ui(size, |ui| {
+                ui.add(Button::new(title).right_text("▾").truncate().min_size(size))
+            })
+            .inner;
+        let presets = named(presets, Role::Button, "Presets").on_hover_text(format!(
+            "{title}\nClick for the gallery of presets, with every figure of both papers."
+        ));
         actions.extend(presets.clicked().then_some(Action::Show(Dialog::Gallery)));
         if let Some(scene) = scene {
             ui.add_space(10.0);
@@ -58,10 +74,20 @@ fn menu(
     menu.response
 }
 
-fn file_menu(ui: &mut Ui, scene: Option<&Scene>, preferences: &Preferences, actions: &mut Vec<Action>) {
+fn file_menu(
+    ui: &mut Ui,
+    scene: Option<&Scene>,
+    preferences: &Preferences,
+    actions: &mut Vec<Action>,
+) {
     ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
     let mut item = |ui: &mut Ui, name: &str, tip: &str, action: Action| {
-        actions.extend(ui.button(name).on_hover_text(tip).clicked().then_some(action))
+        actions.extend(
+            ui.button(name)
+                .on_hover_text(tip)
+                .clicked()
+                .then_some(action),
+        )
     };
     item(
         ui,
@@ -73,21 +99,44 @@ fn file_menu(ui: &mut Ui, scene: Option<&Scene>, preferences: &Preferences, acti
         ui.menu_button("Open recent", |ui| {
             ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
             for path in &preferences.recent {
-                item(ui, &path.display().to_string(), "Open it.", Action::Leave(Departure::Open(path.clone())));
+                item(
+                    ui,
+                    &path.display().to_string(),
+                    "Open it.",
+                    Action::Leave(Departure::Open(path.clone())),
+                );
             }
         });
     }
     if scene.is_some() {
         ui.separator();
-        item(ui, "Save", "Settings, results and history, as a run folder.", Action::Save);
-        for file_action in
-            [FileAction::SaveFolder, FileAction::SaveExperiment, FileAction::SaveModel, FileAction::SaveFeatures]
-        {
-            item(ui, &format!("{}…", file_action.title()), file_action.tip(), Action::Show(Dialog::Path(file_action)));
+        item(
+            ui,
+            "Save",
+            "Settings, results and history, as a run folder.",
+            Action::Save,
+        );
+        for file_action in [
+            FileAction::SaveFolder,
+            FileAction::SaveExperiment,
+            FileAction::SaveModel,
+            FileAction::SaveFeatures,
+        ] {
+            item(
+                ui,
+                &format!("{}…", file_action.title()),
+                file_action.tip(),
+                Action::Show(Dialog::Path(file_action)),
+            );
         }
     }
     ui.separator();
-    item(ui, "Quit", "Close the window.", Action::Leave(Departure::Quit));
+    item(
+        ui,
+        "Quit",
+        "Close the window.",
+        Action::Leave(Departure::Quit),
+    );
 }
 
 fn view_menu(ui: &mut Ui, preferences: &mut Preferences, actions: &mut Vec<Action>) {
@@ -102,11 +151,18 @@ fn view_menu(ui: &mut Ui, preferences: &mut Preferences, actions: &mut Vec<Actio
         }
     }
     ui.separator();
-    for (name, key, action) in
-        [("Presenter mode", "P", Action::TogglePresenter), ("Keys", "?", Action::Show(Dialog::Keys))]
-    {
+    for (name, key, action) in [
+        ("Presenter mode", "P", Action::TogglePresenter),
+        ("Keys", "?", Action::Show(Dialog::Keys)),
+    ] {
         actions.extend(
-            named(ui.add(Button::new(name).shortcut_text(key)), Role::Button, name).clicked().then_some(action),
+            named(
+                ui.add(Button::new(name).shortcut_text(key)),
+                Role::Button,
+                name,
+            )
+            .clicked()
+            .then_some(action),
         );
     }
     ui.separator();
@@ -118,25 +174,40 @@ fn view_menu(ui: &mut Ui, preferences: &mut Preferences, actions: &mut Vec<Actio
     let field = named(ui.add(field), Role::SpinButton, "Memory for history")
         .on_hover_text("Past this, the timeline keeps fewer moments.");
     if field.drag_stopped() || field.changed() && !field.dragged() {
-        actions.push(Action::Send(Command::HistoryBytes(preferences.history_megabytes << 20)));
+        actions.push(Action::Send(Command::HistoryBytes(
+            preferences.history_megabytes << 20,
+        )));
     }
 }
 
 fn lessons_menu(ui: &mut Ui, actions: &mut Vec<Action>) {
     ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
     for (name, lesson) in COURSE.iter() {
-        let item = Button::new(&lesson.title).right_text(RichText::new(format!("{} min", lesson.minutes)).weak());
+        let item = Button::new(&lesson.title)
+            .right_text(RichText::new(format!("{} min", lesson.minutes)).weak());
         let item = named(ui.add(item), Role::Button, &lesson.title);
-        actions
-            .extend(item.on_hover_text(&lesson.about).clicked().then(|| Action::Leave(Departure::Open(name.into()))));
+        actions.extend(
+            item.on_hover_text(&lesson.about)
+                .clicked()
+                .then(|| Action::Leave(Departure::Open(name.into()))),
+        );
     }
     ui.separator();
-    let own = ui.button("Open a lesson file…").on_hover_text("A lesson of your own, as docs/teaching.md describes.");
-    actions.extend(own.clicked().then_some(Action::Show(Dialog::Path(FileAction::Open))));
+    let own = ui
+        .button("Open a lesson file…")
+        .on_hover_text("A lesson of your own, as docs/teaching.md describes.");
+    actions.extend(
+        own.clicked()
+            .then_some(Action::Show(Dialog::Path(FileAction::Open))),
+    );
 }
 
 fn is_trained(scene: &Scene) -> bool {
-    scene.record.runs.iter().all(|run| run.status != Status::Unfinished)
+    scene
+        .record
+        .runs
+        .iter()
+        .all(|run| run.status != Status::Unfinished)
 }
 
 pub fn play_button(ui: &mut Ui, scene: &Scene) {
@@ -146,7 +217,11 @@ pub fn play_button(ui: &mut Ui, scene: &Scene) {
         (false, true) => ("Train more", "Give every arm as many epochs again (Space)."),
     };
     if ui
-        .add(Button::new(RichText::new(name).color(Color32::WHITE)).fill(ACCENT).min_size(vec2(80.0, 22.0)))
+        .add(
+            Button::new(RichText::new(name).color(Color32::WHITE))
+                .fill(ACCENT)
+                .min_size(vec2(80.0, 22.0)),
+        )
         .on_hover_text(tip)
         .clicked()
     {
@@ -159,20 +234,34 @@ fn transport(ui: &mut Ui, scene: &Scene) {
     play_button(ui, scene);
     for (name, tip, command) in [
         ("+ Batch", "Train one batch (→).", Command::StepBatch),
-        ("+ Epoch", "Train to the end of the epoch (Shift + →).", Command::StepEpoch),
+        (
+            "+ Epoch",
+            "Train to the end of the epoch (Shift + →).",
+            Command::StepEpoch,
+        ),
     ] {
-        if ui.add_enabled(!trained, Button::new(name)).on_hover_text(tip).clicked() {
+        if ui
+            .add_enabled(!trained, Button::new(name))
+            .on_hover_text(tip)
+            .clicked()
+        {
             scene.display(DisplayChange::Rewind(None));
             scene.send(command);
         }
     }
-    if ui.button("Restart").on_hover_text("Train again from the start.").clicked() {
+    if ui
+        .button("Restart")
+        .on_hover_text("Train again from the start.")
+        .clicked()
+    {
         scene.show(Dialog::Restart);
     }
     ui.add_space(6.0);
     ui.weak("Speed");
     // From a batch a second up to the whole experiment in five; the end of the slider is no limit.
-    let slowest = (record.plans[scene.arm].start.batch as f64 / record.inputs.data.train.len() as f64).min(1.0);
+    let slowest = (record.plans[scene.arm].start.batch as f64
+        / record.inputs.data.train.len() as f64)
+        .min(1.0);
     let fastest = (record.epochs() / 5.0).max(20.0 * slowest);
     let mut pace = scene.pace.unwrap_or(fastest).clamp(slowest, fastest);
     ui.spacing_mut().slider_width = 80.0;
@@ -189,23 +278,46 @@ fn transport(ui: &mut Ui, scene: &Scene) {
         scene.send(Command::Pace(pace));
     }
     ui.small(scene.pace.map_or("full".to_owned(), |pace| {
-        format!("{} epochs/s", show_number(format!("{pace:.1e}").parse().unwrap_or(pace)))
+        format!(
+            "{} epochs/s",
+            show_number(format!("{pace:.1e}").parse().unwrap_or(pace))
+        )
     }));
 }
 
 pub fn status(scene: &Scene) -> String {
     let (update, record) = (&scene.update, &scene.record);
-    let digits = if !update.playing && update.epoch < 100.0 { 3 } else { usize::from(record.epochs() < 200.0) };
+    let digits = if !update.playing && update.epoch < 100.0 {
+        3
+    } else {
+        usize::from(record.epochs() < 200.0)
+    };
     let epoch = format!("{:.digits$}", update.epoch);
-    let epoch =
-        if update.playing || !epoch.contains('.') { &epoch } else { epoch.trim_end_matches('0').trim_end_matches('.') };
+    let epoch = if update.playing || !epoch.contains('.') {
+        &epoch
+    } else {
+        epoch.trim_end_matches('0').trim_end_matches('.')
+    };
     let mut parts = vec![format!("Epoch {epoch} of {}", show_number(record.epochs()))];
     if update.wave.len() < record.seeds() {
-        parts.push(format!("seeds {}–{} of {}", update.wave.start + 1, update.wave.end, record.seeds()));
+        parts.push(format!(
+            "seeds {}–{} of {}",
+            update.wave.start + 1,
+            update.wave.end,
+            record.seeds()
+        ));
     }
-    let in_wave = record.runs.iter().enumerate().filter(|(run, _)| update.wave.contains(&(run % record.seeds())));
+    let in_wave = record
+        .runs
+        .iter()
+        .enumerate()
+        .filter(|(run, _)| update.wave.contains(&(run % record.seeds())));
     let furthest = record.inputs.epoch_at(
-        in_wave.filter(|(_, run)| run.status == Status::Unfinished).map(|(_, run)| run.rows).max().unwrap_or(0),
+        in_wave
+            .filter(|(_, run)| run.status == Status::Unfinished)
+            .map(|(_, run)| run.rows)
+            .max()
+            .unwrap_or(0),
     );
     parts.push(match update.seconds_left {
         _ if update.playing && furthest > 1.1 * update.epoch + 1.0 + 0.02 * record.epochs() => {

@@ -21,30 +21,55 @@ pub struct AgainstLinks {
 impl AgainstLinks {
     pub fn ui(&mut self, ui: &mut Ui, scene: &Scene) {
         let tested = usize::from(scene.record.inputs.data.test.is_some());
-        let metrics = [scene.accuracies()[tested], [Metric::Nll, Metric::NllTest][tested]];
+        let metrics = [
+            scene.accuracies()[tested],
+            [Metric::Nll, Metric::NllTest][tested],
+        ];
         let key = (Same(scene.record.clone()), scene.rows_shown(), metrics);
-        self.figures.update(key, &scene.wake, |(Same(record), rows, metrics)| {
-            let figure = |metric: Metric| Some((metric, charts::against_links(&record, metric, rows)?));
-            metrics.into_iter().filter_map(figure).collect()
-        });
+        self.figures
+            .update(key, &scene.wake, |(Same(record), rows, metrics)| {
+                let figure =
+                    |metric: Metric| Some((metric, charts::against_links(&record, metric, rows)?));
+                metrics.into_iter().filter_map(figure).collect()
+            });
         let caveat = scene.record.experiment.caveat.clone();
-        header(ui, scene, View::AgainstLinks, "Against the share of links", &caveat, |_, _| {});
-        let Some(figures) = self.figures.value() else { return };
+        header(
+            ui,
+            scene,
+            View::AgainstLinks,
+            "Against the share of links",
+            &caveat,
+            |_, _| {},
+        );
+        let Some(figures) = self.figures.value() else {
+            return;
+        };
         if figures.is_empty() {
             ui.weak("Turn on labels under Data, or Likelihood under Measuring, to see this.");
         }
         let room = ui.available_rect_before_wrap();
         let size = vec2(room.width(), room.height() / figures.len() as f32);
         for (index, (metric, figure)) in figures.iter().enumerate() {
-            let part = egui::Rect::from_min_size(room.min + vec2(0.0, index as f32 * size.y), size - vec2(0.0, 8.0));
+            let part = egui::Rect::from_min_size(
+                room.min + vec2(0.0, index as f32 * size.y),
+                size - vec2(0.0, 8.0),
+            );
             place(ui, part, index, |ui| plot(ui, scene, *metric, figure));
         }
     }
 }
 
 fn plot(ui: &mut Ui, scene: &Scene, metric: Metric, figure: &Figure) {
-    scene.offer(&format!("{} against links", metric.label()), || Content::Plot(figure.clone()));
-    let unit = if metric.is_accuracy() { ", %" } else { " (lower is better)" };
+    scene.offer(&format!("{} against links", metric.label()), || {
+        Content::Plot(figure.clone())
+    });
+    let unit = if metric.is_accuracy() {
+        ", %"
+    } else {
+        " (lower is better)"
+    };
     ui.strong(format!("{}{unit}", metric.label()));
-    FigurePlot::new(figure, metric.name(), scene).names_points().show_with_values(ui, "");
+    FigurePlot::new(figure, metric.name(), scene)
+        .names_points()
+        .show_with_values(ui, "");
 }

@@ -37,17 +37,34 @@ pub struct Compare {
 impl Compare {
     pub fn other_run(&self, scene: &Scene) -> Option<usize> {
         let record = &scene.record;
-        let arm = self.other.as_ref().and_then(|id| record.experiment.arm_index(id));
-        let arm =
-            arm.or(record.plans[scene.arm].parent).unwrap_or(usize::from(scene.arm == 0 && record.plans.len() > 1));
+        let arm = self
+            .other
+            .as_ref()
+            .and_then(|id| record.experiment.arm_index(id));
+        let arm = arm
+            .or(record.plans[scene.arm].parent)
+            .unwrap_or(usize::from(scene.arm == 0 && record.plans.len() > 1));
         record.runs_of(arm).nth(scene.run % record.seeds())
     }
 
     pub fn ui(&mut self, ui: &mut Ui, scene: &Scene, a: &Arc<Snapshot>) {
-        let Some(b) = self.choose_other(ui, scene, a) else { return };
+        let Some(b) = self.choose_other(ui, scene, a) else {
+            return;
+        };
         let comparable = a.rbm.hidden() == b.rbm.hidden();
-        match self.pictures[2].about().and_then(|(_, _, overlap)| *overlap).filter(|_| comparable) {
-            Some(overlap @ Overlap { only_a, only_b, both, .. }) => {
+        match self.pictures[2]
+            .about()
+            .and_then(|(_, _, overlap)| *overlap)
+            .filter(|_| comparable)
+        {
+            Some(
+                overlap @ Overlap {
+                    only_a,
+                    only_b,
+                    both,
+                    ..
+                },
+            ) => {
                 let (shared, by_chance) = overlap.shared_and_by_chance();
                 let (shared, by_chance) = (100.0 * shared, 100.0 * by_chance);
                 ui.label(format!("{both} links are in both, {only_a} only in A and {only_b} only in B: an overlap of {shared:.1} %, where random masks of these sizes would have {by_chance:.1} %."))
@@ -61,7 +78,9 @@ impl Compare {
         let mut room = ui.available_rect_before_wrap();
         let height = room.height() / 3.0;
         for side in 0..2 + usize::from(comparable) {
-            place(ui, room.with_max_y(room.top() + height - 4.0), side, |ui| self.side(ui, scene, [a, &b], side));
+            place(ui, room.with_max_y(room.top() + height - 4.0), side, |ui| {
+                self.side(ui, scene, [a, &b], side)
+            });
             room.min.y += height;
         }
     }
@@ -73,19 +92,34 @@ impl Compare {
             .partition_point(|moment| moment.rows <= self.moment.unwrap_or(scene.rows_shown()))
             .saturating_sub(1);
         ui.horizontal(|ui| {
-            ui.label(format!("A is the selected arm, at epoch {}. B is", scene.epoch_text(a.rows)));
+            ui.label(format!(
+                "A is the selected arm, at epoch {}. B is",
+                scene.epoch_text(a.rows)
+            ));
             if choose(
                 ui,
                 "The arm to compare with",
                 &mut arm,
-                record.experiment.arms.iter().map(|arm| arm.name.clone()).enumerate(),
+                record
+                    .experiment
+                    .arms
+                    .iter()
+                    .map(|arm| arm.name.clone())
+                    .enumerate(),
             ) {
-                (self.other, self.moment) =
-                    (Some(record.experiment.arms[arm].id.clone()), (arm == scene.arm).then_some(0));
+                (self.other, self.moment) = (
+                    Some(record.experiment.arms[arm].id.clone()),
+                    (arm == scene.arm).then_some(0),
+                );
             }
             ui.spacing_mut().slider_width = (ui.available_width() - 70.0).clamp(40.0, 160.0);
-            let slider = ui.add(Slider::new(&mut place, 0..=timeline.len().saturating_sub(1)).show_value(false));
-            if named(slider, Role::Slider, "The moment of B").on_hover_text("The moment of B.").changed() {
+            let slider = ui.add(
+                Slider::new(&mut place, 0..=timeline.len().saturating_sub(1)).show_value(false),
+            );
+            if named(slider, Role::Slider, "The moment of B")
+                .on_hover_text("The moment of B.")
+                .changed()
+            {
                 self.moment = timeline.get(place).map(|moment| moment.rows);
             }
             if ui
@@ -100,7 +134,10 @@ impl Compare {
             segmented(
                 ui,
                 &mut self.of_links,
-                &[(false, "Weights", "Compare the acting weights."), (true, "Links", "Compare the masks.")],
+                &[
+                    (false, "Weights", "Compare the acting weights."),
+                    (true, "Links", "Compare the masks."),
+                ],
             );
             ui.label("from unit");
             named(
@@ -113,21 +150,53 @@ impl Compare {
     }
 
     fn side(&mut self, ui: &mut Ui, scene: &Scene, [a, b]: [&Arc<Snapshot>; 2], side: usize) {
-        let (shown, shape, dark) = (if side == 1 { b } else { a }, scene.shape(), ui.visuals().dark_mode);
+        let (shown, shape, dark) = (
+            if side == 1 { b } else { a },
+            scene.shape(),
+            ui.visuals().dark_mode,
+        );
         ui.horizontal(|ui| {
-            let other =
-                self.other_run(scene).map_or("", |run| &scene.record.experiment.arms[scene.record.arm_of(run)].name);
-            let title =
-                |letter: char, name: &str| format!("{letter}: {name:.24}, epoch {}", scene.epoch_text(shown.rows));
-            ui.strong([title('A', scene.arm_name()), title('B', other), "A − B".to_owned()][side].as_str());
+            let other = self.other_run(scene).map_or("", |run| {
+                &scene.record.experiment.arms[scene.record.arm_of(run)].name
+            });
+            let title = |letter: char, name: &str| {
+                format!(
+                    "{letter}: {name:.24}, epoch {}",
+                    scene.epoch_text(shown.rows)
+                )
+            };
+            ui.strong(
+                [
+                    title('A', scene.arm_name()),
+                    title('B', other),
+                    "A − B".to_owned(),
+                ][side]
+                    .as_str(),
+            );
             ui.add_space(10.0);
-            self.pictures[side].about().into_iter().for_each(|(_, key, _)| legend(ui, key));
+            self.pictures[side]
+                .about()
+                .into_iter()
+                .for_each(|(_, key, _)| legend(ui, key));
         });
         let (room, hidden) = (ui.available_rect_before_wrap(), shown.rbm.hidden());
-        let grid = TileGrid::new(room, shape, TileGrid::fitting(room, shape, hidden).scale().max(2.0));
+        let grid = TileGrid::new(
+            room,
+            shape,
+            TileGrid::fitting(room, shape, hidden).scale().max(2.0),
+        );
 
         let first = self.first_unit.min(hidden - 1);
-        let look = Look::new(ui, scene, a, if self.of_links { Lens::Mask } else { Lens::Weights });
+        let look = Look::new(
+            ui,
+            scene,
+            a,
+            if self.of_links {
+                Lens::Mask
+            } else {
+                Lens::Weights
+            },
+        );
         let key = Subject {
             a: look,
             b: Same(b.clone()),
@@ -141,7 +210,12 @@ impl Compare {
                 (0, _) => Painter::new(lens, &a, &a, dark),
                 (1, _) => Painter::new(lens, &b, &b, dark),
                 (_, Lens::Weights) => Painter::difference(&a, &b),
-                _ => Painter::change(&b.rbm.mask, &a.rbm.mask, ["only in A", "only in B", "in both"], dark),
+                _ => Painter::change(
+                    &b.rbm.mask,
+                    &a.rbm.mask,
+                    ["only in A", "only in B", "in both"],
+                    dark,
+                ),
             };
             let image = Image::tiles(shape, key.units.len(), key.columns, |tile, pixel| {
                 painter.colour(key.units.start + tile, pixel)
@@ -157,7 +231,9 @@ impl Compare {
         });
         let Some(drawn) = drawn else { return };
         let units = drawn.about.0.units.clone();
-        drawn.tiles(ui, units.len(), drawn.about.0.columns, |tile| grid.tile(tile));
+        drawn.tiles(ui, units.len(), drawn.about.0.columns, |tile| {
+            grid.tile(tile)
+        });
         scene
             .focus()
             .unit
@@ -165,10 +241,20 @@ impl Compare {
             .into_iter()
             .for_each(|unit| grid.mark_tile(ui, unit - units.start));
         let response = ui.allocate_rect(room, Sense::hover());
-        if let Some((tile, pixel)) =
-            response.hover_pos().and_then(|pointer| grid.hit(pointer)).filter(|(tile, _)| *tile < units.len())
+        if let Some((tile, pixel)) = response
+            .hover_pos()
+            .and_then(|pointer| grid.hit(pointer))
+            .filter(|(tile, _)| *tile < units.len())
         {
-            point_at(response, scene, shown, Focus { unit: Some(units.start + tile), pixel: Some(pixel) });
+            point_at(
+                response,
+                scene,
+                shown,
+                Focus {
+                    unit: Some(units.start + tile),
+                    pixel: Some(pixel),
+                },
+            );
         }
     }
 }

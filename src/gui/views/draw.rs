@@ -8,7 +8,9 @@ use crate::data::Dataset;
 use crate::experiment::View;
 use crate::gui::scene::{Same, Scene};
 use crate::gui::theme::{ACCENT, colour};
-use crate::gui::widgets::{TileGrid, caption, cells, grey, header, key_cursor, named, place, segmented};
+use crate::gui::widgets::{
+    TileGrid, caption, cells, grey, header, key_cursor, named, place, segmented,
+};
 use crate::kernel::Precision;
 use crate::picture::palette::SKY;
 use crate::rbm::Completion;
@@ -43,54 +45,98 @@ impl Draw {
         if self.sketch.is_empty() {
             self.take_example(&data);
         }
-        let note = format!("{}, epoch {}", scene.arm_name(), scene.epoch_text(snapshot.rows));
-        header(ui, scene, View::Draw, "Draw, and let it finish", &note, |_, _| {});
+        let note = format!(
+            "{}, epoch {}",
+            scene.arm_name(),
+            scene.epoch_text(snapshot.rows)
+        );
+        header(
+            ui,
+            scene,
+            View::Draw,
+            "Draw, and let it finish",
+            &note,
+            |_, _| {},
+        );
         ui.horizontal_wrapped(|ui| self.tools(ui, &data));
         self.completion.update(
             (Same(snapshot.clone()), self.sketch.clone()),
             &scene.wake,
             |(Same(snapshot), sketch)| {
                 let tables = snapshot.rbm.tables(Precision::Sampling);
-                snapshot.rbm.gibbs(&tables).complete(&sketch, Purpose::Display.stream(snapshot.seed, 0))
+                snapshot
+                    .rbm
+                    .gibbs(&tables)
+                    .complete(&sketch, Purpose::Display.stream(snapshot.seed, 0))
             },
         );
         let room = ui.available_rect_before_wrap();
         let below = if data.classes > 0 { 150.0 } else { 24.0 };
-        let side = (room.width() / 2.0 - 8.0).min(room.height() - below).max(60.0);
+        let side = (room.width() / 2.0 - 8.0)
+            .min(room.height() - below)
+            .max(60.0);
         let [pad, completed] = [0.0, side + 16.0].map(|x| {
-            TileGrid::fitting(Rect::from_min_size(room.min + vec2(x, 22.0), egui::Vec2::splat(side)), shape, 1)
+            TileGrid::fitting(
+                Rect::from_min_size(room.min + vec2(x, 22.0), egui::Vec2::splat(side)),
+                shape,
+                1,
+            )
         });
-        for (grid, title) in [(pad, "Draw here, or Clear first. Blue is hidden"), (completed, "Completed")] {
+        for (grid, title) in [
+            (pad, "Draw here, or Clear first. Blue is hidden"),
+            (completed, "Completed"),
+        ] {
             caption(ui, grid.origin - vec2(0.0, 4.0), Align2::LEFT_BOTTOM, title);
         }
         self.pad(ui, pad);
-        let Some(completion) = self.completion.value() else { return };
+        let Some(completion) = self.completion.value() else {
+            return;
+        };
         cells(ui, completed.tile(0), shape, |pixel| {
-            let behind =
-                if self.sketch[pixel].is_none() { ACCENT.lerp_to_gamma(Color32::BLACK, 0.6) } else { Color32::BLACK };
+            let behind = if self.sketch[pixel].is_none() {
+                ACCENT.lerp_to_gamma(Color32::BLACK, 0.6)
+            } else {
+                Color32::BLACK
+            };
             behind.lerp_to_gamma(Color32::WHITE, completion.pixels[pixel])
         });
-        let rest = room.with_min_y(pad.tile(0).bottom() + 10.0).with_max_x(completed.tile(0).right());
-        place(ui, rest.with_max_y(rest.bottom().min(rest.top() + 200.0)), "votes", |ui| {
-            votes(ui, &completion.votes, &data.class_names)
-        });
+        let rest = room
+            .with_min_y(pad.tile(0).bottom() + 10.0)
+            .with_max_x(completed.tile(0).right());
+        place(
+            ui,
+            rest.with_max_y(rest.bottom().min(rest.top() + 200.0)),
+            "votes",
+            |ui| votes(ui, &completion.votes, &data.class_names),
+        );
     }
 
     fn tools(&mut self, ui: &mut Ui, data: &Dataset) {
         let tools = [
             (Tool::Pen, "Pen", "Turn pixels on."),
             (Tool::Eraser, "Eraser", "Turn pixels off."),
-            (Tool::Cover, "Hide", "Hide pixels, and leave them for the model to fill in."),
+            (
+                Tool::Cover,
+                "Hide",
+                "Hide pixels, and leave them for the model to fill in.",
+            ),
         ];
         segmented(ui, &mut self.tool, &tools);
         if !data.is_blank
-            && ui.button("Another example").on_hover_text("An image from the data, half hidden.").clicked()
+            && ui
+                .button("Another example")
+                .on_hover_text("An image from the data, half hidden.")
+                .clicked()
         {
             self.take_example(data);
         }
         for (name, tip, pixel) in [
             ("Clear", "A blank image to draw on.", Some(false)),
-            ("Hide all", "Draw a stroke, and let the model imagine the rest.", None),
+            (
+                "Hide all",
+                "Draw a stroke, and let the model imagine the rest.",
+                None,
+            ),
         ] {
             if ui.button(name).on_hover_text(tip).clicked() {
                 (self.sketch, self.tool) = (vec![pixel; data.pixels()], Tool::Pen);
@@ -102,13 +148,20 @@ impl Draw {
         let split = data.test.as_ref().unwrap_or(&data.train);
         // A prime stride mixes rows that are sorted by class.
         let row = (3 + 101 * self.examples_taken) % split.len();
-        let shown = (data.pixels() * 4 / 7).next_multiple_of(if data.height > 1 { data.width } else { 1 });
-        self.sketch = (0..data.pixels()).map(|pixel| (pixel < shown).then(|| split.bits.get(row, pixel))).collect();
+        let shown =
+            (data.pixels() * 4 / 7).next_multiple_of(if data.height > 1 { data.width } else { 1 });
+        self.sketch = (0..data.pixels())
+            .map(|pixel| (pixel < shown).then(|| split.bits.get(row, pixel)))
+            .collect();
         self.examples_taken += 1;
     }
 
     fn pad(&mut self, ui: &mut Ui, grid: TileGrid) {
-        let response = named(ui.allocate_rect(grid.tile(0), Sense::click_and_drag()), Role::Image, "Drawing pad");
+        let response = named(
+            ui.allocate_rect(grid.tile(0), Sense::click_and_drag()),
+            Role::Image,
+            "Drawing pad",
+        );
         let (value, width) = match self.tool {
             Tool::Pen => (Some(true), 0.04),
             Tool::Eraser => (Some(false), 0.06),
@@ -117,7 +170,10 @@ impl Draw {
         let (radius, pointer) = (width * grid.size.x, response.interact_pointer_pos());
         if let Some(to) = pointer {
             // A fast hand skips pixels between frames.
-            let from = self.stroke_at.or(ui.input(|input| input.pointer.press_origin())).unwrap_or(to);
+            let from = self
+                .stroke_at
+                .or(ui.input(|input| input.pointer.press_origin()))
+                .unwrap_or(to);
             let steps = (from.distance(to) / 3.0).ceil().max(1.0);
             for point in (0..=steps as usize).map(|step| from.lerp(to, step as f32 / steps)) {
                 for (pixel, on) in self.sketch.iter_mut().enumerate() {
@@ -129,12 +185,15 @@ impl Draw {
             }
         }
         self.stroke_at = pointer.filter(|_| response.is_pointer_button_down_on());
-        cells(ui, grid.tile(0), grid.shape, |pixel| self.sketch[pixel].map_or(colour(SKY), |on| grey(on.into())));
+        cells(ui, grid.tile(0), grid.shape, |pixel| {
+            self.sketch[pixel].map_or(colour(SKY), |on| grey(on.into()))
+        });
         if let Some(pixel) = key_cursor(ui, &response, &grid) {
             self.sketch[pixel] = value;
         }
         if let Some(pointer) = response.hover_pos() {
-            ui.painter().circle_stroke(pointer, radius, (1.0, Color32::GRAY));
+            ui.painter()
+                .circle_stroke(pointer, radius, (1.0, Color32::GRAY));
         }
     }
 }
@@ -145,7 +204,10 @@ fn votes(ui: &mut Ui, votes: &[f32], names: &[String]) {
     let Some(&best) = classes.first() else { return };
     ui.horizontal(|ui| {
         ui.heading(format!("It reads class {:.20}", names[best]));
-        ui.weak(format!("in {:.0} % of its completions", 100.0 * votes[best]));
+        ui.weak(format!(
+            "in {:.0} % of its completions",
+            100.0 * votes[best]
+        ));
     });
     classes.truncate(MOST_BARS);
     classes.sort_unstable();
@@ -153,9 +215,21 @@ fn votes(ui: &mut Ui, votes: &[f32], names: &[String]) {
     let (width, floor) = (room.width() / classes.len() as f32, room.bottom() - 18.0);
     for (place, class) in classes.into_iter().enumerate() {
         let middle = room.left() + (place as f32 + 0.5) * width;
-        let bar = Rect::from_x_y_ranges(middle - 0.35 * width..=middle + 0.35 * width, room.top()..=floor);
+        let bar = Rect::from_x_y_ranges(
+            middle - 0.35 * width..=middle + 0.35 * width,
+            room.top()..=floor,
+        );
         ui.painter().rect_filled(bar, 2.0, ui.visuals().panel_fill);
-        ui.painter().rect_filled(bar.with_min_y(floor - votes[class] * bar.height()), 2.0, ACCENT);
-        caption(ui, bar.center_bottom() + vec2(0.0, 2.0), Align2::CENTER_TOP, format!("{:.6}", names[class]));
+        ui.painter().rect_filled(
+            bar.with_min_y(floor - votes[class] * bar.height()),
+            2.0,
+            ACCENT,
+        );
+        caption(
+            ui,
+            bar.center_bottom() + vec2(0.0, 2.0),
+            Align2::CENTER_TOP,
+            format!("{:.6}", names[class]),
+        );
     }
 }

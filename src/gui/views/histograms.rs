@@ -28,47 +28,87 @@ pub struct Histograms {
 impl Histograms {
     pub fn ui(&mut self, ui: &mut Ui, scene: &Scene, snapshot: &Arc<Snapshot>) {
         let words = snapshot.rule.words_or_usual();
-        let (of_scores, how) = (format!("{}s", words.title()), format!("drag the line to move the {}", words.line));
+        let (of_scores, how) = (
+            format!("{}s", words.title()),
+            format!("drag the line to move the {}", words.line),
+        );
         let (title, note) = match self.counted {
             Counted::Degrees => ("Degrees", "units by their number of links"),
             Counted::Weights => ("Weights", "links by their weight"),
             Counted::Scores => (of_scores.as_str(), how.as_str()),
         };
         header(ui, scene, View::Histogram, title, note, |ui, _| {
-            let kinds =
-                [(Counted::Degrees, "Degrees"), (Counted::Weights, "Weights"), (Counted::Scores, of_scores.as_str())];
-            choose(ui, "What to count", &mut self.counted, kinds.map(|(kind, name)| (kind, name.to_owned())));
+            let kinds = [
+                (Counted::Degrees, "Degrees"),
+                (Counted::Weights, "Weights"),
+                (Counted::Scores, of_scores.as_str()),
+            ];
+            choose(
+                ui,
+                "What to count",
+                &mut self.counted,
+                kinds.map(|(kind, name)| (kind, name.to_owned())),
+            );
         });
-        let scores = snapshot.scores().filter(|_| self.counted == Counted::Scores);
+        let scores = snapshot
+            .scores()
+            .filter(|_| self.counted == Counted::Scores);
         if self.counted == Counted::Scores && scores.is_none() {
             ui.weak("Set the mask's rule to NCG to see strengths.");
             return;
         }
-        scene.offer("Histogram", || Content::Plot(charts::histogram(&scene.record, scene.run, snapshot, self.counted)));
+        scene.offer("Histogram", || {
+            Content::Plot(charts::histogram(
+                &scene.record,
+                scene.run,
+                snapshot,
+                self.counted,
+            ))
+        });
         let record = scene.record.clone();
         let key = (Same(snapshot.clone()), scene.run, self.counted);
-        self.figure.update(key, &scene.wake, move |(Same(snapshot), run, counted)| {
-            (counted, charts::histogram(&record, run, &snapshot, counted))
-        });
-        let Some((_, figure)) = self.figure.value().filter(|(counted, _)| *counted == self.counted) else { return };
+        self.figure
+            .update(key, &scene.wake, move |(Same(snapshot), run, counted)| {
+                (counted, charts::histogram(&record, run, &snapshot, counted))
+            });
+        let Some((_, figure)) = self
+            .figure
+            .value()
+            .filter(|(counted, _)| *counted == self.counted)
+        else {
+            return;
+        };
         let mut figure = figure.clone();
-        let would_switch = scene.trial_threshold.and_then(|threshold| self.would_switch(scene, snapshot, threshold));
+        let would_switch = scene
+            .trial_threshold
+            .and_then(|threshold| self.would_switch(scene, snapshot, threshold));
         if let Some(threshold) = scene.trial_threshold.filter(|_| scores.is_some())
             && let Some(line) = figure.guides.first_mut()
         {
-            let counts = would_switch.map(|overlap| format!(": adds {}, cuts {}", overlap.only_a, overlap.only_b));
+            let counts = would_switch
+                .map(|overlap| format!(": adds {}, cuts {}", overlap.only_a, overlap.only_b));
             line.at = threshold;
-            line.label = format!("{} {}{}", words.line, show_number(threshold), counts.unwrap_or_default());
+            line.label = format!(
+                "{} {}{}",
+                words.line,
+                show_number(threshold),
+                counts.unwrap_or_default()
+            );
         }
-        let shown =
-            FigurePlot::new(&figure, "histogram", scene).cursor(self.focused(scene, snapshot), HIGHLIGHT).show(ui);
+        let shown = FigurePlot::new(&figure, "histogram", scene)
+            .cursor(self.focused(scene, snapshot), HIGHLIGHT)
+            .show(ui);
         let Some(scores) = scores else { return };
-        let response =
-            named(shown.response, Role::Slider, "Threshold line").on_hover_cursor(egui::CursorIcon::ResizeHorizontal);
+        let response = named(shown.response, Role::Slider, "Threshold line")
+            .on_hover_cursor(egui::CursorIcon::ResizeHorizontal);
         if response.dragged() {
             let top = f64::from(scores.top);
-            let in_steps = shown.pointer_x.map(|x| ((x / top).clamp(0.0, 1.0) * 100.0).round() / 100.0 * top);
-            scene.display(DisplayChange::TryThreshold(in_steps.or(scene.trial_threshold)));
+            let in_steps = shown
+                .pointer_x
+                .map(|x| ((x / top).clamp(0.0, 1.0) * 100.0).round() / 100.0 * top);
+            scene.display(DisplayChange::TryThreshold(
+                in_steps.or(scene.trial_threshold),
+            ));
         } else if let Some(threshold) = scene.trial_threshold {
             scene.display(DisplayChange::TryThreshold(None));
             if ui.input(|input| input.key_pressed(egui::Key::Escape)) {
@@ -81,7 +121,9 @@ impl Histograms {
                 }
                 (LineSetting::Share(_), None) => return,
             };
-            scene.actions.extend(set.map(|set| Action::Change(set.into())));
+            scene
+                .actions
+                .extend(set.map(|set| Action::Change(set.into())));
         }
     }
 
@@ -97,10 +139,23 @@ impl Histograms {
         }
     }
 
-    fn would_switch(&mut self, scene: &Scene, snapshot: &Arc<Snapshot>, threshold: f64) -> Option<Overlap> {
-        self.trial.update((Same(snapshot.clone()), threshold), &scene.wake, |(Same(snapshot), threshold)| {
-            Some(Overlap::of(&snapshot.mask_at(threshold)?, &snapshot.rbm.mask, snapshot.rbm.layout.pixels()))
-        });
+    fn would_switch(
+        &mut self,
+        scene: &Scene,
+        snapshot: &Arc<Snapshot>,
+        threshold: f64,
+    ) -> Option<Overlap> {
+        self.trial.update(
+            (Same(snapshot.clone()), threshold),
+            &scene.wake,
+            |(Same(snapshot), threshold)| {
+                Some(Overlap::of(
+                    &snapshot.mask_at(threshold)?,
+                    &snapshot.rbm.mask,
+                    snapshot.rbm.layout.pixels(),
+                ))
+            },
+        );
         *self.trial.value()?
     }
 }

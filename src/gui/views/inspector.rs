@@ -39,13 +39,19 @@ impl Inspector {
                 if !scene.is_plain() {
                     export_button(ui, scene, View::Inspector);
                 }
-                if ui.button("Unpin").on_hover_text("Close the inspector, and show the samples again (Esc).").clicked()
+                if ui
+                    .button("Unpin")
+                    .on_hover_text("Close the inspector, and show the samples again (Esc).")
+                    .clicked()
                 {
                     scene.display(DisplayChange::Pin(Focus::default()));
                 }
                 if unit.is_some()
                     && pixel.is_some()
-                    && ui.button("Whole unit").on_hover_text("Inspect this link's hidden unit.").clicked()
+                    && ui
+                        .button("Whole unit")
+                        .on_hover_text("Inspect this link's hidden unit.")
+                        .clicked()
                 {
                     scene.display(DisplayChange::Pin(Focus { unit, pixel: None }));
                 }
@@ -54,32 +60,66 @@ impl Inspector {
         let Some(unit) = unit else {
             let pixel = pixel.unwrap_or(0);
             ui.small("Hidden units linked to it, by epoch");
-            return over_time(ui, scene, &format!("Units linked to pixel {pixel}"), |moment| {
-                moment.rbm.mask.pixel_use(pixel + 1)[pixel].into()
-            });
+            return over_time(
+                ui,
+                scene,
+                &format!("Units linked to pixel {pixel}"),
+                |moment| moment.rbm.mask.pixel_use(pixel + 1)[pixel].into(),
+            );
         };
         let room = ui.available_rect_before_wrap();
-        let (left, right) = room.split_left_right_at_x(room.left() + (room.height() - 20.0).min(0.28 * room.width()));
-        place(ui, left, "tile", |ui| self.large_tile(ui, scene, snapshot, unit));
-        place(ui, right.with_min_x(right.left() + 12.0), "story", |ui| match pixel {
-            Some(pixel) => self.link.ui(ui, scene, snapshot, [unit, pixel]),
-            None => self.unit(ui, scene, snapshot, unit),
+        let (left, right) = room
+            .split_left_right_at_x(room.left() + (room.height() - 20.0).min(0.28 * room.width()));
+        place(ui, left, "tile", |ui| {
+            self.large_tile(ui, scene, snapshot, unit)
         });
+        place(
+            ui,
+            right.with_min_x(right.left() + 12.0),
+            "story",
+            |ui| match pixel {
+                Some(pixel) => self.link.ui(ui, scene, snapshot, [unit, pixel]),
+                None => self.unit(ui, scene, snapshot, unit),
+            },
+        );
     }
 
     fn large_tile(&mut self, ui: &mut Ui, scene: &Scene, snapshot: &Arc<Snapshot>, unit: usize) {
         let (room, shape) = (ui.available_rect_before_wrap(), scene.shape());
         let grid = TileGrid::fitting(room.with_max_y(room.bottom() - 18.0), shape, 1);
-        let response = named(ui.allocate_rect(grid.tile(0), Sense::click()), Role::Image, "Pinned unit");
+        let response = named(
+            ui.allocate_rect(grid.tile(0), Sense::click()),
+            Role::Image,
+            "Pinned unit",
+        );
         let paint = move |(look, unit): (Look, usize)| {
-            (look.paint(|painter| Image::tiles(shape, 1, 1, |_, pixel| painter.colour(unit, pixel))), ())
+            (
+                look.paint(|painter| {
+                    Image::tiles(shape, 1, 1, |_, pixel| painter.colour(unit, pixel))
+                }),
+                (),
+            )
         };
         let key = (Look::new(ui, scene, snapshot, scene.lens), unit);
-        self.tile.update(ui, key, &scene.wake, paint).into_iter().for_each(|drawn| drawn.fill(ui, grid.tile(0)));
-        [scene.pinned.pixel, scene.hovered.pixel].into_iter().flatten().for_each(|pixel| grid.mark_pixel(ui, 0, pixel));
+        self.tile
+            .update(ui, key, &scene.wake, paint)
+            .into_iter()
+            .for_each(|drawn| drawn.fill(ui, grid.tile(0)));
+        [scene.pinned.pixel, scene.hovered.pixel]
+            .into_iter()
+            .flatten()
+            .for_each(|pixel| grid.mark_pixel(ui, 0, pixel));
         ui.small("Click a link to follow it");
         if let Some((_, pixel)) = response.hover_pos().and_then(|pointer| grid.hit(pointer)) {
-            point_at(response, scene, snapshot, Focus { unit: Some(unit), pixel: Some(pixel) });
+            point_at(
+                response,
+                scene,
+                snapshot,
+                Focus {
+                    unit: Some(unit),
+                    pixel: Some(pixel),
+                },
+            );
         }
     }
 
@@ -93,13 +133,18 @@ impl Inspector {
         };
         ui.spacing_mut().item_spacing.y = 1.0;
         let grid = strip(ui, "Its filter by epoch", 15.0);
-        let moments = (0..STRIP_TILES)
-            .map(|tile| Same(scene.timeline[tile * (scene.timeline.len() - 1) / (STRIP_TILES - 1)].clone()));
+        let moments = (0..STRIP_TILES).map(|tile| {
+            Same(scene.timeline[tile * (scene.timeline.len() - 1) / (STRIP_TILES - 1)].clone())
+        });
         let moments: Vec<Same<Snapshot>> = moments.collect();
         for (tile, moment) in moments.iter().enumerate() {
             let place = grid.tile(tile).center_bottom() + vec2(0.0, 1.0);
             let epoch = scene.record.inputs.epoch_at(moment.0.rows);
-            let text = if epoch < 10.0 { format!("{epoch:.1}") } else { format!("{epoch:.0}") };
+            let text = if epoch < 10.0 {
+                format!("{epoch:.1}")
+            } else {
+                format!("{epoch:.0}")
+            };
             ui.painter().text(
                 place,
                 Align2::CENTER_TOP,
@@ -108,34 +153,64 @@ impl Inspector {
                 ui.visuals().weak_text_color(),
             );
         }
-        let drawn = self.through_time.update(ui, (moments, unit), &scene.wake, move |(moments, unit)| {
-            let painters: Vec<Painter<'_>> =
-                moments.iter().map(|moment| Painter::new(Lens::Weights, &moment.0, &moment.0, false)).collect();
-            (Image::tiles(shape, STRIP_TILES, STRIP_TILES, |tile, pixel| painters[tile].colour(unit, pixel)), ())
-        });
-        drawn.into_iter().for_each(|drawn| drawn.tiles(ui, STRIP_TILES, STRIP_TILES, |tile| grid.tile(tile)));
+        let drawn =
+            self.through_time
+                .update(ui, (moments, unit), &scene.wake, move |(moments, unit)| {
+                    let painters: Vec<Painter<'_>> = moments
+                        .iter()
+                        .map(|moment| Painter::new(Lens::Weights, &moment.0, &moment.0, false))
+                        .collect();
+                    (
+                        Image::tiles(shape, STRIP_TILES, STRIP_TILES, |tile, pixel| {
+                            painters[tile].colour(unit, pixel)
+                        }),
+                        (),
+                    )
+                });
+        drawn
+            .into_iter()
+            .for_each(|drawn| drawn.tiles(ui, STRIP_TILES, STRIP_TILES, |tile| grid.tile(tile)));
 
         if !data.is_blank {
             let grid = strip(ui, "The data rows that excite it most", 3.0);
-            let drawn =
-                self.exciting.update(ui, (Same(snapshot.clone()), unit), &scene.wake, move |(Same(snapshot), unit)| {
+            let drawn = self.exciting.update(
+                ui,
+                (Same(snapshot.clone()), unit),
+                &scene.wake,
+                move |(Same(snapshot), unit)| {
                     let rows = most_exciting(&snapshot.rbm, unit, &data.train.bits, STRIP_TILES);
-                    let rows: Vec<Vec<f32>> = rows.into_iter().map(|row| data.train.bits.values(row)).collect();
+                    let rows: Vec<Vec<f32>> = rows
+                        .into_iter()
+                        .map(|row| data.train.bits.values(row))
+                        .collect();
                     (Image::greys(shape, &rows, STRIP_TILES), rows.len())
-                });
-            drawn.into_iter().for_each(|drawn| drawn.tiles(ui, *drawn.about, STRIP_TILES, |tile| grid.tile(tile)));
+                },
+            );
+            drawn.into_iter().for_each(|drawn| {
+                drawn.tiles(ui, *drawn.about, STRIP_TILES, |tile| grid.tile(tile))
+            });
         }
-        ui.small(format!("Its links by epoch: {} now", snapshot.rbm.degree(unit)));
-        over_time(ui, scene, &format!("Links of unit {unit}"), |moment| moment.rbm.degree(unit) as f64);
+        ui.small(format!(
+            "Its links by epoch: {} now",
+            snapshot.rbm.degree(unit)
+        ));
+        over_time(ui, scene, &format!("Links of unit {unit}"), |moment| {
+            moment.rbm.degree(unit) as f64
+        });
     }
 }
 
 /// A small plot of one number over the kept moments.
 fn over_time(ui: &mut Ui, scene: &Scene, label: &str, value: impl Fn(&Snapshot) -> f64) {
     const MOST_POINTS: usize = 60;
-    let moments = scene.timeline.iter().rev().step_by(scene.timeline.len().div_ceil(MOST_POINTS).max(1));
-    let points: Vec<[f64; 2]> =
-        moments.map(|moment| [scene.record.inputs.epoch_at(moment.rows), value(moment)]).collect();
+    let moments = scene
+        .timeline
+        .iter()
+        .rev()
+        .step_by(scene.timeline.len().div_ceil(MOST_POINTS).max(1));
+    let points: Vec<[f64; 2]> = moments
+        .map(|moment| [scene.record.inputs.epoch_at(moment.rows), value(moment)])
+        .collect();
     let figure = charts::by_epoch(&scene.record, scene.run, label, &points);
     scene.offer(label, || Content::Plot(figure.clone()));
     ui.add_space(5.0);

@@ -25,9 +25,14 @@ pub struct LinkView {
 
 impl LinkView {
     pub fn ui(&mut self, ui: &mut Ui, scene: &Scene, snapshot: &Arc<Snapshot>, link: [usize; 2]) {
-        let (record, subject) = (&scene.record, (link, scene.run, Same(scene.timeline[0].clone())));
+        let (record, subject) = (
+            &scene.record,
+            (link, scene.run, Same(scene.timeline[0].clone())),
+        );
         self.story.take_if(|(_, of)| *of != subject);
-        let (story, _) = self.story.get_or_insert_with(|| (LinkStory::new(link), subject));
+        let (story, _) = self
+            .story
+            .get_or_insert_with(|| (LinkStory::new(link), subject));
         story.update(record, scene.run, &scene.timeline, &scene.wake);
         ui.label(story.explain(record, scene.run, snapshot.rows));
         let replaying = story
@@ -37,7 +42,11 @@ impl LinkView {
         let switches = snapshot.flips(link[0], link[1]);
         ui.add(
             egui::Label::new(
-                RichText::new(format!("Switches so far: {switches} · ▲ added  ▼ cut{replaying}")).small().weak(),
+                RichText::new(format!(
+                    "Switches so far: {switches} · ▲ added  ▼ cut{replaying}"
+                ))
+                .small()
+                .weak(),
             )
             .truncate(),
         );
@@ -51,10 +60,16 @@ impl LinkView {
         };
         let words = snapshot.rule.words_or_usual();
         let (name, line_name) = (words.score, words.line);
-        let weights: Vec<LinkPoint> = states.iter().map(|state| point(state, state.weight)).collect();
+        let weights: Vec<LinkPoint> = states
+            .iter()
+            .map(|state| point(state, state.weight))
+            .collect();
         let strengths = states.iter().filter_map(|state| {
             let (value, line) = state.score?;
-            Some(LinkPoint { threshold: Some((line.into(), line_name)), ..point(state, value) })
+            Some(LinkPoint {
+                threshold: Some((line.into(), line_name)),
+                ..point(state, value)
+            })
         });
         let strengths: Vec<LinkPoint> = strengths.collect();
         let moment = scene.rewound.map(|_| record.inputs.epoch_at(snapshot.rows));
@@ -62,13 +77,16 @@ impl LinkView {
             let label = format!("{what}, unit {} to pixel {}", link[0], link[1]);
             let figure = charts::link_history(record, scene.run, &label, history);
             scene.offer(&label, || Content::Plot(figure.clone()));
-            FigurePlot::new(&figure, what, scene).cursor(moment, ACCENT).show(ui);
+            FigurePlot::new(&figure, what, scene)
+                .cursor(moment, ACCENT)
+                .show(ui);
         };
         ui.columns(2, |columns| {
             columns[0].small("Weight by epoch (grey: absent)");
             plot(&mut columns[0], "Weight", &weights);
             if strengths.is_empty() {
-                columns[1].weak("A link has a strength or a score only under a mask rule, such as NCG.");
+                columns[1]
+                    .weak("A link has a strength or a score only under a mask rule, such as NCG.");
                 return;
             }
             columns[1].small(format!("Its {name} (dashed: {line_name})"));

@@ -38,28 +38,46 @@ impl Mistakes {
             ui.weak("Choose data with labels and turn on “Learn labels too” under Data.");
             return;
         }
-        let kind = if data.test.is_some() { "test" } else { "training" };
+        let kind = if data.test.is_some() {
+            "test"
+        } else {
+            "training"
+        };
         self.confusion.update(
             (Same(snapshot.clone()), scene.exact_rule),
             &scene.wake,
-            move |(Same(snapshot), exact_rule)| Confusion::of(&snapshot.rbm, judged(&data), exact_rule),
+            move |(Same(snapshot), exact_rule)| {
+                Confusion::of(&snapshot.rbm, judged(&data), exact_rule)
+            },
         );
-        let Some(confusion) = self.confusion.value() else { return };
-        let title = format!("{} mistakes in {} {kind} images", confusion.mistakes(), confusion.rows.len());
+        let Some(confusion) = self.confusion.value() else {
+            return;
+        };
+        let title = format!(
+            "{} mistakes in {} {kind} images",
+            confusion.mistakes(),
+            confusion.rows.len()
+        );
         let note = format!("{}, seed {}", scene.arm_name(), snapshot.seed);
         header(ui, scene, View::Mistakes, &title, &note, choose_rule);
         let names = &scene.record.inputs.data.class_names;
-        scene.offer("Confusion matrix", || Content::Table(as_table(confusion, names)));
+        scene.offer("Confusion matrix", || {
+            Content::Table(as_table(confusion, names))
+        });
         let room = ui.available_rect_before_wrap();
-        let (left, right) =
-            room.split_left_right_at_x(room.left() + (0.5 * room.width()).min(room.height() - 30.0).min(520.0));
-        place(ui, left, "matrix", |ui| matrix(ui, confusion, names, &mut self.cell));
+        let (left, right) = room.split_left_right_at_x(
+            room.left() + (0.5 * room.width()).min(room.height() - 30.0).min(520.0),
+        );
+        place(ui, left, "matrix", |ui| {
+            matrix(ui, confusion, names, &mut self.cell)
+        });
         place(ui, right.with_min_x(right.left() + 14.0), "gallery", |ui| {
             ui.horizontal(|ui| match self.cell {
                 None => _ = ui.small("Every mistake, as true → predicted"),
                 Some((truth, predicted)) => {
                     ui.small(describe(confusion, names, (truth, predicted)));
-                    self.cell.take_if(|_| ui.small_button("Show every mistake").clicked());
+                    self.cell
+                        .take_if(|_| ui.small_button("Show every mistake").clicked());
                 }
             });
             gallery(ui, scene, &mut self.gallery, confusion, self.cell);
@@ -68,14 +86,23 @@ impl Mistakes {
 }
 
 fn describe(confusion: &Confusion, names: &[String], cell: (usize, usize)) -> String {
-    format!("{} of class {} read as {}", confusion.counts[cell], names[cell.0], names[cell.1])
+    format!(
+        "{} of class {} read as {}",
+        confusion.counts[cell], names[cell.0], names[cell.1]
+    )
 }
 
 fn as_table(confusion: &Confusion, names: &[String]) -> Vec<Vec<String>> {
-    let header = ["true class".to_owned()].into_iter().chain(names.iter().map(|name| format!("read as {name}")));
+    let header = ["true class".to_owned()]
+        .into_iter()
+        .chain(names.iter().map(|name| format!("read as {name}")));
     let rows = names.iter().zip(confusion.counts.rows());
-    let rows =
-        rows.map(|(name, counts)| [name.clone()].into_iter().chain(counts.iter().map(usize::to_string)).collect());
+    let rows = rows.map(|(name, counts)| {
+        [name.clone()]
+            .into_iter()
+            .chain(counts.iter().map(usize::to_string))
+            .collect()
+    });
     [header.collect()].into_iter().chain(rows).collect()
 }
 
@@ -83,17 +110,35 @@ fn matrix(ui: &mut Ui, confusion: &Confusion, names: &[String], open: &mut Optio
     const MARGIN: f32 = 20.0;
     ui.horizontal(|ui| ui.small("Rows: true class. Columns: predicted. Click a cell."));
     let (room, classes) = (ui.available_rect_before_wrap(), confusion.counts.nrows());
-    let square = Rect::from_min_size(room.min + vec2(MARGIN, MARGIN), egui::Vec2::splat(room.width() - MARGIN));
+    let square = Rect::from_min_size(
+        room.min + vec2(MARGIN, MARGIN),
+        egui::Vec2::splat(room.width() - MARGIN),
+    );
     let grid = TileGrid::fitting(square, [classes, classes], 1);
-    let response = named(ui.allocate_rect(grid.tile(0), Sense::click()), Role::Image, "Confusion matrix");
+    let response = named(
+        ui.allocate_rect(grid.tile(0), Sense::click()),
+        Role::Image,
+        "Confusion matrix",
+    );
     let largest = |right: bool| {
-        let counts = confusion.counts.indexed_iter().filter(|((truth, predicted), _)| (truth == predicted) == right);
+        let counts = confusion
+            .counts
+            .indexed_iter()
+            .filter(|((truth, predicted), _)| (truth == predicted) == right);
         counts.map(|(_, &count)| count).fold(1, usize::max) as f32
     };
     let (largest, has_text) = ([largest(false), largest(true)], grid.scale() >= 18.0);
-    ui.painter().rect_filled(grid.tile(0), 0.0, ui.visuals().panel_fill);
-    for ((truth, predicted), &count) in confusion.counts.indexed_iter().filter(|(_, count)| **count > 0) {
-        let (cell, right) = (grid.cell(0, truth * classes + predicted), truth == predicted);
+    ui.painter()
+        .rect_filled(grid.tile(0), 0.0, ui.visuals().panel_fill);
+    for ((truth, predicted), &count) in confusion
+        .counts
+        .indexed_iter()
+        .filter(|(_, count)| **count > 0)
+    {
+        let (cell, right) = (
+            grid.cell(0, truth * classes + predicted),
+            truth == predicted,
+        );
         let share = 0.15 + 0.85 * count as f32 / largest[usize::from(right)];
         ui.painter().rect_filled(
             cell.shrink(0.5),
@@ -101,7 +146,11 @@ fn matrix(ui: &mut Ui, confusion: &Confusion, names: &[String], open: &mut Optio
             colour(if right { BLUE } else { VERMILION }).gamma_multiply(share),
         );
         if has_text {
-            let ink = if share > 0.7 { Color32::WHITE } else { ui.visuals().text_color() };
+            let ink = if share > 0.7 {
+                Color32::WHITE
+            } else {
+                ui.visuals().text_color()
+            };
             ui.painter().text(
                 cell.center(),
                 Align2::CENTER_CENTER,
@@ -125,7 +174,8 @@ fn matrix(ui: &mut Ui, confusion: &Confusion, names: &[String], open: &mut Optio
             format!("{:.2}", names[class]),
         );
     }
-    open.iter().for_each(|(truth, predicted)| grid.mark_pixel(ui, 0, truth * classes + predicted));
+    open.iter()
+        .for_each(|(truth, predicted)| grid.mark_pixel(ui, 0, truth * classes + predicted));
     if let Some((0, cell)) = response.hover_pos().and_then(|pointer| grid.hit(pointer)) {
         let cell = (cell / classes, cell % classes);
         if response.clicked() {
@@ -143,34 +193,61 @@ fn gallery(
     cell: Option<(usize, usize)>,
 ) {
     const COLUMNS: usize = 16;
-    let (rows, shape, data) = (confusion.rows_in(cell), scene.shape(), scene.record.inputs.data.clone());
-    ScrollArea::vertical().id_salt(cell).auto_shrink(false).show_viewport(ui, |ui, viewport| {
-        let room = ui.available_rect_before_wrap();
-        let grid = TileGrid::new(room, shape, if shape[1] == 1 { 2.0 } else { 42.0 / shape[0] as f32 });
-        let pitch = grid.pitch().y + CAPTION_HEIGHT;
-        let tile = |place: usize| grid.tile(place).translate(vec2(0.0, (place / grid.columns) as f32 * CAPTION_HEIGHT));
-        ui.allocate_space(vec2(room.width(), rows.len().div_ceil(grid.columns) as f32 * pitch));
-        let first_at = |y: f32| ((y / pitch).max(0.0) as usize * grid.columns).min(rows.len());
-        let (first, end) = (first_at(viewport.top()), first_at(viewport.bottom() + pitch));
-        let drawn = picture.update(ui, rows[first..end].to_vec(), &scene.wake, move |rows| {
-            let image = |&row: &usize| {
-                let mut values = vec![0.0; data.visible()];
-                judged(&data).write_row(row, &mut values);
-                values
-            };
-            (Image::greys(shape, &rows.iter().map(image).collect::<Vec<_>>(), COLUMNS), rows)
-        });
-        let Some(drawn) = drawn else { return };
-        drawn.tiles(ui, drawn.about.len(), COLUMNS, |place| tile(first + place));
-        for (place, &row) in drawn.about.iter().enumerate() {
-            let [truth, predicted] =
-                <[usize; 2]>::from(confusion.rows[row]).map(|class| &scene.record.inputs.data.class_names[class]);
-            caption(
-                ui,
-                tile(first + place).center_bottom() + vec2(0.0, 1.0),
-                Align2::CENTER_TOP,
-                format!("{truth:.2} → {predicted:.2}"),
+    let (rows, shape, data) = (
+        confusion.rows_in(cell),
+        scene.shape(),
+        scene.record.inputs.data.clone(),
+    );
+    ScrollArea::vertical()
+        .id_salt(cell)
+        .auto_shrink(false)
+        .show_viewport(ui, |ui, viewport| {
+            let room = ui.available_rect_before_wrap();
+            let grid = TileGrid::new(
+                room,
+                shape,
+                if shape[1] == 1 {
+                    2.0
+                } else {
+                    42.0 / shape[0] as f32
+                },
             );
-        }
-    });
+            let pitch = grid.pitch().y + CAPTION_HEIGHT;
+            let tile = |place: usize| {
+                grid.tile(place)
+                    .translate(vec2(0.0, (place / grid.columns) as f32 * CAPTION_HEIGHT))
+            };
+            ui.allocate_space(vec2(
+                room.width(),
+                rows.len().div_ceil(grid.columns) as f32 * pitch,
+            ));
+            let first_at = |y: f32| ((y / pitch).max(0.0) as usize * grid.columns).min(rows.len());
+            let (first, end) = (
+                first_at(viewport.top()),
+                first_at(viewport.bottom() + pitch),
+            );
+            let drawn = picture.update(ui, rows[first..end].to_vec(), &scene.wake, move |rows| {
+                let image = |&row: &usize| {
+                    let mut values = vec![0.0; data.visible()];
+                    judged(&data).write_row(row, &mut values);
+                    values
+                };
+                (
+                    Image::greys(shape, &rows.iter().map(image).collect::<Vec<_>>(), COLUMNS),
+                    rows,
+                )
+            });
+            let Some(drawn) = drawn else { return };
+            drawn.tiles(ui, drawn.about.len(), COLUMNS, |place| tile(first + place));
+            for (place, &row) in drawn.about.iter().enumerate() {
+                let [truth, predicted] = <[usize; 2]>::from(confusion.rows[row])
+                    .map(|class| &scene.record.inputs.data.class_names[class]);
+                caption(
+                    ui,
+                    tile(first + place).center_bottom() + vec2(0.0, 1.0),
+                    Align2::CENTER_TOP,
+                    format!("{truth:.2} → {predicted:.2}"),
+                );
+            }
+        });
 }

@@ -33,7 +33,11 @@ pub struct Network {
 impl Network {
     pub fn fits(scene: &Scene) -> bool {
         let inputs = &scene.record.inputs;
-        inputs.data.visible().max(inputs.hidden(&scene.record.plans[scene.arm].start)) <= MOST_UNITS
+        inputs
+            .data
+            .visible()
+            .max(inputs.hidden(&scene.record.plans[scene.arm].start))
+            <= MOST_UNITS
     }
 
     pub fn ui(&mut self, ui: &mut Ui, scene: &Scene, snapshot: &Arc<Snapshot>) {
@@ -48,21 +52,31 @@ impl Network {
         if !Self::fits(scene) {
             ui.weak(format!("A graph is legible with up to {MOST_UNITS} units in a layer, and this model has more."));
             if ui.button("Open a small model").clicked() {
-                scene.actions.push(Action::Leave(Departure::Open("ncg-bars".into())));
+                scene
+                    .actions
+                    .push(Action::Leave(Departure::Open("ncg-bars".into())));
             }
             return;
         }
         let (rbm, data) = (&snapshot.rbm, scene.record.inputs.data.clone());
         if self.image.is_empty() {
-            self.image = (0..rbm.visible()).map(|pixel| data.train.bits.get(2 % data.train.len(), pixel)).collect();
+            self.image = (0..rbm.visible())
+                .map(|pixel| data.train.bits.get(2 % data.train.len(), pixel))
+                .collect();
         }
         let has_bars = data.entropy.is_some();
-        self.whole.update(Same(snapshot.clone()), &scene.wake, move |Same(snapshot)| Whole::of(&snapshot.rbm, &data));
+        self.whole.update(
+            Same(snapshot.clone()),
+            &scene.wake,
+            move |Same(snapshot)| Whole::of(&snapshot.rbm, &data),
+        );
         let probe = self.probe(snapshot);
         let room = ui.available_rect_before_wrap();
         let (above, below) = room.split_top_bottom_at_fraction(if has_bars { 0.64 } else { 1.0 });
         let (left, right) = above.split_left_right_at_x(above.right() - 130.0);
-        place(ui, left.with_max_x(left.right() - 10.0), "graph", |ui| self.graph(ui, scene, rbm, &probe));
+        place(ui, left.with_max_x(left.right() - 10.0), "graph", |ui| {
+            self.graph(ui, scene, rbm, &probe)
+        });
         place(ui, right, "image", |ui| self.image(ui, scene, &probe));
         if let Some(Some(whole)) = self.whole.value().filter(|_| has_bars) {
             place(ui, below.with_min_y(below.top() + 6.0), "odds", |ui| {
@@ -73,7 +87,11 @@ impl Network {
 
     fn probe(&self, snapshot: &Snapshot) -> Probe {
         let tables = snapshot.rbm.tables(Precision::Full);
-        Probe::of(snapshot.rbm.gibbs(&tables), &self.image, Purpose::Display.stream(snapshot.seed, self.dreams))
+        Probe::of(
+            snapshot.rbm.gibbs(&tables),
+            &self.image,
+            Purpose::Display.stream(snapshot.seed, self.dreams),
+        )
     }
 
     /// Takes a Gibbs step from the image on screen.
@@ -87,46 +105,95 @@ impl Network {
         let response = named(response, Role::Image, "Network graph");
         let radius = (0.4 * room.width() / rbm.visible().max(rbm.hidden()) as f32).min(15.0);
         let at = |index: usize, count: usize, y: f32| {
-            pos2(room.left() + room.width() * (index as f32 + 0.5) / count as f32, y)
+            pos2(
+                room.left() + room.width() * (index as f32 + 0.5) / count as f32,
+                y,
+            )
         };
         let unit_at = |unit: usize| at(unit, rbm.hidden(), room.top() + 20.0 + radius);
         let pixel_at = |pixel: usize| at(pixel, rbm.visible(), room.bottom() - 20.0 - radius);
-        caption(ui, room.center_top(), Align2::CENTER_TOP, "Hidden units: brighter is more likely to be on");
-        caption(ui, room.center_bottom(), Align2::CENTER_BOTTOM, "Visible units: the pixels, row by row");
+        caption(
+            ui,
+            room.center_top(),
+            Align2::CENTER_TOP,
+            "Hidden units: brighter is more likely to be on",
+        );
+        caption(
+            ui,
+            room.center_bottom(),
+            Align2::CENTER_BOTTOM,
+            "Visible units: the pixels, row by row",
+        );
 
-        let links = || (0..rbm.hidden()).flat_map(|unit| (0..rbm.layout.pixels()).map(move |pixel| (unit, pixel)));
+        let links = || {
+            (0..rbm.hidden())
+                .flat_map(|unit| (0..rbm.layout.pixels()).map(move |pixel| (unit, pixel)))
+        };
         let pointed = response.hover_pos().map_or(Focus::default(), |pointer| {
             let near = |place: Pos2| place.distance(pointer) <= radius + 3.0;
             let node = Focus {
                 unit: (0..rbm.hidden()).find(|&unit| near(unit_at(unit))),
                 pixel: (0..rbm.layout.pixels()).find(|&pixel| near(pixel_at(pixel))),
             };
-            let distance = |&(unit, pixel): &(usize, usize)| distance_to(pointer, [unit_at(unit), pixel_at(pixel)]);
+            let distance = |&(unit, pixel): &(usize, usize)| {
+                distance_to(pointer, [unit_at(unit), pixel_at(pixel)])
+            };
             let link = links()
                 .min_by(|a, b| distance(a).total_cmp(&distance(b)))
                 .filter(|link| distance(link) < 6.0 && node == Focus::default());
-            link.map_or(node, |(unit, pixel)| Focus { unit: Some(unit), pixel: Some(pixel) })
+            link.map_or(node, |(unit, pixel)| Focus {
+                unit: Some(unit),
+                pixel: Some(pixel),
+            })
         });
-        let focus = if pointed == Focus::default() { scene.focus() } else { pointed };
+        let focus = if pointed == Focus::default() {
+            scene.focus()
+        } else {
+            pointed
+        };
         let widest = scene.thickness() * (40.0 / (links().count() as f32).sqrt()).clamp(2.5, 7.0);
-        for (unit, pixel) in (0..rbm.hidden()).flat_map(|unit| (0..rbm.visible()).map(move |pixel| (unit, pixel))) {
-            let (ends, weight) = ([unit_at(unit), pixel_at(pixel)], rbm.weights.get(unit, pixel));
-            let in_focus = focus.unit.is_none_or(|of| of == unit) && focus.pixel.is_none_or(|of| of == pixel);
+        for (unit, pixel) in
+            (0..rbm.hidden()).flat_map(|unit| (0..rbm.visible()).map(move |pixel| (unit, pixel)))
+        {
+            let (ends, weight) = (
+                [unit_at(unit), pixel_at(pixel)],
+                rbm.weights.get(unit, pixel),
+            );
+            let in_focus =
+                focus.unit.is_none_or(|of| of == unit) && focus.pixel.is_none_or(|of| of == pixel);
             let size = (weight.abs() / THICKEST_WEIGHT).min(1.0);
             if in_focus && focus.unit.is_some() && focus.pixel.is_some() {
-                ui.painter().line_segment(ends, Stroke::new(widest + 4.0, HIGHLIGHT));
+                ui.painter()
+                    .line_segment(ends, Stroke::new(widest + 4.0, HIGHLIGHT));
             }
             if rbm.mask.get(unit, pixel) {
                 let tint = colour(if weight > 0.0 { VERMILION } else { BLUE })
                     .gamma_multiply((0.4 + 0.5 * size) * if in_focus { 1.0 } else { 0.35 });
-                ui.painter().line_segment(ends, Stroke::new(0.7 + widest * size, tint));
+                ui.painter()
+                    .line_segment(ends, Stroke::new(0.7 + widest * size, tint));
             } else if in_focus && (focus != Focus::default() || links().count() <= 64) {
-                ui.painter().extend(Shape::dashed_line(&ends, Stroke::new(1.0, colour(ABSENT)), 4.0, 5.0));
+                ui.painter().extend(Shape::dashed_line(
+                    &ends,
+                    Stroke::new(1.0, colour(ABSENT)),
+                    4.0,
+                    5.0,
+                ));
             }
         }
-        let outline = |marked: bool| if marked { Stroke::new(3.0, HIGHLIGHT) } else { Stroke::new(1.5, Color32::GRAY) };
+        let outline = |marked: bool| {
+            if marked {
+                Stroke::new(3.0, HIGHLIGHT)
+            } else {
+                Stroke::new(1.5, Color32::GRAY)
+            }
+        };
         for (unit, &p) in probe.hidden.iter().enumerate() {
-            ui.painter().circle(unit_at(unit), radius, grey(p), outline(focus.unit == Some(unit)));
+            ui.painter().circle(
+                unit_at(unit),
+                radius,
+                grey(p),
+                outline(focus.unit == Some(unit)),
+            );
         }
         for (pixel, &on) in self.image.iter().enumerate() {
             let square = Rect::from_center_size(pixel_at(pixel), egui::Vec2::splat(2.0 * radius));
@@ -141,11 +208,21 @@ impl Network {
         self.respond(response, scene, rbm, probe, pointed);
     }
 
-    fn respond(&mut self, response: egui::Response, scene: &Scene, rbm: &Rbm, probe: &Probe, pointed: Focus) {
+    fn respond(
+        &mut self,
+        response: egui::Response,
+        scene: &Scene,
+        rbm: &Rbm,
+        probe: &Probe,
+        pointed: Focus,
+    ) {
         let tip = match (pointed.unit, pointed.pixel) {
             (None, None) => return,
             (Some(unit), None) => {
-                format!("Hidden unit {unit} turns on with probability {}", percent(probe.hidden[unit].into()))
+                format!(
+                    "Hidden unit {unit} turns on with probability {}",
+                    percent(probe.hidden[unit].into())
+                )
             }
             (None, Some(pixel)) => {
                 self.image[pixel] ^= response.clicked();
@@ -170,18 +247,34 @@ impl Network {
     fn image(&mut self, ui: &mut Ui, scene: &Scene, probe: &Probe) {
         ui.small("Click to change it");
         let room = ui.available_rect_before_wrap();
-        let grid =
-            TileGrid::fitting(room.with_max_y(room.bottom() - 76.0).with_max_x(room.right() - 6.0), scene.shape(), 1);
-        let response = named(ui.allocate_rect(grid.tile(0), Sense::click()), Role::Image, "Image on the visible units");
+        let grid = TileGrid::fitting(
+            room.with_max_y(room.bottom() - 76.0)
+                .with_max_x(room.right() - 6.0),
+            scene.shape(),
+            1,
+        );
+        let response = named(
+            ui.allocate_rect(grid.tile(0), Sense::click()),
+            Role::Image,
+            "Image on the visible units",
+        );
         if let Some((0, pixel)) = response.hover_pos().and_then(|pointer| grid.hit(pointer)) {
             self.image[pixel] ^= response.clicked();
-            scene.display(DisplayChange::PointAt(Focus { unit: None, pixel: Some(pixel) }));
+            scene.display(DisplayChange::PointAt(Focus {
+                unit: None,
+                pixel: Some(pixel),
+            }));
         }
-        cells(ui, grid.tile(0), grid.shape, |pixel| grey(self.image[pixel].into()));
+        cells(ui, grid.tile(0), grid.shape, |pixel| {
+            grey(self.image[pixel].into())
+        });
         ui.label(format!("Energy {:.1}", probe.energy))
             .on_hover_text("The free energy F(x). The lower it is, the likelier the image.");
         if let Some(Some(whole)) = self.whole.value() {
-            ui.small(format!("Chance {}", percent((-probe.energy - whole.log_z).exp().min(1.0))));
+            ui.small(format!(
+                "Chance {}",
+                percent((-probe.energy - whole.log_z).exp().min(1.0))
+            ));
         }
         if ui
             .button("Dream a step")
@@ -202,18 +295,32 @@ fn distance_to(point: Pos2, [from, to]: [Pos2; 2]) -> f32 {
 fn odds(ui: &mut Ui, shape: [usize; 2], whole: &Whole, shown: &mut Vec<bool>) {
     let (count, on_valid) = (whole.valid.len(), whole.on_valid());
     let others = 2_f64.powi((shape[0] * shape[1]) as i32) - count as f64;
-    ui.strong(format!("The {count} valid images get {} of the probability", percent(on_valid)));
+    ui.strong(format!(
+        "The {count} valid images get {} of the probability",
+        percent(on_valid)
+    ));
     let (room, response) = ui.allocate_exact_size(ui.available_size(), Sense::click());
     let response = named(response, Role::Image, "Probability of each valid image");
     let (bars, rest) = room.split_left_right_at_x(room.right() - 96.0);
     let (columns, lines) = (count.min(32), count.div_ceil(32));
     let slot = vec2(bars.width() / columns as f32, bars.height() / lines as f32);
-    let (side, top) =
-        ((slot.x - 4.0).min(30.0), whole.valid.iter().map(|(_, p)| *p).fold(2.0 / count as f64, f64::max));
+    let (side, top) = (
+        (slot.x - 4.0).min(30.0),
+        whole
+            .valid
+            .iter()
+            .map(|(_, p)| *p)
+            .fold(2.0 / count as f64, f64::max),
+    );
     for (index, (image, probability)) in whole.valid.iter().enumerate() {
-        let place =
-            Rect::from_min_size(bars.min + vec2((index % columns) as f32, (index / columns) as f32) * slot, slot);
-        let tile = Rect::from_center_size(place.center_bottom() - vec2(0.0, side / 2.0 + 3.0), egui::Vec2::splat(side));
+        let place = Rect::from_min_size(
+            bars.min + vec2((index % columns) as f32, (index / columns) as f32) * slot,
+            slot,
+        );
+        let tile = Rect::from_center_size(
+            place.center_bottom() - vec2(0.0, side / 2.0 + 3.0),
+            egui::Vec2::splat(side),
+        );
         let column = tile.with_min_y(place.top()).with_max_y(tile.top() - 3.0);
         ui.painter().rect_filled(
             column.with_min_y(column.bottom() - 1.0 - (probability / top) as f32 * column.height()),
@@ -221,22 +328,43 @@ fn odds(ui: &mut Ui, shape: [usize; 2], whole: &Whole, shown: &mut Vec<bool>) {
             ACCENT,
         );
         cells(ui, tile, shape, |pixel| grey(image[pixel]));
-        if response.hover_pos().is_some_and(|pointer| place.contains(pointer)) {
+        if response
+            .hover_pos()
+            .is_some_and(|pointer| place.contains(pointer))
+        {
             if response.clicked() {
                 *shown = image.iter().map(|&value| value > 0.5).collect();
             }
-            response.clone().on_hover_text_at_pointer(format!("{}. Click to try it", percent(*probability)));
+            response
+                .clone()
+                .on_hover_text_at_pointer(format!("{}. Click to try it", percent(*probability)));
         }
     }
-    let gauge =
-        Rect::from_x_y_ranges(rest.center().x - 14.0..=rest.center().x + 14.0, rest.top()..=rest.bottom() - 34.0);
-    ui.painter().rect_filled(gauge, 0.0, ui.visuals().panel_fill);
-    ui.painter().rect_filled(gauge.with_min_y(gauge.top() + on_valid as f32 * gauge.height()), 0.0, colour(ABSENT));
-    caption(ui, gauge.center_bottom() + vec2(0.0, 3.0), Align2::CENTER_TOP, percent((1.0 - on_valid).max(0.0)));
+    let gauge = Rect::from_x_y_ranges(
+        rest.center().x - 14.0..=rest.center().x + 14.0,
+        rest.top()..=rest.bottom() - 34.0,
+    );
+    ui.painter()
+        .rect_filled(gauge, 0.0, ui.visuals().panel_fill);
+    ui.painter().rect_filled(
+        gauge.with_min_y(gauge.top() + on_valid as f32 * gauge.height()),
+        0.0,
+        colour(ABSENT),
+    );
+    caption(
+        ui,
+        gauge.center_bottom() + vec2(0.0, 3.0),
+        Align2::CENTER_TOP,
+        percent((1.0 - on_valid).max(0.0)),
+    );
     caption(
         ui,
         rest.center_bottom(),
         Align2::CENTER_BOTTOM,
-        if others < 1e5 { format!("the other {others}") } else { "all the rest".to_owned() },
+        if others < 1e5 {
+            format!("the other {others}")
+        } else {
+            "all the rest".to_owned()
+        },
     );
 }

@@ -40,24 +40,50 @@ impl SamplesView {
     pub fn ui(&mut self, ui: &mut Ui, scene: &Scene, snapshot: &Arc<Snapshot>) {
         let (data, before) = (scene.record.inputs.data.clone(), self.recipe);
         let last = self.picture.about().cloned();
-        let note = last.as_ref().map_or(String::new(), |(recipe, samples)| match &samples.valid {
-            Some(valid) => format!(
-                "{:.0} % are valid (framed)",
-                100.0 * valid.iter().filter(|&&valid| valid).count() as f64 / valid.len() as f64
-            ),
-            None => {
-                format!("{} Gibbs steps from {}", samples.steps, if recipe.from_noise { "noise" } else { "the data" })
-            }
+        let note = last
+            .as_ref()
+            .map_or(String::new(), |(recipe, samples)| match &samples.valid {
+                Some(valid) => format!(
+                    "{:.0} % are valid (framed)",
+                    100.0 * valid.iter().filter(|&&valid| valid).count() as f64
+                        / valid.len() as f64
+                ),
+                None => {
+                    format!(
+                        "{} Gibbs steps from {}",
+                        samples.steps,
+                        if recipe.from_noise {
+                            "noise"
+                        } else {
+                            "the data"
+                        }
+                    )
+                }
+            });
+        header(ui, scene, View::Samples, "Samples", &note, |ui, _| {
+            self.controls(ui, &data.class_names, data.is_blank)
         });
-        header(ui, scene, View::Samples, "Samples", &note, |ui, _| self.controls(ui, &data.class_names, data.is_blank));
 
-        let names: &[&str] = if data.is_blank { &["Generated"] } else { &["Data", "Rebuilt", "Generated"] };
+        let names: &[&str] = if data.is_blank {
+            &["Generated"]
+        } else {
+            &["Data", "Rebuilt", "Generated"]
+        };
         let (room, shape) = (ui.available_rect_before_wrap(), scene.shape());
-        let tiles = room.with_min_x(room.left() + 68.0).with_max_y(room.bottom().min(room.top() + 400.0));
-        let scale =
-            TileGrid::fitting(tiles.with_max_y(tiles.top() + tiles.height() / names.len() as f32 - 5.0), shape, 1)
-                .scale();
-        let largest = if shape[1] == 1 { 2.0 } else { (tiles.width() / FEWEST_COLUMNS - 8.0) / shape[0] as f32 };
+        let tiles = room
+            .with_min_x(room.left() + 68.0)
+            .with_max_y(room.bottom().min(room.top() + 400.0));
+        let scale = TileGrid::fitting(
+            tiles.with_max_y(tiles.top() + tiles.height() / names.len() as f32 - 5.0),
+            shape,
+            1,
+        )
+        .scale();
+        let largest = if shape[1] == 1 {
+            2.0
+        } else {
+            (tiles.width() / FEWEST_COLUMNS - 8.0) / shape[0] as f32
+        };
         let grid = TileGrid::new(tiles, shape, scale.min(largest));
         self.recipe.count = grid.columns.min(40);
         self.recipe.from_noise |= data.is_blank;
@@ -71,7 +97,8 @@ impl SamplesView {
             self.recipe.round += u64::from(
                 pictures == 1
                     && last.as_ref().is_some_and(|(recipe, samples)| {
-                        *recipe == self.recipe && samples.steps >= PICTURES_A_ROUND * steps_a_picture(*recipe)
+                        *recipe == self.recipe
+                            && samples.steps >= PICTURES_A_ROUND * steps_a_picture(*recipe)
                     }),
             );
         }
@@ -85,8 +112,12 @@ impl SamplesView {
             (Same(snapshot.clone()), self.recipe, pictures),
             &scene.wake,
             move |(Same(snapshot), recipe, _)| {
-                let earlier =
-                    last.as_ref().filter(|(earlier, _)| Recipe { as_bits: recipe.as_bits, ..*earlier } == recipe);
+                let earlier = last.as_ref().filter(|(earlier, _)| {
+                    Recipe {
+                        as_bits: recipe.as_bits,
+                        ..*earlier
+                    } == recipe
+                });
                 let samples = Samples::draw(
                     &snapshot,
                     &data,
@@ -94,8 +125,16 @@ impl SamplesView {
                     earlier.map(|(_, samples)| samples.as_ref()),
                     steps_a_picture(recipe),
                 );
-                let rows = [samples.data.as_slice(), &samples.rebuilt, &samples.generated][3 - names.len()..].concat();
-                (Image::greys(shape, &rows, recipe.count), (recipe, Arc::new(samples)))
+                let rows = [
+                    samples.data.as_slice(),
+                    &samples.rebuilt,
+                    &samples.generated,
+                ][3 - names.len()..]
+                    .concat();
+                (
+                    Image::greys(shape, &rows, recipe.count),
+                    (recipe, Arc::new(samples)),
+                )
             },
         );
         let Some(drawn) = drawn else { return };
@@ -105,14 +144,22 @@ impl SamplesView {
             Content::Greys {
                 title: charts::moment_name(&scene.record, scene.run, snapshot),
                 shape,
-                tiles: rows[3 - names.len()..].iter().flat_map(|row| row.iter().take(count).cloned()).collect(),
+                tiles: rows[3 - names.len()..]
+                    .iter()
+                    .flat_map(|row| row.iter().take(count).cloned())
+                    .collect(),
                 rows: names.iter().map(|&name| name.to_owned()).collect(),
             }
         });
-        let grid = TileGrid { columns: count, ..grid };
+        let grid = TileGrid {
+            columns: count,
+            ..grid
+        };
         // Black and white tiles run together on a black or white page.
         ui.painter().rect_filled(
-            grid.tile(0).union(grid.tile(names.len() * count - 1)).expand(2.0),
+            grid.tile(0)
+                .union(grid.tile(names.len() * count - 1))
+                .expand(2.0),
             0.0,
             colour(ABSENT),
         );
@@ -127,7 +174,14 @@ impl SamplesView {
                 ui.visuals().weak_text_color(),
             );
         }
-        for (chain, _) in samples.valid.iter().flatten().take(count).enumerate().filter(|(_, valid)| **valid) {
+        for (chain, _) in samples
+            .valid
+            .iter()
+            .flatten()
+            .take(count)
+            .enumerate()
+            .filter(|(_, valid)| **valid)
+        {
             ui.painter().rect_stroke(
                 grid.tile(2 * count + chain).expand2(vec2(1.0, 1.0)),
                 0.0,
@@ -135,20 +189,25 @@ impl SamplesView {
                 StrokeKind::Inside,
             );
         }
-        scene
-            .focus()
-            .pixel
-            .into_iter()
-            .for_each(|pixel| (0..names.len() * count).for_each(|tile| grid.mark_pixel(ui, tile, pixel)));
+        scene.focus().pixel.into_iter().for_each(|pixel| {
+            (0..names.len() * count).for_each(|tile| grid.mark_pixel(ui, tile, pixel))
+        });
     }
 
     fn controls(&mut self, ui: &mut Ui, classes: &[String], no_data: bool) {
         let recipe = &mut self.recipe;
-        recipe.round += u64::from(ui.button("Again").on_hover_text("Start the chains afresh.").clicked());
+        recipe.round += u64::from(
+            ui.button("Again")
+                .on_hover_text("Start the chains afresh.")
+                .clicked(),
+        );
         ui.checkbox(&mut recipe.as_bits, "bits")
             .on_hover_text("Show the sampled bits in place of their probabilities.");
         if !classes.is_empty() {
-            let choices = classes.iter().enumerate().map(|(class, name)| (Some(class), format!("Class {name:.20}")));
+            let choices = classes
+                .iter()
+                .enumerate()
+                .map(|(class, name)| (Some(class), format!("Class {name:.20}")));
             choose(
                 ui,
                 "The class to generate",

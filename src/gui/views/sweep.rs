@@ -54,20 +54,31 @@ impl Sweep {
                 ui,
                 "The setting to sweep",
                 &mut self.setting,
-                SETTINGS.iter().filter(can_sweep).map(|setting| (setting, setting.full_label())),
+                SETTINGS
+                    .iter()
+                    .filter(can_sweep)
+                    .map(|setting| (setting, setting.full_label())),
             );
             let field = TextEdit::singleline(&mut self.values)
                 .hint_text("values, such as 0.01, 0.1, 0.3")
                 .desired_width((ui.available_width() - 100.0).max(40.0));
             let field = named(ui.add(field), Role::TextInput, "The values to sweep")
                 .on_hover_text(format!("Each must be {}.", self.setting.allowed()));
-            let entered = field.lost_focus() && ui.input(|input| input.key_pressed(egui::Key::Enter));
+            let entered =
+                field.lost_focus() && ui.input(|input| input.key_pressed(egui::Key::Enter));
             if entered
                 | ui.button("Make arms")
-                    .on_hover_text("A copy of the selected arm for each value, trained from the start.")
+                    .on_hover_text(
+                        "A copy of the selected arm for each value, trained from the start.",
+                    )
                     .clicked()
             {
-                match Revision::sweep(scene.arm_name(), &scene.as_overrides(), self.setting, &self.values) {
+                match Revision::sweep(
+                    scene.arm_name(),
+                    &scene.as_overrides(),
+                    self.setting,
+                    &self.values,
+                ) {
                     Ok(revision) => {
                         self.trouble = None;
                         scene.revise(revision);
@@ -77,7 +88,9 @@ impl Sweep {
                 }
             }
         });
-        self.trouble.iter().for_each(|trouble| _ = ui.colored_label(ui.visuals().error_fg_color, trouble));
+        self.trouble
+            .iter()
+            .for_each(|trouble| _ = ui.colored_label(ui.visuals().error_fg_color, trouble));
         if !metrics.contains(&self.metric) {
             self.metric = metrics.first().copied().unwrap_or(self.metric);
         }
@@ -86,7 +99,9 @@ impl Sweep {
                 ui,
                 "The metric to plot",
                 &mut self.metric,
-                metrics.iter().map(|&metric| (metric, charts::metric_label(metric))),
+                metrics
+                    .iter()
+                    .map(|&metric| (metric, charts::metric_label(metric))),
             );
             ui.add(
                 egui::Label::new(
@@ -104,9 +119,16 @@ impl Sweep {
 
     fn plot(&mut self, ui: &mut Ui, scene: &Scene, like: Settings) {
         let record = Same(scene.record.clone());
-        let key = Subject { record, setting: self.setting, like, metric: self.metric, rows: scene.rows_shown() };
-        self.figure
-            .update(key, &scene.wake, |key| charts::sweep(&key.record.0, key.setting, &key.like, key.metric, key.rows));
+        let key = Subject {
+            record,
+            setting: self.setting,
+            like,
+            metric: self.metric,
+            rows: scene.rows_shown(),
+        };
+        self.figure.update(key, &scene.wake, |key| {
+            charts::sweep(&key.record.0, key.setting, &key.like, key.metric, key.rows)
+        });
         let Some(Some(figure)) = self.figure.value() else {
             ui.weak("Make arms for some values, and their curve appears here.");
             return;

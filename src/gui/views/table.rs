@@ -32,9 +32,10 @@ impl Table {
         let arms = &record.experiment.arms;
         self.baseline = self.baseline.min(arms.len() - 1);
         let key = (Same(record.clone()), scene.rows_shown(), self.baseline);
-        self.rows.update(key, &scene.wake, |(Same(record), rows, baseline)| {
-            arm_table::rows(&record, Metric::ALL, rows, Some(baseline))
-        });
+        self.rows
+            .update(key, &scene.wake, |(Same(record), rows, baseline)| {
+                arm_table::rows(&record, Metric::ALL, rows, Some(baseline))
+            });
         ui.horizontal(|ui| {
             ui.label("Differences are from");
             choose(
@@ -46,12 +47,22 @@ impl Table {
             ui.checkbox(&mut self.all_metrics, "every metric");
         });
         ui.weak("Each cell: the mean over seeds, its quartiles, and the paired difference with its 95 % interval. Click a heading to sort.");
-        let mut rows: Vec<&Row> = self.rows.value().into_iter().flatten().filter(|row| row.arm < arms.len()).collect();
-        let main = [Metric::Nll, Metric::NllTest, scene.accuracies()[1], Metric::DegreeMean];
-        let others = Metric::ALL
-            .iter()
-            .copied()
-            .filter(|metric| !main.contains(metric) && self.all_metrics && *metric != Metric::NllReliable);
+        let mut rows: Vec<&Row> = self
+            .rows
+            .value()
+            .into_iter()
+            .flatten()
+            .filter(|row| row.arm < arms.len())
+            .collect();
+        let main = [
+            Metric::Nll,
+            Metric::NllTest,
+            scene.accuracies()[1],
+            Metric::DegreeMean,
+        ];
+        let others = Metric::ALL.iter().copied().filter(|metric| {
+            !main.contains(metric) && self.all_metrics && *metric != Metric::NllReliable
+        });
         let metrics: Vec<Metric> = main
             .into_iter()
             .chain(others)
@@ -59,35 +70,58 @@ impl Table {
             .collect();
         if let Some((metric, falling)) = self.order {
             let sign = if falling { -1.0 } else { 1.0 };
-            let value =
-                |row: &Row| row.cell(metric).map_or(f64::MAX, |cell| sign * plotted(metric, cell.point.spread.mean));
+            let value = |row: &Row| {
+                row.cell(metric).map_or(f64::MAX, |cell| {
+                    sign * plotted(metric, cell.point.spread.mean)
+                })
+            };
             rows.sort_by(|a, b| value(a).total_cmp(&value(b)));
         }
-        scene.offer("Table", || Content::Table(arm_table::as_csv(&record, &rows, self.baseline)));
-        ScrollArea::both().max_height(0.56 * ui.available_height()).auto_shrink([false, true]).show(ui, |ui| {
-            Grid::new("arms").striped(true).spacing([14.0, 6.0]).show(ui, |ui| {
-                ui.strong("Arm");
-                for &metric in &metrics {
-                    let falling = self.order.filter(|(sorted, _)| *sorted == metric).map(|(_, falling)| falling);
-                    let arrow = falling.map_or("", |falling| if falling { " ▼" } else { " ▲" });
-                    if ui
-                        .add(
-                            Button::new(RichText::new(format!("{}{arrow}", metric_label(metric))).strong())
-                                .frame(false),
-                        )
-                        .clicked()
-                    {
-                        self.order = Some((metric, falling.map_or(metric.is_accuracy(), |falling| !falling)));
-                    }
-                }
-                ui.end_row();
-                for row in &rows {
-                    name_cell(ui, scene, row);
-                    metrics.iter().for_each(|&metric| _ = ui.vertical(|ui| value_cell(ui, scene, row, metric)));
-                    ui.end_row();
-                }
-            });
+        scene.offer("Table", || {
+            Content::Table(arm_table::as_csv(&record, &rows, self.baseline))
         });
+        ScrollArea::both()
+            .max_height(0.56 * ui.available_height())
+            .auto_shrink([false, true])
+            .show(ui, |ui| {
+                Grid::new("arms")
+                    .striped(true)
+                    .spacing([14.0, 6.0])
+                    .show(ui, |ui| {
+                        ui.strong("Arm");
+                        for &metric in &metrics {
+                            let falling = self
+                                .order
+                                .filter(|(sorted, _)| *sorted == metric)
+                                .map(|(_, falling)| falling);
+                            let arrow =
+                                falling.map_or("", |falling| if falling { " ▼" } else { " ▲" });
+                            if ui
+                                .add(
+                                    Button::new(
+                                        RichText::new(format!("{}{arrow}", metric_label(metric)))
+                                            .strong(),
+                                    )
+                                    .frame(false),
+                                )
+                                .clicked()
+                            {
+                                self.order = Some((
+                                    metric,
+                                    falling.map_or(metric.is_accuracy(), |falling| !falling),
+                                ));
+                            }
+                        }
+                        ui.end_row();
+                        for row in &rows {
+                            name_cell(ui, scene, row);
+                            metrics.iter().for_each(|&metric| {
+                                _ = ui.vertical(|ui| value_cell(ui, scene, row, metric))
+                            });
+                            ui.end_row();
+                        }
+                    });
+            });
         if !scene.is_plain() {
             ui.separator();
             self.sweep.ui(ui, scene, &metrics);
@@ -105,16 +139,29 @@ fn name_cell(ui: &mut Ui, scene: &Scene, row: &Row) {
             ui.label(&record.experiment.arms[row.arm].name);
         });
         if let Some(Cell { point, .. }) = row.cell(Metric::DegreeMean) {
-            let links = point.spread.mean * record.inputs.hidden(&record.plans[row.arm].start) as f64;
+            let links =
+                point.spread.mean * record.inputs.hidden(&record.plans[row.arm].start) as f64;
             let share = point.spread.mean / record.inputs.data.pixels() as f64;
             ui.small(format!("{links:.0} links, {:.1} %", 100.0 * share));
         }
         if let Some(point) = row.heading() {
-            let planned = if point.seeds.is_all() { String::new() } else { format!(" of {}", point.seeds.planned) };
-            ui.small(format!("epoch {}, seeds: {}{planned}", scene.epoch_text(point.rows), point.seeds.counted));
+            let planned = if point.seeds.is_all() {
+                String::new()
+            } else {
+                format!(" of {}", point.seeds.planned)
+            };
+            ui.small(format!(
+                "epoch {}, seeds: {}{planned}",
+                scene.epoch_text(point.rows),
+                point.seeds.counted
+            ));
         }
         if let stopped @ 1.. = record.stopped_seeds(row.arm) {
-            ui.label(RichText::new(format!("⚠ {stopped} stopped early")).small().color(ui.visuals().error_fg_color));
+            ui.label(
+                RichText::new(format!("⚠ {stopped} stopped early"))
+                    .small()
+                    .color(ui.visuals().error_fg_color),
+            );
         }
     });
 }
@@ -124,16 +171,26 @@ fn value_cell(ui: &mut Ui, scene: &Scene, row: &Row, metric: Metric) {
     let spread = cell.point.spread;
     ui.spacing_mut().item_spacing.y = 0.0;
     ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
-    let mean = if has_any_size(metric) { show_number(spread.mean) } else { show_metric(metric, spread.mean) };
+    let mean = if has_any_size(metric) {
+        show_number(spread.mean)
+    } else {
+        show_metric(metric, spread.mean)
+    };
     match cell.point.doubts {
-        Some((_, doubt)) => ui.label(format!("{mean} ×")).on_hover_text(format!("Not reliable: {doubt}.")),
+        Some((_, doubt)) => ui
+            .label(format!("{mean} ×"))
+            .on_hover_text(format!("Not reliable: {doubt}.")),
         None => ui.label(mean),
     };
     if let Some(exception) = row.exception(&scene.record, cell) {
         ui.small(exception);
     }
     if spread.count > 1 {
-        let quartiles = format!("{} to {}", bare(cell, spread.lower), bare(cell, spread.upper));
+        let quartiles = format!(
+            "{} to {}",
+            bare(cell, spread.lower),
+            bare(cell, spread.upper)
+        );
         ui.label(RichText::new(quartiles).small().weak());
     }
     if let Some(difference) = cell.difference {
@@ -153,9 +210,17 @@ fn show_difference(ui: &mut Ui, scene: &Scene, cell: &Cell, difference: Differen
         text += &format!(", {} seeds", difference.pairs);
     }
     let text = RichText::new(text).small();
-    ui.label(if difference.is_clear() { text.strong() } else { text.weak() });
+    ui.label(if difference.is_clear() {
+        text.strong()
+    } else {
+        text.weak()
+    });
     if let Some(rows) = difference.taken_at {
-        ui.label(RichText::new(format!("as of epoch {}", scene.epoch_text(rows))).small().weak());
+        ui.label(
+            RichText::new(format!("as of epoch {}", scene.epoch_text(rows)))
+                .small()
+                .weak(),
+        );
     }
 }
 
@@ -166,5 +231,9 @@ fn has_any_size(metric: Metric) -> bool {
 
 /// A number beside the cell's mean, without its unit.
 fn bare(cell: &Cell, value: f64) -> String {
-    if has_any_size(cell.metric) { show_number(value) } else { show_beside(cell.metric, value, cell.point.spread.mean) }
+    if has_any_size(cell.metric) {
+        show_number(value)
+    } else {
+        show_beside(cell.metric, value, cell.point.spread.mean)
+    }
 }

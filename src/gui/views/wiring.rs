@@ -46,9 +46,10 @@ impl Wiring {
             let undo = ui
                 .add_enabled(!self.undo.is_empty(), Button::new("Undo"))
                 .on_hover_text("Take back the last stroke (Ctrl + Z).");
-            match (undo.clicked() || ui.input_mut(|input| input.consume_key(Modifiers::COMMAND, egui::Key::Z)))
-                .then(|| self.undo.pop())
-                .flatten()
+            match (undo.clicked()
+                || ui.input_mut(|input| input.consume_key(Modifiers::COMMAND, egui::Key::Z)))
+            .then(|| self.undo.pop())
+            .flatten()
             {
                 Some(Undo::Stencil(before)) => self.stencil = Some(before),
                 Some(Undo::Links(run, edit)) => scene.send(Command::Change { arm: run.arm, edit }),
@@ -58,7 +59,11 @@ impl Wiring {
                 return;
             }
             for file_action in [FileAction::LoadMask, FileAction::SaveMask] {
-                if ui.button(format!("{}…", file_action.title())).on_hover_text(file_action.tip()).clicked() {
+                if ui
+                    .button(format!("{}…", file_action.title()))
+                    .on_hover_text(file_action.tip())
+                    .clicked()
+                {
                     scene.show(Dialog::Path(file_action));
                 }
             }
@@ -79,29 +84,53 @@ impl Wiring {
         });
         ui.separator();
         ui.small(format!("“{}” as it is now", scene.arm_name()));
-        let (room, shape, hidden) = (ui.available_rect_before_wrap(), scene.shape(), snapshot.rbm.hidden());
-        let grid = TileGrid::new(room, shape, TileGrid::fitting(room, shape, hidden).scale().max(1.0));
+        let (room, shape, hidden) = (
+            ui.available_rect_before_wrap(),
+            scene.shape(),
+            snapshot.rbm.hidden(),
+        );
+        let grid = TileGrid::new(
+            room,
+            shape,
+            TileGrid::fitting(room, shape, hidden).scale().max(1.0),
+        );
         let count = hidden.min(grid.capacity(room));
-        let key = (Look::new(ui, scene, snapshot, Lens::Weights), count, grid.columns);
-        let drawn = self.preview.update(ui, key, &scene.wake, move |(look, count, columns)| {
-            (
-                look.paint(|painter| Image::tiles(shape, count, columns, |unit, pixel| painter.colour(unit, pixel))),
-                (count, columns),
-            )
+        let key = (
+            Look::new(ui, scene, snapshot, Lens::Weights),
+            count,
+            grid.columns,
+        );
+        let drawn = self
+            .preview
+            .update(ui, key, &scene.wake, move |(look, count, columns)| {
+                (
+                    look.paint(|painter| {
+                        Image::tiles(shape, count, columns, |unit, pixel| {
+                            painter.colour(unit, pixel)
+                        })
+                    }),
+                    (count, columns),
+                )
+            });
+        drawn.into_iter().for_each(|drawn| {
+            drawn.tiles(ui, drawn.about.0, drawn.about.1, |tile| grid.tile(tile))
         });
-        drawn.into_iter().for_each(|drawn| drawn.tiles(ui, drawn.about.0, drawn.about.1, |tile| grid.tile(tile)));
     }
 
     /// Shows a stencil that is being added as an arm.
     pub fn show_stencil(&mut self, canvas: Canvas, offsets: &[[i32; 2]]) {
         let shown = pixels(canvas, offsets);
         self.kept.push(shown.clone());
-        self.undo.extend(self.stencil.replace(shown).map(Undo::Stencil));
+        self.undo
+            .extend(self.stencil.replace(shown).map(Undo::Stencil));
     }
 
     /// The offsets of a stencil that was painted and is on the sheet only.
     pub fn unused_stencil(&self) -> Option<Vec<[i32; 2]>> {
-        let stencil = self.stencil.as_ref().filter(|stencil| !stencil.is_empty() && !self.kept.contains(stencil))?;
+        let stencil = self
+            .stencil
+            .as_ref()
+            .filter(|stencil| !stencil.is_empty() && !self.kept.contains(stencil))?;
         Some(offsets(self.canvas?, stencil))
     }
 
@@ -112,18 +141,31 @@ impl Wiring {
     fn stencil(&mut self, ui: &mut Ui, scene: &Scene, snapshot: &Snapshot, side: f32) {
         let (canvas, settings) = (snapshot.rbm.canvas(), scene.settings());
         self.canvas = Some(canvas);
-        let of_arm = || scene.record.inputs.pattern(&settings, canvas).ok()?.offsets(canvas);
+        let of_arm = || {
+            scene
+                .record
+                .inputs
+                .pattern(&settings, canvas)
+                .ok()?
+                .offsets(canvas)
+        };
         let stencil = self.stencil.get_or_insert_with(|| {
             let given = pixels(canvas, &of_arm().unwrap_or_default());
             self.kept.push(given.clone());
             given
         });
         ui.horizontal(|ui| ui.heading("A stencil for every unit"));
-        ui.small(format!("{} links, around each unit's own place (the ring)", stencil.len()));
+        ui.small(format!(
+            "{} links, around each unit's own place (the ring)",
+            stencil.len()
+        ));
         let (grid, stroke) =
-            self.brushes[0].sheet(ui, scene.shape(), side, "Stencil sheet", |pixel| stencil.contains(&pixel));
+            self.brushes[0].sheet(ui, scene.shape(), side, "Stencil sheet", |pixel| {
+                stencil.contains(&pixel)
+            });
         ui.painter().circle_stroke(
-            grid.cell(0, canvas.pixel_at(middle(canvas), [0, 0])).center(),
+            grid.cell(0, canvas.pixel_at(middle(canvas), [0, 0]))
+                .center(),
             (0.3 * grid.scale()).max(3.0),
             Stroke::new(2.0, HIGHLIGHT),
         );
@@ -133,21 +175,37 @@ impl Wiring {
         }
         ui.horizontal_wrapped(|ui| {
             let button = |ui: &mut Ui, name: &str, tip: &str| {
-                ui.add_enabled(!stencil.is_empty(), Button::new(name)).on_hover_text(tip).clicked()
+                ui.add_enabled(!stencil.is_empty(), Button::new(name))
+                    .on_hover_text(tip)
+                    .clicked()
             };
-            if button(ui, "Train as a new arm", "A new arm with this stencil as its fixed mask.") {
+            if button(
+                ui,
+                "Train as a new arm",
+                "A new arm with this stencil as its fixed mask.",
+            ) {
                 self.kept.push(stencil.clone());
                 scene.revise(stencil_arm(scene, offsets(canvas, stencil)));
                 scene.send(Command::Play);
             }
             if !scene.in_lesson
-                && button(ui, "Use here", "Replace the selected arm's mask with this stencil, from now on.")
+                && button(
+                    ui,
+                    "Use here",
+                    "Replace the selected arm's mask with this stencil, from now on.",
+                )
             {
                 self.kept.push(stencil.clone());
                 let offsets = Some(offsets(canvas, stencil));
-                let painted = Settings { pattern: PatternName::Stencil, stencil: offsets, ..settings.clone() };
+                let painted = Settings {
+                    pattern: PatternName::Stencil,
+                    stencil: offsets,
+                    ..settings.clone()
+                };
                 let mut set = painted.differences_from(&settings);
-                Overrides::of(Key::Pattern, "stencil").iter().for_each(|pattern| set.merge(pattern));
+                Overrides::of(Key::Pattern, "stencil")
+                    .iter()
+                    .for_each(|pattern| set.merge(pattern));
                 scene.actions.push(Action::Change(set.into()));
             }
             if button(ui, "Clear", "Erase the stencil.") {
@@ -157,31 +215,57 @@ impl Wiring {
     }
 
     fn one_unit(&mut self, ui: &mut Ui, scene: &Scene, snapshot: &Snapshot, side: f32) {
-        self.unit = scene.pinned.unit.unwrap_or(self.unit).min(snapshot.rbm.hidden() - 1);
+        self.unit = scene
+            .pinned
+            .unit
+            .unwrap_or(self.unit)
+            .min(snapshot.rbm.hidden() - 1);
         ui.horizontal(|ui| {
             ui.heading("The links of unit");
             if named(
-                ui.add(DragValue::new(&mut self.unit).range(0..=snapshot.rbm.hidden() - 1).speed(0.2)),
+                ui.add(
+                    DragValue::new(&mut self.unit)
+                        .range(0..=snapshot.rbm.hidden() - 1)
+                        .speed(0.2),
+                ),
                 Role::SpinButton,
                 "The unit to paint",
             )
             .changed()
             {
                 let unit = scene.pinned.unit.map(|_| self.unit);
-                scene.display(DisplayChange::Pin(Focus { unit, ..scene.pinned }));
+                scene.display(DisplayChange::Pin(Focus {
+                    unit,
+                    ..scene.pinned
+                }));
             }
         });
         ui.small("Each stroke changes the selected arm at once.");
-        let (_, stroke) = self.brushes[1]
-            .sheet(ui, scene.shape(), side, "Unit sheet", |pixel| snapshot.rbm.mask.get(self.unit, pixel));
+        let (_, stroke) = self.brushes[1].sheet(ui, scene.shape(), side, "Unit sheet", |pixel| {
+            snapshot.rbm.mask.get(self.unit, pixel)
+        });
         ui.small(format!("{} links", snapshot.rbm.degree(self.unit)));
         if let Some((paints, pixels)) = stroke {
-            let links: Vec<[usize; 2]> = pixels.into_iter().map(|pixel| [self.unit, pixel]).collect();
-            let (add, remove) =
-                (Edit { add: links.clone(), ..Edit::default() }, Edit { remove: links, ..Edit::default() });
+            let links: Vec<[usize; 2]> =
+                pixels.into_iter().map(|pixel| [self.unit, pixel]).collect();
+            let (add, remove) = (
+                Edit {
+                    add: links.clone(),
+                    ..Edit::default()
+                },
+                Edit {
+                    remove: links,
+                    ..Edit::default()
+                },
+            );
             let (edit, inverse) = if paints { (add, remove) } else { (remove, add) };
             // While rewound the stroke makes a new arm, and removing that arm is its undo.
-            self.undo.extend(scene.rewound.is_none().then(|| Undo::Links(scene.key(), inverse)));
+            self.undo.extend(
+                scene
+                    .rewound
+                    .is_none()
+                    .then(|| Undo::Links(scene.key(), inverse)),
+            );
             scene.actions.push(Action::Change(edit));
         }
     }
@@ -197,22 +281,33 @@ impl Brush {
         name: &str,
         is_on: impl Fn(usize) -> bool,
     ) -> (TileGrid, Option<(bool, BTreeSet<usize>)>) {
-        let grid = TileGrid::fitting(egui::Rect::from_min_size(ui.cursor().min, egui::Vec2::splat(side)), shape, 1);
-        let response = named(ui.allocate_rect(grid.tile(0), Sense::click_and_drag()), Role::Image, name)
-            .on_hover_cursor(egui::CursorIcon::Crosshair);
+        let grid = TileGrid::fitting(
+            egui::Rect::from_min_size(ui.cursor().min, egui::Vec2::splat(side)),
+            shape,
+            1,
+        );
+        let response = named(
+            ui.allocate_rect(grid.tile(0), Sense::click_and_drag()),
+            Role::Image,
+            name,
+        )
+        .on_hover_cursor(egui::CursorIcon::Crosshair);
         if let Some(pointer) = response.interact_pointer_pos() {
             // A fast hand skips pixels between frames.
             let from = if self.0.is_some() {
                 pointer - ui.input(|input| input.pointer.delta())
             } else {
-                ui.input(|input| input.pointer.press_origin()).unwrap_or(pointer)
+                ui.input(|input| input.pointer.press_origin())
+                    .unwrap_or(pointer)
             };
             let steps = (pointer - from).length().ceil().max(1.0);
             for (_, pixel) in (0..=steps as usize)
                 .filter_map(|step| grid.hit(from.lerp(pointer, step as f32 / steps)))
                 .filter(|(tile, _)| *tile == 0)
             {
-                let (paints, pixels) = self.0.get_or_insert_with(|| (!is_on(pixel), BTreeSet::new()));
+                let (paints, pixels) = self
+                    .0
+                    .get_or_insert_with(|| (!is_on(pixel), BTreeSet::new()));
                 pixels.extend((is_on(pixel) != *paints).then_some(pixel));
             }
         }
@@ -225,15 +320,29 @@ impl Brush {
                 .map_or_else(|| is_on(pixel), |(paints, _)| *paints);
             mesh.add_colored_rect(
                 grid.cell(0, pixel).shrink(gap),
-                if on { ACCENT } else { ui.visuals().widgets.inactive.bg_fill.gamma_multiply(0.5) },
+                if on {
+                    ACCENT
+                } else {
+                    ui.visuals().widgets.inactive.bg_fill.gamma_multiply(0.5)
+                },
             );
         }
         ui.painter().add(mesh);
-        ui.painter().rect_stroke(grid.tile(0), 0.0, ui.visuals().widgets.noninteractive.bg_stroke, StrokeKind::Outside);
+        ui.painter().rect_stroke(
+            grid.tile(0),
+            0.0,
+            ui.visuals().widgets.noninteractive.bg_stroke,
+            StrokeKind::Outside,
+        );
         if let Some(pixel) = key_cursor(ui, &response, &grid) {
             self.0 = Some((!is_on(pixel), [pixel].into()));
         }
-        (grid, self.0.take_if(|_| !response.is_pointer_button_down_on()).filter(|(_, pixels)| !pixels.is_empty()))
+        (
+            grid,
+            self.0
+                .take_if(|_| !response.is_pointer_button_down_on())
+                .filter(|(_, pixels)| !pixels.is_empty()),
+        )
     }
 }
 
@@ -242,28 +351,49 @@ fn middle(canvas: Canvas) -> (usize, usize) {
 }
 
 fn pixels(canvas: Canvas, offsets: &[[i32; 2]]) -> BTreeSet<usize> {
-    offsets.iter().map(|&offset| canvas.pixel_at(middle(canvas), offset)).collect()
+    offsets
+        .iter()
+        .map(|&offset| canvas.pixel_at(middle(canvas), offset))
+        .collect()
 }
 
 fn offsets(canvas: Canvas, pixels: &BTreeSet<usize>) -> Vec<[i32; 2]> {
     let (row, column) = middle(canvas);
-    let offset =
-        |pixel: &usize| [(pixel / canvas.width) as i32 - row as i32, (pixel % canvas.width) as i32 - column as i32];
+    let offset = |pixel: &usize| {
+        [
+            (pixel / canvas.width) as i32 - row as i32,
+            (pixel % canvas.width) as i32 - column as i32,
+        ]
+    };
     pixels.iter().map(offset).collect()
 }
 
 /// A new arm with the settings shown, and this stencil as its fixed mask.
 pub fn stencil_arm(scene: &Scene, offsets: Vec<[i32; 2]>) -> Revision {
     let name = format!("Stencil of {}", offsets.len());
-    let painted =
-        Settings { pattern: PatternName::Stencil, stencil: Some(offsets), rule: RuleName::Fixed, ..scene.settings() };
-    Revision::Add { name, overrides: painted.differences_from(&scene.record.experiment.shared_settings()) }
+    let painted = Settings {
+        pattern: PatternName::Stencil,
+        stencil: Some(offsets),
+        rule: RuleName::Fixed,
+        ..scene.settings()
+    };
+    Revision::Add {
+        name,
+        overrides: painted.differences_from(&scene.record.experiment.shared_settings()),
+    }
 }
 
 fn retrain(scene: &Scene, snapshot: &Snapshot) {
     let start = scene.record.plans[scene.arm].start.clone();
-    let path = format!("mask {} of {}", scene.record.inputs.attachments.masks.len() + 1, scene.key().arm);
-    scene.send(Command::AddMask { path: path.clone(), mask: Arc::new(snapshot.rbm.mask.clone()) });
+    let path = format!(
+        "mask {} of {}",
+        scene.record.inputs.attachments.masks.len() + 1,
+        scene.key().arm
+    );
+    scene.send(Command::AddMask {
+        path: path.clone(),
+        mask: Arc::new(snapshot.rbm.mask.clone()),
+    });
     let fresh = Settings {
         pattern: PatternName::File,
         mask_path: Some(path),
@@ -273,6 +403,9 @@ fn retrain(scene: &Scene, snapshot: &Snapshot) {
         ..start
     };
     let overrides = fresh.differences_from(&scene.record.experiment.shared_settings());
-    scene.revise(Revision::Add { name: format!("Mask of {}", scene.arm_name()), overrides });
+    scene.revise(Revision::Add {
+        name: format!("Mask of {}", scene.arm_name()),
+        overrides,
+    });
     scene.send(Command::Play);
 }

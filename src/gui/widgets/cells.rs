@@ -3,15 +3,27 @@
 use egui::{Color32, Mesh, Rect, Stroke, StrokeKind, Ui, vec2};
 
 pub fn cells(ui: &Ui, rect: Rect, [width, height]: [usize; 2], colour: impl Fn(usize) -> Color32) {
-    let (mut mesh, size) = (Mesh::default(), rect.size() / vec2(width as f32, height as f32));
-    let gap = if size.min_elem() >= 10.0 && width * height <= 150 { 0.5 } else { 0.0 };
+    let (mut mesh, size) = (
+        Mesh::default(),
+        rect.size() / vec2(width as f32, height as f32),
+    );
+    let gap = if size.min_elem() >= 10.0 && width * height <= 150 {
+        0.5
+    } else {
+        0.0
+    };
     mesh.add_colored_rect(rect, Color32::GRAY);
     for pixel in 0..width * height {
         let corner = rect.min + vec2((pixel % width) as f32, (pixel / width) as f32) * size;
         mesh.add_colored_rect(Rect::from_min_size(corner, size).shrink(gap), colour(pixel));
     }
     ui.painter().add(mesh);
-    ui.painter().rect_stroke(rect, 0.0, Stroke::new(1.0, Color32::GRAY), StrokeKind::Outside);
+    ui.painter().rect_stroke(
+        rect,
+        0.0,
+        Stroke::new(1.0, Color32::GRAY),
+        StrokeKind::Outside,
+    );
 }
 
 /// Black for 0 and white for 1, as in every picture of data.

@@ -12,7 +12,11 @@ pub fn segmented<T: Copy + PartialEq>(ui: &mut Ui, value: &mut T, choices: &[(T,
     }
     let spacing = std::mem::replace(&mut ui.spacing_mut().item_spacing.x, 2.0);
     for (choice, name, tip) in choices {
-        if ui.add(Button::new(name).selected(*value == choice)).on_hover_text(tip).clicked() {
+        if ui
+            .add(Button::new(name).selected(*value == choice))
+            .on_hover_text(tip)
+            .clicked()
+        {
             *value = choice;
         }
     }
@@ -28,17 +32,24 @@ pub fn choose<T: PartialEq>(
     choices: impl IntoIterator<Item = (T, String)>,
 ) -> bool {
     let choices: Vec<(T, String)> = choices.into_iter().collect();
-    let shown = choices.iter().find(|(choice, _)| choice == value).map_or(String::new(), |(_, text)| text.clone());
+    let shown = choices
+        .iter()
+        .find(|(choice, _)| choice == value)
+        .map_or(String::new(), |(_, text)| text.clone());
     let mut chosen = false;
-    let list = egui::ComboBox::from_id_salt(name).width(20.0).height(500.0).selected_text(shown).show_ui(ui, |ui| {
-        for (choice, text) in choices {
-            if ui.selectable_label(*value == choice, text).clicked() {
-                (*value, chosen) = (choice, true);
-                // By itself a list closes only for the pointer.
-                ui.close();
+    let list = egui::ComboBox::from_id_salt(name)
+        .width(20.0)
+        .height(500.0)
+        .selected_text(shown)
+        .show_ui(ui, |ui| {
+            for (choice, text) in choices {
+                if ui.selectable_label(*value == choice, text).clicked() {
+                    (*value, chosen) = (choice, true);
+                    // By itself a list closes only for the pointer.
+                    ui.close();
+                }
             }
-        }
-    });
+        });
     named(list.response, egui::Role::ComboBox, name).on_hover_text(name);
     chosen
 }

@@ -1,7 +1,8 @@
 //! The line above a view. Its controls show when they are approached, which keeps a screen of many views calm.
 
 use egui::{
-    Align, Button, Label, Layout, Popup, Rect, RichText, Role, TextStyle, TextWrapMode, Ui, UiBuilder, WidgetText,
+    Align, Button, Label, Layout, Popup, Rect, RichText, Role, TextStyle, TextWrapMode, Ui,
+    UiBuilder, WidgetText,
 };
 
 use super::export_button::export_button;
@@ -14,7 +15,14 @@ use crate::gui::scene::Scene;
 const FAINT: f32 = 0.45;
 
 /// A view's title and note, with its controls on the right, laid out from the right.
-pub fn header(ui: &mut Ui, scene: &Scene, pane: View, title: &str, note: &str, controls: impl FnOnce(&mut Ui, &Scene)) {
+pub fn header(
+    ui: &mut Ui,
+    scene: &Scene,
+    pane: View,
+    title: &str,
+    note: &str,
+    controls: impl FnOnce(&mut Ui, &Scene),
+) {
     let enlarged = scene.enlarged == Some(pane);
     let is_near = enlarged || is_approached(ui, pane);
     let shows_controls = is_near || pane == View::Filters || View::TABS.contains(&pane);
@@ -23,9 +31,19 @@ pub fn header(ui: &mut Ui, scene: &Scene, pane: View, title: &str, note: &str, c
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
             let opacity = ui.opacity();
             ui.multiply_opacity(if is_near { 1.0 } else { FAINT });
-            let (sign, tip) =
-                if enlarged { ("Back", "Back to all views".to_owned()) } else { ("⛶", format!("Enlarge: {title}")) };
-            if named(ui.add(Button::new(sign).frame(enlarged)), Role::Button, &tip).on_hover_text(&tip).clicked() {
+            let (sign, tip) = if enlarged {
+                ("Back", "Back to all views".to_owned())
+            } else {
+                ("⛶", format!("Enlarge: {title}"))
+            };
+            if named(
+                ui.add(Button::new(sign).frame(enlarged)),
+                Role::Button,
+                &tip,
+            )
+            .on_hover_text(&tip)
+            .clicked()
+            {
                 scene.display(DisplayChange::Enlarge((!enlarged).then_some(pane)));
             }
             if !scene.presenting {
@@ -38,7 +56,11 @@ pub fn header(ui: &mut Ui, scene: &Scene, pane: View, title: &str, note: &str, c
                 controls(ui, scene);
             }
             ui.set_opacity(opacity);
-            let room = if shows_controls { ui.available_rect_before_wrap() } else { whole };
+            let room = if shows_controls {
+                ui.available_rect_before_wrap()
+            } else {
+                whole
+            };
             show_note(ui, note, room, room == whole);
         });
     });
@@ -46,12 +68,18 @@ pub fn header(ui: &mut Ui, scene: &Scene, pane: View, title: &str, note: &str, c
 
 /// Whether the pointer or the keyboard's focus is in the view, or in a menu that was opened from there.
 fn is_approached(ui: &Ui, pane: View) -> bool {
-    let (id, view) = (ui.scope_id().with(("approached", pane)), ui.max_rect().expand(3.0));
-    let focused = ui.memory(|memory| memory.focused()).and_then(|widget| ui.ctx().read_response(widget));
+    let (id, view) = (
+        ui.scope_id().with(("approached", pane)),
+        ui.max_rect().expand(3.0),
+    );
+    let focused = ui
+        .memory(|memory| memory.focused())
+        .and_then(|widget| ui.ctx().read_response(widget));
     let is_near = if Popup::is_any_open(ui.ctx()) {
         ui.data(|data| data.get_temp(id)).unwrap_or(false)
     } else {
-        ui.rect_contains_pointer(view) || focused.is_some_and(|widget| view.contains(widget.rect.center()))
+        ui.rect_contains_pointer(view)
+            || focused.is_some_and(|widget| view.contains(widget.rect.center()))
     };
     ui.data_mut(|data| data.insert_temp(id, is_near));
     is_near
@@ -60,9 +88,20 @@ fn is_approached(ui: &Ui, pane: View) -> bool {
 /// A note gives way to controls whole, since a stub of it says nothing.
 fn show_note(ui: &mut Ui, note: &str, room: Rect, may_shorten: bool) {
     let text = WidgetText::from(RichText::new(note).weak().small());
-    let width = text.clone().into_galley(ui, Some(TextWrapMode::Extend), f32::INFINITY, TextStyle::Small).size().x;
+    let width = text
+        .clone()
+        .into_galley(
+            ui,
+            Some(TextWrapMode::Extend),
+            f32::INFINITY,
+            TextStyle::Small,
+        )
+        .size()
+        .x;
     if width <= room.width() || may_shorten && room.width() > 80.0 {
-        let place = UiBuilder::new().max_rect(room).layout(Layout::left_to_right(Align::Center));
+        let place = UiBuilder::new()
+            .max_rect(room)
+            .layout(Layout::left_to_right(Align::Center));
         ui.new_child(place).add(Label::new(text).truncate());
     }
 }

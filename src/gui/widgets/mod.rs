@@ -28,15 +28,28 @@ use super::scene::Scene;
 use crate::experiment::show_number;
 
 /// Lays contents out in `rect` and clips them to it.
-pub fn place(ui: &mut Ui, rect: Rect, id: impl std::hash::Hash + std::fmt::Debug, add: impl FnOnce(&mut Ui)) {
+pub fn place(
+    ui: &mut Ui,
+    rect: Rect,
+    id: impl std::hash::Hash + std::fmt::Debug,
+    add: impl FnOnce(&mut Ui),
+) {
     let rect = Rect::from_min_size(rect.min, rect.size().max(vec2(40.0, 40.0)));
-    let mut inner = ui.new_child(UiBuilder::new().max_rect(rect).id_salt(id).layout(Layout::top_down(Align::Min)));
+    let mut inner = ui.new_child(
+        UiBuilder::new()
+            .max_rect(rect)
+            .id_salt(id)
+            .layout(Layout::top_down(Align::Min)),
+    );
     inner.set_clip_rect(rect.expand(3.0).intersect(ui.clip_rect()));
     add(&mut inner);
 }
 
 pub fn choose_rule(ui: &mut Ui, scene: &Scene) {
-    let rules = [(false, "Thesis rule".to_owned()), (true, "Exact rule".to_owned())];
+    let rules = [
+        (false, "Thesis rule".to_owned()),
+        (true, "Exact rule".to_owned()),
+    ];
     let mut is_exact = scene.exact_rule;
     if choose(ui, "How the label is predicted", &mut is_exact, rules) {
         scene.display(DisplayChange::ExactRule(is_exact));
@@ -45,14 +58,23 @@ pub fn choose_rule(ui: &mut Ui, scene: &Scene) {
 
 /// Small text that is painted and takes no room.
 pub fn caption(ui: &Ui, place: egui::Pos2, anchor: egui::Align2, text: impl ToString) {
-    ui.painter().text(place, anchor, text, egui::FontId::proportional(12.0), ui.visuals().weak_text_color());
+    ui.painter().text(
+        place,
+        anchor,
+        text,
+        egui::FontId::proportional(12.0),
+        ui.visuals().weak_text_color(),
+    );
 }
 
 /// A probability as people read it.
 pub fn percent(share: f64) -> String {
     match 100.0 * share {
         ..0.001 => "under 0.001 %".to_owned(),
-        small @ ..1.0 => format!("{} %", show_number(format!("{small:.1e}").parse().unwrap_or(small))),
+        small @ ..1.0 => format!(
+            "{} %",
+            show_number(format!("{small:.1e}").parse().unwrap_or(small))
+        ),
         percent => format!("{percent:.1} %"),
     }
 }
@@ -64,7 +86,10 @@ pub fn dot(ui: &mut Ui, colour: Color32) {
 
 /// A plot that fills the space left and that the pointer cannot move.
 pub fn still_plot<'a>(ui: &Ui, id: &str) -> Plot<'a> {
-    let plot = Plot::new(id).min_size(vec2(30.0, 30.0)).height(ui.available_height().max(30.0)).show_background(false);
+    let plot = Plot::new(id)
+        .min_size(vec2(30.0, 30.0))
+        .height(ui.available_height().max(30.0))
+        .show_background(false);
     let plot = plot
         .allow_drag(false)
         .allow_zoom(false)
@@ -73,12 +98,23 @@ pub fn still_plot<'a>(ui: &Ui, id: &str) -> Plot<'a> {
         .allow_axis_zoom_drag(false);
     let axis = |axis: egui_plot::AxisHints<'a>, gap: f32| vec![axis.label_spacing(gap..=gap + 1.0)];
     let plot = plot
-        .custom_x_axes(axis(egui_plot::AxisHints::new_x().formatter(|mark, _| show_number(mark.value)), 30.0))
+        .custom_x_axes(axis(
+            egui_plot::AxisHints::new_x().formatter(|mark, _| show_number(mark.value)),
+            30.0,
+        ))
         .custom_y_axes(axis(
-            egui_plot::AxisHints::new_y().min_thickness(36.0).formatter(|mark, _| show_number(mark.value)),
+            egui_plot::AxisHints::new_y()
+                .min_thickness(36.0)
+                .formatter(|mark, _| show_number(mark.value)),
             12.0,
         ));
-    let grid = ui.visuals().widgets.noninteractive.bg_stroke.color.gamma_multiply(0.7);
+    let grid = ui
+        .visuals()
+        .widgets
+        .noninteractive
+        .bg_stroke
+        .color
+        .gamma_multiply(0.7);
     plot.grid_color(grid)
         .grid_fade(0.0)
         .show_crosshair(false)
@@ -90,10 +126,19 @@ pub fn still_plot<'a>(ui: &Ui, id: &str) -> Plot<'a> {
 fn ticks(input: egui_plot::GridInput, spacing: f64) -> Vec<egui_plot::GridMark> {
     let least = input.base_step_size * spacing;
     let power = 10_f64.powf(least.log10().floor());
-    let step_size =
-        [1.0, 2.0, 5.0, 10.0].into_iter().map(|factor| factor * power).find(|&step| step >= least).unwrap_or(least);
+    let step_size = [1.0, 2.0, 5.0, 10.0]
+        .into_iter()
+        .map(|factor| factor * power)
+        .find(|&step| step >= least)
+        .unwrap_or(least);
     // A label at the very end would be cut in half.
-    let marks =
-        (input.bounds.0 / step_size).ceil() as i64..=((input.bounds.1 - 0.25 * least) / step_size).floor() as i64;
-    marks.take(100).map(|mark| egui_plot::GridMark { value: mark as f64 * step_size, step_size }).collect()
+    let marks = (input.bounds.0 / step_size).ceil() as i64
+        ..=((input.bounds.1 - 0.25 * least) / step_size).floor() as i64;
+    marks
+        .take(100)
+        .map(|mark| egui_plot::GridMark {
+            value: mark as f64 * step_size,
+            step_size,
+        })
+        .collect()
 }

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use egui::{
-    Color32, ColorImage, Mesh, Pos2, Rect, Response, Sense, Stroke, StrokeKind, TextureFilter, TextureHandle,
-    TextureId, TextureOptions, Ui, Vec2, pos2, vec2,
+    Color32, ColorImage, Mesh, Pos2, Rect, Response, Sense, Stroke, StrokeKind, TextureFilter,
+    TextureHandle, TextureId, TextureOptions, Ui, Vec2, pos2, vec2,
 };
 
 use crate::gui::action::DisplayChange;
@@ -27,7 +27,10 @@ pub struct Drawn<'a, T> {
 
 impl<K, T> Default for Picture<K, T> {
     fn default() -> Self {
-        Self { latest: Latest::default(), texture: None }
+        Self {
+            latest: Latest::default(),
+            texture: None,
+        }
     }
 }
 
@@ -42,7 +45,10 @@ impl<K: Clone + PartialEq + Send + 'static, T: Send + 'static> Picture<K, T> {
         let fresh = self.latest.update(key, wake, |key| {
             let (image, about) = paint(key);
             (
-                Arc::new(ColorImage::new([image.width, image.height], image.pixels.into_iter().map(colour).collect())),
+                Arc::new(ColorImage::new(
+                    [image.width, image.height],
+                    image.pixels.into_iter().map(colour).collect(),
+                )),
                 about,
             )
         });
@@ -51,13 +57,19 @@ impl<K: Clone + PartialEq + Send + 'static, T: Send + 'static> Picture<K, T> {
             ui.ctx().request_repaint();
         }
         let (image, about) = self.latest.value()?;
-        let options = TextureOptions { minification: TextureFilter::Linear, ..TextureOptions::NEAREST };
+        let options = TextureOptions {
+            minification: TextureFilter::Linear,
+            ..TextureOptions::NEAREST
+        };
         match &mut self.texture {
             Some(texture) if fresh => texture.set(image.clone(), options),
             Some(_) => {}
             None => self.texture = Some(ui.ctx().load_texture("picture", image.clone(), options)),
         }
-        Some(Drawn { texture: self.texture.as_ref()?.id(), about })
+        Some(Drawn {
+            texture: self.texture.as_ref()?.id(),
+            about,
+        })
     }
 
     pub fn is_busy(&self) -> bool {
@@ -71,23 +83,39 @@ impl<K: Clone + PartialEq + Send + 'static, T: Send + 'static> Picture<K, T> {
 
 impl<T> Drawn<'_, T> {
     pub fn fill(&self, ui: &Ui, rect: Rect) {
-        ui.painter().image(self.texture, rect, Rect::from_min_max(Pos2::ZERO, pos2(1.0, 1.0)), Color32::WHITE);
+        ui.painter().image(
+            self.texture,
+            rect,
+            Rect::from_min_max(Pos2::ZERO, pos2(1.0, 1.0)),
+            Color32::WHITE,
+        );
     }
 
     /// Draws the `count` tiles of a packed picture of `columns` columns, each where `place` says.
     pub fn tiles(&self, ui: &Ui, count: usize, columns: usize, place: impl Fn(usize) -> Rect) {
-        let (mut mesh, size) =
-            (Mesh::with_texture(self.texture), vec2(1.0 / columns as f32, 1.0 / count.div_ceil(columns) as f32));
+        let (mut mesh, size) = (
+            Mesh::with_texture(self.texture),
+            vec2(1.0 / columns as f32, 1.0 / count.div_ceil(columns) as f32),
+        );
         for tile in 0..count {
-            let corner = pos2((tile % columns) as f32 * size.x, (tile / columns) as f32 * size.y);
-            mesh.add_rect_with_uv(place(tile), Rect::from_min_size(corner, size), Color32::WHITE);
+            let corner = pos2(
+                (tile % columns) as f32 * size.x,
+                (tile / columns) as f32 * size.y,
+            );
+            mesh.add_rect_with_uv(
+                place(tile),
+                Rect::from_min_size(corner, size),
+                Color32::WHITE,
+            );
         }
         ui.painter().add(mesh);
         // A white or black pixel at the edge would merge with the page.
         let edge = Stroke::new(1.0, ui.visuals().weak_text_color().gamma_multiply(0.6));
-        (0..count)
-            .filter(|_| count <= 64)
-            .for_each(|tile| _ = ui.painter().rect_stroke(place(tile), 0.0, edge, StrokeKind::Outside));
+        (0..count).filter(|_| count <= 64).for_each(|tile| {
+            _ = ui
+                .painter()
+                .rect_stroke(place(tile), 0.0, edge, StrokeKind::Outside)
+        });
     }
 }
 
@@ -111,10 +139,16 @@ impl TileGrid {
         let width = (shape[0] as f32 * scale).min(room.width()).max(1.0).floor();
         let size = vec2(
             width,
-            if shape[1] == 1 { Self::STRIP } else { (width * shape[1] as f32 / shape[0] as f32).floor().max(1.0) },
+            if shape[1] == 1 {
+                Self::STRIP
+            } else {
+                (width * shape[1] as f32 / shape[0] as f32).floor().max(1.0)
+            },
         );
         // Tiles of large pixels would run together across a thin gap.
-        let gap = (0.4 * size.x / shape[0] as f32).clamp(Self::GAP, 8.0).round();
+        let gap = (0.4 * size.x / shape[0] as f32)
+            .clamp(Self::GAP, 8.0)
+            .round();
         Self {
             origin: room.min.round(),
             shape,
@@ -127,15 +161,25 @@ impl TileGrid {
     /// The largest tiles of which `count` fit.
     pub fn fitting(room: Rect, shape: [usize; 2], count: usize) -> Self {
         let widths = (4..=room.width().clamp(4.0, 4000.0) as usize).rev();
-        let mut grids = widths.map(|width| Self::new(room, shape, (width as f32 + 0.01) / shape[0] as f32));
-        grids.find(|grid| grid.height(count) <= room.height()).unwrap_or(Self::new(room, shape, 4.0 / shape[0] as f32))
+        let mut grids =
+            widths.map(|width| Self::new(room, shape, (width as f32 + 0.01) / shape[0] as f32));
+        grids
+            .find(|grid| grid.height(count) <= room.height())
+            .unwrap_or(Self::new(room, shape, 4.0 / shape[0] as f32))
     }
 
     /// The largest tiles, no taller than `height`, of which `count` fit side by side.
     pub fn row(room: Rect, shape: [usize; 2], count: usize, height: f32) -> Self {
         let room = room.with_max_y(room.top() + height);
-        let grid = Self::fitting(room.with_max_x(room.left() + room.width() / count as f32 - 8.0), shape, 1);
-        Self { columns: count, ..grid }
+        let grid = Self::fitting(
+            room.with_max_x(room.left() + room.width() / count as f32 - 8.0),
+            shape,
+            1,
+        );
+        Self {
+            columns: count,
+            ..grid
+        }
     }
 
     /// The tiles in the whole rows that `room` holds, at least one row.
@@ -157,7 +201,8 @@ impl TileGrid {
 
     pub fn tile(&self, index: usize) -> Rect {
         Rect::from_min_size(
-            self.origin + vec2((index % self.columns) as f32, (index / self.columns) as f32) * self.pitch(),
+            self.origin
+                + vec2((index % self.columns) as f32, (index / self.columns) as f32) * self.pitch(),
             self.size,
         )
     }
@@ -165,7 +210,11 @@ impl TileGrid {
     pub fn cell(&self, index: usize, pixel: usize) -> Rect {
         let size = self.size / vec2(self.shape[0] as f32, self.shape[1] as f32);
         Rect::from_min_size(
-            self.tile(index).min + vec2((pixel % self.shape[0]) as f32, (pixel / self.shape[0]) as f32) * size,
+            self.tile(index).min
+                + vec2(
+                    (pixel % self.shape[0]) as f32,
+                    (pixel / self.shape[0]) as f32,
+                ) * size,
             size,
         )
     }
@@ -176,17 +225,30 @@ impl TileGrid {
         let index = place.y as usize * self.columns + place.x as usize;
         let within = (point - self.tile(index).min) / self.size;
         let along = |share: f32, length: usize| ((share * length as f32) as usize).min(length - 1);
-        self.tile(index)
-            .contains(point)
-            .then(|| (index, along(within.y, self.shape[1]) * self.shape[0] + along(within.x, self.shape[0])))
+        self.tile(index).contains(point).then(|| {
+            (
+                index,
+                along(within.y, self.shape[1]) * self.shape[0] + along(within.x, self.shape[0]),
+            )
+        })
     }
 
     pub fn mark_tile(&self, ui: &Ui, index: usize) {
-        ui.painter().rect_stroke(self.tile(index), 0.0, Stroke::new(2.5, HIGHLIGHT), StrokeKind::Outside);
+        ui.painter().rect_stroke(
+            self.tile(index),
+            0.0,
+            Stroke::new(2.5, HIGHLIGHT),
+            StrokeKind::Outside,
+        );
     }
 
     pub fn mark_pixel(&self, ui: &Ui, index: usize, pixel: usize) {
-        ui.painter().rect_stroke(self.cell(index, pixel), 0.0, Stroke::new(1.5, HIGHLIGHT), StrokeKind::Outside);
+        ui.painter().rect_stroke(
+            self.cell(index, pixel),
+            0.0,
+            Stroke::new(1.5, HIGHLIGHT),
+            StrokeKind::Outside,
+        );
     }
 }
 
@@ -207,7 +269,11 @@ pub fn point_at(response: Response, scene: &Scene, snapshot: &Snapshot, focus: F
     response.on_hover_ui_at_pointer(|ui| {
         ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
         if let Some(unit) = focus.unit {
-            ui.label(format!("Unit {unit}: {} links, bias {:+.2}", rbm.degree(unit), rbm.hidden_bias[unit]));
+            ui.label(format!(
+                "Unit {unit}: {} links, bias {:+.2}",
+                rbm.degree(unit),
+                rbm.hidden_bias[unit]
+            ));
         }
         if let Some(pixel) = focus.pixel {
             let (row, column) = (pixel / rbm.layout.width, pixel % rbm.layout.width);
@@ -217,10 +283,18 @@ pub fn point_at(response: Response, scene: &Scene, snapshot: &Snapshot, focus: F
             ));
         }
         if let Some((unit, pixel)) = focus.unit.zip(focus.pixel) {
-            let absent = &format!("No link, {} weight", snapshot.rule.words_or_usual().absent_weight);
-            let state = if rbm.mask.get(unit, pixel) { "Link present, weight" } else { absent };
-            let strength =
-                snapshot.scores().map(|of| format!(", {} {:.3}", of.words.score, of.values.get(unit, pixel)));
+            let absent = &format!(
+                "No link, {} weight",
+                snapshot.rule.words_or_usual().absent_weight
+            );
+            let state = if rbm.mask.get(unit, pixel) {
+                "Link present, weight"
+            } else {
+                absent
+            };
+            let strength = snapshot
+                .scores()
+                .map(|of| format!(", {} {:.3}", of.words.score, of.values.get(unit, pixel)));
             let flips = snapshot.flips(unit, pixel);
             ui.label(format!(
                 "{state} {:+.3}{}, switches {flips}",
@@ -239,7 +313,10 @@ pub fn legend(ui: &mut Ui, legend: &Legend) {
         let (bar, _) = ui.allocate_exact_size(vec2(3.0 * STEPS as f32, 10.0), Sense::hover());
         let mut mesh = Mesh::default();
         for step in 0..STEPS {
-            let part = Rect::from_min_size(bar.min + vec2(3.0 * step as f32, 0.0), vec2(3.0, bar.height()));
+            let part = Rect::from_min_size(
+                bar.min + vec2(3.0 * step as f32, 0.0),
+                vec2(3.0, bar.height()),
+            );
             mesh.add_colored_rect(part, colour(scale.at(step as f32 / (STEPS - 1) as f32)));
         }
         ui.painter().add(mesh);
@@ -248,7 +325,13 @@ pub fn legend(ui: &mut Ui, legend: &Legend) {
     for (key, name) in &legend.keys {
         ui.add_space(4.0);
         let (swatch, _) = ui.allocate_exact_size(Vec2::splat(11.0), Sense::hover());
-        ui.painter().rect(swatch, 0.0, colour(*key), ui.visuals().widgets.noninteractive.bg_stroke, StrokeKind::Inside);
+        ui.painter().rect(
+            swatch,
+            0.0,
+            colour(*key),
+            ui.visuals().widgets.noninteractive.bg_stroke,
+            StrokeKind::Inside,
+        );
         ui.small(*name);
     }
 }

@@ -71,9 +71,16 @@ impl Record {
     pub fn curve(&self, arm: usize, metric: Metric) -> Vec<CurvePoint> {
         let own = self.own_measurements(arm, metric);
         let plan = &self.plans[arm];
-        let shared = plan.parent.and_then(|parent| self.measured_at(parent, metric, plan.begins_at));
-        let shared = shared.filter(|shared| own.first().is_none_or(|first| first.rows > shared.rows));
-        shared.iter().chain(&own).filter_map(|measured| self.summarize(measured)).collect()
+        let shared = plan
+            .parent
+            .and_then(|parent| self.measured_at(parent, metric, plan.begins_at));
+        let shared =
+            shared.filter(|shared| own.first().is_none_or(|first| first.rows > shared.rows));
+        shared
+            .iter()
+            .chain(&own)
+            .filter_map(|measured| self.summarize(measured))
+            .collect()
     }
 
     /// The arm's last point at or before `rows`.
@@ -83,18 +90,26 @@ impl Record {
 
     /// Whether any run has the metric. Asking this first saves searching every fork's ancestors for it.
     pub fn has_measured(&self, metric: Metric) -> bool {
-        self.runs.iter().any(|run| run.points.series(metric).next().is_some())
+        self.runs
+            .iter()
+            .any(|run| run.points.series(metric).next().is_some())
     }
 
     /// How many of the arm's seeds stopped early.
     pub fn stopped_seeds(&self, arm: usize) -> usize {
-        self.runs[self.runs_of(arm)].iter().filter(|run| run.is_stopped()).count()
+        self.runs[self.runs_of(arm)]
+            .iter()
+            .filter(|run| run.is_stopped())
+            .count()
     }
 
     /// Whether the arm has no seed left to go on.
     pub fn has_stopped(&self, arm: usize) -> bool {
         let runs = &self.runs[self.runs_of(arm)];
-        self.stopped_seeds(arm) > 0 && runs.iter().all(|run| run.is_stopped() || run.status == Status::Elsewhere)
+        self.stopped_seeds(arm) > 0
+            && runs
+                .iter()
+                .all(|run| run.is_stopped() || run.status == Status::Elsewhere)
     }
 
     /// The rows at which to compare arms. One that is behind would look worse than it is, so all are taken where
@@ -102,11 +117,20 @@ impl Record {
     pub fn common_rows(&self, arms: &[usize], metric: Metric, rows: u64) -> Option<u64> {
         let reached = |arm: &usize| Some(self.measured_at(*arm, metric, rows)?.rows);
         let going = arms.iter().filter(|&&arm| !self.has_stopped(arm));
-        going.filter_map(reached).min().or_else(|| arms.iter().filter_map(reached).min())
+        going
+            .filter_map(reached)
+            .min()
+            .or_else(|| arms.iter().filter_map(reached).min())
     }
 
     /// `arm − baseline`, seed by seed, at or before `rows`. While one is behind, both are taken where it stands.
-    pub fn paired_difference(&self, arm: usize, baseline: usize, metric: Metric, rows: u64) -> Option<Difference> {
+    pub fn paired_difference(
+        &self,
+        arm: usize,
+        baseline: usize,
+        metric: Metric,
+        rows: u64,
+    ) -> Option<Difference> {
         let mut common = rows;
         let mut furthest = 0;
         for side in [arm, baseline] {
@@ -118,14 +142,21 @@ impl Record {
         }
         let of_arm = self.measured_at(arm, metric, common)?.by_seed;
         let of_baseline = self.measured_at(baseline, metric, common)?.by_seed;
-        let pairs = of_arm.iter().filter_map(|(seed, point)| Some(point.value - of_baseline.get(seed)?.value));
+        let pairs = of_arm
+            .iter()
+            .filter_map(|(seed, point)| Some(point.value - of_baseline.get(seed)?.value));
         let differences: Vec<f64> = pairs.filter(|difference| difference.is_finite()).collect();
         let taken_at = (furthest > common).then_some(common);
-        Some(Difference { taken_at, ..Difference::of(&differences)? })
+        Some(Difference {
+            taken_at,
+            ..Difference::of(&differences)?
+        })
     }
 
     fn has_finished_seed(&self, arm: usize) -> bool {
-        self.runs[self.runs_of(arm)].iter().any(|run| run.status == Status::Finished && run.is_done())
+        self.runs[self.runs_of(arm)]
+            .iter()
+            .any(|run| run.status == Status::Finished && run.is_done())
     }
 
     /// The last measurement at or before `rows`, which for a young fork is an ancestor's.
@@ -155,7 +186,10 @@ impl Record {
         if !self.has_finished_seed(arm) {
             self.drop_incomplete_tip(arm, &mut by_rows);
         }
-        by_rows.into_iter().map(|(rows, by_seed)| Measured { arm, rows, by_seed }).collect()
+        by_rows
+            .into_iter()
+            .map(|(rows, by_seed)| Measured { arm, rows, by_seed })
+            .collect()
     }
 
     /// Seeds report a point one after another; showing it before all have would make the tip jump.
@@ -164,9 +198,14 @@ impl Record {
             let before = by_rows.range(..last).next_back().map(|(rows, _)| *rows);
             // Seeds that wait for a later wave are not past the point before, and hold nothing up.
             let is_training = |run: &RunRecord| {
-                run.latest.is_some() && !run.is_stopped() && before.is_none_or(|rows| run.rows > rows)
+                run.latest.is_some()
+                    && !run.is_stopped()
+                    && before.is_none_or(|rows| run.rows > rows)
             };
-            let training = self.runs[self.runs_of(arm)].iter().filter(|run| is_training(run)).count();
+            let training = self.runs[self.runs_of(arm)]
+                .iter()
+                .filter(|run| is_training(run))
+                .count();
             if reported.len() >= training {
                 return;
             }
@@ -175,18 +214,31 @@ impl Record {
     }
 
     fn summarize(&self, measured: &Measured) -> Option<CurvePoint> {
-        let finite = || measured.by_seed.values().filter(|point| point.value.is_finite());
+        let finite = || {
+            measured
+                .by_seed
+                .values()
+                .filter(|point| point.value.is_finite())
+        };
         let spread = Spread::of(finite().map(|point| point.value))?;
         let has_failed = |&(seed, run): &(usize, usize)| match measured.by_seed.get(&seed) {
             Some(point) => !point.value.is_finite(),
             None => self.runs[run].is_stopped(),
         };
-        let failed = self.runs_of(measured.arm).enumerate().filter(has_failed).count();
+        let failed = self
+            .runs_of(measured.arm)
+            .enumerate()
+            .filter(has_failed)
+            .count();
         let doubts: Vec<Doubt> = finite().filter_map(|point| point.doubt).collect();
         Some(CurvePoint {
             rows: measured.rows,
             spread,
-            seeds: Seeds { counted: spread.count, planned: self.seeds(), failed },
+            seeds: Seeds {
+                counted: spread.count,
+                planned: self.seeds(),
+                failed,
+            },
             doubts: doubts.first().map(|&doubt| (doubts.len(), doubt)),
             refined: finite().all(|point| point.refined),
         })

@@ -20,8 +20,14 @@ pub fn is_rate(metric: Metric) -> bool {
 impl RunRecord {
     /// The last moment before `rows` at which switches were counted, of those whose counts are not yet in.
     fn count_pending_before(&self, rows: u64) -> Option<u64> {
-        let counts = self.pending.iter().filter(|pending| matches!(pending.wanted, Wanted::Basics(_)));
-        counts.map(|pending| pending.snapshot.rows).filter(|&counted| counted < rows).max()
+        let counts = self
+            .pending
+            .iter()
+            .filter(|pending| matches!(pending.wanted, Wanted::Basics(_)));
+        counts
+            .map(|pending| pending.snapshot.rows)
+            .filter(|&counted| counted < rows)
+            .max()
     }
 }
 
@@ -30,7 +36,10 @@ impl Record {
     pub fn run_series(&self, run: usize, metric: Metric) -> Vec<RunPoint> {
         let own = &self.runs[run];
         let points = own.points.iter().filter_map(|(rows, quick)| {
-            let refined = own.refined.at(rows).filter(|refined| refined.get(metric).is_some());
+            let refined = own
+                .refined
+                .at(rows)
+                .filter(|refined| refined.get(metric).is_some());
             let values = refined.unwrap_or(quick);
             Some(RunPoint {
                 rows,
@@ -39,7 +48,11 @@ impl Record {
                 refined: refined.is_some(),
             })
         });
-        if is_rate(metric) { self.per_epoch(run, points) } else { points.collect() }
+        if is_rate(metric) {
+            self.per_epoch(run, points)
+        } else {
+            points.collect()
+        }
     }
 
     /// A count whose interval is empty or unknown has no rate, and is left out.
@@ -50,7 +63,10 @@ impl Record {
             let since = previous.max(self.runs[run].count_pending_before(count.rows));
             if let Some(since) = since.filter(|&since| since < count.rows) {
                 let epochs = self.inputs.epoch_at(count.rows - since);
-                rates.push(RunPoint { value: count.value / epochs, ..count });
+                rates.push(RunPoint {
+                    value: count.value / epochs,
+                    ..count
+                });
             }
             previous = Some(count.rows);
         }
@@ -74,7 +90,10 @@ impl Record {
                 // It is behind, or in another shard.
                 return None;
             }
-            let counted = ancestor.points.series(Metric::LinksAdded).map(|(rows, _)| rows);
+            let counted = ancestor
+                .points
+                .series(Metric::LinksAdded)
+                .map(|(rows, _)| rows);
             let counted = counted.take_while(|&rows| rows <= shared_until).last();
             if let Some(rows) = counted.max(ancestor.count_pending_before(shared_until + 1)) {
                 return Some(rows);

@@ -18,10 +18,16 @@ impl Spread {
         let last = values.len().checked_sub(1)?;
         let quantile = |share: f64| {
             let place = share * last as f64;
-            values[place as usize] + place.fract() * (values[place.ceil() as usize] - values[place as usize])
+            values[place as usize]
+                + place.fract() * (values[place.ceil() as usize] - values[place as usize])
         };
         let mean = values.iter().sum::<f64>() / values.len() as f64;
-        Some(Self { mean, lower: quantile(0.25), upper: quantile(0.75), count: values.len() })
+        Some(Self {
+            mean,
+            lower: quantile(0.25),
+            upper: quantile(0.75),
+            count: values.len(),
+        })
     }
 }
 
@@ -40,11 +46,19 @@ impl Difference {
         let mean = Spread::of(differences.iter().copied())?.mean;
         let pairs = differences.len();
         let margin = (pairs > 1).then(|| {
-            let squares: f64 = differences.iter().map(|difference| (difference - mean).powi(2)).sum();
+            let squares: f64 = differences
+                .iter()
+                .map(|difference| (difference - mean).powi(2))
+                .sum();
             let variance = squares / (pairs - 1) as f64;
             student_95(pairs - 1) * (variance / pairs as f64).sqrt()
         });
-        Some(Self { mean, margin, pairs, taken_at: None })
+        Some(Self {
+            mean,
+            margin,
+            pairs,
+            taken_at: None,
+        })
     }
 
     /// Whether the interval leaves out zero.
@@ -79,7 +93,11 @@ fn student_within(angle: f64, degrees: usize) -> f64 {
         sum += term;
         term *= cosine * cosine * (power + 1) as f64 / (power + 2) as f64;
     }
-    if is_odd { (angle + sine * sum) / FRAC_PI_2 } else { sine * sum }
+    if is_odd {
+        (angle + sine * sum) / FRAC_PI_2
+    } else {
+        sine * sum
+    }
 }
 
 #[cfg(test)]
@@ -88,7 +106,15 @@ mod tests {
 
     #[test]
     fn quartiles_interpolate() {
-        assert_eq!(Spread::of([4.0, 1.0, 2.0, 9.0]), Some(Spread { mean: 4.0, lower: 1.75, upper: 5.25, count: 4 }));
+        assert_eq!(
+            Spread::of([4.0, 1.0, 2.0, 9.0]),
+            Some(Spread {
+                mean: 4.0,
+                lower: 1.75,
+                upper: 5.25,
+                count: 4
+            })
+        );
         assert_eq!(Spread::of([]), None);
     }
 
@@ -107,14 +133,21 @@ mod tests {
             (1000, 1.9623),
         ];
         for (degrees, quantile) in table {
-            assert!((student_95(degrees) - quantile).abs() < 5e-5, "{degrees}: {}", student_95(degrees));
+            assert!(
+                (student_95(degrees) - quantile).abs() < 5e-5,
+                "{degrees}: {}",
+                student_95(degrees)
+            );
         }
     }
 
     #[test]
     fn the_interval_is_students() {
         let difference = Difference::of(&[1.0, 2.0, 3.0]).unwrap();
-        assert!((difference.margin.unwrap() - 4.3027 / 3_f64.sqrt()).abs() < 1e-3 && !difference.is_clear());
+        assert!(
+            (difference.margin.unwrap() - 4.3027 / 3_f64.sqrt()).abs() < 1e-3
+                && !difference.is_clear()
+        );
         assert!(Difference::of(&[1.9, 2.0, 2.1]).unwrap().is_clear());
         assert!(!Difference::of(&[5.0]).unwrap().is_clear());
     }

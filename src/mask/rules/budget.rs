@@ -29,14 +29,20 @@ pub struct Budget {
 
 impl Rule for Budget {
     fn start(wiring: &mut Wiring<'_>, _: Option<&Grid>) -> Self {
-        let mut budget = Self { thinning: Thinning::new(wiring), activity: vec![0.5; wiring.weights.hidden()] };
+        let mut budget = Self {
+            thinning: Thinning::new(wiring),
+            activity: vec![0.5; wiring.weights.hidden()],
+        };
         budget.choose(wiring);
         budget
     }
 
     fn restore(source: &mut dyn StateSource) -> Option<Self> {
         let thinning = Thinning::restore(source, CLOCK)?;
-        Some(Self { thinning, activity: source.floats("activity", source.hidden())? })
+        Some(Self {
+            thinning,
+            activity: source.floats("activity", source.hidden())?,
+        })
     }
 
     fn words() -> Option<&'static Words> {
@@ -73,7 +79,10 @@ impl Rule for Budget {
         let surviving = match spread(wiring.data.pixel_means()[pixel]) {
             _ if !present => 0.0,
             0.0 => weight,
-            spread => weight.abs().max(2.0 * self.thinning.cut_off / spread).copysign(weight),
+            spread => weight
+                .abs()
+                .max(2.0 * self.thinning.cut_off / spread)
+                .copysign(weight),
         };
         wiring.weights.set(unit, pixel, surviving);
     }
@@ -91,11 +100,17 @@ impl Budget {
         let spreads: Vec<f32> = means.iter().copied().map(spread).collect();
         let (weights, present) = (&*wiring.weights, wiring.links.mask());
         let score = |unit: usize, pixel: usize| {
-            let bonus = if present.get(unit, pixel) { PRESENT_BONUS } else { 1.0 };
+            let bonus = if present.get(unit, pixel) {
+                PRESENT_BONUS
+            } else {
+                1.0
+            };
             weights.get(unit, pixel).abs() * spreads[pixel] * bonus
         };
         let keep = self.thinning.links_wanted(wiring);
-        let Some(mask) = self.thinning.choose(wiring, keep, score) else { return };
+        let Some(mask) = self.thinning.choose(wiring, keep, score) else {
+            return;
+        };
         for (unit, pixel) in mask.differences(present) {
             let change = weights.get(unit, pixel) * if mask.get(unit, pixel) { 1.0 } else { -1.0 };
             wiring.hidden_bias[unit] -= change * means[pixel];

@@ -11,7 +11,9 @@ use rand::RngExt;
 use serde::{Deserialize, Serialize};
 
 use crate::experiment::{Key, Settings, show_number};
-use crate::kernel::{Floats, Grid, LinkUpdate, LinkVector, Presence, Rescore, StateSource, Switches};
+use crate::kernel::{
+    Floats, Grid, LinkUpdate, LinkVector, Presence, Rescore, StateSource, Switches,
+};
 use crate::mask::rule::{Change, LineSetting, LinkScores, Rule};
 use crate::mask::wiring::Wiring;
 use crate::mask::words::{ScoreUpdate, Switch, Words, signed, term};
@@ -43,7 +45,12 @@ impl Step {
 
     /// One link's strength and presence after a batch. A test holds the tuned version to this.
     #[cfg(test)]
-    pub fn plain(self, (strength, present): (f64, bool), gradient: f64, weight: f64) -> (f64, bool) {
+    pub fn plain(
+        self,
+        (strength, present): (f64, bool),
+        gradient: f64,
+        weight: f64,
+    ) -> (f64, bool) {
         let strength = (strength + f64::from(self.rate) * gradient * weight).clamp(0.0, 1.0);
         let threshold = if present { self.off_below } else { self.on_at };
         (strength, strength >= f64::from(threshold))
@@ -55,21 +62,31 @@ impl Rescore for Step {
     #[inline(always)]
     fn rescore<S: Simd>(self, simd: S, links: LinkVector<S>) -> (Floats<S>, Presence<S>) {
         let pull = links.gradient_sum * links.weight;
-        let strength = pull.mul_add(self.rate * links.per_row, links.score).max(0.0).min(1.0);
-        let threshold = links.present.select(Floats::splat(simd, self.off_below), Floats::splat(simd, self.on_at));
+        let strength = pull
+            .mul_add(self.rate * links.per_row, links.score)
+            .max(0.0)
+            .min(1.0);
+        let threshold = links.present.select(
+            Floats::splat(simd, self.off_below),
+            Floats::splat(simd, self.on_at),
+        );
         (strength, strength.simd_ge(threshold))
     }
 }
 
 impl Rule for Ncg {
     fn start(wiring: &mut Wiring<'_>, inherited: Option<&Grid>) -> Self {
-        let ncg = Self { strength: inherited.cloned().unwrap_or_else(|| draw_strengths(wiring)) };
+        let ncg = Self {
+            strength: inherited.cloned().unwrap_or_else(|| draw_strengths(wiring)),
+        };
         ncg.apply_threshold(wiring);
         ncg
     }
 
     fn restore(source: &mut dyn StateSource) -> Option<Self> {
-        Some(Self { strength: source.links(WORDS.score)? })
+        Some(Self {
+            strength: source.links(WORDS.score)?,
+        })
     }
 
     fn words() -> Option<&'static Words> {
@@ -110,7 +127,11 @@ impl Rule for Ncg {
 impl Ncg {
     fn apply_threshold(&self, wiring: &mut Wiring<'_>) {
         if let Some(scores) = self.scores(wiring.settings) {
-            let mask = scores.mask_at(wiring.settings.threshold, wiring.links.mask(), wiring.data.pixels());
+            let mask = scores.mask_at(
+                wiring.settings.threshold,
+                wiring.links.mask(),
+                wiring.data.pixels(),
+            );
             wiring.links.rewire(mask);
         }
     }
@@ -121,10 +142,12 @@ fn draw_strengths(wiring: &Wiring<'_>) -> Grid {
     let (mask, pixels) = (wiring.links.mask(), wiring.data.pixels());
     let threshold = wiring.settings.threshold as f32;
     let mut rng = wiring.stream.rng();
-    Grid::from_fn(mask.hidden(), mask.visible(), |unit, pixel| match mask.get(unit, pixel) {
-        _ if pixel >= pixels => 1.0,
-        true => threshold + (1.0 - threshold) * rng.random::<f32>(),
-        false => threshold * rng.random::<f32>(),
+    Grid::from_fn(mask.hidden(), mask.visible(), |unit, pixel| {
+        match mask.get(unit, pixel) {
+            _ if pixel >= pixels => 1.0,
+            true => threshold + (1.0 - threshold) * rng.random::<f32>(),
+            false => threshold * rng.random::<f32>(),
+        }
     })
 }
 
@@ -145,12 +168,20 @@ pub(super) static WORDS: Words = Words {
 fn update_numbers(update: &ScoreUpdate<'_>) -> String {
     let rate = show_number(Step::new(update.settings, update.progress).rate.into());
     let (gradient, weight) = (term(update.gradient), term(update.weight));
-    format!("S ← {} + {rate}·{gradient}·{weight} = {}", signed(update.before), signed(update.after))
+    format!(
+        "S ← {} + {rate}·{gradient}·{weight} = {}",
+        signed(update.before),
+        signed(update.after)
+    )
 }
 
 fn why_switched(switch: &Switch) -> String {
     let weight = switch.weight_before;
-    let pull = if (weight > 0.0) == switch.added { "up" } else { "down" };
+    let pull = if (weight > 0.0) == switch.added {
+        "up"
+    } else {
+        "down"
+    };
     if switch.added {
         format!(
             "Its frozen weight, {weight:+.3}, already pointed the way that the gradient pulled ({pull}), \

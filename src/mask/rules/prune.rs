@@ -53,7 +53,11 @@ impl Rule for Prune {
     fn paint(&mut self, wiring: &mut Wiring<'_>, [unit, pixel]: [usize; 2], present: bool) {
         if present {
             let weight = wiring.weights.get(unit, pixel);
-            wiring.weights.set(unit, pixel, weight.abs().max(2.0 * self.0.cut_off).copysign(weight));
+            wiring.weights.set(
+                unit,
+                pixel,
+                weight.abs().max(2.0 * self.0.cut_off).copysign(weight),
+            );
         }
     }
 
@@ -65,10 +69,17 @@ impl Rule for Prune {
 impl Prune {
     fn cut(&mut self, wiring: &mut Wiring<'_>) {
         let present = wiring.links.mask();
-        let keep = self.0.links_wanted(wiring).min(present.count(wiring.data.pixels()));
+        let keep = self
+            .0
+            .links_wanted(wiring)
+            .min(present.count(wiring.data.pixels()));
         // Even a weight of zero ranks above a link that is cut, so that none comes back.
         let score = |unit: usize, pixel: usize| {
-            if present.get(unit, pixel) { wiring.weights.get(unit, pixel).abs().max(f32::MIN_POSITIVE) } else { 0.0 }
+            if present.get(unit, pixel) {
+                wiring.weights.get(unit, pixel).abs().max(f32::MIN_POSITIVE)
+            } else {
+                0.0
+            }
         };
         if let Some(mask) = self.0.choose(wiring, keep, score) {
             wiring.links.rewire(mask);
@@ -99,7 +110,8 @@ mod tests {
 
     #[test]
     fn the_smallest_weights_go_on_a_cubic_ramp_and_never_return() {
-        let text = "format = 1\nepochs = 10\ntrain.batch = 8\nmask = { rule = 'prune', budget = 0.25 }";
+        let text =
+            "format = 1\nepochs = 10\ntrain.batch = 8\nmask = { rule = 'prune', budget = 0.25 }";
         let settings = Experiment::parse(text).unwrap().shared_settings();
         let inputs = Inputs::new(Arc::new(Dataset::load(&settings, &|_| true).unwrap()));
         let mut trainer = Trainer::new(Snapshot::start(&settings, &inputs, 0), inputs);
@@ -108,14 +120,25 @@ mod tests {
             let before = trainer.state().rbm.mask.clone();
             trainer.step().unwrap();
             let rbm = &trainer.state().rbm;
-            let kept = rbm.to_f64().0.iter().filter(|&&w| w != 0.0).fold(f64::MAX, |least, w| least.min(w.abs()));
+            let kept = rbm
+                .to_f64()
+                .0
+                .iter()
+                .filter(|&&w| w != 0.0)
+                .fold(f64::MAX, |least, w| least.min(w.abs()));
             for (unit, pixel) in rbm.mask.differences(&before) {
-                assert!(before.get(unit, pixel) && f64::from(rbm.weights.get(unit, pixel).abs()) <= kept);
+                assert!(
+                    before.get(unit, pixel)
+                        && f64::from(rbm.weights.get(unit, pixel).abs()) <= kept
+                );
             }
             counts.push(rbm.mask.count(16));
         }
         // Halfway along the ramp, an eighth of the 192 links that go are left.
-        assert_eq!([counts[4], counts[16], counts[28], counts[40]], [256, 64 + 24, 64, 64]);
+        assert_eq!(
+            [counts[4], counts[16], counts[28], counts[40]],
+            [256, 64 + 24, 64, 64]
+        );
         trainer.apply(&Overrides::of(Key::Budget, 0.5).unwrap().into());
         assert_eq!(trainer.state().rbm.mask.count(16), 64);
     }

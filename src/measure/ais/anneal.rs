@@ -31,16 +31,33 @@ impl Base {
         let mut chains = model.chains(rows.len().min(MOST_ROWS));
         chains.visible.states = some_rows(rows, MOST_ROWS, stream.branch(0));
         chains.sum_up(model.tables);
-        model.hidden().sample(&chains.hidden.sums, stream.branch(1), 0, &mut chains.hidden.states);
+        model.hidden().sample(
+            &chains.hidden.sums,
+            stream.branch(1),
+            0,
+            &mut chains.hidden.states,
+        );
         let mut hidden = logits_of_rates(&chains.hidden.states);
         hidden.iter_mut().for_each(|logit| *logit /= 2.0);
-        Self { name: name.to_owned(), visible: logits_of_rates(&chains.visible.states), hidden }
+        Self {
+            name: name.to_owned(),
+            visible: logits_of_rates(&chains.visible.states),
+            hidden,
+        }
     }
 
     fn log_z(&self, layout: Layout) -> f64 {
         let (pixels, labels) = self.visible.split_at(layout.independent_units());
-        let independent: f64 = pixels.iter().chain(self.hidden.iter()).map(|&bias| softplus(bias.into())).sum();
-        if labels.is_empty() { independent } else { independent + log_sum_exp(labels.iter().map(|&bias| bias.into())) }
+        let independent: f64 = pixels
+            .iter()
+            .chain(self.hidden.iter())
+            .map(|&bias| softplus(bias.into()))
+            .sum();
+        if labels.is_empty() {
+            independent
+        } else {
+            independent + log_sum_exp(labels.iter().map(|&bias| bias.into()))
+        }
     }
 }
 
@@ -81,7 +98,9 @@ impl Annealing {
         let mut betas = Vec::new();
         let mut from = 0.0;
         for &(to, steps) in self.stretches {
-            betas.extend((1..=steps).map(|step| (from + (to - from) * step as f64 / steps as f64) as f32));
+            betas.extend(
+                (1..=steps).map(|step| (from + (to - from) * step as f64 / steps as f64) as f32),
+            );
             from = to;
         }
         betas
@@ -111,14 +130,23 @@ pub(super) fn anneal(
     go_on: &dyn Fn(usize) -> bool,
 ) -> Option<Vec<Sample>> {
     let rbm = model.rbm;
-    let towards_model: Vec<f32> = rbm.visible_bias.iter().zip(base.visible.iter()).map(|(d, a)| d - a).collect();
+    let towards_model: Vec<f32> = rbm
+        .visible_bias
+        .iter()
+        .zip(base.visible.iter())
+        .map(|(d, a)| d - a)
+        .collect();
     let mut visible_bias = base.visible.clone();
     let mut hidden_bias = base.hidden.clone();
     let mut previous_hidden_bias = base.hidden.clone();
     let mut previous_beta = 0.0;
 
     let mut chains = model.chains(annealing.chains);
-    let at_start = Activation { gain: 0.0, bias: &base.visible, ..model.visible() };
+    let at_start = Activation {
+        gain: 0.0,
+        bias: &base.visible,
+        ..model.visible()
+    };
     model.sample_visible(at_start, &mut chains, stream.branch(0), 0);
     chains.sum_up(model.tables);
     let mut log_weights = vec![base.log_z(rbm.layout); annealing.chains];
@@ -127,11 +155,25 @@ pub(super) fn anneal(
         std::mem::swap(&mut hidden_bias, &mut previous_hidden_bias);
         interpolate(&mut hidden_bias, &base.hidden, &rbm.hidden_bias, beta);
         interpolate(&mut visible_bias, &base.visible, &rbm.visible_bias, beta);
-        let hidden = Activation { gain: beta, bias: &hidden_bias, ..model.hidden() };
-        let previous_hidden = Activation { gain: previous_beta, bias: &previous_hidden_bias, ..model.hidden() };
-        let visible = Activation { gain: beta, bias: &visible_bias, ..model.visible() };
+        let hidden = Activation {
+            gain: beta,
+            bias: &hidden_bias,
+            ..model.hidden()
+        };
+        let previous_hidden = Activation {
+            gain: previous_beta,
+            bias: &previous_hidden_bias,
+            ..model.hidden()
+        };
+        let visible = Activation {
+            gain: beta,
+            bias: &visible_bias,
+            ..model.visible()
+        };
         for (chain, log_weight) in log_weights.iter_mut().enumerate() {
-            let from_bias: f32 = ones(chains.visible.states.row(chain)).map(|unit| towards_model[unit]).sum();
+            let from_bias: f32 = ones(chains.visible.states.row(chain))
+                .map(|unit| towards_model[unit])
+                .sum();
             *log_weight += f64::from((beta - previous_beta) * from_bias)
                 + hidden.softplus_sum(&chains.hidden.sums, chain)
                 - previous_hidden.softplus_sum(&chains.hidden.sums, chain);
@@ -139,11 +181,14 @@ pub(super) fn anneal(
         model.step_with(hidden, visible, &mut chains, stream.branch(step), 0);
         previous_beta = beta;
     }
-    let samples = log_weights.into_iter().enumerate().map(|(chain, log_weight)| Sample {
-        log_weight,
-        visible: chains.visible.states.row(chain).to_vec(),
-        hidden: chains.hidden.states.row(chain).to_vec(),
-    });
+    let samples = log_weights
+        .into_iter()
+        .enumerate()
+        .map(|(chain, log_weight)| Sample {
+            log_weight,
+            visible: chains.visible.states.row(chain).to_vec(),
+            hidden: chains.hidden.states.row(chain).to_vec(),
+        });
     Some(samples.collect())
 }
 

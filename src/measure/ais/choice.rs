@@ -16,8 +16,16 @@ const HANDICAP: f64 = 1.0;
 /// Gives each mode that should be measured apart its share of the chains.
 pub(super) fn modes(sources: &mut [Source]) {
     let own_mass = |source: &Source| mass_in_region(source, &source.pilot);
-    let of_modes = log_sum_exp(sources.iter().filter(|source| !source.is_broad()).map(own_mass));
-    let total = sources.iter().map(|source| Mass::of(&source.pilot).log).fold(of_modes, f64::max);
+    let of_modes = log_sum_exp(
+        sources
+            .iter()
+            .filter(|source| !source.is_broad())
+            .map(own_mass),
+    );
+    let total = sources
+        .iter()
+        .map(|source| Mass::of(&source.pilot).log)
+        .fold(of_modes, f64::max);
     for index in 0..sources.len() {
         let source = &sources[index];
         let share = (own_mass(source) - total).exp();
@@ -28,7 +36,10 @@ pub(super) fn modes(sources: &mut [Source]) {
 }
 
 fn mass_in_region<'a>(mode: &Source, samples: impl IntoIterator<Item = &'a Sample>) -> f64 {
-    Mass::within(samples, |sample| mode.contains(&sample.visible, &sample.hidden)).log
+    Mass::within(samples, |sample| {
+        mode.contains(&sample.visible, &sample.hidden)
+    })
+    .log
 }
 
 fn is_precise(pilot: &[Sample]) -> bool {
@@ -38,7 +49,10 @@ fn is_precise(pilot: &[Sample]) -> bool {
 
 /// Whether the broad starts, whose annealings are longer, find about as much in the region of `mode` as it does.
 fn is_reached(mode: &Source, sources: &[Source]) -> bool {
-    let broad = sources.iter().filter(|source| source.is_broad()).flat_map(|source| &source.pilot);
+    let broad = sources
+        .iter()
+        .filter(|source| source.is_broad())
+        .flat_map(|source| &source.pilot);
     mass_in_region(mode, broad) + HANDICAP > mass_in_region(mode, &mode.pilot)
 }
 
@@ -50,7 +64,9 @@ pub(super) fn broad_starts(sources: &mut [Source], effort: Effort) {
         let at_least = Mass::of(&source.pilot).log - (source.pilot.len() as f64).ln();
         left.max(at_least) - if source.is_refit { HANDICAP } else { 0.0 }
     };
-    let mut ranked: Vec<usize> = (0..sources.len()).filter(|&index| sources[index].is_broad()).collect();
+    let mut ranked: Vec<usize> = (0..sources.len())
+        .filter(|&index| sources[index].is_broad())
+        .collect();
     ranked.sort_by(|&a, &b| merit(&sources[b]).total_cmp(&merit(&sources[a])));
     for (rank, index) in ranked.into_iter().enumerate() {
         // The data's start is what others would use, so the full estimate always says what it gives.

@@ -36,18 +36,36 @@ pub(super) struct Round {
 }
 
 const QUICK: Round = Round {
-    modes: Annealing { chains: 20, stretches: &[(1.0, 300)] },
-    broad: Annealing { chains: 24, stretches: &[(1.0, 1000)] },
+    modes: Annealing {
+        chains: 20,
+        stretches: &[(1.0, 300)],
+    },
+    broad: Annealing {
+        chains: 24,
+        stretches: &[(1.0, 1000)],
+    },
     starts_afresh: false,
 };
 const SHORT: Round = Round {
-    modes: Annealing { chains: 96, stretches: &[(1.0, 500)] },
-    broad: Annealing { chains: 100, stretches: &[(1.0, 2000)] },
+    modes: Annealing {
+        chains: 96,
+        stretches: &[(1.0, 500)],
+    },
+    broad: Annealing {
+        chains: 100,
+        stretches: &[(1.0, 2000)],
+    },
     starts_afresh: false,
 };
 const STANDARD: Round = Round {
-    modes: Annealing { chains: 96, stretches: &[(1.0, 3000)] },
-    broad: Annealing { chains: 100, stretches: &[(0.5, 500), (0.9, 4000), (1.0, 10_000)] },
+    modes: Annealing {
+        chains: 96,
+        stretches: &[(1.0, 3000)],
+    },
+    broad: Annealing {
+        chains: 100,
+        stretches: &[(0.5, 500), (0.9, 4000), (1.0, 10_000)],
+    },
     starts_afresh: false,
 };
 
@@ -55,20 +73,45 @@ impl Effort {
     pub(super) fn workload(self) -> Workload {
         match self {
             Self::Quick => Workload {
-                search: Search { chains: 16, steps: 100 },
+                search: Search {
+                    chains: 16,
+                    steps: 100,
+                },
                 modes: 12,
-                mode_pilot: Annealing { chains: 4, stretches: &[(1.0, 100)] },
-                broad_pilot: Annealing { chains: 8, stretches: &[(1.0, 250)] },
+                mode_pilot: Annealing {
+                    chains: 4,
+                    stretches: &[(1.0, 100)],
+                },
+                broad_pilot: Annealing {
+                    chains: 8,
+                    stretches: &[(1.0, 250)],
+                },
                 early_refits: 0,
                 rounds: &[QUICK, QUICK],
             },
             Self::Full => Workload {
-                search: Search { chains: 128, steps: 200 },
+                search: Search {
+                    chains: 128,
+                    steps: 200,
+                },
                 modes: 48,
-                mode_pilot: Annealing { chains: 8, stretches: &[(1.0, 200)] },
-                broad_pilot: Annealing { chains: 24, stretches: &[(1.0, 500)] },
+                mode_pilot: Annealing {
+                    chains: 8,
+                    stretches: &[(1.0, 200)],
+                },
+                broad_pilot: Annealing {
+                    chains: 24,
+                    stretches: &[(1.0, 500)],
+                },
                 early_refits: 3,
-                rounds: &[SHORT, Round { starts_afresh: true, ..STANDARD }, STANDARD],
+                rounds: &[
+                    SHORT,
+                    Round {
+                        starts_afresh: true,
+                        ..STANDARD
+                    },
+                    STANDARD,
+                ],
             },
         }
     }
@@ -76,8 +119,13 @@ impl Effort {
     /// About how many Gibbs steps of single chains an estimate takes, if it needs every round.
     pub(in crate::measure) fn steps(self) -> usize {
         let work = self.workload();
-        let pilots = (4 + work.early_refits) * work.broad_pilot.steps() + work.modes * work.mode_pilot.steps();
-        let rounds: usize = work.rounds.iter().map(|round| round.modes.steps() + round.broad.steps()).sum();
+        let pilots = (4 + work.early_refits) * work.broad_pilot.steps()
+            + work.modes * work.mode_pilot.steps();
+        let rounds: usize = work
+            .rounds
+            .iter()
+            .map(|round| round.modes.steps() + round.broad.steps())
+            .sum();
         work.search.steps() + pilots + rounds
     }
 }

@@ -18,17 +18,36 @@ impl Mass {
     }
 
     /// The mean weight, with the samples that do not count taken as zero.
-    pub fn within<'a>(samples: impl IntoIterator<Item = &'a Sample>, counts: impl Fn(&Sample) -> bool) -> Self {
-        let log_weight = |sample: &Sample| if counts(sample) { sample.log_weight } else { f64::NEG_INFINITY };
+    pub fn within<'a>(
+        samples: impl IntoIterator<Item = &'a Sample>,
+        counts: impl Fn(&Sample) -> bool,
+    ) -> Self {
+        let log_weight = |sample: &Sample| {
+            if counts(sample) {
+                sample.log_weight
+            } else {
+                f64::NEG_INFINITY
+            }
+        };
         let log_weights: Vec<f64> = samples.into_iter().map(log_weight).collect();
         let total = log_sum_exp(log_weights.iter().copied());
         if total == f64::NEG_INFINITY {
-            return Self { log: total, error: 0.0 };
+            return Self {
+                log: total,
+                error: 0.0,
+            };
         }
         let count = log_weights.len() as f64;
-        let effective_count = 1.0 / log_weights.iter().map(|weight| (2.0 * (weight - total)).exp()).sum::<f64>();
+        let effective_count = 1.0
+            / log_weights
+                .iter()
+                .map(|weight| (2.0 * (weight - total)).exp())
+                .sum::<f64>();
         let variance = (count / effective_count - 1.0) / (count - 1.0);
-        Self { log: total - count.ln(), error: variance.max(0.0).sqrt() }
+        Self {
+            log: total - count.ln(),
+            error: variance.max(0.0).sqrt(),
+        }
     }
 
     /// The log of the mass less two standard errors. An estimate that rests on a few chains promises nothing.
@@ -39,8 +58,14 @@ impl Mass {
     /// The sum of independent estimates.
     pub fn sum(parts: &[Self]) -> Self {
         let log = log_sum_exp(parts.iter().map(|part| part.log));
-        let variance: f64 = parts.iter().map(|part| ((part.log - log).exp() * part.error).powi(2)).sum();
-        Self { log, error: variance.sqrt() }
+        let variance: f64 = parts
+            .iter()
+            .map(|part| ((part.log - log).exp() * part.error).powi(2))
+            .sum();
+        Self {
+            log,
+            error: variance.sqrt(),
+        }
     }
 }
 
@@ -53,8 +78,14 @@ pub(super) struct Region {
 impl Region {
     pub fn around(base: &Base, reached: &[Sample]) -> Self {
         Self {
-            visible: Neighbourhood::new(&base.visible, reached.iter().map(|sample| &sample.visible[..])),
-            hidden: Neighbourhood::new(&base.hidden, reached.iter().map(|sample| &sample.hidden[..])),
+            visible: Neighbourhood::new(
+                &base.visible,
+                reached.iter().map(|sample| &sample.visible[..]),
+            ),
+            hidden: Neighbourhood::new(
+                &base.hidden,
+                reached.iter().map(|sample| &sample.hidden[..]),
+            ),
         }
     }
 
@@ -76,10 +107,15 @@ impl Neighbourhood {
 
     fn new<'a>(bias: &[f32], typical: impl Iterator<Item = &'a [u64]>) -> Self {
         let highest_score: f64 = bias.iter().map(|&bias| f64::from(bias.max(0.0))).sum();
-        let mut shortfalls: Vec<f64> = typical.map(|state| highest_score - dot(state, bias)).collect();
+        let mut shortfalls: Vec<f64> = typical
+            .map(|state| highest_score - dot(state, bias))
+            .collect();
         shortfalls.sort_by(f64::total_cmp);
         let median = shortfalls[shortfalls.len() / 2];
-        Self { bias: bias.to_vec(), lowest_score: highest_score - Self::WIDENING * median - Self::MARGIN }
+        Self {
+            bias: bias.to_vec(),
+            lowest_score: highest_score - Self::WIDENING * median - Self::MARGIN,
+        }
     }
 
     fn contains(&self, state: &[u64]) -> bool {

@@ -20,8 +20,11 @@ pub(super) struct MeanField {
 impl MeanField {
     /// The likelier state of each visible and each hidden unit.
     pub fn likeliest(&self) -> [Vec<u64>; 2] {
-        [&self.visible_rates, &self.hidden_rates]
-            .map(|rates| BitRows::from_fn(1, rates.len(), |_, unit| rates[unit] > 0.5).row(0).to_vec())
+        [&self.visible_rates, &self.hidden_rates].map(|rates| {
+            BitRows::from_fn(1, rates.len(), |_, unit| rates[unit] > 0.5)
+                .row(0)
+                .to_vec()
+        })
     }
 
     fn resembles(&self, other: &Self) -> bool {
@@ -29,16 +32,21 @@ impl MeanField {
             let distance: f32 = ours.iter().zip(theirs).map(|(a, b)| (a - b).abs()).sum();
             distance < 0.5 + 0.01 * ours.len() as f32
         };
-        is_near(&self.hidden_rates, &other.hidden_rates) && is_near(&self.visible_rates, &other.visible_rates)
+        is_near(&self.hidden_rates, &other.hidden_rates)
+            && is_near(&self.visible_rates, &other.visible_rates)
     }
 }
 
 /// Iterates from each visible state, and returns at most `count` different results, the largest bound first.
 pub(super) fn fit(model: Gibbs<'_>, states: &BitRows, count: usize) -> Vec<MeanField> {
     let units = model.rbm.visible();
-    let rates = Matrix::from_rows(states.len(), units, |row, rates| rates.copy_from_slice(&states.values(row)));
+    let rates = Matrix::from_rows(states.len(), units, |row, rates| {
+        rates.copy_from_slice(&states.values(row))
+    });
     let rough = best_distinct(iterate(model, rates, FIRST_ITERATIONS), count);
-    let rates = Matrix::from_rows(rough.len(), units, |row, rates| rates.copy_from_slice(&rough[row].visible_rates));
+    let rates = Matrix::from_rows(rough.len(), units, |row, rates| {
+        rates.copy_from_slice(&rough[row].visible_rates)
+    });
     best_distinct(iterate(model, rates, LATER_ITERATIONS), count)
 }
 
@@ -60,9 +68,13 @@ fn iterate(model: Gibbs<'_>, mut visible_rates: Matrix, iterations: usize) -> Ve
     let mut visible_sums = Matrix::zeros(0, rbm.visible());
     for _ in 0..iterations {
         model.tables.multiply_up(&visible_rates, &mut hidden_sums);
-        model.hidden().probabilities(&hidden_sums, &mut hidden_rates);
+        model
+            .hidden()
+            .probabilities(&hidden_sums, &mut hidden_rates);
         model.tables.multiply_down(&hidden_rates, &mut visible_sums);
-        model.visible().probabilities(&visible_sums, &mut visible_rates);
+        model
+            .visible()
+            .probabilities(&visible_sums, &mut visible_rates);
         share_among_labels(model, &visible_sums, &mut visible_rates);
     }
     let field = |row: usize| {
@@ -73,11 +85,15 @@ fn iterate(model: Gibbs<'_>, mut visible_rates: Matrix, iterations: usize) -> Ve
         };
         // With the visible layer summed out, the bound is the base's ln Z less the coupling that it counts twice.
         let coupling = hidden_rates.row(row).iter().zip(hidden_sums.row(row));
-        let coupling: f64 = coupling.map(|(&rate, &sum)| f64::from(rate) * f64::from(sum)).sum();
-        let independent =
-            model.hidden().softplus_sum(&hidden_sums, row) + model.visible().softplus_sum(&visible_sums, row);
+        let coupling: f64 = coupling
+            .map(|(&rate, &sum)| f64::from(rate) * f64::from(sum))
+            .sum();
+        let independent = model.hidden().softplus_sum(&hidden_sums, row)
+            + model.visible().softplus_sum(&visible_sums, row);
         MeanField {
-            bound: independent + softmax_correction(&base.visible[rbm.layout.independent_units()..]) - coupling,
+            bound: independent
+                + softmax_correction(&base.visible[rbm.layout.independent_units()..])
+                - coupling,
             base,
             visible_rates: visible_rates.row(row).to_vec(),
             hidden_rates: hidden_rates.row(row).to_vec(),

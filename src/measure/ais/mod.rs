@@ -61,19 +61,27 @@ impl Source {
     }
 
     fn contains(&self, visible: &[u64], hidden: &[u64]) -> bool {
-        self.region.as_ref().is_some_and(|region| region.contains(visible, hidden))
+        self.region
+            .as_ref()
+            .is_some_and(|region| region.contains(visible, hidden))
     }
 
     fn by_itself(&self) -> StartEstimate {
         let is_long = !self.samples.is_empty();
         let samples = if is_long { &self.samples } else { &self.pilot };
-        StartEstimate { name: self.base.name.clone(), log_z: Mass::of(samples).log, is_long: is_long }
+        StartEstimate {
+            name: self.base.name.clone(),
+            log_z: Mass::of(samples).log,
+            is_long: is_long,
+        }
     }
 }
 
 /// The chosen mode that measures the state of `sample`: the first that contains it. `None` leaves it to broad starts.
 fn owner(sources: &[Source], sample: &Sample) -> Option<usize> {
-    sources.iter().position(|source| source.share.is_some() && source.contains(&sample.visible, &sample.hidden))
+    sources.iter().position(|source| {
+        source.share.is_some() && source.contains(&sample.visible, &sample.hidden)
+    })
 }
 
 pub(super) fn estimate(job: &Job<'_>, effort: Effort) -> Option<Estimate> {
@@ -89,15 +97,23 @@ pub(super) fn estimate(job: &Job<'_>, effort: Effort) -> Option<Estimate> {
     let go_on = &|steps| annealer.advance(steps);
     let (model, work) = (annealer.model, &annealer.work);
 
-    let mut reached = work.search.wander(model, job.rows, annealer.fresh_stream(), go_on)?;
+    let mut reached = work
+        .search
+        .wander(model, job.rows, annealer.fresh_stream(), go_on)?;
     let mut sources = annealer.pilot_broad_starts(&reached)?;
     search::append(&mut reached, &pilots_ends(job.rbm, &sources));
     let mut fields = annealer.find_modes(work.search, &reached)?;
     let broad_starts = sources.len();
     annealer.pilot_modes(&fields, work.modes, &mut sources)?;
     // A pilot that leaves its mode may fall into one that the search missed.
-    let smaller_search = Search { chains: work.search.chains / 2, ..work.search };
-    let further = annealer.find_modes(smaller_search, &pilots_ends(job.rbm, &sources[broad_starts..]))?;
+    let smaller_search = Search {
+        chains: work.search.chains / 2,
+        ..work.search
+    };
+    let further = annealer.find_modes(
+        smaller_search,
+        &pilots_ends(job.rbm, &sources[broad_starts..]),
+    )?;
     annealer.pilot_modes(&further, work.modes / 3, &mut sources)?;
     fields.extend(further);
 
@@ -116,7 +132,11 @@ pub(super) fn estimate(job: &Job<'_>, effort: Effort) -> Option<Estimate> {
     let (log_z, doubt) = verdict::conclude(&sources, bound);
     let mut starts: Vec<StartEstimate> = sources.iter().map(Source::by_itself).collect();
     starts.sort_by(|a, b| b.log_z.total_cmp(&a.log_z));
-    Some(Estimate { starts, modes, ..Estimate::new(Estimator::Ais(effort), log_z, doubt) })
+    Some(Estimate {
+        starts,
+        modes,
+        ..Estimate::new(Estimator::Ais(effort), log_z, doubt)
+    })
 }
 
 /// Runs the annealings of one estimate, each on random numbers of its own, and reports their progress.
@@ -137,19 +157,38 @@ impl Annealer<'_> {
 
     /// Never called from parallel work, whose order varies.
     fn fresh_stream(&self) -> RandomStream {
-        self.job.stream.branch(self.streams_used.fetch_add(1, Ordering::Relaxed))
+        self.job
+            .stream
+            .branch(self.streams_used.fetch_add(1, Ordering::Relaxed))
     }
 
     fn pilot(&self, base: Base, annealing: Annealing) -> Option<Source> {
-        let pilot = anneal::anneal(self.model, &base, annealing, self.fresh_stream(), &|steps| self.advance(steps))?;
-        Some(Source { base, pilot, region: None, is_refit: false, share: None, samples: Vec::new() })
+        let pilot = anneal::anneal(
+            self.model,
+            &base,
+            annealing,
+            self.fresh_stream(),
+            &|steps| self.advance(steps),
+        )?;
+        Some(Source {
+            base,
+            pilot,
+            region: None,
+            is_refit: false,
+            share: None,
+            samples: Vec::new(),
+        })
     }
 
     /// `wandered` is where the search's Gibbs chains ended.
     fn pilot_broad_starts(&self, wandered: &BitRows) -> Option<Vec<Source>> {
-        let from_rows = |name: &str, rows: &BitRows| Base::from_rows(name, self.model, rows, self.fresh_stream());
-        let mut bases =
-            vec![Base::uniform("uniform pixels", self.model), from_rows("the model's own pixel rates", wandered)];
+        let from_rows = |name: &str, rows: &BitRows| {
+            Base::from_rows(name, self.model, rows, self.fresh_stream())
+        };
+        let mut bases = vec![
+            Base::uniform("uniform pixels", self.model),
+            from_rows("the model's own pixel rates", wandered),
+        ];
         bases.extend(self.job.rows.map(|rows| from_rows(DATA_START, rows)));
         let mut sources = Vec::new();
         for base in bases {
@@ -169,27 +208,53 @@ impl Annealer<'_> {
         samples.truncate(self.work.broad_pilot.chains);
         let round = 1 + sources.iter().filter(|source| source.is_refit).count();
         let name = format!("the best chains' ends, round {round}");
-        let base = Base::from_rows(&name, self.model, &visible_states(self.job.rbm, samples), self.fresh_stream());
-        Some(Source { is_refit: true, ..self.pilot(base, self.work.broad_pilot)? })
+        let base = Base::from_rows(
+            &name,
+            self.model,
+            &visible_states(self.job.rbm, samples),
+            self.fresh_stream(),
+        );
+        Some(Source {
+            is_refit: true,
+            ..self.pilot(base, self.work.broad_pilot)?
+        })
     }
 
     /// The modes near these visible states, and near the maxima that `search` climbs to.
     fn find_modes(&self, search: Search, reached: &BitRows) -> Option<Vec<MeanField>> {
-        let mut candidates = search.climb(self.model, reached, self.fresh_stream(), &|steps| self.advance(steps))?;
+        let mut candidates = search.climb(self.model, reached, self.fresh_stream(), &|steps| {
+            self.advance(steps)
+        })?;
         search::append(&mut candidates, reached);
-        Some(mean_field::fit(self.model, &search::distinct(&candidates), 2 * search.chains))
+        Some(mean_field::fit(
+            self.model,
+            &search::distinct(&candidates),
+            2 * search.chains,
+        ))
     }
 
     /// Adds a source for each of the `count` best modes that do not lie in the region of an earlier one.
-    fn pilot_modes(&self, fields: &[MeanField], count: usize, sources: &mut Vec<Source>) -> Option<()> {
+    fn pilot_modes(
+        &self,
+        fields: &[MeanField],
+        count: usize,
+        sources: &mut Vec<Source>,
+    ) -> Option<()> {
         let most_sources = sources.len() + count;
         for field in fields {
             let [visible, hidden] = field.likeliest();
-            if sources.len() == most_sources || sources.iter().any(|source| source.contains(&visible, &hidden)) {
+            if sources.len() == most_sources
+                || sources
+                    .iter()
+                    .any(|source| source.contains(&visible, &hidden))
+            {
                 continue;
             }
             let number = 1 + sources.iter().filter(|source| !source.is_broad()).count();
-            let base = Base { name: format!("mode {number}"), ..field.base.clone() };
+            let base = Base {
+                name: format!("mode {number}"),
+                ..field.base.clone()
+            };
             let mut source = self.pilot(base, self.work.mode_pilot)?;
             source.region = Some(Region::around(&source.base, &source.pilot));
             sources.push(source);
@@ -201,19 +266,35 @@ impl Annealer<'_> {
         let stream = self.fresh_stream();
         let go_on = &|steps| self.advance(steps);
         let extend = |(index, source): (usize, &mut Source)| {
-            let Some(share) = source.share else { return Some(()) };
+            let Some(share) = source.share else {
+                return Some(());
+            };
             if round.starts_afresh {
                 source.pilot.append(&mut source.samples);
             }
-            let whole = if source.is_broad() { round.broad } else { round.modes };
+            let whole = if source.is_broad() {
+                round.broad
+            } else {
+                round.modes
+            };
             let chains = ((share * whole.chains as f64) as usize).max(FEWEST_CHAINS);
             let annealing = Annealing { chains, ..whole };
-            let samples = anneal::anneal(self.model, &source.base, annealing, stream.branch(index as u64), go_on)?;
+            let samples = anneal::anneal(
+                self.model,
+                &source.base,
+                annealing,
+                stream.branch(index as u64),
+                go_on,
+            )?;
             source.samples.extend(samples);
             Some(())
         };
         if self.job.parallel {
-            sources.par_iter_mut().enumerate().with_max_len(1).try_for_each(extend)
+            sources
+                .par_iter_mut()
+                .enumerate()
+                .with_max_len(1)
+                .try_for_each(extend)
         } else {
             sources.iter_mut().enumerate().try_for_each(extend)
         }
@@ -224,8 +305,17 @@ impl Annealer<'_> {
 fn modes_and_bound(rbm: &Rbm, fields: &[MeanField], sources: &[Source]) -> (Vec<Mode>, f64) {
     let tables = rbm.tables(Precision::Full);
     let model = rbm.gibbs(&tables);
-    let samples = || sources.iter().flat_map(|source| source.pilot.iter().chain(&source.samples));
-    let mut visible = visible_states(rbm, sources.iter().flat_map(|source| source.samples.iter().take(FEWEST_CHAINS)));
+    let samples = || {
+        sources
+            .iter()
+            .flat_map(|source| source.pilot.iter().chain(&source.samples))
+    };
+    let mut visible = visible_states(
+        rbm,
+        sources
+            .iter()
+            .flat_map(|source| source.samples.iter().take(FEWEST_CHAINS)),
+    );
     let mut hidden = search::collect(rbm.hidden(), samples().map(|sample| &sample.hidden[..]));
     for field in fields {
         let [likeliest_visible, likeliest_hidden] = field.likeliest();
@@ -235,7 +325,10 @@ fn modes_and_bound(rbm: &Rbm, fields: &[MeanField], sources: &[Source]) -> (Vec<
     let modes = modes::deepest(model, &visible, MODES_REPORTED);
     let of_visible = log_sum_exp(modes.iter().map(|mode| -mode.free_energy));
     let of_hidden = search::log_mass_of_hidden(model, &hidden);
-    let bound = fields.iter().map(|field| field.bound).fold(of_visible.max(of_hidden), f64::max);
+    let bound = fields
+        .iter()
+        .map(|field| field.bound)
+        .fold(of_visible.max(of_hidden), f64::max);
     (modes, bound)
 }
 
@@ -244,5 +337,8 @@ fn pilots_ends(rbm: &Rbm, sources: &[Source]) -> BitRows {
 }
 
 fn visible_states<'a>(rbm: &Rbm, samples: impl IntoIterator<Item = &'a Sample>) -> BitRows {
-    search::collect(rbm.visible(), samples.into_iter().map(|sample| &sample.visible[..]))
+    search::collect(
+        rbm.visible(),
+        samples.into_iter().map(|sample| &sample.visible[..]),
+    )
 }

@@ -32,11 +32,22 @@ impl Search {
         stream: RandomStream,
         go_on: &dyn Fn(usize) -> bool,
     ) -> Option<BitRows> {
-        let mut origins =
-            rows.map_or(BitRows::zeros(0, model.rbm.visible()), |rows| some_rows(rows, self.chains, stream));
-        let hidden = of_every_density(2 * self.chains - origins.len(), model.rbm.hidden(), stream.branch(0));
-        append(&mut origins, &visible_given(model, &hidden, stream.branch(1)));
-        append(&mut origins, &of_every_density(self.chains, model.rbm.visible(), stream.branch(2)));
+        let mut origins = rows.map_or(BitRows::zeros(0, model.rbm.visible()), |rows| {
+            some_rows(rows, self.chains, stream)
+        });
+        let hidden = of_every_density(
+            2 * self.chains - origins.len(),
+            model.rbm.hidden(),
+            stream.branch(0),
+        );
+        append(
+            &mut origins,
+            &visible_given(model, &hidden, stream.branch(1)),
+        );
+        append(
+            &mut origins,
+            &of_every_density(self.chains, model.rbm.visible(), stream.branch(2)),
+        );
         let mut chains = chains_at(model, &origins);
         for step in 0..self.steps {
             go_on(origins.len()).then_some(())?;
@@ -55,20 +66,36 @@ impl Search {
         go_on: &dyn Fn(usize) -> bool,
     ) -> Option<BitRows> {
         let marginal = Marginal::of_smaller_layer(model);
-        let of_units =
-            marginal.states_given(&states_of_single_units(model, stream.branch(0), go_on)?, stream.branch(1));
+        let of_units = marginal.states_given(
+            &states_of_single_units(model, stream.branch(0), go_on)?,
+            stream.branch(1),
+        );
         let mut origins = marginal.likeliest(&of_units, self.chains);
-        append(&mut origins, &marginal.likeliest(&marginal.states_given(reached, stream.branch(2)), self.chains));
+        append(
+            &mut origins,
+            &marginal.likeliest(
+                &marginal.states_given(reached, stream.branch(2)),
+                self.chains,
+            ),
+        );
         let random = of_every_density(2 * self.chains, origins.units(), stream.branch(3));
         append(&mut origins, &random);
 
         let other_inputs = marginal.other_inputs(&origins);
         for (row, inputs) in other_inputs.into_iter().enumerate() {
             go_on(0).then_some(())?;
-            marginal.climb(origins.row_mut(row), inputs, stream.branch(4).uniform(row, 0));
+            marginal.climb(
+                origins.row_mut(row),
+                inputs,
+                stream.branch(4).uniform(row, 0),
+            );
         }
         let tops = distinct(&origins);
-        Some(if marginal.is_hidden { visible_given(model, &tops, stream.branch(5)) } else { tops })
+        Some(if marginal.is_hidden {
+            visible_given(model, &tops, stream.branch(5))
+        } else {
+            tops
+        })
     }
 }
 
@@ -99,18 +126,30 @@ impl<'a> Marginal<'a> {
         let is_hidden = rbm.hidden() <= rbm.visible();
         let weights = if is_hidden {
             Matrix::from_rows(rbm.hidden(), rbm.visible(), |unit, row| {
-                row.iter_mut().enumerate().for_each(|(pixel, weight)| *weight = rbm.acting(unit, pixel));
+                row.iter_mut()
+                    .enumerate()
+                    .for_each(|(pixel, weight)| *weight = rbm.acting(unit, pixel));
             })
         } else {
             Matrix::from_rows(rbm.visible(), rbm.hidden(), |pixel, row| {
-                row.iter_mut().enumerate().for_each(|(unit, weight)| *weight = rbm.acting(unit, pixel));
+                row.iter_mut()
+                    .enumerate()
+                    .for_each(|(unit, weight)| *weight = rbm.acting(unit, pixel));
             })
         };
-        Self { model, is_hidden, weights }
+        Self {
+            model,
+            is_hidden,
+            weights,
+        }
     }
 
     fn bias(&self) -> &Vector {
-        if self.is_hidden { &self.model.rbm.hidden_bias } else { &self.model.rbm.visible_bias }
+        if self.is_hidden {
+            &self.model.rbm.hidden_bias
+        } else {
+            &self.model.rbm.visible_bias
+        }
     }
 
     /// States of this layer that go with these visible states.
@@ -119,31 +158,57 @@ impl<'a> Marginal<'a> {
             return visible.clone();
         }
         let mut chains = chains_at(self.model, visible);
-        self.model.hidden().sample(&chains.hidden.sums, stream, 0, &mut chains.hidden.states);
+        self.model
+            .hidden()
+            .sample(&chains.hidden.sums, stream, 0, &mut chains.hidden.states);
         chains.hidden.states
     }
 
     /// The inputs that each state gives the other layer.
     fn other_inputs(&self, states: &BitRows) -> Vec<Vector> {
         let (other, sums) = if self.is_hidden {
-            (self.model.visible(), chains_at_hidden(self.model, states).visible.sums)
+            (
+                self.model.visible(),
+                chains_at_hidden(self.model, states).visible.sums,
+            )
         } else {
-            (self.model.hidden(), chains_at(self.model, states).hidden.sums)
+            (
+                self.model.hidden(),
+                chains_at(self.model, states).hidden.sums,
+            )
         };
-        (0..states.len()).map(|row| inputs(other, &sums, row)).collect()
+        (0..states.len())
+            .map(|row| inputs(other, &sums, row))
+            .collect()
     }
 
     /// Σ softplus over the other layer, after adding `sign` times the weights of `unit` to its inputs.
     fn other_sum(&self, inputs: &Vector, unit: usize, sign: f32) -> f64 {
-        Activation { gain: sign, ..Activation::new(self.model.tables.isa, inputs) }.softplus_sum(&self.weights, unit)
+        Activation {
+            gain: sign,
+            ..Activation::new(self.model.tables.isa, inputs)
+        }
+        .softplus_sum(&self.weights, unit)
     }
 
     fn likeliest(&self, states: &BitRows, count: usize) -> BitRows {
         let states = distinct(states);
-        let log_mass = |(state, inputs)| (dot(state, self.bias()) + self.other_sum(&inputs, 0, 0.0), state);
-        let mut ranked: Vec<(f64, &[u64])> = states.rows().zip(self.other_inputs(&states)).map(log_mass).collect();
+        let log_mass = |(state, inputs)| {
+            (
+                dot(state, self.bias()) + self.other_sum(&inputs, 0, 0.0),
+                state,
+            )
+        };
+        let mut ranked: Vec<(f64, &[u64])> = states
+            .rows()
+            .zip(self.other_inputs(&states))
+            .map(log_mass)
+            .collect();
         ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
-        collect(states.units(), ranked.into_iter().take(count).map(|(_, state)| state))
+        collect(
+            states.units(),
+            ranked.into_iter().take(count).map(|(_, state)| state),
+        )
     }
 
     /// Makes every flip that raises the probability, going round the units from the share `first` of them.
@@ -154,11 +219,18 @@ impl<'a> Marginal<'a> {
         let mut refused = 0;
         for unit in (0..units).cycle().skip(first).take(MOST_SWEEPS * units) {
             let bit = 1 << (unit % 64);
-            let sign = if state[unit / 64] & bit == 0 { 1.0 } else { -1.0 };
+            let sign = if state[unit / 64] & bit == 0 {
+                1.0
+            } else {
+                -1.0
+            };
             let flipped_sum = self.other_sum(&inputs, unit, sign);
             if flipped_sum + f64::from(sign * self.bias()[unit]) > sum {
                 state[unit / 64] ^= bit;
-                inputs.iter_mut().zip(self.weights.row(unit)).for_each(|(input, weight)| *input += sign * weight);
+                inputs
+                    .iter_mut()
+                    .zip(self.weights.row(unit))
+                    .for_each(|(input, weight)| *input += sign * weight);
                 sum = flipped_sum;
                 refused = 0;
             }
@@ -171,14 +243,20 @@ impl<'a> Marginal<'a> {
 }
 
 /// For each hidden unit, where the image that excites it most settles.
-fn states_of_single_units(model: Gibbs<'_>, stream: RandomStream, go_on: &dyn Fn(usize) -> bool) -> Option<BitRows> {
+fn states_of_single_units(
+    model: Gibbs<'_>,
+    stream: RandomStream,
+    go_on: &dyn Fn(usize) -> bool,
+) -> Option<BitRows> {
     const AT_ONCE: usize = 64;
     let rbm = model.rbm;
     let mut settled = BitRows::zeros(0, rbm.visible());
     for first in (0..rbm.hidden()).step_by(AT_ONCE) {
         go_on(0).then_some(())?;
         let count = AT_ONCE.min(rbm.hidden() - first);
-        let images = BitRows::from_fn(count, rbm.visible(), |row, pixel| rbm.acting(first + row, pixel) > 0.0);
+        let images = BitRows::from_fn(count, rbm.visible(), |row, pixel| {
+            rbm.acting(first + row, pixel) > 0.0
+        });
         let mut chains = chains_at(model, &images);
         for step in 0..SETTLING_STEPS {
             model.gibbs_step(&mut chains, stream.branch(step), first);
@@ -191,7 +269,9 @@ fn states_of_single_units(model: Gibbs<'_>, stream: RandomStream, go_on: &dyn Fn
 /// Random states, from empty to full.
 fn of_every_density(count: usize, units: usize, stream: RandomStream) -> BitRows {
     let density = |row: usize| row as f64 / (count - 1).max(1) as f64;
-    BitRows::from_fn(count, units, |row, unit| stream.uniform(row, unit) < density(row))
+    BitRows::from_fn(count, units, |row, unit| {
+        stream.uniform(row, unit) < density(row)
+    })
 }
 
 fn chains_at(model: Gibbs<'_>, visible: &BitRows) -> Chains {

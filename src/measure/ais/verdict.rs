@@ -37,21 +37,42 @@ pub(super) fn conclude(sources: &[Source], bound: f64) -> (f64, Option<Doubt>) {
 /// The modes' masses, plus that of all other states by the broad starts together. Any one start is an unbiased
 /// estimate too, and can only miss mass, so one that finds more than noise explains is taken instead.
 fn total(sources: &[Source]) -> Mass {
-    let chosen = || sources.iter().enumerate().filter(|(_, source)| source.share.is_some());
-    let broad = || chosen().map(|(_, source)| source).filter(|source| source.is_broad());
+    let chosen = || {
+        sources
+            .iter()
+            .enumerate()
+            .filter(|(_, source)| source.share.is_some())
+    };
+    let broad = || {
+        chosen()
+            .map(|(_, source)| source)
+            .filter(|source| source.is_broad())
+    };
     let of_modes: Vec<Mass> = chosen()
         .filter(|(_, source)| !source.is_broad())
-        .map(|(index, source)| Mass::within(&source.samples, |sample| owner(sources, sample) == Some(index)))
+        .map(|(index, source)| {
+            Mass::within(&source.samples, |sample| {
+                owner(sources, sample) == Some(index)
+            })
+        })
         .collect();
     let with_modes = |rest: Mass| Mass::sum(&[&of_modes[..], &[rest]].concat());
     let is_left = |sample: &_| owner(sources, sample).is_none();
 
-    let pooled = with_modes(Mass::within(broad().flat_map(|source| &source.samples), is_left));
+    let pooled = with_modes(Mass::within(
+        broad().flat_map(|source| &source.samples),
+        is_left,
+    ));
     // Chains that leave their mode may reach states that no broad start does.
-    let rest_by_one_start = chosen().map(|(_, source)| with_modes(Mass::within(&source.samples, is_left)));
+    let rest_by_one_start =
+        chosen().map(|(_, source)| with_modes(Mass::within(&source.samples, is_left)));
     let by_one_start = chosen().map(|(_, source)| Mass::of(&source.samples));
-    let others = rest_by_one_start.chain(by_one_start).filter(|other| other.lower_limit() > pooled.log);
-    others.max_by(|a, b| a.lower_limit().total_cmp(&b.lower_limit())).unwrap_or(pooled)
+    let others = rest_by_one_start
+        .chain(by_one_start)
+        .filter(|other| other.lower_limit() > pooled.log);
+    others
+        .max_by(|a, b| a.lower_limit().total_cmp(&b.lower_limit()))
+        .unwrap_or(pooled)
 }
 
 /// How far the estimate of a single start lies above `total`, if by more than chance explains. Too large an
@@ -64,6 +85,9 @@ fn contradiction(sources: &[Source], total: Mass) -> Option<f64> {
     });
     // The more starts there are, the likelier one of them is to rest on a lucky chain.
     let errors_allowed = (sources.len() as f64).ln() / 2.0;
-    let too_large = estimates.filter(|estimate| estimate.log - total.log > AGREEMENT + errors_allowed * estimate.error);
-    too_large.map(|estimate| estimate.log - total.log).max_by(f64::total_cmp)
+    let too_large = estimates
+        .filter(|estimate| estimate.log - total.log > AGREEMENT + errors_allowed * estimate.error);
+    too_large
+        .map(|estimate| estimate.log - total.log)
+        .max_by(f64::total_cmp)
 }

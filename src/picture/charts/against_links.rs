@@ -14,20 +14,44 @@ pub fn against_links(record: &Record, metric: Metric, rows: u64) -> Option<Figur
     let common = record.common_rows(&arms, metric, rows)?;
     let place = |&arm: &usize| {
         let point = comparable_point(record, arm, metric, common)?;
-        let links = record.point_at(arm, Metric::DegreeMean, point.rows)?.spread.mean;
+        let links = record
+            .point_at(arm, Metric::DegreeMean, point.rows)?
+            .spread
+            .mean;
         let percent = 100.0 * links / record.inputs.data.pixels() as f64;
-        (percent > 0.0).then_some(PlacedArm { arm, x: percent, point })
+        (percent > 0.0).then_some(PlacedArm {
+            arm,
+            x: percent,
+            point,
+        })
     };
     let placed: Vec<PlacedArm> = arms.iter().filter_map(place).collect();
     if placed.is_empty() {
         return None;
     }
-    let x = Axis { logarithmic: true, unit: " %", include: vec![10.0, 100.0], ..Axis::new("Links present (%)") };
-    Some(across_arms(record, x, metric, &arms, placed, is_one_wiring(record)))
+    let x = Axis {
+        logarithmic: true,
+        unit: " %",
+        include: vec![10.0, 100.0],
+        ..Axis::new("Links present (%)")
+    };
+    Some(across_arms(
+        record,
+        x,
+        metric,
+        &arms,
+        placed,
+        is_one_wiring(record),
+    ))
 }
 
 /// Only then does a line through the arms mean something.
 fn is_one_wiring(record: &Record) -> bool {
-    let wiring = |arm: usize| (record.plans[arm].start.pattern, record.plans[arm].start.rule);
+    let wiring = |arm: usize| {
+        (
+            record.plans[arm].start.pattern,
+            record.plans[arm].start.rule,
+        )
+    };
     (1..record.plans.len()).all(|arm| wiring(arm) == wiring(0))
 }

@@ -7,9 +7,21 @@ use crate::picture::palette::Colour;
 
 /// From pairs of an epoch and its value.
 pub fn by_epoch(record: &Record, run: usize, label: &str, points: &[[f64; 2]]) -> Figure {
-    let style = if points.len() == 1 { Style::Markers(Marker::Dot) } else { Style::Line };
-    let points = points.iter().map(|&[epoch, value]| Point::new(epoch, value));
-    let mut figure = Figure::new(super::run_name(record, run), Axis::new("Epoch"), Axis::new(label));
-    figure.series.push(Series::new(label, Colour::Arm(record.arm_of(run)), style, points).unlisted());
+    let style = if points.len() == 1 {
+        Style::Markers(Marker::Dot)
+    } else {
+        Style::Line
+    };
+    let points = points
+        .iter()
+        .map(|&[epoch, value]| Point::new(epoch, value));
+    let mut figure = Figure::new(
+        super::run_name(record, run),
+        Axis::new("Epoch"),
+        Axis::new(label),
+    );
+    figure
+        .series
+        .push(Series::new(label, Colour::Arm(record.arm_of(run)), style, points).unlisted());
     figure
 }

@@ -23,20 +23,29 @@ pub struct CurveMetrics {
 
 impl CurveMetrics {
     pub fn only(solid: Metric) -> Self {
-        Self { solid, dashed: None }
+        Self {
+            solid,
+            dashed: None,
+        }
     }
 
     /// Names all that the plot holds.
     pub fn name(self) -> String {
         match (self.solid, self.dashed) {
             (solid, None) => metric_label(solid),
-            (Metric::LinksAdded, Some(Metric::LinksRemoved)) => "Links added and removed per epoch".to_owned(),
+            (Metric::LinksAdded, Some(Metric::LinksRemoved)) => {
+                "Links added and removed per epoch".to_owned()
+            }
             (Metric::Nll, Some(Metric::NllTest)) => "Training and test NLL".to_owned(),
-            (Metric::Accuracy, Some(Metric::AccuracyTest)) => "Training and test accuracy".to_owned(),
+            (Metric::Accuracy, Some(Metric::AccuracyTest)) => {
+                "Training and test accuracy".to_owned()
+            }
             (Metric::AccuracyExact, Some(Metric::AccuracyExactTest)) => {
                 "Training and test accuracy, exact rule".to_owned()
             }
-            (solid, Some(dashed)) => format!("{} and {}", metric_label(solid), metric_label(dashed)),
+            (solid, Some(dashed)) => {
+                format!("{} and {}", metric_label(solid), metric_label(dashed))
+            }
         }
     }
 
@@ -53,16 +62,25 @@ impl CurveMetrics {
 
 pub fn curves(record: &Record, metrics: CurveMetrics, single_seeds: bool) -> Figure {
     let metric = metrics.solid;
-    let epochs = Axis { include: vec![0.0], ..Axis::new("Epoch") };
+    let epochs = Axis {
+        include: vec![0.0],
+        ..Axis::new("Epoch")
+    };
     let mut figure = Figure::new(&record.experiment.name, epochs, metrics.axis());
     let arms: Vec<usize> = (0..record.plans.len()).collect();
     for &arm in &arms {
         if single_seeds {
             let runs = record.runs_of(arm).take(MOST_SINGLE_SEEDS);
-            figure.series.extend(runs.map(|run| seed_series(record, run, metric)));
+            figure
+                .series
+                .extend(runs.map(|run| seed_series(record, run, metric)));
         }
         figure.series.push(solid_series(record, arm, metric));
-        figure.series.extend(metrics.dashed.map(|dashed| dashed_series(record, arm, dashed)));
+        figure.series.extend(
+            metrics
+                .dashed
+                .map(|dashed| dashed_series(record, arm, dashed)),
+        );
     }
     figure.series.retain(|series| !series.points.is_empty());
 
@@ -70,7 +88,12 @@ pub fn curves(record: &Record, metrics: CurveMetrics, single_seeds: bool) -> Fig
     let floor = record.inputs.data.entropy.filter(|_| metric.is_nll());
     if let Some(at) = floor {
         let label = "The data's entropy".to_owned();
-        figure.guides.push(Guide { kind: GuideKind::Level, at, label, colour: Colour::Weak });
+        figure.guides.push(Guide {
+            kind: GuideKind::Level,
+            at,
+            label,
+            colour: Colour::Weak,
+        });
     }
     if metric.is_nll() || metric.is_accuracy() || metric == Metric::ReconstructionError {
         figure.y.range = settled_range(&figure);
@@ -81,13 +104,22 @@ pub fn curves(record: &Record, metrics: CurveMetrics, single_seeds: bool) -> Fig
 
     figure.notes = notes(record, &arms, metric, &figure);
     if metric == Metric::DegreeMean {
-        figure.notes.push(Note::new("", "Bands run from the fewest to the most."));
+        figure
+            .notes
+            .push(Note::new("", "Bands run from the fewest to the most."));
     } else if figure.points().any(|point| point.band.is_some()) {
         figure.notes.push(Note::new("", "Bands are quartiles."));
     }
     if metric.is_nll() {
         let is_exact = !arms.iter().any(|&arm| is_estimated(record, arm, metric));
-        figure.notes.push(Note::new(if is_exact { "exact · lower is better" } else { "lower is better" }, ""));
+        figure.notes.push(Note::new(
+            if is_exact {
+                "exact · lower is better"
+            } else {
+                "lower is better"
+            },
+            "",
+        ));
     }
     if let Some(dashed) = metrics.dashed {
         let what = match dashed {
@@ -97,7 +129,9 @@ pub fn curves(record: &Record, metrics: CurveMetrics, single_seeds: bool) -> Fig
         };
         figure.notes.push(Note::new(format!("dashed: {what}"), ""));
         for (metric, style) in [(metric, Style::Line), (dashed, Style::Dashed)] {
-            figure.series.push(Series::new(metric_label(metric), Colour::Ink, style, []));
+            figure
+                .series
+                .push(Series::new(metric_label(metric), Colour::Ink, style, []));
         }
     }
     figure
@@ -105,7 +139,10 @@ pub fn curves(record: &Record, metrics: CurveMetrics, single_seeds: bool) -> Fig
 
 fn means(record: &Record, arm: usize, metric: Metric) -> Vec<Point> {
     let curve = record.curve(arm, metric);
-    curve.iter().map(|point| mean_point(record.inputs.epoch_at(point.rows), metric, point)).collect()
+    curve
+        .iter()
+        .map(|point| mean_point(record.inputs.epoch_at(point.rows), metric, point))
+        .collect()
 }
 
 fn solid_series(record: &Record, arm: usize, metric: Metric) -> Series {
@@ -123,22 +160,46 @@ fn solid_series(record: &Record, arm: usize, metric: Metric) -> Series {
             point.marker.get_or_insert(Marker::Dot);
         }
     }
-    Series::new(&record.experiment.arms[arm].name, Colour::Arm(arm), Style::Line, points)
+    Series::new(
+        &record.experiment.arms[arm].name,
+        Colour::Arm(arm),
+        Style::Line,
+        points,
+    )
 }
 
 fn dashed_series(record: &Record, arm: usize, metric: Metric) -> Series {
-    let name = format!("{}, {}", record.experiment.arms[arm].name, metric_label(metric));
-    let points = means(record, arm, metric).into_iter().map(|point| Point { band: None, ..point });
+    let name = format!(
+        "{}, {}",
+        record.experiment.arms[arm].name,
+        metric_label(metric)
+    );
+    let points = means(record, arm, metric).into_iter().map(|point| Point {
+        band: None,
+        ..point
+    });
     Series::new(name, Colour::Arm(arm), Style::Dashed, points).unlisted()
 }
 
 fn seed_series(record: &Record, run: usize, metric: Metric) -> Series {
-    let finite = record.run_series(run, metric).into_iter().filter(|point| point.value.is_finite());
+    let finite = record
+        .run_series(run, metric)
+        .into_iter()
+        .filter(|point| point.value.is_finite());
     let points = finite.map(|point| Point {
         doubts: point.doubt.map(|doubt| (1, doubt)),
-        ..Point::new(record.inputs.epoch_at(point.rows), plotted(metric, point.value))
+        ..Point::new(
+            record.inputs.epoch_at(point.rows),
+            plotted(metric, point.value),
+        )
     });
-    Series::new(super::run_name(record, run), Colour::Arm(record.arm_of(run)), Style::Faint, points).unlisted()
+    Series::new(
+        super::run_name(record, run),
+        Colour::Arm(record.arm_of(run)),
+        Style::Faint,
+        points,
+    )
+    .unlisted()
 }
 
 /// A change that several arms make is drawn once, in grey.
@@ -150,12 +211,19 @@ fn changes(record: &Record) -> Vec<Guide> {
         for step in &plan.steps[plan.inherited..] {
             let label = step.edit.describe(&settings);
             settings.apply(&step.edit.set);
-            let place = *places.entry((step.rows, label.clone())).or_insert(guides.len());
+            let place = *places
+                .entry((step.rows, label.clone()))
+                .or_insert(guides.len());
             match guides.get_mut(place) {
                 Some(shared) => shared.colour = Colour::Weak,
                 None => {
                     let at = record.inputs.epoch_at(step.rows);
-                    guides.push(Guide { kind: GuideKind::Change, at, label, colour: Colour::Arm(arm) });
+                    guides.push(Guide {
+                        kind: GuideKind::Change,
+                        at,
+                        label,
+                        colour: Colour::Arm(arm),
+                    });
                 }
             }
         }
@@ -166,7 +234,11 @@ fn changes(record: &Record) -> Vec<Guide> {
 /// The range of the values after the first moments.
 fn settled_range(figure: &Figure) -> Option<[f64; 2]> {
     let last = figure.points().map(|point| point.x).reduce(f64::max)?;
-    let settled = || figure.points().filter(|point| point.x >= EARLY_SHARE * last);
+    let settled = || {
+        figure
+            .points()
+            .filter(|point| point.x >= EARLY_SHARE * last)
+    };
     let first = settled().map(|point| point.x).reduce(f64::min)?;
     let values = || settled().flat_map(Point::heights);
     // A coarse curve would lose its whole first stretch.

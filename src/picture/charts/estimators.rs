@@ -31,19 +31,37 @@ fn estimator_name(estimator: Estimator) -> &'static str {
 
 /// `quantity` names what was estimated.
 pub fn estimators(title: &str, quantity: &str, estimates: &[TimedEstimate]) -> Figure {
-    let time = Axis { logarithmic: true, unit: " s", include: vec![1e-3, 10.0], ..Axis::new("Time (s)") };
+    let time = Axis {
+        logarithmic: true,
+        unit: " s",
+        include: vec![1e-3, 10.0],
+        ..Axis::new("Time (s)")
+    };
     let mut figure = Figure::new(title, time, Axis::new(quantity));
-    let finite = || estimates.iter().filter(|estimate| estimate.value.is_finite());
+    let finite = || {
+        estimates
+            .iter()
+            .filter(|estimate| estimate.value.is_finite())
+    };
     for (name, marker, colour) in KINDS {
-        let points = finite().filter(|estimate| estimator_name(estimate.estimator) == name).map(|estimate| Point {
-            doubts: estimate.doubt.map(|doubt| (1, doubt)),
-            ..Point::new(estimate.seconds.max(1e-6), estimate.value)
-        });
-        figure.series.push(Series::new(name, colour, Style::Markers(marker), points));
+        let points = finite()
+            .filter(|estimate| estimator_name(estimate.estimator) == name)
+            .map(|estimate| Point {
+                doubts: estimate.doubt.map(|doubt| (1, doubt)),
+                ..Point::new(estimate.seconds.max(1e-6), estimate.value)
+            });
+        figure
+            .series
+            .push(Series::new(name, colour, Style::Markers(marker), points));
     }
     figure.series.retain(|series| !series.points.is_empty());
     if let Some(exact) = finite().find(|estimate| estimate.estimator == Estimator::Exact) {
-        let level = Guide { kind: GuideKind::Level, at: exact.value, label: String::new(), colour: Colour::Weak };
+        let level = Guide {
+            kind: GuideKind::Level,
+            at: exact.value,
+            label: String::new(),
+            colour: Colour::Weak,
+        };
         figure.guides.push(level);
     }
     figure

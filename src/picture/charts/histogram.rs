@@ -19,15 +19,29 @@ pub enum Counted {
 
 /// Degrees stand in for strengths that the links do not have.
 pub fn histogram(record: &Record, run: usize, moment: &Snapshot, counted: Counted) -> Figure {
-    let mut figure =
-        Figure { title: super::moment_name(record, run, moment), y: Axis::new("Links"), ..Figure::default() };
+    let mut figure = Figure {
+        title: super::moment_name(record, run, moment),
+        y: Axis::new("Links"),
+        ..Figure::default()
+    };
     let histogram = match (counted, moment.scores()) {
         (Counted::Scores, Some(of)) => {
             figure.x = Axis::new(format!("Link {}", of.words.score));
-            let label = format!("{} {}", of.words.line, crate::experiment::show_number(of.line.into()));
-            figure.guides.push(Guide { kind: GuideKind::Threshold, at: of.line.into(), label, colour: Colour::Ink });
+            let label = format!(
+                "{} {}",
+                of.words.line,
+                crate::experiment::show_number(of.line.into())
+            );
+            figure.guides.push(Guide {
+                kind: GuideKind::Threshold,
+                at: of.line.into(),
+                label,
+                colour: Colour::Ink,
+            });
             if matches!(of.moved_by, LineSetting::Share(_)) {
-                figure.notes.push(Note::new("", "The last bar also holds all larger scores."));
+                figure
+                    .notes
+                    .push(Note::new("", "The last bar also holds all larger scores."));
             }
             Histogram::of_scores(of.values, of.top, moment.rbm.layout.pixels())
         }
@@ -39,7 +53,10 @@ pub fn histogram(record: &Record, run: usize, moment: &Snapshot, counted: Counte
             let histogram = Histogram::of_degrees(&moment.rbm.degrees());
             // A single bar would fill the plot.
             let end = histogram.from + histogram.width * histogram.counts.len() as f64;
-            figure.x = Axis { include: vec![histogram.from - 2.0, end + 2.0], ..Axis::new("Links of a unit") };
+            figure.x = Axis {
+                include: vec![histogram.from - 2.0, end + 2.0],
+                ..Axis::new("Links of a unit")
+            };
             figure.y = Axis::new("Hidden units");
             histogram
         }
@@ -49,6 +66,8 @@ pub fn histogram(record: &Record, run: usize, moment: &Snapshot, counted: Counte
         Point::new(middle, count as f64)
     });
     let colour = Colour::Arm(record.arm_of(run));
-    figure.series.push(Series::new(&figure.y.label, colour, Style::Bars(histogram.width), bars).unlisted());
+    figure
+        .series
+        .push(Series::new(&figure.y.label, colour, Style::Bars(histogram.width), bars).unlisted());
     figure
 }

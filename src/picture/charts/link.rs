@@ -14,33 +14,62 @@ pub struct LinkPoint {
 }
 
 pub fn link_history(record: &Record, run: usize, label: &str, history: &[LinkPoint]) -> Figure {
-    let mut figure = Figure::new(super::run_name(record, run), Axis::new("Epoch"), Axis::new(label));
+    let mut figure = Figure::new(
+        super::run_name(record, run),
+        Axis::new("Epoch"),
+        Axis::new(label),
+    );
     let point = |at: &LinkPoint| Point::new(at.epoch, at.value);
 
     match history.iter().find_map(|at| at.threshold) {
         Some((_, name)) => {
-            let points = history.iter().filter_map(|at| Some(Point::new(at.epoch, at.threshold?.0)));
-            figure.series.push(Series::new(name, Colour::Weak, Style::Dashed, points));
+            let points = history
+                .iter()
+                .filter_map(|at| Some(Point::new(at.epoch, at.threshold?.0)));
+            figure
+                .series
+                .push(Series::new(name, Colour::Weak, Style::Dashed, points));
         }
         None => figure.y.include.push(0.0),
     }
 
-    let line_colour = |present: bool| if present { Colour::Ink } else { Colour::Fixed(ABSENT) };
+    let line_colour = |present: bool| {
+        if present {
+            Colour::Ink
+        } else {
+            Colour::Fixed(ABSENT)
+        }
+    };
     for stretch in history.chunk_by(|a, b| a.present == b.present) {
         let colour = line_colour(stretch[0].present);
-        figure.series.push(Series::new(label, colour, Style::Line, stretch.iter().map(point)).unlisted());
+        figure
+            .series
+            .push(Series::new(label, colour, Style::Line, stretch.iter().map(point)).unlisted());
     }
     if history.iter().any(|at| !at.present) {
-        figure.series.push(Series::new("absent", line_colour(false), Style::Line, []));
+        figure
+            .series
+            .push(Series::new("absent", line_colour(false), Style::Line, []));
     }
 
-    for (name, present, marker, colour) in [("added", true, Marker::Up, BLUE), ("cut", false, Marker::Down, VERMILION)]
-    {
-        let switches = history.array_windows().filter(|[before, after]| before.present != after.present);
-        let points: Vec<Point> =
-            switches.filter(|[_, after]| after.present == present).map(|[_, after]| point(after)).collect();
+    for (name, present, marker, colour) in [
+        ("added", true, Marker::Up, BLUE),
+        ("cut", false, Marker::Down, VERMILION),
+    ] {
+        let switches = history
+            .array_windows()
+            .filter(|[before, after]| before.present != after.present);
+        let points: Vec<Point> = switches
+            .filter(|[_, after]| after.present == present)
+            .map(|[_, after]| point(after))
+            .collect();
         if !points.is_empty() {
-            figure.series.push(Series::new(name, Colour::Fixed(colour), Style::Markers(marker), points));
+            figure.series.push(Series::new(
+                name,
+                Colour::Fixed(colour),
+                Style::Markers(marker),
+                points,
+            ));
         }
     }
     figure

@@ -13,12 +13,20 @@ const MOST_NAMED: usize = 3;
 
 /// Accuracy is plotted in percent.
 pub fn plotted(metric: Metric, value: f64) -> f64 {
-    if metric.is_accuracy() { 100.0 * value } else { value }
+    if metric.is_accuracy() {
+        100.0 * value
+    } else {
+        value
+    }
 }
 
 /// The name of a metric as it is summarised.
 pub fn metric_label(metric: Metric) -> String {
-    format!("{}{}", metric.label(), if is_rate(metric) { " per epoch" } else { "" })
+    format!(
+        "{}{}",
+        metric.label(),
+        if is_rate(metric) { " per epoch" } else { "" }
+    )
 }
 
 pub(super) fn metric_axis(metric: Metric) -> Axis {
@@ -34,7 +42,9 @@ pub(super) fn metric_axis(metric: Metric) -> Axis {
 pub(super) fn mean_point(x: f64, metric: Metric, point: &CurvePoint) -> Point {
     let quartiles = [point.spread.lower, point.spread.upper].map(|y| plotted(metric, y));
     let marker = match point {
-        CurvePoint { doubts: Some(_), .. } => Some(Marker::Cross),
+        CurvePoint {
+            doubts: Some(_), ..
+        } => Some(Marker::Cross),
         CurvePoint { refined: true, .. } => Some(Marker::Diamond),
         _ => None,
     };
@@ -48,7 +58,11 @@ pub(super) fn mean_point(x: f64, metric: Metric, point: &CurvePoint) -> Point {
 }
 
 pub(super) fn is_estimated(record: &Record, arm: usize, metric: Metric) -> bool {
-    metric.is_nll() && record.schedule(arm).estimator.is_some_and(|estimator| estimator != Estimator::Exact)
+    metric.is_nll()
+        && record
+            .schedule(arm)
+            .estimator
+            .is_some_and(|estimator| estimator != Estimator::Exact)
 }
 
 /// How many seeds the figure's means have, which arms have stopped, and what the markers say.
@@ -56,17 +70,26 @@ pub(super) fn notes(record: &Record, arms: &[usize], metric: Metric, figure: &Fi
     let has = |marker: Marker| figure.points().any(|point| point.marker == Some(marker));
     let mut notes = Vec::from_iter(seeds_note(figure));
     if figure.points().any(Point::lacks_failed_seeds) {
-        notes.push(Note::new("○ lacks seeds that diverged", "A ring marks a mean that lacks seeds which diverged."));
+        notes.push(Note::new(
+            "○ lacks seeds that diverged",
+            "A ring marks a mean that lacks seeds which diverged.",
+        ));
     }
     notes.extend(stopped_note(record, arms));
     if arms.iter().any(|&arm| is_estimated(record, arm, metric)) {
         notes.push(Note::new("estimated", "Estimated by AIS."));
     }
     if has(Marker::Cross) {
-        notes.push(Note::new("× not reliable", "× marks an estimate that is not reliable."));
+        notes.push(Note::new(
+            "× not reliable",
+            "× marks an estimate that is not reliable.",
+        ));
     }
     if has(Marker::Diamond) {
-        notes.push(Note::new("◆ refined", "A diamond marks a refined estimate."));
+        notes.push(Note::new(
+            "◆ refined",
+            "A diamond marks a refined estimate.",
+        ));
     }
     notes
 }
@@ -84,20 +107,32 @@ fn seeds_note(figure: &Figure) -> Option<Note> {
         _ if most == fewest.planned => format!("{} to {most} seeds", fewest.counted),
         _ => format!("{} to {most} of {} seeds", fewest.counted, fewest.planned),
     };
-    Some(Note::new(format!("mean of {over}"), format!("Means over {over}.")))
+    Some(Note::new(
+        format!("mean of {over}"),
+        format!("Means over {over}."),
+    ))
 }
 
 fn stopped_note(record: &Record, arms: &[usize]) -> Option<Note> {
-    let stopped: Vec<usize> = arms.iter().copied().filter(|&arm| record.has_stopped(arm)).collect();
+    let stopped: Vec<usize> = arms
+        .iter()
+        .copied()
+        .filter(|&arm| record.has_stopped(arm))
+        .collect();
     let names = match stopped.len() {
         0 => return None,
         1..=MOST_NAMED => {
-            let names = stopped.iter().map(|&arm| format!("“{}”", record.experiment.arms[arm].name));
+            let names = stopped
+                .iter()
+                .map(|&arm| format!("“{}”", record.experiment.arms[arm].name));
             names.collect::<Vec<_>>().join(", ")
         }
         count => format!("{count} arms"),
     };
-    Some(Note::new(format!("{names} stopped"), format!("Every seed of {names} stopped early.")))
+    Some(Note::new(
+        format!("{names} stopped"),
+        format!("Every seed of {names} stopped early."),
+    ))
 }
 
 /// One arm's mean, and where it goes on the x axis.
@@ -108,9 +143,16 @@ pub(super) struct PlacedArm {
 }
 
 /// The arm's point at `rows`, unless it stopped before them and has only an earlier one to offer.
-pub(super) fn comparable_point(record: &Record, arm: usize, metric: Metric, rows: u64) -> Option<CurvePoint> {
+pub(super) fn comparable_point(
+    record: &Record,
+    arm: usize,
+    metric: Metric,
+    rows: u64,
+) -> Option<CurvePoint> {
     let reached = record.runs_of(arm).any(|run| record.runs[run].rows >= rows);
-    record.point_at(arm, metric, rows).filter(|_| reached || !record.has_stopped(arm))
+    record
+        .point_at(arm, metric, rows)
+        .filter(|_| reached || !record.has_stopped(arm))
 }
 
 /// A marker for each arm that is `placed`, out of the `arms` that are compared. A line may join them.
@@ -125,27 +167,43 @@ pub(super) fn across_arms(
     placed.sort_by(|a, b| a.x.total_cmp(&b.x));
     let mut figure = Figure::new(&record.experiment.name, x, metric_axis(metric));
     if joined {
-        let path = placed.iter().map(|of| Point::new(of.x, plotted(metric, of.point.spread.mean)));
-        figure.series.push(Series::new("", Colour::Weak, Style::Faint, path));
+        let path = placed
+            .iter()
+            .map(|of| Point::new(of.x, plotted(metric, of.point.spread.mean)));
+        figure
+            .series
+            .push(Series::new("", Colour::Weak, Style::Faint, path));
     }
     for PlacedArm { arm, x, point } in &placed {
         let name = &record.experiment.arms[*arm].name;
         let mean = mean_point(*x, metric, point);
-        figure.series.push(Series::new(name, Colour::Arm(*arm), Style::Markers(Marker::Circle), [mean]));
+        figure.series.push(Series::new(
+            name,
+            Colour::Arm(*arm),
+            Style::Markers(Marker::Circle),
+            [mean],
+        ));
     }
     figure.notes = notes(record, arms, metric, &figure);
     if let Some(note) = epochs_note(record, &placed) {
         figure.notes.insert(0, note);
     }
     if figure.points().any(|point| point.band.is_some()) {
-        figure.notes.push(Note::new("bars: quartiles", "Bars are quartiles."));
+        figure
+            .notes
+            .push(Note::new("bars: quartiles", "Bars are quartiles."));
     }
     figure
 }
 
 fn epochs_note(record: &Record, placed: &[PlacedArm]) -> Option<Note> {
     let rows = || placed.iter().map(|of| of.point.rows);
-    let [first, last] = [rows().min()?, rows().max()?].map(|rows| show_number(record.inputs.epoch_at(rows)));
-    let epochs = if first == last { format!("epoch {last}") } else { format!("epochs {first} to {last}") };
+    let [first, last] =
+        [rows().min()?, rows().max()?].map(|rows| show_number(record.inputs.epoch_at(rows)));
+    let epochs = if first == last {
+        format!("epoch {last}")
+    } else {
+        format!("epochs {first} to {last}")
+    };
     Some(Note::new(format!("at {epochs}"), format!("At {epochs}.")))
 }

@@ -25,9 +25,17 @@ use crate::history::Record;
 use crate::train::Snapshot;
 
 pub fn run_name(record: &Record, run: usize) -> String {
-    format!("{}, seed {}", record.experiment.arms[record.arm_of(run)].name, record.key(run).seed)
+    format!(
+        "{}, seed {}",
+        record.experiment.arms[record.arm_of(run)].name,
+        record.key(run).seed
+    )
 }
 
 pub fn moment_name(record: &Record, run: usize, moment: &Snapshot) -> String {
-    format!("{}, epoch {}", run_name(record, run), show_number(record.inputs.epoch_at(moment.rows)))
+    format!(
+        "{}, epoch {}",
+        run_name(record, run),
+        show_number(record.inputs.epoch_at(moment.rows))
+    )
 }

@@ -11,7 +11,13 @@ use crate::train::Plan;
 const WIDE_SPAN: f64 = 20.0;
 
 /// Of the arms that are otherwise `like` these settings, at or before `rows`. It takes two to make a figure.
-pub fn sweep(record: &Record, setting: &Setting, like: &Settings, metric: Metric, rows: u64) -> Option<Figure> {
+pub fn sweep(
+    record: &Record,
+    setting: &Setting,
+    like: &Settings,
+    metric: Metric,
+    rows: u64,
+) -> Option<Figure> {
     let place = |arm: usize| Some((arm, value_in(&record.plans[arm], setting, like, rows)?));
     let (arms, values): (Vec<usize>, Vec<f64>) = (0..record.plans.len()).filter_map(place).unzip();
     let common = record.common_rows(&arms, metric, rows)?;
@@ -27,24 +33,46 @@ pub fn sweep(record: &Record, setting: &Setting, like: &Settings, metric: Metric
     if arms.len() < 2 || placed.is_empty() {
         return None;
     }
-    Some(across_arms(record, axis(setting, values), metric, &arms, placed, true))
+    Some(across_arms(
+        record,
+        axis(setting, values),
+        metric,
+        &arms,
+        placed,
+        true,
+    ))
 }
 
 /// A choice is given as its place among the choices.
 fn value_in(plan: &Plan, setting: &Setting, like: &Settings, rows: u64) -> Option<f64> {
     let settings = plan.settings_at(rows);
     // A value that came mid-run is not the one that the arm trained with.
-    let is_from_start = setting.key == Key::Epochs || plan.start.get(setting) == settings.get(setting);
-    let is_alike = settings.differences_from(like).iter().all(|(differing, _)| differing == setting);
-    match settings.get(setting).filter(|_| is_from_start && is_alike)? {
+    let is_from_start =
+        setting.key == Key::Epochs || plan.start.get(setting) == settings.get(setting);
+    let is_alike = settings
+        .differences_from(like)
+        .iter()
+        .all(|(differing, _)| differing == setting);
+    match settings
+        .get(setting)
+        .filter(|_| is_from_start && is_alike)?
+    {
         Value::Float(number) => Some(number),
         Value::Integer(whole) => Some(whole as f64),
-        word => Some(choices(setting).iter().position(|(choice, _)| Some(*choice) == word.as_str())? as f64),
+        word => Some(
+            choices(setting)
+                .iter()
+                .position(|(choice, _)| Some(*choice) == word.as_str())? as f64,
+        ),
     }
 }
 
 fn choices(setting: &Setting) -> &'static [(&'static str, &'static str)] {
-    if let Kind::Choice(choices) = setting.kind { choices } else { &[] }
+    if let Kind::Choice(choices) = setting.kind {
+        choices
+    } else {
+        &[]
+    }
 }
 
 fn axis(setting: &Setting, mut values: Vec<f64>) -> Axis {

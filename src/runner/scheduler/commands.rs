@@ -11,7 +11,10 @@ use crate::train::{Plan, Snapshot};
 impl Command {
     /// Whether it must find every run at rest, which takes about a batch.
     fn needs_all_runs(&self) -> bool {
-        matches!(self, Self::Pause | Self::StepBatch | Self::Change { .. } | Self::Revise(_) | Self::Capture)
+        matches!(
+            self,
+            Self::Pause | Self::StepBatch | Self::Change { .. } | Self::Revise(_) | Self::Capture
+        )
     }
 }
 
@@ -20,7 +23,10 @@ impl Scheduler {
         while !self.runs.slots.iter().any(|slot| slot.has_change_due) {
             self.commands_done = self.commands_taken;
             let is_ready = self.tasks.slices() == 0;
-            let Some(command) = self.commands.pop_front_if(|command| is_ready || !command.needs_all_runs()) else {
+            let Some(command) = self
+                .commands
+                .pop_front_if(|command| is_ready || !command.needs_all_runs())
+            else {
                 if !self.commands.is_empty() {
                     self.cancel(|task| matches!(task, Assignment::Training { .. }));
                 }
@@ -32,7 +38,12 @@ impl Scheduler {
     }
 
     pub(super) fn cancel(&mut self, is_unwanted: impl Fn(&Assignment) -> bool) {
-        self.outputs.extend(self.tasks.cancel(is_unwanted).into_iter().map(Output::Cancel));
+        self.outputs.extend(
+            self.tasks
+                .cancel(is_unwanted)
+                .into_iter()
+                .map(Output::Cancel),
+        );
     }
 
     fn obey(&mut self, command: Command) {
@@ -54,7 +65,9 @@ impl Scheduler {
             }
             Command::Change { arm, edit } => self.change(arm, edit),
             Command::Revise(revision) => self.revise(revision, Event::Added),
-            Command::AddMask { path, mask } => _ = runs.record.inputs.attachments.masks.insert(path, mask),
+            Command::AddMask { path, mask } => {
+                _ = runs.record.inputs.attachments.masks.insert(path, mask)
+            }
             Command::Refined { run, rows, values } => {
                 if let Some(run) = runs.record.find(&run) {
                     runs.run_mut(run).refined.add(rows, &values);
@@ -63,7 +76,8 @@ impl Scheduler {
             Command::AddMoments { run, plan, moments } => self.add_moments(&run, &plan, moments),
             Command::Capture => {
                 runs.refresh_snapshots();
-                self.outputs.push(Output::Captured(Arc::new(runs.record.clone())));
+                self.outputs
+                    .push(Output::Captured(Arc::new(runs.record.clone())));
             }
             Command::Release(keys) => {
                 for key in &keys {
@@ -83,12 +97,23 @@ impl Scheduler {
         self.playback.pause();
         let runs = &mut self.runs;
         let active = runs.active();
-        let near = runs.record.inputs.rows_at(runs.slowest_epoch() + 4.0 * runs.epochs_a_round(&active));
+        let near = runs
+            .record
+            .inputs
+            .rows_at(runs.slowest_epoch() + 4.0 * runs.epochs_a_round(&active));
         let is_near = |run: usize| {
-            let state = runs.slots[run].state.as_ref().and_then(|state| state.snapshot());
+            let state = runs.slots[run]
+                .state
+                .as_ref()
+                .and_then(|state| state.snapshot());
             runs.rows(run) <= near + state.map_or(0, |state| state.settings.batch as u64)
         };
-        let level = active.iter().filter(|&&run| is_near(run)).map(|&run| runs.rows(run)).max().unwrap_or(0);
+        let level = active
+            .iter()
+            .filter(|&&run| is_near(run))
+            .map(|&run| runs.rows(run))
+            .max()
+            .unwrap_or(0);
         for run in active {
             runs.slots[run].owed = level;
         }
@@ -98,8 +123,11 @@ impl Scheduler {
     fn step_batch(&mut self) {
         let runs = &mut self.runs;
         let per_epoch = runs.record.inputs.data.train.len() as u64;
-        let reached: Vec<(usize, u64)> =
-            runs.active().into_iter().map(|run| (run, runs.rows(run).max(runs.slots[run].owed))).collect();
+        let reached: Vec<(usize, u64)> = runs
+            .active()
+            .into_iter()
+            .map(|run| (run, runs.rows(run).max(runs.slots[run].owed)))
+            .collect();
         let least = reached.iter().map(|(_, rows)| *rows).min();
         for (run, rows) in reached.into_iter().filter(|(_, rows)| Some(*rows) == least) {
             let batch = runs.record.plan_of(run).settings_at(rows).batch as u64;
@@ -110,7 +138,9 @@ impl Scheduler {
     fn add_moments(&mut self, key: &RunKey, plan: &Plan, moments: Vec<Arc<Snapshot>>) {
         let record = &mut self.runs.record;
         let until = moments.last().map_or(0, |moment| moment.rows);
-        let still_holds = |&run: &usize| record.plan_of(run).same_until(plan, until) && record.runs[run].rows >= until;
+        let still_holds = |&run: &usize| {
+            record.plan_of(run).same_until(plan, until) && record.runs[run].rows >= until
+        };
         if let Some(run) = record.find(key).filter(still_holds) {
             // They can be made again at any time, so they are nothing new to save.
             Arc::make_mut(&mut record.runs[run]).add_moments(moments);

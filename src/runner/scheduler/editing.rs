@@ -25,27 +25,73 @@ impl Scheduler {
     /// Records an edit at the furthest point that the arm's present wave has reached.
     pub(super) fn change(&mut self, id: String, edit: Edit) {
         let record = &self.runs.record;
-        let Some(arm) = record.experiment.arm_index(&id) else { return };
+        let Some(arm) = record.experiment.arm_index(&id) else {
+            return;
+        };
         let plan = &record.plans[arm];
         let paints = !edit.add.is_empty() || !edit.remove.is_empty();
-        let only_length = !paints && edit.set.iter().all(|(setting, _)| setting.key == Key::Epochs);
+        let only_length = !paints
+            && edit
+                .set
+                .iter()
+                .all(|(setting, _)| setting.key == Key::Epochs);
         let wave = self.runs.wave();
-        let of_wave: Vec<usize> = record.runs_of(arm).skip(wave.start).take(wave.len()).collect();
-        let furthest_of_all = record.runs_of(arm).map(|run| self.runs.rows(run)).fold(plan.begins_at, u64::max);
-        let furthest_of_wave = of_wave.iter().map(|&run| self.runs.rows(run)).fold(plan.begins_at, u64::max);
-        let rows = if only_length { furthest_of_all } else { furthest_of_wave };
+        let of_wave: Vec<usize> = record
+            .runs_of(arm)
+            .skip(wave.start)
+            .take(wave.len())
+            .collect();
+        let furthest_of_all = record
+            .runs_of(arm)
+            .map(|run| self.runs.rows(run))
+            .fold(plan.begins_at, u64::max);
+        let furthest_of_wave = of_wave
+            .iter()
+            .map(|&run| self.runs.rows(run))
+            .fold(plan.begins_at, u64::max);
+        let rows = if only_length {
+            furthest_of_all
+        } else {
+            furthest_of_wave
+        };
         let epoch = record.inputs.epoch_at(rows);
 
         if furthest_of_all == 0 && !paints && plan.parent.is_none() {
-            self.revise(Revision::SetStart { arm: Some(id), overrides: edit.set }, Event::Added);
+            self.revise(
+                Revision::SetStart {
+                    arm: Some(id),
+                    overrides: edit.set,
+                },
+                Event::Added,
+            );
         } else if rows < furthest_of_all {
-            let name = format!("{}, {}", record.experiment.arms[arm].name, edit.describe(&plan.settings_at(rows)));
-            let earlier = plan.steps.iter().filter(|step| step.rows == rows).map(|step| (epoch, step.edit.clone()));
+            let name = format!(
+                "{}, {}",
+                record.experiment.arms[arm].name,
+                edit.describe(&plan.settings_at(rows))
+            );
+            let earlier = plan
+                .steps
+                .iter()
+                .filter(|step| step.rows == rows)
+                .map(|step| (epoch, step.edit.clone()));
             let changes = earlier.chain([(epoch, edit)]).collect();
-            let fork = Revision::Fork { name, from: Fork { arm: id, epoch }, overrides: Overrides::default(), changes };
+            let fork = Revision::Fork {
+                name,
+                from: Fork { arm: id, epoch },
+                overrides: Overrides::default(),
+                changes,
+            };
             self.revise(fork, Event::Branched);
         } else {
-            self.revise(Revision::Record(Change { epoch, arm: Some(id), edit }), Event::Added);
+            self.revise(
+                Revision::Record(Change {
+                    epoch,
+                    arm: Some(id),
+                    edit,
+                }),
+                Event::Added,
+            );
             for run in of_wave.into_iter().filter(|_| !only_length) {
                 let slot = &mut self.runs.slots[run];
                 slot.owed = slot.owed.max(rows);
@@ -58,7 +104,11 @@ impl Scheduler {
         let event = match self.revised(revision) {
             Ok(revised) => {
                 let present = &self.runs.record.experiment;
-                let new_arm = revised.experiment.arms.iter().rfind(|arm| present.arm_index(&arm.id).is_none());
+                let new_arm = revised
+                    .experiment
+                    .arms
+                    .iter()
+                    .rfind(|arm| present.arm_index(&arm.id).is_none());
                 let event = new_arm.map(|arm| announce(arm.id.clone()));
                 self.adopt(revised);
                 event
@@ -77,7 +127,10 @@ impl Scheduler {
         experiment.revise(revision)?;
         let revised = Record::new(experiment, present.inputs.clone())?;
         memory::check_growth(present, &revised, self.runs.options)?;
-        Ok(Record { other_build: present.other_build.clone(), ..revised })
+        Ok(Record {
+            other_build: present.other_build.clone(),
+            ..revised
+        })
     }
 
     fn adopt(&mut self, revised: Record) {
@@ -91,21 +144,29 @@ impl Scheduler {
                 continue;
             };
             let (plan, run) = (runs.record.plan_of(index), &earlier.runs[old]);
-            let can_apply =
-                run.latest.is_some() && run.lost.latest.is_none() && !matches!(run.status, Status::Stopped(_));
-            let is_due =
-                plan.steps != earlier.plan_of(old).steps && plan.steps.iter().any(|step| step.rows == run.rows);
-            runs.slots.push(Slot { has_change_due: can_apply && is_due, ..std::mem::take(&mut earlier_slots[old]) });
+            let can_apply = run.latest.is_some()
+                && run.lost.latest.is_none()
+                && !matches!(run.status, Status::Stopped(_));
+            let is_due = plan.steps != earlier.plan_of(old).steps
+                && plan.steps.iter().any(|step| step.rows == run.rows);
+            runs.slots.push(Slot {
+                has_change_due: can_apply && is_due,
+                ..std::mem::take(&mut earlier_slots[old])
+            });
             runs.record.runs[index] = run.clone();
         }
         runs.version += 1;
-        if runs.record.seeds() != earlier.seeds() || runs.record.runs.iter().all(|run| run.rows == 0) {
+        if runs.record.seeds() != earlier.seeds()
+            || runs.record.runs.iter().all(|run| run.rows == 0)
+        {
             runs.choose_wave_size();
         }
 
         let kept: HashSet<SlotId> = runs.slots.iter().map(|slot| slot.id).collect();
         runs.queue.retain(|queued| kept.contains(&queued.slot));
-        self.cancel(|task| matches!(task, Assignment::Measuring(queued) if !kept.contains(&queued.slot)));
+        self.cancel(
+            |task| matches!(task, Assignment::Measuring(queued) if !kept.contains(&queued.slot)),
+        );
     }
 }
 

@@ -106,7 +106,10 @@ impl Scheduler {
             (Some(Assignment::Measuring(queued)), TaskResult::Panicked(panic)) => {
                 self.runs.take_measurement(&queued, Err(panic));
             }
-            _ => debug_assert!(false, "a result must be of a task that was started, and of its kind"),
+            _ => debug_assert!(
+                false,
+                "a result must be of a task that was started, and of its kind"
+            ),
         }
     }
 

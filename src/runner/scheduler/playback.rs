@@ -51,7 +51,10 @@ impl Playback {
             State::Stepping { until, .. } => until,
             _ => runs.slowest_epoch(),
         };
-        self.state = State::Stepping { until: from.floor() + 1.0, wave: runs.wave().start };
+        self.state = State::Stepping {
+            until: from.floor() + 1.0,
+            wave: runs.wave().start,
+        };
     }
 
     pub fn set_pace(&mut self, pace: Option<f64>, runs: &Runs) {
@@ -100,7 +103,11 @@ impl Playback {
 
     pub fn seconds_left(&mut self, now: Duration, progress: f64) -> Option<f64> {
         self.recent.push_back((now, progress));
-        while self.recent.front().is_some_and(|&(time, earlier)| now - time > RECENT || earlier > progress) {
+        while self
+            .recent
+            .front()
+            .is_some_and(|&(time, earlier)| now - time > RECENT || earlier > progress)
+        {
             self.recent.pop_front();
         }
         let &(time, earlier) = self.recent.front()?;

@@ -72,11 +72,16 @@ impl Runs {
             slots_made: 0,
             bytes_since_thinning: 0,
         };
-        runs.slots = (0..runs.record.runs.len()).map(|_| runs.new_slot()).collect();
+        runs.slots = (0..runs.record.runs.len())
+            .map(|_| runs.new_slot())
+            .collect();
         runs.choose_wave_size();
         if runs.record.inputs.missing.is_none() {
             for (run, slot) in runs.record.runs.iter().zip(&runs.slots) {
-                runs.queue.extend(run.pending.iter().map(|due| Queued { slot: slot.id, due: due.clone() }));
+                runs.queue.extend(run.pending.iter().map(|due| Queued {
+                    slot: slot.id,
+                    due: due.clone(),
+                }));
             }
         }
         runs
@@ -84,7 +89,11 @@ impl Runs {
 
     pub fn new_slot(&mut self) -> Slot {
         self.slots_made += 1;
-        Slot { id: SlotId(self.slots_made), useful_threads: 1, ..Slot::default() }
+        Slot {
+            id: SlotId(self.slots_made),
+            useful_threads: 1,
+            ..Slot::default()
+        }
     }
 
     pub fn place_of(&self, id: SlotId) -> Option<usize> {
@@ -105,22 +114,33 @@ impl Runs {
         let record = &self.record;
         let arms = record.plans.len();
         let seconds: f64 = (0..arms).map(|arm| record.schedule(arm).seconds).sum();
-        let hidden: usize = record.plans.iter().map(|plan| record.inputs.hidden(&plan.start)).sum();
+        let hidden: usize = record
+            .plans
+            .iter()
+            .map(|plan| record.inputs.hidden(&plan.start))
+            .sum();
         let affordable = (WAVE_SECONDS * self.options.threads as f64 / seconds) as usize;
         let fitting = (WAVE_LINKS / (hidden * record.inputs.data.visible())).min(WAVE_RUNS / arms);
-        self.wave_size = affordable.min(fitting).max(self.options.threads.div_ceil(arms));
+        self.wave_size = affordable
+            .min(fitting)
+            .max(self.options.threads.div_ceil(arms));
     }
 
     /// The runs that have training left, seed by seed.
     fn unfinished(&self) -> impl Iterator<Item = usize> {
         let (seeds, runs) = (self.record.seeds(), self.record.runs.len());
-        (0..seeds).flat_map(move |seed| (seed..runs).step_by(seeds)).filter(|&run| self.record.can_train(run))
+        (0..seeds)
+            .flat_map(move |seed| (seed..runs).step_by(seeds))
+            .filter(|&run| self.record.can_train(run))
     }
 
     /// The places in the list of seeds of the first wave that is not finished, or else all of them.
     pub fn wave(&self) -> Range<usize> {
         let seeds = self.record.seeds();
-        let first = self.unfinished().next().map(|run| run % seeds / self.wave_size * self.wave_size);
+        let first = self
+            .unfinished()
+            .next()
+            .map(|run| run % seeds / self.wave_size * self.wave_size);
         first.map_or(0..seeds, |first| first..seeds.min(first + self.wave_size))
     }
 
@@ -132,25 +152,39 @@ impl Runs {
         let wave = self.wave();
         // Arms that are added later swell a wave, but only a huge sweep must take turns within one.
         let most = (8 * WAVE_RUNS).max(2 * self.options.threads);
-        self.unfinished().take_while(|run| wave.contains(&(run % self.record.seeds()))).take(most).collect()
+        self.unfinished()
+            .take_while(|run| wave.contains(&(run % self.record.seeds())))
+            .take(most)
+            .collect()
     }
 
     pub fn slowest_epoch(&self) -> f64 {
         let rows = |run: usize| self.rows(run).max(self.record.plan_of(run).begins_at);
         let slowest = self.active().into_iter().map(rows).min();
-        self.record.inputs.epoch_at(slowest.or_else(|| (0..self.slots.len()).map(rows).max()).unwrap_or(0))
+        self.record.inputs.epoch_at(
+            slowest
+                .or_else(|| (0..self.slots.len()).map(rows).max())
+                .unwrap_or(0),
+        )
     }
 
     /// The epochs that all active runs advance in a round.
     pub fn epochs_a_round(&self, active: &[usize]) -> f64 {
-        let seconds_per_row: f64 = active.iter().map(|&run| self.slots[run].seconds_per_row.unwrap_or(1e-3)).sum();
-        ROUND_SECONDS * self.options.threads as f64 / seconds_per_row / self.record.inputs.data.train.len() as f64
+        let seconds_per_row: f64 = active
+            .iter()
+            .map(|&run| self.slots[run].seconds_per_row.unwrap_or(1e-3))
+            .sum();
+        ROUND_SECONDS * self.options.threads as f64
+            / seconds_per_row
+            / self.record.inputs.data.train.len() as f64
     }
 
     pub fn is_on_screen(&self, run: usize) -> bool {
         let arm = &self.record.experiment.arms[self.record.arm_of(run)].id;
         let seed = self.record.experiment.seeds[run % self.record.seeds()];
-        self.watched.iter().any(|key| key.seed == seed && key.arm == *arm)
+        self.watched
+            .iter()
+            .any(|key| key.seed == seed && key.arm == *arm)
     }
 
     /// Whether this is a run of the seed on screen.
@@ -164,7 +198,10 @@ impl Runs {
         slot.has_change_due = false;
         slot.useful_threads = trained.useful_threads;
         if let Some(seconds) = trained.seconds_per_row {
-            slot.seconds_per_row = Some(slot.seconds_per_row.map_or(seconds, |earlier| 0.8 * earlier + 0.2 * seconds));
+            slot.seconds_per_row = Some(
+                slot.seconds_per_row
+                    .map_or(seconds, |earlier| 0.8 * earlier + 0.2 * seconds),
+            );
         }
         if trained.snapshot.is_some() {
             slot.snapshot_taken = Some(now);
@@ -175,7 +212,9 @@ impl Runs {
             self.queue.push_back(Queued { slot, due });
         }
         let new_snapshots = trained.output.moments.iter().chain(&trained.snapshot);
-        self.bytes_since_thinning += new_snapshots.map(|snapshot| snapshot.bytes()).sum::<usize>();
+        self.bytes_since_thinning += new_snapshots
+            .map(|snapshot| snapshot.bytes())
+            .sum::<usize>();
 
         let record = self.run_mut(run);
         record.rows = trained.rows;
@@ -184,7 +223,11 @@ impl Runs {
             (Some(reason), _) | (None, Status::Stopped(reason)) => self.stop(run, reason),
             (None, _) => {
                 record.latest = trained.snapshot.or(record.latest.take());
-                record.status = if trained.is_finished { Status::Finished } else { Status::Unfinished };
+                record.status = if trained.is_finished {
+                    Status::Finished
+                } else {
+                    Status::Unfinished
+                };
                 self.slots[run].state = (!trained.is_finished).then_some(trained.state);
             }
         }
@@ -194,8 +237,11 @@ impl Runs {
     }
 
     pub fn take_measurement(&mut self, queued: &Queued, outcome: Result<Option<&Values>, Panic>) {
-        let Some(run) = self.place_of(queued.slot) else { return };
-        self.run_mut(run).complete(&queued.due, *outcome.as_ref().unwrap_or(&None));
+        let Some(run) = self.place_of(queued.slot) else {
+            return;
+        };
+        self.run_mut(run)
+            .complete(&queued.due, *outcome.as_ref().unwrap_or(&None));
         if let Err(panic) = outcome {
             self.stop(run, panic.to_string());
         }
@@ -210,9 +256,13 @@ impl Runs {
     }
 
     pub fn thin(&mut self) {
-        let favoured: Vec<bool> = (0..self.slots.len()).map(|run| self.is_favoured(run)).collect();
+        let favoured: Vec<bool> = (0..self.slots.len())
+            .map(|run| self.is_favoured(run))
+            .collect();
         // Going a little under spares doing this again for every new moment.
-        let room = self.record.room_for_history(self.options.history_bytes / 32 * 31);
+        let room = self
+            .record
+            .room_for_history(self.options.history_bytes / 32 * 31);
         self.record.thin(room, |run| favoured[run]);
         self.bytes_since_thinning = 0;
     }

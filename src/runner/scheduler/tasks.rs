@@ -24,7 +24,8 @@ pub(super) struct Tasks {
 impl Tasks {
     pub fn start(&mut self, assignment: Assignment) -> TaskId {
         self.started += 1;
-        self.running.insert(TaskId(self.started), (assignment, false));
+        self.running
+            .insert(TaskId(self.started), (assignment, false));
         TaskId(self.started)
     }
 
@@ -50,10 +51,12 @@ impl Tasks {
 
     /// The run and the threads of each slice.
     fn training(&self) -> impl Iterator<Item = (usize, usize)> {
-        self.running.values().filter_map(|(assignment, _)| match *assignment {
-            Assignment::Training { run, threads } => Some((run, threads)),
-            Assignment::Measuring(_) => None,
-        })
+        self.running
+            .values()
+            .filter_map(|(assignment, _)| match *assignment {
+                Assignment::Training { run, threads } => Some((run, threads)),
+                Assignment::Measuring(_) => None,
+            })
     }
 
     pub fn is_training(&self, run: usize) -> bool {

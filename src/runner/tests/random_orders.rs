@@ -19,13 +19,31 @@ fn random_command(simulation: &mut Simulation) -> Command {
         9 => Command::Capture,
         10 => Command::HistoryBytes(rng.random_range(0..1 << 20)),
         11 => change(&arm, Key::Batch, rng.random_range(1..9)),
-        12 => change(&arm, Key::Rule, ["fixed", "ncg", "budget"][rng.random_range(0..3)]),
+        12 => change(
+            &arm,
+            Key::Rule,
+            ["fixed", "ncg", "budget"][rng.random_range(0..3)],
+        ),
         13 => change(&arm, Key::Sampler, ["cd", "pcd"][rng.random_range(0..2)]),
-        14 => Command::Change { arm, edit: Edit { remove: vec![[1, rng.random_range(0..4)]], ..Edit::default() } },
+        14 => Command::Change {
+            arm,
+            edit: Edit {
+                remove: vec![[1, rng.random_range(0..4)]],
+                ..Edit::default()
+            },
+        },
         15 => {
-            let from = Fork { arm, epoch: rng.random_range(0.0..10.0) };
+            let from = Fork {
+                arm,
+                epoch: rng.random_range(0.0..10.0),
+            };
             let overrides = Overrides::of(Key::Momentum, 0.5).unwrap();
-            Command::Revise(Revision::Fork { name: "Fork".to_owned(), from, overrides, changes: Vec::new() })
+            Command::Revise(Revision::Fork {
+                name: "Fork".to_owned(),
+                from,
+                overrides,
+                changes: Vec::new(),
+            })
         }
         16 => Command::Revise(Revision::Remove { arm }),
         _ => Command::Revise(Revision::SetSeeds((0..rng.random_range(1..4)).collect())),
@@ -38,7 +56,8 @@ fn any_order_of_commands_and_completions_replays_exactly() {
         [[arm]]\nid = 'dense'\n[[arm]]\nid = 'ncg'\nmask = { pattern = 'random', rule = 'ncg' }";
     let (mut changes, mut captures) = (0, 0);
     for seed in 0..60 {
-        let mut simulation = Simulation::new(record(text), Options::watched(1 + seed as usize % 4), seed);
+        let mut simulation =
+            Simulation::new(record(text), Options::watched(1 + seed as usize % 4), seed);
         simulation.serialised = 0.05;
         for _ in 0..30 {
             let command = random_command(&mut simulation);
@@ -50,20 +69,34 @@ fn any_order_of_commands_and_completions_replays_exactly() {
         let live = simulation.settle([Command::Pace(None), Command::Play]);
         println!("seed {seed}");
         assert_replays(&live);
-        for run in simulation.captures.iter().flat_map(|captured| &captured.runs) {
-            assert_eq!(run.latest.as_ref().map_or(0, |latest| latest.rows), run.rows);
+        for run in simulation
+            .captures
+            .iter()
+            .flat_map(|captured| &captured.runs)
+        {
+            assert_eq!(
+                run.latest.as_ref().map_or(0, |latest| latest.rows),
+                run.rows
+            );
         }
         changes += live.experiment.changes.len();
         captures += simulation.captures.len();
     }
-    assert!(changes > 60 && captures > 60, "{changes} changes and {captures} captures");
+    assert!(
+        changes > 60 && captures > 60,
+        "{changes} changes and {captures} captures"
+    );
 }
 
 #[test]
 fn a_pace_is_kept_by_the_time_that_is_passed_in() {
     let mut simulation = watch(record(TWO_ARMS));
     simulation.settle([Command::Pace(Some(10.0)), Command::Play]);
-    assert!((5.9..6.5).contains(&simulation.now.as_secs_f64()), "60 epochs took {:?}", simulation.now);
+    assert!(
+        (5.9..6.5).contains(&simulation.now.as_secs_f64()),
+        "60 epochs took {:?}",
+        simulation.now
+    );
 }
 
 #[test]

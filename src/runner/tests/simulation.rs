@@ -37,7 +37,10 @@ struct FakeWorker {
 
 impl Worker for FakeWorker {
     fn elapsed(&self) -> Duration {
-        self.each * self.readings.fetch_add(1, std::sync::atomic::Ordering::Relaxed)
+        self.each
+            * self
+                .readings
+                .fetch_add(1, std::sync::atomic::Ordering::Relaxed)
     }
 
     fn is_cancelled(&self) -> bool {
@@ -72,15 +75,25 @@ impl Simulation {
     /// Ends one task, or else lets a tick pass. Returns false if the scheduler is at rest.
     pub fn step(&mut self) -> bool {
         if self.running.is_empty() {
-            let Some(tick) = self.scheduler.next_tick() else { return false };
+            let Some(tick) = self.scheduler.next_tick() else {
+                return false;
+            };
             self.now = self.now.max(tick);
             self.give(Input::Tick);
             return true;
         }
-        let (id, task) = self.running.swap_remove(self.rng.random_range(0..self.running.len()));
+        let (id, task) = self
+            .running
+            .swap_remove(self.rng.random_range(0..self.running.len()));
         let each = Duration::from_micros(self.rng.random_range(1..300));
-        let worker = FakeWorker { readings: 0.into(), each, is_cancelled: self.cancelled.remove(&id) };
-        let result = self.carried(task).run(&self.update.record.inputs.data, &worker);
+        let worker = FakeWorker {
+            readings: 0.into(),
+            each,
+            is_cancelled: self.cancelled.remove(&id),
+        };
+        let result = self
+            .carried(task)
+            .run(&self.update.record.inputs.data, &worker);
         let result = self.carried(result);
         self.now += worker.elapsed();
         self.give(Input::Finished(id, result));
@@ -90,8 +103,13 @@ impl Simulation {
     /// Sends the commands, and goes on until the scheduler is at rest.
     pub fn settle(&mut self, commands: impl IntoIterator<Item = Command>) -> Arc<Record> {
         commands.into_iter().for_each(|command| self.send(command));
-        assert!((0..1_000_000).any(|_| !self.step()), "the scheduler never came to rest");
-        assert!(self.update.commands_done == self.sent && !self.update.working && !self.update.playing);
+        assert!(
+            (0..1_000_000).any(|_| !self.step()),
+            "the scheduler never came to rest"
+        );
+        assert!(
+            self.update.commands_done == self.sent && !self.update.working && !self.update.playing
+        );
         self.update.record.clone()
     }
 

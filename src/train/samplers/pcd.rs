@@ -14,11 +14,16 @@ pub struct Pcd {
 
 impl Sample for Pcd {
     fn restore(source: &mut dyn StateSource) -> Option<Self> {
-        Some(Self { chains: Some(source.rows("chains")?) })
+        Some(Self {
+            chains: Some(source.rows("chains")?),
+        })
     }
 
     fn state(&self) -> NamedArrays<'_> {
-        self.chains.iter().map(|chains| ("chains", StateArray::Rows(chains))).collect()
+        self.chains
+            .iter()
+            .map(|chains| ("chains", StateArray::Rows(chains)))
+            .collect()
     }
 
     fn sample(&self, phase: &mut NegativePhase<'_>) {
@@ -29,7 +34,9 @@ impl Sample for Pcd {
     }
 
     fn after_batch(&mut self, first: usize, ends: &BitRows) {
-        let chains = self.chains.get_or_insert_with(|| BitRows::zeros(0, ends.units()));
+        let chains = self
+            .chains
+            .get_or_insert_with(|| BitRows::zeros(0, ends.units()));
         for (chain, end) in (first..).zip(ends.rows()) {
             if chain < chains.len() {
                 chains.row_mut(chain).copy_from_slice(end);

@@ -33,16 +33,58 @@ const fn kind(
     make: fn(&mut Desk),
     is_in: fn(&Record) -> bool,
 ) -> Kind {
-    Kind { name, opens, at_stake, make, is_in }
+    Kind {
+        name,
+        opens,
+        at_stake,
+        make,
+        is_in,
+    }
 }
 
 pub const KINDS: &[Kind] = &[
-    kind("an untouched experiment", "start.toml", AtStake::Nothing, |_| {}, |_| false),
-    kind("an arm saved in a run folder", "start.toml", AtStake::Nothing, add_arm_and_save_folder, |_| false),
-    kind("an untouched lesson", "lesson.toml", AtStake::Nothing, |_| {}, |_| false),
-    kind("a setting before training", "untrained.toml", AtStake::Changes, change_setting, has_changed_setting),
-    kind("a setting after training", "start.toml", AtStake::Results, change_setting, has_changed_setting),
-    kind("a trained arm", "start.toml", AtStake::Results, add_arm, has_trained_new_arm),
+    kind(
+        "an untouched experiment",
+        "start.toml",
+        AtStake::Nothing,
+        |_| {},
+        |_| false,
+    ),
+    kind(
+        "an arm saved in a run folder",
+        "start.toml",
+        AtStake::Nothing,
+        add_arm_and_save_folder,
+        |_| false,
+    ),
+    kind(
+        "an untouched lesson",
+        "lesson.toml",
+        AtStake::Nothing,
+        |_| {},
+        |_| false,
+    ),
+    kind(
+        "a setting before training",
+        "untrained.toml",
+        AtStake::Changes,
+        change_setting,
+        has_changed_setting,
+    ),
+    kind(
+        "a setting after training",
+        "start.toml",
+        AtStake::Results,
+        change_setting,
+        has_changed_setting,
+    ),
+    kind(
+        "a trained arm",
+        "start.toml",
+        AtStake::Results,
+        add_arm,
+        has_trained_new_arm,
+    ),
     kind(
         "results beside an experiment file",
         "start.toml",
@@ -50,15 +92,69 @@ pub const KINDS: &[Kind] = &[
         add_arm_and_save_file,
         has_trained_new_arm,
     ),
-    kind("training past a run folder", "start.toml", AtStake::Results, train_past_folder, has_trained_further),
-    kind("long training", "start.toml", AtStake::Results, train_long, |record| record.is_done()),
-    kind("a refined point", "estimated.toml", AtStake::Results, refine, has_refined),
-    kind("painted links", "start.toml", AtStake::Results, paint_links, |record| record.experiment.changes.len() == 1),
-    kind("corrected data", "start.toml", AtStake::Results, correct_data, |record| record.inputs.data.width == 3),
-    kind("a recovered copy", "start.toml", AtStake::Results, recover, has_trained_new_arm),
-    kind("a stencil on the sheet", "start.toml", AtStake::Stencil, open_sheet_and_paint, has_stencil),
-    kind("a stencil on a lesson's sheet", "lesson.toml", AtStake::Stencil, paint_stencil, has_stencil),
-    kind("a stencil trained in a lesson", "lesson.toml", AtStake::Results, train_stencil, has_trained_stencil),
+    kind(
+        "training past a run folder",
+        "start.toml",
+        AtStake::Results,
+        train_past_folder,
+        has_trained_further,
+    ),
+    kind(
+        "long training",
+        "start.toml",
+        AtStake::Results,
+        train_long,
+        |record| record.is_done(),
+    ),
+    kind(
+        "a refined point",
+        "estimated.toml",
+        AtStake::Results,
+        refine,
+        has_refined,
+    ),
+    kind(
+        "painted links",
+        "start.toml",
+        AtStake::Results,
+        paint_links,
+        |record| record.experiment.changes.len() == 1,
+    ),
+    kind(
+        "corrected data",
+        "start.toml",
+        AtStake::Results,
+        correct_data,
+        |record| record.inputs.data.width == 3,
+    ),
+    kind(
+        "a recovered copy",
+        "start.toml",
+        AtStake::Results,
+        recover,
+        has_trained_new_arm,
+    ),
+    kind(
+        "a stencil on the sheet",
+        "start.toml",
+        AtStake::Stencil,
+        open_sheet_and_paint,
+        has_stencil,
+    ),
+    kind(
+        "a stencil on a lesson's sheet",
+        "lesson.toml",
+        AtStake::Stencil,
+        paint_stencil,
+        has_stencil,
+    ),
+    kind(
+        "a stencil trained in a lesson",
+        "lesson.toml",
+        AtStake::Results,
+        train_stencil,
+        has_trained_stencil,
+    ),
     kind(
         "a stencil from a lesson that was left",
         "lesson.toml",
@@ -89,18 +185,21 @@ fn has_trained_new_arm(record: &Record) -> bool {
 
 fn add_arm_and_save_file(desk: &mut Desk) {
     add_arm(desk);
-    desk.window.save("Save the experiment file…", &desk.path("saved.toml"));
+    desk.window
+        .save("Save the experiment file…", &desk.path("saved.toml"));
 }
 
 fn add_arm_and_save_folder(desk: &mut Desk) {
     add_arm(desk);
-    desk.window.save("Save as a run folder…", &desk.path("saved"));
+    desk.window
+        .save("Save as a run folder…", &desk.path("saved"));
 }
 
 fn train_past_folder(desk: &mut Desk) {
     desk.window.click("Duplicate");
     desk.window.rest();
-    desk.window.save("Save as a run folder…", &desk.path("saved"));
+    desk.window
+        .save("Save as a run folder…", &desk.path("saved"));
     desk.window.click("+ Batch");
 }
 
@@ -109,13 +208,22 @@ fn has_trained_further(record: &Record) -> bool {
 }
 
 fn train_long(desk: &mut Desk) {
-    desk.window.0.state_mut().add_training_time(Duration::from_secs(121));
+    desk.window
+        .0
+        .state_mut()
+        .add_training_time(Duration::from_secs(121));
 }
 
 fn refine(desk: &mut Desk) {
     desk.window.click("Refine");
     desk.window.click("“Two” at epoch 1");
-    desk.window.wait("it is refined", |window| window.0.state().update().is_some_and(|now| has_refined(&now.record)));
+    desk.window.wait("it is refined", |window| {
+        window
+            .0
+            .state()
+            .update()
+            .is_some_and(|now| has_refined(&now.record))
+    });
 }
 
 fn has_refined(record: &Record) -> bool {
@@ -134,7 +242,13 @@ fn correct_data(desk: &mut Desk) {
     desk.window.wait_for_text("Images are 3×2");
     desk.window.click("Start training");
     desk.window.train_to(1.0);
-    if desk.window.0.state().update().is_some_and(|update| update.playing) {
+    if desk
+        .window
+        .0
+        .state()
+        .update()
+        .is_some_and(|update| update.playing)
+    {
         desk.window.press(egui::Key::Space);
     }
 }
@@ -148,7 +262,8 @@ fn recover(desk: &mut Desk) {
 
 fn paint_stencil(desk: &mut Desk) {
     desk.window.wait_for_text("Stencil sheet");
-    desk.window.drag(Role::Image, "Stencil sheet", &[[0.1, 0.1]]);
+    desk.window
+        .drag(Role::Image, "Stencil sheet", &[[0.1, 0.1]]);
 }
 
 fn open_sheet_and_paint(desk: &mut Desk) {

@@ -32,24 +32,46 @@ impl Desk {
         let place = tempfile::tempdir().unwrap();
         let write = |file: &str, text: &str| std::fs::write(place.path().join(file), text).unwrap();
         let experiment = format!("epochs = 1\n{EXPERIMENT}");
-        let step =
-            format!("[[step]]\ntitle = 'Paint'\nsay = ''\nviews = ['wiring']\nexperiment = \"\"\"{experiment}\"\"\"\n");
+        let step = format!(
+            "[[step]]\ntitle = 'Paint'\nsay = ''\nviews = ['wiring']\nexperiment = \"\"\"{experiment}\"\"\"\n"
+        );
         write("start.toml", &experiment);
-        write("estimated.toml", &format!("measure.nll = 'ais'\n{experiment}"));
+        write(
+            "estimated.toml",
+            &format!("measure.nll = 'ais'\n{experiment}"),
+        );
         write("untrained.toml", &format!("epochs = 0\n{EXPERIMENT}"));
-        write("lesson.toml", &format!("format = 1\ntitle = 'Mine'\n{}", step.repeat(3)));
+        write(
+            "lesson.toml",
+            &format!("format = 1\ntitle = 'Mine'\n{}", step.repeat(3)),
+        );
         write("table.csv", "a,b,c,d,e,f\n0,1,0,1,0,1\n1,0,1,0,1,0\n");
-        for folder in [place.path().join("folder"), place.path().join("recovery").join(EARLIER_COPY)] {
-            let record = rbmscope::internals::runner::finish(read(&place.path().join("start.toml")), 1).unwrap();
-            RunFolder::create(&folder, &record).unwrap().save(&record).unwrap();
+        for folder in [
+            place.path().join("folder"),
+            place.path().join("recovery").join(EARLIER_COPY),
+        ] {
+            let record =
+                rbmscope::internals::runner::finish(read(&place.path().join("start.toml")), 1)
+                    .unwrap();
+            RunFolder::create(&folder, &record)
+                .unwrap()
+                .save(&record)
+                .unwrap();
         }
-        let mut window = Window::open(&place.path().join(opened), Some(place.path().join("recovery")));
+        let mut window = Window::open(
+            &place.path().join(opened),
+            Some(place.path().join("recovery")),
+        );
         window.rest();
         if opened == "lesson.toml" {
             window.click("Next");
             window.rest();
         }
-        Self { window, opened, place }
+        Self {
+            window,
+            opened,
+            place,
+        }
     }
 
     fn path(&self, file: &str) -> PathBuf {
@@ -58,12 +80,14 @@ impl Desk {
 
     fn type_path(&mut self, file: &str) {
         let path = self.path(file);
-        self.window.enter(Role::TextInput, "Path", path.to_str().unwrap());
+        self.window
+            .enter(Role::TextInput, "Path", path.to_str().unwrap());
     }
 
     fn terminate(&mut self) {
         self.window.0.state().terminator()();
-        self.window.wait("it closes", |window| window.0.state().is_closed());
+        self.window
+            .wait("it closes", |window| window.0.state().is_closed());
     }
 
     /// The window that closed must have let go of its copy before the next one looks for it.
@@ -71,19 +95,26 @@ impl Desk {
         self.window = Window::open(&self.path(self.opened), None);
         let home = self.path("recovery");
         let is_own_copy = |copy: PathBuf| !copy.ends_with(EARLIER_COPY);
-        self.window.wait("the copy is let go", |_| store::recovery::abandoned(&home).is_some_and(is_own_copy));
+        self.window.wait("the copy is let go", |_| {
+            store::recovery::abandoned(&home).is_some_and(is_own_copy)
+        });
         self.window = Window::open(&self.path(self.opened), Some(home));
     }
 
     /// The recovery copies of this window.
     fn copies(&self) -> Vec<PathBuf> {
-        let all = self.path("recovery").read_dir().unwrap().map(|entry| entry.unwrap().path());
+        let all = self
+            .path("recovery")
+            .read_dir()
+            .unwrap()
+            .map(|entry| entry.unwrap().path());
         all.filter(|copy| !copy.ends_with(EARLIER_COPY)).collect()
     }
 
     /// Once nothing is being opened or written.
     fn record(&mut self) -> Arc<Record> {
-        self.window.wait("it settles", |window| window.0.state().update().is_some());
+        self.window
+            .wait("it settles", |window| window.0.state().update().is_some());
         self.window.rest()
     }
 
@@ -110,9 +141,9 @@ impl Desk {
             let app = window.0.state();
             match way.effect {
                 Effect::Closes | Effect::Terminates => app.is_closed(),
-                Effect::Replaces | Effect::Restarts => {
-                    app.update().is_some_and(|update| !is_same_session(&update.record, before))
-                }
+                Effect::Replaces | Effect::Restarts => app
+                    .update()
+                    .is_some_and(|update| !is_same_session(&update.record, before)),
             }
         });
     }
@@ -123,7 +154,8 @@ impl Desk {
         let had_folder = std::fs::rename(&folder, &aside).is_ok();
         std::fs::write(&folder, "a file is in the way").unwrap();
         self.save();
-        self.window.wait_for_text(&format!("{}: ", folder.display()));
+        self.window
+            .wait_for_text(&format!("{}: ", folder.display()));
         self.close_dialog();
         std::fs::remove_file(&folder).unwrap();
         if had_folder {
@@ -149,7 +181,9 @@ fn read(path: &Path) -> Record {
 /// A session that begins afresh has new runs, even of the same experiment.
 fn is_same_session(now: &Record, before: &Record) -> bool {
     let first = |record: &Record| record.runs[0].moments.first().cloned();
-    first(now).zip(first(before)).is_some_and(|(now, before)| Arc::ptr_eq(&now, &before))
+    first(now)
+        .zip(first(before))
+        .is_some_and(|(now, before)| Arc::ptr_eq(&now, &before))
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -173,8 +207,15 @@ fn try_pair(kind: &Kind, way: &Way, saves: bool) -> Case {
     let has_work = kind.at_stake != AtStake::Nothing;
     desk.record();
     let copy = desk.copies();
-    assert_eq!(copy.len(), usize::from(has_work), "a copy is kept exactly while there is unsaved work");
-    assert!(copy.iter().all(|copy| (kind.is_in)(&read(copy))), "the recovery copy lacks the work");
+    assert_eq!(
+        copy.len(),
+        usize::from(has_work),
+        "a copy is kept exactly while there is unsaved work"
+    );
+    assert!(
+        copy.iter().all(|copy| (kind.is_in)(&read(copy))),
+        "the recovery copy lacks the work"
+    );
 
     let keeps_work = kind.at_stake == AtStake::Changes && way.effect == Effect::Restarts;
     if !has_work || keeps_work || way.effect == Effect::Terminates {
@@ -182,9 +223,16 @@ fn try_pair(kind: &Kind, way: &Way, saves: bool) -> Case {
         desk.wait_until_left(way, &before);
         if has_work {
             let copies = desk.copies();
-            assert!(copies.len() == 1 && (kind.is_in)(&read(&copies[0])), "the recovery copy lacks the work");
+            assert!(
+                copies.len() == 1 && (kind.is_in)(&read(&copies[0])),
+                "the recovery copy lacks the work"
+            );
         }
-        return if has_work && !keeps_work { Case::Recovered } else { Case::Unasked };
+        return if has_work && !keeps_work {
+            Case::Recovered
+        } else {
+            Case::Unasked
+        };
     }
 
     let ask = |desk: &mut Desk| {
@@ -205,7 +253,10 @@ fn try_pair(kind: &Kind, way: &Way, saves: bool) -> Case {
 
     // A failed save has added the stencil as an untrained arm, which a restart keeps.
     if saves && kind.at_stake == AtStake::Stencil {
-        desk.window.0.state_mut().add_training_time(std::time::Duration::from_secs(121));
+        desk.window
+            .0
+            .state_mut()
+            .add_training_time(std::time::Duration::from_secs(121));
     }
     ask(&mut desk);
     desk.window.click("Cancel");
@@ -219,8 +270,14 @@ fn try_pair(kind: &Kind, way: &Way, saves: bool) -> Case {
         desk.window.click("Don't save");
     }
     desk.wait_until_left(way, &before);
-    assert!(copy.iter().all(|copy| !copy.exists()), "the recovery copy was left behind");
-    assert!(!saves || (kind.is_in)(&read(&desk.path("saved"))), "the run folder lacks the work");
+    assert!(
+        copy.iter().all(|copy| !copy.exists()),
+        "the recovery copy was left behind"
+    );
+    assert!(
+        !saves || (kind.is_in)(&read(&desk.path("saved"))),
+        "the run folder lacks the work"
+    );
     if saves { Case::Saved } else { Case::Discarded }
 }
 
@@ -238,15 +295,28 @@ fn no_way_of_leaving_loses_any_kind_of_work_unasked() {
                 continue;
             }
             let trial = std::thread::Builder::new().name(name.clone());
-            match trial.spawn(move || try_pair(kind, way, (row + column) % 2 == 0)).unwrap().join() {
+            match trial
+                .spawn(move || try_pair(kind, way, (row + column) % 2 == 0))
+                .unwrap()
+                .join()
+            {
                 Ok(case) => cases.push(case),
                 Err(_) => failed.push(name),
             }
         }
     }
     println!("{} ways × {} kinds", WAYS.len(), KINDS.len());
-    for case in [Case::Impossible, Case::Unasked, Case::Recovered, Case::Saved, Case::Discarded] {
-        println!("{case:?}: {}", cases.iter().filter(|other| **other == case).count());
+    for case in [
+        Case::Impossible,
+        Case::Unasked,
+        Case::Recovered,
+        Case::Saved,
+        Case::Discarded,
+    ] {
+        println!(
+            "{case:?}: {}",
+            cases.iter().filter(|other| **other == case).count()
+        );
     }
     assert!(failed.is_empty(), "{failed:#?}");
     assert!(cases.iter().any(|case| *case != Case::Impossible));

@@ -24,28 +24,68 @@ pub struct Way {
 }
 
 const fn way(name: &'static str, effect: Effect, needs: &'static str, take: fn(&mut Desk)) -> Way {
-    Way { name, effect, needs, take }
+    Way {
+        name,
+        effect,
+        needs,
+        take,
+    }
 }
 
 pub const WAYS: &[Way] = &[
-    way("Ctrl+Q", Effect::Closes, "File", |desk| desk.window.press_with_ctrl(Key::Q)),
-    way("Quit", Effect::Closes, "File", |desk| click(desk, &["File", "Quit"])),
-    way("the close button", Effect::Closes, "File", press_close_button),
+    way("Ctrl+Q", Effect::Closes, "File", |desk| {
+        desk.window.press_with_ctrl(Key::Q)
+    }),
+    way("Quit", Effect::Closes, "File", |desk| {
+        click(desk, &["File", "Quit"])
+    }),
+    way(
+        "the close button",
+        Effect::Closes,
+        "File",
+        press_close_button,
+    ),
     way("a signal", Effect::Terminates, "File", Desk::terminate),
     way("a preset", Effect::Replaces, "File", open_preset),
-    way("an experiment file", Effect::Replaces, "File", |desk| open(desk, "start.toml")),
-    way("a run folder", Effect::Replaces, "File", |desk| open(desk, "folder")),
-    way("a dropped model", Effect::Replaces, "File", |desk| drop_file(desk, "folder/one/seed-0/model.npz")),
-    way("dropped data", Effect::Replaces, "File", |desk| drop_file(desk, "table.csv")),
+    way("an experiment file", Effect::Replaces, "File", |desk| {
+        open(desk, "start.toml")
+    }),
+    way("a run folder", Effect::Replaces, "File", |desk| {
+        open(desk, "folder")
+    }),
+    way("a dropped model", Effect::Replaces, "File", |desk| {
+        drop_file(desk, "folder/one/seed-0/model.npz")
+    }),
+    way("dropped data", Effect::Replaces, "File", |desk| {
+        drop_file(desk, "table.csv")
+    }),
     way("a recent file", Effect::Replaces, "File", open_recent),
     way("a lesson", Effect::Replaces, "File", open_lesson),
-    way("a recovery copy", Effect::Replaces, "Recover it", |desk| click(desk, &["Recover it"])),
+    way("a recovery copy", Effect::Replaces, "Recover it", |desk| {
+        click(desk, &["Recover it"])
+    }),
     way("Restart", Effect::Restarts, "File", restart),
-    way("built-in data", Effect::Restarts, "Data settings", choose_built_in_data),
-    way("a data file", Effect::Restarts, "Data settings", choose_data_file),
-    way("Previous", Effect::Replaces, "Previous", |desk| click(desk, &["Previous"])),
-    way("Next", Effect::Replaces, "Previous", |desk| click(desk, &["Next"])),
-    way("Other seeds", Effect::Restarts, "Previous", |desk| click(desk, &["Other seeds"])),
+    way(
+        "built-in data",
+        Effect::Restarts,
+        "Data settings",
+        choose_built_in_data,
+    ),
+    way(
+        "a data file",
+        Effect::Restarts,
+        "Data settings",
+        choose_data_file,
+    ),
+    way("Previous", Effect::Replaces, "Previous", |desk| {
+        click(desk, &["Previous"])
+    }),
+    way("Next", Effect::Replaces, "Previous", |desk| {
+        click(desk, &["Next"])
+    }),
+    way("Other seeds", Effect::Restarts, "Previous", |desk| {
+        click(desk, &["Other seeds"])
+    }),
 ];
 
 fn click(desk: &mut Desk, names: &[&str]) {
@@ -53,21 +93,40 @@ fn click(desk: &mut Desk, names: &[&str]) {
 }
 
 fn press_close_button(desk: &mut Desk) {
-    let viewport = desk.window.0.input_mut().viewports.entry(ViewportId::ROOT).or_default();
+    let viewport = desk
+        .window
+        .0
+        .input_mut()
+        .viewports
+        .entry(ViewportId::ROOT)
+        .or_default();
     viewport.events.push(ViewportEvent::Close);
     desk.window.0.step();
-    desk.window.0.input_mut().viewports.entry(ViewportId::ROOT).or_default().events.clear();
+    desk.window
+        .0
+        .input_mut()
+        .viewports
+        .entry(ViewportId::ROOT)
+        .or_default()
+        .events
+        .clear();
     desk.window.0.run_steps(3);
 }
 
 fn open_preset(desk: &mut Desk) {
     desk.window.click("Presets");
-    let first = rbmscope::internals::experiment::presets::PRESETS[0].variants().next().unwrap();
-    desk.window.click(&format!("Open: {}", first.experiment().name));
+    let first = rbmscope::internals::experiment::presets::PRESETS[0]
+        .variants()
+        .next()
+        .unwrap();
+    desk.window
+        .click(&format!("Open: {}", first.experiment().name));
 }
 
 fn open_lesson(desk: &mut Desk) {
-    let first = rbmscope::internals::lesson::Lesson::open("lesson-1".as_ref()).unwrap().unwrap();
+    let first = rbmscope::internals::lesson::Lesson::open("lesson-1".as_ref())
+        .unwrap()
+        .unwrap();
     click(desk, &["Lessons", &first.title]);
 }
 
@@ -91,7 +150,11 @@ fn drop_file(desk: &mut Desk, file: &str) {
 fn restart(desk: &mut Desk) {
     desk.window.click("Restart");
     let has_changes = desk.window.shows("Replay the changes");
-    desk.window.click(if has_changes { "Replay the changes" } else { "Restart now" });
+    desk.window.click(if has_changes {
+        "Replay the changes"
+    } else {
+        "Restart now"
+    });
 }
 
 fn choose_source(desk: &mut Desk, source: &str) {

@@ -33,22 +33,47 @@ impl Headlines {
     pub fn update(&mut self, scene: &Scene) {
         let record = scene.record.clone();
         let data = &record.inputs.data;
-        let metric = if data.classes > 0 { scene.accuracies()[usize::from(data.test.is_some())] } else { Metric::Nll };
+        let metric = if data.classes > 0 {
+            scene.accuracies()[usize::from(data.test.is_some())]
+        } else {
+            Metric::Nll
+        };
         // A lesson may speak of either NLL, and has room for both.
         let with_test = scene.in_lesson && metric.is_nll() && data.test.is_some();
-        let wanted = Wanted { metric, rows: scene.rows_shown(), with_test };
-        self.by_arm_id.update((measurements(&record), wanted), &scene.wake, move |(_, wanted)| {
-            let arms = record.experiment.arms.iter().enumerate();
-            arms.filter_map(|(index, arm)| Some((arm.id.clone(), headline(&record, index, wanted)?))).collect()
-        });
+        let wanted = Wanted {
+            metric,
+            rows: scene.rows_shown(),
+            with_test,
+        };
+        self.by_arm_id.update(
+            (measurements(&record), wanted),
+            &scene.wake,
+            move |(_, wanted)| {
+                let arms = record.experiment.arms.iter().enumerate();
+                arms.filter_map(|(index, arm)| {
+                    Some((arm.id.clone(), headline(&record, index, wanted)?))
+                })
+                .collect()
+            },
+        );
     }
 
     pub fn of(&self, scene: &Scene, arm: usize) -> Option<&Headline> {
-        self.by_arm_id.value()?.get(&scene.record.experiment.arms[arm].id)
+        self.by_arm_id
+            .value()?
+            .get(&scene.record.experiment.arms[arm].id)
     }
 }
 
-fn headline(record: &Record, arm: usize, Wanted { metric, rows, with_test }: Wanted) -> Option<Headline> {
+fn headline(
+    record: &Record,
+    arm: usize,
+    Wanted {
+        metric,
+        rows,
+        with_test,
+    }: Wanted,
+) -> Option<Headline> {
     let point = record.point_at(arm, metric, rows)?;
     let name = if metric.is_nll() { "NLL " } else { "" };
     let mut text = format!("{name}{}", show_metric(metric, point.spread.mean));
@@ -58,5 +83,9 @@ fn headline(record: &Record, arm: usize, Wanted { metric, rows, with_test }: Wan
     if !point.seeds.is_all() {
         text += &format!(" ({} of {})", point.seeds.counted, point.seeds.planned);
     }
-    Some(Headline { text, metric, point })
+    Some(Headline {
+        text,
+        metric,
+        point,
+    })
 }

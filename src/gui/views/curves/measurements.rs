@@ -9,6 +9,8 @@ pub(super) type Measurements = (Same<Experiment>, usize);
 
 pub(super) fn measurements(record: &Record) -> Measurements {
     let runs = record.runs.iter();
-    let count = runs.map(|run| run.points.additions() + run.refined.additions() + usize::from(run.is_done())).sum();
+    let count = runs
+        .map(|run| run.points.additions() + run.refined.additions() + usize::from(run.is_done()))
+        .sum();
     (Same(record.experiment.clone()), count)
 }

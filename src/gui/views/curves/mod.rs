@@ -37,7 +37,10 @@ impl Curves {
 
     /// The value that stands beside an arm's name.
     pub fn headline(&self, scene: &Scene, arm: usize) -> String {
-        self.headlines.of(scene, arm).map(|headline| headline.text.clone()).unwrap_or_default()
+        self.headlines
+            .of(scene, arm)
+            .map(|headline| headline.text.clone())
+            .unwrap_or_default()
     }
 
     fn wanted(&self, scene: &Scene, solid: Metric, dashed: Option<Metric>) -> Wanted {
@@ -50,12 +53,17 @@ impl Curves {
 
     pub fn nll(&mut self, ui: &mut Ui, scene: &Scene) {
         let record = scene.record.clone();
-        let estimators: Vec<Estimator> =
-            (0..record.plans.len()).filter_map(|arm| record.schedule(arm).estimator).collect();
-        let estimated = estimators.iter().any(|&estimator| estimator != Estimator::Exact);
+        let estimators: Vec<Estimator> = (0..record.plans.len())
+            .filter_map(|arm| record.schedule(arm).estimator)
+            .collect();
+        let estimated = estimators
+            .iter()
+            .any(|&estimator| estimator != Estimator::Exact);
         let first = self.first_plotted(scene);
         if first != Metric::Nll {
-            header(ui, scene, View::Nll, first.label(), "by epoch", |ui, _| self.choose_first(ui, first));
+            header(ui, scene, View::Nll, first.label(), "by epoch", |ui, _| {
+                self.choose_first(ui, first)
+            });
             if first == Metric::Beta && !record.has_measured(first) {
                 ui.weak("Set β to auto under Regularization to see it choose.");
                 return;
@@ -64,15 +72,22 @@ impl Curves {
             return self.first_plot.ui(ui, scene, wanted);
         }
         let has_test = record.inputs.data.test.is_some();
-        header(ui, scene, View::Nll, "Negative log-likelihood", &self.refine.note(), |ui, scene| {
-            self.choose_first(ui, first);
-            if estimated {
-                self.refine.ui(ui, scene);
-            } else {
-                ui.checkbox(&mut self.single_seeds, "seeds")
-                    .on_hover_text("Draw every seed's own curve, in all plots.");
-            }
-        });
+        header(
+            ui,
+            scene,
+            View::Nll,
+            "Negative log-likelihood",
+            &self.refine.note(),
+            |ui, scene| {
+                self.choose_first(ui, first);
+                if estimated {
+                    self.refine.ui(ui, scene);
+                } else {
+                    ui.checkbox(&mut self.single_seeds, "seeds")
+                        .on_hover_text("Draw every seed's own curve, in all plots.");
+                }
+            },
+        );
         if estimators.is_empty() {
             ui.weak("Turn Likelihood on under Measuring to see it.");
             return;
@@ -100,16 +115,30 @@ impl Curves {
     }
 
     pub fn accuracy(&mut self, ui: &mut Ui, scene: &Scene) {
-        let (has_labels, has_test) = (scene.record.inputs.data.classes > 0, scene.record.inputs.data.test.is_some());
-        let rule = if scene.exact_rule { "exact rule" } else { "thesis rule" };
+        let (has_labels, has_test) = (
+            scene.record.inputs.data.classes > 0,
+            scene.record.inputs.data.test.is_some(),
+        );
+        let rule = if scene.exact_rule {
+            "exact rule"
+        } else {
+            "thesis rule"
+        };
         let note = if has_labels { rule } else { "" };
-        header(ui, scene, View::Accuracy, "Accuracy, %", note, |ui, scene| {
-            if has_labels {
-                choose_rule(ui, scene);
-                ui.checkbox(&mut self.single_seeds, "seeds")
-                    .on_hover_text("Draw every seed's own curve, in all plots.");
-            }
-        });
+        header(
+            ui,
+            scene,
+            View::Accuracy,
+            "Accuracy, %",
+            note,
+            |ui, scene| {
+                if has_labels {
+                    choose_rule(ui, scene);
+                    ui.checkbox(&mut self.single_seeds, "seeds")
+                        .on_hover_text("Draw every seed's own curve, in all plots.");
+                }
+            },
+        );
         if !has_labels {
             ui.small("Choose data with labels and turn on “Learn labels too” under Data.");
             return;
@@ -120,10 +149,14 @@ impl Curves {
     }
 
     pub fn links(&mut self, ui: &mut Ui, scene: &Scene) {
-        let (title, note) =
-            if self.switches { ("Links added per epoch", "") } else { ("Links per unit", "min, mean, max") };
+        let (title, note) = if self.switches {
+            ("Links added per epoch", "")
+        } else {
+            ("Links per unit", "min, mean, max")
+        };
         header(ui, scene, View::Links, title, note, |ui, _| {
-            ui.checkbox(&mut self.switches, "switches").on_hover_text("Show the links added and removed per epoch.");
+            ui.checkbox(&mut self.switches, "switches")
+                .on_hover_text("Show the links added and removed per epoch.");
         });
         let wanted = match self.switches {
             true => self.wanted(scene, Metric::LinksAdded, Some(Metric::LinksRemoved)),
@@ -135,6 +168,10 @@ impl Curves {
     /// What the topmost plot shows.
     fn first_plotted(&self, scene: &Scene) -> Metric {
         let has_nll = scene.record.schedule(scene.arm).estimator.is_some();
-        self.first.unwrap_or(if has_nll { Metric::Nll } else { Metric::ReconstructionError })
+        self.first.unwrap_or(if has_nll {
+            Metric::Nll
+        } else {
+            Metric::ReconstructionError
+        })
     }
 }

@@ -29,12 +29,27 @@ impl CurvePlot {
         let record = scene.record.clone();
         offer(scene, wanted);
         let source = record.clone();
-        self.figure.update((measurements(&record), wanted), &scene.wake, move |(_, wanted)| {
-            (wanted.metrics, charts::curves(&source, wanted.metrics, wanted.single_seeds))
-        });
+        self.figure.update(
+            (measurements(&record), wanted),
+            &scene.wake,
+            move |(_, wanted)| {
+                (
+                    wanted.metrics,
+                    charts::curves(&source, wanted.metrics, wanted.single_seeds),
+                )
+            },
+        );
         // The figure of another metric would stand under the wrong heading.
-        let Some((_, figure)) = self.figure.value().filter(|(metrics, _)| *metrics == wanted.metrics) else { return };
-        let moment = scene.rewound.map(|_| record.inputs.epoch_at(scene.rows_shown()));
+        let Some((_, figure)) = self
+            .figure
+            .value()
+            .filter(|(metrics, _)| *metrics == wanted.metrics)
+        else {
+            return;
+        };
+        let moment = scene
+            .rewound
+            .map(|_| record.inputs.epoch_at(scene.rows_shown()));
         let shown = FigurePlot::new(figure, wanted.metrics.solid.name(), scene)
             .x_range([0.0, axis_length(scene, figure)])
             .legend(scene.enlarged.is_some())
@@ -44,26 +59,48 @@ impl CurvePlot {
             .show_with_values(ui, "Click to rewind here");
         if let Some(epoch) = shown.pointer_x.filter(|_| shown.response.clicked()) {
             let rows = record.inputs.rows_at(epoch.max(0.0));
-            let nearest = scene.timeline.iter().map(|moment| moment.rows).min_by_key(|moment| moment.abs_diff(rows));
+            let nearest = scene
+                .timeline
+                .iter()
+                .map(|moment| moment.rows)
+                .min_by_key(|moment| moment.abs_diff(rows));
             scene.display(DisplayChange::Rewind(nearest));
         }
     }
 }
 
 /// The plot as it is shown and, if it has two metrics, each alone.
-fn offer(scene: &Scene, Wanted { metrics, single_seeds, .. }: Wanted) {
-    let alone = metrics.dashed.into_iter().flat_map(|dashed| [metrics.solid, dashed].map(CurveMetrics::only));
+fn offer(
+    scene: &Scene,
+    Wanted {
+        metrics,
+        single_seeds,
+        ..
+    }: Wanted,
+) {
+    let alone = metrics
+        .dashed
+        .into_iter()
+        .flat_map(|dashed| [metrics.solid, dashed].map(CurveMetrics::only));
     for metrics in std::iter::once(metrics).chain(alone) {
-        scene.offer(&metrics.name(), || Content::Plot(charts::curves(&scene.record, metrics, single_seeds)));
+        scene.offer(&metrics.name(), || {
+            Content::Plot(charts::curves(&scene.record, metrics, single_seeds))
+        });
     }
 }
 
 /// The epoch axis doubles as the run goes, so that young curves have room and all plots agree.
 fn axis_length(scene: &Scene, figure: &Figure) -> f64 {
     let record = &scene.record;
-    let trained = record.inputs.epoch_at(record.runs.iter().map(|run| run.rows).max().unwrap_or(0));
+    let trained = record
+        .inputs
+        .epoch_at(record.runs.iter().map(|run| run.rows).max().unwrap_or(0));
     let reached = figure.points().map(|point| point.x).fold(trained, f64::max);
     let planned = record.epochs();
-    let mut lengths = [0.125, 0.25, 0.5, 1.0].into_iter().map(|share| share * planned);
-    lengths.find(|&length| length >= reached && length > 0.0).unwrap_or(reached.max(1.0))
+    let mut lengths = [0.125, 0.25, 0.5, 1.0]
+        .into_iter()
+        .map(|share| share * planned);
+    lengths
+        .find(|&length| length >= reached && length > 0.0)
+        .unwrap_or(reached.max(1.0))
 }

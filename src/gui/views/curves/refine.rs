@@ -19,29 +19,53 @@ pub struct Refine {
 impl Refine {
     pub fn update(&mut self, scene: &Scene) {
         // The task reports its own failure.
-        while let Some(Ok((run, plan, rows, values))) = self.task.as_mut().and_then(Background::poll) {
-            if scene.record.find(&run).is_some_and(|run| scene.record.plan_of(run).same_until(&plan, rows)) {
-                scene.send(Command::Refined { run, rows, values: Box::new(values) });
+        while let Some(Ok((run, plan, rows, values))) =
+            self.task.as_mut().and_then(Background::poll)
+        {
+            if scene
+                .record
+                .find(&run)
+                .is_some_and(|run| scene.record.plan_of(run).same_until(&plan, rows))
+            {
+                scene.send(Command::Refined {
+                    run,
+                    rows,
+                    values: Box::new(values),
+                });
             }
         }
         self.task.take_if(|task| task.is_over());
     }
 
     pub fn note(&self) -> String {
-        self.task.as_ref().map_or(String::new(), |task| format!("refining {:.0} %", 100.0 * task.progress()))
+        self.task.as_ref().map_or(String::new(), |task| {
+            format!("refining {:.0} %", 100.0 * task.progress())
+        })
     }
 
     pub fn ui(&mut self, ui: &mut Ui, scene: &Scene) {
         if self.task.is_some() {
             self.task.take_if(|_| {
-                ui.button("Stop").on_hover_text("Stop refining. The points done so far are kept.").clicked()
+                ui.button("Stop")
+                    .on_hover_text("Stop refining. The points done so far are kept.")
+                    .clicked()
             });
 
-            ui.ctx().request_repaint_after(std::time::Duration::from_millis(300));
+            ui.ctx()
+                .request_repaint_after(std::time::Duration::from_millis(300));
             return;
         }
-        let points: Vec<u64> = scene.record.runs[scene.run].points.series(Metric::Nll).map(|(rows, _)| rows).collect();
-        let Some(&nearest) = points.iter().min_by_key(|rows| rows.abs_diff(scene.rows_shown())) else { return };
+        let points: Vec<u64> = scene.record.runs[scene.run]
+            .points
+            .series(Metric::Nll)
+            .map(|(rows, _)| rows)
+            .collect();
+        let Some(&nearest) = points
+            .iter()
+            .min_by_key(|rows| rows.abs_diff(scene.rows_shown()))
+        else {
+            return;
+        };
         let menu = ui.menu_button("Refine", |ui| {
             ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
             ui.weak("Click the plot to choose another point.");
@@ -65,13 +89,21 @@ impl Refine {
         self.task = Some(Background::spawn(&scene.wake, move |control| {
             for (done, index) in runs.clone().enumerate() {
                 let run = &record.runs[index];
-                let is_wanted = |&rows: &u64| run.points.at(rows).is_some() && run.refined.at(rows).is_none();
+                let is_wanted =
+                    |&rows: &u64| run.points.at(rows).is_some() && run.refined.at(rows).is_none();
                 let wanted: Vec<u64> = points.iter().copied().filter(is_wanted).collect();
                 let go_on = |share: f64| control.go_on((done as f64 + share) / runs.len() as f64);
-                let give =
-                    |rows, values| control.give((record.key(index), record.plan_of(index).clone(), rows, values));
-                replay::refine(&record, index, &wanted, &go_on, give)
-                    .map_err(|cause| anyhow::anyhow!("only kept moments can be refined, since {cause}"))?;
+                let give = |rows, values| {
+                    control.give((
+                        record.key(index),
+                        record.plan_of(index).clone(),
+                        rows,
+                        values,
+                    ))
+                };
+                replay::refine(&record, index, &wanted, &go_on, give).map_err(|cause| {
+                    anyhow::anyhow!("only kept moments can be refined, since {cause}")
+                })?;
             }
             Ok(())
         }));

@@ -36,24 +36,35 @@ impl SlowMotion {
     }
 
     pub fn ui(&mut self, ui: &mut Ui, scene: &Scene, snapshot: &Arc<Snapshot>) {
-        let note = format!("{}: the batch after epoch {}", scene.arm_name(), scene.epoch_text(snapshot.rows));
+        let note = format!(
+            "{}: the batch after epoch {}",
+            scene.arm_name(),
+            scene.epoch_text(snapshot.rows)
+        );
         header(ui, scene, View::SlowMotion, "Slow motion", &note, |_, _| {});
         if scene.record.inputs.data.is_blank {
             ui.weak("Choose a source under Data to see a batch of it.");
             return;
         }
         if scene.update.playing && scene.rewound.is_none() {
-            if ui.button("Pause, and step through the next batch").clicked() {
+            if ui
+                .button("Pause, and step through the next batch")
+                .clicked()
+            {
                 scene.send(Command::Pause);
             }
             return;
         }
         let (record, run) = (scene.record.clone(), scene.run);
-        self.trace.update(Same(snapshot.clone()), &scene.wake, move |Same(snapshot)| {
-            replay::trace_batch(&record, run, &snapshot)
-                .map(|trace| (most_telling(&trace), trace))
-                .map(|(link, trace)| (Arc::new(trace), link))
-        });
+        self.trace.update(
+            Same(snapshot.clone()),
+            &scene.wake,
+            move |Same(snapshot)| {
+                replay::trace_batch(&record, run, &snapshot)
+                    .map(|trace| (most_telling(&trace), trace))
+                    .map(|(link, trace)| (Arc::new(trace), link))
+            },
+        );
         let (trace, telling) = match self.trace.value().cloned() {
             Some(Ok(traced)) => traced,
             Some(Err(trouble)) => {
@@ -62,32 +73,51 @@ impl SlowMotion {
             }
             None => return,
         };
-        let link = self.followed.filter(|(unit, _)| *unit < trace.before.rbm.hidden()).unwrap_or(telling);
+        let link = self
+            .followed
+            .filter(|(unit, _)| *unit < trace.before.rbm.hidden())
+            .unwrap_or(telling);
         let stages = Stage::all(&trace);
         self.transport(ui, scene, stages.len() - 1);
         let stage = stages[self.place];
-        Frame::new().fill(ui.visuals().panel_fill).corner_radius(6.0).inner_margin(8.0).show(ui, |ui| {
-            ui.set_width(ui.available_width());
-            ui.horizontal_wrapped(|ui| {
-                ui.label(RichText::new(stage.title(&trace)).size(15.0).strong());
-                ui.add_space(12.0);
-                ui.label(highlighted(ui, stage.equation(&trace)));
+        Frame::new()
+            .fill(ui.visuals().panel_fill)
+            .corner_radius(6.0)
+            .inner_margin(8.0)
+            .show(ui, |ui| {
+                ui.set_width(ui.available_width());
+                ui.horizontal_wrapped(|ui| {
+                    ui.label(RichText::new(stage.title(&trace)).size(15.0).strong());
+                    ui.add_space(12.0);
+                    ui.label(highlighted(ui, stage.equation(&trace)));
+                });
+                // Room for two lines, so that the pictures stand still.
+                ui.allocate_ui(egui::vec2(ui.available_width(), 34.0), |ui| {
+                    ui.set_min_height(34.0);
+                    ui.label(stage.meaning(&trace));
+                });
+                ui.horizontal_wrapped(|ui| {
+                    ui.label(
+                        RichText::new(format!(
+                            "Marked: unit {}, pixel {} (counted from 0)",
+                            link.0, link.1
+                        ))
+                        .small()
+                        .weak(),
+                    );
+                    ui.add(
+                        Label::new(RichText::new(stage.numbers(&trace, link)).monospace()).wrap(),
+                    );
+                });
             });
-            // Room for two lines, so that the pictures stand still.
-            ui.allocate_ui(egui::vec2(ui.available_width(), 34.0), |ui| {
-                ui.set_min_height(34.0);
-                ui.label(stage.meaning(&trace));
-            });
-            ui.horizontal_wrapped(|ui| {
-                ui.label(
-                    RichText::new(format!("Marked: unit {}, pixel {} (counted from 0)", link.0, link.1)).small().weak(),
-                );
-                ui.add(Label::new(RichText::new(stage.numbers(&trace, link)).monospace()).wrap());
-            });
-        });
         match stage {
-            Stage::Data | Stage::Hidden | Stage::Gibbs(_) => pictures::rows(ui, scene, &trace, stage, link),
-            _ => self.followed = pictures::tiles(ui, scene, &mut self.tiles, &trace, stage, link).or(self.followed),
+            Stage::Data | Stage::Hidden | Stage::Gibbs(_) => {
+                pictures::rows(ui, scene, &trace, stage, link)
+            }
+            _ => {
+                self.followed = pictures::tiles(ui, scene, &mut self.tiles, &trace, stage, link)
+                    .or(self.followed)
+            }
         }
     }
 
@@ -96,11 +126,15 @@ impl SlowMotion {
         self.seen_to_the_end |= self.place == last;
         ui.horizontal(|ui| {
             self.place -= usize::from(
-                ui.add_enabled(self.place > 0, Button::new("Earlier")).on_hover_text("The stage before.").clicked(),
+                ui.add_enabled(self.place > 0, Button::new("Earlier"))
+                    .on_hover_text("The stage before.")
+                    .clicked(),
             );
             if self.place < last {
                 self.place += usize::from(
-                    ui.add(Button::new("Forward").selected(true)).on_hover_text("The next stage.").clicked(),
+                    ui.add(Button::new("Forward").selected(true))
+                        .on_hover_text("The next stage.")
+                        .clicked(),
                 );
             } else if ui
                 .add_enabled(
@@ -114,7 +148,11 @@ impl SlowMotion {
                 self.place = 0;
             }
             ui.spacing_mut().slider_width = (ui.available_width() - 70.0).clamp(40.0, 260.0);
-            named(ui.add(Slider::new(&mut self.place, 0..=last).show_value(false)), Role::Slider, "Stage of the batch");
+            named(
+                ui.add(Slider::new(&mut self.place, 0..=last).show_value(false)),
+                Role::Slider,
+                "Stage of the batch",
+            );
             ui.weak(format!("{} of {}", self.place + 1, last + 1));
         });
     }
@@ -127,14 +165,26 @@ fn most_telling(trace: &Trace) -> (usize, usize) {
     };
     let of_first_units = (0..trace.before.rbm.hidden().min(8))
         .flat_map(|unit| (0..trace.before.rbm.layout.pixels()).map(move |pixel| (unit, pixel)));
-    trace.switched().next().or_else(|| of_first_units.max_by(|a, b| size(a).total_cmp(&size(b)))).unwrap_or_default()
+    trace
+        .switched()
+        .next()
+        .or_else(|| of_first_units.max_by(|a, b| size(a).total_cmp(&size(b))))
+        .unwrap_or_default()
 }
 
 fn highlighted(ui: &Ui, [before, term, after]: Equation) -> LayoutJob {
     let plain = TextFormat::simple(FontId::monospace(16.0), ui.visuals().text_color());
     let mut job = LayoutJob::default();
     job.append(before, 0.0, plain.clone());
-    job.append(term, 0.0, TextFormat { background: HIGHLIGHT, color: Color32::BLACK, ..plain.clone() });
+    job.append(
+        term,
+        0.0,
+        TextFormat {
+            background: HIGHLIGHT,
+            color: Color32::BLACK,
+            ..plain.clone()
+        },
+    );
     job.append(after, 0.0, plain);
     job
 }

@@ -23,7 +23,12 @@ impl Stage {
     pub fn all(trace: &Trace) -> Vec<Self> {
         let mut stages = vec![Self::Data, Self::Hidden];
         stages.extend((0..trace.steps.len()).map(Self::Gibbs));
-        stages.extend([Self::DataPhase, Self::ModelPhase, Self::Difference, Self::Weights]);
+        stages.extend([
+            Self::DataPhase,
+            Self::ModelPhase,
+            Self::Difference,
+            Self::Weights,
+        ]);
         if trace.before.scores().is_some() {
             stages.extend([Self::Strengths, Self::Switches]);
         }
@@ -59,21 +64,26 @@ impl Stage {
             Self::Gibbs(_) => {
                 "The model dreams: hidden units h are drawn (~) by their chances, and from them new pixels x′, whose biases are d."
             }
-            Self::DataPhase => "For each link: how often are its pixel and its hidden unit on together in the data?",
+            Self::DataPhase => {
+                "For each link: how often are its pixel and its hidden unit on together in the data?"
+            }
             Self::ModelPhase => {
                 "The same question, of the dreams. p′ is the hidden unit's chance of being on for the dream x′."
             }
             Self::Difference => {
                 "G is the gradient. Where it is positive, the data has more of this pairing than the dreams do."
             }
-            Self::Weights => "Each weight moves a little along its gradient. The learning rate α says how little.",
+            Self::Weights => {
+                "Each weight moves a little along its gradient. The learning rate α says how little."
+            }
             Self::Strengths => trace.before.rule.words_or_usual().update_meaning,
             Self::Switches => "A link is present while it stands at or above the line.",
         }
     }
 
     pub fn equation(self, trace: &Trace) -> Equation {
-        let has_extras = trace.rates.momentum > 0.0 || trace.rates.shrink > 0.0 || trace.rates.fade.is_some();
+        let has_extras =
+            trace.rates.momentum > 0.0 || trace.rates.shrink > 0.0 || trace.rates.fade.is_some();
         match self {
             Self::Data => ["p = σ(W·", "x", " + b)"],
             Self::Hidden => ["", "p", " = σ(W·x + b)"],
@@ -93,7 +103,11 @@ impl Stage {
         let (rbm, gradient) = (&trace.before.rbm, trace.gradient(unit, pixel));
         let (weight, lit) = (rbm.weights.get(unit, pixel), |on: bool| u8::from(on));
         let mean = |terms: Vec<f32>, result: f32| {
-            let shown: Vec<String> = terms.iter().take(5).map(|term| format!("{term:.2}")).collect();
+            let shown: Vec<String> = terms
+                .iter()
+                .take(5)
+                .map(|term| format!("{term:.2}"))
+                .collect();
             format!(
                 "({}{}) / {} = {}",
                 shown.join(" + "),
@@ -104,7 +118,11 @@ impl Stage {
         };
         let scores = trace.before.scores().zip(trace.after.scores());
         let [before, after, line] = scores.map_or([0.0; 3], |(before, after)| {
-            [before.values.get(unit, pixel), after.values.get(unit, pixel), after.line]
+            [
+                before.values.get(unit, pixel),
+                after.values.get(unit, pixel),
+                after.line,
+            ]
         });
         match self {
             Self::Data => format!(
@@ -113,7 +131,13 @@ impl Stage {
                 show_number(trace.x.row(0)[pixel].into())
             ),
             Self::Hidden => {
-                let sum: f32 = trace.x.row(0).iter().enumerate().map(|(pixel, x)| rbm.acting(unit, pixel) * x).sum();
+                let sum: f32 = trace
+                    .x
+                    .row(0)
+                    .iter()
+                    .enumerate()
+                    .map(|(pixel, x)| rbm.acting(unit, pixel) * x)
+                    .sum();
                 format!(
                     "p = σ({} + {}) = {} in the first image",
                     signed(sum),
@@ -135,8 +159,14 @@ impl Stage {
                     lit(x.get(0, pixel))
                 )
             }
-            Self::DataPhase => mean(trace.data_terms(unit, pixel).collect(), trace.data_phase(unit, pixel)),
-            Self::ModelPhase => mean(trace.model_terms(unit, pixel).collect(), trace.model_phase(unit, pixel)),
+            Self::DataPhase => mean(
+                trace.data_terms(unit, pixel).collect(),
+                trace.data_phase(unit, pixel),
+            ),
+            Self::ModelPhase => mean(
+                trace.model_terms(unit, pixel).collect(),
+                trace.model_phase(unit, pixel),
+            ),
             Self::Difference => format!(
                 "G = {} − {} = {}",
                 signed(trace.data_phase(unit, pixel)),
@@ -148,7 +178,11 @@ impl Stage {
             }
             Self::Weights => {
                 let rest = trace.weight_change(unit, pixel) - trace.rates.rate * gradient;
-                let rest = if rest.abs() < 5e-5 { String::new() } else { format!(" + {}", term(rest)) };
+                let rest = if rest.abs() < 5e-5 {
+                    String::new()
+                } else {
+                    format!(" + {}", term(rest))
+                };
                 format!(
                     "W ← {} + {}·{}{rest} = {}",
                     signed(weight),
@@ -159,17 +193,32 @@ impl Stage {
             }
             Self::Strengths => {
                 let (settings, progress) = (&trace.before.settings, trace.progress);
-                let update = ScoreUpdate { settings, progress, weight, gradient, before, after };
+                let update = ScoreUpdate {
+                    settings,
+                    progress,
+                    weight,
+                    gradient,
+                    before,
+                    after,
+                };
                 (trace.before.rule.words_or_usual().update_numbers)(&update)
             }
             Self::Switches => {
-                let fate = match (rbm.mask.get(unit, pixel), trace.after.rbm.mask.get(unit, pixel)) {
+                let fate = match (
+                    rbm.mask.get(unit, pixel),
+                    trace.after.rbm.mask.get(unit, pixel),
+                ) {
                     (false, true) => "it is added",
                     (true, false) => "it is cut",
                     (true, true) => "it stays",
                     (false, false) => "it stays absent",
                 };
-                format!("{} {} {}, and {fate}", signed(after), if after >= line { '≥' } else { '<' }, signed(line))
+                format!(
+                    "{} {} {}, and {fate}",
+                    signed(after),
+                    if after >= line { '≥' } else { '<' },
+                    signed(line)
+                )
             }
         }
     }

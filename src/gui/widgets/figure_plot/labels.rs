@@ -15,7 +15,11 @@ pub struct Labels<'a> {
 
 impl<'a> Labels<'a> {
     pub fn new(ui: &'a Ui, frame: Rect) -> Self {
-        Self { ui, frame, taken: Vec::new() }
+        Self {
+            ui,
+            frame,
+            taken: Vec::new(),
+        }
     }
 
     pub fn keep_clear(&mut self, rect: Rect) {
@@ -27,8 +31,14 @@ impl<'a> Labels<'a> {
         let font = TextStyle::Small.resolve(self.ui.style());
         let painter = self.ui.painter();
         let galley = painter.layout(text.to_owned(), font, colour, self.frame.width());
-        let Some(rect) = first_free(places, galley.size(), self.frame, &self.taken) else { return };
-        painter.rect_filled(rect, 2.0, self.ui.visuals().extreme_bg_color.gamma_multiply(0.8));
+        let Some(rect) = first_free(places, galley.size(), self.frame, &self.taken) else {
+            return;
+        };
+        painter.rect_filled(
+            rect,
+            2.0,
+            self.ui.visuals().extreme_bg_color.gamma_multiply(0.8),
+        );
         painter.galley(rect.min, galley, colour);
         self.taken.push(rect);
     }
@@ -36,7 +46,9 @@ impl<'a> Labels<'a> {
 
 fn first_free(places: &[Place], size: Vec2, frame: Rect, taken: &[Rect]) -> Option<Rect> {
     let is_free = |rect: &Rect| !taken.iter().any(|other| other.intersects(rect.shrink(0.5)));
-    let mut rects = places.iter().map(|(point, anchor)| anchor.anchor_size(*point, size));
+    let mut rects = places
+        .iter()
+        .map(|(point, anchor)| anchor.anchor_size(*point, size));
     rects.find(|rect| frame.expand(1.0).contains_rect(*rect) && is_free(rect))
 }
 
@@ -51,7 +63,10 @@ pub fn around(point: Pos2, gap: f32) -> Vec<Place> {
         Align2::CENTER_TOP,
         Align2::CENTER_BOTTOM,
     ];
-    sides.into_iter().map(|anchor| (point - gap * anchor.to_sign(), anchor)).collect()
+    sides
+        .into_iter()
+        .map(|anchor| (point - gap * anchor.to_sign(), anchor))
+        .collect()
 }
 
 /// On either side of an upright line, from its top downwards.
@@ -63,12 +78,20 @@ pub fn along_upright(top: Pos2) -> Vec<Place> {
         places.push((top + vec2(-4.0, down), Align2::RIGHT_TOP));
     }
     // A long name fits on neither side of a line in the middle.
-    places.extend((0..3_u8).map(|line| (top + vec2(0.0, f32::from(line) * LINE_HEIGHT), Align2::CENTER_TOP)));
+    places.extend((0..3_u8).map(|line| {
+        (
+            top + vec2(0.0, f32::from(line) * LINE_HEIGHT),
+            Align2::CENTER_TOP,
+        )
+    }));
     places
 }
 
 pub fn along_level(left: Pos2) -> Vec<Place> {
-    vec![(left + vec2(4.0, -1.0), Align2::LEFT_BOTTOM), (left + vec2(4.0, 1.0), Align2::LEFT_TOP)]
+    vec![
+        (left + vec2(4.0, -1.0), Align2::LEFT_BOTTOM),
+        (left + vec2(4.0, 1.0), Align2::LEFT_TOP),
+    ]
 }
 
 #[cfg(test)]
@@ -86,6 +109,9 @@ mod tests {
             taken.push(rect);
         }
         let corners: Vec<Pos2> = taken.iter().map(Rect::right_top).collect();
-        assert_eq!(corners, [pos2(182.0, 43.0), pos2(182.0, 58.0), pos2(182.0, 28.0)]);
+        assert_eq!(
+            corners,
+            [pos2(182.0, 43.0), pos2(182.0, 58.0), pos2(182.0, 28.0)]
+        );
     }
 }

@@ -63,12 +63,18 @@ impl<'a> FigurePlot<'a> {
 
     /// Writes each series' name beside its marker, where there is room.
     pub fn names_points(self) -> Self {
-        Self { names_points: true, ..self }
+        Self {
+            names_points: true,
+            ..self
+        }
     }
 
     /// Names the selected arm's last changes.
     pub fn names_changes(self, names_changes: bool) -> Self {
-        Self { names_changes, ..self }
+        Self {
+            names_changes,
+            ..self
+        }
     }
 
     pub fn caveat(self, caveat: &'a str) -> Self {
@@ -77,7 +83,10 @@ impl<'a> FigurePlot<'a> {
 
     /// An upright line that is no part of the figure, such as the moment shown.
     pub fn cursor(self, x: Option<f64>, colour: Color32) -> Self {
-        Self { cursor: x.map(|x| (x, colour)), ..self }
+        Self {
+            cursor: x.map(|x| (x, colour)),
+            ..self
+        }
     }
 
     /// Fixes the x axis, for a figure that is still growing.
@@ -114,14 +123,18 @@ impl<'a> FigurePlot<'a> {
             .x_grid_spacer(|_| grid_marks(&x_ticks))
             .y_grid_spacer(|_| grid_marks(&y_ticks))
             .custom_x_axes(vec![axis_hints(AxisHints::new_x(), &x_ticks)])
-            .custom_y_axes(vec![axis_hints(AxisHints::new_y().min_thickness(Y_AXIS_WIDTH), &y_ticks)]);
+            .custom_y_axes(vec![axis_hints(
+                AxisHints::new_y().min_thickness(Y_AXIS_WIDTH),
+                &y_ticks,
+            )]);
         let plot = plot.show(ui, |plot| {
             plot.set_plot_bounds(PlotBounds::from_min_max([0.0; 2], [1.0; 2]));
             for series in &in_order {
                 self.draw_series(plot, series, dark);
             }
             self.draw_guides(plot, dark);
-            plot.pointer_coordinate().map(|pointer| [pointer.x, pointer.y])
+            plot.pointer_coordinate()
+                .map(|pointer| [pointer.x, pointer.y])
         });
         let frame = *plot.transform.frame();
         for series in &in_order {
@@ -129,16 +142,25 @@ impl<'a> FigurePlot<'a> {
         }
         self.paint_labels(ui, frame);
         let pointer_x = plot.inner.map(|[x, _]| self.rulers[0].value(x));
-        Shown { response: plot.response, pointer_x, pointer: plot.inner }
+        Shown {
+            response: plot.response,
+            pointer_x,
+            pointer: plot.inner,
+        }
     }
 
     fn show_notes(&self, ui: &mut Ui) {
         let notes = self.figure.all_notes();
-        let briefs: Vec<&str> =
-            notes.iter().map(|note| note.brief.as_str()).filter(|brief| !brief.is_empty()).collect();
+        let briefs: Vec<&str> = notes
+            .iter()
+            .map(|note| note.brief.as_str())
+            .filter(|brief| !brief.is_empty())
+            .collect();
         if !briefs.is_empty() {
             ui.add_space(-4.0);
-            let label = Label::new(RichText::new(briefs.join(" · ")).small().weak()).wrap().sense(Sense::hover());
+            let label = Label::new(RichText::new(briefs.join(" · ")).small().weak())
+                .wrap()
+                .sense(Sense::hover());
             ui.add(label).on_hover_text(self.figure.note_text());
         }
     }
@@ -150,7 +172,12 @@ impl<'a> FigurePlot<'a> {
         let mut free_from = f32::MIN;
         for (share, name) in &mut ticks {
             name.push_str(self.figure.x.unit);
-            let half = ui.painter().layout_no_wrap(name.clone(), font.clone(), Color32::BLACK).size().x / 2.0;
+            let half = ui
+                .painter()
+                .layout_no_wrap(name.clone(), font.clone(), Color32::BLACK)
+                .size()
+                .x
+                / 2.0;
             let middle = *share as f32 * width;
             if middle - half < free_from {
                 name.clear();
@@ -179,18 +206,28 @@ impl<'a> FigurePlot<'a> {
         if let Some((x, colour)) = self.cursor
             && let Some(share) = self.rulers[0].share(x)
         {
-            plot.vline(VLine::new("", share).color(colour).width(2.0).allow_hover(false));
+            plot.vline(
+                VLine::new("", share)
+                    .color(colour)
+                    .width(2.0)
+                    .allow_hover(false),
+            );
         }
         for guide in &self.figure.guides {
-            let Some(share) = self.guide_share(guide) else { continue };
+            let Some(share) = self.guide_share(guide) else {
+                continue;
+            };
             let colour = figure_colour(guide.colour, dark);
             let upright = VLine::new("", share).color(colour).allow_hover(false);
             match guide.kind {
                 GuideKind::Change => plot.vline(upright.style(LineStyle::dotted_dense())),
                 GuideKind::Threshold => plot.vline(upright.width(2.5)),
-                GuideKind::Level => {
-                    plot.hline(HLine::new("", share).color(colour).style(LineStyle::dashed_loose()).allow_hover(false))
-                }
+                GuideKind::Level => plot.hline(
+                    HLine::new("", share)
+                        .color(colour)
+                        .style(LineStyle::dashed_loose())
+                        .allow_hover(false),
+                ),
             }
         }
     }
@@ -199,11 +236,22 @@ impl<'a> FigurePlot<'a> {
         let dark = ui.visuals().dark_mode;
         let mut labels = Labels::new(ui, frame);
         if !self.caveat.is_empty() {
-            labels.add(self.caveat, ui.visuals().weak_text_color(), &[(frame.right_bottom(), Align2::RIGHT_BOTTOM)]);
+            labels.add(
+                self.caveat,
+                ui.visuals().weak_text_color(),
+                &[(frame.right_bottom(), Align2::RIGHT_BOTTOM)],
+            );
         }
-        let is_wanted = |guide: &Guide| self.names_changes && [self.selected, Colour::Weak].contains(&guide.colour);
+        let is_wanted = |guide: &Guide| {
+            self.names_changes && [self.selected, Colour::Weak].contains(&guide.colour)
+        };
         for guide in self.figure.named_guides(is_wanted) {
-            let Some(share) = self.guide_share(guide).filter(|share| (0.0..=1.0).contains(share)) else { continue };
+            let Some(share) = self
+                .guide_share(guide)
+                .filter(|share| (0.0..=1.0).contains(share))
+            else {
+                continue;
+            };
             let places = if guide.is_upright() {
                 labels::along_upright(on_screen(frame, [share, 1.0]))
             } else {
@@ -214,28 +262,51 @@ impl<'a> FigurePlot<'a> {
         if !self.names_points {
             return;
         }
-        let marked = self.in_drawing_order().into_iter().rev().filter_map(|series| {
-            let point = series.points.first().filter(|_| matches!(series.style, Style::Markers(_)))?;
-            Some((series, on_screen(frame, self.shares(point.x, point.y)?)))
-        });
+        let marked = self
+            .in_drawing_order()
+            .into_iter()
+            .rev()
+            .filter_map(|series| {
+                let point = series
+                    .points
+                    .first()
+                    .filter(|_| matches!(series.style, Style::Markers(_)))?;
+                Some((series, on_screen(frame, self.shares(point.x, point.y)?)))
+            });
         let marked: Vec<_> = marked.collect();
         let reach = series::MARKER_RADIUS * self.thickness + 1.0;
         for &(_, place) in &marked {
-            labels.keep_clear(Rect::from_center_size(place, vec2(2.0 * reach, 2.0 * reach)));
+            labels.keep_clear(Rect::from_center_size(
+                place,
+                vec2(2.0 * reach, 2.0 * reach),
+            ));
         }
         for (series, place) in marked {
-            labels.add(&series.legend_name(), figure_colour(series.colour, dark), &labels::around(place, reach + 2.0));
+            labels.add(
+                &series.legend_name(),
+                figure_colour(series.colour, dark),
+                &labels::around(place, reach + 2.0),
+            );
         }
     }
 }
 
 fn on_screen(frame: Rect, [x, y]: [f64; 2]) -> egui::Pos2 {
-    pos2(frame.left() + x as f32 * frame.width(), frame.bottom() - y as f32 * frame.height())
+    pos2(
+        frame.left() + x as f32 * frame.width(),
+        frame.bottom() - y as f32 * frame.height(),
+    )
 }
 
 /// egui_plot hides marks whose step is small, and these are already spaced.
 fn grid_marks(ticks: &[(f64, String)]) -> Vec<GridMark> {
-    ticks.iter().map(|&(value, _)| GridMark { value, step_size: 100.0 }).collect()
+    ticks
+        .iter()
+        .map(|&(value, _)| GridMark {
+            value,
+            step_size: 100.0,
+        })
+        .collect()
 }
 
 fn axis_hints<'a>(hints: AxisHints<'a>, ticks: &'a [(f64, String)]) -> AxisHints<'a> {

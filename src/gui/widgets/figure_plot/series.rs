@@ -17,8 +17,16 @@ impl FigurePlot<'_> {
         let colour = figure_colour(series.colour, dark);
         let points = thinned(series);
         self.draw_band(plot, series, &points, colour);
-        let places: Vec<[f64; 2]> = points.iter().filter_map(|point| self.shares(point.x, point.y)).collect();
-        let line = |width: f32| Line::new("", places.clone()).color(colour).width(width).allow_hover(false);
+        let places: Vec<[f64; 2]> = points
+            .iter()
+            .filter_map(|point| self.shares(point.x, point.y))
+            .collect();
+        let line = |width: f32| {
+            Line::new("", places.clone())
+                .color(colour)
+                .width(width)
+                .allow_hover(false)
+        };
         match series.style {
             Style::Bars(width) => plot.bar_chart(self.bars(&places, width, colour)),
             Style::Markers(_) => {}
@@ -32,11 +40,21 @@ impl FigurePlot<'_> {
 
     fn bars(&self, tops: &[[f64; 2]], width: f64, colour: Color32) -> BarChart {
         let length = self.rulers[0].value(1.0) - self.rulers[0].value(0.0);
-        let bars = tops.iter().map(|&[x, y]| Bar::new(x, y).fill(colour).stroke(Stroke::NONE));
-        BarChart::new("", bars.collect()).width(0.9 * width / length).allow_hover(false)
+        let bars = tops
+            .iter()
+            .map(|&[x, y]| Bar::new(x, y).fill(colour).stroke(Stroke::NONE));
+        BarChart::new("", bars.collect())
+            .width(0.9 * width / length)
+            .allow_hover(false)
     }
 
-    fn draw_band(&self, plot: &mut PlotUi<'_>, series: &Series, points: &[&Point], colour: Color32) {
+    fn draw_band(
+        &self,
+        plot: &mut PlotUi<'_>,
+        series: &Series,
+        points: &[&Point],
+        colour: Color32,
+    ) {
         let edges = points.iter().filter_map(|point| {
             let [lower, upper] = point.band?.map(|y| self.shares(point.x, y));
             Some([lower?, upper?])
@@ -44,12 +62,25 @@ impl FigurePlot<'_> {
         let edges: Vec<[[f64; 2]; 2]> = edges.collect();
         if series.has_band_bars() {
             for bar in edges {
-                plot.line(Line::new("", bar.to_vec()).color(colour).width(2.0).allow_hover(false));
+                plot.line(
+                    Line::new("", bar.to_vec())
+                        .color(colour)
+                        .width(2.0)
+                        .allow_hover(false),
+                );
             }
         } else if edges.len() > 1 {
-            let column = |edge: usize, axis: usize| edges.iter().map(|bar| bar[edge][axis]).collect::<Vec<f64>>();
+            let column = |edge: usize, axis: usize| {
+                edges
+                    .iter()
+                    .map(|bar| bar[edge][axis])
+                    .collect::<Vec<f64>>()
+            };
             let area = FilledArea::new("", &column(0, 0), &column(0, 1), &column(1, 1));
-            plot.add(area.fill_color(colour.gamma_multiply(0.2)).allow_hover(false));
+            plot.add(
+                area.fill_color(colour.gamma_multiply(0.2))
+                    .allow_hover(false),
+            );
         }
     }
 
@@ -94,7 +125,11 @@ fn paint_marker(painter: &Painter, centre: Pos2, marker: Marker, radius: f32, co
         Outline::Disc(size) => _ = painter.circle_filled(centre, size as f32 * radius, colour),
         Outline::Ring(size) => _ = painter.circle_stroke(centre, size as f32 * radius, stroke),
         Outline::Polygon(corners) => {
-            painter.add(Shape::convex_polygon(corners.iter().map(place).collect(), colour, Stroke::NONE));
+            painter.add(Shape::convex_polygon(
+                corners.iter().map(place).collect(),
+                colour,
+                Stroke::NONE,
+            ));
         }
         Outline::Strokes(strokes) => {
             for ends in strokes {
@@ -115,8 +150,12 @@ pub fn sample(ui: &mut Ui, series: &Series) {
     let (rect, _) = ui.allocate_exact_size(vec2(16.0, 12.0), Sense::hover());
     let ends = [rect.left_center(), rect.right_center()];
     match series.style {
-        Style::Markers(marker) => paint_marker(ui.painter(), rect.center(), marker, MARKER_RADIUS, colour),
-        Style::Dashed => ui.painter().extend(Shape::dashed_line(&ends, (1.5, colour), 4.0, 2.0)),
+        Style::Markers(marker) => {
+            paint_marker(ui.painter(), rect.center(), marker, MARKER_RADIUS, colour)
+        }
+        Style::Dashed => ui
+            .painter()
+            .extend(Shape::dashed_line(&ends, (1.5, colour), 4.0, 2.0)),
         _ => _ = ui.painter().line_segment(ends, (3.0, colour)),
     }
 }

@@ -14,10 +14,18 @@ const NEAR: f64 = 0.05;
 
 impl FigurePlot<'_> {
     pub(super) fn show_values_near(&self, response: &Response, pointer: [f64; 2], hint: &str) {
-        let named = self.figure.series.iter().filter(|series| !series.name.is_empty() && series.style != Style::Faint);
-        let near: Vec<_> = named.filter_map(|series| Some((series, self.nearest(series, pointer)?))).collect();
+        let named = self
+            .figure
+            .series
+            .iter()
+            .filter(|series| !series.name.is_empty() && series.style != Style::Faint);
+        let near: Vec<_> = named
+            .filter_map(|series| Some((series, self.nearest(series, pointer)?)))
+            .collect();
         if !near.is_empty() {
-            response.clone().on_hover_ui_at_pointer(|ui| self.list(ui, &near, hint));
+            response
+                .clone()
+                .on_hover_ui_at_pointer(|ui| self.list(ui, &near, hint));
         }
     }
 
@@ -30,7 +38,9 @@ impl FigurePlot<'_> {
             });
             // A dashed line rests on the same estimates as the solid one above it.
             if let Some((count, doubt)) = point.doubts.filter(|_| series.style != Style::Dashed) {
-                let seeds = point.seeds.map(|seeds| format!(" in {count} of {} seeds", seeds.counted));
+                let seeds = point
+                    .seeds
+                    .map(|seeds| format!(" in {count} of {} seeds", seeds.counted));
                 let text = format!("Not reliable{}: {doubt}.", seeds.unwrap_or_default());
                 ui.label(RichText::new(text).small().weak());
             }
@@ -57,13 +67,26 @@ impl FigurePlot<'_> {
 
     fn describe(&self, series: &Series, point: &Point) -> String {
         let axis = &self.figure.x;
-        let x = axis.word_at(point.x).map_or_else(|| show_number(point.x), str::to_owned);
+        let x = axis
+            .word_at(point.x)
+            .map_or_else(|| show_number(point.x), str::to_owned);
         let place = match axis.unit {
             "" => format!("{} {x}", axis.label.to_lowercase()),
             unit => format!("{x}{unit}"),
         };
-        let seeds = point.seeds.map(|seeds| format!(", over {seeds}")).unwrap_or_default();
-        let refined = if point.seeds.is_some() && point.marker == Some(Marker::Diamond) { " (refined)" } else { "" };
-        format!("{} at {place}: {}{seeds}{refined}", series.name, show_number(point.y))
+        let seeds = point
+            .seeds
+            .map(|seeds| format!(", over {seeds}"))
+            .unwrap_or_default();
+        let refined = if point.seeds.is_some() && point.marker == Some(Marker::Diamond) {
+            " (refined)"
+        } else {
+            ""
+        };
+        format!(
+            "{} at {place}: {}{seeds}{refined}",
+            series.name,
+            show_number(point.y)
+        )
     }
 }
