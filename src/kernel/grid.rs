@@ -3,7 +3,7 @@
 use std::ops::{Deref, DerefMut};
 
 use bytemuck::{Pod, Zeroable};
-use ndarray::{Array2, ArrayView2};
+use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 
 use super::bits::{low_bits, ones_of_word};
@@ -102,7 +102,8 @@ impl<C: Cell> Grid<C> {
         grid
     }
 
-    pub fn from_array(array: ArrayView2<'_, C::Value>) -> Self {
+    #[cfg(test)]
+    pub fn from_array(array: ndarray::ArrayView2<'_, C::Value>) -> Self {
         Self::from_fn(array.nrows(), array.ncols(), |unit, pixel| {
             array[[unit, pixel]]
         })

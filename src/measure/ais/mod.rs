@@ -72,7 +72,7 @@ impl Source {
         StartEstimate {
             name: self.base.name.clone(),
             log_z: Mass::of(samples).log,
-            is_long: is_long,
+            is_long,
         }
     }
 }
