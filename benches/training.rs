@@ -1,27 +1,93 @@
 //! Seconds per epoch and their split by phase: `cargo bench --bench training`.
 //!
-//! The large cases train 784×500 on MNIST in batches of 50, if `RBMSCOPE_DATA` holds it, and
-//! otherwise on the built-in digits. Either way the time is scaled to 60,000 rows.
+//! The large cases train 784×500 on MNIST in batches of 50, if it has been downloaded, and otherwise on the built-in
+//! digits. Either way an epoch is 60,000 rows.
+//!
+//! `peers.py` uses two more commands: `rows` writes the training rows, a byte for each pixel, and `epoch CASE` the
+//! seconds of one epoch. `RBMSCOPE_BENCH_ISA=AVX2` chooses another instruction set than the best.
 
 use std::collections::BTreeMap;
+use std::io::Write;
 use std::sync::Arc;
 use std::time::Instant;
 
+use anyhow::{Context, Result};
 use rbmscope::internals::data::{self, Dataset};
 use rbmscope::internals::experiment::Experiment;
-use rbmscope::internals::kernel::{Isa, RandomStream};
+use rbmscope::internals::kernel::{Isa, Precision, RandomStream};
 use rbmscope::internals::measure::{Effort, Estimator, Job};
 use rbmscope::internals::train::{Inputs, Phase, Snapshot, Timer, Trainer};
 
-const ROWS: u64 = 10_000;
+const EPOCH: u64 = 60_000;
 const REPEATS: usize = 5;
-const NCG: &str = "mask = { pattern = 'random', density = 0.1, rule = 'ncg' }";
-const BUDGET: &str = "mask = { rule = 'budget', budget = 0.1 }";
+const CASES: [(&str, &str); 7] = [
+    ("CD-10", ""),
+    (
+        "CD-10 from small weights",
+        "model.init = 'normal'\nmodel.init_scale = 0.01",
+    ),
+    (
+        "NCG CD-10",
+        "mask = { pattern = 'random', density = 0.1, rule = 'ncg' }",
+    ),
+    ("CD-1", "train.steps = 1"),
+    (
+        "PCD-1",
+        "train.steps = 1\ntrain.sampler = 'pcd'\nmodel.init = 'normal'\nmodel.init_scale = 0.01",
+    ),
+    // With 5 epochs planned it chooses links every 50 batches, as in a long run.
+    (
+        "Budget CD-10",
+        "epochs = 5\nmask = { rule = 'budget', budget = 0.1 }",
+    ),
+    ("CD-10 with 5,000 units", "model.hidden = 5000"),
+];
 
-fn trainer(text: &str) -> anyhow::Result<Trainer> {
+fn source() -> &'static str {
+    if data::needs_download("mnist") {
+        "digits"
+    } else {
+        "mnist"
+    }
+}
+
+fn isa() -> Result<Isa> {
+    let Ok(name) = std::env::var("RBMSCOPE_BENCH_ISA") else {
+        return Ok(Isa::best());
+    };
+    let mut available = Isa::available().into_iter();
+    available
+        .find(|isa| isa.name() == name)
+        .with_context(|| format!("this processor lacks {name}"))
+}
+
+fn trainer(text: &str) -> Result<Trainer> {
     let settings = Experiment::parse(&format!("format = 1\n{text}"))?.shared_settings();
     let inputs = Inputs::new(Arc::new(Dataset::load(&settings, &|_| true)?));
-    Ok(Trainer::new(Snapshot::start(&settings, &inputs, 0), inputs))
+    let start = Snapshot::start(&settings, &inputs, 0);
+    Ok(Trainer::with_arithmetic(
+        start,
+        inputs,
+        isa()?,
+        Precision::Sampling,
+    ))
+}
+
+fn large(case: &str) -> Result<Trainer> {
+    let (_, own) = CASES
+        .iter()
+        .find(|(name, _)| *name == case)
+        .with_context(|| format!("no case is called {case}"))?;
+    let mut text = format!(
+        "data.source = '{}'\ntrain.batch = 50\ntrain.rate = 0.1\n{own}",
+        source()
+    );
+    for (key, value) in [("model.hidden", 500), ("train.steps", 10)] {
+        if !own.contains(key) {
+            text += &format!("\n{key} = {value}");
+        }
+    }
+    trainer(&text)
 }
 
 fn train(start: &Trainer, rows: u64, threads: usize, done: &mut impl FnMut(Phase)) {
@@ -33,109 +99,120 @@ fn train(start: &Trainer, rows: u64, threads: usize, done: &mut impl FnMut(Phase
     }
 }
 
-fn median_seconds(mut work: impl FnMut()) -> f64 {
-    let mut times = [0.0; REPEATS].map(|_| {
-        let start = Instant::now();
-        work();
-        start.elapsed().as_secs_f64()
-    });
-    times.sort_by(f64::total_cmp);
-    times[REPEATS / 2]
+fn seconds(work: impl FnOnce()) -> f64 {
+    let start = Instant::now();
+    work();
+    start.elapsed().as_secs_f64()
 }
 
-fn phases(start: &Trainer, rows: u64, scale: f64) -> String {
-    let (mut seconds, mut last) = (BTreeMap::<Phase, f64>::new(), Instant::now());
-    train(start, rows, 1, &mut |phase| {
-        *seconds.entry(phase).or_default() += std::mem::replace(&mut last, Instant::now())
-            .elapsed()
-            .as_secs_f64();
+fn best_seconds(work: impl Fn()) -> f64 {
+    (0..REPEATS)
+        .map(|_| seconds(&work))
+        .fold(f64::MAX, f64::min)
+}
+
+/// The seconds of each phase of one epoch.
+fn phases(start: &Trainer) -> BTreeMap<Phase, f64> {
+    let (mut seconds, mut last) = (BTreeMap::new(), Instant::now());
+    train(start, EPOCH, 1, &mut |phase| {
+        let began = std::mem::replace(&mut last, Instant::now());
+        *seconds.entry(phase).or_default() += (last - began).as_secs_f64();
     });
     seconds
-        .iter()
-        .map(|(phase, seconds)| format!("{phase:?} {:.2}", seconds * scale))
-        .collect::<Vec<_>>()
-        .join(", ")
 }
 
-fn main() -> anyhow::Result<()> {
-    let source = if data::home().join("mnist").is_dir() {
-        "mnist"
-    } else {
-        "digits"
-    };
-    let large = |hidden: usize, steps: usize, more: &str| {
-        trainer(&format!(
-            "data.source = '{source}'\nmodel.hidden = {hidden}\ntrain = {{ steps = {steps}, batch = 50, rate = 0.1 }}\n{more}"
-        ))
-    };
+fn main() -> Result<()> {
+    let arguments: Vec<String> = std::env::args().collect();
+    match arguments.get(1).map(String::as_str) {
+        Some("rows") => write_rows(),
+        Some("epoch") => {
+            let start = large(arguments.get(2).context("name a case")?)?;
+            println!("{}", seconds(|| train(&start, EPOCH, 1, &mut |_| {})));
+            Ok(())
+        }
+        _ => {
+            epochs()?;
+            two_cores()?;
+            others()
+        }
+    }
+}
+
+fn write_rows() -> Result<()> {
+    eprintln!("{} on {}", isa()?.name(), source());
+    let start = large("CD-1")?;
+    let rows = &start.inputs().data.train.bits;
+    let pixels = (0..EPOCH as usize).flat_map(|row| rows.values(row % rows.len()));
+    Ok(std::io::stdout().write_all(&pixels.map(|on| on as u8).collect::<Vec<u8>>())?)
+}
+
+/// The cases take turns, so that a busy moment of the machine does not fall on one alone.
+fn epochs() -> Result<()> {
+    println!(
+        "{} on {}: seconds for an epoch, and against CD-10's",
+        isa()?.name(),
+        source()
+    );
+    let starts = CASES
+        .iter()
+        .map(|(name, _)| large(name))
+        .collect::<Result<Vec<_>>>()?;
+    let total = |phases: &BTreeMap<Phase, f64>| phases.values().sum::<f64>();
+    let mut best: Vec<_> = starts.iter().map(phases).collect();
+    for _ in 1..REPEATS {
+        for (best, again) in best.iter_mut().zip(starts.iter().map(phases)) {
+            if total(&again) < total(best) {
+                *best = again;
+            }
+        }
+    }
+    for ((name, _), phases) in CASES.iter().zip(&best) {
+        let parts: Vec<String> = phases
+            .iter()
+            .map(|(phase, seconds)| format!("{phase:?} {seconds:.2}"))
+            .collect();
+        let (seconds, ratio) = (total(phases), total(phases) / total(&best[0]));
+        println!("{name:<25}{seconds:6.2}{ratio:7.2} ×  {}", parts.join(", "));
+    }
+    Ok(())
+}
+
+fn two_cores() -> Result<()> {
     let pool = rayon::ThreadPoolBuilder::new().num_threads(2).build()?;
-    let scale = 60_000.0 / ROWS as f64;
-    println!("{}, {source}, seconds per 60,000 rows", Isa::best().name());
-    for (name, start) in [
-        ("CD-1", large(500, 1, "")?),
-        ("CD-10", large(500, 10, "")?),
-        ("NCG CD-10", large(500, 10, NCG)?),
-    ] {
-        let run = |threads: usize| train(&start, ROWS, threads, &mut |_| {});
-        let alone = median_seconds(|| run(1));
-        let two_runs = median_seconds(|| _ = pool.join(|| run(1), || run(1)));
-        let two_threads = median_seconds(|| pool.install(|| run(2)));
+    for name in ["CD-10", "NCG CD-10", "CD-1"] {
+        let start = large(name)?;
+        let run = |threads: usize| train(&start, EPOCH / 2, threads, &mut |_| {});
+        let alone = best_seconds(|| run(1));
+        let two_runs = best_seconds(|| _ = pool.join(|| run(1), || run(1)));
+        let two_threads = best_seconds(|| pool.install(|| run(2)));
         println!(
-            "{name:<10} {:.2} s ({})",
-            alone * scale,
-            phases(&start, ROWS, scale)
-        );
-        println!(
-            "{:<10} on two cores: two runs {:.2} ×, one run {:.2} ×",
-            "",
+            "{name} on two cores: two runs {:.2} ×, one run {:.2} ×",
             2.0 * alone / two_runs,
             alone / two_threads
         );
     }
-    // With 5 epochs planned it chooses links every 50 batches, as in a long run.
-    let budget = large(500, 10, &format!("epochs = 5\n{BUDGET}"))?;
-    let [ncg, budget] = [large(500, 10, NCG)?, budget]
-        .map(|start| median_seconds(|| train(&start, 60_000, 1, &mut |_| {})));
-    println!("An epoch of the budget rule: {:.2} × NCG's", budget / ncg);
-    let bars = trainer("")?;
-    println!(
-        "bas4, 10,000 epochs of CD-10: {:.3} s",
-        median_seconds(|| train(&bars, 320_000, 1, &mut |_| {}))
-    );
-    let (narrow, wide) = (large(500, 10, "")?, large(5000, 10, "")?);
-    let seconds = |start: &Trainer| median_seconds(|| train(start, 1000, 1, &mut |_| {}));
-    println!(
-        "Ten times the hidden units: {:.1} × the time",
-        seconds(&wide) / seconds(&narrow)
-    );
-    likelihoods(large(500, 10, "")?)
+    Ok(())
 }
 
-fn likelihoods(mut large: Trainer) -> anyhow::Result<()> {
-    let seconds = |trainer: &Trainer, estimator: Estimator| {
-        let (rbm, rows) = (
-            &trainer.state().rbm,
-            Some(&trainer.inputs().data.train.bits),
-        );
-        median_seconds(|| {
-            _ = Job {
-                rbm,
-                rows,
-                stream: RandomStream::new(0),
-                parallel: false,
-                go_on: &|_| true,
-            }
-            .estimate(estimator)
-        })
+fn others() -> Result<()> {
+    let estimate = |trainer: &Trainer, estimator: Estimator| {
+        let job = Job {
+            rbm: &trainer.state().rbm,
+            rows: Some(&trainer.inputs().data.train.bits),
+            stream: RandomStream::new(0),
+            parallel: false,
+            go_on: &|_| true,
+        };
+        best_seconds(|| _ = job.estimate(estimator))
     };
-    println!(
-        "Exact ln Z of 25×25: {:.3} s",
-        seconds(&trainer("data.source = 'bas5'")?, Estimator::Exact)
-    );
-    (0..1200).try_for_each(|_| large.step())?;
-    println!(
-        "Quick AIS of 784×500: {:.2} s",
-        seconds(&large, Estimator::Ais(Effort::Quick))
-    );
+    let bars = trainer("")?;
+    let small = best_seconds(|| train(&bars, 320_000, 1, &mut |_| {}));
+    println!("bas4, 10,000 epochs of CD-10: {small:.3} s");
+    let exact = estimate(&trainer("data.source = 'bas5'")?, Estimator::Exact);
+    println!("Exact ln Z of 25×25: {exact:.3} s");
+    let mut trained = large("CD-10")?;
+    (0..1200).try_for_each(|_| trained.step())?;
+    let quick = estimate(&trained, Estimator::Ais(Effort::Quick));
+    println!("Quick AIS of 784×500: {quick:.2} s");
     Ok(())
 }

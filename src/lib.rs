@@ -23,21 +23,26 @@
 
 mod cli;
 mod data;
+#[deny(clippy::disallowed_methods)]
 mod experiment;
 #[cfg(feature = "gui")]
 mod gui;
 mod history;
+#[deny(clippy::disallowed_methods)]
 mod kernel;
 #[cfg(feature = "gui")]
 mod lesson;
 mod library;
+#[deny(clippy::disallowed_methods)]
 mod mask;
 mod measure;
 mod picture;
+#[deny(clippy::disallowed_methods)]
 mod rbm;
 mod runner;
 mod signals;
 mod store;
+#[deny(clippy::disallowed_methods)]
 mod train;
 
 #[doc(hidden)]

@@ -321,9 +321,9 @@ impl RateSchedule {
             Self::Constant => 1.0,
             Self::Linear => 1.0 - (1.0 - last) * progress,
             Self::Cosine => {
-                last + (1.0 - last) * (0.5 + 0.5 * (std::f64::consts::PI * progress).cos())
+                last + (1.0 - last) * (0.5 + 0.5 * libm::cos(std::f64::consts::PI * progress))
             }
-            Self::Exponential => last.powf(progress),
+            Self::Exponential => libm::pow(last, progress),
         }
     }
 }

@@ -26,6 +26,13 @@ impl Build {
             instruction_set: Isa::best().name().to_owned(),
         }
     }
+
+    /// Whether both make the same model of an experiment. Only in the first arithmetic did the processor matter.
+    pub fn trains_like(&self, other: &Self) -> bool {
+        (self.arithmetic, &self.version) == (other.arithmetic, &other.version)
+            && (self.arithmetic > first_arithmetic()
+                || self.instruction_set == other.instruction_set)
+    }
 }
 
 impl std::fmt::Display for Build {

@@ -125,3 +125,20 @@ pub(super) fn low_bits(count: usize) -> u64 {
         (1 << count) - 1
     }
 }
+
+/// Bit `j` of word `i` trades places with bit `i` of word `j`.
+#[inline(always)]
+pub(super) fn transpose_square(words: &mut [u64; 64]) {
+    let mut low_halves = u64::MAX;
+    for half in [32, 16, 8, 4, 2, 1] {
+        low_halves ^= low_halves << half;
+        for block in words.chunks_exact_mut(2 * half) {
+            let (upper, lower) = block.split_at_mut(half);
+            for (upper, lower) in upper.iter_mut().zip(lower) {
+                let differing = (*upper >> half ^ *lower) & low_halves;
+                *upper ^= differing << half;
+                *lower ^= differing;
+            }
+        }
+    }
+}

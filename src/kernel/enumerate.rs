@@ -23,12 +23,12 @@ pub fn log_sum_exp(values: impl IntoIterator<Item = f64>) -> f64 {
     let (mut top, mut sum) = (f64::NEG_INFINITY, 0.0);
     for value in values {
         if value > top {
-            (top, sum) = (value, sum * (top - value).exp() + 1.0);
+            (top, sum) = (value, sum * libm::exp(top - value) + 1.0);
         } else if value != f64::NEG_INFINITY {
-            sum += (value - top).exp();
+            sum += libm::exp(value - top);
         }
     }
-    top + sum.ln()
+    top + libm::log(sum)
 }
 
 /// `ln Σ_s exp(bias·s) · Π_j (1 + exp(other_bias_j + weights[·, j]·s))`, over binary states `s`.
@@ -71,7 +71,7 @@ impl Enumeration<'_> {
                 total.add_states(simd, &low, &high, &groups);
             });
         }
-        Some(total.sum.ln() + total.exponent as f64 * LN_2)
+        Some(libm::log(total.sum) + total.exponent as f64 * LN_2)
     }
 
     /// `exp` of what the bits of `state`, placed from unit `first`, add to each input; last, of their own bias.
@@ -85,7 +85,7 @@ impl Enumeration<'_> {
         inputs
             .iter()
             .chain([&own])
-            .map(|input| input.exp())
+            .map(|&input| libm::exp(input))
             .collect()
     }
 
@@ -149,7 +149,7 @@ impl Scaled {
         for group in groups {
             for (low, &high) in low[group.clone()].iter().zip(&high[group.clone()]) {
                 for (v, product) in products.iter_mut().enumerate() {
-                    *product *= f64x8::from_slice(simd, &low[8 * v..][..8]).mul_add(high, 1.0);
+                    *product *= f64x8::from_slice(simd, &low[8 * v..][..8]) * high + 1.0;
                 }
             }
             normalize(&mut products, &mut exponents);
@@ -160,13 +160,13 @@ impl Scaled {
         }
         let top = top.reduce_max();
         if top > self.exponent {
-            self.sum *= ((self.exponent - top) as f64).exp2();
+            self.sum *= libm::exp2((self.exponent - top) as f64);
             self.exponent = top;
         }
         let mut sum = f64x8::splat(simd, 0.0);
         for (product, exponents) in products.into_iter().zip(exponents) {
             let biased = (exponents.cast_signed() + (1023 - self.exponent)).max(0);
-            sum = product.mul_add(f64x8::from_bits(biased.cast_unsigned() << 52), sum);
+            sum += product * f64x8::from_bits(biased.cast_unsigned() << 52);
         }
         self.sum += sum.reduce_sum();
     }

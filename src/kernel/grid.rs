@@ -302,10 +302,6 @@ impl Matrix {
         self.tiles.resize(rows * self.stride, Tile::ZERO);
     }
 
-    pub fn clear(&mut self) {
-        self.tiles.fill(Tile::ZERO);
-    }
-
     #[inline]
     pub fn row(&self, row: usize) -> &[f32] {
         &bytemuck::cast_slice(&self.tiles[row * self.stride..])[..self.units]

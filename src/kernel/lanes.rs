@@ -2,8 +2,12 @@
 //!
 //! Whatever runs under `dispatch!` must be `#[inline(always)]` and free of closures, or it is
 //! compiled without the chosen instructions.
+//!
+//! Every set must train the same model. So nothing that training depends on uses `mul_add`, which only some sets
+//! fuse, and no sum of floats takes its order from the width of a register.
 
-use fearless_simd::{Level, f32x16, mask32x16, prelude::*};
+use bytemuck::{Pod, Zeroable};
+use fearless_simd::{Level, f32x16, mask32x16, prelude::*, u8x64};
 
 use super::grid::Tile;
 
@@ -12,6 +16,8 @@ pub type Floats<S> = f32x16<S>;
 /// Which of 16 links are present.
 pub type Presence<S> = mask32x16<S>;
 pub(super) const LANES: usize = 16;
+/// Adding 1.5·2²³ rounds a float to an integer, and leaves that in the low bits.
+pub(super) const ROUND: f32 = 12_582_912.0;
 
 /// An instruction set that this processor has.
 #[derive(Clone, Copy, Debug)]
@@ -22,8 +28,8 @@ impl Isa {
         Self(Level::new())
     }
 
-    /// Every set that works here, the portable fallback first.
-    #[cfg(test)]
+    /// Every set that works here, the narrowest first. Only tests have the portable fallback.
+    #[cfg(feature = "internals")]
     pub fn available() -> Vec<Self> {
         let best = Level::new();
         #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
@@ -35,10 +41,9 @@ impl Isa {
         ];
         #[cfg(not(any(target_arch = "x86", target_arch = "x86_64")))]
         let vector = [Some(best)];
-        std::iter::once(Level::fallback())
-            .chain(vector.into_iter().flatten())
-            .map(Self)
-            .collect()
+        #[cfg(test)]
+        let vector = std::iter::once(Some(Level::fallback())).chain(vector);
+        vector.into_iter().flatten().map(Self).collect()
     }
 
     pub fn name(self) -> &'static str {
@@ -55,6 +60,34 @@ impl Isa {
             Level::Neon(_) => "NEON",
             _ => "portable",
         }
+    }
+}
+
+/// A cache line of 16 floats or 32 shorts.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, align(64))]
+pub(super) struct Line([u8; 64]);
+
+/// A vector that fills a [`Line`].
+pub(super) trait LineVector<S: Simd>: SimdBase<S, ByteVector = u8x64<S>> {}
+impl<S: Simd, V: SimdBase<S, ByteVector = u8x64<S>>> LineVector<S> for V {}
+
+impl Line {
+    pub const ZERO: Self = Self([0; 64]);
+
+    #[inline(always)]
+    pub fn of(tiles: &[Tile]) -> &[Self] {
+        bytemuck::cast_slice(tiles)
+    }
+
+    #[inline(always)]
+    pub fn load<S: Simd, V: LineVector<S>>(&self, simd: S) -> V {
+        V::from_bytes(u8x64::load_array_ref(simd, &self.0))
+    }
+
+    #[inline(always)]
+    pub fn store<S: Simd, V: LineVector<S>>(&mut self, value: V) {
+        value.to_bytes().store_array(&mut self.0);
     }
 }
 

@@ -1,19 +1,25 @@
 //! The inner loops, tuned, each beside a plain version that defines it.
 //!
-//! States are bits, so a layer's input is a sum of weight rows rather than a matrix product. Columns
-//! come in tiles of 64, which is one machine word of states and fits the vector registers.
+//! States are bits, so a layer's input is a sum of weight rows rather than a matrix product. Large
+//! models add those rows, and sum the gradient, in 16-bit integers.
 
 mod activation;
 mod bits;
 mod chains;
+mod energy;
 mod enumerate;
+mod fill;
+mod flips;
 mod grid;
 mod lanes;
 mod phases;
 pub mod plain;
 mod random;
-mod row;
+mod rounded_terms;
+mod sampling;
+mod shorts;
 mod state;
+mod sums;
 mod table;
 #[cfg(test)]
 mod tests;
@@ -29,6 +35,7 @@ pub use grid::{
 pub use lanes::{Floats, Isa, Presence};
 pub use phases::Phases;
 pub use random::RandomStream;
+pub use sampling::Draw;
 pub use state::{NamedArrays, StateArray, StateSource};
 pub use table::{Precision, Tables};
 pub use update::{LinkUpdate, LinkVector, Rates, Rescore, Switches};

@@ -1,28 +1,43 @@
 //! What the gradient of one batch is summed from.
 
-use super::bits::{BitRows, ones};
-use super::grid::Matrix;
+use std::ops::Range;
+
+use fearless_simd::{dispatch, prelude::*};
+
+use super::bits::{BitRows, low_bits, ones, ones_of_word};
+use super::grid::{Matrix, TILE, Tile};
+use super::lanes::{Floats, prefetch};
+use super::random::RandomStream;
+use super::rounded_terms::{PARTS, RoundedTerms};
+use super::table::Tables;
+
+/// Pixels whose gradients are summed together, and then used while they are in the first cache.
+pub(super) const BAND: usize = 32;
 
 /// Both phases of a batch, sorted by pixel: `B·G[·, j]` is the sum of `value · hidden[row]` over the
 /// terms of pixel `j`. The data's terms are positive and the chains' negative.
 #[derive(Clone)]
 pub struct Phases {
-    pub(super) batch: usize,
+    batch: usize,
     /// The data's hidden probabilities, then the chains'.
-    pub(super) hidden: Matrix,
+    hidden: Matrix,
     /// The visible units that are not zero, in the same order.
     lit: BitRows,
+    /// Those that are not zero in some row.
+    ever_lit: Vec<u64>,
     /// The data's values, if they are not all 0 or 1.
     grey: Matrix,
     terms: Vec<Term>,
     /// Pixel `j` has the terms from `bounds[j]` to `bounds[j + 1]`.
     bounds: Vec<usize>,
+    /// If present, it has the terms instead.
+    rounded: Option<RoundedTerms>,
 }
 
 #[derive(Clone, Copy, Default)]
-pub(super) struct Term {
-    pub first_tile: u32,
-    pub value: f32,
+struct Term {
+    first_tile: u32,
+    value: f32,
 }
 
 impl Phases {
@@ -31,9 +46,11 @@ impl Phases {
             batch: 0,
             hidden: Matrix::zeros(0, hidden),
             lit: BitRows::zeros(0, visible),
+            ever_lit: vec![0; visible.div_ceil(TILE)],
             grey: Matrix::zeros(0, visible),
             terms: Vec::new(),
             bounds: vec![0; visible + 2],
+            rounded: None,
         }
     }
 
@@ -76,8 +93,26 @@ impl Phases {
             .copy_from_slice(visible.words());
     }
 
-    /// Sorts the terms by pixel, once both phases are given.
-    pub fn finish(&mut self) {
+    /// Sorts the terms by pixel, once both phases are given. They are rounded, with draws from `stream`, if the
+    /// weights that the chains ran on were and the data is binary.
+    pub fn finish(&mut self, tables: &Tables, stream: RandomStream) {
+        self.ever_lit.fill(0);
+        for row in self.lit.rows() {
+            self.ever_lit
+                .iter_mut()
+                .zip(row)
+                .for_each(|(ever, lit)| *ever |= lit);
+        }
+        if tables.step().is_some() && self.grey.rows() == 0 {
+            let rounded = self.rounded.get_or_insert_default();
+            dispatch!(tables.isa.0, simd => rounded.set(simd, &self.hidden, &self.lit, stream));
+        } else {
+            self.rounded = None;
+            self.sort();
+        }
+    }
+
+    fn sort(&mut self) {
         // Counts go two places up, so that filling moves each bound into its own place.
         self.bounds.fill(0);
         for row in self.lit.rows() {
@@ -107,15 +142,67 @@ impl Phases {
     }
 
     #[inline(always)]
-    pub(super) fn terms(&self, pixel: usize) -> &[Term] {
+    fn terms(&self, pixel: usize) -> &[Term] {
         &self.terms[self.bounds[pixel]..self.bounds[pixel + 1]]
+    }
+
+    /// Which pixels of a band are on in any row of either phase. The links of the others have no gradient.
+    #[inline(always)]
+    pub(super) fn lit(&self, band: Range<usize>) -> u64 {
+        self.ever_lit[band.start / TILE] >> (band.start % TILE) & low_bits(band.len())
+    }
+
+    /// Times this, `sums` are the gradient `G`.
+    pub(super) fn scale(&self) -> f32 {
+        let parts = if self.rounded.is_some() { PARTS } else { 1.0 };
+        1.0 / (parts * self.batch as f32)
+    }
+
+    /// Sums the terms of the links between the first `N` quarters of a tile and the chosen pixels of the band that
+    /// begins at `first`. Meanwhile it fetches those pixels' places in `ahead`.
+    #[inline(always)]
+    pub(super) fn sum_band<S: Simd, const N: usize>(
+        &self,
+        simd: S,
+        tile: usize,
+        first: usize,
+        chosen: u64,
+        ahead: [&[Tile]; 2],
+        sums: &mut [Tile; BAND],
+    ) {
+        let fetch = |place: usize| {
+            for tiles in ahead {
+                prefetch(tiles.get(place..=place).unwrap_or_default());
+            }
+        };
+        if let Some(rounded) = &self.rounded {
+            return rounded.sum_band::<S, N>(simd, tile, first, chosen, fetch, sums);
+        }
+        let hidden = &self.hidden.tiles[tile..];
+        for place in ones_of_word(chosen) {
+            fetch(place);
+            let mut totals = [Floats::splat(simd, 0.0); N];
+            for term in self.terms(first + place) {
+                let probabilities = &hidden[term.first_tile as usize];
+                for (quarter, total) in totals.iter_mut().enumerate() {
+                    *total += probabilities.load(simd, quarter) * term.value;
+                }
+            }
+            for (quarter, total) in totals.into_iter().enumerate() {
+                sums[place].store(quarter, total);
+            }
+        }
     }
 
     /// Writes `mean(x − x̃)` and `mean(p − p̃)`.
     pub fn bias_gradients(&self, visible: &mut [f32], hidden: &mut [f32]) {
         let per_row = 1.0 / self.batch as f32;
         for (pixel, gradient) in visible.iter_mut().enumerate() {
-            *gradient = self.terms(pixel).iter().map(|term| term.value).sum::<f32>() * per_row;
+            let sum: f32 = match &self.rounded {
+                Some(rounded) => rounded.balances[pixel] as f32,
+                None => self.terms(pixel).iter().map(|term| term.value).sum(),
+            };
+            *gradient = sum * per_row;
         }
         hidden.fill(0.0);
         for row in 0..self.batch {

@@ -29,7 +29,7 @@ pub fn probabilities(
 }
 
 pub fn sample(probabilities: &Array2<f64>, stream: RandomStream) -> Array2<bool> {
-    Zip::indexed(probabilities).map_collect(|(chain, unit), &p| stream.uniform(chain, unit) < p)
+    Zip::indexed(probabilities).map_collect(|(chain, unit), &p| stream.draw(chain, unit) < p)
 }
 
 /// `Σᵢ softplus(Cᵢx + bᵢ)` for each row.

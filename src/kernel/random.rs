@@ -6,23 +6,13 @@
 use fearless_simd::{prelude::*, u32x16};
 use rand::{SeedableRng, rngs::Xoshiro256PlusPlus};
 
-use super::lanes::{Floats, LANES};
+use super::lanes::LANES;
+use super::shorts::Shorts;
 
 const GOLDEN_64: u64 = 0x9e37_79b9_7f4a_7c15;
 const GOLDEN_32: u32 = 0x9e37_79b9;
-
-/// Draws are odd numbers below this.
-pub(super) const DRAW_RANGE: f32 = 2_147_483_648.0;
-
-const LANE_OFFSETS: [u32; 64] = {
-    let mut offsets = [0; 64];
-    let mut lane = 0;
-    while lane < 64 {
-        offsets[lane] = GOLDEN_32.wrapping_mul(lane as u32);
-        lane += 1;
-    }
-    offsets
-};
+/// The multipliers of Wellons's 32-bit hash.
+const MIXERS: [u32; 2] = [0x21f0_aaad, 0x735a_2d97];
 
 /// The key of a random stream.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -49,27 +39,60 @@ impl RandomStream {
         Xoshiro256PlusPlus::seed_from_u64(self.0)
     }
 
-    #[inline(always)]
-    pub(super) fn for_tile(self, chain: usize, tile: usize) -> Self {
-        self.branch((chain as u64) << 24 | tile as u64)
+    /// A number in (0, 1) for each row and column.
+    pub fn uniform(self, row: usize, column: usize) -> f64 {
+        let word = self
+            .branch((row as u64) << 24 | (column / 64) as u64)
+            .word(column % 64);
+        f64::from(word >> 1 | 1) / 2_147_483_648.0
     }
 
-    /// The number in (0, 1) that `unit` of `chain` draws.
-    pub fn uniform(self, chain: usize, unit: usize) -> f64 {
-        let key = self.for_tile(chain, unit / 64).0;
-        let mut x = LANE_OFFSETS[unit % 64].wrapping_add(key as u32);
-        x = (x ^ x >> 16).wrapping_mul(0x21f0_aaad);
-        x = (x ^ x >> 15 ^ (key >> 32) as u32).wrapping_mul(0x735a_2d97);
-        f64::from(x >> 1 | 1) / f64::from(DRAW_RANGE)
+    /// Noise for log weights: the largest of them with this added is a draw by weight.
+    pub fn gumbel(self, row: usize, column: usize) -> f64 {
+        -libm::log(-libm::log(self.uniform(row, column)))
     }
 
-    /// `uniform` for 16 units of a tile, times `DRAW_RANGE`.
+    /// The number in (0, 1) that `unit` of `chain` draws when it is sampled. Its first 16 bits are cheap, and nearly
+    /// always decide. The 31 after them resolve rare events.
+    pub fn draw(self, chain: usize, unit: usize) -> f64 {
+        let stream = self.branch(chain as u64);
+        let word = stream.word(unit / 2);
+        let coarse = ((word ^ word >> 15) >> (16 * (unit % 2))) as i16;
+        (f64::from(coarse) + 32_768.0 + stream.uniform(0, unit)) / 65_536.0
+    }
+
+    fn word(self, index: usize) -> u32 {
+        let x = GOLDEN_32
+            .wrapping_mul(index as u32)
+            .wrapping_add(self.0 as u32);
+        let x = (x ^ x >> 16).wrapping_mul(MIXERS[0]);
+        (x ^ x >> 15 ^ (self.0 >> 32) as u32).wrapping_mul(MIXERS[1])
+    }
+
     #[inline(always)]
-    pub(super) fn draws<S: Simd>(self, simd: S, quarter: usize) -> Floats<S> {
-        let mut x =
-            u32x16::from_slice(simd, &LANE_OFFSETS[quarter * LANES..][..LANES]) + self.0 as u32;
-        x = (x ^ (x >> 16)) * 0x21f0_aaad;
-        x = (x ^ (x >> 15) ^ (self.0 >> 32) as u32) * 0x735a_2d97;
-        ((x >> 1) | 1).cast_signed().to_float()
+    pub(super) fn coarse_draws<S: Simd>(self, simd: S, chain: usize) -> CoarseDraws<S> {
+        let key = self.branch(chain as u64).0;
+        CoarseDraws {
+            counters: u32x16::from_fn(simd, |lane| GOLDEN_32.wrapping_mul(lane as u32))
+                + key as u32,
+            key: u32x16::splat(simd, (key >> 32) as u32),
+        }
+    }
+}
+
+/// `⌊2¹⁶·draw⌋ − 2¹⁵` for the units of one chain, in order.
+pub(super) struct CoarseDraws<S: Simd> {
+    counters: u32x16<S>,
+    key: u32x16<S>,
+}
+
+impl<S: Simd> CoarseDraws<S> {
+    #[inline(always)]
+    pub fn take(&mut self) -> Shorts<S> {
+        let x = self.counters;
+        self.counters += GOLDEN_32.wrapping_mul(LANES as u32);
+        let x = (x ^ (x >> 16)) * MIXERS[0];
+        let x = (x ^ (x >> 15) ^ self.key) * MIXERS[1];
+        (x ^ (x >> 15)).bitcast()
     }
 }

@@ -1,255 +1,204 @@
 //! The acting weights `C = W ⊙ A` in both orientations, ready for adding rows.
+//!
+//! Adding rows is bound by the cache, so large models sample from rows of 16-bit integers, which add twice as fast.
 
-use fearless_simd::{dispatch, mask32x16, prelude::*, u32x16};
-use rayon::prelude::*;
+use std::ops::Range;
 
-use super::grid::{Grid, Mask, Matrix, TILE, Tile};
-use super::lanes::{Floats, Isa, LANES, with_quarters};
-use super::row::{Packed, Row};
+use fearless_simd::{dispatch, prelude::*};
 
-/// Below this many links the `f32` rows fit the first cache, and packing would only cost time.
-const PACKING_PAYS_FROM: usize = 8192;
+use super::fill::fill;
+use super::grid::{Grid, Mask, Matrix, TILE};
+use super::lanes::{Floats, Isa, LANES, Line};
+use super::shorts::{SHORTS, to_floats};
+
+/// Below this many links the `f32` rows fit the first cache, and rounding would only cost time.
+const ROUNDING_PAYS_FROM: usize = 8192;
+/// A 16-bit sum takes rows from at most this many units, so that it needs no coarser step in a wider model.
+const LARGEST_BLOCK: usize = 1024;
+/// The finest step is 2⁻²⁴. A model that needs one coarser than 2⁻⁶ keeps its `f32` rows.
+const FRACTION_BITS: Range<u32> = 6..25;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Precision {
     /// The weights as they are, for measuring.
     Full,
-    /// For sampling: each acting weight of a large model may be rounded by up to 2⁻¹².
+    /// For sampling: a large model's acting weights are rounded, if 16 bits can hold every sum of them.
     Sampling,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Direction {
-    /// From visible to hidden.
-    Up,
-    Down,
+/// The numbers in the rows.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Format {
+    Float,
+    /// 16-bit multiples of a power of two.
+    Fixed {
+        step: f32,
+    },
 }
 
-/// For each tile of target units, a row for each source unit and then empty rows.
+impl Format {
+    /// The finest step at which no sum can overflow, if the weights of one sign add up to at most `reach`.
+    fn finest(reach: f32) -> Self {
+        // Rounding adds less than a step for each row. The 64 are for the rounding of `reach` itself.
+        const ROOM: f32 = (i16::MAX as usize - LARGEST_BLOCK - 64) as f32;
+        let mut steps = FRACTION_BITS.rev().map(|bits| 1.0 / (1 << bits) as f32);
+        steps
+            .find(|step| reach <= ROOM * step)
+            .map_or(Self::Float, |step| Self::Fixed { step })
+    }
+
+    fn per_line(self) -> usize {
+        match self {
+            Self::Float => LANES,
+            Self::Fixed { .. } => SHORTS,
+        }
+    }
+}
+
+/// A row for each source unit, and then empty rows.
 #[derive(Clone)]
-pub(super) struct Table<R> {
-    pub targets: usize,
-    /// The index of a row that is always empty: the sources, rounded up to whole tiles.
-    pub empty_row: usize,
-    rows: Vec<R>,
+pub(super) struct Table {
+    sources: usize,
+    /// Lines that a row fills.
+    pub width: usize,
+    /// Lines from one row to the next. It is odd, so that a column of lines spreads over the cache.
+    pub stride: usize,
+    pub lines: Vec<Line>,
 }
 
-impl<R: Row> Table<R> {
-    fn new(sources: usize, targets: usize) -> Self {
-        let empty_row = sources.next_multiple_of(TILE);
+impl Table {
+    fn new(sources: usize, targets: usize, format: Format) -> Self {
+        let width = targets.div_ceil(format.per_line());
+        let stride = width | 1;
         Self {
-            targets,
-            empty_row,
-            rows: vec![R::EMPTY; targets.div_ceil(TILE) * (empty_row + 1)],
+            sources,
+            width,
+            stride,
+            lines: vec![Line::ZERO; (sources.next_multiple_of(TILE) + 1) * stride],
         }
     }
 
-    #[inline(always)]
-    pub fn tile(&self, tile: usize) -> &[R] {
-        &self.rows[tile * (self.empty_row + 1)..][..=self.empty_row]
+    /// The source units are cut into even blocks of this many tiles, whose rows are summed apart.
+    pub fn tiles_per_block(&self) -> usize {
+        let tiles = self.sources.div_ceil(TILE);
+        tiles.div_ceil(tiles.div_ceil(LARGEST_BLOCK / TILE))
     }
-
-    /// The next tile's rows, or none after the last.
-    #[inline(always)]
-    pub fn tile_after(&self, tile: usize) -> &[R] {
-        if (tile + 1) * TILE < self.targets {
-            self.tile(tile + 1)
-        } else {
-            &[]
-        }
-    }
-}
-
-#[derive(Clone)]
-pub(super) struct Both<R> {
-    up: Table<R>,
-    down: Table<R>,
-}
-
-#[derive(Clone)]
-pub(super) enum Form {
-    Float(Both<Tile>),
-    Packed(Both<Packed>),
 }
 
 /// A cache of the model: its content depends only on the weights and the mask.
 #[derive(Clone)]
 pub struct Tables {
     pub isa: Isa,
-    pub(super) form: Form,
-    may_pack: bool,
-    largest: f32,
+    pub(super) format: Format,
+    /// From visible to hidden.
+    pub(super) up: Table,
+    pub(super) down: Table,
+    may_round: bool,
+    /// The most that the rows of one block can add to an input, or take from it. NaN if a weight is.
+    reach: f32,
 }
 
 impl Tables {
     pub fn new(isa: Isa, weights: &Grid, mask: &Mask, precision: Precision) -> Self {
-        let may_pack = precision == Precision::Sampling
-            && weights.hidden() * weights.visible() >= PACKING_PAYS_FROM;
+        let (hidden, visible) = (weights.hidden(), weights.visible());
+        let may_round = precision == Precision::Sampling && hidden * visible >= ROUNDING_PAYS_FROM;
+        let format = if may_round {
+            Format::finest(0.0)
+        } else {
+            Format::Float
+        };
         let mut tables = Self {
             isa,
-            form: Form::empty(weights, may_pack),
-            may_pack,
-            largest: 0.0,
+            format,
+            up: Table::new(visible, hidden, format),
+            down: Table::new(hidden, visible, format),
+            may_round,
+            reach: 0.0,
         };
-        tables.refresh(weights, mask, false);
+        tables.refresh(weights, mask);
         tables
     }
 
-    /// Reads the weights and the mask again. `parallel` does not affect the result.
-    pub fn refresh(&mut self, weights: &Grid, mask: &Mask, parallel: bool) {
-        self.largest = match &mut self.form {
-            Form::Float(both) => both.fill(self.isa, weights, mask, parallel),
-            Form::Packed(both) => both.fill(self.isa, weights, mask, parallel),
-        };
-        let pack = self.may_pack && self.largest < Packed::LIMIT;
-        if pack != matches!(self.form, Form::Packed(_)) {
-            self.form = Form::empty(weights, pack);
-            self.refresh(weights, mask, parallel);
+    /// Reads the weights and the mask again.
+    pub fn refresh(&mut self, weights: &Grid, mask: &Mask) {
+        // The format seldom changes, so the pass that finds the reach fills the rows in the last one.
+        self.reach = fill(self, weights, mask);
+        let format = Format::finest(self.reach);
+        if !self.may_round || format == self.format {
+            return;
+        }
+        if format.per_line() != self.format.per_line() {
+            self.up = Table::new(weights.visible(), weights.hidden(), format);
+            self.down = Table::new(weights.hidden(), weights.visible(), format);
+        }
+        self.format = format;
+        fill(self, weights, mask);
+    }
+
+    /// What the acting weights are rounded to multiples of, if they are.
+    pub fn step(&self) -> Option<f32> {
+        match self.format {
+            Format::Float => None,
+            Format::Fixed { step } => Some(step),
         }
     }
 
-    /// The size of the largest acting weight; NaN if any is NaN.
-    pub fn largest(&self) -> f32 {
-        self.largest
+    /// Whether every acting weight is a number, and smaller than `limit`, which must be more than 16 bits can hold.
+    pub fn are_below(&self, limit: f32) -> bool {
+        let weights: &[f32] = bytemuck::cast_slice(&self.up.lines);
+        self.reach < limit || weights.iter().all(|weight| weight.abs() < limit)
     }
 
     /// Each row of `sums` becomes `C·x` for real-valued rows `x`.
     pub fn multiply_up(&self, visible: &Matrix, sums: &mut Matrix) {
-        self.multiply(Direction::Up, visible, sums);
+        self.multiply(&self.up, visible, sums);
     }
 
     /// Each row of `sums` becomes `Cᵀ·h` for real-valued rows `h`.
     pub fn multiply_down(&self, hidden: &Matrix, sums: &mut Matrix) {
-        self.multiply(Direction::Down, hidden, sums);
+        self.multiply(&self.down, hidden, sums);
     }
 
-    fn multiply(&self, direction: Direction, values: &Matrix, sums: &mut Matrix) {
+    fn multiply(&self, table: &Table, values: &Matrix, sums: &mut Matrix) {
         sums.resize(values.rows());
-        match &self.form {
-            Form::Float(both) => {
-                dispatch!(self.isa.0, simd => multiply(simd, both.get(direction), values, sums))
-            }
-            Form::Packed(both) => {
-                dispatch!(self.isa.0, simd => multiply(simd, both.get(direction), values, sums))
-            }
-        }
+        dispatch!(self.isa.0, simd => match self.format {
+            Format::Float => multiply::<_, false>(simd, table, 1.0, values, sums),
+            Format::Fixed { step } => multiply::<_, true>(simd, table, step, values, sums),
+        });
     }
 }
 
-impl Form {
-    fn empty(weights: &Grid, packed: bool) -> Self {
-        if packed {
-            Self::Packed(Both::new(weights))
-        } else {
-            Self::Float(Both::new(weights))
-        }
-    }
-}
-
-impl<R: Row> Both<R> {
-    fn new(weights: &Grid) -> Self {
-        let (hidden, visible) = (weights.hidden(), weights.visible());
-        Self {
-            up: Table::new(visible, hidden),
-            down: Table::new(hidden, visible),
-        }
-    }
-
-    #[inline(always)]
-    pub fn get(&self, direction: Direction) -> &Table<R> {
-        match direction {
-            Direction::Up => &self.up,
-            Direction::Down => &self.down,
-        }
-    }
-
-    /// Returns the largest size.
-    fn fill(&mut self, isa: Isa, weights: &Grid, mask: &Mask, parallel: bool) -> f32 {
-        let (hidden, visible) = (weights.hidden(), weights.visible());
-        let (up_rows, down_rows) = (self.up.empty_row + 1, self.down.empty_row + 1);
-        let fill_up = |(tile, rows): (usize, &mut [R])| {
-            let weights = &weights.cells[tile * visible..][..visible];
-            let mask = &mask.cells[tile * visible..][..visible];
-            dispatch!(isa.0, simd => with_quarters!(hidden - tile * TILE, N => encode::<_, R, N>(simd, weights, mask, rows)))
-        };
-        let largest = if parallel {
-            self.up
-                .rows
-                .par_chunks_mut(up_rows)
-                .enumerate()
-                .map(fill_up)
-                .max()
-        } else {
-            self.up
-                .rows
-                .chunks_mut(up_rows)
-                .enumerate()
-                .map(fill_up)
-                .max()
-        };
-        let up = &self.up;
-        let fill_down = |(tile, rows): (usize, &mut [R])| {
-            dispatch!(isa.0, simd => for (hidden_tile, to) in rows.as_chunks_mut().0.iter_mut().enumerate() {
-                let from = &up.tile(hidden_tile).as_chunks().0[tile];
-                R::transpose(simd, from, to, visible - tile * TILE, hidden - hidden_tile * TILE);
-            });
-        };
-        if parallel {
-            self.down
-                .rows
-                .par_chunks_mut(down_rows)
-                .enumerate()
-                .for_each(fill_down);
-        } else {
-            self.down
-                .rows
-                .chunks_mut(down_rows)
-                .enumerate()
-                .for_each(fill_down);
-        }
-        f32::from_bits(largest.unwrap_or(0))
-    }
-}
-
-/// Returns the bits of the largest size: as integers they sort like the numbers, with NaN on top.
 #[inline(always)]
-fn encode<S: Simd, R: Row, const N: usize>(
+fn multiply<S: Simd, const FIXED: bool>(
     simd: S,
-    weights: &[Tile],
-    mask: &[u64],
-    rows: &mut [R],
-) -> u32 {
-    let mut largest = u32x16::splat(simd, 0);
-    for ((weights, &present), row) in weights.iter().zip(mask).zip(rows) {
-        let mut acting = [Floats::splat(simd, 0.0); 4];
-        for (quarter, acting) in acting[..N].iter_mut().enumerate() {
-            let present = mask32x16::from_bitmask(simd, present >> (quarter * LANES));
-            *acting = present.select(weights.load(simd, quarter), *acting);
-            largest = largest.max(acting.abs().to_bits());
-        }
-        row.encode::<S, N>(acting);
-    }
-    largest.reduce_max()
-}
-
-#[inline(always)]
-fn multiply<S: Simd, R: Row>(simd: S, table: &Table<R>, values: &Matrix, sums: &mut Matrix) {
-    for tile in 0..table.targets.div_ceil(TILE) {
+    table: &Table,
+    step: f32,
+    values: &Matrix,
+    sums: &mut Matrix,
+) {
+    let lines_per_tile = if FIXED { 2 } else { 4 };
+    for (tile, first) in (0..table.width).step_by(lines_per_tile).enumerate() {
+        let lines = lines_per_tile.min(table.width - first);
         for row in 0..values.rows() {
-            let sum = &mut sums.tiles[row * sums.stride + tile];
-            with_quarters!(table.targets - tile * TILE, N => {
-                let mut total = [Floats::splat(simd, 0.0); N];
-                for (weights, &value) in table.tile(tile).iter().zip(values.row(row)) {
-                    if value != 0.0 {
-                        for (quarter, total) in total.iter_mut().enumerate() {
-                            *total = weights.decode(simd, quarter).mul_add(value, *total);
-                        }
+            let mut totals = [Floats::splat(simd, 0.0); 4];
+            for (source, &value) in values.row(row).iter().enumerate() {
+                if value == 0.0 {
+                    continue;
+                }
+                let weights = &table.lines[source * table.stride + first..][..lines];
+                for (place, line) in (0..lines_per_tile).zip(weights) {
+                    if FIXED {
+                        let [low, high] = to_floats(line.load(simd));
+                        totals[2 * place] += low * value;
+                        totals[2 * place + 1] += high * value;
+                    } else {
+                        totals[place] += line.load::<S, Floats<S>>(simd) * value;
                     }
                 }
-                for (quarter, total) in total.into_iter().enumerate() {
-                    sum.store(quarter, total);
-                }
-            });
+            }
+            for (quarter, total) in totals.into_iter().enumerate() {
+                sums.tiles[row * sums.stride + tile].store(quarter, total * step);
+            }
         }
     }
 }

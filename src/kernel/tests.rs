@@ -6,6 +6,8 @@ use proptest::test_runner::RngSeed;
 use rand::RngExt;
 use rand::rngs::Xoshiro256PlusPlus;
 
+mod rounding;
+
 use super::*;
 use crate::mask::NcgStep;
 
@@ -99,12 +101,12 @@ fn assert_close<'a>(
 
 fn size() -> impl Strategy<Value = usize> {
     prop::sample::select(vec![
-        1, 3, 16, 17, 32, 33, 63, 64, 65, 80, 97, 128, 196, 530,
+        1, 3, 16, 17, 32, 33, 63, 64, 65, 80, 97, 128, 196, 530, 1100,
     ])
 }
 
 fn scale() -> impl Strategy<Value = f32> {
-    prop::sample::select(vec![0.01, 1.0, 15.9, 17.0, 1e4])
+    prop::sample::select(vec![1e-6, 0.01, 1.0, 4.0, 17.0, 1e4])
 }
 
 proptest! {
@@ -117,8 +119,8 @@ proptest! {
             let acting = case.acting();
             let precision = if full { Precision::Full } else { Precision::Sampling };
             let tables = Tables::new(isa, &case.weights, &case.mask, precision);
-            // Six standard deviations of the rounding of 16-bit weights, and the rounding of f32 sums.
-            let rounding = if full { 0.0 } else { 6.0 / 2048.0 / 12_f64.sqrt() };
+            // Six standard deviations of the dithered rounding of 16-bit weights, and the rounding of f32 sums.
+            let rounding = tables.step().map_or(0.0, |step| 6.0 * f64::from(step) / 6_f64.sqrt());
             let within = |terms: usize| (rounding + 2e-5 * f64::from(scale)) * (terms as f64).sqrt();
             let mut chains = Chains::new(3, hidden, visible);
             for _ in 0..4 {
@@ -145,7 +147,8 @@ proptest! {
             chains.visible.states = case.bits(9, 5);
             chains.sum_up(&Tables::new(isa, &case.weights, &case.mask, Precision::Full));
             let (acting, x, bias) = (case.acting(), of_bits(&chains.visible.states), of_slice(&case.hidden_bias));
-            let activation = Activation::new(isa, &case.hidden_bias);
+            let hidden_bias = case.hidden_bias.clone();
+            let activation = Activation::new(isa, &hidden_bias);
             let within = 2e-6 + 2e-7 * f64::from(scale);
 
             let expected = plain::probabilities(&acting, &x, &bias);
@@ -155,20 +158,51 @@ proptest! {
 
             let softplus: Vec<f64> = (0..9).map(|row| activation.softplus_sum(&chains.hidden.sums, row)).collect();
             assert_close(&softplus, &plain::softplus_sums(&acting, &x, &bias), 2.0 * within * units as f64);
+            let cooler = Activation { gain: 0.5, ..activation };
+            for (row, softplus) in softplus.iter().enumerate() {
+                let rise = softplus - cooler.softplus_sum(&chains.hidden.sums, row);
+                assert_close([&activation.softplus_rise(&cooler, &chains.hidden.sums, row)], [&rise], within * units as f64);
+            }
+            let bits = case.bits(1, units);
+            let sum = f64::from(case.hidden_bias.sum_where(isa, bits.row(0)));
+            assert_close([&sum], &of_bits(&bits).dot(&bias), within * units as f64);
 
             let stream = RandomStream::new(seed);
-            activation.sample(&chains.hidden.sums, stream, 0, &mut chains.hidden.states);
-            for ((chain, unit), &on) in plain::sample(&expected, stream).indexed_iter() {
-                let on_the_edge = (stream.uniform(chain, unit) - expected[[chain, unit]]).abs() < within;
-                prop_assert!(chains.hidden.states.get(chain, unit) == on || on_the_edge);
-            }
+            chains.sample_hidden(activation.draw(stream, 0));
+            let inputs = Array2::from_shape_fn((9, units), |(chain, unit)| {
+                f64::from(chains.hidden.sums.row(chain)[unit] + case.hidden_bias[unit])
+            });
+            prop_assert_eq!(of_bits(&chains.hidden.states), plain::sample(&inputs.mapv(sigmoid), stream).mapv(f64::from));
             prop_assert!(chains.hidden.states.rows().all(|row| ones(row).all(|unit| unit < units)));
         }
     }
 
     #[test]
+    fn redrawing_a_layer_is_summing_and_then_sampling(hidden in size(), visible in size(), scale in scale(), seed: u64) {
+        for isa in Isa::available() {
+            let mut case = Case::new(hidden, visible, scale, seed);
+            let tables = Tables::new(isa, &case.weights, &case.mask, Precision::Sampling);
+            let mut quick = Chains::new(7, hidden, visible);
+            quick.visible.states = case.bits(7, visible);
+            let mut slow = quick.clone();
+            for step in 0..3 {
+                let [up, down] = [&case.hidden_bias, &case.visible_bias].map(|bias| {
+                    Activation { gain: 0.7, bias_gain: 0.9, isa, bias }.draw(RandomStream::new(seed).branch(step), 2)
+                });
+                quick.redraw_hidden(&tables, up);
+                quick.redraw_visible(&tables, down);
+                slow.sum_up(&tables);
+                slow.sample_hidden(up);
+                slow.sum_down(&tables);
+                down.sample(&slow.visible.sums, &mut slow.visible.states);
+                prop_assert!(quick.hidden.states == slow.hidden.states && quick.visible.states == slow.visible.states);
+            }
+        }
+    }
+
+    #[test]
     fn updates_match(
-        hidden in size(), pixels in size(), labels in 0..3_usize, batch in 1..8_usize, scale in scale(), seed: u64,
+        hidden in size(), pixels in size(), labels in 0..3_usize, batch in prop::sample::select(vec![1, 2, 7, 63, 64, 130]), scale in scale(), seed: u64,
         [grey, ncg, momentum, decay, parallel, fade] in any::<[bool; 6]>(),
     ) {
         let visible = pixels + labels;
@@ -187,7 +221,8 @@ proptest! {
             phases.begin(batch);
             phases.set_data(0, &bits, grey.then_some(&values), &p);
             phases.set_chains(0, &chain_x, &chain_p);
-            phases.finish();
+            let tables = Tables::new(isa, &case.weights, &case.mask, Precision::Sampling);
+            phases.finish(&tables, RandomStream::new(seed));
 
             let (mut of_visible, mut of_hidden) = (case.visible_bias.clone(), case.hidden_bias.clone());
             phases.bias_gradients(&mut of_visible, &mut of_hidden);
@@ -208,7 +243,9 @@ proptest! {
             let switches = if ncg { update.apply_and_rescore(&mut s, step) } else { update.apply() };
             let flips = flips.unwrap();
 
-            let within = 1e-6 * f64::from(scale.max(1.0));
+            // Each rounded probability is less than a 512th off.
+            let rounding = if tables.step().is_some() && !grey { 0.5 / 512.0 } else { 0.0 };
+            let within = (1e-6 + rounding) * f64::from(scale.max(1.0));
             let mut counted = Switches::default();
             for ((i, j), &g) in plain::gradient(&x, &of_matrix(&p), &of_bits(&chain_x), &of_matrix(&chain_p)).indexed_iter() {
                 let before = plain::Link {
@@ -251,7 +288,7 @@ fn draws_are_uniform_and_pairwise_independent() {
     let draws: Vec<Vec<usize>> = (0..=64)
         .map(|unit| {
             (0..CHAINS)
-                .map(|chain| (stream.uniform(chain, unit) * 8.0) as usize)
+                .map(|chain| (stream.draw(chain, unit) * 8.0) as usize)
                 .collect()
         })
         .collect();
@@ -265,7 +302,7 @@ fn draws_are_uniform_and_pairwise_independent() {
             let expected = CHAINS as f64 / 64.0;
             let chi_square: f64 = cells
                 .iter()
-                .map(|count| (count - expected).powi(2) / expected)
+                .map(|count| (count - expected) * (count - expected) / expected)
                 .sum();
             // With 63 degrees of freedom, 135 is passed three times in ten million.
             assert!(chi_square < 135.0, "χ² = {chi_square} for unit {unit}");
@@ -274,13 +311,19 @@ fn draws_are_uniform_and_pairwise_independent() {
 }
 
 #[test]
-fn a_weight_that_is_not_a_number_shows_in_the_largest() {
+fn a_huge_weight_or_one_that_is_not_a_number_is_noticed() {
     let mut case = Case::new(100, 100, 1.0, 0);
-    case.weights.set(70, 70, f32::NAN);
     case.mask.set(70, 70, true);
-    assert!(
-        Tables::new(Isa::best(), &case.weights, &case.mask, Precision::Sampling)
-            .largest()
-            .is_nan()
-    );
+    for (weight, is_sound) in [
+        (9e5, true),
+        (-2e6, false),
+        (f32::INFINITY, false),
+        (f32::NAN, false),
+    ] {
+        case.weights.set(70, 70, weight);
+        for isa in Isa::available() {
+            let tables = Tables::new(isa, &case.weights, &case.mask, Precision::Sampling);
+            assert_eq!((tables.are_below(1e6), tables.step()), (is_sound, None));
+        }
+    }
 }

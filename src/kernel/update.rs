@@ -1,18 +1,17 @@
 //! The gradient of one batch and the update of the weights, in a single pass that a mask rule may join.
 
+use std::ops::Range;
+
 use fearless_simd::{dispatch, mask32x16, prelude::*};
 use rayon::prelude::*;
 
-use super::bits::low_bits;
-use super::grid::{Counts, Grid, Mask, TILE, Tile};
-use super::lanes::{Floats, Isa, LANES, Presence, prefetch, with_quarters};
-use super::phases::Phases;
+use super::bits::{low_bits, ones_of_word};
+use super::grid::{Cell, Counts, Grid, Mask, TILE, Tile};
+use super::lanes::{Floats, Isa, LANES, Presence, with_quarters};
+use super::phases::{BAND, Phases};
 
 /// Weights and velocities below this become zero, before decay makes them subnormal and slow.
 const NEGLIGIBLE: f32 = 1e-20;
-
-/// Pixels between the one being updated and the one being fetched.
-const AHEAD: usize = 6;
 
 /// `V ← (momentum·V + rate·G − shrink·W) ⊙ A`, then `W += V`.
 #[derive(Clone, Copy, Debug)]
@@ -27,9 +26,9 @@ pub struct Rates {
 /// 16 links to one pixel, as they were before the batch.
 #[derive(Clone, Copy)]
 pub struct LinkVector<S: Simd> {
-    /// Times `per_row`, this is the gradient `G`.
+    /// Times `scale`, this is the gradient `G`.
     pub gradient_sum: Floats<S>,
-    pub per_row: f32,
+    pub scale: f32,
     pub weight: Floats<S>,
     pub score: Floats<S>,
     pub present: Presence<S>,
@@ -166,98 +165,151 @@ impl Block<'_> {
         rates: &Rates,
         (rule, pixels): (R, usize),
     ) -> Switches {
-        let per_row = 1.0 / phases.batch as f32;
         let only_gradient = self.velocity.is_none() && rates.shrink == 0.0 && rates.fade.is_none();
-        let absent_shrink = Floats::splat(simd, -rates.shrink - rates.fade.unwrap_or(0.0));
-        let hidden = &phases.hidden.tiles[self.tile..];
-        let zero = Floats::splat(simd, 0.0);
-        let mut switches = Switches::default();
-        for pixel in 0..self.weights.len() {
-            let (terms, present) = (phases.terms(pixel), self.mask[pixel]);
-            let is_scored = R::HAS_SCORES && pixel < pixels;
-            let learning = if rates.fade.is_some() {
-                self.real_units
+        let (scale, mut switches) = (phases.scale(), Switches::default());
+        let (mut sums, mut next) = ([Tile::ZERO; BAND], [0; BAND]);
+        for first in (0..self.weights.len()).step_by(BAND) {
+            let band = first..self.weights.len().min(first + BAND);
+            // Without a gradient or decay, nothing happens to a link.
+            let moving = if only_gradient {
+                phases.lit(band.clone())
             } else {
-                present
+                low_bits(band.len())
             };
-            if terms.is_empty() && only_gradient
-                || learning == 0 && !is_scored && self.velocity.is_none()
-            {
-                continue;
+            let ahead = [
+                &self.weights[band.clone()],
+                self.scores.get(band.clone()).unwrap_or_default(),
+            ];
+            phases.sum_band::<S, N>(simd, self.tile, first, moving, ahead, &mut sums);
+            let scored = if R::HAS_SCORES {
+                moving & low_bits(pixels.saturating_sub(first))
+            } else {
+                0
+            };
+            let switching =
+                self.rescore::<S, R, N>(simd, rule, (first, scored), (&sums, scale), &mut next);
+            if only_gradient {
+                self.follow_gradient::<S, N>(simd, (first, moving), &sums, rates.rate * scale);
+            } else {
+                self.learn::<S, N>(simd, band, (&sums, scale), rates);
             }
-            prefetch(
-                self.weights
-                    .get(pixel + AHEAD..=pixel + AHEAD)
-                    .unwrap_or_default(),
-            );
-            prefetch(
-                self.scores
-                    .get(pixel + AHEAD..=pixel + AHEAD)
-                    .unwrap_or_default(),
-            );
-            let mut sums = [zero; N];
-            for term in terms {
-                let probabilities = &hidden[term.first_tile as usize];
-                for (quarter, sum) in sums.iter_mut().enumerate() {
-                    *sum = probabilities.load(simd, quarter).mul_add(term.value, *sum);
-                }
-            }
-            let mut next = 0;
-            for (quarter, &sum) in sums.iter().enumerate() {
-                let a = mask32x16::from_bitmask(simd, present >> (quarter * LANES));
-                let w = self.weights[pixel].load(simd, quarter);
-                if is_scored {
-                    let score = self.scores[pixel].load(simd, quarter);
-                    let links = LinkVector {
-                        gradient_sum: sum,
-                        per_row,
-                        weight: w,
-                        score,
-                        present: a,
-                    };
-                    let (score, present) = rule.rescore(simd, links);
-                    self.scores[pixel].store(quarter, score);
-                    next |= present.to_bitmask() << (quarter * LANES);
-                }
-                if only_gradient {
-                    self.weights[pixel]
-                        .store(quarter, a.select(sum.mul_add(rates.rate * per_row, w), w));
-                    continue;
-                }
-                let learns = mask32x16::from_bitmask(simd, learning >> (quarter * LANES));
-                let mut v = sum.mul_add(
-                    rates.rate * per_row,
-                    w * a.select(Floats::splat(simd, -rates.shrink), absent_shrink),
-                );
-                if let Some(velocity) = &mut self.velocity {
-                    v = learns.select(
-                        without_dust(
-                            velocity[pixel]
-                                .load(simd, quarter)
-                                .mul_add(rates.momentum, v),
-                        ),
-                        zero,
-                    );
-                    velocity[pixel].store(quarter, v);
-                }
-                self.weights[pixel].store(quarter, learns.select(without_dust(w + v), w));
-            }
-            if is_scored {
-                self.switch(pixel, next & self.real_units, &mut switches);
+            for place in ones_of_word(switching) {
+                self.switch(first + place, next[place], &mut switches);
             }
         }
         switches
     }
 
+    /// Scores the chosen pixels of a band, and writes their new masks to `next`. Returns those whose masks differ.
+    #[inline(always)]
+    fn rescore<S: Simd, R: Rescore, const N: usize>(
+        &mut self,
+        simd: S,
+        rule: R,
+        (first, chosen): (usize, u64),
+        (sums, scale): (&[Tile; BAND], f32),
+        next: &mut [u64; BAND],
+    ) -> u64 {
+        let (weights, mask, scores) = (&*self.weights, &*self.mask, &mut *self.scores);
+        let mut switching = 0;
+        for place in ones_of_word(chosen) {
+            let (weights, present) = (&weights[first + place], mask[first + place]);
+            let (scores, sums) = (&mut scores[first + place], &sums[place]);
+            let mut word = 0;
+            for quarter in 0..N {
+                let links = LinkVector {
+                    gradient_sum: sums.load(simd, quarter),
+                    scale,
+                    weight: weights.load(simd, quarter),
+                    score: scores.load(simd, quarter),
+                    present: mask32x16::from_bitmask(simd, present >> (quarter * LANES)),
+                };
+                let (score, present) = rule.rescore(simd, links);
+                scores.store(quarter, score);
+                word |= present.to_bitmask() << (quarter * LANES);
+            }
+            next[place] = word & self.real_units;
+            switching |= u64::from(next[place] != present) << place;
+        }
+        switching
+    }
+
+    /// `W += rate·sums` on the present links of the chosen pixels of a band.
+    #[inline(always)]
+    fn follow_gradient<S: Simd, const N: usize>(
+        &mut self,
+        simd: S,
+        (first, chosen): (usize, u64),
+        sums: &[Tile; BAND],
+        rate: f32,
+    ) {
+        let (weights, mask) = (&mut *self.weights, &*self.mask);
+        for place in ones_of_word(chosen) {
+            let (weights, present) = (&mut weights[first + place], mask[first + place]);
+            for quarter in 0..N {
+                let a = mask32x16::from_bitmask(simd, present >> (quarter * LANES));
+                let w = weights.load(simd, quarter);
+                weights.store(
+                    quarter,
+                    a.select(w + sums[place].load(simd, quarter) * rate, w),
+                );
+            }
+        }
+    }
+
+    /// The whole update of [`Rates`].
+    #[inline(always)]
+    fn learn<S: Simd, const N: usize>(
+        &mut self,
+        simd: S,
+        band: Range<usize>,
+        (sums, scale): (&[Tile; BAND], f32),
+        &Rates {
+            rate,
+            momentum,
+            shrink,
+            fade,
+        }: &Rates,
+    ) {
+        let (zero, present_shrink) = (Floats::splat(simd, 0.0), Floats::splat(simd, shrink));
+        let absent_shrink = present_shrink + fade.unwrap_or(0.0);
+        let always_learning = if fade.is_some() { self.real_units } else { 0 };
+        let links = self.weights[band.clone()]
+            .iter_mut()
+            .zip(&self.mask[band.clone()]);
+        let mut velocities = self
+            .velocity
+            .as_mut()
+            .map(|velocity| velocity[band].iter_mut());
+        for ((weights, &present), sums) in links.zip(sums) {
+            let mut velocity = velocities.as_mut().and_then(Iterator::next);
+            for quarter in 0..N {
+                let a = mask32x16::from_bitmask(simd, present >> (quarter * LANES));
+                let learns =
+                    mask32x16::from_bitmask(simd, (present | always_learning) >> (quarter * LANES));
+                let w = weights.load(simd, quarter);
+                let mut v = sums.load(simd, quarter) * (rate * scale)
+                    - w * a.select(present_shrink, absent_shrink);
+                if let Some(velocity) = &mut velocity {
+                    v = learns.select(
+                        without_dust(velocity.load(simd, quarter) * momentum + v),
+                        zero,
+                    );
+                    velocity.store(quarter, v);
+                }
+                weights.store(quarter, learns.select(without_dust(w + v), w));
+            }
+        }
+    }
+
     #[inline(always)]
     fn switch(&mut self, pixel: usize, next: u64, switches: &mut Switches) {
-        let mut changed = next ^ std::mem::replace(&mut self.mask[pixel], next);
+        let changed = next ^ std::mem::replace(&mut self.mask[pixel], next);
         switches.added += u64::from((changed & next).count_ones());
         switches.removed += u64::from((changed & !next).count_ones());
-        while changed != 0 {
-            let flips = &mut self.flips[pixel][changed.trailing_zeros() as usize];
-            *flips = flips.saturating_add(1);
-            changed &= changed - 1;
+        let flips = &mut self.flips[pixel];
+        for lane in ones_of_word(changed) {
+            flips[lane] = flips[lane].saturating_add(1);
         }
     }
 }

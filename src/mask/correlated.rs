@@ -38,7 +38,8 @@ pub(super) fn link(mask: &mut Mask, canvas: Canvas, rows: &BitRows, neighbors: u
             .partition_point(|&so_far| so_far < wanted)
             .min(pixels - 1);
         let likeness = |pixel: usize| {
-            (together(anchor, pixel) - means[anchor] * means[pixel]).powi(2) / variance(pixel)
+            let covariance = together(anchor, pixel) - means[anchor] * means[pixel];
+            covariance * covariance / variance(pixel)
         };
         let mut ranked: Vec<(f64, usize)> =
             (0..pixels).map(|pixel| (likeness(pixel), pixel)).collect();

@@ -107,7 +107,8 @@ impl Thinning {
             wiring.rows as f64 / self.ramp_rows as f64
         };
         let done = ((progress - RAMP[0]) / (RAMP[1] - RAMP[0])).clamp(0.0, 1.0);
-        (budget + (self.links_at_start as f64 - budget) * (1.0 - done).powi(3)).round() as usize
+        (budget + (self.links_at_start as f64 - budget) * libm::pow(1.0 - done, 3.0)).round()
+            as usize
     }
 
     /// Scores the links to pixels, with no score below zero, and returns a mask of exactly the best `keep`. It returns

@@ -40,7 +40,7 @@ pub fn deepest(model: Gibbs<'_>, states: &BitRows, count: usize) -> Vec<Mode> {
         model
             .tables
             .multiply_down(&hidden, &mut chains.visible.sums);
-        model.sample_visible(frozen, &mut chains, RandomStream::new(0), 0);
+        model.sample_visible(frozen.draw(RandomStream::new(0), 0), &mut chains);
     }
     let bottoms = &chains.visible.states;
     let mut by_depth: Vec<(usize, f64)> = model

@@ -9,7 +9,7 @@ const CHAINS: usize = 10;
 const BURN_IN: usize = 100;
 
 pub(super) fn log_z(job: &Job<'_>, samples: usize) -> Option<f64> {
-    let (rbm, tables) = (job.rbm, job.rbm.tables(Precision::Sampling));
+    let (rbm, tables) = (job.rbm, job.rbm.tables(Precision::Full));
     let model = rbm.gibbs(&tables);
     let between = ((rbm.visible() as f64).ln() as usize).max(1);
     let mut chains = model.chains(CHAINS);
@@ -18,7 +18,7 @@ pub(super) fn log_z(job: &Job<'_>, samples: usize) -> Option<f64> {
         bias_gain: 0.0,
         ..model.visible()
     };
-    model.sample_visible(coin, &mut chains, job.stream, 0);
+    model.sample_visible(coin.draw(job.stream, 0), &mut chains);
     chains.sum_up(&tables);
     let (mut total, mut taken) = (f64::NEG_INFINITY, 0);
     for step in 1.. {

@@ -88,7 +88,7 @@ mod tests {
         let odds: Vec<f64> = model
             .free_energies(&ways)
             .iter()
-            .map(|energy| (-energy).exp())
+            .map(|energy| libm::exp(-energy))
             .collect();
         let total: f64 = odds.iter().sum();
         let exact = [

@@ -1,7 +1,7 @@
 //! Gibbs sampling, free energies and reconstructions.
 
 use super::Rbm;
-use crate::kernel::{Activation, BitRows, Chains, Matrix, RandomStream, Tables, ones};
+use crate::kernel::{Activation, BitRows, Chains, Draw, Matrix, RandomStream, Tables, ones};
 
 /// Rows that pass over the weights together.
 pub(super) const ROWS_AT_ONCE: usize = 64;
@@ -26,12 +26,15 @@ impl<'a> Gibbs<'a> {
         Activation::new(self.tables.isa, &self.rbm.visible_bias)
     }
 
-    /// Samples `h`, then `x`. The hidden sums must be those of the present `x`, and are so again afterwards.
+    /// Samples `h`, then `x`. The hidden sums must be those of the present `x`. Afterwards both layers' sums are.
     pub fn gibbs_step(&self, chains: &mut Chains, stream: RandomStream, first_chain: usize) {
-        self.step_with(self.hidden(), self.visible(), chains, stream, first_chain);
+        chains.sample_hidden(self.hidden().draw(stream.branch(0), first_chain));
+        chains.sum_down(self.tables);
+        self.sample_visible(self.visible().draw(stream.branch(1), first_chain), chains);
+        chains.sum_up(self.tables);
     }
 
-    /// A Gibbs step with other gains or biases than the model's own.
+    /// A Gibbs step with any gains and biases. Afterwards only the hidden sums are to be read.
     pub fn step_with(
         &self,
         hidden: Activation<'_>,
@@ -40,36 +43,39 @@ impl<'a> Gibbs<'a> {
         stream: RandomStream,
         first_chain: usize,
     ) {
-        hidden.sample(
-            &chains.hidden.sums,
-            stream.branch(0),
-            first_chain,
-            &mut chains.hidden.states,
-        );
-        chains.sum_down(self.tables);
-        self.sample_visible(visible, chains, stream.branch(1), first_chain);
+        chains.sample_hidden(hidden.draw(stream.branch(0), first_chain));
+        self.redraw_visible(visible.draw(stream.branch(1), first_chain), chains);
         chains.sum_up(self.tables);
     }
 
-    pub fn sample_visible(
-        &self,
-        visible: Activation<'_>,
-        chains: &mut Chains,
-        stream: RandomStream,
-        first_chain: usize,
-    ) {
+    /// Samples `x` given `h`. The visible sums are not to be read afterwards.
+    pub fn redraw_visible(&self, draw: Draw<'_>, chains: &mut Chains) {
+        if self.rbm.layout.softmax {
+            chains.sum_down(self.tables);
+            self.sample_visible(draw, chains);
+        } else {
+            chains.redraw_visible(self.tables, draw);
+        }
+    }
+
+    /// Samples `x` from the visible sums as they are.
+    pub fn sample_visible(&self, draw: Draw<'_>, chains: &mut Chains) {
+        let Draw {
+            activation: visible,
+            stream,
+            first_chain,
+        } = draw;
         let layer = &mut chains.visible;
-        visible.sample(&layer.sums, stream, first_chain, &mut layer.states);
+        draw.sample(&layer.sums, &mut layer.states);
         let labels = self.rbm.layout.independent_units()..self.rbm.visible();
         if labels.is_empty() {
             return;
         }
         for chain in 0..layer.states.len() {
-            // The largest of input + Gumbel noise is a draw from the softmax.
             let score = |unit: usize| {
                 let input = visible.gain * layer.sums.row(chain)[unit]
                     + visible.bias_gain * visible.bias[unit];
-                f64::from(input) - (-stream.uniform(first_chain + chain, unit).ln()).ln()
+                f64::from(input) + stream.gumbel(first_chain + chain, unit)
             };
             let chosen = labels
                 .clone()

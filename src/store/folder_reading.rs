@@ -154,7 +154,7 @@ impl RunFolder {
             record.runs[index] = Arc::new(run);
         }
         record.other_build =
-            Some(folder.manifest.build.clone()).filter(|build| *build != Build::this());
+            Some(folder.manifest.build.clone()).filter(|build| !build.trains_like(&Build::this()));
         record.notices = contents
             .faults()
             .into_iter()

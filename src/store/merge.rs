@@ -17,8 +17,8 @@ use crate::history::{Build, Points, RunKey, Status};
 
 pub struct Merged {
     pub runs: usize,
-    /// The different builds that made the shards.
-    pub builds: BTreeSet<Build>,
+    /// The builds that made the shards: one of each kind that trains differently.
+    pub builds: Vec<Build>,
 }
 
 struct Part<'a> {
@@ -56,10 +56,12 @@ pub fn merge(folders: &[PathBuf], out: &Path) -> Result<Merged, StoreError> {
         &parts,
         &parse_experiment(&whole.text, &first.root.join(EXPERIMENT))?,
     )?;
-    let builds: BTreeSet<Build> = parts
+    let mut builds: Vec<Build> = parts
         .iter()
         .map(|part| part.manifest.build.clone())
         .collect();
+    builds.sort();
+    builds.dedup_by(|build, earlier| build.trains_like(earlier));
     let manifest = Manifest {
         // The oldest arithmetic, so that the folder never claims more than all its shards can replay.
         build: builds.first().unwrap_or(&first.manifest.build).clone(),

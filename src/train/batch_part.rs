@@ -69,7 +69,7 @@ impl BatchPart {
         model
             .hidden()
             .probabilities(&chains.hidden.sums, &mut self.p);
-        timer.ended(Phase::Sampling);
+        timer.ended(Phase::Probabilities);
 
         state.sampler.sample(&mut NegativePhase {
             model,
@@ -85,7 +85,7 @@ impl BatchPart {
         model
             .hidden()
             .probabilities(&chains.hidden.sums, &mut self.chain_p);
-        timer.ended(Phase::Sampling);
+        timer.ended(Phase::Probabilities);
     }
 
     pub fn add_to(&self, phases: &mut Phases) {

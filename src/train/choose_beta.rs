@@ -127,7 +127,8 @@ impl HeldOut {
         let centres = (column_means(&features[0].0), column_means(&features[0].1));
         let [trained, held, annealed, chains] = features.map(|features| fit(&features, &centres));
         let squares: f64 = links_in_memory_order(rbm.hidden(), rbm.visible())
-            .map(|(unit, pixel)| f64::from(rbm.acting(unit, pixel)).powi(2))
+            .map(|(unit, pixel)| f64::from(rbm.acting(unit, pixel)))
+            .map(|weight| weight * weight)
             .sum();
         let decay = settings.alpha * (trained - held + annealed - chains) / squares.max(1e-12);
         let wanted = (decay - settings.decay) * (rbm.hidden() * rbm.visible()) as f64 / 2.0;
@@ -158,7 +159,7 @@ fn anneal(model: Gibbs<'_>, rows: &Chains, stream: RandomStream) -> Chains {
         .for_each(|unit| counts[unit] += 1.0);
     let start: Vec<f32> = counts
         .iter()
-        .map(|count: &f32| (count / (rows.len() as f32 + 2.0 - count)).ln())
+        .map(|count: &f32| libm::logf(count / (rows.len() as f32 + 2.0 - count)))
         .collect();
     let hidden_at = |gain: f32| Activation {
         gain,
@@ -190,13 +191,15 @@ fn anneal(model: Gibbs<'_>, rows: &Chains, stream: RandomStream) -> Chains {
                 .map(|unit| own[unit] - start[unit])
                 .sum();
             *log_weight += f64::from(rise * from_bias)
-                + hidden_at(gain + rise).softplus_sum(&chains.hidden.sums, chain)
-                - hidden_at(gain).softplus_sum(&chains.hidden.sums, chain);
+                + hidden_at(gain + rise).softplus_rise(
+                    &hidden_at(gain),
+                    &chains.hidden.sums,
+                    chain,
+                );
         }
     }
     let drawn = (0..ANNEALED_CHAINS).filter_map(|draw| {
-        // The largest of log weight + Gumbel noise is a draw by weight.
-        let score = |chain: usize| log_weights[chain] - (-stream.uniform(draw, chain).ln()).ln();
+        let score = |chain: usize| log_weights[chain] + stream.gumbel(draw, chain);
         (0..ANNEALED_CHAINS).max_by(|&a, &b| score(a).total_cmp(&score(b)))
     });
     chains_at(model, drawn.map(|chain| chains.visible.states.row(chain)))

@@ -30,7 +30,7 @@ use crate::kernel::RandomStream;
 
 /// The version of the training arithmetic, which run folders store. Raise it whenever the same experiment comes to
 /// give another model, so that stored runs are not replayed as if it did not.
-pub const ARITHMETIC: u32 = 1;
+pub const ARITHMETIC: u32 = 2;
 
 /// Each purpose has a random stream of its own, so that none can disturb another.
 #[derive(Clone, Copy)]
@@ -43,6 +43,7 @@ pub enum Purpose {
     Measuring,
     Display,
     HoldingOut,
+    Rounding,
 }
 
 impl Purpose {

@@ -1,7 +1,7 @@
 //! The Gibbs chains of one part of a batch, as a sampler gets them.
 
 use super::phase::{Phase, Timer};
-use crate::kernel::{BitRows, Chains, RandomStream};
+use crate::kernel::{Activation, BitRows, Chains, RandomStream};
 use crate::rbm::Gibbs;
 
 /// `h` and then `x̃` of each Gibbs step.
@@ -19,7 +19,7 @@ pub struct NegativePhase<'a> {
     pub(super) timer: Timer<'a>,
 }
 
-impl NegativePhase<'_> {
+impl<'a> NegativePhase<'a> {
     /// `rows` has a row for each chain of the whole batch, or fewer.
     pub fn start_from(&mut self, rows: &BitRows) {
         let states = &mut self.chains.visible.states;
@@ -40,23 +40,21 @@ impl NegativePhase<'_> {
             timer,
             ..
         } = self;
-        for step in 0..self.steps as u64 {
-            model.hidden().sample(
-                &chains.hidden.sums,
-                stream.branch(2 * step),
-                *first,
-                &mut chains.hidden.states,
-            );
-            timer.ended(Phase::Sampling);
-            chains.sum_down(model.tables);
+        let draw = |layer: Activation<'a>, index: u64| layer.draw(stream.branch(index), *first);
+        chains.sample_hidden(draw(model.hidden(), 0));
+        timer.ended(Phase::Up);
+        for step in 1..=self.steps as u64 {
+            model.redraw_visible(draw(model.visible(), 2 * step - 1), chains);
             timer.ended(Phase::Down);
-            model.sample_visible(model.visible(), chains, stream.branch(2 * step + 1), *first);
-            timer.ended(Phase::Sampling);
-            chains.sum_up(model.tables);
-            timer.ended(Phase::Up);
             if let Some(trail) = &mut self.trail {
                 trail.push((chains.hidden.states.clone(), chains.visible.states.clone()));
             }
+            if step < self.steps as u64 {
+                chains.redraw_hidden(model.tables, draw(model.hidden(), 2 * step));
+            } else {
+                chains.sum_up(model.tables);
+            }
+            timer.ended(Phase::Up);
         }
     }
 }

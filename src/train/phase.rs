@@ -4,7 +4,7 @@
 pub enum Phase {
     Up,
     Down,
-    Sampling,
+    Probabilities,
     Sorting,
     Update,
     Tables,

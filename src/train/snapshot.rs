@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use rand::RngExt;
-use rand_distr::StandardNormal;
 use serde::{Deserialize, Serialize};
 
 use super::{Average, ChosenBeta, Inputs, Purpose, Sampler};
@@ -167,10 +166,16 @@ fn fresh_model(settings: &Settings, inputs: &Inputs, seed: u64) -> Rbm {
         layout,
         weights: Grid::from_fn(hidden, layout.visible(), |_, _| match settings.init {
             Init::Uniform => scale * (2.0 * rng.random::<f32>() - 1.0),
-            Init::Normal => scale * rng.sample::<f32, _>(StandardNormal),
+            Init::Normal => scale * standard_normal(&mut rng),
         }),
         mask: Mask::full(hidden, layout.visible()),
         visible_bias: Vector::zeros(layout.visible()),
         hidden_bias: Vector::zeros(hidden),
     }
+}
+
+/// Box and Muller's method. `rand_distr` calls the platform's `exp` and `ln`.
+fn standard_normal(rng: &mut impl RngExt) -> f32 {
+    let radius = libm::sqrtf(-2.0 * libm::logf(1.0 - rng.random::<f32>()));
+    radius * libm::cosf(std::f32::consts::TAU * rng.random::<f32>())
 }

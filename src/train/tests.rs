@@ -2,6 +2,8 @@ use std::sync::Arc;
 
 use ndarray::{Array1, Array2, Axis};
 
+mod arithmetic;
+
 use super::*;
 use crate::data::Dataset;
 use crate::experiment::{Edit, Experiment, Key, Overrides};

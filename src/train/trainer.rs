@@ -7,7 +7,7 @@ use super::batch_part::BatchPart;
 use super::choose_beta::HeldOut;
 use super::{Inputs, Phase, Purpose, Snapshot, Timer, Trace};
 use crate::experiment::Edit;
-use crate::kernel::{LinkUpdate, Phases, Precision, Rates, Switches, Tables, Vector};
+use crate::kernel::{Isa, LinkUpdate, Phases, Precision, Rates, Switches, Tables, Vector};
 
 /// A parameter past this size has run away: `f32` can no longer resolve an input near zero.
 const DIVERGED_AT: f32 = 1e6;
@@ -38,9 +38,19 @@ pub struct Trainer {
 
 impl Trainer {
     pub fn new(state: Snapshot, inputs: Inputs) -> Self {
+        Self::with_arithmetic(state, inputs, Isa::best(), Precision::Sampling)
+    }
+
+    /// The instruction set does not affect the result. With `Precision::Full` nothing is rounded to 16 bits.
+    pub fn with_arithmetic(
+        state: Snapshot,
+        inputs: Inputs,
+        isa: Isa,
+        precision: Precision,
+    ) -> Self {
         let (hidden, visible) = (state.rbm.hidden(), state.rbm.visible());
         Self {
-            tables: state.rbm.tables(Precision::Sampling),
+            tables: Tables::new(isa, &state.rbm.weights, &state.rbm.mask, precision),
             order: Vec::new(),
             ordered_for: None,
             held_out: None,
@@ -69,7 +79,7 @@ impl Trainer {
     pub fn apply(&mut self, edit: &Edit) {
         self.state.apply(edit, &self.inputs);
         self.tables
-            .refresh(&self.state.rbm.weights, &self.state.rbm.mask, false);
+            .refresh(&self.state.rbm.weights, &self.state.rbm.mask);
     }
 
     /// Notes a measurement, and returns the switches since the one before.
@@ -134,7 +144,8 @@ impl Trainer {
                 .sampler
                 .after_batch(part.first, &part.chains.visible.states);
         }
-        self.phases.finish();
+        let rounding = Purpose::Rounding.stream(self.state.seed, self.state.rows);
+        self.phases.finish(&self.tables, rounding);
         timer.ended(Phase::Sorting);
 
         self.update(parallel);
@@ -145,7 +156,7 @@ impl Trainer {
         timer.ended(Phase::Update);
 
         self.tables
-            .refresh(&self.state.rbm.weights, &self.state.rbm.mask, parallel);
+            .refresh(&self.state.rbm.weights, &self.state.rbm.mask);
         timer.ended(Phase::Tables);
         if let Some(held_out) = &self.held_out {
             held_out.revise(
@@ -162,7 +173,7 @@ impl Trainer {
                 .iter()
                 .fold(true, |sound, value| sound & (value.abs() < DIVERGED_AT))
         };
-        let sound = in_range(&[self.tables.largest()])
+        let sound = self.tables.are_below(DIVERGED_AT)
             && in_range(&rbm.visible_bias)
             && in_range(&rbm.hidden_bias);
         if sound { Ok(()) } else { Err(Diverged) }

@@ -3,8 +3,7 @@
 use std::path::Path;
 
 use rbmscope::internals::experiment::RuleName;
-use rbmscope::internals::kernel::Isa;
-use rbmscope::internals::runner::replay::{ReplayError, early_moments};
+use rbmscope::internals::runner::replay::{ReplayError, early_moments, visit_moments};
 use rbmscope::internals::store::{RunFolder, recovery};
 use rbmscope::{Experiment, Model, Results};
 
@@ -86,23 +85,24 @@ fn experiments_masks_models_and_features_open() {
     assert!(features["rows"] == 8 && features["pixels"] == 3);
 }
 
-/// Whether this processor computes as those that made the fixtures, which had fused multiply-adds.
-fn computes_alike() -> bool {
-    ["AVX2", "AVX-512"].contains(&Isa::best().name())
-}
-
-/// The expected values are the first release's own, from an unbroken run. If only the last check fails, training
-/// has changed: raise `train::ARITHMETIC`.
 #[test]
-fn an_interrupted_folder_goes_on_to_where_the_first_release_would_have() {
+fn an_interrupted_folder_keeps_its_past_and_goes_on_with_a_notice() {
     let place = format_1();
     let folder = place.path().join("interrupted");
     assert!(Results::open(&folder).unwrap().warnings().is_empty());
-    succeed(&mut rbmscope(
-        place.path(),
-        "run interrupted/experiment.toml --out interrupted --resume",
-    ));
+    let before = metrics(&folder);
+    let arguments = "run interrupted/experiment.toml --out interrupted --resume";
+    let output = rbmscope(place.path(), arguments).output().unwrap();
+    let notice = String::from_utf8_lossy(&output.stderr);
+    assert!(output.status.success() && notice.contains("version 1 of the training arithmetic"));
     let metrics = metrics(&folder);
+    assert!(before.len() > 10);
+    for (point, seeds) in &before {
+        assert!(
+            seeds.iter().all(|value| metrics[point].contains(value)),
+            "{point:?}"
+        );
+    }
     let points = |name: &str| {
         metrics
             .iter()
@@ -111,11 +111,28 @@ fn an_interrupted_folder_goes_on_to_where_the_first_release_would_have() {
     };
     assert_eq!((points("degree_mean"), points("nll")), (161, 161));
     let nll = &metrics[&("main".into(), "150000".into(), "nll".into())];
-    assert!(
-        !computes_alike()
-            || (nll[0] - 6.884549674430005).abs() + (nll[1] - 5.418606376704844).abs() < 1e-6,
-        "{nll:?}"
-    );
+    // The first release's own unbroken run ends at 6.88 and 5.42, from above 11.
+    assert!(nll.iter().all(|nll| (4.0..8.5).contains(nll)), "{nll:?}");
+}
+
+#[test]
+fn a_folder_of_the_first_arithmetic_rewinds_to_its_kept_moments_only() {
+    let place = format_1();
+    let (_, record) = RunFolder::open(&place.path().join("run"), &|_| true).unwrap();
+    let kept = record.timeline(0);
+    let moment_at = |rows: u64| {
+        let mut found = None;
+        visit_moments(&record, 0, &[rows], &|| true, |moment| {
+            found = Some(moment.clone());
+            Ok(())
+        })
+        .map(|()| found)
+    };
+    assert!(moment_at(kept[1].rows).unwrap().unwrap() == *kept[1]);
+    assert!(matches!(
+        moment_at(kept[1].rows + 1),
+        Err(ReplayError::OtherBuild(_))
+    ));
 }
 
 #[test]
@@ -138,7 +155,7 @@ fn a_run_that_would_now_go_otherwise_keeps_its_results_and_is_not_replayed() {
     assert!(record.notices.is_empty() && record.is_done());
     assert!(matches!(
         early_moments(&record, 1, 1 << 20, &|_| true),
-        Err(ReplayError::Differs(_))
+        Err(ReplayError::OtherBuild(_))
     ));
 
     let model = place.path().join("shortened/main/seed-1/model.npz");

@@ -62,8 +62,7 @@ impl Rescore for Step {
     #[inline(always)]
     fn rescore<S: Simd>(self, simd: S, links: LinkVector<S>) -> (Floats<S>, Presence<S>) {
         let pull = links.gradient_sum * links.weight;
-        let strength = pull
-            .mul_add(self.rate * links.per_row, links.score)
+        let strength = (links.score + pull * (self.rate * links.scale))
             .max(0.0)
             .min(1.0);
         let threshold = links.present.select(

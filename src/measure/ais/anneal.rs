@@ -1,5 +1,9 @@
 //! One annealing, from independent units to the model.
 
+use std::ops::Range;
+
+use rayon::prelude::*;
+
 use crate::kernel::{Activation, BitRows, RandomStream, Vector, log_sum_exp, ones, softplus};
 use crate::rbm::{Gibbs, Layout};
 
@@ -7,6 +11,8 @@ use crate::rbm::{Gibbs, Layout};
 const SMOOTHING: f32 = 0.05;
 /// Rates are taken over at most about this many rows.
 const MOST_ROWS: usize = 1000;
+/// Each step has a cost of its own, which fewer chains would not repay.
+const FEWEST_CHAINS_OF_A_THREAD: usize = 4;
 
 /// The distribution that an annealing starts from: independent units with these biases.
 #[derive(Clone)]
@@ -31,12 +37,7 @@ impl Base {
         let mut chains = model.chains(rows.len().min(MOST_ROWS));
         chains.visible.states = some_rows(rows, MOST_ROWS, stream.branch(0));
         chains.sum_up(model.tables);
-        model.hidden().sample(
-            &chains.hidden.sums,
-            stream.branch(1),
-            0,
-            &mut chains.hidden.states,
-        );
+        chains.sample_hidden(model.hidden().draw(stream.branch(1), 0));
         let mut hidden = logits_of_rates(&chains.hidden.states);
         hidden.iter_mut().for_each(|logit| *logit /= 2.0);
         Self {
@@ -120,38 +121,76 @@ pub(super) struct Sample {
     pub hidden: Vec<u64>,
 }
 
+/// What the annealings of one model share.
+#[derive(Clone, Copy)]
+pub(super) struct Target<'a> {
+    /// What the chains run on. Its weights may be rounded.
+    pub model: Gibbs<'a>,
+    /// One more factor in each weight leads from `model` to this.
+    pub exact: Gibbs<'a>,
+    /// It does not affect the result.
+    pub parallel: bool,
+}
+
 /// Anneals through `(1−β)·(xᵀa + hᵀc) − β·E(x, h)`, where `a` and `c` are the biases of `base`. The weights
 /// have `h` summed out. `go_on` is told the Gibbs steps taken since it was last asked.
 pub(super) fn anneal(
-    model: Gibbs<'_>,
+    target: Target<'_>,
     base: &Base,
     annealing: Annealing,
+    stream: RandomStream,
+    go_on: &(dyn Fn(usize) -> bool + Sync),
+) -> Option<Vec<Sample>> {
+    let betas = annealing.betas();
+    let of_chains =
+        |chains: Range<usize>| anneal_chains(target, base, &betas, chains, stream, go_on);
+    if !target.parallel {
+        return of_chains(0..annealing.chains);
+    }
+    let each = annealing
+        .chains
+        .div_ceil(rayon::current_num_threads())
+        .max(FEWEST_CHAINS_OF_A_THREAD);
+    let firsts = (0..annealing.chains).into_par_iter().step_by(each);
+    let groups = firsts.map(|first| of_chains(first..annealing.chains.min(first + each)));
+    Some(
+        groups
+            .collect::<Option<Vec<_>>>()?
+            .into_iter()
+            .flatten()
+            .collect(),
+    )
+}
+
+fn anneal_chains(
+    Target { model, exact, .. }: Target<'_>,
+    base: &Base,
+    betas: &[f32],
+    numbers: Range<usize>,
     stream: RandomStream,
     go_on: &dyn Fn(usize) -> bool,
 ) -> Option<Vec<Sample>> {
     let rbm = model.rbm;
-    let towards_model: Vec<f32> = rbm
-        .visible_bias
-        .iter()
-        .zip(base.visible.iter())
-        .map(|(d, a)| d - a)
-        .collect();
+    let mut towards_model = rbm.visible_bias.clone();
+    for (d, a) in towards_model.iter_mut().zip(base.visible.iter()) {
+        *d -= a;
+    }
     let mut visible_bias = base.visible.clone();
     let mut hidden_bias = base.hidden.clone();
     let mut previous_hidden_bias = base.hidden.clone();
     let mut previous_beta = 0.0;
 
-    let mut chains = model.chains(annealing.chains);
+    let mut chains = model.chains(numbers.len());
     let at_start = Activation {
         gain: 0.0,
         bias: &base.visible,
         ..model.visible()
     };
-    model.sample_visible(at_start, &mut chains, stream.branch(0), 0);
+    model.sample_visible(at_start.draw(stream.branch(0), numbers.start), &mut chains);
     chains.sum_up(model.tables);
-    let mut log_weights = vec![base.log_z(rbm.layout); annealing.chains];
-    for (beta, step) in annealing.betas().into_iter().zip(1..) {
-        go_on(annealing.chains).then_some(())?;
+    let mut log_weights = vec![base.log_z(rbm.layout); numbers.len()];
+    for (&beta, step) in betas.iter().zip(1..) {
+        go_on(numbers.len()).then_some(())?;
         std::mem::swap(&mut hidden_bias, &mut previous_hidden_bias);
         interpolate(&mut hidden_bias, &base.hidden, &rbm.hidden_bias, beta);
         interpolate(&mut visible_bias, &base.visible, &rbm.visible_bias, beta);
@@ -171,15 +210,23 @@ pub(super) fn anneal(
             ..model.visible()
         };
         for (chain, log_weight) in log_weights.iter_mut().enumerate() {
-            let from_bias: f32 = ones(chains.visible.states.row(chain))
-                .map(|unit| towards_model[unit])
-                .sum();
+            let from_bias =
+                towards_model.sum_where(model.tables.isa, chains.visible.states.row(chain));
             *log_weight += f64::from((beta - previous_beta) * from_bias)
-                + hidden.softplus_sum(&chains.hidden.sums, chain)
-                - previous_hidden.softplus_sum(&chains.hidden.sums, chain);
+                + hidden.softplus_rise(&previous_hidden, &chains.hidden.sums, chain);
         }
-        model.step_with(hidden, visible, &mut chains, stream.branch(step), 0);
+        model.step_with(
+            hidden,
+            visible,
+            &mut chains,
+            stream.branch(step),
+            numbers.start,
+        );
         previous_beta = beta;
+    }
+    let exact_energies = exact.free_energies(&chains.visible.states);
+    for (chain, (log_weight, energy)) in log_weights.iter_mut().zip(exact_energies).enumerate() {
+        *log_weight += model.free_energy(&chains, chain) - energy;
     }
     let samples = log_weights
         .into_iter()

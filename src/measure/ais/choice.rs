@@ -68,10 +68,16 @@ pub(super) fn broad_starts(sources: &mut [Source], effort: Effort) {
         .filter(|&index| sources[index].is_broad())
         .collect();
     ranked.sort_by(|&a, &b| merit(&sources[b]).total_cmp(&merit(&sources[a])));
-    for (rank, index) in ranked.into_iter().enumerate() {
-        // The data's start is what others would use, so the full estimate always says what it gives.
-        if rank < 2 || effort == Effort::Full && sources[index].base.name == DATA_START {
-            sources[index].share = Some(0.5);
-        }
+    // The data's start is what others would use, so the full estimate always says what it gives.
+    let is_asked_for =
+        |&index: &usize| effort == Effort::Full && sources[index].base.name == DATA_START;
+    let (best, others) = ranked.split_at(2);
+    let chosen: Vec<usize> = best
+        .iter()
+        .copied()
+        .chain(others.iter().copied().filter(is_asked_for))
+        .collect();
+    for &index in &chosen {
+        sources[index].share = Some(1.0 / chosen.len() as f64);
     }
 }

@@ -29,7 +29,7 @@ pub(super) struct Workload {
 pub(super) struct Round {
     /// Its chains are shared among the modes by their mass.
     pub modes: Annealing,
-    /// Its chains are shared between the two best broad starts.
+    /// Its chains are shared evenly among the chosen broad starts.
     pub broad: Annealing,
     /// Whether it replaces the rounds before it, whose shorter chains would only add noise.
     pub starts_afresh: bool,

@@ -16,7 +16,7 @@ use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 
 use rayon::prelude::*;
 
-use self::anneal::{Annealing, Base, Sample};
+use self::anneal::{Annealing, Base, Sample, Target};
 pub use self::effort::Effort;
 use self::effort::{Round, Workload};
 use self::mass::{Mass, Region};
@@ -86,16 +86,21 @@ fn owner(sources: &[Source], sample: &Sample) -> Option<usize> {
 
 pub(super) fn estimate(job: &Job<'_>, effort: Effort) -> Option<Estimate> {
     let tables = job.rbm.tables(Precision::Sampling);
+    let exact_tables = job.rbm.tables(Precision::Full);
     let annealer = Annealer {
         job,
-        model: job.rbm.gibbs(&tables),
+        target: Target {
+            model: job.rbm.gibbs(&tables),
+            exact: job.rbm.gibbs(&exact_tables),
+            parallel: job.parallel,
+        },
         work: effort.workload(),
         planned_steps: effort.steps(),
         steps_done: AtomicUsize::new(0),
         streams_used: AtomicU64::new(0),
     };
     let go_on = &|steps| annealer.advance(steps);
-    let (model, work) = (annealer.model, &annealer.work);
+    let (model, work) = (annealer.target.model, &annealer.work);
 
     let mut reached = work
         .search
@@ -128,7 +133,7 @@ pub(super) fn estimate(job: &Job<'_>, effort: Effort) -> Option<Estimate> {
         }
     }
 
-    let (modes, bound) = modes_and_bound(job.rbm, &fields, &sources);
+    let (modes, bound) = modes_and_bound(annealer.target.exact, &fields, &sources);
     let (log_z, doubt) = verdict::conclude(&sources, bound);
     let mut starts: Vec<StartEstimate> = sources.iter().map(Source::by_itself).collect();
     starts.sort_by(|a, b| b.log_z.total_cmp(&a.log_z));
@@ -142,7 +147,7 @@ pub(super) fn estimate(job: &Job<'_>, effort: Effort) -> Option<Estimate> {
 /// Runs the annealings of one estimate, each on random numbers of its own, and reports their progress.
 struct Annealer<'a> {
     job: &'a Job<'a>,
-    model: Gibbs<'a>,
+    target: Target<'a>,
     work: Workload,
     planned_steps: usize,
     steps_done: AtomicUsize,
@@ -164,7 +169,7 @@ impl Annealer<'_> {
 
     fn pilot(&self, base: Base, annealing: Annealing) -> Option<Source> {
         let pilot = anneal::anneal(
-            self.model,
+            self.target,
             &base,
             annealing,
             self.fresh_stream(),
@@ -183,10 +188,10 @@ impl Annealer<'_> {
     /// `wandered` is where the search's Gibbs chains ended.
     fn pilot_broad_starts(&self, wandered: &BitRows) -> Option<Vec<Source>> {
         let from_rows = |name: &str, rows: &BitRows| {
-            Base::from_rows(name, self.model, rows, self.fresh_stream())
+            Base::from_rows(name, self.target.model, rows, self.fresh_stream())
         };
         let mut bases = vec![
-            Base::uniform("uniform pixels", self.model),
+            Base::uniform("uniform pixels", self.target.model),
             from_rows("the model's own pixel rates", wandered),
         ];
         bases.extend(self.job.rows.map(|rows| from_rows(DATA_START, rows)));
@@ -210,7 +215,7 @@ impl Annealer<'_> {
         let name = format!("the best chains' ends, round {round}");
         let base = Base::from_rows(
             &name,
-            self.model,
+            self.target.model,
             &visible_states(self.job.rbm, samples),
             self.fresh_stream(),
         );
@@ -222,12 +227,13 @@ impl Annealer<'_> {
 
     /// The modes near these visible states, and near the maxima that `search` climbs to.
     fn find_modes(&self, search: Search, reached: &BitRows) -> Option<Vec<MeanField>> {
-        let mut candidates = search.climb(self.model, reached, self.fresh_stream(), &|steps| {
-            self.advance(steps)
-        })?;
+        let mut candidates =
+            search.climb(self.target.model, reached, self.fresh_stream(), &|steps| {
+                self.advance(steps)
+            })?;
         search::append(&mut candidates, reached);
         Some(mean_field::fit(
-            self.model,
+            self.target.exact,
             &search::distinct(&candidates),
             2 * search.chains,
         ))
@@ -280,7 +286,7 @@ impl Annealer<'_> {
             let chains = ((share * whole.chains as f64) as usize).max(FEWEST_CHAINS);
             let annealing = Annealing { chains, ..whole };
             let samples = anneal::anneal(
-                self.model,
+                self.target,
                 &source.base,
                 annealing,
                 stream.branch(index as u64),
@@ -302,9 +308,8 @@ impl Annealer<'_> {
 }
 
 /// The deepest visible states met, and the best lower bound on ln Z that anything met proves.
-fn modes_and_bound(rbm: &Rbm, fields: &[MeanField], sources: &[Source]) -> (Vec<Mode>, f64) {
-    let tables = rbm.tables(Precision::Full);
-    let model = rbm.gibbs(&tables);
+fn modes_and_bound(model: Gibbs<'_>, fields: &[MeanField], sources: &[Source]) -> (Vec<Mode>, f64) {
+    let rbm = model.rbm;
     let samples = || {
         sources
             .iter()

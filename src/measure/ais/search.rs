@@ -158,9 +158,7 @@ impl<'a> Marginal<'a> {
             return visible.clone();
         }
         let mut chains = chains_at(self.model, visible);
-        self.model
-            .hidden()
-            .sample(&chains.hidden.sums, stream, 0, &mut chains.hidden.states);
+        chains.sample_hidden(self.model.hidden().draw(stream, 0));
         chains.hidden.states
     }
 
@@ -290,7 +288,7 @@ fn chains_at_hidden(model: Gibbs<'_>, hidden: &BitRows) -> Chains {
 
 fn visible_given(model: Gibbs<'_>, hidden: &BitRows, stream: RandomStream) -> BitRows {
     let mut chains = chains_at_hidden(model, hidden);
-    model.sample_visible(model.visible(), &mut chains, stream, 0);
+    model.sample_visible(model.visible().draw(stream, 0), &mut chains);
     chains.visible.states
 }
 

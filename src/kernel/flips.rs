@@ -1,0 +1,273 @@
+//! Bringing sums up to date, by adding the rows of the units that came on and subtracting those that went off.
+
+use std::ops::Range;
+
+use fearless_simd::prelude::*;
+
+use super::bits::BitRows;
+use super::grid::{Matrix, TILE};
+use super::lanes::{Floats, Line, LineVector};
+use super::shorts::{LIST_SLACK, SHORTS, Shorts, append_ones};
+use super::sums::Totals;
+use super::table::Table;
+
+/// What a layer's states are, and what they were when the sums were made.
+#[derive(Clone, Copy)]
+pub(super) struct Change<'a> {
+    pub now: &'a BitRows,
+    /// None if there are no sums to build on.
+    pub before: Option<&'a BitRows>,
+}
+
+/// The units of one block that flipped in each chain, counted from the start of the block.
+#[derive(Clone, Default)]
+pub(super) struct Flips {
+    on: Vec<u16>,
+    off: Vec<u16>,
+    chains: Vec<ChainFlips>,
+}
+
+#[derive(Clone, Default)]
+struct ChainFlips {
+    on: Range<usize>,
+    off: Range<usize>,
+    /// Whether its sums start from nothing, and `on` has every unit that is on.
+    is_fresh: bool,
+}
+
+/// Lines from the totals of one chain to the next's, and from those of one block to the next's.
+#[derive(Clone, Copy)]
+struct Layout {
+    chain_stride: usize,
+    block_stride: usize,
+}
+
+/// Runs `$body` with the constant `$n` equal to `$lines`, which is at most `$most`.
+macro_rules! with_lines {
+    ($lines:expr, $most:expr, $n:ident => $body:expr) => {
+        with_lines!(@ $lines, $most, $n, $body, 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23 24 25 26)
+    };
+    (@ $lines:expr, $most:expr, $n:ident, $body:expr, $($count:literal)*) => {{
+        $(if const { $count <= $most } && $lines == $count {
+            const $n: usize = $count;
+            $body
+        })*
+    }};
+}
+
+/// The lines whose totals fit the registers, with some to spare.
+const fn most_lines<S: Simd>() -> usize {
+    match SHORTS / S::i16s::LEN {
+        1 => 26,
+        2 => 7,
+        _ if cfg!(target_arch = "aarch64") => 7,
+        _ => 3,
+    }
+}
+
+/// Cuts a row into strips of about equal width. Wide ones are quickest, even if they outgrow the cache.
+#[inline(always)]
+fn strip_width<S: Simd>(table: &Table) -> usize {
+    table
+        .width
+        .div_ceil(table.width.div_ceil(most_lines::<S>()))
+}
+
+impl Flips {
+    /// For a table of floats, whose totals are the sums themselves.
+    #[inline(always)]
+    pub fn add_floats<S: Simd>(
+        &mut self,
+        simd: S,
+        table: &Table,
+        change: Change<'_>,
+        sums: &mut Matrix,
+    ) {
+        let totals = Layout {
+            chain_stride: 4 * sums.stride,
+            block_stride: 0,
+        };
+        let sums: &mut [Line] = bytemuck::cast_slice_mut(&mut sums.tiles);
+        if change.now.stride() == 1 && table.width <= 2 {
+            with_lines!(table.width, 2, N => add_rows_of_word::<S, N>(simd, table, change, sums, totals.chain_stride));
+        } else {
+            self.add::<S, Floats<S>>(simd, table, change, sums, totals);
+        }
+    }
+
+    /// For a table of shorts. Each block has totals of its own, so that none overflows.
+    #[inline(always)]
+    pub fn add_shorts<S: Simd>(
+        &mut self,
+        simd: S,
+        table: &Table,
+        change: Change<'_>,
+        totals: &mut Totals,
+    ) {
+        totals.blocks = change.now.stride().div_ceil(table.tiles_per_block());
+        totals.width = table.width;
+        let layout = Layout {
+            chain_stride: totals.blocks * table.width,
+            block_stride: table.width,
+        };
+        totals
+            .lines
+            .resize(change.now.len() * layout.chain_stride, Line::ZERO);
+        self.add::<S, Shorts<S>>(simd, table, change, &mut totals.lines, layout);
+    }
+
+    #[inline(always)]
+    fn add<S: Simd, V: LineVector<S>>(
+        &mut self,
+        simd: S,
+        table: &Table,
+        change: Change<'_>,
+        totals: &mut [Line],
+        layout: Layout,
+    ) {
+        let (block_tiles, strip) = (table.tiles_per_block(), strip_width::<S>(table));
+        self.choose_fresh(change);
+        for (block, first_tile) in (0..change.now.stride()).step_by(block_tiles).enumerate() {
+            self.list(simd, change, first_tile, block_tiles);
+            let has_own_totals = block == 0 || layout.block_stride > 0;
+            for first in (0..table.width).step_by(strip) {
+                let rows = (
+                    &table.lines[first_tile * TILE * table.stride + first..],
+                    table.stride,
+                );
+                with_lines!(strip.min(table.width - first), most_lines::<S>(), N => {
+                    for (chain, flips) in self.chains.iter().enumerate() {
+                        let start = chain * layout.chain_stride + block * layout.block_stride + first;
+                        let is_fresh = flips.is_fresh && has_own_totals;
+                        self.add_rows::<S, V, N>(simd, rows, flips, is_fresh, &mut totals[start..start + N]);
+                    }
+                });
+            }
+        }
+    }
+
+    /// A chain with fewer units on than flipped is quicker summed afresh.
+    #[inline(always)]
+    fn choose_fresh(&mut self, change: Change<'_>) {
+        self.chains.resize(change.now.len(), ChainFlips::default());
+        for (chain, flips) in self.chains.iter_mut().enumerate() {
+            flips.is_fresh = true;
+            if let Some(before) = change.before {
+                let (mut on, mut flipped) = (0, 0);
+                for (now, before) in change.now.row(chain).iter().zip(before.row(chain)) {
+                    on += now.count_ones();
+                    flipped += (now ^ before).count_ones();
+                }
+                flips.is_fresh = on <= flipped;
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn list<S: Simd>(&mut self, simd: S, change: Change<'_>, first_tile: usize, tiles: usize) {
+        let tiles = first_tile..change.now.stride().min(first_tile + tiles);
+        let (mut on, mut off) = (0, 0);
+        for (chain, flips) in self.chains.iter_mut().enumerate() {
+            let room = on.max(off) + tiles.len() * TILE + LIST_SLACK;
+            if self.on.len() < room {
+                self.on.resize(room, 0);
+                self.off.resize(room, 0);
+            }
+            let (on_list, off_list) = (&mut self.on[..], &mut self.off[..]);
+            let (on_start, off_start) = (on, off);
+            let now = &change.now.row(chain)[tiles.clone()];
+            match change.before {
+                Some(before) if !flips.is_fresh => {
+                    let before = &before.row(chain)[tiles.clone()];
+                    for (tile, (&now, &before)) in now.iter().zip(before).enumerate() {
+                        on = append_ones(simd, on_list, on, now & !before, (tile * TILE) as u16);
+                        off = append_ones(simd, off_list, off, before & !now, (tile * TILE) as u16);
+                    }
+                }
+                _ => {
+                    for (tile, &now) in now.iter().enumerate() {
+                        on = append_ones(simd, on_list, on, now, (tile * TILE) as u16);
+                    }
+                }
+            }
+            (flips.on, flips.off) = (on_start..on, off_start..off);
+        }
+    }
+
+    /// Brings `N` lines of one chain's totals up to date. Rows come with their stride.
+    #[inline(always)]
+    fn add_rows<S: Simd, V: LineVector<S>, const N: usize>(
+        &self,
+        simd: S,
+        (rows, stride): (&[Line], usize),
+        flips: &ChainFlips,
+        is_fresh: bool,
+        stored: &mut [Line],
+    ) {
+        let mut totals = [Line::ZERO.load::<S, V>(simd); N];
+        if !is_fresh {
+            for k in 0..N {
+                totals[k] = stored[k].load(simd);
+            }
+        }
+        for &unit in &self.on[flips.on.clone()] {
+            let row = &rows[usize::from(unit) * stride..][..N];
+            for k in 0..N {
+                totals[k] += row[k].load::<S, V>(simd);
+            }
+        }
+        for &unit in &self.off[flips.off.clone()] {
+            let row = &rows[usize::from(unit) * stride..][..N];
+            for k in 0..N {
+                totals[k] -= row[k].load::<S, V>(simd);
+            }
+        }
+        for k in 0..N {
+            stored[k].store(totals[k]);
+        }
+    }
+}
+
+/// A tiny model needs no lists: a word with no bit left points at an empty row by itself.
+#[inline(always)]
+fn add_rows_of_word<S: Simd, const N: usize>(
+    simd: S,
+    table: &Table,
+    change: Change<'_>,
+    sums: &mut [Line],
+    stride: usize,
+) {
+    /// Rows are added this many at a time whether or not they are empty, to spare branches.
+    const BURST: usize = 4;
+    let rows = &table.lines[..(TILE + 1) * (N | 1)];
+    for (chain, &now) in change.now.words().iter().enumerate() {
+        let stored = &mut sums[chain * stride..][..N];
+        let (mut totals, mut on, mut off) = ([Floats::splat(simd, 0.0); N], now, 0);
+        if let Some(before) = change.before {
+            let before = before.words()[chain];
+            (on, off) = (now & !before, before & !now);
+            for k in 0..N {
+                totals[k] = stored[k].load(simd);
+            }
+        }
+        loop {
+            for _ in 0..BURST {
+                for k in 0..N {
+                    let plus: Floats<S> =
+                        rows[on.trailing_zeros() as usize * (N | 1) + k].load(simd);
+                    let minus: Floats<S> =
+                        rows[off.trailing_zeros() as usize * (N | 1) + k].load(simd);
+                    totals[k] += plus - minus;
+                }
+                on &= on.wrapping_sub(1);
+                off &= off.wrapping_sub(1);
+            }
+            if on | off == 0 {
+                break;
+            }
+        }
+        for k in 0..N {
+            stored[k].store(totals[k]);
+        }
+    }
+}

@@ -1,0 +1,171 @@
+//! The gradient of a batch of binary rows, summed in 16 bits.
+
+use fearless_simd::prelude::*;
+
+use super::bits::{BitRows, ones_of_word, transpose_square};
+use super::grid::{Matrix, TILE, Tile};
+use super::lanes::{Floats, Line};
+use super::random::RandomStream;
+use super::shorts::{LIST_SLACK, Shorts, append_ones, to_floats, truncate};
+
+/// Probabilities are counted in these parts of 1.
+pub(super) const PARTS: f32 = 512.0;
+/// The rows whose terms a 16-bit sum can hold.
+const GROUP: usize = 63;
+/// What a row adds to a pixel that is on in the data only, in the chain only, and in both: `p`, `−p̃` and `p − p̃`.
+/// They lie at these places, plus the row's own in its group.
+const KINDS: [usize; 3] = [0, 64, 128];
+/// A place that stays zero. Terms are padded with it to whole bursts, to spare branches.
+const NOTHING: u16 = GROUP as u16;
+const BURST: usize = 4;
+
+/// One group's terms for one tile of hidden units. A byte can index it unchecked.
+type Values = [[Line; 2]; 256];
+
+#[derive(Clone, Default)]
+pub(super) struct RoundedTerms {
+    groups: usize,
+    visible: usize,
+    /// By tile, and then by group.
+    values: Vec<Values>,
+    places: Vec<u16>,
+    /// The burst at which the places of each pixel begin, by group and then by pixel; and last, where they end.
+    bounds: Vec<usize>,
+    /// `Σ(x − x̃)` of each pixel.
+    pub balances: Vec<i32>,
+}
+
+impl RoundedTerms {
+    /// `hidden` and `lit` have the data's rows and then the chains'.
+    #[inline(always)]
+    pub fn set<S: Simd>(&mut self, simd: S, hidden: &Matrix, lit: &BitRows, stream: RandomStream) {
+        let batch = hidden.rows() / 2;
+        (self.groups, self.visible) = (batch.div_ceil(GROUP), lit.units());
+        self.round(simd, hidden, stream);
+        self.balances.clear();
+        self.balances.resize(self.visible, 0);
+        self.bounds.clear();
+        self.bounds.push(0);
+        for first in (0..batch).step_by(GROUP) {
+            for tile in 0..lit.stride() {
+                let (mut data, mut chains) = ([0; TILE], [0; TILE]);
+                for row in 0..GROUP.min(batch - first) {
+                    data[row] = lit.row(first + row)[tile];
+                    chains[row] = lit.row(batch + first + row)[tile];
+                }
+                transpose_square(&mut data);
+                transpose_square(&mut chains);
+                self.list(simd, tile, &data, &chains);
+            }
+        }
+    }
+
+    /// Rounds up or down at random, so that no probability is too small to count on average. Both phases of a row
+    /// share the draw, so that equal probabilities cancel.
+    #[inline(always)]
+    fn round<S: Simd>(&mut self, simd: S, hidden: &Matrix, stream: RandomStream) {
+        let (batch, tiles) = (hidden.rows() / 2, hidden.units().div_ceil(TILE));
+        self.values
+            .resize(tiles * self.groups, [[Line::ZERO; 2]; 256]);
+        for row in 0..batch {
+            // 14 bits, so that adding it to 512 is exact.
+            let draw = (stream.uniform(row, 0) * 16_384.0) as u16;
+            let lift = f32::from(draw) / 16_384.0;
+            for tile in 0..tiles {
+                let values = &mut self.values[tile * self.groups + row / GROUP];
+                let of_data = &hidden.tiles[row * hidden.stride + tile];
+                let of_chain = &hidden.tiles[(batch + row) * hidden.stride + tile];
+                let data = in_parts(simd, of_data, lift);
+                let chain = in_parts(simd, of_chain, lift);
+                let kinds = [
+                    data,
+                    [-chain[0], -chain[1]],
+                    [data[0] - chain[0], data[1] - chain[1]],
+                ];
+                for (kind, halves) in KINDS.into_iter().zip(kinds) {
+                    let [low, high] = &mut values[kind + row % GROUP];
+                    low.store(halves[0]);
+                    high.store(halves[1]);
+                }
+            }
+        }
+    }
+
+    /// Lists the terms of a tile of pixels, each given as the rows of the group in which it is on.
+    #[inline(always)]
+    fn list<S: Simd>(&mut self, simd: S, tile: usize, data: &[u64; TILE], chains: &[u64; TILE]) {
+        let mut end = BURST * self.bounds[self.bounds.len() - 1];
+        let room = end + TILE * (GROUP + 1) + LIST_SLACK;
+        self.places.resize(room.max(self.places.len()), NOTHING);
+        let places = &mut self.places[..];
+        let balances = self.balances[tile * TILE..].iter_mut();
+        for (balance, (&data, &chain)) in balances.zip(data.iter().zip(chains)) {
+            if data | chain != 0 {
+                *balance += data.count_ones() as i32 - chain.count_ones() as i32;
+                for (kind, rows) in
+                    KINDS
+                        .into_iter()
+                        .zip([data & !chain, chain & !data, data & chain])
+                {
+                    end = append_ones(simd, places, end, rows, kind as u16);
+                }
+                places[end..end + BURST].fill(NOTHING);
+                end = end.next_multiple_of(BURST);
+            }
+            self.bounds.push(end / BURST);
+        }
+    }
+
+    /// Writes `B·PARTS·G` for the links between the first `N` quarters of a tile and the chosen pixels from `first`
+    /// on. `fetch` is told each one's place.
+    #[inline(always)]
+    pub fn sum_band<S: Simd, const N: usize>(
+        &self,
+        simd: S,
+        tile: usize,
+        first: usize,
+        chosen: u64,
+        fetch: impl Fn(usize),
+        sums: &mut [Tile],
+    ) {
+        let places = self.places.as_chunks::<BURST>().0;
+        for group in 0..self.groups {
+            let values = &self.values[tile * self.groups + group];
+            let bounds = &self.bounds[group * self.visible + first..];
+            for pixel in ones_of_word(chosen) {
+                fetch(pixel);
+                let mut totals = [Shorts::splat(simd, 0); 2];
+                for burst in &places[bounds[pixel]..bounds[pixel + 1]] {
+                    for &place in burst {
+                        for half in 0..N.div_ceil(2) {
+                            totals[half] +=
+                                values[usize::from(place as u8)][half].load::<S, Shorts<S>>(simd);
+                        }
+                    }
+                }
+                let sums = &mut sums[pixel];
+                for (half, &total) in totals[..N.div_ceil(2)].iter().enumerate() {
+                    let [mut low, mut high] = to_floats(total);
+                    if group > 0 {
+                        low += sums.load(simd, 2 * half);
+                        high += sums.load(simd, 2 * half + 1);
+                    }
+                    sums.store(2 * half, low);
+                    sums.store(2 * half + 1, high);
+                }
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn in_parts<S: Simd>(simd: S, probabilities: &Tile, lift: f32) -> [Shorts<S>; 2] {
+    let mut parts = [Floats::splat(simd, lift); 4];
+    for (quarter, parts) in parts.iter_mut().enumerate() {
+        *parts += probabilities.load(simd, quarter) * PARTS;
+    }
+    [
+        truncate([parts[0], parts[1]]),
+        truncate([parts[2], parts[3]]),
+    ]
+}
