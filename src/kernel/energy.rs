@@ -3,7 +3,7 @@
 use std::f32::consts::LOG2_E;
 use std::f64::consts::LN_2;
 
-use fearless_simd::{dispatch, f64x8, mask32x16, prelude::*};
+use fearless_simd::{dispatch, f64x8, prelude::*};
 
 use super::activation::{Activation, exp2};
 use super::grid::{Matrix, Vector};
@@ -16,12 +16,10 @@ impl Vector {
     /// The sum of the values whose bit is set.
     pub fn sum_where(&self, isa: Isa, bits: &[u64]) -> f32 {
         dispatch!(isa.0, simd => {
-            let zero = Floats::splat(simd, 0.0);
-            let mut sums = [zero; 4];
+            let mut sums = [Floats::splat(simd, 0.0); 4];
             for (values, &word) in self.tiles.iter().zip(bits) {
-                for (quarter, sum) in sums.iter_mut().enumerate() {
-                    let is_set = mask32x16::from_bitmask(simd, word >> (quarter * LANES));
-                    *sum += is_set.select(values.load(simd, quarter), zero);
+                for (sum, value) in sums.iter_mut().zip(values.load_masked::<_, 4>(simd, word)) {
+                    *sum += value;
                 }
             }
             (sums[0] + sums[1] + (sums[2] + sums[3])).reduce_sum()

@@ -3,7 +3,7 @@
 use std::slice::ChunksMut;
 
 use bytemuck::Pod;
-use fearless_simd::{dispatch, mask32x16, prelude::*};
+use fearless_simd::{dispatch, prelude::*};
 
 use super::grid::{Grid, Mask, TILE, Tile};
 use super::lanes::{Floats, LANES, Line, ROUND, prefetch};
@@ -148,16 +148,14 @@ impl Band<'_> {
         lines: usize,
         (of_units, of_pixels): (&mut [Totals<S>; 4], &mut [Totals<S>; BAND]),
     ) {
-        let (zero, mut units) = (Floats::splat(simd, 0.0), *of_units);
+        let mut units = *of_units;
         for (pixel, row) in (0..self.weights.len().min(BAND)).zip(rows) {
             prefetch(&self.ahead[pixel..=pixel]);
-            let (links, present) = (&self.weights[pixel], self.mask[pixel]);
-            let (mut acting, mut of_pixel) = ([zero; 4], of_pixels[pixel]);
-            for quarter in 0..4 {
-                let present = mask32x16::from_bitmask(simd, present >> (quarter * LANES));
-                acting[quarter] = present.select(links.load(simd, quarter), zero);
-                units[quarter].add(acting[quarter]);
-                of_pixel.add(acting[quarter]);
+            let acting = self.weights[pixel].load_masked::<S, 4>(simd, self.mask[pixel]);
+            let mut of_pixel = of_pixels[pixel];
+            for (of_units, acting) in units.iter_mut().zip(acting) {
+                of_units.add(acting);
+                of_pixel.add(acting);
             }
             of_pixels[pixel] = of_pixel;
             if FIXED {

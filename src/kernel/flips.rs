@@ -59,7 +59,7 @@ macro_rules! with_lines {
 const fn most_lines<S: Simd>() -> usize {
     match SHORTS / S::i16s::LEN {
         1 => 26,
-        2 => 7,
+        2 => 8,
         _ if cfg!(target_arch = "aarch64") => 7,
         _ => 3,
     }

@@ -97,6 +97,22 @@ impl Tile {
         Floats::from_slice(simd, &self.0[quarter * LANES..][..LANES])
     }
 
+    /// The first `N` quarters, with zeros where `present` has them.
+    #[inline(always)]
+    pub(super) fn load_masked<S: Simd, const N: usize>(
+        &self,
+        simd: S,
+        present: u64,
+    ) -> [Floats<S>; N] {
+        let zero = Floats::splat(simd, 0.0);
+        let mut values = [zero; N];
+        for (quarter, value) in values.iter_mut().enumerate() {
+            let present = Presence::from_bitmask(simd, present >> (quarter * LANES));
+            *value = present.select(self.load(simd, quarter), zero);
+        }
+        values
+    }
+
     #[inline(always)]
     pub(super) fn store<S: Simd>(&mut self, quarter: usize, value: Floats<S>) {
         value.store_slice(&mut self.0[quarter * LANES..][..LANES]);

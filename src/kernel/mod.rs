@@ -6,6 +6,7 @@
 mod activation;
 mod bits;
 mod chains;
+mod coarse_inputs;
 mod energy;
 mod enumerate;
 mod fill;

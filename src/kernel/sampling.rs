@@ -1,20 +1,19 @@
 //! Sampling a layer: a unit is on if its draw is below its probability.
 //!
-//! A 16-bit sigmoid and the first 16 bits of the draw settle that for all but about one unit in 2,000. Those that
+//! A 16-bit sigmoid and the first 16 bits of the draw settle that for all but about one unit in 1,500. Those that
 //! are too close to call are settled in `f64`, so the result is exact, however rare a pixel is.
 
 use fearless_simd::{dispatch, prelude::*};
 
 use super::activation::{Activation, sigmoid};
 use super::bits::{BitRows, low_bits, ones_of_word};
+use super::coarse_inputs::CoarseInputs;
 use super::grid::{Matrix, TILE};
-use super::lanes::{Floats, Line};
+use super::lanes::Line;
 use super::random::RandomStream;
-use super::shorts::{SHORTS, Shorts, fraction_product, truncate};
+use super::shorts::{SHORTS, Shorts, fraction_product};
 use super::sums::Sums;
 
-/// Inputs are cut to steps of 2⁻¹¹, which spans ±16.
-pub(super) const INPUT_STEPS: f32 = 2048.0;
 /// `coarse_sigmoid` is never this far from the truth, in its own units.
 pub(super) const MARGIN: i16 = 26;
 
@@ -48,82 +47,62 @@ impl Draw<'_> {
     /// Each row takes three short passes, since the steps of a long one would wait for each other.
     #[inline(always)]
     fn sample_rows<S: Simd>(&self, simd: S, sums: &impl Sums, states: &mut BitRows) {
-        let layer = self.activation;
-        let (lines, gain) = (
-            states.units().div_ceil(SHORTS),
-            INPUT_STEPS * sums.step() * layer.gain,
-        );
-        let mut scratch = vec![Line::ZERO; 3 * lines];
-        let (chances, bias) = scratch.split_at_mut(lines);
-        for (scaled, line) in bias.iter_mut().zip(Line::of(&layer.bias.tiles)) {
-            scaled.store(line.load::<S, Floats<S>>(simd) * (INPUT_STEPS * layer.bias_gain));
-        }
-        let last_tile = states.stride() - 1;
-        let real_units = low_bits(states.units() - last_tile * TILE);
-        for (row, words) in states
-            .words_mut()
-            .chunks_exact_mut(last_tile + 1)
+        let inputs = CoarseInputs::new(simd, self.activation, sums);
+        let mut chances = vec![Line::ZERO; states.units().div_ceil(SHORTS)];
+        let (stride, words) = (states.stride(), states.words_mut());
+        let mut close = vec![0_u64; words.len()];
+        for (row, (on, close)) in words
+            .chunks_exact_mut(stride)
+            .zip(close.chunks_exact_mut(stride))
             .enumerate()
         {
-            let summed = sums.row(row);
-            for (line, (input, bias)) in chances.iter_mut().zip(bias.as_chunks().0).enumerate() {
-                input.store(coarse_input(
-                    simd,
-                    sums.load(simd, summed, line),
-                    gain,
-                    bias,
-                ));
-            }
-            for chance in &mut *chances {
+            inputs.write_row(simd, sums, row, &mut chances);
+            for chance in &mut chances {
                 chance.store(coarse_sigmoid(simd, chance.load(simd)));
             }
             let mut draws = self.stream.coarse_draws(simd, self.first_chain + row);
-            let halves: &mut [u32] = bytemuck::cast_slice_mut(words);
-            for (line, (chance, on)) in chances.iter().zip(halves).enumerate() {
+            let [on_halves, close_halves]: [&mut [u32]; 2] = [
+                bytemuck::cast_slice_mut(on),
+                bytemuck::cast_slice_mut(close),
+            ];
+            for (chance, (on, close)) in chances.iter().zip(on_halves.iter_mut().zip(close_halves))
+            {
                 let lead = chance
                     .load::<S, Shorts<S>>(simd)
                     .saturating_sub(draws.take());
-                *on = lead.simd_gt(MARGIN).to_bitmask() as u32;
-                let close = *on ^ lead.simd_gt(-MARGIN).to_bitmask() as u32;
-                if close != 0 {
-                    *on |= self.settle(sums, row, line * SHORTS, close);
-                }
+                let is_on = lead.simd_gt(MARGIN);
+                *on = is_on.to_bitmask() as u32;
+                *close = (is_on ^ lead.simd_gt(-MARGIN)).to_bitmask() as u32;
             }
-            words[last_tile] &= real_units;
+        }
+        let real_units = low_bits(self.activation.bias.len() - (stride - 1) * TILE);
+        for last in (stride - 1..words.len()).step_by(stride) {
+            words[last] &= real_units;
+            close[last] &= real_units;
+        }
+        for (index, &close) in close.iter().enumerate() {
+            if close != 0 {
+                words[index] |= self.settle(sums, index / stride, index % stride, close);
+            }
         }
     }
 
-    /// Which of these units, counted from `first`, are on.
-    #[cold]
+    /// Which of these units of a tile are on.
     #[inline(never)]
-    fn settle(&self, sums: &impl Sums, row: usize, first: usize, units: u32) -> u32 {
+    fn settle(&self, sums: &impl Sums, row: usize, tile: usize, units: u64) -> u64 {
         let Activation {
             bias,
             gain,
             bias_gain,
             ..
         } = self.activation;
-        let real_units = u64::from(units) & low_bits(bias.len() - first);
-        ones_of_word(real_units).fold(0, |on, lane| {
-            let unit = first + lane;
+        ones_of_word(units).fold(0, |on, lane| {
+            let unit = tile * TILE + lane;
             let input = sums.get(row, unit) * gain + bias[unit] * bias_gain;
             let draw = self.stream.draw(self.first_chain + row, unit);
-            on | u32::from(draw < sigmoid(input.into())) << lane
+            on | u64::from(draw < sigmoid(input.into())) << lane
         })
     }
-}
-
-#[inline(always)]
-fn coarse_input<S: Simd>(
-    simd: S,
-    mut sums: [Floats<S>; 2],
-    gain: f32,
-    bias: &[Line; 2],
-) -> Shorts<S> {
-    for (sum, bias) in sums.iter_mut().zip(bias) {
-        *sum = (*sum * gain + bias.load::<S, Floats<S>>(simd)).min(32_767.0);
-    }
-    truncate(sums)
 }
 
 /// About `2¹⁶·σ(input / INPUT_STEPS) − 2¹⁵`.

@@ -10,12 +10,6 @@ pub(super) const SHORTS: usize = 32;
 /// `append_ones` may write this many places past its last entry.
 pub(super) const LIST_SLACK: usize = SHORTS;
 
-/// Whether a register holds a whole cache line, as only AVX-512's do.
-#[inline(always)]
-pub(super) const fn has_line_registers<S: Simd>() -> bool {
-    S::i16s::LEN == SHORTS
-}
-
 #[inline(always)]
 pub(super) fn to_floats<S: Simd>(shorts: Shorts<S>) -> [Floats<S>; 2] {
     let (low, high) = shorts.widen();
@@ -49,9 +43,10 @@ pub(super) fn append_ones<S: Simd>(
     first: u16,
 ) -> usize {
     /// Entries are written this many at a time whether or not they exist, to spare branches.
-    const BURST: usize = 4;
+    const BURST: usize = 8;
     let end = start + word.count_ones() as usize;
-    if has_line_registers::<S>() {
+    // Only AVX-512 has an instruction to compress.
+    if S::i16s::LEN == SHORTS {
         let places = u8x64::from_fn(simd, |place| place as u8);
         let (low, high) = places.compress(SimdMask::from_bitmask(simd, word)).widen();
         (low + first).store_slice(&mut list[start..start + SHORTS]);

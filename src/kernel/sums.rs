@@ -10,6 +10,8 @@ use super::shorts::{SHORTS, Shorts, to_floats};
 pub(super) trait Sums {
     /// What the numbers that `load` gives are multiples of.
     fn step(&self) -> f32;
+    /// Whether a row is just a 16-bit number for each unit.
+    fn are_shorts(&self) -> bool;
     fn row(&self, chain: usize) -> &[Line];
     /// 32 units of a row, from the `line`th 32 on.
     fn load<S: Simd>(&self, simd: S, row: &[Line], line: usize) -> [Floats<S>; 2];
@@ -20,6 +22,11 @@ impl Sums for Matrix {
     #[inline(always)]
     fn step(&self) -> f32 {
         1.0
+    }
+
+    #[inline(always)]
+    fn are_shorts(&self) -> bool {
+        false
     }
 
     #[inline(always)]
@@ -66,6 +73,11 @@ impl Sums for Totals {
     #[inline(always)]
     fn step(&self) -> f32 {
         self.step
+    }
+
+    #[inline(always)]
+    fn are_shorts(&self) -> bool {
+        self.blocks == 1
     }
 
     #[inline(always)]

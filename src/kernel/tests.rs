@@ -178,16 +178,19 @@ proptest! {
     }
 
     #[test]
-    fn redrawing_a_layer_is_summing_and_then_sampling(hidden in size(), visible in size(), scale in scale(), seed: u64) {
+    fn redrawing_a_layer_is_summing_and_then_sampling(hidden in size(), visible in size(), scale in scale(), seed: u64, far_bias: bool) {
         for isa in Isa::available() {
             let mut case = Case::new(hidden, visible, scale, seed);
             let tables = Tables::new(isa, &case.weights, &case.mask, Precision::Sampling);
+            if far_bias {
+                case.visible_bias[0] = -1e3 * scale;
+            }
             let mut quick = Chains::new(7, hidden, visible);
             quick.visible.states = case.bits(7, visible);
             let mut slow = quick.clone();
-            for step in 0..3 {
+            for (step, gain) in (0..).zip([1.0, 0.7, 1.0]) {
                 let [up, down] = [&case.hidden_bias, &case.visible_bias].map(|bias| {
-                    Activation { gain: 0.7, bias_gain: 0.9, isa, bias }.draw(RandomStream::new(seed).branch(step), 2)
+                    Activation { gain, bias_gain: 0.9, isa, bias }.draw(RandomStream::new(seed).branch(step), 2)
                 });
                 quick.redraw_hidden(&tables, up);
                 quick.redraw_visible(&tables, down);

@@ -245,14 +245,11 @@ impl Block<'_> {
     ) {
         let (weights, mask) = (&mut *self.weights, &*self.mask);
         for place in ones_of_word(chosen) {
-            let (weights, present) = (&mut weights[first + place], mask[first + place]);
-            for quarter in 0..N {
-                let a = mask32x16::from_bitmask(simd, present >> (quarter * LANES));
-                let w = weights.load(simd, quarter);
-                weights.store(
-                    quarter,
-                    a.select(w + sums[place].load(simd, quarter) * rate, w),
-                );
+            // Choosing between the new weight and the old would become a masked store, which is slow with AVX2.
+            let sums = sums[place].load_masked::<S, N>(simd, mask[first + place]);
+            let weights = &mut weights[first + place];
+            for (quarter, sum) in sums.into_iter().enumerate() {
+                weights.store(quarter, weights.load(simd, quarter) + sum * rate);
             }
         }
     }
@@ -290,14 +287,14 @@ impl Block<'_> {
                 let w = weights.load(simd, quarter);
                 let mut v = sums.load(simd, quarter) * (rate * scale)
                     - w * a.select(present_shrink, absent_shrink);
+                if let Some(velocity) = &velocity {
+                    v = without_dust(velocity.load(simd, quarter) * momentum + v);
+                }
+                v = learns.select(v, zero);
                 if let Some(velocity) = &mut velocity {
-                    v = learns.select(
-                        without_dust(velocity.load(simd, quarter) * momentum + v),
-                        zero,
-                    );
                     velocity.store(quarter, v);
                 }
-                weights.store(quarter, learns.select(without_dust(w + v), w));
+                weights.store(quarter, without_dust(w + v));
             }
         }
     }

@@ -2,7 +2,8 @@
 
 use fearless_simd::{dispatch, prelude::*};
 
-use super::super::sampling::{INPUT_STEPS, MARGIN, coarse_sigmoid};
+use super::super::coarse_inputs::INPUT_STEPS;
+use super::super::sampling::{MARGIN, coarse_sigmoid};
 use super::super::shorts::{SHORTS, Shorts};
 use super::super::*;
 
@@ -28,12 +29,11 @@ fn the_coarse_sigmoid_is_within_its_margin_for_every_input() {
             let inputs: [i16; SHORTS] = std::array::from_fn(|lane| first + lane as i16);
             let chances = dispatch!(isa.0, simd => coarse_sigmoid(simd, Shorts::load_array(simd, inputs)).to_array());
             for (input, chance) in inputs.into_iter().zip(chances) {
-                // Inputs are cut towards zero, and the largest stand for all beyond them.
+                // Inputs are cut towards zero or rounded, and the largest stand for all beyond them.
                 let ends = match f64::from(input) {
-                    -32_768.0 => [f64::MIN, -32_768.0],
-                    32_767.0 => [32_767.0, f64::MAX],
+                    far if far.abs() > 24_000.0 => [far - far.signum(), far * 1e9],
                     0.0 => [-1.0, 1.0],
-                    cut => [cut, cut + cut.signum()],
+                    cut => [cut - 0.5 * cut.signum(), cut + cut.signum()],
                 };
                 for end in ends {
                     let truth = 65_536.0 * sigmoid(end / f64::from(INPUT_STEPS)) - 32_768.0;
