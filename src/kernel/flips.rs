@@ -55,7 +55,7 @@ macro_rules! with_lines {
     }};
 }
 
-/// The lines whose totals fit the registers, with some to spare.
+/// The lines whose totals fit the registers.
 const fn most_lines<S: Simd>() -> usize {
     match SHORTS / S::i16s::LEN {
         1 => 26,
