@@ -63,11 +63,21 @@ impl CoarseInputs {
             return;
         }
         for (line, (input, bias)) in inputs.iter_mut().zip(&self.bias).enumerate() {
-            let mut halves = sums.load(simd, row, line);
-            for (half, bias) in halves.iter_mut().zip(bias) {
-                *half = (*half * self.gain + bias.load::<S, Floats<S>>(simd)).min(CERTAIN as f32);
-            }
-            input.store(truncate(halves));
+            let bias = [bias[0].load(simd), bias[1].load(simd)];
+            input.store(from_floats(sums.load(simd, row, line), self.gain, bias));
         }
     }
+}
+
+/// `gain` and `bias` are in `INPUT_STEPS`.
+#[inline(always)]
+pub(super) fn from_floats<S: Simd>(
+    mut sums: [Floats<S>; 2],
+    gain: f32,
+    bias: [Floats<S>; 2],
+) -> Shorts<S> {
+    for (sum, bias) in sums.iter_mut().zip(bias) {
+        *sum = (*sum * gain + bias).min(f32::from(CERTAIN));
+    }
+    truncate(sums)
 }

@@ -7,7 +7,7 @@ use fearless_simd::{dispatch, prelude::*};
 
 use super::activation::{Activation, sigmoid};
 use super::bits::{BitRows, low_bits, ones_of_word};
-use super::coarse_inputs::CoarseInputs;
+use super::coarse_inputs::{CoarseInputs, INPUT_STEPS, from_floats};
 use super::grid::{Matrix, TILE};
 use super::lanes::Line;
 use super::random::RandomStream;
@@ -41,7 +41,42 @@ impl Draw<'_> {
     }
 
     pub(super) fn sample_from(&self, sums: &impl Sums, states: &mut BitRows) {
-        dispatch!(self.activation.isa.0, simd => self.sample_rows(simd, sums, states));
+        if states.units() <= SHORTS {
+            dispatch!(self.activation.isa.0, simd => self.sample_narrow_rows(simd, sums, states));
+        } else {
+            dispatch!(self.activation.isa.0, simd => self.sample_rows(simd, sums, states));
+        }
+    }
+
+    /// For a layer that fits one vector, setting up the passes would cost more than sampling.
+    #[inline(always)]
+    fn sample_narrow_rows<S: Simd>(&self, simd: S, sums: &impl Sums, states: &mut BitRows) {
+        let Activation {
+            bias,
+            gain,
+            bias_gain,
+            ..
+        } = self.activation;
+        let (real_units, tile, scale) = (
+            low_bits(bias.len()),
+            &bias.tiles[0],
+            INPUT_STEPS * bias_gain,
+        );
+        let bias = [tile.load(simd, 0) * scale, tile.load(simd, 1) * scale];
+        let gain = INPUT_STEPS * sums.step() * gain;
+        for (row, word) in states.words_mut().iter_mut().enumerate() {
+            let input = from_floats(sums.load(simd, sums.row(row), 0), gain, bias);
+            let draws = self
+                .stream
+                .coarse_draws(simd, self.first_chain + row)
+                .take();
+            let [on, close] = compare(coarse_sigmoid(simd, input), draws);
+            let close = u64::from(close) & real_units;
+            *word = u64::from(on) & real_units;
+            if close != 0 {
+                *word |= self.settle(sums, row, 0, close);
+            }
+        }
     }
 
     /// Each row takes three short passes, since the steps of a long one would wait for each other.
@@ -67,12 +102,7 @@ impl Draw<'_> {
             ];
             for (chance, (on, close)) in chances.iter().zip(on_halves.iter_mut().zip(close_halves))
             {
-                let lead = chance
-                    .load::<S, Shorts<S>>(simd)
-                    .saturating_sub(draws.take());
-                let is_on = lead.simd_gt(MARGIN);
-                *on = is_on.to_bitmask() as u32;
-                *close = (is_on ^ lead.simd_gt(-MARGIN)).to_bitmask() as u32;
+                [*on, *close] = compare(chance.load(simd), draws.take());
             }
         }
         let real_units = low_bits(self.activation.bias.len() - (stride - 1) * TILE);
@@ -88,6 +118,7 @@ impl Draw<'_> {
     }
 
     /// Which of these units of a tile are on.
+    #[cold]
     #[inline(never)]
     fn settle(&self, sums: &impl Sums, row: usize, tile: usize, units: u64) -> u64 {
         let Activation {
@@ -103,6 +134,15 @@ impl Draw<'_> {
             on | u64::from(draw < sigmoid(input.into())) << lane
         })
     }
+}
+
+/// The units that are surely on, and those that are too close to call.
+#[inline(always)]
+fn compare<S: Simd>(chances: Shorts<S>, draws: Shorts<S>) -> [u32; 2] {
+    let lead = chances.saturating_sub(draws);
+    let is_on = lead.simd_gt(MARGIN);
+    let is_close = is_on ^ lead.simd_gt(-MARGIN);
+    [is_on.to_bitmask() as u32, is_close.to_bitmask() as u32]
 }
 
 /// About `2¹⁶·σ(input / INPUT_STEPS) − 2¹⁵`.
