@@ -33,8 +33,14 @@ impl RunFolder {
         let (folder, mut record) = Self::read(contents, fresh, Models::All, go_on)?;
         if !record.notices.is_empty() {
             let root = root.display();
+            let is_stuck = record.runs.iter().any(|run| run.lost.latest.is_some());
+            let until_then = if is_stuck {
+                " Until then, a seed without its latest checkpoint cannot train further."
+            } else {
+                ""
+            };
             record.notices.push(format!(
-                "The rest is whole. `rbmscope run {root} --out {root} --resume` mends it."
+                "The rest is whole. `rbmscope run {root} --out {root} --resume` mends it.{until_then}"
             ));
         }
         if let Some(cause) = &record.inputs.missing {

@@ -169,7 +169,8 @@ fn notice_on_opening(record: &Record) -> Option<Notice> {
     }
     let build = record.other_build.as_ref()?;
     let news = format!(
-        "These results were made by {build}, so further training and forks agree with them only statistically."
+        "These results were made by {build}. You can rewind to their kept moments and train on, but with other \
+         random draws than that program would have made."
     );
     Some(Notice::News(news))
 }

@@ -97,7 +97,12 @@ static WORDS: Words = Words {
     update_numbers: thinning::update_numbers,
     switch_equation: ["present if ", "score ≥ cut-off", ""],
     why_switched: thinning::why_switched,
-    summary: |settings, _| format!("pruned to {} %", show_number(100.0 * settings.budget)),
+    summary: |settings, _| {
+        format!(
+            "pruned to at most {} %",
+            show_number(100.0 * settings.budget)
+        )
+    },
 };
 
 #[cfg(test)]
