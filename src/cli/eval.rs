@@ -10,7 +10,7 @@ use serde_json::json;
 use super::{Progress, Threads};
 use crate::data::{Dataset, memory};
 use crate::experiment::{Key, Overrides};
-use crate::measure::{self, Effort, Estimate, Estimator, Job, Metric, Values};
+use crate::measure::{self, Doubt, Effort, Estimate, Estimator, Job, Metric, Values};
 use crate::rbm::Rbm;
 use crate::store;
 use crate::train::{Purpose, Snapshot};
@@ -84,7 +84,7 @@ impl Arguments {
         let pool = rayon::ThreadPoolBuilder::new()
             .num_threads(self.threads.count())
             .build()?;
-        let estimate = pool
+        let mut estimate = pool
             .install(|| job.estimate(estimator))
             .context("the estimate was stopped")?;
         ensure!(
@@ -92,6 +92,9 @@ impl Arguments {
             "{}: its weights are too large to estimate with",
             self.model.display()
         );
+        if model.only_classifies {
+            estimate.doubt = Some(Doubt::Discriminative);
+        }
         let values = data
             .map(|data| measure::likelihood(&rbm, &data, &estimate))
             .unwrap_or_default();

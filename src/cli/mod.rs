@@ -6,8 +6,10 @@ mod inspect;
 mod mask;
 mod merge;
 mod plot;
+mod results;
 mod run;
 mod summary;
+mod table;
 mod training;
 
 use std::io::Write;
@@ -27,6 +29,7 @@ const EXAMPLES: &str = "Examples:
   rbmscope presets race > mine.toml        start an experiment of your own
   rbmscope run mine.toml --out results     train it without a window
   rbmscope results                         look at the results
+  rbmscope table results                   compare its arms
   rbmscope plot results --metric nll --out nll.svg
   rbmscope inspect train.csv               see how your own data is read
   rbmscope train.csv                       train on it in the window
@@ -71,6 +74,8 @@ enum Command {
     Inspect(inspect::Arguments),
     /// Draw a figure or a film from a run folder
     Plot(plot::Arguments),
+    /// Print a run folder's table of arms, with paired intervals
+    Table(table::Arguments),
     /// List the presets, or print one
     Presets { name: Option<String> },
     /// Print a pattern's mask: a line of 0 and 1 for each hidden unit
@@ -89,6 +94,7 @@ pub fn main() -> ExitCode {
         Some(Command::Merge(arguments)) => arguments.run(),
         Some(Command::Inspect(arguments)) => arguments.run(),
         Some(Command::Plot(arguments)) => arguments.run(),
+        Some(Command::Table(arguments)) => arguments.run(),
         Some(Command::Presets { name }) => presets(name.as_deref()),
         Some(Command::Mask(arguments)) => arguments.run(),
         Some(Command::Eval(arguments)) => arguments.run(),

@@ -3,16 +3,16 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
-use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{ArgGroup, Args, ValueEnum};
 
 use super::Progress;
+use super::results::{arm_named, ensure_measured, metric, open_results};
 use crate::history::Record;
 use crate::measure::Metric;
 use crate::measure::wiring::UnitOrder;
 use crate::picture::charts::{self, Counted, CurveMetrics};
 use crate::picture::{Content, Exhibit, FileFormat, Lens, LinkPicture, Size};
-use crate::store::{self, RunFolder};
+use crate::store;
 
 const EXAMPLES: &str = "Examples:
   rbmscope plot results --metric nll --out nll.svg
@@ -84,11 +84,6 @@ pub(super) struct Arguments {
     out: PathBuf,
 }
 
-fn metric() -> impl TypedValueParser<Value = Metric> {
-    let names = PossibleValuesParser::new(Metric::ALL.iter().map(|metric| metric.name()));
-    names.try_map(|name| Metric::from_name(&name.to_lowercase()).ok_or("there is no such metric"))
-}
-
 fn size(text: &str) -> Result<Size> {
     let side = |side: &str| {
         side.trim()
@@ -110,22 +105,8 @@ fn size(text: &str) -> Result<Size> {
 
 impl Arguments {
     pub fn run(self) -> Result<()> {
-        ensure!(
-            RunFolder::is_run_folder(&self.folder),
-            "{} is not a run folder",
-            self.folder.display()
-        );
+        let record = open_results(&self.folder, Some(&self.out))?;
         let bar = Progress::new("Drawing");
-        let (_, record) = RunFolder::open(&self.folder, &|share| bar.show(share))?;
-        record.notices.iter().for_each(super::warn);
-        store::protect_inputs(
-            &self.out,
-            record
-                .experiment
-                .paths()
-                .into_iter()
-                .map(|(_, input)| input),
-        )?;
         let content = match self.metric {
             Some(metric) => self.curves(&record, metric)?,
             None => self.view(&record)?,
@@ -156,22 +137,7 @@ impl Arguments {
 
     fn curves(&self, record: &Record, solid: Metric) -> Result<Content> {
         for metric in std::iter::once(solid).chain(self.dashed) {
-            let measured: Vec<&str> = Metric::ALL
-                .iter()
-                .filter(|&&metric| record.has_measured(metric))
-                .map(|metric| metric.name())
-                .collect();
-            let measured = if measured.is_empty() {
-                "nothing yet".to_owned()
-            } else {
-                measured.join(", ")
-            };
-            let folder = self.folder.display();
-            ensure!(
-                record.has_measured(metric),
-                "{folder} has no `{}`; it has {measured}",
-                metric.name()
-            );
+            ensure_measured(record, metric, &self.folder)?;
         }
         let figure = if self.against_links {
             let figure = charts::against_links(record, solid, u64::MAX);
@@ -196,18 +162,10 @@ impl Arguments {
 
     fn view(&self, record: &Record) -> Result<Content> {
         let (arms, seeds) = (&record.experiment.arms, &record.experiment.seeds);
-        let arm = self.arm.as_ref().map_or(Some(arms.len() - 1), |id| {
-            record.experiment.arm_index(&id.to_lowercase())
-        });
-        let arm = arm.with_context(|| {
-            format!(
-                "--arm must be one of {}",
-                arms.iter()
-                    .map(|arm| arm.id.as_str())
-                    .collect::<Vec<_>>()
-                    .join(", ")
-            )
-        })?;
+        let arm = self
+            .arm
+            .as_ref()
+            .map_or(Ok(arms.len() - 1), |id| arm_named(record, "--arm", id))?;
         let seed = self.seed.map_or(Some(0), |wanted| {
             seeds.iter().position(|&seed| seed == wanted)
         });

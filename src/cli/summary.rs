@@ -1,23 +1,27 @@
 //! The table that `rbmscope run` prints.
 
+use crate::data::Part;
 use crate::experiment::show_number;
 use crate::history::{Record, Status};
 use crate::measure::Metric;
-use crate::picture::arm_table::{self, Cell, Row};
-
-const METRICS: [Metric; 6] = [
-    Metric::Nll,
-    Metric::NllTest,
-    Metric::Accuracy,
-    Metric::AccuracyTest,
-    Metric::AccuracyExactTest,
-    Metric::DegreeMean,
-];
+use crate::picture::arm_table::{self, Cell};
 
 /// Each arm's last values, as means over its seeds.
 pub(super) fn summary(record: &Record) -> String {
-    let mut rows = arm_table::rows(record, &METRICS, u64::MAX, None);
-    let metrics: Vec<Metric> = METRICS
+    let held_out = match record.inputs.data.judged_on() {
+        Part::Validation => Part::Validation,
+        _ => Part::Test,
+    };
+    let wanted = [
+        Metric::Nll,
+        Metric::Nll.on(held_out),
+        Metric::Accuracy,
+        Metric::Accuracy.on(held_out),
+        Metric::AccuracyExact.on(held_out),
+        Metric::DegreeMean,
+    ];
+    let mut rows = arm_table::rows(record, &wanted, u64::MAX, None);
+    let metrics: Vec<Metric> = wanted
         .into_iter()
         .filter(|&metric| rows.iter().any(|row| row.cell(metric).is_some()))
         .collect();
@@ -34,7 +38,11 @@ pub(super) fn summary(record: &Record) -> String {
         .map(|arm| arm.id.len())
         .fold(3, usize::max);
     let line = |arm: &str, epoch: &str, cells: Vec<String>, seeds: &str| {
-        let cells: String = cells.iter().map(|cell| format!("  {cell:>19}")).collect();
+        let widths = metrics.iter().map(|metric| metric.name().len().max(19));
+        let cells = cells.iter().zip(widths);
+        let cells: String = cells
+            .map(|(cell, width)| format!("  {cell:>width$}"))
+            .collect();
         format!("{arm:width$}  {epoch:>8}{cells}  {seeds:>7}\n")
     };
     let names = metrics
@@ -70,35 +78,16 @@ pub(super) fn summary(record: &Record) -> String {
     {
         table += "? marks a mean that includes an estimate which is not reliable.\n";
     }
-    table.extend(rows.iter().flat_map(|row| footnotes(record, row)));
+    let footnotes = rows
+        .iter()
+        .flat_map(|row| row.footnotes(record, &record.experiment.arms[row.arm].id));
+    table.extend(footnotes.map(|note| note + "\n"));
     table
 }
 
 fn mean(cell: &Cell) -> String {
     let doubt = if cell.point.doubts.is_some() { "?" } else { "" };
     format!("{}{doubt}", show_number(cell.point.spread.mean))
-}
-
-fn footnotes(record: &Record, row: &Row) -> Vec<String> {
-    let id = &record.experiment.arms[row.arm].id;
-    let mut lines = Vec::new();
-    let stopped = record.stopped_seeds(row.arm);
-    if record.has_stopped(row.arm) {
-        lines.push(format!(
-            "{id}: every seed stopped early, so these are the last values before that.\n"
-        ));
-    } else if stopped > 0 {
-        let seeds = record.seeds();
-        lines.push(format!(
-            "{id}: {stopped} of {seeds} seeds stopped early, and the means leave them out.\n"
-        ));
-    }
-    for cell in &row.cells {
-        if let Some(exception) = row.exception(record, cell) {
-            lines.push(format!("{id}: {} is {exception}.\n", cell.metric.name()));
-        }
-    }
-    lines
 }
 
 #[cfg(test)]

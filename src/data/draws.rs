@@ -34,6 +34,11 @@ impl Draws {
         Self::of_stream(1)
     }
 
+    /// For choosing the rows. They keep the pixels that they would have had in training.
+    pub fn for_validation() -> Self {
+        Self::of_stream(2)
+    }
+
     fn of_stream(stream: u64) -> Self {
         let key = split_mix(split_mix(0, DATA_SEED), stream);
         Self {

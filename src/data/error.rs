@@ -100,6 +100,10 @@ pub enum Cause {
     ScaleHasNoRange { low: f32 },
     #[error("`{key}` must be at most the {rows} rows that there are, not {asked}")]
     SubsetTooLarge { key: Key, asked: usize, rows: usize },
+    #[error(
+        "`data.validation_rows` must leave some of the {rows} rows to train on, so it cannot be {held}"
+    )]
+    NoneLeftToTrain { held: usize, rows: usize },
 
     // Labels.
     #[error("its {classes} labels are past the limit of {MOST_CLASSES} classes")]

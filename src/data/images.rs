@@ -33,33 +33,30 @@ impl Images {
     /// Each of `classes` gets a unit.
     pub(super) fn prepare(
         &self,
-        subset: Option<usize>,
+        rows: &[u32],
         classes: usize,
         binarize: Binarize,
         draws: Draws,
     ) -> Result<Split, OutOfMemory> {
         let pixels = self.pixels;
-        let rows = match subset {
-            Some(count) => draws.subset(self.rows() as u32, count as u32)?,
-            None => memory::collect(self.rows(), 0..self.rows() as u32)?,
-        };
         let labels = match &self.labels {
-            Some(labels) if classes > 0 => memory::map(&rows, |row| labels[row as usize] as u8)?,
+            Some(labels) if classes > 0 => memory::map(rows, |row| labels[row as usize] as u8)?,
             _ => Vec::new(),
         };
-        let mut bits = self.binarize(&rows, pixels + classes, binarize, draws)?;
+        let mut bits = self.binarize(rows, pixels + classes, binarize, draws)?;
         for (row, &class) in labels.iter().enumerate() {
             bits.set(row, pixels + usize::from(class), true);
         }
         let full = self.levels.full_level();
-        let stays_grey =
-            binarize == Binarize::None && self.levels.any(|level| level != 0.0 && level != full);
-        let grey = stays_grey
-            .then(|| self.levels.pick_rows(&rows, pixels))
+        let keeps_levels = matches!(binarize, Binarize::None | Binarize::Fresh)
+            && self.levels.any(|level| level != 0.0 && level != full);
+        let levels = keeps_levels
+            .then(|| self.levels.pick_rows(rows, pixels))
             .transpose()?;
         Ok(Split {
             bits,
-            grey,
+            levels,
+            is_fresh: binarize == Binarize::Fresh,
             labels,
             pixels,
         })

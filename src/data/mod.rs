@@ -24,6 +24,7 @@ mod scale;
 mod shape;
 mod source;
 mod sparse;
+mod split;
 mod table;
 #[cfg(test)]
 mod tests;
@@ -49,22 +50,10 @@ pub use outline::Outline;
 pub use raw::Finding;
 pub use reading::{Reading, ReadingError};
 pub use source::Source;
+pub use split::{Part, Split};
 pub use text::decode_lines;
-use values::Values;
 
-use crate::experiment::{Key, Settings, SourceName};
-use crate::kernel::{BitRows, ones};
-
-/// Rows as the visible layer sees them: the pixels, then a one-hot label if labels are on.
-#[derive(Debug)]
-pub struct Split {
-    pub bits: BitRows,
-    /// The pixels, if training leaves them grey. Bytes are out of 255.
-    grey: Option<Values>,
-    /// Empty if labels are off.
-    pub labels: Vec<u8>,
-    pixels: usize,
-}
+use crate::experiment::{Binarize, Key, Settings, SourceName};
 
 #[derive(Debug)]
 pub struct Dataset {
@@ -75,6 +64,8 @@ pub struct Dataset {
     /// The label that each of them stands for.
     pub class_names: Vec<String>,
     pub train: Split,
+    /// Rows of the training source that training never sees.
+    pub validation: Option<Split>,
     pub test: Option<Split>,
     /// For bars and stripes, the lowest NLL that any model can reach.
     pub entropy: Option<f64>,
@@ -84,7 +75,7 @@ pub struct Dataset {
     pub findings: Vec<Finding>,
     /// The same for models to keep. Blank data has that of its model, if that has one.
     pub reading: Option<Arc<Reading>>,
-    pixel_means: OnceLock<Vec<f32>>,
+    visible_means: OnceLock<Vec<f32>>,
 }
 
 impl Dataset {
@@ -106,28 +97,31 @@ impl Dataset {
         if classes > MOST_CLASSES {
             return Err(DataError::new(place, Cause::TooManyClasses { classes }));
         }
-        let prepare = |images: &Images, rows: Option<usize>, key: Key, draws: Draws| match rows {
-            _ if settings.labels && images.labels.is_none() => Err(Cause::NoLabels {
-                can_be_named: source.format.heeds(Key::LabelColumn),
-            }),
-            Some(rows) if rows > images.rows() => Err(Cause::SubsetTooLarge {
-                key,
-                asked: rows,
-                rows: images.rows(),
-            }),
-            _ => Ok(images.prepare(rows, classes, settings.binarize, draws)?),
+        let prepare = |images: &Images, rows: &[u32], binarize: Binarize, draws: Draws| {
+            if settings.labels && images.labels.is_none() {
+                return Err(Cause::NoLabels {
+                    can_be_named: source.format.heeds(Key::LabelColumn),
+                });
+            }
+            Ok(images.prepare(rows, classes, binarize, draws)?)
         };
-        let train = prepare(
-            &source.train,
-            settings.rows,
-            Key::Rows,
-            Draws::for_training(),
-        )
-        .at(place)?;
-        let test = source
-            .test
-            .as_ref()
-            .map(|test| prepare(test, settings.test_rows, Key::TestRows, Draws::for_test()));
+        // Only training draws its pixels anew.
+        let to_measure = match settings.binarize {
+            Binarize::Fresh => Binarize::Sample,
+            other => other,
+        };
+        let draws = Draws::for_training();
+        let (held, left) =
+            split::hold_out(source.train.rows(), settings.validation_rows).at(place)?;
+        let trained = split::subset(left, settings.rows, Key::Rows, draws).at(place)?;
+        let train = prepare(&source.train, &trained, settings.binarize, draws).at(place)?;
+        let validation =
+            (!held.is_empty()).then(|| prepare(&source.train, &held, to_measure, draws));
+        let test = source.test.as_ref().map(|test| {
+            let (_, all) = split::hold_out(test.rows(), 0)?;
+            let rows = split::subset(all, settings.test_rows, Key::TestRows, Draws::for_test())?;
+            prepare(test, &rows, to_measure, Draws::for_test())
+        });
         let reading = Reading {
             binarize: settings.binarize,
             classes: if source.classes.len() <= MOST_CLASSES {
@@ -147,32 +141,27 @@ impl Dataset {
             entropy: matches!(SourceName::of(place), SourceName::Bars(_))
                 .then(|| bars::entropy(&train.bits)),
             is_blank: false,
-            pixel_means: OnceLock::new(),
+            visible_means: OnceLock::new(),
             findings: source.findings.clone(),
             train,
+            validation: validation.transpose().at(place)?,
             test: test.transpose().at(test_place)?,
         })
     }
 
     pub fn blank(width: usize, height: usize, classes: usize) -> Self {
-        let pixels = width * height;
-        let train = Split {
-            bits: BitRows::zeros(1, pixels + classes),
-            grey: None,
-            labels: vec![0; classes.min(1)],
-            pixels,
-        };
         let class_names = (0..classes).map(|class| class.to_string()).collect();
         Self {
             width,
             height,
             classes,
             class_names,
-            train,
+            train: Split::blank(width * height, classes),
+            validation: None,
             test: None,
             entropy: None,
             is_blank: true,
-            pixel_means: OnceLock::new(),
+            visible_means: OnceLock::new(),
             findings: Vec::new(),
             reading: None,
         }
@@ -186,11 +175,35 @@ impl Dataset {
         self.pixels() + self.classes
     }
 
+    /// The splits that it has.
+    pub fn parts(&self) -> impl Iterator<Item = (Part, &Split)> {
+        let splits = [
+            Some(&self.train),
+            self.validation.as_ref(),
+            self.test.as_ref(),
+        ];
+        Part::ALL
+            .into_iter()
+            .zip(splits)
+            .filter_map(|(part, split)| Some((part, split?)))
+    }
+
+    /// The rows to judge a model by. Whoever holds out validation rows is choosing settings, and must not go by the test.
+    pub fn judged_on(&self) -> Part {
+        let held_out = self.parts().nth(1);
+        held_out.map_or(Part::Training, |(part, _)| part)
+    }
+
     /// Over the training rows.
     pub fn pixel_means(&self) -> &[f32] {
-        self.pixel_means.get_or_init(|| {
+        &self.visible_means()[..self.pixels()]
+    }
+
+    /// The same with the label units.
+    pub fn visible_means(&self) -> &[f32] {
+        self.visible_means.get_or_init(|| {
             let mut row = vec![0.0; self.visible()];
-            let mut totals = vec![0.0; self.pixels()];
+            let mut totals = vec![0.0; self.visible()];
             for index in 0..self.train.len() {
                 self.train.write_row(index, &mut row);
                 totals
@@ -205,53 +218,26 @@ impl Dataset {
         })
     }
 
+    /// The biases that turn each visible unit on as often as the training rows do, had they one more row with it on
+    /// and one with it off.
+    pub fn independent_biases(&self) -> impl Iterator<Item = f32> {
+        let rows = self.train.len() as f64;
+        self.visible_means().iter().map(move |&mean| {
+            let on = f64::from(mean) * rows + 1.0;
+            libm::log(on / (rows + 2.0 - on)) as f32
+        })
+    }
+
     /// SHA-256 of the rows as training and measuring see them.
     pub fn checksum(&self) -> String {
         let mut hash = Sha256::new();
-        for split in std::iter::once(&self.train).chain(&self.test) {
-            split
-                .bits
-                .words()
-                .iter()
-                .for_each(|word| hash.update(word.to_le_bytes()));
-            split.hash_grey(&mut hash);
+        for split in std::iter::once(&self.train)
+            .chain(&self.test)
+            .chain(&self.validation)
+        {
+            split.hash(&mut hash);
         }
         hex(&hash.finalize())
-    }
-}
-
-impl Split {
-    pub fn len(&self) -> usize {
-        self.bits.len()
-    }
-
-    pub fn is_grey(&self) -> bool {
-        self.grey.is_some()
-    }
-
-    /// Writes a row as training sees it, grey or binary.
-    pub fn write_row(&self, row: usize, values: &mut [f32]) {
-        values.fill(0.0);
-        ones(self.bits.row(row)).for_each(|unit| values[unit] = 1.0);
-        if let Some(grey) = &self.grey {
-            grey.read_levels(row, &mut values[..self.pixels]);
-        }
-    }
-
-    fn hash_grey(&self, hash: &mut Sha256) {
-        let Some(grey) = &self.grey else { return };
-        let mut levels = vec![0.0; self.pixels];
-        let mut bytes = Vec::new();
-        for row in 0..self.len() {
-            grey.read_row(row, &mut levels);
-            bytes.clear();
-            if grey.is_bytes() {
-                bytes.extend(levels.iter().map(|&level| level as u8));
-            } else {
-                bytes.extend(levels.iter().flat_map(|level| level.to_le_bytes()));
-            }
-            hash.update(&bytes);
-        }
     }
 }
 

@@ -6,6 +6,7 @@ mod revise;
 mod setting;
 mod settings;
 mod source_name;
+mod sweep;
 #[cfg(test)]
 mod tests;
 mod view;
@@ -16,7 +17,8 @@ use std::path::{Path, PathBuf};
 pub use revise::Revision;
 pub use setting::{Kind, Overrides, Scope, Setting, show_number};
 pub use settings::{
-    Binarize, Init, LabelUnits, NllMethod, PatternName, RuleName, SETTINGS, SamplerName, Settings,
+    BiasStart, Binarize, Init, LabelUnits, NllMethod, Objective, PatternName, RuleName, SETTINGS,
+    SamplerName, Settings,
 };
 pub use settings::{DecimalMark, HeaderRow, Key, Separator};
 pub use source_name::{SourceName, is_named_source};

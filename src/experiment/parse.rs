@@ -6,6 +6,7 @@ use toml::{Spanned, Value};
 
 use super::revise::{is_id, unused_id};
 use super::setting::{Overrides, Scope, Setting, number, whole};
+use super::sweep::{self, Sweep};
 use super::{Arm, Change, Edit, Experiment, ExperimentError, FORMAT, Fork, MOST_RUNS, View};
 
 type Result<T> = std::result::Result<T, ExperimentError>;
@@ -60,20 +61,25 @@ impl Experiment {
             changes: Vec::new(),
         };
         let (mut arms, mut changes) = (Vec::new(), Vec::new());
+        let mut shared_sweep = Sweep::default();
         for entry in &entries {
             match entry.key.as_str() {
                 "arm" => arms = lines.tables(entry)?,
                 "change" => changes = lines.tables(entry)?,
-                key => entry.read(|value| experiment.set_value(key, value))?,
+                key => entry.read(|value| match key.strip_prefix(sweep::PREFIX) {
+                    Some(key) => shared_sweep.add(key, value, false),
+                    None => experiment.set_value(key, value),
+                })?,
             }
         }
-        experiment.read_arms(&arms)?;
+        let sweeps = experiment.read_arms(&arms)?;
         for (line, entries) in &changes {
             let change = experiment
                 .read_change(entries)
                 .map_err(|error| error.at(*line))?;
             experiment.changes.push(change);
         }
+        experiment.sweep(&shared_sweep, &sweeps)?;
         experiment.check_size()?;
         Ok(experiment)
     }
@@ -89,7 +95,14 @@ impl Experiment {
             .trim()
             .parse::<Value>()
             .unwrap_or_else(|_| text.trim().into());
-        self.set_value(&key.trim().to_ascii_lowercase(), &value)?;
+        let key = key.trim().to_ascii_lowercase();
+        if let Some(key) = key.strip_prefix(sweep::PREFIX) {
+            let mut shared = Sweep::default();
+            shared.add(key, &value, false)?;
+            self.sweep(&shared, &[])?;
+        } else {
+            self.set_value(&key, &value)?;
+        }
         self.check_size()
     }
 
@@ -124,7 +137,8 @@ impl Experiment {
         Ok(())
     }
 
-    fn read_arms(&mut self, tables: &[(usize, Vec<Entry<'_>>)]) -> Result<()> {
+    /// Returns each arm's sweep.
+    fn read_arms(&mut self, tables: &[(usize, Vec<Entry<'_>>)]) -> Result<Vec<Sweep>> {
         if tables.len() > MOST_RUNS {
             return Err(ExperimentError::new(format!(
                 "{} arms are more than the limit of {MOST_RUNS} runs",
@@ -150,7 +164,8 @@ impl Experiment {
                 Some(_) => Ok(()),
             })?;
         }
-        for (line, entries) in tables {
+        let mut sweeps = vec![Sweep::default(); tables.len()];
+        for ((line, entries), sweep) in tables.iter().zip(&mut sweeps) {
             let mut arm = Arm {
                 id: String::new(),
                 name: String::new(),
@@ -173,7 +188,10 @@ impl Experiment {
                         }
                         "from.arm" => parent = Some(self.known_arm("from.arm", value)?),
                         "from.epoch" => epoch = Some(moment("from.epoch", value)?),
-                        key => arm.overrides.set(arm_setting(key, is_fork)?, value)?,
+                        key => match key.strip_prefix(sweep::PREFIX) {
+                            Some(key) => sweep.add(key, value, is_fork)?,
+                            None => arm.overrides.set(arm_setting(key, is_fork)?, value)?,
+                        },
                     }
                     Ok(())
                 })?;
@@ -205,7 +223,7 @@ impl Experiment {
                 from: None,
             });
         }
-        Ok(())
+        Ok(sweeps)
     }
 
     fn read_change(&self, entries: &[Entry<'_>]) -> Result<Change> {

@@ -240,8 +240,8 @@ fn unknown_key(key: &str) -> ExperimentError {
         .map(Setting::name)
         .collect();
     let allowed = if section.is_empty() || siblings.is_empty() {
-        "The top level has format, name, about, caveat, view, seeds, epochs and pace; an arm has name, id, from and epochs; \
-         the sections are data, model, mask, train, regularize, measure, arm and change."
+        "The top level has format, name, about, caveat, view, seeds, epochs and pace; an arm has name, id, from, epochs and sweep; \
+         the sections are data, model, mask, train, regularize, measure, sweep, arm and change."
             .to_owned()
     } else {
         format!("[{section}] has {}.", siblings.join(", "))

@@ -18,7 +18,12 @@ macro_rules! choices {
     };
 }
 
-choices!(Binarize { Sample = "sample" "Sample", Threshold = "threshold" "Threshold", None = "none" "Keep grey", });
+choices!(Binarize {
+    Sample = "sample" "Sample",
+    Fresh = "fresh" "Sample each epoch",
+    Threshold = "threshold" "Threshold",
+    None = "none" "Keep grey",
+});
 choices!(Separator {
     Auto = "auto" "Automatic",
     Comma = "comma" "Comma",
@@ -30,6 +35,7 @@ choices!(Separator {
 choices!(HeaderRow { Auto = "auto" "Automatic", Yes = "yes" "Yes", No = "no" "No", });
 choices!(DecimalMark { Auto = "auto" "Automatic", Point = "point" "Point", Comma = "comma" "Comma", });
 choices!(Init { Uniform = "uniform" "Uniform", Normal = "normal" "Normal", });
+choices!(BiasStart { Zero = "zero" "Zero", Data = "data" "From the data", });
 choices!(LabelUnits { Binary = "binary" "Independent", Softmax = "softmax" "Softmax", });
 choices!(PatternName {
     Dense = "dense" "Dense",
@@ -42,14 +48,26 @@ choices!(PatternName {
     Stencil = "stencil" "Stencil",
     File = "file" "Given mask",
 });
-choices!(RuleName { Fixed = "fixed" "Fixed", Ncg = "ncg" "NCG", Budget = "budget" "Budget", Prune = "prune" "Prune", });
+choices!(RuleName {
+    Fixed = "fixed" "Fixed",
+    Ncg = "ncg" "NCG",
+    Budget = "budget" "Budget",
+    Prune = "prune" "Prune",
+    Set = "set" "SET",
+    Rigl = "rigl" "RigL",
+});
 choices!(RateSchedule {
     Constant = "constant" "Constant",
     Linear = "linear" "Linear",
     Cosine = "cosine" "Cosine",
     Exponential = "exponential" "Exponential",
 });
-choices!(SamplerName { Cd = "cd" "CD", Pcd = "pcd" "Persistent CD", });
+choices!(SamplerName { Cd = "cd" "CD", Pcd = "pcd" "Persistent CD", Tempering = "tempering" "Tempering", });
+choices!(Objective {
+    Generative = "generative" "Generative",
+    Discriminative = "discriminative" "Discriminative",
+    Hybrid = "hybrid" "Hybrid",
+});
 choices!(NllMethod { Auto = "auto" "Automatic", Exact = "exact" "Exact", Ais = "ais" "AIS", Off = "off" "Off", });
 
 /// About the most that an `f32` holds.
@@ -132,10 +150,12 @@ settings! {
         "Training rows" "" "Train on a random subset, the same for every run. Auto is all of them.";
     TestRows "data.test_rows" test_rows: Option<usize> = None, Shared, whole([1, 1 << 31], [10, 10_000]), auto true,
         "Test rows" "" "Test on a random subset, the same for every run. Auto is all of them.";
+    ValidationRows "data.validation_rows" validation_rows: usize = 0, Shared, whole([0, 1 << 31], [0, 10_000]),
+        "Validation rows" "" "Hold these out of training and measure on them, to choose settings without looking at the test rows.";
     Labels "data.labels" labels: bool = false, Shared, Kind::Flag,
         "Learn labels too" "" "Adds a visible unit for each class, so that the model can classify.";
     Binarize "data.binarize" binarize: Binarize = Binarize::Sample, Shared, Binarize::KIND,
-        "Grey pixels" "" "Turn a pixel on with its value as the chance, or from one half up, or train on the grey values.";
+        "Grey pixels" "" "Turn a pixel on with its value as the chance, once or anew each epoch, or from one half up; or train on the grey values.";
     Separator "data.separator" separator: Separator = Separator::Auto, Shared, Separator::KIND,
         "Separator" "" "What stands between the values of a table.";
     Decimal "data.decimal" decimal: DecimalMark = DecimalMark::Auto, Shared, DecimalMark::KIND,
@@ -169,6 +189,8 @@ settings! {
         "Starting weights" "" "Uniform between −s and s, or normal with standard deviation s.";
     InitScale "model.init_scale" init_scale: f64 = 1.0, Start, number([0.0, 1e4], [0.001, 2.0]),
         "Starting size" "s" "The spread of the starting weights. NCG hardly moves when they start small.";
+    BiasStart "model.bias_start" bias_start: BiasStart = BiasStart::Zero, Start, BiasStart::KIND,
+        "Starting biases" "" "From the data, each pixel starts out as often on as it is in the training rows.";
     LabelUnits "model.label_units" label_units: LabelUnits = LabelUnits::Binary, Start, LabelUnits::KIND,
         "Label units" "" "Sample each label unit by itself, or all as one group in which exactly one is on.";
     From "model.from" from: Option<String> = None, Start, Kind::Path,
@@ -185,9 +207,11 @@ settings! {
     Stencil "mask.stencil" stencil: Option<Vec<[i32; 2]>> = None, Live, Kind::Offsets,
         "Stencil" "" "A shape of links that every hidden unit repeats around its own place in the image.";
     Rule "mask.rule" rule: RuleName = RuleName::Fixed, Live, RuleName::KIND,
-        "Rule" "" "Keep the mask as it is, let Network Connectivity Gradient (NCG) add and cut links, keep a budget of the links that matter most, or prune the smallest weights for good.";
+        "Rule" "" "Keep the mask as it is, let Network Connectivity Gradient (NCG) add and cut links, keep a budget of the links that matter most, prune the smallest weights for good, or swap them for random links (SET) or for those of largest gradient (RigL).";
     Budget "mask.budget" budget: f64 = 0.25, Live, number([0.0, 1.0], [0.01, 1.0]),
         "Budget" "D" "The share of all possible links that is kept.";
+    Turnover "mask.turnover" turnover: f64 = 0.3, Live, number([0.0, 1.0], [0.0, 1.0]),
+        "Turnover" "ζ" "The share of the links that is swapped for new ones at a time. Under RigL it falls from this to nothing.";
     MaskRate "mask.rate" mask_rate: Option<f64> = None, Live, number([0.0, ANY], [0.001, 5.0]), auto true,
         "Mask learning rate" "α_A" "How fast link strengths move. Auto is five times the learning rate.";
     Threshold "mask.threshold" threshold: f64 = 0.5, Live, number([0.0, 1.0], [0.0, 1.0]),
@@ -199,6 +223,10 @@ settings! {
     MaskFinalShare "mask.final_share" mask_final_share: f64 = 0.01, Live, number([0.0, 1.0], [0.001, 1.0]),
         "Final share of α_A" "" "The share of the mask learning rate that is left at the last epoch.";
 
+    Objective "train.objective" objective: Objective = Objective::Generative, Live, Objective::KIND,
+        "Objective" "" "Learn to make images with their labels (generative), only to tell an image's label (discriminative), or mostly that with a little of the first (hybrid).";
+    GenerativeShare "train.generative_share" generative_share: f64 = 0.01, Live, number([0.0, 1e4], [0.001, 1.0]),
+        "Generative share" "s_G" "How much of the generative gradient is added to the discriminative one.";
     Rate "train.rate" rate: f64 = 0.01, Live, number([0.0, ANY], [0.0001, 1.0]),
         "Learning rate" "α" "How far each batch moves the weights.";
     Steps "train.steps" steps: usize = 10, Live, whole([1, 100_000], [1, 100]),
@@ -206,7 +234,13 @@ settings! {
     Batch "train.batch" batch: usize = 5, Live, whole([1, 1 << 20], [1, 500]),
         "Batch size" "B" "How many rows go into each update.";
     Sampler "train.sampler" sampler: SamplerName = SamplerName::Cd, Live, SamplerName::KIND,
-        "Sampler" "" "Start each batch's chains from the data (contrastive divergence), or from where the last batch left them.";
+        "Sampler" "" "Start each batch's chains from the data (contrastive divergence), or from where the last batch left them. Tempering also trades them with hotter copies, which move between modes more freely.";
+    Chains "train.chains" chains: Option<usize> = None, Live, whole([1, 1 << 20], [1, 2000]), auto true,
+        "Chains" "N" "How many chains go on from batch to batch. Auto is as many as the batch has rows.";
+    Replicas "train.replicas" replicas: usize = 10, Live, whole([2, 1000], [2, 50]),
+        "Replicas" "R" "The copies of each chain, at temperatures from independent pixels to the model. Add more if swaps are rare.";
+    Centering "train.centering" centering: bool = false, Live, Kind::Flag,
+        "Centring" "" "Take each unit's mean out of the gradient, which allows a higher learning rate.";
     Momentum "train.momentum" momentum: f64 = 0.0, Live, number([0.0, 0.999], [0.0, 0.99]),
         "Momentum" "μ" "The share of the last update that is repeated.";
     Decay "train.decay" decay: f64 = 0.0, Live, number([0.0, ANY], [0.0, 0.1]),
@@ -231,6 +265,8 @@ settings! {
         "NLL points" "" "In place of an interval: this many likelihood measurements after the start, closest at first.";
     Nll "measure.nll" nll: NllMethod = NllMethod::Auto, Shared, NllMethod::KIND,
         "Likelihood" "" "Automatic is exact where that is affordable, and otherwise an estimate by annealed importance sampling.";
+    Refine "measure.refine" refine: bool = false, Shared, Kind::Flag,
+        "Refine the last NLL" "" "Give each finished run the full estimate, which takes about ten times as long as the quick one.";
 }
 
 impl std::fmt::Display for Key {
@@ -267,7 +303,7 @@ impl Settings {
                 Self::default().get(setting) != self.get(setting)
             }
             Key::From => self.from.is_some(),
-            Key::Hidden | Key::Init | Key::InitScale => self.from.is_none(),
+            Key::Hidden | Key::Init | Key::InitScale | Key::BiasStart => self.from.is_none(),
             Key::LabelUnits => self.labels && self.from.is_none(),
             Key::Neighbors => matches!(
                 self.pattern,
@@ -282,13 +318,42 @@ impl Settings {
             Key::MaskFinalShare => {
                 self.rule == RuleName::Ncg && self.mask_schedule != RateSchedule::Constant
             }
-            Key::Budget => matches!(self.rule, RuleName::Budget | RuleName::Prune),
+            Key::Budget => !matches!(self.rule, RuleName::Fixed | RuleName::Ncg),
+            Key::Turnover => matches!(self.rule, RuleName::Set | RuleName::Rigl),
+            Key::Objective => self.labels || self.objective != Objective::Generative,
+            Key::GenerativeShare => self.objective == Objective::Hybrid,
+            Key::Steps | Key::Sampler => self.samples(),
+            Key::Chains => self.samples() && self.sampler != SamplerName::Cd,
+            Key::Replicas => self.samples() && self.sampler == SamplerName::Tempering,
+            Key::Refine => matches!(self.nll, NllMethod::Auto | NllMethod::Ais),
             Key::FinalShare => self.schedule != RateSchedule::Constant,
             Key::NllEvery => self.nll != NllMethod::Off,
             Key::NllPoints => {
                 self.nll != NllMethod::Off && self.nll_every.is_none() && self.every.is_none()
             }
             _ => true,
+        }
+    }
+
+    /// Whether training runs Gibbs chains, and so learns what the images look like.
+    pub fn samples(&self) -> bool {
+        self.objective != Objective::Discriminative
+    }
+
+    /// The chains in the negative phase of a batch of this many rows.
+    pub fn chains_for(&self, rows: usize) -> usize {
+        match self.chains {
+            _ if !self.samples() => 0,
+            Some(chains) if self.uses(Key::Chains.setting()) => chains,
+            _ => rows,
+        }
+    }
+
+    /// The same with their replicas.
+    pub fn replicas_for(&self, rows: usize) -> usize {
+        match self.sampler {
+            SamplerName::Tempering => self.replicas * self.chains_for(rows),
+            _ => self.chains_for(rows),
         }
     }
 

@@ -219,3 +219,83 @@ proptest! {
         prop_assert_eq!(rows_at(epoch_at(rows, per_epoch), per_epoch), rows);
     }
 }
+
+#[test]
+fn sweeps_make_an_arm_for_each_combination_with_its_forks_and_changes() {
+    let experiment = Experiment::parse(
+        "format = 1\nsweep.train.rate = [0.1, 1]\n\
+         [[arm]]\nname = 'A'\nsweep.mask.rule = ['set', 'RigL']\n\
+         [[arm]]\nname = 'Own'\ntrain.rate = 3\n\
+         [[arm]]\nname = 'Fork'\nfrom = { arm = 'a', epoch = 2 }\n\
+         [[change]]\nepoch = 1\narm = 'a'\ntrain.steps = 1",
+    )
+    .unwrap();
+    let ids: Vec<&str> = experiment.arms.iter().map(|arm| arm.id.as_str()).collect();
+    let of_a = [
+        "a-rate-0-1-rule-set",
+        "a-rate-0-1-rule-rigl",
+        "a-rate-1-rule-set",
+        "a-rate-1-rule-rigl",
+    ];
+    assert_eq!((&ids[..4], ids[4], ids.len()), (&of_a[..], "own", 9));
+    assert_eq!(experiment.arms[1].name, "A, α 0.1, Rule RigL");
+    let settings = Settings::default().with(&experiment.arms[3].overrides);
+    assert_eq!((settings.rate, settings.rule), (1.0, RuleName::Rigl));
+    let parents = experiment.arms[5..]
+        .iter()
+        .map(|arm| arm.from.as_ref().unwrap().arm.as_str());
+    let changed = experiment
+        .changes
+        .iter()
+        .map(|change| change.arm.as_deref().unwrap());
+    assert!(parents.eq(of_a) && changed.eq(of_a));
+    assert_eq!(
+        Experiment::parse(&experiment.to_string()).unwrap().arms,
+        experiment.arms
+    );
+}
+
+#[test]
+fn a_wrong_sweep_is_refused_with_its_line_and_cause() {
+    let many = format!("{:?}", Vec::from_iter(1..=200));
+    for (body, words) in [
+        (
+            "sweep.train.rate = 0.1",
+            "line 2: `sweep.train.rate` must be a list",
+        ),
+        ("sweep.train.rate = []", "must be a list"),
+        ("sweep.train.rate = [1, 1.0]", "different values"),
+        (
+            "sweep.train.rate = [1, -1]",
+            "`train.rate` must be a number from 0",
+        ),
+        ("sweep.train.rat = [1]", "Did you mean `train.rate`?"),
+        (
+            "sweep.data.rows = [5, 9]",
+            "the same for the whole experiment",
+        ),
+        (
+            &format!("[sweep.train]\nsteps = {many}\nbatch = {many}"),
+            "limit of 10000 arms",
+        ),
+    ] {
+        assert!(fault(body).contains(words), "{}", fault(body));
+    }
+}
+
+#[test]
+fn the_sweeps_behind_the_results_never_lack_validation_rows() {
+    let files: Vec<_> = std::fs::read_dir("docs/tuning")
+        .unwrap()
+        .map(|file| file.unwrap().path())
+        .collect();
+    assert!(!files.is_empty());
+    for file in files {
+        let experiment = Experiment::parse(&std::fs::read_to_string(&file).unwrap()).unwrap();
+        assert!(
+            experiment.shared_settings().validation_rows > 0,
+            "{}",
+            file.display()
+        );
+    }
+}

@@ -6,8 +6,8 @@ pub use super::action::{Action, Focus, Notice};
 use super::action::{Actions, Departure, Dialog, DisplayChange};
 use super::offers::Offers;
 use crate::experiment::{
-    CORRECTIONS, Edit, Experiment, ExperimentError, Fork, Key, Overrides, Revision, Settings,
-    SourceName, Value, View, show_number,
+    CORRECTIONS, Edit, Experiment, ExperimentError, Fork, Key, Objective, Overrides, Revision,
+    Settings, SourceName, Value, View, show_number,
 };
 use crate::history::{Record, RunKey};
 use crate::kernel::Mask;
@@ -81,7 +81,11 @@ impl Scene {
             pointing: Focus::default(),
             pinned: Focus::default(),
             tab: record.experiment.view,
-            exact_rule: record.inputs.layout(&record.plans[0].start).softmax,
+            exact_rule: record.inputs.layout(&record.plans[0].start).softmax
+                || record
+                    .plans
+                    .iter()
+                    .any(|plan| plan.start.objective != Objective::Generative),
             presenting: false,
             in_lesson: false,
             enlarged: None,
@@ -199,13 +203,18 @@ impl Scene {
         ]
     }
 
-    /// The accuracy on the training rows and on the test rows, by the chosen rule.
-    pub fn accuracies(&self) -> [Metric; 2] {
+    /// The accuracy on the training rows, by the chosen rule.
+    pub fn accuracy(&self) -> Metric {
         if self.exact_rule {
-            [Metric::AccuracyExact, Metric::AccuracyExactTest]
+            Metric::AccuracyExact
         } else {
-            [Metric::Accuracy, Metric::AccuracyTest]
+            Metric::Accuracy
         }
+    }
+
+    /// The same measure on the rows that judge a model.
+    pub fn judged(&self, metric: Metric) -> Metric {
+        metric.on(self.record.inputs.data.judged_on())
     }
 
     /// Whether views leave out the controls that a class does not need.
@@ -282,11 +291,15 @@ impl Scene {
         let settings = Settings {
             rows: None,
             test_rows: None,
+            validation_rows: 0,
             test: None,
             ..experiment.shared_settings()
         };
         let mut settings = settings.with(&Overrides::of(Key::Source, source)?);
         settings.labels &= !matches!(SourceName::of(&settings.source), SourceName::Bars(_));
+        if !settings.labels {
+            settings.objective = Objective::Generative;
+        }
         experiment.shared = settings.differences_from(&Settings::default());
         (experiment.about, experiment.caveat) = Default::default();
         Ok(experiment)

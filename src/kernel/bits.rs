@@ -77,6 +77,10 @@ impl BitRows {
         *word = *word & !(1 << (unit % 64)) | u64::from(on) << (unit % 64);
     }
 
+    pub fn flip(&mut self, row: usize, unit: usize) {
+        self.row_mut(row)[unit / 64] ^= 1 << (unit % 64);
+    }
+
     /// `other` must be of the same size.
     pub fn copy_from(&mut self, other: &Self) {
         self.words.copy_from_slice(&other.words);

@@ -3,10 +3,12 @@
 use std::ops::{Deref, DerefMut};
 
 use bytemuck::{Pod, Zeroable};
+use fearless_simd::dispatch;
 use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 
 use super::bits::{low_bits, ones_of_word};
+use super::lanes::Isa;
 
 pub const TILE: usize = 64;
 
@@ -310,6 +312,19 @@ impl Matrix {
     #[inline]
     pub fn row_mut(&mut self, row: usize) -> &mut [f32] {
         &mut bytemuck::cast_slice_mut(&mut self.tiles[row * self.stride..])[..self.units]
+    }
+
+    /// `other` must have as many units.
+    pub fn append(&mut self, other: &Self) {
+        self.tiles.extend(&other.tiles);
+    }
+
+    /// Adds `factor` times `values` to a row.
+    pub fn add_to_row(&mut self, isa: Isa, row: usize, factor: f32, values: &[f32]) {
+        let row = self.row_mut(row);
+        dispatch!(isa.0, _simd => for (sum, value) in row.iter_mut().zip(values) {
+            *sum += factor * value;
+        });
     }
 }
 

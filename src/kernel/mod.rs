@@ -5,6 +5,7 @@
 
 mod activation;
 mod bits;
+mod centring;
 mod chains;
 mod coarse_inputs;
 mod energy;
@@ -28,13 +29,14 @@ mod update;
 
 pub use activation::{Activation, sigmoid, softplus};
 pub use bits::{BitRows, ones};
+pub use centring::Centring;
 pub use chains::Chains;
 pub use enumerate::{Enumeration, log_sum_exp};
 pub use grid::{
     Cell, Counts, Grid, Mask, Matrix, TILE, Vector, links_in_memory_order, move_towards,
 };
 pub use lanes::{Floats, Isa, Presence};
-pub use phases::Phases;
+pub use phases::{Discriminative, Phases};
 pub use random::RandomStream;
 pub use sampling::Draw;
 pub use state::{NamedArrays, StateArray, StateSource};

@@ -14,24 +14,47 @@ use super::table::Tables;
 /// Pixels whose gradients are summed together, and then used while they are in the first cache.
 pub(super) const BAND: usize = 32;
 
-/// Both phases of a batch, sorted by pixel: `B·G[·, j]` is the sum of `value · hidden[row]` over the
+/// Both phases of a batch, sorted by pixel: `G[·, j]` is `scale` times the sum of `value · hidden[row]` over the
 /// terms of pixel `j`. The data's terms are positive and the chains' negative.
 #[derive(Clone)]
 pub struct Phases {
     batch: usize,
-    /// The data's hidden probabilities, then the chains'.
+    chains: usize,
+    /// What a row of the data counts for, and what a chain does.
+    weights: [f32; 2],
+    /// The data's hidden probabilities and then the chains', each with room for as many rows as the other. After
+    /// them come the rows of the discriminative gradient, if there is one.
     hidden: Matrix,
-    /// The visible units that are not zero, in the same order.
+    /// The visible units that are not zero in the data, and in the chains.
     lit: BitRows,
     /// Those that are not zero in some row.
     ever_lit: Vec<u64>,
     /// The data's values, if they are not all 0 or 1.
     grey: Matrix,
+    labels: Option<Labels>,
     terms: Vec<Term>,
     /// Pixel `j` has the terms from `bounds[j]` to `bounds[j + 1]`.
     bounds: Vec<usize>,
     /// If present, it has the terms instead.
     rounded: Option<RoundedTerms>,
+}
+
+/// A batch's discriminative gradient, with the data's phase of any generative share, times the number of its rows.
+#[derive(Clone)]
+pub struct Discriminative {
+    /// For each row, what its pixels are multiplied by.
+    pub rows: Matrix,
+    /// For each label unit, the gradient of its links.
+    pub label_links: Matrix,
+    pub label_biases: Vec<f32>,
+    pub generative_share: f32,
+}
+
+/// What the biases need of it.
+#[derive(Clone)]
+struct Labels {
+    biases: Vec<f32>,
+    generative_share: f32,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -44,6 +67,9 @@ impl Phases {
     pub fn new(hidden: usize, visible: usize) -> Self {
         Self {
             batch: 0,
+            chains: 0,
+            weights: [0.0; 2],
+            labels: None,
             hidden: Matrix::zeros(0, hidden),
             lit: BitRows::zeros(0, visible),
             ever_lit: vec![0; visible.div_ceil(TILE)],
@@ -54,11 +80,37 @@ impl Phases {
         }
     }
 
-    pub fn begin(&mut self, batch: usize) {
-        self.batch = batch;
-        self.hidden.resize(2 * batch);
-        self.lit.reset(2 * batch);
+    pub fn begin(&mut self, batch: usize, chains: usize) {
+        (self.batch, self.chains) = (batch, chains);
+        let per_chain = if chains > 0 { 1.0 / chains as f32 } else { 0.0 };
+        self.weights = [1.0 / batch as f32, per_chain];
+        self.hidden.resize(2 * self.pairs());
+        self.lit.reset(2 * self.pairs());
         self.grey.resize(0);
+        self.labels = None;
+    }
+
+    fn pairs(&self) -> usize {
+        self.batch.max(self.chains)
+    }
+
+    /// The larger of the weights.
+    fn unit(&self) -> f32 {
+        self.weights[0].max(self.weights[1])
+    }
+
+    /// The weights in that unit, so that no term is above 1.
+    fn shares(&self) -> [f32; 2] {
+        self.weights.map(|weight| weight / self.unit())
+    }
+
+    /// The row of `hidden` from which the data's terms take theirs.
+    fn first_data_row(&self) -> usize {
+        if self.labels.is_some() {
+            2 * self.pairs()
+        } else {
+            0
+        }
     }
 
     /// Gives the data's phase from row `first` on. `grey`, if given, is read in place of `visible`.
@@ -83,7 +135,29 @@ impl Phases {
     }
 
     pub fn set_chains(&mut self, first: usize, visible: &BitRows, hidden: &Matrix) {
-        self.set(self.batch + first, visible, hidden);
+        self.set(self.pairs() + first, visible, hidden);
+    }
+
+    /// Takes the place of the data's phase, which must have been given.
+    pub fn set_discriminative(&mut self, gradient: &Discriminative) {
+        self.hidden.append(&gradient.rows);
+        self.hidden.append(&gradient.label_links);
+        self.weights[1] *= gradient.generative_share;
+        let visible = self.lit.units();
+        for row in 0..self.batch {
+            for label in visible - gradient.label_biases.len()..visible {
+                self.lit.set(row, label, false);
+            }
+        }
+        self.labels = Some(Labels {
+            biases: gradient.label_biases.clone(),
+            generative_share: gradient.generative_share,
+        });
+    }
+
+    fn label_units(&self) -> Range<usize> {
+        let count = self.labels.as_ref().map_or(0, |labels| labels.biases.len());
+        self.lit.units() - count..self.lit.units()
     }
 
     fn set(&mut self, first: usize, visible: &BitRows, hidden: &Matrix) {
@@ -94,7 +168,7 @@ impl Phases {
     }
 
     /// Sorts the terms by pixel, once both phases are given. They are rounded, with draws from `stream`, if the
-    /// weights that the chains ran on were and the data is binary.
+    /// weights that the chains ran on were and the data is binary. A discriminative gradient is too small to round.
     pub fn finish(&mut self, tables: &Tables, stream: RandomStream) {
         self.ever_lit.fill(0);
         for row in self.lit.rows() {
@@ -103,9 +177,13 @@ impl Phases {
                 .zip(row)
                 .for_each(|(ever, lit)| *ever |= lit);
         }
-        if tables.step().is_some() && self.grey.rows() == 0 {
+        for label in self.label_units() {
+            self.ever_lit[label / TILE] |= 1 << (label % TILE);
+        }
+        if tables.step().is_some() && self.grey.rows() == 0 && self.labels.is_none() {
+            let shares = self.shares();
             let rounded = self.rounded.get_or_insert_default();
-            dispatch!(tables.isa.0, simd => rounded.set(simd, &self.hidden, &self.lit, stream));
+            dispatch!(tables.isa.0, simd => rounded.set(simd, &self.hidden, &self.lit, shares, stream));
         } else {
             self.rounded = None;
             self.sort();
@@ -118,6 +196,9 @@ impl Phases {
         for row in self.lit.rows() {
             ones(row).for_each(|pixel| self.bounds[pixel + 2] += 1);
         }
+        for label in self.label_units() {
+            self.bounds[label + 2] += 1;
+        }
         let mut total = 0;
         for bound in &mut self.bounds {
             total += *bound;
@@ -125,19 +206,28 @@ impl Phases {
         }
         self.terms
             .resize(total.max(self.terms.len()), Term::default());
-        let grey_rows = self.grey.rows();
-        for (row, lit) in self.lit.rows().enumerate() {
-            let first_tile = (row * self.hidden.stride) as u32;
-            let sign = if row < self.batch { 1.0 } else { -1.0 };
-            let grey = (row < grey_rows).then(|| self.grey.row(row));
-            ones(lit).for_each(|pixel| {
-                let next = &mut self.bounds[pixel + 1];
-                self.terms[*next] = Term {
-                    first_tile,
-                    value: grey.map_or(sign, |grey| grey[pixel]),
-                };
-                *next += 1;
+        let ([of_data, of_chain], pairs) = (self.shares(), self.pairs());
+        let (first_data_row, labels) = (self.first_data_row(), self.label_units());
+        let mut add = |pixel: usize, row: usize, value: f32| {
+            let next = &mut self.bounds[pixel + 1];
+            self.terms[*next] = Term {
+                first_tile: (row * self.hidden.stride) as u32,
+                value,
+            };
+            *next += 1;
+        };
+        for row in 0..self.batch {
+            let grey = (self.grey.rows() > 0).then(|| self.grey.row(row));
+            ones(self.lit.row(row)).for_each(|pixel| {
+                let value = grey.map_or(1.0, |grey| grey[pixel]);
+                add(pixel, first_data_row + row, of_data * value)
             });
+        }
+        for row in pairs..pairs + self.chains {
+            ones(self.lit.row(row)).for_each(|pixel| add(pixel, row, -of_chain));
+        }
+        for (row, label) in (first_data_row + self.batch..).zip(labels) {
+            add(label, row, of_data);
         }
     }
 
@@ -155,7 +245,7 @@ impl Phases {
     /// Times this, `sums` are the gradient `G`.
     pub(super) fn scale(&self) -> f32 {
         let parts = if self.rounded.is_some() { PARTS } else { 1.0 };
-        1.0 / (parts * self.batch as f32)
+        self.unit() / parts
     }
 
     /// Sums the terms of the links between the first `N` quarters of a tile and the chosen pixels of the band that
@@ -194,27 +284,41 @@ impl Phases {
         }
     }
 
-    /// Writes `mean(x − x̃)` and `mean(p − p̃)`.
+    /// Writes the gradients of the biases: for the likelihood, `mean x − mean x̃` and `mean p − mean p̃`.
     pub fn bias_gradients(&self, visible: &mut [f32], hidden: &mut [f32]) {
-        let per_row = 1.0 / self.batch as f32;
+        let (unit, [of_data, of_chain]) = (self.unit(), self.shares());
         for (pixel, gradient) in visible.iter_mut().enumerate() {
-            let sum: f32 = match &self.rounded {
-                Some(rounded) => rounded.balances[pixel] as f32,
-                None => self.terms(pixel).iter().map(|term| term.value).sum(),
-            };
-            *gradient = sum * per_row;
+            *gradient = self.balance(pixel, of_data) * unit;
         }
         hidden.fill(0.0);
-        for row in 0..self.batch {
-            let pairs = self
+        for row in 0..self.pairs() {
+            // The shorter phase has rows to spare, which count for nothing.
+            let share = |share: f32, rows: usize| if row < rows { share } else { 0.0 };
+            let (of_data, of_chain) = (share(of_data, self.batch), share(of_chain, self.chains));
+            let data = self
                 .hidden
-                .row(row)
-                .iter()
-                .zip(self.hidden.row(self.batch + row));
+                .row(self.first_data_row() + row.min(self.batch - 1));
+            let pairs = data.iter().zip(self.hidden.row(self.pairs() + row));
             for (gradient, (data, chain)) in hidden.iter_mut().zip(pairs) {
-                *gradient += (data - chain) * per_row;
+                *gradient += (of_data * data - of_chain * chain) * unit;
             }
         }
+    }
+
+    /// A visible bias's gradient, in the unit of the terms.
+    fn balance(&self, pixel: usize, of_data: f32) -> f32 {
+        if let Some(rounded) = &self.rounded {
+            return rounded.balances[pixel];
+        }
+        let values = || self.terms(pixel).iter().map(|term| term.value);
+        let Some(labels) = &self.labels else {
+            return values().sum();
+        };
+        let data = match pixel.checked_sub(self.label_units().start) {
+            Some(class) => of_data * labels.biases[class],
+            None => labels.generative_share * values().map(|value| value.max(0.0)).sum::<f32>(),
+        };
+        data + values().map(|value| value.min(0.0)).sum::<f32>()
     }
 
     /// Moves each hidden unit's `activity` this share of the way to its mean probability on the data.

@@ -31,19 +31,26 @@ pub(super) struct RoundedTerms {
     places: Vec<u16>,
     /// The burst at which the places of each pixel begin, by group and then by pixel; and last, where they end.
     bounds: Vec<usize>,
-    /// `Σ(x − x̃)` of each pixel.
-    pub balances: Vec<i32>,
+    /// `Σ(x − x̃)` of each pixel, each phase times its share.
+    pub balances: Vec<f32>,
 }
 
 impl RoundedTerms {
-    /// `hidden` and `lit` have the data's rows and then the chains'.
+    /// `hidden` and `lit` have the data's rows and then as many of the chains'. Each phase counts with its share, of at most 1.
     #[inline(always)]
-    pub fn set<S: Simd>(&mut self, simd: S, hidden: &Matrix, lit: &BitRows, stream: RandomStream) {
+    pub fn set<S: Simd>(
+        &mut self,
+        simd: S,
+        hidden: &Matrix,
+        lit: &BitRows,
+        shares: [f32; 2],
+        stream: RandomStream,
+    ) {
         let batch = hidden.rows() / 2;
         (self.groups, self.visible) = (batch.div_ceil(GROUP), lit.units());
-        self.round(simd, hidden, stream);
+        self.round(simd, hidden, shares, stream);
         self.balances.clear();
-        self.balances.resize(self.visible, 0);
+        self.balances.resize(self.visible, 0.0);
         self.bounds.clear();
         self.bounds.push(0);
         for first in (0..batch).step_by(GROUP) {
@@ -55,7 +62,7 @@ impl RoundedTerms {
                 }
                 transpose_square(&mut data);
                 transpose_square(&mut chains);
-                self.list(simd, tile, &data, &chains);
+                self.list(simd, tile, [&data, &chains], shares);
             }
         }
     }
@@ -63,7 +70,7 @@ impl RoundedTerms {
     /// Rounds up or down at random, so that no probability is too small to count on average. Both phases of a row
     /// share the draw, so that equal probabilities cancel.
     #[inline(always)]
-    fn round<S: Simd>(&mut self, simd: S, hidden: &Matrix, stream: RandomStream) {
+    fn round<S: Simd>(&mut self, simd: S, hidden: &Matrix, shares: [f32; 2], stream: RandomStream) {
         let (batch, tiles) = (hidden.rows() / 2, hidden.units().div_ceil(TILE));
         self.values
             .resize(tiles * self.groups, [[Line::ZERO; 2]; 256]);
@@ -75,8 +82,8 @@ impl RoundedTerms {
                 let values = &mut self.values[tile * self.groups + row / GROUP];
                 let of_data = &hidden.tiles[row * hidden.stride + tile];
                 let of_chain = &hidden.tiles[(batch + row) * hidden.stride + tile];
-                let data = in_parts(simd, of_data, lift);
-                let chain = in_parts(simd, of_chain, lift);
+                let data = in_parts(simd, of_data, shares[0], lift);
+                let chain = in_parts(simd, of_chain, shares[1], lift);
                 let kinds = [
                     data,
                     [-chain[0], -chain[1]],
@@ -93,7 +100,13 @@ impl RoundedTerms {
 
     /// Lists the terms of a tile of pixels, each given as the rows of the group in which it is on.
     #[inline(always)]
-    fn list<S: Simd>(&mut self, simd: S, tile: usize, data: &[u64; TILE], chains: &[u64; TILE]) {
+    fn list<S: Simd>(
+        &mut self,
+        simd: S,
+        tile: usize,
+        [data, chains]: [&[u64; TILE]; 2],
+        shares: [f32; 2],
+    ) {
         let mut end = BURST * self.bounds[self.bounds.len() - 1];
         let room = end + TILE * (GROUP + 1) + LIST_SLACK;
         self.places.resize(room.max(self.places.len()), NOTHING);
@@ -101,7 +114,8 @@ impl RoundedTerms {
         let balances = self.balances[tile * TILE..].iter_mut();
         for (balance, (&data, &chain)) in balances.zip(data.iter().zip(chains)) {
             if data | chain != 0 {
-                *balance += data.count_ones() as i32 - chain.count_ones() as i32;
+                *balance +=
+                    shares[0] * data.count_ones() as f32 - shares[1] * chain.count_ones() as f32;
                 for (kind, rows) in
                     KINDS
                         .into_iter()
@@ -116,7 +130,7 @@ impl RoundedTerms {
         }
     }
 
-    /// Writes `B·PARTS·G` for the links between the first `N` quarters of a tile and the chosen pixels from `first`
+    /// Writes the sums of the terms, in `PARTS`, for the links between the first `N` quarters of a tile and the chosen pixels from `first`
     /// on. `fetch` is told each one's place.
     #[inline(always)]
     pub fn sum_band<S: Simd, const N: usize>(
@@ -159,10 +173,10 @@ impl RoundedTerms {
 }
 
 #[inline(always)]
-fn in_parts<S: Simd>(simd: S, probabilities: &Tile, lift: f32) -> [Shorts<S>; 2] {
+fn in_parts<S: Simd>(simd: S, probabilities: &Tile, share: f32, lift: f32) -> [Shorts<S>; 2] {
     let mut parts = [Floats::splat(simd, lift); 4];
     for (quarter, parts) in parts.iter_mut().enumerate() {
-        *parts += probabilities.load(simd, quarter) * PARTS;
+        *parts += probabilities.load(simd, quarter) * (share * PARTS);
     }
     [
         truncate([parts[0], parts[1]]),

@@ -177,15 +177,23 @@ fn multiply<S: Simd, const FIXED: bool>(
     sums: &mut Matrix,
 ) {
     let lines_per_tile = if FIXED { 2 } else { 4 };
+    // Listing the values that are not zero spares each tile a branch that cannot be predicted.
+    let mut lit = vec![(0, 0.0); values.rows() * values.units() + 1];
+    let mut bounds = vec![0; values.rows() + 1];
+    for row in 0..values.rows() {
+        let mut end = bounds[row];
+        for (source, &value) in values.row(row).iter().enumerate() {
+            lit[end] = (source as u32, value);
+            end += usize::from(value != 0.0);
+        }
+        bounds[row + 1] = end;
+    }
     for (tile, first) in (0..table.width).step_by(lines_per_tile).enumerate() {
         let lines = lines_per_tile.min(table.width - first);
         for row in 0..values.rows() {
             let mut totals = [Floats::splat(simd, 0.0); 4];
-            for (source, &value) in values.row(row).iter().enumerate() {
-                if value == 0.0 {
-                    continue;
-                }
-                let weights = &table.lines[source * table.stride + first..][..lines];
+            for &(source, value) in &lit[bounds[row]..bounds[row + 1]] {
+                let weights = &table.lines[source as usize * table.stride + first..][..lines];
                 for (place, line) in (0..lines_per_tile).zip(weights) {
                     if FIXED {
                         let [low, high] = to_floats(line.load(simd));

@@ -221,7 +221,7 @@ proptest! {
             let (values, p, chain_p) = (case.grey(batch, visible), case.grey(batch, hidden), case.grey(batch, hidden));
             let x = if grey { of_matrix(&values) } else { of_bits(&bits) };
             let mut phases = Phases::new(hidden, visible);
-            phases.begin(batch);
+            phases.begin(batch, batch);
             phases.set_data(0, &bits, grey.then_some(&values), &p);
             phases.set_chains(0, &chain_x, &chain_p);
             let tables = Tables::new(isa, &case.weights, &case.mask, Precision::Sampling);
@@ -239,7 +239,7 @@ proptest! {
             let (mut w, mut a, mut s, mut v) = (case.weights.clone(), case.mask.clone(), strength.clone(), velocity.clone());
             let mut flips = Some(Counts::zeros(hidden, visible));
             let update = LinkUpdate {
-                isa, phases: &phases, rates, weights: &mut w, velocity: momentum.then_some(&mut v), mask: &mut a,
+                isa, phases: &phases, rates, centring: None, weights: &mut w, velocity: momentum.then_some(&mut v), mask: &mut a,
                 flips: &mut flips, pixels, parallel,
             };
             let step = NcgStep { rate: 0.5, on_at: 0.55, off_below: 0.45 };

@@ -3,6 +3,8 @@
 mod canvas;
 mod correlated;
 mod pattern;
+mod ranking;
+mod regrowth;
 mod rule;
 mod rules;
 mod thinning;

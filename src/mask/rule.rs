@@ -92,7 +92,19 @@ pub enum LineSetting {
     Share(Key),
 }
 
-impl LinkScores<'_> {
+impl<'a> LinkScores<'a> {
+    /// For a rule whose line follows from `mask.budget`.
+    pub fn under_budget(values: &'a Grid, cut_off: f32, words: &'static Words) -> Self {
+        Self {
+            values,
+            line: cut_off,
+            hysteresis: 0.0,
+            top: (4.0 * cut_off).max(0.05),
+            moved_by: LineSetting::Share(Key::Budget),
+            words,
+        }
+    }
+
     /// The mask that a line here would make of `mask`. Links to labels, which come after the `pixels`, always stay.
     pub fn mask_at(&self, line: f64, mask: &Mask, pixels: usize) -> Mask {
         let (on_at, off_below) = (

@@ -3,15 +3,14 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::rule::{Change, LineSetting, LinkScores};
+use super::ranking::keep_best;
+use super::rule::{Change, LinkScores};
 use super::wiring::Wiring;
 use super::words::{ScoreUpdate, Switch, Words, signed};
 use crate::experiment::Key;
 use crate::kernel::{Grid, Mask, NamedArrays, StateArray, StateSource, links_in_memory_order};
 
 const MOST_BATCHES_BETWEEN_CHOICES: u64 = 50;
-/// A short run still chooses this many times.
-const FEWEST_CHOICES: u64 = 100;
 /// The shares of the planned rows between which the mask thins out.
 const RAMP: [f64; 2] = [0.1, 0.7];
 
@@ -73,11 +72,8 @@ impl Thinning {
             self.ramp_rows = 0;
             return true;
         }
-        let planned_batches =
-            wiring.end / wiring.settings.batch.min(wiring.data.train.len()) as u64;
-        self.batches.is_multiple_of(
-            (planned_batches / FEWEST_CHOICES).clamp(1, MOST_BATCHES_BETWEEN_CHOICES),
-        )
+        self.batches
+            .is_multiple_of(wiring.batches_between(MOST_BATCHES_BETWEEN_CHOICES))
     }
 
     /// Returns whether links are to be chosen at once.
@@ -121,35 +117,14 @@ impl Thinning {
     ) -> Option<Mask> {
         let mut chosen = wiring.links.mask().clone();
         let (hidden, pixels) = (chosen.hidden(), wiring.data.pixels());
-        let mut ranked = Vec::with_capacity(hidden * pixels);
-        links_in_memory_order(hidden, pixels).for_each(|(unit, pixel)| {
-            let score = score(unit, pixel);
-            self.score.set(unit, pixel, score);
-            // Floats that are not negative sort as their bits do, which is faster.
-            ranked.push(score.to_bits());
-        });
-        let last_kept = ranked.len() - keep.max(1);
-        let (_, &mut cut_off, above) = ranked.select_nth_unstable(last_kept);
-        let mut ties_wanted = keep - above.iter().filter(|&&score| score > cut_off).count();
-        self.cut_off = f32::from_bits(cut_off);
-        links_in_memory_order(hidden, pixels).for_each(|(unit, pixel)| {
-            let score = self.score.get(unit, pixel).to_bits();
-            let wins_tie = score == cut_off && ties_wanted > 0;
-            ties_wanted -= usize::from(wins_tie);
-            chosen.set(unit, pixel, score > cut_off || wins_tie);
-        });
+        links_in_memory_order(hidden, pixels)
+            .for_each(|(unit, pixel)| self.score.set(unit, pixel, score(unit, pixel)));
+        self.cut_off = keep_best(&self.score, keep, pixels, &mut chosen);
         (wiring.rows > 0 || self.ramp_rows == 0).then_some(chosen)
     }
 
     pub fn scores(&self, words: &'static Words) -> LinkScores<'_> {
-        LinkScores {
-            values: &self.score,
-            line: self.cut_off,
-            hysteresis: 0.0,
-            top: (4.0 * self.cut_off).max(0.05),
-            moved_by: LineSetting::Share(Key::Budget),
-            words,
-        }
+        LinkScores::under_budget(&self.score, self.cut_off, words)
     }
 }
 

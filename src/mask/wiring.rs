@@ -4,6 +4,9 @@ use crate::data::Dataset;
 use crate::experiment::Settings;
 use crate::kernel::{Counts, Grid, Mask, RandomStream, Switches, Vector};
 
+/// A short run still chooses its links this many times.
+const FEWEST_CHOICES: u64 = 100;
+
 pub struct Wiring<'a> {
     pub weights: &'a mut Grid,
     pub visible_bias: &'a mut Vector,
@@ -16,6 +19,21 @@ pub struct Wiring<'a> {
     pub end: u64,
     /// The rule's own random numbers for this moment.
     pub stream: RandomStream,
+}
+
+impl Wiring<'_> {
+    /// The batches from one choice of links to the next: `most`, or fewer in a short run.
+    pub fn batches_between(&self, most: u64) -> u64 {
+        let planned = self.end / self.settings.batch.min(self.data.train.len()) as u64;
+        (planned / FEWEST_CHOICES).clamp(1, most)
+    }
+
+    /// Gives a weight at least this size, and keeps its sign.
+    pub fn raise_weight(&mut self, unit: usize, pixel: usize, size: f32) {
+        let weight = self.weights.get(unit, pixel);
+        self.weights
+            .set(unit, pixel, weight.abs().max(size).copysign(weight));
+    }
 }
 
 /// A mask that cannot be altered without counting the switches.

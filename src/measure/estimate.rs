@@ -59,6 +59,8 @@ pub enum Doubt {
     Contradicted(f64),
     #[error("the model's weights or biases are too large for the arithmetic")]
     TooLarge,
+    #[error("the model is trained only to classify, so its NLL means nothing")]
+    Discriminative,
 }
 
 #[derive(Clone, Debug)]

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::Doubt;
+use crate::data::Part;
 
 macro_rules! metrics {
     ($($variant:ident $name:literal $label:literal,)*) => {
@@ -33,7 +34,9 @@ metrics! {
     Accuracy "accuracy" "Training accuracy",
     AccuracyExact "accuracy_exact" "Training accuracy, exact rule",
     AccuracyExactTest "accuracy_exact_test" "Test accuracy, exact rule",
+    AccuracyExactValidation "accuracy_exact_validation" "Validation accuracy, exact rule",
     AccuracyTest "accuracy_test" "Test accuracy",
+    AccuracyValidation "accuracy_validation" "Validation accuracy",
     Beta "beta" "Chosen β",
     DegreeMax "degree_max" "Most links of a unit",
     DegreeMean "degree_mean" "Links per hidden unit",
@@ -43,10 +46,30 @@ metrics! {
     Nll "nll" "Training NLL",
     NllReliable "nll_reliable" "NLL is reliable",
     NllTest "nll_test" "Test NLL",
+    NllValidation "nll_validation" "Validation NLL",
+    PseudoLikelihood "pseudo_likelihood" "Training pseudo-likelihood",
+    PseudoLikelihoodTest "pseudo_likelihood_test" "Test pseudo-likelihood",
+    PseudoLikelihoodValidation "pseudo_likelihood_validation" "Validation pseudo-likelihood",
     ReconstructionError "reconstruction_error" "Reconstruction error",
+    SwapRate "swap_rate" "Mean swap rate",
+    SwapRateMin "swap_rate_min" "Lowest swap rate",
 }
 
 impl Metric {
+    // Each in the order of `Part`.
+    const NLL: [Self; 3] = [Self::Nll, Self::NllValidation, Self::NllTest];
+    const PSEUDO_LIKELIHOOD: [Self; 3] = [
+        Self::PseudoLikelihood,
+        Self::PseudoLikelihoodValidation,
+        Self::PseudoLikelihoodTest,
+    ];
+    const ACCURACY: [Self; 3] = [Self::Accuracy, Self::AccuracyValidation, Self::AccuracyTest];
+    const ACCURACY_EXACT: [Self; 3] = [
+        Self::AccuracyExact,
+        Self::AccuracyExactValidation,
+        Self::AccuracyExactTest,
+    ];
+
     /// The metric of this name in `metrics.csv`.
     pub fn from_name(name: &str) -> Option<Self> {
         Self::ALL
@@ -60,7 +83,41 @@ impl Metric {
     }
 
     pub fn is_nll(self) -> bool {
-        matches!(self, Self::Nll | Self::NllTest)
+        Self::NLL.contains(&self)
+    }
+
+    pub fn is_pseudo_likelihood(self) -> bool {
+        Self::PSEUDO_LIKELIHOOD.contains(&self)
+    }
+
+    /// The rows that it is measured on, if it is measured on several kinds.
+    pub fn part(self) -> Option<Part> {
+        let place = self.family()?.iter().position(|&metric| metric == self)?;
+        Some(Part::ALL[place])
+    }
+
+    /// The same measure of other rows, if there is one.
+    pub fn on(self, part: Part) -> Self {
+        self.family().map_or(self, |family| family[part as usize])
+    }
+
+    fn family(self) -> Option<[Self; 3]> {
+        let families = [
+            Self::NLL,
+            Self::PSEUDO_LIKELIHOOD,
+            Self::ACCURACY,
+            Self::ACCURACY_EXACT,
+        ];
+        families.into_iter().find(|family| family.contains(&self))
+    }
+
+    /// 1 if more of it is better, −1 if less is, and `None` if neither.
+    pub fn better_sign(self) -> Option<f64> {
+        if self.is_accuracy() || self.is_pseudo_likelihood() {
+            Some(1.0)
+        } else {
+            (self.is_nll() || self == Self::ReconstructionError).then_some(-1.0)
+        }
     }
 }
 

@@ -7,6 +7,7 @@ mod exact;
 mod metric;
 pub mod modes;
 mod monte_carlo;
+mod pseudo_likelihood;
 mod schedule;
 #[cfg(test)]
 mod tests;
@@ -22,11 +23,11 @@ pub use metric::{Metric, Values};
 pub use schedule::{Schedule, Sizes};
 
 use crate::data::{Dataset, Split};
-use crate::kernel::{Matrix, Precision, Switches};
+use crate::kernel::{Matrix, Precision, RandomStream, Switches};
 use crate::rbm::{Gibbs, Prediction, Rbm};
 
-/// The reconstruction error is taken over at most this many training rows, evenly spaced.
-const RECONSTRUCTED_ROWS: usize = 1000;
+/// The reconstruction error and the pseudo-likelihood are taken over at most this many rows, evenly spaced.
+const MOST_ROWS: usize = 1000;
 
 /// Told the share of a long job that is done; answers whether to go on.
 pub type GoOn<'a> = &'a (dyn Fn(f64) -> bool + Sync);
@@ -57,24 +58,27 @@ pub fn basics(rbm: &Rbm, data: &Dataset, switches: Switches) -> Values {
         Metric::ReconstructionError,
         reconstruction_error(model, &data.train),
     );
-    for (split, by_thesis, by_exact) in [
-        (Some(&data.train), Metric::Accuracy, Metric::AccuracyExact),
-        (
-            data.test.as_ref(),
-            Metric::AccuracyTest,
-            Metric::AccuracyExactTest,
-        ),
-    ] {
-        let Some(split) = split.filter(|_| data.classes > 0) else {
+    for (part, split) in data.parts() {
+        values.set(
+            Metric::PseudoLikelihood.on(part),
+            pseudo_likelihood::of(model, split, &spread_rows(split)),
+        );
+        if data.classes == 0 {
             continue;
-        };
+        }
         let (mut thesis, mut exact) = (0, 0);
         for (prediction, &label) in predictions(model, split).iter().zip(&split.labels) {
             thesis += u32::from(prediction.thesis == usize::from(label));
             exact += u32::from(prediction.exact == usize::from(label));
         }
-        values.set(by_thesis, f64::from(thesis) / split.len() as f64);
-        values.set(by_exact, f64::from(exact) / split.len() as f64);
+        values.set(
+            Metric::Accuracy.on(part),
+            f64::from(thesis) / split.len() as f64,
+        );
+        values.set(
+            Metric::AccuracyExact.on(part),
+            f64::from(exact) / split.len() as f64,
+        );
     }
     values
 }
@@ -88,22 +92,18 @@ fn predictions(model: Gibbs<'_>, split: &Split) -> Vec<Prediction> {
     }
 }
 
-/// `NLL = mean F(x) + ln Z`, on the training rows and on the test rows.
+/// `NLL = mean F(x) + ln Z`, on each split of the data.
 pub fn likelihood(rbm: &Rbm, data: &Dataset, estimate: &Estimate) -> Values {
     let tables = rbm.tables(Precision::Full);
     let mut values = Values::default();
-    for (split, metric) in [
-        (Some(&data.train), Metric::Nll),
-        (data.test.as_ref(), Metric::NllTest),
-    ] {
-        let Some(split) = split else { continue };
+    for (part, split) in data.parts() {
         let energy = rbm
             .gibbs(&tables)
             .free_energies(&split.bits)
             .iter()
             .sum::<f64>()
             / split.len() as f64;
-        values.set(metric, energy + estimate.log_z);
+        values.set(Metric::Nll.on(part), energy + estimate.log_z);
     }
     let is_finite = values.iter().all(|(_, nll)| nll.is_finite());
     values.doubt = if is_finite {
@@ -115,27 +115,30 @@ pub fn likelihood(rbm: &Rbm, data: &Dataset, estimate: &Estimate) -> Values {
     values
 }
 
-/// The mean squared difference per pixel between a row and `P(x | P(h|x))`.
-fn reconstruction_error(model: Gibbs<'_>, split: &Split) -> f64 {
-    const AT_ONCE: usize = 50;
-    let (count, pixels) = (
-        split.len().min(RECONSTRUCTED_ROWS),
-        model.rbm.layout.pixels(),
-    );
-    // One row from each stretch, at a varying place, since rows often go round the classes.
+/// One row from each stretch, at a varying place, since rows often go round the classes.
+fn spread_rows(split: &Split) -> Vec<usize> {
+    let count = split.len().min(MOST_ROWS);
     let pick = |place: usize| {
         let (from, to) = (
             place * split.len() / count,
             (place + 1) * split.len() / count,
         );
-        from + (crate::kernel::RandomStream::new(0).uniform(place, 0) * (to - from) as f64) as usize
+        from + (RandomStream::new(0).uniform(place, 0) * (to - from) as f64) as usize
     };
+    (0..count).map(pick).collect()
+}
+
+/// The mean squared difference per pixel between a row and `P(x | P(h|x))`.
+fn reconstruction_error(model: Gibbs<'_>, split: &Split) -> f64 {
+    const AT_ONCE: usize = 50;
+    let picked = spread_rows(split);
+    let (count, pixels) = (picked.len(), model.rbm.layout.pixels());
     let mut total = 0.0;
     for first in (0..count).step_by(AT_ONCE) {
         let rows = Matrix::from_rows(
             AT_ONCE.min(count - first),
             model.rbm.visible(),
-            |row, values| split.write_row(pick(first + row), values),
+            |row, values| split.write_row(picked[first + row], values),
         );
         let rebuilt = model.reconstruct(&rows);
         for row in 0..rows.rows() {

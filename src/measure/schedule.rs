@@ -30,8 +30,10 @@ impl Sizes {
     }
 
     pub fn epoch_seconds(&self, settings: &Settings) -> f64 {
-        let update = self.links() * (1e-11 + 4e-10 / settings.batch.min(self.rows) as f64);
-        self.rows as f64 * ((settings.steps + 1) as f64 * self.gibbs_step() + update)
+        let batch = settings.batch.min(self.rows);
+        let update = self.links() * (1e-11 + 4e-10 / batch as f64);
+        let steps = (settings.steps * settings.replicas_for(batch)) as f64 / batch as f64;
+        self.rows as f64 * ((steps + 1.0) * self.gibbs_step() + update)
     }
 
     fn basics(&self) -> f64 {

@@ -266,3 +266,46 @@ fn measurements_fall_on_each_interval_and_the_end() {
     let by_default = points(None, 10_000.0);
     assert!(by_default.len() > 100 && by_default[1] < 30 && by_default.last() == Some(&300_000));
 }
+
+#[test]
+fn the_pseudo_likelihood_is_the_sum_of_each_pixels_log_chance_given_the_others() {
+    let on = |source: &str| {
+        let settings = Settings {
+            source: source.to_owned(),
+            rows: Some(30),
+            ..Settings::default()
+        };
+        Dataset::load(&settings, &|_| true).unwrap()
+    };
+    // The digits have more pixels than flips, so theirs is an estimate.
+    for (data, tolerance) in [(on("bas4"), 1e-5), (on("digits"), 0.01)] {
+        let layout = Layout {
+            width: data.width,
+            height: data.height,
+            classes: 0,
+            softmax: false,
+        };
+        let (rbm, pixels) = (random(layout, 7, 1.0, 3), data.pixels());
+        let (acting, d, b) = rbm.to_f64();
+        let minus_energy = |flipped: usize| {
+            let rows = Array2::from_shape_fn((30, pixels), |(row, pixel)| {
+                f64::from(data.train.bits.get(row, pixel) != (pixel == flipped))
+            });
+            rows.dot(&d) + plain::softplus_sums(&acting, &rows, &b)
+        };
+        let unflipped = minus_energy(pixels);
+        let of_pixel = |pixel: usize| {
+            (&unflipped - minus_energy(pixel))
+                .mapv(|gap| crate::kernel::sigmoid(gap).ln())
+                .sum()
+        };
+        let expected = (0..pixels).map(of_pixel).sum::<f64>() / 30.0;
+        let measured = basics(&rbm, &data, Switches::default())
+            .get(Metric::PseudoLikelihood)
+            .unwrap();
+        assert!(
+            expected < 0.0 && (measured / expected - 1.0).abs() < tolerance,
+            "{measured} for {expected}"
+        );
+    }
+}

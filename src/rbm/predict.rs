@@ -2,8 +2,8 @@
 
 use ndarray::ArrayView1;
 
-use super::Gibbs;
 use super::gibbs::ROWS_AT_ONCE;
+use super::{Gibbs, Rbm};
 use crate::kernel::{Activation, BitRows, Matrix, Vector};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -12,6 +12,31 @@ pub struct Prediction {
     pub thesis: usize,
     /// The label whose one-hot code gives the lowest free energy.
     pub exact: usize,
+}
+
+impl Rbm {
+    /// The acting weights of each label unit.
+    pub fn label_weights(&self) -> Vec<Vec<f32>> {
+        let of_label = |label: usize| {
+            (0..self.hidden())
+                .map(|unit| self.acting(unit, label))
+                .collect()
+        };
+        (self.layout.pixels()..self.visible())
+            .map(of_label)
+            .collect()
+    }
+
+    /// Label units with these weights, held at `value`, act on the hidden units as more bias.
+    pub fn hidden_bias_with(&self, held: &[Vec<f32>], value: f32) -> Vector {
+        let mut bias = self.hidden_bias.clone();
+        for weights in held {
+            bias.iter_mut()
+                .zip(weights)
+                .for_each(|(bias, weight)| *bias += value * weight);
+        }
+        bias
+    }
 }
 
 impl Gibbs<'_> {
@@ -51,27 +76,13 @@ impl Gibbs<'_> {
         for_groups: impl FnOnce(&mut dyn FnMut(&Matrix)),
     ) -> Vec<Prediction> {
         let (rbm, isa) = (self.rbm, self.tables.isa);
-        let labels = rbm.layout.pixels()..rbm.visible();
-        let label_bias = &rbm.visible_bias[labels.clone()];
-        let weights: Vec<Vec<f32>> = labels
-            .map(|label| {
-                (0..rbm.hidden())
-                    .map(|unit| rbm.acting(unit, label))
-                    .collect()
-            })
+        let label_bias = &rbm.visible_bias[rbm.layout.pixels()..];
+        let weights = rbm.label_weights();
+        let undecided = rbm.hidden_bias_with(&weights, 0.5);
+        let one_hot: Vec<Vector> = weights
+            .chunks(1)
+            .map(|held| rbm.hidden_bias_with(held, 1.0))
             .collect();
-        // Labels that are held fixed act on the hidden units as more bias.
-        let bias_with = |held: &[Vec<f32>], value: f32| {
-            let mut bias = rbm.hidden_bias.clone();
-            for weights in held {
-                bias.iter_mut()
-                    .zip(weights)
-                    .for_each(|(bias, weight)| *bias += value * weight);
-            }
-            bias
-        };
-        let undecided = bias_with(&weights, 0.5);
-        let one_hot: Vec<Vector> = weights.chunks(1).map(|held| bias_with(held, 1.0)).collect();
         let best = |from_hidden: &dyn Fn(usize) -> f64| {
             let scores = label_bias
                 .iter()

@@ -34,7 +34,7 @@ impl Needs {
         let (inputs, visible) = (&record.inputs, record.inputs.data.visible());
         let model = |plan: &Plan| size_of::<f32>() * inputs.hidden(&plan.start) * visible;
         let batch = |plan: &Plan| {
-            BYTES_FOR_A_STATE * plan.largest_batch(inputs) * (inputs.hidden(&plan.start) + visible)
+            BYTES_FOR_A_STATE * plan.largest_batch() * (inputs.hidden(&plan.start) + visible)
         };
         let mut arms: Vec<(usize, usize, usize)> = Vec::new();
         for (arm, plan) in record.plans.iter().enumerate() {

@@ -9,8 +9,9 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::run::{Run, RunOutput};
 use crate::data::Dataset;
+use crate::experiment::rows_at;
 use crate::history::{Pending, Place, Wanted};
-use crate::measure::{self, Estimator, GoOn, Job, Metric, Values};
+use crate::measure::{self, Doubt, Effort, Estimator, GoOn, Job, Metric, Values};
 use crate::train::{Attachments, Inputs, Plan, Purpose, Snapshot, Trainer};
 
 /// Reading the clock after every batch would slow a tiny model.
@@ -197,9 +198,26 @@ impl Measurement {
                 if let Some(chosen) = snapshot.chosen_beta {
                     values.set(Metric::Beta, chosen.beta);
                 }
+                if let Some([mean, lowest]) = snapshot
+                    .sampler
+                    .tempering()
+                    .and_then(|of| of.mean_and_lowest_rate())
+                {
+                    values.set(Metric::SwapRate, mean.into());
+                    values.set(Metric::SwapRateMin, lowest.into());
+                }
                 Some(values)
             }
-            Wanted::Likelihood => likelihood(snapshot, data, self.estimator?, false, go_on),
+            Wanted::Likelihood => {
+                let is_last = snapshot.rows >= rows_at(snapshot.settings.epochs, data.train.len());
+                let estimator = match self.estimator? {
+                    Estimator::Ais(_) if is_last && snapshot.settings.refine => {
+                        Estimator::Ais(Effort::Full)
+                    }
+                    estimator => estimator,
+                };
+                likelihood(snapshot, data, estimator, false, go_on)
+            }
         }
     }
 }
@@ -219,11 +237,11 @@ pub(super) fn likelihood(
         parallel,
         go_on,
     };
-    Some(measure::likelihood(
-        &snapshot.rbm,
-        data,
-        &job.estimate(estimator)?,
-    ))
+    let mut estimate = job.estimate(estimator)?;
+    if snapshot.only_classifies {
+        estimate.doubt = Some(Doubt::Discriminative);
+    }
+    Some(measure::likelihood(&snapshot.rbm, data, &estimate))
 }
 
 #[derive(Debug, Serialize, Deserialize, thiserror::Error)]

@@ -47,6 +47,9 @@ pub(super) fn write<W: Write + Seek>(npz: &mut NpzWriter<W>, snapshot: &Snapshot
             &ArrayView1::from(&parameters.hidden_bias[..]),
         )?;
     }
+    if let Some(mean) = &snapshot.hidden_mean {
+        npz.add_array("hidden_mean", &ArrayView1::from(&mean[..]))?;
+    }
     if let Some(average) = &snapshot.average {
         npz.add_array("averaged_batches", &arr1(&[average.batches]))?;
     }
@@ -89,6 +92,7 @@ pub(super) fn read<R: Read + Seek>(
     let counts = |array: &Npy| grid_of(array, hidden, visible, |count| count as u16);
     snapshot.flips = npz.optional("flips", counts)?;
     snapshot.velocity = parameters(npz, "velocity", hidden, visible)?;
+    snapshot.hidden_mean = npz.optional("hidden_mean", |array| vector_of(array, hidden))?;
     let average =
         parameters(npz, "mean", hidden, visible)?.zip(npz.optional("averaged_batches", numbers)?);
     snapshot.average = average.map(|(mean, [batches])| Average { mean, batches });

@@ -20,7 +20,9 @@ const LEFT_OUT: &str = "\
     mask.schedule=\"constant\" mask.final_share=0.01 train.rate=0.01 train.steps=10 train.batch=5 train.sampler=\"cd\" \
     train.momentum=0.0 train.decay=0.0 train.schedule=\"constant\" train.final_share=0.01 train.average=0.0 \
     regularize.alpha=1.0 regularize.beta=0.0 measure.every=\"auto\" measure.nll_every=\"auto\" \
-    measure.nll_points=\"auto\" measure.nll=\"auto\"";
+    measure.nll_points=\"auto\" measure.nll=\"auto\" data.validation_rows=0 model.bias_start=\"zero\" \
+    mask.turnover=0.3 train.objective=\"generative\" train.generative_share=0.01 train.chains=\"auto\" \
+    train.replicas=10 train.centering=false measure.refine=false";
 
 /// The data has a checksum of its own, and may move.
 const DATA_PATHS: [Key; 2] = [Key::Source, Key::Test];

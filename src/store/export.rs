@@ -40,7 +40,9 @@ pub fn save_exhibit(
     const CANNOT: &str = "this figure does not come in that format";
     write_whole(path, |output| match (format, &exhibit.content) {
         (FileFormat::Svg, _) => Ok(output.write_all(exhibit.svg(size).ok_or(CANNOT)?.as_bytes())?),
-        (FileFormat::Csv, _) => write_table(output, &exhibit.table().ok_or(CANNOT)?),
+        (FileFormat::Csv, _) => {
+            Ok(output.write_all(csv_text(&exhibit.table().ok_or(CANNOT)?).as_bytes())?)
+        }
         (FileFormat::Gif, Content::Links(links)) => {
             write_film(output, links, &exhibit.caveat, size, go_on)
         }
@@ -90,14 +92,23 @@ fn as_text(cell: &str) -> String {
     format!("{}{cell}", if is_formula { "'" } else { "" })
 }
 
-fn write_table(output: &mut Output<'_>, rows: &[Vec<String>]) -> Written {
+pub fn csv_text(rows: &[Vec<String>]) -> String {
+    const IN_MEMORY: &str = "text is written to memory";
     // Quotes keep a name in one cell where a spreadsheet expects semicolons.
     let mut writer = csv::WriterBuilder::new()
         .quote_style(csv::QuoteStyle::NonNumeric)
-        .from_writer(output);
-    rows.iter()
-        .try_for_each(|row| writer.write_record(row.iter().map(|cell| as_text(cell))))?;
-    Ok(writer.flush()?)
+        .flexible(true)
+        .from_writer(Vec::new());
+    for row in rows {
+        writer
+            .write_record(row.iter().map(|cell| as_text(cell)))
+            .expect(IN_MEMORY);
+    }
+    String::from_utf8(writer.into_inner().expect(IN_MEMORY)).expect(IN_MEMORY)
+}
+
+pub fn save_text(path: &Path, text: &str) -> Result<(), StoreError> {
+    write_whole(path, |output| Ok(output.write_all(text.as_bytes())?))
 }
 
 fn write_film(

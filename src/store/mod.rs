@@ -32,7 +32,7 @@ mod transaction;
 use std::path::Path;
 
 pub use experiment_file::{load_inputs, read_experiment, save_experiment};
-pub use export::{file_stem, save_exhibit, tabbed_text};
+pub use export::{csv_text, file_stem, save_exhibit, save_text, tabbed_text};
 pub use features::save_features;
 pub use folder::RunFolder;
 pub use mask_file::{read_mask, save_mask};

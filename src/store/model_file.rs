@@ -43,6 +43,9 @@ pub(super) fn write(output: &mut Output<'_>, snapshot: &Snapshot, as_checkpoint:
     )?;
     npz.add_array("labels", &arr0(rbm.layout.classes as u64))?;
     npz.add_array("softmax_labels", &arr0(u64::from(rbm.layout.softmax)))?;
+    if snapshot.only_classifies {
+        npz.add_array("discriminative", &arr0(1_u64))?;
+    }
     if let Some(reading) = &snapshot.reading {
         npz.add_array("reading", &arr1(&reading.to_json()))?;
     }
@@ -113,6 +116,7 @@ fn read_arrays<R: Read + Seek>(mut npz: Npz<R>) -> Result<Snapshot, ModelError> 
         hidden_bias,
     };
     let mut snapshot = Snapshot::of(rbm, Settings::default(), 0);
+    snapshot.only_classifies = first_size(&mut npz, "discriminative")? == Some(1);
 
     snapshot.reading = npz.optional("reading", |array| {
         let reading = reading(array)?;

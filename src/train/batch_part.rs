@@ -2,21 +2,38 @@
 
 use super::negative_phase::{NegativePhase, Trail};
 use super::phase::{Phase, Timer};
+use super::samplers::{Ends, Replicas};
 use super::snapshot::Snapshot;
-use crate::data::Split;
+use crate::data::{Dataset, Split};
+use crate::experiment::Objective;
 use crate::kernel::{BitRows, Chains, Matrix, Phases, RandomStream, Tables};
+
+/// The rows of one batch.
+#[derive(Clone, Copy)]
+pub(super) struct Batch<'a> {
+    pub data: &'a Split,
+    pub rows: &'a [u32],
+    pub chains: usize,
+    pub fresh_bits: RandomStream,
+}
 
 #[derive(Clone)]
 pub(super) struct BatchPart {
-    /// The place of its first row in the batch.
-    pub first: usize,
+    /// The place of its first row in the batch, and of its first chain.
+    first: usize,
+    first_chain: usize,
     x: BitRows,
     /// The rows' values, if they are grey.
     grey: Matrix,
+    /// The rows' hidden sums, if a discriminative gradient needs them.
+    pub sums: Matrix,
     pub p: Matrix,
+    /// The rows at which its chains stand, if those are not one to a row.
+    chain_rows: Option<BitRows>,
     /// Ends as x̃.
     pub chains: Chains,
     pub chain_p: Matrix,
+    replicas: Option<Replicas>,
     /// Filled only if it is there.
     pub trail: Option<Trail>,
 }
@@ -25,6 +42,10 @@ impl BatchPart {
     pub fn new(hidden: usize, visible: usize) -> Self {
         Self {
             first: 0,
+            first_chain: 0,
+            sums: Matrix::zeros(0, hidden),
+            chain_rows: None,
+            replicas: None,
             x: BitRows::zeros(0, visible),
             grey: Matrix::zeros(0, visible),
             p: Matrix::zeros(0, hidden),
@@ -34,11 +55,20 @@ impl BatchPart {
         }
     }
 
-    pub fn load(&mut self, first: usize, rows: &[u32], data: &Split) {
-        self.first = first;
-        self.x.reset(0);
-        rows.iter()
-            .for_each(|&row| self.x.push(data.bits.row(row as usize)));
+    /// Takes the `index`th of `parts` even shares of the batch's rows, and of its chains.
+    pub fn load(&mut self, batch: Batch<'_>, index: usize, parts: usize) {
+        let share = |count: usize| index * count / parts..(index + 1) * count / parts;
+        let (own, chains) = (share(batch.rows.len()), share(batch.chains));
+        (self.first, self.first_chain) = (own.start, chains.start);
+        let (data, rows) = (batch.data, &batch.rows[own]);
+        data.write_batch(rows, batch.fresh_bits, &mut self.x);
+        self.chain_rows = (batch.chains != batch.rows.len()).then(|| {
+            let mut starts = BitRows::zeros(0, self.x.units());
+            for chain in chains {
+                starts.push(data.bits.row(batch.rows[chain % batch.rows.len()] as usize));
+            }
+            starts
+        });
         if data.is_grey() {
             self.grey.resize(rows.len());
             rows.iter()
@@ -52,6 +82,7 @@ impl BatchPart {
         &mut self,
         state: &Snapshot,
         tables: &Tables,
+        data: &Dataset,
         stream: RandomStream,
         mut timer: Timer<'_>,
     ) {
@@ -70,12 +101,25 @@ impl BatchPart {
             .hidden()
             .probabilities(&chains.hidden.sums, &mut self.p);
         timer.ended(Phase::Probabilities);
+        if state.settings.objective != Objective::Generative {
+            self.sums.clone_from(&chains.hidden.sums);
+        }
 
-        state.sampler.sample(&mut NegativePhase {
+        if let Some(rows) = &self.chain_rows {
+            chains.reset(rows.len());
+            chains.visible.states.copy_from(rows);
+        }
+        if chains.visible.states.len() == 0 {
+            self.replicas = None;
+            return self.chain_p.resize(0);
+        }
+        self.replicas = state.sampler.sample(&mut NegativePhase {
             model,
             chains,
-            first: self.first,
-            steps: state.settings.steps,
+            has_sums: self.chain_rows.is_none(),
+            first: self.first_chain,
+            settings: &state.settings,
+            data,
             stream,
             trail: self.trail.as_mut(),
             timer: timer.reborrow(),
@@ -95,7 +139,15 @@ impl BatchPart {
             (self.grey.rows() > 0).then_some(&self.grey),
             &self.p,
         );
-        phases.set_chains(self.first, &self.chains.visible.states, &self.chain_p);
+        phases.set_chains(self.first_chain, &self.chains.visible.states, &self.chain_p);
+    }
+
+    pub fn ends(&self) -> Ends<'_> {
+        Ends {
+            first: self.first_chain,
+            chains: &self.chains.visible.states,
+            replicas: self.replicas.as_ref(),
+        }
     }
 
     /// The rows as training saw them.

@@ -1,12 +1,12 @@
 //! Whether an arm suits the data, and the limits on it.
 
 use super::Inputs;
-use crate::experiment::{Edit, MOST_LINKS, Settings};
+use crate::experiment::{Edit, MOST_LINKS, Objective, Settings};
 use crate::mask::PatternError;
 
 /// Changes over all arms, counting each once for every arm and fork that it reaches.
 pub(super) const MOST_STEPS: usize = 20_000_000;
-/// Rows of a batch times units of both layers. Training holds about 20 bytes for each.
+/// Rows of a batch, or its chains with their replicas, times units of both layers. Training holds about 20 bytes for each.
 const MOST_BATCH_STATES: usize = 1 << 29;
 
 #[derive(Debug, thiserror::Error)]
@@ -37,6 +37,22 @@ pub(super) enum PlanError {
         hidden: usize,
         visible: usize,
     },
+    #[error(
+        "`train.chains` and `train.replicas` may make at most {most} chains with {hidden} hidden and {visible} \
+         visible units, not {chains}: more would take over 10 GB of memory"
+    )]
+    TooManyChains {
+        most: usize,
+        chains: usize,
+        hidden: usize,
+        visible: usize,
+    },
+    #[error("a discriminative or hybrid `train.objective` needs labels; set `data.labels = true`")]
+    NoLabels,
+    #[error(
+        "`regularize.beta = \"auto\"` serves the likelihood, so it needs the generative `train.objective`; give β a number"
+    )]
+    BetaNeedsLikelihood,
     #[error("`links` has {link:?}, but units go up to {} and pixels up to {}", hidden - 1, pixels - 1)]
     NoSuchLink {
         link: [usize; 2],
@@ -76,6 +92,21 @@ pub(super) fn check(settings: &Settings, edit: &Edit, inputs: &Inputs) -> Result
             hidden,
             visible,
         });
+    }
+    let chains = settings.replicas_for(settings.batch.min(inputs.data.train.len()));
+    if chains > most {
+        return Err(PlanError::TooManyChains {
+            most,
+            chains,
+            hidden,
+            visible,
+        });
+    }
+    if settings.objective != Objective::Generative {
+        if inputs.data.classes == 0 {
+            return Err(PlanError::NoLabels);
+        }
+        settings.beta.ok_or(PlanError::BetaNeedsLikelihood)?;
     }
     inputs.pattern(settings, inputs.layout(settings).canvas(hidden))?;
 

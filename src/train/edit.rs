@@ -113,6 +113,7 @@ impl Snapshot {
         };
         let velocity = self.velocity.take();
         self.velocity = (self.settings.momentum > 0.0).then(|| velocity.unwrap_or_else(at_rest));
+        self.hidden_mean.take_if(|_| !self.settings.centering);
         self.follow_sampler();
     }
 

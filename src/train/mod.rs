@@ -4,6 +4,7 @@ mod average;
 mod batch_part;
 mod checks;
 mod choose_beta;
+mod discriminative;
 mod edit;
 mod inputs;
 mod negative_phase;
@@ -44,10 +45,11 @@ pub enum Purpose {
     Display,
     HoldingOut,
     Rounding,
+    FreshBits,
 }
 
 impl Purpose {
-    /// `moment` is the run's clock, or for the order of rows the epoch.
+    /// `moment` is the run's clock, or for the order and the bits of rows the epoch.
     pub fn stream(self, seed: u64, moment: u64) -> RandomStream {
         RandomStream::new(seed).branch(self as u64).branch(moment)
     }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::checks::{MOST_STEPS, PlanError, check};
 use super::{Inputs, Snapshot};
-use crate::experiment::{Arm, Edit, Experiment, ExperimentError, Key, Settings};
+use crate::experiment::{Arm, Edit, Experiment, ExperimentError, Settings};
 
 /// A plan keeps the settings after every this many steps, so that looking them up never takes long.
 const STEPS_BETWEEN_SETTINGS: usize = 64;
@@ -30,6 +30,7 @@ pub struct Plan {
     /// The steps that a fork shares with its parent.
     pub inherited: usize,
     end: u64,
+    largest_batch: usize,
     kept_settings: Vec<Arc<Settings>>,
 }
 
@@ -87,6 +88,7 @@ impl Plan {
             parent: None,
             inherited: 0,
             end: 0,
+            largest_batch: 0,
             kept_settings: Vec::new(),
         }
     }
@@ -117,6 +119,7 @@ impl Plan {
             begins_at,
             parent: Some(place),
             inherited,
+            largest_batch: if inherited > 0 { self.largest_batch } else { 0 },
             kept_settings: self.kept_settings[..inherited / STEPS_BETWEEN_SETTINGS].to_vec(),
             ..Self::starting_with(self.start.clone())
         })
@@ -154,7 +157,12 @@ impl Plan {
         let mut settings = self.settings_after(self.inherited);
         let mut reached = self.begins_at;
         let mut end = None;
+        let batch_of = |settings: &Settings| {
+            let rows = settings.batch.min(inputs.data.train.len());
+            rows.max(settings.replicas_for(rows))
+        };
         check(&settings, &Edit::default(), inputs)?;
+        self.largest_batch = self.largest_batch.max(batch_of(&settings));
         for (index, step) in self.steps.iter().enumerate().skip(self.inherited) {
             // A run may pass its last epoch by part of a batch, and be extended there.
             let last = inputs.rows_at(settings.epochs);
@@ -164,6 +172,7 @@ impl Plan {
             settings.apply(&step.edit.set);
             reached = step.rows;
             check(&settings, &step.edit, inputs)?;
+            self.largest_batch = self.largest_batch.max(batch_of(&settings));
             if (index + 1).is_multiple_of(STEPS_BETWEEN_SETTINGS) {
                 self.kept_settings.push(Arc::new(settings.clone()));
             }
@@ -197,16 +206,9 @@ impl Plan {
         self.end
     }
 
-    /// The most rows that a batch of this arm has.
-    pub fn largest_batch(&self, inputs: &Inputs) -> usize {
-        let changed = self
-            .steps
-            .iter()
-            .filter_map(|step| step.edit.set.get(Key::Batch)?.as_integer());
-        changed
-            .map(|batch| batch as usize)
-            .fold(self.start.batch, usize::max)
-            .min(inputs.data.train.len())
+    /// The most rows, or chains with their replicas, that a batch of this arm can have.
+    pub fn largest_batch(&self) -> usize {
+        self.largest_batch
     }
 
     /// Whether a run that reached `snapshot` under `earlier` would have reached it under this plan too.

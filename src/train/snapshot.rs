@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Average, ChosenBeta, Inputs, Purpose, Sampler};
 use crate::data::Reading;
-use crate::experiment::{Init, PatternName, Settings};
+use crate::experiment::{BiasStart, Init, PatternName, Settings};
 use crate::kernel::{Counts, Grid, Mask, Switches, Vector};
 use crate::mask::{LinkScores, MaskRule};
 use crate::rbm::Rbm;
@@ -24,12 +24,16 @@ pub struct Snapshot {
     pub settings: Settings,
     /// How its data was read. Models from other programs and older files do not say.
     pub reading: Option<Arc<Reading>>,
+    /// Whether its last training was purely discriminative, so that its NLL and its samples mean nothing.
+    pub only_classifies: bool,
     pub rule: MaskRule,
     pub sampler: Sampler,
     /// Present once a link could have switched.
     pub flips: Option<Counts>,
     /// Present while there is momentum.
     pub velocity: Option<Parameters>,
+    /// `ν`, present from the first centred batch: each hidden unit's recent mean activity on the data.
+    pub hidden_mean: Option<Vector>,
     /// Present during the epochs that are averaged.
     pub average: Option<Average>,
     /// Present while β is "auto".
@@ -57,12 +61,14 @@ impl Snapshot {
             seed,
             rows: 0,
             steps_applied: 0,
+            only_classifies: !settings.samples(),
             rule: MaskRule::default(),
             sampler: Sampler::new(settings.sampler),
             settings,
             reading: None,
             flips: None,
             velocity: None,
+            hidden_mean: None,
             average: None,
             chosen_beta: None,
             unreported,
@@ -86,6 +92,7 @@ impl Snapshot {
             seed,
         );
         start.reading = inputs.data.reading.clone();
+        start.only_classifies = saved.map_or(start.only_classifies, |saved| saved.only_classifies);
         // A saved model keeps its own wiring unless a pattern is asked for.
         let keeps_wiring = settings.pattern == PatternName::Dense;
         if !keeps_wiring {
@@ -146,7 +153,11 @@ impl Snapshot {
         let chains = self
             .sampler
             .starts()
-            .map_or(0, |chains| size_of_val(chains.words()));
+            .map_or(0, |chains| size_of_val(chains.words()))
+            * self
+                .sampler
+                .tempering()
+                .map_or(1, |_| self.settings.replicas);
         let biases = size_of::<f32>() * (self.rbm.hidden() + self.rbm.visible());
         let links = grids * self.rbm.weights.bytes()
             + self.rbm.mask.bytes()
@@ -162,6 +173,10 @@ fn fresh_model(settings: &Settings, inputs: &Inputs, seed: u64) -> Rbm {
         Purpose::Start.stream(seed, 0).rng(),
         settings.init_scale as f32,
     );
+    let visible_bias: Vec<f32> = match settings.bias_start {
+        BiasStart::Zero => vec![0.0; layout.visible()],
+        BiasStart::Data => inputs.data.independent_biases().collect(),
+    };
     Rbm {
         layout,
         weights: Grid::from_fn(hidden, layout.visible(), |_, _| match settings.init {
@@ -169,7 +184,7 @@ fn fresh_model(settings: &Settings, inputs: &Inputs, seed: u64) -> Rbm {
             Init::Normal => scale * standard_normal(&mut rng),
         }),
         mask: Mask::full(hidden, layout.visible()),
-        visible_bias: Vector::zeros(layout.visible()),
+        visible_bias: visible_bias[..].into(),
         hidden_bias: Vector::zeros(hidden),
     }
 }

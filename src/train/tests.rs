@@ -3,6 +3,9 @@ use std::sync::Arc;
 use ndarray::{Array1, Array2, Axis};
 
 mod arithmetic;
+mod likelihood;
+mod objectives;
+mod regrowth;
 
 use super::*;
 use crate::data::Dataset;
@@ -116,9 +119,15 @@ const RICH: &str = "data = { source = 'digits', rows = 230, labels = true, binar
 const BUDGET: &str = "epochs = 6\nmask = { rule = 'budget', budget = 0.3 }\nregularize.beta = 'auto'\n\
     train = { rate = 0.1, average = 5.5, schedule = 'cosine' }";
 
+const TEMPERED: &str = "data = { source = 'digits', rows = 230, binarize = 'fresh' }\nmodel.hidden = 70\n\
+    mask.rule = 'rigl'\ntrain = { batch = 50, steps = 3, sampler = 'tempering', chains = 7, replicas = 4, centering = true }";
+
+const HYBRID: &str = "data = { source = 'digits', rows = 230, labels = true }\nmodel.hidden = 130\nmask.rule = 'set'\n\
+    train = { batch = 50, steps = 1, sampler = 'pcd', chains = 2, objective = 'hybrid', centering = true }";
+
 #[test]
 fn a_snapshot_is_a_complete_checkpoint() {
-    for settings in ["mask.rule = 'ncg'", RICH, BUDGET] {
+    for settings in ["mask.rule = 'ncg'", RICH, BUDGET, TEMPERED, HYBRID] {
         let mut original = trainer(settings);
         train(&mut original, 7);
         let mut resumed = Trainer::new(original.state().clone(), original.inputs().clone());
@@ -132,6 +141,8 @@ fn a_snapshot_is_a_complete_checkpoint() {
 fn threads_do_not_change_the_result() {
     for settings in [
         RICH,
+        TEMPERED,
+        HYBRID,
         "data.source = 'digits'\nmodel.hidden = 130\ntrain.batch = 20",
     ] {
         let (mut alone, mut shared) = (trainer(settings), trainer(settings));

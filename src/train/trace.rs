@@ -1,7 +1,7 @@
 //! Everything that one batch did, as the trainer itself computed it.
 
 use super::Snapshot;
-use crate::kernel::{BitRows, Matrix, Rates};
+use crate::kernel::{BitRows, Discriminative, Matrix, Rates, Vector};
 
 pub struct Trace {
     pub before: Snapshot,
@@ -13,7 +13,48 @@ pub struct Trace {
     pub p: Matrix,
     /// `h` and then `x̃` of each Gibbs step.
     pub steps: Vec<(BitRows, BitRows)>,
+    /// Where the chains ended, after any swaps. Discriminative training has none.
+    pub chain_x: BitRows,
     pub chain_p: Matrix,
+    /// Present unless training is generative.
+    pub guess: Option<Guess>,
+    pub centred: Option<Centred>,
+}
+
+/// What the model makes of each row when it is not told the label.
+pub struct Guess {
+    /// `P(c|x)`.
+    pub classes: Matrix,
+    /// `q = Σ_c P(c|x)·P(h|x, c)`.
+    pub q: Matrix,
+    pub generative_share: f32,
+}
+
+impl Guess {
+    pub(super) fn new(p: &Matrix, gradient: &Discriminative, classes: Matrix) -> Self {
+        let generative_share = gradient.generative_share;
+        let q = Matrix::from_rows(p.rows(), p.units(), |row, q| {
+            for (q, (p, term)) in q
+                .iter_mut()
+                .zip(p.row(row).iter().zip(gradient.rows.row(row)))
+            {
+                *q = (1.0 + generative_share) * p - term;
+            }
+        });
+        Self {
+            classes,
+            q,
+            generative_share,
+        }
+    }
+}
+
+/// `μ` and `ν`, and the biases' plain gradients `Δd` and `Δb`.
+pub struct Centred {
+    pub visible_mean: Vec<f32>,
+    pub hidden_mean: Vector,
+    pub visible_gradient: Vector,
+    pub hidden_gradient: Vector,
 }
 
 impl Trace {
@@ -21,15 +62,28 @@ impl Trace {
         self.x.rows()
     }
 
+    /// A row's class, if the data has labels.
+    pub fn label(&self, row: usize) -> Option<usize> {
+        let labels = &self.x.row(row)[self.before.rbm.layout.pixels()..];
+        labels.iter().position(|&unit| unit == 1.0)
+    }
+
     /// `p·x` of one link, for each row.
     pub fn data_terms(&self, unit: usize, pixel: usize) -> impl Iterator<Item = f32> {
         (0..self.rows()).map(move |row| self.p.row(row)[unit] * self.x.row(row)[pixel])
     }
 
-    /// `p̃·x̃` of one link, for each row.
+    /// `p̃·x̃` of one link, for each chain.
     pub fn model_terms(&self, unit: usize, pixel: usize) -> impl Iterator<Item = f32> {
-        let lit = move |row: usize| self.steps.last().is_some_and(|(_, x)| x.get(row, pixel));
-        (0..self.rows()).map(move |row| self.chain_p.row(row)[unit] * f32::from(lit(row)))
+        let lit = move |chain: usize| f32::from(self.chain_x.get(chain, pixel));
+        (0..self.chain_x.len()).map(move |chain| self.chain_p.row(chain)[unit] * lit(chain))
+    }
+
+    /// `q·x` of a link to a pixel, for each row.
+    pub fn guess_terms(&self, unit: usize, pixel: usize) -> impl Iterator<Item = f32> {
+        self.guess.iter().flat_map(move |guess| {
+            (0..self.rows()).map(move |row| guess.q.row(row)[unit] * self.x.row(row)[pixel])
+        })
     }
 
     pub fn data_phase(&self, unit: usize, pixel: usize) -> f32 {
@@ -37,11 +91,28 @@ impl Trace {
     }
 
     pub fn model_phase(&self, unit: usize, pixel: usize) -> f32 {
-        self.model_terms(unit, pixel).sum::<f32>() / self.rows() as f32
+        self.model_terms(unit, pixel).sum::<f32>() / self.chain_x.len().max(1) as f32
+    }
+
+    pub fn guess_phase(&self, unit: usize, pixel: usize) -> f32 {
+        self.guess_terms(unit, pixel).sum::<f32>() / self.rows() as f32
+    }
+
+    /// Before centring.
+    pub fn plain_gradient(&self, unit: usize, pixel: usize) -> f32 {
+        let data = self.data_phase(unit, pixel);
+        let generative = data - self.model_phase(unit, pixel);
+        self.guess.as_ref().map_or(generative, |guess| {
+            data - self.guess_phase(unit, pixel) + guess.generative_share * generative
+        })
     }
 
     pub fn gradient(&self, unit: usize, pixel: usize) -> f32 {
-        self.data_phase(unit, pixel) - self.model_phase(unit, pixel)
+        let of_means = self.centred.as_ref().map_or(0.0, |of| {
+            of.hidden_mean[unit] * of.visible_gradient[pixel]
+                + of.hidden_gradient[unit] * of.visible_mean[pixel]
+        });
+        self.plain_gradient(unit, pixel) - of_means
     }
 
     pub fn weight_change(&self, unit: usize, pixel: usize) -> f32 {

@@ -1,18 +1,26 @@
 //! The trainer: a snapshot, the caches that make it fast, and the step that trains one batch.
 
+use std::ops::Range;
+
 use rand::seq::SliceRandom;
 use rayon::prelude::*;
 
-use super::batch_part::BatchPart;
+use super::batch_part::{Batch, BatchPart};
 use super::choose_beta::HeldOut;
-use super::{Inputs, Phase, Purpose, Snapshot, Timer, Trace};
-use crate::experiment::Edit;
-use crate::kernel::{Isa, LinkUpdate, Phases, Precision, Rates, Switches, Tables, Vector};
+use super::trace::{Centred, Guess};
+use super::{Inputs, Phase, Purpose, Snapshot, Timer, Trace, discriminative};
+use crate::experiment::{Edit, Objective};
+use crate::kernel::{
+    Centring, Discriminative, Isa, LinkUpdate, Matrix, Phases, Precision, Rates, Switches, Tables,
+    Vector,
+};
 
 /// A parameter past this size has run away: `f32` can no longer resolve an input near zero.
 const DIVERGED_AT: f32 = 1e6;
 /// A thread's part of a batch, in rows × links × Gibbs steps, must outweigh the cost of waking it.
 const WORK_PER_THREAD: usize = 8_000_000;
+/// The share of the way to a batch's mean activity that centring's `ν` goes.
+const MEAN_STEP: f32 = 0.01;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[error(
@@ -32,6 +40,8 @@ pub struct Trainer {
     held_out: Option<HeldOut>,
     parts: Vec<BatchPart>,
     phases: Phases,
+    /// Of the last batch, if it had one: the discriminative gradient, and `P(c|x)`.
+    discriminative: Option<(Discriminative, Matrix)>,
     visible_gradient: Vector,
     hidden_gradient: Vector,
 }
@@ -56,6 +66,7 @@ impl Trainer {
             held_out: None,
             parts: Vec::new(),
             phases: Phases::new(hidden, visible),
+            discriminative: None,
             visible_gradient: Vector::zeros(visible),
             hidden_gradient: Vector::zeros(hidden),
             state,
@@ -101,6 +112,19 @@ impl Trainer {
         self.parts[0].trail = Some(Vec::new());
         self.step()?;
         let part = self.parts.remove(0);
+        let centred = self.state.hidden_mean.clone().map(|hidden_mean| {
+            self.phases
+                .bias_gradients(&mut self.visible_gradient, &mut self.hidden_gradient);
+            Centred {
+                visible_mean: self.inputs.data.visible_means().to_vec(),
+                hidden_mean,
+                visible_gradient: self.visible_gradient,
+                hidden_gradient: self.hidden_gradient,
+            }
+        });
+        let guess = self
+            .discriminative
+            .map(|(gradient, posterior)| Guess::new(&part.p, &gradient, posterior));
         Ok(Trace {
             before,
             after: self.state,
@@ -109,7 +133,10 @@ impl Trainer {
             x: part.values(),
             p: part.p,
             steps: part.trail.unwrap_or_default(),
+            chain_x: part.chains.visible.states,
             chain_p: part.chain_p,
+            guess,
+            centred,
         })
     }
 
@@ -117,8 +144,9 @@ impl Trainer {
     pub fn useful_threads(&self) -> usize {
         let (rbm, settings) = (&self.state.rbm, &self.state.settings);
         let batch = settings.batch.min(self.inputs.data.train.len());
-        (batch * rbm.hidden() * rbm.visible())
-            .saturating_mul(settings.steps)
+        let passes = (settings.replicas_for(batch).saturating_mul(settings.steps)).max(batch);
+        (rbm.hidden() * rbm.visible())
+            .saturating_mul(passes)
             .div_ceil(WORK_PER_THREAD)
             .min(batch)
     }
@@ -126,23 +154,29 @@ impl Trainer {
     /// Trains one batch on up to `threads` threads of the current pool, which does not affect the
     /// result.
     pub fn step_with(&mut self, threads: usize, mut timer: Timer<'_>) -> Result<(), Diverged> {
-        let (rows, parts) = self.load_batch(threads);
-        let parallel = parts > 1;
-        let (state, tables) = (&self.state, &self.tables);
+        let (batch, parts) = self.load_batch(threads);
+        let (rows, parallel) = (batch.len(), parts > 1);
+        let (state, tables, data) = (&self.state, &self.tables, &self.inputs.data);
         let stream = Purpose::Chains.stream(state.seed, state.rows);
         match &mut self.parts[..parts] {
-            [part] => part.run(state, tables, stream, timer.reborrow()),
+            [part] => part.run(state, tables, data, stream, timer.reborrow()),
             parts => parts
                 .par_iter_mut()
-                .for_each(|part| part.run(state, tables, stream, Timer::default())),
+                .for_each(|part| part.run(state, tables, data, stream, Timer::default())),
         }
 
-        self.phases.begin(rows);
+        let chains = self.state.settings.chains_for(rows);
+        self.phases.begin(rows, chains);
         for part in &self.parts[..parts] {
             part.add_to(&mut self.phases);
-            self.state
-                .sampler
-                .after_batch(part.first, &part.chains.visible.states);
+        }
+        if chains > 0 {
+            let mut ends = self.parts[..parts].iter().map(BatchPart::ends);
+            self.state.sampler.after_batch(&mut ends);
+        }
+        self.discriminative = self.discriminate(&self.order[batch], &self.parts[..parts]);
+        if let Some((gradient, _)) = &self.discriminative {
+            self.phases.set_discriminative(gradient);
         }
         let rounding = Purpose::Rounding.stream(self.state.seed, self.state.rows);
         self.phases.finish(&self.tables, rounding);
@@ -150,6 +184,7 @@ impl Trainer {
 
         self.update(parallel);
         self.state.rows += rows as u64;
+        self.state.only_classifies = chains == 0;
         self.state.follow_average(&self.inputs);
         let (rule, mut wiring) = self.state.wiring(&self.inputs);
         rule.after_batch(&mut wiring, &self.phases);
@@ -179,8 +214,9 @@ impl Trainer {
         if sound { Ok(()) } else { Err(Diverged) }
     }
 
-    /// Deals the next rows out to parts, and returns the number of each. An epoch's last batch may be short.
-    fn load_batch(&mut self, threads: usize) -> (usize, usize) {
+    /// Deals the next rows out to parts. It returns their places in the order, and the number of parts. An epoch's
+    /// last batch may be short.
+    fn load_batch(&mut self, threads: usize) -> (Range<usize>, usize) {
         let (data, rbm) = (&self.inputs.data.train, &self.state.rbm);
         let (epoch, seen) = (
             self.state.rows / data.len() as u64,
@@ -204,23 +240,49 @@ impl Trainer {
                 .iter()
                 .for_each(|held_out| held_out.replace_in(&mut self.order, epoch));
         }
-        let batch = &self.order[seen..data.len().min(seen + self.state.settings.batch)];
-        let each = batch.len().div_ceil(threads.max(1));
-        let parts = batch.len().div_ceil(each);
+        let places = seen..data.len().min(seen + self.state.settings.batch);
+        let batch = Batch {
+            data,
+            rows: &self.order[places.clone()],
+            chains: self.state.settings.chains_for(places.len()),
+            fresh_bits: Purpose::FreshBits.stream(self.state.seed, epoch),
+        };
+        let parts = threads.clamp(1, places.len());
         self.parts.resize_with(parts.max(self.parts.len()), || {
             BatchPart::new(rbm.hidden(), rbm.visible())
         });
-        for (index, (part, rows)) in self.parts.iter_mut().zip(batch.chunks(each)).enumerate() {
-            part.load(index * each, rows, data);
+        for (index, part) in self.parts[..parts].iter_mut().enumerate() {
+            part.load(batch, index, parts);
         }
-        (batch.len(), parts)
+        (places, parts)
+    }
+
+    /// The discriminative gradient of the rows that the parts have run, if the objective has one, and `P(c|x)`.
+    fn discriminate(&self, rows: &[u32], parts: &[BatchPart]) -> Option<(Discriminative, Matrix)> {
+        let Snapshot { rbm, settings, .. } = &self.state;
+        let generative_share = match settings.objective {
+            Objective::Generative => return None,
+            Objective::Discriminative => 0.0,
+            Objective::Hybrid => settings.generative_share as f32,
+        };
+        let labels = &self.inputs.data.train.labels;
+        let labels: Vec<u8> = rows.iter().map(|&row| labels[row as usize]).collect();
+        let mut sums = Matrix::zeros(0, rbm.hidden());
+        parts.iter().for_each(|part| sums.append(&part.sums));
+        let model = rbm.gibbs(&self.tables);
+        Some(discriminative::gradient(
+            model,
+            sums,
+            &labels,
+            generative_share,
+        ))
     }
 
     /// ```text
-    /// G = (pᵀx − p̃ᵀx̃) / B
+    /// G = mean p·xᵀ − mean p̃·x̃ᵀ
     /// V ← (μV + α·(α_R·G − λW)) ⊙ A        W += V        λ = decay + 2β_R / (X·H)
     /// ```
-    /// The biases follow `mean(x − x̃)` and `mean(p − p̃)`, with momentum but no decay.
+    /// The biases follow `mean x − mean x̃` and `mean p − mean p̃`, with momentum but no decay.
     fn rates(&self) -> Rates {
         let Snapshot {
             rbm,
@@ -247,13 +309,32 @@ impl Trainer {
             settings,
             flips,
             velocity,
+            hidden_mean,
             unreported,
             ..
         } = &mut self.state;
+        self.phases
+            .bias_gradients(&mut self.visible_gradient, &mut self.hidden_gradient);
+        let centring = settings.centering.then(|| {
+            let step = if hidden_mean.is_some() {
+                MEAN_STEP
+            } else {
+                1.0
+            };
+            let hidden_mean = hidden_mean.get_or_insert_with(|| Vector::zeros(rbm.hidden()));
+            self.phases.follow_activity(hidden_mean, step);
+            Centring {
+                visible_mean: self.inputs.data.visible_means(),
+                hidden_mean,
+                visible_gradient: &mut self.visible_gradient,
+                hidden_gradient: &mut self.hidden_gradient,
+            }
+        });
         let update = LinkUpdate {
             isa: self.tables.isa,
             phases: &self.phases,
             rates,
+            centring,
             weights: &mut rbm.weights,
             velocity: velocity.as_mut().map(|velocity| &mut velocity.weights),
             mask: &mut rbm.mask,
@@ -263,8 +344,6 @@ impl Trainer {
         };
         *unreported = *unreported + rule.update(update, settings, progress);
 
-        self.phases
-            .bias_gradients(&mut self.visible_gradient, &mut self.hidden_gradient);
         let (visible_velocity, hidden_velocity) = velocity
             .as_mut()
             .map(|v| (&mut v.visible_bias, &mut v.hidden_bias))

@@ -11,6 +11,7 @@ mod reading;
 mod safety;
 mod shards;
 mod stored;
+mod table;
 
 use std::path::Path;
 use std::process::Stdio;

@@ -10,6 +10,7 @@ use std::path::Path;
 
 use super::*;
 use crate::experiment::{Binarize, Experiment};
+use crate::kernel::ones;
 
 fn load(source: &str, change: impl FnOnce(&mut Settings)) -> Result<Dataset, DataError> {
     let mut settings = Settings {
@@ -92,7 +93,7 @@ fn the_built_in_digits_are_balanced_and_binarized_by_chance() {
             == 400
     }));
     let ink: f64 = (0..4000 * 784)
-        .map(|index| f64::from(data.train.grey.as_ref().unwrap().get(index)) / 255.0)
+        .map(|index| f64::from(data.train.levels.as_ref().unwrap().get(index)) / 255.0)
         .sum();
     let on = data
         .train
@@ -156,4 +157,43 @@ fn damaged_idx_files_are_named_with_the_cause() {
             "{message}"
         );
     }
+}
+
+#[test]
+fn validation_rows_are_held_out_of_any_training_subset() {
+    let rows_of = |split: &Split| -> std::collections::HashSet<Vec<u64>> {
+        split.bits.rows().map(<[u64]>::to_vec).collect()
+    };
+    let digits = |validation_rows: usize, rows: Option<usize>| {
+        load("digits", |settings| {
+            (settings.validation_rows, settings.rows) = (validation_rows, rows)
+        })
+    };
+    let (all, held, few) = (
+        digits(0, None).unwrap(),
+        digits(500, None).unwrap(),
+        digits(500, Some(3000)).unwrap(),
+    );
+    let validation = rows_of(held.validation.as_ref().unwrap());
+    assert_eq!(
+        (validation.len(), held.train.len(), few.train.len()),
+        (500, 3500, 3000)
+    );
+    assert!(&validation | &rows_of(&held.train) == rows_of(&all.train));
+    assert!(
+        validation == rows_of(few.validation.as_ref().unwrap())
+            && validation.is_disjoint(&rows_of(&few.train))
+    );
+    assert!(
+        digits(4000, None)
+            .unwrap_err()
+            .to_string()
+            .contains("`data.validation_rows` must leave some of the 4000 rows")
+    );
+    assert!(
+        digits(500, Some(3501))
+            .unwrap_err()
+            .to_string()
+            .contains("at most the 3500 rows")
+    );
 }

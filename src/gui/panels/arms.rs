@@ -11,7 +11,7 @@ use crate::gui::widgets::{choose, named};
 use crate::runner::Command;
 
 /// The arms that can be added: a name, a tip, the pattern and the rule.
-const WIRINGS: [(&str, &str, &str, &str); 8] = [
+const WIRINGS: [(&str, &str, &str, &str); 11] = [
     (
         "Dense",
         "Every unit is linked to every pixel.",
@@ -49,6 +49,24 @@ const WIRINGS: [(&str, &str, &str, &str); 8] = [
         "Starts dense, and keeps the share of links that matters most.",
         "dense",
         "budget",
+    ),
+    (
+        "Prune",
+        "Starts dense, and cuts the smallest weights for good.",
+        "dense",
+        "prune",
+    ),
+    (
+        "SET",
+        "Swaps its smallest weights for random links after each epoch.",
+        "dense",
+        "set",
+    ),
+    (
+        "RigL",
+        "Swaps its smallest weights for the links of largest gradient.",
+        "dense",
+        "rigl",
     ),
 ];
 

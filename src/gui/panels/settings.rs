@@ -3,8 +3,8 @@
 use egui::{Align, DragValue, Layout, RichText, Role, Ui, collapsing_header::CollapsingState};
 
 use crate::experiment::{
-    Key, MOST_RUNS, Overrides, PatternName, Revision, SETTINGS, Scope, Setting, Settings,
-    SourceName, Value, View, is_named_source, show_number,
+    Key, MOST_RUNS, Objective, Overrides, PatternName, Revision, SETTINGS, SamplerName, Scope,
+    Setting, Settings, SourceName, Value, View, is_named_source, show_number,
 };
 use crate::gui::action::{Action, Dialog, DisplayChange};
 use crate::gui::file_action::FileAction;
@@ -23,7 +23,14 @@ const SECTIONS: [(&str, &str, bool); 6] = [
 ];
 
 /// These wait behind "More" for as long as they have their default values.
-const RARELY_SET: [Key; 8] = [
+const RARELY_SET: [Key; 15] = [
+    Key::ValidationRows,
+    Key::BiasStart,
+    Key::Turnover,
+    Key::Objective,
+    Key::Chains,
+    Key::Centering,
+    Key::Refine,
     Key::MaskRate,
     Key::Hysteresis,
     Key::MaskSchedule,
@@ -223,6 +230,12 @@ fn apply(scene: &Scene, settings: &Settings, setting: &'static Setting, override
     let untrained =
         |runs: std::ops::Range<usize>| scene.record.runs[runs].iter().all(|run| run.rows == 0);
     let pattern = overrides.get(Key::Pattern).and_then(Value::as_str);
+    // The thesis's rule reads a label from the generative model, which these objectives hardly train.
+    if setting.key == Key::Objective
+        && settings.clone().with(&overrides).objective != Objective::Generative
+    {
+        scene.display(DisplayChange::ExactRule(true));
+    }
     match setting.scope {
         Scope::Live if pattern == Some("file") => scene.show(Dialog::Path(FileAction::LoadMask)),
         Scope::Live if pattern == Some("stencil") && settings.stencil.is_none() => {
@@ -249,6 +262,7 @@ pub fn automatic(scene: &Scene, settings: &Settings, setting: &Setting) -> f64 {
         Key::Hidden => inputs.hidden(settings) as f64,
         Key::Rows => data.train.len() as f64,
         Key::TestRows => data.test.as_ref().map_or(1, |test| test.len()) as f64,
+        Key::Chains => settings.batch as f64,
         Key::NllPoints => 5.0,
         _ => (settings.epochs / 10.0).max(0.1),
     }
@@ -280,7 +294,15 @@ fn summary(scene: &Scene, settings: &Settings, section: &str) -> String {
             Some(words) => (words.summary)(settings, &shown(Key::Pattern)),
             None => shown(Key::Pattern),
         },
-        "train" => format!("CD-{}, α {}", settings.steps, shown(Key::Rate)),
+        "train" => {
+            let method = match (settings.objective, settings.sampler) {
+                (Objective::Generative, SamplerName::Cd) => format!("CD-{}", settings.steps),
+                (Objective::Generative, SamplerName::Pcd) => format!("PCD-{}", settings.steps),
+                (Objective::Generative, _) => shown(Key::Sampler),
+                _ => shown(Key::Objective),
+            };
+            format!("{method}, α {}", shown(Key::Rate))
+        }
         "regularize" if (settings.alpha, settings.beta) == (1.0, Some(0.0)) => "off".to_owned(),
         "regularize" => match settings.beta {
             Some(beta) => format!("α {}, β {}", show_number(settings.alpha), show_number(beta)),

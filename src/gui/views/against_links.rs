@@ -20,11 +20,7 @@ pub struct AgainstLinks {
 
 impl AgainstLinks {
     pub fn ui(&mut self, ui: &mut Ui, scene: &Scene) {
-        let tested = usize::from(scene.record.inputs.data.test.is_some());
-        let metrics = [
-            scene.accuracies()[tested],
-            [Metric::Nll, Metric::NllTest][tested],
-        ];
+        let metrics = [scene.accuracy(), Metric::Nll].map(|metric| scene.judged(metric));
         let key = (Same(scene.record.clone()), scene.rows_shown(), metrics);
         self.figures
             .update(key, &scene.wake, |(Same(record), rows, metrics)| {

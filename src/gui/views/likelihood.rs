@@ -6,7 +6,7 @@ use egui::{Align2, FontId, ProgressBar, Ui, vec2};
 
 use crate::gui::models::trials::{self, Trial};
 use crate::gui::scene::{Same, Scene};
-use crate::gui::widgets::{FigurePlot, Picture, TileGrid, place};
+use crate::gui::widgets::{FigurePlot, Picture, TileGrid, only_classifies, place};
 use crate::measure::{Estimate, Estimator};
 use crate::picture::charts::{self, TimedEstimate};
 use crate::picture::{Content, Image};
@@ -90,6 +90,7 @@ impl Likelihood {
                 .iter()
                 .for_each(|(_, name)| _ = ui.add(egui::Label::new(name).truncate()));
         });
+        only_classifies(ui, snapshot, "likelihood means");
         let room = ui.available_rect_before_wrap();
         let (above, below) = room.split_top_bottom_at_y(room.bottom() - 250.0);
         place(ui, above, "estimators", |ui| self.estimators(ui, scene));

@@ -27,7 +27,7 @@ pub struct Mistakes {
 }
 
 fn judged(data: &Dataset) -> &Split {
-    data.test.as_ref().unwrap_or(&data.train)
+    data.parts().nth(1).map_or(&data.train, |(_, split)| split)
 }
 
 impl Mistakes {
@@ -38,11 +38,7 @@ impl Mistakes {
             ui.weak("Choose data with labels and turn on “Learn labels too” under Data.");
             return;
         }
-        let kind = if data.test.is_some() {
-            "test"
-        } else {
-            "training"
-        };
+        let kind = data.judged_on().word();
         self.confusion.update(
             (Same(snapshot.clone()), scene.exact_rule),
             &scene.wake,

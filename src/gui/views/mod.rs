@@ -36,7 +36,6 @@ pub use table::Table;
 pub use wiring::{Wiring, stencil_arm};
 
 use crate::measure::Metric;
-use crate::picture::charts::plotted;
 
 /// A metric's value in the unit and to the digits that people read it in.
 fn show_metric(metric: Metric, value: f64) -> String {
@@ -48,7 +47,10 @@ fn show_beside(metric: Metric, value: f64, level: f64) -> String {
     match metric {
         _ if metric.is_accuracy() => format!("{:.1}", 100.0 * value),
         Metric::ReconstructionError => format!("{value:.4}"),
-        _ if metric.is_nll() && level.abs() < 30.0 => format!("{value:.2}"),
+        Metric::SwapRate | Metric::SwapRateMin => format!("{value:.2}"),
+        _ if (metric.is_nll() || metric.is_pseudo_likelihood()) && level.abs() < 30.0 => {
+            format!("{value:.2}")
+        }
         _ => format!("{value:.1}"),
     }
 }

@@ -8,7 +8,7 @@ use crate::experiment::View;
 use crate::gui::models::samples::{Recipe, Samples};
 use crate::gui::scene::{Same, Scene};
 use crate::gui::theme::colour;
-use crate::gui::widgets::{Picture, TileGrid, choose, header, segmented};
+use crate::gui::widgets::{Picture, TileGrid, choose, header, only_classifies, segmented};
 use crate::picture::palette::{ABSENT, ORANGE};
 use crate::picture::{Content, Image, charts};
 use crate::train::Snapshot;
@@ -63,6 +63,7 @@ impl SamplesView {
         header(ui, scene, View::Samples, "Samples", &note, |ui, _| {
             self.controls(ui, &data.class_names, data.is_blank)
         });
+        only_classifies(ui, snapshot, "samples mean");
 
         let names: &[&str] = if data.is_blank {
             &["Generated"]

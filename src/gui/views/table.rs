@@ -3,7 +3,7 @@
 use egui::{Button, Grid, RichText, ScrollArea, Ui};
 
 use super::sweep::Sweep;
-use super::{plotted, show_beside, show_metric};
+use super::{show_beside, show_metric};
 use crate::experiment::show_number;
 use crate::gui::scene::{Same, Scene};
 use crate::gui::theme::arm_colour;
@@ -54,28 +54,29 @@ impl Table {
             .flatten()
             .filter(|row| row.arm < arms.len())
             .collect();
-        let main = [
-            Metric::Nll,
-            Metric::NllTest,
-            scene.accuracies()[1],
-            Metric::DegreeMean,
-        ];
+        let main = arm_table::main_metrics(&record, &[scene.accuracy()]);
         let others = Metric::ALL.iter().copied().filter(|metric| {
             !main.contains(metric) && self.all_metrics && *metric != Metric::NllReliable
         });
         let metrics: Vec<Metric> = main
-            .into_iter()
+            .iter()
+            .copied()
             .chain(others)
             .filter(|&metric| rows.iter().any(|row| row.cell(metric).is_some()))
             .collect();
         if let Some((metric, falling)) = self.order {
-            let sign = if falling { -1.0 } else { 1.0 };
-            let value = |row: &Row| {
-                row.cell(metric).map_or(f64::MAX, |cell| {
-                    sign * plotted(metric, cell.point.spread.mean)
-                })
-            };
-            rows.sort_by(|a, b| value(a).total_cmp(&value(b)));
+            arm_table::sort(&mut rows, metric, falling);
+        }
+        let decisive = if record.inputs.data.classes > 0 {
+            scene.accuracy()
+        } else {
+            Metric::Nll
+        };
+        let decisive = self
+            .order
+            .map_or(scene.judged(decisive), |(metric, _)| metric);
+        if let Some(verdict) = arm_table::verdict(&record, &rows, decisive, self.baseline) {
+            ui.label(verdict);
         }
         scene.offer("Table", || {
             Content::Table(arm_table::as_csv(&record, &rows, self.baseline))
@@ -108,7 +109,9 @@ impl Table {
                             {
                                 self.order = Some((
                                     metric,
-                                    falling.map_or(metric.is_accuracy(), |falling| !falling),
+                                    falling.map_or(metric.better_sign() == Some(1.0), |falling| {
+                                        !falling
+                                    }),
                                 ));
                             }
                         }
@@ -138,10 +141,7 @@ fn name_cell(ui: &mut Ui, scene: &Scene, row: &Row) {
             dot(ui, arm_colour(ui, row.arm));
             ui.label(&record.experiment.arms[row.arm].name);
         });
-        if let Some(Cell { point, .. }) = row.cell(Metric::DegreeMean) {
-            let links =
-                point.spread.mean * record.inputs.hidden(&record.plans[row.arm].start) as f64;
-            let share = point.spread.mean / record.inputs.data.pixels() as f64;
+        if let Some((links, share)) = row.links(record) {
             ui.small(format!("{links:.0} links, {:.1} %", 100.0 * share));
         }
         if let Some(point) = row.heading() {

@@ -56,6 +56,14 @@ pub fn choose_rule(ui: &mut Ui, scene: &Scene) {
     }
 }
 
+/// Warns of a purely discriminative model. `subject` is what is shown of it, with its verb.
+pub fn only_classifies(ui: &mut Ui, snapshot: &crate::train::Snapshot, subject: &str) {
+    if snapshot.only_classifies {
+        let text = format!("This model is trained only to classify, so its {subject} nothing.");
+        ui.colored_label(ui.visuals().warn_fg_color, text);
+    }
+}
+
 /// Small text that is painted and takes no room.
 pub fn caption(ui: &Ui, place: egui::Pos2, anchor: egui::Align2, text: impl ToString) {
     ui.painter().text(

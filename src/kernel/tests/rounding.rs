@@ -144,7 +144,7 @@ fn rounded_gradient(batch: usize, probability: f32, seed: u64) -> f32 {
     let (mut weights, mut mask) = (Grid::zeros(100, 100), Mask::full(100, 100));
     let (isa, mut phases) = (Isa::best(), Phases::new(100, 100));
     let p = Matrix::from_rows(batch, 100, |_, row| row.fill(probability));
-    phases.begin(batch);
+    phases.begin(batch, batch);
     phases.set_data(0, &BitRows::from_fn(batch, 100, |_, _| true), None, &p);
     phases.set_chains(0, &BitRows::zeros(batch, 100), &p);
     phases.finish(&tables(isa, &weights), RandomStream::new(seed));
@@ -157,6 +157,7 @@ fn rounded_gradient(batch: usize, probability: f32, seed: u64) -> f32 {
             shrink: 0.0,
             fade: None,
         },
+        centring: None,
         weights: &mut weights,
         velocity: None,
         mask: &mut mask,

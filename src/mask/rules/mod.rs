@@ -4,6 +4,8 @@ mod budget;
 mod fixed;
 pub(super) mod ncg;
 mod prune;
+mod rigl;
+mod set;
 
 use serde::{Deserialize, Serialize};
 
@@ -71,6 +73,8 @@ rules! {
     ncg::Ncg,
     budget::Budget,
     prune::Prune,
+    set::Set,
+    rigl::Rigl,
 }
 
 impl MaskRule {

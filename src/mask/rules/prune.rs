@@ -52,12 +52,7 @@ impl Rule for Prune {
 
     fn paint(&mut self, wiring: &mut Wiring<'_>, [unit, pixel]: [usize; 2], present: bool) {
         if present {
-            let weight = wiring.weights.get(unit, pixel);
-            wiring.weights.set(
-                unit,
-                pixel,
-                weight.abs().max(2.0 * self.0.cut_off).copysign(weight),
-            );
+            wiring.raise_weight(unit, pixel, 2.0 * self.0.cut_off);
         }
     }
 

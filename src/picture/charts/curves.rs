@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use super::means::{is_estimated, mean_point, metric_axis, metric_label, notes, plotted};
+use crate::data::Part;
 use crate::history::Record;
 use crate::history::summary::is_rate;
 use crate::measure::Metric;
@@ -36,12 +37,13 @@ impl CurveMetrics {
             (Metric::LinksAdded, Some(Metric::LinksRemoved)) => {
                 "Links added and removed per epoch".to_owned()
             }
-            (Metric::Nll, Some(Metric::NllTest)) => "Training and test NLL".to_owned(),
-            (Metric::Accuracy, Some(Metric::AccuracyTest)) => {
-                "Training and test accuracy".to_owned()
-            }
-            (Metric::AccuracyExact, Some(Metric::AccuracyExactTest)) => {
-                "Training and test accuracy, exact rule".to_owned()
+            (solid, Some(dashed))
+                if let Some(part) = self.dashed_part()
+                    && solid == dashed.on(Part::Training) =>
+            {
+                solid
+                    .label()
+                    .replacen(' ', &format!(" and {} ", part.word()), 1)
             }
             (solid, Some(dashed)) => {
                 format!("{} and {}", metric_label(solid), metric_label(dashed))
@@ -49,11 +51,20 @@ impl CurveMetrics {
         }
     }
 
+    /// The held-out rows that the dashed metric is measured on.
+    fn dashed_part(self) -> Option<Part> {
+        self.dashed?.part().filter(|&part| part != Part::Training)
+    }
+
     fn axis(self) -> Axis {
         match self.dashed.map(|dashed| [self.solid, dashed]) {
             None => metric_axis(self.solid),
             Some(both) if both.into_iter().all(Metric::is_nll) => Axis::new("NLL (nats)"),
             Some(both) if both.into_iter().all(Metric::is_accuracy) => Axis::new("Accuracy (%)"),
+            Some(both) if both.into_iter().all(Metric::is_pseudo_likelihood) => {
+                Axis::new("Pseudo-likelihood (nats)")
+            }
+            Some([Metric::SwapRate, Metric::SwapRateMin]) => Axis::new("Share of swaps made"),
             Some(both) if both.into_iter().all(is_rate) => Axis::new("Links switched per epoch"),
             Some(_) => Axis::new("Value"),
         }
@@ -95,7 +106,7 @@ pub fn curves(record: &Record, metrics: CurveMetrics, single_seeds: bool) -> Fig
             colour: Colour::Weak,
         });
     }
-    if metric.is_nll() || metric.is_accuracy() || metric == Metric::ReconstructionError {
+    if metric.better_sign().is_some() {
         figure.y.range = settled_range(&figure);
     } else {
         figure.y.include.push(0.0);
@@ -121,11 +132,16 @@ pub fn curves(record: &Record, metrics: CurveMetrics, single_seeds: bool) -> Fig
             "",
         ));
     }
+    if metric.is_pseudo_likelihood() {
+        figure.notes.push(Note::new("higher is better", ""));
+    }
     if let Some(dashed) = metrics.dashed {
         let what = match dashed {
             Metric::LinksRemoved => "removed".to_owned(),
-            Metric::NllTest | Metric::AccuracyTest | Metric::AccuracyExactTest => "test".to_owned(),
-            _ => metric_label(dashed),
+            Metric::SwapRateMin => "the lowest".to_owned(),
+            _ => metrics
+                .dashed_part()
+                .map_or(metric_label(dashed), |part| part.word().to_owned()),
         };
         figure.notes.push(Note::new(format!("dashed: {what}"), ""));
         for (metric, style) in [(metric, Style::Line), (dashed, Style::Dashed)] {

@@ -3,7 +3,7 @@
 use crate::experiment::show_number;
 use crate::history::Record;
 use crate::history::summary::{CurvePoint, is_rate};
-use crate::measure::{Estimator, Metric};
+use crate::measure::{Doubt, Estimator, Metric};
 use crate::picture::figure::{Axis, Figure, Note, Point, Series, Style};
 use crate::picture::marker::Marker;
 use crate::picture::palette::Colour;
@@ -32,7 +32,7 @@ pub fn metric_label(metric: Metric) -> String {
 pub(super) fn metric_axis(metric: Metric) -> Axis {
     let unit = match metric {
         _ if metric.is_accuracy() => " (%)",
-        _ if metric.is_nll() => " (nats)",
+        _ if metric.is_nll() || metric.is_pseudo_likelihood() => " (nats)",
         _ => "",
     };
     Axis::new(format!("{}{unit}", metric_label(metric)))
@@ -79,7 +79,20 @@ pub(super) fn notes(record: &Record, arms: &[usize], metric: Metric, figure: &Fi
     if arms.iter().any(|&arm| is_estimated(record, arm, metric)) {
         notes.push(Note::new("estimated", "Estimated by AIS."));
     }
-    if has(Marker::Cross) {
+    if figure
+        .points()
+        .any(|point| matches!(point.doubts, Some((_, Doubt::Discriminative))))
+    {
+        notes.push(Note::new(
+            "× means nothing for a model that only classifies",
+            "The NLL of a model that is trained only to classify means nothing.",
+        ));
+    }
+    if figure.points().any(|point| {
+        point
+            .doubts
+            .is_some_and(|(_, doubt)| doubt != Doubt::Discriminative)
+    }) {
         notes.push(Note::new(
             "× not reliable",
             "× marks an estimate that is not reliable.",

@@ -1,7 +1,7 @@
-//! Every mask rule with every sampler, so that a new one is covered by being registered.
+//! Every mask rule with every sampler and objective, so that a new one is covered by being registered.
 
 use super::*;
-use crate::experiment::{Key, Kind};
+use crate::experiment::{Key, Kind, Objective};
 use crate::history::Place;
 use crate::picture::{Lens, Painter};
 use crate::runner::replay;
@@ -13,10 +13,24 @@ fn choices(key: Key) -> impl Iterator<Item = &'static str> {
     choices.iter().map(|(word, _)| *word)
 }
 
-fn experiment(rule: &str, sampler: &str) -> String {
+/// Dotted keys. The objectives take with them the other settings that have a state or draw at random.
+fn ways_to_train() -> Vec<String> {
+    let samplers = choices(Key::Sampler).map(|sampler| {
+        format!("data.source = 'bas3'\nmodel.init_scale = 3\ntrain.sampler = '{sampler}'")
+    });
+    let objectives = choices(Key::Objective).map(|objective| {
+        format!(
+            "data = {{ source = 'digits', rows = 16, validation_rows = 9, test_rows = 9, labels = true, binarize = 'fresh' }}\n\
+             model = {{ hidden = 9, bias_start = 'data' }}\ntrain.objective = '{objective}'\ntrain.centering = true\n\
+             train.sampler = 'tempering'\ntrain.chains = 3\ntrain.replicas = 3\ntrain.steps = 1\nmeasure.every = 3"
+        )
+    });
+    samplers.chain(objectives).collect()
+}
+
+fn experiment(rule: &str, way: &str) -> String {
     format!(
-        "format = 1\nepochs = 12\ndata.source = 'bas3'\nmask = {{ rule = '{rule}', rate = 2 }}\n\
-         train = {{ sampler = '{sampler}', rate = 0.1, momentum = 0.5 }}\n\
+        "format = 1\nepochs = 12\nmask = {{ rule = '{rule}', rate = 2 }}\n{way}\ntrain.rate = 0.1\ntrain.momentum = 0.5\n\
          [[arm]]\nid = 'parent'\n[[arm]]\nid = 'fork'\nfrom = {{ arm = 'parent', epoch = 5 }}\n\
          [[change]]\nepoch = 7\nlinks = {{ add = [[0, 1]], remove = [[2, 3]] }}"
     )
@@ -24,11 +38,10 @@ fn experiment(rule: &str, sampler: &str) -> String {
 
 #[test]
 fn each_trains_saves_resumes_rewinds_forks_and_shows_in_every_lens() {
-    for (rule, sampler) in
-        choices(Key::Rule).flat_map(|rule| choices(Key::Sampler).map(move |of| (rule, of)))
-    {
-        println!("{rule} with {sampler}");
-        let straight = finish(fresh(&experiment(rule, sampler)), 1).unwrap();
+    let ways = ways_to_train();
+    for (rule, way) in choices(Key::Rule).flat_map(|rule| ways.iter().map(move |way| (rule, way))) {
+        println!("{rule} with {way}");
+        let straight = finish(fresh(&experiment(rule, way)), 1).unwrap();
         let [start, end] = [
             &straight.runs[0].moments[0],
             straight.runs[0].latest.as_ref().unwrap(),
@@ -38,7 +51,7 @@ fn each_trains_saves_resumes_rewinds_forks_and_shows_in_every_lens() {
             .series(crate::measure::Metric::Nll)
             .map(|(_, nll)| nll)
             .collect();
-        assert!(nll[nll.len() - 1] < nll[0]);
+        assert!(nll[nll.len() - 1] < nll[0] || end.settings.objective != Objective::Generative);
         assert_eq!(
             end.rbm.mask.differences(&start.rbm.mask).count() > 2,
             rule != "fixed"
@@ -49,7 +62,7 @@ fn each_trains_saves_resumes_rewinds_forks_and_shows_in_every_lens() {
         );
 
         let runner = Runner::start(
-            fresh(&experiment(rule, sampler)),
+            fresh(&experiment(rule, way)),
             Options::watched(1),
             Arc::new(|| {}),
         )
@@ -99,8 +112,8 @@ fn each_trains_saves_resumes_rewinds_forks_and_shows_in_every_lens() {
             Lens::Flips,
         ] {
             let painter = Painter::new(lens, end, start, false);
-            let colours: std::collections::HashSet<_> = (0..81)
-                .map(|link| painter.colour(link / 9, link % 9))
+            let colours: std::collections::HashSet<_> = (0..9 * end.rbm.layout.pixels())
+                .map(|link| painter.colour(link % 9, link / 9))
                 .collect();
             assert!(colours.len() > 1, "{lens:?} shows nothing");
         }

@@ -2,14 +2,15 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Sample;
+use super::{Replicas, Sample};
 use crate::train::negative_phase::NegativePhase;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Cd;
 
 impl Sample for Cd {
-    fn sample(&self, phase: &mut NegativePhase<'_>) {
+    fn sample(&self, phase: &mut NegativePhase<'_>) -> Option<Replicas> {
         phase.gibbs_steps();
+        None
     }
 }

@@ -2,8 +2,11 @@
 
 mod cd;
 mod pcd;
+mod tempering;
 
 use serde::{Deserialize, Serialize};
+
+pub use tempering::{Replicas, Tempering};
 
 use super::negative_phase::NegativePhase;
 use crate::experiment::SamplerName;
@@ -25,14 +28,43 @@ pub trait Sample {
 
     /// Takes chains that stand at their rows of the data to samples of the model. Threads share a batch, and each
     /// calls this for its part.
-    fn sample(&self, phase: &mut NegativePhase<'_>);
+    fn sample(&self, phase: &mut NegativePhase<'_>) -> Option<Replicas>;
 
-    /// Hears where the chains from `first` on ended, part by part in order.
-    fn after_batch(&mut self, _first: usize, _ends: &BitRows) {}
+    /// Hears where the chains ended, part by part in order.
+    fn after_batch(&mut self, _parts: &mut dyn Iterator<Item = Ends<'_>>) {}
 
     /// Where the next batch's chains start, if not at its data.
     fn starts(&self) -> Option<&BitRows> {
         None
+    }
+}
+
+/// Where the chains of one part of a batch ended.
+pub struct Ends<'a> {
+    /// The place of its first chain in the batch.
+    pub first: usize,
+    pub chains: &'a BitRows,
+    pub replicas: Option<&'a Replicas>,
+}
+
+/// Writes `rows` over those of `kept` from `first` on, and adds the ones that it lacks.
+fn keep_rows(kept: &mut Option<BitRows>, first: usize, rows: &BitRows) {
+    let kept = kept.get_or_insert_with(|| BitRows::zeros(0, rows.units()));
+    for (place, row) in (first..).zip(rows.rows()) {
+        if place < kept.len() {
+            kept.row_mut(place).copy_from_slice(row);
+        } else {
+            kept.push(row);
+        }
+    }
+}
+
+impl Sampler {
+    pub fn tempering(&self) -> Option<&Tempering> {
+        match self {
+            Self::Tempering(tempering) => Some(tempering),
+            _ => None,
+        }
     }
 }
 
@@ -86,4 +118,5 @@ macro_rules! samplers {
 samplers! {
     cd::Cd,
     pcd::Pcd,
+    tempering::Tempering,
 }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Sample;
+use super::{Ends, Replicas, Sample, keep_rows};
 use crate::kernel::{BitRows, NamedArrays, StateArray, StateSource};
 use crate::train::negative_phase::NegativePhase;
 
@@ -26,23 +26,17 @@ impl Sample for Pcd {
             .collect()
     }
 
-    fn sample(&self, phase: &mut NegativePhase<'_>) {
+    fn sample(&self, phase: &mut NegativePhase<'_>) -> Option<Replicas> {
         if let Some(chains) = &self.chains {
             phase.start_from(chains);
         }
         phase.gibbs_steps();
+        None
     }
 
-    fn after_batch(&mut self, first: usize, ends: &BitRows) {
-        let chains = self
-            .chains
-            .get_or_insert_with(|| BitRows::zeros(0, ends.units()));
-        for (chain, end) in (first..).zip(ends.rows()) {
-            if chain < chains.len() {
-                chains.row_mut(chain).copy_from_slice(end);
-            } else {
-                chains.push(end);
-            }
+    fn after_batch(&mut self, parts: &mut dyn Iterator<Item = Ends<'_>>) {
+        for part in parts {
+            keep_rows(&mut self.chains, part.first, part.chains);
         }
     }
 

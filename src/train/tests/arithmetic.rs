@@ -8,8 +8,8 @@ use crate::kernel::{Isa, Precision};
 use crate::train::{Snapshot, Trainer};
 
 /// Dotted keys, which between them take every path: `f32` and 16-bit rows, one block and several, grey data, labels,
-/// weights too large to round, and every use of `exp`, `ln` and `cos`.
-const MODELS: [&str; 6] = [
+/// weights too large to round, centring, fresh bits, a discriminative gradient, and every use of `exp`, `ln` and `cos`.
+const MODELS: [&str; 8] = [
     "train.rate = 0.1\ntrain.schedule = 'exponential'\nmodel.init = 'normal'",
     "data.source = 'bas5'\nmodel.hidden = 100\ntrain.momentum = 0.5\ntrain.average = 0.1",
     "data.source = 'digits'\ndata.rows = 700\nmodel.hidden = 70\ntrain.batch = 70\ntrain.rate = 0.1\n\
@@ -18,6 +18,10 @@ const MODELS: [&str; 6] = [
      model.label_units = 'softmax'\ntrain.batch = 10\ntrain.decay = 0.001",
     "data.source = 'bas4'\nmodel.hidden = 1100\nmodel.init = 'normal'\nmodel.init_scale = 0.01",
     "data.source = 'digits'\ndata.rows = 100\nmodel.hidden = 40\nmodel.init_scale = 9.0\ntrain.batch = 10",
+    "data.source = 'digits'\ndata.rows = 100\ndata.binarize = 'fresh'\nmodel.hidden = 70\nmodel.bias_start = 'data'\n\
+     train.batch = 10\ntrain.chains = 13\ntrain.centering = true",
+    "data.source = 'digits'\ndata.rows = 100\ndata.labels = true\nmodel.hidden = 20\ntrain.batch = 10\n\
+     train.objective = 'hybrid'",
 ];
 
 fn choices(key: Key) -> Vec<&'static str> {
@@ -40,7 +44,7 @@ fn every_instruction_set_trains_the_same_model_with_each_rule_and_sampler() {
         for rule in choices(Key::Rule) {
             for sampler in choices(Key::Sampler) {
                 let settings = format!(
-                    "epochs = 2\ntrain.steps = 2\nmask.rule = '{rule}'\ntrain.sampler = '{sampler}'\n{model}"
+                    "epochs = 2\ntrain.steps = 2\ntrain.replicas = 3\nmask.rule = '{rule}'\ntrain.sampler = '{sampler}'\n{model}"
                 );
                 let start = trainer(&settings);
                 let expected = trained(&start, Isa::best());
@@ -76,7 +80,8 @@ fn models_are_those_of_this_version_of_the_arithmetic() {
         (
             2,
             [
-                1175877412, 2542037285, 241236946, 3066036785, 3722840899, 1426046273
+                1175877412, 2542037285, 241236946, 3066036785, 3722840899, 1426046273, 2017104769,
+                4190058647
             ]
         )
     );

@@ -34,7 +34,9 @@ impl Headlines {
         let record = scene.record.clone();
         let data = &record.inputs.data;
         let metric = if data.classes > 0 {
-            scene.accuracies()[usize::from(data.test.is_some())]
+            scene.judged(scene.accuracy())
+        } else if data.validation.is_some() {
+            Metric::NllValidation
         } else {
             Metric::Nll
         };

@@ -16,6 +16,31 @@ use crate::gui::widgets::{choose_rule, header, named};
 use crate::measure::{Estimator, Metric};
 use crate::picture::charts::CurveMetrics;
 
+/// What the first plot can show: a metric, its name, and what to say while it is not measured.
+const CHOICES: [(Metric, &str, &str); 5] = [
+    (Metric::Nll, "Negative log-likelihood", ""),
+    (
+        Metric::PseudoLikelihood,
+        "Pseudo-likelihood",
+        "It appears with the next measurement.",
+    ),
+    (
+        Metric::ReconstructionError,
+        "Reconstruction error",
+        "It appears with the next measurement.",
+    ),
+    (
+        Metric::SwapRate,
+        "Swap rates",
+        "Set Sampler to Tempering under Training to see how often its replicas swap.",
+    ),
+    (
+        Metric::Beta,
+        "Chosen β",
+        "Set β to auto under Regularization to see it choose.",
+    ),
+];
+
 #[derive(Default)]
 pub struct Curves {
     pub headlines: Headlines,
@@ -51,6 +76,15 @@ impl Curves {
         }
     }
 
+    /// With the same measure on held-out rows, if there are any.
+    fn with_held_out(&self, scene: &Scene, solid: Metric) -> Wanted {
+        self.wanted(
+            scene,
+            solid,
+            Some(scene.judged(solid)).filter(|&dashed| dashed != solid),
+        )
+    }
+
     pub fn nll(&mut self, ui: &mut Ui, scene: &Scene) {
         let record = scene.record.clone();
         let estimators: Vec<Estimator> = (0..record.plans.len())
@@ -61,17 +95,21 @@ impl Curves {
             .any(|&estimator| estimator != Estimator::Exact);
         let first = self.first_plotted(scene);
         if first != Metric::Nll {
-            header(ui, scene, View::Nll, first.label(), "by epoch", |ui, _| {
+            let name = CHOICES.iter().find(|(metric, ..)| *metric == first);
+            let &(_, name, how_to_get) = name.unwrap_or(&CHOICES[0]);
+            header(ui, scene, View::Nll, name, "by epoch", |ui, _| {
                 self.choose_first(ui, first)
             });
-            if first == Metric::Beta && !record.has_measured(first) {
-                ui.weak("Set β to auto under Regularization to see it choose.");
+            if !record.has_measured(first) {
+                ui.weak(how_to_get);
                 return;
             }
-            let wanted = self.wanted(scene, first, None);
+            let wanted = match first {
+                Metric::SwapRate => self.wanted(scene, first, Some(Metric::SwapRateMin)),
+                _ => self.with_held_out(scene, first),
+            };
             return self.first_plot.ui(ui, scene, wanted);
         }
-        let has_test = record.inputs.data.test.is_some();
         header(
             ui,
             scene,
@@ -92,18 +130,14 @@ impl Curves {
             ui.weak("Turn Likelihood on under Measuring to see it.");
             return;
         }
-        let wanted = self.wanted(scene, Metric::Nll, has_test.then_some(Metric::NllTest));
+        let wanted = self.with_held_out(scene, Metric::Nll);
         self.first_plot.ui(ui, scene, wanted);
     }
 
     fn choose_first(&mut self, ui: &mut Ui, shown: Metric) {
         let menu = ui.menu_button("▾", |ui| {
             ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
-            for (metric, name) in [
-                (Metric::Nll, "Negative log-likelihood"),
-                (Metric::ReconstructionError, "Reconstruction error"),
-                (Metric::Beta, "Chosen β"),
-            ] {
+            for (metric, name, _) in CHOICES {
                 if ui.selectable_label(metric == shown, name).clicked() {
                     self.first = Some(metric);
                     ui.close();
@@ -111,14 +145,11 @@ impl Curves {
             }
         });
         named(menu.response, egui::Role::Button, "Choose the curve")
-            .on_hover_text("Show the reconstruction error, or the β that auto chooses.");
+            .on_hover_text("Show the pseudo-likelihood, the reconstruction error, tempering's swap rates, or the β that auto chooses.");
     }
 
     pub fn accuracy(&mut self, ui: &mut Ui, scene: &Scene) {
-        let (has_labels, has_test) = (
-            scene.record.inputs.data.classes > 0,
-            scene.record.inputs.data.test.is_some(),
-        );
+        let has_labels = scene.record.inputs.data.classes > 0;
         let rule = if scene.exact_rule {
             "exact rule"
         } else {
@@ -143,8 +174,7 @@ impl Curves {
             ui.small("Choose data with labels and turn on “Learn labels too” under Data.");
             return;
         }
-        let [solid, test] = scene.accuracies();
-        let wanted = self.wanted(scene, solid, has_test.then_some(test));
+        let wanted = self.with_held_out(scene, scene.accuracy());
         self.accuracy_plot.ui(ui, scene, wanted);
     }
 

@@ -2,6 +2,7 @@
 
 mod pictures;
 mod stage;
+mod strips;
 
 use std::sync::Arc;
 
@@ -112,8 +113,10 @@ impl SlowMotion {
             });
         match stage {
             Stage::Data | Stage::Hidden | Stage::Gibbs(_) => {
-                pictures::rows(ui, scene, &trace, stage, link)
+                strips::rows(ui, scene, &trace, stage, link)
             }
+            Stage::Guess => strips::guesses(ui, scene, &trace),
+            Stage::Swaps => strips::replicas(ui, scene, &trace),
             _ => {
                 self.followed = pictures::tiles(ui, scene, &mut self.tiles, &trace, stage, link)
                     .or(self.followed)

@@ -10,10 +10,14 @@ pub enum Stage {
     #[default]
     Data,
     Hidden,
+    Guess,
     Gibbs(usize),
+    Swaps,
     DataPhase,
+    GuessPhase,
     ModelPhase,
     Difference,
+    Centring,
     Weights,
     Strengths,
     Switches,
@@ -21,14 +25,17 @@ pub enum Stage {
 
 impl Stage {
     pub fn all(trace: &Trace) -> Vec<Self> {
+        let (guesses, dreams) = (trace.guess.is_some(), !trace.steps.is_empty());
         let mut stages = vec![Self::Data, Self::Hidden];
+        stages.extend(guesses.then_some(Self::Guess));
         stages.extend((0..trace.steps.len()).map(Self::Gibbs));
-        stages.extend([
-            Self::DataPhase,
-            Self::ModelPhase,
-            Self::Difference,
-            Self::Weights,
-        ]);
+        stages.extend((dreams && trace.after.sampler.tempering().is_some()).then_some(Self::Swaps));
+        stages.push(Self::DataPhase);
+        stages.extend(guesses.then_some(Self::GuessPhase));
+        stages.extend(dreams.then_some(Self::ModelPhase));
+        stages.push(Self::Difference);
+        stages.extend(trace.centred.is_some().then_some(Self::Centring));
+        stages.push(Self::Weights);
         if trace.before.scores().is_some() {
             stages.extend([Self::Strengths, Self::Switches]);
         }
@@ -40,6 +47,10 @@ impl Stage {
             Self::Data => "Take a batch".to_owned(),
             Self::Hidden => "The hidden units respond".to_owned(),
             Self::Gibbs(step) => format!("Gibbs step {} of {}", step + 1, trace.steps.len()),
+            Self::Guess => "The model guesses the label".to_owned(),
+            Self::Swaps => "Replicas swap".to_owned(),
+            Self::GuessPhase => "Count the guesses".to_owned(),
+            Self::Centring => "Take out the means".to_owned(),
             Self::DataPhase => "Count the data (positive phase)".to_owned(),
             Self::ModelPhase => "Count the dreams (negative phase)".to_owned(),
             Self::Difference => "Their difference".to_owned(),
@@ -70,6 +81,21 @@ impl Stage {
             Self::ModelPhase => {
                 "The same question, of the dreams. p′ is the hidden unit's chance of being on for the dream x′."
             }
+            Self::Guess => {
+                "Without being told the label, the model gives each one a chance. q is a hidden unit's chance of being on, averaged over that guess."
+            }
+            Self::Swaps => {
+                "Each dream has hotter copies, down to independent pixels at β = 0. After every step neighbours may swap, which brings the dream fresh modes."
+            }
+            Self::GuessPhase => {
+                "The same question, with the model's guess in place of the true label. Where it guesses right, the two cancel."
+            }
+            Self::Centring => {
+                "μ and ν are the pixel's and the unit's mean, and Δd and Δb their biases' gradients. What those explain is left to the biases."
+            }
+            Self::Difference if trace.guess.is_some() => {
+                "G is the gradient. Where it is positive, the true labels have more of this pairing than the guesses do."
+            }
             Self::Difference => {
                 "G is the gradient. Where it is positive, the data has more of this pairing than the dreams do."
             }
@@ -84,7 +110,18 @@ impl Stage {
     pub fn equation(self, trace: &Trace) -> Equation {
         let has_extras =
             trace.rates.momentum > 0.0 || trace.rates.shrink > 0.0 || trace.rates.fade.is_some();
+        let (guesses, dreams) = (trace.guess.is_some(), !trace.steps.is_empty());
         match self {
+            Self::Guess => ["", "q", " = Σ P(label|x)·P(h|x, label)"],
+            Self::Swaps => ["", "swap", " by chance P(swapped) / P(as they are)"],
+            Self::DataPhase if guesses => ["G = ", "mean(p·x)", " − mean(q·x)"],
+            Self::GuessPhase => ["G = mean(p·x) − ", "mean(q·x)", ""],
+            Self::ModelPhase if guesses => ["G += s·(mean(p·x) − ", "mean(p′·x′)", ")"],
+            Self::Difference if guesses && dreams => {
+                ["", "G", " = mean(p·x − q·x) + s·mean(p·x − p′·x′)"]
+            }
+            Self::Difference if guesses => ["", "G", " = mean(p·x) − mean(q·x)"],
+            Self::Centring => ["G ← G − ", "ν·Δd − Δb·μ", ""],
             Self::Data => ["p = σ(W·", "x", " + b)"],
             Self::Hidden => ["", "p", " = σ(W·x + b)"],
             Self::Gibbs(_) => ["h ~ σ(W·x + b)    ", "x′", " ~ σ(h·W + d)"],
@@ -167,12 +204,14 @@ impl Stage {
                 trace.model_terms(unit, pixel).collect(),
                 trace.model_phase(unit, pixel),
             ),
-            Self::Difference => format!(
-                "G = {} − {} = {}",
-                signed(trace.data_phase(unit, pixel)),
-                signed(trace.model_phase(unit, pixel)),
-                signed(gradient)
+            Self::Guess => guess_numbers(trace, unit).unwrap_or_default(),
+            Self::Swaps => swap_numbers(trace).unwrap_or_default(),
+            Self::GuessPhase => mean(
+                trace.guess_terms(unit, pixel).collect(),
+                trace.guess_phase(unit, pixel),
             ),
+            Self::Difference => difference_numbers(trace, unit, pixel),
+            Self::Centring => centring_numbers(trace, unit, pixel).unwrap_or_default(),
             Self::Weights if !rbm.mask.get(unit, pixel) && trace.rates.fade.is_none() => {
                 format!("The link is absent, so W stays {}", signed(weight))
             }
@@ -222,4 +261,54 @@ impl Stage {
             }
         }
     }
+}
+
+fn guess_numbers(trace: &Trace, unit: usize) -> Option<String> {
+    let guess = trace.guess.as_ref()?;
+    Some(format!(
+        "The first image's true label gets {:.2}, and q = {} for p = {}",
+        guess.classes.row(0)[trace.label(0)?],
+        signed(guess.q.row(0)[unit]),
+        signed(trace.p.row(0)[unit])
+    ))
+}
+
+fn swap_numbers(trace: &Trace) -> Option<String> {
+    let [mean, lowest] = trace.after.sampler.tempering()?.mean_and_lowest_rate()?;
+    Some(format!(
+        "{:.0} % of recent swaps were made, and {:.0} % where they are rarest",
+        100.0 * mean,
+        100.0 * lowest
+    ))
+}
+
+fn difference_numbers(trace: &Trace, unit: usize, pixel: usize) -> String {
+    let data = signed(trace.data_phase(unit, pixel));
+    let generative = format!("{data} − {}", signed(trace.model_phase(unit, pixel)));
+    let discriminative = format!("{data} − {}", signed(trace.guess_phase(unit, pixel)));
+    let terms = match &trace.guess {
+        None => generative,
+        Some(_) if trace.steps.is_empty() => discriminative,
+        Some(guess) => {
+            let share = show_number(guess.generative_share.into());
+            format!("{discriminative} + {share}·({generative})")
+        }
+    };
+    format!(
+        "G = {terms} = {}",
+        signed(trace.plain_gradient(unit, pixel))
+    )
+}
+
+fn centring_numbers(trace: &Trace, unit: usize, pixel: usize) -> Option<String> {
+    let centred = trace.centred.as_ref()?;
+    Some(format!(
+        "G ← {} − {:.2}·{} − {}·{:.2} = {}",
+        signed(trace.plain_gradient(unit, pixel)),
+        centred.hidden_mean[unit],
+        term(centred.visible_gradient[pixel]),
+        term(centred.hidden_gradient[unit]),
+        centred.visible_mean[pixel],
+        signed(trace.gradient(unit, pixel))
+    ))
 }

@@ -1,9 +1,15 @@
-//! The table of arms as plain data, for the window, its CSV and `rbmscope run`.
+//! The table of arms as plain data, for the window, its CSV, `rbmscope run` and `rbmscope table`.
+
+mod printed;
+mod verdict;
+
+pub use printed::Printed;
+pub use verdict::verdict;
 
 use crate::experiment::show_number;
 use crate::history::Record;
 use crate::history::summary::{CurvePoint, Difference, is_rate};
-use crate::measure::Metric;
+use crate::measure::{Doubt, Metric};
 
 pub struct Row {
     pub arm: usize,
@@ -15,6 +21,17 @@ pub struct Cell {
     pub point: CurvePoint,
     /// From the baseline, if there is one and this is another arm.
     pub difference: Option<Difference>,
+}
+
+/// The metrics that a table starts with: the NLL in training, these `accuracies` and the NLL on the rows that judge,
+/// and the links.
+pub fn main_metrics(record: &Record, accuracies: &[Metric]) -> Vec<Metric> {
+    let part = record.inputs.data.judged_on();
+    let mut metrics = vec![Metric::Nll, Metric::Nll.on(part)];
+    metrics.dedup();
+    metrics.extend(accuracies.iter().map(|accuracy| accuracy.on(part)));
+    metrics.push(Metric::DegreeMean);
+    metrics
 }
 
 /// Each arm's last means at or before `rows`.
@@ -45,6 +62,16 @@ pub fn rows(record: &Record, metrics: &[Metric], rows: u64, baseline: Option<usi
     (0..record.plans.len()).map(row).collect()
 }
 
+/// Arms without the metric come last.
+pub fn sort(rows: &mut [&Row], metric: Metric, falling: bool) {
+    let sign = if falling { -1.0 } else { 1.0 };
+    let value = |row: &Row| {
+        row.cell(metric)
+            .map_or(f64::MAX, |cell| sign * cell.point.spread.mean)
+    };
+    rows.sort_by(|a, b| value(a).total_cmp(&value(b)));
+}
+
 impl Row {
     pub fn cell(&self, metric: Metric) -> Option<&Cell> {
         self.cells.iter().find(|cell| cell.metric == metric)
@@ -71,6 +98,47 @@ impl Row {
             parts.push(format!("over {}", cell.point.seeds));
         }
         (!parts.is_empty()).then(|| parts.join(", "))
+    }
+
+    /// Its links in all, and their share of those that it could have.
+    pub fn links(&self, record: &Record) -> Option<(f64, f64)> {
+        let degree = self.cell(Metric::DegreeMean)?.point.spread.mean;
+        let hidden = record.inputs.hidden(&record.plans[self.arm].start);
+        Some((
+            degree * hidden as f64,
+            degree / record.inputs.data.pixels() as f64,
+        ))
+    }
+
+    /// What a reader must know of its means, in sentences that begin with `name`.
+    pub fn footnotes(&self, record: &Record, name: &str) -> Vec<String> {
+        let mut lines = Vec::new();
+        let stopped = record.stopped_seeds(self.arm);
+        if record.has_stopped(self.arm) {
+            lines.push(format!(
+                "{name}: every seed stopped early, so these are the last values before that."
+            ));
+        } else if stopped > 0 {
+            let seeds = record.seeds();
+            lines.push(format!(
+                "{name}: {stopped} of {seeds} seeds stopped early, and the means leave them out."
+            ));
+        }
+        for cell in &self.cells {
+            if let Some(exception) = self.exception(record, cell) {
+                lines.push(format!("{name}: {} is {exception}.", cell.metric.name()));
+            }
+        }
+        if self.cells.iter().any(Cell::means_nothing) {
+            lines.push(format!("{name}: {}.", Doubt::Discriminative));
+        }
+        lines
+    }
+}
+
+impl Cell {
+    pub fn means_nothing(&self) -> bool {
+        matches!(self.point.doubts, Some((_, Doubt::Discriminative)))
     }
 }
 

@@ -1,0 +1,74 @@
+//! What the commands that read a run folder have in common.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, bail, ensure};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+
+use super::Progress;
+use crate::history::Record;
+use crate::measure::Metric;
+use crate::store::{self, RunFolder};
+
+/// It also refuses an `out` that is one of the experiment's inputs.
+pub(super) fn open_results(folder: &Path, out: Option<&Path>) -> Result<Record> {
+    ensure!(
+        RunFolder::is_run_folder(folder),
+        "{} is not a run folder",
+        folder.display()
+    );
+    let bar = Progress::new("Reading results");
+    let (_, record) = RunFolder::open(folder, &|share| bar.show(share))?;
+    drop(bar);
+    record.notices.iter().for_each(super::warn);
+    if let Some(out) = out {
+        let inputs = record
+            .experiment
+            .paths()
+            .into_iter()
+            .map(|(_, input)| input);
+        store::protect_inputs(out, inputs)?;
+    }
+    Ok(record)
+}
+
+pub(super) fn metric() -> impl TypedValueParser<Value = Metric> {
+    let names = PossibleValuesParser::new(Metric::ALL.iter().map(|metric| metric.name()));
+    names.try_map(|name| Metric::from_name(&name.to_lowercase()).ok_or("there is no such metric"))
+}
+
+pub(super) fn ensure_measured(record: &Record, metric: Metric, folder: &Path) -> Result<()> {
+    if record.has_measured(metric) {
+        return Ok(());
+    }
+    let measured = Metric::ALL
+        .iter()
+        .filter(|&&metric| record.has_measured(metric));
+    let measured: Vec<&str> = measured.map(|metric| metric.name()).collect();
+    let measured = if measured.is_empty() {
+        "nothing yet".to_owned()
+    } else {
+        measured.join(", ")
+    };
+    bail!(
+        "{} has no `{}`; it has {measured}",
+        folder.display(),
+        metric.name()
+    )
+}
+
+/// The place of the arm whose `id` was given to `flag`.
+pub(super) fn arm_named(record: &Record, flag: &str, id: &str) -> Result<usize> {
+    record
+        .experiment
+        .arm_index(&id.to_lowercase())
+        .with_context(|| {
+            let ids: Vec<&str> = record
+                .experiment
+                .arms
+                .iter()
+                .map(|arm| arm.id.as_str())
+                .collect();
+            format!("{flag} must be one of {}", ids.join(", "))
+        })
+}

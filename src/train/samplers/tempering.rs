@@ -1,0 +1,271 @@
+//! Parallel tempering: each persistent chain has replicas at inverse temperatures β from 0 to 1, and neighbours swap.
+//!
+//! ```text
+//! ln f_β(x) = (1 − β)·xᵀa + β·xᵀd + Σᵢ softplus(β·(Cᵢx + bᵢ))      a are the biases of independent pixels
+//! P(swap)   = min(1, f_β(x′)·f_β′(x) / (f_β(x)·f_β′(x′)))
+//! ```
+//!
+//! Summing the hidden units out makes swaps likelier than they are by the joint energy.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Ends, Sample, keep_rows};
+use crate::kernel::{
+    Activation, BitRows, Chains, NamedArrays, RandomStream, StateArray, StateSource, Vector,
+};
+use crate::rbm::Gibbs;
+use crate::train::negative_phase::NegativePhase;
+use crate::train::phase::Phase;
+
+/// The share of its past that a swap rate keeps at each batch.
+const MEMORY: f32 = 0.99;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Tempering {
+    /// The replicas at β = 1. None before the first batch.
+    chains: Option<BitRows>,
+    /// The others, chain by chain from the hottest.
+    hotter: Option<BitRows>,
+    /// For each pair of neighbours, the recent swaps that were tried and that were made.
+    tried: Vec<f32>,
+    made: Vec<f32>,
+    /// Even and odd pairs take turns, from one round to the next.
+    rounds: u64,
+}
+
+/// What one part of a batch leaves besides its chains.
+#[derive(Clone)]
+pub struct Replicas {
+    hotter: BitRows,
+    /// For each pair of neighbours, the swaps tried and made.
+    swaps: Vec<[u64; 2]>,
+    rounds: u64,
+}
+
+impl Tempering {
+    /// For each pair of neighbours from the hottest, the share of its recent swaps that were made, if it has tried any.
+    pub fn swap_rates(&self) -> impl Iterator<Item = Option<f32>> {
+        let pairs = self.made.iter().zip(&self.tried);
+        pairs.map(|(made, &tried)| (tried > 0.0).then(|| made / tried))
+    }
+
+    pub fn mean_and_lowest_rate(&self) -> Option<[f32; 2]> {
+        let rates: Vec<f32> = self.swap_rates().flatten().collect();
+        let lowest = rates.iter().copied().reduce(f32::min)?;
+        Some([rates.iter().sum::<f32>() / rates.len() as f32, lowest])
+    }
+
+    /// One chain's replicas, from the hottest. There are none before its first batch.
+    pub fn replicas(&self, chain: usize) -> Vec<&[u64]> {
+        let stored = self.chains.as_ref().zip(self.hotter.as_ref());
+        let Some((chains, hotter)) = stored.filter(|(chains, _)| chain < chains.len()) else {
+            return Vec::new();
+        };
+        let pairs = self.tried.len();
+        let hotter = (0..pairs).map(|place| hotter.row(chain * pairs + place));
+        hotter.chain([chains.row(chain)]).collect()
+    }
+
+    /// The replicas below β = 1 of the phase's chains. If their number has changed, each goes on from the nearest in
+    /// temperature, and those of a new chain start where it does.
+    fn resume(&self, phase: &NegativePhase<'_>) -> Vec<Chains> {
+        let (own, pairs) = (&phase.chains.visible.states, phase.settings.replicas - 1);
+        let mut hotter = vec![phase.model.chains(own.len()); pairs];
+        for chain in 0..own.len() {
+            let stored = self.replicas(phase.first + chain);
+            for (place, replica) in hotter.iter_mut().enumerate() {
+                let nearest = stored.get((place * self.tried.len() + pairs / 2) / pairs);
+                let row = nearest.copied().unwrap_or(own.row(chain));
+                replica.visible.states.row_mut(chain).copy_from_slice(row);
+            }
+        }
+        for replica in &mut hotter {
+            replica.sum_up(phase.model.tables);
+        }
+        hotter
+    }
+}
+
+impl Sample for Tempering {
+    fn restore(source: &mut dyn StateSource) -> Option<Self> {
+        let (chains, hotter) = (source.rows("tempered_chains")?, source.rows("replicas")?);
+        let pairs = hotter.len().checked_div(chains.len())?;
+        Some(Self {
+            chains: Some(chains),
+            hotter: Some(hotter),
+            tried: source.floats("swaps_tried", pairs)?,
+            made: source.floats("swaps_made", pairs)?,
+            rounds: source.counts("swap_rounds", 1)?[0],
+        })
+    }
+
+    fn state(&self) -> NamedArrays<'_> {
+        let Some((chains, hotter)) = self.chains.as_ref().zip(self.hotter.as_ref()) else {
+            return Vec::new();
+        };
+        vec![
+            ("tempered_chains", StateArray::Rows(chains)),
+            ("replicas", StateArray::Rows(hotter)),
+            ("swaps_tried", StateArray::Floats(&self.tried)),
+            ("swaps_made", StateArray::Floats(&self.made)),
+            ("swap_rounds", StateArray::Counts(vec![self.rounds])),
+        ]
+    }
+
+    fn sample(&self, phase: &mut NegativePhase<'_>) -> Option<Replicas> {
+        if let Some(chains) = &self.chains {
+            phase.start_from(chains);
+        }
+        phase.sum_up();
+        let mut hotter = self.resume(phase);
+        let ladder = Ladder::new(phase);
+        let (rounds, count) = (
+            phase.settings.steps as u64,
+            phase.chains.visible.states.len(),
+        );
+        let mut swaps = vec![[0; 2]; hotter.len()];
+        for round in 0..rounds {
+            let mut replicas: Vec<&mut Chains> =
+                hotter.iter_mut().chain([&mut *phase.chains]).collect();
+            let stream = |place: usize| phase.stream.branch(round).branch(place as u64);
+            for (place, replica) in replicas.iter_mut().enumerate() {
+                ladder.gibbs_step(place, replica, stream(place));
+            }
+            if let Some((trail, cold)) = phase.trail.as_mut().zip(replicas.last()) {
+                trail.push((cold.hidden.states.clone(), cold.visible.states.clone()));
+            }
+            for place in (((self.rounds + round) % 2) as usize..swaps.len()).step_by(2) {
+                let (below, above) = replicas.split_at_mut(place + 1);
+                let pair = [&mut *below[place], &mut *above[0]];
+                swaps[place][0] += count as u64;
+                swaps[place][1] += ladder.swap(place, pair, stream(place).branch(2));
+            }
+        }
+        phase.timer.ended(Phase::Down);
+        let mut rows = BitRows::zeros(0, phase.model.rbm.visible());
+        for chain in 0..count {
+            for replica in &hotter {
+                rows.push(replica.visible.states.row(chain));
+            }
+        }
+        Some(Replicas {
+            hotter: rows,
+            swaps,
+            rounds,
+        })
+    }
+
+    fn after_batch(&mut self, parts: &mut dyn Iterator<Item = Ends<'_>>) {
+        let parts: Vec<_> = parts
+            .filter_map(|part| Some((part.first, part.chains, part.replicas?)))
+            .collect();
+        let Some((_, _, any)) = parts.first() else {
+            return;
+        };
+        let pairs = any.swaps.len();
+        if pairs != self.tried.len() {
+            (self.chains, self.hotter) = (None, None);
+            (self.tried, self.made) = (vec![0.0; pairs], vec![0.0; pairs]);
+        }
+        self.rounds += any.rounds;
+        for (first, chains, replicas) in &parts {
+            keep_rows(&mut self.chains, *first, chains);
+            keep_rows(&mut self.hotter, first * pairs, &replicas.hotter);
+        }
+        for (kind, recent) in [&mut self.tried, &mut self.made].into_iter().enumerate() {
+            for (pair, recent) in recent.iter_mut().enumerate() {
+                let count: u64 = parts.iter().map(|(.., of)| of.swaps[pair][kind]).sum();
+                *recent = MEMORY * *recent + count as f32;
+            }
+        }
+    }
+
+    fn starts(&self) -> Option<&BitRows> {
+        self.chains.as_ref()
+    }
+}
+
+/// The model at each temperature.
+struct Ladder<'a> {
+    model: Gibbs<'a>,
+    first_chain: usize,
+    /// `β`, and the visible biases there.
+    temperatures: Vec<(f32, Vector)>,
+    /// `d − a`.
+    bias_rise: Vector,
+}
+
+impl<'a> Ladder<'a> {
+    fn new(phase: &NegativePhase<'a>) -> Self {
+        let (own, replicas) = (&phase.model.rbm.visible_bias, phase.settings.replicas);
+        let mut bias_rise = own.clone();
+        for (rise, start) in bias_rise.iter_mut().zip(phase.data.independent_biases()) {
+            *rise -= start;
+        }
+        let at = |place: usize| {
+            let (beta, mut bias) = (place as f32 / (replicas - 1) as f32, own.clone());
+            for (bias, rise) in bias.iter_mut().zip(bias_rise.iter()) {
+                *bias -= (1.0 - beta) * rise;
+            }
+            (beta, bias)
+        };
+        Self {
+            model: phase.model,
+            first_chain: phase.first,
+            temperatures: (0..replicas).map(at).collect(),
+            bias_rise,
+        }
+    }
+
+    fn hidden(&self, place: usize) -> Activation<'a> {
+        let beta = self.temperatures[place].0;
+        Activation {
+            gain: beta,
+            bias_gain: beta,
+            ..self.model.hidden()
+        }
+    }
+
+    fn gibbs_step(&self, place: usize, replica: &mut Chains, stream: RandomStream) {
+        let (beta, bias) = &self.temperatures[place];
+        let visible = Activation {
+            gain: *beta,
+            bias,
+            ..self.model.visible()
+        };
+        self.model.step_with(
+            self.hidden(place),
+            visible,
+            replica,
+            stream,
+            self.first_chain,
+        );
+    }
+
+    /// Lets each chain's replica at `place` swap with the next colder one, and returns how many did.
+    fn swap(&self, place: usize, [hot, cold]: [&mut Chains; 2], stream: RandomStream) -> u64 {
+        let gap = self.temperatures[place + 1].0 - self.temperatures[place].0;
+        // What ln f of a state gains from the one temperature to the other.
+        let rise = |replica: &Chains, chain: usize| {
+            let (isa, row) = (self.model.tables.isa, replica.visible.states.row(chain));
+            f64::from(gap * self.bias_rise.sum_where(isa, row))
+                + self.hidden(place + 1).softplus_rise(
+                    &self.hidden(place),
+                    &replica.hidden.sums,
+                    chain,
+                )
+        };
+        let mut made = 0;
+        for chain in 0..hot.visible.states.len() {
+            let draw = stream.uniform(self.first_chain + chain, 0);
+            if libm::log(draw) < rise(hot, chain) - rise(cold, chain) {
+                let colder = cold.visible.states.row_mut(chain);
+                hot.visible.states.row_mut(chain).swap_with_slice(colder);
+                made += 1;
+            }
+        }
+        hot.sum_up(self.model.tables);
+        cold.sum_up(self.model.tables);
+        made
+    }
+}
