@@ -34,6 +34,13 @@ pub static PRESETS: &[Preset] = presets! {
         "ncg" "" []
         "ncg-bars" "" []
     }
+    "Trained as well as we can" {
+        "fair-race" "" ["seeds=1" "epochs=4" "measure.refine=false"]
+        "fair-race-thesis" "" ["seeds=1" "epochs=4" "measure.refine=false"]
+        "wide-sparse" "" ["seeds=1" "epochs=4" "measure.refine=false"]
+        "best-likelihood" "" ["seeds=1" "epochs=20" "measure.refine=false"]
+        "best-accuracy" "" ["seeds=1" "epochs=6"]
+    }
     "The thesis" {
         "thesis-table-3-1" "Table 3.1, figure 3.3" []
         "thesis-table-3-2" "Table 3.2, figure 3.4" ["epochs=150"]
