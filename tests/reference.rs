@@ -1,5 +1,5 @@
 //! The values that a correct program reproduces. `RBMSCOPE_REFERENCE` names a folder with the
-//! `reference`, `models` and `data` that these need; docs/results.md says what they are.
+//! `reference`, `models` and `data` that these need; docs/checks.md says what they are.
 
 mod common;
 

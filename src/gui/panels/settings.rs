@@ -41,6 +41,14 @@ const RARELY_SET: [Key; 15] = [
     Key::Average,
 ];
 
+/// These apply only once a rare setting is altered, and then stand below it.
+const DETAILS: [Key; 4] = [
+    Key::GenerativeShare,
+    Key::Replicas,
+    Key::FinalShare,
+    Key::MaskFinalShare,
+];
+
 #[derive(Default)]
 pub struct SettingsPanel {
     /// The number of seeds while it is being dragged.
@@ -85,8 +93,9 @@ impl SettingsPanel {
         let listed = SETTINGS
             .iter()
             .filter(|setting| setting.section() == section && settings.uses(setting));
+        let is_detail = |setting: &Setting| DETAILS.contains(&setting.key);
         let (rare, usual): (Vec<_>, Vec<_>) =
-            listed.partition(|setting| RARELY_SET.contains(&setting.key));
+            listed.partition(|setting| RARELY_SET.contains(&setting.key) || is_detail(setting));
         for setting in usual
             .into_iter()
             .chain((section == "train").then(|| Key::Epochs.setting()))
@@ -101,7 +110,7 @@ impl SettingsPanel {
             let mut all = ui.data(|data| data.get_temp(id)).unwrap_or(false);
             for setting in rare
                 .into_iter()
-                .filter(|setting| all || altered.get(setting.key).is_some())
+                .filter(|setting| all || is_detail(setting) || altered.get(setting.key).is_some())
             {
                 row(ui, scene, settings, setting);
             }

@@ -50,8 +50,9 @@ impl SamplesView {
                 ),
                 None => {
                     format!(
-                        "{} Gibbs steps from {}",
+                        "{} Gibbs step{} from {}",
                         samples.steps,
+                        if samples.steps == 1 { "" } else { "s" },
                         if recipe.from_noise {
                             "noise"
                         } else {

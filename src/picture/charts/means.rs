@@ -84,7 +84,7 @@ pub(super) fn notes(record: &Record, arms: &[usize], metric: Metric, figure: &Fi
         .any(|point| matches!(point.doubts, Some((_, Doubt::Discriminative))))
     {
         notes.push(Note::new(
-            "× means nothing for a model that only classifies",
+            "× meaningless: trained only to classify",
             "The NLL of a model that is trained only to classify means nothing.",
         ));
     }
