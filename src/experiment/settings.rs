@@ -226,7 +226,7 @@ settings! {
     Objective "train.objective" objective: Objective = Objective::Generative, Live, Objective::KIND,
         "Objective" "" "Learn to make images with their labels (generative), only to tell an image's label (discriminative), or mostly that with a little of the first (hybrid).";
     GenerativeShare "train.generative_share" generative_share: f64 = 0.01, Live, number([0.0, 1e4], [0.001, 1.0]),
-        "Generative share" "s_G" "How much of the generative gradient is added to the discriminative one.";
+        "Generative share" "g" "How much of the generative gradient is added to the discriminative one.";
     Rate "train.rate" rate: f64 = 0.01, Live, number([0.0, ANY], [0.0001, 5.0]),
         "Learning rate" "α" "How far each batch moves the weights.";
     Steps "train.steps" steps: usize = 10, Live, whole([1, 100_000], [1, 100]),

@@ -121,6 +121,12 @@ impl Experiment {
             }
             trials_of.insert(&arm.id, trials);
         }
+        for (setting, _) in &shared.0 {
+            self.check_reaches_an_arm(setting)?;
+        }
+        for (setting, _) in own.iter().chain([shared]).flat_map(|sweep| &sweep.0) {
+            self.check_has_effect(setting, &arms)?;
+        }
         let mut changes = Vec::new();
         for change in &self.changes {
             match &change.arm {
@@ -134,6 +140,31 @@ impl Experiment {
         }
         (self.arms, self.changes) = (arms, changes);
         Ok(())
+    }
+
+    fn check_reaches_an_arm(&self, setting: &Setting) -> Result<(), ExperimentError> {
+        let is_reached = |arm: &Arm| arm.from.is_none() && arm.overrides.get(setting.key).is_none();
+        if self.arms.iter().any(is_reached) {
+            return Ok(());
+        }
+        Err(ExperimentError::new(format!(
+            "`{PREFIX}{}` reaches no arm, since each has a value of its own",
+            setting.key
+        )))
+    }
+
+    /// A change or a fork may bring a setting into use later, so those are trusted.
+    fn check_has_effect(&self, setting: &Setting, arms: &[Arm]) -> Result<(), ExperimentError> {
+        let shared = self.shared_settings();
+        let may_use =
+            |arm: &Arm| arm.from.is_some() || shared.clone().with(&arm.overrides).uses(setting);
+        if !self.changes.is_empty() || arms.iter().any(may_use) {
+            return Ok(());
+        }
+        Err(ExperimentError::new(format!(
+            "`{PREFIX}{}` would make equal arms, since it has no effect under their other settings",
+            setting.key
+        )))
     }
 }
 

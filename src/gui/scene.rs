@@ -85,7 +85,8 @@ impl Scene {
                 || record
                     .plans
                     .iter()
-                    .any(|plan| plan.start.objective != Objective::Generative),
+                    .flat_map(|plan| [plan.start.objective, plan.settings_at(u64::MAX).objective])
+                    .any(|objective| objective != Objective::Generative),
             presenting: false,
             in_lesson: false,
             enlarged: None,

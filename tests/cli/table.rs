@@ -91,6 +91,13 @@ fn a_sweep_is_judged_on_its_validation_rows_in_every_format() {
     );
     fail(place, "table a --out a/metrics.csv", 1, &["run folder"]);
     fail(place, "table e.toml", 1, &["not a run folder"]);
+    for (sweep, cause) in [
+        ("train.replicas", "no effect"),
+        ("train.rate", "reaches no arm"),
+    ] {
+        let command = format!("run e.toml --out b --set sweep.{sweep}=[2,4]");
+        fail(place, &command, 1, &[sweep, cause]);
+    }
 }
 
 #[test]

@@ -310,7 +310,8 @@ fn summary(scene: &Scene, settings: &Settings, section: &str) -> String {
                 (Objective::Generative, _) => shown(Key::Sampler),
                 _ => shown(Key::Objective),
             };
-            format!("{method}, α {}", shown(Key::Rate))
+            let centred = if settings.centering { ", centred" } else { "" };
+            format!("{method}{centred}, α {}", shown(Key::Rate))
         }
         "regularize" if (settings.alpha, settings.beta) == (1.0, Some(0.0)) => "off".to_owned(),
         "regularize" => match settings.beta {

@@ -24,10 +24,15 @@ pub struct Cell {
 }
 
 /// The metrics that a table starts with: the NLL in training, these `accuracies` and the NLL on the rows that judge,
-/// and the links.
+/// and the links. Without an NLL, the pseudo-likelihood stands in.
 pub fn main_metrics(record: &Record, accuracies: &[Metric]) -> Vec<Metric> {
     let part = record.inputs.data.judged_on();
-    let mut metrics = vec![Metric::Nll, Metric::Nll.on(part)];
+    let likelihood = if record.has_measured(Metric::Nll) {
+        Metric::Nll
+    } else {
+        Metric::PseudoLikelihood
+    };
+    let mut metrics = vec![likelihood, likelihood.on(part)];
     metrics.dedup();
     metrics.extend(accuracies.iter().map(|accuracy| accuracy.on(part)));
     metrics.push(Metric::DegreeMean);

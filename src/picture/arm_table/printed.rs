@@ -8,6 +8,7 @@ use crate::picture::charts::{metric_label, plotted};
 
 const NOT_RELIABLE: &str = "?";
 const WITHIN_NOISE: &str = "noise";
+const EARLIER: &str = "earlier";
 
 /// Its words, which each format only lays out.
 pub struct Printed {
@@ -56,6 +57,17 @@ impl Printed {
             notes.push(format!(
                 "Means over seeds. A difference is from “{}”, paired by seed, with its 95 % interval.",
                 name(baseline)
+            ));
+        }
+        let differences = || cells().filter_map(|cell| cell.difference);
+        if differences().any(|of| of.margin.is_some() && !of.is_clear()) {
+            notes.push(format!(
+                "“{WITHIN_NOISE}” marks an interval that includes zero."
+            ));
+        }
+        if differences().any(|of| of.taken_at.is_some()) {
+            notes.push(format!(
+                "“{EARLIER}” marks a difference from the last epoch that both arms have reached."
             ));
         }
         if cells().any(|cell| cell.point.doubts.is_some()) {
@@ -155,7 +167,7 @@ fn difference(cell: &Cell) -> String {
         }
     }
     if difference.taken_at.is_some() {
-        text += ", earlier";
+        text += &format!(", {EARLIER}");
     }
     text
 }

@@ -103,7 +103,7 @@ impl Stage {
                 "Each weight moves a little along its gradient. The learning rate α says how little."
             }
             Self::Strengths => trace.before.rule.words_or_usual().update_meaning,
-            Self::Switches => "A link is present while it stands at or above the line.",
+            Self::Switches => "A link is present for as long as this holds.",
         }
     }
 
@@ -116,12 +116,12 @@ impl Stage {
             Self::Swaps => ["", "swap", " by chance P(swapped) / P(as they are)"],
             Self::DataPhase if guesses => ["G = ", "mean(p·x)", " − mean(q·x)"],
             Self::GuessPhase => ["G = mean(p·x) − ", "mean(q·x)", ""],
-            Self::ModelPhase if guesses => ["G += s·(mean(p·x) − ", "mean(p′·x′)", ")"],
+            Self::ModelPhase if guesses => ["G += g·(mean(p·x) − ", "mean(p′·x′)", ")"],
             Self::Difference if guesses && dreams => {
-                ["", "G", " = mean(p·x − q·x) + s·mean(p·x − p′·x′)"]
+                ["", "G", " = mean(p·x − q·x) + g·mean(p·x − p′·x′)"]
             }
             Self::Difference if guesses => ["", "G", " = mean(p·x) − mean(q·x)"],
-            Self::Centring => ["G ← G − ", "ν·Δd − Δb·μ", ""],
+            Self::Centring => ["G ← G − ", "(ν·Δd + Δb·μ)", ""],
             Self::Data => ["p = σ(W·", "x", " + b)"],
             Self::Hidden => ["", "p", " = σ(W·x + b)"],
             Self::Gibbs(_) => ["h ~ σ(W·x + b)    ", "x′", " ~ σ(h·W + d)"],
@@ -266,7 +266,7 @@ impl Stage {
 fn guess_numbers(trace: &Trace, unit: usize) -> Option<String> {
     let guess = trace.guess.as_ref()?;
     Some(format!(
-        "The first image's true label gets {:.2}, and q = {} for p = {}",
+        "The first image's true label gets {:.2}. The unit's chance is q = {} by the guess, and p = {} by that label",
         guess.classes.row(0)[trace.label(0)?],
         signed(guess.q.row(0)[unit]),
         signed(trace.p.row(0)[unit])
@@ -303,7 +303,7 @@ fn difference_numbers(trace: &Trace, unit: usize, pixel: usize) -> String {
 fn centring_numbers(trace: &Trace, unit: usize, pixel: usize) -> Option<String> {
     let centred = trace.centred.as_ref()?;
     Some(format!(
-        "G ← {} − {:.2}·{} − {}·{:.2} = {}",
+        "G ← {} − ({:.2}·{} + {}·{:.2}) = {}",
         signed(trace.plain_gradient(unit, pixel)),
         centred.hidden_mean[unit],
         term(centred.visible_gradient[pixel]),
