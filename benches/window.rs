@@ -6,7 +6,8 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
-use rbmscope::internals::experiment::{Experiment, Key, Overrides};
+use rbmscope::internals::experiment::presets::PRESETS;
+use rbmscope::internals::experiment::{Experiment, Key, Overrides, View};
 use rbmscope::internals::gui::{App, Launch};
 use rbmscope::internals::history::Record;
 use rbmscope::internals::runner::{Command, Options, Runner};
@@ -116,14 +117,7 @@ fn frames() -> Result<()> {
             recovery: None,
         },
     );
-    let mut times = Vec::new();
-    for _ in 0..420 {
-        let began = Instant::now();
-        frame(&context, &mut app, Vec::new());
-        times.push(began.elapsed());
-        std::thread::sleep(Duration::from_millis(30));
-    }
-    report("A frame", times.split_off(20));
+    report("A frame", time_frames(&context, &mut app));
 
     let rewind = egui::Event::Key {
         key: egui::Key::ArrowLeft,
@@ -152,6 +146,45 @@ fn frames() -> Result<()> {
         moves.split_off(1),
     );
     Ok(())
+}
+
+/// The tabs with the most pictures, on the opening's five arms.
+fn opening_frames(view: View) -> Result<()> {
+    let (place, context) = (tempfile::tempdir()?, egui::Context::default());
+    let target = place.path().join("opening.toml");
+    std::fs::write(
+        &target,
+        Experiment {
+            view,
+            ..PRESETS[0].experiment()
+        }
+        .to_string(),
+    )?;
+    let mut app = App::new(
+        &context,
+        None,
+        Launch {
+            target: Some(target),
+            threads: 2,
+            recovery: None,
+        },
+    );
+    report(
+        &format!("A frame of the opening's {}", view.title()),
+        time_frames(&context, &mut app),
+    );
+    Ok(())
+}
+
+fn time_frames(context: &egui::Context, app: &mut App) -> Vec<Duration> {
+    let mut times = Vec::new();
+    for _ in 0..420 {
+        let began = Instant::now();
+        frame(context, app, Vec::new());
+        times.push(began.elapsed());
+        std::thread::sleep(Duration::from_millis(30));
+    }
+    times.split_off(20)
 }
 
 fn history() -> Result<()> {
@@ -225,5 +258,7 @@ fn main() -> Result<()> {
     memory()?;
     commands()?;
     frames()?;
+    opening_frames(View::Overview)?;
+    opening_frames(View::Evolution)?;
     history()
 }

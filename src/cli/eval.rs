@@ -33,7 +33,7 @@ enum Choice {
 pub(super) struct Arguments {
     /// An .npz model, or a .rbm file of the thesis's program
     model: PathBuf,
-    /// bas2 to bas12, digits, mnist, fashion-mnist, or a path
+    /// bas2 to bas12, digits, mnist, fashion-mnist, planted, ising, or a path
     #[arg(long, value_name = "SOURCE")]
     data: Option<String>,
     #[arg(long, value_enum, ignore_case = true, default_value = "auto")]

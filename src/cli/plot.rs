@@ -7,17 +7,24 @@ use clap::{ArgGroup, Args, ValueEnum};
 
 use super::Progress;
 use super::results::{arm_named, ensure_measured, metric, open_results};
-use crate::history::Record;
+use crate::history::evolution::{Evolution, thinned};
+use crate::history::{Record, steady_moment};
 use crate::measure::Metric;
-use crate::measure::wiring::UnitOrder;
-use crate::picture::charts::{self, Counted, CurveMetrics};
-use crate::picture::{Content, Exhibit, FileFormat, Lens, LinkPicture, Size};
+use crate::measure::unit_order::UnitOrder;
+use crate::picture::charts::{self, Counted, CurveMetrics, EvolutionChart};
+use crate::picture::{
+    Content, Exhibit, FileFormat, Lens, LinkLayout, LinkPicture, Sheet, Size, Viewing, sheets,
+};
 use crate::store;
 
 const EXAMPLES: &str = "Examples:
   rbmscope plot results --metric nll --out nll.svg
   rbmscope plot results --metric accuracy --dashed accuracy_test --size 1050x750 --out accuracy.png
-  rbmscope plot results --view filters --arm ncg --lens change --out rewiring.gif";
+  rbmscope plot results --view filters --arm ncg --lens change --out rewiring.gif
+  rbmscope plot results --view births --arm ncg --out births.csv";
+
+/// Units and moments.
+const FILMSTRIP: [usize; 2] = [6, 10];
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum View {
@@ -26,12 +33,30 @@ enum View {
     Degrees,
     Weights,
     Strengths,
+    Filmstrip,
+    SwitchMaps,
+    Births,
+    Deaths,
+    Lifetimes,
+    Drift,
+    Locality,
+    Idle,
+    Kinds,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Order {
+    Number,
+    Place,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
 enum LensName {
     Weights,
+    Effect,
+    Response,
     Links,
+    Density,
     Strength,
     Change,
     Flips,
@@ -67,9 +92,15 @@ pub(super) struct Arguments {
     /// For a view: the last moment kept at or before this epoch [default: the end]
     #[arg(long, value_name = "E", conflicts_with = "metric")]
     epoch: Option<f64>,
-    /// For filters and mask: what colours a link [default: weights for filters, links for mask]
+    /// What colours a link [default: weights for filters, links for mask, signs for filmstrip]
     #[arg(long, value_enum, ignore_case = true, conflicts_with = "metric")]
     lens: Option<LensName>,
+    /// For filters and mask: the order of the units [default: number]
+    #[arg(long, value_enum, ignore_case = true, conflicts_with = "metric")]
+    order: Option<Order>,
+    /// For a view of scrambled data: show the pixels where they were
+    #[arg(long, conflicts_with = "metric")]
+    unscramble: bool,
     /// In pixels [default: 1600x1000, or 960x600 for a GIF]
     #[arg(long, value_name = "WxH", value_parser = size)]
     size: Option<Size>,
@@ -79,7 +110,7 @@ pub(super) struct Arguments {
     /// In place of the title; "" for none
     #[arg(long)]
     title: Option<String>,
-    /// Ends in .svg, .png or .csv for a plot, and in .png or .gif for filters and mask
+    /// Ends in .svg, .png or .csv for a plot, in .png or .gif for filters and mask, and in .png or .csv for other tiles
     #[arg(long, value_name = "FILE")]
     out: PathBuf,
 }
@@ -174,37 +205,96 @@ impl Arguments {
         let rows = self
             .epoch
             .map_or(u64::MAX, |epoch| record.inputs.rows_at(epoch));
-        let shown = record
-            .timeline(run)
-            .into_iter()
-            .rfind(|moment| moment.rows <= rows);
-        let shown =
-            shown.context("no such moment of this run was kept; the first seed keeps the most")?;
-        let is_matrix = self.view == Some(View::Mask);
-        let scores = || {
-            shown
-                .scores()
-                .context("this arm's links have no strengths, since its mask is fixed")
+        let timeline = record.timeline(run);
+        let moments = &timeline[..timeline.partition_point(|moment| moment.rows <= rows)];
+        let shown = moments
+            .last()
+            .context("no such moment of this run was kept; the first seed keeps the most")?;
+        let data = &record.inputs.data;
+        let viewing = Viewing {
+            shape: if self.unscramble {
+                data.unscrambled_shape()
+            } else {
+                data.shape()
+            },
+            ..Viewing::of(data)
         };
-        let histogram = |counted: Counted| {
-            Ok(Content::Plot(charts::histogram(
-                record, run, &shown, counted,
-            )))
+        let view = self.view.unwrap_or(View::Filters);
+        let lens = self.lens.map(LensName::lens);
+        ensure!(
+            shown.scores().is_some()
+                || view != View::Strengths
+                    && (lens != Some(Lens::Strength)
+                        || matches!(view, View::Degrees | View::Weights)),
+            "this arm's links have no strengths, since its mask is fixed"
+        );
+
+        let title = charts::moment_name(record, run, shown);
+        let evolution = || Evolution::of(&thinned(moments), data, viewing.shape);
+        let histogram =
+            |counted: Counted| Content::Plot(charts::histogram(record, run, shown, counted));
+        let sheet = |sheet: Sheet| {
+            Content::Sheet(Sheet {
+                title: title.clone(),
+                ..sheet
+            })
         };
-        let lens = match (self.view, self.lens) {
-            (Some(View::Degrees), _) => return histogram(Counted::Degrees),
-            (Some(View::Weights), _) => return histogram(Counted::Weights),
-            (Some(View::Strengths), _) => return scores().and_then(|_| histogram(Counted::Scores)),
-            (_, None) if is_matrix => Lens::Mask,
-            (_, None | Some(LensName::Weights)) => Lens::Weights,
-            (_, Some(LensName::Links)) => Lens::Mask,
-            (_, Some(LensName::Strength)) => scores().map(|_| Lens::Strength)?,
-            (_, Some(LensName::Change)) => Lens::Change,
-            (_, Some(LensName::Flips)) => Lens::Flips,
+        let chart = |chart: EvolutionChart| {
+            let figure = chart.figure(&title, &evolution(), shown.rule.words_or_usual());
+            ensure!(
+                !figure.series.is_empty(),
+                "there is nothing to draw, since this arm's mask has no such changes"
+            );
+            Ok(Content::Plot(figure))
         };
-        Ok(Content::Links(
-            LinkPicture::of(record, run, shown)
-                .seen_as((!is_matrix).then_some(UnitOrder::Number), lens),
-        ))
+        let links = |layout: LinkLayout, usual: Lens| {
+            let order = match self.order {
+                Some(Order::Place) => UnitOrder::Place,
+                Some(Order::Number) | None => UnitOrder::Number,
+            };
+            let picture = LinkPicture::of(record, run, shown.clone());
+            Content::Links(picture.seen_as(layout, order, lens.unwrap_or(usual), viewing.shape))
+        };
+        Ok(match view {
+            View::Filters => links(LinkLayout::Tiles, Lens::Weights),
+            View::Mask => links(LinkLayout::Matrix, Lens::Mask),
+            View::Degrees => histogram(Counted::Degrees),
+            View::Weights => histogram(Counted::Weights),
+            View::Strengths => histogram(Counted::Scores),
+            View::Filmstrip => {
+                let steady = steady_moment(&timeline, record.plan_of(run).end()).unwrap_or(shown);
+                let units = viewing.telling_units(&steady.rbm, FILMSTRIP[0], 1);
+                sheet(sheets::filmstrip(
+                    moments,
+                    &units,
+                    FILMSTRIP[1],
+                    lens,
+                    &viewing,
+                ))
+            }
+            View::SwitchMaps => sheet(sheets::switch_maps(&evolution(), &viewing)),
+            View::Births => chart(EvolutionChart::Births)?,
+            View::Deaths => chart(EvolutionChart::Deaths)?,
+            View::Lifetimes => chart(EvolutionChart::Lifetimes)?,
+            View::Drift => chart(EvolutionChart::Drift)?,
+            View::Locality => chart(EvolutionChart::Locality)?,
+            View::Idle => chart(EvolutionChart::Idle)?,
+            View::Kinds => chart(EvolutionChart::Kinds)?,
+        })
+    }
+}
+
+impl LensName {
+    fn lens(self) -> Lens {
+        match self {
+            Self::Weights => Lens::Weights,
+            Self::Effect => Lens::Effect,
+            Self::Response => Lens::Response,
+            Self::Links => Lens::Mask,
+            Self::Density => Lens::Density,
+            Self::Strength => Lens::Strength,
+            Self::Change => Lens::Change,
+            Self::Flips => Lens::Flips,
+        }
     }
 }

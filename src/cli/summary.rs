@@ -18,6 +18,7 @@ pub(super) fn summary(record: &Record) -> String {
         Metric::Accuracy,
         Metric::Accuracy.on(held_out),
         Metric::AccuracyExact.on(held_out),
+        Metric::WiringRecovered,
         Metric::DegreeMean,
     ];
     let mut rows = arm_table::rows(record, &wanted, u64::MAX, None);

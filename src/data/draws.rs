@@ -11,7 +11,7 @@ const GOLDEN_32: u32 = 0x9e37_79b9;
 
 /// That output of SplitMix64 (Steele, Lea and Flood, 2014), counting from 0.
 #[inline]
-fn split_mix(seed: u64, index: u64) -> u64 {
+pub(super) fn split_mix(seed: u64, index: u64) -> u64 {
     let mut z = seed.wrapping_add(GOLDEN_64.wrapping_mul(index + 1));
     z = (z ^ z >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
     z = (z ^ z >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
@@ -37,6 +37,11 @@ impl Draws {
     /// For choosing the rows. They keep the pixels that they would have had in training.
     pub fn for_validation() -> Self {
         Self::of_stream(2)
+    }
+
+    /// For making the rows of a built-in source.
+    pub fn for_making() -> Self {
+        Self::of_stream(3)
     }
 
     fn of_stream(stream: u64) -> Self {

@@ -8,15 +8,19 @@ mod error;
 mod file;
 mod idx;
 mod image_folder;
+mod image_shape;
 mod images;
+mod ising;
 mod labels;
 mod libsvm;
 mod limits;
+mod made;
 pub mod memory;
 mod npy;
 mod npz;
 mod numbers;
 mod outline;
+mod planted;
 mod precedent;
 mod raw;
 mod reading;
@@ -42,8 +46,11 @@ use draws::Draws;
 use error::At;
 pub use error::{Cause, DataError};
 pub use file::{Format, Glance, glance};
+pub use image_shape::ImageShape;
 pub use images::Images;
+pub use ising::energy_and_magnetisation;
 pub use limits::{MOST_CLASSES, MOST_PIXELS, MOST_VALUES};
+pub use made::{MADE_SIZES, Truth};
 pub use npy::Npy;
 pub use outline::Outline;
 
@@ -54,6 +61,7 @@ pub use split::{Part, Split};
 pub use text::decode_lines;
 
 use crate::experiment::{Binarize, Key, Settings, SourceName};
+use crate::kernel::Mask;
 
 #[derive(Debug)]
 pub struct Dataset {
@@ -69,6 +77,7 @@ pub struct Dataset {
     pub test: Option<Split>,
     /// For bars and stripes, the lowest NLL that any model can reach.
     pub entropy: Option<f64>,
+    pub truth: Option<Truth>,
     /// One empty row, standing in for data so that a saved model can be looked at by itself.
     pub is_blank: bool,
     /// How the source was read, for people.
@@ -140,6 +149,7 @@ impl Dataset {
             class_names: source.classes[..classes].to_vec(),
             entropy: matches!(SourceName::of(place), SourceName::Bars(_))
                 .then(|| bars::entropy(&train.bits)),
+            truth: Truth::of(settings, source.width, source.height),
             is_blank: false,
             visible_means: OnceLock::new(),
             findings: source.findings.clone(),
@@ -160,6 +170,7 @@ impl Dataset {
             validation: None,
             test: None,
             entropy: None,
+            truth: None,
             is_blank: true,
             visible_means: OnceLock::new(),
             findings: Vec::new(),
@@ -169,6 +180,33 @@ impl Dataset {
 
     pub fn pixels(&self) -> usize {
         self.width * self.height
+    }
+
+    /// As a model sees its images.
+    pub fn shape(&self) -> ImageShape {
+        ImageShape::new(self.width, self.height)
+    }
+
+    /// As they were before any scrambling.
+    pub fn unscrambled_shape(&self) -> ImageShape {
+        ImageShape {
+            unscrambles: self
+                .reading
+                .as_ref()
+                .is_some_and(|reading| reading.shuffle_pixels),
+            ..self.shape()
+        }
+    }
+
+    pub fn true_wiring(&self) -> Option<&Mask> {
+        match &self.truth {
+            Some(Truth::Wiring(mask)) => Some(mask),
+            _ => None,
+        }
+    }
+
+    pub fn is_lattice(&self) -> bool {
+        matches!(self.truth, Some(Truth::Lattice))
     }
 
     pub fn visible(&self) -> usize {

@@ -27,6 +27,8 @@ pub struct Reading {
     /// Class 0 first. They are kept without label units too, so that features number them alike.
     pub(super) classes: Vec<String>,
     pub(super) label_units: bool,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(super) shuffle_pixels: bool,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -78,6 +80,7 @@ impl Reading {
             per_column,
             binarize,
             label_units: labels,
+            shuffle_pixels,
             ..
         } = *self;
         let own = Settings {
@@ -85,6 +88,7 @@ impl Reading {
             per_column,
             binarize,
             labels,
+            shuffle_pixels,
             ..Settings::default()
         };
         let mut all = own.differences_from(&Settings::default());

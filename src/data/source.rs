@@ -11,7 +11,9 @@ use super::raw::{Finding, Parts, Progress, Raw, Request};
 use super::reading::{Corrections, Reading};
 use super::scale::{self, Scale};
 use super::text::{quote, quote_some, some_of};
-use super::{At, Cause, DataError, bars, download, home, idx, shape};
+use super::{
+    At, Cause, DataError, bars, download, home, idx, image_shape, ising, made, planted, shape,
+};
 use crate::experiment::{Key, Settings, SourceName};
 
 pub struct Source {
@@ -78,6 +80,12 @@ impl Source {
             .map_or(source.clone(), |test| format!("{source} and {test}"));
         let [width, height] =
             shape::settle(&mut train, test.as_mut(), settings, model).at(&named)?;
+        if settings.shuffle_pixels {
+            for raw in std::iter::once(&mut train).chain(&mut test) {
+                let to = |place: usize| image_shape::scrambled(place, width * height);
+                raw.values.move_columns(width * height, to);
+            }
+        }
         let mut findings = std::mem::take(&mut train.findings);
         let scale = settle_scale(&train, format, settings, model, &mut findings).at(source)?;
         let classes = Classes::of(
@@ -103,6 +111,7 @@ impl Source {
             binarize: settings.binarize,
             classes: Vec::new(),
             label_units: false,
+            shuffle_pixels: settings.shuffle_pixels,
         };
         let mut finish = |raw: Raw, part: &str| -> Result<Images, OutOfMemory> {
             let (levels, outside) = reading.scale.apply(raw.values)?;
@@ -312,6 +321,11 @@ fn read(source: &str, request: Request<'_>) -> Result<(Format, Parts), DataError
             Ok((Format::BuiltIn, (bars::images(side), None)))
         }
         SourceName::Digits => Ok((Format::BuiltIn, idx::built_in_digits(request)?)),
+        SourceName::Planted => Ok((Format::BuiltIn, made::parts(planted::images))),
+        SourceName::Ising => {
+            let images = |rows: usize| ising::images(rows, request.settings.temperature);
+            Ok((Format::BuiltIn, made::parts(images)))
+        }
         _ => file::read(Path::new(source), request),
     }
 }

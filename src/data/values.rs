@@ -138,10 +138,16 @@ impl Values {
 
     /// Swaps the lines and the columns of each image of this size. It must come before scaling.
     pub(super) fn transpose(&mut self, width: usize, height: usize) {
-        let to = |pixel: usize| pixel % width * height + pixel / width;
+        self.move_columns(width * height, |pixel| {
+            pixel % width * height + pixel / width
+        });
+    }
+
+    /// Puts the values of each row in another order. It must come before scaling.
+    pub(super) fn move_columns(&mut self, pixels: usize, to: impl Fn(usize) -> usize) {
         match self {
-            Self::Dense(numbers) => numbers.move_columns(width * height, to),
-            Self::Sparse(sparse) => sparse.move_columns(width * height, to),
+            Self::Dense(numbers) => numbers.move_columns(pixels, to),
+            Self::Sparse(sparse) => sparse.move_columns(pixels, to),
         }
     }
 }

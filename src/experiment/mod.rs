@@ -138,6 +138,14 @@ impl Edit {
         *self == Self::default()
     }
 
+    /// Whether it only takes back the links that `earlier` painted and cut.
+    pub fn undoes(&self, earlier: &Self) -> bool {
+        let sets_nothing = |edit: &Self| edit.set == Overrides::default();
+        sets_nothing(self)
+            && sets_nothing(earlier)
+            && (&self.add, &self.remove) == (&earlier.remove, &earlier.add)
+    }
+
     /// What changed, short enough for a marker on a curve.
     pub fn describe(&self, before: &Settings) -> String {
         let mut parts: Vec<String> = self

@@ -29,57 +29,66 @@ macro_rules! presets {
 /// The window opens on the first.
 pub static PRESETS: &[Preset] = presets! {
     "Start here" {
+        "opening" "" []
+        "planted" "" []
+        "paint-wiring" "" []
+        "see-network" "" []
+        "see-slow-motion" "" []
         "race" "" []
+    }
+    "Does wiring matter?" {
+        "fair-race" "" ["seeds=1" "epochs=4" "measure.refine=false"]
+        "shuffled" "" []
+        "ising" "" []
+        "wide-sparse" "" ["seeds=1" "epochs=4" "measure.refine=false"]
+        "fair-race-thesis" "" ["seeds=1" "epochs=4" "measure.refine=false"]
         "patterns" "" []
+    }
+    "Can a network find its wiring?" {
         "ncg" "" []
         "ncg-bars" "" []
+        "budget-race" "" ["seeds=1" "epochs=7"]
+        "budget-sweep" "" ["seeds=1" "epochs=4"]
+        "budget-likelihood" "" ["seeds=1"]
+        "future-starts" "" []
+        "future-schedules" "" []
+        "future-threshold" "" []
     }
-    "Trained as well as we can" {
-        "fair-race" "" ["seeds=1" "epochs=4" "measure.refine=false"]
-        "fair-race-thesis" "" ["seeds=1" "epochs=4" "measure.refine=false"]
-        "wide-sparse" "" ["seeds=1" "epochs=4" "measure.refine=false"]
+    "How good can an RBM be?" {
         "best-likelihood" "" ["seeds=1" "epochs=20" "measure.refine=false"]
         "best-accuracy" "" ["seeds=1" "epochs=6"]
+        "persistent" "" []
     }
-    "The thesis" {
-        "thesis-table-3-1" "Table 3.1, figure 3.3" []
-        "thesis-table-3-2" "Table 3.2, figure 3.4" ["epochs=150"]
-        "thesis-4-2" "Figure 4.2" []
-        "thesis-4-3" "Figure 4.3" []
-        "thesis-4-4" "Figure 4.4" []
-        "thesis-4-5" "Figure 4.5" ["seeds=5"]
-        "thesis-4-6a" "Figure 4.6a" ["seeds=10"]
-        "thesis-4-6b" "Figure 4.6b" ["seeds=6"]
-        "thesis-4-7" "Figure 4.7" ["seeds=1" "epochs=8" "data.rows=10000"]
-        "thesis-5-1" "Figure 5.1" []
-        "thesis-5-2" "Figures 5.2 and 5.3" ["seeds=1" "epochs=8"]
-        "thesis-5-4" "Figures 5.4 and 5.5" ["seeds=1" "epochs=16"]
-        "thesis-5-6" "Figures 5.6 and 5.7" ["seeds=1"]
-        "thesis-5-8" "Figures 5.8 and 5.9" ["seeds=2"]
-        "thesis-5-10" "Figures 5.10 and 5.11" ["seeds=1"]
+    "Which fixed pattern is best?" {
+        "thesis-4-2" "Thesis, figure 4.2" []
+        "thesis-4-3" "Thesis, figure 4.3" []
+        "thesis-4-4" "Thesis, figure 4.4" []
+        "thesis-4-5" "Thesis, figure 4.5" ["seeds=5"]
+        "thesis-4-6a" "Thesis, figure 4.6a" ["seeds=10"]
+        "thesis-4-6b" "Thesis, figure 4.6b" ["seeds=6"]
+        "thesis-4-7" "Thesis, figure 4.7" ["seeds=1" "epochs=8" "data.rows=10000"]
     }
-    "Pan et al." {
-        "pan-table-1" "Table I" ["seeds=2"]
-        "pan-table-2" "Table II, figures 2 to 4" ["seeds=2"]
-        "pan-table-3" "Table III, figures 5 to 7" ["seeds=1"]
-    }
-    "Controls that the papers lack" {
+    "Does the thesis's NCG hold up?" {
+        "thesis-5-1" "Thesis, figure 5.1" []
+        "thesis-5-2" "Thesis, figures 5.2 and 5.3" ["seeds=1" "epochs=8"]
+        "thesis-5-4" "Thesis, figures 5.4 and 5.5" ["seeds=1" "epochs=16"]
+        "thesis-5-6" "Thesis, figures 5.6 and 5.7" ["seeds=1"]
+        "thesis-5-8" "Thesis, figures 5.8 and 5.9" ["seeds=2"]
+        "thesis-5-10" "Thesis, figures 5.10 and 5.11" ["seeds=1"]
         "control-small-start" "" ["seeds=1"]
         "control-random-mask" "" ["seeds=2"]
         "control-many-seeds" "" ["seeds=4"]
     }
-    "Their open questions" {
+    "Can the likelihood be measured?" {
+        "thesis-table-3-1" "Thesis, table 3.1, figure 3.3" []
+        "thesis-table-3-2" "Thesis, table 3.2, figure 3.4" ["epochs=150"]
+    }
+    "What stops overfitting?" {
+        "pan-table-1" "Pan et al., table I" ["seeds=2"]
+        "pan-table-2" "Pan et al., table II, figures 2 to 4" ["seeds=2"]
+        "pan-table-3" "Pan et al., table III, figures 5 to 7" ["seeds=1"]
         "scarce-100" "" []
         "scarce-500" "" []
-        "future-starts" "" []
-        "future-schedules" "" []
-        "future-threshold" "" []
-        "persistent" "" []
-    }
-    "The budget rule" {
-        "budget-race" "" ["seeds=1" "epochs=7"]
-        "budget-sweep" "" ["seeds=1" "epochs=4"]
-        "budget-likelihood" "" ["seeds=1"]
     }
 };
 

@@ -143,7 +143,9 @@ settings! {
         "Epochs" "" "How many passes over the training data to make.";
 
     Source "data.source" source: String = "bas4".to_owned(), Shared, Kind::Path,
-        "Source" "" "Bars and stripes, the built-in digits, MNIST, Fashion-MNIST, or a file or folder of your own.";
+        "Source" "" "Bars and stripes, the built-in digits, MNIST, Fashion-MNIST, planted patches, an Ising lattice, or a file or folder of your own.";
+    Temperature "data.temperature" temperature: f64 = 2.5, Shared, number([0.01, 1e6], [1.0, 5.0]),
+        "Temperature" "T" "The lattice is ordered below 2.27, and ever noisier above.";
     Test "data.test" test: Option<String> = None, Shared, Kind::Path,
         "Test data" "" "Rows to test on, for a source without a test set of its own.";
     Rows "data.rows" rows: Option<usize> = None, Shared, whole([1, 1 << 31], [10, 60_000]), auto true,
@@ -156,6 +158,8 @@ settings! {
         "Learn labels too" "" "Adds a visible unit for each class, so that the model can classify.";
     Binarize "data.binarize" binarize: Binarize = Binarize::Sample, Shared, Binarize::KIND,
         "Grey pixels" "" "Turn a pixel on with its value as the chance, once or anew each epoch, or from one half up; or train on the grey values.";
+    ShufflePixels "data.shuffle_pixels" shuffle_pixels: bool = false, Shared, Kind::Flag,
+        "Scramble the pixels" "" "Move the pixels of every image in the same random way, so that neighbours no longer go together.";
     Separator "data.separator" separator: Separator = Separator::Auto, Shared, Separator::KIND,
         "Separator" "" "What stands between the values of a table.";
     Decimal "data.decimal" decimal: DecimalMark = DecimalMark::Auto, Shared, DecimalMark::KIND,
@@ -299,6 +303,7 @@ impl Settings {
     pub fn uses(&self, setting: &Setting) -> bool {
         match setting.key {
             Key::Test => self.test.is_some(),
+            Key::Temperature => super::SourceName::of(&self.source) == super::SourceName::Ising,
             key if super::CORRECTIONS.contains(&key) => {
                 Self::default().get(setting) != self.get(setting)
             }

@@ -10,6 +10,8 @@ pub enum SourceName<'a> {
     Digits,
     Mnist,
     FashionMnist,
+    Planted,
+    Ising,
     /// No data, to look at a saved model by itself.
     None,
     Path(&'a Path),
@@ -24,7 +26,14 @@ impl<'a> SourceName<'a> {
         if let Some(side) = word.strip_prefix("bas").and_then(|side| side.parse().ok()) {
             return Self::Bars(side);
         }
-        let named = [Self::Digits, Self::Mnist, Self::FashionMnist, Self::None];
+        let named = [
+            Self::Digits,
+            Self::Mnist,
+            Self::FashionMnist,
+            Self::Planted,
+            Self::Ising,
+            Self::None,
+        ];
         named
             .into_iter()
             .find(|name| name.to_string() == word)
@@ -38,8 +47,15 @@ impl<'a> SourceName<'a> {
             Self::Digits => "Built-in digits".to_owned(),
             Self::Mnist => "MNIST".to_owned(),
             Self::FashionMnist => "Fashion-MNIST".to_owned(),
+            Self::Planted => "Planted patches".to_owned(),
+            Self::Ising => "Ising lattice".to_owned(),
             Self::None | Self::Path(_) => self.to_string(),
         }
+    }
+
+    /// Whether it is known to have no labels.
+    pub fn lacks_labels(self) -> bool {
+        matches!(self, Self::Bars(_) | Self::Planted | Self::Ising)
     }
 
     /// Whether there is such a source. A path is only checked when it is read.
@@ -55,6 +71,8 @@ impl std::fmt::Display for SourceName<'_> {
             Self::Digits => out.write_str("digits"),
             Self::Mnist => out.write_str("mnist"),
             Self::FashionMnist => out.write_str("fashion-mnist"),
+            Self::Planted => out.write_str("planted"),
+            Self::Ising => out.write_str("ising"),
             Self::None => out.write_str("none"),
             Self::Path(path) => path.display().fmt(out),
         }

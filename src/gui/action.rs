@@ -63,6 +63,7 @@ pub enum DisplayChange {
     /// The rows of the moment that change is measured from.
     MeasureSince(u64),
     Lens(Lens),
+    Unscramble(bool),
     /// It lasts for one frame.
     PointAt(Focus),
     Pin(Focus),

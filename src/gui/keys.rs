@@ -42,6 +42,21 @@ pub fn save(context: &Context) -> Option<Action> {
         .then_some(Action::Save)
 }
 
+/// Enter takes the focus out of a field. Tab then goes on from that field, and not from the top of the window.
+pub fn keep_place(context: &Context) {
+    let id = egui::Id::unique("last focused");
+    match context.memory(|memory| memory.focused()) {
+        Some(focused) => context.data_mut(|data| _ = data.insert_temp(id, focused)),
+        None if context.input(|input| input.key_pressed(Key::Tab)) => {
+            let last = context.data_mut(|data| data.get_temp::<egui::Id>(id));
+            if let Some(last) = last.filter(|&last| context.read_response(last).is_some()) {
+                context.memory_mut(|memory| memory.request_focus(last));
+            }
+        }
+        None => {}
+    }
+}
+
 pub fn read(context: &Context, scene: Option<&mut Scene>, actions: &mut Vec<Action>) {
     let pressed = |modifiers: Modifiers, key: Key| {
         context.input_mut(|input| input.consume_key(modifiers, key))

@@ -1,19 +1,18 @@
 //! Where each view goes.
 
-use egui::{Button, CentralPanel, Frame, Margin, Panel, Ui};
+use egui::{CentralPanel, Frame, Margin, Panel, Ui};
 
-use super::action::{Dialog, DisplayChange, Focus};
-use super::panels::{SettingsPanel, Timeline, arms};
+use super::action::{Dialog, Focus};
+use super::panels::{SettingsPanel, Thumbnails, Timeline, arms, tabs};
 use super::scene::Scene;
 use super::theme::HIGHLIGHT;
 use super::views::{
-    AgainstLinks, Compare, Curves, Draw, Filters, Histograms, Inspector, Likelihood, MaskView,
-    Mistakes, Network, SamplesView, SlowMotion, Table, Wiring,
+    AgainstLinks, Compare, Curves, Draw, Filters, Histograms, Inspector, Likelihood, MaskEvolution,
+    MaskView, Mistakes, Network, Overview, SamplesView, SlowMotion, Table, Wiring,
 };
-use super::widgets::{export_button, place};
+use super::widgets::place;
 use crate::experiment::View;
 use crate::history::Status;
-use crate::runner::Command;
 
 const GAP: f32 = 8.0;
 
@@ -21,6 +20,9 @@ const GAP: f32 = 8.0;
 pub struct Panels {
     pub settings: SettingsPanel,
     timeline: Timeline,
+    pub thumbnails: Thumbnails,
+    overview: Overview,
+    evolution: MaskEvolution,
     filters: Filters,
     mask: MaskView,
     samples: SamplesView,
@@ -45,10 +47,17 @@ fn page(ui: &Ui) -> Frame {
 }
 
 impl Panels {
-    pub fn other_run_on_screen(&self, scene: &Scene) -> Option<usize> {
-        self.compare
-            .other_run(scene)
-            .filter(|_| scene.tab == View::Compare)
+    /// Besides the selected one.
+    pub fn other_runs_on_screen(&self, scene: &Scene) -> Vec<usize> {
+        let shown = match scene.tab {
+            View::Compare => vec![self.compare.other_run(scene)],
+            View::Overview => self.overview.on_screen.clone(),
+            _ => Vec::new(),
+        };
+        shown
+            .into_iter()
+            .filter(|&run| run < scene.record.runs.len() && run != scene.run)
+            .collect()
     }
 
     /// Keeps up what goes on whether or not it is on screen.
@@ -71,44 +80,43 @@ impl Panels {
                 egui::ScrollArea::vertical()
                     .auto_shrink(false)
                     .show(ui, |ui| {
-                        arms(ui, scene, &self.curves);
+                        arms(ui, scene, &self.curves, &mut self.thumbnails);
                         self.settings.ui(ui, scene);
                     });
             });
+        Panel::top("tabs")
+            .frame(page(ui))
+            .show(ui, |ui| tabs(ui, scene));
+        // That tab is full of plots of its own.
+        if scene.tab != View::Evolution {
+            self.curves_panel(ui, scene);
+        }
+        CentralPanel::default()
+            .frame(page(ui))
+            .show(ui, |ui| self.view(ui, scene, scene.tab));
+    }
+
+    fn curves_panel(&mut self, ui: &mut Ui, scene: &Scene) {
         let (width, widest) = (
             0.36 * ui.available_width(),
             (ui.available_width() - 440.0).max(330.0),
         );
+        let data = &scene.record.inputs.data;
+        let has_accuracy = data.classes > 0 || data.true_wiring().is_some();
+        let views = [
+            Some((View::Nll, if has_accuracy { 1.25 } else { 1.8 })),
+            has_accuracy.then_some((View::Accuracy, 1.0)),
+            Some((View::Links, 1.0)),
+            // It is about one run.
+            (scene.tab != View::Overview).then_some((View::Histogram, 0.8)),
+        ];
         Panel::right("curves")
             .frame(page(ui))
             .default_size(width)
             .size_range(330.0..=widest)
             .show(ui, |ui| {
-                let accuracy = if scene.record.inputs.data.classes > 0 {
-                    1.0
-                } else {
-                    0.3
-                };
-                self.stack(
-                    ui,
-                    scene,
-                    &[
-                        (View::Nll, 1.25),
-                        (View::Accuracy, accuracy),
-                        (View::Links, 1.0),
-                        (View::Histogram, 0.8),
-                    ],
-                );
+                self.stack(ui, scene, &Vec::from_iter(views.into_iter().flatten()))
             });
-        CentralPanel::default().frame(page(ui)).show(ui, |ui| {
-            ui.horizontal(|ui| tabs(ui, scene));
-            let experiment = &scene.record.experiment;
-            if [View::Watch, experiment.view].contains(&scene.tab) && !experiment.about.is_empty() {
-                ui.weak(&experiment.about);
-            }
-            ui.separator();
-            self.view(ui, scene, scene.tab);
-        });
     }
 
     /// A lesson's views, of which the first is pointed at.
@@ -189,6 +197,7 @@ impl Panels {
             (View::Links, _) => self.curves.links(ui, scene),
             (View::Table, _) => self.table.ui(ui, scene),
             (View::AgainstLinks, _) => self.against_links.ui(ui, scene),
+            (View::Overview, _) => self.overview.ui(ui, scene, &self.curves),
             (_, None) => waiting(ui, scene),
             (View::Watch, _) if is_pinned && scene.is_plain() => {
                 self.stack(ui, scene, &[(View::Filters, 1.0), (View::Inspector, 1.0)])
@@ -210,8 +219,8 @@ impl Panels {
                 scene,
                 &[
                     (View::Filters, 1.0),
-                    (View::Mask, 0.52),
-                    (View::Samples, 0.42),
+                    (View::Mask, 0.66),
+                    (View::Samples, 0.54),
                 ],
             ),
             (View::Inspector, _) if !is_pinned => {
@@ -222,6 +231,7 @@ impl Panels {
             (View::Filters, Some(snapshot)) => self.filters.ui(ui, scene, &snapshot),
             (View::Mask, Some(snapshot)) => self.mask.ui(ui, scene, &snapshot),
             (View::Samples, Some(snapshot)) => self.samples.ui(ui, scene, &snapshot),
+            (View::Evolution, Some(snapshot)) => self.evolution.ui(ui, scene, &snapshot),
             (View::Compare, Some(snapshot)) => self.compare.ui(ui, scene, &snapshot),
             (View::Wiring, Some(snapshot)) => self.wiring.ui(ui, scene, &snapshot),
             (View::Likelihood, Some(snapshot)) => self.likelihood.ui(ui, scene, &snapshot),
@@ -232,60 +242,6 @@ impl Panels {
         }
         if let Some(place) = exported {
             scene.show(Dialog::Export(scene.offers.finish(), place));
-        }
-    }
-}
-
-/// The tabs that suit this experiment stand in a row, and the rest wait in a menu.
-fn tabs(ui: &mut Ui, scene: &Scene) {
-    let (before, is_small, has_labels) = (
-        scene.tab,
-        Network::fits(scene),
-        scene.record.inputs.data.classes > 0,
-    );
-    let (in_row, in_menu): (Vec<View>, Vec<View>) =
-        View::TABS.iter().partition(|&&view| match view {
-            View::Watch | View::Draw | View::Table => true,
-            View::Network if is_small => true,
-            View::Mistakes if has_labels => true,
-            view => view == before,
-        });
-    let mut chosen = before;
-    let mut offer = |ui: &mut Ui, views: Vec<View>| {
-        for view in views {
-            if ui
-                .add(Button::new(view.title()).selected(view == before))
-                .on_hover_text(view.tip())
-                .clicked()
-            {
-                chosen = view;
-            }
-        }
-        chosen != before
-    };
-    ui.spacing_mut().item_spacing.x = 2.0;
-    offer(ui, in_row);
-    ui.menu_button("More ▾", |ui| offer(ui, in_menu).then(|| ui.close()))
-        .response
-        .on_hover_text("Slow motion, painting, side by side, and more.");
-    // The other views have the button in their own heading.
-    if [
-        View::Watch,
-        View::Table,
-        View::Wiring,
-        View::Compare,
-        View::Likelihood,
-    ]
-    .contains(&scene.tab)
-    {
-        ui.with_layout(egui::Layout::right_to_left(egui::Align::Center), |ui| {
-            export_button(ui, scene, scene.tab)
-        });
-    }
-    if chosen != before {
-        scene.display(DisplayChange::Tab(chosen));
-        if chosen == View::SlowMotion {
-            scene.send(Command::Pause);
         }
     }
 }

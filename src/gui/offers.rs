@@ -32,6 +32,11 @@ impl Offers {
         is_asked
     }
 
+    /// Whether the view that is being drawn was asked.
+    pub fn is_asked(&self) -> bool {
+        self.gathered.borrow().is_some()
+    }
+
     pub fn add(&self, name: &str, exhibit: impl FnOnce() -> Exhibit) {
         if let Some(offers) = self.gathered.borrow_mut().as_mut() {
             offers.push(Offer {

@@ -34,6 +34,7 @@ impl Presenter {
                 vec![View::Filters, View::Nll, View::Accuracy]
             }
             View::Watch => vec![View::Filters, View::Nll],
+            View::Overview => vec![View::Overview, View::Nll],
             view => vec![view],
         };
         Self { views, zoom_before }
@@ -111,7 +112,7 @@ fn legend(ui: &mut Ui, scene: &Scene, curves: &Curves) {
     for (index, arm) in scene.record.clone().experiment.arms.iter().enumerate() {
         let value = RichText::new(curves.headline(scene, index)).weak();
         let entry = Button::new((
-            RichText::new("●").color(arm_colour(ui, index)),
+            RichText::new("●").color(arm_colour(ui, &scene.record, index)),
             arm.name.as_str(),
             value,
         ));

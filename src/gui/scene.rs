@@ -5,14 +5,15 @@ use std::sync::Arc;
 pub use super::action::{Action, Focus, Notice};
 use super::action::{Actions, Departure, Dialog, DisplayChange};
 use super::offers::Offers;
+use crate::data::ImageShape;
 use crate::experiment::{
     CORRECTIONS, Edit, Experiment, ExperimentError, Fork, Key, Objective, Overrides, Revision,
     Settings, SourceName, Value, View, show_number,
 };
-use crate::history::{Record, RunKey};
+use crate::history::{Record, RunKey, steady_moment};
 use crate::kernel::Mask;
 use crate::measure::Metric;
-use crate::picture::{Content, Exhibit, Lens};
+use crate::picture::{Content, Exhibit, Lens, Viewing};
 use crate::runner::{Command, Update, Wake};
 use crate::train::Snapshot;
 
@@ -31,6 +32,13 @@ impl<T> PartialEq for Same<T> {
     }
 }
 
+/// A run at the moment shown, and at the one that its units' order is taken from.
+#[derive(Clone, PartialEq)]
+pub struct ShownRun {
+    pub shown: Same<Snapshot>,
+    pub steady: Same<Snapshot>,
+}
+
 pub struct Scene {
     pub update: Update,
     pub record: Arc<Record>,
@@ -44,6 +52,8 @@ pub struct Scene {
     /// The rows of the moment that change is measured from.
     pub since: u64,
     pub lens: Lens,
+    /// Whether scrambled pixels are shown where they were.
+    pub unscrambled: bool,
     /// While the threshold is dragged, where it is.
     pub trial_threshold: Option<f64>,
     /// What the pointer was over in the frame before, and is over in this one.
@@ -75,7 +85,12 @@ impl Scene {
             timeline: Vec::new(),
             rewound: None,
             since: 0,
-            lens: Lens::default(),
+            lens: if Viewing::of(&record.inputs.data).has_large_images() {
+                Lens::Effect
+            } else {
+                Lens::Weights
+            },
+            unscrambled: false,
             trial_threshold: None,
             hovered: Focus::default(),
             pointing: Focus::default(),
@@ -129,6 +144,7 @@ impl Scene {
             DisplayChange::Rewind(rows) => self.rewound = rows,
             DisplayChange::MeasureSince(rows) => self.since = rows,
             DisplayChange::Lens(lens) => self.lens = lens,
+            DisplayChange::Unscramble(unscrambled) => self.unscrambled = unscrambled,
             DisplayChange::PointAt(focus) => self.pointing = focus,
             DisplayChange::Pin(focus) => self.pinned = focus,
             DisplayChange::Tab(view) => self.tab = view,
@@ -152,6 +168,29 @@ impl Scene {
     /// The snapshot that the views show.
     pub fn snapshot(&self) -> Option<&Arc<Snapshot>> {
         self.moment_at(self.rewound.unwrap_or(u64::MAX))
+    }
+
+    /// An arm's run with the seed on screen.
+    pub fn run_of(&self, arm: usize) -> usize {
+        self.record.runs_of(arm).start + self.run % self.record.seeds()
+    }
+
+    /// The moment that the selected run's units take their order from.
+    pub fn steady(&self) -> Option<&Arc<Snapshot>> {
+        steady_moment(&self.timeline, self.record.plan_of(self.run).end())
+    }
+
+    /// Any run, at or before `rows`. `None` until it has begun.
+    pub fn run_at(&self, run: usize, rows: u64) -> Option<ShownRun> {
+        let timeline = self.record.timeline(run);
+        let shown = timeline
+            .iter()
+            .rfind(|moment| moment.rows <= rows)
+            .or(timeline.first())?;
+        Some(ShownRun {
+            shown: Same(shown.clone()),
+            steady: Same(steady_moment(&timeline, self.record.plan_of(run).end())?.clone()),
+        })
     }
 
     /// The rows up to which values count: all of them, or those of the moment rewound to.
@@ -197,11 +236,21 @@ impl Scene {
         show_number(self.record.inputs.epoch_at(rows))
     }
 
-    pub fn shape(&self) -> [usize; 2] {
-        [
-            self.record.inputs.data.width,
-            self.record.inputs.data.height,
-        ]
+    pub fn shape(&self) -> ImageShape {
+        let data = &self.record.inputs.data;
+        if self.unscrambled {
+            data.unscrambled_shape()
+        } else {
+            data.shape()
+        }
+    }
+
+    pub fn viewing(&self, ui: &egui::Ui) -> Viewing {
+        Viewing {
+            data: self.record.inputs.data.clone(),
+            shape: self.shape(),
+            dark: ui.visuals().dark_mode,
+        }
     }
 
     /// The accuracy on the training rows, by the chosen rule.
@@ -297,7 +346,7 @@ impl Scene {
             ..experiment.shared_settings()
         };
         let mut settings = settings.with(&Overrides::of(Key::Source, source)?);
-        settings.labels &= !matches!(SourceName::of(&settings.source), SourceName::Bars(_));
+        settings.labels &= !SourceName::of(&settings.source).lacks_labels();
         if !settings.labels {
             settings.objective = Objective::Generative;
         }

@@ -128,9 +128,9 @@ impl Session {
         }
         scene.refresh();
         self.panels.update(scene);
-        let other = self.panels.other_run_on_screen(scene);
+        let others = self.panels.other_runs_on_screen(scene);
         let watched: Vec<RunKey> = std::iter::once(scene.key())
-            .chain(other.map(|run| scene.record.key(run)))
+            .chain(others.into_iter().map(|run| scene.record.key(run)))
             .collect();
         if watched != self.watched {
             self.runner.send(Command::Watch(watched.clone()));

@@ -5,6 +5,7 @@ use egui::{
     Ui, vec2,
 };
 
+use crate::history::Record;
 use crate::picture::palette::{self, Colour, Rgb};
 
 pub const ACCENT: Color32 = colour(palette::BLUE);
@@ -14,8 +15,8 @@ pub const fn colour([red, green, blue]: Rgb) -> Color32 {
     Color32::from_rgb(red, green, blue)
 }
 
-pub fn arm_colour(ui: &Ui, arm: usize) -> Color32 {
-    colour(palette::arm(arm, ui.visuals().dark_mode))
+pub fn arm_colour(ui: &Ui, record: &Record, arm: usize) -> Color32 {
+    figure_colour(Colour::of_arm(record, arm), ui.visuals().dark_mode)
 }
 
 pub fn figure_colour(of: Colour, dark: bool) -> Color32 {

@@ -1,5 +1,6 @@
 //! What runs have produced: their metrics, their kept moments, and summaries over seeds.
 
+pub mod evolution;
 mod moments;
 mod provenance;
 pub mod summary;
@@ -9,7 +10,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-pub use moments::next_moment;
+pub use moments::{next_moment, steady_moment};
 pub use provenance::{Build, Lost, Place};
 
 use crate::experiment::{Experiment, ExperimentError};

@@ -17,6 +17,18 @@ pub fn next_moment(rows: u64, end: u64, count: u64) -> u64 {
     ((end as f64 * ((passed + 1.0) / count as f64).powi(2)).ceil() as u64).max(rows + 1)
 }
 
+/// The moment of a timeline that the order of units is taken from. It moves only twice as a run of `end` rows
+/// trains, and never with rewinding, so that a unit stays where the eye left it.
+pub fn steady_moment(timeline: &[Arc<Snapshot>], end: u64) -> Option<&Arc<Snapshot>> {
+    let reached = timeline.last()?.rows;
+    let mark = [end / 4, end / 32]
+        .into_iter()
+        .find(|&mark| mark <= reached);
+    timeline
+        .iter()
+        .find(|moment| moment.rows >= mark.unwrap_or(0))
+}
+
 impl RunRecord {
     /// The memory of the snapshots that thinning cannot free: the latest, and those that wait to be measured.
     fn other_bytes(&self) -> usize {

@@ -213,6 +213,12 @@ impl Mask {
             })
     }
 
+    /// The hidden units that are linked to both pixels.
+    pub fn units_in_common(&self, a: usize, b: usize) -> u32 {
+        let blocks = self.cells.chunks(self.visible);
+        blocks.map(|block| (block[a] & block[b]).count_ones()).sum()
+    }
+
     /// For each of the first `pixels` visible units, the hidden units linked to it.
     pub fn pixel_use(&self, pixels: usize) -> Vec<u32> {
         let users = |pixel: usize| {

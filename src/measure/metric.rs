@@ -53,6 +53,9 @@ metrics! {
     ReconstructionError "reconstruction_error" "Reconstruction error",
     SwapRate "swap_rate" "Mean swap rate",
     SwapRateMin "swap_rate_min" "Lowest swap rate",
+    WiringPrecision "wiring_precision" "Precision of the wiring",
+    WiringRecall "wiring_recall" "Recall of the wiring",
+    WiringRecovered "wiring_recovered" "Wiring recovered (F1)",
 }
 
 impl Metric {
@@ -80,6 +83,11 @@ impl Metric {
 
     pub fn is_accuracy(self) -> bool {
         self.name().starts_with("accuracy")
+    }
+
+    /// Whether it holds the mask against the data's true wiring.
+    pub fn is_recovery(self) -> bool {
+        self.name().starts_with("wiring")
     }
 
     pub fn is_nll(self) -> bool {
@@ -113,7 +121,7 @@ impl Metric {
 
     /// 1 if more of it is better, −1 if less is, and `None` if neither.
     pub fn better_sign(self) -> Option<f64> {
-        if self.is_accuracy() || self.is_pseudo_likelihood() {
+        if self.is_accuracy() || self.is_pseudo_likelihood() || self.is_recovery() {
             Some(1.0)
         } else {
             (self.is_nll() || self == Self::ReconstructionError).then_some(-1.0)

@@ -4,14 +4,18 @@ mod ais;
 mod confusion;
 mod estimate;
 mod exact;
+pub mod locality;
+pub mod matching;
 mod metric;
 pub mod modes;
 mod monte_carlo;
+pub mod pixel_maps;
 mod pseudo_likelihood;
 mod schedule;
 #[cfg(test)]
 mod tests;
 mod truncation;
+pub mod unit_order;
 pub mod whole;
 pub mod wiring;
 
@@ -51,6 +55,12 @@ pub fn basics(rbm: &Rbm, data: &Dataset, switches: Switches) -> Values {
     );
     values.set(Metric::LinksAdded, switches.added as f64);
     values.set(Metric::LinksRemoved, switches.removed as f64);
+    if let Some(truth) = data.true_wiring() {
+        let recovery = matching::Recovery::of(truth, &rbm.mask);
+        values.set(Metric::WiringPrecision, recovery.precision);
+        values.set(Metric::WiringRecall, recovery.recall);
+        values.set(Metric::WiringRecovered, recovery.f1);
+    }
     if data.is_blank {
         return values;
     }
@@ -61,7 +71,7 @@ pub fn basics(rbm: &Rbm, data: &Dataset, switches: Switches) -> Values {
     for (part, split) in data.parts() {
         values.set(
             Metric::PseudoLikelihood.on(part),
-            pseudo_likelihood::of(model, split, &spread_rows(split)),
+            pseudo_likelihood::of(model, split, &spread_rows(split, MOST_ROWS)),
         );
         if data.classes == 0 {
             continue;
@@ -116,8 +126,8 @@ pub fn likelihood(rbm: &Rbm, data: &Dataset, estimate: &Estimate) -> Values {
 }
 
 /// One row from each stretch, at a varying place, since rows often go round the classes.
-fn spread_rows(split: &Split) -> Vec<usize> {
-    let count = split.len().min(MOST_ROWS);
+pub fn spread_rows(split: &Split, most: usize) -> Vec<usize> {
+    let count = split.len().min(most);
     let pick = |place: usize| {
         let (from, to) = (
             place * split.len() / count,
@@ -131,7 +141,7 @@ fn spread_rows(split: &Split) -> Vec<usize> {
 /// The mean squared difference per pixel between a row and `P(x | P(h|x))`.
 fn reconstruction_error(model: Gibbs<'_>, split: &Split) -> f64 {
     const AT_ONCE: usize = 50;
-    let picked = spread_rows(split);
+    let picked = spread_rows(split, MOST_ROWS);
     let (count, pixels) = (picked.len(), model.rbm.layout.pixels());
     let mut total = 0.0;
     for first in (0..count).step_by(AT_ONCE) {

@@ -1,5 +1,6 @@
 //! Figures about a mask, its strengths and its units.
 
+use super::unit_order::largest_first;
 use crate::kernel::{BitRows, Grid, Mask, links_in_memory_order, ones};
 use crate::rbm::Rbm;
 
@@ -65,16 +66,16 @@ impl Histogram {
     }
 }
 
-/// The links to pixels of two masks of one size.
+/// The links to pixels of two masks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Overlap {
     pub only_a: usize,
     pub only_b: usize,
     pub both: usize,
-    pub possible: usize,
 }
 
 impl Overlap {
+    /// Of two masks of one size, unit by unit.
     pub fn of(a: &Mask, b: &Mask, pixels: usize) -> Self {
         let only = |a: &Mask, b: &Mask| {
             a.differences(b)
@@ -86,53 +87,12 @@ impl Overlap {
             only_a,
             only_b: only(b, a),
             both: in_a - only_a,
-            possible: a.hidden() * pixels,
         }
     }
 
-    /// The share of either's links that both have, and what two random masks of these sizes would share.
-    pub fn shared_and_by_chance(&self) -> (f64, f64) {
-        let (a, b) = (
-            (self.only_a + self.both) as f64,
-            (self.only_b + self.both) as f64,
-        );
-        let share = |both: f64| both / (a + b - both).max(1.0);
-        (share(self.both as f64), share(a * b / self.possible as f64))
-    }
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum UnitOrder {
-    #[default]
-    Number,
-    Degree,
-    Size,
-    Change,
-}
-
-impl UnitOrder {
-    /// The hidden units, largest first. `Change` is that of the acting weights since `earlier`.
-    pub fn sort(self, rbm: &Rbm, earlier: &Rbm) -> Vec<usize> {
-        let squares = |value: &dyn Fn(usize) -> f32| {
-            (0..rbm.layout.pixels())
-                .map(|pixel| value(pixel).powi(2))
-                .sum::<f32>()
-        };
-        let scores: Vec<f32> = match self {
-            Self::Number => vec![0.0; rbm.hidden()],
-            Self::Degree => rbm
-                .degrees()
-                .into_iter()
-                .map(|degree| degree as f32)
-                .collect(),
-            Self::Size => (0..rbm.hidden())
-                .map(|unit| squares(&|pixel| rbm.acting(unit, pixel)))
-                .collect(),
-            Self::Change => (0..rbm.hidden())
-                .map(|unit| squares(&|pixel| rbm.acting(unit, pixel) - earlier.acting(unit, pixel)))
-                .collect(),
-        };
-        largest_first(&scores)
+    /// The share of either's links that both have.
+    pub fn shared(&self) -> f64 {
+        self.both as f64 / (self.only_a + self.only_b + self.both).max(1) as f64
     }
 }
 
@@ -153,12 +113,6 @@ pub fn most_exciting(rbm: &Rbm, unit: usize, rows: &BitRows, count: usize) -> Ve
         .collect()
 }
 
-fn largest_first(scores: &[f32]) -> Vec<usize> {
-    let mut order: Vec<usize> = (0..scores.len()).collect();
-    order.sort_by(|&a, &b| scores[b].total_cmp(&scores[a]));
-    order
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -175,11 +129,10 @@ mod tests {
             Overlap {
                 only_a: 2,
                 only_b: 1,
-                both: 1,
-                possible: 4
+                both: 1
             }
         );
-        assert_eq!(overlap.shared_and_by_chance(), (0.25, 1.5 / 3.5));
+        assert_eq!(overlap.shared(), 0.25);
     }
 
     #[test]

@@ -3,7 +3,7 @@
 use super::figure::Figure;
 use super::page::{Page, Size};
 use super::plate::{self, Arrangement};
-use super::{Image, Legend, LinkPicture, plot};
+use super::{Image, LinkPicture, Sheet, plot};
 use crate::history::Record;
 
 /// Scripts may read a plot's columns by place, so `seeds`, which is newer, follows the caveat.
@@ -32,17 +32,10 @@ impl FileFormat {
 }
 
 #[derive(Clone)]
-#[expect(clippy::large_enum_variant, reason = "only a few exist at a time")]
 pub enum Content {
     Plot(Figure),
     Links(LinkPicture),
-    /// Rows of values from 0 to 1, shared out among rows of tiles with these names.
-    Greys {
-        title: String,
-        shape: [usize; 2],
-        tiles: Vec<Vec<f32>>,
-        rows: Vec<String>,
-    },
+    Sheet(Sheet),
     /// A header, then rows.
     Table(Vec<Vec<String>>),
     /// A view as it was on the screen.
@@ -69,14 +62,17 @@ impl Exhibit {
             Content::Plot(_) => &[FileFormat::Png, FileFormat::Svg, FileFormat::Csv],
             Content::Links(_) => &[FileFormat::Png, FileFormat::Gif],
             Content::Table(_) => &[FileFormat::Csv],
-            Content::Greys { .. } | Content::Screen(_) => &[FileFormat::Png],
+            Content::Sheet(_) => &[FileFormat::Png, FileFormat::Csv],
+            Content::Screen(_) => &[FileFormat::Png],
         }
     }
 
     /// Links add the epoch to it. An empty one takes no room.
     pub fn title_mut(&mut self) -> Option<&mut String> {
         match &mut self.content {
-            Content::Plot(Figure { title, .. }) | Content::Greys { title, .. } => Some(title),
+            Content::Plot(Figure { title, .. }) | Content::Sheet(Sheet { title, .. }) => {
+                Some(title)
+            }
             Content::Links(links) => Some(&mut links.name),
             Content::Table(_) | Content::Screen(_) => None,
         }
@@ -87,23 +83,19 @@ impl Exhibit {
         Some(match &self.content {
             Content::Plot(figure) => plot::draw(figure, &self.caveat, size).into_image(),
             Content::Links(links) => links.draw(&links.shown, &self.caveat, size).0,
-            Content::Greys {
-                title,
-                shape,
-                tiles,
-                rows,
-            } => {
-                let grey = |tile: usize, pixel: usize| [(255.0 * tiles[tile][pixel]) as u8; 3];
+            Content::Sheet(sheet) => {
+                let colour = |at: plate::Place| sheet.tiles[at.tile].colours[at.pixel];
                 let arrangement = Arrangement::Tiles {
-                    shape: *shape,
-                    count: tiles.len(),
-                    rows,
+                    shape: sheet.shape,
+                    count: sheet.tiles.len(),
+                    rows: &sheet.rows,
+                    headings: &sheet.headings,
                 };
                 plate::draw(
-                    [title, &self.caveat],
+                    [&sheet.title, &self.caveat],
                     arrangement,
-                    &Legend::default(),
-                    &grey,
+                    &sheet.legend,
+                    &colour,
                     size,
                 )
             }
@@ -123,6 +115,7 @@ impl Exhibit {
     pub fn table(&self) -> Option<Vec<Vec<String>>> {
         let mut table = match &self.content {
             Content::Plot(figure) => figure.table(),
+            Content::Sheet(sheet) => sheet.table(),
             Content::Table(table) => table.clone(),
             _ => return None,
         };

@@ -1,19 +1,34 @@
 //! The colour of a link under each lens.
 
-use super::palette::{ABOUT_THRESHOLD, ABSENT, AMOUNT, BLUE, DIVERGING, Rgb, Scale, VERMILION};
+use std::cell::OnceCell;
+
+use super::palette::{
+    ABOUT_THRESHOLD, ABSENT, AMOUNT, BLUE, DIVERGING, GLOW, Rgb, Scale, VERMILION, empty,
+};
+use super::{Tile, Viewing};
 use crate::experiment::show_number;
 use crate::kernel::Mask;
 use crate::mask::LinkScores;
+use crate::measure::pixel_maps::{local_density, response, spreads};
+use crate::rbm::Rbm;
 use crate::train::Snapshot;
 
 /// A scale is set from about this many links.
 const SAMPLED_LINKS: usize = 20_000;
+/// A response is scaled for each unit, but one below this stays pale: the unit has learned nothing.
+const FAINT_RESPONSE: f32 = 0.02;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Lens {
     #[default]
     Weights,
+    /// The weight times its pixel's spread, so that links to pixels that never change fade.
+    Effect,
+    /// How a unit's activity goes with each pixel, linked or not.
+    Response,
     Mask,
+    /// The mask, blurred.
+    Density,
     Strength,
     Change,
     Flips,
@@ -33,12 +48,45 @@ pub struct Painter<'a> {
 
 impl<'a> Painter<'a> {
     /// The change lens compares with `since`.
-    pub fn new(lens: Lens, snapshot: &'a Snapshot, since: &'a Snapshot, dark: bool) -> Self {
-        let (rbm, mask) = (&snapshot.rbm, &snapshot.rbm.mask);
+    pub fn new(
+        lens: Lens,
+        snapshot: &'a Snapshot,
+        since: &'a Snapshot,
+        viewing: &'a Viewing,
+    ) -> Self {
+        let (rbm, mask, dark) = (&snapshot.rbm, &snapshot.rbm.mask, viewing.dark);
         match (lens, snapshot.scores()) {
             (Lens::Weights, _) => Self::signed(snapshot, move |unit, pixel| {
                 mask.get(unit, pixel).then(|| rbm.weights.get(unit, pixel))
             }),
+            (Lens::Effect, _) => {
+                let spreads = spreads(&viewing.data);
+                Self::signed(snapshot, move |unit, pixel| {
+                    mask.get(unit, pixel)
+                        .then(|| rbm.weights.get(unit, pixel) * spreads[pixel])
+                })
+            }
+            (Lens::Response, _) => Self::by_unit(
+                rbm,
+                &DIVERGING,
+                ["off with it", "on with it"],
+                move |unit| {
+                    let covariances = response(rbm, unit, &viewing.data);
+                    let end = covariances
+                        .iter()
+                        .map(|value| value.abs())
+                        .fold(FAINT_RESPONSE, f32::max);
+                    covariances
+                        .iter()
+                        .map(|value| 0.5 + 0.5 * value / end)
+                        .collect()
+                },
+            ),
+            (Lens::Density, _) => {
+                Self::by_unit(rbm, &GLOW, ["no links near", "all"], move |unit| {
+                    local_density(mask, unit, viewing.shape)
+                })
+            }
             (
                 Lens::Strength,
                 Some(LinkScores {
@@ -70,19 +118,7 @@ impl<'a> Painter<'a> {
                     }),
                 }
             }
-            (Lens::Mask | Lens::Strength, _) => Self {
-                legend: Legend {
-                    scale: None,
-                    keys: vec![(BLUE, "link"), (empty(dark), "no link")],
-                },
-                colour: Box::new(move |unit, pixel| {
-                    if mask.get(unit, pixel) {
-                        BLUE
-                    } else {
-                        empty(dark)
-                    }
-                }),
-            },
+            (Lens::Mask | Lens::Strength, _) => Self::links(mask, BLUE, dark),
             (Lens::Change, _) => {
                 Self::change(&since.rbm.mask, mask, ["added", "removed", "kept"], dark)
             }
@@ -102,6 +138,61 @@ impl<'a> Painter<'a> {
                     }),
                 }
             }
+        }
+    }
+
+    pub fn links(mask: &'a Mask, colour: Rgb, dark: bool) -> Self {
+        Self {
+            legend: Legend {
+                scale: None,
+                keys: vec![(colour, "link"), (empty(dark), "no link")],
+            },
+            colour: Box::new(move |unit, pixel| {
+                if mask.get(unit, pixel) {
+                    colour
+                } else {
+                    empty(dark)
+                }
+            }),
+        }
+    }
+
+    /// Present links by the sign of their weight alone.
+    pub fn signs(snapshot: &'a Snapshot, dark: bool) -> Self {
+        let rbm = &snapshot.rbm;
+        Self {
+            legend: Legend {
+                scale: None,
+                keys: vec![
+                    (VERMILION, "positive"),
+                    (BLUE, "negative"),
+                    (empty(dark), "no link"),
+                ],
+            },
+            colour: Box::new(move |unit, pixel| match rbm.mask.get(unit, pixel) {
+                true if rbm.weights.get(unit, pixel) < 0.0 => BLUE,
+                true => VERMILION,
+                false => empty(dark),
+            }),
+        }
+    }
+
+    /// `shares` of the scale are computed for a unit when it is first painted, since few units are on screen.
+    fn by_unit(
+        rbm: &Rbm,
+        scale: &'static Scale,
+        [low, high]: [&str; 2],
+        shares: impl Fn(usize) -> Vec<f32> + 'a,
+    ) -> Self {
+        let units = vec![OnceCell::new(); rbm.hidden()];
+        Self {
+            legend: Legend {
+                scale: Some((scale, low.to_owned(), high.to_owned())),
+                keys: Vec::new(),
+            },
+            colour: Box::new(move |unit, pixel| {
+                scale.at(units[unit].get_or_init(|| shares(unit))[pixel])
+            }),
         }
     }
 
@@ -166,10 +257,25 @@ impl<'a> Painter<'a> {
     pub fn colour(&self, unit: usize, pixel: usize) -> Rgb {
         (self.colour)(unit, pixel)
     }
-}
 
-fn empty(dark: bool) -> Rgb {
-    if dark { [40, 44, 52] } else { [236, 239, 243] }
+    /// Its numbers are the weights of the unit's present links.
+    pub fn tile(&self, rbm: &Rbm, unit: usize) -> Tile {
+        let pixels = 0..rbm.layout.pixels();
+        let weight = |pixel: usize| {
+            if rbm.mask.get(unit, pixel) {
+                rbm.weights.get(unit, pixel)
+            } else {
+                f32::NAN
+            }
+        };
+        Tile {
+            colours: pixels
+                .clone()
+                .map(|pixel| self.colour(unit, pixel))
+                .collect(),
+            values: pixels.map(weight).collect(),
+        }
+    }
 }
 
 /// A value that only a few links exceed, so that outliers do not wash out the rest.
@@ -208,7 +314,8 @@ mod tests {
             Mask::from_fn(1, 2, |_, pixel| pixel == 0),
         );
         let snapshot = Snapshot::of(rbm, crate::experiment::Settings::default(), 0);
-        let painter = Painter::new(Lens::Weights, &snapshot, &snapshot, false);
+        let viewing = Viewing::of(&crate::data::Dataset::blank(2, 1, 0).into());
+        let painter = Painter::new(Lens::Weights, &snapshot, &snapshot, &viewing);
         assert_eq!(
             (painter.colour(0, 0), painter.colour(0, 1)),
             (DIVERGING.at(0.5), ABSENT)

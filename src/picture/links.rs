@@ -5,25 +5,36 @@ use std::sync::Arc;
 use super::page::Size;
 use super::palette::Rgb;
 use super::plate::{self, Arrangement};
-use super::{Image, Legend, Lens, Painter};
+use super::{Image, Legend, Lens, Painter, Viewing};
+use crate::data::ImageShape;
 use crate::experiment::{epoch_at, show_number};
-use crate::history::Record;
-use crate::measure::wiring::UnitOrder;
+use crate::history::{Record, steady_moment};
+use crate::measure::unit_order::UnitOrder;
 use crate::train::Snapshot;
 
 /// A film has no more frames than this.
 const MOST_FRAMES: usize = 80;
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum LinkLayout {
+    /// An image for each unit.
+    Tiles,
+    /// A row for each unit, and a column for each pixel.
+    Matrix,
+}
+
 /// A run's links under a lens, at one moment or through all.
 #[derive(Clone)]
 pub struct LinkPicture {
     pub(super) name: String,
-    tiles: Option<UnitOrder>,
+    layout: LinkLayout,
+    order: UnitOrder,
     lens: Lens,
+    viewing: Viewing,
     pub(super) shown: Arc<Snapshot>,
     since: Arc<Snapshot>,
+    steady: Arc<Snapshot>,
     moments: Vec<Arc<Snapshot>>,
-    rows_per_epoch: usize,
 }
 
 impl LinkPicture {
@@ -32,22 +43,28 @@ impl LinkPicture {
         let moments = record.timeline(run);
         Self {
             name: super::charts::run_name(record, run),
-            tiles: Some(UnitOrder::Number),
+            layout: LinkLayout::Tiles,
+            order: UnitOrder::Number,
             lens: Lens::Weights,
+            viewing: Viewing::of(&record.inputs.data),
             since: moments.first().unwrap_or(&shown).clone(),
+            steady: steady_moment(&moments, record.plan_of(run).end())
+                .unwrap_or(&shown)
+                .clone(),
             shown,
             moments,
-            rows_per_epoch: record.inputs.data.train.len(),
         }
     }
 
-    /// `tiles` is the order of the filters, or `None` for the matrix.
-    pub fn seen_as(self, tiles: Option<UnitOrder>, lens: Lens) -> Self {
-        Self {
-            tiles,
-            lens,
-            ..self
-        }
+    pub fn seen_as(
+        mut self,
+        layout: LinkLayout,
+        order: UnitOrder,
+        lens: Lens,
+        shape: ImageShape,
+    ) -> Self {
+        (self.layout, self.order, self.lens, self.viewing.shape) = (layout, order, lens, shape);
+        self
     }
 
     pub fn since(self, since: Arc<Snapshot>) -> Self {
@@ -66,11 +83,12 @@ impl LinkPicture {
             .collect()
     }
 
-    /// With its legend. Units keep the order that they have in the moment shown.
+    /// With its legend. Units keep one order through all moments.
     pub fn draw(&self, moment: &Snapshot, caveat: &str, size: Size) -> (Image, Legend) {
-        let painter = Painter::new(self.lens, moment, &self.since, false);
-        let (layout, hidden) = (moment.rbm.layout, moment.rbm.hidden());
-        let epoch = |moment: &Snapshot| show_number(epoch_at(moment.rows, self.rows_per_epoch));
+        let painter = Painter::new(self.lens, moment, &self.since, &self.viewing);
+        let (shape, hidden) = (self.viewing.shape, moment.rbm.hidden());
+        let epoch =
+            |moment: &Snapshot| show_number(epoch_at(moment.rows, self.viewing.data.train.len()));
         let since = if self.lens == Lens::Change {
             format!(" against epoch {}", epoch(&self.since))
         } else {
@@ -78,24 +96,45 @@ impl LinkPicture {
         };
         let title = format!("{}, epoch {}{since}", self.name, epoch(moment));
         let title = if self.name.is_empty() { "" } else { &title };
-        let units = self
-            .tiles
-            .map(|order| order.sort(&self.shown.rbm, &self.since.rbm));
-        let (arrangement, colour): (_, &dyn Fn(usize, usize) -> Rgb) = match &units {
-            Some(units) => (
+        let units = |columns: usize| match (self.order, self.layout) {
+            (UnitOrder::Place, LinkLayout::Matrix) => {
+                self.viewing.in_reading_order(&self.steady.rbm)
+            }
+            (UnitOrder::Place, LinkLayout::Tiles) => {
+                self.viewing.in_pages(&self.steady.rbm, hidden, columns)
+            }
+            (order, _) => order.sort(&self.shown.rbm, &self.since.rbm),
+        };
+        let (sorted, pixels) = (std::cell::OnceCell::new(), shape.pixels());
+        let unit = |place: usize, columns: usize| sorted.get_or_init(|| units(columns))[place];
+        let (arrangement, colour): (_, &dyn Fn(plate::Place) -> Rgb) = match self.layout {
+            LinkLayout::Tiles => (
                 Arrangement::Tiles {
-                    shape: [layout.width, layout.height],
+                    shape,
                     count: hidden,
                     rows: &[],
+                    headings: &[],
                 },
-                &|tile, pixel| painter.colour(units[tile], pixel),
+                &|at| painter.colour(unit(at.tile, at.columns), at.pixel),
             ),
-            None => (
+            LinkLayout::Matrix => (
                 Arrangement::Matrix {
-                    shape: [layout.pixels(), hidden],
-                    axes: ["Pixel", "Hidden unit"],
+                    shape: [pixels, hidden],
+                    axes: [
+                        "Pixel",
+                        if self.order == UnitOrder::Number {
+                            "Hidden unit"
+                        } else {
+                            "Hidden units, sorted"
+                        },
+                    ],
                 },
-                &|_, link| painter.colour(link / layout.pixels(), link % layout.pixels()),
+                &|at| {
+                    painter.colour(
+                        unit(at.pixel / pixels, 1),
+                        shape.pixel_at(at.pixel % pixels),
+                    )
+                },
             ),
         };
         (

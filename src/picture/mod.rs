@@ -12,12 +12,19 @@ pub mod palette;
 mod plate;
 mod plot;
 pub mod ruler;
+mod sheet;
+pub mod sheets;
+mod viewing;
 
 pub use exhibit::{Content, Exhibit, FileFormat};
 pub use lens::{Legend, Lens, Painter};
-pub use links::LinkPicture;
+pub use links::{LinkLayout, LinkPicture};
 pub use page::{Size, rasterize};
 use palette::Rgb;
+pub use sheet::{Sheet, Tile};
+pub use viewing::Viewing;
+
+use crate::data::ImageShape;
 
 /// No picture is larger than this either way, which every graphics card can hold.
 const LONGEST_SIDE: usize = 2048;
@@ -51,23 +58,36 @@ impl Image {
 
     /// `count` tiles packed without gaps, `columns` to a row, coloured by `colour(tile, pixel)`.
     pub fn tiles(
-        [width, height]: [usize; 2],
+        shape: ImageShape,
         count: usize,
         columns: usize,
         colour: impl Fn(usize, usize) -> Rgb,
     ) -> Self {
+        let ImageShape { width, height, .. } = shape;
+        let pixels: Vec<usize> = (0..shape.pixels())
+            .map(|place| shape.pixel_at(place))
+            .collect();
         Self::from_fn(
             columns * width,
             count.div_ceil(columns) * height,
             |x, y| match y / height * columns + x / width {
-                tile if tile < count => colour(tile, y % height * width + x % width),
+                tile if tile < count => colour(tile, pixels[y % height * width + x % width]),
                 _ => [0; 3],
             },
         )
     }
 
+    pub fn of_sheet(sheet: &Sheet) -> Self {
+        Self::tiles(
+            sheet.shape,
+            sheet.tiles.len(),
+            sheet.columns(),
+            |tile, pixel| sheet.tiles[tile].colours[pixel],
+        )
+    }
+
     /// Rows of values from 0 to 1, as grey tiles.
-    pub fn greys(shape: [usize; 2], rows: &[Vec<f32>], columns: usize) -> Self {
+    pub fn greys(shape: ImageShape, rows: &[Vec<f32>], columns: usize) -> Self {
         Self::tiles(shape, rows.len(), columns, |tile, pixel| {
             [(255.0 * rows[tile][pixel]) as u8; 3]
         })

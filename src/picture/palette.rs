@@ -2,6 +2,9 @@
 
 use std::sync::LazyLock;
 
+use crate::experiment::{PatternName, RuleName, Settings};
+use crate::history::Record;
+
 pub type Rgb = [u8; 3];
 
 pub const BLUE: Rgb = [0, 114, 178];
@@ -9,11 +12,14 @@ pub const ORANGE: Rgb = [230, 159, 0];
 pub const VERMILION: Rgb = [213, 94, 0];
 pub const SKY: Rgb = [86, 180, 233];
 /// An absent link. No scale passes through it.
-pub const ABSENT: Rgb = [150, 154, 162];
+pub const ABSENT: Rgb = [204, 202, 198];
+/// Lines and frames that stand back.
+pub const GREY: Rgb = [150, 154, 162];
 
 /// A colour in a figure, which the window and the page each make to suit their background.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Colour {
+    /// A place in the palette of arms.
     Arm(usize),
     /// That of text.
     Ink,
@@ -23,6 +29,24 @@ pub enum Colour {
 }
 
 impl Colour {
+    pub fn of_arm(record: &Record, arm: usize) -> Self {
+        Self::of_arms(record.plans.iter().map(|plan| &plan.start))[arm]
+    }
+
+    /// The first arm of each wiring has that wiring's colour, in every experiment. The others take those that are left.
+    pub fn of_arms<'a>(arms: impl Iterator<Item = &'a Settings>) -> Vec<Self> {
+        let mut is_taken = [false; COLOURS];
+        let claim =
+            |place: usize| (!std::mem::replace(&mut is_taken[place], true)).then_some(place);
+        let own: Vec<Option<usize>> = arms.map(place_of_wiring).map(claim).collect();
+        let left = [8, 1, 2, 11, 6, 9, 4, 5, 7, 10, 3, 0].into_iter();
+        let mut left = left.filter(|&place| !is_taken[place]).chain(COLOURS..);
+        own.into_iter()
+            .filter_map(|own| own.or_else(|| left.next()))
+            .map(Self::Arm)
+            .collect()
+    }
+
     pub fn rgb(self, dark: bool) -> Rgb {
         match self {
             Self::Arm(index) => arm(index, dark),
@@ -35,25 +59,49 @@ impl Colour {
     }
 }
 
-/// Okabe and Ito's colours, with grey for black so that it shows in both themes.
-pub fn arm(index: usize, dark: bool) -> Rgb {
-    let (grey, yellow) = if dark {
-        ([190, 194, 202], [240, 228, 66])
-    } else {
-        ([78, 82, 90], [166, 152, 0])
-    };
-    let base = [
-        grey,
-        ORANGE,
-        [0, 158, 115],
-        if dark { [40, 146, 214] } else { BLUE },
-        [204, 121, 167],
-        VERMILION,
-        SKY,
-        yellow,
-    ][index % 8];
-    // Past the eighth arm the colours come again, paler and then deeper.
-    base.map(|level| [level, level / 2 + 120, level / 3 * 2][index / 8 % 3])
+const COLOURS: usize = 12;
+
+fn place_of_wiring(settings: &Settings) -> usize {
+    match (settings.rule, settings.pattern) {
+        (RuleName::Fixed, PatternName::Dense) => 0,
+        (RuleName::Fixed, PatternName::Line) => 1,
+        (RuleName::Fixed, PatternName::Spiral) => 2,
+        (RuleName::Ncg, _) => 3,
+        (RuleName::Fixed, PatternName::Random) => 4,
+        (RuleName::Budget, _) => 5,
+        (RuleName::Prune, _) => 6,
+        (RuleName::Set, _) => 7,
+        (RuleName::Rigl, _) => 8,
+        (RuleName::Fixed, PatternName::Stairs) => 9,
+        (RuleName::Fixed, PatternName::Cross) => 10,
+        _ => 11,
+    }
+}
+
+/// Okabe and Ito's eight colours, with grey for black so that it shows in both themes, and four more.
+fn arm(place: usize, dark: bool) -> Rgb {
+    let on_light_and_dark: [[Rgb; 2]; COLOURS] = [
+        [[78, 82, 90], [190, 194, 202]],
+        [ORANGE; 2],
+        [[0, 158, 115]; 2],
+        [BLUE, [40, 146, 214]],
+        [[204, 121, 167]; 2],
+        [VERMILION; 2],
+        [SKY; 2],
+        [[166, 152, 0], [240, 228, 66]],
+        [[124, 72, 200], [168, 128, 240]],
+        [[132, 84, 36], [196, 150, 104]],
+        [[28, 40, 120], [176, 190, 255]],
+        [[168, 24, 76], [244, 96, 128]],
+    ];
+    let base = on_light_and_dark[place % COLOURS][usize::from(dark)];
+    // Past the last, the colours come again, paler and then deeper.
+    base.map(|level| [level, level / 2 + 120, level / 3 * 2][place / COLOURS % 3])
+}
+
+/// The background of a mask.
+pub fn empty(dark: bool) -> Rgb {
+    if dark { [40, 44, 52] } else { [236, 239, 243] }
 }
 
 pub struct Scale([Rgb; 256]);
@@ -80,3 +128,26 @@ pub static DIVERGING: LazyLock<Scale> = LazyLock::new(|| Scale::new(colorous::RE
 pub static ABOUT_THRESHOLD: LazyLock<Scale> =
     LazyLock::new(|| Scale::new(colorous::PURPLE_ORANGE, 0.9, 0.1));
 pub static AMOUNT: LazyLock<Scale> = LazyLock::new(|| Scale::new(colorous::VIRIDIS, 0.0, 1.0));
+/// Black for none.
+pub static GLOW: LazyLock<Scale> = LazyLock::new(|| Scale::new(colorous::INFERNO, 0.0, 1.0));
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::history::summary::tests::unstarted;
+
+    #[test]
+    fn a_wiring_keeps_its_colour_and_no_two_arms_share_one() {
+        let colours = |rules: &[&str]| {
+            let arm = |(id, rule)| format!("[[arm]]\nid = 'a{id}'\nmask.rule = '{rule}'\n");
+            let record = unstarted(&rules.iter().enumerate().map(arm).collect::<String>());
+            Vec::from_iter((0..rules.len()).map(|arm| Colour::of_arm(&record, arm).rgb(false)))
+        };
+        let (few, many) = (
+            colours(&["rigl", "ncg"]),
+            colours(&["fixed", "fixed", "ncg", "ncg", "rigl"]),
+        );
+        assert_eq!(few, [many[4], many[2]]);
+        assert_eq!(std::collections::HashSet::<Rgb>::from_iter(many).len(), 5);
+    }
+}

@@ -3,21 +3,32 @@
 use super::page::{Anchor, INK, Page, Size, WEAK};
 use super::palette::Rgb;
 use super::{Image, Legend};
+use crate::data::ImageShape;
 
 const SMALL: f64 = 0.85;
 
 pub(super) enum Arrangement<'a> {
     /// As large as fits. With `rows`, the tiles are shared out among rows of these names.
     Tiles {
-        shape: [usize; 2],
+        shape: ImageShape,
         count: usize,
         rows: &'a [String],
+        /// Each stands over as many columns.
+        headings: &'a [String],
     },
     /// One tile that fills the room, with the names of its two axes.
     Matrix {
         shape: [usize; 2],
         axes: [&'a str; 2],
     },
+}
+
+/// What a colour is asked for.
+pub(super) struct Place {
+    pub tile: usize,
+    pub pixel: usize,
+    /// How many tiles the page has to a row.
+    pub columns: usize,
 }
 
 /// Where the tiles go, in whole pixels.
@@ -105,35 +116,41 @@ impl Grid {
         ]
     }
 
-    fn paint(
-        &self,
-        image: &mut Image,
-        [width, height]: [usize; 2],
-        colour: &dyn Fn(usize, usize) -> Rgb,
-    ) {
+    fn paint(&self, image: &mut Image, shape: ImageShape, colour: &dyn Fn(Place) -> Rgb) {
+        let ImageShape { width, height, .. } = shape;
         for tile in 0..self.count {
             let [left, top] = self.corner(tile);
             for y in 0..self.tile[1].min(image.height.saturating_sub(top)) {
                 let line = y * height / self.tile[1] * width;
                 for x in 0..self.tile[0].min(image.width.saturating_sub(left)) {
-                    image.pixels[(top + y) * image.width + left + x] =
-                        colour(tile, line + x * width / self.tile[0]);
+                    image.pixels[(top + y) * image.width + left + x] = colour(Place {
+                        tile,
+                        pixel: shape.pixel_at(line + x * width / self.tile[0]),
+                        columns: self.columns,
+                    });
                 }
             }
         }
     }
 }
 
-/// `colour(tile, pixel)` gives the content.
 pub(super) fn draw(
     [title, caveat]: [&str; 2],
     arrangement: Arrangement<'_>,
     legend: &Legend,
-    colour: &dyn Fn(usize, usize) -> Rgb,
+    colour: &dyn Fn(Place) -> Rgb,
     size: Size,
 ) -> Image {
     let mut page = Page::new(size);
-    let (em, top) = (page.em, page.title(title));
+    let has_headings = matches!(
+        arrangement,
+        Arrangement::Tiles {
+            headings: [_, ..],
+            ..
+        }
+    );
+    let em = page.em;
+    let top = page.title(title) + if has_headings { 1.4 * em } else { 0.0 };
     let has_legend = legend.scale.is_some() || !legend.keys.is_empty();
     let foot = page.foot(caveat, "");
     let (right, bottom) = (
@@ -145,14 +162,32 @@ pub(super) fn draw(
     };
     key(&mut page, legend, foot - 0.7 * em);
     let (grid, shape) = match arrangement {
-        Arrangement::Tiles { shape, count, rows } => {
+        Arrangement::Tiles {
+            shape,
+            count,
+            rows,
+            headings,
+        } => {
             let names = rows
                 .iter()
                 .map(|name| page.width_of(name, SMALL) + 0.5 * em)
                 .fold(0.0, f64::max)
                 .min(0.3 * page.width);
             let columns = (!rows.is_empty()).then(|| count.div_ceil(rows.len()).max(1));
-            let grid = Grid::fitting(shape, count.max(1), columns, room(em + names, bottom), em);
+            let sides = [shape.width, shape.height];
+            let grid = Grid::fitting(sides, count.max(1), columns, room(em + names, bottom), em);
+            let span = (grid.columns / headings.len().max(1)).max(1);
+            for (group, heading) in headings.iter().enumerate() {
+                let [left, above] = grid.corners(group * span)[0];
+                let room = (span * (grid.tile[0] + grid.gap)) as f64;
+                page.text(
+                    &page.shorten(heading, SMALL, room),
+                    [left, above - 0.9 * em],
+                    Anchor::Start,
+                    SMALL,
+                    INK,
+                );
+            }
             for (row, name) in rows.iter().enumerate() {
                 let [[x, above], [_, below]] = grid.corners(row * grid.columns);
                 page.text(
@@ -232,7 +267,7 @@ pub(super) fn draw(
                 INK,
             );
             page.upright_text(axes[1], [left - 1.3 * em, (top + bottom) / 2.0]);
-            (grid, shape)
+            (grid, ImageShape::new(shape[0], shape[1]))
         }
     };
     let mut image = page.into_image();

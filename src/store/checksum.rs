@@ -22,7 +22,7 @@ const LEFT_OUT: &str = "\
     regularize.alpha=1.0 regularize.beta=0.0 measure.every=\"auto\" measure.nll_every=\"auto\" \
     measure.nll_points=\"auto\" measure.nll=\"auto\" data.validation_rows=0 model.bias_start=\"zero\" \
     mask.turnover=0.3 train.objective=\"generative\" train.generative_share=0.01 train.chains=\"auto\" \
-    train.replicas=10 train.centering=false measure.refine=false";
+    train.replicas=10 train.centering=false measure.refine=false data.temperature=2.5 data.shuffle_pixels=false";
 
 /// The data has a checksum of its own, and may move.
 const DATA_PATHS: [Key; 2] = [Key::Source, Key::Test];

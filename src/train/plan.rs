@@ -201,6 +201,21 @@ impl Plan {
         self.settings_after(self.steps.partition_point(|step| step.rows <= rows))
     }
 
+    /// The places of the steps that deserve a marker. Painting that was undone before the next batch does not.
+    pub fn marked_steps(&self) -> Vec<usize> {
+        let mut marked: Vec<usize> = Vec::new();
+        for (place, step) in self.steps.iter().enumerate() {
+            let is_undone = |earlier: &mut usize| {
+                let earlier = &self.steps[*earlier];
+                earlier.rows == step.rows && step.edit.undoes(&earlier.edit)
+            };
+            if marked.pop_if(is_undone).is_none() {
+                marked.push(place);
+            }
+        }
+        marked
+    }
+
     /// The rows at which the run is planned to end.
     pub fn end(&self) -> u64 {
         self.end

@@ -95,3 +95,66 @@ fn figures_keep_names_as_text_and_carry_the_caveat() {
             .all(|file| !place.join(file).exists())
     );
 }
+
+#[test]
+fn a_masks_evolution_is_exported_with_its_numbers() {
+    let place = place_with(SMALL);
+    let place = place.path();
+    succeed(&mut rbmscope(place, "run e.toml --out run"));
+    let plot = |arguments: &str, file: &str| {
+        succeed(&mut rbmscope(
+            place,
+            &format!("plot run {arguments} --size 400x300 --out {file}"),
+        ));
+        std::fs::read(place.join(file)).unwrap()
+    };
+    let maps = plot("--view switch-maps", "maps.csv");
+    let mut births = 0.0;
+    for tile in csv::Reader::from_reader(&maps[..])
+        .records()
+        .map(Result::unwrap)
+        .filter(|tile| tile[2].starts_with("Born"))
+    {
+        births += tile
+            .iter()
+            .skip(3)
+            .map(|count| count.parse::<f64>().unwrap())
+            .sum::<f64>();
+    }
+    let counted = metrics(&place.join("run"))
+        .into_iter()
+        .filter(|((arm, _, metric), _)| arm == "ncg" && metric == "links_added");
+    assert!(births > 0.0 && births == counted.map(|(_, by_seed)| by_seed[0]).sum::<f64>());
+
+    let views = [
+        "filmstrip",
+        "switch-maps",
+        "births",
+        "deaths",
+        "lifetimes",
+        "drift",
+        "locality",
+        "idle",
+        "kinds",
+    ];
+    let others = [
+        "filters --lens effect",
+        "filters --lens response --order place",
+        "filters --lens density",
+        "mask --order place",
+    ];
+    let pictures = views
+        .iter()
+        .chain(&others)
+        .map(|view| plot(&format!("--view {view}"), "figure.png"));
+    assert_eq!(
+        std::collections::HashSet::<Vec<u8>>::from_iter(pictures).len(),
+        13
+    );
+    fail(
+        place,
+        "plot run --view births --arm spiral --out no.png",
+        1,
+        &["nothing to draw"],
+    );
+}

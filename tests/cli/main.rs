@@ -211,7 +211,7 @@ fn faults_get_one_message_and_leave_no_folder() {
 fn a_printed_preset_trains_and_exact_is_refused_on_a_large_model() {
     let place = tempfile::tempdir().unwrap();
     let place = place.path();
-    assert!(succeed(&mut rbmscope(place, "presets")).starts_with("race "));
+    assert!(succeed(&mut rbmscope(place, "presets")).contains("\nrace "));
     std::fs::write(
         place.join("e.toml"),
         succeed(&mut rbmscope(place, "presets race")),

@@ -128,8 +128,10 @@ impl Window {
 
     #[track_caller]
     pub fn open_tab(&mut self, name: &str) {
-        self.click("More ▾");
-        self.click(name);
+        if !self.has(Role::Button, name) {
+            self.click("More ▾");
+        }
+        self.click_role(Role::Button, name);
     }
 
     #[track_caller]

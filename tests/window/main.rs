@@ -5,6 +5,7 @@ mod failures;
 mod leaving;
 mod lessons;
 mod own_data;
+mod pictures;
 mod stored;
 mod uses;
 
@@ -224,6 +225,7 @@ fn painting_changes_masks_and_can_be_undone() {
     assert_eq!(degree(&mut window), 11);
     window.click("Undo");
     assert_eq!(degree(&mut window), 8);
+    assert!(window.rest().plans[0].marked_steps().is_empty());
 
     window.drag(Role::Image, "Stencil sheet", &[[0.6, 0.6], [0.9, 0.6]]);
     window.click("Train as a new arm");
@@ -245,9 +247,11 @@ fn painting_changes_masks_and_can_be_undone() {
 fn a_stencil_is_painted_by_keyboard() {
     let (_place, mut window) = finished();
     window.click("More ▾");
-    window.focus(Role::Button, "Paint wiring");
+    window.focus(Role::Button, "Against links");
     window.press(Key::Enter);
     assert!(!window.shows("Side by side"));
+    window.focus(Role::Button, "Paint wiring");
+    window.press(Key::Enter);
     window.focus(Role::Image, "Stencil sheet");
     [Key::Space, Key::ArrowDown, Key::Enter]
         .into_iter()

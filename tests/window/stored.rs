@@ -65,11 +65,7 @@ fn results_without_their_data_can_be_looked_at_in_every_tab() {
     let mut window = Window::open(&place.path().join("results"), None);
     window.wait_for_text("can be looked at, but not trained further");
     for tab in rbmscope::internals::experiment::View::TABS {
-        if window.has(Role::Button, tab.title()) {
-            window.click_role(Role::Button, tab.title());
-        } else {
-            window.open_tab(tab.title());
-        }
+        window.open_tab(tab.title());
         window.0.run_steps(20);
         assert!(!window.shows("made a mistake"), "{}", tab.title());
     }

@@ -68,7 +68,7 @@ fn the_gallery_opens_a_figure_of_the_thesis() {
         .unwrap()
         .experiment();
     window.click("Presets");
-    window.click("The thesis");
+    window.click("Can the likelihood be measured?");
     window.click(&format!("Open: {}", preset.name));
     window.wait("it opens", |window| {
         window

@@ -2,6 +2,7 @@ mod checksums;
 mod damaged;
 mod downloads;
 mod formats;
+mod made;
 mod tables;
 mod writers;
 

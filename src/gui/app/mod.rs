@@ -164,6 +164,7 @@ impl App {
             .map(|path| Action::Leave(Departure::Open(path)))
             .into_iter()
             .collect();
+        keys::keep_place(&context);
         if self.dialog.is_none() && !self.gate.is_asking() {
             keys::read(
                 &context,

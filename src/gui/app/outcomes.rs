@@ -106,7 +106,9 @@ impl App {
             record.experiment.name
         )));
         self.notice = notice_on_opening(&record);
-        let mut play = record.runs.iter().all(|run| run.rows == 0);
+        // Slow motion needs a run at rest.
+        let mut play = record.runs.iter().all(|run| run.rows == 0)
+            && record.experiment.view != crate::experiment::View::SlowMotion;
         let options = Options {
             history_bytes: self.preferences.history_megabytes << 20,
             ..Options::watched(self.threads)

@@ -1,7 +1,10 @@
-//! The presets, grouped by their source, each with its time on this computer.
+//! The presets as pictures, grouped by the question that they answer, each with its time on this computer.
+
+use std::collections::HashMap;
 
 use egui::{Align, Button, Frame, Layout, RichText, Role, ScrollArea, Ui, vec2};
 
+use super::card_picture::CardPicture;
 use super::parts::Answer;
 use crate::experiment::Experiment;
 use crate::experiment::presets::{PRESETS, Variant};
@@ -10,6 +13,10 @@ use crate::gui::models::speed::Speed;
 use crate::gui::widgets::named;
 use crate::runner::{Latest, Wake};
 
+const GROUPS_WIDTH: f32 = 250.0;
+const CARD_WIDTH: f32 = 270.0;
+const CARD_MARGIN: f32 = 10.0;
+
 pub struct Gallery {
     group: &'static str,
     variants: Vec<(Variant, Experiment)>,
@@ -17,10 +24,11 @@ pub struct Gallery {
     on_digits: bool,
     threads: usize,
     speed: Latest<(), Option<Speed>>,
+    pictures: HashMap<&'static str, CardPicture>,
 }
 
 impl Gallery {
-    pub const WIDTH: f32 = 900.0;
+    pub const WIDTH: f32 = 1160.0;
 
     pub fn new(threads: usize) -> Self {
         let variants = PRESETS
@@ -35,6 +43,7 @@ impl Gallery {
             on_digits: !has_mnist,
             threads,
             speed: Latest::default(),
+            pictures: HashMap::new(),
         }
     }
 
@@ -44,26 +53,26 @@ impl Gallery {
         ui.horizontal(|ui| {
             ui.heading("Presets");
             ui.weak(
-                "They redo a thesis on wiring, and Pan et al.'s paper on regularization. Times are for this computer.",
+                "Each picture is of a miniature that was trained just now. Times are for this computer.",
             );
             ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
                 answer = ui.button("Close").clicked().then_some(Answer::Closed)
             });
         });
-        let height = (ui.ctx().content_rect().height() - 140.0).min(640.0);
+        let height = (ui.ctx().content_rect().height() - 110.0).min(740.0);
         ui.allocate_ui_with_layout(
             vec2(ui.available_width(), height),
             Layout::left_to_right(Align::Min),
             |ui| {
                 ui.vertical(|ui| {
-                    ui.set_width(210.0);
+                    ui.set_width(GROUPS_WIDTH);
                     for group in PRESETS
                         .chunk_by(|a, b| a.group == b.group)
                         .map(|presets| presets[0].group)
                     {
                         let button = Button::selectable(group == self.group, group)
                             .right_text("")
-                            .min_size(vec2(210.0, 26.0));
+                            .min_size(vec2(GROUPS_WIDTH, 30.0));
                         if named(ui.add(button), Role::Button, group).clicked() {
                             self.group = group;
                         }
@@ -75,15 +84,8 @@ impl Gallery {
                         .id_salt(self.group)
                         .auto_shrink(false)
                         .show(ui, |ui| {
-                            for variants in self
-                                .variants
-                                .chunk_by(|a, b| a.0.preset.name == b.0.preset.name)
-                            {
-                                if variants[0].0.preset.group == self.group
-                                    && let Some(name) = self.card(ui, variants)
-                                {
-                                    answer = Some(Answer::Leave(Departure::Open(name.into())));
-                                }
+                            if let Some(name) = self.cards(ui, wake) {
+                                answer = Some(Answer::Leave(Departure::Open(name.into())));
                             }
                         });
                 });
@@ -108,69 +110,124 @@ impl Gallery {
     }
 
     /// Returns the name of the variant that was chosen.
-    fn card(&self, ui: &mut Ui, variants: &[(Variant, Experiment)]) -> Option<String> {
-        let (preset, experiment) = (variants[0].0.preset, &variants[0].1);
-        let on_digits = self.on_digits && variants.iter().any(|(variant, _)| variant.on_digits);
-        let mut chosen = None;
-        Frame::new()
-            .fill(ui.visuals().extreme_bg_color)
-            .corner_radius(6.0)
-            .inner_margin(10.0)
-            .show(ui, |ui| {
-                ui.set_width(ui.available_width() - 8.0);
-                ui.spacing_mut().item_spacing.y = 3.0;
-                ui.horizontal(|ui| {
-                    ui.label(RichText::new(&experiment.name).size(15.0).strong());
-                    ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-                        ui.weak(preset.makes)
+    fn cards(&mut self, ui: &mut Ui, wake: &Wake) -> Option<String> {
+        let mut pictures = std::mem::take(&mut self.pictures);
+        let presets = self
+            .variants
+            .chunk_by(|a, b| a.0.preset.name == b.0.preset.name);
+        let presets: Vec<_> = presets
+            .filter(|variants| variants[0].0.preset.group == self.group)
+            .collect();
+        let (columns, mut chosen) = (((ui.available_width() / CARD_WIDTH) as usize).max(1), None);
+        ui.set_width(ui.available_width() - 10.0);
+        for line in presets.chunks(columns) {
+            // The cards of a line are as tall as the tallest was in the frame before.
+            let id = ui.scope_id().with(line[0][0].0.preset.name);
+            let (height, mut tallest) = (ui.data(|data| data.get_temp(id)).unwrap_or(0.0), 0.0_f32);
+            ui.columns(columns, |columns| {
+                for (ui, variants) in columns.iter_mut().zip(line) {
+                    let frame = Frame::new()
+                        .fill(ui.visuals().extreme_bg_color)
+                        .corner_radius(6.0)
+                        .inner_margin(CARD_MARGIN);
+                    frame.show(ui, |ui| {
+                        ui.with_layout(Layout::top_down(Align::Min), |ui| {
+                            let picture = pictures.entry(variants[0].0.preset.name).or_default();
+                            let is_clicked = describe(ui, wake, picture, &variants[0]);
+                            tallest = tallest.max(ui.min_rect().height());
+                            ui.add_space((height - ui.min_rect().height()).max(0.0));
+                            chosen = chosen.take().or(ui
+                                .horizontal(|ui| self.buttons(ui, variants, is_clicked))
+                                .inner);
+                        })
                     });
-                });
-                ui.label(&experiment.about);
-                let notes = preset.notes();
-                if !notes.is_empty() {
-                    ui.label(RichText::new(notes).small().weak());
                 }
-                ui.horizontal(|ui| {
-                    for (variant, experiment) in variants
-                        .iter()
-                        .filter(|(variant, _)| variant.on_digits == on_digits)
-                    {
-                        let kind = if variant.quick {
-                            "Quick version"
-                        } else if preset.quick.is_empty() {
-                            "Open"
-                        } else {
-                            "In full"
-                        };
-                        let seconds = self
-                            .speed
-                            .value()
-                            .and_then(|speed| speed.as_ref()?.seconds(experiment, self.threads));
-                        let button = ui.button(format!(
-                            "{kind}{}",
-                            seconds.map(duration).unwrap_or_default()
-                        ));
-                        let size = format!(
-                            "Arms: {}. Seeds: {}. On the command line: {}",
-                            experiment.arms.len(),
-                            experiment.seeds.len(),
-                            variant.name()
-                        );
-                        if named(
-                            button,
-                            Role::Button,
-                            &format!("{kind}: {}", experiment.name),
-                        )
-                        .on_hover_text(size)
-                        .clicked()
-                        {
-                            chosen = Some(variant.name());
-                        }
-                    }
-                });
             });
+            if (tallest - height).abs() > 0.5 {
+                ui.data_mut(|data| data.insert_temp(id, tallest));
+                ui.ctx().request_repaint();
+            }
+        }
+        self.pictures = pictures;
         chosen
     }
+
+    /// A click on the picture opens the quickest.
+    fn buttons(
+        &self,
+        ui: &mut Ui,
+        variants: &[(Variant, Experiment)],
+        is_picture_clicked: bool,
+    ) -> Option<String> {
+        let on_digits = self.on_digits && variants.iter().any(|(variant, _)| variant.on_digits);
+        let mut chosen = None;
+        for (variant, experiment) in variants
+            .iter()
+            .filter(|(variant, _)| variant.on_digits == on_digits)
+        {
+            let kind = match (variant.quick, variant.preset.quick) {
+                (true, _) => "Quick version",
+                (false, []) => "Open",
+                (false, _) => "In full",
+            };
+            let seconds = self
+                .speed
+                .value()
+                .and_then(|speed| speed.as_ref()?.seconds(experiment, self.threads));
+            let button = ui.button(format!(
+                "{kind}{}",
+                seconds.map(duration).unwrap_or_default()
+            ));
+            let size = format!(
+                "Arms: {}. Seeds: {}. On the command line: {}",
+                experiment.arms.len(),
+                experiment.seeds.len(),
+                variant.name()
+            );
+            let button = named(
+                button,
+                Role::Button,
+                &format!("{kind}: {}", experiment.name),
+            );
+            if button.on_hover_text(size).clicked() || is_picture_clicked {
+                chosen = Some(variant.name());
+            }
+        }
+        chosen
+    }
+}
+
+/// Returns whether the picture was clicked.
+fn describe(
+    ui: &mut Ui,
+    wake: &Wake,
+    picture: &mut CardPicture,
+    (variant, experiment): &(Variant, Experiment),
+) -> bool {
+    ui.set_width(ui.available_width());
+    ui.spacing_mut().item_spacing.y = 3.0;
+    let picture = picture.ui(ui, wake, experiment);
+    ui.add_space(3.0);
+    ui.label(RichText::new(&experiment.name).size(15.0).strong());
+    ui.label(RichText::new(&experiment.about).size(12.5));
+    let (makes, notes) = (variant.preset.makes, variant.preset.notes());
+    let details = [
+        makes,
+        if notes.is_empty() {
+            ""
+        } else {
+            "Point here for its set-up"
+        },
+    ];
+    let details: Vec<&str> = details
+        .into_iter()
+        .filter(|text| !text.is_empty())
+        .collect();
+    if !details.is_empty() {
+        let line = ui.label(RichText::new(details.join(" · ")).small().weak());
+        (!notes.is_empty()).then(|| line.on_hover_text(notes));
+    }
+    picture.clicked()
 }
 
 fn duration(seconds: f64) -> String {

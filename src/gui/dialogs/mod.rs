@@ -1,6 +1,7 @@
 //! Questions that need an answer before anything else is done.
 
 mod browse;
+mod card_picture;
 mod corrections;
 mod export;
 mod fork;

@@ -9,6 +9,7 @@ use egui::{
 
 use super::corrections::Corrections;
 use super::parts::{Answer, opening, question};
+use crate::data::ImageShape;
 use crate::data::{self, Finding, Format, Glance, Source};
 use crate::experiment::{Experiment, Key, Overrides, Settings};
 use crate::gui::action::Departure;
@@ -24,7 +25,7 @@ const ROWS_TO_SEE: usize = 100_000;
 /// What is shown of a source.
 struct Sample {
     count: usize,
-    shape: [usize; 2],
+    shape: ImageShape,
     rows: Vec<Vec<f32>>,
     /// One for each of `rows`, if there are labels.
     labels: Vec<String>,
@@ -46,7 +47,7 @@ impl Sample {
         });
         Self {
             count,
-            shape: [width, height],
+            shape: ImageShape::new(width, height),
             rows: rows().map(|row| source.train.row(row)).collect(),
             labels: rows().filter_map(label).collect(),
             counts: format!("{count} rows of {} values{to_test}", width * height),
@@ -78,7 +79,7 @@ pub struct Preview {
     reading: Option<Background<News>>,
     glance: Option<Glance>,
     sample: Option<Sample>,
-    tiles: Picture<([usize; 2], Vec<Vec<f32>>), usize>,
+    tiles: Picture<(ImageShape, Vec<Vec<f32>>), usize>,
     pub trouble: Option<String>,
 }
 
@@ -255,11 +256,11 @@ fn tiles(
     ui: &mut Ui,
     wake: &Wake,
     sample: &Sample,
-    picture: &mut Picture<([usize; 2], Vec<Vec<f32>>), usize>,
+    picture: &mut Picture<(ImageShape, Vec<Vec<f32>>), usize>,
 ) {
     let (room, is_strip) = (
         ui.available_rect_before_wrap().shrink(2.0),
-        sample.shape[1] == 1,
+        sample.shape.is_strip(),
     );
     let (grid, below) = match is_strip {
         true => (
@@ -289,7 +290,7 @@ fn tiles(
         "Rows as they were read",
     );
     let paint =
-        |(shape, rows): ([usize; 2], Vec<Vec<f32>>)| (Image::greys(shape, &rows, 5), rows.len());
+        |(shape, rows): (ImageShape, Vec<Vec<f32>>)| (Image::greys(shape, &rows, 5), rows.len());
     if let Some(drawn) = picture.update(ui, (sample.shape, sample.rows.clone()), wake, paint) {
         drawn.tiles(ui, *drawn.about, 5, tile);
     }

@@ -88,7 +88,14 @@ impl Guide {
         };
         prose(ui, say);
         if scene.record.plans.len() > 1 {
-            ui.scope(|ui| arm_rows(ui, scene, &session.panels.curves));
+            ui.scope(|ui| {
+                arm_rows(
+                    ui,
+                    scene,
+                    &session.panels.curves,
+                    &mut session.panels.thumbnails,
+                )
+            });
         }
         step.controls
             .iter()

@@ -1,6 +1,8 @@
 //! What views compute for display. Nothing here knows about egui.
 
 pub mod link_story;
+pub mod miniature;
+pub mod nearest;
 pub mod probe;
 pub mod samples;
 pub mod speed;

@@ -1,16 +1,22 @@
 //! Gibbs chains for display, which keep running while the model under them changes.
 
-use crate::data::{Dataset, is_bars_or_stripes};
+use super::nearest::Nearest;
+use crate::data::{Dataset, energy_and_magnetisation, is_bars_or_stripes};
 use crate::kernel::{BitRows, Matrix, Precision};
 use crate::train::{Purpose, Snapshot};
 
-/// On bars and stripes, the share of valid images is taken over this many chains.
+/// The share of valid bars and stripes, and a lattice's figures, are taken over this many chains.
 const COUNTED_CHAINS: usize = 200;
+/// Chains from noise take this many steps before they are first shown.
+const BURN_IN: u64 = 1000;
+const LATTICE_ROWS: usize = 1000;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Recipe {
     pub count: usize,
-    pub from_noise: bool,
+    pub from_data: bool,
+    /// Whether the samples are held against the data.
+    pub is_checked: bool,
     pub as_bits: bool,
     /// The label units are held at this class.
     pub class: Option<usize>,
@@ -26,19 +32,32 @@ pub struct Samples {
     pub generated: Vec<Vec<f32>>,
     /// On bars and stripes, whether each chain is at a valid image.
     pub valid: Option<Vec<bool>>,
+    pub nearest: Option<Nearest>,
+    /// On a lattice, the energy and the magnetisation of data rows, and of each chain.
+    pub lattice: Option<[Vec<[f64; 2]>; 2]>,
     /// Gibbs steps since the chains started.
     pub steps: u64,
     states: BitRows,
 }
 
+impl Recipe {
+    /// Chains from noise have far to go; from data, each step is worth seeing.
+    pub fn steps_a_picture(self) -> u64 {
+        if self.from_data { 1 } else { 20 }
+    }
+
+    pub fn first_steps(self) -> u64 {
+        if self.from_data { 1 } else { BURN_IN }
+    }
+}
+
 impl Samples {
-    /// Takes the chains of `earlier`, or new ones, this many steps further.
+    /// Takes the chains of `earlier`, or new ones, one picture further.
     pub fn draw(
         snapshot: &Snapshot,
         data: &Dataset,
         recipe: Recipe,
         earlier: Option<&Self>,
-        steps: u64,
     ) -> Self {
         let (rbm, tables, split) = (
             &snapshot.rbm,
@@ -63,16 +82,16 @@ impl Samples {
             } % rows.len()]
         };
 
-        let count = if data.entropy.is_some() {
+        let count = if (data.entropy.is_some() || data.is_lattice()) && recipe.is_checked {
             COUNTED_CHAINS.max(recipe.count)
         } else {
             recipe.count
         };
         let start = |chain, unit| {
-            if recipe.from_noise {
-                stream.uniform(chain, unit) < 0.5
-            } else {
+            if recipe.from_data {
                 split.bits.get(row_of(chain), unit)
+            } else {
+                stream.uniform(chain, unit) < 0.5
             }
         };
         let earlier = earlier
@@ -85,6 +104,7 @@ impl Samples {
             || BitRows::from_fn(count, visible, start),
             |earlier| earlier.states.clone(),
         );
+        let steps = earlier.map_or(recipe.first_steps(), |_| recipe.steps_a_picture());
         for step in first_step..first_step + steps {
             for (chain, unit) in
                 (0..count).flat_map(|chain| (pixels..visible).map(move |unit| (chain, unit)))
@@ -114,7 +134,23 @@ impl Samples {
         };
         let is_valid =
             |chain: usize| is_bars_or_stripes(data.width, |pixel| states.get(chain, pixel));
+        let lattice = |rows: &BitRows| {
+            let shape = data.unscrambled_shape();
+            let of_row =
+                |row: usize| energy_and_magnetisation(|place| rows.get(row, shape.pixel_at(place)));
+            (0..rows.len().min(LATTICE_ROWS)).map(of_row).collect()
+        };
         Self {
+            nearest: recipe.is_checked.then(|| {
+                Nearest::to(
+                    &states,
+                    recipe.count,
+                    data,
+                    earlier.and_then(|earlier| earlier.nearest.as_ref()),
+                )
+            }),
+            lattice: (data.is_lattice() && recipe.is_checked)
+                .then(|| [&split.bits, &states].map(lattice)),
             data: to_rows(&shown),
             rebuilt: to_rows(&model.reconstruct(&shown)),
             generated: if recipe.as_bits {

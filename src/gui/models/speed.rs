@@ -86,6 +86,7 @@ fn sizes(settings: &Settings) -> Option<Sizes> {
     let (side, rows, test_rows) = match SourceName::of(&settings.source) {
         SourceName::Digits => (28, 4000, 1000),
         SourceName::Mnist | SourceName::FashionMnist => (28, 60_000, 10_000),
+        SourceName::Planted | SourceName::Ising => crate::data::MADE_SIZES,
         SourceName::Bars(side) => (side, 2 << side, 0),
         SourceName::None | SourceName::Path(_) => return None,
     };

@@ -1,11 +1,12 @@
-//! The list of arms, each with its colour and latest value.
+//! The list of arms, each with a thumbnail of its wiring and its latest value.
 
-use egui::{Align, Button, Layout, RichText, Role, Ui, vec2};
+use egui::{Align, Atom, AtomExt, Button, Layout, RichText, Role, Ui, Vec2, vec2};
 
+use super::thumbnails::Thumbnails;
 use crate::experiment::{Key, Overrides, Revision, Value};
 use crate::gui::action::{Dialog, DisplayChange};
 use crate::gui::scene::Scene;
-use crate::gui::theme::{ACCENT, arm_colour};
+use crate::gui::theme::ACCENT;
 use crate::gui::views::Curves;
 use crate::gui::widgets::{choose, named};
 use crate::runner::Command;
@@ -70,7 +71,7 @@ const WIRINGS: [(&str, &str, &str, &str); 11] = [
     ),
 ];
 
-pub fn arms(ui: &mut Ui, scene: &Scene, curves: &Curves) {
+pub fn arms(ui: &mut Ui, scene: &Scene, curves: &Curves, thumbnails: &mut Thumbnails) {
     let record = scene.record.clone();
     ui.add_space(6.0);
     ui.horizontal(|ui| {
@@ -83,7 +84,7 @@ pub fn arms(ui: &mut Ui, scene: &Scene, curves: &Curves) {
             seed_list(ui, scene);
         });
     });
-    arm_rows(ui, scene, curves);
+    arm_rows(ui, scene, curves, thumbnails);
     ui.spacing_mut().item_spacing.y = 4.0;
     ui.add_space(4.0);
     ui.horizontal(|ui| {
@@ -185,8 +186,8 @@ fn seed_list(ui: &mut Ui, scene: &Scene) {
     }
 }
 
-pub fn arm_rows(ui: &mut Ui, scene: &Scene, curves: &Curves) {
-    let record = scene.record.clone();
+pub fn arm_rows(ui: &mut Ui, scene: &Scene, curves: &Curves, thumbnails: &mut Thumbnails) {
+    let (record, mut places) = (scene.record.clone(), Vec::new());
     ui.spacing_mut().item_spacing.y = 1.0;
     for (index, arm) in record.experiment.arms.iter().enumerate() {
         let value = match record.stopped_seeds(index) {
@@ -195,7 +196,7 @@ pub fn arm_rows(ui: &mut Ui, scene: &Scene, curves: &Curves) {
             _ => format!("⚠ {}", curves.headline(scene, index)),
         };
         let row = Button::new((
-            RichText::new("●").color(arm_colour(ui, index)),
+            Atom::default().atom_size(Vec2::splat(Thumbnails::SIDE)),
             arm.name.as_str(),
         ))
         .right_text(RichText::new(value).weak())
@@ -212,10 +213,12 @@ pub fn arm_rows(ui: &mut Ui, scene: &Scene, curves: &Curves) {
         );
         let row = named(row, Role::Button, &arm.name)
             .on_hover_ui(|ui| _ = ui.label(tip(scene, curves, index)));
+        places.push(row.rect.left_center() + vec2(ui.spacing().button_padding.x, 0.0));
         if row.clicked() {
             scene.display(DisplayChange::SelectArm(arm.id.clone()));
         }
     }
+    thumbnails.paint(ui, scene, &places);
     if record.seeds() > 1 {
         let lacks_seeds = |arm: usize| {
             curves

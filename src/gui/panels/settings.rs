@@ -192,12 +192,14 @@ fn row(ui: &mut Ui, scene: &Scene, settings: &Settings, setting: &'static Settin
 
 fn source(ui: &mut Ui, scene: &Scene, settings: &Settings) -> Option<Value> {
     let setting = Key::Source.setting();
-    let digits = [
+    let fixed = [
         SourceName::Digits,
         SourceName::Mnist,
         SourceName::FashionMnist,
+        SourceName::Planted,
+        SourceName::Ising,
     ];
-    let named = digits
+    let named = fixed
         .into_iter()
         .chain(SourceName::BARS_SIDES.map(SourceName::Bars));
     let mut choices: Vec<(String, String)> =

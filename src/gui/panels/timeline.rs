@@ -160,9 +160,9 @@ impl Timeline {
             "Drag to rewind every view. Training goes on meanwhile.".to_owned(),
         );
         for (index, step) in plan
-            .steps
-            .iter()
-            .enumerate()
+            .marked_steps()
+            .into_iter()
+            .map(|index| (index, &plan.steps[index]))
             .filter(|(_, step)| step.rows as f32 <= end)
         {
             let point = at(step.rows) - vec2(0.0, 6.0);

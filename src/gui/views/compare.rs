@@ -1,41 +1,48 @@
-//! Two arms, or two moments of one, with their difference and the overlap of their masks.
+//! Two runs, or two moments of one, with their units matched, their difference and the overlap of their masks.
 
 use std::sync::Arc;
 
-use egui::{DragValue, Role, Sense, Slider, Ui};
+use egui::{DragValue, Rect, Role, Slider, Ui, vec2};
 
-use super::filters::Look;
-use crate::gui::scene::{Focus, Same, Scene};
-use crate::gui::widgets::{Picture, TileGrid, choose, legend, named, place, point_at, segmented};
+use crate::gui::scene::{Same, Scene, ShownRun};
+use crate::gui::widgets::{SheetPicture, TileGrid, choose, named, painted, segmented, sheet};
+use crate::measure::matching::{MOST_MATCHED_UNITS, Matching, random_like};
 use crate::measure::wiring::Overlap;
-use crate::picture::{Image, Legend, Lens, Painter};
+use crate::picture::palette::{BLUE, VERMILION};
+use crate::picture::{Content, Lens, Painter, Sheet, Tile, Viewing, charts};
+use crate::runner::Latest;
 use crate::train::Snapshot;
 
-#[derive(Clone, PartialEq)]
-struct Subject {
-    a: Look,
-    b: Same<Snapshot>,
-    side: usize,
-    units: std::ops::Range<usize>,
-    columns: usize,
+const TILE: f32 = 62.0;
+
+/// B, with its units in the order of their partners in A.
+struct Matched {
+    a: ShownRun,
+    b: Snapshot,
+    words: String,
 }
 
-/// What a picture is of, its legend, and for the difference the overlap.
-type Painted = (Subject, Legend, Option<Overlap>);
+/// With the page, and its columns and blocks.
+type Subject = (Same<Matched>, Lens, Viewing, usize, [usize; 2]);
 
 #[derive(Default)]
 pub struct Compare {
     /// The id of the arm that the selected one is compared with.
     other: Option<String>,
+    /// `None` is the seed on screen.
+    seed: Option<u64>,
     /// The rows of its moment; `None` follows the timeline.
     moment: Option<u64>,
-    of_links: bool,
-    first_unit: usize,
-    pictures: [Picture<Subject, Painted>; 3],
+    by_number: bool,
+    of_weights: bool,
+    page: usize,
+    matched: Latest<(ShownRun, Same<Snapshot>, bool), Arc<Matched>>,
+    /// With the unit of A in each column of each block.
+    picture: SheetPicture<Subject, Vec<usize>>,
 }
 
 impl Compare {
-    pub fn other_run(&self, scene: &Scene) -> Option<usize> {
+    pub fn other_run(&self, scene: &Scene) -> usize {
         let record = &scene.record;
         let arm = self
             .other
@@ -44,75 +51,113 @@ impl Compare {
         let arm = arm
             .or(record.plans[scene.arm].parent)
             .unwrap_or(usize::from(scene.arm == 0 && record.plans.len() > 1));
-        record.runs_of(arm).nth(scene.run % record.seeds())
+        let seed = record
+            .experiment
+            .seeds
+            .iter()
+            .position(|&seed| Some(seed) == self.seed);
+        seed.map_or(scene.run_of(arm), |place| record.runs_of(arm).start + place)
     }
 
     pub fn ui(&mut self, ui: &mut Ui, scene: &Scene, a: &Arc<Snapshot>) {
-        let Some(b) = self.choose_other(ui, scene, a) else {
+        let (b, other) = (self.choose_other(ui, scene, a), self.other_run(scene));
+        let Some((run, b)) = scene.run_at(scene.run, scene.rows_shown()).zip(b) else {
+            ui.weak("B has not begun. Seeds train in waves, and its turn will come.");
             return;
         };
-        let comparable = a.rbm.hidden() == b.rbm.hidden();
-        match self.pictures[2]
-            .about()
-            .and_then(|(_, _, overlap)| *overlap)
-            .filter(|_| comparable)
-        {
-            Some(
-                overlap @ Overlap {
-                    only_a,
-                    only_b,
-                    both,
-                    ..
-                },
-            ) => {
-                let (shared, by_chance) = overlap.shared_and_by_chance();
-                let (shared, by_chance) = (100.0 * shared, 100.0 * by_chance);
-                ui.label(format!("{both} links are in both, {only_a} only in A and {only_b} only in B: an overlap of {shared:.1} %, where random masks of these sizes would have {by_chance:.1} %."))
-            }
-            None => ui.label(if comparable {
-                ""
-            } else {
-                "These have different numbers of hidden units, so there is no difference to show."
-            }),
+        let room = ui.available_rect_before_wrap();
+        let room = Rect::from_min_size(room.min, room.size() - vec2(44.0, 90.0));
+        let columns = if scene.shape().is_strip() {
+            2
+        } else {
+            ((room.width() / TILE) as usize).max(2)
         };
-        let mut room = ui.available_rect_before_wrap();
-        let height = room.height() / 3.0;
-        for side in 0..2 + usize::from(comparable) {
-            place(ui, room.with_max_y(room.top() + height - 4.0), side, |ui| {
-                self.side(ui, scene, [a, &b], side)
+        let pitch = TileGrid::table(room, scene.shape(), [columns, 3]).pitch().y;
+        let blocks = ((room.height() / pitch / 3.0).round() as usize)
+            .clamp(1, a.rbm.hidden().div_ceil(columns));
+        self.controls(ui, a.rbm.hidden().div_ceil(columns * blocks));
+
+        let key = (run, Same(b.clone()), self.by_number);
+        self.matched
+            .update(key, &scene.wake, |(a, Same(b), by_number)| {
+                Arc::new(Matched::new(a, &b, by_number))
             });
-            room.min.y += height;
-        }
+        let Some(matched) = self.matched.value() else {
+            return;
+        };
+        ui.allocate_ui(vec2(ui.available_width(), 36.0), |ui| {
+            ui.set_min_height(36.0);
+            ui.label(&matched.words);
+        });
+        let lens = match self.of_weights {
+            true if scene.viewing(ui).has_large_images() => Lens::Effect,
+            true => Lens::Weights,
+            false => Lens::Mask,
+        };
+        let key = (
+            Same(matched.clone()),
+            lens,
+            scene.viewing(ui),
+            self.page,
+            [columns, blocks],
+        );
+        let paint = |subject: Subject| {
+            let (sheet, units) = arrange(subject);
+            painted(sheet, units)
+        };
+        let Some(drawn) = self.picture.update(ui, key, &scene.wake, paint) else {
+            return;
+        };
+        let (tiles, units) = drawn.about;
+        scene.offer("Side by side", || {
+            let [a, b] = [(scene.run, a), (other, &b)]
+                .map(|(run, moment)| charts::moment_name(&scene.record, run, moment));
+            Content::Sheet(Sheet {
+                title: format!("A: {a}. B: {b}"),
+                ..tiles.clone()
+            })
+        });
+        let columns = tiles.columns();
+        let unit_of = |tile: usize| {
+            units
+                .get(tile / (3 * columns) * columns + tile % columns)
+                .copied()
+        };
+        let shown = sheet(ui, scene, "Units side by side", &drawn);
+        shown.mark_unit(ui, scene, unit_of);
+        shown.point_at(scene, a, unit_of);
     }
 
     fn choose_other(&mut self, ui: &mut Ui, scene: &Scene, a: &Snapshot) -> Option<Arc<Snapshot>> {
-        let (record, run) = (&scene.record, self.other_run(scene)?);
-        let (timeline, mut arm) = (record.timeline(run), record.arm_of(run));
+        let (record, run) = (&scene.record, self.other_run(scene));
+        let (timeline, mut arm, mut seed) = (
+            record.timeline(run),
+            record.arm_of(run),
+            record.key(run).seed,
+        );
         let mut place = timeline
             .partition_point(|moment| moment.rows <= self.moment.unwrap_or(scene.rows_shown()))
             .saturating_sub(1);
-        ui.horizontal(|ui| {
+        ui.horizontal_wrapped(|ui| {
             ui.label(format!(
-                "A is the selected arm, at epoch {}. B is",
+                "A is {:.20} at epoch {}. B is",
+                scene.arm_name(),
                 scene.epoch_text(a.rows)
             ));
-            if choose(
-                ui,
-                "The arm to compare with",
-                &mut arm,
-                record
-                    .experiment
-                    .arms
-                    .iter()
-                    .map(|arm| arm.name.clone())
-                    .enumerate(),
-            ) {
-                (self.other, self.moment) = (
-                    Some(record.experiment.arms[arm].id.clone()),
-                    (arm == scene.arm).then_some(0),
-                );
+            let names = record.experiment.arms.iter().map(|arm| arm.name.clone());
+            if choose(ui, "The arm to compare with", &mut arm, names.enumerate()) {
+                self.other = Some(record.experiment.arms[arm].id.clone());
+                self.moment = (arm == scene.arm && seed == a.seed).then_some(0);
             }
-            ui.spacing_mut().slider_width = (ui.available_width() - 70.0).clamp(40.0, 160.0);
+            let seeds = record
+                .experiment
+                .seeds
+                .iter()
+                .map(|&seed| (seed, format!("seed {seed}")));
+            if record.seeds() > 1 && choose(ui, "The seed to compare with", &mut seed, seeds) {
+                (self.seed, self.moment) = (Some(seed), None);
+            }
+            ui.spacing_mut().slider_width = 80.0;
             let slider = ui.add(
                 Slider::new(&mut place, 0..=timeline.len().saturating_sub(1)).show_value(false),
             );
@@ -122,6 +167,10 @@ impl Compare {
             {
                 self.moment = timeline.get(place).map(|moment| moment.rows);
             }
+            ui.label(format!(
+                "epoch {}",
+                scene.epoch_text(timeline.get(place).map_or(0, |moment| moment.rows))
+            ));
             if ui
                 .add(egui::Button::new("as A").selected(self.moment.is_none()))
                 .on_hover_text("B follows the timeline.")
@@ -130,131 +179,123 @@ impl Compare {
                 self.moment = None;
             }
         });
-        ui.horizontal(|ui| {
-            segmented(
-                ui,
-                &mut self.of_links,
-                &[
-                    (false, "Weights", "Compare the acting weights."),
-                    (true, "Links", "Compare the masks."),
-                ],
-            );
-            ui.label("from unit");
-            named(
-                ui.add(DragValue::new(&mut self.first_unit).range(0..=a.rbm.hidden() - 1)),
-                Role::SpinButton,
-                "The first unit shown",
-            );
-        });
         timeline.get(place).cloned()
     }
 
-    fn side(&mut self, ui: &mut Ui, scene: &Scene, [a, b]: [&Arc<Snapshot>; 2], side: usize) {
-        let (shown, shape, dark) = (
-            if side == 1 { b } else { a },
-            scene.shape(),
-            ui.visuals().dark_mode,
-        );
+    fn controls(&mut self, ui: &mut Ui, pages: usize) {
         ui.horizontal(|ui| {
-            let other = self.other_run(scene).map_or("", |run| {
-                &scene.record.experiment.arms[scene.record.arm_of(run)].name
-            });
-            let title = |letter: char, name: &str| {
-                format!(
-                    "{letter}: {name:.24}, epoch {}",
-                    scene.epoch_text(shown.rows)
-                )
-            };
-            ui.strong(
-                [
-                    title('A', scene.arm_name()),
-                    title('B', other),
-                    "A − B".to_owned(),
-                ][side]
-                    .as_str(),
-            );
-            ui.add_space(10.0);
-            self.pictures[side]
-                .about()
-                .into_iter()
-                .for_each(|(_, key, _)| legend(ui, key));
-        });
-        let (room, hidden) = (ui.available_rect_before_wrap(), shown.rbm.hidden());
-        let grid = TileGrid::new(
-            room,
-            shape,
-            TileGrid::fitting(room, shape, hidden).scale().max(2.0),
-        );
-
-        let first = self.first_unit.min(hidden - 1);
-        let look = Look::new(
-            ui,
-            scene,
-            a,
-            if self.of_links {
-                Lens::Mask
-            } else {
-                Lens::Weights
-            },
-        );
-        let key = Subject {
-            a: look,
-            b: Same(b.clone()),
-            side,
-            units: first..hidden.min(first + grid.capacity(room)),
-            columns: grid.columns,
-        };
-        let drawn = self.pictures[side].update(ui, key, &scene.wake, move |key| {
-            let (a, b, lens) = (key.a.snapshot.0.clone(), key.b.0.clone(), key.a.lens);
-            let painter = match (side, lens) {
-                (0, _) => Painter::new(lens, &a, &a, dark),
-                (1, _) => Painter::new(lens, &b, &b, dark),
-                (_, Lens::Weights) => Painter::difference(&a, &b),
-                _ => Painter::change(
-                    &b.rbm.mask,
-                    &a.rbm.mask,
-                    ["only in A", "only in B", "in both"],
-                    dark,
-                ),
-            };
-            let image = Image::tiles(shape, key.units.len(), key.columns, |tile, pixel| {
-                painter.colour(key.units.start + tile, pixel)
-            });
-            (
-                image,
+            let shown = [
+                (false, "Links", "Compare the masks."),
+                (true, "Weights", "Compare the acting weights."),
+            ];
+            segmented(ui, &mut self.of_weights, &shown);
+            let pairings = [
                 (
-                    key,
-                    painter.legend.clone(),
-                    (side == 2).then(|| Overlap::of(&a.rbm.mask, &b.rbm.mask, shape[0] * shape[1])),
+                    false,
+                    "Matched",
+                    "Pair each unit of A with the unit of B that is most like it.",
                 ),
-            )
-        });
-        let Some(drawn) = drawn else { return };
-        let units = drawn.about.0.units.clone();
-        drawn.tiles(ui, units.len(), drawn.about.0.columns, |tile| {
-            grid.tile(tile)
-        });
-        scene
-            .focus()
-            .unit
-            .filter(|unit| units.contains(unit))
-            .into_iter()
-            .for_each(|unit| grid.mark_tile(ui, unit - units.start));
-        let response = ui.allocate_rect(room, Sense::hover());
-        if let Some((tile, pixel)) = response
-            .hover_pos()
-            .and_then(|pointer| grid.hit(pointer))
-            .filter(|(tile, _)| *tile < units.len())
-        {
-            point_at(
-                response,
-                scene,
-                shown,
-                Focus {
-                    unit: Some(units.start + tile),
-                    pixel: Some(pixel),
-                },
+                (
+                    true,
+                    "By number",
+                    "Pair units of the same number, which suits two moments of one run.",
+                ),
+            ];
+            segmented(ui, &mut self.by_number, &pairings);
+            ui.label("page");
+            let mut page = (self.page + 1).min(pages);
+            named(
+                ui.add(DragValue::new(&mut page).range(1..=pages).speed(0.05)),
+                Role::SpinButton,
+                "The page of units",
             );
+            ui.label(format!("of {pages}"));
+            self.page = page - 1;
+        });
+    }
+}
+
+impl Matched {
+    fn new(run: ShownRun, b: &Snapshot, by_number: bool) -> Self {
+        let (a, pixels) = (&run.shown.0.rbm, b.rbm.layout.pixels());
+        let is_too_large = a.hidden().max(b.rbm.hidden()) > MOST_MATCHED_UNITS;
+        let in_order = || Matching::in_order(a.hidden(), b.rbm.hidden());
+        let is_matched = !by_number && !is_too_large;
+        let matching = if is_matched {
+            Matching::of_models(a, &b.rbm)
+        } else {
+            in_order()
+        };
+        let overlap @ Overlap {
+            only_a,
+            only_b,
+            both,
+        } = matching.overlap(&a.mask, &b.rbm.mask, pixels);
+        let random = random_like(&b.rbm.mask, pixels);
+        let by_chance = if is_matched {
+            Matching::of_masks(&a.mask, &random, pixels)
+        } else {
+            in_order()
+        };
+        let pairing = match is_matched {
+            true => "With their units matched".to_owned(),
+            false if by_number => "Unit by unit".to_owned(),
+            false => format!("Unit by unit, since more than {MOST_MATCHED_UNITS} are not matched"),
+        };
+        Self {
+            words: format!(
+                "{pairing}, they share {:.1} % of their links; a random B would share {:.1} %. {both} links are in both, {only_a} only in A and {only_b} only in B.",
+                100.0 * overlap.shared(),
+                100.0 * by_chance.overlap(&a.mask, &random, pixels).shared(),
+            ),
+            b: Snapshot::of(matching.reorder(&b.rbm), b.settings.clone(), b.seed),
+            a: run,
         }
     }
+}
+
+/// Blocks of three lines: units of A, their partners in B, and the difference.
+fn arrange(
+    (Same(matched), lens, viewing, page, [columns, blocks]): Subject,
+) -> (Sheet, Vec<usize>) {
+    let (a, b, count) = (matched.a.shown.0.as_ref(), &matched.b, columns * blocks);
+    let units = viewing.in_pages(&matched.a.steady.0.rbm, count, columns);
+    let units: Vec<usize> = units.into_iter().skip(page * count).take(count).collect();
+    let difference = match lens {
+        Lens::Mask => Painter::change(
+            &b.rbm.mask,
+            &a.rbm.mask,
+            ["only in A", "only in B", "in both"],
+            viewing.dark,
+        ),
+        _ => Painter::difference(a, b),
+    };
+    let [of_a, of_b] = [(a, BLUE), (b, VERMILION)].map(|(snapshot, colour)| match lens {
+        Lens::Mask => Painter::links(&snapshot.rbm.mask, colour, viewing.dark),
+        _ => Painter::new(lens, snapshot, snapshot, &viewing),
+    });
+    let (painters, mut tiles) = ([of_a, of_b, difference], Vec::new());
+    for (block, line) in (0..blocks).flat_map(|block| (0..3).map(move |line| (block, line))) {
+        tiles.extend((0..columns).map(|column| {
+            let Some(&unit) = units.get(block * columns + column) else {
+                return Tile::blank(&viewing);
+            };
+            let mut tile = painters[line].tile(if line == 1 { &b.rbm } else { &a.rbm }, unit);
+            for (pixel, value) in tile.values.iter_mut().enumerate().filter(|_| line == 2) {
+                *value = a.rbm.acting(unit, pixel) - b.rbm.acting(unit, pixel);
+            }
+            tile
+        }));
+    }
+    let sheet = Sheet {
+        rows: ["A", "B", "A − B"]
+            .iter()
+            .cycle()
+            .take(3 * blocks)
+            .map(|&name| name.to_owned())
+            .collect(),
+        legend: painters[2].legend.clone(),
+        ..Sheet::plain(&viewing, tiles, [columns, 3 * blocks])
+    };
+    (sheet, units)
 }

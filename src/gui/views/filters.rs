@@ -5,67 +5,23 @@ use std::sync::Arc;
 
 use egui::{Align, Layout, Role, ScrollArea, Sense, Ui, scroll_area::ScrollSource, vec2};
 
+use super::look::{Look, choose_lens};
 use crate::experiment::View;
 use crate::gui::action::{DisplayChange, Focus};
-use crate::gui::scene::{Same, Scene};
-use crate::gui::widgets::{Picture, TileGrid, choose, header, legend, named, point_at, segmented};
-
-use crate::measure::wiring::UnitOrder;
-use crate::picture::{Content, Image, Legend, Lens, LinkPicture, Painter};
+use crate::gui::scene::Scene;
+use crate::gui::widgets::{Picture, TileGrid, choose, header, legend, named, point_at};
+use crate::measure::unit_order::UnitOrder;
+use crate::picture::{Image, Legend, Lens, LinkLayout};
 use crate::train::Snapshot;
 
 /// Pixels smaller than this are hard to read, so by default the tiles scroll instead.
-const SMALLEST_SCALE: f32 = 2.0;
+const SMALLEST_SCALE: f32 = 2.5;
 
-/// All that the colour of a link depends on.
-#[derive(Clone, PartialEq)]
-pub struct Look {
-    pub snapshot: Same<Snapshot>,
-    pub since: Same<Snapshot>,
-    pub lens: Lens,
-    trial_threshold: Option<f64>,
-    dark: bool,
-}
-
-impl Look {
-    pub fn new(ui: &Ui, scene: &Scene, snapshot: &Arc<Snapshot>, lens: Lens) -> Self {
-        let since = Same(scene.moment_at(scene.since).unwrap_or(snapshot).clone());
-        Self {
-            snapshot: Same(snapshot.clone()),
-            since,
-            lens,
-            trial_threshold: scene.trial_threshold,
-            dark: ui.visuals().dark_mode,
-        }
-    }
-
-    /// `tiles` is the order of the filters, or `None` for the matrix.
-    pub fn offer(&self, scene: &Scene, name: &str, tiles: Option<UnitOrder>) {
-        scene.offer(name, || {
-            let links = LinkPicture::of(&scene.record, scene.run, self.snapshot.0.clone());
-            Content::Links(links.seen_as(tiles, self.lens).since(self.since.0.clone()))
-        });
-    }
-
-    pub fn paint<T>(&self, paint: impl FnOnce(Painter<'_>) -> T) -> T {
-        let snapshot = &self.snapshot.0;
-        match self
-            .trial_threshold
-            .and_then(|threshold| snapshot.mask_at(threshold))
-        {
-            Some(after) => paint(Painter::change(
-                &snapshot.rbm.mask,
-                &after,
-                ["would be added", "would be cut", "stays"],
-                self.dark,
-            )),
-            None => paint(Painter::new(self.lens, snapshot, &self.since.0, self.dark)),
-        }
-    }
-}
+/// With the places on screen, the tiles that a screen holds, and its columns.
+type Subject = (Look, UnitOrder, Range<usize>, [usize; 2]);
 
 /// The tiles that a picture holds.
-struct Sheet {
+struct Page {
     first: usize,
     columns: usize,
     units: Vec<usize>,
@@ -74,51 +30,37 @@ struct Sheet {
 
 #[derive(Default)]
 pub struct Filters {
-    order: UnitOrder,
+    /// `None` suits the data.
+    order: Option<UnitOrder>,
     /// Points for a pixel; `None` fits the room.
     scale: Option<f32>,
-    picture: Picture<(Look, UnitOrder, Range<usize>, usize), Sheet>,
+    picture: Picture<Subject, Page>,
 }
 
 impl Filters {
     pub fn ui(&mut self, ui: &mut Ui, scene: &Scene, snapshot: &Arc<Snapshot>) {
         let note = format!("{}, seed {}", scene.arm_name(), scene.key().seed);
+        let look = Look::new(ui, scene, snapshot, scene.lens);
+        let mut order = self.order.unwrap_or(look.usual_order());
         header(ui, scene, View::Filters, "Filters", &note, |ui, scene| {
             let orders = [
+                (UnitOrder::Place, "By place"),
                 (UnitOrder::Number, "In order"),
                 (UnitOrder::Degree, "By degree"),
                 (UnitOrder::Size, "By size"),
                 (UnitOrder::Change, "By change"),
             ];
-            choose(
+            if choose(
                 ui,
                 "Sort the units",
-                &mut self.order,
+                &mut order,
                 orders.map(|(order, name)| (order, name.to_owned())),
-            );
-            let words = snapshot.rule.words_or_usual();
-            let title = words.title();
-            let lenses = [
-                (
-                    Lens::Weights,
-                    "Weights",
-                    "Each unit's weights, with absent links in grey.",
-                ),
-                (Lens::Mask, "Links", "Which links are present."),
-                (Lens::Strength, title.as_str(), words.about_scores),
-                (
-                    Lens::Change,
-                    "Change",
-                    "The links added and removed since a chosen moment.",
-                ),
-                (Lens::Flips, "Flips", "How often each link has switched."),
-            ];
-            let mut lens = scene.lens;
-            segmented(ui, &mut lens, &lenses);
-            if lens != scene.lens {
-                scene.display(DisplayChange::Lens(lens));
+            ) {
+                self.order = Some(order);
             }
+            choose_lens(ui, scene, snapshot);
         });
+        look.offer(scene, "Filters", LinkLayout::Tiles, order);
         let (hidden, mut room) = (snapshot.rbm.hidden(), ui.available_rect_before_wrap());
         room.max -= vec2(6.0, 24.0);
         let fitting = TileGrid::fitting(room, scene.shape(), hidden).scale();
@@ -144,12 +86,12 @@ impl Filters {
             let row_at = |y: f32| (y / grid.pitch().y).max(0.0) as usize;
             let places = (row_at(viewport.top()) * grid.columns).min(hidden - 1)
                 ..((row_at(viewport.bottom()) + 1) * grid.columns).min(hidden);
+            let key = (look, order, places, [grid.capacity(room), grid.columns]);
             self.tiles(
                 ui,
                 scene,
-                snapshot,
+                key,
                 grid,
-                places,
                 named(response, Role::Image, "Filter tiles"),
             );
         });
@@ -157,7 +99,7 @@ impl Filters {
             self.picture
                 .about()
                 .into_iter()
-                .for_each(|sheet| legend(ui, &sheet.legend));
+                .for_each(|page| legend(ui, &page.legend));
             ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
                 for (sign, name, factor) in [
                     ("+", "Larger tiles", 1.5),
@@ -178,7 +120,7 @@ impl Filters {
         if zoom != 1.0 {
             self.scale = Some(
                 (self.scale.unwrap_or(grid.scale()) * zoom)
-                    .min(room.width() / scene.shape()[0] as f32)
+                    .min(room.width() / scene.shape().width as f32)
                     .max(fitting.min(1.0)),
             );
         }
@@ -188,32 +130,28 @@ impl Filters {
         &mut self,
         ui: &Ui,
         scene: &Scene,
-        snapshot: &Arc<Snapshot>,
+        key: Subject,
         grid: TileGrid,
-        places: Range<usize>,
         response: egui::Response,
     ) {
-        let key = (
-            Look::new(ui, scene, snapshot, scene.lens),
-            self.order,
-            places,
-            grid.columns,
-        );
-        key.0.offer(scene, "Filters", Some(self.order));
+        let snapshot = &key.0.snapshot.0.clone();
         let drawn = self.picture.update(
             ui,
             key,
             &scene.wake,
-            move |(look, order, places, columns)| {
-                let units =
-                    order.sort(&look.snapshot.0.rbm, &look.since.0.rbm)[places.clone()].to_vec();
+            move |(look, order, places, [page, columns])| {
+                let units = match order {
+                    UnitOrder::Place => look.viewing.in_pages(&look.steady.0.rbm, page, columns),
+                    _ => order.sort(&look.snapshot.0.rbm, &look.since.0.rbm),
+                };
+                let units = units[places.clone()].to_vec();
                 look.paint(|painter| {
                     let image = Image::tiles(grid.shape, units.len(), columns, |tile, pixel| {
                         painter.colour(units[tile], pixel)
                     });
                     (
                         image,
-                        Sheet {
+                        Page {
                             first: places.start,
                             columns,
                             units,
@@ -224,11 +162,11 @@ impl Filters {
             },
         );
         let Some(drawn) = drawn else { return };
-        let (sheet, focus) = (drawn.about, scene.focus());
-        drawn.tiles(ui, sheet.units.len(), sheet.columns, |tile| {
-            grid.tile(sheet.first + tile)
+        let (page, focus) = (drawn.about, scene.focus());
+        drawn.tiles(ui, page.units.len(), page.columns, |tile| {
+            grid.tile(page.first + tile)
         });
-        for (&unit, place) in sheet.units.iter().zip(sheet.first..) {
+        for (&unit, place) in page.units.iter().zip(page.first..) {
             if focus.unit == Some(unit) || scene.pinned.unit == Some(unit) {
                 grid.mark_tile(ui, place);
             }
@@ -241,7 +179,7 @@ impl Filters {
         }
         let hit = response.hover_pos().and_then(|pointer| grid.hit(pointer));
         if let Some((&unit, pixel)) = hit.and_then(|(place, pixel)| {
-            Some((sheet.units.get(place.checked_sub(sheet.first)?)?, pixel))
+            Some((page.units.get(place.checked_sub(page.first)?)?, pixel))
         }) {
             // A pixel too small to aim at stands for its unit.
             point_at(

@@ -116,9 +116,11 @@ impl Histograms {
             }
             let set = match (scores.moved_by, would_switch) {
                 (LineSetting::Line(key), _) => Overrides::of(key, threshold),
-                (LineSetting::Share(key), Some(kept)) => {
-                    Overrides::of(key, (kept.only_a + kept.both) as f64 / kept.possible as f64)
-                }
+                (LineSetting::Share(key), Some(kept)) => Overrides::of(
+                    key,
+                    (kept.only_a + kept.both) as f64
+                        / (snapshot.rbm.hidden() * snapshot.rbm.layout.pixels()) as f64,
+                ),
                 (LineSetting::Share(_), None) => return,
             };
             scene

@@ -4,14 +4,15 @@ use std::sync::Arc;
 
 use egui::{Align, Align2, FontId, Layout, Role, Sense, Ui, vec2};
 
-use super::filters::Look;
 use super::link::LinkView;
+use super::look::Look;
+use crate::data::ImageShape;
 use crate::experiment::View;
 use crate::gui::action::{DisplayChange, Focus};
 use crate::gui::scene::{Same, Scene};
 use crate::gui::widgets::{FigurePlot, Picture, TileGrid, export_button, named, place, point_at};
 use crate::measure::wiring::most_exciting;
-use crate::picture::{Content, Image, Lens, Painter, charts};
+use crate::picture::{Content, Image, Lens, Painter, Viewing, charts};
 use crate::train::Snapshot;
 
 const STRIP_TILES: usize = 8;
@@ -19,8 +20,8 @@ const STRIP_TILES: usize = 8;
 #[derive(Default)]
 pub struct Inspector {
     tile: Picture<(Look, usize)>,
-    through_time: Picture<(Vec<Same<Snapshot>>, usize)>,
-    exciting: Picture<(Same<Snapshot>, usize), usize>,
+    through_time: Picture<(Vec<Same<Snapshot>>, usize, Lens, Viewing)>,
+    exciting: Picture<(Same<Snapshot>, usize, ImageShape), usize>,
     link: LinkView,
 }
 
@@ -153,20 +154,23 @@ impl Inspector {
                 ui.visuals().weak_text_color(),
             );
         }
-        let drawn =
-            self.through_time
-                .update(ui, (moments, unit), &scene.wake, move |(moments, unit)| {
-                    let painters: Vec<Painter<'_>> = moments
-                        .iter()
-                        .map(|moment| Painter::new(Lens::Weights, &moment.0, &moment.0, false))
-                        .collect();
-                    (
-                        Image::tiles(shape, STRIP_TILES, STRIP_TILES, |tile, pixel| {
-                            painters[tile].colour(unit, pixel)
-                        }),
-                        (),
-                    )
-                });
+        let drawn = self.through_time.update(
+            ui,
+            (moments, unit, scene.lens, scene.viewing(ui)),
+            &scene.wake,
+            move |(moments, unit, lens, viewing)| {
+                let painters: Vec<Painter<'_>> = moments
+                    .iter()
+                    .map(|moment| Painter::new(lens, &moment.0, &moments[0].0, &viewing))
+                    .collect();
+                (
+                    Image::tiles(shape, STRIP_TILES, STRIP_TILES, |tile, pixel| {
+                        painters[tile].colour(unit, pixel)
+                    }),
+                    (),
+                )
+            },
+        );
         drawn
             .into_iter()
             .for_each(|drawn| drawn.tiles(ui, STRIP_TILES, STRIP_TILES, |tile| grid.tile(tile)));
@@ -175,9 +179,9 @@ impl Inspector {
             let grid = strip(ui, "The data rows that excite it most", 3.0);
             let drawn = self.exciting.update(
                 ui,
-                (Same(snapshot.clone()), unit),
+                (Same(snapshot.clone()), unit, shape),
                 &scene.wake,
-                move |(Same(snapshot), unit)| {
+                move |(Same(snapshot), unit, shape)| {
                     let rows = most_exciting(&snapshot.rbm, unit, &data.train.bits, STRIP_TILES);
                     let rows: Vec<Vec<f32>> = rows
                         .into_iter()

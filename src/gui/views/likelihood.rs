@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use egui::{Align2, FontId, ProgressBar, Ui, vec2};
 
+use crate::data::ImageShape;
 use crate::gui::models::trials::{self, Trial};
 use crate::gui::scene::{Same, Scene};
 use crate::gui::widgets::{FigurePlot, Picture, TileGrid, only_classifies, place};
@@ -21,7 +22,7 @@ pub struct Likelihood {
     subject: Option<(Same<Snapshot>, String)>,
     trials: Vec<Trial>,
     task: Option<Background<Trial>>,
-    modes: Picture<Vec<Vec<f32>>, usize>,
+    modes: Picture<(Vec<Vec<f32>>, ImageShape), usize>,
 }
 
 impl Likelihood {
@@ -142,15 +143,16 @@ impl Likelihood {
         let (room, shape) = (ui.available_rect_before_wrap(), scene.shape());
         let grid = TileGrid::row(room, shape, MODES_SHOWN, 80.0);
         let states = ais.modes.iter().take(MODES_SHOWN).map(|mode| {
-            (0..shape[0] * shape[1])
+            (0..shape.pixels())
                 .map(|pixel| (mode.state[pixel / 64] >> (pixel % 64) & 1) as f32)
                 .collect()
         });
-        let drawn = self
-            .modes
-            .update(ui, states.collect(), &scene.wake, move |states| {
-                (Image::greys(shape, &states, MODES_SHOWN), states.len())
-            });
+        let drawn = self.modes.update(
+            ui,
+            (states.collect(), shape),
+            &scene.wake,
+            move |(states, shape)| (Image::greys(shape, &states, MODES_SHOWN), states.len()),
+        );
         drawn
             .into_iter()
             .for_each(|drawn| drawn.tiles(ui, *drawn.about, MODES_SHOWN, |tile| grid.tile(tile)));

@@ -1,100 +1,118 @@
-//! The mask as a matrix, and the map of how many units use each pixel.
+//! The mask as a matrix, what it amounts to in words, and what goes with a pixel.
 
 use std::sync::Arc;
 
-use egui::{Rect, Role, Sense, Stroke, StrokeKind, Ui, vec2};
+use egui::{Label, Rect, Role, Sense, Stroke, StrokeKind, Ui, vec2};
 
-use super::filters::Look;
+use super::look::Look;
 use crate::experiment::View;
 use crate::gui::action::Focus;
 use crate::gui::scene::{Same, Scene};
 use crate::gui::theme::HIGHLIGHT;
-use crate::gui::widgets::{Picture, TileGrid, header, named, place, point_at};
-use crate::picture::palette::AMOUNT;
-use crate::picture::{Image, Lens};
+use crate::gui::widgets::{Picture, SheetPicture, header, named, painted, place, point_at, sheet};
+use crate::measure::locality::Locality;
+use crate::measure::unit_order::UnitOrder;
+use crate::picture::{Content, Image, Lens, LinkLayout, Viewing, sheets};
 use crate::train::Snapshot;
+
+const GAP: f32 = 12.0;
 
 #[derive(Default)]
 pub struct MaskView {
     with_weights: bool,
-    matrix: Picture<Look>,
-    /// With the fewest and the most units at a pixel, and the share of links present.
-    usage: Picture<Same<Snapshot>, (u32, u32, f64)>,
+    /// With the unit of each row, and the mask in words.
+    matrix: Picture<Look, (Vec<usize>, String)>,
+    /// With the pixel that they are about.
+    maps: SheetPicture<(Same<Snapshot>, Option<usize>, Viewing), usize>,
 }
 
 impl MaskView {
     pub fn ui(&mut self, ui: &mut Ui, scene: &Scene, snapshot: &Arc<Snapshot>) {
-        let room = ui.available_rect_before_wrap();
-        let side = (room.height() - 40.0).min(0.35 * room.width()).max(116.0);
-        // A narrow matrix needs all the room.
-        let has_room = room.width() > 460.0 || !scene.is_plain();
-        let (left, right) =
-            room.split_left_right_at_x(room.right() - if has_room { side } else { 0.0 });
-        place(ui, left.with_max_x(left.right() - 14.0), "matrix", |ui| {
-            let share = self.usage.about().map_or(String::new(), |(_, _, share)| {
-                format!(" · {:.1} % of links", 100.0 * share)
-            });
-            header(
-                ui,
-                scene,
-                View::Mask,
-                "Mask",
-                &format!("a row for each unit, a column for each pixel{share}"),
-                |ui, scene| {
-                    if scene.lens == Lens::Weights {
-                        ui.checkbox(&mut self.with_weights, "weights")
-                            .on_hover_text("Colour the matrix by weight.");
-                    }
-                },
-            );
-            self.matrix(ui, scene, snapshot);
+        let of_weights = [Lens::Weights, Lens::Effect].contains(&scene.lens);
+        let lens = match scene.lens {
+            Lens::Response => Lens::Mask,
+            _ if of_weights && !self.with_weights => Lens::Mask,
+            lens => lens,
+        };
+        let look = Look::new(ui, scene, snapshot, lens);
+        let note = match look.usual_order() {
+            UnitOrder::Place => {
+                "a row for each unit, sorted by where it looks, and a column for each pixel"
+            }
+            _ => "a row for each unit, a column for each pixel",
+        };
+        header(ui, scene, View::Mask, "Mask", note, |ui, _| {
+            if of_weights {
+                ui.checkbox(&mut self.with_weights, "weights")
+                    .on_hover_text("Colour the matrix by weight.");
+            }
         });
-        if has_room {
-            place(ui, right, "usage", |ui| self.usage(ui, scene, snapshot));
+        ui.add_space(-3.0);
+        ui.add(Label::new(self.matrix.about().map_or(" ", |(_, words)| words)).truncate());
+        let room = ui.available_rect_before_wrap();
+        // A lesson speaks of the matrix alone.
+        if scene.in_lesson {
+            return self.matrix(ui, scene, look);
         }
+        let (matrix, maps) = if room.height() > 0.6 * room.width() {
+            let (above, below) = room.split_top_bottom_at_y(
+                room.bottom() - (room.width() / 3.0 + 40.0).min(0.45 * room.height()),
+            );
+            (above, below.with_min_y(below.top() + GAP))
+        } else {
+            let width = (3.0 * (room.height() - 36.0))
+                .max(260.0)
+                .min(0.56 * room.width());
+            let (left, right) = room.split_left_right_at_x(room.right() - width - GAP);
+            (left, right.with_min_x(right.left() + GAP))
+        };
+        place(ui, matrix, "matrix", |ui| self.matrix(ui, scene, look));
+        place(ui, maps, "maps", |ui| self.maps(ui, scene, snapshot));
     }
 
-    fn matrix(&mut self, ui: &mut Ui, scene: &Scene, snapshot: &Arc<Snapshot>) {
-        let (hidden, pixels) = (snapshot.rbm.hidden(), snapshot.rbm.layout.pixels());
-        let look = Look::new(
-            ui,
-            scene,
-            snapshot,
-            if scene.lens == Lens::Weights && !self.with_weights {
-                Lens::Mask
-            } else {
-                scene.lens
-            },
-        );
-        look.offer(scene, "Mask", None);
+    fn matrix(&mut self, ui: &mut Ui, scene: &Scene, look: Look) {
+        let (snapshot, shape) = (look.snapshot.0.clone(), look.viewing.shape);
+        look.offer(scene, "Mask", LinkLayout::Matrix, look.usual_order());
         let (rect, response) = ui.allocate_exact_size(ui.available_size(), Sense::click());
         let response = named(response, Role::Image, "Mask matrix");
         let paint = move |look: Look| {
+            let rbm = &look.snapshot.0.rbm;
+            let units = match look.usual_order() {
+                UnitOrder::Place => look.viewing.in_reading_order(&look.steady.0.rbm),
+                _ => (0..rbm.hidden()).collect(),
+            };
+            let pixels: Vec<usize> = (0..shape.pixels())
+                .map(|place| shape.pixel_at(place))
+                .collect();
+            let image = look.paint(|painter| {
+                Image::from_fn(pixels.len(), units.len(), |place, row| {
+                    painter.colour(units[row], pixels[place])
+                })
+            });
             (
-                look.paint(|painter| {
-                    Image::from_fn(pixels, hidden, |pixel, unit| painter.colour(unit, pixel))
-                }),
-                (),
+                image,
+                (units, Locality::of(&rbm.mask, shape).describe(shape)),
             )
         };
-        self.matrix
-            .update(ui, look, &scene.wake, paint)
-            .into_iter()
-            .for_each(|drawn| drawn.fill(ui, rect));
+        let Some(drawn) = self.matrix.update(ui, look, &scene.wake, paint) else {
+            return;
+        };
+        drawn.fill(ui, rect);
 
-        let (cell, focus) = (
-            rect.size() / vec2(pixels as f32, hidden as f32),
-            scene.focus(),
-        );
-        let row = focus.unit.map(|unit| {
-            Rect::from_min_size(
-                rect.min + vec2(0.0, unit as f32 * cell.y),
-                vec2(rect.width(), cell.y),
-            )
-        });
+        let (units, focus) = (&drawn.about.0, scene.focus());
+        let cell = rect.size() / vec2(shape.pixels() as f32, units.len() as f32);
+        let row = units
+            .iter()
+            .position(|&unit| Some(unit) == focus.unit)
+            .map(|row| {
+                Rect::from_min_size(
+                    rect.min + vec2(0.0, row as f32 * cell.y),
+                    vec2(rect.width(), cell.y),
+                )
+            });
         let column = focus.pixel.map(|pixel| {
             Rect::from_min_size(
-                rect.min + vec2(pixel as f32 * cell.x, 0.0),
+                rect.min + vec2(shape.place_of(pixel) as f32 * cell.x, 0.0),
                 vec2(cell.x, rect.height()),
             )
         });
@@ -106,76 +124,39 @@ impl MaskView {
             .hover_pos()
             .map(|pointer| (pointer - rect.min) / cell)
         {
-            point_at(
-                response,
-                scene,
-                snapshot,
-                Focus {
-                    unit: Some((at.y as usize).min(hidden - 1)),
-                    pixel: Some((at.x as usize).min(pixels - 1)),
-                },
-            );
+            let focus = Focus {
+                unit: Some(units[(at.y as usize).min(units.len() - 1)]),
+                pixel: Some(shape.pixel_at((at.x as usize).min(shape.pixels() - 1))),
+            };
+            point_at(response, scene, &snapshot, focus);
         }
     }
 
-    fn usage(&mut self, ui: &mut Ui, scene: &Scene, snapshot: &Arc<Snapshot>) {
-        ui.horizontal(|ui| ui.small("Units using each pixel"));
-        let (shape, room) = (scene.shape(), ui.available_rect_before_wrap());
-        let grid = TileGrid::fitting(room.with_max_y(room.bottom() - 16.0), shape, 1);
-        let response = named(
-            ui.allocate_rect(grid.tile(0), Sense::click()),
-            Role::Image,
-            "Pixel use",
-        );
-        let drawn = self.usage.update(
-            ui,
+    fn maps(&mut self, ui: &mut Ui, scene: &Scene, snapshot: &Arc<Snapshot>) {
+        let key = (
             Same(snapshot.clone()),
-            &scene.wake,
-            move |Same(snapshot)| {
-                let users = snapshot.rbm.mask.pixel_use(shape[0] * shape[1]);
-                let (low, high) = (
-                    users.iter().copied().min().unwrap_or(0),
-                    users.iter().copied().max().unwrap_or(0),
-                );
-                let share = users.iter().copied().map(f64::from).sum::<f64>()
-                    / (users.len() * snapshot.rbm.hidden()) as f64;
-                let level = |pixel: usize| {
-                    if high == low {
-                        0.5
-                    } else {
-                        (users[pixel] - low) as f32 / (high - low) as f32
-                    }
-                };
-                (
-                    Image::tiles(shape, 1, 1, |_, pixel| AMOUNT.at(level(pixel))),
-                    (low, high, share),
-                )
-            },
+            scene.focus().pixel,
+            scene.viewing(ui),
         );
-        if let Some(drawn) = drawn {
-            drawn.fill(ui, grid.tile(0));
-            let (low, high, _) = *drawn.about;
-            ui.small(if low == high {
-                format!("{low} at every pixel")
-            } else {
-                format!("dark {low}, bright {high}")
-            });
-        }
-        scene
-            .focus()
-            .pixel
-            .into_iter()
-            .for_each(|pixel| grid.mark_pixel(ui, 0, pixel));
-        if let Some((_, pixel)) = response.hover_pos().and_then(|pointer| grid.hit(pointer)) {
-            point_at(
-                response,
-                scene,
-                snapshot,
-                Focus {
-                    unit: None,
-                    pixel: Some(pixel),
-                },
-            );
-        }
+        let paint = |(Same(snapshot), pixel, viewing): (Same<Snapshot>, Option<usize>, Viewing)| {
+            let pixel = pixel.unwrap_or_else(|| busiest_pixel(&viewing));
+            painted(sheets::pixel_maps(&snapshot.rbm, pixel, &viewing), pixel)
+        };
+        let Some(drawn) = self.maps.update(ui, key, &scene.wake, paint) else {
+            return;
+        };
+        let (maps, pixel) = drawn.about;
+        scene.offer("Pixel maps", || Content::Sheet(maps.clone()));
+        let shown = sheet(ui, scene, "Pixel maps", &drawn);
+        (1..maps.tiles.len()).for_each(|tile| shown.grid.mark_pixel(ui, tile, *pixel));
+        shown.point_at(scene, snapshot, |_| None);
     }
+}
+
+fn busiest_pixel(viewing: &Viewing) -> usize {
+    let means = viewing.data.pixel_means();
+    let from_even = |pixel: usize| (means[pixel] - 0.5).abs();
+    (0..means.len())
+        .min_by(|&a, &b| from_even(a).total_cmp(&from_even(b)))
+        .unwrap_or(0)
 }

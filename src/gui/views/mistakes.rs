@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use egui::{Align2, Color32, FontId, Rect, Role, ScrollArea, Sense, Ui, vec2};
 
+use crate::data::ImageShape;
 use crate::data::{Dataset, Split};
 use crate::experiment::View;
 use crate::gui::scene::{Same, Scene};
@@ -23,7 +24,7 @@ pub struct Mistakes {
     /// The true and the predicted class of the cell that is open.
     cell: Option<(usize, usize)>,
     /// With the rows that it holds.
-    gallery: Picture<Vec<usize>, Vec<usize>>,
+    gallery: Picture<(Vec<usize>, ImageShape), Vec<usize>>,
 }
 
 fn judged(data: &Dataset) -> &Split {
@@ -110,7 +111,7 @@ fn matrix(ui: &mut Ui, confusion: &Confusion, names: &[String], open: &mut Optio
         room.min + vec2(MARGIN, MARGIN),
         egui::Vec2::splat(room.width() - MARGIN),
     );
-    let grid = TileGrid::fitting(square, [classes, classes], 1);
+    let grid = TileGrid::fitting(square, ImageShape::new(classes, classes), 1);
     let response = named(
         ui.allocate_rect(grid.tile(0), Sense::click()),
         Role::Image,
@@ -184,7 +185,7 @@ fn matrix(ui: &mut Ui, confusion: &Confusion, names: &[String], open: &mut Optio
 fn gallery(
     ui: &mut Ui,
     scene: &Scene,
-    picture: &mut Picture<Vec<usize>, Vec<usize>>,
+    picture: &mut Picture<(Vec<usize>, ImageShape), Vec<usize>>,
     confusion: &Confusion,
     cell: Option<(usize, usize)>,
 ) {
@@ -202,10 +203,10 @@ fn gallery(
             let grid = TileGrid::new(
                 room,
                 shape,
-                if shape[1] == 1 {
+                if shape.is_strip() {
                     2.0
                 } else {
-                    42.0 / shape[0] as f32
+                    42.0 / shape.width as f32
                 },
             );
             let pitch = grid.pitch().y + CAPTION_HEIGHT;
@@ -222,17 +223,22 @@ fn gallery(
                 first_at(viewport.top()),
                 first_at(viewport.bottom() + pitch),
             );
-            let drawn = picture.update(ui, rows[first..end].to_vec(), &scene.wake, move |rows| {
-                let image = |&row: &usize| {
-                    let mut values = vec![0.0; data.visible()];
-                    judged(&data).write_row(row, &mut values);
-                    values
-                };
-                (
-                    Image::greys(shape, &rows.iter().map(image).collect::<Vec<_>>(), COLUMNS),
-                    rows,
-                )
-            });
+            let drawn = picture.update(
+                ui,
+                (rows[first..end].to_vec(), shape),
+                &scene.wake,
+                move |(rows, shape)| {
+                    let image = |&row: &usize| {
+                        let mut values = vec![0.0; data.visible()];
+                        judged(&data).write_row(row, &mut values);
+                        values
+                    };
+                    (
+                        Image::greys(shape, &rows.iter().map(image).collect::<Vec<_>>(), COLUMNS),
+                        rows,
+                    )
+                },
+            );
             let Some(drawn) = drawn else { return };
             drawn.tiles(ui, drawn.about.len(), COLUMNS, |place| tile(first + place));
             for (place, &row) in drawn.about.iter().enumerate() {

@@ -1,18 +1,21 @@
 //! The views. Each is a small struct with a `ui` method.
 
 mod against_links;
+mod chains;
 mod compare;
 mod curves;
 mod draw;
+mod evolution;
 mod filters;
 mod histograms;
 mod inspector;
 mod likelihood;
 mod link;
+mod look;
 mod mask;
 mod mistakes;
 mod network;
-
+mod overview;
 mod samples;
 mod slow_motion;
 mod sweep;
@@ -23,6 +26,7 @@ pub use against_links::AgainstLinks;
 pub use compare::Compare;
 pub use curves::Curves;
 pub use draw::Draw;
+pub use evolution::MaskEvolution;
 pub use filters::Filters;
 pub use histograms::Histograms;
 pub use inspector::Inspector;
@@ -30,6 +34,7 @@ pub use likelihood::Likelihood;
 pub use mask::MaskView;
 pub use mistakes::Mistakes;
 pub use network::Network;
+pub use overview::Overview;
 pub use samples::SamplesView;
 pub use slow_motion::SlowMotion;
 pub use table::Table;
@@ -47,6 +52,7 @@ fn show_beside(metric: Metric, value: f64, level: f64) -> String {
     match metric {
         _ if metric.is_accuracy() => format!("{:.1}", 100.0 * value),
         Metric::ReconstructionError => format!("{value:.4}"),
+        _ if metric.is_recovery() => format!("{value:.2}"),
         Metric::SwapRate | Metric::SwapRateMin => format!("{value:.2}"),
         _ if (metric.is_nll() || metric.is_pseudo_likelihood()) && level.abs() < 30.0 => {
             format!("{value:.2}")

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use egui::{Align2, Color32, Pos2, Rect, Role, Sense, Shape, Stroke, Ui, pos2, vec2};
 
+use crate::data::ImageShape;
 use crate::experiment::View;
 use crate::gui::action::{Action, Departure, DisplayChange, Focus};
 use crate::gui::models::probe::Probe;
@@ -12,7 +13,7 @@ use crate::gui::theme::{ACCENT, HIGHLIGHT, colour};
 use crate::gui::widgets::{TileGrid, caption, cells, grey, header, named, percent, place};
 use crate::kernel::Precision;
 use crate::measure::whole::Whole;
-use crate::picture::palette::{ABSENT, BLUE, VERMILION};
+use crate::picture::palette::{BLUE, GREY, VERMILION};
 use crate::rbm::Rbm;
 use crate::runner::Latest;
 use crate::train::{Purpose, Snapshot};
@@ -31,7 +32,7 @@ pub struct Network {
 }
 
 impl Network {
-    pub fn fits(scene: &Scene) -> bool {
+    fn fits(scene: &Scene) -> bool {
         let inputs = &scene.record.inputs;
         inputs
             .data
@@ -54,7 +55,7 @@ impl Network {
             if ui.button("Open a small model").clicked() {
                 scene
                     .actions
-                    .push(Action::Leave(Departure::Open("ncg-bars".into())));
+                    .push(Action::Leave(Departure::Open("see-network".into())));
             }
             return;
         }
@@ -174,7 +175,7 @@ impl Network {
             } else if in_focus && (focus != Focus::default() || links().count() <= 64) {
                 ui.painter().extend(Shape::dashed_line(
                     &ends,
-                    Stroke::new(1.0, colour(ABSENT)),
+                    Stroke::new(1.0, colour(GREY)),
                     4.0,
                     5.0,
                 ));
@@ -292,9 +293,9 @@ fn distance_to(point: Pos2, [from, to]: [Pos2; 2]) -> f32 {
 }
 
 /// A bar for each valid image, which a click puts on the visible units, and one for all the rest.
-fn odds(ui: &mut Ui, shape: [usize; 2], whole: &Whole, shown: &mut Vec<bool>) {
+fn odds(ui: &mut Ui, shape: ImageShape, whole: &Whole, shown: &mut Vec<bool>) {
     let (count, on_valid) = (whole.valid.len(), whole.on_valid());
-    let others = 2_f64.powi((shape[0] * shape[1]) as i32) - count as f64;
+    let others = 2_f64.powi(shape.pixels() as i32) - count as f64;
     ui.strong(format!(
         "The {count} valid images get {} of the probability",
         percent(on_valid)
@@ -349,7 +350,7 @@ fn odds(ui: &mut Ui, shape: [usize; 2], whole: &Whole, shown: &mut Vec<bool>) {
     ui.painter().rect_filled(
         gauge.with_min_y(gauge.top() + on_valid as f32 * gauge.height()),
         0.0,
-        colour(ABSENT),
+        colour(GREY),
     );
     caption(
         ui,

@@ -1,228 +1,265 @@
-//! Data rows, their reconstructions, and chains that keep running.
+//! What the model generates, held against the data.
 
 use std::sync::Arc;
 
-use egui::{Align2, FontId, Stroke, StrokeKind, Ui, pos2, vec2};
+use egui::{Label, RichText, Stroke, StrokeKind, Ui};
 
+use super::chains::Chains;
+use crate::data::Dataset;
 use crate::experiment::View;
 use crate::gui::models::samples::{Recipe, Samples};
-use crate::gui::scene::{Same, Scene};
+use crate::gui::scene::Scene;
 use crate::gui::theme::colour;
-use crate::gui::widgets::{Picture, TileGrid, choose, header, only_classifies, segmented};
-use crate::picture::palette::{ABSENT, ORANGE};
-use crate::picture::{Content, Image, charts};
+use crate::gui::widgets::{
+    FigurePlot, TileGrid, choose, header, only_classifies, place, segmented, sheet,
+};
+use crate::picture::palette::{Colour, ORANGE};
+use crate::picture::{Content, Sheet, Tile, Viewing, charts};
 use crate::train::Snapshot;
 
-/// Chains on a model that stands still take this many more pictures, and then rest.
-const PICTURES_AT_REST: u64 = 20;
-/// Chains drift into a few deep modes, so while the model trains they start afresh after this many pictures.
-const PICTURES_A_ROUND: u64 = 20;
+const NAMES_WIDTH: f32 = 72.0;
+const LARGEST_TILE: f32 = 92.0;
+const MOST_COLUMNS: usize = 40;
+/// The height from which a lattice's histograms have room.
+const TALL: f32 = 300.0;
 
-const FEWEST_COLUMNS: f32 = 5.0;
-
-/// Chains from noise have far to go; from data, each step is worth seeing.
-fn steps_a_picture(recipe: Recipe) -> u64 {
-    if recipe.from_noise { 20 } else { 1 }
+#[derive(Clone, Copy, PartialEq)]
+enum Row {
+    Data,
+    Rebuilt,
+    Generated,
+    Nearest,
 }
-
-/// The last part counts the pictures made of one snapshot.
-type Subject = (Same<Snapshot>, Recipe, u64);
 
 #[derive(Default)]
 pub struct SamplesView {
     recipe: Recipe,
-    /// The snapshot last shown, and the pictures made of it.
-    shown: Option<(Same<Snapshot>, u64)>,
-    picture: Picture<Subject, (Recipe, Arc<Samples>)>,
+    chains: Chains,
 }
 
 impl SamplesView {
     pub fn ui(&mut self, ui: &mut Ui, scene: &Scene, snapshot: &Arc<Snapshot>) {
-        let (data, before) = (scene.record.inputs.data.clone(), self.recipe);
-        let last = self.picture.about().cloned();
-        let note = last
-            .as_ref()
-            .map_or(String::new(), |(recipe, samples)| match &samples.valid {
-                Some(valid) => format!(
-                    "{:.0} % are valid (framed)",
-                    100.0 * valid.iter().filter(|&&valid| valid).count() as f64
-                        / valid.len() as f64
-                ),
-                None => {
-                    format!(
-                        "{} Gibbs step{} from {}",
-                        samples.steps,
-                        if samples.steps == 1 { "" } else { "s" },
-                        if recipe.from_noise {
-                            "noise"
-                        } else {
-                            "the data"
-                        }
-                    )
-                }
-            });
+        let data = &scene.record.inputs.data;
+        let last = self.chains.last().map(|(_, chained)| chained.clone());
+        let note = last.as_ref().map_or(String::new(), |(origin, samples)| {
+            let start = if origin.recipe.from_data {
+                "the data"
+            } else {
+                "noise"
+            };
+            format!(
+                "{} Gibbs step{} from {start}",
+                samples.steps,
+                if samples.steps == 1 { "" } else { "s" }
+            )
+        });
         header(ui, scene, View::Samples, "Samples", &note, |ui, _| {
-            self.controls(ui, &data.class_names, data.is_blank)
+            self.controls(ui, data)
         });
         only_classifies(ui, snapshot, "samples mean");
-
-        let names: &[&str] = if data.is_blank {
-            &["Generated"]
-        } else {
-            &["Data", "Rebuilt", "Generated"]
-        };
-        let (room, shape) = (ui.available_rect_before_wrap(), scene.shape());
-        let tiles = room
-            .with_min_x(room.left() + 68.0)
-            .with_max_y(room.bottom().min(room.top() + 400.0));
-        let scale = TileGrid::fitting(
-            tiles.with_max_y(tiles.top() + tiles.height() / names.len() as f32 - 5.0),
-            shape,
-            1,
-        )
-        .scale();
-        let largest = if shape[1] == 1 {
-            2.0
-        } else {
-            (tiles.width() / FEWEST_COLUMNS - 8.0) / shape[0] as f32
-        };
-        let grid = TileGrid::new(tiles, shape, scale.min(largest));
-        self.recipe.count = grid.columns.min(40);
-        self.recipe.from_noise |= data.is_blank;
-        let mut pictures = self
-            .shown
-            .take()
-            .filter(|(shown, _)| Arc::ptr_eq(&shown.0, snapshot) && self.recipe == before)
-            .map_or(0, |(_, pictures)| pictures);
-        if !self.picture.is_busy() {
-            pictures = (pictures + 1).min(PICTURES_AT_REST);
-            self.recipe.round += u64::from(
-                pictures == 1
-                    && last.as_ref().is_some_and(|(recipe, samples)| {
-                        *recipe == self.recipe
-                            && samples.steps >= PICTURES_A_ROUND * steps_a_picture(*recipe)
-                    }),
-            );
+        if !data.is_blank {
+            ui.add_space(-3.0);
+            let finding = last
+                .as_ref()
+                .map_or(" ".to_owned(), |(_, samples)| finding(samples));
+            ui.add(Label::new(RichText::new(finding).small()).truncate());
         }
-        if pictures < PICTURES_AT_REST {
-            scene.wake.wake();
-        }
-        self.shown = Some((Same(snapshot.clone()), pictures));
-
-        let drawn = self.picture.update(
-            ui,
-            (Same(snapshot.clone()), self.recipe, pictures),
-            &scene.wake,
-            move |(Same(snapshot), recipe, _)| {
-                let earlier = last.as_ref().filter(|(earlier, _)| {
-                    Recipe {
-                        as_bits: recipe.as_bits,
-                        ..*earlier
-                    } == recipe
-                });
-                let samples = Samples::draw(
-                    &snapshot,
-                    &data,
-                    recipe,
-                    earlier.map(|(_, samples)| samples.as_ref()),
-                    steps_a_picture(recipe),
-                );
-                let rows = [
-                    samples.data.as_slice(),
-                    &samples.rebuilt,
-                    &samples.generated,
-                ][3 - names.len()..]
-                    .concat();
-                (
-                    Image::greys(shape, &rows, recipe.count),
-                    (recipe, Arc::new(samples)),
-                )
-            },
-        );
-        let Some(drawn) = drawn else { return };
-        let (count, samples) = (drawn.about.0.count, &drawn.about.1);
-        scene.offer("Samples", || {
-            let rows = [&samples.data, &samples.rebuilt, &samples.generated];
-            Content::Greys {
-                title: charts::moment_name(&scene.record, scene.run, snapshot),
-                shape,
-                tiles: rows[3 - names.len()..]
-                    .iter()
-                    .flat_map(|row| row.iter().take(count).cloned())
-                    .collect(),
-                rows: names.iter().map(|&name| name.to_owned()).collect(),
-            }
-        });
-        let grid = TileGrid {
-            columns: count,
-            ..grid
-        };
-        // Black and white tiles run together on a black or white page.
-        ui.painter().rect_filled(
-            grid.tile(0)
-                .union(grid.tile(names.len() * count - 1))
-                .expand(2.0),
-            0.0,
-            colour(ABSENT),
-        );
-        drawn.tiles(ui, names.len() * count, count, |tile| grid.tile(tile));
-        for (row, name) in names.iter().enumerate() {
-            let place = pos2(room.left(), grid.tile(row * count).center().y);
-            ui.painter().text(
-                place,
-                Align2::LEFT_CENTER,
-                name,
-                FontId::proportional(12.0),
-                ui.visuals().weak_text_color(),
-            );
-        }
-        for (chain, _) in samples
-            .valid
-            .iter()
-            .flatten()
-            .take(count)
-            .enumerate()
-            .filter(|(_, valid)| **valid)
+        let room = ui.available_rect_before_wrap();
+        match last
+            .as_ref()
+            .and_then(|(_, samples)| samples.lattice.as_ref())
         {
+            Some(lattice) if room.height() >= TALL => {
+                let (above, below) = room.split_top_bottom_at_fraction(0.4);
+                place(ui, above, "tiles", |ui| self.tiles(ui, scene, snapshot));
+                place(ui, below.with_min_y(below.top() + 8.0), "lattice", |ui| {
+                    histograms(ui, scene, snapshot, lattice)
+                });
+            }
+            _ => self.tiles(ui, scene, snapshot),
+        }
+    }
+
+    fn tiles(&mut self, ui: &mut Ui, scene: &Scene, snapshot: &Arc<Snapshot>) {
+        let data = &scene.record.inputs.data;
+        let recipe = Recipe {
+            is_checked: !data.is_blank,
+            ..self.recipe
+        };
+        let (room, rows) = (ui.available_rect_before_wrap(), rows(recipe, data));
+        let room = room.with_min_x(room.left() + NAMES_WIDTH);
+        let blocks =
+            ((room.height() / (rows.len() as f32 * LARGEST_TILE)).round() as usize).clamp(1, 4);
+        let fewest = if scene.shape().is_strip() { 2 } else { 5 };
+        let pitch = TileGrid::table(room, scene.shape(), [fewest, blocks * rows.len()])
+            .pitch()
+            .x;
+        let columns = (((room.width() + 5.0) / pitch) as usize).clamp(fewest, MOST_COLUMNS);
+        let Some(drawn) = self.chains.update(
+            ui,
+            scene,
+            (scene.run, snapshot),
+            recipe,
+            [columns, blocks],
+            arrange,
+        ) else {
+            return;
+        };
+        let (tiles, (origin, samples)) = drawn.about;
+        scene.offer("Samples", || {
+            Content::Sheet(Sheet {
+                title: charts::moment_name(&scene.record, scene.run, snapshot),
+                ..tiles.clone()
+            })
+        });
+        let shown = sheet(ui, scene, "Sample tiles", &drawn);
+        let (columns, a_block) = (tiles.columns(), tiles.tiles.len() / origin.recipe.count);
+        let valid = samples.valid.iter().flatten().take(origin.recipe.count);
+        for (chain, _) in valid.enumerate().filter(|(_, valid)| **valid) {
+            let line = (chain / columns + 1) * a_block - 1;
+            let tile = shown.grid.tile(line * columns + chain % columns);
             ui.painter().rect_stroke(
-                grid.tile(2 * count + chain).expand2(vec2(1.0, 1.0)),
+                tile.expand(1.0),
                 0.0,
                 Stroke::new(3.0, colour(ORANGE)),
                 StrokeKind::Inside,
             );
         }
-        scene.focus().pixel.into_iter().for_each(|pixel| {
-            (0..names.len() * count).for_each(|tile| grid.mark_pixel(ui, tile, pixel))
-        });
+        shown.point_at(scene, snapshot, |_| None);
     }
 
-    fn controls(&mut self, ui: &mut Ui, classes: &[String], no_data: bool) {
+    fn controls(&mut self, ui: &mut Ui, data: &Dataset) {
         let recipe = &mut self.recipe;
-        recipe.round += u64::from(
-            ui.button("Again")
-                .on_hover_text("Start the chains afresh.")
-                .clicked(),
-        );
+        if ui
+            .button("Again")
+            .on_hover_text("Start the chains afresh.")
+            .clicked()
+        {
+            self.chains.start_afresh();
+        }
         ui.checkbox(&mut recipe.as_bits, "bits")
             .on_hover_text("Show the sampled bits in place of their probabilities.");
-        if !classes.is_empty() {
-            let choices = classes
-                .iter()
-                .enumerate()
-                .map(|(class, name)| (Some(class), format!("Class {name:.20}")));
+        if data.classes > 0 {
+            let named =
+                |(class, name): (usize, &String)| (Some(class), format!("Class {name:.20}"));
+            let classes = data.class_names.iter().enumerate().map(named);
             choose(
                 ui,
                 "The class to generate",
                 &mut recipe.class,
-                std::iter::once((None, "Any class".to_owned())).chain(choices),
+                std::iter::once((None, "Any class".to_owned())).chain(classes),
             );
         }
-        if !no_data {
+        if !data.is_blank {
             let starts = [
-                (false, "From data", "Start the chains at the data rows."),
-                (true, "From noise", "Start the chains at random images."),
+                (
+                    false,
+                    "From noise",
+                    "Start the chains at random images, and run them long.",
+                ),
+                (
+                    true,
+                    "From data",
+                    "Start the chains at data rows, which flatters a model at first.",
+                ),
             ];
-            segmented(ui, &mut recipe.from_noise, &starts);
+            segmented(ui, &mut recipe.from_data, &starts);
         }
     }
+}
+
+/// Every valid image of bars and stripes is a training row, so the nearest would say nothing.
+fn rows(recipe: Recipe, data: &Dataset) -> &'static [Row] {
+    if data.is_blank {
+        &[Row::Generated]
+    } else if recipe.from_data || data.entropy.is_some() {
+        &[Row::Data, Row::Rebuilt, Row::Generated]
+    } else {
+        &[Row::Generated, Row::Nearest]
+    }
+}
+
+fn arrange(
+    samples: &Samples,
+    recipe: Recipe,
+    viewing: &Viewing,
+    [columns, blocks]: [usize; 2],
+) -> Sheet {
+    let (mut names, mut tiles) = (Vec::new(), Vec::new());
+    for (block, &row) in (0..blocks).flat_map(|block| {
+        rows(recipe, &viewing.data)
+            .iter()
+            .map(move |row| (block, row))
+    }) {
+        names.push(["Data", "Rebuilt", "Generated", "Nearest row"][row as usize].to_owned());
+        tiles.extend((block * columns..(block + 1) * columns).map(|chain| {
+            match (row, &samples.nearest) {
+                (Row::Data, _) => Tile::grey(&samples.data[chain]),
+                (Row::Rebuilt, _) => Tile::grey(&samples.rebuilt[chain]),
+                (Row::Generated, _) => Tile::grey(&samples.generated[chain]),
+                (Row::Nearest, Some(nearest)) => {
+                    Tile::grey(&viewing.data.train.bits.values(nearest.rows[chain]))
+                }
+                (Row::Nearest, None) => Tile::blank(viewing),
+            }
+        }));
+    }
+    let size = [columns, names.len()];
+    Sheet {
+        rows: names,
+        ..Sheet::plain(viewing, tiles, size)
+    }
+}
+
+/// How the samples compare with the data, in a sentence.
+fn finding(samples: &Samples) -> String {
+    if let Some(valid) = &samples.valid {
+        let share = valid.iter().filter(|&&valid| valid).count() as f64 / valid.len() as f64;
+        return format!("{:.0} % are valid (framed)", 100.0 * share);
+    }
+    if let Some(lattice) = &samples.lattice {
+        let [[energy, size], [own_energy, own_size]] = lattice.each_ref().map(|rows| {
+            let mean = |value: fn(&[f64; 2]) -> f64| {
+                rows.iter().map(value).sum::<f64>() / rows.len() as f64
+            };
+            [mean(|row| row[0]), mean(|row| row[1].abs())]
+        });
+        return format!("Energy per spin {own_energy:.2}, against the data's {energy:.2}. Size of the magnetisation {own_size:.2}, against {size:.2}.").replace('-', "−");
+    }
+    samples.nearest.as_ref().map_or(String::new(), |nearest| {
+        let distance = format!(
+            "They are {:.0} pixels from their nearest training row",
+            nearest.distance
+        );
+        match nearest.test_distance {
+            Some(test) => {
+                format!("{distance}, and real test rows {test:.0}. A copy would be near 0.")
+            }
+            None => format!("{distance}. A copy would be near 0."),
+        }
+    })
+}
+
+fn histograms(
+    ui: &mut Ui,
+    scene: &Scene,
+    snapshot: &Snapshot,
+    [data, samples]: &[Vec<[f64; 2]>; 2],
+) {
+    let title = charts::moment_name(&scene.record, scene.run, snapshot);
+    let figures = charts::lattice_histograms(
+        &title,
+        data,
+        samples,
+        Colour::of_arm(&scene.record, scene.arm),
+    );
+    ui.columns(2, |columns| {
+        for (ui, figure) in columns.iter_mut().zip(&figures) {
+            scene.offer(&figure.x.label, || Content::Plot(figure.clone()));
+            ui.strong(format!("{}, % of the images", figure.x.label));
+            FigurePlot::new(figure, &figure.x.label, scene)
+                .legend(true)
+                .show(ui);
+        }
+    });
 }

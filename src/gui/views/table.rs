@@ -1,6 +1,9 @@
 //! Every arm's figures over its seeds, with paired differences so that noise is not read as a win.
 
-use egui::{Button, Grid, RichText, ScrollArea, Ui};
+use egui::{
+    Align, Button, Grid, Layout, Rect, RichText, ScrollArea, TextStyle, TextWrapMode, Ui,
+    UiBuilder, WidgetText, vec2,
+};
 
 use super::sweep::Sweep;
 use super::{show_beside, show_metric};
@@ -15,6 +18,8 @@ use crate::picture::Content;
 use crate::picture::arm_table::{self, Cell, Row};
 use crate::picture::charts::metric_label;
 use crate::runner::Latest;
+
+const HEADING_HEIGHT: f32 = 20.0;
 
 #[derive(Default)]
 pub struct Table {
@@ -69,6 +74,8 @@ impl Table {
         }
         let decisive = if record.inputs.data.classes > 0 {
             scene.accuracy()
+        } else if record.inputs.data.true_wiring().is_some() {
+            Metric::WiringRecovered
         } else {
             Metric::Nll
         };
@@ -84,36 +91,23 @@ impl Table {
         ScrollArea::both()
             .max_height(0.56 * ui.available_height())
             .auto_shrink([false, true])
-            .show(ui, |ui| {
+            .show_viewport(ui, |ui, viewport| {
+                let mut places = Vec::new();
                 Grid::new("arms")
                     .striped(true)
                     .spacing([14.0, 6.0])
                     .show(ui, |ui| {
-                        ui.strong("Arm");
-                        for &metric in &metrics {
-                            let falling = self
-                                .order
-                                .filter(|(sorted, _)| *sorted == metric)
-                                .map(|(_, falling)| falling);
-                            let arrow =
-                                falling.map_or("", |falling| if falling { " ▼" } else { " ▲" });
-                            if ui
-                                .add(
-                                    Button::new(
-                                        RichText::new(format!("{}{arrow}", metric_label(metric)))
-                                            .strong(),
-                                    )
-                                    .frame(false),
-                                )
-                                .clicked()
-                            {
-                                self.order = Some((
-                                    metric,
-                                    falling.map_or(metric.better_sign() == Some(1.0), |falling| {
-                                        !falling
-                                    }),
-                                ));
-                            }
+                        let names = metrics
+                            .iter()
+                            .map(|&metric| format!("{} ▼", metric_label(metric)));
+                        for name in std::iter::once("Arm".to_owned()).chain(names) {
+                            let text = WidgetText::from(name).into_galley(
+                                ui,
+                                Some(TextWrapMode::Extend),
+                                f32::INFINITY,
+                                TextStyle::Button,
+                            );
+                            places.push(ui.allocate_space(vec2(text.size().x, HEADING_HEIGHT)).1);
                         }
                         ui.end_row();
                         for row in &rows {
@@ -124,10 +118,56 @@ impl Table {
                             ui.end_row();
                         }
                     });
+                headings(ui, &metrics, &places, viewport.top(), &mut self.order);
             });
         if !scene.is_plain() {
             ui.separator();
             self.sweep.ui(ui, scene, &metrics);
+        }
+    }
+}
+
+/// They are drawn over the rows, `scrolled` below their `places`, so that they stay in sight.
+fn headings(
+    ui: &mut Ui,
+    metrics: &[Metric],
+    places: &[Rect],
+    scrolled: f32,
+    order: &mut Option<(Metric, bool)>,
+) {
+    let at = |place: &Rect| place.translate(vec2(0.0, scrolled));
+    let band = Rect::from_x_y_ranges(
+        ui.clip_rect().x_range(),
+        at(&places[0]).y_range().expand(3.0),
+    );
+    ui.painter()
+        .rect_filled(band, 0.0, ui.visuals().extreme_bg_color);
+    let mut cell = |place: &Rect| {
+        ui.new_child(
+            UiBuilder::new()
+                .max_rect(at(place))
+                .layout(Layout::left_to_right(Align::Center)),
+        )
+    };
+    cell(&places[0]).strong("Arm");
+    for (&metric, place) in metrics.iter().zip(&places[1..]) {
+        let falling = order
+            .filter(|(sorted, _)| *sorted == metric)
+            .map(|(_, falling)| falling);
+        let arrow = falling.map_or("", |falling| if falling { " ▼" } else { " ▲" });
+        let text = RichText::new(format!("{}{arrow}", metric_label(metric))).strong();
+        if cell(place)
+            .add(
+                Button::new(text)
+                    .frame(false)
+                    .wrap_mode(TextWrapMode::Extend),
+            )
+            .clicked()
+        {
+            *order = Some((
+                metric,
+                falling.map_or(metric.better_sign() == Some(1.0), |falling| !falling),
+            ));
         }
     }
 }
@@ -138,7 +178,7 @@ fn name_cell(ui: &mut Ui, scene: &Scene, row: &Row) {
         ui.spacing_mut().item_spacing.y = 0.0;
         ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
         ui.horizontal(|ui| {
-            dot(ui, arm_colour(ui, row.arm));
+            dot(ui, arm_colour(ui, record, row.arm));
             ui.label(&record.experiment.arms[row.arm].name);
         });
         if let Some((links, share)) = row.links(record) {

@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use egui::{Button, DragValue, Mesh, Modifiers, Role, Sense, Stroke, StrokeKind, Ui};
 
-use super::filters::Look;
+use super::look::Look;
+use crate::data::ImageShape;
 use crate::experiment::{Edit, Key, Overrides, PatternName, Revision, RuleName, Settings};
 use crate::gui::action::{Action, Dialog, DisplayChange, Focus};
 use crate::gui::file_action::FileAction;
@@ -14,7 +15,7 @@ use crate::gui::theme::{ACCENT, HIGHLIGHT};
 use crate::gui::widgets::{Picture, TileGrid, key_cursor, named};
 use crate::history::RunKey;
 use crate::mask::Canvas;
-use crate::picture::{Image, Lens};
+use crate::picture::Image;
 use crate::runner::Command;
 use crate::train::Snapshot;
 
@@ -96,7 +97,7 @@ impl Wiring {
         );
         let count = hidden.min(grid.capacity(room));
         let key = (
-            Look::new(ui, scene, snapshot, Lens::Weights),
+            Look::new(ui, scene, snapshot, scene.lens),
             count,
             grid.columns,
         );
@@ -159,10 +160,13 @@ impl Wiring {
             "{} links, around each unit's own place (the ring)",
             stencil.len()
         ));
-        let (grid, stroke) =
-            self.brushes[0].sheet(ui, scene.shape(), side, "Stencil sheet", |pixel| {
-                stencil.contains(&pixel)
-            });
+        let (grid, stroke) = self.brushes[0].sheet(
+            ui,
+            scene.record.inputs.data.shape(),
+            side,
+            "Stencil sheet",
+            |pixel| stencil.contains(&pixel),
+        );
         ui.painter().circle_stroke(
             grid.cell(0, canvas.pixel_at(middle(canvas), [0, 0]))
                 .center(),
@@ -240,7 +244,7 @@ impl Wiring {
                 }));
             }
         });
-        ui.small("Each stroke changes the selected arm at once.");
+        ui.small("Each stroke pauses, and changes the selected arm.");
         let (_, stroke) = self.brushes[1].sheet(ui, scene.shape(), side, "Unit sheet", |pixel| {
             snapshot.rbm.mask.get(self.unit, pixel)
         });
@@ -266,6 +270,8 @@ impl Wiring {
                     .is_none()
                     .then(|| Undo::Links(scene.key(), inverse)),
             );
+            // Undone before the next batch, a stroke leaves no trace.
+            scene.send(Command::Pause);
             scene.actions.push(Action::Change(edit));
         }
     }
@@ -276,7 +282,7 @@ impl Brush {
     fn sheet(
         &mut self,
         ui: &mut Ui,
-        shape: [usize; 2],
+        shape: ImageShape,
         side: f32,
         name: &str,
         is_on: impl Fn(usize) -> bool,
@@ -312,7 +318,7 @@ impl Brush {
             }
         }
         let (mut mesh, gap) = (Mesh::default(), if grid.scale() >= 6.0 { 0.5 } else { 0.0 });
-        for pixel in 0..shape[0] * shape[1] {
+        for pixel in 0..shape.pixels() {
             let on = self
                 .0
                 .as_ref()

@@ -2,7 +2,10 @@
 
 use egui::{Color32, Mesh, Rect, Stroke, StrokeKind, Ui, vec2};
 
-pub fn cells(ui: &Ui, rect: Rect, [width, height]: [usize; 2], colour: impl Fn(usize) -> Color32) {
+use crate::data::ImageShape;
+
+pub fn cells(ui: &Ui, rect: Rect, shape: ImageShape, colour: impl Fn(usize) -> Color32) {
+    let ImageShape { width, height, .. } = shape;
     let (mut mesh, size) = (
         Mesh::default(),
         rect.size() / vec2(width as f32, height as f32),
@@ -13,9 +16,12 @@ pub fn cells(ui: &Ui, rect: Rect, [width, height]: [usize; 2], colour: impl Fn(u
         0.0
     };
     mesh.add_colored_rect(rect, Color32::GRAY);
-    for pixel in 0..width * height {
-        let corner = rect.min + vec2((pixel % width) as f32, (pixel / width) as f32) * size;
-        mesh.add_colored_rect(Rect::from_min_size(corner, size).shrink(gap), colour(pixel));
+    for place in 0..width * height {
+        let corner = rect.min + vec2((place % width) as f32, (place / width) as f32) * size;
+        mesh.add_colored_rect(
+            Rect::from_min_size(corner, size).shrink(gap),
+            colour(shape.pixel_at(place)),
+        );
     }
     ui.painter().add(mesh);
     ui.painter().rect_stroke(

@@ -2,7 +2,7 @@
 
 use egui::{EventFilter, Key, Response, StrokeKind, Ui};
 
-use super::picture::TileGrid;
+use super::tile_grid::TileGrid;
 use crate::gui::theme::HIGHLIGHT;
 
 /// While `sheet` has the focus, arrows move a frame over its pixels. Returns the pixel on which Enter or Space fell.
@@ -16,7 +16,7 @@ pub fn key_cursor(ui: &Ui, sheet: &Response, grid: &TileGrid) -> Option<usize> {
         ..EventFilter::default()
     };
     ui.memory_mut(|memory| memory.set_focus_lock_filter(sheet.id, arrows));
-    let [width, height] = grid.shape;
+    let [width, height] = [grid.shape.width, grid.shape.height];
     let [column, row] = ui
         .data(|data| data.get_temp(sheet.id))
         .unwrap_or([width / 2, height / 2]);
@@ -29,7 +29,7 @@ pub fn key_cursor(ui: &Ui, sheet: &Response, grid: &TileGrid) -> Option<usize> {
         moved(row, height, [Key::ArrowUp, Key::ArrowDown]),
     ];
     ui.data_mut(|data| data.insert_temp(sheet.id, place));
-    let pixel = place[1] * width + place[0];
+    let pixel = grid.shape.pixel_at(place[1] * width + place[0]);
     ui.painter().rect_stroke(
         grid.cell(0, pixel),
         0.0,

@@ -9,6 +9,8 @@ mod header;
 mod key_cursor;
 mod name;
 mod picture;
+mod sheet;
+mod tile_grid;
 
 use egui::{Align, Color32, Layout, Rect, Sense, Ui, UiBuilder, vec2};
 use egui_plot::Plot;
@@ -21,7 +23,9 @@ pub use figure_plot::FigurePlot;
 pub use header::header;
 pub use key_cursor::key_cursor;
 pub use name::named;
-pub use picture::{Picture, TileGrid, legend, point_at};
+pub use picture::{Drawn, Picture, legend, point_at};
+pub use sheet::{SheetPicture, painted, sheet};
+pub use tile_grid::TileGrid;
 
 use super::action::DisplayChange;
 use super::scene::Scene;

@@ -1,4 +1,4 @@
-//! Pictures that are painted in the background, and grids of tiles cut from them.
+//! Pictures that are painted in the background, their legends, and pointing at them.
 
 use std::sync::Arc;
 
@@ -9,7 +9,7 @@ use egui::{
 
 use crate::gui::action::DisplayChange;
 use crate::gui::scene::{Focus, Scene};
-use crate::gui::theme::{HIGHLIGHT, colour};
+use crate::gui::theme::colour;
 use crate::picture::{Image, Legend};
 use crate::runner::{Latest, Wake};
 use crate::train::Snapshot;
@@ -111,144 +111,11 @@ impl<T> Drawn<'_, T> {
         ui.painter().add(mesh);
         // A white or black pixel at the edge would merge with the page.
         let edge = Stroke::new(1.0, ui.visuals().weak_text_color().gamma_multiply(0.6));
-        (0..count).filter(|_| count <= 64).for_each(|tile| {
+        (0..count).filter(|_| count <= 150).for_each(|tile| {
             _ = ui
                 .painter()
                 .rect_stroke(place(tile), 0.0, edge, StrokeKind::Outside)
         });
-    }
-}
-
-/// Where tiles of an image's shape lie on the screen.
-#[derive(Clone, Copy)]
-pub struct TileGrid {
-    pub origin: Pos2,
-    pub shape: [usize; 2],
-    pub size: Vec2,
-    pub columns: usize,
-    pub gap: f32,
-}
-
-impl TileGrid {
-    pub const GAP: f32 = 3.0;
-    /// Data that is not an image is drawn as strips of this height.
-    const STRIP: f32 = 18.0;
-
-    /// Tiles whose pixels are `scale` points wide, as many to a row as `room` holds.
-    pub fn new(room: Rect, shape: [usize; 2], scale: f32) -> Self {
-        let width = (shape[0] as f32 * scale).min(room.width()).max(1.0).floor();
-        let size = vec2(
-            width,
-            if shape[1] == 1 {
-                Self::STRIP
-            } else {
-                (width * shape[1] as f32 / shape[0] as f32).floor().max(1.0)
-            },
-        );
-        // Tiles of large pixels would run together across a thin gap.
-        let gap = (0.4 * size.x / shape[0] as f32)
-            .clamp(Self::GAP, 8.0)
-            .round();
-        Self {
-            origin: room.min.round(),
-            shape,
-            size,
-            gap,
-            columns: (((room.width() + gap) / (size.x + gap)) as usize).max(1),
-        }
-    }
-
-    /// The largest tiles of which `count` fit.
-    pub fn fitting(room: Rect, shape: [usize; 2], count: usize) -> Self {
-        let widths = (4..=room.width().clamp(4.0, 4000.0) as usize).rev();
-        let mut grids =
-            widths.map(|width| Self::new(room, shape, (width as f32 + 0.01) / shape[0] as f32));
-        grids
-            .find(|grid| grid.height(count) <= room.height())
-            .unwrap_or(Self::new(room, shape, 4.0 / shape[0] as f32))
-    }
-
-    /// The largest tiles, no taller than `height`, of which `count` fit side by side.
-    pub fn row(room: Rect, shape: [usize; 2], count: usize, height: f32) -> Self {
-        let room = room.with_max_y(room.top() + height);
-        let grid = Self::fitting(
-            room.with_max_x(room.left() + room.width() / count as f32 - 8.0),
-            shape,
-            1,
-        );
-        Self {
-            columns: count,
-            ..grid
-        }
-    }
-
-    /// The tiles in the whole rows that `room` holds, at least one row.
-    pub fn capacity(&self, room: Rect) -> usize {
-        self.columns * (((room.height() + self.gap) / self.pitch().y) as usize).max(1)
-    }
-
-    pub fn scale(&self) -> f32 {
-        self.size.x / self.shape[0] as f32
-    }
-
-    pub fn pitch(&self) -> Vec2 {
-        self.size + Vec2::splat(self.gap)
-    }
-
-    pub fn height(&self, count: usize) -> f32 {
-        count.div_ceil(self.columns) as f32 * self.pitch().y - self.gap
-    }
-
-    pub fn tile(&self, index: usize) -> Rect {
-        Rect::from_min_size(
-            self.origin
-                + vec2((index % self.columns) as f32, (index / self.columns) as f32) * self.pitch(),
-            self.size,
-        )
-    }
-
-    pub fn cell(&self, index: usize, pixel: usize) -> Rect {
-        let size = self.size / vec2(self.shape[0] as f32, self.shape[1] as f32);
-        Rect::from_min_size(
-            self.tile(index).min
-                + vec2(
-                    (pixel % self.shape[0]) as f32,
-                    (pixel / self.shape[0]) as f32,
-                ) * size,
-            size,
-        )
-    }
-
-    /// The tile and the pixel under a point.
-    pub fn hit(&self, point: Pos2) -> Option<(usize, usize)> {
-        let place = (point - self.origin) / self.pitch();
-        let index = place.y as usize * self.columns + place.x as usize;
-        let within = (point - self.tile(index).min) / self.size;
-        let along = |share: f32, length: usize| ((share * length as f32) as usize).min(length - 1);
-        self.tile(index).contains(point).then(|| {
-            (
-                index,
-                along(within.y, self.shape[1]) * self.shape[0] + along(within.x, self.shape[0]),
-            )
-        })
-    }
-
-    pub fn mark_tile(&self, ui: &Ui, index: usize) {
-        ui.painter().rect_stroke(
-            self.tile(index),
-            0.0,
-            Stroke::new(2.5, HIGHLIGHT),
-            StrokeKind::Outside,
-        );
-    }
-
-    pub fn mark_pixel(&self, ui: &Ui, index: usize, pixel: usize) {
-        ui.painter().rect_stroke(
-            self.cell(index, pixel),
-            0.0,
-            Stroke::new(1.5, HIGHLIGHT),
-            StrokeKind::Outside,
-        );
     }
 }
 

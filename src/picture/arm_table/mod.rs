@@ -35,6 +35,13 @@ pub fn main_metrics(record: &Record, accuracies: &[Metric]) -> Vec<Metric> {
     let mut metrics = vec![likelihood, likelihood.on(part)];
     metrics.dedup();
     metrics.extend(accuracies.iter().map(|accuracy| accuracy.on(part)));
+    if record.inputs.data.true_wiring().is_some() {
+        metrics.extend([
+            Metric::WiringRecovered,
+            Metric::WiringPrecision,
+            Metric::WiringRecall,
+        ]);
+    }
     metrics.push(Metric::DegreeMean);
     metrics
 }

@@ -20,8 +20,14 @@ pub fn by_epoch(record: &Record, run: usize, label: &str, points: &[[f64; 2]]) -
         Axis::new("Epoch"),
         Axis::new(label),
     );
-    figure
-        .series
-        .push(Series::new(label, Colour::Arm(record.arm_of(run)), style, points).unlisted());
+    figure.series.push(
+        Series::new(
+            label,
+            Colour::of_arm(record, record.arm_of(run)),
+            style,
+            points,
+        )
+        .unlisted(),
+    );
     figure
 }

@@ -178,7 +178,7 @@ fn solid_series(record: &Record, arm: usize, metric: Metric) -> Series {
     }
     Series::new(
         &record.experiment.arms[arm].name,
-        Colour::Arm(arm),
+        Colour::of_arm(record, arm),
         Style::Line,
         points,
     )
@@ -194,7 +194,7 @@ fn dashed_series(record: &Record, arm: usize, metric: Metric) -> Series {
         band: None,
         ..point
     });
-    Series::new(name, Colour::Arm(arm), Style::Dashed, points).unlisted()
+    Series::new(name, Colour::of_arm(record, arm), Style::Dashed, points).unlisted()
 }
 
 fn seed_series(record: &Record, run: usize, metric: Metric) -> Series {
@@ -211,7 +211,7 @@ fn seed_series(record: &Record, run: usize, metric: Metric) -> Series {
     });
     Series::new(
         super::run_name(record, run),
-        Colour::Arm(record.arm_of(run)),
+        Colour::of_arm(record, record.arm_of(run)),
         Style::Faint,
         points,
     )
@@ -223,10 +223,13 @@ fn changes(record: &Record) -> Vec<Guide> {
     let mut guides: Vec<Guide> = Vec::new();
     let mut places = HashMap::new();
     for (arm, plan) in record.plans.iter().enumerate() {
-        let mut settings = plan.settings_after(plan.inherited);
-        for step in &plan.steps[plan.inherited..] {
+        let (marked, mut settings) = (plan.marked_steps(), plan.settings_after(plan.inherited));
+        for (index, step) in plan.steps.iter().enumerate().skip(plan.inherited) {
             let label = step.edit.describe(&settings);
             settings.apply(&step.edit.set);
+            if marked.binary_search(&index).is_err() {
+                continue;
+            }
             let place = *places
                 .entry((step.rows, label.clone()))
                 .or_insert(guides.len());
@@ -238,7 +241,7 @@ fn changes(record: &Record) -> Vec<Guide> {
                         kind: GuideKind::Change,
                         at,
                         label,
-                        colour: Colour::Arm(arm),
+                        colour: Colour::of_arm(record, arm),
                     });
                 }
             }

@@ -65,7 +65,7 @@ pub fn histogram(record: &Record, run: usize, moment: &Snapshot, counted: Counte
         let middle = histogram.from + (bin as f64 + 0.5) * histogram.width;
         Point::new(middle, count as f64)
     });
-    let colour = Colour::Arm(record.arm_of(run));
+    let colour = Colour::of_arm(record, record.arm_of(run));
     figure
         .series
         .push(Series::new(&figure.y.label, colour, Style::Bars(histogram.width), bars).unlisted());

@@ -3,7 +3,7 @@
 use crate::history::Record;
 use crate::picture::figure::{Axis, Figure, Point, Series, Style};
 use crate::picture::marker::Marker;
-use crate::picture::palette::{ABSENT, BLUE, Colour, VERMILION};
+use crate::picture::palette::{BLUE, Colour, GREY, VERMILION};
 
 pub struct LinkPoint {
     pub epoch: f64,
@@ -37,7 +37,7 @@ pub fn link_history(record: &Record, run: usize, label: &str, history: &[LinkPoi
         if present {
             Colour::Ink
         } else {
-            Colour::Fixed(ABSENT)
+            Colour::Fixed(GREY)
         }
     };
     for stretch in history.chunk_by(|a, b| a.present == b.present) {

@@ -192,7 +192,7 @@ pub(super) fn across_arms(
         let mean = mean_point(*x, metric, point);
         figure.series.push(Series::new(
             name,
-            Colour::Arm(*arm),
+            Colour::of_arm(record, *arm),
             Style::Markers(Marker::Circle),
             [mean],
         ));

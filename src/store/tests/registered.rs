@@ -3,7 +3,7 @@
 use super::*;
 use crate::experiment::{Key, Kind, Objective};
 use crate::history::Place;
-use crate::picture::{Lens, Painter};
+use crate::picture::{Lens, Painter, Viewing};
 use crate::runner::replay;
 
 fn choices(key: Key) -> impl Iterator<Item = &'static str> {
@@ -106,12 +106,16 @@ fn each_trains_saves_resumes_rewinds_forks_and_shows_in_every_lens() {
         assert_eq!(end.scores().is_some(), rule != "fixed");
         for lens in [
             Lens::Weights,
+            Lens::Effect,
+            Lens::Response,
             Lens::Mask,
+            Lens::Density,
             Lens::Strength,
             Lens::Change,
             Lens::Flips,
         ] {
-            let painter = Painter::new(lens, end, start, false);
+            let viewing = Viewing::of(&straight.inputs.data);
+            let painter = Painter::new(lens, end, start, &viewing);
             let colours: std::collections::HashSet<_> = (0..9 * end.rbm.layout.pixels())
                 .map(|link| painter.colour(link % 9, link / 9))
                 .collect();

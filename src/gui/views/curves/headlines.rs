@@ -1,8 +1,9 @@
-//! The value that stands beside each arm's name.
+//! The value that stands beside each arm's name, and who leads by it.
 
 use std::collections::HashMap;
 
 use super::measurements::{Measurements, measurements};
+use super::standing::Standing;
 use crate::gui::scene::Scene;
 use crate::gui::views::show_metric;
 use crate::history::Record;
@@ -26,7 +27,7 @@ pub struct Headline {
 
 #[derive(Default)]
 pub struct Headlines {
-    by_arm_id: Latest<(Measurements, Wanted), HashMap<String, Headline>>,
+    by_arm_id: Latest<(Measurements, Wanted), (HashMap<String, Headline>, Standing)>,
 }
 
 impl Headlines {
@@ -35,8 +36,10 @@ impl Headlines {
         let data = &record.inputs.data;
         let metric = if data.classes > 0 {
             scene.judged(scene.accuracy())
-        } else if data.validation.is_some() {
-            Metric::NllValidation
+        } else if data.true_wiring().is_some() {
+            Metric::WiringRecovered
+        } else if data.validation.is_some() || !scene.in_lesson {
+            scene.judged(Metric::Nll)
         } else {
             Metric::Nll
         };
@@ -52,10 +55,13 @@ impl Headlines {
             &scene.wake,
             move |(_, wanted)| {
                 let arms = record.experiment.arms.iter().enumerate();
-                arms.filter_map(|(index, arm)| {
+                let headlines = arms.filter_map(|(index, arm)| {
                     Some((arm.id.clone(), headline(&record, index, wanted)?))
-                })
-                .collect()
+                });
+                (
+                    headlines.collect(),
+                    Standing::of(&record, wanted.metric, wanted.rows),
+                )
             },
         );
     }
@@ -63,7 +69,20 @@ impl Headlines {
     pub fn of(&self, scene: &Scene, arm: usize) -> Option<&Headline> {
         self.by_arm_id
             .value()?
+            .0
             .get(&scene.record.experiment.arms[arm].id)
+    }
+
+    pub fn standing(&self) -> &str {
+        self.by_arm_id
+            .value()
+            .map_or("", |(_, standing)| &standing.words)
+    }
+
+    /// From 1.
+    pub fn rank(&self, id: &str) -> Option<usize> {
+        let order = &self.by_arm_id.value()?.1.order;
+        Some(1 + order.iter().position(|other| other == id)?)
     }
 }
 
@@ -77,7 +96,13 @@ fn headline(
     }: Wanted,
 ) -> Option<Headline> {
     let point = record.point_at(arm, metric, rows)?;
-    let name = if metric.is_nll() { "NLL " } else { "" };
+    let name = if metric.is_nll() {
+        "NLL "
+    } else if metric.is_recovery() {
+        "F1 "
+    } else {
+        ""
+    };
     let mut text = format!("{name}{}", show_metric(metric, point.spread.mean));
     if with_test && let Some(test) = record.point_at(arm, Metric::NllTest, rows) {
         text += &format!(", test {}", show_metric(Metric::NllTest, test.spread.mean));

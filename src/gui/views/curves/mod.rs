@@ -4,6 +4,7 @@ mod headlines;
 mod measurements;
 mod plot;
 mod refine;
+mod standing;
 
 use egui::Ui;
 use headlines::Headlines;
@@ -149,6 +150,18 @@ impl Curves {
     }
 
     pub fn accuracy(&mut self, ui: &mut Ui, scene: &Scene) {
+        if scene.record.inputs.data.true_wiring().is_some() {
+            header(
+                ui,
+                scene,
+                View::Accuracy,
+                "Wiring recovered",
+                "F1 against the true links",
+                |_, _| {},
+            );
+            let wanted = self.wanted(scene, Metric::WiringRecovered, None);
+            return self.accuracy_plot.ui(ui, scene, wanted);
+        }
         let has_labels = scene.record.inputs.data.classes > 0;
         let rule = if scene.exact_rule {
             "exact rule"

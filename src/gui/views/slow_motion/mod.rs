@@ -161,17 +161,31 @@ impl SlowMotion {
     }
 }
 
-/// A link that switches, or else the present link with the largest gradient among the first few units.
+/// A link that switches, or else the present link with the largest gradient among the first few units. Its pixel is
+/// on in the first row if that can be, or the sums on screen would be all zeros.
 fn most_telling(trace: &Trace) -> (usize, usize) {
-    let size = |&(unit, pixel): &(usize, usize)| {
-        trace.gradient(unit, pixel).abs() * f32::from(trace.before.rbm.mask.get(unit, pixel))
+    let rbm = &trace.before.rbm;
+    let is_lit = |pixel: usize| trace.x.row(0)[pixel] >= 0.5;
+    let worth = |&(unit, pixel): &(usize, usize)| {
+        let first_term = trace.data_terms(unit, pixel).next().unwrap_or(0.0);
+        (
+            rbm.mask.get(unit, pixel) && is_lit(pixel),
+            first_term * trace.gradient(unit, pixel).abs(),
+        )
     };
-    let of_first_units = (0..trace.before.rbm.hidden().min(8))
-        .flat_map(|unit| (0..trace.before.rbm.layout.pixels()).map(move |pixel| (unit, pixel)));
-    trace
+    let by_worth = |a: &(usize, usize), b: &(usize, usize)| {
+        let (a, b) = (worth(a), worth(b));
+        a.0.cmp(&b.0).then(a.1.total_cmp(&b.1))
+    };
+    let of_first_units = (0..rbm.hidden().min(64))
+        .flat_map(|unit| (0..rbm.layout.pixels()).map(move |pixel| (unit, pixel)));
+    let switched = trace
         .switched()
-        .next()
-        .or_else(|| of_first_units.max_by(|a, b| size(a).total_cmp(&size(b))))
+        .filter(|&(_, pixel)| is_lit(pixel))
+        .take(1000);
+    switched
+        .max_by(by_worth)
+        .or_else(|| of_first_units.max_by(by_worth))
         .unwrap_or_default()
 }
 

@@ -8,12 +8,12 @@ use egui::{Role, Sense, Ui};
 use super::stage::Stage;
 use crate::gui::scene::{Same, Scene};
 use crate::gui::widgets::{Picture, TileGrid, legend, named};
-use crate::picture::{Image, Legend, Painter};
+use crate::picture::{Image, Legend, Painter, Viewing};
 use crate::train::Trace;
 
 const MOST_TILES: usize = 36;
 
-pub type Tiles = Picture<(Same<Trace>, Stage, Range<usize>, bool), (Legend, Range<usize>)>;
+pub type Tiles = Picture<(Same<Trace>, Stage, Range<usize>, Viewing), (Legend, Range<usize>)>;
 
 /// A page of `most` units that holds `unit`.
 pub fn page(unit: usize, most: usize, hidden: usize) -> Range<usize> {
@@ -48,12 +48,12 @@ pub fn tiles(
         scene.shape(),
         page(unit, MOST_TILES, trace.before.rbm.hidden()),
     );
-    let key = (Same(trace.clone()), stage, units, ui.visuals().dark_mode);
+    let key = (Same(trace.clone()), stage, units, scene.viewing(ui));
     let drawn = picture.update(
         ui,
         key,
         &scene.wake,
-        move |(Same(trace), stage, units, dark)| {
+        move |(Same(trace), stage, units, Viewing { dark, .. })| {
             let (before, after) = (&trace.before, &trace.after);
             let signed = |value: fn(&Trace, usize, usize) -> f32| {
                 let trace = &trace;

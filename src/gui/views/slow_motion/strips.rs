@@ -4,6 +4,7 @@ use egui::{Align2, Rect, Ui, pos2, vec2};
 
 use super::pictures::page;
 use super::stage::Stage;
+use crate::data::ImageShape;
 use crate::gui::scene::Scene;
 use crate::gui::widgets::{TileGrid, caption, cells, grey};
 use crate::train::Trace;
@@ -72,7 +73,7 @@ pub fn rows(
         }
         let strip = TileGrid {
             origin: strip.min + down,
-            shape: [units.len(), 1],
+            shape: ImageShape::new(units.len(), 1),
             size: strip.size(),
             ..image
         };
@@ -131,7 +132,7 @@ pub fn guesses(ui: &mut Ui, scene: &Scene, trace: &Trace) {
             image.tile(0).right() + 40.0,
             image.tile(0).center().y - 11.0,
         ),
-        shape: [names.len(), 1],
+        shape: ImageShape::new(names.len(), 1),
         size: vec2(cell * names.len() as f32, 22.0),
         ..image
     };

@@ -47,7 +47,7 @@ impl<'a> FigurePlot<'a> {
             figure,
             id,
             rulers: figure.rulers(),
-            selected: Colour::Arm(scene.arm),
+            selected: Colour::of_arm(&scene.record, scene.arm),
             thickness: scene.thickness(),
             legend: false,
             names_points: false,

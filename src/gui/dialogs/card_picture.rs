@@ -1,0 +1,99 @@
+//! The picture on a preset's card.
+
+use egui::{CursorIcon, Rect, Response, Role, Sense, Ui, vec2};
+
+use crate::experiment::{Experiment, View};
+use crate::gui::models::miniature::Miniature;
+use crate::gui::theme::colour;
+use crate::gui::widgets::{Picture, TileGrid, named};
+use crate::picture::Image;
+use crate::picture::palette::{BLUE, VERMILION};
+use crate::rbm::Rbm;
+use crate::runner::Wake;
+
+/// It follows whether the theme is dark.
+#[derive(Default)]
+pub struct CardPicture(Picture<bool, Option<Miniature>>);
+
+impl CardPicture {
+    pub fn ui(&mut self, ui: &mut Ui, wake: &Wake, experiment: &Experiment) -> Response {
+        let (rect, response) =
+            ui.allocate_exact_size(ui.available_width() * vec2(1.0, 0.5), Sense::CLICK);
+        let subject = experiment.clone();
+        let paint = move |dark: bool| {
+            let miniature = Miniature::of(&subject, dark);
+            let image = miniature
+                .as_ref()
+                .map(|miniature| Image::of_sheet(&miniature.sheet));
+            (
+                image.unwrap_or_else(|| Image::from_fn(1, 1, |_, _| [0; 3])),
+                miniature,
+            )
+        };
+        let drawn = ui
+            .is_rect_visible(rect)
+            .then(|| self.0.update(ui, ui.visuals().dark_mode, wake, paint))
+            .flatten();
+        match drawn
+            .as_ref()
+            .and_then(|drawn| Some((drawn, drawn.about.as_ref()?)))
+        {
+            Some((_, Miniature { model, .. })) if experiment.view == View::Network => {
+                graph(ui, rect, &model.rbm)
+            }
+            Some((drawn, Miniature { sheet, .. })) => {
+                let grid = TileGrid::table(rect, sheet.shape, [sheet.columns(), sheet.rows.len()]);
+                drawn.tiles(ui, sheet.tiles.len(), sheet.columns(), |tile| {
+                    grid.tile(tile)
+                });
+            }
+            None => {
+                _ = ui
+                    .painter()
+                    .rect_filled(rect, 4.0, ui.visuals().faint_bg_color)
+            }
+        }
+        named(response, Role::Image, &experiment.name).on_hover_cursor(CursorIcon::PointingHand)
+    }
+}
+
+fn graph(ui: &Ui, rect: Rect, rbm: &Rbm) {
+    const RADIUS: f32 = 7.0;
+    let (painter, rect, ink) = (
+        ui.painter(),
+        rect.shrink(RADIUS + 2.0),
+        ui.visuals().text_color(),
+    );
+    let place = |index: usize, count: usize, line: f32| {
+        rect.lerp_inside(vec2((index as f32 + 0.5) / count as f32, line))
+    };
+    let (hidden, visible) = (
+        |unit| place(unit, rbm.hidden(), 0.0),
+        |pixel| place(pixel, rbm.visible(), 1.0),
+    );
+    for (unit, pixel) in
+        (0..rbm.hidden()).flat_map(|unit| (0..rbm.visible()).map(move |pixel| (unit, pixel)))
+    {
+        let weight = rbm.acting(unit, pixel);
+        let stroke = (
+            (0.6 * weight.abs()).min(2.5),
+            colour(if weight < 0.0 { BLUE } else { VERMILION }),
+        );
+        painter.line_segment([hidden(unit), visible(pixel)], stroke);
+    }
+    for unit in 0..rbm.hidden() {
+        painter.circle(
+            hidden(unit),
+            RADIUS,
+            ui.visuals().extreme_bg_color,
+            (1.5, ink),
+        );
+    }
+    for pixel in 0..rbm.visible() {
+        painter.rect_filled(
+            Rect::from_center_size(visible(pixel), vec2(2.0, 2.0) * RADIUS),
+            1.0,
+            ink,
+        );
+    }
+}

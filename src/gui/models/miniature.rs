@@ -1,0 +1,119 @@
+//! A preset in miniature, trained in a moment, for the picture on its card.
+
+use std::sync::Arc;
+
+use super::samples::{Recipe, Samples};
+use crate::data::Dataset;
+use crate::experiment::{Experiment, Settings, SourceName, View};
+use crate::picture::palette::Colour;
+use crate::picture::{Lens, Painter, Sheet, Tile, Viewing};
+use crate::train::{Inputs, Snapshot, Trainer};
+
+const COLUMNS: usize = 4;
+const MOST_UNITS: usize = 16;
+const DATA_ROWS: usize = 1000;
+const ROWS_TRAINED: f64 = 12_000.0;
+
+pub struct Miniature {
+    /// Two lines: the wiring of a unit of each arm over what it responds to or, for a preset about samples, data over samples.
+    pub sheet: Sheet,
+    /// Of the last arm.
+    pub model: Snapshot,
+}
+
+impl Miniature {
+    pub fn of(experiment: &Experiment, dark: bool) -> Option<Self> {
+        let shared = shrunk(experiment.shared_settings());
+        let inputs = Inputs::new(Arc::new(Dataset::load(&shared, &|_| true).ok()?));
+        let viewing = Viewing {
+            dark,
+            ..Viewing::of(&inputs.data)
+        };
+        let of_arm =
+            |arm: &crate::experiment::Arm| experiment.shared_settings().with(&arm.overrides);
+        let arms: Vec<Settings> = experiment.arms.iter().map(of_arm).collect();
+        let (colours, count) = (Colour::of_arms(arms.iter()), arms.len().min(COLUMNS));
+        // Spread over all arms, and ending with the last.
+        let chosen = (1..=count).map(|place| place * arms.len() / count - 1);
+        let train =
+            |arm: usize| Some((colours[arm], trained(&shrunk(arms[arm].clone()), &inputs)?));
+        let mut models: Vec<(Colour, Snapshot)> = chosen.map(train).collect::<Option<_>>()?;
+
+        let mut lines = [Vec::new(), Vec::new()];
+        if [View::Samples, View::SlowMotion].contains(&experiment.view) {
+            let recipe = Recipe {
+                count: COLUMNS,
+                from_data: experiment.view == View::SlowMotion,
+                ..Recipe::default()
+            };
+            let samples = Samples::draw(&models[count - 1].1, &inputs.data, recipe, None);
+            lines = [samples.data, samples.generated]
+                .map(|rows| rows.iter().map(|row| Tile::grey(row)).collect());
+        }
+        for column in lines[0].len()..COLUMNS {
+            let (colour, model) = &models[column * count / COLUMNS];
+            let units = viewing.telling_units(&model.rbm, COLUMNS, COLUMNS);
+            let unit = units[column % units.len()];
+            lines[0].push(
+                Painter::links(&model.rbm.mask, colour.rgb(dark), dark).tile(&model.rbm, unit),
+            );
+            lines[1]
+                .push(Painter::new(Lens::Response, model, model, &viewing).tile(&model.rbm, unit));
+        }
+        Some(Self {
+            sheet: Sheet::plain(&viewing, lines.concat(), [COLUMNS, 2]),
+            model: models.pop()?.1,
+        })
+    }
+}
+
+/// Its wiring and its start stay, with few units, few rows and quick training.
+fn shrunk(settings: Settings) -> Settings {
+    let (source, rows) = match SourceName::of(&settings.source) {
+        SourceName::Mnist | SourceName::FashionMnist => ("digits".to_owned(), Some(DATA_ROWS)),
+        SourceName::Bars(_) => (settings.source.clone(), None),
+        _ => (settings.source.clone(), Some(DATA_ROWS)),
+    };
+    Settings {
+        source,
+        rows,
+        hidden: Some(settings.hidden.unwrap_or(MOST_UNITS).min(MOST_UNITS)),
+        labels: false,
+        objective: crate::experiment::Objective::Generative,
+        batch: settings.batch.min(20),
+        steps: 1,
+        rate: 0.1,
+        ..settings
+    }
+}
+
+fn trained(settings: &Settings, inputs: &Inputs) -> Option<Snapshot> {
+    let settings = Settings {
+        epochs: ROWS_TRAINED / inputs.data.train.len() as f64,
+        ..settings.clone()
+    };
+    let mut trainer = Trainer::new(Snapshot::start(&settings, inputs, 0), inputs.clone());
+    while (trainer.state().rows as f64) < ROWS_TRAINED {
+        trainer.step().ok()?;
+    }
+    Some(trainer.state().clone())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::experiment::presets::PRESETS;
+
+    #[test]
+    fn every_preset_has_a_picture_with_something_in_it() {
+        for preset in PRESETS {
+            let miniature = Miniature::of(&preset.experiment(), false).expect(preset.name);
+            let colours = miniature.sheet.tiles.iter().flat_map(|tile| &tile.colours);
+            assert!(
+                std::collections::HashSet::<&[u8; 3]>::from_iter(colours).len() > 2,
+                "{}",
+                preset.name
+            );
+        }
+    }
+}

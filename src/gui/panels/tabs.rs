@@ -1,0 +1,77 @@
+//! The row of tabs, and what the experiment is about.
+
+use egui::{Align, Button, Layout, Ui};
+
+use crate::experiment::View;
+use crate::gui::action::DisplayChange;
+use crate::gui::scene::Scene;
+use crate::gui::widgets::export_button;
+use crate::runner::Command;
+
+/// The other views have the export button in their own heading.
+const WITHOUT_HEADING: [View; 5] = [
+    View::Watch,
+    View::Table,
+    View::Wiring,
+    View::Compare,
+    View::Likelihood,
+];
+
+pub fn tabs(ui: &mut Ui, scene: &Scene) {
+    ui.horizontal_wrapped(|ui| {
+        ui.spacing_mut().item_spacing.x = 2.0;
+        buttons(ui, scene);
+        if scene.record.inputs.data.unscrambled_shape().unscrambles {
+            ui.add_space(10.0);
+            let mut unscrambled = scene.unscrambled;
+            let tip = "Show the pixels where they were. The models still see them scrambled.";
+            if ui
+                .checkbox(&mut unscrambled, "Unscramble")
+                .on_hover_text(tip)
+                .changed()
+            {
+                scene.display(DisplayChange::Unscramble(unscrambled));
+            }
+        }
+        if WITHOUT_HEADING.contains(&scene.tab) {
+            ui.with_layout(Layout::right_to_left(Align::Min), |ui| {
+                export_button(ui, scene, scene.tab)
+            });
+        }
+    });
+    let experiment = &scene.record.experiment;
+    if [View::Overview, View::Watch, experiment.view].contains(&scene.tab)
+        && !experiment.about.is_empty()
+    {
+        ui.label(&experiment.about);
+    }
+}
+
+/// The tabs that suit this experiment stand in a row, and the rest wait in a menu.
+fn buttons(ui: &mut Ui, scene: &Scene) {
+    let (in_row, in_menu): (Vec<View>, Vec<View>) =
+        View::TABS.iter().partition(|&&view| match view {
+            _ if view == scene.tab => true,
+            View::Mistakes => scene.record.inputs.data.classes > 0,
+            View::Samples | View::Compare | View::AgainstLinks | View::Likelihood => false,
+            _ => true,
+        });
+    let offer = |ui: &mut Ui, views: Vec<View>| {
+        for view in views {
+            let button = ui.add(Button::new(view.title()).selected(view == scene.tab));
+            if button.on_hover_text(view.tip()).clicked() && view != scene.tab {
+                scene.display(DisplayChange::Tab(view));
+                if view == View::SlowMotion {
+                    scene.send(Command::Pause);
+                }
+                if egui::containers::menu::is_in_menu(ui) {
+                    ui.close();
+                }
+            }
+        }
+    };
+    offer(ui, in_row);
+    ui.menu_button("More ▾", |ui| offer(ui, in_menu))
+        .response
+        .on_hover_text("Samples, side by side, and more.");
+}

@@ -1,0 +1,115 @@
+//! Gibbs chains on screen. They keep running while their model trains, and rest soon after it stands still.
+
+use std::sync::Arc;
+
+use egui::Ui;
+
+use crate::gui::models::samples::{Recipe, Samples};
+use crate::gui::scene::{Same, Scene};
+use crate::gui::widgets::{Drawn, SheetPicture, painted};
+use crate::picture::{Sheet, Viewing};
+use crate::train::Snapshot;
+
+const PICTURES_AT_REST: u64 = 10;
+/// Chains that training has carried along say less of the model as it is, so they start afresh after this many pictures.
+const PICTURES_A_ROUND: u64 = 20;
+
+/// Chains go on only while this stays the same.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Origin {
+    pub recipe: Recipe,
+    run: usize,
+    rewound: Option<u64>,
+}
+
+/// The number counts the pictures made of one snapshot, and the last part is the columns and lines of the sheet.
+type Subject = (Same<Snapshot>, Origin, u64, Viewing, [usize; 2]);
+pub type Chained = (Origin, Arc<Samples>);
+
+#[derive(Default)]
+pub struct Chains {
+    round: u64,
+    /// The snapshot last shown, and the pictures made of it.
+    shown: Option<(Same<Snapshot>, u64)>,
+    picture: SheetPicture<Subject, Chained>,
+}
+
+impl Chains {
+    pub fn last(&self) -> Option<&(Sheet, Chained)> {
+        self.picture.about()
+    }
+
+    pub fn start_afresh(&mut self) {
+        (self.round, self.shown) = (self.round + 1, None);
+    }
+
+    /// There is a chain for each place of `size`, its columns and lines. `arrange` makes the sheet of them.
+    pub fn update(
+        &mut self,
+        ui: &Ui,
+        scene: &Scene,
+        (run, snapshot): (usize, &Arc<Snapshot>),
+        recipe: Recipe,
+        size: [usize; 2],
+        arrange: fn(&Samples, Recipe, &Viewing, [usize; 2]) -> Sheet,
+    ) -> Option<Drawn<'_, (Sheet, Chained)>> {
+        let last = self.last().map(|(_, chained)| chained.clone());
+        let origin = |round: u64| Origin {
+            recipe: Recipe {
+                round,
+                count: size[0] * size[1],
+                ..recipe
+            },
+            run,
+            rewound: scene.rewound,
+        };
+        let still = self
+            .shown
+            .take()
+            .filter(|(shown, _)| Arc::ptr_eq(&shown.0, snapshot));
+        let mut pictures = still.map_or(0, |(_, pictures)| pictures);
+        if !self.picture.is_busy() {
+            pictures = (pictures + 1).min(PICTURES_AT_REST);
+            let steps_a_round = recipe.first_steps() + PICTURES_A_ROUND * recipe.steps_a_picture();
+            let is_old = |(of, samples): &Chained| {
+                *of == origin(self.round) && samples.steps >= steps_a_round
+            };
+            self.round += u64::from(pictures == 1 && last.as_ref().is_some_and(is_old));
+        }
+        if pictures < PICTURES_AT_REST {
+            scene.wake.wake();
+        }
+        self.shown = Some((Same(snapshot.clone()), pictures));
+
+        let key = (
+            Same(snapshot.clone()),
+            origin(self.round),
+            pictures,
+            scene.viewing(ui),
+            size,
+        );
+        self.picture.update(
+            ui,
+            key,
+            &scene.wake,
+            move |(Same(snapshot), origin, _, viewing, size)| {
+                let goes_on = |(earlier, _): &&Chained| {
+                    let recipe = Recipe {
+                        as_bits: origin.recipe.as_bits,
+                        ..earlier.recipe
+                    };
+                    Origin { recipe, ..*earlier } == origin
+                };
+                let earlier = last
+                    .as_ref()
+                    .filter(goes_on)
+                    .map(|(_, samples)| samples.as_ref());
+                let samples = Samples::draw(&snapshot, &viewing.data, origin.recipe, earlier);
+                painted(
+                    arrange(&samples, origin.recipe, &viewing, size),
+                    (origin, Arc::new(samples)),
+                )
+            },
+        )
+    }
+}

@@ -1,0 +1,223 @@
+//! The selected run's mask up to the moment shown: its units through time, and its links' births, lives and deaths.
+
+use std::sync::Arc;
+
+use egui::{Rect, RichText, Ui, vec2};
+
+use super::look::lenses;
+use crate::experiment::View;
+use crate::gui::scene::{Same, Scene};
+use crate::gui::widgets::{
+    FigurePlot, SheetPicture, TileGrid, choose, header, painted, place, sheet,
+};
+use crate::history::evolution::{Evolution, thinned};
+use crate::picture::charts::{self, EvolutionChart};
+use crate::picture::figure::Figure;
+use crate::picture::{Content, Lens, Sheet, Viewing, sheets};
+use crate::train::Snapshot;
+
+const GAP: f32 = 10.0;
+/// The last chart is only exported, since the words say what it shows.
+const CHARTS_SHOWN: usize = 6;
+
+type Moments = Vec<Same<Snapshot>>;
+/// With the steady moment, the pinned unit, and the columns and lines.
+type Strip = (
+    Moments,
+    Same<Snapshot>,
+    Option<usize>,
+    Option<Lens>,
+    Viewing,
+    [usize; 2],
+);
+
+struct Findings {
+    words: String,
+    charts: Vec<(EvolutionChart, Figure)>,
+}
+
+#[derive(Default)]
+pub struct MaskEvolution {
+    /// `None` shows links by their sign.
+    lens: Option<Lens>,
+    filmstrip: SheetPicture<Strip, Vec<usize>>,
+    maps: SheetPicture<(Moments, Viewing, String), Arc<Findings>>,
+}
+
+impl MaskEvolution {
+    pub fn ui(&mut self, ui: &mut Ui, scene: &Scene, snapshot: &Arc<Snapshot>) {
+        let title = charts::moment_name(&scene.record, scene.run, snapshot);
+        header(
+            ui,
+            scene,
+            View::Evolution,
+            "Mask evolution",
+            &title,
+            |ui, _| {
+                let others = lenses(snapshot).map(|(lens, name, _)| (Some(lens), name));
+                choose(
+                    ui,
+                    "What colours a link",
+                    &mut self.lens,
+                    std::iter::once((None, "Sign".to_owned())).chain(others),
+                );
+            },
+        );
+        let findings = self.maps.about().map(|(_, findings)| findings.clone());
+        // Room for two lines, so that the pictures stand still.
+        ui.allocate_ui(vec2(ui.available_width(), 36.0), |ui| {
+            ui.set_min_height(36.0);
+            ui.label(findings.as_ref().map_or("", |findings| &findings.words));
+        });
+        let moments = &scene.timeline[..scene
+            .timeline
+            .partition_point(|moment| moment.rows <= snapshot.rows)];
+        let (left, right) = ui
+            .available_rect_before_wrap()
+            .split_left_right_at_fraction(0.48);
+        let maps_height = (left.width() / 4.0 + 40.0).min(0.33 * left.height());
+        let (strip, maps) = left.split_top_bottom_at_y(left.bottom() - maps_height);
+        place(
+            ui,
+            strip.with_max_y(strip.bottom() - GAP / 2.0),
+            "filmstrip",
+            |ui| self.filmstrip(ui, scene, moments, &title),
+        );
+        place(ui, maps, "maps", |ui| self.maps(ui, scene, moments));
+        if let Some(findings) = findings {
+            plots(
+                ui,
+                scene,
+                right.with_min_x(right.left() + 1.5 * GAP),
+                &findings,
+            );
+        }
+    }
+
+    fn filmstrip(&mut self, ui: &mut Ui, scene: &Scene, moments: &[Arc<Snapshot>], title: &str) {
+        const COLUMNS: usize = 7;
+        let Some((last, steady)) = moments.last().zip(scene.steady()) else {
+            return;
+        };
+        ui.strong("Units by epoch");
+        let room = ui.available_rect_before_wrap();
+        let room = Rect::from_min_size(room.min, room.size() - vec2(56.0, 40.0));
+        let lines = (room.height() / TileGrid::table(room, scene.shape(), [COLUMNS, 1]).pitch().y)
+            .round()
+            .clamp(1.0, 12.0);
+        let key = (
+            same(moments),
+            Same(steady.clone()),
+            scene.pinned.unit,
+            self.lens,
+            scene.viewing(ui),
+            [COLUMNS, lines as usize],
+        );
+        let paint = |(moments, Same(steady), pinned, lens, viewing, [columns, lines]): Strip| {
+            let mut units = viewing.telling_units(&steady.rbm, lines, 1);
+            // Beside a true wiring, each line belongs to a cause.
+            if let Some(pinned) =
+                pinned.filter(|unit| !units.contains(unit) && viewing.data.true_wiring().is_none())
+            {
+                units[0] = pinned;
+            }
+            painted(
+                sheets::filmstrip(&plain(moments), &units, columns, lens, &viewing),
+                units,
+            )
+        };
+        let Some(drawn) = self.filmstrip.update(ui, key, &scene.wake, paint) else {
+            return;
+        };
+        let (strip, units) = drawn.about;
+        scene.offer("Filmstrip", || {
+            Content::Sheet(Sheet {
+                title: title.to_owned(),
+                ..strip.clone()
+            })
+        });
+        let unit_of = |tile: usize| units.get(tile / strip.columns()).copied();
+        let shown = sheet(ui, scene, "Filmstrip", &drawn);
+        shown.mark_unit(ui, scene, unit_of);
+        shown.point_at(scene, last, unit_of);
+    }
+
+    fn maps(&mut self, ui: &mut Ui, scene: &Scene, moments: &[Arc<Snapshot>]) {
+        // The newest snapshot changes with every frame, and reading a whole history for each would hold training up.
+        let is_running = scene.update.playing && scene.rewound.is_none() && moments.len() > 1;
+        let moments = &moments[..moments.len() - usize::from(is_running)];
+        let Some(last) = moments.last() else { return };
+        let key = (
+            same(&thinned(moments)),
+            scene.viewing(ui),
+            charts::moment_name(&scene.record, scene.run, last),
+        );
+        let words = last.rule.words_or_usual();
+        let paint = move |(moments, viewing, title): (Moments, Viewing, String)| {
+            let evolution = Evolution::of(&plain(moments), &viewing.data, viewing.shape);
+            let findings = Findings {
+                words: evolution.describe(viewing.shape),
+                charts: EvolutionChart::ALL
+                    .map(|chart| (chart, chart.figure(&title, &evolution, words)))
+                    .to_vec(),
+            };
+            painted(
+                Sheet {
+                    title,
+                    ..sheets::switch_maps(&evolution, &viewing)
+                },
+                Arc::new(findings),
+            )
+        };
+        let Some(drawn) = self.maps.update(ui, key, &scene.wake, paint) else {
+            return;
+        };
+        scene.offer("Where links were born and cut", || {
+            Content::Sheet(drawn.about.0.clone())
+        });
+        sheet(ui, scene, "Where links were born and cut", &drawn).point_at(scene, last, |_| None);
+    }
+}
+
+fn plots(ui: &mut Ui, scene: &Scene, room: Rect, findings: &Findings) {
+    let size = (room.size() + vec2(GAP, GAP)) / vec2(2.0, 3.0);
+    for (index, (chart, figure)) in findings.charts.iter().enumerate() {
+        let name = &figure.y.label;
+        if !figure.series.is_empty() {
+            scene.offer(name, || Content::Plot(figure.clone()));
+        }
+        if index >= CHARTS_SHOWN {
+            continue;
+        }
+        let corner = room.min + size * vec2((index % 2) as f32, (index / 2) as f32);
+        place(
+            ui,
+            Rect::from_min_size(corner, size - vec2(GAP, GAP)),
+            index,
+            |ui| {
+                ui.spacing_mut().item_spacing = vec2(3.0, 1.0);
+                ui.label(RichText::new(name).strong())
+                    .on_hover_text(figure.note_text());
+                if !figure.series.is_empty() {
+                    FigurePlot::new(figure, name, scene)
+                        .legend(true)
+                        .show_with_values(ui, "");
+                } else if *chart == EvolutionChart::Drift {
+                    ui.weak(
+                        "This mask is fixed. Choose an arm with a rule, such as NCG or Budget.",
+                    );
+                } else {
+                    ui.weak("None so far.");
+                }
+            },
+        );
+    }
+}
+
+fn same(moments: &[Arc<Snapshot>]) -> Moments {
+    moments.iter().cloned().map(Same).collect()
+}
+
+fn plain(moments: Moments) -> Vec<Arc<Snapshot>> {
+    moments.into_iter().map(|moment| moment.0).collect()
+}

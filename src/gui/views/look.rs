@@ -1,0 +1,137 @@
+//! How the selected run's links are coloured, and the control that chooses it.
+
+use std::sync::Arc;
+
+use egui::Ui;
+
+use crate::gui::action::DisplayChange;
+use crate::gui::scene::{Same, Scene};
+use crate::gui::widgets::{choose, segmented};
+use crate::measure::unit_order::UnitOrder;
+use crate::picture::{Content, Lens, LinkLayout, LinkPicture, Painter, Viewing};
+use crate::train::Snapshot;
+
+/// All that the colour and the place of a link depend on.
+#[derive(Clone, PartialEq)]
+pub struct Look {
+    pub snapshot: Same<Snapshot>,
+    pub since: Same<Snapshot>,
+    pub steady: Same<Snapshot>,
+    pub viewing: Viewing,
+    lens: Lens,
+    trial_threshold: Option<f64>,
+}
+
+impl Look {
+    pub fn new(ui: &Ui, scene: &Scene, snapshot: &Arc<Snapshot>, lens: Lens) -> Self {
+        Self {
+            snapshot: Same(snapshot.clone()),
+            since: Same(scene.moment_at(scene.since).unwrap_or(snapshot).clone()),
+            steady: Same(scene.steady().unwrap_or(snapshot).clone()),
+            viewing: scene.viewing(ui),
+            lens,
+            trial_threshold: scene.trial_threshold,
+        }
+    }
+
+    pub fn usual_order(&self) -> UnitOrder {
+        if self.viewing.has_large_images() {
+            UnitOrder::Place
+        } else {
+            UnitOrder::Number
+        }
+    }
+
+    pub fn offer(&self, scene: &Scene, name: &str, layout: LinkLayout, order: UnitOrder) {
+        scene.offer(name, || {
+            let links = LinkPicture::of(&scene.record, scene.run, self.snapshot.0.clone());
+            Content::Links(
+                links
+                    .seen_as(layout, order, self.lens, self.viewing.shape)
+                    .since(self.since.0.clone()),
+            )
+        });
+    }
+
+    pub fn paint<T>(&self, paint: impl FnOnce(Painter<'_>) -> T) -> T {
+        let snapshot = &self.snapshot.0;
+        match self
+            .trial_threshold
+            .and_then(|threshold| snapshot.mask_at(threshold))
+        {
+            Some(after) => paint(Painter::change(
+                &snapshot.rbm.mask,
+                &after,
+                ["would be added", "would be cut", "stays"],
+                self.viewing.dark,
+            )),
+            None => paint(Painter::new(
+                self.lens,
+                snapshot,
+                &self.since.0,
+                &self.viewing,
+            )),
+        }
+    }
+}
+
+/// Each lens with its name and what it shows.
+pub fn lenses(snapshot: &Snapshot) -> [(Lens, String, &'static str); 8] {
+    let words = snapshot.rule.words_or_usual();
+    let lens = |lens: Lens, name: &str, tip: &'static str| (lens, name.to_owned(), tip);
+    [
+        lens(
+            Lens::Effect,
+            "Effect",
+            "Each weight times how much its pixel varies, with absent links in grey.",
+        ),
+        lens(
+            Lens::Response,
+            "Response",
+            "The pixels that are on (red) and off (blue) when the unit is on.",
+        ),
+        lens(Lens::Mask, "Links", "Which links are present."),
+        lens(
+            Lens::Weights,
+            "Weights",
+            "Each unit's weights, with absent links in grey.",
+        ),
+        lens(
+            Lens::Density,
+            "Density",
+            "The share of the nearby pixels that a unit is linked to: where it looks.",
+        ),
+        lens(Lens::Strength, &words.title(), words.about_scores),
+        lens(
+            Lens::Change,
+            "Change",
+            "The links added and removed since a chosen moment.",
+        ),
+        lens(Lens::Flips, "Flips", "How often each link has switched."),
+    ]
+}
+
+/// Buttons, or a list where they would not fit.
+pub fn choose_lens(ui: &mut Ui, scene: &Scene, snapshot: &Snapshot) {
+    const WIDTH_OF_BUTTONS: f32 = 520.0;
+    let (lenses, mut lens) = (lenses(snapshot), scene.lens);
+    if ui.available_width() >= WIDTH_OF_BUTTONS {
+        segmented(
+            ui,
+            &mut lens,
+            &lenses
+                .each_ref()
+                .map(|(lens, name, tip)| (*lens, name.as_str(), *tip)),
+        );
+    } else {
+        choose(
+            ui,
+            "What colours a link",
+            &mut lens,
+            lenses.map(|(lens, name, _)| (lens, name)),
+        );
+    }
+    if lens != scene.lens {
+        scene.display(DisplayChange::Lens(lens));
+    }
+}

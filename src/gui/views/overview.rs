@@ -1,0 +1,412 @@
+//! Every arm at a glance: a few of its units' wiring, their filters, and its samples.
+
+use std::collections::HashMap;
+
+use egui::{Align2, Label, Rect, RichText, Role, ScrollArea, Sense, TextStyle, Ui, Vec2, vec2};
+
+use super::chains::Chains;
+use super::curves::Curves;
+use crate::experiment::View;
+use crate::gui::action::DisplayChange;
+use crate::gui::models::samples::{Recipe, Samples};
+use crate::gui::scene::{Scene, ShownRun};
+use crate::gui::theme::{ACCENT, arm_colour};
+use crate::gui::widgets::{
+    SheetPicture, TileGrid, header, named, painted, place, segmented, sheet,
+};
+use crate::picture::palette::{Colour, Rgb};
+use crate::picture::{Content, Lens, Painter, Sheet, Tile, Viewing, sheets};
+
+const NAMES_WIDTH: f32 = 104.0;
+const GAP: f32 = 10.0;
+/// Below this, the rows scroll.
+const LOWEST_ROW: f32 = 62.0;
+const HEADINGS: [(&str, &str); 3] = [
+    ("Wiring", "the pixels a unit sees"),
+    ("Filters", "what switches it on"),
+    ("Samples", "dreamt from noise"),
+];
+
+/// A run's units under a lens or, without one, their links in a colour. The last part is the columns and lines.
+type Units = (ShownRun, Option<Lens>, Rgb, Viewing, [usize; 2]);
+
+#[derive(Default)]
+struct Row {
+    /// The wiring and the filters, with their units and the share of links present.
+    units: [SheetPicture<Units, (Vec<usize>, f64)>; 2],
+    chains: Chains,
+}
+
+#[derive(Default)]
+pub struct Overview {
+    shows_effect: bool,
+    /// By the arm's id, for the rows on screen.
+    rows: HashMap<String, Row>,
+    truth: SheetPicture<(Viewing, [usize; 2])>,
+    /// The runs that the last frame drew.
+    pub on_screen: Vec<usize>,
+}
+
+impl Overview {
+    pub fn ui(&mut self, ui: &mut Ui, scene: &Scene, curves: &Curves) {
+        let record = &scene.record;
+        header(
+            ui,
+            scene,
+            View::Overview,
+            "Every wiring",
+            &format!("seed {}", scene.key().seed),
+            |ui, _| {
+                let lenses = [
+                    (
+                        false,
+                        "Response",
+                        "Show the pixels that are on (red) and off (blue) when a unit is on.",
+                    ),
+                    (
+                        true,
+                        "Effect",
+                        "Show each weight times how much its pixel varies, with absent links in grey.",
+                    ),
+                ];
+                segmented(ui, &mut self.shows_effect, &lenses);
+            },
+        );
+        // Room for two lines, so that the pictures stand still.
+        ui.allocate_ui(vec2(ui.available_width(), 38.0), |ui| {
+            ui.set_min_height(38.0);
+            ui.label(RichText::new(curves.headlines.standing()).size(14.5));
+        });
+        let has_truth = record.inputs.data.true_wiring().is_some();
+        let count = record.plans.len() + usize::from(has_truth);
+        let room = ui.available_rect_before_wrap();
+        let width = (room.width() - NAMES_WIDTH - 6.0) / 3.0;
+        let height =
+            ((room.height() - 22.0) / count as f32).clamp(LOWEST_ROW, 1.2 * width.max(LOWEST_ROW));
+        let group = |row: Rect, index: usize| {
+            let corner = row.min + vec2(NAMES_WIDTH + index as f32 * width, GAP / 2.0);
+            Rect::from_min_size(corner, vec2(width, row.height()) - Vec2::splat(GAP))
+        };
+        let (headings, _) = ui.allocate_exact_size(vec2(room.width(), 18.0), Sense::hover());
+        for (index, words) in HEADINGS.into_iter().enumerate() {
+            heading(
+                ui,
+                group(headings, index)
+                    .with_min_y(headings.top())
+                    .with_max_y(headings.bottom()),
+                words,
+            );
+        }
+        let size = columns_and_lines(
+            group(Rect::from_min_size(room.min, vec2(width, height)), 0),
+            scene,
+        );
+        let mut earlier = std::mem::take(&mut self.rows);
+        self.on_screen.clear();
+        ScrollArea::vertical()
+            .auto_shrink(false)
+            .show_viewport(ui, |ui, viewport| {
+                let (all, _) = ui.allocate_exact_size(
+                    vec2(room.width(), height * count as f32 - 1.0),
+                    Sense::hover(),
+                );
+                let places = (viewport.top() / height) as usize
+                    ..count.min((viewport.bottom() / height).ceil() as usize);
+                for line in places {
+                    let rect = Rect::from_min_size(
+                        all.min + vec2(0.0, line as f32 * height),
+                        vec2(room.width() - 4.0, height),
+                    );
+                    let groups = [0, 1, 2].map(|index| group(rect, index));
+                    let Some(arm) = line.checked_sub(usize::from(has_truth)) else {
+                        self.true_row(ui, scene, rect, groups, size);
+                        continue;
+                    };
+                    let id = &record.experiment.arms[arm].id;
+                    let mut row = earlier.remove(id).unwrap_or_default();
+                    row.label(ui, scene, curves, arm, rect);
+                    let lens = if self.shows_effect {
+                        Lens::Effect
+                    } else {
+                        Lens::Response
+                    };
+                    row.pictures(ui, scene, arm, lens, groups, size);
+                    self.rows.insert(id.clone(), row);
+                    self.on_screen.push(scene.run_of(arm));
+                }
+            });
+        if let Some(whole) = scene
+            .offers
+            .is_asked()
+            .then(|| self.whole(scene, size))
+            .flatten()
+        {
+            scene.offer("Every wiring", || Content::Sheet(whole));
+        }
+    }
+
+    fn true_row(
+        &mut self,
+        ui: &mut Ui,
+        scene: &Scene,
+        rect: Rect,
+        groups: [Rect; 3],
+        size: [usize; 2],
+    ) {
+        place(
+            ui,
+            rect.with_max_x(rect.left() + NAMES_WIDTH)
+                .shrink2(vec2(10.0, GAP / 2.0)),
+            "truth",
+            |ui| {
+                ui.strong("True wiring");
+            },
+        );
+        place(ui, groups[1].union(groups[2]), "about truth", |ui| {
+            ui.weak("These are patches that made the data. Below, each place has the unit that matches that patch best.");
+        });
+        let paint = |(viewing, size): (Viewing, [usize; 2])| {
+            let causes = viewing
+                .data
+                .true_wiring()
+                .into_iter()
+                .flat_map(|truth| (0..truth.hidden()).map(move |cause| (truth, cause)));
+            let tiles = causes
+                .map(|(truth, cause)| sheets::true_tile(truth, cause, &viewing))
+                .collect();
+            painted(Sheet::plain(&viewing, tiles, size), ())
+        };
+        if let Some(drawn) = self
+            .truth
+            .update(ui, (scene.viewing(ui), size), &scene.wake, paint)
+        {
+            place(ui, groups[0], "true tiles", |ui| {
+                _ = sheet(ui, scene, "True wiring", &drawn)
+            });
+        }
+    }
+
+    /// The rows on screen as one sheet.
+    fn whole(&self, scene: &Scene, [columns, lines]: [usize; 2]) -> Option<Sheet> {
+        let (mut names, mut tiles) = (Vec::new(), Vec::new());
+        for arm in &scene.record.experiment.arms {
+            let Some(row) = self.rows.get(&arm.id) else {
+                continue;
+            };
+            let [wiring, filters] = row
+                .units
+                .each_ref()
+                .map(|picture| picture.about().map(|(sheet, _)| sheet));
+            let groups = [wiring?, filters?, &row.chains.last()?.0];
+            for line in 0..lines {
+                names.push(if line == 0 {
+                    arm.name.clone()
+                } else {
+                    String::new()
+                });
+                for group in groups {
+                    tiles.extend_from_slice(group.tiles.get(line * columns..(line + 1) * columns)?);
+                }
+            }
+        }
+        (!tiles.is_empty()).then(|| Sheet {
+            title: scene.record.experiment.name.clone(),
+            shape: scene.shape(),
+            rows: names,
+            headings: HEADINGS.map(|(name, _)| name.to_owned()).to_vec(),
+            tiles,
+            legend: Default::default(),
+        })
+    }
+}
+
+impl Row {
+    fn label(&self, ui: &mut Ui, scene: &Scene, curves: &Curves, arm: usize, rect: Rect) {
+        let of_arm = &scene.record.experiment.arms[arm];
+        if arm == scene.arm {
+            ui.painter().rect_filled(
+                rect.shrink2(vec2(0.0, 1.0)),
+                4.0,
+                ACCENT.gamma_multiply(0.1),
+            );
+        }
+        let left = rect
+            .with_max_x(rect.left() + NAMES_WIDTH - 4.0)
+            .shrink2(vec2(0.0, GAP / 2.0));
+        ui.painter().rect_filled(
+            left.with_max_x(left.left() + 5.0),
+            2.0,
+            arm_colour(ui, &scene.record, arm),
+        );
+        place(
+            ui,
+            left.with_min_x(left.left() + 10.0),
+            ("label", arm),
+            |ui| {
+                ui.spacing_mut().item_spacing.y = 0.0;
+                let line = |ui: &mut Ui, text: RichText| {
+                    _ = ui.add(Label::new(text).truncate().show_tooltip_when_elided(false))
+                };
+                line(ui, RichText::new(&of_arm.name).size(15.0).strong());
+                if let Some((_, (_, share))) = self.units[0].about() {
+                    line(
+                        ui,
+                        RichText::new(format!("{:.0} % of links", 100.0 * share))
+                            .small()
+                            .weak(),
+                    );
+                }
+                line(ui, RichText::new(curves.headline(scene, arm)));
+                if let Some(rank) = curves.headlines.rank(&of_arm.id) {
+                    line(
+                        ui,
+                        RichText::new(ordinal(rank))
+                            .size(18.0)
+                            .strong()
+                            .color(arm_colour(ui, &scene.record, arm)),
+                    );
+                }
+            },
+        );
+        let button = ui.interact(left, ui.scope_id().with(("select", arm)), Sense::click());
+        if named(button, Role::Button, &format!("Select {}", of_arm.name))
+            .on_hover_text(&of_arm.name)
+            .clicked()
+        {
+            scene.display(DisplayChange::SelectArm(of_arm.id.clone()));
+        }
+    }
+
+    fn pictures(
+        &mut self,
+        ui: &mut Ui,
+        scene: &Scene,
+        arm: usize,
+        lens: Lens,
+        groups: [Rect; 3],
+        size: [usize; 2],
+    ) {
+        let (of_arm, viewing) = (&scene.record.experiment.arms[arm], scene.viewing(ui));
+        let Some(run) = scene.run_at(scene.run_of(arm), scene.rows_shown()) else {
+            return place(ui, groups[0].union(groups[2]), ("waiting", arm), |ui| {
+                _ = ui.weak("This run has not begun.")
+            });
+        };
+        let colour = Colour::of_arm(&scene.record, arm).rgb(viewing.dark);
+        for (index, (picture, lens)) in self.units.iter_mut().zip([None, Some(lens)]).enumerate() {
+            let key = (run.clone(), lens, colour, viewing.clone(), size);
+            let Some(drawn) = picture.update(ui, key, &scene.wake, paint_units) else {
+                continue;
+            };
+            let unit_of = |tile: usize| drawn.about.1.0.get(tile).copied();
+            place(ui, groups[index], (index, arm), |ui| {
+                let shown = sheet(
+                    ui,
+                    scene,
+                    &format!("{} of {}", HEADINGS[index].0, of_arm.name),
+                    &drawn,
+                );
+                // A click opens the unit in the inspector.
+                if shown.response.clicked() {
+                    scene.display(DisplayChange::SelectArm(of_arm.id.clone()));
+                    scene.display(DisplayChange::Tab(View::Watch));
+                }
+                shown.point_at(scene, &run.shown.0, unit_of);
+            });
+        }
+        let arrange = |samples: &Samples, _: Recipe, viewing: &Viewing, size: [usize; 2]| {
+            Sheet::plain(
+                viewing,
+                samples
+                    .generated
+                    .iter()
+                    .map(|image| Tile::grey(image))
+                    .collect(),
+                size,
+            )
+        };
+        if let Some(drawn) = self.chains.update(
+            ui,
+            scene,
+            (scene.run_of(arm), &run.shown.0),
+            Recipe::default(),
+            size,
+            arrange,
+        ) {
+            place(ui, groups[2], (2, arm), |ui| {
+                _ = sheet(ui, scene, &format!("Samples of {}", of_arm.name), &drawn)
+            });
+        }
+    }
+}
+
+fn paint_units(
+    (run, lens, colour, viewing, size): Units,
+) -> (crate::picture::Image, (Sheet, (Vec<usize>, f64))) {
+    let (snapshot, pixels) = (&run.shown.0, viewing.shape.pixels());
+    let units = viewing.telling_units(&run.steady.0.rbm, size[0] * size[1], size[0]);
+    let painter = match lens {
+        Some(lens) => Painter::new(lens, snapshot, snapshot, &viewing),
+        None => Painter::links(&snapshot.rbm.mask, colour, viewing.dark),
+    };
+    let tiles = units
+        .iter()
+        .map(|&unit| painter.tile(&snapshot.rbm, unit))
+        .collect();
+    let share = snapshot.rbm.mask.count(pixels) as f64 / (pixels * snapshot.rbm.hidden()) as f64;
+    painted(Sheet::plain(&viewing, tiles, size), (units, share))
+}
+
+/// Fills the room best with tiles that are large enough to read.
+fn columns_and_lines(room: Rect, scene: &Scene) -> [usize; 2] {
+    const SMALLEST_TILE: f32 = 44.0;
+    if scene.shape().is_strip() {
+        return [1, ((room.height() / 22.0) as usize).clamp(1, 6)];
+    }
+    let worth = |size: [usize; 2]| {
+        let tile = TileGrid::table(room, scene.shape(), size).size;
+        let area = (size[0] * size[1]) as f32 * (tile.x + 6.0) * (tile.y + 6.0);
+        if tile.max_elem() >= SMALLEST_TILE {
+            area
+        } else {
+            tile.x
+        }
+    };
+    let sizes = (2..=4).flat_map(|columns| (1..=4).map(move |lines| [columns, lines]));
+    sizes
+        .max_by(|&a, &b| worth(a).total_cmp(&worth(b)))
+        .unwrap_or([1, 1])
+}
+
+fn heading(ui: &Ui, rect: Rect, (name, meaning): (&str, &str)) {
+    let (visuals, painter) = (ui.visuals(), ui.painter());
+    let font = |style: TextStyle| style.resolve(ui.style());
+    let name = painter.text(
+        rect.left_bottom(),
+        Align2::LEFT_BOTTOM,
+        name,
+        font(TextStyle::Body),
+        visuals.strong_text_color(),
+    );
+    let meaning = painter.layout_no_wrap(
+        meaning.to_owned(),
+        font(TextStyle::Small),
+        visuals.weak_text_color(),
+    );
+    let place =
+        Align2::LEFT_BOTTOM.anchor_size(name.right_bottom() + vec2(5.0, 0.0), meaning.size());
+    if place.right() <= rect.right() + GAP {
+        painter.galley(place.min, meaning, visuals.weak_text_color());
+    }
+}
+
+fn ordinal(rank: usize) -> String {
+    let ending = match (rank % 10, rank % 100) {
+        (_, 11..=13) => "th",
+        (1, _) => "st",
+        (2, _) => "nd",
+        (3, _) => "rd",
+        _ => "th",
+    };
+    format!("{rank}{ending}")
+}

@@ -1,0 +1,74 @@
+//! What a picture of a model needs besides the model.
+
+use std::sync::Arc;
+
+use crate::data::{Dataset, ImageShape};
+use crate::measure::matching::Matching;
+use crate::measure::pixel_maps::spreads;
+use crate::measure::unit_order::Centres;
+use crate::rbm::Rbm;
+
+/// Up to this many pixels, every weight can be read by itself.
+const TINY_IMAGE: usize = 64;
+
+#[derive(Clone)]
+pub struct Viewing {
+    pub data: Arc<Dataset>,
+    pub shape: ImageShape,
+    pub dark: bool,
+}
+
+impl PartialEq for Viewing {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.data, &other.data) && (self.shape, self.dark) == (other.shape, other.dark)
+    }
+}
+
+impl Viewing {
+    /// On a white page, as the model sees the data.
+    pub fn of(data: &Arc<Dataset>) -> Self {
+        Self {
+            data: data.clone(),
+            shape: data.shape(),
+            dark: false,
+        }
+    }
+
+    /// Whether units read better by their effect and place than by their weights and number.
+    pub fn has_large_images(&self) -> bool {
+        !self.data.is_blank && self.shape.pixels() > TINY_IMAGE
+    }
+
+    /// All units in pages of tiles, each laid out as its units lie in the image. The strongest come first or, where the
+    /// true wiring is known, those that match its causes.
+    pub fn in_pages(&self, rbm: &Rbm, page: usize, columns: usize) -> Vec<usize> {
+        let Some(truth) = self.data.true_wiring() else {
+            return self.centres(rbm).in_pages(page.max(1), columns.max(1));
+        };
+        let matching = Matching::of_masks(truth, &rbm.mask, truth.visible());
+        let mut units: Vec<usize> = matching.0.into_iter().flatten().collect();
+        let spare: Vec<usize> = (0..rbm.hidden())
+            .filter(|unit| !units.contains(unit))
+            .collect();
+        units.extend(spare);
+        units
+    }
+
+    /// At most `count` units to stand for a model.
+    pub fn telling_units(&self, rbm: &Rbm, count: usize, columns: usize) -> Vec<usize> {
+        let mut units = self.in_pages(rbm, count, columns);
+        units.truncate(count);
+        units
+    }
+
+    /// All units in the order in which their centres are met when the image is read line by line.
+    pub fn in_reading_order(&self, rbm: &Rbm) -> Vec<usize> {
+        let mut units: Vec<usize> = (0..rbm.hidden()).collect();
+        self.centres(rbm).arrange(&mut units, 1);
+        units
+    }
+
+    fn centres(&self, rbm: &Rbm) -> Centres {
+        Centres::of(rbm, &spreads(&self.data), self.shape)
+    }
+}
