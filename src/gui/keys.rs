@@ -42,7 +42,7 @@ pub fn save(context: &Context) -> Option<Action> {
         .then_some(Action::Save)
 }
 
-/// Enter takes the focus out of a field. Tab then goes on from that field, and not from the top of the window.
+/// Enter takes the focus out of a field. Tab then returns to that field, and not to the top of the window.
 pub fn keep_place(context: &Context) {
     let id = egui::Id::unique("last focused");
     match context.memory(|memory| memory.focused()) {
@@ -50,7 +50,10 @@ pub fn keep_place(context: &Context) {
         None if context.input(|input| input.key_pressed(Key::Tab)) => {
             let last = context.data_mut(|data| data.get_temp::<egui::Id>(id));
             if let Some(last) = last.filter(|&last| context.read_response(last).is_some()) {
-                context.memory_mut(|memory| memory.request_focus(last));
+                context.memory_mut(|memory| {
+                    memory.request_focus(last);
+                    memory.move_focus(egui::FocusDirection::None);
+                });
             }
         }
         None => {}

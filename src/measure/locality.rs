@@ -5,6 +5,8 @@ use crate::kernel::Mask;
 
 /// Below this many times chance, a mask is called unstructured.
 const STRUCTURED: f64 = 1.25;
+/// From this many times on, the eye sees patches.
+const PATCHY: f64 = 1.6;
 
 /// How often the pixel beside a link's pixel is linked to the same unit. Unlike a radius, that suits patches
 /// which wrap round or lie apart.
@@ -49,12 +51,17 @@ impl Locality {
                 .to_owned(),
             0.0 => "No unit is linked to any pixel.".to_owned(),
             _ if shape.is_strip() => format!("It has {share:.1} % of the links."),
-            0.75.. => format!("Nearly dense: it has {share:.0} % of the links."),
+            0.5.. => {
+                format!("Crowded: it has {share:.0} % of the links, too many to form patches.")
+            }
             _ if times < STRUCTURED => {
                 format!(
                     "Scattered: its {share:.0} % of the links lie no closer together than a random mask's."
                 )
             }
+            _ if times < PATCHY => format!(
+                "Mostly scattered: its {share:.0} % of the links lie side by side only {times:.1} times as often as by chance."
+            ),
             _ => format!(
                 "In patches: its {share:.0} % of the links lie side by side {times:.1} times as often as by chance."
             ),

@@ -136,7 +136,7 @@ pub fn pixel_maps(rbm: &Rbm, pixel: usize, viewing: &Viewing) -> Sheet {
             signed(correlations(&viewing.data, pixel)),
             signed(coupled.collect()),
         ]);
-        headings.extend(["Data: goes with □", "Model: couples □"].map(str::to_owned));
+        headings.extend(["In the data", "In the model"].map(str::to_owned));
     }
     Sheet {
         title: format!("The units at each pixel, and what goes with pixel {pixel}"),
@@ -145,7 +145,7 @@ pub fn pixel_maps(rbm: &Rbm, pixel: usize, viewing: &Viewing) -> Sheet {
         legend: Legend {
             scale: (tiles.len() > 1)
                 .then(|| (&*DIVERGING, "against".to_owned(), "with".to_owned())),
-            keys: Vec::from_iter((tiles.len() > 1).then_some((ABSENT, "no shared unit"))),
+            keys: Vec::from_iter((tiles.len() > 1).then_some((ABSENT, "no unit"))),
         },
         headings,
         tiles,

@@ -124,7 +124,8 @@ fn a_masks_evolution_is_exported_with_its_numbers() {
     let counted = metrics(&place.join("run"))
         .into_iter()
         .filter(|((arm, _, metric), _)| arm == "ncg" && metric == "links_added");
-    assert!(births > 0.0 && births == counted.map(|(_, by_seed)| by_seed[0]).sum::<f64>());
+    // The first seed is 7, which sorts after 3.
+    assert!(births > 0.0 && births == counted.map(|(_, by_seed)| by_seed[1]).sum::<f64>());
 
     let views = [
         "filmstrip",

@@ -18,10 +18,18 @@ fn trained(experiment: &str) -> (tempfile::TempDir, Window) {
     (place, window)
 }
 
+fn text_with(window: &Window, words: &str) -> String {
+    window
+        .0
+        .get_all_by_label_contains(words)
+        .find_map(|node| node.value())
+        .unwrap()
+}
+
 /// The number after `before` in the text that holds it.
 fn number_after(window: &mut Window, before: &str) -> f64 {
     window.wait_for_text(before);
-    let text = window.0.get_by_label_contains(before).value().unwrap();
+    let text = text_with(window, before);
     let rest = text.split_once(before).unwrap().1;
     rest.split_whitespace().next().unwrap().parse().unwrap()
 }
@@ -57,11 +65,7 @@ fn mask_evolution_follows_the_timeline_and_the_arm() {
 }
 
 fn number_before_born(window: &Window) -> f64 {
-    let text = window
-        .0
-        .get_by_label_contains(" were born and ")
-        .value()
-        .unwrap();
+    let text = text_with(window, " were born and ");
     text.split_whitespace().next().unwrap().parse().unwrap()
 }
 
@@ -117,7 +121,7 @@ fn every_tab_draws_scrambled_data_either_way() {
 }
 
 #[test]
-fn tab_goes_on_from_a_field_that_enter_left() {
+fn tab_returns_to_the_field_that_enter_left() {
     let (_place, mut window) = crate::finished();
     let focused = |window: &Window| {
         window
@@ -127,10 +131,9 @@ fn tab_goes_on_from_a_field_that_enter_left() {
             .map(|node| node.accesskit_node().id())
     };
     window.focus(Role::SpinButton, "Gibbs steps k");
-    window.press(Key::Tab);
-    let next = focused(&window);
-    window.focus(Role::SpinButton, "Gibbs steps k");
+    let field = focused(&window);
     window.press(Key::Enter);
+    assert_ne!(focused(&window), field);
     window.press(Key::Tab);
-    assert_eq!(focused(&window), next);
+    assert_eq!(focused(&window), field);
 }

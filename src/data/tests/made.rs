@@ -74,6 +74,6 @@ fn their_checksums_never_change() {
     ];
     assert_eq!(
         sources.map(|source| load(source).checksum()[..12].to_owned()),
-        ["", "", ""]
+        ["6eecf6dcfde1", "fc59548ba19d", "33297adc7e17"]
     );
 }

@@ -196,7 +196,7 @@ pub fn arm_rows(ui: &mut Ui, scene: &Scene, curves: &Curves, thumbnails: &mut Th
             _ => format!("⚠ {}", curves.headline(scene, index)),
         };
         let row = Button::new((
-            Atom::default().atom_size(Vec2::splat(Thumbnails::SIDE)),
+            Atom::default().atom_size(Vec2::new(Thumbnails::SIDE + 5.0, Thumbnails::SIDE)),
             arm.name.as_str(),
         ))
         .right_text(RichText::new(value).weak())

@@ -213,7 +213,11 @@ fn source(ui: &mut Ui, scene: &Scene, settings: &Settings) -> Option<Value> {
             ),
         );
     }
-    choices.push((String::new(), "Other…".to_owned()));
+    // Above the bars and stripes, whose many sizes make the list scroll.
+    choices.insert(
+        choices.len() - SourceName::BARS_SIDES.count(),
+        (String::new(), "Other…".to_owned()),
+    );
     let mut source = settings.source.clone();
     ui.horizontal(|ui| {
         ui.label(setting.label).on_hover_text(setting.tip);

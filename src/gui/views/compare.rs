@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use egui::{DragValue, Rect, Role, Slider, Ui, vec2};
 
+use crate::experiment::{PatternName, RuleName};
 use crate::gui::scene::{Same, Scene, ShownRun};
 use crate::gui::widgets::{SheetPicture, TileGrid, choose, named, painted, segmented, sheet};
 use crate::measure::matching::{MOST_MATCHED_UNITS, Matching, random_like};
@@ -48,9 +49,18 @@ impl Compare {
             .other
             .as_ref()
             .and_then(|id| record.experiment.arm_index(id));
+        // A dense mask has nothing to match.
+        let is_dense = |arm: &usize| {
+            let start = &record.plans[*arm].start;
+            (start.pattern, start.rule) == (PatternName::Dense, RuleName::Fixed)
+        };
+        let others = (0..record.plans.len())
+            .rev()
+            .filter(|&arm| arm != scene.arm);
         let arm = arm
             .or(record.plans[scene.arm].parent)
-            .unwrap_or(usize::from(scene.arm == 0 && record.plans.len() > 1));
+            .or(others.min_by_key(is_dense))
+            .unwrap_or(scene.arm);
         let seed = record
             .experiment
             .seeds

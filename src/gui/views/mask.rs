@@ -36,10 +36,11 @@ impl MaskView {
         };
         let look = Look::new(ui, scene, snapshot, lens);
         let note = match look.usual_order() {
+            _ if scene.in_lesson => "a row for each unit, a column for each pixel",
             UnitOrder::Place => {
-                "a row for each unit, sorted by where it looks, and a column for each pixel"
+                "a row for each unit, by place; the maps show what goes with the marked pixel"
             }
-            _ => "a row for each unit, a column for each pixel",
+            _ => "a row for each unit; the maps show what goes with the marked pixel",
         };
         header(ui, scene, View::Mask, "Mask", note, |ui, _| {
             if of_weights {
@@ -50,8 +51,8 @@ impl MaskView {
         ui.add_space(-3.0);
         ui.add(Label::new(self.matrix.about().map_or(" ", |(_, words)| words)).truncate());
         let room = ui.available_rect_before_wrap();
-        // A lesson speaks of the matrix alone.
-        if scene.in_lesson {
+        // A lesson speaks of the matrix alone, and in a low room the maps could not be read.
+        if scene.in_lesson || room.height() < 95.0 {
             return self.matrix(ui, scene, look);
         }
         let (matrix, maps) = if room.height() > 0.6 * room.width() {

@@ -22,7 +22,7 @@ const GAP: f32 = 10.0;
 /// Below this, the rows scroll.
 const LOWEST_ROW: f32 = 62.0;
 const HEADINGS: [(&str, &str); 3] = [
-    ("Wiring", "the pixels a unit sees"),
+    ("Wiring", "what a unit sees"),
     ("Filters", "what switches it on"),
     ("Samples", "dreamt from noise"),
 ];
@@ -163,7 +163,7 @@ impl Overview {
             },
         );
         place(ui, groups[1].union(groups[2]), "about truth", |ui| {
-            ui.weak("These are patches that made the data. Below, each place has the unit that matches that patch best.");
+            ui.weak("These patches made the data. Below, each place has the unit that matches that patch best.");
         });
         let paint = |(viewing, size): (Viewing, [usize; 2])| {
             let causes = viewing

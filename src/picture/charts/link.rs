@@ -40,13 +40,15 @@ pub fn link_history(record: &Record, run: usize, label: &str, history: &[LinkPoi
             Colour::Fixed(GREY)
         }
     };
-    for stretch in history.chunk_by(|a, b| a.present == b.present) {
-        let colour = line_colour(stretch[0].present);
+    // Beside a threshold, the side tells as much, and a flickering link would break the line into specks.
+    let is_dark = |at: &LinkPoint| at.present || at.threshold.is_some();
+    for stretch in history.chunk_by(|a, b| is_dark(a) == is_dark(b)) {
+        let colour = line_colour(is_dark(&stretch[0]));
         figure
             .series
             .push(Series::new(label, colour, Style::Line, stretch.iter().map(point)).unlisted());
     }
-    if history.iter().any(|at| !at.present) {
+    if !history.iter().all(is_dark) {
         figure
             .series
             .push(Series::new("absent", line_colour(false), Style::Line, []));

@@ -54,14 +54,28 @@ impl Headlines {
             (measurements(&record), wanted),
             &scene.wake,
             move |(_, wanted)| {
+                let mut standing = Standing::of(&record, wanted.metric, wanted.rows);
+                // Arms that race abreast show their values where they are ranked. One that is far behind holds no other back.
+                let is_abreast = |arm: usize| {
+                    let own = record.point_at(arm, wanted.metric, wanted.rows);
+                    own.is_none_or(|own| own.rows <= standing.rows + record.plans[arm].end() / 4)
+                };
+                if !(0..record.plans.len()).all(is_abreast) {
+                    standing.order.clear();
+                }
+                let rows = if standing.order.is_empty() {
+                    wanted.rows
+                } else {
+                    standing.rows
+                };
                 let arms = record.experiment.arms.iter().enumerate();
                 let headlines = arms.filter_map(|(index, arm)| {
-                    Some((arm.id.clone(), headline(&record, index, wanted)?))
+                    Some((
+                        arm.id.clone(),
+                        headline(&record, index, Wanted { rows, ..wanted })?,
+                    ))
                 });
-                (
-                    headlines.collect(),
-                    Standing::of(&record, wanted.metric, wanted.rows),
-                )
+                (headlines.collect(), standing)
             },
         );
     }

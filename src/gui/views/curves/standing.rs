@@ -9,6 +9,8 @@ pub struct Standing {
     pub words: String,
     /// The ids of the arms that can be compared, the best first.
     pub order: Vec<String>,
+    /// Where they are compared.
+    pub rows: u64,
 }
 
 /// An arm where all have been measured.
@@ -58,7 +60,7 @@ impl Standing {
                 } else {
                     String::new()
                 },
-                order: Vec::new(),
+                ..Self::default()
             };
         }
         let sign = metric.better_sign().unwrap_or(1.0);
@@ -103,6 +105,7 @@ impl Standing {
         }
         Self {
             words,
+            rows: common,
             order: entries
                 .iter()
                 .map(|entry| record.experiment.arms[entry.arm].id.clone())

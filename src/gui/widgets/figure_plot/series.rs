@@ -22,7 +22,7 @@ impl FigurePlot<'_> {
             .filter_map(|point| self.shares(point.x, point.y))
             .collect();
         let line = |width: f32| {
-            Line::new("", places.clone())
+            Line::new("", spaced(&places))
                 .color(colour)
                 .width(width)
                 .allow_hover(false)
@@ -118,6 +118,17 @@ fn thinned(series: &Series) -> Vec<&Point> {
     kept
 }
 
+/// Points within a pixel or two of each other would make a line's width uneven.
+fn spaced(places: &[[f64; 2]]) -> Vec<[f64; 2]> {
+    const NEAR: [f64; 2] = [0.004, 0.012];
+    let mut kept = places.to_vec();
+    kept.dedup_by(|later, earlier| {
+        (0..2).all(|axis| (later[axis] - earlier[axis]).abs() < NEAR[axis])
+    });
+    kept.extend(places.last().filter(|last| kept.last() != Some(last)));
+    kept
+}
+
 fn paint_marker(painter: &Painter, centre: Pos2, marker: Marker, radius: f32, colour: Color32) {
     let place = |&[x, y]: &[f64; 2]| centre + radius * vec2(x as f32, y as f32);
     let stroke = Stroke::new(0.28 * radius, colour);
@@ -142,6 +153,7 @@ fn paint_marker(painter: &Painter, centre: Pos2, marker: Marker, radius: f32, co
 pub fn legend_entry(ui: &mut Ui, series: &Series) {
     sample(ui, series);
     ui.add(egui::Label::new(egui::RichText::new(series.legend_name()).small()).extend());
+    ui.add_space(4.0);
 }
 
 /// A little of the series, as it is drawn.
