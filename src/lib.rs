@@ -12,6 +12,22 @@
 //! assert_eq!(results.model("main", 0)?.links(), 16 * 8);
 //! # Ok::<(), rbmscope::Error>(())
 //! ```
+//!
+//! It also trains on arrays, and a model samples, classifies and scores rows:
+//!
+//! ```
+//! use rbmscope::ndarray::array;
+//!
+//! let rows = array![[1., 1., 0., 0.], [0., 0., 1., 1.]];
+//! let experiment: rbmscope::Experiment = "format = 1\ntrain.rate = 0.2".parse()?;
+//! let model = experiment.train_on(rows.view(), Some(&[0, 1]))?.model("main", 0)?;
+//! assert_eq!(model.predict(rows.view())?, array![0, 1]);
+//! assert_eq!(model.sample(10, 100, 0)?.dim(), (10, 4));
+//! assert!(model.score(rows.view())?.iter().all(|&score| score > -2.0));
+//! let error = model.score(array![[0.5, 0., 0., 0.]].view()).unwrap_err();
+//! assert_eq!(error.kind(), rbmscope::ErrorKind::Data);
+//! # Ok::<(), rbmscope::Error>(())
+//! ```
 
 // The lints for a public interface are for the library that users get.
 #![cfg_attr(
@@ -47,7 +63,9 @@ mod train;
 
 #[doc(hidden)]
 pub use cli::main;
-pub use library::{Error, Experiment, Model, Results};
+pub use library::{Error, ErrorKind, Experiment, Model, Results};
+/// The version of `ndarray` that the library's arrays are of.
+pub use ndarray;
 
 /// The private modules, for this package's own tests and benchmarks.
 #[cfg(feature = "internals")]

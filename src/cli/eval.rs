@@ -8,8 +8,9 @@ use clap::{Args, ValueEnum};
 use serde_json::json;
 
 use super::{Progress, Threads};
-use crate::data::{Dataset, memory};
+use crate::data::{Dataset, Part, memory};
 use crate::experiment::{Key, Overrides};
+use crate::kernel::Precision;
 use crate::measure::{self, Doubt, Effort, Estimate, Estimator, Job, Metric, Values};
 use crate::rbm::Rbm;
 use crate::store;
@@ -30,6 +31,7 @@ enum Choice {
 }
 
 #[derive(Args)]
+#[command(after_help = "Example:\n  rbmscope eval results/ncg/seed-0/model.npz --data digits")]
 pub(super) struct Arguments {
     /// An .npz model, or a .rbm file of the thesis's program
     model: PathBuf,
@@ -81,10 +83,9 @@ impl Arguments {
             parallel: true,
             go_on: &|share| bar.show(share),
         };
-        let pool = rayon::ThreadPoolBuilder::new()
-            .num_threads(self.threads.count())
-            .build()?;
-        let mut estimate = pool
+        let mut estimate = self
+            .threads
+            .pool()?
             .install(|| job.estimate(estimator))
             .context("the estimate was stopped")?;
         ensure!(
@@ -95,9 +96,11 @@ impl Arguments {
         if model.only_classifies {
             estimate.doubt = Some(Doubt::Discriminative);
         }
-        let values = data
-            .map(|data| measure::likelihood(&rbm, &data, &estimate))
-            .unwrap_or_default();
+        let mut values = Values::default();
+        if let Some(data) = &data {
+            values = measure::accuracies(rbm.gibbs(&rbm.tables(Precision::Full)), data);
+            values.merge(&measure::likelihood(&rbm, data, &estimate));
+        }
         drop(bar);
         super::print(&if self.json {
             as_json(&estimate, &values)
@@ -166,6 +169,17 @@ fn as_text(estimate: &Estimate, values: &Values) -> String {
             .iter()
             .for_each(|value| _ = writeln!(text, "{name:<10} {value:.digits$}"));
     }
+    for (part, name) in [(Part::Training, "accuracy"), (Part::Test, "test acc.")] {
+        let [exact, thesis] =
+            [Metric::AccuracyExact, Metric::Accuracy].map(|rule| values.get(rule.on(part)));
+        if let Some((exact, thesis)) = exact.zip(thesis) {
+            let [exact, thesis] = [100.0 * exact, 100.0 * thesis];
+            _ = writeln!(
+                text,
+                "{name:<10} {exact:.2} % by the exact rule, {thesis:.2} % by the thesis's"
+            );
+        }
+    }
     estimate
         .states
         .iter()
@@ -209,6 +223,9 @@ fn as_json(estimate: &Estimate, values: &Values) -> String {
     let mut object = json!({ "estimator": estimate.estimator.name(), "log_z": estimate.log_z, "reliable": estimate.doubt.is_none() });
     if let Some(nll) = values.get(Metric::Nll) {
         (object["nll"], object["nll_test"]) = (json!(nll), json!(values.get(Metric::NllTest)));
+    }
+    for (metric, value) in values.iter().filter(|(metric, _)| metric.is_accuracy()) {
+        object[metric.name()] = json!(value);
     }
     if let Some(deepest) = estimate.modes.first() {
         object["starts"] = estimate

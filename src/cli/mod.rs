@@ -5,9 +5,14 @@ mod features;
 mod inspect;
 mod mask;
 mod merge;
+mod mistakes;
+mod model_input;
 mod plot;
+mod predict;
 mod results;
+mod rewiring;
 mod run;
+mod sample;
 mod summary;
 mod table;
 mod training;
@@ -18,7 +23,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
-use clap::{Args, Parser, Subcommand};
+use clap::{Args, CommandFactory, Parser, Subcommand};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::experiment::presets::{PRESETS, Preset};
@@ -62,6 +67,12 @@ impl Threads {
             threads.get().min(8 * Options::all_threads())
         })
     }
+
+    fn pool(&self) -> Result<rayon::ThreadPool> {
+        Ok(rayon::ThreadPoolBuilder::new()
+            .num_threads(self.count())
+            .build()?)
+    }
 }
 
 #[derive(Subcommand)]
@@ -80,14 +91,23 @@ enum Command {
     Presets { name: Option<String> },
     /// Print a pattern's mask: a line of 0 and 1 for each hidden unit
     Mask(mask::Arguments),
-    /// Compute a saved model's ln Z and, given data, its NLL
+    /// Compute a saved model's ln Z and, given data, its NLL and accuracy
     Eval(eval::Arguments),
     /// Write a saved model's hidden features as a data file that can train the next layer
     Features(features::Arguments),
+    /// Draw samples from a saved model
+    Sample(sample::Arguments),
+    /// Write each row's free energy and, with labels, its class
+    Predict(predict::Arguments),
+    /// Write every switch of one run's links
+    Rewiring(rewiring::Arguments),
 }
 
 /// The whole program, for its binary alone.
 pub fn main() -> ExitCode {
+    if let Some(mistake) = mistakes::find(Cli::command(), std::env::args_os()) {
+        mistake.exit();
+    }
     let cli = Cli::parse();
     let outcome = match cli.command {
         Some(Command::Run(arguments)) => arguments.run(),
@@ -99,6 +119,9 @@ pub fn main() -> ExitCode {
         Some(Command::Mask(arguments)) => arguments.run(),
         Some(Command::Eval(arguments)) => arguments.run(),
         Some(Command::Features(arguments)) => arguments.run(),
+        Some(Command::Sample(arguments)) => arguments.run(),
+        Some(Command::Predict(arguments)) => arguments.run(),
+        Some(Command::Rewiring(arguments)) => arguments.run(),
         None => window(cli.target, cli.threads.count()),
     };
     outcome.map_or_else(

@@ -72,3 +72,14 @@ pub(super) fn arm_named(record: &Record, flag: &str, id: &str) -> Result<usize> 
             format!("{flag} must be one of {}", ids.join(", "))
         })
 }
+
+/// The run of `--arm` and `--seed`: by default the last arm's first seed.
+pub(super) fn run_named(record: &Record, arm: Option<&str>, seed: Option<u64>) -> Result<usize> {
+    let (last, seeds) = (record.plans.len() - 1, &record.experiment.seeds);
+    let arm = arm.map_or(Ok(last), |id| arm_named(record, "--arm", id))?;
+    let place = seed.map_or(Some(0), |wanted| {
+        seeds.iter().position(|&seed| seed == wanted)
+    });
+    Ok(record.runs_of(arm).start
+        + place.with_context(|| format!("--seed must be one of {seeds:?}"))?)
+}

@@ -36,7 +36,7 @@ pub(super) struct Arguments {
     /// Train only this share of the runs, with I from 0; `merge` joins the shares
     #[arg(long, value_name = "I/N")]
     shard: Option<Shard>,
-    /// Continue from what the folder holds, and make again what is damaged
+    /// Continue from what the folder holds, with any more seeds, arms or epochs, and make again what is damaged
     #[arg(long)]
     resume: bool,
 }
@@ -101,7 +101,12 @@ impl Arguments {
         stopped
             .iter()
             .for_each(|sentence| warn(format!("{sentence}.")));
-        ensure!(stopped.len() < own_runs, "every run stopped early");
+        // A shard that failed would keep a scheduler from merging the others.
+        let is_share = own_runs < record.runs.len();
+        ensure!(
+            stopped.len() < own_runs || is_share,
+            "every run stopped early"
+        );
         super::print(&summary(&record))
     }
 

@@ -4,7 +4,8 @@ use std::io::Read;
 
 use super::Cause;
 use super::file::Stream;
-use super::labels::Labels;
+use super::labels::{Labels, numbered};
+use super::memory;
 use super::numbers::Numbers;
 use super::raw::{Finding, Raw, check_size};
 use super::text::decode;
@@ -92,19 +93,12 @@ impl Header {
     pub fn read_labels(&self, stream: &mut Stream<'_>) -> Result<Labels, Cause> {
         let classes = self.per_row();
         check_size(self.rows(), classes)?;
-        let mut labels = Labels::default();
         if classes > 1 {
             let values = self.read_numbers(stream)?;
-            let class = |row: usize| {
-                let mut set = (0..classes).filter(|class| values.get(row * classes + class) != 0.0);
-                let only = set.next().filter(|_| set.next().is_none());
-                only.ok_or(Cause::NotOneHot { row: row + 1 })
-            };
-            for row in 0..self.rows() {
-                labels.push(&class(row)?.to_string())?;
-            }
-            return Ok(labels);
+            let is_set = |row: usize, class: usize| values.get(row * classes + class) != 0.0;
+            return Labels::of_one_hot(self.rows(), &numbered(classes), is_set);
         }
+        let mut labels = Labels::default();
         self.read_blocks(stream, |block| {
             block
                 .chunks_exact(self.size)
@@ -127,7 +121,21 @@ impl Header {
         Ok(labels)
     }
 
-    fn read_numbers(&self, stream: &mut Stream<'_>) -> Result<Numbers, Cause> {
+    /// Sizes and indices, which a float might round. A negative one becomes too large for any use.
+    pub fn read_indices(&self, stream: &mut Stream<'_>) -> Result<Vec<u32>, Cause> {
+        if !matches!(self.element, Element::Signed | Element::Unsigned) {
+            return Err(Cause::SparseDamaged);
+        }
+        let mut indices = memory::with_capacity(self.promised_bytes(stream)? as usize / self.size)?;
+        self.read_blocks(stream, |block| {
+            let index = |bytes: &[u8]| u32::try_from(self.number(bytes) as i64).unwrap_or(u32::MAX);
+            indices.extend(block.chunks_exact(self.size).map(index));
+            Ok(())
+        })?;
+        Ok(indices)
+    }
+
+    pub fn read_numbers(&self, stream: &mut Stream<'_>) -> Result<Numbers, Cause> {
         if matches!(self.element, Element::Letters(_)) {
             return Err(Cause::TextArray);
         }

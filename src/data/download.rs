@@ -6,6 +6,8 @@ use std::time::Duration;
 
 use flate2::read::MultiGzDecoder;
 use sha2::{Digest, Sha256};
+use ureq::Proxy;
+use ureq::tls::{Certificate, RootCerts, TlsConfig};
 
 use super::Cause;
 use super::idx::{self, Part};
@@ -133,7 +135,6 @@ impl RemoteSet<'_> {
         Err(Cause::Mirrors(causes))
     }
 
-    /// The client takes its proxy from the usual environment variables.
     fn receive(&self, address: &str, go_on: &dyn Fn(f64) -> bool) -> Result<Vec<u8>, Cause> {
         // A provider that a program has already chosen stays.
         #[expect(
@@ -145,6 +146,8 @@ impl RemoteSet<'_> {
             .ok();
         let (patience, request) = (Some(self.patience), ureq::get(address).config());
         let request = request
+            .proxy(proxy_for(address))
+            .tls_config(TlsConfig::builder().root_certs(certificates()).build())
             .timeout_resolve(patience)
             .timeout_connect(patience)
             .timeout_per_read(patience);
@@ -166,6 +169,36 @@ impl RemoteSet<'_> {
         }
         Ok(bytes)
     }
+}
+
+/// The variable for the address's scheme wins over `ALL_PROXY`, as in curl.
+fn proxy_for(address: &str) -> Option<Proxy> {
+    let general = Proxy::try_from_env()?;
+    if address
+        .parse()
+        .is_ok_and(|address| general.is_no_proxy(&address))
+    {
+        return None;
+    }
+    let names = if address.starts_with("https:") {
+        ["https_proxy", "HTTPS_PROXY"]
+    } else {
+        ["http_proxy", "HTTP_PROXY"]
+    };
+    let own = names
+        .into_iter()
+        .find_map(|name| Proxy::new(&std::env::var(name).ok()?).ok());
+    own.or(Some(general))
+}
+
+/// The system's, among which a campus puts its own, and Mozilla's for a machine that has none.
+fn certificates() -> RootCerts {
+    let of_system = rustls_native_certs::load_native_certs().certs;
+    let all = of_system
+        .iter()
+        .chain(webpki_root_certs::TLS_SERVER_ROOT_CERTS);
+    all.map(|certificate| Certificate::from_der(certificate).to_owned())
+        .into()
 }
 
 fn describe(error: ureq::Error) -> Cause {

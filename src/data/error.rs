@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::limits::{MOST_CLASSES, MOST_PIXELS, MOST_TEXT_BYTES, MOST_VALUES};
 use super::memory::OutOfMemory;
+use super::other_formats::OtherFormat;
 use super::text::{quote, quote_some};
 use crate::experiment::Key;
 
@@ -50,8 +51,8 @@ pub enum Cause {
     OutOfMemory(#[from] OutOfMemory),
     #[error("line {line}: {cause}")]
     AtLine { line: usize, cause: Box<Self> },
-    #[error("this is {kind}; save its rows as CSV or with numpy.save")]
-    OtherFormat { kind: &'static str },
+    #[error(transparent)]
+    OtherFormat(#[from] OtherFormat),
     #[error("the file is empty")]
     Empty,
     #[error("this is a single image; name the folder that holds the images")]
@@ -65,7 +66,7 @@ pub enum Cause {
     #[error("this is not an ordinary file")]
     NotOrdinaryFile,
     #[error(
-        "no such file or folder; the named sources are bas2 to bas12, digits, mnist and fashion-mnist"
+        "no such file or folder; the named sources are bas2 to bas12, digits, mnist, fashion-mnist, planted and ising"
     )]
     NoSuchSource,
     #[error("this is neither an IDX nor a NumPy file")]
@@ -76,6 +77,12 @@ pub enum Cause {
     Cancelled,
 
     // Sizes.
+    #[error("row {row} has {value}, but values must be {allowed}")]
+    NotALevel {
+        row: usize,
+        value: f32,
+        allowed: &'static str,
+    },
     #[error("there are {count} labels for {rows} rows")]
     LabelCount { count: usize, rows: usize },
     #[error("it has no rows")]
@@ -108,10 +115,16 @@ pub enum Cause {
     // Labels.
     #[error("its {classes} labels are past the limit of {MOST_CLASSES} classes")]
     TooManyClasses { classes: usize },
-    #[error("this data has no labels, so `data.labels` must be false{}", hint(*.can_be_named, ", or `data.label_column` name them"))]
+    #[error("this data has no labels, so `data.labels` must be false{}", hint(*.can_be_named, ", or `data.label_column` or `data.label_file` name them"))]
     NoLabels { can_be_named: bool },
     #[error("the label {} is not UTF-8 text; save the file as UTF-8", quote(.label))]
     LabelNotUtf8 { label: String },
+    #[error("several of its columns could be the labels; keep one, or name it `label`")]
+    SeveralLabelColumns,
+    #[error("none of its columns has the name of every image")]
+    ImagesNotNamed,
+    #[error("rows have several labels, such as {}, and a model takes one; set `data.labels` to false to go on without them", quote(.word))]
+    MultipleLabels { word: String },
 
     // IDX and NumPy arrays.
     #[error("it holds a single list, like labels, not images or rows")]
@@ -164,8 +177,14 @@ pub enum Cause {
     NoSuchArray { name: String, arrays: Vec<String> },
     #[error("none of its arrays has rows of numbers; there are {}", quote_some(.arrays))]
     NoArrayOfRows { arrays: Vec<String> },
-    #[error("this is a spreadsheet; save its rows as CSV")]
-    Spreadsheet,
+    #[error(
+        "this is a model, not data; open it in the window, or give it to `eval`, `sample` or `predict`"
+    )]
+    IsModel,
+    #[error("its sparse matrix is damaged")]
+    SparseDamaged,
+    #[error("its sparse matrix has the format {}; save it after `.tocsr()`", quote(.format))]
+    SparseFormat { format: String },
     #[error("this archive does not hold 1 to {most} NumPy arrays; unpack it first")]
     ArrayCount { most: usize },
     #[error("array {}: {cause}", quote(.name))]
@@ -206,6 +225,10 @@ pub enum Cause {
         "it has an index 0, but indices are taken to count from 1; set `data.first_index` to 0"
     )]
     IndexZero,
+    #[error(
+        "its indices go up to {last}, so its {side}×{side} images could count from 0 or from 1; set `data.first_index` to 0 if scikit-learn wrote it, and else to 1"
+    )]
+    WhichFirstIndex { last: usize, side: usize },
     #[error("its header does not give the {wanted} as a whole number")]
     HeaderLacks { wanted: &'static str },
     #[error("the file is cut off: its header promises {rows} rows of {pixels} values")]
@@ -277,8 +300,10 @@ pub enum Cause {
     AmbiguousComma { comma: String },
     #[error("the label could be any of {several}; name it with `data.label_column`")]
     WhichLabelColumn { several: String },
-    #[error("most columns hold words, not numbers: {which}; code them as columns of 0 and 1")]
-    MostlyWords { which: String },
+    #[error(
+        "columns {range} are one-hot; set `data.label_column` to \"{range}\" if they are the label, and else to \"none\" or its column"
+    )]
+    OneHotEnd { range: String },
     #[error("`{key}` has {}, but the columns are 1 to {width}, with {}{}", quote(.name), hint(.names.is_empty(), "no header"), quote_some(.names))]
     NoSuchColumn {
         key: Key,
@@ -286,7 +311,11 @@ pub enum Cause {
         width: usize,
         names: Vec<String>,
     },
-    #[error("it has no rows of numbers")]
+    #[error(
+        "its words make more than the limit of {MOST_PIXELS} categories; leave columns out with `data.skip_columns`"
+    )]
+    TooManyCategories,
+    #[error("it has no rows of numbers or of categories")]
     NoNumbers,
     #[error("it has a header, but no rows under it")]
     HeaderOnly,

@@ -8,11 +8,13 @@ use flate2::bufread::MultiGzDecoder;
 
 use super::Cause;
 use super::array::Header;
+use super::labels::Labels;
 use super::limits::MOST_TEXT_BYTES;
 use super::memory;
+use super::other_formats::OtherFormat;
 use super::raw::{Finding, Parts, Progress, Raw, Request};
 use super::text::{self, decode};
-use super::{At, DataError, idx, image_folder, libsvm, npy, npz, table, thesis};
+use super::{At, DataError, idx, image_folder, label_file, libsvm, npy, npz, table, thesis};
 use crate::experiment::Key;
 
 /// The format is told from this many bytes.
@@ -52,6 +54,7 @@ impl Format {
         match key {
             Key::Separator | Key::Header | Key::Decimal | Key::SkipColumns => self == Self::Table,
             Key::LabelColumn => matches!(self, Self::Table | Self::Npy | Self::Npz),
+            Key::LabelFile | Key::TestLabelFile => self != Self::BuiltIn,
             Key::Array => self == Self::Npz,
             Key::FirstIndex => self == Self::Libsvm,
             _ => true,
@@ -59,7 +62,6 @@ impl Format {
     }
 
     fn of(head: &[u8]) -> Result<Self, Cause> {
-        let export = |kind: &'static str| Err(Cause::OtherFormat { kind });
         let text = decode(head);
         match head {
             [] => Err(Cause::Empty),
@@ -67,11 +69,7 @@ impl Format {
             [0x93, b'N', b'U', b'M', ..] => Ok(Self::Npy),
             [b'P', b'K', 3 | 5, 4 | 6, ..] => Ok(Self::Npz),
             [0x89, b'P', b'N', b'G', ..] | [0xff, 0xd8, 0xff, ..] => Err(Cause::SingleImage),
-            [0x80, 2..=5, ..] => export("a Python pickle"),
-            [0x89, b'H', b'D', b'F', ..] => export("an HDF5 file"),
-            [b'P', b'A', b'R', b'1', ..] => export("a Parquet file"),
-            [0xd0, 0xcf, 0x11, 0xe0, ..] => export("a spreadsheet"),
-            _ if head.starts_with(b"MATLAB ") => export("a MATLAB file"),
+            _ if let Some(other) = OtherFormat::of(head, &text) => Err(other.into()),
             _ if is_web_page(&text) => Err(Cause::WebPage),
             _ if text.starts_with("version https://git-lfs") => Err(Cause::GitLfsPointer),
             _ if 50
@@ -148,11 +146,7 @@ impl<'a> Stream<'a> {
         Self::new(BufReader::new(File::open(path)?), length, progress)
     }
 
-    fn read_text(
-        mut self,
-        path: &Path,
-        read: impl FnOnce(&str) -> Result<Raw, Cause>,
-    ) -> Result<Raw, Cause> {
+    fn into_text(mut self, path: &Path) -> Result<String, Cause> {
         let too_long = || Err(Cause::TextTooLong);
         let length = path.metadata()?.len();
         if length > MOST_TEXT_BYTES {
@@ -168,8 +162,12 @@ impl<'a> Stream<'a> {
                 return too_long();
             }
         }
-        read(&text::decode_file(bytes)?)
+        Ok(text::decode_file(bytes)?)
     }
+}
+
+pub(super) fn read_text(path: &Path, progress: Progress<'_>) -> Result<String, Cause> {
+    Stream::open(path, progress)?.0.into_text(path)
 }
 
 /// What can be said of a path without reading it all.
@@ -214,77 +212,66 @@ pub(super) fn read(path: &Path, request: Request<'_>) -> Result<(Format, Parts),
         return Err(DataError::new(path, Cause::NoSuchSource));
     }
     let format = glance(path)?.format;
-    let text = |read: &dyn Fn(&str) -> Result<Raw, Cause>| {
-        Stream::open(path, request.progress)?
-            .0
-            .read_text(path, read)
-    };
-    let prefers_last = file_name(path).to_lowercase().contains(".amat");
     let parts = match format {
         Format::Images => image_folder::read(path, request)?,
-        Format::Idx if path.is_dir() => idx::read_folder(path, request)?,
-        Format::BuiltIn | Format::Idx | Format::Npy => {
-            (read_pair(path, labels_beside(path)?, request)?, None)
-        }
-        Format::Npz => npz::read_archive(path, request).at(path)?,
-        Format::Table => (
-            text(&|text| table::read(text, prefers_last, request)).at(path)?,
-            None,
-        ),
-        Format::Libsvm => (text(&|text| libsvm::read(text, request)).at(path)?, None),
-        Format::Thesis => (text(&|text| thesis::read(text, request)).at(path)?, None),
+        _ => label_file::add_to(path, format, request, |request| {
+            read_rows(path, format, request)
+        })?,
     };
     Ok((format, parts))
 }
 
-/// An IDX or NumPy file of images, and one of their labels.
-pub(super) fn read_pair(
-    images: &Path,
-    labels: Option<PathBuf>,
-    request: Request<'_>,
-) -> Result<Raw, DataError> {
-    let open = |path: &Path| -> Result<(Stream<'_>, Header, Format), Cause> {
-        let (mut stream, head) = Stream::open(path, request.progress)?;
-        let format = Format::of(&head)?;
-        let header = match format {
-            Format::Idx => idx::read_header(&mut stream)?,
-            Format::Npy => npy::read_header(&mut stream)?,
-            _ => return Err(Cause::NotAnArray),
-        };
-        Ok((stream, header, format))
+fn read_rows(path: &Path, format: Format, request: Request<'_>) -> Result<Parts, DataError> {
+    let text = || read_text(path, request.progress).at(path);
+    let prefers_last = file_name(path).to_lowercase().contains(".amat");
+    let raw = match format {
+        Format::Npz => return npz::read_archive(path, request).at(path),
+        _ if path.is_dir() => return idx::read_folder(path, request),
+        Format::Table => table::read(&text()?, prefers_last, request),
+        Format::Libsvm => libsvm::read(&text()?, request),
+        Format::Thesis => thesis::read(&text()?, request),
+        _ => read_array(path, request),
     };
-    let (mut stream, header, format) = open(images).at(images)?;
+    Ok((raw.at(path)?, None))
+}
+
+fn open_array<'a>(
+    path: &Path,
+    progress: Progress<'a>,
+) -> Result<(Stream<'a>, Header, Format), Cause> {
+    let (mut stream, head) = Stream::open(path, progress)?;
+    let format = Format::of(&head)?;
+    let header = match format {
+        Format::Idx => idx::read_header(&mut stream)?,
+        Format::Npy => npy::read_header(&mut stream)?,
+        _ => return Err(Cause::NotAnArray),
+    };
+    Ok((stream, header, format))
+}
+
+/// An IDX or NumPy file of images.
+pub(super) fn read_array(path: &Path, request: Request<'_>) -> Result<Raw, Cause> {
+    let (mut stream, header, format) = open_array(path, request.progress)?;
     let mut raw = Raw {
         is_image: format == Format::Idx,
-        ..header.read_rows(&mut stream).at(images)?
+        ..header.read_rows(&mut stream)?
     };
-    if file_name(images).to_lowercase().starts_with("emnist") && !request.settings.transpose {
+    if file_name(path).to_lowercase().starts_with("emnist") && !request.settings.transpose {
         raw.findings.push(Finding::new(
             Key::Transpose,
             "EMNIST's images are stored on their side, and were left so.",
         ));
     }
-    let choice = request
-        .settings
-        .label_column
-        .as_deref()
-        .filter(|_| format == Format::Npy);
-    match labels.filter(|_| choice.is_none()) {
-        Some(path) => {
-            let labels = open(&path)
-                .and_then(|(mut stream, header, _)| header.read_labels(&mut stream))
-                .at(&path)?;
-            raw.findings.push(Finding::new(
-                Key::LabelColumn,
-                format!("Labels are from {}.", file_name(&path)),
-            ));
-            raw.with_labels(labels).at(&path)
-        }
-        None if format == Format::Npy && raw.shape.is_none() => {
-            table::take_labels(raw, request).at(images)
-        }
-        None => Ok(raw),
+    if format == Format::Npy && raw.shape.is_none() && !request.has_labels {
+        return table::take_labels(raw, request);
     }
+    Ok(raw)
+}
+
+/// An IDX or NumPy file of labels.
+pub(super) fn read_labels(path: &Path, progress: Progress<'_>) -> Result<Labels, Cause> {
+    let (mut stream, header, _) = open_array(path, progress)?;
+    header.read_labels(&mut stream)
 }
 
 pub(super) fn file_name(path: &Path) -> String {
@@ -296,9 +283,13 @@ pub(super) fn file_name(path: &Path) -> String {
 
 /// The words of a name, however they are joined, and without a last `.gz`.
 pub(super) fn words(name: &str) -> Vec<String> {
-    let name = name.to_lowercase();
+    let apart = |name: String, part: &&str| name.replace(part, &format!("_{part}_"));
+    let name = ["train", "test", "valid"]
+        .iter()
+        .fold(name.to_lowercase(), apart);
     name.trim_end_matches(".gz")
         .split(['-', '.', '_', ' '])
+        .filter(|word| !word.is_empty())
         .map(str::to_owned)
         .collect()
 }
@@ -315,29 +306,10 @@ pub(super) fn entries(folder: &Path) -> Result<Vec<PathBuf>, DataError> {
     Ok(paths)
 }
 
-/// The file whose name says "labels" where this one's says "images".
-fn labels_beside(path: &Path) -> Result<Option<PathBuf>, DataError> {
-    let own = words(&file_name(path));
-    let answers = |(own, other): (&String, &String)| {
-        own == other
-            || own.starts_with("idx") && other.starts_with("idx")
-            || npz::IMAGE_WORDS.contains(&own.as_str())
-                && npz::LABEL_WORDS.contains(&other.as_str())
-    };
-    let is_wanted = |other: &PathBuf| {
-        let other = words(&file_name(other));
-        let has_label_word = |name: &[String]| {
-            name.iter()
-                .any(|word| npz::LABEL_WORDS.contains(&word.as_str()))
-        };
-        other.len() == own.len()
-            && own.iter().zip(&other).all(answers)
-            && has_label_word(&other)
-            && !has_label_word(&own)
-    };
+/// What lies in the same folder as a path.
+pub(super) fn neighbours(path: &Path) -> Result<Vec<PathBuf>, DataError> {
     let folder = path
         .parent()
-        .filter(|folder| !folder.as_os_str().is_empty())
-        .unwrap_or(Path::new("."));
-    Ok(entries(folder)?.into_iter().find(is_wanted))
+        .filter(|folder| !folder.as_os_str().is_empty());
+    entries(folder.unwrap_or(Path::new(".")))
 }

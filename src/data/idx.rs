@@ -7,7 +7,7 @@ use super::Cause;
 use super::array::{Element, Header};
 use super::file::{self, Stream};
 use super::raw::{Parts, Raw, Request};
-use super::{At, DataError};
+use super::{At, DataError, label_file};
 
 #[derive(Clone, Copy)]
 pub(super) enum Part {
@@ -53,10 +53,14 @@ pub(super) fn is_folder(folder: &Path) -> Result<bool, DataError> {
 
 pub(super) fn read_folder(folder: &Path, request: Request<'_>) -> Result<Parts, DataError> {
     let read = |part: Part| -> Result<Option<Raw>, DataError> {
-        let images = find(folder, part, "images")?;
-        images
-            .map(|images| file::read_pair(&images, find(folder, part, "labels")?, request))
-            .transpose()
+        let Some(images) = find(folder, part, "images")? else {
+            return Ok(None);
+        };
+        let mut raw = file::read_array(&images, request).at(&images)?;
+        if let Some(labels) = find(folder, part, "labels")? {
+            label_file::attach(&mut raw, &labels, request)?;
+        }
+        Ok(Some(raw))
     };
     let missing = || DataError::new(folder, Cause::NoIdxFiles);
     Ok((read(Part::Train)?.ok_or_else(missing)?, read(Part::Test)?))

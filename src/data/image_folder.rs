@@ -9,9 +9,11 @@ use super::file::{entries, file_name};
 use super::labels::Labels;
 use super::memory;
 use super::numbers::Numbers;
+use super::precedent::Precedent;
 use super::raw::{Finding, Parts, Raw, Request, check_size};
 use super::text::{quote, some_of};
-use super::{At, DataError};
+use super::tone::{Survey, Tone};
+use super::{At, DataError, label_file};
 
 /// The folder may be split into `train` and `test` first.
 pub(super) fn read(folder: &Path, request: Request<'_>) -> Result<Parts, DataError> {
@@ -35,6 +37,12 @@ pub(super) fn read(folder: &Path, request: Request<'_>) -> Result<Parts, DataErr
                     quote(&file_name(train))
                 )),
             );
+            let training = Precedent::of(&raw);
+            let request = Request {
+                training: Some(&training),
+                label_file: None,
+                ..request
+            };
             Ok((raw, test.map(|test| read_part(test, request)).transpose()?))
         }
         None => Ok((read_part(folder, request)?, None)),
@@ -71,12 +79,9 @@ fn read_part(folder: &Path, request: Request<'_>) -> Result<Raw, DataError> {
             .push(inner);
         }
     }
-    let left_out = some_of(others.iter().map(|path| quote(&file_name(path))));
-    let mut raw = match (loose.first(), sorted.is_empty()) {
-        (Some(_), true) => read_images(&loose, request)?,
-        (None, false) => read_images(&sorted, request)?
-            .with_labels(labels)
-            .at(folder)?,
+    let images = match (loose.first(), sorted.is_empty()) {
+        (Some(_), true) => &loose,
+        (None, false) => &sorted,
         (Some(stray), false) => {
             return Err(DataError::new(stray, Cause::ImageWithoutClass));
         }
@@ -85,15 +90,67 @@ fn read_part(folder: &Path, request: Request<'_>) -> Result<Raw, DataError> {
             return Err(DataError::new(folder, Cause::NoImages { files }));
         }
     };
+    let mut raw = read_images(images, request)?;
+    let listed = match labels.names.len() {
+        2.. if request.label_file.is_none() => None,
+        _ => label_file::of_images(folder, images, &others, request)?,
+    };
+    if let Some((listed, finding)) = listed {
+        labels = listed;
+        raw.findings.push(finding);
+    }
+    if !labels.of_row.is_empty() {
+        raw.set_labels(labels).at(folder)?;
+    }
+    let left_out = some_of(others.iter().map(|path| quote(&file_name(path))));
     raw.findings.extend(
         (!others.is_empty())
-            .then(|| Finding::remark(format!("Left out, as not PNG or JPEG: {left_out}."))),
+            .then(|| Finding::remark(format!("Not PNG or JPEG, and so not rows: {left_out}."))),
     );
     Ok(raw)
 }
 
 fn read_images(paths: &[PathBuf], request: Request<'_>) -> Result<Raw, DataError> {
-    let (mut levels, mut shape, mut coloured, mut clear) = (Vec::new(), None, false, false);
+    let given = request.training.and_then(|training| training.tone);
+    let (mut raw, survey) = read_in_tone(paths, given.unwrap_or(Tone::PLAIN), request)?;
+    // Whoever has set so low a value for 1 has already made up for the unused bits.
+    let is_scaled = request
+        .settings
+        .high
+        .is_some_and(|high| high > 0.0 && high <= 64.0);
+    let found = survey.tone().map(|tone| Tone {
+        bits: if is_scaled { 16 } else { tone.bits },
+        ..tone
+    });
+    let tone = given.or(found).unwrap_or(Tone::PLAIN);
+    if given.is_none() && tone != Tone::PLAIN {
+        drop(raw);
+        (raw, _) = read_in_tone(paths, tone, request)?;
+    }
+    let ground = if tone.on_black { "black" } else { "white" };
+    let remarks = [
+        (survey.is_coloured, "Colours are turned to grey.".to_owned()),
+        (
+            survey.is_clear,
+            format!("Transparent pixels are taken as {ground}."),
+        ),
+        (
+            survey.deepest.is_some(),
+            format!("Values of {} bits are brought to 0 to 255.", tone.bits),
+        ),
+    ];
+    let remarks = remarks.into_iter().filter(|(applies, _)| *applies);
+    raw.findings = remarks.map(|(_, text)| Finding::remark(text)).collect();
+    raw.tone = given.or(found);
+    Ok(raw)
+}
+
+fn read_in_tone(
+    paths: &[PathBuf],
+    tone: Tone,
+    request: Request<'_>,
+) -> Result<(Raw, Survey), DataError> {
+    let (mut levels, mut shape, mut survey) = (Vec::new(), None, Survey::default());
     for (index, path) in paths.iter().enumerate() {
         request.progress.report(index, paths.len()).at(path)?;
         let image = decode(path, paths.len()).at(path)?;
@@ -114,32 +171,14 @@ fn read_images(paths: &[PathBuf], request: Request<'_>) -> Result<Raw, DataError
             memory::reserve(&mut levels, paths.len() * width * height)
                 .at(path.parent().unwrap_or(path))?;
         }
-        coloured = coloured
-            || image.color().has_color()
-                && image
-                    .to_rgb8()
-                    .pixels()
-                    .any(|p| p[0] != p[1] || p[1] != p[2]);
-        for &image::LumaA([grey, cover]) in image.to_luma_alpha8().pixels() {
-            clear |= cover < u8::MAX;
-            levels.push(u8::MAX - (u16::from(u8::MAX - grey) * u16::from(cover) / 255) as u8);
-        }
+        tone.convert(&image, &mut survey, &mut levels);
     }
-    let remarks = [
-        (coloured, "Colours are turned to grey."),
-        (clear, "Transparent pixels are taken as white."),
-    ];
-    let findings = remarks
-        .into_iter()
-        .filter(|(applies, _)| *applies)
-        .map(|(_, text)| Finding::remark(text))
-        .collect();
-    Ok(Raw {
+    let raw = Raw {
         shape,
         is_image: true,
-        findings,
         ..Raw::new(levels.len() / paths.len(), Numbers::Bytes(levels))
-    })
+    };
+    Ok((raw, survey))
 }
 
 /// One of `count` images, the right way up.

@@ -59,10 +59,30 @@ impl Labels {
             .try_for_each(|label| all.push(&label.to_string()))
             .map(|()| all)
     }
+
+    /// From rows in which `is_set(row, class)` holds for exactly one of the classes `names`.
+    pub fn of_one_hot(
+        rows: usize,
+        names: &[String],
+        is_set: impl Fn(usize, usize) -> bool,
+    ) -> Result<Self, Cause> {
+        let mut labels = Self::default();
+        for row in 0..rows {
+            let mut set = (0..names.len()).filter(|&class| is_set(row, class));
+            let only = set.next().filter(|_| set.next().is_none());
+            labels.push(&names[only.ok_or(Cause::NotOneHot { row: row + 1 })?])?;
+        }
+        Ok(labels)
+    }
+}
+
+/// Classes that have only their numbers for names.
+pub(super) fn numbered(classes: usize) -> Vec<String> {
+    (0..classes).map(|class| class.to_string()).collect()
 }
 
 /// What all spellings of one class have in common. Single letters keep their case, as in EMNIST.
-fn identity(label: &str) -> String {
+pub(super) fn identity(label: &str) -> String {
     let plain: String = label.nfkc().filter(|letter| !letter.is_control()).collect();
     let plain = plain.trim();
     match plain.replace(',', ".").parse::<f64>() {

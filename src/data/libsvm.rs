@@ -6,6 +6,7 @@ use super::labels::Labels;
 use super::memory;
 use super::numbers::Numbers;
 use super::raw::{Finding, Raw, Request, check_size};
+use super::shape::is_square_image;
 use super::sparse::Sparse;
 use super::text::{lines, shorten};
 use super::values::Values;
@@ -41,10 +42,26 @@ pub(super) fn is_like(start: &str) -> bool {
 pub(super) fn read(text: &str, request: Request<'_>) -> Result<Raw, Cause> {
     let (mut labels, mut pairs, mut ends) =
         (Labels::default(), Vec::<(u32, f32)>::new(), Vec::new());
+    let mut first_words = rows(text).filter_map(|(mut words, _)| words.next());
+    let several = first_words.find(|word| word.contains(',') && !word.contains(':'));
+    let several = several.map(|word| Cause::MultipleLabels {
+        word: shorten(word),
+    });
+    let mut findings = match several {
+        Some(cause) if request.settings.labels && !request.has_labels => return Err(cause),
+        Some(_) => vec![Finding::new(
+            Key::Labels,
+            "Rows have several labels, and a model takes one, so they are left out; train with `data.labels` false.",
+        )],
+        None => Vec::new(),
+    };
+    let keeps_labels = findings.is_empty();
     for (words, line) in rows(text) {
         let at_line = |cause: Cause| cause.at_line(line);
         let (mut words, start) = (words.peekable(), pairs.len());
-        let label = words.next_if(|word| !word.contains(':'));
+        let label = words
+            .next_if(|word| !word.contains(':'))
+            .filter(|_| keeps_labels);
         if labels.of_row.len() != if label.is_some() { ends.len() } else { 0 } {
             return Err(at_line(Cause::SomeRowsUnlabelled));
         }
@@ -90,6 +107,7 @@ pub(super) fn read(text: &str, request: Request<'_>) -> Result<Raw, Cause> {
         .first_index
         .or(request.training.and_then(|training| training.first_index));
     let first = settled.unwrap_or(usize::from(!has_zero && !says_zero));
+    let is_guess = settled.is_none() && first == 1;
     if has_zero && first == 1 {
         return Err(Cause::IndexZero);
     }
@@ -99,16 +117,30 @@ pub(super) fn read(text: &str, request: Request<'_>) -> Result<Raw, Cause> {
         .max()
         .unwrap_or(0);
     check_size(ends.len(), pixels)?;
+    let mut is_used = vec![false; pixels];
+    for (index, _) in &pairs {
+        is_used[*index as usize - first] = true;
+    }
+    // Images have blank pixels, so one that is missing from a square may be the first as well as the last.
+    if is_guess && is_square_image(pixels + 1) && is_used.contains(&false) {
+        return Err(Cause::WhichFirstIndex {
+            last: pixels,
+            side: (pixels + 1).isqrt(),
+        });
+    }
+    let text = if is_guess && !is_used[0] && !is_square_image(pixels) {
+        "Indices are taken to count from 1, though neither 0 nor 1 is among them. Those of scikit-learn count from 0.".to_owned()
+    } else {
+        format!("Indices count from {first}.")
+    };
+    findings.push(Finding::new(Key::FirstIndex, text));
     let columns = memory::map(&pairs, |(index, _)| index - first as u32)?;
     let entries = Numbers::Floats(memory::map(&pairs, |(_, value)| value)?);
     let values = Values::Sparse(Sparse::new(pixels, ends, columns, entries));
     Ok(Raw {
         labels: (!labels.of_row.is_empty()).then_some(labels),
         first_index: Some(first),
-        findings: vec![Finding::new(
-            Key::FirstIndex,
-            format!("Indices count from {first}."),
-        )],
+        findings,
         ..Raw::of(pixels, values)
     })
 }

@@ -1,6 +1,7 @@
 //! Data sets and their readers.
 
 mod array;
+mod arrays;
 mod bars;
 mod download;
 mod draws;
@@ -11,6 +12,7 @@ mod image_folder;
 mod image_shape;
 mod images;
 mod ising;
+mod label_file;
 mod labels;
 mod libsvm;
 mod limits;
@@ -19,12 +21,14 @@ pub mod memory;
 mod npy;
 mod npz;
 mod numbers;
+mod other_formats;
 mod outline;
 mod planted;
 mod precedent;
 mod raw;
 mod reading;
 mod scale;
+mod scipy;
 mod shape;
 mod source;
 mod sparse;
@@ -34,6 +38,7 @@ mod table;
 mod tests;
 mod text;
 mod thesis;
+mod tone;
 mod values;
 
 use std::path::PathBuf;
@@ -41,6 +46,7 @@ use std::sync::{Arc, OnceLock};
 
 use sha2::{Digest, Sha256};
 
+pub use arrays::check_levels;
 pub use bars::is_bars_or_stripes;
 use draws::Draws;
 use error::At;
@@ -62,6 +68,9 @@ pub use text::decode_lines;
 
 use crate::experiment::{Binarize, Key, Settings, SourceName};
 use crate::kernel::Mask;
+
+/// The version of the readers, which run folders store. Raise it when a file that was misread comes to be read otherwise.
+pub const READING: u32 = 1;
 
 #[derive(Debug)]
 pub struct Dataset {
@@ -160,7 +169,7 @@ impl Dataset {
     }
 
     pub fn blank(width: usize, height: usize, classes: usize) -> Self {
-        let class_names = (0..classes).map(|class| class.to_string()).collect();
+        let class_names = labels::numbered(classes);
         Self {
             width,
             height,
@@ -175,6 +184,14 @@ impl Dataset {
             visible_means: OnceLock::new(),
             findings: Vec::new(),
             reading: None,
+        }
+    }
+
+    /// To as many pixels.
+    pub fn reshape(&mut self, width: usize, height: usize) {
+        (self.width, self.height) = (width, height);
+        if let Some(reading) = self.reading.as_mut().map(Arc::make_mut) {
+            (reading.width, reading.height) = (width, height);
         }
     }
 

@@ -182,6 +182,7 @@ impl Dictionary {
 }
 
 fn unquote(text: &str) -> Option<&str> {
+    let text = text.trim_start_matches('u');
     ['\'', '"']
         .into_iter()
         .find_map(|mark| text.strip_prefix(mark)?.strip_suffix(mark))
@@ -191,6 +192,7 @@ fn parse_tuple(text: &str) -> Option<Vec<usize>> {
     let inside = text.strip_prefix('(')?.strip_suffix(')')?.trim();
     inside
         .split_terminator(',')
-        .map(|length| length.trim().parse().ok())
+        // Python 2 writes `24L`.
+        .map(|length| length.trim().trim_end_matches('L').parse().ok())
         .collect()
 }

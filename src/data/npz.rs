@@ -7,10 +7,12 @@ use std::path::Path;
 use super::Cause;
 use super::array::{Element, Header};
 use super::file::{Stream, TIGHTEST_PACKING, words};
+use super::labels::Labels;
 use super::npy::read_header;
+use super::other_formats::OtherFormat;
 use super::raw::{Finding, Parts, Raw, Request};
-use super::table;
 use super::text::quote;
+use super::{scipy, table};
 use crate::experiment::Key;
 
 pub(super) const IMAGE_WORDS: [&str; 9] = [
@@ -37,12 +39,7 @@ struct Entry {
 
 impl Entry {
     fn has_word(&self, wanted: &[&str]) -> bool {
-        let name = ["train", "test", "valid"]
-            .iter()
-            .fold(self.name.to_lowercase(), |name, part| {
-                name.replace(part, "_")
-            });
-        words(&name)
+        words(&self.name)
             .iter()
             .any(|word| wanted.contains(&word.as_str()))
     }
@@ -67,22 +64,21 @@ impl Entry {
     }
 }
 
-struct Archive<'a> {
+pub(super) struct Archive<'a> {
     zip: zip::ZipArchive<BufReader<File>>,
     length: u64,
     request: Request<'a>,
 }
 
 pub(super) fn read_archive(path: &Path, request: Request<'_>) -> Result<Parts, Cause> {
-    let file = File::open(path)?;
-    let length = file.metadata()?.len();
-    let zip = zip::ZipArchive::new(BufReader::new(file));
-    let mut archive = Archive {
-        zip: zip.map_err(Cause::ArchiveDamaged)?,
-        length,
-        request,
-    };
-    let entries = archive.entries()?;
+    let (mut archive, entries) = Archive::open(path, request)?;
+    let has = |name: &str| entries.iter().any(|entry| entry.name == name);
+    if has("hidden_bias") || has("intercept_hidden_") {
+        return Err(Cause::IsModel);
+    }
+    if has("format") && has("shape") && has("data") {
+        return Ok((scipy::read(&mut archive)?, None));
+    }
     let all = || entries.iter().map(|entry| entry.name.clone()).collect();
     let named = |name: &str| {
         entries
@@ -145,6 +141,18 @@ pub(super) fn read_archive(path: &Path, request: Request<'_>) -> Result<Parts, C
     ))
 }
 
+/// Of an archive that holds labels alone.
+pub(super) fn read_labels(path: &Path, request: Request<'_>) -> Result<Labels, Cause> {
+    let (mut archive, entries) = Archive::open(path, request)?;
+    match prefer(entries.iter().collect(), |entry| {
+        entry.has_word(&LABEL_WORDS)
+    })[..]
+    {
+        [only] => archive.read(only.index, Header::read_labels),
+        _ => Err(Cause::SeveralLabelColumns),
+    }
+}
+
 /// Those that are `better`, if any are.
 fn prefer(entries: Vec<&Entry>, better: impl Fn(&Entry) -> bool) -> Vec<&Entry> {
     let (better, others): (Vec<&Entry>, Vec<&Entry>) =
@@ -152,7 +160,27 @@ fn prefer(entries: Vec<&Entry>, better: impl Fn(&Entry) -> bool) -> Vec<&Entry> 
     if better.is_empty() { others } else { better }
 }
 
-impl Archive<'_> {
+impl<'a> Archive<'a> {
+    fn open(path: &Path, request: Request<'a>) -> Result<(Self, Vec<Entry>), Cause> {
+        let file = File::open(path)?;
+        let mut archive = Self {
+            length: file.metadata()?.len(),
+            zip: zip::ZipArchive::new(BufReader::new(file)).map_err(Cause::ArchiveDamaged)?,
+            request,
+        };
+        let entries = archive.entries()?;
+        Ok((archive, entries))
+    }
+
+    pub fn read_named<T>(
+        &mut self,
+        name: &str,
+        read: impl FnOnce(&Header, &mut Stream<'_>) -> Result<T, Cause>,
+    ) -> Result<T, Cause> {
+        let index = self.zip.index_for_name(&format!("{name}.npy"));
+        self.read(index.ok_or(Cause::SparseDamaged)?, read)
+    }
+
     fn entries(&mut self) -> Result<Vec<Entry>, Cause> {
         let names: Vec<String> = self
             .zip
@@ -160,11 +188,11 @@ impl Archive<'_> {
             .flatten()
             .map(|name| name.into_owned())
             .collect();
-        if names
+        if let Some(other) = names
             .iter()
-            .any(|name| name == "xl/workbook.xml" || name == "content.xml")
+            .find_map(|name| OtherFormat::of_archive_with(name))
         {
-            return Err(Cause::Spreadsheet);
+            return Err(other.into());
         }
         let arrays = names
             .iter()

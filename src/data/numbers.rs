@@ -94,14 +94,14 @@ impl Numbers {
         }
     }
 
-    pub(super) fn remove_column(&mut self, columns: usize, column: usize) {
-        let rows = self.len() / columns;
+    pub(super) fn remove_columns(&mut self, columns: usize, removed: std::ops::Range<usize>) {
+        let (rows, kept) = (self.len() / columns, columns - removed.len());
         either!(self, values => {
             for row in 0..rows {
-                let after = row * columns + column + 1;
-                values.copy_within(after..(after + columns - 1).min(rows * columns), after - row - 1);
+                let after = row * columns + removed.end;
+                values.copy_within(after..(after + kept).min(rows * columns), row * kept + removed.start);
             }
-            values.truncate(rows * (columns - 1));
+            values.truncate(rows * kept);
         });
     }
 

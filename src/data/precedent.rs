@@ -7,16 +7,26 @@ use serde::{Deserialize, Serialize};
 use super::Cause;
 use super::raw::{End, Finding, Raw};
 use super::text::quote_some;
+use super::tone::Tone;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Precedent {
     pub pixels: usize,
-    /// The pixels' names, if there was a header.
+    /// The columns' names, if there was a header.
     pub names: Vec<String>,
     pub label_name: Option<String>,
     pub label_end: Option<End>,
     /// For a sparse file.
     pub first_index: Option<usize>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub categories: Vec<Vec<String>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tone: Option<Tone>,
+}
+
+/// A column of categories gives a pixel for each value.
+pub(super) fn pixels_of(categories: &[Vec<String>]) -> usize {
+    categories.iter().map(|values| values.len().max(1)).sum()
 }
 
 impl Precedent {
@@ -27,6 +37,16 @@ impl Precedent {
             label_name: raw.label_name.clone(),
             label_end: raw.label_end,
             first_index: raw.first_index,
+            categories: raw.categories.clone(),
+            tone: raw.tone,
+        }
+    }
+
+    /// How many columns of a table gave the pixels.
+    pub fn columns(&self) -> usize {
+        match self.categories.len() {
+            0 => self.pixels,
+            columns => columns,
         }
     }
 
@@ -42,12 +62,16 @@ impl Precedent {
             label_name: self.label_name.or_else(|| earlier.label_name.clone()),
             label_end: self.label_end.or(earlier.label_end),
             first_index: self.first_index.or(earlier.first_index),
+            categories: earlier.categories.clone(),
+            tone: self.tone.or(earlier.tone),
         }
     }
 
     pub fn fits(&self, pixels: usize) -> bool {
         self.pixels == pixels
-            && [0, pixels].contains(&self.names.len())
+            && [0, self.columns()].contains(&self.names.len())
+            && [0, pixels].contains(&pixels_of(&self.categories))
+            && self.tone.is_none_or(Tone::is_valid)
             && self.first_index.is_none_or(|first| first <= 1)
     }
 

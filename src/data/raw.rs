@@ -1,9 +1,12 @@
 //! What a reader is asked, and the rows that it answers with.
 
+use std::path::Path;
+
 use super::Cause;
 use super::labels::Labels;
 use super::numbers::Numbers;
 use super::precedent::Precedent;
+use super::tone::Tone;
 use super::values::Values;
 use super::{MOST_PIXELS, MOST_VALUES};
 use crate::experiment::{Key, Settings};
@@ -15,6 +18,10 @@ pub(super) struct Request<'a> {
     pub training: Option<&'a Precedent>,
     /// Whether a table with all the training file's names is read by them, whatever else it holds.
     pub picks_by_name: bool,
+    /// The file of labels that the settings name for these rows.
+    pub label_file: Option<&'a Path>,
+    /// Whether labels are known to lie elsewhere, so that no column is guessed to hold them.
+    pub has_labels: bool,
     pub progress: Progress<'a>,
 }
 
@@ -81,8 +88,12 @@ pub(super) struct Raw {
     pub labels: Option<Labels>,
     /// Whether the format's values are out of 255.
     pub is_image: bool,
-    /// The pixels' names in a table's header.
+    /// The names in a table's header of the columns that became pixels.
     pub names: Vec<String>,
+    /// If some of those columns hold categories: the values of each, or none for a column of numbers.
+    pub categories: Vec<Vec<String>>,
+    /// Of image files that are deep or transparent.
+    pub tone: Option<Tone>,
     /// The name of a table's labels, and where they stood.
     pub label_name: Option<String>,
     pub label_end: Option<End>,
@@ -107,6 +118,8 @@ impl Raw {
             labels: None,
             is_image: false,
             names: Vec::new(),
+            categories: Vec::new(),
+            tone: None,
             label_name: None,
             label_end: None,
             first_index: None,
@@ -118,17 +131,17 @@ impl Raw {
         self.values.len() / self.pixels
     }
 
-    pub fn with_labels(self, labels: Labels) -> Result<Self, Cause> {
-        match labels.of_row.len() {
-            count if count == self.rows() => Ok(Self {
-                labels: Some(labels),
-                ..self
-            }),
-            count => Err(Cause::LabelCount {
-                count,
-                rows: self.rows(),
-            }),
+    pub fn with_labels(mut self, labels: Labels) -> Result<Self, Cause> {
+        self.set_labels(labels).map(|()| self)
+    }
+
+    pub fn set_labels(&mut self, labels: Labels) -> Result<(), Cause> {
+        let (count, rows) = (labels.of_row.len(), self.rows());
+        if count != rows {
+            return Err(Cause::LabelCount { count, rows });
         }
+        self.labels = Some(labels);
+        Ok(())
     }
 }
 

@@ -225,25 +225,30 @@ fn scale_in_place(bytes: &mut [u8], pair: [f32; 2]) -> Option<usize> {
     )
 }
 
-/// One scale for measurements in different units would leave most columns near zero.
-pub(super) fn unlike_columns(train: &Raw, settings: &Settings) -> Option<Finding> {
+/// The widest range of a column over the narrowest, if the widest is far from the usual.
+pub(super) fn unlikeness(train: &Raw) -> Option<f64> {
     const MOST_MEASUREMENTS: usize = 200;
-    if settings.per_column || train.is_image || train.pixels > MOST_MEASUREMENTS {
+    if train.is_image || train.pixels > MOST_MEASUREMENTS {
         return None;
     }
-    let mut spans: Vec<f32> = train
+    let mut spans: Vec<f64> = train
         .values
         .column_ranges(train.pixels)
-        .iter()
-        .map(|[low, high]| high - low)
+        .into_iter()
+        .map(|[low, high]| f64::from(high) - f64::from(low))
         .filter(|&span| span > 0.0)
         .collect();
-    spans.sort_by(f32::total_cmp);
-    let is_unlike = *spans.last()? > 20.0 * spans[(spans.len() - 1) / 2];
-    is_unlike.then(|| {
-        Finding::new(
-            Key::PerColumn,
-            "Columns differ greatly in range, so scaling each by itself may suit better.",
-        )
-    })
+    spans.sort_by(f64::total_cmp);
+    let widest = *spans.last()?;
+    (widest > 20.0 * spans[(spans.len() - 1) / 2]).then(|| widest / spans[0])
+}
+
+/// One scale for measurements in different units would leave most columns near zero.
+pub(super) fn unlike_columns(train: &Raw, settings: &Settings) -> Option<Finding> {
+    let factor = unlikeness(train).filter(|_| !settings.per_column)?;
+    let text = format!(
+        "The columns' ranges differ by a factor of {}, so on one scale most values are near 0. Scaling each column by itself may suit better.",
+        show_number(factor.round())
+    );
+    Some(Finding::new(Key::PerColumn, text))
 }

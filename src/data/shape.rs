@@ -1,10 +1,17 @@
 //! The width and height of the images in a data set's rows.
 
 use super::Cause;
-use super::Reading;
 use super::raw::{Finding, Raw, check_size};
 use super::values::Values;
+use super::{Reading, scale};
 use crate::experiment::{Key, Settings};
+
+/// Columns whose ranges differ by this factor are measurements, even if they are as many as a square image has.
+const UNLIKE_PIXELS: f64 = 1000.0;
+
+pub(super) fn is_square_image(pixels: usize) -> bool {
+    pixels >= 16 && pixels.isqrt().pow(2) == pixels
+}
 
 /// Gives the training and the test rows one shape, and returns it as width and height.
 pub(super) fn settle(
@@ -34,6 +41,7 @@ pub(super) fn settle(
     if settings.transpose {
         asked.reverse();
     }
+    let has_other_units = || scale::unlikeness(train).is_some_and(|factor| factor > UNLIKE_PIXELS);
     let (shape, reason) = match (asked[0], asked[1], train.shape) {
         (Some(width), Some(height), _) if followed.is_some() => {
             ([width, height], "as the model's are")
@@ -41,6 +49,7 @@ pub(super) fn settle(
         (Some(width), height, _) => ([width, height.unwrap_or(pixels.div_ceil(width))], "as set"),
         (None, Some(height), _) => ([pixels.div_ceil(height), height], "as set"),
         (.., Some(shape)) => (shape, "as the file says"),
+        _ if !train.categories.is_empty() || has_other_units() => ([pixels, 1], ""),
         _ if pixels.isqrt().pow(2) == pixels => ([pixels.isqrt(); 2], "taken to be square"),
         _ if !is_sparse => ([pixels, 1], ""),
         _ => match side_of_sparse_image(train, pixels) {

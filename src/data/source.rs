@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use ndarray::ArrayView2;
+
 use super::file::{self, Format};
 use super::images::Images;
 use super::labels::{self, Classes};
@@ -12,7 +14,8 @@ use super::reading::{Corrections, Reading};
 use super::scale::{self, Scale};
 use super::text::{quote, quote_some, some_of};
 use super::{
-    At, Cause, DataError, bars, download, home, idx, image_shape, ising, made, planted, shape,
+    At, Cause, DataError, arrays, bars, download, home, idx, image_shape, ising, label_file, made,
+    planted, shape, table,
 };
 use crate::experiment::{Key, Settings, SourceName};
 
@@ -66,14 +69,42 @@ impl Source {
         picks_by_name: bool,
         progress: Progress<'_>,
     ) -> Result<Self, DataError> {
-        let source = &settings.source;
         let request = Request {
             settings,
             training: model.map(|model| &model.columns),
             picks_by_name,
+            label_file: settings.label_file.as_deref().map(Path::new),
+            has_labels: false,
             progress,
         };
-        let (format, (mut train, mut test), columns) = read_parts(request)?;
+        let (format, parts, columns) = read_parts(request)?;
+        Self::of_parts(format, parts, columns, settings, model)
+    }
+
+    /// Rows that a program hands over, each with the number of its class if there are any.
+    pub fn of_rows(
+        rows: ArrayView2<'_, f32>,
+        classes: Option<&[usize]>,
+        settings: &Settings,
+    ) -> Result<Self, DataError> {
+        let raw = arrays::read(rows, classes).at(arrays::PLACE)?;
+        let columns = Precedent::of(&raw);
+        Self::of_parts(Format::Npz, (raw, None), columns, settings, None)
+    }
+
+    fn of_parts(
+        format: Format,
+        (mut train, mut test): Parts,
+        columns: Precedent,
+        settings: &Settings,
+        model: Option<&Reading>,
+    ) -> Result<Self, DataError> {
+        let source = &settings.source;
+        // Beside measurements on one scale, the ones of categories would vanish.
+        let settings = &Settings {
+            per_column: settings.per_column || train.categories.iter().any(Vec::is_empty),
+            ..settings.clone()
+        };
         let named = settings
             .test
             .as_ref()
@@ -248,6 +279,7 @@ fn read_parts(request: Request<'_>) -> Result<(Format, Parts, Precedent), DataEr
             path,
             Request {
                 training: Some(&columns),
+                label_file: settings.test_label_file.as_deref().map(Path::new),
                 ..request
             },
         )?;
@@ -258,7 +290,14 @@ fn read_parts(request: Request<'_>) -> Result<(Format, Parts, Precedent), DataEr
         train
             .findings
             .extend(columns.remark_on_names(&rows, "test file"));
+        let remarks = rows
+            .findings
+            .iter()
+            .filter(|finding| finding.text.starts_with(table::UNKNOWN_VALUES));
+        train.findings.extend(remarks.cloned());
         test = Some(rows);
+    } else if let Some((test, path)) = test.as_mut().zip(settings.test_label_file.as_ref()) {
+        label_file::attach(test, Path::new(path), request)?;
     }
     Ok((format, (train, test), columns))
 }

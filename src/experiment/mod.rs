@@ -1,6 +1,9 @@
 //! Experiments: their arms, seeds and changes, and the file that holds them.
 
+mod arm_names;
+mod growth;
 mod parse;
+mod paths;
 pub mod presets;
 mod revise;
 mod setting;
@@ -12,8 +15,7 @@ mod tests;
 mod view;
 mod write;
 
-use std::path::{Path, PathBuf};
-
+pub use paths::{SEED, is_path_of, path_for_seed};
 pub use revise::Revision;
 pub use setting::{Kind, Overrides, Scope, Setting, show_number};
 pub use settings::{
@@ -32,12 +34,14 @@ pub const FORMAT: i64 = 1;
 pub const MOST_RUNS: usize = 10_000;
 pub const MOST_LINKS: usize = 1 << 26;
 /// The settings that correct a guess about a data file, and so belong to that file alone.
-pub const CORRECTIONS: [Key; 13] = [
+pub const CORRECTIONS: [Key; 15] = [
     Key::Separator,
     Key::Decimal,
     Key::Header,
     Key::Array,
     Key::LabelColumn,
+    Key::LabelFile,
+    Key::TestLabelFile,
     Key::SkipColumns,
     Key::FirstIndex,
     Key::Width,
@@ -138,6 +142,12 @@ impl Edit {
         *self == Self::default()
     }
 
+    pub fn only_sets(&self, key: Key) -> bool {
+        self.add.is_empty()
+            && self.remove.is_empty()
+            && self.set.iter().all(|(setting, _)| setting.key == key)
+    }
+
     /// Whether it only takes back the links that `earlier` painted and cut.
     pub fn undoes(&self, earlier: &Self) -> bool {
         let sets_nothing = |edit: &Self| edit.set == Overrides::default();
@@ -181,34 +191,8 @@ impl Experiment {
     }
 
     pub fn arm_index(&self, id: &str) -> Option<usize> {
-        self.arms.iter().position(|arm| arm.id == id)
-    }
-
-    /// Every file and folder that it names, with the setting that does.
-    pub fn paths(&self) -> Vec<(&'static Setting, PathBuf)> {
-        let mut paths = Vec::new();
-        self.clone().map_paths(|setting, path| {
-            paths.push((setting, PathBuf::from(path)));
-            String::new()
-        });
-        paths
-    }
-
-    /// Calls `rewrite` on every setting that names a file or a folder.
-    pub fn map_paths(&mut self, mut rewrite: impl FnMut(&'static Setting, &str) -> String) {
-        let of_arms = self.arms.iter_mut().map(|arm| &mut arm.overrides);
-        let of_changes = self.changes.iter_mut().map(|change| &mut change.edit.set);
-        for overrides in std::iter::once(&mut self.shared)
-            .chain(of_arms)
-            .chain(of_changes)
-        {
-            overrides.map_paths(&mut rewrite);
-        }
-    }
-
-    /// Reads relative paths as starting from `folder`.
-    pub fn anchor_paths(&mut self, folder: &Path) {
-        self.map_paths(|_, path| folder.join(path).to_string_lossy().into_owned());
+        let place = |id: &str| self.arms.iter().position(|arm| arm.id == id);
+        place(id).or_else(|| place(&arm_names::in_place_of(id)?))
     }
 }
 

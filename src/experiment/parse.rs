@@ -4,7 +4,7 @@ use serde::Deserialize;
 use toml::de::{DeTable, DeValue, ValueDeserializer};
 use toml::{Spanned, Value};
 
-use super::revise::{is_id, unused_id};
+use super::arm_names::{is_id, tell_apart, unused_id};
 use super::setting::{Overrides, Scope, Setting, number, whole};
 use super::sweep::{self, Sweep};
 use super::{Arm, Change, Edit, Experiment, ExperimentError, FORMAT, Fork, MOST_RUNS, View};
@@ -36,6 +36,11 @@ impl Experiment {
             // Text pasted from a web page has these, and they cannot be seen.
             let cause = if quoted.contains('\u{a0}') {
                 "it has a no-break space"
+            } else if text
+                .get(..at + 1)
+                .is_some_and(|read| read.chars().rev().take(3).any(|letter| letter == '\\'))
+            {
+                "write a path with / in place of each backslash, or put it in single quotes"
             } else {
                 error.message().trim()
             };
@@ -81,6 +86,7 @@ impl Experiment {
         }
         experiment.sweep(&shared_sweep, &sweeps)?;
         experiment.check_size()?;
+        tell_apart(&mut experiment.arms);
         Ok(experiment)
     }
 
@@ -254,12 +260,10 @@ impl Experiment {
     }
 
     fn known_arm(&self, key: &str, value: &Value) -> Result<String> {
-        let arm = self.arms.iter().find(|arm| {
-            value
-                .as_str()
-                .is_some_and(|id| arm.id.eq_ignore_ascii_case(id))
-        });
-        arm.map(|arm| arm.id.clone()).ok_or_else(|| {
+        let arm = value
+            .as_str()
+            .and_then(|id| self.arm_index(&id.to_ascii_lowercase()));
+        arm.map(|arm| self.arms[arm].id.clone()).ok_or_else(|| {
             let ids: Vec<&str> = self.arms.iter().map(|arm| arm.id.as_str()).collect();
             let which = if key == "arm" {
                 "an arm"

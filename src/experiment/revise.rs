@@ -1,11 +1,10 @@
 //! The ways in which an experiment is altered while it is open.
 
+use super::arm_names::unused_id;
 use super::parse::arm_setting;
 use super::{
     Arm, Change, Edit, Experiment, ExperimentError, Fork, MOST_RUNS, Overrides, Scope, Setting,
 };
-
-const LONGEST_ID: usize = 64;
 
 #[derive(Clone, Debug)]
 pub enum Revision {
@@ -114,7 +113,17 @@ impl Experiment {
                 self.add_arm(name, overrides, Some(from), changes)?;
             }
             Revision::Rename { arm, name } if !name.trim().is_empty() => {
-                self.arm_mut(&arm)?.name = name.trim().to_owned()
+                let name = name.trim();
+                if self
+                    .arms
+                    .iter()
+                    .any(|other| other.name == name && other.id != arm)
+                {
+                    return Err(ExperimentError::new(format!(
+                        "Another arm is named “{name}”."
+                    )));
+                }
+                self.arm_mut(&arm)?.name = name.to_owned();
             }
             Revision::Rename { .. } => return Err(ExperimentError::new("An arm needs a name.")),
             Revision::Remove { arm } => self.remove_arm(&arm)?,
@@ -229,34 +238,4 @@ fn check_scope(overrides: &Overrides, mid_run: bool) -> Result<(), ExperimentErr
     overrides
         .iter()
         .try_for_each(|(setting, _)| arm_setting(setting.key.as_str(), mid_run).map(|_| ()))
-}
-
-pub(super) fn is_id(id: &str) -> bool {
-    let word = |word: &str| {
-        !word.is_empty()
-            && word
-                .bytes()
-                .all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit())
-    };
-    id.len() <= LONGEST_ID && id.split('-').all(word)
-}
-
-pub(super) fn unused_id(name: &str, taken: impl Fn(&str) -> bool) -> String {
-    let name = name.to_ascii_lowercase();
-    let words: Vec<&str> = name
-        .split(|letter: char| !letter.is_ascii_alphanumeric())
-        .filter(|word| !word.is_empty())
-        .collect();
-    let mut stem = if words.is_empty() {
-        "arm".to_owned()
-    } else {
-        words.join("-")
-    };
-    stem.truncate(LONGEST_ID - 8);
-    let stem = stem.trim_end_matches('-');
-    let numbered = (2..).map(|number| format!("{stem}-{number}"));
-    std::iter::once(stem.to_owned())
-        .chain(numbered)
-        .find(|id| !taken(id))
-        .unwrap_or_default()
 }

@@ -169,9 +169,13 @@ settings! {
     Array "data.array" array: Option<String> = None, Shared, Kind::Text, auto true,
         "Array of rows" "" "The name of the array in an .npz file that holds the training rows.";
     LabelColumn "data.label_column" label_column: Option<String> = None, Shared, Kind::Text, auto true,
-        "Label column" "" "first, last, none, a column's name or its number from 1, or an array's name.";
+        "Label column" "" "first, last, none, a column's name or its number from 1, a range of one-hot columns such as 37-39, or an array's name.";
+    LabelFile "data.label_file" label_file: Option<String> = None, Shared, Kind::Path,
+        "File of labels" "" "An array or a table with a label for each row, or for each image's name. One that is named like the data is found by itself.";
+    TestLabelFile "data.test_label_file" test_label_file: Option<String> = None, Shared, Kind::Path,
+        "File of test labels" "" "The same for the test data.";
     SkipColumns "data.skip_columns" skip_columns: Option<String> = None, Shared, Kind::Text, auto true,
-        "Leave out" "" "Names or numbers of columns, with commas between them, or none. Auto leaves out an index and other words.";
+        "Leave out" "" "Names or numbers of columns, with commas between them, or none. Auto leaves out an index and a few columns of words. Words that stay are categories.";
     FirstIndex "data.first_index" first_index: Option<usize> = None, Shared, whole([0, 1], [0, 1]), auto true,
         "First index" "" "Whether a LIBSVM file counts from 0 or from 1.";
     Width "data.width" width: Option<usize> = None, Shared, whole([1, 65_536], [1, 256]), auto true,

@@ -4,8 +4,8 @@ use std::collections::{HashMap, HashSet};
 
 use toml::Value;
 
+use super::arm_names::unused_id;
 use super::parse::arm_setting;
-use super::revise::unused_id;
 use super::{Arm, Change, Experiment, ExperimentError, Fork, Kind, MOST_RUNS, Overrides, Setting};
 
 pub(super) const PREFIX: &str = "sweep.";

@@ -73,9 +73,15 @@ pub fn basics(rbm: &Rbm, data: &Dataset, switches: Switches) -> Values {
             Metric::PseudoLikelihood.on(part),
             pseudo_likelihood::of(model, split, &spread_rows(split, MOST_ROWS)),
         );
-        if data.classes == 0 {
-            continue;
-        }
+    }
+    values.merge(&accuracies(model, data));
+    values
+}
+
+/// By both rules, on each split of data that has labels.
+pub fn accuracies(model: Gibbs<'_>, data: &Dataset) -> Values {
+    let mut values = Values::default();
+    for (part, split) in data.parts().filter(|_| data.classes > 0) {
         let (mut thesis, mut exact) = (0, 0);
         for (prediction, &label) in predictions(model, split).iter().zip(&split.labels) {
             thesis += u32::from(prediction.thesis == usize::from(label));

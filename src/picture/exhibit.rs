@@ -140,6 +140,7 @@ impl Exhibit {
             width: screen.width,
             height: screen.height,
             text: 16.0,
+            dpi: None,
         });
         let lines = page.wrap(&self.caveat).len();
         if lines == 0 {

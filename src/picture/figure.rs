@@ -37,6 +37,8 @@ pub struct Axis {
     pub logarithmic: bool,
     /// The stretch to show in place of all the points.
     pub range: Option<[f64; 2]>,
+    /// Whether it ends exactly at its range, as a user asked.
+    pub is_tight: bool,
     /// Values that show even if no point is near them.
     pub include: Vec<f64>,
     /// Named places, to be marked instead of round numbers.
@@ -113,6 +115,11 @@ impl Axis {
             label: label.into(),
             ..Self::default()
         }
+    }
+
+    pub fn limit_to(&mut self, range: [f64; 2]) {
+        (self.range, self.is_tight, self.include) = (Some(range), true, Vec::new());
+        self.logarithmic &= range[0] > 0.0;
     }
 
     /// The word that a place stands for, on an axis of choices.

@@ -33,6 +33,8 @@ pub struct Size {
     pub width: usize,
     pub height: usize,
     pub text: f64,
+    /// Pixels an inch, if it is meant for print.
+    pub dpi: Option<f64>,
 }
 
 impl Size {
@@ -46,6 +48,7 @@ impl Size {
             text: (((width * height) as f64).sqrt() / 40.0)
                 .min(width.min(height) as f64 / 20.0)
                 .round(),
+            dpi: None,
         }
     }
 
@@ -67,6 +70,7 @@ pub(super) struct Page {
     pub height: f64,
     /// The height of a letter, which every other length follows.
     pub em: f64,
+    dpi: Option<f64>,
     body: String,
 }
 
@@ -77,6 +81,7 @@ impl Page {
             width: size.width as f64,
             height: size.height as f64,
             em,
+            dpi: size.dpi,
             body: String::new(),
         }
     }
@@ -225,8 +230,12 @@ impl Page {
             body,
             ..
         } = self;
+        let [wide, tall] = [width, height].map(|side| match self.dpi {
+            Some(dpi) => format!("{}in", (1e4 * side / dpi).round() / 1e4),
+            None => side.to_string(),
+        });
         format!(
-            "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{width}\" height=\"{height}\" viewBox=\"0 0 {width} {height}\" \
+            "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{wide}\" height=\"{tall}\" viewBox=\"0 0 {width} {height}\" \
              font-family=\"Helvetica, Arial, 'Liberation Sans', sans-serif\">\n\
              <rect width=\"{width}\" height=\"{height}\" fill=\"#ffffff\"/>\n{body}</svg>\n"
         )
@@ -234,7 +243,7 @@ impl Page {
 
     pub fn into_image(self) -> Image {
         let (width, height) = (self.width as usize, self.height as usize);
-        let pixels = rasterize(&self.into_svg())
+        let pixels = rasterize(&Self { dpi: None, ..self }.into_svg())
             .pixels()
             .iter()
             .map(|pixel| [pixel.red(), pixel.green(), pixel.blue()])

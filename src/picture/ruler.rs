@@ -32,7 +32,7 @@ impl Ruler {
             None => values.for_each(&mut cover),
         }
         axis.include.iter().copied().for_each(cover);
-        let span = high - low;
+        let (span, margins) = (high - low, if axis.is_tight { [0.0; 2] } else { margins });
         ruler.ends = if low > high {
             [0.0, 1.0]
         } else if span > 1e-9 * high.abs().max(1e-200) {

@@ -9,12 +9,14 @@
 mod complete;
 mod gibbs;
 mod predict;
+mod sample;
 
 use ndarray::{Array1, Array2};
 
 pub use complete::Completion;
 pub use gibbs::Gibbs;
-pub use predict::Prediction;
+pub use predict::{Judgement, Prediction};
+pub use sample::Sampling;
 
 use serde::{Deserialize, Serialize};
 

@@ -4,7 +4,7 @@ use ndarray::ArrayView1;
 
 use super::gibbs::ROWS_AT_ONCE;
 use super::{Gibbs, Rbm};
-use crate::kernel::{Activation, BitRows, Matrix, Vector};
+use crate::kernel::{Activation, BitRows, Matrix, Vector, log_sum_exp};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Prediction {
@@ -12,6 +12,22 @@ pub struct Prediction {
     pub thesis: usize,
     /// The label whose one-hot code gives the lowest free energy.
     pub exact: usize,
+}
+
+/// What a model makes of a row of pixels.
+pub struct Judgement {
+    /// With label units, of the row with any one label.
+    pub free_energy: f64,
+    /// Of each class. There are none without label units.
+    pub probabilities: Vec<f64>,
+}
+
+impl Judgement {
+    /// By the exact rule.
+    pub fn class(&self) -> Option<usize> {
+        (0..self.probabilities.len())
+            .min_by(|&a, &b| self.probabilities[b].total_cmp(&self.probabilities[a]))
+    }
 }
 
 impl Rbm {
@@ -67,6 +83,53 @@ impl Gibbs<'_> {
                 self.tables.multiply_up(&rows, &mut sums);
                 judge(&sums);
             }
+        })
+    }
+
+    /// For `count` rows in turn, whose pixels `write_row` gives.
+    pub fn judge(
+        &self,
+        count: usize,
+        mut write_row: impl FnMut(usize, &mut [f32]),
+    ) -> impl Iterator<Item = Judgement> {
+        let (rbm, pixels) = (self.rbm, self.rbm.layout.pixels());
+        let of_labels = rbm.label_weights();
+        let with_label =
+            |(held, &own): (&[Vec<f32>], &f32)| (rbm.hidden_bias_with(held, 1.0), f64::from(own));
+        let mut biases: Vec<(Vector, f64)> = of_labels
+            .chunks(1)
+            .zip(&rbm.visible_bias[pixels..])
+            .map(with_label)
+            .collect();
+        biases.extend(biases.is_empty().then(|| (rbm.hidden_bias.clone(), 0.0)));
+        (0..count).step_by(ROWS_AT_ONCE).flat_map(move |first| {
+            let rows = Matrix::from_rows(
+                ROWS_AT_ONCE.min(count - first),
+                rbm.visible(),
+                |row, values| {
+                    write_row(first + row, &mut values[..pixels]);
+                    values[pixels..].fill(0.0);
+                },
+            );
+            let mut sums = Matrix::zeros(0, rbm.hidden());
+            self.tables.multiply_up(&rows, &mut sums);
+            let judge = |row: usize| {
+                let score = |(bias, own): &(Vector, f64)| {
+                    own + Activation::new(self.tables.isa, bias).softplus_sum(&sums, row)
+                };
+                let scores: Vec<f64> = biases.iter().map(score).collect();
+                let total = log_sum_exp(scores.iter().copied());
+                let terms = rows.row(row).iter().zip(rbm.visible_bias.iter());
+                let chances = scores.iter().map(|score| libm::exp(score - total));
+                Judgement {
+                    free_energy: -total
+                        - terms
+                            .map(|(&x, &d)| f64::from(x) * f64::from(d))
+                            .sum::<f64>(),
+                    probabilities: chances.take(rbm.layout.classes).collect(),
+                }
+            };
+            (0..rows.rows()).map(judge).collect::<Vec<_>>()
         })
     }
 

@@ -25,7 +25,7 @@ const LEFT_OUT: &str = "\
     train.replicas=10 train.centering=false measure.refine=false data.temperature=2.5 data.shuffle_pixels=false";
 
 /// The data has a checksum of its own, and may move.
-const DATA_PATHS: [Key; 2] = [Key::Source, Key::Test];
+const DATA_PATHS: [Key; 4] = [Key::Source, Key::Test, Key::LabelFile, Key::TestLabelFile];
 
 /// Covers all that results depend on, but the data. Masks and models must be named as a run folder's copies are,
 /// by their content.

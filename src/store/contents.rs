@@ -4,14 +4,14 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::experiment_file::{parse_experiment, read_copy};
+use super::experiment_file::{name_of_copies, name_of_copy, parse_experiment};
 use super::layout::{self, EXPERIMENT, HISTORY, MANIFEST, MANIFEST_COPY, MODEL, TABLES};
 use super::manifest::{Manifest, RunEntry};
 use super::metrics_file::{self, Rows};
 use super::{
     At, StoreError, checksum, model_file, present, read_experiment, read_model, transaction,
 };
-use crate::data::{Dataset, Outline};
+use crate::data::{Dataset, Outline, READING};
 use crate::experiment::Experiment;
 use crate::history::{Pending, Place, Points, RunKey, RunRecord, Status, Wanted};
 use crate::measure::{Metric, Values};
@@ -139,18 +139,33 @@ impl Contents {
     /// Checks the copies of the masks and models that `experiment` names, and returns those that are whole.
     pub fn copies(&mut self, experiment: &Experiment) -> Vec<PathBuf> {
         let mut whole = Vec::new();
-        for (setting, path) in experiment
-            .paths()
-            .into_iter()
-            .filter(|(setting, _)| setting.section() != "data")
-        {
-            let copy = self
-                .root
-                .join(layout::INPUTS)
-                .join(path.file_name().unwrap_or_default());
-            if !whole.contains(&copy) && self.read(&copy, |copy| read_copy(setting, copy)).is_some()
-            {
-                whole.push(copy);
+        let (mut seen, paths) = (HashSet::new(), experiment.written_paths().into_iter());
+        for (setting, path) in paths.filter(|(setting, _)| setting.section() != "data") {
+            let name = Path::new(&path)
+                .file_name()
+                .unwrap_or_default()
+                .to_string_lossy();
+            if !seen.insert(name.to_string()) {
+                continue;
+            }
+            let (folder, files) = (
+                self.root.join(layout::INPUTS),
+                experiment.files_of(setting, &name),
+            );
+            let copies: Vec<PathBuf> = files.iter().map(|file| folder.join(file)).collect();
+            let read = |copy: &PathBuf| self.read(copy, |copy| name_of_copy(setting, copy));
+            let names: Vec<String> = copies.iter().filter_map(read).collect();
+            if names.len() < copies.len() {
+                continue;
+            }
+            if name_of_copies(&name, &names) == name {
+                whole.extend(copies);
+                continue;
+            }
+            for copy in copies {
+                let error =
+                    StoreError::new(&copy, "it is not the file that the results were made with");
+                self.note(copy, error);
             }
         }
         whole
@@ -217,6 +232,25 @@ impl Contents {
             .data
             .clone()
             .or_else(|| furthest_first().find_map(of_run))
+    }
+
+    /// Models keep the shape that they were trained in, even if the same rows are now given another.
+    pub fn restore_shape(&self, data: &mut Dataset) {
+        if let Some(stored) = self
+            .outline()
+            .filter(|stored| stored.width * stored.height == data.pixels())
+        {
+            data.reshape(stored.width, stored.height);
+        }
+    }
+
+    /// What else may explain data that differs from the stored results'.
+    pub fn hint_on_misreading(&self) -> &'static str {
+        if self.manifest.reading < READING {
+            "; if the file has not changed, the version that made them misread it"
+        } else {
+            ""
+        }
     }
 
     pub fn run(

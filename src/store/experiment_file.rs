@@ -13,8 +13,8 @@ use super::{
     At, StoreError, disk, fit_to_data, mask_file, model_file, protect_inputs, read_mask,
     read_model, read_text,
 };
-use crate::data::{Reading, hex};
-use crate::experiment::{Experiment, Key, Setting};
+use crate::data::{Dataset, Reading, hex};
+use crate::experiment::{Experiment, Key, SEED, Setting};
 use crate::kernel::Mask;
 use crate::train::{Inputs, Snapshot};
 
@@ -39,7 +39,16 @@ pub fn load_inputs(
     go_on: &dyn Fn(f64) -> bool,
 ) -> Result<Inputs, StoreError> {
     let known = known.filter(|known| known.missing.is_none());
-    let mut inputs = Inputs::new(Arc::new(load_data(experiment, known, go_on)?));
+    inputs_with(load_data(experiment, known, go_on)?, experiment, known)
+}
+
+/// Reads the masks and models that an experiment names, for data that is at hand.
+pub fn inputs_with(
+    data: Dataset,
+    experiment: &Experiment,
+    known: Option<&Inputs>,
+) -> Result<Inputs, StoreError> {
+    let mut inputs = Inputs::new(Arc::new(data));
     if let Some(known) = known {
         inputs.attachments = known.attachments.clone();
     }
@@ -72,16 +81,26 @@ pub(super) fn load_named(
     Ok(())
 }
 
-/// Checks that a copy of a mask or a model has the content that it is named after.
-pub(super) fn read_copy(setting: &Setting, path: &Path) -> Result<(), StoreError> {
-    let name = match setting.key {
+/// The name that its content gives a copy of a mask or a model.
+pub(super) fn name_of_copy(setting: &Setting, path: &Path) -> Result<String, StoreError> {
+    Ok(match setting.key {
         Key::MaskPath => Attachment::Mask(&read_mask(path)?).file_name(),
         _ => Attachment::Model(&read_model(path)?).file_name(),
-    };
-    path.ends_with(name)
-        .then_some(())
-        .ok_or("it is not the file that the results were made with")
-        .at(path)
+    })
+}
+
+/// What a written path becomes, from the names of its files. Those of all seeds share one hash.
+pub(super) fn name_of_copies(path: &str, names: &[String]) -> String {
+    let (kind, rest) = names[0].split_once('-').unwrap_or_default();
+    let (_, ending) = rest.split_once('.').unwrap_or_default();
+    if path.contains(SEED) {
+        format!(
+            "{kind}-{}-{SEED}.{ending}",
+            hex(&Sha256::digest(names.concat())[..6])
+        )
+    } else {
+        names[0].clone()
+    }
 }
 
 /// Masks and starting models are copied into a folder beside the file, so that it replays by itself. Data in the
@@ -99,7 +118,7 @@ pub fn save_experiment(
         path.file_stem().unwrap_or_default().to_string_lossy()
     );
     let mut portable = Portable::new(experiment, inputs, &copies);
-    for (name, attachment) in &portable.attachments {
+    for (name, (_, attachment)) in &portable.attachments {
         disk::create_folder(&folder.join(&copies))?;
         write_whole(&folder.join(name), |output| attachment.write(output))?;
     }
@@ -122,38 +141,38 @@ pub(super) enum Attachment<'a> {
 /// An experiment whose masks and models are named by their content.
 pub(super) struct Portable<'a> {
     pub experiment: Experiment,
-    pub attachments: BTreeMap<String, Attachment<'a>>,
+    /// By each copy's path, with that path as the experiment writes it.
+    pub attachments: BTreeMap<String, (String, Attachment<'a>)>,
 }
 
 impl<'a> Portable<'a> {
     pub fn new(experiment: &Experiment, inputs: &'a Inputs, folder: &str) -> Self {
-        let (mut experiment, mut attachments) = (experiment.clone(), BTreeMap::new());
-        experiment.map_paths(|setting, path| {
-            // A stand-in must not pass for the file that it stands in for.
-            if inputs.missing.is_some() {
-                return path.to_owned();
-            }
-            let mask = inputs
-                .attachments
-                .masks
-                .get(path)
-                .filter(|_| setting.key == Key::MaskPath)
-                .map(|mask| Attachment::Mask(mask));
-            let model = inputs
-                .attachments
-                .models
-                .get(path)
-                .filter(|_| setting.key == Key::From)
-                .map(|model| Attachment::Model(model));
-            let Some(attachment) = mask.or(model) else {
+        let (mut portable, mut attachments) = (experiment.clone(), BTreeMap::new());
+        portable.map_paths(|setting, path| {
+            let attachment = |file: &String| match setting.key {
+                // A stand-in must not pass for the file that it stands in for.
+                _ if inputs.missing.is_some() => None,
+                Key::MaskPath => Some(Attachment::Mask(inputs.attachments.masks.get(file)?)),
+                Key::From => Some(Attachment::Model(inputs.attachments.models.get(file)?)),
+                _ => None,
+            };
+            let files = experiment.files_of(setting, path);
+            let Some(found) = files.iter().map(attachment).collect::<Option<Vec<_>>>() else {
                 return path.to_owned();
             };
-            let name = format!("{folder}/{}", attachment.file_name());
-            attachments.insert(name.clone(), attachment);
-            name
+            let names: Vec<String> = found.iter().map(Attachment::file_name).collect();
+            let written = format!("{folder}/{}", name_of_copies(path, &names));
+            for (name, attachment) in experiment
+                .files_of(setting, &written)
+                .into_iter()
+                .zip(found)
+            {
+                attachments.insert(name, (written.clone(), attachment));
+            }
+            written
         });
         Self {
-            experiment,
+            experiment: portable,
             attachments,
         }
     }

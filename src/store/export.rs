@@ -4,12 +4,10 @@ use std::collections::HashMap;
 use std::io::Write;
 use std::path::Path;
 
-use image::ImageEncoder;
-
 use super::staging::{Output, Written, write_whole};
 use super::{StoreError, extension};
 use crate::picture::palette::Rgb;
-use crate::picture::{Content, Exhibit, FileFormat, Legend, LinkPicture, Size};
+use crate::picture::{Content, Exhibit, FileFormat, Image, Legend, LinkPicture, Size};
 
 /// In hundredths of a second: the time that a film takes, and the rest on its last frame.
 const FILM_TIME: usize = 600;
@@ -46,19 +44,7 @@ pub fn save_exhibit(
         (FileFormat::Gif, Content::Links(links)) => {
             write_film(output, links, &exhibit.caveat, size, go_on)
         }
-        _ => {
-            let (image, encoder) = (
-                exhibit.image(size).ok_or(CANNOT)?,
-                image::codecs::png::PngEncoder::new(output),
-            );
-            let (width, height) = (image.width as u32, image.height as u32);
-            Ok(encoder.write_image(
-                image.pixels.as_flattened(),
-                width,
-                height,
-                image::ExtendedColorType::Rgb8,
-            )?)
-        }
+        _ => write_png(output, &exhibit.image(size).ok_or(CANNOT)?, size.dpi),
     })
 }
 
@@ -93,22 +79,49 @@ fn as_text(cell: &str) -> String {
 }
 
 pub fn csv_text(rows: &[Vec<String>]) -> String {
+    rows.iter().map(|row| csv_line(row)).collect()
+}
+
+pub(super) fn csv_line(cells: &[String]) -> String {
     const IN_MEMORY: &str = "text is written to memory";
     // Quotes keep a name in one cell where a spreadsheet expects semicolons.
     let mut writer = csv::WriterBuilder::new()
         .quote_style(csv::QuoteStyle::NonNumeric)
-        .flexible(true)
+        .buffer_capacity(256)
         .from_writer(Vec::new());
-    for row in rows {
-        writer
-            .write_record(row.iter().map(|cell| as_text(cell)))
-            .expect(IN_MEMORY);
-    }
+    writer
+        .write_record(cells.iter().map(|cell| as_text(cell)))
+        .expect(IN_MEMORY);
     String::from_utf8(writer.into_inner().expect(IN_MEMORY)).expect(IN_MEMORY)
 }
 
 pub fn save_text(path: &Path, text: &str) -> Result<(), StoreError> {
-    write_whole(path, |output| Ok(output.write_all(text.as_bytes())?))
+    save_lines(path, |output| Ok(output.write_all(text.as_bytes())?))
+}
+
+/// For text that need not be in memory. If `write` fails, no file is left.
+pub fn save_lines(
+    path: &Path,
+    write: impl FnOnce(&mut dyn Write) -> Result<(), Box<dyn std::error::Error>>,
+) -> Result<(), StoreError> {
+    write_whole(path, |output| write(output))
+}
+
+fn write_png(output: &mut Output<'_>, image: &Image, dpi: Option<f64>) -> Written {
+    const INCHES_A_METRE: f64 = 1.0 / 0.0254;
+    let mut encoder = png::Encoder::new(output, image.width as u32, image.height as u32);
+    encoder.set_color(png::ColorType::Rgb);
+    encoder.set_pixel_dims(dpi.map(|dpi| {
+        let dots = (dpi * INCHES_A_METRE).round() as u32;
+        png::PixelDimensions {
+            xppu: dots,
+            yppu: dots,
+            unit: png::Unit::Meter,
+        }
+    }));
+    let mut writer = encoder.write_header()?;
+    writer.write_image_data(image.pixels.as_flattened())?;
+    Ok(writer.finish()?)
 }
 
 fn write_film(
@@ -120,7 +133,7 @@ fn write_film(
 ) -> Written {
     let moments = links.frames();
     if moments.len() < 2 || moments[0].rows == moments[moments.len() - 1].rows {
-        return Err("only one moment of this run was kept, so it makes no film; the first seed keeps the most".into());
+        return Err("only one moment of this run was kept, so it makes no film; the first seed keeps the most, and `plot --replay` makes the rest".into());
     }
     let (width, height) = (size.width as u16, size.height as u16);
     let mut encoder = gif::Encoder::new(output, width, height, &[])?;

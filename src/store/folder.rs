@@ -106,14 +106,14 @@ impl RunFolder {
             ..
         } = save;
 
-        for (name, attachment) in &portable.attachments {
+        for (name, (written, attachment)) in &portable.attachments {
             let copy = root.join(name);
             // A copy that the last save did not name may be what is left of one that was killed.
             let is_named = self
                 .manifest
                 .experiment
                 .as_ref()
-                .map_or(self.manifest.saves > 0, |text| text.contains(name));
+                .map_or(self.manifest.saves > 0, |text| text.contains(written));
             if !is_named || !copy.exists() || self.outdated.contains(&copy) {
                 files.add(&copy, |output| attachment.write(output))?;
             }

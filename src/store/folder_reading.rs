@@ -6,18 +6,18 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::contents::{Contents, ReadRun};
-use super::experiment_file::{Portable, load_named};
-use super::layout::{self, EXPERIMENT, INPUTS, MANIFEST, MODEL};
+use super::experiment_file::load_named;
+use super::layout::{self, EXPERIMENT, MANIFEST, MODEL};
 use super::model_data::load_data;
-use super::{At, RunFolder, Shard, StoreError, checksum};
+use super::{At, RunFolder, Shard, StoreError};
 use crate::data::Dataset;
-use crate::experiment::Experiment;
-use crate::history::{Build, Record};
+use crate::experiment::{Experiment, is_path_of};
+use crate::history::{Build, Record, Status};
 use crate::train::{Inputs, Snapshot};
 
 /// Whose latest models stay in memory.
 #[derive(Clone, Copy, PartialEq)]
-enum Models {
+pub(super) enum Models {
     All,
     /// Those that training or a repair will need. A sweep's models together may not fit.
     Needed,
@@ -65,7 +65,7 @@ impl RunFolder {
         resume: bool,
     ) -> Result<(Self, Record), StoreError> {
         let (folder, mut record) = if resume && Self::holds_results(root) {
-            Self::resume(root, fresh, shard)?
+            super::resume::resume(root, fresh, shard)?
         } else {
             (Self::create_for(root, &fresh, shard)?, fresh)
         };
@@ -75,49 +75,7 @@ impl RunFolder {
         Ok((folder, record))
     }
 
-    fn resume(
-        root: &Path,
-        fresh: Record,
-        shard: Option<Shard>,
-    ) -> Result<(Self, Record), StoreError> {
-        let mut contents = Contents::open(root)?;
-        let manifest = &contents.manifest;
-        let portable = Portable::new(&fresh.experiment, &fresh.inputs, INPUTS).experiment;
-        let name = |shard: Option<Shard>| {
-            shard.map_or("the whole experiment".to_owned(), |shard| {
-                format!("shard {shard}")
-            })
-        };
-        let refusal = if checksum::of_experiment(&portable) != manifest.experiment_checksum {
-            Some(format!(
-                "this folder holds another experiment; its settings are in {EXPERIMENT}"
-            ))
-        } else if manifest.shard != shard {
-            Some(format!(
-                "this folder holds {}, not {}",
-                name(manifest.shard),
-                name(shard)
-            ))
-        } else if fresh.inputs.data.checksum() != manifest.data_checksum {
-            let source = fresh.experiment.shared_settings().source;
-            Some(format!(
-                "these results were made with other data than {source} now holds"
-            ))
-        } else {
-            None
-        };
-        if let Some(cause) = refusal {
-            return Err(StoreError::new(root, cause));
-        }
-        if !manifest.runs.is_empty() {
-            // What is wrong with these is noted, and the next save writes them again.
-            contents.experiment().ok();
-            contents.copies(&portable);
-        }
-        Self::read(contents, fresh, Models::Needed, &|_| true)
-    }
-
-    fn read(
+    pub(super) fn read(
         mut contents: Contents,
         mut record: Record,
         models: Models,
@@ -150,6 +108,12 @@ impl RunFolder {
                 folder
                     .on_disk
                     .insert(address, (Arc::downgrade(&snapshot), name));
+            }
+            let (plan, latest) = (record.plan_of(index), run.latest.as_ref());
+            let has_changes_left =
+                latest.is_some_and(|latest| latest.steps_applied < plan.steps.len());
+            if run.status == Status::Finished && has_changes_left && run.rows < plan.end() {
+                run.status = Status::Unfinished;
             }
             let model = entry.folder(&root).join(MODEL);
             let has_model = !contents.behind.contains(&model)
@@ -217,12 +181,23 @@ fn stored_inputs(
     };
     let source = experiment.shared_settings().source;
     let data = match load_data(experiment, None, &watched) {
-        Ok(data) if data.checksum() == contents.manifest.data_checksum => Ok(data),
+        Ok(mut data) if data.checksum() == contents.manifest.data_checksum => {
+            contents.restore_shape(&mut data);
+            Ok(data)
+        }
         Ok(_) => Err(format!(
-            "{source} holds other data than they were made with"
+            "{source} holds other data than they were made with{}",
+            contents.hint_on_misreading()
         )),
         Err(error) if is_cancelled.get() => return Err(error),
-        Err(error) => Err(format!("their data cannot be read ({error})")),
+        Err(error) => Err(format!(
+            "their data cannot be read ({error}){}",
+            if error.to_string().contains("`data.") {
+                contents.hint_on_misreading()
+            } else {
+                ""
+            }
+        )),
     };
     let mut inputs = match data {
         Ok(data) => Inputs::new(Arc::new(data)),
@@ -266,7 +241,8 @@ fn stored_inputs(
                 .arm_index(arm)
                 .map(|arm| &experiment.arms[arm])
                 .filter(|arm| arm.from.is_none());
-            arm.is_some_and(|arm| shared.clone().with(&arm.overrides).from.as_ref() == Some(&name))
+            let from = arm.and_then(|arm| shared.clone().with(&arm.overrides).from);
+            from.is_some_and(|from| from == name || is_path_of(&from, &name))
         };
         if let Some(model) = contents.any_checkpoint(|entry| starts_from_it(&entry.arm)) {
             inputs.attachments.models.insert(name, Arc::new(model));

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::layout::{self, MANIFEST, MANIFEST_COPY};
 use super::{At, Shard, StoreError, checksum};
-use crate::data::Outline;
+use crate::data::{Outline, READING};
 use crate::experiment::Experiment;
 use crate::history::{Build, Lost, Record, RunKey, Status, Wanted};
 use crate::measure::Doubt;
@@ -20,6 +20,9 @@ pub(super) struct Manifest {
     #[serde(flatten)]
     pub build: Build,
     pub data_checksum: String,
+    /// The version of the readers of data.
+    #[serde(default)]
+    pub reading: u32,
     /// Enough to show the results without the data.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub data: Option<Outline>,
@@ -91,6 +94,7 @@ impl Manifest {
             format: FORMAT,
             build: record.other_build.clone().unwrap_or_else(Build::this),
             data_checksum: record.inputs.data.checksum(),
+            reading: READING,
             data: Some(record.inputs.data.outline()),
             experiment_checksum: checksum::of_experiment(portable),
             experiment: None,

@@ -19,9 +19,12 @@ mod model_data;
 mod model_error;
 mod model_file;
 mod npy;
+mod predictions;
 mod protection;
 mod rbm_text;
 pub mod recovery;
+mod resume;
+mod samples;
 mod shard;
 mod staging;
 mod target;
@@ -31,8 +34,8 @@ mod transaction;
 
 use std::path::Path;
 
-pub use experiment_file::{load_inputs, read_experiment, save_experiment};
-pub use export::{csv_text, file_stem, save_exhibit, save_text, tabbed_text};
+pub use experiment_file::{inputs_with, load_inputs, read_experiment, save_experiment};
+pub use export::{csv_text, file_stem, save_exhibit, save_lines, save_text, tabbed_text};
 pub use features::save_features;
 pub use folder::RunFolder;
 pub use mask_file::{read_mask, save_mask};
@@ -40,7 +43,9 @@ pub use merge::merge;
 pub use model_data::{fit_to_data, load_data_for, load_data_for_features, read_source};
 pub use model_error::ModelError;
 pub use model_file::{read_model, save_model, table_bytes};
+pub use predictions::save_predictions;
 pub use protection::protect_inputs;
+pub use samples::save_samples;
 pub use shard::Shard;
 pub use target::{Opened, around_data, is_data, open, source_of};
 

@@ -7,12 +7,19 @@ use super::model_error::Units;
 use super::model_file::read_reading;
 use super::{At, ModelError, StoreError, read_model};
 use crate::data::{Dataset, MOST_CLASSES, Reading, Source};
-use crate::experiment::{Experiment, Key, Overrides, Settings, SourceName};
+use crate::experiment::{Experiment, Key, Overrides, Settings, SourceName, path_for_seed};
 use crate::rbm::{Layout, Rbm};
 use crate::train::{Inputs, Snapshot};
 
 /// Gives a model the data's image shape and labels, or says how their sizes differ.
 pub fn fit_to_data(rbm: &mut Rbm, data: &Dataset) -> Result<(), ModelError> {
+    let (model, classes) = (rbm.layout.classes, data.classes);
+    if rbm.layout.pixels() == data.pixels() && model != classes && model.min(classes) > 0 {
+        return Err(ModelError::OtherClasses {
+            model,
+            data: classes,
+        });
+    }
     if rbm.visible() != data.visible() {
         return Err(ModelError::OtherUnits {
             model: Units {
@@ -56,12 +63,12 @@ pub fn load_data_for(
     if reading.is_none() {
         // Its file may not say which units are labels, so their number decides.
         let units = source.width * source.height + source.classes.len();
-        settings.labels = can_label(&source) && units == model.rbm.visible();
+        settings.labels = can_label(&source) && (settings.labels || units == model.rbm.visible());
     }
     Ok(Dataset::prepare(&source, &settings)?)
 }
 
-/// Data to compute features of, to which the model is fitted. It has labels if the source has, for the next layer.
+/// Data to compute features or predictions of, to which the model is fitted. It has labels if the source has, for the next layer.
 pub fn load_data_for_features(
     model: &mut Snapshot,
     given: &Overrides,
@@ -88,7 +95,7 @@ pub fn load_data_for_features(
             classes: 0,
             softmax: false,
         };
-    } else if reading.is_none() {
+    } else if reading.is_none() && data.pixels() != model.rbm.layout.pixels() {
         fit_to_data(&mut model.rbm, &data).at(Path::new(&settings.source))?;
     }
     Ok(data)
@@ -104,12 +111,13 @@ fn readings(
     experiment: &Experiment,
     known: Option<&Inputs>,
 ) -> Result<Vec<(PathBuf, Arc<Reading>)>, StoreError> {
-    let of_arms = experiment.arms.iter().map(|arm| &arm.overrides);
-    let named = std::iter::once(&experiment.shared)
-        .chain(of_arms)
-        .filter_map(|overrides| overrides.get(Key::From)?.as_str());
     let mut readings: Vec<(PathBuf, Arc<Reading>)> = Vec::new();
-    for name in named {
+    for (_, path) in experiment
+        .paths()
+        .into_iter()
+        .filter(|(setting, _)| setting.key == Key::From)
+    {
+        let name = &*path.to_string_lossy();
         let reading = match known.and_then(|known| known.attachments.models.get(name)) {
             Some(model) => model.reading.clone(),
             None => read_reading(Path::new(name))?,
@@ -145,7 +153,10 @@ pub(super) fn load_data(
         .from
         .filter(|_| SourceName::of(&shared.source) == SourceName::None)
     {
-        return Ok(blank_for(&read_model(Path::new(&model))?));
+        return Ok(blank_for(&read_model(Path::new(&path_for_seed(
+            &model,
+            experiment.seeds[0],
+        )))?));
     }
     let load = |reading: Option<&Reading>| {
         let settings = settings_for(reading, &experiment.shared);

@@ -45,6 +45,10 @@ pub enum ModelError {
     },
     #[error("the model has {} visible units{}, but the data has {}{}", .model.visible, .model.of_them(), .data.visible, .data.of_them())]
     OtherUnits { model: Units, data: Units },
+    #[error("the model has {model} classes, but the data has {data}")]
+    OtherClasses { model: usize, data: usize },
+    #[error("this is a folder; name a model's file{}", .example.iter().map(|path| format!(", such as {}", path.display())).collect::<String>())]
+    Folder { example: Option<std::path::PathBuf> },
     #[error("it must have {units} values")]
     Length { units: usize },
 

@@ -7,6 +7,8 @@ use std::sync::Arc;
 use ndarray::{ArrayView1, arr0, arr1};
 
 use super::ModelError;
+use super::layout::MODEL;
+use super::manifest::Manifest;
 use super::model_arrays::{grid, grid_of, guess_layout, new_grid, vector};
 use super::npy::{Element, Npy, Npz, NpzWriter};
 use super::staging::{Output, Written, write_whole};
@@ -19,6 +21,9 @@ use crate::rbm::{Layout, Rbm};
 use crate::train::Snapshot;
 
 const FORMAT: u64 = 1;
+const ARRAYS: [&str; 3] = ["weights", "visible_bias", "hidden_bias"];
+/// The same as the attributes of scikit-learn's `BernoulliRBM`.
+const SCIKIT_ARRAYS: [&str; 3] = ["components_", "intercept_visible_", "intercept_hidden_"];
 /// No more is read of an array that should hold one or two sizes.
 const MOST_SIZES: usize = 8;
 
@@ -58,6 +63,19 @@ pub(super) fn write(output: &mut Output<'_>, snapshot: &Snapshot, as_checkpoint:
 
 /// Reads an `.npz` model or checkpoint, or a `.rbm` text file. Its settings are the defaults.
 pub fn read_model(path: &Path) -> Result<Snapshot, StoreError> {
+    if path.is_dir() {
+        let runs = Manifest::read(path)
+            .map(|manifest| manifest.runs)
+            .unwrap_or_default();
+        let folders = runs
+            .iter()
+            .map(|run| run.folder(path))
+            .chain([path.to_owned()]);
+        let example = folders
+            .map(|folder| folder.join(MODEL))
+            .find(|model| model.exists());
+        return Err(StoreError::new(path, ModelError::Folder { example }));
+    }
     if extension(path) == "rbm" {
         return rbm_text::read(path).map(|rbm| Snapshot::of(rbm, Settings::default(), 0));
     }
@@ -72,17 +90,22 @@ fn read_arrays<R: Read + Seek>(mut npz: Npz<R>) -> Result<Snapshot, ModelError> 
     let softmax = first_size(&mut npz, "softmax_labels")? == Some(1);
 
     let missing = |name: &'static str| ModelError::ArrayMissing { name };
+    let [weights, visible_bias, hidden_bias] = if npz.has(SCIKIT_ARRAYS[0]) {
+        SCIKIT_ARRAYS
+    } else {
+        ARRAYS
+    };
     let visible_bias = npz
-        .optional("visible_bias", vector)?
-        .ok_or_else(|| missing("visible_bias"))?;
+        .optional(visible_bias, vector)?
+        .ok_or_else(|| missing(visible_bias))?;
     let hidden_bias = npz
-        .optional("hidden_bias", vector)?
-        .ok_or_else(|| missing("hidden_bias"))?;
+        .optional(hidden_bias, vector)?
+        .ok_or_else(|| missing(hidden_bias))?;
     let (hidden, visible) = (hidden_bias.len(), visible_bias.len());
     let grid = |array: &Npy| grid(array, hidden, visible);
     let weights = npz
-        .optional("weights", grid)?
-        .ok_or_else(|| missing("weights"))?;
+        .optional(weights, grid)?
+        .ok_or_else(|| missing(weights))?;
     let mask = npz.optional("mask", |array| {
         grid_of(array, hidden, visible, |link| link != 0.0)
     })?;
@@ -131,7 +154,7 @@ fn read_arrays<R: Read + Seek>(mut npz: Npz<R>) -> Result<Snapshot, ModelError> 
 
 /// How a model's data was read, without the rest of the model.
 pub(super) fn read_reading(path: &Path) -> Result<Option<Arc<Reading>>, StoreError> {
-    if extension(path) == "rbm" {
+    if extension(path) == "rbm" || path.is_dir() {
         return Ok(None);
     }
     let mut npz = Npz::open(BufReader::new(std::fs::File::open(path).at(path)?)).at(path)?;

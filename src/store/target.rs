@@ -21,7 +21,11 @@ pub fn is_data(path: &Path) -> bool {
             .ok()
             .filter(|_| path.is_file())
             .and_then(|file| Npz::open(file).ok());
-        archive.is_some_and(|archive| archive.has("hidden_bias") || archive.has("weights"))
+        archive.is_some_and(|archive| {
+            ["hidden_bias", "weights", "intercept_hidden_"]
+                .iter()
+                .any(|name| archive.has(name))
+        })
     };
     match extension(path).as_str() {
         _ if is_preset || !path.exists() || RunFolder::is_run_folder(path) => false,
@@ -54,7 +58,7 @@ pub fn open(path: &Path, go_on: &dyn Fn(f64) -> bool) -> Result<Opened, StoreErr
         _ if !path.exists() => {
             return Err(StoreError::new(
                 path,
-                "there is no such file, folder or preset",
+                "there is no such file, folder or preset, and no such command",
             ));
         }
         _ if RunFolder::is_run_folder(path) => {

@@ -1,7 +1,7 @@
 //! Whether an arm suits the data, and the limits on it.
 
 use super::Inputs;
-use crate::experiment::{Edit, MOST_LINKS, Objective, Settings};
+use crate::experiment::{Edit, Experiment, Key, MOST_LINKS, Objective, SEED, Settings};
 use crate::mask::PatternError;
 
 /// Changes over all arms, counting each once for every arm and fork that it reaches.
@@ -59,8 +59,44 @@ pub(super) enum PlanError {
         hidden: usize,
         pixels: usize,
     },
+    #[error("{file} has not been read; save the experiment with its new seeds, and open it again")]
+    SeedUnread { file: String },
+    #[error("{file} is of another size than {first}, and all seeds of an arm need one size")]
+    SeedsDiffer { file: String, first: String },
     #[error(transparent)]
     Pattern(#[from] PatternError),
+}
+
+/// Checks that each seed has its own file where a path has `{seed}`, so that one of them can stand for all.
+pub(super) fn check_seeds(experiment: &Experiment, inputs: &Inputs) -> Result<(), PlanError> {
+    let paths = experiment.written_paths().into_iter();
+    let is_seeded = |path: &str| path.contains(SEED) && inputs.missing.is_none();
+    for (setting, path) in
+        paths.filter(|(setting, path)| is_seeded(path) && setting.section() != "data")
+    {
+        let size = |file: &String| {
+            let mask = match setting.key {
+                Key::From => inputs
+                    .attachments
+                    .models
+                    .get(file)
+                    .map(|model| &model.rbm.mask),
+                _ => inputs.attachments.masks.get(file).map(|mask| mask.as_ref()),
+            };
+            mask.map(|mask| [mask.hidden(), mask.visible()])
+                .ok_or_else(|| PlanError::SeedUnread { file: file.clone() })
+        };
+        let files = experiment.files_of(setting, &path);
+        for file in &files {
+            if size(file)? != size(&files[0])? {
+                return Err(PlanError::SeedsDiffer {
+                    file: file.clone(),
+                    first: files[0].clone(),
+                });
+            }
+        }
+    }
+    Ok(())
 }
 
 /// Checks an edit, and the settings that it has led to.
@@ -70,7 +106,7 @@ pub(super) fn check(settings: &Settings, edit: &Edit, inputs: &Inputs) -> Result
     }
     let (hidden, visible) = (inputs.hidden(settings), inputs.data.visible());
     if let Some(saved) = inputs
-        .model(settings)
+        .model(settings, None)
         .filter(|saved| saved.rbm.visible() != visible)
     {
         return Err(PlanError::OtherModel {
@@ -108,7 +144,7 @@ pub(super) fn check(settings: &Settings, edit: &Edit, inputs: &Inputs) -> Result
         }
         settings.beta.ok_or(PlanError::BetaNeedsLikelihood)?;
     }
-    inputs.pattern(settings, inputs.layout(settings).canvas(hidden))?;
+    inputs.pattern(settings, inputs.layout(settings).canvas(hidden), None)?;
 
     let pixels = inputs.data.pixels();
     let mut links = edit.add.iter().chain(&edit.remove);

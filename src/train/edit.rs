@@ -66,7 +66,7 @@ impl Snapshot {
 
     pub(super) fn laid_pattern(&self, inputs: &Inputs) -> Mask {
         let pattern = inputs
-            .pattern(&self.settings, self.rbm.canvas())
+            .pattern(&self.settings, self.rbm.canvas(), Some(self.seed))
             .expect("the plan has checked every pattern");
         pattern.lay(
             self.rbm.canvas(),

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Snapshot;
 use crate::data::Dataset;
-use crate::experiment::{LabelUnits, Settings, epoch_at, rows_at};
+use crate::experiment::{LabelUnits, SEED, Settings, epoch_at, is_path_of, path_for_seed, rows_at};
 use crate::kernel::Mask;
 use crate::mask::{Canvas, Pattern, PatternError};
 use crate::rbm::Layout;
@@ -24,9 +24,9 @@ pub struct Inputs {
 /// The inputs that are small enough to travel with an experiment.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Attachments {
-    /// By the value of `mask.path`.
+    /// By the value of `mask.path`, with a seed in place of any `{seed}`.
     pub masks: BTreeMap<String, Arc<Mask>>,
-    /// By the value of `model.from`.
+    /// Likewise by that of `model.from`.
     pub models: BTreeMap<String, Arc<Snapshot>>,
 }
 
@@ -47,16 +47,13 @@ impl Inputs {
         rows_at(epoch, self.data.train.len())
     }
 
-    pub(super) fn model(&self, settings: &Settings) -> Option<&Snapshot> {
-        settings
-            .from
-            .as_ref()
-            .and_then(|path| self.attachments.models.get(path))
-            .map(Arc::as_ref)
+    /// Without a seed it is any seed's, since all are of one size.
+    pub(super) fn model(&self, settings: &Settings, seed: Option<u64>) -> Option<&Snapshot> {
+        find(&self.attachments.models, settings.from.as_ref()?, seed)
     }
 
     pub fn hidden(&self, settings: &Settings) -> usize {
-        self.model(settings)
+        self.model(settings, None)
             .map_or(settings.hidden_for(self.data.pixels()), |saved| {
                 saved.rbm.hidden()
             })
@@ -64,7 +61,7 @@ impl Inputs {
 
     pub fn layout(&self, settings: &Settings) -> Layout {
         let softmax = self
-            .model(settings)
+            .model(settings, None)
             .map_or(settings.label_units == LabelUnits::Softmax, |saved| {
                 saved.rbm.layout.softmax
             });
@@ -86,6 +83,7 @@ impl Inputs {
         &'a self,
         settings: &'a Settings,
         canvas: Canvas,
+        seed: Option<u64>,
     ) -> Result<Pattern<'a>, PatternError> {
         Pattern::of(
             settings,
@@ -93,9 +91,24 @@ impl Inputs {
             settings
                 .mask_path
                 .as_ref()
-                .and_then(|path| self.attachments.masks.get(path))
-                .map(Arc::as_ref),
+                .and_then(|path| find(&self.attachments.masks, path, seed)),
             (!self.data.is_blank).then_some(&self.data.train.bits),
         )
     }
+}
+
+fn find<'a, T>(
+    files: &'a BTreeMap<String, Arc<T>>,
+    path: &str,
+    seed: Option<u64>,
+) -> Option<&'a T> {
+    let file = match seed {
+        _ if !path.contains(SEED) => files.get(path),
+        Some(seed) => files.get(&path_for_seed(path, seed)),
+        None => files
+            .iter()
+            .find(|(name, _)| is_path_of(path, name))
+            .map(|(_, file)| file),
+    };
+    file.map(Arc::as_ref)
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::checks::{MOST_STEPS, PlanError, check};
+use super::checks::{MOST_STEPS, PlanError, check, check_seeds};
 use super::{Inputs, Snapshot};
 use crate::experiment::{Arm, Edit, Experiment, ExperimentError, Settings};
 
@@ -40,6 +40,7 @@ type Changes<'a> = HashMap<Option<&'a str>, Vec<(usize, Arc<Step>)>>;
 impl Plan {
     /// A plan for each arm.
     pub fn of(experiment: &Experiment, inputs: &Inputs) -> Result<Vec<Self>, ExperimentError> {
+        check_seeds(experiment, inputs).map_err(|cause| ExperimentError::new(cause.to_string()))?;
         let mut changes = Changes::new();
         for (place, change) in experiment.changes.iter().enumerate() {
             let step = Step {

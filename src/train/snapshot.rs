@@ -78,7 +78,7 @@ impl Snapshot {
 
     /// `settings` must come from a plan made for these inputs.
     pub fn start(settings: &Settings, inputs: &Inputs, seed: u64) -> Self {
-        let saved = inputs.model(settings);
+        let saved = inputs.model(settings, Some(seed));
         let rbm = saved.map_or_else(
             || fresh_model(settings, inputs, seed),
             |saved| saved.rbm.clone(),
@@ -109,6 +109,21 @@ impl Snapshot {
     pub fn restore_settings(&mut self, settings: Settings) {
         self.settings = settings;
         self.follow_sampler();
+    }
+
+    /// What each label unit stands for: its number, if the model does not say.
+    pub fn class_names(&self) -> Vec<String> {
+        let known = self
+            .reading
+            .as_ref()
+            .map_or(&[][..], |reading| reading.label_names());
+        let name = |class: usize| {
+            known
+                .get(class)
+                .cloned()
+                .unwrap_or_else(|| class.to_string())
+        };
+        (0..self.rbm.layout.classes).map(name).collect()
     }
 
     /// How near each link is to switching, if the rule can say.

@@ -5,13 +5,17 @@ mod common;
 mod figures;
 #[cfg(target_os = "linux")]
 mod memory;
+mod names;
+mod outputs;
 mod own_data;
 mod reading;
+mod resuming;
 #[cfg(target_os = "linux")]
 mod safety;
 mod shards;
 mod stored;
 mod table;
+mod worked_example;
 
 use std::path::Path;
 use std::process::Stdio;
@@ -38,6 +42,18 @@ fn fail(folder: &Path, arguments: &str, status: i32, words: &[&str]) {
         output.stdout.is_empty() && words.iter().all(|word| message.contains(word)),
         "{message}"
     );
+}
+
+/// The header and the rows of a CSV file.
+fn cells(path: &Path) -> (Vec<String>, Vec<Vec<String>>) {
+    let mut reader = csv::Reader::from_path(path).unwrap();
+    let header = reader
+        .headers()
+        .unwrap()
+        .iter()
+        .map(str::to_owned)
+        .collect();
+    (header, reader.deserialize().map(Result::unwrap).collect())
 }
 
 #[track_caller]

@@ -47,7 +47,7 @@ impl Row {
             {
                 plain
             }
-            padded => padded.trim().trim_matches('"').trim(),
+            padded => unquoted(padded.trim()),
         }
     }
 
@@ -80,6 +80,16 @@ impl Row {
     pub fn line(&self, text: &str) -> usize {
         line_at(text, self.offset())
     }
+}
+
+/// Without a second pair of quotes, as saving twice adds. Other quotes belong to the cell, as in `6"`.
+fn unquoted(cell: &str) -> &str {
+    let inner = cell
+        .strip_prefix('"')
+        .and_then(|rest| rest.strip_suffix('"'));
+    inner
+        .filter(|inner| !inner.contains('"'))
+        .map_or(cell, str::trim)
 }
 
 /// Hands the reader its text for as long as the present row is within the limit and the memory.
@@ -176,6 +186,18 @@ impl<'a> Rows<'a> {
     }
 }
 
+/// Of equally common lengths, the first.
+pub(super) fn commonest_length<'a>(
+    rows: impl DoubleEndedIterator<Item = &'a Row> + Clone,
+) -> Option<usize> {
+    let agreeing = |row: &&Row| {
+        rows.clone()
+            .filter(|other| other.len() == row.len())
+            .count()
+    };
+    rows.clone().rev().max_by_key(agreeing).map(Row::len)
+}
+
 pub(super) fn sign(separator: Separator) -> u8 {
     match separator {
         Separator::Auto | Separator::Comma => b',',
@@ -184,40 +206,6 @@ pub(super) fn sign(separator: Separator) -> u8 {
         Separator::Bar => b'|',
         Separator::Space => b' ',
     }
-}
-
-/// The separator under which the first rows hold the most numbers and the fewest words.
-pub(super) fn guess_separator(text: &str) -> Separator {
-    let start = &text[..text.floor_char_boundary(1 << 18)];
-    let score = |separator: &Separator| {
-        let start = if *separator == Separator::Space {
-            start.replace('\t', " ")
-        } else {
-            start.to_owned()
-        };
-        let rows = Rows::new(&start, *separator)
-            .sample(40, usize::MAX)
-            .unwrap_or_default();
-        let cells = rows
-            .iter()
-            .filter(|row| !row.is_comment())
-            .flat_map(Row::cells);
-        let worth = |cell: &str| match kind(cell) {
-            Kind::Number | Kind::Missing => 4,
-            Kind::Empty => 0,
-            Kind::Word => -1,
-        };
-        cells.map(worth).sum::<i64>()
-    };
-    // Of equals, the last wins.
-    let all = [
-        Separator::Space,
-        Separator::Bar,
-        Separator::Semicolon,
-        Separator::Tab,
-        Separator::Comma,
-    ];
-    all.into_iter().max_by_key(score).unwrap_or_default()
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

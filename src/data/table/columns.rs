@@ -1,6 +1,7 @@
 //! Which of a table's columns are pixels, which is the label, and which are left out.
 
 use std::collections::{HashMap, HashSet};
+use std::ops::Range;
 
 use super::cells::{Kind, Row, kind};
 use super::heading::Heading;
@@ -24,6 +25,20 @@ pub(super) fn is_label_name(name: &str) -> bool {
         .any(|known| known.eq_ignore_ascii_case(name))
 }
 
+/// What follows a label's name in that of a one-hot column, as in `class_cat` or `y3`.
+pub(super) fn class_in_name(name: &str) -> Option<&str> {
+    let (start, rest) = name.split_at(name.find(|letter: char| !letter.is_alphabetic())?);
+    let class = rest.trim_start_matches(['_', '.', ' ', '=', '-']);
+    (is_label_name(start) && !class.is_empty()).then_some(class)
+}
+
+/// Columns that are given as `37-39`, if there are so many.
+pub(super) fn range_in(choice: &str, columns: usize) -> Option<Range<usize>> {
+    let (first, last) = choice.split_once(['-', '–', ':'])?;
+    let [first, last] = [first, last].map(|end| end.trim().parse::<usize>().ok());
+    Some(first?.checked_sub(1)?..last?).filter(|range| range.len() > 1 && range.end <= columns)
+}
+
 fn is_index_name(name: &str) -> bool {
     INDEX_NAMES
         .iter()
@@ -33,6 +48,8 @@ fn is_index_name(name: &str) -> bool {
 
 pub(super) enum Label {
     Column(usize),
+    /// These are read with the pixels, and then taken out.
+    OneHot(Range<usize>),
     Absent,
     /// It may be among the pixels, which only all their values can tell.
     Undecided,
@@ -42,6 +59,8 @@ pub(super) struct Columns<'a> {
     heading: &'a Heading,
     pub label: Label,
     pub skipped: Vec<usize>,
+    /// Whether columns of words are among the pixels.
+    pub has_words: bool,
 }
 
 impl<'a> Columns<'a> {
@@ -58,6 +77,7 @@ impl<'a> Columns<'a> {
             heading,
             label: Label::Undecided,
             skipped: Vec::new(),
+            has_words: false,
         };
         let (all, settings) = (0..heading.width, request.settings);
         let count = |column: usize, wanted: Kind| {
@@ -112,7 +132,7 @@ impl<'a> Columns<'a> {
         // A test file may come without the training file's labels.
         let is_bare = request
             .training
-            .is_some_and(|training| training.pixels == kept.len());
+            .is_some_and(|training| training.columns() == kept.len());
 
         let is_whole = |column: usize| {
             data.iter().all(|row| {
@@ -139,6 +159,10 @@ impl<'a> Columns<'a> {
             (Some(_), ..) if is_bare => Label::Absent,
             (Some("first"), ..) => kept.first().copied().map_or(Label::Absent, Label::Column),
             (Some("last"), ..) => kept.last().copied().map_or(Label::Absent, Label::Column),
+            (Some(choice), ..) if let Some(range) = range_in(choice, heading.width) => {
+                Label::OneHot(range)
+            }
+            (None, [], _) if is_bare => Label::Absent,
             (Some(name), ..) => Label::Column(columns.find(name, Key::LabelColumn)?),
             (None, &[column], _) | (None, [], &[column]) => Label::Column(column),
             (None, [], []) => Label::Undecided,
@@ -157,12 +181,26 @@ impl<'a> Columns<'a> {
             .into_iter()
             .filter(|&column| Some(column) != label)
             .collect();
-        if given.is_none() && 2 * other_words.len() > kept.len() {
-            let which = some_of(other_words.iter().map(|&column| columns.describe(column)));
-            return Err(Cause::MostlyWords { which });
-        }
+        let had_categories = request
+            .training
+            .map(|training| !training.categories.is_empty());
+        let are_many = had_categories.unwrap_or(2 * other_words.len() > kept.len());
+        // Words that differ in every row name the rows.
+        let is_identifier = |&column: &usize| {
+            let distinct: HashSet<&str> = data.iter().map(|row| row.get(column)).collect();
+            10 * distinct.len() > 9 * data.len()
+        };
+        let pixels = kept.len() - usize::from(label.is_some());
+        let are_all_needed = request
+            .training
+            .is_some_and(|training| training.columns() == pixels);
+        let (left_out, stay): (Vec<usize>, Vec<usize>) =
+            other_words.into_iter().partition(|column| {
+                given.is_none() && (!are_many || !are_all_needed && is_identifier(column))
+            });
+        columns.has_words = !stay.is_empty();
         if given.is_none() {
-            columns.skipped.extend(other_words.into_iter().chain(named));
+            columns.skipped.extend(left_out.into_iter().chain(named));
         }
         columns.skipped.retain(|&column| Some(column) != label);
         columns.skipped.sort_unstable();
@@ -185,7 +223,10 @@ impl<'a> Columns<'a> {
         let (pixels, mut skipped): (Vec<usize>, Vec<usize>) =
             (0..names.len()).partition(|&column| wanted.contains(&names[column]));
         let found: HashSet<&String> = pixels.iter().map(|&column| &names[column]).collect();
-        if pixels.len() != training.pixels || found.len() != training.pixels {
+        // One-hot labels have no one name to be found by.
+        let has_one_hot =
+            training.label_name.is_none() && training.label_end.is_some() && skipped.len() > 1;
+        if pixels.len() != training.columns() || found.len() != pixels.len() || has_one_hot {
             return None;
         }
         let label_name = training.label_name.as_ref().map(|name| name.to_lowercase());
@@ -204,6 +245,7 @@ impl<'a> Columns<'a> {
             heading,
             label,
             skipped,
+            has_words: false,
         })
     }
 
@@ -221,8 +263,16 @@ impl<'a> Columns<'a> {
             .zip(0..)
             .collect();
         let place = |column: &usize| places.get(&self.heading.names.get(*column)?.to_lowercase());
-        if places.len() == pixels.len() && pixels.iter().all(|column| place(column).is_some()) {
-            pixels.sort_by_cached_key(place);
+        let slots: Vec<usize> = (0..pixels.len())
+            .filter(|&slot| place(&pixels[slot]).is_some())
+            .collect();
+        if slots.len() == places.len() {
+            let mut known: Vec<usize> = slots.iter().map(|&slot| pixels[slot]).collect();
+            known.sort_by_cached_key(place);
+            slots
+                .into_iter()
+                .zip(known)
+                .for_each(|(slot, column)| pixels[slot] = column);
         }
         pixels
     }

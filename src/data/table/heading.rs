@@ -1,8 +1,10 @@
 //! Finds where a table's rows begin, how wide they are, and the names above them.
 
-use super::cells::{Kind, Row, kind};
+use super::categories::Familiar;
+use super::cells::{Kind, Row, commonest_length, kind};
 use super::columns::is_label_name;
 use crate::data::Cause;
+use crate::data::precedent::Precedent;
 use crate::experiment::{HeaderRow, Separator};
 
 pub(super) struct Heading {
@@ -39,6 +41,38 @@ fn is_numbered(row: &Row) -> bool {
         && (numbers.len() < row.len() || numbers.len() >= if from(0) { 4 } else { 8 })
 }
 
+/// Columns may be named by wavelengths, years, or the numbers of several frames that were joined. Such names rise
+/// along the row, as the data below does not, and a few of them are also unlike their columns' values.
+fn is_axis(row: &Row, below: &[Row]) -> bool {
+    const MOST_BREAKS: usize = 3;
+    let number = |row: &Row, column: usize| row.get(column).replace(',', ".").parse::<f64>().ok();
+    let rises = |row: &Row| {
+        let numbers: Vec<Option<f64>> = (0..row.len()).map(|column| number(row, column)).collect();
+        let rises = numbers
+            .windows(2)
+            .filter(|pair| pair[0].is_some() && pair[0] < pair[1])
+            .count();
+        let breaks = row.len() - 1 - rises;
+        if breaks <= MOST_BREAKS && rises >= 3 * breaks.max(1) {
+            rises
+        } else {
+            0
+        }
+    };
+    let is_outside = |column: &usize| {
+        let mut values = below.iter().map(|other| number(other, *column));
+        let own = number(row, *column);
+        values.clone().all(|value| value < own) || values.all(|value| value > own)
+    };
+    let is_foreign =
+        || below.len() >= 10 && 2 * (0..row.len()).filter(is_outside).count() > row.len();
+    let own = rises(row);
+    own > 0
+        && !below.is_empty()
+        && (own >= 15 || is_foreign())
+        && below.iter().all(|other| rises(other) < own)
+}
+
 /// A comment may name the columns, as `numpy.savetxt` writes them.
 fn names_in(row: &Row) -> Vec<String> {
     let mut names: Vec<String> = row.cells().map(str::to_owned).collect();
@@ -54,8 +88,11 @@ impl Heading {
         sample: &[Row],
         separator: Separator,
         choice: HeaderRow,
+        training: Option<&Precedent>,
     ) -> Result<Self, Cause> {
-        let numbers = |row: &Row| count(row, &[Kind::Number, Kind::Missing]);
+        // A category tells a row of data from one of names, as a number does.
+        let familiar = Familiar::of(sample, training);
+        let numbers = |row: &Row| count(row, &[Kind::Number, Kind::Missing]) + familiar.count(row);
         let usual = sample
             .iter()
             .filter(|row| !row.is_comment())
@@ -88,26 +125,22 @@ impl Heading {
         let is_named = sample[..rows].iter().any(|row| spans(row) && row.len() > 1);
         let numbered = !is_named
             && match choice {
-                HeaderRow::Auto => is_numbered(&sample[rows]),
+                HeaderRow::Auto => {
+                    is_numbered(&sample[rows]) || is_axis(&sample[rows], &sample[rows + 1..])
+                }
                 HeaderRow::Yes => true,
                 HeaderRow::No => false,
             };
         if choice == HeaderRow::No {
             rows = sample[..rows]
                 .iter()
-                .position(|row| spans(row) && numbers(row) > 0)
+                .position(|row| spans(row) && (numbers(row) > 0 || !familiar.is_empty()))
                 .unwrap_or(rows);
         }
         rows += usize::from(numbered);
         let (above, data) = sample.split_at(rows);
         let data: Vec<&Row> = data.iter().filter(|row| !row.is_comment()).collect();
-        let agreeing = |row: &&&Row| data.iter().filter(|other| other.len() == row.len()).count();
-        let commonest = data
-            .iter()
-            .rev()
-            .max_by_key(agreeing)
-            .ok_or(Cause::HeaderOnly)?
-            .len();
+        let commonest = commonest_length(data.iter().copied()).ok_or(Cause::HeaderOnly)?;
 
         // Of several rows of names, the one that names a label, then the fullest, then the first.
         let worth = |row: &&Row| {

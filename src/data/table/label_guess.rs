@@ -1,14 +1,21 @@
-//! Whether the first or the last of some unnamed columns of numbers holds labels.
+//! Whether the first or the last of some columns of numbers hold labels.
 
 use std::collections::HashMap;
+use std::ops::Range;
 
+use super::columns::class_in_name;
 use crate::data::Cause;
 use crate::data::MOST_CLASSES;
 use crate::data::numbers::{NO_RANGE, widen};
-use crate::data::raw::{End, Raw, Request};
+use crate::data::raw::{End, Finding, Raw, Request};
+use crate::data::shape::is_square_image;
+use crate::experiment::Key;
 
 /// About this many values of the inner columns are looked at.
 const SAMPLED_VALUES: usize = 400_000;
+
+/// Fewer rows may be one-hot by chance.
+const FEWEST_ONE_HOT_ROWS: usize = 10;
 
 /// What the values of a column are like.
 struct Profile {
@@ -45,24 +52,105 @@ impl Profile {
     }
 }
 
-fn is_square_image(pixels: usize) -> bool {
-    pixels >= 16 && pixels.isqrt().pow(2) == pixels
+/// Which columns hold the labels: one, or several that are one-hot.
+pub(super) fn guess(
+    raw: &mut Raw,
+    prefers_last: bool,
+    request: Request<'_>,
+) -> Result<Option<Range<usize>>, Cause> {
+    if request.has_labels || !raw.categories.is_empty() {
+        return Ok(None);
+    }
+    let columns = raw.pixels;
+    let at = |end: End, count: usize| match end {
+        End::First => 0..count,
+        End::Last => columns - count..columns,
+    };
+    if let Some(training) = request.training
+        && let Some(count) = columns.checked_sub(training.pixels)
+    {
+        match (count, training.label_end) {
+            (0, _) => return Ok(None),
+            (1, Some(end)) => return Ok(Some(at(end, 1))),
+            (_, Some(end)) if one_hot_counts(raw, end, 0).contains(&count) => {
+                return Ok(Some(at(end, count)));
+            }
+            _ => {}
+        }
+    }
+    // Where one such block follows another, they are coded categories.
+    let blocks = [End::Last, End::First]
+        .into_iter()
+        .filter(|_| raw.rows() >= FEWEST_ONE_HOT_ROWS)
+        .flat_map(|end| {
+            let counts = one_hot_counts(raw, end, 0);
+            let is_alone = !counts.is_empty() && one_hot_counts(raw, end, counts.start).is_empty();
+            counts
+                .filter(move |_| is_alone)
+                .map(move |count| (end, at(end, count)))
+        });
+    let blocks: Vec<(End, Range<usize>)> = blocks.collect();
+    let is_label = |(_, block): &&(End, Range<usize>)| {
+        let names = raw.names.get(block.clone());
+        names.is_some_and(|names| names.iter().all(|name| class_in_name(name).is_some()))
+            || is_square_image(columns - block.len()) && !is_square_image(columns)
+    };
+    if let Some((_, block)) = blocks.iter().rfind(is_label) {
+        return Ok(Some(block.clone()));
+    }
+    let single = guess_single(raw, prefers_last, request)?;
+    let spelled = |block: &Range<usize>| format!("{}-{}", block.start + 1, block.end);
+    if let Some((_, block)) = blocks.iter().find(|(end, _)| Some(*end) == single) {
+        return Err(Cause::OneHotEnd {
+            range: spelled(block),
+        });
+    }
+    if let Some((_, block)) = blocks.first().filter(|_| single.is_none()) {
+        let text = format!(
+            "Columns {} are one-hot, and could be the label.",
+            spelled(block)
+        );
+        raw.findings.push(Finding::new(Key::LabelColumn, text));
+    }
+    Ok(single.map(|end| at(end, 1)))
+}
+
+/// How many columns at an end, after `skipped`, can be taken so that each row has a single 1 among zeros.
+fn one_hot_counts(raw: &Raw, end: End, skipped: usize) -> Range<usize> {
+    let room = raw.pixels - skipped;
+    let (mut counts, mut nearest) = (
+        0..room.min(MOST_CLASSES) + usize::from(skipped > 0),
+        usize::MAX,
+    );
+    for row in 0..raw.rows() {
+        let value = |place: usize| {
+            let column = if end == End::First {
+                skipped + place
+            } else {
+                room - 1 - place
+            };
+            raw.values.get(row * raw.pixels + column)
+        };
+        let mut set = (0..room.min(counts.end)).filter(|&place| value(place) != 0.0);
+        let Some(first) = set.next().filter(|&place| value(place) == 1.0) else {
+            return 0..0;
+        };
+        counts = counts.start.max(first + 1)..set.next().map_or(counts.end, |second| second + 1);
+        nearest = nearest.min(first);
+    }
+    // One column that is always set is no label.
+    if nearest + 1 < counts.start {
+        counts
+    } else {
+        0..0
+    }
 }
 
 /// `prefers_last` settles a tie, for formats that have a convention.
-pub(super) fn guess(
-    raw: &Raw,
-    prefers_last: bool,
-    request: Request<'_>,
-) -> Result<Option<End>, Cause> {
+fn guess_single(raw: &Raw, prefers_last: bool, request: Request<'_>) -> Result<Option<End>, Cause> {
     let columns = raw.pixels;
-    match request.training {
-        Some(training) if columns == training.pixels + 1 && training.label_end.is_some() => {
-            return Ok(training.label_end);
-        }
-        Some(training) if columns == training.pixels => return Ok(None),
-        _ if columns < 3 => return Ok(None),
-        _ => {}
+    if columns < 3 {
+        return Ok(None);
     }
     let step = (raw.values.len() / SAMPLED_VALUES).clamp(1, (raw.rows() / 50).max(1)) | 1;
     let inner: Vec<Profile> = (1..columns - 1)

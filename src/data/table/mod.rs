@@ -1,24 +1,28 @@
 //! CSV and its kin, as programs write them and people type them.
 
+mod categories;
 mod cells;
 mod columns;
 mod heading;
+mod label_columns;
 mod label_guess;
+mod label_list;
+mod separator;
 
-use std::borrow::Cow;
-
+use categories::{Census, Coder};
 use cells::{Kind, NumberReader, Row, Rows, kind};
 use columns::{Columns, Label};
 use heading::Heading;
+pub(super) use label_columns::{is_place, take_labels};
+pub(super) use label_list::{labels_by_name, labels_in_order};
 
 use super::Cause;
 use super::MOST_PIXELS;
 use super::labels::Labels;
-use super::memory;
 use super::numbers::Numbers;
+use super::precedent::pixels_of;
 use super::raw::{End, Finding, Raw, Request, check_size};
 use super::text::{shorten, some_of};
-use super::values::Values;
 use crate::experiment::{Key, Separator};
 
 /// The layout is told from the first rows, or fewer if they hold more than so many cells.
@@ -27,22 +31,17 @@ const SAMPLED_CELLS: usize = 200_000;
 /// A row may have this many columns that are not pixels.
 const SPARE_COLUMNS: usize = 64;
 
+/// How the remark on values that the training rows lacked begins.
+pub(super) const UNKNOWN_VALUES: &str = "Values that the training rows lack";
+
 pub(super) fn read(text: &str, prefers_last: bool, request: Request<'_>) -> Result<Raw, Cause> {
     let settings = request.settings;
     let separator = if settings.separator == Separator::Auto {
-        cells::guess_separator(text)
+        separator::guess(text)
     } else {
         settings.separator
     };
-    let mixed = separator == Separator::Space && text.contains('\t');
-    if mixed {
-        memory::check(text.len())?;
-    }
-    let text = &if mixed {
-        Cow::Owned(text.replace('\t', " "))
-    } else {
-        Cow::Borrowed(text)
-    };
+    let text = &separator::tidied(text, separator)?;
     let sample = Rows::new(text, separator).sample(SAMPLED_ROWS, SAMPLED_CELLS)?;
     if let Some(row) = sample
         .iter()
@@ -53,7 +52,7 @@ pub(super) fn read(text: &str, prefers_last: bool, request: Request<'_>) -> Resu
             values: row.len(),
         });
     }
-    let heading = Heading::find(text, &sample, separator, settings.header)?;
+    let heading = Heading::find(text, &sample, separator, settings.header, request.training)?;
     let data: Vec<&Row> = sample[heading.rows..]
         .iter()
         .filter(|row| !row.is_comment())
@@ -68,105 +67,42 @@ pub(super) fn read(text: &str, prefers_last: bool, request: Request<'_>) -> Resu
         request,
     };
     let mut raw = table.read_rows()?;
+    let name = |&column: &usize| heading.names.get(column).cloned();
+    raw.names = table.pixels.iter().filter_map(name).collect();
 
-    let label = match table.columns.label {
-        Label::Column(column) => Some(column),
-        Label::Absent => None,
-        Label::Undecided => match label_guess::guess(&raw, prefers_last, request)? {
-            Some(end) => {
-                let place = if end == End::First { 0 } else { raw.pixels - 1 };
-                move_to_labels(&mut raw, place)?;
-                Some(table.pixels[place])
-            }
-            None => None,
-        },
+    let place = |column: usize| table.pixels.iter().position(|&pixel| pixel == column);
+    let moved = match &table.columns.label {
+        Label::Column(_) | Label::Absent => None,
+        Label::OneHot(range) => {
+            let start = place(range.start).filter(|start| {
+                raw.categories.is_empty() && place(range.end - 1) == Some(start + range.len() - 1)
+            });
+            start
+                .map(|start| Some(start..start + range.len()))
+                .ok_or(Cause::NotOneHot { row: 1 })?
+        }
+        Label::Undecided => label_guess::guess(&mut raw, prefers_last, request)?,
+    };
+    let ends = match (&table.columns.label, moved) {
+        (&Label::Column(column), _) => {
+            raw.label_end = Some(if column <= table.pixels[0] {
+                End::First
+            } else {
+                End::Last
+            });
+            raw.label_name = name(&column);
+            Some([column; 2])
+        }
+        (_, Some(moved)) => {
+            label_columns::move_to_labels(&mut raw, moved.clone())?;
+            Some([moved.start, moved.end - 1].map(|place| table.pixels[place]))
+        }
+        (_, None) => None,
     };
     check_size(raw.rows(), raw.pixels)?;
-    raw.label_end = label.map(|column| {
-        if column <= table.pixels[0] {
-            End::First
-        } else {
-            End::Last
-        }
-    });
-    raw.label_name = label.and_then(|column| heading.names.get(column).cloned());
-    let pixels = table.pixels.iter().filter(|&&column| Some(column) != label);
-    raw.names = pixels
-        .filter_map(|&column| heading.names.get(column).cloned())
-        .collect();
     raw.findings
-        .extend(table.findings(label, data[0].line(text)));
+        .extend(table.findings(ends, data[0].line(text)));
     Ok(raw)
-}
-
-/// Whether a value of `data.label_column` names a column by its place.
-pub(super) fn is_place(choice: &str) -> bool {
-    ["first", "last"].contains(&choice.to_lowercase().as_str()) || choice.parse::<usize>().is_ok()
-}
-
-/// Takes the labels out of a matrix that has them as a column.
-pub(super) fn take_labels(mut raw: Raw, request: Request<'_>) -> Result<Raw, Cause> {
-    let (last, choice) = (
-        raw.pixels - 1,
-        request
-            .settings
-            .label_column
-            .as_deref()
-            .map(str::to_lowercase),
-    );
-    let column = match choice.as_deref() {
-        None => label_guess::guess(&raw, false, request)?
-            .map(|end| if end == End::First { 0 } else { last }),
-        Some("none") => None,
-        Some(_)
-            if request
-                .training
-                .is_some_and(|training| training.pixels == raw.pixels) =>
-        {
-            None
-        }
-        Some("first") => Some(0),
-        Some("last") => Some(last),
-        Some(other) => Some(
-            other
-                .parse::<usize>()
-                .ok()
-                .and_then(|number| number.checked_sub(1))
-                .filter(|&column| column <= last)
-                .ok_or_else(|| Cause::NoSuchArrayColumn {
-                    name: other.to_owned(),
-                    columns: raw.pixels,
-                })?,
-        ),
-    };
-    if let Some(column) = column {
-        check_size(raw.rows(), last)?;
-        move_to_labels(&mut raw, column)?;
-        raw.label_end = Some(if column == 0 { End::First } else { End::Last });
-    }
-    raw.findings.push(label_finding(
-        column.map(|column| format!("column {}", column + 1)),
-    ));
-    Ok(raw)
-}
-
-fn move_to_labels(raw: &mut Raw, column: usize) -> Result<(), Cause> {
-    raw.labels = Some(Labels::of(
-        (0..raw.rows()).map(|row| raw.values.get(row * raw.pixels + column)),
-    )?);
-    let Values::Dense(numbers) = &mut raw.values else {
-        unreachable!("tables and matrices are dense")
-    };
-    numbers.remove_column(raw.pixels, column);
-    raw.pixels -= 1;
-    Ok(())
-}
-
-fn label_finding(column: Option<String>) -> Finding {
-    let text = column.map_or("No column is taken for labels.".to_owned(), |column| {
-        format!("Labels are {column}.")
-    });
-    Finding::new(Key::LabelColumn, text)
 }
 
 struct Table<'a> {
@@ -179,21 +115,59 @@ struct Table<'a> {
 }
 
 impl Table<'_> {
+    /// Shows `visit` each row of data.
+    fn for_each_row(&self, mut visit: impl FnMut(&Row) -> Result<(), Cause>) -> Result<(), Cause> {
+        let (mut rows, mut row) = (Rows::new(self.text, self.separator), Row::default());
+        let mut next_report = 0;
+        for _ in 0..self.heading.rows {
+            rows.next_into(&mut row)?;
+        }
+        while rows.next_into(&mut row)? {
+            if row.offset() >= next_report {
+                self.request
+                    .progress
+                    .report(row.offset(), self.text.len())?;
+                next_report = row.offset() + (1 << 20);
+            }
+            if !row.is_comment() {
+                visit(&row)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Those of the training file, if it had any.
+    fn categories(&self) -> Result<Vec<Vec<String>>, Cause> {
+        let training = self
+            .request
+            .training
+            .filter(|training| training.columns() == self.pixels.len());
+        if let Some(training) = training {
+            return Ok(training.categories.clone());
+        }
+        if !self.columns.has_words {
+            return Ok(Vec::new());
+        }
+        let mut census = Census::new(self.pixels.len());
+        self.for_each_row(|row| census.add(self.pixels.iter().map(|&column| row.get(column))))?;
+        Ok(census.values())
+    }
+
     fn read_rows(&self) -> Result<Raw, Cause> {
+        if self.pixels.is_empty() {
+            return Err(Cause::NoNumbers);
+        }
+        let (text, categories) = (self.text, self.categories()?);
+        let pixels = pixels_of(&categories).max(self.pixels.len());
         // One of them may yet turn out to be the label.
-        check_size(
-            1,
-            self.pixels.len() - usize::from(self.pixels.len() == MOST_PIXELS + 1),
-        )?;
-        let (text, mut rows, mut row) = (
-            self.text,
-            Rows::new(self.text, self.separator),
-            Row::default(),
-        );
+        check_size(1, pixels - usize::from(pixels == MOST_PIXELS + 1))?;
         let lines = text.bytes().filter(|&byte| byte == b'\n').count() + 1;
-        let most_values = lines
-            .saturating_mul(self.pixels.len())
-            .min(text.len() / 2 + 1);
+        let mut most_values = lines.saturating_mul(pixels);
+        if categories.is_empty() {
+            most_values = most_values.min(text.len() / 2 + 1);
+        } else {
+            check_size(lines, pixels)?;
+        }
         let mut values = Numbers::with_capacity(most_values)?;
         let (mut labels, mut numbers) = (
             Labels::default(),
@@ -205,25 +179,29 @@ impl Table<'_> {
             None
         };
         let not_pixels: Vec<usize> = self.columns.skipped.iter().copied().chain(label).collect();
-        let (mut totals, mut next_report) = (None, 0);
-        for _ in 0..self.heading.rows {
-            rows.next_into(&mut row)?;
-        }
-        while rows.next_into(&mut row)? {
-            if row.is_comment() {
-                continue;
-            }
-            if row.offset() >= next_report {
-                self.request.progress.report(row.offset(), text.len())?;
-                next_report = row.offset() + (1 << 20);
-            }
-            self.check_shape(&row, &not_pixels)?;
-            for &column in &self.pixels {
-                values.push(
-                    numbers
-                        .read(row.get(column), &row)
-                        .ok_or_else(|| self.fault(&row, column))?,
-                )?;
+        let mut coders: Vec<Coder<'_>> =
+            categories.iter().map(|values| Coder::new(values)).collect();
+        let (mut totals, mut unknown) = (None, 0);
+        self.for_each_row(|row| {
+            self.check_shape(row, &not_pixels)?;
+            for (place, &column) in self.pixels.iter().enumerate() {
+                let cell = row.get(column);
+                match coders
+                    .get_mut(place)
+                    .filter(|coder| !coder.values.is_empty())
+                {
+                    None => values.push(
+                        numbers
+                            .read(cell, row)
+                            .ok_or_else(|| self.fault(row, column))?,
+                    )?,
+                    Some(coder) => {
+                        let on = coder.place(cell);
+                        unknown += usize::from(on.is_none());
+                        (0..coder.values.len())
+                            .try_for_each(|unit| values.push(f32::from(on == Some(unit))))?;
+                    }
+                }
             }
             let known = labels.names.len();
             if let Some(column) = label {
@@ -233,31 +211,49 @@ impl Table<'_> {
                         && !cell.eq_ignore_ascii_case("none")
                         && cell != "-"
                 {
-                    return Err(self.at(&row, column, Cause::LabelCellEmpty));
+                    return Err(self.at(row, column, Cause::LabelCellEmpty));
                 }
                 labels
                     .push(cell)
-                    .map_err(|cause| self.at(&row, column, cause))?;
+                    .map_err(|cause| self.at(row, column, cause))?;
             }
             let is_new = |column: usize| Some(column) != label || labels.names.len() > known;
             totals = not_pixels
                 .iter()
                 .any(|&column| is_new(column) && is_total(row.get(column)))
                 .then(|| row.offset());
-        }
+            Ok(())
+        })?;
         if let Some(offset) = totals {
             return Err(Cause::TotalsLine {
                 line: super::text::line_at(text, offset),
             });
         }
-        let findings = numbers
-            .had_commas(text)?
-            .then(|| Finding::new(Key::Decimal, "Numbers have decimal commas."));
-        let (labels, findings) = (label.map(|_| labels), findings.into_iter().collect());
+        let coded = coders
+            .iter()
+            .filter(|coder| !coder.values.is_empty())
+            .count();
+        let findings = [
+            numbers
+                .had_commas(text)?
+                .then(|| Finding::new(Key::Decimal, "Numbers have decimal commas.")),
+            (coded > 0).then(|| {
+                Finding::new(
+                    Key::SkipColumns,
+                    format!("{coded} columns hold categories, and get a unit for each value."),
+                )
+            }),
+            (unknown > 0).then(|| {
+                Finding::remark(format!(
+                    "{UNKNOWN_VALUES} switch no unit on; there are {unknown}."
+                ))
+            }),
+        ];
         Ok(Raw {
-            labels,
-            findings,
-            ..Raw::new(self.pixels.len(), values)
+            labels: label.map(|_| labels),
+            findings: findings.into_iter().flatten().collect(),
+            categories,
+            ..Raw::new(pixels, values)
         })
     }
 
@@ -322,7 +318,7 @@ impl Table<'_> {
         self.at(row, column, cause)
     }
 
-    fn findings(&self, label: Option<usize>, first_line: usize) -> Vec<Finding> {
+    fn findings(&self, labels: Option<[usize; 2]>, first_line: usize) -> Vec<Finding> {
         let separators = match self.separator {
             Separator::Auto | Separator::Comma => "commas",
             Separator::Semicolon => "semicolons",
@@ -351,7 +347,7 @@ impl Table<'_> {
                 Key::Header,
                 format!("{header}; the rows begin on line {first_line}."),
             ),
-            label_finding(label.map(|column| self.columns.describe(column))),
+            label_columns::finding(labels, |column| self.columns.describe(column)),
         ];
         findings.extend(
             (!skipped.is_empty())

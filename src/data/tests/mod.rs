@@ -3,6 +3,7 @@ mod damaged;
 mod downloads;
 mod formats;
 mod made;
+mod ordinary;
 mod tables;
 mod writers;
 

@@ -24,9 +24,11 @@ const FRAMES_FOR_SCREENSHOT: u8 = 3;
 /// The longest side of a preview. Thin lines look better drawn small; tiles are laid out by the real size.
 const PLOT_PREVIEW: f64 = 1100.0;
 const TILES_PREVIEW: f64 = 2000.0;
+const COLUMN: [usize; 2] = [1050, 750];
+const COLUMN_DPI: f64 = 300.0;
 const SIZES: [(&str, [usize; 2]); 4] = [
     ("Page", [1600, 1000]),
-    ("Column", [1050, 750]),
+    ("Column", COLUMN),
     ("Slide", [1920, 1080]),
     ("Web", [960, 600]),
 ];
@@ -283,6 +285,7 @@ impl Export {
                     width,
                     height,
                     text: size.text * scale,
+                    dpi: None,
                 });
                 let image = image.unwrap_or_else(|| Image::from_fn(1, 1, |_, _| [255; 3]));
                 let proportions = vec2(image.width as f32, image.height as f32);
@@ -369,7 +372,10 @@ fn choose_size(ui: &mut Ui, size: &mut Size) {
         }
     });
     if sides != before {
-        *size = Size::new(sides[0], sides[1]);
+        *size = Size {
+            dpi: (sides == COLUMN).then_some(COLUMN_DPI),
+            ..Size::new(sides[0], sides[1])
+        };
     }
     ui.horizontal(|ui| {
         ui.label("Letters");

@@ -146,7 +146,7 @@ impl Wiring {
             scene
                 .record
                 .inputs
-                .pattern(&settings, canvas)
+                .pattern(&settings, canvas, None)
                 .ok()?
                 .offsets(canvas)
         };

@@ -7,11 +7,19 @@ use crate::picture::figure::{Axis, Figure};
 
 /// At or before `rows`. There is no figure if no arm has both links and the metric.
 pub fn against_links(record: &Record, metric: Metric, rows: u64) -> Option<Figure> {
+    against_links_of(record, &Vec::from_iter(0..record.plans.len()), metric, rows)
+}
+
+pub fn against_links_of(
+    record: &Record,
+    arms: &[usize],
+    metric: Metric,
+    rows: u64,
+) -> Option<Figure> {
     if !record.has_measured(metric) {
         return None;
     }
-    let arms: Vec<usize> = (0..record.plans.len()).collect();
-    let common = record.common_rows(&arms, metric, rows)?;
+    let common = record.common_rows(arms, metric, rows)?;
     let place = |&arm: &usize| {
         let point = comparable_point(record, arm, metric, common)?;
         let links = record
@@ -39,19 +47,19 @@ pub fn against_links(record: &Record, metric: Metric, rows: u64) -> Option<Figur
         record,
         x,
         metric,
-        &arms,
+        arms,
         placed,
-        is_one_wiring(record),
+        is_one_wiring(record, arms),
     ))
 }
 
 /// Only then does a line through the arms mean something.
-fn is_one_wiring(record: &Record) -> bool {
+fn is_one_wiring(record: &Record, arms: &[usize]) -> bool {
     let wiring = |arm: usize| {
         (
             record.plans[arm].start.pattern,
             record.plans[arm].start.rule,
         )
     };
-    (1..record.plans.len()).all(|arm| wiring(arm) == wiring(0))
+    arms.iter().all(|&arm| wiring(arm) == wiring(arms[0]))
 }

@@ -72,14 +72,27 @@ impl CurveMetrics {
 }
 
 pub fn curves(record: &Record, metrics: CurveMetrics, single_seeds: bool) -> Figure {
+    curves_of(
+        record,
+        &Vec::from_iter(0..record.plans.len()),
+        metrics,
+        single_seeds,
+    )
+}
+
+pub fn curves_of(
+    record: &Record,
+    arms: &[usize],
+    metrics: CurveMetrics,
+    single_seeds: bool,
+) -> Figure {
     let metric = metrics.solid;
     let epochs = Axis {
         include: vec![0.0],
         ..Axis::new("Epoch")
     };
     let mut figure = Figure::new(&record.experiment.name, epochs, metrics.axis());
-    let arms: Vec<usize> = (0..record.plans.len()).collect();
-    for &arm in &arms {
+    for &arm in arms {
         if single_seeds {
             let runs = record.runs_of(arm).take(MOST_SINGLE_SEEDS);
             figure
@@ -95,7 +108,7 @@ pub fn curves(record: &Record, metrics: CurveMetrics, single_seeds: bool) -> Fig
     }
     figure.series.retain(|series| !series.points.is_empty());
 
-    figure.guides = changes(record);
+    figure.guides = changes(record, arms);
     let floor = record.inputs.data.entropy.filter(|_| metric.is_nll());
     if let Some(at) = floor {
         let label = "The data's entropy".to_owned();
@@ -113,7 +126,7 @@ pub fn curves(record: &Record, metrics: CurveMetrics, single_seeds: bool) -> Fig
     }
     figure.y.include.extend(floor);
 
-    figure.notes = notes(record, &arms, metric, &figure);
+    figure.notes = notes(record, arms, metric, &figure);
     if metric == Metric::DegreeMean {
         figure
             .notes
@@ -219,10 +232,11 @@ fn seed_series(record: &Record, run: usize, metric: Metric) -> Series {
 }
 
 /// A change that several arms make is drawn once, in grey.
-fn changes(record: &Record) -> Vec<Guide> {
+fn changes(record: &Record, arms: &[usize]) -> Vec<Guide> {
     let mut guides: Vec<Guide> = Vec::new();
     let mut places = HashMap::new();
-    for (arm, plan) in record.plans.iter().enumerate() {
+    for &arm in arms {
+        let plan = &record.plans[arm];
         let (marked, mut settings) = (plan.marked_steps(), plan.settings_after(plan.inherited));
         for (index, step) in plan.steps.iter().enumerate().skip(plan.inherited) {
             let label = step.edit.describe(&settings);

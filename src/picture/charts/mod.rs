@@ -13,16 +13,16 @@ mod sweep;
 #[cfg(test)]
 mod tests;
 
-pub use against_links::against_links;
+pub use against_links::{against_links, against_links_of};
 pub use by_epoch::by_epoch;
-pub use curves::{CurveMetrics, curves};
+pub use curves::{CurveMetrics, curves, curves_of};
 pub use estimators::{TimedEstimate, estimators};
 pub use evolution::EvolutionChart;
 pub use histogram::{Counted, histogram};
 pub use lattice::lattice_histograms;
 pub use link::{LinkPoint, link_history};
 pub use means::{metric_label, plotted};
-pub use sweep::sweep;
+pub use sweep::{sweep, sweeps};
 
 use crate::experiment::show_number;
 use crate::history::Record;

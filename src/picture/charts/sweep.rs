@@ -1,10 +1,12 @@
 //! A metric against one setting, over the arms that differ in nothing else.
 
-use super::means::{PlacedArm, across_arms, comparable_point};
+use super::means::{PlacedArm, across_arms, comparable_point, mean_point};
 use crate::experiment::{Key, Kind, Setting, Settings, Value, show_number};
 use crate::history::Record;
 use crate::measure::Metric;
-use crate::picture::figure::{Axis, Figure};
+use crate::picture::figure::{Axis, Figure, Point, Series, Style};
+use crate::picture::marker::Marker;
+use crate::picture::palette::Colour;
 use crate::train::Plan;
 
 /// Values that span this factor get a logarithmic axis.
@@ -18,8 +20,91 @@ pub fn sweep(
     metric: Metric,
     rows: u64,
 ) -> Option<Figure> {
-    let place = |arm: usize| Some((arm, value_in(&record.plans[arm], setting, like, rows)?));
-    let (arms, values): (Vec<usize>, Vec<f64>) = (0..record.plans.len()).filter_map(place).unzip();
+    let all = Vec::from_iter(0..record.plans.len());
+    let (arms, values, placed) = family(record, &all, setting, like, metric, rows)?;
+    Some(across_arms(
+        record,
+        axis(setting, values),
+        metric,
+        &arms,
+        placed,
+        true,
+    ))
+}
+
+/// A line for each set of these arms that differ in nothing else.
+pub fn sweeps(
+    record: &Record,
+    arms: &[usize],
+    setting: &Setting,
+    metric: Metric,
+    rows: u64,
+) -> Option<Figure> {
+    let (mut left, mut lines) = (arms.to_vec(), Vec::new());
+    let (mut all_arms, mut all_values, mut all_placed) = (Vec::new(), Vec::new(), Vec::new());
+    while let Some(&first) = left.first() {
+        let like = record.plans[first].settings_at(rows);
+        let (own, values, mut placed) =
+            family(record, &left, setting, &like, metric, rows).unwrap_or_default();
+        left.retain(|arm| *arm != first && !own.contains(arm));
+        placed.sort_by(|a, b| a.x.total_cmp(&b.x));
+        let points = placed.iter().map(|of| mean_point(of.x, metric, &of.point));
+        let (name, colour) = (
+            common_name(record, &own, setting),
+            Colour::of_arm(record, first),
+        );
+        if !own.is_empty() {
+            let path = points.clone().map(|point| Point::new(point.x, point.y));
+            lines.push(Series::new("", colour, Style::Line, path));
+            lines.push(Series::new(
+                name,
+                colour,
+                Style::Markers(Marker::Circle),
+                points,
+            ));
+        }
+        all_arms.extend(own);
+        all_values.extend(values);
+        all_placed.extend(placed);
+    }
+    let x = (!lines.is_empty()).then(|| axis(setting, all_values))?;
+    Some(Figure {
+        series: lines,
+        ..across_arms(record, x, metric, &all_arms, all_placed, false)
+    })
+}
+
+/// The parts of their names that all these arms share.
+fn common_name(record: &Record, arms: &[usize], setting: &Setting) -> String {
+    let parts = |arm: &usize| record.experiment.arms[*arm].name.split(", ");
+    let is_shared = |part: &&str| arms.iter().all(|arm| parts(arm).any(|own| own == *part));
+    let shared: Vec<&str> = arms
+        .iter()
+        .take(1)
+        .flat_map(parts)
+        .filter(is_shared)
+        .collect();
+    match (arms.first(), shared.is_empty()) {
+        (Some(&first), true) => format!(
+            "{} and its like in all but {}",
+            record.experiment.arms[first].name,
+            setting.short_label()
+        ),
+        _ => shared.join(", "),
+    }
+}
+
+/// Those of `arms` that are otherwise `like` these settings, their values, and their points. It takes two.
+fn family(
+    record: &Record,
+    arms: &[usize],
+    setting: &Setting,
+    like: &Settings,
+    metric: Metric,
+    rows: u64,
+) -> Option<(Vec<usize>, Vec<f64>, Vec<PlacedArm>)> {
+    let place = |&arm: &usize| Some((arm, value_in(&record.plans[arm], setting, like, rows)?));
+    let (arms, values): (Vec<usize>, Vec<f64>) = arms.iter().filter_map(place).unzip();
     let common = record.common_rows(&arms, metric, rows)?;
     let mut placed = Vec::new();
     for (&arm, &x) in arms.iter().zip(&values) {
@@ -30,17 +115,7 @@ pub fn sweep(
         };
         placed.extend(point.map(|point| PlacedArm { arm, x, point }));
     }
-    if arms.len() < 2 || placed.is_empty() {
-        return None;
-    }
-    Some(across_arms(
-        record,
-        axis(setting, values),
-        metric,
-        &arms,
-        placed,
-        true,
-    ))
+    (arms.len() > 1 && !placed.is_empty()).then_some((arms, values, placed))
 }
 
 /// A choice is given as its place among the choices.

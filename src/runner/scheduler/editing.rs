@@ -30,11 +30,7 @@ impl Scheduler {
         };
         let plan = &record.plans[arm];
         let paints = !edit.add.is_empty() || !edit.remove.is_empty();
-        let only_length = !paints
-            && edit
-                .set
-                .iter()
-                .all(|(setting, _)| setting.key == Key::Epochs);
+        let only_length = edit.only_sets(Key::Epochs);
         let wave = self.runs.wave();
         let of_wave: Vec<usize> = record
             .runs_of(arm)

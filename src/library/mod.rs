@@ -1,22 +1,23 @@
 //! The public face of the library: experiments in, metrics and models out.
 
+mod error;
+mod model;
+
 use std::path::Path;
 use std::sync::Arc;
 
+use ndarray::ArrayView2;
+
+pub use error::{Error, ErrorKind};
+pub use model::Model;
+
+use crate::data::{Dataset, Source, check_levels};
+use crate::experiment::{CORRECTIONS, Key, Overrides};
 use crate::history::{Record, RunKey, RunRecord};
 use crate::measure::Metric;
 use crate::runner::{self, Options};
 use crate::store::{self, RunFolder};
-use crate::train::Snapshot;
-
-/// What went wrong, in words that name the cause.
-#[derive(Debug, thiserror::Error)]
-#[error("{0}")]
-pub struct Error(String);
-
-fn error(cause: impl ToString) -> Error {
-    Error(cause.to_string())
-}
+use crate::train::Inputs;
 
 /// Arms to compare, each trained once for every seed.
 ///
@@ -30,7 +31,7 @@ impl std::str::FromStr for Experiment {
     fn from_str(text: &str) -> Result<Self, Error> {
         crate::experiment::Experiment::parse(text)
             .map(Self)
-            .map_err(error)
+            .map_err(ErrorKind::Experiment.because())
     }
 }
 
@@ -50,25 +51,72 @@ impl Experiment {
             .filter(|_| !path.is_file())
         {
             Some(preset) => Ok(Self(preset.experiment())),
-            None => store::read_experiment(path).map(Self).map_err(error),
+            None => store::read_experiment(path).map(Self).map_err(
+                if path.is_file() {
+                    ErrorKind::Experiment
+                } else {
+                    ErrorKind::File
+                }
+                .because(),
+            ),
         }
     }
 
     /// Alters a shared setting, given as `KEY=VALUE`. An arm's own value still wins.
     pub fn set(&mut self, assignment: &str) -> Result<(), Error> {
         let mut altered = self.0.clone();
-        altered.set(assignment).map_err(error)?;
+        altered
+            .set(assignment)
+            .map_err(ErrorKind::Experiment.because())?;
         self.0 = altered;
         Ok(())
     }
 
     /// Loads the data and trains every run to its end, on all cores.
     pub fn train(&self) -> Result<Results, Error> {
-        let inputs = store::load_inputs(&self.0, None, &|_| true).map_err(error)?;
-        let record = Record::new(self.0.clone(), inputs).map_err(error)?;
+        let inputs =
+            store::load_inputs(&self.0, None, &|_| true).map_err(ErrorKind::Data.because())?;
+        Self::finish(self.0.clone(), inputs)
+    }
+
+    /// The same on these rows of values from 0 to 1, in place of `data.source`. With `classes`, which count from 0,
+    /// the models get label units.
+    ///
+    /// Saved results name their data `rows.npz`. Put the arrays `x` and `y` in the folder under that name to train further.
+    pub fn train_on(
+        &self,
+        rows: ArrayView2<'_, f32>,
+        classes: Option<&[usize]>,
+    ) -> Result<Results, Error> {
+        check_levels(rows, false).map_err(ErrorKind::Data.because())?;
+        let mut experiment = self.0.clone();
+        let of_files = CORRECTIONS
+            .into_iter()
+            .filter(|key| ![Key::Width, Key::Height].contains(key));
+        of_files
+            .chain([Key::Test])
+            .for_each(|key| experiment.shared.remove(key.setting()));
+        for given in [
+            Overrides::of(Key::Source, "rows.npz"),
+            Overrides::of(Key::Labels, classes.is_some()),
+        ] {
+            experiment
+                .shared
+                .merge(&given.map_err(ErrorKind::Experiment.because())?);
+        }
+        let settings = experiment.shared_settings();
+        let data = Source::of_rows(rows, classes, &settings)
+            .and_then(|source| Dataset::prepare(&source, &settings));
+        let inputs =
+            store::inputs_with(data.map_err(ErrorKind::Data.because())?, &experiment, None);
+        Self::finish(experiment, inputs.map_err(ErrorKind::File.because())?)
+    }
+
+    fn finish(experiment: crate::experiment::Experiment, inputs: Inputs) -> Result<Results, Error> {
+        let record = Record::new(experiment, inputs).map_err(ErrorKind::Experiment.because())?;
         runner::finish(record, Options::all_threads())
             .map(Results)
-            .map_err(error)
+            .map_err(ErrorKind::Training.because())
     }
 }
 
@@ -81,7 +129,7 @@ impl Results {
     pub fn open(folder: impl AsRef<Path>) -> Result<Self, Error> {
         RunFolder::open(folder.as_ref(), &|_| true)
             .map(|(_, record)| Self(record.into()))
-            .map_err(error)
+            .map_err(ErrorKind::File.because())
     }
 
     /// What was missing or damaged in the folder that these results were read from.
@@ -93,7 +141,7 @@ impl Results {
     pub fn save(&self, folder: impl AsRef<Path>) -> Result<(), Error> {
         RunFolder::create(folder.as_ref(), &self.0)
             .and_then(|mut folder| folder.save(&self.0))
-            .map_err(error)
+            .map_err(ErrorKind::File.because())
     }
 
     /// The ids of the arms, in the file's order.
@@ -108,8 +156,8 @@ impl Results {
 
     /// One run's `(epoch, value)` pairs of a metric, named as in `metrics.csv`. It is empty if that was not measured.
     pub fn metric(&self, arm: &str, seed: u64, name: &str) -> Result<Vec<(f64, f64)>, Error> {
-        let metric =
-            Metric::from_name(name).ok_or_else(|| error(format!("there is no metric `{name}`")))?;
+        let metric = Metric::from_name(name)
+            .ok_or_else(|| ErrorKind::NotFound.with(format!("there is no metric `{name}`")))?;
         let series = self.run(arm, seed)?.points.series(metric);
         Ok(series
             .map(|(rows, value)| (self.0.inputs.epoch_at(rows), value))
@@ -120,7 +168,7 @@ impl Results {
     pub fn model(&self, arm: &str, seed: u64) -> Result<Model, Error> {
         let latest = self.run(arm, seed)?.latest.clone();
         latest.map(Model).ok_or_else(|| {
-            error(format!(
+            ErrorKind::NotFound.with(format!(
                 "seed {seed} of `{arm}` has no model: it diverged, never began or was lost"
             ))
         })
@@ -131,52 +179,8 @@ impl Results {
             arm: arm.to_owned(),
             seed,
         });
-        run.map(|run| self.0.runs[run].as_ref())
-            .ok_or_else(|| error(format!("there is no arm `{arm}` with seed {seed}")))
-    }
-}
-
-/// A Restricted Boltzmann Machine with its mask.
-#[derive(Clone, Debug)]
-pub struct Model(Arc<Snapshot>);
-
-impl Model {
-    /// Reads an `.npz` model, or a `.rbm` file of the thesis's program.
-    pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
-        store::read_model(path.as_ref())
-            .map(|snapshot| Self(snapshot.into()))
-            .map_err(error)
-    }
-
-    /// Writes an `.npz` file that NumPy opens.
-    pub fn save(&self, path: impl AsRef<Path>) -> Result<(), Error> {
-        store::save_model(path.as_ref(), &self.0).map_err(error)
-    }
-
-    /// The number of hidden units.
-    pub fn hidden(&self) -> usize {
-        self.0.rbm.hidden()
-    }
-
-    /// The number of visible units: the pixels, and then any label units.
-    pub fn visible(&self) -> usize {
-        self.0.rbm.visible()
-    }
-
-    /// The number of links to pixels.
-    pub fn links(&self) -> usize {
-        self.0
-            .rbm
-            .degrees()
-            .into_iter()
-            .map(|degree| degree as usize)
-            .sum()
-    }
-
-    /// The weight between a hidden and a visible unit, or `None` if they have no link.
-    pub fn weight(&self, hidden: usize, visible: usize) -> Option<f32> {
-        let rbm = &self.0.rbm;
-        (hidden < rbm.hidden() && visible < rbm.visible() && rbm.mask.get(hidden, visible))
-            .then(|| rbm.weights.get(hidden, visible))
+        run.map(|run| self.0.runs[run].as_ref()).ok_or_else(|| {
+            ErrorKind::NotFound.with(format!("there is no arm `{arm}` with seed {seed}"))
+        })
     }
 }

@@ -1,0 +1,51 @@
+//! The model and the rows that `features` and `predict` work on.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use clap::Args;
+
+use super::Progress;
+use super::inspect::{Corrections, report_findings};
+use crate::data::Dataset;
+use crate::experiment::{Key, Kind, Overrides};
+use crate::store;
+use crate::train::Snapshot;
+
+#[derive(Args)]
+pub(super) struct ModelInput {
+    /// An .npz model, or a .rbm file of the thesis's program
+    model: PathBuf,
+    /// bas2 to bas12, digits, mnist, fashion-mnist, planted, ising, or a path. Rows need no labels
+    #[arg(long, value_name = "SOURCE")]
+    data: String,
+    #[command(flatten)]
+    corrections: Corrections,
+    /// How grey pixels become binary [default: as in the model's training, or else sample]
+    #[arg(long, ignore_case = true, value_parser = ["sample", "threshold", "none"])]
+    binarize: Option<String>,
+}
+
+impl ModelInput {
+    /// It also refuses an `out` that is one of the inputs.
+    pub fn load(self, out: &Path) -> Result<(Snapshot, Dataset)> {
+        let mut model = store::read_model(&self.model)?;
+        let mut given = Overrides::of(Key::Source, self.data.as_str())?;
+        given.merge(&self.corrections.overrides()?);
+        if let Some(binarize) = self.binarize {
+            given.merge(&Overrides::of(Key::Binarize, binarize)?);
+        }
+        let paths = given
+            .iter()
+            .filter(|(setting, _)| matches!(setting.kind, Kind::Path));
+        let files = paths
+            .filter_map(|(_, path)| path.as_str())
+            .map(PathBuf::from);
+        store::protect_inputs(out, files.chain([self.model]))?;
+        let bar = Progress::reading(&self.data);
+        let data = store::load_data_for_features(&mut model, &given, &|share| bar.show(share))?;
+        drop(bar);
+        report_findings(&self.data, &data);
+        Ok((model, data))
+    }
+}

@@ -1,0 +1,223 @@
+//! `rbmscope plot`.
+
+mod view;
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, bail, ensure};
+use clap::{ArgGroup, Args};
+use view::{LensName, Order, View};
+
+use super::Progress;
+use super::results::{arm_named, ensure_measured, metric, open_results};
+use crate::experiment::Setting;
+use crate::history::Record;
+use crate::measure::Metric;
+use crate::picture::charts::{self, CurveMetrics};
+use crate::picture::{Content, Exhibit, FileFormat, Size};
+use crate::store;
+
+const EXAMPLES: &str = "Examples:
+  rbmscope plot results --metric nll --out nll.svg
+  rbmscope plot results --metric accuracy --dashed accuracy_test --size 1050x750 --out accuracy.png
+  rbmscope plot results --view filters --arm ncg --lens change --out rewiring.gif
+  rbmscope plot results --metric nll --arms dense,ncg --y-range 80,120 --size 1050x750 --dpi 300 --out column.png
+  rbmscope plot sweep --metric nll_validation --against train.rate --out rates.svg
+  rbmscope plot results --view births --arm ncg --seed 2 --replay --out births.csv";
+
+#[derive(Args)]
+#[command(after_help = EXAMPLES, group = ArgGroup::new("subject").required(true))]
+pub(super) struct Arguments {
+    /// A run folder
+    #[arg(value_name = "DIR")]
+    folder: PathBuf,
+    /// Plot this metric of every arm against epochs
+    #[arg(long, value_name = "NAME", group = "subject", ignore_case = true, value_parser = metric())]
+    metric: Option<Metric>,
+    /// A second metric, as dashed lines
+    #[arg(long, value_name = "NAME", conflicts_with = "view", ignore_case = true, hide_possible_values = true, value_parser = metric())]
+    dashed: Option<Metric>,
+    /// Draw every seed's own curve too
+    #[arg(long, conflicts_with = "view")]
+    seeds: bool,
+    /// Plot each arm's last value against its share of links, not against epochs
+    #[arg(long, conflicts_with_all = ["view", "dashed", "seeds"])]
+    against_links: bool,
+    /// Plot each arm's last value against a swept setting, such as train.rate
+    #[arg(long, value_name = "KEY", value_parser = Setting::find, conflicts_with_all = ["view", "dashed", "seeds", "against_links"])]
+    against: Option<&'static Setting>,
+    /// For a metric: only these arms
+    #[arg(
+        long,
+        value_name = "ID,…",
+        value_delimiter = ',',
+        conflicts_with = "view"
+    )]
+    arms: Vec<String>,
+    /// The ends of a plot's x axis
+    #[arg(long, value_name = "LOW,HIGH", value_parser = range, allow_hyphen_values = true)]
+    x_range: Option<[f64; 2]>,
+    /// The ends of a plot's y axis
+    #[arg(long, value_name = "LOW,HIGH", value_parser = range, allow_hyphen_values = true)]
+    y_range: Option<[f64; 2]>,
+    /// Picture one run instead
+    #[arg(long, value_enum, group = "subject", ignore_case = true)]
+    view: Option<View>,
+    /// For a view: the arm's id [default: the last arm]
+    #[arg(long, value_name = "ID", conflicts_with = "metric")]
+    arm: Option<String>,
+    /// For a view [default: the first seed]
+    #[arg(long, value_name = "N", conflicts_with = "metric")]
+    seed: Option<u64>,
+    /// For a view: the last moment kept at or before this epoch [default: the end]
+    #[arg(long, value_name = "E", conflicts_with = "metric")]
+    epoch: Option<f64>,
+    /// For a view: train the run again to reach what was not kept, for any seed and epoch
+    #[arg(long, conflicts_with = "metric")]
+    replay: bool,
+    /// What colours a link [default: weights for filters, links for mask, signs for filmstrip]
+    #[arg(long, value_enum, ignore_case = true, conflicts_with = "metric")]
+    lens: Option<LensName>,
+    /// For filters and mask: the order of the units [default: number]
+    #[arg(long, value_enum, ignore_case = true, conflicts_with = "metric")]
+    order: Option<Order>,
+    /// For a view of scrambled data: show the pixels where they were
+    #[arg(long, conflicts_with = "metric")]
+    unscramble: bool,
+    /// In pixels [default: 1600x1000, or 960x600 for a GIF]
+    #[arg(long, value_name = "WxH", value_parser = size)]
+    size: Option<Size>,
+    /// Pixels an inch. A PNG then holds its resolution, and an SVG its size in inches
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(10..))]
+    dpi: Option<u16>,
+    /// The height of the letters in pixels [default: in proportion]
+    #[arg(long, value_name = "PIXELS", value_parser = clap::value_parser!(u16).range(4..))]
+    text: Option<u16>,
+    /// In place of the title; "" for none
+    #[arg(long)]
+    title: Option<String>,
+    /// Ends in .svg, .png or .csv for a plot, in .png or .gif for filters and mask, and in .png or .csv for other tiles
+    #[arg(long, value_name = "FILE")]
+    out: PathBuf,
+}
+
+fn size(text: &str) -> Result<Size> {
+    let side = |side: &str| {
+        side.trim()
+            .parse()
+            .ok()
+            .filter(|side| Size::SIDES.contains(side))
+    };
+    let size = text
+        .split_once(['x', 'X', '×'])
+        .and_then(|(width, height)| Some(Size::new(side(width)?, side(height)?)));
+    size.with_context(|| {
+        format!(
+            "write WxH, such as 1600x1000, each from {} to {}",
+            Size::SIDES.start(),
+            Size::SIDES.end()
+        )
+    })
+}
+
+fn range(text: &str) -> Result<[f64; 2]> {
+    let end = |end: &str| {
+        end.trim()
+            .parse()
+            .ok()
+            .filter(|end: &f64| end.abs() < 1e100)
+    };
+    let ends = text
+        .split_once([',', ':'])
+        .and_then(|(low, high)| Some([end(low)?, end(high)?]));
+    ends.filter(|[low, high]| low < high)
+        .context("write LOW,HIGH, such as 80,120")
+}
+
+impl Arguments {
+    pub fn run(self) -> Result<()> {
+        let mut record = open_results(&self.folder, Some(&self.out))?;
+        let mut content = match self.metric {
+            Some(metric) => self.curves(&record, metric)?,
+            None => self.view(&mut record)?,
+        };
+        match &mut content {
+            Content::Plot(figure) => {
+                self.x_range.inspect(|&range| figure.x.limit_to(range));
+                self.y_range.inspect(|&range| figure.y.limit_to(range));
+            }
+            _ if self.x_range.or(self.y_range).is_some() => {
+                bail!("this view has no axes to give a range")
+            }
+            _ => {}
+        }
+        let bar = Progress::new("Drawing");
+        let mut exhibit = Exhibit::new(&record, content);
+        if let Some((title, wanted)) = exhibit.title_mut().zip(self.title) {
+            *title = wanted;
+        }
+        let format = if store::extension(&self.out) == "gif" {
+            FileFormat::Gif
+        } else {
+            FileFormat::Png
+        };
+        let size = self.size.unwrap_or(format.usual_size());
+        let size = Size {
+            text: self.text.map_or(size.text, f64::from),
+            dpi: self.dpi.map(f64::from),
+            ..size
+        };
+        ensure!(
+            size.text <= size.largest_text(),
+            "at this size, --text must be at most {}",
+            size.largest_text()
+        );
+        Ok(store::save_exhibit(&self.out, &exhibit, size, &|share| {
+            bar.show(share)
+        })?)
+    }
+
+    fn rows(&self, record: &Record) -> u64 {
+        self.epoch
+            .map_or(u64::MAX, |epoch| record.inputs.rows_at(epoch))
+    }
+
+    fn curves(&self, record: &Record, solid: Metric) -> Result<Content> {
+        for metric in std::iter::once(solid).chain(self.dashed) {
+            ensure_measured(record, metric, &self.folder)?;
+        }
+        let named = self
+            .arms
+            .iter()
+            .map(|id| arm_named(record, "--arms", id.trim()));
+        let named = named.collect::<Result<Vec<usize>>>()?;
+        let arms: Vec<usize> = (0..record.plans.len())
+            .filter(|arm| named.is_empty() || named.contains(arm))
+            .collect();
+        let figure = if let Some(setting) = self.against {
+            let figure = charts::sweeps(record, &arms, setting, solid, u64::MAX);
+            figure.with_context(|| {
+                format!("no two arms with results differ in `{}` alone", setting.key)
+            })?
+        } else if self.against_links {
+            let figure = charts::against_links_of(record, &arms, solid, u64::MAX);
+            figure.with_context(|| {
+                format!(
+                    "no arm has both links and a value of `{}` yet",
+                    solid.name()
+                )
+            })?
+        } else {
+            charts::curves_of(
+                record,
+                &arms,
+                CurveMetrics {
+                    solid,
+                    dashed: self.dashed,
+                },
+                self.seeds,
+            )
+        };
+        Ok(Content::Plot(figure))
+    }
+}

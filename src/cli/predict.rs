@@ -1,0 +1,44 @@
+//! `rbmscope predict`.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+use clap::Args;
+
+use super::Progress;
+use super::model_input::ModelInput;
+use crate::store;
+
+#[derive(Args)]
+#[command(
+    after_help = "Example:\n  rbmscope predict model.npz --data new.csv --out predictions.csv"
+)]
+pub(super) struct Arguments {
+    #[command(flatten)]
+    input: ModelInput,
+    /// The .csv file to write
+    #[arg(long, value_name = "FILE")]
+    out: PathBuf,
+}
+
+impl Arguments {
+    pub fn run(self) -> Result<()> {
+        ensure!(
+            store::extension(&self.out) == "csv",
+            "--out must end in .csv"
+        );
+        let (model, data) = self.input.load(&self.out)?;
+        if model.only_classifies {
+            super::warn(
+                "this model is trained only to classify, so its free energies mean nothing.",
+            );
+        }
+        let bar = Progress::new("Predicting");
+        Ok(store::save_predictions(
+            &self.out,
+            &model,
+            &data,
+            &|share| _ = bar.show(share),
+        )?)
+    }
+}

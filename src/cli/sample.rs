@@ -1,0 +1,137 @@
+//! `rbmscope sample`.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, bail, ensure};
+use clap::Args;
+
+use super::{Progress, Threads};
+use crate::data::{ImageShape, MOST_VALUES, memory};
+use crate::kernel::{BitRows, Precision};
+use crate::picture::{Content, Exhibit, FileFormat, Legend, Sheet, Tile};
+use crate::rbm::Sampling;
+use crate::store;
+use crate::train::{Purpose, Snapshot};
+
+const EXAMPLES: &str = "Examples:
+  rbmscope sample model.npz --count 1000 --out samples.npz
+  rbmscope sample model.npz --count 40 --class 3 --out threes.png";
+const MOST_TILES: usize = 1000;
+
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub(super) struct Arguments {
+    /// An .npz model, or a .rbm file of the thesis's program
+    model: PathBuf,
+    /// Each sample is the end of its own chain, which starts from noise
+    #[arg(long, value_name = "N", default_value_t = 100, value_parser = clap::value_parser!(u32).range(1..))]
+    count: u32,
+    /// The Gibbs steps of each chain
+    #[arg(long, value_name = "K", default_value_t = 1000, value_parser = clap::value_parser!(u64).range(1..))]
+    steps: u64,
+    /// Hold the label units at this class, named as in the training data
+    #[arg(long, value_name = "LABEL", allow_hyphen_values = true)]
+    class: Option<String>,
+    /// Divides the model's energy: below 1 sharpens, above 1 blurs
+    #[arg(long, value_name = "T", default_value_t = 1.0, value_parser = temperature, allow_hyphen_values = true)]
+    temperature: f32,
+    /// The seed of the chains
+    #[arg(long, default_value_t = 0)]
+    seed: u64,
+    #[command(flatten)]
+    threads: Threads,
+    /// Ends in .npz, .csv or .png
+    #[arg(long, value_name = "FILE")]
+    out: PathBuf,
+}
+
+fn temperature(text: &str) -> Result<f32, &'static str> {
+    let number = text
+        .parse()
+        .ok()
+        .filter(|number| (0.01..=1000.0).contains(number));
+    number.ok_or("write a number from 0.01 to 1000")
+}
+
+impl Arguments {
+    pub fn run(self) -> Result<()> {
+        let (ending, count) = (store::extension(&self.out), self.count as usize);
+        ensure!(
+            ["npz", "csv", "png"].contains(&ending.as_str()),
+            "--out must end in .npz, .csv or .png"
+        );
+        store::protect_inputs(&self.out, [&self.model])?;
+        let model = store::read_model(&self.model)?;
+        let rbm = &model.rbm;
+        let most = if ending == "png" {
+            MOST_TILES
+        } else {
+            MOST_VALUES / rbm.visible().max(64)
+        };
+        ensure!(
+            count <= most,
+            "--count must be at most {most} for a .{ending} file of this model"
+        );
+        memory::check(
+            store::table_bytes(rbm) + 3 * count * size_of::<u64>() * rbm.visible().div_ceil(64),
+        )?;
+        if model.only_classifies {
+            super::warn("this model is trained only to classify, so its samples mean nothing.");
+        }
+        let sampling = Sampling {
+            steps: self.steps,
+            class: self
+                .class
+                .as_deref()
+                .map(|name| class_named(&model, name))
+                .transpose()?,
+            temperature: self.temperature,
+            stream: Purpose::Display.stream(self.seed, 0),
+        };
+        let (tables, bar) = (rbm.tables(Precision::Sampling), Progress::new("Sampling"));
+        let sample = || {
+            rbm.gibbs(&tables)
+                .sample(count, sampling, &|share| _ = bar.show(share))
+        };
+        let samples = self.threads.pool()?.install(sample);
+        drop(bar);
+        Ok(match ending.as_str() {
+            "png" => store::save_exhibit(
+                &self.out,
+                &picture(&model, &samples),
+                FileFormat::Png.usual_size(),
+                &|_| true,
+            ),
+            _ => store::save_samples(&self.out, &model, &samples),
+        }?)
+    }
+}
+
+fn class_named(model: &Snapshot, name: &str) -> Result<usize> {
+    let classes = model.class_names();
+    if classes.is_empty() {
+        bail!("--class needs a model with label units, and this one has none");
+    }
+    let place = classes.iter().position(|class| class == name);
+    let place = place.or(classes
+        .iter()
+        .position(|class| class.eq_ignore_ascii_case(name)));
+    place.with_context(|| format!("--class must be one of {}", classes.join(", ")))
+}
+
+fn picture(model: &Snapshot, samples: &BitRows) -> Exhibit {
+    let sheet = Sheet {
+        title: String::new(),
+        shape: ImageShape::new(model.rbm.layout.width, model.rbm.layout.height),
+        rows: Vec::new(),
+        headings: Vec::new(),
+        tiles: (0..samples.len())
+            .map(|row| Tile::grey(&samples.values(row)))
+            .collect(),
+        legend: Legend::default(),
+    };
+    Exhibit {
+        content: Content::Sheet(sheet),
+        caveat: String::new(),
+    }
+}

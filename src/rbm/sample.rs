@@ -1,0 +1,138 @@
+//! Independent samples: each is the end of a chain of its own, from noise.
+
+use std::ops::Range;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use rayon::prelude::*;
+
+use super::Gibbs;
+use super::gibbs::ROWS_AT_ONCE;
+use crate::kernel::{Activation, BitRows, RandomStream};
+
+#[derive(Clone, Copy)]
+pub struct Sampling {
+    pub steps: u64,
+    /// The label units are held at this class.
+    pub class: Option<usize>,
+    /// The energy of both layers together is divided by it.
+    pub temperature: f32,
+    pub stream: RandomStream,
+}
+
+impl Gibbs<'_> {
+    /// On the threads of the current pool, which do not affect the result. `report` is told the share done.
+    pub fn sample(
+        &self,
+        count: usize,
+        sampling: Sampling,
+        report: &(dyn Fn(f64) + Sync),
+    ) -> BitRows {
+        let done = AtomicUsize::new(0);
+        let group = |first: usize| {
+            let states = self.sample_group(first..count.min(first + ROWS_AT_ONCE), sampling);
+            report(
+                (done.fetch_add(states.len(), Ordering::Relaxed) + states.len()) as f64
+                    / count as f64,
+            );
+            states
+        };
+        let groups: Vec<BitRows> = (0..count)
+            .into_par_iter()
+            .step_by(ROWS_AT_ONCE)
+            .map(group)
+            .collect();
+        let mut samples = BitRows::zeros(0, self.rbm.visible());
+        groups
+            .iter()
+            .flat_map(BitRows::rows)
+            .for_each(|row| samples.push(row));
+        samples
+    }
+
+    fn sample_group(&self, group: Range<usize>, sampling: Sampling) -> BitRows {
+        let (pixels, units, gain) = (
+            self.rbm.layout.pixels(),
+            self.rbm.visible(),
+            sampling.temperature.recip(),
+        );
+        let [hidden, visible] = [self.hidden(), self.visible()].map(|plain| Activation {
+            gain,
+            bias_gain: gain,
+            ..plain
+        });
+        let hold_class = |states: &mut BitRows| {
+            let Some(class) = sampling.class else { return };
+            for chain in 0..states.len() {
+                (pixels..units).for_each(|unit| states.set(chain, unit, unit == pixels + class));
+            }
+        };
+        let (noise, mut chains) = (sampling.stream.branch(0), self.chains(group.len()));
+        chains.visible.states = BitRows::from_fn(group.len(), units, |chain, unit| {
+            noise.uniform(group.start + chain, unit) < 0.5
+        });
+        hold_class(&mut chains.visible.states);
+        for step in 1..=sampling.steps {
+            let stream = sampling.stream.branch(step);
+            chains.sum_up(self.tables);
+            chains.sample_hidden(hidden.draw(stream.branch(0), group.start));
+            self.redraw_visible(visible.draw(stream.branch(1), group.start), &mut chains);
+            hold_class(&mut chains.visible.states);
+        }
+        chains.visible.states
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::kernel::{Precision, softplus};
+    use crate::rbm::{Layout, random};
+
+    #[test]
+    fn frequencies_match_the_exact_distribution_at_any_temperature_and_class() {
+        const COUNT: usize = 40_000;
+        let rbm = random(
+            Layout {
+                width: 2,
+                height: 2,
+                classes: 2,
+                softmax: true,
+            },
+            3,
+            1.5,
+            4,
+        );
+        let ((acting, d, b), tables) = (rbm.to_f64(), rbm.tables(Precision::Sampling));
+        for (temperature, class) in [(1.0, None), (2.0, None), (0.7, Some(1))] {
+            let weight = |state: usize| {
+                let x = ndarray::Array1::from_shape_fn(6, |unit| (state >> unit & 1) as f64);
+                let hidden: f64 = (acting.dot(&x) + &b)
+                    .iter()
+                    .map(|input| softplus(input / temperature))
+                    .sum();
+                let is_allowed = class.map_or([1, 2].contains(&(state >> 4)), |class| {
+                    state >> 4 == 1 << class
+                });
+                f64::from(is_allowed) * libm::exp(x.dot(&d) / temperature + hidden)
+            };
+            let sampling = Sampling {
+                steps: 30,
+                class,
+                temperature: temperature as f32,
+                stream: RandomStream::new(1),
+            };
+            let mut counts = [0.0; 64];
+            for row in rbm.gibbs(&tables).sample(COUNT, sampling, &|_| {}).rows() {
+                counts[row[0] as usize] += 1.0;
+            }
+            let total: f64 = (0..64).map(weight).sum();
+            for (state, count) in counts.into_iter().enumerate() {
+                let expected = COUNT as f64 * weight(state) / total;
+                assert!(
+                    (count - expected).abs() <= 4.5 * expected.sqrt(),
+                    "{temperature}, {state}: {count} for {expected}"
+                );
+            }
+        }
+    }
+}
