@@ -4,7 +4,7 @@ use egui::containers::menu::{MenuButton, MenuConfig};
 use egui::{Align, Button, Context, Layout, Panel, PopupCloseBehavior, RichText, Role, Ui};
 
 use super::action::{Action, DisplayChange};
-use super::panels::{play_button, status};
+use super::panels::{play_button, status, unscramble_switch};
 use super::scene::Scene;
 use super::session::Session;
 use super::theme::{ACCENT, arm_colour};
@@ -76,7 +76,10 @@ impl Presenter {
                 });
             });
             if !scene.in_lesson {
-                ui.horizontal_wrapped(|ui| legend(ui, scene, &panels.curves));
+                ui.horizontal_wrapped(|ui| {
+                    legend(ui, scene, &panels.curves);
+                    unscramble_switch(ui, scene);
+                });
             }
             ui.add_space(2.0);
         });

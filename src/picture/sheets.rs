@@ -113,7 +113,7 @@ pub fn pixel_maps(rbm: &Rbm, pixel: usize, viewing: &Viewing) -> Sheet {
     let most = users.iter().copied().max().unwrap_or(0).max(1);
     let users = users.into_iter().map(|users| users as f32).collect();
     let mut tiles = vec![Tile::new(users, |users| AMOUNT.at(users / most as f32))];
-    let mut headings = vec![format!("Units, 0 to {most}")];
+    let mut headings = vec![format!("0 to {most} units")];
     if !viewing.data.is_blank {
         let signed = |values: Vec<f32>| {
             let others = values

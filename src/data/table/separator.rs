@@ -73,7 +73,8 @@ impl Trial {
         let is_joined = |cell: &str| {
             let pieces = || cell.split_whitespace();
             let numbers = pieces().filter(|piece| kind(piece) == Kind::Number).count();
-            numbers >= pieces().count().clamp(2, 3)
+            let words = pieces().count() - numbers;
+            numbers >= if words == 0 { 2 } else { (words + 1).max(3) }
         };
         !self.rank().0 || self.cells().any(is_joined)
     }

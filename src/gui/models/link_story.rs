@@ -160,7 +160,8 @@ impl LinkStory {
             show_number(record.inputs.epoch_at(after.rows)),
         );
         let what = format!(
-            "It was {} at epoch {epoch}",
+            "It was {}{} at epoch {epoch}",
+            if after.flips > 1 { "last " } else { "" },
             if after.present { "added" } else { "cut" }
         );
         if before.rows == after.rows {

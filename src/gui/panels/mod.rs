@@ -10,7 +10,7 @@ mod top_bar;
 
 pub use arms::{arm_rows, arms};
 pub use settings::{SettingsPanel, automatic, setting_row};
-pub use tabs::tabs;
+pub use tabs::{tabs, unscramble_switch};
 pub use thumbnails::Thumbnails;
 pub use timeline::Timeline;
 pub use top_bar::{play_button, status, top_bar};

@@ -17,22 +17,27 @@ const WITHOUT_HEADING: [View; 5] = [
     View::Likelihood,
 ];
 
+/// For scrambled data only.
+pub fn unscramble_switch(ui: &mut Ui, scene: &Scene) {
+    if scene.record.inputs.data.unscrambled_shape().unscrambles {
+        ui.add_space(10.0);
+        let mut unscrambled = scene.unscrambled;
+        let tip = "Show the pixels where they were. The models still see them scrambled.";
+        if ui
+            .checkbox(&mut unscrambled, "Unscramble")
+            .on_hover_text(tip)
+            .changed()
+        {
+            scene.display(DisplayChange::Unscramble(unscrambled));
+        }
+    }
+}
+
 pub fn tabs(ui: &mut Ui, scene: &Scene) {
     ui.horizontal_wrapped(|ui| {
         ui.spacing_mut().item_spacing.x = 2.0;
         buttons(ui, scene);
-        if scene.record.inputs.data.unscrambled_shape().unscrambles {
-            ui.add_space(10.0);
-            let mut unscrambled = scene.unscrambled;
-            let tip = "Show the pixels where they were. The models still see them scrambled.";
-            if ui
-                .checkbox(&mut unscrambled, "Unscramble")
-                .on_hover_text(tip)
-                .changed()
-            {
-                scene.display(DisplayChange::Unscramble(unscrambled));
-            }
-        }
+        unscramble_switch(ui, scene);
         if WITHOUT_HEADING.contains(&scene.tab) {
             ui.with_layout(Layout::right_to_left(Align::Min), |ui| {
                 export_button(ui, scene, scene.tab)

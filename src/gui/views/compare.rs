@@ -182,7 +182,7 @@ impl Compare {
                 scene.epoch_text(timeline.get(place).map_or(0, |moment| moment.rows))
             ));
             if ui
-                .add(egui::Button::new("as A").selected(self.moment.is_none()))
+                .add(egui::Button::new("at A's epoch").selected(self.moment.is_none()))
                 .on_hover_text("B follows the timeline.")
                 .clicked()
             {

@@ -35,8 +35,10 @@ impl MaskView {
             lens => lens,
         };
         let look = Look::new(ui, scene, snapshot, lens);
+        // A lesson speaks of the matrix alone, and in a low room the maps could not be read.
+        let has_maps = !scene.in_lesson && ui.available_height() >= 138.0;
         let note = match look.usual_order() {
-            _ if scene.in_lesson => "a row for each unit, a column for each pixel",
+            _ if !has_maps => "a row for each unit, a column for each pixel",
             UnitOrder::Place => {
                 "a row for each unit, by place; the maps show what goes with the marked pixel"
             }
@@ -51,8 +53,7 @@ impl MaskView {
         ui.add_space(-3.0);
         ui.add(Label::new(self.matrix.about().map_or(" ", |(_, words)| words)).truncate());
         let room = ui.available_rect_before_wrap();
-        // A lesson speaks of the matrix alone, and in a low room the maps could not be read.
-        if scene.in_lesson || room.height() < 95.0 {
+        if !has_maps {
             return self.matrix(ui, scene, look);
         }
         let (matrix, maps) = if room.height() > 0.6 * room.width() {

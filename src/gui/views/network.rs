@@ -164,8 +164,14 @@ impl Network {
                 focus.unit.is_none_or(|of| of == unit) && focus.pixel.is_none_or(|of| of == pixel);
             let size = (weight.abs() / THICKEST_WEIGHT).min(1.0);
             if in_focus && focus.unit.is_some() && focus.pixel.is_some() {
+                // A cut link must not look like a strong one.
+                let width = if rbm.mask.get(unit, pixel) {
+                    widest + 4.0
+                } else {
+                    2.0
+                };
                 ui.painter()
-                    .line_segment(ends, Stroke::new(widest + 4.0, HIGHLIGHT));
+                    .line_segment(ends, Stroke::new(width, HIGHLIGHT));
             }
             if rbm.mask.get(unit, pixel) {
                 let tint = colour(if weight > 0.0 { VERMILION } else { BLUE })

@@ -17,13 +17,13 @@ use crate::gui::widgets::{
 use crate::picture::palette::{Colour, Rgb};
 use crate::picture::{Content, Lens, Painter, Sheet, Tile, Viewing, sheets};
 
-const NAMES_WIDTH: f32 = 104.0;
+const NAMES_WIDTH: f32 = 114.0;
 const GAP: f32 = 10.0;
 /// Below this, the rows scroll.
 const LOWEST_ROW: f32 = 62.0;
 const HEADINGS: [(&str, &str); 3] = [
     ("Wiring", "what a unit sees"),
-    ("Filters", "what switches it on"),
+    ("Filters", "what it responds to"),
     ("Samples", "dreamt from noise"),
 ];
 
@@ -247,7 +247,14 @@ impl Row {
                 let line = |ui: &mut Ui, text: RichText| {
                     _ = ui.add(Label::new(text).truncate().show_tooltip_when_elided(false))
                 };
-                line(ui, RichText::new(&of_arm.name).size(15.0).strong());
+                ui.horizontal(|ui| {
+                    ui.spacing_mut().item_spacing.x = 4.0;
+                    if let Some(rank) = curves.headlines.rank(&of_arm.id) {
+                        let colour = arm_colour(ui, &scene.record, arm);
+                        line(ui, RichText::new(ordinal(rank)).size(15.0).color(colour));
+                    }
+                    line(ui, RichText::new(&of_arm.name).size(15.0).strong());
+                });
                 if let Some((_, (_, share))) = self.units[0].about() {
                     line(
                         ui,
@@ -257,13 +264,13 @@ impl Row {
                     );
                 }
                 line(ui, RichText::new(curves.headline(scene, arm)));
-                if let Some(rank) = curves.headlines.rank(&of_arm.id) {
+                // The pictures are of this moment, but the value is of the last measurement.
+                let has_room = ui.available_height() >= 14.0;
+                if let Some(headline) = curves.headlines.of(scene, arm).filter(|_| has_room) {
+                    let epoch = scene.epoch_text(headline.point.rows);
                     line(
                         ui,
-                        RichText::new(ordinal(rank))
-                            .size(18.0)
-                            .strong()
-                            .color(arm_colour(ui, &scene.record, arm)),
+                        RichText::new(format!("at epoch {epoch}")).small().weak(),
                     );
                 }
             },

@@ -51,7 +51,10 @@ impl Table {
             );
             ui.checkbox(&mut self.all_metrics, "every metric");
         });
-        ui.weak("Each cell: the mean over seeds, its quartiles, and the paired difference with its 95 % interval. Click a heading to sort.");
+        ui.weak(match record.seeds() {
+            1 => "Add seeds under Measuring to get intervals. Click a heading to sort.",
+            _ => "Each cell: the mean over seeds, its quartiles, and the paired difference with its 95 % interval. Click a heading to sort.",
+        });
         let mut rows: Vec<&Row> = self
             .rows
             .value()
@@ -92,7 +95,7 @@ impl Table {
             .max_height(0.56 * ui.available_height())
             .auto_shrink([false, true])
             .show_viewport(ui, |ui, viewport| {
-                let mut places = Vec::new();
+                let (mut places, mut names_at) = (Vec::new(), Vec::new());
                 Grid::new("arms")
                     .striped(true)
                     .spacing([14.0, 6.0])
@@ -111,13 +114,16 @@ impl Table {
                         }
                         ui.end_row();
                         for row in &rows {
-                            name_cell(ui, scene, row);
+                            names_at.push(name_cell(ui, scene, row));
                             metrics.iter().for_each(|&metric| {
                                 _ = ui.vertical(|ui| value_cell(ui, scene, row, metric))
                             });
                             ui.end_row();
                         }
                     });
+                if viewport.left() > 0.0 {
+                    pinned_names(ui, scene, &rows, &names_at, viewport.left());
+                }
                 headings(ui, &metrics, &places, viewport.top(), &mut self.order);
             });
         if !scene.is_plain() {
@@ -172,9 +178,29 @@ fn headings(
     }
 }
 
-fn name_cell(ui: &mut Ui, scene: &Scene, row: &Row) {
+/// The same for the arms' names, `scrolled` to the right of their `places`.
+fn pinned_names(ui: &mut Ui, scene: &Scene, rows: &[&Row], places: &[Rect], scrolled: f32) {
+    let all = places
+        .iter()
+        .fold(Rect::NOTHING, |all, place| all.union(*place));
+    let shift = vec2(scrolled, 0.0);
+    ui.painter().rect_filled(
+        all.translate(shift).expand(6.0),
+        0.0,
+        ui.visuals().extreme_bg_color,
+    );
+    for (row, place) in rows.iter().zip(places) {
+        name_cell(
+            &mut ui.new_child(UiBuilder::new().max_rect(place.translate(shift))),
+            scene,
+            row,
+        );
+    }
+}
+
+fn name_cell(ui: &mut Ui, scene: &Scene, row: &Row) -> Rect {
     let record = &scene.record;
-    ui.vertical(|ui| {
+    let cell = ui.vertical(|ui| {
         ui.spacing_mut().item_spacing.y = 0.0;
         ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
         ui.horizontal(|ui| {
@@ -204,6 +230,7 @@ fn name_cell(ui: &mut Ui, scene: &Scene, row: &Row) {
             );
         }
     });
+    cell.response.rect
 }
 
 fn value_cell(ui: &mut Ui, scene: &Scene, row: &Row, metric: Metric) {
@@ -218,7 +245,7 @@ fn value_cell(ui: &mut Ui, scene: &Scene, row: &Row, metric: Metric) {
     };
     match cell.point.doubts {
         Some((_, doubt)) => ui
-            .label(format!("{mean} ×"))
+            .label(format!("{mean}?"))
             .on_hover_text(format!("Not reliable: {doubt}.")),
         None => ui.label(mean),
     };

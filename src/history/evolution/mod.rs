@@ -154,7 +154,7 @@ impl Evolution {
         let ([born, died], now) = (self.switches(), self.last());
         let mut text = match born + died {
             0 => "No link has been born or cut.".to_owned(),
-            _ => format!("{born} links were born and {died} cut."),
+            _ => format!("{born} links were born and {died} cut, counting every switch."),
         };
         text += &format!(" {}", now.locality.describe(shape));
         let [.., positive, negative] = now.links.map(|links| links as f64);
@@ -162,7 +162,7 @@ impl Evolution {
         if share >= 1.0 {
             let negative = 100.0 * negative / (positive + negative);
             text += &format!(
-                " {share:.0} % of them end on quiet pixels, which hardly ever change, and {negative:.0} % of those are negative"
+                " Quiet pixels, which unlike busy ones are nearly always the same, take {share:.0} % of the links; {negative:.0} % of those are negative"
             );
             text += if negative >= 75.0 {
                 ": they do a bias's work."

@@ -23,6 +23,8 @@ pub(super) struct Workload {
     pub early_refits: usize,
     /// They are run in turn, until the estimate is settled.
     pub rounds: &'static [Round],
+    /// These follow for as long as the estimate is in doubt.
+    pub spare_rounds: &'static [Round],
 }
 
 /// The long annealings, which make the estimate.
@@ -88,6 +90,7 @@ impl Effort {
                 },
                 early_refits: 0,
                 rounds: &[QUICK, QUICK],
+                spare_rounds: &[QUICK, QUICK, QUICK, QUICK],
             },
             Self::Full => Workload {
                 search: Search {
@@ -112,11 +115,12 @@ impl Effort {
                     },
                     STANDARD,
                 ],
+                spare_rounds: &[],
             },
         }
     }
 
-    /// About how many Gibbs steps of single chains an estimate takes, if it needs every round.
+    /// About how many Gibbs steps of single chains an estimate takes, if it needs every round but the spare ones.
     pub(in crate::measure) fn steps(self) -> usize {
         let work = self.workload();
         let pilots = (4 + work.early_refits) * work.broad_pilot.steps()

@@ -132,6 +132,12 @@ pub(super) fn estimate(job: &Job<'_>, effort: Effort) -> Option<Estimate> {
             break;
         }
     }
+    for round in work.spare_rounds {
+        if verdict::conclude(&sources, f64::MIN).1.is_none() {
+            break;
+        }
+        annealer.anneal_chosen(&mut sources, round)?;
+    }
 
     let (modes, bound) = modes_and_bound(annealer.target.exact, &fields, &sources);
     let (log_z, doubt) = verdict::conclude(&sources, bound);

@@ -96,7 +96,10 @@ impl Headlines {
     /// From 1.
     pub fn rank(&self, id: &str) -> Option<usize> {
         let order = &self.by_arm_id.value()?.1.order;
-        Some(1 + order.iter().position(|other| other == id)?)
+        order
+            .iter()
+            .find(|(other, _)| other == id)
+            .map(|(_, rank)| *rank)
     }
 }
 

@@ -4,11 +4,14 @@ use crate::experiment::show_number;
 use crate::history::Record;
 use crate::measure::Metric;
 
+/// One seed gives no interval, so NLLs that differ by less than this share are called level. Seeds differ by about as much.
+const LEVEL_SHARE: f64 = 0.015;
+
 #[derive(Default)]
 pub struct Standing {
     pub words: String,
-    /// The ids of the arms that can be compared, the best first.
-    pub order: Vec<String>,
+    /// The ids of the arms that can be compared, the best first, each with its rank from 1. Level arms share one.
+    pub order: Vec<(String, usize)>,
     /// Where they are compared.
     pub rows: u64,
 }
@@ -66,10 +69,25 @@ impl Standing {
         let sign = metric.better_sign().unwrap_or(1.0);
         entries.sort_by(|a, b| (sign * b.value).total_cmp(&(sign * a.value)));
         let name = |entry: &Entry| &record.experiment.arms[entry.arm].name;
-        let (best, last) = (&entries[0], &entries[entries.len() - 1]);
-        let lead = record.paired_difference(best.arm, entries[1].arm, metric, common);
-        let is_close = best.value == entries[1].value
-            || lead.is_some_and(|lead| lead.margin.is_some() && !lead.is_clear());
+        let are_level =
+            |a: &Entry, b: &Entry| match record.paired_difference(a.arm, b.arm, metric, common) {
+                _ if a.value == b.value => true,
+                Some(lead) if lead.margin.is_some() => !lead.is_clear(),
+                _ => metric.is_nll() && (a.value - b.value).abs() < LEVEL_SHARE * a.value,
+            };
+        let mut groups: Vec<Vec<&Entry>> = Vec::new();
+        for entry in &entries {
+            match groups.last_mut() {
+                Some(group) if are_level(group[0], entry) => group.push(entry),
+                _ => groups.push(vec![entry]),
+            }
+        }
+        let names = |group: &[&Entry]| match group {
+            [one] => name(one).clone(),
+            [a, b] => format!("{} and {}", name(a), name(b)),
+            [a, b, c] => format!("{}, {} and {}", name(a), name(b), name(c)),
+            _ => format!("{} and {} others", name(group[0]), group.len() - 1),
+        };
         let when = match record.is_done() && rows == u64::MAX {
             true => "At the end".to_owned(),
             false => format!(
@@ -77,39 +95,53 @@ impl Standing {
                 show_number((10.0 * record.inputs.epoch_at(common)).round() / 10.0)
             ),
         };
-        let mut words = match is_close {
-            true => format!(
-                "{when}, {} and {} are level.",
-                name(best),
-                name(&entries[1])
-            ),
-            false => format!("{when}, {} leads.", name(best)),
+        let verb = if groups[0].len() == 1 {
+            "leads"
+        } else {
+            "are level"
         };
-        let sparse: Vec<&Entry> = entries.iter().filter(|entry| entry.links < 1.0).collect();
-        if let [first, _, ..] = sparse[..]
-            && best.links == 1.0
-            && !is_close
+        let mut words = format!("{when}, {} {verb}.", names(&groups[0]));
+        if let [leaders, next, _, ..] = &groups[..]
+            && leaders.iter().all(|leader| leader.links == 1.0)
+        {
+            words += &match next[..] {
+                [only] if only.links < 1.0 => {
+                    format!(
+                        " {} is the best sparse wiring, with {:.0} % of the links.",
+                        name(only),
+                        100.0 * only.links
+                    )
+                }
+                [_] => String::new(),
+                _ => format!(" {} are level behind it.", names(next)),
+            };
+        }
+        if let [_, .., last] = &groups[..]
+            && entries.len() > 2
         {
             words += &format!(
-                " {} is the best sparse wiring, with {:.0} % of the links.",
-                name(first),
-                100.0 * first.links
+                " {} {} last.",
+                names(last),
+                if last.len() == 1 { "is" } else { "are" }
             );
-        }
-        if entries.len() > 2 {
-            words += &format!(" {} is last.", name(last));
         }
         words += &format!(" {meaning}");
         if entries.iter().any(|entry| entry.is_doubtful) {
             words += " Some estimates are not reliable.";
         }
+        let mut order = Vec::new();
+        for group in groups {
+            let rank = order.len() + 1;
+            order.extend(
+                group
+                    .iter()
+                    .map(|entry| (record.experiment.arms[entry.arm].id.clone(), rank)),
+            );
+        }
         Self {
             words,
+            order,
             rows: common,
-            order: entries
-                .iter()
-                .map(|entry| record.experiment.arms[entry.arm].id.clone())
-                .collect(),
         }
     }
 }
@@ -129,9 +161,20 @@ mod tests {
             measure(&mut record, run, Metric::Nll, curve);
         }
         let standing = Standing::of(&record, Metric::Nll, u64::MAX);
-        assert_eq!(standing.order, ["a", "c", "b"]);
+        assert_eq!(
+            standing.order,
+            [("a".into(), 1), ("c".into(), 2), ("b".into(), 3)]
+        );
         let expected =
             "At epoch 1, a leads. c is the best sparse wiring, with 25 % of the links. b is last.";
         assert!(standing.words.starts_with(expected), "{}", standing.words);
+
+        measure(&mut record, 2, Metric::Nll, &[(1.0, 6.95)]);
+        let level = Standing::of(&record, Metric::Nll, u64::MAX);
+        assert!(
+            level.order[2].1 == 2 && level.words.contains("c and b are last."),
+            "{}",
+            level.words
+        );
     }
 }
