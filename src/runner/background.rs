@@ -6,21 +6,11 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use anyhow::anyhow;
 use crossbeam_channel::{Receiver, Sender, TryRecvError, unbounded};
 
+use super::side_threads;
 use super::task::guarded;
 
 /// How a background thread says that there is something new to look at.
 pub type Wake = Arc<dyn Listener>;
-
-/// Lowers this thread's priority somewhat, so that a frame does not wait while every core is busy.
-pub(super) fn give_way_to_the_window() {
-    const BELOW_NORMAL: u8 = 25;
-    if let Ok(priority) = BELOW_NORMAL.try_into() {
-        // Where the system refuses, frames are only a little slower.
-        thread_priority::ThreadPriority::Crossplatform(priority)
-            .set_for_current()
-            .ok();
-    }
-}
 
 /// Whoever background work is done for. It is called from the work's own thread.
 pub trait Listener: Send + Sync {
@@ -118,21 +108,13 @@ impl<T: Send + 'static> Background<T> {
             results: sender,
             wake: wake.clone(),
         };
-        // The control stays here until the thread exists, so that a thread that cannot start is a failure like any other.
-        let (hand_over, handed) = crossbeam_channel::bounded::<Control<T>>(1);
-        let thread = std::thread::Builder::new().spawn(move || {
-            let Ok(control) = handed.recv() else { return };
-            give_way_to_the_window();
-            let outcome = guarded(|| work(&control)).unwrap_or_else(|panic| Err(panic.into()));
+        side_threads::run(Box::new(move |thread| {
+            let outcome = match thread {
+                Ok(()) => guarded(|| work(&control)).unwrap_or_else(|panic| Err(panic.into())),
+                Err(error) => Err(anyhow!("no thread could be started ({error})")),
+            };
             control.finish(outcome, reports);
-        });
-        match thread {
-            Ok(_) => _ = hand_over.send(control),
-            Err(error) => control.finish(
-                Err(anyhow!("no thread could be started ({error})")),
-                reports,
-            ),
-        }
+        }));
         Self {
             shared,
             results,

@@ -14,6 +14,7 @@ pub mod repair;
 pub mod replay;
 mod run;
 mod scheduler;
+mod side_threads;
 pub mod switches;
 mod task;
 #[cfg(test)]

@@ -7,11 +7,12 @@ use std::time::{Duration, Instant};
 
 use crossbeam_channel::{Receiver, Sender, at, bounded, never, select_biased, unbounded};
 
-use super::background::{Wake, give_way_to_the_window};
+use super::background::Wake;
 use super::memory;
 use super::messages::{Command, Event, Update};
 use super::options::Options;
 use super::scheduler::{Input, Output, Scheduler};
+use super::side_threads::give_way_to_the_window;
 use super::task::{TaskId, TaskResult, Worker};
 use crate::data::Dataset;
 use crate::history::Record;
