@@ -27,6 +27,9 @@ use super::{Estimate, Estimator, Job};
 use crate::kernel::{BitRows, Precision, RandomStream, log_sum_exp};
 use crate::rbm::{Gibbs, Rbm};
 
+/// In a larger model, more short chains can come to agree on a wrong value, which would only hide the doubt.
+const MOST_UNITS_FOR_SPARE_ROUNDS: usize = 200;
+
 pub(super) const DATA_START: &str = "the data's pixel rates";
 /// A gap of this many nats is more than the noise of an estimate.
 pub(super) const BEYOND_NOISE: f64 = 2.0;
@@ -132,7 +135,8 @@ pub(super) fn estimate(job: &Job<'_>, effort: Effort) -> Option<Estimate> {
             break;
         }
     }
-    for round in work.spare_rounds {
+    let is_small = job.rbm.hidden() <= MOST_UNITS_FOR_SPARE_ROUNDS;
+    for round in work.spare_rounds.iter().filter(|_| is_small) {
         if verdict::conclude(&sources, f64::MIN).1.is_none() {
             break;
         }
