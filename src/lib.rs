@@ -34,9 +34,13 @@
     feature = "internals",
     allow(missing_docs, clippy::len_without_is_empty)
 )]
-// Much of the engine has no caller but the window.
-#![cfg_attr(not(feature = "gui"), allow(dead_code, unused_imports))]
+// Much of the engine has no caller but the window, or none but the commands.
+#![cfg_attr(
+    any(not(feature = "gui"), target_family = "wasm"),
+    allow(dead_code, unused_imports)
+)]
 
+#[cfg(not(target_family = "wasm"))]
 mod cli;
 mod data;
 #[deny(clippy::disallowed_methods)]
@@ -53,19 +57,23 @@ mod library;
 mod mask;
 mod measure;
 mod picture;
+mod platform;
 #[deny(clippy::disallowed_methods)]
 mod rbm;
 mod runner;
-mod signals;
 mod store;
 #[deny(clippy::disallowed_methods)]
 mod train;
 
+#[cfg(not(target_family = "wasm"))]
 #[doc(hidden)]
 pub use cli::main;
 pub use library::{Error, ErrorKind, Experiment, Model, Results};
 /// The version of `ndarray` that the library's arrays are of.
 pub use ndarray;
+#[cfg(target_family = "wasm")]
+#[doc(hidden)]
+pub use platform::main;
 
 /// The private modules, for this package's own tests and benchmarks.
 #[cfg(feature = "internals")]

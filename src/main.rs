@@ -1,7 +1,7 @@
 //! The `rbmscope` program.
 
 /// Snapshots are large, aligned and freed on other threads, which fragments glibc's heap by hundreds of megabytes.
-#[cfg(not(feature = "internals"))]
+#[cfg(not(any(feature = "internals", target_family = "wasm")))]
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 

@@ -46,7 +46,7 @@ const EXAMPLES: &str = "Examples:
 struct Cli {
     #[command(subcommand)]
     command: Option<Command>,
-    /// An experiment file, a run folder, a model, data or a preset to open in the window
+    /// An experiment file, a run folder, an archive, a link, a model, data or a preset to open in the window
     #[arg(value_name = "PATH or PRESET")]
     target: Option<PathBuf>,
     #[command(flatten)]

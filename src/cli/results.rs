@@ -13,12 +13,12 @@ use crate::store::{self, RunFolder};
 /// It also refuses an `out` that is one of the experiment's inputs.
 pub(super) fn open_results(folder: &Path, out: Option<&Path>) -> Result<Record> {
     ensure!(
-        RunFolder::is_run_folder(folder),
-        "{} is not a run folder",
+        RunFolder::is_run_folder(folder) || store::is_archive(folder),
+        "{} is not a run folder or an archive of one",
         folder.display()
     );
     let bar = Progress::new("Reading results");
-    let (_, record) = RunFolder::open(folder, &|share| bar.show(share))?;
+    let record = store::open_results(folder, &|share| bar.show(share))?.record;
     drop(bar);
     record.notices.iter().for_each(super::warn);
     if let Some(out) = out {

@@ -12,8 +12,9 @@ use crate::experiment::presets::Preset;
 use crate::experiment::{Arm, Change, Experiment, Overrides, Setting, is_named_source};
 use crate::history::{Record, Status};
 use crate::runner::{Options, memory};
+use crate::store::link::{self, Content, Link};
 use crate::store::{self, RunFolder, Shard};
-use crate::train::Plan;
+use crate::train::{Inputs, Plan};
 
 const EXAMPLES: &str = "Examples:
   rbmscope run race --out results
@@ -23,7 +24,7 @@ const EXAMPLES: &str = "Examples:
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub(super) struct Arguments {
-    /// An experiment file, a run folder, or the name of a preset
+    /// An experiment file, a run folder or its archive, a link, or the name of a preset
     experiment: PathBuf,
     /// The folder for the results
     #[arg(long, value_name = "DIR")]
@@ -49,9 +50,9 @@ pub(super) fn assignment(text: &str) -> Result<String, &'static str> {
 
 impl Arguments {
     pub fn run(self) -> Result<()> {
-        let experiment = self.read_experiment()?;
+        let (experiment, known) = self.read_experiment()?;
         let reading = Progress::reading(&experiment.shared_settings().source);
-        let inputs = store::load_inputs(&experiment, None, &|share| reading.show(share))?;
+        let inputs = store::load_inputs(&experiment, known.as_ref(), &|share| reading.show(share))?;
         drop(reading);
         if !is_named_source(&experiment.shared_settings().source) {
             inputs
@@ -121,9 +122,16 @@ impl Arguments {
         })
     }
 
-    fn read_experiment(&self) -> Result<Experiment> {
-        let path = &self.experiment;
+    /// With the masks and models of an archive, which are in no file.
+    fn read_experiment(&self) -> Result<(Experiment, Option<Inputs>)> {
+        let (path, mut known) = (&self.experiment, None);
         let mut experiment = match path.to_str().and_then(Preset::find) {
+            _ if let Some(fragment) = link::fragment_of(path) => linked_experiment(fragment)?,
+            _ if store::is_archive(path) => {
+                let record = store::open_results(path, &|_| true)?.record;
+                known = Some(record.inputs);
+                Arc::unwrap_or_clone(record.experiment)
+            }
             Some(preset) if !path.is_file() => preset.experiment(),
             _ if RunFolder::is_run_folder(path) => RunFolder::experiment_of(path)?.0,
             _ if path.is_dir() => bail!(
@@ -153,7 +161,23 @@ impl Arguments {
             Path::new("preset")
         })?;
         experiment.anchor_paths(file.parent().unwrap_or(&file));
-        Ok(experiment)
+        Ok((experiment, known))
+    }
+}
+
+/// Its data is looked for in the present folder.
+fn linked_experiment(fragment: &str) -> Result<Experiment> {
+    const LESSON: &str = "only the window opens a link to a lesson";
+    match Link::read(fragment)?.content {
+        Content::Name(name) => Ok(Preset::find(&name)
+            .with_context(|| format!("the link names no preset; {LESSON}"))?
+            .experiment()),
+        Content::Text(text, inputs) => {
+            let mut experiment = Experiment::parse(&text)
+                .with_context(|| format!("the link holds no experiment ({LESSON})"))?;
+            link::locate(&mut experiment, &inputs, &std::env::current_dir()?);
+            Ok(experiment)
+        }
     }
 }
 

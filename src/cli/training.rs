@@ -8,8 +8,8 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::{Progress, warn};
 use crate::history::Record;
+use crate::platform::signals;
 use crate::runner::{Command, Options, Runner, repair};
-use crate::signals;
 use crate::store::{RunFolder, StoreError};
 
 const SAVE_EVERY: Duration = Duration::from_secs(3);

@@ -64,6 +64,15 @@ const SETS: [(SourceName, [&str; 2], [&str; 4]); 2] = [
     ),
 ];
 
+/// Brings the files of a set that `folder` lacks.
+pub(super) fn fetch(
+    name: SourceName<'_>,
+    folder: &Path,
+    go_on: &dyn Fn(f64) -> bool,
+) -> Result<(), DataError> {
+    RemoteSet::named(name).map_or(Ok(()), |set| set.fetch_missing(folder, go_on))
+}
+
 impl RemoteSet<'_> {
     /// `RBMSCOPE_MIRROR` takes the place of the usual mirrors.
     pub fn named(name: SourceName<'_>) -> Option<Self> {

@@ -367,7 +367,11 @@ pub enum Cause {
     #[error("the connection was cut")]
     ConnectionCut,
     #[error(transparent)]
-    Http(Box<ureq::Error>),
+    Http(Box<dyn std::error::Error + Send + Sync>),
+    #[error(
+        "only the desktop program downloads it; here, use the built-in digits, or drop its files on the page"
+    )]
+    NotInBrowser,
     #[error("a web page came in place of the file")]
     WebPageServed,
     #[error("its checksum is wrong")]

@@ -1,10 +1,10 @@
 //! Tells a file's format by its content, and hands it to that reader.
 
-use std::fs::File;
 use std::io::{BufRead, BufReader, Cursor, Read};
 use std::path::{Path, PathBuf};
 
 use flate2::bufread::MultiGzDecoder;
+use serde::{Deserialize, Serialize};
 
 use super::Cause;
 use super::array::Header;
@@ -16,6 +16,7 @@ use super::raw::{Finding, Parts, Progress, Raw, Request};
 use super::text::{self, decode};
 use super::{At, DataError, idx, image_folder, label_file, libsvm, npy, npz, table, thesis};
 use crate::experiment::Key;
+use crate::platform::fs::{self, File};
 
 /// The format is told from this many bytes.
 const HEAD_BYTES: u64 = 4096;
@@ -139,16 +140,16 @@ impl<'a> Stream<'a> {
 
     fn open(path: &Path, progress: Progress<'a>) -> Result<(Self, Vec<u8>), Cause> {
         // Opening a pipe would wait for ever, and a device may never end.
-        let length = path
-            .metadata()
-            .map(|about| about.is_file().then_some(about.len()))?;
-        let length = length.ok_or(Cause::NotOrdinaryFile)?;
+        let length = fs::length(path)?;
+        if !fs::is_file(path) {
+            return Err(Cause::NotOrdinaryFile);
+        }
         Self::new(BufReader::new(File::open(path)?), length, progress)
     }
 
     fn into_text(mut self, path: &Path) -> Result<String, Cause> {
         let too_long = || Err(Cause::TextTooLong);
-        let length = path.metadata()?.len();
+        let length = fs::length(path)?;
         if length > MOST_TEXT_BYTES {
             return too_long();
         }
@@ -171,6 +172,7 @@ pub(super) fn read_text(path: &Path, progress: Progress<'_>) -> Result<String, C
 }
 
 /// What can be said of a path without reading it all.
+#[derive(Serialize, Deserialize)]
 pub struct Glance {
     pub format: Format,
     /// The beginnings of the first lines, if it is text.
@@ -178,7 +180,7 @@ pub struct Glance {
 }
 
 pub fn glance(path: &Path) -> Result<Glance, DataError> {
-    if path.is_dir() {
+    if fs::is_dir(path) {
         let format = if idx::is_folder(path)? {
             Format::Idx
         } else {
@@ -208,7 +210,7 @@ pub fn glance(path: &Path) -> Result<Glance, DataError> {
 }
 
 pub(super) fn read(path: &Path, request: Request<'_>) -> Result<(Format, Parts), DataError> {
-    if !path.exists() {
+    if !fs::exists(path) {
         return Err(DataError::new(path, Cause::NoSuchSource));
     }
     let format = glance(path)?.format;
@@ -226,7 +228,7 @@ fn read_rows(path: &Path, format: Format, request: Request<'_>) -> Result<Parts,
     let prefers_last = file_name(path).to_lowercase().contains(".amat");
     let raw = match format {
         Format::Npz => return npz::read_archive(path, request).at(path),
-        _ if path.is_dir() => return idx::read_folder(path, request),
+        _ if fs::is_dir(path) => return idx::read_folder(path, request),
         Format::Table => table::read(&text()?, prefers_last, request),
         Format::Libsvm => libsvm::read(&text()?, request),
         Format::Thesis => thesis::read(&text()?, request),
@@ -296,12 +298,8 @@ pub(super) fn words(name: &str) -> Vec<String> {
 
 /// What a folder holds, in order, without hidden files.
 pub(super) fn entries(folder: &Path) -> Result<Vec<PathBuf>, DataError> {
-    let mut paths = Vec::new();
-    for entry in folder.read_dir().at(folder)? {
-        let path = entry.at(folder)?.path();
-        let name = file_name(&path);
-        paths.extend((!name.starts_with('.') && name != "__MACOSX").then_some(path));
-    }
+    let mut paths = fs::entries(folder).at(folder)?;
+    paths.retain(|path| !file_name(path).starts_with('.') && file_name(path) != "__MACOSX");
     paths.sort();
     Ok(paths)
 }

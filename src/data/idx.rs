@@ -8,6 +8,7 @@ use super::array::{Element, Header};
 use super::file::{self, Stream};
 use super::raw::{Parts, Raw, Request};
 use super::{At, DataError, label_file};
+use crate::platform::fs;
 
 #[derive(Clone, Copy)]
 pub(super) enum Part {
@@ -78,7 +79,7 @@ pub(super) fn find(folder: &Path, part: Part, content: &str) -> Result<Option<Pa
         let fits = parts
             .iter()
             .any(|part| stem.contains(&format!("{part}-{content}-idx")));
-        if fits && stem.ends_with("ubyte") && path.is_file() {
+        if fits && stem.ends_with("ubyte") && fs::is_file(&path) {
             found.push((stem, path));
         }
     }

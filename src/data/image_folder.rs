@@ -14,14 +14,15 @@ use super::raw::{Finding, Parts, Raw, Request, check_size};
 use super::text::{quote, some_of};
 use super::tone::{Survey, Tone};
 use super::{At, DataError, label_file};
+use crate::platform::fs;
 
 /// The folder may be split into `train` and `test` first.
 pub(super) fn read(folder: &Path, request: Request<'_>) -> Result<Parts, DataError> {
     let inside = entries(folder)?;
     let part = |names: &[&str]| {
-        inside
-            .iter()
-            .find(|path| path.is_dir() && names.contains(&file_name(path).to_lowercase().as_str()))
+        inside.iter().find(|path| {
+            fs::is_dir(path) && names.contains(&file_name(path).to_lowercase().as_str())
+        })
     };
     match part(&["train", "training"]) {
         Some(train) => {
@@ -51,14 +52,14 @@ pub(super) fn read(folder: &Path, request: Request<'_>) -> Result<Parts, DataErr
 
 fn is_image(path: &Path) -> bool {
     let ending = path.extension().unwrap_or_default().to_ascii_lowercase();
-    ["png", "jpg", "jpeg"].iter().any(|known| ending == *known) && path.is_file()
+    ["png", "jpg", "jpeg"].iter().any(|known| ending == *known) && fs::is_file(path)
 }
 
 fn read_part(folder: &Path, request: Request<'_>) -> Result<Raw, DataError> {
     let (mut loose, mut sorted, mut others, mut labels) =
         (Vec::new(), Vec::new(), Vec::new(), Labels::default());
     for path in entries(folder)? {
-        if !path.is_dir() {
+        if !fs::is_dir(&path) {
             if is_image(&path) {
                 &mut loose
             } else {
@@ -193,7 +194,7 @@ fn decode(path: &Path, count: usize) -> Result<DynamicImage, Cause> {
     let mut image = DynamicImage::from_decoder(decoder).map_err(Cause::ImageDamaged)?;
     image.apply_orientation(orientation);
     // The JPEG decoder fills in what is missing with grey.
-    let bytes = std::fs::read(path)?;
+    let bytes = fs::read(path)?;
     let last = |marker: u8| bytes.windows(2).rposition(|pair| pair == [0xff, marker]);
     if bytes.starts_with(&[0xff, 0xd8]) && last(0xd9) < last(0xda) {
         return Err(Cause::ImageCutOff);

@@ -1,12 +1,14 @@
 //! Where a row's pixels lie in its image, and the scrambling of `data.shuffle_pixels`.
 
+use serde::{Deserialize, Serialize};
+
 use super::draws::split_mix;
 
 const ROUNDS: u64 = 6;
 
 /// A *place* is a position in the image as it is shown, counted line by line. It is the pixel's own number, unless
 /// scrambled data is being shown as it was before.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ImageShape {
     pub width: usize,
     pub height: usize,

@@ -8,6 +8,7 @@ use super::npz::{self, IMAGE_WORDS, LABEL_WORDS};
 use super::raw::{Finding, Parts, Raw, Request};
 use super::{At, Cause, DataError, table};
 use crate::experiment::Key;
+use crate::platform::fs;
 
 const TABLE_ENDINGS: [&str; 3] = ["csv", "tsv", "txt"];
 /// Words of a name that only tell the format.
@@ -23,7 +24,7 @@ pub(super) fn add_to(
     let is_settled = request.settings.label_column.is_some() && format.heeds(Key::LabelColumn);
     let file = match request.label_file {
         Some(named) => Some(named.to_owned()),
-        None if is_settled || path.is_dir() => None,
+        None if is_settled || fs::is_dir(path) => None,
         None => beside(path)?,
     };
     let Some(file) = file else {
@@ -83,13 +84,30 @@ pub(super) fn of_images(
     if let Some(named) = request.label_file {
         return read(named).map(Some).at(named);
     }
-    let own = subject(folder, &IMAGE_WORDS);
-    let outside = neighbours(folder).unwrap_or_default();
-    let is_alike =
-        |path: &&PathBuf| subject(path, &LABEL_WORDS) == own || has_word(path, &LABEL_WORDS);
-    let candidates = among.iter().chain(outside.iter().filter(is_alike));
-    let mut tables = candidates.filter(|path| has_word(path, &TABLE_ENDINGS));
-    Ok(tables.find_map(|path| read(path).ok()))
+    let outside = tables_beside(folder);
+    let among = among.iter().filter(|path| has_word(path, &TABLE_ENDINGS));
+    Ok(among.chain(&outside).find_map(|path| read(path).ok()))
+}
+
+fn tables_beside(folder: &Path) -> Vec<PathBuf> {
+    let (own, mut tables) = (
+        subject(folder, &IMAGE_WORDS),
+        neighbours(folder).unwrap_or_default(),
+    );
+    tables.retain(|path| {
+        has_word(path, &TABLE_ENDINGS)
+            && (subject(path, &LABEL_WORDS) == own || has_word(path, &LABEL_WORDS))
+    });
+    tables
+}
+
+/// The files beside a source that its labels may be read from.
+pub fn companions(source: &Path) -> Vec<PathBuf> {
+    if fs::is_dir(source) {
+        tables_beside(source)
+    } else {
+        beside(source).ok().flatten().into_iter().collect()
+    }
 }
 
 fn finding(path: &Path) -> Finding {
@@ -122,7 +140,7 @@ fn subject(path: &Path, content: &[&str]) -> Vec<String> {
 fn beside(path: &Path) -> Result<Option<PathBuf>, DataError> {
     let own = subject(path, &IMAGE_WORDS);
     let is_wanted = |other: &PathBuf| {
-        has_word(other, &LABEL_WORDS) && subject(other, &LABEL_WORDS) == own && other.is_file()
+        has_word(other, &LABEL_WORDS) && subject(other, &LABEL_WORDS) == own && fs::is_file(other)
     };
     let found = neighbours(path)?.into_iter().filter(is_wanted);
     Ok(found.min_by_key(|other| other.extension() != path.extension()))

@@ -1,5 +1,7 @@
 //! The sources that are made up on the spot, with a truth to hold a model against.
 
+use serde::{Deserialize, Serialize};
+
 use super::numbers::Numbers;
 use super::raw::{Parts, Raw};
 use super::{image_shape, ising, planted};
@@ -11,7 +13,7 @@ pub const MADE_SIZES: (usize, usize, usize) = (planted::SIDE, 5000, 1000);
 const _: () = assert!(planted::SIDE == ising::SIDE);
 
 /// What is known of how a source was made.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub enum Truth {
     /// A row for each hidden cause, with links to the pixels that it lights.
     Wiring(Mask),

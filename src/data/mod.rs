@@ -3,6 +3,7 @@
 mod array;
 mod arrays;
 mod bars;
+#[cfg_attr(target_family = "wasm", path = "no_download.rs")]
 mod download;
 mod draws;
 mod error;
@@ -41,7 +42,6 @@ mod thesis;
 mod tone;
 mod values;
 
-use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use sha2::{Digest, Sha256};
@@ -55,10 +55,12 @@ pub use file::{Format, Glance, glance};
 pub use image_shape::ImageShape;
 pub use images::Images;
 pub use ising::energy_and_magnetisation;
+pub use label_file::companions;
 pub use limits::{MOST_CLASSES, MOST_PIXELS, MOST_VALUES};
 pub use made::{MADE_SIZES, Truth};
 pub use npy::Npy;
 pub use outline::Outline;
+use serde::{Deserialize, Serialize};
 
 pub use raw::Finding;
 pub use reading::{Reading, ReadingError};
@@ -68,11 +70,14 @@ pub use text::decode_lines;
 
 use crate::experiment::{Binarize, Key, Settings, SourceName};
 use crate::kernel::Mask;
+pub use crate::platform::data_folder as home;
+use crate::platform::fs;
+use crate::platform::transfer::as_json;
 
 /// The version of the readers, which run folders store. Raise it when a file that was misread comes to be read otherwise.
 pub const READING: u32 = 1;
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Dataset {
     pub width: usize,
     pub height: usize,
@@ -92,7 +97,9 @@ pub struct Dataset {
     /// How the source was read, for people.
     pub findings: Vec<Finding>,
     /// The same for models to keep. Blank data has that of its model, if that has one.
+    #[serde(with = "as_json")]
     pub reading: Option<Arc<Reading>>,
+    #[serde(skip)]
     visible_means: OnceLock<Vec<f32>>,
 }
 
@@ -300,27 +307,12 @@ pub fn hex(bytes: &[u8]) -> String {
     bytes.iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
-/// Where downloaded data sets live.
-pub fn home() -> PathBuf {
-    let of_platform = || {
-        directories::ProjectDirs::from("", "", "rbmscope")
-            .map(|folders| folders.data_dir().to_owned())
-    };
-    std::env::var_os("RBMSCOPE_DATA")
-        .map(PathBuf::from)
-        .or_else(of_platform)
-        .unwrap_or_default()
-}
-
 /// Whether reading this source begins with a download.
 pub fn needs_download(source: &str) -> bool {
-    download::RemoteSet::named(SourceName::of(source)).is_some() && !is_at_hand(source)
+    SourceName::of(source).is_remote() && !is_at_hand(source)
 }
 
 /// Whether a set that would be downloaded is already on this computer.
 pub fn is_at_hand(name: &str) -> bool {
-    home()
-        .join(name)
-        .read_dir()
-        .is_ok_and(|files| files.count() >= 4)
+    fs::entries(home().join(name)).is_ok_and(|files| files.len() >= 4)
 }

@@ -1,6 +1,5 @@
 //! Which arrays of an `.npz` are the rows and their labels.
 
-use std::fs::File;
 use std::io::BufReader;
 use std::path::Path;
 
@@ -14,6 +13,7 @@ use super::raw::{Finding, Parts, Raw, Request};
 use super::text::quote;
 use super::{scipy, table};
 use crate::experiment::Key;
+use crate::platform::fs::{self, File};
 
 pub(super) const IMAGE_WORDS: [&str; 9] = [
     "x", "image", "images", "img", "imgs", "data", "features", "inputs", "pixels",
@@ -164,7 +164,7 @@ impl<'a> Archive<'a> {
     fn open(path: &Path, request: Request<'a>) -> Result<(Self, Vec<Entry>), Cause> {
         let file = File::open(path)?;
         let mut archive = Self {
-            length: file.metadata()?.len(),
+            length: fs::length(path)?,
             zip: zip::ZipArchive::new(BufReader::new(file)).map_err(Cause::ArchiveDamaged)?,
             request,
         };

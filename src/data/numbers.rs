@@ -1,11 +1,14 @@
 //! The values of a data set, at a byte each for as long as that holds them exactly.
 
-use super::memory::{self, OutOfMemory};
+use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Debug, PartialEq)]
+use super::memory::{self, OutOfMemory};
+use crate::platform::transfer::as_bytes;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Numbers {
-    Bytes(Vec<u8>),
-    Floats(Vec<f32>),
+    Bytes(#[serde(with = "as_bytes")] Vec<u8>),
+    Floats(#[serde(with = "as_bytes")] Vec<f32>),
 }
 
 /// Runs the same code on either kind of vector.

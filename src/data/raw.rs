@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use serde::{Deserialize, Serialize};
+
 use super::Cause;
 use super::labels::Labels;
 use super::numbers::Numbers;
@@ -42,7 +44,7 @@ impl Progress<'_> {
 }
 
 /// Something that was guessed or done while reading.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Finding {
     /// The setting that corrects it, if one does.
     pub key: Option<Key>,

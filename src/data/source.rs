@@ -350,9 +350,9 @@ fn remarks_on(classes: &Classes) -> Vec<Finding> {
 
 fn read(source: &str, request: Request<'_>) -> Result<(Format, Parts), DataError> {
     let name = SourceName::of(source);
-    if let Some(set) = download::RemoteSet::named(name) {
+    if name.is_remote() {
         let folder = home().join(name.to_string());
-        set.fetch_missing(&folder, request.progress.0)?;
+        download::fetch(name, &folder, request.progress.0)?;
         return Ok((Format::Idx, idx::read_folder(&folder, request)?));
     }
     match name {

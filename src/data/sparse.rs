@@ -1,13 +1,17 @@
 //! Rows that keep only the values which a file gives.
 
+use serde::{Deserialize, Serialize};
+
 use super::memory::{self, OutOfMemory};
 use super::numbers::Numbers;
+use crate::platform::transfer::as_bytes;
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Sparse {
     /// Where each row's entries end.
     ends: Vec<usize>,
     /// The column of each entry.
+    #[serde(with = "as_bytes")]
     columns: Vec<u32>,
     entries: Numbers,
     /// For each column, its value in the rows that have no entry for it. Scaling may move it from zero.

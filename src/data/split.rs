@@ -1,5 +1,6 @@
 //! The rows for training, validation or testing: which they are, and how the visible layer sees them.
 
+use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::draws::Draws;
@@ -7,6 +8,7 @@ use super::values::Values;
 use super::{Cause, memory};
 use crate::experiment::Key;
 use crate::kernel::{BitRows, RandomStream, ones};
+use crate::platform::transfer::as_bytes;
 
 /// What a split is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,7 +31,7 @@ impl Part {
 }
 
 /// A row is its pixels, then a one-hot label if labels are on.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Split {
     pub bits: BitRows,
     /// The pixels, if they are grey and training needs that. Bytes are out of 255.
@@ -37,6 +39,7 @@ pub struct Split {
     /// Whether training draws bits from the levels, in place of using them as they are.
     pub(super) is_fresh: bool,
     /// Empty if labels are off.
+    #[serde(with = "as_bytes")]
     pub labels: Vec<u8>,
     pub(super) pixels: usize,
 }

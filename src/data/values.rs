@@ -1,10 +1,12 @@
 //! The rows of a data set, dense or sparse as their file was. `pixels` is always the length of a row.
 
+use serde::{Deserialize, Serialize};
+
 use super::memory::OutOfMemory;
 use super::numbers::{NO_RANGE, Numbers, widen};
 use super::sparse::Sparse;
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Values {
     Dense(Numbers),
     Sparse(Sparse),

@@ -77,7 +77,7 @@ impl ExperimentError {
 }
 
 /// A comparison of arms, each trained once for every seed. Every value in it has been checked.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Experiment {
     /// The title.
     pub name: String,
@@ -96,7 +96,7 @@ pub struct Experiment {
     pub changes: Vec<Change>,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Arm {
     pub id: String,
     pub name: String,
@@ -106,13 +106,13 @@ pub struct Arm {
 }
 
 /// A fork shares its parent's past, up to but without the parent's changes at `epoch`.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Fork {
     pub arm: String,
     pub epoch: f64,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Change {
     pub epoch: f64,
     /// `None` is every arm.

@@ -251,7 +251,7 @@ fn unknown_key(key: &str) -> ExperimentError {
 
 /// Checked values for some of the settings, in the order of the table.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Overrides(BTreeMap<Key, Value>);
+pub struct Overrides(#[serde(with = "crate::platform::transfer::as_json")] BTreeMap<Key, Value>);
 
 impl Overrides {
     pub fn of(key: Key, value: impl Into<Value>) -> Result<Self, ExperimentError> {

@@ -20,6 +20,11 @@ pub enum SourceName<'a> {
 impl<'a> SourceName<'a> {
     pub const BARS_SIDES: RangeInclusive<usize> = 2..=12;
 
+    /// Whether it is downloaded on first use.
+    pub fn is_remote(self) -> bool {
+        matches!(self, Self::Mnist | Self::FashionMnist)
+    }
+
     /// The program's own names are known in any case of letters.
     pub fn of(source: &'a str) -> Self {
         let word = source.to_ascii_lowercase();

@@ -49,6 +49,7 @@ pub enum Action {
     /// Asks first if there is unsaved work.
     Leave(Departure),
     Save,
+    CopyLink,
     Tell(Notice),
 }
 
@@ -76,7 +77,7 @@ pub enum DisplayChange {
 /// Every way in which the open experiment is closed or replaced.
 #[derive(Clone, Debug)]
 pub enum Departure {
-    /// A preset, a lesson, a file, a run folder or a recovery copy.
+    /// A preset, a lesson, a link, a file, a run folder or a recovery copy.
     Open(PathBuf),
     /// Trains on the data at `path`, which has been opened and previewed.
     Data {

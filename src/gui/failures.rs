@@ -1,7 +1,9 @@
 //! The failures of background work, each told once.
 
 use std::collections::HashMap;
-use std::time::{Duration, Instant};
+use std::time::Duration;
+
+use web_time::Instant;
 
 use crossbeam_channel::{Receiver, Sender, unbounded};
 

@@ -1,10 +1,15 @@
 //! What a path is asked for.
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum FileAction {
     Open,
     ChooseData,
     SaveFolder,
+    SaveArchive,
     SaveExperiment,
     SaveModel,
     SaveMask,
@@ -18,6 +23,7 @@ impl FileAction {
             Self::Open => "Open",
             Self::ChooseData => "Choose data",
             Self::SaveFolder => "Save as a run folder",
+            Self::SaveArchive => "Save as an archive",
             Self::SaveExperiment => "Save the experiment file",
             Self::SaveModel => "Save the model",
             Self::SaveMask => "Save the mask",
@@ -29,12 +35,15 @@ impl FileAction {
     pub fn tip(self) -> &'static str {
         match self {
             Self::Open => {
-                "An experiment file, a run folder, a model (.npz or .rbm) or data of your own. You can also drop one on the window."
+                "An experiment, a lesson, saved results, a model (.npz or .rbm), data of your own, or a link. You can also drop or paste one on the window."
             }
             Self::ChooseData => {
                 "CSV, NumPy, IDX, LIBSVM or a folder of images. After a preview, every arm starts again on it."
             }
             Self::SaveFolder => "Settings, results and history, to browse or go on from later.",
+            Self::SaveArchive => {
+                "Settings, results, history and your own data in one .zip file, for the desktop, a browser and the commands."
+            }
             Self::SaveExperiment => {
                 "Only the settings and the changes, which `rbmscope run` replays exactly."
             }
@@ -51,7 +60,36 @@ impl FileAction {
         }
     }
 
+    /// How Save saves results that have no place yet.
+    pub const USUAL_SAVE: Self = if crate::platform::ABILITIES.has_folders {
+        Self::SaveFolder
+    } else {
+        Self::SaveArchive
+    };
+
+    pub fn saves_results(self) -> bool {
+        matches!(self, Self::SaveFolder | Self::SaveArchive)
+    }
+
     pub fn writes(self) -> bool {
         !matches!(self, Self::Open | Self::ChooseData | Self::LoadMask)
     }
+}
+
+/// Of several files that were dropped together, the one that names or leads the others.
+pub fn main_file(paths: Vec<PathBuf>) -> Option<PathBuf> {
+    paths.into_iter().min_by_key(|path| {
+        let name = path
+            .file_name()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .to_lowercase();
+        let has = |words: &[&str]| words.iter().any(|word| name.contains(word));
+        (
+            !has(&[".toml", ".zip"]),
+            has(&["label", "target", "y_"]),
+            !has(&["train"]),
+            has(&["test", "t10k"]),
+        )
+    })
 }

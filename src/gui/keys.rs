@@ -1,13 +1,15 @@
 //! The keyboard.
 
-use egui::{Context, Key, Modifiers};
+use egui::{Context, Event, Key, Modifiers};
 
 use super::action::{Action, Departure, Dialog, Focus};
 use super::file_action::FileAction;
 use super::scene::Scene;
+use crate::platform::ABILITIES;
 use crate::runner::Command;
+use crate::store::link;
 
-pub const LIST: &[(&str, &str)] = &[
+const LIST: &[(&str, &str)] = &[
     ("Space", "Play or pause"),
     ("→", "Train one batch; while rewound, the next moment"),
     ("Shift + →", "Train one epoch"),
@@ -23,18 +25,54 @@ pub const LIST: &[(&str, &str)] = &[
     ),
     ("Esc", "Shrink an enlarged view, or unpin"),
     ("P", "Presenter mode"),
+    ("L", "Copy link"),
     (
         "Tab, then Enter",
         "Reach a control and use it. On a pad, arrows choose the pixel",
     ),
     ("Ctrl + O", "Open"),
-    ("Ctrl + S", "Save as a run folder"),
+    ("Ctrl + V", "Open a copied link"),
+    ("Ctrl + S", "Save"),
     ("Ctrl + Z", "Undo painting"),
     ("Ctrl + plus, minus, 0", "Zoom the window"),
     ("Ctrl + scroll", "Zoom the filters"),
     ("Ctrl + Q", "Quit"),
     ("?", "This list"),
 ];
+
+/// With the modifier as this computer's keyboard names it.
+pub fn named(context: &Context, keys: &str) -> String {
+    if context.os().is_mac() {
+        keys.replace("Ctrl", "Cmd")
+    } else {
+        keys.to_owned()
+    }
+}
+
+pub fn list(context: &Context) -> Vec<(String, &'static str)> {
+    let here = LIST
+        .iter()
+        .filter(|(_, meaning)| ABILITIES.quits || *meaning != "Quit");
+    here.map(|(keys, meaning)| (named(context, keys), *meaning))
+        .collect()
+}
+
+fn pasted_link(context: &Context) -> Option<Action> {
+    let as_link = |event: &Event| match event {
+        Event::Paste(text) => {
+            link::fragment_of(text.as_ref()).map(|_| Action::Leave(Departure::Open(text.into())))
+        }
+        _ => None,
+    };
+    context.input(|input| input.events.iter().find_map(as_link))
+}
+
+/// It works behind a dialog too, since on macOS no menu offers it.
+pub fn quit(context: &Context) -> Option<Action> {
+    let is_pressed =
+        ABILITIES.quits && context.input_mut(|input| input.consume_key(Modifiers::COMMAND, Key::Q));
+    is_pressed.then_some(Action::Leave(Departure::Quit))
+}
 
 pub fn save(context: &Context) -> Option<Action> {
     context
@@ -68,7 +106,7 @@ pub fn read(context: &Context, scene: Option<&mut Scene>, actions: &mut Vec<Acti
         pressed(Modifiers::COMMAND, Key::O).then_some(Action::Show(Dialog::Path(FileAction::Open))),
     );
     actions.extend(save(context));
-    actions.extend(pressed(Modifiers::COMMAND, Key::Q).then_some(Action::Leave(Departure::Quit)));
+    actions.extend(pasted_link(context).filter(|_| !context.text_edit_focused()));
     // Plain keys belong to whichever control has the focus.
     let Some(scene) = scene.filter(|_| {
         context.memory(|memory| memory.focused().is_none()) && !egui::Popup::is_any_open(context)
@@ -78,6 +116,7 @@ pub fn read(context: &Context, scene: Option<&mut Scene>, actions: &mut Vec<Acti
     let plain = |key: Key| pressed(Modifiers::NONE, key);
     actions.extend(plain(Key::Questionmark).then_some(Action::Show(Dialog::Keys)));
     actions.extend(plain(Key::P).then_some(Action::TogglePresenter));
+    actions.extend(plain(Key::L).then_some(Action::CopyLink));
     actions.extend(plain(Key::Space).then_some(Action::TogglePlay));
     actions.extend(
         pressed(Modifiers::SHIFT, Key::ArrowRight).then_some(Action::Send(Command::StepEpoch)),

@@ -4,20 +4,23 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use crate::runner::DEFAULT_HISTORY_BYTES;
+use crate::platform::ABILITIES;
 
 #[derive(Serialize, Deserialize)]
 #[serde(default)]
 pub struct Preferences {
     pub recent: Vec<PathBuf>,
     pub history_megabytes: usize,
+    /// The address that copied links begin with.
+    pub site: String,
 }
 
 impl Default for Preferences {
     fn default() -> Self {
         Self {
             recent: Vec::new(),
-            history_megabytes: DEFAULT_HISTORY_BYTES >> 20,
+            history_megabytes: ABILITIES.history_bytes >> 20,
+            site: option_env!("RBMSCOPE_SITE").unwrap_or_default().to_owned(),
         }
     }
 }

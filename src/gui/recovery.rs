@@ -1,21 +1,20 @@
 //! Keeps a recovery copy for as long as there is unsaved work, and offers the copy that an earlier window left.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
-use std::time::{Duration, Instant};
+use std::sync::Arc;
+use std::time::Duration;
+
+use web_time::Instant;
 
 use super::session::{EditMark, Session};
 use crate::experiment::Revision;
 use crate::history::Record;
-use crate::runner::{Background, Wake};
-use crate::store::{RunFolder, recovery};
+use crate::runner::{Background, Control, Wake};
+use crate::store::recovery::{self, RecoveryCopy};
 
 const EVERY: Duration = Duration::from_secs(10);
 /// A recovery copy keeps every result, but only this much history.
-const HISTORY_BYTES: usize = 32 << 20;
-
-/// A copy's folder, once it has been made. Only background threads lock it.
-type SharedFolder = Arc<Mutex<Option<RunFolder>>>;
+const HISTORY_BYTES: usize = crate::platform::ABILITIES.history_bytes / 16;
 
 /// The last try at writing the copy.
 struct Attempt {
@@ -27,9 +26,9 @@ struct Attempt {
 pub struct Recovery {
     wake: Wake,
     home: Option<PathBuf>,
-    copy: Option<SharedFolder>,
+    copy: Option<RecoveryCopy>,
     /// Copies of work that was saved or given up. After a restart, one goes only when its successor is written.
-    obsolete: Vec<SharedFolder>,
+    obsolete: Vec<RecoveryCopy>,
     /// Writes and removes, one at a time. It gives the number of obsolete copies that it removed.
     task: Option<Background<usize>>,
     attempt: Option<Attempt>,
@@ -78,22 +77,25 @@ impl Recovery {
         let Some(home) = self.home.clone() else {
             return;
         };
-        self.search = Some(Background::spawn(&self.wake, move |control| {
-            unwanted.as_deref().inspect(|copy| recovery::discard(copy));
-            control.give(recovery::abandoned(&home).filter(|copy| Some(copy) != unwanted.as_ref()));
-            Ok(())
-        }));
+        self.search = Some(Background::spawn(
+            &self.wake,
+            (home, unwanted),
+            |(home, unwanted), control| {
+                unwanted.as_deref().inspect(|copy| recovery::discard(copy));
+                control.give(
+                    recovery::abandoned(&home).filter(|copy| Some(copy) != unwanted.as_ref()),
+                );
+                Ok(())
+            },
+        ));
     }
 
     /// The open experiment has been replaced, perhaps by one that was `recovered` from this copy.
-    pub fn start_over(&mut self, recovered: Option<RunFolder>) {
+    pub fn start_over(&mut self, recovered: Option<RecoveryCopy>) {
         self.obsolete.extend(self.copy.take());
         self.attempt = None;
-        if let Some(folder) = recovered {
-            self.offer
-                .take_if(|offer| offer.file_name() == folder.path().file_name());
-            self.copy = Some(Arc::new(Mutex::new(Some(folder))));
-        }
+        self.offer.take_if(|_| recovered.is_some());
+        self.copy = recovered;
     }
 
     pub fn is_busy(&self) -> bool {
@@ -157,60 +159,55 @@ impl Recovery {
         let Some(home) = self.home.clone() else {
             return;
         };
-        let captured = session.runner.capture();
         let stencil = session.unused_stencil_as_arm();
-        let copy = self.copy.get_or_insert_default().clone();
+        let copy = self
+            .copy
+            .get_or_insert_with(|| RecoveryCopy::new(&home))
+            .clone();
         self.attempt = Some(Attempt {
             began: Instant::now(),
             of: state_of(session),
         });
-        self.remove_obsolete_after(move || {
-            let record = captured.recv()?;
-            write_copy(&copy, &home, &record, stencil)
-        });
+        let obsolete = self.obsolete.clone();
+        let input = move |record: Arc<Record>| {
+            let with_stencil = stencil.and_then(|arm| with_new_arm(&record, arm));
+            let mut record = with_stencil.unwrap_or_else(|| Arc::unwrap_or_clone(record));
+            record.thin(HISTORY_BYTES, |_| false);
+            (copy, home, record, obsolete)
+        };
+        let captured = session.runner.capture();
+        self.task = Some(Background::spawn_after(
+            &self.wake,
+            captured,
+            input,
+            |(copy, home, record, obsolete), control| {
+                copy.write(&home, &record)?;
+                remove_all(obsolete, control)
+            },
+        ));
     }
 
     /// Removes the copy now. It must not be busy writing or removing.
     pub fn remove(&mut self) {
         self.start_over(None);
         if !self.obsolete.is_empty() {
-            self.remove_obsolete_after(|| Ok(()));
+            self.task = Some(Background::spawn_unreported(
+                &self.wake,
+                self.obsolete.clone(),
+                remove_all,
+            ));
         }
     }
+}
 
-    fn remove_obsolete_after(
-        &mut self,
-        first: impl FnOnce() -> anyhow::Result<()> + Send + 'static,
-    ) {
-        let obsolete = self.obsolete.clone();
-        self.task = Some(Background::spawn_unreported(&self.wake, move |control| {
-            first()?;
-            obsolete.iter().for_each(remove_copy);
-            control.give(obsolete.len());
-            Ok(())
-        }));
-    }
+fn remove_all(copies: Vec<RecoveryCopy>, control: &Control<usize>) -> anyhow::Result<()> {
+    copies.iter().for_each(RecoveryCopy::remove);
+    control.give(copies.len());
+    Ok(())
 }
 
 fn state_of(session: &Session) -> (u64, EditMark) {
     (session.scene.update.version, session.edit_mark())
-}
-
-fn write_copy(
-    copy: &SharedFolder,
-    home: &Path,
-    record: &Record,
-    stencil: Option<Revision>,
-) -> anyhow::Result<()> {
-    let with_stencil = stencil.and_then(|arm| with_new_arm(record, arm));
-    let mut record = with_stencil.unwrap_or_else(|| record.clone());
-    record.thin(HISTORY_BYTES, |_| false);
-    let mut copy = copy.lock().unwrap_or_else(PoisonError::into_inner);
-    match copy.as_mut().filter(|folder| folder.path().exists()) {
-        Some(folder) => folder.save(&record)?,
-        None => copy.insert(recovery::begin(home, &record)?).save(&record)?,
-    }
-    Ok(())
 }
 
 /// `None` if the experiment cannot take the arm, which is no reason to go without a copy of the rest.
@@ -227,11 +224,4 @@ fn with_new_arm(record: &Record, arm: Revision) -> Option<Record> {
         .runs
         .resize_with(untrained.runs.len(), Arc::default);
     Some(extended)
-}
-
-fn remove_copy(copy: &SharedFolder) {
-    let folder = copy.lock().unwrap_or_else(PoisonError::into_inner).take();
-    // The folder is dropped first, since Windows cannot remove its open lock file.
-    let path = folder.map(|folder| folder.path().to_owned());
-    path.inspect(|path| recovery::discard(path));
 }

@@ -3,6 +3,8 @@
 use std::sync::Arc;
 
 pub use super::action::{Action, Focus, Notice};
+use serde::{Deserialize, Serialize};
+
 use super::action::{Actions, Departure, Dialog, DisplayChange};
 use super::offers::Offers;
 use crate::data::ImageShape;
@@ -14,26 +16,13 @@ use crate::history::{Record, RunKey, steady_moment};
 use crate::kernel::Mask;
 use crate::measure::Metric;
 use crate::picture::{Content, Exhibit, Lens, Viewing};
+pub use crate::platform::transfer::Same;
 use crate::runner::{Command, Update, Wake};
+use crate::store::link::Showing;
 use crate::train::Snapshot;
 
-/// Compares shared values by identity, for keys of background work.
-pub struct Same<T>(pub Arc<T>);
-
-impl<T> Clone for Same<T> {
-    fn clone(&self) -> Self {
-        Self(self.0.clone())
-    }
-}
-
-impl<T> PartialEq for Same<T> {
-    fn eq(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.0, &other.0)
-    }
-}
-
 /// A run at the moment shown, and at the one that its units' order is taken from.
-#[derive(Clone, PartialEq)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct ShownRun {
     pub shown: Same<Snapshot>,
     pub steady: Same<Snapshot>,
@@ -111,6 +100,26 @@ impl Scene {
             actions: Actions::default(),
             record,
         }
+    }
+
+    pub fn showing(&self) -> Showing {
+        Showing {
+            arm: Some(self.key().arm),
+            seed: Some(self.key().seed),
+            lens: Some(self.lens),
+            enlarged: self.enlarged,
+            unscrambled: self.unscrambled,
+            ..Showing::default()
+        }
+    }
+
+    pub fn restore(&mut self, showing: &Showing) {
+        self.selected = RunKey {
+            arm: showing.arm.clone().unwrap_or(self.key().arm),
+            seed: showing.seed.unwrap_or(self.selected.seed),
+        };
+        self.lens = showing.lens.unwrap_or(self.lens);
+        (self.enlarged, self.unscrambled) = (showing.enlarged, showing.unscrambled);
     }
 
     /// Brings what follows from the update and the selection up to date, before a frame.

@@ -1,6 +1,6 @@
 //! An open experiment: its training threads, its scene and its panels.
 
-use std::time::Instant;
+use web_time::Instant;
 
 use crossbeam_channel::TryRecvError;
 

@@ -6,6 +6,7 @@ use egui::{
 };
 
 use crate::history::Record;
+use crate::picture::OWN_FONTS;
 use crate::picture::palette::{self, Colour, Rgb};
 
 pub const ACCENT: Color32 = colour(palette::BLUE);
@@ -24,13 +25,25 @@ pub fn figure_colour(of: Colour, dark: bool) -> Color32 {
 }
 
 pub fn install(context: &Context) {
+    let ([text, code], mut fonts) = (OWN_FONTS, FontDefinitions::empty());
+    for (name, font) in [
+        ("text", text),
+        ("code", code),
+        ("signs", epaint_default_fonts::EMOJI_ICON),
+    ] {
+        fonts
+            .font_data
+            .insert(name.to_owned(), egui::FontData::from_static(font).into());
+    }
     // The proportional font lacks arrows and several signs that the monospace one has.
-    let mut fonts = FontDefinitions::default();
-    fonts
-        .families
-        .entry(FontFamily::Proportional)
-        .or_default()
-        .insert(1, "Hack".to_owned());
+    for (family, names) in [
+        (FontFamily::Proportional, ["text", "code", "signs"]),
+        (FontFamily::Monospace, ["code", "text", "signs"]),
+    ] {
+        fonts
+            .families
+            .insert(family, names.map(str::to_owned).into());
+    }
     context.set_fonts(fonts);
     context.options_mut(|options| options.fallback_theme = Theme::Light);
     for (theme, [panel, page, button, line, text, weak]) in [

@@ -16,11 +16,12 @@ pub use provenance::{Build, Lost, Place};
 use crate::experiment::{Experiment, ExperimentError};
 use crate::kernel::Switches;
 use crate::measure::{Metric, Schedule, Sizes, Values};
+use crate::platform::transfer::as_parts;
 use crate::train::{Inputs, Plan, Snapshot};
 
 /// An experiment and all that it has produced so far. A copy is cheap and shares its snapshots, so
 /// the same value is shown, saved, and handed back to go on from.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Record {
     pub experiment: Arc<Experiment>,
     pub inputs: Inputs,
@@ -34,19 +35,21 @@ pub struct Record {
 }
 
 /// Names a run in a way that outlasts adding and removing arms.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct RunKey {
     pub arm: String,
     pub seed: u64,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct RunRecord {
     pub rows: u64,
     pub status: Status,
     /// It may lag behind `rows` while the run trains.
+    #[serde(with = "as_parts")]
     pub latest: Option<Arc<Snapshot>>,
     /// Kept moments in order, each before the changes at its row count.
+    #[serde(with = "as_parts")]
     pub moments: Vec<Arc<Snapshot>>,
     pub points: Points,
     /// Measurements that are due but not yet made.
@@ -70,6 +73,7 @@ pub enum Status {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Pending {
+    #[serde(with = "as_parts")]
     pub snapshot: Arc<Snapshot>,
     pub wanted: Wanted,
 }
@@ -82,7 +86,7 @@ pub enum Wanted {
 }
 
 /// Measurements by the rows seen, in order.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Points(Arc<Vec<(u64, Values)>>, usize);
 
 impl PartialEq for Points {
@@ -258,6 +262,20 @@ impl Record {
         self.plan_of(run)
             .parent
             .map(|arm| arm * self.seeds() + run % self.seeds())
+    }
+
+    /// A copy in which only these runs and their parents have results, for work that would otherwise be sent them all.
+    pub fn with_only(&self, wanted: impl IntoIterator<Item = usize>) -> Self {
+        let mut runs: Vec<Arc<RunRecord>> = vec![Arc::default(); self.runs.len()];
+        for run in wanted {
+            for of_past in std::iter::successors(Some(run), |&run| self.parent_of(run)) {
+                runs[of_past] = self.runs[of_past].clone();
+            }
+        }
+        Self {
+            runs,
+            ..self.clone()
+        }
     }
 
     /// The arm's schedule over all its planned epochs.

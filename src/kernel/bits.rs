@@ -2,10 +2,13 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::platform::transfer::as_bytes;
+
 /// Rows of equal length. Bits past the end of a row are always zero.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct BitRows {
     units: usize,
+    #[serde(with = "as_bytes")]
     words: Vec<u64>,
 }
 

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::bits::{low_bits, ones_of_word};
 use super::lanes::Isa;
+use crate::platform::transfer::as_bytes;
 
 pub const TILE: usize = 64;
 
@@ -331,25 +332,5 @@ impl Matrix {
         dispatch!(isa.0, _simd => for (sum, value) in row.iter_mut().zip(values) {
             *sum += factor * value;
         });
-    }
-}
-
-/// Tiles travel between the workers of one program, so their bytes will do.
-mod as_bytes {
-    use bytemuck::Pod;
-    use serde::{Deserialize, Deserializer, Serializer};
-
-    pub fn serialize<C: Pod, S: Serializer>(cells: &[C], serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_bytes(bytemuck::cast_slice(cells))
-    }
-
-    pub fn deserialize<'de, C: Pod, D: Deserializer<'de>>(
-        deserializer: D,
-    ) -> Result<Vec<C>, D::Error> {
-        let bytes = Vec::<u8>::deserialize(deserializer)?;
-        Ok(bytes
-            .chunks_exact(size_of::<C>())
-            .map(bytemuck::pod_read_unaligned)
-            .collect())
     }
 }

@@ -58,6 +58,9 @@ impl Isa {
             Level::Sse2(_) => "SSE2",
             #[cfg(target_arch = "aarch64")]
             Level::Neon(_) => "NEON",
+            #[cfg(target_family = "wasm")]
+            Level::WasmSimd128(_) => "WebAssembly SIMD",
+            #[allow(unreachable_patterns)]
             _ => "portable",
         }
     }

@@ -8,12 +8,7 @@ use super::{BUILT_IN, Lesson};
 pub static COURSE: LazyLock<Vec<(&str, Lesson)>> = LazyLock::new(|| {
     BUILT_IN
         .iter()
-        .map(|&(name, text)| {
-            (
-                name,
-                Lesson::parse(text).expect("a test walks every lesson"),
-            )
-        })
+        .filter_map(|&(name, _)| Some((name, Lesson::built_in(name)?)))
         .collect()
 });
 

@@ -4,7 +4,7 @@ use serde::de::Error;
 use serde::{Deserialize, Deserializer};
 use toml::{Table, Value};
 
-use super::{Lesson, LessonError, Step, words};
+use super::{Lesson, LessonError, Origin, Step, words};
 use crate::experiment::presets::Preset;
 use crate::experiment::{Experiment, Overrides, Scope, Setting};
 
@@ -61,6 +61,8 @@ impl Lesson {
             step,
         } = table.try_into()?;
         let mut lesson = Self {
+            text: text.to_owned(),
+            origin: Origin::File(Default::default()),
             title,
             about,
             minutes,

@@ -8,15 +8,17 @@ mod file;
 mod tests;
 mod words;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 pub use error::LessonError;
 pub use facts::{Doings, Facts};
 pub use words::Reading;
 
 use crate::experiment::{Experiment, Overrides, Setting, View};
+use crate::platform::fs;
+use crate::store::link::{self, LinkError, Showing};
 use crate::store::{self, StoreError};
 
 macro_rules! built_in {
@@ -28,8 +30,22 @@ macro_rules! built_in {
 /// The name and the text of each lesson in the program, in the order of the course.
 pub static BUILT_IN: &[(&str, &str)] = built_in!["lesson-1" "lesson-2" "lesson-3" "lesson-4" "lesson-5" "lesson-6" "lesson-7" "challenge"];
 
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Origin {
+    /// With its name.
+    BuiltIn(String),
+    /// With the folder that its paths start from.
+    File(PathBuf),
+    Link {
+        inputs: PathBuf,
+        data: PathBuf,
+    },
+}
+
 #[derive(Debug)]
 pub struct Lesson {
+    text: String,
+    pub origin: Origin,
     pub title: String,
     pub about: String,
     pub minutes: f64,
@@ -95,29 +111,67 @@ pub struct Outcome {
 impl Lesson {
     /// `None` if the path names neither a built-in lesson nor a file of steps.
     pub fn open(path: &Path) -> Result<Option<Self>, StoreError> {
-        let built_in = BUILT_IN
-            .iter()
-            .find(|(name, _)| path.as_os_str().eq_ignore_ascii_case(name) && !path.exists());
-        let text = match built_in {
-            Some((_, text)) => (*text).to_owned(),
-            None if path.is_file() && store::extension(path) == "toml" => {
-                store::read_text(path, file::MOST_BYTES)?
-            }
-            None => return Ok(None),
-        };
-        if !file::has_steps(&text) {
+        let name = path.to_string_lossy().to_ascii_lowercase();
+        if let Some(lesson) = Self::built_in(&name).filter(|_| !fs::exists(path)) {
+            return Ok(Some(lesson));
+        }
+        if !fs::is_file(path) || store::extension(path) != "toml" {
             return Ok(None);
         }
-        let mut lesson = Self::parse(&text).map_err(|cause| StoreError::new(path, cause))?;
-        let folder = std::path::absolute(path)
-            .map_err(|cause| StoreError::new(path, cause))?
-            .with_file_name("");
-        lesson
+        let text = store::read_text(path, file::MOST_BYTES)?;
+        let folder = fs::absolute(path).map_err(|cause| StoreError::new(path, cause))?;
+        Self::of_text(&text, Origin::File(folder.with_file_name("")))
+            .map_err(|cause| StoreError::new(path, cause))
+    }
+
+    pub fn built_in(name: &str) -> Option<Self> {
+        let (_, text) = BUILT_IN.iter().find(|(known, _)| *known == name)?;
+        Self::of_text(text, Origin::BuiltIn(name.to_owned())).expect("a test walks every lesson")
+    }
+
+    /// `None` if the text has no steps, as an experiment file has none.
+    pub fn of_text(text: &str, origin: Origin) -> Result<Option<Self>, LessonError> {
+        if !file::has_steps(text) {
+            return Ok(None);
+        }
+        let mut lesson = Self::parse(text)?;
+        for experiment in lesson
             .steps
             .iter_mut()
             .flat_map(|step| &mut step.experiment)
-            .for_each(|of| of.anchor_paths(&folder));
-        Ok(Some(lesson))
+        {
+            match &origin {
+                Origin::BuiltIn(_) => {}
+                Origin::File(folder) => experiment.anchor_paths(folder),
+                Origin::Link { inputs, data } => link::locate(experiment, inputs, data),
+            }
+        }
+        Ok(Some(Self { origin, ..lesson }))
+    }
+
+    pub fn experiments(&self) -> impl Iterator<Item = &Experiment> {
+        self.steps.iter().flat_map(|step| &step.experiment)
+    }
+
+    /// The fragment of a link to a step.
+    pub fn link(&self, step: usize, round: u64) -> Result<String, LinkError> {
+        if let (Origin::BuiltIn(name), 0) = (&self.origin, round) {
+            return Ok(link::of_name(name, step));
+        }
+        let paths = self.experiments().flat_map(Experiment::paths);
+        let files: Vec<PathBuf> = paths
+            .filter(|(setting, _)| setting.section() != "data")
+            .map(|(_, path)| path)
+            .collect();
+        link::of_text(
+            self.text.clone(),
+            &files,
+            Showing {
+                step,
+                round,
+                ..Showing::default()
+            },
+        )
     }
 
     /// The step whose experiment this step uses.
@@ -155,5 +209,21 @@ impl Lesson {
             name: self.title.clone(),
             ..experiment
         })
+    }
+}
+
+/// It travels as its text.
+impl Serialize for Lesson {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        (&self.text, &self.origin).serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Lesson {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let (text, origin) = <(String, Origin)>::deserialize(deserializer)?;
+        let lesson =
+            Self::of_text(&text, origin).and_then(|lesson| lesson.ok_or(LessonError::NoSteps));
+        lesson.map_err(serde::de::Error::custom)
     }
 }

@@ -125,10 +125,10 @@ impl Experiment {
 pub struct Results(Arc<Record>);
 
 impl Results {
-    /// Reads a run folder, as far as it is whole: see [`Results::warnings`].
+    /// Reads a run folder or an archive of one, as far as it is whole: see [`Results::warnings`].
     pub fn open(folder: impl AsRef<Path>) -> Result<Self, Error> {
-        RunFolder::open(folder.as_ref(), &|_| true)
-            .map(|(_, record)| Self(record.into()))
+        store::open_results(folder.as_ref(), &|_| true)
+            .map(|opened| Self(opened.record.into()))
             .map_err(ErrorKind::File.because())
     }
 

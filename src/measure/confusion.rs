@@ -1,11 +1,13 @@
 //! Which classes a model takes for which.
 
 use ndarray::Array2;
+use serde::{Deserialize, Serialize};
 
 use crate::data::Split;
 use crate::kernel::Precision;
 use crate::rbm::Rbm;
 
+#[derive(Serialize, Deserialize)]
 pub struct Confusion {
     /// By true class, then predicted class.
     pub counts: Array2<usize>,

@@ -63,7 +63,7 @@ pub enum Doubt {
     Discriminative,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Estimate {
     pub estimator: Estimator,
     pub log_z: f64,

@@ -1,5 +1,7 @@
 //! The likeliest visible states, which show where a model's probability lies.
 
+use serde::{Deserialize, Serialize};
+
 use crate::kernel::{Activation, BitRows, Matrix, RandomStream};
 use crate::rbm::Gibbs;
 
@@ -7,7 +9,7 @@ use crate::rbm::Gibbs;
 const DESCENT_ROUNDS: usize = 4;
 
 /// A state at the bottom of a valley of the free energy.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Mode {
     pub state: Vec<u64>,
     pub free_energy: f64,

@@ -1,9 +1,11 @@
 //! The order in which hidden units are shown.
 
+use serde::{Deserialize, Serialize};
+
 use crate::data::ImageShape;
 use crate::rbm::Rbm;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum UnitOrder {
     /// By where in the image a unit has its effect.
     #[default]

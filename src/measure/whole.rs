@@ -2,11 +2,14 @@
 
 use std::collections::HashSet;
 
+use serde::{Deserialize, Serialize};
+
 use super::{check_exact, exact};
 use crate::data::Dataset;
 use crate::kernel::{BitRows, Precision};
 use crate::rbm::Rbm;
 
+#[derive(Serialize, Deserialize)]
 pub struct Whole {
     pub log_z: f64,
     /// For bars and stripes, each valid image once, with its probability.

@@ -1,5 +1,7 @@
 //! Whatever can be taken away from a view, and the formats that it comes in.
 
+use serde::{Deserialize, Serialize};
+
 use super::figure::Figure;
 use super::page::{Page, Size};
 use super::plate::{self, Arrangement};
@@ -31,7 +33,7 @@ impl FileFormat {
     }
 }
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub enum Content {
     Plot(Figure),
     Links(LinkPicture),
@@ -43,7 +45,7 @@ pub enum Content {
 }
 
 /// In every format, it carries the caveat of the experiment that it came from.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Exhibit {
     pub content: Content,
     pub caveat: String,

@@ -1,5 +1,7 @@
 //! A plot as plain data. The window and the exporter both draw it, and its CSV is read from it.
 
+use serde::{Deserialize, Serialize};
+
 use super::marker::Marker;
 use super::palette::Colour;
 use super::ruler::Ruler;
@@ -10,7 +12,7 @@ use crate::measure::Doubt;
 /// More names of changes than this would cover the curves.
 const MOST_NAMED_CHANGES: usize = 3;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Figure {
     pub title: String,
     /// The most important first. Read them through `all_notes`.
@@ -22,18 +24,18 @@ pub struct Figure {
 }
 
 /// Something that a reader needs to know, such as what the bands are.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Note {
     /// A few words, for where there is little room. Either form may be empty.
     pub brief: String,
     pub sentence: String,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Axis {
     pub label: String,
     /// Follows each number where there is no room for the label.
-    pub unit: &'static str,
+    pub unit: String,
     pub logarithmic: bool,
     /// The stretch to show in place of all the points.
     pub range: Option<[f64; 2]>,
@@ -45,7 +47,7 @@ pub struct Axis {
     pub ticks: Vec<(f64, String)>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Series {
     /// A series without a name only guides the eye, and stays out of the CSV.
     pub name: String,
@@ -55,7 +57,7 @@ pub struct Series {
     pub in_legend: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Style {
     Line,
     Dashed,
@@ -67,7 +69,7 @@ pub enum Style {
     Bars(f64),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Point {
     pub x: f64,
     pub y: f64,
@@ -82,7 +84,7 @@ pub struct Point {
 }
 
 /// A line across the whole plot.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Guide {
     pub kind: GuideKind,
     pub at: f64,
@@ -90,7 +92,7 @@ pub struct Guide {
     pub colour: Colour,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum GuideKind {
     /// Dashed, at a value of y.
     Level,

@@ -2,6 +2,8 @@
 
 use std::cell::OnceCell;
 
+use serde::{Deserialize, Serialize};
+
 use super::palette::{
     ABOUT_THRESHOLD, ABSENT, AMOUNT, BLUE, DIVERGING, GLOW, Rgb, Scale, VERMILION, empty,
 };
@@ -18,7 +20,8 @@ const SAMPLED_LINKS: usize = 20_000;
 /// A response is scaled for each unit, but one below this stays pale: the unit has learned nothing.
 const FAINT_RESPONSE: f32 = 0.02;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Lens {
     #[default]
     Weights,
@@ -34,11 +37,15 @@ pub enum Lens {
     Flips,
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Legend {
     /// A colour scale, with the values at its ends.
     pub scale: Option<(&'static Scale, String, String)>,
-    pub keys: Vec<(Rgb, &'static str)>,
+    pub keys: Vec<(Rgb, String)>,
+}
+
+fn keys<const N: usize>(keys: [(Rgb, &str); N]) -> Vec<(Rgb, String)> {
+    keys.map(|(colour, name)| (colour, name.to_owned())).into()
 }
 
 pub struct Painter<'a> {
@@ -111,7 +118,7 @@ impl<'a> Painter<'a> {
                             "0".into(),
                             show_number((f64::from(top) * 100.0).round() / 100.0),
                         )),
-                        keys: vec![(ABOUT_THRESHOLD.at(0.5), words.line)],
+                        keys: keys([(ABOUT_THRESHOLD.at(0.5), words.line)]),
                     },
                     colour: Box::new(move |unit, pixel| {
                         ABOUT_THRESHOLD.at(share(values.get(unit, pixel)))
@@ -130,7 +137,7 @@ impl<'a> Painter<'a> {
                 Self {
                     legend: Legend {
                         scale: Some((&AMOUNT, "1".into(), format!("{most}+ switches"))),
-                        keys: vec![(empty(dark), "never")],
+                        keys: keys([(empty(dark), "never")]),
                     },
                     colour: Box::new(move |unit, pixel| match snapshot.flips(unit, pixel) {
                         0 => empty(dark),
@@ -145,7 +152,7 @@ impl<'a> Painter<'a> {
         Self {
             legend: Legend {
                 scale: None,
-                keys: vec![(colour, "link"), (empty(dark), "no link")],
+                keys: keys([(colour, "link"), (empty(dark), "no link")]),
             },
             colour: Box::new(move |unit, pixel| {
                 if mask.get(unit, pixel) {
@@ -163,11 +170,11 @@ impl<'a> Painter<'a> {
         Self {
             legend: Legend {
                 scale: None,
-                keys: vec![
+                keys: keys([
                     (VERMILION, "positive"),
                     (BLUE, "negative"),
                     (empty(dark), "no link"),
-                ],
+                ]),
             },
             colour: Box::new(move |unit, pixel| match rbm.mask.get(unit, pixel) {
                 true if rbm.weights.get(unit, pixel) < 0.0 => BLUE,
@@ -214,12 +221,12 @@ impl<'a> Painter<'a> {
         Self {
             legend: Legend {
                 scale: None,
-                keys: vec![
+                keys: keys([
                     (BLUE, names[0]),
                     (VERMILION, names[1]),
                     (kept, names[2]),
                     (empty(dark), "no link"),
-                ],
+                ]),
             },
             colour: Box::new(move |unit, pixel| {
                 match (before.get(unit, pixel), after.get(unit, pixel)) {
@@ -240,7 +247,7 @@ impl<'a> Painter<'a> {
         Self {
             legend: Legend {
                 scale: Some((&DIVERGING, format!("−{shown}"), format!("+{shown}"))),
-                keys: vec![(ABSENT, "no link")],
+                keys: keys([(ABSENT, "no link")]),
             },
             colour: Box::new(move |unit, pixel| {
                 value(unit, pixel).map_or(ABSENT, |value| DIVERGING.at(0.5 + 0.5 * value / end))

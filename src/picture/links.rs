@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use super::page::Size;
 use super::palette::Rgb;
 use super::plate::{self, Arrangement};
@@ -10,12 +12,13 @@ use crate::data::ImageShape;
 use crate::experiment::{epoch_at, show_number};
 use crate::history::{Record, steady_moment};
 use crate::measure::unit_order::UnitOrder;
+use crate::platform::transfer::as_parts;
 use crate::train::Snapshot;
 
 /// A film has no more frames than this.
 const MOST_FRAMES: usize = 80;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum LinkLayout {
     /// An image for each unit.
     Tiles,
@@ -24,16 +27,20 @@ pub enum LinkLayout {
 }
 
 /// A run's links under a lens, at one moment or through all.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct LinkPicture {
     pub(super) name: String,
     layout: LinkLayout,
     order: UnitOrder,
     lens: Lens,
     viewing: Viewing,
+    #[serde(with = "as_parts")]
     pub(super) shown: Arc<Snapshot>,
+    #[serde(with = "as_parts")]
     since: Arc<Snapshot>,
+    #[serde(with = "as_parts")]
     steady: Arc<Snapshot>,
+    #[serde(with = "as_parts")]
     moments: Vec<Arc<Snapshot>>,
 }
 

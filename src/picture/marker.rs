@@ -1,6 +1,8 @@
 //! The marks on a figure's points, as shapes that the window and the exporter both paint.
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Marker {
     /// A small circle, for the points of a line.
     Dot,

@@ -19,20 +19,23 @@ mod viewing;
 pub use exhibit::{Content, Exhibit, FileFormat};
 pub use lens::{Legend, Lens, Painter};
 pub use links::{LinkLayout, LinkPicture};
-pub use page::{Size, rasterize};
+pub use page::{OWN_FONTS, Size, rasterize};
 use palette::Rgb;
+use serde::{Deserialize, Serialize};
 pub use sheet::{Sheet, Tile};
 pub use viewing::Viewing;
 
 use crate::data::ImageShape;
+use crate::platform::transfer::as_bytes;
 
 /// No picture is larger than this either way, which every graphics card can hold.
 const LONGEST_SIDE: usize = 2048;
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Image {
     pub width: usize,
     pub height: usize,
+    #[serde(with = "as_bytes")]
     pub pixels: Vec<Rgb>,
 }
 

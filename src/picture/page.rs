@@ -4,6 +4,7 @@ use std::fmt::Write;
 use std::sync::{Arc, LazyLock};
 
 use resvg::{tiny_skia, usvg};
+use serde::{Deserialize, Serialize};
 
 use super::Image;
 use super::palette::Rgb;
@@ -13,22 +14,25 @@ pub(super) const WEAK: Rgb = [84, 92, 106];
 /// The size of notes, relative to the usual letters.
 pub(super) const TINY: f64 = 0.75;
 
+/// Proportional and monospace. The window uses these same bytes, so that the program holds them once.
+pub static OWN_FONTS: [&[u8]; 2] = [
+    epaint_default_fonts::UBUNTU_LIGHT,
+    epaint_default_fonts::HACK_REGULAR,
+];
+
 /// The window's own fonts stand behind the system's, for machines that have none.
 static FONTS: LazyLock<Arc<usvg::fontdb::Database>> = LazyLock::new(|| {
     let mut fonts = usvg::fontdb::Database::new();
-    for font in [
-        epaint_default_fonts::UBUNTU_LIGHT,
-        epaint_default_fonts::HACK_REGULAR,
-    ] {
+    for font in OWN_FONTS {
         fonts.load_font_source(usvg::fontdb::Source::Binary(Arc::new(font)));
     }
-    fonts.load_system_fonts();
+    crate::platform::add_system_fonts(&mut fonts);
     fonts.set_sans_serif_family("Ubuntu");
     Arc::new(fonts)
 });
 
 /// The size of an exported picture and of its letters, in pixels.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Size {
     pub width: usize,
     pub height: usize,

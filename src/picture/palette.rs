@@ -2,6 +2,8 @@
 
 use std::sync::LazyLock;
 
+use serde::{Deserialize, Serialize};
+
 use crate::experiment::{PatternName, RuleName, Settings};
 use crate::history::Record;
 
@@ -17,7 +19,7 @@ pub const ABSENT: Rgb = [204, 202, 198];
 pub const GREY: Rgb = [150, 154, 162];
 
 /// A colour in a figure, which the window and the page each make to suit their background.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Colour {
     /// A place in the palette of arms.
     Arm(usize),
@@ -130,6 +132,24 @@ pub static ABOUT_THRESHOLD: LazyLock<Scale> =
 pub static AMOUNT: LazyLock<Scale> = LazyLock::new(|| Scale::new(colorous::VIRIDIS, 0.0, 1.0));
 /// Black for none.
 pub static GLOW: LazyLock<Scale> = LazyLock::new(|| Scale::new(colorous::INFERNO, 0.0, 1.0));
+static SCALES: [&LazyLock<Scale>; 4] = [&DIVERGING, &ABOUT_THRESHOLD, &AMOUNT, &GLOW];
+
+/// A scale travels as its place among them.
+impl Serialize for Scale {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        SCALES
+            .iter()
+            .position(|scale| scale.0 == self.0)
+            .unwrap_or_default()
+            .serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for &'static Scale {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        usize::deserialize(deserializer).map(|place| &**SCALES[place % SCALES.len()])
+    }
+}
 
 #[cfg(test)]
 mod tests {

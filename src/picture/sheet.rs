@@ -1,18 +1,23 @@
 //! A table of small images with their numbers. The window and the exporter both draw it.
 
+use serde::{Deserialize, Serialize};
+
 use super::palette::Rgb;
 use super::{Legend, Viewing};
 use crate::data::ImageShape;
+use crate::platform::transfer::as_bytes;
 
 /// One image, by pixel.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Tile {
+    #[serde(with = "as_bytes")]
     pub colours: Vec<Rgb>,
     /// NaN where there is none, as at an absent link.
+    #[serde(with = "as_bytes")]
     pub values: Vec<f32>,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Sheet {
     pub title: String,
     pub shape: ImageShape,

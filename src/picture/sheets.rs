@@ -145,7 +145,7 @@ pub fn pixel_maps(rbm: &Rbm, pixel: usize, viewing: &Viewing) -> Sheet {
         legend: Legend {
             scale: (tiles.len() > 1)
                 .then(|| (&*DIVERGING, "against".to_owned(), "with".to_owned())),
-            keys: Vec::from_iter((tiles.len() > 1).then_some((ABSENT, "no unit"))),
+            keys: Vec::from_iter((tiles.len() > 1).then(|| (ABSENT, "no unit".to_owned()))),
         },
         headings,
         tiles,

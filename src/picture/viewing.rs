@@ -2,17 +2,21 @@
 
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use crate::data::{Dataset, ImageShape};
 use crate::measure::matching::Matching;
 use crate::measure::pixel_maps::spreads;
 use crate::measure::unit_order::Centres;
+use crate::platform::transfer::as_parts;
 use crate::rbm::Rbm;
 
 /// Up to this many pixels, every weight can be read by itself.
 const TINY_IMAGE: usize = 64;
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Viewing {
+    #[serde(with = "as_parts")]
     pub data: Arc<Dataset>,
     pub shape: ImageShape,
     pub dark: bool,

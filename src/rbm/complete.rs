@@ -1,5 +1,7 @@
 //! Completing a damaged image: hold the known pixels, and run Gibbs sampling on the rest.
 
+use serde::{Deserialize, Serialize};
+
 use super::Gibbs;
 use crate::kernel::{BitRows, Matrix, RandomStream};
 
@@ -7,7 +9,7 @@ const CHAINS: usize = 64;
 /// Chains settle for this many steps, and are then averaged over as many again.
 const SETTLING_STEPS: u64 = 30;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Completion {
     /// Each pixel's probability of being on.
     pub pixels: Vec<f32>,

@@ -1,4 +1,7 @@
-//! Side work on a thread of its own, so that whoever asks never waits.
+//! Side work, so that whoever asks never waits.
+//!
+//! In a browser it goes to a worker that shares no memory. So it is a function and its input, and not a closure. Only
+//! work that takes a few milliseconds may be a closure, which there runs on the page's thread.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
@@ -6,8 +9,13 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use anyhow::anyhow;
 use crossbeam_channel::{Receiver, Sender, TryRecvError, unbounded};
 
-use super::side_threads;
+use super::driver::side;
 use super::task::guarded;
+use crate::platform::transfer::{Function, Transfer};
+
+pub type Work<I, T> = fn(I, &Control<T>) -> anyhow::Result<()>;
+
+type Call<I, T> = (I, Function<fn(I) -> T>);
 
 /// How a background thread says that there is something new to look at.
 pub type Wake = Arc<dyn Listener>;
@@ -19,6 +27,8 @@ pub trait Listener: Send + Sync {
 
     /// A task has failed, and the user should be told.
     fn report(&self, _failure: &str) {}
+
+    fn progress(&self, _share: f64) {}
 }
 
 impl<F: Fn() + Send + Sync> Listener for F {
@@ -38,14 +48,31 @@ pub struct Control<T> {
     shared: Arc<Shared>,
     results: Sender<anyhow::Result<T>>,
     wake: Wake,
+    reports: bool,
 }
 
 impl<T> Control<T> {
+    pub(super) fn new(results: Sender<anyhow::Result<T>>, wake: Wake, reports: bool) -> Self {
+        Self {
+            shared: Arc::default(),
+            results,
+            wake,
+            reports,
+        }
+    }
+
+    /// Tells whether the handle has been dropped.
+    pub(super) fn cancellation(&self) -> impl Fn() -> bool + use<T> {
+        let shared = self.shared.clone();
+        move || shared.cancelled.load(Ordering::Relaxed)
+    }
+
     /// Reports the share done, and answers whether to go on.
     pub fn go_on(&self, progress: f64) -> bool {
         self.shared
             .progress
             .store(progress.to_bits(), Ordering::Relaxed);
+        self.wake.progress(progress);
         !self.shared.cancelled.load(Ordering::Relaxed)
     }
 
@@ -54,14 +81,23 @@ impl<T> Control<T> {
         self.wake.wake();
     }
 
-    fn finish(self, outcome: anyhow::Result<()>, reports: bool) {
-        let Self {
-            shared,
-            results,
-            wake,
-        } = self;
+    pub(super) fn run(
+        self,
+        thread: std::io::Result<()>,
+        work: impl FnOnce(&Self) -> anyhow::Result<()>,
+    ) {
+        let outcome = match thread {
+            Ok(()) => guarded(|| work(&self)).unwrap_or_else(|panic| Err(panic.into())),
+            Err(error) => Err(anyhow!("no thread could be started ({error})")),
+        };
+        self.finish(outcome);
+    }
+
+    pub(super) fn finish(self, outcome: anyhow::Result<()>) {
+        let reports = self.reports && !self.cancellation()();
+        let Self { results, wake, .. } = self;
         if let Err(failure) = outcome {
-            if reports && !shared.cancelled.load(Ordering::Relaxed) {
+            if reports {
                 wake.report(&failure.to_string());
             }
             results.send(Err(failure)).ok();
@@ -79,47 +115,51 @@ pub struct Background<T> {
     over: bool,
 }
 
-impl<T: Send + 'static> Background<T> {
+impl<T: Transfer> Background<T> {
     /// A failure is reported to the listener, unless the task was cancelled. `poll` gives it too.
-    pub fn spawn(
-        wake: &Wake,
-        work: impl FnOnce(&Control<T>) -> anyhow::Result<()> + Send + 'static,
-    ) -> Self {
-        Self::start(wake, true, work)
+    pub fn spawn<I: Transfer>(wake: &Wake, input: I, work: Work<I, T>) -> Self {
+        let (task, control) = Self::new(wake, true);
+        side::run_apart(input, work, control);
+        task
     }
 
     /// For a caller that shows the failure from `poll` in a place of its own.
-    pub fn spawn_unreported(
-        wake: &Wake,
-        work: impl FnOnce(&Control<T>) -> anyhow::Result<()> + Send + 'static,
-    ) -> Self {
-        Self::start(wake, false, work)
+    pub fn spawn_unreported<I: Transfer>(wake: &Wake, input: I, work: Work<I, T>) -> Self {
+        let (task, control) = Self::new(wake, false);
+        side::run_apart(input, work, control);
+        task
     }
 
-    fn start(
+    /// As `spawn_unreported`, once a runner has sent what the input is made from.
+    pub fn spawn_after<A: Send + 'static, I: Transfer>(
         wake: &Wake,
-        reports: bool,
-        work: impl FnOnce(&Control<T>) -> anyhow::Result<()> + Send + 'static,
+        awaited: Receiver<A>,
+        input: impl FnOnce(A) -> I + Send + 'static,
+        work: Work<I, T>,
     ) -> Self {
+        let (task, control) = Self::new(wake, false);
+        side::when_ready(awaited, move |arrived| match arrived {
+            Some(arrived) => side::run_apart(input(arrived), work, control),
+            None => control.finish(Err(anyhow!(
+                "Nothing was saved, since training has stopped."
+            ))),
+        });
+        task
+    }
+}
+
+impl<T> Background<T> {
+    fn new(wake: &Wake, reports: bool) -> (Self, Control<T>) {
         let (sender, results) = unbounded();
-        let shared = Arc::<Shared>::default();
-        let control = Control {
-            shared: shared.clone(),
-            results: sender,
-            wake: wake.clone(),
-        };
-        side_threads::run(Box::new(move |thread| {
-            let outcome = match thread {
-                Ok(()) => guarded(|| work(&control)).unwrap_or_else(|panic| Err(panic.into())),
-                Err(error) => Err(anyhow!("no thread could be started ({error})")),
-            };
-            control.finish(outcome, reports);
-        }));
-        Self {
-            shared,
-            results,
-            over: false,
-        }
+        let control = Control::new(sender, wake.clone(), reports);
+        (
+            Self {
+                shared: control.shared.clone(),
+                results,
+                over: false,
+            },
+            control,
+        )
     }
 
     /// The next result or failure, if one has come.
@@ -168,13 +208,43 @@ impl<K, T> Default for Latest<K, T> {
 }
 
 impl<K: Clone + PartialEq + Send + 'static, T: Send + 'static> Latest<K, T> {
-    /// Returns whether the value is new.
+    /// For quick work. Returns whether the value is new.
     pub fn update(
         &mut self,
         key: K,
         wake: &Wake,
         compute: impl FnOnce(K) -> T + Send + 'static,
     ) -> bool {
+        self.follow(key, wake, |key, control| {
+            let work = move |control: &Control<T>| {
+                control.give(compute(key));
+                Ok(())
+            };
+            side::run(Box::new(move |thread| control.run(thread, work)));
+        })
+    }
+
+    /// For work that may take longer than a frame. `input` makes all that it needs of the key.
+    pub fn update_apart<I: Transfer>(
+        &mut self,
+        key: K,
+        wake: &Wake,
+        input: impl FnOnce(K) -> I,
+        compute: fn(I) -> T,
+    ) -> bool
+    where
+        T: Transfer,
+    {
+        self.follow(key, wake, |key, control| {
+            let work: Work<Call<I, T>, T> = |(input, Function(compute)), control| {
+                control.give(compute(input));
+                Ok(())
+            };
+            side::run_apart((input(key), Function(compute)), work, control);
+        })
+    }
+
+    fn follow(&mut self, key: K, wake: &Wake, start: impl FnOnce(K, Control<T>)) -> bool {
         let outcome = self.task.as_mut().and_then(Background::poll);
         let fresh = outcome.is_some();
         if let Some(outcome) = outcome {
@@ -189,10 +259,9 @@ impl<K: Clone + PartialEq + Send + 'static, T: Send + 'static> Latest<K, T> {
         }
         if self.task.is_none() && self.asked.as_ref() != Some(&key) {
             self.asked = Some(key.clone());
-            self.task = Some(Background::spawn_unreported(wake, move |control| {
-                control.give(compute(key));
-                Ok(())
-            }));
+            let (task, control) = Background::new(wake, false);
+            start(key, control);
+            self.task = Some(task);
         }
         fresh
     }
@@ -238,12 +307,15 @@ mod tests {
     #[test]
     fn errors_and_panics_are_reported_unless_the_caller_shows_them_or_has_cancelled() {
         let (reports, wake) = listener();
-        wait_for(&Background::spawn(&wake, |_| Err(anyhow!("no room"))));
-        wait_for(&Background::spawn(&wake, |_| panic!("a bug")));
-        let unreported = Background::spawn_unreported(&wake, |_| Err(anyhow!("shown elsewhere")));
+        wait_for(&Background::spawn(&wake, (), |(), _| {
+            Err(anyhow!("no room"))
+        }));
+        wait_for(&Background::spawn(&wake, (), |(), _| panic!("a bug")));
+        let unreported =
+            Background::spawn_unreported(&wake, (), |(), _| Err(anyhow!("shown elsewhere")));
         assert_eq!(wait_for(&unreported), ["shown elsewhere"]);
 
-        let cancelled = Background::<()>::spawn(&wake, |control| {
+        let cancelled = Background::<()>::spawn(&wake, (), |(), control| {
             while control.go_on(0.0) {
                 std::thread::yield_now();
             }

@@ -4,9 +4,14 @@
 //! commands, finished tasks, the time  →  scheduler  →  tasks, events, the newest record
 //! ```
 //!
-//! The scheduler is a plain state machine. `threads` drives it, and owns the threads, the channels and the clock.
+//! The scheduler is a plain state machine. A driver gives it the time and runs its tasks: `threads` on the desktop, and
+//! `workers` in a browser.
 
 mod background;
+#[cfg_attr(target_family = "wasm", path = "workers/mod.rs")]
+#[cfg_attr(not(target_family = "wasm"), path = "threads/mod.rs")]
+mod driver;
+mod handle;
 pub mod memory;
 mod messages;
 mod options;
@@ -14,14 +19,12 @@ pub mod repair;
 pub mod replay;
 mod run;
 mod scheduler;
-mod side_threads;
 pub mod switches;
 mod task;
 #[cfg(test)]
 mod tests;
-mod threads;
 
 pub use background::{Background, Control, Latest, Listener, Wake};
+pub use handle::{Runner, finish};
 pub use messages::{Command, Event, Update};
-pub use options::{DEFAULT_HISTORY_BYTES, Options};
-pub use threads::{Runner, finish};
+pub use options::Options;

@@ -1,6 +1,6 @@
 //! How a runner uses the machine.
 
-pub const DEFAULT_HISTORY_BYTES: usize = 512 << 20;
+use crate::platform::ABILITIES;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Options {
@@ -14,7 +14,7 @@ pub struct Options {
 
 impl Options {
     pub fn all_threads() -> usize {
-        std::thread::available_parallelism().map_or(1, usize::from)
+        crate::platform::cores()
     }
 
     /// One thread more than asked for lets a change land while all the others measure.
@@ -26,7 +26,7 @@ impl Options {
         Self {
             threads,
             watched: true,
-            history_bytes: DEFAULT_HISTORY_BYTES,
+            history_bytes: ABILITIES.history_bytes,
             releases_models: false,
         }
     }
@@ -35,7 +35,7 @@ impl Options {
         Self {
             threads,
             watched: false,
-            history_bytes: DEFAULT_HISTORY_BYTES / 2,
+            history_bytes: ABILITIES.history_bytes / 2,
             releases_models: false,
         }
     }

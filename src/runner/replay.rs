@@ -4,13 +4,15 @@
 
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use super::run::{Run, WATCHED_MOMENTS};
 use super::task;
 use crate::history::{Place, Record, next_moment};
 use crate::measure::{Effort, Estimator, GoOn, Values};
 use crate::train::{ARITHMETIC, Diverged, Snapshot, Trace, Trainer};
 
-#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, thiserror::Error, Serialize, Deserialize)]
 pub enum ReplayError {
     #[error("the replay was cancelled")]
     Cancelled,
@@ -261,7 +263,7 @@ pub fn trace_batch(record: &Record, run: usize, from: &Snapshot) -> Result<Trace
 }
 
 /// One link at one moment.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct LinkState {
     pub rows: u64,
     pub steps_applied: usize,

@@ -4,11 +4,13 @@ use std::sync::Arc;
 
 use crate::history::{self, Pending, Wanted, next_moment};
 use crate::measure::{Estimator, Schedule};
+use crate::platform::transfer::as_parts;
 use crate::train::{Diverged, Inputs, Plan, Snapshot, Timer, Trainer};
 
 /// The snapshots that a run has taken: moments to keep, and measurements that are due.
 #[derive(Default, serde::Serialize, serde::Deserialize)]
 pub struct RunOutput {
+    #[serde(with = "as_parts")]
     pub moments: Vec<Arc<Snapshot>>,
     pub due: Vec<Pending>,
 }

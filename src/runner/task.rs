@@ -12,6 +12,7 @@ use crate::data::Dataset;
 use crate::experiment::rows_at;
 use crate::history::{Pending, Place, Wanted};
 use crate::measure::{self, Doubt, Effort, Estimator, GoOn, Job, Metric, Values};
+use crate::platform::transfer::as_parts;
 use crate::train::{Attachments, Inputs, Plan, Purpose, Snapshot, Trainer};
 
 /// Reading the clock after every batch would slow a tiny model.
@@ -38,7 +39,7 @@ pub enum TaskResult {
     Trained(Trained),
     /// `None` if it was cancelled.
     Measured(Option<Box<Values>>),
-    Panicked(Panic),
+    Failed(Failure),
 }
 
 impl Task {
@@ -51,7 +52,7 @@ impl Task {
                     .map(Box::new),
             ),
         });
-        outcome.unwrap_or_else(TaskResult::Panicked)
+        outcome.unwrap_or_else(TaskResult::Failed)
     }
 }
 
@@ -113,6 +114,7 @@ pub struct Trained {
     pub state: RunState,
     pub rows: u64,
     pub output: RunOutput,
+    #[serde(with = "as_parts")]
     pub snapshot: Option<Arc<Snapshot>>,
     pub is_finished: bool,
     /// Why it cannot go on.
@@ -244,17 +246,21 @@ pub(super) fn likelihood(
     Some(measure::likelihood(&snapshot.rbm, data, &estimate))
 }
 
+/// A panic, or a worker that was lost.
 #[derive(Debug, Serialize, Deserialize, thiserror::Error)]
-#[error("rbmscope made a mistake ({0})")]
-pub struct Panic(String);
+#[error("{0}")]
+pub struct Failure(pub(super) String);
 
 /// Catches a panic, so that it stops one run and not the program.
-pub(super) fn guarded<T>(work: impl FnOnce() -> T) -> Result<T, Panic> {
+pub(super) fn guarded<T>(work: impl FnOnce() -> T) -> Result<T, Failure> {
     catch_unwind(AssertUnwindSafe(work)).map_err(|panic| {
         let message = panic
             .downcast_ref::<&str>()
             .copied()
             .or(panic.downcast_ref::<String>().map(String::as_str));
-        Panic(message.unwrap_or("no message").to_owned())
+        Failure(format!(
+            "rbmscope made a mistake ({})",
+            message.unwrap_or("no message")
+        ))
     })
 }

@@ -15,6 +15,7 @@ use crate::data::{Dataset, Outline, READING};
 use crate::experiment::Experiment;
 use crate::history::{Pending, Place, Points, RunKey, RunRecord, Status, Wanted};
 use crate::measure::{Metric, Values};
+use crate::platform::fs;
 use crate::rbm::Layout;
 use crate::train::Snapshot;
 
@@ -60,7 +61,7 @@ impl Contents {
             contents.note(root.join(MANIFEST), error);
         } else if contents.manifest.experiment.is_some() {
             let copy = contents.current(&root.join(MANIFEST_COPY));
-            if std::fs::read(copy).ok() != std::fs::read(root.join(MANIFEST)).ok() {
+            if fs::read(copy).ok() != fs::read(root.join(MANIFEST)).ok() {
                 contents.behind.insert(root.join(MANIFEST_COPY));
             }
         }

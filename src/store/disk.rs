@@ -1,10 +1,10 @@
 //! Every operation with which a save alters the disk, so that a test can fail each in turn.
 
-use std::fs::File;
 use std::io::{self, BufWriter, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::{At, StoreError};
+use crate::platform::fs::{self, File};
 
 pub(super) type Output<'a> = BufWriter<&'a mut File>;
 pub(super) type Written = Result<(), Box<dyn std::error::Error>>;
@@ -49,24 +49,24 @@ pub(super) fn write(
 }
 
 pub(super) fn create_folder(path: &Path) -> Result<(), StoreError> {
-    if path.is_dir() {
+    if fs::is_dir(path) {
         return Ok(());
     }
     attempt(Operation::CreateFolder, path)
-        .and_then(|()| std::fs::create_dir_all(path))
+        .and_then(|()| fs::create_dir_all(path))
         .at(path)
 }
 
 pub(super) fn rename(from: &Path, to: &Path) -> Result<(), StoreError> {
     attempt(Operation::Rename, to)
-        .and_then(|()| std::fs::rename(from, to))
+        .and_then(|()| fs::rename(from, to))
         .at(to)
 }
 
 /// Makes a folder's new names outlast a power cut.
 pub(super) fn sync_folder(path: &Path) -> Result<(), StoreError> {
     use io::ErrorKind::{InvalidInput, PermissionDenied, Unsupported};
-    match attempt(Operation::SyncFolder, path).and_then(|()| File::open(path)?.sync_all()) {
+    match attempt(Operation::SyncFolder, path).and_then(|()| fs::sync_folder(path)) {
         // Windows and some network file systems cannot sync a folder.
         Err(error) if matches!(error.kind(), InvalidInput | PermissionDenied | Unsupported) => {
             Ok(())
@@ -78,7 +78,7 @@ pub(super) fn sync_folder(path: &Path) -> Result<(), StoreError> {
 /// A file that cannot be removed only takes room.
 pub(super) fn remove(path: &Path) {
     attempt(Operation::Remove, path)
-        .and_then(|()| std::fs::remove_file(path))
+        .and_then(|()| fs::remove_file(path))
         .ok();
 }
 
@@ -87,4 +87,23 @@ pub(super) fn folder_of(path: &Path) -> &Path {
     path.parent()
         .filter(|folder| !folder.as_os_str().is_empty())
         .unwrap_or(Path::new("."))
+}
+
+/// A folder for work in progress, which goes when this is dropped.
+pub(super) struct Scratch(pub PathBuf);
+
+impl Scratch {
+    pub fn new() -> Result<Self, StoreError> {
+        Self::inside(&fs::temporary_files())
+    }
+
+    pub fn inside(folder: &Path) -> Result<Self, StoreError> {
+        fs::new_folder_in(folder, "rbmscope-").map(Self).at(folder)
+    }
+}
+
+impl Drop for Scratch {
+    fn drop(&mut self) {
+        fs::remove_dir_all(&self.0).ok();
+    }
 }

@@ -16,6 +16,7 @@ use super::{
 use crate::data::{Dataset, Reading, hex};
 use crate::experiment::{Experiment, Key, SEED, Setting};
 use crate::kernel::Mask;
+use crate::platform::fs;
 use crate::train::{Inputs, Snapshot};
 
 const MOST_BYTES: u64 = 64 << 20;
@@ -28,7 +29,7 @@ pub fn read_experiment(path: &Path) -> Result<Experiment, StoreError> {
 /// Reads `text` as if it were the file at `path`.
 pub(super) fn parse_experiment(text: &str, path: &Path) -> Result<Experiment, StoreError> {
     let mut experiment = Experiment::parse(text).at(path)?;
-    experiment.anchor_paths(std::path::absolute(path).at(path)?.parent().unwrap_or(path));
+    experiment.anchor_paths(fs::absolute(path).at(path)?.parent().unwrap_or(path));
     Ok(experiment)
 }
 
@@ -111,7 +112,7 @@ pub fn save_experiment(
     inputs: &Inputs,
 ) -> Result<(), StoreError> {
     protect_inputs(path, experiment.paths().into_iter().map(|(_, input)| input))?;
-    let absolute = std::path::absolute(path).at(path)?;
+    let absolute = fs::absolute(path).at(path)?;
     let folder = disk::folder_of(&absolute);
     let copies = format!(
         "{}-inputs",

@@ -1,7 +1,6 @@
 //! Writes a run folder. A save that fails or is killed leaves the folder as its last whole save.
 
 use std::collections::{HashMap, HashSet};
-use std::fs::File;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Weak};
@@ -15,6 +14,7 @@ use super::staging::TEMPORARY_PREFIX;
 use super::transaction::Transaction;
 use super::{At, Shard, StoreError, checksum, disk, metrics_file, model_file, protection};
 use crate::history::{Place, Points, Record, RunKey, RunRecord, Status};
+use crate::platform::fs::{self, File};
 use crate::train::Snapshot;
 
 /// The names of the checkpoints that are on disk, by run and by their address in memory. The weak pointer keeps
@@ -37,13 +37,13 @@ impl RunFolder {
     pub fn holds_results(folder: &Path) -> bool {
         layout::TOP_FILES
             .iter()
-            .any(|file| folder.join(file).exists())
+            .any(|file| fs::exists(folder.join(file)))
     }
 
     pub fn is_run_folder(folder: &Path) -> bool {
         [MANIFEST, MANIFEST_COPY, METRICS]
             .iter()
-            .any(|file| folder.join(file).exists())
+            .any(|file| fs::exists(folder.join(file)))
     }
 
     /// Claims a folder that holds no results.
@@ -67,7 +67,7 @@ impl RunFolder {
 
     pub(super) fn of(root: &Path, manifest: Manifest) -> Result<Self, StoreError> {
         Ok(Self {
-            root: std::path::absolute(root).at(root)?,
+            root: fs::absolute(root).at(root)?,
             manifest,
             on_disk: OnDisk::new(),
             outdated: HashSet::new(),
@@ -114,7 +114,7 @@ impl RunFolder {
                 .experiment
                 .as_ref()
                 .map_or(self.manifest.saves > 0, |text| text.contains(written));
-            if !is_named || !copy.exists() || self.outdated.contains(&copy) {
+            if !is_named || !fs::exists(&copy) || self.outdated.contains(&copy) {
                 files.add(&copy, |output| attachment.write(output))?;
             }
         }
@@ -132,7 +132,7 @@ impl RunFolder {
             })
         };
         table(METRICS, |run| &run.points)?;
-        if runs.iter().any(|entry| entry.values[1] > 0) || root.join(ESTIMATES).exists() {
+        if runs.iter().any(|entry| entry.values[1] > 0) || fs::exists(root.join(ESTIMATES)) {
             table(ESTIMATES, |run| &run.refined)?;
         }
         let manifest = Manifest {
@@ -206,7 +206,7 @@ impl RunFolder {
             });
             remove_in(&folder, |name| name == MODEL && !has_model);
             for emptied in folder.join(HISTORY).ancestors().take(3) {
-                std::fs::remove_dir(emptied).ok();
+                fs::remove_dir(emptied).ok();
             }
         }
         remove_in(&self.root, |_| false);
@@ -260,7 +260,7 @@ impl Save<'_, '_> {
         let model = layout::run_folder(&self.folder.root, &key.arm, key.seed).join(MODEL);
         if let Some(snapshot) = &run.latest
             && (latest != earlier_latest
-                || !model.exists()
+                || !fs::exists(&model)
                 || self.folder.outdated.contains(&model))
         {
             self.files
@@ -306,7 +306,7 @@ impl Save<'_, '_> {
             self.folder
                 .on_disk
                 .get(&address)
-                .filter(|(_, name)| history.join(name).exists())
+                .filter(|(_, name)| fs::exists(history.join(name)))
         };
         let name = match self.on_disk.get(&address).or_else(from_before) {
             Some((_, name)) => name.clone(),
@@ -345,10 +345,10 @@ fn entries_by_folder<'a>(manifest: &'a Manifest, root: &Path) -> HashMap<PathBuf
 
 /// Temporary files always go.
 fn remove_in(folder: &Path, is_unwanted: impl Fn(&str) -> bool) {
-    for file in folder.read_dir().into_iter().flatten().flatten() {
-        let name = file.file_name().to_string_lossy().into_owned();
+    for file in fs::entries(folder).unwrap_or_default() {
+        let name = file.file_name().unwrap_or_default().to_string_lossy();
         if name.starts_with(TEMPORARY_PREFIX) || is_unwanted(&name) {
-            disk::remove(&file.path());
+            disk::remove(&file);
         }
     }
 }
@@ -367,17 +367,7 @@ pub(super) fn claim(root: &Path, advice: &str) -> Result<File, StoreError> {
 }
 
 pub(super) fn lock(root: &Path) -> Result<File, StoreError> {
-    let file = File::options()
-        .create(true)
-        .append(true)
-        .open(root.join(LOCK))
-        .at(root)?;
-    match file.try_lock() {
-        Err(std::fs::TryLockError::WouldBlock) => Err(StoreError::new(
-            root,
-            "another rbmscope is writing to this folder",
-        )),
-        // Some network file systems have no locks.
-        Ok(()) | Err(std::fs::TryLockError::Error(_)) => Ok(file),
-    }
+    let lock = fs::lock(&root.join(LOCK)).at(root)?;
+    lock.ok_or("another rbmscope is writing to this folder")
+        .at(root)
 }

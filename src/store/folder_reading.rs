@@ -13,6 +13,7 @@ use super::{At, RunFolder, Shard, StoreError};
 use crate::data::Dataset;
 use crate::experiment::{Experiment, is_path_of};
 use crate::history::{Build, Record, Status};
+use crate::platform::fs;
 use crate::train::{Inputs, Snapshot};
 
 /// Whose latest models stay in memory.
@@ -26,8 +27,18 @@ pub(super) enum Models {
 impl RunFolder {
     /// `go_on` is told the share read, and may stop the reading. The record's notices say what is not whole.
     pub fn open(root: &Path, go_on: &dyn Fn(f64) -> bool) -> Result<(Self, Record), StoreError> {
+        Self::open_with(root, |_| {}, go_on)
+    }
+
+    /// `relocate` is given the experiment before its data is read.
+    pub(super) fn open_with(
+        root: &Path,
+        relocate: impl FnOnce(&mut Experiment),
+        go_on: &dyn Fn(f64) -> bool,
+    ) -> Result<(Self, Record), StoreError> {
         let mut contents = Contents::open(root)?;
-        let experiment = contents.experiment()?;
+        let mut experiment = contents.experiment()?;
+        relocate(&mut experiment);
         let inputs = stored_inputs(&mut contents, &experiment, go_on)?;
         let fresh = Record::new(experiment, inputs).at(&root.join(EXPERIMENT))?;
         let (folder, mut record) = Self::read(contents, fresh, Models::All, go_on)?;
@@ -136,7 +147,7 @@ impl RunFolder {
             .map(|damage| damage.path)
             .chain(contents.behind);
         folder.outdated = outdated
-            .map(|path| std::path::absolute(&path).at(&path))
+            .map(|path| fs::absolute(&path).at(&path))
             .collect::<Result<_, _>>()?;
         let mended_runs: HashSet<&Path> = folder
             .outdated

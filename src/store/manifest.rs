@@ -10,6 +10,7 @@ use crate::data::{Outline, READING};
 use crate::experiment::Experiment;
 use crate::history::{Build, Lost, Record, RunKey, Status, Wanted};
 use crate::measure::Doubt;
+use crate::platform::fs;
 
 const FORMAT: u64 = 1;
 
@@ -134,7 +135,7 @@ impl Manifest {
             ))
         };
         let bytes = super::present(path)
-            .and_then(|()| std::fs::read(path).at(path))
+            .and_then(|()| fs::read(path).at(path))
             .map_err(Fault::Damaged)?;
         match serde_json::from_slice::<Versioned>(&bytes)
             .map_err(damaged)?

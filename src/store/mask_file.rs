@@ -14,6 +14,7 @@ use super::{At, StoreError, extension, read_model, read_text};
 use crate::data::{Cause, memory};
 use crate::experiment::MOST_LINKS;
 use crate::kernel::Mask;
+use crate::platform::fs;
 
 /// Writes the links to the first `pixels` visible units, in the format of the file's ending.
 pub fn save_mask(path: &Path, mask: &Mask, pixels: usize) -> Result<(), StoreError> {
@@ -41,7 +42,7 @@ pub(super) fn write_npy(output: &mut Output<'_>, links: &Array2<u8>) -> Written 
 pub fn read_mask(path: &Path) -> Result<Mask, StoreError> {
     match extension(path).as_str() {
         "npz" | "rbm" => Ok(read_model(path)?.rbm.mask),
-        "npy" => read_npy(std::fs::File::open(path).at(path)?).at(path),
+        "npy" => read_npy(path).at(path),
         "png" => read_png(path),
         _ => parse(&read_text(path, 32 * MOST_LINKS as u64)?).at(path),
     }
@@ -88,8 +89,11 @@ fn read_png(path: &Path) -> Result<Mask, StoreError> {
     new_grid(height as usize, width as usize, is_link).at(path)
 }
 
-fn read_npy(file: std::fs::File) -> Result<Mask, ModelError> {
-    let length = file.metadata().map_err(Cause::from)?.len();
+fn read_npy(path: &Path) -> Result<Mask, ModelError> {
+    let (file, length) = (
+        fs::File::open(path).map_err(Cause::from)?,
+        fs::length(path).map_err(Cause::from)?,
+    );
     let numbers = Npy::read(file, length)?.numbers()?;
     if let Some(&other) = numbers
         .iter()

@@ -14,6 +14,7 @@ use super::transaction::{self, Transaction};
 use super::{At, RunFolder, Shard, StoreError, metrics_file, read_text};
 use crate::experiment::Experiment;
 use crate::history::{Build, Points, RunKey, Status};
+use crate::platform::fs;
 
 pub struct Merged {
     pub runs: usize,
@@ -124,7 +125,7 @@ pub fn merge(folders: &[PathBuf], out: &Path) -> Result<Merged, StoreError> {
 }
 
 fn copy_of(path: &Path) -> impl FnOnce(&mut Output<'_>) -> Written {
-    move |output| Ok(std::io::copy(&mut std::fs::File::open(path)?, output).map(drop)?)
+    move |output| Ok(std::io::copy(&mut fs::File::open(path)?, output).map(drop)?)
 }
 
 impl<'a> Part<'a> {
@@ -132,7 +133,7 @@ impl<'a> Part<'a> {
         if !RunFolder::is_run_folder(root) {
             return Err(StoreError::new(
                 root,
-                if root.exists() {
+                if fs::exists(root) {
                     "this is not a run folder"
                 } else {
                     "there is no such folder"

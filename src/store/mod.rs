@@ -1,5 +1,6 @@
 //! Files: experiments, models, masks and run folders. Each is written whole or not at all.
 
+mod archive;
 mod checkpoint;
 mod checksum;
 mod contents;
@@ -10,6 +11,7 @@ mod features;
 mod folder;
 mod folder_reading;
 mod layout;
+pub mod link;
 mod manifest;
 mod mask_file;
 mod merge;
@@ -31,9 +33,12 @@ mod target;
 #[cfg(test)]
 mod tests;
 mod transaction;
+mod unpacked;
 
+use crate::platform::fs;
 use std::path::Path;
 
+pub use archive::{is_archive, save_archive};
 pub use experiment_file::{inputs_with, load_inputs, read_experiment, save_experiment};
 pub use export::{csv_text, file_stem, save_exhibit, save_lines, save_text, tabbed_text};
 pub use features::save_features;
@@ -47,7 +52,7 @@ pub use predictions::save_predictions;
 pub use protection::protect_inputs;
 pub use samples::save_samples;
 pub use shard::Shard;
-pub use target::{Opened, around_data, is_data, open, source_of};
+pub use target::{Opened, around_data, is_data, open, open_results, source_of};
 
 /// What went wrong with a file.
 #[derive(Debug, thiserror::Error)]
@@ -78,7 +83,7 @@ impl<T, E: std::fmt::Display> At<T> for Result<T, E> {
 }
 
 fn present(path: &Path) -> Result<(), StoreError> {
-    path.exists()
+    fs::exists(path)
         .then_some(())
         .ok_or("the file is missing")
         .at(path)
@@ -86,7 +91,7 @@ fn present(path: &Path) -> Result<(), StoreError> {
 
 /// Reads a text file of at most `most_bytes`, whichever way its lines end.
 pub(crate) fn read_text(path: &Path, most_bytes: u64) -> Result<String, StoreError> {
-    if path.metadata().at(path)?.len() > most_bytes {
+    if fs::length(path).at(path)? > most_bytes {
         return Err(StoreError::new(
             path,
             format!(
@@ -95,7 +100,7 @@ pub(crate) fn read_text(path: &Path, most_bytes: u64) -> Result<String, StoreErr
             ),
         ));
     }
-    crate::data::decode_lines(std::fs::read(path).at(path)?).at(path)
+    crate::data::decode_lines(fs::read(path).at(path)?).at(path)
 }
 
 /// The ending of a file's name, in lower case.

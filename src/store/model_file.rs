@@ -17,6 +17,7 @@ use crate::data::Reading;
 use crate::data::memory;
 use crate::experiment::Settings;
 use crate::kernel::{TILE, Vector};
+use crate::platform::fs;
 use crate::rbm::{Layout, Rbm};
 use crate::train::Snapshot;
 
@@ -63,7 +64,7 @@ pub(super) fn write(output: &mut Output<'_>, snapshot: &Snapshot, as_checkpoint:
 
 /// Reads an `.npz` model or checkpoint, or a `.rbm` text file. Its settings are the defaults.
 pub fn read_model(path: &Path) -> Result<Snapshot, StoreError> {
-    if path.is_dir() {
+    if fs::is_dir(path) {
         let runs = Manifest::read(path)
             .map(|manifest| manifest.runs)
             .unwrap_or_default();
@@ -73,13 +74,13 @@ pub fn read_model(path: &Path) -> Result<Snapshot, StoreError> {
             .chain([path.to_owned()]);
         let example = folders
             .map(|folder| folder.join(MODEL))
-            .find(|model| model.exists());
+            .find(|model| fs::exists(model));
         return Err(StoreError::new(path, ModelError::Folder { example }));
     }
     if extension(path) == "rbm" {
         return rbm_text::read(path).map(|rbm| Snapshot::of(rbm, Settings::default(), 0));
     }
-    Npz::open(BufReader::new(std::fs::File::open(path).at(path)?))
+    Npz::open(BufReader::new(fs::File::open(path).at(path)?))
         .and_then(read_arrays)
         .at(path)
 }
@@ -154,10 +155,10 @@ fn read_arrays<R: Read + Seek>(mut npz: Npz<R>) -> Result<Snapshot, ModelError> 
 
 /// How a model's data was read, without the rest of the model.
 pub(super) fn read_reading(path: &Path) -> Result<Option<Arc<Reading>>, StoreError> {
-    if extension(path) == "rbm" || path.is_dir() {
+    if extension(path) == "rbm" || fs::is_dir(path) {
         return Ok(None);
     }
-    let mut npz = Npz::open(BufReader::new(std::fs::File::open(path).at(path)?)).at(path)?;
+    let mut npz = Npz::open(BufReader::new(fs::File::open(path).at(path)?)).at(path)?;
     check_format(&mut npz).at(path)?;
     npz.optional("reading", reading).at(path)
 }

@@ -4,12 +4,12 @@ use std::path::{Path, PathBuf};
 
 use super::{StoreError, disk, layout};
 use crate::experiment::Experiment;
+use crate::platform::fs;
 
 /// Where writing `path` would put the file, whichever way its folder is spelled or linked.
 fn destination(path: &Path) -> Option<PathBuf> {
     Some(
-        disk::folder_of(path)
-            .canonicalize()
+        fs::canonicalize(disk::folder_of(path))
             .ok()?
             .join(path.file_name()?),
     )
@@ -19,7 +19,7 @@ pub(super) fn protect_run_folders(out: &Path) -> Result<(), StoreError> {
     let has_manifest = |root: &Path| {
         [layout::MANIFEST, layout::MANIFEST_COPY]
             .iter()
-            .any(|name| root.join(name).exists())
+            .any(|name| fs::exists(root.join(name)))
     };
     if destination(out)
         .as_deref()
@@ -39,15 +39,12 @@ pub fn protect_inputs(
     out: &Path,
     inputs: impl IntoIterator<Item = impl AsRef<Path>>,
 ) -> Result<(), StoreError> {
-    let Ok(existing) = out.canonicalize() else {
+    let Ok(existing) = fs::canonicalize(out) else {
         return Ok(());
     };
     for input in inputs {
         let input = input.as_ref();
-        if input
-            .canonicalize()
-            .is_ok_and(|input| existing.starts_with(input))
-        {
+        if fs::canonicalize(input).is_ok_and(|input| existing.starts_with(input)) {
             let cause = format!(
                 "writing this would replace the input {}; choose another name",
                 input.display()
@@ -60,14 +57,11 @@ pub fn protect_inputs(
 
 /// Refuses a folder in which a save would replace something that the experiment reads.
 pub(super) fn protect_from_saves(root: &Path, experiment: &Experiment) -> Result<(), StoreError> {
-    let Ok(root) = root.canonicalize() else {
+    let Ok(root) = fs::canonicalize(root) else {
         return Ok(());
     };
     for (_, input) in experiment.paths() {
-        if input
-            .canonicalize()
-            .is_ok_and(|input| layout::root_of(&input) == Some(&root))
-        {
+        if fs::canonicalize(&input).is_ok_and(|input| layout::root_of(&input) == Some(&root)) {
             return Err(StoreError::new(
                 &input,
                 "the results would replace this input; choose another folder",

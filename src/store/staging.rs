@@ -1,10 +1,10 @@
 //! Writes a single file under a temporary name, and renames it only when it is on the disk.
 
-use std::fs::File;
 use std::path::Path;
 
 pub(super) use super::disk::{Output, Written};
 use super::{At, StoreError, disk, protection};
+use crate::platform::fs;
 
 pub(super) const TEMPORARY_PREFIX: &str = ".rbmscope-";
 
@@ -15,12 +15,9 @@ pub(super) fn write_whole(
 ) -> Result<(), StoreError> {
     protection::protect_run_folders(path)?;
     let folder = disk::folder_of(path);
-    // Opened as any other file is, so that it gets the user's usual permissions.
-    let temporary = tempfile::Builder::new()
-        .prefix(TEMPORARY_PREFIX)
-        .make_in(folder, |path| File::create_new(path));
-    let temporary = temporary.at(path)?.into_temp_path();
-    disk::write(&temporary, path, write)?;
-    disk::rename(&temporary, path)?;
+    let temporary = fs::new_file_in(folder, TEMPORARY_PREFIX).at(path)?;
+    disk::write(&temporary, path, write)
+        .and_then(|()| disk::rename(&temporary, path))
+        .inspect_err(|_| _ = fs::remove_file(&temporary))?;
     disk::sync_folder(folder)
 }

@@ -1,25 +1,46 @@
-//! Opens whatever is named: a preset, an experiment file, a run folder, a model or data.
+//! Opens whatever is named: a preset, an experiment file, a run folder, an archive, a model or data.
 
 use std::path::Path;
 
+use serde::{Deserialize, Serialize};
+
 use super::npy::Npz;
-use super::{At, RunFolder, StoreError, extension, load_inputs, read_experiment, read_model};
+use super::{
+    At, RunFolder, StoreError, archive, extension, load_inputs, read_experiment, read_model,
+};
 use crate::experiment::presets::Preset;
 use crate::experiment::{Experiment, Key, SourceName};
 use crate::history::Record;
+use crate::platform::fs;
 
+#[derive(Serialize, Deserialize)]
 pub struct Opened {
     pub record: Record,
+    #[serde(skip)]
     pub folder: Option<RunFolder>,
+}
+
+/// Reads a run folder or an archive.
+pub fn open_results(path: &Path, go_on: &dyn Fn(f64) -> bool) -> Result<Opened, StoreError> {
+    if archive::is_archive(path) {
+        return archive::open(path, go_on).map(|record| Opened {
+            record,
+            folder: None,
+        });
+    }
+    RunFolder::open(path, go_on).map(|(folder, record)| Opened {
+        record,
+        folder: Some(folder),
+    })
 }
 
 /// Whether a path names data, and not a preset, an experiment, a run folder or a model.
 pub fn is_data(path: &Path) -> bool {
-    let is_preset = path.to_str().and_then(Preset::find).is_some() && !path.is_file();
+    let is_preset = path.to_str().and_then(Preset::find).is_some() && !fs::is_file(path);
     let is_model = || {
-        let archive = std::fs::File::open(path)
+        let archive = fs::File::open(path)
             .ok()
-            .filter(|_| path.is_file())
+            .filter(|_| fs::is_file(path))
             .and_then(|file| Npz::open(file).ok());
         archive.is_some_and(|archive| {
             ["hidden_bias", "weights", "intercept_hidden_"]
@@ -28,10 +49,10 @@ pub fn is_data(path: &Path) -> bool {
         })
     };
     match extension(path).as_str() {
-        _ if is_preset || !path.exists() || RunFolder::is_run_folder(path) => false,
+        _ if is_preset || !fs::exists(path) || RunFolder::is_run_folder(path) => false,
         "toml" | "rbm" => false,
         "npz" => !is_model(),
-        _ => true,
+        _ => !archive::is_archive(path),
     }
 }
 
@@ -41,7 +62,7 @@ pub fn source_of(path: &Path) -> Option<String> {
         _ if RunFolder::is_run_folder(path) => {
             read_experiment(&path.join(super::layout::EXPERIMENT)).ok()?
         }
-        Some(preset) if !path.is_file() => preset.experiment(),
+        Some(preset) if !fs::is_file(path) => preset.experiment(),
         _ => read_experiment(Some(path).filter(|path| extension(path) == "toml")?).ok()?,
     };
     Some(experiment.shared_settings().source)
@@ -52,20 +73,17 @@ pub fn open(path: &Path, go_on: &dyn Fn(f64) -> bool) -> Result<Opened, StoreErr
         path.to_str().and_then(Preset::find),
         extension(path).as_str(),
     ) {
-        (Some(preset), _) if !path.is_file() && !RunFolder::is_run_folder(path) => {
+        (Some(preset), _) if !fs::is_file(path) && !RunFolder::is_run_folder(path) => {
             preset.experiment()
         }
-        _ if !path.exists() => {
+        _ if !fs::exists(path) => {
             return Err(StoreError::new(
                 path,
                 "there is no such file, folder or preset, and no such command",
             ));
         }
-        _ if RunFolder::is_run_folder(path) => {
-            return RunFolder::open(path, go_on).map(|(folder, record)| Opened {
-                record,
-                folder: Some(folder),
-            });
+        _ if RunFolder::is_run_folder(path) || archive::is_archive(path) => {
+            return open_results(path, go_on);
         }
         _ if is_data(path) => around_data(path)?,
         (_, "toml") => read_experiment(path)?,
@@ -125,7 +143,7 @@ fn around_model(path: &Path) -> Result<Experiment, StoreError> {
 
 /// An experiment named after a file, in which `key` names that file.
 fn around(path: &Path, key: Key, arm: &str, rest: &str) -> Result<Experiment, StoreError> {
-    let absolute = std::path::absolute(path).at(path)?;
+    let absolute = fs::absolute(path).at(path)?;
     let quoted = |text: &std::ffi::OsStr| toml::Value::from(text.to_string_lossy().as_ref());
     let name = quoted(absolute.file_name().unwrap_or_default());
     Experiment::parse(&format!(

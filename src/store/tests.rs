@@ -155,10 +155,17 @@ fn a_folder_carries_its_masks_and_starting_models_when_moved() {
 #[test]
 fn only_a_copy_whose_program_is_gone_is_offered() {
     let (home, record) = (tempfile::tempdir().unwrap(), after_two_epochs());
-    let mut copy = recovery::begin(home.path(), &record).unwrap();
-    copy.save(&record).unwrap();
+    let copy = recovery::RecoveryCopy::new(home.path());
+    copy.write(home.path(), &record).unwrap();
     assert_eq!(recovery::abandoned(home.path()), None);
-    let path = copy.path().to_owned();
+    let path = home
+        .path()
+        .read_dir()
+        .unwrap()
+        .next()
+        .unwrap()
+        .unwrap()
+        .path();
     drop(copy);
     assert_eq!(recovery::abandoned(home.path()), Some(path));
 }

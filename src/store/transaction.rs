@@ -11,6 +11,7 @@ use super::disk::{self, Output, Written};
 use super::layout::{MANIFEST, MANIFEST_COPY};
 use super::manifest::Manifest;
 use super::staging::TEMPORARY_PREFIX;
+use crate::platform::fs;
 
 /// Dropping it before the commit removes what it has written.
 pub(super) struct Transaction<'a> {
@@ -32,7 +33,7 @@ fn staged(path: &Path, number: u64) -> PathBuf {
 /// The file that holds what the save of this number wrote for `path`.
 pub(super) fn current(path: &Path, number: u64) -> PathBuf {
     Some(staged(path, number))
-        .filter(|staged| staged.exists())
+        .filter(|staged| fs::exists(staged))
         .unwrap_or_else(|| path.to_owned())
 }
 

@@ -10,11 +10,13 @@ use crate::data::Dataset;
 use crate::experiment::{LabelUnits, SEED, Settings, epoch_at, is_path_of, path_for_seed, rows_at};
 use crate::kernel::Mask;
 use crate::mask::{Canvas, Pattern, PatternError};
+use crate::platform::transfer::as_parts;
 use crate::rbm::Layout;
 
 /// The content of everything that an experiment names.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Inputs {
+    #[serde(with = "as_parts")]
     pub data: Arc<Dataset>,
     pub attachments: Attachments,
     /// Why something here only stands in for what stored results were made with. Nothing can then be trained.
@@ -25,8 +27,10 @@ pub struct Inputs {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Attachments {
     /// By the value of `mask.path`, with a seed in place of any `{seed}`.
+    #[serde(with = "as_parts")]
     pub masks: BTreeMap<String, Arc<Mask>>,
     /// Likewise by that of `model.from`.
+    #[serde(with = "as_parts")]
     pub models: BTreeMap<String, Arc<Snapshot>>,
 }
 

@@ -10,6 +10,7 @@ use crate::data::Reading;
 use crate::experiment::{BiasStart, Init, PatternName, Settings};
 use crate::kernel::{Counts, Grid, Mask, Switches, Vector};
 use crate::mask::{LinkScores, MaskRule};
+use crate::platform::transfer::as_json;
 use crate::rbm::Rbm;
 
 /// A complete checkpoint. Random streams are not in it, because they follow from the seed and the clock.
@@ -23,6 +24,7 @@ pub struct Snapshot {
     pub steps_applied: usize,
     pub settings: Settings,
     /// How its data was read. Models from other programs and older files do not say.
+    #[serde(with = "as_json")]
     pub reading: Option<Arc<Reading>>,
     /// Whether its last training was purely discriminative, so that its NLL and its samples mean nothing.
     pub only_classifies: bool,

@@ -13,6 +13,7 @@ mod resuming;
 #[cfg(target_os = "linux")]
 mod safety;
 mod shards;
+mod sharing;
 mod stored;
 mod table;
 mod worked_example;

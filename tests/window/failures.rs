@@ -16,8 +16,9 @@ fn failed_pictures_and_jobs_are_told_once() {
         while !picture.update(key, &wake, |key| panic!("picture {key}")) {
             window.0.step();
         }
-        let mut job =
-            Background::<()>::spawn(&wake, |_| Err(anyhow::anyhow!("the job has no room")));
+        let mut job = Background::<()>::spawn(&wake, (), |(), _| {
+            Err(anyhow::anyhow!("the job has no room"))
+        });
         while job.poll().is_none() {
             window.0.step();
         }

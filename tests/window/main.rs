@@ -6,6 +6,7 @@ mod leaving;
 mod lessons;
 mod own_data;
 mod pictures;
+mod sharing;
 mod stored;
 mod uses;
 

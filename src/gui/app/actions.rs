@@ -9,8 +9,10 @@ use crate::experiment::Revision;
 use crate::gui::action::{Action, Departure, Notice};
 use crate::gui::dialogs::{Answer, OpenDialog};
 use crate::gui::file_action::FileAction;
+use crate::gui::guide::Guide;
 use crate::gui::presenter::Presenter;
 use crate::history::Record;
+use crate::platform::fs;
 use crate::runner::Command;
 
 impl App {
@@ -48,6 +50,10 @@ impl App {
                 Some(presenter) => presenter.end(context),
                 None => self.presenter = Some(Presenter::begin(context, &session.scene)),
             },
+            (Action::CopyLink, Some(session)) => {
+                let step = self.guide.as_ref().map(Guide::step_to_link);
+                self.dialog = Some(OpenDialog::link(&session.scene, step));
+            }
             (Action::Save, _) => self.save(),
             (_, None) => {}
         }
@@ -70,16 +76,16 @@ impl App {
         }
     }
 
-    /// Saves to the experiment's run folder, or asks for one.
+    /// Saves where the results were saved before, or asks where.
     pub(super) fn save(&mut self) {
         let Some(session) = &self.session else { return };
         if self.files.is_saving() {
             self.is_save_queued = true;
-        } else if let Some(folder) = self.files.folder() {
-            self.use_path(FileAction::SaveFolder, folder.to_owned());
+        } else if let Some((file_action, path)) = self.files.destination() {
+            self.use_path(file_action, path);
         } else {
             self.dialog = Some(OpenDialog::path(
-                FileAction::SaveFolder,
+                FileAction::USUAL_SAVE,
                 Some(&session.scene),
             ));
         }
@@ -90,7 +96,7 @@ impl App {
             (FileAction::Open, _) => self.leave(Departure::Open(path)),
             (_, None) => self.dialog = None,
             (FileAction::ChooseData, Some(session)) => {
-                let path = std::path::absolute(&path).unwrap_or(path);
+                let path = fs::absolute(&path).unwrap_or(path);
                 match session.scene.with_source(&path.to_string_lossy()) {
                     Ok(experiment) => self.dialog = Some(OpenDialog::preview(experiment, None)),
                     Err(error) => session.scene.trouble(error),

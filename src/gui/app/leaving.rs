@@ -176,10 +176,10 @@ impl App {
         match departure {
             Departure::Open(path) => self.files.open(path),
             Departure::Data { experiment, path } => {
-                self.files.start(*experiment, Some(path), present)
+                self.files.start(experiment, Some(path), present)
             }
             Departure::Restart(experiment) | Departure::Step { experiment, .. } => {
-                self.files.start(*experiment, None, present)
+                self.files.start(experiment, None, present)
             }
             Departure::Quit => self.begin_closing(false),
         }

@@ -6,6 +6,7 @@ mod notices;
 #[cfg(feature = "internals")]
 mod observing;
 mod outcomes;
+mod outline;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -19,6 +20,7 @@ use self::leaving::Gate;
 use super::action::{Action, Departure, DisplayChange, Notice};
 use super::dialogs::OpenDialog;
 use super::failures::Failures;
+use super::file_action::main_file;
 use super::files::Files;
 use super::guide::Guide;
 use super::preferences::Preferences;
@@ -27,6 +29,7 @@ use super::recovery::Recovery;
 use super::session::Session;
 use super::{keys, panels, theme};
 use crate::experiment::presets::PRESETS;
+use crate::platform;
 use crate::runner::{Listener, Wake};
 
 /// While training, frames that nobody's hand asks for come no faster than this.
@@ -79,6 +82,8 @@ pub struct App {
     notice: Option<Notice>,
     failures: Failures,
     preferences: Preferences,
+    /// Of a link that opens the experiment as it was opened, if there is one.
+    fragment: String,
     threads: usize,
     wake: Wake,
     playing: Arc<AtomicBool>,
@@ -88,15 +93,13 @@ impl App {
     pub fn new(context: &Context, storage: Option<&dyn eframe::Storage>, launch: Launch) -> Self {
         theme::install(context);
         let playing = Arc::new(AtomicBool::new(false));
-        let no_graphics_card =
-            cfg!(target_os = "linux") && !std::path::Path::new("/dev/dri").exists();
         let (reports, failures) = Failures::new();
         let wake: Wake = Arc::new(WindowHandle {
             context: context.clone(),
-            frame: if no_graphics_card {
-                SOFTWARE_FRAME
-            } else {
+            frame: if platform::has_graphics_card() {
                 FRAME
+            } else {
+                SOFTWARE_FRAME
             },
             playing: playing.clone(),
             failures: reports,
@@ -116,6 +119,7 @@ impl App {
             notice: None,
             failures,
             preferences,
+            fragment: String::new(),
             threads: launch.threads,
             wake,
             playing,
@@ -124,6 +128,24 @@ impl App {
             launch.target.unwrap_or_else(|| PRESETS[0].name.into()),
         ));
         app
+    }
+
+    pub fn open_dropped(&mut self, paths: Vec<PathBuf>) {
+        if let Some(path) = main_file(paths) {
+            self.leave(Departure::Open(path));
+        }
+    }
+
+    pub fn title(&self) -> String {
+        let name = self
+            .session
+            .as_ref()
+            .map(|session| &session.scene.record.experiment.name);
+        name.map_or("rbmscope".to_owned(), |name| format!("{name} – rbmscope"))
+    }
+
+    pub fn save_preferences(&self, storage: &mut dyn eframe::Storage) {
+        eframe::set_value(storage, eframe::APP_KEY, &self.preferences);
     }
 
     /// Takes in news from the background. It runs even while the window is hidden.
@@ -153,17 +175,15 @@ impl App {
             return;
         }
         let context = ui.ctx().clone();
-        let dropped = ui.input(|input| {
+        self.open_dropped(ui.input(|input| {
             input
                 .raw
                 .dropped_files
-                .first()
+                .iter()
                 .map(|file| file.path().to_owned())
-        });
-        let mut actions: Vec<Action> = dropped
-            .map(|path| Action::Leave(Departure::Open(path)))
-            .into_iter()
-            .collect();
+                .collect()
+        }));
+        let mut actions = Vec::from_iter(keys::quit(&context));
         keys::keep_place(&context);
         if self.dialog.is_none() && !self.gate.is_asking() {
             keys::read(
@@ -203,7 +223,13 @@ impl App {
             self.ask_to_save(&context);
         } else if let Some(dialog) = &mut self.dialog {
             let scene = self.session.as_ref().map(|session| &session.scene);
-            if let Some(answer) = dialog.ui(&context, scene, &self.wake, self.files.is_busy()) {
+            if let Some(answer) = dialog.ui(
+                &context,
+                scene,
+                &mut self.preferences,
+                &self.wake,
+                self.files.is_busy(),
+            ) {
                 self.answer(answer);
             }
         }
@@ -240,6 +266,6 @@ impl eframe::App for App {
     }
 
     fn save(&mut self, storage: &mut dyn eframe::Storage) {
-        eframe::set_value(storage, eframe::APP_KEY, &self.preferences);
+        self.save_preferences(storage);
     }
 }

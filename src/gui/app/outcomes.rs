@@ -14,8 +14,11 @@ use crate::gui::guide::Guide;
 use crate::gui::session::Session;
 use crate::gui::unsaved::Baseline;
 use crate::history::Record;
+use crate::platform::{self, ABILITIES};
 use crate::runner::{Command, Options};
 use crate::store::Opened;
+use crate::store::link::Showing;
+use crate::store::recovery::RecoveryCopy;
 
 const RECENT_FILES: usize = 8;
 
@@ -37,8 +40,10 @@ impl App {
                 self.dialog = Some(OpenDialog::preview(*experiment, Some(path)))
             }
             Outcome::Saved(saved) => {
-                saved_whole =
-                    (saved.file_action == FileAction::SaveFolder).then(|| saved.edits.clone());
+                saved_whole = saved
+                    .file_action
+                    .saves_results()
+                    .then(|| saved.edits.clone());
                 self.note_save(saved);
             }
             Outcome::Mask { path, mask } => self
@@ -66,12 +71,17 @@ impl App {
     }
 
     fn note_save(&mut self, saved: Saved) {
-        self.notice = Some(Notice::News(format!("Saved {}.", saved.path.display())));
+        self.notice = Some(Notice::News(format!(
+            "Saved {}.",
+            platform::shown_path(&saved.path)
+        )));
         let Some(session) = &mut self.session else {
             return;
         };
         match saved.file_action {
-            FileAction::SaveFolder => session.baseline.saved_as_folder(&saved.record),
+            FileAction::SaveFolder | FileAction::SaveArchive => {
+                session.baseline.saved_as_folder(&saved.record)
+            }
             FileAction::SaveExperiment => session.baseline.saved_as_experiment_file(&saved.record),
             _ => return,
         }
@@ -92,7 +102,9 @@ impl App {
                 .given_experiment(*place, *round)
                 .map(|given| Baseline::of(given.into()))
                 .unwrap_or_default(),
-            _ if opened.folder.is_some() => Baseline::of_folder(&opened.record),
+            _ if opened.folder.is_some() || opened.record.runs.iter().any(|run| run.rows > 0) => {
+                Baseline::of_folder(&opened.record)
+            }
             _ => Baseline::of(experiment.clone()),
         }
     }
@@ -101,10 +113,6 @@ impl App {
     fn begin(&mut self, loaded: Loaded, departure: &Departure, context: &Context) {
         let baseline = self.baseline_of(&loaded.opened, departure);
         let Opened { record, folder } = loaded.opened;
-        context.send_viewport_cmd(ViewportCommand::Title(format!(
-            "{} – rbmscope",
-            record.experiment.name
-        )));
         self.notice = notice_on_opening(&record);
         // Slow motion needs a run at rest.
         let mut play = record.runs.iter().all(|run| run.rows == 0)
@@ -119,9 +127,13 @@ impl App {
                 return self.notice = Some(Notice::Trouble(format!("Cannot train: {error}.")));
             }
         };
-        if matches!(departure, Departure::Open(path) if self.recovery.is_copy(path)) {
+        session.scene.restore(&loaded.showing);
+        if let Departure::Open(path) = departure
+            && self.recovery.is_copy(path)
+        {
             self.files.set_folder(None);
-            self.recovery.start_over(folder);
+            self.recovery
+                .start_over(Some(RecoveryCopy::of(path, folder)));
         } else {
             self.files.set_folder(folder);
             self.recovery.start_over(None);
@@ -130,7 +142,11 @@ impl App {
         match (departure, &mut self.guide) {
             (Departure::Step { place, round, .. }, Some(guide)) => guide.turn_to(*place, *round),
             (Departure::Restart(_), _) => {}
-            _ => self.guide = loaded.lesson.map(Guide::new),
+            _ => {
+                let Showing { step, round, .. } = loaded.showing;
+                self.guide = loaded.lesson.map(|lesson| Guide::new(lesson, step, round));
+                self.fragment = loaded.fragment;
+            }
         }
         if let Some(guide) = &mut self.guide {
             play = false;
@@ -152,10 +168,11 @@ impl App {
         self.dialog
             .take_if(|dialog| !matches!(dialog, OpenDialog::Keys | OpenDialog::Gallery(_)));
         self.session = Some(session);
+        context.send_viewport_cmd(ViewportCommand::Title(self.title()));
     }
 
     fn remember(&mut self, path: Option<PathBuf>) {
-        if let Some(path) = path {
+        if let Some(path) = path.filter(|_| ABILITIES.has_folders) {
             let recent = &mut self.preferences.recent;
             recent.retain(|other| *other != path);
             recent.insert(0, path);

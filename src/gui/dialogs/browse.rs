@@ -1,16 +1,19 @@
-//! Paths as people type them, and the desktop's own file chooser.
+//! Paths as people type them, and the system's own file chooser.
 
 use std::path::PathBuf;
-use std::pin::Pin;
 
+use crossbeam_channel::Receiver;
 use egui::Ui;
 
-use crate::runner::{Background, Wake};
+use crate::gui::file_action::main_file;
+use crate::platform::{self, ABILITIES, Choice};
+use crate::runner::Wake;
 
 /// As a shell would read it.
 pub fn typed_path(text: &str) -> PathBuf {
     let text = text.trim().trim_matches(['"', '\'']);
     text.strip_prefix("~/")
+        .or(text.strip_prefix("~\\"))
         .zip(std::env::home_dir())
         .map_or(PathBuf::from(text), |(rest, home)| home.join(rest))
 }
@@ -23,7 +26,7 @@ pub enum Wanted {
 }
 
 #[derive(Default)]
-pub struct Browser(Option<Background<Option<PathBuf>>>);
+pub struct Browser(Option<Receiver<Option<PathBuf>>>);
 
 impl Browser {
     /// Buttons that fill `text` in. Returns whether they did.
@@ -35,43 +38,43 @@ impl Browser {
         text: &mut String,
         trouble: &mut Option<String>,
     ) -> bool {
-        type Choosing = Pin<Box<dyn Future<Output = Option<rfd::FileHandle>> + Send>>;
-        let chosen = self
-            .0
-            .as_mut()
-            .and_then(Background::poll)
-            .map(|chosen| chosen.ok().flatten());
+        let chosen = self.0.as_ref().and_then(|chosen| chosen.try_recv().ok());
         match &chosen {
             Some(Some(path)) => (*text, *trouble) = (path.display().to_string(), None),
-            Some(None) => {
+            Some(None) if ABILITIES.has_folders => {
                 *trouble = Some(
                     "Nothing was chosen. If no file chooser appeared, type the path.".to_owned(),
                 )
             }
-            None => {}
+            _ => {}
         }
+        let choices: &[(Choice, &str)] = match wanted {
+            // A download needs only a name.
+            Wanted::NewFile if !ABILITIES.has_folders => return false,
+            Wanted::NewFile => &[(Choice::NewFile, "Browse…")],
+            Wanted::File => &[(Choice::File, "Browse for a file…")],
+            Wanted::FileOrFolder => &[
+                (Choice::File, "Browse for a file…"),
+                (Choice::Folder, "Browse for a folder…"),
+            ],
+        };
         ui.horizontal(|ui| {
-            let chooser = rfd::AsyncFileDialog::new();
-            let name = typed_path(text)
-                .file_name()
-                .unwrap_or_default()
-                .to_string_lossy()
-                .into_owned();
-            let choosing: Choosing = if wanted == Wanted::NewFile && ui.button("Browse…").clicked()
+            for &(choice, _) in choices
+                .iter()
+                .filter(|(_, name)| ui.button(*name).clicked())
             {
-                Box::pin(chooser.set_file_name(name).save_file())
-            } else if wanted != Wanted::NewFile && ui.button("Browse for a file…").clicked() {
-                Box::pin(chooser.pick_file())
-            } else if wanted == Wanted::FileOrFolder && ui.button("Browse for a folder…").clicked()
-            {
-                Box::pin(chooser.pick_folder())
-            } else {
-                return;
-            };
-            self.0 = Some(Background::spawn(wake, |control| {
-                control.give(pollster::block_on(choosing).map(|file| file.path().to_owned()));
-                Ok(())
-            }));
+                let ((sender, chosen), wake) = (crossbeam_channel::bounded(1), wake.clone());
+                let name = typed_path(text)
+                    .file_name()
+                    .unwrap_or_default()
+                    .to_string_lossy()
+                    .into_owned();
+                platform::choose(choice, &name, move |paths| {
+                    sender.send(main_file(paths)).ok();
+                    wake.wake();
+                });
+                self.0 = Some(chosen);
+            }
         });
         chosen.flatten().is_some()
     }

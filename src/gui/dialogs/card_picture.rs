@@ -19,8 +19,7 @@ impl CardPicture {
     pub fn ui(&mut self, ui: &mut Ui, wake: &Wake, experiment: &Experiment) -> Response {
         let (rect, response) =
             ui.allocate_exact_size(ui.available_width() * vec2(1.0, 0.5), Sense::CLICK);
-        let subject = experiment.clone();
-        let paint = move |dark: bool| {
+        let paint = |(subject, dark): (Experiment, bool)| {
             let miniature = Miniature::of(&subject, dark);
             let image = miniature
                 .as_ref()
@@ -32,7 +31,15 @@ impl CardPicture {
         };
         let drawn = ui
             .is_rect_visible(rect)
-            .then(|| self.0.update(ui, ui.visuals().dark_mode, wake, paint))
+            .then(|| {
+                self.0.update_apart(
+                    ui,
+                    ui.visuals().dark_mode,
+                    wake,
+                    |dark| (experiment.clone(), dark),
+                    paint,
+                )
+            })
             .flatten();
         match drawn
             .as_ref()

@@ -8,6 +8,7 @@ use super::browse::{Browser, Wanted, typed_path};
 use crate::data::Format;
 use crate::experiment::{CORRECTIONS, Key, Kind, Overrides, Setting, Settings, Value};
 use crate::gui::widgets::{choose, control, named};
+use crate::platform::fs;
 use crate::runner::Wake;
 
 #[derive(Default)]
@@ -111,7 +112,7 @@ impl Corrections {
         let typed = self.typed[&setting.key].trim();
         let value = match (&setting.kind, typed.replace(',', ".").parse::<f64>()) {
             _ if typed.is_empty() => return shared.remove(setting),
-            (Kind::Path, _) => std::path::absolute(typed_path(typed))
+            (Kind::Path, _) => fs::absolute(typed_path(typed))
                 .unwrap_or_default()
                 .display()
                 .to_string()

@@ -8,14 +8,16 @@ use egui::{
     ColorImage, Context, DragValue, Label, ProgressBar, Rect, RichText, Role, Sense, TextEdit, Ui,
     vec2,
 };
+use serde::{Deserialize, Serialize};
 
 use super::browse::{Browser, Wanted, typed_path};
+use super::parts::NEW_FILE;
 use super::{Answer, buttons, text_field};
 use crate::gui::offers::Offer;
 use crate::gui::scene::{Action, Notice, Scene};
-use crate::gui::theme::colour;
-use crate::gui::widgets::{Picture, choose, named, place, segmented};
+use crate::gui::widgets::{Picture, choose, colour_image, named, place, segmented};
 use crate::picture::{Content, Exhibit, FileFormat, Image, Size};
+use crate::platform::{self, fs};
 use crate::runner::Background;
 use crate::store;
 
@@ -33,6 +35,14 @@ const SIZES: [(&str, [usize; 2]); 4] = [
     ("Web", [960, 600]),
 ];
 
+#[derive(Serialize, Deserialize)]
+enum Exported {
+    Saved(PathBuf),
+    /// For the clipboard.
+    Text(String),
+    Picture(Image),
+}
+
 pub struct Export {
     offers: Vec<Offer>,
     chosen: usize,
@@ -45,8 +55,7 @@ pub struct Export {
     browser: Browser,
     /// Of an offer, with its title and size. It knows its own proportions.
     preview: Picture<(usize, String, Size), egui::Vec2>,
-    /// Gives the news to tell.
-    work: Option<Background<String>>,
+    work: Option<Background<Exported>>,
     trouble: Option<String>,
 }
 
@@ -62,10 +71,7 @@ impl Export {
             caveat: scene.record.experiment.caveat.clone(),
             format: FileFormat::Png,
             size: FileFormat::Png.usual_size(),
-            path: std::path::absolute("figure")
-                .unwrap_or_default()
-                .display()
-                .to_string(),
+            path: platform::shown_path("figure".as_ref()),
             browser: Browser::default(),
             preview: Picture::default(),
             work: None,
@@ -99,7 +105,15 @@ impl Export {
 
     pub fn ui(&mut self, ui: &mut Ui, scene: &Scene) -> Option<Answer> {
         match self.work.as_mut().and_then(Background::poll) {
-            Some(Ok(news)) => {
+            Some(Ok(exported)) => {
+                let mut news = "Copied to the clipboard.".to_owned();
+                match exported {
+                    Exported::Saved(path) => {
+                        news = format!("Saved {}.", platform::shown_path(&path))
+                    }
+                    Exported::Text(text) => ui.ctx().copy_text(text),
+                    Exported::Picture(image) => ui.ctx().copy_image(colour_image(image)),
+                }
                 scene.actions.push(Action::Tell(Notice::News(news)));
                 return Some(Answer::Closed);
             }
@@ -119,7 +133,7 @@ impl Export {
             self.show_preview(ui, scene)
         });
 
-        let entered = text_field(ui, &mut self.path, "Path");
+        let entered = text_field(ui, &mut self.path, NEW_FILE[0]);
         self.browser.ui(
             ui,
             &scene.wake,
@@ -137,11 +151,11 @@ impl Export {
             self.work.take_if(|_| ui.button("Stop saving").clicked());
             return None;
         }
-        let replaces = self.target().is_file();
+        let replaces = fs::is_file(self.target());
         let verb = if replaces {
             "Replace the file"
         } else {
-            "Save here"
+            NEW_FILE[1]
         };
         match buttons(ui, &[verb, "Copy to the clipboard"])
             .or((entered && !replaces).then_some(0))?
@@ -150,7 +164,7 @@ impl Export {
                 self.trouble = Some("Type a path first.".to_owned())
             }
             0 => self.save(scene),
-            1 => self.copy(ui.ctx().clone(), scene),
+            1 => self.copy(scene),
             _ => return Some(Answer::Closed),
         }
         None
@@ -187,7 +201,7 @@ impl Export {
     }
 
     fn target(&self) -> PathBuf {
-        let path = typed_path(&self.path);
+        let path = platform::output_path(&typed_path(&self.path));
         if path.extension().is_some() {
             path
         } else {
@@ -270,9 +284,12 @@ impl Export {
             exhibit.title_mut().cloned().unwrap_or_default(),
             self.size,
         );
-        let drawn = self
-            .preview
-            .update(ui, key, &scene.wake, move |(.., size)| {
+        let drawn = self.preview.update_apart(
+            ui,
+            key,
+            &scene.wake,
+            |(.., size)| (exhibit, size),
+            |(exhibit, size)| {
                 let longest = if matches!(exhibit.content, Content::Plot(_)) {
                     PLOT_PREVIEW
                 } else {
@@ -290,7 +307,8 @@ impl Export {
                 let image = image.unwrap_or_else(|| Image::from_fn(1, 1, |_, _| [255; 3]));
                 let proportions = vec2(image.width as f32, image.height as f32);
                 (image, proportions)
-            });
+            },
+        );
         if let Some(drawn) = drawn {
             let rect = Rect::from_center_size(
                 room.center(),
@@ -306,44 +324,47 @@ impl Export {
     }
 
     fn save(&mut self, scene: &Scene) {
-        let (path, exhibit, size) = (self.target(), self.exhibit().clone(), self.size);
-        let inputs = scene
+        let inputs: Vec<PathBuf> = scene
             .record
             .experiment
             .paths()
             .into_iter()
-            .map(|(_, input)| input);
+            .map(|(_, input)| input)
+            .collect();
+        let input = (self.target(), self.exhibit().clone(), self.size, inputs);
         self.trouble = None;
-        self.work = Some(Background::spawn_unreported(&scene.wake, move |control| {
-            let save =
-                |()| store::save_exhibit(&path, &exhibit, size, &|share| control.go_on(share));
-            let saved = store::protect_inputs(&path, inputs).and_then(save);
-            saved
-                .map(|()| control.give(format!("Saved {}.", path.display())))
-                .map_err(Into::into)
-        }));
+        self.work = Some(Background::spawn_unreported(
+            &scene.wake,
+            input,
+            |(path, exhibit, size, inputs), control| {
+                store::protect_inputs(&path, inputs)?;
+                store::save_exhibit(&path, &exhibit, size, &|share| control.go_on(share))?;
+                control.give(Exported::Saved(path));
+                Ok(())
+            },
+        ));
     }
 
     /// Numbers go as text that a spreadsheet splits into cells, and the rest as a picture.
-    fn copy(&mut self, context: Context, scene: &Scene) {
-        let (exhibit, size, format) = (self.exhibit().clone(), self.size, self.format);
-        self.work = Some(Background::spawn_unreported(&scene.wake, move |control| {
-            if let Some(table) = exhibit.table().filter(|_| format == FileFormat::Csv) {
-                context.copy_text(store::tabbed_text(&table));
-            } else if let Some(Image {
-                width,
-                height,
-                pixels,
-            }) = exhibit.image(size)
-            {
-                context.copy_image(ColorImage::new(
-                    [width, height],
-                    pixels.into_iter().map(colour).collect(),
-                ));
-            }
-            control.give("Copied to the clipboard.".to_owned());
-            Ok(())
-        }));
+    fn copy(&mut self, scene: &Scene) {
+        let input = (
+            self.exhibit().clone(),
+            self.size,
+            self.format == FileFormat::Csv,
+        );
+        self.work = Some(Background::spawn_unreported(
+            &scene.wake,
+            input,
+            |(exhibit, size, as_numbers), control| {
+                let text = exhibit
+                    .table()
+                    .filter(|_| as_numbers)
+                    .map(|table| Exported::Text(store::tabbed_text(&table)));
+                let copied = text.or_else(|| exhibit.image(size).map(Exported::Picture));
+                control.give(copied.ok_or_else(|| anyhow::anyhow!("There is nothing to copy."))?);
+                Ok(())
+            },
+        ));
     }
 }
 

@@ -11,6 +11,7 @@ use crate::experiment::presets::{PRESETS, Variant};
 use crate::gui::action::Departure;
 use crate::gui::models::speed::Speed;
 use crate::gui::widgets::named;
+use crate::platform::ABILITIES;
 use crate::runner::{Latest, Wake};
 
 const GROUPS_WIDTH: f32 = 250.0;
@@ -48,7 +49,8 @@ impl Gallery {
     }
 
     pub fn ui(&mut self, ui: &mut Ui, wake: &Wake) -> Option<Answer> {
-        self.speed.update((), wake, |()| Speed::measure());
+        self.speed
+            .update_apart((), wake, |()| (), |()| Speed::measure());
         let mut answer = None;
         ui.horizontal(|ui| {
             ui.heading("Presets");
@@ -102,6 +104,10 @@ impl Gallery {
                 .any(|(variant, _)| variant.on_digits && variant.preset.group == self.group)
         {
             ui.horizontal_wrapped(|ui| {
+                if !ABILITIES.fetches_data {
+                    ui.label("Here the 5,000 built-in digits stand in for MNIST, which the desktop program downloads.");
+                    return;
+                }
                 ui.label("MNIST is not on this computer.");
                 ui.radio_value(&mut self.on_digits, true, "Use the 5,000 built-in digits");
                 ui.radio_value(&mut self.on_digits, false, "Download it (11 MB)");
@@ -165,6 +171,12 @@ impl Gallery {
             .iter()
             .filter(|(variant, _)| variant.on_digits == on_digits)
         {
+            if !ABILITIES.fetches_data
+                && crate::data::needs_download(&experiment.shared_settings().source)
+            {
+                ui.weak("Needs the desktop program, for its data.");
+                break;
+            }
             let kind = match (variant.quick, variant.preset.quick) {
                 (true, _) => "Quick version",
                 (false, []) => "Open",

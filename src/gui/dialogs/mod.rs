@@ -6,12 +6,14 @@ mod corrections;
 mod export;
 mod fork;
 mod gallery;
+mod link;
 mod parts;
 mod path;
 mod preview;
 pub mod save_first;
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use egui::{Context, Grid, Ui};
 
@@ -21,8 +23,10 @@ pub use super::action::Dialog;
 use super::action::{Action, Departure};
 use super::file_action::FileAction;
 use super::keys;
+use super::preferences::Preferences;
 use super::scene::Scene;
 use crate::experiment::{Experiment, Overrides, Revision, Scope, Setting};
+use crate::lesson::Lesson;
 use crate::runner::Wake;
 
 /// A dialog on screen, with its state.
@@ -30,6 +34,7 @@ pub enum OpenDialog {
     Keys,
     Gallery(gallery::Gallery),
     Path(path::PathDialog),
+    Link(link::LinkDialog),
     Preview(Box<preview::Preview>),
     Export(Box<export::Export>),
     Fork(Box<fork::ForkDialog>),
@@ -67,6 +72,11 @@ impl OpenDialog {
         Self::Path(path::PathDialog::new(file_action, scene))
     }
 
+    /// Of a lesson's step with its round, or else of the experiment.
+    pub fn link(scene: &Scene, step: Option<(Arc<Lesson>, usize, u64)>) -> Self {
+        Self::Link(link::LinkDialog::new(scene, step))
+    }
+
     pub fn preview(experiment: Experiment, path: Option<PathBuf>) -> Self {
         Self::Preview(Box::new(preview::Preview::new(experiment, path)))
     }
@@ -75,6 +85,7 @@ impl OpenDialog {
         &mut self,
         context: &Context,
         scene: Option<&Scene>,
+        preferences: &mut Preferences,
         wake: &Wake,
         busy: bool,
     ) -> Option<Answer> {
@@ -95,6 +106,7 @@ impl OpenDialog {
                 (Self::Keys, _) => key_list(ui),
                 (Self::Gallery(gallery), _) => gallery.ui(ui, wake),
                 (Self::Path(dialog), _) => dialog.ui(ui, wake, busy),
+                (Self::Link(dialog), _) => dialog.ui(ui, &mut preferences.site),
                 (Self::Preview(dialog), _) => dialog.ui(ui, wake, busy),
                 (Self::Export(dialog), Some(scene)) => dialog.ui(ui, scene),
                 (dialog, Some(scene)) => {
@@ -138,7 +150,12 @@ impl OpenDialog {
                         .push(Action::DiscardResults(Revision::Remove { arm }));
                 }
             }
-            Self::Keys | Self::Gallery(_) | Self::Path(_) | Self::Preview(_) | Self::Export(_) => {}
+            Self::Keys
+            | Self::Gallery(_)
+            | Self::Path(_)
+            | Self::Link(_)
+            | Self::Preview(_)
+            | Self::Export(_) => {}
         }
         Some(())
     }
@@ -147,9 +164,9 @@ impl OpenDialog {
 fn key_list(ui: &mut Ui) -> Option<Answer> {
     ui.heading("Keys");
     Grid::new("keys").spacing([24.0, 4.0]).show(ui, |ui| {
-        for (key, meaning) in keys::LIST {
-            ui.strong(*key);
-            ui.label(*meaning);
+        for (key, meaning) in keys::list(ui.ctx()) {
+            ui.strong(key);
+            ui.label(meaning);
             ui.end_row();
         }
     });

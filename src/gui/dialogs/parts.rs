@@ -11,6 +11,13 @@ use crate::gui::widgets::named;
 
 pub const WIDTH: f32 = 520.0;
 
+/// What the field for a new file is called, and its button.
+pub const NEW_FILE: [&str; 2] = if crate::platform::ABILITIES.has_folders {
+    ["Path", "Save here"]
+} else {
+    ["File name", "Download"]
+};
+
 pub enum Answer {
     Closed,
     Path(FileAction, PathBuf),

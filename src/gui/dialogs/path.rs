@@ -5,9 +5,10 @@ use std::path::PathBuf;
 use egui::Ui;
 
 use super::browse::{Browser, Wanted, typed_path};
-use super::parts::{Answer, buttons, opening, question, text_field};
+use super::parts::{Answer, NEW_FILE, buttons, opening, question, text_field};
 use crate::gui::file_action::FileAction;
 use crate::gui::scene::Scene;
+use crate::platform::{self, ABILITIES, fs};
 use crate::runner::Wake;
 
 pub struct PathDialog {
@@ -24,15 +25,18 @@ impl PathDialog {
         let arm = scene.map(|scene| scene.key().arm).unwrap_or_default();
         let name = match file_action {
             FileAction::SaveFolder => "results".to_owned(),
+            FileAction::SaveArchive => "results.zip".to_owned(),
             FileAction::SaveExperiment => "experiment.toml".to_owned(),
             FileAction::SaveModel => format!("{arm}.npz"),
             FileAction::SaveFeatures => format!("{arm}-features.npz"),
             FileAction::SaveMask => format!("{arm}-mask.csv"),
             FileAction::Open | FileAction::ChooseData | FileAction::LoadMask => String::new(),
         };
-        let text = std::path::absolute(name)
-            .map(|path| path.display().to_string())
-            .unwrap_or_default();
+        let text = if name.is_empty() {
+            name
+        } else {
+            platform::shown_path(name.as_ref())
+        };
         Self {
             file_action,
             text,
@@ -44,19 +48,22 @@ impl PathDialog {
 
     pub fn ui(&mut self, ui: &mut Ui, wake: &Wake, busy: bool) -> Option<Answer> {
         question(ui, self.file_action.title(), self.file_action.tip());
-        let entered = text_field(ui, &mut self.text, "Path");
+        let is_typed = ABILITIES.has_folders || self.file_action.writes();
+        let mut entered = is_typed && text_field(ui, &mut self.text, NEW_FILE[0]);
         let wanted = match self.file_action {
             FileAction::Open | FileAction::ChooseData => Wanted::FileOrFolder,
             FileAction::LoadMask => Wanted::File,
             _ => Wanted::NewFile,
         };
-        self.browser
-            .ui(ui, wake, wanted, &mut self.text, &mut self.trouble);
+        entered |= self
+            .browser
+            .ui(ui, wake, wanted, &mut self.text, &mut self.trouble)
+            && !is_typed;
         if let Some(trouble) = &self.trouble {
             ui.colored_label(ui.visuals().error_fg_color, trouble);
         }
         let path = self.path();
-        let replaces = self.file_action.writes() && path.is_file();
+        let replaces = self.file_action.writes() && fs::is_file(&path);
         if replaces {
             ui.colored_label(
                 ui.visuals().warn_fg_color,
@@ -72,10 +79,14 @@ impl PathDialog {
         let verb = if replaces {
             "Replace it"
         } else if self.file_action.writes() {
-            "Save here"
+            NEW_FILE[1]
         } else {
             "Open it"
         };
+        if !is_typed && !entered {
+            ui.weak("Your files stay on this computer.");
+            return buttons(ui, &[]).map(|_| Answer::Closed);
+        }
         match buttons(ui, &[verb]).or((entered && !replaces).then_some(0))? {
             0 if self.text.trim().is_empty() => {
                 self.trouble = Some("Type a path first.".to_owned())
@@ -91,13 +102,19 @@ impl PathDialog {
 
     /// What was typed, with the ending that the file needs to be opened again.
     fn path(&self) -> PathBuf {
-        let path = typed_path(&self.text);
+        let mut path = typed_path(&self.text);
+        if self.file_action.writes() {
+            path = platform::output_path(&path);
+        }
         match (self.file_action, crate::store::extension(&path).as_str()) {
             (FileAction::SaveExperiment, ending) if ending != "toml" => {
                 path.with_added_extension("toml")
             }
             (FileAction::SaveModel | FileAction::SaveFeatures, ending) if ending != "npz" => {
                 path.with_added_extension("npz")
+            }
+            (FileAction::SaveArchive, ending) if ending != "zip" => {
+                path.with_added_extension("zip")
             }
             _ => path,
         }

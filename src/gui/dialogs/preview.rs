@@ -6,6 +6,7 @@ use std::time::Duration;
 use egui::{
     Align2, Button, Checkbox, Label, ProgressBar, RichText, Role, ScrollArea, Sense, Ui, vec2,
 };
+use serde::{Deserialize, Serialize};
 
 use super::corrections::Corrections;
 use super::parts::{Answer, opening, question};
@@ -23,6 +24,7 @@ const CAPTION_HEIGHT: f32 = 16.0;
 const ROWS_TO_SEE: usize = 100_000;
 
 /// What is shown of a source.
+#[derive(Serialize, Deserialize)]
 struct Sample {
     count: usize,
     shape: ImageShape,
@@ -63,6 +65,7 @@ impl Sample {
     }
 }
 
+#[derive(Serialize, Deserialize)]
 enum News {
     Glance(Glance),
     Read(Sample),
@@ -101,6 +104,9 @@ impl Preview {
 
     pub fn ui(&mut self, ui: &mut Ui, wake: &Wake, busy: bool) -> Option<Answer> {
         self.listen();
+        // Read before the fields are drawn, since Enter takes the focus out of one.
+        let was_entered = ui.memory(|memory| memory.focused().is_none())
+            && ui.input(|input| input.key_pressed(egui::Key::Enter));
         let name = Key::Source
             .setting()
             .show(&self.experiment.shared_settings().source.into());
@@ -136,23 +142,25 @@ impl Preview {
         if busy {
             opening(ui)
         } else {
-            ui.horizontal(|ui| self.buttons(ui)).inner
+            ui.horizontal(|ui| self.buttons(ui, was_entered)).inner
         }
     }
 
     fn read(&mut self, wake: &Wake) {
-        let experiment = self.experiment.clone();
-        let settings = experiment.shared_settings();
         (self.asked, self.trouble) = (Some(self.experiment.shared.clone()), None);
-        self.reading = Some(Background::spawn_unreported(wake, move |control| {
-            data::glance(Path::new(&settings.source))
-                .into_iter()
-                .for_each(|glance| control.give(News::Glance(glance)));
-            let (source, _) =
-                crate::store::read_source(&experiment, &|share| control.go_on(share))?;
-            control.give(News::Read(Sample::of(&source)));
-            Ok(())
-        }));
+        self.reading = Some(Background::spawn_unreported(
+            wake,
+            self.experiment.clone(),
+            |experiment, control| {
+                data::glance(Path::new(&experiment.shared_settings().source))
+                    .into_iter()
+                    .for_each(|glance| control.give(News::Glance(glance)));
+                let (source, _) =
+                    crate::store::read_source(&experiment, &|share| control.go_on(share))?;
+                control.give(News::Read(Sample::of(&source)));
+                Ok(())
+            },
+        ));
     }
 
     fn listen(&mut self) {
@@ -199,7 +207,7 @@ impl Preview {
         }
     }
 
-    fn buttons(&mut self, ui: &mut Ui) -> Option<Answer> {
+    fn buttons(&mut self, ui: &mut Ui, was_entered: bool) -> Option<Answer> {
         let has_labels = self
             .sample
             .as_ref()
@@ -213,7 +221,8 @@ impl Preview {
         };
         let starts = ui
             .add_enabled(is_ready, Button::new(verb).selected(is_ready))
-            .clicked();
+            .clicked()
+            || is_ready && was_entered;
         if ui.button("Cancel").clicked() {
             return Some(Answer::Closed);
         }

@@ -31,7 +31,9 @@ fn describe(lost: Unsaved) -> String {
     let of_experiment = match (lost.changes, lost.results) {
         (true, true) => Some("Its changes and results have not been saved."),
         (true, false) => Some("Its changes have not been saved."),
-        (false, true) => Some("Its results have not been saved. A run folder keeps them."),
+        (false, true) => {
+            Some("Its results have not been saved. A run folder or an archive keeps them.")
+        }
         (false, false) => None,
     };
     let of_stencil = lost

@@ -10,7 +10,7 @@ use super::scene::Same;
 use super::session::Session;
 use crate::experiment::Experiment;
 use crate::history::{Record, Status};
-use crate::lesson::{Doings, Facts, Lesson, LessonError, Reading, Step};
+use crate::lesson::{Doings, Facts, Lesson, LessonError, Origin, Reading, Step};
 use crate::runner::{Command, Latest};
 
 /// The record, the student's doings, and whether training is done.
@@ -34,11 +34,11 @@ enum Progress {
 }
 
 impl Guide {
-    pub fn new(lesson: Lesson) -> Self {
+    pub fn new(lesson: Lesson, place: usize, round: u64) -> Self {
         Self {
             lesson: Arc::new(lesson),
-            place: 0,
-            round: 0,
+            place,
+            round,
             progress: Progress::CatchingUp,
             guess: None,
             reading: Latest::default(),
@@ -53,6 +53,38 @@ impl Guide {
     #[cfg(feature = "internals")]
     pub fn reading(&self) -> Option<&Result<Reading, LessonError>> {
         self.reading.value().filter(|_| !self.reading.is_busy())
+    }
+
+    pub fn step_to_link(&self) -> (Arc<Lesson>, usize, u64) {
+        (self.lesson.clone(), self.place, self.round)
+    }
+
+    /// The lesson's name, and the open step.
+    pub fn built_in_step(&self) -> Option<(&str, usize)> {
+        let Origin::BuiltIn(name) = &self.lesson.origin else {
+            return None;
+        };
+        Some((name, self.place))
+    }
+
+    pub fn words(&self) -> String {
+        let Some(Ok(Reading {
+            say, task, outcome, ..
+        })) = self.reading.value()
+        else {
+            return String::new();
+        };
+        let parts = [
+            Some(say),
+            task.as_ref().map(|(say, _)| say),
+            outcome.as_ref().map(|told| &told.say),
+        ];
+        parts
+            .into_iter()
+            .flatten()
+            .fold(self.step().title.clone(), |words, part| {
+                format!("{words}\n{}", part.replace('*', ""))
+            })
     }
 
     /// Moves to a step whose experiment has been loaded.

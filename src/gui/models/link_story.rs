@@ -7,6 +7,7 @@ use crate::experiment::{Edit, show_number};
 use crate::history::Record;
 use crate::mask::MaskRule;
 use crate::mask::words::{Switch, Words};
+use crate::platform::transfer::Same;
 use crate::runner::replay::{LinkState, ReplayError, trace_link};
 use crate::runner::{Background, Wake};
 use crate::train::Snapshot;
@@ -71,21 +72,28 @@ impl LinkStory {
             .array_windows::<2>()
             .rev()
             .filter(|ends| smooth || self.hides_switch(record, run, ends));
-        let stretches: Vec<[Arc<Snapshot>; 2]> = stretches.cloned().collect();
-        let (record, detail) = (record.clone(), (300 / timeline.len().max(1)) as u64 + 2);
+        let stretches: Vec<[Same<Snapshot>; 2]> =
+            stretches.map(|ends| ends.clone().map(Same)).collect();
+        let detail = (300 / timeline.len().max(1)) as u64 + 2;
         self.task = (!stretches.is_empty()).then(|| {
-            Background::spawn(wake, move |control| {
-                for (index, ends) in stretches.iter().enumerate() {
-                    let go_on = || control.go_on(index as f64 / stretches.len() as f64);
-                    let traced = trace_link(&record, run, ends, link, detail, go_on);
-                    let has_failed = traced.is_err();
-                    control.give(traced);
-                    if has_failed {
-                        break;
+            let input = (record.with_only([]), run, stretches, link, detail);
+            Background::spawn(
+                wake,
+                input,
+                |(record, run, stretches, link, detail), control| {
+                    for (index, ends) in stretches.iter().enumerate() {
+                        let go_on = || control.go_on(index as f64 / stretches.len() as f64);
+                        let ends = ends.clone().map(|Same(end)| end);
+                        let traced = trace_link(&record, run, &ends, link, detail, go_on);
+                        let has_failed = traced.is_err();
+                        control.give(traced);
+                        if has_failed {
+                            break;
+                        }
                     }
-                }
-                Ok(())
-            })
+                    Ok(())
+                },
+            )
         });
     }
 

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use super::samples::{Recipe, Samples};
 use crate::data::Dataset;
 use crate::experiment::{Experiment, Settings, SourceName, View};
@@ -14,6 +16,7 @@ const MOST_UNITS: usize = 16;
 const DATA_ROWS: usize = 1000;
 const ROWS_TRAINED: f64 = 12_000.0;
 
+#[derive(Serialize, Deserialize)]
 pub struct Miniature {
     /// Two lines: the wiring of a unit of each arm over what it responds to or, for a preset about samples, data over samples.
     pub sheet: Sheet,

@@ -1,12 +1,14 @@
 //! The training rows nearest to some samples, which show whether a model copies.
 
+use serde::{Deserialize, Serialize};
+
 use crate::data::Dataset;
 use crate::kernel::BitRows;
 use crate::measure::spread_rows;
 
 const TEST_ROWS: usize = 32;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Nearest {
     /// For each sample.
     pub rows: Vec<usize>,

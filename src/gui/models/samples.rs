@@ -1,5 +1,7 @@
 //! Gibbs chains for display, which keep running while the model under them changes.
 
+use serde::{Deserialize, Serialize};
+
 use super::nearest::Nearest;
 use crate::data::{Dataset, energy_and_magnetisation, is_bars_or_stripes};
 use crate::kernel::{BitRows, Matrix, Precision};
@@ -11,7 +13,7 @@ const COUNTED_CHAINS: usize = 200;
 const BURN_IN: u64 = 1000;
 const LATTICE_ROWS: usize = 1000;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Recipe {
     pub count: usize,
     pub from_data: bool,
@@ -25,7 +27,7 @@ pub struct Recipe {
 }
 
 /// Rows of values from 0 to 1.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Samples {
     pub data: Vec<Vec<f32>>,
     pub rebuilt: Vec<Vec<f32>>,

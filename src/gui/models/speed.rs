@@ -1,7 +1,8 @@
 //! How long an experiment will take on this computer, without loading its data.
 
+use serde::{Deserialize, Serialize};
 use std::sync::Arc;
-use std::time::Instant;
+use web_time::Instant;
 
 use crate::data::Dataset;
 use crate::experiment::{Experiment, LabelUnits, Settings, SourceName};
@@ -10,7 +11,7 @@ use crate::rbm::Layout;
 use crate::train::{Inputs, Snapshot, Trainer};
 
 /// Real seconds for each second of the cost model.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Speed {
     on_bars: f64,
     on_digits: f64,

@@ -1,6 +1,7 @@
 //! Every estimator in turn on one snapshot, each with the time that it took.
 
-use std::time::Instant;
+use serde::{Deserialize, Serialize};
+use web_time::Instant;
 
 use crate::data::Dataset;
 use crate::measure::{self, Effort, Estimate, Estimator, Job, Metric};
@@ -10,6 +11,7 @@ use crate::train::{Purpose, Snapshot};
 /// The random estimators are repeated, to show their spread.
 const REPEATS: usize = 3;
 
+#[derive(Serialize, Deserialize)]
 pub struct Trial {
     pub estimate: Estimate,
     pub seconds: f64,

@@ -5,17 +5,22 @@ use std::sync::Arc;
 use crate::gui::action::{Action, Notice};
 use crate::gui::scene::Scene;
 use crate::history::RunKey;
+use crate::platform::ABILITIES;
+use crate::platform::transfer::Same;
 use crate::runner::replay::{self, ReplayError};
-use crate::runner::{Background, Command, DEFAULT_HISTORY_BYTES};
-use crate::train::Snapshot;
+use crate::runner::{Background, Command};
+use crate::train::{Plan, Snapshot};
 
-const MOST_BYTES: usize = DEFAULT_HISTORY_BYTES / 4;
+const MOST_BYTES: usize = ABILITIES.history_bytes / 4;
+
+/// With the plan that they were made under.
+type Moments = (RunKey, Arc<Plan>, Vec<Same<Snapshot>>);
 
 #[derive(Default)]
 pub struct EarlyHistory {
     /// Each choice of a run gets one try.
     tried: Option<RunKey>,
-    task: Option<Background<Result<Command, ReplayError>>>,
+    task: Option<Background<Result<Moments, ReplayError>>>,
 }
 
 impl EarlyHistory {
@@ -29,7 +34,10 @@ impl EarlyHistory {
             self.start(scene);
         }
         match self.task.as_mut().and_then(Background::poll) {
-            Some(Ok(Ok(moments))) => scene.send(moments),
+            Some(Ok(Ok((run, plan, moments)))) => {
+                let moments = moments.into_iter().map(|Same(moment)| moment).collect();
+                scene.send(Command::AddMoments { run, plan, moments });
+            }
             // The notice on opening has said so.
             Some(Ok(Err(ReplayError::Missing(_)))) => {}
             Some(Ok(Err(cause))) => {
@@ -46,15 +54,21 @@ impl EarlyHistory {
     }
 
     fn start(&mut self, scene: &Scene) {
-        let (record, run) = (scene.record.clone(), scene.run);
+        let input = (scene.record.with_only([scene.run]), scene.run);
         self.tried = Some(scene.key());
-        self.task = Some(Background::spawn(&scene.wake, move |control| {
-            let moments =
-                replay::early_moments(&record, run, MOST_BYTES, &|share| control.go_on(share));
-            let (run, plan) = (record.key(run), record.plan_of(run).clone());
-            control.give(moments.map(|moments| Command::AddMoments { run, plan, moments }));
-            Ok(())
-        }));
+        self.task = Some(Background::spawn(
+            &scene.wake,
+            input,
+            |(record, run), control| {
+                let moments =
+                    replay::early_moments(&record, run, MOST_BYTES, &|share| control.go_on(share));
+                let (run, plan) = (record.key(run), record.plan_of(run).clone());
+                control.give(
+                    moments.map(|moments| (run, plan, moments.into_iter().map(Same).collect())),
+                );
+                Ok(())
+            },
+        ));
     }
 
     /// The share of the replay that is done, while it runs.

@@ -201,6 +201,7 @@ fn source(ui: &mut Ui, scene: &Scene, settings: &Settings) -> Option<Value> {
     ];
     let named = fixed
         .into_iter()
+        .filter(|name| crate::platform::ABILITIES.fetches_data || !name.is_remote())
         .chain(SourceName::BARS_SIDES.map(SourceName::Bars));
     let mut choices: Vec<(String, String)> =
         named.map(|name| (name.to_string(), name.title())).collect();

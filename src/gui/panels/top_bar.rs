@@ -11,6 +11,7 @@ use crate::gui::theme::ACCENT;
 use crate::gui::widgets::named;
 use crate::history::Status;
 use crate::lesson::course::COURSE;
+use crate::platform::ABILITIES;
 use crate::runner::Command;
 
 pub fn top_bar(
@@ -92,7 +93,7 @@ fn file_menu(
     item(
         ui,
         "Open…",
-        "An experiment file, a run folder, a model or data.",
+        FileAction::Open.tip(),
         Action::Show(Dialog::Path(FileAction::Open)),
     );
     if !preferences.recent.is_empty() {
@@ -110,18 +111,14 @@ fn file_menu(
     }
     if scene.is_some() {
         ui.separator();
-        item(
-            ui,
-            "Save",
-            "Settings, results and history, as a run folder.",
-            Action::Save,
-        );
-        for file_action in [
-            FileAction::SaveFolder,
+        item(ui, "Save", "Settings, results and history.", Action::Save);
+        let folder = ABILITIES.has_folders.then_some(FileAction::SaveFolder);
+        for file_action in folder.into_iter().chain([
+            FileAction::SaveArchive,
             FileAction::SaveExperiment,
             FileAction::SaveModel,
             FileAction::SaveFeatures,
-        ] {
+        ]) {
             item(
                 ui,
                 &format!("{}…", file_action.title()),
@@ -129,14 +126,23 @@ fn file_menu(
                 Action::Show(Dialog::Path(file_action)),
             );
         }
+        ui.separator();
+        item(
+            ui,
+            "Copy link",
+            "An address that opens this experiment, or this step of the lesson.",
+            Action::CopyLink,
+        );
     }
-    ui.separator();
-    item(
-        ui,
-        "Quit",
-        "Close the window.",
-        Action::Leave(Departure::Quit),
-    );
+    if ABILITIES.quits {
+        ui.separator();
+        item(
+            ui,
+            "Quit",
+            "Close the window.",
+            Action::Leave(Departure::Quit),
+        );
+    }
 }
 
 fn view_menu(ui: &mut Ui, preferences: &mut Preferences, actions: &mut Vec<Action>) {
@@ -168,7 +174,7 @@ fn view_menu(ui: &mut Ui, preferences: &mut Preferences, actions: &mut Vec<Actio
     ui.separator();
     ui.label("Memory for history");
     let field = DragValue::new(&mut preferences.history_megabytes)
-        .range(16..=1 << 18)
+        .range(16..=(usize::MAX >> 21).min(1 << 18))
         .suffix(" MB")
         .update_while_editing(false);
     let field = named(ui.add(field), Role::SpinButton, "Memory for history")

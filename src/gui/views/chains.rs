@@ -3,11 +3,13 @@
 use std::sync::Arc;
 
 use egui::Ui;
+use serde::{Deserialize, Serialize};
 
 use crate::gui::models::samples::{Recipe, Samples};
 use crate::gui::scene::{Same, Scene};
 use crate::gui::widgets::{Drawn, SheetPicture, painted};
 use crate::picture::{Sheet, Viewing};
+use crate::platform::transfer::Function;
 use crate::train::Snapshot;
 
 const PICTURES_AT_REST: u64 = 10;
@@ -15,7 +17,7 @@ const PICTURES_AT_REST: u64 = 10;
 const PICTURES_A_ROUND: u64 = 20;
 
 /// Chains go on only while this stays the same.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Origin {
     pub recipe: Recipe,
     run: usize,
@@ -88,11 +90,12 @@ impl Chains {
             scene.viewing(ui),
             size,
         );
-        self.picture.update(
+        self.picture.update_apart(
             ui,
             key,
             &scene.wake,
-            move |(Same(snapshot), origin, _, viewing, size)| {
+            |key| (key, last, Function(arrange)),
+            |((Same(snapshot), origin, _, viewing, size), last, Function(arrange))| {
                 let goes_on = |(earlier, _): &&Chained| {
                     let recipe = Recipe {
                         as_bits: origin.recipe.as_bits,

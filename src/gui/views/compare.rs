@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use egui::{DragValue, Rect, Role, Slider, Ui, vec2};
+use serde::{Deserialize, Serialize};
 
 use crate::experiment::{PatternName, RuleName};
 use crate::gui::scene::{Same, Scene, ShownRun};
@@ -17,6 +18,7 @@ use crate::train::Snapshot;
 const TILE: f32 = 62.0;
 
 /// B, with its units in the order of their partners in A.
+#[derive(Serialize, Deserialize)]
 struct Matched {
     a: ShownRun,
     b: Snapshot,
@@ -88,10 +90,12 @@ impl Compare {
         self.controls(ui, a.rbm.hidden().div_ceil(columns * blocks));
 
         let key = (run, Same(b.clone()), self.by_number);
-        self.matched
-            .update(key, &scene.wake, |(a, Same(b), by_number)| {
-                Arc::new(Matched::new(a, &b, by_number))
-            });
+        self.matched.update_apart(
+            key,
+            &scene.wake,
+            |key| key,
+            |(a, Same(b), by_number)| Arc::new(Matched::new(a, &b, by_number)),
+        );
         let Some(matched) = self.matched.value() else {
             return;
         };

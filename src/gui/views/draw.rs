@@ -59,9 +59,10 @@ impl Draw {
             |_, _| {},
         );
         ui.horizontal_wrapped(|ui| self.tools(ui, &data));
-        self.completion.update(
+        self.completion.update_apart(
             (Same(snapshot.clone()), self.sketch.clone()),
             &scene.wake,
+            |key| key,
             |(Same(snapshot), sketch)| {
                 let tables = snapshot.rbm.tables(Precision::Sampling);
                 snapshot

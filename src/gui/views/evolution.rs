@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use egui::{Rect, RichText, Ui, vec2};
+use serde::{Deserialize, Serialize};
 
 use super::look::lenses;
 use crate::experiment::View;
@@ -31,6 +32,7 @@ type Strip = (
     [usize; 2],
 );
 
+#[derive(Serialize, Deserialize)]
 struct Findings {
     words: String,
     charts: Vec<(EvolutionChart, Figure)>,
@@ -152,8 +154,8 @@ impl MaskEvolution {
             scene.viewing(ui),
             charts::moment_name(&scene.record, scene.run, last),
         );
-        let words = last.rule.words_or_usual();
-        let paint = move |(moments, viewing, title): (Moments, Viewing, String)| {
+        let paint = |(moments, viewing, title): (Moments, Viewing, String)| {
+            let words = moments[moments.len() - 1].0.rule.words_or_usual();
             let evolution = Evolution::of(&plain(moments), &viewing.data, viewing.shape);
             let findings = Findings {
                 words: evolution.describe(viewing.shape),
@@ -169,7 +171,10 @@ impl MaskEvolution {
                 Arc::new(findings),
             )
         };
-        let Some(drawn) = self.maps.update(ui, key, &scene.wake, paint) else {
+        let Some(drawn) = self
+            .maps
+            .update_apart(ui, key, &scene.wake, |key| key, paint)
+        else {
             return;
         };
         scene.offer("Where links were born and cut", || {

@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use egui::{Align, Layout, Role, ScrollArea, Sense, Ui, scroll_area::ScrollSource, vec2};
+use serde::{Deserialize, Serialize};
 
 use super::look::{Look, choose_lens};
 use crate::experiment::View;
@@ -21,6 +22,7 @@ const SMALLEST_SCALE: f32 = 2.5;
 type Subject = (Look, UnitOrder, Range<usize>, [usize; 2]);
 
 /// The tiles that a picture holds.
+#[derive(Serialize, Deserialize)]
 struct Page {
     first: usize,
     columns: usize,
@@ -135,20 +137,22 @@ impl Filters {
         response: egui::Response,
     ) {
         let snapshot = &key.0.snapshot.0.clone();
-        let drawn = self.picture.update(
+        let drawn = self.picture.update_apart(
             ui,
             key,
             &scene.wake,
-            move |(look, order, places, [page, columns])| {
+            |key| key,
+            |(look, order, places, [page, columns])| {
                 let units = match order {
                     UnitOrder::Place => look.viewing.in_pages(&look.steady.0.rbm, page, columns),
                     _ => order.sort(&look.snapshot.0.rbm, &look.since.0.rbm),
                 };
                 let units = units[places.clone()].to_vec();
                 look.paint(|painter| {
-                    let image = Image::tiles(grid.shape, units.len(), columns, |tile, pixel| {
-                        painter.colour(units[tile], pixel)
-                    });
+                    let image =
+                        Image::tiles(look.viewing.shape, units.len(), columns, |tile, pixel| {
+                            painter.colour(units[tile], pixel)
+                        });
                     (
                         image,
                         Page {

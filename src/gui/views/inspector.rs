@@ -177,11 +177,12 @@ impl Inspector {
 
         if !data.is_blank {
             let grid = strip(ui, "The data rows that excite it most", 3.0);
-            let drawn = self.exciting.update(
+            let drawn = self.exciting.update_apart(
                 ui,
                 (Same(snapshot.clone()), unit, shape),
                 &scene.wake,
-                move |(Same(snapshot), unit, shape)| {
+                |key| (key, Same(data)),
+                |((Same(snapshot), unit, shape), Same(data))| {
                     let rows = most_exciting(&snapshot.rbm, unit, &data.train.bits, STRIP_TILES);
                     let rows: Vec<Vec<f32>> = rows
                         .into_iter()

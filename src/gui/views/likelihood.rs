@@ -57,7 +57,10 @@ impl Likelihood {
                 has_finished && !Arc::ptr_eq(&subject.0, snapshot)
             };
             if again.clicked() || self.subject.as_ref().is_none_or(is_stale) {
-                let (model, data) = (snapshot.clone(), scene.record.inputs.data.clone());
+                let input = (
+                    Same(snapshot.clone()),
+                    Same(scene.record.inputs.data.clone()),
+                );
                 self.trials.clear();
                 self.subject = Some((
                     Same(snapshot.clone()),
@@ -68,10 +71,14 @@ impl Likelihood {
                         scene.epoch_text(snapshot.rows)
                     ),
                 ));
-                self.task = Some(Background::spawn(&scene.wake, move |control| {
-                    trials::run_all(&model, &data, control);
-                    Ok(())
-                }));
+                self.task = Some(Background::spawn(
+                    &scene.wake,
+                    input,
+                    |(Same(model), Same(data)), control| {
+                        trials::run_all(&model, &data, control);
+                        Ok(())
+                    },
+                ));
             }
             if let Some(progress) = self.task.as_ref().map(Background::progress) {
                 ui.add(

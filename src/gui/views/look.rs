@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use egui::Ui;
+use serde::{Deserialize, Serialize};
 
 use crate::gui::action::DisplayChange;
 use crate::gui::scene::{Same, Scene};
@@ -12,7 +13,7 @@ use crate::picture::{Content, Lens, LinkLayout, LinkPicture, Painter, Viewing};
 use crate::train::Snapshot;
 
 /// All that the colour and the place of a link depend on.
-#[derive(Clone, PartialEq)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Look {
     pub snapshot: Same<Snapshot>,
     pub since: Same<Snapshot>,

@@ -40,10 +40,11 @@ impl Mistakes {
             return;
         }
         let kind = data.judged_on().word();
-        self.confusion.update(
+        self.confusion.update_apart(
             (Same(snapshot.clone()), scene.exact_rule),
             &scene.wake,
-            move |(Same(snapshot), exact_rule)| {
+            |key| (key, Same(data)),
+            |((Same(snapshot), exact_rule), Same(data))| {
                 Confusion::of(&snapshot.rbm, judged(&data), exact_rule)
             },
         );

@@ -66,10 +66,11 @@ impl Network {
                 .collect();
         }
         let has_bars = data.entropy.is_some();
-        self.whole.update(
+        self.whole.update_apart(
             Same(snapshot.clone()),
             &scene.wake,
-            move |Same(snapshot)| Whole::of(&snapshot.rbm, &data),
+            |key| (key, Same(data)),
+            |(Same(snapshot), Same(data))| Whole::of(&snapshot.rbm, &data),
         );
         let probe = self.probe(snapshot);
         let room = ui.available_rect_before_wrap();

@@ -302,7 +302,8 @@ impl Row {
         let colour = Colour::of_arm(&scene.record, arm).rgb(viewing.dark);
         for (index, (picture, lens)) in self.units.iter_mut().zip([None, Some(lens)]).enumerate() {
             let key = (run.clone(), lens, colour, viewing.clone(), size);
-            let Some(drawn) = picture.update(ui, key, &scene.wake, paint_units) else {
+            let Some(drawn) = picture.update_apart(ui, key, &scene.wake, |key| key, paint_units)
+            else {
                 continue;
             };
             let unit_of = |tile: usize| drawn.about.1.0.get(tile).copied();

@@ -46,7 +46,10 @@ impl Wiring {
         ui.horizontal_wrapped(|ui| {
             let undo = ui
                 .add_enabled(!self.undo.is_empty(), Button::new("Undo"))
-                .on_hover_text("Take back the last stroke (Ctrl + Z).");
+                .on_hover_text(crate::gui::keys::named(
+                    ui.ctx(),
+                    "Take back the last stroke (Ctrl + Z).",
+                ));
             match (undo.clicked()
                 || ui.input_mut(|input| input.consume_key(Modifiers::COMMAND, egui::Key::Z)))
             .then(|| self.undo.pop())

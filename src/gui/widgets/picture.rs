@@ -6,17 +6,52 @@ use egui::{
     Color32, ColorImage, Mesh, Pos2, Rect, Response, Sense, Stroke, StrokeKind, TextureFilter,
     TextureHandle, TextureId, TextureOptions, Ui, Vec2, pos2, vec2,
 };
+use serde::{Deserialize, Serialize};
 
 use crate::gui::action::DisplayChange;
 use crate::gui::scene::{Focus, Scene};
 use crate::gui::theme::colour;
 use crate::picture::{Image, Legend};
+use crate::platform::transfer::{Function, Transfer};
 use crate::runner::{Latest, Wake};
 use crate::train::Snapshot;
 
+pub fn colour_image(image: Image) -> ColorImage {
+    ColorImage::new(
+        [image.width, image.height],
+        image.pixels.into_iter().map(colour).collect(),
+    )
+}
+
+/// An image that is ready for the graphics card.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(from = "Image", into = "Image")]
+struct Pixels(Arc<ColorImage>);
+
+impl From<Image> for Pixels {
+    fn from(image: Image) -> Self {
+        Self(colour_image(image).into())
+    }
+}
+
+impl From<Pixels> for Image {
+    fn from(Pixels(image): Pixels) -> Self {
+        let [width, height] = image.resolution();
+        let places = (0..height).flat_map(|y| (0..width).map(move |x| (x, y)));
+        let pixels = places
+            .map(|place| image[place])
+            .map(|colour| [colour.r(), colour.g(), colour.b()]);
+        Self {
+            width,
+            height,
+            pixels: pixels.collect(),
+        }
+    }
+}
+
 /// A texture that follows a key, with whatever else its painting found out.
 pub struct Picture<K, T = ()> {
-    latest: Latest<K, (Arc<ColorImage>, T)>,
+    latest: Latest<K, (Pixels, T)>,
     texture: Option<TextureHandle>,
 }
 
@@ -44,19 +79,39 @@ impl<K: Clone + PartialEq + Send + 'static, T: Send + 'static> Picture<K, T> {
     ) -> Option<Drawn<'_, T>> {
         let fresh = self.latest.update(key, wake, |key| {
             let (image, about) = paint(key);
-            (
-                Arc::new(ColorImage::new(
-                    [image.width, image.height],
-                    image.pixels.into_iter().map(colour).collect(),
-                )),
-                about,
-            )
+            (image.into(), about)
         });
+        self.upload(ui, fresh, wake)
+    }
+
+    /// For painting that may take longer than a frame. `input` makes all that it needs of the key.
+    pub fn update_apart<I: Transfer>(
+        &mut self,
+        ui: &Ui,
+        key: K,
+        wake: &Wake,
+        input: impl FnOnce(K) -> I,
+        paint: fn(I) -> (Image, T),
+    ) -> Option<Drawn<'_, T>>
+    where
+        T: Transfer,
+    {
+        let input = |key| (input(key), Function(paint));
+        let fresh = self
+            .latest
+            .update_apart(key, wake, input, |(input, Function(paint))| {
+                let (image, about) = paint(input);
+                (image.into(), about)
+            });
+        self.upload(ui, fresh, wake)
+    }
+
+    fn upload(&mut self, ui: &Ui, fresh: bool, wake: &Wake) -> Option<Drawn<'_, T>> {
         if fresh {
             // Whatever was drawn from `about` earlier in this frame is now out of date.
-            ui.ctx().request_repaint();
+            wake.wake();
         }
-        let (image, about) = self.latest.value()?;
+        let (Pixels(image), about) = self.latest.value()?;
         let options = TextureOptions {
             minification: TextureFilter::Linear,
             ..TextureOptions::NEAREST
@@ -199,6 +254,6 @@ pub fn legend(ui: &mut Ui, legend: &Legend) {
             ui.visuals().widgets.noninteractive.bg_stroke,
             StrokeKind::Inside,
         );
-        ui.small(*name);
+        ui.small(name);
     }
 }

@@ -11,11 +11,13 @@ use std::fmt;
 pub use series::{RunPoint, is_rate};
 pub use statistics::{Difference, Spread};
 
+use serde::{Deserialize, Serialize};
+
 use super::{Record, RunRecord, Status};
 use crate::measure::{Doubt, Metric};
 
 /// The seeds behind a mean.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Seeds {
     pub counted: usize,
     pub planned: usize,

@@ -15,6 +15,7 @@ mod verdict;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use self::anneal::{Annealing, Base, Sample, Target};
 pub use self::effort::Effort;
@@ -37,7 +38,7 @@ const MODES_REPORTED: usize = 12;
 const FEWEST_CHAINS: usize = 4;
 
 /// The ln Z that one start gives by itself.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct StartEstimate {
     pub name: String,
     pub log_z: f64,

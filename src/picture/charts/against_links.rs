@@ -39,7 +39,7 @@ pub fn against_links_of(
     }
     let x = Axis {
         logarithmic: true,
-        unit: " %",
+        unit: " %".to_owned(),
         include: vec![10.0, 100.0],
         ..Axis::new("Links present (%)")
     };

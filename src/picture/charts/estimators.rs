@@ -33,7 +33,7 @@ fn estimator_name(estimator: Estimator) -> &'static str {
 pub fn estimators(title: &str, quantity: &str, estimates: &[TimedEstimate]) -> Figure {
     let time = Axis {
         logarithmic: true,
-        unit: " s",
+        unit: " s".to_owned(),
         include: vec![1e-3, 10.0],
         ..Axis::new("Time (s)")
     };

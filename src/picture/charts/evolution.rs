@@ -1,5 +1,7 @@
 //! How one run's mask changed: its births and deaths, its links' lives, and its shape.
 
+use serde::{Deserialize, Serialize};
+
 use crate::history::evolution::{Evolution, LinkKind, Scores, Stage};
 use crate::mask::words::Words;
 use crate::picture::figure::{Axis, Figure, Note, Point, Series, Style};
@@ -8,7 +10,7 @@ use crate::picture::palette::{BLUE, Colour, GREY, ORANGE, VERMILION};
 
 const PURPLE: Colour = Colour::Arm(8);
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum EvolutionChart {
     Births,
     Deaths,

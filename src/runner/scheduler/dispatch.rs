@@ -166,7 +166,7 @@ impl Scheduler {
             until,
             threads,
             longest: if runs.options.watched {
-                TICK
+                crate::platform::ABILITIES.slice
             } else {
                 UNWATCHED_SLICE
             },

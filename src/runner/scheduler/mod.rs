@@ -97,13 +97,13 @@ impl Scheduler {
             (Some(Assignment::Training { run, .. }), TaskResult::Trained(trained)) => {
                 self.runs.take_slice(run, trained, self.now);
             }
-            (Some(Assignment::Training { run, .. }), TaskResult::Panicked(panic)) => {
+            (Some(Assignment::Training { run, .. }), TaskResult::Failed(panic)) => {
                 self.runs.stop(run, panic.to_string());
             }
             (Some(Assignment::Measuring(queued)), TaskResult::Measured(values)) => {
                 self.runs.take_measurement(&queued, Ok(values.as_deref()));
             }
-            (Some(Assignment::Measuring(queued)), TaskResult::Panicked(panic)) => {
+            (Some(Assignment::Measuring(queued)), TaskResult::Failed(panic)) => {
                 self.runs.take_measurement(&queued, Err(panic));
             }
             _ => debug_assert!(

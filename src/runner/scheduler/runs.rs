@@ -8,10 +8,10 @@ use std::time::Duration;
 use crate::history::{Pending, Place, Record, RunKey, RunRecord, Status};
 use crate::measure::Values;
 use crate::runner::options::Options;
-use crate::runner::task::{Panic, RunState, Trained};
+use crate::runner::task::{Failure, RunState, Trained};
 
 /// In this time every watched run gets a turn.
-const ROUND_SECONDS: f64 = 0.03;
+const ROUND_SECONDS: f64 = 0.75 * crate::platform::ABILITIES.slice.as_secs_f64();
 /// A wave holds as many seeds as make a complete comparison within about this much work and memory.
 const WAVE_SECONDS: f64 = 60.0;
 const WAVE_LINKS: usize = 8 << 20;
@@ -236,7 +236,7 @@ impl Runs {
         }
     }
 
-    pub fn take_measurement(&mut self, queued: &Queued, outcome: Result<Option<&Values>, Panic>) {
+    pub fn take_measurement(&mut self, queued: &Queued, outcome: Result<Option<&Values>, Failure>) {
         let Some(run) = self.place_of(queued.slot) else {
             return;
         };

@@ -117,7 +117,7 @@ impl Simulation {
         if !self.rng.random_bool(self.serialised) {
             return value;
         }
-        serde_json::from_slice(&serde_json::to_vec(&value).unwrap()).unwrap()
+        postcard::from_bytes(&postcard::to_allocvec(&value).unwrap()).unwrap()
     }
 
     fn give(&mut self, input: Input) {

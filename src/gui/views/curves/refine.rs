@@ -84,28 +84,34 @@ impl Refine {
     }
 
     fn start(&mut self, scene: &Scene, points: &[u64]) {
-        let (record, runs) = (scene.record.clone(), scene.record.runs_of(scene.arm));
-        let points = points.to_vec();
-        self.task = Some(Background::spawn(&scene.wake, move |control| {
-            for (done, index) in runs.clone().enumerate() {
-                let run = &record.runs[index];
-                let is_wanted =
-                    |&rows: &u64| run.points.at(rows).is_some() && run.refined.at(rows).is_none();
-                let wanted: Vec<u64> = points.iter().copied().filter(is_wanted).collect();
-                let go_on = |share: f64| control.go_on((done as f64 + share) / runs.len() as f64);
-                let give = |rows, values| {
-                    control.give((
-                        record.key(index),
-                        record.plan_of(index).clone(),
-                        rows,
-                        values,
-                    ))
-                };
-                replay::refine(&record, index, &wanted, &go_on, give).map_err(|cause| {
-                    anyhow::anyhow!("only kept moments can be refined, since {cause}")
-                })?;
-            }
-            Ok(())
-        }));
+        let (record, runs) = (&scene.record, scene.record.runs_of(scene.arm));
+        let input = (record.with_only(runs.clone()), runs, points.to_vec());
+        self.task = Some(Background::spawn(
+            &scene.wake,
+            input,
+            |(record, runs, points), control| {
+                for (done, index) in runs.clone().enumerate() {
+                    let run = &record.runs[index];
+                    let is_wanted = |&rows: &u64| {
+                        run.points.at(rows).is_some() && run.refined.at(rows).is_none()
+                    };
+                    let wanted: Vec<u64> = points.iter().copied().filter(is_wanted).collect();
+                    let go_on =
+                        |share: f64| control.go_on((done as f64 + share) / runs.len() as f64);
+                    let give = |rows, values| {
+                        control.give((
+                            record.key(index),
+                            record.plan_of(index).clone(),
+                            rows,
+                            values,
+                        ))
+                    };
+                    replay::refine(&record, index, &wanted, &go_on, give).map_err(|cause| {
+                        anyhow::anyhow!("only kept moments can be refined, since {cause}")
+                    })?;
+                }
+                Ok(())
+            },
+        ));
     }
 }

@@ -171,7 +171,7 @@ impl<'a> FigurePlot<'a> {
         let font = TextStyle::Body.resolve(ui.style());
         let mut free_from = f32::MIN;
         for (share, name) in &mut ticks {
-            name.push_str(self.figure.x.unit);
+            name.push_str(&self.figure.x.unit);
             let half = ui
                 .painter()
                 .layout_no_wrap(name.clone(), font.clone(), Color32::BLACK)

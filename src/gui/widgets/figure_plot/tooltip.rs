@@ -70,7 +70,7 @@ impl FigurePlot<'_> {
         let x = axis
             .word_at(point.x)
             .map_or_else(|| show_number(point.x), str::to_owned);
-        let place = match axis.unit {
+        let place = match axis.unit.as_str() {
             "" => format!("{} {x}", axis.label.to_lowercase()),
             unit => format!("{x}{unit}"),
         };

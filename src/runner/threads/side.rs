@@ -6,6 +6,9 @@ use std::time::Duration;
 use crossbeam_channel::{Receiver, Sender, bounded};
 use thread_priority::ThreadPriority;
 
+use crate::platform::transfer::Transfer;
+use crate::runner::background::{Control, Work};
+
 /// A thread without work ends after this long.
 const PATIENCE: Duration = Duration::from_secs(2);
 
@@ -15,7 +18,25 @@ type Job = Box<dyn FnOnce(std::io::Result<()>) + Send>;
 /// It holds nothing, so a job passes only to a thread that is waiting, and never queues behind a long one.
 static IDLE: LazyLock<(Sender<Job>, Receiver<Job>)> = LazyLock::new(|| bounded(0));
 
-pub(super) fn run(job: Job) {
+pub(in crate::runner) fn run_apart<I: Transfer, T: Transfer>(
+    input: I,
+    work: Work<I, T>,
+    control: Control<T>,
+) {
+    run(Box::new(move |thread| {
+        control.run(thread, |control| work(input, control))
+    }));
+}
+
+/// `then` is given `None` if the sender is dropped first.
+pub(in crate::runner) fn when_ready<A: Send + 'static>(
+    awaited: Receiver<A>,
+    then: impl FnOnce(Option<A>) + Send + 'static,
+) {
+    run(Box::new(move |_| then(awaited.recv().ok())));
+}
+
+pub(in crate::runner) fn run(job: Job) {
     let Err(refused) = IDLE.0.try_send(job) else {
         return;
     };

@@ -1,0 +1,294 @@
+//! Opening and saving, all in the background.
+
+mod opening;
+mod saving;
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, OnceLock};
+use std::time::Duration;
+
+use web_time::Instant;
+
+pub use self::opening::Loaded;
+use self::opening::{AwaitedData, Found, Opening, Subject};
+use self::saving::{Claimed, Saving};
+use super::file_action::FileAction;
+use super::session::{EditMark, Session};
+use crate::experiment::Experiment;
+use crate::history::Record;
+use crate::kernel::Mask;
+use crate::platform::fs;
+use crate::platform::transfer::Same;
+use crate::runner::{Background, Wake};
+use crate::store::{self, RunFolder, link};
+
+/// Opening that takes less than this shows no bar.
+const PATIENCE: Duration = Duration::from_millis(400);
+
+pub enum Outcome {
+    Loaded(Box<Loaded>),
+    /// An experiment around data, which is previewed before it trains.
+    Data {
+        experiment: Box<Experiment>,
+        path: PathBuf,
+    },
+    Saved(Saved),
+    Mask {
+        path: String,
+        mask: Arc<Mask>,
+    },
+    Failed(String),
+}
+
+pub struct Saved {
+    pub file_action: FileAction,
+    pub path: PathBuf,
+    pub canonical_path: Option<PathBuf>,
+    /// The record and the user's edits as they were when the save began.
+    pub record: Arc<Record>,
+    pub edits: EditMark,
+}
+
+/// Work that belongs to the open experiment, one at a time.
+enum Task {
+    /// It gives the file's canonical path.
+    Save {
+        work: Background<Option<PathBuf>>,
+        file_action: FileAction,
+        path: PathBuf,
+        record: Arc<OnceLock<Arc<Record>>>,
+        edits: EditMark,
+    },
+    LoadMask(Background<(String, Mask)>),
+}
+
+pub struct Files {
+    wake: Wake,
+    opening: Option<(Background<Found>, Instant)>,
+    /// What opening is downloading, if anything.
+    download: Arc<OnceLock<String>>,
+    awaited: Option<AwaitedData>,
+    task: Option<Task>,
+    destination: Option<(FileAction, PathBuf)>,
+    claimed: Claimed,
+}
+
+impl Files {
+    pub fn new(wake: Wake) -> Self {
+        Self {
+            wake,
+            opening: None,
+            download: Arc::default(),
+            awaited: None,
+            task: None,
+            destination: None,
+            claimed: Arc::default(),
+        }
+    }
+
+    /// The run folder that the open experiment came from, or the folder or archive that it was last saved to.
+    pub fn destination(&self) -> Option<(FileAction, PathBuf)> {
+        self.destination.clone()
+    }
+
+    pub fn set_folder(&mut self, folder: Option<RunFolder>) {
+        self.destination = folder
+            .as_ref()
+            .map(|folder| (FileAction::SaveFolder, folder.path().to_owned()));
+        self.claimed = Arc::new(Mutex::new(folder.into_iter().collect()));
+    }
+
+    pub fn is_saving(&self) -> bool {
+        self.task.is_some()
+    }
+
+    pub fn is_busy(&self) -> bool {
+        self.opening.is_some() || self.is_saving()
+    }
+
+    /// What is being done, and the share that is done.
+    pub fn slow_opening(&self, context: &egui::Context) -> Option<(String, f32)> {
+        let (task, began) = self.opening.as_ref()?;
+        context.request_repaint_after(PATIENCE / 4);
+        let doing = self
+            .download
+            .get()
+            .map_or("Opening".to_owned(), |name| format!("Downloading {name}"));
+        (began.elapsed() > PATIENCE).then(|| (doing, task.progress()))
+    }
+
+    pub fn cancel_opening(&mut self) {
+        self.opening = None;
+    }
+
+    /// What is opened waits for a save under way, which belongs to the experiment before it.
+    pub fn poll(&mut self) -> Option<Outcome> {
+        let outcome = match &mut self.task {
+            Some(task) => task.poll().inspect(|_| self.task = None)?,
+            None => {
+                let found = self
+                    .opening
+                    .as_mut()?
+                    .0
+                    .poll()
+                    .inspect(|_| self.opening = None)?;
+                found.map(|found| self.take(found))
+            }
+        };
+        let outcome = outcome.unwrap_or_else(|error| Outcome::Failed(error.to_string()));
+        if let Outcome::Saved(Saved {
+            file_action, path, ..
+        }) = &outcome
+            && file_action.saves_results()
+        {
+            self.destination = Some((*file_action, path.clone()));
+        }
+        Some(outcome)
+    }
+
+    fn take(&mut self, found: Found) -> Outcome {
+        self.awaited = None;
+        match found {
+            Found::Loaded(loaded) => Outcome::Loaded(loaded),
+            Found::Data { experiment, path } => Outcome::Data { experiment, path },
+            Found::LacksData(awaited) => {
+                let names = self.awaited.insert(awaited).names.join(" and ");
+                Outcome::Failed(format!(
+                    "A link carries no data. This one needs {names}: drop that on the window, or open it."
+                ))
+            }
+        }
+    }
+
+    fn begin_opening(&mut self, subject: Subject) {
+        self.download = Arc::default();
+        let opening = Opening {
+            subject,
+            download: self.download.clone(),
+        };
+        let task = Background::spawn_unreported(&self.wake, opening, |opening, control| {
+            opening
+                .run(&|share| control.go_on(share))
+                .map(|found| control.give(found))
+        });
+        self.opening = Some((task, Instant::now()));
+    }
+
+    pub fn open(&mut self, path: PathBuf) {
+        let is_awaited =
+            |awaited: &&AwaitedData| awaited.names.iter().any(|name| path.ends_with(name));
+        let folder_of = |path: &Path| fs::absolute(path).unwrap_or_default().with_file_name("");
+        let subject = match (
+            link::fragment_of(&path),
+            self.awaited.as_ref().filter(is_awaited),
+        ) {
+            (Some(fragment), _) => Subject::Link(fragment.to_owned(), folder_of(Path::new("link"))),
+            (None, Some(awaited)) => Subject::Link(awaited.fragment.clone(), folder_of(&path)),
+            (None, None) => Subject::Path(path),
+        };
+        self.begin_opening(subject);
+    }
+
+    /// Starts an experiment on the data at `path` or, without one, in place of the present experiment.
+    pub fn start(
+        &mut self,
+        experiment: Box<Experiment>,
+        path: Option<PathBuf>,
+        present: Option<&Record>,
+    ) {
+        let known = present.filter(|_| path.is_none()).map(|present| {
+            (
+                present.inputs.clone(),
+                experiment.shared == present.experiment.shared,
+            )
+        });
+        self.begin_opening(Subject::Experiment {
+            experiment,
+            path,
+            known,
+        });
+    }
+
+    pub fn load_mask(&mut self, path: PathBuf) {
+        self.task = Some(Task::LoadMask(Background::spawn_unreported(
+            &self.wake,
+            path,
+            |path, control| {
+                control.give((
+                    fs::absolute(&path)?.display().to_string(),
+                    store::read_mask(&path)?,
+                ));
+                Ok(())
+            },
+        )));
+    }
+
+    /// No other save may be under way.
+    pub fn save(&mut self, file_action: FileAction, path: PathBuf, session: &Session) {
+        let (snapshot, claimed) = (
+            session.scene.snapshot().cloned().map(Same),
+            self.claimed.clone(),
+        );
+        let record = Arc::new(OnceLock::new());
+        let (captured, out) = (record.clone(), path.clone());
+        let saving = move |record: Arc<Record>| {
+            let record = captured.get_or_init(|| record);
+            let record = if file_action.saves_results() {
+                record.clone()
+            } else {
+                record.with_only([]).into()
+            };
+            Saving {
+                file_action,
+                path: out,
+                record,
+                snapshot,
+                claimed,
+            }
+        };
+        let work = Background::spawn_after(
+            &self.wake,
+            session.runner.capture(),
+            saving,
+            |saving, control| {
+                let path = saving.path.clone();
+                saving
+                    .run()
+                    .map(|()| control.give(fs::canonicalize(path).ok()))
+            },
+        );
+        self.task = Some(Task::Save {
+            work,
+            file_action,
+            path,
+            record,
+            edits: session.edit_mark(),
+        });
+    }
+}
+
+impl Task {
+    fn poll(&mut self) -> Option<anyhow::Result<Outcome>> {
+        Some(match self {
+            Self::LoadMask(work) => work.poll()?.map(|(path, mask)| Outcome::Mask {
+                path,
+                mask: mask.into(),
+            }),
+            Self::Save {
+                work,
+                file_action,
+                path,
+                record,
+                edits,
+            } => work.poll()?.map(|canonical_path| {
+                Outcome::Saved(Saved {
+                    file_action: *file_action,
+                    path: path.clone(),
+                    canonical_path,
+                    record: record.get().expect("a save begins with its record").clone(),
+                    edits: edits.clone(),
+                })
+            }),
+        })
+    }
+}

@@ -1,0 +1,238 @@
+//! The work of opening: a preset, a lesson, a link, a file or a folder, or a version of the open experiment.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+use anyhow::{Context, Result, anyhow};
+use serde::{Deserialize, Serialize};
+
+use crate::data;
+use crate::experiment::Experiment;
+use crate::experiment::presets::Preset;
+use crate::history::Record;
+use crate::lesson::{Lesson, Origin};
+use crate::platform::fs;
+use crate::store::link::{self, Content, Link, Showing};
+use crate::store::{self, Opened};
+use crate::train::Inputs;
+
+/// An experiment that is ready to take the place of the open one.
+#[derive(Serialize, Deserialize)]
+pub struct Loaded {
+    pub opened: Opened,
+    /// The lesson whose experiment it is.
+    pub lesson: Option<Lesson>,
+    pub showing: Showing,
+    /// Of its file or folder, if it has one.
+    pub canonical_path: Option<PathBuf>,
+    /// Of a link that opens it again, if it came from one or is built in.
+    pub fragment: String,
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Found {
+    Loaded(Box<Loaded>),
+    /// An experiment around data, which is previewed before it trains.
+    Data {
+        experiment: Box<Experiment>,
+        path: PathBuf,
+    },
+    LacksData(AwaitedData),
+}
+
+/// A link that opens once one of the data files that it names is dropped.
+#[derive(Serialize, Deserialize)]
+pub struct AwaitedData {
+    pub fragment: String,
+    pub names: Vec<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Subject {
+    Path(PathBuf),
+    /// With the folder of the data that it names.
+    Link(String, PathBuf),
+    /// On the data at `path`. Of the `known` inputs, the flag says that the data is still the same.
+    Experiment {
+        experiment: Box<Experiment>,
+        path: Option<PathBuf>,
+        known: Option<(Inputs, bool)>,
+    },
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Opening {
+    pub subject: Subject,
+    /// Is told what is being downloaded, if anything.
+    #[serde(skip)]
+    pub download: Arc<OnceLock<String>>,
+}
+
+struct Reader<'a> {
+    download: &'a OnceLock<String>,
+    go_on: &'a dyn Fn(f64) -> bool,
+}
+
+impl Opening {
+    pub fn run(self, go_on: &dyn Fn(f64) -> bool) -> Result<Found> {
+        let reader = Reader {
+            download: &self.download,
+            go_on,
+        };
+        match self.subject {
+            Subject::Path(path) => reader.path(path),
+            Subject::Link(fragment, data) => reader.link(fragment, data),
+            Subject::Experiment {
+                experiment,
+                path,
+                known,
+            } => {
+                let opened = match known {
+                    Some((known, true)) => untrained(*experiment, known)?,
+                    known => {
+                        reader.experiment(*experiment, known.as_ref().map(|(known, _)| known))?
+                    }
+                };
+                let canonical_path = path.and_then(|path| fs::canonicalize(path).ok());
+                Ok(Loaded {
+                    canonical_path,
+                    ..Loaded::of(opened)
+                }
+                .into())
+            }
+        }
+    }
+}
+
+impl Loaded {
+    fn of(opened: Opened) -> Self {
+        Self {
+            opened,
+            lesson: None,
+            showing: Showing::default(),
+            canonical_path: None,
+            fragment: String::new(),
+        }
+    }
+}
+
+impl From<Loaded> for Found {
+    fn from(loaded: Loaded) -> Self {
+        Self::Loaded(Box::new(loaded))
+    }
+}
+
+impl Reader<'_> {
+    fn announce(&self, source: String) {
+        data::needs_download(&source).then(|| self.download.set(source));
+    }
+
+    fn experiment(&self, experiment: Experiment, known: Option<&Inputs>) -> Result<Opened> {
+        self.announce(experiment.shared_settings().source);
+        let inputs = store::load_inputs(&experiment, known, self.go_on)?;
+        untrained(experiment, inputs)
+    }
+
+    fn lesson(&self, lesson: Lesson, showing: Showing) -> Result<Loaded> {
+        let steps = lesson.steps.len();
+        let experiment = (showing.step < steps)
+            .then(|| lesson.experiment_of(showing.step, showing.round))
+            .flatten();
+        let experiment =
+            experiment.with_context(|| format!("“{}” has only {steps} steps.", lesson.title))?;
+        Ok(Loaded {
+            lesson: Some(lesson),
+            showing,
+            ..Loaded::of(self.experiment(experiment, None)?)
+        })
+    }
+
+    fn path(&self, path: PathBuf) -> Result<Found> {
+        let loaded = if let Some(lesson) = Lesson::open(&path)? {
+            self.lesson(lesson, Showing::default())?
+        } else if store::is_data(&path) {
+            return Ok(Found::Data {
+                experiment: Box::new(store::around_data(&path)?),
+                path,
+            });
+        } else {
+            store::source_of(&path)
+                .into_iter()
+                .for_each(|source| self.announce(source));
+            Loaded::of(store::open(&path, self.go_on)?)
+        };
+        let canonical_path = fs::canonicalize(&path).ok();
+        let fragment = canonical_path
+            .as_ref()
+            .map_or(path.display().to_string(), |_| String::new());
+        Ok(Loaded {
+            canonical_path,
+            fragment,
+            ..loaded
+        }
+        .into())
+    }
+
+    fn link(&self, fragment: String, data: PathBuf) -> Result<Found> {
+        let Link { content, showing } = Link::read(&fragment)?;
+        let faulty = |cause: &dyn std::fmt::Display| anyhow!("This link cannot be opened: {cause}");
+        let (lesson, experiment) = match content {
+            Content::Name(name) => match (Lesson::built_in(&name), Preset::find(&name)) {
+                (None, None) => {
+                    return Err(faulty(&format!("there is no lesson or preset “{name}”.")));
+                }
+                (lesson, preset) => (lesson, preset.map(|preset| preset.experiment())),
+            },
+            Content::Text(text, inputs) => {
+                let origin = Origin::Link {
+                    inputs: inputs.clone(),
+                    data: data.clone(),
+                };
+                match Lesson::of_text(&text, origin).map_err(|cause| faulty(&cause))? {
+                    Some(lesson) => (Some(lesson), None),
+                    None => {
+                        let mut experiment =
+                            Experiment::parse(&text).map_err(|cause| faulty(&cause))?;
+                        link::locate(&mut experiment, &inputs, &data);
+                        (None, Some(experiment))
+                    }
+                }
+            }
+        };
+        let all = lesson
+            .iter()
+            .flat_map(Lesson::experiments)
+            .chain(&experiment);
+        let names = lacking(all, &data);
+        if !names.is_empty() {
+            return Ok(Found::LacksData(AwaitedData { fragment, names }));
+        }
+        let loaded = match (lesson, experiment) {
+            (Some(lesson), _) => self.lesson(lesson, showing)?,
+            (None, experiment) => {
+                let opened = self.experiment(experiment.context("This link is empty.")?, None)?;
+                Loaded {
+                    showing,
+                    ..Loaded::of(opened)
+                }
+            }
+        };
+        Ok(Loaded { fragment, ..loaded }.into())
+    }
+}
+
+fn lacking<'a>(experiments: impl Iterator<Item = &'a Experiment>, folder: &Path) -> Vec<String> {
+    let names: std::collections::BTreeSet<String> =
+        experiments.flat_map(link::data_left_behind).collect();
+    names
+        .into_iter()
+        .filter(|name| !fs::exists(folder.join(name)))
+        .collect()
+}
+
+fn untrained(experiment: Experiment, inputs: Inputs) -> Result<Opened> {
+    Ok(Opened {
+        record: Record::new(experiment, inputs)?,
+        folder: None,
+    })
+}

@@ -1,0 +1,90 @@
+//! The work of saving.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use anyhow::{Context, Result, bail, ensure};
+use serde::{Deserialize, Serialize};
+
+use crate::gui::file_action::FileAction;
+use crate::history::Record;
+use crate::platform::transfer::Same;
+use crate::platform::{ABILITIES, fs};
+use crate::store::{self, RunFolder, StoreError};
+use crate::train::Snapshot;
+
+/// The run folders that this experiment has claimed. Only background threads lock it.
+pub type Claimed = Arc<Mutex<Vec<RunFolder>>>;
+
+#[derive(Serialize, Deserialize)]
+pub struct Saving {
+    pub file_action: FileAction,
+    pub path: PathBuf,
+    pub record: Arc<Record>,
+    /// The moment on screen.
+    pub snapshot: Option<Same<Snapshot>>,
+    #[serde(skip)]
+    pub claimed: Claimed,
+}
+
+impl Saving {
+    pub fn run(self) -> Result<()> {
+        let Self {
+            file_action,
+            path,
+            record,
+            ..
+        } = &self;
+        let snapshot = self
+            .snapshot
+            .clone()
+            .map(|Same(snapshot)| snapshot)
+            .context("This run has not begun.");
+        let (inputs, named) = (&record.inputs, record.experiment.paths());
+        // A mask is saved back to the file that it was loaded from, as any document is.
+        if *file_action != FileAction::SaveMask
+            || !inputs
+                .attachments
+                .masks
+                .contains_key(path.to_string_lossy().as_ref())
+        {
+            store::protect_inputs(path, named.iter().map(|(_, input)| input))?;
+        }
+        match file_action {
+            FileAction::SaveFolder => save_folder(&self.claimed, &fs::absolute(path)?, record)?,
+            FileAction::SaveArchive => store::save_archive(path, record)?,
+            FileAction::SaveExperiment => {
+                ensure!(
+                    ABILITIES.has_folders
+                        || named.iter().all(|(setting, _)| setting.section() == "data"),
+                    "This experiment has masks or models of its own, which one file cannot hold. Save an archive, or copy its link."
+                );
+                store::save_experiment(path, &record.experiment, inputs)?
+            }
+            FileAction::SaveModel => store::save_model(path, snapshot?.as_ref())?,
+            FileAction::SaveFeatures => store::save_features(path, &snapshot?.rbm, &inputs.data)?,
+            FileAction::SaveMask => {
+                store::save_mask(path, &snapshot?.rbm.mask, inputs.data.pixels())?
+            }
+            FileAction::Open | FileAction::ChooseData | FileAction::LoadMask => {
+                bail!("{file_action:?} saves nothing.")
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Until a save succeeds, the folder before it stays claimed too, so that either can be tried again.
+fn save_folder(claimed: &Claimed, path: &Path, record: &Record) -> Result<(), StoreError> {
+    let mut claimed = claimed.lock().unwrap_or_else(PoisonError::into_inner);
+    let known = claimed
+        .iter()
+        .rposition(|folder| folder.path() == path && RunFolder::is_run_folder(path));
+    let place = known.unwrap_or(claimed.len());
+    if known.is_none() {
+        claimed.push(RunFolder::create(path, record)?);
+    }
+    claimed[place].save(record)?;
+    *claimed = vec![claimed.swap_remove(place)];
+    Ok(())
+}

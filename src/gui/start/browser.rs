@@ -1,0 +1,83 @@
+//! Runs the window in a page.
+
+use std::cell::RefCell;
+use std::path::PathBuf;
+
+use egui::{Context, Ui};
+use wasm_bindgen::prelude::*;
+
+use super::{App, Launch};
+use crate::platform::{self, fs, host};
+
+thread_local! {
+    /// What was dropped, or a link that was followed, until the next frame takes it.
+    static ARRIVED: RefCell<Vec<PathBuf>> = RefCell::default();
+    static CONTEXT: RefCell<Option<Context>> = RefCell::default();
+}
+
+/// `stored` has the recovery copies that earlier pages left.
+#[wasm_bindgen(js_name = openWindow)]
+pub async fn open(
+    canvas: web_sys::HtmlCanvasElement,
+    fragment: String,
+    stored: js_sys::Map,
+) -> Result<(), JsValue> {
+    fs::add_dropped(&stored);
+    let launch = Launch {
+        target: (!fragment.is_empty()).then(|| fragment.into()),
+        threads: platform::cores(),
+        recovery: crate::store::recovery::home(),
+    };
+    let options = eframe::WebOptions {
+        dithering: false,
+        ..Default::default()
+    };
+    let create: eframe::AppCreator<'_> = Box::new(|creation| {
+        CONTEXT.set(Some(creation.egui_ctx.clone()));
+        Ok(Box::new(Page(App::new(
+            &creation.egui_ctx,
+            creation.storage,
+            launch,
+        ))))
+    });
+    eframe::WebRunner::new()
+        .start(canvas, options, create)
+        .await
+}
+
+#[wasm_bindgen(js_name = takeDropped)]
+pub fn take_dropped(files: &js_sys::Map) {
+    arrive(fs::add_dropped(files));
+}
+
+#[wasm_bindgen(js_name = followLink)]
+pub fn follow_link(fragment: String) {
+    arrive(vec![fragment.into()]);
+}
+
+fn arrive(paths: Vec<PathBuf>) {
+    ARRIVED.set(paths);
+    CONTEXT.with_borrow(|context| context.iter().for_each(Context::request_repaint));
+}
+
+struct Page(App);
+
+impl eframe::App for Page {
+    fn logic(&mut self, context: &Context, _: &mut eframe::Frame) {
+        self.0.open_dropped(ARRIVED.take());
+        self.0.listen(context);
+    }
+
+    fn ui(&mut self, ui: &mut Ui, _: &mut eframe::Frame) {
+        self.0.show(ui);
+        host::describe(
+            &self.0.title(),
+            &self.0.fragment(),
+            self.0.has_unsaved_work(),
+        );
+    }
+
+    fn save(&mut self, storage: &mut dyn eframe::Storage) {
+        self.0.save_preferences(storage);
+    }
+}

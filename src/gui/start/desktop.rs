@@ -1,0 +1,115 @@
+//! Opens the window on Linux, Windows or macOS.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use super::{App, Launch};
+
+const ADVICE: &str = "Without a window, train with `rbmscope run`, and see `rbmscope --help`.";
+
+pub fn open(target: Option<PathBuf>, threads: usize) -> anyhow::Result<()> {
+    // The windowing library's own message is mostly a path into its source.
+    let is_set = |name: &&str| std::env::var_os(name).is_some_and(|value| !value.is_empty());
+    let has_display = !cfg!(target_os = "linux")
+        || ["DISPLAY", "WAYLAND_DISPLAY", "WAYLAND_SOCKET"]
+            .iter()
+            .any(is_set);
+    anyhow::ensure!(has_display, "there is no display. {ADVICE}");
+    close_own_console();
+    let viewport = egui::ViewportBuilder::default()
+        .with_title("rbmscope")
+        .with_app_id("rbmscope")
+        .with_icon(icon());
+    let options = eframe::NativeOptions {
+        viewport: viewport
+            .with_inner_size([1440.0, 900.0])
+            .with_min_inner_size([1000.0, 600.0]),
+        // Dithering costs time without a graphics card, and would speckle the heatmaps.
+        dithering: false,
+        // The usual menu takes Cmd+Q for itself, and ends the program without asking about unsaved work.
+        #[cfg(target_os = "macos")]
+        event_loop_builder: Some(Box::new(|builder| {
+            winit::platform::macos::EventLoopBuilderExtMacOS::with_default_menu(builder, false);
+        })),
+        ..Default::default()
+    };
+    let launch = Launch {
+        target,
+        threads,
+        recovery: crate::store::recovery::home(),
+    };
+    let outcome = eframe::run_native(
+        "rbmscope",
+        options,
+        Box::new(|creation| {
+            let app = App::new(&creation.egui_ctx, creation.storage, launch);
+            close_on_signals(app.terminator())?;
+            Ok(Box::new(app))
+        }),
+    );
+    outcome.map_err(|error| {
+        let message = explain(&error);
+        // A program that was started with the mouse has no terminal to say it in.
+        if !cfg!(target_os = "linux") && !std::io::IsTerminal::is_terminal(&std::io::stderr()) {
+            let dialog = rfd::MessageDialog::new().set_level(rfd::MessageLevel::Error);
+            dialog
+                .set_title("rbmscope")
+                .set_description(format!("rbmscope {message}"))
+                .show();
+        }
+        anyhow::anyhow!(message)
+    })
+}
+
+fn explain(error: &eframe::Error) -> String {
+    use eframe::Error::{Glutin, NoGlutinConfigs, OpenGL};
+    match error {
+        Glutin(_) | NoGlutinConfigs(..) | OpenGL(_) => format!(
+            "cannot open a window, since this computer offers no OpenGL 2. Virtual machines and remote desktops often \
+             lack it. Install the graphics driver, or use rbmscope in a browser. {ADVICE} (The system said: {error})"
+        ),
+        _ => format!("cannot open a window ({error}). {ADVICE}"),
+    }
+}
+
+/// Windows gives a console to a program that was started with the mouse. The commands need the program to be of the
+/// console kind, or a terminal would not wait for them.
+#[cfg(windows)]
+#[allow(unsafe_code)]
+fn close_own_console() {
+    use windows_sys::Win32::System::Console::{
+        FreeConsole, GetConsoleProcessList, STD_ERROR_HANDLE, STD_OUTPUT_HANDLE, SetStdHandle,
+    };
+    let mut users = [0; 2];
+    // SAFETY: the list has room for as many as is said. The handles are cleared, so nothing writes to the closed ones.
+    unsafe {
+        if GetConsoleProcessList(users.as_mut_ptr(), 2) == 1 {
+            FreeConsole();
+            SetStdHandle(STD_OUTPUT_HANDLE, std::ptr::null_mut());
+            SetStdHandle(STD_ERROR_HANDLE, std::ptr::null_mut());
+        }
+    }
+}
+
+#[cfg(not(windows))]
+fn close_own_console() {}
+
+/// On Ctrl-C, SIGTERM and SIGHUP. A repeat does not hurry it, since a closed terminal may send SIGHUP twice.
+fn close_on_signals(terminate: impl Fn() + Send + 'static) -> Result<(), ctrlc::Error> {
+    const PATIENCE: Duration = Duration::from_secs(30);
+    crate::platform::signals::on_termination(move || {
+        terminate();
+        // This is the handler's own thread. A stuck window or disk must not make the program unstoppable.
+        std::thread::sleep(PATIENCE);
+        std::process::exit(1);
+    })
+}
+
+fn icon() -> egui::IconData {
+    let picture = crate::picture::rasterize(include_str!("../../../assets/icon.svg"));
+    egui::IconData {
+        width: picture.width(),
+        height: picture.height(),
+        rgba: picture.take_demultiplied(),
+    }
+}

@@ -1,0 +1,44 @@
+//! The functions of `web/page.js` and `web/worker.js`.
+
+use js_sys::{Map, Uint8Array};
+use wasm_bindgen::prelude::*;
+
+#[wasm_bindgen(js_namespace = host)]
+extern "C" {
+    pub fn cores() -> usize;
+    #[wasm_bindgen(js_name = hasGraphicsCard)]
+    pub fn has_graphics_card() -> bool;
+    pub fn site() -> String;
+    pub fn later(milliseconds: f64, work: JsValue);
+    pub fn choose(folder: bool, done: JsValue);
+    /// Downloads a file, or stores it or removes it if it is to outlast the page. Returns whether the page keeps it.
+    #[wasm_bindgen(js_name = takeFile)]
+    pub fn take_file(path: &str, content: Option<&Blob>) -> bool;
+    /// Tells the browser of the open experiment.
+    pub fn describe(title: &str, summary: &str, fragment: Option<String>, is_unsaved: bool);
+    /// Says why this thread is about to stop.
+    pub fn fail(cause: &str);
+
+    #[wasm_bindgen(js_name = startWorker)]
+    pub fn start_worker(id: u32) -> Port;
+    /// In a worker, the way to its page.
+    pub fn page() -> Port;
+    #[wasm_bindgen(catch, js_name = readBlob)]
+    pub fn read_blob(blob: &Blob) -> Result<Uint8Array, JsValue>;
+    #[wasm_bindgen(js_name = makeBlob)]
+    pub fn make_blob(bytes: &[u8]) -> Blob;
+}
+
+#[wasm_bindgen]
+extern "C" {
+    pub type Port;
+    #[wasm_bindgen(method)]
+    pub fn post(this: &Port, head: &[u8], body: &[u8], files: Option<Map>);
+    #[wasm_bindgen(method)]
+    pub fn stop(this: &Port);
+
+    #[derive(Clone)]
+    pub type Blob;
+    #[wasm_bindgen(method, getter)]
+    pub fn size(this: &Blob) -> f64;
+}

@@ -1,0 +1,35 @@
+//! What a window needs of the system.
+
+use std::path::{Path, PathBuf};
+use std::pin::Pin;
+
+use crate::platform::Choice;
+
+/// Opens the system's file chooser, and gives `done` what was chosen, from another thread.
+pub fn choose(choice: Choice, name: &str, done: impl FnOnce(Vec<PathBuf>) + Send + 'static) {
+    let chooser = rfd::AsyncFileDialog::new();
+    // macOS wants the chooser begun on the window's thread.
+    let choosing: Pin<Box<dyn Future<Output = Option<rfd::FileHandle>> + Send>> = match choice {
+        Choice::NewFile => Box::pin(chooser.set_file_name(name).save_file()),
+        Choice::File => Box::pin(chooser.pick_file()),
+        Choice::Folder => Box::pin(chooser.pick_folder()),
+    };
+    let wait = || {
+        done(
+            pollster::block_on(choosing)
+                .iter()
+                .map(|file| file.path().to_owned())
+                .collect(),
+        )
+    };
+    std::thread::Builder::new().spawn(wait).ok();
+}
+
+pub fn has_graphics_card() -> bool {
+    !cfg!(target_os = "linux") || Path::new("/dev/dri").exists()
+}
+
+/// The address of the site that is running the program.
+pub fn own_site() -> Option<String> {
+    None
+}

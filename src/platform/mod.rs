@@ -1,0 +1,32 @@
+//! What differs between the desktop and a browser. Both halves give the same names, so their users need no `cfg`.
+
+#[cfg(target_family = "wasm")]
+mod browser;
+#[cfg(not(target_family = "wasm"))]
+mod desktop;
+pub mod transfer;
+
+#[cfg(target_family = "wasm")]
+pub use browser::*;
+#[cfg(not(target_family = "wasm"))]
+pub use desktop::*;
+
+/// What the window may offer here.
+pub struct Abilities {
+    /// Files have paths that can be typed and remembered. Otherwise they are chosen, and saved as downloads.
+    pub has_folders: bool,
+    pub fetches_data: bool,
+    pub quits: bool,
+    /// The usual memory for the timeline's moments.
+    pub history_bytes: usize,
+    /// The longest turn of one run at training, while someone watches.
+    pub slice: std::time::Duration,
+}
+
+/// What a file chooser is to ask for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Choice {
+    NewFile,
+    File,
+    Folder,
+}

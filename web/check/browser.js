@@ -1,0 +1,158 @@
+// Serves a built site from a subfolder with no special headers, and drives it in Chromium as a person would.
+
+import { execFileSync } from "node:child_process";
+import { mkdtempSync, readFileSync } from "node:fs";
+import { createServer } from "node:http";
+import { tmpdir } from "node:os";
+import { extname, join, normalize } from "node:path";
+import { chromium } from "playwright-core";
+
+/** @typedef {import("playwright-core").Page} Page */
+
+const SUBFOLDER = "/course/rbm/";
+/** @type {Record<string, string>} */
+const TYPES = { ".html": "text/html", ".js": "text/javascript", ".svg": "image/svg+xml" };
+
+export const site = process.env.RBMSCOPE_SITE_FOLDER ?? "../site";
+export const scratch = mkdtempSync(join(tmpdir(), "rbmscope-web-"));
+
+/**
+ * Runs the desktop program in the scratch folder.
+ * @param {string[]} words
+ * @returns {string}
+ */
+export function desktop(...words) {
+  const env = { ...process.env, XDG_DATA_HOME: scratch };
+  return execFileSync(process.env.RBMSCOPE_PROGRAM ?? "rbmscope", words, { cwd: scratch, env, encoding: "utf8" });
+}
+
+/** @param {string[]} flags */
+export async function launch(flags = []) {
+  const server = createServer((request, response) => {
+    const path = normalize(new URL(request.url ?? "", "http://site").pathname);
+    const file = path.slice(SUBFOLDER.length) || "index.html";
+    try {
+      if (!path.startsWith(SUBFOLDER)) throw new Error("outside the site");
+      const content = readFileSync(join(site, file));
+      response.writeHead(200, { "Content-Type": TYPES[extname(file)] ?? "application/octet-stream" }).end(content);
+    } catch {
+      response.writeHead(404).end();
+    }
+  });
+  await new Promise((listening) => server.listen(0, "127.0.0.1", () => listening(undefined)));
+  const { port } = /** @type {import("node:net").AddressInfo} */ (server.address());
+  const address = `http://127.0.0.1:${port}${SUBFOLDER}`;
+  const browser = await chromium.launch({
+    executablePath: process.env.CHROMIUM ?? execFileSync("which", ["chromium"], { encoding: "utf8" }).trim(),
+    // Pictures are then put together in the graphics process, as with a graphics card, and not read back by the page.
+    args: ["--enable-unsafe-swiftshader", "--use-angle=swiftshader", "--ignore-gpu-blocklist", "--enable-gpu", ...flags],
+  });
+  return {
+    address,
+    /** @param {import("playwright-core").BrowserContextOptions} options */
+    async tab(options = {}) {
+      const permissions = ["clipboard-read", "clipboard-write"];
+      const context = await browser.newContext({ viewport: { width: 1280, height: 720 }, permissions, ...options });
+      return new Tab(await context.newPage(), address);
+    },
+    async close() {
+      await browser.close();
+      server.close();
+    },
+  };
+}
+
+/** The window gives a browser none of its controls, so they are reached by keys and places. */
+export class Tab {
+  /** Errors, and requests to anywhere but the site. @type {string[]} */
+  faults = [];
+
+  /**
+   * @param {Page} page
+   * @param {string} address
+   */
+  constructor(page, address) {
+    this.page = page;
+    this.address = address;
+    page.setDefaultTimeout(120_000);
+    page.on("pageerror", (error) => this.faults.push(String(error)));
+    page.on("request", (request) => request.url().replace("blob:", "").startsWith(new URL(address).origin) || this.faults.push(request.url()));
+  }
+
+  /**
+   * @param {string} fragment
+   * @param {string} title
+   */
+  async open(fragment, title) {
+    await this.page.goto(`${this.address}#${fragment}`);
+    await this.shows(title);
+  }
+
+  /** @param {string} title */
+  async shows(title) {
+    await this.page.waitForFunction((title) => document.title.includes(title), title);
+    await this.frames();
+  }
+
+  /** Lets the window take in what was done. */
+  async frames() {
+    for (let frame = 0; frame < 4; frame++) await this.page.evaluate(() => new Promise(requestAnimationFrame));
+  }
+
+  /** @param {string[]} keys */
+  async press(...keys) {
+    for (const key of keys) {
+      await this.page.keyboard.press(key);
+      await this.frames();
+    }
+  }
+
+  /** @type {(x: number, y: number) => Promise<void>} */
+  async click(x, y) {
+    await this.page.mouse.move(x, y);
+    await this.frames();
+    await this.page.mouse.click(x, y);
+    await this.frames();
+  }
+
+  /**
+   * Waits until the window's summary for screen readers has these words.
+   * @param {string | RegExp} words
+   */
+  async says(words) {
+    await this.page.getByRole("application", { name: words }).waitFor();
+  }
+
+  /** @type {(name: string, text: string) => Promise<void>} */
+  async drop(name, text) {
+    const fill = (/** @type {string[]} */ [name, text]) => {
+      const transfer = new DataTransfer();
+      transfer.items.add(new File([text], name));
+      return transfer;
+    };
+    await this.page.dispatchEvent("canvas", "drop", { dataTransfer: await this.page.evaluateHandle(fill, [name, text]) });
+  }
+
+  /**
+   * Saves under this name in the scratch folder what `act` makes the page download.
+   * @type {(name: string, act: () => Promise<void>) => Promise<void>}
+   */
+  async download(name, act) {
+    const [download] = await Promise.all([this.page.waitForEvent("download"), act()]);
+    await download.saveAs(join(scratch, name));
+  }
+
+  /** @returns {Promise<string>} */
+  async copyLink() {
+    await this.page.evaluate(() => navigator.clipboard.writeText(""));
+    await this.press("l");
+    for (;;) {
+      const link = await this.page.evaluate(() => navigator.clipboard.readText());
+      if (link) {
+        await this.press("Escape");
+        return link;
+      }
+      await this.frames();
+    }
+  }
+}

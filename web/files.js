@@ -1,0 +1,64 @@
+// Files that are dropped, chosen or downloaded. None leaves this computer.
+
+/** @typedef {import("./port.js").Files} Files */
+
+/**
+ * @param {FileSystemEntry} entry
+ * @returns {Promise<[string, File][]>}
+ */
+async function filesUnder(entry) {
+  if (entry.isFile) {
+    const file = /** @type {FileSystemFileEntry} */ (entry);
+    return [[entry.fullPath, await new Promise(file.file.bind(file))]];
+  }
+  const reader = /** @type {FileSystemDirectoryEntry} */ (entry).createReader();
+  /** @type {[string, File][][]} */
+  const found = [];
+  // A reader gives a hundred entries at a time.
+  for (;;) {
+    const entries = await new Promise(reader.readEntries.bind(reader));
+    if (entries.length === 0) return found.flat();
+    found.push(...(await Promise.all(entries.map(filesUnder))));
+  }
+}
+
+/**
+ * @param {DataTransfer} transfer
+ * @returns {Promise<Files>}
+ */
+export async function dropped(transfer) {
+  const found = Array.from(transfer.items, (item) => {
+    const entry = item.webkitGetAsEntry();
+    if (entry) return filesUnder(entry);
+    const file = item.getAsFile();
+    return /** @type {[string, File][]} */ (file ? [[file.name, file]] : []);
+  });
+  return new Map((await Promise.all(found)).flat());
+}
+
+/**
+ * @param {boolean} folder
+ * @param {(files: Files) => void} done
+ */
+export function choose(folder, done) {
+  const input = Object.assign(document.createElement("input"), { type: "file", multiple: true, webkitdirectory: folder });
+  input.hidden = true;
+  input.onchange = input.oncancel = () => {
+    done(new Map(Array.from(input.files ?? [], (file) => [file.webkitRelativePath || file.name, file])));
+    input.remove();
+  };
+  // Safari forgets an input that is not in the page.
+  document.body.append(input);
+  input.click();
+}
+
+/**
+ * @param {string} name
+ * @param {Blob} content
+ */
+export function download(name, content) {
+  // Without a type, some browsers add `.txt` to the name.
+  const href = URL.createObjectURL(new Blob([content], { type: "application/octet-stream" }));
+  Object.assign(document.createElement("a"), { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
