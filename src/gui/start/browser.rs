@@ -70,10 +70,12 @@ impl eframe::App for Page {
 
     fn ui(&mut self, ui: &mut Ui, _: &mut eframe::Frame) {
         self.0.show(ui);
+        let app = &self.0;
         host::describe(
-            &self.0.title(),
-            &self.0.fragment(),
-            self.0.has_unsaved_work(),
+            &app.title(),
+            &app.summary(),
+            app.fragment(),
+            app.has_unsaved_work(),
         );
     }
 
