@@ -372,6 +372,8 @@ pub enum Cause {
         "only the desktop program downloads it; here, use the built-in digits, or drop its files on the page"
     )]
     NotInBrowser,
+    #[error(transparent)]
+    Drawing(#[from] super::drawn::DrawingError),
     #[error("a web page came in place of the file")]
     WebPageServed,
     #[error("its checksum is wrong")]

@@ -5,6 +5,7 @@ mod arrays;
 mod bars;
 #[cfg_attr(target_family = "wasm", path = "no_download.rs")]
 mod download;
+mod drawn;
 mod draws;
 mod error;
 mod file;
@@ -48,6 +49,7 @@ use sha2::{Digest, Sha256};
 
 pub use arrays::check_levels;
 pub use bars::is_bars_or_stripes;
+pub use drawn::drawings_text;
 use draws::Draws;
 use error::At;
 pub use error::{Cause, DataError};

@@ -360,6 +360,11 @@ fn read(source: &str, request: Request<'_>) -> Result<(Format, Parts), DataError
             Ok((Format::BuiltIn, (bars::images(side), None)))
         }
         SourceName::Digits => Ok((Format::BuiltIn, idx::built_in_digits(request)?)),
+        SourceName::Drawn => {
+            let drawings =
+                super::drawn::images(request.settings.drawings.as_deref().unwrap_or_default());
+            Ok((Format::BuiltIn, (drawings.at(source)?, None)))
+        }
         SourceName::Planted => Ok((Format::BuiltIn, made::parts(planted::images))),
         SourceName::Ising => {
             let images = |rows: usize| ising::images(rows, request.settings.temperature);

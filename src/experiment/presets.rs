@@ -32,6 +32,7 @@ pub static PRESETS: &[Preset] = presets! {
         "opening" "" []
         "planted" "" []
         "paint-wiring" "" []
+        "own-drawings" "" []
         "see-network" "" []
         "see-slow-motion" "" []
         "race" "" []

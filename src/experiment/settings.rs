@@ -146,6 +146,8 @@ settings! {
         "Source" "" "Bars and stripes, the built-in digits, MNIST, Fashion-MNIST, planted patches, an Ising lattice, or a file or folder of your own.";
     Temperature "data.temperature" temperature: f64 = 2.5, Shared, number([0.01, 1e6], [1.0, 5.0]),
         "Temperature" "T" "The lattice is ordered below 2.27, and ever noisier above.";
+    Drawings "data.drawings" drawings: Option<String> = None, Shared, Kind::Text,
+        "Drawings" "" "For the source \"drawn\": pictures of # and . with an empty line between them.";
     Test "data.test" test: Option<String> = None, Shared, Kind::Path,
         "Test data" "" "Rows to test on, for a source without a test set of its own.";
     Rows "data.rows" rows: Option<usize> = None, Shared, whole([1, 1 << 31], [10, 60_000]), auto true,
@@ -307,6 +309,7 @@ impl Settings {
     pub fn uses(&self, setting: &Setting) -> bool {
         match setting.key {
             Key::Test => self.test.is_some(),
+            Key::Drawings => super::SourceName::of(&self.source) == super::SourceName::Drawn,
             Key::Temperature => super::SourceName::of(&self.source) == super::SourceName::Ising,
             key if super::CORRECTIONS.contains(&key) => {
                 Self::default().get(setting) != self.get(setting)

@@ -12,6 +12,8 @@ pub enum SourceName<'a> {
     FashionMnist,
     Planted,
     Ising,
+    /// The pictures of `data.drawings`.
+    Drawn,
     /// No data, to look at a saved model by itself.
     None,
     Path(&'a Path),
@@ -37,6 +39,7 @@ impl<'a> SourceName<'a> {
             Self::FashionMnist,
             Self::Planted,
             Self::Ising,
+            Self::Drawn,
             Self::None,
         ];
         named
@@ -54,13 +57,17 @@ impl<'a> SourceName<'a> {
             Self::FashionMnist => "Fashion-MNIST".to_owned(),
             Self::Planted => "Planted patches".to_owned(),
             Self::Ising => "Ising lattice".to_owned(),
+            Self::Drawn => "Your drawings".to_owned(),
             Self::None | Self::Path(_) => self.to_string(),
         }
     }
 
     /// Whether it is known to have no labels.
     pub fn lacks_labels(self) -> bool {
-        matches!(self, Self::Bars(_) | Self::Planted | Self::Ising)
+        matches!(
+            self,
+            Self::Bars(_) | Self::Planted | Self::Ising | Self::Drawn
+        )
     }
 
     /// Whether there is such a source. A path is only checked when it is read.
@@ -78,6 +85,7 @@ impl std::fmt::Display for SourceName<'_> {
             Self::FashionMnist => out.write_str("fashion-mnist"),
             Self::Planted => out.write_str("planted"),
             Self::Ising => out.write_str("ising"),
+            Self::Drawn => out.write_str("drawn"),
             Self::None => out.write_str("none"),
             Self::Path(path) => path.display().fmt(out),
         }

@@ -40,6 +40,7 @@ views! {
     Compare "side-by-side" "Side by side" "Two runs, or two moments of one, with their units matched.",
     AgainstLinks "against-links" "Against links" "Every arm's accuracy and NLL against its number of links.",
     Likelihood "likelihood" "Likelihood" "Every estimator of the NLL on this moment, and where the probability lies.",
+    Data "data" "Data" "The training pictures, and which pixels go together in them.",
     Filters "filters" "Filters" "Each hidden unit's weights, in the image's shape.",
     Mask "mask" "Mask" "Which links are present, and which pixels go together.",
     Inspector "inspector" "Inspector" "The unit, pixel or link that is pinned.",

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use super::file_action::FileAction;
 use super::offers::Offer;
 use crate::experiment::{Edit, Experiment, Overrides, Revision, Setting, View};
+use crate::lesson::glossary::Term;
 use crate::picture::Lens;
 use crate::runner::Command;
 use crate::train::Snapshot;
@@ -44,7 +45,7 @@ pub enum Action {
     /// A revision that throws away an arm's results, as the user has agreed to.
     DiscardResults(Revision),
     Show(Dialog),
-    LeaveLesson,
+    HandIn,
     TogglePresenter,
     /// Asks first if there is unsaved work.
     Leave(Departure),
@@ -92,6 +93,8 @@ pub enum Departure {
         round: u64,
         experiment: Box<Experiment>,
     },
+    /// Keeps the run, with every control.
+    LeaveLesson,
     Quit,
 }
 
@@ -104,6 +107,8 @@ pub enum Notice {
 /// A dialog to show, with what it is about.
 pub enum Dialog {
     Keys,
+    /// With the term that was clicked.
+    Glossary(Option<&'static Term>),
     Gallery,
     Path(FileAction),
     /// Of an experiment's data. Without a path, that experiment is to take the place of the open one.

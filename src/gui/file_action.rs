@@ -15,6 +15,7 @@ pub enum FileAction {
     SaveMask,
     SaveFeatures,
     LoadMask,
+    HandIn,
 }
 
 impl FileAction {
@@ -29,6 +30,7 @@ impl FileAction {
             Self::SaveMask => "Save the mask",
             Self::SaveFeatures => "Save the hidden features",
             Self::LoadMask => "Load a mask",
+            Self::HandIn => "Hand in",
         }
     }
 
@@ -53,6 +55,9 @@ impl FileAction {
             }
             Self::SaveFeatures => {
                 "What the hidden units make of every row, as an .npz data file that can train the next layer."
+            }
+            Self::HandIn => {
+                "One page with your name, predictions, answers, results and any help used. Give it to your teacher."
             }
             Self::LoadMask => {
                 "A .csv, .png or .npy file with a row for each hidden unit, or a saved model."

@@ -119,7 +119,8 @@ pub fn read(context: &Context, scene: Option<&mut Scene>, actions: &mut Vec<Acti
     actions.extend(plain(Key::L).then_some(Action::CopyLink));
     actions.extend(plain(Key::Space).then_some(Action::TogglePlay));
     actions.extend(
-        pressed(Modifiers::SHIFT, Key::ArrowRight).then_some(Action::Send(Command::StepEpoch)),
+        (pressed(Modifiers::SHIFT, Key::ArrowRight) && scene.may_train())
+            .then_some(Action::Send(Command::StepEpoch)),
     );
     let rows = scene.snapshot().map_or(0, |snapshot| snapshot.rows);
     let mut moments = scene.timeline.iter().map(|moment| moment.rows);
@@ -127,9 +128,7 @@ pub fn read(context: &Context, scene: Option<&mut Scene>, actions: &mut Vec<Acti
         scene.rewound = moments.rfind(|&earlier| earlier < rows).or(scene.rewound);
     } else if plain(Key::ArrowRight) {
         actions.extend(
-            scene
-                .rewound
-                .is_none()
+            (scene.rewound.is_none() && scene.may_train())
                 .then_some(Action::Send(Command::StepBatch)),
         );
         scene.rewound = scene.rewound.and(moments.find(|&later| later > rows));

@@ -7,8 +7,8 @@ use super::panels::{SettingsPanel, Thumbnails, Timeline, arms, tabs};
 use super::scene::Scene;
 use super::theme::HIGHLIGHT;
 use super::views::{
-    AgainstLinks, Compare, Curves, Draw, Filters, Histograms, Inspector, Likelihood, MaskEvolution,
-    MaskView, Mistakes, Network, Overview, SamplesView, SlowMotion, Table, Wiring,
+    AgainstLinks, Compare, Curves, DataView, Draw, Filters, Histograms, Inspector, Likelihood,
+    MaskEvolution, MaskView, Mistakes, Network, Overview, SamplesView, SlowMotion, Table, Wiring,
 };
 use super::widgets::place;
 use crate::experiment::View;
@@ -22,6 +22,8 @@ pub struct Panels {
     timeline: Timeline,
     pub thumbnails: Thumbnails,
     overview: Overview,
+    /// Among the views of a lesson or a presentation.
+    is_overview_shown: bool,
     evolution: MaskEvolution,
     filters: Filters,
     mask: MaskView,
@@ -35,6 +37,7 @@ pub struct Panels {
     pub likelihood: Likelihood,
     mistakes: Mistakes,
     draw: Draw,
+    data: DataView,
     against_links: AgainstLinks,
     pub network: Network,
     pub slow_motion: SlowMotion,
@@ -50,6 +53,7 @@ impl Panels {
     /// Besides the selected one.
     pub fn other_runs_on_screen(&self, scene: &Scene) -> Vec<usize> {
         let shown = match scene.tab {
+            _ if scene.is_plain() && self.is_overview_shown => self.overview.on_screen.clone(),
             View::Compare => vec![self.compare.other_run(scene)],
             View::Overview => self.overview.on_screen.clone(),
             _ => Vec::new(),
@@ -141,6 +145,7 @@ impl Panels {
 
     /// Returns where the first view is, if it has others beside it.
     fn arrange(&mut self, ui: &mut Ui, scene: &Scene, views: &[View]) -> Option<egui::Rect> {
+        self.is_overview_shown = views.contains(&View::Overview);
         let arranged = CentralPanel::default().frame(page(ui)).show(ui, |ui| {
             match (scene.enlarged, views) {
                 (Some(view), _) | (None, &[view]) => self.view(ui, scene, view),
@@ -198,6 +203,7 @@ impl Panels {
             (View::Table, _) => self.table.ui(ui, scene),
             (View::AgainstLinks, _) => self.against_links.ui(ui, scene),
             (View::Overview, _) => self.overview.ui(ui, scene, &self.curves),
+            (View::Data, _) => self.data.ui(ui, scene),
             (_, None) => waiting(ui, scene),
             (View::Watch, _) if is_pinned && scene.is_plain() => {
                 self.stack(ui, scene, &[(View::Filters, 1.0), (View::Inspector, 1.0)])

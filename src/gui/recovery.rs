@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use web_time::Instant;
 
-use super::session::{EditMark, Session};
+use super::session::{EditMark, Session, with_bookmark};
 use crate::experiment::Revision;
 use crate::history::Record;
 use crate::runner::{Background, Control, Wake};
@@ -168,12 +168,12 @@ impl Recovery {
             began: Instant::now(),
             of: state_of(session),
         });
-        let obsolete = self.obsolete.clone();
+        let (obsolete, bookmark) = (self.obsolete.clone(), session.bookmark.clone());
         let input = move |record: Arc<Record>| {
             let with_stencil = stencil.and_then(|arm| with_new_arm(&record, arm));
             let mut record = with_stencil.unwrap_or_else(|| Arc::unwrap_or_clone(record));
             record.thin(HISTORY_BYTES, |_| false);
-            (copy, home, record, obsolete)
+            (copy, home, with_bookmark(record, bookmark), obsolete)
         };
         let captured = session.runner.capture();
         self.task = Some(Background::spawn_after(

@@ -12,7 +12,7 @@ use crate::experiment::{
     CORRECTIONS, Edit, Experiment, ExperimentError, Fork, Key, Objective, Overrides, Revision,
     Settings, SourceName, Value, View, show_number,
 };
-use crate::history::{Record, RunKey, steady_moment};
+use crate::history::{Record, RunKey, Status, steady_moment};
 use crate::kernel::Mask;
 use crate::measure::Metric;
 use crate::picture::{Content, Exhibit, Lens, Viewing};
@@ -56,6 +56,8 @@ pub struct Scene {
 
     pub presenting: bool,
     pub in_lesson: bool,
+    /// In a guided lesson, the epoch beyond which its step does not train.
+    pub last_epoch: Option<f64>,
     pub pace: Option<f64>,
     pub offers: Offers,
     pub wake: Wake,
@@ -93,6 +95,7 @@ impl Scene {
                     .any(|objective| objective != Objective::Generative),
             presenting: false,
             in_lesson: false,
+            last_epoch: None,
             enlarged: None,
             pace: record.experiment.pace,
             offers: Offers::default(),
@@ -281,6 +284,17 @@ impl Scene {
         self.presenting || self.in_lesson
     }
 
+    pub fn may_train(&self) -> bool {
+        let has_work = || {
+            self.record
+                .runs
+                .iter()
+                .any(|run| run.status == Status::Unfinished)
+        };
+        self.last_epoch
+            .is_none_or(|last| self.update.epoch < last && has_work())
+    }
+
     /// What the width of a line is multiplied by.
     pub fn thickness(&self) -> f32 {
         if self.presenting { 1.7 } else { 1.0 }
@@ -352,6 +366,7 @@ impl Scene {
             test_rows: None,
             validation_rows: 0,
             test: None,
+            drawings: None,
             ..experiment.shared_settings()
         };
         let mut settings = settings.with(&Overrides::of(Key::Source, source)?);

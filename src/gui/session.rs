@@ -11,6 +11,7 @@ use super::unsaved::{Baseline, Unsaved};
 use super::views::stencil_arm;
 use crate::experiment::{Edit, Key, Overrides, Revision};
 use crate::history::{Record, RunKey, Status};
+use crate::lesson::Bookmark;
 use crate::runner::{Command, Event, Options, Runner, Wake};
 
 pub struct Session {
@@ -25,6 +26,17 @@ pub struct Session {
     last_update: Instant,
     watched: Vec<RunKey>,
     pub panels: Box<Panels>,
+    /// The guide keeps these two up to date, for saves and for the question before leaving.
+    pub bookmark: Option<Bookmark>,
+    pub has_unsaved_answers: bool,
+}
+
+/// A record as it is saved, so that its lesson opens again at its step.
+pub fn with_bookmark(record: Record, bookmark: Option<Bookmark>) -> Record {
+    Record {
+        bookmark: bookmark.as_ref().map(Bookmark::to_json),
+        ..record
+    }
 }
 
 /// Differs between two moments if the user did any work between them.
@@ -32,6 +44,7 @@ pub struct Session {
 pub struct EditMark {
     edits: u64,
     stencil: Option<Vec<[i32; 2]>>,
+    pub answers: Vec<String>,
 }
 
 impl Session {
@@ -54,6 +67,8 @@ impl Session {
             last_update: Instant::now(),
             watched: Vec::new(),
             panels: Box::default(),
+            bookmark: None,
+            has_unsaved_answers: false,
         })
     }
 
@@ -66,6 +81,7 @@ impl Session {
             changes: self.is_edit_pending || self.baseline.lacks_changes(record, *in_lesson),
             results: self.baseline.lacks_results(record, *in_lesson),
             stencil: self.panels.wiring.unused_stencil().is_some(),
+            answers: self.has_unsaved_answers,
         }
     }
 
@@ -73,6 +89,11 @@ impl Session {
         EditMark {
             edits: self.edits,
             stencil: self.panels.wiring.unused_stencil(),
+            answers: self
+                .bookmark
+                .as_ref()
+                .map(|bookmark| bookmark.work.written())
+                .unwrap_or_default(),
         }
     }
 
@@ -151,6 +172,8 @@ impl Session {
 
     pub fn change(&mut self, edit: Edit) {
         let scene = &mut self.scene;
+        // A guided lesson speaks of its own arms, so a change goes to one of those, and makes no fork.
+        scene.rewound.take_if(|_| scene.last_epoch.is_some());
         match scene.rewound.and(scene.snapshot()).cloned() {
             Some(moment) => {
                 scene.fork(
@@ -175,6 +198,12 @@ impl Session {
         let record = self.scene.record.clone();
         if self.scene.update.playing {
             return self.send(Command::Pause);
+        }
+        if let Some(last) = self.scene.last_epoch {
+            if self.scene.may_train() {
+                self.send(Command::PlayUntil(last));
+            }
+            return;
         }
         if record
             .runs

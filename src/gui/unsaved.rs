@@ -18,11 +18,13 @@ pub struct Unsaved {
     pub results: bool,
     /// A stencil that was painted and not yet used.
     pub stencil: bool,
+    /// What was written in a lesson.
+    pub answers: bool,
 }
 
 impl Unsaved {
     pub fn any(self) -> bool {
-        self.changes || self.results || self.stencil
+        self.changes || self.results || self.stencil || self.answers
     }
 }
 
@@ -83,6 +85,10 @@ impl Baseline {
         });
     }
 
+    pub fn has_worked_long(&self) -> bool {
+        self.worked > WORTH_KEEPING
+    }
+
     pub fn add_training_time(&mut self, time: Duration) {
         self.worked += time;
     }
@@ -104,7 +110,7 @@ impl Baseline {
                     || has_trained && is_altered(&record.experiment, self.given.as_ref(), in_lesson)
             }
         };
-        is_new || self.worked > WORTH_KEEPING
+        is_new || self.has_worked_long()
     }
 }
 

@@ -32,6 +32,8 @@ pub struct Record {
     pub other_build: Option<Build>,
     /// What was wrong with the folder that these results came from, in sentences.
     pub notices: Vec<String>,
+    /// The lesson that these results were saved in, and the place in it, as the window wrote them.
+    pub bookmark: Option<String>,
 }
 
 /// Names a run in a way that outlasts adding and removing arms.
@@ -211,6 +213,7 @@ impl Record {
             runs,
             other_build: None,
             notices: Vec::new(),
+            bookmark: None,
         };
         for (arm, plan) in record.experiment.arms.iter().zip(&record.plans) {
             let schedule =

@@ -3,10 +3,13 @@
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
-use crate::experiment::SETTINGS;
+use crate::data::Dataset;
+use crate::experiment::{PatternName, SETTINGS};
 use crate::history::Record;
+use crate::history::evolution::QUIET;
 use crate::measure::Metric;
 use crate::measure::whole::Whole;
+use crate::rbm::Rbm;
 
 /// Larger models take too long to sum over whenever the run moves.
 const MOST_PIXELS_FOR_VALID: usize = 16;
@@ -22,6 +25,10 @@ pub struct Doings {
     pub saw_slow_motion: bool,
     /// How often the pinned link has switched, if a link is pinned.
     pub pinned_switches: Option<u16>,
+    pub pinned_pixel: Option<usize>,
+    /// The one in the Network view. Words get its energy in its place.
+    #[serde(skip)]
+    pub picture: Vec<bool>,
     /// The latest NLL from each estimator of the Likelihood view.
     pub estimates: std::collections::BTreeMap<String, f64>,
 }
@@ -29,14 +36,33 @@ pub struct Doings {
 pub struct Facts(pub(super) Value);
 
 impl Facts {
-    /// `before` is the record as the step began.
-    pub fn of(record: &Record, before: &Record, doings: &Doings) -> Self {
-        let mut facts = arms(record);
-        facts["before"] = arms(before);
+    /// `before` has the facts of the arms as the step began.
+    pub fn of(record: &Record, before: &Value, doings: &Doings) -> Self {
+        let mut facts = Self::of_arms(record);
+        facts["before"] = before.clone();
         facts["entropy"] = json!(record.inputs.data.entropy);
         facts["student"] = json!(doings);
+        facts["student"]["picture"] = picture(record, &doings.picture);
         facts[SEEDS_NOTE] = json!(seeds_note(record));
         Self(facts)
+    }
+
+    pub fn of_arms(record: &Record) -> Value {
+        let arms: Vec<Value> = (0..record.plans.len())
+            .map(|index| arm(record, index))
+            .collect();
+        let is_attempt = |arm: &&Value| {
+            arm["stencil"].is_u64() && arm["finished"] == true && arm["stopped"] == 0
+        };
+        let mut attempts: Vec<&Value> = arms.iter().filter(is_attempt).collect();
+        let nll = |arm: &Value| arm["nll"].as_f64().unwrap_or(f64::INFINITY);
+        attempts.sort_by(|a, b| nll(a).total_cmp(&nll(b)));
+        let mut facts = json!({ "attempts": attempts, "newest": arms.last() });
+        for (of, arm) in record.experiment.arms.iter().zip(arms) {
+            // A hyphen would be read as a minus.
+            facts[of.id.replace('-', "_")] = arm;
+        }
+        facts
     }
 }
 
@@ -61,22 +87,64 @@ fn seeds_note(record: &Record) -> String {
         .collect()
 }
 
-fn arms(record: &Record) -> Value {
-    let mut facts = json!({});
-    for (index, of) in record.experiment.arms.iter().enumerate() {
-        let arm = arm(record, index);
-        if index + 1 == record.plans.len() {
-            facts["newest"] = arm.clone();
-        }
-        // A hyphen would be read as a minus.
-        facts[of.id.replace('-', "_")] = arm;
-    }
-    facts
+/// The two sums of a picture's free energy under the first model.
+fn picture(record: &Record, picture: &[bool]) -> Value {
+    let model = record.runs[0].latest.as_ref().map(|latest| &latest.rbm);
+    let sums = model
+        .filter(|rbm| rbm.visible() == picture.len())
+        .map(|rbm| {
+            let on = || (0..picture.len()).filter(|&pixel| picture[pixel]);
+            let input = |unit: usize| {
+                rbm.hidden_bias[unit] + on().map(|pixel| rbm.acting(unit, pixel)).sum::<f32>()
+            };
+            let hidden: f64 = (0..rbm.hidden())
+                .map(|unit| f64::from(input(unit)).exp().ln_1p())
+                .sum();
+            (
+                on().map(|pixel| f64::from(rbm.visible_bias[pixel]))
+                    .sum::<f64>(),
+                hidden,
+            )
+        });
+    json!({
+        "biases": sums.map(|(biases, _)| biases),
+        "hidden": sums.map(|(_, hidden)| hidden),
+        "energy": sums.map(|(biases, hidden)| -biases - hidden),
+    })
+}
+
+/// In percent: the pixels that are quiet, the links that go to them, and those of these that are negative.
+fn quiet(rbm: &Rbm, data: &Dataset) -> Value {
+    let is_quiet =
+        |&pixel: &usize| data.pixel_means()[pixel].min(1.0 - data.pixel_means()[pixel]) < QUIET;
+    let pixels: Vec<usize> = (0..data.pixels()).filter(is_quiet).collect();
+    let all = pixels
+        .iter()
+        .flat_map(|&pixel| (0..rbm.hidden()).map(move |unit| (unit, pixel)));
+    let links = all.filter(|&(unit, pixel)| rbm.mask.get(unit, pixel));
+    let negative = links
+        .clone()
+        .filter(|&(unit, pixel)| rbm.weights.get(unit, pixel) < 0.0)
+        .count();
+    let (percent, links) = (
+        |part: usize, whole: usize| 100.0 * part as f64 / whole.max(1) as f64,
+        links.count(),
+    );
+    json!({
+        "pixels": percent(pixels.len(), data.pixels()),
+        "links": percent(links, rbm.mask.count(data.pixels())),
+        "negative": percent(negative, links),
+    })
 }
 
 fn arm(record: &Record, arm: usize) -> Value {
     let runs = &record.runs[record.runs_of(arm)];
     let (settings, data) = (record.plans[arm].settings_at(u64::MAX), &record.inputs.data);
+    let stencil = settings
+        .stencil
+        .as_ref()
+        .filter(|_| settings.pattern == PatternName::Stencil)
+        .map(Vec::len);
     let settings: Map<String, Value> = SETTINGS
         .iter()
         .map(|setting| (setting.key.to_string(), json!(settings.get(setting))))
@@ -97,6 +165,12 @@ fn arm(record: &Record, arm: usize) -> Value {
         "links": models().next().map(|rbm| rbm.degrees().iter().sum::<u32>()),
         "valid": whole.as_ref().map(|whole| 100.0 * whole.on_valid()),
         "rarest": whole.iter().flat_map(|whole| &whole.valid).map(|(_, chance)| 100.0 * chance).reduce(f64::min),
+        "log_z": whole.as_ref().map(|whole| whole.log_z),
+        "hidden": record.inputs.hidden(&record.plans[arm].start),
+        "pixels": data.pixels(),
+        "rows": data.train.len(),
+        "quiet": models().next().map(|rbm| quiet(rbm, data)),
+        "stencil": stencil,
         "settings": settings,
         "stopped": record.stopped_seeds(arm),
         "start": {}, "lowest": {}, "seeds": {}, "count": {},
@@ -132,7 +206,7 @@ mod tests {
             Metric::LinksAdded,
             &[(0.0, 0.0), (10.0, 50.0)],
         );
-        let Facts(facts) = Facts::of(&record, &record, &Doings::default());
+        let Facts(facts) = Facts::of(&record, &Facts::of_arms(&record), &Doings::default());
         assert_eq!(
             [
                 &facts["slow"]["count"]["nll"],

@@ -22,6 +22,12 @@ struct Head {
     about: String,
     #[serde(default)]
     minutes: f64,
+    #[serde(default)]
+    guided: bool,
+    show_me: Option<bool>,
+    #[serde(default)]
+    seeds_from_name: bool,
+    hand_in: Option<bool>,
     step: Vec<Value>,
 }
 
@@ -58,6 +64,10 @@ impl Lesson {
             title,
             about,
             minutes,
+            guided,
+            show_me,
+            seeds_from_name,
+            hand_in,
             step,
         } = table.try_into()?;
         let mut lesson = Self {
@@ -66,6 +76,10 @@ impl Lesson {
             title,
             about,
             minutes,
+            guided,
+            show_me: show_me.unwrap_or(true),
+            seeds_from_name,
+            hand_in: false,
             steps: Vec::new(),
         };
         for (number, step) in (1..).zip(step) {
@@ -79,6 +93,7 @@ impl Lesson {
                     cause: Box::new(cause),
                 })?;
         }
+        lesson.hand_in = hand_in.unwrap_or(lesson.steps.iter().any(|step| step.write.is_some()));
         if lesson.steps.is_empty() {
             Err(LessonError::NoSteps)
         } else {

@@ -4,9 +4,12 @@ pub mod course;
 mod error;
 mod facts;
 mod file;
+pub mod glossary;
+pub mod hand_in;
 #[cfg(test)]
 mod tests;
 mod words;
+mod work;
 
 use std::path::{Path, PathBuf};
 
@@ -15,6 +18,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 pub use error::LessonError;
 pub use facts::{Doings, Facts};
 pub use words::Reading;
+pub use work::{Bookmark, StepWork, Work};
 
 use crate::experiment::{Experiment, Overrides, Setting, View};
 use crate::platform::fs;
@@ -28,7 +32,7 @@ macro_rules! built_in {
 }
 
 /// The name and the text of each lesson in the program, in the order of the course.
-pub static BUILT_IN: &[(&str, &str)] = built_in!["lesson-1" "lesson-2" "lesson-3" "lesson-4" "lesson-5" "lesson-6" "lesson-7" "challenge"];
+pub static BUILT_IN: &[(&str, &str)] = built_in!["lesson-1" "lesson-2" "lesson-3" "lesson-4" "lesson-5" "lesson-6" "lesson-7" "lesson-8" "lesson-9" "challenge" "homework"];
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Origin {
@@ -49,6 +53,11 @@ pub struct Lesson {
     pub title: String,
     pub about: String,
     pub minutes: f64,
+    /// Whether training stops where the steps say, so that their words stay true.
+    pub guided: bool,
+    pub show_me: bool,
+    pub seeds_from_name: bool,
+    pub hand_in: bool,
     /// At least one, and the first has an experiment.
     pub steps: Vec<Step>,
 }
@@ -59,6 +68,10 @@ pub struct Lesson {
 pub struct Step {
     pub title: String,
     pub say: String,
+    /// Words that unfold below it.
+    pub equation: Option<String>,
+    /// A question to answer in writing.
+    pub write: Option<String>,
     /// Without one, the step goes on with the run of the step before.
     #[serde(default, deserialize_with = "file::experiment")]
     pub experiment: Option<Experiment>,
@@ -94,6 +107,7 @@ pub enum Deed {
     Dream,
     CutLink,
     PinLink,
+    PinPixel,
     SlowMotion,
     Set(#[serde(deserialize_with = "file::assignment")] Overrides),
     Stencil(Vec<[i32; 2]>),
@@ -106,6 +120,13 @@ pub struct Outcome {
     /// The choice, counted from 1, that this outcome bears out.
     pub answer: Option<usize>,
     pub say: String,
+}
+
+impl Step {
+    /// Whether there is more to do than to read it.
+    pub fn asks_for_work(&self) -> bool {
+        self.task.is_some() || self.train_to.is_some() || self.ask.is_some() || self.write.is_some()
+    }
 }
 
 impl Lesson {

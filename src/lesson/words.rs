@@ -10,16 +10,17 @@ use crate::history::summary::Difference;
 const MOST_INSTRUCTIONS: u64 = 100_000;
 
 /// A step as it reads at one moment.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Reading {
     pub say: String,
+    pub equation: Option<String>,
     /// Its words, and whether it is done.
     pub task: Option<(String, bool)>,
     /// Present once there is nothing left to do or to train.
     pub outcome: Option<Told>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Told {
     pub say: String,
     pub answer: Option<usize>,
@@ -37,7 +38,9 @@ fn environment<'a>() -> Environment<'a> {
     environment.set_fuel(Some(MOST_INSTRUCTIONS));
     environment.add_filter("digits", |value: Option<f64>, digits: usize| {
         value.map_or("…".to_owned(), |value| {
-            format!("{value:.*}", digits.min(12)).replace('-', "−")
+            let number = format!("{value:.*}", digits.min(12));
+            let is_zero = number.chars().all(|letter| "-0.".contains(letter));
+            number.replace('-', if is_zero { "" } else { "−" })
         })
     });
     let pairs = |a: Vec<f64>, b: Vec<f64>| {
@@ -52,6 +55,11 @@ fn environment<'a>() -> Environment<'a> {
     environment.add_function("margin", move |a, b| {
         Difference::of(&pairs(a, b)).and_then(|paired| paired.margin)
     });
+    let clearly_lower = move |a, b| {
+        Difference::of(&pairs(a, b)).is_some_and(|paired| paired.is_clear() && paired.mean < 0.0)
+    };
+    environment.add_function("clearly_lower", clearly_lower);
+    environment.add_test("clearly_lower", clearly_lower);
     environment
 }
 
@@ -66,6 +74,7 @@ pub(super) fn check(step: &Step) -> Result<(), LessonError> {
     let (environment, outcomes) = (environment(), || step.outcomes.iter());
     for text in [&step.say]
         .into_iter()
+        .chain(&step.equation)
         .chain(step.task.iter().map(|task| &task.say))
         .chain(outcomes().map(|of| &of.say))
     {
@@ -120,6 +129,7 @@ impl Step {
         }
         Ok(Reading {
             say: fill(&self.say)?,
+            equation: self.equation.as_deref().map(fill).transpose()?,
             task,
             outcome,
         })

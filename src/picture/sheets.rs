@@ -107,6 +107,86 @@ pub fn switch_maps(evolution: &Evolution, viewing: &Viewing) -> Sheet {
     }
 }
 
+/// How each pixel goes with one of them, scaled by the strongest of the others.
+fn relations(values: Vec<f32>, pixel: usize) -> Tile {
+    let others = values
+        .iter()
+        .enumerate()
+        .filter(|&(other, _)| other != pixel);
+    let end = others.map(|(_, value)| value.abs()).fold(1e-6, f32::max);
+    Tile::new(values, |value| {
+        if value.is_nan() {
+            ABSENT
+        } else {
+            DIVERGING.at(0.5 + 0.5 * value / end)
+        }
+    })
+}
+
+/// What goes with one pixel in the data.
+pub fn company(pixel: usize, viewing: &Viewing) -> Sheet {
+    Sheet {
+        title: format!("What goes with pixel {pixel}"),
+        legend: Legend {
+            scale: Some((&*DIVERGING, "against".to_owned(), "with".to_owned())),
+            keys: Vec::new(),
+        },
+        ..Sheet::plain(
+            viewing,
+            vec![relations(correlations(&viewing.data, pixel), pixel)],
+            [1, 1],
+        )
+    }
+}
+
+/// Training rows, in an order that mixes classes.
+pub fn examples(viewing: &Viewing, size: [usize; 2]) -> Sheet {
+    let rows = &viewing.data.train.bits;
+    let stride = [101, 103]
+        .into_iter()
+        .find(|&stride| !rows.len().is_multiple_of(stride))
+        .unwrap_or(1);
+    let tile = |place: usize| {
+        Tile::grey(&rows.values((3 + stride * place) % rows.len())[..viewing.shape.pixels()])
+    };
+    let tiles = (0..rows.len().min(size[0] * size[1])).map(tile).collect();
+    Sheet {
+        title: "Training pictures".to_owned(),
+        ..Sheet::plain(viewing, tiles, size)
+    }
+}
+
+/// A row for each of the last `most` arms: the links of a few units of its first seed.
+pub fn wirings(record: &crate::history::Record, most: usize, viewing: &Viewing) -> Sheet {
+    const COLUMNS: usize = 6;
+    let (mut rows, mut tiles) = (Vec::new(), Vec::new());
+    for arm in record.plans.len().saturating_sub(most)..record.plans.len() {
+        let Some(Snapshot { rbm, .. }) = record.runs[record.runs_of(arm).start].latest.as_deref()
+        else {
+            continue;
+        };
+        let painter = Painter::links(
+            &rbm.mask,
+            super::palette::Colour::of_arm(record, arm).rgb(viewing.dark),
+            viewing.dark,
+        );
+        rows.push(record.experiment.arms[arm].name.clone());
+        tiles.extend(
+            viewing
+                .telling_units(rbm, COLUMNS, COLUMNS)
+                .into_iter()
+                .map(|unit| painter.tile(rbm, unit)),
+        );
+        tiles.resize(COLUMNS * rows.len(), Tile::blank(viewing));
+    }
+    let size = [COLUMNS, rows.len()];
+    Sheet {
+        title: "Wiring".to_owned(),
+        rows,
+        ..Sheet::plain(viewing, tiles, size)
+    }
+}
+
 /// How many units use each pixel, and what goes with one pixel in the data and in the model.
 pub fn pixel_maps(rbm: &Rbm, pixel: usize, viewing: &Viewing) -> Sheet {
     let users = rbm.mask.pixel_use(viewing.shape.pixels());
@@ -115,20 +195,7 @@ pub fn pixel_maps(rbm: &Rbm, pixel: usize, viewing: &Viewing) -> Sheet {
     let mut tiles = vec![Tile::new(users, |users| AMOUNT.at(users / most as f32))];
     let mut headings = vec![format!("0 to {most} units")];
     if !viewing.data.is_blank {
-        let signed = |values: Vec<f32>| {
-            let others = values
-                .iter()
-                .enumerate()
-                .filter(|&(other, _)| other != pixel);
-            let end = others.map(|(_, value)| value.abs()).fold(1e-6, f32::max);
-            Tile::new(values, |value| {
-                if value.is_nan() {
-                    ABSENT
-                } else {
-                    DIVERGING.at(0.5 + 0.5 * value / end)
-                }
-            })
-        };
+        let signed = |values: Vec<f32>| relations(values, pixel);
         let coupled = couplings(rbm, &viewing.data, pixel)
             .into_iter()
             .map(|value| value.unwrap_or(f32::NAN));

@@ -38,6 +38,24 @@ impl Viewing {
         }
     }
 
+    /// The one that is nearest to being on half the time, and of those the nearest to the middle.
+    pub fn busiest_pixel(&self) -> usize {
+        let (means, ImageShape { width, height, .. }) = (self.data.pixel_means(), self.shape);
+        let rank = |pixel: usize| {
+            (
+                (means[pixel] - 0.5).abs(),
+                pixel.abs_diff((height - 1) / 2 * width + (width - 1) / 2),
+            )
+        };
+        let order = |&a: &usize, &b: &usize| {
+            rank(a)
+                .0
+                .total_cmp(&rank(b).0)
+                .then(rank(a).1.cmp(&rank(b).1))
+        };
+        (0..means.len()).min_by(order).unwrap_or(0)
+    }
+
     /// Whether units read better by their effect and place than by their weights and number.
     pub fn has_large_images(&self) -> bool {
         !self.data.is_blank && self.shape.pixels() > TINY_IMAGE

@@ -107,7 +107,12 @@ pub fn save_lines(
     write_whole(path, |output| write(output))
 }
 
-fn write_png(output: &mut Output<'_>, image: &Image, dpi: Option<f64>) -> Written {
+pub fn png_bytes(image: &Image) -> Option<Vec<u8>> {
+    let mut bytes = Vec::new();
+    write_png(&mut bytes, image, None).ok().map(|()| bytes)
+}
+
+fn write_png(output: &mut impl Write, image: &Image, dpi: Option<f64>) -> Written {
     const INCHES_A_METRE: f64 = 1.0 / 0.0254;
     let mut encoder = png::Encoder::new(output, image.width as u32, image.height as u32);
     encoder.set_color(png::ColorType::Rgb);

@@ -139,6 +139,7 @@ impl RunFolder {
             saves: self.manifest.saves + 1,
             experiment_checksum: checksum::of_experiment(&portable.experiment),
             experiment: Some(text),
+            bookmark: record.bookmark.clone(),
             data: Some(record.inputs.data.outline()),
             runs,
             ..self.manifest.clone()

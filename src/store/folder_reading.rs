@@ -134,6 +134,7 @@ impl RunFolder {
             }
             record.runs[index] = Arc::new(run);
         }
+        record.bookmark = folder.manifest.bookmark.clone();
         record.other_build =
             Some(folder.manifest.build.clone()).filter(|build| !build.trains_like(&Build::this()));
         record.notices = contents

@@ -33,6 +33,8 @@ pub(super) struct Manifest {
     pub experiment: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub shard: Option<Shard>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub bookmark: Option<String>,
     pub saves: u64,
     /// Only the runs that have begun.
     pub runs: Vec<RunEntry>,
@@ -100,6 +102,7 @@ impl Manifest {
             experiment_checksum: checksum::of_experiment(portable),
             experiment: None,
             shard,
+            bookmark: None,
             saves: 0,
             runs: Vec::new(),
         }

@@ -40,7 +40,9 @@ use std::path::Path;
 
 pub use archive::{is_archive, save_archive};
 pub use experiment_file::{inputs_with, load_inputs, read_experiment, save_experiment};
-pub use export::{csv_text, file_stem, save_exhibit, save_lines, save_text, tabbed_text};
+pub use export::{
+    csv_text, file_stem, png_bytes, save_exhibit, save_lines, save_text, tabbed_text,
+};
 pub use features::save_features;
 pub use folder::RunFolder;
 pub use mask_file::{read_mask, save_mask};

@@ -2,8 +2,11 @@
 
 use std::path::Path;
 
-use egui::{Key, Role};
-use rbmscope::internals::lesson::{BUILT_IN, Lesson, Reading};
+use egui::{Key, Modifiers, Role};
+use egui_kittest::kittest::Queryable;
+use rand::rngs::Xoshiro256PlusPlus as Random;
+use rand::{RngExt, SeedableRng};
+use rbmscope::internals::lesson::{BUILT_IN, Lesson, Reading, Step};
 
 use crate::driver::Window;
 
@@ -15,7 +18,7 @@ impl Window {
             .map(|reading| reading.as_ref().unwrap())
     }
 
-    fn settle(&mut self) {
+    pub fn settle(&mut self) {
         self.wait("the step is read", |window| {
             window.reading().is_some()
                 && window
@@ -32,81 +35,219 @@ impl Window {
     }
 }
 
-/// Does every step as a student who asks to be shown. Returns whether each went as the lesson expects.
-fn walk(name: &str, round: usize) -> Vec<bool> {
-    let lesson = Lesson::open(Path::new(name)).unwrap().unwrap();
-    let mut window = Window::open(Path::new(name), None);
-    for _ in 0..round {
-        window.settle();
-        window.click("Other seeds");
+/// What a step said once it was done, and whether that is what the lesson is written for.
+#[derive(Debug, PartialEq)]
+struct Said {
+    words: String,
+    is_expected: bool,
+}
+
+impl Window {
+    /// Presses what a restless student might, and comes back to the step.
+    fn fidget(&mut self, place: usize, rng: &mut Random) {
+        for _ in 0..3 {
+            match rng.random_range(0..6) {
+                0 | 1 => self.press(Key::Space),
+                2 => (0..rng.random_range(1..9)).for_each(|_| self.press(Key::ArrowLeft)),
+                3 => self
+                    .0
+                    .key_press_modifiers(Modifiers::SHIFT, Key::ArrowRight),
+                4 => self.press(Key::ArrowDown),
+                _ if place > 0 => {
+                    self.turn("Previous", place - 1);
+                    self.press(Key::Space);
+                    self.turn("Next", place);
+                }
+                _ => {}
+            }
+        }
     }
-    let mut expected = Vec::new();
-    for (place, step) in lesson.steps.iter().enumerate() {
-        window.settle();
-        assert!(window.shows(&step.title));
-        window.drag(Role::Slider, "Speed", &[[0.5, 0.5], [1.2, 0.5]]);
+
+    pub fn turn(&mut self, button: &str, to: usize) {
+        self.click(button);
+        if self.shows("Don't save") {
+            self.click("Don't save");
+        }
+        self.wait_for_text(&format!("Step {} of", to + 1));
+        self.settle();
+        self.drag(Role::Slider, "Speed", &[[0.5, 0.5], [1.2, 0.5]]);
+    }
+
+    /// Does a step as a student who asks to be shown.
+    fn do_step(&mut self, step: &Step) -> Said {
         let can_be_shown = step
             .task
             .as_ref()
             .is_some_and(|task| task.show_me.is_some());
         for _ in 0..3 {
-            window.settle();
-            if can_be_shown && !window.task_is_done() {
-                window.click("Show me");
+            self.settle();
+            if can_be_shown && !self.task_is_done() {
+                self.click("Show me");
             }
         }
-        window.settle();
-        if can_be_shown && !window.task_is_done() {
-            expected.push(false);
-        } else {
+        self.settle();
+        if can_be_shown && !self.task_is_done() {
+            return Said {
+                words: "The task was not done.".to_owned(),
+                is_expected: false,
+            };
+        }
+        if let Some(train) = step
+            .train_to
+            .map(|epoch| format!("Train to epoch {epoch}"))
+            .filter(|train| self.shows(train))
+        {
             step.choices
                 .iter()
                 .take(1)
-                .for_each(|choice| window.click_role(Role::RadioButton, choice));
-            step.train_to
-                .into_iter()
-                .for_each(|epoch| window.click(&format!("Train to epoch {epoch}")));
-            window.wait(&step.title, |window| {
-                window
-                    .reading()
-                    .is_some_and(|reading| reading.outcome.is_some() || step.outcomes.is_empty())
-            });
-            window.settle();
-            let told = window
+                .for_each(|choice| self.click_role(Role::RadioButton, choice));
+            self.click(&train);
+        }
+        self.wait(&step.title, |window| {
+            window
                 .reading()
-                .and_then(|reading| reading.outcome.as_ref());
-            told.inspect(|told| println!("{name}, round {round}: {}", told.say));
-            expected.push(told.is_none_or(|told| told.is_expected && !told.say.contains('…')));
+                .is_some_and(|reading| reading.outcome.is_some() || step.outcomes.is_empty())
+        });
+        self.settle();
+        let Reading { say, outcome, .. } = self.reading().unwrap();
+        let words = outcome.as_ref().map_or(say, |told| &told.say);
+        let is_whole = !words.contains('…') && !say.contains('…');
+        Said {
+            words: words.clone(),
+            is_expected: is_whole && outcome.as_ref().is_none_or(|told| told.is_expected),
+        }
+    }
+}
+
+fn walk(name: &str, round: u64, mut restless: Option<Random>) -> Vec<Said> {
+    let lesson = Lesson::built_in(name).unwrap();
+    let mut window = Window::open(
+        Path::new(&format!("#{}", lesson.link(0, round).unwrap())),
+        None,
+    );
+    window.settle();
+    window.drag(Role::Slider, "Speed", &[[0.5, 0.5], [1.2, 0.5]]);
+    let mut said = Vec::new();
+    for (place, step) in lesson.steps.iter().enumerate() {
+        assert!(window.shows(&step.title));
+        restless
+            .iter_mut()
+            .for_each(|rng| window.fidget(place, rng));
+        said.push(window.do_step(step));
+        println!("{name}, round {round}: {}", said[place].words);
+        if restless.is_some() {
+            window.press(Key::Space);
+            assert_eq!(window.do_step(step), said[place]);
         }
         if place + 1 < lesson.steps.len() {
-            window.click("Next");
+            window.turn("Next", place + 1);
         }
     }
     assert!(window.shows("Next lesson") || window.shows("Finish"));
-    expected
+    said
+}
+
+/// The homework shows nobody how, so it has a test of its own.
+fn course() -> impl Iterator<Item = &'static str> {
+    BUILT_IN
+        .iter()
+        .map(|(name, _)| *name)
+        .filter(|name| *name != "homework")
 }
 
 #[test]
-fn every_lesson_goes_as_it_says() {
-    for (name, _) in BUILT_IN {
-        let expected = walk(name, 0);
-        assert!(!expected.contains(&false), "{name}: {expected:?}");
+fn every_lesson_goes_as_it_says_even_for_a_restless_student() {
+    for (seed, name) in (0..).zip(course()) {
+        let said = walk(name, 0, Some(Random::seed_from_u64(seed)));
+        assert!(said.iter().all(|said| said.is_expected), "{name}: {said:?}");
+    }
+}
+
+#[test]
+fn playing_out_of_turn_alters_no_word() {
+    let calm = walk("lesson-1", 0, None);
+    for seed in 10..12 {
+        assert_eq!(walk("lesson-1", 0, Some(Random::seed_from_u64(seed))), calm);
     }
 }
 
 #[test]
 #[ignore = "it trains every lesson ten times"]
 fn every_step_goes_as_it_says_on_nine_seeds_in_ten() {
-    let tally = |(name, _): &(&str, &str)| {
-        let rounds: Vec<Vec<bool>> = (0..10).map(|round| walk(name, round)).collect();
+    let tally = |name: &str| {
+        let restless = |round: u64| (round % 2 == 1).then(|| Random::seed_from_u64(round));
+        let rounds: Vec<Vec<Said>> = (0..10)
+            .map(|round| walk(name, round, restless(round)))
+            .collect();
         let counts: Vec<usize> = (0..rounds[0].len())
-            .map(|step| rounds.iter().filter(|round| round[step]).count())
+            .map(|step| {
+                rounds
+                    .iter()
+                    .filter(|round| round[step].is_expected)
+                    .count()
+            })
             .collect();
         println!("{name}: {counts:?} of 10");
         counts
     };
-    let counts: Vec<usize> = BUILT_IN.iter().flat_map(tally).collect();
+    let counts: Vec<usize> = course().flat_map(tally).collect();
     assert!(counts.iter().all(|&count| count >= 9));
+}
+
+#[test]
+fn a_newcomer_is_invited_a_term_is_defined_and_a_finished_lesson_is_ticked() {
+    let mut window = Window::open(Path::new("opening"), None);
+    window.click("Start lesson 1");
+    window.wait_for_text("Restricted Boltzmann Machine (RBM) is shown");
+    let words = window
+        .0
+        .get_by_label_contains("Restricted Boltzmann Machine (RBM) is shown")
+        .rect();
+    let term = words.min + egui::vec2(60.0, 9.0);
+    window.0.hover_at(term);
+    [true, false]
+        .into_iter()
+        .for_each(|pressed| window.button(term, pressed));
+    window.0.run_steps(3);
+    assert_eq!(
+        window
+            .0
+            .get_all_by_label_contains("a network of two layers")
+            .count(),
+        2
+    );
+    window.enter(Role::TextInput, "Search the glossary", "thesis");
+    assert!(window.shows("left undecided") && !window.shows("One pass of training"));
+    window.click("Close");
+
+    let lesson = Lesson::built_in("lesson-1").unwrap();
+    for (place, step) in lesson.steps.iter().enumerate().skip(1) {
+        window.click("Lessons");
+        assert!(!window.shows("RBM is, finished"));
+        window.press(Key::Escape);
+        window.turn("Next", place);
+        window.do_step(step);
+    }
+    window.click("Lessons");
+    assert!(window.shows("RBM is, finished"));
+}
+
+#[test]
+fn a_saved_lesson_opens_at_its_step_with_the_same_words() {
+    let place = tempfile::tempdir().unwrap();
+    let mut window = Window::open(Path::new("#lesson-1/3"), None);
+    let step = &Lesson::built_in("lesson-1").unwrap().steps[2];
+    window.settle();
+    window.drag(Role::Slider, "Speed", &[[0.5, 0.5], [1.2, 0.5]]);
+    let said = window.do_step(step);
+    for (item, name) in [
+        ("Save as a run folder…", "folder"),
+        ("Save as an archive…", "all.zip"),
+    ] {
+        window.save(item, &place.path().join(name));
+        let mut opened = Window::open(&place.path().join(name), None);
+        assert!(opened.shows("Step 3 of") && opened.do_step(step) == said);
+    }
 }
 
 #[test]

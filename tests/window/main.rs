@@ -2,6 +2,7 @@
 
 mod driver;
 mod failures;
+mod homework;
 mod leaving;
 mod lessons;
 mod own_data;

@@ -1,10 +1,11 @@
 // Serves a built site from a subfolder with no special headers, and drives it in Chromium as a person would.
 
 import { execFileSync } from "node:child_process";
-import { mkdtempSync, readFileSync } from "node:fs";
+import { mkdtempSync, readdirSync, readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { tmpdir } from "node:os";
 import { extname, join, normalize } from "node:path";
+import { gzipSync } from "node:zlib";
 import { chromium } from "playwright-core";
 
 /** @typedef {import("playwright-core").Page} Page */
@@ -24,6 +25,12 @@ export const scratch = mkdtempSync(join(tmpdir(), "rbmscope-web-"));
 export function desktop(...words) {
   const env = { ...process.env, XDG_DATA_HOME: scratch };
   return execFileSync(process.env.RBMSCOPE_PROGRAM ?? "rbmscope", words, { cwd: scratch, env, encoding: "utf8" });
+}
+
+/** @returns {number} All that a visit downloads, as gzip packs it. */
+export function compressedBytes() {
+  const files = readdirSync(site, { recursive: true, encoding: "utf8" }).filter((file) => /\.(html|js|svg|wasm)$/.test(file));
+  return files.reduce((sum, file) => sum + gzipSync(readFileSync(join(site, file))).length, 0);
 }
 
 /** @param {string[]} flags */
@@ -121,6 +128,19 @@ export class Tab {
    */
   async says(words) {
     await this.page.getByRole("application", { name: words }).waitFor();
+  }
+
+  /** @returns {Promise<string>} */
+  async summary() {
+    return (await this.page.getAttribute("canvas", "aria-label")) ?? "";
+  }
+
+  /** @type {(place: [number, number], words: string) => Promise<void>} */
+  async tapUntil([x, y], words) {
+    await this.says(/paused|finished/);
+    await this.frames();
+    await this.page.touchscreen.tap(x, y);
+    await this.says(words);
   }
 
   /** @type {(name: string, text: string) => Promise<void>} */

@@ -41,10 +41,11 @@ impl App {
                     .as_ref()
                     .and_then(|guide| guide.stop_for(session)),
             ),
-            (Action::LeaveLesson, Some(session)) => {
-                self.guide = None;
-                session.scene.in_lesson = false;
-                session.send(Command::Pace(session.scene.pace));
+            (Action::HandIn, _) => {
+                self.dialog = self
+                    .guide
+                    .as_ref()
+                    .map(|guide| OpenDialog::hand_in(guide.file_name()))
             }
             (Action::TogglePresenter, Some(session)) => match self.presenter.take() {
                 Some(presenter) => presenter.end(context),
@@ -107,7 +108,9 @@ impl App {
                 if self.gate.is_waiting_for_save() {
                     session.add_unused_stencil();
                 }
-                self.files.save(file_action, path, session);
+                let site =
+                    crate::platform::own_site().unwrap_or_else(|| self.preferences.site.clone());
+                self.files.save(file_action, path, session, site);
             }
         }
     }

@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use egui::{Context, ViewportCommand};
 
 use super::App;
+use crate::experiment::Key;
 use crate::gui::action::Departure;
 use crate::gui::dialogs::save_first::{self, Choice};
 use crate::gui::session::{EditMark, Session};
@@ -152,17 +153,27 @@ impl App {
         let Some(session) = &self.session else {
             return Unsaved::default();
         };
-        let present = &session.scene.record.experiment;
+        let (present, unsaved) = (&session.scene.record.experiment, session.unsaved());
         let keeps_changes = match departure {
             Departure::Restart(next)
             | Departure::Step {
                 experiment: next, ..
             } => next.arms == present.arms && next.changes == present.changes,
+            Departure::LeaveLesson => {
+                return Unsaved {
+                    answers: unsaved.answers,
+                    ..Unsaved::default()
+                };
+            }
             Departure::Open(_) | Departure::Data { .. } | Departure::Quit => false,
         };
-        let unsaved = session.unsaved();
+        let stays_in_lesson = matches!(departure, Departure::Restart(_) | Departure::Step { .. });
+        // Each new drawing trains afresh, which takes a moment.
+        let redraws = matches!(departure, Departure::Restart(next) if next.shared.get(Key::Drawings) != present.shared.get(Key::Drawings));
         Unsaved {
             changes: unsaved.changes && !keeps_changes,
+            results: unsaved.results && (!redraws || session.baseline.has_worked_long()),
+            answers: unsaved.answers && !stays_in_lesson,
             ..unsaved
         }
     }
@@ -180,6 +191,15 @@ impl App {
             }
             Departure::Restart(experiment) | Departure::Step { experiment, .. } => {
                 self.files.start(experiment, None, present)
+            }
+            Departure::LeaveLesson => {
+                (self.gate.stage, self.gate.agreed) = (Stage::Staying, None);
+                self.guide
+                    .take()
+                    .zip(self.session.as_mut())
+                    .into_iter()
+                    .for_each(|(guide, session)| guide.end(session));
+                self.fragment.clear();
             }
             Departure::Quit => self.begin_closing(false),
         }

@@ -158,9 +158,12 @@ impl App {
         }
         if let Some(session) = &mut self.session {
             session.scene.presenting = self.presenter.is_some();
-            self.guide
-                .iter_mut()
-                .for_each(|guide| guide.update(session));
+            if let Some(guide) = &mut self.guide {
+                guide.update(session);
+                self.preferences
+                    .finished
+                    .extend(guide.finished().map(str::to_owned));
+            }
             self.playing
                 .store(session.scene.update.playing, Ordering::Relaxed);
         }

@@ -1,11 +1,13 @@
-//! The bars under the top bar: a recovery copy on offer, slow opening, news, trouble and failures.
+//! The bars under the top bar: a recovery copy on offer, an invitation, slow opening, news, trouble and failures.
 
 use std::path::PathBuf;
 
-use egui::{Panel, ProgressBar, Ui};
+use egui::{Button, Panel, ProgressBar, Ui};
 
 use super::App;
+use crate::experiment::presets::PRESETS;
 use crate::gui::action::{Action, Departure, Notice};
+use crate::lesson::course::SHORT_PATH;
 
 impl App {
     pub(super) fn notices(&mut self, ui: &mut Ui, actions: &mut Vec<Action>) {
@@ -20,6 +22,20 @@ impl App {
                 } else if ui.button("Discard it").clicked() {
                     self.recovery.discard_offer();
                 }
+            });
+        }
+        let is_newcomer =
+            self.preferences.finished.is_empty() && !self.preferences.has_declined_lessons;
+        if is_newcomer && self.fragment == PRESETS[0].name && self.presenter.is_none() {
+            bar(ui, "invitation", &mut |ui| {
+                ui.label(
+                    "New to this? A short lesson explains what you are looking at, from nothing.",
+                );
+                let start = ui
+                    .add(Button::new("Start lesson 1").selected(true))
+                    .clicked();
+                actions.extend(start.then(|| Action::Leave(Departure::Open(SHORT_PATH[0].into()))));
+                self.preferences.has_declined_lessons = ui.button("No, thanks").clicked();
             });
         }
         if let Some((doing, progress)) = self.files.slow_opening(ui.ctx()) {

@@ -14,6 +14,7 @@ use crate::gui::guide::Guide;
 use crate::gui::session::Session;
 use crate::gui::unsaved::Baseline;
 use crate::history::Record;
+use crate::lesson::Bookmark;
 use crate::platform::{self, ABILITIES};
 use crate::runner::{Command, Options};
 use crate::store::Opened;
@@ -78,7 +79,16 @@ impl App {
         let Some(session) = &mut self.session else {
             return;
         };
+        if let Some(guide) = &mut self.guide
+            && (saved.file_action.saves_results() || saved.file_action == FileAction::HandIn)
+        {
+            guide.saved_answers = saved.edits.answers;
+        }
         match saved.file_action {
+            // It holds the links that make the run again.
+            FileAction::HandIn => {
+                return session.baseline = Baseline::of(saved.record.experiment.clone());
+            }
             FileAction::SaveFolder | FileAction::SaveArchive => {
                 session.baseline.saved_as_folder(&saved.record)
             }
@@ -114,6 +124,17 @@ impl App {
         let baseline = self.baseline_of(&loaded.opened, departure);
         let Opened { record, folder } = loaded.opened;
         self.notice = notice_on_opening(&record);
+        let stored = record
+            .bookmark
+            .as_deref()
+            .map(Bookmark::from_json)
+            .transpose()
+            .unwrap_or_else(|cause| {
+                self.notice = Some(Notice::Trouble(format!(
+                    "The results are whole, but their lesson cannot be opened: {cause}."
+                )));
+                None
+            });
         // Slow motion needs a run at rest.
         let mut play = record.runs.iter().all(|run| run.rows == 0)
             && record.experiment.view != crate::experiment::View::SlowMotion;
@@ -141,10 +162,17 @@ impl App {
         }
         match (departure, &mut self.guide) {
             (Departure::Step { place, round, .. }, Some(guide)) => guide.turn_to(*place, *round),
-            (Departure::Restart(_), _) => {}
+            (Departure::Restart(_), guide) => guide.iter_mut().for_each(Guide::start_step_again),
             _ => {
                 let Showing { step, round, .. } = loaded.showing;
-                self.guide = loaded.lesson.map(|lesson| Guide::new(lesson, step, round));
+                let fresh = loaded
+                    .lesson
+                    .map(|lesson| Bookmark::new(lesson, step, round));
+                let is_saved =
+                    !matches!(departure, Departure::Open(path) if self.recovery.is_copy(path));
+                self.guide = stored
+                    .or(fresh)
+                    .map(|bookmark| Guide::new(bookmark, is_saved));
                 self.fragment = loaded.fragment;
             }
         }

@@ -6,6 +6,7 @@ mod corrections;
 mod export;
 mod fork;
 mod gallery;
+mod glossary;
 mod link;
 mod parts;
 mod path;
@@ -32,6 +33,7 @@ use crate::runner::Wake;
 /// A dialog on screen, with its state.
 pub enum OpenDialog {
     Keys,
+    Glossary(glossary::Glossary),
     Gallery(gallery::Gallery),
     Path(path::PathDialog),
     Link(link::LinkDialog),
@@ -54,6 +56,10 @@ impl OpenDialog {
     ) -> Option<Self> {
         Some(match dialog {
             Dialog::Keys => Self::Keys,
+            Dialog::Glossary(clicked) => Self::Glossary(glossary::Glossary {
+                clicked,
+                search: String::new(),
+            }),
             Dialog::Gallery => Self::Gallery(gallery::Gallery::new(threads)),
             Dialog::Path(file_action) => Self::path(file_action, scene),
             Dialog::Preview(experiment, path) => Self::preview(*experiment, path),
@@ -75,6 +81,11 @@ impl OpenDialog {
     /// Of a lesson's step with its round, or else of the experiment.
     pub fn link(scene: &Scene, step: Option<(Arc<Lesson>, usize, u64)>) -> Self {
         Self::Link(link::LinkDialog::new(scene, step))
+    }
+
+    /// With the name that the file is to have.
+    pub fn hand_in(name: String) -> Self {
+        Self::Path(path::PathDialog::named(FileAction::HandIn, name))
     }
 
     pub fn preview(experiment: Experiment, path: Option<PathBuf>) -> Self {
@@ -104,6 +115,7 @@ impl OpenDialog {
             ui.spacing_mut().item_spacing.y = 8.0;
             match (&mut *self, scene) {
                 (Self::Keys, _) => key_list(ui),
+                (Self::Glossary(glossary), _) => glossary.ui(ui),
                 (Self::Gallery(gallery), _) => gallery.ui(ui, wake),
                 (Self::Path(dialog), _) => dialog.ui(ui, wake, busy),
                 (Self::Link(dialog), _) => dialog.ui(ui, &mut preferences.site),
@@ -151,6 +163,7 @@ impl OpenDialog {
                 }
             }
             Self::Keys
+            | Self::Glossary(_)
             | Self::Gallery(_)
             | Self::Path(_)
             | Self::Link(_)

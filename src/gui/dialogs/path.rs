@@ -26,12 +26,17 @@ impl PathDialog {
         let name = match file_action {
             FileAction::SaveFolder => "results".to_owned(),
             FileAction::SaveArchive => "results.zip".to_owned(),
+            FileAction::HandIn => "hand-in.html".to_owned(),
             FileAction::SaveExperiment => "experiment.toml".to_owned(),
             FileAction::SaveModel => format!("{arm}.npz"),
             FileAction::SaveFeatures => format!("{arm}-features.npz"),
             FileAction::SaveMask => format!("{arm}-mask.csv"),
             FileAction::Open | FileAction::ChooseData | FileAction::LoadMask => String::new(),
         };
+        Self::named(file_action, name)
+    }
+
+    pub fn named(file_action: FileAction, name: String) -> Self {
         let text = if name.is_empty() {
             name
         } else {
@@ -115,6 +120,9 @@ impl PathDialog {
             }
             (FileAction::SaveArchive, ending) if ending != "zip" => {
                 path.with_added_extension("zip")
+            }
+            (FileAction::HandIn, ending) if !ending.starts_with("htm") => {
+                path.with_added_extension("html")
             }
             _ => path,
         }

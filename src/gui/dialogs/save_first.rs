@@ -42,6 +42,10 @@ fn describe(lost: Unsaved) -> String {
     of_experiment
         .into_iter()
         .chain(of_stencil)
+        .chain(
+            lost.answers
+                .then_some("Your written answers have been neither handed in nor saved."),
+        )
         .collect::<Vec<_>>()
         .join(" ")
 }

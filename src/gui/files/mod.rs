@@ -13,7 +13,7 @@ pub use self::opening::Loaded;
 use self::opening::{AwaitedData, Found, Opening, Subject};
 use self::saving::{Claimed, Saving};
 use super::file_action::FileAction;
-use super::session::{EditMark, Session};
+use super::session::{EditMark, Session, with_bookmark};
 use crate::experiment::Experiment;
 use crate::history::Record;
 use crate::kernel::Mask;
@@ -223,8 +223,19 @@ impl Files {
         )));
     }
 
-    /// No other save may be under way.
-    pub fn save(&mut self, file_action: FileAction, path: PathBuf, session: &Session) {
+    /// No other save may be under way. The links of a hand-in begin with `site`.
+    pub fn save(
+        &mut self,
+        file_action: FileAction,
+        path: PathBuf,
+        session: &Session,
+        site: String,
+    ) {
+        let bookmark = session.bookmark.clone();
+        let work = bookmark
+            .clone()
+            .filter(|_| file_action == FileAction::HandIn)
+            .map(|of| (of.lesson, of.work, site));
         let (snapshot, claimed) = (
             session.scene.snapshot().cloned().map(Same),
             self.claimed.clone(),
@@ -234,7 +245,7 @@ impl Files {
         let saving = move |record: Arc<Record>| {
             let record = captured.get_or_init(|| record);
             let record = if file_action.saves_results() {
-                record.clone()
+                with_bookmark(record.as_ref().clone(), bookmark).into()
             } else {
                 record.with_only([]).into()
             };
@@ -243,6 +254,7 @@ impl Files {
                 path: out,
                 record,
                 snapshot,
+                work,
                 claimed,
             }
         };

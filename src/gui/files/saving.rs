@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::gui::file_action::FileAction;
 use crate::history::Record;
+use crate::lesson::{Lesson, Work, hand_in};
 use crate::platform::transfer::Same;
 use crate::platform::{ABILITIES, fs};
 use crate::store::{self, RunFolder, StoreError};
@@ -23,6 +24,8 @@ pub struct Saving {
     pub record: Arc<Record>,
     /// The moment on screen.
     pub snapshot: Option<Same<Snapshot>>,
+    /// For a hand-in, with the address of the site.
+    pub work: Option<(Arc<Lesson>, Arc<Work>, String)>,
     #[serde(skip)]
     pub claimed: Claimed,
 }
@@ -60,6 +63,10 @@ impl Saving {
                     "This experiment has masks or models of its own, which one file cannot hold. Save an archive, or copy its link."
                 );
                 store::save_experiment(path, &record.experiment, inputs)?
+            }
+            FileAction::HandIn => {
+                let (lesson, work, site) = self.work.as_ref().context("No lesson is open.")?;
+                store::save_text(path, &hand_in::page(lesson, work, site)?)?
             }
             FileAction::SaveModel => store::save_model(path, snapshot?.as_ref())?,
             FileAction::SaveFeatures => store::save_features(path, &snapshot?.rbm, &inputs.data)?,

@@ -5,6 +5,7 @@ use crate::gui::action::{Action, Focus};
 use crate::gui::session::Session;
 use crate::gui::views::stencil_arm;
 use crate::lesson::Deed;
+use crate::picture::Viewing;
 use crate::runner::Command;
 
 pub fn perform(deed: &Deed, Session { scene, panels, .. }: &mut Session) {
@@ -34,6 +35,12 @@ pub fn perform(deed: &Deed, Session { scene, panels, .. }: &mut Session) {
                     unit: Some(unit),
                     pixel: Some(pixel),
                 };
+            }
+        }
+        Deed::PinPixel => {
+            scene.pinned = Focus {
+                unit: None,
+                pixel: Some(Viewing::of(&scene.record.inputs.data).busiest_pixel()),
             }
         }
         Deed::Stencil(offsets) => {

@@ -2,6 +2,8 @@
 
 mod deeds;
 mod panel;
+mod prose;
+mod report;
 
 use std::sync::Arc;
 
@@ -10,61 +12,105 @@ use super::scene::Same;
 use super::session::Session;
 use crate::experiment::Experiment;
 use crate::history::{Record, Status};
-use crate::lesson::{Doings, Facts, Lesson, LessonError, Origin, Reading, Step};
+use crate::lesson::{
+    Bookmark, Doings, Facts, Lesson, LessonError, Origin, Reading, Step, StepWork,
+};
 use crate::runner::{Command, Latest};
 
 /// The record, the student's doings, and whether training is done.
 type Key = (Same<Record>, Doings, bool);
 
 pub struct Guide {
-    lesson: Arc<Lesson>,
-    place: usize,
-    /// How often other seeds have been asked for.
-    round: u64,
-    progress: Progress,
+    at: Bookmark,
+    /// The record as the step began. It is `None` while the experiment is being trained to there.
+    began_with: Option<Arc<Record>>,
+    /// The choice in this try at the step.
     guess: Option<usize>,
     reading: Latest<Key, Result<Reading, LessonError>>,
-}
-
-enum Progress {
-    /// The step's experiment is being trained to where the step begins.
-    CatchingUp,
-    /// With the record as the step began.
-    Begun(Arc<Record>),
+    reports: report::Reports,
+    /// The written answers as they were last saved or handed in.
+    pub saved_answers: Vec<String>,
 }
 
 impl Guide {
-    pub fn new(lesson: Lesson, place: usize, round: u64) -> Self {
+    /// `is_saved` tells whether the bookmark's answers are in a file of the user's.
+    pub fn new(at: Bookmark, is_saved: bool) -> Self {
         Self {
-            lesson: Arc::new(lesson),
-            place,
-            round,
-            progress: Progress::CatchingUp,
+            saved_answers: if is_saved {
+                at.work.written()
+            } else {
+                vec![String::new(); at.work.steps.len()]
+            },
+            at,
+            began_with: None,
             guess: None,
             reading: Latest::default(),
+            reports: Default::default(),
         }
     }
 
+    fn work(&mut self) -> &mut StepWork {
+        &mut Arc::make_mut(&mut self.at.work).steps[self.at.step]
+    }
+
+    /// Its name, if it is built in and all its work has been done.
+    pub fn finished(&self) -> Option<&str> {
+        let mut steps = self.at.lesson.steps.iter().zip(&self.at.work.steps);
+        let is_done = steps.all(|(step, work)| work.completes(step));
+        self.built_in_step()
+            .filter(|_| is_done)
+            .map(|(name, _)| name)
+    }
+
+    pub fn file_name(&self) -> String {
+        let [title, name] =
+            [&self.at.lesson.title, &self.at.work.name].map(|text| crate::store::file_stem(text));
+        format!("{title}-{name}.html")
+    }
+
+    fn awaits_name(&self) -> bool {
+        self.at.lesson.seeds_from_name && !self.at.work.is_name_fixed
+    }
+
+    /// Leaves the lesson, and keeps its run.
+    pub fn end(self, session: &mut Session) {
+        (session.scene.in_lesson, session.scene.last_epoch) = (false, None);
+        (session.bookmark, session.has_unsaved_answers) = (None, false);
+        session.send(Command::Pace(session.scene.pace));
+    }
+
+    pub fn start_step_again(&mut self) {
+        self.at.before = Arc::default();
+    }
+
     fn step(&self) -> &Step {
-        &self.lesson.steps[self.place]
+        &self.at.lesson.steps[self.at.step]
     }
 
     /// What is on screen, once it is up to date.
     #[cfg(feature = "internals")]
     pub fn reading(&self) -> Option<&Result<Reading, LessonError>> {
-        self.reading.value().filter(|_| !self.reading.is_busy())
+        self.reading
+            .value()
+            .filter(|_| !self.reading.is_busy() && !self.reports.is_busy())
     }
 
     pub fn step_to_link(&self) -> (Arc<Lesson>, usize, u64) {
-        (self.lesson.clone(), self.place, self.round)
+        // Whoever follows the link takes seeds from a name of their own.
+        let round = if self.at.lesson.seeds_from_name {
+            0
+        } else {
+            self.at.round
+        };
+        (self.at.lesson.clone(), self.at.step, round)
     }
 
     /// The lesson's name, and the open step.
     pub fn built_in_step(&self) -> Option<(&str, usize)> {
-        let Origin::BuiltIn(name) = &self.lesson.origin else {
+        let Origin::BuiltIn(name) = &self.at.lesson.origin else {
             return None;
         };
-        Some((name, self.place))
+        Some((name, self.at.step))
     }
 
     pub fn words(&self) -> String {
@@ -89,19 +135,19 @@ impl Guide {
 
     /// Moves to a step whose experiment has been loaded.
     pub fn turn_to(&mut self, place: usize, round: u64) {
-        self.place = place;
-        self.round = round;
+        self.at.step = place;
+        self.at.round = round;
+        self.start_step_again();
     }
 
     /// A step's experiment, without the student's arms.
     pub fn given_experiment(&self, place: usize, round: u64) -> Option<Experiment> {
-        self.lesson.experiment_of(place, round)
+        self.at.lesson.experiment_of(place, round)
     }
 
-    /// Does the step again with new random numbers. Arms that the student added come along.
-    fn try_other_seeds(&self, session: &mut Session) {
-        let round = self.round + 1;
-        let Some(mut experiment) = self.lesson.experiment_of(self.place, round) else {
+    /// Does the step again with other random numbers. Arms that the student added come along.
+    fn use_seeds(&self, round: u64, session: &mut Session) {
+        let Some(mut experiment) = self.at.lesson.experiment_of(self.at.step, round) else {
             return;
         };
         let added = session
@@ -115,7 +161,7 @@ impl Guide {
             .arms
             .extend(added.filter(|arm| arm.from.is_none()).cloned());
         let step = Departure::Step {
-            place: self.place,
+            place: self.at.step,
             round,
             experiment: Box::new(experiment),
         };
@@ -123,15 +169,15 @@ impl Guide {
     }
 
     fn go_to(&mut self, place: usize, session: &mut Session) {
-        let goes_on =
-            place > self.place && self.lesson.origin_of(place) == self.lesson.origin_of(self.place);
+        let goes_on = place > self.at.step
+            && self.at.lesson.origin_of(place) == self.at.lesson.origin_of(self.at.step);
         if goes_on {
-            self.place = place;
+            self.turn_to(place, self.at.round);
             self.enter(session);
-        } else if let Some(experiment) = self.lesson.experiment_of(place, self.round) {
+        } else if let Some(experiment) = self.at.lesson.experiment_of(place, self.at.round) {
             let step = Departure::Step {
                 place,
-                round: self.round,
+                round: self.at.round,
                 experiment: Box::new(experiment),
             };
             session.scene.actions.push(Action::Leave(step));
@@ -140,10 +186,10 @@ impl Guide {
 
     /// Sets the scene for the step, in a session on its experiment.
     pub fn enter(&mut self, session: &mut Session) {
-        (self.progress, self.guess, self.reading) = (Progress::CatchingUp, None, Latest::default());
+        (self.began_with, self.guess, self.reading) = (None, None, Latest::default());
         let scene = &mut session.scene;
         (scene.rewound, scene.enlarged, scene.pinned) = (None, None, Focus::default());
-        let steps = &self.lesson.steps[self.lesson.origin_of(self.place)..=self.place];
+        let steps = &self.at.lesson.steps[self.at.lesson.origin_of(self.at.step)..=self.at.step];
         let is_students_own = steps[0]
             .experiment
             .as_ref()
@@ -158,8 +204,11 @@ impl Guide {
         }
         (session.panels.network.dreams, session.panels.slow_motion) = Default::default();
         session.scene.in_lesson = true;
+        self.inform(session);
         session.send(Command::Pace(None));
-        session.send(Command::PlayUntil(self.lesson.epoch_before(self.place)));
+        session.send(Command::PlayUntil(
+            self.at.lesson.epoch_before(self.at.step),
+        ));
     }
 
     /// Where Play stops, while the step has training left to do.
@@ -183,14 +232,54 @@ impl Guide {
             .is_none_or(|epoch| update.epoch >= epoch || is_over())
     }
 
+    /// Tells the session how far it may train, and what a save is to hold.
+    fn inform(&self, session: &mut Session) {
+        let task = self
+            .reading
+            .value()
+            .and_then(|reading| reading.as_ref().ok())
+            .map(|reading| &reading.task);
+        let is_ready = !self.awaits_name()
+            && task.is_some_and(|task| task.as_ref().is_none_or(|(_, done)| *done));
+        let before = self.at.lesson.epoch_before(self.at.step);
+        let last = self
+            .step()
+            .train_to
+            .filter(|_| is_ready)
+            .unwrap_or(0.0)
+            .max(before);
+        session.scene.last_epoch = self.at.lesson.guided.then_some(last);
+        session.bookmark = Some(self.at.clone());
+        session.has_unsaved_answers = self.at.work.written() != self.saved_answers;
+    }
+
+    /// Whether nothing is left to do or to train in the step.
+    fn is_over(&self, session: &Session) -> bool {
+        let Some(Ok(reading)) = self.reading.value() else {
+            return false;
+        };
+        (reading.outcome.is_some()
+            || self.step().outcomes.is_empty() && self.has_reached_its_epoch(session))
+            && reading.task.as_ref().is_none_or(|(_, done)| *done)
+    }
+
     pub fn update(&mut self, session: &mut Session) {
         let update = &session.scene.update;
         let rests = session.runner.is_current(update) && !update.playing && !update.working;
-        if matches!(self.progress, Progress::CatchingUp) && rests {
-            self.progress = Progress::Begun(session.scene.record.clone());
+        if self.began_with.is_none() && rests {
+            self.began_with = Some(session.scene.record.clone());
             session.send(Command::Pace(session.scene.pace));
         }
-        let Progress::Begun(before) = &self.progress else {
+        self.read(session, rests);
+        if rests && !self.reading.is_busy() && !self.awaits_name() && self.is_over(session) {
+            self.note_result(session);
+        }
+        self.take_reports();
+        self.inform(session);
+    }
+
+    fn read(&mut self, session: &Session, rests: bool) {
+        let Some(began_with) = self.began_with.clone() else {
             return;
         };
         let (scene, panels) = (&session.scene, &session.panels);
@@ -203,6 +292,8 @@ impl Guide {
             dreams: panels.network.dreams,
             saw_slow_motion: panels.slow_motion.seen_to_the_end,
             pinned_switches: pinned.map(|((unit, pixel), snapshot)| snapshot.flips(unit, pixel)),
+            pinned_pixel: scene.pinned.pixel,
+            picture: panels.network.image.clone(),
             estimates: panels.likelihood.latest_values(),
         };
         let key = (
@@ -210,12 +301,13 @@ impl Guide {
             doings,
             rests && self.has_reached_its_epoch(session),
         );
-        let (lesson, place, before) = (self.lesson.clone(), self.place, before.clone());
+        let at = self.at.clone();
         self.reading.update(
             key,
             &scene.wake,
             move |(Same(record), doings, is_trained)| {
-                lesson.steps[place].read(&Facts::of(&record, &before, &doings), is_trained)
+                let before = at.before.get_or_init(|| Facts::of_arms(&began_with));
+                at.lesson.steps[at.step].read(&Facts::of(&record, before, &doings), is_trained)
             },
         );
     }

@@ -1,22 +1,26 @@
 //! The lesson's side panel, and the views beside it.
 
-use egui::text::LayoutJob;
+use std::sync::Arc;
+
 use egui::{
-    Align, Button, Color32, FontId, Frame, Key, Layout, Margin, Panel, ProgressBar, RichText,
-    ScrollArea, TextFormat, Ui,
+    Align, Button, Color32, Frame, Key, Layout, Margin, Panel, ProgressBar, RichText, Role,
+    ScrollArea, TextEdit, Ui,
 };
 
+use super::prose::{Prose, TEXT_SIZE};
 use super::{Guide, deeds};
-use crate::experiment::show_number;
-use crate::gui::action::{Action, Departure};
-use crate::gui::panels::{arm_rows, setting_row};
+use crate::experiment::{View, show_number};
+use crate::gui::action::{Action, Departure, DisplayChange};
+use crate::gui::panels::{arm_rows, setting_row, unscramble_switch};
+use crate::gui::scene::Scene;
 use crate::gui::session::Session;
 use crate::gui::theme::{ACCENT, HIGHLIGHT};
+use crate::gui::widgets::named;
 use crate::lesson::Reading;
-use crate::lesson::course::following;
+use crate::lesson::course::{following, following_in_short};
 
 const WIDTH: f32 = 370.0;
-const TEXT_SIZE: f32 = 14.5;
+const MOST_LETTERS: usize = 20_000;
 
 impl Guide {
     pub fn ui(&mut self, ui: &mut Ui, session: &mut Session) {
@@ -27,6 +31,9 @@ impl Guide {
             .resizable(false)
             .exact_size(width)
             .show(ui, |ui| {
+                if self.awaits_name() {
+                    return self.welcome(ui, session);
+                }
                 Panel::bottom("turn")
                     .frame(Frame::new().inner_margin(Margin {
                         top: 8,
@@ -37,30 +44,31 @@ impl Guide {
                     });
                 self.head(ui, session);
                 ScrollArea::vertical()
-                    .id_salt(self.place)
+                    .id_salt(self.at.step)
                     .auto_shrink(false)
                     .show(ui, |ui| self.body(ui, session));
             });
-        let views = self.lesson.views_of(self.place);
+        let views = self.at.lesson.views_of(self.at.step);
         session.panels.for_lesson(ui, &session.scene, views);
     }
 
     fn head(&self, ui: &mut Ui, session: &mut Session) {
-        let count = self.lesson.steps.len();
+        let count = self.at.lesson.steps.len();
         ui.horizontal(|ui| {
-            ui.weak(format!("Step {} of {count}", self.place + 1));
+            ui.weak(format!("Step {} of {count}", self.at.step + 1));
             ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
                 let leave = ui
                     .small_button("Leave the lesson")
                     .on_hover_text("Keep this run, with every control.");
-                session
-                    .scene
-                    .actions
-                    .extend(leave.clicked().then_some(Action::LeaveLesson));
+                session.scene.actions.extend(
+                    leave
+                        .clicked()
+                        .then_some(Action::Leave(Departure::LeaveLesson)),
+                );
             });
         });
         ui.add(
-            ProgressBar::new((self.place + 1) as f32 / count as f32)
+            ProgressBar::new((self.at.step + 1) as f32 / count as f32)
                 .desired_height(3.0)
                 .corner_radius(0.0),
         );
@@ -68,11 +76,48 @@ impl Guide {
         ui.label(RichText::new(&self.step().title).size(19.0).strong());
     }
 
+    /// Asks for the name that the seeds are taken from.
+    fn welcome(&mut self, ui: &mut Ui, session: &mut Session) {
+        ui.spacing_mut().item_spacing.y = 8.0;
+        ui.label(RichText::new(&self.at.lesson.title).size(19.0).strong());
+        let words = "Your name chooses your seeds, so your results will be your own. It is sent nowhere, and cannot be changed later.";
+        Prose::new().ui(
+            ui,
+            &session.scene,
+            &format!("{}\n\n{words}", self.at.lesson.about),
+        );
+        let field = self.name_field(ui);
+        let is_entered = field.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter));
+        if !field.lost_focus()
+            && ui.memory(|memory| memory.focused().is_none() && memory.top_modal_layer().is_none())
+            && !egui::Popup::is_any_open(ui.ctx())
+        {
+            field.request_focus();
+        }
+        let has_name = !self.at.work.name.trim().is_empty();
+        if (ui.add_enabled(has_name, wide_button(ui, "Begin")).clicked() || is_entered) && has_name
+        {
+            Arc::make_mut(&mut self.at.work).is_name_fixed = true;
+            self.use_seeds(self.at.work.own_round(), session);
+        }
+    }
+
+    fn name_field(&mut self, ui: &mut Ui) -> egui::Response {
+        let mut name = self.at.work.name.clone();
+        let field = TextEdit::singleline(&mut name)
+            .hint_text("Your name")
+            .char_limit(200)
+            .desired_width(f32::INFINITY);
+        let field = named(ui.add(field), Role::TextInput, "Your name");
+        if field.changed() {
+            Arc::make_mut(&mut self.at.work).name = name;
+        }
+        field
+    }
+
     fn body(&mut self, ui: &mut Ui, session: &mut Session) {
         ui.spacing_mut().item_spacing.y = 7.0;
-        let (lesson, scene) = (self.lesson.clone(), &session.scene);
-        let step = &lesson.steps[self.place];
-        let Reading { say, task, outcome } = match self.reading.value() {
+        let reading = match self.reading.value() {
             None => {
                 ui.weak("Setting up…");
                 return;
@@ -84,10 +129,21 @@ impl Guide {
                 );
                 return;
             }
-            Some(Ok(reading)) => reading,
+            Some(Ok(reading)) => reading.clone(),
         };
-        prose(ui, say);
-        if scene.record.plans.len() > 1 {
+        let (lesson, scene, prose) = (self.at.lesson.clone(), &session.scene, &mut Prose::new());
+        let step = &lesson.steps[self.at.step];
+        note_on_rewinding(ui, scene);
+        prose.ui(ui, scene, &reading.say);
+        if let Some(equation) = &reading.equation {
+            ui.collapsing("The equation", |ui| prose.ui(ui, scene, equation));
+        }
+        // These views list the arms themselves.
+        let is_listed = lesson
+            .views_of(self.at.step)
+            .iter()
+            .any(|view| [View::Overview, View::Wiring, View::Data].contains(view));
+        if scene.record.plans.len() > 1 && !is_listed {
             ui.scope(|ui| {
                 arm_rows(
                     ui,
@@ -97,50 +153,92 @@ impl Guide {
                 )
             });
         }
+        unscramble_switch(ui, scene);
         step.controls
             .iter()
             .for_each(|setting| setting_row(ui, scene, setting));
-        if let Some((say, done)) = task {
-            card(ui, HIGHLIGHT, |ui| {
-                prose(
-                    ui,
-                    &format!("*{}* {say}", if *done { "Done." } else { "Your turn." }),
-                );
-                if let Some(deed) = step
-                    .task
-                    .as_ref()
-                    .and_then(|task| task.show_me.as_ref())
-                    .filter(|_| !done)
-                    && ui
-                        .button("Show me")
-                        .on_hover_text("Let the program do it.")
-                        .clicked()
-                {
-                    deeds::perform(deed, session);
-                }
-            });
+        self.task(ui, prose, session, &reading);
+        self.prediction(ui, prose, session, &reading);
+        self.result(ui, prose, session, &reading);
+        if let Some(question) = &step.write {
+            prose.ui(ui, &session.scene, &format!("*Write.* {question}"));
+            let mut written = self.at.work.steps[self.at.step].written.clone();
+            let field = TextEdit::multiline(&mut written)
+                .id_salt("answer")
+                .desired_rows(4)
+                .char_limit(MOST_LETTERS)
+                .desired_width(f32::INFINITY);
+            if named(ui.add(field), Role::MultilineTextInput, "Your answer").changed() {
+                self.work().written = written;
+            }
         }
-        let (is_ready, stop) = (
-            task.as_ref().is_none_or(|(_, done)| *done),
-            self.stop_for(session),
-        );
-        let is_open = outcome.is_none()
-            && (stop.is_some() || step.train_to.is_none())
+        if self.at.step + 1 == lesson.steps.len() {
+            self.ending(ui, &session.scene);
+        }
+    }
+
+    fn task(&mut self, ui: &mut Ui, prose: &mut Prose, session: &mut Session, reading: &Reading) {
+        let (Some((say, done)), lesson) = (&reading.task, self.at.lesson.clone()) else {
+            return;
+        };
+        let step = &lesson.steps[self.at.step];
+        card(ui, HIGHLIGHT, |ui| {
+            prose.ui(
+                ui,
+                &session.scene,
+                &format!("*{}* {say}", if *done { "Done." } else { "Your turn." }),
+            );
+            let deed = step.task.as_ref().and_then(|task| task.show_me.as_ref());
+            if let Some(deed) = deed.filter(|_| lesson.show_me && !done)
+                && ui
+                    .button("Show me")
+                    .on_hover_text("Let the program do it.")
+                    .clicked()
+            {
+                self.work().times_shown += 1;
+                // The task is about the step's own arm as it is now, wherever the student has been looking.
+                session.scene.rewound = None;
+                step.arm
+                    .iter()
+                    .for_each(|arm| session.scene.selected.arm = arm.clone());
+                session.scene.refresh();
+                deeds::perform(deed, session);
+            }
+        });
+    }
+
+    fn prediction(&mut self, ui: &mut Ui, prose: &mut Prose, session: &Session, reading: &Reading) {
+        let lesson = self.at.lesson.clone();
+        let step = &lesson.steps[self.at.step];
+        let is_open = reading.outcome.is_none()
+            && (self.stop_for(session).is_some() || step.train_to.is_none())
             && !session.scene.update.playing;
-        if let Some(question) = step.ask.as_ref().filter(|_| is_open) {
-            prose(ui, &format!("*Predict.* {question}"));
-            ui.scope(|ui| {
-                ui.spacing_mut().item_spacing.y = 2.0;
-                for (number, choice) in (1..).zip(&step.choices) {
-                    ui.radio_value(
+        let Some(question) = step.ask.as_ref().filter(|_| is_open) else {
+            return;
+        };
+        prose.ui(ui, &session.scene, &format!("*Predict.* {question}"));
+        ui.scope(|ui| {
+            ui.spacing_mut().item_spacing.y = 2.0;
+            for (number, choice) in (1..).zip(&step.choices) {
+                let is_chosen = ui
+                    .radio_value(
                         &mut self.guess,
                         Some(number),
                         RichText::new(choice).size(TEXT_SIZE),
-                    );
+                    )
+                    .clicked();
+                // A choice that is made after seeing the result is no prediction.
+                if is_chosen && self.at.work.steps[self.at.step].told.is_empty() {
+                    self.work().prediction = Some(number);
                 }
-            });
-        }
-        match (stop, outcome) {
+            }
+        });
+    }
+
+    fn result(&self, ui: &mut Ui, prose: &mut Prose, session: &Session, reading: &Reading) {
+        let (scene, step) = (&session.scene, self.step());
+        let is_ready = reading.task.as_ref().is_none_or(|(_, done)| *done);
+        match (self.stop_for(session), &reading.outcome) {
             (_, Some(told)) => {
                 let verdict = match self.guess.zip(told.answer) {
                     Some((guess, answer)) if guess == answer => "*As you predicted.*".to_owned(),
@@ -148,7 +246,7 @@ impl Guide {
                     None => String::new(),
                 };
                 let rect = card(ui, ACCENT, |ui| {
-                    prose(ui, format!("{verdict} {}", told.say).trim())
+                    prose.ui(ui, scene, format!("{verdict} {}", told.say).trim())
                 });
                 // A result below the fold is brought into view once.
                 let id = ui.scope_id().with("told");
@@ -159,22 +257,64 @@ impl Guide {
                     ui.scroll_to_rect(rect, None);
                 }
             }
-            (Some(epoch), _) if is_ready && !session.scene.update.playing => {
-                let train = RichText::new(format!("Train to epoch {}", show_number(epoch)))
-                    .color(Color32::WHITE);
-                let train = ui.add(
-                    Button::new(train)
-                        .fill(ACCENT)
-                        .min_size([ui.available_width(), 28.0].into()),
-                );
-                session
-                    .scene
+            (Some(epoch), _) if is_ready && !scene.update.playing => {
+                let train = ui.add(wide_button(
+                    ui,
+                    &format!("Train to epoch {}", show_number(epoch)),
+                ));
+                scene
                     .actions
                     .extend(train.clicked().then_some(Action::TogglePlay));
             }
-            _ if is_ready && step.train_to.is_some() => _ = ui.weak("Training and measuring…"),
+            (stop, _)
+                if is_ready
+                    && step.train_to.is_some()
+                    && (stop.is_some() || scene.update.working) =>
+            {
+                _ = ui.weak("Training and measuring…")
+            }
             _ => {}
         }
+    }
+
+    /// Below the last step.
+    fn ending(&mut self, ui: &mut Ui, scene: &Scene) {
+        if let Some((name, title)) = self
+            .built_in_step()
+            .and_then(|(name, _)| following_in_short(name))
+            && ui
+                .link(format!("Short of time? Go on to “{title}”."))
+                .clicked()
+        {
+            scene
+                .actions
+                .push(Action::Leave(Departure::Open(name.into())));
+        }
+        if !self.at.lesson.hand_in {
+            return;
+        }
+        ui.separator();
+        let steps = (1..).zip(self.at.lesson.steps.iter().zip(&self.at.work.steps));
+        let open: Vec<String> = steps
+            .filter(|(_, (step, work))| !work.completes(step))
+            .map(|(number, _)| number.to_string())
+            .collect();
+        if !open.is_empty() {
+            ui.colored_label(
+                ui.visuals().warn_fg_color,
+                format!("Not yet done or answered: step {}.", open.join(", ")),
+            );
+        }
+        if !self.at.work.is_name_fixed {
+            self.name_field(ui);
+        }
+        let is_ready = !self.at.work.name.trim().is_empty() && !self.reports.is_busy();
+        let button = ui
+            .add_enabled(is_ready, wide_button(ui, "Hand in…"))
+            .on_disabled_hover_text("Type your name first.");
+        scene
+            .actions
+            .extend(button.clicked().then_some(Action::HandIn));
     }
 
     fn turn(&mut self, ui: &mut Ui, session: &mut Session) {
@@ -182,24 +322,21 @@ impl Guide {
         let [back, forward] =
             [Key::PageUp, Key::PageDown].map(|key| ui.input(|input| input.key_pressed(key)));
         let previous = ui
-            .add_enabled(self.place > 0, Button::new("Previous"))
+            .add_enabled(self.at.step > 0, Button::new("Previous"))
             .on_hover_text("Do the step before again (Page Up).");
-        if previous.clicked() || back && self.place > 0 {
-            self.go_to(self.place - 1, session);
+        if previous.clicked() || back && self.at.step > 0 {
+            self.go_to(self.at.step - 1, session);
         }
-        if ui
-            .button("Other seeds")
-            .on_hover_text("Do this step again with other random numbers.")
-            .clicked()
+        if !self.at.lesson.seeds_from_name
+            && ui
+                .button("Other seeds")
+                .on_hover_text("Do this step again with other random numbers.")
+                .clicked()
         {
-            self.try_other_seeds(session);
+            self.work().other_seeds += 1;
+            self.use_seeds(self.at.round + 1, session);
         }
-        let is_over = self.reading.value().is_some_and(|reading| {
-            reading.as_ref().is_ok_and(|reading| {
-                (reading.outcome.is_some() || self.step().outcomes.is_empty())
-                    && reading.task.as_ref().is_none_or(|(_, done)| *done)
-            })
-        });
+        let is_over = self.is_over(session);
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
             let mut button = |name: &str| {
                 ui.add(
@@ -210,15 +347,15 @@ impl Guide {
                 .clicked()
                     || forward
             };
-            if self.place + 1 < self.lesson.steps.len() {
-                button("Next").then(|| self.go_to(self.place + 1, session));
+            if self.at.step + 1 < self.at.lesson.steps.len() {
+                button("Next").then(|| self.go_to(self.at.step + 1, session));
                 return;
             }
-            let action = match following(&self.lesson) {
+            let action = match following(&self.at.lesson) {
                 Some(name) => {
                     button("Next lesson").then(|| Action::Leave(Departure::Open(name.into())))
                 }
-                None => button("Finish").then_some(Action::LeaveLesson),
+                None => button("Finish").then_some(Action::Leave(Departure::LeaveLesson)),
             };
             session.scene.actions.extend(action);
         });
@@ -237,34 +374,24 @@ fn card(ui: &mut Ui, tint: Color32, add: impl FnOnce(&mut Ui)) -> egui::Rect {
     card.response.rect
 }
 
-/// A blank line parts paragraphs, and stars mark a new *term*.
-fn prose(ui: &mut Ui, text: &str) {
-    let plain = TextFormat::simple(FontId::proportional(TEXT_SIZE), ui.visuals().text_color());
-    let accent = if ui.visuals().dark_mode {
-        Color32::from_rgb(120, 195, 255)
-    } else {
-        ACCENT
-    };
-    for paragraph in text.replace('\r', "").trim().split("\n\n") {
-        let (mut job, words) = (
-            LayoutJob::default(),
-            paragraph.split_whitespace().collect::<Vec<_>>().join(" "),
-        );
-        for (part, colour) in words
-            .replace(" %", "\u{a0}%")
-            .split('*')
-            .zip([plain.color, accent].into_iter().cycle())
-        {
-            job.append(
-                part,
-                0.0,
-                TextFormat {
-                    color: colour,
-                    line_height: Some(19.0),
-                    ..plain.clone()
-                },
-            );
-        }
-        ui.label(job);
+fn wide_button(ui: &Ui, name: &str) -> Button<'static> {
+    Button::new(RichText::new(name).color(Color32::WHITE))
+        .fill(ACCENT)
+        .min_size([ui.available_width(), 28.0].into())
+}
+
+/// The words are about the newest moment, which the pictures then do not show.
+fn note_on_rewinding(ui: &mut Ui, scene: &Scene) {
+    let [shown, newest] = [scene.snapshot(), scene.timeline.last()]
+        .map(|moment| scene.epoch_text(moment.map_or(0, |of| of.rows)));
+    if scene.rewound.is_some() && shown != newest {
+        card(ui, Color32::GRAY, |ui| {
+            ui.label(format!(
+                "The pictures show epoch {shown}, and these words are about epoch {newest}."
+            ));
+            if ui.button("Back to the present").clicked() {
+                scene.display(DisplayChange::Rewind(None));
+            }
+        });
     }
 }

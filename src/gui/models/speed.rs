@@ -89,7 +89,7 @@ fn sizes(settings: &Settings) -> Option<Sizes> {
         SourceName::Mnist | SourceName::FashionMnist => (28, 60_000, 10_000),
         SourceName::Planted | SourceName::Ising => crate::data::MADE_SIZES,
         SourceName::Bars(side) => (side, 2 << side, 0),
-        SourceName::None | SourceName::Path(_) => return None,
+        SourceName::Drawn | SourceName::None | SourceName::Path(_) => return None,
     };
     let classes = if settings.labels { 10 } else { 0 };
     Some(Sizes {

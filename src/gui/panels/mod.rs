@@ -2,6 +2,7 @@
 
 mod arms;
 mod early_history;
+mod menus;
 mod settings;
 mod tabs;
 mod thumbnails;

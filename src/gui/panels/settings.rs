@@ -92,7 +92,9 @@ impl SettingsPanel {
         }
         let listed = SETTINGS
             .iter()
-            .filter(|setting| setting.section() == section && settings.uses(setting));
+            .filter(|setting| setting.section() == section && settings.uses(setting))
+            // The Draw view shows them.
+            .filter(|setting| setting.key != Key::Drawings);
         let is_detail = |setting: &Setting| DETAILS.contains(&setting.key);
         let (rare, usual): (Vec<_>, Vec<_>) =
             listed.partition(|setting| RARELY_SET.contains(&setting.key) || is_detail(setting));

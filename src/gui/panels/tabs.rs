@@ -58,7 +58,9 @@ fn buttons(ui: &mut Ui, scene: &Scene) {
         View::TABS.iter().partition(|&&view| match view {
             _ if view == scene.tab => true,
             View::Mistakes => scene.record.inputs.data.classes > 0,
-            View::Samples | View::Compare | View::AgainstLinks | View::Likelihood => false,
+            View::Samples | View::Compare | View::AgainstLinks | View::Likelihood | View::Data => {
+                false
+            }
             _ => true,
         });
     let offer = |ui: &mut Ui, views: Vec<View>| {

@@ -35,7 +35,11 @@ impl Timeline {
             |ui| {
                 let snapshot = scene.snapshot().cloned();
                 let fork = ui
-                    .add_enabled(snapshot.is_some(), Button::new("Fork…"))
+                    .add_enabled(
+                        snapshot.is_some() && scene.last_epoch.is_none(),
+                        Button::new("Fork…"),
+                    )
+                    .on_disabled_hover_text("A lesson keeps to its own arms. Leave it to fork.")
                     .on_hover_text("Start a new arm from the moment shown, with other settings.");
                 if let Some(snapshot) = snapshot.filter(|_| fork.clicked()) {
                     scene.show(Dialog::Fork(snapshot));

@@ -1,17 +1,15 @@
-//! Menus, presets, the transport and the epoch.
+//! The bar of the menus, the presets, the transport and the epoch.
 
-use egui::{Align, Button, Color32, DragValue, Layout, RichText, Role, Slider, Ui, vec2};
+use egui::{Align, Button, Color32, Layout, RichText, Role, Slider, Ui, vec2};
 
+use super::menus::menus;
 use crate::experiment::show_number;
-use crate::gui::action::{Action, Departure, Dialog, DisplayChange};
-use crate::gui::file_action::FileAction;
+use crate::gui::action::{Action, Dialog, DisplayChange};
 use crate::gui::preferences::Preferences;
 use crate::gui::scene::Scene;
 use crate::gui::theme::ACCENT;
 use crate::gui::widgets::named;
 use crate::history::Status;
-use crate::lesson::course::COURSE;
-use crate::platform::ABILITIES;
 use crate::runner::Command;
 
 pub fn top_bar(
@@ -25,14 +23,7 @@ pub fn top_bar(
         ui.label(RichText::new("rbmscope").size(18.0).strong());
         ui.scope(|ui| {
             egui::containers::menu::menu_style(ui.style_mut());
-            menu(ui, "File", actions, |ui, actions| {
-                file_menu(ui, scene, preferences, actions)
-            });
-            menu(ui, "View", actions, |ui, actions| {
-                view_menu(ui, preferences, actions)
-            });
-            menu(ui, "Lessons", actions, lessons_menu)
-                .on_hover_text("New to this? Start with lesson 1.");
+            menus(ui, scene, preferences, actions);
         });
         let title = scene
             .as_ref()
@@ -58,156 +49,6 @@ pub fn top_bar(
     ui.add_space(4.0);
 }
 
-/// It closes once something is chosen, by the keyboard too.
-fn menu(
-    ui: &mut Ui,
-    title: &str,
-    actions: &mut Vec<Action>,
-    add: impl FnOnce(&mut Ui, &mut Vec<Action>),
-) -> egui::Response {
-    let before = actions.len();
-    let menu = ui.menu_button(title, |ui| {
-        add(ui, actions);
-        if actions.len() > before {
-            ui.close();
-        }
-    });
-    menu.response
-}
-
-fn file_menu(
-    ui: &mut Ui,
-    scene: Option<&Scene>,
-    preferences: &Preferences,
-    actions: &mut Vec<Action>,
-) {
-    ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
-    let mut item = |ui: &mut Ui, name: &str, tip: &str, action: Action| {
-        actions.extend(
-            ui.button(name)
-                .on_hover_text(tip)
-                .clicked()
-                .then_some(action),
-        )
-    };
-    item(
-        ui,
-        "Open…",
-        FileAction::Open.tip(),
-        Action::Show(Dialog::Path(FileAction::Open)),
-    );
-    if !preferences.recent.is_empty() {
-        ui.menu_button("Open recent", |ui| {
-            ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
-            for path in &preferences.recent {
-                item(
-                    ui,
-                    &path.display().to_string(),
-                    "Open it.",
-                    Action::Leave(Departure::Open(path.clone())),
-                );
-            }
-        });
-    }
-    if scene.is_some() {
-        ui.separator();
-        item(ui, "Save", "Settings, results and history.", Action::Save);
-        let folder = ABILITIES.has_folders.then_some(FileAction::SaveFolder);
-        for file_action in folder.into_iter().chain([
-            FileAction::SaveArchive,
-            FileAction::SaveExperiment,
-            FileAction::SaveModel,
-            FileAction::SaveFeatures,
-        ]) {
-            item(
-                ui,
-                &format!("{}…", file_action.title()),
-                file_action.tip(),
-                Action::Show(Dialog::Path(file_action)),
-            );
-        }
-        ui.separator();
-        item(
-            ui,
-            "Copy link",
-            "An address that opens this experiment, or this step of the lesson.",
-            Action::CopyLink,
-        );
-    }
-    if ABILITIES.quits {
-        ui.separator();
-        item(
-            ui,
-            "Quit",
-            "Close the window.",
-            Action::Leave(Departure::Quit),
-        );
-    }
-}
-
-fn view_menu(ui: &mut Ui, preferences: &mut Preferences, actions: &mut Vec<Action>) {
-    let mut theme = ui.ctx().options(|options| options.theme_preference);
-    for (choice, name) in [
-        (egui::ThemePreference::System, "Theme of the system"),
-        (egui::ThemePreference::Light, "Light"),
-        (egui::ThemePreference::Dark, "Dark"),
-    ] {
-        if ui.radio_value(&mut theme, choice, name).clicked() {
-            ui.ctx().set_theme(theme);
-        }
-    }
-    ui.separator();
-    for (name, key, action) in [
-        ("Presenter mode", "P", Action::TogglePresenter),
-        ("Keys", "?", Action::Show(Dialog::Keys)),
-    ] {
-        actions.extend(
-            named(
-                ui.add(Button::new(name).shortcut_text(key)),
-                Role::Button,
-                name,
-            )
-            .clicked()
-            .then_some(action),
-        );
-    }
-    ui.separator();
-    ui.label("Memory for history");
-    let field = DragValue::new(&mut preferences.history_megabytes)
-        .range(16..=(usize::MAX >> 21).min(1 << 18))
-        .suffix(" MB")
-        .update_while_editing(false);
-    let field = named(ui.add(field), Role::SpinButton, "Memory for history")
-        .on_hover_text("Past this, the timeline keeps fewer moments.");
-    if field.drag_stopped() || field.changed() && !field.dragged() {
-        actions.push(Action::Send(Command::HistoryBytes(
-            preferences.history_megabytes << 20,
-        )));
-    }
-}
-
-fn lessons_menu(ui: &mut Ui, actions: &mut Vec<Action>) {
-    ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
-    for (name, lesson) in COURSE.iter() {
-        let item = Button::new(&lesson.title)
-            .right_text(RichText::new(format!("{} min", lesson.minutes)).weak());
-        let item = named(ui.add(item), Role::Button, &lesson.title);
-        actions.extend(
-            item.on_hover_text(&lesson.about)
-                .clicked()
-                .then(|| Action::Leave(Departure::Open(name.into()))),
-        );
-    }
-    ui.separator();
-    let own = ui
-        .button("Open a lesson file…")
-        .on_hover_text("A lesson of your own, as docs/teaching.md describes.");
-    actions.extend(
-        own.clicked()
-            .then_some(Action::Show(Dialog::Path(FileAction::Open))),
-    );
-}
-
 fn is_trained(scene: &Scene) -> bool {
     scene
         .record
@@ -219,16 +60,21 @@ fn is_trained(scene: &Scene) -> bool {
 pub fn play_button(ui: &mut Ui, scene: &Scene) {
     let (name, tip) = match (scene.update.playing, is_trained(scene)) {
         (true, _) => ("Pause", "Stop training for now (Space)."),
+        _ if !scene.may_train() => ("Play", ""),
         (false, false) => ("Play", "Go on training (Space)."),
         (false, true) => ("Train more", "Give every arm as many epochs again (Space)."),
     };
     if ui
-        .add(
+        .add_enabled(
+            scene.update.playing || scene.may_train(),
             Button::new(RichText::new(name).color(Color32::WHITE))
                 .fill(ACCENT)
                 .min_size(vec2(80.0, 22.0)),
         )
         .on_hover_text(tip)
+        .on_disabled_hover_text(
+            "This step has nothing to train now. Leave the lesson to train freely.",
+        )
         .clicked()
     {
         scene.actions.push(Action::TogglePlay);
@@ -247,7 +93,7 @@ fn transport(ui: &mut Ui, scene: &Scene) {
         ),
     ] {
         if ui
-            .add_enabled(!trained, Button::new(name))
+            .add_enabled(!trained && scene.may_train(), Button::new(name))
             .on_hover_text(tip)
             .clicked()
         {

@@ -58,6 +58,9 @@ impl Draw {
             &note,
             |_, _| {},
         );
+        if let Some(row) = super::drawings::ui(ui, scene, self.sketch.iter().copied().collect()) {
+            self.show_part(&data, row);
+        }
         ui.horizontal_wrapped(|ui| self.tools(ui, &data));
         self.completion.update_apart(
             (Same(snapshot.clone()), self.sketch.clone()),
@@ -147,14 +150,19 @@ impl Draw {
 
     fn take_example(&mut self, data: &Dataset) {
         let split = data.test.as_ref().unwrap_or(&data.train);
-        // A prime stride mixes rows that are sorted by class.
-        let row = (3 + 101 * self.examples_taken) % split.len();
+        // The last comes first, which of drawings is the newest. A prime stride mixes rows that are sorted by class.
+        let back = if data.entropy.is_some() { 3 } else { 0 } + 101 * self.examples_taken;
+        self.show_part(data, split.len() - 1 - back % split.len());
+        self.examples_taken += 1;
+    }
+
+    fn show_part(&mut self, data: &Dataset, row: usize) {
+        let split = data.test.as_ref().unwrap_or(&data.train);
         let shown =
             (data.pixels() * 4 / 7).next_multiple_of(if data.height > 1 { data.width } else { 1 });
         self.sketch = (0..data.pixels())
-            .map(|pixel| (pixel < shown).then(|| split.bits.get(row, pixel)))
+            .map(|pixel| (pixel < shown).then(|| split.bits.get(row % split.len(), pixel)))
             .collect();
-        self.examples_taken += 1;
     }
 
     fn pad(&mut self, ui: &mut Ui, grid: TileGrid) {

@@ -141,7 +141,7 @@ impl MaskView {
             scene.viewing(ui),
         );
         let paint = |(Same(snapshot), pixel, viewing): (Same<Snapshot>, Option<usize>, Viewing)| {
-            let pixel = pixel.unwrap_or_else(|| busiest_pixel(&viewing));
+            let pixel = pixel.unwrap_or_else(|| viewing.busiest_pixel());
             painted(sheets::pixel_maps(&snapshot.rbm, pixel, &viewing), pixel)
         };
         let Some(drawn) = self.maps.update(ui, key, &scene.wake, paint) else {
@@ -153,12 +153,4 @@ impl MaskView {
         (1..maps.tiles.len()).for_each(|tile| shown.grid.mark_pixel(ui, tile, *pixel));
         shown.point_at(scene, snapshot, |_| None);
     }
-}
-
-fn busiest_pixel(viewing: &Viewing) -> usize {
-    let means = viewing.data.pixel_means();
-    let from_even = |pixel: usize| (means[pixel] - 0.5).abs();
-    (0..means.len())
-        .min_by(|&a, &b| from_even(a).total_cmp(&from_even(b)))
-        .unwrap_or(0)
 }

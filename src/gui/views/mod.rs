@@ -1,10 +1,13 @@
 //! The views. Each is a small struct with a `ui` method.
 
 mod against_links;
+mod attempts;
 mod chains;
 mod compare;
 mod curves;
+mod data;
 mod draw;
+mod drawings;
 mod evolution;
 mod filters;
 mod histograms;
@@ -25,6 +28,7 @@ mod wiring;
 pub use against_links::AgainstLinks;
 pub use compare::Compare;
 pub use curves::Curves;
+pub use data::DataView;
 pub use draw::Draw;
 pub use evolution::MaskEvolution;
 pub use filters::Filters;

@@ -13,7 +13,7 @@ use crate::gui::theme::{ACCENT, HIGHLIGHT, colour};
 use crate::gui::widgets::{TileGrid, caption, cells, grey, header, named, percent, place};
 use crate::kernel::Precision;
 use crate::measure::whole::Whole;
-use crate::picture::palette::{BLUE, GREY, VERMILION};
+use crate::picture::palette::{ABSENT, BLUE, DIVERGING, GREY, VERMILION};
 use crate::rbm::Rbm;
 use crate::runner::Latest;
 use crate::train::{Purpose, Snapshot};
@@ -25,7 +25,7 @@ const THICKEST_WEIGHT: f32 = 5.0;
 #[derive(Default)]
 pub struct Network {
     /// The image on the visible layer.
-    image: Vec<bool>,
+    pub image: Vec<bool>,
     /// The Gibbs steps taken from it by hand.
     pub dreams: u64,
     whole: Latest<Same<Snapshot>, Option<Whole>>,
@@ -112,13 +112,28 @@ impl Network {
                 y,
             )
         };
-        let unit_at = |unit: usize| at(unit, rbm.hidden(), room.top() + 20.0 + radius);
+        let (shape, slot) = (scene.shape(), room.width() / rbm.hidden() as f32);
+        let pixel_size = ((slot - 6.0) / shape.width as f32)
+            .min((0.2 * room.height()).min(60.0) / shape.height as f32);
+        let filter = pixel_size * vec2(shape.width as f32, shape.height as f32);
+        let unit_at = |unit: usize| at(unit, rbm.hidden(), room.top() + 26.0 + filter.y + radius);
+        for unit in 0..rbm.hidden() {
+            let middle = unit_at(unit) - vec2(0.0, radius + 5.0 + filter.y / 2.0);
+            cells(ui, Rect::from_center_size(middle, filter), shape, |pixel| {
+                let share = 0.5 + 0.5 * rbm.weights.get(unit, pixel) / THICKEST_WEIGHT;
+                colour(if rbm.mask.get(unit, pixel) {
+                    DIVERGING.at(share)
+                } else {
+                    ABSENT
+                })
+            });
+        }
         let pixel_at = |pixel: usize| at(pixel, rbm.visible(), room.bottom() - 20.0 - radius);
         caption(
             ui,
             room.center_top(),
             Align2::CENTER_TOP,
-            "Hidden units: brighter is more likely to be on",
+            "Hidden units, each under its filter. A brighter circle is more likely to be on",
         );
         caption(
             ui,
@@ -299,17 +314,32 @@ fn distance_to(point: Pos2, [from, to]: [Pos2; 2]) -> f32 {
     point.distance(from.lerp(to, along))
 }
 
-/// A bar for each valid image, which a click puts on the visible units, and one for all the rest.
+/// The valid images' share of the probability, and a column for each, which a click puts on the visible units.
 fn odds(ui: &mut Ui, shape: ImageShape, whole: &Whole, shown: &mut Vec<bool>) {
     let (count, on_valid) = (whole.valid.len(), whole.on_valid());
     let others = 2_f64.powi(shape.pixels() as i32) - count as f64;
+    let others = if others < 1e5 {
+        format!("the other {others}")
+    } else {
+        "all the rest".to_owned()
+    };
     ui.strong(format!(
-        "The {count} valid images get {} of the probability",
-        percent(on_valid)
+        "The {count} valid images get {} of the chance, and {others} get {}",
+        percent(on_valid),
+        percent((1.0 - on_valid).max(0.0))
     ));
+    let (whole_bar, _) = ui.allocate_exact_size(vec2(ui.available_width(), 10.0), Sense::hover());
+    ui.painter()
+        .rect_filled(whole_bar, 0.0, colour(GREY).gamma_multiply(0.5));
+    ui.painter().rect_filled(
+        whole_bar.with_max_x(whole_bar.lerp_inside(vec2(on_valid as f32, 0.0)).x),
+        0.0,
+        ACCENT,
+    );
+    ui.add_space(6.0);
     let (room, response) = ui.allocate_exact_size(ui.available_size(), Sense::click());
     let response = named(response, Role::Image, "Probability of each valid image");
-    let (bars, rest) = room.split_left_right_at_x(room.right() - 96.0);
+    let bars = room.with_min_x(room.left() + 48.0);
     let (columns, lines) = (count.min(32), count.div_ceil(32));
     let slot = vec2(bars.width() / columns as f32, bars.height() / lines as f32);
     let (side, top) = (
@@ -320,6 +350,26 @@ fn odds(ui: &mut Ui, shape: ImageShape, whole: &Whole, shown: &mut Vec<bool>) {
             .map(|(_, p)| *p)
             .fold(2.0 / count as f64, f64::max),
     );
+    for line in 0..lines {
+        let ceiling = bars.top() + line as f32 * slot.y;
+        for (y, chance) in [(ceiling, top), (ceiling + slot.y - side - 6.0, 0.0)] {
+            ui.painter().hline(
+                bars.x_range(),
+                y,
+                ui.visuals().widgets.noninteractive.bg_stroke,
+            );
+            caption(
+                ui,
+                pos2(bars.left() - 4.0, y + 3.0),
+                Align2::RIGHT_CENTER,
+                if chance > 0.0 {
+                    percent(chance)
+                } else {
+                    "0".to_owned()
+                },
+            );
+        }
+    }
     for (index, (image, probability)) in whole.valid.iter().enumerate() {
         let place = Rect::from_min_size(
             bars.min + vec2((index % columns) as f32, (index / columns) as f32) * slot,
@@ -348,31 +398,4 @@ fn odds(ui: &mut Ui, shape: ImageShape, whole: &Whole, shown: &mut Vec<bool>) {
                 .on_hover_text_at_pointer(format!("{}. Click to try it", percent(*probability)));
         }
     }
-    let gauge = Rect::from_x_y_ranges(
-        rest.center().x - 14.0..=rest.center().x + 14.0,
-        rest.top()..=rest.bottom() - 34.0,
-    );
-    ui.painter()
-        .rect_filled(gauge, 0.0, ui.visuals().panel_fill);
-    ui.painter().rect_filled(
-        gauge.with_min_y(gauge.top() + on_valid as f32 * gauge.height()),
-        0.0,
-        colour(GREY),
-    );
-    caption(
-        ui,
-        gauge.center_bottom() + vec2(0.0, 3.0),
-        Align2::CENTER_TOP,
-        percent((1.0 - on_valid).max(0.0)),
-    );
-    caption(
-        ui,
-        rest.center_bottom(),
-        Align2::CENTER_BOTTOM,
-        if others < 1e5 {
-            format!("the other {others}")
-        } else {
-            "all the rest".to_owned()
-        },
-    );
 }

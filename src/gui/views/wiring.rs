@@ -5,17 +5,17 @@ use std::sync::Arc;
 
 use egui::{Button, DragValue, Mesh, Modifiers, Role, Sense, Stroke, StrokeKind, Ui};
 
-use super::look::Look;
+use super::attempts::Ranking;
 use crate::data::ImageShape;
 use crate::experiment::{Edit, Key, Overrides, PatternName, Revision, RuleName, Settings};
 use crate::gui::action::{Action, Dialog, DisplayChange, Focus};
 use crate::gui::file_action::FileAction;
+use crate::gui::models::attempts::is_attempt;
 use crate::gui::scene::Scene;
 use crate::gui::theme::{ACCENT, HIGHLIGHT};
-use crate::gui::widgets::{Picture, TileGrid, key_cursor, named};
-use crate::history::RunKey;
+use crate::gui::widgets::{TileGrid, key_cursor, named};
+use crate::history::{Record, RunKey};
 use crate::mask::Canvas;
-use crate::picture::Image;
 use crate::runner::Command;
 use crate::train::Snapshot;
 
@@ -38,7 +38,7 @@ pub struct Wiring {
     unit: usize,
     brushes: [Brush; 2],
     undo: Vec<Undo>,
-    preview: Picture<(Look, usize, usize), (usize, usize)>,
+    ranking: Ranking,
 }
 
 impl Wiring {
@@ -79,7 +79,8 @@ impl Wiring {
                 retrain(scene, snapshot);
             }
         });
-        let side = (0.5 * ui.available_height()).min(ui.available_width() / 2.0 - 16.0);
+        let room = ui.available_rect_before_wrap();
+        let side = (0.42 * room.height()).min(room.width() / 2.0 - 16.0);
         ui.columns(if scene.in_lesson { 1 } else { 2 }, |columns| {
             self.stencil(&mut columns[0], scene, snapshot, side);
             if !scene.in_lesson {
@@ -87,43 +88,21 @@ impl Wiring {
             }
         });
         ui.separator();
-        ui.small(format!("“{}” as it is now", scene.arm_name()));
-        let (room, shape, hidden) = (
-            ui.available_rect_before_wrap(),
-            scene.shape(),
-            snapshot.rbm.hidden(),
-        );
-        let grid = TileGrid::new(
-            room,
-            shape,
-            TileGrid::fitting(room, shape, hidden).scale().max(1.0),
-        );
-        let count = hidden.min(grid.capacity(room));
-        let key = (
-            Look::new(ui, scene, snapshot, scene.lens),
-            count,
-            grid.columns,
-        );
-        let drawn = self
-            .preview
-            .update(ui, key, &scene.wake, move |(look, count, columns)| {
-                (
-                    look.paint(|painter| {
-                        Image::tiles(shape, count, columns, |unit, pixel| {
-                            painter.colour(unit, pixel)
-                        })
-                    }),
-                    (count, columns),
-                )
-            });
-        drawn.into_iter().for_each(|drawn| {
-            drawn.tiles(ui, drawn.about.0, drawn.about.1, |tile| grid.tile(tile))
-        });
+        if let Some(arm) = self
+            .ranking
+            .ui(ui, scene)
+            .filter(|&arm| arm < scene.record.plans.len())
+        {
+            self.show(middle_links(&scene.record, arm));
+        }
     }
 
     /// Shows a stencil that is being added as an arm.
     pub fn show_stencil(&mut self, canvas: Canvas, offsets: &[[i32; 2]]) {
-        let shown = pixels(canvas, offsets);
+        self.show(pixels(canvas, offsets));
+    }
+
+    fn show(&mut self, shown: BTreeSet<usize>) {
         self.kept.push(shown.clone());
         self.undo
             .extend(self.stencil.replace(shown).map(Undo::Stencil));
@@ -366,6 +345,26 @@ fn pixels(canvas: Canvas, offsets: &[[i32; 2]]) -> BTreeSet<usize> {
         .collect()
 }
 
+/// The pixels that an arm's stencil gives a unit in the middle or, if it has none, those of one of its units.
+pub(super) fn middle_links(record: &Record, arm: usize) -> BTreeSet<usize> {
+    let (inputs, settings) = (&record.inputs, record.plans[arm].settings_at(u64::MAX));
+    let canvas = inputs.layout(&settings).canvas(inputs.hidden(&settings));
+    let pattern = inputs
+        .pattern(&settings, canvas, None)
+        .ok()
+        .filter(|_| settings.rule == RuleName::Fixed);
+    if let Some(offsets) = pattern.and_then(|pattern| pattern.offsets(canvas)) {
+        return pixels(canvas, &offsets);
+    }
+    let model = record.runs[record.runs_of(arm).start]
+        .latest
+        .as_ref()
+        .map(|latest| &latest.rbm);
+    (0..canvas.pixels())
+        .filter(|&pixel| model.is_some_and(|rbm| rbm.mask.get(rbm.hidden() / 2, pixel)))
+        .collect()
+}
+
 fn offsets(canvas: Canvas, pixels: &BTreeSet<usize>) -> Vec<[i32; 2]> {
     let (row, column) = middle(canvas);
     let offset = |pixel: &usize| {
@@ -379,7 +378,8 @@ fn offsets(canvas: Canvas, pixels: &BTreeSet<usize>) -> Vec<[i32; 2]> {
 
 /// A new arm with the settings shown, and this stencil as its fixed mask.
 pub fn stencil_arm(scene: &Scene, offsets: Vec<[i32; 2]>) -> Revision {
-    let name = format!("Stencil of {}", offsets.len());
+    let earlier = (0..scene.record.plans.len()).filter(|&arm| is_attempt(&scene.record, arm));
+    let name = format!("Attempt {}", earlier.count() + 1);
     let painted = Settings {
         pattern: PatternName::Stencil,
         stencil: Some(offsets),

@@ -1,5 +1,7 @@
 //! The table of arms for a terminal or a paper.
 
+use serde::{Deserialize, Serialize};
+
 use super::{Cell, Row, verdict};
 use crate::experiment::show_number;
 use crate::history::Record;
@@ -11,6 +13,7 @@ const WITHIN_NOISE: &str = "noise";
 const EARLIER: &str = "earlier";
 
 /// Its words, which each format only lays out.
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Printed {
     /// The header, and then a line for each arm.
     lines: Vec<Vec<String>>,

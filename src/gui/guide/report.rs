@@ -1,0 +1,71 @@
+//! Keeps what each step gave, for the tick in the menu and for a hand-in.
+
+use std::sync::Arc;
+
+use super::Guide;
+use crate::gui::session::Session;
+use crate::history::Record;
+use crate::lesson::hand_in::Evidence;
+use crate::runner::Background;
+
+#[derive(Default)]
+pub struct Reports {
+    /// The step and the record that evidence was last asked of.
+    asked: Option<(usize, std::sync::Weak<Record>)>,
+    /// With their steps, which the student may have left meanwhile.
+    making: Vec<(usize, Background<Evidence>)>,
+}
+
+impl Reports {
+    pub fn is_busy(&self) -> bool {
+        !self.making.is_empty()
+    }
+}
+
+impl Guide {
+    /// The step is over, and its reading is up to date.
+    pub(super) fn note_result(&mut self, session: &Session) {
+        let outcome = self
+            .reading
+            .value()
+            .and_then(|reading| reading.as_ref().ok()?.outcome.as_ref());
+        let (told, borne_out) = outcome
+            .map(|told| (told.say.clone(), told.answer))
+            .unwrap_or_default();
+        let (step, record) = (self.at.step, &session.scene.record);
+        let known = &self.at.work.steps[step];
+        if !known.is_done || known.told != told {
+            let work = self.work();
+            (work.is_done, work.told, work.borne_out) = (true, told, borne_out);
+        }
+        let is_asked = |(of, asked): &(usize, std::sync::Weak<Record>)| {
+            *of == step && asked.as_ptr() == Arc::as_ptr(record)
+        };
+        let has_run = self.step().train_to.is_some() || self.step().task.is_some();
+        if self.at.lesson.hand_in && has_run && !self.reports.asked.as_ref().is_some_and(is_asked) {
+            self.reports.asked = Some((step, Arc::downgrade(record)));
+            let mut record = record.as_ref().clone();
+            record
+                .runs
+                .iter_mut()
+                .for_each(|run| Arc::make_mut(run).moments.clear());
+            self.reports.making.retain(|(of, _)| *of != step);
+            let making = Background::spawn(&session.scene.wake, record, |record, control| {
+                control.give(Evidence::of(&record));
+                Ok(())
+            });
+            self.reports.making.push((step, making));
+        }
+    }
+
+    pub(super) fn take_reports(&mut self) {
+        self.reports.making.retain_mut(|(step, making)| {
+            let made = making.poll();
+            let is_waiting = made.is_none();
+            if let Some(Ok(evidence)) = made {
+                Arc::make_mut(&mut self.at.work).steps[*step].evidence = Some(evidence);
+            }
+            is_waiting
+        });
+    }
+}

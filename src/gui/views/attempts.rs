@@ -1,0 +1,182 @@
+//! How the painted stencils fare against a rival.
+
+use egui::{Button, Grid, RichText, Role, ScrollArea, Sense, Ui, Vec2};
+
+use super::{show_beside, show_metric};
+use crate::gui::action::DisplayChange;
+use crate::gui::models::attempts::{Attempts, Entry, Verdict, is_attempt, usual_rival};
+use crate::gui::scene::{Same, Scene};
+use crate::gui::theme::{arm_colour, colour};
+use crate::gui::widgets::{cells, choose, named};
+use crate::history::Record;
+use crate::history::summary::Difference;
+use crate::picture::palette::empty;
+use crate::runner::{Command, Latest};
+
+const SEEDS_FOR_A_VERDICT: usize = 5;
+const THUMBNAIL: f32 = 40.0;
+
+#[derive(Default)]
+pub struct Ranking {
+    /// The id of an arm; `None` is the usual one.
+    rival: Option<String>,
+    /// With the record that it is of, whose arms may since have changed.
+    attempts: Latest<(Same<Record>, usize), (Same<Record>, Attempts)>,
+}
+
+impl Ranking {
+    /// Returns the arm whose thumbnail was clicked.
+    pub fn ui(&mut self, ui: &mut Ui, scene: &Scene) -> Option<usize> {
+        let arms = &scene.record.experiment.arms;
+        let chosen = self
+            .rival
+            .as_ref()
+            .and_then(|id| scene.record.experiment.arm_index(id));
+        let mut rival = chosen.unwrap_or_else(|| usual_rival(&scene.record));
+        ui.horizontal(|ui| {
+            ui.heading("Your attempts, against");
+            if choose(
+                ui,
+                "Rival",
+                &mut rival,
+                arms.iter().map(|arm| arm.name.clone()).enumerate(),
+            ) {
+                self.rival = Some(arms[rival].id.clone());
+            }
+        });
+        let rank = |(record, rival): (Same<Record>, usize)| {
+            (record.clone(), Attempts::of(&record.0, rival))
+        };
+        self.attempts
+            .update((Same(scene.record.clone()), rival), &scene.wake, rank);
+        let (Same(record), attempts) = self.attempts.value()?;
+        let painted = || {
+            attempts
+                .entries
+                .iter()
+                .filter(|entry| entry.verdict.is_some())
+        };
+        let Some(newest) = painted().max_by_key(|entry| entry.arm) else {
+            ui.weak("Paint a stencil and train it. Its verdict appears here.");
+            return None;
+        };
+        ui.horizontal_wrapped(|ui| {
+            ui.label(
+                RichText::new(sentence(record, attempts, newest))
+                    .size(14.5)
+                    .strong(),
+            );
+            let more = format!("Train {SEEDS_FOR_A_VERDICT} seeds");
+            if matches!(newest.verdict, Some(Verdict::Untested(_)))
+                && !scene.in_lesson
+                && ui.button(more).clicked()
+            {
+                scene.set_seed_count(SEEDS_FOR_A_VERDICT);
+                scene.send(Command::Play);
+            }
+        });
+        let list = |ui: &mut Ui| {
+            ["", "", "Arm", "Links", attempts.metric.label(), "Verdict"]
+                .into_iter()
+                .for_each(|heading| _ = ui.weak(heading));
+            ui.end_row();
+            let rows = (1..)
+                .zip(&attempts.entries)
+                .map(|(rank, entry)| row(ui, scene, record, attempts, rank, entry));
+            rows.fold(None, Option::or)
+        };
+        let grid = Grid::new("attempts")
+            .min_col_width(12.0)
+            .spacing([12.0, 4.0]);
+        ScrollArea::both()
+            .auto_shrink(false)
+            .show(ui, |ui| grid.show(ui, list).inner)
+            .inner
+    }
+}
+
+fn row(
+    ui: &mut Ui,
+    scene: &Scene,
+    record: &Record,
+    attempts: &Attempts,
+    rank: usize,
+    entry: &Entry,
+) -> Option<usize> {
+    let (arm, data) = (&record.experiment.arms[entry.arm], &record.inputs.data);
+    ui.label(rank.to_string());
+    let (rect, thumbnail) = ui.allocate_exact_size(Vec2::splat(THUMBNAIL), Sense::click());
+    let links = super::wiring::middle_links(record, entry.arm);
+    let [on, off] = [
+        arm_colour(ui, record, entry.arm),
+        colour(empty(ui.visuals().dark_mode)),
+    ];
+    cells(ui, rect, data.shape(), |pixel| {
+        if links.contains(&pixel) { on } else { off }
+    });
+    let thumbnail = named(thumbnail, Role::Button, &format!("Stencil of {}", arm.name));
+    let name = ui.add(Button::selectable(arm.id == scene.key().arm, &arm.name));
+    if name.clicked() || thumbnail.clicked() {
+        scene.display(DisplayChange::SelectArm(arm.id.clone()));
+    }
+    ui.label(links.len().to_string());
+    ui.label(entry.score.map_or("…".to_owned(), |score| {
+        show_metric(attempts.metric, score)
+    }));
+    let by = |difference| margin(attempts, entry, difference);
+    ui.label(match entry.verdict {
+        None => "the rival".to_owned(),
+        Some(Verdict::Training) => "not finished".to_owned(),
+        Some(Verdict::Better(difference)) => format!("better by {}", by(difference)),
+        Some(Verdict::Tie(difference)) => format!("a tie: {}", by(difference)),
+        Some(Verdict::Worse(difference)) => format!("worse by {}", by(difference)),
+        Some(Verdict::Untested(_)) => "needs more seeds".to_owned(),
+        Some(Verdict::Unknown) => "none".to_owned(),
+    });
+    ui.end_row();
+    let is_painted = is_attempt(record, entry.arm);
+    (thumbnail.on_hover_text("Put it on the sheet.").clicked() && (is_painted || !links.is_empty()))
+        .then_some(entry.arm)
+}
+
+fn margin(attempts: &Attempts, entry: &Entry, difference: Difference) -> String {
+    let show = |value: f64| show_beside(attempts.metric, value, entry.score.unwrap_or_default());
+    let margin = difference
+        .margin
+        .map(|margin| format!(" ± {}", show(margin)));
+    show(difference.mean.abs()) + &margin.unwrap_or_default()
+}
+
+fn sentence(record: &Record, attempts: &Attempts, entry: &Entry) -> String {
+    let [name, rival] = [entry.arm, attempts.rival].map(|arm| &record.experiment.arms[arm].name);
+    let by = |difference| margin(attempts, entry, difference);
+    let [own, rivals] =
+        [entry.arm, attempts.rival].map(|arm| super::wiring::middle_links(record, arm).len());
+    let links = if own == rivals {
+        String::new()
+    } else {
+        format!(" It has {own} links a unit, against {rivals}.")
+    };
+    match entry.verdict {
+        None | Some(Verdict::Training) => {
+            format!("“{name}” gets its verdict once it and “{rival}” have finished.")
+        }
+        Some(Verdict::Better(difference)) => {
+            format!("“{name}” beats “{rival}” by {}.{links}", by(difference))
+        }
+        Some(Verdict::Tie(difference)) => format!(
+            "“{name}” ties with “{rival}”: {} is within noise.{links}",
+            by(difference)
+        ),
+        Some(Verdict::Worse(difference)) => {
+            format!("“{name}” loses to “{rival}” by {}.{links}", by(difference))
+        }
+        Some(Verdict::Untested(difference)) => format!(
+            "“{name}” and “{rival}” differ by {}, but one seed cannot tell that from luck.",
+            by(difference)
+        ),
+        Some(Verdict::Unknown) => {
+            format!("“{name}” and “{rival}” cannot be compared: one has diverged, or has no score.")
+        }
+    }
+}

@@ -1,0 +1,105 @@
+//! The training pictures, and which pixels go together in them.
+
+use egui::Ui;
+
+use crate::experiment::View;
+use crate::gui::action::{DisplayChange, Focus};
+use crate::gui::scene::Scene;
+use crate::gui::widgets::{SheetPicture, header, painted, place, sheet};
+use crate::picture::{Content, Viewing, sheets};
+
+const TILE: f32 = 72.0;
+
+#[derive(Default)]
+pub struct DataView {
+    examples: SheetPicture<(Viewing, [usize; 2])>,
+    /// With the pixel that it is about.
+    company: SheetPicture<(Viewing, Option<usize>), usize>,
+}
+
+impl DataView {
+    pub fn ui(&mut self, ui: &mut Ui, scene: &Scene) {
+        let (viewing, data) = (scene.viewing(ui), &scene.record.inputs.data);
+        let note = format!(
+            "{} training pictures of {}×{}",
+            data.train.len(),
+            data.width,
+            data.height
+        );
+        header(
+            ui,
+            scene,
+            View::Data,
+            "The data",
+            if data.is_blank { "" } else { &note },
+            |_, _| {},
+        );
+        if data.is_blank {
+            ui.weak("This model has no data. Choose a source under Data.");
+            return;
+        }
+        let room = ui.available_rect_before_wrap();
+        let (examples, company) = match room.width() > 1.1 * room.height() {
+            true => room.split_left_right_at_fraction(0.55),
+            false => room.split_top_bottom_at_fraction(0.5),
+        };
+        let columns = if data.height > 1 {
+            (examples.width() / TILE) as usize
+        } else {
+            1
+        }
+        .clamp(1, data.train.len());
+        let size = [
+            columns,
+            ((examples.height() / TILE) as usize).clamp(1, data.train.len().div_ceil(columns)),
+        ];
+        let paint =
+            |(viewing, size): (Viewing, [usize; 2])| painted(sheets::examples(&viewing, size), ());
+        if let Some(drawn) = self
+            .examples
+            .update(ui, (viewing.clone(), size), &scene.wake, paint)
+        {
+            scene.offer("Training pictures", || {
+                Content::Sheet(drawn.about.0.clone())
+            });
+            place(ui, examples.shrink(4.0), "examples", |ui| {
+                pick(scene, sheet(ui, scene, "Training pictures", &drawn))
+            });
+        }
+
+        let paint = |(viewing, pixel): (Viewing, Option<usize>)| {
+            let pixel = pixel.unwrap_or_else(|| viewing.busiest_pixel());
+            painted(sheets::company(pixel, &viewing), pixel)
+        };
+        let key = (viewing, scene.pinned.pixel);
+        if let Some(drawn) = self
+            .company
+            .update_apart(ui, key, &scene.wake, |key| key, paint)
+        {
+            scene.offer("What goes with a pixel", || {
+                Content::Sheet(drawn.about.0.clone())
+            });
+            place(ui, company.shrink(8.0), "company", |ui| {
+                ui.strong(
+                    "Which pixels are on together with the marked one? Click to mark another.",
+                );
+                let shown = sheet(ui, scene, "What goes with a pixel", &drawn);
+                shown.grid.mark_pixel(ui, 0, drawn.about.1);
+                pick(scene, shown);
+            });
+        }
+    }
+}
+
+fn pick(scene: &Scene, shown: crate::gui::widgets::ShownSheet) {
+    let clicked = shown
+        .response
+        .interact_pointer_pos()
+        .filter(|_| shown.response.clicked());
+    if let Some((_, pixel)) = clicked.and_then(|pointer| shown.grid.hit(pointer)) {
+        scene.display(DisplayChange::Pin(Focus {
+            unit: None,
+            pixel: Some(pixel),
+        }));
+    }
+}

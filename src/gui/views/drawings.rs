@@ -1,0 +1,80 @@
+//! The user's own pictures, above the drawing pad.
+
+use egui::{Button, Role, Sense, Ui, Vec2};
+
+use crate::data::drawings_text;
+use crate::experiment::{Key, Overrides, SourceName};
+use crate::gui::action::{Action, Departure};
+use crate::gui::scene::Scene;
+use crate::gui::widgets::{cells, grey, named};
+
+const SIDE: f32 = 48.0;
+const MOST_SHOWN: usize = 24;
+
+/// `pad` has what is drawn on it, if nothing is hidden. Returns the picture that was clicked.
+pub fn ui(ui: &mut Ui, scene: &Scene, pad: Option<Vec<bool>>) -> Option<usize> {
+    let (data, settings) = (
+        &scene.record.inputs.data,
+        scene.record.experiment.shared_settings(),
+    );
+    if SourceName::of(&settings.source) != SourceName::Drawn {
+        if !scene.is_plain() && ui.link("Train on drawings of your own").clicked() {
+            scene
+                .actions
+                .push(Action::Leave(Departure::Open("own-drawings".into())));
+        }
+        return None;
+    }
+    // Otherwise the rows are not the drawings as they were written, and writing them back would alter those.
+    let is_whole = settings.rows.is_none()
+        && settings.validation_rows == 0
+        && !settings.shuffle_pixels
+        && !settings.transpose;
+    let picture = |row: usize| {
+        (0..data.pixels())
+            .map(|pixel| data.train.bits.get(row, pixel))
+            .collect()
+    };
+    let mut pictures: Vec<Vec<bool>> = (0..data.train.len()).map(picture).collect();
+    let (mut clicked, mut removed, mut added) = (None, None, None);
+    ui.horizontal_wrapped(|ui| {
+        for (place, picture) in pictures.iter().enumerate().take(MOST_SHOWN) {
+            let (rect, response) = ui.allocate_exact_size(Vec2::splat(SIDE), Sense::click());
+            cells(ui, rect, data.shape(), |pixel| grey(picture[pixel].into()));
+            let response = named(response, Role::Button, &format!("Drawing {}", place + 1));
+            clicked = clicked.or(response
+                .on_hover_text("Show it a part of this one.")
+                .clicked()
+                .then_some(place));
+            if is_whole && pictures.len() > 1 {
+                let remove = named(
+                    ui.add(Button::new("×").frame(false)),
+                    Role::Button,
+                    &format!("Remove drawing {}", place + 1),
+                );
+                removed = removed.or(remove
+                    .on_hover_text("Remove it, and train again.")
+                    .clicked()
+                    .then_some(place));
+            }
+        }
+        let new = pad.filter(|pad| is_whole && pad.contains(&true) && !pictures.contains(pad));
+        let add = ui.add_enabled(
+            new.is_some(),
+            Button::new("Add my drawing").selected(new.is_some()),
+        );
+        let add = add
+            .on_hover_text("Train again, with this picture too.")
+            .on_disabled_hover_text("Press Clear, and draw a new picture.");
+        added = new.filter(|_| add.clicked());
+    });
+    if removed.is_some() || added.is_some() {
+        removed.map(|place| pictures.remove(place));
+        pictures.extend(added);
+        match Overrides::of(Key::Drawings, drawings_text(&pictures, data.width)) {
+            Ok(drawings) => scene.restart_with(drawings),
+            Err(error) => scene.trouble(error),
+        }
+    }
+    clicked
+}

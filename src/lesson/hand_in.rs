@@ -1,0 +1,120 @@
+//! A student's work as one page of HTML that needs nothing else.
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use minijinja::Environment;
+use minijinja::value::Serde;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::{Lesson, Work};
+use crate::experiment::View;
+use crate::history::Record;
+use crate::measure::Metric;
+use crate::picture::arm_table::{self, Printed};
+use crate::picture::charts::{self, CurveMetrics};
+use crate::picture::{Content, Exhibit, Size, Viewing, sheets};
+use crate::store::{self, link};
+
+const PLOT: Size = Size {
+    width: 640,
+    height: 400,
+    text: 14.0,
+    dpi: None,
+};
+const MOST_ARMS_PICTURED: usize = 8;
+
+/// What a step's run gave, kept for the page since the run itself is gone by then.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Evidence {
+    /// Each with what it shows, and its `data:` address.
+    figures: Vec<(String, String)>,
+    table: Printed,
+    seeds: Vec<u64>,
+    /// Of the link that trains it again, if one can hold it.
+    fragment: Option<String>,
+}
+
+impl Evidence {
+    pub fn of(record: &Record) -> Self {
+        let (data, mut figures) = (&record.inputs.data, Vec::new());
+        let address = |kind: &str, bytes: &[u8]| {
+            format!("data:image/{kind};base64,{}", BASE64_STANDARD.encode(bytes))
+        };
+        let curve = [Metric::Nll, Metric::Accuracy]
+            .into_iter()
+            .find(|&metric| record.has_measured(metric));
+        if let Some(metric) = curve.map(|metric| metric.on(data.judged_on())) {
+            let figure = charts::curves(record, CurveMetrics::only(metric), false);
+            let svg = Exhibit::new(record, Content::Plot(figure))
+                .svg(PLOT)
+                .unwrap_or_default();
+            figures.push((
+                format!("{} by epoch", metric.label()),
+                address("svg+xml", svg.as_bytes()),
+            ));
+        }
+        let wirings = sheets::wirings(record, MOST_ARMS_PICTURED, &Viewing::of(data));
+        let size = Size {
+            height: 70 + 60 * wirings.rows.len().max(3),
+            ..PLOT
+        };
+        let image = (!wirings.tiles.is_empty())
+            .then(|| Exhibit::new(record, Content::Sheet(wirings)).image(size));
+        if let Some(png) = image.flatten().and_then(|image| store::png_bytes(&image)) {
+            figures.push((
+                "The wiring of some hidden units".to_owned(),
+                address("png", &png),
+            ));
+        }
+
+        let mut metrics = arm_table::main_metrics(record, &[Metric::Accuracy]);
+        metrics.retain(|&metric| record.has_measured(metric));
+        let rows = arm_table::rows(record, &metrics, u64::MAX, Some(0));
+        let experiment = crate::experiment::Experiment {
+            view: View::Table,
+            pace: None,
+            ..record.experiment.as_ref().clone()
+        };
+        Self {
+            figures,
+            table: Printed::new(record, &Vec::from_iter(&rows), &metrics, 0),
+            seeds: experiment.seeds.clone(),
+            fragment: link::of_experiment(&experiment, &record.inputs, link::Showing::default())
+                .ok(),
+        }
+    }
+}
+
+/// `site` is the address that its links begin with, and may be empty.
+pub fn page(lesson: &Lesson, work: &Work, site: &str) -> Result<String, minijinja::Error> {
+    let steps = lesson.steps.iter().zip(&work.steps).map(|(step, work)| {
+        let choice = |number: Option<usize>| step.choices.get(number?.checked_sub(1)?);
+        let link = work.evidence.as_ref().and_then(|evidence| Some(link::address(site, evidence.fragment.as_ref()?)));
+        json!({
+            "title": step.title,
+            "asks_for_work": step.asks_for_work(),
+            "ask": step.ask,
+            "prediction": choice(work.prediction),
+            "borne_out": choice(work.borne_out),
+            "write": step.write,
+            "work": work,
+            "told": work.told.replace('*', ""),
+            "is_address": link.as_ref().is_some_and(|link| link.starts_with("https://") || link.starts_with("http://")),
+            "link": link,
+        })
+    });
+    let facts = json!({
+        "title": lesson.title,
+        "name": work.name.trim(),
+        "has_own_seeds": work.is_name_fixed,
+        "steps": steps.collect::<Vec<_>>(),
+        "version": env!("CARGO_PKG_VERSION"),
+    });
+    // By its ending, the template escapes all that it is given.
+    Environment::new().render_named_str(
+        "hand-in.html",
+        include_str!("../../assets/hand-in.html"),
+        minijinja::Value::from(Serde(&facts)),
+    )
+}

@@ -1,0 +1,127 @@
+//! Where a student is in a lesson, and what the student has predicted, written and found.
+
+use std::sync::{Arc, OnceLock};
+
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+use unicode_normalization::UnicodeNormalization;
+
+use super::hand_in::Evidence;
+use super::{Lesson, Step};
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Work {
+    pub name: String,
+    /// Whether the seeds have been taken from the name, which then stays.
+    pub is_name_fixed: bool,
+    /// One for each step.
+    pub steps: Vec<StepWork>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct StepWork {
+    /// The choice, counted from 1, that was made before any result was seen.
+    pub prediction: Option<usize>,
+    pub written: String,
+    /// How often “Show me” and “Other seeds” were pressed.
+    pub times_shown: u32,
+    pub other_seeds: u32,
+    /// Whether its task and its training have been done, at any time.
+    pub is_done: bool,
+    /// The latest outcome's words, and the choice that it bears out.
+    pub told: String,
+    pub borne_out: Option<usize>,
+    pub evidence: Option<Evidence>,
+}
+
+impl StepWork {
+    pub fn completes(&self, step: &Step) -> bool {
+        !step.asks_for_work()
+            || self.is_done && (step.write.is_none() || !self.written.trim().is_empty())
+    }
+}
+
+impl Work {
+    pub fn written(&self) -> Vec<String> {
+        self.steps
+            .iter()
+            .map(|step| step.written.trim().to_owned())
+            .collect()
+    }
+
+    /// The round of seeds that is this student's. Letter case and spaces do not matter.
+    pub fn own_round(&self) -> u64 {
+        let name: String = self
+            .name
+            .to_lowercase()
+            .nfc()
+            .filter(|letter| !letter.is_whitespace())
+            .collect();
+        let hash = Sha256::digest(name);
+        u32::from_le_bytes([hash[0], hash[1], hash[2], 0]).into()
+    }
+}
+
+/// All that a lesson needs, besides its run, to go on from where it was. Saved results hold it as JSON.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Bookmark {
+    pub lesson: Arc<Lesson>,
+    pub step: usize,
+    /// How often other seeds have been asked for, or the round that a name gives.
+    pub round: u64,
+    /// The facts of the arms as the step began, once they have been worked out.
+    #[serde(with = "once")]
+    pub before: Arc<OnceLock<serde_json::Value>>,
+    pub work: Arc<Work>,
+}
+
+impl Bookmark {
+    pub fn new(lesson: Lesson, step: usize, round: u64) -> Self {
+        let work = Work {
+            steps: vec![StepWork::default(); lesson.steps.len()],
+            ..Work::default()
+        };
+        Self {
+            lesson: lesson.into(),
+            step,
+            round,
+            before: Arc::default(),
+            work: work.into(),
+        }
+    }
+
+    pub fn to_json(&self) -> String {
+        serde_json::to_string(self).expect("it has no maps whose keys could fail")
+    }
+
+    pub fn from_json(json: &str) -> Result<Self, serde_json::Error> {
+        let bookmark: Self = serde_json::from_str(json)?;
+        let steps = bookmark.lesson.steps.len();
+        let fits = bookmark.step < steps && bookmark.work.steps.len() == steps;
+        fits.then_some(bookmark)
+            .ok_or_else(|| serde::de::Error::custom("its steps are not the lesson's"))
+    }
+}
+
+mod once {
+    use serde::{Deserializer, Serializer};
+    use serde_json::Value;
+
+    use super::*;
+
+    pub fn serialize<S: Serializer>(
+        cell: &OnceLock<Value>,
+        serializer: S,
+    ) -> Result<S::Ok, S::Error> {
+        cell.get().serialize(serializer)
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(
+        deserializer: D,
+    ) -> Result<Arc<OnceLock<Value>>, D::Error> {
+        Option::<Value>::deserialize(deserializer)
+            .map(|value| value.map(OnceLock::from).unwrap_or_default().into())
+    }
+}
