@@ -41,7 +41,11 @@ export async function dropped(transfer) {
  * @param {(files: Files) => void} done
  */
 export function choose(folder, done) {
-  const input = Object.assign(document.createElement("input"), { type: "file", multiple: true, webkitdirectory: folder });
+  const input = Object.assign(document.createElement("input"), {
+    type: "file",
+    multiple: true,
+    webkitdirectory: folder,
+  });
   input.hidden = true;
   input.onchange = input.oncancel = () => {
     done(new Map(Array.from(input.files ?? [], (file) => [file.webkitRelativePath || file.name, file])));

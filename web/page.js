@@ -12,7 +12,9 @@ const status = /** @type {HTMLElement} */ (document.querySelector("#status"));
 
 const AFTER_A_STOP = "Reload the page, and it offers any unsaved work again.";
 /** The smallest module with a SIMD instruction. */
-const WITH_SIMD = new Uint8Array([0, 97, 115, 109, 1, 0, 0, 0, 1, 4, 1, 96, 0, 0, 3, 2, 1, 0, 10, 9, 1, 7, 0, 65, 0, 253, 15, 26, 11]);
+const WITH_SIMD = new Uint8Array([
+  0, 97, 115, 109, 1, 0, 0, 0, 1, 4, 1, 96, 0, 0, 3, 2, 1, 0, 10, 9, 1, 7, 0, 65, 0, 253, 15, 26, 11,
+]);
 
 let hasStopped = false;
 let isUnsaved = false;
@@ -32,7 +34,8 @@ function stop(message) {
 function renderer() {
   // The window gets this same context. It smooths its own edges, and a second smoothing is slow without a graphics card.
   const options = { alpha: false, antialias: false, depth: false };
-  const context = canvas.getContext("webgl2", options) ?? canvas.getContext("webgl", options);
+  const either = canvas.getContext("webgl2", options) ?? canvas.getContext("webgl", options);
+  const context = /** @type {WebGLRenderingContext | null} */ (either);
   const details = context?.getExtension("WEBGL_debug_renderer_info");
   return context?.getParameter(details?.UNMASKED_RENDERER_WEBGL ?? context.RENDERER);
 }
@@ -103,7 +106,10 @@ function makeHost(module, drawnBy) {
       };
       worker.onerror = (event) => {
         event.preventDefault();
-        loseWorker(id, "the browser could not start a worker. If the site has changed or the network is gone, reload the page");
+        loseWorker(
+          id,
+          "the browser could not start a worker. If the site has changed or the network is gone, reload the page",
+        );
       };
       worker.postMessage({ module });
       return { post: poster(worker), stop: () => worker.terminate() };
@@ -113,29 +119,44 @@ function makeHost(module, drawnBy) {
 
 function listen() {
   // These come before the window's own listeners, which would read whole files on this thread.
-  addEventListener("dragover", (event) => event.preventDefault(), true);
-  addEventListener("drop", async (event) => {
-    event.preventDefault();
-    event.stopPropagation();
-    if (event.dataTransfer) takeDropped(await dropped(event.dataTransfer));
-  }, true);
-  addEventListener("hashchange", () => {
+  window.addEventListener("dragover", (event) => event.preventDefault(), true);
+  window.addEventListener(
+    "drop",
+    async (event) => {
+      event.preventDefault();
+      event.stopPropagation();
+      if (event.dataTransfer) takeDropped(await dropped(event.dataTransfer));
+    },
+    true,
+  );
+  window.addEventListener("hashchange", () => {
     shownFragment = location.hash.slice(1);
     if (shownFragment) followLink(location.hash);
   });
-  addEventListener("beforeunload", (event) => isUnsaved && event.preventDefault());
-  addEventListener("error", ({ error }) => error instanceof WebAssembly.RuntimeError && stop(`rbmscope has stopped, since ${causeOf(error)}. ${AFTER_A_STOP}`));
-  canvas.addEventListener("webglcontextlost", () => stop(`The browser took the graphics card away from this page. ${AFTER_A_STOP}`));
+  window.addEventListener("beforeunload", (event) => isUnsaved && event.preventDefault());
+  window.addEventListener(
+    "error",
+    ({ error }) =>
+      error instanceof WebAssembly.RuntimeError &&
+      stop(`rbmscope has stopped, since ${causeOf(error)}. ${AFTER_A_STOP}`),
+  );
+  canvas.addEventListener("webglcontextlost", () =>
+    stop(`The browser took the graphics card away from this page. ${AFTER_A_STOP}`),
+  );
 }
 
 async function start() {
   if (typeof WebAssembly !== "object" || !WebAssembly.validate(WITH_SIMD)) {
-    return stop("This browser lacks WebAssembly with SIMD. Use Chrome or Edge 91, Firefox 114, Safari 16.4, or a later one.");
+    return stop(
+      "This browser lacks WebAssembly with SIMD. Use Chrome or Edge 91, Firefox 114, Safari 16.4, or a later one.",
+    );
   }
   const loading = Promise.all([load(), recovery.abandoned().catch(() => new Map())]);
   const drawnBy = renderer();
   if (drawnBy === undefined) {
-    return stop("rbmscope draws with WebGL, which this browser lacks or has switched off. Turn on hardware acceleration in its settings, or try another browser.");
+    return stop(
+      "rbmscope draws with WebGL, which this browser lacks or has switched off. Turn on hardware acceleration in its settings, or try another browser.",
+    );
   }
   const [module, copies] = await loading;
   Object.assign(globalThis, { host: makeHost(module, drawnBy) });

@@ -76,11 +76,7 @@ impl Scene {
             timeline: Vec::new(),
             rewound: None,
             since: 0,
-            lens: if Viewing::of(&record.inputs.data).has_large_images() {
-                Lens::Effect
-            } else {
-                Lens::Weights
-            },
+            lens: Self::usual_lens(&record),
             unscrambled: false,
             trial_threshold: None,
             hovered: Focus::default(),
@@ -102,6 +98,14 @@ impl Scene {
             wake,
             actions: Actions::default(),
             record,
+        }
+    }
+
+    pub fn usual_lens(record: &Record) -> Lens {
+        if Viewing::of(&record.inputs.data).has_large_images() {
+            Lens::Effect
+        } else {
+            Lens::Weights
         }
     }
 

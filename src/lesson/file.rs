@@ -12,7 +12,7 @@ const FORMAT: i64 = 1;
 /// As for experiment files, since a file must be read to tell which of the two it is.
 pub(super) const MOST_BYTES: u64 = 64 << 20;
 /// The keys whose text is a name of the program's, in which letter case does not matter.
-const NAMING_KEYS: [&str; 3] = ["views", "arm", "show_me"];
+const NAMING_KEYS: [&str; 4] = ["views", "lens", "arm", "show_me"];
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]

@@ -78,6 +78,8 @@ pub struct Step {
     /// The first is the one pointed at. None keeps those of the step before.
     #[serde(default)]
     pub views: Vec<View>,
+    /// How filters are coloured. None suits the data.
+    pub lens: Option<crate::picture::Lens>,
     /// The id of the arm to select.
     pub arm: Option<String>,
     #[serde(default, deserialize_with = "file::controls")]

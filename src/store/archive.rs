@@ -138,9 +138,13 @@ fn check_size(files: usize, bytes: u64) -> Result<(), String> {
 }
 
 fn open_zip(path: &Path) -> Result<Zip, StoreError> {
-    ZipArchive::new(BufReader::new(File::open(path).at(path)?))
-        .map_err(|cause| format!("the archive is damaged, or was not copied to its end ({cause})"))
-        .at(path)
+    const DAMAGED: &str = "the archive is damaged, or was not copied to its end";
+    let zip = ZipArchive::new(BufReader::new(File::open(path).at(path)?));
+    let zip = zip
+        .map_err(|cause| format!("{DAMAGED} ({cause})"))
+        .at(path)?;
+    // In what is left of an archive, the reader finds the last checkpoint, which is a zip file too.
+    (zip.offset() == 0).then_some(zip).ok_or(DAMAGED).at(path)
 }
 
 /// Someone who zips a run folder puts it inside, under its own name.

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use egui::{Event, Key, Role};
+use egui_kittest::kittest::Queryable;
 
 use crate::driver::Window;
 use crate::sharing::have_same_models;
@@ -86,7 +87,8 @@ fn a_hand_in_has_the_work_as_text_and_its_link_gives_the_same_models() {
     ] {
         assert!(page.contains(words), "{words}");
     }
-    assert!(!page.contains("<script") && !page.contains("http") && page.len() < 200_000);
+    assert!(!page.contains("<script") && !page.contains("://"));
+    assert!(page.len() < 200_000, "{} bytes", page.len());
     assert_eq!(
         [
             page.matches("<img").count(),
@@ -120,7 +122,19 @@ fn painting_gives_a_verdict_that_needs_seeds_and_ranks_the_attempts() {
     window.paint_and_train(&[[2, 2], [1, 1]]);
     window.wait_for_text("“Attempt 2” loses to “Spiral”");
     assert!(window.shows("It has 2 links a unit, against 8"));
-    window.choose("Rival", "Attempt 2");
+    window.click_role(Role::ComboBox, "Rival");
+    let list = window
+        .0
+        .get_by_role_and_label(Role::ComboBox, "Rival")
+        .rect();
+    let in_list =
+        |choice: &egui_kittest::Node<'_>| (choice.rect().left() - list.left()).abs() < 20.0;
+    window
+        .0
+        .get_all_by_label("Attempt 2")
+        .find(in_list)
+        .unwrap()
+        .click();
     window.wait_for_text("“Attempt 1” beats “Attempt 2”");
 }
 

@@ -134,7 +134,10 @@ fn walk(name: &str, round: u64, mut restless: Option<Random>) -> Vec<Said> {
             .iter_mut()
             .for_each(|rng| window.fidget(place, rng));
         said.push(window.do_step(step));
-        println!("{name}, round {round}: {}", said[place].words);
+        println!(
+            "{name}, round {round}: {:.300}",
+            said[place].words.replace('\n', " ")
+        );
         if restless.is_some() {
             window.press(Key::Space);
             assert_eq!(window.do_step(step), said[place]);

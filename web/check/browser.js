@@ -29,7 +29,9 @@ export function desktop(...words) {
 
 /** @returns {number} All that a visit downloads, as gzip packs it. */
 export function compressedBytes() {
-  const files = readdirSync(site, { recursive: true, encoding: "utf8" }).filter((file) => /\.(html|js|svg|wasm)$/.test(file));
+  const files = readdirSync(site, { recursive: true, encoding: "utf8" }).filter((file) =>
+    /\.(html|js|svg|wasm)$/.test(file),
+  );
   return files.reduce((sum, file) => sum + gzipSync(readFileSync(join(site, file))).length, 0);
 }
 
@@ -52,7 +54,13 @@ export async function launch(flags = []) {
   const browser = await chromium.launch({
     executablePath: process.env.CHROMIUM ?? execFileSync("which", ["chromium"], { encoding: "utf8" }).trim(),
     // Pictures are then put together in the graphics process, as with a graphics card, and not read back by the page.
-    args: ["--enable-unsafe-swiftshader", "--use-angle=swiftshader", "--ignore-gpu-blocklist", "--enable-gpu", ...flags],
+    args: [
+      "--enable-unsafe-swiftshader",
+      "--use-angle=swiftshader",
+      "--ignore-gpu-blocklist",
+      "--enable-gpu",
+      ...flags,
+    ],
   });
   return {
     address,
@@ -83,7 +91,11 @@ export class Tab {
     this.address = address;
     page.setDefaultTimeout(120_000);
     page.on("pageerror", (error) => this.faults.push(String(error)));
-    page.on("request", (request) => request.url().replace("blob:", "").startsWith(new URL(address).origin) || this.faults.push(request.url()));
+    page.on(
+      "request",
+      (request) =>
+        request.url().replace("blob:", "").startsWith(new URL(address).origin) || this.faults.push(request.url()),
+    );
   }
 
   /**
@@ -150,7 +162,9 @@ export class Tab {
       transfer.items.add(new File([text], name));
       return transfer;
     };
-    await this.page.dispatchEvent("canvas", "drop", { dataTransfer: await this.page.evaluateHandle(fill, [name, text]) });
+    await this.page.dispatchEvent("canvas", "drop", {
+      dataTransfer: await this.page.evaluateHandle(fill, [name, text]),
+    });
   }
 
   /**

@@ -4,7 +4,20 @@ import { execFileSync } from "node:child_process";
 import { compressedBytes, launch } from "./browser.js";
 
 const LOADS = 5;
-const VIEWS = ["overview", "watch", "mask-evolution", "samples", "slow-motion", "wiring", "draw", "mistakes", "table", "side-by-side", "likelihood", "data"];
+const VIEWS = [
+  "overview",
+  "watch",
+  "mask-evolution",
+  "samples",
+  "slow-motion",
+  "wiring",
+  "draw",
+  "mistakes",
+  "table",
+  "side-by-side",
+  "likelihood",
+  "data",
+];
 /** The benchmark's case “CD-10”: 15 epochs of the built-in digits are its 60,000 rows. */
 const LARGE = "data.source = 'digits'\nmodel.hidden = 500\ntrain = { batch = 50, rate = 0.1, steps = 10 }";
 
@@ -15,9 +28,13 @@ async function watchedTab() {
   const tab = await browser.tab({ viewport: { width: 1440, height: 900 } });
   await tab.page.addInitScript(() => {
     const note = (/** @type {string} */ name, /** @type {unknown} */ detail) => performance.mark(name, { detail });
-    new MutationObserver(() => note("summary", document.querySelector("canvas")?.ariaLabel)).observe(document, { subtree: true, attributeFilter: ["aria-label"] });
+    new MutationObserver(() => note("summary", document.querySelector("canvas")?.ariaLabel)).observe(document, {
+      subtree: true,
+      attributeFilter: ["aria-label"],
+    });
     new PerformanceObserver((list) => {
-      for (const task of list.getEntries()) performance.mark("task", { startTime: task.startTime, detail: task.duration });
+      for (const task of list.getEntries())
+        performance.mark("task", { startTime: task.startTime, detail: task.duration });
     }).observe({ type: "longtask" });
   });
   return tab;
@@ -25,14 +42,19 @@ async function watchedTab() {
 
 /** @type {(tab: import("./browser.js").Tab, name: string) => Promise<{at: number, detail: string}[]>} */
 function marks(tab, name) {
-  const read = (/** @type {string} */ name) => performance.getEntriesByName(name).map((mark) => ({ at: mark.startTime, detail: String(/** @type {PerformanceMark} */ (mark).detail) }));
+  const read = (/** @type {string} */ name) =>
+    performance
+      .getEntriesByName(name)
+      .map((mark) => ({ at: mark.startTime, detail: String(/** @type {PerformanceMark} */ (mark).detail) }));
   return tab.page.evaluate(read, name);
 }
 
 /** @type {(tab: import("./browser.js").Tab, since: number) => Promise<string>} */
 async function longestTask(tab, since) {
   const tasks = (await marks(tab, "task")).filter((task) => task.at >= since).map((task) => Number(task.detail));
-  return tasks.length ? `longest task ${Math.max(...tasks)} ms, ${tasks.filter((task) => task > 100).length} over 100` : "no task of 50 ms";
+  return tasks.length
+    ? `longest task ${Math.max(...tasks)} ms, ${tasks.filter((task) => task > 100).length} over 100`
+    : "no task of 50 ms";
 }
 
 console.log(`Compressed: ${(compressedBytes() / 1e6).toFixed(2)} MB`);
@@ -42,8 +64,12 @@ for (let load = 0; load < LOADS; load++) {
   await tab.page.goto(browser.address);
   await tab.page.waitForTimeout(8000);
   const summaries = await marks(tab, "summary");
-  const [shown, training] = [/Epoch/, /Epoch (0\.[1-9]|[1-9])/].map((words) => summaries.find(({ detail }) => words.test(detail))?.at ?? NaN);
-  console.log(`Opening: shown at ${shown.toFixed(0)} ms, a tenth of an epoch at ${training.toFixed(0)} ms; since shown, ${await longestTask(tab, shown)}`);
+  const [shown, training] = [/Epoch/, /Epoch (0\.[1-9]|[1-9])/].map(
+    (words) => summaries.find(({ detail }) => words.test(detail))?.at ?? NaN,
+  );
+  console.log(
+    `Opening: shown at ${shown.toFixed(0)} ms, a tenth of an epoch at ${training.toFixed(0)} ms; since shown, ${await longestTask(tab, shown)}`,
+  );
   await tab.page.context().close();
 }
 
@@ -59,14 +85,24 @@ for (const view of VIEWS) {
 
 for (let turn = 0; turn < 3; turn++) {
   const name = `Epoch ${turn}`;
-  await tab.drop("epoch.toml", `format = 1\nname = '${name}'\nview = 'table'\nepochs = 30\n${LARGE}\nmeasure = { nll = 'off', every = 30 }`);
+  await tab.drop(
+    "epoch.toml",
+    `format = 1\nname = '${name}'\nview = 'table'\nepochs = 30\n${LARGE}\nmeasure = { nll = 'off', every = 30 }`,
+  );
   await tab.shows(name);
   await tab.says("finished");
-  const summaries = (await marks(tab, "summary")).map(({ at, detail }) => ({ at, epoch: Number(detail.match(/Epoch ([\d.]+) of 30/)?.[1]) }));
-  const [from, to] = [3, 28].map((epoch) => summaries.findLast((summary) => summary.epoch <= epoch) ?? { at: NaN, epoch });
+  const summaries = (await marks(tab, "summary")).map(({ at, detail }) => ({
+    at,
+    epoch: Number(detail.match(/Epoch ([\d.]+) of 30/)?.[1]),
+  }));
+  const [from, to] = [3, 28].map(
+    (epoch) => summaries.findLast((summary) => summary.epoch <= epoch) ?? { at: NaN, epoch },
+  );
   const seconds = ((to.at - from.at) / 1000 / (to.epoch - from.epoch)) * 15;
   const env = { ...process.env, RBMSCOPE_BENCH_ISA: "AVX2", RBMSCOPE_DATA: "none" };
   const desktop = Number(execFileSync(process.argv[2], ["epoch", "CD-10"], { env, encoding: "utf8" }));
-  console.log(`60,000 rows: ${seconds.toFixed(2)} s, against ${desktop.toFixed(2)} s with AVX2: ${(seconds / desktop).toFixed(2)} ×`);
+  console.log(
+    `60,000 rows: ${seconds.toFixed(2)} s, against ${desktop.toFixed(2)} s with AVX2: ${(seconds / desktop).toFixed(2)} ×`,
+  );
 }
 await browser.close();

@@ -41,7 +41,9 @@ function assertSameModels(source, archive) {
   const [folder, unzipped] = [`${archive}-desktop`, `${archive}-browser`].map((name) => join(scratch, name));
   desktop("run", source, "--out", folder);
   execFileSync("python3", ["-m", "zipfile", "--extract", join(scratch, archive), unzipped]);
-  const models = readdirSync(folder, { recursive: true, encoding: "utf8" }).filter((file) => file.endsWith("model.npz"));
+  const models = readdirSync(folder, { recursive: true, encoding: "utf8" }).filter((file) =>
+    file.endsWith("model.npz"),
+  );
   assert.ok(models.length > 0);
   for (const model of models) {
     assert.ok(readFileSync(join(folder, model)).equals(readFileSync(join(unzipped, model))), model);
@@ -98,15 +100,19 @@ inTab("a dropped CSV is read, and goes into the archive", async (tab) => {
   assertSameModels("mine.zip", "mine.zip");
 });
 
-inTab("a lesson is finished by touch on a tablet", async (tab) => {
-  await tab.open("lesson-2", "How it learns");
-  await tab.tapUntil([60, 392], "That is all there is");
-  await tab.tapUntil([310, 745], "Keeping score");
-  await tab.tapUntil([185, 400], "It fell to");
-  await tab.tapUntil([310, 745], "Longer dreams");
-  assert.ok(tab.page.url().endsWith("#lesson-2/3"));
-  await tab.tapUntil([185, 400], "Ten steps reach");
-}, { viewport: { width: 1024, height: 768 }, hasTouch: true });
+inTab(
+  "a lesson is finished by touch on a tablet",
+  async (tab) => {
+    await tab.open("lesson-2", "How it learns");
+    await tab.tapUntil([60, 392], "That is all there is");
+    await tab.tapUntil([310, 745], "Keeping score");
+    await tab.tapUntil([185, 400], "It fell to");
+    await tab.tapUntil([310, 745], "Longer dreams");
+    assert.ok(tab.page.url().endsWith("#lesson-2/3"));
+    await tab.tapUntil([185, 400], "Ten steps reach");
+  },
+  { viewport: { width: 1024, height: 768 }, hasTouch: true },
+);
 
 inTab("the link of a hand-in gives the same models on the desktop", async (tab) => {
   await tab.open("homework/2", "Homework");

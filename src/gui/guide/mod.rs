@@ -8,7 +8,7 @@ mod report;
 use std::sync::Arc;
 
 use super::action::{Action, Departure, Focus};
-use super::scene::Same;
+use super::scene::{Same, Scene};
 use super::session::Session;
 use crate::experiment::Experiment;
 use crate::history::{Record, Status};
@@ -189,6 +189,7 @@ impl Guide {
         (self.began_with, self.guess, self.reading) = (None, None, Latest::default());
         let scene = &mut session.scene;
         (scene.rewound, scene.enlarged, scene.pinned) = (None, None, Focus::default());
+        scene.lens = self.step().lens.unwrap_or(Scene::usual_lens(&scene.record));
         let steps = &self.at.lesson.steps[self.at.lesson.origin_of(self.at.step)..=self.at.step];
         let is_students_own = steps[0]
             .experiment

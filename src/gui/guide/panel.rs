@@ -138,11 +138,11 @@ impl Guide {
         if let Some(equation) = &reading.equation {
             ui.collapsing("The equation", |ui| prose.ui(ui, scene, equation));
         }
-        // These views list the arms themselves.
+        // The overview lists the arms itself, and the data is the same for all.
         let is_listed = lesson
             .views_of(self.at.step)
             .iter()
-            .any(|view| [View::Overview, View::Wiring, View::Data].contains(view));
+            .any(|view| [View::Overview, View::Data].contains(view));
         if scene.record.plans.len() > 1 && !is_listed {
             ui.scope(|ui| {
                 arm_rows(
@@ -375,9 +375,13 @@ fn card(ui: &mut Ui, tint: Color32, add: impl FnOnce(&mut Ui)) -> egui::Rect {
 }
 
 fn wide_button(ui: &Ui, name: &str) -> Button<'static> {
-    Button::new(RichText::new(name).color(Color32::WHITE))
-        .fill(ACCENT)
-        .min_size([ui.available_width(), 28.0].into())
+    Button::new((
+        egui::Atom::grow(),
+        RichText::new(name).color(Color32::WHITE),
+        egui::Atom::grow(),
+    ))
+    .fill(ACCENT)
+    .min_size([ui.available_width(), 28.0].into())
 }
 
 /// The words are about the newest moment, which the pictures then do not show.

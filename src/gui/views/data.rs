@@ -5,7 +5,7 @@ use egui::Ui;
 use crate::experiment::View;
 use crate::gui::action::{DisplayChange, Focus};
 use crate::gui::scene::Scene;
-use crate::gui::widgets::{SheetPicture, header, painted, place, sheet};
+use crate::gui::widgets::{SheetPicture, TileGrid, header, painted, place, sheet};
 use crate::picture::{Content, Viewing, sheets};
 
 const TILE: f32 = 72.0;
@@ -62,9 +62,15 @@ impl DataView {
             scene.offer("Training pictures", || {
                 Content::Sheet(drawn.about.0.clone())
             });
-            place(ui, examples.shrink(4.0), "examples", |ui| {
-                pick(scene, sheet(ui, scene, "Training pictures", &drawn))
-            });
+            let count = data.train.len().min(size[0] * size[1]);
+            let grid = TileGrid::table(examples.shrink(4.0), viewing.shape, size);
+            // Pictures of a few large pixels would run together.
+            let margin = if viewing.has_large_images() || data.height == 1 {
+                0.0
+            } else {
+                0.1 * grid.size.min_elem()
+            };
+            drawn.tiles(ui, count, columns, |tile| grid.tile(tile).shrink(margin));
         }
 
         let paint = |(viewing, pixel): (Viewing, Option<usize>)| {
@@ -85,21 +91,17 @@ impl DataView {
                 );
                 let shown = sheet(ui, scene, "What goes with a pixel", &drawn);
                 shown.grid.mark_pixel(ui, 0, drawn.about.1);
-                pick(scene, shown);
+                let clicked = shown
+                    .response
+                    .interact_pointer_pos()
+                    .filter(|_| shown.response.clicked());
+                if let Some((_, pixel)) = clicked.and_then(|pointer| shown.grid.hit(pointer)) {
+                    scene.display(DisplayChange::Pin(Focus {
+                        unit: None,
+                        pixel: Some(pixel),
+                    }));
+                }
             });
         }
-    }
-}
-
-fn pick(scene: &Scene, shown: crate::gui::widgets::ShownSheet) {
-    let clicked = shown
-        .response
-        .interact_pointer_pos()
-        .filter(|_| shown.response.clicked());
-    if let Some((_, pixel)) = clicked.and_then(|pointer| shown.grid.hit(pointer)) {
-        scene.display(DisplayChange::Pin(Focus {
-            unit: None,
-            pixel: Some(pixel),
-        }));
     }
 }

@@ -263,7 +263,9 @@ impl Row {
                             .weak(),
                     );
                 }
-                line(ui, RichText::new(curves.headline(scene, arm)));
+                for figure in curves.headline(scene, arm).split(", ") {
+                    line(ui, RichText::new(figure));
+                }
                 // The pictures are of this moment, but the value is of the last measurement.
                 let has_room = ui.available_height() >= 14.0;
                 if let Some(headline) = curves.headlines.of(scene, arm).filter(|_| has_room) {

@@ -80,7 +80,7 @@ impl Wiring {
             }
         });
         let room = ui.available_rect_before_wrap();
-        let side = (0.42 * room.height()).min(room.width() / 2.0 - 16.0);
+        let side = (0.48 * room.height()).min(room.width() / 2.0 - 16.0);
         ui.columns(if scene.in_lesson { 1 } else { 2 }, |columns| {
             self.stencil(&mut columns[0], scene, snapshot, side);
             if !scene.in_lesson {

@@ -24,7 +24,7 @@ pub use header::header;
 pub use key_cursor::key_cursor;
 pub use name::named;
 pub use picture::{Drawn, Picture, colour_image, legend, point_at};
-pub use sheet::{SheetPicture, ShownSheet, painted, sheet};
+pub use sheet::{SheetPicture, painted, sheet};
 pub use tile_grid::TileGrid;
 
 use super::action::DisplayChange;
