@@ -48,6 +48,18 @@ function assertSameModels(source, archive) {
   for (const model of models) {
     assert.ok(readFileSync(join(folder, model)).equals(readFileSync(join(unzipped, model))), model);
   }
+  // Measuring uses the platform's logarithm, so its last digits may differ.
+  const [expected, measured] = [folder, unzipped].map((of) =>
+    readFileSync(join(of, "metrics.csv"), "utf8")
+      .trim()
+      .split("\n")
+      .map((line) => line.split(",")),
+  );
+  assert.deepEqual(
+    measured.map((row) => row.slice(0, 4)),
+    expected.map((row) => row.slice(0, 4)),
+  );
+  assert.ok(expected.slice(1).every((row, place) => Math.abs(Number(row[4]) - Number(measured[place + 1][4])) < 1e-3));
 }
 
 test("the site is at most 6 MB to download", () => assert.ok(compressedBytes() <= 6e6));
@@ -104,12 +116,12 @@ inTab(
   "a lesson is finished by touch on a tablet",
   async (tab) => {
     await tab.open("lesson-2", "How it learns");
-    await tab.tapUntil([60, 392], "That is all there is");
+    await tab.tapUntil([60, 410], "That is all there is");
     await tab.tapUntil([310, 745], "Keeping score");
-    await tab.tapUntil([185, 400], "It fell to");
+    await tab.tapUntil([185, 437], "It fell to");
     await tab.tapUntil([310, 745], "Longer dreams");
     assert.ok(tab.page.url().endsWith("#lesson-2/3"));
-    await tab.tapUntil([185, 400], "Ten steps reach");
+    await tab.tapUntil([185, 422], "Ten steps reach");
   },
   { viewport: { width: 1024, height: 768 }, hasTouch: true },
 );
@@ -127,7 +139,7 @@ inTab("the link of a hand-in gives the same models on the desktop", async (tab) 
   await tab.press("PageDown");
   await tab.says("Design a wiring");
   await tab.download("hand-in.html", async () => {
-    await tab.click(185, 480);
+    await tab.click(185, 454);
     await tab.press("Enter");
   });
   const page = await tab.page.context().newPage();

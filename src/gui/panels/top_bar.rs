@@ -20,7 +20,9 @@ pub fn top_bar(
 ) {
     ui.add_space(4.0);
     ui.horizontal(|ui| {
-        ui.label(RichText::new("rbmscope").size(18.0).strong());
+        if !is_narrow(ui) {
+            ui.label(RichText::new("rbmscope").size(18.0).strong());
+        }
         ui.scope(|ui| {
             egui::containers::menu::menu_style(ui.style_mut());
             menus(ui, scene, preferences, actions);
@@ -47,6 +49,11 @@ pub fn top_bar(
         }
     });
     ui.add_space(4.0);
+}
+
+/// On a tablet, the epoch needs the room.
+fn is_narrow(ui: &Ui) -> bool {
+    ui.ctx().content_rect().width() < 1200.0
 }
 
 fn is_trained(scene: &Scene) -> bool {
@@ -128,6 +135,9 @@ fn transport(ui: &mut Ui, scene: &Scene) {
         let pace = (pace < fastest).then_some(pace);
         scene.display(DisplayChange::Pace(pace));
         scene.send(Command::Pace(pace));
+    }
+    if is_narrow(ui) {
+        return;
     }
     ui.small(scene.pace.map_or("full".to_owned(), |pace| {
         format!(

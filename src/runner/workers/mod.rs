@@ -1,15 +1,17 @@
 //! Drives the scheduler on a page's thread, with Web Workers and the browser's timers.
 
 pub(super) mod side;
+mod small_models;
 
 use std::cell::{Cell, RefCell};
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
 use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
 
 use web_time::Instant;
 
+use self::small_models::{Premade, Waiting};
 use super::handle::{Order, Outlets, Request};
 use super::options::Options;
 use super::scheduler::{Input, Scheduler};
@@ -29,6 +31,7 @@ struct State {
     began: Instant,
     /// A flag for each measurement that is out. A slice is short, and its result is needed, so it is left to end.
     cancelled: HashMap<TaskId, Rc<Cell<bool>>>,
+    premade: Waiting,
     awaits_tick: bool,
     is_dropped: bool,
 }
@@ -41,6 +44,7 @@ impl Driver {
             outlets,
             began: Instant::now(),
             cancelled: HashMap::new(),
+            premade: Waiting::default(),
             awaits_tick: false,
             is_dropped: false,
         }));
@@ -68,15 +72,26 @@ fn handle(shared: &Rc<RefCell<State>>, input: Input) {
         return;
     }
     let now = state.began.elapsed();
-    for output in state.scheduler.handle(input, now) {
-        match state.outlets.pass_on(output) {
-            Some(Order::Start(id, task)) => start(shared.clone(), state, id, task),
-            Some(Order::Cancel(id)) => state
-                .cancelled
-                .get(&id)
-                .into_iter()
-                .for_each(|flag| flag.set(true)),
-            None => {}
+    let mut inputs = VecDeque::from([input]);
+    while let Some(input) = inputs.pop_front() {
+        for output in state.scheduler.handle(input, now) {
+            match state.outlets.pass_on(output) {
+                Some(Order::Start(id, Task::Measure(asked)))
+                    if let Some(values) = state.premade.take(&asked) =>
+                {
+                    inputs.push_back(Input::Finished(
+                        id,
+                        TaskResult::Measured(Some(values.into())),
+                    ));
+                }
+                Some(Order::Start(id, task)) => start(shared.clone(), state, id, task),
+                Some(Order::Cancel(id)) => state
+                    .cancelled
+                    .get(&id)
+                    .into_iter()
+                    .for_each(|flag| flag.set(true)),
+                None => {}
+            }
         }
     }
     if let Some(tick) = state.scheduler.next_tick().filter(|_| !state.awaits_tick) {
@@ -95,11 +110,17 @@ fn start(shared: Rc<RefCell<State>>, state: &mut State, id: TaskId, task: Task) 
         state.cancelled.insert(id, flag.clone());
     }
     let mut result = None;
-    let hear = move |report: Report<TaskResult>| {
+    let hear = move |report: Report<(TaskResult, Vec<Premade>)>| {
         let result = match report {
             Report::Progress(_) => return,
             Report::Result(of_task) => return result = Some(of_task),
-            Report::Over => result.take().unwrap_or(TaskResult::Measured(None)),
+            Report::Over => {
+                let (result, premade) = result
+                    .take()
+                    .unwrap_or((TaskResult::Measured(None), Vec::new()));
+                shared.borrow_mut().premade.add(premade);
+                result
+            }
             Report::Crashed(cause) => TaskResult::Failed(Failure(cause)),
         };
         shared.borrow_mut().cancelled.remove(&id);
@@ -114,12 +135,11 @@ fn start(shared: Rc<RefCell<State>>, state: &mut State, id: TaskId, task: Task) 
 }
 
 fn run((task, Same(data)): (Task, Same<Dataset>)) {
-    let mut result = task.run(&data, &WebWorker(Instant::now()));
-    if let TaskResult::Trained(trained) = &mut result {
-        // Workers share no memory, so they cannot share a batch.
-        trained.useful_threads = 1;
-    }
-    worker::give(&result);
+    let worker = WebWorker(Instant::now());
+    worker::give(&match task {
+        Task::Train(slice) => small_models::train(slice, &data, &worker),
+        measurement => (measurement.run(&data, &worker), Vec::new()),
+    });
 }
 
 struct WebWorker(Instant);
