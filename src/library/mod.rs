@@ -15,6 +15,7 @@ use crate::data::{Dataset, Source, check_levels};
 use crate::experiment::{CORRECTIONS, Key, Overrides};
 use crate::history::{Record, RunKey, RunRecord};
 use crate::measure::Metric;
+use crate::platform::fs;
 use crate::runner::{self, Options};
 use crate::store::{self, RunFolder};
 use crate::train::Inputs;
@@ -48,11 +49,11 @@ impl Experiment {
         match path
             .to_str()
             .and_then(crate::experiment::presets::Preset::find)
-            .filter(|_| !path.is_file())
+            .filter(|_| !fs::is_file(path))
         {
             Some(preset) => Ok(Self(preset.experiment())),
             None => store::read_experiment(path).map(Self).map_err(
-                if path.is_file() {
+                if fs::is_file(path) {
                     ErrorKind::Experiment
                 } else {
                     ErrorKind::File

@@ -120,7 +120,7 @@ inTab(
     await tab.tapUntil([310, 745], "Keeping score");
     await tab.tapUntil([185, 437], "It fell to");
     await tab.tapUntil([310, 745], "Longer dreams");
-    assert.ok(tab.page.url().endsWith("#lesson-2/3"));
+    await tab.page.waitForURL(/#lesson-2\/3$/);
     await tab.tapUntil([185, 422], "Ten steps reach");
   },
   { viewport: { width: 1024, height: 768 }, hasTouch: true },
@@ -139,7 +139,7 @@ inTab("the link of a hand-in gives the same models on the desktop", async (tab) 
   await tab.press("PageDown");
   await tab.says("Design a wiring");
   await tab.download("hand-in.html", async () => {
-    await tab.click(185, 454);
+    await tab.click(185, 481);
     await tab.press("Enter");
   });
   const page = await tab.page.context().newPage();
