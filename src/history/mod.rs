@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 pub use moments::{next_moment, steady_moment};
 pub use provenance::{Build, Lost, Place};
 
-use crate::experiment::{Experiment, ExperimentError};
+use crate::experiment::{Experiment, ExperimentError, PatternName};
 use crate::kernel::Switches;
 use crate::measure::{Metric, Schedule, Sizes, Values};
 use crate::platform::transfer::as_parts;
@@ -285,6 +285,21 @@ impl Record {
     pub fn schedule(&self, arm: usize) -> Schedule {
         let plan = &self.plans[arm];
         schedule(plan, self.inputs.epoch_at(plan.end()), &self.inputs)
+    }
+
+    pub fn is_painted(&self, arm: usize) -> bool {
+        self.plans[arm].settings_at(u64::MAX).pattern == PatternName::Stencil
+    }
+
+    /// What painted stencils are held against: the spiral, or else the first arm that nobody painted.
+    pub fn usual_rival(&self) -> usize {
+        let rank = |&arm: &usize| {
+            (
+                self.plans[arm].start.pattern != PatternName::Spiral,
+                self.is_painted(arm),
+            )
+        };
+        (0..self.plans.len()).min_by_key(rank).unwrap_or(0)
     }
 
     /// The last epoch of the longest arm.

@@ -12,7 +12,7 @@ const FORMAT: i64 = 1;
 /// As for experiment files, since a file must be read to tell which of the two it is.
 pub(super) const MOST_BYTES: u64 = 64 << 20;
 /// The keys whose text is a name of the program's, in which letter case does not matter.
-const NAMING_KEYS: [&str; 4] = ["views", "lens", "arm", "show_me"];
+const NAMING_KEYS: [&str; 5] = ["views", "lens", "arm", "rival", "show_me"];
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -125,8 +125,10 @@ impl Lesson {
         let mut answers = outcomes.iter().filter_map(|outcome| outcome.answer);
         let rules = [
             (
-                arm.iter().all(|id| experiment.arm_index(id).is_some()),
-                format!("`arm` must be one of {ids}"),
+                arm.iter()
+                    .chain(&step.rival)
+                    .all(|id| experiment.arm_index(id).is_some()),
+                format!("`arm` and `rival` must be one of {ids}"),
             ),
             (
                 train_to.is_none_or(|epoch| (0.0..=epochs).contains(&epoch)),

@@ -7,7 +7,7 @@ use minijinja::value::Serde;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::{Lesson, Work};
+use super::{Lesson, StepWork, Work};
 use crate::experiment::View;
 use crate::history::Record;
 use crate::measure::Metric;
@@ -70,7 +70,8 @@ impl Evidence {
 
         let mut metrics = arm_table::main_metrics(record, &[Metric::Accuracy]);
         metrics.retain(|&metric| record.has_measured(metric));
-        let rows = arm_table::rows(record, &metrics, u64::MAX, Some(0));
+        let baseline = record.usual_rival();
+        let rows = arm_table::rows(record, &metrics, u64::MAX, Some(baseline));
         let experiment = crate::experiment::Experiment {
             view: View::Table,
             pace: None,
@@ -78,7 +79,7 @@ impl Evidence {
         };
         Self {
             figures,
-            table: Printed::new(record, &Vec::from_iter(&rows), &metrics, 0),
+            table: Printed::new(record, &Vec::from_iter(&rows), &metrics, baseline),
             seeds: experiment.seeds.clone(),
             fragment: link::of_experiment(&experiment, &record.inputs, link::Showing::default())
                 .ok(),
@@ -93,7 +94,7 @@ pub fn page(lesson: &Lesson, work: &Work, site: &str) -> Result<String, minijinj
         let link = work.evidence.as_ref().and_then(|evidence| Some(link::address(site, evidence.fragment.as_ref()?)));
         json!({
             "title": step.title,
-            "asks_for_work": step.asks_for_work(),
+            "asks_for_work": work.evidence.is_some() || !StepWork::default().completes(step),
             "ask": step.ask,
             "prediction": choice(work.prediction),
             "borne_out": choice(work.borne_out),

@@ -82,6 +82,8 @@ pub struct Step {
     pub lens: Option<crate::picture::Lens>,
     /// The id of the arm to select.
     pub arm: Option<String>,
+    /// And of the one that painted stencils are held against.
+    pub rival: Option<String>,
     #[serde(default, deserialize_with = "file::controls")]
     pub controls: Vec<&'static Setting>,
     pub task: Option<Task>,
@@ -122,13 +124,6 @@ pub struct Outcome {
     /// The choice, counted from 1, that this outcome bears out.
     pub answer: Option<usize>,
     pub say: String,
-}
-
-impl Step {
-    /// Whether there is more to do than to read it.
-    pub fn asks_for_work(&self) -> bool {
-        self.task.is_some() || self.train_to.is_some() || self.ask.is_some() || self.write.is_some()
-    }
 }
 
 impl Lesson {

@@ -8,6 +8,8 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::hand_in::Evidence;
 use super::{Lesson, Step};
+use crate::experiment::{Experiment, Setting};
+use crate::store::link;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -37,8 +39,9 @@ pub struct StepWork {
 }
 
 impl StepWork {
+    /// A step that only trains needs nothing of the student, since the next one trains as far.
     pub fn completes(&self, step: &Step) -> bool {
-        !step.asks_for_work()
+        (step.task.is_none() && step.ask.is_none() && step.write.is_none())
             || self.is_done && (step.write.is_none() || !self.written.trim().is_empty())
     }
 }
@@ -96,8 +99,28 @@ impl Bookmark {
         serde_json::to_string(self).expect("it has no maps whose keys could fail")
     }
 
-    pub fn from_json(json: &str) -> Result<Self, serde_json::Error> {
-        let bookmark: Self = serde_json::from_str(json)?;
+    /// `saved` is the experiment of the results. Its data may have travelled with them, to another folder.
+    pub fn from_json(json: &str, saved: &Experiment) -> Result<Self, serde_json::Error> {
+        let mut bookmark: Self = serde_json::from_str(json)?;
+        let data: Vec<_> = saved
+            .written_paths()
+            .into_iter()
+            .filter(|(setting, _)| setting.section() == "data")
+            .collect();
+        let steps = Arc::get_mut(&mut bookmark.lesson)
+            .into_iter()
+            .flat_map(|lesson| &mut lesson.steps);
+        for experiment in steps.flat_map(|step| &mut step.experiment) {
+            experiment.map_paths(|setting, path| {
+                let is_it = |(of, other): &&(&Setting, String)| {
+                    *of == setting && link::file_name(other) == link::file_name(path)
+                };
+                data.iter()
+                    .find(is_it)
+                    .map_or(path, |(_, moved)| moved)
+                    .to_owned()
+            });
+        }
         let steps = bookmark.lesson.steps.len();
         let fits = bookmark.step < steps && bookmark.work.steps.len() == steps;
         fits.then_some(bookmark)

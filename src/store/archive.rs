@@ -76,7 +76,12 @@ fn with_own_data(
         if setting.section() != "data" {
             return written.to_owned();
         }
-        let source = fs::canonicalize(written).unwrap_or_else(|_| written.into());
+        // Labels are looked for beside the name that was given, even if that is a symbolic link.
+        let source = match Path::new(written).file_name() {
+            Some(_) => fs::absolute(written),
+            None => fs::canonicalize(written),
+        };
+        let source = source.unwrap_or_else(|_| written.into());
         // Files from different folders may have one name.
         let folder = disk::folder_of(&source).to_owned();
         let place = folders

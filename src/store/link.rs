@@ -161,7 +161,7 @@ pub fn of_text(text: String, files: &[PathBuf], showing: Showing) -> Result<Stri
 }
 
 /// The last part of a path from any system. A link can name no folder, drive or server.
-fn file_name(path: &str) -> &str {
+pub fn file_name(path: &str) -> &str {
     let name = path.rsplit(['/', '\\', ':']).next().unwrap_or_default();
     if name.trim_matches('.').is_empty() {
         "unnamed"

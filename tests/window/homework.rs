@@ -67,6 +67,10 @@ fn a_hand_in_has_the_work_as_text_and_its_link_gives_the_same_models() {
     window.paint_and_train(&[[2, 0], [2, 1], [2, 2], [2, 3], [1, 2], [3, 2]]);
     window.wait_for_text("Your best stencil of 6 links");
     window.write("Rows, mostly.");
+    window.turn("Previous", 1);
+    assert!(!window.has(Role::RadioButton, "They tie"));
+    window.turn("Next", 2);
+    window.wait_for_text("Your best stencil of 6 links");
     window.settle();
     assert!(window.shows("Not yet done or answered: step 2."));
     let (record, path) = (window.rest(), place.path().join("mine.html"));

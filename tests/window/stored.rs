@@ -73,3 +73,54 @@ fn results_without_their_data_can_be_looked_at_in_every_tab() {
     window.wait_for_text("cannot be altered");
     assert_eq!(window.rest().epochs(), 20.0);
 }
+
+/// A browser made both files.
+#[test]
+fn the_first_format_of_links_archives_and_saved_lessons_opens() {
+    use rbmscope::internals::experiment::Experiment;
+    use rbmscope::internals::lesson::Bookmark;
+
+    let fixtures =
+        std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/sharing-1");
+    let (place, archive) = (tempfile::tempdir().unwrap(), fixtures.join("lesson.zip"));
+    let link = std::fs::read_to_string(fixtures.join("link.txt")).unwrap();
+    for (source, out) in [
+        (link.trim(), "linked"),
+        (archive.to_str().unwrap(), "again"),
+    ] {
+        let mut run = Command::new(env!("CARGO_BIN_EXE_rbmscope"));
+        run.current_dir(place.path())
+            .env("XDG_DATA_HOME", place.path());
+        assert!(
+            run.args(["run", source, "--out", out])
+                .output()
+                .unwrap()
+                .status
+                .success()
+        );
+    }
+    let model = rbmscope::Results::open(place.path().join("linked"))
+        .unwrap()
+        .model("main", 0)
+        .unwrap();
+    assert_eq!(model.links(), 4);
+
+    let mut zip = zip::ZipArchive::new(std::fs::File::open(archive).unwrap()).unwrap();
+    let manifest: serde_json::Value =
+        serde_json::from_reader(zip.by_name("run.json").unwrap()).unwrap();
+    let moved = Experiment::parse("format = 1\ndata.source = '/moved/rows.csv'").unwrap();
+    let bookmark = Bookmark::from_json(manifest["bookmark"].as_str().unwrap(), &moved).unwrap();
+    assert_eq!(
+        (bookmark.step, bookmark.work.steps[1].written.as_str()),
+        (1, "Because.")
+    );
+    assert_eq!(
+        bookmark
+            .lesson
+            .experiment_of(0, 0)
+            .unwrap()
+            .shared_settings()
+            .source,
+        "/moved/rows.csv"
+    );
+}

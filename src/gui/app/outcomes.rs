@@ -127,7 +127,7 @@ impl App {
         let stored = record
             .bookmark
             .as_deref()
-            .map(Bookmark::from_json)
+            .map(|json| Bookmark::from_json(json, &record.experiment))
             .transpose()
             .unwrap_or_else(|cause| {
                 self.notice = Some(Notice::Trouble(format!(

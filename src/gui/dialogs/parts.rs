@@ -43,7 +43,7 @@ pub fn buttons(ui: &mut Ui, names: &[&str]) -> Option<usize> {
             .chain(&["Cancel"])
             .enumerate()
             .map(|(place, name)| {
-                ui.add(egui::Button::new(*name).selected(place == 0))
+                ui.add(egui::Button::new(*name).selected(place == 0 && !names.is_empty()))
                     .clicked()
             })
             .collect::<Vec<bool>>()

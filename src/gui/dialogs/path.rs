@@ -25,7 +25,16 @@ impl PathDialog {
         let arm = scene.map(|scene| scene.key().arm).unwrap_or_default();
         let name = match file_action {
             FileAction::SaveFolder => "results".to_owned(),
-            FileAction::SaveArchive => "results.zip".to_owned(),
+            FileAction::SaveArchive => {
+                let stem =
+                    scene.map(|scene| crate::store::file_stem(&scene.record.experiment.name));
+                format!(
+                    "{}.zip",
+                    stem.filter(|stem| !stem.is_empty())
+                        .as_deref()
+                        .unwrap_or("results")
+                )
+            }
             FileAction::HandIn => "hand-in.html".to_owned(),
             FileAction::SaveExperiment => "experiment.toml".to_owned(),
             FileAction::SaveModel => format!("{arm}.npz"),

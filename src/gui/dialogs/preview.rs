@@ -189,10 +189,17 @@ impl Preview {
             ui.strong(format!("{} ({})", sample.counts, format.name()));
             tiles(ui, wake, sample, &mut self.tiles);
             ui.label(sample.classes.as_deref().unwrap_or("There are no labels."));
-            sample
-                .findings
-                .iter()
-                .for_each(|finding| _ = ui.label(&finding.text));
+            for finding in &sample.findings {
+                // Training on such columns as they are learns next to nothing.
+                let is_grave = finding.key == Some(Key::PerColumn)
+                    && !self.experiment.shared_settings().per_column;
+                let colour = if is_grave {
+                    ui.visuals().warn_fg_color
+                } else {
+                    ui.visuals().text_color()
+                };
+                ui.colored_label(colour, &finding.text);
+            }
         }
         if let Some(glance) = self
             .glance

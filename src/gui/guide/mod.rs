@@ -145,9 +145,9 @@ impl Guide {
         self.at.lesson.experiment_of(place, round)
     }
 
-    /// Does the step again with other random numbers. Arms that the student added come along.
-    fn use_seeds(&self, round: u64, session: &mut Session) {
-        let Some(mut experiment) = self.at.lesson.experiment_of(self.at.step, round) else {
+    /// Begins a step afresh. With `keeps_arms`, those that the student added come along.
+    fn begin_step(&self, place: usize, round: u64, keeps_arms: bool, session: &Session) {
+        let Some(mut experiment) = self.at.lesson.experiment_of(place, round) else {
             return;
         };
         let added = session
@@ -157,11 +157,13 @@ impl Guide {
             .arms
             .iter()
             .skip(experiment.arms.len());
-        experiment
-            .arms
-            .extend(added.filter(|arm| arm.from.is_none()).cloned());
+        experiment.arms.extend(
+            added
+                .filter(|arm| keeps_arms && arm.from.is_none())
+                .cloned(),
+        );
         let step = Departure::Step {
-            place: self.at.step,
+            place,
             round,
             experiment: Box::new(experiment),
         };
@@ -169,18 +171,17 @@ impl Guide {
     }
 
     fn go_to(&mut self, place: usize, session: &mut Session) {
-        let goes_on = place > self.at.step
-            && self.at.lesson.origin_of(place) == self.at.lesson.origin_of(self.at.step);
-        if goes_on {
+        let is_same_run = self.at.lesson.origin_of(place) == self.at.lesson.origin_of(self.at.step);
+        if is_same_run && place > self.at.step {
             self.turn_to(place, self.at.round);
             self.enter(session);
-        } else if let Some(experiment) = self.at.lesson.experiment_of(place, self.at.round) {
-            let step = Departure::Step {
+        } else {
+            self.begin_step(
                 place,
-                round: self.at.round,
-                experiment: Box::new(experiment),
-            };
-            session.scene.actions.push(Action::Leave(step));
+                self.at.round,
+                is_same_run && self.at.lesson.hand_in,
+                session,
+            );
         }
     }
 
@@ -204,6 +205,7 @@ impl Guide {
             scene.selected.arm = arm;
         }
         (session.panels.network.dreams, session.panels.slow_motion) = Default::default();
+        session.panels.wiring.ranking.rival = self.step().rival.clone();
         session.scene.in_lesson = true;
         self.inform(session);
         session.send(Command::Pace(None));

@@ -98,8 +98,13 @@ impl Guide {
         if (ui.add_enabled(has_name, wide_button(ui, "Begin")).clicked() || is_entered) && has_name
         {
             Arc::make_mut(&mut self.at.work).is_name_fixed = true;
-            self.use_seeds(self.at.work.own_round(), session);
+            self.begin_step(self.at.step, self.at.work.own_round(), false, session);
         }
+        let leaves = ui.small_button("Leave the lesson").clicked();
+        session
+            .scene
+            .actions
+            .extend(leaves.then_some(Action::Leave(Departure::LeaveLesson)));
     }
 
     fn name_field(&mut self, ui: &mut Ui) -> egui::Response {
@@ -213,6 +218,13 @@ impl Guide {
         let is_open = reading.outcome.is_none()
             && (self.stop_for(session).is_some() || step.train_to.is_none())
             && !session.scene.update.playing;
+        // Its prediction has been recorded, and the result would be the same.
+        let work = &self.at.work.steps[self.at.step];
+        if lesson.seeds_from_name && !work.told.is_empty() {
+            return self.guess = work
+                .prediction
+                .filter(|&choice| (1..=step.choices.len()).contains(&choice));
+        }
         let Some(question) = step.ask.as_ref().filter(|_| is_open) else {
             return;
         };
@@ -334,7 +346,7 @@ impl Guide {
                 .clicked()
         {
             self.work().other_seeds += 1;
-            self.use_seeds(self.at.round + 1, session);
+            self.begin_step(self.at.step, self.at.round + 1, true, session);
         }
         let is_over = self.is_over(session);
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
@@ -355,6 +367,8 @@ impl Guide {
                 Some(name) => {
                     button("Next lesson").then(|| Action::Leave(Departure::Open(name.into())))
                 }
+                // It would be taken for the way to hand in.
+                None if self.at.lesson.hand_in => None,
                 None => button("Finish").then_some(Action::Leave(Departure::LeaveLesson)),
             };
             session.scene.actions.extend(action);

@@ -1,6 +1,5 @@
 //! Painted stencils, ranked with a rival, and each one's verdict against it.
 
-use crate::experiment::PatternName;
 use crate::history::Record;
 use crate::history::summary::Difference;
 use crate::measure::Metric;
@@ -30,22 +29,6 @@ pub struct Attempts {
     pub rival: usize,
     /// The best first.
     pub entries: Vec<Entry>,
-}
-
-pub fn is_attempt(record: &Record, arm: usize) -> bool {
-    record.plans[arm].settings_at(u64::MAX).pattern == PatternName::Stencil
-}
-
-/// The spiral, or else the first arm that nobody painted.
-pub fn usual_rival(record: &Record) -> usize {
-    let pattern = |&arm: &usize| record.plans[arm].start.pattern;
-    let rank = |arm: &usize| {
-        (
-            pattern(arm) != PatternName::Spiral,
-            is_attempt(record, *arm),
-        )
-    };
-    (0..record.plans.len()).min_by_key(rank).unwrap_or(0)
 }
 
 impl Attempts {
@@ -78,7 +61,7 @@ impl Attempts {
                 .map(|point| point.spread.mean),
             verdict: (arm != rival).then(|| verdict(arm)),
         };
-        let arms = (0..record.plans.len()).filter(|&arm| arm == rival || is_attempt(record, arm));
+        let arms = (0..record.plans.len()).filter(|&arm| arm == rival || record.is_painted(arm));
         let mut entries: Vec<Entry> = arms.map(entry).collect();
         let badness = |entry: &Entry| entry.score.map_or(f64::INFINITY, |score| -sign * score);
         entries.sort_by(|a, b| badness(a).total_cmp(&badness(b)));
@@ -118,7 +101,7 @@ mod tests {
             measure(&mut record, run, Metric::Nll, &[(1.0, value)]);
             Arc::make_mut(&mut record.runs[run]).status = Status::Finished;
         }
-        let attempts = Attempts::of(&record, usual_rival(&record));
+        let attempts = Attempts::of(&record, record.usual_rival());
         let ranked: Vec<_> = attempts
             .entries
             .iter()

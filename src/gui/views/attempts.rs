@@ -4,7 +4,7 @@ use egui::{Button, Grid, RichText, Role, ScrollArea, Sense, Ui, Vec2};
 
 use super::{show_beside, show_metric};
 use crate::gui::action::DisplayChange;
-use crate::gui::models::attempts::{Attempts, Entry, Verdict, is_attempt, usual_rival};
+use crate::gui::models::attempts::{Attempts, Entry, Verdict};
 use crate::gui::scene::{Same, Scene};
 use crate::gui::theme::{arm_colour, colour};
 use crate::gui::widgets::{cells, choose, named};
@@ -19,7 +19,7 @@ const THUMBNAIL: f32 = 40.0;
 #[derive(Default)]
 pub struct Ranking {
     /// The id of an arm; `None` is the usual one.
-    rival: Option<String>,
+    pub rival: Option<String>,
     /// With the record that it is of, whose arms may since have changed.
     attempts: Latest<(Same<Record>, usize), (Same<Record>, Attempts)>,
 }
@@ -32,7 +32,7 @@ impl Ranking {
             .rival
             .as_ref()
             .and_then(|id| scene.record.experiment.arm_index(id));
-        let mut rival = chosen.unwrap_or_else(|| usual_rival(&scene.record));
+        let mut rival = chosen.unwrap_or_else(|| scene.record.usual_rival());
         ui.horizontal(|ui| {
             ui.heading("Your attempts, against");
             if choose(
@@ -76,9 +76,20 @@ impl Ranking {
             }
         });
         let list = |ui: &mut Ui| {
-            ["", "", "Arm", "Links", attempts.metric.label(), "Verdict"]
-                .into_iter()
-                .for_each(|heading| _ = ui.weak(heading));
+            [
+                "",
+                "",
+                "Arm",
+                "Links",
+                if attempts.metric.is_nll() {
+                    "NLL"
+                } else {
+                    "Score"
+                },
+                "Verdict",
+            ]
+            .into_iter()
+            .for_each(|heading| _ = ui.weak(heading));
             ui.end_row();
             let rows = (1..)
                 .zip(&attempts.entries)
@@ -87,9 +98,9 @@ impl Ranking {
         };
         let grid = Grid::new("attempts")
             .min_col_width(12.0)
-            .spacing([12.0, 4.0]);
+            .spacing([8.0, 4.0]);
         ScrollArea::both()
-            .auto_shrink(false)
+            .auto_shrink([false, true])
             .show(ui, |ui| grid.show(ui, list).inner)
             .inner
     }
@@ -134,7 +145,7 @@ fn row(
         Some(Verdict::Unknown) => "none".to_owned(),
     });
     ui.end_row();
-    let is_painted = is_attempt(record, entry.arm);
+    let is_painted = record.is_painted(entry.arm);
     (thumbnail.on_hover_text("Put it on the sheet.").clicked() && (is_painted || !links.is_empty()))
         .then_some(entry.arm)
 }

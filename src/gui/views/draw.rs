@@ -88,7 +88,14 @@ impl Draw {
         });
         for (grid, title) in [
             (pad, "Draw here, or Clear first. Blue is hidden"),
-            (completed, "Completed"),
+            (
+                completed,
+                if self.sketch.contains(&None) {
+                    "Completed"
+                } else {
+                    "Nothing is hidden: use Hide, or Hide all"
+                },
+            ),
         ] {
             caption(ui, grid.origin - vec2(0.0, 4.0), Align2::LEFT_BOTTOM, title);
         }

@@ -10,7 +10,6 @@ use crate::data::ImageShape;
 use crate::experiment::{Edit, Key, Overrides, PatternName, Revision, RuleName, Settings};
 use crate::gui::action::{Action, Dialog, DisplayChange, Focus};
 use crate::gui::file_action::FileAction;
-use crate::gui::models::attempts::is_attempt;
 use crate::gui::scene::Scene;
 use crate::gui::theme::{ACCENT, HIGHLIGHT};
 use crate::gui::widgets::{TileGrid, key_cursor, named};
@@ -38,7 +37,7 @@ pub struct Wiring {
     unit: usize,
     brushes: [Brush; 2],
     undo: Vec<Undo>,
-    ranking: Ranking,
+    pub ranking: Ranking,
 }
 
 impl Wiring {
@@ -378,7 +377,7 @@ fn offsets(canvas: Canvas, pixels: &BTreeSet<usize>) -> Vec<[i32; 2]> {
 
 /// A new arm with the settings shown, and this stencil as its fixed mask.
 pub fn stencil_arm(scene: &Scene, offsets: Vec<[i32; 2]>) -> Revision {
-    let earlier = (0..scene.record.plans.len()).filter(|&arm| is_attempt(&scene.record, arm));
+    let earlier = (0..scene.record.plans.len()).filter(|&arm| scene.record.is_painted(arm));
     let name = format!("Attempt {}", earlier.count() + 1);
     let painted = Settings {
         pattern: PatternName::Stencil,
