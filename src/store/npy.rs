@@ -98,8 +98,10 @@ impl<W: Write + Seek> NpzWriter<W> {
     ) -> ZipResult<()> {
         let bytes = shape.iter().product::<usize>() as u64 * size_of::<T>() as u64;
         let needs_zip64 = bytes + 1024 > u64::from(u32::MAX);
-        let options =
-            SimpleFileOptions::default().compression_method(zip::CompressionMethod::Stored);
+        // A zip file names the system that wrote it, and a model's bytes must be the same on all.
+        let options = SimpleFileOptions::default()
+            .system(zip::System::Unix)
+            .compression_method(zip::CompressionMethod::Stored);
         self.0
             .start_file(format!("{name}.npy"), options.large_file(needs_zip64))?;
         Ok(write(&mut self.0, shape, values)?)
