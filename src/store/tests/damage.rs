@@ -215,6 +215,8 @@ fn stale_or_edited_files_are_named_and_made_again() {
                 .collect(),
         ),
     ] {
+        // With the system's own separator, as in the notice.
+        let path: std::path::PathBuf = path.components().collect();
         std::fs::write(&path, bytes).unwrap();
         assert!(
             stored.open().notices[0].starts_with(path.to_str().unwrap()),
