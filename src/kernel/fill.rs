@@ -176,7 +176,7 @@ impl Band<'_> {
 
 /// Half a tile of weights, in steps. What does not fit wraps, and the reach then rejects the step.
 #[inline(always)]
-#[expect(
+#[allow(
     clippy::disallowed_methods,
     reason = "the product is exact, fused or not"
 )]

@@ -29,6 +29,10 @@ pub(super) fn fraction_product<S: Simd>(simd: S, a: Shorts<S>, b: Shorts<S>) -> 
     if let Some(product) = x86::fraction_product(simd, a, b) {
         return product;
     }
+    #[cfg(target_feature = "simd128")]
+    if let Some(product) = wasm::fraction_product(simd, a, b) {
+        return product;
+    }
     let ((low, high), half) = (a.widening_mul(b), i32x16::splat(simd, 1 << 14));
     ((low + half) >> 15).narrow((high + half) >> 15)
 }
@@ -103,6 +107,28 @@ mod x86 {
             Level::Avx2(avx2) => cast(with_avx2(avx2, cast(a), cast(b))),
             _ => return None,
         };
+        Some(Shorts::load_array(simd, product))
+    }
+}
+
+/// So has WebAssembly.
+#[cfg(target_feature = "simd128")]
+mod wasm {
+    use std::arch::wasm32::i16x8_q15mulr_sat;
+
+    use fearless_simd::{i16x8, prelude::*};
+
+    use super::Shorts;
+
+    #[inline(always)]
+    pub fn fraction_product<S: Simd>(simd: S, a: Shorts<S>, b: Shorts<S>) -> Option<Shorts<S>> {
+        let (a, b, mut product) = (a.to_array(), b.to_array(), [0; super::SHORTS]);
+        for start in [0, 8, 16, 24] {
+            let a = i16x8::from_slice(simd, &a[start..start + 8]);
+            let b = i16x8::from_slice(simd, &b[start..start + 8]);
+            let part: i16x8<S> = i16x8_q15mulr_sat(a.into(), b.into()).simd_into(simd);
+            part.store_slice(&mut product[start..start + 8]);
+        }
         Some(Shorts::load_array(simd, product))
     }
 }
