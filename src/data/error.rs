@@ -368,6 +368,7 @@ pub enum Cause {
     ConnectionCut,
     #[error(transparent)]
     Http(Box<dyn std::error::Error + Send + Sync>),
+    #[cfg(target_family = "wasm")]
     #[error(
         "only the desktop program downloads it; here, use the built-in digits, or drop its files on the page"
     )]
