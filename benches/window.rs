@@ -259,6 +259,6 @@ fn main() -> Result<()> {
     commands()?;
     frames()?;
     opening_frames(View::Overview)?;
-    opening_frames(View::Evolution)?;
+    opening_frames(View::MaskEvolution)?;
     history()
 }

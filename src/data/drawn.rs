@@ -1,21 +1,19 @@
-//! Pictures that are written into the experiment itself, with `#` for a pixel that is on and `.` for one that is off.
+//! Images that are written into the experiment itself, with `#` for a pixel that is on and `.` for one that is off.
 
 use super::numbers::Numbers;
 use super::raw::Raw;
 
 #[derive(Debug, thiserror::Error)]
 pub enum DrawingError {
-    #[error(
-        "`data.drawings` has no picture; for a file or a folder named drawn, write \"./drawn\""
-    )]
+    #[error("`data.drawings` has no image; for a file or a folder named drawn, write \"./drawn\"")]
     Empty,
-    #[error("picture {picture} of `data.drawings` has “{letter}”; write # for on and . for off")]
-    Letter { picture: usize, letter: char },
+    #[error("image {image} of `data.drawings` has “{letter}”; write # for on and . for off")]
+    Letter { image: usize, letter: char },
     #[error(
-        "picture {picture} of `data.drawings` is not {width} wide and {height} high, as the first is; put an empty line between pictures"
+        "image {image} of `data.drawings` is not {width} wide and {height} high, as the first is; put an empty line between images"
     )]
     Size {
-        picture: usize,
+        image: usize,
         width: usize,
         height: usize,
     },
@@ -26,23 +24,23 @@ pub(super) fn images(text: &str) -> Result<Raw, DrawingError> {
         .lines()
         .map(|line| line.split_whitespace().collect())
         .collect();
-    let pictures: Vec<&[String]> = lines
+    let images: Vec<&[String]> = lines
         .split(String::is_empty)
         .filter(|lines| !lines.is_empty())
         .collect();
-    let first = pictures.first().ok_or(DrawingError::Empty)?;
+    let first = images.first().ok_or(DrawingError::Empty)?;
     let (width, height, mut levels) = (first[0].chars().count(), first.len(), Vec::new());
-    for (picture, lines) in (1..).zip(pictures) {
+    for (image, lines) in (1..).zip(images) {
         for letter in lines.iter().flat_map(|line| line.chars()) {
             levels.push(match letter {
                 '#' | 'x' | 'X' | '1' => 1,
                 '.' | '0' => 0,
-                _ => return Err(DrawingError::Letter { picture, letter }),
+                _ => return Err(DrawingError::Letter { image, letter }),
             });
         }
         if lines.len() != height || lines.iter().any(|line| line.len() != width) {
             return Err(DrawingError::Size {
-                picture,
+                image,
                 width,
                 height,
             });
@@ -54,26 +52,22 @@ pub(super) fn images(text: &str) -> Result<Raw, DrawingError> {
     })
 }
 
-/// The value of `data.drawings` that holds these pictures.
-pub fn drawings_text(pictures: &[Vec<bool>], width: usize) -> String {
+/// The value of `data.drawings` that holds these images.
+pub fn drawings_text(images: &[Vec<bool>], width: usize) -> String {
     let line = |pixels: &[bool]| {
         pixels
             .iter()
             .map(|&on| if on { '#' } else { '.' })
             .collect::<String>()
     };
-    let picture = |pixels: &Vec<bool>| {
+    let image = |pixels: &Vec<bool>| {
         pixels
             .chunks(width)
             .map(line)
             .collect::<Vec<_>>()
             .join("\n")
     };
-    pictures
-        .iter()
-        .map(picture)
-        .collect::<Vec<_>>()
-        .join("\n\n")
+    images.iter().map(image).collect::<Vec<_>>().join("\n\n")
 }
 
 #[cfg(test)]
@@ -99,15 +93,12 @@ mod tests {
 
     #[test]
     fn drawings_read_the_same_however_they_are_spaced_and_faults_name_the_picture() {
-        let pictures = [[1, 0, 0, 1, 1, 0], [0, 0, 1, 0, 1, 1]];
-        let written = drawings_text(
-            &pictures.map(|picture| picture.map(|on| on == 1).to_vec()),
-            3,
-        );
+        let images = [[1, 0, 0, 1, 1, 0], [0, 0, 1, 0, 1, 1]];
+        let written = drawings_text(&images.map(|image| image.map(|on| on == 1).to_vec()), 3);
         let expected = (
             3,
-            pictures
-                .map(|picture| picture.map(|on| on as f32).to_vec())
+            images
+                .map(|image| image.map(|on| on as f32).to_vec())
                 .to_vec(),
         );
         for text in [
@@ -117,10 +108,10 @@ mod tests {
             assert_eq!(load(text).unwrap(), expected);
         }
         for (text, words) in [
-            ("#.\n\n#", "picture 2"),
-            ("#.\n#", "picture 1"),
+            ("#.\n\n#", "image 2"),
+            ("#.\n#", "image 1"),
             ("#é", "“é”"),
-            (" ", "no picture"),
+            (" ", "no image"),
         ] {
             assert!(load(text).unwrap_err().contains(words), "{text}");
         }

@@ -45,7 +45,7 @@ pub static PRESETS: &[Preset] = presets! {
         "fair-race-thesis" "" ["seeds=1" "epochs=4" "measure.refine=false"]
         "patterns" "" []
     }
-    "Can a network find its wiring?" {
+    "Can a model find its wiring?" {
         "ncg" "" []
         "ncg-bars" "" []
         "budget-race" "" ["seeds=1" "epochs=7"]

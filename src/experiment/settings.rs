@@ -147,7 +147,7 @@ settings! {
     Temperature "data.temperature" temperature: f64 = 2.5, Shared, number([0.01, 1e6], [1.0, 5.0]),
         "Temperature" "T" "The lattice is ordered below 2.27, and ever noisier above.";
     Drawings "data.drawings" drawings: Option<String> = None, Shared, Kind::Text,
-        "Drawings" "" "For the source \"drawn\": pictures of # and . with an empty line between them.";
+        "Drawings" "" "For the source \"drawn\": images of # and . with an empty line between them.";
     Test "data.test" test: Option<String> = None, Shared, Kind::Path,
         "Test data" "" "Rows to test on, for a source without a test set of its own.";
     Rows "data.rows" rows: Option<usize> = None, Shared, whole([1, 1 << 31], [10, 60_000]), auto true,
@@ -250,7 +250,7 @@ settings! {
     Replicas "train.replicas" replicas: usize = 10, Live, whole([2, 1000], [2, 50]),
         "Replicas" "R" "The copies of each chain, at temperatures from independent pixels to the model. Add more if swaps are rare.";
     Centering "train.centering" centering: bool = false, Live, Kind::Flag,
-        "Centring" "" "Take each unit's mean out of the gradient, which allows a higher learning rate.";
+        "Centering" "" "Take each unit's mean out of the gradient, which allows a higher learning rate.";
     Momentum "train.momentum" momentum: f64 = 0.0, Live, number([0.0, 0.999], [0.0, 0.99]),
         "Momentum" "μ" "The share of the last update that is repeated.";
     Decay "train.decay" decay: f64 = 0.0, Live, number([0.0, ANY], [0.0, 0.1]),

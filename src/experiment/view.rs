@@ -26,21 +26,21 @@ macro_rules! views {
 }
 
 views! {
-    Overview "overview" "Overview" "Every arm's wiring, filters and samples at a glance.",
+    Overview "overview" "Overview" "Every arm's mask, filters and samples at a glance.",
     #[default]
     Watch "watch" "Watch" "The filters, the mask and the samples of the selected run.",
-    Evolution "mask-evolution" "Mask evolution" "How the selected run's links are born, live and die.",
+    MaskEvolution "mask-evolution" "Mask evolution" "How the selected run's links are born, live and die.",
     Network "network" "Network" "A small model, whole: every link, and the probability of every image.",
     SlowMotion "slow-motion" "Slow motion" "One real batch, term by term.",
-    Wiring "wiring" "Paint wiring" "Paint a stencil or one unit's links; load, save and reuse masks.",
+    PaintWiring "wiring" "Paint wiring" "Paint a stencil or one unit's links; load, save and reuse masks.",
     Draw "draw" "Draw" "Draw or hide part of an image, and watch the model complete and classify it.",
     Mistakes "mistakes" "Mistakes" "Which classes are taken for which, and the images that are misread.",
     Table "table" "Table" "Every arm's figures over its seeds, and sweeps of one setting.",
     Samples "samples" "Samples" "Images that the model generates, each beside its nearest training row.",
-    Compare "side-by-side" "Side by side" "Two runs, or two moments of one, with their units matched.",
+    SideBySide "side-by-side" "Side by side" "Two runs, or two moments of one, with their units matched.",
     AgainstLinks "against-links" "Against links" "Every arm's accuracy and NLL against its number of links.",
     Likelihood "likelihood" "Likelihood" "Every estimator of the NLL on this moment, and where the probability lies.",
-    Data "data" "Data" "The training pictures, and which pixels go together in them.",
+    Data "data" "Data" "The training images, and which pixels go together in them.",
     Filters "filters" "Filters" "Each hidden unit's weights, in the image's shape.",
     Mask "mask" "Mask" "Which links are present, and which pixels go together.",
     Inspector "inspector" "Inspector" "The unit, pixel or link that is pinned.",

@@ -7,8 +7,9 @@ use super::panels::{SettingsPanel, Thumbnails, Timeline, arms, tabs};
 use super::scene::Scene;
 use super::theme::HIGHLIGHT;
 use super::views::{
-    AgainstLinks, Compare, Curves, DataView, Draw, Filters, Histograms, Inspector, Likelihood,
-    MaskEvolution, MaskView, Mistakes, Network, Overview, SamplesView, SlowMotion, Table, Wiring,
+    AgainstLinks, Curves, DataView, Draw, Filters, Histograms, Inspector, Likelihood,
+    MaskEvolution, MaskView, Mistakes, Network, Overview, PaintWiring, SamplesView, SideBySide,
+    SlowMotion, Table,
 };
 use super::widgets::place;
 use crate::experiment::View;
@@ -31,9 +32,9 @@ pub struct Panels {
     pub curves: Curves,
     histograms: Histograms,
     inspector: Inspector,
-    compare: Compare,
+    side_by_side: SideBySide,
     table: Table,
-    pub wiring: Wiring,
+    pub wiring: PaintWiring,
     pub likelihood: Likelihood,
     mistakes: Mistakes,
     draw: Draw,
@@ -54,7 +55,7 @@ impl Panels {
     pub fn other_runs_on_screen(&self, scene: &Scene) -> Vec<usize> {
         let shown = match scene.tab {
             _ if scene.is_plain() && self.is_overview_shown => self.overview.on_screen.clone(),
-            View::Compare => vec![self.compare.other_run(scene)],
+            View::SideBySide => vec![self.side_by_side.other_run(scene)],
             View::Overview => self.overview.on_screen.clone(),
             _ => Vec::new(),
         };
@@ -92,7 +93,7 @@ impl Panels {
             .frame(page(ui))
             .show(ui, |ui| tabs(ui, scene));
         // That tab is full of plots of its own.
-        if scene.tab != View::Evolution {
+        if scene.tab != View::MaskEvolution {
             self.curves_panel(ui, scene);
         }
         CentralPanel::default()
@@ -237,9 +238,9 @@ impl Panels {
             (View::Filters, Some(snapshot)) => self.filters.ui(ui, scene, &snapshot),
             (View::Mask, Some(snapshot)) => self.mask.ui(ui, scene, &snapshot),
             (View::Samples, Some(snapshot)) => self.samples.ui(ui, scene, &snapshot),
-            (View::Evolution, Some(snapshot)) => self.evolution.ui(ui, scene, &snapshot),
-            (View::Compare, Some(snapshot)) => self.compare.ui(ui, scene, &snapshot),
-            (View::Wiring, Some(snapshot)) => self.wiring.ui(ui, scene, &snapshot),
+            (View::MaskEvolution, Some(snapshot)) => self.evolution.ui(ui, scene, &snapshot),
+            (View::SideBySide, Some(snapshot)) => self.side_by_side.ui(ui, scene, &snapshot),
+            (View::PaintWiring, Some(snapshot)) => self.wiring.ui(ui, scene, &snapshot),
             (View::Likelihood, Some(snapshot)) => self.likelihood.ui(ui, scene, &snapshot),
             (View::Network, Some(snapshot)) => self.network.ui(ui, scene, &snapshot),
             (View::Draw, Some(snapshot)) => self.draw.ui(ui, scene, &snapshot),

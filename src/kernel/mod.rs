@@ -5,7 +5,7 @@
 
 mod activation;
 mod bits;
-mod centring;
+mod centering;
 mod chains;
 mod coarse_inputs;
 mod energy;
@@ -29,7 +29,7 @@ mod update;
 
 pub use activation::{Activation, sigmoid, softplus};
 pub use bits::{BitRows, ones};
-pub use centring::Centring;
+pub use centering::Centering;
 pub use chains::Chains;
 pub use enumerate::{Enumeration, log_sum_exp};
 pub use grid::{

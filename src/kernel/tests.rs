@@ -239,7 +239,7 @@ proptest! {
             let (mut w, mut a, mut s, mut v) = (case.weights.clone(), case.mask.clone(), strength.clone(), velocity.clone());
             let mut flips = Some(Counts::zeros(hidden, visible));
             let update = LinkUpdate {
-                isa, phases: &phases, rates, centring: None, weights: &mut w, velocity: momentum.then_some(&mut v), mask: &mut a,
+                isa, phases: &phases, rates, centering: None, weights: &mut w, velocity: momentum.then_some(&mut v), mask: &mut a,
                 flips: &mut flips, pixels, parallel,
             };
             let step = NcgStep { rate: 0.5, on_at: 0.55, off_below: 0.45 };

@@ -6,7 +6,7 @@ use fearless_simd::{dispatch, mask32x16, prelude::*};
 use rayon::prelude::*;
 
 use super::bits::{low_bits, ones_of_word};
-use super::centring::{Centring, Shifts};
+use super::centering::{Centering, Shifts};
 use super::grid::{Cell, Counts, Grid, Mask, TILE, Tile};
 use super::lanes::{Floats, Isa, LANES, Presence, with_quarters};
 use super::phases::{BAND, Phases};
@@ -77,7 +77,7 @@ pub struct LinkUpdate<'a> {
     pub isa: Isa,
     pub phases: &'a Phases,
     pub rates: Rates,
-    pub centring: Option<Centring<'a>>,
+    pub centering: Option<Centering<'a>>,
     pub weights: &'a mut Grid,
     /// Without it there is no momentum.
     pub velocity: Option<&'a mut Grid>,
@@ -115,8 +115,8 @@ impl LinkUpdate<'_> {
             .flips
             .as_mut()
             .map(|grid| grid.cells.chunks_mut(visible));
-        let centring = self.centring.as_ref();
-        let mut all_shifts = centring.map_or_else(Vec::new, Centring::blocks);
+        let centering = self.centering.as_ref();
+        let mut all_shifts = centering.map_or_else(Vec::new, Centering::blocks);
         let mut shifts = all_shifts.iter_mut();
         let blocks = self
             .weights
@@ -131,7 +131,7 @@ impl LinkUpdate<'_> {
             velocity: velocity.as_mut().and_then(Iterator::next),
             scores: scores.next().unwrap_or_default(),
             flips: flips.as_mut().and_then(Iterator::next).unwrap_or_default(),
-            centring: centring.zip(shifts.next()),
+            centering: centering.zip(shifts.next()),
         });
         let update = |mut block: Block<'_>| {
             dispatch!(isa.0, simd => with_quarters!(hidden - block.tile * TILE, N => {
@@ -148,8 +148,8 @@ impl LinkUpdate<'_> {
                 .map(update)
                 .fold(Switches::default(), std::ops::Add::add)
         };
-        if let Some(centring) = self.centring {
-            centring.shift_biases(&all_shifts);
+        if let Some(centering) = self.centering {
+            centering.shift_biases(&all_shifts);
         }
         switches
     }
@@ -164,7 +164,7 @@ struct Block<'a> {
     velocity: Option<&'a mut [Tile]>,
     scores: &'a mut [Tile],
     flips: &'a mut [[u16; TILE]],
-    centring: Option<(&'a Centring<'a>, &'a mut Shifts)>,
+    centering: Option<(&'a Centering<'a>, &'a mut Shifts)>,
 }
 
 impl Block<'_> {
@@ -182,7 +182,7 @@ impl Block<'_> {
         for first in (0..self.weights.len()).step_by(BAND) {
             let band = first..self.weights.len().min(first + BAND);
             // Without a gradient or decay, nothing happens to a link.
-            let moving = if only_gradient && self.centring.is_none() {
+            let moving = if only_gradient && self.centering.is_none() {
                 phases.lit(band.clone())
             } else {
                 low_bits(band.len())
@@ -192,9 +192,9 @@ impl Block<'_> {
                 self.scores.get(band.clone()).unwrap_or_default(),
             ];
             phases.sum_band::<S, N>(simd, self.tile, first, moving, ahead, &mut sums);
-            if let Some((centring, shifts)) = &mut self.centring {
+            if let Some((centering, shifts)) = &mut self.centering {
                 let links = (self.tile, first, &self.mask[band.clone()]);
-                centring.centre::<S, N>(simd, links, (&mut sums, scale), shifts);
+                centering.center::<S, N>(simd, links, (&mut sums, scale), shifts);
             }
             let scored = if R::HAS_SCORES {
                 moving & low_bits(pixels.saturating_sub(first))

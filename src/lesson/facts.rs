@@ -28,7 +28,7 @@ pub struct Doings {
     pub pinned_pixel: Option<usize>,
     /// The one in the Network view. Words get its energy in its place.
     #[serde(skip)]
-    pub picture: Vec<bool>,
+    pub image: Vec<bool>,
     /// The latest NLL from each estimator of the Likelihood view.
     pub estimates: std::collections::BTreeMap<String, f64>,
 }
@@ -42,7 +42,7 @@ impl Facts {
         facts["before"] = before.clone();
         facts["entropy"] = json!(record.inputs.data.entropy);
         facts["student"] = json!(doings);
-        facts["student"]["picture"] = picture(record, &doings.picture);
+        facts["student"]["image"] = image(record, &doings.image);
         facts[SEEDS_NOTE] = json!(seeds_note(record));
         Self(facts)
     }
@@ -87,25 +87,23 @@ fn seeds_note(record: &Record) -> String {
         .collect()
 }
 
-/// The two sums of a picture's free energy under the first model.
-fn picture(record: &Record, picture: &[bool]) -> Value {
+/// The two sums of an image's free energy under the first model.
+fn image(record: &Record, image: &[bool]) -> Value {
     let model = record.runs[0].latest.as_ref().map(|latest| &latest.rbm);
-    let sums = model
-        .filter(|rbm| rbm.visible() == picture.len())
-        .map(|rbm| {
-            let on = || (0..picture.len()).filter(|&pixel| picture[pixel]);
-            let input = |unit: usize| {
-                rbm.hidden_bias[unit] + on().map(|pixel| rbm.acting(unit, pixel)).sum::<f32>()
-            };
-            let hidden: f64 = (0..rbm.hidden())
-                .map(|unit| f64::from(input(unit)).exp().ln_1p())
-                .sum();
-            (
-                on().map(|pixel| f64::from(rbm.visible_bias[pixel]))
-                    .sum::<f64>(),
-                hidden,
-            )
-        });
+    let sums = model.filter(|rbm| rbm.visible() == image.len()).map(|rbm| {
+        let on = || (0..image.len()).filter(|&pixel| image[pixel]);
+        let input = |unit: usize| {
+            rbm.hidden_bias[unit] + on().map(|pixel| rbm.acting(unit, pixel)).sum::<f32>()
+        };
+        let hidden: f64 = (0..rbm.hidden())
+            .map(|unit| f64::from(input(unit)).exp().ln_1p())
+            .sum();
+        (
+            on().map(|pixel| f64::from(rbm.visible_bias[pixel]))
+                .sum::<f64>(),
+            hidden,
+        )
+    });
     json!({
         "biases": sums.map(|(biases, _)| biases),
         "hidden": sums.map(|(_, hidden)| hidden),

@@ -151,7 +151,7 @@ pub fn examples(viewing: &Viewing, size: [usize; 2]) -> Sheet {
     };
     let tiles = (0..rows.len().min(size[0] * size[1])).map(tile).collect();
     Sheet {
-        title: "Training pictures".to_owned(),
+        title: "Training images".to_owned(),
         ..Sheet::plain(viewing, tiles, size)
     }
 }
@@ -181,7 +181,7 @@ pub fn wirings(record: &crate::history::Record, most: usize, viewing: &Viewing) 
     }
     let size = [COLUMNS, rows.len()];
     Sheet {
-        title: "Wiring".to_owned(),
+        title: "Masks".to_owned(),
         rows,
         ..Sheet::plain(viewing, tiles, size)
     }

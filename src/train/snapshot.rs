@@ -34,7 +34,7 @@ pub struct Snapshot {
     pub flips: Option<Counts>,
     /// Present while there is momentum.
     pub velocity: Option<Parameters>,
-    /// `ν`, present from the first centred batch: each hidden unit's recent mean activity on the data.
+    /// `ν`, present from the first centered batch: each hidden unit's recent mean activity on the data.
     pub hidden_mean: Option<Vector>,
     /// Present during the epochs that are averaged.
     pub average: Option<Average>,

@@ -18,7 +18,7 @@ pub struct Trace {
     pub chain_p: Matrix,
     /// Present unless training is generative.
     pub guess: Option<Guess>,
-    pub centred: Option<Centred>,
+    pub centered: Option<Centred>,
 }
 
 /// What the model makes of each row when it is not told the label.
@@ -98,7 +98,7 @@ impl Trace {
         self.guess_terms(unit, pixel).sum::<f32>() / self.rows() as f32
     }
 
-    /// Before centring.
+    /// Before centering.
     pub fn plain_gradient(&self, unit: usize, pixel: usize) -> f32 {
         let data = self.data_phase(unit, pixel);
         let generative = data - self.model_phase(unit, pixel);
@@ -108,7 +108,7 @@ impl Trace {
     }
 
     pub fn gradient(&self, unit: usize, pixel: usize) -> f32 {
-        let of_means = self.centred.as_ref().map_or(0.0, |of| {
+        let of_means = self.centered.as_ref().map_or(0.0, |of| {
             of.hidden_mean[unit] * of.visible_gradient[pixel]
                 + of.hidden_gradient[unit] * of.visible_mean[pixel]
         });

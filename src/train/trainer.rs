@@ -11,7 +11,7 @@ use super::trace::{Centred, Guess};
 use super::{Inputs, Phase, Purpose, Snapshot, Timer, Trace, discriminative};
 use crate::experiment::{Edit, Objective};
 use crate::kernel::{
-    Centring, Discriminative, Isa, LinkUpdate, Matrix, Phases, Precision, Rates, Switches, Tables,
+    Centering, Discriminative, Isa, LinkUpdate, Matrix, Phases, Precision, Rates, Switches, Tables,
     Vector,
 };
 
@@ -19,7 +19,7 @@ use crate::kernel::{
 const DIVERGED_AT: f32 = 1e6;
 /// A thread's part of a batch, in rows × links × Gibbs steps, must outweigh the cost of waking it.
 const WORK_PER_THREAD: usize = 8_000_000;
-/// The share of the way to a batch's mean activity that centring's `ν` goes.
+/// The share of the way to a batch's mean activity that centering's `ν` goes.
 const MEAN_STEP: f32 = 0.01;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -112,7 +112,7 @@ impl Trainer {
         self.parts[0].trail = Some(Vec::new());
         self.step()?;
         let part = self.parts.remove(0);
-        let centred = self.state.hidden_mean.clone().map(|hidden_mean| {
+        let centered = self.state.hidden_mean.clone().map(|hidden_mean| {
             self.phases
                 .bias_gradients(&mut self.visible_gradient, &mut self.hidden_gradient);
             Centred {
@@ -136,7 +136,7 @@ impl Trainer {
             chain_x: part.chains.visible.states,
             chain_p: part.chain_p,
             guess,
-            centred,
+            centered,
         })
     }
 
@@ -315,7 +315,7 @@ impl Trainer {
         } = &mut self.state;
         self.phases
             .bias_gradients(&mut self.visible_gradient, &mut self.hidden_gradient);
-        let centring = settings.centering.then(|| {
+        let centering = settings.centering.then(|| {
             let step = if hidden_mean.is_some() {
                 MEAN_STEP
             } else {
@@ -323,7 +323,7 @@ impl Trainer {
             };
             let hidden_mean = hidden_mean.get_or_insert_with(|| Vector::zeros(rbm.hidden()));
             self.phases.follow_activity(hidden_mean, step);
-            Centring {
+            Centering {
                 visible_mean: self.inputs.data.visible_means(),
                 hidden_mean,
                 visible_gradient: &mut self.visible_gradient,
@@ -334,7 +334,7 @@ impl Trainer {
             isa: self.tables.isa,
             phases: &self.phases,
             rates,
-            centring,
+            centering,
             weights: &mut rbm.weights,
             velocity: velocity.as_mut().map(|velocity| &mut velocity.weights),
             mask: &mut rbm.mask,

@@ -39,11 +39,11 @@ fn the_overview_names_the_leader_and_leads_to_a_unit() {
     let (_place, mut window) = trained(PLANTED);
     window.wait_for_text("At the end, Learned leads.");
     window.wait("the pictures are there", |window| {
-        ["True wiring", "Wiring of Scattered", "Samples of Learned"]
+        ["True wiring", "Mask of Scattered", "Samples of Learned"]
             .iter()
             .all(|name| window.has(Role::Image, name))
     });
-    window.drag(Role::Image, "Wiring of Scattered", &[[0.1, 0.1]]);
+    window.drag(Role::Image, "Mask of Scattered", &[[0.1, 0.1]]);
     window.wait_for_text("Unpin");
     window.wait_for_text("Scattered: its 6 % of the links");
 }

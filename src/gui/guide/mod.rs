@@ -296,7 +296,7 @@ impl Guide {
             saw_slow_motion: panels.slow_motion.seen_to_the_end,
             pinned_switches: pinned.map(|((unit, pixel), snapshot)| snapshot.flips(unit, pixel)),
             pinned_pixel: scene.pinned.pixel,
-            picture: panels.network.image.clone(),
+            image: panels.network.image.clone(),
             estimates: panels.likelihood.latest_values(),
         };
         let key = (

@@ -257,7 +257,7 @@ fn apply(scene: &Scene, settings: &Settings, setting: &'static Setting, override
     match setting.scope {
         Scope::Live if pattern == Some("file") => scene.show(Dialog::Path(FileAction::LoadMask)),
         Scope::Live if pattern == Some("stencil") && settings.stencil.is_none() => {
-            scene.display(DisplayChange::Tab(View::Wiring))
+            scene.display(DisplayChange::Tab(View::PaintWiring))
         }
         Scope::Live => scene.actions.push(Action::Change(overrides.into())),
         Scope::Start if untrained(scene.record.runs_of(scene.arm)) => {
@@ -319,8 +319,8 @@ fn summary(scene: &Scene, settings: &Settings, section: &str) -> String {
                 (Objective::Generative, _) => shown(Key::Sampler),
                 _ => shown(Key::Objective),
             };
-            let centred = if settings.centering { ", centred" } else { "" };
-            format!("{method}{centred}, α {}", shown(Key::Rate))
+            let centered = if settings.centering { ", centered" } else { "" };
+            format!("{method}{centered}, α {}", shown(Key::Rate))
         }
         "regularize" if (settings.alpha, settings.beta) == (1.0, Some(0.0)) => "off".to_owned(),
         "regularize" => match settings.beta {

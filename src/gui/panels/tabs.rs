@@ -12,8 +12,8 @@ use crate::runner::Command;
 const WITHOUT_HEADING: [View; 5] = [
     View::Watch,
     View::Table,
-    View::Wiring,
-    View::Compare,
+    View::PaintWiring,
+    View::SideBySide,
     View::Likelihood,
 ];
 
@@ -58,9 +58,11 @@ fn buttons(ui: &mut Ui, scene: &Scene) {
         View::TABS.iter().partition(|&&view| match view {
             _ if view == scene.tab => true,
             View::Mistakes => scene.record.inputs.data.classes > 0,
-            View::Samples | View::Compare | View::AgainstLinks | View::Likelihood | View::Data => {
-                false
-            }
+            View::Samples
+            | View::SideBySide
+            | View::AgainstLinks
+            | View::Likelihood
+            | View::Data => false,
             _ => true,
         });
     let offer = |ui: &mut Ui, views: Vec<View>| {

@@ -117,7 +117,7 @@ fn row(
     let (arm, data) = (&record.experiment.arms[entry.arm], &record.inputs.data);
     ui.label(rank.to_string());
     let (rect, thumbnail) = ui.allocate_exact_size(Vec2::splat(THUMBNAIL), Sense::click());
-    let links = super::wiring::middle_links(record, entry.arm);
+    let links = super::paint_wiring::middle_links(record, entry.arm);
     let [on, off] = [
         arm_colour(ui, record, entry.arm),
         colour(empty(ui.visuals().dark_mode)),
@@ -162,7 +162,7 @@ fn sentence(record: &Record, attempts: &Attempts, entry: &Entry) -> String {
     let [name, rival] = [entry.arm, attempts.rival].map(|arm| &record.experiment.arms[arm].name);
     let by = |difference| margin(attempts, entry, difference);
     let [own, rivals] =
-        [entry.arm, attempts.rival].map(|arm| super::wiring::middle_links(record, arm).len());
+        [entry.arm, attempts.rival].map(|arm| super::paint_wiring::middle_links(record, arm).len());
     let links = if own == rivals {
         String::new()
     } else {

@@ -1,4 +1,4 @@
-//! The training pictures, and which pixels go together in them.
+//! The training images, and which pixels go together in them.
 
 use egui::Ui;
 
@@ -21,7 +21,7 @@ impl DataView {
     pub fn ui(&mut self, ui: &mut Ui, scene: &Scene) {
         let (viewing, data) = (scene.viewing(ui), &scene.record.inputs.data);
         let note = format!(
-            "{} training pictures of {}×{}",
+            "{} training images of {}×{}",
             data.train.len(),
             data.width,
             data.height
@@ -59,12 +59,10 @@ impl DataView {
             .examples
             .update(ui, (viewing.clone(), size), &scene.wake, paint)
         {
-            scene.offer("Training pictures", || {
-                Content::Sheet(drawn.about.0.clone())
-            });
+            scene.offer("Training images", || Content::Sheet(drawn.about.0.clone()));
             let count = data.train.len().min(size[0] * size[1]);
             let grid = TileGrid::table(examples.shrink(4.0), viewing.shape, size);
-            // Pictures of a few large pixels would run together.
+            // Images of a few large pixels would run together.
             let margin = if viewing.has_large_images() || data.height == 1 {
                 0.0
             } else {

@@ -1,4 +1,4 @@
-//! The user's own pictures, above the drawing pad.
+//! The user's own images, above the drawing pad.
 
 use egui::{Button, Role, Sense, Ui, Vec2};
 
@@ -11,7 +11,7 @@ use crate::gui::widgets::{cells, grey, named};
 const SIDE: f32 = 48.0;
 const MOST_SHOWN: usize = 24;
 
-/// `pad` has what is drawn on it, if nothing is hidden. Returns the picture that was clicked.
+/// `pad` has what is drawn on it, if nothing is hidden. Returns the image that was clicked.
 pub fn ui(ui: &mut Ui, scene: &Scene, pad: Option<Vec<bool>>) -> Option<usize> {
     let (data, settings) = (
         &scene.record.inputs.data,
@@ -30,23 +30,23 @@ pub fn ui(ui: &mut Ui, scene: &Scene, pad: Option<Vec<bool>>) -> Option<usize> {
         && settings.validation_rows == 0
         && !settings.shuffle_pixels
         && !settings.transpose;
-    let picture = |row: usize| {
+    let image = |row: usize| {
         (0..data.pixels())
             .map(|pixel| data.train.bits.get(row, pixel))
             .collect()
     };
-    let mut pictures: Vec<Vec<bool>> = (0..data.train.len()).map(picture).collect();
+    let mut images: Vec<Vec<bool>> = (0..data.train.len()).map(image).collect();
     let (mut clicked, mut removed, mut added) = (None, None, None);
     ui.horizontal_wrapped(|ui| {
-        for (place, picture) in pictures.iter().enumerate().take(MOST_SHOWN) {
+        for (place, image) in images.iter().enumerate().take(MOST_SHOWN) {
             let (rect, response) = ui.allocate_exact_size(Vec2::splat(SIDE), Sense::click());
-            cells(ui, rect, data.shape(), |pixel| grey(picture[pixel].into()));
+            cells(ui, rect, data.shape(), |pixel| grey(image[pixel].into()));
             let response = named(response, Role::Button, &format!("Drawing {}", place + 1));
             clicked = clicked.or(response
                 .on_hover_text("Show it a part of this one.")
                 .clicked()
                 .then_some(place));
-            if is_whole && pictures.len() > 1 {
+            if is_whole && images.len() > 1 {
                 let remove = named(
                     ui.add(Button::new("×").frame(false)),
                     Role::Button,
@@ -58,20 +58,20 @@ pub fn ui(ui: &mut Ui, scene: &Scene, pad: Option<Vec<bool>>) -> Option<usize> {
                     .then_some(place));
             }
         }
-        let new = pad.filter(|pad| is_whole && pad.contains(&true) && !pictures.contains(pad));
+        let new = pad.filter(|pad| is_whole && pad.contains(&true) && !images.contains(pad));
         let add = ui.add_enabled(
             new.is_some(),
             Button::new("Add my drawing").selected(new.is_some()),
         );
         let add = add
-            .on_hover_text("Train again, with this picture too.")
-            .on_disabled_hover_text("Press Clear, and draw a new picture.");
+            .on_hover_text("Train again, with this image too.")
+            .on_disabled_hover_text("Press Clear, and draw a new image.");
         added = new.filter(|_| add.clicked());
     });
     if removed.is_some() || added.is_some() {
-        removed.map(|place| pictures.remove(place));
-        pictures.extend(added);
-        match Overrides::of(Key::Drawings, drawings_text(&pictures, data.width)) {
+        removed.map(|place| images.remove(place));
+        images.extend(added);
+        match Overrides::of(Key::Drawings, drawings_text(&images, data.width)) {
             Ok(drawings) => scene.restart_with(drawings),
             Err(error) => scene.trouble(error),
         }

@@ -52,7 +52,7 @@ impl MaskEvolution {
         header(
             ui,
             scene,
-            View::Evolution,
+            View::MaskEvolution,
             "Mask evolution",
             &title,
             |ui, _| {

@@ -3,7 +3,6 @@
 mod against_links;
 mod attempts;
 mod chains;
-mod compare;
 mod curves;
 mod data;
 mod draw;
@@ -19,14 +18,14 @@ mod mask;
 mod mistakes;
 mod network;
 mod overview;
+mod paint_wiring;
 mod samples;
+mod side_by_side;
 mod slow_motion;
 mod sweep;
 mod table;
-mod wiring;
 
 pub use against_links::AgainstLinks;
-pub use compare::Compare;
 pub use curves::Curves;
 pub use data::DataView;
 pub use draw::Draw;
@@ -39,10 +38,11 @@ pub use mask::MaskView;
 pub use mistakes::Mistakes;
 pub use network::Network;
 pub use overview::Overview;
+pub use paint_wiring::{PaintWiring, stencil_arm};
 pub use samples::SamplesView;
+pub use side_by_side::SideBySide;
 pub use slow_motion::SlowMotion;
 pub use table::Table;
-pub use wiring::{Wiring, stencil_arm};
 
 use crate::measure::Metric;
 

@@ -324,7 +324,7 @@ fn odds(ui: &mut Ui, shape: ImageShape, whole: &Whole, shown: &mut Vec<bool>) {
         "all the rest".to_owned()
     };
     ui.strong(format!(
-        "The {count} valid pictures get {} of the chance, and {others} get {}",
+        "The {count} valid images get {} of the chance, and {others} get {}",
         percent(on_valid),
         percent((1.0 - on_valid).max(0.0))
     ));

@@ -1,4 +1,4 @@
-//! Every arm at a glance: a few of its units' wiring, their filters, and its samples.
+//! Every arm at a glance: a few of its units' masks, their filters, and its samples.
 
 use std::collections::HashMap;
 
@@ -22,8 +22,8 @@ const GAP: f32 = 10.0;
 /// Below this, the rows scroll.
 const LOWEST_ROW: f32 = 62.0;
 const HEADINGS: [(&str, &str); 3] = [
-    ("Wiring", "what a unit sees"),
-    ("Filters", "what it responds to"),
+    ("Mask", "what a unit sees"),
+    ("Filters", "it seeks red, avoids blue"),
     ("Samples", "dreamt from noise"),
 ];
 

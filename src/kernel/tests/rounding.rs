@@ -157,7 +157,7 @@ fn rounded_gradient(batch: usize, probability: f32, seed: u64) -> f32 {
             shrink: 0.0,
             fade: None,
         },
-        centring: None,
+        centering: None,
         weights: &mut weights,
         velocity: None,
         mask: &mut mask,

@@ -8,7 +8,7 @@ use crate::kernel::{Isa, Precision};
 use crate::train::{Snapshot, Trainer};
 
 /// Dotted keys, which between them take every path: `f32` and 16-bit rows, one block and several, grey data, labels,
-/// weights too large to round, centring, fresh bits, a discriminative gradient, and every use of `exp`, `ln` and `cos`.
+/// weights too large to round, centering, fresh bits, a discriminative gradient, and every use of `exp`, `ln` and `cos`.
 const MODELS: [&str; 8] = [
     "train.rate = 0.1\ntrain.schedule = 'exponential'\nmodel.init = 'normal'",
     "data.source = 'bas5'\nmodel.hidden = 100\ntrain.momentum = 0.5\ntrain.average = 0.1",

@@ -1,4 +1,4 @@
-//! Chains, tempering, centring, fresh bits and the starting biases.
+//! Chains, tempering, centering, fresh bits and the starting biases.
 
 use ndarray::{Array1, Array2, Axis};
 
@@ -19,9 +19,9 @@ fn of_bits(bits: &BitRows) -> Array2<f64> {
     })
 }
 
-/// Without centring both means are zero, and this is the plain update. A large model rounds its terms to 512ths.
+/// Without centering both means are zero, and this is the plain update. A large model rounds its terms to 512ths.
 #[test]
-fn an_update_follows_its_definition_with_any_number_of_chains_centred_or_not() {
+fn an_update_follows_its_definition_with_any_number_of_chains_centered_or_not() {
     let models = [("bas4", 16, 1e-5), ("digits", 70, 0.004)];
     for ((source, hidden, tolerance), chains, centering) in models
         .into_iter()

@@ -17,7 +17,7 @@ pub enum Stage {
     GuessPhase,
     ModelPhase,
     Difference,
-    Centring,
+    Centering,
     Weights,
     Strengths,
     Switches,
@@ -34,7 +34,7 @@ impl Stage {
         stages.extend(guesses.then_some(Self::GuessPhase));
         stages.extend(dreams.then_some(Self::ModelPhase));
         stages.push(Self::Difference);
-        stages.extend(trace.centred.is_some().then_some(Self::Centring));
+        stages.extend(trace.centered.is_some().then_some(Self::Centering));
         stages.push(Self::Weights);
         if trace.before.scores().is_some() {
             stages.extend([Self::Strengths, Self::Switches]);
@@ -50,7 +50,7 @@ impl Stage {
             Self::Guess => "The model guesses the label".to_owned(),
             Self::Swaps => "Replicas swap".to_owned(),
             Self::GuessPhase => "Count the guesses".to_owned(),
-            Self::Centring => "Take out the means".to_owned(),
+            Self::Centering => "Take out the means".to_owned(),
             Self::DataPhase => "Count the data (positive phase)".to_owned(),
             Self::ModelPhase => "Count the dreams (negative phase)".to_owned(),
             Self::Difference => "Their difference".to_owned(),
@@ -90,7 +90,7 @@ impl Stage {
             Self::GuessPhase => {
                 "The same question, with the model's guess in place of the true label. Where it guesses right, the two cancel."
             }
-            Self::Centring => {
+            Self::Centering => {
                 "μ and ν are the pixel's and the unit's mean, and Δd and Δb their biases' gradients. What those explain is left to the biases."
             }
             Self::Difference if trace.guess.is_some() => {
@@ -121,7 +121,7 @@ impl Stage {
                 ["", "G", " = mean(p·x − q·x) + g·mean(p·x − p′·x′)"]
             }
             Self::Difference if guesses => ["", "G", " = mean(p·x) − mean(q·x)"],
-            Self::Centring => ["G ← G − ", "(ν·Δd + Δb·μ)", ""],
+            Self::Centering => ["G ← G − ", "(ν·Δd + Δb·μ)", ""],
             Self::Data => ["p = σ(W·", "x", " + b)"],
             Self::Hidden => ["", "p", " = σ(W·x + b)"],
             Self::Gibbs(_) => ["h ~ σ(W·x + b)    ", "x′", " ~ σ(h·W + d)"],
@@ -211,7 +211,7 @@ impl Stage {
                 trace.guess_phase(unit, pixel),
             ),
             Self::Difference => difference_numbers(trace, unit, pixel),
-            Self::Centring => centring_numbers(trace, unit, pixel).unwrap_or_default(),
+            Self::Centering => centering_numbers(trace, unit, pixel).unwrap_or_default(),
             Self::Weights if !rbm.mask.get(unit, pixel) && trace.rates.fade.is_none() => {
                 format!("The link is absent, so W stays {}", signed(weight))
             }
@@ -300,15 +300,15 @@ fn difference_numbers(trace: &Trace, unit: usize, pixel: usize) -> String {
     )
 }
 
-fn centring_numbers(trace: &Trace, unit: usize, pixel: usize) -> Option<String> {
-    let centred = trace.centred.as_ref()?;
+fn centering_numbers(trace: &Trace, unit: usize, pixel: usize) -> Option<String> {
+    let centered = trace.centered.as_ref()?;
     Some(format!(
         "G ← {} − ({:.2}·{} + {}·{:.2}) = {}",
         signed(trace.plain_gradient(unit, pixel)),
-        centred.hidden_mean[unit],
-        term(centred.visible_gradient[pixel]),
-        term(centred.hidden_gradient[unit]),
-        centred.visible_mean[pixel],
+        centered.hidden_mean[unit],
+        term(centered.visible_gradient[pixel]),
+        term(centered.hidden_gradient[unit]),
+        centered.visible_mean[pixel],
         signed(trace.gradient(unit, pixel))
     ))
 }

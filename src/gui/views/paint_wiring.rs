@@ -28,7 +28,7 @@ enum Undo {
 struct Brush(Option<(bool, BTreeSet<usize>)>);
 
 #[derive(Default)]
-pub struct Wiring {
+pub struct PaintWiring {
     /// The stencil's pixels, for a unit anchored at the middle of the image.
     stencil: Option<BTreeSet<usize>>,
     canvas: Option<Canvas>,
@@ -40,7 +40,7 @@ pub struct Wiring {
     pub ranking: Ranking,
 }
 
-impl Wiring {
+impl PaintWiring {
     pub fn ui(&mut self, ui: &mut Ui, scene: &Scene, snapshot: &Arc<Snapshot>) {
         ui.horizontal_wrapped(|ui| {
             let undo = ui

@@ -1,4 +1,4 @@
-//! The centred gradient (Melchior, Fischer and Wiskott, 2016), made from the plain one as the weights are updated.
+//! The centered gradient (Melchior, Fischer and Wiskott, 2016), made from the plain one as the weights are updated.
 //!
 //! ```text
 //! G ← G − ν·Δdᵀ − Δb·μᵀ          μ and ν are the layers' means, and Δd and Δb the biases' plain gradients
@@ -10,12 +10,12 @@ use fearless_simd::prelude::*;
 use super::grid::{Cell, TILE, Tile, Vector};
 use super::lanes::Floats;
 
-pub struct Centring<'a> {
+pub struct Centering<'a> {
     /// `μ`.
     pub visible_mean: &'a [f32],
     /// `ν`.
     pub hidden_mean: &'a Vector,
-    /// `Δd` and `Δb`: plain before the update, and centred after it.
+    /// `Δd` and `Δb`: plain before the update, and centered after it.
     pub visible_gradient: &'a mut Vector,
     pub hidden_gradient: &'a mut Vector,
 }
@@ -28,7 +28,7 @@ pub(super) struct Shifts {
     hidden: Tile,
 }
 
-impl Centring<'_> {
+impl Centering<'_> {
     pub(super) fn blocks(&self) -> Vec<Shifts> {
         let none = Shifts {
             visible: vec![0.0; self.visible_mean.len()],
@@ -39,7 +39,7 @@ impl Centring<'_> {
 
     /// Centres the `sums`, which are `G / scale`, of the links between a tile and the pixels from `first` on.
     #[inline(always)]
-    pub(super) fn centre<S: Simd, const N: usize>(
+    pub(super) fn center<S: Simd, const N: usize>(
         &self,
         simd: S,
         (tile, first, mask): (usize, usize, &[u64]),

@@ -29,7 +29,7 @@ struct Matched {
 type Subject = (Same<Matched>, Lens, Viewing, usize, [usize; 2]);
 
 #[derive(Default)]
-pub struct Compare {
+pub struct SideBySide {
     /// The id of the arm that the selected one is compared with.
     other: Option<String>,
     /// `None` is the seed on screen.
@@ -44,7 +44,7 @@ pub struct Compare {
     picture: SheetPicture<Subject, Vec<usize>>,
 }
 
-impl Compare {
+impl SideBySide {
     pub fn other_run(&self, scene: &Scene) -> usize {
         let record = &scene.record;
         let arm = self
