@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use clap::Args;
 
 use super::model_input::ModelInput;
@@ -22,10 +22,7 @@ pub(super) struct Arguments {
 
 impl Arguments {
     pub fn run(self) -> Result<()> {
-        ensure!(
-            store::extension(&self.out) == "npz",
-            "--out must end in .npz"
-        );
+        super::ending_of(&self.out, &["npz"])?;
         let (model, data) = self.input.load(&self.out)?;
         Ok(store::save_features(&self.out, &model.rbm, &data)?)
     }

@@ -19,10 +19,10 @@ mod training;
 
 use std::io::Write;
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use clap::{Args, CommandFactory, Parser, Subcommand};
 use indicatif::{ProgressBar, ProgressStyle};
 
@@ -147,7 +147,7 @@ fn presets(name: Option<&str>) -> Result<()> {
     if let Some(name) = name {
         return print(
             &Preset::find(name)
-                .with_context(|| format!("there is no preset `{name}`; {}", preset_names()))?
+                .with_context(|| format!("there is no preset `{name}`; {PRESET_ADVICE}"))?
                 .text(),
         );
     }
@@ -166,8 +166,17 @@ fn presets(name: Option<&str>) -> Result<()> {
     Ok(())
 }
 
-fn preset_names() -> &'static str {
-    "`rbmscope presets` lists the presets, such as race"
+const PRESET_ADVICE: &str = "`rbmscope presets` lists the presets, such as race";
+
+/// The ending of `--out`, which must be one of `allowed`.
+fn ending_of(out: &Path, allowed: &[&str]) -> Result<String> {
+    let ending = crate::store::extension(out);
+    let allowed_text = allowed.join(" or .");
+    ensure!(
+        allowed.contains(&ending.as_str()),
+        "--out must end in .{allowed_text}"
+    );
+    Ok(ending)
 }
 
 /// The terminal may be gone, which must not keep the results from being saved.

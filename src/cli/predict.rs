@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use clap::Args;
 
 use super::Progress;
@@ -23,10 +23,7 @@ pub(super) struct Arguments {
 
 impl Arguments {
     pub fn run(self) -> Result<()> {
-        ensure!(
-            store::extension(&self.out) == "csv",
-            "--out must end in .csv"
-        );
+        super::ending_of(&self.out, &["csv"])?;
         let (model, data) = self.input.load(&self.out)?;
         if model.only_classifies {
             super::warn(

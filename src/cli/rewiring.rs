@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use clap::Args;
 
 use super::Progress;
@@ -32,10 +32,7 @@ pub(super) struct Arguments {
 
 impl Arguments {
     pub fn run(self) -> Result<()> {
-        ensure!(
-            store::extension(&self.out) == "csv",
-            "--out must end in .csv"
-        );
+        super::ending_of(&self.out, &["csv"])?;
         let record = open_results(&self.folder, Some(&self.out))?;
         let run = run_named(&record, self.arm.as_deref(), self.seed)?;
         let last = record.timeline(run).pop();

@@ -141,7 +141,7 @@ impl Arguments {
             _ if !path.exists() => bail!(
                 "there is no file or preset `{}`; {}",
                 path.display(),
-                super::preset_names()
+                super::PRESET_ADVICE
             ),
             _ => store::read_experiment(path).map_err(|error| match store::is_data(path) {
                 true => anyhow!(
@@ -216,7 +216,7 @@ fn unheeded(experiment: &Experiment, assignment: &str) -> Option<String> {
 fn unused(record: &Record, assignment: &str) -> Option<String> {
     let setting = Setting::find(assignment.split_once('=')?.0.trim())
         .ok()
-        .filter(|of| of.section() != "data")?;
+        .filter(|of| !of.is_of_data())?;
     let uses = |plan: &Arc<Plan>| {
         (0..=plan.steps.len()).any(|steps| plan.settings_after(steps).uses(setting))
     };

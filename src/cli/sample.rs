@@ -55,11 +55,8 @@ fn temperature(text: &str) -> Result<f32, &'static str> {
 
 impl Arguments {
     pub fn run(self) -> Result<()> {
-        let (ending, count) = (store::extension(&self.out), self.count as usize);
-        ensure!(
-            ["npz", "csv", "png"].contains(&ending.as_str()),
-            "--out must end in .npz, .csv or .png"
-        );
+        let ending = super::ending_of(&self.out, &["npz", "csv", "png"])?;
+        let count = self.count as usize;
         store::protect_inputs(&self.out, [&self.model])?;
         let model = store::read_model(&self.model)?;
         let rbm = &model.rbm;

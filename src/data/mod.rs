@@ -61,6 +61,7 @@ pub use label_file::companions;
 pub use limits::{MOST_CLASSES, MOST_PIXELS, MOST_VALUES};
 pub use made::{MADE_SIZES, Truth};
 pub use npy::Npy;
+pub use npz::MODEL_ARRAYS;
 pub use outline::Outline;
 use serde::{Deserialize, Serialize};
 

@@ -70,10 +70,13 @@ pub(super) struct Archive<'a> {
     request: Request<'a>,
 }
 
+/// Only a model has one of these: ours, or scikit-learn's.
+pub const MODEL_ARRAYS: [&str; 2] = ["hidden_bias", "intercept_hidden_"];
+
 pub(super) fn read_archive(path: &Path, request: Request<'_>) -> Result<Parts, Cause> {
     let (mut archive, entries) = Archive::open(path, request)?;
     let has = |name: &str| entries.iter().any(|entry| entry.name == name);
-    if has("hidden_bias") || has("intercept_hidden_") {
+    if MODEL_ARRAYS.into_iter().any(has) {
         return Err(Cause::IsModel);
     }
     if has("format") && has("shape") && has("data") {

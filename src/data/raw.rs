@@ -49,6 +49,8 @@ pub struct Finding {
     /// The setting that corrects it, if one does.
     pub key: Option<Key>,
     pub text: String,
+    /// Whether it is told of a test file too. Most only repeat what was found in the training file.
+    pub(super) holds_for_test: bool,
 }
 
 impl std::fmt::Display for Finding {
@@ -62,7 +64,7 @@ impl Finding {
     pub(super) fn new(key: Key, text: impl Into<String>) -> Self {
         Self {
             key: Some(key),
-            text: text.into(),
+            ..Self::remark(text)
         }
     }
 
@@ -70,6 +72,7 @@ impl Finding {
         Self {
             key: None,
             text: text.into(),
+            holds_for_test: false,
         }
     }
 }

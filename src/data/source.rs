@@ -15,7 +15,7 @@ use super::scale::{self, Scale};
 use super::text::{quote, quote_some, some_of};
 use super::{
     At, Cause, DataError, arrays, bars, download, home, idx, image_shape, ising, label_file, made,
-    planted, shape, table,
+    planted, shape,
 };
 use crate::experiment::{Key, Settings, SourceName};
 
@@ -293,7 +293,7 @@ fn read_parts(request: Request<'_>) -> Result<(Format, Parts, Precedent), DataEr
         let remarks = rows
             .findings
             .iter()
-            .filter(|finding| finding.text.starts_with(table::UNKNOWN_VALUES));
+            .filter(|finding| finding.holds_for_test);
         train.findings.extend(remarks.cloned());
         test = Some(rows);
     } else if let Some((test, path)) = test.as_mut().zip(settings.test_label_file.as_ref()) {

@@ -1,6 +1,7 @@
 //! Experiments: their arms, seeds and changes, and the file that holds them.
 
 mod arm_names;
+mod entries;
 mod growth;
 mod parse;
 mod paths;

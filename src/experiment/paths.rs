@@ -42,7 +42,7 @@ impl Experiment {
 
     /// The files that a written path stands for, the lowest seed's first.
     pub fn files_of(&self, setting: &Setting, path: &str) -> Vec<String> {
-        if setting.section() == "data" || !path.contains(SEED) {
+        if setting.is_of_data() || !path.contains(SEED) {
             return vec![path.to_owned()];
         }
         let mut seeds = self.seeds.clone();

@@ -74,6 +74,10 @@ impl Setting {
             .map_or("", |(section, _)| section)
     }
 
+    pub fn is_of_data(&self) -> bool {
+        self.section() == "data"
+    }
+
     pub fn name(&self) -> &'static str {
         self.key
             .as_str()

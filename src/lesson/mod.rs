@@ -178,7 +178,7 @@ impl Lesson {
         }
         let paths = self.experiments().flat_map(Experiment::paths);
         let files: Vec<PathBuf> = paths
-            .filter(|(setting, _)| setting.section() != "data")
+            .filter(|(setting, _)| !setting.is_of_data())
             .map(|(_, path)| path)
             .collect();
         link::of_text(

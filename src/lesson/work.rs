@@ -105,7 +105,7 @@ impl Bookmark {
         let data: Vec<_> = saved
             .written_paths()
             .into_iter()
-            .filter(|(setting, _)| setting.section() == "data")
+            .filter(|(setting, _)| setting.is_of_data())
             .collect();
         let steps = Arc::get_mut(&mut bookmark.lesson)
             .into_iter()

@@ -23,6 +23,7 @@ pub mod switches;
 mod task;
 #[cfg(test)]
 mod tests;
+pub mod tracing;
 
 pub use background::{Background, Control, Latest, Listener, Wake};
 pub use handle::{Runner, finish};

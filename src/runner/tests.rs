@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use simulation::Simulation;
 
-use super::replay::{ReplayError, early_moments, trace_link, visit_moments};
+use super::replay::{ReplayError, early_moments, visit_moments};
+use super::tracing::trace_link;
 use super::*;
 use crate::data::Dataset;
 use crate::experiment::{Edit, Experiment, Fork, Key, Overrides, Revision};

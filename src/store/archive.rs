@@ -27,9 +27,7 @@ type Zip = ZipArchive<BufReader<File>>;
 
 /// The record must come from `Runner::capture`.
 pub fn save_archive(path: &Path, record: &Record) -> Result<(), StoreError> {
-    if let Some(cause) = &record.inputs.missing {
-        return Err(format!("these results cannot be saved while {cause}")).at(path);
-    }
+    super::folder::check_whole(path, record)?;
     let (experiment, mut files) = with_own_data(&record.experiment)?;
     let record = Record {
         experiment: experiment.into(),
@@ -73,7 +71,7 @@ fn with_own_data(
 ) -> Result<(Experiment, BTreeMap<String, PathBuf>), StoreError> {
     let (mut inside, mut folders, mut sources) = (experiment.clone(), Vec::new(), Vec::new());
     inside.map_paths(|setting, written| {
-        if setting.section() != "data" {
+        if !setting.is_of_data() {
             return written.to_owned();
         }
         // Labels are looked for beside the name that was given, even if that is a symbolic link.

@@ -141,7 +141,7 @@ impl Contents {
     pub fn copies(&mut self, experiment: &Experiment) -> Vec<PathBuf> {
         let mut whole = Vec::new();
         let (mut seen, paths) = (HashSet::new(), experiment.written_paths().into_iter());
-        for (setting, path) in paths.filter(|(setting, _)| setting.section() != "data") {
+        for (setting, path) in paths.filter(|(setting, _)| !setting.is_of_data()) {
             let name = Path::new(&path)
                 .file_name()
                 .unwrap_or_default()

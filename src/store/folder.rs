@@ -326,7 +326,7 @@ impl Save<'_, '_> {
     }
 }
 
-fn check_whole(root: &Path, record: &Record) -> Result<(), StoreError> {
+pub(super) fn check_whole(root: &Path, record: &Record) -> Result<(), StoreError> {
     match &record.inputs.missing {
         Some(cause) => Err(StoreError::new(
             root,

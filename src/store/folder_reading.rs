@@ -232,7 +232,7 @@ fn stored_inputs(
     for (setting, path) in experiment
         .paths()
         .into_iter()
-        .filter(|(setting, _)| setting.section() != "data")
+        .filter(|(setting, _)| !setting.is_of_data())
     {
         let name = path.to_string_lossy().into_owned();
         if whole

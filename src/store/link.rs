@@ -173,11 +173,7 @@ pub fn file_name(path: &str) -> &str {
 /// Finds a linked experiment's masks and models in `inputs`, and its data in `data`.
 pub fn locate(experiment: &mut Experiment, inputs: &Path, data: &Path) {
     experiment.map_paths(|setting, path| {
-        let folder = if setting.section() == "data" {
-            data
-        } else {
-            inputs
-        };
+        let folder = if setting.is_of_data() { data } else { inputs };
         folder.join(file_name(path)).to_string_lossy().into_owned()
     });
 }
@@ -187,7 +183,7 @@ pub fn data_left_behind(experiment: &Experiment) -> Vec<String> {
     let data = experiment
         .written_paths()
         .into_iter()
-        .filter(|(setting, _)| setting.section() == "data");
+        .filter(|(setting, _)| setting.is_of_data());
     data.map(|(_, path)| file_name(&path).to_owned()).collect()
 }
 

@@ -43,9 +43,11 @@ pub fn is_data(path: &Path) -> bool {
             .filter(|_| fs::is_file(path))
             .and_then(|file| Npz::open(file).ok());
         archive.is_some_and(|archive| {
-            ["hidden_bias", "weights", "intercept_hidden_"]
-                .iter()
-                .any(|name| archive.has(name))
+            // A model that lacks its biases is told so, and not read as rows.
+            archive.has("weights")
+                || crate::data::MODEL_ARRAYS
+                    .iter()
+                    .any(|name| archive.has(name))
         })
     };
     match extension(path).as_str() {

@@ -71,8 +71,7 @@ pub(super) enum PlanError {
 pub(super) fn check_seeds(experiment: &Experiment, inputs: &Inputs) -> Result<(), PlanError> {
     let paths = experiment.written_paths().into_iter();
     let is_seeded = |path: &str| path.contains(SEED) && inputs.missing.is_none();
-    for (setting, path) in
-        paths.filter(|(setting, path)| is_seeded(path) && setting.section() != "data")
+    for (setting, path) in paths.filter(|(setting, path)| is_seeded(path) && !setting.is_of_data())
     {
         let size = |file: &String| {
             let mask = match setting.key {

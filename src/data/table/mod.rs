@@ -31,9 +31,6 @@ const SAMPLED_CELLS: usize = 200_000;
 /// A row may have this many columns that are not pixels.
 const SPARE_COLUMNS: usize = 64;
 
-/// How the remark on values that the training rows lacked begins.
-pub(super) const UNKNOWN_VALUES: &str = "Values that the training rows lack";
-
 pub(super) fn read(text: &str, prefers_last: bool, request: Request<'_>) -> Result<Raw, Cause> {
     let settings = request.settings;
     let separator = if settings.separator == Separator::Auto {
@@ -243,9 +240,10 @@ impl Table<'_> {
                     format!("{coded} columns hold categories, and get a unit for each value."),
                 )
             }),
-            (unknown > 0).then(|| {
-                Finding::remark(format!(
-                    "{UNKNOWN_VALUES} switch no unit on; there are {unknown}."
+            (unknown > 0).then(|| Finding {
+                holds_for_test: true,
+                ..Finding::remark(format!(
+                    "Values that the training rows lack switch no unit on; there are {unknown}."
                 ))
             }),
         ];

@@ -9,7 +9,7 @@ use crate::experiment::CORRECTIONS;
 use crate::gui::action::{Departure, Notice};
 use crate::gui::dialogs::OpenDialog;
 use crate::gui::file_action::FileAction;
-use crate::gui::files::{Loaded, Outcome, Saved};
+use crate::gui::files::{Found, Loaded, Outcome, Saved};
 use crate::gui::guide::Guide;
 use crate::gui::session::Session;
 use crate::gui::unsaved::Baseline;
@@ -25,19 +25,26 @@ const RECENT_FILES: usize = 8;
 
 impl App {
     pub(super) fn take(&mut self, outcome: Outcome, context: &Context) {
-        if !matches!(outcome, Outcome::Failed(_)) {
+        if !matches!(
+            outcome,
+            Outcome::Failed(_) | Outcome::Found(Found::LacksData(_))
+        ) {
             self.dialog
                 .take_if(|dialog| matches!(dialog, OpenDialog::Path(dialog) if dialog.is_waiting));
         }
         let mut saved_whole = None;
         match outcome {
             Outcome::Failed(message) => self.fail(message),
-            Outcome::Loaded(loaded) => {
+            Outcome::Found(Found::LacksData(awaited)) => self.fail(format!(
+                "A link carries no data. This one needs {}: drop that on the window, or open it.",
+                awaited.names.join(" and ")
+            )),
+            Outcome::Found(Found::Loaded(loaded)) => {
                 if let Some(departure) = self.confirm_departure() {
                     self.begin(*loaded, &departure, context);
                 }
             }
-            Outcome::Data { experiment, path } => {
+            Outcome::Found(Found::Data { experiment, path }) => {
                 self.dialog = Some(OpenDialog::preview(*experiment, Some(path)))
             }
             Outcome::Saved(saved) => {

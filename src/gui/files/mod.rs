@@ -9,8 +9,8 @@ use std::time::Duration;
 
 use web_time::Instant;
 
-pub use self::opening::Loaded;
-use self::opening::{AwaitedData, Found, Opening, Subject};
+use self::opening::{AwaitedData, Opening, Subject};
+pub use self::opening::{Found, Loaded};
 use self::saving::{Claimed, Saving};
 use super::file_action::FileAction;
 use super::session::{EditMark, Session, with_bookmark};
@@ -26,17 +26,9 @@ use crate::store::{self, RunFolder, link};
 const PATIENCE: Duration = Duration::from_millis(400);
 
 pub enum Outcome {
-    Loaded(Box<Loaded>),
-    /// An experiment around data, which is previewed before it trains.
-    Data {
-        experiment: Box<Experiment>,
-        path: PathBuf,
-    },
+    Found(Found),
     Saved(Saved),
-    Mask {
-        path: String,
-        mask: Arc<Mask>,
-    },
+    Mask { path: String, mask: Arc<Mask> },
     Failed(String),
 }
 
@@ -147,17 +139,11 @@ impl Files {
     }
 
     fn take(&mut self, found: Found) -> Outcome {
-        self.awaited = None;
-        match found {
-            Found::Loaded(loaded) => Outcome::Loaded(loaded),
-            Found::Data { experiment, path } => Outcome::Data { experiment, path },
-            Found::LacksData(awaited) => {
-                let names = self.awaited.insert(awaited).names.join(" and ");
-                Outcome::Failed(format!(
-                    "A link carries no data. This one needs {names}: drop that on the window, or open it."
-                ))
-            }
-        }
+        self.awaited = match &found {
+            Found::LacksData(awaited) => Some(awaited.clone()),
+            _ => None,
+        };
+        Outcome::Found(found)
     }
 
     fn begin_opening(&mut self, subject: Subject) {

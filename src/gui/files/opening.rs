@@ -41,7 +41,7 @@ pub enum Found {
 }
 
 /// A link that opens once one of the data files that it names is dropped.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct AwaitedData {
     pub fragment: String,
     pub names: Vec<String>,

@@ -58,8 +58,7 @@ impl Saving {
             FileAction::SaveArchive => store::save_archive(path, record)?,
             FileAction::SaveExperiment => {
                 ensure!(
-                    ABILITIES.has_folders
-                        || named.iter().all(|(setting, _)| setting.section() == "data"),
+                    ABILITIES.has_folders || named.iter().all(|(setting, _)| setting.is_of_data()),
                     "This experiment has masks or models of its own, which one file cannot hold. Save an archive, or copy its link."
                 );
                 store::save_experiment(path, &record.experiment, inputs)?

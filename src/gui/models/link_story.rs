@@ -8,7 +8,8 @@ use crate::history::Record;
 use crate::mask::MaskRule;
 use crate::mask::words::{Switch, Words};
 use crate::platform::transfer::Same;
-use crate::runner::replay::{LinkState, ReplayError, trace_link};
+use crate::runner::replay::ReplayError;
+use crate::runner::tracing::{LinkState, trace_link};
 use crate::runner::{Background, Wake};
 use crate::train::Snapshot;
 

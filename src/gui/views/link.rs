@@ -10,7 +10,7 @@ use crate::gui::theme::ACCENT;
 use crate::gui::widgets::FigurePlot;
 use crate::picture::Content;
 use crate::picture::charts::{self, LinkPoint};
-use crate::runner::replay::LinkState;
+use crate::runner::tracing::LinkState;
 use crate::train::Snapshot;
 
 const MOST_POINTS: usize = 1500;

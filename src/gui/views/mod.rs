@@ -24,6 +24,7 @@ mod side_by_side;
 mod slow_motion;
 mod sweep;
 mod table;
+mod valid_images;
 
 pub use against_links::AgainstLinks;
 pub use curves::Curves;

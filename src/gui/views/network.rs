@@ -4,12 +4,11 @@ use std::sync::Arc;
 
 use egui::{Align2, Color32, Pos2, Rect, Role, Sense, Shape, Stroke, Ui, pos2, vec2};
 
-use crate::data::ImageShape;
 use crate::experiment::View;
 use crate::gui::action::{Action, Departure, DisplayChange, Focus};
 use crate::gui::models::probe::Probe;
 use crate::gui::scene::{Same, Scene};
-use crate::gui::theme::{ACCENT, HIGHLIGHT, colour};
+use crate::gui::theme::{HIGHLIGHT, colour};
 use crate::gui::widgets::{TileGrid, caption, cells, grey, header, named, percent, place};
 use crate::kernel::Precision;
 use crate::measure::whole::Whole;
@@ -82,7 +81,7 @@ impl Network {
         place(ui, right, "image", |ui| self.image(ui, scene, &probe));
         if let Some(Some(whole)) = self.whole.value().filter(|_| has_bars) {
             place(ui, below.with_min_y(below.top() + 6.0), "odds", |ui| {
-                odds(ui, scene.shape(), whole, &mut self.image)
+                super::valid_images::probabilities(ui, scene.shape(), whole, &mut self.image)
             });
         }
     }
@@ -312,90 +311,4 @@ impl Network {
 fn distance_to(point: Pos2, [from, to]: [Pos2; 2]) -> f32 {
     let along = ((point - from).dot(to - from) / from.distance_sq(to)).clamp(0.0, 1.0);
     point.distance(from.lerp(to, along))
-}
-
-/// The valid images' share of the probability, and a column for each, which a click puts on the visible units.
-fn odds(ui: &mut Ui, shape: ImageShape, whole: &Whole, shown: &mut Vec<bool>) {
-    let (count, on_valid) = (whole.valid.len(), whole.on_valid());
-    let others = 2_f64.powi(shape.pixels() as i32) - count as f64;
-    let others = if others < 1e5 {
-        format!("the other {others}")
-    } else {
-        "all the rest".to_owned()
-    };
-    ui.strong(format!(
-        "The {count} valid images get {} of the chance, and {others} get {}",
-        percent(on_valid),
-        percent((1.0 - on_valid).max(0.0))
-    ));
-    let (whole_bar, _) = ui.allocate_exact_size(vec2(ui.available_width(), 10.0), Sense::hover());
-    ui.painter()
-        .rect_filled(whole_bar, 0.0, colour(GREY).gamma_multiply(0.5));
-    ui.painter().rect_filled(
-        whole_bar.with_max_x(whole_bar.lerp_inside(vec2(on_valid as f32, 0.0)).x),
-        0.0,
-        ACCENT,
-    );
-    ui.add_space(6.0);
-    let (room, response) = ui.allocate_exact_size(ui.available_size(), Sense::click());
-    let response = named(response, Role::Image, "Probability of each valid image");
-    let bars = room.with_min_x(room.left() + 48.0);
-    let (columns, lines) = (count.min(32), count.div_ceil(32));
-    let slot = vec2(bars.width() / columns as f32, bars.height() / lines as f32);
-    let (side, top) = (
-        (slot.x - 4.0).min(30.0),
-        whole
-            .valid
-            .iter()
-            .map(|(_, p)| *p)
-            .fold(2.0 / count as f64, f64::max),
-    );
-    for line in 0..lines {
-        let ceiling = bars.top() + line as f32 * slot.y;
-        for (y, chance) in [(ceiling, top), (ceiling + slot.y - side - 6.0, 0.0)] {
-            ui.painter().hline(
-                bars.x_range(),
-                y,
-                ui.visuals().widgets.noninteractive.bg_stroke,
-            );
-            caption(
-                ui,
-                pos2(bars.left() - 4.0, y + 3.0),
-                Align2::RIGHT_CENTER,
-                if chance > 0.0 {
-                    percent(chance)
-                } else {
-                    "0".to_owned()
-                },
-            );
-        }
-    }
-    for (index, (image, probability)) in whole.valid.iter().enumerate() {
-        let place = Rect::from_min_size(
-            bars.min + vec2((index % columns) as f32, (index / columns) as f32) * slot,
-            slot,
-        );
-        let tile = Rect::from_center_size(
-            place.center_bottom() - vec2(0.0, side / 2.0 + 3.0),
-            egui::Vec2::splat(side),
-        );
-        let column = tile.with_min_y(place.top()).with_max_y(tile.top() - 3.0);
-        ui.painter().rect_filled(
-            column.with_min_y(column.bottom() - 1.0 - (probability / top) as f32 * column.height()),
-            0.0,
-            ACCENT,
-        );
-        cells(ui, tile, shape, |pixel| grey(image[pixel]));
-        if response
-            .hover_pos()
-            .is_some_and(|pointer| place.contains(pointer))
-        {
-            if response.clicked() {
-                *shown = image.iter().map(|&value| value > 0.5).collect();
-            }
-            response
-                .clone()
-                .on_hover_text_at_pointer(format!("{}. Click to try it", percent(*probability)));
-        }
-    }
 }

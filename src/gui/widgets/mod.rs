@@ -1,5 +1,6 @@
 //! Small parts that several panels use.
 
+mod brush;
 mod cells;
 mod choice;
 mod control;
@@ -15,6 +16,7 @@ mod tile_grid;
 use egui::{Align, Color32, Layout, Rect, Sense, Ui, UiBuilder, vec2};
 use egui_plot::Plot;
 
+pub use brush::Brush;
 pub use cells::{cells, grey};
 pub use choice::{choose, segmented};
 pub use control::control;

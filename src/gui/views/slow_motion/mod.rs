@@ -14,11 +14,11 @@ use crate::experiment::View;
 use crate::gui::scene::{Same, Scene};
 use crate::gui::theme::HIGHLIGHT;
 use crate::gui::widgets::{header, named};
-use crate::runner::{Command, Latest, replay};
+use crate::runner::{Command, Latest, tracing};
 use crate::train::{Snapshot, Trace};
 
 /// A trace with the link that is most worth following.
-type Traced = Result<(Arc<Trace>, (usize, usize)), replay::TraceError>;
+type Traced = Result<(Arc<Trace>, (usize, usize)), tracing::TraceError>;
 
 #[derive(Default)]
 pub struct SlowMotion {
@@ -61,7 +61,7 @@ impl SlowMotion {
             Same(snapshot.clone()),
             &scene.wake,
             move |Same(snapshot)| {
-                replay::trace_batch(&record, run, &snapshot)
+                tracing::trace_batch(&record, run, &snapshot)
                     .map(|trace| (most_telling(&trace), trace))
                     .map(|(link, trace)| (Arc::new(trace), link))
             },

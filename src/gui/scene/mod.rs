@@ -1,23 +1,21 @@
-//! What every panel reads, and the actions that panels send.
+//! What every panel reads.
+
+mod requests;
 
 use std::sync::Arc;
 
 pub use super::action::{Action, Focus, Notice};
 use serde::{Deserialize, Serialize};
 
-use super::action::{Actions, Departure, Dialog, DisplayChange};
+use super::action::{Actions, DisplayChange};
 use super::offers::Offers;
 use crate::data::ImageShape;
-use crate::experiment::{
-    CORRECTIONS, Edit, Experiment, ExperimentError, Fork, Key, Objective, Overrides, Revision,
-    Settings, SourceName, Value, View, show_number,
-};
+use crate::experiment::{Objective, Overrides, Settings, View, show_number};
 use crate::history::{Record, RunKey, Status, steady_moment};
-use crate::kernel::Mask;
 use crate::measure::Metric;
-use crate::picture::{Content, Exhibit, Lens, Viewing};
+use crate::picture::{Lens, Viewing};
 pub use crate::platform::transfer::Same;
-use crate::runner::{Command, Update, Wake};
+use crate::runner::{Update, Wake};
 use crate::store::link::Showing;
 use crate::train::Snapshot;
 
@@ -302,177 +300,5 @@ impl Scene {
     /// What the width of a line is multiplied by.
     pub fn thickness(&self) -> f32 {
         if self.presenting { 1.7 } else { 1.0 }
-    }
-
-    /// Asks for the change, which is made once this frame is drawn.
-    pub fn display(&self, change: DisplayChange) {
-        self.actions.push(Action::Display(change));
-    }
-
-    pub fn send(&self, command: Command) {
-        self.actions.push(Action::Send(command));
-    }
-
-    pub fn set_seed_count(&self, count: usize) {
-        let seeds = &self.record.experiment.seeds;
-        let unused = seeds.iter().max().map_or(0, |last| last + 1)..;
-        self.revise(Revision::SetSeeds(
-            seeds.iter().copied().chain(unused).take(count).collect(),
-        ));
-    }
-
-    pub fn revise(&self, revision: Revision) {
-        self.send(Command::Revise(revision));
-    }
-
-    pub fn show(&self, dialog: Dialog) {
-        self.actions.push(Action::Show(dialog));
-    }
-
-    /// `content` is called only when the view is being exported.
-    pub fn offer(&self, name: &str, content: impl FnOnce() -> Content) {
-        self.offers
-            .add(name, || Exhibit::new(&self.record, content()));
-    }
-
-    pub fn trouble(&self, message: impl ToString) {
-        self.actions
-            .push(Action::Tell(Notice::Trouble(message.to_string())));
-    }
-
-    /// Cuts a link of the moment shown, or restores it.
-    pub fn toggle_link(&self, unit: usize, pixel: usize) {
-        let Some(rbm) = self
-            .snapshot()
-            .map(|snapshot| &snapshot.rbm)
-            .filter(|rbm| unit < rbm.hidden())
-        else {
-            return;
-        };
-        let mut edit = Edit::default();
-        if rbm.mask.get(unit, pixel) {
-            &mut edit.remove
-        } else {
-            &mut edit.add
-        }
-        .push([unit, pixel]);
-        self.actions.push(Action::Change(edit));
-    }
-
-    /// The experiment on other data. Settings that only suited the old data go.
-    pub fn with_source(&self, source: &str) -> Result<Experiment, ExperimentError> {
-        let mut experiment = self.record.experiment.as_ref().clone();
-        CORRECTIONS
-            .iter()
-            .for_each(|key| experiment.shared.remove(key.setting()));
-        let settings = Settings {
-            rows: None,
-            test_rows: None,
-            validation_rows: 0,
-            test: None,
-            drawings: None,
-            ..experiment.shared_settings()
-        };
-        let mut settings = settings.with(&Overrides::of(Key::Source, source)?);
-        settings.labels &= !SourceName::of(&settings.source).lacks_labels();
-        if !settings.labels {
-            settings.objective = Objective::Generative;
-        }
-        experiment.shared = settings.differences_from(&Settings::default());
-        (experiment.about, experiment.caveat) = Default::default();
-        Ok(experiment)
-    }
-
-    /// Trains every arm again with other shared settings.
-    pub fn restart_with(&self, overrides: Overrides) {
-        let source = overrides
-            .get(Key::Source)
-            .and_then(|source| source.as_str());
-        let experiment = source.map_or_else(
-            || Ok(self.record.experiment.as_ref().clone()),
-            |source| self.with_source(source),
-        );
-        match experiment.and_then(|mut experiment| {
-            experiment
-                .revise(Revision::SetStart {
-                    arm: None,
-                    overrides,
-                })
-                .map(|()| experiment)
-        }) {
-            Ok(experiment) => self
-                .actions
-                .push(Action::Leave(Departure::Restart(Box::new(experiment)))),
-            Err(error) => self.trouble(error),
-        }
-    }
-
-    /// Starts a new arm from a moment of the selected one, and may repeat that one's later changes.
-    pub fn fork(&self, name: String, moment: &Snapshot, edit: Edit, with_later_changes: bool) {
-        let (record, plan) = (&self.record, &self.record.plans[self.arm]);
-        let epoch = record.inputs.epoch_at(moment.rows);
-        let steps = plan
-            .steps
-            .iter()
-            .enumerate()
-            .filter(|(_, step)| step.rows >= moment.rows);
-        let (applied, later): (Vec<_>, Vec<_>) =
-            steps.partition(|(index, _)| *index < moment.steps_applied);
-        let dated = |(_, step): (usize, &Arc<crate::train::Step>)| {
-            (record.inputs.epoch_at(step.rows), step.edit.clone())
-        };
-        // A fork's own settings come before its changes, so they can hold the edit only if nothing precedes it.
-        let is_plain = applied.is_empty() && edit.add.is_empty() && edit.remove.is_empty();
-        let (overrides, edit) = if is_plain {
-            (edit.set, None)
-        } else {
-            (Overrides::default(), Some((epoch, edit)))
-        };
-        let changes = applied
-            .into_iter()
-            .map(dated)
-            .chain(edit)
-            .chain(later.into_iter().filter(|_| with_later_changes).map(dated));
-        let fork = Revision::Fork {
-            name,
-            from: Fork {
-                arm: self.key().arm,
-                epoch,
-            },
-            overrides,
-            changes: changes.collect(),
-        };
-        self.revise(fork);
-    }
-
-    /// Gives the selected arm a mask that was read from a file.
-    pub fn use_mask(&self, path: &str, mask: Arc<Mask>) {
-        // A file may have been edited since it was last loaded, and the past must keep the mask that it had.
-        let taken = |name: &String| {
-            self.record
-                .inputs
-                .attachments
-                .masks
-                .get(name)
-                .is_some_and(|earlier| *earlier != mask)
-        };
-        let name = std::iter::once(path.to_owned())
-            .chain((2..).map(|version| format!("{path} ({version})")))
-            .find(|name| !taken(name))
-            .unwrap_or_default();
-        self.send(Command::AddMask {
-            path: name.clone(),
-            mask,
-        });
-        let mut set = Overrides::default();
-        for (key, value) in [
-            (Key::Pattern, Value::from("file")),
-            (Key::MaskPath, name.into()),
-        ] {
-            Overrides::of(key, value)
-                .iter()
-                .for_each(|one| set.merge(one));
-        }
-        self.actions.push(Action::Change(set.into()));
     }
 }
