@@ -10,7 +10,7 @@ use ureq::Proxy;
 use ureq::tls::{Certificate, RootCerts, TlsConfig};
 
 use super::Cause;
-use super::idx::{self, Part};
+use super::formats::idx::{self, Part};
 use super::{At, DataError, hex};
 use crate::experiment::SourceName;
 

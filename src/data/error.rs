@@ -3,9 +3,9 @@
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
+use super::formats::other_formats::OtherFormat;
 use super::limits::{MOST_CLASSES, MOST_PIXELS, MOST_TEXT_BYTES, MOST_VALUES};
 use super::memory::OutOfMemory;
-use super::other_formats::OtherFormat;
 use super::text::{quote, quote_some};
 use crate::experiment::Key;
 
@@ -374,7 +374,7 @@ pub enum Cause {
     )]
     NotInBrowser,
     #[error(transparent)]
-    Drawing(#[from] super::drawn::DrawingError),
+    Drawing(#[from] super::built_in::drawn::DrawingError),
     #[error("a web page came in place of the file")]
     WebPageServed,
     #[error("its checksum is wrong")]

@@ -1,46 +1,30 @@
 //! Data sets and their readers.
 
-mod array;
 mod arrays;
-mod bars;
+mod built_in;
 #[cfg_attr(target_family = "wasm", path = "no_download.rs")]
 mod download;
-mod drawn;
 mod draws;
 mod error;
-mod file;
-mod idx;
-mod image_folder;
+mod formats;
 mod image_shape;
 mod images;
-mod ising;
-mod label_file;
 mod labels;
-mod libsvm;
 mod limits;
-mod made;
 pub mod memory;
-mod npy;
-mod npz;
 mod numbers;
-mod other_formats;
 mod outline;
-mod planted;
 mod precedent;
 mod raw;
 mod reading;
 mod scale;
-mod scipy;
 mod shape;
 mod source;
 mod sparse;
 mod split;
-mod table;
 #[cfg(test)]
 mod tests;
 mod text;
-mod thesis;
-mod tone;
 mod values;
 
 use std::sync::{Arc, OnceLock};
@@ -48,20 +32,20 @@ use std::sync::{Arc, OnceLock};
 use sha2::{Digest, Sha256};
 
 pub use arrays::check_levels;
-pub use bars::is_bars_or_stripes;
-pub use drawn::drawings_text;
+pub use built_in::bars::is_bars_or_stripes;
+pub use built_in::drawn::drawings_text;
+pub use built_in::ising::energy_and_magnetisation;
+pub use built_in::made::{MADE_SIZES, Truth};
 use draws::Draws;
 use error::At;
 pub use error::{Cause, DataError};
-pub use file::{Format, Glance, glance};
+pub use formats::file::{Format, Glance, glance};
+pub use formats::label_file::companions;
+pub use formats::npy::Npy;
+pub use formats::npz::MODEL_ARRAYS;
 pub use image_shape::ImageShape;
 pub use images::Images;
-pub use ising::energy_and_magnetisation;
-pub use label_file::companions;
 pub use limits::{MOST_CLASSES, MOST_PIXELS, MOST_VALUES};
-pub use made::{MADE_SIZES, Truth};
-pub use npy::Npy;
-pub use npz::MODEL_ARRAYS;
 pub use outline::Outline;
 use serde::{Deserialize, Serialize};
 
@@ -167,7 +151,7 @@ impl Dataset {
             classes,
             class_names: source.classes[..classes].to_vec(),
             entropy: matches!(SourceName::of(place), SourceName::Bars(_))
-                .then(|| bars::entropy(&train.bits)),
+                .then(|| built_in::bars::entropy(&train.bits)),
             truth: Truth::of(settings, source.width, source.height),
             is_blank: false,
             visible_means: OnceLock::new(),

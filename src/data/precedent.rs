@@ -5,9 +5,9 @@ use std::collections::HashSet;
 use serde::{Deserialize, Serialize};
 
 use super::Cause;
+use super::formats::tone::Tone;
 use super::raw::{End, Finding, Raw};
 use super::text::quote_some;
-use super::tone::Tone;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Precedent {

@@ -5,10 +5,10 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use super::Cause;
+use super::formats::tone::Tone;
 use super::labels::Labels;
 use super::numbers::Numbers;
 use super::precedent::Precedent;
-use super::tone::Tone;
 use super::values::Values;
 use super::{MOST_PIXELS, MOST_VALUES};
 use crate::experiment::{Key, Settings};

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::file::Format;
+use super::formats::file::Format;
 use super::precedent::Precedent;
 use super::scale::Scale;
 use super::{MOST_CLASSES, MOST_PIXELS};

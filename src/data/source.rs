@@ -4,7 +4,9 @@ use std::path::Path;
 
 use ndarray::ArrayView2;
 
-use super::file::{self, Format};
+use super::built_in::{bars, ising, made, planted};
+use super::formats::file::{self, Format};
+use super::formats::{idx, label_file};
 use super::images::Images;
 use super::labels::{self, Classes};
 use super::memory::OutOfMemory;
@@ -13,10 +15,7 @@ use super::raw::{Finding, Parts, Progress, Raw, Request};
 use super::reading::{Corrections, Reading};
 use super::scale::{self, Scale};
 use super::text::{quote, quote_some, some_of};
-use super::{
-    At, Cause, DataError, arrays, bars, download, home, idx, image_shape, ising, label_file, made,
-    planted, shape,
-};
+use super::{At, Cause, DataError, arrays, download, home, image_shape, shape};
 use crate::experiment::{Key, Settings, SourceName};
 
 pub struct Source {
@@ -361,8 +360,9 @@ fn read(source: &str, request: Request<'_>) -> Result<(Format, Parts), DataError
         }
         SourceName::Digits => Ok((Format::BuiltIn, idx::built_in_digits(request)?)),
         SourceName::Drawn => {
-            let drawings =
-                super::drawn::images(request.settings.drawings.as_deref().unwrap_or_default());
+            let drawings = super::built_in::drawn::images(
+                request.settings.drawings.as_deref().unwrap_or_default(),
+            );
             Ok((Format::BuiltIn, (drawings.at(source)?, None)))
         }
         SourceName::Planted => Ok((Format::BuiltIn, made::parts(planted::images))),

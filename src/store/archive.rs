@@ -8,7 +8,7 @@ use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipArchive, ZipWriter};
 
 use super::disk::{self, Scratch};
-use super::layout::{LOCK, MANIFEST};
+use super::run_folder::layout::{LOCK, MANIFEST};
 use super::staging::write_whole;
 use super::{At, RunFolder, StoreError, extension, unpacked};
 use crate::data;
@@ -27,7 +27,7 @@ type Zip = ZipArchive<BufReader<File>>;
 
 /// The record must come from `Runner::capture`.
 pub fn save_archive(path: &Path, record: &Record) -> Result<(), StoreError> {
-    super::folder::check_whole(path, record)?;
+    super::run_folder::writing::check_whole(path, record)?;
     let (experiment, mut files) = with_own_data(&record.experiment)?;
     let record = Record {
         experiment: experiment.into(),

@@ -2,20 +2,12 @@
 
 mod archive;
 mod checkpoint;
-mod checksum;
-mod contents;
 mod disk;
 mod experiment_file;
 mod export;
 mod features;
-mod folder;
-mod folder_reading;
-mod layout;
 pub mod link;
-mod manifest;
 mod mask_file;
-mod merge;
-mod metrics_file;
 mod model_arrays;
 mod model_data;
 mod model_error;
@@ -25,14 +17,12 @@ mod predictions;
 mod protection;
 mod rbm_text;
 pub mod recovery;
-mod resume;
+mod run_folder;
 mod samples;
-mod shard;
 mod staging;
 mod target;
 #[cfg(test)]
 mod tests;
-mod transaction;
 mod unpacked;
 
 use crate::platform::fs;
@@ -44,16 +34,16 @@ pub use export::{
     csv_text, file_stem, png_bytes, save_exhibit, save_lines, save_text, tabbed_text,
 };
 pub use features::save_features;
-pub use folder::RunFolder;
 pub use mask_file::{read_mask, save_mask};
-pub use merge::merge;
 pub use model_data::{fit_to_data, load_data_for, load_data_for_features, read_source};
 pub use model_error::ModelError;
 pub use model_file::{read_model, save_model, table_bytes};
 pub use predictions::save_predictions;
 pub use protection::protect_inputs;
+pub use run_folder::merge::merge;
+pub use run_folder::shard::Shard;
+pub use run_folder::writing::RunFolder;
 pub use samples::save_samples;
-pub use shard::Shard;
 pub use target::{Opened, around_data, is_data, open, open_results, source_of};
 
 /// What went wrong with a file.

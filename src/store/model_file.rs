@@ -7,10 +7,10 @@ use std::sync::Arc;
 use ndarray::{ArrayView1, arr0, arr1};
 
 use super::ModelError;
-use super::layout::MODEL;
-use super::manifest::Manifest;
 use super::model_arrays::{grid, grid_of, guess_layout, new_grid, vector};
 use super::npy::{Element, Npy, Npz, NpzWriter};
+use super::run_folder::layout::MODEL;
+use super::run_folder::manifest::Manifest;
 use super::staging::{Output, Written, write_whole};
 use super::{At, StoreError, checkpoint, extension, rbm_text};
 use crate::data::Reading;

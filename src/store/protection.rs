@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{StoreError, disk, layout};
+use super::run_folder::layout;
+use super::{StoreError, disk};
 use crate::experiment::Experiment;
 use crate::platform::fs;
 

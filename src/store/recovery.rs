@@ -5,8 +5,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use serde::{Deserialize, Serialize};
 
-use super::folder::lock;
-use super::manifest::Manifest;
+use super::run_folder::manifest::Manifest;
+use super::run_folder::writing::lock;
 use super::{At, RunFolder, StoreError, extension, save_archive};
 use crate::history::Record;
 use crate::platform::{self, ABILITIES, fs};

@@ -62,7 +62,7 @@ pub fn is_data(path: &Path) -> bool {
 pub fn source_of(path: &Path) -> Option<String> {
     let experiment = match path.to_str().and_then(Preset::find) {
         _ if RunFolder::is_run_folder(path) => {
-            read_experiment(&path.join(super::layout::EXPERIMENT)).ok()?
+            read_experiment(&path.join(super::run_folder::layout::EXPERIMENT)).ok()?
         }
         Some(preset) if !fs::is_file(path) => preset.experiment(),
         _ => read_experiment(Some(path).filter(|path| extension(path) == "toml")?).ok()?,

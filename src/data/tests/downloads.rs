@@ -4,8 +4,8 @@ use std::io::{BufRead, BufReader, Read};
 use std::net::{TcpListener, TcpStream};
 use std::time::Duration;
 
-use super::super::download::RemoteSet;
 use super::*;
+use crate::data::download::RemoteSet;
 
 fn content() -> Vec<u8> {
     idx_bytes(&[1, 1, 1], &[5])

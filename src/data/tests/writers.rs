@@ -4,8 +4,8 @@ use std::io::{Cursor, Write};
 
 use image::ImageFormat;
 
-use super::super::Source;
 use super::{gzip, idx_bytes};
+use crate::data::Source;
 use crate::experiment::Settings;
 
 pub struct Digits {

@@ -1,0 +1,15 @@
+//! The readers of files. `file` tells a format by its content, and chooses one.
+
+pub(super) mod array;
+pub(super) mod file;
+pub(super) mod idx;
+pub(super) mod image_folder;
+pub(super) mod label_file;
+pub(super) mod libsvm;
+pub(super) mod npy;
+pub(super) mod npz;
+pub(super) mod other_formats;
+pub(super) mod scipy;
+pub(super) mod table;
+pub(super) mod thesis;
+pub(super) mod tone;

@@ -1,0 +1,13 @@
+//! A run folder: its files, and how it is written, read, resumed and merged.
+
+pub(super) mod checksum;
+pub(super) mod contents;
+pub(super) mod layout;
+pub(super) mod manifest;
+pub(super) mod merge;
+pub(super) mod metrics_file;
+pub(super) mod reading;
+pub(super) mod resume;
+pub(super) mod shard;
+pub(super) mod transaction;
+pub(super) mod writing;
