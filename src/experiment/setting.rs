@@ -85,6 +85,20 @@ impl Setting {
             .map_or(self.key.as_str(), |(_, name)| name)
     }
 
+    /// The words of a choice with their names, and nothing for any other kind.
+    pub fn choices(&self) -> &'static [(&'static str, &'static str)] {
+        match self.kind {
+            Kind::Choice(choices) => choices,
+            _ => &[],
+        }
+    }
+
+    #[cfg(test)]
+    pub fn words(&self) -> Vec<&'static str> {
+        assert!(!self.choices().is_empty(), "{} is no choice", self.key);
+        self.choices().iter().map(|(word, _)| *word).collect()
+    }
+
     pub fn full_label(&self) -> String {
         format!("{} {}", self.label, self.symbol)
             .trim_end()

@@ -49,23 +49,24 @@ impl Gibbs<'_> {
         samples
     }
 
+    /// Sets every chain's label units to the class, if there is one.
+    pub fn hold_class(&self, states: &mut BitRows, class: Option<usize>) {
+        let Some(class) = class else { return };
+        let pixels = self.rbm.layout.pixels();
+        for chain in 0..states.len() {
+            (pixels..states.units())
+                .for_each(|unit| states.set(chain, unit, unit == pixels + class));
+        }
+    }
+
     fn sample_group(&self, group: Range<usize>, sampling: Sampling) -> BitRows {
-        let (pixels, units, gain) = (
-            self.rbm.layout.pixels(),
-            self.rbm.visible(),
-            sampling.temperature.recip(),
-        );
+        let (units, gain) = (self.rbm.visible(), sampling.temperature.recip());
         let [hidden, visible] = [self.hidden(), self.visible()].map(|plain| Activation {
             gain,
             bias_gain: gain,
             ..plain
         });
-        let hold_class = |states: &mut BitRows| {
-            let Some(class) = sampling.class else { return };
-            for chain in 0..states.len() {
-                (pixels..units).for_each(|unit| states.set(chain, unit, unit == pixels + class));
-            }
-        };
+        let hold_class = |states: &mut BitRows| self.hold_class(states, sampling.class);
         let (noise, mut chains) = (sampling.stream.branch(0), self.chains(group.len()));
         chains.visible.states = BitRows::from_fn(group.len(), units, |chain, unit| {
             noise.uniform(group.start + chain, unit) < 0.5

@@ -66,7 +66,7 @@ impl Samples {
             snapshot.rbm.tables(Precision::Sampling),
             data.test.as_ref().unwrap_or(&data.train),
         );
-        let (model, pixels, visible) = (rbm.gibbs(&tables), rbm.layout.pixels(), rbm.visible());
+        let (model, visible) = (rbm.gibbs(&tables), rbm.visible());
         let stream = Purpose::Display.stream(snapshot.seed, recipe.round);
         let of_class = |row: &usize| {
             recipe
@@ -108,16 +108,7 @@ impl Samples {
         );
         let steps = earlier.map_or(recipe.first_steps(), |_| recipe.steps_a_picture());
         for step in first_step..first_step + steps {
-            for (chain, unit) in
-                (0..count).flat_map(|chain| (pixels..visible).map(move |unit| (chain, unit)))
-            {
-                recipe.class.inspect(|class| {
-                    chains
-                        .visible
-                        .states
-                        .set(chain, unit, unit == pixels + class)
-                });
-            }
+            model.hold_class(&mut chains.visible.states, recipe.class);
             chains.sum_up(&tables);
             model.gibbs_step(&mut chains, stream.branch(step), 0);
         }

@@ -1,7 +1,7 @@
 //! A metric against one setting, over the arms that differ in nothing else.
 
 use super::means::{PlacedArm, across_arms, comparable_point, mean_point};
-use crate::experiment::{Key, Kind, Setting, Settings, Value, show_number};
+use crate::experiment::{Key, Setting, Settings, Value, show_number};
 use crate::history::Record;
 use crate::measure::Metric;
 use crate::picture::figure::{Axis, Figure, Point, Series, Style};
@@ -135,25 +135,18 @@ fn value_in(plan: &Plan, setting: &Setting, like: &Settings, rows: u64) -> Optio
         Value::Float(number) => Some(number),
         Value::Integer(whole) => Some(whole as f64),
         word => Some(
-            choices(setting)
+            setting
+                .choices()
                 .iter()
                 .position(|(choice, _)| Some(*choice) == word.as_str())? as f64,
         ),
     }
 }
 
-fn choices(setting: &Setting) -> &'static [(&'static str, &'static str)] {
-    if let Kind::Choice(choices) = setting.kind {
-        choices
-    } else {
-        &[]
-    }
-}
-
 fn axis(setting: &Setting, mut values: Vec<f64>) -> Axis {
     values.sort_by(f64::total_cmp);
     values.dedup();
-    let name = |value: f64| match choices(setting).get(value as usize) {
+    let name = |value: f64| match setting.choices().get(value as usize) {
         Some((_, name)) => (*name).to_owned(),
         None => show_number(value),
     };

@@ -1,24 +1,17 @@
 //! Every mask rule with every sampler and objective, so that a new one is covered by being registered.
 
 use super::*;
-use crate::experiment::{Key, Kind, Objective};
+use crate::experiment::{Key, Objective};
 use crate::history::Place;
 use crate::picture::{Lens, Painter, Viewing};
 use crate::runner::replay;
 
-fn choices(key: Key) -> impl Iterator<Item = &'static str> {
-    let Kind::Choice(choices) = key.setting().kind else {
-        panic!("{key} is no choice")
-    };
-    choices.iter().map(|(word, _)| *word)
-}
-
 /// Dotted keys. The objectives take with them the other settings that have a state or draw at random.
 fn ways_to_train() -> Vec<String> {
-    let samplers = choices(Key::Sampler).map(|sampler| {
+    let samplers = Key::Sampler.setting().words().into_iter().map(|sampler| {
         format!("data.source = 'bas3'\nmodel.init_scale = 3\ntrain.sampler = '{sampler}'")
     });
-    let objectives = choices(Key::Objective).map(|objective| {
+    let objectives = Key::Objective.setting().words().into_iter().map(|objective| {
         format!(
             "data = {{ source = 'digits', rows = 16, validation_rows = 9, test_rows = 9, labels = true, binarize = 'fresh' }}\n\
              model = {{ hidden = 9, bias_start = 'data' }}\ntrain.objective = '{objective}'\ntrain.centering = true\n\
@@ -39,7 +32,12 @@ fn experiment(rule: &str, way: &str) -> String {
 #[test]
 fn each_trains_saves_resumes_rewinds_forks_and_shows_in_every_lens() {
     let ways = ways_to_train();
-    for (rule, way) in choices(Key::Rule).flat_map(|rule| ways.iter().map(move |way| (rule, way))) {
+    for (rule, way) in Key::Rule
+        .setting()
+        .words()
+        .into_iter()
+        .flat_map(|rule| ways.iter().map(move |way| (rule, way)))
+    {
         println!("{rule} with {way}");
         let straight = finish(fresh(&experiment(rule, way)), 1).unwrap();
         let [start, end] = [

@@ -3,7 +3,7 @@
 use sha2::{Digest, Sha256};
 
 use super::{train, trainer};
-use crate::experiment::{Key, Kind};
+use crate::experiment::Key;
 use crate::kernel::{Isa, Precision};
 use crate::train::{Snapshot, Trainer};
 
@@ -24,13 +24,6 @@ const MODELS: [&str; 8] = [
      train.objective = 'hybrid'",
 ];
 
-fn choices(key: Key) -> Vec<&'static str> {
-    let Kind::Choice(choices) = key.setting().kind else {
-        panic!("{key} is no choice")
-    };
-    choices.iter().map(|(word, _)| *word).collect()
-}
-
 fn trained(start: &Trainer, isa: Isa) -> Snapshot {
     let (state, inputs) = (start.state().clone(), start.inputs().clone());
     let mut trainer = Trainer::with_arithmetic(state, inputs, isa, Precision::Sampling);
@@ -41,8 +34,8 @@ fn trained(start: &Trainer, isa: Isa) -> Snapshot {
 #[test]
 fn every_instruction_set_trains_the_same_model_with_each_rule_and_sampler() {
     for model in MODELS {
-        for rule in choices(Key::Rule) {
-            for sampler in choices(Key::Sampler) {
+        for rule in Key::Rule.setting().words() {
+            for sampler in Key::Sampler.setting().words() {
                 let settings = format!(
                     "epochs = 2\ntrain.steps = 2\ntrain.replicas = 3\nmask.rule = '{rule}'\ntrain.sampler = '{sampler}'\n{model}"
                 );
