@@ -181,6 +181,19 @@ impl Dataset {
         }
     }
 
+    /// Only a table with a header has any, and only if its rows are not images.
+    pub fn column_name(&self, pixel: usize) -> Option<String> {
+        let reading = self.reading.as_ref()?;
+        let name = reading.columns.name_of(pixel);
+        let is_word = |name: &String| !name.is_empty() && name.parse::<f64>().is_err();
+        name.filter(|name| self.height == 1 && !reading.shuffle_pixels && is_word(name))
+    }
+
+    pub fn pixel_name(&self, pixel: usize) -> String {
+        self.column_name(pixel)
+            .unwrap_or_else(|| format!("pixel {pixel}"))
+    }
+
     /// To as many pixels.
     pub fn reshape(&mut self, width: usize, height: usize) {
         (self.width, self.height) = (width, height);

@@ -50,6 +50,19 @@ impl Precedent {
         }
     }
 
+    /// The header's name for a pixel's column, with the value that it stands for among categories.
+    pub fn name_of(&self, pixel: usize) -> Option<String> {
+        let mut first = 0;
+        for (name, values) in self.names.iter().zip(&self.categories) {
+            match values.get(pixel - first) {
+                Some(value) => return Some(format!("{name} = {value}")),
+                None if pixel == first => return Some(name.clone()),
+                None => first += values.len().max(1),
+            }
+        }
+        self.names.get(pixel).cloned()
+    }
+
     /// With what only an `earlier` file told.
     pub fn or(self, earlier: &Self) -> Self {
         Self {

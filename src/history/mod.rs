@@ -15,7 +15,7 @@ pub use moments::{next_moment, steady_moment};
 pub use points::Points;
 pub use provenance::{Build, Lost, Place};
 
-use crate::experiment::{Experiment, ExperimentError, PatternName};
+use crate::experiment::{Experiment, ExperimentError, PatternName, RuleName};
 use crate::kernel::Switches;
 use crate::measure::{Schedule, Sizes, Values};
 use crate::platform::transfer::as_parts;
@@ -223,6 +223,12 @@ impl Record {
     pub fn schedule(&self, arm: usize) -> Schedule {
         let plan = &self.plans[arm];
         schedule(plan, self.inputs.epoch_at(plan.end()), &self.inputs)
+    }
+
+    /// Whether a rule or a change can have altered an arm's mask.
+    pub fn may_rewire(&self, arm: usize) -> bool {
+        let plan = &self.plans[arm];
+        plan.start.rule != RuleName::Fixed || !plan.steps.is_empty()
     }
 
     pub fn is_painted(&self, arm: usize) -> bool {

@@ -129,6 +129,12 @@ impl Axis {
         let (_, name) = self.ticks.iter().find(|(at, _)| *at == value)?;
         name.parse::<f64>().is_err().then_some(name)
     }
+
+    /// That word, or else the value as `number` writes it.
+    pub fn text_at(&self, value: f64, number: fn(f64) -> String) -> String {
+        self.word_at(value)
+            .map_or_else(|| number(value), str::to_owned)
+    }
 }
 
 impl Point {
@@ -326,10 +332,8 @@ impl Figure {
         let mut table = vec![header.map(str::to_owned).to_vec()];
         for series in self.series.iter().filter(|series| !series.name.is_empty()) {
             for point in &series.points {
-                let x = self
-                    .x
-                    .word_at(point.x)
-                    .map_or_else(|| point.x.to_string(), str::to_owned);
+                let [x, y] = [(&self.x, point.x), (&self.y, point.y)]
+                    .map(|(axis, value)| axis.text_at(value, |value| value.to_string()));
                 let [lower, upper] = point
                     .band
                     .map(|band| band.map(|edge| edge.to_string()))
@@ -339,7 +343,7 @@ impl Figure {
                 table.push(vec![
                     series.name.clone(),
                     x,
-                    point.y.to_string(),
+                    y,
                     lower,
                     upper,
                     reliable,

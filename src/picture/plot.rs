@@ -191,8 +191,14 @@ impl Plot<'_> {
                 free_from = x + half + 0.3 * em;
             }
         }
+        let mut named_at = f64::MAX;
         for (share, name) in y_ticks {
             let [_, y] = self.at([0.0, *share]);
+            if (y - named_at).abs() < 0.8 * em {
+                continue;
+            }
+            named_at = y;
+            let name = &self.page.shorten(name, SMALL, left - 2.0 * em);
             self.page.line(&[[left, y], [right, y]], GRID, 0.04, "");
             self.page
                 .line(&[[left - 0.3 * em, y], [left, y]], INK, 0.05, "");

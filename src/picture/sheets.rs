@@ -126,7 +126,7 @@ fn relations(values: Vec<f32>, pixel: usize) -> Tile {
 /// What goes with one pixel in the data.
 pub fn company(pixel: usize, viewing: &Viewing) -> Sheet {
     Sheet {
-        title: format!("What goes with pixel {pixel}"),
+        title: format!("What goes with {}", viewing.data.pixel_name(pixel)),
         legend: Legend {
             scale: Some((&*DIVERGING, "against".to_owned(), "with".to_owned())),
             keys: Vec::new(),
@@ -206,7 +206,10 @@ pub fn pixel_maps(rbm: &Rbm, pixel: usize, viewing: &Viewing) -> Sheet {
         headings.extend(["In the data", "In the model"].map(str::to_owned));
     }
     Sheet {
-        title: format!("The units at each pixel, and what goes with pixel {pixel}"),
+        title: format!(
+            "The units at each pixel, and what goes with {}",
+            viewing.data.pixel_name(pixel)
+        ),
         shape: viewing.shape,
         rows: vec![String::new()],
         legend: Legend {

@@ -2,6 +2,25 @@
 
 use super::*;
 
+fn plot(place: &Path, arguments: &str, file: &str) -> Vec<u8> {
+    succeed(&mut rbmscope(
+        place,
+        &format!("plot run {arguments} --size 400x300 --out {file}"),
+    ));
+    std::fs::read(place.join(file)).unwrap()
+}
+
+#[test]
+fn the_names_of_columns_stay_text_in_their_figure() {
+    let place = place_with("format = 1\nepochs = 2\ndata.source = 't.csv'\nmask.rule = 'ncg'");
+    let place = place.path();
+    std::fs::write(place.join("t.csv"), "=a,<b>,c\n0,1,0\n1,0,1\n").unwrap();
+    succeed(&mut rbmscope(place, "run e.toml --out run"));
+    let text = |file: &str| String::from_utf8(plot(place, "--view columns", file)).unwrap();
+    assert!(text("columns.svg").contains(">&lt;b&gt;<"));
+    assert!(text("columns.csv").contains("at first,3,'=a,"));
+}
+
 #[test]
 fn figures_keep_names_as_text_and_carry_the_caveat() {
     let named = SMALL
@@ -10,13 +29,7 @@ fn figures_keep_names_as_text_and_carry_the_caveat() {
     let place = place_with(&named);
     let place = place.path();
     succeed(&mut rbmscope(place, "run e.toml --out run"));
-    let plot = |arguments: &str, file: &str| {
-        succeed(&mut rbmscope(
-            place,
-            &format!("plot run {arguments} --size 400x300 --out {file}"),
-        ));
-        std::fs::read(place.join(file)).unwrap()
-    };
+    let plot = |arguments: &str, file: &str| plot(place, arguments, file);
 
     let svg = String::from_utf8(plot("--metric nll", "nll.svg")).unwrap();
     for text in ["=1+1 &lt;b&gt;&amp;", "NCG", "Epoch", "Toy data."] {
@@ -101,13 +114,7 @@ fn a_masks_evolution_is_exported_with_its_numbers() {
     let place = place_with(SMALL);
     let place = place.path();
     succeed(&mut rbmscope(place, "run e.toml --out run"));
-    let plot = |arguments: &str, file: &str| {
-        succeed(&mut rbmscope(
-            place,
-            &format!("plot run {arguments} --size 400x300 --out {file}"),
-        ));
-        std::fs::read(place.join(file)).unwrap()
-    };
+    let plot = |arguments: &str, file: &str| plot(place, arguments, file);
     let maps = plot("--view switch-maps", "maps.csv");
     let mut births = 0.0;
     for tile in csv::Reader::from_reader(&maps[..])

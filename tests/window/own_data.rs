@@ -16,7 +16,7 @@ fn a_dropped_table_is_previewed_corrected_and_saved_with_its_corrections() {
     )
     .unwrap();
     window.drop_file(&path);
-    window.wait_for_text("the label could be any of");
+    window.wait_for_text("name it with “Label column”");
     window.enter(Role::TextInput, "Label column", "class");
     window.wait_for_text("2 classes: cat (1), dog (1)");
     window.enter(Role::TextInput, "Image width", "wide");
@@ -137,4 +137,50 @@ fn views_are_saved_and_copied() {
             .any(|line| line.starts_with("\"Learned\",\"nll\",200,2,")),
         "{table}"
     );
+}
+
+#[test]
+fn measurements_get_their_own_scales_and_their_names_reach_the_figure() {
+    let (place, mut window) = finished();
+    let path = place.path().join("birds.csv");
+    let rows: String = (0..40)
+        .map(|row| format!("{},0.{},{}\n", 900 + 70 * row, row % 7, row % 2))
+        .collect();
+    std::fs::write(&path, format!("weight,beak,sings\n{rows}")).unwrap();
+    window.drop_file(&path);
+    window.wait_for_text("each column is scaled by its own range");
+    window.click("Scale each column");
+    window.wait_for_text("ranges differ by a factor");
+    window.click("Scale each column");
+    window.wait_for_text("each column is scaled by its own range");
+    window.click("Start training");
+    window.wait_for_text("A dense model on your data");
+    assert!(window.rest().experiment.shared_settings().per_column);
+    assert!(!window.shows("Mask evolution") && !window.shows("Flips"));
+
+    window.click("+ Add");
+    window.click("NCG");
+    window.wait_for_text("Mask evolution");
+    window.click("Play");
+    let record = window.rest();
+    window.click("Mask evolution");
+    window.wait_for_text("at first");
+    let figure = place.path().join("columns.csv");
+    window.click("Export: Mask evolution");
+    window.wait("it asks for a path", |window| {
+        window.has(Role::TextInput, "Path")
+    });
+    window.enter(Role::TextInput, "Path", figure.to_str().unwrap());
+    window.wait_for_text("Saved ");
+    let users = record.runs[1]
+        .latest
+        .as_ref()
+        .unwrap()
+        .rbm
+        .mask
+        .pixel_use(3);
+    let text = std::fs::read_to_string(figure).unwrap();
+    for (name, users) in ["weight", "beak", "sings"].into_iter().zip(users) {
+        assert!(text.contains(&format!("now,{users},{name},")), "{text}");
+    }
 }

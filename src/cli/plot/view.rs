@@ -37,6 +37,7 @@ pub(super) enum View {
     Locality,
     Idle,
     Kinds,
+    Columns,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -180,6 +181,15 @@ impl Arguments {
             View::Locality => chart(EvolutionChart::Locality)?,
             View::Idle => chart(EvolutionChart::Idle)?,
             View::Kinds => chart(EvolutionChart::Kinds)?,
+            View::Columns => {
+                let masks = [&moments[0].rbm.mask, &shown.rbm.mask];
+                Content::Plot(charts::column_use(
+                    &title,
+                    masks,
+                    data,
+                    charts::MOST_COLUMNS,
+                ))
+            }
         })
     }
 }

@@ -127,3 +127,25 @@ fn measurements_in_different_units_can_be_scaled_each_by_itself() {
         [0.5, 1.0, 0.5]
     );
 }
+
+#[test]
+fn a_pixel_is_named_after_its_column_and_its_category() {
+    let names = |text: &str, change: fn(&mut Settings)| {
+        let folder = folder_of(&[("t.csv", text.into())]);
+        let data = load(folder.path().join("t.csv").to_str().unwrap(), change).unwrap();
+        Vec::from_iter((0..data.pixels()).map(|pixel| data.pixel_name(pixel)))
+    };
+    let mixed = "size,colour,label,age\n1,red,a,0\n0,blue,b,1\n1,red,a,1\n";
+    assert_eq!(
+        names(mixed, |settings| settings.skip_columns =
+            Some("none".into())),
+        ["size", "colour = blue", "colour = red", "age"]
+    );
+    let plain = "a,b,c\n0,1,0\n1,0,1\n";
+    assert_eq!(names(plain, |_| {}), ["a", "b", "c"]);
+    assert_eq!(
+        names(plain, |settings| settings.shuffle_pixels = true)[0],
+        "pixel 0"
+    );
+    assert_eq!(names("0,1,0\n1,0,1\n", |_| {})[2], "pixel 2");
+}

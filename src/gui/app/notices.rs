@@ -1,12 +1,13 @@
-//! The bars under the top bar: a recovery copy on offer, an invitation, slow opening, news, trouble and failures.
+//! The bars under the top bar: a recovery copy on offer, an invitation, slow opening, trouble and failures. And news.
 
 use std::path::PathBuf;
 
-use egui::{Button, Panel, ProgressBar, Ui};
+use egui::{Align2, Area, Button, Context, Frame, Id, Order, Panel, ProgressBar, Ui};
 
 use super::App;
 use crate::experiment::presets::PRESETS;
 use crate::gui::action::{Action, Departure, Notice};
+use crate::gui::theme::ACCENT;
 use crate::lesson::course::SHORT_PATH;
 
 impl App {
@@ -75,18 +76,46 @@ impl App {
                 }
             });
         }
-        if let Some(notice) = self.notice.clone() {
-            bar(ui, "notice", &mut |ui| {
-                match &notice {
-                    Notice::News(text) => ui.label(text),
-                    Notice::Trouble(text) => {
-                        ui.colored_label(ui.visuals().error_fg_color, format!("⚠ {text}"))
-                    }
-                };
-                if ui.button("Dismiss").clicked() {
-                    self.notice = None;
-                }
-            });
-        }
+        let is_over = match &self.notice {
+            Some(Notice::News(text)) => news(ui.ctx(), text),
+            Some(Notice::Trouble(text)) => {
+                let mut is_dismissed = false;
+                bar(ui, "trouble", &mut |ui| {
+                    ui.colored_label(ui.visuals().error_fg_color, format!("⚠ {text}"));
+                    is_dismissed = ui.button("Dismiss").clicked();
+                });
+                is_dismissed
+            }
+            None => false,
+        };
+        self.notice.take_if(|_| is_over);
     }
+}
+
+/// News floats, so that nothing moves under the pointer, and goes once there was time to read it. Returns whether it goes.
+fn news(context: &Context, text: &str) -> bool {
+    let (id, now) = (Id::unique(("news", text)), context.time());
+    let area = Area::new(Id::unique("news"))
+        .order(Order::Foreground)
+        .anchor(Align2::CENTER_BOTTOM, [0.0, -56.0]);
+    let shown = area.show(context, |ui| {
+        let frame = Frame::popup(ui.style()).stroke((1.5, ACCENT));
+        let line = |ui: &mut Ui| {
+            ui.set_max_width(640.0);
+            ui.label(text);
+            ui.button("Dismiss").clicked()
+        };
+        frame.show(ui, |ui| ui.horizontal_wrapped(line).inner).inner
+    });
+    let since = context.data_mut(|data| *data.get_temp_mut_or(id, now));
+    let left = since + 8.0 + 0.08 * text.len() as f64 - now;
+    if left > 0.0 {
+        context.request_repaint_after_secs(left as f32);
+    }
+    let is_over = shown.inner || left <= 0.0 && !shown.response.contains_pointer();
+    if is_over {
+        context.data_mut(|data| data.remove::<f64>(id));
+        context.request_repaint();
+    }
+    is_over
 }

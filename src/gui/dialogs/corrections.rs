@@ -28,6 +28,10 @@ impl Corrections {
 
     pub fn ui(&mut self, ui: &mut Ui, wake: &Wake, format: Format, shared: &mut Overrides) {
         let (settings, test) = (Settings::default().with(shared), Key::Test.setting());
+        // A table brings no test rows of its own.
+        let has_test_labels = format != Format::Table
+            || settings.test.is_some()
+            || settings.test_label_file.is_some();
         Grid::new("corrections")
             .num_columns(2)
             .spacing([12.0, 4.0])
@@ -35,6 +39,7 @@ impl Corrections {
                 for key in CORRECTIONS
                     .into_iter()
                     .filter(|&key| format.heeds(key))
+                    .filter(|&key| key != Key::TestLabelFile || has_test_labels)
                     .chain([test.key])
                 {
                     self.row(ui, key.setting(), &settings, shared);

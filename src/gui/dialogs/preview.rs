@@ -12,7 +12,7 @@ use super::corrections::Corrections;
 use super::parts::{Answer, opening, question};
 use crate::data::ImageShape;
 use crate::data::{self, Finding, Format, Glance, Source};
-use crate::experiment::{Experiment, Key, Overrides, Settings};
+use crate::experiment::{Experiment, Key, Overrides, SETTINGS, Settings};
 use crate::gui::action::Departure;
 use crate::gui::widgets::{Picture, TileGrid, caption, named, place};
 use crate::picture::Image;
@@ -77,6 +77,8 @@ pub struct Preview {
     path: Option<PathBuf>,
     learns_labels: bool,
     corrections: Corrections,
+    /// Whether columns of unlike ranges are yet to get their own scales unasked.
+    may_scale_columns: bool,
     /// The settings that were last read with.
     asked: Option<Overrides>,
     reading: Option<Background<News>>,
@@ -90,6 +92,7 @@ impl Preview {
     pub fn new(experiment: Experiment, path: Option<PathBuf>) -> Self {
         Self {
             learns_labels: experiment.shared_settings().labels,
+            may_scale_columns: path.is_some(),
             experiment,
             path,
             corrections: Corrections::default(),
@@ -167,7 +170,15 @@ impl Preview {
         while let Some(news) = self.reading.as_mut().and_then(Background::poll) {
             match news {
                 Ok(News::Glance(glance)) => self.glance = Some(glance),
-                Ok(News::Read(sample)) => (self.sample, self.reading) = (Some(sample), None),
+                Ok(News::Read(sample)) => {
+                    let per_column = Key::PerColumn.setting();
+                    if self.has_unlike_columns(&sample)
+                        && std::mem::take(&mut self.may_scale_columns)
+                    {
+                        _ = self.experiment.shared.set(per_column, &true.into());
+                    }
+                    (self.sample, self.reading) = (Some(sample), None)
+                }
                 Err(trouble) => {
                     (self.sample, self.trouble, self.reading) =
                         (None, Some(trouble.to_string()), None)
@@ -176,10 +187,22 @@ impl Preview {
         }
     }
 
+    fn has_unlike_columns(&self, sample: &Sample) -> bool {
+        sample.findings.iter().any(|finding| self.is_grave(finding))
+    }
+
+    /// Training on columns of unlike ranges, as they are, learns next to nothing.
+    fn is_grave(&self, finding: &Finding) -> bool {
+        finding.key == Some(Key::PerColumn) && !self.experiment.shared_settings().per_column
+    }
+
     fn describe(&mut self, ui: &mut Ui, wake: &Wake) {
         ui.spacing_mut().item_spacing.y = 3.0;
         self.trouble.iter().for_each(|trouble| {
-            _ = ui.colored_label(ui.visuals().error_fg_color, format!("⚠ {trouble}"))
+            _ = ui.colored_label(
+                ui.visuals().error_fg_color,
+                format!("⚠ {}", with_labels(trouble)),
+            )
         });
         if let Some(sample) = &self.sample {
             let format = self
@@ -190,10 +213,7 @@ impl Preview {
             tiles(ui, wake, sample, &mut self.tiles);
             ui.label(sample.classes.as_deref().unwrap_or("There are no labels."));
             for finding in &sample.findings {
-                // Training on such columns as they are learns next to nothing.
-                let is_grave = finding.key == Some(Key::PerColumn)
-                    && !self.experiment.shared_settings().per_column;
-                let colour = if is_grave {
+                let colour = if self.is_grave(finding) {
                     ui.visuals().warn_fg_color
                 } else {
                     ui.visuals().text_color()
@@ -265,6 +285,18 @@ impl Preview {
             })
         })
     }
+}
+
+/// A message names the keys of a file, which here are fields.
+fn with_labels(message: &str) -> String {
+    SETTINGS
+        .iter()
+        .fold(message.to_owned(), |message, setting| {
+            message.replace(
+                &format!("`{}`", setting.key),
+                &format!("“{}”", setting.label),
+            )
+        })
 }
 
 /// Images side by side with their labels under them, or strips one above the other with their labels beside them.

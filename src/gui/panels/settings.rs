@@ -12,14 +12,14 @@ use crate::gui::scene::Scene;
 use crate::gui::widgets::{choose, control, named};
 use crate::mask::MaskRule;
 
-/// Each section's title, the table of the file that it shows, and whether it starts open.
-const SECTIONS: [(&str, &str, bool); 6] = [
-    ("Data", "data", false),
-    ("Model", "model", false),
-    ("Mask", "mask", true),
-    ("Training", "train", true),
-    ("Regularization", "regularize", false),
-    ("Measuring", "measure", false),
+/// Each section's title, and the table of the file that it shows.
+const SECTIONS: [(&str, &str); 6] = [
+    ("Data", "data"),
+    ("Model", "model"),
+    ("Mask", "mask"),
+    ("Training", "train"),
+    ("Regularization", "regularize"),
+    ("Measuring", "measure"),
 ];
 
 /// These wait behind "More" for as long as they have their default values.
@@ -58,10 +58,13 @@ pub struct SettingsPanel {
 impl SettingsPanel {
     pub fn ui(&mut self, ui: &mut Ui, scene: &Scene) {
         let settings = scene.settings();
-        for (title, section, open) in SECTIONS {
+        // An experiment that opens on the overview is about wiring, and is there to be watched.
+        let shows_training = scene.record.experiment.view != View::Overview;
+        for (title, section) in SECTIONS {
             ui.separator();
-            let mut state =
-                CollapsingState::load_with_default_open(ui.ctx(), ui.scope_id().with(title), open);
+            let open = section == "mask" || section == "train" && shows_training;
+            let id = ui.scope_id().with((title, open));
+            let mut state = CollapsingState::load_with_default_open(ui.ctx(), id, open);
             ui.horizontal(|ui| {
                 let arrow = if state.is_open() { "▾" } else { "▸" };
                 let head = ui.add(

@@ -5,6 +5,7 @@ use egui::{Align, Button, Layout, Ui};
 use crate::experiment::View;
 use crate::gui::action::DisplayChange;
 use crate::gui::scene::Scene;
+use crate::gui::views::Network;
 use crate::gui::widgets::export_button;
 use crate::runner::Command;
 
@@ -54,16 +55,16 @@ pub fn tabs(ui: &mut Ui, scene: &Scene) {
 
 /// The tabs that suit this experiment stand in a row, and the rest wait in a menu.
 fn buttons(ui: &mut Ui, scene: &Scene) {
+    let (record, is_table) = (&scene.record, scene.shape().is_strip());
     let (in_row, in_menu): (Vec<View>, Vec<View>) =
         View::TABS.iter().partition(|&&view| match view {
-            _ if view == scene.tab => true,
-            View::Mistakes => scene.record.inputs.data.classes > 0,
-            View::Samples
-            | View::SideBySide
-            | View::AgainstLinks
-            | View::Likelihood
-            | View::Data => false,
-            _ => true,
+            _ if view == scene.tab || view == record.experiment.view => true,
+            View::Overview | View::Watch | View::Table => true,
+            View::MaskEvolution => (0..record.plans.len()).any(|arm| record.may_rewire(arm)),
+            View::Network => Network::fits(scene),
+            View::PaintWiring => !is_table,
+            View::Mistakes => record.inputs.data.classes > 0,
+            _ => false,
         });
     let offer = |ui: &mut Ui, views: Vec<View>| {
         for view in views {
@@ -82,5 +83,5 @@ fn buttons(ui: &mut Ui, scene: &Scene) {
     offer(ui, in_row);
     ui.menu_button("More ▾", |ui| offer(ui, in_menu))
         .response
-        .on_hover_text("Samples, side by side, and more.");
+        .on_hover_text("Slow motion, drawing, samples, and more.");
 }

@@ -89,25 +89,7 @@ pub fn play_button(ui: &mut Ui, scene: &Scene) {
 }
 
 fn transport(ui: &mut Ui, scene: &Scene) {
-    let (record, trained) = (scene.record.clone(), is_trained(scene));
     play_button(ui, scene);
-    for (name, tip, command) in [
-        ("+ Batch", "Train one batch (→).", Command::StepBatch),
-        (
-            "+ Epoch",
-            "Train to the end of the epoch (Shift + →).",
-            Command::StepEpoch,
-        ),
-    ] {
-        if ui
-            .add_enabled(!trained && scene.may_train(), Button::new(name))
-            .on_hover_text(tip)
-            .clicked()
-        {
-            scene.display(DisplayChange::Rewind(None));
-            scene.send(command);
-        }
-    }
     if ui
         .button("Restart")
         .on_hover_text("Train again from the start.")
@@ -116,6 +98,28 @@ fn transport(ui: &mut Ui, scene: &Scene) {
         scene.show(Dialog::Restart);
     }
     ui.add_space(6.0);
+    speed(ui, scene);
+    if scene.update.playing || is_trained(scene) || !scene.may_train() {
+        return;
+    }
+    ui.add_space(6.0);
+    for (name, tip, command) in [
+        ("+ Batch", "Train one batch (→).", Command::StepBatch),
+        (
+            "+ Epoch",
+            "Train to the end of the epoch (Shift + →).",
+            Command::StepEpoch,
+        ),
+    ] {
+        if ui.button(name).on_hover_text(tip).clicked() {
+            scene.display(DisplayChange::Rewind(None));
+            scene.send(command);
+        }
+    }
+}
+
+fn speed(ui: &mut Ui, scene: &Scene) {
+    let record = &scene.record;
     ui.weak("Speed");
     // From a batch a second up to the whole experiment in five; the end of the slider is no limit.
     let slowest = (record.plans[scene.arm].start.batch as f64

@@ -15,11 +15,12 @@ use crate::history::evolution::{Evolution, thinned};
 use crate::picture::charts::{self, EvolutionChart};
 use crate::picture::figure::Figure;
 use crate::picture::{Content, Lens, Sheet, Viewing, sheets};
+use crate::runner::Latest;
 use crate::train::Snapshot;
 
 const GAP: f32 = 10.0;
-/// The last chart is only exported, since the words say what it shows.
-const CHARTS_SHOWN: usize = 6;
+/// The height that a column's name needs.
+const COLUMN_LINE: f32 = 17.0;
 
 type Moments = Vec<Same<Snapshot>>;
 /// With the steady moment, the pinned unit, and the columns and lines.
@@ -43,12 +44,15 @@ pub struct MaskEvolution {
     /// `None` shows links by their sign.
     lens: Option<Lens>,
     filmstrip: SheetPicture<Strip, Vec<usize>>,
+    /// A table has this in place of the filmstrip, with the first and the last moment and the columns that fit.
+    columns: Latest<(Moments, usize), Figure>,
     maps: SheetPicture<(Moments, Viewing, String), Arc<Findings>>,
 }
 
 impl MaskEvolution {
     pub fn ui(&mut self, ui: &mut Ui, scene: &Scene, snapshot: &Arc<Snapshot>) {
         let title = charts::moment_name(&scene.record, scene.run, snapshot);
+        let is_table = scene.shape().is_strip();
         header(
             ui,
             scene,
@@ -56,7 +60,12 @@ impl MaskEvolution {
             "Mask evolution",
             &title,
             |ui, _| {
-                let others = lenses(snapshot).map(|(lens, name, _)| (Some(lens), name));
+                if is_table {
+                    return;
+                }
+                let others = lenses(scene, snapshot)
+                    .into_iter()
+                    .map(|(lens, name, _)| (Some(lens), name));
                 choose(
                     ui,
                     "What colours a link",
@@ -77,13 +86,19 @@ impl MaskEvolution {
         let (left, right) = ui
             .available_rect_before_wrap()
             .split_left_right_at_fraction(0.48);
-        let maps_height = (left.width() / 4.0 + 40.0).min(0.33 * left.height());
+        let maps_height = match is_table {
+            true => 64.0,
+            false => (left.width() / 4.0 + 40.0).min(0.33 * left.height()),
+        };
         let (strip, maps) = left.split_top_bottom_at_y(left.bottom() - maps_height);
         place(
             ui,
             strip.with_max_y(strip.bottom() - GAP / 2.0),
             "filmstrip",
-            |ui| self.filmstrip(ui, scene, moments, &title),
+            |ui| match is_table {
+                true => self.columns(ui, scene, moments, &title),
+                false => self.filmstrip(ui, scene, moments, &title),
+            },
         );
         place(ui, maps, "maps", |ui| self.maps(ui, scene, moments));
         if let Some(findings) = findings {
@@ -93,6 +108,30 @@ impl MaskEvolution {
                 right.with_min_x(right.left() + 1.5 * GAP),
                 &findings,
             );
+        }
+    }
+
+    fn columns(&mut self, ui: &mut Ui, scene: &Scene, moments: &[Arc<Snapshot>], title: &str) {
+        const NAME: &str = "Units linked to each column";
+        let Some((first, last)) = moments.first().zip(moments.last()) else {
+            return;
+        };
+        ui.strong(NAME);
+        let (data, title) = (scene.record.inputs.data.clone(), title.to_owned());
+        let figure = move |(ends, most): (Moments, usize)| {
+            let masks = [0, 1].map(|end| &ends[end].0.rbm.mask);
+            charts::column_use(&title, masks, &data, most)
+        };
+        let ends = same(&[first.clone(), last.clone()]);
+        scene.offer(NAME, || {
+            Content::Plot(figure((ends.clone(), charts::MOST_COLUMNS)))
+        });
+        let most = (0.86 * (ui.available_height() - 60.0) / COLUMN_LINE).max(2.0) as usize;
+        self.columns.update((ends, most), &scene.wake, figure);
+        if let Some(figure) = self.columns.value() {
+            FigurePlot::new(figure, NAME, scene)
+                .legend(true)
+                .show_with_values(ui, "");
         }
     }
 
@@ -186,14 +225,24 @@ impl MaskEvolution {
 
 fn plots(ui: &mut Ui, scene: &Scene, room: Rect, findings: &Findings) {
     let size = (room.size() + vec2(GAP, GAP)) / vec2(2.0, 3.0);
-    for (index, (chart, figure)) in findings.charts.iter().enumerate() {
+    for (_, figure) in findings
+        .charts
+        .iter()
+        .filter(|(_, figure)| !figure.series.is_empty())
+    {
+        scene.offer(&figure.y.label, || Content::Plot(figure.clone()));
+    }
+    // The words say what the kinds show, and a table's columns have no neighbours.
+    let only_exported = match scene.shape().is_strip() {
+        true => EvolutionChart::Locality,
+        false => EvolutionChart::Kinds,
+    };
+    let shown = findings
+        .charts
+        .iter()
+        .filter(|(chart, _)| *chart != only_exported);
+    for (index, (chart, figure)) in shown.enumerate() {
         let name = &figure.y.label;
-        if !figure.series.is_empty() {
-            scene.offer(name, || Content::Plot(figure.clone()));
-        }
-        if index >= CHARTS_SHOWN {
-            continue;
-        }
         let corner = room.min + size * vec2((index % 2) as f32, (index / 2) as f32);
         place(
             ui,

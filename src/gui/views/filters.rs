@@ -17,6 +17,8 @@ use crate::train::Snapshot;
 
 /// Pixels smaller than this are hard to read, so by default the tiles scroll instead.
 const SMALLEST_SCALE: f32 = 2.5;
+/// The same before a class.
+const SMALLEST_PLAIN_SCALE: f32 = 3.5;
 
 /// With the places on screen, the tiles that a screen holds, and its columns.
 type Subject = (Look, UnitOrder, Range<usize>, [usize; 2]);
@@ -66,11 +68,20 @@ impl Filters {
         let (hidden, mut room) = (snapshot.rbm.hidden(), ui.available_rect_before_wrap());
         room.max -= vec2(6.0, 24.0);
         let fitting = TileGrid::fitting(room, scene.shape(), hidden).scale();
-        let mut grid = TileGrid::new(
-            room,
-            scene.shape(),
-            self.scale.unwrap_or(fitting.max(SMALLEST_SCALE)),
-        );
+        let smallest = if scene.is_plain() {
+            SMALLEST_PLAIN_SCALE
+        } else {
+            SMALLEST_SCALE
+        };
+        let is_table = scene.shape().is_strip();
+        let mut grid = match is_table {
+            true => TileGrid::stacked(room, scene.shape(), hidden),
+            false => TileGrid::new(
+                room,
+                scene.shape(),
+                self.scale.unwrap_or(fitting.max(smallest)),
+            ),
+        };
         let mut zoom = if ui.rect_contains_pointer(room) {
             ui.input(|input| input.zoom_delta())
         } else {
@@ -106,7 +117,10 @@ impl Filters {
                 for (sign, name, factor) in [
                     ("+", "Larger tiles", 1.5),
                     ("−", "Smaller tiles", 1.0 / 1.5),
-                ] {
+                ]
+                .into_iter()
+                .filter(|_| !is_table)
+                {
                     zoom *= if named(ui.small_button(sign), Role::Button, name)
                         .on_hover_text(name)
                         .clicked()

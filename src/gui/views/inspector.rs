@@ -30,11 +30,12 @@ impl Inspector {
 
     pub fn ui(&mut self, ui: &mut Ui, scene: &Scene, snapshot: &Arc<Snapshot>) {
         let Focus { unit, pixel } = scene.pinned;
+        let pixel_name = scene.record.inputs.data.pixel_name(pixel.unwrap_or(0));
         ui.horizontal(|ui| {
             ui.heading(match (unit, pixel) {
-                (Some(unit), Some(pixel)) => format!("Link from unit {unit} to pixel {pixel}"),
+                (Some(unit), Some(_)) => format!("Link from unit {unit} to {pixel_name:.40}"),
                 (Some(unit), None) => format!("Unit {unit}"),
-                (None, pixel) => format!("Pixel {}", pixel.unwrap_or(0)),
+                (None, _) => format!("Links to {pixel_name:.40}"),
             });
             ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
                 if !scene.is_plain() {
@@ -64,7 +65,7 @@ impl Inspector {
             return over_time(
                 ui,
                 scene,
-                &format!("Units linked to pixel {pixel}"),
+                &format!("Units linked to {pixel_name}"),
                 |moment| moment.rbm.mask.pixel_use(pixel + 1)[pixel].into(),
             );
         };

@@ -74,7 +74,11 @@ impl LinkView {
         let strengths: Vec<LinkPoint> = strengths.collect();
         let moment = scene.rewound.map(|_| record.inputs.epoch_at(snapshot.rows));
         let plot = |ui: &mut Ui, what: &str, history: &[LinkPoint]| {
-            let label = format!("{what}, unit {} to pixel {}", link[0], link[1]);
+            let label = format!(
+                "{what}, unit {} to {}",
+                link[0],
+                record.inputs.data.pixel_name(link[1])
+            );
             let figure = charts::link_history(record, scene.run, &label, history);
             scene.offer(&label, || Content::Plot(figure.clone()));
             FigurePlot::new(&figure, what, scene)

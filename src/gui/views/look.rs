@@ -76,8 +76,15 @@ impl Look {
     }
 }
 
-/// Each lens with its name and what it shows.
-pub fn lenses(snapshot: &Snapshot) -> [(Lens, String, &'static str); 8] {
+/// The lenses that have something to show, each with its name and its tip.
+pub fn lenses(scene: &Scene, snapshot: &Snapshot) -> Vec<(Lens, String, &'static str)> {
+    let applies = |lens: Lens| match lens {
+        _ if lens == scene.lens => true,
+        Lens::Strength => snapshot.scores().is_some(),
+        Lens::Change | Lens::Flips => scene.record.may_rewire(scene.arm),
+        Lens::Density => !scene.shape().is_strip(),
+        _ => true,
+    };
     let words = snapshot.rule.words_or_usual();
     let lens = |lens: Lens, name: &str, tip: &'static str| (lens, name.to_owned(), tip);
     [
@@ -110,27 +117,23 @@ pub fn lenses(snapshot: &Snapshot) -> [(Lens, String, &'static str); 8] {
         ),
         lens(Lens::Flips, "Flips", "How often each link has switched."),
     ]
+    .into_iter()
+    .filter(|(lens, ..)| applies(*lens))
+    .collect()
 }
 
 /// Buttons, or a list where they would not fit.
 pub fn choose_lens(ui: &mut Ui, scene: &Scene, snapshot: &Snapshot) {
-    const WIDTH_OF_BUTTONS: f32 = 520.0;
-    let (lenses, mut lens) = (lenses(snapshot), scene.lens);
-    if ui.available_width() >= WIDTH_OF_BUTTONS {
-        segmented(
-            ui,
-            &mut lens,
-            &lenses
-                .each_ref()
-                .map(|(lens, name, tip)| (*lens, name.as_str(), *tip)),
-        );
+    const BUTTON_WIDTH: f32 = 65.0;
+    let (lenses, mut lens) = (lenses(scene, snapshot), scene.lens);
+    if ui.available_width() >= BUTTON_WIDTH * lenses.len() as f32 {
+        let buttons = lenses
+            .iter()
+            .map(|(lens, name, tip)| (*lens, name.as_str(), *tip));
+        segmented(ui, &mut lens, &Vec::from_iter(buttons));
     } else {
-        choose(
-            ui,
-            "What colours a link",
-            &mut lens,
-            lenses.map(|(lens, name, _)| (lens, name)),
-        );
+        let names = lenses.into_iter().map(|(lens, name, _)| (lens, name));
+        choose(ui, "What colours a link", &mut lens, names);
     }
     if lens != scene.lens {
         scene.display(DisplayChange::Lens(lens));

@@ -31,7 +31,7 @@ pub struct Network {
 }
 
 impl Network {
-    fn fits(scene: &Scene) -> bool {
+    pub fn fits(scene: &Scene) -> bool {
         let inputs = &scene.record.inputs;
         inputs
             .data
@@ -256,7 +256,8 @@ impl Network {
                     scene.toggle_link(unit, pixel);
                 }
                 format!(
-                    "Unit {unit} to pixel {pixel}, weight {:+.2}. Click to {} it",
+                    "Unit {unit} to {}, weight {:+.2}. Click to {} it",
+                    scene.record.inputs.data.pixel_name(pixel),
                     rbm.weights.get(unit, pixel),
                     if present { "cut" } else { "restore" }
                 )

@@ -199,8 +199,10 @@ pub fn point_at(response: Response, scene: &Scene, snapshot: &Snapshot, focus: F
         }
         if let Some(pixel) = focus.pixel {
             let (row, column) = (pixel / rbm.layout.width, pixel % rbm.layout.width);
+            let name = scene.record.inputs.data.column_name(pixel);
             ui.label(format!(
-                "Pixel {pixel} (row {row}, column {column}): used by {} units",
+                "{}: used by {} units",
+                name.unwrap_or_else(|| format!("Pixel {pixel} (row {row}, column {column})")),
                 rbm.mask.pixel_use(pixel + 1)[pixel]
             ));
         }

@@ -58,6 +58,20 @@ impl TileGrid {
             .unwrap_or(Self::new(room, shape, 4.0 / shape.width as f32))
     }
 
+    /// Strips as wide as `room`, one under the other, so that their columns line up.
+    pub fn stacked(room: Rect, shape: ImageShape, count: usize) -> Self {
+        let pitch = (room.height() / count as f32)
+            .floor()
+            .clamp(8.0, Self::STRIP);
+        Self {
+            origin: room.min.round(),
+            shape,
+            size: vec2(room.width().floor().max(1.0), pitch - 1.0),
+            columns: 1,
+            gap: 1.0,
+        }
+    }
+
     /// The largest tiles, no taller than `height`, of which `count` fit side by side.
     pub fn row(room: Rect, shape: ImageShape, count: usize, height: f32) -> Self {
         let room = room.with_max_y(room.top() + height);

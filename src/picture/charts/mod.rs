@@ -2,6 +2,7 @@
 
 mod against_links;
 mod by_epoch;
+mod columns;
 mod curves;
 mod estimators;
 mod evolution;
@@ -15,6 +16,7 @@ mod tests;
 
 pub use against_links::{against_links, against_links_of};
 pub use by_epoch::by_epoch;
+pub use columns::{MOST_COLUMNS, column_use};
 pub use curves::{CurveMetrics, curves, curves_of};
 pub use estimators::{TimedEstimate, estimators};
 pub use evolution::EvolutionChart;

@@ -307,3 +307,22 @@ fn a_chain_of_forks_is_plotted() {
         [998.0, 999.0]
     );
 }
+
+#[test]
+fn columns_are_sorted_by_their_units_and_those_between_give_way() {
+    use crate::kernel::Mask;
+    let (first, now) = (
+        Mask::full(5, 5),
+        Mask::from_fn(5, 5, |unit, pixel| unit < [2, 5, 0, 3, 1][pixel]),
+    );
+    let data = crate::data::Dataset::blank(5, 1, 0);
+    let table = column_use("", [&first, &now], &data, 4).table();
+    assert_eq!(
+        column(&table, "Hidden units linked"),
+        ["5", "5", "5", "5", "0", "1", "3", "5"]
+    );
+    assert_eq!(
+        column(&table, "Column")[4..],
+        ["pixel 2", "pixel 4", "pixel 3", "pixel 1"]
+    );
+}

@@ -312,6 +312,7 @@ fn grid_marks(ticks: &[(f64, String)]) -> Vec<GridMark> {
 fn axis_hints<'a>(hints: AxisHints<'a>, ticks: &'a [(f64, String)]) -> AxisHints<'a> {
     hints.formatter(|mark, _| {
         let tick = ticks.iter().find(|(share, _)| *share == mark.value);
-        tick.map(|(_, name)| name.clone()).unwrap_or_default()
+        tick.map(|(_, name)| format!("{name:.28}"))
+            .unwrap_or_default()
     })
 }

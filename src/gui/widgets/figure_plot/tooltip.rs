@@ -67,9 +67,7 @@ impl FigurePlot<'_> {
 
     fn describe(&self, series: &Series, point: &Point) -> String {
         let axis = &self.figure.x;
-        let x = axis
-            .word_at(point.x)
-            .map_or_else(|| show_number(point.x), str::to_owned);
+        let x = axis.text_at(point.x, show_number);
         let place = match axis.unit.as_str() {
             "" => format!("{} {x}", axis.label.to_lowercase()),
             unit => format!("{x}{unit}"),
@@ -86,7 +84,7 @@ impl FigurePlot<'_> {
         format!(
             "{} at {place}: {}{seeds}{refined}",
             series.name,
-            show_number(point.y)
+            self.figure.y.text_at(point.y, show_number)
         )
     }
 }
