@@ -148,7 +148,7 @@ function listen() {
 async function start() {
   if (typeof WebAssembly !== "object" || !WebAssembly.validate(WITH_SIMD)) {
     return stop(
-      "This browser lacks WebAssembly with SIMD. Use Chrome or Edge 91, Firefox 114, Safari 16.4, or a later one.",
+      "This browser lacks WebAssembly with SIMD. Use a current Chrome, Edge, Firefox or Safari.",
     );
   }
   const loading = Promise.all([load(), recovery.abandoned().catch(() => new Map())]);
