@@ -15,6 +15,7 @@ pub use desktop::*;
 pub struct Abilities {
     /// Files have paths that can be typed and remembered. Otherwise they are chosen, and saved as downloads.
     pub has_folders: bool,
+    pub has_commands: bool,
     pub fetches_data: bool,
     pub quits: bool,
     /// The usual memory for the timeline's moments.

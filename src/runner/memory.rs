@@ -4,6 +4,7 @@ use super::options::Options;
 use super::run::UNWATCHED_MOMENTS;
 use crate::data;
 use crate::history::Record;
+use crate::platform::ABILITIES;
 use crate::train::Plan;
 
 /// A run in training has its state, two snapshots, a copy being saved, and tables in both orientations for training
@@ -85,12 +86,19 @@ impl Needs {
         if data::memory::check(bytes).is_ok() {
             return Ok(());
         }
-        let advice = if self.results > self.batches.max(self.training) {
-            "use fewer seeds, or `rbmscope run`, which keeps finished models on the disk"
-        } else if self.batches > self.training {
-            "lower `train.batch`, `model.hidden` or --threads"
-        } else {
-            "lower `model.hidden` or --threads"
+        let (is_results, is_batches) = (
+            self.results > self.batches.max(self.training),
+            self.batches > self.training,
+        );
+        let advice = match (is_results, is_batches, ABILITIES.has_commands) {
+            (true, _, true) => {
+                "use fewer seeds, or `rbmscope run`, which keeps finished models on the disk"
+            }
+            (true, _, false) => "use fewer seeds",
+            (_, true, true) => "lower `train.batch`, `model.hidden` or --threads",
+            (_, true, false) => "lower `train.batch` or `model.hidden`",
+            (_, _, true) => "lower `model.hidden` or --threads",
+            (_, _, false) => "lower `model.hidden`",
         };
         Err(OutOfMemory {
             bytes: self.total(),

@@ -8,7 +8,7 @@ use super::browse::{Browser, Wanted, typed_path};
 use crate::data::Format;
 use crate::experiment::{CORRECTIONS, Key, Kind, Overrides, Setting, Settings, Value};
 use crate::gui::widgets::{choose, control, named};
-use crate::platform::fs;
+use crate::platform::{ABILITIES, fs};
 use crate::runner::Wake;
 
 #[derive(Default)]
@@ -28,20 +28,22 @@ impl Corrections {
 
     pub fn ui(&mut self, ui: &mut Ui, wake: &Wake, format: Format, shared: &mut Overrides) {
         let (settings, test) = (Settings::default().with(shared), Key::Test.setting());
-        // A table brings no test rows of its own.
-        let has_test_labels = format != Format::Table
-            || settings.test.is_some()
-            || settings.test_label_file.is_some();
+        let applies = |&key: &Key| match key {
+            _ if !format.heeds(key) => false,
+            // A path can be typed only where there are folders.
+            Key::LabelFile | Key::TestLabelFile if !ABILITIES.has_folders => false,
+            // A table brings no test rows of its own.
+            Key::TestLabelFile if format == Format::Table => {
+                settings.test.is_some() || settings.test_label_file.is_some()
+            }
+            _ => true,
+        };
+        let keys: Vec<Key> = CORRECTIONS.into_iter().filter(applies).collect();
         Grid::new("corrections")
             .num_columns(2)
             .spacing([12.0, 4.0])
             .show(ui, |ui| {
-                for key in CORRECTIONS
-                    .into_iter()
-                    .filter(|&key| format.heeds(key))
-                    .filter(|&key| key != Key::TestLabelFile || has_test_labels)
-                    .chain([test.key])
-                {
+                for key in keys.into_iter().chain([test.key]) {
                     self.row(ui, key.setting(), &settings, shared);
                     ui.end_row();
                 }

@@ -16,6 +16,7 @@ use super::{Abilities, Choice};
 pub const ABILITIES: Abilities = Abilities {
     has_folders: false,
     // The mirrors may refuse a page, and the site asks nothing of other hosts.
+    has_commands: false,
     fetches_data: false,
     quits: false,
     // A tablet closes a page that takes much more.

@@ -15,6 +15,7 @@ use super::Abilities;
 
 pub const ABILITIES: Abilities = Abilities {
     has_folders: true,
+    has_commands: true,
     fetches_data: true,
     quits: true,
     history_bytes: 512 << 20,
