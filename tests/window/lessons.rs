@@ -193,7 +193,11 @@ fn every_step_goes_as_it_says_on_nine_seeds_in_ten() {
         println!("{name}: {counts:?} of 10");
         counts
     };
-    let counts: Vec<usize> = course().flat_map(tally).collect();
+    let wanted = std::env::var("RBMSCOPE_LESSONS").ok();
+    let counts: Vec<usize> = match &wanted {
+        Some(names) => names.split(',').flat_map(tally).collect(),
+        None => course().flat_map(tally).collect(),
+    };
     assert!(counts.iter().all(|&count| count >= 9));
 }
 

@@ -27,7 +27,7 @@ fn mistakes_agree_with_the_curve_and_a_drawn_stroke_is_read() {
     window.drag(Role::Image, "Confusion matrix", &[[0.95, 0.45]]);
     window.wait_for_text("Show every mistake");
     assert!(window.shows("of class 4 read as 9"));
-    window.click("Draw");
+    window.open_tab("Draw");
     window.click("Clear");
     window.drag(
         Role::Image,
