@@ -149,6 +149,11 @@ impl Edit {
             && self.set.iter().all(|(setting, _)| setting.key == key)
     }
 
+    pub fn is_of_mask(&self) -> bool {
+        let mut sections = self.set.iter().map(|(setting, _)| setting.section());
+        !self.add.is_empty() || !self.remove.is_empty() || sections.any(|name| name == "mask")
+    }
+
     /// Whether it only takes back the links that `earlier` painted and cut.
     pub fn undoes(&self, earlier: &Self) -> bool {
         let sets_nothing = |edit: &Self| edit.set == Overrides::default();

@@ -228,7 +228,7 @@ impl Record {
     /// Whether a rule or a change can have altered an arm's mask.
     pub fn may_rewire(&self, arm: usize) -> bool {
         let plan = &self.plans[arm];
-        plan.start.rule != RuleName::Fixed || !plan.steps.is_empty()
+        plan.start.rule != RuleName::Fixed || plan.steps.iter().any(|step| step.edit.is_of_mask())
     }
 
     pub fn is_painted(&self, arm: usize) -> bool {

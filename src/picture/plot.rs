@@ -32,10 +32,13 @@ pub(super) fn draw(figure: &Figure, caveat: &str, size: Size) -> Page {
         &figure.y,
         (((bottom - top) / (2.0 * em)) as usize).clamp(3, 8),
     );
+    // Letters shrink so that every tick is named, as long as they can be read.
+    let gaps = y_ticks.windows(2).map(|pair| (pair[1].0 - pair[0].0).abs());
+    let y_scale = (0.9 * gaps.fold(1.0, f64::min) * (bottom - top) / em).clamp(0.4, SMALL);
     let left = 2.4 * em
         + y_ticks
             .iter()
-            .map(|(_, name)| page.width_of(name, SMALL))
+            .map(|(_, name)| page.width_of(name, y_scale))
             .fold(0.0, f64::max)
             .min(0.3 * page.width);
     let right = page.width - 1.5 * em;
@@ -46,7 +49,7 @@ pub(super) fn draw(figure: &Figure, caveat: &str, size: Size) -> Page {
         rulers,
         corners: [[left, top], [right, bottom]],
     };
-    plot.axes(&x_ticks, &y_ticks);
+    plot.axes(&x_ticks, &y_ticks, y_scale);
 
     let (width, height) = (right - left, bottom - top);
     plot.page.add(format_args!(
@@ -169,7 +172,7 @@ impl Plot<'_> {
         Some(self.at([self.rulers[0].share(x)?, self.rulers[1].share(y)?]))
     }
 
-    fn axes(&mut self, x_ticks: &[(f64, String)], y_ticks: &[(f64, String)]) {
+    fn axes(&mut self, x_ticks: &[(f64, String)], y_ticks: &[(f64, String)], y_scale: f64) {
         let ([[left, top], [right, bottom]], em, mut free_from) =
             (self.corners, self.page.em, f64::MIN);
         for (share, name) in x_ticks {
@@ -194,16 +197,16 @@ impl Plot<'_> {
         let mut named_at = f64::MAX;
         for (share, name) in y_ticks {
             let [_, y] = self.at([0.0, *share]);
-            if (y - named_at).abs() < 0.8 * em {
+            if (y - named_at).abs() < y_scale * em {
                 continue;
             }
             named_at = y;
-            let name = &self.page.shorten(name, SMALL, left - 2.0 * em);
+            let name = &self.page.shorten(name, y_scale, left - 2.0 * em);
             self.page.line(&[[left, y], [right, y]], GRID, 0.04, "");
             self.page
                 .line(&[[left - 0.3 * em, y], [left, y]], INK, 0.05, "");
             self.page
-                .text(name, [left - 0.5 * em, y], Anchor::End, SMALL, INK);
+                .text(name, [left - 0.5 * em, y], Anchor::End, y_scale, INK);
         }
         let middle = self.at([0.5, 0.5]);
         let across = self.page.shorten(&self.figure.x.label, 1.0, right - left);

@@ -18,7 +18,7 @@ fn the_names_of_columns_stay_text_in_their_figure() {
     succeed(&mut rbmscope(place, "run e.toml --out run"));
     let text = |file: &str| String::from_utf8(plot(place, "--view columns", file)).unwrap();
     assert!(text("columns.svg").contains(">&lt;b&gt;<"));
-    assert!(text("columns.csv").contains("at first,3,'=a,"));
+    assert!(text("columns.csv").contains(r#""at first",3,"'=a","#));
 }
 
 #[test]

@@ -66,7 +66,9 @@ impl Window {
                 began.elapsed() < Duration::from_secs(90),
                 "gave up waiting until {what}"
             );
-            std::thread::sleep(Duration::from_millis(3));
+            // Frames outrank training, and in a tight loop would take most of its time.
+            let pause = began.elapsed() / 4;
+            std::thread::sleep(pause.clamp(Duration::from_millis(3), Duration::from_millis(80)));
         }
     }
 

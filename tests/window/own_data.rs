@@ -144,9 +144,9 @@ fn measurements_get_their_own_scales_and_their_names_reach_the_figure() {
     let (place, mut window) = finished();
     let path = place.path().join("birds.csv");
     let rows: String = (0..40)
-        .map(|row| format!("{},0.{},{}\n", 900 + 70 * row, row % 7, row % 2))
+        .map(|row| format!("{},0.{},{row}.5\n", 900 + 70 * row, row % 7))
         .collect();
-    std::fs::write(&path, format!("weight,beak,sings\n{rows}")).unwrap();
+    std::fs::write(&path, format!("weight,beak,wing\n{rows}")).unwrap();
     window.drop_file(&path);
     window.wait_for_text("each column is scaled by its own range");
     window.click("Scale each column");
@@ -156,13 +156,17 @@ fn measurements_get_their_own_scales_and_their_names_reach_the_figure() {
     window.click("Start training");
     window.wait_for_text("A dense model on your data");
     assert!(window.rest().experiment.shared_settings().per_column);
+    window.click("Train more");
+    window.rest();
     assert!(!window.shows("Mask evolution") && !window.shows("Flips"));
 
     window.click("+ Add");
+    assert!(window.shows("Line") && !window.shows("Spiral"));
     window.click("NCG");
     window.wait_for_text("Mask evolution");
     window.click("Play");
     let record = window.rest();
+    assert_eq!(record.runs[1].rows, record.runs[0].rows);
     window.click("Mask evolution");
     window.wait_for_text("at first");
     let figure = place.path().join("columns.csv");
@@ -180,7 +184,10 @@ fn measurements_get_their_own_scales_and_their_names_reach_the_figure() {
         .mask
         .pixel_use(3);
     let text = std::fs::read_to_string(figure).unwrap();
-    for (name, users) in ["weight", "beak", "sings"].into_iter().zip(users) {
-        assert!(text.contains(&format!("now,{users},{name},")), "{text}");
+    for (name, users) in ["weight", "beak", "wing"].into_iter().zip(users) {
+        assert!(
+            text.contains(&format!(r#""now",{users},"{name}","#)),
+            "{text}"
+        );
     }
 }

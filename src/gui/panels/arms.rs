@@ -124,7 +124,13 @@ fn add_menu(ui: &mut Ui, scene: &Scene) {
     let pixels = scene.record.inputs.data.pixels();
     // About a twentieth of an image, as a square.
     let neighbors = (pixels / 20).isqrt().pow(2).max(8).min(pixels);
+    // After “Train more” the shared number would end the new arm before its rivals.
+    let epochs = scene.record.plans[scene.arm].settings_at(u64::MAX).epochs;
+    let own_epochs = (epochs != scene.record.experiment.shared_settings().epochs).then_some(epochs);
     for (name, tip, pattern, rule) in WIRINGS {
+        if scene.shape().is_strip() && matches!(pattern, "spiral" | "stairs" | "cross") {
+            continue;
+        }
         if ui.button(name).on_hover_text(tip).clicked() {
             ui.close();
             let size = match pattern {
@@ -134,7 +140,8 @@ fn add_menu(ui: &mut Ui, scene: &Scene) {
             let mut overrides = Overrides::default();
             let mut keys = [(Key::Pattern, pattern.into()), (Key::Rule, rule.into())]
                 .into_iter()
-                .chain(size);
+                .chain(size)
+                .chain(own_epochs.map(|epochs| (Key::Epochs, epochs.into())));
             match keys.try_for_each(|(key, value)| overrides.set(key.setting(), &value)) {
                 Ok(()) => {
                     scene.send(Command::Pause);

@@ -78,7 +78,12 @@ impl MaskEvolution {
         // Room for two lines, so that the pictures stand still.
         ui.allocate_ui(vec2(ui.available_width(), 36.0), |ui| {
             ui.set_min_height(36.0);
-            ui.label(findings.as_ref().map_or("", |findings| &findings.words));
+            let is_waiting = scene.record.runs[scene.run].rows == 0 && !scene.update.playing;
+            ui.label(match &findings {
+                _ if is_waiting && scene.may_train() => "This arm has not trained yet. Press Play.",
+                Some(findings) => &findings.words,
+                None => "",
+            });
         });
         let moments = &scene.timeline[..scene
             .timeline

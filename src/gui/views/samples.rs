@@ -228,12 +228,12 @@ fn finding(samples: &Samples) -> String {
     }
     samples.nearest.as_ref().map_or(String::new(), |nearest| {
         let distance = format!(
-            "They are {:.0} pixels from their nearest training row",
+            "They are {:.1} pixels from their nearest training row",
             nearest.distance
         );
         match nearest.test_distance {
             Some(test) => {
-                format!("{distance}, and real test rows {test:.0}. A copy would be near 0.")
+                format!("{distance}, and real test rows {test:.1}. A copy would be near 0.")
             }
             None => format!("{distance}. A copy would be near 0."),
         }

@@ -57,6 +57,8 @@ pub struct Picture<K, T = ()> {
 
 pub struct Drawn<'a, T> {
     pub texture: TextureId,
+    /// In pixels.
+    height: usize,
     pub about: &'a T,
 }
 
@@ -123,6 +125,7 @@ impl<K: Clone + PartialEq + Send + 'static, T: Send + 'static> Picture<K, T> {
         }
         Some(Drawn {
             texture: self.texture.as_ref()?.id(),
+            height: image.height(),
             about,
         })
     }
@@ -152,6 +155,9 @@ impl<T> Drawn<'_, T> {
             Mesh::with_texture(self.texture),
             vec2(1.0 / columns as f32, 1.0 / count.div_ceil(columns) as f32),
         );
+        // A shrunken strip is smoothed, and would blend into the strips above and below it.
+        let is_strip = self.height == count.div_ceil(columns);
+        let inset = vec2(0.0, if is_strip { size.y / 2.0 } else { 0.0 });
         for tile in 0..count {
             let corner = pos2(
                 (tile % columns) as f32 * size.x,
@@ -159,7 +165,7 @@ impl<T> Drawn<'_, T> {
             );
             mesh.add_rect_with_uv(
                 place(tile),
-                Rect::from_min_size(corner, size),
+                Rect::from_min_size(corner, size).shrink2(inset),
                 Color32::WHITE,
             );
         }

@@ -326,3 +326,12 @@ fn columns_are_sorted_by_their_units_and_those_between_give_way() {
         ["pixel 2", "pixel 4", "pixel 3", "pixel 1"]
     );
 }
+
+#[test]
+fn an_export_names_every_one_of_forty_columns() {
+    let mask = crate::kernel::Mask::full(40, 40);
+    let data = crate::data::Dataset::blank(40, 1, 0);
+    let figure = column_use("Mine", [&mask; 2], &data, MOST_COLUMNS);
+    let svg = crate::picture::plot::draw(&figure, "", Size::new(1600, 1000)).into_svg();
+    assert!((0..40).all(|column| svg.contains(&format!(">pixel {column}<"))));
+}

@@ -68,6 +68,9 @@ impl FigurePlot<'_> {
     fn describe(&self, series: &Series, point: &Point) -> String {
         let axis = &self.figure.x;
         let x = axis.text_at(point.x, show_number);
+        if let Some(word) = self.figure.y.word_at(point.y) {
+            return format!("{word}: {x} {}", series.name);
+        }
         let place = match axis.unit.as_str() {
             "" => format!("{} {x}", axis.label.to_lowercase()),
             unit => format!("{x}{unit}"),
