@@ -33,6 +33,11 @@ impl ImageShape {
         self.height == 1
     }
 
+    /// What users call a value of a row.
+    pub fn word(self) -> &'static str {
+        if self.is_strip() { "column" } else { "pixel" }
+    }
+
     #[inline]
     pub fn pixel_at(self, place: usize) -> usize {
         if self.unscrambles {

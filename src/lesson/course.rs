@@ -15,23 +15,14 @@ pub static COURSE: LazyLock<Vec<(&str, Lesson)>> = LazyLock::new(|| {
 /// The way through them in a quarter of an hour.
 pub const SHORT_PATH: [&str; 3] = ["lesson-1", "lesson-3", "lesson-5"];
 
-/// The lesson after this one on the short path, with its title.
-pub fn following_in_short(name: &str) -> Option<(&'static str, &'static str)> {
-    let next = SHORT_PATH
-        .iter()
-        .skip_while(|on_path| **on_path != name)
-        .nth(1)?;
-    COURSE
-        .iter()
-        .find(|(name, _)| name == next)
-        .map(|(name, lesson)| (*name, lesson.title.as_str()))
-}
-
-/// The name of the lesson after this one.
-pub fn following(lesson: &Lesson) -> Option<&'static str> {
-    COURSE
+/// The lessons after this one, each with its title: the next on the short path, if there is one, and the next by number.
+pub fn following(lesson: &Lesson) -> Vec<(&'static str, &'static str)> {
+    let mut rest = COURSE
         .iter()
         .skip_while(|(_, other)| other.title != lesson.title)
-        .nth(1)
-        .map(|(name, _)| *name)
+        .map(|(name, lesson)| (*name, lesson.title.as_str()));
+    let is_short = |(name, _): &(&str, &str)| SHORT_PATH.contains(name);
+    let on_path = rest.next().filter(is_short);
+    let short = on_path.and_then(|_| rest.clone().find(is_short));
+    short.into_iter().chain(rest.next()).collect()
 }

@@ -46,10 +46,12 @@ impl Locality {
             100.0 * self.density,
             self.beside / self.by_chance.max(f64::MIN_POSITIVE),
         );
+        let word = shape.word();
         match self.density {
-            1.0 => "Dense: every unit is linked to every pixel, so there is no wiring to see."
-                .to_owned(),
-            0.0 => "No unit is linked to any pixel.".to_owned(),
+            1.0 => format!(
+                "Dense: every unit is linked to every {word}, so there is no wiring to see."
+            ),
+            0.0 => format!("No unit is linked to any {word}."),
             _ if shape.is_strip() => format!("It has {share:.1} % of the links."),
             0.5.. => {
                 format!("Crowded: it has {share:.0} % of the links, too many to form patches.")

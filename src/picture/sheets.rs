@@ -101,7 +101,11 @@ pub fn switch_maps(evolution: &Evolution, viewing: &Viewing) -> Sheet {
         .to_vec(),
         tiles: maps().map(tile).collect(),
         legend: Legend {
-            scale: Some((&GLOW, "0".to_owned(), format!("{most} at a pixel"))),
+            scale: Some((
+                &GLOW,
+                "0".to_owned(),
+                format!("{most} at a {}", viewing.shape.word()),
+            )),
             keys: Vec::new(),
         },
     }

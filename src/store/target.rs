@@ -100,7 +100,7 @@ pub fn open(path: &Path, go_on: &dyn Fn(f64) -> bool) -> Result<Opened, StoreErr
 
 pub fn around_data(path: &Path) -> Result<Experiment, StoreError> {
     let rest = "epochs = 10\ntrain = { batch = 50, rate = 0.1 }\nmeasure.nll_points = 10\n\
-        about = 'A dense model on your data. Add arms to compare wirings.'";
+        about = 'Your data, first on a dense model. “+ Add” brings in other wirings to compare.'";
     around(path, Key::Source, "Dense", rest)
 }
 

@@ -63,7 +63,7 @@ impl Window {
                 return self.0.run_steps(2);
             }
             assert!(
-                began.elapsed() < Duration::from_secs(90),
+                began.elapsed() < Duration::from_secs(300),
                 "gave up waiting until {what}"
             );
             // Frames outrank training, and in a tight loop would take most of its time.

@@ -92,22 +92,32 @@ impl Window {
                 is_expected: false,
             };
         }
-        if let Some(train) = step
-            .train_to
-            .map(|epoch| format!("Train to epoch {epoch}"))
-            .filter(|train| self.shows(train))
-        {
+        let is_told = |window: &Self| {
+            window
+                .reading()
+                .is_some_and(|reading| reading.outcome.is_some() || step.outcomes.is_empty())
+        };
+        // A pause that was asked for earlier may land late, and bring the button back.
+        let train = step.train_to.map(|epoch| format!("Train to epoch {epoch}"));
+        let offer = |window: &Self| train.as_ref().filter(|train| window.shows(train));
+        loop {
+            self.wait(&step.title, |window| {
+                is_told(window) || offer(window).is_some()
+            });
+            self.settle();
+            let Some(train) = offer(self) else {
+                if is_told(self) {
+                    break;
+                }
+                continue;
+            };
             step.choices
                 .iter()
                 .take(1)
                 .for_each(|choice| self.click_role(Role::RadioButton, choice));
-            self.click(&train);
+            self.click(train);
+            self.wait("it trains", |window| offer(window).is_none());
         }
-        self.wait(&step.title, |window| {
-            window
-                .reading()
-                .is_some_and(|reading| reading.outcome.is_some() || step.outcomes.is_empty())
-        });
         self.settle();
         let Reading { say, outcome, .. } = self.reading().unwrap();
         let words = outcome.as_ref().map_or(say, |told| &told.say);
@@ -237,6 +247,10 @@ fn a_newcomer_is_invited_a_term_is_defined_and_a_finished_lesson_is_ticked() {
     }
     window.click("Lessons");
     assert!(window.shows("RBM is, finished"));
+    window.press(Key::Escape);
+    assert!(window.shows("take “2. How it learns” first") && !window.shows("Not yet done"));
+    window.click("Next lesson");
+    window.wait_for_text("3. Same links");
 }
 
 #[test]

@@ -154,7 +154,7 @@ fn measurements_get_their_own_scales_and_their_names_reach_the_figure() {
     window.click("Scale each column");
     window.wait_for_text("each column is scaled by its own range");
     window.click("Start training");
-    window.wait_for_text("A dense model on your data");
+    window.wait_for_text("Your data, first on a dense model");
     assert!(window.rest().experiment.shared_settings().per_column);
     window.click("Train more");
     window.rest();

@@ -399,13 +399,13 @@ fn choose_size(ui: &mut Ui, size: &mut Size) {
         };
     }
     ui.horizontal(|ui| {
-        ui.label("Letters");
+        ui.label("Text size");
         let largest = size.largest_text();
         let field = DragValue::new(&mut size.text)
             .range(4.0..=largest)
             .max_decimals(0)
             .update_while_editing(false);
-        named(ui.add(field), Role::SpinButton, "Letters")
+        named(ui.add(field), Role::SpinButton, "Text size")
             .on_hover_text("The height of the letters, in pixels.");
     });
 }

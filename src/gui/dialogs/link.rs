@@ -80,7 +80,8 @@ impl LinkDialog {
         let own_site = platform::own_site();
         if own_site.is_none() {
             ui.label(
-                "The address of your rbmscope site. Without one, the link opens only when pasted.",
+                "For a link that opens in a browser, give the address of a site: the script web/build makes one for any web host. \
+                 Without one, students paste the link on this program's window.",
             );
             let field = TextEdit::singleline(site)
                 .hint_text("https://…")

@@ -12,7 +12,7 @@ use super::corrections::Corrections;
 use super::parts::{Answer, opening, question};
 use crate::data::ImageShape;
 use crate::data::{self, Finding, Format, Glance, Source};
-use crate::experiment::{Experiment, Key, Overrides, SETTINGS, Settings};
+use crate::experiment::{Experiment, Key, Overrides, Setting, Settings};
 use crate::gui::action::Departure;
 use crate::gui::widgets::{Picture, TileGrid, caption, named, place};
 use crate::picture::Image;
@@ -218,7 +218,12 @@ impl Preview {
                 } else {
                     ui.visuals().text_color()
                 };
-                ui.colored_label(colour, &finding.text);
+                ui.colored_label(colour, with_labels(&finding.text));
+            }
+            let is_grey = |value: &f32| 0.0 < *value && *value < 1.0;
+            if sample.rows.iter().flatten().any(is_grey) {
+                let label = Key::Binarize.setting().label;
+                ui.weak(format!("Units are on or off. “{label}”, under Data, says what becomes of values between."));
             }
         }
         if let Some(glance) = self
@@ -289,14 +294,12 @@ impl Preview {
 
 /// A message names the keys of a file, which here are fields.
 fn with_labels(message: &str) -> String {
-    SETTINGS
-        .iter()
-        .fold(message.to_owned(), |message, setting| {
-            message.replace(
-                &format!("`{}`", setting.key),
-                &format!("“{}”", setting.label),
-            )
-        })
+    let part = |(place, part): (usize, &str)| match (place % 2, Setting::find(part)) {
+        (0, _) => part.to_owned(),
+        (_, Ok(setting)) => format!("“{}”", setting.label),
+        (_, Err(_)) => format!("“{part}”"),
+    };
+    message.split('`').enumerate().map(part).collect()
 }
 
 /// Images side by side with their labels under them, or strips one above the other with their labels beside them.

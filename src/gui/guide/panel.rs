@@ -17,7 +17,7 @@ use crate::gui::session::Session;
 use crate::gui::theme::{ACCENT, HIGHLIGHT};
 use crate::gui::widgets::named;
 use crate::lesson::Reading;
-use crate::lesson::course::{following, following_in_short};
+use crate::lesson::course::following;
 
 const WIDTH: f32 = 370.0;
 const MOST_LETTERS: usize = 20_000;
@@ -291,23 +291,23 @@ impl Guide {
 
     /// Below the last step.
     fn ending(&mut self, ui: &mut Ui, scene: &Scene) {
-        if let Some((name, title)) = self
-            .built_in_step()
-            .and_then(|(name, _)| following_in_short(name))
+        if let [_, (name, title)] = following(&self.at.lesson)[..]
             && ui
-                .link(format!("Short of time? Go on to “{title}”."))
+                .link(format!("With more time, take “{title}” first."))
                 .clicked()
         {
             scene
                 .actions
                 .push(Action::Leave(Departure::Open(name.into())));
         }
-        if !self.at.lesson.hand_in {
-            return;
+        let hands_in = self.at.lesson.hand_in;
+        if hands_in {
+            ui.separator();
         }
-        ui.separator();
         let steps = (1..).zip(self.at.lesson.steps.iter().zip(&self.at.work.steps));
+        // The last step is in plain view, but a hand-in would close it.
         let open: Vec<String> = steps
+            .take(self.at.step + usize::from(hands_in))
             .filter(|(_, (step, work))| !work.completes(step))
             .map(|(number, _)| number.to_string())
             .collect();
@@ -316,6 +316,9 @@ impl Guide {
                 ui.visuals().warn_fg_color,
                 format!("Not yet done or answered: step {}.", open.join(", ")),
             );
+        }
+        if !hands_in {
+            return;
         }
         if !self.at.work.is_name_fixed {
             self.name_field(ui);
@@ -363,8 +366,8 @@ impl Guide {
                 button("Next").then(|| self.go_to(self.at.step + 1, session));
                 return;
             }
-            let action = match following(&self.at.lesson) {
-                Some(name) => {
+            let action = match following(&self.at.lesson).first() {
+                Some(&(name, _)) => {
                     button("Next lesson").then(|| Action::Leave(Departure::Open(name.into())))
                 }
                 // It would be taken for the way to hand in.

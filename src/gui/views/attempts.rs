@@ -168,6 +168,11 @@ fn sentence(record: &Record, attempts: &Attempts, entry: &Entry) -> String {
     } else {
         format!(" It has {own} links a unit, against {rivals}.")
     };
+    let place = |arm: usize| attempts.entries.iter().position(|entry| entry.arm == arm);
+    let side = match place(entry.arm) < place(attempts.rival) {
+        true => "ahead of",
+        false => "behind",
+    };
     match entry.verdict {
         None | Some(Verdict::Training) => {
             format!("“{name}” gets its verdict once it and “{rival}” have finished.")
@@ -183,7 +188,7 @@ fn sentence(record: &Record, attempts: &Attempts, entry: &Entry) -> String {
             format!("“{name}” loses to “{rival}” by {}.{links}", by(difference))
         }
         Some(Verdict::Untested(difference)) => format!(
-            "“{name}” and “{rival}” differ by {}, but one seed cannot tell that from luck.",
+            "“{name}” is {} {side} “{rival}”, but one seed cannot tell that from luck.{links}",
             by(difference)
         ),
         Some(Verdict::Unknown) => {

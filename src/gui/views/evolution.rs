@@ -202,7 +202,7 @@ impl MaskEvolution {
             let words = moments[moments.len() - 1].0.rule.words_or_usual();
             let evolution = Evolution::of(&plain(moments), &viewing.data, viewing.shape);
             let findings = Findings {
-                words: evolution.describe(viewing.shape),
+                words: evolution.describe(),
                 charts: EvolutionChart::ALL
                     .map(|chart| (chart, chart.figure(&title, &evolution, words)))
                     .to_vec(),
@@ -230,22 +230,21 @@ impl MaskEvolution {
 
 fn plots(ui: &mut Ui, scene: &Scene, room: Rect, findings: &Findings) {
     let size = (room.size() + vec2(GAP, GAP)) / vec2(2.0, 3.0);
-    for (_, figure) in findings
-        .charts
-        .iter()
-        .filter(|(_, figure)| !figure.series.is_empty())
-    {
-        scene.offer(&figure.y.label, || Content::Plot(figure.clone()));
+    let is_table = scene.shape().is_strip();
+    for (chart, figure) in &findings.charts {
+        if !(figure.series.is_empty() || is_table && *chart == EvolutionChart::Locality) {
+            scene.offer(&figure.y.label, || Content::Plot(figure.clone()));
+        }
     }
     // The words say what the kinds show, and a table's columns have no neighbours.
-    let only_exported = match scene.shape().is_strip() {
+    let left_out = match is_table {
         true => EvolutionChart::Locality,
         false => EvolutionChart::Kinds,
     };
     let shown = findings
         .charts
         .iter()
-        .filter(|(chart, _)| *chart != only_exported);
+        .filter(|(chart, _)| *chart != left_out);
     for (index, (chart, figure)) in shown.enumerate() {
         let name = &figure.y.label;
         let corner = room.min + size * vec2((index % 2) as f32, (index / 2) as f32);

@@ -42,6 +42,9 @@ impl MaskView {
             UnitOrder::Place => {
                 "a row for each unit, by place; the maps show what goes with the marked pixel"
             }
+            _ if scene.shape().is_strip() => {
+                "a row for each unit; the maps show what goes with the marked column"
+            }
             _ => "a row for each unit; the maps show what goes with the marked pixel",
         };
         header(ui, scene, View::Mask, "Mask", note, |ui, _| {

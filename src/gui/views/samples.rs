@@ -59,9 +59,9 @@ impl SamplesView {
         only_classifies(ui, snapshot, "samples mean");
         if !data.is_blank {
             ui.add_space(-3.0);
-            let finding = last
-                .as_ref()
-                .map_or(" ".to_owned(), |(_, samples)| finding(samples));
+            let finding = last.as_ref().map_or(" ".to_owned(), |(_, samples)| {
+                finding(samples, scene.shape().word())
+            });
             ui.add(Label::new(RichText::new(finding).small()).truncate());
         }
         let room = ui.available_rect_before_wrap();
@@ -212,7 +212,7 @@ fn arrange(
 }
 
 /// How the samples compare with the data, in a sentence.
-fn finding(samples: &Samples) -> String {
+fn finding(samples: &Samples, pixel: &str) -> String {
     if let Some(valid) = &samples.valid {
         let share = valid.iter().filter(|&&valid| valid).count() as f64 / valid.len() as f64;
         return format!("{:.0} % are valid (framed)", 100.0 * share);
@@ -228,7 +228,7 @@ fn finding(samples: &Samples) -> String {
     }
     samples.nearest.as_ref().map_or(String::new(), |nearest| {
         let distance = format!(
-            "They are {:.1} pixels from their nearest training row",
+            "They are {:.1} {pixel}s from their nearest training row",
             nearest.distance
         );
         match nearest.test_distance {

@@ -70,7 +70,10 @@ pub struct Scores {
 
 #[derive(Clone, Debug)]
 pub struct Evolution {
+    pub shape: ImageShape,
     pub stages: Vec<Stage>,
+    /// How many of the first moment's links the last one has.
+    pub kept: u64,
     /// For positive and for negative links, the births at each pixel.
     pub born_at: [Vec<u64>; 2],
     pub died_at: [Vec<u64>; 2],
@@ -103,6 +106,7 @@ impl Evolution {
         let mut lifetimes = Lifetimes::new(hidden * pixels, span);
         let no_counts = || [vec![0; pixels], vec![0; pixels]];
         let (mut stages, mut born_at, mut died_at) = (Vec::new(), no_counts(), no_counts());
+        let mut kept = 0;
 
         for (place, now) in moments.iter().enumerate() {
             let before = &moments[place.saturating_sub(1)];
@@ -132,13 +136,16 @@ impl Evolution {
                 }
                 if is && place + 1 == moments.len() {
                     lifetimes.outlive(link);
+                    kept += u64::from(moments[0].rbm.mask.get(unit, pixel));
                 }
             }
             stage.epoch = between[1];
             stages.push(stage);
         }
         Self {
+            shape,
             stages,
+            kept,
             born_at,
             died_at,
             survival: lifetimes.survival(),
@@ -150,19 +157,23 @@ impl Evolution {
     }
 
     /// What happened, and what the mask is now, in a few sentences.
-    pub fn describe(&self, shape: ImageShape) -> String {
+    pub fn describe(&self) -> String {
         let ([born, died], now) = (self.switches(), self.last());
+        let [had, has] = [&self.stages[0], now].map(|stage| stage.links.iter().sum::<u64>());
+        let (kept, new, word) = (self.kept, has - self.kept, self.shape.word());
         let mut text = match born + died {
             0 => "No link has been born or cut.".to_owned(),
-            _ => format!("{born} links were born and {died} cut, counting every switch."),
+            _ => format!(
+                "{born} links were born and {died} cut on the way. Of the first {had}, it has {kept}, and {new} others."
+            ),
         };
-        text += &format!(" {}", now.locality.describe(shape));
+        text += &format!(" {}", now.locality.describe(self.shape));
         let [.., positive, negative] = now.links.map(|links| links as f64);
-        let share = 100.0 * (positive + negative) / now.links.iter().sum::<u64>().max(1) as f64;
+        let share = 100.0 * (positive + negative) / has.max(1) as f64;
         if share >= 1.0 {
             let negative = 100.0 * negative / (positive + negative);
             text += &format!(
-                " Quiet pixels, which unlike busy ones are nearly always the same, take {share:.0} % of the links; {negative:.0} % of those are negative"
+                " Quiet {word}s, which unlike busy ones hardly change, take {share:.0} % of the links; {negative:.0} % of those are negative"
             );
             text += if negative >= 75.0 {
                 ": they do a bias's work."

@@ -26,6 +26,10 @@ fn births_and_deaths_are_those_that_training_counted_under_every_rule() {
             "{rule}"
         );
         assert_eq!(counted.removed > 0, rule != "fixed");
+        let [first, last] = [0, 3].map(|place| &moments[place].rbm.mask);
+        let in_both = links_in_memory_order(first.hidden(), data.pixels())
+            .filter(|&(unit, pixel)| first.get(unit, pixel) && last.get(unit, pixel));
+        assert_eq!(evolution.kept, in_both.count() as u64);
         for [before, now] in evolution.stages.array_windows() {
             let [had, has, born, died] = [before.links, now.links, now.born, now.died]
                 .map(|counts| counts.iter().sum::<u64>());

@@ -32,14 +32,14 @@ impl EvolutionChart {
         Self::Kinds,
     ];
 
-    pub fn name(self, words: &Words) -> String {
+    fn name(self, words: &Words, pixel: &str) -> String {
         match self {
             Self::Births => "Links born per epoch".to_owned(),
             Self::Deaths => "Links cut per epoch".to_owned(),
             Self::Lifetimes => "Links still alive at an age, %".to_owned(),
             Self::Drift => format!("{}s and the {}", words.title(), words.line),
             Self::Locality => "Links beside a link, %".to_owned(),
-            Self::Idle => "Dead units, unlinked pixels".to_owned(),
+            Self::Idle => format!("Dead units, unlinked {pixel}s"),
             Self::Kinds => "Links of each kind".to_owned(),
         }
     }
@@ -51,7 +51,8 @@ impl EvolutionChart {
         } else {
             "Epoch"
         });
-        let mut figure = Figure::new(title, x, Axis::new(self.name(words)));
+        let pixel = evolution.shape.word();
+        let mut figure = Figure::new(title, x, Axis::new(self.name(words, pixel)));
         let stages = &evolution.stages[..];
         let (series, note) = match self {
             Self::Births => (rates(stages, |stage| stage.born), KINDS),
@@ -73,7 +74,7 @@ impl EvolutionChart {
                 "How often the pixel beside a link's pixel is linked to the same unit.",
             ),
             Self::Idle => (
-                idle(stages),
+                idle(stages, pixel),
                 "A unit is dead if its chance of being on varies by less than 0.05 over the data.",
             ),
         };
@@ -94,7 +95,8 @@ impl EvolutionChart {
     }
 }
 
-const KINDS: &str = "Links are split by their weight's sign. A quiet pixel is on, or off, in under 1 % of the rows.";
+const KINDS: &str =
+    "Links are split by their weight's sign. Quiet means on, or off, in under 1 % of the rows.";
 
 fn over(stages: &[Stage], value: impl Fn(&Stage) -> Option<f64>) -> Vec<Point> {
     stages
@@ -195,11 +197,16 @@ fn locality(stages: &[Stage]) -> Vec<Series> {
     ]
 }
 
-fn idle(stages: &[Stage]) -> Vec<Series> {
+fn idle(stages: &[Stage], pixel: &str) -> Vec<Series> {
     let dead = over(stages, |stage| Some(stage.dead_units? as f64));
     let unlinked = over(stages, |stage| Some(stage.unlinked_pixels as f64));
     vec![
         Series::new("dead units", PURPLE, Style::Line, dead),
-        Series::new("unlinked pixels", Colour::Ink, Style::Dashed, unlinked),
+        Series::new(
+            format!("unlinked {pixel}s"),
+            Colour::Ink,
+            Style::Dashed,
+            unlinked,
+        ),
     ]
 }
