@@ -147,9 +147,7 @@ function listen() {
 
 async function start() {
   if (typeof WebAssembly !== "object" || !WebAssembly.validate(WITH_SIMD)) {
-    return stop(
-      "This browser lacks WebAssembly with SIMD. Use a current Chrome, Edge, Firefox or Safari.",
-    );
+    return stop("This browser lacks WebAssembly with SIMD. Use a current Chrome, Edge, Firefox or Safari.");
   }
   const loading = Promise.all([load(), recovery.abandoned().catch(() => new Map())]);
   const drawnBy = renderer();
