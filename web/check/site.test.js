@@ -139,7 +139,7 @@ inTab("the link of a hand-in gives the same models on the desktop", async (tab) 
   await tab.press("PageDown");
   await tab.says("Design a wiring");
   await tab.download("hand-in.html", async () => {
-    await tab.click(185, 481);
+    await tab.click(185, 455);
     await tab.press("Enter");
   });
   const page = await tab.page.context().newPage();
