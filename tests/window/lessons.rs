@@ -250,7 +250,7 @@ fn a_newcomer_is_invited_a_term_is_defined_and_a_finished_lesson_is_ticked() {
     window.press(Key::Escape);
     assert!(window.shows("take “2. How it learns” first") && !window.shows("Not yet done"));
     window.click("Next lesson");
-    window.wait_for_text("3. Same links");
+    window.wait_for_text("Which pixels go together?");
 }
 
 #[test]
