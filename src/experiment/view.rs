@@ -29,7 +29,7 @@ views! {
     Overview "overview" "Overview" "Every arm's mask, filters and samples at a glance.",
     #[default]
     Watch "watch" "Watch" "The filters, the mask and the samples of the selected run.",
-    MaskEvolution "mask-evolution" "Mask evolution" "How the selected run's links are born, live and die.",
+    MaskEvolution "mask-evolution" "Mask evolution" "How the selected run's links are added and cut.",
     Network "network" "Network" "A small model, whole: every link, and the probability of every image.",
     SlowMotion "slow-motion" "Slow motion" "One real batch, term by term.",
     PaintWiring "wiring" "Paint wiring" "Paint a stencil or one unit's links; load, save and reuse masks.",

@@ -78,7 +78,7 @@ pub fn true_tile(truth: &crate::kernel::Mask, cause: usize, viewing: &Viewing) -
     Tile::new((0..truth.visible()).map(is_linked).collect(), colour)
 }
 
-/// Where in the image links were born and cut, by the sign of their weight.
+/// Where in the image links were added and cut, by the sign of their weight.
 pub fn switch_maps(evolution: &Evolution, viewing: &Viewing) -> Sheet {
     let maps = || evolution.born_at.iter().chain(&evolution.died_at);
     let most = maps().flatten().copied().max().unwrap_or(0).max(1);
@@ -88,12 +88,12 @@ pub fn switch_maps(evolution: &Evolution, viewing: &Viewing) -> Sheet {
         Tile::new(counts.iter().map(|&count| count as f32).collect(), colour)
     };
     Sheet {
-        title: "Where links were born and cut".to_owned(),
+        title: "Where links were added and cut".to_owned(),
         shape: viewing.shape,
         rows: vec![String::new()],
         headings: [
-            "Born positive",
-            "Born negative",
+            "Added positive",
+            "Added negative",
             "Cut positive",
             "Cut negative",
         ]

@@ -120,7 +120,7 @@ fn a_masks_evolution_is_exported_with_its_numbers() {
     for tile in csv::Reader::from_reader(&maps[..])
         .records()
         .map(Result::unwrap)
-        .filter(|tile| tile[2].starts_with("Born"))
+        .filter(|tile| tile[2].starts_with("Added"))
     {
         births += tile
             .iter()

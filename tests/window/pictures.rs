@@ -54,18 +54,18 @@ fn mask_evolution_follows_the_timeline_and_the_arm() {
     window.open_tab("Mask evolution");
     window.wait_for_text("In patches");
     assert_eq!(
-        number_after(&mut window, " were born and "),
+        number_after(&mut window, " were added and "),
         3840.0 + number_before_born(&window)
     );
     window.drag(Role::Slider, "Timeline", &[[0.001, 0.5]]);
-    window.wait_for_text("No link has been born or cut. Dense");
+    window.wait_for_text("No link has been added or cut. Dense");
     window.press(Key::End);
     window.click("Scattered");
-    window.wait_for_text("No link has been born or cut. Scattered");
+    window.wait_for_text("No link has been added or cut. Scattered");
 }
 
 fn number_before_born(window: &Window) -> f64 {
-    let text = text_with(window, " were born and ");
+    let text = text_with(window, " were added and ");
     text.split_whitespace().next().unwrap().parse().unwrap()
 }
 

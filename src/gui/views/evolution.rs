@@ -221,10 +221,10 @@ impl MaskEvolution {
         else {
             return;
         };
-        scene.offer("Where links were born and cut", || {
+        scene.offer("Where links were added and cut", || {
             Content::Sheet(drawn.about.0.clone())
         });
-        sheet(ui, scene, "Where links were born and cut", &drawn).point_at(scene, last, |_| None);
+        sheet(ui, scene, "Where links were added and cut", &drawn).point_at(scene, last, |_| None);
     }
 }
 

@@ -113,7 +113,7 @@ pub fn lenses(scene: &Scene, snapshot: &Snapshot) -> Vec<(Lens, String, &'static
         lens(
             Lens::Change,
             "Change",
-            "The links added and removed since a chosen moment.",
+            "The links added and cut since a chosen moment.",
         ),
         lens(Lens::Flips, "Flips", "How often each link has switched."),
     ]

@@ -21,7 +21,7 @@ pub const QUIET: f32 = 0.01;
 const MOST_MOMENTS: usize = 64;
 const SAMPLED_SCORES: usize = 20_000;
 
-/// A link by its weight's sign and by how busy its pixel is.
+/// A link by its weight's sign and by whether its pixel is quiet.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct LinkKind {
     pub is_negative: bool,
@@ -41,7 +41,7 @@ impl LinkKind {
     }
 
     pub fn name(self) -> &'static str {
-        ["+ busy", "− busy", "+ quiet", "− quiet"][self.index()]
+        ["positive", "negative", "quiet positive", "quiet negative"][self.index()]
     }
 }
 
@@ -162,9 +162,9 @@ impl Evolution {
         let [had, has] = [&self.stages[0], now].map(|stage| stage.links.iter().sum::<u64>());
         let (kept, new, word) = (self.kept, has - self.kept, self.shape.word());
         let mut text = match born + died {
-            0 => "No link has been born or cut.".to_owned(),
+            0 => "No link has been added or cut.".to_owned(),
             _ => format!(
-                "{born} links were born and {died} cut on the way. Of the first {had}, it has {kept}, and {new} others."
+                "{born} links were added and {died} cut on the way. Of the first {had}, it has {kept}, and {new} others."
             ),
         };
         text += &format!(" {}", now.locality.describe(self.shape));
@@ -173,7 +173,7 @@ impl Evolution {
         if share >= 1.0 {
             let negative = 100.0 * negative / (positive + negative);
             text += &format!(
-                " Quiet {word}s, which unlike busy ones hardly change, take {share:.0} % of the links; {negative:.0} % of those are negative"
+                " Quiet {word}s, which hardly change, take {share:.0} % of the links; {negative:.0} % of those are negative"
             );
             text += if negative >= 75.0 {
                 ": they do a bias's work."

@@ -34,7 +34,7 @@ impl EvolutionChart {
 
     fn name(self, words: &Words, pixel: &str) -> String {
         match self {
-            Self::Births => "Links born per epoch".to_owned(),
+            Self::Births => "Links added per epoch".to_owned(),
             Self::Deaths => "Links cut per epoch".to_owned(),
             Self::Lifetimes => "Links still alive at an age, %".to_owned(),
             Self::Drift => format!("{}s and the {}", words.title(), words.line),
@@ -95,8 +95,7 @@ impl EvolutionChart {
     }
 }
 
-const KINDS: &str =
-    "Links are split by their weight's sign. Quiet means on, or off, in under 1 % of the rows.";
+const KINDS: &str = "Links are split by their weight's sign. Quiet ones go to a pixel that is on, or off, in under 1 % of the rows.";
 
 fn over(stages: &[Stage], value: impl Fn(&Stage) -> Option<f64>) -> Vec<Point> {
     stages
@@ -143,7 +142,7 @@ fn rates(stages: &[Stage], counts: impl Fn(&Stage) -> [u64; 4]) -> Vec<Series> {
 fn lifetimes(evolution: &Evolution) -> Vec<Series> {
     let groups = [
         ("from the start", Colour::Ink),
-        ("born later", Colour::Arm(2)),
+        ("added later", Colour::Arm(2)),
     ];
     let series = |((name, colour), curve): ((&str, Colour), &Vec<[f64; 2]>)| {
         Series::new(

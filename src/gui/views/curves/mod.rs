@@ -193,13 +193,13 @@ impl Curves {
 
     pub fn links(&mut self, ui: &mut Ui, scene: &Scene) {
         let (title, note) = if self.switches {
-            ("Links added per epoch", "")
+            ("Switches per epoch", "")
         } else {
-            ("Links per unit", "min, mean, max")
+            ("Degrees by epoch", "links per unit: min, mean, max")
         };
         header(ui, scene, View::Links, title, note, |ui, _| {
             ui.checkbox(&mut self.switches, "switches")
-                .on_hover_text("Show the links added and removed per epoch.");
+                .on_hover_text("Show the links added and cut per epoch.");
         });
         let wanted = match self.switches {
             true => self.wanted(scene, Metric::LinksAdded, Some(Metric::LinksRemoved)),
