@@ -1,6 +1,9 @@
 //! A series on the screen: its band, its line or bars, its markers and its entry in a legend.
 
-use egui::{Color32, Painter, Pos2, Rect, Sense, Shape, Stroke, Ui, vec2};
+use egui::{
+    Align, Color32, Layout, Painter, Pos2, Rect, RichText, Sense, Shape, Stroke, TextStyle,
+    TextWrapMode, Ui, Vec2, WidgetText, vec2,
+};
 use egui_plot::{Bar, BarChart, FilledArea, Line, LineStyle, PlotUi};
 
 use super::{FigurePlot, on_screen};
@@ -11,6 +14,7 @@ use crate::picture::marker::{Marker, Outline, crowding};
 pub const MARKER_RADIUS: f32 = 5.0;
 /// A line with more points than this is thinned.
 const MOST_POINTS: usize = 600;
+const SAMPLE_SIZE: Vec2 = vec2(16.0, 12.0);
 
 impl FigurePlot<'_> {
     pub(super) fn draw_series(&self, plot: &mut PlotUi<'_>, series: &Series, dark: bool) {
@@ -151,15 +155,26 @@ fn paint_marker(painter: &Painter, centre: Pos2, marker: Marker, radius: f32, co
 }
 
 pub fn legend_entry(ui: &mut Ui, series: &Series) {
-    sample(ui, series);
-    ui.add(egui::Label::new(egui::RichText::new(series.legend_name()).small()).extend());
+    let name = WidgetText::from(RichText::new(series.legend_name()).small()).into_galley(
+        ui,
+        Some(TextWrapMode::Extend),
+        f32::INFINITY,
+        TextStyle::Small,
+    );
+    // One piece, so that no line breaks between a sample and its name.
+    let width = SAMPLE_SIZE.x + ui.spacing().item_spacing.x + name.size().x;
+    let size = vec2(width, name.size().y.max(SAMPLE_SIZE.y));
+    ui.allocate_ui_with_layout(size, Layout::left_to_right(Align::Center), |ui| {
+        sample(ui, series);
+        ui.label(name);
+    });
     ui.add_space(4.0);
 }
 
 /// A little of the series, as it is drawn.
 pub fn sample(ui: &mut Ui, series: &Series) {
     let colour = figure_colour(series.colour, ui.visuals().dark_mode);
-    let (rect, _) = ui.allocate_exact_size(vec2(16.0, 12.0), Sense::hover());
+    let (rect, _) = ui.allocate_exact_size(SAMPLE_SIZE, Sense::hover());
     let ends = [rect.left_center(), rect.right_center()];
     match series.style {
         Style::Markers(marker) => {
@@ -169,5 +184,40 @@ pub fn sample(ui: &mut Ui, series: &Series) {
             .painter()
             .extend(Shape::dashed_line(&ends, (1.5, colour), 4.0, 2.0)),
         _ => _ = ui.painter().line_segment(ends, (3.0, colour)),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use egui_kittest::Harness;
+    use egui_kittest::kittest::Queryable;
+
+    use super::*;
+    use crate::picture::palette::Colour;
+
+    #[test]
+    fn a_legend_breaks_its_lines_only_between_entries() {
+        let names = ["positive", "negative", "quiet positive", "quiet negative"];
+        let series = names.map(|name| Series::new(name, Colour::Ink, Style::Line, []));
+        for width in (130..250).step_by(6) {
+            let legend = |ui: &mut Ui, has_fonts: &mut bool| {
+                if std::mem::replace(has_fonts, true) {
+                    ui.horizontal_wrapped(|ui| series.iter().for_each(|one| legend_entry(ui, one)));
+                } else {
+                    crate::gui::theme::install(ui.ctx());
+                }
+            };
+            let mut harness = Harness::builder()
+                .with_size(vec2(width as f32, 200.0))
+                .build_ui_state(legend, false);
+            harness.run_steps(3);
+            let labels = names.map(|name| harness.get_by_label(name).rect());
+            assert!(labels[3].top() > labels[0].top(), "one line at {width}");
+            for label in labels {
+                // The first name has its sample before it, and so must every line's first.
+                assert!(label.left() >= labels[0].left() - 1.0, "at {width}");
+                assert!(label.right() <= width as f32, "at {width}");
+            }
+        }
     }
 }
