@@ -1,9 +1,9 @@
 //! Trains two wirings on bars and stripes: `cargo run --release --example train`.
 
 const EXPERIMENT: &str = r#"
-format = 1
+format = 2
 seeds = 3
-train.rate = 0.05
+model.hidden = 16
 
 [[arm]]
 name = "Line"

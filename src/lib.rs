@@ -2,9 +2,10 @@
 //!
 //! This library trains the same experiments as the `rbmscope` program, with the same results. An [`Experiment`] is
 //! read from the text of an experiment file, and training it gives [`Results`], which hold a [`Model`] for each run.
+//! The settings that it leaves out are chosen from the data.
 //!
 //! ```
-//! let mut experiment: rbmscope::Experiment = "format = 1\nmask.pattern = 'spiral'".parse()?;
+//! let mut experiment: rbmscope::Experiment = "format = 2\nmodel.hidden = 16\nmask.pattern = 'spiral'".parse()?;
 //! experiment.set("epochs=100")?;
 //! let results = experiment.train()?;
 //! let nll = results.metric("main", 0, "nll")?;
@@ -19,10 +20,10 @@
 //! use rbmscope::ndarray::array;
 //!
 //! let rows = array![[1., 1., 0., 0.], [0., 0., 1., 1.]];
-//! let experiment: rbmscope::Experiment = "format = 1\ntrain.rate = 0.2".parse()?;
+//! let experiment: rbmscope::Experiment = "format = 2".parse()?;
 //! let model = experiment.train_on(rows.view(), Some(&[0, 1]))?.model("main", 0)?;
 //! assert_eq!(model.predict(rows.view())?, array![0, 1]);
-//! assert_eq!(model.sample(10, 100, 0)?.dim(), (10, 4));
+//! assert_eq!(model.draw(10, 0)?.dim(), (10, 4));
 //! assert!(model.score(rows.view())?.iter().all(|&score| score > -2.0));
 //! let error = model.score(array![[0.5, 0., 0., 0.]].view()).unwrap_err();
 //! assert_eq!(error.kind(), rbmscope::ErrorKind::Data);
@@ -43,6 +44,7 @@
 #[cfg(not(target_family = "wasm"))]
 mod cli;
 mod data;
+mod defaults;
 #[deny(clippy::disallowed_methods)]
 mod experiment;
 #[cfg(feature = "gui")]
@@ -82,7 +84,7 @@ pub mod internals {
     macro_rules! open {
         ($($name:ident)*) => { $(pub mod $name { pub use crate::$name::*; })* };
     }
-    open!(data experiment history kernel mask measure picture rbm runner store train);
+    open!(data defaults experiment history kernel mask measure picture rbm runner store train);
     #[cfg(feature = "gui")]
     open!(gui lesson);
 }

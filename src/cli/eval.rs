@@ -48,6 +48,9 @@ pub(super) struct Arguments {
     /// For AIS: the short schedule of the live curves
     #[arg(long)]
     quick: bool,
+    /// For AIS: a schedule ten times as long as the usual one, for an estimate that is in doubt
+    #[arg(long, conflicts_with = "quick")]
+    long: bool,
     /// For Monte Carlo: the number of samples
     #[arg(long, value_name = "N", default_value_t = 10_000, value_parser = clap::value_parser!(u32).range(1..))]
     samples: u32,
@@ -110,10 +113,10 @@ impl Arguments {
     }
 
     fn estimator(&self, rbm: &Rbm) -> Result<Estimator> {
-        let ais = Estimator::Ais(if self.quick {
-            Effort::Quick
-        } else {
-            Effort::Full
+        let ais = Estimator::Ais(match (self.quick, self.long) {
+            (true, _) => Effort::Quick,
+            (_, true) => Effort::Long,
+            _ => Effort::Full,
         });
         Ok(match self.estimator {
             Choice::Auto if Estimator::best_for(rbm) == Estimator::Exact => Estimator::Exact,
@@ -163,6 +166,9 @@ fn as_text(estimate: &Estimate, values: &Values) -> String {
         estimate.estimator.name(),
         estimate.log_z
     );
+    if let Some(error) = estimate.error {
+        _ = writeln!(text, "std. error {error:.2}");
+    }
     for (metric, name) in [(Metric::Nll, "NLL"), (Metric::NllTest, "test NLL")] {
         values
             .get(metric)
@@ -241,6 +247,7 @@ fn as_json(estimate: &Estimate, values: &Values) -> String {
         );
     }
     let extras = [
+        ("error", json!(estimate.error)),
         ("states", json!(estimate.states)),
         (
             "doubt",

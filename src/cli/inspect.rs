@@ -53,10 +53,12 @@ impl Arguments {
         let mut experiment = if store::extension(path) == "toml" {
             store::read_experiment(path)?
         } else {
-            Experiment {
-                shared: Overrides::of(Key::Source, self.source.as_str())?,
-                ..Experiment::parse("format = 1")?
-            }
+            // The checksum is of all the rows, however an experiment may split them.
+            let mut whole = Experiment::parse(
+                "format = 2\ndata = { validation_rows = 0, binarize = 'sample' }",
+            )?;
+            whole.give(&Overrides::of(Key::Source, self.source.as_str())?);
+            whole
         };
         experiment.shared.merge(&self.corrections.overrides()?);
         let bar = Progress::reading(&experiment.shared_settings().source);

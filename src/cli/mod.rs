@@ -1,5 +1,6 @@
 //! The command line. Results go to standard output; progress and messages go to standard error.
 
+mod choosing;
 mod eval;
 mod features;
 mod inspect;
@@ -31,6 +32,7 @@ use crate::runner::Options;
 
 const EXAMPLES: &str = "Examples:
   rbmscope                                 open the window on the opening race
+  rbmscope run train.csv --out results     compare three wirings on your own data
   rbmscope presets race > mine.toml        start an experiment of your own
   rbmscope run mine.toml --out results     train it without a window
   rbmscope results                         look at the results
@@ -77,7 +79,7 @@ impl Threads {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Train an experiment file or a preset without a window
+    /// Train on a data file, or train an experiment file or a preset, without a window
     Run(run::Arguments),
     /// Join the shards of one experiment
     Merge(merge::Arguments),

@@ -21,7 +21,7 @@ pub(super) struct ModelInput {
     data: String,
     #[command(flatten)]
     corrections: Corrections,
-    /// How grey pixels become binary [default: as in the model's training, or else sample]
+    /// How grey values become binary [default: threshold if the model was trained so, and else none]
     #[arg(long, ignore_case = true, value_parser = ["sample", "threshold", "none"])]
     binarize: Option<String>,
 }

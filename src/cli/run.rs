@@ -3,11 +3,11 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
 
-use super::summary::summary;
-use super::{Progress, Threads, training, warn};
+use super::summary::{summary, verdict};
+use super::{Progress, Threads, choosing, training, warn};
 use crate::experiment::presets::Preset;
 use crate::experiment::{Arm, Change, Experiment, Overrides, Setting, is_named_source};
 use crate::history::{Record, Status};
@@ -17,6 +17,7 @@ use crate::store::{self, RunFolder, Shard};
 use crate::train::{Inputs, Plan};
 
 const EXAMPLES: &str = "Examples:
+  rbmscope run train.csv --out results
   rbmscope run race --out results
   rbmscope run mine.toml --out results --set train.rate=0.1 --resume
   rbmscope run mine.toml --out shard-0 --shard 0/3";
@@ -24,7 +25,8 @@ const EXAMPLES: &str = "Examples:
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub(super) struct Arguments {
-    /// An experiment file, a run folder or its archive, a link, or the name of a preset
+    /// Data, the name of a source or of a preset, an experiment file, a run folder or its archive, or a link
+    #[arg(value_name = "DATA or EXPERIMENT")]
     experiment: PathBuf,
     /// The folder for the results
     #[arg(long, value_name = "DIR")]
@@ -50,7 +52,14 @@ pub(super) fn assignment(text: &str) -> Result<String, &'static str> {
 
 impl Arguments {
     pub fn run(self) -> Result<()> {
-        let (experiment, known) = self.read_experiment()?;
+        let (mut experiment, known) = self.read_experiment()?;
+        if !self.resume && experiment.needs_trials() {
+            RunFolder::check_unused(&self.out)?;
+        } else if self.resume
+            && let Ok((stored, _)) = RunFolder::experiment_of(&self.out)
+        {
+            experiment.take_choices_of(&stored);
+        }
         let reading = Progress::reading(&experiment.shared_settings().source);
         let inputs = store::load_inputs(&experiment, known.as_ref(), &|share| reading.show(share))?;
         drop(reading);
@@ -60,8 +69,13 @@ impl Arguments {
                 .findings
                 .iter()
                 .for_each(|finding| eprintln!("{finding}"));
+            if experiment.needs_trials() && inputs.data.has_unused_labels() {
+                eprintln!(
+                    "The labels are not learned. To classify too, add --set data.labels=true."
+                );
+            }
         }
-        let fresh = Record::new(experiment, inputs)
+        let fresh = choosing::start(experiment, inputs, &self.threads)
             .with_context(|| self.experiment.display().to_string())?;
         for assignment in &self.set {
             unheeded(&fresh.experiment, assignment)
@@ -108,7 +122,14 @@ impl Arguments {
             stopped.len() < own_runs || is_share,
             "every run stopped early"
         );
-        super::print(&summary(&record))
+        // A shard has only some of the runs, so the verdict waits for the merge.
+        let verdict = if is_share {
+            String::new()
+        } else {
+            verdict(&record)
+        };
+        let gap = if verdict.is_empty() { "" } else { "\n" };
+        super::print(&format!("{}{gap}{verdict}", summary(&record)))
     }
 
     /// A folder that is resumed from its own experiment knows its shard.
@@ -124,7 +145,7 @@ impl Arguments {
 
     /// With the masks and models of an archive, which are in no file.
     fn read_experiment(&self) -> Result<(Experiment, Option<Inputs>)> {
-        let (path, mut known) = (&self.experiment, None);
+        let (path, mut known, mut is_in_file) = (&self.experiment, None, self.experiment.is_file());
         let mut experiment = match path.to_str().and_then(Preset::find) {
             _ if let Some(fragment) = link::fragment_of(path) => linked_experiment(fragment)?,
             _ if store::is_archive(path) => {
@@ -134,28 +155,24 @@ impl Arguments {
             }
             Some(preset) if !path.is_file() => preset.experiment(),
             _ if RunFolder::is_run_folder(path) => RunFolder::experiment_of(path)?.0,
-            _ if path.is_dir() => bail!(
-                "{} is a folder without results; name an experiment file",
-                path.display()
-            ),
+            _ if store::is_data(path) || store::is_source_name(path) => {
+                // Paths in --set then start from the present folder, as the data's own path does.
+                is_in_file = false;
+                store::around_data(path)?
+            }
             _ if !path.exists() => bail!(
                 "there is no file or preset `{}`; {}",
                 path.display(),
                 super::PRESET_ADVICE
             ),
-            _ => store::read_experiment(path).map_err(|error| match store::is_data(path) {
-                true => anyhow!(
-                    "{error}\nIf this is data, name it as `data.source` in an experiment file."
-                ),
-                false => error.into(),
-            })?,
+            _ => store::read_experiment(path)?,
         };
         for assignment in &self.set {
             experiment
                 .set(assignment)
                 .with_context(|| format!("--set {assignment}"))?;
         }
-        let file = std::path::absolute(if path.is_file() {
+        let file = std::path::absolute(if is_in_file {
             path
         } else {
             Path::new("preset")
@@ -184,7 +201,7 @@ fn linked_experiment(fragment: &str) -> Result<Experiment> {
 /// Why a `--set` leaves some arms as they were, if it does.
 fn unheeded(experiment: &Experiment, assignment: &str) -> Option<String> {
     let setting = Setting::find(assignment.split_once('=')?.0.trim()).ok()?;
-    let sets_it = |overrides: &Overrides| overrides.get(setting.key).is_some();
+    let sets_it = |overrides: &Overrides| overrides.given(setting.key).is_some();
     let own = |arm: &&Arm| {
         let at_start = |change: &Change| {
             change.epoch == 0.0 && change.arm.as_ref().is_none_or(|id| *id == arm.id)

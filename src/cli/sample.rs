@@ -7,9 +7,10 @@ use clap::Args;
 
 use super::{Progress, Threads};
 use crate::data::{ImageShape, MOST_VALUES, memory};
-use crate::kernel::{BitRows, Precision};
+use crate::kernel::Precision;
+use crate::measure::samples::{self, Method, Patience, Request, SampleDoubt, Samples};
 use crate::picture::{Content, Exhibit, FileFormat, Legend, Sheet, Tile};
-use crate::rbm::Sampling;
+use crate::rbm::{Rbm, Sampling};
 use crate::store;
 use crate::train::{Purpose, Snapshot};
 
@@ -23,12 +24,12 @@ const MOST_TILES: usize = 1000;
 pub(super) struct Arguments {
     /// An .npz model, or a .rbm file of the thesis's program
     model: PathBuf,
-    /// Each sample is the end of its own chain, which starts from noise
+    /// How many samples to draw
     #[arg(long, value_name = "N", default_value_t = 100, value_parser = clap::value_parser!(u32).range(1..))]
     count: u32,
-    /// The Gibbs steps of each chain
-    #[arg(long, value_name = "K", default_value_t = 1000, value_parser = clap::value_parser!(u64).range(1..))]
-    steps: u64,
+    /// Run plain Gibbs chains of this many steps from noise. They can stay in a mode that the model finds unlikely
+    #[arg(long, value_name = "K", value_parser = clap::value_parser!(u64).range(1..))]
+    steps: Option<u64>,
     /// Hold the label units at this class, named as in the training data
     #[arg(long, value_name = "LABEL", allow_hyphen_values = true)]
     class: Option<String>,
@@ -70,28 +71,17 @@ impl Arguments {
             "--count must be at most {most} for a .{ending} file of this model"
         );
         memory::check(
-            store::table_bytes(rbm) + 3 * count * size_of::<u64>() * rbm.visible().div_ceil(64),
+            4 * store::table_bytes(rbm) + 5 * count * size_of::<u64>() * rbm.visible().div_ceil(64),
         )?;
         if model.only_classifies {
             super::warn("this model is trained only to classify, so its samples mean nothing.");
         }
-        let sampling = Sampling {
-            steps: self.steps,
-            class: self
-                .class
-                .as_deref()
-                .map(|name| class_named(&model, name))
-                .transpose()?,
-            temperature: self.temperature,
-            stream: Purpose::Display.stream(self.seed, 0),
-        };
-        let (tables, bar) = (rbm.tables(Precision::Sampling), Progress::new("Sampling"));
-        let sample = || {
-            rbm.gibbs(&tables)
-                .sample(count, sampling, &|share| _ = bar.show(share))
-        };
-        let samples = self.threads.pool()?.install(sample);
-        drop(bar);
+        let class = self.class.as_deref();
+        let class = class.map(|name| class_named(&model, name)).transpose()?;
+        let samples = self.threads.pool()?.install(|| self.draw(rbm, class));
+        if let Some(doubt) = samples.doubt {
+            super::warn(format!("{doubt}."));
+        }
         Ok(match ending.as_str() {
             "png" => store::save_exhibit(
                 &self.out,
@@ -101,6 +91,40 @@ impl Arguments {
             ),
             _ => store::save_samples(&self.out, &model, &samples),
         }?)
+    }
+
+    fn draw(&self, rbm: &Rbm, class: Option<usize>) -> Samples {
+        let (count, temperature) = (self.count as usize, self.temperature);
+        let (stream, bar) = (
+            Purpose::Display.stream(self.seed, 0),
+            Progress::new("Sampling"),
+        );
+        let Some(steps) = self.steps else {
+            let request = Request {
+                count,
+                class,
+                temperature,
+                patience: Patience::Minutes,
+                stream,
+                parallel: true,
+                go_on: &|share| bar.show(share),
+            };
+            return samples::draw(rbm, None, request).expect("nothing stops it");
+        };
+        let sampling = Sampling {
+            steps,
+            class,
+            temperature,
+            stream,
+        };
+        let tables = rbm.tables(Precision::Sampling);
+        Samples {
+            rows: rbm
+                .gibbs(&tables)
+                .sample(count, sampling, &|share| _ = bar.show(share)),
+            method: Method::PlainChains,
+            doubt: None,
+        }
     }
 }
 
@@ -116,19 +140,19 @@ fn class_named(model: &Snapshot, name: &str) -> Result<usize> {
     place.with_context(|| format!("--class must be one of {}", classes.join(", ")))
 }
 
-fn picture(model: &Snapshot, samples: &BitRows) -> Exhibit {
+fn picture(model: &Snapshot, samples: &Samples) -> Exhibit {
     let sheet = Sheet {
         title: String::new(),
         shape: ImageShape::new(model.rbm.layout.width, model.rbm.layout.height),
         rows: Vec::new(),
         headings: Vec::new(),
-        tiles: (0..samples.len())
-            .map(|row| Tile::grey(&samples.values(row)))
+        tiles: (0..samples.rows.len())
+            .map(|row| Tile::grey(&samples.rows.values(row)))
             .collect(),
         legend: Legend::default(),
     };
     Exhibit {
         content: Content::Sheet(sheet),
-        caveat: String::new(),
+        caveat: samples.doubt.map(SampleDoubt::sentence).unwrap_or_default(),
     }
 }

@@ -8,16 +8,15 @@ use crate::picture::arm_table::{self, Cell};
 
 /// Each arm's last values, as means over its seeds.
 pub(super) fn summary(record: &Record) -> String {
-    let held_out = match record.inputs.data.judged_on() {
+    let held_out = match record.judged_on() {
         Part::Validation => Part::Validation,
         _ => Part::Test,
     };
     let wanted = [
         Metric::Nll,
         Metric::Nll.on(held_out),
-        Metric::Accuracy,
-        Metric::Accuracy.on(held_out),
-        Metric::AccuracyExact.on(held_out),
+        record.accuracy(),
+        record.accuracy().on(held_out),
         Metric::WiringRecovered,
         Metric::DegreeMean,
     ];
@@ -32,11 +31,13 @@ pub(super) fn summary(record: &Record) -> String {
             .any(|run| record.runs[run].status != Status::Elsewhere)
     });
 
+    let simple_models = arm_table::simple_models(record, &metrics);
     let width = record
         .experiment
         .arms
         .iter()
         .map(|arm| arm.id.len())
+        .chain(simple_models.iter().map(|(name, _)| name.len()))
         .fold(3, usize::max);
     let line = |arm: &str, epoch: &str, cells: Vec<String>, seeds: &str| {
         let widths = metrics.iter().map(|metric| metric.name().len().max(19));
@@ -44,7 +45,8 @@ pub(super) fn summary(record: &Record) -> String {
         let cells: String = cells
             .map(|(cell, width)| format!("  {cell:>width$}"))
             .collect();
-        format!("{arm:width$}  {epoch:>8}{cells}  {seeds:>7}\n")
+        let line = format!("{arm:width$}  {epoch:>8}{cells}  {seeds:>7}");
+        format!("{}\n", line.trim_end())
     };
     let names = metrics
         .iter()
@@ -71,19 +73,27 @@ pub(super) fn summary(record: &Record) -> String {
             &seeds,
         );
     }
-
-    if rows
-        .iter()
-        .flat_map(|row| &row.cells)
-        .any(|cell| cell.point.doubts.is_some())
-    {
-        table += "? marks a mean that includes an estimate which is not reliable.\n";
+    for (name, values) in &simple_models {
+        let shown = |value: &Option<f64>| value.map(show_number).unwrap_or_default();
+        table += &line(name, "", values.iter().map(shown).collect(), "");
     }
+
+    table.extend(arm_table::doubt_note(&rows).map(|note| format!("{note}\n")));
     let footnotes = rows
         .iter()
         .flat_map(|row| row.footnotes(record, &record.experiment.arms[row.arm].id));
     table.extend(footnotes.map(|note| note + "\n"));
     table
+}
+
+/// Who wins, and what is wrong with any arm.
+pub(super) fn verdict(record: &Record) -> String {
+    let metric = record.decisive_metric(record.accuracy());
+    let lead = arm_table::verdict(record, metric, u64::MAX, 0);
+    let sentences = lead.into_iter().chain(record.warnings(metric, u64::MAX));
+    sentences
+        .map(|sentence| sentence.replace(char::is_control, " ") + "\n")
+        .collect()
 }
 
 fn mean(cell: &Cell) -> String {
@@ -110,11 +120,12 @@ mod tests {
             "arm epoch nll degree_mean seeds",
             "slow 20 2.5 16 6/6",
             "fast 20 6 16 1/6",
+            "Independent pixels 11.09",
             "fast: 5 of 6 seeds stopped early, and the means leave them out.",
         ];
         assert_eq!(lines(&record), expected);
         measure(&mut record, 0, Metric::Nll, &[(20.0, f64::NAN)]);
-        assert_eq!(lines(&record)[3], "slow: nll is over 5 of 6 seeds.");
+        assert_eq!(lines(&record)[4], "slow: nll is over 5 of 6 seeds.");
     }
 
     #[test]

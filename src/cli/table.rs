@@ -64,7 +64,7 @@ impl Arguments {
         let baseline = baseline.transpose()?.unwrap_or(0);
         let mut metrics = self.metric.clone();
         if metrics.is_empty() {
-            metrics = arm_table::main_metrics(&record, &[Metric::Accuracy, Metric::AccuracyExact]);
+            metrics = arm_table::main_metrics(&record, &[record.accuracy()]);
             metrics.retain(|&metric| metric != Metric::DegreeMean && record.has_measured(metric));
         }
         metrics.extend(self.sort.filter(|sort| !metrics.contains(sort)));
@@ -83,7 +83,7 @@ impl Arguments {
         if let Some(metric) = self.sort {
             arm_table::sort(&mut rows, metric, metric.better_sign() == Some(1.0));
         }
-        let printed = || Printed::new(&record, &rows, &metrics, baseline);
+        let printed = || Printed::new(&record, &rows, &metrics, baseline, until);
         let text = match self.format() {
             Format::Text => printed().text(),
             Format::Latex => printed().latex(),

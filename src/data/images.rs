@@ -30,6 +30,12 @@ impl Images {
         self.levels.sum() / f64::from(self.levels.full_level()) / self.levels.len() as f64
     }
 
+    /// Whether any level lies between 0 and 1.
+    pub(super) fn is_grey(&self) -> bool {
+        let full = self.levels.full_level();
+        self.levels.any(|level| level != 0.0 && level != full)
+    }
+
     /// Each of `classes` gets a unit.
     pub(super) fn prepare(
         &self,
@@ -47,9 +53,7 @@ impl Images {
         for (row, &class) in labels.iter().enumerate() {
             bits.set(row, pixels + usize::from(class), true);
         }
-        let full = self.levels.full_level();
-        let keeps_levels = matches!(binarize, Binarize::None | Binarize::Fresh)
-            && self.levels.any(|level| level != 0.0 && level != full);
+        let keeps_levels = matches!(binarize, Binarize::None | Binarize::Fresh) && self.is_grey();
         let levels = keeps_levels
             .then(|| self.levels.pick_rows(rows, pixels))
             .transpose()?;

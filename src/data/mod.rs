@@ -1,7 +1,9 @@
 //! Data sets and their readers.
 
 mod arrays;
+mod baselines;
 mod built_in;
+pub mod defaults;
 #[cfg_attr(target_family = "wasm", path = "no_download.rs")]
 mod download;
 mod draws;
@@ -88,6 +90,9 @@ pub struct Dataset {
     pub reading: Option<Arc<Reading>>,
     #[serde(skip)]
     visible_means: OnceLock<Vec<f32>>,
+    /// In the order of `Part`.
+    #[serde(skip)]
+    baselines: OnceLock<[Option<baselines::Baselines>; 3]>,
 }
 
 impl Dataset {
@@ -155,6 +160,7 @@ impl Dataset {
             truth: Truth::of(settings, source.width, source.height),
             is_blank: false,
             visible_means: OnceLock::new(),
+            baselines: OnceLock::new(),
             findings: source.findings.clone(),
             train,
             validation: validation.transpose().at(place)?,
@@ -176,9 +182,25 @@ impl Dataset {
             truth: None,
             is_blank: true,
             visible_means: OnceLock::new(),
+            baselines: OnceLock::new(),
             findings: Vec::new(),
             reading: None,
         }
+    }
+
+    /// The training rows alone, with these of them held out for validation.
+    pub fn holding_out(&self, held: &[u32]) -> Result<Self, memory::OutOfMemory> {
+        let mut is_held = vec![false; self.train.len()];
+        held.iter().for_each(|&row| is_held[row as usize] = true);
+        let others: Vec<u32> = (0..self.train.len() as u32)
+            .filter(|&row| !is_held[row as usize])
+            .collect();
+        Ok(Self {
+            train: self.train.pick(&others)?,
+            validation: Some(self.train.pick(held)?),
+            is_blank: false,
+            ..Self::blank(self.width, self.height, self.classes)
+        })
     }
 
     /// Only a table with a header has any, and only if its rows are not images.
@@ -187,6 +209,15 @@ impl Dataset {
         let name = reading.columns.name_of(pixel);
         let is_word = |name: &String| !name.is_empty() && name.parse::<f64>().is_err();
         name.filter(|name| self.height == 1 && !reading.shuffle_pixels && is_word(name))
+    }
+
+    /// Whether the source has labels, which get no units.
+    pub fn has_unused_labels(&self) -> bool {
+        self.classes == 0
+            && self
+                .reading
+                .as_ref()
+                .is_some_and(|of| !of.classes.is_empty())
     }
 
     pub fn pixel_name(&self, pixel: usize) -> String {
@@ -237,23 +268,19 @@ impl Dataset {
         self.pixels() + self.classes
     }
 
-    /// The splits that it has.
-    pub fn parts(&self) -> impl Iterator<Item = (Part, &Split)> {
-        let splits = [
-            Some(&self.train),
-            self.validation.as_ref(),
-            self.test.as_ref(),
-        ];
-        Part::ALL
-            .into_iter()
-            .zip(splits)
-            .filter_map(|(part, split)| Some((part, split?)))
+    pub fn split(&self, part: Part) -> Option<&Split> {
+        match part {
+            Part::Training => Some(&self.train),
+            Part::Validation => self.validation.as_ref(),
+            Part::Test => self.test.as_ref(),
+        }
     }
 
-    /// The rows to judge a model by. Whoever holds out validation rows is choosing settings, and must not go by the test.
-    pub fn judged_on(&self) -> Part {
-        let held_out = self.parts().nth(1);
-        held_out.map_or(Part::Training, |(part, _)| part)
+    /// The splits that it has.
+    pub fn parts(&self) -> impl Iterator<Item = (Part, &Split)> {
+        Part::ALL
+            .into_iter()
+            .filter_map(|part| Some((part, self.split(part)?)))
     }
 
     /// Over the training rows.

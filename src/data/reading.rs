@@ -92,8 +92,21 @@ impl Reading {
             ..Settings::default()
         };
         let mut all = own.differences_from(&Settings::default());
-        all.merge(given);
-        *given = all;
+        for (setting, _) in all.clone().iter() {
+            if given.given(setting.key).is_some() || given.get(setting.key) == all.get(setting.key)
+            {
+                all.remove(setting);
+            }
+        }
+        given.merge(&all);
+    }
+
+    /// How to prepare rows so that equal rows get equal answers. Sampling grey values into bits would not.
+    pub fn binarize_for_answers(reading: Option<&Self>) -> Binarize {
+        match reading.map(|reading| reading.binarize) {
+            Some(Binarize::Threshold) => Binarize::Threshold,
+            _ => Binarize::None,
+        }
     }
 
     /// Whether built-in data of its size, read in this way, looks as it always does.

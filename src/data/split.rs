@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::draws::Draws;
+use super::memory::OutOfMemory;
 use super::values::Values;
 use super::{Cause, memory};
 use crate::experiment::Key;
@@ -11,7 +12,7 @@ use crate::kernel::{BitRows, RandomStream, ones};
 use crate::platform::transfer::as_bytes;
 
 /// What a split is for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Part {
     Training,
     Validation,
@@ -87,6 +88,31 @@ impl Split {
                 batch.set(place, pixel, is_on);
             });
         }
+    }
+
+    /// The same for a question about the row itself: with its grey values if they were kept, and never with a draw.
+    pub fn write_levels(&self, row: usize, values: &mut [f32]) {
+        self.write_row(row, values);
+        if let Some(levels) = &self.levels {
+            levels.read_levels(row, &mut values[..self.pixels]);
+        }
+    }
+
+    pub(super) fn pick(&self, rows: &[u32]) -> Result<Self, OutOfMemory> {
+        memory::check(rows.len() * size_of::<u64>() * self.bits.stride())?;
+        let mut bits = BitRows::zeros(0, self.bits.units());
+        rows.iter()
+            .for_each(|&row| bits.push(self.bits.row(row as usize)));
+        let levels = self.levels.as_ref();
+        let labels = rows.iter().filter_map(|&row| self.labels.get(row as usize));
+        Ok(Self {
+            bits,
+            levels: levels
+                .map(|levels| levels.pick_rows(rows, self.pixels))
+                .transpose()?,
+            labels: labels.copied().collect(),
+            ..*self
+        })
     }
 
     pub(super) fn hash(&self, hash: &mut Sha256) {

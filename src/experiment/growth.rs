@@ -93,4 +93,7 @@ fn copy_epochs(from: &Overrides, to: &mut Overrides) {
         Some(epochs) => to.insert(Key::Epochs.setting(), epochs.clone()),
         None => to.remove(Key::Epochs.setting()),
     }
+    if from.is_chosen(Key::Epochs) {
+        to.mark_as_chosen(Key::Epochs);
+    }
 }

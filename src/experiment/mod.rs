@@ -1,7 +1,9 @@
 //! Experiments: their arms, seeds and changes, and the file that holds them.
 
 mod arm_names;
+mod choices;
 mod entries;
+mod format_1;
 mod growth;
 mod parse;
 mod paths;
@@ -20,8 +22,8 @@ pub use paths::{SEED, is_path_of, path_for_seed};
 pub use revise::Revision;
 pub use setting::{Kind, Overrides, Scope, Setting, show_number};
 pub use settings::{
-    BiasStart, Binarize, Init, LabelUnits, NllMethod, Objective, PatternName, RuleName, SETTINGS,
-    SamplerName, Settings,
+    AccuracyRule, BiasStart, Binarize, Init, LabelUnits, NllMethod, Objective, PatternName,
+    RuleName, SETTINGS, SamplerName, Settings,
 };
 pub use settings::{DecimalMark, HeaderRow, Key, Separator};
 pub use source_name::{SourceName, is_named_source};
@@ -30,8 +32,8 @@ pub use view::View;
 
 use serde::{Deserialize, Serialize};
 
-/// The version of the experiment file that this program reads and writes.
-pub const FORMAT: i64 = 1;
+/// The version of the experiment file that this program writes.
+pub const FORMAT: i64 = 2;
 pub const MOST_RUNS: usize = 10_000;
 pub const MOST_LINKS: usize = 1 << 26;
 /// The settings that correct a guess about a data file, and so belong to that file alone.
@@ -67,6 +69,11 @@ impl ExperimentError {
             line: None,
             message: message.into(),
         }
+    }
+
+    /// Without the line.
+    pub fn message(&self) -> &str {
+        &self.message
     }
 
     fn at(self, line: usize) -> Self {

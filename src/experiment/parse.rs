@@ -7,9 +7,14 @@ use super::arm_names::{is_id, tell_apart, unused_id};
 use super::entries::{Entry, Lines};
 use super::setting::{Overrides, Scope, Setting, number, whole};
 use super::sweep::{self, Sweep};
-use super::{Arm, Change, Edit, Experiment, ExperimentError, FORMAT, Fork, MOST_RUNS, View};
+use super::{
+    Arm, Change, Edit, Experiment, ExperimentError, FORMAT, Fork, MOST_RUNS, View, format_1,
+};
 
 type Result<T> = std::result::Result<T, ExperimentError>;
+
+/// The key that lists the settings whose values the program chose.
+pub(super) const CHOSEN: &str = "chosen";
 
 impl Experiment {
     /// Reads the text of an experiment file.
@@ -41,9 +46,9 @@ impl Experiment {
         })?;
         let entries = lines.entries(table.get_ref())?;
         let format = entries.iter().find(|entry| entry.key == "format");
-        format
+        let format = format
             .ok_or(ExperimentError::new(
-                "the key `format` is missing: begin the file with `format = 1`",
+                "the key `format` is missing: begin the file with `format = 2`",
             ))?
             .read(check_format)?;
 
@@ -64,18 +69,23 @@ impl Experiment {
             match entry.key.as_str() {
                 "arm" => arms = lines.tables(entry)?,
                 "change" => changes = lines.tables(entry)?,
+                CHOSEN => {}
                 key => entry.read(|value| match key.strip_prefix(sweep::PREFIX) {
                     Some(key) => shared_sweep.add(key, value, false),
                     None => experiment.set_value(key, value),
                 })?,
             }
         }
+        mark_chosen(&entries, &mut experiment.shared)?;
         let sweeps = experiment.read_arms(&arms)?;
         for (line, entries) in &changes {
             let change = experiment
                 .read_change(entries)
                 .map_err(|error| error.at(*line))?;
             experiment.changes.push(change);
+        }
+        if format == 1 {
+            format_1::migrate(&mut experiment);
         }
         experiment.sweep(&shared_sweep, &sweeps)?;
         experiment.check_size()?;
@@ -98,7 +108,13 @@ impl Experiment {
         if let Some(key) = key.strip_prefix(sweep::PREFIX) {
             let mut shared = Sweep::default();
             shared.add(key, &value, false)?;
+            let swept = Setting::find(key)?.key;
+            for arm in &mut self.arms {
+                arm.overrides.forget_chosen(|key| key == swept);
+            }
             self.sweep(&shared, &[])?;
+        } else if let Ok(setting) = Setting::find(&key) {
+            self.give(&Overrides::of(setting.key, value)?);
         } else {
             self.set_value(&key, &value)?;
         }
@@ -107,7 +123,7 @@ impl Experiment {
 
     fn set_value(&mut self, key: &str, value: &Value) -> Result<()> {
         match key {
-            "format" => check_format(value)?,
+            "format" => _ = check_format(value)?,
             "name" => self.name = text(key, value)?,
             "about" => self.about = text(key, value)?,
             "caveat" => self.caveat = text(key, value)?,
@@ -178,6 +194,7 @@ impl Experiment {
                     match entry.key.as_str() {
                         "id" => arm.id = text("id", value)?,
                         "name" => arm.name = text("name", value)?,
+                        CHOSEN => {}
                         "from" => {
                             return Err(must_be(
                                 "from",
@@ -195,6 +212,7 @@ impl Experiment {
                     Ok(())
                 })?;
             }
+            mark_chosen(entries, &mut arm.overrides)?;
             if is_fork {
                 let (arm_id, epoch) = parent
                     .zip(epoch)
@@ -289,13 +307,30 @@ fn must_be(key: &str, allowed: &str, value: &Value) -> ExperimentError {
     ExperimentError::new(format!("`{key}` must be {allowed}, not {value}"))
 }
 
-fn check_format(value: &Value) -> Result<()> {
+/// Reads the list of the keys whose values the program chose.
+fn mark_chosen(entries: &[Entry<'_>], overrides: &mut Overrides) -> Result<()> {
+    let Some(entry) = entries.iter().find(|entry| entry.key == CHOSEN) else {
+        return Ok(());
+    };
+    entry.read(|value| {
+        let keys: Vec<String> = value
+            .clone()
+            .try_into()
+            .map_err(|_| must_be(CHOSEN, "a list of keys in quotes", value))?;
+        for key in keys {
+            overrides.mark_as_chosen(Setting::find(&key)?.key);
+        }
+        Ok(())
+    })
+}
+
+fn check_format(value: &Value) -> Result<i64> {
     match whole(value) {
-        Some(FORMAT) => Ok(()),
+        Some(format @ 1..=FORMAT) => Ok(format),
         Some(newer) if newer > FORMAT => Err(ExperimentError::new(format!(
-            "`format` is {newer}, which needs a newer rbmscope; this one reads format {FORMAT}"
+            "`format` is {newer}, which needs a newer rbmscope; this one reads formats up to {FORMAT}"
         ))),
-        _ => Err(must_be("format", "1", value)),
+        _ => Err(must_be("format", "2", value)),
     }
 }
 

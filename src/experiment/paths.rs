@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Experiment, Setting};
+use super::{Experiment, Key, Setting};
 
 /// In the path of a mask or a model, this stands for each run's seed.
 pub const SEED: &str = "{seed}";
@@ -38,6 +38,11 @@ impl Experiment {
             String::new()
         });
         paths
+    }
+
+    pub fn starts_from_a_model(&self) -> bool {
+        let paths = self.written_paths();
+        paths.iter().any(|(setting, _)| setting.key == Key::From)
     }
 
     /// The files that a written path stands for, the lowest seed's first.

@@ -38,11 +38,11 @@ pub static PRESETS: &[Preset] = presets! {
         "race" "" []
     }
     "Does wiring matter?" {
-        "fair-race" "" ["seeds=1" "epochs=4" "measure.refine=false"]
+        "fair-race" "" ["seeds=1" "epochs=4"]
         "shuffled" "" []
         "ising" "" []
-        "wide-sparse" "" ["seeds=1" "epochs=4" "measure.refine=false"]
-        "fair-race-thesis" "" ["seeds=1" "epochs=4" "measure.refine=false"]
+        "wide-sparse" "" ["seeds=1" "epochs=4"]
+        "fair-race-thesis" "" ["seeds=1" "epochs=4"]
         "patterns" "" []
     }
     "Can a model find its wiring?" {
@@ -56,7 +56,7 @@ pub static PRESETS: &[Preset] = presets! {
         "future-threshold" "" []
     }
     "How good can an RBM be?" {
-        "best-likelihood" "" ["seeds=1" "epochs=20" "measure.refine=false"]
+        "best-likelihood" "" ["seeds=1" "epochs=20"]
         "best-accuracy" "" ["seeds=1" "epochs=6"]
         "persistent" "" []
     }
@@ -164,7 +164,8 @@ impl Variant {
             caveats.push("Built-in digits in place of MNIST");
         }
         if self.quick {
-            self.preset.quick.iter().copied().for_each(set);
+            self.preset.quick.iter().copied().for_each(&mut set);
+            set("measure.refine=false");
             caveats.push("Quick version");
         }
         if self.on_digits && experiment.shared_settings().rows > Some(DIGITS_ROWS) {

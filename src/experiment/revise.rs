@@ -130,7 +130,7 @@ impl Experiment {
             Revision::SetStart {
                 arm: None,
                 overrides,
-            } => self.shared.merge(&overrides),
+            } => self.give(&overrides),
             Revision::SetStart {
                 arm: Some(id),
                 overrides,

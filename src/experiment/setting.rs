@@ -269,7 +269,21 @@ fn unknown_key(key: &str) -> ExperimentError {
 
 /// Checked values for some of the settings, in the order of the table.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Overrides(#[serde(with = "crate::platform::transfer::as_json")] BTreeMap<Key, Value>);
+pub struct Overrides {
+    #[serde(with = "crate::platform::transfer::as_json")]
+    values: BTreeMap<Key, Value>,
+    /// The values that the program filled in, because the user left them out.
+    filled: BTreeMap<Key, Filled>,
+}
+
+/// Why a setting has a value that the user did not give.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Filled {
+    /// It was chosen for this data, and is chosen again for other data.
+    Chosen,
+    /// It was the default when the file was written.
+    FormerDefault,
+}
 
 impl Overrides {
     pub fn of(key: Key, value: impl Into<Value>) -> Result<Self, ExperimentError> {
@@ -297,29 +311,76 @@ impl Overrides {
     }
 
     pub(super) fn insert(&mut self, setting: &'static Setting, value: Value) {
-        self.0.insert(setting.key, value);
+        self.values.insert(setting.key, value);
+        self.filled.remove(&setting.key);
+    }
+
+    /// Gives a setting a value, unless the setting has one.
+    pub(super) fn fill(&mut self, key: Key, value: Value, reason: Filled) {
+        if self.get(key).is_none() {
+            let value = key.setting().check(&value);
+            let value = value.expect("the program fills in only values that are allowed");
+            self.values.insert(key, value);
+            self.filled.insert(key, reason);
+        }
+    }
+
+    /// Gives a setting a value that was chosen from the data, unless the setting has a value.
+    pub fn choose(&mut self, key: Key, value: impl Into<Value>) {
+        self.fill(key, value.into(), Filled::Chosen);
+    }
+
+    /// The value of a setting, if the user gave it.
+    pub fn given(&self, key: Key) -> Option<&Value> {
+        self.get(key).filter(|_| !self.filled.contains_key(&key))
+    }
+
+    pub fn is_chosen(&self, key: Key) -> bool {
+        self.filled.get(&key) == Some(&Filled::Chosen)
+    }
+
+    pub fn chosen(&self) -> impl Iterator<Item = (&'static Setting, &Value)> {
+        self.iter().filter(|(of, _)| self.is_chosen(of.key))
+    }
+
+    pub(super) fn mark_as_chosen(&mut self, key: Key) {
+        if self.values.contains_key(&key) {
+            self.filled.insert(key, Filled::Chosen);
+        }
+    }
+
+    /// Removes the chosen values of the settings that `is_outdated` picks.
+    pub(super) fn forget_chosen(&mut self, is_outdated: impl Fn(Key) -> bool) {
+        let chosen: Vec<Key> = self.chosen().map(|(setting, _)| setting.key).collect();
+        for key in chosen.into_iter().filter(|&key| is_outdated(key)) {
+            self.remove(key.setting());
+        }
     }
 
     pub fn remove(&mut self, setting: &Setting) {
-        self.0.remove(&setting.key);
+        self.values.remove(&setting.key);
+        self.filled.remove(&setting.key);
     }
 
     pub fn merge(&mut self, later: &Self) {
         for (setting, value) in later.iter() {
             self.insert(setting, value.clone());
         }
+        self.filled.extend(&later.filled);
     }
 
     pub fn get(&self, key: Key) -> Option<&Value> {
-        self.0.get(&key)
+        self.values.get(&key)
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (&'static Setting, &Value)> {
-        self.0.iter().map(|(key, value)| (key.setting(), value))
+        self.values
+            .iter()
+            .map(|(key, value)| (key.setting(), value))
     }
 
     pub(super) fn map_paths(&mut self, rewrite: &mut impl FnMut(&'static Setting, &str) -> String) {
-        for (key, value) in &mut self.0 {
+        for (key, value) in &mut self.values {
             let setting = key.setting();
             if let (Kind::Path, Value::String(path)) = (&setting.kind, value)
                 && !(setting.key == Key::Source && is_named_source(path))

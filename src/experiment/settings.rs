@@ -1,4 +1,7 @@
 //! Every setting, described once for the file, the window and the error messages.
+//!
+//! The values in the table give plain contrastive divergence, with every refinement off. For the keys that
+//! `choices.rs` lists, an experiment that leaves one out gets a value that is chosen from its data instead.
 
 use serde::{Deserialize, Serialize};
 use toml::Value;
@@ -68,6 +71,7 @@ choices!(Objective {
     Discriminative = "discriminative" "Discriminative",
     Hybrid = "hybrid" "Hybrid",
 });
+choices!(AccuracyRule { Exact = "exact" "Exact rule", Thesis = "thesis" "Thesis rule", });
 choices!(NllMethod { Auto = "auto" "Automatic", Exact = "exact" "Exact", Ais = "ais" "AIS", Off = "off" "Off", });
 
 /// About the most that an `f32` holds.
@@ -275,8 +279,10 @@ settings! {
         "NLL points" "" "In place of an interval: this many likelihood measurements after the start, closest at first.";
     Nll "measure.nll" nll: NllMethod = NllMethod::Auto, Shared, NllMethod::KIND,
         "Likelihood" "" "Automatic is exact where that is affordable, and otherwise an estimate by annealed importance sampling.";
-    Refine "measure.refine" refine: bool = false, Shared, Kind::Flag,
+    Refine "measure.refine" refine: bool = true, Shared, Kind::Flag,
         "Refine the last NLL" "" "Give each finished run the full estimate, which takes about ten times as long as the quick one.";
+    Accuracy "measure.accuracy" accuracy: AccuracyRule = AccuracyRule::Exact, Shared, AccuracyRule::KIND,
+        "Accuracy by" "" "The rule whose accuracy is shown and ranked. Both rules are always measured.";
 }
 
 impl std::fmt::Display for Key {
@@ -337,6 +343,7 @@ impl Settings {
             Key::Steps | Key::Sampler => self.samples(),
             Key::Chains => self.samples() && self.sampler != SamplerName::Cd,
             Key::Replicas => self.samples() && self.sampler == SamplerName::Tempering,
+            Key::Accuracy => self.labels,
             Key::Refine => matches!(self.nll, NllMethod::Auto | NllMethod::Ais),
             Key::FinalShare => self.schedule != RateSchedule::Constant,
             Key::NllEvery => self.nll != NllMethod::Off,
@@ -350,6 +357,20 @@ impl Settings {
     /// Whether training runs Gibbs chains, and so learns what the images look like.
     pub fn samples(&self) -> bool {
         self.objective != Objective::Discriminative
+    }
+
+    /// The field's short name for how the gradient is estimated, such as "PCD-5".
+    pub fn method_name(&self) -> String {
+        let sampler = match self.sampler {
+            SamplerName::Cd => "CD",
+            SamplerName::Pcd => "PCD",
+            SamplerName::Tempering => "Tempering",
+        };
+        match self.objective {
+            Objective::Generative => format!("{sampler}-{}", self.steps),
+            Objective::Hybrid => format!("Hybrid {sampler}-{}", self.steps),
+            Objective::Discriminative => "Discriminative".to_owned(),
+        }
     }
 
     /// The chains in the negative phase of a batch of this many rows.

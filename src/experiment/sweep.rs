@@ -155,7 +155,7 @@ impl Experiment {
 
     /// A change or a fork may bring a setting into use later, so those are trusted.
     fn check_has_effect(&self, setting: &Setting, arms: &[Arm]) -> Result<(), ExperimentError> {
-        let shared = self.shared_settings();
+        let shared = self.likely_settings();
         let may_use =
             |arm: &Arm| arm.from.is_some() || shared.clone().with(&arm.overrides).uses(setting);
         if !self.changes.is_empty() || arms.iter().any(may_use) {

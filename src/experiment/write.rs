@@ -1,9 +1,10 @@
-//! Writes an experiment file with every setting spelled out.
+//! Writes an experiment file with every setting spelled out, except for those that are yet to be chosen.
 
 use std::fmt::{Display, Formatter, Result};
 
 use toml::Value;
 
+use super::parse::CHOSEN;
 use super::{Experiment, FORMAT, Key, Overrides, SETTINGS, View};
 
 /// The text of an experiment file that reads back as the same experiment.
@@ -36,12 +37,16 @@ impl Display for Experiment {
         if let Some(pace) = self.pace {
             writeln!(out, "pace = {}", Value::Float(pace))?;
         }
+        write_chosen(out, &self.shared)?;
         let (settings, mut section) = (self.shared_settings(), "");
         for setting in SETTINGS {
             if std::mem::replace(&mut section, setting.section()) != section {
                 writeln!(out, "\n[{section}]")?;
             }
-            if let Some(value) = settings.get(setting) {
+            if let Some(value) = settings
+                .get(setting)
+                .filter(|_| !self.will_choose(setting.key))
+            {
                 write_value(out, setting.name(), &value)?;
             }
         }
@@ -61,6 +66,7 @@ impl Display for Experiment {
                 )?;
             }
             write_overrides(out, &arm.overrides)?;
+            write_chosen(out, &arm.overrides)?;
         }
         for change in &self.changes {
             writeln!(out, "\n[[change]]\nepoch = {}", Value::Float(change.epoch))?;
@@ -79,6 +85,14 @@ impl Display for Experiment {
         }
         Ok(())
     }
+}
+
+fn write_chosen(out: &mut Formatter<'_>, overrides: &Overrides) -> Result {
+    let keys: Vec<&str> = overrides.chosen().map(|(of, _)| of.key.as_str()).collect();
+    if keys.is_empty() {
+        return Ok(());
+    }
+    writeln!(out, "{CHOSEN} = {keys:?}")
 }
 
 fn write_overrides(out: &mut Formatter<'_>, overrides: &Overrides) -> Result {

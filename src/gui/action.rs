@@ -118,6 +118,8 @@ pub enum Dialog {
     Fork(Arc<Snapshot>),
     /// A setting that cannot change mid-run was given a new value.
     FreshStart(&'static Setting, Overrides),
+    /// The settings that were chosen from the data.
+    Choices,
     Restart,
     Rename(String),
     Remove,

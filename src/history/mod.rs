@@ -1,10 +1,13 @@
 //! What runs have produced: their metrics, their kept moments, and summaries over seeds.
 
 pub mod evolution;
+mod judging;
 mod moments;
 mod points;
 mod provenance;
+pub mod ranking;
 pub mod summary;
+mod warnings;
 
 use std::mem::discriminant;
 use std::sync::Arc;
@@ -15,7 +18,7 @@ pub use moments::{next_moment, steady_moment};
 pub use points::Points;
 pub use provenance::{Build, Lost, Place};
 
-use crate::experiment::{Experiment, ExperimentError, PatternName, RuleName};
+use crate::experiment::{Experiment, ExperimentError, PatternName, RuleName, Settings};
 use crate::kernel::Switches;
 use crate::measure::{Schedule, Sizes, Values};
 use crate::platform::transfer::as_parts;
@@ -129,7 +132,7 @@ impl RunRecord {
 }
 
 impl Record {
-    /// An experiment that has not begun.
+    /// An experiment that has not begun. `defaults::start` first chooses the settings that it leaves out.
     pub fn new(mut experiment: Experiment, inputs: Inputs) -> Result<Self, ExperimentError> {
         // What the data took from a starting model is shown and saved as the experiment's own.
         if let Some(reading) = &inputs.data.reading {
@@ -154,8 +157,11 @@ impl Record {
             bookmark: None,
         };
         for (arm, plan) in record.experiment.arms.iter().zip(&record.plans) {
-            let schedule =
-                Schedule::new(&plan.start, plan.start.epochs, sizes(plan, &record.inputs));
+            let schedule = Schedule::new(
+                &plan.start,
+                plan.start.epochs,
+                sizes(&plan.start, &record.inputs),
+            );
             schedule.map_err(|cause| {
                 ExperimentError::new(format!(
                     "arm “{}”: `measure.nll` must be \"auto\", \"ais\" or \"off\": {cause}",
@@ -311,14 +317,14 @@ impl Record {
     }
 }
 
-fn sizes(plan: &Plan, inputs: &Inputs) -> Sizes {
+pub fn sizes(settings: &Settings, inputs: &Inputs) -> Sizes {
     let (rows, test_rows) = (
         inputs.data.train.len(),
         inputs.data.test.as_ref().map_or(0, |test| test.len()),
     );
     Sizes {
-        layout: inputs.layout(&plan.start),
-        hidden: inputs.hidden(&plan.start),
+        layout: inputs.layout(settings),
+        hidden: inputs.hidden(settings),
         rows,
         test_rows,
     }
@@ -326,6 +332,6 @@ fn sizes(plan: &Plan, inputs: &Inputs) -> Sizes {
 
 /// `plan` must belong to a record.
 pub fn schedule(plan: &Plan, epochs: f64, inputs: &Inputs) -> Schedule {
-    Schedule::new(&plan.start, epochs, sizes(plan, inputs))
+    Schedule::new(&plan.start, epochs, sizes(&plan.start, inputs))
         .expect("a record has checked every schedule")
 }

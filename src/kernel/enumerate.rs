@@ -12,7 +12,7 @@ use super::lanes::Isa;
 use super::plain;
 
 /// The states of the lowest bits lie side by side in registers.
-const LOW_BITS: usize = 5;
+pub const LOW_BITS: usize = 5;
 const LOW_STATES: usize = 1 << LOW_BITS;
 const VECTORS: usize = LOW_STATES / 8;
 const MIDDLE_BITS: usize = 7;
@@ -42,10 +42,35 @@ pub struct Enumeration<'a> {
 impl Enumeration<'_> {
     /// Returns `None` if `go_on`, which is told the share done, says no.
     pub fn log_sum(&self, isa: Isa, go_on: &dyn Fn(f64) -> bool) -> Option<f64> {
-        let units = self.bias.len();
-        let Some(groups) = self.groups().filter(|_| units >= LOW_BITS) else {
+        let Some(groups) = self.groups().filter(|_| self.bias.len() >= LOW_BITS) else {
             return plain::log_partition(self, go_on);
         };
+        let mut total = Scaled::default();
+        self.add_blocks(isa, &groups, go_on, &mut total, |_| {})?;
+        Some(total.log())
+    }
+
+    /// The same for each block of states that differ only in their `LOW_BITS` lowest units, in counting order.
+    pub fn log_sums_of_blocks(&self, isa: Isa, go_on: &dyn Fn(f64) -> bool) -> Option<Vec<f64>> {
+        let Some(groups) = self.groups().filter(|_| self.bias.len() >= LOW_BITS) else {
+            return plain::log_sums_of_blocks(self, LOW_STATES, go_on);
+        };
+        let mut sums = Vec::new();
+        let keep = |block: &mut Scaled| sums.push(std::mem::take(block).log());
+        self.add_blocks(isa, &groups, go_on, &mut Scaled::default(), keep)?;
+        Some(sums)
+    }
+
+    /// Adds each block of states to `total`, and then shows `total` to `after_block`.
+    fn add_blocks(
+        &self,
+        isa: Isa,
+        groups: &[std::ops::Range<usize>],
+        go_on: &dyn Fn(f64) -> bool,
+        total: &mut Scaled,
+        mut after_block: impl FnMut(&mut Scaled),
+    ) -> Option<()> {
+        let units = self.bias.len();
         let top_from = (LOW_BITS + MIDDLE_BITS).min(units);
         let low: Vec<Vec<f64>> = (0..LOW_STATES)
             .map(|state| self.factors(0, state, false))
@@ -57,7 +82,6 @@ impl Enumeration<'_> {
             .map(|state| self.factors(LOW_BITS, state, false))
             .collect();
         let tops = 1 << (units - top_from);
-        let mut total = Scaled::default();
         let mut high = vec![0.0; low.len()];
         for state in 0..tops {
             if !go_on(state as f64 / tops as f64) {
@@ -68,10 +92,11 @@ impl Enumeration<'_> {
                 for ((high, middle), top) in high.iter_mut().zip(middle).zip(&top) {
                     *high = middle * top;
                 }
-                total.add_states(simd, &low, &high, &groups);
+                total.add_states(simd, &low, &high, groups);
+                after_block(total);
             });
         }
-        Some(libm::log(total.sum) + total.exponent as f64 * LN_2)
+        Some(())
     }
 
     /// `exp` of what the bits of `state`, placed from unit `first`, add to each input; last, of their own bias.
@@ -131,6 +156,10 @@ impl Default for Scaled {
 }
 
 impl Scaled {
+    fn log(&self) -> f64 {
+        libm::log(self.sum) + self.exponent as f64 * LN_2
+    }
+
     #[inline(always)]
     fn add_states<S: Simd>(
         &mut self,

@@ -31,7 +31,7 @@ pub use activation::{Activation, sigmoid, softplus};
 pub use bits::{BitRows, ones};
 pub use centering::Centering;
 pub use chains::Chains;
-pub use enumerate::{Enumeration, log_sum_exp};
+pub use enumerate::{Enumeration, LOW_BITS, log_sum_exp};
 pub use grid::{
     Cell, Counts, Grid, Mask, Matrix, TILE, Vector, links_in_memory_order, move_towards,
 };

@@ -6,9 +6,8 @@ use toml::{Table, Value};
 
 use super::{Lesson, LessonError, Origin, Step, words};
 use crate::experiment::presets::Preset;
-use crate::experiment::{Experiment, Overrides, Scope, Setting};
+use crate::experiment::{Experiment, FORMAT, Key, Overrides, Scope, Setting};
 
-const FORMAT: i64 = 1;
 /// As for experiment files, since a file must be read to tell which of the two it is.
 pub(super) const MOST_BYTES: u64 = 64 << 20;
 /// The keys whose text is a name of the program's, in which letter case does not matter.
@@ -56,7 +55,8 @@ impl Lesson {
             .remove("format")
             .and_then(|format| format.as_integer())
         {
-            Some(FORMAT) => {}
+            // The formats differ only in the defaults of experiments, and each experiment states its own format.
+            Some(1..=FORMAT) => {}
             Some(newer) if newer > FORMAT => return Err(LessonError::NewerFormat(newer)),
             _ => return Err(LessonError::NoFormat { expected: FORMAT }),
         }
@@ -129,6 +129,10 @@ impl Lesson {
                     .chain(&step.rival)
                     .all(|id| experiment.arm_index(id).is_some()),
                 format!("`arm` and `rival` must be one of {ids}"),
+            ),
+            (
+                train_to.is_none() || !experiment.leaves_out(Key::Epochs),
+                "`train_to` needs an experiment that states its `epochs`".to_owned(),
             ),
             (
                 train_to.is_none_or(|epoch| (0.0..=epochs).contains(&epoch)),
@@ -214,7 +218,7 @@ pub(super) fn controls<'de, D: Deserializer<'de>>(
 
 /// `KEY = VALUE`, as `--set` takes it.
 pub(super) fn assignment<'de, D: Deserializer<'de>>(from: D) -> Result<Overrides, D::Error> {
-    let mut blank = Experiment::parse("format = 1").map_err(Error::custom)?;
+    let mut blank = Experiment::parse("format = 2").map_err(Error::custom)?;
     blank
         .set(&String::deserialize(from)?)
         .map_err(Error::custom)?;

@@ -41,10 +41,10 @@ impl Evidence {
         let address = |kind: &str, bytes: &[u8]| {
             format!("data:image/{kind};base64,{}", BASE64_STANDARD.encode(bytes))
         };
-        let curve = [Metric::Nll, Metric::Accuracy]
+        let curve = [Metric::Nll, record.accuracy()]
             .into_iter()
             .find(|&metric| record.has_measured(metric));
-        if let Some(metric) = curve.map(|metric| metric.on(data.judged_on())) {
+        if let Some(metric) = curve.map(|metric| metric.on(record.judged_on())) {
             let figure = charts::curves(record, CurveMetrics::only(metric), false);
             let svg = Exhibit::new(record, Content::Plot(figure))
                 .svg(PLOT)
@@ -68,7 +68,7 @@ impl Evidence {
             ));
         }
 
-        let mut metrics = arm_table::main_metrics(record, &[Metric::Accuracy]);
+        let mut metrics = arm_table::main_metrics(record, &[record.accuracy()]);
         metrics.retain(|&metric| record.has_measured(metric));
         let baseline = record.usual_rival();
         let rows = arm_table::rows(record, &metrics, u64::MAX, Some(baseline));
@@ -79,7 +79,7 @@ impl Evidence {
         };
         Self {
             figures,
-            table: Printed::new(record, &Vec::from_iter(&rows), &metrics, baseline),
+            table: Printed::new(record, &Vec::from_iter(&rows), &metrics, baseline, u64::MAX),
             seeds: experiment.seeds.clone(),
             fragment: link::of_experiment(&experiment, &record.inputs, link::Showing::default())
                 .ok(),

@@ -12,6 +12,7 @@ pub use error::{Error, ErrorKind};
 pub use model::Model;
 
 use crate::data::{Dataset, Source, check_levels};
+use crate::defaults::{self, StartError, Watcher};
 use crate::experiment::{CORRECTIONS, Key, Overrides};
 use crate::history::{Record, RunKey, RunRecord};
 use crate::measure::Metric;
@@ -73,7 +74,15 @@ impl Experiment {
         Ok(())
     }
 
-    /// Loads the data and trains every run to its end, on all cores.
+    /// The experiment that `rbmscope run DATA` trains: the arms `dense`, `ncg` and `budget` on a data file or a
+    /// built-in source, with every other setting left to be chosen.
+    pub fn on_data(source: impl AsRef<Path>) -> Result<Self, Error> {
+        store::around_data(source.as_ref())
+            .map(Self)
+            .map_err(ErrorKind::Experiment.because())
+    }
+
+    /// Loads the data, chooses the settings that were left out, and trains every run to its end, on all cores.
     pub fn train(&self) -> Result<Results, Error> {
         let inputs =
             store::load_inputs(&self.0, None, &|_| true).map_err(ErrorKind::Data.because())?;
@@ -101,20 +110,26 @@ impl Experiment {
             Overrides::of(Key::Source, "rows.npz"),
             Overrides::of(Key::Labels, classes.is_some()),
         ] {
-            experiment
-                .shared
-                .merge(&given.map_err(ErrorKind::Experiment.because())?);
+            experiment.give(&given.map_err(ErrorKind::Experiment.because())?);
         }
         let settings = experiment.shared_settings();
-        let data = Source::of_rows(rows, classes, &settings)
-            .and_then(|source| Dataset::prepare(&source, &settings));
+        let data = Source::of_rows(rows, classes, &settings).and_then(|source| {
+            Dataset::prepare(
+                &source,
+                &source.with_defaults(&experiment, settings.clone()),
+            )
+        });
         let inputs =
             store::inputs_with(data.map_err(ErrorKind::Data.because())?, &experiment, None);
         Self::finish(experiment, inputs.map_err(ErrorKind::File.because())?)
     }
 
     fn finish(experiment: crate::experiment::Experiment, inputs: Inputs) -> Result<Results, Error> {
-        let record = Record::new(experiment, inputs).map_err(ErrorKind::Experiment.because())?;
+        let record =
+            defaults::start(experiment, inputs, Watcher::NOBODY).map_err(|error| match error {
+                StartError::Experiment(cause) => ErrorKind::Experiment.with(cause),
+                other => ErrorKind::Training.with(other),
+            })?;
         runner::finish(record, Options::all_threads())
             .map(Results)
             .map_err(ErrorKind::Training.because())
@@ -143,6 +158,11 @@ impl Results {
         RunFolder::create(folder.as_ref(), &self.0)
             .and_then(|mut folder| folder.save(&self.0))
             .map_err(ErrorKind::File.because())
+    }
+
+    /// The experiment with every setting that was chosen for it. Training it gives these results again.
+    pub fn experiment(&self) -> Experiment {
+        Experiment(self.0.experiment.as_ref().clone())
     }
 
     /// The ids of the arms, in the file's order.

@@ -8,6 +8,7 @@ use ndarray::{Array1, Array2, ArrayView2};
 use super::{Error, ErrorKind};
 use crate::data::{check_levels, memory};
 use crate::kernel::{BitRows, Precision};
+use crate::measure::samples::{self, Patience, Request};
 use crate::measure::{Doubt, Estimator, Job};
 use crate::rbm::{Judgement, Sampling};
 use crate::store;
@@ -57,11 +58,31 @@ impl Model {
             .then(|| rbm.weights.get(hidden, visible))
     }
 
-    /// `count` rows of pixels, each the end of a chain of `steps` Gibbs steps from noise.
+    /// `count` rows of pixels that follow the model. They are exact if a layer is small, and otherwise come from
+    /// annealing, which may take a minute. It fails with [`ErrorKind::Unreliable`] if annealing does not succeed.
+    pub fn draw(&self, count: usize, seed: u64) -> Result<Array2<u8>, Error> {
+        self.check_room_for(count)?;
+        let request = Request {
+            count,
+            class: None,
+            temperature: 1.0,
+            patience: Patience::Minutes,
+            stream: Purpose::Display.stream(seed, 0),
+            parallel: true,
+            go_on: &|_| true,
+        };
+        let samples = samples::draw(&self.0.rbm, None, request).expect("nothing stops it");
+        match samples.doubt {
+            Some(doubt) => Err(ErrorKind::Unreliable.with(doubt)),
+            None => Ok(self.pixels_of(&samples.rows)),
+        }
+    }
+
+    /// `count` rows of pixels, each the end of a chain of `steps` Gibbs steps from noise. Such chains can stay in a
+    /// mode that the model finds unlikely, which [`Model::draw`] avoids.
     pub fn sample(&self, count: usize, steps: u64, seed: u64) -> Result<Array2<u8>, Error> {
         let rbm = &self.0.rbm;
-        memory::check(count.saturating_mul(2 * rbm.visible() + 32))
-            .map_err(ErrorKind::Training.because())?;
+        self.check_room_for(count)?;
         let sampling = Sampling {
             steps,
             class: None,
@@ -71,10 +92,17 @@ impl Model {
         let samples = rbm
             .gibbs(&rbm.tables(Precision::Sampling))
             .sample(count, sampling, &|_| {});
-        Ok(Array2::from_shape_fn(
-            (count, rbm.layout.pixels()),
-            |(row, pixel)| samples.get(row, pixel).into(),
-        ))
+        Ok(self.pixels_of(&samples))
+    }
+
+    fn check_room_for(&self, samples: usize) -> Result<(), Error> {
+        memory::check(samples.saturating_mul(2 * self.visible() + 64))
+            .map_err(ErrorKind::Training.because())
+    }
+
+    fn pixels_of(&self, samples: &BitRows) -> Array2<u8> {
+        let shape = (samples.len(), self.0.rbm.layout.pixels());
+        Array2::from_shape_fn(shape, |(row, pixel)| samples.get(row, pixel).into())
     }
 
     /// The likeliest class of each row of pixels from 0 to 1, counted from 0. The model needs label units.

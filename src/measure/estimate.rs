@@ -61,6 +61,8 @@ pub enum Doubt {
     TooLarge,
     #[error("the model is trained only to classify, so its NLL means nothing")]
     Discriminative,
+    #[error("it is a quick estimate, which on a model of this size can be several nats too good")]
+    Quick,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -68,6 +70,8 @@ pub struct Estimate {
     pub estimator: Estimator,
     pub log_z: f64,
     pub doubt: Option<Doubt>,
+    /// For AIS, the standard error of `log_z`.
+    pub error: Option<f64>,
     /// For AIS, the estimate from each start.
     pub starts: Vec<StartEstimate>,
     /// For AIS, the deepest modes found, deepest first.
@@ -82,6 +86,7 @@ impl Estimate {
             estimator,
             log_z,
             doubt,
+            error: None,
             starts: Vec::new(),
             modes: Vec::new(),
             states: None,
@@ -153,7 +158,7 @@ impl Job<'_> {
 
 /// Whether rounding to `f32` leaves a free energy meaningful. Each hidden unit's input is rounded in proportion to
 /// the largest that it can be, and the errors of different units add as independent ones.
-fn fits_arithmetic(rbm: &Rbm) -> bool {
+pub(super) fn fits_arithmetic(rbm: &Rbm) -> bool {
     const LARGEST_ROUNDING: f64 = 0.25;
     let mut largest_inputs: Vec<f64> = rbm
         .hidden_bias

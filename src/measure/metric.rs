@@ -44,6 +44,7 @@ metrics! {
     LinksAdded "links_added" "Links added",
     LinksRemoved "links_removed" "Links removed",
     Nll "nll" "Training NLL",
+    NllError "nll_error" "Standard error of the NLL",
     NllReliable "nll_reliable" "NLL is reliable",
     NllTest "nll_test" "Test NLL",
     NllValidation "nll_validation" "Validation NLL",

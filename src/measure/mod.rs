@@ -11,6 +11,7 @@ pub mod modes;
 mod monte_carlo;
 pub mod pixel_maps;
 mod pseudo_likelihood;
+pub mod samples;
 mod schedule;
 #[cfg(test)]
 mod tests;
@@ -19,7 +20,7 @@ pub mod unit_order;
 pub mod whole;
 pub mod wiring;
 
-pub use ais::Effort;
+pub use ais::{Effort, LARGEST_ERROR, quick_is_calibrated};
 pub use confusion::Confusion;
 pub use estimate::{Doubt, Estimate, Estimator, Job};
 pub use exact::{TooLargeForExact, check_exact};
@@ -99,6 +100,21 @@ pub fn accuracies(model: Gibbs<'_>, data: &Dataset) -> Values {
     values
 }
 
+/// The mean of `−ln P(label | pixels)` over a split that has labels.
+pub fn classification_loss(model: Gibbs<'_>, split: &Split) -> f64 {
+    let mut units = vec![0.0; model.rbm.visible()];
+    let write_row = |row: usize, pixels: &mut [f32]| {
+        split.write_row(row, &mut units);
+        pixels.copy_from_slice(&units[..pixels.len()]);
+    };
+    let judged = model.judge(split.len(), write_row).zip(&split.labels);
+    let chances = judged.map(|(row, &label)| row.probabilities[usize::from(label)]);
+    let total: f64 = chances
+        .map(|chance| -chance.max(f64::MIN_POSITIVE).ln())
+        .sum();
+    total / split.len() as f64
+}
+
 /// Rows are classified as training sees them, so grey if it leaves them grey.
 fn predictions(model: Gibbs<'_>, split: &Split) -> Vec<Prediction> {
     if split.is_grey() {
@@ -108,18 +124,18 @@ fn predictions(model: Gibbs<'_>, split: &Split) -> Vec<Prediction> {
     }
 }
 
+pub fn mean_free_energy(rbm: &Rbm, split: &Split) -> f64 {
+    let tables = rbm.tables(Precision::Full);
+    let energies = rbm.gibbs(&tables).free_energies(&split.bits);
+    energies.iter().sum::<f64>() / split.len() as f64
+}
+
 /// `NLL = mean F(x) + ln Z`, on each split of the data.
 pub fn likelihood(rbm: &Rbm, data: &Dataset, estimate: &Estimate) -> Values {
-    let tables = rbm.tables(Precision::Full);
     let mut values = Values::default();
     for (part, split) in data.parts() {
-        let energy = rbm
-            .gibbs(&tables)
-            .free_energies(&split.bits)
-            .iter()
-            .sum::<f64>()
-            / split.len() as f64;
-        values.set(Metric::Nll.on(part), energy + estimate.log_z);
+        let nll = mean_free_energy(rbm, split) + estimate.log_z;
+        values.set(Metric::Nll.on(part), nll);
     }
     let is_finite = values.iter().all(|(_, nll)| nll.is_finite());
     values.doubt = if is_finite {
@@ -127,6 +143,9 @@ pub fn likelihood(rbm: &Rbm, data: &Dataset, estimate: &Estimate) -> Values {
     } else {
         Some(Doubt::TooLarge)
     };
+    if let Some(error) = estimate.error {
+        values.set(Metric::NllError, error);
+    }
     values.set(Metric::NllReliable, f64::from(values.doubt.is_none()));
     values
 }

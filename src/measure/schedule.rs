@@ -36,6 +36,14 @@ impl Sizes {
         self.rows as f64 * ((steps + 1.0) * self.gibbs_step() + update)
     }
 
+    /// The exact sum or a quick estimate, whichever costs less, with that cost.
+    pub fn cheapest_estimator(&self) -> (Estimator, f64) {
+        match self.exact().filter(|&seconds| seconds < self.quick_ais()) {
+            Some(seconds) => (Estimator::Exact, seconds),
+            None => (Estimator::Ais(Effort::Quick), self.quick_ais()),
+        }
+    }
+
     fn basics(&self) -> f64 {
         let classified = if self.layout.classes > 0 {
             self.rows + self.test_rows

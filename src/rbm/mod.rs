@@ -7,6 +7,7 @@
 //! ```
 
 mod complete;
+mod derived;
 mod gibbs;
 mod predict;
 mod sample;

@@ -1,4 +1,4 @@
-//! Independent samples: each is the end of a chain of its own, from noise.
+//! Plain Gibbs chains, each of which ends in one sample.
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -20,16 +20,32 @@ pub struct Sampling {
 }
 
 impl Gibbs<'_> {
-    /// On the threads of the current pool, which do not affect the result. `report` is told the share done.
+    /// Chains from noise, on the threads of the current pool, which do not affect the result. `report` is told the
+    /// share done.
     pub fn sample(
         &self,
         count: usize,
         sampling: Sampling,
         report: &(dyn Fn(f64) + Sync),
     ) -> BitRows {
+        let noise = sampling.stream.branch(0);
+        let is_on = |chain: usize, unit: usize| noise.uniform(chain, unit) < 0.5;
+        let starts = BitRows::from_fn(count, self.rbm.visible(), is_on);
+        self.sample_from(&starts, sampling, report)
+    }
+
+    /// The same with a chain from each of these states.
+    pub fn sample_from(
+        &self,
+        starts: &BitRows,
+        sampling: Sampling,
+        report: &(dyn Fn(f64) + Sync),
+    ) -> BitRows {
+        let count = starts.len();
         let done = AtomicUsize::new(0);
         let group = |first: usize| {
-            let states = self.sample_group(first..count.min(first + ROWS_AT_ONCE), sampling);
+            let states =
+                self.sample_group(starts, first..count.min(first + ROWS_AT_ONCE), sampling);
             report(
                 (done.fetch_add(states.len(), Ordering::Relaxed) + states.len()) as f64
                     / count as f64,
@@ -59,18 +75,19 @@ impl Gibbs<'_> {
         }
     }
 
-    fn sample_group(&self, group: Range<usize>, sampling: Sampling) -> BitRows {
-        let (units, gain) = (self.rbm.visible(), sampling.temperature.recip());
+    fn sample_group(&self, starts: &BitRows, group: Range<usize>, sampling: Sampling) -> BitRows {
+        let gain = sampling.temperature.recip();
         let [hidden, visible] = [self.hidden(), self.visible()].map(|plain| Activation {
             gain,
             bias_gain: gain,
             ..plain
         });
         let hold_class = |states: &mut BitRows| self.hold_class(states, sampling.class);
-        let (noise, mut chains) = (sampling.stream.branch(0), self.chains(group.len()));
-        chains.visible.states = BitRows::from_fn(group.len(), units, |chain, unit| {
-            noise.uniform(group.start + chain, unit) < 0.5
-        });
+        let mut chains = self.chains(group.len());
+        for (chain, row) in group.clone().enumerate() {
+            let state = chains.visible.states.row_mut(chain);
+            state.copy_from_slice(starts.row(row));
+        }
         hold_class(&mut chains.visible.states);
         for step in 1..=sampling.steps {
             let stream = sampling.stream.branch(step);

@@ -55,7 +55,7 @@ fn features(model: Gibbs<'_>, split: &Split, first: usize) -> Vec<f32> {
         ROWS_AT_ONCE.min(split.len() - first),
         model.rbm.visible(),
         |place, values| {
-            split.write_row(first + place, &mut row);
+            split.write_levels(first + place, &mut row);
             values[..pixels].copy_from_slice(&row[..pixels]);
             values[pixels..].fill(0.5);
         },

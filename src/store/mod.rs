@@ -35,7 +35,9 @@ pub use export::{
 };
 pub use features::save_features;
 pub use mask_file::{read_mask, save_mask};
-pub use model_data::{fit_to_data, load_data_for, load_data_for_features, read_source};
+pub use model_data::{
+    fit_to_data, load_data_for, load_data_for_features, read_source, undrawn_rows,
+};
 pub use model_error::ModelError;
 pub use model_file::{read_model, save_model, table_bytes};
 pub use predictions::save_predictions;
@@ -44,7 +46,9 @@ pub use run_folder::merge::merge;
 pub use run_folder::shard::Shard;
 pub use run_folder::writing::RunFolder;
 pub use samples::save_samples;
-pub use target::{Opened, around_data, is_data, open, open_results, source_of};
+pub use target::{
+    Opened, Target, around_data, find, is_data, is_source_name, open_results, source_of,
+};
 
 /// What went wrong with a file.
 #[derive(Debug, thiserror::Error)]

@@ -6,8 +6,11 @@ use std::sync::Arc;
 use super::model_error::Units;
 use super::model_file::read_reading;
 use super::{At, ModelError, StoreError, read_model};
-use crate::data::{Dataset, MOST_CLASSES, Reading, Source};
-use crate::experiment::{Experiment, Key, Overrides, Settings, SourceName, path_for_seed};
+use crate::data::{DataError, Dataset, MOST_CLASSES, Reading, Source};
+use crate::experiment::{
+    Binarize, Experiment, Key, Overrides, Settings, SourceName, path_for_seed,
+};
+use crate::history::Record;
 use crate::rbm::{Layout, Rbm};
 use crate::train::{Inputs, Snapshot};
 
@@ -76,10 +79,13 @@ pub fn load_data_for_features(
 ) -> Result<Dataset, StoreError> {
     let reading = model.reading.as_deref();
     // Features hold label units undecided, so they need no label that the model knows.
-    let settings = Settings {
+    let mut settings = Settings {
         labels: false,
         ..settings_for(reading, given)
     };
+    if given.get(Key::Binarize).is_none() {
+        settings.binarize = Reading::binarize_for_answers(reading);
+    }
     let source = Source::read_for(reading, &settings, go_on)?;
     let data = Dataset::prepare(
         &source,
@@ -99,6 +105,18 @@ pub fn load_data_for_features(
         fit_to_data(&mut model.rbm, &data).at(Path::new(&settings.source))?;
     }
     Ok(data)
+}
+
+/// The rows of an open experiment for `save_features`, if they must be read again because only one draw of their grey
+/// values was kept.
+pub fn undrawn_rows(record: &Record) -> Result<Option<Dataset>, StoreError> {
+    let mut experiment = record.experiment.as_ref().clone();
+    if experiment.shared_settings().binarize != Binarize::Sample || record.inputs.data.is_blank {
+        return Ok(None);
+    }
+    let grey = Overrides::of(Key::Binarize, "none").expect("it is one of the choices");
+    experiment.shared.merge(&grey);
+    load_data(&experiment, Some(&record.inputs), &|_| true).map(Some)
 }
 
 fn can_label(source: &Source) -> bool {
@@ -138,8 +156,24 @@ pub fn read_source(
 ) -> Result<(Source, Settings), StoreError> {
     let readings = readings(experiment, None)?;
     let reading = readings.first().map(|(_, reading)| reading.as_ref());
-    let settings = settings_for(reading, &experiment.shared);
-    Ok((Source::read_for(reading, &settings, go_on)?, settings))
+    Ok(read_with_defaults(experiment, reading, go_on)?)
+}
+
+/// `reading` is that of a model which the experiment starts from.
+fn read_with_defaults(
+    experiment: &Experiment,
+    reading: Option<&Reading>,
+    go_on: &dyn Fn(f64) -> bool,
+) -> Result<(Source, Settings), DataError> {
+    let mut settings = settings_for(reading, &experiment.shared);
+    let mut source = Source::read_for(reading, &settings, go_on)?;
+    let is_open = experiment.leaves_out(Key::PerColumn) && !experiment.starts_from_a_model();
+    if is_open && source.has_unlike_columns() {
+        settings.per_column = true;
+        source = Source::read_for(reading, &settings, go_on)?;
+    }
+    let settings = source.with_defaults(experiment, settings);
+    Ok((source, settings))
 }
 
 /// An experiment's data. All arms share it, so the models that they start from must agree on it.
@@ -159,8 +193,8 @@ pub(super) fn load_data(
         )))?));
     }
     let load = |reading: Option<&Reading>| {
-        let settings = settings_for(reading, &experiment.shared);
-        Dataset::prepare(&Source::read_for(reading, &settings, go_on)?, &settings)
+        let (source, settings) = read_with_defaults(experiment, reading, go_on)?;
+        Dataset::prepare(&source, &settings)
     };
     let readings = readings(experiment, known)?;
     let Some(((first_path, first), others)) = readings.split_first() else {

@@ -2,16 +2,17 @@
 
 use std::path::Path;
 
-use ndarray::arr1;
+use ndarray::{arr0, arr1};
 
 use super::export::csv_line;
 use super::npy::NpzWriter;
 use super::staging::write_whole;
 use super::{StoreError, extension, save_lines};
-use crate::kernel::BitRows;
+use crate::measure::samples::{Method, Samples};
 use crate::train::Snapshot;
 
-pub fn save_samples(path: &Path, model: &Snapshot, samples: &BitRows) -> Result<(), StoreError> {
+pub fn save_samples(path: &Path, model: &Snapshot, drawn: &Samples) -> Result<(), StoreError> {
+    let samples = &drawn.rows;
     let (layout, count) = (model.rbm.layout, samples.len());
     if extension(path) == "csv" {
         let pixels = (0..layout.pixels()).map(|pixel| format!("pixel_{pixel}"));
@@ -52,6 +53,10 @@ pub fn save_samples(path: &Path, model: &Snapshot, samples: &BitRows) -> Result<
             "image_shape",
             &arr1(&[layout.height as u64, layout.width as u64]),
         )?;
+        // Nothing is known about how well plain chains follow the model.
+        if drawn.method != Method::PlainChains || drawn.doubt.is_some() {
+            npz.add_array("reliable", &arr0(u8::from(drawn.doubt.is_none())))?;
+        }
         Ok(npz.finish()?)
     })
 }

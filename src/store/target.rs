@@ -1,15 +1,14 @@
 //! Opens whatever is named: a preset, an experiment file, a run folder, an archive, a model or data.
 
+use std::io::Read;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
 use super::npy::Npz;
-use super::{
-    At, RunFolder, StoreError, archive, extension, load_inputs, read_experiment, read_model,
-};
+use super::{At, RunFolder, StoreError, archive, extension, read_experiment, read_model};
 use crate::experiment::presets::Preset;
-use crate::experiment::{Experiment, Key, SourceName};
+use crate::experiment::{Experiment, Key, SourceName, is_named_source};
 use crate::history::Record;
 use crate::platform::fs;
 
@@ -52,10 +51,28 @@ pub fn is_data(path: &Path) -> bool {
     };
     match extension(path).as_str() {
         _ if is_preset || !fs::exists(path) || RunFolder::is_run_folder(path) => false,
-        "toml" | "rbm" => false,
+        "rbm" => false,
         "npz" => !is_model(),
-        _ => !archive::is_archive(path),
+        _ => !archive::is_archive(path) && !is_experiment_file(path),
     }
+}
+
+/// Whether it is the name of a built-in source, such as `digits`, and of no file.
+pub fn is_source_name(path: &Path) -> bool {
+    path.to_str().is_some_and(is_named_source) && !fs::exists(path)
+}
+
+/// An experiment file may have any ending, and is then known by its key `format`.
+fn is_experiment_file(path: &Path) -> bool {
+    const BYTES_LOOKED_AT: u64 = 1 << 16;
+    let mut head = Vec::new();
+    _ = fs::File::open(path).and_then(|file| file.take(BYTES_LOOKED_AT).read_to_end(&mut head));
+    let states_format = |line: &str| {
+        let key = line.split_once('=').map(|(key, _)| key.trim());
+        key.is_some_and(|key| key.eq_ignore_ascii_case("format"))
+    };
+    extension(path) == "toml"
+        || crate::data::decode_lines(head).is_ok_and(|text| text.lines().any(states_format))
 }
 
 /// The data source of a preset, an experiment file or a run folder.
@@ -65,19 +82,25 @@ pub fn source_of(path: &Path) -> Option<String> {
             read_experiment(&path.join(super::run_folder::layout::EXPERIMENT)).ok()?
         }
         Some(preset) if !fs::is_file(path) => preset.experiment(),
+        _ if !fs::exists(path) => return Some(path.to_str()?.to_owned()),
         _ => read_experiment(Some(path).filter(|path| extension(path) == "toml")?).ok()?,
     };
     Some(experiment.shared_settings().source)
 }
 
-pub fn open(path: &Path, go_on: &dyn Fn(f64) -> bool) -> Result<Opened, StoreError> {
-    let experiment = match (
-        path.to_str().and_then(Preset::find),
-        extension(path).as_str(),
-    ) {
-        (Some(preset), _) if !fs::is_file(path) && !RunFolder::is_run_folder(path) => {
+/// What a path or a name stands for.
+pub enum Target {
+    Results(Box<Opened>),
+    /// Its data has not been read yet.
+    Experiment(Box<Experiment>),
+}
+
+pub fn find(path: &Path, go_on: &dyn Fn(f64) -> bool) -> Result<Target, StoreError> {
+    let experiment = match path.to_str().and_then(Preset::find) {
+        Some(preset) if !fs::is_file(path) && !RunFolder::is_run_folder(path) => {
             preset.experiment()
         }
+        _ if is_data(path) || is_source_name(path) => around_data(path)?,
         _ if !fs::exists(path) => {
             return Err(StoreError::new(
                 path,
@@ -85,23 +108,28 @@ pub fn open(path: &Path, go_on: &dyn Fn(f64) -> bool) -> Result<Opened, StoreErr
             ));
         }
         _ if RunFolder::is_run_folder(path) || archive::is_archive(path) => {
-            return open_results(path, go_on);
+            return open_results(path, go_on).map(|opened| Target::Results(opened.into()));
         }
-        _ if is_data(path) => around_data(path)?,
-        (_, "toml") => read_experiment(path)?,
+        _ if is_experiment_file(path) => read_experiment(path)?,
         _ => around_model(path)?,
     };
-    let inputs = load_inputs(&experiment, None, go_on)?;
-    Ok(Opened {
-        record: Record::new(experiment, inputs).at(path)?,
-        folder: None,
-    })
+    Ok(Target::Experiment(experiment.into()))
 }
 
-pub fn around_data(path: &Path) -> Result<Experiment, StoreError> {
-    let rest = "epochs = 10\ntrain = { batch = 50, rate = 0.1 }\nmeasure.nll_points = 10\n\
-        about = 'Your data, first on a dense model. “+ Add” brings in other wirings to compare.'";
-    around(path, Key::Source, "Dense", rest)
+/// Compares three wirings on a file or a built-in source, and leaves every other setting to be chosen.
+pub fn around_data(source: &Path) -> Result<Experiment, StoreError> {
+    const COMPARISON: &str = "
+        about = 'Three models learn your data. Dense has every link. Network Connectivity Gradient (NCG) starts with half of the links, and adds and cuts its own. Budget keeps the quarter that matters most.'
+        view = 'overview'
+        [[arm]]
+        name = 'Dense'
+        [[arm]]
+        name = 'NCG'
+        mask = { pattern = 'random', rule = 'ncg' }
+        [[arm]]
+        name = 'Budget'
+        mask.rule = 'budget'";
+    around(source, Key::Source, COMPARISON)
 }
 
 /// An experiment of no epochs, on the built-in data of the model's size if there is any that it can read.
@@ -119,13 +147,10 @@ fn around_model(path: &Path) -> Result<Experiment, StoreError> {
         {
             no_data
         }
-        (784, _) => (
-            "the built-in digits",
-            "data.source = 'digits'\ntrain.batch = 50".to_owned(),
-        ),
+        (784, _) => ("the built-in digits", "data.source = 'digits'".to_owned()),
         (794, _) => (
             "the built-in digits",
-            "data = { source = 'digits', labels = true }\ntrain.batch = 50".to_owned(),
+            "data = { source = 'digits', labels = true }".to_owned(),
         ),
         (visible, side @ 2..=12) if visible == side * side => (
             "bars and stripes",
@@ -133,24 +158,25 @@ fn around_model(path: &Path) -> Result<Experiment, StoreError> {
         ),
         _ => no_data,
     };
-    around(
-        path,
-        Key::From,
-        "Saved model",
-        &format!(
-            "epochs = 0\nabout = 'A saved model, shown with {data}. Choose its own source under Data, then train it further.'\n{source}"
-        ),
-    )
+    let rest = format!(
+        "epochs = 0\nabout = 'A saved model, shown with {data}. Choose its own source under Data, then train it further.'\n\
+         train = {{ sampler = 'pcd', steps = 10, rate = 0.01, decay = 0 }}\n{source}\n[[arm]]\nname = 'Saved model'"
+    );
+    around(path, Key::From, &rest)
 }
 
-/// An experiment named after a file, in which `key` names that file.
-fn around(path: &Path, key: Key, arm: &str, rest: &str) -> Result<Experiment, StoreError> {
-    let absolute = fs::absolute(path).at(path)?;
+/// An experiment named after a file or a built-in source, in which `key` names that file or source.
+fn around(path: &Path, key: Key, rest: &str) -> Result<Experiment, StoreError> {
+    let named = if fs::exists(path) {
+        fs::absolute(path).at(path)?
+    } else {
+        path.to_owned()
+    };
     let quoted = |text: &std::ffi::OsStr| toml::Value::from(text.to_string_lossy().as_ref());
-    let name = quoted(absolute.file_name().unwrap_or_default());
+    let name = quoted(named.file_name().unwrap_or_default());
+    let value = quoted(named.as_os_str());
     Experiment::parse(&format!(
-        "format = 1\nname = {name}\n{key} = {}\n{rest}\n[[arm]]\nname = '{arm}'",
-        quoted(absolute.as_os_str())
+        "format = 2\nname = {name}\n{key} = {value}\n{rest}"
     ))
-    .at(path)
+    .map_err(|error| StoreError::new(path, error.message()))
 }

@@ -2,6 +2,7 @@
 
 #[path = "../common/mod.rs"]
 mod common;
+mod defaults;
 mod figures;
 #[cfg(target_os = "linux")]
 mod memory;

@@ -242,9 +242,12 @@ fn the_library_and_the_window_keep_the_reading() {
     rbmscope::Model::open(&model).unwrap().save(&copy).unwrap();
     assert!(std::fs::read(&model).unwrap() == std::fs::read(&copy).unwrap());
 
-    let record = store::open(&model, &|_| true).unwrap().record;
-    assert_eq!(record.inputs.data.class_names, ["cat", "dog", "eel"]);
-    assert!(record.inputs.data.reading == store::read_model(&model).unwrap().reading);
+    let Ok(store::Target::Experiment(experiment)) = store::find(&model, &|_| true) else {
+        panic!("a model opens as an experiment");
+    };
+    let inputs = store::load_inputs(&experiment, None, &|_| true).unwrap();
+    assert_eq!(inputs.data.class_names, ["cat", "dog", "eel"]);
+    assert!(inputs.data.reading == store::read_model(&model).unwrap().reading);
 }
 
 /// Run folders name their copy of a starting model by its content, and that name is in their checksum.

@@ -21,13 +21,85 @@ fn copy(from: &Path, to: &Path) {
     }
 }
 
-fn format_1() -> tempfile::TempDir {
+fn fixtures(name: &str) -> tempfile::TempDir {
     let place = tempfile::tempdir().unwrap();
-    copy(
-        &Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/format-1"),
-        place.path(),
-    );
+    let all = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures");
+    copy(&all.join(name), place.path());
     place
+}
+
+fn format_1() -> tempfile::TempDir {
+    fixtures("format-1")
+}
+
+/// The second release trained `finished` without a break.
+#[test]
+fn every_file_of_the_second_release_trains_to_that_release_s_bits() {
+    let place = fixtures("format-1-second-release");
+    let place = place.path();
+    let model =
+        |folder: &str| std::fs::read(place.join(folder).join("ncg/seed-0/model.npz")).unwrap();
+    let expected = model("finished");
+    for stored in ["finished", "paused", "paused.zip", "recovery/copy-1"] {
+        assert_eq!(
+            Results::open(place.join(stored)).unwrap().warnings(),
+            [""; 0]
+        );
+    }
+    assert!(recovery::abandoned(&place.join("recovery")).is_some());
+    let link = std::fs::read_to_string(place.join("link.txt")).unwrap();
+    for (source, out, more) in [
+        ("experiment.toml", "from-file", ""),
+        ("paused.zip", "from-archive", ""),
+        (link.trim(), "from-link", ""),
+        ("experiment.toml", "paused", "--resume"),
+        ("recovery/copy-1", "recovery/copy-1", "--resume"),
+    ] {
+        let arguments = format!("run {source} --out {out} {more}");
+        succeed(rbmscope(place, &arguments).env("XDG_DATA_HOME", place));
+        assert!(model(out) == expected, "{out}");
+        assert_eq!(metrics(&place.join(out)), metrics(&place.join("finished")));
+        let written = std::fs::read_to_string(place.join(out).join("experiment.toml")).unwrap();
+        assert!(written.starts_with("format = 2"));
+    }
+
+    #[cfg(feature = "gui")]
+    {
+        let lesson = rbmscope::internals::lesson::Lesson::open(&place.join("lesson.toml"));
+        let text = lesson
+            .unwrap()
+            .unwrap()
+            .experiment_of(0, 0)
+            .unwrap()
+            .to_string();
+        let results = text.parse::<Experiment>().unwrap().train().unwrap();
+        results.save(place.join("from-lesson")).unwrap();
+        assert!(model("from-lesson") == expected);
+    }
+}
+
+/// The second release called the quick estimates of `quick` reliable, and `full` ended with full estimates.
+#[test]
+fn stored_quick_estimates_keep_their_values_and_decide_nothing() {
+    let place = fixtures("format-1-second-release");
+    let table = |folder: &str| succeed(&mut rbmscope(place.path(), &format!("table {folder}")));
+    let before = metrics(&place.path().join("quick"));
+    assert_eq!(
+        before[&("fast".into(), "4".into(), "nll_reliable".into())],
+        [1.0]
+    );
+    assert!(table("quick").contains("only by a quick estimate"));
+    assert!(table("full").contains("“fast” leads"));
+
+    // Both stay as they were judged once this release has saved them.
+    for folder in ["quick", "full"] {
+        let path = place.path().join(folder);
+        let (was, (mut stored, record)) =
+            (table(folder), RunFolder::open(&path, &|_| true).unwrap());
+        stored.save(&record).unwrap();
+        assert!(record.notices.is_empty() && table(folder) == was);
+    }
+    assert_eq!(metrics(&place.path().join("quick")), before);
 }
 
 #[test]
@@ -111,6 +183,10 @@ fn an_interrupted_folder_keeps_its_past_and_goes_on_with_a_notice() {
     };
     assert_eq!((points("degree_mean"), points("nll")), (161, 161));
     let nll = &metrics[&("main".into(), "150000".into(), "nll".into())];
+    // The second release resumed this folder to the same bytes.
+    let model = std::fs::read(folder.join("main/seed-0/model.npz")).unwrap();
+    let digest = <sha2::Sha256 as sha2::Digest>::digest(model);
+    assert_eq!(digest[..6], [0x6c, 0x99, 0x56, 0x09, 0x27, 0x58]);
     // The first release's own unbroken run ends at 6.88 and 5.42, from above 11.
     assert!(nll.iter().all(|nll| (4.0..8.5).contains(nll)), "{nll:?}");
 }

@@ -72,7 +72,7 @@ fn saving_during_a_save_saves_again_and_quitting_waits_for_both() {
     }
     window.wait("it closes", |window| window.0.state().is_closed());
     assert_eq!(saves(), before + 2);
-    let saved = store::open(&folder, &|_| true).unwrap().record;
+    let saved = store::open_results(&folder, &|_| true).unwrap().record;
     assert_eq!(saved.plans[1].settings_at(u64::MAX).steps, 3);
 }
 
@@ -94,7 +94,7 @@ fn a_run_that_is_playing_can_be_saved_and_left() {
     );
     window.wait("it closes", |window| window.0.state().is_closed());
     assert!(
-        store::open(&place.path().join("results"), &|_| true)
+        store::open_results(&place.path().join("results"), &|_| true)
             .unwrap()
             .record
             .runs[0]

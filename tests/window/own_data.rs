@@ -34,10 +34,8 @@ fn a_dropped_table_is_previewed_corrected_and_saved_with_its_corrections() {
     });
     let record = window.rest();
     assert_eq!(record.inputs.data.class_names, ["cat", "dog"]);
-    assert_eq!(
-        (record.experiment.arms[0].name.as_str(), record.epochs()),
-        ("Dense", 1000.0)
-    );
+    let ids = record.experiment.arms.iter().map(|arm| arm.id.as_str());
+    assert_eq!(Vec::from_iter(ids), ["dense", "ncg", "budget"]);
 
     let file = place.path().join("pets.toml");
     window.save("Save the experiment file…", &file);
@@ -65,6 +63,53 @@ fn a_dropped_table_is_previewed_corrected_and_saved_with_its_corrections() {
             .update()
             .is_some_and(|update| update.record.inputs.data.width == 2)
     });
+}
+
+#[test]
+fn a_dropped_table_gives_the_models_that_the_command_gives() {
+    let (place, mut window) = finished();
+    let path = place.path().join("sizes.csv");
+    // The last column is on a scale of its own, and there are enough rows to hold some out.
+    let row = |row: usize| format!("{},{},{}.5\n", row % 2, row % 2, 900 * (row % 2) + row);
+    let rows: String = (0..40).map(row).collect();
+    std::fs::write(&path, format!("tall,wide,weight\n{rows}")).unwrap();
+    window.drop_file(&path);
+    window.wait_for_text("40 rows of 3 values");
+    window.click("Start training");
+    window.wait_for_text("Choosing settings for your data");
+    window.click("Cancel");
+    window.click("Start training");
+    window.wait_for_text("What was chosen…");
+    let record = window.rest();
+    assert!(record.is_done() && record.experiment.shared_settings().per_column);
+    window.wait_for_text("At the end");
+    window.click("What was chosen…");
+    window.wait_for_text("Held-out NLL");
+
+    let results = rbmscope::Experiment::on_data(&path)
+        .unwrap()
+        .train()
+        .unwrap();
+    let mut run = std::process::Command::new(env!("CARGO_BIN_EXE_rbmscope"));
+    run.current_dir(place.path())
+        .args(["run", "sizes.csv", "--out", "by-command"]);
+    assert!(run.output().unwrap().status.success());
+    results.save(place.path().join("by-library")).unwrap();
+    for (arm, run) in record.experiment.arms.iter().zip(&record.runs) {
+        for folder in ["by-command", "by-library"] {
+            let file = place
+                .path()
+                .join(folder)
+                .join(&arm.id)
+                .join("seed-0/model.npz");
+            let model = rbmscope::internals::store::read_model(&file).unwrap();
+            assert!(
+                model.rbm == run.latest.as_ref().unwrap().rbm,
+                "{folder}, {}",
+                arm.id
+            );
+        }
+    }
 }
 
 #[test]

@@ -18,7 +18,7 @@ use egui::{CentralPanel, Context, Panel, Ui};
 
 use self::leaving::Gate;
 use super::action::{Action, Departure, DisplayChange, Notice};
-use super::dialogs::OpenDialog;
+use super::dialogs::{Answer, OpenDialog, choices};
 use super::failures::Failures;
 use super::file_action::main_file;
 use super::files::Files;
@@ -30,7 +30,7 @@ use super::session::Session;
 use super::{keys, panels, theme};
 use crate::experiment::presets::PRESETS;
 use crate::platform;
-use crate::runner::{Listener, Wake};
+use crate::runner::{Command, Listener, Wake};
 
 /// While training, frames that nobody's hand asks for come no faster than this.
 const FRAME: Duration = Duration::from_millis(80);
@@ -157,6 +157,10 @@ impl App {
             self.take(outcome, context);
         }
         if let Some(session) = &mut self.session {
+            // The trials need every core.
+            if session.scene.update.playing && self.files.trials_under_way(context).is_some() {
+                session.send(Command::Pause);
+            }
             session.scene.presenting = self.presenter.is_some();
             if let Some(guide) = &mut self.guide {
                 guide.update(session);
@@ -188,7 +192,8 @@ impl App {
         }));
         let mut actions = Vec::from_iter(keys::quit(&context));
         keys::keep_place(&context);
-        if self.dialog.is_none() && !self.gate.is_asking() {
+        let is_trying = self.files.trials_under_way(&context).is_some();
+        if self.dialog.is_none() && !self.gate.is_asking() && !is_trying {
             keys::read(
                 &context,
                 self.session.as_mut().map(|session| &mut session.scene),
@@ -224,6 +229,10 @@ impl App {
         // A dialog waits behind the question, so that cancelling returns to it as it was.
         if self.gate.is_asking() {
             self.ask_to_save(&context);
+        } else if let Some((trials, share)) = self.files.trials_under_way(&context) {
+            if choices::progress(&context, trials, share) {
+                self.answer(Answer::StopOpening);
+            }
         } else if let Some(dialog) = &mut self.dialog {
             let scene = self.session.as_ref().map(|session| &session.scene);
             if let Some(answer) = dialog.ui(

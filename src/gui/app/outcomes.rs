@@ -110,7 +110,7 @@ impl App {
         let experiment = &opened.record.experiment;
         let is_corrected = CORRECTIONS
             .iter()
-            .any(|&key| experiment.shared.get(key).is_some());
+            .any(|&key| experiment.shared.given(key).is_some());
         match (departure, &self.session, &self.guide) {
             (Departure::Open(path), ..) if self.recovery.is_copy(path) => Baseline::default(),
             (Departure::Data { .. }, ..) if is_corrected => Baseline::default(),
@@ -156,6 +156,7 @@ impl App {
             }
         };
         session.scene.restore(&loaded.showing);
+        session.scene.trials = self.files.take_trials();
         if let Departure::Open(path) = departure
             && self.recovery.is_copy(path)
         {
@@ -189,7 +190,12 @@ impl App {
         } else if let (Some(Session { scene, .. }), Departure::Restart(_)) =
             (&self.session, departure)
         {
-            play = scene.update.playing || scene.record.is_done();
+            // Trials pause the experiment before them.
+            let was_tried = !session.scene.trials.is_empty();
+            play = scene.update.playing || scene.record.is_done() || was_tried;
+            if !was_tried && session.scene.record.experiment.has_choices() {
+                session.scene.trials = scene.trials.clone();
+            }
             session.scene.selected = scene.selected.clone();
             session.scene.lens = scene.lens;
             session.scene.tab = scene.tab;

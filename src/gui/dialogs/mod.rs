@@ -2,6 +2,7 @@
 
 mod browse;
 mod card_picture;
+pub mod choices;
 mod corrections;
 mod export;
 mod fork;
@@ -41,6 +42,7 @@ pub enum OpenDialog {
     Export(Box<export::Export>),
     Fork(Box<fork::ForkDialog>),
     FreshStart(&'static Setting, Overrides),
+    Choices,
     Restart,
     Rename(String),
     Remove,
@@ -68,6 +70,7 @@ impl OpenDialog {
             ))),
             Dialog::Fork(moment) => Self::Fork(Box::new(fork::ForkDialog::new(scene?, moment))),
             Dialog::FreshStart(setting, overrides) => Self::FreshStart(setting, overrides),
+            Dialog::Choices => Self::Choices,
             Dialog::Restart => Self::Restart,
             Dialog::Rename(name) => Self::Rename(name),
             Dialog::Remove => Self::Remove,
@@ -109,6 +112,7 @@ impl OpenDialog {
             let width = match self {
                 Self::Gallery(_) => gallery::Gallery::WIDTH,
                 Self::Preview(_) | Self::Export(_) => 900.0,
+                Self::Choices => choices::WIDTH,
                 _ => WIDTH,
             };
             ui.set_width(width.min(context.content_rect().width() - 60.0));
@@ -139,6 +143,7 @@ impl OpenDialog {
             Self::FreshStart(setting, overrides) => {
                 return fresh_start(ui, scene, setting, overrides);
             }
+            Self::Choices => return choices::summary(ui, scene),
             Self::Restart => return restart(ui, scene),
             Self::Rename(name) => {
                 ui.heading("Rename the arm");

@@ -20,13 +20,12 @@ use crate::runner::{Background, Wake};
 
 const TILES: usize = 20;
 const CAPTION_HEIGHT: f32 = 16.0;
-/// Data that is opened by itself gets epochs enough to see about this many rows.
-const ROWS_TO_SEE: usize = 100_000;
 
 /// What is shown of a source.
 #[derive(Serialize, Deserialize)]
 struct Sample {
-    count: usize,
+    /// Whether each column got a scale of its own.
+    per_column: bool,
     shape: ImageShape,
     rows: Vec<Vec<f32>>,
     /// One for each of `rows`, if there are labels.
@@ -37,7 +36,7 @@ struct Sample {
 }
 
 impl Sample {
-    fn of(source: &Source) -> Self {
+    fn of(source: &Source, settings: &Settings) -> Self {
         let (count, [width, height]) = (source.train.rows(), [source.width, source.height]);
         let shown = if height == 1 { TILES / 4 } else { TILES }.min(count);
         // Files are often sorted by class.
@@ -48,7 +47,7 @@ impl Sample {
             format!(", and {} to test", test.rows())
         });
         Self {
-            count,
+            per_column: settings.per_column,
             shape: ImageShape::new(width, height),
             rows: rows().map(|row| source.train.row(row)).collect(),
             labels: rows().filter_map(label).collect(),
@@ -77,8 +76,6 @@ pub struct Preview {
     path: Option<PathBuf>,
     learns_labels: bool,
     corrections: Corrections,
-    /// Whether columns of unlike ranges are yet to get their own scales unasked.
-    may_scale_columns: bool,
     /// The settings that were last read with.
     asked: Option<Overrides>,
     reading: Option<Background<News>>,
@@ -92,7 +89,6 @@ impl Preview {
     pub fn new(experiment: Experiment, path: Option<PathBuf>) -> Self {
         Self {
             learns_labels: experiment.shared_settings().labels,
-            may_scale_columns: path.is_some(),
             experiment,
             path,
             corrections: Corrections::default(),
@@ -154,13 +150,14 @@ impl Preview {
         self.reading = Some(Background::spawn_unreported(
             wake,
             self.experiment.clone(),
-            |experiment, control| {
+            |mut experiment, control| {
+                experiment.forget_choices();
                 data::glance(Path::new(&experiment.shared_settings().source))
                     .into_iter()
                     .for_each(|glance| control.give(News::Glance(glance)));
-                let (source, _) =
+                let (source, settings) =
                     crate::store::read_source(&experiment, &|share| control.go_on(share))?;
-                control.give(News::Read(Sample::of(&source)));
+                control.give(News::Read(Sample::of(&source, &settings)));
                 Ok(())
             },
         ));
@@ -171,11 +168,13 @@ impl Preview {
             match news {
                 Ok(News::Glance(glance)) => self.glance = Some(glance),
                 Ok(News::Read(sample)) => {
-                    let per_column = Key::PerColumn.setting();
-                    if self.has_unlike_columns(&sample)
-                        && std::mem::take(&mut self.may_scale_columns)
-                    {
-                        _ = self.experiment.shared.set(per_column, &true.into());
+                    // Its tick box shows what was done by default.
+                    let shared = &mut self.experiment.shared;
+                    if shared.is_chosen(Key::PerColumn) {
+                        shared.remove(Key::PerColumn.setting());
+                    }
+                    if sample.per_column {
+                        shared.choose(Key::PerColumn, true);
                     }
                     (self.sample, self.reading) = (Some(sample), None)
                 }
@@ -185,10 +184,6 @@ impl Preview {
                 }
             }
         }
-    }
-
-    fn has_unlike_columns(&self, sample: &Sample) -> bool {
-        sample.findings.iter().any(|finding| self.is_grave(finding))
     }
 
     /// Training on columns of unlike ranges, as they are, learns next to nothing.
@@ -274,15 +269,11 @@ impl Preview {
         }
         starts.then(|| {
             let mut experiment = self.experiment.clone();
-            let mut settings = Settings {
-                labels: self.learns_labels && has_labels,
-                ..experiment.shared_settings()
-            };
-            if let Some(sample) = self.sample.as_ref().filter(|_| self.path.is_some()) {
-                let enough = (ROWS_TO_SEE / sample.count.max(100)).next_multiple_of(10);
-                settings.epochs = settings.epochs.max(enough as f64);
-            }
-            experiment.shared = settings.differences_from(&Settings::default());
+            let learns_labels = self.learns_labels && has_labels;
+            // Any correction may have changed the data, so whatever was chosen is chosen again.
+            Overrides::of(Key::Labels, learns_labels)
+                .iter()
+                .for_each(|given| experiment.give(given));
             let experiment = Box::new(experiment);
             Answer::Leave(match self.path.clone() {
                 Some(path) => Departure::Data { experiment, path },

@@ -9,11 +9,12 @@ use std::time::Duration;
 
 use web_time::Instant;
 
-use self::opening::{AwaitedData, Opening, Subject};
+use self::opening::{AwaitedData, Opening, Report, Subject};
 pub use self::opening::{Found, Loaded};
 use self::saving::{Claimed, Saving};
 use super::file_action::FileAction;
 use super::session::{EditMark, Session, with_bookmark};
+use crate::defaults::Trial;
 use crate::experiment::Experiment;
 use crate::history::Record;
 use crate::kernel::Mask;
@@ -56,7 +57,9 @@ enum Task {
 
 pub struct Files {
     wake: Wake,
-    opening: Option<(Background<Found>, Instant)>,
+    opening: Option<(Background<Report>, Instant)>,
+    /// The trials of what is being opened or was opened last, once they have begun.
+    trials: Option<Vec<Trial>>,
     /// What opening is downloading, if anything.
     download: Arc<OnceLock<String>>,
     awaited: Option<AwaitedData>,
@@ -70,6 +73,7 @@ impl Files {
         Self {
             wake,
             opening: None,
+            trials: None,
             download: Arc::default(),
             awaited: None,
             task: None,
@@ -100,13 +104,25 @@ impl Files {
 
     /// What is being done, and the share that is done.
     pub fn slow_opening(&self, context: &egui::Context) -> Option<(String, f32)> {
-        let (task, began) = self.opening.as_ref()?;
+        let (task, began) = self.opening.as_ref().filter(|_| self.trials.is_none())?;
         context.request_repaint_after(PATIENCE / 4);
         let doing = self
             .download
             .get()
             .map_or("Opening".to_owned(), |name| format!("Downloading {name}"));
         (began.elapsed() > PATIENCE).then(|| (doing, task.progress()))
+    }
+
+    /// While settings are being tried: the trials so far, and the share that is done.
+    pub fn trials_under_way(&self, context: &egui::Context) -> Option<(&[Trial], f32)> {
+        let ((task, _), trials) = self.opening.as_ref().zip(self.trials.as_ref())?;
+        context.request_repaint_after(PATIENCE / 2);
+        Some((trials, task.progress()))
+    }
+
+    /// The trials of what has just been opened.
+    pub fn take_trials(&mut self) -> Vec<Trial> {
+        self.trials.take().unwrap_or_default()
     }
 
     pub fn cancel_opening(&mut self) {
@@ -118,12 +134,7 @@ impl Files {
         let outcome = match &mut self.task {
             Some(task) => task.poll().inspect(|_| self.task = None)?,
             None => {
-                let found = self
-                    .opening
-                    .as_mut()?
-                    .0
-                    .poll()
-                    .inspect(|_| self.opening = None)?;
+                let found = self.poll_opening().inspect(|_| self.opening = None)?;
                 found.map(|found| self.take(found))
             }
         };
@@ -138,6 +149,17 @@ impl Files {
         Some(outcome)
     }
 
+    fn poll_opening(&mut self) -> Option<anyhow::Result<Found>> {
+        loop {
+            match self.opening.as_mut()?.0.poll()? {
+                Ok(Report::TrialsBegin) => self.trials = Some(Vec::new()),
+                Ok(Report::Tried(trial)) => self.trials.get_or_insert_default().push(trial),
+                Ok(Report::Found(found)) => return Some(Ok(found)),
+                Err(error) => return Some(Err(error)),
+            }
+        }
+    }
+
     fn take(&mut self, found: Found) -> Outcome {
         self.awaited = match &found {
             Found::LacksData(awaited) => Some(awaited.clone()),
@@ -147,15 +169,17 @@ impl Files {
     }
 
     fn begin_opening(&mut self, subject: Subject) {
-        self.download = Arc::default();
+        (self.download, self.trials) = (Arc::default(), None);
         let opening = Opening {
             subject,
             download: self.download.clone(),
         };
         let task = Background::spawn_unreported(&self.wake, opening, |opening, control| {
             opening
-                .run(&|share| control.go_on(share))
-                .map(|found| control.give(found))
+                .run(&|share| control.go_on(share), &|report| {
+                    control.give(report)
+                })
+                .map(|found| control.give(Report::Found(found)))
         });
         self.opening = Some((task, Instant::now()));
     }
@@ -185,7 +209,7 @@ impl Files {
         let known = present.filter(|_| path.is_none()).map(|present| {
             (
                 present.inputs.clone(),
-                experiment.shared == present.experiment.shared,
+                experiment.shared == present.experiment.shared && !experiment.needs_trials(),
             )
         });
         self.begin_opening(Subject::Experiment {

@@ -1,19 +1,19 @@
 //! The work of opening: a preset, a lesson, a link, a file or a folder, or a version of the open experiment.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Once, OnceLock};
 
 use anyhow::{Context, Result, anyhow};
 use serde::{Deserialize, Serialize};
 
 use crate::data;
+use crate::defaults::{self, Trial, Watcher};
 use crate::experiment::Experiment;
 use crate::experiment::presets::Preset;
-use crate::history::Record;
 use crate::lesson::{Lesson, Origin};
 use crate::platform::fs;
 use crate::store::link::{self, Content, Link, Showing};
-use crate::store::{self, Opened};
+use crate::store::{self, Opened, Target};
 use crate::train::Inputs;
 
 /// An experiment that is ready to take the place of the open one.
@@ -38,6 +38,15 @@ pub enum Found {
         path: PathBuf,
     },
     LacksData(AwaitedData),
+}
+
+/// What opening tells while it works.
+#[derive(Serialize, Deserialize)]
+pub enum Report {
+    TrialsBegin,
+    Tried(Trial),
+    /// The last report.
+    Found(Found),
 }
 
 /// A link that opens once one of the data files that it names is dropped.
@@ -70,14 +79,20 @@ pub struct Opening {
 
 struct Reader<'a> {
     download: &'a OnceLock<String>,
-    go_on: &'a dyn Fn(f64) -> bool,
+    go_on: &'a (dyn Fn(f64) -> bool + Sync),
+    report: &'a (dyn Fn(Report) + Sync),
 }
 
 impl Opening {
-    pub fn run(self, go_on: &dyn Fn(f64) -> bool) -> Result<Found> {
+    pub fn run(
+        self,
+        go_on: &(dyn Fn(f64) -> bool + Sync),
+        report: &(dyn Fn(Report) + Sync),
+    ) -> Result<Found> {
         let reader = Reader {
             download: &self.download,
             go_on,
+            report,
         };
         match self.subject {
             Subject::Path(path) => reader.path(path),
@@ -88,7 +103,7 @@ impl Opening {
                 known,
             } => {
                 let opened = match known {
-                    Some((known, true)) => untrained(*experiment, known)?,
+                    Some((known, true)) => reader.untrained(*experiment, known)?,
                     known => {
                         reader.experiment(*experiment, known.as_ref().map(|(known, _)| known))?
                     }
@@ -130,7 +145,22 @@ impl Reader<'_> {
     fn experiment(&self, experiment: Experiment, known: Option<&Inputs>) -> Result<Opened> {
         self.announce(experiment.shared_settings().source);
         let inputs = store::load_inputs(&experiment, known, self.go_on)?;
-        untrained(experiment, inputs)
+        self.untrained(experiment, inputs)
+    }
+
+    fn untrained(&self, experiment: Experiment, inputs: Inputs) -> Result<Opened> {
+        let first_news = Once::new();
+        let watcher = Watcher {
+            go_on: &|share| {
+                first_news.call_once(|| (self.report)(Report::TrialsBegin));
+                (self.go_on)(share)
+            },
+            tried: &|trial| (self.report)(Report::Tried(trial.clone())),
+        };
+        Ok(Opened {
+            record: defaults::start(experiment, inputs, watcher)?,
+            folder: None,
+        })
     }
 
     fn lesson(&self, lesson: Lesson, showing: Showing) -> Result<Loaded> {
@@ -159,7 +189,14 @@ impl Reader<'_> {
             store::source_of(&path)
                 .into_iter()
                 .for_each(|source| self.announce(source));
-            Loaded::of(store::open(&path, self.go_on)?)
+            Loaded::of(match store::find(&path, self.go_on)? {
+                Target::Results(opened) => *opened,
+                Target::Experiment(experiment) => {
+                    let inputs = store::load_inputs(&experiment, None, self.go_on)?;
+                    let opened = self.untrained(*experiment, inputs);
+                    opened.map_err(|cause| anyhow!("{}: {cause}", path.display()))?
+                }
+            })
         };
         let canonical_path = fs::canonicalize(&path).ok();
         let fragment = canonical_path
@@ -228,11 +265,4 @@ fn lacking<'a>(experiments: impl Iterator<Item = &'a Experiment>, folder: &Path)
         .into_iter()
         .filter(|name| !fs::exists(folder.join(name)))
         .collect()
-}
-
-fn untrained(experiment: Experiment, inputs: Inputs) -> Result<Opened> {
-    Ok(Opened {
-        record: Record::new(experiment, inputs)?,
-        folder: None,
-    })
 }

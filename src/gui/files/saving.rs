@@ -68,7 +68,11 @@ impl Saving {
                 store::save_text(path, &hand_in::page(lesson, work, site)?)?
             }
             FileAction::SaveModel => store::save_model(path, snapshot?.as_ref())?,
-            FileAction::SaveFeatures => store::save_features(path, &snapshot?.rbm, &inputs.data)?,
+            FileAction::SaveFeatures => {
+                let undrawn = store::undrawn_rows(record)?;
+                let data = undrawn.as_ref().unwrap_or(&inputs.data);
+                store::save_features(path, &snapshot?.rbm, data)?
+            }
             FileAction::SaveMask => {
                 store::save_mask(path, &snapshot?.rbm.mask, inputs.data.pixels())?
             }

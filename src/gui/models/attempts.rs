@@ -1,24 +1,21 @@
 //! Painted stencils, ranked with a rival, and each one's verdict against it.
 
 use crate::history::Record;
-use crate::history::summary::Difference;
+use crate::history::ranking::{Comparison, Ranking};
 use crate::measure::Metric;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Verdict {
     Training,
-    Better(Difference),
-    /// The difference is within its interval.
-    Tie(Difference),
-    Worse(Difference),
-    /// One seed gives no interval.
-    Untested(Difference),
+    Compared(Comparison),
     /// It or the rival diverged, or was never measured.
     Unknown,
 }
 
 pub struct Entry {
     pub arm: usize,
+    /// From 1, once the arm has finished. Level arms share one.
+    pub rank: Option<usize>,
     pub score: Option<f64>,
     /// `None` for the rival itself.
     pub verdict: Option<Verdict>,
@@ -27,48 +24,42 @@ pub struct Entry {
 pub struct Attempts {
     pub metric: Metric,
     pub rival: usize,
-    /// The best first.
+    /// The best first, and those without a rank last.
     pub entries: Vec<Entry>,
 }
 
 impl Attempts {
     pub fn of(record: &Record, rival: usize) -> Self {
-        let measured = [Metric::Nll, Metric::PseudoLikelihood]
-            .into_iter()
-            .find(|&metric| record.has_measured(metric));
-        let metric = measured
-            .unwrap_or(Metric::Nll)
-            .on(record.inputs.data.judged_on());
-        let sign = metric.better_sign().unwrap_or(-1.0);
+        let metric = record.likelihood().on(record.judged_on());
         let is_done = |arm: usize| {
             record.runs[record.runs_of(arm)]
                 .iter()
                 .all(|run| run.is_done())
         };
-        let verdict = |arm: usize| match record.paired_difference(arm, rival, metric, u64::MAX) {
+        let verdict = |arm: usize| match record.compare(arm, rival, metric, u64::MAX) {
             _ if !is_done(arm) || !is_done(rival) => Verdict::Training,
             _ if record.stopped_seeds(arm) + record.stopped_seeds(rival) > 0 => Verdict::Unknown,
-            None => Verdict::Unknown,
-            Some(difference) if difference.margin.is_none() => Verdict::Untested(difference),
-            Some(difference) if !difference.is_clear() => Verdict::Tie(difference),
-            Some(difference) if sign * difference.mean > 0.0 => Verdict::Better(difference),
-            Some(difference) => Verdict::Worse(difference),
+            comparison => comparison.map_or(Verdict::Unknown, Verdict::Compared),
         };
-        let entry = |arm: usize| Entry {
+        let entry = |arm: usize, rank: Option<usize>| Entry {
             arm,
+            rank,
             score: record
                 .point_at(arm, metric, u64::MAX)
                 .map(|point| point.spread.mean),
             verdict: (arm != rival).then(|| verdict(arm)),
         };
         let arms = (0..record.plans.len()).filter(|&arm| arm == rival || record.is_painted(arm));
-        let mut entries: Vec<Entry> = arms.map(entry).collect();
-        let badness = |entry: &Entry| entry.score.map_or(f64::INFINITY, |score| -sign * score);
-        entries.sort_by(|a, b| badness(a).total_cmp(&badness(b)));
+        let finished = arms.clone().filter(|&arm| is_done(arm));
+        let ranked = Ranking::of(record, finished, metric, u64::MAX).entries;
+        let unranked = arms.filter(|&arm| ranked.iter().all(|of| of.arm != arm));
+        let entries = ranked.iter().map(|of| entry(of.arm, Some(of.rank)));
         Self {
             metric,
             rival,
-            entries,
+            entries: entries
+                .chain(unranked.map(|arm| entry(arm, None)))
+                .collect(),
         }
     }
 }
@@ -79,6 +70,7 @@ mod tests {
 
     use super::*;
     use crate::history::Status;
+    use crate::history::ranking::Relation;
     use crate::history::summary::tests::{measure, unstarted};
 
     #[test]
@@ -102,26 +94,25 @@ mod tests {
             Arc::make_mut(&mut record.runs[run]).status = Status::Finished;
         }
         let attempts = Attempts::of(&record, record.usual_rival());
-        let ranked: Vec<_> = attempts
-            .entries
-            .iter()
-            .map(|entry| (entry.arm, entry.verdict))
-            .collect();
-        use Verdict::*;
-        assert!(
-            matches!(
-                ranked[..],
-                [
-                    (4, Some(Better(_))),
-                    (2, Some(Tie(_))),
-                    (1, None),
-                    (3, Some(Worse(_)))
-                ]
-            ),
-            "{ranked:?}"
-        );
+        let relation = |entry: &Entry| match entry.verdict {
+            Some(Verdict::Compared(comparison)) => Some(comparison.relation),
+            _ => None,
+        };
+        let entries = attempts.entries.iter();
+        let ranked: Vec<_> = entries.map(|of| (of.arm, of.rank, relation(of))).collect();
+        let expected = [
+            (4, Some(1), Some(Relation::Better)),
+            (2, Some(2), Some(Relation::Level)),
+            (1, Some(2), None),
+            (3, Some(4), Some(Relation::Worse)),
+        ];
+        assert_eq!(ranked, expected);
 
         Arc::make_mut(&mut record.runs[14]).status = Status::Unfinished;
-        assert_eq!(Attempts::of(&record, 1).entries[0].verdict, Some(Training));
+        let last = Attempts::of(&record, 1).entries.pop().unwrap();
+        assert_eq!(
+            (last.arm, last.rank, last.verdict),
+            (4, None, Some(Verdict::Training))
+        );
     }
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::samples::{Recipe, Samples};
+use super::samples::{Recipe, Samples, Start};
 use crate::data::Dataset;
 use crate::experiment::{Experiment, Settings, SourceName, View};
 use crate::picture::palette::Colour;
@@ -46,7 +46,11 @@ impl Miniature {
         if [View::Samples, View::SlowMotion].contains(&experiment.view) {
             let recipe = Recipe {
                 count: COLUMNS,
-                from_data: experiment.view == View::SlowMotion,
+                start: if experiment.view == View::SlowMotion {
+                    Start::Data
+                } else {
+                    Start::Noise
+                },
                 ..Recipe::default()
             };
             let samples = Samples::draw(&models[count - 1].1, &inputs.data, recipe, None);

@@ -4,7 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use super::nearest::Nearest;
 use crate::data::{Dataset, energy_and_magnetisation, is_bars_or_stripes};
-use crate::kernel::{BitRows, Matrix, Precision};
+use crate::kernel::{BitRows, Matrix, Precision, RandomStream};
+use crate::measure::samples::{self, Method, Patience, Request, SampleDoubt};
 use crate::train::{Purpose, Snapshot};
 
 /// The share of valid bars and stripes, and a lattice's figures, are taken over this many chains.
@@ -13,10 +14,22 @@ const COUNTED_CHAINS: usize = 200;
 const BURN_IN: u64 = 1000;
 const LATTICE_ROWS: usize = 1000;
 
+/// Where the chains start.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Start {
+    /// At samples that follow the model.
+    #[default]
+    Model,
+    Noise,
+    Data,
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Recipe {
     pub count: usize,
-    pub from_data: bool,
+    pub start: Start,
+    /// Whether the model has stopped changing, so that its samples are worth more time.
+    pub is_at_rest: bool,
     /// Whether the samples are held against the data.
     pub is_checked: bool,
     pub as_bits: bool,
@@ -39,17 +52,61 @@ pub struct Samples {
     pub lattice: Option<[Vec<[f64; 2]>; 2]>,
     /// Gibbs steps since the chains started.
     pub steps: u64,
+    /// How the chains' first states were drawn, and why those may not follow the model.
+    pub method: Method,
+    pub doubt: Option<SampleDoubt>,
     states: BitRows,
 }
 
 impl Recipe {
     /// Chains from noise have far to go; from data, each step is worth seeing.
     pub fn steps_a_picture(self) -> u64 {
-        if self.from_data { 1 } else { 20 }
+        if self.start == Start::Data { 1 } else { 20 }
     }
 
     pub fn first_steps(self) -> u64 {
-        if self.from_data { 1 } else { BURN_IN }
+        if self.start == Start::Noise {
+            BURN_IN
+        } else {
+            1
+        }
+    }
+
+    /// `data_row` says whether a unit is on in the data row of a chain.
+    fn first_states(
+        self,
+        snapshot: &Snapshot,
+        data: &Dataset,
+        count: usize,
+        stream: RandomStream,
+        data_row: impl Fn(usize, usize) -> bool,
+    ) -> samples::Samples {
+        let plain = |is_on: &dyn Fn(usize, usize) -> bool| samples::Samples {
+            rows: BitRows::from_fn(count, snapshot.rbm.visible(), is_on),
+            method: Method::PlainChains,
+            doubt: None,
+        };
+        match self.start {
+            Start::Noise => plain(&|chain, unit| stream.uniform(chain, unit) < 0.5),
+            Start::Data => plain(&data_row),
+            Start::Model => {
+                let request = Request {
+                    count,
+                    class: self.class,
+                    temperature: 1.0,
+                    patience: if self.is_at_rest {
+                        Patience::Seconds
+                    } else {
+                        Patience::Moment
+                    },
+                    stream: stream.branch(u64::MAX),
+                    parallel: false,
+                    go_on: &|_| true,
+                };
+                let rows = (!data.is_blank).then_some(&data.train.bits);
+                samples::draw(&snapshot.rbm, rows, request).expect("nothing stops it")
+            }
+        }
     }
 }
 
@@ -89,23 +146,23 @@ impl Samples {
         } else {
             recipe.count
         };
-        let start = |chain, unit| {
-            if recipe.from_data {
-                split.bits.get(row_of(chain), unit)
-            } else {
-                stream.uniform(chain, unit) < 0.5
-            }
-        };
         let earlier = earlier
             .filter(|earlier| (earlier.states.len(), earlier.states.units()) == (count, visible));
         let (mut chains, first_step) = (
             model.chains(count),
             earlier.map_or(0, |earlier| earlier.steps),
         );
-        chains.visible.states = earlier.map_or_else(
-            || BitRows::from_fn(count, visible, start),
-            |earlier| earlier.states.clone(),
-        );
+        let first = match earlier {
+            Some(earlier) => samples::Samples {
+                rows: earlier.states.clone(),
+                method: earlier.method,
+                doubt: earlier.doubt,
+            },
+            None => recipe.first_states(snapshot, data, count, stream, |chain, unit| {
+                split.bits.get(row_of(chain), unit)
+            }),
+        };
+        chains.visible.states = first.rows;
         let steps = earlier.map_or(recipe.first_steps(), |_| recipe.steps_a_picture());
         for step in first_step..first_step + steps {
             model.hold_class(&mut chains.visible.states, recipe.class);
@@ -155,6 +212,8 @@ impl Samples {
             },
             valid: data.entropy.map(|_| (0..count).map(is_valid).collect()),
             steps: first_step + steps,
+            method: first.method,
+            doubt: first.doubt,
             states,
         }
     }

@@ -86,6 +86,10 @@ pub fn arms(ui: &mut Ui, scene: &Scene, curves: &Curves, thumbnails: &mut Thumbn
     });
     arm_rows(ui, scene, curves, thumbnails);
     ui.spacing_mut().item_spacing.y = 4.0;
+    for warning in curves.headlines.warnings() {
+        let text = RichText::new(format!("⚠ {warning}")).small();
+        ui.label(text.color(ui.visuals().warn_fg_color));
+    }
     ui.add_space(4.0);
     ui.horizontal(|ui| {
         let arm = scene.key().arm;
@@ -144,6 +148,7 @@ fn add_menu(ui: &mut Ui, scene: &Scene) {
                 .chain(own_epochs.map(|epochs| (Key::Epochs, epochs.into())));
             match keys.try_for_each(|(key, value)| overrides.set(key.setting(), &value)) {
                 Ok(()) => {
+                    scene.record.experiment.suit_rule(&mut overrides);
                     scene.send(Command::Pause);
                     scene.revise(Revision::Add {
                         name: unused_name(scene, name),

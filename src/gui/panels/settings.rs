@@ -3,8 +3,8 @@
 use egui::{Align, DragValue, Layout, RichText, Role, Ui, collapsing_header::CollapsingState};
 
 use crate::experiment::{
-    Key, MOST_RUNS, Objective, Overrides, PatternName, Revision, SETTINGS, SamplerName, Scope,
-    Setting, Settings, SourceName, Value, View, is_named_source, show_number,
+    Key, MOST_RUNS, Objective, Overrides, PatternName, Revision, SETTINGS, Scope, Setting,
+    Settings, SourceName, Value, View, is_named_source, show_number,
 };
 use crate::gui::action::{Action, Dialog, DisplayChange};
 use crate::gui::file_action::FileAction;
@@ -60,6 +60,13 @@ impl SettingsPanel {
         let settings = scene.settings();
         // An experiment that opens on the overview is about wiring, and is there to be watched.
         let shows_training = scene.record.experiment.view != View::Overview;
+        if scene.record.experiment.has_choices() && !scene.is_plain() {
+            ui.separator();
+            let tip = "The settings that were chosen from your data, and the trials behind them.";
+            if ui.button("What was chosen…").on_hover_text(tip).clicked() {
+                scene.show(Dialog::Choices);
+            }
+        }
         for (title, section) in SECTIONS {
             ui.separator();
             let open = section == "mask" || section == "train" && shows_training;
@@ -96,8 +103,8 @@ impl SettingsPanel {
         let listed = SETTINGS
             .iter()
             .filter(|setting| setting.section() == section && settings.uses(setting))
-            // The Draw view shows them.
-            .filter(|setting| setting.key != Key::Drawings);
+            // The Draw view shows the drawings, and the accuracy's plot has the choice of its rule.
+            .filter(|setting| ![Key::Drawings, Key::Accuracy].contains(&setting.key));
         let is_detail = |setting: &Setting| DETAILS.contains(&setting.key);
         let (rare, usual): (Vec<_>, Vec<_>) =
             listed.partition(|setting| RARELY_SET.contains(&setting.key) || is_detail(setting));
@@ -316,12 +323,7 @@ fn summary(scene: &Scene, settings: &Settings, section: &str) -> String {
             None => shown(Key::Pattern),
         },
         "train" => {
-            let method = match (settings.objective, settings.sampler) {
-                (Objective::Generative, SamplerName::Cd) => format!("CD-{}", settings.steps),
-                (Objective::Generative, SamplerName::Pcd) => format!("PCD-{}", settings.steps),
-                (Objective::Generative, _) => shown(Key::Sampler),
-                _ => shown(Key::Objective),
-            };
+            let method = settings.method_name();
             let centered = if settings.centering { ", centered" } else { "" };
             format!("{method}{centered}, α {}", shown(Key::Rate))
         }

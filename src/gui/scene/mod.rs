@@ -10,7 +10,8 @@ use serde::{Deserialize, Serialize};
 use super::action::{Actions, DisplayChange};
 use super::offers::Offers;
 use crate::data::ImageShape;
-use crate::experiment::{Objective, Overrides, Settings, View, show_number};
+use crate::defaults::Trial;
+use crate::experiment::{Overrides, Settings, View, show_number};
 use crate::history::{Record, RunKey, Status, steady_moment};
 use crate::measure::Metric;
 use crate::picture::{Lens, Viewing};
@@ -51,6 +52,8 @@ pub struct Scene {
     pub enlarged: Option<View>,
     /// Whether labels are predicted by the exact rule, and not by the thesis's.
     pub exact_rule: bool,
+    /// The trials that chose its settings, if they ran in this window.
+    pub trials: Vec<Trial>,
 
     pub presenting: bool,
     pub in_lesson: bool,
@@ -81,12 +84,8 @@ impl Scene {
             pointing: Focus::default(),
             pinned: Focus::default(),
             tab: record.experiment.view,
-            exact_rule: record.inputs.layout(&record.plans[0].start).softmax
-                || record
-                    .plans
-                    .iter()
-                    .flat_map(|plan| [plan.start.objective, plan.settings_at(u64::MAX).objective])
-                    .any(|objective| objective != Objective::Generative),
+            exact_rule: record.accuracy() == Metric::AccuracyExact,
+            trials: Vec::new(),
             presenting: false,
             in_lesson: false,
             last_epoch: None,
@@ -278,7 +277,7 @@ impl Scene {
 
     /// The same measure on the rows that judge a model.
     pub fn judged(&self, metric: Metric) -> Metric {
-        metric.on(self.record.inputs.data.judged_on())
+        metric.on(self.record.judged_on())
     }
 
     /// Whether views leave out the controls that a class does not need.

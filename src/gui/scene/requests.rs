@@ -2,8 +2,8 @@
 
 use super::Scene;
 use crate::experiment::{
-    CORRECTIONS, Edit, Experiment, ExperimentError, Fork, Key, Objective, Overrides, Revision,
-    Settings, SourceName, Value,
+    CORRECTIONS, Edit, Experiment, ExperimentError, Fork, Key, Overrides, Revision, SourceName,
+    Value,
 };
 use crate::gui::action::{Action, Notice};
 use crate::gui::action::{Departure, Dialog, DisplayChange};
@@ -71,23 +71,22 @@ impl Scene {
     /// The experiment on other data. Settings that only suited the old data go.
     pub fn with_source(&self, source: &str) -> Result<Experiment, ExperimentError> {
         let mut experiment = self.record.experiment.as_ref().clone();
-        CORRECTIONS
-            .iter()
-            .for_each(|key| experiment.shared.remove(key.setting()));
-        let settings = Settings {
-            rows: None,
-            test_rows: None,
-            validation_rows: 0,
-            test: None,
-            drawings: None,
-            ..experiment.shared_settings()
-        };
-        let mut settings = settings.with(&Overrides::of(Key::Source, source)?);
-        settings.labels &= !SourceName::of(&settings.source).lacks_labels();
-        if !settings.labels {
-            settings.objective = Objective::Generative;
+        experiment.give(&Overrides::of(Key::Source, source)?);
+        let of_old_data = [
+            Key::Rows,
+            Key::TestRows,
+            Key::ValidationRows,
+            Key::Test,
+            Key::Drawings,
+        ];
+        for key in CORRECTIONS.into_iter().chain(of_old_data) {
+            experiment.shared.remove(key.setting());
         }
-        experiment.shared = settings.differences_from(&Settings::default());
+        let settings = experiment.shared_settings();
+        if !settings.labels || SourceName::of(&settings.source).lacks_labels() {
+            experiment.shared.remove(Key::Labels.setting());
+            experiment.shared.remove(Key::Objective.setting());
+        }
         (experiment.about, experiment.caveat) = Default::default();
         Ok(experiment)
     }

@@ -9,6 +9,7 @@ use crate::gui::scene::{Same, Scene};
 use crate::gui::theme::{arm_colour, colour};
 use crate::gui::widgets::{cells, choose, named};
 use crate::history::Record;
+use crate::history::ranking::{Comparison, Relation};
 use crate::history::summary::Difference;
 use crate::picture::palette::empty;
 use crate::runner::{Command, Latest};
@@ -67,7 +68,7 @@ impl Ranking {
                     .strong(),
             );
             let more = format!("Train {SEEDS_FOR_A_VERDICT} seeds");
-            if matches!(newest.verdict, Some(Verdict::Untested(_)))
+            if matches!(newest.verdict, Some(Verdict::Compared(of)) if of.difference.pairs == 1)
                 && !scene.in_lesson
                 && ui.button(more).clicked()
             {
@@ -91,9 +92,10 @@ impl Ranking {
             .into_iter()
             .for_each(|heading| _ = ui.weak(heading));
             ui.end_row();
-            let rows = (1..)
-                .zip(&attempts.entries)
-                .map(|(rank, entry)| row(ui, scene, record, attempts, rank, entry));
+            let rows = attempts
+                .entries
+                .iter()
+                .map(|entry| row(ui, scene, record, attempts, entry));
             rows.fold(None, Option::or)
         };
         let grid = Grid::new("attempts")
@@ -111,11 +113,10 @@ fn row(
     scene: &Scene,
     record: &Record,
     attempts: &Attempts,
-    rank: usize,
     entry: &Entry,
 ) -> Option<usize> {
     let (arm, data) = (&record.experiment.arms[entry.arm], &record.inputs.data);
-    ui.label(rank.to_string());
+    ui.label(entry.rank.map(|rank| rank.to_string()).unwrap_or_default());
     let (rect, thumbnail) = ui.allocate_exact_size(Vec2::splat(THUMBNAIL), Sense::click());
     let links = super::paint_wiring::middle_links(record, entry.arm);
     let [on, off] = [
@@ -138,10 +139,15 @@ fn row(
     ui.label(match entry.verdict {
         None => "the rival".to_owned(),
         Some(Verdict::Training) => "not finished".to_owned(),
-        Some(Verdict::Better(difference)) => format!("better by {}", by(difference)),
-        Some(Verdict::Tie(difference)) => format!("a tie: {}", by(difference)),
-        Some(Verdict::Worse(difference)) => format!("worse by {}", by(difference)),
-        Some(Verdict::Untested(_)) => "needs more seeds".to_owned(),
+        Some(Verdict::Compared(Comparison {
+            difference,
+            relation,
+        })) => match relation {
+            Relation::Better => format!("better by {}", by(difference)),
+            Relation::Level => format!("level: {}", by(difference)),
+            Relation::Worse => format!("worse by {}", by(difference)),
+            Relation::Undecided => "undecided".to_owned(),
+        },
         Some(Verdict::Unknown) => "none".to_owned(),
     });
     ui.end_row();
@@ -168,29 +174,32 @@ fn sentence(record: &Record, attempts: &Attempts, entry: &Entry) -> String {
     } else {
         format!(" It has {own} links a unit, against {rivals}.")
     };
-    let place = |arm: usize| attempts.entries.iter().position(|entry| entry.arm == arm);
-    let side = match place(entry.arm) < place(attempts.rival) {
-        true => "ahead of",
-        false => "behind",
-    };
     match entry.verdict {
         None | Some(Verdict::Training) => {
             format!("“{name}” gets its verdict once it and “{rival}” have finished.")
         }
-        Some(Verdict::Better(difference)) => {
-            format!("“{name}” beats “{rival}” by {}.{links}", by(difference))
+        Some(Verdict::Compared(Comparison {
+            difference,
+            relation,
+        })) => {
+            let gap = by(difference);
+            let standing = match relation {
+                Relation::Better => format!("beats “{rival}” by {gap}"),
+                Relation::Level => format!("is level with “{rival}”: {gap} is within noise"),
+                Relation::Worse => format!("loses to “{rival}” by {gap}"),
+                Relation::Undecided => {
+                    format!(
+                        "and “{rival}” differ by {gap}, but the better estimate is not reliable"
+                    )
+                }
+            };
+            let seeds = if difference.pairs == 1 {
+                "On one seed, "
+            } else {
+                ""
+            };
+            format!("{seeds}“{name}” {standing}.{links}")
         }
-        Some(Verdict::Tie(difference)) => format!(
-            "“{name}” ties with “{rival}”: {} is within noise.{links}",
-            by(difference)
-        ),
-        Some(Verdict::Worse(difference)) => {
-            format!("“{name}” loses to “{rival}” by {}.{links}", by(difference))
-        }
-        Some(Verdict::Untested(difference)) => format!(
-            "“{name}” is {} {side} “{rival}”, but one seed cannot tell that from luck.{links}",
-            by(difference)
-        ),
         Some(Verdict::Unknown) => {
             format!("“{name}” and “{rival}” cannot be compared: one has diverged, or has no score.")
         }

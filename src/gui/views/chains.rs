@@ -5,7 +5,7 @@ use std::sync::Arc;
 use egui::Ui;
 use serde::{Deserialize, Serialize};
 
-use crate::gui::models::samples::{Recipe, Samples};
+use crate::gui::models::samples::{Recipe, Samples, Start};
 use crate::gui::scene::{Same, Scene};
 use crate::gui::widgets::{Drawn, SheetPicture, painted};
 use crate::picture::{Sheet, Viewing};
@@ -56,10 +56,11 @@ impl Chains {
         arrange: fn(&Samples, Recipe, &Viewing, [usize; 2]) -> Sheet,
     ) -> Option<Drawn<'_, (Sheet, Chained)>> {
         let last = self.last().map(|(_, chained)| chained.clone());
-        let origin = |round: u64| Origin {
+        let origin = |round: u64, is_at_rest: bool| Origin {
             recipe: Recipe {
                 round,
                 count: size[0] * size[1],
+                is_at_rest,
                 ..recipe
             },
             run,
@@ -74,7 +75,7 @@ impl Chains {
             pictures = (pictures + 1).min(PICTURES_AT_REST);
             let steps_a_round = recipe.first_steps() + PICTURES_A_ROUND * recipe.steps_a_picture();
             let is_old = |(of, samples): &Chained| {
-                *of == origin(self.round) && samples.steps >= steps_a_round
+                *of == origin(self.round, false) && samples.steps >= steps_a_round
             };
             self.round += u64::from(pictures == 1 && last.as_ref().is_some_and(is_old));
         }
@@ -83,9 +84,14 @@ impl Chains {
         }
         self.shown = Some((Same(snapshot.clone()), pictures));
 
+        // Once the model stands still, its samples are drawn again with more care.
+        let is_training =
+            scene.update.playing && scene.record.can_train(run) && scene.rewound.is_none();
+        let is_at_rest =
+            recipe.start == Start::Model && !is_training && pictures >= PICTURES_AT_REST - 1;
         let key = (
             Same(snapshot.clone()),
-            origin(self.round),
+            origin(self.round, is_at_rest),
             pictures,
             scene.viewing(ui),
             size,

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use egui::{Align2, Color32, FontId, Rect, Role, ScrollArea, Sense, Ui, vec2};
 
 use crate::data::ImageShape;
-use crate::data::{Dataset, Split};
+use crate::data::{Dataset, Part, Split};
 use crate::experiment::View;
 use crate::gui::scene::{Same, Scene};
 use crate::gui::theme::colour;
@@ -27,8 +27,8 @@ pub struct Mistakes {
     gallery: Picture<(Vec<usize>, ImageShape), Vec<usize>>,
 }
 
-fn judged(data: &Dataset) -> &Split {
-    data.parts().nth(1).map_or(&data.train, |(_, split)| split)
+fn judged(data: &Dataset, part: Part) -> &Split {
+    data.split(part).unwrap_or(&data.train)
 }
 
 impl Mistakes {
@@ -39,13 +39,14 @@ impl Mistakes {
             ui.weak("Choose data with labels and turn on “Learn labels too” under Data.");
             return;
         }
-        let kind = data.judged_on().word();
+        let part = scene.record.judged_on();
+        let kind = part.word();
         self.confusion.update_apart(
             (Same(snapshot.clone()), scene.exact_rule),
             &scene.wake,
-            |key| (key, Same(data)),
-            |((Same(snapshot), exact_rule), Same(data))| {
-                Confusion::of(&snapshot.rbm, judged(&data), exact_rule)
+            |key| (key, Same(data), part),
+            |((Same(snapshot), exact_rule), Same(data), part)| {
+                Confusion::of(&snapshot.rbm, judged(&data, part), exact_rule)
             },
         );
         let Some(confusion) = self.confusion.value() else {
@@ -224,6 +225,7 @@ fn gallery(
                 first_at(viewport.top()),
                 first_at(viewport.bottom() + pitch),
             );
+            let part = scene.record.judged_on();
             let drawn = picture.update(
                 ui,
                 (rows[first..end].to_vec(), shape),
@@ -231,7 +233,7 @@ fn gallery(
                 move |(rows, shape)| {
                     let image = |&row: &usize| {
                         let mut values = vec![0.0; data.visible()];
-                        judged(&data).write_row(row, &mut values);
+                        judged(&data, part).write_row(row, &mut values);
                         values
                     };
                     (

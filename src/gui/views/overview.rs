@@ -24,7 +24,7 @@ const LOWEST_ROW: f32 = 62.0;
 const HEADINGS: [(&str, &str); 3] = [
     ("Mask", "what a unit sees"),
     ("Filters", "it seeks red, avoids blue"),
-    ("Samples", "dreamt from noise"),
+    ("Samples", "from the model"),
 ];
 
 /// A run's units under a lens or, without one, their links in a colour. The last part is the columns and lines.
@@ -344,7 +344,16 @@ impl Row {
             arrange,
         ) {
             place(ui, groups[2], (2, arm), |ui| {
-                _ = sheet(ui, scene, &format!("Samples of {}", of_arm.name), &drawn)
+                sheet(ui, scene, &format!("Samples of {}", of_arm.name), &drawn);
+                let (_, (origin, samples)) = drawn.about;
+                if let Some(doubt) = samples.doubt.filter(|_| origin.recipe.is_at_rest) {
+                    let mark = RichText::new(" ⚠ not reliable ")
+                        .small()
+                        .color(ui.visuals().warn_fg_color);
+                    let mark = Label::new(mark.background_color(ui.visuals().panel_fill));
+                    ui.put(Rect::from_min_size(groups[2].min, vec2(88.0, 14.0)), mark)
+                        .on_hover_text(doubt.sentence());
+                }
             });
         }
     }

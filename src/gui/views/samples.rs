@@ -7,12 +7,13 @@ use egui::{Label, RichText, Stroke, StrokeKind, Ui};
 use super::chains::Chains;
 use crate::data::Dataset;
 use crate::experiment::View;
-use crate::gui::models::samples::{Recipe, Samples};
+use crate::gui::models::samples::{Recipe, Samples, Start};
 use crate::gui::scene::Scene;
 use crate::gui::theme::colour;
 use crate::gui::widgets::{
     FigurePlot, TileGrid, choose, header, only_classifies, place, segmented, sheet,
 };
+use crate::measure::samples::Method;
 use crate::picture::palette::{Colour, ORANGE};
 use crate::picture::{Content, Sheet, Tile, Viewing, charts};
 use crate::train::Snapshot;
@@ -42,10 +43,14 @@ impl SamplesView {
         let data = &scene.record.inputs.data;
         let last = self.chains.last().map(|(_, chained)| chained.clone());
         let note = last.as_ref().map_or(String::new(), |(origin, samples)| {
-            let start = if origin.recipe.from_data {
-                "the data"
-            } else {
-                "noise"
+            let start = match (samples.method, origin.recipe.start) {
+                (Method::Exact, _) => return "drawn exactly".to_owned(),
+                (Method::Annealing, _) if origin.recipe.is_at_rest => {
+                    return "drawn by annealing".to_owned();
+                }
+                (Method::Annealing, _) => return "a rough draw".to_owned(),
+                (Method::PlainChains, Start::Data) => "the data",
+                (Method::PlainChains, _) => "noise",
             };
             format!(
                 "{} Gibbs step{} from {start}",
@@ -57,13 +62,17 @@ impl SamplesView {
             self.controls(ui, data)
         });
         only_classifies(ui, snapshot, "samples mean");
-        if !data.is_blank {
-            ui.add_space(-3.0);
-            let finding = last.as_ref().map_or(" ".to_owned(), |(_, samples)| {
-                finding(samples, scene.shape().word())
-            });
-            ui.add(Label::new(RichText::new(finding).small()).truncate());
-        }
+        ui.add_space(-3.0);
+        let finding = match &last {
+            Some((origin, samples))
+                if let Some(doubt) = samples.doubt.filter(|_| origin.recipe.is_at_rest) =>
+            {
+                RichText::new(doubt.sentence()).color(ui.visuals().warn_fg_color)
+            }
+            Some((_, samples)) => RichText::new(finding(samples, scene.shape().word()) + " "),
+            None => RichText::new(" "),
+        };
+        ui.add(Label::new(finding.small()).truncate());
         let room = ui.available_rect_before_wrap();
         match last
             .as_ref()
@@ -153,17 +162,22 @@ impl SamplesView {
         if !data.is_blank {
             let starts = [
                 (
-                    false,
-                    "From noise",
-                    "Start the chains at random images, and run them long.",
+                    Start::Model,
+                    "From the model",
+                    "Draw samples that give each of the model's modes its share.",
                 ),
                 (
-                    true,
+                    Start::Noise,
+                    "From noise",
+                    "Start plain chains at random images. They can stay in a mode that the model finds unlikely.",
+                ),
+                (
+                    Start::Data,
                     "From data",
                     "Start the chains at data rows, which flatters a model at first.",
                 ),
             ];
-            segmented(ui, &mut recipe.from_data, &starts);
+            segmented(ui, &mut recipe.start, &starts);
         }
     }
 }
@@ -172,7 +186,7 @@ impl SamplesView {
 fn rows(recipe: Recipe, data: &Dataset) -> &'static [Row] {
     if data.is_blank {
         &[Row::Generated]
-    } else if recipe.from_data || data.entropy.is_some() {
+    } else if recipe.start == Start::Data || data.entropy.is_some() {
         &[Row::Data, Row::Rebuilt, Row::Generated]
     } else {
         &[Row::Generated, Row::Nearest]

@@ -21,6 +21,9 @@ use crate::runner::Latest;
 
 const HEADING_HEIGHT: f32 = 20.0;
 
+/// The record, the metric, the rows shown and the baseline arm.
+type VerdictKey = (Same<Record>, Metric, u64, usize);
+
 #[derive(Default)]
 pub struct Table {
     baseline: usize,
@@ -28,6 +31,7 @@ pub struct Table {
     /// The column that sorts, and whether it falls.
     order: Option<(Metric, bool)>,
     rows: Latest<(Same<Record>, u64, usize), Vec<Row>>,
+    verdict: Latest<VerdictKey, Option<String>>,
     sweep: Sweep,
 }
 
@@ -75,17 +79,22 @@ impl Table {
         if let Some((metric, falling)) = self.order {
             arm_table::sort(&mut rows, metric, falling);
         }
-        let decisive = if record.inputs.data.classes > 0 {
-            scene.accuracy()
-        } else if record.inputs.data.true_wiring().is_some() {
-            Metric::WiringRecovered
-        } else {
-            Metric::Nll
-        };
-        let decisive = self
-            .order
-            .map_or(scene.judged(decisive), |(metric, _)| metric);
-        if let Some(verdict) = arm_table::verdict(&record, &rows, decisive, self.baseline) {
+        let decisive = record.decisive_metric(scene.accuracy());
+        let decisive = self.order.map_or(decisive, |(metric, _)| metric);
+        let key = (
+            Same(record.clone()),
+            decisive,
+            scene.rows_shown(),
+            self.baseline,
+        );
+        self.verdict.update(
+            key,
+            &scene.wake,
+            |(Same(record), metric, rows, baseline)| {
+                arm_table::verdict(&record, metric, rows, baseline)
+            },
+        );
+        if let Some(Some(verdict)) = self.verdict.value() {
             ui.label(verdict);
         }
         scene.offer("Table", || {
@@ -120,6 +129,7 @@ impl Table {
                             });
                             ui.end_row();
                         }
+                        simple_model_rows(ui, &record, &metrics);
                     });
                 if viewport.left() > 0.0 {
                     pinned_names(ui, scene, &rows, &names_at, viewport.left());
@@ -130,6 +140,21 @@ impl Table {
             ui.separator();
             self.sweep.ui(ui, scene, &metrics);
         }
+    }
+}
+
+fn simple_model_rows(ui: &mut Ui, record: &Record, metrics: &[Metric]) {
+    for (name, values) in arm_table::simple_models(record, metrics) {
+        ui.weak(name)
+            .on_hover_text("A model must beat this to have learned anything.");
+        for (&metric, value) in metrics.iter().zip(values) {
+            ui.weak(
+                value
+                    .map(|value| show_metric(metric, value))
+                    .unwrap_or_default(),
+            );
+        }
+        ui.end_row();
     }
 }
 
@@ -260,8 +285,8 @@ fn value_cell(ui: &mut Ui, scene: &Scene, row: &Row, metric: Metric) {
         );
         ui.label(RichText::new(quartiles).small().weak());
     }
-    if let Some(difference) = cell.difference {
-        show_difference(ui, scene, cell, difference);
+    if let Some(comparison) = cell.comparison {
+        show_difference(ui, scene, cell, comparison.difference);
     }
 }
 
@@ -269,15 +294,18 @@ fn show_difference(ui: &mut Ui, scene: &Scene, cell: &Cell, difference: Differen
     let sign = if difference.mean < 0.0 { "−" } else { "+" };
     let mut text = format!("{sign}{}", bare(cell, difference.mean.abs()));
     match difference.margin {
-        Some(margin) if difference.is_clear() => text += &format!(" ± {}", bare(cell, margin)),
-        Some(margin) => text += &format!(" ± {}, noise", bare(cell, margin)),
-        None => text += ", one seed",
+        Some(margin) => text += &format!(" ± {}", bare(cell, margin)),
+        None if cell.qualifier().is_none() => text += ", one seed",
+        None => {}
+    }
+    if let Some(word) = cell.qualifier() {
+        text += &format!(", {word}");
     }
     if difference.pairs > 1 && difference.pairs != cell.point.seeds.counted {
         text += &format!(", {} seeds", difference.pairs);
     }
     let text = RichText::new(text).small();
-    ui.label(if difference.is_clear() {
+    ui.label(if difference.is_clear() && cell.qualifier().is_none() {
         text.strong()
     } else {
         text.weak()

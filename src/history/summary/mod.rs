@@ -14,7 +14,13 @@ pub use statistics::{Difference, Spread};
 use serde::{Deserialize, Serialize};
 
 use super::{Record, RunRecord, Status};
-use crate::measure::{Doubt, Metric};
+use crate::measure::{Doubt, Estimator, LARGEST_ERROR, Metric};
+use statistics::NORMAL_95;
+
+/// How far two seeds usually lie apart: as a share of a likelihood, in accuracy, and in F1.
+const ONE_SEED_SHARE: f64 = 0.015;
+const ONE_SEED_ACCURACY: f64 = 0.01;
+const ONE_SEED_F1: f64 = 0.1;
 
 /// The seeds behind a mean.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -50,6 +56,13 @@ pub struct CurvePoint {
     pub doubts: Option<(usize, Doubt)>,
     /// Whether every seed's estimate has been refined.
     pub refined: bool,
+}
+
+impl CurvePoint {
+    /// Whether it is the NLL of a model that was trained only to classify.
+    pub fn means_nothing(&self) -> bool {
+        matches!(self.doubts, Some((_, Doubt::Discriminative)))
+    }
 }
 
 /// What each seed that was measured gave at one moment, by its place among the seeds.
@@ -144,18 +157,50 @@ impl Record {
         }
         let of_arm = self.measured_at(arm, metric, common)?.by_seed;
         let of_baseline = self.measured_at(baseline, metric, common)?.by_seed;
-        let pairs = of_arm
+        let pairs: Vec<[&RunPoint; 2]> = of_arm
             .iter()
-            .filter_map(|(seed, point)| Some(point.value - of_baseline.get(seed)?.value));
-        let differences: Vec<f64> = pairs.filter(|difference| difference.is_finite()).collect();
-        let taken_at = (furthest > common).then_some(common);
+            .filter_map(|(seed, point)| Some([point, of_baseline.get(seed)?]))
+            .filter(|[a, b]| (a.value - b.value).is_finite())
+            .collect();
+        let differences: Vec<f64> = pairs.iter().map(|[a, b]| a.value - b.value).collect();
+        let difference = Difference::of(&differences)?;
+        // Stored results of format 1 have no errors, and an estimate was reliable up to this one.
+        let usual_errors = [arm, baseline].map(|side| match self.is_estimated(side, metric) {
+            true => LARGEST_ERROR,
+            false => 0.0,
+        });
+        let errors = pairs.iter().flat_map(|pair| pair.iter().zip(usual_errors));
+        let variance: f64 = errors
+            .map(|(point, usual)| point.error.unwrap_or(usual).powi(2))
+            .sum();
+        let assumed = self.assumed_margin(metric, pairs[0].map(|point| point.value));
         Some(Difference {
-            taken_at,
-            ..Difference::of(&differences)?
+            taken_at: (furthest > common).then_some(common),
+            ..difference.with_noise(variance.sqrt() / pairs.len() as f64, assumed)
         })
     }
 
-    fn has_finished_seed(&self, arm: usize) -> bool {
+    /// One seed gives no interval, so two values must differ by more than seeds usually do.
+    pub(super) fn assumed_margin(&self, metric: Metric, values: [f64; 2]) -> f64 {
+        match metric.part().and_then(|part| self.inputs.data.split(part)) {
+            Some(split) if metric.is_accuracy() => {
+                let variance: f64 = values.iter().map(|share| share * (1.0 - share)).sum();
+                (NORMAL_95 * (variance / split.len() as f64).sqrt()).max(ONE_SEED_ACCURACY)
+            }
+            _ if metric.is_recovery() => ONE_SEED_F1,
+            _ if metric.better_sign().is_some() => {
+                ONE_SEED_SHARE * values[0].abs().min(values[1].abs())
+            }
+            _ => f64::INFINITY,
+        }
+    }
+
+    /// Whether the arm's values of the metric are estimates, and not exact.
+    pub fn is_estimated(&self, arm: usize, metric: Metric) -> bool {
+        metric.is_nll() && matches!(self.schedule(arm).estimator, Some(Estimator::Ais(_)))
+    }
+
+    pub fn has_finished_seed(&self, arm: usize) -> bool {
         self.runs[self.runs_of(arm)]
             .iter()
             .any(|run| run.status == Status::Finished && run.is_done())
@@ -233,6 +278,7 @@ impl Record {
             .filter(has_failed)
             .count();
         let doubts: Vec<Doubt> = finite().filter_map(|point| point.doubt).collect();
+        let gravest = doubts.iter().min_by_key(|&&doubt| doubt == Doubt::Quick);
         Some(CurvePoint {
             rows: measured.rows,
             spread,
@@ -241,7 +287,7 @@ impl Record {
                 planned: self.seeds(),
                 failed,
             },
-            doubts: doubts.first().map(|&doubt| (doubts.len(), doubt)),
+            doubts: gravest.map(|&doubt| (doubts.len(), doubt)),
             refined: finite().all(|point| point.refined),
         })
     }

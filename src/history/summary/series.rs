@@ -8,6 +8,8 @@ pub struct RunPoint {
     pub rows: u64,
     pub value: f64,
     pub doubt: Option<Doubt>,
+    /// The standard error of an estimated NLL, if it was recorded.
+    pub error: Option<f64>,
     pub refined: bool,
 }
 
@@ -45,6 +47,7 @@ impl Record {
                 rows,
                 value: values.get(metric)?,
                 doubt: values.doubt.filter(|_| metric.is_nll()),
+                error: values.get(Metric::NllError).filter(|_| metric.is_nll()),
                 refined: refined.is_some(),
             })
         });

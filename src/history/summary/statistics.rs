@@ -2,6 +2,9 @@
 
 use std::f64::consts::FRAC_PI_2;
 
+/// The standard deviations that hold 95 % of a normal distribution.
+pub const NORMAL_95: f64 = 1.96;
+
 /// The mean and the quartiles of some values.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Spread {
@@ -31,11 +34,14 @@ impl Spread {
     }
 }
 
-/// The mean of paired differences, and half the width of its 95 % interval if there are two pairs.
+/// The mean of paired differences.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Difference {
     pub mean: f64,
+    /// Half the width of its 95 % interval, if there are two pairs.
     pub margin: Option<f64>,
+    /// The largest mean that noise explains. It is the margin or, with one pair, what is assumed in its place.
+    pub noise: f64,
     pub pairs: usize,
     /// The rows at which the arms were compared, if one of them has gone further.
     pub taken_at: Option<u64>,
@@ -56,14 +62,26 @@ impl Difference {
         Some(Self {
             mean,
             margin,
+            noise: margin.unwrap_or(f64::INFINITY),
             pairs,
             taken_at: None,
         })
     }
 
-    /// Whether the interval leaves out zero.
+    /// Widens the interval by `error`, the standard error that the estimates give the mean. With one pair, `assumed`
+    /// stands in for the seeds' margin.
+    pub fn with_noise(self, error: f64, assumed: f64) -> Self {
+        let noise = self.margin.unwrap_or(assumed).hypot(NORMAL_95 * error);
+        Self {
+            margin: self.margin.map(|_| noise),
+            noise,
+            ..self
+        }
+    }
+
+    /// Whether the mean is beyond noise.
     pub fn is_clear(&self) -> bool {
-        self.margin.is_some_and(|margin| self.mean.abs() > margin)
+        self.mean.abs() > self.noise
     }
 }
 

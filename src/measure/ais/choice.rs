@@ -70,7 +70,7 @@ pub(super) fn broad_starts(sources: &mut [Source], effort: Effort) {
     ranked.sort_by(|&a, &b| merit(&sources[b]).total_cmp(&merit(&sources[a])));
     // The data's start is what others would use, so the full estimate always says what it gives.
     let is_asked_for =
-        |&index: &usize| effort == Effort::Full && sources[index].base.name == DATA_START;
+        |&index: &usize| effort != Effort::Quick && sources[index].base.name == DATA_START;
     let (best, others) = ranked.split_at(2);
     let chosen: Vec<usize> = best
         .iter()

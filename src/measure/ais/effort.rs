@@ -11,6 +11,8 @@ pub enum Effort {
     Quick,
     /// The standard schedule, unless a shorter one settles the estimate.
     Full,
+    /// Ten times the standard schedule, to check a full estimate or to settle one that is in doubt.
+    Long,
 }
 
 pub(super) struct Workload {
@@ -28,6 +30,7 @@ pub(super) struct Workload {
 }
 
 /// The long annealings, which make the estimate.
+#[derive(Clone, Copy)]
 pub(super) struct Round {
     /// Its chains are shared among the modes by their mass.
     pub modes: Annealing,
@@ -37,7 +40,7 @@ pub(super) struct Round {
     pub starts_afresh: bool,
 }
 
-const QUICK: Round = Round {
+pub(super) const QUICK: Round = Round {
     modes: Annealing {
         chains: 20,
         stretches: &[(1.0, 300)],
@@ -48,7 +51,7 @@ const QUICK: Round = Round {
     },
     starts_afresh: false,
 };
-const SHORT: Round = Round {
+pub(super) const SHORT: Round = Round {
     modes: Annealing {
         chains: 96,
         stretches: &[(1.0, 500)],
@@ -59,7 +62,7 @@ const SHORT: Round = Round {
     },
     starts_afresh: false,
 };
-const STANDARD: Round = Round {
+pub(super) const STANDARD: Round = Round {
     modes: Annealing {
         chains: 96,
         stretches: &[(1.0, 3000)],
@@ -70,6 +73,37 @@ const STANDARD: Round = Round {
     },
     starts_afresh: false,
 };
+
+const LONG: Round = Round {
+    modes: Annealing {
+        chains: 192,
+        stretches: &[(1.0, 10_000)],
+    },
+    broad: Annealing {
+        chains: 200,
+        stretches: &[(0.5, 5000), (0.9, 25_000), (1.0, 45_000)],
+    },
+    starts_afresh: false,
+};
+
+impl Round {
+    /// The Gibbs steps of all its chains together.
+    pub fn steps(&self) -> usize {
+        self.modes.steps() + self.broad.steps()
+    }
+
+    /// With this many times the chains.
+    pub fn times(mut self, factor: usize) -> Self {
+        self.modes.chains *= factor;
+        self.broad.chains *= factor;
+        self
+    }
+}
+
+/// Whether quick estimates of a model of this size have been held against exact values, in `tests/calibration`.
+pub fn quick_is_calibrated(visible: usize, hidden: usize) -> bool {
+    visible.min(hidden) <= 25
+}
 
 impl Effort {
     pub(super) fn workload(self) -> Workload {
@@ -117,6 +151,15 @@ impl Effort {
                 ],
                 spare_rounds: &[],
             },
+            Self::Long => Workload {
+                search: Search {
+                    chains: 512,
+                    steps: 400,
+                },
+                modes: 96,
+                rounds: &[LONG],
+                ..Self::Full.workload()
+            },
         }
     }
 
@@ -125,11 +168,7 @@ impl Effort {
         let work = self.workload();
         let pilots = (4 + work.early_refits) * work.broad_pilot.steps()
             + work.modes * work.mode_pilot.steps();
-        let rounds: usize = work
-            .rounds
-            .iter()
-            .map(|round| round.modes.steps() + round.broad.steps())
-            .sum();
+        let rounds: usize = work.rounds.iter().map(Round::steps).sum();
         work.search.steps() + pilots + rounds
     }
 }

@@ -22,14 +22,20 @@ impl Mass {
         samples: impl IntoIterator<Item = &'a Sample>,
         counts: impl Fn(&Sample) -> bool,
     ) -> Self {
-        let log_weight = |sample: &Sample| {
-            if counts(sample) {
+        let mark = |sample| (sample, counts(sample));
+        Self::of_marked(&samples.into_iter().map(mark).collect::<Vec<_>>())
+    }
+
+    /// The same, where each sample comes with whether it counts.
+    pub fn of_marked(samples: &[(&Sample, bool)]) -> Self {
+        let log_weight = |&(sample, counts): &(&Sample, bool)| {
+            if counts {
                 sample.log_weight
             } else {
                 f64::NEG_INFINITY
             }
         };
-        let log_weights: Vec<f64> = samples.into_iter().map(log_weight).collect();
+        let log_weights: Vec<f64> = samples.iter().map(log_weight).collect();
         let total = log_sum_exp(log_weights.iter().copied());
         if total == f64::NEG_INFINITY {
             return Self {

@@ -9,6 +9,7 @@ mod choice;
 mod effort;
 mod mass;
 mod mean_field;
+mod resample;
 mod search;
 mod verdict;
 
@@ -18,14 +19,16 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use self::anneal::{Annealing, Base, Sample, Target};
-pub use self::effort::Effort;
+pub use self::effort::{Effort, quick_is_calibrated};
 use self::effort::{Round, Workload};
 use self::mass::{Mass, Region};
 use self::mean_field::MeanField;
+pub(super) use self::resample::resample;
 use self::search::Search;
+pub use self::verdict::LARGEST_ERROR;
 use super::modes::{self, Mode};
-use super::{Estimate, Estimator, Job};
-use crate::kernel::{BitRows, Precision, RandomStream, log_sum_exp};
+use super::{Doubt, Estimate, Estimator, Job};
+use crate::kernel::{BitRows, Precision, RandomStream, Tables, log_sum_exp};
 use crate::rbm::{Gibbs, Rbm};
 
 /// In a larger model, more short chains can come to agree on a wrong value, which would only hide the doubt.
@@ -89,55 +92,17 @@ fn owner(sources: &[Source], sample: &Sample) -> Option<usize> {
 }
 
 pub(super) fn estimate(job: &Job<'_>, effort: Effort) -> Option<Estimate> {
-    let tables = job.rbm.tables(Precision::Sampling);
-    let exact_tables = job.rbm.tables(Precision::Full);
-    let annealer = Annealer {
-        job,
-        target: Target {
-            model: job.rbm.gibbs(&tables),
-            exact: job.rbm.gibbs(&exact_tables),
-            parallel: job.parallel,
-        },
-        work: effort.workload(),
-        planned_steps: effort.steps(),
-        steps_done: AtomicUsize::new(0),
-        streams_used: AtomicU64::new(0),
-    };
-    let go_on = &|steps| annealer.advance(steps);
-    let (model, work) = (annealer.target.model, &annealer.work);
-
-    let mut reached = work
-        .search
-        .wander(model, job.rows, annealer.fresh_stream(), go_on)?;
-    let mut sources = annealer.pilot_broad_starts(&reached)?;
-    search::append(&mut reached, &pilots_ends(job.rbm, &sources));
-    let mut fields = annealer.find_modes(work.search, &reached)?;
-    let broad_starts = sources.len();
-    annealer.pilot_modes(&fields, work.modes, &mut sources)?;
-    // A pilot that leaves its mode may fall into one that the search missed.
-    let smaller_search = Search {
-        chains: work.search.chains / 2,
-        ..work.search
-    };
-    let further = annealer.find_modes(
-        smaller_search,
-        &pilots_ends(job.rbm, &sources[broad_starts..]),
-    )?;
-    annealer.pilot_modes(&further, work.modes / 3, &mut sources)?;
-    fields.extend(further);
-
-    choice::modes(&mut sources);
-    // Chains from a mode's mean field may have found a wider basin than its region.
-    sources.push(annealer.pilot_refit(&sources)?);
-    choice::broad_starts(&mut sources, effort);
-    for round in work.rounds {
+    let tables = [Precision::Sampling, Precision::Full].map(|of| job.rbm.tables(of));
+    let annealer = Annealer::new(job, &tables, effort);
+    let (mut sources, fields) = annealer.choose_starts(effort)?;
+    for round in annealer.work.rounds {
         annealer.anneal_chosen(&mut sources, round)?;
         if verdict::is_settled(&sources) {
             break;
         }
     }
     let is_small = job.rbm.hidden() <= MOST_UNITS_FOR_SPARE_ROUNDS;
-    for round in work.spare_rounds.iter().filter(|_| is_small) {
+    for round in annealer.work.spare_rounds.iter().filter(|_| is_small) {
         if verdict::conclude(&sources, f64::MIN).1.is_none() {
             break;
         }
@@ -145,13 +110,17 @@ pub(super) fn estimate(job: &Job<'_>, effort: Effort) -> Option<Estimate> {
     }
 
     let (modes, bound) = modes_and_bound(annealer.target.exact, &fields, &sources);
-    let (log_z, doubt) = verdict::conclude(&sources, bound);
+    let (mass, doubt) = verdict::conclude(&sources, bound);
+    let is_unproven =
+        effort == Effort::Quick && !quick_is_calibrated(job.rbm.visible(), job.rbm.hidden());
+    let doubt = doubt.or(is_unproven.then_some(Doubt::Quick));
     let mut starts: Vec<StartEstimate> = sources.iter().map(Source::by_itself).collect();
     starts.sort_by(|a, b| b.log_z.total_cmp(&a.log_z));
     Some(Estimate {
+        error: Some(mass.error),
         starts,
         modes,
-        ..Estimate::new(Estimator::Ais(effort), log_z, doubt)
+        ..Estimate::new(Estimator::Ais(effort), mass.log, doubt)
     })
 }
 
@@ -165,7 +134,54 @@ struct Annealer<'a> {
     streams_used: AtomicU64,
 }
 
-impl Annealer<'_> {
+impl<'a> Annealer<'a> {
+    /// `tables` are those for sampling, and those of full precision.
+    fn new(job: &'a Job<'a>, [tables, exact_tables]: &'a [Tables; 2], effort: Effort) -> Self {
+        Self {
+            job,
+            target: Target {
+                model: job.rbm.gibbs(tables),
+                exact: job.rbm.gibbs(exact_tables),
+                parallel: job.parallel,
+            },
+            work: effort.workload(),
+            planned_steps: effort.steps(),
+            steps_done: AtomicUsize::new(0),
+            streams_used: AtomicU64::new(0),
+        }
+    }
+
+    /// Searches for modes, pilots every start, and gives the best starts their shares of the long annealings.
+    fn choose_starts(&self, effort: Effort) -> Option<(Vec<Source>, Vec<MeanField>)> {
+        let (job, work) = (self.job, &self.work);
+        let go_on = &|steps| self.advance(steps);
+        let mut reached =
+            work.search
+                .wander(self.target.model, job.rows, self.fresh_stream(), go_on)?;
+        let mut sources = self.pilot_broad_starts(&reached)?;
+        search::append(&mut reached, &pilots_ends(job.rbm, &sources));
+        let mut fields = self.find_modes(work.search, &reached)?;
+        let broad_starts = sources.len();
+        self.pilot_modes(&fields, work.modes, &mut sources)?;
+        // A pilot that leaves its mode may fall into one that the search missed.
+        let smaller_search = Search {
+            chains: work.search.chains / 2,
+            ..work.search
+        };
+        let further = self.find_modes(
+            smaller_search,
+            &pilots_ends(job.rbm, &sources[broad_starts..]),
+        )?;
+        self.pilot_modes(&further, work.modes / 3, &mut sources)?;
+        fields.extend(further);
+
+        choice::modes(&mut sources);
+        // Chains from a mode's mean field may have found a wider basin than its region.
+        sources.push(self.pilot_refit(&sources)?);
+        choice::broad_starts(&mut sources, effort);
+        Some((sources, fields))
+    }
+
     fn advance(&self, steps: usize) -> bool {
         let done = self.steps_done.fetch_add(steps, Ordering::Relaxed);
         (self.job.go_on)((done as f64 / self.planned_steps as f64).min(0.99))

@@ -1,11 +1,12 @@
 //! One ln Z from all the annealings, and whether to trust it.
 
+use super::anneal::Sample;
 use super::mass::Mass;
 use super::{Source, owner};
 use crate::measure::Doubt;
 
 /// The largest standard error, in nats, of a reliable estimate.
-const LARGEST_ERROR: f64 = 0.35;
+pub const LARGEST_ERROR: f64 = 0.35;
 /// The most, in nats, by which a lower bound may exceed a reliable estimate.
 const BOUND_TOLERANCE: f64 = 0.5;
 /// The most, in nats, by which another annealing may exceed a reliable estimate, beyond its own noise.
@@ -15,13 +16,13 @@ const SETTLED_ERROR: f64 = 0.1;
 
 /// Whether more chains would be wasted.
 pub(super) fn is_settled(sources: &[Source]) -> bool {
-    let total = total(sources);
+    let total = Tally::of(sources).mass;
     total.error <= SETTLED_ERROR && contradiction(sources, total).is_none()
 }
 
-/// ln Z, which is never below the proven `bound`, and any reason to doubt it.
-pub(super) fn conclude(sources: &[Source], bound: f64) -> (f64, Option<Doubt>) {
-    let total = total(sources);
+/// Z, which is never below the proven `bound` on its logarithm, and any reason to doubt it.
+pub(super) fn conclude(sources: &[Source], bound: f64) -> (Mass, Option<Doubt>) {
+    let total = Tally::of(sources).mass;
     let doubt = if bound - total.log > BOUND_TOLERANCE {
         Some(Doubt::Disproved(bound - total.log))
     } else if let Some(excess) = contradiction(sources, total) {
@@ -31,48 +32,61 @@ pub(super) fn conclude(sources: &[Source], bound: f64) -> (f64, Option<Doubt>) {
     } else {
         None
     };
-    (total.log.max(bound), doubt)
+    let log = total.log.max(bound);
+    (Mass { log, ..total }, doubt)
 }
 
-/// The modes' masses, plus that of all other states by the broad starts together. Any one start is an unbiased
-/// estimate too, and can only miss mass, so one that finds more than noise explains is taken instead.
-fn total(sources: &[Source]) -> Mass {
-    let chosen = || {
-        sources
-            .iter()
-            .enumerate()
-            .filter(|(_, source)| source.share.is_some())
-    };
-    let broad = || {
-        chosen()
-            .map(|(_, source)| source)
-            .filter(|source| source.is_broad())
-    };
-    let of_modes: Vec<Mass> = chosen()
-        .filter(|(_, source)| !source.is_broad())
-        .map(|(index, source)| {
-            Mass::within(&source.samples, |sample| {
-                owner(sources, sample) == Some(index)
-            })
-        })
-        .collect();
-    let with_modes = |rest: Mass| Mass::sum(&[&of_modes[..], &[rest]].concat());
-    let is_left = |sample: &_| owner(sources, sample).is_none();
+/// The chains of one or more starts. Those that ended in the states which this part measures are marked.
+pub(super) type Part<'a> = Vec<(&'a Sample, bool)>;
 
-    let pooled = with_modes(Mass::within(
-        broad().flat_map(|source| &source.samples),
-        is_left,
-    ));
-    // Chains that leave their mode may reach states that no broad start does.
-    let rest_by_one_start =
-        chosen().map(|(_, source)| with_modes(Mass::within(&source.samples, is_left)));
-    let by_one_start = chosen().map(|(_, source)| Mass::of(&source.samples));
-    let others = rest_by_one_start
-        .chain(by_one_start)
-        .filter(|other| other.lower_limit() > pooled.log);
-    others
-        .max_by(|a, b| a.lower_limit().total_cmp(&b.lower_limit()))
-        .unwrap_or(pooled)
+/// The chains that the estimate rests on. Its Z is the sum of the parts' mean weights.
+pub(super) struct Tally<'a> {
+    pub parts: Vec<Part<'a>>,
+    pub mass: Mass,
+}
+
+impl<'a> Tally<'a> {
+    fn new(parts: Vec<Part<'a>>) -> Self {
+        let masses: Vec<Mass> = parts.iter().map(|part| Mass::of_marked(part)).collect();
+        Self {
+            mass: Mass::sum(&masses),
+            parts,
+        }
+    }
+
+    /// The modes' masses, plus that of all other states by the broad starts together. Any one start is an unbiased
+    /// estimate too, and can only miss mass, so one that finds more than noise explains is taken instead.
+    pub fn of(sources: &'a [Source]) -> Self {
+        let chosen = || {
+            sources
+                .iter()
+                .enumerate()
+                .filter(|(_, source)| source.share.is_some())
+        };
+        let ending_in = |source: &'a Source, mode: Option<usize>| -> Part<'a> {
+            let mark = |sample| (sample, owner(sources, sample) == mode);
+            source.samples.iter().map(mark).collect()
+        };
+        let of_modes: Vec<Part<'a>> = chosen()
+            .filter(|(_, source)| !source.is_broad())
+            .map(|(index, source)| ending_in(source, Some(index)))
+            .collect();
+        let with_modes = |rest: Part<'a>| Self::new([&of_modes[..], &[rest]].concat());
+
+        let broad = chosen().filter(|(_, source)| source.is_broad());
+        let pooled = with_modes(broad.flat_map(|(_, of)| ending_in(of, None)).collect());
+        // Chains that leave their mode may reach states that no broad start does.
+        let rest_by_one_start = chosen().map(|(_, source)| with_modes(ending_in(source, None)));
+        let by_one_start = chosen().map(|(_, source)| {
+            let all = source.samples.iter().map(|sample| (sample, true));
+            Self::new(vec![all.collect()])
+        });
+        let best_other = rest_by_one_start
+            .chain(by_one_start)
+            .filter(|other| other.mass.lower_limit() > pooled.mass.log)
+            .max_by(|a, b| a.mass.lower_limit().total_cmp(&b.mass.lower_limit()));
+        best_other.unwrap_or(pooled)
+    }
 }
 
 /// How far the estimate of a single start lies above `total`, if by more than chance explains. Too large an

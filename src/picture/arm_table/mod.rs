@@ -8,8 +8,12 @@ pub use verdict::verdict;
 
 use crate::experiment::show_number;
 use crate::history::Record;
-use crate::history::summary::{CurvePoint, Difference, is_rate};
+use crate::history::ranking::{Comparison, Relation};
+use crate::history::summary::{CurvePoint, is_rate};
 use crate::measure::{Doubt, Metric};
+
+const LEVEL: &str = "noise";
+const UNDECIDED: &str = "undecided";
 
 pub struct Row {
     pub arm: usize,
@@ -20,18 +24,13 @@ pub struct Cell {
     pub metric: Metric,
     pub point: CurvePoint,
     /// From the baseline, if there is one and this is another arm.
-    pub difference: Option<Difference>,
+    pub comparison: Option<Comparison>,
 }
 
 /// The metrics that a table starts with: the NLL in training, these `accuracies` and the NLL on the rows that judge,
 /// and the links. Without an NLL, the pseudo-likelihood stands in.
 pub fn main_metrics(record: &Record, accuracies: &[Metric]) -> Vec<Metric> {
-    let part = record.inputs.data.judged_on();
-    let likelihood = if record.has_measured(Metric::Nll) {
-        Metric::Nll
-    } else {
-        Metric::PseudoLikelihood
-    };
+    let (part, likelihood) = (record.judged_on(), record.likelihood());
     let mut metrics = vec![likelihood, likelihood.on(part)];
     metrics.dedup();
     metrics.extend(accuracies.iter().map(|accuracy| accuracy.on(part)));
@@ -56,12 +55,11 @@ pub fn rows(record: &Record, metrics: &[Metric], rows: u64, baseline: Option<usi
     let cell = |arm: usize, metric: Metric| {
         let point = record.point_at(arm, metric, rows)?;
         let baseline = baseline.filter(|&baseline| baseline != arm);
-        let difference =
-            baseline.and_then(|baseline| record.paired_difference(arm, baseline, metric, rows));
+        let comparison = baseline.and_then(|baseline| record.compare(arm, baseline, metric, rows));
         Some(Cell {
             metric,
             point,
-            difference,
+            comparison,
         })
     };
     let row = |arm: usize| Row {
@@ -141,7 +139,7 @@ impl Row {
                 lines.push(format!("{name}: {} is {exception}.", cell.metric.name()));
             }
         }
-        if self.cells.iter().any(Cell::means_nothing) {
+        if self.cells.iter().any(|cell| cell.point.means_nothing()) {
             lines.push(format!("{name}: {}.", Doubt::Discriminative));
         }
         lines
@@ -149,14 +147,49 @@ impl Row {
 }
 
 impl Cell {
-    pub fn means_nothing(&self) -> bool {
-        matches!(self.point.doubts, Some((_, Doubt::Discriminative)))
+    /// The word that follows a difference which decides nothing.
+    pub fn qualifier(&self) -> Option<&'static str> {
+        match self.comparison?.relation {
+            _ if self.metric.better_sign().is_none() => None,
+            Relation::Level => Some(LEVEL),
+            Relation::Undecided => Some(UNDECIDED),
+            Relation::Better | Relation::Worse => None,
+        }
     }
+}
+
+/// What a "?" after a mean says, if any of these rows has one.
+pub fn doubt_note<'a>(rows: impl IntoIterator<Item = &'a Row>) -> Option<&'static str> {
+    let cells = rows.into_iter().flat_map(|row| &row.cells);
+    let are_quick = cells.filter_map(|cell| Some(cell.point.doubts?.1 == Doubt::Quick));
+    Some(match are_quick.min()? {
+        true => {
+            "? marks a quick estimate, which is not reliable. A run ends with a full one, unless `measure.refine` is off."
+        }
+        false => "? marks a mean that includes an estimate which is not reliable.",
+    })
+}
+
+/// The simple models' scores on these metrics, as a name and a value or none for each metric.
+pub fn simple_models(record: &Record, metrics: &[Metric]) -> Vec<(String, Vec<Option<f64>>)> {
+    let mut lines: Vec<(String, Vec<Option<f64>>)> = Vec::new();
+    for (column, &metric) in metrics.iter().enumerate() {
+        let Some(simple) = record.simple_model(metric) else {
+            continue;
+        };
+        let known = lines.iter().position(|(name, _)| *name == simple.title());
+        let line = known.unwrap_or_else(|| {
+            lines.push((simple.title(), vec![None; metrics.len()]));
+            lines.len() - 1
+        });
+        lines[line].1[column] = Some(simple.value);
+    }
+    lines
 }
 
 /// A header, then a line for each arm and metric. Accuracies are fractions, as in `metrics.csv`.
 pub fn as_csv(record: &Record, rows: &[&Row], baseline: usize) -> Vec<Vec<String>> {
-    let header = "arm metric epoch seeds mean lower upper reliable baseline difference margin pairs difference_epoch";
+    let header = "arm metric epoch seeds mean lower upper reliable baseline difference margin pairs difference_epoch simple_model";
     let mut table = vec![header.split(' ').map(str::to_owned).collect()];
     let name = |arm: usize| record.experiment.arms[arm].name.clone();
     let optional =
@@ -165,9 +198,10 @@ pub fn as_csv(record: &Record, rows: &[&Row], baseline: usize) -> Vec<Vec<String
         for Cell {
             metric,
             point,
-            difference,
+            comparison,
         } in &row.cells
         {
+            let difference = comparison.map(|of| of.difference);
             table.push(vec![
                 name(row.arm),
                 format!(
@@ -188,6 +222,7 @@ pub fn as_csv(record: &Record, rows: &[&Row], baseline: usize) -> Vec<Vec<String
                 optional(
                     difference.map(|of| record.inputs.epoch_at(of.taken_at.unwrap_or(point.rows))),
                 ),
+                optional(record.simple_model(*metric).map(|simple| simple.value)),
             ]);
         }
     }

@@ -2,14 +2,13 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Cell, Row, verdict};
+use super::{Cell, LEVEL, Row, UNDECIDED, doubt_note, simple_models, verdict};
 use crate::experiment::show_number;
 use crate::history::Record;
 use crate::measure::Metric;
 use crate::picture::charts::{metric_label, plotted};
 
 const NOT_RELIABLE: &str = "?";
-const WITHIN_NOISE: &str = "noise";
 const EARLIER: &str = "earlier";
 
 /// Its words, which each format only lays out.
@@ -21,12 +20,19 @@ pub struct Printed {
 }
 
 impl Printed {
-    pub fn new(record: &Record, rows: &[&Row], metrics: &[Metric], baseline: usize) -> Self {
+    /// The table's `rows` are those at or before `until` rows of training.
+    pub fn new(
+        record: &Record,
+        rows: &[&Row],
+        metrics: &[Metric],
+        baseline: usize,
+        until: u64,
+    ) -> Self {
         let name = |arm: usize| record.experiment.arms[arm].name.clone();
         let cells = || rows.iter().flat_map(|row| &row.cells);
         let is_compared = |metric: Metric| {
             metric.better_sign().is_some()
-                && cells().any(|cell| cell.metric == metric && cell.difference.is_some())
+                && cells().any(|cell| cell.metric == metric && cell.comparison.is_some())
         };
         let mut header = ["Arm", "Epoch", "Seeds", "Links"]
             .map(str::to_owned)
@@ -54,6 +60,14 @@ impl Printed {
             }
             lines.push(line);
         }
+        for (name, values) in simple_models(record, metrics) {
+            let mut line = vec![name, String::new(), String::new(), String::new()];
+            for (&metric, value) in metrics.iter().zip(values) {
+                line.push(value.map(|value| number(metric, value)).unwrap_or_default());
+                line.extend(is_compared(metric).then(String::new));
+            }
+            lines.push(line);
+        }
 
         let mut notes = Vec::new();
         if metrics.iter().any(|&metric| is_compared(metric)) {
@@ -62,27 +76,34 @@ impl Printed {
                 name(baseline)
             ));
         }
-        let differences = || cells().filter_map(|cell| cell.difference);
-        if differences().any(|of| of.margin.is_some() && !of.is_clear()) {
-            notes.push(format!(
-                "“{WITHIN_NOISE}” marks an interval that includes zero."
-            ));
+        for (word, meaning) in [
+            (
+                LEVEL,
+                "a difference that the seeds and the error of the estimates can explain",
+            ),
+            (
+                UNDECIDED,
+                "a difference whose better value is not a reliable estimate",
+            ),
+        ] {
+            if cells().any(|cell| cell.qualifier() == Some(word)) {
+                notes.push(format!("“{word}” marks {meaning}."));
+            }
         }
-        if differences().any(|of| of.taken_at.is_some()) {
+        if cells().any(|cell| {
+            cell.comparison
+                .is_some_and(|of| of.difference.taken_at.is_some())
+        }) {
             notes.push(format!(
                 "“{EARLIER}” marks a difference from the last epoch that both arms have reached."
             ));
         }
-        if cells().any(|cell| cell.point.doubts.is_some()) {
-            notes.push(format!(
-                "{NOT_RELIABLE} marks a mean that includes an estimate which is not reliable."
-            ));
-        }
+        notes.extend(doubt_note(rows.iter().copied()).map(str::to_owned));
         notes.extend(
             rows.iter()
                 .flat_map(|row| row.footnotes(record, &name(row.arm))),
         );
-        let judged = record.inputs.data.judged_on();
+        let judged = record.judged_on();
         // A verdict on the training rows would only distract from one on the rows that judge.
         let counts = |metric: &&Metric| {
             metric.on(judged) == **metric || !metrics.contains(&metric.on(judged))
@@ -91,8 +112,13 @@ impl Printed {
             metrics
                 .iter()
                 .filter(counts)
-                .filter_map(|&metric| verdict(record, rows, metric, baseline)),
+                .filter_map(|&metric| verdict(record, metric, until, baseline)),
         );
+        for &metric in metrics.iter().filter(counts) {
+            let mut warnings = record.warnings(metric, until);
+            warnings.retain(|warning| !notes.contains(warning));
+            notes.extend(warnings);
+        }
         notes.extend(Some(record.experiment.caveat.clone()).filter(|caveat| !caveat.is_empty()));
         Self { lines, notes }
     }
@@ -158,16 +184,16 @@ fn mean(cell: &Cell) -> String {
 }
 
 fn difference(cell: &Cell) -> String {
-    let Some(difference) = cell.difference else {
+    let Some(difference) = cell.comparison.map(|of| of.difference) else {
         return String::new();
     };
     let sign = if difference.mean < 0.0 { "" } else { "+" };
     let mut text = format!("{sign}{}", number(cell.metric, difference.mean));
     if let Some(margin) = difference.margin {
         text += &format!(" ± {}", number(cell.metric, margin));
-        if !difference.is_clear() {
-            text += &format!(", {WITHIN_NOISE}");
-        }
+    }
+    if let Some(word) = cell.qualifier() {
+        text += &format!(", {word}");
     }
     if difference.taken_at.is_some() {
         text += &format!(", {EARLIER}");

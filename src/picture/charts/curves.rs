@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::means::{is_estimated, mean_point, metric_axis, metric_label, notes, plotted};
+use super::means::{add_simple_model, mean_point, metric_axis, metric_label, notes, plotted};
 use crate::data::Part;
 use crate::history::Record;
 use crate::history::summary::is_rate;
@@ -127,6 +127,7 @@ pub fn curves_of(
     figure.y.include.extend(floor);
 
     figure.notes = notes(record, arms, metric, &figure);
+    add_simple_model(record, metrics.dashed.unwrap_or(metric), &mut figure);
     if metric == Metric::DegreeMean {
         figure
             .notes
@@ -135,7 +136,7 @@ pub fn curves_of(
         figure.notes.push(Note::new("", "Bands are quartiles."));
     }
     if metric.is_nll() {
-        let is_exact = !arms.iter().any(|&arm| is_estimated(record, arm, metric));
+        let is_exact = !arms.iter().any(|&arm| record.is_estimated(arm, metric));
         figure.notes.push(Note::new(
             if is_exact {
                 "exact · lower is better"
@@ -184,7 +185,7 @@ fn solid_series(record: &Record, arm: usize, metric: Metric) -> Series {
         }
     }
     // Estimates are few, and a line between them is a guess. A single point makes no line at all.
-    if points.len() == 1 || is_estimated(record, arm, metric) {
+    if points.len() == 1 || record.is_estimated(arm, metric) {
         for point in &mut points {
             point.marker.get_or_insert(Marker::Dot);
         }

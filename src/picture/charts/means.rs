@@ -3,8 +3,8 @@
 use crate::experiment::show_number;
 use crate::history::Record;
 use crate::history::summary::{CurvePoint, is_rate};
-use crate::measure::{Doubt, Estimator, Metric};
-use crate::picture::figure::{Axis, Figure, Note, Point, Series, Style};
+use crate::measure::{Doubt, Metric};
+use crate::picture::figure::{Axis, Figure, Guide, GuideKind, Note, Point, Series, Style};
 use crate::picture::marker::Marker;
 use crate::picture::palette::Colour;
 
@@ -43,8 +43,9 @@ pub(super) fn mean_point(x: f64, metric: Metric, point: &CurvePoint) -> Point {
     let quartiles = [point.spread.lower, point.spread.upper].map(|y| plotted(metric, y));
     let marker = match point {
         CurvePoint {
-            doubts: Some(_), ..
-        } => Some(Marker::Cross),
+            doubts: Some((_, doubt)),
+            ..
+        } if *doubt != Doubt::Quick => Some(Marker::Cross),
         CurvePoint { refined: true, .. } => Some(Marker::Diamond),
         _ => None,
     };
@@ -57,12 +58,32 @@ pub(super) fn mean_point(x: f64, metric: Metric, point: &CurvePoint) -> Point {
     }
 }
 
-pub(super) fn is_estimated(record: &Record, arm: usize, metric: Metric) -> bool {
-    metric.is_nll()
-        && record
-            .schedule(arm)
-            .estimator
-            .is_some_and(|estimator| estimator != Estimator::Exact)
+/// Draws the score of independent columns, or of the majority class. One that lies so far from the points that it
+/// would flatten them is given in a note.
+pub(super) fn add_simple_model(record: &Record, metric: Metric, figure: &mut Figure) {
+    const MOST_STRETCH: f64 = 4.0;
+    let heights = || figure.points().flat_map(Point::heights);
+    let all = heights().reduce(f64::min).zip(heights().reduce(f64::max));
+    let range = figure.y.range.or(all.map(Into::into));
+    let Some((simple, [low, high])) = record.simple_model(metric).zip(range) else {
+        return;
+    };
+    let at = plotted(metric, simple.value);
+    if high.max(at) - low.min(at) <= MOST_STRETCH * (high - low) {
+        figure.y.include.push(at);
+        figure.guides.push(Guide {
+            kind: GuideKind::Level,
+            at,
+            label: simple.title(),
+            colour: Colour::Weak,
+        });
+    } else {
+        let (title, value) = (simple.title(), show_number(at));
+        figure.notes.push(Note::new(
+            format!("{}: {value}", title.to_lowercase()),
+            format!("{title}: {value}, outside the plot."),
+        ));
+    }
 }
 
 /// How many seeds the figure's means have, which arms have stopped, and what the markers say.
@@ -76,13 +97,19 @@ pub(super) fn notes(record: &Record, arms: &[usize], metric: Metric, figure: &Fi
         ));
     }
     notes.extend(stopped_note(record, arms));
-    if arms.iter().any(|&arm| is_estimated(record, arm, metric)) {
+    let has_doubt = |wanted: Doubt| {
+        let mut doubts = figure.points().filter_map(|point| point.doubts);
+        doubts.any(|(_, doubt)| doubt == wanted)
+    };
+    if has_doubt(Doubt::Quick) {
+        notes.push(Note::new(
+            "quick estimates during training",
+            "Estimated by AIS. Quick estimates, made during training, can be too good.",
+        ));
+    } else if arms.iter().any(|&arm| record.is_estimated(arm, metric)) {
         notes.push(Note::new("estimated", "Estimated by AIS."));
     }
-    if figure
-        .points()
-        .any(|point| matches!(point.doubts, Some((_, Doubt::Discriminative))))
-    {
+    if has_doubt(Doubt::Discriminative) {
         notes.push(Note::new(
             "× meaningless: trained only to classify",
             "The NLL of a model that is trained only to classify means nothing.",
@@ -91,7 +118,7 @@ pub(super) fn notes(record: &Record, arms: &[usize], metric: Metric, figure: &Fi
     if figure.points().any(|point| {
         point
             .doubts
-            .is_some_and(|(_, doubt)| doubt != Doubt::Discriminative)
+            .is_some_and(|(_, doubt)| ![Doubt::Discriminative, Doubt::Quick].contains(&doubt))
     }) {
         notes.push(Note::new(
             "× not reliable",
@@ -198,6 +225,7 @@ pub(super) fn across_arms(
         ));
     }
     figure.notes = notes(record, arms, metric, &figure);
+    add_simple_model(record, metric, &mut figure);
     if let Some(note) = epochs_note(record, &placed) {
         figure.notes.insert(0, note);
     }

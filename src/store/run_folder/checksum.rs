@@ -22,14 +22,27 @@ const LEFT_OUT: &str = "\
     regularize.alpha=1.0 regularize.beta=0.0 measure.every=\"auto\" measure.nll_every=\"auto\" \
     measure.nll_points=\"auto\" measure.nll=\"auto\" data.validation_rows=0 model.bias_start=\"zero\" \
     mask.turnover=0.3 train.objective=\"generative\" train.generative_share=0.01 train.chains=\"auto\" \
-    train.replicas=10 train.centering=false measure.refine=false data.temperature=2.5 data.shuffle_pixels=false";
+    train.replicas=10 train.centering=false data.temperature=2.5 data.shuffle_pixels=false";
 
 /// The data has a checksum of its own, and may move.
 const DATA_PATHS: [Key; 4] = [Key::Source, Key::Test, Key::LabelFile, Key::TestLabelFile];
 
+/// These say how finished models are judged. A folder may go on with other values of them.
+const OF_JUDGING: [Key; 2] = [Key::Refine, Key::Accuracy];
+
 /// Covers all that results depend on, but the data. Masks and models must be named as a run folder's copies are,
 /// by their content.
 pub fn of_experiment(experiment: &Experiment) -> String {
+    with_extra(experiment, None)
+}
+
+/// Whether a stored checksum is this experiment's.
+pub fn matches(experiment: &Experiment, stored: &str) -> bool {
+    of_experiment(experiment) == stored || super::format_1::was_refined(experiment, stored)
+}
+
+/// The checksum with one more shared `KEY=VALUE`.
+pub(super) fn with_extra(experiment: &Experiment, extra: Option<&str>) -> String {
     let mut experiment = experiment.clone();
     experiment.map_paths(|_, path| {
         format!(
@@ -43,9 +56,10 @@ pub fn of_experiment(experiment: &Experiment) -> String {
     let settings = experiment.shared_settings();
     let shared = SETTINGS
         .iter()
-        .filter(|setting| !DATA_PATHS.contains(&setting.key))
+        .filter(|setting| !DATA_PATHS.contains(&setting.key) && !OF_JUDGING.contains(&setting.key))
         .filter_map(|setting| Some(assignment((setting, &settings.get(setting)?))))
-        .filter(|assignment| !LEFT_OUT.split(' ').any(|left_out| left_out == assignment));
+        .filter(|assignment| !LEFT_OUT.split(' ').any(|left_out| left_out == assignment))
+        .chain(extra.map(str::to_owned));
 
     let mut hash = Sha256::new();
     hash.update(format!("{:?} {}\n", experiment.seeds, sorted(shared)));

@@ -114,7 +114,7 @@ impl Contents {
         );
         let of_file = self.read(&path, |file| {
             let experiment = read_experiment(file)?;
-            (checksum::of_experiment(&experiment) == expected)
+            checksum::matches(&experiment, &expected)
                 .then_some(experiment)
                 .ok_or(OTHER_SETTINGS)
                 .at(&path)

@@ -13,7 +13,7 @@ use crate::measure::Doubt;
 use crate::platform::fs;
 use crate::store::{At, Shard, StoreError};
 
-const FORMAT: u64 = 1;
+pub const FORMAT: u64 = 2;
 
 /// The first release wrote none of the fields that have defaults.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -145,11 +145,11 @@ impl Manifest {
             .map_err(damaged)?
             .format
         {
-            FORMAT => serde_json::from_slice(&bytes).map_err(damaged),
+            1..=FORMAT => serde_json::from_slice(&bytes).map_err(damaged),
             other => Err(Fault::Newer(StoreError::new(
                 path,
                 format!(
-                    "it has format {other}, which needs a newer rbmscope; this one reads format {FORMAT}"
+                    "it has format {other}, which needs a newer rbmscope; this one reads formats up to {FORMAT}"
                 ),
             ))),
         }

@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
+use super::checksum;
 use super::contents::Contents;
 use super::layout::{EXPERIMENT, HISTORY, INPUTS, MANIFEST, MODEL, TABLES};
 use super::manifest::{Manifest, RunEntry};
@@ -65,6 +66,11 @@ pub fn merge(folders: &[PathBuf], out: &Path) -> Result<Merged, StoreError> {
     builds.sort();
     builds.dedup_by(|build, earlier| build.trains_like(earlier));
     let manifest = Manifest {
+        // The results of an older format are migrated when the folder is read.
+        format: parts
+            .iter()
+            .map(|part| part.manifest.format)
+            .fold(first.manifest.format, u64::min),
         // The oldest arithmetic, so that the folder never claims more than all its shards can replay.
         build: builds.first().unwrap_or(&first.manifest.build).clone(),
         experiment: Some(whole.text.clone()),
@@ -180,13 +186,19 @@ impl<'a> Part<'a> {
 fn check_belonging(parts: &[Part<'_>]) -> Result<(), StoreError> {
     let (first, mut seen) = (&parts[0], HashMap::new());
     let other = first.root.display();
+    let experiment = Contents::open(first.root).and_then(|mut contents| contents.experiment());
     for Part {
         root,
         manifest,
         shard,
     } in parts
     {
-        let cause = if manifest.experiment_checksum != first.manifest.experiment_checksum {
+        let stored = &manifest.experiment_checksum;
+        let is_same = *stored == first.manifest.experiment_checksum
+            || experiment
+                .as_ref()
+                .is_ok_and(|experiment| checksum::matches(experiment, stored));
+        let cause = if !is_same {
             format!("it belongs to another experiment than {other}")
         } else if manifest.data_checksum != first.manifest.data_checksum {
             format!("it belongs to another experiment than {other}: their data differs")

@@ -2,6 +2,7 @@
 
 pub(super) mod checksum;
 pub(super) mod contents;
+mod format_1;
 pub(super) mod layout;
 pub(super) mod manifest;
 pub(super) mod merge;

@@ -134,6 +134,11 @@ impl RunFolder {
             }
             record.runs[index] = Arc::new(run);
         }
+        if folder.manifest.format == 1 {
+            let stored = contents.experiment().ok();
+            let stored = stored.as_ref().unwrap_or(&record.experiment).clone();
+            super::format_1::mark_quick_estimates(&mut record, &stored, &folder.manifest);
+        }
         record.bookmark = folder.manifest.bookmark.clone();
         record.other_build =
             Some(folder.manifest.build.clone()).filter(|build| !build.trains_like(&Build::this()));

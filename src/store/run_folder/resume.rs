@@ -22,7 +22,7 @@ pub fn resume(
     let expected = contents.manifest.experiment_checksum.clone();
     let as_stored = |experiment: &Experiment, inputs: &Inputs| {
         let portable = Portable::new(experiment, inputs, INPUTS).experiment;
-        (checksum::of_experiment(&portable) == expected).then_some(portable)
+        checksum::matches(&portable, &expected).then_some(portable)
     };
     // What is wrong with its own files is noted, and the next save writes them again.
     let has_begun = !contents.manifest.runs.is_empty();

@@ -8,7 +8,7 @@ use std::sync::{Arc, Weak};
 use super::layout::{
     self, ESTIMATES, EXPERIMENT, HISTORY, INPUTS, LOCK, MANIFEST, MANIFEST_COPY, METRICS, MODEL,
 };
-use super::manifest::{Manifest, RunEntry};
+use super::manifest::{FORMAT, Manifest, RunEntry};
 use super::transaction::Transaction;
 use super::{checksum, metrics_file};
 use crate::history::{Place, Points, Record, RunKey, RunRecord, Status};
@@ -17,6 +17,8 @@ use crate::store::experiment_file::Portable;
 use crate::store::staging::TEMPORARY_PREFIX;
 use crate::store::{At, Shard, StoreError, disk, model_file, protection};
 use crate::train::Snapshot;
+
+const ADVICE_ON_A_USED_FOLDER: &str = "choose another, or continue it with --resume";
 
 /// The names of the checkpoints that are on disk, by run and by their address in memory. The weak pointer keeps
 /// the address from being used again.
@@ -47,6 +49,11 @@ impl RunFolder {
             .any(|file| fs::exists(folder.join(file)))
     }
 
+    /// Refuses a folder that holds results, as `create` would.
+    pub fn check_unused(root: &Path) -> Result<(), StoreError> {
+        check_unused(root, ADVICE_ON_A_USED_FOLDER)
+    }
+
     /// Claims a folder that holds no results.
     pub fn create(root: &Path, record: &Record) -> Result<Self, StoreError> {
         Self::create_for(root, record, None)
@@ -58,7 +65,7 @@ impl RunFolder {
         shard: Option<Shard>,
     ) -> Result<Self, StoreError> {
         check_whole(root, record)?;
-        let lock = claim(root, "choose another, or continue it with --resume")?;
+        let lock = claim(root, ADVICE_ON_A_USED_FOLDER)?;
         protection::protect_from_saves(root, &record.experiment)?;
         let portable = Portable::new(&record.experiment, &record.inputs, INPUTS);
         let mut folder = Self::of(root, Manifest::new(record, &portable.experiment, shard))?;
@@ -137,6 +144,7 @@ impl RunFolder {
             table(ESTIMATES, |run| &run.refined)?;
         }
         let manifest = Manifest {
+            format: FORMAT,
             saves: self.manifest.saves + 1,
             experiment_checksum: checksum::of_experiment(&portable.experiment),
             experiment: Some(text),
@@ -355,14 +363,19 @@ fn remove_in(folder: &Path, is_unwanted: impl Fn(&str) -> bool) {
     }
 }
 
-/// Makes and locks a folder that must hold no results.
-pub fn claim(root: &Path, advice: &str) -> Result<File, StoreError> {
+fn check_unused(root: &Path, advice: &str) -> Result<(), StoreError> {
     if RunFolder::holds_results(root) {
         return Err(StoreError::new(
             root,
             format!("this folder already holds an experiment or its results; {advice}"),
         ));
     }
+    Ok(())
+}
+
+/// Makes and locks a folder that must hold no results.
+pub fn claim(root: &Path, advice: &str) -> Result<File, StoreError> {
+    check_unused(root, advice)?;
     disk::create_folder(root)?;
     disk::sync_folder(disk::folder_of(root))?;
     lock(root)

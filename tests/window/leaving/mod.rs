@@ -175,7 +175,13 @@ impl Desk {
 }
 
 fn read(path: &Path) -> Record {
-    store::open(path, &|_| true).unwrap().record
+    match store::find(path, &|_| true).unwrap() {
+        store::Target::Results(opened) => opened.record,
+        store::Target::Experiment(experiment) => {
+            let inputs = store::load_inputs(&experiment, None, &|_| true).unwrap();
+            Record::new(*experiment, inputs).unwrap()
+        }
+    }
 }
 
 /// A session that begins afresh has new runs, even of the same experiment.

@@ -34,14 +34,9 @@ impl Headlines {
     pub fn update(&mut self, scene: &Scene) {
         let record = scene.record.clone();
         let data = &record.inputs.data;
-        let metric = if data.classes > 0 {
-            scene.judged(scene.accuracy())
-        } else if data.true_wiring().is_some() {
-            Metric::WiringRecovered
-        } else if data.validation.is_some() || !scene.in_lesson {
-            scene.judged(Metric::Nll)
-        } else {
-            Metric::Nll
+        let metric = match record.decisive_metric(scene.accuracy()) {
+            Metric::NllTest if scene.in_lesson => Metric::Nll,
+            metric => metric,
         };
         // A lesson may speak of either NLL, and has room for both.
         let with_test = scene.in_lesson && metric.is_nll() && data.test.is_some();
@@ -55,10 +50,12 @@ impl Headlines {
             &scene.wake,
             move |(_, wanted)| {
                 let mut standing = Standing::of(&record, wanted.metric, wanted.rows);
-                // Arms that race abreast show their values where they are ranked. One that is far behind holds no other back.
+                // Arms at similar epochs show their values at the epoch of the ranking. If one is far behind, each shows its latest.
                 let is_abreast = |arm: usize| {
                     let own = record.point_at(arm, wanted.metric, wanted.rows);
-                    own.is_none_or(|own| own.rows <= standing.rows + record.plans[arm].end() / 4)
+                    own.is_none_or(|own| {
+                        own.rows.saturating_sub(standing.rows) <= record.plans[arm].end() / 4
+                    })
                 };
                 if !(0..record.plans.len()).all(is_abreast) {
                     standing.order.clear();
@@ -91,6 +88,12 @@ impl Headlines {
         self.by_arm_id
             .value()
             .map_or("", |(_, standing)| &standing.words)
+    }
+
+    pub fn warnings(&self) -> &[String] {
+        self.by_arm_id
+            .value()
+            .map_or(&[], |(_, standing)| &standing.warnings)
     }
 
     /// From 1.

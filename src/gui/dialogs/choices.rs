@@ -1,0 +1,86 @@
+//! The trials that choose settings while they run, and afterwards what they chose.
+
+use egui::{Context, Grid, ProgressBar, RichText, ScrollArea, Ui};
+
+use super::parts::{modal, question};
+use crate::defaults::{Outcome, Trial};
+use crate::gui::scene::Scene;
+
+pub const WIDTH: f32 = 860.0;
+
+/// Returns whether the user has cancelled the trials.
+pub fn progress(context: &Context, trials: &[Trial], share: f32) -> bool {
+    let modal = modal(context, "trials").show(context, |ui| {
+        ui.set_width(WIDTH.min(context.content_rect().width() - 60.0));
+        ui.spacing_mut().item_spacing.y = 8.0;
+        question(
+            ui,
+            "Choosing settings for your data",
+            "Each trial trains a model, and measures its NLL on rows that it has not seen. Lower is better.",
+        );
+        let height = (context.content_rect().height() - 260.0).clamp(80.0, 330.0);
+        let list = ScrollArea::both().auto_shrink(false).stick_to_bottom(true);
+        list.min_scrolled_height(height).max_height(height).show(ui, |ui| table(ui, trials));
+        let buttons = ui.horizontal(|ui| {
+            ui.add(ProgressBar::new(share).desired_width(300.0).show_percentage());
+            ui.button("Cancel").clicked()
+        });
+        buttons.inner
+    });
+    modal.inner || context.input(|input| input.key_pressed(egui::Key::Escape))
+}
+
+/// Returns `Some` when it is closed.
+pub fn summary(ui: &mut Ui, scene: &Scene) -> Option<()> {
+    question(
+        ui,
+        "What was chosen",
+        "These settings were chosen from your data. You can change any of them in the panel on the left.",
+    );
+    let height = (ui.ctx().content_rect().height() - 220.0).max(80.0);
+    ScrollArea::vertical().max_height(height).show(ui, |ui| {
+        for (arm, values) in scene.record.experiment.choices() {
+            let shown = values
+                .iter()
+                .map(|(setting, value)| format!("{}: {}", setting.label, setting.show(value)));
+            ui.strong(arm.map_or("Every arm", |arm| &arm.name));
+            ui.label(Vec::from_iter(shown).join("  ·  "));
+        }
+        if !scene.trials.is_empty() {
+            ui.separator();
+            table(ui, &scene.trials);
+        }
+    });
+    ui.button("Close").clicked().then_some(())
+}
+
+fn table(ui: &mut Ui, trials: &[Trial]) {
+    let grid = Grid::new("trials").striped(true).spacing([16.0, 3.0]);
+    grid.show(ui, |ui| {
+        for heading in ["Arm", "Settings tried", "Training NLL", "Held-out NLL", ""] {
+            ui.strong(heading);
+        }
+        ui.end_row();
+        for (place, trial) in trials.iter().enumerate() {
+            let is_better =
+                |later: &Trial| later.arm == trial.arm && later.outcome == Outcome::BestSoFar;
+            let is_outdone = trials[place + 1..].iter().any(is_better);
+            ui.label(format!("{:.20}", trial.arm));
+            ui.label(&trial.settings);
+            for side in 0..2 {
+                ui.label(
+                    trial
+                        .nll
+                        .map(|nll| format!("{:.2}", nll[side]))
+                        .unwrap_or_default(),
+                );
+            }
+            ui.label(match trial.outcome {
+                Outcome::BestSoFar if is_outdone => RichText::new(""),
+                Outcome::BestSoFar => RichText::new("the best").strong(),
+                outcome => RichText::new(outcome.words()).weak(),
+            });
+            ui.end_row();
+        }
+    });
+}

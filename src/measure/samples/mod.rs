@@ -1,0 +1,163 @@
+//! Samples that follow the model. Plain Gibbs chains stay in the mode that they fall into first, however little
+//! probability it has. So a small model is sampled exactly, and a large one by annealing and resampling.
+
+mod exact;
+#[cfg(test)]
+mod tests;
+
+use serde::{Deserialize, Serialize};
+
+use super::estimate::fits_arithmetic;
+use super::{Effort, GoOn, Job, ais};
+use crate::kernel::{BitRows, Precision, RandomStream};
+use crate::rbm::{Rbm, Sampling};
+
+/// Resampling repeats states, and this many Gibbs steps let the copies move apart within their modes.
+const STEPS_APART: u64 = 500;
+
+/// Why samples may not follow their model.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, thiserror::Error)]
+pub enum SampleDoubt {
+    #[error(
+        "the model has a mode that the annealed chains hardly reached, so the samples may leave it out"
+    )]
+    MissedMode,
+    #[error(
+        "the samples descend from only about {0} annealed chain{s}, so some kinds of sample may be too common or too rare",
+        s = if *.0 == 1 { "" } else { "s" }
+    )]
+    FewChains(usize),
+    #[error("the model's weights or biases are too large for the arithmetic")]
+    TooLarge,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Method {
+    Exact,
+    Annealing,
+    PlainChains,
+}
+
+pub struct Samples {
+    pub rows: BitRows,
+    pub method: Method,
+    pub doubt: Option<SampleDoubt>,
+}
+
+impl SampleDoubt {
+    pub fn sentence(self) -> String {
+        format!("Not reliable: {self}.")
+    }
+}
+
+/// How long the samples may take.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Patience {
+    /// For a picture of a model that is still training.
+    Moment,
+    /// For a picture of a model at rest.
+    Seconds,
+    /// For a file.
+    Minutes,
+}
+
+impl Patience {
+    fn seconds_for_exact(self) -> f64 {
+        match self {
+            Self::Moment => 0.05,
+            Self::Seconds => 1.0,
+            Self::Minutes => 60.0,
+        }
+    }
+
+    /// How hard to search for modes, and the most Gibbs steps of single chains after that.
+    fn annealing(self, rbm: &Rbm, count: usize) -> (Effort, usize) {
+        // A step costs about as much as its links, and a little besides.
+        let steps_for =
+            |links: f64| (links / (rbm.hidden() * rbm.visible() + 30_000) as f64) as usize;
+        match self {
+            Self::Moment => (Effort::Quick, 0),
+            Self::Seconds => (Effort::Quick, steps_for(1.5e11)),
+            Self::Minutes => (
+                Effort::Full,
+                steps_for(2e12).max(count.saturating_mul(10_000)),
+            ),
+        }
+    }
+}
+
+/// Samples to be drawn.
+#[derive(Clone, Copy)]
+pub struct Request<'a> {
+    pub count: usize,
+    /// The label units are held at this class.
+    pub class: Option<usize>,
+    /// The energy of both layers together is divided by it.
+    pub temperature: f32,
+    pub patience: Patience,
+    pub stream: RandomStream,
+    /// Whether to spread over the current thread pool, which does not affect the result.
+    pub parallel: bool,
+    pub go_on: GoOn<'a>,
+}
+
+/// Returns `None` if it was stopped. `data` are rows like the model's training rows, which help to find its modes.
+pub fn draw(rbm: &Rbm, data: Option<&BitRows>, request: Request<'_>) -> Option<Samples> {
+    let rbm = rbm.at_temperature(request.temperature);
+    let Some(class) = request.class else {
+        return draw_freely(&rbm, data, request);
+    };
+    let samples = draw_freely(&rbm.given_class(class), None, request)?;
+    let pixels = rbm.layout.pixels();
+    let is_on = |row: usize, unit: usize| match unit.checked_sub(pixels) {
+        Some(label) => label == class,
+        None => samples.rows.get(row, unit),
+    };
+    Some(Samples {
+        rows: BitRows::from_fn(request.count, rbm.visible(), is_on),
+        ..samples
+    })
+}
+
+fn draw_freely(rbm: &Rbm, data: Option<&BitRows>, request: Request<'_>) -> Option<Samples> {
+    let Request { count, stream, .. } = request;
+    let plain_chains = Sampling {
+        steps: STEPS_APART,
+        class: None,
+        temperature: 1.0,
+        stream: stream.branch(1),
+    };
+    if !fits_arithmetic(rbm) {
+        let tables = rbm.tables(Precision::Full);
+        return Some(Samples {
+            rows: rbm.gibbs(&tables).sample(count, plain_chains, &|_| {}),
+            method: Method::PlainChains,
+            doubt: Some(SampleDoubt::TooLarge),
+        });
+    }
+    let seconds = super::exact::seconds(rbm.layout, rbm.hidden());
+    if seconds.is_some_and(|seconds| seconds < request.patience.seconds_for_exact()) {
+        return Some(Samples {
+            rows: exact::draw(rbm, count, stream, request.go_on)?,
+            method: Method::Exact,
+            doubt: None,
+        });
+    }
+    let job = Job {
+        rbm,
+        rows: data,
+        stream: stream.branch(0),
+        parallel: request.parallel,
+        go_on: request.go_on,
+    };
+    let (effort, most_steps) = request.patience.annealing(rbm, count);
+    let (starts, doubt) = ais::resample(&job, effort, count, most_steps)?;
+    let tables = rbm.tables(Precision::Sampling);
+    Some(Samples {
+        rows: rbm
+            .gibbs(&tables)
+            .sample_from(&starts, plain_chains, &|_| {}),
+        method: Method::Annealing,
+        doubt,
+    })
+}

@@ -1,0 +1,55 @@
+//! Models that follow from a model, so that a temperature or a held class needs no sampler of its own.
+
+use super::{Layout, Rbm};
+use crate::kernel::{Grid, Mask, Vector};
+
+impl Rbm {
+    /// With the energy of both layers divided by `temperature`.
+    pub fn at_temperature(&self, temperature: f32) -> Self {
+        let divided = |bias: &[f32]| -> Vector {
+            Vec::from_iter(bias.iter().map(|bias| bias / temperature))[..].into()
+        };
+        Self {
+            weights: Grid::from_fn(self.hidden(), self.visible(), |unit, pixel| {
+                self.weights.get(unit, pixel) / temperature
+            }),
+            visible_bias: divided(&self.visible_bias),
+            hidden_bias: divided(&self.hidden_bias),
+            mask: self.mask.clone(),
+            layout: self.layout,
+        }
+    }
+
+    /// The model of the pixels alone, while the label units are held at this class.
+    pub fn given_class(&self, class: usize) -> Self {
+        let (hidden, pixels) = (self.hidden(), self.layout.pixels());
+        Self {
+            layout: Layout {
+                classes: 0,
+                softmax: false,
+                ..self.layout
+            },
+            weights: Grid::from_fn(hidden, pixels, |unit, pixel| self.acting(unit, pixel)),
+            mask: Mask::full(hidden, pixels),
+            visible_bias: self.visible_bias[..pixels].into(),
+            hidden_bias: self.hidden_bias_with(&self.label_weights()[class..=class], 1.0),
+        }
+    }
+
+    /// With the two layers swapped. It must have no softmax group.
+    pub fn transposed(&self) -> Self {
+        let (hidden, visible) = (self.visible(), self.hidden());
+        Self {
+            layout: Layout {
+                width: visible,
+                height: 1,
+                classes: 0,
+                softmax: false,
+            },
+            weights: Grid::from_fn(hidden, visible, |pixel, unit| self.acting(unit, pixel)),
+            mask: Mask::full(hidden, visible),
+            visible_bias: self.hidden_bias.clone(),
+            hidden_bias: self.visible_bias.clone(),
+        }
+    }
+}

@@ -1,0 +1,44 @@
+//! Migrates the results in a run folder of format 1. Its experiment is migrated as it is parsed.
+
+use std::sync::Arc;
+
+use super::checksum;
+use super::manifest::Manifest;
+use crate::experiment::Experiment;
+use crate::history::Record;
+use crate::measure::{Doubt, Metric, Values, quick_is_calibrated};
+
+/// Format 1's checksum covered `measure.refine`, and so tells whether the runs ended with the full estimate.
+pub(super) fn was_refined(experiment: &Experiment, checksum: &str) -> bool {
+    checksum::with_extra(experiment, Some("measure.refine=true")) == checksum
+}
+
+/// Format 1 called quick estimates of large models reliable. Their values stay, but they are marked as quick, so
+/// that they decide no ranking. `stored` is the experiment that the folder was saved with.
+pub(super) fn mark_quick_estimates(record: &mut Record, stored: &Experiment, manifest: &Manifest) {
+    let is_refined = was_refined(stored, &manifest.experiment_checksum);
+    for index in 0..record.runs.len() {
+        let (plan, inputs) = (record.plan_of(index), &record.inputs);
+        let is_estimated = record.is_estimated(record.arm_of(index), Metric::Nll);
+        if !is_estimated || quick_is_calibrated(inputs.data.visible(), inputs.hidden(&plan.start)) {
+            continue;
+        }
+        let was_quick = |rows: u64| {
+            let epochs = plan.settings_at(rows.saturating_sub(1)).epochs;
+            !is_refined || rows < inputs.rows_at(epochs).min(plan.end())
+        };
+        let points = record.runs[index].points.iter();
+        let quick: Vec<(u64, Values)> = points
+            .filter(|(rows, values)| {
+                was_quick(*rows) && values.get(Metric::NllReliable) == Some(1.0)
+            })
+            .map(|(rows, values)| (rows, *values))
+            .collect();
+        for (rows, mut values) in quick {
+            values.doubt = Some(Doubt::Quick);
+            Arc::make_mut(&mut record.runs[index])
+                .points
+                .add(rows, &values);
+        }
+    }
+}
