@@ -18,12 +18,15 @@ pub(super) fn start(experiment: Experiment, inputs: Inputs, threads: &Threads) -
         bar.0.suspend(|| writeln!(std::io::stderr(), "{line}").ok());
     };
     let tried = |trial: &Trial| {
-        heading.call_once(|| say("Trying settings. Each line ends with the NLL on training rows and on held-out rows.".to_owned()));
-        let nll = trial.nll.map_or(String::new(), |[training, held_out]| {
-            format!("{training:.2} and {held_out:.2}, ")
-        });
+        heading.call_once(|| say("Trying settings. A lower NLL is better.".to_owned()));
+        let values = [
+            ("training", trial.training_nll),
+            ("held-out", trial.held_out_nll),
+        ];
+        let values = values.map(|(rows, nll)| nll.map(|nll| format!("{rows} NLL {nll:.2}, ")));
+        let values: String = values.into_iter().flatten().collect();
         say(format!(
-            "  {}: {}: {nll}{}",
+            "  {}: {}: {values}{}",
             trial.arm,
             trial.settings,
             trial.outcome.words()

@@ -37,7 +37,7 @@ pub(super) struct Corrections {
 
 impl Corrections {
     pub fn overrides(&self) -> Result<Overrides> {
-        let mut experiment = Experiment::parse("format = 1")?;
+        let mut experiment = Experiment::parse("format = 2")?;
         for assignment in &self.set {
             experiment
                 .set(assignment)

@@ -17,6 +17,7 @@ pub(super) fn summary(record: &Record) -> String {
         Metric::Nll.on(held_out),
         record.accuracy(),
         record.accuracy().on(held_out),
+        record.accuracies()[1].on(held_out),
         Metric::WiringRecovered,
         Metric::DegreeMean,
     ];

@@ -64,7 +64,7 @@ impl Arguments {
         let baseline = baseline.transpose()?.unwrap_or(0);
         let mut metrics = self.metric.clone();
         if metrics.is_empty() {
-            metrics = arm_table::main_metrics(&record, &[record.accuracy()]);
+            metrics = arm_table::main_metrics(&record, &record.accuracies());
             metrics.retain(|&metric| metric != Metric::DegreeMean && record.has_measured(metric));
         }
         metrics.extend(self.sort.filter(|sort| !metrics.contains(sort)));

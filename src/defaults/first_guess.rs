@@ -5,6 +5,7 @@ use crate::history::sizes;
 use crate::train::Inputs;
 
 const USUAL_BATCH: usize = 100;
+const FEWEST_CHAINS: usize = 32;
 /// A run of the usual length has this many updates or this many epochs, whichever is more.
 const USUAL_UPDATES: f64 = 4000.0;
 const USUAL_EPOCHS: f64 = 20.0;
@@ -32,8 +33,8 @@ pub(super) fn fill_in(experiment: &mut Experiment, inputs: &Inputs) {
     }
     experiment.choose(Key::Sampler, "pcd");
     experiment.choose(Key::Steps, 5);
-    if experiment.leaves_out(Key::Batch) && rows < USUAL_BATCH {
-        experiment.choose(Key::Chains, USUAL_BATCH as i64);
+    if experiment.leaves_out(Key::Batch) && rows < FEWEST_CHAINS {
+        experiment.choose(Key::Chains, FEWEST_CHAINS as i64);
     }
     experiment.choose(Key::Batch, even_batch(rows) as i64);
     // The fewer the rows, the more a prior on the weights should count.

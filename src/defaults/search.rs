@@ -11,12 +11,15 @@ use crate::experiment::{Key, RuleName, SamplerName, Settings};
 pub(super) const TRIALS_AT_ONCE: usize = 2;
 /// Budgets are in the nominal seconds of `measure/schedule.rs`, which follow from sizes alone.
 const SHARED_BUDGET: f64 = 14.0;
+/// Tiny data gets less of that budget.
+const BUDGET_FOR_A_VALUE: f64 = 0.005;
 pub(super) const BUDGET_OF_A_KIND: f64 = 4.0;
 /// On large data, the shared budget pays for at least this many runs of the usual length.
 const FEWEST_LONG_RUNS: f64 = 2.6;
 const MOST_TRIALS: usize = 17;
 /// A trial must gain this share of the loss to replace an earlier one, so that noise does not choose.
 const SMALLEST_GAIN: f64 = 0.001;
+const SMALLEST_GAIN_IN_NATS: f64 = 0.005;
 /// The search ends after this many trials in a row have gained nothing. That of one kind of arm ends after half as many.
 const PATIENCE: usize = 4;
 const MOST_STEPS: usize = 20;
@@ -44,9 +47,13 @@ impl<'a> Search<'a> {
         may_vary: &'a dyn Fn(Key) -> bool,
     ) -> Self {
         let search = Self::of_own(arm, folds, given, may_vary);
+        let data = &folds.whole.data;
+        let values = data.train.len() as f64 * data.pixels() as f64;
         Self {
             is_shared: true,
-            budget: SHARED_BUDGET.max(FEWEST_LONG_RUNS * folds.seconds(&search.start)),
+            budget: (BUDGET_FOR_A_VALUE * values)
+                .min(SHARED_BUDGET)
+                .max(FEWEST_LONG_RUNS * folds.seconds(&search.start)),
             ..search
         }
     }
@@ -220,7 +227,8 @@ impl<'a> Search<'a> {
             (Some(_), None) => Outcome::BestSoFar,
             (Some(score), Some((best, least))) => {
                 let is_clearly_worse = |of: fn(&Score) -> f64| of(&score) > 1.005 * of(least);
-                if score.loss < least.loss * (1.0 - SMALLEST_GAIN) {
+                if score.loss < least.loss - (SMALLEST_GAIN * least.loss).max(SMALLEST_GAIN_IN_NATS)
+                {
                     Outcome::BestSoFar
                 } else if score.training_nll < least.training_nll
                     && is_clearly_worse(|of| of.held_out_nll)
@@ -239,7 +247,10 @@ impl<'a> Search<'a> {
         let trial = Trial {
             arm: self.arm.to_owned(),
             settings: describe(&settings),
-            nll: score.map(|score| [score.training_nll, score.held_out_nll]),
+            training_nll: score.map(|score| score.training_nll),
+            held_out_nll: score
+                .map(|score| score.held_out_nll)
+                .filter(|_| self.folds.holds_rows_out()),
             outcome,
         };
         if outcome == Outcome::BestSoFar {

@@ -52,10 +52,23 @@ fn the_run_repeats_the_best_trial_and_finds_the_structure() {
     let (record, trials) = chosen("", &rows(1000, 8, 0.1), 2);
     assert_eq!(record.judged_on(), Part::Validation);
     let best = trials.iter().rfind(|of| of.outcome == Outcome::BestSoFar);
+    let held_out = &record.inputs.data.validation.as_ref().unwrap().bits;
+    let true_nll = |row: usize, coin: usize| {
+        let columns = (coin..8).step_by(2);
+        let on = columns.filter(|&column| held_out.get(row, column)).count() as i32;
+        let chance = |agreeing: i32| 0.9_f64.powi(agreeing) * 0.1_f64.powi(4 - agreeing);
+        -(0.5 * chance(on) + 0.5 * chance(4 - on)).ln()
+    };
+    let total: f64 = (0..held_out.len())
+        .map(|row| true_nll(row, 0) + true_nll(row, 1))
+        .sum();
+    let truth = total / held_out.len() as f64;
     let (nll, independent) = held_out_nll(record);
-    assert!((nll - best.unwrap().nll.unwrap()[1]).abs() < 1e-9);
-    // Two coins and eight flips of chance 0.1 have an entropy of at most 3.99.
-    assert!(nll < 4.2 && independent > 5.4, "{nll}, {independent}");
+    assert!((nll - best.unwrap().held_out_nll.unwrap()).abs() < 1e-9);
+    assert!(
+        nll < truth + 0.1 && independent > truth + 1.0,
+        "{nll}, {truth}, {independent}"
+    );
 }
 
 #[test]

@@ -28,8 +28,10 @@ pub struct Trial {
     pub arm: String,
     /// The settings that vary between trials.
     pub settings: String,
-    /// On the training rows and on the held-out rows. A trial that diverged has none.
-    pub nll: Option<[f64; 2]>,
+    /// A trial that diverged has no NLL.
+    pub training_nll: Option<f64>,
+    /// Data with too few rows to hold any out is judged by the training NLL.
+    pub held_out_nll: Option<f64>,
     pub outcome: Outcome,
 }
 
@@ -50,7 +52,7 @@ impl Outcome {
             Self::BestSoFar => "best so far",
             Self::NoBetter => "no better",
             Self::Overfits => "overfits",
-            Self::PoorMixing => "its chains mix poorly",
+            Self::PoorMixing => "chains mix too slowly",
             Self::Diverged => "diverged",
         }
     }
@@ -123,6 +125,10 @@ impl Folds {
             seed,
             is_batch_chosen: experiment.shared.is_chosen(Key::Batch),
         })
+    }
+
+    pub fn holds_rows_out(&self) -> bool {
+        self.folds[0].data.validation.is_some()
     }
 
     /// The NLL of independent columns on the rows that judge.

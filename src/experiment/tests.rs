@@ -160,7 +160,7 @@ fn faults_name_the_line_the_key_and_what_is_allowed() {
         assert!(words.iter().all(|word| message.contains(word)), "{message}");
     }
     assert!(
-        Experiment::parse("format = 2\nnovelty = 1")
+        Experiment::parse("format = 3\nnovelty = 1")
             .unwrap_err()
             .to_string()
             .contains("newer rbmscope")

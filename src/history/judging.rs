@@ -41,6 +41,14 @@ impl Record {
         }
     }
 
+    /// The accuracy by that rule, and then by the other.
+    pub fn accuracies(&self) -> [Metric; 2] {
+        match self.accuracy() {
+            Metric::Accuracy => [Metric::Accuracy, Metric::AccuracyExact],
+            _ => [Metric::AccuracyExact, Metric::Accuracy],
+        }
+    }
+
     /// The NLL on the training rows or, where no NLL is measured, the pseudo-likelihood.
     pub fn likelihood(&self) -> Metric {
         if !self.has_measured(Metric::Nll) && self.schedule(0).estimator.is_none() {

@@ -50,9 +50,9 @@ fn inspect_says_what_was_read_and_takes_corrections() {
     );
     fail(
         place,
-        "run t.csv --out refused",
+        "run t.csv --out refused --set data.width=4",
         1,
-        &["t.csv", "data.source"],
+        &["t.csv", "6 values"],
     );
 }
 

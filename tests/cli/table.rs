@@ -39,7 +39,7 @@ fn a_sweep_is_judged_on_its_validation_rows_in_every_format() {
     );
     assert!(
         text.contains(
-            "Validation NLL: “=R&D_1, α 0.1” leads. Better than “=R&D_1, α 0”: “=R&D_1, α 0.1”"
+            "Validation NLL: at the end, “=R&D_1, α 0.1” leads. Better than “=R&D_1, α 0”: “=R&D_1, α 0.1”. Level with"
         ),
         "{text}"
     );

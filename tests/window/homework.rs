@@ -120,9 +120,9 @@ fn painting_gives_a_verdict_that_needs_seeds_and_ranks_the_attempts() {
     let mut window = Window::on(place.path(), spiral);
     window.rest();
     window.click("Train as a new arm");
-    window.wait_for_text("one seed cannot tell");
+    window.wait_for_text("On one seed, “Attempt 1”");
     window.click("Train 5 seeds");
-    window.wait_for_text("“Attempt 1” ties with “Spiral”");
+    window.wait_for_text("“Attempt 1” is level with “Spiral”");
     window.paint_and_train(&[[2, 2], [1, 1]]);
     window.wait_for_text("“Attempt 2” loses to “Spiral”");
     assert!(window.shows("It has 2 links a unit, against 8"));

@@ -199,19 +199,19 @@ fn measurements_get_their_own_scales_and_their_names_reach_the_figure() {
     window.click("Scale each column");
     window.wait_for_text("each column is scaled by its own range");
     window.click("Start training");
-    window.wait_for_text("Your data, first on a dense model");
+    window.wait_for_text("Three models learn your data");
     assert!(window.rest().experiment.shared_settings().per_column);
     window.click("Train more");
     window.rest();
-    assert!(!window.shows("Mask evolution") && !window.shows("Flips"));
 
     window.click("+ Add");
     assert!(window.shows("Line") && !window.shows("Spiral"));
     window.click("NCG");
-    window.wait_for_text("Mask evolution");
+    window.wait_for_text("NCG B");
     window.click("Play");
     let record = window.rest();
-    assert_eq!(record.runs[1].rows, record.runs[0].rows);
+    assert_eq!(record.runs[3].rows, record.runs[0].rows);
+    assert!(record.plans[3].start.init_scale > record.plans[0].start.init_scale);
     window.click("Mask evolution");
     window.wait_for_text("at first");
     let figure = place.path().join("columns.csv");
@@ -221,7 +221,7 @@ fn measurements_get_their_own_scales_and_their_names_reach_the_figure() {
     });
     window.enter(Role::TextInput, "Path", figure.to_str().unwrap());
     window.wait_for_text("Saved ");
-    let users = record.runs[1]
+    let users = record.runs[3]
         .latest
         .as_ref()
         .unwrap()

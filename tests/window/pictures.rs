@@ -37,7 +37,7 @@ fn number_after(window: &mut Window, before: &str) -> f64 {
 #[test]
 fn the_overview_names_the_leader_and_leads_to_a_unit() {
     let (_place, mut window) = trained(PLANTED);
-    window.wait_for_text("At the end, Learned leads.");
+    window.wait_for_text("At the end, “Learned” leads.");
     window.wait("the pictures are there", |window| {
         ["True wiring", "Mask of Scattered", "Samples of Learned"]
             .iter()
@@ -94,12 +94,15 @@ fn two_seeds_share_their_wiring_only_once_their_units_are_matched() {
 }
 
 #[test]
-fn samples_come_from_noise_and_are_held_against_the_data() {
+fn samples_follow_the_model_and_are_held_against_the_data() {
     let short =
         "view = 'samples'\nepochs = 0.2\nmodel.hidden = 9\nmeasure.nll = 'off'\ntrain.batch = 50\n";
     let (_place, mut window) = trained(&format!("{short}data.source = 'digits'"));
     assert!(number_after(&mut window, "They are ") > 10.0);
-    assert!(window.shows("Gibbs steps from noise"));
+    assert!(window.shows("drawn exactly"));
+    window.drag(Role::Image, "Sample tiles", &[[0.5, 0.5]]);
+    window.click("From noise");
+    window.wait_for_text("Gibbs steps from noise");
     let (_place, mut window) = trained(&format!(
         "{short}data = {{ source = 'ising', temperature = 2 }}"
     ));

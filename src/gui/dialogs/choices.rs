@@ -67,13 +67,8 @@ fn table(ui: &mut Ui, trials: &[Trial]) {
             let is_outdone = trials[place + 1..].iter().any(is_better);
             ui.label(format!("{:.20}", trial.arm));
             ui.label(&trial.settings);
-            for side in 0..2 {
-                ui.label(
-                    trial
-                        .nll
-                        .map(|nll| format!("{:.2}", nll[side]))
-                        .unwrap_or_default(),
-                );
+            for nll in [trial.training_nll, trial.held_out_nll] {
+                ui.label(nll.map(|nll| format!("{nll:.2}")).unwrap_or_default());
             }
             ui.label(match trial.outcome {
                 Outcome::BestSoFar if is_outdone => RichText::new(""),

@@ -102,8 +102,8 @@ mod tests {
         let ranked: Vec<_> = entries.map(|of| (of.arm, of.rank, relation(of))).collect();
         let expected = [
             (4, Some(1), Some(Relation::Better)),
-            (2, Some(2), Some(Relation::Level)),
-            (1, Some(2), None),
+            (2, Some(1), Some(Relation::Level)),
+            (1, Some(3), None),
             (3, Some(4), Some(Relation::Worse)),
         ];
         assert_eq!(ranked, expected);

@@ -86,10 +86,6 @@ pub fn arms(ui: &mut Ui, scene: &Scene, curves: &Curves, thumbnails: &mut Thumbn
     });
     arm_rows(ui, scene, curves, thumbnails);
     ui.spacing_mut().item_spacing.y = 4.0;
-    for warning in curves.headlines.warnings() {
-        let text = RichText::new(format!("⚠ {warning}")).small();
-        ui.label(text.color(ui.visuals().warn_fg_color));
-    }
     ui.add_space(4.0);
     ui.horizontal(|ui| {
         let arm = scene.key().arm;

@@ -21,8 +21,8 @@ use crate::runner::Latest;
 
 const HEADING_HEIGHT: f32 = 20.0;
 
-/// The record, the metric, the rows shown and the baseline arm.
-type VerdictKey = (Same<Record>, Metric, u64, usize);
+/// The record, the metric of the verdict, the rows shown and the baseline arm.
+type RowsKey = (Same<Record>, Metric, u64, usize);
 
 #[derive(Default)]
 pub struct Table {
@@ -30,8 +30,8 @@ pub struct Table {
     all_metrics: bool,
     /// The column that sorts, and whether it falls.
     order: Option<(Metric, bool)>,
-    rows: Latest<(Same<Record>, u64, usize), Vec<Row>>,
-    verdict: Latest<VerdictKey, Option<String>>,
+    /// With their verdict.
+    rows: Latest<RowsKey, (Vec<Row>, Option<String>)>,
     sweep: Sweep,
 }
 
@@ -40,11 +40,24 @@ impl Table {
         let record = scene.record.clone();
         let arms = &record.experiment.arms;
         self.baseline = self.baseline.min(arms.len() - 1);
-        let key = (Same(record.clone()), scene.rows_shown(), self.baseline);
-        self.rows
-            .update(key, &scene.wake, |(Same(record), rows, baseline)| {
-                arm_table::rows(&record, Metric::ALL, rows, Some(baseline))
-            });
+        let decisive = record.decisive_metric(scene.accuracy());
+        let decisive = self.order.map_or(decisive, |(metric, _)| metric);
+        let key = (
+            Same(record.clone()),
+            decisive,
+            scene.rows_shown(),
+            self.baseline,
+        );
+        self.rows.update(
+            key,
+            &scene.wake,
+            |(Same(record), decisive, rows, baseline)| {
+                (
+                    arm_table::rows(&record, Metric::ALL, rows, Some(baseline)),
+                    arm_table::verdict(&record, decisive, rows, baseline),
+                )
+            },
+        );
         ui.horizontal(|ui| {
             ui.label("Differences are from");
             choose(
@@ -63,7 +76,7 @@ impl Table {
             .rows
             .value()
             .into_iter()
-            .flatten()
+            .flat_map(|(rows, _)| rows)
             .filter(|row| row.arm < arms.len())
             .collect();
         let main = arm_table::main_metrics(&record, &[scene.accuracy()]);
@@ -79,22 +92,7 @@ impl Table {
         if let Some((metric, falling)) = self.order {
             arm_table::sort(&mut rows, metric, falling);
         }
-        let decisive = record.decisive_metric(scene.accuracy());
-        let decisive = self.order.map_or(decisive, |(metric, _)| metric);
-        let key = (
-            Same(record.clone()),
-            decisive,
-            scene.rows_shown(),
-            self.baseline,
-        );
-        self.verdict.update(
-            key,
-            &scene.wake,
-            |(Same(record), metric, rows, baseline)| {
-                arm_table::verdict(&record, metric, rows, baseline)
-            },
-        );
-        if let Some(Some(verdict)) = self.verdict.value() {
+        if let Some((_, Some(verdict))) = self.rows.value() {
             ui.label(verdict);
         }
         scene.offer("Table", || {

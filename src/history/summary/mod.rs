@@ -21,6 +21,8 @@ use statistics::NORMAL_95;
 const ONE_SEED_SHARE: f64 = 0.015;
 const ONE_SEED_ACCURACY: f64 = 0.01;
 const ONE_SEED_F1: f64 = 0.1;
+/// Values that differ by less than this share are the same, as far as `f32` weights can tell.
+const ROUNDING: f64 = 1e-5;
 
 /// The seeds behind a mean.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -176,7 +178,11 @@ impl Record {
         let assumed = self.assumed_margin(metric, pairs[0].map(|point| point.value));
         Some(Difference {
             taken_at: (furthest > common).then_some(common),
-            ..difference.with_noise(variance.sqrt() / pairs.len() as f64, assumed)
+            ..difference.with_noise(
+                variance.sqrt() / pairs.len() as f64,
+                assumed,
+                ROUNDING * pairs[0][0].value.abs(),
+            )
         })
     }
 

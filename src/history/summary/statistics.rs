@@ -69,12 +69,12 @@ impl Difference {
     }
 
     /// Widens the interval by `error`, the standard error that the estimates give the mean. With one pair, `assumed`
-    /// stands in for the seeds' margin.
-    pub fn with_noise(self, error: f64, assumed: f64) -> Self {
+    /// stands in for the seeds' margin. A mean below `rounding` is noise whatever its interval is.
+    pub fn with_noise(self, error: f64, assumed: f64, rounding: f64) -> Self {
         let noise = self.margin.unwrap_or(assumed).hypot(NORMAL_95 * error);
         Self {
             margin: self.margin.map(|_| noise),
-            noise,
+            noise: noise.max(rounding),
             ..self
         }
     }

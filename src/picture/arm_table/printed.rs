@@ -105,8 +105,11 @@ impl Printed {
         );
         let judged = record.judged_on();
         // A verdict on the training rows would only distract from one on the rows that judge.
+        // So would a second verdict by the other rule of accuracy.
+        let [accuracy, other_accuracy] = record.accuracies().map(|rule| rule.on(judged));
         let counts = |metric: &&Metric| {
-            metric.on(judged) == **metric || !metrics.contains(&metric.on(judged))
+            let is_rivalled = metric.on(judged) == other_accuracy && metrics.contains(&accuracy);
+            !is_rivalled && (metric.on(judged) == **metric || !metrics.contains(&metric.on(judged)))
         };
         notes.extend(
             metrics

@@ -185,6 +185,20 @@ fn a_small_constant_gets_an_axis_of_its_own_size() {
 }
 
 #[test]
+fn independent_pixels_are_drawn_as_a_level_within_the_axis() {
+    let mut record = unstarted("seeds = 1");
+    measure(&mut record, 0, Metric::Nll, &[(10.0, 9.0), (100.0, 4.0)]);
+    let figure = plot(&record, Metric::Nll);
+    let level = figure
+        .guides
+        .iter()
+        .find(|guide| guide.label == "Independent pixels");
+    // Each of the 16 pixels of bars and stripes is on in half of the rows.
+    assert!((level.unwrap().at - 16.0 * 2_f64.ln()).abs() < 1e-9);
+    assert!(y_ends(&figure)[1] > 11.09);
+}
+
+#[test]
 fn an_axis_says_when_it_is_clipped() {
     let mut record = unstarted("seeds = 1");
     measure(
@@ -197,7 +211,7 @@ fn an_axis_says_when_it_is_clipped() {
     assert!(y_ends(&figure)[1] < 6.0);
     assert_eq!(
         figure.note_text(),
-        "One seed. The axis is clipped: values go up to 11.09."
+        "One seed. The axis is clipped: values go up to 11.09. Independent pixels: 11.09, outside the plot."
     );
     measure(&mut record, 0, Metric::Nll, &[(0.0, 5.0)]);
     assert_eq!(plot(&record, Metric::Nll).note_text(), "One seed.");

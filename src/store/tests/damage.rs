@@ -232,7 +232,7 @@ fn stale_or_edited_files_are_named_and_made_again() {
     }
     std::fs::write(
         root.join("run.json"),
-        edited("run.json", "\"format\": 1", "\"format\": 2"),
+        edited("run.json", "\"format\": 2", "\"format\": 3"),
     )
     .unwrap();
     assert!(

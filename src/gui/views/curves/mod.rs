@@ -6,7 +6,7 @@ mod plot;
 mod refine;
 mod standing;
 
-use egui::Ui;
+use egui::{RichText, Ui};
 use headlines::Headlines;
 use plot::{CurvePlot, Wanted};
 use refine::Refine;
@@ -131,8 +131,24 @@ impl Curves {
             ui.weak("Turn Likelihood on under Measuring to see it.");
             return;
         }
+        if scene.record.inputs.data.classes == 0 {
+            self.warnings(ui, scene);
+        }
         let wanted = self.with_held_out(scene, Metric::Nll);
         self.first_plot.ui(ui, scene, wanted);
+    }
+
+    /// They stand above the plot of the metric that they are about. A lesson says in its own words what went wrong.
+    fn warnings(&self, ui: &mut Ui, scene: &Scene) {
+        for warning in self
+            .headlines
+            .warnings()
+            .iter()
+            .filter(|_| !scene.in_lesson)
+        {
+            let text = RichText::new(format!("⚠ {warning}")).small();
+            ui.label(text.color(ui.visuals().warn_fg_color));
+        }
     }
 
     fn choose_first(&mut self, ui: &mut Ui, shown: Metric) {
@@ -187,6 +203,7 @@ impl Curves {
             ui.small("Choose data with labels and turn on “Learn labels too” under Data.");
             return;
         }
+        self.warnings(ui, scene);
         let wanted = self.with_held_out(scene, scene.accuracy());
         self.accuracy_plot.ui(ui, scene, wanted);
     }
