@@ -3,6 +3,7 @@
 
 mod examples;
 mod models;
+mod samples;
 
 use std::ops::Range;
 use std::path::Path;

@@ -125,7 +125,7 @@ pub fn published(folder: &Path) -> Vec<Case> {
     .into()
 }
 
-fn exact(rbm: &Rbm) -> f64 {
+pub fn exact(rbm: &Rbm) -> f64 {
     let job = Job {
         rbm,
         rows: None,

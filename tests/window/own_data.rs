@@ -206,7 +206,14 @@ fn measurements_get_their_own_scales_and_their_names_reach_the_figure() {
 
     window.click("+ Add");
     assert!(window.shows("Line") && !window.shows("Spiral"));
-    window.click("NCG");
+    // An arm has that name too.
+    let menu = window.0.get_by_label("Line").rect().left();
+    let mut named = window.0.get_all_by_label("NCG");
+    named
+        .find(|node| node.rect().left() == menu)
+        .unwrap()
+        .click();
+    drop(named);
     window.wait_for_text("NCG B");
     window.click("Play");
     let record = window.rest();

@@ -21,8 +21,6 @@ use statistics::NORMAL_95;
 const ONE_SEED_SHARE: f64 = 0.015;
 const ONE_SEED_ACCURACY: f64 = 0.01;
 const ONE_SEED_F1: f64 = 0.1;
-/// Values that differ by less than this share are the same, as far as `f32` weights can tell.
-const ROUNDING: f64 = 1e-5;
 
 /// The seeds behind a mean.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -175,13 +173,19 @@ impl Record {
         let variance: f64 = errors
             .map(|(point, usual)| point.error.unwrap_or(usual).powi(2))
             .sum();
+        // A gap that a table would show as zero makes no winner.
+        let last_digit = if metric.is_nll() || metric.is_pseudo_likelihood() {
+            0.01
+        } else {
+            1e-4
+        };
         let assumed = self.assumed_margin(metric, pairs[0].map(|point| point.value));
         Some(Difference {
             taken_at: (furthest > common).then_some(common),
             ..difference.with_noise(
                 variance.sqrt() / pairs.len() as f64,
                 assumed,
-                ROUNDING * pairs[0][0].value.abs(),
+                last_digit / 2.0,
             )
         })
     }
