@@ -47,12 +47,8 @@ pub(super) fn fill_in(experiment: &mut Experiment, inputs: &Inputs) {
     let epochs = usual_epochs(&first, inputs).max(2.0 * experiment.last_epoch_named());
     experiment.choose(Key::Epochs, epochs.min(1e9));
 
-    for place in (0..experiment.arms.len()).filter(|_| suits_rules) {
-        let mut arm = experiment.arms[place].clone();
-        if arm.from.is_none() {
-            experiment.suit_rule(&mut arm.overrides);
-        }
-        experiment.arms[place] = arm;
+    if suits_rules {
+        (0..experiment.arms.len()).for_each(|arm| experiment.suit_arm(arm));
     }
 }
 

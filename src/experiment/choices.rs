@@ -28,6 +28,8 @@ const DERIVED_KEYS: [Key; 14] = [
 
 /// NCG moves a link's strength in proportion to its weight, so it needs larger starting weights than other rules do.
 const NCG_INIT_SCALE: f64 = 0.1;
+/// Its strengths move five times as fast as the weights, and at higher rates noise cuts nearly every link.
+const NCG_HIGHEST_RATE: f64 = 0.5;
 
 impl Experiment {
     /// Whether some arm would start without a value for this setting.
@@ -117,10 +119,25 @@ impl Experiment {
 
     /// Adds to a fresh arm's own settings what its mask rule needs in place of the chosen shared values.
     pub fn suit_rule(&self, own: &mut Overrides) {
-        let rule = self.shared_settings().with(own).rule;
-        if rule == RuleName::Ncg && self.shared.is_chosen(Key::InitScale) {
+        let settings = self.shared_settings().with(own);
+        if settings.rule != RuleName::Ncg {
+            return;
+        }
+        if self.shared.is_chosen(Key::InitScale) {
             own.choose(Key::InitScale, NCG_INIT_SCALE);
         }
+        if self.shared.is_chosen(Key::Rate) && settings.rate > NCG_HIGHEST_RATE {
+            own.choose(Key::Rate, NCG_HIGHEST_RATE);
+        }
+    }
+
+    /// The same for one of the experiment's arms, unless it is a fork.
+    pub fn suit_arm(&mut self, place: usize) {
+        let mut own = self.arms[place].overrides.clone();
+        if self.arms[place].from.is_none() {
+            self.suit_rule(&mut own);
+        }
+        self.arms[place].overrides = own;
     }
 
     /// Merges values that the user gives into the shared settings. They win over whatever was chosen for an arm, and
@@ -150,17 +167,17 @@ impl Experiment {
             self.shared.choose(setting.key, value.clone());
         }
         for place in 0..self.arms.len() {
-            let mut own = self.arms[place].overrides.clone();
-            match stored.arm_index(&self.arms[place].id) {
-                Some(arm) => stored.arms[arm]
-                    .overrides
-                    .chosen()
-                    .filter(|(setting, _)| self.shared.given(setting.key).is_none())
-                    .for_each(|(setting, value)| own.choose(setting.key, value.clone())),
-                None if self.arms[place].from.is_none() => self.suit_rule(&mut own),
-                None => {}
+            let Some(arm) = stored.arm_index(&self.arms[place].id) else {
+                self.suit_arm(place);
+                continue;
+            };
+            for (setting, value) in stored.arms[arm].overrides.chosen() {
+                if self.shared.given(setting.key).is_none() {
+                    self.arms[place]
+                        .overrides
+                        .choose(setting.key, value.clone());
+                }
             }
-            self.arms[place].overrides = own;
         }
     }
 }
