@@ -50,7 +50,7 @@ impl Outcome {
     pub fn words(self) -> &'static str {
         match self {
             Self::BestSoFar => "best so far",
-            Self::NoBetter => "no better",
+            Self::NoBetter => "no clear gain",
             Self::Overfits => "overfits",
             Self::PoorMixing => "chains mix too slowly",
             Self::Diverged => "diverged",
@@ -67,7 +67,7 @@ pub(super) fn describe(settings: &Settings) -> String {
     ]
     .map(show_number);
     let method = settings.method_name();
-    format!("epochs {epochs}, {method}, rate {rate}, decay {decay}, starting size {start}")
+    format!("epochs {epochs}, {method}, rate {rate}, decay {decay}, starting weights {start}")
 }
 
 /// Means over the folds, in nats a row.

@@ -64,7 +64,6 @@ pub struct Entry {
 }
 
 pub struct Ranking {
-    pub metric: Metric,
     /// The arms are compared at or before these rows. An arm that is still training holds the others back to where
     /// it stands, and finished arms are compared at their ends.
     pub rows: u64,
@@ -111,11 +110,7 @@ impl Ranking {
             };
             entries.push(Entry { arm, point, rank });
         }
-        Self {
-            metric,
-            rows,
-            entries,
-        }
+        Self { rows, entries }
     }
 
     /// The arms of each rank, the best first.

@@ -10,6 +10,9 @@ use crate::rbm::Layout;
 /// Each count divides the later ones, so that arms of different sizes share their measuring points.
 const POINT_COUNTS: [u64; 5] = [10, 20, 40, 80, 160];
 
+/// The cost of the full estimate at the end of a run. It affects no measuring point.
+const FULL_IN_QUICK_ESTIMATES: f64 = 15.0;
+
 /// What costs depend on.
 #[derive(Clone, Copy, Debug)]
 pub struct Sizes {
@@ -136,7 +139,14 @@ impl Schedule {
             Spacing::Every(every) => 1.0 + epochs / every,
             Spacing::Points(count) => 1.0 + count as f64,
         };
-        let seconds = training + points(basics) * sizes.basics() + points(nll) * nll_cost;
+        let is_refined = start.refine && estimator == Some(Estimator::Ais(Effort::Quick));
+        let estimates = points(nll)
+            + if is_refined {
+                FULL_IN_QUICK_ESTIMATES
+            } else {
+                0.0
+            };
+        let seconds = training + points(basics) * sizes.basics() + estimates * nll_cost;
         Ok(Self {
             rows_per_epoch: sizes.rows,
             epochs,

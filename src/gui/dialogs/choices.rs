@@ -16,13 +16,13 @@ pub fn progress(context: &Context, trials: &[Trial], share: f32) -> bool {
         question(
             ui,
             "Choosing settings for your data",
-            "Each trial trains a model, and measures its NLL on rows that it has not seen. Lower is better.",
+            "Each trial trains a model, and measures its NLL: its surprise at rows that it has not seen. Lower is better.",
         );
         let height = (context.content_rect().height() - 260.0).clamp(80.0, 330.0);
         let list = ScrollArea::both().auto_shrink(false).stick_to_bottom(true);
         list.min_scrolled_height(height).max_height(height).show(ui, |ui| table(ui, trials));
         let buttons = ui.horizontal(|ui| {
-            ui.add(ProgressBar::new(share).desired_width(300.0).show_percentage());
+            ui.add(ProgressBar::new(share).desired_width(300.0));
             ui.button("Cancel").clicked()
         });
         buttons.inner
@@ -43,11 +43,15 @@ pub fn summary(ui: &mut Ui, scene: &Scene) -> Option<()> {
             let shown = values
                 .iter()
                 .map(|(setting, value)| format!("{}: {}", setting.label, setting.show(value)));
-            ui.strong(arm.map_or("Every arm", |arm| &arm.name));
+            ui.strong(arm.map_or("Every arm, unless it has its own value below", |arm| &arm.name));
             ui.label(Vec::from_iter(shown).join("  ·  "));
         }
         if !scene.trials.is_empty() {
             ui.separator();
+            ui.weak(
+                "The trials may have held out other rows than those that judge the finished models, so their NLLs \
+                 can differ. With labels, how well a trial classifies counts too.",
+            );
             table(ui, &scene.trials);
         }
     });
@@ -57,7 +61,13 @@ pub fn summary(ui: &mut Ui, scene: &Scene) -> Option<()> {
 fn table(ui: &mut Ui, trials: &[Trial]) {
     let grid = Grid::new("trials").striped(true).spacing([16.0, 3.0]);
     grid.show(ui, |ui| {
-        for heading in ["Arm", "Settings tried", "Training NLL", "Held-out NLL", ""] {
+        for heading in [
+            "Model",
+            "Settings tried",
+            "Training NLL",
+            "Held-out NLL",
+            "",
+        ] {
             ui.strong(heading);
         }
         ui.end_row();

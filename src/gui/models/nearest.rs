@@ -14,7 +14,7 @@ pub struct Nearest {
     pub rows: Vec<usize>,
     /// The mean number of pixels in which a sample differs from its nearest row.
     pub distance: f64,
-    /// The same for test rows, which copy nothing.
+    /// The same for test or validation rows, which copy nothing.
     pub test_distance: Option<f64>,
 }
 
@@ -34,7 +34,7 @@ impl Nearest {
                 / found.len() as f64
         };
         let of_test = || {
-            let test = data.test.as_ref()?;
+            let test = data.test.as_ref().or(data.validation.as_ref())?;
             let rows = spread_rows(test, TEST_ROWS).into_iter();
             Some(mean(
                 &rows

@@ -327,7 +327,14 @@ fn summary(scene: &Scene, settings: &Settings, section: &str) -> String {
             let centered = if settings.centering { ", centered" } else { "" };
             format!("{method}{centered}, α {}", shown(Key::Rate))
         }
-        "regularize" if (settings.alpha, settings.beta) == (1.0, Some(0.0)) => "off".to_owned(),
+        "regularize" if (settings.alpha, settings.beta) == (1.0, Some(0.0)) => {
+            if settings.decay > 0.0 {
+                "only weight decay"
+            } else {
+                "off"
+            }
+            .to_owned()
+        }
         "regularize" => match settings.beta {
             Some(beta) => format!("α {}, β {}", show_number(settings.alpha), show_number(beta)),
             None => format!(

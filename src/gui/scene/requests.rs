@@ -85,7 +85,9 @@ impl Scene {
         let settings = experiment.shared_settings();
         if !settings.labels || SourceName::of(&settings.source).lacks_labels() {
             experiment.shared.remove(Key::Labels.setting());
-            experiment.shared.remove(Key::Objective.setting());
+            if experiment.shared.get(Key::Objective).is_some() {
+                experiment.give(&Overrides::of(Key::Objective, "generative")?);
+            }
         }
         (experiment.about, experiment.caveat) = Default::default();
         Ok(experiment)

@@ -53,9 +53,15 @@ impl Mistakes {
             return;
         };
         let title = format!(
-            "{} mistakes in {} {kind} images",
+            "{} mistake{} in {} {kind} {}",
             confusion.mistakes(),
-            confusion.rows.len()
+            if confusion.mistakes() == 1 { "" } else { "s" },
+            confusion.rows.len(),
+            if scene.shape().is_strip() {
+                "rows"
+            } else {
+                "images"
+            }
         );
         let note = format!("{}, seed {}", scene.arm_name(), snapshot.seed);
         header(ui, scene, View::Mistakes, &title, &note, choose_rule);

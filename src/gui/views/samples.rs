@@ -247,7 +247,7 @@ fn finding(samples: &Samples, pixel: &str) -> String {
         );
         match nearest.test_distance {
             Some(test) => {
-                format!("{distance}, and real test rows {test:.1}. A copy would be near 0.")
+                format!("{distance}, and real unseen rows {test:.1}. A copy would be near 0.")
             }
             None => format!("{distance}. A copy would be near 0."),
         }

@@ -9,7 +9,7 @@ use super::effort::{QUICK, Round, SHORT, STANDARD};
 use super::verdict::{self, Tally};
 use super::{Annealer, Effort, Source, modes_and_bound, visible_states};
 use crate::kernel::{BitRows, Precision, RandomStream};
-use crate::measure::samples::SampleDoubt;
+use crate::measure::samples::doubt::SampleDoubt;
 use crate::measure::{Doubt, Job};
 
 /// With this many effective chains for each sample, resampling adds an eighth to the samples' own noise.

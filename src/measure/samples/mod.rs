@@ -1,12 +1,14 @@
 //! Samples that follow the model. Plain Gibbs chains stay in the mode that they fall into first, however little
 //! probability it has. So a small model is sampled exactly, and a large one by annealing and resampling.
 
+pub(super) mod doubt;
 mod exact;
 #[cfg(test)]
 mod tests;
 
 use serde::{Deserialize, Serialize};
 
+pub use self::doubt::SampleDoubt;
 use super::estimate::fits_arithmetic;
 use super::{Effort, GoOn, Job, ais};
 use crate::kernel::{BitRows, Precision, RandomStream};
@@ -14,22 +16,6 @@ use crate::rbm::{Rbm, Sampling};
 
 /// Resampling repeats states, and this many Gibbs steps let the copies move apart within their modes.
 const STEPS_APART: u64 = 500;
-
-/// Why samples may not follow their model.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, thiserror::Error)]
-pub enum SampleDoubt {
-    #[error(
-        "the model has a mode that the annealed chains hardly reached, so the samples may leave it out"
-    )]
-    MissedMode,
-    #[error(
-        "the samples descend from only about {0} annealed chain{s}, so some kinds of sample may be too common or too rare",
-        s = if *.0 == 1 { "" } else { "s" }
-    )]
-    FewChains(usize),
-    #[error("the model's weights or biases are too large for the arithmetic")]
-    TooLarge,
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Method {
@@ -42,12 +28,6 @@ pub struct Samples {
     pub rows: BitRows,
     pub method: Method,
     pub doubt: Option<SampleDoubt>,
-}
-
-impl SampleDoubt {
-    pub fn sentence(self) -> String {
-        format!("Not reliable: {self}.")
-    }
 }
 
 /// How long the samples may take.
