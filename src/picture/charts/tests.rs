@@ -214,7 +214,10 @@ fn an_axis_says_when_it_is_clipped() {
         "One seed. The axis is clipped: values go up to 11.09. Independent pixels: 11.09, outside the plot."
     );
     measure(&mut record, 0, Metric::Nll, &[(0.0, 5.0)]);
-    assert_eq!(plot(&record, Metric::Nll).note_text(), "One seed.");
+    assert_eq!(
+        plot(&record, Metric::Nll).note_text(),
+        "One seed. Independent pixels: 11.09, outside the plot."
+    );
 }
 
 #[test]
