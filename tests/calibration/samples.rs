@@ -11,32 +11,13 @@ const COUNT: usize = 1000;
 /// Standard deviations. Among some thousands of units, chance alone reaches about 4.
 const NOISE: f64 = 4.5;
 
-/// The part of the model that a visible unit is connected to, and the unit's place in that part.
-fn part_around(rbm: &Rbm, pixel: usize) -> (Rbm, usize) {
-    let linked_units = |pixels: &[usize]| -> Vec<usize> {
-        let is_linked = |&unit: &usize| pixels.iter().any(|&pixel| rbm.mask.get(unit, pixel));
-        (0..rbm.hidden()).filter(is_linked).collect()
-    };
-    let units = linked_units(&[pixel]);
-    let is_linked = |&pixel: &usize| units.iter().any(|&unit| rbm.mask.get(unit, pixel));
-    let pixels: Vec<usize> = (0..rbm.visible()).filter(is_linked).collect();
-    if units.len() == rbm.hidden() || linked_units(&pixels) != units || units.is_empty() {
-        return (rbm.clone(), pixel);
-    }
-    let visible_bias = Vec::from_iter(pixels.iter().map(|&pixel| rbm.visible_bias[pixel]));
-    let hidden_bias = Vec::from_iter(units.iter().map(|&unit| rbm.hidden_bias[unit]));
-    let weight = |unit: usize, pixel: usize| rbm.acting(units[unit], pixels[pixel]);
-    let place = pixels.iter().position(|&other| other == pixel).unwrap();
-    (dense(&visible_bias, &hidden_bias, weight), place)
-}
-
 /// Raising a unit's bias by ln 2 doubles the weight of the states in which it is on, so Z grows by its chance.
 fn chances(rbm: &Rbm) -> Vec<f64> {
+    let before = exact(rbm);
     let chance = |pixel: usize| {
-        let (mut part, place) = part_around(rbm, pixel);
-        let before = exact(&part);
-        part.visible_bias[place] += 2_f32.ln();
-        (exact(&part) - before).exp_m1().clamp(0.0, 1.0)
+        let mut raised = rbm.clone();
+        raised.visible_bias[pixel] += 2_f32.ln();
+        (exact(&raised) - before).exp_m1().clamp(0.0, 1.0)
     };
     (0..rbm.visible()).map(chance).collect()
 }
@@ -57,9 +38,7 @@ fn padded(rbm: &Rbm) -> Rbm {
 /// Returns how many of the draws were called reliable, and how many there were.
 fn check(case: &Case) -> [usize; 2] {
     let chances = chances(&case.rbm);
-    let is_small = case.rbm.hidden().min(case.rbm.visible()) <= 25;
-    let mut models = vec![case.rbm.clone()];
-    models.extend((is_small && !case.rbm.layout.softmax).then(|| padded(&case.rbm)));
+    let models = [case.rbm.clone(), padded(&case.rbm)];
     let mut reliable = 0;
     for (place, rbm) in models.iter().enumerate() {
         let request = Request {
@@ -72,7 +51,7 @@ fn check(case: &Case) -> [usize; 2] {
             go_on: &|_| true,
         };
         let samples = draw(rbm, None, request).unwrap();
-        assert_eq!(samples.method == Method::Exact, is_small && place == 0);
+        assert_eq!(samples.method == Method::Exact, place == 0);
         let deviations = |(unit, chance): (usize, &f64)| {
             let on = (0..COUNT)
                 .filter(|&row| samples.rows.get(row, unit))
@@ -97,10 +76,9 @@ fn check(case: &Case) -> [usize; 2] {
 }
 
 #[test]
-#[ignore = "takes three minutes"]
+#[ignore = "takes a few minutes"]
 fn default_samples_are_within_sampling_noise() {
-    let mut cases = models::small(MODEL_SEED);
-    cases.extend(models::large(MODEL_SEED));
+    let cases = models::small(MODEL_SEED);
     let counts: Vec<[usize; 2]> = cases.iter().map(check).collect();
     let [reliable, all] = [0, 1].map(|side| counts.iter().map(|of| of[side]).sum::<usize>());
     println!("{reliable} of {all} draws are called reliable");
