@@ -2,6 +2,26 @@
 
 /** @typedef {import("./port.js").Files} Files */
 
+/** The program cannot read a larger file, and refuses it by its size. */
+const LARGEST_COPIED = 2 ** 31;
+const COPIED_AT_ONCE = 64;
+
+/**
+ * A `File` stops being readable when it changes on the disk, so the page keeps a copy of what it was given.
+ * @param {[string, File][]} files
+ * @returns {Promise<Files>}
+ */
+async function copiesOf(files) {
+  /** @type {Files} */
+  const copies = new Map(files);
+  for (let first = 0; first < files.length; first += COPIED_AT_ONCE) {
+    const some = files.slice(first, first + COPIED_AT_ONCE).filter(([, file]) => file.size <= LARGEST_COPIED);
+    // A file that cannot be read stays as it is, and the program names it when it is needed.
+    await Promise.allSettled(some.map(async ([path, file]) => copies.set(path, new Blob([await file.arrayBuffer()]))));
+  }
+  return copies;
+}
+
 /**
  * @param {FileSystemEntry} entry
  * @returns {Promise<[string, File][]>}
@@ -33,7 +53,7 @@ export async function dropped(transfer) {
     const file = item.getAsFile();
     return /** @type {[string, File][]} */ (file ? [[file.name, file]] : []);
   });
-  return new Map((await Promise.all(found)).flat());
+  return copiesOf((await Promise.all(found)).flat());
 }
 
 /**
@@ -47,8 +67,8 @@ export function choose(folder, done) {
     webkitdirectory: folder,
   });
   input.hidden = true;
-  input.onchange = input.oncancel = () => {
-    done(new Map(Array.from(input.files ?? [], (file) => [file.webkitRelativePath || file.name, file])));
+  input.onchange = input.oncancel = async () => {
+    done(await copiesOf(Array.from(input.files ?? [], (file) => [file.webkitRelativePath || file.name, file])));
     input.remove();
   };
   // Safari forgets an input that is not in the page.

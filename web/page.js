@@ -1,8 +1,9 @@
 // Loads the program, and gives it what it needs of the page.
 
+import { copyPicture, copyText } from "./clipboard.js";
 import { choose, download, dropped } from "./files.js";
 import { causeOf, poster } from "./port.js";
-import init, { followLink, hearWorker, loseWorker, openWindow, takeDropped } from "./rbmscope.js";
+import init, { followLink, hearWorker, loseWorker, openWindow, reportStorageFailure, takeDropped } from "./rbmscope.js";
 import * as recovery from "./recovery.js";
 
 const canvas = /** @type {HTMLCanvasElement} */ (document.querySelector("canvas"));
@@ -70,6 +71,8 @@ function makeHost(module, drawnBy) {
     hasGraphicsCard: () => !/swiftshader|llvmpipe|software|basic render/i.test(drawnBy),
     site: () => location.origin + location.pathname,
     choose,
+    copyText,
+    copyPicture,
     /** @param {string} cause */
     fail: (cause) => stop(`${cause}. ${AFTER_A_STOP}`),
     /** @type {(milliseconds: number, work: () => void) => void} */
@@ -82,8 +85,7 @@ function makeHost(module, drawnBy) {
     takeFile(path, content) {
       const [, folder, name] = path.split("/");
       if (folder === "downloads" && content) download(name, content);
-      // Where a browser stores nothing, the question before leaving still guards the work.
-      if (folder === "recovery") recovery.keep(path, content).catch(console.warn);
+      if (folder === "recovery") recovery.keep(path, content);
       return folder !== "downloads" && folder !== "recovery";
     },
     /** @type {(title: string, summary: string, fragment: string | undefined, unsaved: boolean) => void} */
@@ -160,6 +162,7 @@ async function start() {
   Object.assign(globalThis, { host: makeHost(module, drawnBy) });
   await init({ module_or_path: module });
   listen();
+  recovery.start(reportStorageFailure);
   await openWindow(canvas, location.hash, copies);
   canvas.focus();
 }

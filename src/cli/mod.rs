@@ -126,6 +126,7 @@ pub fn main() -> ExitCode {
         Some(Command::Rewiring(arguments)) => arguments.run(),
         None => window(cli.target, cli.threads.count()),
     };
+    crate::store::remove_unpacked_data();
     outcome.map_or_else(
         |error| {
             writeln!(std::io::stderr(), "error: {error:#}").ok();

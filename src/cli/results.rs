@@ -26,7 +26,8 @@ pub(super) fn open_results(folder: &Path, out: Option<&Path>) -> Result<Record> 
             .experiment
             .paths()
             .into_iter()
-            .map(|(_, input)| input);
+            .map(|(_, input)| input)
+            .chain(folder.is_file().then(|| folder.to_owned()));
         store::protect_inputs(out, inputs)?;
     }
     Ok(record)

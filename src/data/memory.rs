@@ -27,6 +27,11 @@ pub fn reserve<T>(values: &mut Vec<T>, more: usize) -> Result<(), OutOfMemory> {
         .len()
         .saturating_add(more)
         .saturating_mul(size_of::<T>());
+    let added = more.saturating_mul(size_of::<T>());
+    let is_too_much = |left: u64| added.saturating_add(SPARE_BYTES) as u64 > left;
+    if added >= LARGE_BYTES && crate::platform::memory_left().is_some_and(is_too_much) {
+        return Err(OutOfMemory { bytes });
+    }
     values
         .try_reserve_exact(more)
         .map_err(|_| OutOfMemory { bytes })?;

@@ -339,6 +339,11 @@ pub fn needs_download(source: &str) -> bool {
     SourceName::of(source).is_remote() && !is_at_hand(source)
 }
 
+/// Where the sets that are downloaded lie, once they have been.
+pub fn downloaded_folders() -> [std::path::PathBuf; 2] {
+    [SourceName::Mnist, SourceName::FashionMnist].map(|name| home().join(name.to_string()))
+}
+
 /// Whether a set that would be downloaded is already on this computer.
 pub fn is_at_hand(name: &str) -> bool {
     fs::entries(home().join(name)).is_ok_and(|files| files.len() >= 4)

@@ -61,14 +61,12 @@ fn has_mask_file(experiment: &Experiment) -> bool {
 
 /// An automatic β needs the generative objective.
 fn chooses_beta(experiment: &Experiment) -> bool {
-    let of_arms = experiment.arms.iter().map(|arm| &arm.overrides);
-    let of_changes = experiment.changes.iter().map(|change| &change.edit.set);
-    let mut all = of_arms.chain(of_changes).chain([&experiment.shared]);
+    let mut all = experiment.all_overrides();
     all.any(|overrides| overrides.get(Key::Beta).is_some_and(|beta| beta.is_str()))
 }
 
-/// The size near the usual one that leaves an epoch's last batch fullest. A last batch of a few rows would get the
-/// whole learning rate, and throw the weights about.
+/// The size nearest the usual one that leaves an epoch's last batch nearly full. A last batch of a few rows would get
+/// the whole learning rate, and throw the weights about.
 fn even_batch(rows: usize) -> usize {
     let is_nearly_full = |batch: &usize| 10 * (rows.next_multiple_of(*batch) - rows) <= *batch;
     let sizes = (2 * USUAL_BATCH / 3..=3 * USUAL_BATCH / 2).filter(is_nearly_full);

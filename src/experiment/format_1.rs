@@ -61,7 +61,5 @@ fn showed_exact_accuracy(experiment: &Experiment) -> bool {
         word(Key::LabelUnits) == Some("softmax")
             || word(Key::Objective).is_some_and(|objective| objective != "generative")
     };
-    let of_arms = experiment.arms.iter().map(|arm| &arm.overrides);
-    let of_changes = experiment.changes.iter().map(|change| &change.edit.set);
-    calls_for_it(&experiment.shared) || of_arms.chain(of_changes).any(calls_for_it)
+    experiment.all_overrides().any(calls_for_it)
 }

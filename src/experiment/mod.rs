@@ -156,17 +156,10 @@ impl Edit {
             && self.set.iter().all(|(setting, _)| setting.key == key)
     }
 
+    /// Such an edit can alter the model at once, so the model is measured again.
     pub fn is_of_mask(&self) -> bool {
         let mut sections = self.set.iter().map(|(setting, _)| setting.section());
         !self.add.is_empty() || !self.remove.is_empty() || sections.any(|name| name == "mask")
-    }
-
-    /// Whether it only takes back the links that `earlier` painted and cut.
-    pub fn undoes(&self, earlier: &Self) -> bool {
-        let sets_nothing = |edit: &Self| edit.set == Overrides::default();
-        sets_nothing(self)
-            && sets_nothing(earlier)
-            && (&self.add, &self.remove) == (&earlier.remove, &earlier.add)
     }
 
     /// What changed, short enough for a marker on a curve.
@@ -201,6 +194,13 @@ impl Experiment {
     /// The settings that arms start from: data, measuring, and whatever an arm does not override.
     pub fn shared_settings(&self) -> Settings {
         Settings::default().with(&self.shared)
+    }
+
+    /// Every place where settings are given: the shared ones, each arm's, and each change's.
+    pub fn all_overrides(&self) -> impl Iterator<Item = &Overrides> {
+        let of_arms = self.arms.iter().map(|arm| &arm.overrides);
+        let of_changes = self.changes.iter().map(|change| &change.edit.set);
+        [&self.shared].into_iter().chain(of_arms).chain(of_changes)
     }
 
     pub fn arm_index(&self, id: &str) -> Option<usize> {

@@ -8,6 +8,7 @@ use super::file_action::FileAction;
 use super::offers::Offer;
 use crate::experiment::{Edit, Experiment, Overrides, Revision, Setting, View};
 use crate::lesson::glossary::Term;
+use crate::measure::Metric;
 use crate::picture::Lens;
 use crate::runner::Command;
 use crate::train::Snapshot;
@@ -40,6 +41,8 @@ pub enum Action {
     Send(Command),
     /// Alters the selected arm from now on or, while rewound, forks it.
     Change(Edit),
+    /// The same, for an edit that `Command::Undo` can take back.
+    Paint(Edit),
     /// Plays or pauses; gives a finished experiment more epochs.
     TogglePlay,
     /// A revision that throws away an arm's results, as the user has agreed to.
@@ -72,6 +75,10 @@ pub enum DisplayChange {
     Tab(View),
     Enlarge(Option<View>),
     ExactRule(bool),
+    /// The id of the arm that differences are taken from.
+    Baseline(String),
+    /// With whether the values fall.
+    SortBy(Metric, bool),
     Pace(Option<f64>),
 }
 

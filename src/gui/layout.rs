@@ -37,7 +37,7 @@ pub struct Panels {
     pub wiring: PaintWiring,
     pub likelihood: Likelihood,
     mistakes: Mistakes,
-    draw: Draw,
+    pub draw: Draw,
     data: DataView,
     against_links: AgainstLinks,
     pub network: Network,

@@ -22,6 +22,7 @@ mod session;
 mod start;
 mod theme;
 mod unsaved;
+mod view_work;
 mod views;
 mod widgets;
 

@@ -6,13 +6,15 @@ use std::time::Duration;
 
 use web_time::Instant;
 
-use super::session::{EditMark, Session, with_bookmark};
+use super::session::{EditMark, Session};
 use crate::experiment::Revision;
 use crate::history::Record;
 use crate::runner::{Background, Control, Wake};
 use crate::store::recovery::{self, RecoveryCopy};
 
+/// While training goes on, the copy is written this often, and sooner after an edit. A tablet closes a page unasked.
 const EVERY: Duration = Duration::from_secs(10);
+const AFTER_AN_EDIT: Duration = Duration::from_secs(1);
 /// A recovery copy keeps every result, but only this much history.
 const HISTORY_BYTES: usize = crate::platform::ABILITIES.history_bytes / 16;
 
@@ -34,6 +36,8 @@ pub struct Recovery {
     attempt: Option<Attempt>,
     /// Why the last task failed. The user is told of the first failure in a row.
     failure: Option<String>,
+    /// Whether the work was saved as a download, which may never have arrived. Its copy then stays.
+    outlasts_save: bool,
     offer: Option<PathBuf>,
     search: Option<Background<Option<PathBuf>>>,
 }
@@ -49,6 +53,7 @@ impl Recovery {
             task: None,
             attempt: None,
             failure: None,
+            outlasts_save: false,
             offer: None,
             search: None,
         };
@@ -90,12 +95,32 @@ impl Recovery {
         ));
     }
 
-    /// The open experiment has been replaced, perhaps by one that was `recovered` from this copy.
-    pub fn start_over(&mut self, recovered: Option<RecoveryCopy>) {
+    /// The open work has been saved, but nothing says that the file arrived.
+    pub fn keep_after_save(&mut self) {
+        self.outlasts_save = true;
+    }
+
+    /// The experiment of this session is being replaced.
+    pub fn leave(&mut self, session: Option<&Session>) {
+        if let Some(session) = session.filter(|_| self.outlasts_save) {
+            // A write that is under way is cancelled, and this one takes its place.
+            self.task = None;
+            self.write(session);
+            self.copy = None;
+        }
+        self.outlasts_save = false;
         self.obsolete.extend(self.copy.take());
         self.attempt = None;
-        self.offer.take_if(|_| recovered.is_some());
-        self.copy = recovered;
+    }
+
+    /// The work on offer has been recovered from this copy.
+    pub fn take_over(&mut self, recovered: RecoveryCopy) {
+        self.offer = None;
+        match recovered {
+            // Another tab may have recovered it too. So each tab writes a copy of its own, and then removes this one.
+            RecoveryCopy::Archive(_) => self.obsolete.push(recovered),
+            RecoveryCopy::Folder(_) => self.copy = Some(recovered),
+        }
     }
 
     pub fn is_busy(&self) -> bool {
@@ -121,7 +146,7 @@ impl Recovery {
                 self.failure = None;
             }
             Err(cause) => {
-                let failure = format!("no recovery copy could be kept ({cause})");
+                let failure = failure_to_keep(cause);
                 if self.failure.is_none() {
                     self.wake.report(&failure);
                 }
@@ -135,7 +160,7 @@ impl Recovery {
         if self.task.is_some() {
             return None;
         }
-        if !session.unsaved().any() {
+        if !session.unsaved().any() && !self.outlasts_save {
             self.remove();
             return None;
         }
@@ -144,7 +169,9 @@ impl Recovery {
             if !has_failed && attempt.of == state_of(session) {
                 return None;
             }
-            let wait = EVERY.saturating_sub(attempt.began.elapsed());
+            let is_edited = !has_failed && attempt.of.1 != session.edit_mark();
+            let pause = if is_edited { AFTER_AN_EDIT } else { EVERY };
+            let wait = pause.saturating_sub(attempt.began.elapsed());
             let is_training = session.scene.update.working || session.scene.update.playing;
             if (has_failed || is_training) && !wait.is_zero() {
                 return Some(wait);
@@ -168,12 +195,12 @@ impl Recovery {
             began: Instant::now(),
             of: state_of(session),
         });
-        let (obsolete, bookmark) = (self.obsolete.clone(), session.bookmark.clone());
+        let (obsolete, with_window_work) = (self.obsolete.clone(), session.with_window_work());
         let input = move |record: Arc<Record>| {
             let with_stencil = stencil.and_then(|arm| with_new_arm(&record, arm));
             let mut record = with_stencil.unwrap_or_else(|| Arc::unwrap_or_clone(record));
             record.thin(HISTORY_BYTES, |_| false);
-            (copy, home, with_bookmark(record, bookmark), obsolete)
+            (copy, home, with_window_work(record), obsolete)
         };
         let captured = session.runner.capture();
         self.task = Some(Background::spawn_after(
@@ -189,7 +216,7 @@ impl Recovery {
 
     /// Removes the copy now. It must not be busy writing or removing.
     pub fn remove(&mut self) {
-        self.start_over(None);
+        self.leave(None);
         if !self.obsolete.is_empty() {
             self.task = Some(Background::spawn_unreported(
                 &self.wake,
@@ -198,6 +225,10 @@ impl Recovery {
             ));
         }
     }
+}
+
+pub fn failure_to_keep(cause: impl std::fmt::Display) -> String {
+    format!("no recovery copy could be kept ({cause})")
 }
 
 fn remove_all(copies: Vec<RecoveryCopy>, control: &Control<usize>) -> anyhow::Result<()> {

@@ -8,6 +8,7 @@ use super::action::{Action, Notice};
 use super::layout::Panels;
 use super::scene::Scene;
 use super::unsaved::{Baseline, Unsaved};
+use super::view_work::{ViewMark, ViewWork};
 use super::views::stencil_arm;
 use crate::experiment::{Edit, Key, Overrides, Revision};
 use crate::history::{Record, RunKey, Status};
@@ -29,14 +30,8 @@ pub struct Session {
     /// The guide keeps these two up to date, for saves and for the question before leaving.
     pub bookmark: Option<Bookmark>,
     pub has_unsaved_answers: bool,
-}
-
-/// A record as it is saved, so that its lesson opens again at its step.
-pub fn with_bookmark(record: Record, bookmark: Option<Bookmark>) -> Record {
-    Record {
-        bookmark: bookmark.as_ref().map(Bookmark::to_json),
-        ..record
-    }
+    /// The sketch and the estimates as they were last saved.
+    pub saved_views: ViewMark,
 }
 
 /// Differs between two moments if the user did any work between them.
@@ -45,6 +40,7 @@ pub struct EditMark {
     edits: u64,
     stencil: Option<Vec<[i32; 2]>>,
     pub answers: Vec<String>,
+    pub views: ViewMark,
 }
 
 impl Session {
@@ -69,6 +65,7 @@ impl Session {
             panels: Box::default(),
             bookmark: None,
             has_unsaved_answers: false,
+            saved_views: ViewMark::default(),
         })
     }
 
@@ -77,7 +74,11 @@ impl Session {
         let Scene {
             record, in_lesson, ..
         } = &self.scene;
+        let (sketch, saved) = (&self.panels.draw.own_sketch, &self.saved_views);
         Unsaved {
+            // In a lesson these two are tasks that a step sets.
+            sketch: !in_lesson && sketch.is_some() && *sketch != saved.sketch,
+            estimates: !in_lesson && self.panels.likelihood.trials_to_keep > saved.estimates,
             changes: self.is_edit_pending || self.baseline.lacks_changes(record, *in_lesson),
             results: self.baseline.lacks_results(record, *in_lesson),
             stencil: self.panels.wiring.unused_stencil().is_some(),
@@ -94,7 +95,36 @@ impl Session {
                 .as_ref()
                 .map(|bookmark| bookmark.work.written())
                 .unwrap_or_default(),
+            views: ViewMark {
+                sketch: self.panels.draw.own_sketch.clone(),
+                estimates: self.panels.likelihood.trials_to_keep,
+            },
         }
+    }
+
+    /// A function that adds to a record what only the window holds now: the place in a lesson, and the work in its views.
+    pub fn with_window_work(&self) -> impl FnOnce(Record) -> Record + Send + use<> {
+        let bookmark = self.bookmark.clone();
+        let work = ViewWork {
+            baseline: self.scene.baseline.clone(),
+            sketch: self.panels.draw.own_sketch.clone(),
+            estimates: self.panels.likelihood.to_keep(),
+        };
+        move |record| Record {
+            bookmark: bookmark.as_ref().map(Bookmark::to_json),
+            view_work: work.to_json(),
+            ..record
+        }
+    }
+
+    pub fn restore_view_work(&mut self, json: &str) -> serde_json::Result<()> {
+        let work: ViewWork = serde_json::from_str(json)?;
+        self.scene.baseline = work.baseline;
+        self.panels
+            .draw
+            .restore(work.sketch, self.scene.record.inputs.data.pixels());
+        self.panels.likelihood.restore(work.estimates);
+        Ok(())
     }
 
     /// Files hold a stencil only as an arm. This adds the one that is on the sheet and nowhere else.
@@ -162,7 +192,7 @@ impl Session {
     pub fn send(&mut self, command: Command) {
         let is_edit = match command {
             Command::Change { .. } => !self.scene.in_lesson,
-            Command::Revise(_) => true,
+            Command::Revise(_) | Command::Undoable(_) | Command::Undo => true,
             _ => false,
         };
         self.edits += u64::from(is_edit);
@@ -170,27 +200,25 @@ impl Session {
         self.runner.send(command);
     }
 
-    pub fn change(&mut self, edit: Edit) {
+    /// `wrap` is given the command that makes the change.
+    pub fn change(&mut self, edit: Edit, wrap: fn(Command) -> Command) {
         let scene = &mut self.scene;
         // A guided lesson speaks of its own arms, so a change goes to one of those, and makes no fork.
         scene.rewound.take_if(|_| scene.last_epoch.is_some());
-        match scene.rewound.and(scene.snapshot()).cloned() {
+        let command = match scene.rewound.and(scene.snapshot()) {
             Some(moment) => {
-                scene.fork(
-                    format!("{}, {}", scene.arm_name(), edit.describe(&moment.settings)),
-                    &moment,
-                    edit,
-                    false,
-                );
                 scene.actions.push(Action::Tell(Notice::News(
                     "The past is never rewritten, so the change made a new arm.".to_owned(),
                 )));
+                let name = format!("{}, {}", scene.arm_name(), edit.describe(&moment.settings));
+                Command::Revise(scene.record.fork(scene.arm, name, moment, edit, false))
             }
-            None => scene.send(Command::Change {
+            None => Command::Change {
                 arm: scene.key().arm,
                 edit,
-            }),
-        }
+            },
+        };
+        scene.send(wrap(command));
     }
 
     /// `stop` is an epoch to pause at.

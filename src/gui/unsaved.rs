@@ -20,11 +20,15 @@ pub struct Unsaved {
     pub stencil: bool,
     /// What was written in a lesson.
     pub answers: bool,
+    /// What was drawn on the pad.
+    pub sketch: bool,
+    /// Those under Likelihood that were asked for or took long.
+    pub estimates: bool,
 }
 
 impl Unsaved {
     pub fn any(self) -> bool {
-        self.changes || self.results || self.stencil || self.answers
+        self != Self::default()
     }
 }
 

@@ -1,6 +1,7 @@
 //! What runs have produced: their metrics, their kept moments, and summaries over seeds.
 
 pub mod evolution;
+mod forking;
 mod judging;
 mod moments;
 mod points;
@@ -39,6 +40,8 @@ pub struct Record {
     pub notices: Vec<String>,
     /// The lesson that these results were saved in, and the place in it, as the window wrote them.
     pub bookmark: Option<String>,
+    /// The sketch and the estimates that were made in the window's views, as the window wrote them.
+    pub view_work: Option<String>,
 }
 
 /// Names a run in a way that outlasts adding and removing arms.
@@ -55,7 +58,7 @@ pub struct RunRecord {
     /// It may lag behind `rows` while the run trains.
     #[serde(with = "as_parts")]
     pub latest: Option<Arc<Snapshot>>,
-    /// Kept moments in order, each before the changes at its row count.
+    /// Kept moments in order. Each is the model that was measured at its row count, if any was.
     #[serde(with = "as_parts")]
     pub moments: Vec<Arc<Snapshot>>,
     pub points: Points,
@@ -98,9 +101,14 @@ impl RunRecord {
         self.status != Status::Unfinished && self.pending.is_empty()
     }
 
-    /// Adds a measurement that is due. One at the rows of an earlier one replaces it, and counts the switches of both.
+    /// Adds a measurement that is due. A second one at the same rows is of an edited model. It replaces the first,
+    /// and counts the switches of both.
     pub fn request(&mut self, mut due: Pending) -> Pending {
         let rows = due.snapshot.rows;
+        self.refined.remove(rows);
+        if let Some(moment) = self.moments.iter_mut().rfind(|kept| kept.rows == rows) {
+            *moment = due.snapshot.clone();
+        }
         let same_kind = |other: &Pending| discriminant(&other.wanted) == discriminant(&due.wanted);
         let replaced = self
             .pending
@@ -119,9 +127,9 @@ impl RunRecord {
 
     /// Takes in the outcome of a measurement, unless another has replaced it.
     pub fn complete(&mut self, done: &Pending, values: Option<&Values>) {
-        let is_it = |due: &Pending| {
-            Place::of(&due.snapshot) == Place::of(&done.snapshot) && due.wanted == done.wanted
-        };
+        // An edit that was undone and the edit after it have the same place, so only the snapshot tells them apart.
+        let is_it =
+            |due: &Pending| Arc::ptr_eq(&due.snapshot, &done.snapshot) && due.wanted == done.wanted;
         if let Some(place) = self.pending.iter().position(is_it) {
             self.pending.remove(place);
             values
@@ -155,6 +163,7 @@ impl Record {
             other_build: None,
             notices: Vec::new(),
             bookmark: None,
+            view_work: None,
         };
         for (arm, plan) in record.experiment.arms.iter().zip(&record.plans) {
             let schedule = Schedule::new(
@@ -260,6 +269,18 @@ impl Record {
 
     pub fn is_done(&self) -> bool {
         self.runs.iter().all(|run| run.is_done())
+    }
+
+    /// The rows that each run has seen, if training has begun and is not over. Otherwise it is empty.
+    pub fn rows_if_under_way(&self) -> Vec<u64> {
+        let is_under_way = self.runs.iter().any(|run| run.rows > 0)
+            && self.runs.iter().any(|run| run.status == Status::Unfinished);
+        // A run that diverged must try the batch on which it did.
+        let rows = self
+            .runs
+            .iter()
+            .map(|run| run.rows + u64::from(run.is_stopped()));
+        rows.filter(|_| is_under_way).collect()
     }
 
     /// Whether a run has training left, and all that it needs for it.

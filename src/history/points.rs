@@ -58,6 +58,13 @@ impl Points {
         }
     }
 
+    pub fn remove(&mut self, rows: u64) {
+        if self.at(rows).is_some() {
+            self.1 += 1;
+            Arc::make_mut(&mut self.0).retain(|(at, _)| *at != rows);
+        }
+    }
+
     /// Drops the measurements after `rows`.
     pub fn truncate(&mut self, rows: u64) {
         self.1 += 1;

@@ -67,7 +67,8 @@ pub struct Ranking {
     /// The arms are compared at or before these rows. An arm that is still training holds the others back to where
     /// it stands, and finished arms are compared at their ends.
     pub rows: u64,
-    /// The best first. Arms that have stopped, or that have no value which means something, are left out.
+    /// The best first. Arms are left out if they have stopped, have no value that means something, or have been
+    /// edited since they were measured.
     pub entries: Vec<Entry>,
 }
 
@@ -85,11 +86,12 @@ impl Ranking {
         let sign = metric.better_sign().filter(|_| record.has_measured(metric));
         let arms: Vec<usize> = arms
             .filter(|&arm| sign.is_some() && !record.has_stopped(arm))
+            .filter(|&arm| record.current_point(arm, metric, rows).is_some())
             .collect();
         let training = arms.iter().filter(|&&arm| !record.has_finished_seed(arm));
         let reached = training.filter_map(|&arm| Some(record.point_at(arm, metric, rows)?.rows));
         let rows = reached.min().unwrap_or(rows);
-        let point = |arm: usize| Some((arm, record.point_at(arm, metric, rows)?));
+        let point = |arm: usize| Some((arm, record.current_point(arm, metric, rows)?));
         let mut points: Vec<(usize, CurvePoint)> = arms.into_iter().filter_map(point).collect();
         points.retain(|(_, point)| !point.means_nothing());
         let merit = |point: &CurvePoint| sign.unwrap_or(1.0) * point.spread.mean;

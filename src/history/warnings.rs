@@ -57,7 +57,7 @@ impl Record {
     /// Every model starts out no better, so this is said only of an arm that has finished.
     fn is_no_better(&self, arm: usize, metric: Metric, rows: u64, simple: f64) -> bool {
         let sign = metric.better_sign().unwrap_or(1.0);
-        self.point_at(arm, metric, rows).is_some_and(|point| {
+        self.current_point(arm, metric, rows).is_some_and(|point| {
             point.rows >= self.plans[arm].end().max(1)
                 && !point.means_nothing()
                 && sign * (point.spread.mean - simple) < SMALLEST_GAIN * simple
@@ -95,7 +95,9 @@ impl Record {
     fn best_and_last(&self, arm: usize, metric: Metric, rows: u64) -> Option<[CurvePoint; 2]> {
         let sign = metric.better_sign().filter(|_| self.has_measured(metric))?;
         let mut curve = self.curve(arm, metric);
-        curve.retain(|point| point.rows <= rows);
+        // What an edit of the mask did is no fault of training.
+        let edited_at = self.last_mask_edit(arm, rows).unwrap_or(0);
+        curve.retain(|point| (edited_at..=rows).contains(&point.rows));
         let last = curve.pop().filter(|last| !last.means_nothing())?;
         let comparable = curve.into_iter().filter(|point| point.seeds == last.seeds);
         let merit = |point: &CurvePoint| sign * point.spread.mean;

@@ -47,6 +47,12 @@ impl RandomStream {
         f64::from(word >> 1 | 1) / 2_147_483_648.0
     }
 
+    /// A standard normal number for each row and column, by Box and Muller's method.
+    pub fn normal(self, row: usize, column: usize) -> f64 {
+        let [radius, turn] = [0, 1].map(|part| self.branch(part).uniform(row, column));
+        libm::sqrt(-2.0 * libm::log(radius)) * libm::cos(std::f64::consts::TAU * turn)
+    }
+
     /// Noise for log weights: the largest of them with this added is a draw by weight.
     pub fn gumbel(self, row: usize, column: usize) -> f64 {
         -libm::log(-libm::log(self.uniform(row, column)))

@@ -36,7 +36,8 @@ pub struct Evidence {
 }
 
 impl Evidence {
-    pub fn of(record: &Record) -> Self {
+    /// Differences are from the arm `baseline`. The link opens on the same table, even if training is paused.
+    pub fn of(record: &Record, baseline: usize) -> Self {
         let (data, mut figures) = (&record.inputs.data, Vec::new());
         let address = |kind: &str, bytes: &[u8]| {
             format!("data:image/{kind};base64,{}", BASE64_STANDARD.encode(bytes))
@@ -70,19 +71,22 @@ impl Evidence {
 
         let mut metrics = arm_table::main_metrics(record, &[record.accuracy()]);
         metrics.retain(|&metric| record.has_measured(metric));
-        let baseline = record.usual_rival();
         let rows = arm_table::rows(record, &metrics, u64::MAX, Some(baseline));
         let experiment = crate::experiment::Experiment {
             view: View::Table,
             pace: None,
             ..record.experiment.as_ref().clone()
         };
+        let showing = link::Showing {
+            baseline: Some(experiment.arms[baseline].id.clone()),
+            paused_at: record.rows_if_under_way(),
+            ..link::Showing::default()
+        };
         Self {
             figures,
             table: Printed::new(record, &Vec::from_iter(&rows), &metrics, baseline, u64::MAX),
             seeds: experiment.seeds.clone(),
-            fragment: link::of_experiment(&experiment, &record.inputs, link::Showing::default())
-                .ok(),
+            fragment: link::of_experiment(&experiment, &record.inputs, showing).ok(),
         }
     }
 }

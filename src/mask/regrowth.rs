@@ -1,5 +1,5 @@
 //! Holding a mask at `mask.budget` while its smallest weights are swapped for absent links. SET and RigL do this, and
-//! differ in when, and in which links they add.
+//! differ in when they swap, in how they cut, and in which links they add.
 
 use serde::{Deserialize, Serialize};
 
@@ -8,18 +8,30 @@ use super::rule::{Change, LinkScores};
 use super::wiring::Wiring;
 use super::words::{Switch, Words};
 use crate::experiment::Key;
-use crate::kernel::{Grid, NamedArrays, StateArray, StateSource, links_in_memory_order};
+use crate::kernel::{Grid, Mask, NamedArrays, StateArray, StateSource, links_in_memory_order};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Regrowth {
-    /// As of the last swap: `|w|` of the links that were present, and the cut-off for those that it added.
+    /// As of the last swap: `|w|` of the links that were present. A link that the swap left present has at least the
+    /// cut-off.
     score: Grid,
-    /// The lowest score that was kept.
+    /// Every link that the last swap cut had a smaller weight than this.
     cut_off: f32,
 }
 
-/// A number for each unit and pixel.
-pub type OfLink<'a> = &'a dyn Fn(usize, usize) -> f32;
+/// How a rule swaps links.
+pub struct Swap<'a> {
+    /// The share of the budget's links that is cut.
+    pub share: f64,
+    /// Whether positive and negative weights each lose that share. Otherwise only a weight's size counts.
+    pub cuts_each_sign: bool,
+    /// The links of highest merit fill the budget. A link that was just cut can be among them.
+    pub merit: &'a dyn Fn(usize, usize) -> f32,
+    /// The weight of a link that is added.
+    pub weight: &'a dyn Fn(usize, usize) -> f32,
+    /// Whether a link that is cut and added in one swap keeps the weight that it had.
+    pub keeps_weight_on_return: bool,
+}
 
 impl Regrowth {
     pub fn start(wiring: &mut Wiring<'_>) -> Self {
@@ -58,54 +70,83 @@ impl Regrowth {
 
     /// Meets the budget by cutting the smallest weights, or by adding links at random with weight 0.
     fn fit(&mut self, wiring: &mut Wiring<'_>) {
-        self.swap(wiring, 0.0, &by_chance(wiring), &|_, _| 0.0);
+        let swap = Swap {
+            share: 0.0,
+            cuts_each_sign: false,
+            merit: &by_chance(wiring),
+            weight: &|_, _| 0.0,
+            keeps_weight_on_return: true,
+        };
+        self.swap(wiring, &swap);
     }
 
-    /// Cuts this share of the budget's links, and fills the budget with the absent links of highest `merit`, which get
-    /// the `weight` given.
-    pub fn swap(
-        &mut self,
-        wiring: &mut Wiring<'_>,
-        share: f64,
-        merit: OfLink<'_>,
-        weight: OfLink<'_>,
-    ) {
+    /// Cuts the smallest weights, and then adds links until the budget is full.
+    pub fn swap(&mut self, wiring: &mut Wiring<'_>, swap: &Swap<'_>) {
         let (before, pixels) = (wiring.links.mask(), wiring.data.pixels());
         let links = || links_in_memory_order(before.hidden(), pixels);
-        let (budget, present) = (links_in_budget(wiring), before.count(pixels));
-        let absent = before.hidden() * pixels - present;
-        let swapped = ((share * budget as f64).round() as usize).min(absent);
-        let kept = (budget - swapped).min(present);
-
-        // Each choice has its own candidates, which rank above all other links even at zero.
-        let rank = |value: f32, is_candidate: bool| {
-            if is_candidate {
-                value.abs().max(f32::MIN_POSITIVE)
-            } else {
-                0.0
-            }
+        let budget = links_in_budget(wiring);
+        let kept =
+            (budget - (swap.share * budget as f64).round() as usize).min(before.count(pixels));
+        links().for_each(|(unit, pixel)| {
+            let size = rank(wiring.weights.get(unit, pixel), before.get(unit, pixel));
+            self.score.set(unit, pixel, size);
+        });
+        let mut mask = before.clone();
+        let cut_off = if swap.cuts_each_sign {
+            self.keep_largest_of_each_sign(wiring.weights, kept, pixels, &mut mask)
+        } else {
+            keep_best(&self.score, kept, pixels, &mut mask)
         };
+        self.cut_off = cut_off.max(f32::MIN_POSITIVE);
+
         let mut merits = Grid::zeros(before.hidden(), before.visible());
         links().for_each(|(unit, pixel)| {
-            let is_present = before.get(unit, pixel);
-            self.score.set(
-                unit,
-                pixel,
-                rank(wiring.weights.get(unit, pixel), is_present),
-            );
-            merits.set(unit, pixel, rank(merit(unit, pixel), !is_present));
+            let merit = rank((swap.merit)(unit, pixel), !mask.get(unit, pixel));
+            merits.set(unit, pixel, merit);
         });
-        let (mut mask, mut added) = (before.clone(), before.clone());
-        self.cut_off = keep_best(&self.score, kept, pixels, &mut mask).max(f32::MIN_POSITIVE);
+        let mut added = before.clone();
         keep_best(&merits, budget - kept, pixels, &mut added);
-        links()
-            .filter(|&(unit, pixel)| added.get(unit, pixel))
-            .for_each(|(unit, pixel)| {
+        links().for_each(|(unit, pixel)| {
+            if added.get(unit, pixel) {
                 mask.set(unit, pixel, true);
-                wiring.weights.set(unit, pixel, weight(unit, pixel));
-                self.score.set(unit, pixel, self.cut_off);
-            });
+                if !(swap.keeps_weight_on_return && before.get(unit, pixel)) {
+                    wiring.weights.set(unit, pixel, (swap.weight)(unit, pixel));
+                }
+            }
+            if mask.get(unit, pixel) {
+                let score = self.score.get(unit, pixel).max(self.cut_off);
+                self.score.set(unit, pixel, score);
+            }
+        });
         wiring.links.rewire(mask);
+    }
+
+    /// Leaves `kept` of the mask's links, the same share of the negative weights as of the others. Returns the larger
+    /// of the two cut-offs.
+    fn keep_largest_of_each_sign(
+        &self,
+        weights: &Grid,
+        kept: usize,
+        pixels: usize,
+        mask: &mut Mask,
+    ) -> f32 {
+        let links = || links_in_memory_order(weights.hidden(), pixels);
+        let is_negative = |&(unit, pixel): &(usize, usize)| weights.get(unit, pixel) < 0.0;
+        let is_present = |&(unit, pixel): &(usize, usize)| mask.get(unit, pixel);
+        let negative = links().filter(is_present).filter(is_negative).count();
+        let negative_share = negative as f64 / mask.count(pixels).max(1) as f64;
+        let negative_kept = (negative_share * kept as f64).round() as usize;
+
+        let mut cut_off = 0.0_f32;
+        for (negative, kept) in [(true, negative_kept), (false, kept - negative_kept)] {
+            let of_sign = || links().filter(|link| is_negative(link) == negative);
+            let mut sizes = Grid::zeros(weights.hidden(), weights.visible());
+            of_sign().for_each(|(unit, pixel)| sizes.set(unit, pixel, self.score.get(unit, pixel)));
+            let mut best = mask.clone();
+            cut_off = cut_off.max(keep_best(&sizes, kept, pixels, &mut best));
+            of_sign().for_each(|(unit, pixel)| mask.set(unit, pixel, best.get(unit, pixel)));
+        }
+        cut_off
     }
 
     /// Gives a painted link a weight that the next swap will keep.
@@ -117,6 +158,15 @@ impl Regrowth {
 
     pub fn scores(&self, words: &'static Words) -> LinkScores<'_> {
         LinkScores::under_budget(&self.score, self.cut_off, words)
+    }
+}
+
+/// A candidate ranks above every other link, even if its value is zero.
+fn rank(value: f32, is_candidate: bool) -> f32 {
+    if is_candidate {
+        value.abs().max(f32::MIN_POSITIVE)
+    } else {
+        0.0
     }
 }
 

@@ -15,6 +15,8 @@ pub use desktop::*;
 pub struct Abilities {
     /// Files have paths that can be typed and remembered. Otherwise they are chosen, and saved as downloads.
     pub has_folders: bool,
+    /// Whether a save is known to have arrived. A page is never told what became of a download.
+    pub confirms_saves: bool,
     pub has_commands: bool,
     pub fetches_data: bool,
     pub quits: bool,
@@ -30,4 +32,11 @@ pub enum Choice {
     NewFile,
     File,
     Folder,
+}
+
+/// What is put on the clipboard.
+#[cfg(feature = "gui")]
+pub enum Clipping {
+    Text(String),
+    Picture(egui::ColorImage),
 }

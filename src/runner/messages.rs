@@ -14,6 +14,8 @@ pub enum Command {
     Play,
     /// Plays, and pauses once the present wave has reached this epoch.
     PlayUntil(f64),
+    /// Trains each run to these rows and no further, in the order of the record.
+    CatchUp(Vec<u64>),
     Pause,
     StepBatch,
     StepEpoch,
@@ -28,13 +30,19 @@ pub enum Command {
         edit: Edit,
     },
     Revise(Revision),
+    /// A change or a fork that `Undo` can take back.
+    Undoable(Box<Command>),
+    /// Takes back the last `Undoable` command, as if it had never been sent.
+    Undo,
     /// Makes a mask available under this value of `mask.path`.
     AddMask {
         path: String,
         mask: Arc<Mask>,
     },
+    /// An estimate that was made under `plan`.
     Refined {
         run: RunKey,
+        plan: Arc<Plan>,
         rows: u64,
         values: Box<Values>,
     },

@@ -176,8 +176,12 @@ pub fn refine(
         |snapshot| {
             let before = done.replace(done.get() + 1.0);
             let go_on = |share: f64| go_on((before + share) / rows.len() as f64);
+            // What is measured at a row count is the model after the changes there.
+            let plan = record.plan_of(run).clone();
+            let mut changed = Run::open(plan, &record.inputs, snapshot.seed, Some(snapshot), 0);
+            changed.apply_due();
             let values = task::likelihood(
-                snapshot,
+                changed.state(),
                 &record.inputs.data,
                 Estimator::Ais(Effort::Full),
                 true,
@@ -213,7 +217,9 @@ pub fn early_moments(
         },
         first.rows,
         |state| {
-            if (next..first.rows).contains(&state.rows) {
+            let is_edited =
+                |last: &mut Arc<Snapshot>| last.rows == state.rows && last.rbm != state.rbm;
+            if moments.pop_if(is_edited).is_some() || (next..first.rows).contains(&state.rows) {
                 moments.push(Arc::new(state.clone()));
                 next = next_moment(state.rows, first.rows, count);
             }

@@ -79,36 +79,34 @@ impl Run {
         self.state().rows >= self.schedule.end().max(self.plan.begins_at)
     }
 
-    /// Applies the changes that are due.
+    /// Applies the changes that are due. A model that they alter is due to be measured again.
     pub fn apply_due(&mut self) {
         self.apply_until(usize::MAX);
     }
 
     /// Applies the changes that are due, until `most_steps` of the plan are applied.
     pub fn apply_until(&mut self, most_steps: usize) {
-        let (rows, applied, was_finished) = (
-            self.state().rows,
-            self.state().steps_applied,
-            self.is_finished(),
-        );
-        for step in self
-            .plan
-            .steps
-            .iter()
-            .take(most_steps)
-            .skip(applied)
-            .take_while(|step| step.rows <= rows)
-        {
+        let (plan, rows) = (self.plan.clone(), self.state().rows);
+        let due = |place: usize| plan.steps.get(place).filter(|step| step.rows <= rows);
+        for place in self.state().steps_applied..most_steps {
+            let Some(step) = due(place) else { return };
+            let was_finished = self.is_finished();
             self.trainer.apply(&step.edit);
-        }
-        if self.state().steps_applied > applied {
-            self.schedule = history::schedule(
-                &self.plan,
-                self.state().settings.epochs,
-                self.trainer.inputs(),
-            );
+            let epochs = self.state().settings.epochs;
+            self.schedule = history::schedule(&plan, epochs, self.trainer.inputs());
+            if place < plan.inherited {
+                // The parent of a fork has made this measurement.
+                if step.edit.is_of_mask() {
+                    self.trainer.take_switches();
+                }
+                continue;
+            }
+            // Of several edits in a row, only the last leaves a model that anyone sees.
+            let is_edited = step.edit.is_of_mask()
+                && !due(place + 1).is_some_and(|next| next.edit.is_of_mask());
             // A run that is cut short still ends with a measurement, of the model as ending has left it.
-            if self.is_finished() && !was_finished && rows > self.plan.begins_at {
+            let is_cut_short = self.is_finished() && !was_finished && rows > plan.begins_at;
+            if is_edited || is_cut_short {
                 self.take_snapshot(true, true, false);
             }
         }
@@ -173,7 +171,7 @@ impl Run {
         Ok(())
     }
 
-    /// The moment before a change is kept too, unless that would more than double the moments.
+    /// The moment of a change is kept too, unless that would more than double the moments.
     fn keeps_next_change(&self) -> bool {
         let between = (self.plan.steps.len() as u64).div_ceil(self.moments.max(1));
         self.moments > 0 && (self.state().steps_applied as u64).is_multiple_of(between)

@@ -1,3 +1,4 @@
+mod edits;
 mod random_orders;
 mod simulation;
 

@@ -1,6 +1,5 @@
 //! A run folder and the user's own data in one zip file.
 
-use std::collections::BTreeMap;
 use std::io::{BufReader, Read};
 use std::path::{Path, PathBuf};
 
@@ -8,35 +7,35 @@ use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipArchive, ZipWriter};
 
 use super::disk::{self, Scratch};
-use super::run_folder::layout::{LOCK, MANIFEST};
+use super::own_data::{self, OwnData};
+use super::run_folder::layout::{DATA, LOCK, MANIFEST};
 use super::staging::write_whole;
 use super::{At, RunFolder, StoreError, extension, unpacked};
-use crate::data;
 use crate::experiment::Experiment;
 use crate::history::Record;
 use crate::platform::fs::{self, File};
 
-/// No arm's folder has a space in its name.
-const DATA: &str = "own data";
 const MOST_BYTES: u64 = 16 << 30;
 const MOST_FILES: usize = 1_000_000;
-/// Deeper than any data that is read, and an end to links that lead in a circle.
-const MOST_DEPTH: usize = 8;
 
 type Zip = ZipArchive<BufReader<File>>;
 
 /// The record must come from `Runner::capture`.
 pub fn save_archive(path: &Path, record: &Record) -> Result<(), StoreError> {
     super::run_folder::writing::check_whole(path, record)?;
-    let (experiment, mut files) = with_own_data(&record.experiment)?;
+    let data = OwnData::of(&record.experiment, DATA, |_| true);
+    let mut files = data.files()?;
+    own_data::check_unchanged(record)
+        .map_err(|cause| format!("{cause}, so an archive cannot hold the data that was trained on; save a run folder instead"))
+        .at(path)?;
     let record = Record {
-        experiment: experiment.into(),
+        experiment: data.experiment.into(),
         ..record.clone()
     };
     let scratch = Scratch::new()?;
     RunFolder::create(&scratch.0, &record)?.save(&record)?;
     for part in fs::entries(&scratch.0).at(&scratch.0)? {
-        list(&part, "", 0, &mut files)?;
+        own_data::list(&part, "", 0, &mut files)?;
     }
     files.remove(LOCK);
     let bytes = files
@@ -63,70 +62,6 @@ pub fn save_archive(path: &Path, record: &Record) -> Result<(), StoreError> {
         zip.finish()?;
         Ok(())
     })
-}
-
-/// The experiment as the archive holds it, and its data files by their names there.
-fn with_own_data(
-    experiment: &Experiment,
-) -> Result<(Experiment, BTreeMap<String, PathBuf>), StoreError> {
-    let (mut inside, mut folders, mut sources) = (experiment.clone(), Vec::new(), Vec::new());
-    inside.map_paths(|setting, written| {
-        if !setting.is_of_data() {
-            return written.to_owned();
-        }
-        // Labels are looked for beside the name that was given, even if that is a symbolic link.
-        let source = match Path::new(written).file_name() {
-            Some(_) => fs::absolute(written),
-            None => fs::canonicalize(written),
-        };
-        let source = source.unwrap_or_else(|_| written.into());
-        // Files from different folders may have one name.
-        let folder = disk::folder_of(&source).to_owned();
-        let place = folders
-            .iter()
-            .position(|known| *known == folder)
-            .unwrap_or(folders.len());
-        folders.push(folder);
-        let within = format!("{DATA}/{}/", place + 1);
-        let name = format!("{within}{}", name_of(&source));
-        sources.push((source, within));
-        name
-    });
-    let mut files = BTreeMap::new();
-    for (source, within) in sources {
-        super::present(&source)?;
-        for path in data::companions(&source).into_iter().chain([source]) {
-            list(&path, &within, 0, &mut files)?;
-        }
-    }
-    Ok((inside, files))
-}
-
-fn name_of(path: &Path) -> String {
-    path.file_name()
-        .unwrap_or_default()
-        .to_string_lossy()
-        .into_owned()
-}
-
-fn list(
-    path: &Path,
-    within: &str,
-    depth: usize,
-    files: &mut BTreeMap<String, PathBuf>,
-) -> Result<(), StoreError> {
-    let name = format!("{within}{}", name_of(path));
-    if fs::is_file(path) {
-        files.insert(name, path.to_owned());
-    } else if fs::is_dir(path) && depth < MOST_DEPTH {
-        for entry in fs::entries(path).at(path)? {
-            // The readers of data pass over hidden files, which may be private.
-            if !name_of(&entry).starts_with('.') {
-                list(&entry, &format!("{name}/"), depth + 1, files)?;
-            }
-        }
-    }
-    Ok(())
 }
 
 fn check_size(files: usize, bytes: u64) -> Result<(), String> {
@@ -216,8 +151,9 @@ impl Unpacked {
         };
         let scratch = Scratch::new()?;
         extract(&results, &scratch.0)?;
-        let data = (!data.is_empty())
-            .then(|| unpacked::keep(identity.as_bytes(), |folder| extract(&data, folder)));
+        let data = (!data.is_empty()).then(|| {
+            unpacked::keep_while_needed(identity.as_bytes(), |folder| extract(&data, folder))
+        });
         Ok(Self {
             scratch,
             data: data.transpose()?,

@@ -48,6 +48,11 @@ pub(super) fn write(
         .at(shown)
 }
 
+/// For `write`.
+pub(super) fn copy_of(path: &Path) -> impl FnOnce(&mut Output<'_>) -> Written {
+    move |output| Ok(io::copy(&mut File::open(path)?, output).map(drop)?)
+}
+
 pub(super) fn create_folder(path: &Path) -> Result<(), StoreError> {
     if fs::is_dir(path) {
         return Ok(());

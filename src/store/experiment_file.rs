@@ -8,10 +8,11 @@ use std::sync::Arc;
 use sha2::{Digest, Sha256};
 
 use super::model_data::load_data;
+use super::own_data::OwnData;
 use super::staging::{Output, Written, write_whole};
 use super::{
     At, StoreError, disk, fit_to_data, mask_file, model_file, protect_inputs, read_mask,
-    read_model, read_text,
+    read_model, read_text, unpacked,
 };
 use crate::data::{Dataset, Reading, hex};
 use crate::experiment::{Experiment, Key, SEED, Setting};
@@ -30,6 +31,12 @@ pub fn read_experiment(path: &Path) -> Result<Experiment, StoreError> {
 pub(super) fn parse_experiment(text: &str, path: &Path) -> Result<Experiment, StoreError> {
     let mut experiment = Experiment::parse(text).at(path)?;
     experiment.anchor_paths(fs::absolute(path).at(path)?.parent().unwrap_or(path));
+    // In a browser, a path such as `/data.csv` must keep meaning the file that has this name now.
+    experiment.map_paths(|_, named| {
+        fs::absolute(named).map_or(named.to_owned(), |whole| {
+            whole.to_string_lossy().into_owned()
+        })
+    });
     Ok(experiment)
 }
 
@@ -104,8 +111,8 @@ pub(super) fn name_of_copies(path: &str, names: &[String]) -> String {
     }
 }
 
-/// Masks and starting models are copied into a folder beside the file, so that it replays by itself. Data in the
-/// file's own folder is named relative to it.
+/// Masks, starting models and an archive's data are copied into a folder beside the file, so that it replays by
+/// itself. Data in the file's own folder is named relative to it.
 pub fn save_experiment(
     path: &Path,
     experiment: &Experiment,
@@ -118,16 +125,22 @@ pub fn save_experiment(
         "{}-inputs",
         path.file_stem().unwrap_or_default().to_string_lossy()
     );
-    let mut portable = Portable::new(experiment, inputs, &copies);
+    let own_data = OwnData::of(experiment, &copies, unpacked::is_unpacked);
+    for (name, source) in own_data.files()? {
+        let copy = folder.join(name);
+        disk::create_folder(disk::folder_of(&copy))?;
+        write_whole(&copy, disk::copy_of(&source))?;
+    }
+    let mut portable = Portable::new(&own_data.experiment, inputs, &copies);
     for (name, (_, attachment)) in &portable.attachments {
         disk::create_folder(&folder.join(&copies))?;
         write_whole(&folder.join(name), |output| attachment.write(output))?;
     }
     portable
         .experiment
-        .map_paths(|_, named| match Path::new(named).strip_prefix(folder) {
-            Ok(relative) => Path::new(".").join(relative).to_string_lossy().into_owned(),
-            Err(_) => named.to_owned(),
+        .map_paths(|_, named| match fs::relative_to(Path::new(named), folder) {
+            Some(relative) => Path::new(".").join(relative).to_string_lossy().into_owned(),
+            None => named.to_owned(),
         });
     write_whole(&absolute, |output| {
         Ok(write!(output, "{}", portable.experiment)?)

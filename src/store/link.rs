@@ -58,6 +58,15 @@ pub struct Showing {
     pub lens: Option<Lens>,
     pub enlarged: Option<View>,
     pub unscrambled: bool,
+    /// The id of the arm that differences are taken from, if one was chosen.
+    pub baseline: Option<String>,
+    /// The name of the metric that the table is sorted by, and whether its values fall.
+    pub sorted_by: Option<(String, bool)>,
+    pub exact_rule: Option<bool>,
+    /// The rows of the moment that was rewound to.
+    pub rewound: Option<u64>,
+    /// If training was paused before its end, the rows that each run had seen. The reader's runs stop there too.
+    pub paused_at: Vec<u64>,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -66,8 +66,8 @@ fn of_rows(links: &[bool], rows: usize) -> Result<Mask, ModelError> {
 }
 
 fn read_png(path: &Path) -> Result<Mask, StoreError> {
-    let decoder = image::ImageReader::open(path)
-        .at(path)?
+    let file = std::io::BufReader::new(crate::platform::fs::File::open(path).at(path)?);
+    let decoder = image::ImageReader::with_format(file, image::ImageFormat::Png)
         .into_decoder()
         .at(path)?;
     let (width, height) = decoder.dimensions();

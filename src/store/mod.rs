@@ -13,6 +13,7 @@ mod model_data;
 mod model_error;
 mod model_file;
 mod npy;
+mod own_data;
 mod predictions;
 mod protection;
 mod rbm_text;
@@ -40,6 +41,7 @@ pub use model_data::{
 };
 pub use model_error::ModelError;
 pub use model_file::{read_model, save_model, table_bytes};
+pub use own_data::has_data_files;
 pub use predictions::save_predictions;
 pub use protection::protect_inputs;
 pub use run_folder::merge::merge;
@@ -49,6 +51,8 @@ pub use samples::save_samples;
 pub use target::{
     Opened, Target, around_data, find, is_data, is_source_name, open_results, source_of,
 };
+#[cfg(not(target_family = "wasm"))]
+pub use unpacked::remove_unpacked_data;
 
 /// What went wrong with a file.
 #[derive(Debug, thiserror::Error)]

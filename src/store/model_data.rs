@@ -114,6 +114,7 @@ pub fn undrawn_rows(record: &Record) -> Result<Option<Dataset>, StoreError> {
     if experiment.shared_settings().binarize != Binarize::Sample || record.inputs.data.is_blank {
         return Ok(None);
     }
+    super::own_data::check_unchanged(record).map_err(StoreError)?;
     let grey = Overrides::of(Key::Binarize, "none").expect("it is one of the choices");
     experiment.shared.merge(&grey);
     load_data(&experiment, Some(&record.inputs), &|_| true).map(Some)

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::run_folder::layout;
 use super::{StoreError, disk};
+use crate::data;
 use crate::experiment::Experiment;
 use crate::platform::fs;
 
@@ -35,7 +36,7 @@ pub(super) fn protect_run_folders(out: &Path) -> Result<(), StoreError> {
     Ok(())
 }
 
-/// Refuses an output that is one of the `inputs`, or a file in one that is a folder.
+/// Refuses an output that is one of the `inputs`, a file in one that is a folder, or a file of labels beside one.
 pub fn protect_inputs(
     out: &Path,
     inputs: impl IntoIterator<Item = impl AsRef<Path>>,
@@ -43,9 +44,15 @@ pub fn protect_inputs(
     let Ok(existing) = fs::canonicalize(out) else {
         return Ok(());
     };
-    for input in inputs {
-        let input = input.as_ref();
-        if fs::canonicalize(input).is_ok_and(|input| existing.starts_with(input)) {
+    let named: Vec<PathBuf> = inputs
+        .into_iter()
+        .map(|input| input.as_ref().to_owned())
+        .collect();
+    let labels = named.iter().flat_map(|input| data::companions(input));
+    // These are the data sets that were downloaded, under whichever name a run has read them.
+    let downloaded = data::downloaded_folders();
+    for input in named.iter().cloned().chain(labels).chain(downloaded) {
+        if fs::canonicalize(&input).is_ok_and(|input| existing.starts_with(input)) {
             let cause = format!(
                 "writing this would replace the input {}; choose another name",
                 input.display()

@@ -31,7 +31,7 @@ use crate::kernel::RandomStream;
 
 /// The version of the training arithmetic, which run folders store. Raise it whenever the same experiment comes to
 /// give another model, so that stored runs are not replayed as if it did not.
-pub const ARITHMETIC: u32 = 2;
+pub const ARITHMETIC: u32 = 3;
 
 /// Each purpose has a random stream of its own, so that none can disturb another.
 #[derive(Clone, Copy)]

@@ -202,19 +202,20 @@ impl Plan {
         self.settings_after(self.steps.partition_point(|step| step.rows <= rows))
     }
 
-    /// The places of the steps that deserve a marker. Painting that was undone before the next batch does not.
-    pub fn marked_steps(&self) -> Vec<usize> {
-        let mut marked: Vec<usize> = Vec::new();
-        for (place, step) in self.steps.iter().enumerate() {
-            let is_undone = |earlier: &mut usize| {
-                let earlier = &self.steps[*earlier];
-                earlier.rows == step.rows && step.edit.undoes(&earlier.edit)
-            };
-            if marked.pop_if(is_undone).is_none() {
-                marked.push(place);
-            }
-        }
-        marked
+    /// The rows of the last edit of the mask, of the steps from `first_step` on that land at or before `rows`.
+    pub fn last_mask_edit(&self, first_step: usize, rows: u64) -> Option<u64> {
+        let landed = self.steps.partition_point(|step| step.rows <= rows);
+        let mut steps = self.steps.get(first_step..landed)?.iter();
+        steps
+            .rfind(|step| step.edit.is_of_mask())
+            .map(|step| step.rows)
+    }
+
+    pub fn mask_edits_at(&self, rows: u64) -> impl Iterator<Item = &Edit> {
+        let steps = self.steps.iter().filter(move |step| step.rows == rows);
+        steps
+            .map(|step| &step.edit)
+            .filter(|edit| edit.is_of_mask())
     }
 
     /// The rows at which the run is planned to end.

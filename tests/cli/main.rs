@@ -6,6 +6,7 @@ mod defaults;
 mod figures;
 #[cfg(target_os = "linux")]
 mod memory;
+mod moved_data;
 mod names;
 mod outputs;
 mod own_data;

@@ -164,3 +164,23 @@ fn assert_refused(output: &Output, file: &str, cause: &str) {
         "{file}: {message}"
     );
 }
+
+/// Linux grants this much when it is asked for, and kills the program when it is used.
+#[test]
+fn an_experiment_that_is_larger_than_the_machine_is_refused_without_a_cap() {
+    let about = std::fs::read_to_string("/proc/meminfo").unwrap();
+    let kilobytes: usize = about.split_whitespace().nth(1).unwrap().parse().unwrap();
+    // Each of these runs needs over 2 GB while it trains.
+    let runs = 2 + (kilobytes >> 21);
+    let place = place_with(&format!(
+        "format = 1\nseeds = {runs}\nmodel.hidden = 65536\nmeasure.nll = 'off'\ndata = {{ source = 'digits', rows = 2000 }}\ntrain.batch = 1000"
+    ));
+    let arguments = format!("run e.toml --out out --threads {runs}");
+    fail(
+        place.path(),
+        &arguments,
+        1,
+        &["GB of memory, which is more than there is"],
+    );
+    assert!(!place.path().join("out").exists());
+}

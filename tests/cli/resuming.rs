@@ -65,3 +65,27 @@ fn a_first_release_folder_of_a_misread_file_opens_and_says_so() {
     assert!(results.warnings().is_empty(), "{:?}", results.warnings());
     assert_eq!(results.model("main", 0).unwrap().visible(), 4);
 }
+
+#[test]
+fn more_epochs_leave_alone_an_arm_that_a_change_ends() {
+    let arms = "[[arm]]\nid = 'a'\n[[arm]]\nid = 'b'\n[[arm]]\nid = 'of-b'\nfrom = { arm = 'b', epoch = 6 }\n\
+        [[arm]]\nid = 'before'\nfrom = { arm = 'b', epoch = 2 }\n[[arm]]\nid = 'long'";
+    let changes = "[[change]]\narm = 'b'\nepoch = 4\nepochs = 8\n[[change]]\narm = 'long'\nepoch = 4\nepochs = 20";
+    let place = place_with(&format!("format = 1\nepochs = 12\n{arms}\n{changes}"));
+    let place = place.path();
+    succeed(&mut rbmscope(place, "run e.toml --out grown"));
+    succeed(&mut rbmscope(
+        place,
+        "run e.toml --out grown --resume --set epochs=16",
+    ));
+    succeed(&mut rbmscope(
+        place,
+        "run e.toml --out fresh --set epochs=16",
+    ));
+    for arm in ["a", "b", "of-b", "before", "long"] {
+        let model = |folder: &str| {
+            std::fs::read(place.join(folder).join(arm).join("seed-0/model.npz")).unwrap()
+        };
+        assert!(model("grown") == model("fresh"), "{arm}");
+    }
+}

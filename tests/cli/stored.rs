@@ -260,3 +260,17 @@ fn a_lesson_opens() {
             && step.task.as_ref().unwrap().show_me.is_some()
     );
 }
+
+/// In this folder a link was cut at the last epoch, after the model had been measured.
+#[test]
+fn the_numbers_from_before_a_stored_edit_are_marked_until_they_are_measured_again() {
+    let place = format_1();
+    let table = || succeed(&mut rbmscope(place.path(), "table run"));
+    assert!(
+        table().contains("ncg: nll is from before an edit"),
+        "{}",
+        table()
+    );
+    succeed(&mut rbmscope(place.path(), "run run --out run --resume"));
+    assert!(!table().contains("before an edit"));
+}

@@ -3,7 +3,6 @@
 use std::path::Path;
 
 use egui::{Event, Key, Role};
-use egui_kittest::kittest::Queryable;
 
 use crate::driver::Window;
 use crate::sharing::have_same_models;
@@ -114,6 +113,39 @@ fn a_hand_in_has_the_work_as_text_and_its_link_gives_the_same_models() {
 }
 
 #[test]
+fn the_link_of_a_hand_in_with_a_paused_attempt_gives_the_table_of_the_page() {
+    let place = tempfile::tempdir().unwrap();
+    let experiment = "format = 1\nepochs = 100000\npace = 20\n[[arm]]\nname = 'Line'\nmask.pattern = 'line'\n[[arm]]\nname = 'Other'";
+    let step = format!(
+        "[[step]]\ntitle = 'Race'\nsay = ''\nviews = ['wiring']\nrival = 'other'\ntrain_to = 3\nwrite = 'Why?'\nexperiment = \"\"\"{experiment}\"\"\""
+    );
+    let mut window = Window::on(place.path(), &format!("title = 'Mine'\n{step}"));
+    window.settle();
+    window.click("Train to epoch 3");
+    window.settle();
+    window.paint_and_train(&[[1, 1], [2, 2]]);
+    window.train_to(4.0);
+    window.click("Pause");
+    window.settle();
+    let (record, path) = (window.rest(), place.path().join("mine.html"));
+    window.click("Hand in…");
+    window.enter(Role::TextInput, "Path", path.to_str().unwrap());
+    window.wait_for_text("Saved");
+
+    let page = std::fs::read_to_string(&path).unwrap();
+    assert!(page.contains("A difference is from “Other”"));
+    let link = page
+        .rsplit_once("</textarea>")
+        .unwrap()
+        .0
+        .rsplit_once('>')
+        .unwrap()
+        .1;
+    let read = Window::open(Path::new(link), None).rest();
+    assert!(!read.is_done() && have_same_models(&record, &read));
+}
+
+#[test]
 fn painting_gives_a_verdict_that_needs_seeds_and_ranks_the_attempts() {
     let place = tempfile::tempdir().unwrap();
     let spiral = "view = 'wiring'\nepochs = 500\ntrain = { rate = 0.1, batch = 4 }\n[[arm]]\nname = 'Spiral'\nmask.pattern = 'spiral'";
@@ -126,19 +158,7 @@ fn painting_gives_a_verdict_that_needs_seeds_and_ranks_the_attempts() {
     window.paint_and_train(&[[2, 2], [1, 1]]);
     window.wait_for_text("“Attempt 2” loses to “Spiral”");
     assert!(window.shows("It has 2 links a unit, against 8"));
-    window.click_role(Role::ComboBox, "Rival");
-    let list = window
-        .0
-        .get_by_role_and_label(Role::ComboBox, "Rival")
-        .rect();
-    let in_list =
-        |choice: &egui_kittest::Node<'_>| (choice.rect().left() - list.left()).abs() < 20.0;
-    window
-        .0
-        .get_all_by_label("Attempt 2")
-        .find(in_list)
-        .unwrap()
-        .click();
+    window.choose_from("Rival", "Attempt 2");
     window.wait_for_text("“Attempt 1” beats “Attempt 2”");
 }
 

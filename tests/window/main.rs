@@ -1,6 +1,7 @@
 //! The window, used as a person uses it. The harness also fails on a missing glyph or an unnamed control.
 
 mod driver;
+mod edits;
 mod failures;
 mod homework;
 mod leaving;
@@ -227,7 +228,7 @@ fn painting_changes_masks_and_can_be_undone() {
     assert_eq!(degree(&mut window), 11);
     window.click("Undo");
     assert_eq!(degree(&mut window), 8);
-    assert!(window.rest().plans[0].marked_steps().is_empty());
+    assert!(window.rest().plans[0].steps.is_empty());
 
     window.drag(Role::Image, "Stencil sheet", &[[0.6, 0.6], [0.9, 0.6]]);
     window.click("Train as a new arm");

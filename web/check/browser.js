@@ -1,4 +1,5 @@
-// Serves a built site from a subfolder with no special headers, and drives it in Chromium as a person would.
+// Serves a built site from a subfolder with no special headers, and drives it as a person would.
+// The browser is Chromium, or Firefox if RBMSCOPE_BROWSER says so. Firefox needs a display for WebGL.
 
 import { execFileSync } from "node:child_process";
 import { mkdtempSync, readdirSync, readFileSync } from "node:fs";
@@ -6,15 +7,18 @@ import { createServer } from "node:http";
 import { tmpdir } from "node:os";
 import { extname, join, normalize } from "node:path";
 import { gzipSync } from "node:zlib";
-import { chromium } from "playwright-core";
+import { chromium, firefox } from "playwright-core";
 
 /** @typedef {import("playwright-core").Page} Page */
 
+/** A browser trusts 127.0.0.1. Under this name, Chromium treats the same server as any other over plain HTTP. */
+export const PLAIN_HOST = "school.test";
 const SUBFOLDER = "/course/rbm/";
 /** @type {Record<string, string>} */
 const TYPES = { ".html": "text/html", ".js": "text/javascript", ".svg": "image/svg+xml" };
 
 export const site = process.env.RBMSCOPE_SITE_FOLDER ?? "../site";
+export const isFirefox = process.env.RBMSCOPE_BROWSER === "firefox";
 export const scratch = mkdtempSync(join(tmpdir(), "rbmscope-web-"));
 
 /**
@@ -35,6 +39,36 @@ export function compressedBytes() {
   return files.reduce((sum, file) => sum + gzipSync(readFileSync(join(site, file))).length, 0);
 }
 
+/** @type {(name: string) => string} */
+function findProgram(name) {
+  return execFileSync("which", [name], { encoding: "utf8" }).trim();
+}
+
+/** @param {string[]} flags For Chromium. */
+function startBrowser(flags) {
+  if (isFirefox) {
+    return firefox.launch({
+      channel: "moz-firefox",
+      executablePath: process.env.FIREFOX ?? findProgram("firefox-esr"),
+      headless: false,
+      firefoxUserPrefs: { "webgl.force-enabled": true, "dom.events.testing.asyncClipboard": true },
+    });
+  }
+  return chromium.launch({
+    executablePath: process.env.CHROMIUM ?? findProgram("chromium"),
+    // Pictures are then put together in the graphics process, as with a graphics card, and not read back by the page.
+    args: [
+      "--enable-unsafe-swiftshader",
+      "--use-angle=swiftshader",
+      "--ignore-gpu-blocklist",
+      "--enable-gpu",
+      "--no-proxy-server",
+      `--host-resolver-rules=MAP ${PLAIN_HOST} 127.0.0.1`,
+      ...flags,
+    ],
+  });
+}
+
 /** @param {string[]} flags */
 export async function launch(flags = []) {
   const server = createServer((request, response) => {
@@ -51,22 +85,12 @@ export async function launch(flags = []) {
   await new Promise((listening) => server.listen(0, "127.0.0.1", () => listening(undefined)));
   const { port } = /** @type {import("node:net").AddressInfo} */ (server.address());
   const address = `http://127.0.0.1:${port}${SUBFOLDER}`;
-  const browser = await chromium.launch({
-    executablePath: process.env.CHROMIUM ?? execFileSync("which", ["chromium"], { encoding: "utf8" }).trim(),
-    // Pictures are then put together in the graphics process, as with a graphics card, and not read back by the page.
-    args: [
-      "--enable-unsafe-swiftshader",
-      "--use-angle=swiftshader",
-      "--ignore-gpu-blocklist",
-      "--enable-gpu",
-      ...flags,
-    ],
-  });
+  const browser = await startBrowser(flags);
   return {
     address,
     /** @param {import("playwright-core").BrowserContextOptions} options */
     async tab(options = {}) {
-      const permissions = ["clipboard-read", "clipboard-write"];
+      const permissions = isFirefox ? [] : ["clipboard-read", "clipboard-write"];
       const context = await browser.newContext({ viewport: { width: 1280, height: 720 }, permissions, ...options });
       return new Tab(await context.newPage(), address);
     },
@@ -81,6 +105,8 @@ export async function launch(flags = []) {
 export class Tab {
   /** Errors, and requests to anywhere but the site. @type {string[]} */
   faults = [];
+  /** Only the first save of an experiment asks for a name. */
+  hasSaved = false;
 
   /**
    * @param {Page} page
@@ -94,7 +120,7 @@ export class Tab {
     page.on(
       "request",
       (request) =>
-        request.url().replace("blob:", "").startsWith(new URL(address).origin) || this.faults.push(request.url()),
+        request.url().replace("blob:", "").startsWith(new URL(this.address).origin) || this.faults.push(request.url()),
     );
   }
 
@@ -107,9 +133,17 @@ export class Tab {
     await this.shows(title);
   }
 
+  /** @returns {Promise<Tab>} Another tab of the same browser, with the same storage. */
+  async another() {
+    const tab = new Tab(await this.page.context().newPage(), this.address);
+    tab.faults = this.faults;
+    return tab;
+  }
+
   /** @param {string} title */
   async shows(title) {
     await this.page.waitForFunction((title) => document.title.includes(title), title);
+    this.hasSaved = false;
     await this.frames();
   }
 
@@ -165,6 +199,27 @@ export class Tab {
     await this.page.dispatchEvent("canvas", "drop", {
       dataTransfer: await this.page.evaluateHandle(fill, [name, text]),
     });
+  }
+
+  /**
+   * Drops real files or folders. Only Chromium can be made to.
+   * @param {string[]} files
+   */
+  async dropFromDisk(...files) {
+    const session = await this.page.context().newCDPSession(this.page);
+    for (const type of /** @type {const} */ (["dragEnter", "dragOver", "drop"])) {
+      const data = { items: [], files, dragOperationsMask: 1 };
+      await session.send("Input.dispatchDragEvent", { type, x: 640, y: 400, data });
+    }
+  }
+
+  /** @param {string} name Of the file in the scratch folder. */
+  async saveArchive(name) {
+    await this.download(name, async () => {
+      await this.press("Control+s");
+      if (!this.hasSaved) await this.press("Enter");
+    });
+    this.hasSaved = true;
   }
 
   /**

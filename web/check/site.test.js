@@ -1,66 +1,12 @@
-// The built site in Chromium, held against the desktop program.
+// The built site's main work, held against the desktop program. These checks also run in Firefox.
 
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
-import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { after, test } from "node:test";
+import { test } from "node:test";
 import { inflateSync } from "node:zlib";
-import { compressedBytes, desktop, launch, scratch } from "./browser.js";
-
-const browser = await launch();
-after(() => browser.close());
-
-/**
- * @param {string} name
- * @param {(tab: import("./browser.js").Tab) => Promise<void>} body
- * @param {import("playwright-core").BrowserContextOptions} options
- */
-function inTab(name, body, options = {}) {
-  test(name, { timeout: 300_000 }, async () => {
-    const tab = await browser.tab(options);
-    try {
-      await body(tab);
-      assert.deepEqual(tab.faults, []);
-    } finally {
-      await tab.page.context().close();
-    }
-  });
-}
-
-/** @type {(tab: import("./browser.js").Tab, name: string) => Promise<void>} */
-function saveArchive(tab, name) {
-  return tab.download(name, () => tab.press("Control+s", "Enter"));
-}
-
-/**
- * Trains `source` on the desktop, and compares every model with that in the browser's archive.
- * @type {(source: string, archive: string) => void}
- */
-function assertSameModels(source, archive) {
-  const [folder, unzipped] = [`${archive}-desktop`, `${archive}-browser`].map((name) => join(scratch, name));
-  desktop("run", source, "--out", folder);
-  execFileSync("python3", ["-m", "zipfile", "--extract", join(scratch, archive), unzipped]);
-  const models = readdirSync(folder, { recursive: true, encoding: "utf8" }).filter((file) =>
-    file.endsWith("model.npz"),
-  );
-  assert.ok(models.length > 0);
-  for (const model of models) {
-    assert.ok(readFileSync(join(folder, model)).equals(readFileSync(join(unzipped, model))), model);
-  }
-  // Measuring uses the platform's logarithm, so its last digits may differ.
-  const [expected, measured] = [folder, unzipped].map((of) =>
-    readFileSync(join(of, "metrics.csv"), "utf8")
-      .trim()
-      .split("\n")
-      .map((line) => line.split(",")),
-  );
-  assert.deepEqual(
-    measured.map((row) => row.slice(0, 4)),
-    expected.map((row) => row.slice(0, 4)),
-  );
-  assert.ok(expected.slice(1).every((row, place) => Math.abs(Number(row[4]) - Number(measured[place + 1][4])) < 1e-3));
-}
+import { compressedBytes, desktop, isFirefox, launch, scratch } from "./browser.js";
+import { assertSameModels, browser, inTab } from "./common.js";
 
 test("the site is at most 6 MB to download", () => assert.ok(compressedBytes() <= 6e6));
 
@@ -72,7 +18,7 @@ inTab("it trains the same models as the desktop, and saves an archive that the d
   await tab.drop("every.toml", text);
   await tab.shows("Every platform");
   await tab.says("finished");
-  await saveArchive(tab, "every.zip");
+  await tab.saveArchive("every.zip");
   assertSameModels("every.toml", "every.zip");
   assert.match(desktop("table", "every.zip"), /Budget/);
 });
@@ -91,7 +37,7 @@ inTab("a change mid-run travels in a link, and a reload asks and then offers the
   const other = await browser.tab();
   await other.page.goto(link);
   await other.says("finished");
-  await saveArchive(other, "linked.zip");
+  await other.saveArchive("linked.zip");
   assertSameModels(link, "linked.zip");
   await other.page.goto(link.slice(0, -20));
   await other.says("cut short");
@@ -108,7 +54,7 @@ inTab("a dropped CSV is read, and goes into the archive", async (tab) => {
   await tab.drop("Mine.CSV", `a;b;c;d\r\n${"0;1;1;0\r\n1;0;0;1\r\n".repeat(500)}`);
   while (!(await tab.page.title()).includes("Mine.CSV")) await tab.press("Enter");
   await tab.says("finished");
-  await saveArchive(tab, "mine.zip");
+  await tab.saveArchive("mine.zip");
   assertSameModels("mine.zip", "mine.zip");
 });
 
@@ -135,7 +81,7 @@ inTab("the link of a hand-in gives the same models on the desktop", async (tab) 
     if ((await tab.summary()).includes("Epoch 0 of")) await tab.press("Space");
     await tab.page.waitForTimeout(1000);
   }
-  await saveArchive(tab, "homework.zip");
+  await tab.saveArchive("homework.zip");
   await tab.press("PageDown");
   await tab.says("Design a wiring");
   await tab.download("hand-in.html", async () => {
@@ -148,7 +94,7 @@ inTab("the link of a hand-in gives the same models on the desktop", async (tab) 
   assertSameModels((await page.getByText("Train this run again").getAttribute("href")) ?? "", "homework.zip");
 });
 
-test("a browser without WebGL is told so", async () => {
+test("a browser without WebGL is told so", { skip: isFirefox && "the flag is Chromium's" }, async () => {
   const without = await launch(["--disable-3d-apis"]);
   try {
     const { page } = await without.tab();

@@ -1,5 +1,6 @@
 //! A folder of PNG or JPEG images, with a subfolder for each class.
 
+use std::io::Cursor;
 use std::path::{Path, PathBuf};
 
 use image::{DynamicImage, ImageDecoder, ImageReader};
@@ -185,7 +186,9 @@ fn read_in_tone(
 
 /// One of `count` images, the right way up.
 fn decode(path: &Path, count: usize) -> Result<DynamicImage, Cause> {
-    let mut decoder = ImageReader::open(path)?
+    memory::check(fs::length(path)?.try_into().unwrap_or(usize::MAX))?;
+    let bytes = fs::read(path)?;
+    let mut decoder = ImageReader::new(Cursor::new(&bytes))
         .with_guessed_format()?
         .into_decoder()
         .map_err(Cause::ImageDamaged)?;
@@ -195,7 +198,6 @@ fn decode(path: &Path, count: usize) -> Result<DynamicImage, Cause> {
     let mut image = DynamicImage::from_decoder(decoder).map_err(Cause::ImageDamaged)?;
     image.apply_orientation(orientation);
     // The JPEG decoder fills in what is missing with grey.
-    let bytes = fs::read(path)?;
     let last = |marker: u8| bytes.windows(2).rposition(|pair| pair == [0xff, marker]);
     if bytes.starts_with(&[0xff, 0xd8]) && last(0xd9) < last(0xda) {
         return Err(Cause::ImageCutOff);

@@ -35,7 +35,10 @@ impl App {
             }
             (Action::Send(command), Some(session)) => session.send(command),
             (Action::Display(change), Some(session)) => session.scene.apply(change),
-            (Action::Change(edit), Some(session)) => session.change(edit),
+            (Action::Change(edit), Some(session)) => session.change(edit, |command| command),
+            (Action::Paint(edit), Some(session)) => {
+                session.change(edit, |command| Command::Undoable(command.into()))
+            }
             (Action::TogglePlay, Some(session)) => session.toggle_play(
                 self.guide
                     .as_ref()

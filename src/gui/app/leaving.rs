@@ -20,6 +20,9 @@ pub(super) struct Gate {
     /// The edits up to which the user has saved the work or given it up, for the departure under way.
     agreed: Option<EditMark>,
     is_terminated: Arc<AtomicBool>,
+    /// For `quit_guard`.
+    has_unsaved_work: Arc<AtomicBool>,
+    is_asked_to_quit: Arc<AtomicBool>,
 }
 
 #[derive(Default)]
@@ -174,6 +177,8 @@ impl App {
             changes: unsaved.changes && !keeps_changes,
             results: unsaved.results && (!redraws || session.baseline.has_worked_long()),
             answers: unsaved.answers && !stays_in_lesson,
+            // The sketch becomes one of the drawings, or stays on the pad.
+            sketch: unsaved.sketch && !redraws,
             ..unsaved
         }
     }
@@ -223,10 +228,34 @@ impl App {
         }
     }
 
+    /// A function for the system, which says whether the program may end at once. If not, the window asks about the
+    /// unsaved work, and quits as Ctrl + Q would.
+    #[cfg(any(target_os = "macos", feature = "internals"))]
+    pub fn quit_guard(&self) -> impl Fn() -> bool + Send + Sync + use<> {
+        let has_unsaved_work = self.gate.has_unsaved_work.clone();
+        let (is_asked_to_quit, wake) = (self.gate.is_asked_to_quit.clone(), self.wake.clone());
+        move || {
+            is_asked_to_quit.store(true, Ordering::Relaxed);
+            wake.wake();
+            !has_unsaved_work.load(Ordering::Relaxed)
+        }
+    }
+
+    pub fn has_unsaved_work(&self) -> bool {
+        let session = self.session.as_ref();
+        self.files.is_saving() || session.is_some_and(|session| session.unsaved().any())
+    }
+
     /// Keeps the recovery copy, and takes closing a step further without ever waiting.
     pub(super) fn attend_to_closing(&mut self, context: &Context) {
         if context.input(|input| input.viewport().close_requested()) && !self.gate.is_closed() {
             context.send_viewport_cmd(ViewportCommand::CancelClose);
+            self.leave(Departure::Quit);
+        }
+        self.gate
+            .has_unsaved_work
+            .store(self.has_unsaved_work(), Ordering::Relaxed);
+        if self.gate.is_asked_to_quit.swap(false, Ordering::Relaxed) {
             self.leave(Departure::Quit);
         }
         if self.gate.is_terminated.load(Ordering::Relaxed) && !self.gate.is_closing() {

@@ -9,6 +9,7 @@ use crate::experiment::presets::PRESETS;
 use crate::gui::action::{Action, Departure, Notice};
 use crate::gui::theme::ACCENT;
 use crate::lesson::course::SHORT_PATH;
+use crate::platform::ABILITIES;
 
 impl App {
     pub(super) fn notices(&mut self, ui: &mut Ui, actions: &mut Vec<Action>) {
@@ -17,7 +18,10 @@ impl App {
         };
         if let Some(copy) = self.recovery.offer().map(PathBuf::from) {
             bar(ui, "recovery", &mut |ui| {
-                ui.label("rbmscope was stopped before some work was saved, and kept a copy of it.");
+                ui.label(match ABILITIES.confirms_saves {
+                    true => "rbmscope was stopped before some work was saved, and kept a copy of it.",
+                    false => "This browser kept a copy of earlier work, which was not saved, or whose download may not have arrived.",
+                });
                 if ui.button("Recover it").clicked() {
                     actions.push(Action::Leave(Departure::Open(copy.clone())));
                 } else if ui.button("Discard it").clicked() {

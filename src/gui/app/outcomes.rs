@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use egui::{Context, ViewportCommand};
 
 use super::App;
+use crate::data::Dataset;
 use crate::experiment::CORRECTIONS;
 use crate::gui::action::{Departure, Notice};
 use crate::gui::dialogs::OpenDialog;
@@ -13,6 +14,7 @@ use crate::gui::files::{Found, Loaded, Outcome, Saved};
 use crate::gui::guide::Guide;
 use crate::gui::session::Session;
 use crate::gui::unsaved::Baseline;
+use crate::gui::view_work::Sketch;
 use crate::history::Record;
 use crate::lesson::Bookmark;
 use crate::platform::{self, ABILITIES};
@@ -79,13 +81,16 @@ impl App {
     }
 
     fn note_save(&mut self, saved: Saved) {
-        self.notice = Some(Notice::News(format!(
-            "Saved {}.",
-            platform::shown_path(&saved.path)
-        )));
+        self.notice = Some(Notice::News(platform::news_of_save(&saved.path)));
         let Some(session) = &mut self.session else {
             return;
         };
+        if !ABILITIES.confirms_saves && session.unsaved().any() {
+            self.recovery.keep_after_save();
+        }
+        if saved.file_action.saves_results() {
+            session.saved_views = saved.edits.views;
+        }
         if let Some(guide) = &mut self.guide
             && (saved.file_action.saves_results() || saved.file_action == FileAction::HandIn)
         {
@@ -157,15 +162,22 @@ impl App {
         };
         session.scene.restore(&loaded.showing);
         session.scene.trials = self.files.take_trials();
+        if let Some(json) = session.scene.record.view_work.clone()
+            && let Err(cause) = session.restore_view_work(&json)
+        {
+            self.notice = Some(Notice::Trouble(format!(
+                "The results are whole, but their sketch and estimates cannot be read: {cause}."
+            )));
+        }
+        self.recovery.leave(self.session.as_ref());
         if let Departure::Open(path) = departure
             && self.recovery.is_copy(path)
         {
             self.files.set_folder(None);
-            self.recovery
-                .start_over(Some(RecoveryCopy::of(path, folder)));
+            self.recovery.take_over(RecoveryCopy::of(path, folder));
         } else {
             self.files.set_folder(folder);
-            self.recovery.start_over(None);
+            session.saved_views = session.edit_mark().views;
             self.remember(loaded.canonical_path);
         }
         match (departure, &mut self.guide) {
@@ -187,9 +199,17 @@ impl App {
         if let Some(guide) = &mut self.guide {
             play = false;
             guide.enter(&mut session);
-        } else if let (Some(Session { scene, .. }), Departure::Restart(_)) =
+        } else if let (Some(Session { scene, panels, .. }), Departure::Restart(_)) =
             (&self.session, departure)
         {
+            let data = &session.scene.record.inputs.data;
+            let sketch = panels
+                .draw
+                .own_sketch
+                .clone()
+                .filter(|sketch| !is_last_row(sketch, data));
+            session.panels.draw.restore(sketch, data.pixels());
+            session.scene.baseline = scene.baseline.clone();
             // Trials pause the experiment before them.
             let was_tried = !session.scene.trials.is_empty();
             play = scene.update.playing || scene.record.is_done() || was_tried;
@@ -202,7 +222,11 @@ impl App {
             session.scene.pace = scene.pace;
             session.send(Command::Pace(scene.pace));
         }
-        if play {
+        if !loaded.showing.paused_at.is_empty() {
+            session.send(Command::CatchUp(loaded.showing.paused_at));
+            let news = "This link stops where its sender had paused. Play trains on from there.";
+            self.notice = Some(Notice::News(news.to_owned()));
+        } else if play {
             session.send(Command::Play);
         }
         session.listen();
@@ -220,6 +244,13 @@ impl App {
             recent.truncate(RECENT_FILES);
         }
     }
+}
+
+/// Whether a sketch has just been added to the drawings that are trained on.
+fn is_last_row(sketch: &Sketch, data: &Dataset) -> bool {
+    let last =
+        (0..data.pixels()).map(|pixel| Some(data.train.bits.get(data.train.len() - 1, pixel)));
+    last.eq(sketch.iter().copied())
 }
 
 /// What is wrong with stored results, or else how far this build can follow them.

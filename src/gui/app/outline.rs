@@ -2,6 +2,7 @@
 
 use super::App;
 use crate::gui::action::Notice;
+use crate::gui::dialogs::OpenDialog;
 use crate::gui::guide::Guide;
 use crate::gui::panels::status;
 use crate::store::link;
@@ -21,12 +22,11 @@ impl App {
         self.session.as_ref().map(|_| fragment)
     }
 
-    pub fn has_unsaved_work(&self) -> bool {
-        self.files.is_saving()
-            || self
-                .session
-                .as_ref()
-                .is_some_and(|session| session.unsaved().any())
+    /// A page stores its recovery copy after the copy has been made, so it learns of a failure later.
+    #[cfg(target_family = "wasm")]
+    pub fn report_storage_failure(&self, cause: &str) {
+        self.wake
+            .report(&crate::gui::recovery::failure_to_keep(cause));
     }
 
     /// The state of training, any notice and the lesson's words, for a screen reader. It is empty until something is open.
@@ -45,6 +45,8 @@ impl App {
             .into_iter()
             .chain(notice)
             .chain(offer)
+            .chain(self.dialog.as_ref().and_then(OpenDialog::summary))
+            .chain(self.failures.shown().iter().cloned())
             .chain(lesson)
             .collect::<Vec<_>>()
             .join("\n")

@@ -11,13 +11,14 @@ use egui::{
 use serde::{Deserialize, Serialize};
 
 use super::browse::{Browser, Wanted, typed_path};
+use super::clipboard::Copying;
 use super::parts::NEW_FILE;
 use super::{Answer, buttons, text_field};
 use crate::gui::offers::Offer;
 use crate::gui::scene::{Action, Notice, Scene};
 use crate::gui::widgets::{Picture, choose, colour_image, named, place, segmented};
 use crate::picture::{Content, Exhibit, FileFormat, Image, Size};
-use crate::platform::{self, fs};
+use crate::platform::{self, Clipping, fs};
 use crate::runner::Background;
 use crate::store;
 
@@ -56,6 +57,7 @@ pub struct Export {
     /// Of an offer, with its title and size. It knows its own proportions.
     preview: Picture<(usize, String, Size), egui::Vec2>,
     work: Option<Background<Exported>>,
+    copying: Option<Copying>,
     trouble: Option<String>,
 }
 
@@ -75,6 +77,7 @@ impl Export {
             browser: Browser::default(),
             preview: Picture::default(),
             work: None,
+            copying: None,
             trouble: None,
         };
         dialog.select(0);
@@ -104,20 +107,25 @@ impl Export {
     }
 
     pub fn ui(&mut self, ui: &mut Ui, scene: &Scene) -> Option<Answer> {
+        let finish = |news: String| {
+            scene.actions.push(Action::Tell(Notice::News(news)));
+            Some(Answer::Closed)
+        };
         match self.work.as_mut().and_then(Background::poll) {
-            Some(Ok(exported)) => {
-                let mut news = "Copied to the clipboard.".to_owned();
-                match exported {
-                    Exported::Saved(path) => {
-                        news = format!("Saved {}.", platform::shown_path(&path))
-                    }
-                    Exported::Text(text) => ui.ctx().copy_text(text),
-                    Exported::Picture(image) => ui.ctx().copy_image(colour_image(image)),
-                }
-                scene.actions.push(Action::Tell(Notice::News(news)));
-                return Some(Answer::Closed);
+            Some(Ok(Exported::Saved(path))) => return finish(platform::news_of_save(&path)),
+            Some(Ok(Exported::Text(text))) => self.put_on_clipboard(ui, Clipping::Text(text)),
+            Some(Ok(Exported::Picture(image))) => {
+                self.put_on_clipboard(ui, Clipping::Picture(colour_image(image)))
             }
             Some(Err(trouble)) => (self.work, self.trouble) = (None, Some(trouble.to_string())),
+            None => {}
+        }
+        match self.copying.as_ref().and_then(Copying::has_worked) {
+            Some(true) => return finish("Copied to the clipboard.".to_owned()),
+            Some(false) => {
+                let trouble = "The browser did not let this page use the clipboard. Download the file instead.";
+                (self.copying, self.trouble) = (None, Some(trouble.to_owned()));
+            }
             None => {}
         }
         ui.heading("Export");
@@ -168,6 +176,10 @@ impl Export {
             _ => return Some(Answer::Closed),
         }
         None
+    }
+
+    fn put_on_clipboard(&mut self, ui: &Ui, clipping: Clipping) {
+        (self.work, self.copying) = (None, Some(Copying::begin(ui.ctx(), clipping)));
     }
 
     fn exhibit(&self) -> &Exhibit {

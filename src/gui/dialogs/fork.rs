@@ -25,7 +25,7 @@ impl ForkDialog {
             name: format!("{} fork", scene.arm_name()),
             settings: moment.settings.clone(),
             moment,
-            with_later_changes: true,
+            with_later_changes: false,
         }
     }
 
@@ -71,15 +71,16 @@ impl ForkDialog {
             ui.checkbox(
                 &mut self.with_later_changes,
                 "Repeat the parent's later changes",
-            );
+            )
+            .on_hover_text("Settings that you alter here keep your values.");
         }
         if buttons(ui, &["Fork and train"]).or(entered.then_some(0))? == 0 {
             let edit = Edit::from(self.settings.differences_from(&self.moment.settings));
-            scene.fork(
-                self.name.clone(),
-                &self.moment,
-                edit,
-                self.with_later_changes,
+            let (name, repeats) = (self.name.clone(), self.with_later_changes);
+            scene.revise(
+                scene
+                    .record
+                    .fork(scene.arm, name, &self.moment, edit, repeats),
             );
             scene.send(Command::Play);
         }

@@ -5,12 +5,13 @@ use std::sync::Arc;
 use egui::{Label, RichText, Role, TextEdit, Ui};
 use serde::{Deserialize, Serialize};
 
+use super::clipboard::Copying;
 use super::parts::{Answer, question};
 use crate::experiment::Experiment;
 use crate::gui::scene::Scene;
 use crate::gui::widgets::named;
 use crate::lesson::Lesson;
-use crate::platform;
+use crate::platform::{self, Clipping};
 use crate::runner::Background;
 use crate::store::link::{self, Showing};
 use crate::train::Inputs;
@@ -21,7 +22,7 @@ const SAFE_LETTERS: usize = 8000;
 #[derive(Serialize, Deserialize)]
 enum Subject {
     Step(Arc<Lesson>, usize, u64),
-    Experiment(Box<Experiment>, Inputs, Showing),
+    Experiment(Box<Experiment>, Inputs, Box<Showing>),
 }
 
 pub struct LinkDialog {
@@ -29,8 +30,9 @@ pub struct LinkDialog {
     left_behind: Vec<String>,
     work: Background<String>,
     fragment: Option<Result<String, String>>,
-    /// What is on the clipboard.
-    copied: String,
+    stops_early: bool,
+    /// The address that was last given to the clipboard.
+    copied: Option<(String, Copying)>,
 }
 
 impl LinkDialog {
@@ -45,14 +47,18 @@ impl LinkDialog {
                     pace: scene.pace,
                     ..record.experiment.as_ref().clone()
                 };
-                Subject::Experiment(experiment.into(), record.inputs.clone(), scene.showing())
+                Subject::Experiment(
+                    experiment.into(),
+                    record.inputs.clone(),
+                    scene.showing().into(),
+                )
             }
         };
         let work = Background::spawn_unreported(&scene.wake, subject, |subject, control| {
             control.give(match subject {
                 Subject::Step(lesson, place, round) => lesson.link(place, round)?,
                 Subject::Experiment(experiment, inputs, showing) => {
-                    link::of_experiment(&experiment, &inputs, showing)?
+                    link::of_experiment(&experiment, &inputs, *showing)?
                 }
             });
             Ok(())
@@ -62,7 +68,8 @@ impl LinkDialog {
             left_behind: link::data_left_behind(&record.experiment),
             work,
             fragment: None,
-            copied: String::new(),
+            stops_early: !is_lesson && !scene.showing().paused_at.is_empty(),
+            copied: None,
         }
     }
 
@@ -71,6 +78,9 @@ impl LinkDialog {
         let detail = match self.is_lesson {
             true => {
                 "It opens this lesson at this step, in a browser or pasted into the desktop program."
+            }
+            false if self.stops_early => {
+                "It trains this experiment again as far as you have, with every change and mask, in a browser or pasted into the desktop program."
             }
             false => {
                 "It trains this experiment again, with every change and mask, in a browser or pasted into the desktop program."
@@ -109,19 +119,38 @@ impl LinkDialog {
                 ui.button("Copy again").clicked(),
             ]
         });
-        // Safari lets a page copy only during a click.
-        if buttons.inner.contains(&true) || self.copied != address {
-            ui.ctx().copy_text(address.clone());
-            self.copied = address;
+        let is_new = self
+            .copied
+            .as_ref()
+            .is_none_or(|(copied, _)| *copied != address);
+        if buttons.inner[1] || is_new {
+            let copying = Copying::begin(ui.ctx(), Clipping::Text(address.clone()));
+            self.copied = Some((address, copying));
         }
         buttons.inner[0].then_some(Answer::Closed)
     }
 
+    /// What to tell the user, once the clipboard has taken or refused the link.
+    pub fn copy_outcome(&self) -> Option<Result<String, String>> {
+        let (address, copying) = self.copied.as_ref()?;
+        Some(match copying.has_worked()? {
+            true => Ok(format!("Copied: {} letters.", address.len())),
+            false => Err(
+                "The browser did not let this page copy the link. “Copy again” shows it as text that you can copy yourself."
+                    .to_owned(),
+            ),
+        })
+    }
+
     fn describe(&self, ui: &mut Ui, address: &str) {
         ui.add(Label::new(RichText::new(format!("{address:.200}")).monospace()).truncate());
-        ui.strong(format!("Copied: {} letters.", address.len()));
         let warn =
             |ui: &mut Ui, text: String| _ = ui.colored_label(ui.visuals().warn_fg_color, text);
+        match self.copy_outcome() {
+            Some(Ok(news)) => _ = ui.strong(news),
+            Some(Err(refusal)) => warn(ui, refusal),
+            None => _ = ui.weak("Copying…"),
+        }
         if address.len() > SAFE_LETTERS {
             warn(
                 ui,

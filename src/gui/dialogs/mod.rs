@@ -3,6 +3,7 @@
 mod browse;
 mod card_picture;
 pub mod choices;
+mod clipboard;
 mod corrections;
 mod export;
 mod fork;
@@ -93,6 +94,15 @@ impl OpenDialog {
 
     pub fn preview(experiment: Experiment, path: Option<PathBuf>) -> Self {
         Self::Preview(Box::new(preview::Preview::new(experiment, path)))
+    }
+
+    /// What a screen reader is told of the dialog.
+    pub fn summary(&self) -> Option<String> {
+        match self {
+            Self::Preview(dialog) => Some(dialog.heading()),
+            Self::Link(dialog) => dialog.copy_outcome().map(|(Ok(text) | Err(text))| text),
+            _ => None,
+        }
     }
 
     pub fn ui(

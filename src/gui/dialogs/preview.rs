@@ -101,17 +101,20 @@ impl Preview {
         }
     }
 
+    pub fn heading(&self) -> String {
+        let source = self.experiment.shared_settings().source;
+        let name = Key::Source.setting().show(&source.into());
+        format!("How {name:.60} is read")
+    }
+
     pub fn ui(&mut self, ui: &mut Ui, wake: &Wake, busy: bool) -> Option<Answer> {
         self.listen();
         // Read before the fields are drawn, since Enter takes the focus out of one.
         let was_entered = ui.memory(|memory| memory.focused().is_none())
             && ui.input(|input| input.key_pressed(egui::Key::Enter));
-        let name = Key::Source
-            .setting()
-            .show(&self.experiment.shared_settings().source.into());
         question(
             ui,
-            &format!("How {name:.60} is read"),
+            &self.heading(),
             "Correct any guess. Corrections are saved with the experiment.",
         );
         let height = (ui.ctx().content_rect().height() - 220.0).min(440.0);

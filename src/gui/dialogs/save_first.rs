@@ -46,6 +46,14 @@ fn describe(lost: Unsaved) -> String {
             lost.answers
                 .then_some("Your written answers have been neither handed in nor saved."),
         )
+        .chain(
+            lost.sketch
+                .then_some("Your sketch on the pad has not been saved."),
+        )
+        .chain(
+            lost.estimates
+                .then_some("Your estimates under Likelihood have not been saved."),
+        )
         .collect::<Vec<_>>()
         .join(" ")
 }

@@ -13,7 +13,7 @@ use self::opening::{AwaitedData, Opening, Report, Subject};
 pub use self::opening::{Found, Loaded};
 use self::saving::{Claimed, Saving};
 use super::file_action::FileAction;
-use super::session::{EditMark, Session, with_bookmark};
+use super::session::{EditMark, Session};
 use crate::defaults::Trial;
 use crate::experiment::Experiment;
 use crate::history::Record;
@@ -241,8 +241,9 @@ impl Files {
         session: &Session,
         site: String,
     ) {
-        let bookmark = session.bookmark.clone();
-        let work = bookmark
+        let with_window_work = session.with_window_work();
+        let work = session
+            .bookmark
             .clone()
             .filter(|_| file_action == FileAction::HandIn)
             .map(|of| (of.lesson, of.work, site));
@@ -255,7 +256,7 @@ impl Files {
         let saving = move |record: Arc<Record>| {
             let record = captured.get_or_init(|| record);
             let record = if file_action.saves_results() {
-                with_bookmark(record.as_ref().clone(), bookmark).into()
+                with_window_work(record.as_ref().clone()).into()
             } else {
                 record.with_only([]).into()
             };

@@ -61,7 +61,7 @@ pub enum Subject {
     Path(PathBuf),
     /// With the folder of the data that it names.
     Link(String, PathBuf),
-    /// On the data at `path`. Of the `known` inputs, the flag says that the data is still the same.
+    /// On the data at `path`. Of the `known` inputs, the flag says that the settings of the data are the same.
     Experiment {
         experiment: Box<Experiment>,
         path: Option<PathBuf>,
@@ -103,7 +103,10 @@ impl Opening {
                 known,
             } => {
                 let opened = match known {
-                    Some((known, true)) => reader.untrained(*experiment, known)?,
+                    // A file may now hold other rows under the same name, and the preview has shown those.
+                    Some((known, true)) if !store::has_data_files(&experiment) => {
+                        reader.untrained(*experiment, known)?
+                    }
                     known => {
                         reader.experiment(*experiment, known.as_ref().map(|(known, _)| known))?
                     }

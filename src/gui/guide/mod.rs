@@ -205,7 +205,7 @@ impl Guide {
             scene.selected.arm = arm;
         }
         (session.panels.network.dreams, session.panels.slow_motion) = Default::default();
-        session.panels.wiring.ranking.rival = self.step().rival.clone();
+        session.scene.baseline = self.step().rival.clone();
         session.scene.in_lesson = true;
         self.inform(session);
         session.send(Command::Pace(None));

@@ -1,6 +1,6 @@
 //! Keeps what each step gave, for the tick in the menu and for a hand-in.
 
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use super::Guide;
 use crate::gui::session::Session;
@@ -10,8 +10,8 @@ use crate::runner::Background;
 
 #[derive(Default)]
 pub struct Reports {
-    /// The step and the record that evidence was last asked of.
-    asked: Option<(usize, std::sync::Weak<Record>)>,
+    /// The step, the baseline arm and the record that evidence was last asked of.
+    asked: Option<(usize, usize, Weak<Record>)>,
     /// With their steps, which the student may have left meanwhile.
     making: Vec<(usize, Background<Evidence>)>,
 }
@@ -38,22 +38,27 @@ impl Guide {
             let work = self.work();
             (work.is_done, work.told, work.borne_out) = (true, told, borne_out);
         }
-        let is_asked = |(of, asked): &(usize, std::sync::Weak<Record>)| {
-            *of == step && asked.as_ptr() == Arc::as_ptr(record)
+        let baseline = session.scene.rival();
+        let is_asked = |(of, against, asked): &(usize, usize, Weak<Record>)| {
+            (*of, *against) == (step, baseline) && asked.as_ptr() == Arc::as_ptr(record)
         };
         let has_run = self.step().train_to.is_some() || self.step().task.is_some();
         if self.at.lesson.hand_in && has_run && !self.reports.asked.as_ref().is_some_and(is_asked) {
-            self.reports.asked = Some((step, Arc::downgrade(record)));
+            self.reports.asked = Some((step, baseline, Arc::downgrade(record)));
             let mut record = record.as_ref().clone();
             record
                 .runs
                 .iter_mut()
                 .for_each(|run| Arc::make_mut(run).moments.clear());
             self.reports.making.retain(|(of, _)| *of != step);
-            let making = Background::spawn(&session.scene.wake, record, |record, control| {
-                control.give(Evidence::of(&record));
-                Ok(())
-            });
+            let making = Background::spawn(
+                &session.scene.wake,
+                (record, baseline),
+                |(record, baseline), control| {
+                    control.give(Evidence::of(&record, baseline));
+                    Ok(())
+                },
+            );
             self.reports.making.push((step, making));
         }
     }

@@ -45,7 +45,7 @@ impl Attempts {
             arm,
             rank,
             score: record
-                .point_at(arm, metric, u64::MAX)
+                .current_point(arm, metric, u64::MAX)
                 .map(|point| point.spread.mean),
             verdict: (arm != rival).then(|| verdict(arm)),
         };

@@ -1,22 +1,65 @@
 //! Every estimator in turn on one snapshot, each with the time that it took.
 
 use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
 use web_time::Instant;
 
-use crate::data::Dataset;
+use crate::data::{Dataset, hex};
+use crate::history::RunKey;
 use crate::measure::{self, Effort, Estimate, Estimator, Job, Metric};
+use crate::rbm::Rbm;
 use crate::runner::Control;
 use crate::train::{Purpose, Snapshot};
 
 /// The random estimators are repeated, to show their spread.
 const REPEATS: usize = 3;
 
-#[derive(Serialize, Deserialize)]
+/// Estimates that began by themselves are worth keeping once they have taken this many seconds.
+const SECONDS_WORTH_KEEPING: f64 = 60.0;
+
+/// The trials on one model.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Estimates {
+    pub run: RunKey,
+    pub rows: u64,
+    /// Tells the model from an edited one at the same rows.
+    pub checksum: String,
+    /// The arm, the seed and the epoch, in words.
+    pub title: String,
+    /// Whether the user pressed the button for them.
+    pub were_asked_for: bool,
+    pub trials: Vec<Trial>,
+}
+
+impl Estimates {
+    pub fn are_worth_keeping(&self) -> bool {
+        let seconds: f64 = self.trials.iter().map(|trial| trial.seconds).sum();
+        self.were_asked_for && !self.trials.is_empty() || seconds > SECONDS_WORTH_KEEPING
+    }
+}
+
+pub fn checksum(rbm: &Rbm) -> String {
+    let (weights, visible_bias, hidden_bias) = rbm.to_f64();
+    let values = weights.iter().chain(&visible_bias).chain(&hidden_bias);
+    let bytes: Vec<u8> = values.flat_map(|value| value.to_le_bytes()).collect();
+    hex(&Sha256::digest(bytes)[..8])
+}
+
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Trial {
     pub estimate: Estimate,
     pub seconds: f64,
     /// The training NLL that this estimate gives or, with no data, ln Z.
     pub value: f64,
+}
+
+impl Trial {
+    /// JSON has no numbers that are not finite, which a model that is about to diverge can give.
+    pub fn can_be_stored(&self) -> bool {
+        serde_json::to_value(self)
+            .and_then(serde_json::from_value::<Self>)
+            .is_ok()
+    }
 }
 
 pub fn run_all(snapshot: &Snapshot, data: &Dataset, control: &Control<Trial>) {

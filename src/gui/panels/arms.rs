@@ -257,6 +257,9 @@ fn tip(scene: &Scene, curves: &Curves, arm: usize) -> String {
             headline.metric.label(),
             headline.point.seeds
         ));
+        if headline.point.is_old {
+            lines.push("The model has been edited since then, and is measured again.".to_owned());
+        }
     }
     if record.stopped_seeds(arm) > 0 {
         lines.extend(record.stopped());

@@ -164,9 +164,9 @@ impl Timeline {
             "Drag to rewind every view. Training goes on meanwhile.".to_owned(),
         );
         for (index, step) in plan
-            .marked_steps()
-            .into_iter()
-            .map(|index| (index, &plan.steps[index]))
+            .steps
+            .iter()
+            .enumerate()
             .filter(|(_, step)| step.rows as f32 <= end)
         {
             let point = at(step.rows) - vec2(0.0, 6.0);

@@ -52,6 +52,10 @@ pub struct Scene {
     pub enlarged: Option<View>,
     /// Whether labels are predicted by the exact rule, and not by the thesis's.
     pub exact_rule: bool,
+    /// The id of the arm that differences are taken from, once the user or a lesson has chosen one.
+    pub baseline: Option<String>,
+    /// The column that the table is sorted by, and whether its values fall.
+    pub sorted_by: Option<(Metric, bool)>,
     /// The trials that chose its settings, if they ran in this window.
     pub trials: Vec<Trial>,
 
@@ -85,6 +89,8 @@ impl Scene {
             pinned: Focus::default(),
             tab: record.experiment.view,
             exact_rule: record.accuracy() == Metric::AccuracyExact,
+            baseline: None,
+            sorted_by: None,
             trials: Vec::new(),
             presenting: false,
             in_lesson: false,
@@ -113,6 +119,16 @@ impl Scene {
             lens: Some(self.lens),
             enlarged: self.enlarged,
             unscrambled: self.unscrambled,
+            baseline: self.baseline.clone(),
+            sorted_by: self
+                .sorted_by
+                .map(|(metric, falls)| (metric.name().to_owned(), falls)),
+            exact_rule: Some(self.exact_rule),
+            rewound: self.rewound,
+            paused_at: match self.update.playing {
+                true => Vec::new(),
+                false => self.record.rows_if_under_way(),
+            },
             ..Showing::default()
         }
     }
@@ -124,6 +140,22 @@ impl Scene {
         };
         self.lens = showing.lens.unwrap_or(self.lens);
         (self.enlarged, self.unscrambled) = (showing.enlarged, showing.unscrambled);
+        (self.baseline, self.rewound) = (showing.baseline.clone(), showing.rewound);
+        let sorted_by = showing.sorted_by.as_ref();
+        self.sorted_by =
+            sorted_by.and_then(|(name, falls)| Some((Metric::from_name(name)?, *falls)));
+        self.exact_rule = showing.exact_rule.unwrap_or(self.exact_rule);
+    }
+
+    /// The place of the baseline, if one has been chosen and is still there.
+    pub fn chosen_baseline(&self) -> Option<usize> {
+        self.record.experiment.arm_index(self.baseline.as_ref()?)
+    }
+
+    /// The arm that painted stencils are compared with.
+    pub fn rival(&self) -> usize {
+        self.chosen_baseline()
+            .unwrap_or_else(|| self.record.usual_rival())
     }
 
     /// Brings what follows from the update and the selection up to date, before a frame.
@@ -163,6 +195,8 @@ impl Scene {
             DisplayChange::Tab(view) => self.tab = view,
             DisplayChange::Enlarge(view) => self.enlarged = view,
             DisplayChange::ExactRule(is_exact) => self.exact_rule = is_exact,
+            DisplayChange::Baseline(arm) => self.baseline = Some(arm),
+            DisplayChange::SortBy(metric, falls) => self.sorted_by = Some((metric, falls)),
             DisplayChange::Pace(pace) => self.pace = pace,
         }
     }

@@ -2,15 +2,13 @@
 
 use super::Scene;
 use crate::experiment::{
-    CORRECTIONS, Edit, Experiment, ExperimentError, Fork, Key, Overrides, Revision, SourceName,
-    Value,
+    CORRECTIONS, Edit, Experiment, ExperimentError, Key, Overrides, Revision, SourceName, Value,
 };
 use crate::gui::action::{Action, Notice};
 use crate::gui::action::{Departure, Dialog, DisplayChange};
 use crate::kernel::Mask;
 use crate::picture::{Content, Exhibit};
 use crate::runner::Command;
-use crate::train::Snapshot;
 use std::sync::Arc;
 
 impl Scene {
@@ -115,44 +113,6 @@ impl Scene {
                 .push(Action::Leave(Departure::Restart(Box::new(experiment)))),
             Err(error) => self.trouble(error),
         }
-    }
-
-    /// Starts a new arm from a moment of the selected one, and may repeat that one's later changes.
-    pub fn fork(&self, name: String, moment: &Snapshot, edit: Edit, with_later_changes: bool) {
-        let (record, plan) = (&self.record, &self.record.plans[self.arm]);
-        let epoch = record.inputs.epoch_at(moment.rows);
-        let steps = plan
-            .steps
-            .iter()
-            .enumerate()
-            .filter(|(_, step)| step.rows >= moment.rows);
-        let (applied, later): (Vec<_>, Vec<_>) =
-            steps.partition(|(index, _)| *index < moment.steps_applied);
-        let dated = |(_, step): (usize, &Arc<crate::train::Step>)| {
-            (record.inputs.epoch_at(step.rows), step.edit.clone())
-        };
-        // A fork's own settings come before its changes, so they can hold the edit only if nothing precedes it.
-        let is_plain = applied.is_empty() && edit.add.is_empty() && edit.remove.is_empty();
-        let (overrides, edit) = if is_plain {
-            (edit.set, None)
-        } else {
-            (Overrides::default(), Some((epoch, edit)))
-        };
-        let changes = applied
-            .into_iter()
-            .map(dated)
-            .chain(edit)
-            .chain(later.into_iter().filter(|_| with_later_changes).map(dated));
-        let fork = Revision::Fork {
-            name,
-            from: Fork {
-                arm: self.key().arm,
-                epoch,
-            },
-            overrides,
-            changes: changes.collect(),
-        };
-        self.revise(fork);
     }
 
     /// Gives the selected arm a mask that was read from a file.

@@ -12,6 +12,8 @@ use crate::platform::{self, fs, host};
 thread_local! {
     /// What was dropped, or a link that was followed, until the next frame takes it.
     static ARRIVED: RefCell<Vec<PathBuf>> = RefCell::default();
+    /// Why the browser did not store the recovery copy, likewise.
+    static STORAGE_FAILURE: RefCell<Option<String>> = RefCell::default();
     static CONTEXT: RefCell<Option<Context>> = RefCell::default();
 }
 
@@ -22,7 +24,7 @@ pub async fn open(
     fragment: String,
     stored: js_sys::Map,
 ) -> Result<(), JsValue> {
-    fs::add_dropped(&stored);
+    fs::add_stored(&stored);
     let launch = Launch {
         target: (!fragment.is_empty()).then(|| fragment.into()),
         threads: platform::cores(),
@@ -55,21 +57,25 @@ pub fn follow_link(fragment: String) {
     arrive(vec![fragment.into()]);
 }
 
+#[wasm_bindgen(js_name = reportStorageFailure)]
+pub fn report_storage_failure(cause: String) {
+    STORAGE_FAILURE.set(Some(cause));
+    request_frame();
+}
+
 fn arrive(paths: Vec<PathBuf>) {
     ARRIVED.set(paths);
+    request_frame();
+}
+
+fn request_frame() {
     CONTEXT.with_borrow(|context| context.iter().for_each(Context::request_repaint));
 }
 
 struct Page(App);
 
-impl eframe::App for Page {
-    fn logic(&mut self, context: &Context, _: &mut eframe::Frame) {
-        self.0.open_dropped(ARRIVED.take());
-        self.0.listen(context);
-    }
-
-    fn ui(&mut self, ui: &mut Ui, _: &mut eframe::Frame) {
-        self.0.show(ui);
+impl Page {
+    fn describe(&self) {
         let app = &self.0;
         host::describe(
             &app.title(),
@@ -77,6 +83,23 @@ impl eframe::App for Page {
             app.fragment(),
             app.has_unsaved_work(),
         );
+    }
+}
+
+impl eframe::App for Page {
+    /// A hidden tab runs only this, while it goes on training.
+    fn logic(&mut self, context: &Context, _: &mut eframe::Frame) {
+        self.0.open_dropped(ARRIVED.take());
+        if let Some(cause) = STORAGE_FAILURE.take() {
+            self.0.report_storage_failure(&cause);
+        }
+        self.0.listen(context);
+        self.describe();
+    }
+
+    fn ui(&mut self, ui: &mut Ui, _: &mut eframe::Frame) {
+        self.0.show(ui);
+        self.describe();
     }
 
     fn save(&mut self, storage: &mut dyn eframe::Storage) {

@@ -16,6 +16,9 @@ pub fn open(target: Option<PathBuf>, threads: usize) -> anyhow::Result<()> {
             .any(is_set);
     anyhow::ensure!(has_display, "there is no display. {ADVICE}");
     close_own_console();
+    if target.is_none() {
+        leave_the_root_folder();
+    }
     let viewport = egui::ViewportBuilder::default()
         .with_title("rbmscope")
         .with_app_id("rbmscope")
@@ -44,6 +47,8 @@ pub fn open(target: Option<PathBuf>, threads: usize) -> anyhow::Result<()> {
         Box::new(|creation| {
             let app = App::new(&creation.egui_ctx, creation.storage, launch);
             close_on_signals(app.terminator())?;
+            #[cfg(target_os = "macos")]
+            crate::platform::dock::ask_before_quitting(app.quit_guard());
             Ok(Box::new(app))
         }),
     );
@@ -59,6 +64,18 @@ pub fn open(target: Option<PathBuf>, threads: usize) -> anyhow::Result<()> {
         }
         anyhow::anyhow!(message)
     })
+}
+
+/// macOS starts a bundle in `/`, where nothing can be saved. The paths that dialogs propose begin in the present folder.
+fn leave_the_root_folder() {
+    let is_in_root = std::env::current_dir().is_ok_and(|folder| folder.parent().is_none());
+    if let Some(user) = directories::UserDirs::new().filter(|_| is_in_root) {
+        let folders = [user.document_dir(), Some(user.home_dir())];
+        folders
+            .into_iter()
+            .flatten()
+            .any(|folder| std::env::set_current_dir(folder).is_ok());
+    }
 }
 
 fn explain(error: &eframe::Error) -> String {
@@ -95,7 +112,7 @@ fn close_own_console() {
 fn close_own_console() {}
 
 /// On Ctrl-C, SIGTERM and SIGHUP. A repeat does not hurry it, since a closed terminal may send SIGHUP twice.
-fn close_on_signals(terminate: impl Fn() + Send + 'static) -> Result<(), ctrlc::Error> {
+fn close_on_signals(terminate: impl Fn() + Send + 'static) -> std::io::Result<()> {
     const PATIENCE: Duration = Duration::from_secs(30);
     crate::platform::signals::on_termination(move || {
         terminate();

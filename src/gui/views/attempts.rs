@@ -19,8 +19,6 @@ const THUMBNAIL: f32 = 40.0;
 
 #[derive(Default)]
 pub struct Ranking {
-    /// The id of an arm; `None` is the usual one.
-    pub rival: Option<String>,
     /// With the record that it is of, whose arms may since have changed.
     attempts: Latest<(Same<Record>, usize), (Same<Record>, Attempts)>,
 }
@@ -29,11 +27,7 @@ impl Ranking {
     /// Returns the arm whose thumbnail was clicked.
     pub fn ui(&mut self, ui: &mut Ui, scene: &Scene) -> Option<usize> {
         let arms = &scene.record.experiment.arms;
-        let chosen = self
-            .rival
-            .as_ref()
-            .and_then(|id| scene.record.experiment.arm_index(id));
-        let mut rival = chosen.unwrap_or_else(|| scene.record.usual_rival());
+        let mut rival = scene.rival();
         ui.horizontal(|ui| {
             ui.heading("Your attempts, against");
             if choose(
@@ -42,7 +36,7 @@ impl Ranking {
                 &mut rival,
                 arms.iter().map(|arm| arm.name.clone()).enumerate(),
             ) {
-                self.rival = Some(arms[rival].id.clone());
+                scene.display(DisplayChange::Baseline(arms[rival].id.clone()));
             }
         });
         let rank = |(record, rival): (Same<Record>, usize)| {

@@ -8,6 +8,7 @@ use crate::data::Dataset;
 use crate::experiment::View;
 use crate::gui::scene::{Same, Scene};
 use crate::gui::theme::{ACCENT, colour};
+use crate::gui::view_work::Sketch;
 use crate::gui::widgets::{
     TileGrid, caption, cells, grey, header, key_cursor, named, place, segmented,
 };
@@ -18,9 +19,6 @@ use crate::runner::Latest;
 use crate::train::{Purpose, Snapshot};
 
 const MOST_BARS: usize = 12;
-
-/// Each pixel is on, off or hidden.
-type Sketch = Vec<Option<bool>>;
 
 #[derive(Clone, Copy, Default, PartialEq)]
 enum Tool {
@@ -33,6 +31,8 @@ enum Tool {
 #[derive(Default)]
 pub struct Draw {
     sketch: Sketch,
+    /// The sketch as the user's last stroke left it, unless something else has been put on the pad since.
+    pub own_sketch: Option<Sketch>,
     tool: Tool,
     examples_taken: usize,
     stroke_at: Option<Pos2>,
@@ -40,6 +40,12 @@ pub struct Draw {
 }
 
 impl Draw {
+    /// A sketch of another size is left out.
+    pub fn restore(&mut self, sketch: Option<Sketch>, pixels: usize) {
+        self.own_sketch = sketch.filter(|sketch| sketch.len() == pixels);
+        self.sketch = self.own_sketch.clone().unwrap_or_default();
+    }
+
     pub fn ui(&mut self, ui: &mut Ui, scene: &Scene, snapshot: &Arc<Snapshot>) {
         let (data, shape) = (scene.record.inputs.data.clone(), scene.shape());
         if self.sketch.is_empty() {
@@ -151,6 +157,7 @@ impl Draw {
         ] {
             if ui.button(name).on_hover_text(tip).clicked() {
                 (self.sketch, self.tool) = (vec![pixel; data.pixels()], Tool::Pen);
+                self.own_sketch = None;
             }
         }
     }
@@ -167,6 +174,7 @@ impl Draw {
         let split = data.test.as_ref().unwrap_or(&data.train);
         let shown =
             (data.pixels() * 4 / 7).next_multiple_of(if data.height > 1 { data.width } else { 1 });
+        self.own_sketch = None;
         self.sketch = (0..data.pixels())
             .map(|pixel| (pixel < shown).then(|| split.bits.get(row % split.len(), pixel)))
             .collect();
@@ -201,11 +209,15 @@ impl Draw {
             }
         }
         self.stroke_at = pointer.filter(|_| response.is_pointer_button_down_on());
+        if pointer.is_some() && self.stroke_at.is_none() {
+            self.own_sketch = Some(self.sketch.clone());
+        }
         cells(ui, grid.tile(0), grid.shape, |pixel| {
             self.sketch[pixel].map_or(colour(SKY), |on| grey(on.into()))
         });
         if let Some(pixel) = key_cursor(ui, &response, &grid) {
             self.sketch[pixel] = value;
+            self.own_sketch = Some(self.sketch.clone());
         }
         if let Some(pointer) = response.hover_pos() {
             ui.painter()

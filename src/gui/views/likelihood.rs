@@ -5,7 +5,7 @@ use std::sync::Arc;
 use egui::{Align2, FontId, ProgressBar, Ui, vec2};
 
 use crate::data::ImageShape;
-use crate::gui::models::trials::{self, Trial};
+use crate::gui::models::trials::{self, Estimates, Trial};
 use crate::gui::scene::{Same, Scene};
 use crate::gui::widgets::{FigurePlot, Picture, TileGrid, only_classifies, place};
 use crate::measure::{Estimate, Estimator};
@@ -18,9 +18,13 @@ const MODES_SHOWN: usize = 8;
 
 #[derive(Default)]
 pub struct Likelihood {
-    /// The snapshot that the trials are of, and its name.
-    subject: Option<(Same<Snapshot>, String)>,
-    trials: Vec<Trial>,
+    /// The last ones are those that `task` adds to.
+    estimates: Vec<Estimates>,
+    shown: usize,
+    /// The model on screen in the frame before, and whether it was its run's last.
+    seen: Option<(Same<Snapshot>, bool)>,
+    /// Goes up with each trial that is worth keeping.
+    pub trials_to_keep: usize,
     task: Option<Background<Trial>>,
     modes: Picture<(Vec<Vec<f32>>, ImageShape), usize>,
 }
@@ -28,14 +32,98 @@ pub struct Likelihood {
 impl Likelihood {
     pub fn update(&mut self) {
         while let Some(Ok(trial)) = self.task.as_mut().and_then(Background::poll) {
-            self.trials.push(trial);
+            if let Some(newest) = self.estimates.last_mut() {
+                newest.trials.push(trial);
+                self.trials_to_keep += usize::from(newest.are_worth_keeping());
+            }
         }
         self.task.take_if(|task| task.is_over());
     }
 
+    /// The estimates that a save holds.
+    pub fn to_keep(&self) -> Vec<Estimates> {
+        let mut kept = self.estimates.clone();
+        kept.retain(Estimates::are_worth_keeping);
+        for estimates in &mut kept {
+            estimates.trials.retain(Trial::can_be_stored);
+        }
+        kept
+    }
+
+    pub fn restore(&mut self, estimates: Vec<Estimates>) {
+        self.trials_to_keep = estimates.len();
+        self.shown = estimates.len().saturating_sub(1);
+        self.estimates = estimates;
+    }
+
+    fn trials(&self) -> &[Trial] {
+        self.estimates
+            .get(self.shown)
+            .map_or(&[], |shown| &shown.trials)
+    }
+
+    /// Shows the estimates of the model on screen, if there are any. Otherwise those shown stay, under their title,
+    /// unless the run has finished or their model has been edited.
+    fn follow(&mut self, scene: &Scene, snapshot: &Arc<Snapshot>) {
+        let has_finished = scene.rewound.is_none() && scene.record.runs[scene.run].is_done();
+        let seen = Some((Same(snapshot.clone()), has_finished));
+        if std::mem::replace(&mut self.seen, seen.clone()) == seen {
+            return;
+        }
+        let is_of_moment = |of: &Estimates| of.rows == snapshot.rows && of.run == scene.key();
+        let is_of_model =
+            |of: &Estimates| is_of_moment(of) && of.checksum == trials::checksum(&snapshot.rbm);
+        if let Some(place) = self.estimates.iter().rposition(is_of_model) {
+            self.shown = place;
+        } else if has_finished || self.estimates.get(self.shown).is_none_or(is_of_moment) {
+            self.estimate(scene, snapshot, false);
+        }
+    }
+
+    fn estimate(&mut self, scene: &Scene, snapshot: &Arc<Snapshot>, were_asked_for: bool) {
+        let (epoch, checksum) = (
+            scene.epoch_text(snapshot.rows),
+            trials::checksum(&snapshot.rbm),
+        );
+        let is_repeated = |of: &Estimates| of.checksum == checksum && of.run == scene.key();
+        self.estimates
+            .retain(|of| of.are_worth_keeping() && !is_repeated(of));
+        self.shown = self.estimates.len();
+        self.estimates.push(Estimates {
+            run: scene.key(),
+            rows: snapshot.rows,
+            checksum,
+            title: format!(
+                "{}, seed {}, epoch {epoch}",
+                scene.arm_name(),
+                snapshot.seed
+            ),
+            were_asked_for,
+            trials: Vec::new(),
+        });
+        let input = (
+            Same(snapshot.clone()),
+            Same(scene.record.inputs.data.clone()),
+        );
+        self.task = Some(Background::spawn(
+            &scene.wake,
+            input,
+            |(Same(model), Same(data)), control| {
+                trials::run_all(&model, &data, control);
+                Ok(())
+            },
+        ));
+    }
+
+    fn title(&self) -> &str {
+        self.estimates
+            .get(self.shown)
+            .map_or("", |shown| &shown.title)
+    }
+
     /// The newest value of each estimator, by its name with `_` for `-`.
     pub fn latest_values(&self) -> std::collections::BTreeMap<String, f64> {
-        self.trials
+        self.trials()
             .iter()
             .map(|trial| {
                 (
@@ -51,34 +139,9 @@ impl Likelihood {
             let again = ui.button("Estimate the moment shown").on_hover_text(
                 "Run every estimator on the selected arm, at the timeline's moment.",
             );
-            // What was estimated on the way gives place to the finished model.
-            let has_finished = scene.rewound.is_none() && scene.record.runs[scene.run].is_done();
-            let is_stale = |(subject, _): &(Same<Snapshot>, String)| {
-                has_finished && !Arc::ptr_eq(&subject.0, snapshot)
-            };
-            if again.clicked() || self.subject.as_ref().is_none_or(is_stale) {
-                let input = (
-                    Same(snapshot.clone()),
-                    Same(scene.record.inputs.data.clone()),
-                );
-                self.trials.clear();
-                self.subject = Some((
-                    Same(snapshot.clone()),
-                    format!(
-                        "{}, seed {}, epoch {}",
-                        scene.arm_name(),
-                        snapshot.seed,
-                        scene.epoch_text(snapshot.rows)
-                    ),
-                ));
-                self.task = Some(Background::spawn(
-                    &scene.wake,
-                    input,
-                    |(Same(model), Same(data)), control| {
-                        trials::run_all(&model, &data, control);
-                        Ok(())
-                    },
-                ));
+            self.follow(scene, snapshot);
+            if again.clicked() {
+                self.estimate(scene, snapshot, true);
             }
             if let Some(progress) = self.task.as_ref().map(Background::progress) {
                 ui.add(
@@ -94,9 +157,7 @@ impl Likelihood {
                 ui.ctx()
                     .request_repaint_after(std::time::Duration::from_millis(300));
             }
-            self.subject
-                .iter()
-                .for_each(|(_, name)| _ = ui.add(egui::Label::new(name).truncate()));
+            ui.add(egui::Label::new(self.title()).truncate());
         });
         only_classifies(ui, snapshot, "likelihood means");
         let room = ui.available_rect_before_wrap();
@@ -116,14 +177,13 @@ impl Likelihood {
                 "Training NLL"
             }
         ));
-        let estimates: Vec<TimedEstimate> = self.trials.iter().map(timed).collect();
-        let title = self.subject.as_ref().map_or("", |(_, name)| name);
+        let estimates: Vec<TimedEstimate> = self.trials().iter().map(timed).collect();
         let quantity = if scene.record.inputs.data.is_blank {
             "ln Z"
         } else {
             "Training NLL (nats)"
         };
-        let figure = charts::estimators(title, quantity, &estimates);
+        let figure = charts::estimators(self.title(), quantity, &estimates);
         let latest = figure
             .series
             .iter()
@@ -137,7 +197,11 @@ impl Likelihood {
 
     fn modes(&mut self, ui: &mut Ui, scene: &Scene) {
         ui.heading("Where the probability lies");
-        let estimates = || self.trials.iter().map(|trial| &trial.estimate);
+        let trials = self
+            .estimates
+            .get(self.shown)
+            .map_or(&[][..], |shown| &shown.trials);
+        let estimates = || trials.iter().map(|trial| &trial.estimate);
         let Some(ais) = estimates().rfind(|estimate| !estimate.modes.is_empty()) else {
             ui.weak("Looking for the deepest modes…");
             return;
@@ -151,7 +215,11 @@ impl Likelihood {
         let grid = TileGrid::row(room, shape, MODES_SHOWN, 80.0);
         let states = ais.modes.iter().take(MODES_SHOWN).map(|mode| {
             (0..shape.pixels())
-                .map(|pixel| (mode.state[pixel / 64] >> (pixel % 64) & 1) as f32)
+                .map(|pixel| {
+                    mode.state
+                        .get(pixel / 64)
+                        .map_or(0, |word| word >> (pixel % 64) & 1) as f32
+                })
                 .collect()
         });
         let drawn = self.modes.update(

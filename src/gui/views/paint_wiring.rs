@@ -12,14 +12,15 @@ use crate::gui::file_action::FileAction;
 use crate::gui::scene::Scene;
 use crate::gui::theme::HIGHLIGHT;
 use crate::gui::widgets::{Brush, named};
-use crate::history::{Record, RunKey};
+use crate::history::Record;
 use crate::mask::Canvas;
 use crate::runner::Command;
 use crate::train::Snapshot;
 
 enum Undo {
     Stencil(BTreeSet<usize>),
-    Links(RunKey, Edit),
+    /// Of the arm with this id. The runner knows what the edit was.
+    Edit(String),
 }
 
 #[derive(Default)]
@@ -32,7 +33,7 @@ pub struct PaintWiring {
     unit: usize,
     brushes: [Brush; 2],
     undo: Vec<Undo>,
-    pub ranking: Ranking,
+    ranking: Ranking,
 }
 
 impl PaintWiring {
@@ -42,7 +43,7 @@ impl PaintWiring {
                 .add_enabled(!self.undo.is_empty(), Button::new("Undo"))
                 .on_hover_text(crate::gui::keys::named(
                     ui.ctx(),
-                    "Take back the last stroke (Ctrl + Z).",
+                    "Take back the last stroke or “Use here”, for every seed (Ctrl + Z).",
                 ));
             match (undo.clicked()
                 || ui.input_mut(|input| input.consume_key(Modifiers::COMMAND, egui::Key::Z)))
@@ -50,7 +51,10 @@ impl PaintWiring {
             .flatten()
             {
                 Some(Undo::Stencil(before)) => self.stencil = Some(before),
-                Some(Undo::Links(run, edit)) => scene.send(Command::Change { arm: run.arm, edit }),
+                Some(Undo::Edit(arm)) => {
+                    scene.send(Command::Undo);
+                    scene.display(DisplayChange::SelectArm(arm));
+                }
                 None => {}
             }
             if scene.in_lesson {
@@ -186,7 +190,8 @@ impl PaintWiring {
                 Overrides::of(Key::Pattern, "stencil")
                     .iter()
                     .for_each(|pattern| set.merge(pattern));
-                scene.actions.push(Action::Change(set.into()));
+                self.undo.push(Undo::Edit(scene.key().arm));
+                scene.actions.push(Action::Paint(set.into()));
             }
             if button(ui, "Clear", "Erase the stencil.") {
                 self.undo.push(Undo::Stencil(std::mem::take(stencil)));
@@ -228,27 +233,18 @@ impl PaintWiring {
         if let Some((paints, pixels)) = stroke {
             let links: Vec<[usize; 2]> =
                 pixels.into_iter().map(|pixel| [self.unit, pixel]).collect();
-            let (add, remove) = (
-                Edit {
-                    add: links.clone(),
-                    ..Edit::default()
-                },
-                Edit {
-                    remove: links,
-                    ..Edit::default()
-                },
-            );
-            let (edit, inverse) = if paints { (add, remove) } else { (remove, add) };
-            // While rewound the stroke makes a new arm, and removing that arm is its undo.
-            self.undo.extend(
-                scene
-                    .rewound
-                    .is_none()
-                    .then(|| Undo::Links(scene.key(), inverse)),
-            );
-            // Undone before the next batch, a stroke leaves no trace.
+            let (add, remove) = if paints {
+                (links, Vec::new())
+            } else {
+                (Vec::new(), links)
+            };
+            self.undo.push(Undo::Edit(scene.key().arm));
             scene.send(Command::Pause);
-            scene.actions.push(Action::Change(edit));
+            scene.actions.push(Action::Paint(Edit {
+                add,
+                remove,
+                ..Edit::default()
+            }));
         }
     }
 }

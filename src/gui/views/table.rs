@@ -8,6 +8,7 @@ use egui::{
 use super::sweep::Sweep;
 use super::{show_beside, show_metric};
 use crate::experiment::show_number;
+use crate::gui::action::DisplayChange;
 use crate::gui::scene::{Same, Scene};
 use crate::gui::theme::arm_colour;
 use crate::gui::widgets::{choose, dot};
@@ -26,10 +27,7 @@ type RowsKey = (Same<Record>, Metric, u64, usize);
 
 #[derive(Default)]
 pub struct Table {
-    baseline: usize,
     all_metrics: bool,
-    /// The column that sorts, and whether it falls.
-    order: Option<(Metric, bool)>,
     /// With their verdict.
     rows: Latest<RowsKey, (Vec<Row>, Option<String>)>,
     sweep: Sweep,
@@ -39,15 +37,10 @@ impl Table {
     pub fn ui(&mut self, ui: &mut Ui, scene: &Scene) {
         let record = scene.record.clone();
         let arms = &record.experiment.arms;
-        self.baseline = self.baseline.min(arms.len() - 1);
+        let mut baseline = scene.chosen_baseline().unwrap_or(0);
         let decisive = record.decisive_metric(scene.accuracy());
-        let decisive = self.order.map_or(decisive, |(metric, _)| metric);
-        let key = (
-            Same(record.clone()),
-            decisive,
-            scene.rows_shown(),
-            self.baseline,
-        );
+        let decisive = scene.sorted_by.map_or(decisive, |(metric, _)| metric);
+        let key = (Same(record.clone()), decisive, scene.rows_shown(), baseline);
         self.rows.update(
             key,
             &scene.wake,
@@ -60,12 +53,14 @@ impl Table {
         );
         ui.horizontal(|ui| {
             ui.label("Differences are from");
-            choose(
+            if choose(
                 ui,
                 "The arm that differences are from",
-                &mut self.baseline,
+                &mut baseline,
                 arms.iter().map(|arm| arm.name.clone()).enumerate(),
-            );
+            ) {
+                scene.display(DisplayChange::Baseline(arms[baseline].id.clone()));
+            }
             ui.checkbox(&mut self.all_metrics, "every metric");
         });
         ui.weak(match record.seeds() {
@@ -89,14 +84,14 @@ impl Table {
             .chain(others)
             .filter(|&metric| rows.iter().any(|row| row.cell(metric).is_some()))
             .collect();
-        if let Some((metric, falling)) = self.order {
+        if let Some((metric, falling)) = scene.sorted_by {
             arm_table::sort(&mut rows, metric, falling);
         }
         if let Some((_, Some(verdict))) = self.rows.value() {
             ui.label(verdict);
         }
         scene.offer("Table", || {
-            Content::Table(arm_table::as_csv(&record, &rows, self.baseline))
+            Content::Table(arm_table::as_csv(&record, &rows, baseline))
         });
         ScrollArea::both()
             .max_height(0.56 * ui.available_height())
@@ -132,7 +127,7 @@ impl Table {
                 if viewport.left() > 0.0 {
                     pinned_names(ui, scene, &rows, &names_at, viewport.left());
                 }
-                headings(ui, &metrics, &places, viewport.top(), &mut self.order);
+                headings(ui, &metrics, &places, viewport.top(), scene);
             });
         if !scene.is_plain() {
             ui.separator();
@@ -157,13 +152,7 @@ fn simple_model_rows(ui: &mut Ui, record: &Record, metrics: &[Metric]) {
 }
 
 /// They are drawn over the rows, `scrolled` below their `places`, so that they stay in sight.
-fn headings(
-    ui: &mut Ui,
-    metrics: &[Metric],
-    places: &[Rect],
-    scrolled: f32,
-    order: &mut Option<(Metric, bool)>,
-) {
+fn headings(ui: &mut Ui, metrics: &[Metric], places: &[Rect], scrolled: f32, scene: &Scene) {
     let at = |place: &Rect| place.translate(vec2(0.0, scrolled));
     let band = Rect::from_x_y_ranges(
         ui.clip_rect().x_range(),
@@ -180,7 +169,8 @@ fn headings(
     };
     cell(&places[0]).strong("Arm");
     for (&metric, place) in metrics.iter().zip(&places[1..]) {
-        let falling = order
+        let falling = scene
+            .sorted_by
             .filter(|(sorted, _)| *sorted == metric)
             .map(|(_, falling)| falling);
         let arrow = falling.map_or("", |falling| if falling { " ▼" } else { " ▲" });
@@ -193,10 +183,8 @@ fn headings(
             )
             .clicked()
         {
-            *order = Some((
-                metric,
-                falling.map_or(metric.better_sign() == Some(1.0), |falling| !falling),
-            ));
+            let falls = falling.map_or(metric.better_sign() == Some(1.0), |falling| !falling);
+            scene.display(DisplayChange::SortBy(metric, falls));
         }
     }
 }

@@ -56,6 +56,8 @@ pub struct CurvePoint {
     pub doubts: Option<(usize, Doubt)>,
     /// Whether every seed's estimate has been refined.
     pub refined: bool,
+    /// Whether the model has been edited since. Such a value is marked wherever it is shown, and is never compared.
+    pub is_old: bool,
 }
 
 impl CurvePoint {
@@ -73,6 +75,7 @@ struct Measured {
     arm: usize,
     rows: u64,
     by_seed: BySeed,
+    is_old: bool,
 }
 
 impl RunRecord {
@@ -84,11 +87,15 @@ impl RunRecord {
 impl Record {
     /// An arm's metric over its seeds. A fork's curve begins with its parent's last point.
     pub fn curve(&self, arm: usize, metric: Metric) -> Vec<CurvePoint> {
-        let own = self.own_measurements(arm, metric);
-        let plan = &self.plans[arm];
-        let shared = plan
-            .parent
-            .and_then(|parent| self.measured_at(parent, metric, plan.begins_at));
+        let mut own = self.own_measurements(arm, metric);
+        own.retain(|measured| !measured.is_old);
+        let shared = self
+            .shared_past(arm)
+            .and_then(|(parent, rows)| self.measured_at(parent, metric, rows))
+            .map(|shared| Measured {
+                is_old: false,
+                ..shared
+            });
         let shared =
             shared.filter(|shared| own.first().is_none_or(|first| first.rows > shared.rows));
         shared
@@ -101,6 +108,12 @@ impl Record {
     /// The arm's last point at or before `rows`.
     pub fn point_at(&self, arm: usize, metric: Metric, rows: u64) -> Option<CurvePoint> {
         self.summarize(&self.measured_at(arm, metric, rows)?)
+    }
+
+    /// The same, unless the model has been edited since that point.
+    pub fn current_point(&self, arm: usize, metric: Metric, rows: u64) -> Option<CurvePoint> {
+        self.point_at(arm, metric, rows)
+            .filter(|point| !point.is_old)
     }
 
     /// Whether any run has the metric. Asking this first saves searching every fork's ancestors for it.
@@ -149,14 +162,18 @@ impl Record {
         let mut common = rows;
         let mut furthest = 0;
         for side in [arm, baseline] {
-            let reached = self.measured_at(side, metric, rows)?.rows;
+            let last = self.measured_at(side, metric, rows)?;
+            let reached = (!last.is_old).then_some(last.rows)?;
             furthest = furthest.max(reached);
             if !self.has_finished_seed(side) {
                 common = common.min(reached);
             }
         }
-        let of_arm = self.measured_at(arm, metric, common)?.by_seed;
-        let of_baseline = self.measured_at(baseline, metric, common)?.by_seed;
+        let by_seed = |side: usize| {
+            let measured = self.measured_at(side, metric, common)?;
+            (!measured.is_old).then_some(measured.by_seed)
+        };
+        let (of_arm, of_baseline) = (by_seed(arm)?, by_seed(baseline)?);
         let pairs: Vec<[&RunPoint; 2]> = of_arm
             .iter()
             .filter_map(|(seed, point)| Some([point, of_baseline.get(seed)?]))
@@ -218,17 +235,41 @@ impl Record {
 
     /// The last measurement at or before `rows`, which for a young fork is an ancestor's.
     fn measured_at(&self, mut arm: usize, metric: Metric, mut rows: u64) -> Option<Measured> {
+        let mut is_edited_in_a_fork = false;
         loop {
             let plan = &self.plans[arm];
+            let last_edit = self.last_mask_edit(arm, rows);
             if rows >= plan.begins_at {
                 let own = self.own_measurements(arm, metric);
-                if let Some(measured) = own.into_iter().rfind(|measured| measured.rows <= rows) {
+                if let Some(mut measured) = own.into_iter().rfind(|measured| measured.rows <= rows)
+                {
+                    measured.is_old |= is_edited_in_a_fork || last_edit > Some(measured.rows);
                     return Some(measured);
                 }
             }
-            rows = rows.min(plan.begins_at);
-            arm = plan.parent?;
+            is_edited_in_a_fork |= last_edit.is_some();
+            let (parent, shared_rows) = self.shared_past(arm)?;
+            (arm, rows) = (parent, rows.min(shared_rows));
         }
+    }
+
+    /// The rows of the last edit of the mask that the arm itself has had, at or before `rows`.
+    pub fn last_mask_edit(&self, arm: usize, rows: u64) -> Option<u64> {
+        let plan = &self.plans[arm];
+        let reached = self.runs[self.runs_of(arm)].iter().map(|run| run.rows);
+        plan.last_mask_edit(
+            plan.inherited,
+            rows.min(reached.fold(plan.begins_at, u64::max)),
+        )
+    }
+
+    /// A fork's parent, and the last rows at which the parent's measurements are the fork's too. An edit of the
+    /// parent at the very moment of the fork is not inherited, so neither is the measurement after that edit.
+    fn shared_past(&self, arm: usize) -> Option<(usize, u64)> {
+        let plan = &self.plans[arm];
+        let own_edit = self.plans[plan.parent?].last_mask_edit(plan.inherited, plan.begins_at);
+        let rows = plan.begins_at.checked_sub(own_edit.is_some().into())?;
+        Some((plan.parent?, rows))
     }
 
     /// In order, without what the arm shares with its ancestors.
@@ -245,7 +286,12 @@ impl Record {
         }
         by_rows
             .into_iter()
-            .map(|(rows, by_seed)| Measured { arm, rows, by_seed })
+            .map(|(rows, by_seed)| Measured {
+                arm,
+                rows,
+                is_old: by_seed.values().any(|point| point.is_old),
+                by_seed,
+            })
             .collect()
     }
 
@@ -299,6 +345,7 @@ impl Record {
             },
             doubts: gravest.map(|&doubt| (doubts.len(), doubt)),
             refined: finite().all(|point| point.refined),
+            is_old: measured.is_old,
         })
     }
 }

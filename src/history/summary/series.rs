@@ -1,7 +1,8 @@
 //! One run's values as people are shown them: refined where they have been, and switches as a rate.
 
-use crate::history::{Record, RunRecord, Wanted};
+use crate::history::{Pending, Record, RunRecord, Wanted};
 use crate::measure::{Doubt, Metric};
+use crate::train::Snapshot;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct RunPoint {
@@ -11,6 +12,8 @@ pub struct RunPoint {
     /// The standard error of an estimated NLL, if it was recorded.
     pub error: Option<f64>,
     pub refined: bool,
+    /// Whether an edit has altered the model at these rows, and the value is still that of the model before.
+    pub is_old: bool,
 }
 
 /// Whether the metric is stored as a count since the measurement before, and shown per epoch.
@@ -49,6 +52,7 @@ impl Record {
                 doubt: values.doubt.filter(|_| metric.is_nll()),
                 error: values.get(Metric::NllError).filter(|_| metric.is_nll()),
                 refined: refined.is_some(),
+                is_old: self.awaits_new_value(run, rows, metric),
             })
         });
         if is_rate(metric) {
@@ -56,6 +60,21 @@ impl Record {
         } else {
             points.collect()
         }
+    }
+
+    /// Whether the value that a run has at these rows is about to be replaced.
+    fn awaits_new_value(&self, run: usize, rows: u64, metric: Metric) -> bool {
+        let (own, plan) = (&self.runs[run], self.plan_of(run));
+        let is_estimate =
+            metric.is_nll() || matches!(metric, Metric::NllError | Metric::NllReliable);
+        let replaces = |due: &Pending| {
+            due.snapshot.rows == rows && (due.wanted == Wanted::Likelihood) == is_estimate
+        };
+        let lacks_edit = |latest: &Snapshot| {
+            latest.rows == rows && plan.last_mask_edit(latest.steps_applied, rows).is_some()
+        };
+        own.pending.iter().any(replaces)
+            || own.rows == rows && own.latest.as_deref().is_some_and(lacks_edit)
     }
 
     /// A count whose interval is empty or unknown has no rate, and is left out.

@@ -1,5 +1,5 @@
 //! RigL (Evci et al., 2020): every few batches the weights nearest zero go, and the absent links of largest gradient
-//! are added with weight 0. The share that is swapped falls as a cosine.
+//! are added with weight 0. A link that was just cut can return, and keeps its weight. The share that is swapped falls as a cosine.
 
 use fearless_simd::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -9,7 +9,7 @@ use crate::kernel::{
     Floats, Grid, LinkUpdate, LinkVector, NamedArrays, Phases, Presence, Rescore, StateArray,
     StateSource, Switches,
 };
-use crate::mask::regrowth::{self, Regrowth};
+use crate::mask::regrowth::{self, Regrowth, Swap};
 use crate::mask::rule::{Change, LinkScores, Rule};
 use crate::mask::thinning;
 use crate::mask::wiring::Wiring;
@@ -84,8 +84,14 @@ impl Rule for Rigl {
         self.wait = wiring.batches_between(MOST_BATCHES_BETWEEN_SWAPS) - 1;
         let done = (wiring.rows as f64 / (STOPS_AT * wiring.end as f64)).min(1.0);
         let share = wiring.settings.turnover * (0.5 + 0.5 * libm::cos(std::f64::consts::PI * done));
-        let merit = |unit, pixel| gradient.get(unit, pixel);
-        self.regrowth.swap(wiring, share, &merit, &|_, _| 0.0);
+        let swap = Swap {
+            share,
+            cuts_each_sign: false,
+            merit: &|unit, pixel| gradient.get(unit, pixel),
+            weight: &|_, _| 0.0,
+            keeps_weight_on_return: true,
+        };
+        self.regrowth.swap(wiring, &swap);
     }
 
     fn after_change(&mut self, wiring: &mut Wiring<'_>, change: &Change<'_>) {

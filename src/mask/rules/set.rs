@@ -1,18 +1,18 @@
-//! Sparse evolutionary training (Mocanu et al., 2018): after each epoch the weights nearest zero go, and as many
-//! links are added at random, with small weights.
+//! Sparse evolutionary training (Mocanu et al., 2018): after each epoch the same share of the positive and of the
+//! negative weights is cut, those nearest zero. As many links are added at random, with small weights.
 
 use serde::{Deserialize, Serialize};
 
 use crate::experiment::{Settings, show_number};
 use crate::kernel::{Grid, NamedArrays, Phases, StateSource};
-use crate::mask::regrowth::{self, Regrowth};
+use crate::mask::regrowth::{self, Regrowth, Swap};
 use crate::mask::rule::{Change, LinkScores, Rule};
 use crate::mask::thinning;
 use crate::mask::wiring::Wiring;
 use crate::mask::words::Words;
 
-/// A new weight is uniform between this and its negative.
-const NEW_WEIGHT: f32 = 0.01;
+/// The standard deviation of a new link's weight, as in the authors' code for RBMs.
+const NEW_WEIGHT_SPREAD: f32 = 0.05;
 const CUT_OFF: &str = "set_cut_off";
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -39,11 +39,14 @@ impl Rule for Set {
         // Links that were added after the last epoch would never learn.
         if wiring.rows.is_multiple_of(wiring.data.train.len() as u64) && wiring.rows < wiring.end {
             let stream = wiring.stream.branch(1);
-            let weight =
-                |unit, pixel| NEW_WEIGHT * (2.0 * stream.uniform(unit, pixel) as f32 - 1.0);
-            let merit = regrowth::by_chance(wiring);
-            self.0
-                .swap(wiring, wiring.settings.turnover, &merit, &weight);
+            let swap = Swap {
+                share: wiring.settings.turnover,
+                cuts_each_sign: true,
+                merit: &regrowth::by_chance(wiring),
+                weight: &|unit, pixel| NEW_WEIGHT_SPREAD * stream.normal(unit, pixel) as f32,
+                keeps_weight_on_return: false,
+            };
+            self.0.swap(wiring, &swap);
         }
     }
 
@@ -63,10 +66,10 @@ impl Rule for Set {
 static WORDS: Words = Words {
     score: "score",
     line: "cut-off",
-    about_scores: "SET's score at its last swap: the size of a link's weight. A new link starts at the cut-off.",
+    about_scores: "SET's score at its last swap: the size of a link's weight. A link that is present has at least the cut-off.",
     absent_weight: "unused",
-    update_meaning: "After each epoch every link is scored by the size of its weight. The smallest go, and as many \
-                     are added at random.",
+    update_meaning: "After each epoch every link is scored by the size of its weight. The smallest of each sign \
+                     go, and as many are added at random.",
     update_equation: ["", "score", " = |W|, or the cut-off if new"],
     update_numbers: thinning::update_numbers,
     switch_equation: ["present if ", "score ≥ cut-off", ""],

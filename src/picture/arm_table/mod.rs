@@ -72,11 +72,12 @@ pub fn rows(record: &Record, metrics: &[Metric], rows: u64, baseline: Option<usi
     (0..record.plans.len()).map(row).collect()
 }
 
-/// Arms without the metric come last.
+/// Arms without a current value of the metric come last.
 pub fn sort(rows: &mut [&Row], metric: Metric, falling: bool) {
     let sign = if falling { -1.0 } else { 1.0 };
     let value = |row: &Row| {
         row.cell(metric)
+            .filter(|cell| !cell.point.is_old)
             .map_or(f64::MAX, |cell| sign * cell.point.spread.mean)
     };
     rows.sort_by(|a, b| value(a).total_cmp(&value(b)));
@@ -94,7 +95,8 @@ impl Row {
             .map(|cell| &cell.point)
     }
 
-    /// A cell's own epoch and seeds, where they are not the heading's. The NLL is measured less often, and later.
+    /// A cell's own epoch and seeds, where they are not the heading's, and whether it is old. The NLL is measured less
+    /// often, and later.
     pub fn exception(&self, record: &Record, cell: &Cell) -> Option<String> {
         let heading = self.heading()?;
         let mut parts = Vec::new();
@@ -107,12 +109,16 @@ impl Row {
         if cell.point.seeds.counted != heading.seeds.counted {
             parts.push(format!("over {}", cell.point.seeds));
         }
+        if cell.point.is_old {
+            parts.push("from before an edit".to_owned());
+        }
         (!parts.is_empty()).then(|| parts.join(", "))
     }
 
     /// Its links in all, and their share of those that it could have.
     pub fn links(&self, record: &Record) -> Option<(f64, f64)> {
-        let degree = self.cell(Metric::DegreeMean)?.point.spread.mean;
+        let point = self.cell(Metric::DegreeMean)?.point;
+        let degree = (!point.is_old).then_some(point.spread.mean)?;
         let hidden = record.inputs.hidden(&record.plans[self.arm].start);
         Some((
             degree * hidden as f64,
@@ -214,7 +220,7 @@ pub fn as_csv(record: &Record, rows: &[&Row], baseline: usize) -> Vec<Vec<String
                 point.spread.mean.to_string(),
                 point.spread.lower.to_string(),
                 point.spread.upper.to_string(),
-                u8::from(point.doubts.is_none()).to_string(),
+                u8::from(point.doubts.is_none() && !point.is_old).to_string(),
                 name(baseline),
                 optional(difference.map(|of| of.mean)),
                 optional(difference.and_then(|of| of.margin)),

@@ -23,7 +23,7 @@ pub fn against_links_of(
     let place = |&arm: &usize| {
         let point = comparable_point(record, arm, metric, common)?;
         let links = record
-            .point_at(arm, Metric::DegreeMean, point.rows)?
+            .current_point(arm, Metric::DegreeMean, point.rows)?
             .spread
             .mean;
         let percent = 100.0 * links / record.inputs.data.pixels() as f64;

@@ -215,7 +215,7 @@ fn seed_series(record: &Record, run: usize, metric: Metric) -> Series {
     let finite = record
         .run_series(run, metric)
         .into_iter()
-        .filter(|point| point.value.is_finite());
+        .filter(|point| point.value.is_finite() && !point.is_old);
     let points = finite.map(|point| Point {
         doubts: point.doubt.map(|doubt| (1, doubt)),
         ..Point::new(
@@ -238,13 +238,10 @@ fn changes(record: &Record, arms: &[usize]) -> Vec<Guide> {
     let mut places = HashMap::new();
     for &arm in arms {
         let plan = &record.plans[arm];
-        let (marked, mut settings) = (plan.marked_steps(), plan.settings_after(plan.inherited));
-        for (index, step) in plan.steps.iter().enumerate().skip(plan.inherited) {
+        let mut settings = plan.settings_after(plan.inherited);
+        for step in &plan.steps[plan.inherited..] {
             let label = step.edit.describe(&settings);
             settings.apply(&step.edit.set);
-            if marked.binary_search(&index).is_err() {
-                continue;
-            }
             let place = *places
                 .entry((step.rows, label.clone()))
                 .or_insert(guides.len());

@@ -191,7 +191,7 @@ pub(super) fn comparable_point(
 ) -> Option<CurvePoint> {
     let reached = record.runs_of(arm).any(|run| record.runs[run].rows >= rows);
     record
-        .point_at(arm, metric, rows)
+        .current_point(arm, metric, rows)
         .filter(|_| reached || !record.has_stopped(arm))
 }
 

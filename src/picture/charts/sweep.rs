@@ -110,7 +110,7 @@ fn family(
     for (&arm, &x) in arms.iter().zip(&values) {
         let point = match setting.key {
             // Arms of different lengths are compared where each one ends.
-            Key::Epochs => record.point_at(arm, metric, rows),
+            Key::Epochs => record.current_point(arm, metric, rows),
             _ => comparable_point(record, arm, metric, common),
         };
         placed.extend(point.map(|point| PlacedArm { arm, x, point }));

@@ -1,4 +1,7 @@
 //! Files in memory. The page holds only handles of them. A worker reads them, and hands back those that it wrote.
+//!
+//! A file that was dropped never changes. Each drop gets a folder of its own, which also has the earlier files that it
+//! does not replace. An open experiment therefore keeps its data when another file of that name is dropped.
 
 use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
@@ -22,12 +25,26 @@ thread_local! {
     static FILES: RefCell<BTreeMap<PathBuf, Content>> = RefCell::default();
     /// Those written or removed since the page was last told.
     static ALTERED: RefCell<BTreeSet<PathBuf>> = RefCell::default();
+    static NEWEST_DROP: Cell<u32> = const { Cell::new(0) };
     static VERSION: Cell<u64> = const { Cell::new(0) };
 }
 
+const DROPS: &str = "dropped";
+/// Any other path is read from the newest drop's folder.
+const TOP_FOLDERS: [&str; 5] = [DROPS, "downloads", "recovery", "temporary", "unpacked"];
+
+fn drop_folder(number: u32) -> PathBuf {
+    format!("/{DROPS}/{number}").into()
+}
+
 fn key(path: impl AsRef<Path>) -> PathBuf {
-    let mut key = PathBuf::from("/");
-    for part in path.as_ref().components() {
+    let path = path.as_ref();
+    let is_top = |name: &&str| path.starts_with(Path::new("/").join(name));
+    let mut key = match TOP_FOLDERS.iter().any(is_top) {
+        true => PathBuf::from("/"),
+        false => drop_folder(NEWEST_DROP.get()),
+    };
+    for part in path.components() {
         match part {
             Component::Normal(name) => key.push(name),
             Component::ParentDir => _ = key.pop(),
@@ -264,39 +281,73 @@ fn of_map(map: &Map) -> Vec<(PathBuf, Option<Blob>)> {
     let mut files = Vec::new();
     map.for_each(&mut |handle, path| {
         let handle = (!handle.is_undefined()).then(|| handle.unchecked_into());
-        files.push((key(path.as_string().unwrap_or_default()), handle));
+        files.push((path.as_string().unwrap_or_default().into(), handle));
     });
     files
 }
 
+fn insert(files: impl IntoIterator<Item = (PathBuf, Content)>) {
+    FILES.with_borrow_mut(|all| all.extend(files));
+    VERSION.set(VERSION.get() + 1);
+}
+
+fn handles(files: &Map) -> impl Iterator<Item = (PathBuf, Content)> {
+    let files = of_map(files).into_iter();
+    files.filter_map(|(path, blob)| Some((path, Content::Handle(blob?))))
+}
+
+/// Adds files that have whole paths, such as the recovery copies of earlier pages.
+pub fn add_stored(files: &Map) {
+    insert(handles(files));
+}
+
 /// On the page. Returns the files and folders at the top, which are those that the user dropped.
 pub fn add_dropped(files: &Map) -> Vec<PathBuf> {
-    let files = of_map(files);
-    let tops: BTreeSet<PathBuf> = files
-        .iter()
-        .map(|(path, _)| path.iter().take(2).collect())
+    if files.size() == 0 {
+        return Vec::new();
+    }
+    let earlier = drop_folder(NEWEST_DROP.replace(NEWEST_DROP.get() + 1));
+    let folder = drop_folder(NEWEST_DROP.get());
+    let place = |path: &Path| folder.join(path.strip_prefix("/").unwrap_or(path));
+    let top_of = |path: &Path| {
+        path.iter()
+            .take(folder.iter().count() + 1)
+            .collect::<PathBuf>()
+    };
+    let dropped: Vec<(PathBuf, Content)> = handles(files)
+        .map(|(path, content)| (key(place(&path)), content))
         .collect();
-    tops.iter().for_each(|top| _ = remove_dir_all(top));
-    FILES.with_borrow_mut(|all| {
-        all.extend(
-            files
-                .into_iter()
-                .filter_map(|(path, blob)| Some((path, Content::Handle(blob?)))),
-        )
+    let tops: BTreeSet<PathBuf> = dropped.iter().map(|(path, _)| top_of(path)).collect();
+    let carried = under(&earlier, usize::MAX).into_iter().filter_map(|old| {
+        let new = place(old.strip_prefix(&earlier).ok()?);
+        (!tops.contains(&top_of(&new))).then_some((new, content(&old).ok()?))
     });
-    VERSION.set(VERSION.get() + 1);
+    insert(carried.chain(dropped).collect::<Vec<_>>());
     tops.into_iter().collect()
 }
 
 /// On the page, all files, unless they are still those of the `known` version.
 pub(super) fn listing(known: &mut Option<u64>) -> Option<Map> {
-    (known.replace(VERSION.get()) != Some(VERSION.get())).then(|| as_map(under("/", usize::MAX)))
+    let all = || FILES.with_borrow(|files| Vec::from_iter(files.keys().cloned()));
+    (known.replace(VERSION.get()) != Some(VERSION.get())).then(|| as_map(all()))
 }
 
 pub(super) fn take_listing(listing: &Map) {
     FILES.take();
-    add_dropped(listing);
+    add_stored(listing);
     ALTERED.take();
+    let drops = entries(Path::new("/").join(DROPS)).unwrap_or_default();
+    let numbers = drops
+        .iter()
+        .filter_map(|folder| folder.file_name()?.to_str()?.parse().ok());
+    NEWEST_DROP.set(numbers.max().unwrap_or(0));
+}
+
+/// A file's path as an experiment file that is downloaded names it: from the folder that it was dropped in.
+pub fn relative_to(path: &Path, _folder: &Path) -> Option<PathBuf> {
+    let within = path.strip_prefix(Path::new("/").join(DROPS)).ok();
+    let after_number = within.map(|within| within.iter().skip(1).collect());
+    after_number.or(path.file_name().map(PathBuf::from))
 }
 
 /// In a worker, what it has written or removed.

@@ -11,6 +11,10 @@ extern "C" {
     pub fn site() -> String;
     pub fn later(milliseconds: f64, work: JsValue);
     pub fn choose(folder: bool, done: JsValue);
+    #[wasm_bindgen(js_name = copyText)]
+    pub fn copy_text(text: &str, done: JsValue);
+    #[wasm_bindgen(js_name = copyPicture)]
+    pub fn copy_picture(png: &[u8], done: JsValue);
     /// Downloads a file, or stores it or removes it if it is to outlast the page. Returns whether the page keeps it.
     #[wasm_bindgen(js_name = takeFile)]
     pub fn take_file(path: &str, content: Option<&Blob>) -> bool;

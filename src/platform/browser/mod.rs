@@ -1,4 +1,4 @@
-//! A page and its Web Workers. `web/host.js` is the other side of `host`.
+//! A page and its Web Workers. `web/page.js` is the other side of `host`.
 
 pub mod fs;
 pub mod host;
@@ -11,12 +11,13 @@ use std::time::Duration;
 
 use wasm_bindgen::prelude::Closure;
 
-use super::{Abilities, Choice};
+use super::{Abilities, Choice, Clipping};
 
 pub const ABILITIES: Abilities = Abilities {
     has_folders: false,
-    // The mirrors may refuse a page, and the site asks nothing of other hosts.
+    confirms_saves: false,
     has_commands: false,
+    // The mirrors may refuse a page, and the site asks nothing of other hosts.
     fetches_data: false,
     quits: false,
     // A tablet closes a page that takes much more.
@@ -56,6 +57,36 @@ pub fn shown_path(path: &Path) -> String {
 pub fn choose(choice: Choice, _name: &str, done: impl FnOnce(Vec<PathBuf>) + Send + 'static) {
     let take = move |files: js_sys::Map| done(fs::add_dropped(&files));
     host::choose(choice == Choice::Folder, Closure::once_into_js(take));
+}
+
+/// `done` is told whether the browser let the page use the clipboard.
+pub fn copy(_: &egui::Context, clipping: Clipping, done: impl FnOnce(bool) + 'static) {
+    let done = Closure::once_into_js(done);
+    match clipping {
+        Clipping::Text(text) => host::copy_text(&text, done),
+        Clipping::Picture(picture) => {
+            let ([width, height], mut png) = (picture.resolution(), Vec::new());
+            let mut encoder = png::Encoder::new(&mut png, width as u32, height as u32);
+            encoder.set_color(png::ColorType::Rgba);
+            let written = encoder.write_header();
+            written
+                .and_then(|mut writer| writer.write_image_data(picture.as_raw()))
+                .expect("a picture is written to memory");
+            host::copy_picture(&png, done);
+        }
+    }
+}
+
+pub fn news_of_save(path: &Path) -> String {
+    format!(
+        "The browser was asked to download {}. Check that it arrived.",
+        shown_path(path)
+    )
+}
+
+/// A page cannot tell. Here an allocation that is too large fails by itself.
+pub fn memory_left() -> Option<u64> {
+    None
 }
 
 pub fn has_graphics_card() -> bool {

@@ -1,5 +1,6 @@
 //! The system's files.
 
+use std::fs::TryLockError;
 pub use std::fs::{
     File, canonicalize, create_dir_all, read, remove_dir, remove_dir_all, remove_file, rename,
 };
@@ -44,10 +45,37 @@ pub fn sync_folder(path: &Path) -> io::Result<()> {
 
 /// The lock lasts as long as the file is open. `None` if another program has it.
 pub fn lock(path: &Path) -> io::Result<Option<File>> {
-    let file = File::options().create(true).append(true).open(path)?;
-    // Some network file systems have no locks, which is no reason to refuse.
-    let is_taken = matches!(file.try_lock(), Err(std::fs::TryLockError::WouldBlock));
-    Ok((!is_taken).then_some(file))
+    // Windows cannot lock a file that is open only for appending.
+    let mut options = File::options();
+    let file = options
+        .read(true)
+        .write(true)
+        .create(true)
+        .truncate(false)
+        .open(path)?;
+    match file.try_lock() {
+        Err(TryLockError::WouldBlock) => Ok(None),
+        Err(TryLockError::Error(error)) if !has_no_locks(&error) => Err(error),
+        _ => Ok(Some(file)),
+    }
+}
+
+/// Some network file systems have no locks, which is no reason to refuse to write.
+fn has_no_locks(error: &io::Error) -> bool {
+    #[cfg(unix)]
+    let codes = [libc::ENOLCK, libc::ENOSYS, libc::ENOTSUP];
+    // ERROR_INVALID_FUNCTION, ERROR_NOT_SUPPORTED and ERROR_CALL_NOT_IMPLEMENTED.
+    #[cfg(windows)]
+    let codes = [1, 50, 120];
+    error.kind() == io::ErrorKind::Unsupported
+        || error
+            .raw_os_error()
+            .is_some_and(|code| codes.contains(&code))
+}
+
+/// A file's path as an experiment file in `folder` names it, if the file lies in that folder.
+pub fn relative_to(path: &Path, folder: &Path) -> Option<PathBuf> {
+    path.strip_prefix(folder).ok().map(Path::to_owned)
 }
 
 /// An empty file of a new name, with the user's usual permissions.

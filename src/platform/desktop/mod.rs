@@ -1,6 +1,11 @@
 //! Linux, Windows and macOS.
 
+#[cfg(all(target_os = "macos", feature = "gui"))]
+pub mod dock;
 pub mod fs;
+mod memory;
+#[cfg_attr(unix, path = "signals/unix.rs")]
+#[cfg_attr(windows, path = "signals/windows.rs")]
 pub mod signals;
 #[cfg(feature = "gui")]
 mod window;
@@ -8,6 +13,7 @@ mod window;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+pub use memory::memory_left;
 #[cfg(feature = "gui")]
 pub use window::*;
 
@@ -15,6 +21,7 @@ use super::Abilities;
 
 pub const ABILITIES: Abilities = Abilities {
     has_folders: true,
+    confirms_saves: true,
     has_commands: true,
     fetches_data: true,
     quits: true,

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::pin::Pin;
 
-use crate::platform::Choice;
+use crate::platform::{Choice, Clipping};
 
 /// Opens the system's file chooser, and gives `done` what was chosen, from another thread.
 pub fn choose(choice: Choice, name: &str, done: impl FnOnce(Vec<PathBuf>) + Send + 'static) {
@@ -32,4 +32,17 @@ pub fn has_graphics_card() -> bool {
 /// The address of the site that is running the program.
 pub fn own_site() -> Option<String> {
     None
+}
+
+/// `done` is told whether the clipboard took it.
+pub fn copy(context: &egui::Context, clipping: Clipping, done: impl FnOnce(bool) + 'static) {
+    match clipping {
+        Clipping::Text(text) => context.copy_text(text),
+        Clipping::Picture(picture) => context.copy_image(picture),
+    }
+    done(true);
+}
+
+pub fn news_of_save(path: &Path) -> String {
+    format!("Saved {}.", super::shown_path(path))
 }

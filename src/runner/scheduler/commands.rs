@@ -13,7 +13,13 @@ impl Command {
     fn needs_all_runs(&self) -> bool {
         matches!(
             self,
-            Self::Pause | Self::StepBatch | Self::Change { .. } | Self::Revise(_) | Self::Capture
+            Self::Pause
+                | Self::StepBatch
+                | Self::Change { .. }
+                | Self::Revise(_)
+                | Self::Undoable(_)
+                | Self::Undo
+                | Self::Capture
         )
     }
 }
@@ -46,11 +52,16 @@ impl Scheduler {
         );
     }
 
-    fn obey(&mut self, command: Command) {
+    pub(super) fn obey(&mut self, command: Command) {
         let runs = &mut self.runs;
         match command {
             Command::Play => self.playback.play(f64::MAX, runs),
             Command::PlayUntil(epoch) => self.playback.play(epoch, runs),
+            Command::CatchUp(rows) => {
+                for (slot, rows) in runs.slots.iter_mut().zip(rows) {
+                    slot.owed = rows;
+                }
+            }
             Command::Pause => self.pause(),
             Command::StepBatch => {
                 self.pause();
@@ -68,8 +79,21 @@ impl Scheduler {
             Command::AddMask { path, mask } => {
                 _ = runs.record.inputs.attachments.masks.insert(path, mask)
             }
-            Command::Refined { run, rows, values } => {
-                if let Some(run) = runs.record.find(&run) {
+            Command::Undoable(command) => self.obey_undoably(*command),
+            Command::Undo => self.undo(),
+            Command::Refined {
+                run,
+                plan,
+                rows,
+                values,
+            } => {
+                let record = &runs.record;
+                let is_same_model = |&run: &usize| {
+                    let present = record.plan_of(run);
+                    present.same_until(&plan, rows)
+                        && present.mask_edits_at(rows).eq(plan.mask_edits_at(rows))
+                };
+                if let Some(run) = record.find(&run).filter(is_same_model) {
                     runs.run_mut(run).refined.add(rows, &values);
                 }
             }

@@ -41,9 +41,12 @@ impl Scheduler {
         let in_use = tasks.training_threads() + tasks.measuring_threads();
         // A command that waits must find the runs at rest.
         let may_train = self.commands.is_empty() && self.commands_done == self.commands_taken;
+        let has_room = queue.len() < 2 * active.len().max(threads);
         if in_use < self.runs.options.most_threads() {
             let urgent = if may_train {
-                self.next_owed(active)
+                // A run that has far to catch up must not fill the memory with measurements that wait.
+                let may_go = |&(run, _): &(usize, u64)| has_room || self.runs.rows(run) == 0;
+                self.next_owed(active).filter(may_go)
             } else {
                 self.next_change_due()
             };
@@ -66,7 +69,6 @@ impl Scheduler {
         if can_measure && (quick.is_some() || tasks.measuring_threads() < threads.div_ceil(2)) {
             return Some(Choice::Measure(quick.unwrap_or(0)));
         }
-        let has_room = queue.len() < 2 * active.len().max(threads);
         match self.next_to_train(active).filter(|_| may_train && has_room) {
             Some((run, until)) => {
                 let is_measuring = !queue.is_empty() || tasks.measuring_threads() > 0;
@@ -100,12 +102,19 @@ impl Scheduler {
         let owed = |run: usize| runs.slots[run].owed.max(runs.record.plan_of(run).begins_at);
         let is_behind =
             |&run: &usize| runs.slots[run].state.is_none() || runs.rows(run) < owed(run);
-        let behind = self
-            .idle(active)
-            .filter(is_behind)
-            .filter(|_| runs.options.watched);
+        // Once this wave has caught up, a run of a later wave may be owed rows too.
+        let of_later_wave = || {
+            (0..runs.slots.len()).find(|&run| {
+                runs.rows(run) < runs.slots[run].owed
+                    && runs.record.can_train(run)
+                    && !self.tasks.is_training(run)
+            })
+        };
+        let behind = self.idle(active).filter(is_behind);
         behind
             .min_by_key(|&run| !runs.is_on_screen(run))
+            .or_else(of_later_wave)
+            .filter(|_| runs.options.watched)
             .map(|run| (run, owed(run)))
     }
 

@@ -5,20 +5,28 @@ use std::collections::HashSet;
 use super::runs::{Slot, SlotId};
 use super::tasks::Assignment;
 use super::{Output, Scheduler};
-use crate::experiment::{Change, Edit, ExperimentError, Fork, Key, Overrides, Revision};
+use crate::experiment::{
+    Change, Edit, Experiment, ExperimentError, Fork, Key, Overrides, Revision,
+};
 use crate::history::{Record, Status};
 use crate::runner::memory::{self, OutOfMemory};
 use crate::runner::messages::Event;
 use crate::runner::task::RunState;
 
 #[derive(Debug, thiserror::Error)]
-enum Refusal {
+pub(super) enum Refusal {
     #[error(transparent)]
     Experiment(#[from] ExperimentError),
     #[error(transparent)]
     Memory(#[from] OutOfMemory),
     #[error("These results cannot be altered while {0}.")]
     Missing(String),
+    #[error(
+        "This edit cannot be undone, since its arm has been removed or restarted, or too many edits have followed."
+    )]
+    NothingToUndo,
+    #[error("“{0}” was forked after this edit, and shares it. Remove that arm first.")]
+    SharedByFork(String),
 }
 
 impl Scheduler {
@@ -115,12 +123,17 @@ impl Scheduler {
     }
 
     fn revised(&self, revision: Revision) -> Result<Record, Refusal> {
+        let mut experiment = self.runs.record.experiment.as_ref().clone();
+        experiment.revise(revision)?;
+        self.record_of(experiment)
+    }
+
+    /// The record of another version of the experiment, with no results yet.
+    pub(super) fn record_of(&self, experiment: Experiment) -> Result<Record, Refusal> {
         let present = &self.runs.record;
         if let Some(cause) = &present.inputs.missing {
             return Err(Refusal::Missing(cause.clone()));
         }
-        let mut experiment = present.experiment.as_ref().clone();
-        experiment.revise(revision)?;
         let revised = Record::new(experiment, present.inputs.clone())?;
         memory::check_growth(present, &revised, self.runs.options)?;
         Ok(Record {
@@ -129,8 +142,9 @@ impl Scheduler {
         })
     }
 
-    fn adopt(&mut self, revised: Record) {
+    pub(super) fn adopt(&mut self, revised: Record) {
         let runs = &mut self.runs;
+        runs.refresh_snapshots();
         let earlier = std::mem::replace(&mut runs.record, revised);
         let mut earlier_slots = std::mem::take(&mut runs.slots);
         for index in 0..runs.record.runs.len() {

@@ -6,6 +6,7 @@ mod editing;
 mod playback;
 mod runs;
 mod tasks;
+mod undo;
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -18,6 +19,7 @@ use crate::history::Record;
 use playback::{Playback, TICK};
 use runs::Runs;
 use tasks::{Assignment, Tasks};
+use undo::UndoList;
 
 pub enum Input {
     Command(Command),
@@ -40,6 +42,7 @@ pub struct Scheduler {
     runs: Runs,
     playback: Playback,
     tasks: Tasks,
+    undo_list: UndoList,
     /// Commands wait here while slices are recalled or a change is applied.
     commands: VecDeque<Command>,
     commands_taken: u64,
@@ -56,6 +59,7 @@ impl Scheduler {
             runs: Runs::new(record, options),
             playback: Playback::default(),
             tasks: Tasks::default(),
+            undo_list: UndoList::default(),
             commands: VecDeque::new(),
             commands_taken: 0,
             commands_done: 0,

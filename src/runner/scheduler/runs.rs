@@ -1,6 +1,7 @@
 //! The record, each run's working state beside it, and which runs have their turn.
 
 use std::collections::VecDeque;
+use std::mem::discriminant;
 use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
@@ -77,14 +78,16 @@ impl Runs {
             .collect();
         runs.choose_wave_size();
         if runs.record.inputs.missing.is_none() {
-            for (run, slot) in runs.record.runs.iter().zip(&runs.slots) {
-                runs.queue.extend(run.pending.iter().map(|due| Queued {
-                    slot: slot.id,
-                    due: due.clone(),
-                }));
-            }
+            (0..runs.slots.len()).for_each(|run| runs.queue_pending(run));
         }
         runs
+    }
+
+    /// Queues the measurements that a run's record says are due.
+    pub fn queue_pending(&mut self, run: usize) {
+        let (slot, pending) = (self.slots[run].id, &self.record.runs[run].pending);
+        self.queue
+            .extend(pending.iter().cloned().map(|due| Queued { slot, due }));
     }
 
     pub fn new_slot(&mut self) -> Slot {
@@ -207,18 +210,25 @@ impl Runs {
             slot.snapshot_taken = Some(now);
         }
         let slot = slot.id;
-        for due in trained.output.due {
-            let due = self.run_mut(run).request(due);
-            self.queue.push_back(Queued { slot, due });
-        }
         let new_snapshots = trained.output.moments.iter().chain(&trained.snapshot);
         self.bytes_since_thinning += new_snapshots
             .map(|snapshot| snapshot.bytes())
             .sum::<usize>();
 
+        self.run_mut(run).moments.extend(trained.output.moments);
+        for due in trained.output.due {
+            let due = self.run_mut(run).request(due);
+            // A measurement of the model before an edit would be thrown away.
+            self.queue.retain(|queued| {
+                queued.slot != slot
+                    || queued.due.snapshot.rows != due.snapshot.rows
+                    || discriminant(&queued.due.wanted) != discriminant(&due.wanted)
+            });
+            self.queue.push_back(Queued { slot, due });
+        }
+
         let record = self.run_mut(run);
         record.rows = trained.rows;
-        record.moments.extend(trained.output.moments);
         match (trained.fault, record.status.clone()) {
             (Some(reason), _) | (None, Status::Stopped(reason)) => self.stop(run, reason),
             (None, _) => {

@@ -5,8 +5,10 @@ use std::sync::Arc;
 use super::checksum;
 use super::manifest::Manifest;
 use crate::experiment::Experiment;
-use crate::history::Record;
+use crate::history::{Pending, Record, RunRecord, Wanted};
+use crate::kernel::Switches;
 use crate::measure::{Doubt, Metric, Values, quick_is_calibrated};
+use crate::train::{Plan, Snapshot};
 
 /// Format 1's checksum covered `measure.refine`, and so tells whether the runs ended with the full estimate.
 pub(super) fn was_refined(experiment: &Experiment, checksum: &str) -> bool {
@@ -40,5 +42,27 @@ pub(super) fn mark_quick_estimates(record: &mut Record, stored: &Experiment, man
                 .points
                 .add(rows, &values);
         }
+    }
+}
+
+/// Format 1 did not measure a model after an edit of its mask. Where that edit was the last thing to happen to a run,
+/// the measurement becomes due, and the stored values count as old until it is made.
+pub(super) fn request_measurements_of_edits(run: &mut RunRecord, plan: &Plan, has_nll: bool) {
+    let is_edited = |latest: &Arc<Snapshot>| {
+        latest.steps_applied > plan.inherited
+            && plan.last_mask_edit(plan.inherited, latest.rows) == Some(latest.rows)
+    };
+    let latest = run.latest.clone().filter(|_| run.lost.latest.is_none());
+    let Some(mut snapshot) = latest.filter(is_edited) else {
+        return;
+    };
+    let edited = Arc::make_mut(&mut snapshot);
+    edited.measured_at = edited.rows;
+    let switches: Switches = std::mem::take(&mut edited.unreported);
+    run.latest = Some(snapshot.clone());
+    let likelihood = has_nll.then_some(Wanted::Likelihood);
+    for wanted in [Wanted::Basics(switches)].into_iter().chain(likelihood) {
+        let snapshot = snapshot.clone();
+        run.request(Pending { snapshot, wanted });
     }
 }

@@ -11,6 +11,8 @@ pub const EXPERIMENT: &str = "experiment.toml";
 pub const METRICS: &str = "metrics.csv";
 pub const ESTIMATES: &str = "estimates.csv";
 pub const INPUTS: &str = "inputs";
+/// Copies of data files. No arm's folder has a space in its name.
+pub const DATA: &str = "own data";
 pub const HISTORY: &str = "history";
 pub const MODEL: &str = "model.npz";
 pub const LOCK: &str = ".lock";

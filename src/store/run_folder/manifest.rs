@@ -1,5 +1,6 @@
 //! `run.json`: what a run folder holds. Renaming it into place commits a save.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -28,6 +29,9 @@ pub struct Manifest {
     /// Enough to show the results without the data.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub data: Option<Outline>,
+    /// The path from this folder to each data file, by the key that names the file.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub data_paths: BTreeMap<String, String>,
     pub experiment_checksum: String,
     /// The text of `experiment.toml`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -36,6 +40,8 @@ pub struct Manifest {
     pub shard: Option<Shard>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub bookmark: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub view_work: Option<String>,
     pub saves: u64,
     /// Only the runs that have begun.
     pub runs: Vec<RunEntry>,
@@ -100,10 +106,12 @@ impl Manifest {
             data_checksum: record.inputs.data.checksum(),
             reading: READING,
             data: Some(record.inputs.data.outline()),
+            data_paths: BTreeMap::new(),
             experiment_checksum: checksum::of_experiment(portable),
             experiment: None,
             shard,
             bookmark: None,
+            view_work: None,
             saves: 0,
             runs: Vec::new(),
         }

@@ -1,22 +1,22 @@
 //! Joins the shards of one experiment into the folder that a single run would have written. It needs no data.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use super::checksum;
 use super::contents::Contents;
-use super::layout::{EXPERIMENT, HISTORY, INPUTS, MANIFEST, MODEL, TABLES};
+use super::layout::{DATA, EXPERIMENT, HISTORY, INPUTS, MANIFEST, MODEL, TABLES};
 use super::manifest::{Manifest, RunEntry};
-use super::metrics_file;
 use super::transaction::{self, Transaction};
 use super::writing::claim;
+use super::{metrics_file, moved_data};
 use crate::experiment::Experiment;
 use crate::history::{Build, Points, RunKey, Status};
 use crate::platform::fs;
-use crate::store::disk::{Output, Written};
+use crate::store::disk::copy_of;
 use crate::store::experiment_file::parse_experiment;
-use crate::store::{At, RunFolder, Shard, StoreError, read_text};
+use crate::store::{At, RunFolder, Shard, StoreError, own_data, read_text};
 
 pub struct Merged {
     pub runs: usize,
@@ -55,17 +55,18 @@ pub fn merge(folders: &[PathBuf], out: &Path) -> Result<Merged, StoreError> {
     outline
         .ok_or("every run stopped early, so there is nothing to join")
         .at(out)?;
-    let runs = finished_runs(
-        &parts,
-        &parse_experiment(&whole.text, &first.root.join(EXPERIMENT))?,
-    )?;
+    let experiment = parse_experiment(&whole.text, &first.root.join(EXPERIMENT))?;
+    let runs = finished_runs(&parts, &experiment)?;
     let mut builds: Vec<Build> = parts
         .iter()
         .map(|part| part.manifest.build.clone())
         .collect();
+    builds
+        .iter_mut()
+        .for_each(|build| build.migrate(&experiment));
     builds.sort();
     builds.dedup_by(|build, earlier| build.trains_like(earlier));
-    let manifest = Manifest {
+    let mut manifest = Manifest {
         // The results of an older format are migrated when the folder is read.
         format: parts
             .iter()
@@ -86,6 +87,21 @@ pub fn merge(folders: &[PathBuf], out: &Path) -> Result<Merged, StoreError> {
 
     let _lock = claim(out, "choose another")?;
     let mut files = Transaction::new(out, manifest.saves);
+    let mut own_data = BTreeMap::new();
+    own_data::list(&first.root.join(DATA), "", 0, &mut own_data)?;
+    for (name, source) in &own_data {
+        files.add(&out.join(name), copy_of(source))?;
+    }
+    // Joining needs no data, so the paths are those that the first shard has stored.
+    let mut with_data = experiment.clone();
+    with_data.map_paths(|setting, path| {
+        let relative = first.manifest.data_paths.get(setting.key.as_str());
+        let stored = relative.and_then(|relative| fs::absolute(first.root.join(relative)).ok());
+        stored.map_or(path.to_owned(), |stored| {
+            stored.to_string_lossy().into_owned()
+        })
+    });
+    manifest.data_paths = moved_data::relative_paths(out, &with_data);
     for input in &whole.inputs {
         files.add(
             &out.join(INPUTS).join(input.file_name().unwrap_or_default()),
@@ -129,10 +145,6 @@ pub fn merge(folders: &[PathBuf], out: &Path) -> Result<Merged, StoreError> {
         runs: runs.len(),
         builds,
     })
-}
-
-fn copy_of(path: &Path) -> impl FnOnce(&mut Output<'_>) -> Written {
-    move |output| Ok(std::io::copy(&mut fs::File::open(path)?, output).map(drop)?)
 }
 
 impl<'a> Part<'a> {

@@ -7,6 +7,7 @@ pub(super) mod layout;
 pub(super) mod manifest;
 pub(super) mod merge;
 pub(super) mod metrics_file;
+mod moved_data;
 pub(super) mod reading;
 pub(super) mod resume;
 pub(super) mod shard;

@@ -7,13 +7,15 @@ use std::sync::Arc;
 
 use super::contents::{Contents, ReadRun};
 use super::layout::{self, EXPERIMENT, MANIFEST, MODEL};
+use super::moved_data;
 use crate::data::Dataset;
 use crate::experiment::{Experiment, is_path_of};
 use crate::history::{Build, Record, Status};
 use crate::platform::fs;
 use crate::store::experiment_file::load_named;
 use crate::store::model_data::load_data;
-use crate::store::{At, RunFolder, Shard, StoreError};
+use crate::store::own_data::data_paths;
+use crate::store::{At, RunFolder, Shard, StoreError, unpacked};
 use crate::train::{Inputs, Snapshot};
 
 /// Whose latest models stay in memory.
@@ -39,6 +41,10 @@ impl RunFolder {
         let mut contents = Contents::open(root)?;
         let mut experiment = contents.experiment()?;
         relocate(&mut experiment);
+        moved_data::relocate(&mut experiment, root, &contents.manifest, go_on);
+        data_paths(&experiment)
+            .iter()
+            .for_each(|(_, path)| unpacked::hold(path));
         let inputs = stored_inputs(&mut contents, &experiment, go_on)?;
         let fresh = Record::new(experiment, inputs).at(&root.join(EXPERIMENT))?;
         let (folder, mut record) = Self::read(contents, fresh, Models::All, go_on)?;
@@ -65,7 +71,9 @@ impl RunFolder {
     /// The experiment of a run folder, and the shard of it that the folder holds.
     pub fn experiment_of(root: &Path) -> Result<(Experiment, Option<Shard>), StoreError> {
         let mut contents = Contents::open(root)?;
-        Ok((contents.experiment()?, contents.manifest.shard))
+        let mut experiment = contents.experiment()?;
+        moved_data::relocate(&mut experiment, root, &contents.manifest, &|_| true);
+        Ok((experiment, contents.manifest.shard))
     }
 
     /// Claims a folder for `fresh`'s experiment or a shard of it. With `resume`, it goes on from what the folder holds.
@@ -126,6 +134,10 @@ impl RunFolder {
             if run.status == Status::Finished && has_changes_left && run.rows < plan.end() {
                 run.status = Status::Unfinished;
             }
+            if folder.manifest.format == 1 {
+                let has_nll = record.schedule(record.arm_of(index)).estimator.is_some();
+                super::format_1::request_measurements_of_edits(&mut run, plan, has_nll);
+            }
             let model = entry.folder(&root).join(MODEL);
             let has_model = !contents.behind.contains(&model)
                 && contents.damage.iter().all(|of| of.path != model);
@@ -139,7 +151,9 @@ impl RunFolder {
             let stored = stored.as_ref().unwrap_or(&record.experiment).clone();
             super::format_1::mark_quick_estimates(&mut record, &stored, &folder.manifest);
         }
+        folder.manifest.build.migrate(&record.experiment);
         record.bookmark = folder.manifest.bookmark.clone();
+        record.view_work = folder.manifest.view_work.clone();
         record.other_build =
             Some(folder.manifest.build.clone()).filter(|build| !build.trains_like(&Build::this()));
         record.notices = contents

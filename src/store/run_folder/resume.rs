@@ -57,10 +57,8 @@ fn grown(wanted: Record, stored: &Experiment, root: &Path) -> Result<Record, Sto
         .experiment
         .with_past_of(stored)
         .expect("it has been shrunk to this one");
-    let plans = Record::new(experiment.clone(), wanted.inputs.clone())
-        .at(root)?
-        .plans;
-    for (arm, plan) in plans.iter().enumerate() {
+    let past = Record::new(experiment.clone(), wanted.inputs.clone()).at(root)?;
+    for (arm, plan) in past.plans.iter().enumerate() {
         let (epochs, id) = (
             wanted.experiment.first_epochs(arm),
             experiment.arms[arm].id.clone(),
@@ -69,7 +67,8 @@ fn grown(wanted: Record, stored: &Experiment, root: &Path) -> Result<Record, Sto
             wanted.inputs.rows_at(epochs),
             wanted.inputs.epoch_at(plan.end()),
         );
-        if epochs == experiment.first_epochs(arm) || rows == plan.end() {
+        let is_as_before = epochs == experiment.first_epochs(arm) || rows == plan.end();
+        if is_as_before || change_sets_length(&past, arm) {
             continue;
         }
         if rows < plan.end() {
@@ -87,6 +86,30 @@ fn grown(wanted: Record, stored: &Experiment, root: &Path) -> Result<Record, Sto
         });
     }
     Record::new(experiment, wanted.inputs).at(root)
+}
+
+/// Whether a change in the middle of the run decides where an arm ends. Its starting `epochs` then do not, in a fresh
+/// run either. A change at the arm's end is only an earlier extension.
+fn change_sets_length(record: &Record, mut arm: usize) -> bool {
+    let mut shared_steps = usize::MAX;
+    loop {
+        let (plan, overrides) = (&record.plans[arm], &record.experiment.arms[arm].overrides);
+        // A fork's own settings are its first step.
+        let first_change = plan.inherited
+            + usize::from(plan.parent.is_some() && overrides.iter().next().is_some());
+        let sets_length = |place: usize| {
+            let step = &plan.steps[place];
+            step.edit.set.get(Key::Epochs).is_some()
+                && step.rows < record.inputs.rows_at(plan.settings_after(place).epochs)
+        };
+        if (first_change..plan.steps.len().min(shared_steps)).any(sets_length) {
+            return true;
+        }
+        match plan.parent.filter(|_| overrides.get(Key::Epochs).is_none()) {
+            Some(parent) => (arm, shared_steps) = (parent, shared_steps.min(plan.inherited)),
+            None => return false,
+        }
+    }
 }
 
 fn check_share_and_data(

@@ -6,16 +6,18 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Weak};
 
 use super::layout::{
-    self, ESTIMATES, EXPERIMENT, HISTORY, INPUTS, LOCK, MANIFEST, MANIFEST_COPY, METRICS, MODEL,
+    self, DATA, ESTIMATES, EXPERIMENT, HISTORY, INPUTS, LOCK, MANIFEST, MANIFEST_COPY, METRICS,
+    MODEL,
 };
 use super::manifest::{FORMAT, Manifest, RunEntry};
 use super::transaction::Transaction;
-use super::{checksum, metrics_file};
+use super::{checksum, metrics_file, moved_data};
 use crate::history::{Place, Points, Record, RunKey, RunRecord, Status};
 use crate::platform::fs::{self, File};
 use crate::store::experiment_file::Portable;
+use crate::store::own_data::OwnData;
 use crate::store::staging::TEMPORARY_PREFIX;
-use crate::store::{At, Shard, StoreError, disk, model_file, protection};
+use crate::store::{At, Shard, StoreError, disk, model_file, protection, recovery, unpacked};
 use crate::train::Snapshot;
 
 const ADVICE_ON_A_USED_FOLDER: &str = "choose another, or continue it with --resume";
@@ -98,7 +100,11 @@ impl RunFolder {
         check_whole(&self.root, record)?;
         self.check_alone()?;
         let root = self.root.clone();
-        let portable = Portable::new(&record.experiment, &record.inputs, INPUTS);
+        // A recovery copy lasts no longer than unpacked data does, and is written too often to copy that data.
+        let is_lasting = !recovery::home().is_some_and(|home| root.starts_with(home));
+        let needs_copy = |path: &Path| is_lasting && unpacked::is_unpacked(path);
+        let own_data = OwnData::of(&record.experiment, DATA, needs_copy);
+        let portable = Portable::new(&own_data.experiment, &record.inputs, INPUTS);
         let text = portable.experiment.to_string();
         let mut save = Save {
             folder: self,
@@ -126,6 +132,18 @@ impl RunFolder {
                 files.add(&copy, |output| attachment.write(output))?;
             }
         }
+        // Copies that no save has named may be what is left of one that was killed.
+        let has_copies = self
+            .manifest
+            .experiment
+            .as_ref()
+            .is_some_and(|text| text.contains(DATA));
+        for (name, source) in own_data.files()? {
+            let copy = root.join(name);
+            if !has_copies || !fs::exists(&copy) {
+                files.add(&copy, disk::copy_of(&source))?;
+            }
+        }
         files.replace(&root.join(EXPERIMENT), |output| {
             Ok(output.write_all(text.as_bytes())?)
         })?;
@@ -149,6 +167,8 @@ impl RunFolder {
             experiment_checksum: checksum::of_experiment(&portable.experiment),
             experiment: Some(text),
             bookmark: record.bookmark.clone(),
+            view_work: record.view_work.clone(),
+            data_paths: moved_data::relative_paths(&root, &portable.experiment),
             data: Some(record.inputs.data.outline()),
             runs,
             ..self.manifest.clone()

@@ -71,7 +71,7 @@ fn models_are_those_of_this_version_of_the_arithmetic() {
     assert_eq!(
         (crate::train::ARITHMETIC, digests),
         (
-            2,
+            3,
             [
                 1175877412, 2542037285, 241236946, 3066036785, 3722840899, 1426046273, 2017104769,
                 4190058647

@@ -114,6 +114,20 @@ pub const KINDS: &[Kind] = &[
         has_refined,
     ),
     kind(
+        "a sketch",
+        "start.toml",
+        AtStake::Results,
+        sketch,
+        |record| has_view_work(record, "\"sketch\":["),
+    ),
+    kind(
+        "estimates",
+        "start.toml",
+        AtStake::Results,
+        estimate,
+        |record| has_view_work(record, "\"log_z\""),
+    ),
+    kind(
         "painted links",
         "start.toml",
         AtStake::Results,
@@ -228,6 +242,26 @@ fn refine(desk: &mut Desk) {
 
 fn has_refined(record: &Record) -> bool {
     record.runs[1].refined.iter().count() == 1
+}
+
+fn sketch(desk: &mut Desk) {
+    desk.window.open_tab("Draw");
+    desk.window.drag(Role::Image, "Drawing pad", &[[0.1, 0.9]]);
+}
+
+fn estimate(desk: &mut Desk) {
+    desk.window.open_tab("Likelihood");
+    desk.window.click("Estimate the moment shown");
+    desk.window.wait("the estimates are made", |window| {
+        !window.has(Role::Button, "Stop")
+    });
+}
+
+fn has_view_work(record: &Record, text: &str) -> bool {
+    record
+        .view_work
+        .as_ref()
+        .is_some_and(|work| work.contains(text))
 }
 
 fn paint_links(desk: &mut Desk) {

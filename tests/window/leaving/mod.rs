@@ -327,3 +327,35 @@ fn no_way_of_leaving_loses_any_kind_of_work_unasked() {
     assert!(failed.is_empty(), "{failed:#?}");
     assert!(cases.iter().any(|case| *case != Case::Impossible));
 }
+
+#[test]
+fn a_saved_sketch_and_its_estimates_come_back_and_count_as_saved() {
+    let mut desk = Desk::new("start.toml");
+    for kind in KINDS
+        .iter()
+        .filter(|kind| ["a sketch", "estimates"].contains(&kind.name))
+    {
+        (kind.make)(&mut desk);
+    }
+    desk.window
+        .save("Save as a run folder…", &desk.path("saved"));
+    let mut window = Window::open(&desk.path("saved"), None);
+    window.open_tab("Likelihood");
+    assert!(!window.has(Role::Button, "Stop") && !window.0.state().has_unsaved_work());
+    window.save("Save as an archive…", &desk.path("again.zip"));
+    let [first, second] = ["saved", "again.zip"].map(|name| read(&desk.path(name)).view_work);
+    std::fs::write("/tmp/view-work.json", first.clone().unwrap()).unwrap();
+    assert!(first.is_some() && first == second);
+}
+
+#[test]
+fn the_system_may_end_the_program_only_if_nothing_is_unsaved() {
+    let mut desk = Desk::new("start.toml");
+    assert!(desk.window.0.state().quit_guard()());
+
+    desk = Desk::new("start.toml");
+    desk.window.click("Duplicate");
+    desk.window.rest();
+    assert!(!desk.window.0.state().quit_guard()());
+    desk.window.wait_for_text(QUESTION);
+}

@@ -50,23 +50,26 @@ impl Headlines {
             &scene.wake,
             move |(_, wanted)| {
                 let mut standing = Standing::of(&record, wanted.metric, wanted.rows);
-                // Arms at similar epochs show their values at the epoch of the ranking. If one is far behind, each shows its latest.
+                // Arms at similar epochs show their values at the epoch of the ranking. If one is far behind, or
+                // has been edited after that epoch, each shows its latest.
                 let is_abreast = |arm: usize| {
                     let own = record.point_at(arm, wanted.metric, wanted.rows);
                     own.is_none_or(|own| {
                         own.rows.saturating_sub(standing.rows) <= record.plans[arm].end() / 4
+                            && record.last_mask_edit(arm, own.rows) <= Some(standing.rows)
                     })
                 };
                 if !(0..record.plans.len()).all(is_abreast) {
                     standing.order.clear();
                 }
-                let rows = if standing.order.is_empty() {
-                    wanted.rows
-                } else {
-                    standing.rows
-                };
                 let arms = record.experiment.arms.iter().enumerate();
                 let headlines = arms.filter_map(|(index, arm)| {
+                    let is_ranked = standing.order.iter().any(|(id, _)| *id == arm.id);
+                    let rows = if is_ranked {
+                        standing.rows
+                    } else {
+                        wanted.rows
+                    };
                     Some((
                         arm.id.clone(),
                         headline(&record, index, Wanted { rows, ..wanted })?,
@@ -127,7 +130,9 @@ fn headline(
     if with_test && let Some(test) = record.point_at(arm, Metric::NllTest, rows) {
         text += &format!(", test {}", show_metric(Metric::NllTest, test.spread.mean));
     }
-    if !point.seeds.is_all() {
+    if point.is_old {
+        text += " (old)";
+    } else if !point.seeds.is_all() {
         text += &format!(" ({} of {})", point.seeds.counted, point.seeds.planned);
     }
     Some(Headline {

@@ -2,15 +2,17 @@
 
 use crate::experiment::Experiment;
 use crate::gui::scene::Same;
-use crate::history::Record;
+use crate::history::{Record, RunRecord};
 
 /// Changes whenever a record's curves may have, which is less often than the record does.
-pub(super) type Measurements = (Same<Experiment>, usize);
+pub(super) type Measurements = (Same<Experiment>, [usize; 3]);
 
 pub(super) fn measurements(record: &Record) -> Measurements {
-    let runs = record.runs.iter();
-    let count = runs
-        .map(|run| run.points.additions() + run.refined.additions() + usize::from(run.is_done()))
-        .sum();
-    (Same(record.experiment.clone()), count)
+    let total = |of: fn(&RunRecord) -> usize| record.runs.iter().map(|run| of(run)).sum();
+    let counts = [
+        total(|run| run.points.additions() + run.refined.additions()),
+        total(|run| run.is_done().into()),
+        total(|run| run.pending.len()),
+    ];
+    (Same(record.experiment.clone()), counts)
 }

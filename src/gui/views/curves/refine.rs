@@ -22,17 +22,12 @@ impl Refine {
         while let Some(Ok((run, plan, rows, values))) =
             self.task.as_mut().and_then(Background::poll)
         {
-            if scene
-                .record
-                .find(&run)
-                .is_some_and(|run| scene.record.plan_of(run).same_until(&plan, rows))
-            {
-                scene.send(Command::Refined {
-                    run,
-                    rows,
-                    values: Box::new(values),
-                });
-            }
+            scene.send(Command::Refined {
+                run,
+                plan,
+                rows,
+                values: Box::new(values),
+            });
         }
         self.task.take_if(|task| task.is_over());
     }

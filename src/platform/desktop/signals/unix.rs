@@ -1,9 +1,11 @@
 //! Requests to stop that come from outside: Ctrl-C, a scheduler's SIGTERM and a closed terminal's SIGHUP.
 
+use std::io;
+
 /// Calls `handler` in place of ending the program. Under `nohup`, a closed terminal still does nothing.
-pub fn on_termination(handler: impl FnMut() + Send + 'static) -> Result<(), ctrlc::Error> {
+pub fn on_termination(handler: impl FnMut() + Send + 'static) -> io::Result<()> {
     let was_ignored = ignore_hangups();
-    ctrlc::set_handler(handler)?;
+    ctrlc::set_handler(handler).map_err(io::Error::other)?;
     if was_ignored {
         ignore_hangups();
     }
@@ -11,14 +13,8 @@ pub fn on_termination(handler: impl FnMut() + Send + 'static) -> Result<(), ctrl
 }
 
 /// Returns whether they were ignored already.
-#[cfg(unix)]
 #[allow(unsafe_code)]
 fn ignore_hangups() -> bool {
     // SAFETY: ignoring a signal installs no handler, so no code can come to run in one.
     unsafe { libc::signal(libc::SIGHUP, libc::SIG_IGN) == libc::SIG_IGN }
-}
-
-#[cfg(not(unix))]
-fn ignore_hangups() -> bool {
-    false
 }

@@ -1,0 +1,27 @@
+//! Copies to the clipboard, and learns whether that worked. A browser may refuse.
+
+use std::cell::OnceCell;
+use std::rc::Rc;
+
+use egui::Context;
+
+use crate::platform::{self, Clipping};
+
+pub struct Copying(Rc<OnceCell<bool>>);
+
+impl Copying {
+    pub fn begin(context: &Context, clipping: Clipping) -> Self {
+        let outcome = Rc::new(OnceCell::new());
+        let (told, window) = (outcome.clone(), context.clone());
+        platform::copy(context, clipping, move |has_worked| {
+            told.set(has_worked).ok();
+            window.request_repaint();
+        });
+        Self(outcome)
+    }
+
+    /// `None` until the answer has come.
+    pub fn has_worked(&self) -> Option<bool> {
+        self.0.get().copied()
+    }
+}

@@ -1,0 +1,48 @@
+//! What the user has made in the views, outside the experiment. Saved results hold it as JSON.
+
+use serde::{Deserialize, Serialize};
+
+use super::models::trials::Estimates;
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct ViewWork {
+    /// The id of the arm that differences are taken from, if one was chosen.
+    pub baseline: Option<String>,
+    pub sketch: Option<Sketch>,
+    pub estimates: Vec<Estimates>,
+}
+
+/// Each pixel is on, off or hidden.
+pub type Sketch = Vec<Option<bool>>;
+
+/// Differs between two moments if a sketch or an estimate was made between them.
+#[derive(Clone, Default, PartialEq)]
+pub struct ViewMark {
+    pub sketch: Option<Sketch>,
+    /// How many estimates worth keeping have been made.
+    pub estimates: usize,
+}
+
+impl ViewWork {
+    /// `None` if there is nothing to keep.
+    pub fn to_json(&self) -> Option<String> {
+        let is_empty =
+            self.baseline.is_none() && self.sketch.is_none() && self.estimates.is_empty();
+        serde_json::to_string(self).ok().filter(|_| !is_empty)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// If this fails, stored folders lose their estimates. Migrate them, and never alter the text here.
+    #[test]
+    fn the_text_of_format_2_is_read_and_written_again() {
+        let stored = include_str!("../../tests/fixtures/format-2/view-work.json").trim();
+        let work: ViewWork = serde_json::from_str(stored).unwrap();
+        assert!(work.sketch.is_some() && work.estimates[0].trials.len() > 3);
+        assert_eq!(work.to_json().unwrap(), stored);
+    }
+}
