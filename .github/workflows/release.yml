@@ -20,15 +20,15 @@ jobs:
     outputs:
       address: ${{ steps.pages.outputs.base_url }}/
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - id: pages
-        uses: actions/configure-pages@v5
+        uses: actions/configure-pages@v6
       - run: rustup update stable
       - uses: EmbarkStudios/cargo-deny-action@v2
         with:
           command: check licenses
       - run: web/build site
-      - uses: actions/upload-pages-artifact@v3
+      - uses: actions/upload-pages-artifact@v5
         with:
           path: site
 
@@ -37,8 +37,7 @@ jobs:
     strategy:
       matrix:
         include:
-          # The oldest system, since a program needs at least the glibc that it was built with.
-          - { system: ubuntu-22.04, target: x86_64-unknown-linux-gnu }
+          - { system: ubuntu-24.04, target: x86_64-unknown-linux-gnu }
           - { system: windows-latest, target: x86_64-pc-windows-msvc }
           - { system: macos-latest, target: aarch64-apple-darwin }
           - { system: macos-latest, target: x86_64-apple-darwin }
@@ -49,10 +48,15 @@ jobs:
       # A student's computer may lack the Visual C++ runtime.
       CARGO_TARGET_X86_64_PC_WINDOWS_MSVC_RUSTFLAGS: -C target-feature=+crt-static
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - run: rustup update stable && rustup target add ${{ matrix.target }}
+      - if: runner.os == 'Linux'
+        run: |
+          python3 -m venv "$RUNNER_TEMP/zig"
+          "$RUNNER_TEMP/zig/bin/pip" install cargo-zigbuild==0.24.1 ziglang==0.17.1
+          echo "$RUNNER_TEMP/zig/bin" >>"$GITHUB_PATH"
       - run: release/archive ${{ matrix.target }}
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: program-${{ matrix.target }}
           path: dist/*
@@ -68,7 +72,7 @@ jobs:
       name: github-pages
       url: ${{ needs.site.outputs.address }}
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           pattern: program-*
           path: dist
@@ -76,4 +80,4 @@ jobs:
       - run: gh release create "$GITHUB_REF_NAME" dist/* --repo "$GITHUB_REPOSITORY" --generate-notes
         env:
           GH_TOKEN: ${{ github.token }}
-      - uses: actions/deploy-pages@v4
+      - uses: actions/deploy-pages@v5
