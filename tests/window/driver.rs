@@ -64,7 +64,8 @@ impl Window {
             }
             assert!(
                 began.elapsed() < Duration::from_secs(300),
-                "gave up waiting until {what}"
+                "gave up waiting until {what}; the window says {:?}",
+                self.words()
             );
             // Frames outrank training, and in a tight loop would take most of its time.
             let pause = began.elapsed() / 4;
@@ -93,6 +94,11 @@ impl Window {
                 .update()
                 .is_some_and(|update| update.epoch >= epoch)
         });
+    }
+
+    fn words(&self) -> Vec<String> {
+        let labels = self.0.query_all_by_role(Role::Label);
+        labels.filter_map(|label| label.value()).collect()
     }
 
     pub fn shows(&self, text: &str) -> bool {

@@ -21,7 +21,9 @@ fn nll(record: &Record, arm: usize) -> f64 {
 
 #[test]
 fn a_stencil_that_is_used_here_is_measured_and_can_be_undone() {
-    let (_place, mut window) = finished();
+    let place = tempfile::tempdir().unwrap();
+    // With two seeds, the interval of a difference is too wide for any verdict.
+    let mut window = Window::on(place.path(), &BARS.replace("seeds = 2", "seeds = 8"));
     let before = window.rest();
     window.click("Lines");
     window.open_tab("Paint wiring");

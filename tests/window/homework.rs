@@ -126,6 +126,7 @@ fn the_link_of_a_hand_in_with_a_paused_attempt_gives_the_table_of_the_page() {
     window.paint_and_train(&[[1, 1], [2, 2]]);
     window.train_to(4.0);
     window.click("Pause");
+    window.enter(Role::TextInput, "Your name", "A student");
     window.settle();
     let (record, path) = (window.rest(), place.path().join("mine.html"));
     window.click("Hand in…");

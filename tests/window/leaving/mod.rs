@@ -344,7 +344,6 @@ fn a_saved_sketch_and_its_estimates_come_back_and_count_as_saved() {
     assert!(!window.has(Role::Button, "Stop") && !window.0.state().has_unsaved_work());
     window.save("Save as an archive…", &desk.path("again.zip"));
     let [first, second] = ["saved", "again.zip"].map(|name| read(&desk.path(name)).view_work);
-    std::fs::write("/tmp/view-work.json", first.clone().unwrap()).unwrap();
     assert!(first.is_some() && first == second);
 }
 
