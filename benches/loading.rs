@@ -11,8 +11,9 @@ use std::time::Instant;
 
 use anyhow::{Context, Result};
 use flate2::write::GzEncoder;
-use rbmscope::internals::data::{self, Dataset, Images, Source};
-use rbmscope::internals::experiment::Settings;
+use rbmscope_core::settings::Settings;
+use rbmscope_data as data;
+use rbmscope_data::{Images, Source};
 
 const ROWS: [usize; 2] = [6_000, 60_000];
 const REPEATS: usize = 5;
@@ -80,7 +81,7 @@ fn examples(images: &Images, rows: usize) -> impl Iterator<Item = (u8, Vec<u8>)>
 /// Prints the seconds, and on Linux the peak megabytes.
 fn load(source: String) -> Result<()> {
     let began = Instant::now();
-    std::hint::black_box(Dataset::load(
+    std::hint::black_box(rbmscope_data::load(
         &Settings {
             source,
             labels: true,

@@ -6,11 +6,10 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use rayon::prelude::*;
-use rbmscope::internals::data::Dataset;
-use rbmscope::internals::experiment::Experiment;
-use rbmscope::internals::kernel::{Isa, Precision, RandomStream, Switches};
-use rbmscope::internals::measure::{self, Effort, Estimator, Job, Metric};
-use rbmscope::internals::train::{Inputs, Snapshot, Trainer};
+use rbmscope_core::kernel::{Isa, Precision, RandomStream, Switches};
+use rbmscope_core::measure::{self, Effort, Estimator, Job, Metric};
+use rbmscope_core::train::{Inputs, Snapshot, Trainer};
+use rbmscope_lab::experiment::Experiment;
 
 const SHARED: &str = "format = 1\nepochs = 10\ndata = { source = 'mnist', labels = true }\n\
                       train = { steps = 10, batch = 50, rate = 0.1 }\nmodel.hidden = 500";
@@ -75,7 +74,7 @@ fn main() -> Result<()> {
         for (mask_name, mask) in MASKS {
             let settings =
                 Experiment::parse(&format!("{SHARED}\n{start}\n{mask}"))?.shared_settings();
-            let inputs = Inputs::new(Arc::new(Dataset::load(&settings, &|_| true)?));
+            let inputs = Inputs::new(Arc::new(rbmscope_data::load(&settings, &|_| true)?));
             for (name, precision) in [("16 bits", Precision::Sampling), ("f32", Precision::Full)] {
                 let of_seed = |seed| {
                     outcome(

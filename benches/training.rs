@@ -12,11 +12,11 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use anyhow::{Context, Result};
-use rbmscope::internals::data::{self, Dataset};
-use rbmscope::internals::experiment::Experiment;
-use rbmscope::internals::kernel::{Isa, Precision, RandomStream};
-use rbmscope::internals::measure::{Effort, Estimator, Job};
-use rbmscope::internals::train::{Inputs, Phase, Snapshot, Timer, Trainer};
+use rbmscope_core::kernel::{Isa, Precision, RandomStream};
+use rbmscope_core::measure::{Effort, Estimator, Job};
+use rbmscope_core::train::{Inputs, Phase, Snapshot, Timer, Trainer};
+use rbmscope_data as data;
+use rbmscope_lab::experiment::Experiment;
 
 const EPOCH: u64 = 60_000;
 const REPEATS: usize = 5;
@@ -63,7 +63,7 @@ fn isa() -> Result<Isa> {
 
 fn trainer(text: &str) -> Result<Trainer> {
     let settings = Experiment::parse(&format!("format = 1\n{text}"))?.shared_settings();
-    let inputs = Inputs::new(Arc::new(Dataset::load(&settings, &|_| true)?));
+    let inputs = Inputs::new(Arc::new(rbmscope_data::load(&settings, &|_| true)?));
     let start = Snapshot::start(&settings, &inputs, 0);
     Ok(Trainer::with_arithmetic(
         start,

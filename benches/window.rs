@@ -6,12 +6,13 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
-use rbmscope::internals::experiment::presets::PRESETS;
-use rbmscope::internals::experiment::{Experiment, Key, Overrides, View};
 use rbmscope::internals::gui::{App, Launch};
-use rbmscope::internals::history::Record;
-use rbmscope::internals::runner::{Command, Options, Runner};
-use rbmscope::internals::train::{Snapshot, Trainer};
+use rbmscope_core::settings::{Key, Overrides};
+use rbmscope_core::train::{Snapshot, Trainer};
+use rbmscope_lab::experiment::presets::PRESETS;
+use rbmscope_lab::experiment::{Experiment, View};
+use rbmscope_lab::history::Record;
+use rbmscope_lab::runner::{Command, Options, Runner};
 
 const SHARED: &str = "format = 1\nmodel.hidden = 500\ntrain = { batch = 50, rate = 0.1 }\n";
 const NCG: &str =
@@ -25,7 +26,7 @@ fn two_arms() -> String {
 
 fn record(text: &str) -> Result<Record> {
     let experiment = Experiment::parse(text)?;
-    let inputs = rbmscope::internals::store::load_inputs(&experiment, None, &|_| true)?;
+    let inputs = rbmscope_lab::store::load_inputs(&experiment, None, &|_| true)?;
     Ok(Record::new(experiment, inputs)?)
 }
 

@@ -30,42 +30,15 @@
 //! # Ok::<(), rbmscope::Error>(())
 //! ```
 
-// The lints for a public interface are for the library that users get.
-#![cfg_attr(
-    feature = "internals",
-    allow(missing_docs, clippy::len_without_is_empty)
-)]
-// Much of the engine has no caller but the window, or none but the commands.
-#![cfg_attr(
-    any(not(feature = "gui"), target_family = "wasm"),
-    allow(dead_code, unused_imports)
-)]
+#![cfg_attr(not(feature = "internals"), warn(missing_docs))]
 
 #[cfg(not(target_family = "wasm"))]
 mod cli;
-mod data;
-mod defaults;
-#[deny(clippy::disallowed_methods)]
-mod experiment;
 #[cfg(feature = "gui")]
 mod gui;
-mod history;
-#[deny(clippy::disallowed_methods)]
-mod kernel;
 #[cfg(feature = "gui")]
 mod lesson;
 mod library;
-#[deny(clippy::disallowed_methods)]
-mod mask;
-mod measure;
-mod picture;
-mod platform;
-#[deny(clippy::disallowed_methods)]
-mod rbm;
-mod runner;
-mod store;
-#[deny(clippy::disallowed_methods)]
-mod train;
 
 #[cfg(not(target_family = "wasm"))]
 #[doc(hidden)]
@@ -75,18 +48,18 @@ pub use library::{Error, ErrorKind, Experiment, Model, Results};
 pub use ndarray;
 #[cfg(target_family = "wasm")]
 #[doc(hidden)]
-pub use platform::main;
+pub use rbmscope_platform::main;
 
 /// The private modules, for this package's own tests and benchmarks.
-#[cfg(feature = "internals")]
+#[cfg(all(feature = "internals", feature = "gui"))]
 #[doc(hidden)]
 pub mod internals {
-    macro_rules! open {
-        ($($name:ident)*) => { $(pub mod $name { pub use crate::$name::*; })* };
+    pub mod gui {
+        pub use crate::gui::*;
     }
-    open!(data defaults experiment history kernel mask measure picture rbm runner store train);
-    #[cfg(feature = "gui")]
-    open!(gui lesson);
+    pub mod lesson {
+        pub use crate::lesson::*;
+    }
 }
 
 /// Benchmarks use the program's allocator. Other users of the library choose their own.

@@ -6,10 +6,10 @@ use std::sync::Once;
 use anyhow::Result;
 
 use super::{Progress, Threads};
-use crate::defaults::{self, Trial, Watcher};
-use crate::experiment::Experiment;
-use crate::history::Record;
-use crate::train::Inputs;
+use rbmscope_core::train::Inputs;
+use rbmscope_lab::defaults::{self, Trial, Watcher};
+use rbmscope_lab::experiment::Experiment;
+use rbmscope_lab::history::Record;
 
 pub(super) fn start(experiment: Experiment, inputs: Inputs, threads: &Threads) -> Result<Record> {
     let (bar, heading) = (Progress::new("Trying settings"), Once::new());

@@ -8,13 +8,14 @@ use clap::{Args, ValueEnum};
 use serde_json::json;
 
 use super::{Progress, Threads};
-use crate::data::{Dataset, Part, memory};
-use crate::experiment::{Key, Overrides};
-use crate::kernel::Precision;
-use crate::measure::{self, Doubt, Effort, Estimate, Estimator, Job, Metric, Values};
-use crate::rbm::Rbm;
-use crate::store;
-use crate::train::{Purpose, Snapshot};
+use rbmscope_core::dataset::{Dataset, Part};
+use rbmscope_core::kernel::Precision;
+use rbmscope_core::measure::{self, Doubt, Effort, Estimate, Estimator, Job, Metric, Values};
+use rbmscope_core::rbm::Rbm;
+use rbmscope_core::settings::{Key, Overrides};
+use rbmscope_core::train::{Purpose, Snapshot};
+use rbmscope_lab::store;
+use rbmscope_platform::memory;
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Choice {

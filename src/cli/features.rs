@@ -6,7 +6,7 @@ use anyhow::Result;
 use clap::Args;
 
 use super::model_input::ModelInput;
-use crate::store;
+use rbmscope_lab::store;
 
 #[derive(Args)]
 #[command(

@@ -8,9 +8,11 @@ use clap::Args;
 use serde_json::json;
 
 use super::Progress;
-use crate::data::{Dataset, Source};
-use crate::experiment::{Experiment, Key, Overrides, is_named_source};
-use crate::store;
+use rbmscope_core::dataset::Dataset;
+use rbmscope_core::settings::{Key, Overrides, is_named_source};
+use rbmscope_data::Source;
+use rbmscope_lab::experiment::Experiment;
+use rbmscope_lab::store;
 
 const EXAMPLES: &str = "Examples:
   rbmscope inspect train.csv
@@ -63,7 +65,7 @@ impl Arguments {
         experiment.shared.merge(&self.corrections.overrides()?);
         let bar = Progress::reading(&experiment.shared_settings().source);
         let (source, settings) = store::read_source(&experiment, &|share| bar.show(share))?;
-        let checksum = Dataset::prepare(&source, &settings)?.checksum();
+        let checksum = source.prepare(&settings)?.checksum();
         drop(bar);
         super::print(&if self.json {
             as_json(&source, &checksum)

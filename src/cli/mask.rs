@@ -3,9 +3,9 @@
 use anyhow::{Result, anyhow, ensure};
 use clap::Args;
 
-use crate::experiment::{Key, MOST_LINKS, Overrides, Settings};
-use crate::mask::{Canvas, Pattern};
-use crate::train::Purpose;
+use rbmscope_core::mask::{Canvas, Pattern};
+use rbmscope_core::settings::{Key, MOST_LINKS, Overrides, Settings};
+use rbmscope_core::train::Purpose;
 
 #[derive(Args)]
 pub(super) struct Arguments {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Args;
 
-use crate::store;
+use rbmscope_lab::store;
 
 #[derive(Args)]
 #[command(after_help = "Example:\n  rbmscope merge shard-0 shard-1 shard-2 --out results")]

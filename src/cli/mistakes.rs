@@ -6,7 +6,7 @@ use std::path::Path;
 use clap::Command;
 use clap::error::{Error, ErrorKind};
 
-use crate::experiment::presets::Preset;
+use rbmscope_lab::experiment::presets::Preset;
 
 pub(super) fn find(
     mut program: Command,

@@ -27,8 +27,8 @@ use anyhow::{Context, Result, ensure};
 use clap::{Args, CommandFactory, Parser, Subcommand};
 use indicatif::{ProgressBar, ProgressStyle};
 
-use crate::experiment::presets::{PRESETS, Preset};
-use crate::runner::Options;
+use rbmscope_lab::experiment::presets::{PRESETS, Preset};
+use rbmscope_lab::runner::Options;
 
 const EXAMPLES: &str = "Examples:
   rbmscope                                 open the window on the opening race
@@ -126,7 +126,7 @@ pub fn main() -> ExitCode {
         Some(Command::Rewiring(arguments)) => arguments.run(),
         None => window(cli.target, cli.threads.count()),
     };
-    crate::store::remove_unpacked_data();
+    rbmscope_lab::store::remove_unpacked_data();
     outcome.map_or_else(
         |error| {
             writeln!(std::io::stderr(), "error: {error:#}").ok();
@@ -173,7 +173,7 @@ const PRESET_ADVICE: &str = "`rbmscope presets` lists the presets, such as race"
 
 /// The ending of `--out`, which must be one of `allowed`.
 fn ending_of(out: &Path, allowed: &[&str]) -> Result<String> {
-    let ending = crate::store::extension(out);
+    let ending = rbmscope_lab::store::extension(out);
     let allowed_text = allowed.join(" or .");
     ensure!(
         allowed.contains(&ending.as_str()),
@@ -216,10 +216,10 @@ impl Progress {
     }
 
     fn reading(source: &str) -> Self {
-        if crate::data::needs_download(source) {
+        if rbmscope_data::needs_download(source) {
             eprintln!(
                 "Downloading {source} into {}.",
-                crate::data::home().join(source).display()
+                rbmscope_data::home().join(source).display()
             );
         }
         Self::new("Reading data")

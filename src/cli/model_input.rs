@@ -7,10 +7,10 @@ use clap::Args;
 
 use super::Progress;
 use super::inspect::{Corrections, report_findings};
-use crate::data::Dataset;
-use crate::experiment::{Key, Kind, Overrides};
-use crate::store;
-use crate::train::Snapshot;
+use rbmscope_core::dataset::Dataset;
+use rbmscope_core::settings::{Key, Kind, Overrides};
+use rbmscope_core::train::Snapshot;
+use rbmscope_lab::store;
 
 #[derive(Args)]
 pub(super) struct ModelInput {

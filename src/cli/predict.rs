@@ -7,7 +7,7 @@ use clap::Args;
 
 use super::Progress;
 use super::model_input::ModelInput;
-use crate::store;
+use rbmscope_lab::store;
 
 #[derive(Args)]
 #[command(

@@ -6,9 +6,9 @@ use anyhow::{Context, Result, bail, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use super::Progress;
-use crate::history::Record;
-use crate::measure::Metric;
-use crate::store::{self, RunFolder};
+use rbmscope_core::measure::Metric;
+use rbmscope_lab::history::Record;
+use rbmscope_lab::store::{self, RunFolder};
 
 /// It also refuses an `out` that is one of the experiment's inputs.
 pub(super) fn open_results(folder: &Path, out: Option<&Path>) -> Result<Record> {

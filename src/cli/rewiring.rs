@@ -7,9 +7,9 @@ use clap::Args;
 
 use super::Progress;
 use super::results::{open_results, run_named};
-use crate::experiment::show_number;
-use crate::runner::switches::{Switch, visit_switches};
-use crate::store;
+use rbmscope_core::settings::show_number;
+use rbmscope_lab::runner::switches::{Switch, visit_switches};
+use rbmscope_lab::store;
 
 #[derive(Args)]
 #[command(

@@ -5,16 +5,17 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
+use rbmscope_core::settings::{Overrides, Setting, is_named_source};
+use rbmscope_core::train::Inputs;
+use rbmscope_lab::experiment::presets::Preset;
+use rbmscope_lab::experiment::{Arm, Change, Experiment, Plan};
+use rbmscope_lab::history::{Record, Status};
+use rbmscope_lab::runner::{Options, memory};
+use rbmscope_lab::store::link::{self, Content, Link};
+use rbmscope_lab::store::{self, RunFolder, Shard};
 
 use super::summary::{summary, verdict};
 use super::{Progress, Threads, choosing, training, warn};
-use crate::experiment::presets::Preset;
-use crate::experiment::{Arm, Change, Experiment, Overrides, Setting, is_named_source};
-use crate::history::{Record, Status};
-use crate::runner::{Options, memory};
-use crate::store::link::{self, Content, Link};
-use crate::store::{self, RunFolder, Shard};
-use crate::train::{Inputs, Plan};
 
 const EXAMPLES: &str = "Examples:
   rbmscope run train.csv --out results
@@ -69,7 +70,7 @@ impl Arguments {
                 .findings
                 .iter()
                 .for_each(|finding| eprintln!("{finding}"));
-            if experiment.needs_trials() && inputs.data.has_unused_labels() {
+            if experiment.needs_trials() && inputs.data.has_unused_labels {
                 eprintln!(
                     "The labels are not learned. To classify too, add --set data.labels=true."
                 );

@@ -6,13 +6,15 @@ use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
 
 use super::{Progress, Threads};
-use crate::data::{ImageShape, MOST_VALUES, memory};
-use crate::kernel::Precision;
-use crate::measure::samples::{self, Method, Patience, Request, SampleDoubt, Samples};
-use crate::picture::{Content, Exhibit, FileFormat, Legend, Sheet, Tile};
-use crate::rbm::{Rbm, Sampling};
-use crate::store;
-use crate::train::{Purpose, Snapshot};
+use rbmscope_core::dataset::ImageShape;
+use rbmscope_core::kernel::Precision;
+use rbmscope_core::measure::samples::{self, Method, Patience, Request, SampleDoubt, Samples};
+use rbmscope_core::rbm::{Rbm, Sampling};
+use rbmscope_core::train::{Purpose, Snapshot};
+use rbmscope_data::MOST_VALUES;
+use rbmscope_figures::{Content, Exhibit, FileFormat, Legend, Sheet, Tile};
+use rbmscope_lab::store;
+use rbmscope_platform::memory;
 
 const EXAMPLES: &str = "Examples:
   rbmscope sample model.npz --count 1000 --out samples.npz
@@ -83,7 +85,7 @@ impl Arguments {
             super::warn(format!("{doubt}."));
         }
         Ok(match ending.as_str() {
-            "png" => store::save_exhibit(
+            "png" => rbmscope_figures::save_exhibit(
                 &self.out,
                 &picture(&model, &samples),
                 FileFormat::Png.usual_size(),

@@ -1,10 +1,10 @@
 //! The table that `rbmscope run` prints.
 
-use crate::data::Part;
-use crate::experiment::show_number;
-use crate::history::{Record, Status};
-use crate::measure::Metric;
-use crate::picture::arm_table::{self, Cell};
+use rbmscope_core::dataset::Part;
+use rbmscope_core::measure::Metric;
+use rbmscope_core::settings::show_number;
+use rbmscope_figures::arm_table::{self, Cell};
+use rbmscope_lab::history::{Record, Status};
 
 /// Each arm's last values, as means over its seeds.
 pub(super) fn summary(record: &Record) -> String {
@@ -105,7 +105,7 @@ fn mean(cell: &Cell) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::history::summary::tests::{chain_of_forks, measure, with_one_survivor};
+    use rbmscope_lab::history::test_records::{chain_of_forks, measure, with_one_survivor};
 
     fn lines(record: &Record) -> Vec<String> {
         summary(record)

@@ -6,10 +6,10 @@ use anyhow::{Result, ensure};
 use clap::{Args, ValueEnum};
 
 use super::results::{arm_named, ensure_measured, metric, open_results};
-use crate::measure::Metric;
-use crate::picture::arm_table::{self, Printed, Row};
-use crate::picture::{Content, Exhibit};
-use crate::store;
+use rbmscope_core::measure::Metric;
+use rbmscope_figures::arm_table::{self, Printed, Row};
+use rbmscope_figures::{Content, Exhibit};
+use rbmscope_lab::store;
 
 const EXAMPLES: &str = "Examples:
   rbmscope table results

@@ -7,10 +7,10 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, bail, ensure};
 
 use super::{Progress, warn};
-use crate::history::Record;
-use crate::platform::signals;
-use crate::runner::{Command, Options, Runner, repair};
-use crate::store::{RunFolder, StoreError};
+use rbmscope_lab::history::Record;
+use rbmscope_lab::runner::{Command, Options, Runner, repair};
+use rbmscope_lab::store::{RunFolder, StoreError};
+use rbmscope_platform::signals;
 
 const SAVE_EVERY: Duration = Duration::from_secs(3);
 /// The pauses before a save that nothing follows is tried again.

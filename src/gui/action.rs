@@ -6,12 +6,13 @@ use std::sync::Arc;
 
 use super::file_action::FileAction;
 use super::offers::Offer;
-use crate::experiment::{Edit, Experiment, Overrides, Revision, Setting, View};
 use crate::lesson::glossary::Term;
-use crate::measure::Metric;
-use crate::picture::Lens;
-use crate::runner::Command;
-use crate::train::Snapshot;
+use rbmscope_core::measure::Metric;
+use rbmscope_core::settings::{Edit, Overrides, Setting};
+use rbmscope_core::train::Snapshot;
+use rbmscope_figures::Lens;
+use rbmscope_lab::experiment::{Experiment, Revision, View};
+use rbmscope_lab::runner::Command;
 
 /// The actions of this frame. They can be added through a shared reference, so that a view need only read the scene.
 #[derive(Default)]

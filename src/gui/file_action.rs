@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use rbmscope_platform::ABILITIES;
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -66,7 +67,7 @@ impl FileAction {
     }
 
     /// How Save saves results that have no place yet.
-    pub const USUAL_SAVE: Self = if crate::platform::ABILITIES.has_folders {
+    pub const USUAL_SAVE: Self = if ABILITIES.has_folders {
         Self::SaveFolder
     } else {
         Self::SaveArchive

@@ -5,9 +5,9 @@ use egui::{Context, Event, Key, Modifiers};
 use super::action::{Action, Departure, Dialog, Focus};
 use super::file_action::FileAction;
 use super::scene::Scene;
-use crate::platform::ABILITIES;
-use crate::runner::Command;
-use crate::store::link;
+use rbmscope_lab::runner::Command;
+use rbmscope_lab::store::link;
+use rbmscope_platform::ABILITIES;
 
 const LIST: &[(&str, &str)] = &[
     ("Space", "Play or pause"),

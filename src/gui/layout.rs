@@ -1,6 +1,8 @@
 //! Where each view goes.
 
 use egui::{CentralPanel, Frame, Margin, Panel, Ui};
+use rbmscope_lab::experiment::View;
+use rbmscope_lab::history::Status;
 
 use super::action::{Dialog, Focus};
 use super::panels::{SettingsPanel, Thumbnails, Timeline, arms, tabs};
@@ -12,8 +14,6 @@ use super::views::{
     SlowMotion, Table,
 };
 use super::widgets::place;
-use crate::experiment::View;
-use crate::history::Status;
 
 const GAP: f32 = 8.0;
 

@@ -20,6 +20,7 @@ mod session;
 #[cfg_attr(target_family = "wasm", path = "start/browser.rs")]
 #[cfg_attr(not(target_family = "wasm"), path = "start/desktop.rs")]
 mod start;
+mod system;
 mod theme;
 mod unsaved;
 mod view_work;

@@ -2,8 +2,8 @@
 
 use std::cell::{Cell, RefCell};
 
-use crate::experiment::View;
-use crate::picture::Exhibit;
+use rbmscope_figures::Exhibit;
+use rbmscope_lab::experiment::View;
 
 pub struct Offer {
     pub name: String,

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use crate::platform::ABILITIES;
+use rbmscope_platform::ABILITIES;
 
 #[derive(Serialize, Deserialize)]
 #[serde(default)]

@@ -10,7 +10,7 @@ use super::session::Session;
 use super::theme::{ACCENT, arm_colour};
 use super::views::Curves;
 use super::widgets::named;
-use crate::experiment::View;
+use rbmscope_lab::experiment::View;
 
 const ZOOM: f32 = 1.4;
 /// The zoom grows with the screen, so that the window stays about this many points high.

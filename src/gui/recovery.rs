@@ -7,16 +7,17 @@ use std::time::Duration;
 use web_time::Instant;
 
 use super::session::{EditMark, Session};
-use crate::experiment::Revision;
-use crate::history::Record;
-use crate::runner::{Background, Control, Wake};
-use crate::store::recovery::{self, RecoveryCopy};
+use rbmscope_lab::experiment::Revision;
+use rbmscope_lab::history::Record;
+use rbmscope_lab::runner::{Background, Control, Wake};
+use rbmscope_lab::store::recovery::{self, RecoveryCopy};
+use rbmscope_platform::ABILITIES;
 
 /// While training goes on, the copy is written this often, and sooner after an edit. A tablet closes a page unasked.
 const EVERY: Duration = Duration::from_secs(10);
 const AFTER_AN_EDIT: Duration = Duration::from_secs(1);
 /// A recovery copy keeps every result, but only this much history.
-const HISTORY_BYTES: usize = crate::platform::ABILITIES.history_bytes / 16;
+const HISTORY_BYTES: usize = ABILITIES.history_bytes / 16;
 
 /// The last try at writing the copy.
 struct Attempt {

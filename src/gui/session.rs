@@ -10,10 +10,11 @@ use super::scene::Scene;
 use super::unsaved::{Baseline, Unsaved};
 use super::view_work::{ViewMark, ViewWork};
 use super::views::stencil_arm;
-use crate::experiment::{Edit, Key, Overrides, Revision};
-use crate::history::{Record, RunKey, Status};
 use crate::lesson::Bookmark;
-use crate::runner::{Command, Event, Options, Runner, Wake};
+use rbmscope_core::settings::{Edit, Key, Overrides};
+use rbmscope_lab::experiment::Revision;
+use rbmscope_lab::history::{Record, RunKey, Status};
+use rbmscope_lab::runner::{Command, Event, Options, Runner, Wake};
 
 pub struct Session {
     pub runner: Runner,

@@ -4,10 +4,9 @@ use egui::{
     Color32, Context, CornerRadius, FontDefinitions, FontFamily, FontId, Stroke, TextStyle, Theme,
     Ui, vec2,
 };
-
-use crate::history::Record;
-use crate::picture::OWN_FONTS;
-use crate::picture::palette::{self, Colour, Rgb};
+use rbmscope_figures::OWN_FONTS;
+use rbmscope_figures::palette::{self, Colour, Rgb};
+use rbmscope_lab::history::Record;
 
 pub const ACCENT: Color32 = colour(palette::BLUE);
 pub const HIGHLIGHT: Color32 = Color32::from_rgb(255, 200, 0);

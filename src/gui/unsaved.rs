@@ -3,8 +3,8 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::experiment::Experiment;
-use crate::history::Record;
+use rbmscope_lab::experiment::Experiment;
+use rbmscope_lab::history::Record;
 
 /// Results that took less than this to make, of an experiment that nobody altered, are not worth a question.
 const WORTH_KEEPING: Duration = Duration::from_secs(120);

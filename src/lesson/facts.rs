@@ -3,13 +3,14 @@
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
-use crate::data::Dataset;
-use crate::experiment::{PatternName, SETTINGS};
-use crate::history::Record;
-use crate::history::evolution::QUIET;
-use crate::measure::Metric;
-use crate::measure::whole::Whole;
-use crate::rbm::Rbm;
+use rbmscope_core::dataset::Dataset;
+use rbmscope_core::measure::Metric;
+use rbmscope_core::measure::whole::Whole;
+use rbmscope_core::rbm::Rbm;
+use rbmscope_core::settings::{PatternName, SETTINGS};
+use rbmscope_lab::experiment::Arm;
+use rbmscope_lab::history::Record;
+use rbmscope_lab::history::evolution::QUIET;
 
 /// Larger models take too long to sum over whenever the run moves.
 const MOST_PIXELS_FOR_VALID: usize = 16;
@@ -68,7 +69,7 @@ impl Facts {
 
 /// Follows an outcome, whose sentence cannot know that some of its seeds have diverged.
 fn seeds_note(record: &Record) -> String {
-    let of_arm = |(index, arm): (usize, &crate::experiment::Arm)| {
+    let of_arm = |(index, arm): (usize, &Arm)| {
         let (all, stopped) = (record.seeds(), record.stopped_seeds(index));
         let left = all - stopped;
         (stopped > 0).then(|| {
@@ -193,7 +194,7 @@ fn arm(record: &Record, arm: usize) -> Value {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::history::summary::tests::{measure, with_one_survivor};
+    use rbmscope_lab::history::test_records::{measure, with_one_survivor};
 
     #[test]
     fn a_mean_comes_with_its_seeds_and_switches_are_a_rate() {

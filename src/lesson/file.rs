@@ -1,12 +1,13 @@
 //! Reads a lesson file, and finds its faults before a class does.
 
+use rbmscope_core::settings::{Key, Overrides, Scope, Setting};
+use rbmscope_lab::experiment::presets::Preset;
+use rbmscope_lab::experiment::{Arm, Experiment, FORMAT};
 use serde::de::Error;
 use serde::{Deserialize, Deserializer};
 use toml::{Table, Value};
 
 use super::{Lesson, LessonError, Origin, Step, words};
-use crate::experiment::presets::Preset;
-use crate::experiment::{Experiment, FORMAT, Key, Overrides, Scope, Setting};
 
 /// As for experiment files, since a file must be read to tell which of the two it is.
 pub(super) const MOST_BYTES: u64 = 64 << 20;
@@ -113,8 +114,7 @@ impl Lesson {
         } = &self.steps[place];
         let experiment = self.steps[self.origin_of(place)].experiment.as_ref();
         let experiment = experiment.ok_or(LessonError::NoExperiment)?;
-        let epochs =
-            |arm: &crate::experiment::Arm| experiment.shared_settings().with(&arm.overrides).epochs;
+        let epochs = |arm: &Arm| experiment.shared_settings().with(&arm.overrides).epochs;
         let epochs = experiment.arms.iter().map(epochs).fold(0.0, f64::max);
         let ids = experiment
             .arms

@@ -4,17 +4,17 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use minijinja::Environment;
 use minijinja::value::Serde;
+use rbmscope_core::measure::Metric;
+use rbmscope_figures::arm_table::{self, Printed};
+use rbmscope_figures::charts::{self, CurveMetrics};
+use rbmscope_figures::{Content, Exhibit, Size, Viewing, sheets};
+use rbmscope_lab::experiment::{Experiment, View};
+use rbmscope_lab::history::Record;
+use rbmscope_lab::store::link;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::{Lesson, StepWork, Work};
-use crate::experiment::View;
-use crate::history::Record;
-use crate::measure::Metric;
-use crate::picture::arm_table::{self, Printed};
-use crate::picture::charts::{self, CurveMetrics};
-use crate::picture::{Content, Exhibit, Size, Viewing, sheets};
-use crate::store::{self, link};
 
 const PLOT: Size = Size {
     width: 640,
@@ -62,7 +62,10 @@ impl Evidence {
         };
         let image = (!wirings.tiles.is_empty())
             .then(|| Exhibit::new(record, Content::Sheet(wirings)).image(size));
-        if let Some(png) = image.flatten().and_then(|image| store::png_bytes(&image)) {
+        if let Some(png) = image
+            .flatten()
+            .and_then(|image| rbmscope_figures::png_bytes(&image))
+        {
             figures.push((
                 "The wiring of some hidden units".to_owned(),
                 address("png", &png),
@@ -72,7 +75,7 @@ impl Evidence {
         let mut metrics = arm_table::main_metrics(record, &[record.accuracy()]);
         metrics.retain(|&metric| record.has_measured(metric));
         let rows = arm_table::rows(record, &metrics, u64::MAX, Some(baseline));
-        let experiment = crate::experiment::Experiment {
+        let experiment = Experiment {
             view: View::Table,
             pace: None,
             ..record.experiment.as_ref().clone()

@@ -20,10 +20,12 @@ pub use facts::{Doings, Facts};
 pub use words::Reading;
 pub use work::{Bookmark, StepWork, Work};
 
-use crate::experiment::{Experiment, Overrides, Setting, View};
-use crate::platform::fs;
-use crate::store::link::{self, LinkError, Showing};
-use crate::store::{self, StoreError};
+use rbmscope_core::settings::{Overrides, Setting};
+use rbmscope_figures::Lens;
+use rbmscope_lab::experiment::{Experiment, View};
+use rbmscope_lab::store::link::{self, LinkError, Showing};
+use rbmscope_lab::store::{self, StoreError};
+use rbmscope_platform::fs;
 
 macro_rules! built_in {
     ($($name:literal)*) => {
@@ -79,7 +81,7 @@ pub struct Step {
     #[serde(default)]
     pub views: Vec<View>,
     /// How filters are coloured. None suits the data.
-    pub lens: Option<crate::picture::Lens>,
+    pub lens: Option<Lens>,
     /// The id of the arm to select.
     pub arm: Option<String>,
     /// And of the one that painted stencils are held against.

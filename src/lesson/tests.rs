@@ -1,9 +1,9 @@
 use std::sync::Arc;
 
 use super::*;
-use crate::data::Dataset;
-use crate::history::Record;
-use crate::train::Inputs;
+use rbmscope_core::measure::Metric;
+use rbmscope_core::train::Inputs;
+use rbmscope_lab::history::Record;
 
 const HEAD: &str = "format = 1\ntitle = 'T'\n[[step]]\ntitle = 'One'\nexperiment = \"\"\"format = 1\nepochs = 2\n[[arm]]\nid = 'a-b'\n\"\"\"\n";
 
@@ -64,12 +64,12 @@ fn the_first_outcome_that_holds_is_told_with_the_runs_own_numbers() {
     let experiment = lesson.experiment_of(0, 3).unwrap();
     assert_eq!(experiment.seeds, [3]);
     let inputs = Inputs::new(Arc::new(
-        Dataset::load(&experiment.shared_settings(), &|_| true).unwrap(),
+        rbmscope_data::load(&experiment.shared_settings(), &|_| true).unwrap(),
     ));
-    let record = crate::runner::finish(Record::new(experiment, inputs).unwrap(), 1).unwrap();
+    let record = rbmscope_lab::runner::finish(Record::new(experiment, inputs).unwrap(), 1).unwrap();
     let facts = Facts::of(&record, &Facts::of_arms(&record), &Doings::default());
     let nll = record
-        .point_at(0, crate::measure::Metric::Nll, u64::MAX)
+        .point_at(0, Metric::Nll, u64::MAX)
         .unwrap()
         .spread
         .mean;

@@ -4,7 +4,7 @@ use minijinja::value::Serde;
 use minijinja::{Environment, Error, UndefinedBehavior};
 
 use super::{Facts, LessonError, Step};
-use crate::history::summary::Difference;
+use rbmscope_lab::history::summary::Difference;
 
 /// Ends a template that would loop for ever.
 const MOST_INSTRUCTIONS: u64 = 100_000;

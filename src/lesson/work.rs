@@ -8,8 +8,9 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::hand_in::Evidence;
 use super::{Lesson, Step};
-use crate::experiment::{Experiment, Setting};
-use crate::store::link;
+use rbmscope_core::settings::Setting;
+use rbmscope_lab::experiment::Experiment;
+use rbmscope_lab::store::link;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]

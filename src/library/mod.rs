@@ -11,27 +11,28 @@ use ndarray::ArrayView2;
 pub use error::{Error, ErrorKind};
 pub use model::Model;
 
-use crate::data::{Dataset, Source, check_levels};
-use crate::defaults::{self, StartError, Watcher};
-use crate::experiment::{CORRECTIONS, Key, Overrides};
-use crate::history::{Record, RunKey, RunRecord};
-use crate::measure::Metric;
-use crate::platform::fs;
-use crate::runner::{self, Options};
-use crate::store::{self, RunFolder};
-use crate::train::Inputs;
+use rbmscope_core::measure::Metric;
+use rbmscope_core::settings::{CORRECTIONS, Key, Overrides};
+use rbmscope_core::train::Inputs;
+use rbmscope_data::{Source, check_levels};
+use rbmscope_lab::defaults::{self, StartError, Watcher};
+use rbmscope_lab::experiment::presets::Preset;
+use rbmscope_lab::history::{Record, RunKey, RunRecord};
+use rbmscope_lab::runner::{self, Options};
+use rbmscope_lab::store::{self, RunFolder};
+use rbmscope_platform::fs;
 
 /// Arms to compare, each trained once for every seed.
 ///
 /// It parses from the text of an experiment file, and displays as one.
 #[derive(Clone, Debug)]
-pub struct Experiment(crate::experiment::Experiment);
+pub struct Experiment(rbmscope_lab::experiment::Experiment);
 
 impl std::str::FromStr for Experiment {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self, Error> {
-        crate::experiment::Experiment::parse(text)
+        rbmscope_lab::experiment::Experiment::parse(text)
             .map(Self)
             .map_err(ErrorKind::Experiment.because())
     }
@@ -49,7 +50,7 @@ impl Experiment {
         let path = path.as_ref();
         match path
             .to_str()
-            .and_then(crate::experiment::presets::Preset::find)
+            .and_then(Preset::find)
             .filter(|_| !fs::is_file(path))
         {
             Some(preset) => Ok(Self(preset.experiment())),
@@ -114,17 +115,21 @@ impl Experiment {
         }
         let settings = experiment.shared_settings();
         let data = Source::of_rows(rows, classes, &settings).and_then(|source| {
-            Dataset::prepare(
+            source.prepare(&rbmscope_lab::defaults::data::with_defaults(
                 &source,
-                &source.with_defaults(&experiment, settings.clone()),
-            )
+                &experiment,
+                settings.clone(),
+            ))
         });
         let inputs =
             store::inputs_with(data.map_err(ErrorKind::Data.because())?, &experiment, None);
         Self::finish(experiment, inputs.map_err(ErrorKind::File.because())?)
     }
 
-    fn finish(experiment: crate::experiment::Experiment, inputs: Inputs) -> Result<Results, Error> {
+    fn finish(
+        experiment: rbmscope_lab::experiment::Experiment,
+        inputs: Inputs,
+    ) -> Result<Results, Error> {
         let record =
             defaults::start(experiment, inputs, Watcher::NOBODY).map_err(|error| match error {
                 StartError::Experiment(cause) => ErrorKind::Experiment.with(cause),

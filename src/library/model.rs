@@ -6,13 +6,14 @@ use std::sync::Arc;
 use ndarray::{Array1, Array2, ArrayView2};
 
 use super::{Error, ErrorKind};
-use crate::data::{check_levels, memory};
-use crate::kernel::{BitRows, Precision};
-use crate::measure::samples::{self, Patience, Request};
-use crate::measure::{Doubt, Estimator, Job};
-use crate::rbm::{Judgement, Sampling};
-use crate::store;
-use crate::train::{Purpose, Snapshot};
+use rbmscope_core::kernel::{BitRows, Precision};
+use rbmscope_core::measure::samples::{self, Patience, Request};
+use rbmscope_core::measure::{Doubt, Estimator, Job};
+use rbmscope_core::rbm::{Judgement, Sampling};
+use rbmscope_core::train::{Purpose, Snapshot};
+use rbmscope_data::check_levels;
+use rbmscope_lab::store;
+use rbmscope_platform::memory;
 
 /// A Restricted Boltzmann Machine with its mask.
 #[derive(Clone, Debug)]

@@ -1,10 +1,9 @@
 //! Single cases whose right estimate and verdict are plain.
 
-use rbmscope::internals::data::Dataset;
-use rbmscope::internals::experiment::Settings;
-use rbmscope::internals::kernel::{BitRows, Grid, RandomStream};
-use rbmscope::internals::measure::{Doubt, Effort, Estimate, Estimator, Job, Metric, likelihood};
-use rbmscope::internals::rbm::Rbm;
+use rbmscope_core::kernel::{BitRows, Grid, RandomStream};
+use rbmscope_core::measure::{Doubt, Effort, Estimate, Estimator, Job, Metric, likelihood};
+use rbmscope_core::rbm::Rbm;
+use rbmscope_core::settings::Settings;
 
 use crate::models::dense;
 
@@ -60,7 +59,7 @@ fn threads_do_not_change_an_estimate() {
 
 #[test]
 fn a_model_too_large_for_the_arithmetic_is_never_reliable() {
-    let data = Dataset::load(
+    let data = rbmscope_data::load(
         &Settings {
             source: "bas2".to_owned(),
             ..Settings::default()

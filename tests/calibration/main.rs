@@ -9,8 +9,8 @@ use std::ops::Range;
 use std::path::Path;
 
 use models::Case;
-use rbmscope::internals::measure::{Effort, Estimator, Job};
-use rbmscope::internals::train::Purpose;
+use rbmscope_core::measure::{Effort, Estimator, Job};
+use rbmscope_core::train::Purpose;
 
 struct Outcome {
     error: f64,

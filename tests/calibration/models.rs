@@ -3,13 +3,12 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use rbmscope::internals::data::Dataset;
-use rbmscope::internals::experiment::Experiment;
-use rbmscope::internals::kernel::{BitRows, Grid, Mask, RandomStream, Vector};
-use rbmscope::internals::measure::{Estimator, Job};
-use rbmscope::internals::rbm::{Layout, Rbm};
-use rbmscope::internals::store;
-use rbmscope::internals::train::{Inputs, Snapshot, Trainer};
+use rbmscope_core::kernel::{BitRows, Grid, Mask, RandomStream, Vector};
+use rbmscope_core::measure::{Estimator, Job};
+use rbmscope_core::rbm::{Layout, Rbm};
+use rbmscope_core::train::{Inputs, Snapshot, Trainer};
+use rbmscope_lab::experiment::Experiment;
+use rbmscope_lab::store;
 
 #[derive(Clone)]
 pub struct Case {
@@ -140,7 +139,7 @@ fn start(settings: &str, seed: u64) -> (Snapshot, Inputs) {
     let settings = Experiment::parse(&format!("format = 1\n{settings}"))
         .unwrap()
         .shared_settings();
-    let inputs = Inputs::new(Arc::new(Dataset::load(&settings, &|_| true).unwrap()));
+    let inputs = Inputs::new(Arc::new(rbmscope_data::load(&settings, &|_| true).unwrap()));
     (Snapshot::start(&settings, &inputs, seed), inputs)
 }
 

@@ -1,8 +1,8 @@
 //! Holds the default samples to the exact chance of every visible unit. docs/checks.md has the figures.
 
-use rbmscope::internals::kernel::RandomStream;
-use rbmscope::internals::measure::samples::{Method, Patience, Request, draw};
-use rbmscope::internals::rbm::Rbm;
+use rbmscope_core::kernel::RandomStream;
+use rbmscope_core::measure::samples::{Method, Patience, Request, draw};
+use rbmscope_core::rbm::Rbm;
 
 use crate::MODEL_SEED;
 use crate::models::{self, Case, dense, exact};

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use rbmscope::internals::store;
+use rbmscope_lab::store;
 
 use super::*;
 

@@ -1,6 +1,6 @@
 //! Names, paths and slips on the command line.
 
-use rbmscope::internals::store::read_model;
+use rbmscope_lab::store::read_model;
 
 use super::*;
 

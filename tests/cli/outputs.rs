@@ -1,6 +1,6 @@
 //! `sample`, `predict` and `rewiring`.
 
-use rbmscope::internals::store::read_model;
+use rbmscope_lab::store::read_model;
 
 use super::*;
 

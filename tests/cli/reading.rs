@@ -1,9 +1,11 @@
 //! A saved model reads data as its training data was read.
 
-use rbmscope::internals::store;
+use rbmscope_lab::store;
 use serde_json::Value;
 
 use super::*;
+use rbmscope_core::settings::Settings;
+use rbmscope_data::Source;
 
 const TRAIN: &str = "id,a,b,c,d,kind\n1,16,16,0,0,cat\n2,16,12,4,0,cat\n3,0,0,16,2,dog\n4,16,16,0,2,eel\n5,12,16,0,0,cat\n";
 /// Other order, a smaller range, and no row of the first class.
@@ -214,11 +216,11 @@ fn features_do_not_depend_on_the_order_of_columns_or_on_the_other_rows() {
             &format!("features {MODEL} --data {data} --out f.npz"),
         ));
         let source = place.join("f.npz").display().to_string();
-        let settings = rbmscope::internals::experiment::Settings {
+        let settings = Settings {
             source,
             ..Default::default()
         };
-        let read = rbmscope::internals::data::Source::read(&settings, &|_| true).unwrap();
+        let read = Source::read(&settings, &|_| true).unwrap();
         let label =
             |row: usize| read.classes[read.train.labels.as_ref().unwrap()[row] as usize].clone();
         [0, 1].map(|row| (read.train.row(row), label(row)))
@@ -247,7 +249,7 @@ fn the_library_and_the_window_keep_the_reading() {
     };
     let inputs = store::load_inputs(&experiment, None, &|_| true).unwrap();
     assert_eq!(inputs.data.class_names, ["cat", "dog", "eel"]);
-    assert!(inputs.data.reading == store::read_model(&model).unwrap().reading);
+    assert!(inputs.data.schema == store::read_model(&model).unwrap().schema);
 }
 
 /// Run folders name their copy of a starting model by its content, and that name is in their checksum.
@@ -262,7 +264,7 @@ fn a_stored_folder_that_starts_from_a_model_opens() {
                 .attachments
                 .models
                 .values()
-                .map(|model| model.reading.is_some())
+                .map(|model| model.schema.is_some())
                 .eq([reading])
         );
     }

@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::path::Path;
 
-use rbmscope::internals::store::{self, link};
+use rbmscope_lab::store::{self, link};
 use zip::write::SimpleFileOptions;
 
 use crate::common::{rbmscope, succeed};

@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
-use rbmscope::internals::experiment::RuleName;
-use rbmscope::internals::runner::replay::{ReplayError, early_moments, visit_moments};
-use rbmscope::internals::store::{RunFolder, recovery};
 use rbmscope::{Experiment, Model, Results};
+use rbmscope_core::settings::RuleName;
+use rbmscope_lab::runner::replay::{ReplayError, early_moments, visit_moments};
+use rbmscope_lab::store::{RunFolder, recovery};
 
 use crate::common::{metrics, rbmscope, succeed};
 

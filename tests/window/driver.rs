@@ -8,7 +8,7 @@ use egui::{Event, Key, Modifiers, PointerButton, Pos2, Role, vec2};
 use egui_kittest::Harness;
 use egui_kittest::kittest::Queryable;
 use rbmscope::internals::gui::{App, Launch};
-use rbmscope::internals::history::Record;
+use rbmscope_lab::history::Record;
 
 pub struct Window(pub Harness<'static, App>);
 

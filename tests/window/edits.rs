@@ -4,8 +4,8 @@ use std::path::Path;
 
 use egui::{Key, Role};
 use egui_kittest::kittest::Queryable;
-use rbmscope::internals::history::Record;
-use rbmscope::internals::measure::Metric;
+use rbmscope_core::measure::Metric;
+use rbmscope_lab::history::Record;
 
 use crate::driver::Window;
 use crate::sharing::have_same_models;

@@ -1,8 +1,8 @@
 //! Background work that fails, and saves that overlap.
 
 use egui::{Key, Modifiers, Role};
-use rbmscope::internals::runner::{Background, Latest};
-use rbmscope::internals::store;
+use rbmscope_lab::runner::{Background, Latest};
+use rbmscope_lab::store;
 
 use crate::driver::Window;
 use crate::{BARS, finished};

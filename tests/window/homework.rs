@@ -165,8 +165,8 @@ fn painting_gives_a_verdict_that_needs_seeds_and_ranks_the_attempts() {
 
 #[test]
 fn a_drawing_is_learned_recalled_from_a_part_and_travels_in_the_link() {
-    use rbmscope::internals::kernel::Precision;
-    use rbmscope::internals::train::Purpose;
+    use rbmscope_core::kernel::Precision;
+    use rbmscope_core::train::Purpose;
 
     let mut window = Window::open(Path::new("own-drawings"), None);
     for (count, stroke) in [

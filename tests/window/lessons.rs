@@ -9,6 +9,7 @@ use rand::{RngExt, SeedableRng};
 use rbmscope::internals::lesson::{BUILT_IN, Lesson, Reading, Step};
 
 use crate::driver::Window;
+use rbmscope_lab::history::Record;
 
 impl Window {
     fn reading(&self) -> Option<&Reading> {
@@ -338,14 +339,9 @@ fn slow_motion_leaves_the_run_as_it_would_have_been() {
     window.click("Play");
     window.drag(Role::Slider, "Speed", &[[0.5, 0.5], [1.2, 0.5]]);
     let watched = window.rest();
-    let fresh = rbmscope::internals::history::Record::new(
-        watched.experiment.as_ref().clone(),
-        watched.inputs.clone(),
-    )
-    .unwrap();
+    let fresh = Record::new(watched.experiment.as_ref().clone(), watched.inputs.clone()).unwrap();
     assert!(
-        rbmscope::internals::runner::finish(fresh, 1).unwrap().runs[0].latest
-            == watched.runs[0].latest
+        rbmscope_lab::runner::finish(fresh, 1).unwrap().runs[0].latest == watched.runs[0].latest
     );
 }
 

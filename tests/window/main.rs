@@ -17,7 +17,8 @@ use std::process::Command;
 use driver::Window;
 use egui::{Event, Key, Role, pos2};
 use rand::{RngExt, SeedableRng};
-use rbmscope::internals::experiment::{PatternName, RuleName};
+use rbmscope_core::settings::{PatternName, RuleName};
+use rbmscope_lab::history::Record;
 
 const BARS: &str = "seeds = 2\nepochs = 200\ntrain.rate = 0.1\n[[arm]]\nname = 'Lines'\nmask.pattern = 'line'\n\
     [[arm]]\nname = 'Learned'\nmask = { pattern = 'random', rule = 'ncg' }";
@@ -205,7 +206,7 @@ fn the_threshold_changes_only_when_it_is_let_go() {
     assert!(before.experiment.changes.is_empty());
     window.button(end, false);
     let after = window.rest();
-    let links = |record: &rbmscope::internals::history::Record| {
+    let links = |record: &Record| {
         record.runs[2]
             .latest
             .as_ref()
@@ -316,7 +317,7 @@ fn unsaved_work_is_asked_about_and_offered_after_a_crash() {
     drop(window);
     let mut probe = Window::open(&start, None);
     probe.wait("the copy is let go", |_| {
-        rbmscope::internals::store::recovery::abandoned(&home).is_some()
+        rbmscope_lab::store::recovery::abandoned(&home).is_some()
     });
 
     let mut window = Window::open(&start, Some(home));

@@ -39,7 +39,7 @@ fn a_dropped_table_is_previewed_corrected_and_saved_with_its_corrections() {
 
     let file = place.path().join("pets.toml");
     window.save("Save the experiment file…", &file);
-    let settings = rbmscope::internals::store::read_experiment(&file)
+    let settings = rbmscope_lab::store::read_experiment(&file)
         .unwrap()
         .shared_settings();
     assert_eq!(
@@ -102,7 +102,7 @@ fn a_dropped_table_gives_the_models_that_the_command_gives() {
                 .join(folder)
                 .join(&arm.id)
                 .join("seed-0/model.npz");
-            let model = rbmscope::internals::store::read_model(&file).unwrap();
+            let model = rbmscope_lab::store::read_model(&file).unwrap();
             assert!(
                 model.rbm == run.latest.as_ref().unwrap().rbm,
                 "{folder}, {}",

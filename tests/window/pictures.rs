@@ -2,7 +2,7 @@
 
 use egui::{Key, Role};
 use egui_kittest::kittest::{NodeT, Queryable};
-use rbmscope::internals::experiment::View;
+use rbmscope_lab::experiment::View;
 
 use crate::driver::Window;
 

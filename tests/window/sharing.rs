@@ -3,9 +3,9 @@
 use std::path::Path;
 
 use egui::{Event, Key, OutputCommand, Role};
-use rbmscope::internals::experiment::View;
-use rbmscope::internals::history::Record;
-use rbmscope::internals::store::link::{Content, Link};
+use rbmscope_lab::experiment::View;
+use rbmscope_lab::history::Record;
+use rbmscope_lab::store::link::{Content, Link};
 
 use crate::driver::Window;
 use crate::{BARS, finished};

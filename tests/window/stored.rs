@@ -1,6 +1,7 @@
 //! Folders that `rbmscope run` wrote, whole and not.
 
 use super::*;
+use rbmscope_lab::experiment::View;
 
 fn trained(experiment: &str) -> tempfile::TempDir {
     let place = tempfile::tempdir().unwrap();
@@ -64,7 +65,7 @@ fn results_without_their_data_can_be_looked_at_in_every_tab() {
     std::fs::remove_file(place.path().join("rows.csv")).unwrap();
     let mut window = Window::open(&place.path().join("results"), None);
     window.wait_for_text("can be looked at, but not trained further");
-    for tab in rbmscope::internals::experiment::View::TABS {
+    for tab in View::TABS {
         window.open_tab(tab.title());
         window.0.run_steps(20);
         assert!(!window.shows("made a mistake"), "{}", tab.title());
@@ -77,8 +78,8 @@ fn results_without_their_data_can_be_looked_at_in_every_tab() {
 /// A browser made both files.
 #[test]
 fn the_first_format_of_links_archives_and_saved_lessons_opens() {
-    use rbmscope::internals::experiment::Experiment;
     use rbmscope::internals::lesson::Bookmark;
+    use rbmscope_lab::experiment::Experiment;
 
     let fixtures =
         std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/sharing-1");

@@ -1,9 +1,10 @@
 //! The views that use a trained model, the gallery, and the budget's slider.
 
 use egui::{Key, Role};
-use rbmscope::internals::measure::Metric;
+use rbmscope_core::measure::Metric;
 
 use crate::driver::Window;
+use rbmscope_lab::experiment::presets::Preset;
 
 #[test]
 fn mistakes_agree_with_the_curve_and_a_drawn_stroke_is_read() {
@@ -64,9 +65,7 @@ fn the_budget_slider_works_in_both_directions() {
 #[test]
 fn the_gallery_opens_a_figure_of_the_thesis() {
     let (_place, mut window) = crate::finished();
-    let preset = rbmscope::internals::experiment::presets::Preset::find("thesis-table-3-1")
-        .unwrap()
-        .experiment();
+    let preset = Preset::find("thesis-table-3-1").unwrap().experiment();
     window.click("Presets");
     window.click("Can the likelihood be measured?");
     window.click(&format!("Open: {}", preset.name));

@@ -10,12 +10,12 @@ use view::{LensName, Order, View};
 
 use super::Progress;
 use super::results::{arm_named, ensure_measured, metric, open_results};
-use crate::experiment::Setting;
-use crate::history::Record;
-use crate::measure::Metric;
-use crate::picture::charts::{self, CurveMetrics};
-use crate::picture::{Content, Exhibit, FileFormat, Size};
-use crate::store;
+use rbmscope_core::measure::Metric;
+use rbmscope_core::settings::Setting;
+use rbmscope_figures::charts::{self, CurveMetrics};
+use rbmscope_figures::{Content, Exhibit, FileFormat, Size};
+use rbmscope_lab::history::Record;
+use rbmscope_lab::store;
 
 const EXAMPLES: &str = "Examples:
   rbmscope plot results --metric nll --out nll.svg
@@ -172,9 +172,12 @@ impl Arguments {
             "at this size, --text must be at most {}",
             size.largest_text()
         );
-        Ok(store::save_exhibit(&self.out, &exhibit, size, &|share| {
-            bar.show(share)
-        })?)
+        Ok(rbmscope_figures::save_exhibit(
+            &self.out,
+            &exhibit,
+            size,
+            &|share| bar.show(share),
+        )?)
     }
 
     fn rows(&self, record: &Record) -> u64 {

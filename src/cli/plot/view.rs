@@ -8,13 +8,13 @@ use clap::ValueEnum;
 use super::Arguments;
 use crate::cli::results::run_named;
 use crate::cli::{Progress, warn};
-use crate::experiment::show_number;
-use crate::history::evolution::{Evolution, thinned};
-use crate::history::{Record, steady_moment};
-use crate::measure::unit_order::UnitOrder;
-use crate::picture::charts::{self, Counted, EvolutionChart};
-use crate::picture::{Content, Lens, LinkLayout, LinkPicture, Sheet, Viewing, sheets};
-use crate::runner::replay::{early_moments, visit_moments};
+use rbmscope_core::measure::unit_order::UnitOrder;
+use rbmscope_core::settings::show_number;
+use rbmscope_figures::charts::{self, Counted, EvolutionChart};
+use rbmscope_figures::{Content, Lens, LinkLayout, LinkPicture, Sheet, Viewing, sheets};
+use rbmscope_lab::history::evolution::{Evolution, thinned};
+use rbmscope_lab::history::{Record, steady_moment};
+use rbmscope_lab::runner::replay::{early_moments, visit_moments};
 
 /// The moments that a replay keeps take at most about this much memory.
 const REPLAY_BYTES: usize = 512 << 20;

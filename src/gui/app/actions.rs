@@ -5,15 +5,15 @@ use std::path::PathBuf;
 use egui::Context;
 
 use super::App;
-use crate::experiment::Revision;
 use crate::gui::action::{Action, Departure, Notice};
 use crate::gui::dialogs::{Answer, OpenDialog};
 use crate::gui::file_action::FileAction;
 use crate::gui::guide::Guide;
 use crate::gui::presenter::Presenter;
-use crate::history::Record;
-use crate::platform::fs;
-use crate::runner::Command;
+use rbmscope_lab::experiment::Revision;
+use rbmscope_lab::history::Record;
+use rbmscope_lab::runner::Command;
+use rbmscope_platform::fs;
 
 impl App {
     pub(super) fn act(&mut self, action: Action, context: &Context) {
@@ -112,7 +112,7 @@ impl App {
                     session.add_unused_stencil();
                 }
                 let site =
-                    crate::platform::own_site().unwrap_or_else(|| self.preferences.site.clone());
+                    crate::gui::system::own_site().unwrap_or_else(|| self.preferences.site.clone());
                 self.files.save(file_action, path, session, site);
             }
         }

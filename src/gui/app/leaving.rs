@@ -7,12 +7,12 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use egui::{Context, ViewportCommand};
 
 use super::App;
-use crate::experiment::Key;
 use crate::gui::action::Departure;
 use crate::gui::dialogs::save_first::{self, Choice};
 use crate::gui::session::{EditMark, Session};
 use crate::gui::unsaved::Unsaved;
-use crate::runner::Command;
+use rbmscope_core::settings::Key;
+use rbmscope_lab::runner::Command;
 
 #[derive(Default)]
 pub(super) struct Gate {

@@ -28,9 +28,8 @@ use super::presenter::Presenter;
 use super::recovery::Recovery;
 use super::session::Session;
 use super::{keys, panels, theme};
-use crate::experiment::presets::PRESETS;
-use crate::platform;
-use crate::runner::{Command, Listener, Wake};
+use rbmscope_lab::experiment::presets::PRESETS;
+use rbmscope_lab::runner::{Command, Listener, Wake};
 
 /// While training, frames that nobody's hand asks for come no faster than this.
 const FRAME: Duration = Duration::from_millis(80);
@@ -96,7 +95,7 @@ impl App {
         let (reports, failures) = Failures::new();
         let wake: Wake = Arc::new(WindowHandle {
             context: context.clone(),
-            frame: if platform::has_graphics_card() {
+            frame: if crate::gui::system::has_graphics_card() {
                 FRAME
             } else {
                 SOFTWARE_FRAME

@@ -5,11 +5,11 @@ use std::path::PathBuf;
 use egui::{Align2, Area, Button, Context, Frame, Id, Order, Panel, ProgressBar, Ui};
 
 use super::App;
-use crate::experiment::presets::PRESETS;
 use crate::gui::action::{Action, Departure, Notice};
 use crate::gui::theme::ACCENT;
 use crate::lesson::course::SHORT_PATH;
-use crate::platform::ABILITIES;
+use rbmscope_lab::experiment::presets::PRESETS;
+use rbmscope_platform::ABILITIES;
 
 impl App {
     pub(super) fn notices(&mut self, ui: &mut Ui, actions: &mut Vec<Action>) {

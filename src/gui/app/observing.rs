@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::App;
 use crate::lesson::Reading;
-use crate::runner::{Update, Wake};
+use rbmscope_lab::runner::{Update, Wake};
 
 impl App {
     /// The state of training, once it shows the effect of everything that was asked.

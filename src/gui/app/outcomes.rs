@@ -5,8 +5,6 @@ use std::path::PathBuf;
 use egui::{Context, ViewportCommand};
 
 use super::App;
-use crate::data::Dataset;
-use crate::experiment::CORRECTIONS;
 use crate::gui::action::{Departure, Notice};
 use crate::gui::dialogs::OpenDialog;
 use crate::gui::file_action::FileAction;
@@ -15,13 +13,16 @@ use crate::gui::guide::Guide;
 use crate::gui::session::Session;
 use crate::gui::unsaved::Baseline;
 use crate::gui::view_work::Sketch;
-use crate::history::Record;
 use crate::lesson::Bookmark;
-use crate::platform::{self, ABILITIES};
-use crate::runner::{Command, Options};
-use crate::store::Opened;
-use crate::store::link::Showing;
-use crate::store::recovery::RecoveryCopy;
+use rbmscope_core::dataset::Dataset;
+use rbmscope_core::settings::CORRECTIONS;
+use rbmscope_lab::experiment::View;
+use rbmscope_lab::history::Record;
+use rbmscope_lab::runner::{Command, Options};
+use rbmscope_lab::store::Opened;
+use rbmscope_lab::store::link::Showing;
+use rbmscope_lab::store::recovery::RecoveryCopy;
+use rbmscope_platform::ABILITIES;
 
 const RECENT_FILES: usize = 8;
 
@@ -81,7 +82,7 @@ impl App {
     }
 
     fn note_save(&mut self, saved: Saved) {
-        self.notice = Some(Notice::News(platform::news_of_save(&saved.path)));
+        self.notice = Some(Notice::News(crate::gui::system::news_of_save(&saved.path)));
         let Some(session) = &mut self.session else {
             return;
         };
@@ -149,7 +150,7 @@ impl App {
             });
         // Slow motion needs a run at rest.
         let mut play = record.runs.iter().all(|run| run.rows == 0)
-            && record.experiment.view != crate::experiment::View::SlowMotion;
+            && record.experiment.view != View::SlowMotion;
         let options = Options {
             history_bytes: self.preferences.history_megabytes << 20,
             ..Options::watched(self.threads)

@@ -5,7 +5,7 @@ use crate::gui::action::Notice;
 use crate::gui::dialogs::OpenDialog;
 use crate::gui::guide::Guide;
 use crate::gui::panels::status;
-use crate::store::link;
+use rbmscope_lab::store::link;
 
 #[cfg_attr(
     not(any(target_family = "wasm", feature = "internals")),

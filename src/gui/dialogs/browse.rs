@@ -6,8 +6,9 @@ use crossbeam_channel::Receiver;
 use egui::Ui;
 
 use crate::gui::file_action::main_file;
-use crate::platform::{self, ABILITIES, Choice};
-use crate::runner::Wake;
+use crate::gui::system::Choice;
+use rbmscope_lab::runner::Wake;
+use rbmscope_platform::ABILITIES;
 
 /// As a shell would read it.
 pub fn typed_path(text: &str) -> PathBuf {
@@ -69,7 +70,7 @@ impl Browser {
                     .unwrap_or_default()
                     .to_string_lossy()
                     .into_owned();
-                platform::choose(choice, &name, move |paths| {
+                crate::gui::system::choose(choice, &name, move |paths| {
                     sender.send(main_file(paths)).ok();
                     wake.wake();
                 });

@@ -2,14 +2,14 @@
 
 use egui::{CursorIcon, Rect, Response, Role, Sense, Ui, vec2};
 
-use crate::experiment::{Experiment, View};
 use crate::gui::models::miniature::Miniature;
 use crate::gui::theme::colour;
 use crate::gui::widgets::{Picture, TileGrid, named};
-use crate::picture::Image;
-use crate::picture::palette::{BLUE, VERMILION};
-use crate::rbm::Rbm;
-use crate::runner::Wake;
+use rbmscope_core::rbm::Rbm;
+use rbmscope_figures::Image;
+use rbmscope_figures::palette::{BLUE, VERMILION};
+use rbmscope_lab::experiment::{Experiment, View};
+use rbmscope_lab::runner::Wake;
 
 /// It follows whether the theme is dark.
 #[derive(Default)]

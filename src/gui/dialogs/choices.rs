@@ -3,8 +3,8 @@
 use egui::{Context, Grid, ProgressBar, RichText, ScrollArea, Ui};
 
 use super::parts::{modal, question};
-use crate::defaults::{Outcome, Trial};
 use crate::gui::scene::Scene;
+use rbmscope_lab::defaults::{Outcome, Trial};
 
 pub const WIDTH: f32 = 860.0;
 

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use egui::Context;
 
-use crate::platform::{self, Clipping};
+use crate::gui::system::Clipping;
 
 pub struct Copying(Rc<OnceCell<bool>>);
 
@@ -13,7 +13,7 @@ impl Copying {
     pub fn begin(context: &Context, clipping: Clipping) -> Self {
         let outcome = Rc::new(OnceCell::new());
         let (told, window) = (outcome.clone(), context.clone());
-        platform::copy(context, clipping, move |has_worked| {
+        crate::gui::system::copy(context, clipping, move |has_worked| {
             told.set(has_worked).ok();
             window.request_repaint();
         });

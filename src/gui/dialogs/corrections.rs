@@ -5,11 +5,11 @@ use std::collections::HashMap;
 use egui::{Grid, Role, TextEdit, Ui};
 
 use super::browse::{Browser, Wanted, typed_path};
-use crate::data::Format;
-use crate::experiment::{CORRECTIONS, Key, Kind, Overrides, Setting, Settings, Value};
 use crate::gui::widgets::{choose, control, named};
-use crate::platform::{ABILITIES, fs};
-use crate::runner::Wake;
+use rbmscope_core::settings::{CORRECTIONS, Key, Kind, Overrides, Setting, Settings, Value};
+use rbmscope_data::Format;
+use rbmscope_lab::runner::Wake;
+use rbmscope_platform::{ABILITIES, fs};
 
 #[derive(Default)]
 pub struct Corrections {

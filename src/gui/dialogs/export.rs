@@ -8,6 +8,10 @@ use egui::{
     ColorImage, Context, DragValue, Label, ProgressBar, Rect, RichText, Role, Sense, TextEdit, Ui,
     vec2,
 };
+use rbmscope_figures::{Content, Exhibit, FileFormat, Image, Size};
+use rbmscope_lab::runner::Background;
+use rbmscope_lab::store;
+use rbmscope_platform::fs;
 use serde::{Deserialize, Serialize};
 
 use super::browse::{Browser, Wanted, typed_path};
@@ -16,11 +20,8 @@ use super::parts::NEW_FILE;
 use super::{Answer, buttons, text_field};
 use crate::gui::offers::Offer;
 use crate::gui::scene::{Action, Notice, Scene};
+use crate::gui::system::Clipping;
 use crate::gui::widgets::{Picture, choose, colour_image, named, place, segmented};
-use crate::picture::{Content, Exhibit, FileFormat, Image, Size};
-use crate::platform::{self, Clipping, fs};
-use crate::runner::Background;
-use crate::store;
 
 /// Without a renderer, no screenshot ever comes.
 const FRAMES_FOR_SCREENSHOT: u8 = 3;
@@ -73,7 +74,7 @@ impl Export {
             caveat: scene.record.experiment.caveat.clone(),
             format: FileFormat::Png,
             size: FileFormat::Png.usual_size(),
-            path: platform::shown_path("figure".as_ref()),
+            path: rbmscope_platform::shown_path("figure".as_ref()),
             browser: Browser::default(),
             preview: Picture::default(),
             work: None,
@@ -112,7 +113,9 @@ impl Export {
             Some(Answer::Closed)
         };
         match self.work.as_mut().and_then(Background::poll) {
-            Some(Ok(Exported::Saved(path))) => return finish(platform::news_of_save(&path)),
+            Some(Ok(Exported::Saved(path))) => {
+                return finish(crate::gui::system::news_of_save(&path));
+            }
             Some(Ok(Exported::Text(text))) => self.put_on_clipboard(ui, Clipping::Text(text)),
             Some(Ok(Exported::Picture(image))) => {
                 self.put_on_clipboard(ui, Clipping::Picture(colour_image(image)))
@@ -213,7 +216,7 @@ impl Export {
     }
 
     fn target(&self) -> PathBuf {
-        let path = platform::output_path(&typed_path(&self.path));
+        let path = rbmscope_platform::output_path(&typed_path(&self.path));
         if path.extension().is_some() {
             path
         } else {
@@ -350,7 +353,9 @@ impl Export {
             input,
             |(path, exhibit, size, inputs), control| {
                 store::protect_inputs(&path, inputs)?;
-                store::save_exhibit(&path, &exhibit, size, &|share| control.go_on(share))?;
+                rbmscope_figures::save_exhibit(&path, &exhibit, size, &|share| {
+                    control.go_on(share)
+                })?;
                 control.give(Exported::Saved(path));
                 Ok(())
             },

@@ -5,12 +5,12 @@ use std::sync::Arc;
 use egui::Ui;
 
 use super::parts::{buttons, question, text_field};
-use crate::experiment::{Edit, Overrides, SETTINGS, Scope, Settings};
 use crate::gui::panels::automatic;
 use crate::gui::scene::Scene;
 use crate::gui::widgets::control;
-use crate::runner::Command;
-use crate::train::Snapshot;
+use rbmscope_core::settings::{Edit, Overrides, SETTINGS, Scope, Settings};
+use rbmscope_core::train::Snapshot;
+use rbmscope_lab::runner::Command;
 
 pub struct ForkDialog {
     moment: Arc<Snapshot>,

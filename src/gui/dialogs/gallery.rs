@@ -6,13 +6,13 @@ use egui::{Align, Button, Frame, Layout, RichText, Role, ScrollArea, Ui, vec2};
 
 use super::card_picture::CardPicture;
 use super::parts::Answer;
-use crate::experiment::Experiment;
-use crate::experiment::presets::{PRESETS, Variant};
 use crate::gui::action::Departure;
 use crate::gui::models::speed::Speed;
 use crate::gui::widgets::named;
-use crate::platform::ABILITIES;
-use crate::runner::{Latest, Wake};
+use rbmscope_lab::experiment::Experiment;
+use rbmscope_lab::experiment::presets::{PRESETS, Variant};
+use rbmscope_lab::runner::{Latest, Wake};
+use rbmscope_platform::ABILITIES;
 
 const GROUPS_WIDTH: f32 = 250.0;
 const CARD_WIDTH: f32 = 270.0;
@@ -36,7 +36,7 @@ impl Gallery {
             .iter()
             .flat_map(|preset| preset.variants())
             .map(|variant| (variant, variant.experiment()));
-        let has_mnist = crate::data::is_at_hand("mnist");
+        let has_mnist = rbmscope_data::is_at_hand("mnist");
         Self {
             group: PRESETS[0].group,
             variants: variants.collect(),
@@ -172,7 +172,7 @@ impl Gallery {
             .filter(|(variant, _)| variant.on_digits == on_digits)
         {
             if !ABILITIES.fetches_data
-                && crate::data::needs_download(&experiment.shared_settings().source)
+                && rbmscope_data::needs_download(&experiment.shared_settings().source)
             {
                 ui.weak("Needs the desktop program, for its data.");
                 break;

@@ -7,14 +7,15 @@ use serde::{Deserialize, Serialize};
 
 use super::clipboard::Copying;
 use super::parts::{Answer, question};
-use crate::experiment::Experiment;
 use crate::gui::scene::Scene;
+use crate::gui::system::Clipping;
 use crate::gui::widgets::named;
 use crate::lesson::Lesson;
-use crate::platform::{self, Clipping};
-use crate::runner::Background;
-use crate::store::link::{self, Showing};
-use crate::train::Inputs;
+use rbmscope_core::train::Inputs;
+use rbmscope_lab::experiment::Experiment;
+use rbmscope_lab::runner::Background;
+use rbmscope_lab::store::link::{self, Showing};
+use rbmscope_lab::transfer::as_parts;
 
 /// Some mail programs and course pages cut a longer address.
 const SAFE_LETTERS: usize = 8000;
@@ -22,7 +23,11 @@ const SAFE_LETTERS: usize = 8000;
 #[derive(Serialize, Deserialize)]
 enum Subject {
     Step(Arc<Lesson>, usize, u64),
-    Experiment(Box<Experiment>, Inputs, Box<Showing>),
+    Experiment(
+        Box<Experiment>,
+        #[serde(with = "as_parts")] Inputs,
+        Box<Showing>,
+    ),
 }
 
 pub struct LinkDialog {
@@ -87,7 +92,7 @@ impl LinkDialog {
             }
         };
         question(ui, "Copy link", detail);
-        let own_site = platform::own_site();
+        let own_site = crate::gui::system::own_site();
         if own_site.is_none() {
             ui.label(
                 "For a link that opens in a browser, give the address of a site: the script web/build makes one for any web host. \

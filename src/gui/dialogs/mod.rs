@@ -23,14 +23,16 @@ use egui::{Context, Grid, Ui};
 pub use self::parts::Answer;
 use self::parts::{WIDTH, buttons, modal, question, text_field};
 pub use super::action::Dialog;
+use rbmscope_core::settings::{Edit, Overrides, Scope, Setting};
+use rbmscope_lab::experiment::{Experiment, Revision};
+use rbmscope_lab::runner::Wake;
+
 use super::action::{Action, Departure};
 use super::file_action::FileAction;
 use super::keys;
 use super::preferences::Preferences;
 use super::scene::Scene;
-use crate::experiment::{Experiment, Overrides, Revision, Scope, Setting};
 use crate::lesson::Lesson;
-use crate::runner::Wake;
 
 /// A dialog on screen, with its state.
 pub enum OpenDialog {
@@ -207,7 +209,7 @@ fn fresh_start(
     setting: &'static Setting,
     overrides: &Overrides,
 ) -> Option<()> {
-    let change = crate::experiment::Edit::from(overrides.clone()).describe(&scene.settings());
+    let change = Edit::from(overrides.clone()).describe(&scene.settings());
     let title = format!("Changing “{}” needs a fresh start", setting.label);
     if setting.scope == Scope::Shared {
         question(

@@ -8,11 +8,12 @@ use crate::gui::action::Departure;
 use crate::gui::file_action::FileAction;
 use crate::gui::theme::ACCENT;
 use crate::gui::widgets::named;
+use rbmscope_platform::ABILITIES;
 
 pub const WIDTH: f32 = 520.0;
 
 /// What the field for a new file is called, and its button.
-pub const NEW_FILE: [&str; 2] = if crate::platform::ABILITIES.has_folders {
+pub const NEW_FILE: [&str; 2] = if ABILITIES.has_folders {
     ["Path", "Save here"]
 } else {
     ["File name", "Download"]

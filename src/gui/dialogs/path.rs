@@ -8,8 +8,8 @@ use super::browse::{Browser, Wanted, typed_path};
 use super::parts::{Answer, NEW_FILE, buttons, opening, question, text_field};
 use crate::gui::file_action::FileAction;
 use crate::gui::scene::Scene;
-use crate::platform::{self, ABILITIES, fs};
-use crate::runner::Wake;
+use rbmscope_lab::runner::Wake;
+use rbmscope_platform::{ABILITIES, fs};
 
 pub struct PathDialog {
     file_action: FileAction,
@@ -26,8 +26,8 @@ impl PathDialog {
         let name = match file_action {
             FileAction::SaveFolder => "results".to_owned(),
             FileAction::SaveArchive => {
-                let stem =
-                    scene.map(|scene| crate::store::file_stem(&scene.record.experiment.name));
+                let stem = scene
+                    .map(|scene| rbmscope_lab::store::file_stem(&scene.record.experiment.name));
                 format!(
                     "{}.zip",
                     stem.filter(|stem| !stem.is_empty())
@@ -49,7 +49,7 @@ impl PathDialog {
         let text = if name.is_empty() {
             name
         } else {
-            platform::shown_path(name.as_ref())
+            rbmscope_platform::shown_path(name.as_ref())
         };
         Self {
             file_action,
@@ -118,9 +118,12 @@ impl PathDialog {
     fn path(&self) -> PathBuf {
         let mut path = typed_path(&self.text);
         if self.file_action.writes() {
-            path = platform::output_path(&path);
+            path = rbmscope_platform::output_path(&path);
         }
-        match (self.file_action, crate::store::extension(&path).as_str()) {
+        match (
+            self.file_action,
+            rbmscope_lab::store::extension(&path).as_str(),
+        ) {
             (FileAction::SaveExperiment, ending) if ending != "toml" => {
                 path.with_added_extension("toml")
             }

@@ -6,17 +6,18 @@ use std::time::Duration;
 use egui::{
     Align2, Button, Checkbox, Label, ProgressBar, RichText, Role, ScrollArea, Sense, Ui, vec2,
 };
+use rbmscope_core::dataset::{Finding, ImageShape};
+use rbmscope_core::settings::{Key, Overrides, Setting, Settings};
+use rbmscope_data::{Format, Glance, Source};
+use rbmscope_figures::Image;
+use rbmscope_lab::experiment::Experiment;
+use rbmscope_lab::runner::{Background, Wake};
 use serde::{Deserialize, Serialize};
 
 use super::corrections::Corrections;
 use super::parts::{Answer, opening, question};
-use crate::data::ImageShape;
-use crate::data::{self, Finding, Format, Glance, Source};
-use crate::experiment::{Experiment, Key, Overrides, Setting, Settings};
 use crate::gui::action::Departure;
 use crate::gui::widgets::{Picture, TileGrid, caption, named, place};
-use crate::picture::Image;
-use crate::runner::{Background, Wake};
 
 const TILES: usize = 20;
 const CAPTION_HEIGHT: f32 = 16.0;
@@ -155,11 +156,11 @@ impl Preview {
             self.experiment.clone(),
             |mut experiment, control| {
                 experiment.forget_choices();
-                data::glance(Path::new(&experiment.shared_settings().source))
+                rbmscope_data::glance(Path::new(&experiment.shared_settings().source))
                     .into_iter()
                     .for_each(|glance| control.give(News::Glance(glance)));
                 let (source, settings) =
-                    crate::store::read_source(&experiment, &|share| control.go_on(share))?;
+                    rbmscope_lab::store::read_source(&experiment, &|share| control.go_on(share))?;
                 control.give(News::Read(Sample::of(&source, &settings)));
                 Ok(())
             },

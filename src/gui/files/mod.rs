@@ -14,14 +14,14 @@ pub use self::opening::{Found, Loaded};
 use self::saving::{Claimed, Saving};
 use super::file_action::FileAction;
 use super::session::{EditMark, Session};
-use crate::defaults::Trial;
-use crate::experiment::Experiment;
-use crate::history::Record;
-use crate::kernel::Mask;
-use crate::platform::fs;
-use crate::platform::transfer::Same;
-use crate::runner::{Background, Wake};
-use crate::store::{self, RunFolder, link};
+use rbmscope_core::kernel::Mask;
+use rbmscope_lab::defaults::Trial;
+use rbmscope_lab::experiment::Experiment;
+use rbmscope_lab::history::Record;
+use rbmscope_lab::runner::{Background, Wake};
+use rbmscope_lab::store::{self, RunFolder, link};
+use rbmscope_lab::transfer::Same;
+use rbmscope_platform::fs;
 
 /// Opening that takes less than this shows no bar.
 const PATIENCE: Duration = Duration::from_millis(400);

@@ -6,15 +6,14 @@ use std::sync::{Arc, Once, OnceLock};
 use anyhow::{Context, Result, anyhow};
 use serde::{Deserialize, Serialize};
 
-use crate::data;
-use crate::defaults::{self, Trial, Watcher};
-use crate::experiment::Experiment;
-use crate::experiment::presets::Preset;
 use crate::lesson::{Lesson, Origin};
-use crate::platform::fs;
-use crate::store::link::{self, Content, Link, Showing};
-use crate::store::{self, Opened, Target};
-use crate::train::Inputs;
+use rbmscope_core::train::Inputs;
+use rbmscope_lab::defaults::{self, Trial, Watcher};
+use rbmscope_lab::experiment::Experiment;
+use rbmscope_lab::experiment::presets::Preset;
+use rbmscope_lab::store::link::{self, Content, Link, Showing};
+use rbmscope_lab::store::{self, Opened, Target};
+use rbmscope_platform::fs;
 
 /// An experiment that is ready to take the place of the open one.
 #[derive(Serialize, Deserialize)]
@@ -65,6 +64,7 @@ pub enum Subject {
     Experiment {
         experiment: Box<Experiment>,
         path: Option<PathBuf>,
+        #[serde(with = "rbmscope_lab::transfer::as_parts")]
         known: Option<(Inputs, bool)>,
     },
 }
@@ -142,7 +142,7 @@ impl From<Loaded> for Found {
 
 impl Reader<'_> {
     fn announce(&self, source: String) {
-        data::needs_download(&source).then(|| self.download.set(source));
+        rbmscope_data::needs_download(&source).then(|| self.download.set(source));
     }
 
     fn experiment(&self, experiment: Experiment, known: Option<&Inputs>) -> Result<Opened> {

@@ -7,12 +7,12 @@ use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 
 use crate::gui::file_action::FileAction;
-use crate::history::Record;
 use crate::lesson::{Lesson, Work, hand_in};
-use crate::platform::transfer::Same;
-use crate::platform::{ABILITIES, fs};
-use crate::store::{self, RunFolder, StoreError};
-use crate::train::Snapshot;
+use rbmscope_core::train::Snapshot;
+use rbmscope_lab::history::Record;
+use rbmscope_lab::store::{self, RunFolder, StoreError};
+use rbmscope_lab::transfer::Same;
+use rbmscope_platform::{ABILITIES, fs};
 
 /// The run folders that this experiment has claimed. Only background threads lock it.
 pub type Claimed = Arc<Mutex<Vec<RunFolder>>>;

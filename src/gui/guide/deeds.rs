@@ -1,12 +1,12 @@
 //! Does a step's task for a student who asks to be shown.
 
-use crate::experiment::Edit;
 use crate::gui::action::{Action, Focus};
 use crate::gui::session::Session;
 use crate::gui::views::stencil_arm;
 use crate::lesson::Deed;
-use crate::picture::Viewing;
-use crate::runner::Command;
+use rbmscope_core::settings::Edit;
+use rbmscope_figures::Viewing;
+use rbmscope_lab::runner::Command;
 
 pub fn perform(deed: &Deed, Session { scene, panels, .. }: &mut Session) {
     let Some(snapshot) = scene.snapshot().cloned() else {

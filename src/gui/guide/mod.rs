@@ -7,15 +7,16 @@ mod report;
 
 use std::sync::Arc;
 
+use rbmscope_lab::experiment::Experiment;
+use rbmscope_lab::history::{Record, Status};
+use rbmscope_lab::runner::{Command, Latest};
+
 use super::action::{Action, Departure, Focus};
 use super::scene::{Same, Scene};
 use super::session::Session;
-use crate::experiment::Experiment;
-use crate::history::{Record, Status};
 use crate::lesson::{
     Bookmark, Doings, Facts, Lesson, LessonError, Origin, Reading, Step, StepWork,
 };
-use crate::runner::{Command, Latest};
 
 /// The record, the student's doings, and whether training is done.
 type Key = (Same<Record>, Doings, bool);
@@ -63,8 +64,8 @@ impl Guide {
     }
 
     pub fn file_name(&self) -> String {
-        let [title, name] =
-            [&self.at.lesson.title, &self.at.work.name].map(|text| crate::store::file_stem(text));
+        let [title, name] = [&self.at.lesson.title, &self.at.work.name]
+            .map(|text| rbmscope_lab::store::file_stem(text));
         format!("{title}-{name}.html")
     }
 

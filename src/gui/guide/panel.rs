@@ -6,10 +6,11 @@ use egui::{
     Align, Button, Color32, Frame, Key, Layout, Margin, Panel, ProgressBar, RichText, Role,
     ScrollArea, TextEdit, Ui,
 };
+use rbmscope_core::settings::show_number;
+use rbmscope_lab::experiment::View;
 
 use super::prose::{Prose, TEXT_SIZE};
 use super::{Guide, deeds};
-use crate::experiment::{View, show_number};
 use crate::gui::action::{Action, Departure, DisplayChange};
 use crate::gui::panels::{arm_rows, setting_row, unscramble_switch};
 use crate::gui::scene::Scene;

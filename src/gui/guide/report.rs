@@ -4,9 +4,9 @@ use std::sync::{Arc, Weak};
 
 use super::Guide;
 use crate::gui::session::Session;
-use crate::history::Record;
 use crate::lesson::hand_in::Evidence;
-use crate::runner::Background;
+use rbmscope_lab::history::Record;
+use rbmscope_lab::runner::Background;
 
 #[derive(Default)]
 pub struct Reports {

@@ -1,8 +1,8 @@
 //! Painted stencils, ranked with a rival, and each one's verdict against it.
 
-use crate::history::Record;
-use crate::history::ranking::{Comparison, Ranking};
-use crate::measure::Metric;
+use rbmscope_core::measure::Metric;
+use rbmscope_lab::history::Record;
+use rbmscope_lab::history::ranking::{Comparison, Ranking};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Verdict {
@@ -69,9 +69,9 @@ mod tests {
     use std::sync::Arc;
 
     use super::*;
-    use crate::history::Status;
-    use crate::history::ranking::Relation;
-    use crate::history::summary::tests::{measure, unstarted};
+    use rbmscope_lab::history::Status;
+    use rbmscope_lab::history::ranking::Relation;
+    use rbmscope_lab::history::test_records::{measure, unstarted};
 
     #[test]
     fn a_difference_within_noise_is_a_tie_and_attempts_are_ranked() {

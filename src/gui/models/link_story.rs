@@ -3,15 +3,15 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use crate::experiment::{Edit, show_number};
-use crate::history::Record;
-use crate::mask::MaskRule;
-use crate::mask::words::{Switch, Words};
-use crate::platform::transfer::Same;
-use crate::runner::replay::ReplayError;
-use crate::runner::tracing::{LinkState, trace_link};
-use crate::runner::{Background, Wake};
-use crate::train::Snapshot;
+use rbmscope_core::mask::MaskRule;
+use rbmscope_core::mask::words::{Switch, Words};
+use rbmscope_core::settings::{Edit, show_number};
+use rbmscope_core::train::Snapshot;
+use rbmscope_lab::history::Record;
+use rbmscope_lab::runner::replay::ReplayError;
+use rbmscope_lab::runner::tracing::{LinkState, trace_link};
+use rbmscope_lab::runner::{Background, Wake};
+use rbmscope_lab::transfer::Same;
 
 /// With fewer kept moments than this, even stretches without a switch are replayed, for a smooth curve.
 const SMOOTH_FROM: usize = 60;

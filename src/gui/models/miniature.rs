@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
+use rbmscope_core::settings::{Objective, Settings, SourceName};
+use rbmscope_core::train::{Inputs, Snapshot, Trainer};
+use rbmscope_figures::palette::Colour;
+use rbmscope_figures::{Lens, Painter, Sheet, Tile, Viewing};
+use rbmscope_lab::experiment::{Arm, Experiment, View};
 use serde::{Deserialize, Serialize};
 
 use super::samples::{Recipe, Samples, Start};
-use crate::data::Dataset;
-use crate::experiment::{Experiment, Settings, SourceName, View};
-use crate::picture::palette::Colour;
-use crate::picture::{Lens, Painter, Sheet, Tile, Viewing};
-use crate::train::{Inputs, Snapshot, Trainer};
 
 const COLUMNS: usize = 4;
 const MOST_UNITS: usize = 16;
@@ -27,13 +27,12 @@ pub struct Miniature {
 impl Miniature {
     pub fn of(experiment: &Experiment, dark: bool) -> Option<Self> {
         let shared = shrunk(experiment.shared_settings());
-        let inputs = Inputs::new(Arc::new(Dataset::load(&shared, &|_| true).ok()?));
+        let inputs = Inputs::new(Arc::new(rbmscope_data::load(&shared, &|_| true).ok()?));
         let viewing = Viewing {
             dark,
             ..Viewing::of(&inputs.data)
         };
-        let of_arm =
-            |arm: &crate::experiment::Arm| experiment.shared_settings().with(&arm.overrides);
+        let of_arm = |arm: &Arm| experiment.shared_settings().with(&arm.overrides);
         let arms: Vec<Settings> = experiment.arms.iter().map(of_arm).collect();
         let (colours, count) = (Colour::of_arms(arms.iter()), arms.len().min(COLUMNS));
         // Spread over all arms, and ending with the last.
@@ -86,7 +85,7 @@ fn shrunk(settings: Settings) -> Settings {
         rows,
         hidden: Some(settings.hidden.unwrap_or(MOST_UNITS).min(MOST_UNITS)),
         labels: false,
-        objective: crate::experiment::Objective::Generative,
+        objective: Objective::Generative,
         batch: settings.batch.min(20),
         steps: 1,
         rate: 0.1,
@@ -108,8 +107,9 @@ fn trained(settings: &Settings, inputs: &Inputs) -> Option<Snapshot> {
 
 #[cfg(test)]
 mod tests {
+    use rbmscope_lab::experiment::presets::PRESETS;
+
     use super::*;
-    use crate::experiment::presets::PRESETS;
 
     #[test]
     fn every_preset_has_a_picture_with_something_in_it() {

@@ -2,9 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::data::Dataset;
-use crate::kernel::BitRows;
-use crate::measure::spread_rows;
+use rbmscope_core::dataset::Dataset;
+use rbmscope_core::kernel::BitRows;
+use rbmscope_core::measure::spread_rows;
 
 const TEST_ROWS: usize = 32;
 
@@ -78,7 +78,7 @@ fn nearest(image: &[u64], data: &Dataset) -> (u32, usize) {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::experiment::Settings;
+    use rbmscope_core::settings::Settings;
 
     #[test]
     fn a_copy_is_found_whatever_its_label_and_test_rows_are_further_off() {
@@ -87,7 +87,7 @@ mod tests {
             labels: true,
             ..Settings::default()
         };
-        let data = Dataset::load(&settings, &|_| true).unwrap();
+        let data = rbmscope_data::load(&settings, &|_| true).unwrap();
         let is_flipped = |unit: usize| [5, 300, 783].contains(&unit) || unit >= 784;
         let copy = BitRows::from_fn(1, 794, |_, unit| {
             data.train.bits.get(1234, unit) != is_flipped(unit)

@@ -1,7 +1,7 @@
 //! What a small model makes of one image.
 
-use crate::kernel::{BitRows, Matrix, RandomStream};
-use crate::rbm::Gibbs;
+use rbmscope_core::kernel::{BitRows, Matrix, RandomStream};
+use rbmscope_core::rbm::Gibbs;
 
 pub struct Probe {
     /// `P(h=1|x)`.

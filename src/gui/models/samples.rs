@@ -3,10 +3,11 @@
 use serde::{Deserialize, Serialize};
 
 use super::nearest::Nearest;
-use crate::data::{Dataset, energy_and_magnetisation, is_bars_or_stripes};
-use crate::kernel::{BitRows, Matrix, Precision, RandomStream};
-use crate::measure::samples::{self, Method, Patience, Request, SampleDoubt};
-use crate::train::{Purpose, Snapshot};
+use rbmscope_core::dataset::Dataset;
+use rbmscope_core::kernel::{BitRows, Matrix, Precision, RandomStream};
+use rbmscope_core::measure::samples::{self, Method, Patience, Request, SampleDoubt};
+use rbmscope_core::train::{Purpose, Snapshot};
+use rbmscope_data::{energy_and_magnetisation, is_bars_or_stripes};
 
 /// The share of valid bars and stripes, and a lattice's figures, are taken over this many chains.
 const COUNTED_CHAINS: usize = 200;

@@ -4,11 +4,12 @@ use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 use web_time::Instant;
 
-use crate::data::Dataset;
-use crate::experiment::{Experiment, LabelUnits, Settings, SourceName};
-use crate::measure::{Schedule, Sizes};
-use crate::rbm::Layout;
-use crate::train::{Inputs, Snapshot, Trainer};
+use rbmscope_core::measure::{Schedule, Sizes};
+use rbmscope_core::rbm::Layout;
+use rbmscope_core::settings::{LabelUnits, Settings, SourceName};
+use rbmscope_core::train::{Inputs, Snapshot, Trainer};
+use rbmscope_data::MADE_SIZES;
+use rbmscope_lab::experiment::Experiment;
 
 /// Real seconds for each second of the cost model.
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -67,7 +68,7 @@ impl Speed {
 
 /// The median batch is timed, since other work may interrupt some.
 fn slowness(settings: &Settings, batches: usize) -> Option<f64> {
-    let inputs = Inputs::new(Arc::new(Dataset::load(settings, &|_| true).ok()?));
+    let inputs = Inputs::new(Arc::new(rbmscope_data::load(settings, &|_| true).ok()?));
     let mut trainer = Trainer::new(Snapshot::start(settings, &inputs, 0), inputs);
     let time = |_| {
         let began = Instant::now();
@@ -87,7 +88,7 @@ fn sizes(settings: &Settings) -> Option<Sizes> {
     let (side, rows, test_rows) = match SourceName::of(&settings.source) {
         SourceName::Digits => (28, 4000, 1000),
         SourceName::Mnist | SourceName::FashionMnist => (28, 60_000, 10_000),
-        SourceName::Planted | SourceName::Ising => crate::data::MADE_SIZES,
+        SourceName::Planted | SourceName::Ising => MADE_SIZES,
         SourceName::Bars(side) => (side, 2 << side, 0),
         SourceName::Drawn | SourceName::None | SourceName::Path(_) => return None,
     };

@@ -4,12 +4,12 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use web_time::Instant;
 
-use crate::data::{Dataset, hex};
-use crate::history::RunKey;
-use crate::measure::{self, Effort, Estimate, Estimator, Job, Metric};
-use crate::rbm::Rbm;
-use crate::runner::Control;
-use crate::train::{Purpose, Snapshot};
+use rbmscope_core::dataset::{Dataset, hex};
+use rbmscope_core::measure::{self, Effort, Estimate, Estimator, Job, Metric};
+use rbmscope_core::rbm::Rbm;
+use rbmscope_core::train::{Purpose, Snapshot};
+use rbmscope_lab::history::RunKey;
+use rbmscope_lab::runner::Control;
 
 /// The random estimators are repeated, to show their spread.
 const REPEATS: usize = 3;

@@ -3,13 +3,14 @@
 use egui::{Align, Atom, AtomExt, Button, Layout, RichText, Role, Ui, Vec2, vec2};
 
 use super::thumbnails::Thumbnails;
-use crate::experiment::{Key, Overrides, Revision, Value};
 use crate::gui::action::{Dialog, DisplayChange};
 use crate::gui::scene::Scene;
 use crate::gui::theme::ACCENT;
 use crate::gui::views::Curves;
 use crate::gui::widgets::{choose, named};
-use crate::runner::Command;
+use rbmscope_core::settings::{Key, Overrides, Value};
+use rbmscope_lab::experiment::Revision;
+use rbmscope_lab::runner::Command;
 
 /// The arms that can be added: a name, a tip, the pattern and the rule.
 const WIRINGS: [(&str, &str, &str, &str); 11] = [

@@ -4,12 +4,13 @@ use std::sync::Arc;
 
 use crate::gui::action::{Action, Notice};
 use crate::gui::scene::Scene;
-use crate::history::RunKey;
-use crate::platform::ABILITIES;
-use crate::platform::transfer::Same;
-use crate::runner::replay::{self, ReplayError};
-use crate::runner::{Background, Command};
-use crate::train::{Plan, Snapshot};
+use rbmscope_core::train::Snapshot;
+use rbmscope_lab::experiment::Plan;
+use rbmscope_lab::history::RunKey;
+use rbmscope_lab::runner::replay::{self, ReplayError};
+use rbmscope_lab::runner::{Background, Command};
+use rbmscope_lab::transfer::Same;
+use rbmscope_platform::ABILITIES;
 
 const MOST_BYTES: usize = ABILITIES.history_bytes / 4;
 

@@ -8,8 +8,8 @@ use crate::gui::preferences::Preferences;
 use crate::gui::scene::Scene;
 use crate::gui::widgets::named;
 use crate::lesson::course::{COURSE, SHORT_PATH};
-use crate::platform::ABILITIES;
-use crate::runner::Command;
+use rbmscope_lab::runner::Command;
+use rbmscope_platform::ABILITIES;
 
 pub fn menus(
     ui: &mut Ui,

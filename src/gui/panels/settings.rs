@@ -1,16 +1,19 @@
 //! The selected arm's settings, in sections.
 
-use egui::{Align, DragValue, Layout, RichText, Role, Ui, collapsing_header::CollapsingState};
-
-use crate::experiment::{
-    Key, MOST_RUNS, Objective, Overrides, PatternName, Revision, SETTINGS, Scope, Setting,
-    Settings, SourceName, Value, View, is_named_source, show_number,
+use egui::collapsing_header::CollapsingState;
+use egui::{Align, DragValue, Layout, RichText, Role, Ui};
+use rbmscope_core::mask::MaskRule;
+use rbmscope_core::settings::{
+    Key, Objective, Overrides, PatternName, SETTINGS, Scope, Setting, Settings, SourceName, Value,
+    is_named_source, show_number,
 };
+use rbmscope_lab::experiment::{MOST_RUNS, Revision, View};
+
 use crate::gui::action::{Action, Dialog, DisplayChange};
 use crate::gui::file_action::FileAction;
 use crate::gui::scene::Scene;
 use crate::gui::widgets::{choose, control, named};
-use crate::mask::MaskRule;
+use rbmscope_platform::ABILITIES;
 
 /// Each section's title, and the table of the file that it shows.
 const SECTIONS: [(&str, &str); 6] = [
@@ -213,7 +216,7 @@ fn source(ui: &mut Ui, scene: &Scene, settings: &Settings) -> Option<Value> {
     ];
     let named = fixed
         .into_iter()
-        .filter(|name| crate::platform::ABILITIES.fetches_data || !name.is_remote())
+        .filter(|name| ABILITIES.fetches_data || !name.is_remote())
         .chain(SourceName::BARS_SIDES.map(SourceName::Bars));
     let mut choices: Vec<(String, String)> =
         named.map(|name| (name.to_string(), name.title())).collect();

@@ -2,12 +2,12 @@
 
 use egui::{Align, Button, Layout, Ui};
 
-use crate::experiment::View;
 use crate::gui::action::DisplayChange;
 use crate::gui::scene::Scene;
 use crate::gui::views::Network;
 use crate::gui::widgets::export_button;
-use crate::runner::Command;
+use rbmscope_lab::experiment::View;
+use rbmscope_lab::runner::Command;
 
 /// The other views have the export button in their own heading.
 const WITHOUT_HEADING: [View; 5] = [

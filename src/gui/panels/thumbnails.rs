@@ -5,8 +5,8 @@ use egui::{Align2, Pos2, StrokeKind, Ui, Vec2};
 use crate::gui::scene::{Same, Scene, ShownRun};
 use crate::gui::theme::arm_colour;
 use crate::gui::widgets::Picture;
-use crate::picture::palette::{Colour, Rgb, empty};
-use crate::picture::{Image, Viewing};
+use rbmscope_figures::palette::{Colour, Rgb, empty};
+use rbmscope_figures::{Image, Viewing};
 
 /// Later arms are marked by their colour alone.
 const MOST_ARMS: usize = 24;

@@ -5,9 +5,9 @@ use std::time::Duration;
 use egui::{
     Align, Align2, Button, FontId, Layout, ProgressBar, Rect, Role, Sense, Stroke, Ui, pos2, vec2,
 };
+use rbmscope_core::settings::show_number;
 
 use super::early_history::EarlyHistory;
-use crate::experiment::show_number;
 use crate::gui::action::{Dialog, DisplayChange};
 use crate::gui::scene::Scene;
 use crate::gui::theme::ACCENT;

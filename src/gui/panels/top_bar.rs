@@ -3,14 +3,14 @@
 use egui::{Align, Button, Color32, Layout, RichText, Role, Slider, Ui, vec2};
 
 use super::menus::menus;
-use crate::experiment::show_number;
 use crate::gui::action::{Action, Dialog, DisplayChange};
 use crate::gui::preferences::Preferences;
 use crate::gui::scene::Scene;
 use crate::gui::theme::ACCENT;
 use crate::gui::widgets::named;
-use crate::history::Status;
-use crate::runner::Command;
+use rbmscope_core::settings::show_number;
+use rbmscope_lab::history::Status;
+use rbmscope_lab::runner::Command;
 
 pub fn top_bar(
     ui: &mut Ui,

@@ -9,16 +9,17 @@ use serde::{Deserialize, Serialize};
 
 use super::action::{Actions, DisplayChange};
 use super::offers::Offers;
-use crate::data::ImageShape;
-use crate::defaults::Trial;
-use crate::experiment::{Overrides, Settings, View, show_number};
-use crate::history::{Record, RunKey, Status, steady_moment};
-use crate::measure::Metric;
-use crate::picture::{Lens, Viewing};
-pub use crate::platform::transfer::Same;
-use crate::runner::{Update, Wake};
-use crate::store::link::Showing;
-use crate::train::Snapshot;
+use rbmscope_core::dataset::ImageShape;
+use rbmscope_core::measure::Metric;
+use rbmscope_core::settings::{Overrides, Settings, show_number};
+use rbmscope_core::train::Snapshot;
+use rbmscope_figures::{Lens, Viewing};
+use rbmscope_lab::defaults::Trial;
+use rbmscope_lab::experiment::View;
+use rbmscope_lab::history::{Record, RunKey, Status, steady_moment};
+use rbmscope_lab::runner::{Update, Wake};
+use rbmscope_lab::store::link::Showing;
+pub use rbmscope_lab::transfer::Same;
 
 /// A run at the moment shown, and at the one that its units' order is taken from.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -116,7 +117,7 @@ impl Scene {
         Showing {
             arm: Some(self.key().arm),
             seed: Some(self.key().seed),
-            lens: Some(self.lens),
+            lens: Some(self.lens.name().to_owned()),
             enlarged: self.enlarged,
             unscrambled: self.unscrambled,
             baseline: self.baseline.clone(),
@@ -138,7 +139,11 @@ impl Scene {
             arm: showing.arm.clone().unwrap_or(self.key().arm),
             seed: showing.seed.unwrap_or(self.selected.seed),
         };
-        self.lens = showing.lens.unwrap_or(self.lens);
+        self.lens = showing
+            .lens
+            .as_deref()
+            .and_then(Lens::from_name)
+            .unwrap_or(self.lens);
         (self.enlarged, self.unscrambled) = (showing.enlarged, showing.unscrambled);
         (self.baseline, self.rewound) = (showing.baseline.clone(), showing.rewound);
         let sorted_by = showing.sorted_by.as_ref();

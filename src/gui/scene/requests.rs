@@ -1,15 +1,15 @@
 //! What panels ask for through the scene. Each request is carried out once the frame is drawn.
 
-use super::Scene;
-use crate::experiment::{
-    CORRECTIONS, Edit, Experiment, ExperimentError, Key, Overrides, Revision, SourceName, Value,
-};
-use crate::gui::action::{Action, Notice};
-use crate::gui::action::{Departure, Dialog, DisplayChange};
-use crate::kernel::Mask;
-use crate::picture::{Content, Exhibit};
-use crate::runner::Command;
 use std::sync::Arc;
+
+use rbmscope_core::kernel::Mask;
+use rbmscope_core::settings::{CORRECTIONS, Edit, Key, Overrides, SourceName, Value};
+use rbmscope_figures::{Content, Exhibit};
+use rbmscope_lab::experiment::{Experiment, ExperimentError, Revision};
+use rbmscope_lab::runner::Command;
+
+use super::Scene;
+use crate::gui::action::{Action, Departure, Dialog, DisplayChange, Notice};
 
 impl Scene {
     pub fn display(&self, change: DisplayChange) {

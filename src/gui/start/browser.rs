@@ -7,7 +7,7 @@ use egui::{Context, Ui};
 use wasm_bindgen::prelude::*;
 
 use super::{App, Launch};
-use crate::platform::{self, fs, host};
+use rbmscope_platform::{fs, host};
 
 thread_local! {
     /// What was dropped, or a link that was followed, until the next frame takes it.
@@ -27,8 +27,8 @@ pub async fn open(
     fs::add_stored(&stored);
     let launch = Launch {
         target: (!fragment.is_empty()).then(|| fragment.into()),
-        threads: platform::cores(),
-        recovery: crate::store::recovery::home(),
+        threads: rbmscope_platform::cores(),
+        recovery: rbmscope_lab::store::recovery::home(),
     };
     let options = eframe::WebOptions {
         dithering: false,

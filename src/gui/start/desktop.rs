@@ -39,7 +39,7 @@ pub fn open(target: Option<PathBuf>, threads: usize) -> anyhow::Result<()> {
     let launch = Launch {
         target,
         threads,
-        recovery: crate::store::recovery::home(),
+        recovery: rbmscope_lab::store::recovery::home(),
     };
     let outcome = eframe::run_native(
         "rbmscope",
@@ -48,7 +48,7 @@ pub fn open(target: Option<PathBuf>, threads: usize) -> anyhow::Result<()> {
             let app = App::new(&creation.egui_ctx, creation.storage, launch);
             close_on_signals(app.terminator())?;
             #[cfg(target_os = "macos")]
-            crate::platform::dock::ask_before_quitting(app.quit_guard());
+            crate::gui::system::dock::ask_before_quitting(app.quit_guard());
             Ok(Box::new(app))
         }),
     );
@@ -114,7 +114,7 @@ fn close_own_console() {}
 /// On Ctrl-C, SIGTERM and SIGHUP. A repeat does not hurry it, since a closed terminal may send SIGHUP twice.
 fn close_on_signals(terminate: impl Fn() + Send + 'static) -> std::io::Result<()> {
     const PATIENCE: Duration = Duration::from_secs(30);
-    crate::platform::signals::on_termination(move || {
+    rbmscope_platform::signals::on_termination(move || {
         terminate();
         // This is the handler's own thread. A stuck window or disk must not make the program unstoppable.
         std::thread::sleep(PATIENCE);
@@ -123,7 +123,7 @@ fn close_on_signals(terminate: impl Fn() + Send + 'static) -> std::io::Result<()
 }
 
 fn icon() -> egui::IconData {
-    let picture = crate::picture::rasterize(include_str!("../../../assets/icon.svg"));
+    let picture = rbmscope_figures::rasterize(include_str!("../../../assets/icon.svg"));
     egui::IconData {
         width: picture.width(),
         height: picture.height(),

@@ -2,14 +2,14 @@
 
 use egui::{Ui, vec2};
 
-use crate::experiment::View;
 use crate::gui::scene::{Same, Scene};
 use crate::gui::widgets::{FigurePlot, header, place};
-use crate::history::Record;
-use crate::measure::Metric;
-use crate::picture::figure::Figure;
-use crate::picture::{Content, charts};
-use crate::runner::Latest;
+use rbmscope_core::measure::Metric;
+use rbmscope_figures::figure::Figure;
+use rbmscope_figures::{Content, charts};
+use rbmscope_lab::experiment::View;
+use rbmscope_lab::history::Record;
+use rbmscope_lab::runner::Latest;
 
 type Subject = (Same<Record>, u64, [Metric; 2]);
 

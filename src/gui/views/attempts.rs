@@ -8,11 +8,11 @@ use crate::gui::models::attempts::{Attempts, Entry, Verdict};
 use crate::gui::scene::{Same, Scene};
 use crate::gui::theme::{arm_colour, colour};
 use crate::gui::widgets::{cells, choose, named};
-use crate::history::Record;
-use crate::history::ranking::{Comparison, Relation};
-use crate::history::summary::Difference;
-use crate::picture::palette::empty;
-use crate::runner::{Command, Latest};
+use rbmscope_figures::palette::empty;
+use rbmscope_lab::history::Record;
+use rbmscope_lab::history::ranking::{Comparison, Relation};
+use rbmscope_lab::history::summary::Difference;
+use rbmscope_lab::runner::{Command, Latest};
 
 const SEEDS_FOR_A_VERDICT: usize = 5;
 const THUMBNAIL: f32 = 40.0;

@@ -8,9 +8,9 @@ use serde::{Deserialize, Serialize};
 use crate::gui::models::samples::{Recipe, Samples, Start};
 use crate::gui::scene::{Same, Scene};
 use crate::gui::widgets::{Drawn, SheetPicture, painted};
-use crate::picture::{Sheet, Viewing};
-use crate::platform::transfer::Function;
-use crate::train::Snapshot;
+use rbmscope_core::train::Snapshot;
+use rbmscope_figures::{Sheet, Viewing};
+use rbmscope_lab::transfer::Function;
 
 const PICTURES_AT_REST: u64 = 10;
 /// Chains that training has carried along say less of the model as it is, so they start afresh after this many pictures.

@@ -2,11 +2,11 @@
 
 use egui::Ui;
 
-use crate::experiment::View;
 use crate::gui::action::{DisplayChange, Focus};
 use crate::gui::scene::Scene;
 use crate::gui::widgets::{SheetPicture, TileGrid, header, painted, place, sheet};
-use crate::picture::{Content, Viewing, sheets};
+use rbmscope_figures::{Content, Viewing, sheets};
+use rbmscope_lab::experiment::View;
 
 const TILE: f32 = 72.0;
 

@@ -3,20 +3,20 @@
 use std::sync::Arc;
 
 use egui::{Align2, Color32, Pos2, Rect, Role, Sense, Ui, vec2};
+use rbmscope_core::dataset::Dataset;
+use rbmscope_core::kernel::Precision;
+use rbmscope_core::rbm::Completion;
+use rbmscope_core::train::{Purpose, Snapshot};
+use rbmscope_figures::palette::SKY;
+use rbmscope_lab::experiment::View;
+use rbmscope_lab::runner::Latest;
 
-use crate::data::Dataset;
-use crate::experiment::View;
 use crate::gui::scene::{Same, Scene};
 use crate::gui::theme::{ACCENT, colour};
 use crate::gui::view_work::Sketch;
 use crate::gui::widgets::{
     TileGrid, caption, cells, grey, header, key_cursor, named, place, segmented,
 };
-use crate::kernel::Precision;
-use crate::picture::palette::SKY;
-use crate::rbm::Completion;
-use crate::runner::Latest;
-use crate::train::{Purpose, Snapshot};
 
 const MOST_BARS: usize = 12;
 

@@ -2,11 +2,11 @@
 
 use egui::{Button, Role, Sense, Ui, Vec2};
 
-use crate::data::drawings_text;
-use crate::experiment::{Key, Overrides, SourceName};
 use crate::gui::action::{Action, Departure};
 use crate::gui::scene::Scene;
 use crate::gui::widgets::{cells, grey, named};
+use rbmscope_core::settings::{Key, Overrides, SourceName};
+use rbmscope_data::drawings_text;
 
 const SIDE: f32 = 48.0;
 const MOST_SHOWN: usize = 24;

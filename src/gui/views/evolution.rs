@@ -3,20 +3,20 @@
 use std::sync::Arc;
 
 use egui::{Rect, RichText, Ui, vec2};
+use rbmscope_core::train::Snapshot;
+use rbmscope_figures::charts::{self, EvolutionChart};
+use rbmscope_figures::figure::Figure;
+use rbmscope_figures::{Content, Lens, Sheet, Viewing, sheets};
+use rbmscope_lab::experiment::View;
+use rbmscope_lab::history::evolution::{Evolution, thinned};
+use rbmscope_lab::runner::Latest;
 use serde::{Deserialize, Serialize};
 
 use super::look::lenses;
-use crate::experiment::View;
 use crate::gui::scene::{Same, Scene};
 use crate::gui::widgets::{
     FigurePlot, SheetPicture, TileGrid, choose, header, painted, place, sheet,
 };
-use crate::history::evolution::{Evolution, thinned};
-use crate::picture::charts::{self, EvolutionChart};
-use crate::picture::figure::Figure;
-use crate::picture::{Content, Lens, Sheet, Viewing, sheets};
-use crate::runner::Latest;
-use crate::train::Snapshot;
 
 const GAP: f32 = 10.0;
 /// The height that a column's name needs.

@@ -3,17 +3,18 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use egui::{Align, Layout, Role, ScrollArea, Sense, Ui, scroll_area::ScrollSource, vec2};
+use egui::scroll_area::ScrollSource;
+use egui::{Align, Layout, Role, ScrollArea, Sense, Ui, vec2};
+use rbmscope_core::measure::unit_order::UnitOrder;
+use rbmscope_core::train::Snapshot;
+use rbmscope_figures::{Image, Legend, Lens, LinkLayout};
+use rbmscope_lab::experiment::View;
 use serde::{Deserialize, Serialize};
 
 use super::look::{Look, choose_lens};
-use crate::experiment::View;
 use crate::gui::action::{DisplayChange, Focus};
 use crate::gui::scene::Scene;
 use crate::gui::widgets::{Picture, TileGrid, choose, header, legend, named, point_at};
-use crate::measure::unit_order::UnitOrder;
-use crate::picture::{Image, Legend, Lens, LinkLayout};
-use crate::train::Snapshot;
 
 /// Pixels smaller than this are hard to read, so by default the tiles scroll instead.
 const SMALLEST_SCALE: f32 = 2.5;

@@ -4,19 +4,20 @@ use std::sync::Arc;
 
 use egui::{Role, Ui};
 
-use crate::experiment::{Overrides, View, show_number};
 use crate::gui::action::DisplayChange;
 use crate::gui::scene::{Action, Same, Scene};
 use crate::gui::theme::HIGHLIGHT;
 use crate::gui::widgets::{FigurePlot, choose, header, named};
-use crate::kernel::Grid;
-use crate::mask::LineSetting;
-use crate::measure::wiring::Overlap;
-use crate::picture::Content;
-use crate::picture::charts::{self, Counted};
-use crate::picture::figure::Figure;
-use crate::runner::Latest;
-use crate::train::Snapshot;
+use rbmscope_core::kernel::Grid;
+use rbmscope_core::mask::LineSetting;
+use rbmscope_core::measure::wiring::Overlap;
+use rbmscope_core::settings::{Overrides, show_number};
+use rbmscope_core::train::Snapshot;
+use rbmscope_figures::Content;
+use rbmscope_figures::charts::{self, Counted};
+use rbmscope_figures::figure::Figure;
+use rbmscope_lab::experiment::View;
+use rbmscope_lab::runner::Latest;
 
 #[derive(Default)]
 pub struct Histograms {

@@ -6,14 +6,14 @@ use egui::{Align, Align2, FontId, Layout, Role, Sense, Ui, vec2};
 
 use super::link::LinkView;
 use super::look::Look;
-use crate::data::ImageShape;
-use crate::experiment::View;
 use crate::gui::action::{DisplayChange, Focus};
 use crate::gui::scene::{Same, Scene};
 use crate::gui::widgets::{FigurePlot, Picture, TileGrid, export_button, named, place, point_at};
-use crate::measure::wiring::most_exciting;
-use crate::picture::{Content, Image, Lens, Painter, Viewing, charts};
-use crate::train::Snapshot;
+use rbmscope_core::dataset::ImageShape;
+use rbmscope_core::measure::wiring::most_exciting;
+use rbmscope_core::train::Snapshot;
+use rbmscope_figures::{Content, Image, Lens, Painter, Viewing, charts};
+use rbmscope_lab::experiment::View;
 
 const STRIP_TILES: usize = 8;
 

@@ -4,15 +4,15 @@ use std::sync::Arc;
 
 use egui::{Align2, FontId, ProgressBar, Ui, vec2};
 
-use crate::data::ImageShape;
 use crate::gui::models::trials::{self, Estimates, Trial};
 use crate::gui::scene::{Same, Scene};
 use crate::gui::widgets::{FigurePlot, Picture, TileGrid, only_classifies, place};
-use crate::measure::{Estimate, Estimator};
-use crate::picture::charts::{self, TimedEstimate};
-use crate::picture::{Content, Image};
-use crate::runner::Background;
-use crate::train::Snapshot;
+use rbmscope_core::dataset::ImageShape;
+use rbmscope_core::measure::{Estimate, Estimator};
+use rbmscope_core::train::Snapshot;
+use rbmscope_figures::charts::{self, TimedEstimate};
+use rbmscope_figures::{Content, Image};
+use rbmscope_lab::runner::Background;
 
 const MODES_SHOWN: usize = 8;
 

@@ -8,10 +8,10 @@ use crate::gui::models::link_story::LinkStory;
 use crate::gui::scene::{Same, Scene};
 use crate::gui::theme::ACCENT;
 use crate::gui::widgets::FigurePlot;
-use crate::picture::Content;
-use crate::picture::charts::{self, LinkPoint};
-use crate::runner::tracing::LinkState;
-use crate::train::Snapshot;
+use rbmscope_core::train::Snapshot;
+use rbmscope_figures::Content;
+use rbmscope_figures::charts::{self, LinkPoint};
+use rbmscope_lab::runner::tracing::LinkState;
 
 const MOST_POINTS: usize = 1500;
 

@@ -8,9 +8,9 @@ use serde::{Deserialize, Serialize};
 use crate::gui::action::DisplayChange;
 use crate::gui::scene::{Same, Scene};
 use crate::gui::widgets::{choose, segmented};
-use crate::measure::unit_order::UnitOrder;
-use crate::picture::{Content, Lens, LinkLayout, LinkPicture, Painter, Viewing};
-use crate::train::Snapshot;
+use rbmscope_core::measure::unit_order::UnitOrder;
+use rbmscope_core::train::Snapshot;
+use rbmscope_figures::{Content, Lens, LinkLayout, LinkPicture, Painter, Viewing};
 
 /// All that the colour and the place of a link depend on.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]

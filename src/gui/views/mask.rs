@@ -5,15 +5,15 @@ use std::sync::Arc;
 use egui::{Label, Rect, Role, Sense, Stroke, StrokeKind, Ui, vec2};
 
 use super::look::Look;
-use crate::experiment::View;
 use crate::gui::action::Focus;
 use crate::gui::scene::{Same, Scene};
 use crate::gui::theme::HIGHLIGHT;
 use crate::gui::widgets::{Picture, SheetPicture, header, named, painted, place, point_at, sheet};
-use crate::measure::locality::Locality;
-use crate::measure::unit_order::UnitOrder;
-use crate::picture::{Content, Image, Lens, LinkLayout, Viewing, sheets};
-use crate::train::Snapshot;
+use rbmscope_core::measure::locality::Locality;
+use rbmscope_core::measure::unit_order::UnitOrder;
+use rbmscope_core::train::Snapshot;
+use rbmscope_figures::{Content, Image, Lens, LinkLayout, Viewing, sheets};
+use rbmscope_lab::experiment::View;
 
 const GAP: f32 = 12.0;
 

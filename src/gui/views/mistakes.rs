@@ -3,18 +3,17 @@
 use std::sync::Arc;
 
 use egui::{Align2, Color32, FontId, Rect, Role, ScrollArea, Sense, Ui, vec2};
+use rbmscope_core::dataset::{Dataset, ImageShape, Part, Split};
+use rbmscope_core::measure::Confusion;
+use rbmscope_core::train::Snapshot;
+use rbmscope_figures::palette::{BLUE, VERMILION};
+use rbmscope_figures::{Content, Image};
+use rbmscope_lab::experiment::View;
+use rbmscope_lab::runner::Latest;
 
-use crate::data::ImageShape;
-use crate::data::{Dataset, Part, Split};
-use crate::experiment::View;
 use crate::gui::scene::{Same, Scene};
 use crate::gui::theme::colour;
 use crate::gui::widgets::{Picture, TileGrid, caption, choose_rule, header, named, place};
-use crate::measure::Confusion;
-use crate::picture::palette::{BLUE, VERMILION};
-use crate::picture::{Content, Image};
-use crate::runner::Latest;
-use crate::train::Snapshot;
 
 const CAPTION_HEIGHT: f32 = 17.0;
 

@@ -45,7 +45,7 @@ pub use side_by_side::SideBySide;
 pub use slow_motion::SlowMotion;
 pub use table::Table;
 
-use crate::measure::Metric;
+use rbmscope_core::measure::Metric;
 
 /// A metric's value in the unit and to the digits that people read it in.
 fn show_metric(metric: Metric, value: f64) -> String {

@@ -4,18 +4,18 @@ use std::sync::Arc;
 
 use egui::{Align2, Color32, Pos2, Rect, Role, Sense, Shape, Stroke, Ui, pos2, vec2};
 
-use crate::experiment::View;
 use crate::gui::action::{Action, Departure, DisplayChange, Focus};
 use crate::gui::models::probe::Probe;
 use crate::gui::scene::{Same, Scene};
 use crate::gui::theme::{HIGHLIGHT, colour};
 use crate::gui::widgets::{TileGrid, caption, cells, grey, header, named, percent, place};
-use crate::kernel::Precision;
-use crate::measure::whole::Whole;
-use crate::picture::palette::{ABSENT, BLUE, DIVERGING, GREY, VERMILION};
-use crate::rbm::Rbm;
-use crate::runner::Latest;
-use crate::train::{Purpose, Snapshot};
+use rbmscope_core::kernel::Precision;
+use rbmscope_core::measure::whole::Whole;
+use rbmscope_core::rbm::Rbm;
+use rbmscope_core::train::{Purpose, Snapshot};
+use rbmscope_figures::palette::{ABSENT, BLUE, DIVERGING, GREY, VERMILION};
+use rbmscope_lab::experiment::View;
+use rbmscope_lab::runner::Latest;
 
 const MOST_UNITS: usize = 40;
 /// A weight of this size is drawn at full width.

@@ -3,10 +3,12 @@
 use std::collections::HashMap;
 
 use egui::{Align2, Label, Rect, RichText, Role, ScrollArea, Sense, TextStyle, Ui, Vec2, vec2};
+use rbmscope_figures::palette::{Colour, Rgb};
+use rbmscope_figures::{Content, Image, Lens, Painter, Sheet, Tile, Viewing, sheets};
+use rbmscope_lab::experiment::View;
 
 use super::chains::Chains;
 use super::curves::Curves;
-use crate::experiment::View;
 use crate::gui::action::DisplayChange;
 use crate::gui::models::samples::{Recipe, Samples};
 use crate::gui::scene::{Scene, ShownRun};
@@ -14,8 +16,6 @@ use crate::gui::theme::{ACCENT, arm_colour};
 use crate::gui::widgets::{
     SheetPicture, TileGrid, header, named, painted, place, segmented, sheet,
 };
-use crate::picture::palette::{Colour, Rgb};
-use crate::picture::{Content, Lens, Painter, Sheet, Tile, Viewing, sheets};
 
 const NAMES_WIDTH: f32 = 114.0;
 const GAP: f32 = 10.0;
@@ -359,9 +359,7 @@ impl Row {
     }
 }
 
-fn paint_units(
-    (run, lens, colour, viewing, size): Units,
-) -> (crate::picture::Image, (Sheet, (Vec<usize>, f64))) {
+fn paint_units((run, lens, colour, viewing, size): Units) -> (Image, (Sheet, (Vec<usize>, f64))) {
     let (snapshot, pixels) = (&run.shown.0, viewing.shape.pixels());
     let units = viewing.telling_units(&run.steady.0.rbm, size[0] * size[1], size[0]);
     let painter = match lens {

@@ -6,16 +6,17 @@ use std::sync::Arc;
 use egui::{Button, DragValue, Modifiers, Role, Stroke, Ui};
 
 use super::attempts::Ranking;
-use crate::experiment::{Edit, Key, Overrides, PatternName, Revision, RuleName, Settings};
 use crate::gui::action::{Action, Dialog, DisplayChange, Focus};
 use crate::gui::file_action::FileAction;
 use crate::gui::scene::Scene;
 use crate::gui::theme::HIGHLIGHT;
 use crate::gui::widgets::{Brush, named};
-use crate::history::Record;
-use crate::mask::Canvas;
-use crate::runner::Command;
-use crate::train::Snapshot;
+use rbmscope_core::mask::Canvas;
+use rbmscope_core::settings::{Edit, Key, Overrides, PatternName, RuleName, Settings};
+use rbmscope_core::train::Snapshot;
+use rbmscope_lab::experiment::Revision;
+use rbmscope_lab::history::Record;
+use rbmscope_lab::runner::Command;
 
 enum Undo {
     Stencil(BTreeSet<usize>),

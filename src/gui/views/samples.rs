@@ -3,20 +3,20 @@
 use std::sync::Arc;
 
 use egui::{Label, RichText, Stroke, StrokeKind, Ui};
+use rbmscope_core::dataset::Dataset;
+use rbmscope_core::measure::samples::Method;
+use rbmscope_core::train::Snapshot;
+use rbmscope_figures::palette::{Colour, ORANGE};
+use rbmscope_figures::{Content, Sheet, Tile, Viewing, charts};
+use rbmscope_lab::experiment::View;
 
 use super::chains::Chains;
-use crate::data::Dataset;
-use crate::experiment::View;
 use crate::gui::models::samples::{Recipe, Samples, Start};
 use crate::gui::scene::Scene;
 use crate::gui::theme::colour;
 use crate::gui::widgets::{
     FigurePlot, TileGrid, choose, header, only_classifies, place, segmented, sheet,
 };
-use crate::measure::samples::Method;
-use crate::picture::palette::{Colour, ORANGE};
-use crate::picture::{Content, Sheet, Tile, Viewing, charts};
-use crate::train::Snapshot;
 
 const NAMES_WIDTH: f32 = 72.0;
 const LARGEST_TILE: f32 = 92.0;

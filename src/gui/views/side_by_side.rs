@@ -5,15 +5,15 @@ use std::sync::Arc;
 use egui::{DragValue, Rect, Role, Slider, Ui, vec2};
 use serde::{Deserialize, Serialize};
 
-use crate::experiment::{PatternName, RuleName};
 use crate::gui::scene::{Same, Scene, ShownRun};
 use crate::gui::widgets::{SheetPicture, TileGrid, choose, named, painted, segmented, sheet};
-use crate::measure::matching::{MOST_MATCHED_UNITS, Matching, random_like};
-use crate::measure::wiring::Overlap;
-use crate::picture::palette::{BLUE, VERMILION};
-use crate::picture::{Content, Lens, Painter, Sheet, Tile, Viewing, charts};
-use crate::runner::Latest;
-use crate::train::Snapshot;
+use rbmscope_core::measure::matching::{MOST_MATCHED_UNITS, Matching, random_like};
+use rbmscope_core::measure::wiring::Overlap;
+use rbmscope_core::settings::{PatternName, RuleName};
+use rbmscope_core::train::Snapshot;
+use rbmscope_figures::palette::{BLUE, VERMILION};
+use rbmscope_figures::{Content, Lens, Painter, Sheet, Tile, Viewing, charts};
+use rbmscope_lab::runner::Latest;
 
 const TILE: f32 = 62.0;
 

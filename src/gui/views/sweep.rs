@@ -2,14 +2,15 @@
 
 use egui::{Role, TextEdit, Ui};
 
-use crate::experiment::{Key, Kind, Revision, SETTINGS, Scope, Setting, Settings};
 use crate::gui::scene::{Same, Scene};
 use crate::gui::widgets::{FigurePlot, choose, named};
-use crate::history::Record;
-use crate::measure::Metric;
-use crate::picture::figure::Figure;
-use crate::picture::{Content, charts};
-use crate::runner::{Command, Latest};
+use rbmscope_core::measure::Metric;
+use rbmscope_core::settings::{Key, Kind, SETTINGS, Scope, Setting, Settings};
+use rbmscope_figures::figure::Figure;
+use rbmscope_figures::{Content, charts};
+use rbmscope_lab::experiment::Revision;
+use rbmscope_lab::history::Record;
+use rbmscope_lab::runner::{Command, Latest};
 
 #[derive(Clone, PartialEq)]
 struct Subject {

@@ -4,21 +4,21 @@ use egui::{
     Align, Button, Grid, Layout, Rect, RichText, ScrollArea, TextStyle, TextWrapMode, Ui,
     UiBuilder, WidgetText, vec2,
 };
+use rbmscope_core::measure::Metric;
+use rbmscope_core::settings::show_number;
+use rbmscope_figures::Content;
+use rbmscope_figures::arm_table::{self, Cell, Row};
+use rbmscope_figures::charts::metric_label;
+use rbmscope_lab::history::Record;
+use rbmscope_lab::history::summary::{Difference, is_rate};
+use rbmscope_lab::runner::Latest;
 
 use super::sweep::Sweep;
 use super::{show_beside, show_metric};
-use crate::experiment::show_number;
 use crate::gui::action::DisplayChange;
 use crate::gui::scene::{Same, Scene};
 use crate::gui::theme::arm_colour;
 use crate::gui::widgets::{choose, dot};
-use crate::history::Record;
-use crate::history::summary::{Difference, is_rate};
-use crate::measure::Metric;
-use crate::picture::Content;
-use crate::picture::arm_table::{self, Cell, Row};
-use crate::picture::charts::metric_label;
-use crate::runner::Latest;
 
 const HEADING_HEIGHT: f32 = 20.0;
 

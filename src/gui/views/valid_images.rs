@@ -1,11 +1,11 @@
 //! The probability of each valid image of bars and stripes.
 
-use crate::data::ImageShape;
 use crate::gui::theme::{ACCENT, colour};
 use crate::gui::widgets::{caption, cells, grey, named, percent};
-use crate::measure::whole::Whole;
-use crate::picture::palette::GREY;
 use egui::{Align2, Rect, Role, Sense, Ui, pos2, vec2};
+use rbmscope_core::dataset::ImageShape;
+use rbmscope_core::measure::whole::Whole;
+use rbmscope_figures::palette::GREY;
 
 /// The valid images' share of the probability, and a column for each, which a click puts on the visible units.
 pub(super) fn probabilities(ui: &mut Ui, shape: ImageShape, whole: &Whole, shown: &mut Vec<bool>) {

@@ -1,9 +1,9 @@
 //! Paints pixels on or off.
 
 use super::{TileGrid, key_cursor, named};
-use crate::data::ImageShape;
 use crate::gui::theme::ACCENT;
 use egui::{Mesh, Role, Sense, StrokeKind, Ui};
+use rbmscope_core::dataset::ImageShape;
 use std::collections::BTreeSet;
 
 /// A drag over a sheet of pixels. Its first pixel decides whether it paints or erases.

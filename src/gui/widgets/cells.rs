@@ -2,7 +2,7 @@
 
 use egui::{Color32, Mesh, Rect, Stroke, StrokeKind, Ui, vec2};
 
-use crate::data::ImageShape;
+use rbmscope_core::dataset::ImageShape;
 
 pub fn cells(ui: &Ui, rect: Rect, shape: ImageShape, colour: impl Fn(usize) -> Color32) {
     let ImageShape { width, height, .. } = shape;

@@ -4,7 +4,7 @@ use egui::{Align, DragValue, Layout, Role, Slider, SliderClamping, Ui};
 
 use super::choice::choose;
 use super::name::named;
-use crate::experiment::{Key, Kind, Setting, Settings, Value, show_number};
+use rbmscope_core::settings::{Key, Kind, Setting, Settings, Value, show_number};
 
 /// Returns a new value once it is settled: a drag counts when it is let go. `automatic` is what
 /// "auto" now amounts to. Paths and stencils have no control here.

@@ -3,8 +3,8 @@
 use egui::{Button, Role, Stroke, Ui, vec2};
 
 use super::name::named;
-use crate::experiment::View;
 use crate::gui::scene::Scene;
+use rbmscope_lab::experiment::View;
 
 pub fn export_button(ui: &mut Ui, scene: &Scene, view: View) {
     let (button, tip) = (

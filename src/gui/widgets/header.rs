@@ -4,10 +4,10 @@ use egui::{
     Align, Button, Label, Layout, Popup, Rect, RichText, Role, TextStyle, TextWrapMode, Ui,
     UiBuilder, WidgetText,
 };
+use rbmscope_lab::experiment::View;
 
 use super::export_button::export_button;
 use super::name::named;
-use crate::experiment::View;
 use crate::gui::action::DisplayChange;
 use crate::gui::scene::Scene;
 

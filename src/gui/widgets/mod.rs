@@ -31,7 +31,8 @@ pub use tile_grid::TileGrid;
 
 use super::action::DisplayChange;
 use super::scene::Scene;
-use crate::experiment::show_number;
+use rbmscope_core::settings::show_number;
+use rbmscope_core::train::Snapshot;
 
 /// Lays contents out in `rect` and clips them to it.
 pub fn place(
@@ -63,7 +64,7 @@ pub fn choose_rule(ui: &mut Ui, scene: &Scene) {
 }
 
 /// Warns of a purely discriminative model. `subject` is what is shown of it, with its verb.
-pub fn only_classifies(ui: &mut Ui, snapshot: &crate::train::Snapshot, subject: &str) {
+pub fn only_classifies(ui: &mut Ui, snapshot: &Snapshot, subject: &str) {
     if snapshot.only_classifies {
         let text = format!("This model is trained only to classify, so its {subject} nothing.");
         ui.colored_label(ui.visuals().warn_fg_color, text);

@@ -6,15 +6,15 @@ use egui::{
     Color32, ColorImage, Mesh, Pos2, Rect, Response, Sense, Stroke, StrokeKind, TextureFilter,
     TextureHandle, TextureId, TextureOptions, Ui, Vec2, pos2, vec2,
 };
+use rbmscope_core::train::Snapshot;
+use rbmscope_figures::{Image, Legend};
+use rbmscope_lab::runner::{Latest, Wake};
+use rbmscope_lab::transfer::{Function, Transfer};
 use serde::{Deserialize, Serialize};
 
 use crate::gui::action::DisplayChange;
 use crate::gui::scene::{Focus, Scene};
 use crate::gui::theme::colour;
-use crate::picture::{Image, Legend};
-use crate::platform::transfer::{Function, Transfer};
-use crate::runner::{Latest, Wake};
-use crate::train::Snapshot;
 
 pub fn colour_image(image: Image) -> ColorImage {
     ColorImage::new(

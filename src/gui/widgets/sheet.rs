@@ -7,8 +7,8 @@ use super::picture::{Drawn, Picture, legend, point_at};
 use super::tile_grid::TileGrid;
 use crate::gui::action::Focus;
 use crate::gui::scene::Scene;
-use crate::picture::{Image, Sheet};
-use crate::train::Snapshot;
+use rbmscope_core::train::Snapshot;
+use rbmscope_figures::{Image, Sheet};
 
 const HEADING: f32 = 17.0;
 const LEGEND: f32 = 22.0;

@@ -2,8 +2,8 @@
 
 use egui::{Pos2, Rect, Stroke, StrokeKind, Ui, Vec2, vec2};
 
-use crate::data::ImageShape;
 use crate::gui::theme::HIGHLIGHT;
+use rbmscope_core::dataset::ImageShape;
 
 #[derive(Clone, Copy)]
 pub struct TileGrid {

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use egui::Role;
-use rbmscope::internals::history::Record;
+use rbmscope_lab::history::Record;
 
 use super::Desk;
 

@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use egui::{Key, Role};
-use rbmscope::internals::history::Record;
-use rbmscope::internals::store::{self, RunFolder};
+use rbmscope_lab::history::Record;
+use rbmscope_lab::store::{self, RunFolder};
 
 use crate::driver::Window;
 use kinds::{AtStake, KINDS, Kind};
@@ -51,8 +51,7 @@ impl Desk {
             place.path().join("recovery").join(EARLIER_COPY),
         ] {
             let record =
-                rbmscope::internals::runner::finish(read(&place.path().join("start.toml")), 1)
-                    .unwrap();
+                rbmscope_lab::runner::finish(read(&place.path().join("start.toml")), 1).unwrap();
             RunFolder::create(&folder, &record)
                 .unwrap()
                 .save(&record)

@@ -4,6 +4,7 @@ use egui::{Key, Role, ViewportEvent, ViewportId};
 use egui_kittest::kittest::Queryable;
 
 use super::Desk;
+use rbmscope_lab::experiment::presets::PRESETS;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Effect {
@@ -115,10 +116,7 @@ fn press_close_button(desk: &mut Desk) {
 
 fn open_preset(desk: &mut Desk) {
     desk.window.click("Presets");
-    let first = rbmscope::internals::experiment::presets::PRESETS[0]
-        .variants()
-        .next()
-        .unwrap();
+    let first = PRESETS[0].variants().next().unwrap();
     desk.window
         .click(&format!("Open: {}", first.experiment().name));
 }

@@ -6,10 +6,10 @@ use super::measurements::{Measurements, measurements};
 use super::standing::Standing;
 use crate::gui::scene::Scene;
 use crate::gui::views::show_metric;
-use crate::history::Record;
-use crate::history::summary::CurvePoint;
-use crate::measure::Metric;
-use crate::runner::Latest;
+use rbmscope_core::measure::Metric;
+use rbmscope_lab::history::Record;
+use rbmscope_lab::history::summary::CurvePoint;
+use rbmscope_lab::runner::Latest;
 
 #[derive(Clone, Copy, PartialEq)]
 struct Wanted {

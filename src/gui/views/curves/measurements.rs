@@ -1,8 +1,8 @@
 //! A key for work on curves.
 
-use crate::experiment::Experiment;
 use crate::gui::scene::Same;
-use crate::history::{Record, RunRecord};
+use rbmscope_lab::experiment::Experiment;
+use rbmscope_lab::history::{Record, RunRecord};
 
 /// Changes whenever a record's curves may have, which is less often than the record does.
 pub(super) type Measurements = (Same<Experiment>, [usize; 3]);

@@ -11,11 +11,11 @@ use headlines::Headlines;
 use plot::{CurvePlot, Wanted};
 use refine::Refine;
 
-use crate::experiment::View;
 use crate::gui::scene::Scene;
 use crate::gui::widgets::{choose_rule, header, named};
-use crate::measure::{Estimator, Metric};
-use crate::picture::charts::CurveMetrics;
+use rbmscope_core::measure::{Estimator, Metric};
+use rbmscope_figures::charts::CurveMetrics;
+use rbmscope_lab::experiment::View;
 
 /// What the first plot can show: a metric, its name, and what to say while it is not measured.
 const CHOICES: [(Metric, &str, &str); 5] = [

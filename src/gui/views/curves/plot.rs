@@ -7,10 +7,10 @@ use crate::gui::action::DisplayChange;
 use crate::gui::scene::Scene;
 use crate::gui::theme::ACCENT;
 use crate::gui::widgets::FigurePlot;
-use crate::picture::Content;
-use crate::picture::charts::{self, CurveMetrics};
-use crate::picture::figure::Figure;
-use crate::runner::Latest;
+use rbmscope_figures::Content;
+use rbmscope_figures::charts::{self, CurveMetrics};
+use rbmscope_figures::figure::Figure;
+use rbmscope_lab::runner::Latest;
 
 #[derive(Clone, Copy, PartialEq)]
 pub struct Wanted {

@@ -3,10 +3,10 @@
 use egui::Ui;
 
 use crate::gui::scene::Scene;
-use crate::history::RunKey;
-use crate::measure::{Metric, Values};
-use crate::runner::{Background, Command, replay};
-use crate::train::Plan;
+use rbmscope_core::measure::{Metric, Values};
+use rbmscope_lab::experiment::Plan;
+use rbmscope_lab::history::RunKey;
+use rbmscope_lab::runner::{Background, Command, replay};
 
 /// The plan is the one that the values were made under.
 type Refined = (RunKey, std::sync::Arc<Plan>, u64, Values);

@@ -1,9 +1,9 @@
 //! Who leads, in words for a newcomer.
 
-use crate::data::Part;
-use crate::history::Record;
-use crate::history::ranking::{Entry, Ranking, names};
-use crate::measure::Metric;
+use rbmscope_core::dataset::Part;
+use rbmscope_core::measure::Metric;
+use rbmscope_lab::history::Record;
+use rbmscope_lab::history::ranking::{Entry, Ranking, names};
 
 #[derive(Default)]
 pub struct Standing {
@@ -91,7 +91,7 @@ fn others(record: &Record, ranking: &Ranking) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::history::summary::tests::{measure, unstarted};
+    use rbmscope_lab::history::test_records::{measure, unstarted};
 
     #[test]
     fn arms_are_ranked_where_the_slowest_stands() {

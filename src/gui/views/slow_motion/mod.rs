@@ -10,12 +10,12 @@ use egui::text::LayoutJob;
 use egui::{Button, Color32, FontId, Frame, Label, RichText, Role, Slider, TextFormat, Ui};
 use stage::{Equation, Stage};
 
-use crate::experiment::View;
 use crate::gui::scene::{Same, Scene};
 use crate::gui::theme::HIGHLIGHT;
 use crate::gui::widgets::{header, named};
-use crate::runner::{Command, Latest, tracing};
-use crate::train::{Snapshot, Trace};
+use rbmscope_core::train::{Snapshot, Trace};
+use rbmscope_lab::experiment::View;
+use rbmscope_lab::runner::{Command, Latest, tracing};
 
 /// A trace with the link that is most worth following.
 type Traced = Result<(Arc<Trace>, (usize, usize)), tracing::TraceError>;

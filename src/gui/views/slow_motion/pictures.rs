@@ -8,8 +8,8 @@ use egui::{Role, Sense, Ui};
 use super::stage::Stage;
 use crate::gui::scene::{Same, Scene};
 use crate::gui::widgets::{Picture, TileGrid, legend, named};
-use crate::picture::{Image, Legend, Painter, Viewing};
-use crate::train::Trace;
+use rbmscope_core::train::Trace;
+use rbmscope_figures::{Image, Legend, Painter, Viewing};
 
 const MOST_TILES: usize = 36;
 

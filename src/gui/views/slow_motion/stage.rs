@@ -1,9 +1,9 @@
 //! The stages of a batch, and what is said and computed at each.
 
-use crate::experiment::show_number;
-pub use crate::mask::words::Equation;
-use crate::mask::words::{ScoreUpdate, signed, term};
-use crate::train::Trace;
+pub use rbmscope_core::mask::words::Equation;
+use rbmscope_core::mask::words::{ScoreUpdate, signed, term};
+use rbmscope_core::settings::show_number;
+use rbmscope_core::train::Trace;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Stage {
@@ -187,7 +187,7 @@ impl Stage {
                 let sum = (0..rbm.hidden())
                     .filter(|&unit| h.get(0, unit))
                     .fold(0.0, |sum, unit| sum + rbm.acting(unit, pixel));
-                let chance = crate::kernel::sigmoid((sum + rbm.visible_bias[pixel]).into());
+                let chance = rbmscope_core::kernel::sigmoid((sum + rbm.visible_bias[pixel]).into());
                 format!(
                     "h = {}, then σ({} + {}) = {chance:.2} drew x′ = {}",
                     lit(h.get(0, unit)),

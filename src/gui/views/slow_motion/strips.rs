@@ -4,10 +4,10 @@ use egui::{Align2, Rect, Ui, pos2, vec2};
 
 use super::pictures::page;
 use super::stage::Stage;
-use crate::data::ImageShape;
 use crate::gui::scene::Scene;
 use crate::gui::widgets::{TileGrid, caption, cells, grey};
-use crate::train::Trace;
+use rbmscope_core::dataset::ImageShape;
+use rbmscope_core::train::Trace;
 
 const MOST_ROWS: usize = 5;
 const MOST_UNITS_IN_A_STRIP: usize = 32;

@@ -10,10 +10,10 @@ use egui_plot::{AxisHints, GridMark, HLine, LineStyle, PlotBounds, PlotUi, VLine
 use crate::gui::scene::Scene;
 use crate::gui::theme::figure_colour;
 use crate::gui::widgets::still_plot;
-use crate::picture::figure::{Axis, Figure, Guide, GuideKind, Series, Style};
-use crate::picture::palette::Colour;
-use crate::picture::ruler::Ruler;
 use labels::Labels;
+use rbmscope_figures::figure::{Axis, Figure, Guide, GuideKind, Series, Style};
+use rbmscope_figures::palette::Colour;
+use rbmscope_figures::ruler::Ruler;
 
 /// Room for half of the last number under the plot.
 const RIGHT_MARGIN: f32 = 10.0;

@@ -5,11 +5,11 @@ use egui::{
     TextWrapMode, Ui, Vec2, WidgetText, vec2,
 };
 use egui_plot::{Bar, BarChart, FilledArea, Line, LineStyle, PlotUi};
+use rbmscope_figures::figure::{Point, Series, Style};
+use rbmscope_figures::marker::{Marker, Outline, crowding};
 
 use super::{FigurePlot, on_screen};
 use crate::gui::theme::figure_colour;
-use crate::picture::figure::{Point, Series, Style};
-use crate::picture::marker::{Marker, Outline, crowding};
 
 pub const MARKER_RADIUS: f32 = 5.0;
 /// A line with more points than this is thinned.
@@ -191,9 +191,9 @@ pub fn sample(ui: &mut Ui, series: &Series) {
 mod tests {
     use egui_kittest::Harness;
     use egui_kittest::kittest::Queryable;
+    use rbmscope_figures::palette::Colour;
 
     use super::*;
-    use crate::picture::palette::Colour;
 
     #[test]
     fn a_legend_breaks_its_lines_only_between_entries() {

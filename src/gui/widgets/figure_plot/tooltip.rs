@@ -4,9 +4,9 @@ use egui::{Response, RichText, Ui};
 
 use super::FigurePlot;
 use super::series::sample;
-use crate::experiment::show_number;
-use crate::picture::figure::{Point, Series, Style};
-use crate::picture::marker::Marker;
+use rbmscope_core::settings::show_number;
+use rbmscope_figures::figure::{Point, Series, Style};
+use rbmscope_figures::marker::Marker;
 
 const MOST_LINES: usize = 16;
 /// A marker is told of within this share of the axes.

@@ -1,0 +1,61 @@
+//! The scores of the simplest models, which a trained model has to beat.
+
+use super::{Dataset, Part, Split};
+use crate::kernel::ones;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Baselines {
+    /// The NLL if each pixel is independent, and on as often as in the training rows. A label is one more such column.
+    pub independent_nll: f64,
+    /// The accuracy of always naming the commonest class of the training rows.
+    pub majority_accuracy: Option<f64>,
+}
+
+impl Dataset {
+    /// On one part of the data, if it has that part.
+    pub fn baselines(&self, part: Part) -> Option<Baselines> {
+        let all = self.baselines.get_or_init(|| {
+            let trained = Counts::of(&self.train);
+            let score = |split: &Split| trained.score(&Counts::of(split), self.pixels());
+            Part::ALL.map(|part| self.split(part).filter(|_| !self.is_blank).map(score))
+        });
+        all[part as usize]
+    }
+}
+
+struct Counts {
+    rows: f64,
+    /// For each visible unit, the rows in which it is on.
+    on: Vec<f64>,
+}
+
+impl Counts {
+    fn of(split: &Split) -> Self {
+        let mut on = vec![0.0; split.bits.units()];
+        for unit in split.bits.rows().flat_map(ones) {
+            on[unit] += 1.0;
+        }
+        Self {
+            rows: split.len() as f64,
+            on,
+        }
+    }
+
+    /// Every count gets one more row, so that a value which training never saw does not cost infinitely much.
+    fn score(&self, judged: &Self, pixels: usize) -> Baselines {
+        let mut log_likelihood = 0.0;
+        for (trained, on) in self.on.iter().zip(&judged.on).take(pixels) {
+            let rate = (trained + 1.0) / (self.rows + 2.0);
+            log_likelihood += on * rate.ln() + (judged.rows - on) * (1.0 - rate).ln();
+        }
+        let classes = || self.on[pixels..].iter().zip(&judged.on[pixels..]);
+        for (trained, rows) in classes() {
+            log_likelihood += rows * ((trained + 1.0) / (self.rows + classes().len() as f64)).ln();
+        }
+        let commonest = classes().min_by(|a, b| b.0.total_cmp(a.0));
+        Baselines {
+            independent_nll: -log_likelihood / judged.rows,
+            majority_accuracy: commonest.map(|(_, rows)| rows / judged.rows),
+        }
+    }
+}

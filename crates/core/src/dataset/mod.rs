@@ -1,0 +1,238 @@
+//! Rows of data as the model sees them. Nothing here knows where the rows came from.
+
+mod baselines;
+mod finding;
+pub mod image_shape;
+pub mod numbers;
+mod outline;
+pub mod sparse;
+mod split;
+pub mod values;
+
+use std::sync::{Arc, OnceLock};
+
+pub use finding::Finding;
+pub use image_shape::ImageShape;
+pub use outline::Outline;
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+pub use split::{Part, Split};
+
+use crate::kernel::Mask;
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Dataset {
+    pub width: usize,
+    pub height: usize,
+    /// The number of label units.
+    pub classes: usize,
+    /// The label that each of them stands for.
+    pub class_names: Vec<String>,
+    pub train: Split,
+    /// Rows of the training source that training never sees.
+    pub validation: Option<Split>,
+    pub test: Option<Split>,
+    /// For bars and stripes, the lowest NLL that any model can reach.
+    pub entropy: Option<f64>,
+    pub truth: Option<Truth>,
+    /// One empty row, standing in for data so that a saved model can be looked at by itself.
+    pub is_blank: bool,
+    /// How the source was read, for people.
+    pub findings: Vec<Finding>,
+    /// The name of each pixel's column, if the source had a header.
+    pub column_names: Vec<String>,
+    /// Whether `data.shuffle_pixels` has moved the pixels.
+    pub is_scrambled: bool,
+    /// Whether the source has labels that get no units.
+    pub has_unused_labels: bool,
+    /// Blank data has the schema of its model, if the model has one.
+    pub schema: Option<Arc<StoredSchema>>,
+    #[serde(skip)]
+    visible_means: OnceLock<Vec<f32>>,
+    /// In the order of `Part`.
+    #[serde(skip)]
+    baselines: OnceLock<[Option<baselines::Baselines>; 3]>,
+}
+
+/// How a data file was read. A model keeps this, so that other files can be read in the same way for it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct StoredSchema {
+    /// The label that each label unit stands for.
+    pub label_names: Vec<String>,
+    /// Only the crate `rbmscope-data` interprets this text.
+    pub json: String,
+}
+
+/// What is known of how a source was made.
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Truth {
+    /// A row for each hidden cause, with links to the pixels that it lights.
+    Wiring(Mask),
+    /// The pixels are the spins of an Ising lattice.
+    Lattice,
+}
+
+impl Dataset {
+    /// Training rows alone, with classes that have numbers for names. Callers fill in the other fields.
+    pub fn new(width: usize, height: usize, classes: usize, train: Split) -> Self {
+        Self {
+            width,
+            height,
+            classes,
+            class_names: (0..classes).map(|class| class.to_string()).collect(),
+            train,
+            validation: None,
+            test: None,
+            entropy: None,
+            truth: None,
+            is_blank: false,
+            findings: Vec::new(),
+            column_names: Vec::new(),
+            is_scrambled: false,
+            has_unused_labels: false,
+            schema: None,
+            visible_means: OnceLock::new(),
+            baselines: OnceLock::new(),
+        }
+    }
+
+    pub fn blank(width: usize, height: usize, classes: usize) -> Self {
+        Self {
+            is_blank: true,
+            ..Self::new(
+                width,
+                height,
+                classes,
+                Split::blank(width * height, classes),
+            )
+        }
+    }
+
+    /// A copy of the training rows, with the rows `held` set aside for validation.
+    pub fn holding_out(&self, held: &[u32]) -> Self {
+        let mut is_held = vec![false; self.train.len()];
+        held.iter().for_each(|&row| is_held[row as usize] = true);
+        let others: Vec<u32> = (0..self.train.len() as u32)
+            .filter(|&row| !is_held[row as usize])
+            .collect();
+        Self {
+            validation: Some(self.train.pick(held)),
+            ..Self::new(
+                self.width,
+                self.height,
+                self.classes,
+                self.train.pick(&others),
+            )
+        }
+    }
+
+    /// A pixel has a name only in a table with a header, and only if the table's rows are not images.
+    pub fn column_name(&self, pixel: usize) -> Option<String> {
+        let is_word = |name: &&String| !name.is_empty() && name.parse::<f64>().is_err();
+        let name = self.column_names.get(pixel).filter(is_word);
+        name.filter(|_| self.height == 1 && !self.is_scrambled)
+            .cloned()
+    }
+
+    /// The shape that shows images as they were before any scrambling.
+    pub fn unscrambled_shape(&self) -> ImageShape {
+        ImageShape {
+            unscrambles: self.is_scrambled,
+            ..self.shape()
+        }
+    }
+
+    pub fn pixel_name(&self, pixel: usize) -> String {
+        self.column_name(pixel)
+            .unwrap_or_else(|| format!("pixel {pixel}"))
+    }
+
+    pub fn pixels(&self) -> usize {
+        self.width * self.height
+    }
+
+    /// As a model sees its images.
+    pub fn shape(&self) -> ImageShape {
+        ImageShape::new(self.width, self.height)
+    }
+
+    pub fn true_wiring(&self) -> Option<&Mask> {
+        match &self.truth {
+            Some(Truth::Wiring(mask)) => Some(mask),
+            _ => None,
+        }
+    }
+
+    pub fn is_lattice(&self) -> bool {
+        matches!(self.truth, Some(Truth::Lattice))
+    }
+
+    pub fn visible(&self) -> usize {
+        self.pixels() + self.classes
+    }
+
+    pub fn split(&self, part: Part) -> Option<&Split> {
+        match part {
+            Part::Training => Some(&self.train),
+            Part::Validation => self.validation.as_ref(),
+            Part::Test => self.test.as_ref(),
+        }
+    }
+
+    /// The splits that it has.
+    pub fn parts(&self) -> impl Iterator<Item = (Part, &Split)> {
+        Part::ALL
+            .into_iter()
+            .filter_map(|part| Some((part, self.split(part)?)))
+    }
+
+    /// Over the training rows.
+    pub fn pixel_means(&self) -> &[f32] {
+        &self.visible_means()[..self.pixels()]
+    }
+
+    /// The same with the label units.
+    pub fn visible_means(&self) -> &[f32] {
+        self.visible_means.get_or_init(|| {
+            let mut row = vec![0.0; self.visible()];
+            let mut totals = vec![0.0; self.visible()];
+            for index in 0..self.train.len() {
+                self.train.write_row(index, &mut row);
+                totals
+                    .iter_mut()
+                    .zip(&row)
+                    .for_each(|(total, &value)| *total += f64::from(value));
+            }
+            totals
+                .into_iter()
+                .map(|total| (total / self.train.len() as f64) as f32)
+                .collect()
+        })
+    }
+
+    /// The biases that turn each visible unit on as often as the training rows do, had they one more row with it on
+    /// and one with it off.
+    pub fn independent_biases(&self) -> impl Iterator<Item = f32> {
+        let rows = self.train.len() as f64;
+        self.visible_means().iter().map(move |&mean| {
+            let on = f64::from(mean) * rows + 1.0;
+            libm::log(on / (rows + 2.0 - on)) as f32
+        })
+    }
+
+    /// SHA-256 of the rows as training and measuring see them.
+    pub fn checksum(&self) -> String {
+        let mut hash = Sha256::new();
+        for split in std::iter::once(&self.train)
+            .chain(&self.test)
+            .chain(&self.validation)
+        {
+            split.hash(&mut hash);
+        }
+        hex(&hash.finalize())
+    }
+}
+
+pub fn hex(bytes: &[u8]) -> String {
+    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
+}

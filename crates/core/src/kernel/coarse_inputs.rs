@@ -1,0 +1,84 @@
+//! A layer's inputs in 16 bits, as sampling first looks at them.
+
+use fearless_simd::i32x16;
+use fearless_simd::prelude::*;
+
+use super::activation::Activation;
+use super::lanes::{Floats, Line};
+use super::shorts::{SHORTS, Shorts, truncate};
+use super::sums::Sums;
+
+/// Inputs are in steps of 2⁻¹¹, which spans ±16.
+pub(super) const INPUT_STEPS: f32 = 2048.0;
+/// An input of 12. Past it only the sign matters.
+const CERTAIN: i16 = 24_576;
+
+/// Each input is either cut towards zero or rounded.
+pub(super) struct CoarseInputs {
+    gain: f32,
+    /// If the sums need no float to become inputs: the bits by which they are coarser.
+    shift: Option<u32>,
+    /// For each 32 units, two lines of floats; or with a `shift`, the bias in the sums' steps and what is left of it.
+    bias: Vec<[Line; 2]>,
+}
+
+impl CoarseInputs {
+    #[inline(always)]
+    pub fn new<S: Simd>(simd: S, layer: Activation<'_>, sums: &impl Sums) -> Self {
+        let lines = layer.bias.len().div_ceil(SHORTS);
+        let mut bias = Line::of(&layer.bias.tiles).as_chunks().0[..lines].to_vec();
+        let mut largest = Floats::splat(simd, 0.0);
+        for line in bias.as_flattened_mut() {
+            let scaled = line.load::<S, Floats<S>>(simd) * (INPUT_STEPS * layer.bias_gain);
+            largest = largest.max(scaled.abs());
+            line.store(scaled);
+        }
+        let gain = INPUT_STEPS * sums.step() * layer.gain;
+        let fits = sums.are_shorts() && layer.gain == 1.0 && gain >= 1.0;
+        let shift = (fits && largest.reduce_max() < 32_000.0 * gain).then(|| (gain as u32).ilog2());
+        if let Some(shift) = shift {
+            for [first, second] in &mut bias {
+                let low: i32x16<S> = first.load::<S, Floats<S>>(simd).round_ties_even().to_int();
+                let high: i32x16<S> = second.load::<S, Floats<S>>(simd).round_ties_even().to_int();
+                first.store((low >> shift).narrow(high >> shift));
+                second.store(low.narrow(high) & ((1 << shift) - 1));
+            }
+        }
+        Self { gain, shift, bias }
+    }
+
+    #[inline(always)]
+    pub fn write_row<S: Simd>(&self, simd: S, sums: &impl Sums, row: usize, inputs: &mut [Line]) {
+        let row = sums.row(row);
+        if let Some(shift) = self.shift {
+            let certain = Shorts::splat(simd, CERTAIN >> shift);
+            for ((input, sum), [whole, rest]) in inputs.iter_mut().zip(row).zip(&self.bias) {
+                let sum = sum
+                    .load::<S, Shorts<S>>(simd)
+                    .saturating_add(whole.load::<S, Shorts<S>>(simd));
+                // Multiplying is quicker than shifting by a count that is not a constant.
+                input.store(
+                    sum.min(certain).max(-certain) * (1 << shift) + rest.load::<S, Shorts<S>>(simd),
+                );
+            }
+            return;
+        }
+        for (line, (input, bias)) in inputs.iter_mut().zip(&self.bias).enumerate() {
+            let bias = [bias[0].load(simd), bias[1].load(simd)];
+            input.store(from_floats(sums.load(simd, row, line), self.gain, bias));
+        }
+    }
+}
+
+/// `gain` and `bias` are in `INPUT_STEPS`.
+#[inline(always)]
+pub(super) fn from_floats<S: Simd>(
+    mut sums: [Floats<S>; 2],
+    gain: f32,
+    bias: [Floats<S>; 2],
+) -> Shorts<S> {
+    for (sum, bias) in sums.iter_mut().zip(bias) {
+        *sum = (*sum * gain + bias).min(f32::from(CERTAIN));
+    }
+    truncate(sums)
+}

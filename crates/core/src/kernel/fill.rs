@@ -1,0 +1,273 @@
+//! Writing the tables: one pass masks the weights, rounds them, transposes them and bounds their sums.
+
+use std::slice::ChunksMut;
+
+use bytemuck::Pod;
+use fearless_simd::dispatch;
+use fearless_simd::prelude::*;
+
+use super::grid::{Grid, Mask, TILE, Tile};
+use super::lanes::{Floats, LANES, Line, ROUND, prefetch};
+use super::shorts::{SHORTS, Shorts};
+use super::table::{Format, Table, Tables};
+
+/// Pixels that are written together: as many as a line of shorts holds.
+const BAND: usize = SHORTS;
+
+/// Added to each weight before it is rounded, in steps. Without it, many small weights of one sign would all be
+/// lost, or all be rounded the same way. It turns by the golden ratio from unit to unit, which spreads it evenly.
+static DITHER: [f32; DITHER_PERIOD + TILE] = {
+    let mut dither = [0.0; DITHER_PERIOD + TILE];
+    let mut unit = 0;
+    while unit < dither.len() {
+        dither[unit] = ((unit * 633 % DITHER_PERIOD) as f32 + 0.5) / DITHER_PERIOD as f32 - 0.5;
+        unit += 1;
+    }
+    dither
+};
+const DITHER_PERIOD: usize = 1024;
+/// The next pixel's dither begins this much later, so that it turns by √2 from pixel to pixel.
+const DITHER_SHIFT: usize = 177;
+
+/// Fills both tables in their present format, which may be too fine for these weights, and returns the reach.
+pub(super) fn fill(tables: &mut Tables, weights: &Grid, mask: &Mask) -> f32 {
+    let (up, down) = (&mut tables.up, &mut tables.down);
+    dispatch!(tables.isa.0, simd => match tables.format {
+        Format::Float => fill_as::<_, false>(simd, 1.0, weights, mask, up, down),
+        Format::Fixed { step } => fill_as::<_, true>(simd, step, weights, mask, up, down),
+    })
+}
+
+/// Sums of weights and of their sizes. From the two follows the larger of the positive and the negative part.
+#[derive(Clone, Copy)]
+struct Totals<S: Simd> {
+    signed: Floats<S>,
+    sizes: Floats<S>,
+}
+
+impl<S: Simd> Totals<S> {
+    #[inline(always)]
+    fn add(&mut self, weights: Floats<S>) {
+        self.signed += weights;
+        self.sizes += weights.abs();
+    }
+
+    /// The bits of the reach, if each lane is a unit. As integers they sort like the numbers, with NaN on top.
+    #[inline(always)]
+    fn reach_of_lanes(self) -> u32 {
+        let reach = (self.sizes + self.signed.abs()) * 0.5;
+        reach.abs().to_bits().reduce_max()
+    }
+
+    /// The same if all lanes belong to one unit.
+    #[inline(always)]
+    fn reach_of_all(self) -> u32 {
+        let reach = (self.sizes.reduce_sum() + self.signed.reduce_sum().abs()) * 0.5;
+        reach.abs().to_bits()
+    }
+}
+
+#[inline(always)]
+fn fill_as<S: Simd, const FIXED: bool>(
+    simd: S,
+    step: f32,
+    weights: &Grid,
+    mask: &Mask,
+    up: &mut Table,
+    down: &mut Table,
+) -> f32 {
+    let (visible, tiles) = (weights.visible(), weights.hidden().div_ceil(TILE));
+    let (pixels_per_block, tiles_per_block) = (up.tiles_per_block() * TILE, down.tiles_per_block());
+    let (per_step, zero) = (1.0 / step, Floats::splat(simd, 0.0));
+    let nothing = Totals {
+        signed: zero,
+        sizes: zero,
+    };
+    let per_tile = if FIXED { 2 } else { 4 };
+    let mut reach = 0;
+    // Backwards, since the weights that were updated last are still in cache.
+    for first_tile in (0..tiles).step_by(tiles_per_block).rev() {
+        let block = first_tile..tiles.min(first_tile + tiles_per_block);
+        let mut of_units = vec![[nothing; 4]; block.len()];
+        for first in (0..visible).step_by(BAND) {
+            let (pixels, mut of_pixels) = (BAND.min(visible - first), [nothing; BAND]);
+            for (tile, of_units) in block.clone().zip(&mut of_units) {
+                let cells = tile * visible + first..tile * visible + first + pixels;
+                let next = if tile + 1 < block.end {
+                    cells.start + visible
+                } else {
+                    first_tile * visible + first + BAND
+                };
+                let band = Band {
+                    weights: &weights.cells[cells.clone()],
+                    mask: &mask.cells[cells],
+                    dither: first * DITHER_SHIFT + tile * TILE,
+                    ahead: &weights.cells[next.min(weights.cells.len() - pixels)..][..pixels],
+                };
+                let first_line = tile * per_tile;
+                let rows = up.lines[first * up.stride + first_line..].chunks_mut(up.stride);
+                let totals = (of_units, &mut of_pixels);
+                // Only the last tile can be narrow, and the others are quicker for knowing that.
+                if up.width >= first_line + per_tile {
+                    band.write::<S, FIXED>(simd, per_step, rows, per_tile, totals);
+                } else {
+                    band.write::<S, FIXED>(simd, per_step, rows, up.width - first_line, totals);
+                }
+                transpose_band::<S, FIXED>(simd, up, down, first, tile);
+            }
+            for totals in &of_pixels[..pixels] {
+                reach = reach.max(totals.reach_of_all());
+            }
+            if (first + BAND).is_multiple_of(pixels_per_block) || first + BAND >= visible {
+                for totals in of_units.as_flattened_mut() {
+                    reach = reach.max(std::mem::replace(totals, nothing).reach_of_lanes());
+                }
+            }
+        }
+    }
+    f32::from_bits(reach)
+}
+
+/// The links between a band of pixels and a tile of hidden units.
+struct Band<'a> {
+    weights: &'a [Tile],
+    mask: &'a [u64],
+    /// The weights to fetch meanwhile.
+    ahead: &'a [Tile],
+    /// Where the first pixel's dither begins.
+    dither: usize,
+}
+
+impl Band<'_> {
+    /// Writes the first `lines` of each row, and adds the weights to the totals of their units and pixels.
+    #[inline(always)]
+    fn write<S: Simd, const FIXED: bool>(
+        &self,
+        simd: S,
+        per_step: f32,
+        rows: ChunksMut<'_, Line>,
+        lines: usize,
+        (of_units, of_pixels): (&mut [Totals<S>; 4], &mut [Totals<S>; BAND]),
+    ) {
+        let mut units = *of_units;
+        for (pixel, row) in (0..self.weights.len().min(BAND)).zip(rows) {
+            prefetch(&self.ahead[pixel..=pixel]);
+            let acting = self.weights[pixel].load_masked::<S, 4>(simd, self.mask[pixel]);
+            let mut of_pixel = of_pixels[pixel];
+            for (of_units, acting) in units.iter_mut().zip(acting) {
+                of_units.add(acting);
+                of_pixel.add(acting);
+            }
+            of_pixels[pixel] = of_pixel;
+            if FIXED {
+                let dither =
+                    &DITHER[(self.dither + pixel * DITHER_SHIFT) % DITHER_PERIOD..][..TILE];
+                for (half, line) in (0..2).zip(&mut row[..lines]) {
+                    line.store(round(simd, &acting, per_step, dither, half));
+                }
+            } else {
+                for (acting, line) in acting.into_iter().zip(&mut row[..lines]) {
+                    line.store(acting);
+                }
+            }
+        }
+        *of_units = units;
+    }
+}
+
+/// Half a tile of weights, in steps. What does not fit wraps, and the reach then rejects the step.
+#[inline(always)]
+#[allow(
+    clippy::disallowed_methods,
+    reason = "the product is exact, fused or not"
+)]
+fn round<S: Simd>(
+    simd: S,
+    weights: &[Floats<S>; 4],
+    per_step: f32,
+    dither: &[f32],
+    half: usize,
+) -> Shorts<S> {
+    let (low, high) = dither[half * SHORTS..][..SHORTS].split_at(LANES);
+    let low = weights[2 * half].mul_add(per_step, Floats::from_slice(simd, low)) + ROUND;
+    let high = weights[2 * half + 1].mul_add(per_step, Floats::from_slice(simd, high)) + ROUND;
+    low.bitcast::<Shorts<S>>()
+        .unzip_low(high.bitcast::<Shorts<S>>())
+}
+
+/// Copies the links between a band of pixels and a tile of hidden units from `up` to `down`.
+#[inline(always)]
+fn transpose_band<S: Simd, const FIXED: bool>(
+    simd: S,
+    up: &Table,
+    down: &mut Table,
+    first_pixel: usize,
+    tile: usize,
+) {
+    let side = if FIXED { SHORTS } else { LANES };
+    for pixel_line in first_pixel / side..down.width.min((first_pixel + BAND) / side) {
+        for unit_line in tile * TILE / side..up.width.min((tile + 1) * TILE / side) {
+            let from = (
+                &up.lines[pixel_line * side * up.stride + unit_line..],
+                up.stride,
+            );
+            let to = (
+                &mut down.lines[unit_line * side * down.stride + pixel_line..],
+                down.stride,
+            );
+            if FIXED {
+                transpose::<S, S::i16s>(simd, from, to);
+            } else {
+                transpose::<S, S::f32s>(simd, from, to);
+            }
+        }
+    }
+}
+
+/// Transposes a square that is one line wide, in squares that are one register wide. Lines come with their stride.
+///
+/// Interleaving all rows of a square transposes it. That is done in two stages, so that each fits the registers.
+#[inline(always)]
+fn transpose<S: Simd, V: SimdBase<S, Element: Pod>>(
+    simd: S,
+    (from, from_stride): (&[Line], usize),
+    (to, to_stride): (&mut [Line], usize),
+) {
+    let side = size_of::<Line>() / size_of::<V::Element>();
+    let zero = V::splat(simd, bytemuck::Zeroable::zeroed());
+    let mut halfway = [[zero; 8]; 4];
+    for row in (0..side).step_by(V::LEN) {
+        for column in (0..side).step_by(V::LEN) {
+            for (first, halfway) in halfway.iter_mut().enumerate() {
+                let mut rows = [zero; 8];
+                for (k, vector) in rows[..V::LEN / 4].iter_mut().enumerate() {
+                    let line = std::slice::from_ref(&from[(row + first + 4 * k) * from_stride]);
+                    *vector = V::from_slice(simd, &bytemuck::cast_slice(line)[column..][..V::LEN]);
+                }
+                interleave(&mut rows[..V::LEN / 4]);
+                halfway[..V::LEN / 4].copy_from_slice(&rows[..V::LEN / 4]);
+            }
+            for k in 0..V::LEN / 4 {
+                let mut columns = [halfway[0][k], halfway[1][k], halfway[2][k], halfway[3][k]];
+                interleave(&mut columns);
+                for (offset, vector) in columns.iter().enumerate() {
+                    let line = std::slice::from_mut(&mut to[(column + 4 * k + offset) * to_stride]);
+                    vector.store_slice(&mut bytemuck::cast_slice_mut(line)[row..][..V::LEN]);
+                }
+            }
+        }
+    }
+}
+
+/// Deals the elements of 1, 2, 4 or 8 vectors out again: the first of each, then the second of each, and so on.
+#[inline(always)]
+fn interleave<S: Simd, V: SimdBase<S>>(vectors: &mut [V]) {
+    let count = vectors.len();
+    for _ in 0..count.ilog2() {
+        let mut before = [vectors[0]; 8];
+        before[..count].copy_from_slice(vectors);
+        for k in 0..count / 2 {
+            (vectors[2 * k], vectors[2 * k + 1]) = before[k].interleave(before[k + count / 2]);
+        }
+    }
+}

@@ -1,0 +1,161 @@
+//! The choice of instructions, and the vector type that every kernel is written in.
+//!
+//! Whatever runs under `dispatch!` must be `#[inline(always)]` and free of closures, or it is
+//! compiled without the chosen instructions.
+//!
+//! Every set must train the same model. So nothing that training depends on uses `mul_add`, which only some sets
+//! fuse, and no sum of floats takes its order from the width of a register.
+
+use bytemuck::{Pod, Zeroable};
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, f32x16, mask32x16, u8x64};
+
+use super::grid::Tile;
+
+/// 16 numbers: one register with AVX-512, two with AVX2, four with NEON.
+pub type Floats<S> = f32x16<S>;
+/// Which of 16 links are present.
+pub type Presence<S> = mask32x16<S>;
+pub(super) const LANES: usize = 16;
+/// Adding 1.5·2²³ rounds a float to an integer, and leaves that in the low bits.
+pub(super) const ROUND: f32 = 12_582_912.0;
+
+/// An instruction set that this processor has.
+#[derive(Clone, Copy, Debug)]
+pub struct Isa(pub(super) Level);
+
+impl Isa {
+    pub fn best() -> Self {
+        Self(Level::new())
+    }
+
+    /// Every set that works here, the narrowest first. Only tests have the portable fallback.
+    pub fn available() -> Vec<Self> {
+        let best = Level::new();
+        #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+        let vector = [
+            best.as_sse2().map(Level::Sse2),
+            best.as_sse4_2().map(Level::Sse4_2),
+            best.as_avx2().map(Level::Avx2),
+            best.as_avx512().map(Level::Avx512),
+        ];
+        #[cfg(not(any(target_arch = "x86", target_arch = "x86_64")))]
+        let vector = [Some(best)];
+        #[cfg(any(test, feature = "test-support"))]
+        let vector = std::iter::once(Some(Level::fallback())).chain(vector);
+        vector.into_iter().flatten().map(Self).collect()
+    }
+
+    pub fn name(self) -> &'static str {
+        match self.0 {
+            #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+            Level::Avx512(_) => "AVX-512",
+            #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+            Level::Avx2(_) => "AVX2",
+            #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+            Level::Sse4_2(_) => "SSE4.2",
+            #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+            Level::Sse2(_) => "SSE2",
+            #[cfg(target_arch = "aarch64")]
+            Level::Neon(_) => "NEON",
+            #[cfg(target_family = "wasm")]
+            Level::WasmSimd128(_) => "WebAssembly SIMD",
+            #[allow(unreachable_patterns)]
+            _ => "portable",
+        }
+    }
+}
+
+/// A cache line of 16 floats or 32 shorts.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, align(64))]
+pub(super) struct Line([u8; 64]);
+
+/// A vector that fills a [`Line`].
+pub(super) trait LineVector<S: Simd>: SimdBase<S, ByteVector = u8x64<S>> {}
+impl<S: Simd, V: SimdBase<S, ByteVector = u8x64<S>>> LineVector<S> for V {}
+
+impl Line {
+    pub const ZERO: Self = Self([0; 64]);
+
+    #[inline(always)]
+    pub fn of(tiles: &[Tile]) -> &[Self] {
+        bytemuck::cast_slice(tiles)
+    }
+
+    #[inline(always)]
+    pub fn load<S: Simd, V: LineVector<S>>(&self, simd: S) -> V {
+        V::from_bytes(u8x64::load_array_ref(simd, &self.0))
+    }
+
+    #[inline(always)]
+    pub fn store<S: Simd, V: LineVector<S>>(&mut self, value: V) {
+        value.to_bytes().store_array(&mut self.0);
+    }
+}
+
+impl Tile {
+    #[inline(always)]
+    pub(super) fn load<S: Simd>(&self, simd: S, quarter: usize) -> Floats<S> {
+        Floats::from_slice(simd, &self.0[quarter * LANES..][..LANES])
+    }
+
+    /// The first `N` quarters, with zeros where `present` has them.
+    #[inline(always)]
+    pub(super) fn load_masked<S: Simd, const N: usize>(
+        &self,
+        simd: S,
+        present: u64,
+    ) -> [Floats<S>; N] {
+        let zero = Floats::splat(simd, 0.0);
+        let mut values = [zero; N];
+        for (quarter, value) in values.iter_mut().enumerate() {
+            let present = Presence::from_bitmask(simd, present >> (quarter * LANES));
+            *value = present.select(self.load(simd, quarter), zero);
+        }
+        values
+    }
+
+    #[inline(always)]
+    pub(super) fn store<S: Simd>(&mut self, quarter: usize, value: Floats<S>) {
+        value.store_slice(&mut self.0[quarter * LANES..][..LANES]);
+    }
+}
+
+/// Asks for these values to be brought into the second cache. Elsewhere than on x86-64 it does nothing.
+#[inline(always)]
+pub(super) fn prefetch<T>(values: &[T]) {
+    #[cfg(target_arch = "x86_64")]
+    for offset in (0..size_of_val(values)).step_by(64) {
+        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
+        // SAFETY: every x86-64 processor has SSE, and a prefetch neither reads nor faults.
+        #[allow(unsafe_code)]
+        unsafe {
+            _mm_prefetch::<_MM_HINT_T1>(values.as_ptr().cast::<i8>().wrapping_add(offset));
+        }
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = values;
+}
+
+/// Runs `$body` with the constant `$n` set to the quarters of a tile that `$columns` columns need,
+/// so that a narrow last tile, or a tiny model, does not pay for 64 columns.
+macro_rules! with_quarters {
+    ($columns:expr, $n:ident => $body:expr) => {
+        match $columns {
+            ..=16 => {
+                const $n: usize = 1;
+                $body
+            }
+            ..=32 => {
+                const $n: usize = 2;
+                $body
+            }
+            _ => {
+                const $n: usize = 4;
+                $body
+            }
+        }
+    };
+}
+pub(super) use with_quarters;

@@ -1,0 +1,338 @@
+//! What the gradient of one batch is summed from.
+
+use std::ops::Range;
+
+use fearless_simd::dispatch;
+use fearless_simd::prelude::*;
+
+use super::bits::{BitRows, low_bits, ones, ones_of_word};
+use super::grid::{Matrix, TILE, Tile};
+use super::lanes::{Floats, prefetch};
+use super::random::RandomStream;
+use super::rounded_terms::{PARTS, RoundedTerms};
+use super::table::Tables;
+
+/// Pixels whose gradients are summed together, and then used while they are in the first cache.
+pub(super) const BAND: usize = 32;
+
+/// Both phases of a batch, sorted by pixel: `G[·, j]` is `scale` times the sum of `value · hidden[row]` over the
+/// terms of pixel `j`. The data's terms are positive and the chains' negative.
+#[derive(Clone)]
+pub struct Phases {
+    batch: usize,
+    chains: usize,
+    /// What a row of the data counts for, and what a chain does.
+    weights: [f32; 2],
+    /// The data's hidden probabilities and then the chains', each with room for as many rows as the other. After
+    /// them come the rows of the discriminative gradient, if there is one.
+    hidden: Matrix,
+    /// The visible units that are not zero in the data, and in the chains.
+    lit: BitRows,
+    /// Those that are not zero in some row.
+    ever_lit: Vec<u64>,
+    /// The data's values, if they are not all 0 or 1.
+    grey: Matrix,
+    labels: Option<Labels>,
+    terms: Vec<Term>,
+    /// Pixel `j` has the terms from `bounds[j]` to `bounds[j + 1]`.
+    bounds: Vec<usize>,
+    /// If present, it has the terms instead.
+    rounded: Option<RoundedTerms>,
+}
+
+/// A batch's discriminative gradient, with the data's phase of any generative share, times the number of its rows.
+#[derive(Clone)]
+pub struct Discriminative {
+    /// For each row, what its pixels are multiplied by.
+    pub rows: Matrix,
+    /// For each label unit, the gradient of its links.
+    pub label_links: Matrix,
+    pub label_biases: Vec<f32>,
+    pub generative_share: f32,
+}
+
+/// What the biases need of it.
+#[derive(Clone)]
+struct Labels {
+    biases: Vec<f32>,
+    generative_share: f32,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Term {
+    first_tile: u32,
+    value: f32,
+}
+
+impl Phases {
+    pub fn new(hidden: usize, visible: usize) -> Self {
+        Self {
+            batch: 0,
+            chains: 0,
+            weights: [0.0; 2],
+            labels: None,
+            hidden: Matrix::zeros(0, hidden),
+            lit: BitRows::zeros(0, visible),
+            ever_lit: vec![0; visible.div_ceil(TILE)],
+            grey: Matrix::zeros(0, visible),
+            terms: Vec::new(),
+            bounds: vec![0; visible + 2],
+            rounded: None,
+        }
+    }
+
+    pub fn begin(&mut self, batch: usize, chains: usize) {
+        (self.batch, self.chains) = (batch, chains);
+        let per_chain = if chains > 0 { 1.0 / chains as f32 } else { 0.0 };
+        self.weights = [1.0 / batch as f32, per_chain];
+        self.hidden.resize(2 * self.pairs());
+        self.lit.reset(2 * self.pairs());
+        self.grey.resize(0);
+        self.labels = None;
+    }
+
+    fn pairs(&self) -> usize {
+        self.batch.max(self.chains)
+    }
+
+    /// The larger of the weights.
+    fn unit(&self) -> f32 {
+        self.weights[0].max(self.weights[1])
+    }
+
+    /// The weights in that unit, so that no term is above 1.
+    fn shares(&self) -> [f32; 2] {
+        self.weights.map(|weight| weight / self.unit())
+    }
+
+    /// The row of `hidden` from which the data's terms take theirs.
+    fn first_data_row(&self) -> usize {
+        if self.labels.is_some() {
+            2 * self.pairs()
+        } else {
+            0
+        }
+    }
+
+    /// Gives the data's phase from row `first` on. `grey`, if given, is read in place of `visible`.
+    pub fn set_data(
+        &mut self,
+        first: usize,
+        visible: &BitRows,
+        grey: Option<&Matrix>,
+        hidden: &Matrix,
+    ) {
+        self.set(first, visible, hidden);
+        let Some(grey) = grey else { return };
+        self.grey.resize(self.batch);
+        for row in 0..grey.rows() {
+            self.grey
+                .row_mut(first + row)
+                .copy_from_slice(grey.row(row));
+            for (pixel, &value) in grey.row(row).iter().enumerate() {
+                self.lit.set(first + row, pixel, value != 0.0);
+            }
+        }
+    }
+
+    pub fn set_chains(&mut self, first: usize, visible: &BitRows, hidden: &Matrix) {
+        self.set(self.pairs() + first, visible, hidden);
+    }
+
+    /// Takes the place of the data's phase, which must have been given.
+    pub fn set_discriminative(&mut self, gradient: &Discriminative) {
+        self.hidden.append(&gradient.rows);
+        self.hidden.append(&gradient.label_links);
+        self.weights[1] *= gradient.generative_share;
+        let visible = self.lit.units();
+        for row in 0..self.batch {
+            for label in visible - gradient.label_biases.len()..visible {
+                self.lit.set(row, label, false);
+            }
+        }
+        self.labels = Some(Labels {
+            biases: gradient.label_biases.clone(),
+            generative_share: gradient.generative_share,
+        });
+    }
+
+    fn label_units(&self) -> Range<usize> {
+        let count = self.labels.as_ref().map_or(0, |labels| labels.biases.len());
+        self.lit.units() - count..self.lit.units()
+    }
+
+    fn set(&mut self, first: usize, visible: &BitRows, hidden: &Matrix) {
+        self.hidden.tiles[first * hidden.stride..][..hidden.tiles.len()]
+            .copy_from_slice(&hidden.tiles);
+        self.lit.words_mut()[first * visible.stride()..][..visible.words().len()]
+            .copy_from_slice(visible.words());
+    }
+
+    /// Sorts the terms by pixel, once both phases are given. They are rounded, with draws from `stream`, if the
+    /// weights that the chains ran on were and the data is binary. A discriminative gradient is too small to round.
+    pub fn finish(&mut self, tables: &Tables, stream: RandomStream) {
+        self.ever_lit.fill(0);
+        for row in self.lit.rows() {
+            self.ever_lit
+                .iter_mut()
+                .zip(row)
+                .for_each(|(ever, lit)| *ever |= lit);
+        }
+        for label in self.label_units() {
+            self.ever_lit[label / TILE] |= 1 << (label % TILE);
+        }
+        if tables.step().is_some() && self.grey.rows() == 0 && self.labels.is_none() {
+            let shares = self.shares();
+            let rounded = self.rounded.get_or_insert_default();
+            dispatch!(tables.isa.0, simd => rounded.set(simd, &self.hidden, &self.lit, shares, stream));
+        } else {
+            self.rounded = None;
+            self.sort();
+        }
+    }
+
+    fn sort(&mut self) {
+        // Counts go two places up, so that filling moves each bound into its own place.
+        self.bounds.fill(0);
+        for row in self.lit.rows() {
+            ones(row).for_each(|pixel| self.bounds[pixel + 2] += 1);
+        }
+        for label in self.label_units() {
+            self.bounds[label + 2] += 1;
+        }
+        let mut total = 0;
+        for bound in &mut self.bounds {
+            total += *bound;
+            *bound = total;
+        }
+        self.terms
+            .resize(total.max(self.terms.len()), Term::default());
+        let ([of_data, of_chain], pairs) = (self.shares(), self.pairs());
+        let (first_data_row, labels) = (self.first_data_row(), self.label_units());
+        let mut add = |pixel: usize, row: usize, value: f32| {
+            let next = &mut self.bounds[pixel + 1];
+            self.terms[*next] = Term {
+                first_tile: (row * self.hidden.stride) as u32,
+                value,
+            };
+            *next += 1;
+        };
+        for row in 0..self.batch {
+            let grey = (self.grey.rows() > 0).then(|| self.grey.row(row));
+            ones(self.lit.row(row)).for_each(|pixel| {
+                let value = grey.map_or(1.0, |grey| grey[pixel]);
+                add(pixel, first_data_row + row, of_data * value)
+            });
+        }
+        for row in pairs..pairs + self.chains {
+            ones(self.lit.row(row)).for_each(|pixel| add(pixel, row, -of_chain));
+        }
+        for (row, label) in (first_data_row + self.batch..).zip(labels) {
+            add(label, row, of_data);
+        }
+    }
+
+    #[inline(always)]
+    fn terms(&self, pixel: usize) -> &[Term] {
+        &self.terms[self.bounds[pixel]..self.bounds[pixel + 1]]
+    }
+
+    /// Which pixels of a band are on in any row of either phase. The links of the others have no gradient.
+    #[inline(always)]
+    pub(super) fn lit(&self, band: Range<usize>) -> u64 {
+        self.ever_lit[band.start / TILE] >> (band.start % TILE) & low_bits(band.len())
+    }
+
+    /// Times this, `sums` are the gradient `G`.
+    pub(super) fn scale(&self) -> f32 {
+        let parts = if self.rounded.is_some() { PARTS } else { 1.0 };
+        self.unit() / parts
+    }
+
+    /// Sums the terms of the links between the first `N` quarters of a tile and the chosen pixels of the band that
+    /// begins at `first`. Meanwhile it fetches those pixels' places in `ahead`.
+    #[inline(always)]
+    pub(super) fn sum_band<S: Simd, const N: usize>(
+        &self,
+        simd: S,
+        tile: usize,
+        first: usize,
+        chosen: u64,
+        ahead: [&[Tile]; 2],
+        sums: &mut [Tile; BAND],
+    ) {
+        let fetch = |place: usize| {
+            for tiles in ahead {
+                prefetch(tiles.get(place..=place).unwrap_or_default());
+            }
+        };
+        if let Some(rounded) = &self.rounded {
+            return rounded.sum_band::<S, N>(simd, tile, first, chosen, fetch, sums);
+        }
+        let hidden = &self.hidden.tiles[tile..];
+        for place in ones_of_word(chosen) {
+            fetch(place);
+            let mut totals = [Floats::splat(simd, 0.0); N];
+            for term in self.terms(first + place) {
+                let probabilities = &hidden[term.first_tile as usize];
+                for (quarter, total) in totals.iter_mut().enumerate() {
+                    *total += probabilities.load(simd, quarter) * term.value;
+                }
+            }
+            for (quarter, total) in totals.into_iter().enumerate() {
+                sums[place].store(quarter, total);
+            }
+        }
+    }
+
+    /// Writes the gradients of the biases: for the likelihood, `mean x − mean x̃` and `mean p − mean p̃`.
+    pub fn bias_gradients(&self, visible: &mut [f32], hidden: &mut [f32]) {
+        let (unit, [of_data, of_chain]) = (self.unit(), self.shares());
+        for (pixel, gradient) in visible.iter_mut().enumerate() {
+            *gradient = self.balance(pixel, of_data) * unit;
+        }
+        hidden.fill(0.0);
+        for row in 0..self.pairs() {
+            // The shorter phase has rows to spare, which count for nothing.
+            let share = |share: f32, rows: usize| if row < rows { share } else { 0.0 };
+            let (of_data, of_chain) = (share(of_data, self.batch), share(of_chain, self.chains));
+            let data = self
+                .hidden
+                .row(self.first_data_row() + row.min(self.batch - 1));
+            let pairs = data.iter().zip(self.hidden.row(self.pairs() + row));
+            for (gradient, (data, chain)) in hidden.iter_mut().zip(pairs) {
+                *gradient += (of_data * data - of_chain * chain) * unit;
+            }
+        }
+    }
+
+    /// A visible bias's gradient, in the unit of the terms.
+    fn balance(&self, pixel: usize, of_data: f32) -> f32 {
+        if let Some(rounded) = &self.rounded {
+            return rounded.balances[pixel];
+        }
+        let values = || self.terms(pixel).iter().map(|term| term.value);
+        let Some(labels) = &self.labels else {
+            return values().sum();
+        };
+        let data = match pixel.checked_sub(self.label_units().start) {
+            Some(class) => of_data * labels.biases[class],
+            None => labels.generative_share * values().map(|value| value.max(0.0)).sum::<f32>(),
+        };
+        data + values().map(|value| value.min(0.0)).sum::<f32>()
+    }
+
+    /// Moves each hidden unit's `activity` this share of the way to its mean probability on the data.
+    pub fn follow_activity(&self, activity: &mut [f32], share: f32) {
+        activity
+            .iter_mut()
+            .for_each(|activity| *activity *= 1.0 - share);
+        let per_row = share / self.batch as f32;
+        for row in 0..self.batch {
+            activity
+                .iter_mut()
+                .zip(self.hidden.row(row))
+                .for_each(|(activity, p)| *activity += per_row * p);
+        }
+    }
+}

@@ -1,0 +1,166 @@
+//! Sampling a layer: a unit is on if its draw is below its probability.
+//!
+//! A 16-bit sigmoid and the first 16 bits of the draw settle that for all but about one unit in 1,500. Those that
+//! are too close to call are settled in `f64`, so the result is exact, however rare a pixel is.
+
+use fearless_simd::dispatch;
+use fearless_simd::prelude::*;
+
+use super::activation::{Activation, sigmoid};
+use super::bits::{BitRows, low_bits, ones_of_word};
+use super::coarse_inputs::{CoarseInputs, INPUT_STEPS, from_floats};
+use super::grid::{Matrix, TILE};
+use super::lanes::Line;
+use super::random::RandomStream;
+use super::shorts::{SHORTS, Shorts, fraction_product};
+use super::sums::Sums;
+
+/// `coarse_sigmoid` is never this far from the truth, in its own units.
+pub(super) const MARGIN: i16 = 26;
+
+/// How a layer is sampled once. Row `c` gets the draws of chain `first_chain + c`.
+#[derive(Clone, Copy)]
+pub struct Draw<'a> {
+    pub activation: Activation<'a>,
+    pub stream: RandomStream,
+    pub first_chain: usize,
+}
+
+impl<'a> Activation<'a> {
+    pub fn draw(self, stream: RandomStream, first_chain: usize) -> Draw<'a> {
+        Draw {
+            activation: self,
+            stream,
+            first_chain,
+        }
+    }
+}
+
+impl Draw<'_> {
+    pub fn sample(&self, sums: &Matrix, states: &mut BitRows) {
+        self.sample_from(sums, states);
+    }
+
+    pub(super) fn sample_from(&self, sums: &impl Sums, states: &mut BitRows) {
+        if states.units() <= SHORTS {
+            dispatch!(self.activation.isa.0, simd => self.sample_narrow_rows(simd, sums, states));
+        } else {
+            dispatch!(self.activation.isa.0, simd => self.sample_rows(simd, sums, states));
+        }
+    }
+
+    /// For a layer that fits one vector, setting up the passes would cost more than sampling.
+    #[inline(always)]
+    fn sample_narrow_rows<S: Simd>(&self, simd: S, sums: &impl Sums, states: &mut BitRows) {
+        let Activation {
+            bias,
+            gain,
+            bias_gain,
+            ..
+        } = self.activation;
+        let (real_units, tile, scale) = (
+            low_bits(bias.len()),
+            &bias.tiles[0],
+            INPUT_STEPS * bias_gain,
+        );
+        let bias = [tile.load(simd, 0) * scale, tile.load(simd, 1) * scale];
+        let gain = INPUT_STEPS * sums.step() * gain;
+        for (row, word) in states.words_mut().iter_mut().enumerate() {
+            let input = from_floats(sums.load(simd, sums.row(row), 0), gain, bias);
+            let draws = self
+                .stream
+                .coarse_draws(simd, self.first_chain + row)
+                .take();
+            let [on, close] = compare(coarse_sigmoid(simd, input), draws);
+            let close = u64::from(close) & real_units;
+            *word = u64::from(on) & real_units;
+            if close != 0 {
+                *word |= self.settle(sums, row, 0, close);
+            }
+        }
+    }
+
+    /// Each row takes three short passes, since the steps of a long one would wait for each other.
+    #[inline(always)]
+    fn sample_rows<S: Simd>(&self, simd: S, sums: &impl Sums, states: &mut BitRows) {
+        let inputs = CoarseInputs::new(simd, self.activation, sums);
+        let mut chances = vec![Line::ZERO; states.units().div_ceil(SHORTS)];
+        let (stride, words) = (states.stride(), states.words_mut());
+        let mut close = vec![0_u64; words.len()];
+        for (row, (on, close)) in words
+            .chunks_exact_mut(stride)
+            .zip(close.chunks_exact_mut(stride))
+            .enumerate()
+        {
+            inputs.write_row(simd, sums, row, &mut chances);
+            for chance in &mut chances {
+                chance.store(coarse_sigmoid(simd, chance.load(simd)));
+            }
+            let mut draws = self.stream.coarse_draws(simd, self.first_chain + row);
+            let [on_halves, close_halves]: [&mut [u32]; 2] = [
+                bytemuck::cast_slice_mut(on),
+                bytemuck::cast_slice_mut(close),
+            ];
+            for (chance, (on, close)) in chances.iter().zip(on_halves.iter_mut().zip(close_halves))
+            {
+                [*on, *close] = compare(chance.load(simd), draws.take());
+            }
+        }
+        let real_units = low_bits(self.activation.bias.len() - (stride - 1) * TILE);
+        for last in (stride - 1..words.len()).step_by(stride) {
+            words[last] &= real_units;
+            close[last] &= real_units;
+        }
+        for (index, &close) in close.iter().enumerate() {
+            if close != 0 {
+                words[index] |= self.settle(sums, index / stride, index % stride, close);
+            }
+        }
+    }
+
+    /// Which of these units of a tile are on.
+    #[cold]
+    #[inline(never)]
+    fn settle(&self, sums: &impl Sums, row: usize, tile: usize, units: u64) -> u64 {
+        let Activation {
+            bias,
+            gain,
+            bias_gain,
+            ..
+        } = self.activation;
+        ones_of_word(units).fold(0, |on, lane| {
+            let unit = tile * TILE + lane;
+            let input = sums.get(row, unit) * gain + bias[unit] * bias_gain;
+            let draw = self.stream.draw(self.first_chain + row, unit);
+            on | u64::from(draw < sigmoid(input.into())) << lane
+        })
+    }
+}
+
+/// The units that are surely on, and those that are too close to call.
+#[inline(always)]
+fn compare<S: Simd>(chances: Shorts<S>, draws: Shorts<S>) -> [u32; 2] {
+    let lead = chances.saturating_sub(draws);
+    let is_on = lead.simd_gt(MARGIN);
+    let is_close = is_on ^ lead.simd_gt(-MARGIN);
+    [is_on.to_bitmask() as u32, is_close.to_bitmask() as u32]
+}
+
+/// About `2¹⁶·σ(input / INPUT_STEPS) − 2¹⁵`.
+#[inline(always)]
+pub(super) fn coarse_sigmoid<S: Simd>(simd: S, input: Shorts<S>) -> Shorts<S> {
+    /// Past an input of 10.5, σ is within 2 units of its limit.
+    const LARGEST: u16 = 21_504;
+    /// The tail `2σ(−|x|)` is the eighth power of this polynomial in `|x|/8 − ½`, highest term first.
+    const ROOT: [i16; 5] = [-25_510, 3726, 10_645, -21_110, 21_610];
+    let size = input.unsigned_abs().min(LARGEST);
+    let place = (size + size - 16_384).cast_signed();
+    let mut tail = Shorts::splat(simd, ROOT[0]);
+    for &coefficient in &ROOT[1..] {
+        tail = fraction_product(simd, tail, place) + coefficient;
+    }
+    for _ in 0..3 {
+        tail = fraction_product(simd, tail, tail);
+    }
+    tail ^ i16::MAX ^ (input >> 15)
+}

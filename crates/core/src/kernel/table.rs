@@ -1,0 +1,213 @@
+//! The acting weights `C = W ⊙ A` in both orientations, ready for adding rows.
+//!
+//! Adding rows is bound by the cache, so large models sample from rows of 16-bit integers, which add twice as fast.
+
+use std::ops::Range;
+
+use fearless_simd::dispatch;
+use fearless_simd::prelude::*;
+
+use super::fill::fill;
+use super::grid::{Grid, Mask, Matrix, TILE};
+use super::lanes::{Floats, Isa, LANES, Line};
+use super::shorts::{SHORTS, to_floats};
+
+/// Below this many links the `f32` rows fit the first cache, and rounding would only cost time.
+const ROUNDING_PAYS_FROM: usize = 8192;
+/// A 16-bit sum takes rows from at most this many units, so that it needs no coarser step in a wider model.
+const LARGEST_BLOCK: usize = 1024;
+/// The finest step is 2⁻²⁴. A model that needs one coarser than 2⁻⁶ keeps its `f32` rows.
+const FRACTION_BITS: Range<u32> = 6..25;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Precision {
+    /// The weights as they are, for measuring.
+    Full,
+    /// For sampling: a large model's acting weights are rounded, if 16 bits can hold every sum of them.
+    Sampling,
+}
+
+/// The numbers in the rows.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Format {
+    Float,
+    /// 16-bit multiples of a power of two.
+    Fixed {
+        step: f32,
+    },
+}
+
+impl Format {
+    /// The finest step at which no sum can overflow, if the weights of one sign add up to at most `reach`.
+    fn finest(reach: f32) -> Self {
+        // Rounding adds less than a step for each row. The 64 are for the rounding of `reach` itself.
+        const ROOM: f32 = (i16::MAX as usize - LARGEST_BLOCK - 64) as f32;
+        let mut steps = FRACTION_BITS.rev().map(|bits| 1.0 / (1 << bits) as f32);
+        steps
+            .find(|step| reach <= ROOM * step)
+            .map_or(Self::Float, |step| Self::Fixed { step })
+    }
+
+    fn per_line(self) -> usize {
+        match self {
+            Self::Float => LANES,
+            Self::Fixed { .. } => SHORTS,
+        }
+    }
+}
+
+/// A row for each source unit, and then empty rows.
+#[derive(Clone)]
+pub(super) struct Table {
+    sources: usize,
+    /// Lines that a row fills.
+    pub width: usize,
+    /// Lines from one row to the next. It is odd, so that a column of lines spreads over the cache.
+    pub stride: usize,
+    pub lines: Vec<Line>,
+}
+
+impl Table {
+    fn new(sources: usize, targets: usize, format: Format) -> Self {
+        let width = targets.div_ceil(format.per_line());
+        let stride = width | 1;
+        Self {
+            sources,
+            width,
+            stride,
+            lines: vec![Line::ZERO; (sources.next_multiple_of(TILE) + 1) * stride],
+        }
+    }
+
+    /// The source units are cut into even blocks of this many tiles, whose rows are summed apart.
+    pub fn tiles_per_block(&self) -> usize {
+        let tiles = self.sources.div_ceil(TILE);
+        tiles.div_ceil(tiles.div_ceil(LARGEST_BLOCK / TILE))
+    }
+}
+
+/// A cache of the model: its content depends only on the weights and the mask.
+#[derive(Clone)]
+pub struct Tables {
+    pub isa: Isa,
+    pub(super) format: Format,
+    /// From visible to hidden.
+    pub(super) up: Table,
+    pub(super) down: Table,
+    may_round: bool,
+    /// The most that the rows of one block can add to an input, or take from it. NaN if a weight is.
+    reach: f32,
+}
+
+impl Tables {
+    pub fn new(isa: Isa, weights: &Grid, mask: &Mask, precision: Precision) -> Self {
+        let (hidden, visible) = (weights.hidden(), weights.visible());
+        let may_round = precision == Precision::Sampling && hidden * visible >= ROUNDING_PAYS_FROM;
+        let format = if may_round {
+            Format::finest(0.0)
+        } else {
+            Format::Float
+        };
+        let mut tables = Self {
+            isa,
+            format,
+            up: Table::new(visible, hidden, format),
+            down: Table::new(hidden, visible, format),
+            may_round,
+            reach: 0.0,
+        };
+        tables.refresh(weights, mask);
+        tables
+    }
+
+    /// Reads the weights and the mask again.
+    pub fn refresh(&mut self, weights: &Grid, mask: &Mask) {
+        // The format seldom changes, so the pass that finds the reach fills the rows in the last one.
+        self.reach = fill(self, weights, mask);
+        let format = Format::finest(self.reach);
+        if !self.may_round || format == self.format {
+            return;
+        }
+        if format.per_line() != self.format.per_line() {
+            self.up = Table::new(weights.visible(), weights.hidden(), format);
+            self.down = Table::new(weights.hidden(), weights.visible(), format);
+        }
+        self.format = format;
+        fill(self, weights, mask);
+    }
+
+    /// What the acting weights are rounded to multiples of, if they are.
+    pub fn step(&self) -> Option<f32> {
+        match self.format {
+            Format::Float => None,
+            Format::Fixed { step } => Some(step),
+        }
+    }
+
+    /// Whether every acting weight is a number, and smaller than `limit`, which must be more than 16 bits can hold.
+    pub fn are_below(&self, limit: f32) -> bool {
+        let weights: &[f32] = bytemuck::cast_slice(&self.up.lines);
+        self.reach < limit || weights.iter().all(|weight| weight.abs() < limit)
+    }
+
+    /// Each row of `sums` becomes `C·x` for real-valued rows `x`.
+    pub fn multiply_up(&self, visible: &Matrix, sums: &mut Matrix) {
+        self.multiply(&self.up, visible, sums);
+    }
+
+    /// Each row of `sums` becomes `Cᵀ·h` for real-valued rows `h`.
+    pub fn multiply_down(&self, hidden: &Matrix, sums: &mut Matrix) {
+        self.multiply(&self.down, hidden, sums);
+    }
+
+    fn multiply(&self, table: &Table, values: &Matrix, sums: &mut Matrix) {
+        sums.resize(values.rows());
+        dispatch!(self.isa.0, simd => match self.format {
+            Format::Float => multiply::<_, false>(simd, table, 1.0, values, sums),
+            Format::Fixed { step } => multiply::<_, true>(simd, table, step, values, sums),
+        });
+    }
+}
+
+#[inline(always)]
+fn multiply<S: Simd, const FIXED: bool>(
+    simd: S,
+    table: &Table,
+    step: f32,
+    values: &Matrix,
+    sums: &mut Matrix,
+) {
+    let lines_per_tile = if FIXED { 2 } else { 4 };
+    // Listing the values that are not zero spares each tile a branch that cannot be predicted.
+    let mut lit = vec![(0, 0.0); values.rows() * values.units() + 1];
+    let mut bounds = vec![0; values.rows() + 1];
+    for row in 0..values.rows() {
+        let mut end = bounds[row];
+        for (source, &value) in values.row(row).iter().enumerate() {
+            lit[end] = (source as u32, value);
+            end += usize::from(value != 0.0);
+        }
+        bounds[row + 1] = end;
+    }
+    for (tile, first) in (0..table.width).step_by(lines_per_tile).enumerate() {
+        let lines = lines_per_tile.min(table.width - first);
+        for row in 0..values.rows() {
+            let mut totals = [Floats::splat(simd, 0.0); 4];
+            for &(source, value) in &lit[bounds[row]..bounds[row + 1]] {
+                let weights = &table.lines[source as usize * table.stride + first..][..lines];
+                for (place, line) in (0..lines_per_tile).zip(weights) {
+                    if FIXED {
+                        let [low, high] = to_floats(line.load(simd));
+                        totals[2 * place] += low * value;
+                        totals[2 * place + 1] += high * value;
+                    } else {
+                        totals[place] += line.load::<S, Floats<S>>(simd) * value;
+                    }
+                }
+            }
+            for (quarter, total) in totals.into_iter().enumerate() {
+                sums.tiles[row * sums.stride + tile].store(quarter, total * step);
+            }
+        }
+    }
+}

@@ -1,0 +1,155 @@
+//! Keeping the best-scored links, fewer and fewer on a cubic ramp, down to `mask.budget`. Several rules do this,
+//! each with a score of its own.
+
+use serde::{Deserialize, Serialize};
+
+use super::ranking::keep_best;
+use super::rule::{Change, LinkScores};
+use super::wiring::Wiring;
+use super::words::{ScoreUpdate, Switch, Words, signed};
+use crate::kernel::{Grid, Mask, NamedArrays, StateArray, StateSource, links_in_memory_order};
+use crate::settings::Key;
+
+const MOST_BATCHES_BETWEEN_CHOICES: u64 = 50;
+/// The shares of the planned rows between which the mask thins out.
+const RAMP: [f64; 2] = [0.1, 0.7];
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Thinning {
+    /// As of the last choice.
+    score: Grid,
+    /// The lowest score that was kept.
+    pub cut_off: f32,
+    pub batches: u64,
+    /// The rows that the run is planned to have, or 0 if the budget holds at once.
+    ramp_rows: u64,
+    links_at_start: u64,
+}
+
+impl Thinning {
+    /// Only a rule that is there from a run's start thins gradually.
+    pub fn new(wiring: &Wiring<'_>) -> Self {
+        let mask = wiring.links.mask();
+        Self {
+            score: Grid::zeros(mask.hidden(), mask.visible()),
+            cut_off: 0.0,
+            batches: 0,
+            ramp_rows: if wiring.rows == 0 { wiring.end } else { 0 },
+            links_at_start: mask.count(wiring.data.pixels()) as u64,
+        }
+    }
+
+    /// `clock` names the array that tells the rule from the others.
+    pub fn restore(source: &mut dyn StateSource, clock: &str) -> Option<Self> {
+        let clock = source.counts(clock, 3)?;
+        let (score, cut_off) = (source.links("score")?, source.floats("cut_off", 1)?[0]);
+        Some(Self {
+            score,
+            cut_off,
+            batches: clock[0],
+            ramp_rows: clock[1],
+            links_at_start: clock[2],
+        })
+    }
+
+    pub fn state(&self, clock: &'static str) -> NamedArrays<'_> {
+        vec![
+            (
+                clock,
+                StateArray::Counts(vec![self.batches, self.ramp_rows, self.links_at_start]),
+            ),
+            (
+                "cut_off",
+                StateArray::Floats(std::slice::from_ref(&self.cut_off)),
+            ),
+        ]
+    }
+
+    /// Counts a batch, and returns whether links are to be chosen. After the last they are, so that a run ends on its budget.
+    pub fn count_batch(&mut self, wiring: &Wiring<'_>) -> bool {
+        self.batches += 1;
+        if wiring.rows >= wiring.end {
+            self.ramp_rows = 0;
+            return true;
+        }
+        self.batches
+            .is_multiple_of(wiring.batches_between(MOST_BATCHES_BETWEEN_CHOICES))
+    }
+
+    /// Returns whether links are to be chosen at once.
+    pub fn follow(&mut self, wiring: &Wiring<'_>, change: &Change<'_>) -> bool {
+        // Whoever moves the budget wants to see it act.
+        let is_moved = change.set.get(Key::Budget).is_some();
+        if is_moved {
+            self.ramp_rows = 0;
+        } else if wiring.end != change.earlier_end {
+            // A mask that has reached its budget stays there.
+            let is_thinning = (wiring.rows as f64) < RAMP[1] * self.ramp_rows as f64;
+            self.ramp_rows = if is_thinning && wiring.rows < wiring.end {
+                wiring.end
+            } else {
+                0
+            };
+        }
+        is_moved || (wiring.end..change.earlier_end).contains(&wiring.rows)
+    }
+
+    /// The links to keep by now, on the way from those at the start to the budget.
+    pub fn links_wanted(&self, wiring: &Wiring<'_>) -> usize {
+        let budget = wiring.settings.budget * (self.score.hidden() * wiring.data.pixels()) as f64;
+        let progress = if self.ramp_rows == 0 {
+            1.0
+        } else {
+            wiring.rows as f64 / self.ramp_rows as f64
+        };
+        let done = ((progress - RAMP[0]) / (RAMP[1] - RAMP[0])).clamp(0.0, 1.0);
+        (budget + (self.links_at_start as f64 - budget) * libm::pow(1.0 - done, 3.0)).round()
+            as usize
+    }
+
+    /// Scores the links to pixels, with no score below zero, and returns a mask of exactly the best `keep`. It returns
+    /// none at the start of the ramp: a run begins with its pattern, and not with the largest of its random weights.
+    pub fn choose(
+        &mut self,
+        wiring: &Wiring<'_>,
+        keep: usize,
+        score: impl Fn(usize, usize) -> f32,
+    ) -> Option<Mask> {
+        let mut chosen = wiring.links.mask().clone();
+        let (hidden, pixels) = (chosen.hidden(), wiring.data.pixels());
+        links_in_memory_order(hidden, pixels)
+            .for_each(|(unit, pixel)| self.score.set(unit, pixel, score(unit, pixel)));
+        self.cut_off = keep_best(&self.score, keep, pixels, &mut chosen);
+        (wiring.rows > 0 || self.ramp_rows == 0).then_some(chosen)
+    }
+
+    pub fn scores(&self, words: &'static Words) -> LinkScores<'_> {
+        LinkScores::under_budget(&self.score, self.cut_off, words)
+    }
+}
+
+/// For `Words::update_numbers`.
+pub fn update_numbers(update: &ScoreUpdate<'_>) -> String {
+    let (before, after) = (signed(update.before), signed(update.after));
+    if update.before == update.after {
+        format!("No scoring is due in this batch, so it stays {before}")
+    } else {
+        format!("The score goes from {before} to {after}")
+    }
+}
+
+/// For `Words::why_switched`.
+pub fn why_switched(
+    &Switch {
+        added,
+        weight,
+        score,
+        line,
+        ..
+    }: &Switch,
+) -> String {
+    let side = if added { "above" } else { "below" };
+    format!(
+        "Its weight, {weight:+.3}, gave it a score of {score:.4}, {side} the budget's cut-off of {line:.4}."
+    )
+}

@@ -1,0 +1,188 @@
+//! Numbers about a model. Nothing here can change a run.
+
+mod ais;
+mod confusion;
+mod estimate;
+mod exact;
+pub mod locality;
+pub mod matching;
+mod metric;
+pub mod modes;
+mod monte_carlo;
+pub mod pixel_maps;
+mod pseudo_likelihood;
+pub mod samples;
+mod schedule;
+#[cfg(test)]
+mod tests;
+mod truncation;
+pub mod unit_order;
+pub mod whole;
+pub mod wiring;
+
+pub use ais::{Effort, LARGEST_ERROR, quick_is_calibrated};
+pub use confusion::Confusion;
+pub use estimate::{Doubt, Estimate, Estimator, Job};
+pub use exact::{TooLargeForExact, check_exact};
+pub use metric::{Metric, Values};
+pub use schedule::{Schedule, Sizes};
+
+use crate::dataset::{Dataset, Split};
+use crate::kernel::{Matrix, Precision, RandomStream, Switches};
+use crate::rbm::{Gibbs, Prediction, Rbm};
+
+/// The reconstruction error and the pseudo-likelihood are taken over at most this many rows, evenly spaced.
+const MOST_ROWS: usize = 1000;
+
+/// Told the share of a long job that is done; answers whether to go on.
+pub type GoOn<'a> = &'a (dyn Fn(f64) -> bool + Sync);
+
+/// Every metric but the likelihood.
+pub fn basics(rbm: &Rbm, data: &Dataset, switches: Switches) -> Values {
+    let tables = rbm.tables(Precision::Full);
+    let (model, degrees) = (rbm.gibbs(&tables), rbm.degrees());
+    let mut values = Values::default();
+    values.set(
+        Metric::DegreeMin,
+        degrees.iter().copied().min().unwrap_or(0).into(),
+    );
+    values.set(
+        Metric::DegreeMean,
+        degrees.iter().copied().map(f64::from).sum::<f64>() / degrees.len() as f64,
+    );
+    values.set(
+        Metric::DegreeMax,
+        degrees.iter().copied().max().unwrap_or(0).into(),
+    );
+    values.set(Metric::LinksAdded, switches.added as f64);
+    values.set(Metric::LinksRemoved, switches.removed as f64);
+    if let Some(truth) = data.true_wiring() {
+        let recovery = matching::Recovery::of(truth, &rbm.mask);
+        values.set(Metric::WiringPrecision, recovery.precision);
+        values.set(Metric::WiringRecall, recovery.recall);
+        values.set(Metric::WiringRecovered, recovery.f1);
+    }
+    if data.is_blank {
+        return values;
+    }
+    values.set(
+        Metric::ReconstructionError,
+        reconstruction_error(model, &data.train),
+    );
+    for (part, split) in data.parts() {
+        values.set(
+            Metric::PseudoLikelihood.on(part),
+            pseudo_likelihood::of(model, split, &spread_rows(split, MOST_ROWS)),
+        );
+    }
+    values.merge(&accuracies(model, data));
+    values
+}
+
+/// By both rules, on each split of data that has labels.
+pub fn accuracies(model: Gibbs<'_>, data: &Dataset) -> Values {
+    let mut values = Values::default();
+    for (part, split) in data.parts().filter(|_| data.classes > 0) {
+        let (mut thesis, mut exact) = (0, 0);
+        for (prediction, &label) in predictions(model, split).iter().zip(&split.labels) {
+            thesis += u32::from(prediction.thesis == usize::from(label));
+            exact += u32::from(prediction.exact == usize::from(label));
+        }
+        values.set(
+            Metric::Accuracy.on(part),
+            f64::from(thesis) / split.len() as f64,
+        );
+        values.set(
+            Metric::AccuracyExact.on(part),
+            f64::from(exact) / split.len() as f64,
+        );
+    }
+    values
+}
+
+/// The mean of `−ln P(label | pixels)` over a split that has labels.
+pub fn classification_loss(model: Gibbs<'_>, split: &Split) -> f64 {
+    let mut units = vec![0.0; model.rbm.visible()];
+    let write_row = |row: usize, pixels: &mut [f32]| {
+        split.write_row(row, &mut units);
+        pixels.copy_from_slice(&units[..pixels.len()]);
+    };
+    let judged = model.judge(split.len(), write_row).zip(&split.labels);
+    let chances = judged.map(|(row, &label)| row.probabilities[usize::from(label)]);
+    let total: f64 = chances
+        .map(|chance| -chance.max(f64::MIN_POSITIVE).ln())
+        .sum();
+    total / split.len() as f64
+}
+
+/// Rows are classified as training sees them, so grey if it leaves them grey.
+fn predictions(model: Gibbs<'_>, split: &Split) -> Vec<Prediction> {
+    if split.is_grey() {
+        model.predict_grey(split.len(), |row, values| split.write_row(row, values))
+    } else {
+        model.predict(&split.bits)
+    }
+}
+
+pub fn mean_free_energy(rbm: &Rbm, split: &Split) -> f64 {
+    let tables = rbm.tables(Precision::Full);
+    let energies = rbm.gibbs(&tables).free_energies(&split.bits);
+    energies.iter().sum::<f64>() / split.len() as f64
+}
+
+/// `NLL = mean F(x) + ln Z`, on each split of the data.
+pub fn likelihood(rbm: &Rbm, data: &Dataset, estimate: &Estimate) -> Values {
+    let mut values = Values::default();
+    for (part, split) in data.parts() {
+        let nll = mean_free_energy(rbm, split) + estimate.log_z;
+        values.set(Metric::Nll.on(part), nll);
+    }
+    let is_finite = values.iter().all(|(_, nll)| nll.is_finite());
+    values.doubt = if is_finite {
+        estimate.doubt
+    } else {
+        Some(Doubt::TooLarge)
+    };
+    if let Some(error) = estimate.error {
+        values.set(Metric::NllError, error);
+    }
+    values.set(Metric::NllReliable, f64::from(values.doubt.is_none()));
+    values
+}
+
+/// One row from each stretch, at a varying place, since rows often go round the classes.
+pub fn spread_rows(split: &Split, most: usize) -> Vec<usize> {
+    let count = split.len().min(most);
+    let pick = |place: usize| {
+        let (from, to) = (
+            place * split.len() / count,
+            (place + 1) * split.len() / count,
+        );
+        from + (RandomStream::new(0).uniform(place, 0) * (to - from) as f64) as usize
+    };
+    (0..count).map(pick).collect()
+}
+
+/// The mean squared difference per pixel between a row and `P(x | P(h|x))`.
+fn reconstruction_error(model: Gibbs<'_>, split: &Split) -> f64 {
+    const AT_ONCE: usize = 50;
+    let picked = spread_rows(split, MOST_ROWS);
+    let (count, pixels) = (picked.len(), model.rbm.layout.pixels());
+    let mut total = 0.0;
+    for first in (0..count).step_by(AT_ONCE) {
+        let rows = Matrix::from_rows(
+            AT_ONCE.min(count - first),
+            model.rbm.visible(),
+            |row, values| split.write_row(picked[first + row], values),
+        );
+        let rebuilt = model.reconstruct(&rows);
+        for row in 0..rows.rows() {
+            total += rows.row(row)[..pixels]
+                .iter()
+                .zip(rebuilt.row(row))
+                .map(|(x, p)| f64::from(x - p).powi(2))
+                .sum::<f64>();
+        }
+    }
+    total / (count * pixels) as f64
+}

@@ -1,0 +1,56 @@
+//! How well a model tells each pixel from all the others. It needs no ln Z, and higher is better.
+//!
+//! ```text
+//! X · mean ln σ(F(x′) − F(x))        x′ is x with one pixel flipped
+//! ```
+
+use crate::dataset::Split;
+use crate::kernel::{RandomStream, softplus};
+use crate::rbm::Gibbs;
+
+/// One flip a row would be too noisy to compare arms by, so each row gets its share of these.
+const FLIPS: usize = 20_000;
+const ROWS_AT_ONCE: usize = 64;
+
+/// Over these `rows` of the split. Every model gets the same flips.
+pub(super) fn of(model: Gibbs<'_>, split: &Split, rows: &[usize]) -> f64 {
+    let (pixels, hidden) = (model.rbm.layout.pixels(), model.hidden());
+    let flips = (FLIPS / rows.len()).clamp(1, pixels);
+    // A row's flips are evenly spaced from a random start, so that with as many as pixels each is flipped once.
+    let pixel_of = |row: usize, flip: usize| {
+        let start = (RandomStream::new(1).uniform(row, 0) * pixels as f64) as usize;
+        (start + flip * pixels / flips) % pixels
+    };
+    let (mut chains, mut total) = (model.chains(0), 0.0);
+    for rows in rows.chunks(ROWS_AT_ONCE) {
+        chains.reset(rows.len());
+        for (chain, &row) in rows.iter().enumerate() {
+            let state = chains.visible.states.row_mut(chain);
+            state.copy_from_slice(split.bits.row(row));
+        }
+        chains.sum_up(model.tables);
+        let unflipped: Vec<f64> = (0..rows.len())
+            .map(|chain| hidden.softplus_sum(&chains.hidden.sums, chain))
+            .collect();
+        for flip in 0..flips {
+            for (chain, &row) in rows.iter().enumerate() {
+                chains.visible.states.flip(chain, pixel_of(row, flip));
+            }
+            chains.sum_up(model.tables);
+            for (chain, &row) in rows.iter().enumerate() {
+                let pixel = pixel_of(row, flip);
+                let sign = if chains.visible.states.get(chain, pixel) {
+                    1.0
+                } else {
+                    -1.0
+                };
+                let energy_fall = sign * f64::from(model.rbm.visible_bias[pixel])
+                    + hidden.softplus_sum(&chains.hidden.sums, chain)
+                    - unflipped[chain];
+                total -= softplus(energy_fall);
+                chains.visible.states.flip(chain, pixel);
+            }
+        }
+    }
+    pixels as f64 * total / (rows.len() * flips) as f64
+}

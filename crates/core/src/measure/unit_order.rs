@@ -1,0 +1,128 @@
+//! The order in which hidden units are shown.
+
+use serde::{Deserialize, Serialize};
+
+use crate::dataset::ImageShape;
+use crate::rbm::Rbm;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum UnitOrder {
+    /// By where in the image a unit has its effect.
+    #[default]
+    Place,
+    Number,
+    Degree,
+    Size,
+    Change,
+}
+
+impl UnitOrder {
+    /// The hidden units, largest first. `Change` is that of the acting weights since `earlier`. By `Place` they are in
+    /// their own order, for `Centres` to arrange.
+    pub fn sort(self, rbm: &Rbm, earlier: &Rbm) -> Vec<usize> {
+        let squares = |value: &dyn Fn(usize) -> f32| {
+            (0..rbm.layout.pixels())
+                .map(|pixel| value(pixel).powi(2))
+                .sum::<f32>()
+        };
+        let scores: Vec<f32> = match self {
+            Self::Place | Self::Number => vec![0.0; rbm.hidden()],
+            Self::Degree => rbm
+                .degrees()
+                .into_iter()
+                .map(|degree| degree as f32)
+                .collect(),
+            Self::Size => (0..rbm.hidden())
+                .map(|unit| squares(&|pixel| rbm.acting(unit, pixel)))
+                .collect(),
+            Self::Change => (0..rbm.hidden())
+                .map(|unit| squares(&|pixel| rbm.acting(unit, pixel) - earlier.acting(unit, pixel)))
+                .collect(),
+        };
+        largest_first(&scores)
+    }
+}
+
+/// Where each unit has its effect, and how much it has.
+pub struct Centres {
+    positions: Vec<[f32; 2]>,
+    effects: Vec<f32>,
+}
+
+impl Centres {
+    pub fn of(rbm: &Rbm, spreads: &[f32], shape: ImageShape) -> Self {
+        let (mut sums, mut effects) = (vec![[0.0; 2]; rbm.hidden()], vec![0.0; rbm.hidden()]);
+        for (pixel, spread) in spreads.iter().enumerate() {
+            let [x, y] = shape.position(pixel);
+            for (unit, (sum, total)) in sums.iter_mut().zip(&mut effects).enumerate() {
+                let effect = (rbm.acting(unit, pixel) * spread).powi(2);
+                *sum = [sum[0] + effect * x as f32, sum[1] + effect * y as f32];
+                *total += effect;
+            }
+        }
+        let centre =
+            |(sum, total): (&[f32; 2], &f32)| sum.map(|sum| sum / total.max(f32::MIN_POSITIVE));
+        Self {
+            positions: sums.iter().zip(&effects).map(centre).collect(),
+            effects,
+        }
+    }
+
+    pub fn strongest_first(&self) -> Vec<usize> {
+        largest_first(&self.effects)
+    }
+
+    /// Lays units out in lines of `columns` as they lie in the image.
+    pub fn arrange(&self, units: &mut [usize], columns: usize) {
+        let by = |a: usize, b: usize, [first, then]: [usize; 2]| {
+            let along = |axis: usize| self.positions[a][axis].total_cmp(&self.positions[b][axis]);
+            along(first).then(along(then))
+        };
+        units.sort_by(|&a, &b| by(a, b, [1, 0]));
+        for line in units.chunks_mut(columns) {
+            line.sort_by(|&a, &b| by(a, b, [0, 1]));
+        }
+    }
+
+    /// All units, arranged in pages of `page` tiles. The first page has the strongest.
+    pub fn in_pages(&self, page: usize, columns: usize) -> Vec<usize> {
+        let mut units = self.strongest_first();
+        for page in units.chunks_mut(page) {
+            self.arrange(page, columns);
+        }
+        units
+    }
+}
+
+pub(super) fn largest_first(scores: &[f32]) -> Vec<usize> {
+    let mut order: Vec<usize> = (0..scores.len()).collect();
+    order.sort_by(|&a, &b| scores[b].total_cmp(&scores[a]));
+    order
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::kernel::{Grid, Mask};
+    use crate::rbm::{Layout, random};
+
+    #[test]
+    fn tiles_lie_as_their_links_do_and_units_on_the_background_come_last() {
+        let layout = Layout {
+            width: 3,
+            height: 3,
+            classes: 0,
+            softmax: false,
+        };
+        let pixel_of = [8, 0, 5, 4, 7];
+        let rbm = Rbm {
+            weights: Grid::from_fn(5, 9, |_, _| 1.0),
+            mask: Mask::from_fn(5, 9, |unit, pixel| pixel == pixel_of[unit]),
+            ..random(layout, 5, 1.0, 0)
+        };
+        let mut spreads = [0.5; 9];
+        spreads[0] = 0.01;
+        let centres = Centres::of(&rbm, &spreads, ImageShape::new(3, 3));
+        assert_eq!(centres.in_pages(4, 2), [3, 2, 4, 0, 1]);
+    }
+}

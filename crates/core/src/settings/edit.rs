@@ -1,0 +1,67 @@
+//! A change to a run that is under way.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Key, Overrides, Settings};
+
+/// What a change does: new settings first, then painted links, each as `[hidden unit, pixel]`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Edit {
+    pub set: Overrides,
+    pub add: Vec<[usize; 2]>,
+    pub remove: Vec<[usize; 2]>,
+}
+
+impl From<Overrides> for Edit {
+    fn from(set: Overrides) -> Self {
+        Self {
+            set,
+            ..Self::default()
+        }
+    }
+}
+
+impl Edit {
+    pub fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
+
+    pub fn only_sets(&self, key: Key) -> bool {
+        self.add.is_empty()
+            && self.remove.is_empty()
+            && self.set.iter().all(|(setting, _)| setting.key == key)
+    }
+
+    /// Such an edit can alter the model at once, so the model is measured again.
+    pub fn is_of_mask(&self) -> bool {
+        let mut sections = self.set.iter().map(|(setting, _)| setting.section());
+        !self.add.is_empty() || !self.remove.is_empty() || sections.any(|name| name == "mask")
+    }
+
+    /// What changed, short enough for a marker on a curve.
+    pub fn describe(&self, before: &Settings) -> String {
+        let mut parts: Vec<String> = self
+            .set
+            .iter()
+            .map(|(setting, value)| match before.get(setting) {
+                Some(old) if old != *value => {
+                    format!(
+                        "{} {} → {}",
+                        setting.short_label(),
+                        setting.show(&old),
+                        setting.show(value)
+                    )
+                }
+                _ => format!("{} {}", setting.short_label(), setting.show(value)),
+            })
+            .collect();
+        for (links, done) in [(&self.add, "painted"), (&self.remove, "cut")] {
+            match links.len() {
+                0 => {}
+                1 => parts.push(format!("1 link {done}")),
+                count => parts.push(format!("{count} links {done}")),
+            }
+        }
+        parts.join(", ")
+    }
+}

@@ -1,0 +1,49 @@
+//! The settings of a run. `table` describes each setting once, for files, the window and error messages.
+
+mod edit;
+mod seed_in_path;
+mod setting;
+mod source_name;
+mod table;
+
+pub use edit::Edit;
+pub use seed_in_path::{SEED, is_path_of, path_for_seed};
+pub use setting::{
+    Filled, Kind, Overrides, Scope, Setting, SettingError, number, show_number, whole,
+};
+pub use source_name::{SourceName, is_named_source};
+pub use table::{
+    AccuracyRule, BiasStart, Binarize, DecimalMark, HeaderRow, Init, Key, LabelUnits, NllMethod,
+    Objective, PatternName, RuleName, SETTINGS, SamplerName, Separator, Settings,
+};
+pub use toml::Value;
+
+pub const MOST_LINKS: usize = 1 << 26;
+/// The settings that correct a guess about a data file, and so belong to that file alone.
+pub const CORRECTIONS: [Key; 15] = [
+    Key::Separator,
+    Key::Decimal,
+    Key::Header,
+    Key::Array,
+    Key::LabelColumn,
+    Key::LabelFile,
+    Key::TestLabelFile,
+    Key::SkipColumns,
+    Key::FirstIndex,
+    Key::Width,
+    Key::Height,
+    Key::Transpose,
+    Key::Low,
+    Key::High,
+    Key::PerColumn,
+];
+
+/// The rows seen at `epoch`. An epoch computed from a row count gives that count back.
+pub fn rows_at(epoch: f64, rows_per_epoch: usize) -> u64 {
+    let rows = epoch * rows_per_epoch as f64;
+    (rows - rows * 1e-14).ceil() as u64
+}
+
+pub fn epoch_at(rows: u64, rows_per_epoch: usize) -> f64 {
+    rows as f64 / rows_per_epoch as f64
+}

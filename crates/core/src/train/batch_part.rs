@@ -1,0 +1,162 @@
+//! One thread's part of a batch: the data's phase, and then the sampler's.
+
+use super::negative_phase::{NegativePhase, Trail};
+use super::phase::{Phase, Timer};
+use super::samplers::{Ends, Replicas};
+use super::snapshot::Snapshot;
+use crate::dataset::{Dataset, Split};
+use crate::kernel::{BitRows, Chains, Matrix, Phases, RandomStream, Tables};
+use crate::settings::Objective;
+
+/// The rows of one batch.
+#[derive(Clone, Copy)]
+pub(super) struct Batch<'a> {
+    pub data: &'a Split,
+    pub rows: &'a [u32],
+    pub chains: usize,
+    pub fresh_bits: RandomStream,
+}
+
+#[derive(Clone)]
+pub(super) struct BatchPart {
+    /// The place of its first row in the batch, and of its first chain.
+    first: usize,
+    first_chain: usize,
+    x: BitRows,
+    /// The rows' values, if they are grey.
+    grey: Matrix,
+    /// The rows' hidden sums, if a discriminative gradient needs them.
+    pub sums: Matrix,
+    pub p: Matrix,
+    /// The rows at which its chains stand, if those are not one to a row.
+    chain_rows: Option<BitRows>,
+    /// Ends as x̃.
+    pub chains: Chains,
+    pub chain_p: Matrix,
+    replicas: Option<Replicas>,
+    /// Filled only if it is there.
+    pub trail: Option<Trail>,
+}
+
+impl BatchPart {
+    pub fn new(hidden: usize, visible: usize) -> Self {
+        Self {
+            first: 0,
+            first_chain: 0,
+            sums: Matrix::zeros(0, hidden),
+            chain_rows: None,
+            replicas: None,
+            x: BitRows::zeros(0, visible),
+            grey: Matrix::zeros(0, visible),
+            p: Matrix::zeros(0, hidden),
+            chains: Chains::new(0, hidden, visible),
+            chain_p: Matrix::zeros(0, hidden),
+            trail: None,
+        }
+    }
+
+    /// Takes the `index`th of `parts` even shares of the batch's rows, and of its chains.
+    pub fn load(&mut self, batch: Batch<'_>, index: usize, parts: usize) {
+        let share = |count: usize| index * count / parts..(index + 1) * count / parts;
+        let (own, chains) = (share(batch.rows.len()), share(batch.chains));
+        (self.first, self.first_chain) = (own.start, chains.start);
+        let (data, rows) = (batch.data, &batch.rows[own]);
+        data.write_batch(rows, batch.fresh_bits, &mut self.x);
+        self.chain_rows = (batch.chains != batch.rows.len()).then(|| {
+            let mut starts = BitRows::zeros(0, self.x.units());
+            for chain in chains {
+                starts.push(data.bits.row(batch.rows[chain % batch.rows.len()] as usize));
+            }
+            starts
+        });
+        if data.is_grey() {
+            self.grey.resize(rows.len());
+            rows.iter()
+                .enumerate()
+                .for_each(|(place, &row)| data.write_row(row as usize, self.grey.row_mut(place)));
+        }
+        self.chains.reset(rows.len());
+    }
+
+    pub fn run(
+        &mut self,
+        state: &Snapshot,
+        tables: &Tables,
+        data: &Dataset,
+        stream: RandomStream,
+        mut timer: Timer<'_>,
+    ) {
+        let model = state.rbm.gibbs(tables);
+        let chains = &mut self.chains;
+
+        // p = P(h=1|x)
+        chains.visible.states.copy_from(&self.x);
+        if self.grey.rows() > 0 {
+            tables.multiply_up(&self.grey, &mut chains.hidden.sums);
+        } else {
+            chains.sum_up(tables);
+        }
+        timer.ended(Phase::Up);
+        model
+            .hidden()
+            .probabilities(&chains.hidden.sums, &mut self.p);
+        timer.ended(Phase::Probabilities);
+        if state.settings.objective != Objective::Generative {
+            self.sums.clone_from(&chains.hidden.sums);
+        }
+
+        if let Some(rows) = &self.chain_rows {
+            chains.reset(rows.len());
+            chains.visible.states.copy_from(rows);
+        }
+        if chains.visible.states.len() == 0 {
+            self.replicas = None;
+            return self.chain_p.resize(0);
+        }
+        self.replicas = state.sampler.sample(&mut NegativePhase {
+            model,
+            chains,
+            has_sums: self.chain_rows.is_none(),
+            first: self.first_chain,
+            settings: &state.settings,
+            data,
+            stream,
+            trail: self.trail.as_mut(),
+            timer: timer.reborrow(),
+        });
+
+        // p̃ = P(h=1|x̃)
+        model
+            .hidden()
+            .probabilities(&chains.hidden.sums, &mut self.chain_p);
+        timer.ended(Phase::Probabilities);
+    }
+
+    pub fn add_to(&self, phases: &mut Phases) {
+        phases.set_data(
+            self.first,
+            &self.x,
+            (self.grey.rows() > 0).then_some(&self.grey),
+            &self.p,
+        );
+        phases.set_chains(self.first_chain, &self.chains.visible.states, &self.chain_p);
+    }
+
+    pub fn ends(&self) -> Ends<'_> {
+        Ends {
+            first: self.first_chain,
+            chains: &self.chains.visible.states,
+            replicas: self.replicas.as_ref(),
+        }
+    }
+
+    /// The rows as training saw them.
+    pub fn values(&self) -> Matrix {
+        if self.grey.rows() > 0 {
+            return self.grey.clone();
+        }
+        Matrix::from_rows(self.x.len(), self.x.units(), |row, values| {
+            values.copy_from_slice(&self.x.values(row))
+        })
+    }
+}

@@ -1,0 +1,112 @@
+//! The data, masks and starting models of an experiment.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::Snapshot;
+use crate::dataset::Dataset;
+use crate::kernel::Mask;
+use crate::mask::{Canvas, Pattern, PatternError};
+use crate::rbm::Layout;
+use crate::settings::{LabelUnits, SEED, Settings, epoch_at, is_path_of, path_for_seed, rows_at};
+
+/// The content of everything that an experiment names.
+#[derive(Clone, Debug)]
+pub struct Inputs {
+    pub data: Arc<Dataset>,
+    pub attachments: Attachments,
+    /// Why something here only stands in for what stored results were made with. Nothing can then be trained.
+    pub missing: Option<String>,
+}
+
+/// The inputs that are small enough to travel with an experiment.
+#[derive(Clone, Debug, Default)]
+pub struct Attachments {
+    /// By the value of `mask.path`, with a seed in place of any `{seed}`.
+    pub masks: BTreeMap<String, Arc<Mask>>,
+    /// Likewise by that of `model.from`.
+    pub models: BTreeMap<String, Arc<Snapshot>>,
+}
+
+impl Inputs {
+    pub fn new(data: Arc<Dataset>) -> Self {
+        Self {
+            data,
+            attachments: Attachments::default(),
+            missing: None,
+        }
+    }
+
+    pub fn epoch_at(&self, rows: u64) -> f64 {
+        epoch_at(rows, self.data.train.len())
+    }
+
+    pub fn rows_at(&self, epoch: f64) -> u64 {
+        rows_at(epoch, self.data.train.len())
+    }
+
+    /// Without a seed it is any seed's, since all are of one size.
+    pub fn model(&self, settings: &Settings, seed: Option<u64>) -> Option<&Snapshot> {
+        find(&self.attachments.models, settings.from.as_ref()?, seed)
+    }
+
+    pub fn hidden(&self, settings: &Settings) -> usize {
+        self.model(settings, None)
+            .map_or(settings.hidden_for(self.data.pixels()), |saved| {
+                saved.rbm.hidden()
+            })
+    }
+
+    pub fn layout(&self, settings: &Settings) -> Layout {
+        let softmax = self
+            .model(settings, None)
+            .map_or(settings.label_units == LabelUnits::Softmax, |saved| {
+                saved.rbm.layout.softmax
+            });
+        let Dataset {
+            width,
+            height,
+            classes,
+            ..
+        } = *self.data;
+        Layout {
+            width,
+            height,
+            classes,
+            softmax: softmax && classes > 0,
+        }
+    }
+
+    pub fn pattern<'a>(
+        &'a self,
+        settings: &'a Settings,
+        canvas: Canvas,
+        seed: Option<u64>,
+    ) -> Result<Pattern<'a>, PatternError> {
+        Pattern::of(
+            settings,
+            canvas,
+            settings
+                .mask_path
+                .as_ref()
+                .and_then(|path| find(&self.attachments.masks, path, seed)),
+            (!self.data.is_blank).then_some(&self.data.train.bits),
+        )
+    }
+}
+
+fn find<'a, T>(
+    files: &'a BTreeMap<String, Arc<T>>,
+    path: &str,
+    seed: Option<u64>,
+) -> Option<&'a T> {
+    let file = match seed {
+        _ if !path.contains(SEED) => files.get(path),
+        Some(seed) => files.get(&path_for_seed(path, seed)),
+        None => files
+            .iter()
+            .find(|(name, _)| is_path_of(path, name))
+            .map(|(_, file)| file),
+    };
+    file.map(Arc::as_ref)
+}

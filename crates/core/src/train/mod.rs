@@ -1,0 +1,51 @@
+//! One batch of learning, and the plain value that holds a run between batches.
+
+mod average;
+mod batch_part;
+mod choose_beta;
+mod discriminative;
+mod edit;
+mod inputs;
+mod negative_phase;
+mod phase;
+mod samplers;
+mod snapshot;
+mod trace;
+mod trainer;
+
+pub use average::Average;
+pub use choose_beta::ChosenBeta;
+pub use inputs::{Attachments, Inputs};
+pub use phase::{Phase, Timer};
+pub use samplers::Sampler;
+pub use snapshot::{Parameters, Snapshot};
+pub use trace::Trace;
+pub use trainer::{Diverged, Trainer};
+
+use crate::kernel::RandomStream;
+
+/// The version of the training arithmetic, which run folders store. Raise it whenever the same experiment comes to
+/// give another model, so that stored runs are not replayed as if it did not.
+pub const ARITHMETIC: u32 = 3;
+
+/// Each purpose has a random stream of its own, so that none can disturb another.
+#[derive(Clone, Copy)]
+pub enum Purpose {
+    Start,
+    Order,
+    Chains,
+    Pattern,
+    Rule,
+    Measuring,
+    Display,
+    HoldingOut,
+    Rounding,
+    FreshBits,
+}
+
+impl Purpose {
+    /// `moment` is the run's clock, or for the order and the bits of rows the epoch.
+    pub fn stream(self, seed: u64, moment: u64) -> RandomStream {
+        RandomStream::new(seed).branch(self as u64).branch(moment)
+    }
+}

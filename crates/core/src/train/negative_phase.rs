@@ -1,0 +1,73 @@
+//! The Gibbs chains of one part of a batch, as a sampler gets them.
+
+use super::phase::{Phase, Timer};
+use crate::dataset::Dataset;
+use crate::kernel::{Activation, BitRows, Chains, RandomStream};
+use crate::rbm::Gibbs;
+use crate::settings::Settings;
+
+/// `h` and then `x̃` of each Gibbs step.
+pub type Trail = Vec<(BitRows, BitRows)>;
+
+/// A sampler leaves the hidden sums as those of the chains' visible states.
+pub struct NegativePhase<'a> {
+    pub(super) model: Gibbs<'a>,
+    pub(super) chains: &'a mut Chains,
+    /// Whether they are so at first.
+    pub(super) has_sums: bool,
+    /// The place of the first chain in the batch.
+    pub(super) first: usize,
+    pub(super) settings: &'a Settings,
+    pub(super) data: &'a Dataset,
+    pub(super) stream: RandomStream,
+    pub(super) trail: Option<&'a mut Trail>,
+    pub(super) timer: Timer<'a>,
+}
+
+impl<'a> NegativePhase<'a> {
+    /// `rows` has a row for each chain of the whole batch, or fewer.
+    pub fn start_from(&mut self, rows: &BitRows) {
+        let states = &mut self.chains.visible.states;
+        for (chain, row) in rows.rows().skip(self.first).take(states.len()).enumerate() {
+            states.row_mut(chain).copy_from_slice(row);
+        }
+        self.has_sums = false;
+    }
+
+    pub fn sum_up(&mut self) {
+        if !std::mem::replace(&mut self.has_sums, true) {
+            self.chains.sum_up(self.model.tables);
+            self.timer.ended(Phase::Up);
+        }
+    }
+
+    /// k times: `h ~ P(h|x̃)`, then `x̃ ~ P(x|h)`.
+    pub fn gibbs_steps(&mut self) {
+        self.sum_up();
+        let steps = self.settings.steps as u64;
+        let Self {
+            model,
+            chains,
+            first,
+            stream,
+            timer,
+            ..
+        } = self;
+        let draw = |layer: Activation<'a>, index: u64| layer.draw(stream.branch(index), *first);
+        chains.sample_hidden(draw(model.hidden(), 0));
+        timer.ended(Phase::Up);
+        for step in 1..=steps {
+            model.redraw_visible(draw(model.visible(), 2 * step - 1), chains);
+            timer.ended(Phase::Down);
+            if let Some(trail) = &mut self.trail {
+                trail.push((chains.hidden.states.clone(), chains.visible.states.clone()));
+            }
+            if step < steps {
+                chains.redraw_hidden(model.tables, draw(model.hidden(), 2 * step));
+            } else {
+                chains.sum_up(model.tables);
+            }
+            timer.ended(Phase::Up);
+        }
+    }
+}

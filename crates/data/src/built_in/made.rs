@@ -1,0 +1,49 @@
+//! The sources that are made up on the spot, with a truth to hold a model against.
+
+use rbmscope_core::dataset::numbers::Numbers;
+use rbmscope_core::dataset::{Truth, image_shape};
+use rbmscope_core::kernel::Mask;
+use rbmscope_core::settings::{Settings, SourceName};
+
+use super::{ising, planted};
+use crate::raw::{Parts, Raw};
+
+/// The side of the images, and the training and test rows.
+pub const MADE_SIZES: (usize, usize, usize) = (planted::SIDE, 5000, 1000);
+const _: () = assert!(planted::SIDE == ising::SIDE);
+
+/// `width` and `height` are those of the images as they were read.
+pub fn truth(settings: &Settings, width: usize, height: usize) -> Option<Truth> {
+    match SourceName::of(&settings.source) {
+        SourceName::Ising => Some(Truth::Lattice),
+        SourceName::Planted => {
+            let patches = planted::patches();
+            let mut mask = Mask::zeros(patches.len(), width * height);
+            for (cause, patch) in patches.into_iter().enumerate() {
+                for mut pixel in patch {
+                    if settings.transpose {
+                        pixel = pixel % height * width + pixel / height;
+                    }
+                    if settings.shuffle_pixels {
+                        pixel = image_shape::scrambled(pixel, width * height);
+                    }
+                    mask.set(cause, pixel, true);
+                }
+            }
+            Some(Truth::Wiring(mask))
+        }
+        _ => None,
+    }
+}
+
+/// `images` gives so many rows.
+pub fn parts(images: impl FnOnce(usize) -> Vec<u8>) -> Parts {
+    let (side, rows, test_rows) = MADE_SIZES;
+    let mut train = images(rows + test_rows);
+    let test = train.split_off(rows * side * side);
+    let raw = |levels: Vec<u8>| Raw {
+        shape: Some([side; 2]),
+        ..Raw::new(side * side, Numbers::Bytes(levels))
+    };
+    (raw(train), Some(raw(test)))
+}

@@ -1,0 +1,258 @@
+//! Binary arrays, as IDX and NumPy files hold them after their headers.
+
+use std::io::Read;
+
+use super::file::Stream;
+use crate::Cause;
+use crate::growing::Growing;
+use crate::labels::{Labels, numbered};
+use crate::raw::{Raw, check_size};
+use crate::text::decode;
+use rbmscope_core::dataset::Finding;
+use rbmscope_core::dataset::numbers::Numbers;
+use rbmscope_platform::memory;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Element {
+    Unsigned,
+    Signed,
+    Float,
+    /// Text, at this many bytes a letter.
+    Letters(usize),
+}
+
+#[derive(Clone, Debug)]
+pub struct Header {
+    pub shape: Vec<usize>,
+    pub element: Element,
+    /// Bytes of an element: 1, 2, 4 or 8 for a number.
+    pub size: usize,
+    pub big_endian: bool,
+    /// Whether the first index runs fastest.
+    pub fortran: bool,
+}
+
+/// ITU-R 709, as for image files.
+const LUMA: [f32; 3] = [0.2126, 0.7152, 0.0722];
+
+impl Header {
+    pub fn rows(&self) -> usize {
+        self.shape.first().copied().unwrap_or(1)
+    }
+
+    pub fn per_row(&self) -> usize {
+        self.shape
+            .iter()
+            .skip(1)
+            .fold(1, |count: usize, &length| count.saturating_mul(length))
+    }
+
+    pub fn read_rows(&self, stream: &mut Stream<'_>) -> Result<Raw, Cause> {
+        // With the steps from one pixel and from one colour to the next.
+        let (shape, colour_steps) = match self.shape[..] {
+            [] | [_] => return Err(Cause::SingleList),
+            [_, _] => (None, None),
+            [_, height, width] | [_, height, width, 1] | [_, 1, height, width] => {
+                (Some([width, height]), None)
+            }
+            [_, height, width, 3] => (Some([width, height]), Some([3, 1])),
+            [_, 3, height, width] => (
+                Some([width, height]),
+                Some([1, width.saturating_mul(height)]),
+            ),
+            _ => {
+                return Err(Cause::NotRows {
+                    shape: self.shape.clone(),
+                });
+            }
+        };
+        let pixels = self.per_row() / if colour_steps.is_some() { 3 } else { 1 };
+        check_size(self.rows(), pixels)?;
+        let values = self.read_numbers(stream)?;
+        let Some([pixel_step, colour_step]) = colour_steps else {
+            return Ok(Raw {
+                shape,
+                ..Raw::new(pixels, values)
+            });
+        };
+        let is_whole = matches!(values, Numbers::Bytes(_)) && values.range()[1] > 1.0;
+        let mut greys = Numbers::with_capacity(self.rows() * pixels)?;
+        for index in 0..self.rows() * pixels {
+            let first = index / pixels * 3 * pixels + index % pixels * pixel_step;
+            let grey: f32 = (0..3)
+                .map(|colour| LUMA[colour] * values.get(first + colour * colour_step))
+                .sum();
+            greys.push(if is_whole { grey.round() } else { grey })?;
+        }
+        Ok(Raw {
+            shape,
+            findings: vec![Finding::remark("Colours are turned to grey.")],
+            ..Raw::new(pixels, greys)
+        })
+    }
+
+    /// A label for each row, or a row of zeros with a one at the class.
+    pub fn read_labels(&self, stream: &mut Stream<'_>) -> Result<Labels, Cause> {
+        let classes = self.per_row();
+        check_size(self.rows(), classes)?;
+        if classes > 1 {
+            let values = self.read_numbers(stream)?;
+            let is_set = |row: usize, class: usize| values.get(row * classes + class) != 0.0;
+            return Labels::of_one_hot(self.rows(), &numbered(classes), is_set);
+        }
+        let mut labels = Labels::default();
+        self.read_blocks(stream, |block| {
+            block
+                .chunks_exact(self.size)
+                .try_for_each(|bytes| match self.element {
+                    Element::Letters(1) => labels.push(decode(bytes).trim_end_matches('\0')),
+                    Element::Letters(size) => {
+                        let letters = bytes
+                            .chunks_exact(size)
+                            .filter_map(|letter| char::from_u32(self.bits(letter) as u32));
+                        labels.push(letters.collect::<String>().trim_end_matches('\0'))
+                    }
+                    _ if self.number(bytes).is_finite() => {
+                        labels.push(&self.number(bytes).to_string())
+                    }
+                    _ => Err(Cause::LabelOfRowMissing {
+                        row: labels.of_row.len() + 1,
+                    }),
+                })
+        })?;
+        Ok(labels)
+    }
+
+    /// Sizes and indices, which a float might round. A negative one becomes too large for any use.
+    pub fn read_indices(&self, stream: &mut Stream<'_>) -> Result<Vec<u32>, Cause> {
+        if !matches!(self.element, Element::Signed | Element::Unsigned) {
+            return Err(Cause::SparseDamaged);
+        }
+        let mut indices = memory::with_capacity(self.promised_bytes(stream)? as usize / self.size)?;
+        self.read_blocks(stream, |block| {
+            let index = |bytes: &[u8]| u32::try_from(self.number(bytes) as i64).unwrap_or(u32::MAX);
+            indices.extend(block.chunks_exact(self.size).map(index));
+            Ok(())
+        })?;
+        Ok(indices)
+    }
+
+    pub fn read_numbers(&self, stream: &mut Stream<'_>) -> Result<Numbers, Cause> {
+        if matches!(self.element, Element::Letters(_)) {
+            return Err(Cause::TextArray);
+        }
+        let (rows, per_row) = (self.rows(), self.per_row());
+        self.promised_bytes(stream)?;
+        let mut numbers = Numbers::with_capacity(rows * per_row)?;
+        self.read_blocks(stream, |block| {
+            if let (Numbers::Bytes(values), Element::Unsigned, 1) =
+                (&mut numbers, self.element, self.size)
+            {
+                values.extend_from_slice(block);
+                return Ok(());
+            }
+            for value in block
+                .chunks_exact(self.size)
+                .map(|bytes| self.number(bytes) as f32)
+            {
+                if !value.is_finite() {
+                    let row = if self.fortran {
+                        numbers.len() % rows
+                    } else {
+                        numbers.len() / per_row
+                    };
+                    return Err(Cause::NotFinite {
+                        row: row + 1,
+                        value,
+                    });
+                }
+                numbers.push(value)?;
+            }
+            Ok(())
+        })?;
+        if self.fortran {
+            let within_row = self.shape[1..]
+                .iter()
+                .fold(vec![0], |places: Vec<usize>, &length| {
+                    let step = places.len();
+                    places
+                        .into_iter()
+                        .flat_map(|place| (0..length).map(move |index| place + index * step))
+                        .collect()
+                });
+            let places =
+                (0..rows).flat_map(|row| within_row.iter().map(move |place| row + place * rows));
+            memory::check(numbers.bytes())?;
+            numbers = numbers.pick(rows * per_row, places);
+        }
+        Ok(numbers)
+    }
+
+    /// The length of the values, if the stream can be that long.
+    pub fn promised_bytes(&self, stream: &Stream<'_>) -> Result<u64, Cause> {
+        let promised =
+            (self.rows() as u64 * self.per_row() as u64).saturating_mul(self.size as u64);
+        if promised > stream.most_bytes {
+            Err(self.cut_off())
+        } else {
+            Ok(promised)
+        }
+    }
+
+    fn cut_off(&self) -> Cause {
+        Cause::ArrayCutOff {
+            shape: self.shape.clone(),
+        }
+    }
+
+    /// Hands over whole elements, and checks that there are as many as promised.
+    pub fn read_blocks(
+        &self,
+        stream: &mut Stream<'_>,
+        mut take: impl FnMut(&[u8]) -> Result<(), Cause>,
+    ) -> Result<(), Cause> {
+        let promised = self.promised_bytes(stream)?;
+        let (mut block, mut done) = (vec![0; (1_usize << 16).next_multiple_of(self.size)], 0);
+        while done < promised {
+            let length = (promised - done).min(block.len() as u64);
+            stream
+                .read_exact(&mut block[..length as usize])
+                .map_err(|error| match error.kind() {
+                    std::io::ErrorKind::UnexpectedEof => self.cut_off(),
+                    _ => error.into(),
+                })?;
+            take(&block[..length as usize])?;
+            done += length;
+            stream.progress.report(done as usize, promised as usize)?;
+        }
+        // Asking for one byte more also makes gzip and zip check their sums.
+        match stream.read(&mut [0])? {
+            0 => Ok(()),
+            _ => Err(Cause::ArrayTooLong {
+                shape: self.shape.clone(),
+            }),
+        }
+    }
+
+    #[inline]
+    pub fn bits(&self, bytes: &[u8]) -> u64 {
+        let append = |bits: u64, byte: &u8| bits << 8 | u64::from(*byte);
+        if self.big_endian {
+            bytes.iter().fold(0, append)
+        } else {
+            bytes.iter().rev().fold(0, append)
+        }
+    }
+
+    #[inline]
+    pub fn number(&self, bytes: &[u8]) -> f64 {
+        let (bits, unused) = (self.bits(bytes), 64 - 8 * self.size);
+        match (self.element, self.size) {
+            (Element::Float, 2) => half::f16::from_bits(bits as u16).into(),
+            (Element::Float, 4) => f32::from_bits(bits as u32).into(),
+            (Element::Float, _) => f64::from_bits(bits),
+            (Element::Signed, _) => ((bits << unused).cast_signed() >> unused) as f64,
+            _ => bits as f64,
+        }
+    }
+}

@@ -1,0 +1,149 @@
+//! Labels that lie in a file of their own, which the settings name or which is named like the rows' file.
+
+use std::path::{Path, PathBuf};
+
+use super::file::{self, Format, file_name, neighbours, words};
+use super::npz::{self, IMAGE_WORDS, LABEL_WORDS};
+use super::table;
+use crate::labels::Labels;
+use crate::raw::{Parts, Raw, Request};
+use crate::{At, Cause, DataError};
+use rbmscope_core::dataset::Finding;
+use rbmscope_core::settings::Key;
+use rbmscope_platform::fs;
+
+const TABLE_ENDINGS: [&str; 3] = ["csv", "tsv", "txt"];
+/// Words of a name that only tell the format.
+const FORMAT_WORDS: [&str; 6] = ["npy", "npz", "ubyte", "csv", "tsv", "txt"];
+
+/// The rows that `read` gives, with the labels of their file if they have one.
+pub fn add_to(
+    path: &Path,
+    format: Format,
+    request: Request<'_>,
+    read: impl Fn(Request<'_>) -> Result<Parts, DataError>,
+) -> Result<Parts, DataError> {
+    let is_settled = request.settings.label_column.is_some() && format.heeds(Key::LabelColumn);
+    let file = match request.label_file {
+        Some(named) => Some(named.to_owned()),
+        None if is_settled || fs::is_dir(path) => None,
+        None => beside(path)?,
+    };
+    let Some(file) = file else {
+        return read(request);
+    };
+    let (mut raw, test) = read(Request {
+        has_labels: true,
+        ..request
+    })?;
+    if raw.labels.is_some() && request.label_file.is_none() {
+        return Ok((raw, test));
+    }
+    let Err(error) = attach(&mut raw, &file, request) else {
+        return Ok((raw, test));
+    };
+    // Other files may only happen to have such a name, as a list of classes or a regression's targets do.
+    let is_pair = matches!(format, Format::Idx | Format::Npy)
+        && has_word(path, &IMAGE_WORDS)
+        && path.extension() == file.extension()
+        && !matches!(error.cause, Cause::NotOneHot { .. });
+    if request.label_file.is_some() || is_pair || matches!(error.cause, Cause::Cancelled) {
+        return Err(error);
+    }
+    drop((raw, test));
+    let (mut raw, test) = read(request)?;
+    let text = format!("Labels are not from {}: {}.", file_name(&file), error.cause);
+    raw.findings.push(Finding::new(Key::LabelFile, text));
+    Ok((raw, test))
+}
+
+/// Gives the rows the labels of a file, in their order.
+pub fn attach(raw: &mut Raw, path: &Path, request: Request<'_>) -> Result<(), DataError> {
+    let labels = match file::glance(path)?.format {
+        Format::Idx | Format::Npy => file::read_labels(path, request.progress),
+        Format::Npz => npz::read_labels(path, request),
+        _ => file::read_text(path, request.progress)
+            .and_then(|text| table::labels_in_order(&text, raw.rows())),
+    };
+    raw.set_labels(labels.at(path)?).at(path)?;
+    raw.findings
+        .retain(|finding| finding.key != Some(Key::LabelColumn));
+    raw.findings.push(finding(path));
+    Ok(())
+}
+
+/// From the first table that names all the `images`: one that lies among them, or one named like their folder.
+pub fn of_images(
+    folder: &Path,
+    images: &[PathBuf],
+    among: &[PathBuf],
+    request: Request<'_>,
+) -> Result<Option<(Labels, Finding)>, DataError> {
+    let read = |path: &Path| {
+        let text = file::read_text(path, request.progress)?;
+        Ok::<_, Cause>((table::labels_by_name(&text, images)?, finding(path)))
+    };
+    if let Some(named) = request.label_file {
+        return read(named).map(Some).at(named);
+    }
+    let outside = tables_beside(folder);
+    let among = among.iter().filter(|path| has_word(path, &TABLE_ENDINGS));
+    Ok(among.chain(&outside).find_map(|path| read(path).ok()))
+}
+
+fn tables_beside(folder: &Path) -> Vec<PathBuf> {
+    let (own, mut tables) = (
+        subject(folder, &IMAGE_WORDS),
+        neighbours(folder).unwrap_or_default(),
+    );
+    tables.retain(|path| {
+        has_word(path, &TABLE_ENDINGS)
+            && (subject(path, &LABEL_WORDS) == own || has_word(path, &LABEL_WORDS))
+    });
+    tables
+}
+
+/// The files beside a source that its labels may be read from.
+pub fn companions(source: &Path) -> Vec<PathBuf> {
+    if fs::is_dir(source) {
+        tables_beside(source)
+    } else {
+        beside(source).ok().flatten().into_iter().collect()
+    }
+}
+
+fn finding(path: &Path) -> Finding {
+    Finding::new(
+        Key::LabelFile,
+        format!("Labels are from {}.", file_name(path)),
+    )
+}
+
+fn has_word(path: &Path, wanted: &[&str]) -> bool {
+    words(&file_name(path))
+        .iter()
+        .any(|word| wanted.contains(&word.as_str()))
+}
+
+/// The words of a name but for those that tell its format or its `content`.
+fn subject(path: &Path, content: &[&str]) -> Vec<String> {
+    let mut words = words(&file_name(path));
+    words.retain(|word| {
+        !word.starts_with("idx")
+            && !FORMAT_WORDS
+                .iter()
+                .chain(content)
+                .any(|known| known == word)
+    });
+    words
+}
+
+/// The file whose name says "labels" and is otherwise this one's, of the same ending if there is a choice.
+fn beside(path: &Path) -> Result<Option<PathBuf>, DataError> {
+    let own = subject(path, &IMAGE_WORDS);
+    let is_wanted = |other: &PathBuf| {
+        has_word(other, &LABEL_WORDS) && subject(other, &LABEL_WORDS) == own && fs::is_file(other)
+    };
+    let found = neighbours(path)?.into_iter().filter(is_wanted);
+    Ok(found.min_by_key(|other| other.extension() != path.extension()))
+}

@@ -1,0 +1,150 @@
+//! Columns of words, which become a unit for each value.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use super::cells::{Kind, Row, kind};
+use crate::labels::identity;
+use crate::precedent::Precedent;
+use crate::{Cause, MOST_PIXELS};
+
+/// A word among more different numbers than this is a slip, and not one more category.
+const MOST_NUMBERED_VALUES: usize = 20;
+
+/// The words that are known or that recur in their column, if most cells are words.
+#[derive(Default)]
+pub(super) struct Familiar {
+    known: HashSet<String>,
+    recurring: HashSet<(usize, String)>,
+}
+
+impl Familiar {
+    pub fn of(sample: &[Row], training: Option<&Precedent>) -> Self {
+        let later = || {
+            sample[sample.len() / 2..]
+                .iter()
+                .filter(|row| !row.is_comment())
+                .flat_map(Row::cells)
+        };
+        let count = |wanted: Kind| later().filter(|cell| kind(cell) == wanted).count();
+        let mut familiar = Self::default();
+        familiar.known.extend(
+            training
+                .iter()
+                .flat_map(|training| training.categories.concat()),
+        );
+        if count(Kind::Word) > count(Kind::Number) {
+            let mut seen = HashSet::new();
+            let cells = sample.iter().flat_map(words);
+            familiar
+                .recurring
+                .extend(cells.filter(|cell| !seen.insert(cell.clone())));
+        }
+        familiar
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.known.is_empty() && self.recurring.is_empty()
+    }
+
+    pub fn count(&self, row: &Row) -> usize {
+        if self.is_empty() {
+            return 0;
+        }
+        words(row)
+            .filter(|word| self.known.contains(&word.1) || self.recurring.contains(word))
+            .count()
+    }
+}
+
+fn words(row: &Row) -> impl Iterator<Item = (usize, String)> {
+    let cells = row
+        .cells()
+        .enumerate()
+        .filter(|(_, cell)| kind(cell) == Kind::Word);
+    cells.map(|(column, cell)| (column, value_of(cell)))
+}
+
+/// What all spellings of a value have in common. A gap is a value of its own.
+fn value_of(cell: &str) -> String {
+    if cell.is_empty() {
+        "?".to_owned()
+    } else {
+        identity(cell)
+    }
+}
+
+/// What has been seen of some columns.
+pub(super) struct Census {
+    columns: Vec<Seen>,
+    spellings: usize,
+}
+
+#[derive(Clone, Default)]
+struct Seen {
+    spellings: HashSet<String>,
+    numbers: usize,
+    has_word: bool,
+}
+
+impl Census {
+    pub fn new(columns: usize) -> Self {
+        Self {
+            columns: vec![Seen::default(); columns],
+            spellings: 0,
+        }
+    }
+
+    pub fn add<'a>(&mut self, cells: impl Iterator<Item = &'a str>) -> Result<(), Cause> {
+        for (seen, cell) in self.columns.iter_mut().zip(cells) {
+            if seen.numbers <= MOST_NUMBERED_VALUES && !seen.spellings.contains(cell) {
+                seen.spellings.insert(cell.to_owned());
+                seen.numbers += usize::from(kind(cell) == Kind::Number);
+                seen.has_word |= kind(cell) == Kind::Word;
+                self.spellings += usize::from(kind(cell) != Kind::Number);
+            }
+        }
+        match self.spellings {
+            ..=MOST_PIXELS => Ok(()),
+            _ => Err(Cause::TooManyCategories),
+        }
+    }
+
+    /// Each column's values in order, or none if it holds numbers.
+    pub fn values(self) -> Vec<Vec<String>> {
+        let values = |seen: Seen| {
+            let has_categories =
+                seen.numbers == 0 || seen.has_word && seen.numbers <= MOST_NUMBERED_VALUES;
+            let spellings = seen.spellings.iter().filter(|_| has_categories);
+            Vec::from_iter(
+                spellings
+                    .map(|cell| value_of(cell))
+                    .collect::<BTreeSet<String>>(),
+            )
+        };
+        self.columns.into_iter().map(values).collect()
+    }
+}
+
+/// Finds the place of a cell among its column's values.
+pub(super) struct Coder<'a> {
+    pub values: &'a [String],
+    places: HashMap<String, usize>,
+}
+
+impl<'a> Coder<'a> {
+    pub fn new(values: &'a [String]) -> Self {
+        Self {
+            values,
+            places: HashMap::new(),
+        }
+    }
+
+    pub fn place(&mut self, cell: &str) -> Option<usize> {
+        if let Some(&place) = self.places.get(cell) {
+            return Some(place);
+        }
+        let place = self.values.binary_search(&value_of(cell)).ok()?;
+        self.places.insert(cell.to_owned(), place);
+        Some(place)
+    }
+}

@@ -1,0 +1,361 @@
+//! Splits a table's text into rows of cells, and reads the numbers in them.
+
+use std::borrow::Cow;
+use std::io::Read;
+
+use csv::StringRecord;
+
+use crate::Cause;
+use crate::text::{line_at, quote};
+use rbmscope_core::settings::{DecimalMark, Separator};
+use rbmscope_platform::memory;
+
+/// The reader allocates many times a row's length without asking.
+const MOST_ROW_BYTES: usize = 8 << 20;
+const MEMORY_PER_ROW_BYTE: usize = 32;
+
+/// A row's cells: without their padding, and without the empty ones at its end.
+#[derive(Clone, Default)]
+pub(super) struct Row {
+    record: StringRecord,
+    /// With spaces as the separator: the fields that are not empty.
+    filled: Option<Vec<usize>>,
+    length: usize,
+}
+
+impl Row {
+    pub fn len(&self) -> usize {
+        self.length
+    }
+
+    /// Past the end, a cell is empty.
+    #[inline]
+    pub fn get(&self, column: usize) -> &str {
+        let field = self
+            .filled
+            .as_ref()
+            .map_or(Some(column), |filled| filled.get(column).copied());
+        match field
+            .and_then(|field| self.record.get(field))
+            .unwrap_or_default()
+        {
+            plain
+                if matches!(
+                    plain.as_bytes(),
+                    [b'0'..=b'9'] | [b'0'..=b'9', .., b'0'..=b'9']
+                ) =>
+            {
+                plain
+            }
+            padded => unquoted(padded.trim()),
+        }
+    }
+
+    pub fn cells(&self) -> impl Iterator<Item = &str> {
+        (0..self.length).map(|column| self.get(column))
+    }
+
+    /// Whether it has separators for this many cells, be they empty or not.
+    pub fn has_room_for(&self, cells: usize) -> bool {
+        self.filled.is_none() && self.record.len() >= cells
+    }
+
+    /// Neither a spreadsheet's `#N/A` nor a label such as `#1` before its numbers is a comment.
+    pub fn is_comment(&self) -> bool {
+        match self.get(0).as_bytes() {
+            [b'#'] | [b'#', b' ', ..] => true,
+            [b'#', ..] => {
+                kind(self.get(0)) == Kind::Word && kind(self.get(self.length - 1)) == Kind::Word
+            }
+            _ => false,
+        }
+    }
+
+    pub fn offset(&self) -> usize {
+        self.record
+            .position()
+            .map_or(0, |position| position.byte() as usize)
+    }
+
+    pub fn line(&self, text: &str) -> usize {
+        line_at(text, self.offset())
+    }
+}
+
+/// Without a second pair of quotes, as saving twice adds. Other quotes belong to the cell, as in `6"`.
+fn unquoted(cell: &str) -> &str {
+    let inner = cell
+        .strip_prefix('"')
+        .and_then(|rest| rest.strip_suffix('"'));
+    inner
+        .filter(|inner| !inner.contains('"'))
+        .map_or(cell, str::trim)
+}
+
+/// Hands the reader its text for as long as the present row is within the limit and the memory.
+struct Feed<'a> {
+    rest: &'a [u8],
+    row_bytes: usize,
+}
+
+impl Read for Feed<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
+        if self.row_bytes > MOST_ROW_BYTES {
+            return Err(std::io::ErrorKind::FileTooLarge.into());
+        }
+        let count = self.rest.read(buffer)?;
+        let has_doubled = (self.row_bytes + count).checked_ilog2() > self.row_bytes.checked_ilog2();
+        self.row_bytes += count;
+        if has_doubled {
+            memory::check(MEMORY_PER_ROW_BYTE * self.row_bytes).map_err(std::io::Error::other)?;
+        }
+        Ok(count)
+    }
+}
+
+pub(super) struct Rows<'a> {
+    text: &'a str,
+    reader: csv::Reader<Feed<'a>>,
+    by_spaces: bool,
+}
+
+impl<'a> Rows<'a> {
+    pub fn new(text: &'a str, separator: Separator) -> Self {
+        let mut builder = csv::ReaderBuilder::new();
+        builder
+            .has_headers(false)
+            .flexible(true)
+            .delimiter(sign(separator));
+        Self {
+            text,
+            reader: builder.from_reader(Feed {
+                rest: text.as_bytes(),
+                row_bytes: 0,
+            }),
+            by_spaces: separator == Separator::Space,
+        }
+    }
+
+    /// Passes over empty rows and code fences. Returns false at the end.
+    pub fn next_into(&mut self, row: &mut Row) -> Result<bool, Cause> {
+        while self.read_record(row)? {
+            if self.by_spaces {
+                let filled = row.filled.get_or_insert_default();
+                filled.clear();
+                filled.extend((0..row.record.len()).filter(|&field| !row.record[field].is_empty()));
+            }
+            let fields = row.filled.as_ref().map_or(row.record.len(), Vec::len);
+            row.length = (0..fields)
+                .rfind(|&column| !row.get(column).is_empty())
+                .map_or(0, |last| last + 1);
+            if row.length > 0 && !row.get(0).starts_with("```") {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    fn read_record(&mut self, row: &mut Row) -> Result<bool, Cause> {
+        self.reader.get_mut().row_bytes = 0;
+        // Text in memory, with rows of any length, fails only where the feed stops it.
+        self.reader.read_record(&mut row.record).map_err(|error| {
+            let line = row.line(self.text);
+            if self.reader.get_ref().row_bytes > MOST_ROW_BYTES {
+                Cause::LineTooLong {
+                    line,
+                    megabytes: MOST_ROW_BYTES >> 20,
+                }
+            } else {
+                Cause::Io(error.into()).at_line(line)
+            }
+        })
+    }
+
+    /// The first rows: at most `most`, and few more than hold `cells`.
+    pub fn sample(mut self, most: usize, mut cells: usize) -> Result<Vec<Row>, Cause> {
+        let (mut rows, mut row) = (Vec::new(), Row::default());
+        while rows.len() < most && (cells > 0 || rows.len() < 4) && self.next_into(&mut row)? {
+            cells = cells.saturating_sub(row.record.len());
+            // Room for the next row, and for copies of this one as a header.
+            memory::check(
+                4 * (row.record.as_slice().len() + 2 * size_of::<usize>() * row.record.len()),
+            )?;
+            rows.push(std::mem::take(&mut row));
+        }
+        Ok(rows)
+    }
+}
+
+/// Of equally common lengths, the first.
+pub(super) fn commonest_length<'a>(
+    rows: impl DoubleEndedIterator<Item = &'a Row> + Clone,
+) -> Option<usize> {
+    let agreeing = |row: &&Row| {
+        rows.clone()
+            .filter(|other| other.len() == row.len())
+            .count()
+    };
+    rows.clone().rev().max_by_key(agreeing).map(Row::len)
+}
+
+pub(super) fn sign(separator: Separator) -> u8 {
+    match separator {
+        Separator::Auto | Separator::Comma => b',',
+        Separator::Semicolon => b';',
+        Separator::Tab => b'\t',
+        Separator::Bar => b'|',
+        Separator::Space => b' ',
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Kind {
+    Empty,
+    Number,
+    /// A word that stands for a number which is not there.
+    Missing,
+    Word,
+}
+
+pub(super) fn kind(cell: &str) -> Kind {
+    const MISSING: [&str; 9] = ["na", "n/a", "#n/a", "<na>", "null", "none", "?", "-", "."];
+    let is_error = cell.starts_with('#')
+        && cell.len() > 2
+        && cell.ends_with(['!', '?'])
+        && !cell.contains(' ');
+    let is_grouped = || {
+        let digits = |part: &str| {
+            part.parse::<f64>().is_ok() || part.trim_start_matches('-').split('.').all(is_digits)
+        };
+        let cell = unspaced(cell).map_or(Cow::Borrowed(cell), Cow::Owned);
+        cell.split(',').count() == 2 && cell.split(',').all(digits)
+    };
+    match plain_number(cell) {
+        _ if cell.is_empty() => Kind::Empty,
+        Some(number) if number.is_finite() => Kind::Number,
+        Some(_) => Kind::Missing,
+        None if is_grouped() => Kind::Number,
+        None if is_error || MISSING.iter().any(|word| word.eq_ignore_ascii_case(cell)) => {
+            Kind::Missing
+        }
+        None => Kind::Word,
+    }
+}
+
+fn is_digits(text: &str) -> bool {
+    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+fn plain_number(cell: &str) -> Option<f32> {
+    let truth = || {
+        ["false", "true"]
+            .iter()
+            .position(|word| word.eq_ignore_ascii_case(cell))
+            .map(|bit| bit as f32)
+    };
+    cell.parse()
+        .ok()
+        .or_else(truth)
+        .or_else(|| unspaced(cell)?.parse().ok())
+}
+
+/// A number without the spaces or apostrophes that group its thousands, if it has any.
+fn unspaced(cell: &str) -> Option<String> {
+    let mark = cell
+        .chars()
+        .find(|letter| [' ', '\u{a0}', '\u{202f}', '\u{2009}', '\'', '’'].contains(letter))?;
+    ungrouped(cell, mark, if cell.contains(',') { ',' } else { '.' })
+}
+
+/// Reads numbers, and remembers what would make their commas ambiguous.
+pub(super) struct NumberReader {
+    mark: DecimalMark,
+    /// The first number with each mark, and where its row begins.
+    with_point: Option<(String, usize)>,
+    with_comma: Option<(String, usize)>,
+    /// Whether some comma cannot be one that groups thousands.
+    comma_is_decimal: bool,
+}
+
+impl NumberReader {
+    pub fn new(mark: DecimalMark, separator: Separator) -> Self {
+        Self {
+            mark,
+            with_point: None,
+            with_comma: None,
+            comma_is_decimal: separator == Separator::Semicolon,
+        }
+    }
+
+    #[inline]
+    pub fn read(&mut self, cell: &str, row: &Row) -> Option<f32> {
+        // Nearly every cell of an image is one of these.
+        let digit = |byte: u8| f32::from(byte - b'0');
+        match *cell.as_bytes() {
+            [a @ b'0'..=b'9'] => Some(digit(a)),
+            [a @ b'0'..=b'9', b @ b'0'..=b'9'] => Some(10.0 * digit(a) + digit(b)),
+            [a @ b'0'..=b'9', b @ b'0'..=b'9', c @ b'0'..=b'9'] => {
+                Some(100.0 * digit(a) + 10.0 * digit(b) + digit(c))
+            }
+            _ => self.read_any(cell, row).filter(|number| number.is_finite()),
+        }
+    }
+
+    fn read_any(&mut self, cell: &str, row: &Row) -> Option<f32> {
+        let joined = if cell.contains(',') {
+            unspaced(cell)
+        } else {
+            None
+        };
+        let cell = joined.as_deref().unwrap_or(cell);
+        match self.mark {
+            DecimalMark::Point => {
+                plain_number(cell).or_else(|| ungrouped(cell, ',', '.')?.parse().ok())
+            }
+            DecimalMark::Comma => plain_number(&ungrouped(cell, '.', ',')?.replace(',', ".")),
+            DecimalMark::Auto => {
+                if self.with_point.is_none() && cell.contains('.') {
+                    self.with_point = Some((quote(cell), row.offset()));
+                }
+                plain_number(cell).or_else(|| {
+                    let number = cell.replacen(',', ".", 1).parse().ok()?;
+                    self.with_comma
+                        .get_or_insert_with(|| (quote(cell), row.offset()));
+                    self.comma_is_decimal =
+                        self.comma_is_decimal || ungrouped(cell, ',', '.').is_none();
+                    Some(number)
+                })
+            }
+        }
+    }
+
+    /// Whether numbers had decimal commas, once all are read.
+    pub fn had_commas(&self, text: &str) -> Result<bool, Cause> {
+        let place = |(cell, offset): &(String, usize)| {
+            format!("line {} has {cell}", line_at(text, *offset))
+        };
+        match (&self.with_comma, &self.with_point) {
+            (Some(comma), Some(point)) => Err(Cause::BothDecimalMarks {
+                comma: place(comma),
+                point: place(point),
+            }),
+            (Some(comma), None) if !self.comma_is_decimal => Err(Cause::AmbiguousComma {
+                comma: place(comma),
+            }),
+            _ => Ok(self.with_comma.is_some() || self.mark == DecimalMark::Comma),
+        }
+    }
+}
+
+/// The number without its marks between thousands, unless one stands where no such mark can.
+fn ungrouped(cell: &str, mark: char, decimal: char) -> Option<String> {
+    let (whole, fraction) = cell.split_once(decimal).unwrap_or((cell, ""));
+    let mut groups = whole.trim_start_matches(['-', '+']).split(mark);
+    let leads = groups
+        .next()
+        .is_some_and(|first| is_digits(first) && first.len() <= 3 && !first.starts_with('0'));
+    let fits = leads
+        && groups.all(|group| is_digits(group) && group.len() == 3)
+        && !fraction.contains(mark);
+    (fits || !cell.contains(mark)).then(|| cell.replace(mark, ""))
+}

@@ -1,0 +1,212 @@
+//! Finds where a table's rows begin, how wide they are, and the names above them.
+
+use super::categories::Familiar;
+use super::cells::{Kind, Row, commonest_length, kind};
+use super::columns::is_label_name;
+use crate::Cause;
+use crate::precedent::Precedent;
+use rbmscope_core::settings::{HeaderRow, Separator};
+
+pub(super) struct Heading {
+    /// How many rows come before the data, comments among them.
+    pub rows: usize,
+    /// One for each column, if there is a header.
+    pub names: Vec<String>,
+    pub header_line: Option<usize>,
+    pub width: usize,
+}
+
+fn count(row: &Row, kinds: &[Kind]) -> usize {
+    row.cells()
+        .filter(|cell| kinds.contains(&kind(cell)))
+        .count()
+}
+
+/// pandas names columns 0, 1, 2, …, perhaps with an index before them and a label beside them.
+fn is_numbered(row: &Row) -> bool {
+    let is_name = |cell: &&str| !cell.is_empty() && !is_label_name(cell);
+    let numbers: Vec<Option<usize>> = row
+        .cells()
+        .filter(is_name)
+        .map(|cell| cell.parse().ok())
+        .collect();
+    let from = |start: usize| {
+        numbers
+            .iter()
+            .zip(start..)
+            .all(|(number, expected)| *number == Some(expected))
+    };
+    // A row of a few small numbers counts up by chance.
+    (from(0) || from(1))
+        && (numbers.len() < row.len() || numbers.len() >= if from(0) { 4 } else { 8 })
+}
+
+/// Columns may be named by wavelengths, years, or the numbers of several frames that were joined. Such names rise
+/// along the row, as the data below does not, and a few of them are also unlike their columns' values.
+fn is_axis(row: &Row, below: &[Row]) -> bool {
+    const MOST_BREAKS: usize = 3;
+    let number = |row: &Row, column: usize| row.get(column).replace(',', ".").parse::<f64>().ok();
+    let rises = |row: &Row| {
+        let numbers: Vec<Option<f64>> = (0..row.len()).map(|column| number(row, column)).collect();
+        let rises = numbers
+            .windows(2)
+            .filter(|pair| pair[0].is_some() && pair[0] < pair[1])
+            .count();
+        let breaks = row.len() - 1 - rises;
+        if breaks <= MOST_BREAKS && rises >= 3 * breaks.max(1) {
+            rises
+        } else {
+            0
+        }
+    };
+    let is_outside = |column: &usize| {
+        let mut values = below.iter().map(|other| number(other, *column));
+        let own = number(row, *column);
+        values.clone().all(|value| value < own) || values.all(|value| value > own)
+    };
+    let is_foreign =
+        || below.len() >= 10 && 2 * (0..row.len()).filter(is_outside).count() > row.len();
+    let own = rises(row);
+    own > 0
+        && !below.is_empty()
+        && (own >= 15 || is_foreign())
+        && below.iter().all(|other| rises(other) < own)
+}
+
+/// A comment may name the columns, as `numpy.savetxt` writes them.
+fn names_in(row: &Row) -> Vec<String> {
+    let mut names: Vec<String> = row.cells().map(str::to_owned).collect();
+    if row.is_comment() {
+        names[0] = names[0].trim_start_matches('#').trim().to_owned();
+    }
+    names
+}
+
+impl Heading {
+    pub fn find(
+        text: &str,
+        sample: &[Row],
+        separator: Separator,
+        choice: HeaderRow,
+        training: Option<&Precedent>,
+    ) -> Result<Self, Cause> {
+        // A category tells a row of data from one of names, as a number does.
+        let familiar = Familiar::of(sample, training);
+        let numbers = |row: &Row| count(row, &[Kind::Number, Kind::Missing]) + familiar.count(row);
+        let usual = sample
+            .iter()
+            .filter(|row| !row.is_comment())
+            .map(numbers)
+            .max()
+            .unwrap_or(0);
+        if usual == 0 {
+            return Err(Cause::NoNumbers);
+        }
+        let is_wordy = |row: &Row| 2 * numbers(row) < usual && count(row, &[Kind::Word]) > 0;
+        let mut rows = sample
+            .iter()
+            .take_while(|row| row.is_comment() || is_wordy(row))
+            .count();
+        let widest = sample[rows..].iter().map(Row::len).max().unwrap_or(0);
+        let spans = |row: &Row| {
+            row.len() + 1 >= widest
+                && 2 * count(row, &[Kind::Empty]) <= row.len()
+                && !row.is_comment()
+        };
+        // Under the names, a row with any number in it is data with holes, not more heading.
+        if let Some(first) = sample[..rows]
+            .iter()
+            .position(|row| spans(row) && row.len() > 2)
+        {
+            rows = (first + 1..rows)
+                .find(|&row| numbers(&sample[row]) > 0 && spans(&sample[row]))
+                .unwrap_or(rows);
+        }
+        let is_named = sample[..rows].iter().any(|row| spans(row) && row.len() > 1);
+        let numbered = !is_named
+            && match choice {
+                HeaderRow::Auto => {
+                    is_numbered(&sample[rows]) || is_axis(&sample[rows], &sample[rows + 1..])
+                }
+                HeaderRow::Yes => true,
+                HeaderRow::No => false,
+            };
+        if choice == HeaderRow::No {
+            rows = sample[..rows]
+                .iter()
+                .position(|row| spans(row) && (numbers(row) > 0 || !familiar.is_empty()))
+                .unwrap_or(rows);
+        }
+        rows += usize::from(numbered);
+        let (above, data) = sample.split_at(rows);
+        let data: Vec<&Row> = data.iter().filter(|row| !row.is_comment()).collect();
+        let commonest = commonest_length(data.iter().copied()).ok_or(Cause::HeaderOnly)?;
+
+        // Of several rows of names, the one that names a label, then the fullest, then the first.
+        let worth = |row: &&Row| {
+            let names = names_in(row);
+            let wide = 2 * names.len() > commonest;
+            let labelled = names.iter().any(|name| is_label_name(name));
+            (
+                wide,
+                wide && labelled,
+                !row.is_comment(),
+                names.iter().filter(|name| !name.is_empty()).count(),
+            )
+        };
+        let header = if numbered {
+            above.last()
+        } else {
+            above.iter().rev().max_by_key(worth)
+        };
+        let mut heading = Self {
+            rows,
+            names: Vec::new(),
+            header_line: None,
+            width: commonest,
+        };
+        let Some(header) = header.filter(|_| choice != HeaderRow::No) else {
+            return Ok(heading);
+        };
+        let mut names = names_in(header);
+        if separator == Separator::Space && header.get(0) == "#" {
+            names.remove(0);
+        }
+        let row_names = |data: &[&Row]| {
+            data.iter()
+                .map(|row| row.get(0))
+                .collect::<std::collections::HashSet<_>>()
+                .len()
+        };
+        let may_be_prose = separator == Separator::Space
+            || header.is_comment()
+            || names.len() <= 2.max(commonest / 2);
+        if data.iter().any(|row| {
+            row.len() == names.len() || row.len() < names.len() && row.has_room_for(names.len())
+        }) {
+            heading.width = names.len();
+        } else if names.len() + 1 == commonest
+            && names.len() > 1
+            && row_names(&data) == data.len()
+            && !header.is_comment()
+        {
+            // R leaves the column of row names out of the header.
+            names.insert(0, String::new());
+        } else if may_be_prose {
+            return Ok(heading);
+        } else {
+            let (line, first) = (header.line(text), data[0].line(text));
+            return Err(Cause::HeaderWidth {
+                line,
+                names: names.len(),
+                first,
+                values: data[0].len(),
+            });
+        }
+        Ok(Self {
+            names,
+            header_line: Some(header.line(text)),
+            ..heading
+        })
+    }
+}

@@ -1,0 +1,99 @@
+//! What stands between the cells of a table.
+
+use std::borrow::Cow;
+
+use super::cells::{Kind, Row, Rows, commonest_length, kind, sign};
+use rbmscope_core::settings::Separator;
+use rbmscope_platform::memory::{self, OutOfMemory};
+
+/// The text as the CSV reader needs it: spaces in place of tabs among them, and none before an opening quote.
+pub(super) fn tidied(text: &str, separator: Separator) -> Result<Cow<'_, str>, OutOfMemory> {
+    let by_spaces = separator == Separator::Space;
+    if !text.contains(if by_spaces { "\t" } else { " \"" }) {
+        return Ok(Cow::Borrowed(text));
+    }
+    memory::check(text.len())?;
+    if by_spaces {
+        return Ok(Cow::Owned(text.replace('\t', " ")));
+    }
+    let mut tidy = String::with_capacity(text.len());
+    for piece in text.split_inclusive('"') {
+        match piece
+            .strip_suffix('"')
+            .map(|before| before.trim_end_matches(' '))
+        {
+            Some(before) if before.ends_with(char::from(sign(separator))) => {
+                tidy.extend([before, "\""])
+            }
+            _ => tidy.push_str(piece),
+        }
+    }
+    Ok(Cow::Owned(tidy))
+}
+
+/// The first rows, as one separator splits them.
+struct Trial {
+    separator: Separator,
+    rows: Vec<Row>,
+}
+
+impl Trial {
+    fn new(start: &str, separator: Separator) -> Self {
+        let start = tidied(start, separator).unwrap_or_default();
+        let mut rows = Rows::new(&start, separator)
+            .sample(40, usize::MAX)
+            .unwrap_or_default();
+        rows.retain(|row| !row.is_comment());
+        Self { separator, rows }
+    }
+
+    fn cells(&self) -> impl Iterator<Item = &str> {
+        self.rows.iter().flat_map(Row::cells)
+    }
+
+    /// Splitting at all counts first, then many numbers and few words, then rows of one length.
+    fn rank(&self) -> (bool, i64, usize, usize) {
+        let worth = |cell: &str| match kind(cell) {
+            Kind::Number | Kind::Missing => 4,
+            Kind::Empty => 0,
+            Kind::Word => -1,
+        };
+        let width = commonest_length(self.rows.iter()).unwrap_or(0);
+        let agreeing = self.rows.iter().filter(|row| row.len() == width).count();
+        (
+            width > 1,
+            self.cells().map(worth).sum::<i64>().max(0),
+            agreeing,
+            width,
+        )
+    }
+
+    /// Whether spaces stand between values, and not just within words such as "shape 2".
+    fn leaves_values_joined(&self) -> bool {
+        let is_joined = |cell: &str| {
+            let pieces = || cell.split_whitespace();
+            let numbers = pieces().filter(|piece| kind(piece) == Kind::Number).count();
+            let words = pieces().count() - numbers;
+            numbers >= if words == 0 { 2 } else { (words + 1).max(3) }
+        };
+        !self.rank().0 || self.cells().any(is_joined)
+    }
+}
+
+pub(super) fn guess(text: &str) -> Separator {
+    let start = &text[..text.floor_char_boundary(1 << 18)];
+    // Of equals, the last wins.
+    let signs = [
+        Separator::Bar,
+        Separator::Semicolon,
+        Separator::Tab,
+        Separator::Comma,
+    ];
+    let best = signs
+        .into_iter()
+        .map(|sign| Trial::new(start, sign))
+        .max_by_key(Trial::rank);
+    let spaces = Trial::new(start, Separator::Space);
+    let best = best.filter(|best| spaces.rank() <= best.rank() || !best.leaves_values_joined());
+    best.unwrap_or(spaces).separator
+}

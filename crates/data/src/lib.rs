@@ -1,0 +1,65 @@
+//! Reads data files, makes the built-in data, and downloads MNIST and Fashion-MNIST. It knows nothing of training.
+//!
+//! [`Source::read`] gives a file's rows with everything that had to be guessed, and [`Source::prepare`] turns those
+//! rows into a `Dataset`. [`load`] does both. A [`Schema`] records the guesses, so that a model's later data is read alike.
+
+mod arrays;
+mod built_in;
+#[cfg_attr(target_family = "wasm", path = "no_download.rs")]
+mod download;
+mod draws;
+mod error;
+mod formats;
+mod growing;
+mod images;
+mod labels;
+mod limits;
+mod precedent;
+mod prepare;
+mod raw;
+mod reading;
+mod scale;
+mod shape;
+mod source;
+#[cfg(test)]
+mod tests;
+mod text;
+
+pub use arrays::check_levels;
+pub use built_in::bars::is_bars_or_stripes;
+pub use built_in::drawn::drawings_text;
+pub use built_in::ising::energy_and_magnetisation;
+pub use built_in::made::MADE_SIZES;
+use error::At;
+pub use error::{Cause, DataError};
+pub use formats::file::{Format, Glance, glance};
+pub use formats::label_file::companions;
+pub use formats::npy::Npy;
+pub use formats::npz::MODEL_ARRAYS;
+pub use images::Images;
+pub use limits::{MOST_CLASSES, MOST_PIXELS, MOST_VALUES};
+pub use prepare::load;
+use rbmscope_core::settings::SourceName;
+pub use rbmscope_platform::data_folder as home;
+use rbmscope_platform::fs;
+pub use reading::{Reading, ReadingError};
+pub use source::Source;
+pub use text::decode_lines;
+
+/// The version of the readers, which run folders store. Raise it when a file that was misread comes to be read otherwise.
+pub const READING: u32 = 1;
+
+/// Whether reading this source begins with a download.
+pub fn needs_download(source: &str) -> bool {
+    SourceName::of(source).is_remote() && !is_at_hand(source)
+}
+
+/// Where the sets that are downloaded lie, once they have been.
+pub fn downloaded_folders() -> [std::path::PathBuf; 2] {
+    [SourceName::Mnist, SourceName::FashionMnist].map(|name| home().join(name.to_string()))
+}
+
+/// Whether a set that would be downloaded is already on this computer.
+pub fn is_at_hand(name: &str) -> bool {
+    fs::entries(home().join(name)).is_ok_and(|files| files.len() >= 4)
+}

@@ -1,0 +1,134 @@
+//! What was found about the training file's columns, which holds for the files that are read after it.
+
+use std::collections::HashSet;
+
+use serde::{Deserialize, Serialize};
+
+use super::Cause;
+use super::formats::tone::Tone;
+use super::raw::{End, Raw};
+use super::text::quote_some;
+use rbmscope_core::dataset::Finding;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct Precedent {
+    pub pixels: usize,
+    /// The columns' names, if there was a header.
+    pub names: Vec<String>,
+    pub label_name: Option<String>,
+    pub label_end: Option<End>,
+    /// For a sparse file.
+    pub first_index: Option<usize>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub categories: Vec<Vec<String>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tone: Option<Tone>,
+}
+
+/// A column of categories gives a pixel for each value.
+pub(super) fn pixels_of(categories: &[Vec<String>]) -> usize {
+    categories.iter().map(|values| values.len().max(1)).sum()
+}
+
+impl Precedent {
+    pub fn of(raw: &Raw) -> Self {
+        Self {
+            pixels: raw.pixels,
+            names: raw.names.clone(),
+            label_name: raw.label_name.clone(),
+            label_end: raw.label_end,
+            first_index: raw.first_index,
+            categories: raw.categories.clone(),
+            tone: raw.tone,
+        }
+    }
+
+    /// How many columns of a table gave the pixels.
+    pub fn columns(&self) -> usize {
+        match self.categories.len() {
+            0 => self.pixels,
+            columns => columns,
+        }
+    }
+
+    /// The header's name for each pixel's column, followed in a column of categories by the pixel's value.
+    pub fn pixel_names(&self) -> Vec<String> {
+        let mut names = Vec::new();
+        for (column, name) in self.names.iter().enumerate() {
+            match self
+                .categories
+                .get(column)
+                .filter(|values| !values.is_empty())
+            {
+                Some(values) => {
+                    names.extend(values.iter().map(|value| format!("{name} = {value}")))
+                }
+                None => names.push(name.clone()),
+            }
+        }
+        names
+    }
+
+    /// With what only an `earlier` file told.
+    pub fn or(self, earlier: &Self) -> Self {
+        Self {
+            pixels: self.pixels,
+            names: if self.names.is_empty() {
+                earlier.names.clone()
+            } else {
+                self.names
+            },
+            label_name: self.label_name.or_else(|| earlier.label_name.clone()),
+            label_end: self.label_end.or(earlier.label_end),
+            first_index: self.first_index.or(earlier.first_index),
+            categories: earlier.categories.clone(),
+            tone: self.tone.or(earlier.tone),
+        }
+    }
+
+    pub fn fits(&self, pixels: usize) -> bool {
+        self.pixels == pixels
+            && [0, self.columns()].contains(&self.names.len())
+            && [0, pixels].contains(&pixels_of(&self.categories))
+            && self.tone.is_none_or(Tone::is_valid)
+            && self.first_index.is_none_or(|first| first <= 1)
+    }
+
+    /// The names that a header of `raw` lacks.
+    fn missing_from(&self, raw: &Raw) -> Vec<String> {
+        if raw.names.is_empty() {
+            return Vec::new();
+        }
+        let present: HashSet<String> = raw.names.iter().map(|name| name.to_lowercase()).collect();
+        self.names
+            .iter()
+            .filter(|name| !present.contains(&name.to_lowercase()))
+            .cloned()
+            .collect()
+    }
+
+    /// Says so if columns had to be matched by their order, though both files name them.
+    pub fn remark_on_names(&self, raw: &Raw, part: &str) -> Option<Finding> {
+        let missing = quote_some(&self.missing_from(raw));
+        let text = format!(
+            "The {part} has no columns {missing}, so its columns are taken in their order."
+        );
+        (!missing.is_empty()).then(|| Finding::remark(text))
+    }
+
+    /// Refuses rows that cannot be a model's. Wholly other names are taken for another way to name the same columns.
+    pub fn check(&self, raw: &Raw) -> Result<(), Cause> {
+        let missing = self.missing_from(raw);
+        if (1..self.names.len()).contains(&missing.len()) {
+            return Err(Cause::ColumnsMissing { missing });
+        }
+        let may_end_in_zeros = raw.first_index.is_some() && raw.pixels < self.pixels;
+        if raw.pixels != self.pixels && !may_end_in_zeros {
+            return Err(Cause::OtherPixels {
+                model: self.pixels,
+                data: raw.pixels,
+            });
+        }
+        Ok(())
+    }
+}

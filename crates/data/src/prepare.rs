@@ -1,0 +1,99 @@
+//! Turns a source that has been read into the data set that training sees.
+
+use rbmscope_core::dataset::Dataset;
+use rbmscope_core::settings::{Binarize, Key, Settings, SourceName};
+use rbmscope_platform::memory;
+
+use crate::built_in::{bars, made};
+use crate::draws::Draws;
+use crate::{At, Cause, DataError, Images, MOST_CLASSES, Reading, Source};
+
+/// Reads and prepares `data.source`. `go_on` is told the share of the present file or download that is done, and may stop it.
+pub fn load(settings: &Settings, go_on: &dyn Fn(f64) -> bool) -> Result<Dataset, DataError> {
+    Source::read(settings, go_on)?.prepare(settings)
+}
+
+impl Source {
+    /// Chooses the rows that the settings ask for, and turns their values into bits.
+    pub fn prepare(&self, settings: &Settings) -> Result<Dataset, DataError> {
+        let (place, test_place) = (
+            &settings.source,
+            settings.test.as_ref().unwrap_or(&settings.source),
+        );
+        let classes = if settings.labels {
+            self.classes.len()
+        } else {
+            0
+        };
+        if classes > MOST_CLASSES {
+            return Err(DataError::new(place, Cause::TooManyClasses { classes }));
+        }
+        let prepare = |images: &Images, rows: &[u32], binarize: Binarize, draws: Draws| {
+            if settings.labels && images.labels.is_none() {
+                return Err(Cause::NoLabels {
+                    can_be_named: self.format.heeds(Key::LabelColumn),
+                });
+            }
+            Ok(images.prepare(rows, classes, binarize, draws)?)
+        };
+        // Only training draws its pixels anew.
+        let to_measure = match settings.binarize {
+            Binarize::Fresh => Binarize::Sample,
+            other => other,
+        };
+        let draws = Draws::for_training();
+        let (held, left) = hold_out(self.train.rows(), settings.validation_rows).at(place)?;
+        let trained = subset(left, settings.rows, Key::Rows, draws).at(place)?;
+        let train = prepare(&self.train, &trained, settings.binarize, draws).at(place)?;
+        let validation = (!held.is_empty()).then(|| prepare(&self.train, &held, to_measure, draws));
+        let test = self.test.as_ref().map(|test| {
+            let (_, all) = hold_out(test.rows(), 0)?;
+            let rows = subset(all, settings.test_rows, Key::TestRows, Draws::for_test())?;
+            prepare(test, &rows, to_measure, Draws::for_test())
+        });
+        let reading = Reading {
+            binarize: settings.binarize,
+            classes: if self.classes.len() <= MOST_CLASSES {
+                self.classes.clone()
+            } else {
+                Vec::new()
+            },
+            label_units: settings.labels,
+            ..self.reading.clone()
+        };
+        let mut data = Dataset::new(self.width, self.height, classes, train);
+        reading.describe(&mut data);
+        data.entropy = matches!(SourceName::of(place), SourceName::Bars(_))
+            .then(|| bars::entropy(&data.train.bits));
+        data.truth = made::truth(settings, self.width, self.height);
+        data.findings = self.findings.clone();
+        data.validation = validation.transpose().at(place)?;
+        data.test = test.transpose().at(test_place)?;
+        Ok(data)
+    }
+}
+
+/// `held` of the rows below `rows`, and the others.
+fn hold_out(rows: usize, held: usize) -> Result<(Vec<u32>, Vec<u32>), Cause> {
+    if held >= rows {
+        return Err(Cause::NoneLeftToTrain { held, rows });
+    }
+    let chosen = Draws::for_validation().subset(rows as u32, held as u32)?;
+    let others = (0..rows as u32).filter(|row| chosen.binary_search(row).is_err());
+    let others = memory::collect(rows - held, others)?;
+    Ok((chosen, others))
+}
+
+/// As many of `rows` as `key` has `asked` for.
+fn subset(rows: Vec<u32>, asked: Option<usize>, key: Key, draws: Draws) -> Result<Vec<u32>, Cause> {
+    let Some(asked) = asked else { return Ok(rows) };
+    if asked > rows.len() {
+        return Err(Cause::SubsetTooLarge {
+            key,
+            asked,
+            rows: rows.len(),
+        });
+    }
+    let places = draws.subset(rows.len() as u32, asked as u32)?;
+    Ok(memory::map(&places, |place| rows[place as usize])?)
+}

@@ -1,0 +1,199 @@
+//! How a data set was read. A model keeps it, so that other data means to its units what the training data did.
+
+use serde::{Deserialize, Serialize};
+
+use super::formats::file::Format;
+use super::precedent::Precedent;
+use super::scale::Scale;
+use super::{MOST_CLASSES, MOST_PIXELS};
+use rbmscope_core::dataset::{Dataset, StoredSchema};
+use rbmscope_core::settings::{Binarize, DecimalMark, HeaderRow, Overrides, Separator, Settings};
+use std::sync::Arc;
+
+/// Model files hold it as JSON, and copies of models are named after that text.
+/// So a new field must be left out of the text while it has its default.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Reading {
+    pub(super) format: Format,
+    pub(super) corrections: Corrections,
+    pub(super) columns: Precedent,
+    /// Width and height as the file gave them, if it did.
+    pub(super) file_shape: Option<[usize; 2]>,
+    pub(super) transpose: bool,
+    /// After transposing.
+    pub(super) width: usize,
+    pub(super) height: usize,
+    pub per_column: bool,
+    pub(super) scale: Scale,
+    pub binarize: Binarize,
+    /// Class 0 first. They are kept without label units too, so that features number them alike.
+    pub(super) classes: Vec<String>,
+    pub(super) label_units: bool,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(super) shuffle_pixels: bool,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum ReadingError {
+    #[error("it is damaged: {0}")]
+    Damaged(#[from] serde_json::Error),
+    #[error("its `{field}` does not fit the rest of the model")]
+    DoesNotFit { field: &'static str },
+}
+
+impl Reading {
+    pub fn to_stored(&self) -> Arc<StoredSchema> {
+        Arc::new(StoredSchema {
+            label_names: self.label_names().to_vec(),
+            json: serde_json::to_string(self).expect("a schema has no maps whose keys could fail"),
+        })
+    }
+
+    /// The schema that a model or a data set keeps, if it keeps one.
+    pub fn of(stored: &Option<Arc<StoredSchema>>) -> Option<Self> {
+        let parsed = serde_json::from_str(&stored.as_ref()?.json);
+        Some(parsed.expect("only `to_stored` makes a stored schema"))
+    }
+
+    /// Gives a data set this schema, and the names that follow from it.
+    pub fn describe(&self, data: &mut Dataset) {
+        data.class_names = self.label_names().to_vec();
+        data.column_names = self.columns.pixel_names();
+        data.is_scrambled = self.shuffle_pixels;
+        data.has_unused_labels = !self.label_units && !self.classes.is_empty();
+        data.schema = Some(self.to_stored());
+    }
+
+    /// Gives a data set's images, and its schema, another shape with as many pixels.
+    pub fn reshape(data: &mut Dataset, width: usize, height: usize) {
+        (data.width, data.height) = (width, height);
+        data.schema = Self::of(&data.schema).map(|schema| {
+            Self {
+                width,
+                height,
+                ..schema
+            }
+            .to_stored()
+        });
+    }
+
+    pub fn from_json(json: &[u8]) -> Result<Self, ReadingError> {
+        let reading: Self = serde_json::from_slice(json)?;
+        let pixels = reading.width.saturating_mul(reading.height);
+        let checks = [
+            ("width", (1..=MOST_PIXELS).contains(&pixels)),
+            ("columns", reading.columns.fits(pixels)),
+            (
+                "scale",
+                reading
+                    .scale
+                    .fits(if reading.per_column { pixels } else { 1 }),
+            ),
+            ("classes", reading.classes.len() <= MOST_CLASSES),
+        ];
+        match checks.into_iter().find(|(_, holds)| !holds) {
+            Some((field, _)) => Err(ReadingError::DoesNotFit { field }),
+            None => Ok(reading),
+        }
+    }
+
+    pub fn pixels(&self) -> usize {
+        self.width * self.height
+    }
+
+    /// What each label unit stands for.
+    pub fn label_names(&self) -> &[String] {
+        if self.label_units { &self.classes } else { &[] }
+    }
+
+    /// Adds to `given` those of its settings that have no "auto", unless they are given or have their defaults.
+    pub fn complete(&self, given: &mut Overrides) {
+        let Self {
+            transpose,
+            per_column,
+            binarize,
+            label_units: labels,
+            shuffle_pixels,
+            ..
+        } = *self;
+        let own = Settings {
+            transpose,
+            per_column,
+            binarize,
+            labels,
+            shuffle_pixels,
+            ..Settings::default()
+        };
+        let mut all = own.differences_from(&Settings::default());
+        for (setting, _) in all.clone().iter() {
+            if given.given(setting.key).is_some() || given.get(setting.key) == all.get(setting.key)
+            {
+                all.remove(setting);
+            }
+        }
+        given.merge(&all);
+    }
+
+    /// How to prepare rows so that equal rows get equal answers. Sampling grey values into bits would not.
+    pub fn binarize_for_answers(reading: Option<&Self>) -> Binarize {
+        match reading.map(|reading| reading.binarize) {
+            Some(Binarize::Threshold) => Binarize::Threshold,
+            _ => Binarize::None,
+        }
+    }
+
+    /// Whether built-in data of its size, read in this way, looks as it always does.
+    pub fn suits_built_in_data(&self) -> bool {
+        let labels = self.label_names();
+        let are_digits = labels
+            .iter()
+            .cloned()
+            .eq((0..10).map(|digit| digit.to_string()));
+        let is_upright = self.width == self.height && !self.transpose;
+        is_upright && self.scale.is_conventional() && (labels.is_empty() || are_digits)
+    }
+}
+
+/// What had to be said about the training file, and may hold for other files of its format.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(super) struct Corrections {
+    separator: Separator,
+    decimal: DecimalMark,
+    header: HeaderRow,
+    array: Option<String>,
+    label_column: Option<String>,
+    skip_columns: Option<String>,
+}
+
+impl Corrections {
+    pub fn of(settings: &Settings) -> Self {
+        Self {
+            separator: settings.separator,
+            decimal: settings.decimal,
+            header: settings.header,
+            array: settings.array.clone(),
+            label_column: settings.label_column.clone(),
+            skip_columns: settings.skip_columns.clone(),
+        }
+    }
+
+    /// The settings with these in place of whatever they leave to be guessed.
+    pub fn under(&self, given: &Settings) -> Settings {
+        fn first_set<T: Clone + Default + PartialEq>(given: &T, own: &T) -> T {
+            if *given == T::default() {
+                own.clone()
+            } else {
+                given.clone()
+            }
+        }
+        Settings {
+            separator: first_set(&given.separator, &self.separator),
+            decimal: first_set(&given.decimal, &self.decimal),
+            header: first_set(&given.header, &self.header),
+            array: first_set(&given.array, &self.array),
+            label_column: first_set(&given.label_column, &self.label_column),
+            skip_columns: first_set(&given.skip_columns, &self.skip_columns),
+            ..given.clone()
+        }
+    }
+}

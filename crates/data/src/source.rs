@@ -1,0 +1,382 @@
+//! A source as it was read, before any subset or binarizing, with all that was guessed on the way.
+
+use std::path::Path;
+
+use ndarray::ArrayView2;
+use rbmscope_core::dataset::{Finding, image_shape};
+use rbmscope_core::settings::{Key, Settings, SourceName};
+use rbmscope_platform::memory::OutOfMemory;
+
+use super::built_in::{bars, ising, made, planted};
+use super::formats::file::{self, Format};
+use super::formats::{idx, label_file};
+use super::images::Images;
+use super::labels::{self, Classes};
+use super::precedent::Precedent;
+use super::raw::{Parts, Progress, Raw, Request};
+use super::reading::{Corrections, Reading};
+use super::scale::{self, Scale};
+use super::text::{quote, quote_some, some_of};
+use super::{At, Cause, DataError, arrays, download, home, shape};
+
+pub struct Source {
+    pub format: Format,
+    pub width: usize,
+    pub height: usize,
+    pub train: Images,
+    pub test: Option<Images>,
+    /// The labels of the training and the test rows together, class 0 first.
+    pub classes: Vec<String>,
+    pub findings: Vec<Finding>,
+    pub(super) reading: Reading,
+}
+
+impl Source {
+    /// `go_on` is told the share of the present file or download that is done, and may stop it.
+    pub fn read(settings: &Settings, go_on: &dyn Fn(f64) -> bool) -> Result<Self, DataError> {
+        Self::read_once(settings, None, false, Progress(go_on))
+    }
+
+    /// Reads data for a saved model, as test rows of its training data would have been read. What the settings say wins,
+    /// so those without an "auto" must have been through `Reading::complete`.
+    pub fn read_for(
+        model: Option<&Reading>,
+        settings: &Settings,
+        go_on: &dyn Fn(f64) -> bool,
+    ) -> Result<Self, DataError> {
+        let Some(model) = model else {
+            return Self::read(settings, go_on);
+        };
+        let picks_by_name = settings.label_column.is_none() && settings.skip_columns.is_none();
+        let attempt = |settings: &Settings| {
+            Self::read_once(settings, Some(model), picks_by_name, Progress(go_on))
+        };
+        let corrected = model.corrections.under(settings);
+        let has_same_format = || {
+            file::glance(Path::new(&settings.source))
+                .is_ok_and(|glance| glance.format == model.format)
+        };
+        if corrected == *settings || !has_same_format() {
+            return attempt(settings);
+        }
+        // A file that the training file's corrections do not suit may need none.
+        attempt(&corrected).or_else(|error| attempt(settings).map_err(|_| error))
+    }
+
+    fn read_once(
+        settings: &Settings,
+        model: Option<&Reading>,
+        picks_by_name: bool,
+        progress: Progress<'_>,
+    ) -> Result<Self, DataError> {
+        let request = Request {
+            settings,
+            training: model.map(|model| &model.columns),
+            picks_by_name,
+            label_file: settings.label_file.as_deref().map(Path::new),
+            has_labels: false,
+            progress,
+        };
+        let (format, parts, columns) = read_parts(request)?;
+        Self::of_parts(format, parts, columns, settings, model)
+    }
+
+    /// Rows that a program hands over, each with the number of its class if there are any.
+    pub fn of_rows(
+        rows: ArrayView2<'_, f32>,
+        classes: Option<&[usize]>,
+        settings: &Settings,
+    ) -> Result<Self, DataError> {
+        let raw = arrays::read(rows, classes).at(arrays::PLACE)?;
+        let columns = Precedent::of(&raw);
+        Self::of_parts(Format::Npz, (raw, None), columns, settings, None)
+    }
+
+    fn of_parts(
+        format: Format,
+        (mut train, mut test): Parts,
+        columns: Precedent,
+        settings: &Settings,
+        model: Option<&Reading>,
+    ) -> Result<Self, DataError> {
+        let source = &settings.source;
+        // Beside measurements on one scale, the ones of categories would vanish.
+        let settings = &Settings {
+            per_column: settings.per_column || train.categories.iter().any(Vec::is_empty),
+            ..settings.clone()
+        };
+        let named = settings
+            .test
+            .as_ref()
+            .map_or(source.clone(), |test| format!("{source} and {test}"));
+        let [width, height] =
+            shape::settle(&mut train, test.as_mut(), settings, model).at(&named)?;
+        if settings.shuffle_pixels {
+            for raw in std::iter::once(&mut train).chain(&mut test) {
+                let to = |place: usize| image_shape::scrambled(place, width * height);
+                raw.values.move_columns(width * height, to);
+            }
+        }
+        let mut findings = std::mem::take(&mut train.findings);
+        let scale = settle_scale(&train, format, settings, model, &mut findings).at(source)?;
+        let classes = Classes::of(
+            std::iter::once(&train)
+                .chain(&test)
+                .filter_map(|raw| raw.labels.as_ref()),
+        );
+        findings.extend(remarks_on(&classes));
+
+        let reading = Reading {
+            format,
+            corrections: Corrections::of(settings),
+            columns: Precedent {
+                pixels: width * height,
+                ..columns
+            },
+            file_shape: train.shape,
+            transpose: settings.transpose,
+            width,
+            height,
+            per_column: settings.per_column,
+            scale,
+            binarize: settings.binarize,
+            classes: Vec::new(),
+            label_units: false,
+            shuffle_pixels: settings.shuffle_pixels,
+        };
+        let mut finish = |raw: Raw, part: &str| -> Result<Images, OutOfMemory> {
+            let (levels, outside) = reading.scale.apply(raw.values)?;
+            let clamped = format!(
+                "{outside} {part} values lie outside the scale, and are set to its nearer end."
+            );
+            findings.extend((outside > 0).then(|| Finding::remark(clamped)));
+            Ok(Images {
+                pixels: raw.pixels,
+                levels,
+                labels: raw.labels.map(|labels| classes.number(labels)),
+            })
+        };
+        let train = finish(
+            train,
+            if model.is_some() {
+                "of the"
+            } else {
+                "training"
+            },
+        )
+        .at(source)?;
+        let test = test
+            .map(|test| finish(test, "test"))
+            .transpose()
+            .at(source)?;
+        let mut read = Self {
+            format,
+            width,
+            height,
+            train,
+            test,
+            classes: classes.names,
+            findings,
+            reading,
+        };
+        read.findings.extend(read.remark_on_unseen_classes());
+        if let Some(model) = model {
+            read.take_classes(&model.classes, settings.labels && model.label_units)
+                .at(named)?;
+        }
+        Ok(read)
+    }
+
+    fn remark_on_unseen_classes(&self) -> Option<Finding> {
+        let counted = self.classes.iter().zip(self.class_counts());
+        let unseen: Vec<String> = counted
+            .filter(|(_, rows)| *rows == 0)
+            .map(|(name, _)| name.clone())
+            .collect();
+        let applies = self.train.labels.is_some() && !unseen.is_empty();
+        applies.then(|| {
+            Finding::remark(format!(
+                "Only test rows have the labels {}.",
+                quote_some(&unseen)
+            ))
+        })
+    }
+
+    /// Numbers the labels as a model's `known` classes are, if they are among them. With `has_units` they must be.
+    fn take_classes(&mut self, known: &[String], has_units: bool) -> Result<(), Cause> {
+        if has_units && self.train.labels.is_none() {
+            return Err(Cause::LabelsNeeded {
+                can_be_named: self.format.heeds(Key::LabelColumn),
+            });
+        }
+        let places = labels::places_among(&self.classes, known);
+        let placed = self.classes.iter().zip(&places);
+        let unknown: Vec<String> = placed
+            .filter(|(_, place)| place.is_none())
+            .map(|(name, _)| name.clone())
+            .collect();
+        if unknown.is_empty() {
+            let places: Vec<u32> = places.into_iter().flatten().collect();
+            for part in std::iter::once(&mut self.train).chain(&mut self.test) {
+                part.labels
+                    .iter_mut()
+                    .flatten()
+                    .for_each(|class| *class = places[*class as usize]);
+            }
+            self.classes = known.to_vec();
+        } else if has_units {
+            // As many classes with wholly other names, as when a model of digits goes on to learn clothes.
+            let are_renamed = unknown.len() == known.len() && unknown.len() == self.classes.len();
+            if !are_renamed {
+                return Err(Cause::UnknownClasses {
+                    unknown,
+                    known: known.to_vec(),
+                });
+            }
+            let text = format!(
+                "The labels {} stand in that order for the model's {}.",
+                quote_some(&unknown),
+                quote_some(known)
+            );
+            self.findings.push(Finding::remark(text));
+        }
+        Ok(())
+    }
+
+    /// Whether one scale for all columns leaves most values near 0.
+    pub fn has_unlike_columns(&self) -> bool {
+        let mut keys = self.findings.iter().map(|finding| finding.key);
+        keys.any(|key| key == Some(Key::PerColumn)) && !self.reading.per_column
+    }
+
+    /// The training rows of each class.
+    pub fn class_counts(&self) -> Vec<usize> {
+        let mut counts = vec![0; self.classes.len()];
+        self.train
+            .labels
+            .iter()
+            .flatten()
+            .for_each(|&class| counts[class as usize] += 1);
+        counts
+    }
+
+    /// Each class with its training rows, for people.
+    pub fn describe_classes(&self) -> String {
+        let counted = self.classes.iter().zip(self.class_counts());
+        some_of(counted.map(|(name, rows)| format!("{name:.30} ({rows})")))
+    }
+}
+
+/// The rows of `data.source` and of `data.test`, and the precedent that they set.
+fn read_parts(request: Request<'_>) -> Result<(Format, Parts, Precedent), DataError> {
+    let (settings, model) = (request.settings, request.training);
+    let (format, (mut train, mut test)) = read(&settings.source, request)?;
+    let mut columns = Precedent::of(&train);
+    if let Some(model) = model {
+        model.check(&train).at(&settings.source)?;
+        train.findings.extend(model.remark_on_names(&train, "data"));
+        columns = Precedent {
+            pixels: model.pixels,
+            ..columns.or(model)
+        };
+    }
+    if let Some(path) = &settings.test {
+        let (_, (rows, own_test)) = read(
+            path,
+            Request {
+                training: Some(&columns),
+                label_file: settings.test_label_file.as_deref().map(Path::new),
+                ..request
+            },
+        )?;
+        let rows = own_test.unwrap_or(rows);
+        if model.is_some() {
+            columns.check(&rows).at(path)?;
+        }
+        train
+            .findings
+            .extend(columns.remark_on_names(&rows, "test file"));
+        let remarks = rows
+            .findings
+            .iter()
+            .filter(|finding| finding.holds_for_test);
+        train.findings.extend(remarks.cloned());
+        test = Some(rows);
+    } else if let Some((test, path)) = test.as_mut().zip(settings.test_label_file.as_ref()) {
+        label_file::attach(test, Path::new(path), request)?;
+    }
+    Ok((format, (train, test), columns))
+}
+
+fn settle_scale(
+    train: &Raw,
+    format: Format,
+    settings: &Settings,
+    model: Option<&Reading>,
+    findings: &mut Vec<Finding>,
+) -> Result<Scale, Cause> {
+    let range = train.values.range();
+    // The same images are saved out of 255 in one format and as fractions in another.
+    let has_other_units =
+        |model: &Reading| model.format != format && model.scale.is_other_convention(range);
+    let followed =
+        model.filter(|model| model.per_column == settings.per_column && !has_other_units(model));
+    let scale = match followed {
+        Some(model) => model.scale.follow(settings)?,
+        None => Scale::choose(train, range, settings)?,
+    };
+    let is_models = followed.is_some_and(|model| model.scale == scale);
+    findings.push(scale.describe(range, settings.per_column, is_models));
+    if followed.is_none() {
+        findings.extend(scale::unlike_columns(train, settings));
+    }
+    Ok(scale)
+}
+
+fn remarks_on(classes: &Classes) -> Vec<Finding> {
+    let mut remarks = Vec::new();
+    if let Some([a, b]) = classes.merged.first() {
+        remarks.push(Finding::remark(format!(
+            "Labels such as {a} and {b} are one class."
+        )));
+    }
+    let words: Vec<&String> = classes
+        .names
+        .iter()
+        .filter(|name| name.parse::<f64>().is_err())
+        .collect();
+    if !words.is_empty() && 2 * words.len() < classes.names.len() {
+        let words = some_of(words.into_iter().map(|word| quote(word)));
+        remarks.push(Finding::remark(format!(
+            "Most labels are numbers, but these are classes too: {words}."
+        )));
+    }
+    remarks
+}
+
+fn read(source: &str, request: Request<'_>) -> Result<(Format, Parts), DataError> {
+    let name = SourceName::of(source);
+    if name.is_remote() {
+        let folder = home().join(name.to_string());
+        download::fetch(name, &folder, request.progress.0)?;
+        return Ok((Format::Idx, idx::read_folder(&folder, request)?));
+    }
+    match name {
+        SourceName::Bars(side) if name.is_allowed() => {
+            Ok((Format::BuiltIn, (bars::images(side), None)))
+        }
+        SourceName::Digits => Ok((Format::BuiltIn, idx::built_in_digits(request)?)),
+        SourceName::Drawn => {
+            let drawings = super::built_in::drawn::images(
+                request.settings.drawings.as_deref().unwrap_or_default(),
+            );
+            Ok((Format::BuiltIn, (drawings.at(source)?, None)))
+        }
+        SourceName::Planted => Ok((Format::BuiltIn, made::parts(planted::images))),
+        SourceName::Ising => {
+            let images = |rows: usize| ising::images(rows, request.settings.temperature);
+            Ok((Format::BuiltIn, made::parts(images)))
+        }
+        _ => file::read(Path::new(source), request),
+    }
+}

@@ -1,0 +1,110 @@
+//! Bytes as text, and the pieces of it that messages quote.
+
+use std::borrow::Cow;
+
+use rbmscope_platform::memory::{self, OutOfMemory};
+
+/// For a few bytes.
+pub(super) fn decode(bytes: &[u8]) -> Cow<'_, str> {
+    encoding_rs::UTF_8.decode(bytes).0
+}
+
+/// As `decode`, for any length. UTF-8 is not copied.
+pub(super) fn decode_file(bytes: Vec<u8>) -> Result<String, OutOfMemory> {
+    const MARK: &str = "\u{feff}";
+    let bytes = match String::from_utf8(bytes) {
+        Ok(mut text) => {
+            text.drain(
+                ..if text.starts_with(MARK) {
+                    MARK.len()
+                } else {
+                    0
+                },
+            );
+            return Ok(text);
+        }
+        Err(error) => error.into_bytes(),
+    };
+    let mut decoder = encoding_rs::UTF_8.new_decoder();
+    let most = decoder
+        .max_utf8_buffer_length(bytes.len())
+        .unwrap_or(usize::MAX);
+    memory::check(most)?;
+    let mut text = String::with_capacity(most);
+    _ = decoder.decode_to_string(&bytes, &mut text, true);
+    Ok(text)
+}
+
+/// A file's text with every line ended by a line feed alone.
+pub fn decode_lines(bytes: Vec<u8>) -> Result<String, OutOfMemory> {
+    let text = decode_file(bytes)?;
+    if !text.contains('\r') {
+        return Ok(text);
+    }
+    memory::check(text.len())?;
+    let mut lines = String::with_capacity(text.len());
+    for (index, piece) in text.split('\r').enumerate() {
+        if index > 0 && !piece.starts_with('\n') {
+            lines.push('\n');
+        }
+        lines.push_str(piece);
+    }
+    Ok(lines)
+}
+
+/// Each line with its number, whichever way lines end.
+pub(super) fn lines(text: &str) -> impl Iterator<Item = (&str, usize)> {
+    text.lines().flat_map(|line| line.split('\r')).zip(1..)
+}
+
+/// The number of the first line with something on it, from `offset` on.
+pub(super) fn line_at(text: &str, offset: usize) -> usize {
+    let (before, after) = text.as_bytes().split_at(offset.min(text.len()));
+    let start = before.len()
+        + after
+            .iter()
+            .take_while(|byte| b"\r\n".contains(byte))
+            .count();
+    let bytes = &text.as_bytes()[..start];
+    let ends_line =
+        |at: usize| bytes[at] == b'\n' || bytes[at] == b'\r' && bytes.get(at + 1) != Some(&b'\n');
+    1 + (0..start).filter(|&at| ends_line(at)).count()
+}
+
+/// Short, and with nothing in it that a terminal would act on.
+pub(super) fn quote(text: &str) -> String {
+    let shown: String = text
+        .chars()
+        .take(40)
+        .map(|letter| if letter.is_control() { '·' } else { letter })
+        .collect();
+    format!(
+        "`{shown}{}`",
+        if text.chars().nth(40).is_some() {
+            "…"
+        } else {
+            ""
+        }
+    )
+}
+
+/// As much of a text as `quote` looks at.
+pub(super) fn shorten(text: &str) -> String {
+    text.chars().take(41).collect()
+}
+
+/// The first few of a list.
+pub(super) fn some_of(items: impl ExactSizeIterator<Item = String>) -> String {
+    const SHOWN: usize = 12;
+    let more = items.len().saturating_sub(SHOWN);
+    let list = items.take(SHOWN).collect::<Vec<_>>().join(", ");
+    if more > 0 {
+        format!("{list} and {more} more")
+    } else {
+        list
+    }
+}
+
+pub(super) fn quote_some(names: &[String]) -> String {
+    some_of(names.iter().map(|name| quote(name)))
+}

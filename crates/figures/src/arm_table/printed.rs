@@ -1,0 +1,251 @@
+//! The table of arms for a terminal or a paper.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Cell, LEVEL, Row, UNDECIDED, doubt_note, simple_models, verdict};
+use crate::charts::{metric_label, plotted};
+use rbmscope_core::measure::Metric;
+use rbmscope_core::settings::show_number;
+use rbmscope_lab::history::Record;
+
+const NOT_RELIABLE: &str = "?";
+const EARLIER: &str = "earlier";
+
+/// Its words, which each format only lays out.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Printed {
+    /// The header, and then a line for each arm.
+    lines: Vec<Vec<String>>,
+    notes: Vec<String>,
+}
+
+impl Printed {
+    /// The table's `rows` are those at or before `until` rows of training.
+    pub fn new(
+        record: &Record,
+        rows: &[&Row],
+        metrics: &[Metric],
+        baseline: usize,
+        until: u64,
+    ) -> Self {
+        let name = |arm: usize| record.experiment.arms[arm].name.clone();
+        let cells = || rows.iter().flat_map(|row| &row.cells);
+        let is_compared = |metric: Metric| {
+            metric.better_sign().is_some()
+                && cells().any(|cell| cell.metric == metric && cell.comparison.is_some())
+        };
+        let mut header = ["Arm", "Epoch", "Seeds", "Links"]
+            .map(str::to_owned)
+            .to_vec();
+        for &metric in metrics {
+            header.push(metric_label(metric) + if metric.is_accuracy() { ", %" } else { "" });
+            header.extend(is_compared(metric).then(|| "Difference".to_owned()));
+        }
+        let mut lines = vec![header];
+        for row in rows {
+            let heading = row.heading();
+            let mut line = vec![
+                name(row.arm),
+                heading.map_or_else(String::new, |point| {
+                    show_number(record.inputs.epoch_at(point.rows))
+                }),
+                heading.map_or(0, |point| point.seeds.counted).to_string(),
+                row.links(record)
+                    .map_or_else(String::new, |(links, _)| format!("{links:.0}")),
+            ];
+            for &metric in metrics {
+                let cell = row.cell(metric);
+                line.push(cell.map(mean).unwrap_or_default());
+                line.extend(is_compared(metric).then(|| cell.map(difference).unwrap_or_default()));
+            }
+            lines.push(line);
+        }
+        for (name, values) in simple_models(record, metrics) {
+            let mut line = vec![name, String::new(), String::new(), String::new()];
+            for (&metric, value) in metrics.iter().zip(values) {
+                line.push(value.map(|value| number(metric, value)).unwrap_or_default());
+                line.extend(is_compared(metric).then(String::new));
+            }
+            lines.push(line);
+        }
+
+        let mut notes = Vec::new();
+        if metrics.iter().any(|&metric| is_compared(metric)) {
+            notes.push(format!(
+                "Means over seeds. A difference is from “{}”, paired by seed, with its 95 % interval.",
+                name(baseline)
+            ));
+        }
+        for (word, meaning) in [
+            (
+                LEVEL,
+                "a difference that the seeds and the error of the estimates can explain",
+            ),
+            (
+                UNDECIDED,
+                "a difference whose better value is not a reliable estimate",
+            ),
+        ] {
+            if cells().any(|cell| cell.qualifier() == Some(word)) {
+                notes.push(format!("“{word}” marks {meaning}."));
+            }
+        }
+        if cells().any(|cell| {
+            cell.comparison
+                .is_some_and(|of| of.difference.taken_at.is_some())
+        }) {
+            notes.push(format!(
+                "“{EARLIER}” marks a difference from the last epoch that both arms have reached."
+            ));
+        }
+        notes.extend(doubt_note(rows.iter().copied()).map(str::to_owned));
+        notes.extend(
+            rows.iter()
+                .flat_map(|row| row.footnotes(record, &name(row.arm))),
+        );
+        let judged = record.judged_on();
+        // A verdict on the training rows would only distract from one on the rows that judge.
+        // So would a second verdict by the other rule of accuracy.
+        let [accuracy, other_accuracy] = record.accuracies().map(|rule| rule.on(judged));
+        let counts = |metric: &&Metric| {
+            let is_rivalled = metric.on(judged) == other_accuracy && metrics.contains(&accuracy);
+            !is_rivalled && (metric.on(judged) == **metric || !metrics.contains(&metric.on(judged)))
+        };
+        notes.extend(
+            metrics
+                .iter()
+                .filter(counts)
+                .filter_map(|&metric| verdict(record, metric, until, baseline)),
+        );
+        for &metric in metrics.iter().filter(counts) {
+            let mut warnings = record.warnings(metric, until);
+            warnings.retain(|warning| !notes.contains(warning));
+            notes.extend(warnings);
+        }
+        notes.extend(Some(record.experiment.caveat.clone()).filter(|caveat| !caveat.is_empty()));
+        Self { lines, notes }
+    }
+
+    pub fn text(&self) -> String {
+        let width = |column: usize| {
+            self.lines
+                .iter()
+                .map(|line| line[column].chars().count())
+                .max()
+        };
+        let widths: Vec<usize> = (0..self.lines[0].len()).filter_map(width).collect();
+        let mut text = String::new();
+        for line in &self.lines {
+            let mut cells = format!("{:1$}", line[0], widths[0]);
+            for (cell, width) in line.iter().zip(&widths).skip(1) {
+                cells += &format!("  {cell:>width$}");
+            }
+            text += &on_one_line(cells.trim_end());
+            text.push('\n');
+        }
+        for (place, note) in self.notes.iter().enumerate() {
+            text += &format!(
+                "{}{}\n",
+                if place == 0 { "\n" } else { "" },
+                on_one_line(note)
+            );
+        }
+        text
+    }
+
+    /// A `tabular` that needs no package, with the notes as comments.
+    pub fn latex(&self) -> String {
+        let columns = "r".repeat(self.lines[0].len() - 1);
+        let mut text = format!("\\begin{{tabular}}{{l{columns}}}\n\\hline\n");
+        for (place, line) in self.lines.iter().enumerate() {
+            let cells: Vec<String> = line.iter().map(|cell| as_latex(cell)).collect();
+            text += &format!("{} \\\\\n", cells.join(" & "));
+            if place == 0 {
+                text += "\\hline\n";
+            }
+        }
+        text += "\\hline\n\\end{tabular}\n";
+        for note in &self.notes {
+            text += &format!("% {}\n", on_one_line(note));
+        }
+        text
+    }
+}
+
+fn number(metric: Metric, value: f64) -> String {
+    match metric {
+        Metric::ReconstructionError => format!("{value:.4}"),
+        _ if metric.better_sign().is_some() => format!("{:.2}", plotted(metric, value)),
+        _ => show_number(value),
+    }
+    .replace('-', "−")
+}
+
+fn mean(cell: &Cell) -> String {
+    let doubt = cell.point.doubts.map_or("", |_| NOT_RELIABLE);
+    number(cell.metric, cell.point.spread.mean) + doubt
+}
+
+fn difference(cell: &Cell) -> String {
+    let Some(difference) = cell.comparison.map(|of| of.difference) else {
+        return String::new();
+    };
+    let sign = if difference.mean < 0.0 { "" } else { "+" };
+    let mut text = format!("{sign}{}", number(cell.metric, difference.mean));
+    if let Some(margin) = difference.margin {
+        text += &format!(" ± {}", number(cell.metric, margin));
+    }
+    if let Some(word) = cell.qualifier() {
+        text += &format!(", {word}");
+    }
+    if difference.taken_at.is_some() {
+        text += &format!(", {EARLIER}");
+    }
+    text
+}
+
+fn on_one_line(text: &str) -> String {
+    text.replace(char::is_control, " ")
+}
+
+/// Text that stays text. Greek letters, which name the settings, become the symbols that every engine has.
+fn as_latex(text: &str) -> String {
+    let letter = |letter: char| match letter {
+        '#' | '$' | '%' | '&' | '_' | '{' | '}' => format!("\\{letter}"),
+        // At the start of a line these would be read as part of the `\\` before it.
+        '[' | '*' => format!("{{{letter}}}"),
+        '\\' => "\\textbackslash{}".to_owned(),
+        '^' => "\\textasciicircum{}".to_owned(),
+        '~' => "\\textasciitilde{}".to_owned(),
+        '<' | '>' | '|' => format!("${letter}$"),
+        '−' => "$-$".to_owned(),
+        _ => match SYMBOLS.iter().find(|(symbol, _)| *symbol == letter) {
+            Some((_, command)) => format!("$\\{command}$"),
+            None => letter.to_string(),
+        },
+    };
+    on_one_line(text).chars().map(letter).collect()
+}
+
+const SYMBOLS: [(char, &str); 7] = [
+    ('±', "pm"),
+    ('α', "alpha"),
+    ('β', "beta"),
+    ('γ', "gamma"),
+    ('ζ', "zeta"),
+    ('λ', "lambda"),
+    ('μ', "mu"),
+];
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_stays_text_in_latex() {
+        assert_eq!(
+            as_latex("[a]\\input{x} & 10 % ^^5c α_A\n"),
+            "{[}a]\\textbackslash{}input\\{x\\} \\& 10 \\% \\textasciicircum{}\\textasciicircum{}5c $\\alpha$\\_A "
+        );
+    }
+}

@@ -1,0 +1,73 @@
+//! One moment's degrees, weights, strengths or scores.
+
+use crate::figure::{Axis, Figure, Guide, GuideKind, Note, Point, Series, Style};
+use crate::palette::Colour;
+use rbmscope_core::mask::LineSetting;
+use rbmscope_core::measure::wiring::Histogram;
+use rbmscope_core::train::Snapshot;
+use rbmscope_lab::history::Record;
+
+/// What a histogram counts.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Counted {
+    #[default]
+    Degrees,
+    Weights,
+    /// What the mask rule decides by, such as NCG's strengths.
+    Scores,
+}
+
+/// Degrees stand in for strengths that the links do not have.
+pub fn histogram(record: &Record, run: usize, moment: &Snapshot, counted: Counted) -> Figure {
+    let mut figure = Figure {
+        title: super::moment_name(record, run, moment),
+        y: Axis::new("Links"),
+        ..Figure::default()
+    };
+    let histogram = match (counted, moment.scores()) {
+        (Counted::Scores, Some(of)) => {
+            figure.x = Axis::new(format!("Link {}", of.words.score));
+            let label = format!(
+                "{} {}",
+                of.words.line,
+                rbmscope_core::settings::show_number(of.line.into())
+            );
+            figure.guides.push(Guide {
+                kind: GuideKind::Threshold,
+                at: of.line.into(),
+                label,
+                colour: Colour::Ink,
+            });
+            if matches!(of.moved_by, LineSetting::Share(_)) {
+                figure
+                    .notes
+                    .push(Note::new("", "The last bar also holds all larger scores."));
+            }
+            Histogram::of_scores(of.values, of.top, moment.rbm.layout.pixels())
+        }
+        (Counted::Weights, _) => {
+            figure.x = Axis::new("Weight");
+            Histogram::of_weights(&moment.rbm)
+        }
+        _ => {
+            let histogram = Histogram::of_degrees(&moment.rbm.degrees());
+            // A single bar would fill the plot.
+            let end = histogram.from + histogram.width * histogram.counts.len() as f64;
+            figure.x = Axis {
+                include: vec![histogram.from - 2.0, end + 2.0],
+                ..Axis::new("Links of a unit")
+            };
+            figure.y = Axis::new("Hidden units");
+            histogram
+        }
+    };
+    let bars = histogram.counts.iter().enumerate().map(|(bin, &count)| {
+        let middle = histogram.from + (bin as f64 + 0.5) * histogram.width;
+        Point::new(middle, count as f64)
+    });
+    let colour = Colour::of_arm(record, record.arm_of(run));
+    figure
+        .series
+        .push(Series::new(&figure.y.label, colour, Style::Bars(histogram.width), bars).unlisted());
+    figure
+}

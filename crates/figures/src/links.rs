@@ -1,0 +1,152 @@
+//! A run's filters or mask as a picture, or as the frames of a film.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::page::Size;
+use super::palette::Rgb;
+use super::plate::{self, Arrangement};
+use super::{Image, Legend, Lens, Painter, Viewing};
+use rbmscope_core::dataset::ImageShape;
+use rbmscope_core::measure::unit_order::UnitOrder;
+use rbmscope_core::settings::{epoch_at, show_number};
+use rbmscope_core::train::Snapshot;
+use rbmscope_lab::history::{Record, steady_moment};
+use rbmscope_lab::transfer::as_parts;
+
+/// A film has no more frames than this.
+const MOST_FRAMES: usize = 80;
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum LinkLayout {
+    /// An image for each unit.
+    Tiles,
+    /// A row for each unit, and a column for each pixel.
+    Matrix,
+}
+
+/// A run's links under a lens, at one moment or through all.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct LinkPicture {
+    pub(super) name: String,
+    layout: LinkLayout,
+    order: UnitOrder,
+    lens: Lens,
+    viewing: Viewing,
+    #[serde(with = "as_parts")]
+    pub(super) shown: Arc<Snapshot>,
+    #[serde(with = "as_parts")]
+    since: Arc<Snapshot>,
+    #[serde(with = "as_parts")]
+    steady: Arc<Snapshot>,
+    #[serde(with = "as_parts")]
+    moments: Vec<Arc<Snapshot>>,
+}
+
+impl LinkPicture {
+    /// The filters' weights in the units' own order, with change measured from the start.
+    pub fn of(record: &Record, run: usize, shown: Arc<Snapshot>) -> Self {
+        let moments = record.timeline(run);
+        Self {
+            name: super::charts::run_name(record, run),
+            layout: LinkLayout::Tiles,
+            order: UnitOrder::Number,
+            lens: Lens::Weights,
+            viewing: Viewing::of(&record.inputs.data),
+            since: moments.first().unwrap_or(&shown).clone(),
+            steady: steady_moment(&moments, record.plan_of(run).end())
+                .unwrap_or(&shown)
+                .clone(),
+            shown,
+            moments,
+        }
+    }
+
+    pub fn seen_as(
+        mut self,
+        layout: LinkLayout,
+        order: UnitOrder,
+        lens: Lens,
+        shape: ImageShape,
+    ) -> Self {
+        (self.layout, self.order, self.lens, self.viewing.shape) = (layout, order, lens, shape);
+        self
+    }
+
+    pub fn since(self, since: Arc<Snapshot>) -> Self {
+        Self { since, ..self }
+    }
+
+    /// The moments of the film.
+    pub fn frames(&self) -> Vec<&Snapshot> {
+        let (last, steps) = (
+            self.moments.len().saturating_sub(1),
+            self.moments.len().clamp(2, MOST_FRAMES) - 1,
+        );
+        (0..=steps)
+            .filter_map(|step| self.moments.get(step * last / steps))
+            .map(Arc::as_ref)
+            .collect()
+    }
+
+    /// With its legend. Units keep one order through all moments.
+    pub fn draw(&self, moment: &Snapshot, caveat: &str, size: Size) -> (Image, Legend) {
+        let painter = Painter::new(self.lens, moment, &self.since, &self.viewing);
+        let (shape, hidden) = (self.viewing.shape, moment.rbm.hidden());
+        let epoch =
+            |moment: &Snapshot| show_number(epoch_at(moment.rows, self.viewing.data.train.len()));
+        let since = if self.lens == Lens::Change {
+            format!(" against epoch {}", epoch(&self.since))
+        } else {
+            String::new()
+        };
+        let title = format!("{}, epoch {}{since}", self.name, epoch(moment));
+        let title = if self.name.is_empty() { "" } else { &title };
+        let units = |columns: usize| match (self.order, self.layout) {
+            (UnitOrder::Place, LinkLayout::Matrix) => {
+                self.viewing.in_reading_order(&self.steady.rbm)
+            }
+            (UnitOrder::Place, LinkLayout::Tiles) => {
+                self.viewing.in_pages(&self.steady.rbm, hidden, columns)
+            }
+            (order, _) => order.sort(&self.shown.rbm, &self.since.rbm),
+        };
+        let (sorted, pixels) = (std::cell::OnceCell::new(), shape.pixels());
+        let unit = |place: usize, columns: usize| sorted.get_or_init(|| units(columns))[place];
+        let (arrangement, colour): (_, &dyn Fn(plate::Place) -> Rgb) = match self.layout {
+            LinkLayout::Tiles => (
+                Arrangement::Tiles {
+                    shape,
+                    count: hidden,
+                    rows: &[],
+                    headings: &[],
+                },
+                &|at| painter.colour(unit(at.tile, at.columns), at.pixel),
+            ),
+            LinkLayout::Matrix => (
+                Arrangement::Matrix {
+                    shape: [pixels, hidden],
+                    axes: [
+                        "Pixel",
+                        if self.order == UnitOrder::Number {
+                            "Hidden unit"
+                        } else {
+                            "Hidden units, sorted"
+                        },
+                    ],
+                },
+                &|at| {
+                    painter.colour(
+                        unit(at.pixel / pixels, 1),
+                        shape.pixel_at(at.pixel % pixels),
+                    )
+                },
+            ),
+        };
+        (
+            plate::draw([title, caveat], arrangement, &painter.legend, colour, size),
+            painter.legend.clone(),
+        )
+    }
+}

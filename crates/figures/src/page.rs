@@ -1,0 +1,303 @@
+//! A white page of SVG, and its pixels.
+
+use std::fmt::Write;
+use std::sync::{Arc, LazyLock};
+
+use resvg::{tiny_skia, usvg};
+use serde::{Deserialize, Serialize};
+
+use super::Image;
+use super::palette::Rgb;
+
+pub(super) const INK: Rgb = [20, 26, 36];
+pub(super) const WEAK: Rgb = [84, 92, 106];
+/// The size of notes, relative to the usual letters.
+pub(super) const TINY: f64 = 0.75;
+
+/// Proportional and monospace. The window uses these same bytes, so that the program holds them once.
+pub static OWN_FONTS: [&[u8]; 2] = [
+    epaint_default_fonts::UBUNTU_LIGHT,
+    epaint_default_fonts::HACK_REGULAR,
+];
+
+/// The window's own fonts stand behind the system's, for machines that have none.
+static FONTS: LazyLock<Arc<usvg::fontdb::Database>> = LazyLock::new(|| {
+    let mut fonts = usvg::fontdb::Database::new();
+    for font in OWN_FONTS {
+        fonts.load_font_source(usvg::fontdb::Source::Binary(Arc::new(font)));
+    }
+    #[cfg(not(target_family = "wasm"))]
+    fonts.load_system_fonts();
+    fonts.set_sans_serif_family("Ubuntu");
+    Arc::new(fonts)
+});
+
+/// The size of an exported picture and of its letters, in pixels.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Size {
+    pub width: usize,
+    pub height: usize,
+    pub text: f64,
+    /// Pixels an inch, if it is meant for print.
+    pub dpi: Option<f64>,
+}
+
+impl Size {
+    pub const SIDES: std::ops::RangeInclusive<usize> = 200..=8000;
+
+    /// With letters in proportion.
+    pub fn new(width: usize, height: usize) -> Self {
+        Self {
+            width,
+            height,
+            text: (((width * height) as f64).sqrt() / 40.0)
+                .min(width.min(height) as f64 / 20.0)
+                .round(),
+            dpi: None,
+        }
+    }
+
+    /// Larger letters would leave no room for the picture.
+    pub fn largest_text(self) -> f64 {
+        (self.width.min(self.height) / 14) as f64
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Anchor {
+    Start,
+    Middle,
+    End,
+}
+
+pub(super) struct Page {
+    pub width: f64,
+    pub height: f64,
+    /// The height of a letter, which every other length follows.
+    pub em: f64,
+    dpi: Option<f64>,
+    body: String,
+}
+
+impl Page {
+    pub fn new(size: Size) -> Self {
+        let em = size.text.min(size.largest_text());
+        Self {
+            width: size.width as f64,
+            height: size.height as f64,
+            em,
+            dpi: size.dpi,
+            body: String::new(),
+        }
+    }
+
+    pub fn add(&mut self, element: std::fmt::Arguments<'_>) {
+        _ = writeln!(self.body, "{element}");
+    }
+
+    /// `y` is the middle of the line, and `scale` is relative to the usual letters.
+    pub fn text(&mut self, text: &str, [x, y]: [f64; 2], anchor: Anchor, scale: f64, colour: Rgb) {
+        let (anchor, size) = (["start", "middle", "end"][anchor as usize], scale * self.em);
+        let (y, fill, text) = (y + 0.35 * size, paint(colour), escape(text));
+        self.add(format_args!(
+            r#"<text x="{x:.1}" y="{y:.1}" text-anchor="{anchor}" font-size="{size:.1}" fill="{fill}">{text}</text>"#
+        ));
+    }
+
+    /// Text that reads upwards, centred on the point.
+    pub fn upright_text(&mut self, text: &str, [x, y]: [f64; 2]) {
+        self.add(format_args!(r#"<g transform="rotate(-90 {x:.1} {y:.1})">"#));
+        self.text(text, [x, y], Anchor::Middle, 1.0, INK);
+        self.add(format_args!("</g>"));
+    }
+
+    /// `width` is in letters, and `extra` holds further attributes.
+    pub fn line(&mut self, points: &[[f64; 2]], colour: Rgb, width: f64, extra: &str) {
+        let (points, stroke, width) = (list(points), paint(colour), width * self.em);
+        self.add(format_args!(
+            r#"<polyline points="{points}" fill="none" stroke="{stroke}" stroke-width="{width:.2}" stroke-linejoin="round" {extra}/>"#
+        ));
+    }
+
+    pub fn area(&mut self, corners: &[[f64; 2]], colour: Rgb, opacity: f64) {
+        self.add(format_args!(
+            r#"<polygon points="{}" fill="{}" fill-opacity="{opacity}"/>"#,
+            list(corners),
+            paint(colour)
+        ));
+    }
+
+    pub fn block(&mut self, [left, top]: [f64; 2], [right, bottom]: [f64; 2], colour: Rgb) {
+        self.area(
+            &[[left, top], [right, top], [right, bottom], [left, bottom]],
+            colour,
+            1.0,
+        );
+    }
+
+    pub fn frame(&mut self, [left, top]: [f64; 2], [right, bottom]: [f64; 2], colour: Rgb) {
+        let corners = [
+            [left, top],
+            [right, top],
+            [right, bottom],
+            [left, bottom],
+            [left, top],
+        ];
+        self.line(&corners, colour, 0.05, r#"stroke-linecap="square""#);
+    }
+
+    /// About how wide a text is. The font is the reader's choice, so this errs on the wide side.
+    pub fn width_of(&self, text: &str, scale: f64) -> f64 {
+        let letter = |letter: char| match letter {
+            'i' | 'j' | 'l' | 't' | 'f' | 'r' | 'I' | ' ' | '.' | ',' | ':' | ';' | '(' | ')'
+            | '\'' => 0.32,
+            'm' | 'w' | 'M' | 'W' | '%' | '@' => 0.9,
+            '\u{2190}'.. => 1.0,
+            _ if letter.is_uppercase() => 0.7,
+            _ => 0.57,
+        };
+        scale * self.em * text.chars().map(letter).sum::<f64>()
+    }
+
+    /// The text, with an ellipsis for what does not fit.
+    pub fn shorten(&self, text: &str, scale: f64, room: f64) -> String {
+        let mut used = self.width_of("…", scale);
+        let fits = |letter: &char| {
+            used += self.width_of(letter.encode_utf8(&mut [0; 4]), scale);
+            used <= room
+        };
+        if self.width_of(text, scale) <= room {
+            text.to_owned()
+        } else {
+            text.chars().take_while(fits).chain(['…']).collect()
+        }
+    }
+
+    /// Writes the title, if there is one, and returns where the room under it begins.
+    pub fn title(&mut self, title: &str) -> f64 {
+        if title.is_empty() {
+            return 0.8 * self.em;
+        }
+        let room = self.width - 2.0 * self.em;
+        let scale = (room / self.width_of(title, 1.0)).clamp(0.8, 1.1);
+        self.text(
+            &self.shorten(title, scale, room),
+            [self.width / 2.0, 1.2 * self.em],
+            Anchor::Middle,
+            scale,
+            INK,
+        );
+        2.4 * self.em
+    }
+
+    /// Writes the note and under it the caveat, and returns where they begin.
+    pub fn foot(&mut self, caveat: &str, note: &str) -> f64 {
+        let in_colour =
+            |text: &str, colour: Rgb| self.wrap(text).into_iter().map(move |line| (line, colour));
+        let lines: Vec<(String, Rgb)> = in_colour(note, WEAK)
+            .chain(in_colour(caveat, INK))
+            .collect();
+        let top = self.height - (0.5 + lines.len() as f64) * self.em;
+        for ((line, colour), place) in lines.iter().zip(0..) {
+            self.text(
+                line,
+                [self.width / 2.0, top + (0.5 + f64::from(place)) * self.em],
+                Anchor::Middle,
+                TINY,
+                *colour,
+            );
+        }
+        top
+    }
+
+    /// A note in at most three lines.
+    pub fn wrap(&self, note: &str) -> Vec<String> {
+        let (room, mut lines) = (self.width - 2.0 * self.em, Vec::<String>::new());
+        for word in note.split_whitespace() {
+            let is_full = lines.len() == 3;
+            match lines.last_mut() {
+                Some(line) if is_full || self.width_of(&format!("{line} {word}"), TINY) <= room => {
+                    line.extend([" ", word])
+                }
+                _ => lines.push(word.to_owned()),
+            }
+        }
+        lines
+            .iter()
+            .map(|line| self.shorten(line, TINY, room))
+            .collect()
+    }
+
+    pub fn into_svg(self) -> String {
+        let Self {
+            width,
+            height,
+            body,
+            ..
+        } = self;
+        let [wide, tall] = [width, height].map(|side| match self.dpi {
+            Some(dpi) => format!("{}in", (1e4 * side / dpi).round() / 1e4),
+            None => side.to_string(),
+        });
+        format!(
+            "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{wide}\" height=\"{tall}\" viewBox=\"0 0 {width} {height}\" \
+             font-family=\"Helvetica, Arial, 'Liberation Sans', sans-serif\">\n\
+             <rect width=\"{width}\" height=\"{height}\" fill=\"#ffffff\"/>\n{body}</svg>\n"
+        )
+    }
+
+    pub fn into_image(self) -> Image {
+        let (width, height) = (self.width as usize, self.height as usize);
+        let pixels = rasterize(&Self { dpi: None, ..self }.into_svg())
+            .pixels()
+            .iter()
+            .map(|pixel| [pixel.red(), pixel.green(), pixel.blue()])
+            .collect();
+        Image {
+            width,
+            height,
+            pixels,
+        }
+    }
+}
+
+/// For SVG that the program wrote itself.
+pub fn rasterize(svg: &str) -> tiny_skia::Pixmap {
+    let mut options = usvg::Options::default();
+    if svg.contains("<text") {
+        options.fontdb = FONTS.clone();
+    }
+    let tree = usvg::Tree::from_str(svg, &options).expect("every text in it is escaped");
+    let size = tree.size().to_int_size();
+    let mut pixmap =
+        tiny_skia::Pixmap::new(size.width(), size.height()).expect("a page has a size");
+    resvg::render(
+        &tree,
+        tiny_skia::Transform::identity(),
+        &mut pixmap.as_mut(),
+    );
+    pixmap
+}
+
+pub(super) fn paint([red, green, blue]: Rgb) -> String {
+    format!("#{red:02x}{green:02x}{blue:02x}")
+}
+
+fn list(points: &[[f64; 2]]) -> String {
+    points
+        .iter()
+        .map(|[x, y]| format!("{x:.1},{y:.1}"))
+        .collect::<Vec<_>>()
+        .join(" ")
+}
+
+/// XML has no way to write most control characters.
+fn escape(text: &str) -> String {
+    let text = text.replace(
+        |letter: char| letter.is_control() || matches!(letter, '\u{fffe}' | '\u{ffff}'),
+        " ",
+    );
+    text.replace('&', "&amp;")
+        .replace('<', "&lt;")
+        .replace('>', "&gt;")
+}

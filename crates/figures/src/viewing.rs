@@ -1,0 +1,96 @@
+//! What a picture of a model needs besides the model.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use rbmscope_core::dataset::{Dataset, ImageShape};
+use rbmscope_core::measure::matching::Matching;
+use rbmscope_core::measure::pixel_maps::spreads;
+use rbmscope_core::measure::unit_order::Centres;
+use rbmscope_core::rbm::Rbm;
+use rbmscope_lab::transfer::as_parts;
+
+/// Up to this many pixels, every weight can be read by itself.
+const TINY_IMAGE: usize = 64;
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Viewing {
+    #[serde(with = "as_parts")]
+    pub data: Arc<Dataset>,
+    pub shape: ImageShape,
+    pub dark: bool,
+}
+
+impl PartialEq for Viewing {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.data, &other.data) && (self.shape, self.dark) == (other.shape, other.dark)
+    }
+}
+
+impl Viewing {
+    /// On a white page, as the model sees the data.
+    pub fn of(data: &Arc<Dataset>) -> Self {
+        Self {
+            data: data.clone(),
+            shape: data.shape(),
+            dark: false,
+        }
+    }
+
+    /// The one that is nearest to being on half the time, and of those the nearest to the middle.
+    pub fn busiest_pixel(&self) -> usize {
+        let (means, ImageShape { width, height, .. }) = (self.data.pixel_means(), self.shape);
+        let rank = |pixel: usize| {
+            (
+                (means[pixel] - 0.5).abs(),
+                pixel.abs_diff((height - 1) / 2 * width + (width - 1) / 2),
+            )
+        };
+        let order = |&a: &usize, &b: &usize| {
+            rank(a)
+                .0
+                .total_cmp(&rank(b).0)
+                .then(rank(a).1.cmp(&rank(b).1))
+        };
+        (0..means.len()).min_by(order).unwrap_or(0)
+    }
+
+    /// Whether units read better by their effect and place than by their weights and number.
+    pub fn has_large_images(&self) -> bool {
+        !self.data.is_blank && self.shape.pixels() > TINY_IMAGE
+    }
+
+    /// All units in pages of tiles, each laid out as its units lie in the image. The strongest come first or, where the
+    /// true wiring is known, those that match its causes.
+    pub fn in_pages(&self, rbm: &Rbm, page: usize, columns: usize) -> Vec<usize> {
+        let Some(truth) = self.data.true_wiring() else {
+            return self.centres(rbm).in_pages(page.max(1), columns.max(1));
+        };
+        let matching = Matching::of_masks(truth, &rbm.mask, truth.visible());
+        let mut units: Vec<usize> = matching.0.into_iter().flatten().collect();
+        let spare: Vec<usize> = (0..rbm.hidden())
+            .filter(|unit| !units.contains(unit))
+            .collect();
+        units.extend(spare);
+        units
+    }
+
+    /// At most `count` units to stand for a model.
+    pub fn telling_units(&self, rbm: &Rbm, count: usize, columns: usize) -> Vec<usize> {
+        let mut units = self.in_pages(rbm, count, columns);
+        units.truncate(count);
+        units
+    }
+
+    /// All units in the order in which their centres are met when the image is read line by line.
+    pub fn in_reading_order(&self, rbm: &Rbm) -> Vec<usize> {
+        let mut units: Vec<usize> = (0..rbm.hidden()).collect();
+        self.centres(rbm).arrange(&mut units, 1);
+        units
+    }
+
+    fn centres(&self, rbm: &Rbm) -> Centres {
+        Centres::of(rbm, &spreads(&self.data), self.shape)
+    }
+}

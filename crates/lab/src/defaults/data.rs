@@ -1,0 +1,80 @@
+//! The defaults for preparing data, which must be settled before the rows become a data set.
+
+use rbmscope_core::dataset::Dataset;
+use rbmscope_core::settings::{Binarize, Key, Settings, SourceName};
+use rbmscope_data::{Reading, Source};
+
+use crate::experiment::Experiment;
+
+/// With fewer rows than this and no test rows, none can be spared, and a model is judged on its training rows.
+const FEWEST_ROWS_TO_HOLD_OUT: usize = 30;
+/// Below this, data that has test rows trains on all its other rows. Trials then hold out parts of them in turn.
+const FEWEST_ROWS_BESIDE_A_TEST: usize = 1000;
+
+/// How many of so many rows to judge a model on: a tenth, but at least 100 if that is no more than a fifth, and at
+/// most 2,000.
+pub fn rows_to_hold_out(rows: usize) -> usize {
+    (rows / 10).clamp((rows / 5).clamp(1, 100), 2000)
+}
+
+/// Whether the source has every row that there is to learn, so that holding some out would test nothing.
+pub fn is_complete(source: &str) -> bool {
+    matches!(
+        SourceName::of(source),
+        SourceName::Bars(_) | SourceName::Drawn
+    )
+}
+
+/// `settings` with the defaults for what the experiment leaves out.
+pub fn with_defaults(source: &Source, experiment: &Experiment, mut settings: Settings) -> Settings {
+    let leaves_out = |key: Key| experiment.shared.get(key).is_none();
+    if leaves_out(Key::Binarize) && !experiment.starts_from_a_model() && source.train.is_grey() {
+        // Sampling a measurement into a bit throws away what tells its class.
+        settings.binarize = if settings.labels {
+            Binarize::None
+        } else {
+            Binarize::Fresh
+        };
+    }
+    if leaves_out(Key::ValidationRows) && experiment.needs_trials() {
+        settings.validation_rows = usual_validation_rows(source, &settings);
+    }
+    settings
+}
+
+fn usual_validation_rows(source: &Source, settings: &Settings) -> usize {
+    let all = source.train.rows();
+    let trained = settings.rows.unwrap_or(all).min(all);
+    let fewest = match source.test {
+        Some(_) => FEWEST_ROWS_BESIDE_A_TEST,
+        None => FEWEST_ROWS_TO_HOLD_OUT,
+    };
+    if trained < fewest || is_complete(&settings.source) {
+        return 0;
+    }
+    // The training rows that were asked for come first.
+    let spare = settings.rows.map_or(all, |_| all - trained);
+    rows_to_hold_out(trained).min(spare)
+}
+
+/// Writes into the experiment the defaults that this data was prepared with.
+pub fn note_defaults(data: &Dataset, experiment: &mut Experiment) {
+    if let Some(rows) = &data.validation {
+        experiment.choose(Key::ValidationRows, rows.len() as i64);
+    }
+    let Some(reading) = Reading::of(&data.schema) else {
+        return;
+    };
+    let used = Settings {
+        binarize: reading.binarize,
+        per_column: reading.per_column,
+        ..Settings::default()
+    };
+    // A starting model's reading is no choice, and must outlast a change of the data.
+    if experiment.starts_from_a_model() {
+        return reading.complete(&mut experiment.shared);
+    }
+    for (setting, value) in used.differences_from(&Settings::default()).iter() {
+        experiment.choose(setting.key, value.clone());
+    }
+}

@@ -1,0 +1,249 @@
+//! One trial: training with some settings, and scoring the model on rows that it has not seen.
+
+use std::sync::Arc;
+
+use rand::seq::SliceRandom;
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::Progress;
+use crate::defaults::data::{is_complete, rows_to_hold_out};
+use crate::experiment::Experiment;
+use crate::history::sizes;
+use rbmscope_core::dataset::{Dataset, Part};
+use rbmscope_core::kernel::Precision;
+use rbmscope_core::measure::{self, Doubt, Job};
+use rbmscope_core::settings::{Key, Objective, Settings, show_number};
+use rbmscope_core::train::{Inputs, Purpose, Snapshot, Trainer};
+use rbmscope_platform::memory::OutOfMemory;
+
+/// Folds are added until about this many rows have been held out.
+const ROWS_TO_JUDGE_BY: usize = 100;
+const MOST_FOLDS: usize = 5;
+/// The watcher hears of progress this many times in a trial.
+const REPORTS: u64 = 100;
+
+/// A trial, as people are shown it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Trial {
+    pub arm: String,
+    /// The settings that vary between trials.
+    pub settings: String,
+    /// A trial that diverged has no NLL.
+    pub training_nll: Option<f64>,
+    /// Data with too few rows to hold any out is judged by the training NLL.
+    pub held_out_nll: Option<f64>,
+    pub outcome: Outcome,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Outcome {
+    BestSoFar,
+    NoBetter,
+    /// It fits the training rows better than the best trial does, and the held-out rows worse.
+    Overfits,
+    /// It trained more than the best trial did, and yet fits even the training rows worse.
+    PoorMixing,
+    Diverged,
+}
+
+impl Outcome {
+    pub fn words(self) -> &'static str {
+        match self {
+            Self::BestSoFar => "best so far",
+            Self::NoBetter => "no clear gain",
+            Self::Overfits => "overfits",
+            Self::PoorMixing => "chains mix too slowly",
+            Self::Diverged => "diverged",
+        }
+    }
+}
+
+pub(super) fn describe(settings: &Settings) -> String {
+    let [epochs, rate, decay, start] = [
+        settings.epochs,
+        settings.rate,
+        settings.decay,
+        settings.init_scale,
+    ]
+    .map(show_number);
+    let method = settings.method_name();
+    format!("epochs {epochs}, {method}, rate {rate}, decay {decay}, starting weights {start}")
+}
+
+/// Means over the folds, in nats a row.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Score {
+    pub training_nll: f64,
+    pub held_out_nll: f64,
+    /// What trials are compared by. It is the objective on the held-out rows, plus what the estimate may hide.
+    pub loss: f64,
+}
+
+/// The ways in which the rows are split into some to train on and some to judge by.
+pub(super) struct Folds {
+    /// What the runs themselves will train on.
+    pub whole: Inputs,
+    folds: Vec<Inputs>,
+    seed: u64,
+    is_batch_chosen: bool,
+}
+
+impl Folds {
+    /// With enough validation rows, a trial is the very run that its settings would give. Otherwise parts of the
+    /// training rows are held out in turn, unless there are too few rows for that.
+    pub fn of(inputs: &Inputs, experiment: &Experiment) -> Result<Self, OutOfMemory> {
+        let (data, seed) = (&inputs.data, experiment.seeds[0]);
+        let rows = data.train.len();
+        let has_enough = |part: Part| {
+            data.split(part)
+                .is_some_and(|of| of.len() >= ROWS_TO_JUDGE_BY)
+        };
+        let can_spare_rows = rows > 1
+            && (data.parts().count() > 1 || rows >= ROWS_TO_JUDGE_BY)
+            && !is_complete(&experiment.shared_settings().source);
+        let mut folds = vec![inputs.clone()];
+        if can_spare_rows && !has_enough(Part::Validation) {
+            let mut order: Vec<u32> = (0..rows as u32).collect();
+            order.shuffle(&mut Purpose::HoldingOut.stream(0, 0).rng());
+            let held = rows_to_hold_out(rows);
+            let fold = |held: &[u32]| {
+                rbmscope_platform::memory::check(data.train.bytes())?;
+                Ok(Inputs {
+                    data: Arc::new(data.holding_out(held)),
+                    ..inputs.clone()
+                })
+            };
+            let count = ROWS_TO_JUDGE_BY.div_ceil(held).min(MOST_FOLDS);
+            folds = order
+                .chunks(held)
+                .take(count)
+                .map(fold)
+                .collect::<Result<_, _>>()?;
+        }
+        Ok(Self {
+            whole: inputs.clone(),
+            folds,
+            seed,
+            is_batch_chosen: experiment.shared.is_chosen(Key::Batch),
+        })
+    }
+
+    pub fn holds_rows_out(&self) -> bool {
+        self.folds[0].data.validation.is_some()
+    }
+
+    /// The NLL of independent columns on the rows that judge.
+    pub fn independent_nll(&self) -> f64 {
+        let of_fold = |fold: &Inputs| fold.data.baselines(judged_part(&fold.data));
+        let all = self.folds.iter().filter_map(of_fold);
+        all.map(|of| of.independent_nll).sum::<f64>() / self.folds.len() as f64
+    }
+
+    /// The nominal cost of a trial.
+    pub fn seconds(&self, settings: &Settings) -> f64 {
+        let of_fold = |fold: &Inputs| {
+            training_seconds(settings, fold) + sizes(settings, fold).cheapest_estimator().1
+        };
+        self.folds.iter().map(of_fold).sum()
+    }
+
+    /// The outer `None` says that it was cancelled, and the inner one that training diverged.
+    pub fn score(&self, settings: &Settings, progress: &Progress<'_>) -> Option<Option<Score>> {
+        let of_fold = |fold: &Inputs| self.score_on(fold, settings, progress);
+        let scores: Vec<Option<Score>> =
+            self.folds.par_iter().map(of_fold).collect::<Option<_>>()?;
+        let count = scores.len() as f64;
+        let add = |sum: Score, score: Option<Score>| {
+            let score = score.filter(|score| score.loss.is_finite())?;
+            Some(Score {
+                training_nll: sum.training_nll + score.training_nll / count,
+                held_out_nll: sum.held_out_nll + score.held_out_nll / count,
+                loss: sum.loss + score.loss / count,
+            })
+        };
+        Some(scores.into_iter().try_fold(Score::default(), add))
+    }
+
+    fn score_on(
+        &self,
+        fold: &Inputs,
+        settings: &Settings,
+        progress: &Progress<'_>,
+    ) -> Option<Option<Score>> {
+        let (mut settings, rows) = (settings.clone(), fold.data.train.len());
+        if self.is_batch_chosen && rows < self.whole.data.train.len() {
+            // As many updates an epoch as the run will have.
+            settings.batch = rows.div_ceil(self.whole.data.train.len().div_ceil(settings.batch));
+        }
+        let (end, sizes) = (fold.rows_at(settings.epochs), sizes(&settings, fold));
+        let seconds = training_seconds(&settings, fold);
+        let mut trainer = Trainer::new(Snapshot::start(&settings, fold, self.seed), fold.clone());
+        for report in 1..=REPORTS {
+            while trainer.state().rows < (end * report).div_ceil(REPORTS) {
+                if trainer.step().is_err() {
+                    return Some(None);
+                }
+            }
+            progress.advance(seconds / REPORTS as f64).then_some(())?;
+        }
+        let (estimator, seconds) = sizes.cheapest_estimator();
+        let job = Job {
+            rbm: &trainer.state().rbm,
+            rows: Some(&fold.data.train.bits),
+            stream: Purpose::Measuring.stream(self.seed, trainer.state().rows),
+            parallel: false,
+            go_on: &|_| progress.advance(0.0),
+        };
+        let estimate = job.estimate(estimator)?;
+        progress.advance(seconds);
+        Some(judge(trainer.state(), &fold.data, &estimate))
+    }
+}
+
+fn training_seconds(settings: &Settings, fold: &Inputs) -> f64 {
+    // The schedule's costs are those of large models. In a small one, each chain's own overhead weighs most.
+    const SECONDS_A_CHAIN_STEP: f64 = 6e-8;
+    let rows = fold.data.train.len();
+    let batch = settings.batch.min(rows);
+    let chain_steps = rows.div_ceil(batch) * settings.replicas_for(batch) * (settings.steps + 2);
+    let overhead = SECONDS_A_CHAIN_STEP * chain_steps as f64;
+    settings.epochs * (sizes(settings, fold).epoch_seconds(settings) + overhead)
+}
+
+fn judged_part(data: &Dataset) -> Part {
+    match data.validation {
+        Some(_) => Part::Validation,
+        None => Part::Training,
+    }
+}
+
+fn judge(model: &Snapshot, data: &Dataset, estimate: &measure::Estimate) -> Option<Score> {
+    let (rbm, part) = (&model.rbm, judged_part(data));
+    let nll = |part: Part| Some(measure::mean_free_energy(rbm, data.split(part)?) + estimate.log_z);
+    let held_out_nll = nll(part)?;
+    // Annealing errs towards too good an NLL, so a doubtful estimate is charged with its doubt.
+    let hidden_nats = match estimate.doubt {
+        Some(Doubt::TooLarge) => return None,
+        Some(Doubt::Disproved(nats) | Doubt::Contradicted(nats)) => nats,
+        _ => 0.0,
+    };
+    let generative = held_out_nll + hidden_nats + estimate.error.unwrap_or(0.0);
+    let discriminative = || {
+        let tables = rbm.tables(Precision::Full);
+        Some(measure::classification_loss(
+            rbm.gibbs(&tables),
+            data.split(part)?,
+        ))
+    };
+    let loss = match model.settings.objective {
+        Objective::Generative => generative,
+        Objective::Discriminative => discriminative()?,
+        Objective::Hybrid => discriminative()? + model.settings.generative_share * generative,
+    };
+    Some(Score {
+        training_nll: nll(Part::Training)?,
+        held_out_nll,
+        loss,
+    })
+}

@@ -1,0 +1,184 @@
+//! Which settings an experiment leaves to the program, and the bookkeeping of the values that were chosen for them.
+//! The module `defaults` does the choosing.
+
+use super::{Arm, Experiment};
+use rbmscope_core::settings::{Key, Overrides, RuleName, Setting, Settings, Value};
+
+type Choice<'a> = (&'static Setting, &'a Value);
+
+/// If any of these is left out, a few values are tried on held-out rows before training.
+const TRIED_KEYS: [Key; 5] = [Key::Epochs, Key::Rate, Key::Sampler, Key::Steps, Key::Decay];
+
+/// The other settings that get a chosen value if they are left out.
+const DERIVED_KEYS: [Key; 14] = [
+    Key::ValidationRows,
+    Key::Binarize,
+    Key::PerColumn,
+    Key::Hidden,
+    Key::Init,
+    Key::InitScale,
+    Key::BiasStart,
+    Key::LabelUnits,
+    Key::Objective,
+    Key::GenerativeShare,
+    Key::Batch,
+    Key::Chains,
+    Key::Centering,
+    Key::Schedule,
+];
+
+/// NCG moves a link's strength in proportion to its weight, so it needs larger starting weights than other rules do.
+const NCG_INIT_SCALE: f64 = 0.1;
+/// Its strengths move five times as fast as the weights, and at higher rates noise cuts nearly every link.
+const NCG_HIGHEST_RATE: f64 = 0.5;
+
+impl Experiment {
+    /// Whether some arm would start without a value for this setting.
+    pub fn leaves_out(&self, key: Key) -> bool {
+        let lacks_it = |arm: &Arm| arm.from.is_none() && arm.overrides.get(key).is_none();
+        self.shared.get(key).is_none() && self.arms.iter().any(lacks_it)
+    }
+
+    pub fn needs_trials(&self) -> bool {
+        TRIED_KEYS.into_iter().any(|key| self.leaves_out(key))
+    }
+
+    /// The latest epoch of any change or fork, or 0.
+    pub fn last_epoch_named(&self) -> f64 {
+        let forks = self.arms.iter().flat_map(|arm| &arm.from);
+        let changes = self.changes.iter().map(|change| change.epoch);
+        changes
+            .chain(forks.map(|fork| fork.epoch))
+            .fold(0.0, f64::max)
+    }
+
+    /// Whether the setting has no value yet, and will get one once the data is known.
+    pub(super) fn will_choose(&self, key: Key) -> bool {
+        self.shared.get(key).is_none() && (TRIED_KEYS.contains(&key) || DERIVED_KEYS.contains(&key))
+    }
+
+    /// Ends the choosing. The settings that needed no choice get their plain values, so that a saved experiment
+    /// leaves nothing open, whatever arms are added to it later.
+    pub fn close_choices(&mut self) {
+        let (plain, has_choices) = (Settings::default(), self.has_choices());
+        for key in TRIED_KEYS.into_iter().chain(DERIVED_KEYS) {
+            match plain.get(key.setting()).filter(|_| self.will_choose(key)) {
+                Some(value) if has_choices => self.shared.choose(key, value),
+                Some(value) => self.shared.insert(key.setting(), value),
+                None => {}
+            }
+        }
+    }
+
+    pub fn has_choices(&self) -> bool {
+        self.shared.chosen().next().is_some()
+    }
+
+    /// The chosen values that have an effect: the shared ones, and then those of each arm that has its own.
+    pub fn choices(&self) -> Vec<(Option<&Arm>, Vec<Choice<'_>>)> {
+        let (shared, plain) = (self.shared_settings(), Settings::default());
+        let has_effect = |(setting, value): &Choice<'_>| {
+            let is_neutral = setting.is_of_data() || value.as_str() == Some("auto");
+            shared.uses(setting) && !(is_neutral && plain.get(setting).as_ref() == Some(value))
+        };
+        let mut choices = vec![(
+            None,
+            self.shared.chosen().filter(has_effect).collect::<Vec<_>>(),
+        )];
+        choices.extend(
+            self.arms
+                .iter()
+                .map(|arm| (Some(arm), arm.overrides.chosen().collect())),
+        );
+        choices.retain(|(_, values)| !values.is_empty());
+        choices
+    }
+
+    /// Chooses a shared value for a setting that some arm would otherwise lack.
+    pub fn choose(&mut self, key: Key, value: impl Into<Value>) {
+        if self.leaves_out(key) {
+            self.shared.choose(key, value);
+        }
+    }
+
+    /// Chooses the settings whose best value does not depend on the data.
+    pub fn choose_method(&mut self) {
+        self.choose(Key::Init, "normal");
+        self.choose(Key::InitScale, 0.01);
+        self.choose(Key::BiasStart, "data");
+        self.choose(Key::Centering, true);
+        self.choose(Key::Schedule, "cosine");
+    }
+
+    /// The shared settings as they will most likely be, before the data has been seen.
+    pub(super) fn likely_settings(&self) -> Settings {
+        let mut likely = self.clone();
+        likely.choose_method();
+        likely.choose(Key::Sampler, "pcd");
+        likely.shared_settings()
+    }
+
+    /// Adds to a fresh arm's own settings what its mask rule needs in place of the chosen shared values.
+    pub fn suit_rule(&self, own: &mut Overrides) {
+        let settings = self.shared_settings().with(own);
+        if settings.rule != RuleName::Ncg {
+            return;
+        }
+        if self.shared.is_chosen(Key::InitScale) {
+            own.choose(Key::InitScale, NCG_INIT_SCALE);
+        }
+        if self.shared.is_chosen(Key::Rate) && settings.rate > NCG_HIGHEST_RATE {
+            own.choose(Key::Rate, NCG_HIGHEST_RATE);
+        }
+    }
+
+    /// The same for one of the experiment's arms, unless it is a fork.
+    pub fn suit_arm(&mut self, place: usize) {
+        let mut own = self.arms[place].overrides.clone();
+        if self.arms[place].from.is_none() {
+            self.suit_rule(&mut own);
+        }
+        self.arms[place].overrides = own;
+    }
+
+    /// Merges values that the user gives into the shared settings. They win over whatever was chosen for an arm, and
+    /// other data calls for new choices.
+    pub fn give(&mut self, given: &Overrides) {
+        let alters_data = given
+            .iter()
+            .any(|(setting, _)| setting.is_of_data() || setting.key == Key::From);
+        self.forget_chosen(|key| alters_data || given.get(key).is_some());
+        self.shared.merge(given);
+    }
+
+    pub fn forget_choices(&mut self) {
+        self.forget_chosen(|_| true);
+    }
+
+    fn forget_chosen(&mut self, is_outdated: impl Fn(Key) -> bool) {
+        self.shared.forget_chosen(&is_outdated);
+        for arm in &mut self.arms {
+            arm.overrides.forget_chosen(&is_outdated);
+        }
+    }
+
+    /// Takes the values that were chosen for stored results, so that resuming them needs no new trials.
+    pub fn take_choices_of(&mut self, stored: &Self) {
+        for (setting, value) in stored.shared.chosen() {
+            self.shared.choose(setting.key, value.clone());
+        }
+        for place in 0..self.arms.len() {
+            let Some(arm) = stored.arm_index(&self.arms[place].id) else {
+                self.suit_arm(place);
+                continue;
+            };
+            for (setting, value) in stored.arms[arm].overrides.chosen() {
+                if self.shared.given(setting.key).is_none() {
+                    self.arms[place]
+                        .overrides
+                        .choose(setting.key, value.clone());
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,90 @@
+//! What an experiment's models are judged by: which rows, which metric, and the score of the simplest model.
+
+use super::Record;
+use rbmscope_core::dataset::Part;
+use rbmscope_core::measure::Metric;
+use rbmscope_core::settings::{AccuracyRule, Key};
+
+/// The score of a model so simple that it needs no training.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct SimpleModel {
+    /// Such as "independent columns".
+    pub name: &'static str,
+    pub value: f64,
+}
+
+impl SimpleModel {
+    /// Its name at the start of a line.
+    pub fn title(self) -> String {
+        let name = self.name.trim_start_matches("the ");
+        name[..1].to_uppercase() + &name[1..]
+    }
+}
+
+impl Record {
+    /// A user who holds out validation rows is choosing settings, and must not go by the test rows. Validation rows
+    /// that the program held out have served its own choices, so then the test rows judge.
+    pub fn judged_on(&self) -> Part {
+        let mut order = [Part::Validation, Part::Test];
+        if self.experiment.shared.is_chosen(Key::ValidationRows) {
+            order.reverse();
+        }
+        let is_present = |part: &Part| self.inputs.data.split(*part).is_some();
+        order.into_iter().find(is_present).unwrap_or(Part::Training)
+    }
+
+    /// The accuracy on the training rows, by the rule of `measure.accuracy`.
+    pub fn accuracy(&self) -> Metric {
+        match self.experiment.shared_settings().accuracy {
+            AccuracyRule::Exact => Metric::AccuracyExact,
+            AccuracyRule::Thesis => Metric::Accuracy,
+        }
+    }
+
+    /// The accuracy by that rule, and then by the other.
+    pub fn accuracies(&self) -> [Metric; 2] {
+        match self.accuracy() {
+            Metric::Accuracy => [Metric::Accuracy, Metric::AccuracyExact],
+            _ => [Metric::AccuracyExact, Metric::Accuracy],
+        }
+    }
+
+    /// The NLL on the training rows or, where no NLL is measured, the pseudo-likelihood.
+    pub fn likelihood(&self) -> Metric {
+        if !self.has_measured(Metric::Nll) && self.schedule(0).estimator.is_none() {
+            Metric::PseudoLikelihood
+        } else {
+            Metric::Nll
+        }
+    }
+
+    /// The metric that says who wins: this accuracy if labels are learned, the F1 if the true wiring is known, and
+    /// otherwise the likelihood.
+    pub fn decisive_metric(&self, accuracy: Metric) -> Metric {
+        let data = &self.inputs.data;
+        let metric = if data.classes > 0 {
+            accuracy
+        } else if data.true_wiring().is_some() {
+            Metric::WiringRecovered
+        } else {
+            self.likelihood()
+        };
+        metric.on(self.judged_on())
+    }
+
+    /// What a model must beat on this metric to have learned anything.
+    pub fn simple_model(&self, metric: Metric) -> Option<SimpleModel> {
+        let data = &self.inputs.data;
+        let baselines = data.baselines(metric.part()?)?;
+        let name = match data.height {
+            1 => "independent columns",
+            _ => "independent pixels",
+        };
+        let (name, value) = match metric {
+            _ if metric.is_nll() => (name, baselines.independent_nll),
+            _ if metric.is_accuracy() => ("the majority class", baselines.majority_accuracy?),
+            _ => return None,
+        };
+        Some(SimpleModel { name, value })
+    }
+}

@@ -1,0 +1,364 @@
+//! What runs have produced: their metrics, their kept moments, and summaries over seeds.
+
+pub mod evolution;
+mod forking;
+mod judging;
+mod moments;
+mod points;
+mod provenance;
+pub mod ranking;
+pub mod summary;
+#[cfg(any(test, feature = "test-support"))]
+pub mod test_records;
+mod warnings;
+
+use std::mem::discriminant;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+pub use moments::{next_moment, steady_moment};
+pub use points::Points;
+pub use provenance::{Build, Lost, Place};
+
+use rbmscope_core::kernel::Switches;
+use rbmscope_core::measure::{Schedule, Sizes, Values};
+use rbmscope_core::settings::{PatternName, RuleName, Settings};
+use rbmscope_core::train::{Inputs, Snapshot};
+
+use crate::experiment::{Experiment, ExperimentError, Plan};
+use crate::transfer::as_parts;
+use rbmscope_data::Reading;
+
+/// An experiment and all that it has produced so far. A copy is cheap and shares its snapshots, so
+/// the same value is shown, saved, and handed back to go on from.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Record {
+    pub experiment: Arc<Experiment>,
+    #[serde(with = "as_parts")]
+    pub inputs: Inputs,
+    pub plans: Vec<Arc<Plan>>,
+    /// Arm by arm, then seed by seed.
+    pub runs: Vec<Arc<RunRecord>>,
+    /// The build that made the stored part of these results, if it is not this one.
+    pub other_build: Option<Build>,
+    /// What was wrong with the folder that these results came from, in sentences.
+    pub notices: Vec<String>,
+    /// The lesson that these results were saved in, and the place in it, as the window wrote them.
+    pub bookmark: Option<String>,
+    /// The sketch and the estimates that were made in the window's views, as the window wrote them.
+    pub view_work: Option<String>,
+}
+
+/// Names a run in a way that outlasts adding and removing arms.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct RunKey {
+    pub arm: String,
+    pub seed: u64,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct RunRecord {
+    pub rows: u64,
+    pub status: Status,
+    /// It may lag behind `rows` while the run trains.
+    #[serde(with = "as_parts")]
+    pub latest: Option<Arc<Snapshot>>,
+    /// Kept moments in order. Each is the model that was measured at its row count, if any was.
+    #[serde(with = "as_parts")]
+    pub moments: Vec<Arc<Snapshot>>,
+    pub points: Points,
+    /// Measurements that are due but not yet made.
+    pub pending: Vec<Pending>,
+    /// Estimates asked for by hand.
+    pub refined: Points,
+    pub lost: Lost,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Status {
+    #[default]
+    Unfinished,
+    Finished,
+    /// It diverged or panicked, for this reason.
+    Stopped(String),
+    /// Another shard trains it.
+    Elsewhere,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Pending {
+    #[serde(with = "as_parts")]
+    pub snapshot: Arc<Snapshot>,
+    pub wanted: Wanted,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Wanted {
+    Basics(Switches),
+    Likelihood,
+}
+
+impl RunRecord {
+    /// Whether nothing more will come of it.
+    pub fn is_done(&self) -> bool {
+        self.status != Status::Unfinished && self.pending.is_empty()
+    }
+
+    /// Adds a measurement that is due. A second one at the same rows is of an edited model. It replaces the first,
+    /// and counts the switches of both.
+    pub fn request(&mut self, mut due: Pending) -> Pending {
+        let rows = due.snapshot.rows;
+        self.refined.remove(rows);
+        if let Some(moment) = self.moments.iter_mut().rfind(|kept| kept.rows == rows) {
+            *moment = due.snapshot.clone();
+        }
+        let same_kind = |other: &Pending| discriminant(&other.wanted) == discriminant(&due.wanted);
+        let replaced = self
+            .pending
+            .iter()
+            .position(|other| other.snapshot.rows == rows && same_kind(other));
+        let earlier = match replaced.map(|place| self.pending.remove(place).wanted) {
+            Some(Wanted::Basics(switches)) => switches,
+            _ => self.points.switches_at(rows),
+        };
+        if let Wanted::Basics(switches) = &mut due.wanted {
+            *switches = *switches + earlier;
+        }
+        self.pending.push(due.clone());
+        due
+    }
+
+    /// Takes in the outcome of a measurement, unless another has replaced it.
+    pub fn complete(&mut self, done: &Pending, values: Option<&Values>) {
+        // An edit that was undone and the edit after it have the same place, so only the snapshot tells them apart.
+        let is_it =
+            |due: &Pending| Arc::ptr_eq(&due.snapshot, &done.snapshot) && due.wanted == done.wanted;
+        if let Some(place) = self.pending.iter().position(is_it) {
+            self.pending.remove(place);
+            values
+                .into_iter()
+                .for_each(|values| self.points.add(done.snapshot.rows, values));
+        }
+    }
+}
+
+impl Record {
+    /// An experiment that has not begun. `defaults::start` first chooses the settings that it leaves out.
+    pub fn new(mut experiment: Experiment, inputs: Inputs) -> Result<Self, ExperimentError> {
+        // What the data took from a starting model is shown and saved as the experiment's own.
+        if let Some(reading) = Reading::of(&inputs.data.schema) {
+            reading.complete(&mut experiment.shared);
+        }
+        let plans = Plan::of(&experiment, &inputs)?
+            .into_iter()
+            .map(Arc::new)
+            .collect();
+        let runs = std::iter::repeat_n(
+            Arc::default(),
+            experiment.arms.len() * experiment.seeds.len(),
+        )
+        .collect();
+        let record = Self {
+            experiment: Arc::new(experiment),
+            inputs,
+            plans,
+            runs,
+            other_build: None,
+            notices: Vec::new(),
+            bookmark: None,
+            view_work: None,
+        };
+        for (arm, plan) in record.experiment.arms.iter().zip(&record.plans) {
+            let schedule = Schedule::new(
+                &plan.start,
+                plan.start.epochs,
+                sizes(&plan.start, &record.inputs),
+            );
+            schedule.map_err(|cause| {
+                ExperimentError::new(format!(
+                    "arm “{}”: `measure.nll` must be \"auto\", \"ais\" or \"off\": {cause}",
+                    arm.name
+                ))
+            })?;
+        }
+        Ok(record)
+    }
+
+    pub fn seeds(&self) -> usize {
+        self.experiment.seeds.len()
+    }
+
+    pub fn arm_of(&self, run: usize) -> usize {
+        run / self.seeds()
+    }
+
+    pub fn runs_of(&self, arm: usize) -> std::ops::Range<usize> {
+        arm * self.seeds()..(arm + 1) * self.seeds()
+    }
+
+    pub fn key(&self, run: usize) -> RunKey {
+        RunKey {
+            arm: self.experiment.arms[self.arm_of(run)].id.clone(),
+            seed: self.experiment.seeds[run % self.seeds()],
+        }
+    }
+
+    pub fn find(&self, key: &RunKey) -> Option<usize> {
+        let seed = self
+            .experiment
+            .seeds
+            .iter()
+            .position(|&seed| seed == key.seed)?;
+        Some(self.experiment.arm_index(&key.arm)? * self.seeds() + seed)
+    }
+
+    pub fn plan_of(&self, run: usize) -> &Arc<Plan> {
+        &self.plans[self.arm_of(run)]
+    }
+
+    /// The same seed's run of the arm that this run's arm was forked from.
+    pub fn parent_of(&self, run: usize) -> Option<usize> {
+        self.plan_of(run)
+            .parent
+            .map(|arm| arm * self.seeds() + run % self.seeds())
+    }
+
+    /// A copy in which only these runs and their parents have results, for work that would otherwise be sent them all.
+    pub fn with_only(&self, wanted: impl IntoIterator<Item = usize>) -> Self {
+        let mut runs: Vec<Arc<RunRecord>> = vec![Arc::default(); self.runs.len()];
+        for run in wanted {
+            for of_past in std::iter::successors(Some(run), |&run| self.parent_of(run)) {
+                runs[of_past] = self.runs[of_past].clone();
+            }
+        }
+        Self {
+            runs,
+            ..self.clone()
+        }
+    }
+
+    /// The arm's schedule over all its planned epochs.
+    pub fn schedule(&self, arm: usize) -> Schedule {
+        let plan = &self.plans[arm];
+        schedule(plan, self.inputs.epoch_at(plan.end()), &self.inputs)
+    }
+
+    /// Whether a rule or a change can have altered an arm's mask.
+    pub fn may_rewire(&self, arm: usize) -> bool {
+        let plan = &self.plans[arm];
+        plan.start.rule != RuleName::Fixed || plan.steps.iter().any(|step| step.edit.is_of_mask())
+    }
+
+    pub fn is_painted(&self, arm: usize) -> bool {
+        self.plans[arm].settings_at(u64::MAX).pattern == PatternName::Stencil
+    }
+
+    /// What painted stencils are held against: the spiral, or else the first arm that nobody painted.
+    pub fn usual_rival(&self) -> usize {
+        let rank = |&arm: &usize| {
+            (
+                self.plans[arm].start.pattern != PatternName::Spiral,
+                self.is_painted(arm),
+            )
+        };
+        (0..self.plans.len()).min_by_key(rank).unwrap_or(0)
+    }
+
+    /// The last epoch of the longest arm.
+    pub fn epochs(&self) -> f64 {
+        self.inputs
+            .epoch_at(self.plans.iter().map(|plan| plan.end()).max().unwrap_or(0))
+    }
+
+    pub fn is_done(&self) -> bool {
+        self.runs.iter().all(|run| run.is_done())
+    }
+
+    /// The rows that each run has seen, if training has begun and is not over. Otherwise it is empty.
+    pub fn rows_if_under_way(&self) -> Vec<u64> {
+        let is_under_way = self.runs.iter().any(|run| run.rows > 0)
+            && self.runs.iter().any(|run| run.status == Status::Unfinished);
+        // A run that diverged must try the batch on which it did.
+        let rows = self
+            .runs
+            .iter()
+            .map(|run| run.rows + u64::from(run.is_stopped()));
+        rows.filter(|_| is_under_way).collect()
+    }
+
+    /// Whether a run has training left, and all that it needs for it.
+    pub fn can_train(&self, run: usize) -> bool {
+        let run = &self.runs[run];
+        run.status == Status::Unfinished
+            && run.lost.latest.is_none()
+            && self.inputs.missing.is_none()
+    }
+
+    /// The share of the work that is done, weighted by each arm's cost.
+    pub fn progress(&self) -> f64 {
+        let (mut done, mut all) = (0.0, 0.0);
+        for (arm, plan) in self.plans.iter().enumerate() {
+            let (cost, end) = (self.schedule(arm).seconds, plan.end().max(1));
+            for run in self.runs[self.runs_of(arm)]
+                .iter()
+                .filter(|run| run.status != Status::Elsewhere)
+            {
+                let measured = run
+                    .pending
+                    .iter()
+                    .map(|pending| pending.snapshot.rows)
+                    .min()
+                    .unwrap_or(run.rows);
+                done += cost
+                    * if run.is_done() {
+                        1.0
+                    } else {
+                        ((run.rows + measured) as f64 / (2 * end) as f64).min(0.99)
+                    };
+                all += cost;
+            }
+        }
+        if all > 0.0 { done / all } else { 1.0 }
+    }
+
+    /// A sentence for each run that stopped early.
+    pub fn stopped(&self) -> Vec<String> {
+        let sentence = |(index, run): (usize, &Arc<RunRecord>)| {
+            let Status::Stopped(reason) = &run.status else {
+                return None;
+            };
+            let (name, epoch) = (
+                &self.experiment.arms[self.arm_of(index)].name,
+                self.inputs.epoch_at(run.rows),
+            );
+            Some(format!(
+                "“{name}”, seed {}, stopped at epoch {}: {reason}",
+                self.key(index).seed,
+                rbmscope_core::settings::show_number(epoch)
+            ))
+        };
+        self.runs.iter().enumerate().filter_map(sentence).collect()
+    }
+}
+
+pub fn sizes(settings: &Settings, inputs: &Inputs) -> Sizes {
+    let (rows, test_rows) = (
+        inputs.data.train.len(),
+        inputs.data.test.as_ref().map_or(0, |test| test.len()),
+    );
+    Sizes {
+        layout: inputs.layout(settings),
+        hidden: inputs.hidden(settings),
+        rows,
+        test_rows,
+    }
+}
+
+/// `plan` must belong to a record.
+pub fn schedule(plan: &Plan, epochs: f64, inputs: &Inputs) -> Schedule {
+    Schedule::new(&plan.start, epochs, sizes(&plan.start, inputs))
+        .expect("a record has checked every schedule")
+}

@@ -1,0 +1,348 @@
+//! Side work, so that whoever asks never waits.
+//!
+//! In a browser it goes to a worker that shares no memory. So it is a function and its input, and not a closure. Only
+//! work that takes a few milliseconds may be a closure, which there runs on the page's thread.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+
+use anyhow::anyhow;
+use crossbeam_channel::{Receiver, Sender, TryRecvError, unbounded};
+
+use super::driver::side;
+use super::task::guarded;
+use crate::transfer::{Function, Transfer};
+
+pub type Work<I, T> = fn(I, &Control<T>) -> anyhow::Result<()>;
+
+type Call<I, T> = (I, Function<fn(I) -> T>);
+
+/// How a background thread says that there is something new to look at.
+pub type Wake = Arc<dyn Listener>;
+
+/// Whoever background work is done for. It is called from the work's own thread.
+pub trait Listener: Send + Sync {
+    /// There is something new to look at.
+    fn wake(&self);
+
+    /// A task has failed, and the user should be told.
+    fn report(&self, _failure: &str) {}
+
+    fn progress(&self, _share: f64) {}
+}
+
+impl<F: Fn() + Send + Sync> Listener for F {
+    fn wake(&self) {
+        self();
+    }
+}
+
+#[derive(Default)]
+struct Shared {
+    cancelled: AtomicBool,
+    progress: AtomicU64,
+}
+
+/// A task's side of its handle.
+pub struct Control<T> {
+    shared: Arc<Shared>,
+    results: Sender<anyhow::Result<T>>,
+    wake: Wake,
+    reports: bool,
+}
+
+impl<T> Control<T> {
+    pub(super) fn new(results: Sender<anyhow::Result<T>>, wake: Wake, reports: bool) -> Self {
+        Self {
+            shared: Arc::default(),
+            results,
+            wake,
+            reports,
+        }
+    }
+
+    /// Tells whether the handle has been dropped.
+    pub(super) fn cancellation(&self) -> impl Fn() -> bool + use<T> {
+        let shared = self.shared.clone();
+        move || shared.cancelled.load(Ordering::Relaxed)
+    }
+
+    /// Reports the share done, and answers whether to go on.
+    pub fn go_on(&self, progress: f64) -> bool {
+        self.shared
+            .progress
+            .store(progress.to_bits(), Ordering::Relaxed);
+        self.wake.progress(progress);
+        !self.shared.cancelled.load(Ordering::Relaxed)
+    }
+
+    pub fn give(&self, result: T) {
+        self.results.send(Ok(result)).ok();
+        self.wake.wake();
+    }
+
+    pub(super) fn run(
+        self,
+        thread: std::io::Result<()>,
+        work: impl FnOnce(&Self) -> anyhow::Result<()>,
+    ) {
+        let outcome = match thread {
+            Ok(()) => guarded(|| work(&self)).unwrap_or_else(|panic| Err(panic.into())),
+            Err(error) => Err(anyhow!("no thread could be started ({error})")),
+        };
+        self.finish(outcome);
+    }
+
+    pub(super) fn finish(self, outcome: anyhow::Result<()>) {
+        let reports = self.reports && !self.cancellation()();
+        let Self { results, wake, .. } = self;
+        if let Err(failure) = outcome {
+            if reports {
+                wake.report(&failure.to_string());
+            }
+            results.send(Err(failure)).ok();
+        }
+        // The handle must find the task over when it is woken.
+        drop(results);
+        wake.wake();
+    }
+}
+
+/// Work that gives any number of results. Dropping the handle cancels it.
+pub struct Background<T> {
+    shared: Arc<Shared>,
+    results: Receiver<anyhow::Result<T>>,
+    over: bool,
+}
+
+impl<T: Transfer> Background<T> {
+    /// A failure is reported to the listener, unless the task was cancelled. `poll` gives it too.
+    pub fn spawn<I: Transfer>(wake: &Wake, input: I, work: Work<I, T>) -> Self {
+        let (task, control) = Self::new(wake, true);
+        side::run_apart(input, work, control);
+        task
+    }
+
+    /// For a caller that shows the failure from `poll` in a place of its own.
+    pub fn spawn_unreported<I: Transfer>(wake: &Wake, input: I, work: Work<I, T>) -> Self {
+        let (task, control) = Self::new(wake, false);
+        side::run_apart(input, work, control);
+        task
+    }
+
+    /// As `spawn_unreported`, once a runner has sent what the input is made from.
+    pub fn spawn_after<A: Send + 'static, I: Transfer>(
+        wake: &Wake,
+        awaited: Receiver<A>,
+        input: impl FnOnce(A) -> I + Send + 'static,
+        work: Work<I, T>,
+    ) -> Self {
+        let (task, control) = Self::new(wake, false);
+        side::when_ready(awaited, move |arrived| match arrived {
+            Some(arrived) => side::run_apart(input(arrived), work, control),
+            None => control.finish(Err(anyhow!(
+                "Nothing was saved, since training has stopped."
+            ))),
+        });
+        task
+    }
+}
+
+impl<T> Background<T> {
+    fn new(wake: &Wake, reports: bool) -> (Self, Control<T>) {
+        let (sender, results) = unbounded();
+        let control = Control::new(sender, wake.clone(), reports);
+        (
+            Self {
+                shared: control.shared.clone(),
+                results,
+                over: false,
+            },
+            control,
+        )
+    }
+
+    /// The next result or failure, if one has come.
+    pub fn poll(&mut self) -> Option<anyhow::Result<T>> {
+        self.results
+            .try_recv()
+            .inspect_err(|error| self.over = *error == TryRecvError::Disconnected)
+            .ok()
+    }
+
+    /// Whether the work has ended and `poll` has given all its results.
+    pub fn is_over(&self) -> bool {
+        self.over
+    }
+
+    pub fn progress(&self) -> f32 {
+        f64::from_bits(self.shared.progress.load(Ordering::Relaxed)) as f32
+    }
+}
+
+impl<T> Drop for Background<T> {
+    fn drop(&mut self) {
+        self.shared.cancelled.store(true, Ordering::Relaxed);
+    }
+}
+
+/// A value that is computed in the background whenever its key changes. Until the new one is
+/// ready, the one before stays on show; keys that come and go meanwhile are skipped.
+pub struct Latest<K, T> {
+    asked: Option<K>,
+    task: Option<Background<T>>,
+    value: Option<T>,
+    /// Failures in a row are reported once, since the key may change with every frame.
+    is_failing: bool,
+}
+
+impl<K, T> Default for Latest<K, T> {
+    fn default() -> Self {
+        Self {
+            asked: None,
+            task: None,
+            value: None,
+            is_failing: false,
+        }
+    }
+}
+
+impl<K: Clone + PartialEq + Send + 'static, T: Send + 'static> Latest<K, T> {
+    /// For quick work. Returns whether the value is new.
+    pub fn update(
+        &mut self,
+        key: K,
+        wake: &Wake,
+        compute: impl FnOnce(K) -> T + Send + 'static,
+    ) -> bool {
+        self.follow(key, wake, |key, control| {
+            let work = move |control: &Control<T>| {
+                control.give(compute(key));
+                Ok(())
+            };
+            side::run(Box::new(move |thread| control.run(thread, work)));
+        })
+    }
+
+    /// For work that may take longer than a frame. `input` makes all that it needs of the key.
+    pub fn update_apart<I: Transfer>(
+        &mut self,
+        key: K,
+        wake: &Wake,
+        input: impl FnOnce(K) -> I,
+        compute: fn(I) -> T,
+    ) -> bool
+    where
+        T: Transfer,
+    {
+        self.follow(key, wake, |key, control| {
+            let work: Work<Call<I, T>, T> = |(input, Function(compute)), control| {
+                control.give(compute(input));
+                Ok(())
+            };
+            side::run_apart((input(key), Function(compute)), work, control);
+        })
+    }
+
+    fn follow(&mut self, key: K, wake: &Wake, start: impl FnOnce(K, Control<T>)) -> bool {
+        let outcome = self.task.as_mut().and_then(Background::poll);
+        let fresh = outcome.is_some();
+        if let Some(outcome) = outcome {
+            if let Err(failure) = &outcome
+                && !self.is_failing
+            {
+                wake.report(&failure.to_string());
+            }
+            self.is_failing = outcome.is_err();
+            self.task = None;
+            self.value = outcome.ok();
+        }
+        if self.task.is_none() && self.asked.as_ref() != Some(&key) {
+            self.asked = Some(key.clone());
+            let (task, control) = Background::new(wake, false);
+            start(key, control);
+            self.task = Some(task);
+        }
+        fresh
+    }
+
+    pub fn value(&self) -> Option<&T> {
+        self.value.as_ref()
+    }
+
+    pub fn is_busy(&self) -> bool {
+        self.task.is_some()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Mutex;
+
+    use super::*;
+
+    #[derive(Default)]
+    struct Reports(Mutex<Vec<String>>);
+
+    impl Listener for Reports {
+        fn wake(&self) {}
+
+        fn report(&self, failure: &str) {
+            self.0.lock().unwrap().push(failure.to_owned());
+        }
+    }
+
+    fn listener() -> (Arc<Reports>, Wake) {
+        let reports = Arc::new(Reports::default());
+        (reports.clone(), reports)
+    }
+
+    fn wait_for(task: &Background<()>) -> Vec<String> {
+        task.results
+            .iter()
+            .map(|result| result.unwrap_err().to_string())
+            .collect()
+    }
+
+    #[test]
+    fn errors_and_panics_are_reported_unless_the_caller_shows_them_or_has_cancelled() {
+        let (reports, wake) = listener();
+        wait_for(&Background::spawn(&wake, (), |(), _| {
+            Err(anyhow!("no room"))
+        }));
+        wait_for(&Background::spawn(&wake, (), |(), _| panic!("a bug")));
+        let unreported =
+            Background::spawn_unreported(&wake, (), |(), _| Err(anyhow!("shown elsewhere")));
+        assert_eq!(wait_for(&unreported), ["shown elsewhere"]);
+
+        let cancelled = Background::<()>::spawn(&wake, (), |(), control| {
+            while control.go_on(0.0) {
+                std::thread::yield_now();
+            }
+            Err(anyhow!("cancelled"))
+        });
+        let results = cancelled.results.clone();
+        drop(cancelled);
+        assert_eq!(results.iter().count(), 1);
+        assert_eq!(
+            *reports.0.lock().unwrap(),
+            ["no room", "rbmscope made a mistake (a bug)"]
+        );
+    }
+
+    #[test]
+    fn a_value_that_fails_for_key_after_key_is_reported_once_until_it_has_worked_again() {
+        let (reports, wake) = listener();
+        let mut latest = Latest::default();
+        for key in [1, 3, 5, 6, 7] {
+            while !latest.update(key, &wake, |key| assert!(key % 2 == 0, "{key} is odd")) {
+                std::thread::yield_now();
+            }
+        }
+        let expected = [
+            "rbmscope made a mistake (1 is odd)",
+            "rbmscope made a mistake (7 is odd)",
+        ];
+        assert_eq!(*reports.0.lock().unwrap(), expected);
+    }
+}

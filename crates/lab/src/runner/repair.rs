@@ -1,0 +1,259 @@
+//! Makes the lost parts of a stored run again. What is whole is never replaced, and proves what is made.
+
+use std::sync::Arc;
+
+use super::replay::{self, ReplayError, check_possible};
+use super::run::Run;
+use super::task::Measurement;
+use crate::history::{Place, Record, RunRecord, Status, Wanted};
+use rbmscope_core::measure::{GoOn, Metric};
+use rbmscope_core::settings::show_number;
+use rbmscope_core::train::Snapshot;
+
+/// Mends every run that has lost something. Returns a sentence for each that could not be made as it was.
+pub fn repair(record: &mut Record, go_on: GoOn<'_>) -> Vec<String> {
+    let damaged: Vec<usize> = (0..record.runs.len())
+        .filter(|&run| !record.runs[run].lost.is_empty())
+        .collect();
+    let mut warnings = Vec::new();
+    for (done, &run) in damaged.iter().enumerate() {
+        let go_on = |share: f64| go_on((done as f64 + share) / damaged.len() as f64);
+        match mend(record, run, &go_on) {
+            Ok(()) => {}
+            Err(ReplayError::Cancelled) => break,
+            Err(cause) => {
+                let (name, seed) = (
+                    record.experiment.arms[record.arm_of(run)].name.clone(),
+                    record.key(run).seed,
+                );
+                let outcome = give_up(record, run);
+                warnings.push(format!(
+                    "“{name}”, seed {seed}, cannot be made again: {cause}. {outcome}."
+                ));
+            }
+        }
+    }
+    warnings
+}
+
+fn mend(record: &mut Record, run: usize, go_on: GoOn<'_>) -> Result<(), ReplayError> {
+    let lost = record.runs[run].lost.clone();
+    if lost.values || lost.latest.is_some() || !lost.moments.is_empty() {
+        record.runs[run] = Arc::new(remake(record, run, go_on)?);
+    }
+    let mut whole = RunRecord::clone(&record.runs[run]);
+    if !lost.refined.is_empty() {
+        replay::refine(record, run, &lost.refined, go_on, |rows, values| {
+            whole.refined.add(rows, &values)
+        })?;
+        whole.lost.refined.clear();
+    }
+    // The window may have lengthened the experiment while this run could not follow.
+    if whole.status == Status::Finished && whole.rows < record.plan_of(run).end() {
+        whole.status = Status::Unfinished;
+    }
+    record.runs[run] = Arc::new(whole);
+    Ok(())
+}
+
+/// Trains from the last checkpoint before the first loss to the first one after the last.
+fn remake(record: &Record, index: usize, go_on: GoOn<'_>) -> Result<RunRecord, ReplayError> {
+    let stored = &record.runs[index];
+    let lost = &stored.lost;
+    let kept = record.timeline(index);
+    let last_loss = lost
+        .moments
+        .iter()
+        .chain(&lost.latest)
+        .max()
+        .filter(|_| !lost.values);
+    let later = last_loss.and_then(|&loss| kept.iter().find(|kept| Place::of(kept) >= loss));
+    let end = later.map_or(stored.rows, |later| later.rows);
+    check_possible(
+        record,
+        kept.last().is_some_and(|last| last.rows >= end) || stored.points.at(end).is_some(),
+    )?;
+
+    // Measurements can be missing anywhere.
+    let first_loss = lost
+        .moments
+        .iter()
+        .chain(&lost.latest)
+        .min()
+        .filter(|_| !lost.values);
+    let from = first_loss.and_then(|loss| record.checkpoint(index, loss.rows.checked_sub(1)?));
+    let run = Run::open(
+        record.plan_of(index).clone(),
+        &record.inputs,
+        record.key(index).seed,
+        from.as_deref(),
+        0,
+    );
+    let mut remaking = Remaking {
+        record,
+        stored,
+        kept: &kept,
+        run,
+        made: RunRecord::default(),
+    };
+    let mut stops: Vec<u64> = kept
+        .iter()
+        .map(|kept| kept.rows)
+        .chain(lost.moments.iter().map(|at| at.rows))
+        .collect();
+    stops.sort_unstable();
+    let mut has_diverged = false;
+    loop {
+        remaking.visit_places()?;
+        let rows = remaking.run.state().rows;
+        if rows >= end || has_diverged || remaking.run.is_finished() {
+            break;
+        }
+        let until = stops
+            .get(stops.partition_point(|&stop| stop <= rows))
+            .map_or(end, |&stop| stop.min(end));
+        let goes_on = |state: &Snapshot| go_on(state.rows as f64 / end as f64);
+        has_diverged = remaking.run.advance(until, 1, goes_on).is_err();
+        if !goes_on(remaking.run.state()) {
+            return Err(ReplayError::Cancelled);
+        }
+    }
+    remaking.finish(end)
+}
+
+struct Remaking<'a> {
+    record: &'a Record,
+    stored: &'a RunRecord,
+    kept: &'a [Arc<Snapshot>],
+    run: Run,
+    /// What training has given so far, of what was lost.
+    made: RunRecord,
+}
+
+impl Remaking<'_> {
+    fn differs(&self) -> ReplayError {
+        ReplayError::Differs(show_number(
+            self.record.inputs.epoch_at(self.run.state().rows),
+        ))
+    }
+
+    /// Looks at the run before and after each change at its present row count.
+    fn visit_places(&mut self) -> Result<(), ReplayError> {
+        loop {
+            let (state, lost) = (self.run.state(), &self.stored.lost);
+            let place = Place::of(state);
+            let kept = self
+                .kept
+                .binary_search_by_key(&place, |kept| Place::of(kept));
+            if kept.is_ok_and(|kept| self.kept[kept].rbm != state.rbm) {
+                return Err(self.differs());
+            }
+            if lost.moments.contains(&place) || lost.latest == Some(place) {
+                let snapshot = Arc::new(state.clone());
+                self.made
+                    .moments
+                    .extend(lost.moments.contains(&place).then(|| snapshot.clone()));
+                self.made.latest = self
+                    .made
+                    .latest
+                    .take()
+                    .or((lost.latest == Some(place)).then_some(snapshot));
+            }
+            self.run.apply_until(place.steps_applied + 1);
+            if Place::of(self.run.state()) == place {
+                return self.measure();
+            }
+        }
+    }
+
+    /// Makes the measurements that are missing. The last one that was stored also proves a run that has no checkpoint.
+    fn measure(&mut self) -> Result<(), ReplayError> {
+        for due in std::mem::take(&mut self.run.output.due) {
+            self.made.request(due);
+        }
+        for due in std::mem::take(&mut self.made.pending) {
+            let (rows, lost) = (due.snapshot.rows, &self.stored.lost);
+            let stored = |metric: Metric| {
+                self.stored
+                    .points
+                    .at(rows)
+                    .and_then(|values| values.get(metric))
+            };
+            let is_wanted = match due.wanted {
+                Wanted::Basics(_) => lost.values || rows == self.stored.rows,
+                // A cut file can end between the values of one estimate, before the error that follows them.
+                Wanted::Likelihood => {
+                    lost.values
+                        && [Metric::Nll, Metric::ReconstructionError]
+                            .iter()
+                            .any(|&of| stored(of).is_none())
+                }
+            };
+            let measurement = Measurement {
+                due,
+                estimator: self.run.estimator(),
+            };
+            let measure = || measurement.make(&self.record.inputs.data, &|_| true);
+            let Some(values) = is_wanted.then(measure).flatten() else {
+                continue;
+            };
+            let error = values
+                .get(Metric::ReconstructionError)
+                .zip(stored(Metric::ReconstructionError));
+            if error.is_some_and(|(made, stored)| (made - stored).abs() > 1e-9) {
+                return Err(self.differs());
+            }
+            self.made.points.add(rows, &values);
+        }
+        Ok(())
+    }
+
+    fn finish(self, end: u64) -> Result<RunRecord, ReplayError> {
+        let mut whole = self.stored.clone();
+        whole.add_moments(self.made.moments.iter().cloned());
+        if whole.lost.latest.take().is_some() {
+            whole.latest = Some(self.made.latest.clone().ok_or_else(|| self.differs())?);
+        }
+        if self.run.state().rows != end || !whole.lost.moments.is_empty() {
+            return Err(self.differs());
+        }
+        if std::mem::take(&mut whole.lost.values) {
+            self.made
+                .points
+                .iter()
+                .for_each(|(rows, values)| whole.points.add(rows, values));
+            whole.pending.clear();
+        }
+        Ok(whole)
+    }
+}
+
+/// Does what can be done without a replay, and says what that was.
+fn give_up(record: &mut Record, index: usize) -> String {
+    let checkpoint = record.runs[index].moments.last().cloned();
+    let epoch = show_number(
+        record
+            .inputs
+            .epoch_at(checkpoint.as_ref().map_or(0, |moment| moment.rows)),
+    );
+    let run = Arc::make_mut(&mut record.runs[index]);
+    run.lost.moments.clear();
+    run.lost.refined.clear();
+    let has_its_result = run.status == Status::Finished && run.latest.is_some();
+    if run.lost.latest.is_none() || has_its_result {
+        return "What is whole stays as it is".to_owned();
+    }
+    let Some(checkpoint) = checkpoint else {
+        *run = RunRecord::default();
+        return "It starts again".to_owned();
+    };
+    run.rows = checkpoint.rows;
+    run.status = Status::Unfinished;
+    run.points.truncate(run.rows);
+    run.refined.truncate(run.rows);
+    run.pending
+        .retain(|due| due.snapshot.rows <= checkpoint.rows);
+    run.latest = Some(checkpoint);
+    run.lost.latest = None;
+    format!("It goes on from epoch {epoch}")
+}

@@ -1,0 +1,230 @@
+//! Reaches the moments that history did not keep, by training again from the one before.
+//!
+//! A replay must never invent history. So it goes on to the next kept snapshot, and counts only if it meets it.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::run::{Run, WATCHED_MOMENTS};
+use super::task;
+use crate::history::{Place, Record, next_moment};
+use rbmscope_core::measure::{Effort, Estimator, GoOn, Values};
+use rbmscope_core::train::{ARITHMETIC, Snapshot};
+
+#[derive(Clone, Debug, PartialEq, thiserror::Error, Serialize, Deserialize)]
+pub enum ReplayError {
+    #[error("the replay was cancelled")]
+    Cancelled,
+    #[error("training again does not give the model that was stored at epoch {0}")]
+    Differs(String),
+    #[error("it was trained by {0}, which this build cannot repeat")]
+    OtherBuild(String),
+    #[error("{0}")]
+    Missing(String),
+}
+
+/// A part of a run between two kept snapshots.
+#[derive(Clone)]
+pub struct Stretch {
+    /// `None` is the run's start.
+    pub from: Option<Arc<Snapshot>>,
+    /// `None` if nothing later was kept.
+    pub to: Option<Arc<Snapshot>>,
+}
+
+impl Stretch {
+    /// The stretch that passes `rows`, before the changes there.
+    pub fn through(record: &Record, run: usize, rows: u64) -> Self {
+        let to = record
+            .timeline(run)
+            .into_iter()
+            .find(|moment| moment.rows >= rows);
+        Self {
+            from: record.checkpoint(run, rows),
+            to,
+        }
+    }
+}
+
+/// Whether a replay is worth trying. Without a later snapshot to check it against, only this build's runs are.
+pub(super) fn check_possible(record: &Record, can_be_checked: bool) -> Result<(), ReplayError> {
+    match (&record.inputs.missing, &record.other_build) {
+        (Some(cause), _) => Err(ReplayError::Missing(cause.clone())),
+        (_, Some(build)) if build.arithmetic != ARITHMETIC || !can_be_checked => {
+            Err(ReplayError::OtherBuild(build.to_string()))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Shows `visit` the run after every batch and change of a stretch, until it says no. A stretch without an end is
+/// replayed to `rows`. What was shown is true only if this succeeds.
+pub fn replay(
+    record: &Record,
+    run: usize,
+    stretch: &Stretch,
+    rows: u64,
+    mut visit: impl FnMut(&Snapshot) -> bool,
+) -> Result<(), ReplayError> {
+    check_possible(record, stretch.to.is_some())?;
+    let end = stretch.to.as_deref().map_or(
+        Place {
+            rows,
+            steps_applied: 0,
+        },
+        Place::of,
+    );
+    let differs = || {
+        ReplayError::Differs(rbmscope_core::settings::show_number(
+            record.inputs.epoch_at(end.rows),
+        ))
+    };
+    let plan = record.plan_of(run).clone();
+    let mut replayed = Run::open(
+        plan,
+        &record.inputs,
+        record.key(run).seed,
+        stretch.from.as_deref(),
+        0,
+    );
+    let mut wanted = visit(replayed.state());
+    while wanted && replayed.state().rows < end.rows {
+        replayed.apply_due();
+        if replayed.is_finished() {
+            return Err(differs());
+        }
+        wanted = visit(replayed.state());
+        let watch = |state: &Snapshot| {
+            wanted &= visit(state);
+            wanted
+        };
+        replayed
+            .advance(end.rows, 1, watch)
+            .map_err(|_| differs())?;
+        replayed.output.due.clear();
+    }
+    if !wanted {
+        return Err(ReplayError::Cancelled);
+    }
+    replayed.apply_until(end.steps_applied);
+    match &stretch.to {
+        Some(kept) if kept.rbm != replayed.state().rbm => Err(differs()),
+        _ => Ok(()),
+    }
+}
+
+/// The run at each of these row counts, before the changes there, given to `take` once its stretch has been checked.
+/// The newest come first, and a stretch is replayed once.
+pub fn visit_moments(
+    record: &Record,
+    run: usize,
+    rows: &[u64],
+    go_on: &dyn Fn() -> bool,
+    mut take: impl FnMut(&Snapshot) -> Result<(), ReplayError>,
+) -> Result<(), ReplayError> {
+    /// The snapshots that wait for their check take at most about this much memory.
+    const MOST_BYTES: usize = 256 << 20;
+    let mut left: Vec<u64> = rows.to_vec();
+    left.sort_unstable();
+    while let Some(&last) = left.last() {
+        let stretch = Stretch::through(record, run, last);
+        if let Some(kept) = stretch.from.as_ref().filter(|kept| kept.rows == last) {
+            take(kept)?;
+            left.pop();
+            continue;
+        }
+        let first = left
+            .partition_point(|&rows| stretch.from.as_ref().is_some_and(|from| rows <= from.rows));
+        let at_once = stretch
+            .to
+            .as_ref()
+            .map_or(1, |kept| (MOST_BYTES / kept.bytes()).max(1));
+        let wanted = left.split_off(first.max(left.len().saturating_sub(at_once)));
+        let mut found: Vec<Snapshot> = Vec::new();
+        replay(record, run, &stretch, last, |state| {
+            if wanted
+                .get(found.len())
+                .is_some_and(|&rows| state.rows >= rows)
+            {
+                found.push(state.clone());
+            }
+            go_on()
+        })?;
+        found.iter().rev().try_for_each(&mut take)?;
+    }
+    Ok(())
+}
+
+/// Measures the likelihood at these row counts again with the full schedule, and gives each result to `take`.
+pub fn refine(
+    record: &Record,
+    run: usize,
+    rows: &[u64],
+    go_on: GoOn<'_>,
+    mut take: impl FnMut(u64, Values),
+) -> Result<(), ReplayError> {
+    if let Some(cause) = &record.inputs.missing {
+        return Err(ReplayError::Missing(cause.clone()));
+    }
+    let done = std::cell::Cell::new(0.0);
+    visit_moments(
+        record,
+        run,
+        rows,
+        &|| go_on(done.get() / rows.len() as f64),
+        |snapshot| {
+            let before = done.replace(done.get() + 1.0);
+            let go_on = |share: f64| go_on((before + share) / rows.len() as f64);
+            // What is measured at a row count is the model after the changes there.
+            let plan = record.plan_of(run).clone();
+            let mut changed = Run::open(plan, &record.inputs, snapshot.seed, Some(snapshot), 0);
+            changed.apply_due();
+            let values = task::likelihood(
+                changed.state(),
+                &record.inputs.data,
+                Estimator::Ais(Effort::Full),
+                true,
+                &go_on,
+            );
+            take(snapshot.rows, values.ok_or(ReplayError::Cancelled)?);
+            Ok(())
+        },
+    )
+}
+
+/// The moments before the first that a run kept, such as a later seed of `rbmscope run`, spaced as if it had been
+/// watched and within about `most_bytes`.
+pub fn early_moments(
+    record: &Record,
+    run: usize,
+    most_bytes: usize,
+    go_on: &dyn Fn(f64) -> bool,
+) -> Result<Vec<Arc<Snapshot>>, ReplayError> {
+    let Some(first) = record.timeline(run).into_iter().next() else {
+        return Ok(Vec::new());
+    };
+    let count = WATCHED_MOMENTS
+        .0
+        .min((most_bytes / first.bytes()).max(1) as u64);
+    let (mut moments, mut next) = (Vec::new(), 0);
+    replay(
+        record,
+        run,
+        &Stretch {
+            from: None,
+            to: Some(first.clone()),
+        },
+        first.rows,
+        |state| {
+            let is_edited =
+                |last: &mut Arc<Snapshot>| last.rows == state.rows && last.rbm != state.rbm;
+            if moments.pop_if(is_edited).is_some() || (next..first.rows).contains(&state.rows) {
+                moments.push(Arc::new(state.clone()));
+                next = next_moment(state.rows, first.rows, count);
+            }
+            go_on(state.rows as f64 / first.rows as f64)
+        },
+    )?;
+    Ok(moments)
+}

@@ -1,0 +1,70 @@
+//! A model's hidden probabilities for every row, as a data file that can train the next layer.
+
+use std::path::Path;
+
+use ndarray::ArrayView1;
+
+use super::npy::NpzWriter;
+use super::staging::write_whole;
+use super::{At, StoreError};
+use rbmscope_core::dataset::{Dataset, Split};
+use rbmscope_core::kernel::{Matrix, Precision};
+use rbmscope_core::rbm::{Gibbs, Rbm};
+use rbmscope_data::MOST_VALUES;
+use rbmscope_platform::memory;
+
+const ROWS_AT_ONCE: usize = 64;
+
+/// The arrays are named as in Keras's `mnist.npz`. Labels are kept if `data` has them.
+pub fn save_features(path: &Path, rbm: &Rbm, data: &Dataset) -> Result<(), StoreError> {
+    if data.is_blank {
+        return Err(StoreError::new(
+            path,
+            "features need data; choose a source under Data first",
+        ));
+    }
+    if data.train.len() * rbm.hidden() > MOST_VALUES {
+        return Err(StoreError::new(
+            path,
+            format!("the features would be past the limit of {MOST_VALUES} values in a data set"),
+        ));
+    }
+    // The tables of weights in both directions, and the rows that are worked on.
+    let batch_bytes = 4 * ROWS_AT_ONCE * size_of::<f32>() * (rbm.hidden() + rbm.visible());
+    memory::check(super::table_bytes(rbm) + batch_bytes).at(path)?;
+    let tables = rbm.tables(Precision::Full);
+    write_whole(path, |output| {
+        let mut npz = NpzWriter::new(output);
+        for (name, split) in [("train", Some(&data.train)), ("test", data.test.as_ref())] {
+            let Some(split) = split else { continue };
+            let firsts = (0..split.len()).step_by(ROWS_AT_ONCE);
+            let values = firsts.flat_map(|first| features(rbm.gibbs(&tables), split, first));
+            npz.add_values(&format!("x_{name}"), &[split.len(), rbm.hidden()], values)?;
+            if !split.labels.is_empty() {
+                npz.add_array(format!("y_{name}"), &ArrayView1::from(&split.labels))?;
+            }
+        }
+        npz.finish()?;
+        Ok(())
+    })
+}
+
+/// For some rows from `first` on. Label units are held undecided at 0.5, so that no row's label leaks into its features.
+fn features(model: Gibbs<'_>, split: &Split, first: usize) -> Vec<f32> {
+    let pixels = model.rbm.layout.pixels();
+    let mut row = vec![0.0; split.bits.units()];
+    let rows = Matrix::from_rows(
+        ROWS_AT_ONCE.min(split.len() - first),
+        model.rbm.visible(),
+        |place, values| {
+            split.write_levels(first + place, &mut row);
+            values[..pixels].copy_from_slice(&row[..pixels]);
+            values[pixels..].fill(0.5);
+        },
+    );
+    let (_, hidden) = model.features(&rows);
+    (0..rows.rows())
+        .flat_map(|place| hidden.row(place))
+        .copied()
+        .collect()
+}

@@ -1,0 +1,111 @@
+//! Files: experiments, models, masks and run folders. Each is written whole or not at all.
+
+mod archive;
+mod checkpoint;
+mod disk;
+mod experiment_file;
+mod features;
+pub mod link;
+mod mask_file;
+mod model_arrays;
+mod model_data;
+mod model_error;
+mod model_file;
+mod npy;
+mod own_data;
+mod predictions;
+mod protection;
+mod rbm_text;
+pub mod recovery;
+pub(crate) mod run_folder;
+mod samples;
+mod staging;
+mod target;
+#[cfg(test)]
+mod tests;
+mod text_files;
+mod unpacked;
+
+use rbmscope_data::DataError;
+use rbmscope_platform::fs;
+use std::path::Path;
+
+pub use archive::{is_archive, save_archive};
+pub use experiment_file::{inputs_with, load_inputs, read_experiment, save_experiment};
+pub use features::save_features;
+pub use mask_file::{read_mask, save_mask};
+pub use model_data::{
+    fit_to_data, load_data_for, load_data_for_features, read_source, undrawn_rows,
+};
+pub use model_error::ModelError;
+pub use model_file::{read_model, save_model, table_bytes};
+pub use own_data::has_data_files;
+pub use predictions::save_predictions;
+pub use protection::protect_inputs;
+pub use run_folder::merge::merge;
+pub use run_folder::shard::Shard;
+pub use run_folder::writing::RunFolder;
+pub use samples::save_samples;
+pub use target::{
+    Opened, Target, around_data, find, is_data, is_source_name, open_results, source_of,
+};
+pub use text_files::{csv_text, file_stem, save_lines, save_text, tabbed_text};
+#[cfg(not(target_family = "wasm"))]
+pub use unpacked::remove_unpacked_data;
+
+/// What went wrong with a file.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct StoreError(String);
+
+impl StoreError {
+    pub fn new(path: &Path, cause: impl std::fmt::Display) -> Self {
+        Self(format!("{}: {cause}", path.display()))
+    }
+}
+
+impl From<DataError> for StoreError {
+    fn from(error: DataError) -> Self {
+        Self(error.to_string())
+    }
+}
+
+/// Names the file in an error.
+trait At<T> {
+    fn at(self, path: &Path) -> Result<T, StoreError>;
+}
+
+impl<T, E: std::fmt::Display> At<T> for Result<T, E> {
+    fn at(self, path: &Path) -> Result<T, StoreError> {
+        self.map_err(|cause| StoreError::new(path, cause))
+    }
+}
+
+fn present(path: &Path) -> Result<(), StoreError> {
+    fs::exists(path)
+        .then_some(())
+        .ok_or("the file is missing")
+        .at(path)
+}
+
+/// Reads a text file of at most `most_bytes`, whichever way its lines end.
+pub fn read_text(path: &Path, most_bytes: u64) -> Result<String, StoreError> {
+    if fs::length(path).at(path)? > most_bytes {
+        return Err(StoreError::new(
+            path,
+            format!(
+                "the file is past the limit of {} MB for its kind",
+                most_bytes >> 20
+            ),
+        ));
+    }
+    rbmscope_data::decode_lines(fs::read(path).at(path)?).at(path)
+}
+
+/// The ending of a file's name, in lower case.
+pub fn extension(path: &Path) -> String {
+    path.extension()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .to_lowercase()
+}

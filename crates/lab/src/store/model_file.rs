@@ -1,0 +1,202 @@
+//! Models as `.npz` files.
+
+use std::io::{BufReader, Read, Seek};
+use std::path::Path;
+
+use ndarray::{ArrayView1, arr0, arr1};
+use rbmscope_core::kernel::{TILE, Vector};
+use rbmscope_core::rbm::{Layout, Rbm};
+use rbmscope_core::settings::Settings;
+use rbmscope_core::train::Snapshot;
+use rbmscope_data::Reading;
+use rbmscope_platform::{fs, memory};
+
+use super::model_arrays::{grid, grid_of, guess_layout, new_grid, vector};
+use super::npy::{Element, Npy, Npz, NpzWriter};
+use super::run_folder::layout::MODEL;
+use super::run_folder::manifest::Manifest;
+use super::staging::{Output, Written, write_whole};
+use super::{At, ModelError, StoreError, checkpoint, extension, rbm_text};
+
+const FORMAT: u64 = 1;
+const ARRAYS: [&str; 3] = ["weights", "visible_bias", "hidden_bias"];
+/// The same as the attributes of scikit-learn's `BernoulliRBM`.
+const SCIKIT_ARRAYS: [&str; 3] = ["components_", "intercept_visible_", "intercept_hidden_"];
+/// No more is read of an array that should hold one or two sizes.
+const MOST_SIZES: usize = 8;
+
+pub fn save_model(path: &Path, snapshot: &Snapshot) -> Result<(), StoreError> {
+    write_whole(path, |output| write(output, snapshot, false))
+}
+
+pub(super) fn write(output: &mut Output<'_>, snapshot: &Snapshot, as_checkpoint: bool) -> Written {
+    let (rbm, mut npz) = (&snapshot.rbm, NpzWriter::new(output));
+    let vector = |vector: &Vector| ArrayView1::from(&vector[..]).to_owned();
+    npz.add_array("weights", &rbm.weights.to_array())?;
+    npz.add_array("visible_bias", &vector(&rbm.visible_bias))?;
+    npz.add_array("hidden_bias", &vector(&rbm.hidden_bias))?;
+    npz.add_array("mask", &rbm.mask.to_array().mapv(u8::from))?;
+    if let Some(scores) = snapshot.scores() {
+        npz.add_array(scores.words.score, &scores.values.to_array())?;
+    }
+    npz.add_array("format", &arr0(FORMAT))?;
+    npz.add_array(
+        "image_shape",
+        &arr1(&[rbm.layout.height as u64, rbm.layout.width as u64]),
+    )?;
+    npz.add_array("labels", &arr0(rbm.layout.classes as u64))?;
+    npz.add_array("softmax_labels", &arr0(u64::from(rbm.layout.softmax)))?;
+    if snapshot.only_classifies {
+        npz.add_array("discriminative", &arr0(1_u64))?;
+    }
+    if let Some(schema) = &snapshot.schema {
+        npz.add_array("reading", &arr1(schema.json.as_bytes()))?;
+    }
+    if as_checkpoint {
+        checkpoint::write(&mut npz, snapshot)?;
+    }
+    npz.finish()?;
+    Ok(())
+}
+
+/// Reads an `.npz` model or checkpoint, or a `.rbm` text file. Its settings are the defaults.
+pub fn read_model(path: &Path) -> Result<Snapshot, StoreError> {
+    if fs::is_dir(path) {
+        let runs = Manifest::read(path)
+            .map(|manifest| manifest.runs)
+            .unwrap_or_default();
+        let folders = runs
+            .iter()
+            .map(|run| run.folder(path))
+            .chain([path.to_owned()]);
+        let example = folders
+            .map(|folder| folder.join(MODEL))
+            .find(|model| fs::exists(model));
+        return Err(StoreError::new(path, ModelError::Folder { example }));
+    }
+    if extension(path) == "rbm" {
+        return rbm_text::read(path).map(|rbm| Snapshot::of(rbm, Settings::default(), 0));
+    }
+    Npz::open(BufReader::new(fs::File::open(path).at(path)?))
+        .and_then(read_arrays)
+        .at(path)
+}
+
+fn read_arrays<R: Read + Seek>(mut npz: Npz<R>) -> Result<Snapshot, ModelError> {
+    check_format(&mut npz)?;
+    let classes = first_size(&mut npz, "labels")?.unwrap_or(0);
+    let softmax = first_size(&mut npz, "softmax_labels")? == Some(1);
+
+    let missing = |name: &'static str| ModelError::ArrayMissing { name };
+    let [weights, visible_bias, hidden_bias] = if npz.has(SCIKIT_ARRAYS[0]) {
+        SCIKIT_ARRAYS
+    } else {
+        ARRAYS
+    };
+    let visible_bias = npz
+        .optional(visible_bias, vector)?
+        .ok_or_else(|| missing(visible_bias))?;
+    let hidden_bias = npz
+        .optional(hidden_bias, vector)?
+        .ok_or_else(|| missing(hidden_bias))?;
+    let (hidden, visible) = (hidden_bias.len(), visible_bias.len());
+    let grid = |array: &Npy| grid(array, hidden, visible);
+    let weights = npz
+        .optional(weights, grid)?
+        .ok_or_else(|| missing(weights))?;
+    let mask = npz.optional("mask", |array| {
+        grid_of(array, hidden, visible, |link| link != 0.0)
+    })?;
+    let layout = match npz.optional("image_shape", sizes)?.as_deref() {
+        Some(&[height, width])
+            if height.min(width) > 0
+                && height.saturating_mul(width).saturating_add(classes) == visible =>
+        {
+            Layout {
+                width,
+                height,
+                classes,
+                softmax: softmax && classes > 0,
+            }
+        }
+        Some(shape) => {
+            return Err(ModelError::ImageShape {
+                shape: shape.to_vec(),
+                classes,
+                visible,
+            });
+        }
+        None => guess_layout(visible),
+    };
+    let mask = mask.map_or_else(|| new_grid(hidden, visible, |_, _| true), Ok)?;
+    let rbm = Rbm {
+        layout,
+        weights,
+        mask,
+        visible_bias,
+        hidden_bias,
+    };
+    let mut snapshot = Snapshot::of(rbm, Settings::default(), 0);
+    snapshot.only_classifies = first_size(&mut npz, "discriminative")? == Some(1);
+
+    snapshot.schema = npz.optional("reading", |array| {
+        let reading = reading(array)?;
+        if (reading.pixels(), reading.label_names().len()) != (layout.pixels(), layout.classes) {
+            return Err(ModelError::ReadingOfOtherModel);
+        }
+        Ok(reading.to_stored())
+    })?;
+    checkpoint::read(&mut npz, &mut snapshot)?;
+    Ok(snapshot)
+}
+
+/// How a model's data was read, without the rest of the model.
+pub(super) fn read_reading(path: &Path) -> Result<Option<Reading>, StoreError> {
+    if extension(path) == "rbm" || fs::is_dir(path) {
+        return Ok(None);
+    }
+    let mut npz = Npz::open(BufReader::new(fs::File::open(path).at(path)?)).at(path)?;
+    check_format(&mut npz).at(path)?;
+    npz.optional("reading", reading).at(path)
+}
+
+fn check_format<R: Read + Seek>(npz: &mut Npz<R>) -> Result<(), ModelError> {
+    match first_size(npz, "format")? {
+        Some(newer) if newer as u64 > FORMAT => Err(ModelError::NewerFormat {
+            newer,
+            known: FORMAT,
+        }),
+        _ => Ok(()),
+    }
+}
+
+fn first_size<R: Read + Seek>(npz: &mut Npz<R>, name: &str) -> Result<Option<usize>, ModelError> {
+    Ok(npz
+        .optional(name, sizes)?
+        .and_then(|sizes| sizes.first().copied()))
+}
+
+fn sizes(array: &Npy) -> Result<Vec<usize>, ModelError> {
+    Ok(array
+        .numbers()?
+        .iter()
+        .take(MOST_SIZES)
+        .map(|&number| number as usize)
+        .collect())
+}
+
+fn reading(array: &Npy) -> Result<Reading, ModelError> {
+    let bytes = array.bits(u8::DESCRIPTOR)?.map(u8::from_bits);
+    let json = memory::collect(bytes.len(), bytes)?;
+    // Three bytes of JSON can make a string, in a list that doubles as it grows.
+    memory::check(json.len().saturating_mul(size_of::<String>()))?;
+    Ok(Reading::from_json(&json)?)
+}
+
+/// What sampling from a model takes: its weights again in each direction, padded to whole tiles.
+pub fn table_bytes(rbm: &Rbm) -> usize {
+    let padded = |rows: usize, columns: usize| {
+        rows.saturating_mul(size_of::<f32>() * columns.next_multiple_of(TILE))
+    };
+    padded(rbm.visible(), rbm.hidden()).saturating_add(padded(rbm.hidden(), rbm.visible()))
+}

@@ -1,0 +1,65 @@
+//! What a model makes of every row of some data, as a CSV file.
+
+use std::path::Path;
+
+use super::{At, StoreError, save_lines, table_bytes};
+use crate::store::text_files::csv_line;
+use rbmscope_core::dataset::{Dataset, Part};
+use rbmscope_core::kernel::Precision;
+use rbmscope_core::train::Snapshot;
+use rbmscope_platform::memory;
+
+/// The model must have the data's pixels. `report` is told the share done.
+pub fn save_predictions(
+    path: &Path,
+    model: &Snapshot,
+    data: &Dataset,
+    report: &dyn Fn(f64),
+) -> Result<(), StoreError> {
+    memory::check(2 * table_bytes(&model.rbm)).at(path)?;
+    let (tables, classes) = (model.rbm.tables(Precision::Full), model.class_names());
+    let mut header = ["part", "row", "free_energy"].map(str::to_owned).to_vec();
+    header.extend((!classes.is_empty()).then(|| "class".to_owned()));
+    header.extend(classes.iter().map(|class| format!("p_{class}")));
+    header.extend((data.classes > 0).then(|| "label".to_owned()));
+    let (all, mut done) = (data.parts().map(|(_, split)| split.len()).sum::<usize>(), 0);
+    save_lines(path, |output| {
+        output.write_all(csv_line(&header).as_bytes())?;
+        for (part, split) in data.parts() {
+            let (gibbs, mut units) = (model.rbm.gibbs(&tables), vec![0.0; data.visible()]);
+            let write_row = |row: usize, pixels: &mut [f32]| {
+                split.write_row(row, &mut units);
+                pixels.copy_from_slice(&units[..pixels.len()]);
+            };
+            let part = if part == Part::Training {
+                "train"
+            } else {
+                part.word()
+            };
+            for (row, judgement) in gibbs.judge(split.len(), write_row).enumerate() {
+                let mut cells = vec![
+                    part.to_owned(),
+                    row.to_string(),
+                    judgement.free_energy.to_string(),
+                ];
+                cells.extend(judgement.class().map(|class| classes[class].clone()));
+                cells.extend(
+                    judgement
+                        .probabilities
+                        .iter()
+                        .map(|chance| format!("{chance:?}")),
+                );
+                cells.extend(
+                    split
+                        .labels
+                        .get(row)
+                        .map(|&label| data.class_names[usize::from(label)].clone()),
+                );
+                output.write_all(csv_line(&cells).as_bytes())?;
+                done += 1;
+                report(f64::from(done) / all as f64);
+            }
+        }
+        Ok(())
+    })
+}

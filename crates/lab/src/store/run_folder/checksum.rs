@@ -1,0 +1,127 @@
+//! The checksum of an experiment. Stored folders hold it, so what it hashes must never change.
+
+use std::path::Path;
+
+use sha2::{Digest, Sha256};
+
+use super::layout::INPUTS;
+use crate::experiment::Experiment;
+use rbmscope_core::dataset::hex;
+use rbmscope_core::settings::{Key, SETTINGS, Setting, Value};
+
+/// A shared setting is left out while it has this value, whatever its default has become since. A new setting
+/// is listed with the value at which it does nothing.
+const LEFT_OUT: &str = "\
+    epochs=1000.0 data.rows=\"auto\" data.test_rows=\"auto\" data.labels=false data.binarize=\"sample\" \
+    data.separator=\"auto\" data.decimal=\"auto\" data.header=\"auto\" data.array=\"auto\" data.label_column=\"auto\" \
+    data.skip_columns=\"auto\" data.first_index=\"auto\" data.width=\"auto\" data.height=\"auto\" data.transpose=false \
+    data.low=\"auto\" data.high=\"auto\" data.per_column=false model.hidden=\"auto\" model.init=\"uniform\" \
+    model.init_scale=1.0 model.label_units=\"binary\" mask.pattern=\"dense\" mask.neighbors=8 mask.density=0.5 \
+    mask.rule=\"fixed\" mask.budget=0.25 mask.rate=\"auto\" mask.threshold=0.5 mask.hysteresis=0.0 \
+    mask.schedule=\"constant\" mask.final_share=0.01 train.rate=0.01 train.steps=10 train.batch=5 train.sampler=\"cd\" \
+    train.momentum=0.0 train.decay=0.0 train.schedule=\"constant\" train.final_share=0.01 train.average=0.0 \
+    regularize.alpha=1.0 regularize.beta=0.0 measure.every=\"auto\" measure.nll_every=\"auto\" \
+    measure.nll_points=\"auto\" measure.nll=\"auto\" data.validation_rows=0 model.bias_start=\"zero\" \
+    mask.turnover=0.3 train.objective=\"generative\" train.generative_share=0.01 train.chains=\"auto\" \
+    train.replicas=10 train.centering=false data.temperature=2.5 data.shuffle_pixels=false";
+
+/// The data has a checksum of its own, and may move.
+const DATA_PATHS: [Key; 4] = [Key::Source, Key::Test, Key::LabelFile, Key::TestLabelFile];
+
+/// These say how finished models are judged. A folder may go on with other values of them.
+const OF_JUDGING: [Key; 2] = [Key::Refine, Key::Accuracy];
+
+/// Covers all that results depend on, but the data. Masks and models must be named as a run folder's copies are,
+/// by their content.
+pub fn of_experiment(experiment: &Experiment) -> String {
+    with_extra(experiment, None)
+}
+
+/// Whether a stored checksum is this experiment's.
+pub fn matches(experiment: &Experiment, stored: &str) -> bool {
+    of_experiment(experiment) == stored
+        || crate::migrations::results::was_refined(experiment, stored)
+}
+
+/// The checksum with one more shared `KEY=VALUE`.
+pub fn with_extra(experiment: &Experiment, extra: Option<&str>) -> String {
+    let mut experiment = experiment.clone();
+    experiment.map_paths(|_, path| {
+        format!(
+            "{INPUTS}/{}",
+            Path::new(path)
+                .file_name()
+                .unwrap_or_default()
+                .to_string_lossy()
+        )
+    });
+    let settings = experiment.shared_settings();
+    let shared = SETTINGS
+        .iter()
+        .filter(|setting| !DATA_PATHS.contains(&setting.key) && !OF_JUDGING.contains(&setting.key))
+        .filter_map(|setting| Some(assignment((setting, &settings.get(setting)?))))
+        .filter(|assignment| !LEFT_OUT.split(' ').any(|left_out| left_out == assignment))
+        .chain(extra.map(str::to_owned));
+
+    let mut hash = Sha256::new();
+    hash.update(format!("{:?} {}\n", experiment.seeds, sorted(shared)));
+    for arm in &experiment.arms {
+        let from = arm
+            .from
+            .as_ref()
+            .map(|fork| format!("{} {}", fork.arm, fork.epoch))
+            .unwrap_or_default();
+        hash.update(format!(
+            "arm {} {from} {}\n",
+            arm.id,
+            sorted(arm.overrides.iter().map(assignment))
+        ));
+    }
+    for change in &experiment.changes {
+        let (arm, edit) = (change.arm.as_deref().unwrap_or_default(), &change.edit);
+        let set = sorted(edit.set.iter().map(assignment));
+        hash.update(format!(
+            "change {} {arm} {set} {:?} {:?}\n",
+            change.epoch, edit.add, edit.remove
+        ));
+    }
+    hex(&hash.finalize())
+}
+
+fn assignment((setting, value): (&Setting, &Value)) -> String {
+    format!("{}={value}", setting.key)
+}
+
+fn sorted(assignments: impl Iterator<Item = String>) -> String {
+    let mut assignments: Vec<String> = assignments.collect();
+    assignments.sort();
+    assignments.join(";")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn checksum(text: &str) -> String {
+        of_experiment(&Experiment::parse(&format!("format = 1\n{text}")).unwrap())
+    }
+
+    /// The values are those that the first release wrote. If this fails, stored folders no longer open: list a new
+    /// setting in `LEFT_OUT`, and never alter what is expected here.
+    #[test]
+    fn checksums_are_those_of_the_first_release() {
+        assert_eq!(
+            checksum(""),
+            "fde1e709147e8f9342e6efb19bc7f358ea56cd649541ae687360e3834d63d97b"
+        );
+        let every_kind_of_value = "seeds = [9, 4]\nepochs = 0.5\ndata = { rows = 20, label_column = 'it\"s \\ é' }\n\
+            train = { rate = 1e-30, decay = 1e21, sampler = 'pcd' }\nregularize.beta = 'auto'\n\
+            [[arm]]\nid = 'a'\nmask = { pattern = 'stencil', stencil = [[0, 1], [-2, 3]], rate = 'auto' }\n\
+            [[arm]]\nid = 'b'\nfrom = { arm = 'a', epoch = 0.25 }\ntrain.steps = 10\n\
+            [[change]]\nepoch = 0.3\nlinks = { add = [[1, 2]], remove = [[3, 3], [2, 0]] }\nmask.threshold = 1";
+        assert_eq!(
+            checksum(every_kind_of_value),
+            "0cd57a38cae45c1b7635157dc7c13868e5c664c4fb3aae5b348a666aab020d8a"
+        );
+    }
+}

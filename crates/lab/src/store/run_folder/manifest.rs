@@ -1,0 +1,166 @@
+//! `run.json`: what a run folder holds. Renaming it into place commits a save.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::checksum;
+use super::layout::{self, MANIFEST, MANIFEST_COPY};
+use crate::experiment::Experiment;
+use crate::history::{Build, Lost, Record, RunKey, Status, Wanted};
+use crate::store::{At, Shard, StoreError};
+use rbmscope_core::dataset::Outline;
+use rbmscope_core::measure::Doubt;
+use rbmscope_data::READING;
+use rbmscope_platform::fs;
+
+pub const FORMAT: u64 = 2;
+
+/// The first release wrote none of the fields that have defaults.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Manifest {
+    pub format: u64,
+    #[serde(flatten)]
+    pub build: Build,
+    pub data_checksum: String,
+    /// The version of the readers of data.
+    #[serde(default)]
+    pub reading: u32,
+    /// Enough to show the results without the data.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub data: Option<Outline>,
+    /// The path from this folder to each data file, by the key that names the file.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub data_paths: BTreeMap<String, String>,
+    pub experiment_checksum: String,
+    /// The text of `experiment.toml`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub experiment: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shard: Option<Shard>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub bookmark: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub view_work: Option<String>,
+    pub saves: u64,
+    /// Only the runs that have begun.
+    pub runs: Vec<RunEntry>,
+}
+
+/// Checkpoints are named as they lie in the run's `history` folder.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct RunEntry {
+    pub arm: String,
+    pub seed: u64,
+    pub rows: u64,
+    pub status: Status,
+    pub latest: Option<String>,
+    pub moments: Vec<String>,
+    pub pending: Vec<(String, Wanted)>,
+    /// How many rows of `metrics.csv` and of `estimates.csv` are this run's.
+    pub values: [usize; 2],
+    /// Of those rows.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub checksums: Option<[String; 2]>,
+    /// Why estimates in those two files are not reliable, by the rows seen.
+    pub doubts: [Vec<(u64, Doubt)>; 2],
+    /// The rows of the estimates in `estimates.csv`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub refined: Vec<u64>,
+    /// What was found damaged before this save, and is yet to be made again.
+    #[serde(default, skip_serializing_if = "Lost::is_empty")]
+    pub lost: Lost,
+}
+
+impl RunEntry {
+    pub fn key(&self) -> RunKey {
+        RunKey {
+            arm: self.arm.clone(),
+            seed: self.seed,
+        }
+    }
+
+    pub fn files(&self) -> impl Iterator<Item = &String> {
+        self.latest
+            .iter()
+            .chain(&self.moments)
+            .chain(self.pending.iter().map(|(file, _)| file))
+    }
+
+    pub fn folder(&self, root: &Path) -> PathBuf {
+        layout::run_folder(root, &self.arm, self.seed)
+    }
+}
+
+enum Fault {
+    Damaged(StoreError),
+    Newer(StoreError),
+}
+
+impl Manifest {
+    /// Of a folder with no runs yet. `portable` is the record's experiment as the folder names its inputs.
+    pub fn new(record: &Record, portable: &Experiment, shard: Option<Shard>) -> Self {
+        Self {
+            format: FORMAT,
+            build: record.other_build.clone().unwrap_or_else(Build::this),
+            data_checksum: record.inputs.data.checksum(),
+            reading: READING,
+            data: Some(record.inputs.data.outline()),
+            data_paths: BTreeMap::new(),
+            experiment_checksum: checksum::of_experiment(portable),
+            experiment: None,
+            shard,
+            bookmark: None,
+            view_work: None,
+            saves: 0,
+            runs: Vec::new(),
+        }
+    }
+
+    pub fn read(root: &Path) -> Result<Self, StoreError> {
+        Self::read_or_copy(root).map(|(manifest, _)| manifest)
+    }
+
+    /// Also gives what is wrong with `run.json`, if its copy had to stand in.
+    pub fn read_or_copy(root: &Path) -> Result<(Self, Option<StoreError>), StoreError> {
+        match Self::read_file(&root.join(MANIFEST)) {
+            Ok(manifest) => Ok((manifest, None)),
+            Err(Fault::Newer(error)) => Err(error),
+            Err(Fault::Damaged(error)) => match Self::read_file(&root.join(MANIFEST_COPY)) {
+                Ok(manifest) => Ok((manifest, Some(error))),
+                Err(_) => Err(StoreError(format!(
+                    "{error}. Without it the folder cannot be opened, though its models and metrics.csv can be read"
+                ))),
+            },
+        }
+    }
+
+    fn read_file(path: &Path) -> Result<Self, Fault> {
+        #[derive(Deserialize)]
+        struct Versioned {
+            format: u64,
+        }
+        let damaged = |error| {
+            Fault::Damaged(StoreError::new(
+                path,
+                format!("the file is damaged ({error})"),
+            ))
+        };
+        let bytes = crate::store::present(path)
+            .and_then(|()| fs::read(path).at(path))
+            .map_err(Fault::Damaged)?;
+        match serde_json::from_slice::<Versioned>(&bytes)
+            .map_err(damaged)?
+            .format
+        {
+            1..=FORMAT => serde_json::from_slice(&bytes).map_err(damaged),
+            other => Err(Fault::Newer(StoreError::new(
+                path,
+                format!(
+                    "it has format {other}, which needs a newer rbmscope; this one reads formats up to {FORMAT}"
+                ),
+            ))),
+        }
+    }
+}

@@ -1,0 +1,252 @@
+//! Values for a worker that shares no memory. On the desktop they go to a thread as they are.
+//!
+//! The format does not describe itself, which keeps the site small. So no field may be left out when it is empty.
+
+use std::any::Any;
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use rbmscope_core::dataset::Dataset;
+use rbmscope_core::kernel::Mask;
+use rbmscope_core::train::{Attachments, Inputs, Snapshot};
+use serde::de::{DeserializeOwned, Error};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+pub trait Transfer: Serialize + DeserializeOwned + Send + 'static {}
+impl<T: Serialize + DeserializeOwned + Send + 'static> Transfer for T {}
+
+/// A function's place in the program, which is the same in a page and in its workers.
+#[derive(Clone, Copy)]
+pub struct Function<F>(pub F);
+
+/// The types of function pointers.
+pub trait Pointer: Copy {
+    fn address(self) -> usize;
+}
+
+macro_rules! pointer {
+    ($([$($generic:ident),*] $type:ty;)*) => {$(
+        #[allow(coherence_leak_check)]
+        impl<$($generic),*> Pointer for $type {
+            fn address(self) -> usize {
+                self as usize
+            }
+        }
+    )*};
+}
+
+pointer! {
+    [A, R] fn(A) -> R;
+    [A, B, R] fn(A, &B) -> R;
+    [A, B, C, D, R] fn(&A, B, &C, D) -> R;
+}
+
+impl<F: Pointer> Serialize for Function<F> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.0.address().serialize(serializer)
+    }
+}
+
+impl<'de, F: Pointer> Deserialize<'de> for Function<F> {
+    #[allow(unsafe_code)]
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let address = usize::deserialize(deserializer)?;
+        if address == 0 || !cfg!(target_family = "wasm") {
+            return Err(Error::custom("a function cannot leave its program"));
+        }
+        // SAFETY: the address is an index into the table of the one module that a page shares with its workers, and was
+        // taken from a pointer of this type. WebAssembly checks the index and the signature at every call.
+        Ok(Self(unsafe { std::mem::transmute_copy(&address) }))
+    }
+}
+
+pub(crate) type Held = Arc<dyn Any + Send + Sync>;
+
+/// A large value that a message only names. It travels in a message of its own, and to each worker once.
+#[cfg_attr(not(target_family = "wasm"), expect(dead_code))]
+pub(crate) struct Part {
+    pub value: Held,
+    pub encode: fn(&Held) -> Vec<u8>,
+    pub decode: Function<fn(Vec<u8>) -> Held>,
+}
+
+/// The parts of the message that is being written or read, by their addresses where it was written.
+#[derive(Default)]
+pub(crate) struct Parts {
+    pub named: BTreeMap<usize, Part>,
+    pub received: BTreeMap<usize, Held>,
+}
+
+thread_local! {
+    pub(crate) static PARTS: RefCell<Option<Parts>> = const { RefCell::new(None) };
+}
+
+const OWN_MESSAGES: &str = "the program reads only messages that it wrote";
+
+pub(crate) fn encode<T: Serialize>(value: &T) -> Vec<u8> {
+    postcard::to_allocvec(value).expect(OWN_MESSAGES)
+}
+
+pub(crate) fn decode<T: DeserializeOwned>(bytes: &[u8]) -> T {
+    postcard::from_bytes(bytes).expect(OWN_MESSAGES)
+}
+
+/// Compares a shared value by identity, for keys of background work, and sends it as a part.
+pub struct Same<T>(pub Arc<T>);
+
+impl<T> Clone for Same<T> {
+    fn clone(&self) -> Self {
+        Self(self.0.clone())
+    }
+}
+
+impl<T> PartialEq for Same<T> {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+impl<T: Transfer + Sync> Serialize for Same<T> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let address = Arc::as_ptr(&self.0).addr();
+        let part = || Part {
+            value: self.0.clone(),
+            encode: |value| encode(value.downcast_ref::<T>().expect(OWN_MESSAGES)),
+            decode: Function(|bytes| Arc::new(decode::<T>(&bytes))),
+        };
+        let named =
+            PARTS.with_borrow_mut(|parts| Some(parts.as_mut()?.named.insert(address, part())));
+        match named {
+            Some(_) => address.serialize(serializer),
+            None => self.0.serialize(serializer),
+        }
+    }
+}
+
+impl<'de, T: Transfer + Sync> Deserialize<'de> for Same<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        if PARTS.with_borrow(Option::is_none) {
+            return Arc::deserialize(deserializer).map(Self);
+        }
+        let address = usize::deserialize(deserializer)?;
+        PARTS
+            .with_borrow(|parts| {
+                parts
+                    .as_ref()?
+                    .received
+                    .get(&address)?
+                    .clone()
+                    .downcast()
+                    .ok()
+            })
+            .map(Self)
+            .ok_or_else(|| Error::custom("a part of the message is missing"))
+    }
+}
+
+/// For `#[serde(with)]`: sends the `Arc`s of a field as parts. A part must hold no parts.
+pub mod as_parts {
+    use super::*;
+
+    pub trait Field {
+        type Sent: Transfer;
+        fn to_sent(&self) -> Self::Sent;
+        fn from_sent(sent: Self::Sent) -> Self;
+    }
+
+    impl<T: Transfer + Sync> Field for Arc<T> {
+        type Sent = Same<T>;
+        fn to_sent(&self) -> Self::Sent {
+            Same(self.clone())
+        }
+        fn from_sent(sent: Self::Sent) -> Self {
+            sent.0
+        }
+    }
+
+    impl<F: Field> Field for Option<F> {
+        type Sent = Option<F::Sent>;
+        fn to_sent(&self) -> Self::Sent {
+            self.as_ref().map(F::to_sent)
+        }
+        fn from_sent(sent: Self::Sent) -> Self {
+            sent.map(F::from_sent)
+        }
+    }
+
+    impl<F: Field> Field for (F, bool) {
+        type Sent = (F::Sent, bool);
+        fn to_sent(&self) -> Self::Sent {
+            (self.0.to_sent(), self.1)
+        }
+        fn from_sent(sent: Self::Sent) -> Self {
+            (F::from_sent(sent.0), sent.1)
+        }
+    }
+
+    impl<F: Field> Field for Vec<F> {
+        type Sent = Vec<F::Sent>;
+        fn to_sent(&self) -> Self::Sent {
+            self.iter().map(F::to_sent).collect()
+        }
+        fn from_sent(sent: Self::Sent) -> Self {
+            sent.into_iter().map(F::from_sent).collect()
+        }
+    }
+
+    impl<F: Field> Field for BTreeMap<String, F> {
+        type Sent = Vec<(String, F::Sent)>;
+        fn to_sent(&self) -> Self::Sent {
+            self.iter()
+                .map(|(key, of)| (key.clone(), of.to_sent()))
+                .collect()
+        }
+        fn from_sent(sent: Self::Sent) -> Self {
+            sent.into_iter()
+                .map(|(key, of)| (key, F::from_sent(of)))
+                .collect()
+        }
+    }
+
+    impl Field for Attachments {
+        type Sent = (Vec<(String, Same<Mask>)>, Vec<(String, Same<Snapshot>)>);
+        fn to_sent(&self) -> Self::Sent {
+            (self.masks.to_sent(), self.models.to_sent())
+        }
+        fn from_sent((masks, models): Self::Sent) -> Self {
+            Self {
+                masks: Field::from_sent(masks),
+                models: Field::from_sent(models),
+            }
+        }
+    }
+
+    impl Field for Inputs {
+        type Sent = (Same<Dataset>, <Attachments as Field>::Sent, Option<String>);
+        fn to_sent(&self) -> Self::Sent {
+            (
+                self.data.to_sent(),
+                self.attachments.to_sent(),
+                self.missing.clone(),
+            )
+        }
+        fn from_sent((data, attachments, missing): Self::Sent) -> Self {
+            Self {
+                data: data.0,
+                attachments: Field::from_sent(attachments),
+                missing,
+            }
+        }
+    }
+
+    pub fn serialize<F: Field, S: Serializer>(field: &F, serializer: S) -> Result<S::Ok, S::Error> {
+        field.to_sent().serialize(serializer)
+    }
+
+    pub fn deserialize<'de, F: Field, D: Deserializer<'de>>(
+        deserializer: D,
+    ) -> Result<F, D::Error> {
+        F::Sent::deserialize(deserializer).map(F::from_sent)
+    }
+}

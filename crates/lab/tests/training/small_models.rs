@@ -1,0 +1,33 @@
+//! The probability of every image of a small model.
+
+use rbmscope_core::measure::whole::*;
+use rbmscope_core::rbm::{Layout, random};
+use rbmscope_core::settings::Settings;
+
+#[test]
+fn a_model_that_knows_nothing_gives_valid_images_their_share_of_all() {
+    let data = rbmscope_data::load(
+        &Settings {
+            source: "bas3".to_owned(),
+            ..Settings::default()
+        },
+        &|_| true,
+    )
+    .unwrap();
+    let whole = Whole::of(
+        &random(
+            Layout {
+                width: 3,
+                height: 3,
+                classes: 0,
+                softmax: false,
+            },
+            4,
+            1e-7,
+            0,
+        ),
+        &data,
+    )
+    .unwrap();
+    assert!(whole.valid.len() == 14 && (whole.on_valid() - 14.0 / 512.0).abs() < 1e-6);
+}

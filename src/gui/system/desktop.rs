@@ -1,0 +1,48 @@
+//! What a window needs of the system.
+
+use std::path::{Path, PathBuf};
+use std::pin::Pin;
+
+use crate::gui::system::{Choice, Clipping};
+
+/// Opens the system's file chooser, and gives `done` what was chosen, from another thread.
+pub fn choose(choice: Choice, name: &str, done: impl FnOnce(Vec<PathBuf>) + Send + 'static) {
+    let chooser = rfd::AsyncFileDialog::new();
+    // macOS wants the chooser begun on the window's thread.
+    let choosing: Pin<Box<dyn Future<Output = Option<rfd::FileHandle>> + Send>> = match choice {
+        Choice::NewFile => Box::pin(chooser.set_file_name(name).save_file()),
+        Choice::File => Box::pin(chooser.pick_file()),
+        Choice::Folder => Box::pin(chooser.pick_folder()),
+    };
+    let wait = || {
+        done(
+            pollster::block_on(choosing)
+                .iter()
+                .map(|file| file.path().to_owned())
+                .collect(),
+        )
+    };
+    std::thread::Builder::new().spawn(wait).ok();
+}
+
+pub fn has_graphics_card() -> bool {
+    !cfg!(target_os = "linux") || Path::new("/dev/dri").exists()
+}
+
+/// The address of the site that is running the program.
+pub fn own_site() -> Option<String> {
+    None
+}
+
+/// `done` is told whether the clipboard took it.
+pub fn copy(context: &egui::Context, clipping: Clipping, done: impl FnOnce(bool) + 'static) {
+    match clipping {
+        Clipping::Text(text) => context.copy_text(text),
+        Clipping::Picture(picture) => context.copy_image(picture),
+    }
+    done(true);
+}
+
+pub fn news_of_save(path: &Path) -> String {
+    format!("Saved {}.", rbmscope_platform::shown_path(path))
+}

@@ -1,0 +1,27 @@
+//! What the window needs of the system: a file chooser and a clipboard. Both halves give the same names.
+
+#[cfg(target_family = "wasm")]
+mod browser;
+#[cfg(not(target_family = "wasm"))]
+mod desktop;
+#[cfg(target_os = "macos")]
+pub mod dock;
+
+#[cfg(target_family = "wasm")]
+pub use browser::*;
+#[cfg(not(target_family = "wasm"))]
+pub use desktop::*;
+
+/// What a file chooser is to ask for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Choice {
+    NewFile,
+    File,
+    Folder,
+}
+
+/// What is put on the clipboard.
+pub enum Clipping {
+    Text(String),
+    Picture(egui::ColorImage),
+}
