@@ -2,17 +2,12 @@
 
 use egui::{CentralPanel, Frame, Margin, Panel, Ui};
 use rbmscope_lab::experiment::View;
-use rbmscope_lab::history::Status;
 
 use super::action::{Dialog, Focus};
 use super::panels::{SettingsPanel, Thumbnails, Timeline, arms, tabs};
 use super::scene::Scene;
 use super::theme::HIGHLIGHT;
-use super::views::{
-    AgainstLinks, Curves, DataView, Draw, Filters, Histograms, Inspector, Likelihood,
-    MaskEvolution, MaskView, Mistakes, Network, Overview, PaintWiring, SamplesView, SideBySide,
-    SlowMotion, Table,
-};
+use super::views::{Curves, Inspector, Overview, Panes, explain_missing_model};
 use super::widgets::place;
 
 const GAP: f32 = 8.0;
@@ -25,23 +20,8 @@ pub struct Panels {
     overview: Overview,
     /// Among the views of a lesson or a presentation.
     is_overview_shown: bool,
-    evolution: MaskEvolution,
-    filters: Filters,
-    mask: MaskView,
-    samples: SamplesView,
     pub curves: Curves,
-    histograms: Histograms,
-    inspector: Inspector,
-    side_by_side: SideBySide,
-    table: Table,
-    pub wiring: PaintWiring,
-    pub likelihood: Likelihood,
-    mistakes: Mistakes,
-    pub draw: Draw,
-    data: DataView,
-    against_links: AgainstLinks,
-    pub network: Network,
-    pub slow_motion: SlowMotion,
+    pub panes: Panes,
 }
 
 fn page(ui: &Ui) -> Frame {
@@ -52,12 +32,12 @@ fn page(ui: &Ui) -> Frame {
 
 impl Panels {
     /// Besides the selected one.
-    pub fn other_runs_on_screen(&self, scene: &Scene) -> Vec<usize> {
+    pub fn other_runs_on_screen(&mut self, scene: &Scene) -> Vec<usize> {
         let shown = match scene.tab {
             _ if scene.is_plain() && self.is_overview_shown => self.overview.on_screen.clone(),
-            View::SideBySide => vec![self.side_by_side.other_run(scene)],
+
             View::Overview => self.overview.on_screen.clone(),
-            _ => Vec::new(),
+            view => Vec::from_iter(self.panes.get(view).and_then(|pane| pane.second_run(scene))),
         };
         shown
             .into_iter()
@@ -69,7 +49,7 @@ impl Panels {
     pub fn update(&mut self, scene: &Scene) {
         self.timeline.update(scene);
         self.curves.update(scene);
-        self.likelihood.update();
+        self.panes.likelihood.update();
     }
 
     /// The whole program.
@@ -91,7 +71,7 @@ impl Panels {
             });
         Panel::top("tabs")
             .frame(page(ui))
-            .show(ui, |ui| tabs(ui, scene));
+            .show(ui, |ui| tabs(ui, scene, &mut self.panes));
         // That tab is full of plots of its own.
         if scene.tab != View::MaskEvolution {
             self.curves_panel(ui, scene);
@@ -191,73 +171,45 @@ impl Panels {
         }
     }
 
+    /// The filters and the mask, above the samples or the unit that is pinned.
+    fn watch(&mut self, ui: &mut Ui, scene: &Scene) {
+        if scene.snapshot().is_none() {
+            return explain_missing_model(ui, scene);
+        }
+        let above = (ui.available_height() - Inspector::HEIGHT - 2.0 * GAP).max(100.0);
+        let views: &[(View, f32)] = if scene.pinned == Focus::default() {
+            &[
+                (View::Filters, 1.0),
+                (View::Mask, 0.66),
+                (View::Samples, 0.54),
+            ]
+        } else if scene.is_plain() {
+            &[(View::Filters, 1.0), (View::Inspector, 1.0)]
+        } else {
+            &[
+                (View::Filters, 0.6 * above),
+                (View::Mask, 0.4 * above),
+                (View::Inspector, Inspector::HEIGHT),
+            ]
+        };
+        self.stack(ui, scene, views);
+    }
+
     fn view(&mut self, ui: &mut Ui, scene: &Scene, view: View) {
-        let is_pinned = scene.pinned != Focus::default();
         let exported = scene
             .offers
             .begin(view)
             .then(|| ui.available_rect_before_wrap().expand(3.0));
-        match (view, scene.snapshot().cloned()) {
+        match (view, self.panes.get(view)) {
+            (_, Some(pane)) => pane.show(ui, scene),
             (View::Nll, _) => self.curves.nll(ui, scene),
             (View::Accuracy, _) => self.curves.accuracy(ui, scene),
             (View::Links, _) => self.curves.links(ui, scene),
-            (View::Table, _) => self.table.ui(ui, scene),
-            (View::AgainstLinks, _) => self.against_links.ui(ui, scene),
             (View::Overview, _) => self.overview.ui(ui, scene, &self.curves),
-            (View::Data, _) => self.data.ui(ui, scene),
-            (_, None) => waiting(ui, scene),
-            (View::Watch, _) if is_pinned && scene.is_plain() => {
-                self.stack(ui, scene, &[(View::Filters, 1.0), (View::Inspector, 1.0)])
-            }
-            (View::Watch, _) if is_pinned => {
-                let above = (ui.available_height() - Inspector::HEIGHT - 2.0 * GAP).max(100.0);
-                self.stack(
-                    ui,
-                    scene,
-                    &[
-                        (View::Filters, 0.6 * above),
-                        (View::Mask, 0.4 * above),
-                        (View::Inspector, Inspector::HEIGHT),
-                    ],
-                );
-            }
-            (View::Watch, _) => self.stack(
-                ui,
-                scene,
-                &[
-                    (View::Filters, 1.0),
-                    (View::Mask, 0.66),
-                    (View::Samples, 0.54),
-                ],
-            ),
-            (View::Inspector, _) if !is_pinned => {
-                _ = ui.weak("Click a unit or a link to inspect it here.")
-            }
-            (View::Inspector, Some(snapshot)) => self.inspector.ui(ui, scene, &snapshot),
-            (View::Histogram, Some(snapshot)) => self.histograms.ui(ui, scene, &snapshot),
-            (View::Filters, Some(snapshot)) => self.filters.ui(ui, scene, &snapshot),
-            (View::Mask, Some(snapshot)) => self.mask.ui(ui, scene, &snapshot),
-            (View::Samples, Some(snapshot)) => self.samples.ui(ui, scene, &snapshot),
-            (View::MaskEvolution, Some(snapshot)) => self.evolution.ui(ui, scene, &snapshot),
-            (View::SideBySide, Some(snapshot)) => self.side_by_side.ui(ui, scene, &snapshot),
-            (View::PaintWiring, Some(snapshot)) => self.wiring.ui(ui, scene, &snapshot),
-            (View::Likelihood, Some(snapshot)) => self.likelihood.ui(ui, scene, &snapshot),
-            (View::Network, Some(snapshot)) => self.network.ui(ui, scene, &snapshot),
-            (View::Draw, Some(snapshot)) => self.draw.ui(ui, scene, &snapshot),
-            (View::Mistakes, Some(snapshot)) => self.mistakes.ui(ui, scene, &snapshot),
-            (View::SlowMotion, Some(snapshot)) => self.slow_motion.ui(ui, scene, &snapshot),
+            _ => self.watch(ui, scene),
         }
         if let Some(place) = exported {
             scene.show(Dialog::Export(scene.offers.finish(), place));
         }
     }
-}
-
-fn waiting(ui: &mut Ui, scene: &Scene) {
-    ui.weak(match &scene.record.runs[scene.run].status {
-        Status::Stopped(reason) => {
-            format!("This run stopped, and none of its moments were kept: {reason}.")
-        }
-        _ => "This run has not begun. Seeds train in waves, and its turn will come.".to_owned(),
-    });
 }

@@ -75,14 +75,14 @@ impl Session {
         let Scene {
             record, in_lesson, ..
         } = &self.scene;
-        let (sketch, saved) = (&self.panels.draw.own_sketch, &self.saved_views);
+        let (sketch, saved) = (&self.panels.panes.draw.own_sketch, &self.saved_views);
         Unsaved {
             // In a lesson these two are tasks that a step sets.
             sketch: !in_lesson && sketch.is_some() && *sketch != saved.sketch,
-            estimates: !in_lesson && self.panels.likelihood.trials_to_keep > saved.estimates,
+            estimates: !in_lesson && self.panels.panes.likelihood.trials_to_keep > saved.estimates,
             changes: self.is_edit_pending || self.baseline.lacks_changes(record, *in_lesson),
             results: self.baseline.lacks_results(record, *in_lesson),
-            stencil: self.panels.wiring.unused_stencil().is_some(),
+            stencil: self.panels.panes.paint_wiring.unused_stencil().is_some(),
             answers: self.has_unsaved_answers,
         }
     }
@@ -90,15 +90,15 @@ impl Session {
     pub fn edit_mark(&self) -> EditMark {
         EditMark {
             edits: self.edits,
-            stencil: self.panels.wiring.unused_stencil(),
+            stencil: self.panels.panes.paint_wiring.unused_stencil(),
             answers: self
                 .bookmark
                 .as_ref()
                 .map(|bookmark| bookmark.work.written())
                 .unwrap_or_default(),
             views: ViewMark {
-                sketch: self.panels.draw.own_sketch.clone(),
-                estimates: self.panels.likelihood.trials_to_keep,
+                sketch: self.panels.panes.draw.own_sketch.clone(),
+                estimates: self.panels.panes.likelihood.trials_to_keep,
             },
         }
     }
@@ -108,8 +108,8 @@ impl Session {
         let bookmark = self.bookmark.clone();
         let work = ViewWork {
             baseline: self.scene.baseline.clone(),
-            sketch: self.panels.draw.own_sketch.clone(),
-            estimates: self.panels.likelihood.to_keep(),
+            sketch: self.panels.panes.draw.own_sketch.clone(),
+            estimates: self.panels.panes.likelihood.to_keep(),
         };
         move |record| Record {
             bookmark: bookmark.as_ref().map(Bookmark::to_json),
@@ -122,16 +122,18 @@ impl Session {
         let work: ViewWork = serde_json::from_str(json)?;
         self.scene.baseline = work.baseline;
         self.panels
+            .panes
             .draw
             .restore(work.sketch, self.scene.record.inputs.data.pixels());
-        self.panels.likelihood.restore(work.estimates);
+        self.panels.panes.likelihood.restore(work.estimates);
         Ok(())
     }
 
     /// Files hold a stencil only as an arm. This adds the one that is on the sheet and nowhere else.
     pub fn unused_stencil_as_arm(&self) -> Option<Revision> {
         self.panels
-            .wiring
+            .panes
+            .paint_wiring
             .unused_stencil()
             .map(|offsets| stencil_arm(&self.scene, offsets))
     }
@@ -139,7 +141,7 @@ impl Session {
     pub fn add_unused_stencil(&mut self) {
         if let Some(arm) = self.unused_stencil_as_arm() {
             self.send(Command::Revise(arm));
-            self.panels.wiring.mark_stencil_used();
+            self.panels.panes.paint_wiring.mark_stencil_used();
         }
     }
 

@@ -4,6 +4,7 @@ use serde::Serialize;
 use serde_json::{Map, Value, json};
 
 use rbmscope_core::dataset::Dataset;
+use rbmscope_core::kernel::BitRows;
 use rbmscope_core::measure::Metric;
 use rbmscope_core::measure::whole::Whole;
 use rbmscope_core::rbm::Rbm;
@@ -92,18 +93,9 @@ fn seeds_note(record: &Record) -> String {
 fn image(record: &Record, image: &[bool]) -> Value {
     let model = record.runs[0].latest.as_ref().map(|latest| &latest.rbm);
     let sums = model.filter(|rbm| rbm.visible() == image.len()).map(|rbm| {
-        let on = || (0..image.len()).filter(|&pixel| image[pixel]);
-        let input = |unit: usize| {
-            rbm.hidden_bias[unit] + on().map(|pixel| rbm.acting(unit, pixel)).sum::<f32>()
-        };
-        let hidden: f64 = (0..rbm.hidden())
-            .map(|unit| f64::from(input(unit)).exp().ln_1p())
-            .sum();
-        (
-            on().map(|pixel| f64::from(rbm.visible_bias[pixel]))
-                .sum::<f64>(),
-            hidden,
-        )
+        let state = BitRows::from_fn(1, image.len(), |_, pixel| image[pixel]);
+        let terms = rbm.energy_terms(state.row(0));
+        (terms.of_biases, terms.of_hidden_units)
     });
     json!({
         "biases": sums.map(|(biases, _)| biases),

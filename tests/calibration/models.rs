@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use rbmscope_core::kernel::{BitRows, Grid, Mask, RandomStream, Vector};
 use rbmscope_core::measure::{Estimator, Job};
-use rbmscope_core::rbm::{Layout, Rbm};
+use rbmscope_core::rbm::{Rbm, VisibleLayer};
 use rbmscope_core::train::{Inputs, Snapshot, Trainer};
 use rbmscope_lab::experiment::Experiment;
 use rbmscope_lab::store;
@@ -169,7 +169,7 @@ pub fn dense(
     weight: impl FnMut(usize, usize) -> f32,
 ) -> Rbm {
     Rbm {
-        layout: Layout {
+        layout: VisibleLayer {
             width: visible_bias.len(),
             height: 1,
             classes: 0,

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use rbmscope::{Experiment, Model, Results};
-use rbmscope_core::settings::RuleName;
+use rbmscope_core::mask::RuleName;
 use rbmscope_lab::runner::replay::{ReplayError, early_moments, visit_moments};
 use rbmscope_lab::store::{RunFolder, recovery};
 

@@ -17,7 +17,8 @@ use std::process::Command;
 use driver::Window;
 use egui::{Event, Key, Role, pos2};
 use rand::{RngExt, SeedableRng};
-use rbmscope_core::settings::{PatternName, RuleName};
+use rbmscope_core::mask::RuleName;
+use rbmscope_core::settings::PatternName;
 use rbmscope_lab::history::Record;
 
 const BARS: &str = "seeds = 2\nepochs = 200\ntrain.rate = 0.1\n[[arm]]\nname = 'Lines'\nmask.pattern = 'line'\n\

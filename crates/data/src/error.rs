@@ -382,6 +382,42 @@ pub enum Cause {
 }
 
 impl Cause {
+    /// Whether the remedy is to give or correct a setting under `[data]`.
+    pub fn asks_for_a_setting(&self) -> bool {
+        match self {
+            Self::AtLine { cause, .. }
+            | Self::AtCell { cause, .. }
+            | Self::InArray { cause, .. } => cause.asks_for_a_setting(),
+            Self::ShapeDoesNotFit { .. }
+            | Self::ScaleHasNoRange { .. }
+            | Self::SubsetTooLarge { .. }
+            | Self::NoneLeftToTrain { .. }
+            | Self::NoLabels { .. }
+            | Self::MultipleLabels { .. }
+            | Self::WhichArray { .. }
+            | Self::NoSuchArray { .. }
+            | Self::NoSuchLabelArray { .. }
+            | Self::WhichLabelArray { .. }
+            | Self::IndexZero
+            | Self::WhichFirstIndex { .. }
+            | Self::NoSuchArrayColumn { .. }
+            | Self::UnexplainedMark { .. }
+            | Self::PerhapsALabel { .. }
+            | Self::BothDecimalMarks { .. }
+            | Self::AmbiguousComma { .. }
+            | Self::WhichLabelColumn { .. }
+            | Self::OneHotEnd { .. }
+            | Self::NoSuchColumn { .. }
+            | Self::TooManyCategories
+            | Self::EitherEndIsLabel { .. }
+            | Self::SquareWithLabel { .. }
+            | Self::ColumnsMissing { .. }
+            | Self::OtherImageShape { .. }
+            | Self::LabelsNeeded { .. } => true,
+            _ => false,
+        }
+    }
+
     pub(super) fn at_line(self, line: usize) -> Self {
         Self::AtLine {
             line,

@@ -9,7 +9,7 @@ use rbmscope_lab::store::{StoreError, csv_text, extension, save_lines};
 use crate::palette::Rgb;
 use crate::{Content, Exhibit, FileFormat, Image, Legend, LinkPicture, Size};
 
-type Written = Result<(), Box<dyn std::error::Error>>;
+type Written = Result<(), rbmscope_lab::store::Cause>;
 
 /// In hundredths of a second: the time that a film takes, and the rest on its last frame.
 const FILM_TIME: usize = 600;

@@ -323,14 +323,14 @@ fn high_end(snapshot: &Snapshot, value: impl Fn(usize, usize) -> Option<f32>) ->
 
 #[cfg(test)]
 mod tests {
-    use rbmscope_core::rbm::{Layout, random};
+    use rbmscope_core::rbm::{VisibleLayer, random};
 
     use super::*;
 
     #[test]
     fn an_absent_link_looks_like_no_weight_at_all() {
         let mut rbm = random(
-            Layout {
+            VisibleLayer {
                 width: 2,
                 height: 1,
                 classes: 0,

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use serde::{Deserialize, Serialize};
 
-use rbmscope_core::settings::{PatternName, RuleName, Settings};
+use rbmscope_core::settings::{PatternName, Settings};
 use rbmscope_lab::history::Record;
 
 pub type Rgb = [u8; 3];
@@ -64,20 +64,19 @@ impl Colour {
 const COLOURS: usize = 12;
 
 fn place_of_wiring(settings: &Settings) -> usize {
-    match (settings.rule, settings.pattern) {
-        (RuleName::Fixed, PatternName::Dense) => 0,
-        (RuleName::Fixed, PatternName::Line) => 1,
-        (RuleName::Fixed, PatternName::Spiral) => 2,
-        (RuleName::Ncg, _) => 3,
-        (RuleName::Fixed, PatternName::Random) => 4,
-        (RuleName::Budget, _) => 5,
-        (RuleName::Prune, _) => 6,
-        (RuleName::Set, _) => 7,
-        (RuleName::Rigl, _) => 8,
-        (RuleName::Fixed, PatternName::Stairs) => 9,
-        (RuleName::Fixed, PatternName::Cross) => 10,
-        _ => 11,
-    }
+    settings
+        .rule
+        .about()
+        .colour
+        .unwrap_or(match settings.pattern {
+            PatternName::Dense => 0,
+            PatternName::Line => 1,
+            PatternName::Spiral => 2,
+            PatternName::Random => 4,
+            PatternName::Stairs => 9,
+            PatternName::Cross => 10,
+            _ => 11,
+        })
 }
 
 /// Okabe and Ito's eight colours, with grey for black so that it shows in both themes, and four more.

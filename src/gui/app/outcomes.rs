@@ -205,11 +205,12 @@ impl App {
         {
             let data = &session.scene.record.inputs.data;
             let sketch = panels
+                .panes
                 .draw
                 .own_sketch
                 .clone()
                 .filter(|sketch| !is_last_row(sketch, data));
-            session.panels.draw.restore(sketch, data.pixels());
+            session.panels.panes.draw.restore(sketch, data.pixels());
             session.scene.baseline = scene.baseline.clone();
             // Trials pause the experiment before them.
             let was_tried = !session.scene.trials.is_empty();

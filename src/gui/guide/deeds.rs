@@ -17,8 +17,8 @@ pub fn perform(deed: &Deed, Session { scene, panels, .. }: &mut Session) {
         (0..rbm.hidden()).flat_map(|unit| (0..rbm.layout.pixels()).map(move |pixel| [unit, pixel]));
     let size = |&[unit, pixel]: &[usize; 2]| rbm.acting(unit, pixel).abs();
     match deed {
-        Deed::Dream => panels.network.dream(&snapshot),
-        Deed::SlowMotion => panels.slow_motion.go_to_the_end(),
+        Deed::Dream => panels.panes.network.dream(&snapshot),
+        Deed::SlowMotion => panels.panes.slow_motion.go_to_the_end(),
         Deed::Set(overrides) => scene.actions.push(Action::Change(overrides.clone().into())),
         Deed::CutLink => {
             let strongest = links.max_by(|a, b| size(a).total_cmp(&size(b)));
@@ -44,7 +44,10 @@ pub fn perform(deed: &Deed, Session { scene, panels, .. }: &mut Session) {
             }
         }
         Deed::Stencil(offsets) => {
-            panels.wiring.show_stencil(rbm.canvas(), offsets);
+            panels
+                .panes
+                .paint_wiring
+                .show_stencil(rbm.canvas(), offsets);
             scene.revise(stencil_arm(scene, offsets.clone()));
             scene.send(Command::Play);
         }

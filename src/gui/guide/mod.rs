@@ -205,7 +205,10 @@ impl Guide {
         if let Some(arm) = self.step().arm.clone().or(earlier) {
             scene.selected.arm = arm;
         }
-        (session.panels.network.dreams, session.panels.slow_motion) = Default::default();
+        (
+            session.panels.panes.network.dreams,
+            session.panels.panes.slow_motion,
+        ) = Default::default();
         session.scene.baseline = self.step().rival.clone();
         session.scene.in_lesson = true;
         self.inform(session);
@@ -293,12 +296,12 @@ impl Guide {
             .zip(scene.pinned.pixel)
             .zip(scene.snapshot());
         let doings = Doings {
-            dreams: panels.network.dreams,
-            saw_slow_motion: panels.slow_motion.seen_to_the_end,
+            dreams: panels.panes.network.dreams,
+            saw_slow_motion: panels.panes.slow_motion.seen_to_the_end,
             pinned_switches: pinned.map(|((unit, pixel), snapshot)| snapshot.flips(unit, pixel)),
             pinned_pixel: scene.pinned.pixel,
-            image: panels.network.image.clone(),
-            estimates: panels.likelihood.latest_values(),
+            image: panels.panes.network.image.clone(),
+            estimates: panels.panes.likelihood.latest_values(),
         };
         let key = (
             Same(scene.record.clone()),

@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use rbmscope_core::mask::MaskRule;
 use rbmscope_core::mask::words::{Switch, Words};
 use rbmscope_core::settings::{Edit, show_number};
 use rbmscope_core::train::Snapshot;
@@ -149,7 +148,12 @@ impl LinkStory {
             };
         }
         let words_at = |state: &LinkState| {
-            MaskRule::words_of(record.plan_of(run).settings_after(state.steps_applied).rule)
+            record
+                .plan_of(run)
+                .settings_after(state.steps_applied)
+                .rule
+                .about()
+                .words
         };
         let Some((before, after)) = last_switch else {
             return match now.and_then(|now| Some((now.present, words_at(now)?))) {

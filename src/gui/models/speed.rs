@@ -5,7 +5,7 @@ use std::sync::Arc;
 use web_time::Instant;
 
 use rbmscope_core::measure::{Schedule, Sizes};
-use rbmscope_core::rbm::Layout;
+use rbmscope_core::rbm::VisibleLayer;
 use rbmscope_core::settings::{LabelUnits, Settings, SourceName};
 use rbmscope_core::train::{Inputs, Snapshot, Trainer};
 use rbmscope_data::MADE_SIZES;
@@ -94,7 +94,7 @@ fn sizes(settings: &Settings) -> Option<Sizes> {
     };
     let classes = if settings.labels { 10 } else { 0 };
     Some(Sizes {
-        layout: Layout {
+        layout: VisibleLayer {
             width: side,
             height: side,
             classes,

@@ -2,18 +2,17 @@
 
 use egui::collapsing_header::CollapsingState;
 use egui::{Align, DragValue, Layout, RichText, Role, Ui};
-use rbmscope_core::mask::MaskRule;
 use rbmscope_core::settings::{
     Key, Objective, Overrides, PatternName, SETTINGS, Scope, Setting, Settings, SourceName, Value,
     is_named_source, show_number,
 };
 use rbmscope_lab::experiment::{MOST_RUNS, Revision, View};
+use rbmscope_platform::ABILITIES;
 
 use crate::gui::action::{Action, Dialog, DisplayChange};
 use crate::gui::file_action::FileAction;
 use crate::gui::scene::Scene;
 use crate::gui::widgets::{choose, control, named};
-use rbmscope_platform::ABILITIES;
 
 /// Each section's title, and the table of the file that it shows.
 const SECTIONS: [(&str, &str); 6] = [
@@ -321,7 +320,7 @@ fn summary(scene: &Scene, settings: &Settings, section: &str) -> String {
         ),
         "model" => format!("{} hidden units", scene.record.inputs.hidden(settings)),
         "mask" if keeps_saved_mask(settings) => "as saved with the model".to_owned(),
-        "mask" => match MaskRule::words_of(settings.rule) {
+        "mask" => match settings.rule.about().words {
             Some(words) => (words.summary)(settings, &shown(Key::Pattern)),
             None => shown(Key::Pattern),
         },

@@ -4,7 +4,7 @@ use egui::{Align, Button, Layout, Ui};
 
 use crate::gui::action::DisplayChange;
 use crate::gui::scene::Scene;
-use crate::gui::views::Network;
+use crate::gui::views::Panes;
 use crate::gui::widgets::export_button;
 use rbmscope_lab::experiment::View;
 use rbmscope_lab::runner::Command;
@@ -34,10 +34,10 @@ pub fn unscramble_switch(ui: &mut Ui, scene: &Scene) {
     }
 }
 
-pub fn tabs(ui: &mut Ui, scene: &Scene) {
+pub fn tabs(ui: &mut Ui, scene: &Scene, panes: &mut Panes) {
     ui.horizontal_wrapped(|ui| {
         ui.spacing_mut().item_spacing.x = 2.0;
-        buttons(ui, scene);
+        buttons(ui, scene, panes);
         unscramble_switch(ui, scene);
         if WITHOUT_HEADING.contains(&scene.tab) {
             ui.with_layout(Layout::right_to_left(Align::Min), |ui| {
@@ -54,18 +54,11 @@ pub fn tabs(ui: &mut Ui, scene: &Scene) {
 }
 
 /// The tabs that suit this experiment stand in a row, and the rest wait in a menu.
-fn buttons(ui: &mut Ui, scene: &Scene) {
-    let (record, is_table) = (&scene.record, scene.shape().is_strip());
-    let (in_row, in_menu): (Vec<View>, Vec<View>) =
-        View::TABS.iter().partition(|&&view| match view {
-            _ if view == scene.tab || view == record.experiment.view => true,
-            View::Overview | View::Watch | View::Table => true,
-            View::MaskEvolution => (0..record.plans.len()).any(|arm| record.may_rewire(arm)),
-            View::Network => Network::fits(scene),
-            View::PaintWiring => !is_table,
-            View::Mistakes => record.inputs.data.classes > 0,
-            _ => false,
-        });
+fn buttons(ui: &mut Ui, scene: &Scene, panes: &mut Panes) {
+    let (in_row, in_menu): (Vec<View>, Vec<View>) = View::TABS.iter().partition(|&&view| {
+        [scene.tab, scene.record.experiment.view].contains(&view)
+            || panes.get(view).is_none_or(|pane| pane.is_prominent(scene))
+    });
     let offer = |ui: &mut Ui, views: Vec<View>| {
         for view in views {
             let button = ui.add(Button::new(view.title()).selected(view == scene.tab));

@@ -2,6 +2,7 @@
 
 use egui::{Ui, vec2};
 
+use super::Pane;
 use crate::gui::scene::{Same, Scene};
 use crate::gui::widgets::{FigurePlot, header, place};
 use rbmscope_core::measure::Metric;
@@ -18,8 +19,8 @@ pub struct AgainstLinks {
     figures: Latest<Subject, Vec<(Metric, Figure)>>,
 }
 
-impl AgainstLinks {
-    pub fn ui(&mut self, ui: &mut Ui, scene: &Scene) {
+impl Pane for AgainstLinks {
+    fn show(&mut self, ui: &mut Ui, scene: &Scene) {
         let metrics = [scene.accuracy(), Metric::Nll].map(|metric| scene.judged(metric));
         let key = (Same(scene.record.clone()), scene.rows_shown(), metrics);
         self.figures

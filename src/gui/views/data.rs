@@ -2,6 +2,7 @@
 
 use egui::Ui;
 
+use super::Pane;
 use crate::gui::action::{DisplayChange, Focus};
 use crate::gui::scene::Scene;
 use crate::gui::widgets::{SheetPicture, TileGrid, header, painted, place, sheet};
@@ -17,8 +18,8 @@ pub struct DataView {
     company: SheetPicture<(Viewing, Option<usize>), usize>,
 }
 
-impl DataView {
-    pub fn ui(&mut self, ui: &mut Ui, scene: &Scene) {
+impl Pane for DataView {
+    fn show(&mut self, ui: &mut Ui, scene: &Scene) {
         let (viewing, data) = (scene.viewing(ui), &scene.record.inputs.data);
         let note = format!(
             "{} training images of {}×{}",

@@ -11,6 +11,7 @@ use rbmscope_figures::palette::SKY;
 use rbmscope_lab::experiment::View;
 use rbmscope_lab::runner::Latest;
 
+use super::Pane;
 use crate::gui::scene::{Same, Scene};
 use crate::gui::theme::{ACCENT, colour};
 use crate::gui::view_work::Sketch;
@@ -39,14 +40,8 @@ pub struct Draw {
     completion: Latest<(Same<Snapshot>, Sketch), Completion>,
 }
 
-impl Draw {
-    /// A sketch of another size is left out.
-    pub fn restore(&mut self, sketch: Option<Sketch>, pixels: usize) {
-        self.own_sketch = sketch.filter(|sketch| sketch.len() == pixels);
-        self.sketch = self.own_sketch.clone().unwrap_or_default();
-    }
-
-    pub fn ui(&mut self, ui: &mut Ui, scene: &Scene, snapshot: &Arc<Snapshot>) {
+impl Pane for Draw {
+    fn show_model(&mut self, ui: &mut Ui, scene: &Scene, snapshot: &Arc<Snapshot>) {
         let (data, shape) = (scene.record.inputs.data.clone(), scene.shape());
         if self.sketch.is_empty() {
             self.take_example(&data);
@@ -126,6 +121,14 @@ impl Draw {
             "votes",
             |ui| votes(ui, &completion.votes, &data.class_names),
         );
+    }
+}
+
+impl Draw {
+    /// A sketch of another size is left out.
+    pub fn restore(&mut self, sketch: Option<Sketch>, pixels: usize) {
+        self.own_sketch = sketch.filter(|sketch| sketch.len() == pixels);
+        self.sketch = self.own_sketch.clone().unwrap_or_default();
     }
 
     fn tools(&mut self, ui: &mut Ui, data: &Dataset) {

@@ -12,6 +12,7 @@ use rbmscope_lab::history::evolution::{Evolution, thinned};
 use rbmscope_lab::runner::Latest;
 use serde::{Deserialize, Serialize};
 
+use super::Pane;
 use super::look::lenses;
 use crate::gui::scene::{Same, Scene};
 use crate::gui::widgets::{
@@ -49,8 +50,8 @@ pub struct MaskEvolution {
     maps: SheetPicture<(Moments, Viewing, String), Arc<Findings>>,
 }
 
-impl MaskEvolution {
-    pub fn ui(&mut self, ui: &mut Ui, scene: &Scene, snapshot: &Arc<Snapshot>) {
+impl Pane for MaskEvolution {
+    fn show_model(&mut self, ui: &mut Ui, scene: &Scene, snapshot: &Arc<Snapshot>) {
         let title = charts::moment_name(&scene.record, scene.run, snapshot);
         let is_table = scene.shape().is_strip();
         header(
@@ -116,6 +117,12 @@ impl MaskEvolution {
         }
     }
 
+    fn is_prominent(&self, scene: &Scene) -> bool {
+        (0..scene.record.plans.len()).any(|arm| scene.record.may_rewire(arm))
+    }
+}
+
+impl MaskEvolution {
     fn columns(&mut self, ui: &mut Ui, scene: &Scene, moments: &[Arc<Snapshot>], title: &str) {
         const NAME: &str = "Units linked to each column";
         let Some((first, last)) = moments.first().zip(moments.last()) else {

@@ -11,6 +11,7 @@ use rbmscope_figures::{Image, Legend, Lens, LinkLayout};
 use rbmscope_lab::experiment::View;
 use serde::{Deserialize, Serialize};
 
+use super::Pane;
 use super::look::{Look, choose_lens};
 use crate::gui::action::{DisplayChange, Focus};
 use crate::gui::scene::Scene;
@@ -42,8 +43,8 @@ pub struct Filters {
     picture: Picture<Subject, Page>,
 }
 
-impl Filters {
-    pub fn ui(&mut self, ui: &mut Ui, scene: &Scene, snapshot: &Arc<Snapshot>) {
+impl Pane for Filters {
+    fn show_model(&mut self, ui: &mut Ui, scene: &Scene, snapshot: &Arc<Snapshot>) {
         let note = format!("{}, seed {}", scene.arm_name(), scene.key().seed);
         let look = Look::new(ui, scene, snapshot, scene.lens);
         let mut order = self.order.unwrap_or(look.usual_order());
@@ -142,7 +143,9 @@ impl Filters {
             );
         }
     }
+}
 
+impl Filters {
     fn tiles(
         &mut self,
         ui: &Ui,

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use egui::{Role, Ui};
 
+use super::Pane;
 use crate::gui::action::DisplayChange;
 use crate::gui::scene::{Action, Same, Scene};
 use crate::gui::theme::HIGHLIGHT;
@@ -26,8 +27,8 @@ pub struct Histograms {
     trial: Latest<(Same<Snapshot>, f64), Option<Overlap>>,
 }
 
-impl Histograms {
-    pub fn ui(&mut self, ui: &mut Ui, scene: &Scene, snapshot: &Arc<Snapshot>) {
+impl Pane for Histograms {
+    fn show_model(&mut self, ui: &mut Ui, scene: &Scene, snapshot: &Arc<Snapshot>) {
         let words = snapshot.rule.words_or_usual();
         let (of_scores, how) = (
             format!("{}s", words.title()),
@@ -129,7 +130,9 @@ impl Histograms {
                 .extend(set.map(|set| Action::Change(set.into())));
         }
     }
+}
 
+impl Histograms {
     /// Where the highlighted unit or link is counted.
     fn focused(&self, scene: &Scene, snapshot: &Snapshot) -> Option<f64> {
         let focus = scene.focus();

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use egui::{Align, Align2, FontId, Layout, Role, Sense, Ui, vec2};
 
+use super::Pane;
 use super::link::LinkView;
 use super::look::Look;
 use crate::gui::action::{DisplayChange, Focus};
@@ -25,10 +26,12 @@ pub struct Inspector {
     link: LinkView,
 }
 
-impl Inspector {
-    pub const HEIGHT: f32 = 264.0;
-
-    pub fn ui(&mut self, ui: &mut Ui, scene: &Scene, snapshot: &Arc<Snapshot>) {
+impl Pane for Inspector {
+    fn show_model(&mut self, ui: &mut Ui, scene: &Scene, snapshot: &Arc<Snapshot>) {
+        if scene.pinned == Focus::default() {
+            ui.weak("Click a unit or a link to inspect it here.");
+            return;
+        }
         let Focus { unit, pixel } = scene.pinned;
         let pixel_name = scene.record.inputs.data.pixel_name(pixel.unwrap_or(0));
         ui.horizontal(|ui| {
@@ -85,6 +88,10 @@ impl Inspector {
             },
         );
     }
+}
+
+impl Inspector {
+    pub const HEIGHT: f32 = 264.0;
 
     fn large_tile(&mut self, ui: &mut Ui, scene: &Scene, snapshot: &Arc<Snapshot>, unit: usize) {
         let (room, shape) = (ui.available_rect_before_wrap(), scene.shape());

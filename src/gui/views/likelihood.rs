@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use egui::{Align2, FontId, ProgressBar, Ui, vec2};
 
+use super::Pane;
 use crate::gui::models::trials::{self, Estimates, Trial};
 use crate::gui::scene::{Same, Scene};
 use crate::gui::widgets::{FigurePlot, Picture, TileGrid, only_classifies, place};
@@ -27,6 +28,42 @@ pub struct Likelihood {
     pub trials_to_keep: usize,
     task: Option<Background<Trial>>,
     modes: Picture<(Vec<Vec<f32>>, ImageShape), usize>,
+}
+
+impl Pane for Likelihood {
+    fn show_model(&mut self, ui: &mut Ui, scene: &Scene, snapshot: &Arc<Snapshot>) {
+        ui.horizontal(|ui| {
+            let again = ui.button("Estimate the moment shown").on_hover_text(
+                "Run every estimator on the selected arm, at the timeline's moment.",
+            );
+            self.follow(scene, snapshot);
+            if again.clicked() {
+                self.estimate(scene, snapshot, true);
+            }
+            if let Some(progress) = self.task.as_ref().map(Background::progress) {
+                ui.add(
+                    ProgressBar::new(progress)
+                        .desired_width(100.0)
+                        .show_percentage(),
+                );
+                self.task.take_if(|_| {
+                    ui.button("Stop")
+                        .on_hover_text("Stop estimating.")
+                        .clicked()
+                });
+                ui.ctx()
+                    .request_repaint_after(std::time::Duration::from_millis(300));
+            }
+            ui.add(egui::Label::new(self.title()).truncate());
+        });
+        only_classifies(ui, snapshot, "likelihood means");
+        let room = ui.available_rect_before_wrap();
+        let (above, below) = room.split_top_bottom_at_y(room.bottom() - 250.0);
+        place(ui, above, "estimators", |ui| self.estimators(ui, scene));
+        place(ui, below.with_min_y(below.top() + 8.0), "modes", |ui| {
+            self.modes(ui, scene)
+        });
+    }
 }
 
 impl Likelihood {
@@ -132,40 +169,6 @@ impl Likelihood {
                 )
             })
             .collect()
-    }
-
-    pub fn ui(&mut self, ui: &mut Ui, scene: &Scene, snapshot: &Arc<Snapshot>) {
-        ui.horizontal(|ui| {
-            let again = ui.button("Estimate the moment shown").on_hover_text(
-                "Run every estimator on the selected arm, at the timeline's moment.",
-            );
-            self.follow(scene, snapshot);
-            if again.clicked() {
-                self.estimate(scene, snapshot, true);
-            }
-            if let Some(progress) = self.task.as_ref().map(Background::progress) {
-                ui.add(
-                    ProgressBar::new(progress)
-                        .desired_width(100.0)
-                        .show_percentage(),
-                );
-                self.task.take_if(|_| {
-                    ui.button("Stop")
-                        .on_hover_text("Stop estimating.")
-                        .clicked()
-                });
-                ui.ctx()
-                    .request_repaint_after(std::time::Duration::from_millis(300));
-            }
-            ui.add(egui::Label::new(self.title()).truncate());
-        });
-        only_classifies(ui, snapshot, "likelihood means");
-        let room = ui.available_rect_before_wrap();
-        let (above, below) = room.split_top_bottom_at_y(room.bottom() - 250.0);
-        place(ui, above, "estimators", |ui| self.estimators(ui, scene));
-        place(ui, below.with_min_y(below.top() + 8.0), "modes", |ui| {
-            self.modes(ui, scene)
-        });
     }
 
     fn estimators(&self, ui: &mut Ui, scene: &Scene) {

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use egui::{Label, Rect, Role, Sense, Stroke, StrokeKind, Ui, vec2};
 
+use super::Pane;
 use super::look::Look;
 use crate::gui::action::Focus;
 use crate::gui::scene::{Same, Scene};
@@ -26,8 +27,8 @@ pub struct MaskView {
     maps: SheetPicture<(Same<Snapshot>, Option<usize>, Viewing), usize>,
 }
 
-impl MaskView {
-    pub fn ui(&mut self, ui: &mut Ui, scene: &Scene, snapshot: &Arc<Snapshot>) {
+impl Pane for MaskView {
+    fn show_model(&mut self, ui: &mut Ui, scene: &Scene, snapshot: &Arc<Snapshot>) {
         let of_weights = [Lens::Weights, Lens::Effect].contains(&scene.lens);
         let lens = match scene.lens {
             Lens::Response => Lens::Mask,
@@ -74,7 +75,9 @@ impl MaskView {
         place(ui, matrix, "matrix", |ui| self.matrix(ui, scene, look));
         place(ui, maps, "maps", |ui| self.maps(ui, scene, snapshot));
     }
+}
 
+impl MaskView {
     fn matrix(&mut self, ui: &mut Ui, scene: &Scene, look: Look) {
         let (snapshot, shape) = (look.snapshot.0.clone(), look.viewing.shape);
         look.offer(scene, "Mask", LinkLayout::Matrix, look.usual_order());

@@ -11,6 +11,7 @@ use rbmscope_figures::{Content, Image};
 use rbmscope_lab::experiment::View;
 use rbmscope_lab::runner::Latest;
 
+use super::Pane;
 use crate::gui::scene::{Same, Scene};
 use crate::gui::theme::colour;
 use crate::gui::widgets::{Picture, TileGrid, caption, choose_rule, header, named, place};
@@ -30,8 +31,8 @@ fn judged(data: &Dataset, part: Part) -> &Split {
     data.split(part).unwrap_or(&data.train)
 }
 
-impl Mistakes {
-    pub fn ui(&mut self, ui: &mut Ui, scene: &Scene, snapshot: &Arc<Snapshot>) {
+impl Pane for Mistakes {
+    fn show_model(&mut self, ui: &mut Ui, scene: &Scene, snapshot: &Arc<Snapshot>) {
         let data = scene.record.inputs.data.clone();
         if data.classes == 0 || data.is_blank {
             header(ui, scene, View::Mistakes, "Mistakes", "", |_, _| {});
@@ -86,6 +87,10 @@ impl Mistakes {
             });
             gallery(ui, scene, &mut self.gallery, confusion, self.cell);
         });
+    }
+
+    fn is_prominent(&self, scene: &Scene) -> bool {
+        scene.record.inputs.data.classes > 0
     }
 }
 

@@ -1,4 +1,4 @@
-//! The views. Each is a small struct with a `ui` method.
+//! The views. Each is a type that implements [`Pane`], and has one line in the list below.
 
 mod against_links;
 mod attempts;
@@ -19,6 +19,7 @@ mod mistakes;
 mod network;
 mod overview;
 mod paint_wiring;
+mod pane;
 mod samples;
 mod side_by_side;
 mod slow_motion;
@@ -26,26 +27,53 @@ mod sweep;
 mod table;
 mod valid_images;
 
-pub use against_links::AgainstLinks;
 pub use curves::Curves;
-pub use data::DataView;
-pub use draw::Draw;
-pub use evolution::MaskEvolution;
-pub use filters::Filters;
-pub use histograms::Histograms;
 pub use inspector::Inspector;
-pub use likelihood::Likelihood;
-pub use mask::MaskView;
-pub use mistakes::Mistakes;
-pub use network::Network;
 pub use overview::Overview;
-pub use paint_wiring::{PaintWiring, stencil_arm};
-pub use samples::SamplesView;
-pub use side_by_side::SideBySide;
-pub use slow_motion::SlowMotion;
-pub use table::Table;
+pub use paint_wiring::stencil_arm;
+pub use pane::{Pane, explain_missing_model};
 
 use rbmscope_core::measure::Metric;
+use rbmscope_lab::experiment::View;
+
+macro_rules! panes {
+    ($($view:ident => $file:ident::$pane:ident,)*) => {
+        /// The state of each view.
+        #[derive(Default)]
+        pub struct Panes {
+            $(pub $file: $file::$pane,)*
+        }
+
+        impl Panes {
+            /// `None` for Watch, which is a stack of other views, and for the views that share the curves.
+            pub fn get(&mut self, view: View) -> Option<&mut dyn Pane> {
+                match view {
+                    $(View::$view => Some(&mut self.$file),)*
+                    View::Watch | View::Overview | View::Nll | View::Accuracy | View::Links => None,
+                }
+            }
+        }
+    };
+}
+
+panes! {
+    AgainstLinks => against_links::AgainstLinks,
+    Data => data::DataView,
+    Draw => draw::Draw,
+    Filters => filters::Filters,
+    Histogram => histograms::Histograms,
+    Inspector => inspector::Inspector,
+    Likelihood => likelihood::Likelihood,
+    Mask => mask::MaskView,
+    MaskEvolution => evolution::MaskEvolution,
+    Mistakes => mistakes::Mistakes,
+    Network => network::Network,
+    PaintWiring => paint_wiring::PaintWiring,
+    Samples => samples::SamplesView,
+    SideBySide => side_by_side::SideBySide,
+    SlowMotion => slow_motion::SlowMotion,
+    Table => table::Table,
+}
 
 /// A metric's value in the unit and to the digits that people read it in.
 fn show_metric(metric: Metric, value: f64) -> String {

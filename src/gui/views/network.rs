@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use egui::{Align2, Color32, Pos2, Rect, Role, Sense, Shape, Stroke, Ui, pos2, vec2};
 
+use super::Pane;
 use crate::gui::action::{Action, Departure, DisplayChange, Focus};
 use crate::gui::models::probe::Probe;
 use crate::gui::scene::{Same, Scene};
@@ -30,17 +31,8 @@ pub struct Network {
     whole: Latest<Same<Snapshot>, Option<Whole>>,
 }
 
-impl Network {
-    pub fn fits(scene: &Scene) -> bool {
-        let inputs = &scene.record.inputs;
-        inputs
-            .data
-            .visible()
-            .max(inputs.hidden(&scene.record.plans[scene.arm].start))
-            <= MOST_UNITS
-    }
-
-    pub fn ui(&mut self, ui: &mut Ui, scene: &Scene, snapshot: &Arc<Snapshot>) {
+impl Pane for Network {
+    fn show_model(&mut self, ui: &mut Ui, scene: &Scene, snapshot: &Arc<Snapshot>) {
         header(
             ui,
             scene,
@@ -84,6 +76,21 @@ impl Network {
                 super::valid_images::probabilities(ui, scene.shape(), whole, &mut self.image)
             });
         }
+    }
+
+    fn is_prominent(&self, scene: &Scene) -> bool {
+        Self::fits(scene)
+    }
+}
+
+impl Network {
+    pub fn fits(scene: &Scene) -> bool {
+        let inputs = &scene.record.inputs;
+        inputs
+            .data
+            .visible()
+            .max(inputs.hidden(&scene.record.plans[scene.arm].start))
+            <= MOST_UNITS
     }
 
     fn probe(&self, snapshot: &Snapshot) -> Probe {

@@ -4,19 +4,20 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use egui::{Button, DragValue, Modifiers, Role, Stroke, Ui};
+use rbmscope_core::mask::{Canvas, RuleName};
+use rbmscope_core::settings::{Edit, Key, Overrides, PatternName, Settings};
+use rbmscope_core::train::Snapshot;
+use rbmscope_lab::experiment::Revision;
+use rbmscope_lab::history::Record;
+use rbmscope_lab::runner::Command;
 
+use super::Pane;
 use super::attempts::Ranking;
 use crate::gui::action::{Action, Dialog, DisplayChange, Focus};
 use crate::gui::file_action::FileAction;
 use crate::gui::scene::Scene;
 use crate::gui::theme::HIGHLIGHT;
 use crate::gui::widgets::{Brush, named};
-use rbmscope_core::mask::Canvas;
-use rbmscope_core::settings::{Edit, Key, Overrides, PatternName, RuleName, Settings};
-use rbmscope_core::train::Snapshot;
-use rbmscope_lab::experiment::Revision;
-use rbmscope_lab::history::Record;
-use rbmscope_lab::runner::Command;
 
 enum Undo {
     Stencil(BTreeSet<usize>),
@@ -37,8 +38,8 @@ pub struct PaintWiring {
     ranking: Ranking,
 }
 
-impl PaintWiring {
-    pub fn ui(&mut self, ui: &mut Ui, scene: &Scene, snapshot: &Arc<Snapshot>) {
+impl Pane for PaintWiring {
+    fn show_model(&mut self, ui: &mut Ui, scene: &Scene, snapshot: &Arc<Snapshot>) {
         ui.horizontal_wrapped(|ui| {
             let undo = ui
                 .add_enabled(!self.undo.is_empty(), Button::new("Undo"))
@@ -96,6 +97,12 @@ impl PaintWiring {
         }
     }
 
+    fn is_prominent(&self, scene: &Scene) -> bool {
+        !scene.shape().is_strip()
+    }
+}
+
+impl PaintWiring {
     /// Shows a stencil that is being added as an arm.
     pub fn show_stencil(&mut self, canvas: Canvas, offsets: &[[i32; 2]]) {
         self.show(pixels(canvas, offsets));

@@ -10,6 +10,7 @@ use rbmscope_figures::palette::{Colour, ORANGE};
 use rbmscope_figures::{Content, Sheet, Tile, Viewing, charts};
 use rbmscope_lab::experiment::View;
 
+use super::Pane;
 use super::chains::Chains;
 use crate::gui::models::samples::{Recipe, Samples, Start};
 use crate::gui::scene::Scene;
@@ -38,8 +39,8 @@ pub struct SamplesView {
     chains: Chains,
 }
 
-impl SamplesView {
-    pub fn ui(&mut self, ui: &mut Ui, scene: &Scene, snapshot: &Arc<Snapshot>) {
+impl Pane for SamplesView {
+    fn show_model(&mut self, ui: &mut Ui, scene: &Scene, snapshot: &Arc<Snapshot>) {
         let data = &scene.record.inputs.data;
         let last = self.chains.last().map(|(_, chained)| chained.clone());
         let note = last.as_ref().map_or(String::new(), |(origin, samples)| {
@@ -88,7 +89,9 @@ impl SamplesView {
             _ => self.tiles(ui, scene, snapshot),
         }
     }
+}
 
+impl SamplesView {
     fn tiles(&mut self, ui: &mut Ui, scene: &Scene, snapshot: &Arc<Snapshot>) {
         let data = &scene.record.inputs.data;
         let recipe = Recipe {

@@ -5,11 +5,13 @@ use std::sync::Arc;
 use egui::{DragValue, Rect, Role, Slider, Ui, vec2};
 use serde::{Deserialize, Serialize};
 
+use super::Pane;
 use crate::gui::scene::{Same, Scene, ShownRun};
 use crate::gui::widgets::{SheetPicture, TileGrid, choose, named, painted, segmented, sheet};
+use rbmscope_core::mask::RuleName;
 use rbmscope_core::measure::matching::{MOST_MATCHED_UNITS, Matching, random_like};
 use rbmscope_core::measure::wiring::Overlap;
-use rbmscope_core::settings::{PatternName, RuleName};
+use rbmscope_core::settings::PatternName;
 use rbmscope_core::train::Snapshot;
 use rbmscope_figures::palette::{BLUE, VERMILION};
 use rbmscope_figures::{Content, Lens, Painter, Sheet, Tile, Viewing, charts};
@@ -44,34 +46,8 @@ pub struct SideBySide {
     picture: SheetPicture<Subject, Vec<usize>>,
 }
 
-impl SideBySide {
-    pub fn other_run(&self, scene: &Scene) -> usize {
-        let record = &scene.record;
-        let arm = self
-            .other
-            .as_ref()
-            .and_then(|id| record.experiment.arm_index(id));
-        // A dense mask has nothing to match.
-        let is_dense = |arm: &usize| {
-            let start = &record.plans[*arm].start;
-            (start.pattern, start.rule) == (PatternName::Dense, RuleName::Fixed)
-        };
-        let others = (0..record.plans.len())
-            .rev()
-            .filter(|&arm| arm != scene.arm);
-        let arm = arm
-            .or(record.plans[scene.arm].parent)
-            .or(others.min_by_key(is_dense))
-            .unwrap_or(scene.arm);
-        let seed = record
-            .experiment
-            .seeds
-            .iter()
-            .position(|&seed| Some(seed) == self.seed);
-        seed.map_or(scene.run_of(arm), |place| record.runs_of(arm).start + place)
-    }
-
-    pub fn ui(&mut self, ui: &mut Ui, scene: &Scene, a: &Arc<Snapshot>) {
+impl Pane for SideBySide {
+    fn show_model(&mut self, ui: &mut Ui, scene: &Scene, a: &Arc<Snapshot>) {
         let (b, other) = (self.choose_other(ui, scene, a), self.other_run(scene));
         let Some((run, b)) = scene.run_at(scene.run, scene.rows_shown()).zip(b) else {
             ui.weak("B has not begun. Seeds train in waves, and its turn will come.");
@@ -140,6 +116,38 @@ impl SideBySide {
         let shown = sheet(ui, scene, "Units side by side", &drawn);
         shown.mark_unit(ui, scene, unit_of);
         shown.point_at(scene, a, unit_of);
+    }
+
+    fn second_run(&self, scene: &Scene) -> Option<usize> {
+        Some(self.other_run(scene))
+    }
+}
+
+impl SideBySide {
+    pub fn other_run(&self, scene: &Scene) -> usize {
+        let record = &scene.record;
+        let arm = self
+            .other
+            .as_ref()
+            .and_then(|id| record.experiment.arm_index(id));
+        // A dense mask has nothing to match.
+        let is_dense = |arm: &usize| {
+            let start = &record.plans[*arm].start;
+            (start.pattern, start.rule) == (PatternName::Dense, RuleName::Fixed)
+        };
+        let others = (0..record.plans.len())
+            .rev()
+            .filter(|&arm| arm != scene.arm);
+        let arm = arm
+            .or(record.plans[scene.arm].parent)
+            .or(others.min_by_key(is_dense))
+            .unwrap_or(scene.arm);
+        let seed = record
+            .experiment
+            .seeds
+            .iter()
+            .position(|&seed| Some(seed) == self.seed);
+        seed.map_or(scene.run_of(arm), |place| record.runs_of(arm).start + place)
     }
 
     fn choose_other(&mut self, ui: &mut Ui, scene: &Scene, a: &Snapshot) -> Option<Arc<Snapshot>> {

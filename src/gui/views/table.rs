@@ -14,7 +14,7 @@ use rbmscope_lab::history::summary::{Difference, is_rate};
 use rbmscope_lab::runner::Latest;
 
 use super::sweep::Sweep;
-use super::{show_beside, show_metric};
+use super::{Pane, show_beside, show_metric};
 use crate::gui::action::DisplayChange;
 use crate::gui::scene::{Same, Scene};
 use crate::gui::theme::arm_colour;
@@ -33,8 +33,8 @@ pub struct Table {
     sweep: Sweep,
 }
 
-impl Table {
-    pub fn ui(&mut self, ui: &mut Ui, scene: &Scene) {
+impl Pane for Table {
+    fn show(&mut self, ui: &mut Ui, scene: &Scene) {
         let record = scene.record.clone();
         let arms = &record.experiment.arms;
         let mut baseline = scene.chosen_baseline().unwrap_or(0);
@@ -133,6 +133,10 @@ impl Table {
             ui.separator();
             self.sweep.ui(ui, scene, &metrics);
         }
+    }
+
+    fn is_prominent(&self, _: &Scene) -> bool {
+        true
     }
 }
 

@@ -36,6 +36,15 @@ impl<'a> Activation<'a> {
         }
     }
 
+    /// Each unit's sum plus its bias, for one row. The gains are not applied.
+    pub fn inputs(&self, sums: &Matrix, row: usize) -> Vector {
+        let mut inputs = self.bias.clone();
+        for (input, sum) in inputs.iter_mut().zip(sums.row(row)) {
+            *input += sum;
+        }
+        inputs
+    }
+
     pub fn probabilities(&self, sums: &Matrix, out: &mut Matrix) {
         out.resize(sums.rows());
         dispatch!(self.isa.0, simd => for tile in 0..self.bias.tiles.len() {

@@ -37,7 +37,7 @@ struct ChainFlips {
 
 /// Lines from the totals of one chain to the next's, and from those of one block to the next's.
 #[derive(Clone, Copy)]
-struct Layout {
+struct Strides {
     chain_stride: usize,
     block_stride: usize,
 }
@@ -83,7 +83,7 @@ impl Flips {
         change: Change<'_>,
         sums: &mut Matrix,
     ) {
-        let totals = Layout {
+        let totals = Strides {
             chain_stride: 4 * sums.stride,
             block_stride: 0,
         };
@@ -106,7 +106,7 @@ impl Flips {
     ) {
         totals.blocks = change.now.stride().div_ceil(table.tiles_per_block());
         totals.width = table.width;
-        let layout = Layout {
+        let layout = Strides {
             chain_stride: totals.blocks * table.width,
             block_stride: table.width,
         };
@@ -123,7 +123,7 @@ impl Flips {
         table: &Table,
         change: Change<'_>,
         totals: &mut [Line],
-        layout: Layout,
+        layout: Strides,
     ) {
         let (block_tiles, strip) = (table.tiles_per_block(), strip_width::<S>(table));
         self.choose_fresh(change);

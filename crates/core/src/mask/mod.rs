@@ -14,7 +14,7 @@ pub mod words;
 pub use canvas::Canvas;
 pub use pattern::{Pattern, PatternError};
 pub use rule::{Change, LineSetting, LinkScores};
-pub use rules::MaskRule;
 #[cfg(test)]
 pub use rules::ncg::Step as NcgStep;
+pub use rules::{MaskRule, RuleName};
 pub use wiring::{CountedMask, Wiring};

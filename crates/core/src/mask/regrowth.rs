@@ -47,7 +47,7 @@ impl Regrowth {
         regrowth
     }
 
-    /// `name` is that of the array that tells the rule from the others.
+    /// `name` is the name under which the rule stores its cut-off.
     pub fn restore(source: &mut dyn StateSource, name: &str) -> Option<Self> {
         Some(Self {
             cut_off: source.floats(name, 1)?[0],

@@ -12,18 +12,10 @@ pub trait Rule {
     where
         Self: Sized;
 
-    /// `None` if these are not this rule's arrays.
+    /// Reads the arrays that `state` and `scores` gave to a checkpoint. Returns `None` if one is missing.
     fn restore(source: &mut dyn StateSource) -> Option<Self>
     where
         Self: Sized;
-
-    /// A rule that has scores has words for them.
-    fn words() -> Option<&'static Words>
-    where
-        Self: Sized,
-    {
-        None
-    }
 
     /// What a checkpoint holds besides the scores.
     fn state(&self) -> NamedArrays<'_> {
@@ -120,4 +112,16 @@ impl<'a> LinkScores<'a> {
             pixel >= pixels || self.values.get(unit, pixel) >= needed
         })
     }
+}
+
+/// What the rest of the program needs to know of a rule. Each rule's file has one, named `ABOUT`.
+pub struct About {
+    /// Its name in the window. In files, its name is that of its source file.
+    pub label: &'static str,
+    /// The place of its colour in the palette of arms. With `None`, an arm has the colour of its pattern.
+    pub colour: Option<usize>,
+    /// The settings that it reads. The window shows a setting only while a rule that lists it is chosen.
+    pub keys: &'static [Key],
+    /// A rule that scores its links has words for the scores.
+    pub words: Option<&'static Words>,
 }

@@ -39,7 +39,7 @@ impl Thinning {
         }
     }
 
-    /// `clock` names the array that tells the rule from the others.
+    /// `clock` is the name under which the rule stores its counters.
     pub fn restore(source: &mut dyn StateSource, clock: &str) -> Option<Self> {
         let clock = source.counts(clock, 3)?;
         let (score, cut_off) = (source.links("score")?, source.floats("cut_off", 1)?[0]);

@@ -4,14 +4,14 @@ use ndarray::s;
 
 use super::GoOn;
 use crate::kernel::{Enumeration, Isa, log_sum_exp};
-use crate::rbm::{Layout, Rbm};
+use crate::rbm::{Rbm, VisibleLayer};
 
 const MOST_UNITS: usize = 25;
 
 /// A rough cost, or `None` if the model is too large.
-pub(super) fn seconds(layout: Layout, hidden: usize) -> Option<f64> {
-    let visible = layout.independent_units();
-    let sums = if layout.softmax { layout.classes } else { 1 };
+pub(super) fn seconds(layout: VisibleLayer, hidden: usize) -> Option<f64> {
+    let visible = layout.binary_units();
+    let sums = layout.category_states();
     let (smaller, larger) = (hidden.min(visible), hidden.max(visible));
     (smaller <= MOST_UNITS)
         .then(|| (sums * (larger + 20)) as f64 * ((smaller as f64).exp2() * 1e-10 + 1e-6))
@@ -26,16 +26,16 @@ pub struct TooLargeForExact {
     hidden: usize,
 }
 
-pub fn check_exact(layout: Layout, hidden: usize) -> Result<(), TooLargeForExact> {
+pub fn check_exact(layout: VisibleLayer, hidden: usize) -> Result<(), TooLargeForExact> {
     seconds(layout, hidden).map(|_| ()).ok_or(TooLargeForExact {
-        visible: layout.visible(),
+        visible: layout.units(),
         hidden,
     })
 }
 
 pub(super) fn log_z(rbm: &Rbm, go_on: GoOn<'_>) -> Option<f64> {
     let (acting, d, b) = rbm.to_f64();
-    let free = rbm.layout.independent_units();
+    let free = rbm.layout.binary_units();
     let (weights, free_bias) = (acting.slice(s![.., ..free]), d.slice(s![..free]));
     // A softmax label is one of its classes, and then only adds to the hidden biases.
     let mut cases: Vec<_> = (free..rbm.visible())

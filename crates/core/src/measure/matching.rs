@@ -157,7 +157,7 @@ impl Recovery {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::rbm::{Layout, random};
+    use crate::rbm::{VisibleLayer, random};
 
     fn mask(units: &[&str]) -> Mask {
         Mask::from_fn(units.len(), units[0].len(), |unit, pixel| {
@@ -188,7 +188,7 @@ mod tests {
 
     #[test]
     fn a_model_is_recognised_with_its_units_in_another_order_dense_or_not() {
-        let layout = Layout {
+        let layout = VisibleLayer {
             width: 8,
             height: 8,
             classes: 0,

@@ -64,7 +64,7 @@ pub fn deepest(model: Gibbs<'_>, states: &BitRows, count: usize) -> Vec<Mode> {
         if modes.len() < count
             && modes
                 .iter()
-                .all(|mode| distance(mode) as usize > layout.visible() / 20)
+                .all(|mode| distance(mode) as usize > layout.units() / 20)
         {
             modes.push(Mode {
                 state: bottoms.row(row).to_vec(),

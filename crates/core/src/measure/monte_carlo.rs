@@ -1,7 +1,5 @@
 //! The thesis's Monte Carlo estimator: `Z = 2^X / mean exp(F(x))` over samples from the model.
 
-use std::f64::consts::LN_2;
-
 use super::Job;
 use crate::kernel::{Activation, Precision, log_sum_exp};
 
@@ -37,10 +35,5 @@ pub(super) fn log_z(job: &Job<'_>, samples: usize) -> Option<f64> {
         }
         (job.go_on)(taken as f64 / samples as f64).then_some(())?;
     }
-    let labels = if rbm.layout.softmax {
-        (rbm.layout.classes as f64).ln()
-    } else {
-        0.0
-    };
-    Some(rbm.layout.independent_units() as f64 * LN_2 + labels - (total - (samples as f64).ln()))
+    Some(rbm.layout.log_states() - (total - (samples as f64).ln()))
 }

@@ -14,7 +14,7 @@ const ROWS_AT_ONCE: usize = 64;
 
 /// Over these `rows` of the split. Every model gets the same flips.
 pub(super) fn of(model: Gibbs<'_>, split: &Split, rows: &[usize]) -> f64 {
-    let (pixels, hidden) = (model.rbm.layout.pixels(), model.hidden());
+    let pixels = model.rbm.layout.pixels();
     let flips = (FLIPS / rows.len()).clamp(1, pixels);
     // A row's flips are evenly spaced from a random start, so that with as many as pixels each is flipped once.
     let pixel_of = |row: usize, flip: usize| {
@@ -30,7 +30,7 @@ pub(super) fn of(model: Gibbs<'_>, split: &Split, rows: &[usize]) -> f64 {
         }
         chains.sum_up(model.tables);
         let unflipped: Vec<f64> = (0..rows.len())
-            .map(|chain| hidden.softplus_sum(&chains.hidden.sums, chain))
+            .map(|chain| model.hidden_term(&chains, chain))
             .collect();
         for flip in 0..flips {
             for (chain, &row) in rows.iter().enumerate() {
@@ -39,15 +39,7 @@ pub(super) fn of(model: Gibbs<'_>, split: &Split, rows: &[usize]) -> f64 {
             chains.sum_up(model.tables);
             for (chain, &row) in rows.iter().enumerate() {
                 let pixel = pixel_of(row, flip);
-                let sign = if chains.visible.states.get(chain, pixel) {
-                    1.0
-                } else {
-                    -1.0
-                };
-                let energy_fall = sign * f64::from(model.rbm.visible_bias[pixel])
-                    + hidden.softplus_sum(&chains.hidden.sums, chain)
-                    - unflipped[chain];
-                total -= softplus(energy_fall);
+                total -= softplus(model.fall_by_flip(&chains, chain, pixel, unflipped[chain]));
                 chains.visible.states.flip(chain, pixel);
             }
         }

@@ -4,7 +4,7 @@
 //! faster, and nothing here reads a cost from elsewhere.
 
 use super::{Effort, Estimator, TooLargeForExact, check_exact};
-use crate::rbm::Layout;
+use crate::rbm::VisibleLayer;
 use crate::settings::{NllMethod, Settings, rows_at};
 
 /// Each count divides the later ones, so that arms of different sizes share their measuring points.
@@ -16,7 +16,7 @@ const FULL_IN_QUICK_ESTIMATES: f64 = 15.0;
 /// What costs depend on.
 #[derive(Clone, Copy, Debug)]
 pub struct Sizes {
-    pub layout: Layout,
+    pub layout: VisibleLayer,
     pub hidden: usize,
     pub rows: usize,
     pub test_rows: usize,
@@ -25,11 +25,11 @@ pub struct Sizes {
 /// Nominal seconds on one core. The gallery scales them to real ones.
 impl Sizes {
     fn links(&self) -> f64 {
-        (self.hidden * self.layout.visible()) as f64
+        (self.hidden * self.layout.units()) as f64
     }
 
     fn gibbs_step(&self) -> f64 {
-        5e-8 + 5e-10 * (self.hidden + self.layout.visible()) as f64 + 4e-12 * self.links()
+        5e-8 + 5e-10 * (self.hidden + self.layout.units()) as f64 + 4e-12 * self.links()
     }
 
     pub fn epoch_seconds(&self, settings: &Settings) -> f64 {
@@ -62,12 +62,8 @@ impl Sizes {
 
     /// `None` if the smaller layer is too large to sum over.
     fn exact(&self) -> Option<f64> {
-        let visible = self.layout.independent_units();
-        let sums = if self.layout.softmax {
-            self.layout.classes
-        } else {
-            1
-        };
+        let visible = self.layout.binary_units();
+        let sums = self.layout.category_states();
         let (smaller, larger) = (self.hidden.min(visible), self.hidden.max(visible));
         (smaller <= 25)
             .then(|| (sums * (larger + 20)) as f64 * ((smaller as f64).exp2() * 1e-10 + 1e-6))
@@ -202,7 +198,7 @@ mod tests {
     fn automatic_points_are_those_of_the_first_release() {
         let counts =
             |side: usize, classes: usize, hidden: usize, rows: usize, batch: usize, epochs: f64| {
-                let layout = Layout {
+                let layout = VisibleLayer {
                     width: side,
                     height: side,
                     classes,

@@ -6,11 +6,11 @@ use proptest::test_runner::RngSeed;
 
 use super::*;
 use crate::kernel::{BitRows, Grid, Mask, RandomStream, Vector, log_sum_exp};
-use crate::rbm::{Layout, random};
+use crate::rbm::{VisibleLayer, random};
 use crate::settings::Settings;
 
-fn strip(width: usize, classes: usize, softmax: bool) -> Layout {
-    Layout {
+fn strip(width: usize, classes: usize, softmax: bool) -> VisibleLayer {
+    VisibleLayer {
         width,
         height: 1,
         classes,

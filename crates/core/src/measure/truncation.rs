@@ -4,7 +4,7 @@
 use std::collections::HashMap;
 
 use super::Job;
-use crate::kernel::{Activation, BitRows, Matrix, Precision, log_sum_exp, ones};
+use crate::kernel::{BitRows, Matrix, Precision, log_sum_exp, ones};
 
 /// Returns ln of the sum, and the number of states in it.
 pub(super) fn log_z(job: &Job<'_>) -> Option<(f64, usize)> {
@@ -22,39 +22,15 @@ pub(super) fn log_z(job: &Job<'_>) -> Option<(f64, usize)> {
     });
 
     let (mut total, mut states) = (f64::NEG_INFINITY, 0);
-    let (mut chain, mut inputs) = (model.chains(1), rbm.hidden_bias.clone());
+    let mut chain = model.chains(1);
     for (index, row) in distinct.iter().enumerate() {
         (job.go_on)(index as f64 / distinct.len() as f64).then_some(())?;
         chain.reset(1);
         chain.visible.states.row_mut(0).copy_from_slice(row);
         chain.sum_up(&tables);
-        for ((input, sum), bias) in inputs
-            .iter_mut()
-            .zip(chain.hidden.sums.row(0))
-            .zip(rbm.hidden_bias.iter())
-        {
-            *input = sum + bias;
-        }
-        let from_bias: f64 = ones(row)
-            .map(|pixel| f64::from(rbm.visible_bias[pixel]))
-            .sum();
-        // Flipping a pixel adds its column to the hidden inputs, or takes it away.
-        let flips = (0..rbm.layout.independent_units())
-            .filter(|&pixel| !counted_elsewhere.get(index, pixel));
-        let neighbours = flips.map(|pixel| {
-            let gain = if chain.visible.states.get(0, pixel) {
-                -1.0
-            } else {
-                1.0
-            };
-            let hidden = Activation {
-                gain,
-                ..Activation::new(tables.isa, &inputs)
-            };
-            from_bias
-                + f64::from(gain * rbm.visible_bias[pixel])
-                + hidden.softplus_sum(&columns, pixel)
-        });
+        let flips =
+            (0..rbm.layout.binary_units()).filter(|&pixel| !counted_elsewhere.get(index, pixel));
+        let neighbours = model.log_weights_of_flips(&chain, 0, &columns, flips);
         total = log_sum_exp(
             neighbours
                 .chain([-model.free_energy(&chain, 0)])

@@ -104,11 +104,11 @@ pub(super) fn largest_first(scores: &[f32]) -> Vec<usize> {
 mod tests {
     use super::*;
     use crate::kernel::{Grid, Mask};
-    use crate::rbm::{Layout, random};
+    use crate::rbm::{VisibleLayer, random};
 
     #[test]
     fn tiles_lie_as_their_links_do_and_units_on_the_background_come_last() {
-        let layout = Layout {
+        let layout = VisibleLayer {
             width: 3,
             height: 3,
             classes: 0,

@@ -67,12 +67,12 @@ impl Gibbs<'_> {
 #[cfg(test)]
 mod tests {
     use crate::kernel::{BitRows, Precision, RandomStream};
-    use crate::rbm::{Layout, random};
+    use crate::rbm::{VisibleLayer, random};
 
     #[test]
     fn completion_gives_the_conditional_probabilities() {
         let rbm = random(
-            Layout {
+            VisibleLayer {
                 width: 4,
                 height: 1,
                 classes: 0,

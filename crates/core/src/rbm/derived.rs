@@ -1,6 +1,6 @@
 //! Models that follow from a model, so that a temperature or a held class needs no sampler of its own.
 
-use super::{Layout, Rbm};
+use super::{Rbm, VisibleLayer};
 use crate::kernel::{Grid, Mask, Vector};
 
 impl Rbm {
@@ -24,7 +24,7 @@ impl Rbm {
     pub fn given_class(&self, class: usize) -> Self {
         let (hidden, pixels) = (self.hidden(), self.layout.pixels());
         Self {
-            layout: Layout {
+            layout: VisibleLayer {
                 classes: 0,
                 softmax: false,
                 ..self.layout
@@ -40,7 +40,7 @@ impl Rbm {
     pub fn transposed(&self) -> Self {
         let (hidden, visible) = (self.visible(), self.hidden());
         Self {
-            layout: Layout {
+            layout: VisibleLayer {
                 width: visible,
                 height: 1,
                 classes: 0,

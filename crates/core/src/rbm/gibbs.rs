@@ -1,7 +1,7 @@
-//! Gibbs sampling, free energies and reconstructions.
+//! Gibbs sampling and reconstructions.
 
 use super::Rbm;
-use crate::kernel::{Activation, BitRows, Chains, Draw, Matrix, RandomStream, Tables, ones};
+use crate::kernel::{Activation, BitRows, Chains, Draw, Matrix, RandomStream, Tables};
 
 /// Rows that pass over the weights together.
 pub(super) const ROWS_AT_ONCE: usize = 64;
@@ -48,62 +48,16 @@ impl<'a> Gibbs<'a> {
         chains.sum_up(self.tables);
     }
 
-    /// Samples `x` given `h`. The visible sums are not to be read afterwards.
+    /// Samples `x` given `h`. The visible sums may be out of date afterwards.
     pub fn redraw_visible(&self, draw: Draw<'_>, chains: &mut Chains) {
-        if self.rbm.layout.softmax {
-            chains.sum_down(self.tables);
-            self.sample_visible(draw, chains);
-        } else {
-            chains.redraw_visible(self.tables, draw);
-        }
+        self.rbm
+            .layout
+            .sample_from_hidden(self.tables, draw, chains);
     }
 
-    /// Samples `x` from the visible sums as they are.
+    /// Samples `x` from the visible sums, which must be up to date.
     pub fn sample_visible(&self, draw: Draw<'_>, chains: &mut Chains) {
-        let Draw {
-            activation: visible,
-            stream,
-            first_chain,
-        } = draw;
-        let layer = &mut chains.visible;
-        draw.sample(&layer.sums, &mut layer.states);
-        let labels = self.rbm.layout.independent_units()..self.rbm.visible();
-        if labels.is_empty() {
-            return;
-        }
-        for chain in 0..layer.states.len() {
-            let score = |unit: usize| {
-                let input = visible.gain * layer.sums.row(chain)[unit]
-                    + visible.bias_gain * visible.bias[unit];
-                f64::from(input) + stream.gumbel(first_chain + chain, unit)
-            };
-            let chosen = labels
-                .clone()
-                .map(|unit| (unit, score(unit)))
-                .max_by(|a, b| a.1.total_cmp(&b.1))
-                .map(|(unit, _)| unit);
-            labels
-                .clone()
-                .for_each(|unit| layer.states.set(chain, unit, Some(unit) == chosen));
-        }
-    }
-
-    /// `F(x)` of one chain, whose hidden sums must be up to date.
-    pub fn free_energy(&self, chains: &Chains, chain: usize) -> f64 {
-        let bias: f64 = ones(chains.visible.states.row(chain))
-            .map(|unit| f64::from(self.rbm.visible_bias[unit]))
-            .sum();
-        -bias - self.hidden().softplus_sum(&chains.hidden.sums, chain)
-    }
-
-    pub fn free_energies(&self, rows: &BitRows) -> Vec<f64> {
-        let mut energies = Vec::with_capacity(rows.len());
-        self.for_groups(rows, true, |chains| {
-            energies.extend(
-                (0..chains.visible.states.len()).map(|chain| self.free_energy(chains, chain)),
-            );
-        });
-        energies
+        self.rbm.layout.sample(draw, chains);
     }
 
     /// Shows `visit` the rows in groups, as chains with their hidden sums ready.

@@ -8,63 +8,29 @@
 
 mod complete;
 mod derived;
+mod energy;
 mod gibbs;
 mod predict;
 mod sample;
+mod visible_layer;
 
 use ndarray::{Array1, Array2};
 
 pub use complete::Completion;
+pub use energy::{EnergyTerms, IndependentUnits};
 pub use gibbs::Gibbs;
 pub use predict::{Judgement, Prediction};
 pub use sample::Sampling;
+pub use visible_layer::VisibleLayer;
 
 use serde::{Deserialize, Serialize};
 
 use crate::kernel::{Grid, Isa, Mask, Precision, Tables, Vector, plain};
 use crate::mask::Canvas;
 
-/// What the visible units are: an image, row by row, and then a unit for each class.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Layout {
-    pub width: usize,
-    pub height: usize,
-    pub classes: usize,
-    /// Whether exactly one label unit is on.
-    pub softmax: bool,
-}
-
-impl Layout {
-    pub fn pixels(&self) -> usize {
-        self.width * self.height
-    }
-
-    pub fn visible(&self) -> usize {
-        self.pixels() + self.classes
-    }
-
-    /// The visible units that are sampled one by one.
-    pub fn independent_units(&self) -> usize {
-        if self.softmax {
-            self.pixels()
-        } else {
-            self.visible()
-        }
-    }
-
-    pub fn canvas(&self, hidden: usize) -> Canvas {
-        Canvas {
-            width: self.width,
-            height: self.height,
-            hidden,
-            classes: self.classes,
-        }
-    }
-}
-
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Rbm {
-    pub layout: Layout,
+    pub layout: VisibleLayer,
     /// `W`. An absent link keeps its weight.
     pub weights: Grid,
     /// `A`.
@@ -129,7 +95,7 @@ impl Rbm {
 
 /// A model with random parameters and about a fifth of its links to pixels absent.
 #[cfg(any(test, feature = "test-support"))]
-pub fn random(layout: Layout, hidden: usize, scale: f32, seed: u64) -> Rbm {
+pub fn random(layout: VisibleLayer, hidden: usize, scale: f32, seed: u64) -> Rbm {
     use rand::RngExt;
     let mut rng = crate::kernel::RandomStream::new(seed).rng();
     let mut bias = |len| {
@@ -139,11 +105,11 @@ pub fn random(layout: Layout, hidden: usize, scale: f32, seed: u64) -> Rbm {
                 .collect::<Vec<_>>()[..],
         )
     };
-    let (visible_bias, hidden_bias) = (bias(layout.visible()), bias(hidden));
-    let weights = Grid::from_fn(hidden, layout.visible(), |_, _| {
+    let (visible_bias, hidden_bias) = (bias(layout.units()), bias(hidden));
+    let weights = Grid::from_fn(hidden, layout.units(), |_, _| {
         rng.random_range(-scale..scale)
     });
-    let mask = Mask::from_fn(hidden, layout.visible(), |_, pixel| {
+    let mask = Mask::from_fn(hidden, layout.units(), |_, pixel| {
         pixel >= layout.pixels() || rng.random_bool(0.8)
     });
     Rbm {

@@ -119,13 +119,13 @@ impl Gibbs<'_> {
                 };
                 let scores: Vec<f64> = biases.iter().map(score).collect();
                 let total = log_sum_exp(scores.iter().copied());
-                let terms = rows.row(row).iter().zip(rbm.visible_bias.iter());
+
                 let chances = scores.iter().map(|score| libm::exp(score - total));
                 Judgement {
                     free_energy: -total
-                        - terms
-                            .map(|(&x, &d)| f64::from(x) * f64::from(d))
-                            .sum::<f64>(),
+                        - rbm
+                            .layout
+                            .bias_term_of_values(&rbm.visible_bias, rows.row(row)),
                     probabilities: chances.take(rbm.layout.classes).collect(),
                 }
             };
@@ -178,12 +178,12 @@ mod tests {
     use ndarray::{Array2, s};
 
     use crate::kernel::{BitRows, Precision, RandomStream, plain};
-    use crate::rbm::{Layout, random};
+    use crate::rbm::{VisibleLayer, random};
 
     #[test]
     fn both_rules_match_their_definitions() {
         let rbm = random(
-            Layout {
+            VisibleLayer {
                 width: 9,
                 height: 8,
                 classes: 4,

@@ -104,13 +104,13 @@ impl Gibbs<'_> {
 mod tests {
     use super::*;
     use crate::kernel::{Precision, softplus};
-    use crate::rbm::{Layout, random};
+    use crate::rbm::{VisibleLayer, random};
 
     #[test]
     fn frequencies_match_the_exact_distribution_at_any_temperature_and_class() {
         const COUNT: usize = 40_000;
         let rbm = random(
-            Layout {
+            VisibleLayer {
                 width: 2,
                 height: 2,
                 classes: 2,

@@ -14,7 +14,7 @@ pub use setting::{
 pub use source_name::{SourceName, is_named_source};
 pub use table::{
     AccuracyRule, BiasStart, Binarize, DecimalMark, HeaderRow, Init, Key, LabelUnits, NllMethod,
-    Objective, PatternName, RuleName, SETTINGS, SamplerName, Separator, Settings,
+    Objective, PatternName, SETTINGS, SamplerName, Separator, Settings,
 };
 pub use toml::Value;
 

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use toml::Value;
 
 use super::setting::{Kind, Overrides, Scope, Setting};
+use crate::mask::RuleName;
 
 macro_rules! choices {
     ($name:ident { $($variant:ident = $word:literal $label:literal,)* }) => {
@@ -50,14 +51,6 @@ choices!(PatternName {
     Data = "data" "From the data",
     Stencil = "stencil" "Stencil",
     File = "file" "Given mask",
-});
-choices!(RuleName {
-    Fixed = "fixed" "Fixed",
-    Ncg = "ncg" "NCG",
-    Budget = "budget" "Budget",
-    Prune = "prune" "Prune",
-    Set = "set" "SET",
-    Rigl = "rigl" "RigL",
 });
 choices!(RateSchedule {
     Constant = "constant" "Constant",
@@ -330,14 +323,13 @@ impl Settings {
             Key::Density => self.pattern == PatternName::Random,
             Key::MaskPath => self.pattern == PatternName::File,
             Key::Stencil => self.pattern == PatternName::Stencil,
-            Key::MaskRate | Key::Threshold | Key::Hysteresis | Key::MaskSchedule => {
-                self.rule == RuleName::Ncg
+            Key::MaskFinalShare if self.mask_schedule == RateSchedule::Constant => false,
+            key if RuleName::ALL
+                .iter()
+                .any(|rule| rule.about().keys.contains(&key)) =>
+            {
+                self.rule.about().keys.contains(&key)
             }
-            Key::MaskFinalShare => {
-                self.rule == RuleName::Ncg && self.mask_schedule != RateSchedule::Constant
-            }
-            Key::Budget => !matches!(self.rule, RuleName::Fixed | RuleName::Ncg),
-            Key::Turnover => matches!(self.rule, RuleName::Set | RuleName::Rigl),
             Key::Objective => self.labels || self.objective != Objective::Generative,
             Key::GenerativeShare => self.objective == Objective::Hybrid,
             Key::Steps | Key::Sampler => self.samples(),

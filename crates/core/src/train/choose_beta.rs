@@ -161,11 +161,11 @@ fn anneal(model: Gibbs<'_>, rows: &Chains, stream: RandomStream) -> Chains {
         .iter()
         .map(|count: &f32| libm::logf(count / (rows.len() as f32 + 2.0 - count)))
         .collect();
-    let hidden_at = |gain: f32| Activation {
-        gain,
-        bias_gain: gain,
-        ..model.hidden()
-    };
+    let towards_model: Vec<f32> = own
+        .iter()
+        .zip(&start)
+        .map(|(own, start)| own - start)
+        .collect();
     let (mut chains, mut bias) = (model.chains(ANNEALED_CHAINS), own.clone());
     let (mut log_weights, rise) = ([0.0; ANNEALED_CHAINS], 1.0 / ANNEALING_STEPS as f32);
     chains.sum_up(model.tables);
@@ -180,22 +180,17 @@ fn anneal(model: Gibbs<'_>, rows: &Chains, stream: RandomStream) -> Chains {
             ..model.visible()
         };
         model.step_with(
-            hidden_at(gain),
+            model.hidden_at(gain),
             visible,
             &mut chains,
             stream.branch(step),
             0,
         );
         for (chain, log_weight) in log_weights.iter_mut().enumerate() {
-            let from_bias: f32 = ones(chains.visible.states.row(chain))
-                .map(|unit| own[unit] - start[unit])
-                .sum();
-            *log_weight += f64::from(rise * from_bias)
-                + hidden_at(gain + rise).softplus_rise(
-                    &hidden_at(gain),
-                    &chains.hidden.sums,
-                    chain,
-                );
+            let state = chains.visible.states.row(chain);
+            let bias_term = model.rbm.layout.serial_bias_term(&towards_model, state);
+            let hidden = [&model.hidden_at(gain), &model.hidden_at(gain + rise)];
+            *log_weight += model.log_weight_rise(rise, bias_term, hidden, &chains, chain);
         }
     }
     let drawn = (0..ANNEALED_CHAINS).filter_map(|draw| {

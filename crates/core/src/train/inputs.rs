@@ -7,7 +7,7 @@ use super::Snapshot;
 use crate::dataset::Dataset;
 use crate::kernel::Mask;
 use crate::mask::{Canvas, Pattern, PatternError};
-use crate::rbm::Layout;
+use crate::rbm::VisibleLayer;
 use crate::settings::{LabelUnits, SEED, Settings, epoch_at, is_path_of, path_for_seed, rows_at};
 
 /// The content of everything that an experiment names.
@@ -57,7 +57,7 @@ impl Inputs {
             })
     }
 
-    pub fn layout(&self, settings: &Settings) -> Layout {
+    pub fn layout(&self, settings: &Settings) -> VisibleLayer {
         let softmax = self
             .model(settings, None)
             .map_or(settings.label_units == LabelUnits::Softmax, |saved| {
@@ -69,7 +69,7 @@ impl Inputs {
             classes,
             ..
         } = *self.data;
-        Layout {
+        VisibleLayer {
             width,
             height,
             classes,

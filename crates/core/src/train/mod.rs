@@ -1,4 +1,6 @@
 //! One batch of learning, and the plain value that holds a run between batches.
+//!
+//! `plain_step.rs` shows one whole step in plain code. `trainer.rs` is the tuned version.
 
 mod average;
 mod batch_part;
@@ -8,6 +10,8 @@ mod edit;
 mod inputs;
 mod negative_phase;
 mod phase;
+#[cfg(any(test, feature = "test-support"))]
+pub mod plain_step;
 mod samplers;
 mod snapshot;
 mod trace;

@@ -189,16 +189,16 @@ fn fresh_model(settings: &Settings, inputs: &Inputs, seed: u64) -> Rbm {
         settings.init_scale as f32,
     );
     let visible_bias: Vec<f32> = match settings.bias_start {
-        BiasStart::Zero => vec![0.0; layout.visible()],
+        BiasStart::Zero => vec![0.0; layout.units()],
         BiasStart::Data => inputs.data.independent_biases().collect(),
     };
     Rbm {
         layout,
-        weights: Grid::from_fn(hidden, layout.visible(), |_, _| match settings.init {
+        weights: Grid::from_fn(hidden, layout.units(), |_, _| match settings.init {
             Init::Uniform => scale * (2.0 * rng.random::<f32>() - 1.0),
             Init::Normal => scale * standard_normal(&mut rng),
         }),
-        mask: Mask::full(hidden, layout.visible()),
+        mask: Mask::full(hidden, layout.units()),
         visible_bias: visible_bias[..].into(),
         hidden_bias: Vector::zeros(hidden),
     }

@@ -1,9 +1,5 @@
 use std::sync::Arc;
 
-use super::*;
-use crate::figure::{Figure, Series};
-use crate::marker::Marker;
-use crate::{Content, Exhibit, Size, arm_table};
 use rbmscope_core::dataset::Dataset;
 use rbmscope_core::kernel::Mask;
 use rbmscope_core::measure::{Doubt, Estimator, Metric};
@@ -11,6 +7,11 @@ use rbmscope_core::settings::Key;
 use rbmscope_lab::history::test_records::{
     chain_of_forks, measure, stop, unstarted, with_one_survivor,
 };
+
+use super::*;
+use crate::figure::{Figure, Series};
+use crate::marker::Marker;
+use crate::{Content, Exhibit, Size, arm_table};
 
 fn plot(record: &Record, metric: Metric) -> Figure {
     curves(record, CurveMetrics::only(metric), false)

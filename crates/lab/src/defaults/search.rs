@@ -5,7 +5,8 @@ use rayon::prelude::*;
 use super::Progress;
 use super::first_guess::{rounded, usual_epochs};
 use super::trial::{Folds, Outcome, Score, Trial, describe};
-use rbmscope_core::settings::{Key, RuleName, SamplerName, Settings};
+use rbmscope_core::mask::RuleName;
+use rbmscope_core::settings::{Key, SamplerName, Settings};
 
 /// A round has this many trials on every machine, so that the choice does not depend on the number of cores.
 pub(super) const TRIALS_AT_ONCE: usize = 2;

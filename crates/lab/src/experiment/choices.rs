@@ -2,7 +2,8 @@
 //! The module `defaults` does the choosing.
 
 use super::{Arm, Experiment};
-use rbmscope_core::settings::{Key, Overrides, RuleName, Setting, Settings, Value};
+use rbmscope_core::mask::RuleName;
+use rbmscope_core::settings::{Key, Overrides, Setting, Settings, Value};
 
 type Choice<'a> = (&'static Setting, &'a Value);
 

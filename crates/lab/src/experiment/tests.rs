@@ -2,7 +2,8 @@ use proptest::prelude::*;
 
 use super::presets::PRESETS;
 use super::*;
-use rbmscope_core::settings::{PatternName, RuleName, epoch_at, rows_at};
+use rbmscope_core::mask::RuleName;
+use rbmscope_core::settings::{PatternName, epoch_at, rows_at};
 
 const FULL: &str = r#"
 format = 1

@@ -22,8 +22,9 @@ pub use points::Points;
 pub use provenance::{Build, Lost, Place};
 
 use rbmscope_core::kernel::Switches;
+use rbmscope_core::mask::RuleName;
 use rbmscope_core::measure::{Schedule, Sizes, Values};
-use rbmscope_core::settings::{PatternName, RuleName, Settings};
+use rbmscope_core::settings::{PatternName, Settings};
 use rbmscope_core::train::{Inputs, Snapshot};
 
 use crate::experiment::{Experiment, ExperimentError, Plan};

@@ -2,9 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::experiment::Experiment;
 use rbmscope_core::kernel::Isa;
-use rbmscope_core::settings::{Key, Overrides, Value};
 use rbmscope_core::train::{ARITHMETIC, Snapshot};
 
 /// The program and the processor that trained.
@@ -26,17 +24,6 @@ impl Build {
             arithmetic: ARITHMETIC,
             version: env!("CARGO_PKG_VERSION").to_owned(),
             instruction_set: Isa::best().name().to_owned(),
-        }
-    }
-
-    /// Arithmetic 3 changed only SET and RigL, so any other experiment that was stored with 2 counts as trained by 3.
-    pub fn migrate(&mut self, experiment: &Experiment) {
-        let has_changed_rule = |overrides: &Overrides| {
-            let rule = overrides.get(Key::Rule).and_then(Value::as_str);
-            matches!(rule, Some("set" | "rigl"))
-        };
-        if self.arithmetic == 2 && !experiment.all_overrides().any(has_changed_rule) {
-            self.arithmetic = 3;
         }
     }
 

@@ -2,5 +2,7 @@
 //!
 //! `tests/fixtures/` keeps a sample of each released format.
 
+pub mod arithmetic;
+pub mod checkpoint;
 pub mod experiment;
 pub mod results;

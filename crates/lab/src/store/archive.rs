@@ -182,7 +182,7 @@ pub(super) fn open(path: &Path, go_on: &dyn Fn(f64) -> bool) -> Result<Record, S
     let (_, mut record) = RunFolder::open_with(&unpacked.scratch.0, relocate, &|share| {
         go_on(0.5 + 0.5 * share)
     })
-    .map_err(|error| StoreError(unpacked.reword(path, &error.0)))?;
+    .map_err(|error| StoreError::Folder(unpacked.reword(path, &error.to_string())))?;
     for notice in &mut record.notices {
         *notice = unpacked.reword(&path.with_extension(""), notice).replace(
             "The rest is whole. ",

@@ -3,15 +3,16 @@
 use std::io::{Read, Seek, Write};
 
 use ndarray::{Array2, ArrayView1, arr1};
+use rbmscope_core::kernel::{BitRows, Grid, StateArray, StateSource, Switches, Vector};
+use rbmscope_core::mask::{MaskRule, RuleName};
+use rbmscope_core::train::{Average, ChosenBeta, Parameters, Sampler, Snapshot};
+use rbmscope_platform::memory;
 
 use super::ModelError;
 use super::model_arrays::{grid, grid_of, matrix, vector};
 use super::npy::{Element, Npy, Npz, NpzWriter};
 use super::staging::Written;
-use rbmscope_core::kernel::{BitRows, Grid, StateArray, StateSource, Switches, Vector};
-use rbmscope_core::mask::MaskRule;
-use rbmscope_core::train::{Average, ChosenBeta, Parameters, Sampler, Snapshot};
-use rbmscope_platform::memory;
+use crate::migrations;
 
 pub(super) fn write<W: Write + Seek>(npz: &mut NpzWriter<W>, snapshot: &Snapshot) -> Written {
     let Switches { added, removed } = snapshot.unreported;
@@ -24,6 +25,7 @@ pub(super) fn write<W: Write + Seek>(npz: &mut NpzWriter<W>, snapshot: &Snapshot
         removed,
     ];
     npz.add_array("clock", &arr1(&clock))?;
+    npz.add_array("rule", &arr1(snapshot.rule.name().word().as_bytes()))?;
     if let Some(flips) = &snapshot.flips {
         npz.add_array("flips", &flips.to_array())?;
     }
@@ -96,24 +98,41 @@ pub(super) fn read<R: Read + Seek>(
     let average =
         parameters(npz, "mean", hidden, visible)?.zip(npz.optional("averaged_batches", numbers)?);
     snapshot.average = average.map(|(mean, [batches])| Average { mean, batches });
+    let rule = match npz.optional("rule", rule_name)? {
+        Some(rule) => rule,
+        None => migrations::checkpoint::rule_of(|array| npz.has(array)),
+    };
     let mut arrays = Arrays {
         npz,
         hidden,
         visible,
         fault: None,
     };
-    snapshot.rule = MaskRule::restore(&mut arrays);
+    let restored = MaskRule::restore(rule, &mut arrays);
     if let Some(sampler) = Sampler::restore(&mut arrays) {
         snapshot.sampler = sampler;
     }
     if let Some(fault) = arrays.fault {
         return Err(fault);
     }
+    snapshot.rule = restored.ok_or(ModelError::RuleIncomplete { rule: rule.word() })?;
     let chosen = npz
         .optional("beta", numbers)?
         .zip(npz.optional("beta_settled_at", numbers)?);
     snapshot.chosen_beta = chosen.map(|([beta], [settled_at])| ChosenBeta { beta, settled_at });
     Ok(())
+}
+
+fn rule_name(array: &Npy) -> Result<RuleName, ModelError> {
+    let word: Vec<u8> = array
+        .bits(u8::DESCRIPTOR)?
+        .take(64)
+        .map(u8::from_bits)
+        .collect();
+    let known = RuleName::ALL
+        .iter()
+        .find(|rule| rule.word().as_bytes() == word);
+    known.copied().ok_or(ModelError::UnknownRule)
 }
 
 /// A file's arrays, as a rule or a sampler asks for them.

@@ -7,7 +7,7 @@ use super::{At, StoreError};
 use rbmscope_platform::fs::{self, File};
 
 pub(super) type Output<'a> = BufWriter<&'a mut File>;
-pub(super) type Written = Result<(), Box<dyn std::error::Error>>;
+pub(super) type Written = Result<(), super::Cause>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Operation {

@@ -26,9 +26,10 @@ mod tests;
 mod text_files;
 mod unpacked;
 
+use std::path::{Path, PathBuf};
+
 use rbmscope_data::DataError;
 use rbmscope_platform::fs;
-use std::path::Path;
 
 pub use archive::{is_archive, save_archive};
 pub use experiment_file::{inputs_with, load_inputs, read_experiment, save_experiment};
@@ -53,20 +54,33 @@ pub use text_files::{csv_text, file_stem, save_lines, save_text, tabbed_text};
 #[cfg(not(target_family = "wasm"))]
 pub use unpacked::remove_unpacked_data;
 
+/// Why a file could not be read or written.
+pub type Cause = Box<dyn std::error::Error + Send + Sync>;
+
 /// What went wrong with a file.
 #[derive(Debug, thiserror::Error)]
-#[error("{0}")]
-pub struct StoreError(String);
+pub enum StoreError {
+    #[error(transparent)]
+    Data(#[from] Box<DataError>),
+    #[error("{}: {cause}", path.display())]
+    File { path: PathBuf, cause: Cause },
+    /// A fault of a whole folder, or of several. The message names the files.
+    #[error("{0}")]
+    Folder(String),
+}
 
 impl StoreError {
-    pub fn new(path: &Path, cause: impl std::fmt::Display) -> Self {
-        Self(format!("{}: {cause}", path.display()))
+    pub fn new(path: &Path, cause: impl Into<Cause>) -> Self {
+        Self::File {
+            path: path.to_owned(),
+            cause: cause.into(),
+        }
     }
 }
 
 impl From<DataError> for StoreError {
     fn from(error: DataError) -> Self {
-        Self(error.to_string())
+        Self::Data(error.into())
     }
 }
 
@@ -75,7 +89,7 @@ trait At<T> {
     fn at(self, path: &Path) -> Result<T, StoreError>;
 }
 
-impl<T, E: std::fmt::Display> At<T> for Result<T, E> {
+impl<T, E: Into<Cause>> At<T> for Result<T, E> {
     fn at(self, path: &Path) -> Result<T, StoreError> {
         self.map_err(|cause| StoreError::new(path, cause))
     }

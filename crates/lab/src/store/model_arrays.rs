@@ -5,7 +5,7 @@ use ndarray::{Array2, Ix2};
 use super::ModelError;
 use super::npy::Npy;
 use rbmscope_core::kernel::{Cell, Grid, TILE, Vector};
-use rbmscope_core::rbm::Layout;
+use rbmscope_core::rbm::VisibleLayer;
 use rbmscope_platform::memory::{self, OutOfMemory};
 
 fn finite(array: &Npy) -> Result<ndarray::ArrayD<f32>, ModelError> {
@@ -74,14 +74,14 @@ pub(super) fn matrix(array: &Npy) -> Result<Array2<f32>, ModelError> {
 }
 
 /// For a file that does not say: a square image if that fits, and otherwise one row.
-pub(super) fn guess_layout(visible: usize) -> Layout {
+pub(super) fn guess_layout(visible: usize) -> VisibleLayer {
     let side = visible.isqrt();
     let (width, height) = if side * side == visible {
         (side, side)
     } else {
         (visible, 1)
     };
-    Layout {
+    VisibleLayer {
         width,
         height,
         classes: 0,

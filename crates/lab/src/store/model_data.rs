@@ -8,7 +8,7 @@ use super::{At, ModelError, StoreError, read_model};
 use crate::experiment::Experiment;
 use crate::history::Record;
 use rbmscope_core::dataset::Dataset;
-use rbmscope_core::rbm::{Layout, Rbm};
+use rbmscope_core::rbm::{Rbm, VisibleLayer};
 use rbmscope_core::settings::{Binarize, Key, Overrides, Settings, SourceName, path_for_seed};
 use rbmscope_core::train::{Inputs, Snapshot};
 use rbmscope_data::{DataError, MOST_CLASSES, Reading, Source};
@@ -34,7 +34,7 @@ pub fn fit_to_data(rbm: &mut Rbm, data: &Dataset) -> Result<(), ModelError> {
             },
         });
     }
-    rbm.layout = Layout {
+    rbm.layout = VisibleLayer {
         width: data.width,
         height: data.height,
         classes: data.classes,
@@ -93,7 +93,7 @@ pub fn load_data_for_features(
         ..settings.clone()
     })?;
     if data.pixels() == model.rbm.visible() {
-        model.rbm.layout = Layout {
+        model.rbm.layout = VisibleLayer {
             width: data.width,
             height: data.height,
             classes: 0,
@@ -112,7 +112,7 @@ pub fn undrawn_rows(record: &Record) -> Result<Option<Dataset>, StoreError> {
     if experiment.shared_settings().binarize != Binarize::Sample || record.inputs.data.is_blank {
         return Ok(None);
     }
-    super::own_data::check_unchanged(record).map_err(StoreError)?;
+    super::own_data::check_unchanged(record).map_err(StoreError::Folder)?;
     let grey = Overrides::of(Key::Binarize, "none").expect("it is one of the choices");
     experiment.shared.merge(&grey);
     load_data(&experiment, Some(&record.inputs), &|_| true).map(Some)

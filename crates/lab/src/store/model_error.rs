@@ -29,6 +29,10 @@ pub enum ModelError {
         classes: usize,
         visible: usize,
     },
+    #[error("it names a mask rule that needs a newer rbmscope")]
+    UnknownRule,
+    #[error("an array of the mask rule `{rule}` is missing")]
+    RuleIncomplete { rule: &'static str },
     #[error("it is empty")]
     Empty,
     #[error("it has values that are infinite or not a number")]

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use ndarray::{ArrayView1, arr0, arr1};
 use rbmscope_core::kernel::{TILE, Vector};
-use rbmscope_core::rbm::{Layout, Rbm};
+use rbmscope_core::rbm::{Rbm, VisibleLayer};
 use rbmscope_core::settings::Settings;
 use rbmscope_core::train::Snapshot;
 use rbmscope_data::Reading;
@@ -112,7 +112,7 @@ fn read_arrays<R: Read + Seek>(mut npz: Npz<R>) -> Result<Snapshot, ModelError> 
             if height.min(width) > 0
                 && height.saturating_mul(width).saturating_add(classes) == visible =>
         {
-            Layout {
+            VisibleLayer {
                 width,
                 height,
                 classes,

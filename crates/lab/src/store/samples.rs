@@ -24,7 +24,7 @@ pub fn save_samples(path: &Path, model: &Snapshot, drawn: &Samples) -> Result<()
             output.write_all(csv_line(&pixels.chain(labels).collect::<Vec<_>>()).as_bytes())?;
             for row in 0..count {
                 let digit = |unit: usize| [b',', b'0' + u8::from(samples.get(row, unit))];
-                let line: Vec<u8> = (0..layout.visible())
+                let line: Vec<u8> = (0..layout.units())
                     .flat_map(digit)
                     .skip(1)
                     .chain(*b"\n")
@@ -38,7 +38,7 @@ pub fn save_samples(path: &Path, model: &Snapshot, drawn: &Samples) -> Result<()
         let mut npz = NpzWriter::new(output);
         for (name, units) in [
             ("samples", 0..layout.pixels()),
-            ("labels", layout.pixels()..layout.visible()),
+            ("labels", layout.pixels()..layout.units()),
         ] {
             let values = (0..count).flat_map(|row| {
                 units

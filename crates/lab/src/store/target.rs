@@ -139,7 +139,7 @@ fn around_model(path: &Path) -> Result<Experiment, StoreError> {
         "no data",
         "data.source = 'none'\nmeasure.nll = 'off'".to_owned(),
     );
-    let (data, source) = match (layout.visible(), layout.width) {
+    let (data, source) = match (layout.units(), layout.width) {
         _ if Reading::of(&model.schema).is_some_and(|reading| !reading.suits_built_in_data()) => {
             no_data
         }

@@ -60,7 +60,7 @@ pub fn save_text(path: &Path, text: &str) -> Result<(), StoreError> {
 /// For text that need not be in memory. If `write` fails, no file is left.
 pub fn save_lines(
     path: &Path,
-    write: impl FnOnce(&mut dyn Write) -> Result<(), Box<dyn std::error::Error>>,
+    write: impl FnOnce(&mut dyn Write) -> Result<(), super::Cause>,
 ) -> Result<(), StoreError> {
     write_whole(path, |output| write(output))
 }

@@ -9,6 +9,7 @@ mod likelihood;
 mod metrics;
 mod objectives;
 mod pixel_maps;
+mod plain_step;
 mod prune;
 mod regrowth;
 mod small_models;

@@ -3,10 +3,10 @@
 use rbmscope_core::dataset::{Dataset, ImageShape};
 use rbmscope_core::kernel::{BitRows, Grid, Mask, Precision};
 use rbmscope_core::measure::pixel_maps::*;
-use rbmscope_core::rbm::{Layout, random};
+use rbmscope_core::rbm::{VisibleLayer, random};
 use rbmscope_core::settings::Settings;
 
-const BARS: Layout = Layout {
+const BARS: VisibleLayer = VisibleLayer {
     width: 4,
     height: 4,
     classes: 0,

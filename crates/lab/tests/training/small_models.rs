@@ -1,7 +1,7 @@
 //! The probability of every image of a small model.
 
 use rbmscope_core::measure::whole::*;
-use rbmscope_core::rbm::{Layout, random};
+use rbmscope_core::rbm::{VisibleLayer, random};
 use rbmscope_core::settings::Settings;
 
 #[test]
@@ -16,7 +16,7 @@ fn a_model_that_knows_nothing_gives_valid_images_their_share_of_all() {
     .unwrap();
     let whole = Whole::of(
         &random(
-            Layout {
+            VisibleLayer {
                 width: 3,
                 height: 3,
                 classes: 0,

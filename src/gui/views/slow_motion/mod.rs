@@ -10,6 +10,7 @@ use egui::text::LayoutJob;
 use egui::{Button, Color32, FontId, Frame, Label, RichText, Role, Slider, TextFormat, Ui};
 use stage::{Equation, Stage};
 
+use super::Pane;
 use crate::gui::scene::{Same, Scene};
 use crate::gui::theme::HIGHLIGHT;
 use crate::gui::widgets::{header, named};
@@ -31,12 +32,8 @@ pub struct SlowMotion {
     pub seen_to_the_end: bool,
 }
 
-impl SlowMotion {
-    pub fn go_to_the_end(&mut self) {
-        self.place = usize::MAX;
-    }
-
-    pub fn ui(&mut self, ui: &mut Ui, scene: &Scene, snapshot: &Arc<Snapshot>) {
+impl Pane for SlowMotion {
+    fn show_model(&mut self, ui: &mut Ui, scene: &Scene, snapshot: &Arc<Snapshot>) {
         let note = format!(
             "{}: the batch after epoch {}",
             scene.arm_name(),
@@ -122,6 +119,12 @@ impl SlowMotion {
                     .or(self.followed)
             }
         }
+    }
+}
+
+impl SlowMotion {
+    pub fn go_to_the_end(&mut self) {
+        self.place = usize::MAX;
     }
 
     fn transport(&mut self, ui: &mut Ui, scene: &Scene, last: usize) {

@@ -9,11 +9,18 @@
 use serde::{Deserialize, Serialize};
 
 use crate::kernel::{Grid, NamedArrays, Phases, StateArray, StateSource};
-use crate::mask::rule::{Change, LinkScores, Rule};
+use crate::mask::rule::{About, Change, LinkScores, Rule};
 use crate::mask::thinning::{self, Thinning};
 use crate::mask::wiring::Wiring;
 use crate::mask::words::Words;
-use crate::settings::{Settings, show_number};
+use crate::settings::{Key, Settings, show_number};
+
+pub const ABOUT: About = About {
+    label: "Budget",
+    colour: Some(5),
+    keys: &[Key::Budget],
+    words: Some(&WORDS),
+};
 
 const FADE: f64 = 0.01;
 /// Keeps links near the cut-off from flickering.
@@ -43,10 +50,6 @@ impl Rule for Budget {
             thinning,
             activity: source.floats("activity", source.hidden())?,
         })
-    }
-
-    fn words() -> Option<&'static Words> {
-        Some(&WORDS)
     }
 
     fn state(&self) -> NamedArrays<'_> {

@@ -3,8 +3,15 @@
 use serde::{Deserialize, Serialize};
 
 use crate::kernel::{Grid, StateSource};
-use crate::mask::rule::Rule;
+use crate::mask::rule::{About, Rule};
 use crate::mask::wiring::Wiring;
+
+pub const ABOUT: About = About {
+    label: "Fixed",
+    colour: None,
+    keys: &[],
+    words: None,
+};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Fixed;
@@ -14,8 +21,7 @@ impl Rule for Fixed {
         Self
     }
 
-    /// It has no arrays to be known by.
     fn restore(_: &mut dyn StateSource) -> Option<Self> {
-        None
+        Some(Self)
     }
 }

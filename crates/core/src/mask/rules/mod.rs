@@ -9,14 +9,40 @@ mod set;
 
 use serde::{Deserialize, Serialize};
 
-use super::rule::Rule;
+use super::rule::{About, Rule};
 use super::wiring::Wiring;
 use super::words::Words;
 use crate::kernel::{Grid, StateSource};
-use crate::settings::RuleName;
+use crate::settings::Kind;
 
 macro_rules! rules {
     ($($file:ident::$name:ident,)*) => {
+        /// The values of the setting `mask.rule`.
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+        #[serde(rename_all = "lowercase")]
+        pub enum RuleName {
+            #[default]
+            $($name,)*
+        }
+
+        impl RuleName {
+            pub const ALL: &[Self] = &[$(Self::$name),*];
+            pub(crate) const KIND: Kind = Kind::Choice(&[$((stringify!($file), $file::ABOUT.label)),*]);
+
+            /// As experiment files and checkpoints spell it.
+            pub fn word(self) -> &'static str {
+                match self {
+                    $(Self::$name => stringify!($file),)*
+                }
+            }
+
+            pub fn about(self) -> &'static About {
+                match self {
+                    $(Self::$name => &$file::ABOUT,)*
+                }
+            }
+        }
+
         /// A run's rule with its state. It dereferences to the [`Rule`].
         #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
         pub enum MaskRule {
@@ -30,9 +56,11 @@ macro_rules! rules {
                 }
             }
 
-            /// The rule whose arrays these are, or else the fixed mask.
-            pub fn restore(source: &mut dyn StateSource) -> Self {
-                None$(.or_else(|| Rule::restore(source).map(Self::$name)))*.unwrap_or_default()
+            /// Returns `None` if one of the rule's arrays is missing.
+            pub fn restore(name: RuleName, source: &mut dyn StateSource) -> Option<Self> {
+                match name {
+                    $(RuleName::$name => Rule::restore(source).map(Self::$name),)*
+                }
             }
 
             pub fn name(&self) -> RuleName {
@@ -41,11 +69,7 @@ macro_rules! rules {
                 }
             }
 
-            pub fn words_of(name: RuleName) -> Option<&'static Words> {
-                match name {
-                    $(RuleName::$name => $file::$name::words(),)*
-                }
-            }
+
         }
 
         impl std::ops::Deref for MaskRule {
@@ -80,7 +104,7 @@ rules! {
 impl MaskRule {
     /// Where the mask is fixed, controls for scores are named as under NCG.
     pub fn words_or_usual(&self) -> &'static Words {
-        Self::words_of(self.name()).unwrap_or(&ncg::WORDS)
+        self.name().about().words.unwrap_or(&ncg::WORDS)
     }
 }
 

@@ -13,10 +13,23 @@ use serde::{Deserialize, Serialize};
 use crate::kernel::{
     Floats, Grid, LinkUpdate, LinkVector, Presence, Rescore, StateSource, Switches,
 };
-use crate::mask::rule::{Change, LineSetting, LinkScores, Rule};
+use crate::mask::rule::{About, Change, LineSetting, LinkScores, Rule};
 use crate::mask::wiring::Wiring;
 use crate::mask::words::{ScoreUpdate, Switch, Words, signed, term};
 use crate::settings::{Key, Settings, show_number};
+
+pub const ABOUT: About = About {
+    label: "NCG",
+    colour: Some(3),
+    keys: &[
+        Key::MaskRate,
+        Key::Threshold,
+        Key::Hysteresis,
+        Key::MaskSchedule,
+        Key::MaskFinalShare,
+    ],
+    words: Some(&WORDS),
+};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Ncg {
@@ -86,10 +99,6 @@ impl Rule for Ncg {
         Some(Self {
             strength: source.links(WORDS.score)?,
         })
-    }
-
-    fn words() -> Option<&'static Words> {
-        Some(&WORDS)
     }
 
     fn update(&mut self, update: LinkUpdate<'_>, settings: &Settings, progress: f64) -> Switches {

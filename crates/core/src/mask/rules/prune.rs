@@ -8,11 +8,18 @@
 use serde::{Deserialize, Serialize};
 
 use crate::kernel::{Grid, NamedArrays, Phases, StateSource};
-use crate::mask::rule::{Change, LinkScores, Rule};
+use crate::mask::rule::{About, Change, LinkScores, Rule};
 use crate::mask::thinning::{self, Thinning};
 use crate::mask::wiring::Wiring;
 use crate::mask::words::Words;
-use crate::settings::{Settings, show_number};
+use crate::settings::{Key, Settings, show_number};
+
+pub const ABOUT: About = About {
+    label: "Prune",
+    colour: Some(6),
+    keys: &[Key::Budget],
+    words: Some(&WORDS),
+};
 
 const CLOCK: &str = "prune_clock";
 
@@ -28,10 +35,6 @@ impl Rule for Prune {
 
     fn restore(source: &mut dyn StateSource) -> Option<Self> {
         Thinning::restore(source, CLOCK).map(Self)
-    }
-
-    fn words() -> Option<&'static Words> {
-        Some(&WORDS)
     }
 
     fn state(&self) -> NamedArrays<'_> {

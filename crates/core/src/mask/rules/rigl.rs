@@ -9,11 +9,18 @@ use crate::kernel::{
     StateSource, Switches,
 };
 use crate::mask::regrowth::{self, Regrowth, Swap};
-use crate::mask::rule::{Change, LinkScores, Rule};
+use crate::mask::rule::{About, Change, LinkScores, Rule};
 use crate::mask::thinning;
 use crate::mask::wiring::Wiring;
 use crate::mask::words::Words;
-use crate::settings::{Settings, show_number};
+use crate::settings::{Key, Settings, show_number};
+
+pub const ABOUT: About = About {
+    label: "RigL",
+    colour: Some(8),
+    keys: &[Key::Budget, Key::Turnover],
+    words: Some(&WORDS),
+};
 
 const MOST_BATCHES_BETWEEN_SWAPS: u64 = 100;
 /// The share of the run after which the mask stays.
@@ -56,10 +63,6 @@ impl Rule for Rigl {
             wait: source.counts(WAIT, 1)?[0],
             gradient: None,
         })
-    }
-
-    fn words() -> Option<&'static Words> {
-        Some(&WORDS)
     }
 
     fn state(&self) -> NamedArrays<'_> {

@@ -5,11 +5,18 @@ use serde::{Deserialize, Serialize};
 
 use crate::kernel::{Grid, NamedArrays, Phases, StateSource};
 use crate::mask::regrowth::{self, Regrowth, Swap};
-use crate::mask::rule::{Change, LinkScores, Rule};
+use crate::mask::rule::{About, Change, LinkScores, Rule};
 use crate::mask::thinning;
 use crate::mask::wiring::Wiring;
 use crate::mask::words::Words;
-use crate::settings::{Settings, show_number};
+use crate::settings::{Key, Settings, show_number};
+
+pub const ABOUT: About = About {
+    label: "SET",
+    colour: Some(7),
+    keys: &[Key::Budget, Key::Turnover],
+    words: Some(&WORDS),
+};
 
 /// The standard deviation of a new link's weight, as in the authors' code for RBMs.
 const NEW_WEIGHT_SPREAD: f32 = 0.05;
@@ -25,10 +32,6 @@ impl Rule for Set {
 
     fn restore(source: &mut dyn StateSource) -> Option<Self> {
         Regrowth::restore(source, CUT_OFF).map(Self)
-    }
-
-    fn words() -> Option<&'static Words> {
-        Some(&WORDS)
     }
 
     fn state(&self) -> NamedArrays<'_> {

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use crate::kernel::{Activation, BitRows, RandomStream, Vector, log_sum_exp, ones, softplus};
-use crate::rbm::{Gibbs, Layout};
+use crate::kernel::{Activation, BitRows, RandomStream, Vector, ones};
+use crate::rbm::{Gibbs, IndependentUnits};
 
 /// The share of a rate that is mixed with a half, so that no unit starts frozen.
 const SMOOTHING: f32 = 0.05;
@@ -14,20 +14,21 @@ const MOST_ROWS: usize = 1000;
 /// Each step has a cost of its own, which fewer chains would not repay.
 const FEWEST_CHAINS_OF_A_THREAD: usize = 4;
 
-/// The distribution that an annealing starts from: independent units with these biases.
+/// The distribution that an annealing starts from, with its name for people.
 #[derive(Clone)]
 pub(super) struct Base {
     pub name: String,
-    pub visible: Vector,
-    pub hidden: Vector,
+    pub units: IndependentUnits,
 }
 
 impl Base {
     pub fn uniform(name: &str, model: Gibbs<'_>) -> Self {
         Self {
             name: name.to_owned(),
-            visible: Vector::zeros(model.rbm.visible()),
-            hidden: Vector::zeros(model.rbm.hidden()),
+            units: IndependentUnits {
+                visible_bias: Vector::zeros(model.rbm.visible()),
+                hidden_bias: Vector::zeros(model.rbm.hidden()),
+            },
         }
     }
 
@@ -42,22 +43,10 @@ impl Base {
         hidden.iter_mut().for_each(|logit| *logit /= 2.0);
         Self {
             name: name.to_owned(),
-            visible: logits_of_rates(&chains.visible.states),
-            hidden,
-        }
-    }
-
-    fn log_z(&self, layout: Layout) -> f64 {
-        let (pixels, labels) = self.visible.split_at(layout.independent_units());
-        let independent: f64 = pixels
-            .iter()
-            .chain(self.hidden.iter())
-            .map(|&bias| softplus(bias.into()))
-            .sum();
-        if labels.is_empty() {
-            independent
-        } else {
-            independent + log_sum_exp(labels.iter().map(|&bias| bias.into()))
+            units: IndependentUnits {
+                visible_bias: logits_of_rates(&chains.visible.states),
+                hidden_bias: hidden,
+            },
         }
     }
 }
@@ -172,28 +161,38 @@ fn anneal_chains(
 ) -> Option<Vec<Sample>> {
     let rbm = model.rbm;
     let mut towards_model = rbm.visible_bias.clone();
-    for (d, a) in towards_model.iter_mut().zip(base.visible.iter()) {
+    for (d, a) in towards_model.iter_mut().zip(base.units.visible_bias.iter()) {
         *d -= a;
     }
-    let mut visible_bias = base.visible.clone();
-    let mut hidden_bias = base.hidden.clone();
-    let mut previous_hidden_bias = base.hidden.clone();
+    let mut visible_bias = base.units.visible_bias.clone();
+    let mut hidden_bias = base.units.hidden_bias.clone();
+    let mut previous_hidden_bias = base.units.hidden_bias.clone();
     let mut previous_beta = 0.0;
 
     let mut chains = model.chains(numbers.len());
     let at_start = Activation {
         gain: 0.0,
-        bias: &base.visible,
+        bias: &base.units.visible_bias,
         ..model.visible()
     };
     model.sample_visible(at_start.draw(stream.branch(0), numbers.start), &mut chains);
     chains.sum_up(model.tables);
-    let mut log_weights = vec![base.log_z(rbm.layout); numbers.len()];
+    let mut log_weights = vec![base.units.log_z(rbm.layout); numbers.len()];
     for (&beta, step) in betas.iter().zip(1..) {
         go_on(numbers.len()).then_some(())?;
         std::mem::swap(&mut hidden_bias, &mut previous_hidden_bias);
-        interpolate(&mut hidden_bias, &base.hidden, &rbm.hidden_bias, beta);
-        interpolate(&mut visible_bias, &base.visible, &rbm.visible_bias, beta);
+        interpolate(
+            &mut hidden_bias,
+            &base.units.hidden_bias,
+            &rbm.hidden_bias,
+            beta,
+        );
+        interpolate(
+            &mut visible_bias,
+            &base.units.visible_bias,
+            &rbm.visible_bias,
+            beta,
+        );
         let hidden = Activation {
             gain: beta,
             bias: &hidden_bias,
@@ -210,10 +209,17 @@ fn anneal_chains(
             ..model.visible()
         };
         for (chain, log_weight) in log_weights.iter_mut().enumerate() {
-            let from_bias =
-                towards_model.sum_where(model.tables.isa, chains.visible.states.row(chain));
-            *log_weight += f64::from((beta - previous_beta) * from_bias)
-                + hidden.softplus_rise(&previous_hidden, &chains.hidden.sums, chain);
+            let state = chains.visible.states.row(chain);
+            let bias_term = rbm
+                .layout
+                .quick_bias_term(model.tables.isa, &towards_model, state);
+            *log_weight += model.log_weight_rise(
+                beta - previous_beta,
+                bias_term,
+                [&previous_hidden, &hidden],
+                &chains,
+                chain,
+            );
         }
         model.step_with(
             hidden,

@@ -85,11 +85,11 @@ impl Region {
     pub fn around(base: &Base, reached: &[Sample]) -> Self {
         Self {
             visible: Neighbourhood::new(
-                &base.visible,
+                &base.units.visible_bias,
                 reached.iter().map(|sample| &sample.visible[..]),
             ),
             hidden: Neighbourhood::new(
-                &base.hidden,
+                &base.units.hidden_bias,
                 reached.iter().map(|sample| &sample.hidden[..]),
             ),
         }

@@ -1,8 +1,8 @@
 //! Modes as fixed points of the mean-field equations, each with a lower bound on its whole mass.
 
 use super::anneal::Base;
-use crate::kernel::{Activation, BitRows, Matrix, Vector, log_sum_exp, softplus};
-use crate::rbm::Gibbs;
+use crate::kernel::{BitRows, Matrix};
+use crate::rbm::{Gibbs, IndependentUnits};
 
 /// Every state gets a few iterations, and the best of them some more.
 const FIRST_ITERATIONS: usize = 3;
@@ -72,27 +72,27 @@ fn iterate(model: Gibbs<'_>, mut visible_rates: Matrix, iterations: usize) -> Ve
             .hidden()
             .probabilities(&hidden_sums, &mut hidden_rates);
         model.tables.multiply_down(&hidden_rates, &mut visible_sums);
-        model
-            .visible()
-            .probabilities(&visible_sums, &mut visible_rates);
-        share_among_labels(model, &visible_sums, &mut visible_rates);
+        rbm.layout
+            .means(model.visible(), &visible_sums, &mut visible_rates);
     }
     let field = |row: usize| {
         let base = Base {
             name: String::new(),
-            visible: inputs(model.visible(), &visible_sums, row),
-            hidden: inputs(model.hidden(), &hidden_sums, row),
+            units: IndependentUnits {
+                visible_bias: model.visible().inputs(&visible_sums, row),
+                hidden_bias: model.hidden().inputs(&hidden_sums, row),
+            },
         };
         // With the visible layer summed out, the bound is the base's ln Z less the coupling that it counts twice.
         let coupling = hidden_rates.row(row).iter().zip(hidden_sums.row(row));
         let coupling: f64 = coupling
             .map(|(&rate, &sum)| f64::from(rate) * f64::from(sum))
             .sum();
-        let independent = model.hidden().softplus_sum(&hidden_sums, row)
-            + model.visible().softplus_sum(&visible_sums, row);
+        let of_hidden = model.hidden().softplus_sum(&hidden_sums, row);
         MeanField {
-            bound: independent
-                + softmax_correction(&base.visible[rbm.layout.independent_units()..])
+            bound: rbm
+                .layout
+                .log_sum(of_hidden, model.visible(), &visible_sums, row)
                 - coupling,
             base,
             visible_rates: visible_rates.row(row).to_vec(),
@@ -100,32 +100,4 @@ fn iterate(model: Gibbs<'_>, mut visible_rates: Matrix, iterations: usize) -> Ve
         }
     };
     (0..visible_rates.rows()).map(field).collect()
-}
-
-/// What turns the sum of softplus over these labels' inputs into the log of their softmax's denominator.
-pub(super) fn softmax_correction(inputs: &[f32]) -> f64 {
-    if inputs.is_empty() {
-        return 0.0;
-    }
-    let inputs = inputs.iter().map(|&input| f64::from(input));
-    log_sum_exp(inputs.clone()) - inputs.map(softplus).sum::<f64>()
-}
-
-pub(super) fn inputs(layer: Activation<'_>, sums: &Matrix, row: usize) -> Vector {
-    let mut inputs = layer.bias.clone();
-    for (input, sum) in inputs.iter_mut().zip(sums.row(row)) {
-        *input += sum;
-    }
-    inputs
-}
-
-fn share_among_labels(model: Gibbs<'_>, sums: &Matrix, rates: &mut Matrix) {
-    let labels = model.rbm.layout.independent_units()..model.rbm.visible();
-    for row in 0..sums.rows() {
-        let input = |label: usize| f64::from(sums.row(row)[label] + model.rbm.visible_bias[label]);
-        let total = log_sum_exp(labels.clone().map(input));
-        for label in labels.clone() {
-            rates.row_mut(row)[label] = (input(label) - total).exp() as f32;
-        }
-    }
 }

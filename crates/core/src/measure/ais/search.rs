@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 
 use super::anneal::some_rows;
-use super::mean_field::{inputs, softmax_correction};
 use crate::kernel::{Activation, BitRows, Chains, Matrix, RandomStream, Vector, log_sum_exp, ones};
 use crate::rbm::Gibbs;
 
@@ -103,11 +102,12 @@ impl Search {
 pub(super) fn log_mass_of_hidden(model: Gibbs<'_>, states: &BitRows) -> f64 {
     let states = distinct(states);
     let chains = chains_at_hidden(model, &states);
-    let labels = model.rbm.layout.independent_units()..;
     log_sum_exp(states.rows().enumerate().map(|(row, state)| {
-        let sums = &chains.visible.sums;
-        let correction = softmax_correction(&inputs(model.visible(), sums, row)[labels.clone()]);
-        dot(state, &model.rbm.hidden_bias) + model.visible().softplus_sum(sums, row) + correction
+        let of_hidden = dot(state, &model.rbm.hidden_bias);
+        model
+            .rbm
+            .layout
+            .log_sum(of_hidden, model.visible(), &chains.visible.sums, row)
     }))
 }
 
@@ -176,7 +176,7 @@ impl<'a> Marginal<'a> {
             )
         };
         (0..states.len())
-            .map(|row| inputs(other, &sums, row))
+            .map(|row| other.inputs(&sums, row))
             .collect()
     }
 

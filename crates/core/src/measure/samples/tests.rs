@@ -2,7 +2,7 @@
 
 use super::*;
 use crate::kernel::{Grid, Mask, log_sum_exp, softplus};
-use crate::rbm::{Layout, random};
+use crate::rbm::{VisibleLayer, random};
 
 fn request(count: usize) -> Request<'static> {
     Request {
@@ -16,8 +16,8 @@ fn request(count: usize) -> Request<'static> {
     }
 }
 
-fn layout(pixels: usize, classes: usize, softmax: bool) -> Layout {
-    Layout {
+fn layout(pixels: usize, classes: usize, softmax: bool) -> VisibleLayer {
+    VisibleLayer {
         width: pixels,
         height: 1,
         classes,
@@ -40,7 +40,7 @@ fn exact_samples_have_every_state_as_often_as_the_model_does() {
     ];
     for (layout, hidden, class, temperature) in cases {
         let rbm = random(layout, hidden, 1.5, 4);
-        let ((acting, d, b), units) = (rbm.to_f64(), layout.visible());
+        let ((acting, d, b), units) = (rbm.to_f64(), layout.units());
         let weight = |state: usize| {
             let x = ndarray::Array1::from_shape_fn(units, |unit| (state >> unit & 1) as f64);
             let inputs = acting.dot(&x) + &b;

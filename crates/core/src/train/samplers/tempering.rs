@@ -217,13 +217,8 @@ impl<'a> Ladder<'a> {
         }
     }
 
-    fn hidden(&self, place: usize) -> Activation<'a> {
-        let beta = self.temperatures[place].0;
-        Activation {
-            gain: beta,
-            bias_gain: beta,
-            ..self.model.hidden()
-        }
+    fn hidden(&self, place: usize) -> Activation<'_> {
+        self.model.hidden_at(self.temperatures[place].0)
     }
 
     fn gibbs_step(&self, place: usize, replica: &mut Chains, stream: RandomStream) {
@@ -245,15 +240,17 @@ impl<'a> Ladder<'a> {
     /// Lets each chain's replica at `place` swap with the next colder one, and returns how many did.
     fn swap(&self, place: usize, [hot, cold]: [&mut Chains; 2], stream: RandomStream) -> u64 {
         let gap = self.temperatures[place + 1].0 - self.temperatures[place].0;
-        // What ln f of a state gains from the one temperature to the other.
+        let hidden = [&self.hidden(place), &self.hidden(place + 1)];
+        // How much ln f of a state rises from the hotter temperature to the colder one.
         let rise = |replica: &Chains, chain: usize| {
-            let (isa, row) = (self.model.tables.isa, replica.visible.states.row(chain));
-            f64::from(gap * self.bias_rise.sum_where(isa, row))
-                + self.hidden(place + 1).softplus_rise(
-                    &self.hidden(place),
-                    &replica.hidden.sums,
-                    chain,
-                )
+            let (isa, state) = (self.model.tables.isa, replica.visible.states.row(chain));
+            let bias_term = self
+                .model
+                .rbm
+                .layout
+                .quick_bias_term(isa, &self.bias_rise, state);
+            self.model
+                .log_weight_rise(gap, bias_term, hidden, replica, chain)
         };
         let mut made = 0;
         for chain in 0..hot.visible.states.len() {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use rbmscope_core::dataset::{Dataset, Outline};
 use rbmscope_core::measure::{Metric, Values};
-use rbmscope_core::rbm::Layout;
+use rbmscope_core::rbm::VisibleLayer;
 use rbmscope_core::train::Snapshot;
 use rbmscope_data::{READING, Reading};
 use rbmscope_platform::fs;
@@ -131,7 +131,7 @@ impl Contents {
                     .find(|damage| damage.path == path)
                     .map(|damage| &damage.error);
                 let fault = fault.map(StoreError::to_string).unwrap_or_default();
-                Err(StoreError(format!(
+                Err(StoreError::Folder(format!(
                     "{fault}. `run --resume` with the same experiment writes it again"
                 )))
             }
@@ -208,7 +208,7 @@ impl Contents {
             } else {
                 is_last.then(|| latest.measured_at as f64 / epoch)?
             };
-            let Layout {
+            let VisibleLayer {
                 width,
                 height,
                 classes,

@@ -63,7 +63,7 @@ pub fn merge(folders: &[PathBuf], out: &Path) -> Result<Merged, StoreError> {
         .collect();
     builds
         .iter_mut()
-        .for_each(|build| build.migrate(&experiment));
+        .for_each(|build| crate::migrations::arithmetic::update(build, &experiment));
     builds.sort();
     builds.dedup_by(|build, earlier| build.trains_like(earlier));
     let mut manifest = Manifest {
@@ -181,7 +181,7 @@ impl<'a> Part<'a> {
         let faults = contents.faults();
         if !faults.is_empty() {
             let (faults, shard) = (faults.join("; "), self.shard);
-            return Err(StoreError(format!(
+            return Err(StoreError::Folder(format!(
                 "{faults}. Mend shard {shard} with --resume first"
             )));
         }
@@ -238,8 +238,8 @@ fn check_belonging(parts: &[Part<'_>]) -> Result<(), StoreError> {
         .collect::<Vec<String>>()[..]
     {
         [] => Ok(()),
-        [one] => Err(StoreError(format!("shard {one} is missing"))),
-        several => Err(StoreError(format!(
+        [one] => Err(StoreError::Folder(format!("shard {one} is missing"))),
+        several => Err(StoreError::Folder(format!(
             "shards {} are missing",
             several.join(", ")
         ))),
@@ -287,7 +287,7 @@ fn finished_runs<'a>(
         .map(|part| format!("{} (shard {})", part.root.display(), part.shard))
         .collect();
     if !behind.is_empty() {
-        return Err(StoreError(format!(
+        return Err(StoreError::Folder(format!(
             "runs are missing or unfinished in {}; continue with --resume",
             behind.join(", ")
         )));

@@ -156,7 +156,7 @@ impl RunFolder {
                 &folder.manifest,
             );
         }
-        folder.manifest.build.migrate(&record.experiment);
+        crate::migrations::arithmetic::update(&mut folder.manifest.build, &record.experiment);
         record.bookmark = folder.manifest.bookmark.clone();
         record.view_work = folder.manifest.view_work.clone();
         record.other_build =
@@ -228,7 +228,7 @@ fn stored_inputs(
         Err(error) if is_cancelled.get() => return Err(error),
         Err(error) => Err(format!(
             "their data cannot be read ({error}){}",
-            if error.to_string().contains("`data.") {
+            if matches!(&error, StoreError::Data(error) if error.cause.asks_for_a_setting()) {
                 contents.hint_on_misreading()
             } else {
                 ""

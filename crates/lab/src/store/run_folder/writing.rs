@@ -180,7 +180,7 @@ impl RunFolder {
         self.on_disk = on_disk;
         self.outdated = models.into_iter().collect();
         committed.finish().map_err(|error| {
-            StoreError(format!(
+            StoreError::Folder(format!(
                 "the results are saved, but a file still shows the save before ({error})"
             ))
         })?;
