@@ -7,7 +7,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use rayon::prelude::*;
 use rbmscope_core::kernel::{Isa, Precision, RandomStream, Switches};
-use rbmscope_core::measure::{self, Effort, Estimator, Job, Metric};
+use rbmscope_core::measure::{self, Effort, EstimateRequest, Estimator, Metric};
 use rbmscope_core::train::{Inputs, Snapshot, Trainer};
 use rbmscope_lab::experiment::Experiment;
 
@@ -37,12 +37,12 @@ fn outcome(start: Snapshot, inputs: &Inputs, precision: Precision) -> Result<[f6
         trainer.step()?;
     }
     let rbm = &trainer.state().rbm;
-    let job = Job {
+    let job = EstimateRequest {
         rbm,
         rows: Some(&data.train.bits),
         stream,
         parallel: false,
-        go_on: &|_| true,
+        on_progress: &|_| true,
     };
     let estimate = job
         .estimate(Estimator::Ais(Effort::Full))

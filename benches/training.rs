@@ -13,7 +13,7 @@ use std::time::Instant;
 
 use anyhow::{Context, Result};
 use rbmscope_core::kernel::{Isa, Precision, RandomStream};
-use rbmscope_core::measure::{Effort, Estimator, Job};
+use rbmscope_core::measure::{Effort, EstimateRequest, Estimator};
 use rbmscope_core::train::{Inputs, Phase, Snapshot, Timer, Trainer};
 use rbmscope_data as data;
 use rbmscope_lab::experiment::Experiment;
@@ -196,12 +196,12 @@ fn two_cores() -> Result<()> {
 
 fn others() -> Result<()> {
     let estimate = |trainer: &Trainer, estimator: Estimator| {
-        let job = Job {
+        let job = EstimateRequest {
             rbm: &trainer.state().rbm,
             rows: Some(&trainer.inputs().data.train.bits),
             stream: RandomStream::new(0),
             parallel: false,
-            go_on: &|_| true,
+            on_progress: &|_| true,
         };
         best_seconds(|| _ = job.estimate(estimator))
     };

@@ -33,7 +33,7 @@ pub(super) fn start(experiment: Experiment, inputs: Inputs, threads: &Threads) -
         ));
     };
     let watcher = Watcher {
-        go_on: &|share| bar.show(share),
+        on_progress: &|share| bar.show(share),
         tried: &tried,
     };
     let record = if experiment.needs_trials() {

@@ -10,7 +10,9 @@ use serde_json::json;
 use super::{Progress, Threads};
 use rbmscope_core::dataset::{Dataset, Part};
 use rbmscope_core::kernel::Precision;
-use rbmscope_core::measure::{self, Doubt, Effort, Estimate, Estimator, Job, Metric, Values};
+use rbmscope_core::measure::{
+    self, Doubt, Effort, Estimate, EstimateRequest, Estimator, Metric, Values,
+};
 use rbmscope_core::rbm::Rbm;
 use rbmscope_core::settings::{Key, Overrides};
 use rbmscope_core::train::{Purpose, Snapshot};
@@ -18,7 +20,7 @@ use rbmscope_lab::store;
 use rbmscope_platform::memory;
 
 #[derive(Clone, Copy, ValueEnum)]
-enum Choice {
+enum EstimatorName {
     /// Exact if that is affordable, and otherwise AIS
     Auto,
     /// The sum over all states of a layer of at most 25 units
@@ -40,7 +42,7 @@ pub(super) struct Arguments {
     #[arg(long, value_name = "SOURCE")]
     data: Option<String>,
     #[arg(long, value_enum, ignore_case = true, default_value = "auto")]
-    estimator: Choice,
+    estimator: EstimatorName,
     /// How grey pixels become binary [default: as in the model's training, or else sample]
     #[arg(long, ignore_case = true, value_parser = ["sample", "threshold"])]
     binarize: Option<String>,
@@ -80,12 +82,12 @@ impl Arguments {
             .with_context(|| self.model.display().to_string())?;
         let bar = Progress::new("Estimating");
         let rows = data.as_ref().map(|data| &data.train.bits);
-        let job = Job {
+        let job = EstimateRequest {
             rbm: &rbm,
             rows,
             stream: Purpose::Measuring.stream(self.seed, 0),
             parallel: true,
-            go_on: &|share| bar.show(share),
+            on_progress: &|share| bar.show(share),
         };
         let mut estimate = self
             .threads
@@ -97,7 +99,7 @@ impl Arguments {
             "{}: its weights are too large to estimate with",
             self.model.display()
         );
-        if model.only_classifies {
+        if model.is_discriminative {
             estimate.doubt = Some(Doubt::Discriminative);
         }
         let mut values = Values::default();
@@ -120,17 +122,17 @@ impl Arguments {
             _ => Effort::Full,
         });
         Ok(match self.estimator {
-            Choice::Auto if Estimator::best_for(rbm) == Estimator::Exact => Estimator::Exact,
-            Choice::Auto | Choice::Ais => ais,
-            Choice::Exact => {
+            EstimatorName::Auto if Estimator::best_for(rbm) == Estimator::Exact => Estimator::Exact,
+            EstimatorName::Auto | EstimatorName::Ais => ais,
+            EstimatorName::Exact => {
                 measure::check_exact(rbm.layout, rbm.hidden())
                     .map_err(|cause| anyhow!("{cause}; use --estimator ais instead"))?;
                 Estimator::Exact
             }
-            Choice::MonteCarlo => Estimator::MonteCarlo {
+            EstimatorName::MonteCarlo => Estimator::MonteCarlo {
                 samples: self.samples as usize,
             },
-            Choice::Truncation => {
+            EstimatorName::Truncation => {
                 ensure!(
                     self.data.is_some(),
                     "truncation sums over the data and its neighbours, so it needs --data"

@@ -25,7 +25,7 @@ impl Arguments {
     pub fn run(self) -> Result<()> {
         super::ending_of(&self.out, &["csv"])?;
         let (model, data) = self.input.load(&self.out)?;
-        if model.only_classifies {
+        if model.is_discriminative {
             super::warn(
                 "this model is trained only to classify, so its free energies mean nothing.",
             );

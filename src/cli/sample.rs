@@ -8,7 +8,7 @@ use clap::Args;
 use super::{Progress, Threads};
 use rbmscope_core::dataset::ImageShape;
 use rbmscope_core::kernel::Precision;
-use rbmscope_core::measure::samples::{self, Method, Patience, Request, SampleDoubt, Samples};
+use rbmscope_core::measure::samples::{self, Method, Request, SampleDoubt, Samples, TimeBudget};
 use rbmscope_core::rbm::{Rbm, Sampling};
 use rbmscope_core::train::{Purpose, Snapshot};
 use rbmscope_data::MOST_VALUES;
@@ -75,7 +75,7 @@ impl Arguments {
         memory::check(
             4 * store::table_bytes(rbm) + 5 * count * size_of::<u64>() * rbm.visible().div_ceil(64),
         )?;
-        if model.only_classifies {
+        if model.is_discriminative {
             super::warn("this model is trained only to classify, so its samples mean nothing.");
         }
         let class = self.class.as_deref();
@@ -106,10 +106,10 @@ impl Arguments {
                 count,
                 class,
                 temperature,
-                patience: Patience::Minutes,
+                patience: TimeBudget::Minutes,
                 stream,
                 parallel: true,
-                go_on: &|share| bar.show(share),
+                on_progress: &|share| bar.show(share),
             };
             return samples::draw(rbm, None, request).expect("nothing stops it");
         };

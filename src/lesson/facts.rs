@@ -6,7 +6,7 @@ use serde_json::{Map, Value, json};
 use rbmscope_core::dataset::Dataset;
 use rbmscope_core::kernel::BitRows;
 use rbmscope_core::measure::Metric;
-use rbmscope_core::measure::whole::Whole;
+use rbmscope_core::measure::exact_distribution::ExactDistribution;
 use rbmscope_core::rbm::Rbm;
 use rbmscope_core::settings::{PatternName, SETTINGS};
 use rbmscope_lab::experiment::Arm;
@@ -21,7 +21,7 @@ pub(super) const SEEDS_NOTE: &str = "seeds note";
 
 /// What the student has done in the window, as opposed to what training has.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
-pub struct Doings {
+pub struct StudentActivity {
     /// Gibbs steps taken by hand.
     pub dreams: u64,
     pub saw_slow_motion: bool,
@@ -39,7 +39,7 @@ pub struct Facts(pub(super) Value);
 
 impl Facts {
     /// `before` has the facts of the arms as the step began.
-    pub fn of(record: &Record, before: &Value, doings: &Doings) -> Self {
+    pub fn of(record: &Record, before: &Value, doings: &StudentActivity) -> Self {
         let mut facts = Self::of_arms(record);
         facts["before"] = before.clone();
         facts["entropy"] = json!(record.inputs.data.entropy);
@@ -148,7 +148,7 @@ fn arm(record: &Record, arm: usize) -> Value {
     let whole = models()
         .next()
         .filter(|_| is_small)
-        .and_then(|rbm| Whole::of(rbm, data));
+        .and_then(|rbm| ExactDistribution::of(rbm, data));
     let mut facts = json!({
         "name": record.experiment.arms[arm].name,
         "epoch": record.inputs.epoch_at(runs[0].rows),
@@ -197,7 +197,11 @@ mod tests {
             Metric::LinksAdded,
             &[(0.0, 0.0), (10.0, 50.0)],
         );
-        let Facts(facts) = Facts::of(&record, &Facts::of_arms(&record), &Doings::default());
+        let Facts(facts) = Facts::of(
+            &record,
+            &Facts::of_arms(&record),
+            &StudentActivity::default(),
+        );
         assert_eq!(
             [
                 &facts["slow"]["count"]["nll"],

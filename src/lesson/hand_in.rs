@@ -7,7 +7,7 @@ use minijinja::value::Serde;
 use rbmscope_core::measure::Metric;
 use rbmscope_figures::arm_table::{self, Printed};
 use rbmscope_figures::charts::{self, CurveMetrics};
-use rbmscope_figures::{Content, Exhibit, Size, Viewing, sheets};
+use rbmscope_figures::{Content, Exhibit, Size, ViewOptions, sheets};
 use rbmscope_lab::experiment::{Experiment, View};
 use rbmscope_lab::history::Record;
 use rbmscope_lab::store::link;
@@ -55,7 +55,7 @@ impl Evidence {
                 address("svg+xml", svg.as_bytes()),
             ));
         }
-        let wirings = sheets::wirings(record, MOST_ARMS_PICTURED, &Viewing::of(data));
+        let wirings = sheets::wirings(record, MOST_ARMS_PICTURED, &ViewOptions::of(data));
         let size = Size {
             height: 70 + 60 * wirings.rows.len().max(3),
             ..PLOT
@@ -80,10 +80,10 @@ impl Evidence {
             pace: None,
             ..record.experiment.as_ref().clone()
         };
-        let showing = link::Showing {
+        let showing = link::ScreenState {
             baseline: Some(experiment.arms[baseline].id.clone()),
             paused_at: record.rows_if_under_way(),
-            ..link::Showing::default()
+            ..link::ScreenState::default()
         };
         Self {
             figures,

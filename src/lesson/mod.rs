@@ -16,14 +16,14 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 pub use error::LessonError;
-pub use facts::{Doings, Facts};
-pub use words::Reading;
+pub use facts::{Facts, StudentActivity};
+pub use words::StepText;
 pub use work::{Bookmark, StepWork, Work};
 
 use rbmscope_core::settings::{Overrides, Setting};
 use rbmscope_figures::Lens;
 use rbmscope_lab::experiment::{Experiment, View};
-use rbmscope_lab::store::link::{self, LinkError, Showing};
+use rbmscope_lab::store::link::{self, LinkError, ScreenState};
 use rbmscope_lab::store::{self, StoreError};
 use rbmscope_platform::fs;
 
@@ -103,13 +103,13 @@ pub struct Step {
 pub struct Task {
     pub say: String,
     pub until: String,
-    pub show_me: Option<Deed>,
+    pub show_me: Option<HintAction>,
 }
 
 /// What the program does for a student who is stuck.
 #[derive(Debug, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Deed {
+pub enum HintAction {
     Dream,
     CutLink,
     PinLink,
@@ -186,10 +186,10 @@ impl Lesson {
         link::of_text(
             self.text.clone(),
             &files,
-            Showing {
+            ScreenState {
                 step,
                 round,
-                ..Showing::default()
+                ..ScreenState::default()
             },
         )
     }

@@ -67,7 +67,11 @@ fn the_first_outcome_that_holds_is_told_with_the_runs_own_numbers() {
         rbmscope_data::load(&experiment.shared_settings(), &|_| true).unwrap(),
     ));
     let record = rbmscope_lab::runner::finish(Record::new(experiment, inputs).unwrap(), 1).unwrap();
-    let facts = Facts::of(&record, &Facts::of_arms(&record), &Doings::default());
+    let facts = Facts::of(
+        &record,
+        &Facts::of_arms(&record),
+        &StudentActivity::default(),
+    );
     let nll = record
         .point_at(0, Metric::Nll, u64::MAX)
         .unwrap()

@@ -11,17 +11,17 @@ const MOST_INSTRUCTIONS: u64 = 100_000;
 
 /// A step as it reads at one moment.
 #[derive(Clone, Debug)]
-pub struct Reading {
+pub struct StepText {
     pub say: String,
     pub equation: Option<String>,
     /// Its words, and whether it is done.
     pub task: Option<(String, bool)>,
     /// Present once there is nothing left to do or to train.
-    pub outcome: Option<Told>,
+    pub outcome: Option<OutcomeText>,
 }
 
 #[derive(Clone, Debug)]
-pub struct Told {
+pub struct OutcomeText {
     pub say: String,
     pub answer: Option<usize>,
     /// Whether it is the first outcome, which is the one that the lesson is written for.
@@ -96,7 +96,7 @@ pub(super) fn check(step: &Step) -> Result<(), LessonError> {
 }
 
 impl Step {
-    pub fn read(&self, facts: &Facts, is_trained: bool) -> Result<Reading, LessonError> {
+    pub fn read(&self, facts: &Facts, is_trained: bool) -> Result<StepText, LessonError> {
         let seeds_note = facts.0[super::facts::SEEDS_NOTE]
             .as_str()
             .unwrap_or_default();
@@ -119,7 +119,7 @@ impl Step {
         let is_over = is_trained && task.as_ref().is_none_or(|(_, done)| *done);
         for (place, of) in self.outcomes.iter().enumerate().filter(|_| is_over) {
             if of.when.as_deref().map_or(Ok(true), holds)? {
-                outcome = Some(Told {
+                outcome = Some(OutcomeText {
                     say: fill(&of.say)? + seeds_note,
                     answer: of.answer,
                     is_expected: place == 0,
@@ -127,7 +127,7 @@ impl Step {
                 break;
             }
         }
-        Ok(Reading {
+        Ok(StepText {
             say: fill(&self.say)?,
             equation: self.equation.as_deref().map(fill).transpose()?,
             task,

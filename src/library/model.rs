@@ -7,8 +7,8 @@ use ndarray::{Array1, Array2, ArrayView2};
 
 use super::{Error, ErrorKind};
 use rbmscope_core::kernel::{BitRows, Precision};
-use rbmscope_core::measure::samples::{self, Patience, Request};
-use rbmscope_core::measure::{Doubt, Estimator, Job};
+use rbmscope_core::measure::samples::{self, Request, TimeBudget};
+use rbmscope_core::measure::{Doubt, EstimateRequest, Estimator};
 use rbmscope_core::rbm::{Judgement, Sampling};
 use rbmscope_core::train::{Purpose, Snapshot};
 use rbmscope_data::check_levels;
@@ -67,10 +67,10 @@ impl Model {
             count,
             class: None,
             temperature: 1.0,
-            patience: Patience::Minutes,
+            patience: TimeBudget::Minutes,
             stream: Purpose::Display.stream(seed, 0),
             parallel: true,
-            go_on: &|_| true,
+            on_progress: &|_| true,
         };
         let samples = samples::draw(&self.0.rbm, None, request).expect("nothing stops it");
         match samples.doubt {
@@ -129,18 +129,18 @@ impl Model {
             _ => rows[[row, unit]] == 1.0,
         };
         let starts = BitRows::from_fn(rows.nrows(), rbm.visible(), is_on);
-        let job = Job {
+        let job = EstimateRequest {
             rbm,
             rows: (rows.nrows() > 0).then_some(&starts),
             stream: Purpose::Measuring.stream(0, 0),
             parallel: true,
-            go_on: &|_| true,
+            on_progress: &|_| true,
         };
         let estimate = job
             .estimate(Estimator::best_for(rbm))
             .expect("nothing stops it");
         let doubts = [
-            self.0.only_classifies.then_some(Doubt::Discriminative),
+            self.0.is_discriminative.then_some(Doubt::Discriminative),
             estimate.doubt,
             (!estimate.log_z.is_finite()).then_some(Doubt::TooLarge),
         ];

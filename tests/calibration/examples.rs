@@ -1,19 +1,21 @@
 //! Single cases whose right estimate and verdict are plain.
 
 use rbmscope_core::kernel::{BitRows, Grid, RandomStream};
-use rbmscope_core::measure::{Doubt, Effort, Estimate, Estimator, Job, Metric, likelihood};
+use rbmscope_core::measure::{
+    Doubt, Effort, Estimate, EstimateRequest, Estimator, Metric, likelihood,
+};
 use rbmscope_core::rbm::Rbm;
 use rbmscope_core::settings::Settings;
 
 use crate::models::dense;
 
 fn estimate(rbm: &Rbm, rows: Option<&BitRows>, estimator: Estimator) -> Estimate {
-    Job {
+    EstimateRequest {
         rbm,
         rows,
         stream: RandomStream::new(5),
         parallel: false,
-        go_on: &|_| true,
+        on_progress: &|_| true,
     }
     .estimate(estimator)
     .unwrap()
@@ -44,12 +46,12 @@ fn separate_modes_add_up() {
 fn threads_do_not_change_an_estimate() {
     let rbm = irregular(30, 20);
     let quick = Estimator::Ais(Effort::Quick);
-    let job = Job {
+    let job = EstimateRequest {
         rbm: &rbm,
         rows: None,
         stream: RandomStream::new(5),
         parallel: true,
-        go_on: &|_| true,
+        on_progress: &|_| true,
     };
     assert_eq!(
         job.estimate(quick).unwrap().log_z,

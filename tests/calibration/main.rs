@@ -9,7 +9,7 @@ use std::ops::Range;
 use std::path::Path;
 
 use models::Case;
-use rbmscope_core::measure::{Effort, Estimator, Job};
+use rbmscope_core::measure::{Effort, EstimateRequest, Estimator};
 use rbmscope_core::train::Purpose;
 
 struct Outcome {
@@ -23,12 +23,12 @@ fn outcomes(case: &Case, effort: Effort, seeds: Range<u64>) -> Vec<Outcome> {
     for seed in seeds {
         for rows in [None, Some(&case.rows)] {
             let stream = Purpose::Measuring.stream(seed, 0);
-            let job = Job {
+            let job = EstimateRequest {
                 rbm: &case.rbm,
                 rows,
                 stream,
                 parallel: false,
-                go_on: &|_| true,
+                on_progress: &|_| true,
             };
             let estimate = job.estimate(Estimator::Ais(effort)).unwrap();
             outcomes.push(Outcome {

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use rbmscope_core::kernel::{BitRows, Grid, Mask, RandomStream, Vector};
-use rbmscope_core::measure::{Estimator, Job};
+use rbmscope_core::measure::{EstimateRequest, Estimator};
 use rbmscope_core::rbm::{Rbm, VisibleLayer};
 use rbmscope_core::train::{Inputs, Snapshot, Trainer};
 use rbmscope_lab::experiment::Experiment;
@@ -125,12 +125,12 @@ pub fn published(folder: &Path) -> Vec<Case> {
 }
 
 pub fn exact(rbm: &Rbm) -> f64 {
-    let job = Job {
+    let job = EstimateRequest {
         rbm,
         rows: None,
         stream: RandomStream::new(0),
         parallel: false,
-        go_on: &|_| true,
+        on_progress: &|_| true,
     };
     job.estimate(Estimator::Exact).unwrap().log_z
 }

@@ -1,7 +1,7 @@
 //! Holds the default samples to the exact chance of every visible unit. docs/checks.md has the figures.
 
 use rbmscope_core::kernel::RandomStream;
-use rbmscope_core::measure::samples::{Method, Patience, Request, draw};
+use rbmscope_core::measure::samples::{Method, Request, TimeBudget, draw};
 use rbmscope_core::rbm::Rbm;
 
 use crate::MODEL_SEED;
@@ -45,10 +45,10 @@ fn check(case: &Case) -> [usize; 2] {
             count: COUNT,
             class: None,
             temperature: 1.0,
-            patience: Patience::Minutes,
+            patience: TimeBudget::Minutes,
             stream: RandomStream::new(11),
             parallel: true,
-            go_on: &|_| true,
+            on_progress: &|_| true,
         };
         let samples = draw(rbm, None, request).unwrap();
         assert_eq!(samples.method == Method::Exact, place == 0);

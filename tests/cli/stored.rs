@@ -265,12 +265,15 @@ fn a_lesson_opens() {
 #[test]
 fn the_numbers_from_before_a_stored_edit_are_marked_until_they_are_measured_again() {
     let place = format_1();
-    let table = || succeed(&mut rbmscope(place.path(), "table run"));
+    let table = || succeed(&mut rbmscope(place.path(), "table edited-at-the-end"));
     assert!(
         table().contains("ncg: nll is from before an edit"),
         "{}",
         table()
     );
-    succeed(&mut rbmscope(place.path(), "run run --out run --resume"));
+    succeed(&mut rbmscope(
+        place.path(),
+        "run edited-at-the-end --out edited-at-the-end --resume",
+    ));
     assert!(!table().contains("before an edit"));
 }

@@ -6,13 +6,13 @@ use egui::{Key, Modifiers, Role};
 use egui_kittest::kittest::Queryable;
 use rand::rngs::Xoshiro256PlusPlus as Random;
 use rand::{RngExt, SeedableRng};
-use rbmscope::internals::lesson::{BUILT_IN, Lesson, Reading, Step};
+use rbmscope::internals::lesson::{BUILT_IN, Lesson, Step, StepText};
 
 use crate::driver::Window;
 use rbmscope_lab::history::Record;
 
 impl Window {
-    fn reading(&self) -> Option<&Reading> {
+    fn reading(&self) -> Option<&StepText> {
         self.0
             .state()
             .lesson_reading()
@@ -120,7 +120,7 @@ impl Window {
             self.wait("it trains", |window| offer(window).is_none());
         }
         self.settle();
-        let Reading { say, outcome, .. } = self.reading().unwrap();
+        let StepText { say, outcome, .. } = self.reading().unwrap();
         let words = outcome.as_ref().map_or(say, |told| &told.say);
         let is_whole = !words.contains('…') && !say.contains('…');
         Said {

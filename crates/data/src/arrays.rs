@@ -3,7 +3,7 @@
 use ndarray::ArrayView2;
 
 use super::labels::{Labels, numbered};
-use super::raw::{Raw, check_size};
+use super::raw::{RawRows, check_size};
 use super::{At, Cause, DataError, MOST_CLASSES};
 use rbmscope_core::dataset::numbers::Numbers;
 use rbmscope_platform::memory;
@@ -27,10 +27,10 @@ pub fn check_levels(rows: ArrayView2<'_, f32>, as_bits: bool) -> Result<(), Data
     }
 }
 
-pub(super) fn read(rows: ArrayView2<'_, f32>, classes: Option<&[usize]>) -> Result<Raw, Cause> {
+pub(super) fn read(rows: ArrayView2<'_, f32>, classes: Option<&[usize]>) -> Result<RawRows, Cause> {
     check_size(rows.nrows(), rows.ncols())?;
     let values = memory::collect(rows.len(), rows.iter().copied())?;
-    let raw = Raw::new(rows.ncols(), Numbers::Floats(values));
+    let raw = RawRows::new(rows.ncols(), Numbers::Floats(values));
     let Some(of_row) = classes else {
         return Ok(raw);
     };

@@ -11,7 +11,7 @@ use sha2::{Digest, Sha256};
 use ureq::Proxy;
 use ureq::tls::{Certificate, RootCerts, TlsConfig};
 
-use super::formats::idx::{self, Part};
+use super::formats::idx::{self, IdxPart};
 use super::{At, Cause, DataError};
 
 /// Above the largest file, packed or not.
@@ -20,11 +20,11 @@ const MOST_BYTES: u64 = 64 << 20;
 const PATIENCE: Duration = Duration::from_secs(20);
 
 /// With each file's rough share of the bytes.
-const FILES: [(Part, &str, &str, f64); 4] = [
-    (Part::Train, "images", "train-images-idx3-ubyte.gz", 0.84),
-    (Part::Train, "labels", "train-labels-idx1-ubyte.gz", 0.01),
-    (Part::Test, "images", "t10k-images-idx3-ubyte.gz", 0.14),
-    (Part::Test, "labels", "t10k-labels-idx1-ubyte.gz", 0.01),
+const FILES: [(IdxPart, &str, &str, f64); 4] = [
+    (IdxPart::Train, "images", "train-images-idx3-ubyte.gz", 0.84),
+    (IdxPart::Train, "labels", "train-labels-idx1-ubyte.gz", 0.01),
+    (IdxPart::Test, "images", "t10k-images-idx3-ubyte.gz", 0.14),
+    (IdxPart::Test, "labels", "t10k-labels-idx1-ubyte.gz", 0.01),
 ];
 
 pub(super) struct RemoteSet<'a> {
@@ -68,9 +68,9 @@ const SETS: [(SourceName, [&str; 2], [&str; 4]); 2] = [
 pub(super) fn fetch(
     name: SourceName<'_>,
     folder: &Path,
-    go_on: &dyn Fn(f64) -> bool,
+    on_progress: &dyn Fn(f64) -> bool,
 ) -> Result<(), DataError> {
-    RemoteSet::named(name).map_or(Ok(()), |set| set.fetch_missing(folder, go_on))
+    RemoteSet::named(name).map_or(Ok(()), |set| set.fetch_missing(folder, on_progress))
 }
 
 impl RemoteSet<'_> {
@@ -94,7 +94,7 @@ impl RemoteSet<'_> {
     pub fn fetch_missing(
         mut self,
         folder: &Path,
-        go_on: &dyn Fn(f64) -> bool,
+        on_progress: &dyn Fn(f64) -> bool,
     ) -> Result<(), DataError> {
         let (mut missing, mut done) = (Vec::new(), 0.0);
         for ((part, content, file, share), sum) in FILES.into_iter().zip(self.sums) {
@@ -103,7 +103,9 @@ impl RemoteSet<'_> {
         }
         let all: f64 = missing.iter().map(|(_, share, _)| share).sum();
         for (index, &(file, share, sum)) in missing.iter().enumerate() {
-            let bytes = self.fetch(file, sum, &|of_file| go_on((done + share * of_file) / all));
+            let bytes = self.fetch(file, sum, &|of_file| {
+                on_progress((done + share * of_file) / all)
+            });
             let bytes = bytes.map_err(|causes| {
                 let files: Vec<&str> = missing[index..].iter().map(|(file, ..)| *file).collect();
                 Cause::DownloadFailed {
@@ -122,16 +124,16 @@ impl RemoteSet<'_> {
         &mut self,
         file: &str,
         sum: &str,
-        go_on: &dyn Fn(f64) -> bool,
+        on_progress: &dyn Fn(f64) -> bool,
     ) -> Result<Vec<u8>, Cause> {
         let mut causes = Vec::new();
         for place in 0..self.mirrors.len() {
-            if !go_on(0.0) {
+            if !on_progress(0.0) {
                 return Err(Cause::DownloadCancelled);
             }
             let address = format!("{}{file}", self.mirrors[place]);
             match self
-                .receive(&address, go_on)
+                .receive(&address, on_progress)
                 .and_then(|bytes| check(bytes, sum))
             {
                 Ok(bytes) => {
@@ -144,7 +146,7 @@ impl RemoteSet<'_> {
         Err(Cause::Mirrors(causes))
     }
 
-    fn receive(&self, address: &str, go_on: &dyn Fn(f64) -> bool) -> Result<Vec<u8>, Cause> {
+    fn receive(&self, address: &str, on_progress: &dyn Fn(f64) -> bool) -> Result<Vec<u8>, Cause> {
         // A provider that a program has already chosen stays.
         #[expect(
             deprecated,
@@ -172,7 +174,7 @@ impl RemoteSet<'_> {
             .map_err(|error| describe(error.into()))?
         {
             bytes.extend_from_slice(&block[..count]);
-            if !go_on(bytes.len() as f64 / length as f64) {
+            if !on_progress(bytes.len() as f64 / length as f64) {
                 return Err(Cause::DownloadCancelled);
             }
         }

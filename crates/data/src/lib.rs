@@ -14,16 +14,16 @@ mod growing;
 mod images;
 mod labels;
 mod limits;
-mod precedent;
 mod prepare;
 mod raw;
-mod reading;
 mod scale;
+mod schema;
 mod shape;
 mod source;
 #[cfg(test)]
 mod tests;
 mod text;
+mod training_columns;
 
 pub use arrays::check_levels;
 pub use built_in::bars::is_bars_or_stripes;
@@ -32,7 +32,7 @@ pub use built_in::ising::energy_and_magnetisation;
 pub use built_in::made::MADE_SIZES;
 use error::At;
 pub use error::{Cause, DataError};
-pub use formats::file::{Format, Glance, glance};
+pub use formats::file::{FilePreview, Format, preview};
 pub use formats::label_file::companions;
 pub use formats::npy::Npy;
 pub use formats::npz::MODEL_ARRAYS;
@@ -42,7 +42,7 @@ pub use prepare::load;
 use rbmscope_core::settings::SourceName;
 pub use rbmscope_platform::data_folder as home;
 use rbmscope_platform::fs;
-pub use reading::{Reading, ReadingError};
+pub use schema::{Schema, SchemaError};
 pub use source::Source;
 pub use text::decode_lines;
 

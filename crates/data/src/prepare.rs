@@ -6,11 +6,11 @@ use rbmscope_platform::memory;
 
 use crate::built_in::{bars, made};
 use crate::draws::Draws;
-use crate::{At, Cause, DataError, Images, MOST_CLASSES, Reading, Source};
+use crate::{At, Cause, DataError, Images, MOST_CLASSES, Schema, Source};
 
-/// Reads and prepares `data.source`. `go_on` is told the share of the present file or download that is done, and may stop it.
-pub fn load(settings: &Settings, go_on: &dyn Fn(f64) -> bool) -> Result<Dataset, DataError> {
-    Source::read(settings, go_on)?.prepare(settings)
+/// Reads and prepares `data.source`. `on_progress` is told the share of the present file or download that is done, and may stop it.
+pub fn load(settings: &Settings, on_progress: &dyn Fn(f64) -> bool) -> Result<Dataset, DataError> {
+    Source::read(settings, on_progress)?.prepare(settings)
 }
 
 impl Source {
@@ -31,7 +31,7 @@ impl Source {
         let prepare = |images: &Images, rows: &[u32], binarize: Binarize, draws: Draws| {
             if settings.labels && images.labels.is_none() {
                 return Err(Cause::NoLabels {
-                    can_be_named: self.format.heeds(Key::LabelColumn),
+                    can_be_named: self.format.uses_setting(Key::LabelColumn),
                 });
             }
             Ok(images.prepare(rows, classes, binarize, draws)?)
@@ -51,7 +51,7 @@ impl Source {
             let rows = subset(all, settings.test_rows, Key::TestRows, Draws::for_test())?;
             prepare(test, &rows, to_measure, Draws::for_test())
         });
-        let reading = Reading {
+        let schema = Schema {
             binarize: settings.binarize,
             classes: if self.classes.len() <= MOST_CLASSES {
                 self.classes.clone()
@@ -59,10 +59,10 @@ impl Source {
                 Vec::new()
             },
             label_units: settings.labels,
-            ..self.reading.clone()
+            ..self.schema.clone()
         };
         let mut data = Dataset::new(self.width, self.height, classes, train);
-        reading.describe(&mut data);
+        schema.describe(&mut data);
         data.entropy = matches!(SourceName::of(place), SourceName::Bars(_))
             .then(|| bars::entropy(&data.train.bits));
         data.truth = made::truth(settings, self.width, self.height);

@@ -9,14 +9,14 @@ use rbmscope_core::settings::Settings;
 
 use super::formats::tone::Tone;
 use super::labels::Labels;
-use super::precedent::Precedent;
+use super::training_columns::TrainingColumns;
 use super::{Cause, MOST_PIXELS, MOST_VALUES};
 
 #[derive(Clone, Copy)]
-pub(super) struct Request<'a> {
+pub(super) struct ReadRequest<'a> {
     pub settings: &'a Settings,
     /// For test rows or a saved model's data: the training file, whose guesses hold here too.
-    pub training: Option<&'a Precedent>,
+    pub training: Option<&'a TrainingColumns>,
     /// Whether a table with all the training file's names is read by them, whatever else it holds.
     pub picks_by_name: bool,
     /// The file of labels that the settings name for these rows.
@@ -50,7 +50,7 @@ pub(super) enum End {
 }
 
 /// At least one row of at least one finite value, not yet scaled.
-pub(super) struct Raw {
+pub(super) struct RawRows {
     pub pixels: usize,
     pub values: Values,
     /// Width and height, if the file says.
@@ -73,9 +73,9 @@ pub(super) struct Raw {
 }
 
 /// The training rows, and the test rows if the source has any.
-pub(super) type Parts = (Raw, Option<Raw>);
+pub(super) type RawSplits = (RawRows, Option<RawRows>);
 
-impl Raw {
+impl RawRows {
     pub fn new(pixels: usize, values: Numbers) -> Self {
         Self::of(pixels, Values::Dense(values))
     }

@@ -1,7 +1,7 @@
 //! Brings values to 0…1. The training rows set the scale, and the test rows follow it.
 
 use super::Cause;
-use super::raw::Raw;
+use super::raw::RawRows;
 use rbmscope_core::dataset::Finding;
 use rbmscope_core::dataset::numbers::Numbers;
 use rbmscope_core::dataset::sparse::Sparse;
@@ -20,7 +20,7 @@ const OUT_OF_255: [f32; 2] = [0.0, 255.0];
 pub(super) struct Scale(Vec<[f32; 2]>);
 
 impl Scale {
-    pub fn choose(train: &Raw, range: [f32; 2], settings: &Settings) -> Result<Self, Cause> {
+    pub fn choose(train: &RawRows, range: [f32; 2], settings: &Settings) -> Result<Self, Cause> {
         let ends = |[lowest, highest]: [f32; 2]| {
             let [low, high] = match (lowest, highest) {
                 (0.0.., ..=1.0) => UNCHANGED,
@@ -227,7 +227,7 @@ fn scale_in_place(bytes: &mut [u8], pair: [f32; 2]) -> Option<usize> {
 }
 
 /// The widest range of a column over the narrowest, if the widest is far from the usual.
-pub(super) fn unlikeness(train: &Raw) -> Option<f64> {
+pub(super) fn unlikeness(train: &RawRows) -> Option<f64> {
     const MOST_MEASUREMENTS: usize = 200;
     if train.is_image || train.pixels > MOST_MEASUREMENTS {
         return None;
@@ -245,7 +245,7 @@ pub(super) fn unlikeness(train: &Raw) -> Option<f64> {
 }
 
 /// One scale for measurements in different units would leave most columns near zero.
-pub(super) fn unlike_columns(train: &Raw, settings: &Settings) -> Option<Finding> {
+pub(super) fn unlike_columns(train: &RawRows, settings: &Settings) -> Option<Finding> {
     let factor = unlikeness(train).filter(|_| !settings.per_column)?;
     let text = format!(
         "The columns' ranges differ by a factor of {}, so on one scale most values are near 0. Scaling each column by itself may suit better.",

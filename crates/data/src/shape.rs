@@ -4,8 +4,8 @@ use rbmscope_core::dataset::Finding;
 use rbmscope_core::dataset::values::Values;
 use rbmscope_core::settings::{Key, Settings};
 
-use super::raw::{Raw, check_size};
-use super::{Cause, Reading, scale};
+use super::raw::{RawRows, check_size};
+use super::{Cause, Schema, scale};
 
 /// Columns whose ranges differ by this factor are measurements, even if they are as many as a square image has.
 const UNLIKE_PIXELS: f64 = 1000.0;
@@ -16,17 +16,17 @@ pub(super) fn is_square_image(pixels: usize) -> bool {
 
 /// Gives the training and the test rows one shape, and returns it as width and height.
 pub(super) fn settle(
-    train: &mut Raw,
-    test: Option<&mut Raw>,
+    train: &mut RawRows,
+    test: Option<&mut RawRows>,
     settings: &Settings,
-    model: Option<&Reading>,
+    model: Option<&Schema>,
 ) -> Result<[usize; 2], Cause> {
     let pixels = train.pixels.max(
         test.as_ref()
             .filter(|_| train.first_index.is_some())
             .map_or(0, |test| test.pixels),
     );
-    let pixels = model.map_or(pixels, Reading::pixels);
+    let pixels = model.map_or(pixels, Schema::pixels);
     let is_sparse = train.first_index.is_some();
     let followed = model.filter(|_| settings.width.is_none() && settings.height.is_none());
     if let Some(model) = followed.filter(|model| model.transpose == settings.transpose)
@@ -124,7 +124,7 @@ pub(super) fn settle(
 }
 
 /// A sparse file never mentions the empty corner of an image, but a pixel is much like the one below it.
-fn side_of_sparse_image(raw: &Raw, pixels: usize) -> Option<usize> {
+fn side_of_sparse_image(raw: &RawRows, pixels: usize) -> Option<usize> {
     let unlikeness = |lag: usize| {
         let mut values = vec![0.0; raw.pixels];
         let mut sum = 0.0;

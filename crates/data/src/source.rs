@@ -12,11 +12,11 @@ use super::formats::file::{self, Format};
 use super::formats::{idx, label_file};
 use super::images::Images;
 use super::labels::{self, Classes};
-use super::precedent::Precedent;
-use super::raw::{Parts, Progress, Raw, Request};
-use super::reading::{Corrections, Reading};
+use super::raw::{Progress, RawRows, RawSplits, ReadRequest};
 use super::scale::{self, Scale};
+use super::schema::{Corrections, Schema};
 use super::text::{quote, quote_some, some_of};
+use super::training_columns::TrainingColumns;
 use super::{At, Cause, DataError, arrays, download, home, shape};
 
 pub struct Source {
@@ -28,33 +28,33 @@ pub struct Source {
     /// The labels of the training and the test rows together, class 0 first.
     pub classes: Vec<String>,
     pub findings: Vec<Finding>,
-    pub(super) reading: Reading,
+    pub(super) schema: Schema,
 }
 
 impl Source {
-    /// `go_on` is told the share of the present file or download that is done, and may stop it.
-    pub fn read(settings: &Settings, go_on: &dyn Fn(f64) -> bool) -> Result<Self, DataError> {
-        Self::read_once(settings, None, false, Progress(go_on))
+    /// `on_progress` is told the share of the present file or download that is done, and may stop it.
+    pub fn read(settings: &Settings, on_progress: &dyn Fn(f64) -> bool) -> Result<Self, DataError> {
+        Self::read_once(settings, None, false, Progress(on_progress))
     }
 
     /// Reads data for a saved model, as test rows of its training data would have been read. What the settings say wins,
-    /// so those without an "auto" must have been through `Reading::complete`.
+    /// so those without an "auto" must have been through `Schema::complete`.
     pub fn read_for(
-        model: Option<&Reading>,
+        model: Option<&Schema>,
         settings: &Settings,
-        go_on: &dyn Fn(f64) -> bool,
+        on_progress: &dyn Fn(f64) -> bool,
     ) -> Result<Self, DataError> {
         let Some(model) = model else {
-            return Self::read(settings, go_on);
+            return Self::read(settings, on_progress);
         };
         let picks_by_name = settings.label_column.is_none() && settings.skip_columns.is_none();
         let attempt = |settings: &Settings| {
-            Self::read_once(settings, Some(model), picks_by_name, Progress(go_on))
+            Self::read_once(settings, Some(model), picks_by_name, Progress(on_progress))
         };
         let corrected = model.corrections.under(settings);
         let has_same_format = || {
-            file::glance(Path::new(&settings.source))
-                .is_ok_and(|glance| glance.format == model.format)
+            file::preview(Path::new(&settings.source))
+                .is_ok_and(|preview| preview.format == model.format)
         };
         if corrected == *settings || !has_same_format() {
             return attempt(settings);
@@ -65,11 +65,11 @@ impl Source {
 
     fn read_once(
         settings: &Settings,
-        model: Option<&Reading>,
+        model: Option<&Schema>,
         picks_by_name: bool,
         progress: Progress<'_>,
     ) -> Result<Self, DataError> {
-        let request = Request {
+        let request = ReadRequest {
             settings,
             training: model.map(|model| &model.columns),
             picks_by_name,
@@ -88,16 +88,16 @@ impl Source {
         settings: &Settings,
     ) -> Result<Self, DataError> {
         let raw = arrays::read(rows, classes).at(arrays::PLACE)?;
-        let columns = Precedent::of(&raw);
+        let columns = TrainingColumns::of(&raw);
         Self::of_parts(Format::Npz, (raw, None), columns, settings, None)
     }
 
     fn of_parts(
         format: Format,
-        (mut train, mut test): Parts,
-        columns: Precedent,
+        (mut train, mut test): RawSplits,
+        columns: TrainingColumns,
         settings: &Settings,
-        model: Option<&Reading>,
+        model: Option<&Schema>,
     ) -> Result<Self, DataError> {
         let source = &settings.source;
         // Beside measurements on one scale, the ones of categories would vanish.
@@ -126,10 +126,10 @@ impl Source {
         );
         findings.extend(remarks_on(&classes));
 
-        let reading = Reading {
+        let schema = Schema {
             format,
             corrections: Corrections::of(settings),
-            columns: Precedent {
+            columns: TrainingColumns {
                 pixels: width * height,
                 ..columns
             },
@@ -144,8 +144,8 @@ impl Source {
             label_units: false,
             shuffle_pixels: settings.shuffle_pixels,
         };
-        let mut finish = |raw: Raw, part: &str| -> Result<Images, OutOfMemory> {
-            let (levels, outside) = reading.scale.apply(raw.values)?;
+        let mut finish = |raw: RawRows, part: &str| -> Result<Images, OutOfMemory> {
+            let (levels, outside) = schema.scale.apply(raw.values)?;
             let clamped = format!(
                 "{outside} {part} values lie outside the scale, and are set to its nearer end."
             );
@@ -177,7 +177,7 @@ impl Source {
             test,
             classes: classes.names,
             findings,
-            reading,
+            schema,
         };
         read.findings.extend(read.remark_on_unseen_classes());
         if let Some(model) = model {
@@ -206,7 +206,7 @@ impl Source {
     fn take_classes(&mut self, known: &[String], has_units: bool) -> Result<(), Cause> {
         if has_units && self.train.labels.is_none() {
             return Err(Cause::LabelsNeeded {
-                can_be_named: self.format.heeds(Key::LabelColumn),
+                can_be_named: self.format.uses_setting(Key::LabelColumn),
             });
         }
         let places = labels::places_among(&self.classes, known);
@@ -246,7 +246,7 @@ impl Source {
     /// Whether one scale for all columns leaves most values near 0.
     pub fn has_unlike_columns(&self) -> bool {
         let mut keys = self.findings.iter().map(|finding| finding.key);
-        keys.any(|key| key == Some(Key::PerColumn)) && !self.reading.per_column
+        keys.any(|key| key == Some(Key::PerColumn)) && !self.schema.per_column
     }
 
     /// The training rows of each class.
@@ -268,14 +268,14 @@ impl Source {
 }
 
 /// The rows of `data.source` and of `data.test`, and the precedent that they set.
-fn read_parts(request: Request<'_>) -> Result<(Format, Parts, Precedent), DataError> {
+fn read_parts(request: ReadRequest<'_>) -> Result<(Format, RawSplits, TrainingColumns), DataError> {
     let (settings, model) = (request.settings, request.training);
     let (format, (mut train, mut test)) = read(&settings.source, request)?;
-    let mut columns = Precedent::of(&train);
+    let mut columns = TrainingColumns::of(&train);
     if let Some(model) = model {
         model.check(&train).at(&settings.source)?;
         train.findings.extend(model.remark_on_names(&train, "data"));
-        columns = Precedent {
+        columns = TrainingColumns {
             pixels: model.pixels,
             ..columns.or(model)
         };
@@ -283,7 +283,7 @@ fn read_parts(request: Request<'_>) -> Result<(Format, Parts, Precedent), DataEr
     if let Some(path) = &settings.test {
         let (_, (rows, own_test)) = read(
             path,
-            Request {
+            ReadRequest {
                 training: Some(&columns),
                 label_file: settings.test_label_file.as_deref().map(Path::new),
                 ..request
@@ -309,16 +309,16 @@ fn read_parts(request: Request<'_>) -> Result<(Format, Parts, Precedent), DataEr
 }
 
 fn settle_scale(
-    train: &Raw,
+    train: &RawRows,
     format: Format,
     settings: &Settings,
-    model: Option<&Reading>,
+    model: Option<&Schema>,
     findings: &mut Vec<Finding>,
 ) -> Result<Scale, Cause> {
     let range = train.values.range();
     // The same images are saved out of 255 in one format and as fractions in another.
     let has_other_units =
-        |model: &Reading| model.format != format && model.scale.is_other_convention(range);
+        |model: &Schema| model.format != format && model.scale.is_other_convention(range);
     let followed =
         model.filter(|model| model.per_column == settings.per_column && !has_other_units(model));
     let scale = match followed {
@@ -354,7 +354,7 @@ fn remarks_on(classes: &Classes) -> Vec<Finding> {
     remarks
 }
 
-fn read(source: &str, request: Request<'_>) -> Result<(Format, Parts), DataError> {
+fn read(source: &str, request: ReadRequest<'_>) -> Result<(Format, RawSplits), DataError> {
     let name = SourceName::of(source);
     if name.is_remote() {
         let folder = home().join(name.to_string());

@@ -15,12 +15,12 @@ type Written = Result<(), rbmscope_lab::store::Cause>;
 const FILM_TIME: usize = 600;
 const LAST_FRAME_TIME: u16 = 200;
 
-/// The file's ending chooses the format. `go_on` is told the share done, and may stop a film.
+/// The file's ending chooses the format. `on_progress` is told the share done, and may stop a film.
 pub fn save_exhibit(
     path: &Path,
     exhibit: &Exhibit,
     size: Size,
-    go_on: &dyn Fn(f64) -> bool,
+    on_progress: &dyn Fn(f64) -> bool,
 ) -> Result<(), StoreError> {
     let Some(format) = exhibit
         .formats()
@@ -44,7 +44,7 @@ pub fn save_exhibit(
             Ok(output.write_all(csv_text(&exhibit.table().ok_or(CANNOT)?).as_bytes())?)
         }
         (FileFormat::Gif, Content::Links(links)) => {
-            write_film(output, links, &exhibit.caveat, size, go_on)
+            write_film(output, links, &exhibit.caveat, size, on_progress)
         }
         _ => write_png(&mut output, &exhibit.image(size).ok_or(CANNOT)?, size.dpi),
     })
@@ -77,7 +77,7 @@ fn write_film(
     links: &LinkPicture,
     caveat: &str,
     size: Size,
-    go_on: &dyn Fn(f64) -> bool,
+    on_progress: &dyn Fn(f64) -> bool,
 ) -> Written {
     let moments = links.frames();
     if moments.len() < 2 || moments[0].rows == moments[moments.len() - 1].rows {
@@ -87,7 +87,7 @@ fn write_film(
     let mut encoder = gif::Encoder::new(output, width, height, &[])?;
     encoder.set_repeat(gif::Repeat::Infinite)?;
     for (index, moment) in moments.iter().enumerate() {
-        if !go_on(index as f64 / moments.len() as f64) {
+        if !on_progress(index as f64 / moments.len() as f64) {
             return Err("saving was cancelled".into());
         }
         let (image, legend) = links.draw(moment, caveat, size);

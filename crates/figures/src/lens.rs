@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use super::palette::{
     ABOUT_THRESHOLD, ABSENT, AMOUNT, BLUE, DIVERGING, GLOW, Rgb, Scale, VERMILION, empty,
 };
-use super::{Tile, Viewing};
+use super::{Tile, ViewOptions};
 
 /// A scale is set from about this many links.
 const SAMPLED_LINKS: usize = 20_000;
@@ -82,7 +82,7 @@ impl<'a> Painter<'a> {
         lens: Lens,
         snapshot: &'a Snapshot,
         since: &'a Snapshot,
-        viewing: &'a Viewing,
+        viewing: &'a ViewOptions,
     ) -> Self {
         let (rbm, mask, dark) = (&snapshot.rbm, &snapshot.rbm.mask, viewing.dark);
         match (lens, snapshot.scores()) {
@@ -345,7 +345,7 @@ mod tests {
             Mask::from_fn(1, 2, |_, pixel| pixel == 0),
         );
         let snapshot = Snapshot::of(rbm, rbmscope_core::settings::Settings::default(), 0);
-        let viewing = Viewing::of(&rbmscope_core::dataset::Dataset::blank(2, 1, 0).into());
+        let viewing = ViewOptions::of(&rbmscope_core::dataset::Dataset::blank(2, 1, 0).into());
         let painter = Painter::new(Lens::Weights, &snapshot, &snapshot, &viewing);
         assert_eq!(
             (painter.colour(0, 0), painter.colour(0, 1)),
@@ -372,7 +372,7 @@ mod tests {
                  train.rate = 0.1\n[[change]]\nepoch = 7\nlinks = {{ add = [[0, 1]], remove = [[2, 3]] }}"
             ));
             let record = rbmscope_lab::runner::finish(record, 1).unwrap();
-            let (run, viewing) = (&record.runs[0], Viewing::of(&record.inputs.data));
+            let (run, viewing) = (&record.runs[0], ViewOptions::of(&record.inputs.data));
             for (lens, name) in Lens::NAMED {
                 assert!(lens.name() == name && Lens::from_name(name) == Some(lens));
                 let painter = Painter::new(

@@ -26,7 +26,7 @@ pub use page::{OWN_FONTS, Size, rasterize};
 use palette::Rgb;
 use serde::{Deserialize, Serialize};
 pub use sheet::{Sheet, Tile};
-pub use viewing::Viewing;
+pub use viewing::ViewOptions;
 
 use rbmscope_core::dataset::ImageShape;
 use rbmscope_core::serde_fields::as_bytes;

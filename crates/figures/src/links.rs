@@ -7,13 +7,13 @@ use serde::{Deserialize, Serialize};
 use super::page::Size;
 use super::palette::Rgb;
 use super::plate::{self, Arrangement};
-use super::{Image, Legend, Lens, Painter, Viewing};
+use super::{Image, Legend, Lens, Painter, ViewOptions};
 use rbmscope_core::dataset::ImageShape;
 use rbmscope_core::measure::unit_order::UnitOrder;
 use rbmscope_core::settings::{epoch_at, show_number};
 use rbmscope_core::train::Snapshot;
 use rbmscope_lab::history::{Record, steady_moment};
-use rbmscope_lab::transfer::as_parts;
+use rbmscope_lab::transfer::by_identity;
 
 /// A film has no more frames than this.
 const MOST_FRAMES: usize = 80;
@@ -33,14 +33,14 @@ pub struct LinkPicture {
     layout: LinkLayout,
     order: UnitOrder,
     lens: Lens,
-    viewing: Viewing,
-    #[serde(with = "as_parts")]
+    viewing: ViewOptions,
+    #[serde(with = "by_identity")]
     pub(super) shown: Arc<Snapshot>,
-    #[serde(with = "as_parts")]
+    #[serde(with = "by_identity")]
     since: Arc<Snapshot>,
-    #[serde(with = "as_parts")]
+    #[serde(with = "by_identity")]
     steady: Arc<Snapshot>,
-    #[serde(with = "as_parts")]
+    #[serde(with = "by_identity")]
     moments: Vec<Arc<Snapshot>>,
 }
 
@@ -53,7 +53,7 @@ impl LinkPicture {
             layout: LinkLayout::Tiles,
             order: UnitOrder::Number,
             lens: Lens::Weights,
-            viewing: Viewing::of(&record.inputs.data),
+            viewing: ViewOptions::of(&record.inputs.data),
             since: moments.first().unwrap_or(&shown).clone(),
             steady: steady_moment(&moments, record.plan_of(run).end())
                 .unwrap_or(&shown)

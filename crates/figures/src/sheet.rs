@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::palette::Rgb;
-use super::{Legend, Viewing};
+use super::{Legend, ViewOptions};
 use rbmscope_core::dataset::ImageShape;
 use rbmscope_core::serde_fields::as_bytes;
 
@@ -43,7 +43,7 @@ impl Tile {
     }
 
     /// For a place in a table that has nothing to show.
-    pub fn blank(viewing: &Viewing) -> Self {
+    pub fn blank(viewing: &ViewOptions) -> Self {
         Self::new(vec![f32::NAN; viewing.shape.pixels()], |_| {
             super::palette::empty(viewing.dark)
         })
@@ -52,7 +52,11 @@ impl Tile {
 
 impl Sheet {
     /// Lines of `columns` tiles, with no words. Blank tiles fill it up.
-    pub fn plain(viewing: &Viewing, mut tiles: Vec<Tile>, [columns, lines]: [usize; 2]) -> Self {
+    pub fn plain(
+        viewing: &ViewOptions,
+        mut tiles: Vec<Tile>,
+        [columns, lines]: [usize; 2],
+    ) -> Self {
         tiles.resize(columns * lines, Tile::blank(viewing));
         Self {
             title: String::new(),

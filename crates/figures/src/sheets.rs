@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::palette::{ABSENT, AMOUNT, DIVERGING, GLOW};
-use super::{Legend, Lens, Painter, Sheet, Tile, Viewing};
+use super::{Legend, Lens, Painter, Sheet, Tile, ViewOptions};
 use rbmscope_core::kernel::Mask;
 use rbmscope_core::measure::pixel_maps::{correlations, couplings};
 use rbmscope_core::rbm::Rbm;
@@ -18,7 +18,7 @@ pub fn filmstrip(
     units: &[usize],
     columns: usize,
     lens: Option<Lens>,
-    viewing: &Viewing,
+    viewing: &ViewOptions,
 ) -> Sheet {
     let truth = viewing.data.true_wiring();
     let count = columns
@@ -67,7 +67,7 @@ pub fn filmstrip(
 }
 
 /// The pixels of one cause of a true wiring.
-pub fn true_tile(truth: &Mask, cause: usize, viewing: &Viewing) -> Tile {
+pub fn true_tile(truth: &Mask, cause: usize, viewing: &ViewOptions) -> Tile {
     let is_linked = |pixel: usize| f32::from(cause < truth.hidden() && truth.get(cause, pixel));
     let ink = super::palette::Colour::Ink.rgb(viewing.dark);
     let colour = |value: f32| {
@@ -81,7 +81,7 @@ pub fn true_tile(truth: &Mask, cause: usize, viewing: &Viewing) -> Tile {
 }
 
 /// Where in the image links were added and cut, by the sign of their weight.
-pub fn switch_maps(evolution: &Evolution, viewing: &Viewing) -> Sheet {
+pub fn switch_maps(evolution: &Evolution, viewing: &ViewOptions) -> Sheet {
     let maps = || evolution.born_at.iter().chain(&evolution.died_at);
     let most = maps().flatten().copied().max().unwrap_or(0).max(1);
     let tile = |counts: &Vec<u64>| {
@@ -130,7 +130,7 @@ fn relations(values: Vec<f32>, pixel: usize) -> Tile {
 }
 
 /// What goes with one pixel in the data.
-pub fn company(pixel: usize, viewing: &Viewing) -> Sheet {
+pub fn company(pixel: usize, viewing: &ViewOptions) -> Sheet {
     Sheet {
         title: format!("What goes with {}", viewing.data.pixel_name(pixel)),
         legend: Legend {
@@ -146,7 +146,7 @@ pub fn company(pixel: usize, viewing: &Viewing) -> Sheet {
 }
 
 /// Training rows, in an order that mixes classes.
-pub fn examples(viewing: &Viewing, size: [usize; 2]) -> Sheet {
+pub fn examples(viewing: &ViewOptions, size: [usize; 2]) -> Sheet {
     let rows = &viewing.data.train.bits;
     let stride = [101, 103]
         .into_iter()
@@ -163,7 +163,7 @@ pub fn examples(viewing: &Viewing, size: [usize; 2]) -> Sheet {
 }
 
 /// A row for each of the last `most` arms: the links of a few units of its first seed.
-pub fn wirings(record: &Record, most: usize, viewing: &Viewing) -> Sheet {
+pub fn wirings(record: &Record, most: usize, viewing: &ViewOptions) -> Sheet {
     const COLUMNS: usize = 6;
     let (mut rows, mut tiles) = (Vec::new(), Vec::new());
     for arm in record.plans.len().saturating_sub(most)..record.plans.len() {
@@ -194,7 +194,7 @@ pub fn wirings(record: &Record, most: usize, viewing: &Viewing) -> Sheet {
 }
 
 /// How many units use each pixel, and what goes with one pixel in the data and in the model.
-pub fn pixel_maps(rbm: &Rbm, pixel: usize, viewing: &Viewing) -> Sheet {
+pub fn pixel_maps(rbm: &Rbm, pixel: usize, viewing: &ViewOptions) -> Sheet {
     let users = rbm.mask.pixel_use(viewing.shape.pixels());
     let most = users.iter().copied().max().unwrap_or(0).max(1);
     let users = users.into_iter().map(|users| users as f32).collect();

@@ -9,26 +9,26 @@ use rbmscope_core::measure::matching::Matching;
 use rbmscope_core::measure::pixel_maps::spreads;
 use rbmscope_core::measure::unit_order::Centres;
 use rbmscope_core::rbm::Rbm;
-use rbmscope_lab::transfer::as_parts;
+use rbmscope_lab::transfer::by_identity;
 
 /// Up to this many pixels, every weight can be read by itself.
 const TINY_IMAGE: usize = 64;
 
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Viewing {
-    #[serde(with = "as_parts")]
+pub struct ViewOptions {
+    #[serde(with = "by_identity")]
     pub data: Arc<Dataset>,
     pub shape: ImageShape,
     pub dark: bool,
 }
 
-impl PartialEq for Viewing {
+impl PartialEq for ViewOptions {
     fn eq(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.data, &other.data) && (self.shape, self.dark) == (other.shape, other.dark)
     }
 }
 
-impl Viewing {
+impl ViewOptions {
     /// On a white page, as the model sees the data.
     pub fn of(data: &Arc<Dataset>) -> Self {
         Self {

@@ -65,7 +65,7 @@ pub(crate) type Held = Arc<dyn Any + Send + Sync>;
 
 /// A large value that a message only names. It travels in a message of its own, and to each worker once.
 #[cfg_attr(not(target_family = "wasm"), expect(dead_code))]
-pub(crate) struct Part {
+pub(crate) struct SharedValue {
     pub value: Held,
     pub encode: fn(&Held) -> Vec<u8>,
     pub decode: Function<fn(Vec<u8>) -> Held>,
@@ -73,13 +73,13 @@ pub(crate) struct Part {
 
 /// The parts of the message that is being written or read, by their addresses where it was written.
 #[derive(Default)]
-pub(crate) struct Parts {
-    pub named: BTreeMap<usize, Part>,
+pub(crate) struct SharedValues {
+    pub named: BTreeMap<usize, SharedValue>,
     pub received: BTreeMap<usize, Held>,
 }
 
 thread_local! {
-    pub(crate) static PARTS: RefCell<Option<Parts>> = const { RefCell::new(None) };
+    pub(crate) static PARTS: RefCell<Option<SharedValues>> = const { RefCell::new(None) };
 }
 
 const OWN_MESSAGES: &str = "the program reads only messages that it wrote";
@@ -93,24 +93,24 @@ pub(crate) fn decode<T: DeserializeOwned>(bytes: &[u8]) -> T {
 }
 
 /// Compares a shared value by identity, for keys of background work, and sends it as a part.
-pub struct Same<T>(pub Arc<T>);
+pub struct ByIdentity<T>(pub Arc<T>);
 
-impl<T> Clone for Same<T> {
+impl<T> Clone for ByIdentity<T> {
     fn clone(&self) -> Self {
         Self(self.0.clone())
     }
 }
 
-impl<T> PartialEq for Same<T> {
+impl<T> PartialEq for ByIdentity<T> {
     fn eq(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.0, &other.0)
     }
 }
 
-impl<T: Transfer + Sync> Serialize for Same<T> {
+impl<T: Transfer + Sync> Serialize for ByIdentity<T> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let address = Arc::as_ptr(&self.0).addr();
-        let part = || Part {
+        let part = || SharedValue {
             value: self.0.clone(),
             encode: |value| encode(value.downcast_ref::<T>().expect(OWN_MESSAGES)),
             decode: Function(|bytes| Arc::new(decode::<T>(&bytes))),
@@ -124,7 +124,7 @@ impl<T: Transfer + Sync> Serialize for Same<T> {
     }
 }
 
-impl<'de, T: Transfer + Sync> Deserialize<'de> for Same<T> {
+impl<'de, T: Transfer + Sync> Deserialize<'de> for ByIdentity<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         if PARTS.with_borrow(Option::is_none) {
             return Arc::deserialize(deserializer).map(Self);
@@ -146,7 +146,7 @@ impl<'de, T: Transfer + Sync> Deserialize<'de> for Same<T> {
 }
 
 /// For `#[serde(with)]`: sends the `Arc`s of a field as parts. A part must hold no parts.
-pub mod as_parts {
+pub mod by_identity {
     use super::*;
 
     pub trait Field {
@@ -156,9 +156,9 @@ pub mod as_parts {
     }
 
     impl<T: Transfer + Sync> Field for Arc<T> {
-        type Sent = Same<T>;
+        type Sent = ByIdentity<T>;
         fn to_sent(&self) -> Self::Sent {
-            Same(self.clone())
+            ByIdentity(self.clone())
         }
         fn from_sent(sent: Self::Sent) -> Self {
             sent.0
@@ -210,7 +210,10 @@ pub mod as_parts {
     }
 
     impl Field for Attachments {
-        type Sent = (Vec<(String, Same<Mask>)>, Vec<(String, Same<Snapshot>)>);
+        type Sent = (
+            Vec<(String, ByIdentity<Mask>)>,
+            Vec<(String, ByIdentity<Snapshot>)>,
+        );
         fn to_sent(&self) -> Self::Sent {
             (self.masks.to_sent(), self.models.to_sent())
         }
@@ -223,7 +226,11 @@ pub mod as_parts {
     }
 
     impl Field for Inputs {
-        type Sent = (Same<Dataset>, <Attachments as Field>::Sent, Option<String>);
+        type Sent = (
+            ByIdentity<Dataset>,
+            <Attachments as Field>::Sent,
+            Option<String>,
+        );
         fn to_sent(&self) -> Self::Sent {
             (
                 self.data.to_sent(),

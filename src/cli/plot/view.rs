@@ -11,7 +11,7 @@ use crate::cli::{Progress, warn};
 use rbmscope_core::measure::unit_order::UnitOrder;
 use rbmscope_core::settings::show_number;
 use rbmscope_figures::charts::{self, Counted, EvolutionChart};
-use rbmscope_figures::{Content, Lens, LinkLayout, LinkPicture, Sheet, Viewing, sheets};
+use rbmscope_figures::{Content, Lens, LinkLayout, LinkPicture, Sheet, ViewOptions, sheets};
 use rbmscope_lab::history::evolution::{Evolution, thinned};
 use rbmscope_lab::history::{Record, steady_moment};
 use rbmscope_lab::runner::replay::{early_moments, visit_moments};
@@ -104,13 +104,13 @@ impl Arguments {
             ));
         }
         let data = &record.inputs.data;
-        let viewing = Viewing {
+        let viewing = ViewOptions {
             shape: if self.unscramble {
                 data.unscrambled_shape()
             } else {
                 data.shape()
             },
-            ..Viewing::of(data)
+            ..ViewOptions::of(data)
         };
         let view = self.view.unwrap_or(View::Filters);
         let lens = self.lens.map(LensName::lens);

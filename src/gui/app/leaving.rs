@@ -8,14 +8,14 @@ use egui::{Context, ViewportCommand};
 
 use super::App;
 use crate::gui::action::Departure;
-use crate::gui::dialogs::save_first::{self, Choice};
+use crate::gui::dialogs::save_first::{self, SaveAnswer};
 use crate::gui::session::{EditMark, Session};
 use crate::gui::unsaved::Unsaved;
 use rbmscope_core::settings::Key;
 use rbmscope_lab::runner::Command;
 
 #[derive(Default)]
-pub(super) struct Gate {
+pub(super) struct UnsavedWorkGuard {
     stage: Stage,
     /// The edits up to which the user has saved the work or given it up, for the departure under way.
     agreed: Option<EditMark>,
@@ -43,7 +43,7 @@ enum Stage {
     Closed,
 }
 
-impl Gate {
+impl UnsavedWorkGuard {
     pub fn is_asking(&self) -> bool {
         matches!(self.stage, Stage::Asking(_))
     }
@@ -105,15 +105,15 @@ impl App {
             return;
         };
         match choice {
-            Choice::Save => {
+            SaveAnswer::Save => {
                 self.gate.stage = Stage::Saving(departure);
                 self.save();
             }
-            Choice::Discard => {
+            SaveAnswer::Discard => {
                 self.gate.agreed = self.session.as_ref().map(Session::edit_mark);
                 self.depart(departure);
             }
-            Choice::Cancel => self.gate.stage = Stage::Staying,
+            SaveAnswer::Cancel => self.gate.stage = Stage::Staying,
         }
     }
 

@@ -16,7 +16,7 @@ use std::time::Duration;
 use crossbeam_channel::Sender;
 use egui::{CentralPanel, Context, Panel, Ui};
 
-use self::leaving::Gate;
+use self::leaving::UnsavedWorkGuard;
 use super::action::{Action, Departure, DisplayChange, Notice};
 use super::dialogs::{Answer, OpenDialog, choices};
 use super::failures::Failures;
@@ -74,7 +74,7 @@ pub struct App {
     presenter: Option<Presenter>,
     files: Files,
     recovery: Recovery,
-    gate: Gate,
+    gate: UnsavedWorkGuard,
     /// Save was asked for during another save.
     is_save_queued: bool,
     dialog: Option<OpenDialog>,
@@ -112,7 +112,7 @@ impl App {
             presenter: None,
             files: Files::new(wake.clone()),
             recovery: Recovery::new(wake.clone(), launch.recovery),
-            gate: Gate::default(),
+            gate: UnsavedWorkGuard::default(),
             is_save_queued: false,
             dialog: None,
             notice: None,

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::App;
-use crate::lesson::Reading;
+use crate::lesson::StepText;
 use rbmscope_lab::runner::{Update, Wake};
 
 impl App {
@@ -16,7 +16,7 @@ impl App {
     }
 
     /// The open step of a lesson, once it is up to date.
-    pub fn lesson_reading(&self) -> Option<&Result<Reading, crate::lesson::LessonError>> {
+    pub fn lesson_reading(&self) -> Option<&Result<StepText, crate::lesson::LessonError>> {
         self.update().and(self.guide.as_ref()?.reading())
     }
 

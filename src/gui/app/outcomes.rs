@@ -20,7 +20,7 @@ use rbmscope_lab::experiment::View;
 use rbmscope_lab::history::Record;
 use rbmscope_lab::runner::{Command, Options};
 use rbmscope_lab::store::Opened;
-use rbmscope_lab::store::link::Showing;
+use rbmscope_lab::store::link::ScreenState;
 use rbmscope_lab::store::recovery::RecoveryCopy;
 use rbmscope_platform::ABILITIES;
 
@@ -185,7 +185,7 @@ impl App {
             (Departure::Step { place, round, .. }, Some(guide)) => guide.turn_to(*place, *round),
             (Departure::Restart(_), guide) => guide.iter_mut().for_each(Guide::start_step_again),
             _ => {
-                let Showing { step, round, .. } = loaded.showing;
+                let ScreenState { step, round, .. } = loaded.showing;
                 let fresh = loaded
                     .lesson
                     .map(|lesson| Bookmark::new(lesson, step, round));

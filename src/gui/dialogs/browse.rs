@@ -6,7 +6,7 @@ use crossbeam_channel::Receiver;
 use egui::Ui;
 
 use crate::gui::file_action::main_file;
-use crate::gui::system::Choice;
+use crate::gui::system::ChooserKind;
 use rbmscope_lab::runner::Wake;
 use rbmscope_platform::ABILITIES;
 
@@ -20,7 +20,7 @@ pub fn typed_path(text: &str) -> PathBuf {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Wanted {
+pub enum PathKind {
     NewFile,
     File,
     FileOrFolder,
@@ -35,7 +35,7 @@ impl Browser {
         &mut self,
         ui: &mut Ui,
         wake: &Wake,
-        wanted: Wanted,
+        wanted: PathKind,
         text: &mut String,
         trouble: &mut Option<String>,
     ) -> bool {
@@ -49,14 +49,14 @@ impl Browser {
             }
             _ => {}
         }
-        let choices: &[(Choice, &str)] = match wanted {
+        let choices: &[(ChooserKind, &str)] = match wanted {
             // A download needs only a name.
-            Wanted::NewFile if !ABILITIES.has_folders => return false,
-            Wanted::NewFile => &[(Choice::NewFile, "Browse…")],
-            Wanted::File => &[(Choice::File, "Browse for a file…")],
-            Wanted::FileOrFolder => &[
-                (Choice::File, "Browse for a file…"),
-                (Choice::Folder, "Browse for a folder…"),
+            PathKind::NewFile if !ABILITIES.has_folders => return false,
+            PathKind::NewFile => &[(ChooserKind::NewFile, "Browse…")],
+            PathKind::File => &[(ChooserKind::File, "Browse for a file…")],
+            PathKind::FileOrFolder => &[
+                (ChooserKind::File, "Browse for a file…"),
+                (ChooserKind::Folder, "Browse for a folder…"),
             ],
         };
         ui.horizontal(|ui| {

@@ -32,7 +32,7 @@ impl CardPicture {
         let drawn = ui
             .is_rect_visible(rect)
             .then(|| {
-                self.0.update_apart(
+                self.0.update_in_worker(
                     ui,
                     ui.visuals().dark_mode,
                     wake,

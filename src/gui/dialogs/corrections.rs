@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use egui::{Grid, Role, TextEdit, Ui};
 
-use super::browse::{Browser, Wanted, typed_path};
+use super::browse::{Browser, PathKind, typed_path};
 use crate::gui::widgets::{choose, control, named};
 use rbmscope_core::settings::{CORRECTIONS, Key, Kind, Overrides, Setting, Settings, Value};
 use rbmscope_data::Format;
@@ -29,7 +29,7 @@ impl Corrections {
     pub fn ui(&mut self, ui: &mut Ui, wake: &Wake, format: Format, shared: &mut Overrides) {
         let (settings, test) = (Settings::default().with(shared), Key::Test.setting());
         let applies = |&key: &Key| match key {
-            _ if !format.heeds(key) => false,
+            _ if !format.uses_setting(key) => false,
             // A path can be typed only where there are folders.
             Key::LabelFile | Key::TestLabelFile if !ABILITIES.has_folders => false,
             // A table brings no test rows of its own.
@@ -52,7 +52,7 @@ impl Corrections {
         if self.browser.ui(
             ui,
             wake,
-            Wanted::FileOrFolder,
+            PathKind::FileOrFolder,
             typed,
             &mut self.browsing_trouble,
         ) {

@@ -14,7 +14,7 @@ use rbmscope_lab::store;
 use rbmscope_platform::fs;
 use serde::{Deserialize, Serialize};
 
-use super::browse::{Browser, Wanted, typed_path};
+use super::browse::{Browser, PathKind, typed_path};
 use super::clipboard::Copying;
 use super::parts::NEW_FILE;
 use super::{Answer, buttons, text_field};
@@ -148,7 +148,7 @@ impl Export {
         self.browser.ui(
             ui,
             &scene.wake,
-            Wanted::NewFile,
+            PathKind::NewFile,
             &mut self.path,
             &mut self.trouble,
         );
@@ -299,7 +299,7 @@ impl Export {
             exhibit.title_mut().cloned().unwrap_or_default(),
             self.size,
         );
-        let drawn = self.preview.update_apart(
+        let drawn = self.preview.update_in_worker(
             ui,
             key,
             &scene.wake,
@@ -354,7 +354,7 @@ impl Export {
             |(path, exhibit, size, inputs), control| {
                 store::protect_inputs(&path, inputs)?;
                 rbmscope_figures::save_exhibit(&path, &exhibit, size, &|share| {
-                    control.go_on(share)
+                    control.on_progress(share)
                 })?;
                 control.give(Exported::Saved(path));
                 Ok(())

@@ -50,7 +50,7 @@ impl Gallery {
 
     pub fn ui(&mut self, ui: &mut Ui, wake: &Wake) -> Option<Answer> {
         self.speed
-            .update_apart((), wake, |()| (), |()| Speed::measure());
+            .update_in_worker((), wake, |()| (), |()| Speed::measure());
         let mut answer = None;
         ui.horizontal(|ui| {
             ui.heading("Presets");

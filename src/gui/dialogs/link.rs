@@ -14,19 +14,19 @@ use crate::lesson::Lesson;
 use rbmscope_core::train::Inputs;
 use rbmscope_lab::experiment::Experiment;
 use rbmscope_lab::runner::Background;
-use rbmscope_lab::store::link::{self, Showing};
-use rbmscope_lab::transfer::as_parts;
+use rbmscope_lab::store::link::{self, ScreenState};
+use rbmscope_lab::transfer::by_identity;
 
 /// Some mail programs and course pages cut a longer address.
 const SAFE_LETTERS: usize = 8000;
 
 #[derive(Serialize, Deserialize)]
-enum Subject {
+enum LinkTarget {
     Step(Arc<Lesson>, usize, u64),
     Experiment(
         Box<Experiment>,
-        #[serde(with = "as_parts")] Inputs,
-        Box<Showing>,
+        #[serde(with = "by_identity")] Inputs,
+        Box<ScreenState>,
     ),
 }
 
@@ -45,14 +45,14 @@ impl LinkDialog {
         let record = &scene.record;
         let is_lesson = step.is_some();
         let subject = match step {
-            Some((lesson, place, round)) => Subject::Step(lesson, place, round),
+            Some((lesson, place, round)) => LinkTarget::Step(lesson, place, round),
             None => {
                 let experiment = Experiment {
                     view: scene.tab,
                     pace: scene.pace,
                     ..record.experiment.as_ref().clone()
                 };
-                Subject::Experiment(
+                LinkTarget::Experiment(
                     experiment.into(),
                     record.inputs.clone(),
                     scene.showing().into(),
@@ -61,8 +61,8 @@ impl LinkDialog {
         };
         let work = Background::spawn_unreported(&scene.wake, subject, |subject, control| {
             control.give(match subject {
-                Subject::Step(lesson, place, round) => lesson.link(place, round)?,
-                Subject::Experiment(experiment, inputs, showing) => {
+                LinkTarget::Step(lesson, place, round) => lesson.link(place, round)?,
+                LinkTarget::Experiment(experiment, inputs, showing) => {
                     link::of_experiment(&experiment, &inputs, *showing)?
                 }
             });

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use egui::Ui;
 
-use super::browse::{Browser, Wanted, typed_path};
+use super::browse::{Browser, PathKind, typed_path};
 use super::parts::{Answer, NEW_FILE, buttons, opening, question, text_field};
 use crate::gui::file_action::FileAction;
 use crate::gui::scene::Scene;
@@ -65,9 +65,9 @@ impl PathDialog {
         let is_typed = ABILITIES.has_folders || self.file_action.writes();
         let mut entered = is_typed && text_field(ui, &mut self.text, NEW_FILE[0]);
         let wanted = match self.file_action {
-            FileAction::Open | FileAction::ChooseData => Wanted::FileOrFolder,
-            FileAction::LoadMask => Wanted::File,
-            _ => Wanted::NewFile,
+            FileAction::Open | FileAction::ChooseData => PathKind::FileOrFolder,
+            FileAction::LoadMask => PathKind::File,
+            _ => PathKind::NewFile,
         };
         entered |= self
             .browser

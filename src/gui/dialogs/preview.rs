@@ -8,7 +8,7 @@ use egui::{
 };
 use rbmscope_core::dataset::{Finding, ImageShape};
 use rbmscope_core::settings::{Key, Overrides, Setting, Settings};
-use rbmscope_data::{Format, Glance, Source};
+use rbmscope_data::{FilePreview, Format, Source};
 use rbmscope_figures::Image;
 use rbmscope_lab::experiment::Experiment;
 use rbmscope_lab::runner::{Background, Wake};
@@ -24,7 +24,7 @@ const CAPTION_HEIGHT: f32 = 16.0;
 
 /// What is shown of a source.
 #[derive(Serialize, Deserialize)]
-struct Sample {
+struct PreviewRows {
     /// Whether each column got a scale of its own.
     per_column: bool,
     shape: ImageShape,
@@ -36,7 +36,7 @@ struct Sample {
     findings: Vec<Finding>,
 }
 
-impl Sample {
+impl PreviewRows {
     fn of(source: &Source, settings: &Settings) -> Self {
         let (count, [width, height]) = (source.train.rows(), [source.width, source.height]);
         let shown = if height == 1 { TILES / 4 } else { TILES }.min(count);
@@ -67,8 +67,8 @@ impl Sample {
 
 #[derive(Serialize, Deserialize)]
 enum News {
-    Glance(Glance),
-    Read(Sample),
+    Glance(FilePreview),
+    Read(PreviewRows),
 }
 
 pub struct Preview {
@@ -80,8 +80,8 @@ pub struct Preview {
     /// The settings that were last read with.
     asked: Option<Overrides>,
     reading: Option<Background<News>>,
-    glance: Option<Glance>,
-    sample: Option<Sample>,
+    glance: Option<FilePreview>,
+    sample: Option<PreviewRows>,
     tiles: Picture<(ImageShape, Vec<Vec<f32>>), usize>,
     pub trouble: Option<String>,
 }
@@ -156,12 +156,13 @@ impl Preview {
             self.experiment.clone(),
             |mut experiment, control| {
                 experiment.forget_choices();
-                rbmscope_data::glance(Path::new(&experiment.shared_settings().source))
+                rbmscope_data::preview(Path::new(&experiment.shared_settings().source))
                     .into_iter()
                     .for_each(|glance| control.give(News::Glance(glance)));
-                let (source, settings) =
-                    rbmscope_lab::store::read_source(&experiment, &|share| control.go_on(share))?;
-                control.give(News::Read(Sample::of(&source, &settings)));
+                let (source, settings) = rbmscope_lab::store::read_source(&experiment, &|share| {
+                    control.on_progress(share)
+                })?;
+                control.give(News::Read(PreviewRows::of(&source, &settings)));
                 Ok(())
             },
         ));
@@ -301,7 +302,7 @@ fn with_labels(message: &str) -> String {
 fn tiles(
     ui: &mut Ui,
     wake: &Wake,
-    sample: &Sample,
+    sample: &PreviewRows,
     picture: &mut Picture<(ImageShape, Vec<Vec<f32>>), usize>,
 ) {
     let (room, is_strip) = (

@@ -6,24 +6,24 @@ use super::parts::{WIDTH, buttons, modal, question};
 use crate::gui::unsaved::Unsaved;
 
 #[derive(Clone, Copy)]
-pub enum Choice {
+pub enum SaveAnswer {
     Save,
     Discard,
     Cancel,
 }
 
 /// `lost` is what leaving would lose.
-pub fn ask(context: &Context, lost: Unsaved) -> Option<Choice> {
+pub fn ask(context: &Context, lost: Unsaved) -> Option<SaveAnswer> {
     let modal = modal(context, "save first").show(context, |ui| {
         ui.set_width(WIDTH);
         ui.spacing_mut().item_spacing.y = 8.0;
         question(ui, "Save this experiment first?", &describe(lost));
         buttons(ui, &["Save", "Don't save"])
     });
-    let dismissed = modal.should_close().then_some(Choice::Cancel);
+    let dismissed = modal.should_close().then_some(SaveAnswer::Cancel);
     modal
         .inner
-        .map(|place| [Choice::Save, Choice::Discard, Choice::Cancel][place])
+        .map(|place| [SaveAnswer::Save, SaveAnswer::Discard, SaveAnswer::Cancel][place])
         .or(dismissed)
 }
 

@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use web_time::Instant;
 
-use self::opening::{AwaitedData, Opening, Report, Subject};
+use self::opening::{AwaitedData, Opening, Report, ToOpen};
 pub use self::opening::{Found, Loaded};
 use self::saving::{Claimed, Saving};
 use super::file_action::FileAction;
@@ -20,7 +20,7 @@ use rbmscope_lab::experiment::Experiment;
 use rbmscope_lab::history::Record;
 use rbmscope_lab::runner::{Background, Wake};
 use rbmscope_lab::store::{self, RunFolder, link};
-use rbmscope_lab::transfer::Same;
+use rbmscope_lab::transfer::ByIdentity;
 use rbmscope_platform::fs;
 
 /// Opening that takes less than this shows no bar.
@@ -168,7 +168,7 @@ impl Files {
         Outcome::Found(found)
     }
 
-    fn begin_opening(&mut self, subject: Subject) {
+    fn begin_opening(&mut self, subject: ToOpen) {
         (self.download, self.trials) = (Arc::default(), None);
         let opening = Opening {
             subject,
@@ -176,7 +176,7 @@ impl Files {
         };
         let task = Background::spawn_unreported(&self.wake, opening, |opening, control| {
             opening
-                .run(&|share| control.go_on(share), &|report| {
+                .run(&|share| control.on_progress(share), &|report| {
                     control.give(report)
                 })
                 .map(|found| control.give(Report::Found(found)))
@@ -192,9 +192,9 @@ impl Files {
             link::fragment_of(&path),
             self.awaited.as_ref().filter(is_awaited),
         ) {
-            (Some(fragment), _) => Subject::Link(fragment.to_owned(), folder_of(Path::new("link"))),
-            (None, Some(awaited)) => Subject::Link(awaited.fragment.clone(), folder_of(&path)),
-            (None, None) => Subject::Path(path),
+            (Some(fragment), _) => ToOpen::Link(fragment.to_owned(), folder_of(Path::new("link"))),
+            (None, Some(awaited)) => ToOpen::Link(awaited.fragment.clone(), folder_of(&path)),
+            (None, None) => ToOpen::Path(path),
         };
         self.begin_opening(subject);
     }
@@ -212,7 +212,7 @@ impl Files {
                 experiment.shared == present.experiment.shared && !experiment.needs_trials(),
             )
         });
-        self.begin_opening(Subject::Experiment {
+        self.begin_opening(ToOpen::Experiment {
             experiment,
             path,
             known,
@@ -248,7 +248,7 @@ impl Files {
             .filter(|_| file_action == FileAction::HandIn)
             .map(|of| (of.lesson, of.work, site));
         let (snapshot, claimed) = (
-            session.scene.snapshot().cloned().map(Same),
+            session.scene.snapshot().cloned().map(ByIdentity),
             self.claimed.clone(),
         );
         let record = Arc::new(OnceLock::new());

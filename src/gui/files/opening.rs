@@ -11,7 +11,7 @@ use rbmscope_core::train::Inputs;
 use rbmscope_lab::defaults::{self, Trial, Watcher};
 use rbmscope_lab::experiment::Experiment;
 use rbmscope_lab::experiment::presets::Preset;
-use rbmscope_lab::store::link::{self, Content, Link, Showing};
+use rbmscope_lab::store::link::{self, Content, Link, ScreenState};
 use rbmscope_lab::store::{self, Opened, Target};
 use rbmscope_platform::fs;
 
@@ -21,7 +21,7 @@ pub struct Loaded {
     pub opened: Opened,
     /// The lesson whose experiment it is.
     pub lesson: Option<Lesson>,
-    pub showing: Showing,
+    pub showing: ScreenState,
     /// Of its file or folder, if it has one.
     pub canonical_path: Option<PathBuf>,
     /// Of a link that opens it again, if it came from one or is built in.
@@ -56,7 +56,7 @@ pub struct AwaitedData {
 }
 
 #[derive(Serialize, Deserialize)]
-pub enum Subject {
+pub enum ToOpen {
     Path(PathBuf),
     /// With the folder of the data that it names.
     Link(String, PathBuf),
@@ -64,14 +64,14 @@ pub enum Subject {
     Experiment {
         experiment: Box<Experiment>,
         path: Option<PathBuf>,
-        #[serde(with = "rbmscope_lab::transfer::as_parts")]
+        #[serde(with = "rbmscope_lab::transfer::by_identity")]
         known: Option<(Inputs, bool)>,
     },
 }
 
 #[derive(Serialize, Deserialize)]
 pub struct Opening {
-    pub subject: Subject,
+    pub subject: ToOpen,
     /// Is told what is being downloaded, if anything.
     #[serde(skip)]
     pub download: Arc<OnceLock<String>>,
@@ -79,25 +79,25 @@ pub struct Opening {
 
 struct Reader<'a> {
     download: &'a OnceLock<String>,
-    go_on: &'a (dyn Fn(f64) -> bool + Sync),
+    on_progress: &'a (dyn Fn(f64) -> bool + Sync),
     report: &'a (dyn Fn(Report) + Sync),
 }
 
 impl Opening {
     pub fn run(
         self,
-        go_on: &(dyn Fn(f64) -> bool + Sync),
+        on_progress: &(dyn Fn(f64) -> bool + Sync),
         report: &(dyn Fn(Report) + Sync),
     ) -> Result<Found> {
         let reader = Reader {
             download: &self.download,
-            go_on,
+            on_progress,
             report,
         };
         match self.subject {
-            Subject::Path(path) => reader.path(path),
-            Subject::Link(fragment, data) => reader.link(fragment, data),
-            Subject::Experiment {
+            ToOpen::Path(path) => reader.path(path),
+            ToOpen::Link(fragment, data) => reader.link(fragment, data),
+            ToOpen::Experiment {
                 experiment,
                 path,
                 known,
@@ -127,7 +127,7 @@ impl Loaded {
         Self {
             opened,
             lesson: None,
-            showing: Showing::default(),
+            showing: ScreenState::default(),
             canonical_path: None,
             fragment: String::new(),
         }
@@ -147,16 +147,16 @@ impl Reader<'_> {
 
     fn experiment(&self, experiment: Experiment, known: Option<&Inputs>) -> Result<Opened> {
         self.announce(experiment.shared_settings().source);
-        let inputs = store::load_inputs(&experiment, known, self.go_on)?;
+        let inputs = store::load_inputs(&experiment, known, self.on_progress)?;
         self.untrained(experiment, inputs)
     }
 
     fn untrained(&self, experiment: Experiment, inputs: Inputs) -> Result<Opened> {
         let first_news = Once::new();
         let watcher = Watcher {
-            go_on: &|share| {
+            on_progress: &|share| {
                 first_news.call_once(|| (self.report)(Report::TrialsBegin));
-                (self.go_on)(share)
+                (self.on_progress)(share)
             },
             tried: &|trial| (self.report)(Report::Tried(trial.clone())),
         };
@@ -166,7 +166,7 @@ impl Reader<'_> {
         })
     }
 
-    fn lesson(&self, lesson: Lesson, showing: Showing) -> Result<Loaded> {
+    fn lesson(&self, lesson: Lesson, showing: ScreenState) -> Result<Loaded> {
         let steps = lesson.steps.len();
         let experiment = (showing.step < steps)
             .then(|| lesson.experiment_of(showing.step, showing.round))
@@ -182,7 +182,7 @@ impl Reader<'_> {
 
     fn path(&self, path: PathBuf) -> Result<Found> {
         let loaded = if let Some(lesson) = Lesson::open(&path)? {
-            self.lesson(lesson, Showing::default())?
+            self.lesson(lesson, ScreenState::default())?
         } else if store::is_data(&path) {
             return Ok(Found::Data {
                 experiment: Box::new(store::around_data(&path)?),
@@ -192,10 +192,10 @@ impl Reader<'_> {
             store::source_of(&path)
                 .into_iter()
                 .for_each(|source| self.announce(source));
-            Loaded::of(match store::find(&path, self.go_on)? {
+            Loaded::of(match store::find(&path, self.on_progress)? {
                 Target::Results(opened) => *opened,
                 Target::Experiment(experiment) => {
-                    let inputs = store::load_inputs(&experiment, None, self.go_on)?;
+                    let inputs = store::load_inputs(&experiment, None, self.on_progress)?;
                     let opened = self.untrained(*experiment, inputs);
                     opened.map_err(|cause| anyhow!("{}: {cause}", path.display()))?
                 }

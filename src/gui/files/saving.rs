@@ -11,7 +11,7 @@ use crate::lesson::{Lesson, Work, hand_in};
 use rbmscope_core::train::Snapshot;
 use rbmscope_lab::history::Record;
 use rbmscope_lab::store::{self, RunFolder, StoreError};
-use rbmscope_lab::transfer::Same;
+use rbmscope_lab::transfer::ByIdentity;
 use rbmscope_platform::{ABILITIES, fs};
 
 /// The run folders that this experiment has claimed. Only background threads lock it.
@@ -23,7 +23,7 @@ pub struct Saving {
     pub path: PathBuf,
     pub record: Arc<Record>,
     /// The moment on screen.
-    pub snapshot: Option<Same<Snapshot>>,
+    pub snapshot: Option<ByIdentity<Snapshot>>,
     /// For a hand-in, with the address of the site.
     pub work: Option<(Arc<Lesson>, Arc<Work>, String)>,
     #[serde(skip)]
@@ -41,7 +41,7 @@ impl Saving {
         let snapshot = self
             .snapshot
             .clone()
-            .map(|Same(snapshot)| snapshot)
+            .map(|ByIdentity(snapshot)| snapshot)
             .context("This run has not begun.");
         let (inputs, named) = (&record.inputs, record.experiment.paths());
         // A mask is saved back to the file that it was loaded from, as any document is.

@@ -1,6 +1,6 @@
 //! Leads a student through a lesson: which step is open, and what has been done in it.
 
-mod deeds;
+mod hints;
 mod panel;
 mod prose;
 mod report;
@@ -12,14 +12,14 @@ use rbmscope_lab::history::{Record, Status};
 use rbmscope_lab::runner::{Command, Latest};
 
 use super::action::{Action, Departure, Focus};
-use super::scene::{Same, Scene};
+use super::scene::{ByIdentity, Scene};
 use super::session::Session;
 use crate::lesson::{
-    Bookmark, Doings, Facts, Lesson, LessonError, Origin, Reading, Step, StepWork,
+    Bookmark, Facts, Lesson, LessonError, Origin, Step, StepText, StepWork, StudentActivity,
 };
 
 /// The record, the student's doings, and whether training is done.
-type Key = (Same<Record>, Doings, bool);
+type Key = (ByIdentity<Record>, StudentActivity, bool);
 
 pub struct Guide {
     at: Bookmark,
@@ -27,7 +27,7 @@ pub struct Guide {
     began_with: Option<Arc<Record>>,
     /// The choice in this try at the step.
     guess: Option<usize>,
-    reading: Latest<Key, Result<Reading, LessonError>>,
+    reading: Latest<Key, Result<StepText, LessonError>>,
     reports: report::Reports,
     /// The written answers as they were last saved or handed in.
     pub saved_answers: Vec<String>,
@@ -90,7 +90,7 @@ impl Guide {
 
     /// What is on screen, once it is up to date.
     #[cfg(feature = "internals")]
-    pub fn reading(&self) -> Option<&Result<Reading, LessonError>> {
+    pub fn reading(&self) -> Option<&Result<StepText, LessonError>> {
         self.reading
             .value()
             .filter(|_| !self.reading.is_busy() && !self.reports.is_busy())
@@ -115,7 +115,7 @@ impl Guide {
     }
 
     pub fn words(&self) -> String {
-        let Some(Ok(Reading {
+        let Some(Ok(StepText {
             say, task, outcome, ..
         })) = self.reading.value()
         else {
@@ -295,7 +295,7 @@ impl Guide {
             .unit
             .zip(scene.pinned.pixel)
             .zip(scene.snapshot());
-        let doings = Doings {
+        let doings = StudentActivity {
             dreams: panels.panes.network.dreams,
             saw_slow_motion: panels.panes.slow_motion.seen_to_the_end,
             pinned_switches: pinned.map(|((unit, pixel), snapshot)| snapshot.flips(unit, pixel)),
@@ -304,7 +304,7 @@ impl Guide {
             estimates: panels.panes.likelihood.latest_values(),
         };
         let key = (
-            Same(scene.record.clone()),
+            ByIdentity(scene.record.clone()),
             doings,
             rests && self.has_reached_its_epoch(session),
         );
@@ -312,7 +312,7 @@ impl Guide {
         self.reading.update(
             key,
             &scene.wake,
-            move |(Same(record), doings, is_trained)| {
+            move |(ByIdentity(record), doings, is_trained)| {
                 let before = at.before.get_or_init(|| Facts::of_arms(&began_with));
                 at.lesson.steps[at.step].read(&Facts::of(&record, before, &doings), is_trained)
             },

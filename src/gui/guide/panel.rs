@@ -10,14 +10,14 @@ use rbmscope_core::settings::show_number;
 use rbmscope_lab::experiment::View;
 
 use super::prose::{Prose, TEXT_SIZE};
-use super::{Guide, deeds};
+use super::{Guide, hints};
 use crate::gui::action::{Action, Departure, DisplayChange};
 use crate::gui::panels::{arm_rows, setting_row, unscramble_switch};
 use crate::gui::scene::Scene;
 use crate::gui::session::Session;
 use crate::gui::theme::{ACCENT, HIGHLIGHT};
 use crate::gui::widgets::named;
-use crate::lesson::Reading;
+use crate::lesson::StepText;
 use crate::lesson::course::following;
 
 const WIDTH: f32 = 370.0;
@@ -183,7 +183,7 @@ impl Guide {
         }
     }
 
-    fn task(&mut self, ui: &mut Ui, prose: &mut Prose, session: &mut Session, reading: &Reading) {
+    fn task(&mut self, ui: &mut Ui, prose: &mut Prose, session: &mut Session, reading: &StepText) {
         let (Some((say, done)), lesson) = (&reading.task, self.at.lesson.clone()) else {
             return;
         };
@@ -208,12 +208,18 @@ impl Guide {
                     .iter()
                     .for_each(|arm| session.scene.selected.arm = arm.clone());
                 session.scene.refresh();
-                deeds::perform(deed, session);
+                hints::perform(deed, session);
             }
         });
     }
 
-    fn prediction(&mut self, ui: &mut Ui, prose: &mut Prose, session: &Session, reading: &Reading) {
+    fn prediction(
+        &mut self,
+        ui: &mut Ui,
+        prose: &mut Prose,
+        session: &Session,
+        reading: &StepText,
+    ) {
         let lesson = self.at.lesson.clone();
         let step = &lesson.steps[self.at.step];
         let is_open = reading.outcome.is_none()
@@ -248,7 +254,7 @@ impl Guide {
         });
     }
 
-    fn result(&self, ui: &mut Ui, prose: &mut Prose, session: &Session, reading: &Reading) {
+    fn result(&self, ui: &mut Ui, prose: &mut Prose, session: &Session, reading: &StepText) {
         let (scene, step) = (&session.scene, self.step());
         let is_ready = reading.task.as_ref().is_none_or(|(_, done)| *done);
         match (self.stop_for(session), &reading.outcome) {

@@ -10,7 +10,7 @@ use rbmscope_lab::history::Record;
 use rbmscope_lab::runner::replay::ReplayError;
 use rbmscope_lab::runner::tracing::{LinkState, trace_link};
 use rbmscope_lab::runner::{Background, Wake};
-use rbmscope_lab::transfer::Same;
+use rbmscope_lab::transfer::ByIdentity;
 
 /// With fewer kept moments than this, even stretches without a switch are replayed, for a smooth curve.
 const SMOOTH_FROM: usize = 60;
@@ -72,8 +72,8 @@ impl LinkStory {
             .array_windows::<2>()
             .rev()
             .filter(|ends| smooth || self.hides_switch(record, run, ends));
-        let stretches: Vec<[Same<Snapshot>; 2]> =
-            stretches.map(|ends| ends.clone().map(Same)).collect();
+        let stretches: Vec<[ByIdentity<Snapshot>; 2]> =
+            stretches.map(|ends| ends.clone().map(ByIdentity)).collect();
         let detail = (300 / timeline.len().max(1)) as u64 + 2;
         self.task = (!stretches.is_empty()).then(|| {
             let input = (record.with_only([]), run, stretches, link, detail);
@@ -82,9 +82,10 @@ impl LinkStory {
                 input,
                 |(record, run, stretches, link, detail), control| {
                     for (index, ends) in stretches.iter().enumerate() {
-                        let go_on = || control.go_on(index as f64 / stretches.len() as f64);
-                        let ends = ends.clone().map(|Same(end)| end);
-                        let traced = trace_link(&record, run, &ends, link, detail, go_on);
+                        let on_progress =
+                            || control.on_progress(index as f64 / stretches.len() as f64);
+                        let ends = ends.clone().map(|ByIdentity(end)| end);
+                        let traced = trace_link(&record, run, &ends, link, detail, on_progress);
                         let has_failed = traced.is_err();
                         control.give(traced);
                         if has_failed {

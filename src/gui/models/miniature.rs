@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rbmscope_core::settings::{Objective, Settings, SourceName};
 use rbmscope_core::train::{Inputs, Snapshot, Trainer};
 use rbmscope_figures::palette::Colour;
-use rbmscope_figures::{Lens, Painter, Sheet, Tile, Viewing};
+use rbmscope_figures::{Lens, Painter, Sheet, Tile, ViewOptions};
 use rbmscope_lab::experiment::{Arm, Experiment, View};
 use serde::{Deserialize, Serialize};
 
@@ -28,9 +28,9 @@ impl Miniature {
     pub fn of(experiment: &Experiment, dark: bool) -> Option<Self> {
         let shared = shrunk(experiment.shared_settings());
         let inputs = Inputs::new(Arc::new(rbmscope_data::load(&shared, &|_| true).ok()?));
-        let viewing = Viewing {
+        let viewing = ViewOptions {
             dark,
-            ..Viewing::of(&inputs.data)
+            ..ViewOptions::of(&inputs.data)
         };
         let of_arm = |arm: &Arm| experiment.shared_settings().with(&arm.overrides);
         let arms: Vec<Settings> = experiment.arms.iter().map(of_arm).collect();

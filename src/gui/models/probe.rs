@@ -15,7 +15,7 @@ impl Probe {
     pub fn of(model: Gibbs<'_>, image: &[bool], stream: RandomStream) -> Self {
         let (mut chains, mut hidden) = (model.chains(1), Matrix::zeros(0, model.rbm.hidden()));
         chains.visible.states = BitRows::from_fn(1, image.len(), |_, pixel| image[pixel]);
-        chains.sum_up(model.tables);
+        chains.update_hidden_sums(model.tables);
         model
             .hidden()
             .probabilities(&chains.hidden.sums, &mut hidden);

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::nearest::Nearest;
 use rbmscope_core::dataset::Dataset;
 use rbmscope_core::kernel::{BitRows, Matrix, Precision, RandomStream};
-use rbmscope_core::measure::samples::{self, Method, Patience, Request, SampleDoubt};
+use rbmscope_core::measure::samples::{self, Method, Request, SampleDoubt, TimeBudget};
 use rbmscope_core::train::{Purpose, Snapshot};
 use rbmscope_data::{energy_and_magnetisation, is_bars_or_stripes};
 
@@ -96,13 +96,13 @@ impl Recipe {
                     class: self.class,
                     temperature: 1.0,
                     patience: if self.is_at_rest {
-                        Patience::Seconds
+                        TimeBudget::Seconds
                     } else {
-                        Patience::Moment
+                        TimeBudget::Moment
                     },
                     stream: stream.branch(u64::MAX),
                     parallel: false,
-                    go_on: &|_| true,
+                    on_progress: &|_| true,
                 };
                 let rows = (!data.is_blank).then_some(&data.train.bits);
                 samples::draw(&snapshot.rbm, rows, request).expect("nothing stops it")
@@ -167,7 +167,7 @@ impl Samples {
         let steps = earlier.map_or(recipe.first_steps(), |_| recipe.steps_a_picture());
         for step in first_step..first_step + steps {
             model.hold_class(&mut chains.visible.states, recipe.class);
-            chains.sum_up(&tables);
+            chains.update_hidden_sums(&tables);
             model.gibbs_step(&mut chains, stream.branch(step), 0);
         }
         let (states, mut probabilities) = (chains.visible.states, Matrix::zeros(0, visible));

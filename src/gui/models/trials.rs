@@ -5,7 +5,7 @@ use sha2::{Digest, Sha256};
 use web_time::Instant;
 
 use rbmscope_core::dataset::{Dataset, hex};
-use rbmscope_core::measure::{self, Effort, Estimate, Estimator, Job, Metric};
+use rbmscope_core::measure::{self, Effort, Estimate, EstimateRequest, Estimator, Metric};
 use rbmscope_core::rbm::Rbm;
 use rbmscope_core::train::{Purpose, Snapshot};
 use rbmscope_lab::history::RunKey;
@@ -87,14 +87,14 @@ pub fn run_all(snapshot: &Snapshot, data: &Dataset, control: &Control<Trial>) {
         } else {
             (0.3, 0.7)
         };
-        let job = Job {
+        let job = EstimateRequest {
             rbm,
             rows: (!data.is_blank).then_some(&data.train.bits),
             stream: Purpose::Measuring
                 .stream(snapshot.seed, snapshot.rows)
                 .branch(index as u64),
             parallel: false,
-            go_on: &|done| control.go_on(from + share * done),
+            on_progress: &|done| control.on_progress(from + share * done),
         };
         let began = Instant::now();
         let Some(estimate) = job.estimate(estimator) else {

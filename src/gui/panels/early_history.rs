@@ -9,13 +9,13 @@ use rbmscope_lab::experiment::Plan;
 use rbmscope_lab::history::RunKey;
 use rbmscope_lab::runner::replay::{self, ReplayError};
 use rbmscope_lab::runner::{Background, Command};
-use rbmscope_lab::transfer::Same;
+use rbmscope_lab::transfer::ByIdentity;
 use rbmscope_platform::ABILITIES;
 
 const MOST_BYTES: usize = ABILITIES.history_bytes / 4;
 
 /// With the plan that they were made under.
-type Moments = (RunKey, Arc<Plan>, Vec<Same<Snapshot>>);
+type Moments = (RunKey, Arc<Plan>, Vec<ByIdentity<Snapshot>>);
 
 #[derive(Default)]
 pub struct EarlyHistory {
@@ -36,7 +36,10 @@ impl EarlyHistory {
         }
         match self.task.as_mut().and_then(Background::poll) {
             Some(Ok(Ok((run, plan, moments)))) => {
-                let moments = moments.into_iter().map(|Same(moment)| moment).collect();
+                let moments = moments
+                    .into_iter()
+                    .map(|ByIdentity(moment)| moment)
+                    .collect();
                 scene.send(Command::AddMoments { run, plan, moments });
             }
             // The notice on opening has said so.
@@ -61,11 +64,13 @@ impl EarlyHistory {
             &scene.wake,
             input,
             |(record, run), control| {
-                let moments =
-                    replay::early_moments(&record, run, MOST_BYTES, &|share| control.go_on(share));
+                let moments = replay::early_moments(&record, run, MOST_BYTES, &|share| {
+                    control.on_progress(share)
+                });
                 let (run, plan) = (record.key(run), record.plan_of(run).clone());
                 control.give(
-                    moments.map(|moments| (run, plan, moments.into_iter().map(Same).collect())),
+                    moments
+                        .map(|moments| (run, plan, moments.into_iter().map(ByIdentity).collect())),
                 );
                 Ok(())
             },

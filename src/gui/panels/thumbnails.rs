@@ -2,19 +2,19 @@
 
 use egui::{Align2, Pos2, StrokeKind, Ui, Vec2};
 
-use crate::gui::scene::{Same, Scene, ShownRun};
+use crate::gui::scene::{ByIdentity, Scene, ShownRun};
 use crate::gui::theme::arm_colour;
 use crate::gui::widgets::Picture;
 use rbmscope_figures::palette::{Colour, Rgb, empty};
-use rbmscope_figures::{Image, Viewing};
+use rbmscope_figures::{Image, ViewOptions};
 
 /// Later arms are marked by their colour alone.
 const MOST_ARMS: usize = 24;
 
-type Subject = (Vec<(Option<ShownRun>, Rgb)>, Viewing);
+type ThumbnailKey = (Vec<(Option<ShownRun>, Rgb)>, ViewOptions);
 
 #[derive(Default)]
-pub struct Thumbnails(Picture<Subject, usize>);
+pub struct Thumbnails(Picture<ThumbnailKey, usize>);
 
 impl Thumbnails {
     pub const SIDE: f32 = 24.0;
@@ -31,7 +31,7 @@ impl Thumbnails {
                 .zip(kept)
                 .filter(|_| scene.update.playing && scene.rewound.is_none())
             {
-                run.shown = Same(kept.clone());
+                run.shown = ByIdentity(kept.clone());
             }
             (run, Colour::of_arm(record, arm).rgb(viewing.dark))
         };
@@ -60,7 +60,7 @@ impl Thumbnails {
     }
 }
 
-fn paint((arms, viewing): Subject) -> (Image, usize) {
+fn paint((arms, viewing): ThumbnailKey) -> (Image, usize) {
     let unit = |(run, _): &(Option<ShownRun>, Rgb)| {
         run.as_ref()
             .map_or(0, |run| viewing.telling_units(&run.steady.0.rbm, 1, 1)[0])

@@ -13,19 +13,19 @@ use rbmscope_core::dataset::ImageShape;
 use rbmscope_core::measure::Metric;
 use rbmscope_core::settings::{Overrides, Settings, show_number};
 use rbmscope_core::train::Snapshot;
-use rbmscope_figures::{Lens, Viewing};
+use rbmscope_figures::{Lens, ViewOptions};
 use rbmscope_lab::defaults::Trial;
 use rbmscope_lab::experiment::View;
 use rbmscope_lab::history::{Record, RunKey, Status, steady_moment};
 use rbmscope_lab::runner::{Update, Wake};
-use rbmscope_lab::store::link::Showing;
-pub use rbmscope_lab::transfer::Same;
+use rbmscope_lab::store::link::ScreenState;
+pub use rbmscope_lab::transfer::ByIdentity;
 
 /// A run at the moment shown, and at the one that its units' order is taken from.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct ShownRun {
-    pub shown: Same<Snapshot>,
-    pub steady: Same<Snapshot>,
+    pub shown: ByIdentity<Snapshot>,
+    pub steady: ByIdentity<Snapshot>,
 }
 
 pub struct Scene {
@@ -106,15 +106,15 @@ impl Scene {
     }
 
     pub fn usual_lens(record: &Record) -> Lens {
-        if Viewing::of(&record.inputs.data).has_large_images() {
+        if ViewOptions::of(&record.inputs.data).has_large_images() {
             Lens::Effect
         } else {
             Lens::Weights
         }
     }
 
-    pub fn showing(&self) -> Showing {
-        Showing {
+    pub fn showing(&self) -> ScreenState {
+        ScreenState {
             arm: Some(self.key().arm),
             seed: Some(self.key().seed),
             lens: Some(self.lens.name().to_owned()),
@@ -130,11 +130,11 @@ impl Scene {
                 true => Vec::new(),
                 false => self.record.rows_if_under_way(),
             },
-            ..Showing::default()
+            ..ScreenState::default()
         }
     }
 
-    pub fn restore(&mut self, showing: &Showing) {
+    pub fn restore(&mut self, showing: &ScreenState) {
         self.selected = RunKey {
             arm: showing.arm.clone().unwrap_or(self.key().arm),
             seed: showing.seed.unwrap_or(self.selected.seed),
@@ -240,8 +240,8 @@ impl Scene {
             .rfind(|moment| moment.rows <= rows)
             .or(timeline.first())?;
         Some(ShownRun {
-            shown: Same(shown.clone()),
-            steady: Same(steady_moment(&timeline, self.record.plan_of(run).end())?.clone()),
+            shown: ByIdentity(shown.clone()),
+            steady: ByIdentity(steady_moment(&timeline, self.record.plan_of(run).end())?.clone()),
         })
     }
 
@@ -297,8 +297,8 @@ impl Scene {
         }
     }
 
-    pub fn viewing(&self, ui: &egui::Ui) -> Viewing {
-        Viewing {
+    pub fn viewing(&self, ui: &egui::Ui) -> ViewOptions {
+        ViewOptions {
             data: self.record.inputs.data.clone(),
             shape: self.shape(),
             dark: ui.visuals().dark_mode,

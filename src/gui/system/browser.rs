@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 use rbmscope_platform::{fs, host, shown_path};
 use wasm_bindgen::prelude::Closure;
 
-use super::{Choice, Clipping};
+use super::{ChooserKind, Clipping};
 
-pub fn choose(choice: Choice, _name: &str, done: impl FnOnce(Vec<PathBuf>) + Send + 'static) {
+pub fn choose(choice: ChooserKind, _name: &str, done: impl FnOnce(Vec<PathBuf>) + Send + 'static) {
     let take = move |files: js_sys::Map| done(fs::add_dropped(&files));
-    host::choose(choice == Choice::Folder, Closure::once_into_js(take));
+    host::choose(choice == ChooserKind::Folder, Closure::once_into_js(take));
 }
 
 /// `done` is told whether the browser let the page use the clipboard.

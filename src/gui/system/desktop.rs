@@ -3,16 +3,16 @@
 use std::path::{Path, PathBuf};
 use std::pin::Pin;
 
-use crate::gui::system::{Choice, Clipping};
+use crate::gui::system::{ChooserKind, Clipping};
 
 /// Opens the system's file chooser, and gives `done` what was chosen, from another thread.
-pub fn choose(choice: Choice, name: &str, done: impl FnOnce(Vec<PathBuf>) + Send + 'static) {
+pub fn choose(choice: ChooserKind, name: &str, done: impl FnOnce(Vec<PathBuf>) + Send + 'static) {
     let chooser = rfd::AsyncFileDialog::new();
     // macOS wants the chooser begun on the window's thread.
     let choosing: Pin<Box<dyn Future<Output = Option<rfd::FileHandle>> + Send>> = match choice {
-        Choice::NewFile => Box::pin(chooser.set_file_name(name).save_file()),
-        Choice::File => Box::pin(chooser.pick_file()),
-        Choice::Folder => Box::pin(chooser.pick_folder()),
+        ChooserKind::NewFile => Box::pin(chooser.set_file_name(name).save_file()),
+        ChooserKind::File => Box::pin(chooser.pick_file()),
+        ChooserKind::Folder => Box::pin(chooser.pick_folder()),
     };
     let wait = || {
         done(

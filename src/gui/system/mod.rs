@@ -14,7 +14,7 @@ pub use desktop::*;
 
 /// What a file chooser is to ask for.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Choice {
+pub enum ChooserKind {
     NewFile,
     File,
     Folder,

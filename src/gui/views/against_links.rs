@@ -3,7 +3,7 @@
 use egui::{Ui, vec2};
 
 use super::Pane;
-use crate::gui::scene::{Same, Scene};
+use crate::gui::scene::{ByIdentity, Scene};
 use crate::gui::widgets::{FigurePlot, header, place};
 use rbmscope_core::measure::Metric;
 use rbmscope_figures::figure::Figure;
@@ -12,19 +12,23 @@ use rbmscope_lab::experiment::View;
 use rbmscope_lab::history::Record;
 use rbmscope_lab::runner::Latest;
 
-type Subject = (Same<Record>, u64, [Metric; 2]);
+type ChartKey = (ByIdentity<Record>, u64, [Metric; 2]);
 
 #[derive(Default)]
 pub struct AgainstLinks {
-    figures: Latest<Subject, Vec<(Metric, Figure)>>,
+    figures: Latest<ChartKey, Vec<(Metric, Figure)>>,
 }
 
 impl Pane for AgainstLinks {
     fn show(&mut self, ui: &mut Ui, scene: &Scene) {
         let metrics = [scene.accuracy(), Metric::Nll].map(|metric| scene.judged(metric));
-        let key = (Same(scene.record.clone()), scene.rows_shown(), metrics);
+        let key = (
+            ByIdentity(scene.record.clone()),
+            scene.rows_shown(),
+            metrics,
+        );
         self.figures
-            .update(key, &scene.wake, |(Same(record), rows, metrics)| {
+            .update(key, &scene.wake, |(ByIdentity(record), rows, metrics)| {
                 let figure =
                     |metric: Metric| Some((metric, charts::against_links(&record, metric, rows)?));
                 metrics.into_iter().filter_map(figure).collect()

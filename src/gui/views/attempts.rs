@@ -5,7 +5,7 @@ use egui::{Button, Grid, RichText, Role, ScrollArea, Sense, Ui, Vec2};
 use super::{show_beside, show_metric};
 use crate::gui::action::DisplayChange;
 use crate::gui::models::attempts::{Attempts, Entry, Verdict};
-use crate::gui::scene::{Same, Scene};
+use crate::gui::scene::{ByIdentity, Scene};
 use crate::gui::theme::{arm_colour, colour};
 use crate::gui::widgets::{cells, choose, named};
 use rbmscope_figures::palette::empty;
@@ -20,7 +20,7 @@ const THUMBNAIL: f32 = 40.0;
 #[derive(Default)]
 pub struct Ranking {
     /// With the record that it is of, whose arms may since have changed.
-    attempts: Latest<(Same<Record>, usize), (Same<Record>, Attempts)>,
+    attempts: Latest<(ByIdentity<Record>, usize), (ByIdentity<Record>, Attempts)>,
 }
 
 impl Ranking {
@@ -39,12 +39,12 @@ impl Ranking {
                 scene.display(DisplayChange::Baseline(arms[rival].id.clone()));
             }
         });
-        let rank = |(record, rival): (Same<Record>, usize)| {
+        let rank = |(record, rival): (ByIdentity<Record>, usize)| {
             (record.clone(), Attempts::of(&record.0, rival))
         };
         self.attempts
-            .update((Same(scene.record.clone()), rival), &scene.wake, rank);
-        let (Same(record), attempts) = self.attempts.value()?;
+            .update((ByIdentity(scene.record.clone()), rival), &scene.wake, rank);
+        let (ByIdentity(record), attempts) = self.attempts.value()?;
         let painted = || {
             attempts
                 .entries

@@ -6,10 +6,10 @@ use egui::Ui;
 use serde::{Deserialize, Serialize};
 
 use crate::gui::models::samples::{Recipe, Samples, Start};
-use crate::gui::scene::{Same, Scene};
+use crate::gui::scene::{ByIdentity, Scene};
 use crate::gui::widgets::{Drawn, SheetPicture, painted};
 use rbmscope_core::train::Snapshot;
-use rbmscope_figures::{Sheet, Viewing};
+use rbmscope_figures::{Sheet, ViewOptions};
 use rbmscope_lab::transfer::Function;
 
 const PICTURES_AT_REST: u64 = 10;
@@ -25,15 +25,15 @@ pub struct Origin {
 }
 
 /// The number counts the pictures made of one snapshot, and the last part is the columns and lines of the sheet.
-type Subject = (Same<Snapshot>, Origin, u64, Viewing, [usize; 2]);
+type SamplesKey = (ByIdentity<Snapshot>, Origin, u64, ViewOptions, [usize; 2]);
 pub type Chained = (Origin, Arc<Samples>);
 
 #[derive(Default)]
 pub struct Chains {
     round: u64,
     /// The snapshot last shown, and the pictures made of it.
-    shown: Option<(Same<Snapshot>, u64)>,
-    picture: SheetPicture<Subject, Chained>,
+    shown: Option<(ByIdentity<Snapshot>, u64)>,
+    picture: SheetPicture<SamplesKey, Chained>,
 }
 
 impl Chains {
@@ -53,7 +53,7 @@ impl Chains {
         (run, snapshot): (usize, &Arc<Snapshot>),
         recipe: Recipe,
         size: [usize; 2],
-        arrange: fn(&Samples, Recipe, &Viewing, [usize; 2]) -> Sheet,
+        arrange: fn(&Samples, Recipe, &ViewOptions, [usize; 2]) -> Sheet,
     ) -> Option<Drawn<'_, (Sheet, Chained)>> {
         let last = self.last().map(|(_, chained)| chained.clone());
         let origin = |round: u64, is_at_rest: bool| Origin {
@@ -82,7 +82,7 @@ impl Chains {
         if pictures < PICTURES_AT_REST {
             scene.wake.wake();
         }
-        self.shown = Some((Same(snapshot.clone()), pictures));
+        self.shown = Some((ByIdentity(snapshot.clone()), pictures));
 
         // Once the model stands still, its samples are drawn again with more care.
         let is_training =
@@ -90,18 +90,18 @@ impl Chains {
         let is_at_rest =
             recipe.start == Start::Model && !is_training && pictures >= PICTURES_AT_REST - 1;
         let key = (
-            Same(snapshot.clone()),
+            ByIdentity(snapshot.clone()),
             origin(self.round, is_at_rest),
             pictures,
             scene.viewing(ui),
             size,
         );
-        self.picture.update_apart(
+        self.picture.update_in_worker(
             ui,
             key,
             &scene.wake,
             |key| (key, last, Function(arrange)),
-            |((Same(snapshot), origin, _, viewing, size), last, Function(arrange))| {
+            |((ByIdentity(snapshot), origin, _, viewing, size), last, Function(arrange))| {
                 let goes_on = |(earlier, _): &&Chained| {
                     let recipe = Recipe {
                         as_bits: origin.recipe.as_bits,

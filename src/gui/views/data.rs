@@ -6,16 +6,16 @@ use super::Pane;
 use crate::gui::action::{DisplayChange, Focus};
 use crate::gui::scene::Scene;
 use crate::gui::widgets::{SheetPicture, TileGrid, header, painted, place, sheet};
-use rbmscope_figures::{Content, Viewing, sheets};
+use rbmscope_figures::{Content, ViewOptions, sheets};
 use rbmscope_lab::experiment::View;
 
 const TILE: f32 = 72.0;
 
 #[derive(Default)]
 pub struct DataView {
-    examples: SheetPicture<(Viewing, [usize; 2])>,
+    examples: SheetPicture<(ViewOptions, [usize; 2])>,
     /// With the pixel that it is about.
-    company: SheetPicture<(Viewing, Option<usize>), usize>,
+    company: SheetPicture<(ViewOptions, Option<usize>), usize>,
 }
 
 impl Pane for DataView {
@@ -54,8 +54,9 @@ impl Pane for DataView {
             columns,
             ((examples.height() / TILE) as usize).clamp(1, data.train.len().div_ceil(columns)),
         ];
-        let paint =
-            |(viewing, size): (Viewing, [usize; 2])| painted(sheets::examples(&viewing, size), ());
+        let paint = |(viewing, size): (ViewOptions, [usize; 2])| {
+            painted(sheets::examples(&viewing, size), ())
+        };
         if let Some(drawn) = self
             .examples
             .update(ui, (viewing.clone(), size), &scene.wake, paint)
@@ -72,14 +73,14 @@ impl Pane for DataView {
             drawn.tiles(ui, count, columns, |tile| grid.tile(tile).shrink(margin));
         }
 
-        let paint = |(viewing, pixel): (Viewing, Option<usize>)| {
+        let paint = |(viewing, pixel): (ViewOptions, Option<usize>)| {
             let pixel = pixel.unwrap_or_else(|| viewing.busiest_pixel());
             painted(sheets::company(pixel, &viewing), pixel)
         };
         let key = (viewing, scene.pinned.pixel);
         if let Some(drawn) = self
             .company
-            .update_apart(ui, key, &scene.wake, |key| key, paint)
+            .update_in_worker(ui, key, &scene.wake, |key| key, paint)
         {
             scene.offer("What goes with a pixel", || {
                 Content::Sheet(drawn.about.0.clone())

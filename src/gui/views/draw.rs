@@ -12,7 +12,7 @@ use rbmscope_lab::experiment::View;
 use rbmscope_lab::runner::Latest;
 
 use super::Pane;
-use crate::gui::scene::{Same, Scene};
+use crate::gui::scene::{ByIdentity, Scene};
 use crate::gui::theme::{ACCENT, colour};
 use crate::gui::view_work::Sketch;
 use crate::gui::widgets::{
@@ -37,7 +37,7 @@ pub struct Draw {
     tool: Tool,
     examples_taken: usize,
     stroke_at: Option<Pos2>,
-    completion: Latest<(Same<Snapshot>, Sketch), Completion>,
+    completion: Latest<(ByIdentity<Snapshot>, Sketch), Completion>,
 }
 
 impl Pane for Draw {
@@ -63,11 +63,11 @@ impl Pane for Draw {
             self.show_part(&data, row);
         }
         ui.horizontal_wrapped(|ui| self.tools(ui, &data));
-        self.completion.update_apart(
-            (Same(snapshot.clone()), self.sketch.clone()),
+        self.completion.update_in_worker(
+            (ByIdentity(snapshot.clone()), self.sketch.clone()),
             &scene.wake,
             |key| key,
-            |(Same(snapshot), sketch)| {
+            |(ByIdentity(snapshot), sketch)| {
                 let tables = snapshot.rbm.tables(Precision::Sampling);
                 snapshot
                     .rbm

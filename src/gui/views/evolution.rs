@@ -6,7 +6,7 @@ use egui::{Rect, RichText, Ui, vec2};
 use rbmscope_core::train::Snapshot;
 use rbmscope_figures::charts::{self, EvolutionChart};
 use rbmscope_figures::figure::Figure;
-use rbmscope_figures::{Content, Lens, Sheet, Viewing, sheets};
+use rbmscope_figures::{Content, Lens, Sheet, ViewOptions, sheets};
 use rbmscope_lab::experiment::View;
 use rbmscope_lab::history::evolution::{Evolution, thinned};
 use rbmscope_lab::runner::Latest;
@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Pane;
 use super::look::lenses;
-use crate::gui::scene::{Same, Scene};
+use crate::gui::scene::{ByIdentity, Scene};
 use crate::gui::widgets::{
     FigurePlot, SheetPicture, TileGrid, choose, header, painted, place, sheet,
 };
@@ -23,14 +23,14 @@ const GAP: f32 = 10.0;
 /// The height that a column's name needs.
 const COLUMN_LINE: f32 = 17.0;
 
-type Moments = Vec<Same<Snapshot>>;
+type Moments = Vec<ByIdentity<Snapshot>>;
 /// With the steady moment, the pinned unit, and the columns and lines.
 type Strip = (
     Moments,
-    Same<Snapshot>,
+    ByIdentity<Snapshot>,
     Option<usize>,
     Option<Lens>,
-    Viewing,
+    ViewOptions,
     [usize; 2],
 );
 
@@ -47,7 +47,7 @@ pub struct MaskEvolution {
     filmstrip: SheetPicture<Strip, Vec<usize>>,
     /// A table has this in place of the filmstrip, with the first and the last moment and the columns that fit.
     columns: Latest<(Moments, usize), Figure>,
-    maps: SheetPicture<(Moments, Viewing, String), Arc<Findings>>,
+    maps: SheetPicture<(Moments, ViewOptions, String), Arc<Findings>>,
 }
 
 impl Pane for MaskEvolution {
@@ -160,25 +160,26 @@ impl MaskEvolution {
             .clamp(1.0, 12.0);
         let key = (
             same(moments),
-            Same(steady.clone()),
+            ByIdentity(steady.clone()),
             scene.pinned.unit,
             self.lens,
             scene.viewing(ui),
             [COLUMNS, lines as usize],
         );
-        let paint = |(moments, Same(steady), pinned, lens, viewing, [columns, lines]): Strip| {
-            let mut units = viewing.telling_units(&steady.rbm, lines, 1);
-            // Beside a true wiring, each line belongs to a cause.
-            if let Some(pinned) =
-                pinned.filter(|unit| !units.contains(unit) && viewing.data.true_wiring().is_none())
-            {
-                units[0] = pinned;
-            }
-            painted(
-                sheets::filmstrip(&plain(moments), &units, columns, lens, &viewing),
-                units,
-            )
-        };
+        let paint =
+            |(moments, ByIdentity(steady), pinned, lens, viewing, [columns, lines]): Strip| {
+                let mut units = viewing.telling_units(&steady.rbm, lines, 1);
+                // Beside a true wiring, each line belongs to a cause.
+                if let Some(pinned) = pinned
+                    .filter(|unit| !units.contains(unit) && viewing.data.true_wiring().is_none())
+                {
+                    units[0] = pinned;
+                }
+                painted(
+                    sheets::filmstrip(&plain(moments), &units, columns, lens, &viewing),
+                    units,
+                )
+            };
         let Some(drawn) = self.filmstrip.update(ui, key, &scene.wake, paint) else {
             return;
         };
@@ -205,7 +206,7 @@ impl MaskEvolution {
             scene.viewing(ui),
             charts::moment_name(&scene.record, scene.run, last),
         );
-        let paint = |(moments, viewing, title): (Moments, Viewing, String)| {
+        let paint = |(moments, viewing, title): (Moments, ViewOptions, String)| {
             let words = moments[moments.len() - 1].0.rule.words_or_usual();
             let evolution = Evolution::of(&plain(moments), &viewing.data, viewing.shape);
             let findings = Findings {
@@ -224,7 +225,7 @@ impl MaskEvolution {
         };
         let Some(drawn) = self
             .maps
-            .update_apart(ui, key, &scene.wake, |key| key, paint)
+            .update_in_worker(ui, key, &scene.wake, |key| key, paint)
         else {
             return;
         };
@@ -280,7 +281,7 @@ fn plots(ui: &mut Ui, scene: &Scene, room: Rect, findings: &Findings) {
 }
 
 fn same(moments: &[Arc<Snapshot>]) -> Moments {
-    moments.iter().cloned().map(Same).collect()
+    moments.iter().cloned().map(ByIdentity).collect()
 }
 
 fn plain(moments: Moments) -> Vec<Arc<Snapshot>> {

@@ -12,7 +12,7 @@ use rbmscope_lab::experiment::View;
 use serde::{Deserialize, Serialize};
 
 use super::Pane;
-use super::look::{Look, choose_lens};
+use super::look::{LinkStyle, choose_lens};
 use crate::gui::action::{DisplayChange, Focus};
 use crate::gui::scene::Scene;
 use crate::gui::widgets::{Picture, TileGrid, choose, header, legend, named, point_at};
@@ -23,7 +23,7 @@ const SMALLEST_SCALE: f32 = 2.5;
 const SMALLEST_PLAIN_SCALE: f32 = 3.5;
 
 /// With the places on screen, the tiles that a screen holds, and its columns.
-type Subject = (Look, UnitOrder, Range<usize>, [usize; 2]);
+type FiltersKey = (LinkStyle, UnitOrder, Range<usize>, [usize; 2]);
 
 /// The tiles that a picture holds.
 #[derive(Serialize, Deserialize)]
@@ -40,13 +40,13 @@ pub struct Filters {
     order: Option<UnitOrder>,
     /// Points for a pixel; `None` fits the room.
     scale: Option<f32>,
-    picture: Picture<Subject, Page>,
+    picture: Picture<FiltersKey, Page>,
 }
 
 impl Pane for Filters {
     fn show_model(&mut self, ui: &mut Ui, scene: &Scene, snapshot: &Arc<Snapshot>) {
         let note = format!("{}, seed {}", scene.arm_name(), scene.key().seed);
-        let look = Look::new(ui, scene, snapshot, scene.lens);
+        let look = LinkStyle::new(ui, scene, snapshot, scene.lens);
         let mut order = self.order.unwrap_or(look.usual_order());
         header(ui, scene, View::Filters, "Filters", &note, |ui, scene| {
             let orders = [
@@ -150,12 +150,12 @@ impl Filters {
         &mut self,
         ui: &Ui,
         scene: &Scene,
-        key: Subject,
+        key: FiltersKey,
         grid: TileGrid,
         response: egui::Response,
     ) {
         let snapshot = &key.0.snapshot.0.clone();
-        let drawn = self.picture.update_apart(
+        let drawn = self.picture.update_in_worker(
             ui,
             key,
             &scene.wake,

@@ -6,7 +6,7 @@ use egui::{Role, Ui};
 
 use super::Pane;
 use crate::gui::action::DisplayChange;
-use crate::gui::scene::{Action, Same, Scene};
+use crate::gui::scene::{Action, ByIdentity, Scene};
 use crate::gui::theme::HIGHLIGHT;
 use crate::gui::widgets::{FigurePlot, choose, header, named};
 use rbmscope_core::kernel::Grid;
@@ -23,8 +23,8 @@ use rbmscope_lab::runner::Latest;
 #[derive(Default)]
 pub struct Histograms {
     counted: Counted,
-    figure: Latest<(Same<Snapshot>, usize, Counted), (Counted, Figure)>,
-    trial: Latest<(Same<Snapshot>, f64), Option<Overlap>>,
+    figure: Latest<(ByIdentity<Snapshot>, usize, Counted), (Counted, Figure)>,
+    trial: Latest<(ByIdentity<Snapshot>, f64), Option<Overlap>>,
 }
 
 impl Pane for Histograms {
@@ -68,11 +68,14 @@ impl Pane for Histograms {
             ))
         });
         let record = scene.record.clone();
-        let key = (Same(snapshot.clone()), scene.run, self.counted);
-        self.figure
-            .update(key, &scene.wake, move |(Same(snapshot), run, counted)| {
+        let key = (ByIdentity(snapshot.clone()), scene.run, self.counted);
+        self.figure.update(
+            key,
+            &scene.wake,
+            move |(ByIdentity(snapshot), run, counted)| {
                 (counted, charts::histogram(&record, run, &snapshot, counted))
-            });
+            },
+        );
         let Some((_, figure)) = self
             .figure
             .value()
@@ -152,9 +155,9 @@ impl Histograms {
         threshold: f64,
     ) -> Option<Overlap> {
         self.trial.update(
-            (Same(snapshot.clone()), threshold),
+            (ByIdentity(snapshot.clone()), threshold),
             &scene.wake,
-            |(Same(snapshot), threshold)| {
+            |(ByIdentity(snapshot), threshold)| {
                 Some(Overlap::of(
                     &snapshot.mask_at(threshold)?,
                     &snapshot.rbm.mask,

@@ -6,23 +6,23 @@ use egui::{Align, Align2, FontId, Layout, Role, Sense, Ui, vec2};
 
 use super::Pane;
 use super::link::LinkView;
-use super::look::Look;
+use super::look::LinkStyle;
 use crate::gui::action::{DisplayChange, Focus};
-use crate::gui::scene::{Same, Scene};
+use crate::gui::scene::{ByIdentity, Scene};
 use crate::gui::widgets::{FigurePlot, Picture, TileGrid, export_button, named, place, point_at};
 use rbmscope_core::dataset::ImageShape;
 use rbmscope_core::measure::wiring::most_exciting;
 use rbmscope_core::train::Snapshot;
-use rbmscope_figures::{Content, Image, Lens, Painter, Viewing, charts};
+use rbmscope_figures::{Content, Image, Lens, Painter, ViewOptions, charts};
 use rbmscope_lab::experiment::View;
 
 const STRIP_TILES: usize = 8;
 
 #[derive(Default)]
 pub struct Inspector {
-    tile: Picture<(Look, usize)>,
-    through_time: Picture<(Vec<Same<Snapshot>>, usize, Lens, Viewing)>,
-    exciting: Picture<(Same<Snapshot>, usize, ImageShape), usize>,
+    tile: Picture<(LinkStyle, usize)>,
+    through_time: Picture<(Vec<ByIdentity<Snapshot>>, usize, Lens, ViewOptions)>,
+    exciting: Picture<(ByIdentity<Snapshot>, usize, ImageShape), usize>,
     link: LinkView,
 }
 
@@ -101,7 +101,7 @@ impl Inspector {
             Role::Image,
             "Pinned unit",
         );
-        let paint = move |(look, unit): (Look, usize)| {
+        let paint = move |(look, unit): (LinkStyle, usize)| {
             (
                 look.paint(|painter| {
                     Image::tiles(shape, 1, 1, |_, pixel| painter.colour(unit, pixel))
@@ -109,7 +109,7 @@ impl Inspector {
                 (),
             )
         };
-        let key = (Look::new(ui, scene, snapshot, scene.lens), unit);
+        let key = (LinkStyle::new(ui, scene, snapshot, scene.lens), unit);
         self.tile
             .update(ui, key, &scene.wake, paint)
             .into_iter()
@@ -143,9 +143,11 @@ impl Inspector {
         ui.spacing_mut().item_spacing.y = 1.0;
         let grid = strip(ui, "Its filter by epoch", 15.0);
         let moments = (0..STRIP_TILES).map(|tile| {
-            Same(scene.timeline[tile * (scene.timeline.len() - 1) / (STRIP_TILES - 1)].clone())
+            ByIdentity(
+                scene.timeline[tile * (scene.timeline.len() - 1) / (STRIP_TILES - 1)].clone(),
+            )
         });
-        let moments: Vec<Same<Snapshot>> = moments.collect();
+        let moments: Vec<ByIdentity<Snapshot>> = moments.collect();
         for (tile, moment) in moments.iter().enumerate() {
             let place = grid.tile(tile).center_bottom() + vec2(0.0, 1.0);
             let epoch = scene.record.inputs.epoch_at(moment.0.rows);
@@ -185,12 +187,12 @@ impl Inspector {
 
         if !data.is_blank {
             let grid = strip(ui, "The data rows that excite it most", 3.0);
-            let drawn = self.exciting.update_apart(
+            let drawn = self.exciting.update_in_worker(
                 ui,
-                (Same(snapshot.clone()), unit, shape),
+                (ByIdentity(snapshot.clone()), unit, shape),
                 &scene.wake,
-                |key| (key, Same(data)),
-                |((Same(snapshot), unit, shape), Same(data))| {
+                |key| (key, ByIdentity(data)),
+                |((ByIdentity(snapshot), unit, shape), ByIdentity(data))| {
                     let rows = most_exciting(&snapshot.rbm, unit, &data.train.bits, STRIP_TILES);
                     let rows: Vec<Vec<f32>> = rows
                         .into_iter()

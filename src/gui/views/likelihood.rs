@@ -6,8 +6,8 @@ use egui::{Align2, FontId, ProgressBar, Ui, vec2};
 
 use super::Pane;
 use crate::gui::models::trials::{self, Estimates, Trial};
-use crate::gui::scene::{Same, Scene};
-use crate::gui::widgets::{FigurePlot, Picture, TileGrid, only_classifies, place};
+use crate::gui::scene::{ByIdentity, Scene};
+use crate::gui::widgets::{FigurePlot, Picture, TileGrid, is_discriminative, place};
 use rbmscope_core::dataset::ImageShape;
 use rbmscope_core::measure::{Estimate, Estimator};
 use rbmscope_core::train::Snapshot;
@@ -23,7 +23,7 @@ pub struct Likelihood {
     estimates: Vec<Estimates>,
     shown: usize,
     /// The model on screen in the frame before, and whether it was its run's last.
-    seen: Option<(Same<Snapshot>, bool)>,
+    seen: Option<(ByIdentity<Snapshot>, bool)>,
     /// Goes up with each trial that is worth keeping.
     pub trials_to_keep: usize,
     task: Option<Background<Trial>>,
@@ -56,7 +56,7 @@ impl Pane for Likelihood {
             }
             ui.add(egui::Label::new(self.title()).truncate());
         });
-        only_classifies(ui, snapshot, "likelihood means");
+        is_discriminative(ui, snapshot, "likelihood means");
         let room = ui.available_rect_before_wrap();
         let (above, below) = room.split_top_bottom_at_y(room.bottom() - 250.0);
         place(ui, above, "estimators", |ui| self.estimators(ui, scene));
@@ -103,7 +103,7 @@ impl Likelihood {
     /// unless the run has finished or their model has been edited.
     fn follow(&mut self, scene: &Scene, snapshot: &Arc<Snapshot>) {
         let has_finished = scene.rewound.is_none() && scene.record.runs[scene.run].is_done();
-        let seen = Some((Same(snapshot.clone()), has_finished));
+        let seen = Some((ByIdentity(snapshot.clone()), has_finished));
         if std::mem::replace(&mut self.seen, seen.clone()) == seen {
             return;
         }
@@ -139,13 +139,13 @@ impl Likelihood {
             trials: Vec::new(),
         });
         let input = (
-            Same(snapshot.clone()),
-            Same(scene.record.inputs.data.clone()),
+            ByIdentity(snapshot.clone()),
+            ByIdentity(scene.record.inputs.data.clone()),
         );
         self.task = Some(Background::spawn(
             &scene.wake,
             input,
-            |(Same(model), Same(data)), control| {
+            |(ByIdentity(model), ByIdentity(data)), control| {
                 trials::run_all(&model, &data, control);
                 Ok(())
             },

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use egui::{RichText, Ui};
 
 use crate::gui::models::link_story::LinkStory;
-use crate::gui::scene::{Same, Scene};
+use crate::gui::scene::{ByIdentity, Scene};
 use crate::gui::theme::ACCENT;
 use crate::gui::widgets::FigurePlot;
 use rbmscope_core::train::Snapshot;
@@ -16,18 +16,18 @@ use rbmscope_lab::runner::tracing::LinkState;
 const MOST_POINTS: usize = 1500;
 
 /// A link, a run's place, and the snapshot that the run began with.
-type Subject = ([usize; 2], usize, Same<Snapshot>);
+type LinkKey = ([usize; 2], usize, ByIdentity<Snapshot>);
 
 #[derive(Default)]
 pub struct LinkView {
-    story: Option<(LinkStory, Subject)>,
+    story: Option<(LinkStory, LinkKey)>,
 }
 
 impl LinkView {
     pub fn ui(&mut self, ui: &mut Ui, scene: &Scene, snapshot: &Arc<Snapshot>, link: [usize; 2]) {
         let (record, subject) = (
             &scene.record,
-            (link, scene.run, Same(scene.timeline[0].clone())),
+            (link, scene.run, ByIdentity(scene.timeline[0].clone())),
         );
         self.story.take_if(|(_, of)| *of != subject);
         let (story, _) = self

@@ -6,29 +6,29 @@ use egui::Ui;
 use serde::{Deserialize, Serialize};
 
 use crate::gui::action::DisplayChange;
-use crate::gui::scene::{Same, Scene};
+use crate::gui::scene::{ByIdentity, Scene};
 use crate::gui::widgets::{choose, segmented};
 use rbmscope_core::measure::unit_order::UnitOrder;
 use rbmscope_core::train::Snapshot;
-use rbmscope_figures::{Content, Lens, LinkLayout, LinkPicture, Painter, Viewing};
+use rbmscope_figures::{Content, Lens, LinkLayout, LinkPicture, Painter, ViewOptions};
 
 /// All that the colour and the place of a link depend on.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub struct Look {
-    pub snapshot: Same<Snapshot>,
-    pub since: Same<Snapshot>,
-    pub steady: Same<Snapshot>,
-    pub viewing: Viewing,
+pub struct LinkStyle {
+    pub snapshot: ByIdentity<Snapshot>,
+    pub since: ByIdentity<Snapshot>,
+    pub steady: ByIdentity<Snapshot>,
+    pub viewing: ViewOptions,
     lens: Lens,
     trial_threshold: Option<f64>,
 }
 
-impl Look {
+impl LinkStyle {
     pub fn new(ui: &Ui, scene: &Scene, snapshot: &Arc<Snapshot>, lens: Lens) -> Self {
         Self {
-            snapshot: Same(snapshot.clone()),
-            since: Same(scene.moment_at(scene.since).unwrap_or(snapshot).clone()),
-            steady: Same(scene.steady().unwrap_or(snapshot).clone()),
+            snapshot: ByIdentity(snapshot.clone()),
+            since: ByIdentity(scene.moment_at(scene.since).unwrap_or(snapshot).clone()),
+            steady: ByIdentity(scene.steady().unwrap_or(snapshot).clone()),
             viewing: scene.viewing(ui),
             lens,
             trial_threshold: scene.trial_threshold,

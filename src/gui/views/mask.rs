@@ -5,15 +5,15 @@ use std::sync::Arc;
 use egui::{Label, Rect, Role, Sense, Stroke, StrokeKind, Ui, vec2};
 
 use super::Pane;
-use super::look::Look;
+use super::look::LinkStyle;
 use crate::gui::action::Focus;
-use crate::gui::scene::{Same, Scene};
+use crate::gui::scene::{ByIdentity, Scene};
 use crate::gui::theme::HIGHLIGHT;
 use crate::gui::widgets::{Picture, SheetPicture, header, named, painted, place, point_at, sheet};
 use rbmscope_core::measure::locality::Locality;
 use rbmscope_core::measure::unit_order::UnitOrder;
 use rbmscope_core::train::Snapshot;
-use rbmscope_figures::{Content, Image, Lens, LinkLayout, Viewing, sheets};
+use rbmscope_figures::{Content, Image, Lens, LinkLayout, ViewOptions, sheets};
 use rbmscope_lab::experiment::View;
 
 const GAP: f32 = 12.0;
@@ -22,9 +22,9 @@ const GAP: f32 = 12.0;
 pub struct MaskView {
     with_weights: bool,
     /// With the unit of each row, and the mask in words.
-    matrix: Picture<Look, (Vec<usize>, String)>,
+    matrix: Picture<LinkStyle, (Vec<usize>, String)>,
     /// With the pixel that they are about.
-    maps: SheetPicture<(Same<Snapshot>, Option<usize>, Viewing), usize>,
+    maps: SheetPicture<(ByIdentity<Snapshot>, Option<usize>, ViewOptions), usize>,
 }
 
 impl Pane for MaskView {
@@ -35,7 +35,7 @@ impl Pane for MaskView {
             _ if of_weights && !self.with_weights => Lens::Mask,
             lens => lens,
         };
-        let look = Look::new(ui, scene, snapshot, lens);
+        let look = LinkStyle::new(ui, scene, snapshot, lens);
         // A lesson speaks of the matrix alone, and in a low room the maps could not be read.
         let has_maps = !scene.in_lesson && ui.available_height() >= 138.0;
         let note = match look.usual_order() {
@@ -78,12 +78,12 @@ impl Pane for MaskView {
 }
 
 impl MaskView {
-    fn matrix(&mut self, ui: &mut Ui, scene: &Scene, look: Look) {
+    fn matrix(&mut self, ui: &mut Ui, scene: &Scene, look: LinkStyle) {
         let (snapshot, shape) = (look.snapshot.0.clone(), look.viewing.shape);
         look.offer(scene, "Mask", LinkLayout::Matrix, look.usual_order());
         let (rect, response) = ui.allocate_exact_size(ui.available_size(), Sense::click());
         let response = named(response, Role::Image, "Mask matrix");
-        let paint = move |look: Look| {
+        let paint = move |look: LinkStyle| {
             let rbm = &look.snapshot.0.rbm;
             let units = match look.usual_order() {
                 UnitOrder::Place => look.viewing.in_reading_order(&look.steady.0.rbm),
@@ -142,11 +142,15 @@ impl MaskView {
 
     fn maps(&mut self, ui: &mut Ui, scene: &Scene, snapshot: &Arc<Snapshot>) {
         let key = (
-            Same(snapshot.clone()),
+            ByIdentity(snapshot.clone()),
             scene.focus().pixel,
             scene.viewing(ui),
         );
-        let paint = |(Same(snapshot), pixel, viewing): (Same<Snapshot>, Option<usize>, Viewing)| {
+        let paint = |(ByIdentity(snapshot), pixel, viewing): (
+            ByIdentity<Snapshot>,
+            Option<usize>,
+            ViewOptions,
+        )| {
             let pixel = pixel.unwrap_or_else(|| viewing.busiest_pixel());
             painted(sheets::pixel_maps(&snapshot.rbm, pixel, &viewing), pixel)
         };

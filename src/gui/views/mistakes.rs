@@ -12,7 +12,7 @@ use rbmscope_lab::experiment::View;
 use rbmscope_lab::runner::Latest;
 
 use super::Pane;
-use crate::gui::scene::{Same, Scene};
+use crate::gui::scene::{ByIdentity, Scene};
 use crate::gui::theme::colour;
 use crate::gui::widgets::{Picture, TileGrid, caption, choose_rule, header, named, place};
 
@@ -20,7 +20,7 @@ const CAPTION_HEIGHT: f32 = 17.0;
 
 #[derive(Default)]
 pub struct Mistakes {
-    confusion: Latest<(Same<Snapshot>, bool), Confusion>,
+    confusion: Latest<(ByIdentity<Snapshot>, bool), Confusion>,
     /// The true and the predicted class of the cell that is open.
     cell: Option<(usize, usize)>,
     /// With the rows that it holds.
@@ -41,11 +41,11 @@ impl Pane for Mistakes {
         }
         let part = scene.record.judged_on();
         let kind = part.word();
-        self.confusion.update_apart(
-            (Same(snapshot.clone()), scene.exact_rule),
+        self.confusion.update_in_worker(
+            (ByIdentity(snapshot.clone()), scene.exact_rule),
             &scene.wake,
-            |key| (key, Same(data), part),
-            |((Same(snapshot), exact_rule), Same(data), part)| {
+            |key| (key, ByIdentity(data), part),
+            |((ByIdentity(snapshot), exact_rule), ByIdentity(data), part)| {
                 Confusion::of(&snapshot.rbm, judged(&data, part), exact_rule)
             },
         );

@@ -7,11 +7,11 @@ use egui::{Align2, Color32, Pos2, Rect, Role, Sense, Shape, Stroke, Ui, pos2, ve
 use super::Pane;
 use crate::gui::action::{Action, Departure, DisplayChange, Focus};
 use crate::gui::models::probe::Probe;
-use crate::gui::scene::{Same, Scene};
+use crate::gui::scene::{ByIdentity, Scene};
 use crate::gui::theme::{HIGHLIGHT, colour};
 use crate::gui::widgets::{TileGrid, caption, cells, grey, header, named, percent, place};
 use rbmscope_core::kernel::Precision;
-use rbmscope_core::measure::whole::Whole;
+use rbmscope_core::measure::exact_distribution::ExactDistribution;
 use rbmscope_core::rbm::Rbm;
 use rbmscope_core::train::{Purpose, Snapshot};
 use rbmscope_figures::palette::{ABSENT, BLUE, DIVERGING, GREY, VERMILION};
@@ -28,7 +28,7 @@ pub struct Network {
     pub image: Vec<bool>,
     /// The Gibbs steps taken from it by hand.
     pub dreams: u64,
-    whole: Latest<Same<Snapshot>, Option<Whole>>,
+    whole: Latest<ByIdentity<Snapshot>, Option<ExactDistribution>>,
 }
 
 impl Pane for Network {
@@ -57,11 +57,11 @@ impl Pane for Network {
                 .collect();
         }
         let has_bars = data.entropy.is_some();
-        self.whole.update_apart(
-            Same(snapshot.clone()),
+        self.whole.update_in_worker(
+            ByIdentity(snapshot.clone()),
             &scene.wake,
-            |key| (key, Same(data)),
-            |(Same(snapshot), Same(data))| Whole::of(&snapshot.rbm, &data),
+            |key| (key, ByIdentity(data)),
+            |(ByIdentity(snapshot), ByIdentity(data))| ExactDistribution::of(&snapshot.rbm, &data),
         );
         let probe = self.probe(snapshot);
         let room = ui.available_rect_before_wrap();

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use egui::{Align2, Label, Rect, RichText, Role, ScrollArea, Sense, TextStyle, Ui, Vec2, vec2};
 use rbmscope_figures::palette::{Colour, Rgb};
-use rbmscope_figures::{Content, Image, Lens, Painter, Sheet, Tile, Viewing, sheets};
+use rbmscope_figures::{Content, Image, Lens, Painter, Sheet, Tile, ViewOptions, sheets};
 use rbmscope_lab::experiment::View;
 
 use super::chains::Chains;
@@ -28,7 +28,7 @@ const HEADINGS: [(&str, &str); 3] = [
 ];
 
 /// A run's units under a lens or, without one, their links in a colour. The last part is the columns and lines.
-type Units = (ShownRun, Option<Lens>, Rgb, Viewing, [usize; 2]);
+type Units = (ShownRun, Option<Lens>, Rgb, ViewOptions, [usize; 2]);
 
 #[derive(Default)]
 struct Row {
@@ -42,7 +42,7 @@ pub struct Overview {
     shows_effect: bool,
     /// By the arm's id, for the rows on screen.
     rows: HashMap<String, Row>,
-    truth: SheetPicture<(Viewing, [usize; 2])>,
+    truth: SheetPicture<(ViewOptions, [usize; 2])>,
     /// The runs that the last frame drew.
     pub on_screen: Vec<usize>,
 }
@@ -165,7 +165,7 @@ impl Overview {
         place(ui, groups[1].union(groups[2]), "about truth", |ui| {
             ui.weak("These patches made the data. Below, each place has the unit that matches that patch best.");
         });
-        let paint = |(viewing, size): (Viewing, [usize; 2])| {
+        let paint = |(viewing, size): (ViewOptions, [usize; 2])| {
             let causes = viewing
                 .data
                 .true_wiring()
@@ -304,7 +304,8 @@ impl Row {
         let colour = Colour::of_arm(&scene.record, arm).rgb(viewing.dark);
         for (index, (picture, lens)) in self.units.iter_mut().zip([None, Some(lens)]).enumerate() {
             let key = (run.clone(), lens, colour, viewing.clone(), size);
-            let Some(drawn) = picture.update_apart(ui, key, &scene.wake, |key| key, paint_units)
+            let Some(drawn) =
+                picture.update_in_worker(ui, key, &scene.wake, |key| key, paint_units)
             else {
                 continue;
             };
@@ -324,7 +325,7 @@ impl Row {
                 shown.point_at(scene, &run.shown.0, unit_of);
             });
         }
-        let arrange = |samples: &Samples, _: Recipe, viewing: &Viewing, size: [usize; 2]| {
+        let arrange = |samples: &Samples, _: Recipe, viewing: &ViewOptions, size: [usize; 2]| {
             Sheet::plain(
                 viewing,
                 samples

@@ -7,7 +7,7 @@ use rbmscope_core::dataset::Dataset;
 use rbmscope_core::measure::samples::Method;
 use rbmscope_core::train::Snapshot;
 use rbmscope_figures::palette::{Colour, ORANGE};
-use rbmscope_figures::{Content, Sheet, Tile, Viewing, charts};
+use rbmscope_figures::{Content, Sheet, Tile, ViewOptions, charts};
 use rbmscope_lab::experiment::View;
 
 use super::Pane;
@@ -16,7 +16,7 @@ use crate::gui::models::samples::{Recipe, Samples, Start};
 use crate::gui::scene::Scene;
 use crate::gui::theme::colour;
 use crate::gui::widgets::{
-    FigurePlot, TileGrid, choose, header, only_classifies, place, segmented, sheet,
+    FigurePlot, TileGrid, choose, header, is_discriminative, place, segmented, sheet,
 };
 
 const NAMES_WIDTH: f32 = 72.0;
@@ -62,7 +62,7 @@ impl Pane for SamplesView {
         header(ui, scene, View::Samples, "Samples", &note, |ui, _| {
             self.controls(ui, data)
         });
-        only_classifies(ui, snapshot, "samples mean");
+        is_discriminative(ui, snapshot, "samples mean");
         ui.add_space(-3.0);
         let finding = match &last {
             Some((origin, samples))
@@ -199,7 +199,7 @@ fn rows(recipe: Recipe, data: &Dataset) -> &'static [Row] {
 fn arrange(
     samples: &Samples,
     recipe: Recipe,
-    viewing: &Viewing,
+    viewing: &ViewOptions,
     [columns, blocks]: [usize; 2],
 ) -> Sheet {
     let (mut names, mut tiles) = (Vec::new(), Vec::new());

@@ -6,7 +6,7 @@ use egui::{DragValue, Rect, Role, Slider, Ui, vec2};
 use serde::{Deserialize, Serialize};
 
 use super::Pane;
-use crate::gui::scene::{Same, Scene, ShownRun};
+use crate::gui::scene::{ByIdentity, Scene, ShownRun};
 use crate::gui::widgets::{SheetPicture, TileGrid, choose, named, painted, segmented, sheet};
 use rbmscope_core::mask::RuleName;
 use rbmscope_core::measure::matching::{MOST_MATCHED_UNITS, Matching, random_like};
@@ -14,7 +14,7 @@ use rbmscope_core::measure::wiring::Overlap;
 use rbmscope_core::settings::PatternName;
 use rbmscope_core::train::Snapshot;
 use rbmscope_figures::palette::{BLUE, VERMILION};
-use rbmscope_figures::{Content, Lens, Painter, Sheet, Tile, Viewing, charts};
+use rbmscope_figures::{Content, Lens, Painter, Sheet, Tile, ViewOptions, charts};
 use rbmscope_lab::runner::Latest;
 
 const TILE: f32 = 62.0;
@@ -28,7 +28,7 @@ struct Matched {
 }
 
 /// With the page, and its columns and blocks.
-type Subject = (Same<Matched>, Lens, Viewing, usize, [usize; 2]);
+type ComparisonKey = (ByIdentity<Matched>, Lens, ViewOptions, usize, [usize; 2]);
 
 #[derive(Default)]
 pub struct SideBySide {
@@ -41,9 +41,9 @@ pub struct SideBySide {
     by_number: bool,
     of_weights: bool,
     page: usize,
-    matched: Latest<(ShownRun, Same<Snapshot>, bool), Arc<Matched>>,
+    matched: Latest<(ShownRun, ByIdentity<Snapshot>, bool), Arc<Matched>>,
     /// With the unit of A in each column of each block.
-    picture: SheetPicture<Subject, Vec<usize>>,
+    picture: SheetPicture<ComparisonKey, Vec<usize>>,
 }
 
 impl Pane for SideBySide {
@@ -65,12 +65,12 @@ impl Pane for SideBySide {
             .clamp(1, a.rbm.hidden().div_ceil(columns));
         self.controls(ui, a.rbm.hidden().div_ceil(columns * blocks));
 
-        let key = (run, Same(b.clone()), self.by_number);
-        self.matched.update_apart(
+        let key = (run, ByIdentity(b.clone()), self.by_number);
+        self.matched.update_in_worker(
             key,
             &scene.wake,
             |key| key,
-            |(a, Same(b), by_number)| Arc::new(Matched::new(a, &b, by_number)),
+            |(a, ByIdentity(b), by_number)| Arc::new(Matched::new(a, &b, by_number)),
         );
         let Some(matched) = self.matched.value() else {
             return;
@@ -85,13 +85,13 @@ impl Pane for SideBySide {
             false => Lens::Mask,
         };
         let key = (
-            Same(matched.clone()),
+            ByIdentity(matched.clone()),
             lens,
             scene.viewing(ui),
             self.page,
             [columns, blocks],
         );
-        let paint = |subject: Subject| {
+        let paint = |subject: ComparisonKey| {
             let (sheet, units) = arrange(subject);
             painted(sheet, units)
         };
@@ -278,7 +278,7 @@ impl Matched {
 
 /// Blocks of three lines: units of A, their partners in B, and the difference.
 fn arrange(
-    (Same(matched), lens, viewing, page, [columns, blocks]): Subject,
+    (ByIdentity(matched), lens, viewing, page, [columns, blocks]): ComparisonKey,
 ) -> (Sheet, Vec<usize>) {
     let (a, b, count) = (matched.a.shown.0.as_ref(), &matched.b, columns * blocks);
     let units = viewing.in_pages(&matched.a.steady.0.rbm, count, columns);

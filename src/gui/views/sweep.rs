@@ -2,7 +2,7 @@
 
 use egui::{Role, TextEdit, Ui};
 
-use crate::gui::scene::{Same, Scene};
+use crate::gui::scene::{ByIdentity, Scene};
 use crate::gui::widgets::{FigurePlot, choose, named};
 use rbmscope_core::measure::Metric;
 use rbmscope_core::settings::{Key, Kind, SETTINGS, Scope, Setting, Settings};
@@ -13,8 +13,8 @@ use rbmscope_lab::history::Record;
 use rbmscope_lab::runner::{Command, Latest};
 
 #[derive(Clone, PartialEq)]
-struct Subject {
-    record: Same<Record>,
+struct SweepKey {
+    record: ByIdentity<Record>,
     setting: &'static Setting,
     like: Settings,
     metric: Metric,
@@ -26,7 +26,7 @@ pub struct Sweep {
     values: String,
     metric: Metric,
     trouble: Option<String>,
-    figure: Latest<Subject, Option<Figure>>,
+    figure: Latest<SweepKey, Option<Figure>>,
 }
 
 impl Default for Sweep {
@@ -119,8 +119,8 @@ impl Sweep {
     }
 
     fn plot(&mut self, ui: &mut Ui, scene: &Scene, like: Settings) {
-        let record = Same(scene.record.clone());
-        let key = Subject {
+        let record = ByIdentity(scene.record.clone());
+        let key = SweepKey {
             record,
             setting: self.setting,
             like,

@@ -16,14 +16,14 @@ use rbmscope_lab::runner::Latest;
 use super::sweep::Sweep;
 use super::{Pane, show_beside, show_metric};
 use crate::gui::action::DisplayChange;
-use crate::gui::scene::{Same, Scene};
+use crate::gui::scene::{ByIdentity, Scene};
 use crate::gui::theme::arm_colour;
 use crate::gui::widgets::{choose, dot};
 
 const HEADING_HEIGHT: f32 = 20.0;
 
 /// The record, the metric of the verdict, the rows shown and the baseline arm.
-type RowsKey = (Same<Record>, Metric, u64, usize);
+type RowsKey = (ByIdentity<Record>, Metric, u64, usize);
 
 #[derive(Default)]
 pub struct Table {
@@ -40,11 +40,16 @@ impl Pane for Table {
         let mut baseline = scene.chosen_baseline().unwrap_or(0);
         let decisive = record.decisive_metric(scene.accuracy());
         let decisive = scene.sorted_by.map_or(decisive, |(metric, _)| metric);
-        let key = (Same(record.clone()), decisive, scene.rows_shown(), baseline);
+        let key = (
+            ByIdentity(record.clone()),
+            decisive,
+            scene.rows_shown(),
+            baseline,
+        );
         self.rows.update(
             key,
             &scene.wake,
-            |(Same(record), decisive, rows, baseline)| {
+            |(ByIdentity(record), decisive, rows, baseline)| {
                 (
                     arm_table::rows(&record, Metric::ALL, rows, Some(baseline)),
                     arm_table::verdict(&record, decisive, rows, baseline),

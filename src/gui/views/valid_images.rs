@@ -4,11 +4,16 @@ use crate::gui::theme::{ACCENT, colour};
 use crate::gui::widgets::{caption, cells, grey, named, percent};
 use egui::{Align2, Rect, Role, Sense, Ui, pos2, vec2};
 use rbmscope_core::dataset::ImageShape;
-use rbmscope_core::measure::whole::Whole;
+use rbmscope_core::measure::exact_distribution::ExactDistribution;
 use rbmscope_figures::palette::GREY;
 
 /// The valid images' share of the probability, and a column for each, which a click puts on the visible units.
-pub(super) fn probabilities(ui: &mut Ui, shape: ImageShape, whole: &Whole, shown: &mut Vec<bool>) {
+pub(super) fn probabilities(
+    ui: &mut Ui,
+    shape: ImageShape,
+    whole: &ExactDistribution,
+    shown: &mut Vec<bool>,
+) {
     let (count, on_valid) = (whole.valid.len(), whole.on_valid());
     let others = 2_f64.powi(shape.pixels() as i32) - count as f64;
     let others = if others < 1e5 {

@@ -64,8 +64,8 @@ pub fn choose_rule(ui: &mut Ui, scene: &Scene) {
 }
 
 /// Warns of a purely discriminative model. `subject` is what is shown of it, with its verb.
-pub fn only_classifies(ui: &mut Ui, snapshot: &Snapshot, subject: &str) {
-    if snapshot.only_classifies {
+pub fn is_discriminative(ui: &mut Ui, snapshot: &Snapshot, subject: &str) {
+    if snapshot.is_discriminative {
         let text = format!("This model is trained only to classify, so its {subject} nothing.");
         ui.colored_label(ui.visuals().warn_fg_color, text);
     }

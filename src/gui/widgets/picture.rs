@@ -87,7 +87,7 @@ impl<K: Clone + PartialEq + Send + 'static, T: Send + 'static> Picture<K, T> {
     }
 
     /// For painting that may take longer than a frame. `input` makes all that it needs of the key.
-    pub fn update_apart<I: Transfer>(
+    pub fn update_in_worker<I: Transfer>(
         &mut self,
         ui: &Ui,
         key: K,
@@ -101,7 +101,7 @@ impl<K: Clone + PartialEq + Send + 'static, T: Send + 'static> Picture<K, T> {
         let input = |key| (input(key), Function(paint));
         let fresh = self
             .latest
-            .update_apart(key, wake, input, |(input, Function(paint))| {
+            .update_in_worker(key, wake, input, |(input, Function(paint))| {
                 let (image, about) = paint(input);
                 (image.into(), about)
             });

@@ -4,7 +4,7 @@
 use fearless_simd::dispatch;
 
 use super::bits::BitRows;
-use super::flips::{Change, Flips};
+use super::flips::{Flips, StateChange};
 use super::grid::Matrix;
 use super::sampling::Draw;
 use super::sums::Totals;
@@ -48,7 +48,7 @@ impl Layer {
         if tables.format == Format::Float && self.steps >= STEPS_BETWEEN_REBUILDS {
             self.steps = 0;
         }
-        let change = Change {
+        let change = StateChange {
             now: &self.states,
             before: (self.steps > 0).then_some(&self.counted),
         };
@@ -119,13 +119,13 @@ impl Chains {
     }
 
     /// Makes the hidden sums `C·x`.
-    pub fn sum_up(&mut self, tables: &Tables) {
+    pub fn update_hidden_sums(&mut self, tables: &Tables) {
         self.visible
             .sum_into(&mut self.hidden, tables, &tables.up, &mut self.flips);
     }
 
     /// Makes the visible sums `Cᵀ·h`.
-    pub fn sum_down(&mut self, tables: &Tables) {
+    pub fn update_visible_sums(&mut self, tables: &Tables) {
         self.hidden
             .sum_into(&mut self.visible, tables, &tables.down, &mut self.flips);
     }
@@ -135,7 +135,7 @@ impl Chains {
         draw.sample(&self.hidden.sums, &mut self.hidden.states);
     }
 
-    /// Samples `h` given `x`. It is quicker than `sum_up` and sampling, but the hidden sums are not to be read after it.
+    /// Samples `h` given `x`. It is quicker than `update_hidden_sums` and sampling, but the hidden sums are not to be read after it.
     pub fn redraw_hidden(&mut self, tables: &Tables, draw: Draw<'_>) {
         self.visible
             .redraw(&mut self.hidden, tables, &tables.up, &mut self.flips, draw);

@@ -41,24 +41,28 @@ pub struct Enumeration<'a> {
 }
 
 impl Enumeration<'_> {
-    /// Returns `None` if `go_on`, which is told the share done, says no.
-    pub fn log_sum(&self, isa: Isa, go_on: &dyn Fn(f64) -> bool) -> Option<f64> {
+    /// Returns `None` if `on_progress`, which is told the share done, says no.
+    pub fn log_sum(&self, isa: Isa, on_progress: &dyn Fn(f64) -> bool) -> Option<f64> {
         let Some(groups) = self.groups().filter(|_| self.bias.len() >= LOW_BITS) else {
-            return plain::log_partition(self, go_on);
+            return plain::log_partition(self, on_progress);
         };
         let mut total = Scaled::default();
-        self.add_blocks(isa, &groups, go_on, &mut total, |_| {})?;
+        self.add_blocks(isa, &groups, on_progress, &mut total, |_| {})?;
         Some(total.log())
     }
 
     /// The same for each block of states that differ only in their `LOW_BITS` lowest units, in counting order.
-    pub fn log_sums_of_blocks(&self, isa: Isa, go_on: &dyn Fn(f64) -> bool) -> Option<Vec<f64>> {
+    pub fn log_sums_of_blocks(
+        &self,
+        isa: Isa,
+        on_progress: &dyn Fn(f64) -> bool,
+    ) -> Option<Vec<f64>> {
         let Some(groups) = self.groups().filter(|_| self.bias.len() >= LOW_BITS) else {
-            return plain::log_sums_of_blocks(self, LOW_STATES, go_on);
+            return plain::log_sums_of_blocks(self, LOW_STATES, on_progress);
         };
         let mut sums = Vec::new();
         let keep = |block: &mut Scaled| sums.push(std::mem::take(block).log());
-        self.add_blocks(isa, &groups, go_on, &mut Scaled::default(), keep)?;
+        self.add_blocks(isa, &groups, on_progress, &mut Scaled::default(), keep)?;
         Some(sums)
     }
 
@@ -67,7 +71,7 @@ impl Enumeration<'_> {
         &self,
         isa: Isa,
         groups: &[std::ops::Range<usize>],
-        go_on: &dyn Fn(f64) -> bool,
+        on_progress: &dyn Fn(f64) -> bool,
         total: &mut Scaled,
         mut after_block: impl FnMut(&mut Scaled),
     ) -> Option<()> {
@@ -85,7 +89,7 @@ impl Enumeration<'_> {
         let tops = 1 << (units - top_from);
         let mut high = vec![0.0; low.len()];
         for state in 0..tops {
-            if !go_on(state as f64 / tops as f64) {
+            if !on_progress(state as f64 / tops as f64) {
                 return None;
             }
             let top = self.factors(top_from, state, true);

@@ -13,7 +13,7 @@ use super::table::Table;
 
 /// What a layer's states are, and what they were when the sums were made.
 #[derive(Clone, Copy)]
-pub(super) struct Change<'a> {
+pub(super) struct StateChange<'a> {
     pub now: &'a BitRows,
     /// None if there are no sums to build on.
     pub before: Option<&'a BitRows>,
@@ -80,7 +80,7 @@ impl Flips {
         &mut self,
         simd: S,
         table: &Table,
-        change: Change<'_>,
+        change: StateChange<'_>,
         sums: &mut Matrix,
     ) {
         let totals = Strides {
@@ -101,7 +101,7 @@ impl Flips {
         &mut self,
         simd: S,
         table: &Table,
-        change: Change<'_>,
+        change: StateChange<'_>,
         totals: &mut Totals,
     ) {
         totals.blocks = change.now.stride().div_ceil(table.tiles_per_block());
@@ -121,7 +121,7 @@ impl Flips {
         &mut self,
         simd: S,
         table: &Table,
-        change: Change<'_>,
+        change: StateChange<'_>,
         totals: &mut [Line],
         layout: Strides,
     ) {
@@ -148,7 +148,7 @@ impl Flips {
 
     /// A chain with fewer units on than flipped is quicker summed afresh.
     #[inline(always)]
-    fn choose_fresh(&mut self, change: Change<'_>) {
+    fn choose_fresh(&mut self, change: StateChange<'_>) {
         self.chains.resize(change.now.len(), ChainFlips::default());
         for (chain, flips) in self.chains.iter_mut().enumerate() {
             flips.is_fresh = true;
@@ -164,7 +164,7 @@ impl Flips {
     }
 
     #[inline(always)]
-    fn list<S: Simd>(&mut self, simd: S, change: Change<'_>, first_tile: usize, tiles: usize) {
+    fn list<S: Simd>(&mut self, simd: S, change: StateChange<'_>, first_tile: usize, tiles: usize) {
         let tiles = first_tile..change.now.stride().min(first_tile + tiles);
         let (mut on, mut off) = (0, 0);
         for (chain, flips) in self.chains.iter_mut().enumerate() {
@@ -233,7 +233,7 @@ impl Flips {
 fn add_rows_of_word<S: Simd, const N: usize>(
     simd: S,
     table: &Table,
-    change: Change<'_>,
+    change: StateChange<'_>,
     sums: &mut [Line],
     stride: usize,
 ) {

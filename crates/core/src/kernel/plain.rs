@@ -75,15 +75,15 @@ pub fn update(link: Link, gradient: f64, rates: &Rates) -> Link {
 }
 
 /// The sum of an [`Enumeration`] in the log domain, which no weight can overflow.
-pub fn log_partition(sum: &Enumeration<'_>, go_on: &dyn Fn(f64) -> bool) -> Option<f64> {
-    log_sums_of_blocks(sum, 1 << sum.bias.len(), go_on).map(|sums| sums[0])
+pub fn log_partition(sum: &Enumeration<'_>, on_progress: &dyn Fn(f64) -> bool) -> Option<f64> {
+    log_sums_of_blocks(sum, 1 << sum.bias.len(), on_progress).map(|sums| sums[0])
 }
 
 /// The same over each run of `block` states, in counting order.
 pub fn log_sums_of_blocks(
     sum: &Enumeration<'_>,
     block: usize,
-    go_on: &dyn Fn(f64) -> bool,
+    on_progress: &dyn Fn(f64) -> bool,
 ) -> Option<Vec<f64>> {
     let states = 1_usize << sum.bias.len();
     let log_weight = |state: usize| {
@@ -94,7 +94,7 @@ pub fn log_sums_of_blocks(
     let of_block = |first: usize| {
         let mut stopped = false;
         let wanted = (first..states.min(first + block)).take_while(|&state| {
-            stopped = state % 1024 == 0 && !go_on(state as f64 / states as f64);
+            stopped = state % 1024 == 0 && !on_progress(state as f64 / states as f64);
             !stopped
         });
         let total = log_sum_exp(wanted.map(log_weight));

@@ -126,8 +126,8 @@ proptest! {
             for _ in 0..4 {
                 chains.visible.states = case.bits(3, visible);
                 chains.hidden.states = case.bits(3, hidden);
-                chains.sum_up(&tables);
-                chains.sum_down(&tables);
+                chains.update_hidden_sums(&tables);
+                chains.update_visible_sums(&tables);
                 assert_close(&of_matrix(&chains.hidden.sums), &of_bits(&chains.visible.states).dot(&acting.t()), within(visible));
                 assert_close(&of_matrix(&chains.visible.sums), &of_bits(&chains.hidden.states).dot(&acting), within(hidden));
             }
@@ -145,7 +145,7 @@ proptest! {
             let mut case = Case::new(units, 5, scale, seed);
             let mut chains = Chains::new(9, units, 5);
             chains.visible.states = case.bits(9, 5);
-            chains.sum_up(&Tables::new(isa, &case.weights, &case.mask, Precision::Full));
+            chains.update_hidden_sums(&Tables::new(isa, &case.weights, &case.mask, Precision::Full));
             let (acting, x, bias) = (case.acting(), of_bits(&chains.visible.states), of_slice(&case.hidden_bias));
             let hidden_bias = case.hidden_bias.clone();
             let activation = Activation::new(isa, &hidden_bias);
@@ -194,9 +194,9 @@ proptest! {
                 });
                 quick.redraw_hidden(&tables, up);
                 quick.redraw_visible(&tables, down);
-                slow.sum_up(&tables);
+                slow.update_hidden_sums(&tables);
                 slow.sample_hidden(up);
-                slow.sum_down(&tables);
+                slow.update_visible_sums(&tables);
                 down.sample(&slow.visible.sums, &mut slow.visible.states);
                 prop_assert!(quick.hidden.states == slow.hidden.states && quick.visible.states == slow.visible.states);
             }

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::ais::{self, Effort, StartEstimate};
 use super::modes::Mode;
-use super::{GoOn, exact, monte_carlo, truncation};
+use super::{OnProgress, exact, monte_carlo, truncation};
 use crate::kernel::{BitRows, RandomStream, links_in_memory_order};
 use crate::rbm::Rbm;
 
@@ -112,17 +112,17 @@ impl Estimate {
 
 /// An estimate to be made.
 #[derive(Clone, Copy)]
-pub struct Job<'a> {
+pub struct EstimateRequest<'a> {
     pub rbm: &'a Rbm,
     /// The training rows. Truncation sums nothing without them.
     pub rows: Option<&'a BitRows>,
     pub stream: RandomStream,
     /// Whether to spread over the current thread pool, which does not affect the result.
     pub parallel: bool,
-    pub go_on: GoOn<'a>,
+    pub on_progress: OnProgress<'a>,
 }
 
-impl Job<'_> {
+impl EstimateRequest<'_> {
     /// Returns `None` if it was stopped. `Exact` needs a model that `check_exact` accepts.
     pub fn estimate(&self, estimator: Estimator) -> Option<Estimate> {
         let mut estimate = self.run(estimator)?;
@@ -136,7 +136,7 @@ impl Job<'_> {
         match estimator {
             Estimator::Exact => Some(Estimate::new(
                 estimator,
-                exact::log_z(self.rbm, self.go_on)?,
+                exact::log_z(self.rbm, self.on_progress)?,
                 None,
             )),
             Estimator::Ais(effort) => ais::estimate(self, effort),

@@ -2,7 +2,7 @@
 
 use ndarray::s;
 
-use super::GoOn;
+use super::OnProgress;
 use crate::kernel::{Enumeration, Isa, log_sum_exp};
 use crate::rbm::{Rbm, VisibleLayer};
 
@@ -33,7 +33,7 @@ pub fn check_exact(layout: VisibleLayer, hidden: usize) -> Result<(), TooLargeFo
     })
 }
 
-pub(super) fn log_z(rbm: &Rbm, go_on: GoOn<'_>) -> Option<f64> {
+pub(super) fn log_z(rbm: &Rbm, on_progress: OnProgress<'_>) -> Option<f64> {
     let (acting, d, b) = rbm.to_f64();
     let free = rbm.layout.binary_units();
     let (weights, free_bias) = (acting.slice(s![.., ..free]), d.slice(s![..free]));
@@ -62,7 +62,7 @@ pub(super) fn log_z(rbm: &Rbm, go_on: GoOn<'_>) -> Option<f64> {
         sums.push(
             label_bias
                 + sum.log_sum(Isa::best(), &|done| {
-                    go_on((sums.len() as f64 + done) / cases.len() as f64)
+                    on_progress((sums.len() as f64 + done) / cases.len() as f64)
                 })?,
         );
     }

@@ -132,7 +132,7 @@ pub fn random_like(mask: &Mask, pixels: usize) -> Mask {
 
 /// How much of a true wiring a mask has found.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Recovery {
+pub struct WiringRecovery {
     /// The share of the mask's links that are true.
     pub precision: f64,
     /// The share of the true links that the mask has.
@@ -140,7 +140,7 @@ pub struct Recovery {
     pub f1: f64,
 }
 
-impl Recovery {
+impl WiringRecovery {
     pub fn of(truth: &Mask, mask: &Mask) -> Self {
         let pixels = truth.visible();
         let overlap = Matching::of_masks(truth, mask, pixels).overlap(truth, mask, pixels);
@@ -177,12 +177,12 @@ mod tests {
     #[test]
     fn spare_units_cost_precision_and_missing_ones_recall() {
         let truth = mask(&["##..", "..##"]);
-        let spare = Recovery::of(&truth, &mask(&["..##", ".##.", "##.."]));
+        let spare = WiringRecovery::of(&truth, &mask(&["..##", ".##.", "##.."]));
         assert_eq!(
             (spare.precision, spare.recall, spare.f1),
             (4.0 / 6.0, 1.0, 0.8)
         );
-        let missing = Recovery::of(&truth, &mask(&["..##"]));
+        let missing = WiringRecovery::of(&truth, &mask(&["..##"]));
         assert_eq!((missing.precision, missing.recall), (1.0, 0.5));
     }
 

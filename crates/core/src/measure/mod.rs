@@ -4,6 +4,7 @@ mod ais;
 mod confusion;
 mod estimate;
 mod exact;
+pub mod exact_distribution;
 pub mod locality;
 pub mod matching;
 mod metric;
@@ -17,12 +18,11 @@ mod schedule;
 mod tests;
 mod truncation;
 pub mod unit_order;
-pub mod whole;
 pub mod wiring;
 
 pub use ais::{Effort, LARGEST_ERROR, quick_is_calibrated};
 pub use confusion::Confusion;
-pub use estimate::{Doubt, Estimate, Estimator, Job};
+pub use estimate::{Doubt, Estimate, EstimateRequest, Estimator};
 pub use exact::{TooLargeForExact, check_exact};
 pub use metric::{Metric, Values};
 pub use schedule::{Schedule, Sizes};
@@ -35,7 +35,7 @@ use crate::rbm::{Gibbs, Prediction, Rbm};
 const MOST_ROWS: usize = 1000;
 
 /// Told the share of a long job that is done; answers whether to go on.
-pub type GoOn<'a> = &'a (dyn Fn(f64) -> bool + Sync);
+pub type OnProgress<'a> = &'a (dyn Fn(f64) -> bool + Sync);
 
 /// Every metric but the likelihood.
 pub fn basics(rbm: &Rbm, data: &Dataset, switches: Switches) -> Values {
@@ -57,7 +57,7 @@ pub fn basics(rbm: &Rbm, data: &Dataset, switches: Switches) -> Values {
     values.set(Metric::LinksAdded, switches.added as f64);
     values.set(Metric::LinksRemoved, switches.removed as f64);
     if let Some(truth) = data.true_wiring() {
-        let recovery = matching::Recovery::of(truth, &rbm.mask);
+        let recovery = matching::WiringRecovery::of(truth, &rbm.mask);
         values.set(Metric::WiringPrecision, recovery.precision);
         values.set(Metric::WiringRecall, recovery.recall);
         values.set(Metric::WiringRecovered, recovery.f1);

@@ -35,7 +35,7 @@ pub fn deepest(model: Gibbs<'_>, states: &BitRows, count: usize) -> Vec<Mode> {
         ..model.visible()
     };
     for _ in 0..DESCENT_ROUNDS {
-        chains.sum_up(model.tables);
+        chains.update_hidden_sums(model.tables);
         model
             .hidden()
             .probabilities(&chains.hidden.sums, &mut hidden);

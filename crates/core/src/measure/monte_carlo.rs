@@ -1,12 +1,12 @@
 //! The thesis's Monte Carlo estimator: `Z = 2^X / mean exp(F(x))` over samples from the model.
 
-use super::Job;
+use super::EstimateRequest;
 use crate::kernel::{Activation, Precision, log_sum_exp};
 
 const CHAINS: usize = 10;
 const BURN_IN: usize = 100;
 
-pub(super) fn log_z(job: &Job<'_>, samples: usize) -> Option<f64> {
+pub(super) fn log_z(job: &EstimateRequest<'_>, samples: usize) -> Option<f64> {
     let (rbm, tables) = (job.rbm, job.rbm.tables(Precision::Full));
     let model = rbm.gibbs(&tables);
     let between = ((rbm.visible() as f64).ln() as usize).max(1);
@@ -17,7 +17,7 @@ pub(super) fn log_z(job: &Job<'_>, samples: usize) -> Option<f64> {
         ..model.visible()
     };
     model.sample_visible(coin.draw(job.stream, 0), &mut chains);
-    chains.sum_up(&tables);
+    chains.update_hidden_sums(&tables);
     let (mut total, mut taken) = (f64::NEG_INFINITY, 0);
     for step in 1.. {
         model.gibbs_step(&mut chains, job.stream.branch(step as u64), 0);
@@ -33,7 +33,7 @@ pub(super) fn log_z(job: &Job<'_>, samples: usize) -> Option<f64> {
         if taken == samples {
             break;
         }
-        (job.go_on)(taken as f64 / samples as f64).then_some(())?;
+        (job.on_progress)(taken as f64 / samples as f64).then_some(())?;
     }
     Some(rbm.layout.log_states() - (total - (samples as f64).ln()))
 }

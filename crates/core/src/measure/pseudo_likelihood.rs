@@ -28,7 +28,7 @@ pub(super) fn of(model: Gibbs<'_>, split: &Split, rows: &[usize]) -> f64 {
             let state = chains.visible.states.row_mut(chain);
             state.copy_from_slice(split.bits.row(row));
         }
-        chains.sum_up(model.tables);
+        chains.update_hidden_sums(model.tables);
         let unflipped: Vec<f64> = (0..rows.len())
             .map(|chain| model.hidden_term(&chains, chain))
             .collect();
@@ -36,7 +36,7 @@ pub(super) fn of(model: Gibbs<'_>, split: &Split, rows: &[usize]) -> f64 {
             for (chain, &row) in rows.iter().enumerate() {
                 chains.visible.states.flip(chain, pixel_of(row, flip));
             }
-            chains.sum_up(model.tables);
+            chains.update_hidden_sums(model.tables);
             for (chain, &row) in rows.iter().enumerate() {
                 let pixel = pixel_of(row, flip);
                 total -= softplus(model.fall_by_flip(&chains, chain, pixel, unflipped[chain]));

@@ -19,12 +19,12 @@ fn strip(width: usize, classes: usize, softmax: bool) -> VisibleLayer {
 }
 
 fn estimate(rbm: &Rbm, rows: Option<&BitRows>, estimator: Estimator) -> Estimate {
-    Job {
+    EstimateRequest {
         rbm,
         rows,
         stream: RandomStream::new(5),
         parallel: false,
-        go_on: &|_| true,
+        on_progress: &|_| true,
     }
     .estimate(estimator)
     .unwrap()
@@ -125,12 +125,12 @@ fn every_estimator_can_be_stopped() {
         Estimator::MonteCarlo { samples: 10_000 },
         Estimator::Truncation,
     ] {
-        let job = Job {
+        let job = EstimateRequest {
             rbm: &rbm,
             rows: Some(&rows),
             stream: RandomStream::new(0),
             parallel: true,
-            go_on: &|_| false,
+            on_progress: &|_| false,
         };
         assert!(job.estimate(estimator).is_none());
     }

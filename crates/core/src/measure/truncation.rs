@@ -3,11 +3,11 @@
 
 use std::collections::HashMap;
 
-use super::Job;
+use super::EstimateRequest;
 use crate::kernel::{BitRows, Matrix, Precision, log_sum_exp, ones};
 
 /// Returns ln of the sum, and the number of states in it.
-pub(super) fn log_z(job: &Job<'_>) -> Option<(f64, usize)> {
+pub(super) fn log_z(job: &EstimateRequest<'_>) -> Option<(f64, usize)> {
     let (rbm, tables) = (job.rbm, job.rbm.tables(Precision::Full));
     let model = rbm.gibbs(&tables);
     let mut distinct: Vec<&[u64]> = job.rows.into_iter().flat_map(BitRows::rows).collect();
@@ -24,10 +24,10 @@ pub(super) fn log_z(job: &Job<'_>) -> Option<(f64, usize)> {
     let (mut total, mut states) = (f64::NEG_INFINITY, 0);
     let mut chain = model.chains(1);
     for (index, row) in distinct.iter().enumerate() {
-        (job.go_on)(index as f64 / distinct.len() as f64).then_some(())?;
+        (job.on_progress)(index as f64 / distinct.len() as f64).then_some(())?;
         chain.reset(1);
         chain.visible.states.row_mut(0).copy_from_slice(row);
-        chain.sum_up(&tables);
+        chain.update_hidden_sums(&tables);
         let flips =
             (0..rbm.layout.binary_units()).filter(|&pixel| !counted_elsewhere.get(index, pixel));
         let neighbours = model.log_weights_of_flips(&chain, 0, &columns, flips);

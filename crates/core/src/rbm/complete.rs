@@ -34,7 +34,7 @@ impl Gibbs<'_> {
         let mut totals = vec![0.0; known.len()];
         hold(&mut chains.visible.states);
         for step in 0..2 * SETTLING_STEPS {
-            chains.sum_up(self.tables);
+            chains.update_hidden_sums(self.tables);
             self.gibbs_step(&mut chains, stream.branch(step), 0);
             hold(&mut chains.visible.states);
             if step >= SETTLING_STEPS {

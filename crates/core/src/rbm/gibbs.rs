@@ -29,9 +29,9 @@ impl<'a> Gibbs<'a> {
     /// Samples `h`, then `x`. The hidden sums must be those of the present `x`. Afterwards both layers' sums are.
     pub fn gibbs_step(&self, chains: &mut Chains, stream: RandomStream, first_chain: usize) {
         chains.sample_hidden(self.hidden().draw(stream.branch(0), first_chain));
-        chains.sum_down(self.tables);
+        chains.update_visible_sums(self.tables);
         self.sample_visible(self.visible().draw(stream.branch(1), first_chain), chains);
-        chains.sum_up(self.tables);
+        chains.update_hidden_sums(self.tables);
     }
 
     /// A Gibbs step with any gains and biases. Afterwards only the hidden sums are to be read.
@@ -45,7 +45,7 @@ impl<'a> Gibbs<'a> {
     ) {
         chains.sample_hidden(hidden.draw(stream.branch(0), first_chain));
         self.redraw_visible(visible.draw(stream.branch(1), first_chain), chains);
-        chains.sum_up(self.tables);
+        chains.update_hidden_sums(self.tables);
     }
 
     /// Samples `x` given `h`. The visible sums may be out of date afterwards.
@@ -81,7 +81,7 @@ impl<'a> Gibbs<'a> {
                         .for_each(|unit| chains.visible.states.set(chain, unit, false));
                 }
             }
-            chains.sum_up(self.tables);
+            chains.update_hidden_sums(self.tables);
             visit(&chains);
         }
     }

@@ -91,7 +91,7 @@ impl Gibbs<'_> {
         hold_class(&mut chains.visible.states);
         for step in 1..=sampling.steps {
             let stream = sampling.stream.branch(step);
-            chains.sum_up(self.tables);
+            chains.update_hidden_sums(self.tables);
             chains.sample_hidden(hidden.draw(stream.branch(0), group.start));
             self.redraw_visible(visible.draw(stream.branch(1), group.start), &mut chains);
             hold_class(&mut chains.visible.states);

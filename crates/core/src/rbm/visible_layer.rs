@@ -102,7 +102,7 @@ impl VisibleLayer {
     /// Samples `x` from the chains' hidden states. The visible sums may be out of date afterwards.
     pub(super) fn sample_from_hidden(&self, tables: &Tables, draw: Draw<'_>, chains: &mut Chains) {
         if self.softmax {
-            chains.sum_down(tables);
+            chains.update_visible_sums(tables);
             self.sample(draw, chains);
         } else {
             chains.redraw_visible(tables, draw);

@@ -94,7 +94,7 @@ impl BatchPart {
         if self.grey.rows() > 0 {
             tables.multiply_up(&self.grey, &mut chains.hidden.sums);
         } else {
-            chains.sum_up(tables);
+            chains.update_hidden_sums(tables);
         }
         timer.ended(Phase::Up);
         model

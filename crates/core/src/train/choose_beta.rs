@@ -145,7 +145,7 @@ fn chains_at<'a>(model: Gibbs<'_>, rows: impl Iterator<Item = &'a [u64]>) -> Cha
     rows.iter()
         .enumerate()
         .for_each(|(chain, row)| chains.visible.states.row_mut(chain).copy_from_slice(row));
-    chains.sum_up(model.tables);
+    chains.update_hidden_sums(model.tables);
     chains
 }
 
@@ -168,7 +168,7 @@ fn anneal(model: Gibbs<'_>, rows: &Chains, stream: RandomStream) -> Chains {
         .collect();
     let (mut chains, mut bias) = (model.chains(ANNEALED_CHAINS), own.clone());
     let (mut log_weights, rise) = ([0.0; ANNEALED_CHAINS], 1.0 / ANNEALING_STEPS as f32);
-    chains.sum_up(model.tables);
+    chains.update_hidden_sums(model.tables);
     for step in 0..ANNEALING_STEPS {
         let gain = step as f32 * rise;
         for ((bias, start), own) in bias.iter_mut().zip(&start).zip(own.iter()) {

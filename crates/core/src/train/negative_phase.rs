@@ -34,16 +34,16 @@ impl<'a> NegativePhase<'a> {
         self.has_sums = false;
     }
 
-    pub fn sum_up(&mut self) {
+    pub fn update_hidden_sums(&mut self) {
         if !std::mem::replace(&mut self.has_sums, true) {
-            self.chains.sum_up(self.model.tables);
+            self.chains.update_hidden_sums(self.model.tables);
             self.timer.ended(Phase::Up);
         }
     }
 
     /// k times: `h ~ P(h|x̃)`, then `x̃ ~ P(x|h)`.
     pub fn gibbs_steps(&mut self) {
-        self.sum_up();
+        self.update_hidden_sums();
         let steps = self.settings.steps as u64;
         let Self {
             model,
@@ -65,7 +65,7 @@ impl<'a> NegativePhase<'a> {
             if step < steps {
                 chains.redraw_hidden(model.tables, draw(model.hidden(), 2 * step));
             } else {
-                chains.sum_up(model.tables);
+                chains.update_hidden_sums(model.tables);
             }
             timer.ended(Phase::Up);
         }

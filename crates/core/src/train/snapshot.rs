@@ -25,7 +25,7 @@ pub struct Snapshot {
     /// How its data was read. Models from other programs and older files do not say.
     pub schema: Option<Arc<StoredSchema>>,
     /// Whether its last training was purely discriminative, so that its NLL and its samples mean nothing.
-    pub only_classifies: bool,
+    pub is_discriminative: bool,
     pub rule: MaskRule,
     pub sampler: Sampler,
     /// Present once a link could have switched.
@@ -61,7 +61,7 @@ impl Snapshot {
             seed,
             rows: 0,
             steps_applied: 0,
-            only_classifies: !settings.samples(),
+            is_discriminative: !settings.samples(),
             rule: MaskRule::default(),
             sampler: Sampler::new(settings.sampler),
             settings,
@@ -92,7 +92,8 @@ impl Snapshot {
             seed,
         );
         start.schema = inputs.data.schema.clone();
-        start.only_classifies = saved.map_or(start.only_classifies, |saved| saved.only_classifies);
+        start.is_discriminative =
+            saved.map_or(start.is_discriminative, |saved| saved.is_discriminative);
         // A saved model keeps its own wiring unless a pattern is asked for.
         let keeps_wiring = settings.pattern == PatternName::Dense;
         if !keeps_wiring {

@@ -18,7 +18,7 @@ pub struct Trace {
     pub chain_p: Matrix,
     /// Present unless training is generative.
     pub guess: Option<Guess>,
-    pub centered: Option<Centred>,
+    pub centered: Option<Centered>,
 }
 
 /// What the model makes of each row when it is not told the label.
@@ -50,7 +50,7 @@ impl Guess {
 }
 
 /// `μ` and `ν`, and the biases' plain gradients `Δd` and `Δb`.
-pub struct Centred {
+pub struct Centered {
     pub visible_mean: Vec<f32>,
     pub hidden_mean: Vector,
     pub visible_gradient: Vector,

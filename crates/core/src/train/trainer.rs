@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::batch_part::{Batch, BatchPart};
 use super::choose_beta::HeldOut;
-use super::trace::{Centred, Guess};
+use super::trace::{Centered, Guess};
 use super::{Inputs, Phase, Purpose, Snapshot, Timer, Trace, discriminative};
 use crate::kernel::{
     Centering, Discriminative, Isa, LinkUpdate, Matrix, Phases, Precision, Rates, Switches, Tables,
@@ -115,7 +115,7 @@ impl Trainer {
         let centered = self.state.hidden_mean.clone().map(|hidden_mean| {
             self.phases
                 .bias_gradients(&mut self.visible_gradient, &mut self.hidden_gradient);
-            Centred {
+            Centered {
                 visible_mean: self.inputs.data.visible_means().to_vec(),
                 hidden_mean,
                 visible_gradient: self.visible_gradient,
@@ -184,7 +184,7 @@ impl Trainer {
 
         self.update(parallel);
         self.state.rows += rows as u64;
-        self.state.only_classifies = chains == 0;
+        self.state.is_discriminative = chains == 0;
         self.state.follow_average(&self.inputs);
         let (rule, mut wiring) = self.state.wiring(&self.inputs);
         rule.after_batch(&mut wiring, &self.phases);

@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use crate::raw::Raw;
+use crate::raw::RawRows;
 use rbmscope_core::dataset::numbers::Numbers;
 use rbmscope_core::kernel::BitRows;
 
 /// The empty and the full image each occur twice.
-pub fn images(side: usize) -> Raw {
+pub fn images(side: usize) -> RawRows {
     let mut levels = Vec::new();
     for by_column in [false, true] {
         for lines in 0..1_usize << side {
@@ -21,9 +21,9 @@ pub fn images(side: usize) -> Raw {
             levels.extend((0..side * side).map(|pixel| (lines >> line(pixel) & 1) as u8));
         }
     }
-    Raw {
+    RawRows {
         shape: Some([side; 2]),
-        ..Raw::new(side * side, Numbers::Bytes(levels))
+        ..RawRows::new(side * side, Numbers::Bytes(levels))
     }
 }
 

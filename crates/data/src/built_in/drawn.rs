@@ -1,6 +1,6 @@
 //! Images that are written into the experiment itself, with `#` for a pixel that is on and `.` for one that is off.
 
-use crate::raw::Raw;
+use crate::raw::RawRows;
 use rbmscope_core::dataset::numbers::Numbers;
 
 #[derive(Debug, thiserror::Error)]
@@ -19,7 +19,7 @@ pub enum DrawingError {
     },
 }
 
-pub fn images(text: &str) -> Result<Raw, DrawingError> {
+pub fn images(text: &str) -> Result<RawRows, DrawingError> {
     let lines: Vec<String> = text
         .lines()
         .map(|line| line.split_whitespace().collect())
@@ -46,9 +46,9 @@ pub fn images(text: &str) -> Result<Raw, DrawingError> {
             });
         }
     }
-    Ok(Raw {
+    Ok(RawRows {
         shape: Some([width, height]),
-        ..Raw::new(width * height, Numbers::Bytes(levels))
+        ..RawRows::new(width * height, Numbers::Bytes(levels))
     })
 }
 

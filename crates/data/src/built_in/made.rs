@@ -6,7 +6,7 @@ use rbmscope_core::kernel::Mask;
 use rbmscope_core::settings::{Settings, SourceName};
 
 use super::{ising, planted};
-use crate::raw::{Parts, Raw};
+use crate::raw::{RawRows, RawSplits};
 
 /// The side of the images, and the training and test rows.
 pub const MADE_SIZES: (usize, usize, usize) = (planted::SIDE, 5000, 1000);
@@ -37,13 +37,13 @@ pub fn truth(settings: &Settings, width: usize, height: usize) -> Option<Truth> 
 }
 
 /// `images` gives so many rows.
-pub fn parts(images: impl FnOnce(usize) -> Vec<u8>) -> Parts {
+pub fn parts(images: impl FnOnce(usize) -> Vec<u8>) -> RawSplits {
     let (side, rows, test_rows) = MADE_SIZES;
     let mut train = images(rows + test_rows);
     let test = train.split_off(rows * side * side);
-    let raw = |levels: Vec<u8>| Raw {
+    let raw = |levels: Vec<u8>| RawRows {
         shape: Some([side; 2]),
-        ..Raw::new(side * side, Numbers::Bytes(levels))
+        ..RawRows::new(side * side, Numbers::Bytes(levels))
     };
     (raw(train), Some(raw(test)))
 }

@@ -6,7 +6,7 @@ use super::file::Stream;
 use crate::Cause;
 use crate::growing::Growing;
 use crate::labels::{Labels, numbered};
-use crate::raw::{Raw, check_size};
+use crate::raw::{RawRows, check_size};
 use crate::text::decode;
 use rbmscope_core::dataset::Finding;
 use rbmscope_core::dataset::numbers::Numbers;
@@ -47,7 +47,7 @@ impl Header {
             .fold(1, |count: usize, &length| count.saturating_mul(length))
     }
 
-    pub fn read_rows(&self, stream: &mut Stream<'_>) -> Result<Raw, Cause> {
+    pub fn read_rows(&self, stream: &mut Stream<'_>) -> Result<RawRows, Cause> {
         // With the steps from one pixel and from one colour to the next.
         let (shape, colour_steps) = match self.shape[..] {
             [] | [_] => return Err(Cause::SingleList),
@@ -70,9 +70,9 @@ impl Header {
         check_size(self.rows(), pixels)?;
         let values = self.read_numbers(stream)?;
         let Some([pixel_step, colour_step]) = colour_steps else {
-            return Ok(Raw {
+            return Ok(RawRows {
                 shape,
-                ..Raw::new(pixels, values)
+                ..RawRows::new(pixels, values)
             });
         };
         let is_whole = matches!(values, Numbers::Bytes(_)) && values.range()[1] > 1.0;
@@ -84,10 +84,10 @@ impl Header {
                 .sum();
             greys.push(if is_whole { grey.round() } else { grey })?;
         }
-        Ok(Raw {
+        Ok(RawRows {
             shape,
             findings: vec![Finding::remark("Colours are turned to grey.")],
-            ..Raw::new(pixels, greys)
+            ..RawRows::new(pixels, greys)
         })
     }
 

@@ -15,7 +15,7 @@ use super::other_formats::OtherFormat;
 use super::{idx, image_folder, label_file, libsvm, npy, npz, table, thesis};
 use crate::labels::Labels;
 use crate::limits::MOST_TEXT_BYTES;
-use crate::raw::{Parts, Progress, Raw, Request};
+use crate::raw::{Progress, RawRows, RawSplits, ReadRequest};
 use crate::text::{self, decode};
 use crate::{At, Cause, DataError};
 
@@ -52,7 +52,7 @@ impl Format {
     }
 
     /// Whether a setting that corrects a guess has any effect on this format.
-    pub fn heeds(self, key: Key) -> bool {
+    pub fn uses_setting(self, key: Key) -> bool {
         match key {
             Key::Separator | Key::Header | Key::Decimal | Key::SkipColumns => self == Self::Table,
             Key::LabelColumn => matches!(self, Self::Table | Self::Npy | Self::Npz),
@@ -174,20 +174,20 @@ pub fn read_text(path: &Path, progress: Progress<'_>) -> Result<String, Cause> {
 
 /// What can be said of a path without reading it all.
 #[derive(Serialize, Deserialize)]
-pub struct Glance {
+pub struct FilePreview {
     pub format: Format,
     /// The beginnings of the first lines, if it is text.
     pub lines: Vec<String>,
 }
 
-pub fn glance(path: &Path) -> Result<Glance, DataError> {
+pub fn preview(path: &Path) -> Result<FilePreview, DataError> {
     if fs::is_dir(path) {
         let format = if idx::is_folder(path)? {
             Format::Idx
         } else {
             Format::Images
         };
-        return Ok(Glance {
+        return Ok(FilePreview {
             format,
             lines: Vec::new(),
         });
@@ -204,17 +204,17 @@ pub fn glance(path: &Path) -> Result<Glance, DataError> {
             .collect::<String>()
             .replace(char::is_control, " ")
     };
-    Ok(Glance {
+    Ok(FilePreview {
         format,
         lines: text::lines(&decode(&start)).take(5).map(shown).collect(),
     })
 }
 
-pub fn read(path: &Path, request: Request<'_>) -> Result<(Format, Parts), DataError> {
+pub fn read(path: &Path, request: ReadRequest<'_>) -> Result<(Format, RawSplits), DataError> {
     if !fs::exists(path) {
         return Err(DataError::new(path, Cause::NoSuchSource));
     }
-    let format = glance(path)?.format;
+    let format = preview(path)?.format;
     let parts = match format {
         Format::Images => image_folder::read(path, request)?,
         _ => label_file::add_to(path, format, request, |request| {
@@ -224,7 +224,11 @@ pub fn read(path: &Path, request: Request<'_>) -> Result<(Format, Parts), DataEr
     Ok((format, parts))
 }
 
-fn read_rows(path: &Path, format: Format, request: Request<'_>) -> Result<Parts, DataError> {
+fn read_rows(
+    path: &Path,
+    format: Format,
+    request: ReadRequest<'_>,
+) -> Result<RawSplits, DataError> {
     let text = || read_text(path, request.progress).at(path);
     let prefers_last = file_name(path).to_lowercase().contains(".amat");
     let raw = match format {
@@ -253,9 +257,9 @@ fn open_array<'a>(
 }
 
 /// An IDX or NumPy file of images.
-pub fn read_array(path: &Path, request: Request<'_>) -> Result<Raw, Cause> {
+pub fn read_array(path: &Path, request: ReadRequest<'_>) -> Result<RawRows, Cause> {
     let (mut stream, header, format) = open_array(path, request.progress)?;
-    let mut raw = Raw {
+    let mut raw = RawRows {
         is_image: format == Format::Idx,
         ..header.read_rows(&mut stream)?
     };

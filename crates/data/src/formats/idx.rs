@@ -9,22 +9,22 @@ use rbmscope_platform::fs;
 use super::array::{Element, Header};
 use super::file::{self, Stream};
 use super::label_file;
-use crate::raw::{Parts, Raw, Request};
+use crate::raw::{RawRows, RawSplits, ReadRequest};
 use crate::{At, Cause, DataError};
 
 #[derive(Clone, Copy)]
-pub enum Part {
+pub enum IdxPart {
     Train,
     Test,
 }
 
-pub fn built_in_digits(request: Request<'_>) -> Result<Parts, DataError> {
+pub fn built_in_digits(request: ReadRequest<'_>) -> Result<RawSplits, DataError> {
     let read = |images: &'static [u8], labels: &'static [u8]| {
         let open = |bytes: &'static [u8]| {
             Stream::new(bytes, bytes.len() as u64, request.progress).map(|(stream, _)| stream)
         };
         let (mut images, mut labels) = (open(images)?, open(labels)?);
-        let raw = Raw {
+        let raw = RawRows {
             is_image: true,
             ..read_header(&mut images)?.read_rows(&mut images)?
         };
@@ -35,11 +35,11 @@ pub fn built_in_digits(request: Request<'_>) -> Result<Parts, DataError> {
 }
 
 pub fn is_folder(folder: &Path) -> Result<bool, DataError> {
-    Ok(find(folder, Part::Train, "images")?.is_some())
+    Ok(find(folder, IdxPart::Train, "images")?.is_some())
 }
 
-pub fn read_folder(folder: &Path, request: Request<'_>) -> Result<Parts, DataError> {
-    let read = |part: Part| -> Result<Option<Raw>, DataError> {
+pub fn read_folder(folder: &Path, request: ReadRequest<'_>) -> Result<RawSplits, DataError> {
+    let read = |part: IdxPart| -> Result<Option<RawRows>, DataError> {
         let Some(images) = find(folder, part, "images")? else {
             return Ok(None);
         };
@@ -50,14 +50,17 @@ pub fn read_folder(folder: &Path, request: Request<'_>) -> Result<Parts, DataErr
         Ok(Some(raw))
     };
     let missing = || DataError::new(folder, Cause::NoIdxFiles);
-    Ok((read(Part::Train)?.ok_or_else(missing)?, read(Part::Test)?))
+    Ok((
+        read(IdxPart::Train)?.ok_or_else(missing)?,
+        read(IdxPart::Test)?,
+    ))
 }
 
 /// The file of `content`, "images" or "labels", however its name is spelled.
-pub fn find(folder: &Path, part: Part, content: &str) -> Result<Option<PathBuf>, DataError> {
+pub fn find(folder: &Path, part: IdxPart, content: &str) -> Result<Option<PathBuf>, DataError> {
     let parts: &[&str] = match part {
-        Part::Train => &["train"],
-        Part::Test => &["t10k", "test"],
+        IdxPart::Train => &["train"],
+        IdxPart::Test => &["t10k", "test"],
     };
     let mut found = Vec::new();
     for path in file::entries(folder)? {

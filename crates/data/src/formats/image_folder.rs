@@ -12,13 +12,13 @@ use super::file::{entries, file_name};
 use super::label_file;
 use super::tone::{Survey, Tone};
 use crate::labels::Labels;
-use crate::precedent::Precedent;
-use crate::raw::{Parts, Raw, Request, check_size};
+use crate::raw::{RawRows, RawSplits, ReadRequest, check_size};
 use crate::text::{quote, some_of};
+use crate::training_columns::TrainingColumns;
 use crate::{At, Cause, DataError};
 
 /// The folder may be split into `train` and `test` first.
-pub fn read(folder: &Path, request: Request<'_>) -> Result<Parts, DataError> {
+pub fn read(folder: &Path, request: ReadRequest<'_>) -> Result<RawSplits, DataError> {
     let inside = entries(folder)?;
     let part = |names: &[&str]| {
         inside.iter().find(|path| {
@@ -39,8 +39,8 @@ pub fn read(folder: &Path, request: Request<'_>) -> Result<Parts, DataError> {
                     quote(&file_name(train))
                 )),
             );
-            let training = Precedent::of(&raw);
-            let request = Request {
+            let training = TrainingColumns::of(&raw);
+            let request = ReadRequest {
                 training: Some(&training),
                 label_file: None,
                 ..request
@@ -56,7 +56,7 @@ fn is_image(path: &Path) -> bool {
     ["png", "jpg", "jpeg"].iter().any(|known| ending == *known) && fs::is_file(path)
 }
 
-fn read_part(folder: &Path, request: Request<'_>) -> Result<Raw, DataError> {
+fn read_part(folder: &Path, request: ReadRequest<'_>) -> Result<RawRows, DataError> {
     let (mut loose, mut sorted, mut others, mut labels) =
         (Vec::new(), Vec::new(), Vec::new(), Labels::default());
     for path in entries(folder)? {
@@ -112,7 +112,7 @@ fn read_part(folder: &Path, request: Request<'_>) -> Result<Raw, DataError> {
     Ok(raw)
 }
 
-fn read_images(paths: &[PathBuf], request: Request<'_>) -> Result<Raw, DataError> {
+fn read_images(paths: &[PathBuf], request: ReadRequest<'_>) -> Result<RawRows, DataError> {
     let given = request.training.and_then(|training| training.tone);
     let (mut raw, survey) = read_in_tone(paths, given.unwrap_or(Tone::PLAIN), request)?;
     // Whoever has set so low a value for 1 has already made up for the unused bits.
@@ -150,8 +150,8 @@ fn read_images(paths: &[PathBuf], request: Request<'_>) -> Result<Raw, DataError
 fn read_in_tone(
     paths: &[PathBuf],
     tone: Tone,
-    request: Request<'_>,
-) -> Result<(Raw, Survey), DataError> {
+    request: ReadRequest<'_>,
+) -> Result<(RawRows, Survey), DataError> {
     let (mut levels, mut shape, mut survey) = (Vec::new(), None, Survey::default());
     for (index, path) in paths.iter().enumerate() {
         request.progress.report(index, paths.len()).at(path)?;
@@ -175,10 +175,10 @@ fn read_in_tone(
         }
         tone.convert(&image, &mut survey, &mut levels);
     }
-    let raw = Raw {
+    let raw = RawRows {
         shape,
         is_image: true,
-        ..Raw::new(levels.len() / paths.len(), Numbers::Bytes(levels))
+        ..RawRows::new(levels.len() / paths.len(), Numbers::Bytes(levels))
     };
     Ok((raw, survey))
 }

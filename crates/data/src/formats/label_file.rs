@@ -6,7 +6,7 @@ use super::file::{self, Format, file_name, neighbours, words};
 use super::npz::{self, IMAGE_WORDS, LABEL_WORDS};
 use super::table;
 use crate::labels::Labels;
-use crate::raw::{Parts, Raw, Request};
+use crate::raw::{RawRows, RawSplits, ReadRequest};
 use crate::{At, Cause, DataError};
 use rbmscope_core::dataset::Finding;
 use rbmscope_core::settings::Key;
@@ -20,10 +20,11 @@ const FORMAT_WORDS: [&str; 6] = ["npy", "npz", "ubyte", "csv", "tsv", "txt"];
 pub fn add_to(
     path: &Path,
     format: Format,
-    request: Request<'_>,
-    read: impl Fn(Request<'_>) -> Result<Parts, DataError>,
-) -> Result<Parts, DataError> {
-    let is_settled = request.settings.label_column.is_some() && format.heeds(Key::LabelColumn);
+    request: ReadRequest<'_>,
+    read: impl Fn(ReadRequest<'_>) -> Result<RawSplits, DataError>,
+) -> Result<RawSplits, DataError> {
+    let is_settled =
+        request.settings.label_column.is_some() && format.uses_setting(Key::LabelColumn);
     let file = match request.label_file {
         Some(named) => Some(named.to_owned()),
         None if is_settled || fs::is_dir(path) => None,
@@ -32,7 +33,7 @@ pub fn add_to(
     let Some(file) = file else {
         return read(request);
     };
-    let (mut raw, test) = read(Request {
+    let (mut raw, test) = read(ReadRequest {
         has_labels: true,
         ..request
     })?;
@@ -58,8 +59,8 @@ pub fn add_to(
 }
 
 /// Gives the rows the labels of a file, in their order.
-pub fn attach(raw: &mut Raw, path: &Path, request: Request<'_>) -> Result<(), DataError> {
-    let labels = match file::glance(path)?.format {
+pub fn attach(raw: &mut RawRows, path: &Path, request: ReadRequest<'_>) -> Result<(), DataError> {
+    let labels = match file::preview(path)?.format {
         Format::Idx | Format::Npy => file::read_labels(path, request.progress),
         Format::Npz => npz::read_labels(path, request),
         _ => file::read_text(path, request.progress)
@@ -77,7 +78,7 @@ pub fn of_images(
     folder: &Path,
     images: &[PathBuf],
     among: &[PathBuf],
-    request: Request<'_>,
+    request: ReadRequest<'_>,
 ) -> Result<Option<(Labels, Finding)>, DataError> {
     let read = |path: &Path| {
         let text = file::read_text(path, request.progress)?;

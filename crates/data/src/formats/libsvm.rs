@@ -8,7 +8,7 @@ use rbmscope_core::settings::Key;
 use rbmscope_platform::memory;
 
 use crate::labels::Labels;
-use crate::raw::{Raw, Request, check_size};
+use crate::raw::{RawRows, ReadRequest, check_size};
 use crate::shape::is_square_image;
 use crate::text::{lines, shorten};
 use crate::{Cause, MOST_PIXELS};
@@ -40,7 +40,7 @@ pub fn is_like(start: &str) -> bool {
     pairs > others
 }
 
-pub fn read(text: &str, request: Request<'_>) -> Result<Raw, Cause> {
+pub fn read(text: &str, request: ReadRequest<'_>) -> Result<RawRows, Cause> {
     let (mut labels, mut pairs, mut ends) =
         (Labels::default(), Vec::<(u32, f32)>::new(), Vec::new());
     let mut first_words = rows(text).filter_map(|(mut words, _)| words.next());
@@ -138,10 +138,10 @@ pub fn read(text: &str, request: Request<'_>) -> Result<Raw, Cause> {
     let columns = memory::map(&pairs, |(index, _)| index - first as u32)?;
     let entries = Numbers::Floats(memory::map(&pairs, |(_, value)| value)?);
     let values = Values::Sparse(Sparse::new(pixels, ends, columns, entries));
-    Ok(Raw {
+    Ok(RawRows {
         labels: (!labels.of_row.is_empty()).then_some(labels),
         first_index: Some(first),
         findings,
-        ..Raw::of(pixels, values)
+        ..RawRows::of(pixels, values)
     })
 }

@@ -10,7 +10,7 @@ use super::other_formats::OtherFormat;
 use super::{scipy, table};
 use crate::Cause;
 use crate::labels::Labels;
-use crate::raw::{Parts, Raw, Request};
+use crate::raw::{RawRows, RawSplits, ReadRequest};
 use crate::text::quote;
 use rbmscope_core::dataset::Finding;
 use rbmscope_core::settings::Key;
@@ -68,13 +68,13 @@ impl Entry {
 pub struct Archive<'a> {
     zip: zip::ZipArchive<BufReader<File>>,
     length: u64,
-    request: Request<'a>,
+    request: ReadRequest<'a>,
 }
 
 /// Only a model has one of these: ours, or scikit-learn's.
 pub const MODEL_ARRAYS: [&str; 2] = ["hidden_bias", "intercept_hidden_"];
 
-pub fn read_archive(path: &Path, request: Request<'_>) -> Result<Parts, Cause> {
+pub fn read_archive(path: &Path, request: ReadRequest<'_>) -> Result<RawSplits, Cause> {
     let (mut archive, entries) = Archive::open(path, request)?;
     let has = |name: &str| entries.iter().any(|entry| entry.name == name);
     if MODEL_ARRAYS.into_iter().any(has) {
@@ -146,7 +146,7 @@ pub fn read_archive(path: &Path, request: Request<'_>) -> Result<Parts, Cause> {
 }
 
 /// Of an archive that holds labels alone.
-pub fn read_labels(path: &Path, request: Request<'_>) -> Result<Labels, Cause> {
+pub fn read_labels(path: &Path, request: ReadRequest<'_>) -> Result<Labels, Cause> {
     let (mut archive, entries) = Archive::open(path, request)?;
     match prefer(entries.iter().collect(), |entry| {
         entry.has_word(&LABEL_WORDS)
@@ -165,7 +165,7 @@ fn prefer(entries: Vec<&Entry>, better: impl Fn(&Entry) -> bool) -> Vec<&Entry> 
 }
 
 impl<'a> Archive<'a> {
-    fn open(path: &Path, request: Request<'a>) -> Result<(Self, Vec<Entry>), Cause> {
+    fn open(path: &Path, request: ReadRequest<'a>) -> Result<(Self, Vec<Entry>), Cause> {
         let file = File::open(path)?;
         let mut archive = Self {
             length: fs::length(path)?,
@@ -230,7 +230,7 @@ impl<'a> Archive<'a> {
         read(&read_header(&mut stream)?, &mut stream)
     }
 
-    fn read_part(&mut self, rows: &Entry, entries: &[Entry]) -> Result<Raw, Cause> {
+    fn read_part(&mut self, rows: &Entry, entries: &[Entry]) -> Result<RawRows, Cause> {
         let within = |entry: &Entry, cause: Cause| Cause::InArray {
             name: entry.name.clone(),
             cause: Box::new(cause),

@@ -3,14 +3,14 @@
 use super::array::Header;
 use super::npz::Archive;
 use crate::Cause;
-use crate::raw::{Raw, check_size};
+use crate::raw::{RawRows, check_size};
 use rbmscope_core::dataset::Finding;
 use rbmscope_core::dataset::numbers::Numbers;
 use rbmscope_core::dataset::sparse::Sparse;
 use rbmscope_core::dataset::values::Values;
 use rbmscope_platform::memory;
 
-pub fn read(archive: &mut Archive<'_>) -> Result<Raw, Cause> {
+pub fn read(archive: &mut Archive<'_>) -> Result<RawRows, Cause> {
     let format = archive
         .read_named("format", Header::read_labels)?
         .names
@@ -60,9 +60,9 @@ pub fn read(archive: &mut Archive<'_>) -> Result<Raw, Cause> {
         memory::map(&entries, |([_, column], _)| column)?,
         Numbers::Floats(memory::map(&entries, |(_, value)| value)?),
     );
-    Ok(Raw {
+    Ok(RawRows {
         findings: vec![Finding::remark("It is a sparse matrix of SciPy's.")],
-        ..Raw::of(pixels, Values::Sparse(sparse))
+        ..RawRows::of(pixels, Values::Sparse(sparse))
     })
 }
 

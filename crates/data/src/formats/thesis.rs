@@ -3,7 +3,7 @@
 use crate::Cause;
 use crate::growing::Growing;
 use crate::labels::Labels;
-use crate::raw::{Raw, Request, check_size};
+use crate::raw::{RawRows, ReadRequest, check_size};
 use crate::text::{lines, shorten};
 use rbmscope_core::dataset::numbers::Numbers;
 
@@ -21,7 +21,7 @@ pub fn is_like(start: &str) -> bool {
         .any(|(key, _)| key == PIXELS)
 }
 
-pub fn read(text: &str, request: Request<'_>) -> Result<Raw, Cause> {
+pub fn read(text: &str, request: ReadRequest<'_>) -> Result<RawRows, Cause> {
     let promised = |wanted: &'static str| {
         let given = lines(text)
             .take(64)
@@ -67,7 +67,7 @@ pub fn read(text: &str, request: Request<'_>) -> Result<Raw, Cause> {
     match done {
         _ if done < rows => Err(Cause::TooFewRows { rows, pixels, done }),
         _ if done > rows => Err(Cause::TooManyRows { rows, done }),
-        _ if labels.of_row.is_empty() => Ok(Raw::new(pixels, values)),
-        _ => Raw::new(pixels, values).with_labels(labels),
+        _ if labels.of_row.is_empty() => Ok(RawRows::new(pixels, values)),
+        _ => RawRows::new(pixels, values).with_labels(labels),
     }
 }

@@ -46,7 +46,7 @@ fn answer(mut stream: TcpStream) -> std::io::Result<()> {
 }
 
 /// Downloads into a new folder from these folders of the server, and counts the files that arrive.
-fn fetch(mirrors: &[&str], go_on: &dyn Fn(f64) -> bool) -> (Result<(), String>, usize) {
+fn fetch(mirrors: &[&str], on_progress: &dyn Fn(f64) -> bool) -> (Result<(), String>, usize) {
     let (listener, folder) = (
         TcpListener::bind("127.0.0.1:0").unwrap(),
         tempfile::tempdir().unwrap(),
@@ -75,7 +75,7 @@ fn fetch(mirrors: &[&str], go_on: &dyn Fn(f64) -> bool) -> (Result<(), String>, 
         sums: [&sum; 4],
         patience,
     }
-    .fetch_missing(folder.path(), go_on);
+    .fetch_missing(folder.path(), on_progress);
     (
         outcome.map_err(|error| error.to_string()),
         folder.path().read_dir().unwrap().count(),

@@ -2,7 +2,7 @@
 
 use rbmscope_core::dataset::Dataset;
 use rbmscope_core::settings::{Binarize, Key, Settings, SourceName};
-use rbmscope_data::{Reading, Source};
+use rbmscope_data::{Schema, Source};
 
 use crate::experiment::Experiment;
 
@@ -62,17 +62,17 @@ pub fn note_defaults(data: &Dataset, experiment: &mut Experiment) {
     if let Some(rows) = &data.validation {
         experiment.choose(Key::ValidationRows, rows.len() as i64);
     }
-    let Some(reading) = Reading::of(&data.schema) else {
+    let Some(schema) = Schema::of(&data.schema) else {
         return;
     };
     let used = Settings {
-        binarize: reading.binarize,
-        per_column: reading.per_column,
+        binarize: schema.binarize,
+        per_column: schema.per_column,
         ..Settings::default()
     };
     // A starting model's reading is no choice, and must outlast a change of the data.
     if experiment.starts_from_a_model() {
-        return reading.complete(&mut experiment.shared);
+        return schema.complete(&mut experiment.shared);
     }
     for (setting, value) in used.differences_from(&Settings::default()).iter() {
         experiment.choose(setting.key, value.clone());

@@ -43,14 +43,14 @@ pub enum StartError {
 #[derive(Clone, Copy)]
 pub struct Watcher<'a> {
     /// It is told the share done, and answers whether to go on.
-    pub go_on: &'a (dyn Fn(f64) -> bool + Sync),
+    pub on_progress: &'a (dyn Fn(f64) -> bool + Sync),
     /// It is shown each trial once its outcome is known.
     pub tried: &'a (dyn Fn(&Trial) + Sync),
 }
 
 impl Watcher<'_> {
     pub const NOBODY: Watcher<'static> = Watcher {
-        go_on: &|_| true,
+        on_progress: &|_| true,
         tried: &|_| {},
     };
 }
@@ -161,6 +161,6 @@ impl Progress<'_> {
     fn advance(&self, seconds: f64) -> bool {
         let step = (1e6 * seconds) as u64;
         let done = self.done_microseconds.fetch_add(step, Ordering::Relaxed) + step;
-        (self.watcher.go_on)((1e-6 * done as f64 / self.planned_seconds).min(0.99))
+        (self.watcher.on_progress)((1e-6 * done as f64 / self.planned_seconds).min(0.99))
     }
 }

@@ -136,7 +136,7 @@ fn trials_can_be_cancelled() {
     let experiment = Experiment::parse("format = 2").unwrap();
     let inputs = store::load_inputs(&experiment, None, &|_| true).unwrap();
     let impatient = Watcher {
-        go_on: &|_| false,
+        on_progress: &|_| false,
         ..Watcher::NOBODY
     };
     let outcome = start(experiment, inputs, impatient);

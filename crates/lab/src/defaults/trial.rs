@@ -12,7 +12,7 @@ use crate::experiment::Experiment;
 use crate::history::sizes;
 use rbmscope_core::dataset::{Dataset, Part};
 use rbmscope_core::kernel::Precision;
-use rbmscope_core::measure::{self, Doubt, Job};
+use rbmscope_core::measure::{self, Doubt, EstimateRequest};
 use rbmscope_core::settings::{Key, Objective, Settings, show_number};
 use rbmscope_core::train::{Inputs, Purpose, Snapshot, Trainer};
 use rbmscope_platform::memory::OutOfMemory;
@@ -188,12 +188,12 @@ impl Folds {
             progress.advance(seconds / REPORTS as f64).then_some(())?;
         }
         let (estimator, seconds) = sizes.cheapest_estimator();
-        let job = Job {
+        let job = EstimateRequest {
             rbm: &trainer.state().rbm,
             rows: Some(&fold.data.train.bits),
             stream: Purpose::Measuring.stream(self.seed, trainer.state().rows),
             parallel: false,
-            go_on: &|_| progress.advance(0.0),
+            on_progress: &|_| progress.advance(0.0),
         };
         let estimate = job.estimate(estimator)?;
         progress.advance(seconds);

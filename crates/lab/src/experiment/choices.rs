@@ -5,7 +5,7 @@ use super::{Arm, Experiment};
 use rbmscope_core::mask::RuleName;
 use rbmscope_core::settings::{Key, Overrides, Setting, Settings, Value};
 
-type Choice<'a> = (&'static Setting, &'a Value);
+type ChosenValue<'a> = (&'static Setting, &'a Value);
 
 /// If any of these is left out, a few values are tried on held-out rows before training.
 const TRIED_KEYS: [Key; 5] = [Key::Epochs, Key::Rate, Key::Sampler, Key::Steps, Key::Decay];
@@ -76,9 +76,9 @@ impl Experiment {
     }
 
     /// The chosen values that have an effect: the shared ones, and then those of each arm that has its own.
-    pub fn choices(&self) -> Vec<(Option<&Arm>, Vec<Choice<'_>>)> {
+    pub fn choices(&self) -> Vec<(Option<&Arm>, Vec<ChosenValue<'_>>)> {
         let (shared, plain) = (self.shared_settings(), Settings::default());
-        let has_effect = |(setting, value): &Choice<'_>| {
+        let has_effect = |(setting, value): &ChosenValue<'_>| {
             let is_neutral = setting.is_of_data() || value.as_str() == Some("auto");
             shared.uses(setting) && !(is_neutral && plain.get(setting).as_ref() == Some(value))
         };

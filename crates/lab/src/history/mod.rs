@@ -19,7 +19,7 @@ use serde::{Deserialize, Serialize};
 
 pub use moments::{next_moment, steady_moment};
 pub use points::Points;
-pub use provenance::{Build, Lost, Place};
+pub use provenance::{Build, MissingParts, Place};
 
 use rbmscope_core::kernel::Switches;
 use rbmscope_core::mask::RuleName;
@@ -28,15 +28,15 @@ use rbmscope_core::settings::{PatternName, Settings};
 use rbmscope_core::train::{Inputs, Snapshot};
 
 use crate::experiment::{Experiment, ExperimentError, Plan};
-use crate::transfer::as_parts;
-use rbmscope_data::Reading;
+use crate::transfer::by_identity;
+use rbmscope_data::Schema;
 
 /// An experiment and all that it has produced so far. A copy is cheap and shares its snapshots, so
 /// the same value is shown, saved, and handed back to go on from.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Record {
     pub experiment: Arc<Experiment>,
-    #[serde(with = "as_parts")]
+    #[serde(with = "by_identity")]
     pub inputs: Inputs,
     pub plans: Vec<Arc<Plan>>,
     /// Arm by arm, then seed by seed.
@@ -63,17 +63,17 @@ pub struct RunRecord {
     pub rows: u64,
     pub status: Status,
     /// It may lag behind `rows` while the run trains.
-    #[serde(with = "as_parts")]
+    #[serde(with = "by_identity")]
     pub latest: Option<Arc<Snapshot>>,
     /// Kept moments in order. Each is the model that was measured at its row count, if any was.
-    #[serde(with = "as_parts")]
+    #[serde(with = "by_identity")]
     pub moments: Vec<Arc<Snapshot>>,
     pub points: Points,
     /// Measurements that are due but not yet made.
     pub pending: Vec<Pending>,
     /// Estimates asked for by hand.
     pub refined: Points,
-    pub lost: Lost,
+    pub lost: MissingParts,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -90,14 +90,14 @@ pub enum Status {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Pending {
-    #[serde(with = "as_parts")]
+    #[serde(with = "by_identity")]
     pub snapshot: Arc<Snapshot>,
-    pub wanted: Wanted,
+    pub wanted: MeasurementKind,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Wanted {
+pub enum MeasurementKind {
     Basics(Switches),
     Likelihood,
 }
@@ -122,10 +122,10 @@ impl RunRecord {
             .iter()
             .position(|other| other.snapshot.rows == rows && same_kind(other));
         let earlier = match replaced.map(|place| self.pending.remove(place).wanted) {
-            Some(Wanted::Basics(switches)) => switches,
+            Some(MeasurementKind::Basics(switches)) => switches,
             _ => self.points.switches_at(rows),
         };
-        if let Wanted::Basics(switches) = &mut due.wanted {
+        if let MeasurementKind::Basics(switches) = &mut due.wanted {
             *switches = *switches + earlier;
         }
         self.pending.push(due.clone());
@@ -150,8 +150,8 @@ impl Record {
     /// An experiment that has not begun. `defaults::start` first chooses the settings that it leaves out.
     pub fn new(mut experiment: Experiment, inputs: Inputs) -> Result<Self, ExperimentError> {
         // What the data took from a starting model is shown and saved as the experiment's own.
-        if let Some(reading) = Reading::of(&inputs.data.schema) {
-            reading.complete(&mut experiment.shared);
+        if let Some(schema) = Schema::of(&inputs.data.schema) {
+            schema.complete(&mut experiment.shared);
         }
         let plans = Plan::of(&experiment, &inputs)?
             .into_iter()

@@ -71,7 +71,7 @@ impl Place {
 
 /// The parts of a stored run that were missing or damaged.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Lost {
+pub struct MissingParts {
     pub moments: Vec<Place>,
     /// Until this checkpoint is made again the run cannot train, and its latest snapshot is at most a model.
     pub latest: Option<Place>,
@@ -81,7 +81,7 @@ pub struct Lost {
     pub refined: Vec<u64>,
 }
 
-impl Lost {
+impl MissingParts {
     pub fn is_empty(&self) -> bool {
         *self == Self::default()
     }

@@ -7,7 +7,7 @@ use rbmscope_core::measure::{Doubt, Metric, Values, quick_is_calibrated};
 use rbmscope_core::train::Snapshot;
 
 use crate::experiment::{Experiment, Plan};
-use crate::history::{Pending, Record, RunRecord, Wanted};
+use crate::history::{MeasurementKind, Pending, Record, RunRecord};
 use crate::store::run_folder::checksum;
 use crate::store::run_folder::manifest::Manifest;
 
@@ -61,8 +61,11 @@ pub fn request_measurements_of_edits(run: &mut RunRecord, plan: &Plan, has_nll: 
     edited.measured_at = edited.rows;
     let switches: Switches = std::mem::take(&mut edited.unreported);
     run.latest = Some(snapshot.clone());
-    let likelihood = has_nll.then_some(Wanted::Likelihood);
-    for wanted in [Wanted::Basics(switches)].into_iter().chain(likelihood) {
+    let likelihood = has_nll.then_some(MeasurementKind::Likelihood);
+    for wanted in [MeasurementKind::Basics(switches)]
+        .into_iter()
+        .chain(likelihood)
+    {
         let snapshot = snapshot.clone();
         run.request(Pending { snapshot, wanted });
     }

@@ -68,7 +68,7 @@ impl<T> Control<T> {
     }
 
     /// Reports the share done, and answers whether to go on.
-    pub fn go_on(&self, progress: f64) -> bool {
+    pub fn on_progress(&self, progress: f64) -> bool {
         self.shared
             .progress
             .store(progress.to_bits(), Ordering::Relaxed);
@@ -119,14 +119,14 @@ impl<T: Transfer> Background<T> {
     /// A failure is reported to the listener, unless the task was cancelled. `poll` gives it too.
     pub fn spawn<I: Transfer>(wake: &Wake, input: I, work: Work<I, T>) -> Self {
         let (task, control) = Self::new(wake, true);
-        side::run_apart(input, work, control);
+        side::run_in_worker(input, work, control);
         task
     }
 
     /// For a caller that shows the failure from `poll` in a place of its own.
     pub fn spawn_unreported<I: Transfer>(wake: &Wake, input: I, work: Work<I, T>) -> Self {
         let (task, control) = Self::new(wake, false);
-        side::run_apart(input, work, control);
+        side::run_in_worker(input, work, control);
         task
     }
 
@@ -139,7 +139,7 @@ impl<T: Transfer> Background<T> {
     ) -> Self {
         let (task, control) = Self::new(wake, false);
         side::when_ready(awaited, move |arrived| match arrived {
-            Some(arrived) => side::run_apart(input(arrived), work, control),
+            Some(arrived) => side::run_in_worker(input(arrived), work, control),
             None => control.finish(Err(anyhow!(
                 "Nothing was saved, since training has stopped."
             ))),
@@ -225,7 +225,7 @@ impl<K: Clone + PartialEq + Send + 'static, T: Send + 'static> Latest<K, T> {
     }
 
     /// For work that may take longer than a frame. `input` makes all that it needs of the key.
-    pub fn update_apart<I: Transfer>(
+    pub fn update_in_worker<I: Transfer>(
         &mut self,
         key: K,
         wake: &Wake,
@@ -240,7 +240,7 @@ impl<K: Clone + PartialEq + Send + 'static, T: Send + 'static> Latest<K, T> {
                 control.give(compute(input));
                 Ok(())
             };
-            side::run_apart((input(key), Function(compute)), work, control);
+            side::run_in_worker((input(key), Function(compute)), work, control);
         })
     }
 
@@ -316,7 +316,7 @@ mod tests {
         assert_eq!(wait_for(&unreported), ["shown elsewhere"]);
 
         let cancelled = Background::<()>::spawn(&wake, (), |(), control| {
-            while control.go_on(0.0) {
+            while control.on_progress(0.0) {
                 std::thread::yield_now();
             }
             Err(anyhow!("cancelled"))

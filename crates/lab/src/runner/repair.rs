@@ -5,20 +5,20 @@ use std::sync::Arc;
 use super::replay::{self, ReplayError, check_possible};
 use super::run::Run;
 use super::task::Measurement;
-use crate::history::{Place, Record, RunRecord, Status, Wanted};
-use rbmscope_core::measure::{GoOn, Metric};
+use crate::history::{MeasurementKind, Place, Record, RunRecord, Status};
+use rbmscope_core::measure::{Metric, OnProgress};
 use rbmscope_core::settings::show_number;
 use rbmscope_core::train::Snapshot;
 
 /// Mends every run that has lost something. Returns a sentence for each that could not be made as it was.
-pub fn repair(record: &mut Record, go_on: GoOn<'_>) -> Vec<String> {
+pub fn repair(record: &mut Record, on_progress: OnProgress<'_>) -> Vec<String> {
     let damaged: Vec<usize> = (0..record.runs.len())
         .filter(|&run| !record.runs[run].lost.is_empty())
         .collect();
     let mut warnings = Vec::new();
     for (done, &run) in damaged.iter().enumerate() {
-        let go_on = |share: f64| go_on((done as f64 + share) / damaged.len() as f64);
-        match mend(record, run, &go_on) {
+        let on_progress = |share: f64| on_progress((done as f64 + share) / damaged.len() as f64);
+        match mend(record, run, &on_progress) {
             Ok(()) => {}
             Err(ReplayError::Cancelled) => break,
             Err(cause) => {
@@ -36,14 +36,14 @@ pub fn repair(record: &mut Record, go_on: GoOn<'_>) -> Vec<String> {
     warnings
 }
 
-fn mend(record: &mut Record, run: usize, go_on: GoOn<'_>) -> Result<(), ReplayError> {
+fn mend(record: &mut Record, run: usize, on_progress: OnProgress<'_>) -> Result<(), ReplayError> {
     let lost = record.runs[run].lost.clone();
     if lost.values || lost.latest.is_some() || !lost.moments.is_empty() {
-        record.runs[run] = Arc::new(remake(record, run, go_on)?);
+        record.runs[run] = Arc::new(remake(record, run, on_progress)?);
     }
     let mut whole = RunRecord::clone(&record.runs[run]);
     if !lost.refined.is_empty() {
-        replay::refine(record, run, &lost.refined, go_on, |rows, values| {
+        replay::refine(record, run, &lost.refined, on_progress, |rows, values| {
             whole.refined.add(rows, &values)
         })?;
         whole.lost.refined.clear();
@@ -57,7 +57,11 @@ fn mend(record: &mut Record, run: usize, go_on: GoOn<'_>) -> Result<(), ReplayEr
 }
 
 /// Trains from the last checkpoint before the first loss to the first one after the last.
-fn remake(record: &Record, index: usize, go_on: GoOn<'_>) -> Result<RunRecord, ReplayError> {
+fn remake(
+    record: &Record,
+    index: usize,
+    on_progress: OnProgress<'_>,
+) -> Result<RunRecord, ReplayError> {
     let stored = &record.runs[index];
     let lost = &stored.lost;
     let kept = record.timeline(index);
@@ -112,7 +116,7 @@ fn remake(record: &Record, index: usize, go_on: GoOn<'_>) -> Result<RunRecord, R
         let until = stops
             .get(stops.partition_point(|&stop| stop <= rows))
             .map_or(end, |&stop| stop.min(end));
-        let goes_on = |state: &Snapshot| go_on(state.rows as f64 / end as f64);
+        let goes_on = |state: &Snapshot| on_progress(state.rows as f64 / end as f64);
         has_diverged = remaking.run.advance(until, 1, goes_on).is_err();
         if !goes_on(remaking.run.state()) {
             return Err(ReplayError::Cancelled);
@@ -180,9 +184,9 @@ impl Remaking<'_> {
                     .and_then(|values| values.get(metric))
             };
             let is_wanted = match due.wanted {
-                Wanted::Basics(_) => lost.values || rows == self.stored.rows,
+                MeasurementKind::Basics(_) => lost.values || rows == self.stored.rows,
                 // A cut file can end between the values of one estimate, before the error that follows them.
-                Wanted::Likelihood => {
+                MeasurementKind::Likelihood => {
                     lost.values
                         && [Metric::Nll, Metric::ReconstructionError]
                             .iter()

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::run::{Run, WATCHED_MOMENTS};
 use super::task;
 use crate::history::{Place, Record, next_moment};
-use rbmscope_core::measure::{Effort, Estimator, GoOn, Values};
+use rbmscope_core::measure::{Effort, Estimator, OnProgress, Values};
 use rbmscope_core::train::{ARITHMETIC, Snapshot};
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error, Serialize, Deserialize)]
@@ -120,7 +120,7 @@ pub fn visit_moments(
     record: &Record,
     run: usize,
     rows: &[u64],
-    go_on: &dyn Fn() -> bool,
+    on_progress: &dyn Fn() -> bool,
     mut take: impl FnMut(&Snapshot) -> Result<(), ReplayError>,
 ) -> Result<(), ReplayError> {
     /// The snapshots that wait for their check take at most about this much memory.
@@ -149,7 +149,7 @@ pub fn visit_moments(
             {
                 found.push(state.clone());
             }
-            go_on()
+            on_progress()
         })?;
         found.iter().rev().try_for_each(&mut take)?;
     }
@@ -161,7 +161,7 @@ pub fn refine(
     record: &Record,
     run: usize,
     rows: &[u64],
-    go_on: GoOn<'_>,
+    on_progress: OnProgress<'_>,
     mut take: impl FnMut(u64, Values),
 ) -> Result<(), ReplayError> {
     if let Some(cause) = &record.inputs.missing {
@@ -172,10 +172,10 @@ pub fn refine(
         record,
         run,
         rows,
-        &|| go_on(done.get() / rows.len() as f64),
+        &|| on_progress(done.get() / rows.len() as f64),
         |snapshot| {
             let before = done.replace(done.get() + 1.0);
-            let go_on = |share: f64| go_on((before + share) / rows.len() as f64);
+            let on_progress = |share: f64| on_progress((before + share) / rows.len() as f64);
             // What is measured at a row count is the model after the changes there.
             let plan = record.plan_of(run).clone();
             let mut changed = Run::open(plan, &record.inputs, snapshot.seed, Some(snapshot), 0);
@@ -185,7 +185,7 @@ pub fn refine(
                 &record.inputs.data,
                 Estimator::Ais(Effort::Full),
                 true,
-                &go_on,
+                &on_progress,
             );
             take(snapshot.rows, values.ok_or(ReplayError::Cancelled)?);
             Ok(())
@@ -199,7 +199,7 @@ pub fn early_moments(
     record: &Record,
     run: usize,
     most_bytes: usize,
-    go_on: &dyn Fn(f64) -> bool,
+    on_progress: &dyn Fn(f64) -> bool,
 ) -> Result<Vec<Arc<Snapshot>>, ReplayError> {
     let Some(first) = record.timeline(run).into_iter().next() else {
         return Ok(Vec::new());
@@ -223,7 +223,7 @@ pub fn early_moments(
                 moments.push(Arc::new(state.clone()));
                 next = next_moment(state.rows, first.rows, count);
             }
-            go_on(state.rows as f64 / first.rows as f64)
+            on_progress(state.rows as f64 / first.rows as f64)
         },
     )?;
     Ok(moments)

@@ -3,15 +3,15 @@
 use std::sync::Arc;
 
 use crate::experiment::Plan;
-use crate::history::{self, Pending, Wanted, next_moment};
-use crate::transfer::as_parts;
+use crate::history::{self, MeasurementKind, Pending, next_moment};
+use crate::transfer::by_identity;
 use rbmscope_core::measure::{Estimator, Schedule};
 use rbmscope_core::train::{Diverged, Inputs, Snapshot, Timer, Trainer};
 
 /// The snapshots that a run has taken: moments to keep, and measurements that are due.
 #[derive(Default, serde::Serialize, serde::Deserialize)]
 pub struct RunOutput {
-    #[serde(with = "as_parts")]
+    #[serde(with = "by_identity")]
     pub moments: Vec<Arc<Snapshot>>,
     pub due: Vec<Pending>,
 }
@@ -113,13 +113,13 @@ impl Run {
         }
     }
 
-    /// Trains until `until` rows, the end, a snapshot to take, or `go_on` says no. It stops before
+    /// Trains until `until` rows, the end, a snapshot to take, or `on_progress` says no. It stops before
     /// the changes at that row count: call `apply_due` to see their effect.
     pub fn advance(
         &mut self,
         until: u64,
         threads: usize,
-        mut go_on: impl FnMut(&Snapshot) -> bool,
+        mut on_progress: impl FnMut(&Snapshot) -> bool,
     ) -> Result<(), Diverged> {
         self.apply_due();
         if self.is_finished() {
@@ -159,7 +159,7 @@ impl Run {
         let stop_at = stop_at.into_iter().min().unwrap_or(until);
         while self.state().rows < stop_at {
             self.trainer.step_with(threads, Timer::default())?;
-            if !go_on(self.trainer.state()) {
+            if !on_progress(self.trainer.state()) {
                 break;
             }
         }
@@ -179,8 +179,8 @@ impl Run {
     }
 
     fn take_snapshot(&mut self, basics: bool, nll: bool, moment: bool) {
-        let basics = basics.then(|| Wanted::Basics(self.trainer.take_switches()));
-        let nll = (nll && self.schedule.estimator.is_some()).then_some(Wanted::Likelihood);
+        let basics = basics.then(|| MeasurementKind::Basics(self.trainer.take_switches()));
+        let nll = (nll && self.schedule.estimator.is_some()).then_some(MeasurementKind::Likelihood);
         if basics.is_some() || nll.is_some() || moment {
             let snapshot = Arc::new(self.state().clone());
             self.output

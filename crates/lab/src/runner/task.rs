@@ -9,10 +9,12 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::run::{Run, RunOutput};
 use crate::experiment::Plan;
-use crate::history::{Pending, Place, Wanted};
-use crate::transfer::as_parts;
+use crate::history::{MeasurementKind, Pending, Place};
+use crate::transfer::by_identity;
 use rbmscope_core::dataset::Dataset;
-use rbmscope_core::measure::{self, Doubt, Effort, Estimator, GoOn, Job, Metric, Values};
+use rbmscope_core::measure::{
+    self, Doubt, Effort, EstimateRequest, Estimator, Metric, OnProgress, Values,
+};
 use rbmscope_core::settings::rows_at;
 use rbmscope_core::train::{Attachments, Inputs, Purpose, Snapshot, Trainer};
 
@@ -100,7 +102,7 @@ impl<'de> Deserialize<'de> for RunState {
 pub struct Slice {
     pub state: RunState,
     pub plan: Arc<Plan>,
-    #[serde(with = "crate::transfer::as_parts")]
+    #[serde(with = "crate::transfer::by_identity")]
     pub attachments: Attachments,
     pub seed: u64,
     /// How many moments to keep over the whole run.
@@ -116,7 +118,7 @@ pub struct Trained {
     pub state: RunState,
     pub rows: u64,
     pub output: RunOutput,
-    #[serde(with = "as_parts")]
+    #[serde(with = "by_identity")]
     pub snapshot: Option<Arc<Snapshot>>,
     pub is_finished: bool,
     /// Why it cannot go on.
@@ -194,10 +196,10 @@ pub struct Measurement {
 
 impl Measurement {
     /// Returns `None` if it was stopped.
-    pub(super) fn make(&self, data: &Dataset, go_on: GoOn<'_>) -> Option<Values> {
+    pub(super) fn make(&self, data: &Dataset, on_progress: OnProgress<'_>) -> Option<Values> {
         let snapshot = &self.due.snapshot;
         match self.due.wanted {
-            Wanted::Basics(switches) => {
+            MeasurementKind::Basics(switches) => {
                 let mut values = measure::basics(&snapshot.rbm, data, switches);
                 if let Some(chosen) = snapshot.chosen_beta {
                     values.set(Metric::Beta, chosen.beta);
@@ -212,7 +214,7 @@ impl Measurement {
                 }
                 Some(values)
             }
-            Wanted::Likelihood => {
+            MeasurementKind::Likelihood => {
                 let is_last = snapshot.rows >= rows_at(snapshot.settings.epochs, data.train.len());
                 let estimator = match self.estimator? {
                     Estimator::Ais(_) if is_last && snapshot.settings.refine => {
@@ -220,7 +222,7 @@ impl Measurement {
                     }
                     estimator => estimator,
                 };
-                likelihood(snapshot, data, estimator, false, go_on)
+                likelihood(snapshot, data, estimator, false, on_progress)
             }
         }
     }
@@ -231,18 +233,18 @@ pub(super) fn likelihood(
     data: &Dataset,
     estimator: Estimator,
     parallel: bool,
-    go_on: GoOn<'_>,
+    on_progress: OnProgress<'_>,
 ) -> Option<Values> {
     let stream = Purpose::Measuring.stream(snapshot.seed, snapshot.rows);
-    let job = Job {
+    let job = EstimateRequest {
         rbm: &snapshot.rbm,
         rows: Some(&data.train.bits),
         stream,
         parallel,
-        go_on,
+        on_progress,
     };
     let mut estimate = job.estimate(estimator)?;
-    if snapshot.only_classifies {
+    if snapshot.is_discriminative {
         estimate.doubt = Some(Doubt::Discriminative);
     }
     Some(measure::likelihood(&snapshot.rbm, data, &estimate))

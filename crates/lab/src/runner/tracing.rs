@@ -79,7 +79,7 @@ pub fn trace_link(
     [from, to]: &[Arc<Snapshot>; 2],
     [unit, pixel]: [usize; 2],
     detail: u64,
-    go_on: impl Fn() -> bool,
+    on_progress: impl Fn() -> bool,
 ) -> Result<Vec<LinkState>, ReplayError> {
     let mut states = vec![LinkState::of(from, unit, pixel)];
     let (mut previous, spacing) = (states[0], (to.rows - from.rows) / detail.max(1));
@@ -94,7 +94,7 @@ pub fn trace_link(
             states.push(state);
         }
         previous = state;
-        go_on()
+        on_progress()
     };
     replay(
         record,

@@ -111,7 +111,7 @@ struct Unpacked {
 }
 
 impl Unpacked {
-    fn of(path: &Path, go_on: &dyn Fn(f64) -> bool) -> Result<Self, StoreError> {
+    fn of(path: &Path, on_progress: &dyn Fn(f64) -> bool) -> Result<Self, StoreError> {
         let mut zip = open_zip(path)?;
         let root = root_in(&zip)
             .ok_or("the archive holds no run folder")
@@ -136,7 +136,7 @@ impl Unpacked {
         check_size(zip.len(), bytes).at(path)?;
         let mut extract = |entries: &[(usize, PathBuf)], folder: &Path| {
             for (done, (index, name)) in entries.iter().enumerate() {
-                if !go_on(done as f64 / entries.len() as f64) {
+                if !on_progress(done as f64 / entries.len() as f64) {
                     return Err("opening was cancelled").at(path);
                 }
                 let (entry, out) = (zip.by_index(*index).at(path)?, folder.join(name));
@@ -176,11 +176,11 @@ impl Unpacked {
     }
 }
 
-pub(super) fn open(path: &Path, go_on: &dyn Fn(f64) -> bool) -> Result<Record, StoreError> {
-    let unpacked = Unpacked::of(path, &|share| go_on(0.5 * share))?;
+pub(super) fn open(path: &Path, on_progress: &dyn Fn(f64) -> bool) -> Result<Record, StoreError> {
+    let unpacked = Unpacked::of(path, &|share| on_progress(0.5 * share))?;
     let relocate = |experiment: &mut Experiment| unpacked.relocate(experiment);
     let (_, mut record) = RunFolder::open_with(&unpacked.scratch.0, relocate, &|share| {
-        go_on(0.5 + 0.5 * share)
+        on_progress(0.5 + 0.5 * share)
     })
     .map_err(|error| StoreError::Folder(unpacked.reword(path, &error.to_string())))?;
     for notice in &mut record.notices {

@@ -45,10 +45,14 @@ pub(super) fn parse_experiment(text: &str, path: &Path) -> Result<Experiment, St
 pub fn load_inputs(
     experiment: &Experiment,
     known: Option<&Inputs>,
-    go_on: &dyn Fn(f64) -> bool,
+    on_progress: &dyn Fn(f64) -> bool,
 ) -> Result<Inputs, StoreError> {
     let known = known.filter(|known| known.missing.is_none());
-    inputs_with(load_data(experiment, known, go_on)?, experiment, known)
+    inputs_with(
+        load_data(experiment, known, on_progress)?,
+        experiment,
+        known,
+    )
 }
 
 /// Reads the masks and models that an experiment names, for data that is at hand.

@@ -48,7 +48,7 @@ pub enum LinkError {
 /// What was on the screen, beyond the experiment's own `view`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Showing {
+pub struct ScreenState {
     /// Of a lesson, counted from 0, and how often other seeds were asked for.
     pub step: usize,
     pub round: u64,
@@ -74,12 +74,12 @@ struct Payload {
     text: String,
     /// Masks and models in Base64, by their names.
     files: BTreeMap<String, String>,
-    showing: Showing,
+    showing: ScreenState,
 }
 
 pub struct Link {
     pub content: Content,
-    pub showing: Showing,
+    pub showing: ScreenState,
 }
 
 pub enum Content {
@@ -123,7 +123,7 @@ pub fn of_name(name: &str, step: usize) -> String {
 pub fn of_experiment(
     experiment: &Experiment,
     inputs: &Inputs,
-    showing: Showing,
+    showing: ScreenState,
 ) -> Result<String, LinkError> {
     let Portable {
         mut experiment,
@@ -140,7 +140,7 @@ pub fn of_experiment(
 }
 
 /// `files` are the masks and models that the text names.
-pub fn of_text(text: String, files: &[PathBuf], showing: Showing) -> Result<String, LinkError> {
+pub fn of_text(text: String, files: &[PathBuf], showing: ScreenState) -> Result<String, LinkError> {
     let mut payload = Payload {
         text,
         files: BTreeMap::new(),
@@ -223,9 +223,9 @@ impl Link {
             && name
                 .chars()
                 .all(|letter| letter.is_ascii_alphanumeric() || letter == '-');
-        let showing = Showing {
+        let showing = ScreenState {
             step: step.parse::<usize>().ok()?.checked_sub(1)?,
-            ..Showing::default()
+            ..ScreenState::default()
         };
         is_name.then(|| Self {
             content: Content::Name(name.to_ascii_lowercase()),

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::model_error::Units;
-use super::model_file::read_reading;
+use super::model_file::read_schema;
 use super::{At, ModelError, StoreError, read_model};
 use crate::experiment::Experiment;
 use crate::history::Record;
@@ -11,7 +11,7 @@ use rbmscope_core::dataset::Dataset;
 use rbmscope_core::rbm::{Rbm, VisibleLayer};
 use rbmscope_core::settings::{Binarize, Key, Overrides, Settings, SourceName, path_for_seed};
 use rbmscope_core::train::{Inputs, Snapshot};
-use rbmscope_data::{DataError, MOST_CLASSES, Reading, Source};
+use rbmscope_data::{DataError, MOST_CLASSES, Schema, Source};
 
 /// Gives a model the data's image shape and labels, or says how their sizes differ.
 pub fn fit_to_data(rbm: &mut Rbm, data: &Dataset) -> Result<(), ModelError> {
@@ -44,10 +44,10 @@ pub fn fit_to_data(rbm: &mut Rbm, data: &Dataset) -> Result<(), ModelError> {
 }
 
 /// The settings that are `given`, and for the rest those of a model's reading.
-fn settings_for(reading: Option<&Reading>, given: &Overrides) -> Settings {
+fn settings_for(schema: Option<&Schema>, given: &Overrides) -> Settings {
     let mut all = given.clone();
-    if let Some(reading) = reading {
-        reading.complete(&mut all);
+    if let Some(schema) = schema {
+        schema.complete(&mut all);
     }
     Settings::default().with(&all)
 }
@@ -56,14 +56,14 @@ fn settings_for(reading: Option<&Reading>, given: &Overrides) -> Settings {
 pub fn load_data_for(
     model: &Snapshot,
     given: &Overrides,
-    go_on: &dyn Fn(f64) -> bool,
+    on_progress: &dyn Fn(f64) -> bool,
 ) -> Result<Dataset, StoreError> {
-    let reading = Reading::of(&model.schema);
-    let reading = reading.as_ref();
-    let mut settings = settings_for(reading, given);
+    let schema = Schema::of(&model.schema);
+    let schema = schema.as_ref();
+    let mut settings = settings_for(schema, given);
     settings.labels = model.rbm.layout.classes > 0;
-    let source = Source::read_for(reading, &settings, go_on)?;
-    if reading.is_none() {
+    let source = Source::read_for(schema, &settings, on_progress)?;
+    if schema.is_none() {
         // Its file may not say which units are labels, so their number decides.
         let units = source.width * source.height + source.classes.len();
         settings.labels = can_label(&source) && (settings.labels || units == model.rbm.visible());
@@ -75,19 +75,19 @@ pub fn load_data_for(
 pub fn load_data_for_features(
     model: &mut Snapshot,
     given: &Overrides,
-    go_on: &dyn Fn(f64) -> bool,
+    on_progress: &dyn Fn(f64) -> bool,
 ) -> Result<Dataset, StoreError> {
-    let reading = Reading::of(&model.schema);
-    let reading = reading.as_ref();
+    let schema = Schema::of(&model.schema);
+    let schema = schema.as_ref();
     // Features hold label units undecided, so they need no label that the model knows.
     let mut settings = Settings {
         labels: false,
-        ..settings_for(reading, given)
+        ..settings_for(schema, given)
     };
     if given.get(Key::Binarize).is_none() {
-        settings.binarize = Reading::binarize_for_answers(reading);
+        settings.binarize = Schema::binarize_for_answers(schema);
     }
-    let source = Source::read_for(reading, &settings, go_on)?;
+    let source = Source::read_for(schema, &settings, on_progress)?;
     let data = source.prepare(&Settings {
         labels: can_label(&source),
         ..settings.clone()
@@ -99,7 +99,7 @@ pub fn load_data_for_features(
             classes: 0,
             softmax: false,
         };
-    } else if reading.is_none() && data.pixels() != model.rbm.layout.pixels() {
+    } else if schema.is_none() && data.pixels() != model.rbm.layout.pixels() {
         fit_to_data(&mut model.rbm, &data).at(Path::new(&settings.source))?;
     }
     Ok(data)
@@ -124,52 +124,52 @@ fn can_label(source: &Source) -> bool {
 }
 
 /// The different readings of the models that an experiment starts from, each with a file that has it.
-fn readings(
+fn schemas(
     experiment: &Experiment,
     known: Option<&Inputs>,
-) -> Result<Vec<(PathBuf, Reading)>, StoreError> {
-    let mut readings: Vec<(PathBuf, Reading)> = Vec::new();
+) -> Result<Vec<(PathBuf, Schema)>, StoreError> {
+    let mut schemas: Vec<(PathBuf, Schema)> = Vec::new();
     for (_, path) in experiment
         .paths()
         .into_iter()
         .filter(|(setting, _)| setting.key == Key::From)
     {
         let name = &*path.to_string_lossy();
-        let reading = match known.and_then(|known| known.attachments.models.get(name)) {
-            Some(model) => Reading::of(&model.schema),
-            None => read_reading(Path::new(name))?,
+        let schema = match known.and_then(|known| known.attachments.models.get(name)) {
+            Some(model) => Schema::of(&model.schema),
+            None => read_schema(Path::new(name))?,
         };
-        if let Some(reading) =
-            reading.filter(|reading| readings.iter().all(|(_, other)| other != reading))
+        if let Some(schema) =
+            schema.filter(|schema| schemas.iter().all(|(_, other)| other != schema))
         {
-            readings.push((name.into(), reading));
+            schemas.push((name.into(), schema));
         }
     }
-    Ok(readings)
+    Ok(schemas)
 }
 
 /// An experiment's source as training will read it, and the settings that it is read with.
 pub fn read_source(
     experiment: &Experiment,
-    go_on: &dyn Fn(f64) -> bool,
+    on_progress: &dyn Fn(f64) -> bool,
 ) -> Result<(Source, Settings), StoreError> {
-    let readings = readings(experiment, None)?;
-    let reading = readings.first().map(|(_, reading)| reading);
-    Ok(read_with_defaults(experiment, reading, go_on)?)
+    let schemas = schemas(experiment, None)?;
+    let schema = schemas.first().map(|(_, schema)| schema);
+    Ok(read_with_defaults(experiment, schema, on_progress)?)
 }
 
-/// `reading` is that of a model which the experiment starts from.
+/// `schema` is that of a model which the experiment starts from.
 fn read_with_defaults(
     experiment: &Experiment,
-    reading: Option<&Reading>,
-    go_on: &dyn Fn(f64) -> bool,
+    schema: Option<&Schema>,
+    on_progress: &dyn Fn(f64) -> bool,
 ) -> Result<(Source, Settings), DataError> {
-    let mut settings = settings_for(reading, &experiment.shared);
-    let mut source = Source::read_for(reading, &settings, go_on)?;
+    let mut settings = settings_for(schema, &experiment.shared);
+    let mut source = Source::read_for(schema, &settings, on_progress)?;
     let is_open = experiment.leaves_out(Key::PerColumn) && !experiment.starts_from_a_model();
     if is_open && source.has_unlike_columns() {
         settings.per_column = true;
-        source = Source::read_for(reading, &settings, go_on)?;
+        source = Source::read_for(schema, &settings, on_progress)?;
     }
     let settings = crate::defaults::data::with_defaults(&source, experiment, settings);
     Ok((source, settings))
@@ -179,7 +179,7 @@ fn read_with_defaults(
 pub(super) fn load_data(
     experiment: &Experiment,
     known: Option<&Inputs>,
-    go_on: &dyn Fn(f64) -> bool,
+    on_progress: &dyn Fn(f64) -> bool,
 ) -> Result<Dataset, StoreError> {
     let shared = experiment.shared_settings();
     if let Some(model) = shared
@@ -191,17 +191,17 @@ pub(super) fn load_data(
             experiment.seeds[0],
         )))?));
     }
-    let load = |reading: Option<&Reading>| {
-        let (source, settings) = read_with_defaults(experiment, reading, go_on)?;
+    let load = |schema: Option<&Schema>| {
+        let (source, settings) = read_with_defaults(experiment, schema, on_progress)?;
         source.prepare(&settings)
     };
-    let readings = readings(experiment, known)?;
-    let Some(((first_path, first), others)) = readings.split_first() else {
+    let schemas = schemas(experiment, known)?;
+    let Some(((first_path, first), others)) = schemas.split_first() else {
         return Ok(load(None)?);
     };
     let data = load(Some(first))?;
-    for (path, reading) in others {
-        if load(Some(reading))?.checksum() != data.checksum() {
+    for (path, schema) in others {
+        if load(Some(schema))?.checksum() != data.checksum() {
             return Err(StoreError::new(
                 path,
                 ModelError::ReadingsDiffer {
@@ -216,8 +216,8 @@ pub(super) fn load_data(
 fn blank_for(model: &Snapshot) -> Dataset {
     let layout = model.rbm.layout;
     let mut data = Dataset::blank(layout.width, layout.height, layout.classes);
-    if let Some(reading) = Reading::of(&model.schema) {
-        reading.describe(&mut data);
+    if let Some(schema) = Schema::of(&model.schema) {
+        schema.describe(&mut data);
     }
     data
 }

@@ -1,7 +1,7 @@
 //! Why a model or a mask could not be read, or does not fit its data.
 
 use rbmscope_core::settings::MOST_LINKS;
-use rbmscope_data::{Cause, ReadingError};
+use rbmscope_data::{Cause, SchemaError};
 use rbmscope_platform::memory::OutOfMemory;
 
 #[derive(Debug, thiserror::Error)]
@@ -57,7 +57,7 @@ pub enum ModelError {
     Length { units: usize },
 
     #[error(transparent)]
-    Reading(#[from] ReadingError),
+    Reading(#[from] SchemaError),
     #[error("it is for other visible units than the model has; remove it from the file")]
     ReadingOfOtherModel,
     #[error("it and {} read the data differently; give the keys under [data] in which they differ, or start from them in separate experiments", .other.display())]

@@ -8,7 +8,7 @@ use rbmscope_core::kernel::{TILE, Vector};
 use rbmscope_core::rbm::{Rbm, VisibleLayer};
 use rbmscope_core::settings::Settings;
 use rbmscope_core::train::Snapshot;
-use rbmscope_data::Reading;
+use rbmscope_data::Schema;
 use rbmscope_platform::{fs, memory};
 
 use super::model_arrays::{grid, grid_of, guess_layout, new_grid, vector};
@@ -46,7 +46,7 @@ pub(super) fn write(output: &mut Output<'_>, snapshot: &Snapshot, as_checkpoint:
     )?;
     npz.add_array("labels", &arr0(rbm.layout.classes as u64))?;
     npz.add_array("softmax_labels", &arr0(u64::from(rbm.layout.softmax)))?;
-    if snapshot.only_classifies {
+    if snapshot.is_discriminative {
         npz.add_array("discriminative", &arr0(1_u64))?;
     }
     if let Some(schema) = &snapshot.schema {
@@ -137,27 +137,27 @@ fn read_arrays<R: Read + Seek>(mut npz: Npz<R>) -> Result<Snapshot, ModelError> 
         hidden_bias,
     };
     let mut snapshot = Snapshot::of(rbm, Settings::default(), 0);
-    snapshot.only_classifies = first_size(&mut npz, "discriminative")? == Some(1);
+    snapshot.is_discriminative = first_size(&mut npz, "discriminative")? == Some(1);
 
     snapshot.schema = npz.optional("reading", |array| {
-        let reading = reading(array)?;
-        if (reading.pixels(), reading.label_names().len()) != (layout.pixels(), layout.classes) {
+        let schema = schema(array)?;
+        if (schema.pixels(), schema.label_names().len()) != (layout.pixels(), layout.classes) {
             return Err(ModelError::ReadingOfOtherModel);
         }
-        Ok(reading.to_stored())
+        Ok(schema.to_stored())
     })?;
     checkpoint::read(&mut npz, &mut snapshot)?;
     Ok(snapshot)
 }
 
 /// How a model's data was read, without the rest of the model.
-pub(super) fn read_reading(path: &Path) -> Result<Option<Reading>, StoreError> {
+pub(super) fn read_schema(path: &Path) -> Result<Option<Schema>, StoreError> {
     if extension(path) == "rbm" || fs::is_dir(path) {
         return Ok(None);
     }
     let mut npz = Npz::open(BufReader::new(fs::File::open(path).at(path)?)).at(path)?;
     check_format(&mut npz).at(path)?;
-    npz.optional("reading", reading).at(path)
+    npz.optional("reading", schema).at(path)
 }
 
 fn check_format<R: Read + Seek>(npz: &mut Npz<R>) -> Result<(), ModelError> {
@@ -185,12 +185,12 @@ fn sizes(array: &Npy) -> Result<Vec<usize>, ModelError> {
         .collect())
 }
 
-fn reading(array: &Npy) -> Result<Reading, ModelError> {
+fn schema(array: &Npy) -> Result<Schema, ModelError> {
     let bytes = array.bits(u8::DESCRIPTOR)?.map(u8::from_bits);
     let json = memory::collect(bytes.len(), bytes)?;
     // Three bytes of JSON can make a string, in a list that doubles as it grows.
     memory::check(json.len().saturating_mul(size_of::<String>()))?;
-    Ok(Reading::from_json(&json)?)
+    Ok(Schema::from_json(&json)?)
 }
 
 /// What sampling from a model takes: its weights again in each direction, padded to whole tiles.

@@ -4,7 +4,7 @@ use std::io::Read;
 use std::path::Path;
 
 use rbmscope_core::settings::{Key, SourceName, is_named_source};
-use rbmscope_data::{MODEL_ARRAYS, Reading};
+use rbmscope_data::{MODEL_ARRAYS, Schema};
 use rbmscope_platform::fs;
 use serde::{Deserialize, Serialize};
 
@@ -22,14 +22,14 @@ pub struct Opened {
 }
 
 /// Reads a run folder or an archive.
-pub fn open_results(path: &Path, go_on: &dyn Fn(f64) -> bool) -> Result<Opened, StoreError> {
+pub fn open_results(path: &Path, on_progress: &dyn Fn(f64) -> bool) -> Result<Opened, StoreError> {
     if archive::is_archive(path) {
-        return archive::open(path, go_on).map(|record| Opened {
+        return archive::open(path, on_progress).map(|record| Opened {
             record,
             folder: None,
         });
     }
-    RunFolder::open(path, go_on).map(|(folder, record)| Opened {
+    RunFolder::open(path, on_progress).map(|(folder, record)| Opened {
         record,
         folder: Some(folder),
     })
@@ -94,7 +94,7 @@ pub enum Target {
     Experiment(Box<Experiment>),
 }
 
-pub fn find(path: &Path, go_on: &dyn Fn(f64) -> bool) -> Result<Target, StoreError> {
+pub fn find(path: &Path, on_progress: &dyn Fn(f64) -> bool) -> Result<Target, StoreError> {
     let experiment = match path.to_str().and_then(Preset::find) {
         Some(preset) if !fs::is_file(path) && !RunFolder::is_run_folder(path) => {
             preset.experiment()
@@ -107,7 +107,7 @@ pub fn find(path: &Path, go_on: &dyn Fn(f64) -> bool) -> Result<Target, StoreErr
             ));
         }
         _ if RunFolder::is_run_folder(path) || archive::is_archive(path) => {
-            return open_results(path, go_on).map(|opened| Target::Results(opened.into()));
+            return open_results(path, on_progress).map(|opened| Target::Results(opened.into()));
         }
         _ if is_experiment_file(path) => read_experiment(path)?,
         _ => around_model(path)?,
@@ -140,7 +140,7 @@ fn around_model(path: &Path) -> Result<Experiment, StoreError> {
         "data.source = 'none'\nmeasure.nll = 'off'".to_owned(),
     );
     let (data, source) = match (layout.units(), layout.width) {
-        _ if Reading::of(&model.schema).is_some_and(|reading| !reading.suits_built_in_data()) => {
+        _ if Schema::of(&model.schema).is_some_and(|schema| !schema.suits_built_in_data()) => {
             no_data
         }
         (784, _) => ("the built-in digits", "data.source = 'digits'".to_owned()),

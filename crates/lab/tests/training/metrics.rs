@@ -31,12 +31,12 @@ fn likelihood_and_reconstruction_match_their_definitions() {
     let (acting, d, b) = rbm.to_f64();
     let x = Array2::from_shape_fn((16, 9), |(row, unit)| (rows[row] >> unit & 1) as f64);
     let nll = -crate::log_likelihood(&x, &acting, &d, &b);
-    let job = Job {
+    let job = EstimateRequest {
         rbm: &rbm,
         rows: None,
         stream: RandomStream::new(5),
         parallel: false,
-        go_on: &|_| true,
+        on_progress: &|_| true,
     };
     assert!(
         (likelihood(&rbm, &data, &job.estimate(Estimator::Exact).unwrap())

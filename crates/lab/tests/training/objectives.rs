@@ -121,7 +121,7 @@ fn a_trace_holds_the_terms_of_every_objective() {
         "objective = 'hybrid', generative_share = 0.5, centering = true",
     ] {
         let trace = on(GREY, train).trace().unwrap();
-        assert_eq!(trace.after.only_classifies, trace.steps.is_empty());
+        assert_eq!(trace.after.is_discriminative, trace.steps.is_empty());
         for (unit, pixel) in (0..3).flat_map(|unit| (0..PIXELS).map(move |pixel| (unit, pixel))) {
             let step = RATE as f32
                 * trace.gradient(unit, pixel)

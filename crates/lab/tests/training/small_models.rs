@@ -1,6 +1,6 @@
 //! The probability of every image of a small model.
 
-use rbmscope_core::measure::whole::*;
+use rbmscope_core::measure::exact_distribution::*;
 use rbmscope_core::rbm::{VisibleLayer, random};
 use rbmscope_core::settings::Settings;
 
@@ -14,7 +14,7 @@ fn a_model_that_knows_nothing_gives_valid_images_their_share_of_all() {
         &|_| true,
     )
     .unwrap();
-    let whole = Whole::of(
+    let whole = ExactDistribution::of(
         &random(
             VisibleLayer {
                 width: 3,

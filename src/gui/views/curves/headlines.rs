@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
+use super::leaderboard::Leaderboard;
 use super::measurements::{Measurements, measurements};
-use super::standing::Standing;
 use crate::gui::scene::Scene;
 use crate::gui::views::show_metric;
 use rbmscope_core::measure::Metric;
@@ -12,7 +12,7 @@ use rbmscope_lab::history::summary::CurvePoint;
 use rbmscope_lab::runner::Latest;
 
 #[derive(Clone, Copy, PartialEq)]
-struct Wanted {
+struct HeadlinesKey {
     metric: Metric,
     rows: u64,
     with_test: bool,
@@ -27,7 +27,7 @@ pub struct Headline {
 
 #[derive(Default)]
 pub struct Headlines {
-    by_arm_id: Latest<(Measurements, Wanted), (HashMap<String, Headline>, Standing)>,
+    by_arm_id: Latest<(Measurements, HeadlinesKey), (HashMap<String, Headline>, Leaderboard)>,
 }
 
 impl Headlines {
@@ -40,7 +40,7 @@ impl Headlines {
         };
         // A lesson may speak of either NLL, and has room for both.
         let with_test = scene.in_lesson && metric.is_nll() && data.test.is_some();
-        let wanted = Wanted {
+        let wanted = HeadlinesKey {
             metric,
             rows: scene.rows_shown(),
             with_test,
@@ -49,7 +49,7 @@ impl Headlines {
             (measurements(&record), wanted),
             &scene.wake,
             move |(_, wanted)| {
-                let mut standing = Standing::of(&record, wanted.metric, wanted.rows);
+                let mut standing = Leaderboard::of(&record, wanted.metric, wanted.rows);
                 // Arms at similar epochs show their values at the epoch of the ranking. If one is far behind, or
                 // has been edited after that epoch, each shows its latest.
                 let is_abreast = |arm: usize| {
@@ -72,7 +72,7 @@ impl Headlines {
                     };
                     Some((
                         arm.id.clone(),
-                        headline(&record, index, Wanted { rows, ..wanted })?,
+                        headline(&record, index, HeadlinesKey { rows, ..wanted })?,
                     ))
                 });
                 (headlines.collect(), standing)
@@ -112,11 +112,11 @@ impl Headlines {
 fn headline(
     record: &Record,
     arm: usize,
-    Wanted {
+    HeadlinesKey {
         metric,
         rows,
         with_test,
-    }: Wanted,
+    }: HeadlinesKey,
 ) -> Option<Headline> {
     let point = record.point_at(arm, metric, rows)?;
     let name = if metric.is_nll() {

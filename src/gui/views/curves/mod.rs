@@ -1,14 +1,14 @@
 //! Metrics against epochs: the mean over seeds inside a band of quartiles.
 
 mod headlines;
+mod leaderboard;
 mod measurements;
 mod plot;
 mod refine;
-mod standing;
 
 use egui::{RichText, Ui};
 use headlines::Headlines;
-use plot::{CurvePlot, Wanted};
+use plot::{CurvePlot, PlotRequest};
 use refine::Refine;
 
 use crate::gui::scene::Scene;
@@ -69,8 +69,8 @@ impl Curves {
             .unwrap_or_default()
     }
 
-    fn wanted(&self, scene: &Scene, solid: Metric, dashed: Option<Metric>) -> Wanted {
-        Wanted {
+    fn wanted(&self, scene: &Scene, solid: Metric, dashed: Option<Metric>) -> PlotRequest {
+        PlotRequest {
             metrics: CurveMetrics { solid, dashed },
             single_seeds: self.single_seeds,
             names_changes: solid == self.first_plotted(scene),
@@ -78,7 +78,7 @@ impl Curves {
     }
 
     /// With the same measure on held-out rows, if there are any.
-    fn with_held_out(&self, scene: &Scene, solid: Metric) -> Wanted {
+    fn with_held_out(&self, scene: &Scene, solid: Metric) -> PlotRequest {
         self.wanted(
             scene,
             solid,

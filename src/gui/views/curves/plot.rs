@@ -13,7 +13,7 @@ use rbmscope_figures::figure::Figure;
 use rbmscope_lab::runner::Latest;
 
 #[derive(Clone, Copy, PartialEq)]
-pub struct Wanted {
+pub struct PlotRequest {
     pub metrics: CurveMetrics,
     pub single_seeds: bool,
     pub names_changes: bool,
@@ -21,11 +21,11 @@ pub struct Wanted {
 
 #[derive(Default)]
 pub struct CurvePlot {
-    figure: Latest<(Measurements, Wanted), (CurveMetrics, Figure)>,
+    figure: Latest<(Measurements, PlotRequest), (CurveMetrics, Figure)>,
 }
 
 impl CurvePlot {
-    pub fn ui(&mut self, ui: &mut Ui, scene: &Scene, wanted: Wanted) {
+    pub fn ui(&mut self, ui: &mut Ui, scene: &Scene, wanted: PlotRequest) {
         let record = scene.record.clone();
         offer(scene, wanted);
         let source = record.clone();
@@ -72,11 +72,11 @@ impl CurvePlot {
 /// The plot as it is shown and, if it has two metrics, each alone.
 fn offer(
     scene: &Scene,
-    Wanted {
+    PlotRequest {
         metrics,
         single_seeds,
         ..
-    }: Wanted,
+    }: PlotRequest,
 ) {
     let alone = metrics
         .dashed

@@ -91,8 +91,8 @@ impl Refine {
                         run.points.at(rows).is_some() && run.refined.at(rows).is_none()
                     };
                     let wanted: Vec<u64> = points.iter().copied().filter(is_wanted).collect();
-                    let go_on =
-                        |share: f64| control.go_on((done as f64 + share) / runs.len() as f64);
+                    let on_progress =
+                        |share: f64| control.on_progress((done as f64 + share) / runs.len() as f64);
                     let give = |rows, values| {
                         control.give((
                             record.key(index),
@@ -101,9 +101,9 @@ impl Refine {
                             values,
                         ))
                     };
-                    replay::refine(&record, index, &wanted, &go_on, give).map_err(|cause| {
-                        anyhow::anyhow!("only kept moments can be refined, since {cause}")
-                    })?;
+                    replay::refine(&record, index, &wanted, &on_progress, give).map_err(
+                        |cause| anyhow::anyhow!("only kept moments can be refined, since {cause}"),
+                    )?;
                 }
                 Ok(())
             },

@@ -11,7 +11,7 @@ use egui::{Button, Color32, FontId, Frame, Label, RichText, Role, Slider, TextFo
 use stage::{Equation, Stage};
 
 use super::Pane;
-use crate::gui::scene::{Same, Scene};
+use crate::gui::scene::{ByIdentity, Scene};
 use crate::gui::theme::HIGHLIGHT;
 use crate::gui::widgets::{header, named};
 use rbmscope_core::train::{Snapshot, Trace};
@@ -23,7 +23,7 @@ type Traced = Result<(Arc<Trace>, (usize, usize)), tracing::TraceError>;
 
 #[derive(Default)]
 pub struct SlowMotion {
-    trace: Latest<Same<Snapshot>, Traced>,
+    trace: Latest<ByIdentity<Snapshot>, Traced>,
     place: usize,
     /// The link that was clicked.
     followed: Option<(usize, usize)>,
@@ -55,9 +55,9 @@ impl Pane for SlowMotion {
         }
         let (record, run) = (scene.record.clone(), scene.run);
         self.trace.update(
-            Same(snapshot.clone()),
+            ByIdentity(snapshot.clone()),
             &scene.wake,
-            move |Same(snapshot)| {
+            move |ByIdentity(snapshot)| {
                 tracing::trace_batch(&record, run, &snapshot)
                     .map(|trace| (most_telling(&trace), trace))
                     .map(|(link, trace)| (Arc::new(trace), link))

@@ -6,14 +6,15 @@ use std::sync::Arc;
 use egui::{Role, Sense, Ui};
 
 use super::stage::Stage;
-use crate::gui::scene::{Same, Scene};
+use crate::gui::scene::{ByIdentity, Scene};
 use crate::gui::widgets::{Picture, TileGrid, legend, named};
 use rbmscope_core::train::Trace;
-use rbmscope_figures::{Image, Legend, Painter, Viewing};
+use rbmscope_figures::{Image, Legend, Painter, ViewOptions};
 
 const MOST_TILES: usize = 36;
 
-pub type Tiles = Picture<(Same<Trace>, Stage, Range<usize>, Viewing), (Legend, Range<usize>)>;
+pub type Tiles =
+    Picture<(ByIdentity<Trace>, Stage, Range<usize>, ViewOptions), (Legend, Range<usize>)>;
 
 /// A page of `most` units that holds `unit`.
 pub fn page(unit: usize, most: usize, hidden: usize) -> Range<usize> {
@@ -48,12 +49,12 @@ pub fn tiles(
         scene.shape(),
         page(unit, MOST_TILES, trace.before.rbm.hidden()),
     );
-    let key = (Same(trace.clone()), stage, units, scene.viewing(ui));
+    let key = (ByIdentity(trace.clone()), stage, units, scene.viewing(ui));
     let drawn = picture.update(
         ui,
         key,
         &scene.wake,
-        move |(Same(trace), stage, units, Viewing { dark, .. })| {
+        move |(ByIdentity(trace), stage, units, ViewOptions { dark, .. })| {
             let (before, after) = (&trace.before, &trace.after);
             let signed = |value: fn(&Trace, usize, usize) -> f32| {
                 let trace = &trace;

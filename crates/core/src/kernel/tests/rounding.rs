@@ -18,8 +18,8 @@ fn sums_with_all_on(tables: &Tables, hidden: usize, visible: usize) -> [f32; 2] 
     let mut chains = Chains::new(1, hidden, visible);
     chains.visible.states = BitRows::from_fn(1, visible, |_, _| true);
     chains.hidden.states = BitRows::from_fn(1, hidden, |_, _| true);
-    chains.sum_up(tables);
-    chains.sum_down(tables);
+    chains.update_hidden_sums(tables);
+    chains.update_visible_sums(tables);
     [chains.hidden.sums.row(0)[0], chains.visible.sums.row(0)[0]]
 }
 

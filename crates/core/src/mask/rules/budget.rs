@@ -100,7 +100,7 @@ impl Budget {
     /// `bᵢ −= ΔC·μⱼ` and `dⱼ −= ΔC·νᵢ`.
     fn choose(&mut self, wiring: &mut Wiring<'_>) {
         let means = wiring.data.pixel_means();
-        let spreads: Vec<f32> = means.iter().copied().map(spread).collect();
+        let standard_deviations: Vec<f32> = means.iter().copied().map(spread).collect();
         let (weights, present) = (&*wiring.weights, wiring.links.mask());
         let score = |unit: usize, pixel: usize| {
             let bonus = if present.get(unit, pixel) {
@@ -108,7 +108,7 @@ impl Budget {
             } else {
                 1.0
             };
-            weights.get(unit, pixel).abs() * spreads[pixel] * bonus
+            weights.get(unit, pixel).abs() * standard_deviations[pixel] * bonus
         };
         let keep = self.thinning.links_wanted(wiring);
         let Some(mask) = self.thinning.choose(wiring, keep, score) else {

@@ -37,7 +37,7 @@ impl Base {
     pub fn from_rows(name: &str, model: Gibbs<'_>, rows: &BitRows, stream: RandomStream) -> Self {
         let mut chains = model.chains(rows.len().min(MOST_ROWS));
         chains.visible.states = some_rows(rows, MOST_ROWS, stream.branch(0));
-        chains.sum_up(model.tables);
+        chains.update_hidden_sums(model.tables);
         chains.sample_hidden(model.hidden().draw(stream.branch(1), 0));
         let mut hidden = logits_of_rates(&chains.hidden.states);
         hidden.iter_mut().for_each(|logit| *logit /= 2.0);
@@ -104,7 +104,7 @@ impl Annealing {
 
 /// Where a chain ended. The mean weight of an annealing's chains is an unbiased estimate of Z.
 #[derive(Clone)]
-pub(super) struct Sample {
+pub(super) struct ChainEnd {
     pub log_weight: f64,
     pub visible: Vec<u64>,
     pub hidden: Vec<u64>,
@@ -122,17 +122,17 @@ pub(super) struct Target<'a> {
 }
 
 /// Anneals through `(1−β)·(xᵀa + hᵀc) − β·E(x, h)`, where `a` and `c` are the biases of `base`. The weights
-/// have `h` summed out. `go_on` is told the Gibbs steps taken since it was last asked.
+/// have `h` summed out. `on_progress` is told the Gibbs steps taken since it was last asked.
 pub(super) fn anneal(
     target: Target<'_>,
     base: &Base,
     annealing: Annealing,
     stream: RandomStream,
-    go_on: &(dyn Fn(usize) -> bool + Sync),
-) -> Option<Vec<Sample>> {
+    on_progress: &(dyn Fn(usize) -> bool + Sync),
+) -> Option<Vec<ChainEnd>> {
     let betas = annealing.betas();
     let of_chains =
-        |chains: Range<usize>| anneal_chains(target, base, &betas, chains, stream, go_on);
+        |chains: Range<usize>| anneal_chains(target, base, &betas, chains, stream, on_progress);
     if !target.parallel {
         return of_chains(0..annealing.chains);
     }
@@ -157,8 +157,8 @@ fn anneal_chains(
     betas: &[f32],
     numbers: Range<usize>,
     stream: RandomStream,
-    go_on: &dyn Fn(usize) -> bool,
-) -> Option<Vec<Sample>> {
+    on_progress: &dyn Fn(usize) -> bool,
+) -> Option<Vec<ChainEnd>> {
     let rbm = model.rbm;
     let mut towards_model = rbm.visible_bias.clone();
     for (d, a) in towards_model.iter_mut().zip(base.units.visible_bias.iter()) {
@@ -176,10 +176,10 @@ fn anneal_chains(
         ..model.visible()
     };
     model.sample_visible(at_start.draw(stream.branch(0), numbers.start), &mut chains);
-    chains.sum_up(model.tables);
+    chains.update_hidden_sums(model.tables);
     let mut log_weights = vec![base.units.log_z(rbm.layout); numbers.len()];
     for (&beta, step) in betas.iter().zip(1..) {
-        go_on(numbers.len()).then_some(())?;
+        on_progress(numbers.len()).then_some(())?;
         std::mem::swap(&mut hidden_bias, &mut previous_hidden_bias);
         interpolate(
             &mut hidden_bias,
@@ -237,7 +237,7 @@ fn anneal_chains(
     let samples = log_weights
         .into_iter()
         .enumerate()
-        .map(|(chain, log_weight)| Sample {
+        .map(|(chain, log_weight)| ChainEnd {
             log_weight,
             visible: chains.visible.states.row(chain).to_vec(),
             hidden: chains.hidden.states.row(chain).to_vec(),

@@ -1,8 +1,8 @@
 //! Which starts get the long annealings, judged by their pilots.
 
-use super::anneal::Sample;
+use super::anneal::ChainEnd;
 use super::mass::Mass;
-use super::{DATA_START, Effort, Source, owner};
+use super::{DATA_START, Effort, Start, owner};
 use crate::kernel::log_sum_exp;
 
 /// A mode with less of the pilots' total than this is left to the broad starts.
@@ -14,63 +14,63 @@ const PRECISE_SPAN: f64 = 1.0;
 const HANDICAP: f64 = 1.0;
 
 /// Gives each mode that should be measured apart its share of the chains.
-pub(super) fn modes(sources: &mut [Source]) {
-    let own_mass = |source: &Source| mass_in_region(source, &source.pilot);
+pub(super) fn modes(starts: &mut [Start]) {
+    let own_mass = |start: &Start| mass_in_region(start, &start.pilot);
     let of_modes = log_sum_exp(
-        sources
+        starts
             .iter()
-            .filter(|source| !source.is_broad())
+            .filter(|start| !start.is_broad())
             .map(own_mass),
     );
-    let total = sources
+    let total = starts
         .iter()
-        .map(|source| Mass::of(&source.pilot).log)
+        .map(|start| Mass::of(&start.pilot).log)
         .fold(of_modes, f64::max);
-    for index in 0..sources.len() {
-        let source = &sources[index];
-        let share = (own_mass(source) - total).exp();
-        if share >= SMALLEST_SHARE && (is_precise(&source.pilot) || !is_reached(source, sources)) {
-            sources[index].share = Some(share);
+    for index in 0..starts.len() {
+        let start = &starts[index];
+        let share = (own_mass(start) - total).exp();
+        if share >= SMALLEST_SHARE && (is_precise(&start.pilot) || !is_reached(start, starts)) {
+            starts[index].share = Some(share);
         }
     }
 }
 
-fn mass_in_region<'a>(mode: &Source, samples: impl IntoIterator<Item = &'a Sample>) -> f64 {
+fn mass_in_region<'a>(mode: &Start, samples: impl IntoIterator<Item = &'a ChainEnd>) -> f64 {
     Mass::within(samples, |sample| {
         mode.contains(&sample.visible, &sample.hidden)
     })
     .log
 }
 
-fn is_precise(pilot: &[Sample]) -> bool {
+fn is_precise(pilot: &[ChainEnd]) -> bool {
     let log_weights = || pilot.iter().map(|sample| sample.log_weight);
     log_weights().fold(f64::MIN, f64::max) - log_weights().fold(f64::MAX, f64::min) < PRECISE_SPAN
 }
 
 /// Whether the broad starts, whose annealings are longer, find about as much in the region of `mode` as it does.
-fn is_reached(mode: &Source, sources: &[Source]) -> bool {
-    let broad = sources
+fn is_reached(mode: &Start, starts: &[Start]) -> bool {
+    let broad = starts
         .iter()
-        .filter(|source| source.is_broad())
-        .flat_map(|source| &source.pilot);
+        .filter(|start| start.is_broad())
+        .flat_map(|start| &start.pilot);
     mass_in_region(mode, broad) + HANDICAP > mass_in_region(mode, &mode.pilot)
 }
 
 /// Chooses the two broad starts that find most outside the chosen modes, so that each checks the other.
-pub(super) fn broad_starts(sources: &mut [Source], effort: Effort) {
-    let merit = |source: &Source| {
-        let left = Mass::within(&source.pilot, |sample| owner(sources, sample).is_none()).log;
+pub(super) fn broad_starts(starts: &mut [Start], effort: Effort) {
+    let merit = |start: &Start| {
+        let left = Mass::within(&start.pilot, |sample| owner(starts, sample).is_none()).log;
         // A pilot may by chance have no chain outside the modes.
-        let at_least = Mass::of(&source.pilot).log - (source.pilot.len() as f64).ln();
-        left.max(at_least) - if source.is_refit { HANDICAP } else { 0.0 }
+        let at_least = Mass::of(&start.pilot).log - (start.pilot.len() as f64).ln();
+        left.max(at_least) - if start.is_refit { HANDICAP } else { 0.0 }
     };
-    let mut ranked: Vec<usize> = (0..sources.len())
-        .filter(|&index| sources[index].is_broad())
+    let mut ranked: Vec<usize> = (0..starts.len())
+        .filter(|&index| starts[index].is_broad())
         .collect();
-    ranked.sort_by(|&a, &b| merit(&sources[b]).total_cmp(&merit(&sources[a])));
+    ranked.sort_by(|&a, &b| merit(&starts[b]).total_cmp(&merit(&starts[a])));
     // The data's start is what others would use, so the full estimate always says what it gives.
     let is_asked_for =
-        |&index: &usize| effort != Effort::Quick && sources[index].base.name == DATA_START;
+        |&index: &usize| effort != Effort::Quick && starts[index].base.name == DATA_START;
     let (best, others) = ranked.split_at(2);
     let chosen: Vec<usize> = best
         .iter()
@@ -78,6 +78,6 @@ pub(super) fn broad_starts(sources: &mut [Source], effort: Effort) {
         .chain(others.iter().copied().filter(is_asked_for))
         .collect();
     for &index in &chosen {
-        sources[index].share = Some(1.0 / chosen.len() as f64);
+        starts[index].share = Some(1.0 / chosen.len() as f64);
     }
 }

@@ -1,6 +1,6 @@
 //! From weighted samples to the mass of a region of states, with its standard error.
 
-use super::anneal::{Base, Sample};
+use super::anneal::{Base, ChainEnd};
 use super::search::dot;
 use crate::kernel::log_sum_exp;
 
@@ -13,22 +13,22 @@ pub(super) struct Mass {
 }
 
 impl Mass {
-    pub fn of(samples: &[Sample]) -> Self {
+    pub fn of(samples: &[ChainEnd]) -> Self {
         Self::within(samples, |_| true)
     }
 
     /// The mean weight, with the samples that do not count taken as zero.
     pub fn within<'a>(
-        samples: impl IntoIterator<Item = &'a Sample>,
-        counts: impl Fn(&Sample) -> bool,
+        samples: impl IntoIterator<Item = &'a ChainEnd>,
+        counts: impl Fn(&ChainEnd) -> bool,
     ) -> Self {
         let mark = |sample| (sample, counts(sample));
         Self::of_marked(&samples.into_iter().map(mark).collect::<Vec<_>>())
     }
 
     /// The same, where each sample comes with whether it counts.
-    pub fn of_marked(samples: &[(&Sample, bool)]) -> Self {
-        let log_weight = |&(sample, counts): &(&Sample, bool)| {
+    pub fn of_marked(samples: &[(&ChainEnd, bool)]) -> Self {
+        let log_weight = |&(sample, counts): &(&ChainEnd, bool)| {
             if counts {
                 sample.log_weight
             } else {
@@ -82,7 +82,7 @@ pub(super) struct Region {
 }
 
 impl Region {
-    pub fn around(base: &Base, reached: &[Sample]) -> Self {
+    pub fn around(base: &Base, reached: &[ChainEnd]) -> Self {
         Self {
             visible: Neighbourhood::new(
                 &base.units.visible_bias,

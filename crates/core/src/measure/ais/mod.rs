@@ -18,7 +18,7 @@ use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use self::anneal::{Annealing, Base, Sample, Target};
+use self::anneal::{Annealing, Base, ChainEnd, Target};
 pub use self::effort::{Effort, quick_is_calibrated};
 use self::effort::{Round, Workload};
 use self::mass::{Mass, Region};
@@ -27,7 +27,7 @@ pub(super) use self::resample::resample;
 use self::search::Search;
 pub use self::verdict::LARGEST_ERROR;
 use super::modes::{self, Mode};
-use super::{Doubt, Estimate, Estimator, Job};
+use super::{Doubt, Estimate, EstimateRequest, Estimator};
 use crate::kernel::{BitRows, Precision, RandomStream, Tables, log_sum_exp};
 use crate::rbm::{Gibbs, Rbm};
 
@@ -50,19 +50,19 @@ pub struct StartEstimate {
 }
 
 /// A base distribution and what annealing from it has given.
-struct Source {
+struct Start {
     base: Base,
-    pilot: Vec<Sample>,
+    pilot: Vec<ChainEnd>,
     /// For a mode, the states that it measures. A broad start has none.
     region: Option<Region>,
     /// Whether its base was fitted to where other chains ended.
     is_refit: bool,
     /// Its share of the chains of a round, if the pilots chose it.
     share: Option<f64>,
-    samples: Vec<Sample>,
+    samples: Vec<ChainEnd>,
 }
 
-impl Source {
+impl Start {
     fn is_broad(&self) -> bool {
         self.region.is_none()
     }
@@ -85,36 +85,36 @@ impl Source {
 }
 
 /// The chosen mode that measures the state of `sample`: the first that contains it. `None` leaves it to broad starts.
-fn owner(sources: &[Source], sample: &Sample) -> Option<usize> {
-    sources.iter().position(|source| {
-        source.share.is_some() && source.contains(&sample.visible, &sample.hidden)
-    })
+fn owner(starts: &[Start], sample: &ChainEnd) -> Option<usize> {
+    starts
+        .iter()
+        .position(|start| start.share.is_some() && start.contains(&sample.visible, &sample.hidden))
 }
 
-pub(super) fn estimate(job: &Job<'_>, effort: Effort) -> Option<Estimate> {
+pub(super) fn estimate(job: &EstimateRequest<'_>, effort: Effort) -> Option<Estimate> {
     let tables = [Precision::Sampling, Precision::Full].map(|of| job.rbm.tables(of));
     let annealer = Annealer::new(job, &tables, effort);
-    let (mut sources, fields) = annealer.choose_starts(effort)?;
+    let (mut starts, fields) = annealer.choose_starts(effort)?;
     for round in annealer.work.rounds {
-        annealer.anneal_chosen(&mut sources, round)?;
-        if verdict::is_settled(&sources) {
+        annealer.anneal_chosen(&mut starts, round)?;
+        if verdict::is_settled(&starts) {
             break;
         }
     }
     let is_small = job.rbm.hidden() <= MOST_UNITS_FOR_SPARE_ROUNDS;
     for round in annealer.work.spare_rounds.iter().filter(|_| is_small) {
-        if verdict::conclude(&sources, f64::MIN).1.is_none() {
+        if verdict::conclude(&starts, f64::MIN).1.is_none() {
             break;
         }
-        annealer.anneal_chosen(&mut sources, round)?;
+        annealer.anneal_chosen(&mut starts, round)?;
     }
 
-    let (modes, bound) = modes_and_bound(annealer.target.exact, &fields, &sources);
-    let (mass, doubt) = verdict::conclude(&sources, bound);
+    let (modes, bound) = modes_and_bound(annealer.target.exact, &fields, &starts);
+    let (mass, doubt) = verdict::conclude(&starts, bound);
     let is_unproven =
         effort == Effort::Quick && !quick_is_calibrated(job.rbm.visible(), job.rbm.hidden());
     let doubt = doubt.or(is_unproven.then_some(Doubt::Quick));
-    let mut starts: Vec<StartEstimate> = sources.iter().map(Source::by_itself).collect();
+    let mut starts: Vec<StartEstimate> = starts.iter().map(Start::by_itself).collect();
     starts.sort_by(|a, b| b.log_z.total_cmp(&a.log_z));
     Some(Estimate {
         error: Some(mass.error),
@@ -126,7 +126,7 @@ pub(super) fn estimate(job: &Job<'_>, effort: Effort) -> Option<Estimate> {
 
 /// Runs the annealings of one estimate, each on random numbers of its own, and reports their progress.
 struct Annealer<'a> {
-    job: &'a Job<'a>,
+    job: &'a EstimateRequest<'a>,
     target: Target<'a>,
     work: Workload,
     planned_steps: usize,
@@ -136,7 +136,11 @@ struct Annealer<'a> {
 
 impl<'a> Annealer<'a> {
     /// `tables` are those for sampling, and those of full precision.
-    fn new(job: &'a Job<'a>, [tables, exact_tables]: &'a [Tables; 2], effort: Effort) -> Self {
+    fn new(
+        job: &'a EstimateRequest<'a>,
+        [tables, exact_tables]: &'a [Tables; 2],
+        effort: Effort,
+    ) -> Self {
         Self {
             job,
             target: Target {
@@ -152,17 +156,20 @@ impl<'a> Annealer<'a> {
     }
 
     /// Searches for modes, pilots every start, and gives the best starts their shares of the long annealings.
-    fn choose_starts(&self, effort: Effort) -> Option<(Vec<Source>, Vec<MeanField>)> {
+    fn choose_starts(&self, effort: Effort) -> Option<(Vec<Start>, Vec<MeanField>)> {
         let (job, work) = (self.job, &self.work);
-        let go_on = &|steps| self.advance(steps);
-        let mut reached =
-            work.search
-                .wander(self.target.model, job.rows, self.fresh_stream(), go_on)?;
-        let mut sources = self.pilot_broad_starts(&reached)?;
-        search::append(&mut reached, &pilots_ends(job.rbm, &sources));
+        let on_progress = &|steps| self.advance(steps);
+        let mut reached = work.search.wander(
+            self.target.model,
+            job.rows,
+            self.fresh_stream(),
+            on_progress,
+        )?;
+        let mut starts = self.pilot_broad_starts(&reached)?;
+        search::append(&mut reached, &pilots_ends(job.rbm, &starts));
         let mut fields = self.find_modes(work.search, &reached)?;
-        let broad_starts = sources.len();
-        self.pilot_modes(&fields, work.modes, &mut sources)?;
+        let broad_starts = starts.len();
+        self.pilot_modes(&fields, work.modes, &mut starts)?;
         // A pilot that leaves its mode may fall into one that the search missed.
         let smaller_search = Search {
             chains: work.search.chains / 2,
@@ -170,21 +177,21 @@ impl<'a> Annealer<'a> {
         };
         let further = self.find_modes(
             smaller_search,
-            &pilots_ends(job.rbm, &sources[broad_starts..]),
+            &pilots_ends(job.rbm, &starts[broad_starts..]),
         )?;
-        self.pilot_modes(&further, work.modes / 3, &mut sources)?;
+        self.pilot_modes(&further, work.modes / 3, &mut starts)?;
         fields.extend(further);
 
-        choice::modes(&mut sources);
+        choice::modes(&mut starts);
         // Chains from a mode's mean field may have found a wider basin than its region.
-        sources.push(self.pilot_refit(&sources)?);
-        choice::broad_starts(&mut sources, effort);
-        Some((sources, fields))
+        starts.push(self.pilot_refit(&starts)?);
+        choice::broad_starts(&mut starts, effort);
+        Some((starts, fields))
     }
 
     fn advance(&self, steps: usize) -> bool {
         let done = self.steps_done.fetch_add(steps, Ordering::Relaxed);
-        (self.job.go_on)((done as f64 / self.planned_steps as f64).min(0.99))
+        (self.job.on_progress)((done as f64 / self.planned_steps as f64).min(0.99))
     }
 
     /// Never called from parallel work, whose order varies.
@@ -194,7 +201,7 @@ impl<'a> Annealer<'a> {
             .branch(self.streams_used.fetch_add(1, Ordering::Relaxed))
     }
 
-    fn pilot(&self, base: Base, annealing: Annealing) -> Option<Source> {
+    fn pilot(&self, base: Base, annealing: Annealing) -> Option<Start> {
         let pilot = anneal::anneal(
             self.target,
             &base,
@@ -202,7 +209,7 @@ impl<'a> Annealer<'a> {
             self.fresh_stream(),
             &|steps| self.advance(steps),
         )?;
-        Some(Source {
+        Some(Start {
             base,
             pilot,
             region: None,
@@ -213,7 +220,7 @@ impl<'a> Annealer<'a> {
     }
 
     /// `wandered` is where the search's Gibbs chains ended.
-    fn pilot_broad_starts(&self, wandered: &BitRows) -> Option<Vec<Source>> {
+    fn pilot_broad_starts(&self, wandered: &BitRows) -> Option<Vec<Start>> {
         let from_rows = |name: &str, rows: &BitRows| {
             Base::from_rows(name, self.target.model, rows, self.fresh_stream())
         };
@@ -222,23 +229,23 @@ impl<'a> Annealer<'a> {
             from_rows("the model's own pixel rates", wandered),
         ];
         bases.extend(self.job.rows.map(|rows| from_rows(DATA_START, rows)));
-        let mut sources = Vec::new();
+        let mut starts = Vec::new();
         for base in bases {
-            sources.push(self.pilot(base, self.work.broad_pilot)?);
+            starts.push(self.pilot(base, self.work.broad_pilot)?);
         }
         for _ in 0..self.work.early_refits {
-            sources.push(self.pilot_refit(&sources)?);
+            starts.push(self.pilot_refit(&starts)?);
         }
-        Some(sources)
+        Some(starts)
     }
 
     /// A broad start fitted to the pilots' best chains that no chosen mode measures.
-    fn pilot_refit(&self, sources: &[Source]) -> Option<Source> {
-        let mut samples: Vec<&Sample> = sources.iter().flat_map(|source| &source.pilot).collect();
-        samples.retain(|sample| owner(sources, sample).is_none());
+    fn pilot_refit(&self, starts: &[Start]) -> Option<Start> {
+        let mut samples: Vec<&ChainEnd> = starts.iter().flat_map(|start| &start.pilot).collect();
+        samples.retain(|sample| owner(starts, sample).is_none());
         samples.sort_by(|a, b| b.log_weight.total_cmp(&a.log_weight));
         samples.truncate(self.work.broad_pilot.chains);
-        let round = 1 + sources.iter().filter(|source| source.is_refit).count();
+        let round = 1 + starts.iter().filter(|start| start.is_refit).count();
         let name = format!("the best chains' ends, round {round}");
         let base = Base::from_rows(
             &name,
@@ -246,7 +253,7 @@ impl<'a> Annealer<'a> {
             &visible_states(self.job.rbm, samples),
             self.fresh_stream(),
         );
-        Some(Source {
+        Some(Start {
             is_refit: true,
             ..self.pilot(base, self.work.broad_pilot)?
         })
@@ -271,41 +278,39 @@ impl<'a> Annealer<'a> {
         &self,
         fields: &[MeanField],
         count: usize,
-        sources: &mut Vec<Source>,
+        starts: &mut Vec<Start>,
     ) -> Option<()> {
-        let most_sources = sources.len() + count;
+        let most_sources = starts.len() + count;
         for field in fields {
             let [visible, hidden] = field.likeliest();
-            if sources.len() == most_sources
-                || sources
-                    .iter()
-                    .any(|source| source.contains(&visible, &hidden))
+            if starts.len() == most_sources
+                || starts.iter().any(|start| start.contains(&visible, &hidden))
             {
                 continue;
             }
-            let number = 1 + sources.iter().filter(|source| !source.is_broad()).count();
+            let number = 1 + starts.iter().filter(|start| !start.is_broad()).count();
             let base = Base {
                 name: format!("mode {number}"),
                 ..field.base.clone()
             };
-            let mut source = self.pilot(base, self.work.mode_pilot)?;
-            source.region = Some(Region::around(&source.base, &source.pilot));
-            sources.push(source);
+            let mut start = self.pilot(base, self.work.mode_pilot)?;
+            start.region = Some(Region::around(&start.base, &start.pilot));
+            starts.push(start);
         }
         Some(())
     }
 
-    fn anneal_chosen(&self, sources: &mut [Source], round: &Round) -> Option<()> {
+    fn anneal_chosen(&self, starts: &mut [Start], round: &Round) -> Option<()> {
         let stream = self.fresh_stream();
-        let go_on = &|steps| self.advance(steps);
-        let extend = |(index, source): (usize, &mut Source)| {
-            let Some(share) = source.share else {
+        let on_progress = &|steps| self.advance(steps);
+        let extend = |(index, start): (usize, &mut Start)| {
+            let Some(share) = start.share else {
                 return Some(());
             };
             if round.starts_afresh {
-                source.pilot.append(&mut source.samples);
+                start.pilot.append(&mut start.samples);
             }
-            let whole = if source.is_broad() {
+            let whole = if start.is_broad() {
                 round.broad
             } else {
                 round.modes
@@ -314,39 +319,39 @@ impl<'a> Annealer<'a> {
             let annealing = Annealing { chains, ..whole };
             let samples = anneal::anneal(
                 self.target,
-                &source.base,
+                &start.base,
                 annealing,
                 stream.branch(index as u64),
-                go_on,
+                on_progress,
             )?;
-            source.samples.extend(samples);
+            start.samples.extend(samples);
             Some(())
         };
         if self.job.parallel {
-            sources
+            starts
                 .par_iter_mut()
                 .enumerate()
                 .with_max_len(1)
                 .try_for_each(extend)
         } else {
-            sources.iter_mut().enumerate().try_for_each(extend)
+            starts.iter_mut().enumerate().try_for_each(extend)
         }
     }
 }
 
 /// The deepest visible states met, and the best lower bound on ln Z that anything met proves.
-fn modes_and_bound(model: Gibbs<'_>, fields: &[MeanField], sources: &[Source]) -> (Vec<Mode>, f64) {
+fn modes_and_bound(model: Gibbs<'_>, fields: &[MeanField], starts: &[Start]) -> (Vec<Mode>, f64) {
     let rbm = model.rbm;
     let samples = || {
-        sources
+        starts
             .iter()
-            .flat_map(|source| source.pilot.iter().chain(&source.samples))
+            .flat_map(|start| start.pilot.iter().chain(&start.samples))
     };
     let mut visible = visible_states(
         rbm,
-        sources
+        starts
             .iter()
-            .flat_map(|source| source.samples.iter().take(FEWEST_CHAINS)),
+            .flat_map(|start| start.samples.iter().take(FEWEST_CHAINS)),
     );
     let mut hidden = search::collect(rbm.hidden(), samples().map(|sample| &sample.hidden[..]));
     for field in fields {
@@ -364,11 +369,11 @@ fn modes_and_bound(model: Gibbs<'_>, fields: &[MeanField], sources: &[Source]) -
     (modes, bound)
 }
 
-fn pilots_ends(rbm: &Rbm, sources: &[Source]) -> BitRows {
-    visible_states(rbm, sources.iter().flat_map(|source| &source.pilot))
+fn pilots_ends(rbm: &Rbm, starts: &[Start]) -> BitRows {
+    visible_states(rbm, starts.iter().flat_map(|start| &start.pilot))
 }
 
-fn visible_states<'a>(rbm: &Rbm, samples: impl IntoIterator<Item = &'a Sample>) -> BitRows {
+fn visible_states<'a>(rbm: &Rbm, samples: impl IntoIterator<Item = &'a ChainEnd>) -> BitRows {
     search::collect(
         rbm.visible(),
         samples.into_iter().map(|sample| &sample.visible[..]),

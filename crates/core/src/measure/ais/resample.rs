@@ -4,13 +4,13 @@ use std::sync::atomic::Ordering;
 
 use rand::seq::SliceRandom;
 
-use super::anneal::Sample;
+use super::anneal::ChainEnd;
 use super::effort::{QUICK, Round, SHORT, STANDARD};
 use super::verdict::{self, Tally};
-use super::{Annealer, Effort, Source, modes_and_bound, visible_states};
+use super::{Annealer, Effort, Start, modes_and_bound, visible_states};
 use crate::kernel::{BitRows, Precision, RandomStream};
 use crate::measure::samples::doubt::SampleDoubt;
-use crate::measure::{Doubt, Job};
+use crate::measure::{Doubt, EstimateRequest};
 
 /// With this many effective chains for each sample, resampling adds an eighth to the samples' own noise.
 const CHAINS_FOR_A_SAMPLE: f64 = 4.0;
@@ -21,7 +21,7 @@ const POOR_YIELD: f64 = 0.05;
 
 /// `count` visible states. After the search for modes, it takes about `most_steps` Gibbs steps of single chains at most.
 pub(in crate::measure) fn resample(
-    job: &Job<'_>,
+    job: &EstimateRequest<'_>,
     effort: Effort,
     count: usize,
     most_steps: usize,
@@ -29,7 +29,7 @@ pub(in crate::measure) fn resample(
     let tables = [Precision::Sampling, Precision::Full].map(|of| job.rbm.tables(of));
     let mut annealer = Annealer::new(job, &tables, effort);
     annealer.planned_steps = most_steps;
-    let (mut sources, fields) = annealer.choose_starts(effort)?;
+    let (mut starts, fields) = annealer.choose_starts(effort)?;
     let last_step = annealer.steps_done.load(Ordering::Relaxed) + most_steps;
     let steps_left = || last_step.saturating_sub(annealer.steps_done.load(Ordering::Relaxed));
     let wanted = (CHAINS_FOR_A_SAMPLE * count as f64).min(MOST_EFFECTIVE_CHAINS);
@@ -42,9 +42,9 @@ pub(in crate::measure) fn resample(
     let (mut rounds_done, mut may_lengthen) = (0, true);
     let mut next = round;
     loop {
-        annealer.anneal_chosen(&mut sources, &next)?;
+        annealer.anneal_chosen(&mut starts, &next)?;
         rounds_done += next.steps() / round.steps();
-        let effective = effective_chains(&sources);
+        let effective = effective_chains(&starts);
         let is_poor = effective < POOR_YIELD * (rounds_done * round.broad.chains) as f64;
         if may_lengthen && is_poor && steps_left() >= STANDARD.steps() {
             (round, rounds_done, may_lengthen) = (STANDARD, 0, false);
@@ -62,20 +62,20 @@ pub(in crate::measure) fn resample(
         }
     }
 
-    let (_, bound) = modes_and_bound(annealer.target.exact, &fields, &sources);
-    let effective = effective_chains(&sources);
-    let doubt = match verdict::conclude(&sources, bound).1 {
+    let (_, bound) = modes_and_bound(annealer.target.exact, &fields, &starts);
+    let effective = effective_chains(&starts);
+    let doubt = match verdict::conclude(&starts, bound).1 {
         Some(Doubt::Disproved(_) | Doubt::Contradicted(_)) => Some(SampleDoubt::MissedMode),
         _ if effective < count as f64 => Some(SampleDoubt::FewChains(effective.round() as usize)),
         _ => None,
     };
-    let picked = pick(&shares(&sources), count, annealer.fresh_stream());
+    let picked = pick(&shares(&starts), count, annealer.fresh_stream());
     Some((visible_states(job.rbm, picked), doubt))
 }
 
 /// Each chain that counts, with its share of the model's probability.
-fn shares(sources: &[Source]) -> Vec<(&Sample, f64)> {
-    let Tally { parts, mass } = Tally::of(sources);
+fn shares(starts: &[Start]) -> Vec<(&ChainEnd, f64)> {
+    let Tally { parts, mass } = Tally::of(starts);
     let mut shares = Vec::new();
     for part in parts {
         let chains = part.len() as f64;
@@ -87,13 +87,17 @@ fn shares(sources: &[Source]) -> Vec<(&Sample, f64)> {
 }
 
 /// The number of equally weighted chains that would be as precise.
-fn effective_chains(sources: &[Source]) -> f64 {
-    let squares = shares(sources).into_iter().map(|(_, share)| share * share);
+fn effective_chains(starts: &[Start]) -> f64 {
+    let squares = shares(starts).into_iter().map(|(_, share)| share * share);
     1.0 / squares.sum::<f64>()
 }
 
 /// Systematic resampling: evenly spaced points on the cumulative shares. The result is shuffled.
-fn pick<'a>(shares: &[(&'a Sample, f64)], count: usize, stream: RandomStream) -> Vec<&'a Sample> {
+fn pick<'a>(
+    shares: &[(&'a ChainEnd, f64)],
+    count: usize,
+    stream: RandomStream,
+) -> Vec<&'a ChainEnd> {
     let (mut picked, mut reached) = (Vec::with_capacity(count), stream.uniform(0, 0));
     for &(sample, share) in shares {
         reached += share * count as f64;

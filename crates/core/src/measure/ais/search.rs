@@ -29,7 +29,7 @@ impl Search {
         model: Gibbs<'_>,
         rows: Option<&BitRows>,
         stream: RandomStream,
-        go_on: &dyn Fn(usize) -> bool,
+        on_progress: &dyn Fn(usize) -> bool,
     ) -> Option<BitRows> {
         let mut origins = rows.map_or(BitRows::zeros(0, model.rbm.visible()), |rows| {
             some_rows(rows, self.chains, stream)
@@ -49,7 +49,7 @@ impl Search {
         );
         let mut chains = chains_at(model, &origins);
         for step in 0..self.steps {
-            go_on(origins.len()).then_some(())?;
+            on_progress(origins.len()).then_some(())?;
             model.gibbs_step(&mut chains, stream.branch(3).branch(step as u64), 0);
         }
         Some(chains.visible.states)
@@ -62,11 +62,11 @@ impl Search {
         model: Gibbs<'_>,
         reached: &BitRows,
         stream: RandomStream,
-        go_on: &dyn Fn(usize) -> bool,
+        on_progress: &dyn Fn(usize) -> bool,
     ) -> Option<BitRows> {
         let marginal = Marginal::of_smaller_layer(model);
         let of_units = marginal.states_given(
-            &states_of_single_units(model, stream.branch(0), go_on)?,
+            &states_of_single_units(model, stream.branch(0), on_progress)?,
             stream.branch(1),
         );
         let mut origins = marginal.likeliest(&of_units, self.chains);
@@ -82,7 +82,7 @@ impl Search {
 
         let other_inputs = marginal.other_inputs(&origins);
         for (row, inputs) in other_inputs.into_iter().enumerate() {
-            go_on(0).then_some(())?;
+            on_progress(0).then_some(())?;
             marginal.climb(
                 origins.row_mut(row),
                 inputs,
@@ -244,13 +244,13 @@ impl<'a> Marginal<'a> {
 fn states_of_single_units(
     model: Gibbs<'_>,
     stream: RandomStream,
-    go_on: &dyn Fn(usize) -> bool,
+    on_progress: &dyn Fn(usize) -> bool,
 ) -> Option<BitRows> {
     const AT_ONCE: usize = 64;
     let rbm = model.rbm;
     let mut settled = BitRows::zeros(0, rbm.visible());
     for first in (0..rbm.hidden()).step_by(AT_ONCE) {
-        go_on(0).then_some(())?;
+        on_progress(0).then_some(())?;
         let count = AT_ONCE.min(rbm.hidden() - first);
         let images = BitRows::from_fn(count, rbm.visible(), |row, pixel| {
             rbm.acting(first + row, pixel) > 0.0
@@ -275,14 +275,14 @@ fn of_every_density(count: usize, units: usize, stream: RandomStream) -> BitRows
 fn chains_at(model: Gibbs<'_>, visible: &BitRows) -> Chains {
     let mut chains = model.chains(visible.len());
     chains.visible.states.copy_from(visible);
-    chains.sum_up(model.tables);
+    chains.update_hidden_sums(model.tables);
     chains
 }
 
 fn chains_at_hidden(model: Gibbs<'_>, hidden: &BitRows) -> Chains {
     let mut chains = model.chains(hidden.len());
     chains.hidden.states.copy_from(hidden);
-    chains.sum_down(model.tables);
+    chains.update_visible_sums(model.tables);
     chains
 }
 

@@ -1,8 +1,8 @@
 //! One ln Z from all the annealings, and whether to trust it.
 
-use super::anneal::Sample;
+use super::anneal::ChainEnd;
 use super::mass::Mass;
-use super::{Source, owner};
+use super::{Start, owner};
 use crate::measure::Doubt;
 
 /// The largest standard error, in nats, of a reliable estimate.
@@ -15,17 +15,17 @@ const AGREEMENT: f64 = 1.0;
 const SETTLED_ERROR: f64 = 0.1;
 
 /// Whether more chains would be wasted.
-pub(super) fn is_settled(sources: &[Source]) -> bool {
-    let total = Tally::of(sources).mass;
-    total.error <= SETTLED_ERROR && contradiction(sources, total).is_none()
+pub(super) fn is_settled(starts: &[Start]) -> bool {
+    let total = Tally::of(starts).mass;
+    total.error <= SETTLED_ERROR && contradiction(starts, total).is_none()
 }
 
 /// Z, which is never below the proven `bound` on its logarithm, and any reason to doubt it.
-pub(super) fn conclude(sources: &[Source], bound: f64) -> (Mass, Option<Doubt>) {
-    let total = Tally::of(sources).mass;
+pub(super) fn conclude(starts: &[Start], bound: f64) -> (Mass, Option<Doubt>) {
+    let total = Tally::of(starts).mass;
     let doubt = if bound - total.log > BOUND_TOLERANCE {
         Some(Doubt::Disproved(bound - total.log))
-    } else if let Some(excess) = contradiction(sources, total) {
+    } else if let Some(excess) = contradiction(starts, total) {
         Some(Doubt::Contradicted(excess))
     } else if total.error > LARGEST_ERROR {
         Some(Doubt::Noisy(total.error))
@@ -37,16 +37,16 @@ pub(super) fn conclude(sources: &[Source], bound: f64) -> (Mass, Option<Doubt>) 
 }
 
 /// The chains of one or more starts. Those that ended in the states which this part measures are marked.
-pub(super) type Part<'a> = Vec<(&'a Sample, bool)>;
+pub(super) type MarkedChains<'a> = Vec<(&'a ChainEnd, bool)>;
 
 /// The chains that the estimate rests on. Its Z is the sum of the parts' mean weights.
 pub(super) struct Tally<'a> {
-    pub parts: Vec<Part<'a>>,
+    pub parts: Vec<MarkedChains<'a>>,
     pub mass: Mass,
 }
 
 impl<'a> Tally<'a> {
-    fn new(parts: Vec<Part<'a>>) -> Self {
+    fn new(parts: Vec<MarkedChains<'a>>) -> Self {
         let masses: Vec<Mass> = parts.iter().map(|part| Mass::of_marked(part)).collect();
         Self {
             mass: Mass::sum(&masses),
@@ -56,29 +56,29 @@ impl<'a> Tally<'a> {
 
     /// The modes' masses, plus that of all other states by the broad starts together. Any one start is an unbiased
     /// estimate too, and can only miss mass, so one that finds more than noise explains is taken instead.
-    pub fn of(sources: &'a [Source]) -> Self {
+    pub fn of(starts: &'a [Start]) -> Self {
         let chosen = || {
-            sources
+            starts
                 .iter()
                 .enumerate()
-                .filter(|(_, source)| source.share.is_some())
+                .filter(|(_, start)| start.share.is_some())
         };
-        let ending_in = |source: &'a Source, mode: Option<usize>| -> Part<'a> {
-            let mark = |sample| (sample, owner(sources, sample) == mode);
-            source.samples.iter().map(mark).collect()
+        let ending_in = |start: &'a Start, mode: Option<usize>| -> MarkedChains<'a> {
+            let mark = |sample| (sample, owner(starts, sample) == mode);
+            start.samples.iter().map(mark).collect()
         };
-        let of_modes: Vec<Part<'a>> = chosen()
-            .filter(|(_, source)| !source.is_broad())
-            .map(|(index, source)| ending_in(source, Some(index)))
+        let of_modes: Vec<MarkedChains<'a>> = chosen()
+            .filter(|(_, start)| !start.is_broad())
+            .map(|(index, start)| ending_in(start, Some(index)))
             .collect();
-        let with_modes = |rest: Part<'a>| Self::new([&of_modes[..], &[rest]].concat());
+        let with_modes = |rest: MarkedChains<'a>| Self::new([&of_modes[..], &[rest]].concat());
 
-        let broad = chosen().filter(|(_, source)| source.is_broad());
+        let broad = chosen().filter(|(_, start)| start.is_broad());
         let pooled = with_modes(broad.flat_map(|(_, of)| ending_in(of, None)).collect());
         // Chains that leave their mode may reach states that no broad start does.
-        let rest_by_one_start = chosen().map(|(_, source)| with_modes(ending_in(source, None)));
-        let by_one_start = chosen().map(|(_, source)| {
-            let all = source.samples.iter().map(|sample| (sample, true));
+        let rest_by_one_start = chosen().map(|(_, start)| with_modes(ending_in(start, None)));
+        let by_one_start = chosen().map(|(_, start)| {
+            let all = start.samples.iter().map(|sample| (sample, true));
             Self::new(vec![all.collect()])
         });
         let best_other = rest_by_one_start
@@ -91,14 +91,14 @@ impl<'a> Tally<'a> {
 
 /// How far the estimate of a single start lies above `total`, if by more than chance explains. Too large an
 /// estimate, by δ, has probability at most e^−δ, so this is a sign of mass that `total` lacks.
-fn contradiction(sources: &[Source], total: Mass) -> Option<f64> {
-    let estimates = sources.iter().flat_map(|source| {
+fn contradiction(starts: &[Start], total: Mass) -> Option<f64> {
+    let estimates = starts.iter().flat_map(|start| {
         // What a pilot found still counts when the long annealing did not find it again.
-        let with_pilot = Mass::within(source.pilot.iter().chain(&source.samples), |_| true);
-        [Mass::of(&source.samples), with_pilot]
+        let with_pilot = Mass::within(start.pilot.iter().chain(&start.samples), |_| true);
+        [Mass::of(&start.samples), with_pilot]
     });
     // The more starts there are, the likelier one of them is to rest on a lucky chain.
-    let errors_allowed = (sources.len() as f64).ln() / 2.0;
+    let errors_allowed = (starts.len() as f64).ln() / 2.0;
     let too_large = estimates
         .filter(|estimate| estimate.log - total.log > AGREEMENT + errors_allowed * estimate.error);
     too_large

@@ -2,7 +2,7 @@
 //! states, and then the other layer from that state.
 
 use crate::kernel::{BitRows, Enumeration, Isa, LOW_BITS, Precision, RandomStream, log_sum_exp};
-use crate::measure::{GoOn, exact};
+use crate::measure::{OnProgress, exact};
 use crate::rbm::Rbm;
 
 const SAMPLES_AT_ONCE: usize = 256;
@@ -12,16 +12,16 @@ pub(super) fn draw(
     rbm: &Rbm,
     count: usize,
     stream: RandomStream,
-    go_on: GoOn<'_>,
+    on_progress: OnProgress<'_>,
 ) -> Option<BitRows> {
     if rbm.layout.softmax {
-        return draw_by_class(rbm, count, stream, go_on);
+        return draw_by_class(rbm, count, stream, on_progress);
     }
     if rbm.visible() <= rbm.hidden() {
-        return draw_visible(rbm, count, stream, go_on);
+        return draw_visible(rbm, count, stream, on_progress);
     }
     let swapped = rbm.transposed();
-    let hidden = draw_visible(&swapped, count, stream.branch(0), go_on)?;
+    let hidden = draw_visible(&swapped, count, stream.branch(0), on_progress)?;
     let tables = swapped.tables(Precision::Full);
     let (model, mut samples) = (swapped.gibbs(&tables), BitRows::zeros(0, rbm.visible()));
     for first in (0..count).step_by(SAMPLES_AT_ONCE) {
@@ -30,7 +30,7 @@ pub(super) fn draw(
             let state = chains.visible.states.row_mut(chain);
             state.copy_from_slice(hidden.row(first + chain));
         }
-        chains.sum_up(&tables);
+        chains.update_hidden_sums(&tables);
         chains.sample_hidden(model.hidden().draw(stream.branch(1), first));
         chains
             .hidden
@@ -46,17 +46,17 @@ fn draw_by_class(
     rbm: &Rbm,
     count: usize,
     stream: RandomStream,
-    go_on: GoOn<'_>,
+    on_progress: OnProgress<'_>,
 ) -> Option<BitRows> {
     let (pixels, classes) = (rbm.layout.pixels(), rbm.layout.classes);
     let is_wanted = |passes_done: usize| {
-        move |share: f64| go_on((passes_done as f64 + share) / (2 * classes) as f64)
+        move |share: f64| on_progress((passes_done as f64 + share) / (2 * classes) as f64)
     };
     let log_weight = |class: usize| {
         let of_pixels = exact::log_z(&rbm.given_class(class), &is_wanted(class))?;
         Some(f64::from(rbm.visible_bias[pixels + class]) + of_pixels)
     };
-    let choice = Choice::new((0..classes).map(log_weight).collect::<Option<_>>()?);
+    let choice = Categorical::new((0..classes).map(log_weight).collect::<Option<_>>()?);
     let mut samples = BitRows::zeros(count, rbm.visible());
     for class in 0..classes {
         let has_class = |&row: &usize| choice.at(stream.uniform(row, 0)) == class;
@@ -72,14 +72,19 @@ fn draw_by_class(
 }
 
 /// The visible layer must be the small one. Each sample first gets a block of states, and then a state within it.
-fn draw_visible(rbm: &Rbm, count: usize, stream: RandomStream, go_on: GoOn<'_>) -> Option<BitRows> {
+fn draw_visible(
+    rbm: &Rbm,
+    count: usize,
+    stream: RandomStream,
+    on_progress: OnProgress<'_>,
+) -> Option<BitRows> {
     let (acting, visible_bias, hidden_bias) = rbm.to_f64();
     let states = Enumeration {
         weights: acting.t(),
         bias: visible_bias.view(),
         other_bias: hidden_bias.view(),
     };
-    let blocks = Choice::new(states.log_sums_of_blocks(Isa::best(), go_on)?);
+    let blocks = Categorical::new(states.log_sums_of_blocks(Isa::best(), on_progress)?);
     let mut by_block: Vec<(usize, usize)> = (0..count)
         .map(|row| (blocks.at(stream.uniform(row, 0)), row))
         .collect();
@@ -93,7 +98,7 @@ fn draw_visible(rbm: &Rbm, count: usize, stream: RandomStream, go_on: GoOn<'_>) 
             (first_state + place) >> unit & 1 == 1
         });
         let energies = rbm.gibbs(&tables).free_energies(&block);
-        let within = Choice::new(energies.into_iter().map(|energy| -energy).collect());
+        let within = Categorical::new(energies.into_iter().map(|energy| -energy).collect());
         for &(_, row) in rows {
             let state = block.row(within.at(stream.uniform(row, 1)));
             samples.row_mut(row).copy_from_slice(state);
@@ -103,9 +108,9 @@ fn draw_visible(rbm: &Rbm, count: usize, stream: RandomStream, go_on: GoOn<'_>) 
 }
 
 /// A choice among options, as their cumulative probabilities.
-struct Choice(Vec<f64>);
+struct Categorical(Vec<f64>);
 
-impl Choice {
+impl Categorical {
     fn new(mut log_weights: Vec<f64>) -> Self {
         let (total, mut reached) = (log_sum_exp(log_weights.iter().copied()), 0.0);
         for weight in &mut log_weights {

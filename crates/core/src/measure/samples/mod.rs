@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::doubt::SampleDoubt;
 use super::estimate::fits_arithmetic;
-use super::{Effort, GoOn, Job, ais};
+use super::{Effort, EstimateRequest, OnProgress, ais};
 use crate::kernel::{BitRows, Precision, RandomStream};
 use crate::rbm::{Rbm, Sampling};
 
@@ -32,7 +32,7 @@ pub struct Samples {
 
 /// How long the samples may take.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Patience {
+pub enum TimeBudget {
     /// For a picture of a model that is still training.
     Moment,
     /// For a picture of a model at rest.
@@ -41,7 +41,7 @@ pub enum Patience {
     Minutes,
 }
 
-impl Patience {
+impl TimeBudget {
     fn seconds_for_exact(self) -> f64 {
         match self {
             Self::Moment => 0.05,
@@ -74,11 +74,11 @@ pub struct Request<'a> {
     pub class: Option<usize>,
     /// The energy of both layers together is divided by it.
     pub temperature: f32,
-    pub patience: Patience,
+    pub patience: TimeBudget,
     pub stream: RandomStream,
     /// Whether to spread over the current thread pool, which does not affect the result.
     pub parallel: bool,
-    pub go_on: GoOn<'a>,
+    pub on_progress: OnProgress<'a>,
 }
 
 /// Returns `None` if it was stopped. `data` are rows like the model's training rows, which help to find its modes.
@@ -118,17 +118,17 @@ fn draw_freely(rbm: &Rbm, data: Option<&BitRows>, request: Request<'_>) -> Optio
     let seconds = super::exact::seconds(rbm.layout, rbm.hidden());
     if seconds.is_some_and(|seconds| seconds < request.patience.seconds_for_exact()) {
         return Some(Samples {
-            rows: exact::draw(rbm, count, stream, request.go_on)?,
+            rows: exact::draw(rbm, count, stream, request.on_progress)?,
             method: Method::Exact,
             doubt: None,
         });
     }
-    let job = Job {
+    let job = EstimateRequest {
         rbm,
         rows: data,
         stream: stream.branch(0),
         parallel: request.parallel,
-        go_on: request.go_on,
+        on_progress: request.on_progress,
     };
     let (effort, most_steps) = request.patience.annealing(rbm, count);
     let (starts, doubt) = ais::resample(&job, effort, count, most_steps)?;

@@ -9,10 +9,10 @@ fn request(count: usize) -> Request<'static> {
         count,
         class: None,
         temperature: 1.0,
-        patience: Patience::Minutes,
+        patience: TimeBudget::Minutes,
         stream: RandomStream::new(3),
         parallel: true,
-        go_on: &|_| true,
+        on_progress: &|_| true,
     }
 }
 
@@ -129,7 +129,7 @@ fn annealed_samples_weigh_distant_modes_where_plain_chains_do_not() {
 #[test]
 fn samples_from_too_few_chains_say_so() {
     let hasty = Request {
-        patience: Patience::Moment,
+        patience: TimeBudget::Moment,
         ..request(1000)
     };
     let samples = draw(&magnet(41, 30, 0.05).0, None, hasty).unwrap();

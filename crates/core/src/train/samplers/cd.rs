@@ -2,13 +2,13 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Replicas, Sample};
+use super::{Replicas, SamplingMethod};
 use crate::train::negative_phase::NegativePhase;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Cd;
 
-impl Sample for Cd {
+impl SamplingMethod for Cd {
     fn sample(&self, phase: &mut NegativePhase<'_>) -> Option<Replicas> {
         phase.gibbs_steps();
         None

@@ -13,7 +13,7 @@ use crate::kernel::{BitRows, NamedArrays, StateSource};
 use crate::settings::SamplerName;
 
 /// A sampler with the state that it needs. It starts as its default.
-pub trait Sample {
+pub trait SamplingMethod {
     /// `None` if these are not this sampler's arrays.
     fn restore(_source: &mut dyn StateSource) -> Option<Self>
     where
@@ -70,7 +70,7 @@ impl Sampler {
 
 macro_rules! samplers {
     ($($file:ident::$name:ident,)*) => {
-        /// A run's sampler. It dereferences to [`Sample`].
+        /// A run's sampler. It dereferences to [`SamplingMethod`].
         #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
         pub enum Sampler {
             $($name($file::$name),)*
@@ -85,7 +85,7 @@ macro_rules! samplers {
 
             /// The sampler whose arrays these are, if any.
             pub fn restore(source: &mut dyn StateSource) -> Option<Self> {
-                None$(.or_else(|| Sample::restore(source).map(Self::$name)))*
+                None$(.or_else(|| SamplingMethod::restore(source).map(Self::$name)))*
             }
 
             pub fn name(&self) -> SamplerName {
@@ -96,7 +96,7 @@ macro_rules! samplers {
         }
 
         impl std::ops::Deref for Sampler {
-            type Target = dyn Sample;
+            type Target = dyn SamplingMethod;
 
             fn deref(&self) -> &Self::Target {
                 match self {

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Ends, Replicas, Sample, keep_rows};
+use super::{Ends, Replicas, SamplingMethod, keep_rows};
 use crate::kernel::{BitRows, NamedArrays, StateArray, StateSource};
 use crate::train::negative_phase::NegativePhase;
 
@@ -12,7 +12,7 @@ pub struct Pcd {
     chains: Option<BitRows>,
 }
 
-impl Sample for Pcd {
+impl SamplingMethod for Pcd {
     fn restore(source: &mut dyn StateSource) -> Option<Self> {
         Some(Self {
             chains: Some(source.rows("chains")?),

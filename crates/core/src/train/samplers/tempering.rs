@@ -9,7 +9,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Ends, Sample, keep_rows};
+use super::{Ends, SamplingMethod, keep_rows};
 use crate::kernel::{
     Activation, BitRows, Chains, NamedArrays, RandomStream, StateArray, StateSource, Vector,
 };
@@ -80,13 +80,13 @@ impl Tempering {
             }
         }
         for replica in &mut hotter {
-            replica.sum_up(phase.model.tables);
+            replica.update_hidden_sums(phase.model.tables);
         }
         hotter
     }
 }
 
-impl Sample for Tempering {
+impl SamplingMethod for Tempering {
     fn restore(source: &mut dyn StateSource) -> Option<Self> {
         let (chains, hotter) = (source.rows("tempered_chains")?, source.rows("replicas")?);
         let pairs = hotter.len().checked_div(chains.len())?;
@@ -116,7 +116,7 @@ impl Sample for Tempering {
         if let Some(chains) = &self.chains {
             phase.start_from(chains);
         }
-        phase.sum_up();
+        phase.update_hidden_sums();
         let mut hotter = self.resume(phase);
         let ladder = Ladder::new(phase);
         let (rounds, count) = (
@@ -261,8 +261,8 @@ impl<'a> Ladder<'a> {
                 made += 1;
             }
         }
-        hot.sum_up(self.model.tables);
-        cold.sum_up(self.model.tables);
+        hot.update_hidden_sums(self.model.tables);
+        cold.update_hidden_sums(self.model.tables);
         made
     }
 }

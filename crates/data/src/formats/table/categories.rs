@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use super::cells::{Kind, Row, kind};
+use super::cells::{CellKind, Row, kind};
 use crate::labels::identity;
-use crate::precedent::Precedent;
+use crate::training_columns::TrainingColumns;
 use crate::{Cause, MOST_PIXELS};
 
 /// A word among more different numbers than this is a slip, and not one more category.
@@ -12,27 +12,27 @@ const MOST_NUMBERED_VALUES: usize = 20;
 
 /// The words that are known or that recur in their column, if most cells are words.
 #[derive(Default)]
-pub(super) struct Familiar {
+pub(super) struct KnownWords {
     known: HashSet<String>,
     recurring: HashSet<(usize, String)>,
 }
 
-impl Familiar {
-    pub fn of(sample: &[Row], training: Option<&Precedent>) -> Self {
+impl KnownWords {
+    pub fn of(sample: &[Row], training: Option<&TrainingColumns>) -> Self {
         let later = || {
             sample[sample.len() / 2..]
                 .iter()
                 .filter(|row| !row.is_comment())
                 .flat_map(Row::cells)
         };
-        let count = |wanted: Kind| later().filter(|cell| kind(cell) == wanted).count();
+        let count = |wanted: CellKind| later().filter(|cell| kind(cell) == wanted).count();
         let mut familiar = Self::default();
         familiar.known.extend(
             training
                 .iter()
                 .flat_map(|training| training.categories.concat()),
         );
-        if count(Kind::Word) > count(Kind::Number) {
+        if count(CellKind::Word) > count(CellKind::Number) {
             let mut seen = HashSet::new();
             let cells = sample.iter().flat_map(words);
             familiar
@@ -60,7 +60,7 @@ fn words(row: &Row) -> impl Iterator<Item = (usize, String)> {
     let cells = row
         .cells()
         .enumerate()
-        .filter(|(_, cell)| kind(cell) == Kind::Word);
+        .filter(|(_, cell)| kind(cell) == CellKind::Word);
     cells.map(|(column, cell)| (column, value_of(cell)))
 }
 
@@ -74,7 +74,7 @@ fn value_of(cell: &str) -> String {
 }
 
 /// What has been seen of some columns.
-pub(super) struct Census {
+pub(super) struct CategoryCounter {
     columns: Vec<Seen>,
     spellings: usize,
 }
@@ -86,7 +86,7 @@ struct Seen {
     has_word: bool,
 }
 
-impl Census {
+impl CategoryCounter {
     pub fn new(columns: usize) -> Self {
         Self {
             columns: vec![Seen::default(); columns],
@@ -98,9 +98,9 @@ impl Census {
         for (seen, cell) in self.columns.iter_mut().zip(cells) {
             if seen.numbers <= MOST_NUMBERED_VALUES && !seen.spellings.contains(cell) {
                 seen.spellings.insert(cell.to_owned());
-                seen.numbers += usize::from(kind(cell) == Kind::Number);
-                seen.has_word |= kind(cell) == Kind::Word;
-                self.spellings += usize::from(kind(cell) != Kind::Number);
+                seen.numbers += usize::from(kind(cell) == CellKind::Number);
+                seen.has_word |= kind(cell) == CellKind::Word;
+                self.spellings += usize::from(kind(cell) != CellKind::Number);
             }
         }
         match self.spellings {
@@ -126,12 +126,12 @@ impl Census {
 }
 
 /// Finds the place of a cell among its column's values.
-pub(super) struct Coder<'a> {
+pub(super) struct CategoryEncoder<'a> {
     pub values: &'a [String],
     places: HashMap<String, usize>,
 }
 
-impl<'a> Coder<'a> {
+impl<'a> CategoryEncoder<'a> {
     pub fn new(values: &'a [String]) -> Self {
         Self {
             values,

@@ -65,7 +65,8 @@ impl Row {
         match self.get(0).as_bytes() {
             [b'#'] | [b'#', b' ', ..] => true,
             [b'#', ..] => {
-                kind(self.get(0)) == Kind::Word && kind(self.get(self.length - 1)) == Kind::Word
+                kind(self.get(0)) == CellKind::Word
+                    && kind(self.get(self.length - 1)) == CellKind::Word
             }
             _ => false,
         }
@@ -209,7 +210,7 @@ pub(super) fn sign(separator: Separator) -> u8 {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Kind {
+pub(super) enum CellKind {
     Empty,
     Number,
     /// A word that stands for a number which is not there.
@@ -217,7 +218,7 @@ pub(super) enum Kind {
     Word,
 }
 
-pub(super) fn kind(cell: &str) -> Kind {
+pub(super) fn kind(cell: &str) -> CellKind {
     const MISSING: [&str; 9] = ["na", "n/a", "#n/a", "<na>", "null", "none", "?", "-", "."];
     let is_error = cell.starts_with('#')
         && cell.len() > 2
@@ -231,14 +232,14 @@ pub(super) fn kind(cell: &str) -> Kind {
         cell.split(',').count() == 2 && cell.split(',').all(digits)
     };
     match plain_number(cell) {
-        _ if cell.is_empty() => Kind::Empty,
-        Some(number) if number.is_finite() => Kind::Number,
-        Some(_) => Kind::Missing,
-        None if is_grouped() => Kind::Number,
+        _ if cell.is_empty() => CellKind::Empty,
+        Some(number) if number.is_finite() => CellKind::Number,
+        Some(_) => CellKind::Missing,
+        None if is_grouped() => CellKind::Number,
         None if is_error || MISSING.iter().any(|word| word.eq_ignore_ascii_case(cell)) => {
-            Kind::Missing
+            CellKind::Missing
         }
-        None => Kind::Word,
+        None => CellKind::Word,
     }
 }
 

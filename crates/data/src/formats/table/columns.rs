@@ -3,12 +3,12 @@
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
-use super::cells::{Kind, Row, kind};
+use super::cells::{CellKind, Row, kind};
 use super::heading::Heading;
 use crate::Cause;
-use crate::precedent::Precedent;
-use crate::raw::Request;
+use crate::raw::ReadRequest;
 use crate::text::{quote, some_of};
+use crate::training_columns::TrainingColumns;
 use rbmscope_core::settings::Key;
 
 const LABEL_NAMES: [&str; 12] = [
@@ -67,7 +67,7 @@ impl<'a> Columns<'a> {
     pub fn choose(
         heading: &'a Heading,
         data: &[&Row],
-        request: Request<'_>,
+        request: ReadRequest<'_>,
     ) -> Result<Self, Cause> {
         let by_name = request.training.filter(|_| request.picks_by_name);
         if let Some(columns) = by_name.and_then(|training| Self::by_name(heading, training)) {
@@ -80,7 +80,7 @@ impl<'a> Columns<'a> {
             has_words: false,
         };
         let (all, settings) = (0..heading.width, request.settings);
-        let count = |column: usize, wanted: Kind| {
+        let count = |column: usize, wanted: CellKind| {
             data.iter()
                 .filter(|row| kind(row.get(column)) == wanted)
                 .count()
@@ -88,7 +88,7 @@ impl<'a> Columns<'a> {
         // One word among numbers is a slip, which reading the rows will name.
         let words: Vec<usize> = all
             .clone()
-            .filter(|&column| count(column, Kind::Word) > count(column, Kind::Number))
+            .filter(|&column| count(column, CellKind::Word) > count(column, CellKind::Number))
             .collect();
         let counts_up = |start: usize| {
             data.iter()
@@ -209,7 +209,7 @@ impl<'a> Columns<'a> {
     }
 
     /// If the header has each of the training file's pixels once.
-    fn by_name(heading: &'a Heading, training: &Precedent) -> Option<Self> {
+    fn by_name(heading: &'a Heading, training: &TrainingColumns) -> Option<Self> {
         let wanted: HashSet<String> = training
             .names
             .iter()
@@ -250,7 +250,7 @@ impl<'a> Columns<'a> {
     }
 
     /// In the order of the training file's header, if they have the same names.
-    pub fn pixels(&self, request: Request<'_>) -> Vec<usize> {
+    pub fn pixels(&self, request: ReadRequest<'_>) -> Vec<usize> {
         let is_pixel = |column: &usize| {
             self.skipped.binary_search(column).is_err()
                 && !matches!(self.label, Label::Column(label) if label == *column)

@@ -1,10 +1,10 @@
 //! Finds where a table's rows begin, how wide they are, and the names above them.
 
-use super::categories::Familiar;
-use super::cells::{Kind, Row, commonest_length, kind};
+use super::categories::KnownWords;
+use super::cells::{CellKind, Row, commonest_length, kind};
 use super::columns::is_label_name;
 use crate::Cause;
-use crate::precedent::Precedent;
+use crate::training_columns::TrainingColumns;
 use rbmscope_core::settings::{HeaderRow, Separator};
 
 pub(super) struct Heading {
@@ -16,7 +16,7 @@ pub(super) struct Heading {
     pub width: usize,
 }
 
-fn count(row: &Row, kinds: &[Kind]) -> usize {
+fn count(row: &Row, kinds: &[CellKind]) -> usize {
     row.cells()
         .filter(|cell| kinds.contains(&kind(cell)))
         .count()
@@ -88,11 +88,12 @@ impl Heading {
         sample: &[Row],
         separator: Separator,
         choice: HeaderRow,
-        training: Option<&Precedent>,
+        training: Option<&TrainingColumns>,
     ) -> Result<Self, Cause> {
         // A category tells a row of data from one of names, as a number does.
-        let familiar = Familiar::of(sample, training);
-        let numbers = |row: &Row| count(row, &[Kind::Number, Kind::Missing]) + familiar.count(row);
+        let familiar = KnownWords::of(sample, training);
+        let numbers =
+            |row: &Row| count(row, &[CellKind::Number, CellKind::Missing]) + familiar.count(row);
         let usual = sample
             .iter()
             .filter(|row| !row.is_comment())
@@ -102,7 +103,7 @@ impl Heading {
         if usual == 0 {
             return Err(Cause::NoNumbers);
         }
-        let is_wordy = |row: &Row| 2 * numbers(row) < usual && count(row, &[Kind::Word]) > 0;
+        let is_wordy = |row: &Row| 2 * numbers(row) < usual && count(row, &[CellKind::Word]) > 0;
         let mut rows = sample
             .iter()
             .take_while(|row| row.is_comment() || is_wordy(row))
@@ -110,7 +111,7 @@ impl Heading {
         let widest = sample[rows..].iter().map(Row::len).max().unwrap_or(0);
         let spans = |row: &Row| {
             row.len() + 1 >= widest
-                && 2 * count(row, &[Kind::Empty]) <= row.len()
+                && 2 * count(row, &[CellKind::Empty]) <= row.len()
                 && !row.is_comment()
         };
         // Under the names, a row with any number in it is data with holes, not more heading.

@@ -7,7 +7,7 @@ use super::columns::{class_in_name, range_in};
 use super::label_guess;
 use crate::Cause;
 use crate::labels::{Labels, numbered};
-use crate::raw::{End, Raw, Request, check_size};
+use crate::raw::{End, RawRows, ReadRequest, check_size};
 use rbmscope_core::dataset::Finding;
 use rbmscope_core::dataset::values::Values;
 use rbmscope_core::settings::Key;
@@ -19,7 +19,7 @@ pub fn is_place(choice: &str) -> bool {
         || range_in(choice, usize::MAX).is_some()
 }
 
-pub fn take_labels(mut raw: Raw, request: Request<'_>) -> Result<Raw, Cause> {
+pub fn take_labels(mut raw: RawRows, request: ReadRequest<'_>) -> Result<RawRows, Cause> {
     let columns = raw.pixels;
     let choice = request
         .settings
@@ -60,7 +60,7 @@ pub fn take_labels(mut raw: Raw, request: Request<'_>) -> Result<Raw, Cause> {
 }
 
 /// Several columns must be one-hot.
-pub(super) fn move_to_labels(raw: &mut Raw, columns: Range<usize>) -> Result<(), Cause> {
+pub(super) fn move_to_labels(raw: &mut RawRows, columns: Range<usize>) -> Result<(), Cause> {
     let (rows, width) = (raw.rows(), raw.pixels);
     check_size(rows, width - columns.len())?;
     let value = |row: usize, place: usize| raw.values.get(row * width + columns.start + place);

@@ -8,7 +8,7 @@ use rbmscope_core::dataset::numbers::{NO_RANGE, widen};
 use rbmscope_core::settings::Key;
 
 use super::columns::class_in_name;
-use crate::raw::{End, Raw, Request};
+use crate::raw::{End, RawRows, ReadRequest};
 use crate::shape::is_square_image;
 use crate::{Cause, MOST_CLASSES};
 
@@ -28,7 +28,7 @@ struct Profile {
 }
 
 impl Profile {
-    fn of(raw: &Raw, column: usize, step: usize) -> Self {
+    fn of(raw: &RawRows, column: usize, step: usize) -> Self {
         let (mut counts, mut range, mut is_discrete) =
             (HashMap::<i64, usize>::new(), NO_RANGE, true);
         for value in (0..raw.rows())
@@ -55,9 +55,9 @@ impl Profile {
 
 /// Which columns hold the labels: one, or several that are one-hot.
 pub(super) fn guess(
-    raw: &mut Raw,
+    raw: &mut RawRows,
     prefers_last: bool,
-    request: Request<'_>,
+    request: ReadRequest<'_>,
 ) -> Result<Option<Range<usize>>, Cause> {
     if request.has_labels || !raw.categories.is_empty() {
         return Ok(None);
@@ -117,7 +117,7 @@ pub(super) fn guess(
 }
 
 /// How many columns at an end, after `skipped`, can be taken so that each row has a single 1 among zeros.
-fn one_hot_counts(raw: &Raw, end: End, skipped: usize) -> Range<usize> {
+fn one_hot_counts(raw: &RawRows, end: End, skipped: usize) -> Range<usize> {
     let room = raw.pixels - skipped;
     let (mut counts, mut nearest) = (
         0..room.min(MOST_CLASSES) + usize::from(skipped > 0),
@@ -148,7 +148,11 @@ fn one_hot_counts(raw: &Raw, end: End, skipped: usize) -> Range<usize> {
 }
 
 /// `prefers_last` settles a tie, for formats that have a convention.
-fn guess_single(raw: &Raw, prefers_last: bool, request: Request<'_>) -> Result<Option<End>, Cause> {
+fn guess_single(
+    raw: &RawRows,
+    prefers_last: bool,
+    request: ReadRequest<'_>,
+) -> Result<Option<End>, Cause> {
     let columns = raw.pixels;
     if columns < 3 {
         return Ok(None);

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use super::cells::{Kind, Row, Rows, kind};
+use super::cells::{CellKind, Row, Rows, kind};
 use super::columns::is_label_name;
 use super::label_columns::class_names;
 use super::separator;
@@ -43,7 +43,7 @@ pub fn labels_in_order(text: &str, count: usize) -> Result<Labels, Cause> {
     let is_heading = |row: &Cells| {
         let last = &row[row.len() - 1];
         above.len() == 1 && last == "0"
-            || kind(last) == Kind::Word && !below.iter().any(|row| row.last() == Some(last))
+            || kind(last) == CellKind::Word && !below.iter().any(|row| row.last() == Some(last))
     };
     if above.len() > 5 || !above.iter().all(is_heading) {
         return Err(Cause::LabelCount {
@@ -128,7 +128,7 @@ fn labels_of(
             |row, class| number(row, class) == Some(1.0),
         );
     }
-    let is_phrase = || by_spaces && kind(cell(0, columns[0])) == Kind::Word;
+    let is_phrase = || by_spaces && kind(cell(0, columns[0])) == CellKind::Word;
     if columns.len() > 1 && !is_phrase() {
         return Err(Cause::SeveralLabelColumns);
     }

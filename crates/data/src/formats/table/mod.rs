@@ -9,8 +9,8 @@ mod label_guess;
 mod label_list;
 mod separator;
 
-use categories::{Census, Coder};
-use cells::{Kind, NumberReader, Row, Rows, kind};
+use categories::{CategoryCounter, CategoryEncoder};
+use cells::{CellKind, NumberReader, Row, Rows, kind};
 use columns::{Columns, Label};
 use heading::Heading;
 pub use label_columns::{is_place, take_labels};
@@ -22,9 +22,9 @@ use rbmscope_core::settings::{Key, Separator};
 
 use crate::growing::Growing;
 use crate::labels::Labels;
-use crate::precedent::pixels_of;
-use crate::raw::{End, Raw, Request, check_size};
+use crate::raw::{End, RawRows, ReadRequest, check_size};
 use crate::text::{shorten, some_of};
+use crate::training_columns::pixels_of;
 use crate::{Cause, MOST_PIXELS};
 
 /// The layout is told from the first rows, or fewer if they hold more than so many cells.
@@ -33,7 +33,7 @@ const SAMPLED_CELLS: usize = 200_000;
 /// A row may have this many columns that are not pixels.
 const SPARE_COLUMNS: usize = 64;
 
-pub fn read(text: &str, prefers_last: bool, request: Request<'_>) -> Result<Raw, Cause> {
+pub fn read(text: &str, prefers_last: bool, request: ReadRequest<'_>) -> Result<RawRows, Cause> {
     let settings = request.settings;
     let separator = if settings.separator == Separator::Auto {
         separator::guess(text)
@@ -110,7 +110,7 @@ struct Table<'a> {
     heading: &'a Heading,
     columns: Columns<'a>,
     pixels: Vec<usize>,
-    request: Request<'a>,
+    request: ReadRequest<'a>,
 }
 
 impl Table<'_> {
@@ -147,12 +147,12 @@ impl Table<'_> {
         if !self.columns.has_words {
             return Ok(Vec::new());
         }
-        let mut census = Census::new(self.pixels.len());
+        let mut census = CategoryCounter::new(self.pixels.len());
         self.for_each_row(|row| census.add(self.pixels.iter().map(|&column| row.get(column))))?;
         Ok(census.values())
     }
 
-    fn read_rows(&self) -> Result<Raw, Cause> {
+    fn read_rows(&self) -> Result<RawRows, Cause> {
         if self.pixels.is_empty() {
             return Err(Cause::NoNumbers);
         }
@@ -178,8 +178,10 @@ impl Table<'_> {
             None
         };
         let not_pixels: Vec<usize> = self.columns.skipped.iter().copied().chain(label).collect();
-        let mut coders: Vec<Coder<'_>> =
-            categories.iter().map(|values| Coder::new(values)).collect();
+        let mut coders: Vec<CategoryEncoder<'_>> = categories
+            .iter()
+            .map(|values| CategoryEncoder::new(values))
+            .collect();
         let (mut totals, mut unknown) = (None, 0);
         self.for_each_row(|row| {
             self.check_shape(row, &not_pixels)?;
@@ -206,7 +208,7 @@ impl Table<'_> {
             if let Some(column) = label {
                 let cell = row.get(column);
                 if cell.is_empty()
-                    || kind(cell) == Kind::Missing
+                    || kind(cell) == CellKind::Missing
                         && !cell.eq_ignore_ascii_case("none")
                         && cell != "-"
                 {
@@ -249,11 +251,11 @@ impl Table<'_> {
                 ))
             }),
         ];
-        Ok(Raw {
+        Ok(RawRows {
             labels: label.map(|_| labels),
             findings: findings.into_iter().flatten().collect(),
             categories,
-            ..Raw::new(pixels, values)
+            ..RawRows::new(pixels, values)
         })
     }
 
@@ -298,20 +300,20 @@ impl Table<'_> {
         let cell = row.get(column);
         let at_end = column == 0 || column + 1 == self.heading.width;
         let cause = match kind(cell) {
-            Kind::Empty => Cause::CellEmpty,
-            Kind::Missing => Cause::MissingValue {
+            CellKind::Empty => Cause::CellEmpty,
+            CellKind::Missing => Cause::MissingValue {
                 word: shorten(cell),
             },
-            Kind::Number => Cause::UnexplainedMark {
+            CellKind::Number => Cause::UnexplainedMark {
                 word: shorten(cell),
             },
-            Kind::Word if is_total(cell) => Cause::Totals,
-            Kind::Word if at_end && matches!(self.columns.label, Label::Undecided) => {
+            CellKind::Word if is_total(cell) => Cause::Totals,
+            CellKind::Word if at_end && matches!(self.columns.label, Label::Undecided) => {
                 Cause::PerhapsALabel {
                     word: shorten(cell),
                 }
             }
-            Kind::Word => Cause::NotANumber {
+            CellKind::Word => Cause::NotANumber {
                 word: shorten(cell),
             },
         };

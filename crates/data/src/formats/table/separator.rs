@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::cells::{Kind, Row, Rows, commonest_length, kind, sign};
+use super::cells::{CellKind, Row, Rows, commonest_length, kind, sign};
 use rbmscope_core::settings::Separator;
 use rbmscope_platform::memory::{self, OutOfMemory};
 
@@ -32,12 +32,12 @@ pub(super) fn tidied(text: &str, separator: Separator) -> Result<Cow<'_, str>, O
 }
 
 /// The first rows, as one separator splits them.
-struct Trial {
+struct SeparatorGuess {
     separator: Separator,
     rows: Vec<Row>,
 }
 
-impl Trial {
+impl SeparatorGuess {
     fn new(start: &str, separator: Separator) -> Self {
         let start = tidied(start, separator).unwrap_or_default();
         let mut rows = Rows::new(&start, separator)
@@ -54,9 +54,9 @@ impl Trial {
     /// Splitting at all counts first, then many numbers and few words, then rows of one length.
     fn rank(&self) -> (bool, i64, usize, usize) {
         let worth = |cell: &str| match kind(cell) {
-            Kind::Number | Kind::Missing => 4,
-            Kind::Empty => 0,
-            Kind::Word => -1,
+            CellKind::Number | CellKind::Missing => 4,
+            CellKind::Empty => 0,
+            CellKind::Word => -1,
         };
         let width = commonest_length(self.rows.iter()).unwrap_or(0);
         let agreeing = self.rows.iter().filter(|row| row.len() == width).count();
@@ -72,7 +72,9 @@ impl Trial {
     fn leaves_values_joined(&self) -> bool {
         let is_joined = |cell: &str| {
             let pieces = || cell.split_whitespace();
-            let numbers = pieces().filter(|piece| kind(piece) == Kind::Number).count();
+            let numbers = pieces()
+                .filter(|piece| kind(piece) == CellKind::Number)
+                .count();
             let words = pieces().count() - numbers;
             numbers >= if words == 0 { 2 } else { (words + 1).max(3) }
         };
@@ -91,9 +93,9 @@ pub(super) fn guess(text: &str) -> Separator {
     ];
     let best = signs
         .into_iter()
-        .map(|sign| Trial::new(start, sign))
-        .max_by_key(Trial::rank);
-    let spaces = Trial::new(start, Separator::Space);
+        .map(|sign| SeparatorGuess::new(start, sign))
+        .max_by_key(SeparatorGuess::rank);
+    let spaces = SeparatorGuess::new(start, Separator::Space);
     let best = best.filter(|best| spaces.rank() <= best.rank() || !best.leaves_values_joined());
     best.unwrap_or(spaces).separator
 }

@@ -1,6 +1,6 @@
 //! One run's values as people are shown them: refined where they have been, and switches as a rate.
 
-use crate::history::{Pending, Record, RunRecord, Wanted};
+use crate::history::{MeasurementKind, Pending, Record, RunRecord};
 use rbmscope_core::measure::{Doubt, Metric};
 use rbmscope_core::train::Snapshot;
 
@@ -28,7 +28,7 @@ impl RunRecord {
         let counts = self
             .pending
             .iter()
-            .filter(|pending| matches!(pending.wanted, Wanted::Basics(_)));
+            .filter(|pending| matches!(pending.wanted, MeasurementKind::Basics(_)));
         counts
             .map(|pending| pending.snapshot.rows)
             .filter(|&counted| counted < rows)
@@ -68,7 +68,7 @@ impl Record {
         let is_estimate =
             metric.is_nll() || matches!(metric, Metric::NllError | Metric::NllReliable);
         let replaces = |due: &Pending| {
-            due.snapshot.rows == rows && (due.wanted == Wanted::Likelihood) == is_estimate
+            due.snapshot.rows == rows && (due.wanted == MeasurementKind::Likelihood) == is_estimate
         };
         let lacks_edit = |latest: &Snapshot| {
             latest.rows == rows && plan.last_mask_edit(latest.steps_applied, rows).is_some()

@@ -5,14 +5,14 @@ use std::time::Duration;
 use super::playback::TICK;
 use super::tasks::Assignment;
 use super::{Output, Scheduler};
-use crate::history::Wanted;
+use crate::history::MeasurementKind;
 use crate::runner::run::{UNWATCHED_MOMENTS, WATCHED_MOMENTS};
 use crate::runner::task::{Measurement, RunState, Slice, Task};
 use rbmscope_platform::ABILITIES;
 
 const UNWATCHED_SLICE: Duration = Duration::from_millis(200);
 
-enum Choice {
+enum NextTask {
     Train {
         run: usize,
         until: u64,
@@ -27,17 +27,17 @@ impl Scheduler {
         let active = self.runs.active();
         while let Some(choice) = self.choose(&active) {
             match choice {
-                Choice::Train {
+                NextTask::Train {
                     run,
                     until,
                     threads,
                 } => self.train(run, until, threads),
-                Choice::Measure(place) => self.measure(place),
+                NextTask::Measure(place) => self.measure(place),
             }
         }
     }
 
-    fn choose(&self, active: &[usize]) -> Option<Choice> {
+    fn choose(&self, active: &[usize]) -> Option<NextTask> {
         let (tasks, queue, threads) = (&self.tasks, &self.runs.queue, self.runs.options.threads);
         let in_use = tasks.training_threads() + tasks.measuring_threads();
         // A command that waits must find the runs at rest.
@@ -52,7 +52,7 @@ impl Scheduler {
                 self.next_change_due()
             };
             if let Some((run, until)) = urgent {
-                return Some(Choice::Train {
+                return Some(NextTask::Train {
                     run,
                     until,
                     threads: 1,
@@ -66,9 +66,9 @@ impl Scheduler {
         let can_measure = !queue.is_empty() && tasks.training_threads() == tasks.slices();
         let quick = queue
             .iter()
-            .position(|queued| queued.due.wanted != Wanted::Likelihood);
+            .position(|queued| queued.due.wanted != MeasurementKind::Likelihood);
         if can_measure && (quick.is_some() || tasks.measuring_threads() < threads.div_ceil(2)) {
-            return Some(Choice::Measure(quick.unwrap_or(0)));
+            return Some(NextTask::Measure(quick.unwrap_or(0)));
         }
         match self.next_to_train(active).filter(|_| may_train && has_room) {
             Some((run, until)) => {
@@ -81,13 +81,13 @@ impl Scheduler {
                 let threads = spare
                     .min(self.runs.slots[run].useful_threads)
                     .clamp(1, threads - in_use);
-                Some(Choice::Train {
+                Some(NextTask::Train {
                     run,
                     until,
                     threads,
                 })
             }
-            None => can_measure.then_some(Choice::Measure(0)),
+            None => can_measure.then_some(NextTask::Measure(0)),
         }
     }
 

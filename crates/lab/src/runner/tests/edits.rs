@@ -109,9 +109,11 @@ fn random_command(simulation: &mut Simulation) -> Command {
 #[track_caller]
 fn assert_same_runs(a: &Record, b: &Record) {
     assert_eq!(a.experiment, b.experiment);
-    for (a, b) in a.runs.iter().zip(&b.runs) {
-        assert!(a.latest == b.latest && a.points == b.points && a.refined == b.refined);
-        assert!(a.status == b.status && a.moments == b.moments);
+    for (place, (a, b)) in a.runs.iter().zip(&b.runs).enumerate() {
+        assert_eq!((a.rows, &a.status), (b.rows, &b.status), "run {place}");
+        assert_eq!((&a.points, &a.refined), (&b.points, &b.refined));
+        assert!(a.latest == b.latest, "run {place}");
+        assert!(a.moments == b.moments, "run {place}");
     }
 }
 

@@ -18,7 +18,7 @@ type Job = Box<dyn FnOnce(std::io::Result<()>) + Send>;
 /// It holds nothing, so a job passes only to a thread that is waiting, and never queues behind a long one.
 static IDLE: LazyLock<(Sender<Job>, Receiver<Job>)> = LazyLock::new(|| bounded(0));
 
-pub(in crate::runner) fn run_apart<I: Transfer, T: Transfer>(
+pub(in crate::runner) fn run_in_worker<I: Transfer, T: Transfer>(
     input: I,
     work: Work<I, T>,
     control: Control<T>,

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::transfer::{Function, Held, PARTS, Part, Parts, decode, encode};
+use crate::transfer::{Function, Held, PARTS, SharedValue, SharedValues, decode, encode};
 use rbmscope_platform::host::Port;
 
 #[derive(Serialize, Deserialize)]
@@ -32,7 +32,7 @@ impl Head {
 }
 
 /// Returns the bytes that it took.
-pub(super) fn post_part(port: &Port, address: usize, part: &Part) -> usize {
+pub(super) fn post_part(port: &Port, address: usize, part: &SharedValue) -> usize {
     let body = (part.encode)(&part.value);
     Head::Part {
         address,
@@ -43,16 +43,16 @@ pub(super) fn post_part(port: &Port, address: usize, part: &Part) -> usize {
 }
 
 /// A body, and the parts that it names.
-pub(super) fn pack<T: Serialize>(value: &T) -> (Vec<u8>, BTreeMap<usize, Part>) {
-    PARTS.set(Some(Parts::default()));
+pub(super) fn pack<T: Serialize>(value: &T) -> (Vec<u8>, BTreeMap<usize, SharedValue>) {
+    PARTS.set(Some(SharedValues::default()));
     let body = encode(value);
     (body, PARTS.take().unwrap_or_default().named)
 }
 
 pub(super) fn unpack<T: DeserializeOwned>(body: &[u8], received: BTreeMap<usize, Held>) -> T {
-    PARTS.set(Some(Parts {
+    PARTS.set(Some(SharedValues {
         received,
-        ..Parts::default()
+        ..SharedValues::default()
     }));
     let value = decode(body);
     PARTS.take();

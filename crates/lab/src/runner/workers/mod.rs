@@ -14,7 +14,7 @@ use std::time::Duration;
 
 use web_time::Instant;
 
-use self::small_models::{Premade, Waiting};
+use self::small_models::{EarlyMeasurement, Waiting};
 use super::handle::{Order, Outlets, Request};
 use super::options::Options;
 use super::pool::{self, Report};
@@ -22,7 +22,7 @@ use super::scheduler::{Input, Scheduler};
 use super::task::{Failure, Task, TaskId, TaskResult, Worker};
 use super::worker;
 use crate::history::Record;
-use crate::transfer::Same;
+use crate::transfer::ByIdentity;
 use rbmscope_core::dataset::Dataset;
 use rbmscope_platform::later;
 
@@ -114,7 +114,7 @@ fn start(shared: Rc<RefCell<State>>, state: &mut State, id: TaskId, task: Task) 
         state.cancelled.insert(id, flag.clone());
     }
     let mut result = None;
-    let hear = move |report: Report<(TaskResult, Vec<Premade>)>| {
+    let hear = move |report: Report<(TaskResult, Vec<EarlyMeasurement>)>| {
         let result = match report {
             Report::Progress(_) => return,
             Report::Result(of_task) => return result = Some(of_task),
@@ -131,14 +131,14 @@ fn start(shared: Rc<RefCell<State>>, state: &mut State, id: TaskId, task: Task) 
         handle(&shared, Input::Finished(id, result));
     };
     pool::start(
-        (task, Same(state.data.clone())),
+        (task, ByIdentity(state.data.clone())),
         run,
         move || flag.get(),
         hear,
     );
 }
 
-fn run((task, Same(data)): (Task, Same<Dataset>)) {
+fn run((task, ByIdentity(data)): (Task, ByIdentity<Dataset>)) {
     let worker = WebWorker(Instant::now());
     worker::give(&match task {
         Task::Train(slice) => small_models::train(slice, &data, &worker),

@@ -12,7 +12,7 @@ use web_time::Instant;
 
 use super::messages::{Head, pack, post_part, unpack};
 use super::worker;
-use crate::transfer::{Function, Held, Part, Transfer, decode};
+use crate::transfer::{Function, Held, SharedValue, Transfer, decode};
 use rbmscope_platform::host::{self, Port};
 use rbmscope_platform::{cores, fs, later};
 
@@ -41,7 +41,7 @@ struct Job {
     run: Function<fn(Vec<u8>)>,
     /// `None` once it has been sent.
     body: Option<Vec<u8>>,
-    parts: BTreeMap<usize, Part>,
+    parts: BTreeMap<usize, SharedValue>,
     is_cancelled: Box<dyn Fn() -> bool>,
     listener: Listener,
     began: Instant,
@@ -153,9 +153,11 @@ impl Worker {
                 continue;
             }
             if began.elapsed() > SENDING {
-                let go_on =
+                let on_progress =
                     move |pool: &mut Pool| pool.workers.get_mut(&id).map(|worker| worker.send(id));
-                return later(Duration::ZERO, move || _ = POOL.with_borrow_mut(go_on));
+                return later(Duration::ZERO, move || {
+                    _ = POOL.with_borrow_mut(on_progress)
+                });
             }
             let bytes = post_part(&self.port, address, part);
             self.kept

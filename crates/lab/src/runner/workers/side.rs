@@ -16,7 +16,7 @@ pub(in crate::runner) fn run(job: Box<dyn FnOnce(std::io::Result<()>) + Send>) {
     later(Duration::ZERO, || job(Ok(())));
 }
 
-pub(in crate::runner) fn run_apart<I: Transfer, T: Transfer>(
+pub(in crate::runner) fn run_in_worker<I: Transfer, T: Transfer>(
     input: I,
     work: Work<I, T>,
     control: Control<T>,
@@ -26,7 +26,9 @@ pub(in crate::runner) fn run_apart<I: Transfer, T: Transfer>(
     let hear = move |report: Report<Result<T, String>>| {
         let outcome = match report {
             Report::Progress(share) => {
-                return control.iter().for_each(|control| _ = control.go_on(share));
+                return control
+                    .iter()
+                    .for_each(|control| _ = control.on_progress(share));
             }
             Report::Result(Ok(result)) => {
                 return control

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::history::{Pending, Wanted};
+use crate::history::{MeasurementKind, Pending};
 use crate::runner::task::{Measurement, RunState, Slice, Task, TaskResult, Trained, Worker};
 use rbmscope_core::dataset::Dataset;
 use rbmscope_core::measure::{Estimator, Values};
@@ -17,7 +17,7 @@ const MOST_UNITS_SUMMED: usize = 16;
 const MOST_LINK_ROWS: usize = 1 << 22;
 
 #[derive(Serialize, Deserialize)]
-pub struct Premade(Pending, Values);
+pub struct EarlyMeasurement(Pending, Values);
 
 fn is_small(snapshot: &Snapshot, data: &Dataset) -> bool {
     let (rbm, rows) = (
@@ -32,7 +32,7 @@ pub fn train(
     mut slice: Slice,
     data: &Arc<Dataset>,
     worker: &dyn Worker,
-) -> (TaskResult, Vec<Premade>) {
+) -> (TaskResult, Vec<EarlyMeasurement>) {
     let (mut so_far, mut premade): (Option<Trained>, _) = (None, Vec::new());
     let from = slice.state.snapshot().map(|state| state.rows);
     loop {
@@ -60,7 +60,7 @@ pub fn train(
             premade.extend(
                 measurement
                     .make(data, &|_| true)
-                    .map(|values| Premade(due.clone(), values)),
+                    .map(|values| EarlyMeasurement(due.clone(), values)),
             );
         }
         let has_moved = so_far
@@ -92,20 +92,20 @@ pub fn train(
 
 /// On the page, by their snapshot's address and their kind.
 #[derive(Default)]
-pub struct Waiting(HashMap<(usize, bool), Premade>);
+pub struct Waiting(HashMap<(usize, bool), EarlyMeasurement>);
 
 fn key(due: &Pending) -> (usize, bool) {
     (
         Arc::as_ptr(&due.snapshot).addr(),
-        due.wanted == Wanted::Likelihood,
+        due.wanted == MeasurementKind::Likelihood,
     )
 }
 
 impl Waiting {
-    pub fn add(&mut self, premade: Vec<Premade>) {
+    pub fn add(&mut self, premade: Vec<EarlyMeasurement>) {
         // Nobody will ask for those of an arm that has been removed.
         self.0
-            .retain(|_, Premade(due, _)| Arc::strong_count(&due.snapshot) > 2);
+            .retain(|_, EarlyMeasurement(due, _)| Arc::strong_count(&due.snapshot) > 2);
         self.0.extend(
             premade
                 .into_iter()
@@ -115,9 +115,9 @@ impl Waiting {
 
     /// `None` unless it was made just as it is asked for.
     pub fn take(&mut self, asked: &Measurement) -> Option<Values> {
-        let Premade(due, values) = self.0.remove(&key(&asked.due))?;
+        let EarlyMeasurement(due, values) = self.0.remove(&key(&asked.due))?;
         let has_estimator =
-            due.wanted != Wanted::Likelihood || asked.estimator == Some(Estimator::Exact);
+            due.wanted != MeasurementKind::Likelihood || asked.estimator == Some(Estimator::Exact);
         (due.wanted == asked.due.wanted && has_estimator).then_some(values)
     }
 }

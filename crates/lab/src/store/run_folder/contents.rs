@@ -8,7 +8,7 @@ use rbmscope_core::dataset::{Dataset, Outline};
 use rbmscope_core::measure::{Metric, Values};
 use rbmscope_core::rbm::VisibleLayer;
 use rbmscope_core::train::Snapshot;
-use rbmscope_data::{READING, Reading};
+use rbmscope_data::{READING, Schema};
 use rbmscope_platform::fs;
 
 use super::layout::{self, EXPERIMENT, HISTORY, MANIFEST, MANIFEST_COPY, MODEL, TABLES};
@@ -16,7 +16,7 @@ use super::manifest::{Manifest, RunEntry};
 use super::metrics_file::{self, Rows};
 use super::{checksum, transaction};
 use crate::experiment::Experiment;
-use crate::history::{Pending, Place, Points, RunKey, RunRecord, Status, Wanted};
+use crate::history::{MeasurementKind, Pending, Place, Points, RunKey, RunRecord, Status};
 use crate::store::experiment_file::{name_of_copies, name_of_copy, parse_experiment};
 use crate::store::{At, StoreError, model_file, present, read_experiment, read_model};
 
@@ -201,7 +201,7 @@ impl Contents {
             let is_due = entry
                 .pending
                 .iter()
-                .any(|(_, wanted)| *wanted != Wanted::Likelihood);
+                .any(|(_, wanted)| *wanted != MeasurementKind::Likelihood);
             let is_last = epoch > 0.0 && table.len() == entry.values[0] && !is_due;
             let rows = if latest.rows == 0 {
                 1.0
@@ -242,7 +242,7 @@ impl Contents {
             .outline()
             .filter(|stored| stored.width * stored.height == data.pixels())
         {
-            Reading::reshape(data, stored.width, stored.height);
+            Schema::reshape(data, stored.width, stored.height);
         }
     }
 

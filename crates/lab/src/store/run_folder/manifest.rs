@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::checksum;
 use super::layout::{self, MANIFEST, MANIFEST_COPY};
 use crate::experiment::Experiment;
-use crate::history::{Build, Lost, Record, RunKey, Status, Wanted};
+use crate::history::{Build, MeasurementKind, MissingParts, Record, RunKey, Status};
 use crate::store::{At, Shard, StoreError};
 use rbmscope_core::dataset::Outline;
 use rbmscope_core::measure::Doubt;
@@ -57,7 +57,7 @@ pub struct RunEntry {
     pub status: Status,
     pub latest: Option<String>,
     pub moments: Vec<String>,
-    pub pending: Vec<(String, Wanted)>,
+    pub pending: Vec<(String, MeasurementKind)>,
     /// How many rows of `metrics.csv` and of `estimates.csv` are this run's.
     pub values: [usize; 2],
     /// Of those rows.
@@ -69,8 +69,8 @@ pub struct RunEntry {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub refined: Vec<u64>,
     /// What was found damaged before this save, and is yet to be made again.
-    #[serde(default, skip_serializing_if = "Lost::is_empty")]
-    pub lost: Lost,
+    #[serde(default, skip_serializing_if = "MissingParts::is_empty")]
+    pub lost: MissingParts,
 }
 
 impl RunEntry {

@@ -24,7 +24,7 @@ pub struct Merged {
     pub builds: Vec<Build>,
 }
 
-struct Part<'a> {
+struct ShardFolder<'a> {
     root: &'a Path,
     manifest: Manifest,
     shard: Shard,
@@ -40,8 +40,8 @@ struct Checked {
 pub fn merge(folders: &[PathBuf], out: &Path) -> Result<Merged, StoreError> {
     let parts = folders
         .iter()
-        .map(|root| Part::read(root))
-        .collect::<Result<Vec<Part<'_>>, _>>()?;
+        .map(|root| ShardFolder::read(root))
+        .collect::<Result<Vec<ShardFolder<'_>>, _>>()?;
     let first = parts.first().ok_or("there are no shards to join").at(out)?;
     check_belonging(&parts)?;
     let outline = parts
@@ -147,7 +147,7 @@ pub fn merge(folders: &[PathBuf], out: &Path) -> Result<Merged, StoreError> {
     })
 }
 
-impl<'a> Part<'a> {
+impl<'a> ShardFolder<'a> {
     fn read(root: &'a Path) -> Result<Self, StoreError> {
         if !RunFolder::is_run_folder(root) {
             return Err(StoreError::new(
@@ -195,11 +195,11 @@ impl<'a> Part<'a> {
 }
 
 /// One experiment on the same data, and every shard of it once.
-fn check_belonging(parts: &[Part<'_>]) -> Result<(), StoreError> {
+fn check_belonging(parts: &[ShardFolder<'_>]) -> Result<(), StoreError> {
     let (first, mut seen) = (&parts[0], HashMap::new());
     let other = first.root.display();
     let experiment = Contents::open(first.root).and_then(|mut contents| contents.experiment());
-    for Part {
+    for ShardFolder {
         root,
         manifest,
         shard,
@@ -248,14 +248,14 @@ fn check_belonging(parts: &[Part<'_>]) -> Result<(), StoreError> {
 
 /// Arm by arm, then seed by seed.
 fn finished_runs<'a>(
-    parts: &'a [Part<'a>],
+    parts: &'a [ShardFolder<'a>],
     experiment: &Experiment,
-) -> Result<Vec<(&'a Part<'a>, &'a RunEntry)>, StoreError> {
+) -> Result<Vec<(&'a ShardFolder<'a>, &'a RunEntry)>, StoreError> {
     let mut found = HashMap::new();
     for part in parts {
         for entry in &part.manifest.runs {
             if let Some((twin, _)) = found.insert((entry.arm.as_str(), entry.seed), (part, entry)) {
-                let twin: &Part<'_> = twin;
+                let twin: &ShardFolder<'_> = twin;
                 let cause = format!(
                     "it overlaps {}: both hold `{}`, seed {}",
                     twin.root.display(),

@@ -35,7 +35,7 @@ pub fn relocate(
     experiment: &mut Experiment,
     root: &Path,
     manifest: &Manifest,
-    go_on: &dyn Fn(f64) -> bool,
+    on_progress: &dyn Fn(f64) -> bool,
 ) {
     let mut candidates = vec![experiment.clone()];
     let mut has_other_places = false;
@@ -59,7 +59,7 @@ pub fn relocate(
     }
     let has_same_rows = |candidate: &Experiment| {
         has_other_places
-            && load_data(candidate, None, go_on)
+            && load_data(candidate, None, on_progress)
                 .is_ok_and(|data| data.checksum() == manifest.data_checksum)
     };
     if let Some(found) = candidates.into_iter().find(has_same_rows) {

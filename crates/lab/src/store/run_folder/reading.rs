@@ -28,27 +28,30 @@ pub enum Models {
 }
 
 impl RunFolder {
-    /// `go_on` is told the share read, and may stop the reading. The record's notices say what is not whole.
-    pub fn open(root: &Path, go_on: &dyn Fn(f64) -> bool) -> Result<(Self, Record), StoreError> {
-        Self::open_with(root, |_| {}, go_on)
+    /// `on_progress` is told the share read, and may stop the reading. The record's notices say what is not whole.
+    pub fn open(
+        root: &Path,
+        on_progress: &dyn Fn(f64) -> bool,
+    ) -> Result<(Self, Record), StoreError> {
+        Self::open_with(root, |_| {}, on_progress)
     }
 
     /// `relocate` is given the experiment before its data is read.
     pub fn open_with(
         root: &Path,
         relocate: impl FnOnce(&mut Experiment),
-        go_on: &dyn Fn(f64) -> bool,
+        on_progress: &dyn Fn(f64) -> bool,
     ) -> Result<(Self, Record), StoreError> {
         let mut contents = Contents::open(root)?;
         let mut experiment = contents.experiment()?;
         relocate(&mut experiment);
-        moved_data::relocate(&mut experiment, root, &contents.manifest, go_on);
+        moved_data::relocate(&mut experiment, root, &contents.manifest, on_progress);
         data_paths(&experiment)
             .iter()
             .for_each(|(_, path)| unpacked::hold(path));
-        let inputs = stored_inputs(&mut contents, &experiment, go_on)?;
+        let inputs = stored_inputs(&mut contents, &experiment, on_progress)?;
         let fresh = Record::new(experiment, inputs).at(&root.join(EXPERIMENT))?;
-        let (folder, mut record) = Self::read(contents, fresh, Models::All, go_on)?;
+        let (folder, mut record) = Self::read(contents, fresh, Models::All, on_progress)?;
         if !record.notices.is_empty() {
             let root = root.display();
             let is_stuck = record.runs.iter().any(|run| run.lost.latest.is_some());
@@ -99,13 +102,13 @@ impl RunFolder {
         mut contents: Contents,
         mut record: Record,
         models: Models,
-        go_on: &dyn Fn(f64) -> bool,
+        on_progress: &dyn Fn(f64) -> bool,
     ) -> Result<(Self, Record), StoreError> {
         let root = contents.root.clone();
         let mut folder = Self::of(&root, contents.manifest.clone())?;
         let entries = &folder.manifest.runs;
         for (done, entry) in entries.iter().enumerate() {
-            if !go_on(done as f64 / entries.len() as f64) {
+            if !on_progress(done as f64 / entries.len() as f64) {
                 return Err(StoreError::new(&root, "opening was cancelled"));
             }
             let unknown = || {
@@ -208,11 +211,11 @@ fn adopt(snapshot: &mut Snapshot, record: &Record, run: usize) -> bool {
 fn stored_inputs(
     contents: &mut Contents,
     experiment: &Experiment,
-    go_on: &dyn Fn(f64) -> bool,
+    on_progress: &dyn Fn(f64) -> bool,
 ) -> Result<Inputs, StoreError> {
     let is_cancelled = Cell::new(false);
     let watched = |share: f64| {
-        is_cancelled.set(!go_on(share));
+        is_cancelled.set(!on_progress(share));
         !is_cancelled.get()
     };
     let source = experiment.shared_settings().source;

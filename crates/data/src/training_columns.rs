@@ -6,12 +6,12 @@ use serde::{Deserialize, Serialize};
 
 use super::Cause;
 use super::formats::tone::Tone;
-use super::raw::{End, Raw};
+use super::raw::{End, RawRows};
 use super::text::quote_some;
 use rbmscope_core::dataset::Finding;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(super) struct Precedent {
+pub(super) struct TrainingColumns {
     pub pixels: usize,
     /// The columns' names, if there was a header.
     pub names: Vec<String>,
@@ -30,8 +30,8 @@ pub(super) fn pixels_of(categories: &[Vec<String>]) -> usize {
     categories.iter().map(|values| values.len().max(1)).sum()
 }
 
-impl Precedent {
-    pub fn of(raw: &Raw) -> Self {
+impl TrainingColumns {
+    pub fn of(raw: &RawRows) -> Self {
         Self {
             pixels: raw.pixels,
             names: raw.names.clone(),
@@ -95,7 +95,7 @@ impl Precedent {
     }
 
     /// The names that a header of `raw` lacks.
-    fn missing_from(&self, raw: &Raw) -> Vec<String> {
+    fn missing_from(&self, raw: &RawRows) -> Vec<String> {
         if raw.names.is_empty() {
             return Vec::new();
         }
@@ -108,7 +108,7 @@ impl Precedent {
     }
 
     /// Says so if columns had to be matched by their order, though both files name them.
-    pub fn remark_on_names(&self, raw: &Raw, part: &str) -> Option<Finding> {
+    pub fn remark_on_names(&self, raw: &RawRows, part: &str) -> Option<Finding> {
         let missing = quote_some(&self.missing_from(raw));
         let text = format!(
             "The {part} has no columns {missing}, so its columns are taken in their order."
@@ -117,7 +117,7 @@ impl Precedent {
     }
 
     /// Refuses rows that cannot be a model's. Wholly other names are taken for another way to name the same columns.
-    pub fn check(&self, raw: &Raw) -> Result<(), Cause> {
+    pub fn check(&self, raw: &RawRows) -> Result<(), Cause> {
         let missing = self.missing_from(raw);
         if (1..self.names.len()).contains(&missing.len()) {
             return Err(Cause::ColumnsMissing { missing });

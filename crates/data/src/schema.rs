@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::formats::file::Format;
-use super::precedent::Precedent;
 use super::scale::Scale;
+use super::training_columns::TrainingColumns;
 use super::{MOST_CLASSES, MOST_PIXELS};
 use rbmscope_core::dataset::{Dataset, StoredSchema};
 use rbmscope_core::settings::{Binarize, DecimalMark, HeaderRow, Overrides, Separator, Settings};
@@ -13,10 +13,10 @@ use std::sync::Arc;
 /// Model files hold it as JSON, and copies of models are named after that text.
 /// So a new field must be left out of the text while it has its default.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Reading {
+pub struct Schema {
     pub(super) format: Format,
     pub(super) corrections: Corrections,
-    pub(super) columns: Precedent,
+    pub(super) columns: TrainingColumns,
     /// Width and height as the file gave them, if it did.
     pub(super) file_shape: Option<[usize; 2]>,
     pub(super) transpose: bool,
@@ -34,14 +34,14 @@ pub struct Reading {
 }
 
 #[derive(Debug, thiserror::Error)]
-pub enum ReadingError {
+pub enum SchemaError {
     #[error("it is damaged: {0}")]
     Damaged(#[from] serde_json::Error),
     #[error("its `{field}` does not fit the rest of the model")]
     DoesNotFit { field: &'static str },
 }
 
-impl Reading {
+impl Schema {
     pub fn to_stored(&self) -> Arc<StoredSchema> {
         Arc::new(StoredSchema {
             label_names: self.label_names().to_vec(),
@@ -77,23 +77,23 @@ impl Reading {
         });
     }
 
-    pub fn from_json(json: &[u8]) -> Result<Self, ReadingError> {
-        let reading: Self = serde_json::from_slice(json)?;
-        let pixels = reading.width.saturating_mul(reading.height);
+    pub fn from_json(json: &[u8]) -> Result<Self, SchemaError> {
+        let schema: Self = serde_json::from_slice(json)?;
+        let pixels = schema.width.saturating_mul(schema.height);
         let checks = [
             ("width", (1..=MOST_PIXELS).contains(&pixels)),
-            ("columns", reading.columns.fits(pixels)),
+            ("columns", schema.columns.fits(pixels)),
             (
                 "scale",
-                reading
+                schema
                     .scale
-                    .fits(if reading.per_column { pixels } else { 1 }),
+                    .fits(if schema.per_column { pixels } else { 1 }),
             ),
-            ("classes", reading.classes.len() <= MOST_CLASSES),
+            ("classes", schema.classes.len() <= MOST_CLASSES),
         ];
         match checks.into_iter().find(|(_, holds)| !holds) {
-            Some((field, _)) => Err(ReadingError::DoesNotFit { field }),
-            None => Ok(reading),
+            Some((field, _)) => Err(SchemaError::DoesNotFit { field }),
+            None => Ok(schema),
         }
     }
 
@@ -135,8 +135,8 @@ impl Reading {
     }
 
     /// How to prepare rows so that equal rows get equal answers. Sampling grey values into bits would not.
-    pub fn binarize_for_answers(reading: Option<&Self>) -> Binarize {
-        match reading.map(|reading| reading.binarize) {
+    pub fn binarize_for_answers(schema: Option<&Self>) -> Binarize {
+        match schema.map(|schema| schema.binarize) {
             Some(Binarize::Threshold) => Binarize::Threshold,
             _ => Binarize::None,
         }

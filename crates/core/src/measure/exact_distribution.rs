@@ -10,13 +10,13 @@ use crate::kernel::{BitRows, Precision};
 use crate::rbm::Rbm;
 
 #[derive(Serialize, Deserialize)]
-pub struct Whole {
+pub struct ExactDistribution {
     pub log_z: f64,
     /// For bars and stripes, each valid image once, with its probability.
     pub valid: Vec<(Vec<f32>, f64)>,
 }
 
-impl Whole {
+impl ExactDistribution {
     /// `None` if the model is too large.
     pub fn of(rbm: &Rbm, data: &Dataset) -> Option<Self> {
         check_exact(rbm.layout, rbm.hidden()).ok()?;

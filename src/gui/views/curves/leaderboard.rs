@@ -6,7 +6,7 @@ use rbmscope_lab::history::Record;
 use rbmscope_lab::history::ranking::{Entry, Ranking, names};
 
 #[derive(Default)]
-pub struct Standing {
+pub struct Leaderboard {
     pub words: String,
     /// What is wrong with any arm.
     pub warnings: Vec<String>,
@@ -16,7 +16,7 @@ pub struct Standing {
     pub rows: u64,
 }
 
-impl Standing {
+impl Leaderboard {
     /// At or before `rows`.
     pub fn of(record: &Record, metric: Metric, rows: u64) -> Self {
         let ranking = Ranking::of_all(record, metric, rows);
@@ -102,7 +102,7 @@ mod tests {
             measure(&mut record, run, Metric::DegreeMean, &[(1.0, degree)]);
             measure(&mut record, run, Metric::Nll, curve);
         }
-        let standing = Standing::of(&record, Metric::Nll, u64::MAX);
+        let standing = Leaderboard::of(&record, Metric::Nll, u64::MAX);
         assert_eq!(
             standing.order,
             [("a".into(), 1), ("c".into(), 2), ("b".into(), 3)]
@@ -111,7 +111,7 @@ mod tests {
         assert!(standing.words.starts_with(expected), "{}", standing.words);
 
         measure(&mut record, 2, Metric::Nll, &[(1.0, 6.95)]);
-        let level = Standing::of(&record, Metric::Nll, u64::MAX);
+        let level = Leaderboard::of(&record, Metric::Nll, u64::MAX);
         assert!(
             level.order[2].1 == 2 && level.words.contains("“c” and “b” are last."),
             "{}",
