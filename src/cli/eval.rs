@@ -5,9 +5,6 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use clap::{Args, ValueEnum};
-use serde_json::json;
-
-use super::{Progress, Threads};
 use rbmscope_core::dataset::{Dataset, Part};
 use rbmscope_core::kernel::Precision;
 use rbmscope_core::measure::{
@@ -18,6 +15,9 @@ use rbmscope_core::settings::{Key, Overrides};
 use rbmscope_core::train::{Purpose, Snapshot};
 use rbmscope_lab::store;
 use rbmscope_platform::memory;
+use serde_json::json;
+
+use super::{Progress, Threads};
 
 #[derive(Clone, Copy, ValueEnum)]
 enum EstimatorName {

@@ -46,6 +46,8 @@ pub enum Action {
     Paint(Edit),
     /// Plays or pauses; gives a finished experiment more epochs.
     TogglePlay,
+    /// Plays, even if training has begun since the button was drawn.
+    Play,
     /// A revision that throws away an arm's results, as the user has agreed to.
     DiscardResults(Revision),
     Show(Dialog),

@@ -7,6 +7,7 @@ mod failures;
 mod file_action;
 mod files;
 mod guide;
+mod jobs;
 mod keys;
 mod layout;
 mod models;

@@ -4,14 +4,14 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
+use rbmscope_lab::experiment::Revision;
+use rbmscope_lab::history::Record;
+use rbmscope_lab::runner::{Background, Control, Job, Wake};
+use rbmscope_lab::store::recovery::{self, RecoveryCopy};
+use rbmscope_platform::ABILITIES;
 use web_time::Instant;
 
 use super::session::{EditMark, Session};
-use rbmscope_lab::experiment::Revision;
-use rbmscope_lab::history::Record;
-use rbmscope_lab::runner::{Background, Control, Wake};
-use rbmscope_lab::store::recovery::{self, RecoveryCopy};
-use rbmscope_platform::ABILITIES;
 
 /// While training goes on, the copy is written this often, and sooner after an edit. A tablet closes a page unasked.
 const EVERY: Duration = Duration::from_secs(10);
@@ -83,17 +83,7 @@ impl Recovery {
         let Some(home) = self.home.clone() else {
             return;
         };
-        self.search = Some(Background::spawn(
-            &self.wake,
-            (home, unwanted),
-            |(home, unwanted), control| {
-                unwanted.as_deref().inspect(|copy| recovery::discard(copy));
-                control.give(
-                    recovery::abandoned(&home).filter(|copy| Some(copy) != unwanted.as_ref()),
-                );
-                Ok(())
-            },
-        ));
+        self.search = Some(Background::spawn(&self.wake, (home, unwanted), FindCopy));
     }
 
     /// The open work has been saved, but nothing says that the file arrived.
@@ -205,13 +195,7 @@ impl Recovery {
         };
         let captured = session.runner.capture();
         self.task = Some(Background::spawn_after(
-            &self.wake,
-            captured,
-            input,
-            |(copy, home, record, obsolete), control| {
-                copy.write(&home, &record)?;
-                remove_all(obsolete, control)
-            },
+            &self.wake, captured, input, WriteCopy,
         ));
     }
 
@@ -222,7 +206,7 @@ impl Recovery {
             self.task = Some(Background::spawn_unreported(
                 &self.wake,
                 self.obsolete.clone(),
-                remove_all,
+                RemoveCopies,
             ));
         }
     }
@@ -256,4 +240,46 @@ fn with_new_arm(record: &Record, arm: Revision) -> Option<Record> {
         .runs
         .resize_with(untrained.runs.len(), Arc::default);
     Some(extended)
+}
+
+/// Removes a copy that is no longer wanted, and finds the newest one that was abandoned.
+pub struct FindCopy;
+
+impl Job for FindCopy {
+    type Input = (PathBuf, Option<PathBuf>);
+    type Output = Option<PathBuf>;
+
+    fn run((home, unwanted): Self::Input, control: &Control<Self::Output>) -> anyhow::Result<()> {
+        unwanted.as_deref().inspect(|copy| recovery::discard(copy));
+        control.give(recovery::abandoned(&home).filter(|copy| Some(copy) != unwanted.as_ref()));
+        Ok(())
+    }
+}
+
+/// Writes the recovery copy, and then removes the obsolete ones.
+pub struct WriteCopy;
+
+impl Job for WriteCopy {
+    type Input = (RecoveryCopy, PathBuf, Record, Vec<RecoveryCopy>);
+    type Output = usize;
+
+    fn run(
+        (copy, home, record, obsolete): Self::Input,
+        control: &Control<Self::Output>,
+    ) -> anyhow::Result<()> {
+        copy.write(&home, &record)?;
+        remove_all(obsolete, control)
+    }
+}
+
+/// Removes obsolete copies.
+pub struct RemoveCopies;
+
+impl Job for RemoveCopies {
+    type Input = Vec<RecoveryCopy>;
+    type Output = usize;
+
+    fn run(copies: Self::Input, control: &Control<Self::Output>) -> anyhow::Result<()> {
+        remove_all(copies, control)
+    }
 }

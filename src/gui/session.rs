@@ -24,6 +24,8 @@ pub struct Session {
     edits: u64,
     /// Whether an edit has been sent that the record on screen may not show yet.
     is_edit_pending: bool,
+    /// Whether training will be playing once the runner has obeyed every command. The update on screen may lag.
+    will_play: bool,
     has_lost_runner: bool,
     last_update: Instant,
     watched: Vec<RunKey>,
@@ -60,6 +62,7 @@ impl Session {
             baseline,
             edits: 0,
             is_edit_pending: false,
+            will_play: false,
             has_lost_runner: false,
             last_update: Instant::now(),
             watched: Vec::new(),
@@ -168,7 +171,9 @@ impl Session {
             scene.wake.report("the training threads have stopped");
         }
         if let Ok(update) = update {
-            self.is_edit_pending &= !self.runner.is_current(&update);
+            if self.runner.is_current(&update) {
+                (self.is_edit_pending, self.will_play) = (false, update.playing);
+            }
             let elapsed = std::mem::replace(&mut self.last_update, Instant::now()).elapsed();
             if update.working && scene.update.working {
                 self.baseline.add_training_time(elapsed);
@@ -198,6 +203,11 @@ impl Session {
             Command::Revise(_) | Command::Undoable(_) | Command::Undo => true,
             _ => false,
         };
+        match command {
+            Command::Play | Command::PlayUntil(_) => self.will_play = true,
+            Command::Pause | Command::StepBatch | Command::StepEpoch => self.will_play = false,
+            _ => {}
+        }
         self.edits += u64::from(is_edit);
         self.is_edit_pending |= is_edit;
         self.runner.send(command);
@@ -226,10 +236,15 @@ impl Session {
 
     /// `stop` is an epoch to pause at.
     pub fn toggle_play(&mut self, stop: Option<f64>) {
-        let record = self.scene.record.clone();
-        if self.scene.update.playing {
-            return self.send(Command::Pause);
+        match self.will_play {
+            true => self.send(Command::Pause),
+            false => self.play(stop),
         }
+    }
+
+    /// Plays until the epoch `stop`, if there is one. A finished experiment gets more epochs.
+    pub fn play(&mut self, stop: Option<f64>) {
+        let record = self.scene.record.clone();
         if let Some(last) = self.scene.last_epoch {
             if self.scene.may_train() {
                 self.send(Command::PlayUntil(last));

@@ -161,12 +161,12 @@ fn a_run_killed_at_ten_random_moments_ends_as_one_left_alone() {
     let place = place.path();
     let began = std::time::Instant::now();
     succeed(&mut rbmscope(place, "run e.toml --out alone --threads 1"));
-    let (whole, mut rng, mut stopped) = (
+    let (mut whole, mut rng, mut kills) = (
         began.elapsed(),
         rand::rngs::Xoshiro256PlusPlus::seed_from_u64(0),
         0,
     );
-    for round in 0..10 {
+    while kills < 10 {
         let mut child = rbmscope(place, "run e.toml --out killed --resume --threads 1")
             .stderr(Stdio::null())
             .stdout(Stdio::null())
@@ -174,14 +174,19 @@ fn a_run_killed_at_ten_random_moments_ends_as_one_left_alone() {
             .unwrap();
         std::thread::sleep(whole.mul_f64(rng.random_range(0.0..0.15)));
         // An interrupt starts a save, so the kills that follow one come during it or soon after.
-        if round % 3 != 0 {
+        if kills % 3 != 0 {
             succeed(std::process::Command::new("kill").args(["-INT", &child.id().to_string()]));
             std::thread::sleep(Duration::from_millis(rng.random_range(0..150)));
         }
         child.kill().unwrap();
-        stopped += usize::from(!child.wait().unwrap().success());
+        kills += 1;
+        // The machine has become faster, and the run has ended by itself. It starts again with shorter delays.
+        if child.wait().unwrap().success() {
+            assert_same_results(&place.join("alone"), &place.join("killed"));
+            std::fs::remove_dir_all(place.join("killed")).unwrap();
+            (whole, kills) = (whole / 2, 0);
+        }
     }
-    assert!(stopped >= 3, "the run ended before it could be killed");
     succeed(&mut rbmscope(place, "run e.toml --out killed --resume"));
     assert_same_results(&place.join("alone"), &place.join("killed"));
 }

@@ -1,11 +1,34 @@
 //! Background work that fails, and saves that overlap.
 
 use egui::{Key, Modifiers, Role};
-use rbmscope_lab::runner::{Background, Latest};
+use rbmscope_lab::runner::{Background, Control, Job, JobList, JobVisitor, Latest, Listed};
 use rbmscope_lab::store;
 
 use crate::driver::Window;
 use crate::{BARS, finished};
+
+#[derive(serde::Serialize, serde::Deserialize)]
+struct Failing;
+
+impl Job for Failing {
+    type Input = ();
+    type Output = ();
+
+    fn run((): (), _: &Control<()>) -> anyhow::Result<()> {
+        Err(anyhow::anyhow!("the job has no room"))
+    }
+}
+
+impl JobList for Failing {
+    fn visit(self, visitor: impl JobVisitor) {
+        visitor.visit::<Self>();
+    }
+}
+
+impl Listed for Failing {
+    type List = Self;
+    const NAME: Self = Self;
+}
 
 #[test]
 fn failed_pictures_and_jobs_are_told_once() {
@@ -16,9 +39,7 @@ fn failed_pictures_and_jobs_are_told_once() {
         while !picture.update(key, &wake, |key| panic!("picture {key}")) {
             window.0.step();
         }
-        let mut job = Background::<()>::spawn(&wake, (), |(), _| {
-            Err(anyhow::anyhow!("the job has no room"))
-        });
+        let mut job = Background::spawn(&wake, (), Failing);
         while job.poll().is_none() {
             window.0.step();
         }

@@ -98,27 +98,14 @@ impl Window {
                 .reading()
                 .is_some_and(|reading| reading.outcome.is_some() || step.outcomes.is_empty())
         };
-        // A pause that was asked for earlier may land late, and bring the button back.
         let train = step.train_to.map(|epoch| format!("Train to epoch {epoch}"));
-        let offer = |window: &Self| train.as_ref().filter(|train| window.shows(train));
-        loop {
-            self.wait(&step.title, |window| {
-                is_told(window) || offer(window).is_some()
-            });
-            self.settle();
-            let Some(train) = offer(self) else {
-                if is_told(self) {
-                    break;
-                }
-                continue;
-            };
-            step.choices
-                .iter()
-                .take(1)
-                .for_each(|choice| self.click_role(Role::RadioButton, choice));
-            self.click(train);
-            self.wait("it trains", |window| offer(window).is_none());
+        if let Some(train) = train.filter(|train| self.shows(train)) {
+            if let Some(choice) = step.choices.first() {
+                self.click_role(Role::RadioButton, choice);
+            }
+            self.click(&train);
         }
+        self.wait(&step.title, is_told);
         self.settle();
         let StepText { say, outcome, .. } = self.reading().unwrap();
         let words = outcome.as_ref().map_or(say, |told| &told.say);
@@ -169,12 +156,24 @@ fn course() -> impl Iterator<Item = &'static str> {
         .filter(|name| *name != "homework")
 }
 
-#[test]
-fn every_lesson_goes_as_it_says_even_for_a_restless_student() {
-    for (seed, name) in (0..).zip(course()) {
+/// Two tests share the course, so that two cores can.
+fn walk_half_of_the_course(half: u64) {
+    for (seed, name) in (0..).zip(course()).filter(|(seed, _)| seed % 2 == half) {
+        let began = std::time::Instant::now();
         let said = walk(name, 0, Some(Random::seed_from_u64(seed)));
+        println!("TIME {name} {:?}", began.elapsed());
         assert!(said.iter().all(|said| said.is_expected), "{name}: {said:?}");
     }
+}
+
+#[test]
+fn the_odd_lessons_go_as_they_say_even_for_a_restless_student() {
+    walk_half_of_the_course(0);
+}
+
+#[test]
+fn the_even_lessons_go_as_they_say_even_for_a_restless_student() {
+    walk_half_of_the_course(1);
 }
 
 #[test]
@@ -361,4 +360,18 @@ fn one_key_gives_large_type_and_only_the_chosen_views() {
     assert!(window.shows("Enlarge: Samples"));
     window.click("Stop presenting");
     assert!(window.0.ctx.zoom_factor() == 1.0 && window.shows("Duplicate"));
+}
+
+#[test]
+fn a_second_press_of_space_undoes_the_first_however_soon_it_comes() {
+    let place = tempfile::tempdir().unwrap();
+    let mut window = Window::on(place.path(), "epochs = 100000\npace = 1");
+    window.press(Key::Space);
+    window.rest();
+    // Both actions are taken in one frame, so the runner cannot have answered the first.
+    window.0.state_mut().toggle_play_twice();
+    window.wait("the runner has answered", |window| {
+        window.0.state().update().is_some()
+    });
+    assert!(!window.0.state().update().unwrap().playing);
 }

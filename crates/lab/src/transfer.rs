@@ -16,51 +16,6 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 pub trait Transfer: Serialize + DeserializeOwned + Send + 'static {}
 impl<T: Serialize + DeserializeOwned + Send + 'static> Transfer for T {}
 
-/// A function's place in the program, which is the same in a page and in its workers.
-#[derive(Clone, Copy)]
-pub struct Function<F>(pub F);
-
-/// The types of function pointers.
-pub trait Pointer: Copy {
-    fn address(self) -> usize;
-}
-
-macro_rules! pointer {
-    ($([$($generic:ident),*] $type:ty;)*) => {$(
-        #[allow(coherence_leak_check)]
-        impl<$($generic),*> Pointer for $type {
-            fn address(self) -> usize {
-                self as usize
-            }
-        }
-    )*};
-}
-
-pointer! {
-    [A, R] fn(A) -> R;
-    [A, B, R] fn(A, &B) -> R;
-    [A, B, C, D, R] fn(&A, B, &C, D) -> R;
-}
-
-impl<F: Pointer> Serialize for Function<F> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        self.0.address().serialize(serializer)
-    }
-}
-
-impl<'de, F: Pointer> Deserialize<'de> for Function<F> {
-    #[allow(unsafe_code)]
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let address = usize::deserialize(deserializer)?;
-        if address == 0 || !cfg!(target_family = "wasm") {
-            return Err(Error::custom("a function cannot leave its program"));
-        }
-        // SAFETY: the address is an index into the table of the one module that a page shares with its workers, and was
-        // taken from a pointer of this type. WebAssembly checks the index and the signature at every call.
-        Ok(Self(unsafe { std::mem::transmute_copy(&address) }))
-    }
-}
-
 pub(crate) type Held = Arc<dyn Any + Send + Sync>;
 
 /// A large value that a message only names. It travels in a message of its own, and to each worker once.
@@ -68,18 +23,24 @@ pub(crate) type Held = Arc<dyn Any + Send + Sync>;
 pub(crate) struct SharedValue {
     pub value: Held,
     pub encode: fn(&Held) -> Vec<u8>,
-    pub decode: Function<fn(Vec<u8>) -> Held>,
+}
+
+/// A large value that has arrived. It is decoded when a message first names it, since only the message knows its type.
+#[cfg_attr(not(target_family = "wasm"), expect(dead_code))]
+pub(crate) enum Received {
+    Encoded(Vec<u8>),
+    Decoded(Held),
 }
 
 /// The parts of the message that is being written or read, by their addresses where it was written.
 #[derive(Default)]
 pub(crate) struct SharedValues {
     pub named: BTreeMap<usize, SharedValue>,
-    pub received: BTreeMap<usize, Held>,
+    pub received: BTreeMap<usize, Received>,
 }
 
 thread_local! {
-    pub(crate) static PARTS: RefCell<Option<SharedValues>> = const { RefCell::new(None) };
+    pub(crate) static SHARED: RefCell<Option<SharedValues>> = const { RefCell::new(None) };
 }
 
 const OWN_MESSAGES: &str = "the program reads only messages that it wrote";
@@ -113,10 +74,9 @@ impl<T: Transfer + Sync> Serialize for ByIdentity<T> {
         let part = || SharedValue {
             value: self.0.clone(),
             encode: |value| encode(value.downcast_ref::<T>().expect(OWN_MESSAGES)),
-            decode: Function(|bytes| Arc::new(decode::<T>(&bytes))),
         };
         let named =
-            PARTS.with_borrow_mut(|parts| Some(parts.as_mut()?.named.insert(address, part())));
+            SHARED.with_borrow_mut(|parts| Some(parts.as_mut()?.named.insert(address, part())));
         match named {
             Some(_) => address.serialize(serializer),
             None => self.0.serialize(serializer),
@@ -126,22 +86,23 @@ impl<T: Transfer + Sync> Serialize for ByIdentity<T> {
 
 impl<'de, T: Transfer + Sync> Deserialize<'de> for ByIdentity<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        if PARTS.with_borrow(Option::is_none) {
+        if SHARED.with_borrow(Option::is_none) {
             return Arc::deserialize(deserializer).map(Self);
         }
         let address = usize::deserialize(deserializer)?;
-        PARTS
-            .with_borrow(|parts| {
-                parts
-                    .as_ref()?
-                    .received
-                    .get(&address)?
-                    .clone()
-                    .downcast()
-                    .ok()
-            })
-            .map(Self)
-            .ok_or_else(|| Error::custom("a part of the message is missing"))
+        let received = SHARED.with_borrow_mut(|values| values.as_mut()?.received.remove(&address));
+        let value: Arc<T> = match received {
+            Some(Received::Encoded(bytes)) => Arc::new(decode(&bytes)),
+            Some(Received::Decoded(value)) => value.downcast().expect(OWN_MESSAGES),
+            None => return Err(Error::custom("a part of the message is missing")),
+        };
+        SHARED.with_borrow_mut(|values| {
+            values
+                .as_mut()?
+                .received
+                .insert(address, Received::Decoded(value.clone()))
+        });
+        Ok(Self(value))
     }
 }
 

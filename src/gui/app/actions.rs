@@ -44,6 +44,11 @@ impl App {
                     .as_ref()
                     .and_then(|guide| guide.stop_for(session)),
             ),
+            (Action::Play, Some(session)) => session.play(
+                self.guide
+                    .as_ref()
+                    .and_then(|guide| guide.stop_for(session)),
+            ),
             (Action::HandIn, _) => {
                 self.dialog = self
                     .guide

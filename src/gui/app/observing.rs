@@ -34,6 +34,13 @@ impl App {
         &self.wake
     }
 
+    pub fn toggle_play_twice(&mut self) {
+        if let Some(session) = &mut self.session {
+            session.toggle_play(None);
+            session.toggle_play(None);
+        }
+    }
+
     /// Spares a test the wait.
     pub fn add_training_time(&mut self, time: Duration) {
         self.session

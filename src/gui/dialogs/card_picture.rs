@@ -1,15 +1,15 @@
 //! The picture on a preset's card.
 
 use egui::{CursorIcon, Rect, Response, Role, Sense, Ui, vec2};
-
-use crate::gui::models::miniature::Miniature;
-use crate::gui::theme::colour;
-use crate::gui::widgets::{Picture, TileGrid, named};
 use rbmscope_core::rbm::Rbm;
 use rbmscope_figures::Image;
 use rbmscope_figures::palette::{BLUE, VERMILION};
 use rbmscope_lab::experiment::{Experiment, View};
 use rbmscope_lab::runner::Wake;
+
+use crate::gui::models::miniature::Miniature;
+use crate::gui::theme::colour;
+use crate::gui::widgets::{Painting, Picture, TileGrid, named};
 
 /// It follows whether the theme is dark.
 #[derive(Default)]
@@ -19,16 +19,6 @@ impl CardPicture {
     pub fn ui(&mut self, ui: &mut Ui, wake: &Wake, experiment: &Experiment) -> Response {
         let (rect, response) =
             ui.allocate_exact_size(ui.available_width() * vec2(1.0, 0.5), Sense::CLICK);
-        let paint = |(subject, dark): (Experiment, bool)| {
-            let miniature = Miniature::of(&subject, dark);
-            let image = miniature
-                .as_ref()
-                .map(|miniature| Image::of_sheet(&miniature.sheet));
-            (
-                image.unwrap_or_else(|| Image::from_fn(1, 1, |_, _| [0; 3])),
-                miniature,
-            )
-        };
         let drawn = ui
             .is_rect_visible(rect)
             .then(|| {
@@ -37,7 +27,7 @@ impl CardPicture {
                     ui.visuals().dark_mode,
                     wake,
                     |dark| (experiment.clone(), dark),
-                    paint,
+                    PaintCard,
                 )
             })
             .flatten();
@@ -102,5 +92,24 @@ fn graph(ui: &Ui, rect: Rect, rbm: &Rbm) {
             1.0,
             ink,
         );
+    }
+}
+
+/// Paints the picture on a preset's card.
+pub struct PaintCard;
+
+impl Painting for PaintCard {
+    type Input = (Experiment, bool);
+    type About = Option<Miniature>;
+
+    fn paint((subject, dark): Self::Input) -> (Image, Self::About) {
+        let miniature = Miniature::of(&subject, dark);
+        let image = miniature
+            .as_ref()
+            .map(|miniature| Image::of_sheet(&miniature.sheet));
+        (
+            image.unwrap_or_else(|| Image::from_fn(1, 1, |_, _| [0; 3])),
+            miniature,
+        )
     }
 }

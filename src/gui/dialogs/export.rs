@@ -9,7 +9,7 @@ use egui::{
     vec2,
 };
 use rbmscope_figures::{Content, Exhibit, FileFormat, Image, Size};
-use rbmscope_lab::runner::Background;
+use rbmscope_lab::runner::{Background, Control, Job};
 use rbmscope_lab::store;
 use rbmscope_platform::fs;
 use serde::{Deserialize, Serialize};
@@ -21,7 +21,7 @@ use super::{Answer, buttons, text_field};
 use crate::gui::offers::Offer;
 use crate::gui::scene::{Action, Notice, Scene};
 use crate::gui::system::Clipping;
-use crate::gui::widgets::{Picture, choose, colour_image, named, place, segmented};
+use crate::gui::widgets::{Painting, Picture, choose, colour_image, named, place, segmented};
 
 /// Without a renderer, no screenshot ever comes.
 const FRAMES_FOR_SCREENSHOT: u8 = 3;
@@ -38,7 +38,7 @@ const SIZES: [(&str, [usize; 2]); 4] = [
 ];
 
 #[derive(Serialize, Deserialize)]
-enum Exported {
+pub enum Exported {
     Saved(PathBuf),
     /// For the clipboard.
     Text(String),
@@ -304,25 +304,7 @@ impl Export {
             key,
             &scene.wake,
             |(.., size)| (exhibit, size),
-            |(exhibit, size)| {
-                let longest = if matches!(exhibit.content, Content::Plot(_)) {
-                    PLOT_PREVIEW
-                } else {
-                    TILES_PREVIEW
-                };
-                let scale = (longest / size.width.max(size.height) as f64).min(1.0);
-                let [width, height] =
-                    [size.width, size.height].map(|side| (side as f64 * scale).ceil() as usize);
-                let image = exhibit.image(Size {
-                    width,
-                    height,
-                    text: size.text * scale,
-                    dpi: None,
-                });
-                let image = image.unwrap_or_else(|| Image::from_fn(1, 1, |_, _| [255; 3]));
-                let proportions = vec2(image.width as f32, image.height as f32);
-                (image, proportions)
-            },
+            PaintPreview,
         );
         if let Some(drawn) = drawn {
             let rect = Rect::from_center_size(
@@ -348,18 +330,7 @@ impl Export {
             .collect();
         let input = (self.target(), self.exhibit().clone(), self.size, inputs);
         self.trouble = None;
-        self.work = Some(Background::spawn_unreported(
-            &scene.wake,
-            input,
-            |(path, exhibit, size, inputs), control| {
-                store::protect_inputs(&path, inputs)?;
-                rbmscope_figures::save_exhibit(&path, &exhibit, size, &|share| {
-                    control.on_progress(share)
-                })?;
-                control.give(Exported::Saved(path));
-                Ok(())
-            },
-        ));
+        self.work = Some(Background::spawn_unreported(&scene.wake, input, SaveFigure));
     }
 
     /// Numbers go as text that a spreadsheet splits into cells, and the rest as a picture.
@@ -369,19 +340,7 @@ impl Export {
             self.size,
             self.format == FileFormat::Csv,
         );
-        self.work = Some(Background::spawn_unreported(
-            &scene.wake,
-            input,
-            |(exhibit, size, as_numbers), control| {
-                let text = exhibit
-                    .table()
-                    .filter(|_| as_numbers)
-                    .map(|table| Exported::Text(store::tabbed_text(&table)));
-                let copied = text.or_else(|| exhibit.image(size).map(Exported::Picture));
-                control.give(copied.ok_or_else(|| anyhow::anyhow!("There is nothing to copy."))?);
-                Ok(())
-            },
-        ));
+        self.work = Some(Background::spawn_unreported(&scene.wake, input, CopyFigure));
     }
 }
 
@@ -444,5 +403,72 @@ fn crop(screen: &ColorImage, place: Rect) -> Image {
         pixels: colours
             .map(|colour| [colour.r(), colour.g(), colour.b()])
             .collect(),
+    }
+}
+
+/// Paints a small copy of the figure.
+pub struct PaintPreview;
+
+impl Painting for PaintPreview {
+    type Input = (Exhibit, Size);
+    type About = egui::Vec2;
+
+    fn paint((exhibit, size): Self::Input) -> (Image, Self::About) {
+        let longest = if matches!(exhibit.content, Content::Plot(_)) {
+            PLOT_PREVIEW
+        } else {
+            TILES_PREVIEW
+        };
+        let scale = (longest / size.width.max(size.height) as f64).min(1.0);
+        let [width, height] =
+            [size.width, size.height].map(|side| (side as f64 * scale).ceil() as usize);
+        let image = exhibit.image(Size {
+            width,
+            height,
+            text: size.text * scale,
+            dpi: None,
+        });
+        let image = image.unwrap_or_else(|| Image::from_fn(1, 1, |_, _| [255; 3]));
+        let proportions = vec2(image.width as f32, image.height as f32);
+        (image, proportions)
+    }
+}
+
+/// Saves the figure, unless that would replace an input.
+pub struct SaveFigure;
+
+impl Job for SaveFigure {
+    type Input = (PathBuf, Exhibit, Size, Vec<PathBuf>);
+    type Output = Exported;
+
+    fn run(
+        (path, exhibit, size, inputs): Self::Input,
+        control: &Control<Self::Output>,
+    ) -> anyhow::Result<()> {
+        store::protect_inputs(&path, inputs)?;
+        rbmscope_figures::save_exhibit(&path, &exhibit, size, &|share| control.on_progress(share))?;
+        control.give(Exported::Saved(path));
+        Ok(())
+    }
+}
+
+/// Makes the picture or the text for the clipboard.
+pub struct CopyFigure;
+
+impl Job for CopyFigure {
+    type Input = (Exhibit, Size, bool);
+    type Output = Exported;
+
+    fn run(
+        (exhibit, size, as_numbers): Self::Input,
+        control: &Control<Self::Output>,
+    ) -> anyhow::Result<()> {
+        let text = exhibit
+            .table()
+            .filter(|_| as_numbers)
+            .map(|table| Exported::Text(store::tabbed_text(&table)));
+        let copied = text.or_else(|| exhibit.image(size).map(Exported::Picture));
+        control.give(copied.ok_or_else(|| anyhow::anyhow!("There is nothing to copy."))?);
+        Ok(())
     }
 }

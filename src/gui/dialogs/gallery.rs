@@ -3,16 +3,16 @@
 use std::collections::HashMap;
 
 use egui::{Align, Button, Frame, Layout, RichText, Role, ScrollArea, Ui, vec2};
+use rbmscope_lab::experiment::Experiment;
+use rbmscope_lab::experiment::presets::{PRESETS, Variant};
+use rbmscope_lab::runner::{Computation, Latest, Wake};
+use rbmscope_platform::ABILITIES;
 
 use super::card_picture::CardPicture;
 use super::parts::Answer;
 use crate::gui::action::Departure;
 use crate::gui::models::speed::Speed;
 use crate::gui::widgets::named;
-use rbmscope_lab::experiment::Experiment;
-use rbmscope_lab::experiment::presets::{PRESETS, Variant};
-use rbmscope_lab::runner::{Latest, Wake};
-use rbmscope_platform::ABILITIES;
 
 const GROUPS_WIDTH: f32 = 250.0;
 const CARD_WIDTH: f32 = 270.0;
@@ -49,8 +49,7 @@ impl Gallery {
     }
 
     pub fn ui(&mut self, ui: &mut Ui, wake: &Wake) -> Option<Answer> {
-        self.speed
-            .update_in_worker((), wake, |()| (), |()| Speed::measure());
+        self.speed.update_in_worker((), wake, |()| (), MeasureSpeed);
         let mut answer = None;
         ui.horizontal(|ui| {
             ui.heading("Presets");
@@ -247,5 +246,17 @@ fn duration(seconds: f64) -> String {
         ..55.0 => format!(" · {:.0} s", (seconds / 5.0).ceil() * 5.0),
         ..5400.0 => format!(" · {:.0} min", seconds / 60.0),
         _ => format!(" · {:.1} h", seconds / 3600.0),
+    }
+}
+
+/// Times a little training on this computer.
+pub struct MeasureSpeed;
+
+impl Computation for MeasureSpeed {
+    type Input = ();
+    type Output = Option<Speed>;
+
+    fn compute((): Self::Input) -> Self::Output {
+        Speed::measure()
     }
 }

@@ -3,6 +3,11 @@
 use std::sync::Arc;
 
 use egui::{Label, RichText, Role, TextEdit, Ui};
+use rbmscope_core::train::Inputs;
+use rbmscope_lab::experiment::Experiment;
+use rbmscope_lab::runner::{Background, Control, Job};
+use rbmscope_lab::store::link::{self, ScreenState};
+use rbmscope_lab::transfer::by_identity;
 use serde::{Deserialize, Serialize};
 
 use super::clipboard::Copying;
@@ -11,17 +16,12 @@ use crate::gui::scene::Scene;
 use crate::gui::system::Clipping;
 use crate::gui::widgets::named;
 use crate::lesson::Lesson;
-use rbmscope_core::train::Inputs;
-use rbmscope_lab::experiment::Experiment;
-use rbmscope_lab::runner::Background;
-use rbmscope_lab::store::link::{self, ScreenState};
-use rbmscope_lab::transfer::by_identity;
 
 /// Some mail programs and course pages cut a longer address.
 const SAFE_LETTERS: usize = 8000;
 
 #[derive(Serialize, Deserialize)]
-enum LinkTarget {
+pub enum LinkTarget {
     Step(Arc<Lesson>, usize, u64),
     Experiment(
         Box<Experiment>,
@@ -59,15 +59,7 @@ impl LinkDialog {
                 )
             }
         };
-        let work = Background::spawn_unreported(&scene.wake, subject, |subject, control| {
-            control.give(match subject {
-                LinkTarget::Step(lesson, place, round) => lesson.link(place, round)?,
-                LinkTarget::Experiment(experiment, inputs, showing) => {
-                    link::of_experiment(&experiment, &inputs, *showing)?
-                }
-            });
-            Ok(())
-        });
+        let work = Background::spawn_unreported(&scene.wake, subject, MakeLink);
         Self {
             is_lesson,
             left_behind: link::data_left_behind(&record.experiment),
@@ -170,5 +162,23 @@ impl LinkDialog {
                 format!("Your data is not in it. Whoever opens it is asked for {names}."),
             );
         }
+    }
+}
+
+/// Packs an experiment, or a step of a lesson, into a link.
+pub struct MakeLink;
+
+impl Job for MakeLink {
+    type Input = LinkTarget;
+    type Output = String;
+
+    fn run(subject: Self::Input, control: &Control<Self::Output>) -> anyhow::Result<()> {
+        control.give(match subject {
+            LinkTarget::Step(lesson, place, round) => lesson.link(place, round)?,
+            LinkTarget::Experiment(experiment, inputs, showing) => {
+                link::of_experiment(&experiment, &inputs, *showing)?
+            }
+        });
+        Ok(())
     }
 }

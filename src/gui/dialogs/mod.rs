@@ -1,18 +1,18 @@
 //! Questions that need an answer before anything else is done.
 
 mod browse;
-mod card_picture;
+pub mod card_picture;
 pub mod choices;
 mod clipboard;
 mod corrections;
-mod export;
+pub mod export;
 mod fork;
-mod gallery;
+pub mod gallery;
 mod glossary;
-mod link;
+pub mod link;
 mod parts;
 mod path;
-mod preview;
+pub mod preview;
 pub mod save_first;
 
 use std::path::PathBuf;

@@ -11,7 +11,7 @@ use rbmscope_core::settings::{Key, Overrides, Setting, Settings};
 use rbmscope_data::{FilePreview, Format, Source};
 use rbmscope_figures::Image;
 use rbmscope_lab::experiment::Experiment;
-use rbmscope_lab::runner::{Background, Wake};
+use rbmscope_lab::runner::{Background, Control, Job, Wake};
 use serde::{Deserialize, Serialize};
 
 use super::corrections::Corrections;
@@ -24,7 +24,7 @@ const CAPTION_HEIGHT: f32 = 16.0;
 
 /// What is shown of a source.
 #[derive(Serialize, Deserialize)]
-struct PreviewRows {
+pub struct PreviewRows {
     /// Whether each column got a scale of its own.
     per_column: bool,
     shape: ImageShape,
@@ -66,7 +66,7 @@ impl PreviewRows {
 }
 
 #[derive(Serialize, Deserialize)]
-enum News {
+pub enum News {
     Glance(FilePreview),
     Read(PreviewRows),
 }
@@ -154,17 +154,7 @@ impl Preview {
         self.reading = Some(Background::spawn_unreported(
             wake,
             self.experiment.clone(),
-            |mut experiment, control| {
-                experiment.forget_choices();
-                rbmscope_data::preview(Path::new(&experiment.shared_settings().source))
-                    .into_iter()
-                    .for_each(|glance| control.give(News::Glance(glance)));
-                let (source, settings) = rbmscope_lab::store::read_source(&experiment, &|share| {
-                    control.on_progress(share)
-                })?;
-                control.give(News::Read(PreviewRows::of(&source, &settings)));
-                Ok(())
-            },
+            ReadPreview,
         ));
     }
 
@@ -356,5 +346,24 @@ fn tiles(
                 format!("{label:.7}"),
             ),
         }
+    }
+}
+
+/// Reads an experiment's data with its present corrections.
+pub struct ReadPreview;
+
+impl Job for ReadPreview {
+    type Input = Experiment;
+    type Output = News;
+
+    fn run(mut experiment: Self::Input, control: &Control<Self::Output>) -> anyhow::Result<()> {
+        experiment.forget_choices();
+        rbmscope_data::preview(Path::new(&experiment.shared_settings().source))
+            .into_iter()
+            .for_each(|glance| control.give(News::Glance(glance)));
+        let (source, settings) =
+            rbmscope_lab::store::read_source(&experiment, &|share| control.on_progress(share))?;
+        control.give(News::Read(PreviewRows::of(&source, &settings)));
+        Ok(())
     }
 }

@@ -11,17 +11,18 @@ use web_time::Instant;
 
 use self::opening::{AwaitedData, Opening, Report, ToOpen};
 pub use self::opening::{Found, Loaded};
-use self::saving::{Claimed, Saving};
-use super::file_action::FileAction;
-use super::session::{EditMark, Session};
 use rbmscope_core::kernel::Mask;
 use rbmscope_lab::defaults::Trial;
 use rbmscope_lab::experiment::Experiment;
 use rbmscope_lab::history::Record;
-use rbmscope_lab::runner::{Background, Wake};
+use rbmscope_lab::runner::{Background, Control, Job, Wake};
 use rbmscope_lab::store::{self, RunFolder, link};
 use rbmscope_lab::transfer::ByIdentity;
 use rbmscope_platform::fs;
+
+use self::saving::{Claimed, Saving};
+use super::file_action::FileAction;
+use super::session::{EditMark, Session};
 
 /// Opening that takes less than this shows no bar.
 const PATIENCE: Duration = Duration::from_millis(400);
@@ -174,13 +175,7 @@ impl Files {
             subject,
             download: self.download.clone(),
         };
-        let task = Background::spawn_unreported(&self.wake, opening, |opening, control| {
-            opening
-                .run(&|share| control.on_progress(share), &|report| {
-                    control.give(report)
-                })
-                .map(|found| control.give(Report::Found(found)))
-        });
+        let task = Background::spawn_unreported(&self.wake, opening, Open);
         self.opening = Some((task, Instant::now()));
     }
 
@@ -221,15 +216,7 @@ impl Files {
 
     pub fn load_mask(&mut self, path: PathBuf) {
         self.task = Some(Task::LoadMask(Background::spawn_unreported(
-            &self.wake,
-            path,
-            |path, control| {
-                control.give((
-                    fs::absolute(&path)?.display().to_string(),
-                    store::read_mask(&path)?,
-                ));
-                Ok(())
-            },
+            &self.wake, path, ReadMask,
         )));
     }
 
@@ -269,17 +256,7 @@ impl Files {
                 claimed,
             }
         };
-        let work = Background::spawn_after(
-            &self.wake,
-            session.runner.capture(),
-            saving,
-            |saving, control| {
-                let path = saving.path.clone();
-                saving
-                    .run()
-                    .map(|()| control.give(fs::canonicalize(path).ok()))
-            },
-        );
+        let work = Background::spawn_after(&self.wake, session.runner.capture(), saving, WriteFile);
         self.task = Some(Task::Save {
             work,
             file_action,
@@ -313,5 +290,52 @@ impl Task {
                 })
             }),
         })
+    }
+}
+
+/// Opens a file, a folder, a link or a preset.
+pub struct Open;
+
+impl Job for Open {
+    type Input = Opening;
+    type Output = Report;
+
+    fn run(opening: Self::Input, control: &Control<Self::Output>) -> anyhow::Result<()> {
+        opening
+            .run(&|share| control.on_progress(share), &|report| {
+                control.give(report)
+            })
+            .map(|found| control.give(Report::Found(found)))
+    }
+}
+
+/// Reads a mask from a file.
+pub struct ReadMask;
+
+impl Job for ReadMask {
+    type Input = PathBuf;
+    type Output = (String, Mask);
+
+    fn run(path: Self::Input, control: &Control<Self::Output>) -> anyhow::Result<()> {
+        control.give((
+            fs::absolute(&path)?.display().to_string(),
+            store::read_mask(&path)?,
+        ));
+        Ok(())
+    }
+}
+
+/// Saves a file or a folder.
+pub struct WriteFile;
+
+impl Job for WriteFile {
+    type Input = Saving;
+    type Output = Option<PathBuf>;
+
+    fn run(saving: Self::Input, control: &Control<Self::Output>) -> anyhow::Result<()> {
+        let path = saving.path.clone();
+        saving
+            .run()
+            .map(|()| control.give(fs::canonicalize(path).ok()))
     }
 }

@@ -3,7 +3,7 @@
 mod hints;
 mod panel;
 mod prose;
-mod report;
+pub mod report;
 
 use std::sync::Arc;
 

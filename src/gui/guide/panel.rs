@@ -283,7 +283,7 @@ impl Guide {
                 ));
                 scene
                     .actions
-                    .extend(train.clicked().then_some(Action::TogglePlay));
+                    .extend(train.clicked().then_some(Action::Play));
             }
             (stop, _)
                 if is_ready

@@ -2,11 +2,12 @@
 
 use std::sync::{Arc, Weak};
 
+use rbmscope_lab::history::Record;
+use rbmscope_lab::runner::{Background, Control, Job};
+
 use super::Guide;
 use crate::gui::session::Session;
 use crate::lesson::hand_in::Evidence;
-use rbmscope_lab::history::Record;
-use rbmscope_lab::runner::Background;
 
 #[derive(Default)]
 pub struct Reports {
@@ -51,14 +52,7 @@ impl Guide {
                 .iter_mut()
                 .for_each(|run| Arc::make_mut(run).moments.clear());
             self.reports.making.retain(|(of, _)| *of != step);
-            let making = Background::spawn(
-                &session.scene.wake,
-                (record, baseline),
-                |(record, baseline), control| {
-                    control.give(Evidence::of(&record, baseline));
-                    Ok(())
-                },
-            );
+            let making = Background::spawn(&session.scene.wake, (record, baseline), GatherEvidence);
             self.reports.making.push((step, making));
         }
     }
@@ -72,5 +66,18 @@ impl Guide {
             }
             is_waiting
         });
+    }
+}
+
+/// Makes a step's figures and table for the hand-in.
+pub struct GatherEvidence;
+
+impl Job for GatherEvidence {
+    type Input = (Record, usize);
+    type Output = Evidence;
+
+    fn run((record, baseline): Self::Input, control: &Control<Self::Output>) -> anyhow::Result<()> {
+        control.give(Evidence::of(&record, baseline));
+        Ok(())
     }
 }

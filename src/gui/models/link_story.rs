@@ -9,7 +9,7 @@ use rbmscope_core::train::Snapshot;
 use rbmscope_lab::history::Record;
 use rbmscope_lab::runner::replay::ReplayError;
 use rbmscope_lab::runner::tracing::{LinkState, trace_link};
-use rbmscope_lab::runner::{Background, Wake};
+use rbmscope_lab::runner::{Background, Control, Job, Wake};
 use rbmscope_lab::transfer::ByIdentity;
 
 /// With fewer kept moments than this, even stretches without a switch are replayed, for a smooth curve.
@@ -77,24 +77,7 @@ impl LinkStory {
         let detail = (300 / timeline.len().max(1)) as u64 + 2;
         self.task = (!stretches.is_empty()).then(|| {
             let input = (record.with_only([]), run, stretches, link, detail);
-            Background::spawn(
-                wake,
-                input,
-                |(record, run, stretches, link, detail), control| {
-                    for (index, ends) in stretches.iter().enumerate() {
-                        let on_progress =
-                            || control.on_progress(index as f64 / stretches.len() as f64);
-                        let ends = ends.clone().map(|ByIdentity(end)| end);
-                        let traced = trace_link(&record, run, &ends, link, detail, on_progress);
-                        let has_failed = traced.is_err();
-                        control.give(traced);
-                        if has_failed {
-                            break;
-                        }
-                    }
-                    Ok(())
-                },
-            )
+            Background::spawn(wake, input, TraceLink)
         });
     }
 
@@ -212,5 +195,36 @@ impl LinkStory {
             line,
         };
         format!("{what}. {}", (words.why_switched)(&switch))
+    }
+}
+
+/// Replays stretches of a run, and follows one link through them.
+pub struct TraceLink;
+
+impl Job for TraceLink {
+    type Input = (
+        Record,
+        usize,
+        Vec<[ByIdentity<Snapshot>; 2]>,
+        [usize; 2],
+        u64,
+    );
+    type Output = Result<Vec<LinkState>, ReplayError>;
+
+    fn run(
+        (record, run, stretches, link, detail): Self::Input,
+        control: &Control<Self::Output>,
+    ) -> anyhow::Result<()> {
+        for (index, ends) in stretches.iter().enumerate() {
+            let on_progress = || control.on_progress(index as f64 / stretches.len() as f64);
+            let ends = ends.clone().map(|ByIdentity(end)| end);
+            let traced = trace_link(&record, run, &ends, link, detail, on_progress);
+            let has_failed = traced.is_err();
+            control.give(traced);
+            if has_failed {
+                break;
+            }
+        }
+        Ok(())
     }
 }

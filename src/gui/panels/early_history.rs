@@ -2,15 +2,16 @@
 
 use std::sync::Arc;
 
-use crate::gui::action::{Action, Notice};
-use crate::gui::scene::Scene;
 use rbmscope_core::train::Snapshot;
 use rbmscope_lab::experiment::Plan;
-use rbmscope_lab::history::RunKey;
+use rbmscope_lab::history::{Record, RunKey};
 use rbmscope_lab::runner::replay::{self, ReplayError};
-use rbmscope_lab::runner::{Background, Command};
+use rbmscope_lab::runner::{Background, Command, Control, Job};
 use rbmscope_lab::transfer::ByIdentity;
 use rbmscope_platform::ABILITIES;
+
+use crate::gui::action::{Action, Notice};
+use crate::gui::scene::Scene;
 
 const MOST_BYTES: usize = ABILITIES.history_bytes / 4;
 
@@ -60,25 +61,30 @@ impl EarlyHistory {
     fn start(&mut self, scene: &Scene) {
         let input = (scene.record.with_only([scene.run]), scene.run);
         self.tried = Some(scene.key());
-        self.task = Some(Background::spawn(
-            &scene.wake,
-            input,
-            |(record, run), control| {
-                let moments = replay::early_moments(&record, run, MOST_BYTES, &|share| {
-                    control.on_progress(share)
-                });
-                let (run, plan) = (record.key(run), record.plan_of(run).clone());
-                control.give(
-                    moments
-                        .map(|moments| (run, plan, moments.into_iter().map(ByIdentity).collect())),
-                );
-                Ok(())
-            },
-        ));
+        self.task = Some(Background::spawn(&scene.wake, input, ReplayEarlyMoments));
     }
 
     /// The share of the replay that is done, while it runs.
     pub fn progress(&self) -> Option<f32> {
         self.task.as_ref().map(Background::progress)
+    }
+}
+
+/// Trains the start of a run again, to get the moments that were not kept.
+pub struct ReplayEarlyMoments;
+
+impl Job for ReplayEarlyMoments {
+    type Input = (Record, usize);
+    type Output = Result<Moments, ReplayError>;
+
+    fn run((record, run): Self::Input, control: &Control<Self::Output>) -> anyhow::Result<()> {
+        let moments = replay::early_moments(&record, run, MOST_BYTES, &|share| {
+            control.on_progress(share)
+        });
+        let (run, plan) = (record.key(run), record.plan_of(run).clone());
+        control.give(
+            moments.map(|moments| (run, plan, moments.into_iter().map(ByIdentity).collect())),
+        );
+        Ok(())
     }
 }

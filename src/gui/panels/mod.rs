@@ -1,7 +1,7 @@
 //! The panels around the views.
 
 mod arms;
-mod early_history;
+pub mod early_history;
 mod menus;
 mod settings;
 mod tabs;

@@ -106,3 +106,9 @@ impl eframe::App for Page {
         self.0.save_preferences(storage);
     }
 }
+
+/// A worker calls this with each message from its page.
+#[wasm_bindgen(js_name = hearPage)]
+pub fn hear_page(head: &[u8], body: Vec<u8>, files: Option<js_sys::Map>) {
+    rbmscope_lab::runner::hear_page::<crate::gui::jobs::SideJob>(head, body, files);
+}

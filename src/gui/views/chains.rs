@@ -3,14 +3,13 @@
 use std::sync::Arc;
 
 use egui::Ui;
+use rbmscope_core::train::Snapshot;
+use rbmscope_figures::{Image, Sheet, Tile, ViewOptions};
 use serde::{Deserialize, Serialize};
 
 use crate::gui::models::samples::{Recipe, Samples, Start};
 use crate::gui::scene::{ByIdentity, Scene};
-use crate::gui::widgets::{Drawn, SheetPicture, painted};
-use rbmscope_core::train::Snapshot;
-use rbmscope_figures::{Sheet, ViewOptions};
-use rbmscope_lab::transfer::Function;
+use crate::gui::widgets::{Drawn, Painting, SheetPicture, painted};
 
 const PICTURES_AT_REST: u64 = 10;
 /// Chains that training has carried along say less of the model as it is, so they start afresh after this many pictures.
@@ -26,6 +25,13 @@ pub struct Origin {
 
 /// The number counts the pictures made of one snapshot, and the last part is the columns and lines of the sheet.
 type SamplesKey = (ByIdentity<Snapshot>, Origin, u64, ViewOptions, [usize; 2]);
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub enum SheetLayout {
+    SamplesAlone,
+    /// Each sample has its starting row or its nearest training row in the same column.
+    BesideData,
+}
+
 pub type Chained = (Origin, Arc<Samples>);
 
 #[derive(Default)]
@@ -45,7 +51,7 @@ impl Chains {
         (self.round, self.shown) = (self.round + 1, None);
     }
 
-    /// There is a chain for each place of `size`, its columns and lines. `arrange` makes the sheet of them.
+    /// There is a chain for each place of `size`, its columns and lines.
     pub fn update(
         &mut self,
         ui: &Ui,
@@ -53,7 +59,7 @@ impl Chains {
         (run, snapshot): (usize, &Arc<Snapshot>),
         recipe: Recipe,
         size: [usize; 2],
-        arrange: fn(&Samples, Recipe, &ViewOptions, [usize; 2]) -> Sheet,
+        layout: SheetLayout,
     ) -> Option<Drawn<'_, (Sheet, Chained)>> {
         let last = self.last().map(|(_, chained)| chained.clone());
         let origin = |round: u64, is_at_rest: bool| Origin {
@@ -96,29 +102,42 @@ impl Chains {
             scene.viewing(ui),
             size,
         );
-        self.picture.update_in_worker(
-            ui,
-            key,
-            &scene.wake,
-            |key| (key, last, Function(arrange)),
-            |((ByIdentity(snapshot), origin, _, viewing, size), last, Function(arrange))| {
-                let goes_on = |(earlier, _): &&Chained| {
-                    let recipe = Recipe {
-                        as_bits: origin.recipe.as_bits,
-                        ..earlier.recipe
-                    };
-                    Origin { recipe, ..*earlier } == origin
-                };
-                let earlier = last
-                    .as_ref()
-                    .filter(goes_on)
-                    .map(|(_, samples)| samples.as_ref());
-                let samples = Samples::draw(&snapshot, &viewing.data, origin.recipe, earlier);
-                painted(
-                    arrange(&samples, origin.recipe, &viewing, size),
-                    (origin, Arc::new(samples)),
-                )
-            },
-        )
+        self.picture
+            .update_in_worker(ui, key, &scene.wake, |key| (key, last, layout), DrawSamples)
+    }
+}
+
+/// Advances the chains, or starts them, and paints their samples.
+pub struct DrawSamples;
+
+impl Painting for DrawSamples {
+    type Input = (SamplesKey, Option<Chained>, SheetLayout);
+    type About = (Sheet, Chained);
+
+    fn paint(
+        ((ByIdentity(snapshot), origin, _, viewing, size), last, layout): Self::Input,
+    ) -> (Image, Self::About) {
+        let goes_on = |(earlier, _): &&Chained| {
+            let recipe = Recipe {
+                as_bits: origin.recipe.as_bits,
+                ..earlier.recipe
+            };
+            Origin { recipe, ..*earlier } == origin
+        };
+        let earlier = last
+            .as_ref()
+            .filter(goes_on)
+            .map(|(_, samples)| samples.as_ref());
+        let samples = Samples::draw(&snapshot, &viewing.data, origin.recipe, earlier);
+        let sheet = match layout {
+            SheetLayout::BesideData => {
+                super::samples::arrange(&samples, origin.recipe, &viewing, size)
+            }
+            SheetLayout::SamplesAlone => {
+                let tiles = samples.generated.iter().map(|image| Tile::grey(image));
+                Sheet::plain(&viewing, tiles.collect(), size)
+            }
+        };
+        painted(sheet, (origin, Arc::new(samples)))
     }
 }

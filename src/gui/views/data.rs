@@ -1,13 +1,13 @@
 //! The training images, and which pixels go together in them.
 
 use egui::Ui;
+use rbmscope_figures::{Content, Image, Sheet, ViewOptions, sheets};
+use rbmscope_lab::experiment::View;
 
 use super::Pane;
 use crate::gui::action::{DisplayChange, Focus};
 use crate::gui::scene::Scene;
-use crate::gui::widgets::{SheetPicture, TileGrid, header, painted, place, sheet};
-use rbmscope_figures::{Content, ViewOptions, sheets};
-use rbmscope_lab::experiment::View;
+use crate::gui::widgets::{Painting, SheetPicture, TileGrid, header, painted, place, sheet};
 
 const TILE: f32 = 72.0;
 
@@ -73,14 +73,10 @@ impl Pane for DataView {
             drawn.tiles(ui, count, columns, |tile| grid.tile(tile).shrink(margin));
         }
 
-        let paint = |(viewing, pixel): (ViewOptions, Option<usize>)| {
-            let pixel = pixel.unwrap_or_else(|| viewing.busiest_pixel());
-            painted(sheets::company(pixel, &viewing), pixel)
-        };
         let key = (viewing, scene.pinned.pixel);
-        if let Some(drawn) = self
-            .company
-            .update_in_worker(ui, key, &scene.wake, |key| key, paint)
+        if let Some(drawn) =
+            self.company
+                .update_in_worker(ui, key, &scene.wake, |key| key, PaintCorrelations)
         {
             scene.offer("What goes with a pixel", || {
                 Content::Sheet(drawn.about.0.clone())
@@ -103,5 +99,18 @@ impl Pane for DataView {
                 }
             });
         }
+    }
+}
+
+/// Paints how each pixel correlates with the chosen one.
+pub struct PaintCorrelations;
+
+impl Painting for PaintCorrelations {
+    type Input = (ViewOptions, Option<usize>);
+    type About = (Sheet, usize);
+
+    fn paint((viewing, pixel): Self::Input) -> (Image, Self::About) {
+        let pixel = pixel.unwrap_or_else(|| viewing.busiest_pixel());
+        painted(sheets::company(pixel, &viewing), pixel)
     }
 }

@@ -9,7 +9,7 @@ use rbmscope_core::rbm::Completion;
 use rbmscope_core::train::{Purpose, Snapshot};
 use rbmscope_figures::palette::SKY;
 use rbmscope_lab::experiment::View;
-use rbmscope_lab::runner::Latest;
+use rbmscope_lab::runner::{Computation, Latest};
 
 use super::Pane;
 use crate::gui::scene::{ByIdentity, Scene};
@@ -67,13 +67,7 @@ impl Pane for Draw {
             (ByIdentity(snapshot.clone()), self.sketch.clone()),
             &scene.wake,
             |key| key,
-            |(ByIdentity(snapshot), sketch)| {
-                let tables = snapshot.rbm.tables(Precision::Sampling);
-                snapshot
-                    .rbm
-                    .gibbs(&tables)
-                    .complete(&sketch, Purpose::Display.stream(snapshot.seed, 0))
-            },
+            CompleteSketch,
         );
         let room = ui.available_rect_before_wrap();
         let below = if data.classes > 0 { 150.0 } else { 24.0 };
@@ -262,5 +256,21 @@ fn votes(ui: &mut Ui, votes: &[f32], names: &[String]) {
             Align2::CENTER_TOP,
             format!("{:.6}", names[class]),
         );
+    }
+}
+
+/// Fills in the hidden pixels of a sketch.
+pub struct CompleteSketch;
+
+impl Computation for CompleteSketch {
+    type Input = (ByIdentity<Snapshot>, Sketch);
+    type Output = Completion;
+
+    fn compute((ByIdentity(snapshot), sketch): Self::Input) -> Self::Output {
+        let tables = snapshot.rbm.tables(Precision::Sampling);
+        snapshot
+            .rbm
+            .gibbs(&tables)
+            .complete(&sketch, Purpose::Display.stream(snapshot.seed, 0))
     }
 }

@@ -6,7 +6,7 @@ use egui::{Rect, RichText, Ui, vec2};
 use rbmscope_core::train::Snapshot;
 use rbmscope_figures::charts::{self, EvolutionChart};
 use rbmscope_figures::figure::Figure;
-use rbmscope_figures::{Content, Lens, Sheet, ViewOptions, sheets};
+use rbmscope_figures::{Content, Image, Lens, Sheet, ViewOptions, sheets};
 use rbmscope_lab::experiment::View;
 use rbmscope_lab::history::evolution::{Evolution, thinned};
 use rbmscope_lab::runner::Latest;
@@ -16,7 +16,7 @@ use super::Pane;
 use super::look::lenses;
 use crate::gui::scene::{ByIdentity, Scene};
 use crate::gui::widgets::{
-    FigurePlot, SheetPicture, TileGrid, choose, header, painted, place, sheet,
+    FigurePlot, Painting, SheetPicture, TileGrid, choose, header, painted, place, sheet,
 };
 
 const GAP: f32 = 10.0;
@@ -35,7 +35,7 @@ type Strip = (
 );
 
 #[derive(Serialize, Deserialize)]
-struct Findings {
+pub struct Findings {
     words: String,
     charts: Vec<(EvolutionChart, Figure)>,
 }
@@ -206,26 +206,9 @@ impl MaskEvolution {
             scene.viewing(ui),
             charts::moment_name(&scene.record, scene.run, last),
         );
-        let paint = |(moments, viewing, title): (Moments, ViewOptions, String)| {
-            let words = moments[moments.len() - 1].0.rule.words_or_usual();
-            let evolution = Evolution::of(&plain(moments), &viewing.data, viewing.shape);
-            let findings = Findings {
-                words: evolution.describe(),
-                charts: EvolutionChart::ALL
-                    .map(|chart| (chart, chart.figure(&title, &evolution, words)))
-                    .to_vec(),
-            };
-            painted(
-                Sheet {
-                    title,
-                    ..sheets::switch_maps(&evolution, &viewing)
-                },
-                Arc::new(findings),
-            )
-        };
-        let Some(drawn) = self
-            .maps
-            .update_in_worker(ui, key, &scene.wake, |key| key, paint)
+        let Some(drawn) =
+            self.maps
+                .update_in_worker(ui, key, &scene.wake, |key| key, TraceEvolution)
         else {
             return;
         };
@@ -286,4 +269,30 @@ fn same(moments: &[Arc<Snapshot>]) -> Moments {
 
 fn plain(moments: Moments) -> Vec<Arc<Snapshot>> {
     moments.into_iter().map(|moment| moment.0).collect()
+}
+
+/// Works out how a mask has changed over the kept moments.
+pub struct TraceEvolution;
+
+impl Painting for TraceEvolution {
+    type Input = (Moments, ViewOptions, String);
+    type About = (Sheet, Arc<Findings>);
+
+    fn paint((moments, viewing, title): Self::Input) -> (Image, Self::About) {
+        let words = moments[moments.len() - 1].0.rule.words_or_usual();
+        let evolution = Evolution::of(&plain(moments), &viewing.data, viewing.shape);
+        let findings = Findings {
+            words: evolution.describe(),
+            charts: EvolutionChart::ALL
+                .map(|chart| (chart, chart.figure(&title, &evolution, words)))
+                .to_vec(),
+        };
+        painted(
+            Sheet {
+                title,
+                ..sheets::switch_maps(&evolution, &viewing)
+            },
+            Arc::new(findings),
+        )
+    }
 }

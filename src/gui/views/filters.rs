@@ -15,7 +15,7 @@ use super::Pane;
 use super::look::{LinkStyle, choose_lens};
 use crate::gui::action::{DisplayChange, Focus};
 use crate::gui::scene::Scene;
-use crate::gui::widgets::{Picture, TileGrid, choose, header, legend, named, point_at};
+use crate::gui::widgets::{Painting, Picture, TileGrid, choose, header, legend, named, point_at};
 
 /// Pixels smaller than this are hard to read, so by default the tiles scroll instead.
 const SMALLEST_SCALE: f32 = 2.5;
@@ -27,7 +27,7 @@ type FiltersKey = (LinkStyle, UnitOrder, Range<usize>, [usize; 2]);
 
 /// The tiles that a picture holds.
 #[derive(Serialize, Deserialize)]
-struct Page {
+pub struct Page {
     first: usize,
     columns: usize,
     units: Vec<usize>,
@@ -155,34 +155,9 @@ impl Filters {
         response: egui::Response,
     ) {
         let snapshot = &key.0.snapshot.0.clone();
-        let drawn = self.picture.update_in_worker(
-            ui,
-            key,
-            &scene.wake,
-            |key| key,
-            |(look, order, places, [page, columns])| {
-                let units = match order {
-                    UnitOrder::Place => look.viewing.in_pages(&look.steady.0.rbm, page, columns),
-                    _ => order.sort(&look.snapshot.0.rbm, &look.since.0.rbm),
-                };
-                let units = units[places.clone()].to_vec();
-                look.paint(|painter| {
-                    let image =
-                        Image::tiles(look.viewing.shape, units.len(), columns, |tile, pixel| {
-                            painter.colour(units[tile], pixel)
-                        });
-                    (
-                        image,
-                        Page {
-                            first: places.start,
-                            columns,
-                            units,
-                            legend: painter.legend,
-                        },
-                    )
-                })
-            },
-        );
+        let drawn = self
+            .picture
+            .update_in_worker(ui, key, &scene.wake, |key| key, PaintFilters);
         let Some(drawn) = drawn else { return };
         let (page, focus) = (drawn.about, scene.focus());
         drawn.tiles(ui, page.units.len(), page.columns, |tile| {
@@ -241,4 +216,34 @@ fn lens_note(ui: &mut Ui, scene: &Scene, snapshot: &Snapshot) {
         _ => format!("{} units · click one to inspect it", snapshot.rbm.hidden()),
     };
     ui.add(egui::Label::new(egui::RichText::new(note).small().weak()).truncate());
+}
+
+/// Paints one page of units.
+pub struct PaintFilters;
+
+impl Painting for PaintFilters {
+    type Input = FiltersKey;
+    type About = Page;
+
+    fn paint((look, order, places, [page, columns]): Self::Input) -> (Image, Self::About) {
+        let units = match order {
+            UnitOrder::Place => look.viewing.in_pages(&look.steady.0.rbm, page, columns),
+            _ => order.sort(&look.snapshot.0.rbm, &look.since.0.rbm),
+        };
+        let units = units[places.clone()].to_vec();
+        look.paint(|painter| {
+            let image = Image::tiles(look.viewing.shape, units.len(), columns, |tile, pixel| {
+                painter.colour(units[tile], pixel)
+            });
+            (
+                image,
+                Page {
+                    first: places.start,
+                    columns,
+                    units,
+                    legend: painter.legend,
+                },
+            )
+        })
+    }
 }

@@ -3,18 +3,20 @@
 use std::sync::Arc;
 
 use egui::{Align, Align2, FontId, Layout, Role, Sense, Ui, vec2};
+use rbmscope_core::dataset::{Dataset, ImageShape};
+use rbmscope_core::measure::wiring::most_exciting;
+use rbmscope_core::train::Snapshot;
+use rbmscope_figures::{Content, Image, Lens, Painter, ViewOptions, charts};
+use rbmscope_lab::experiment::View;
 
 use super::Pane;
 use super::link::LinkView;
 use super::look::LinkStyle;
 use crate::gui::action::{DisplayChange, Focus};
 use crate::gui::scene::{ByIdentity, Scene};
-use crate::gui::widgets::{FigurePlot, Picture, TileGrid, export_button, named, place, point_at};
-use rbmscope_core::dataset::ImageShape;
-use rbmscope_core::measure::wiring::most_exciting;
-use rbmscope_core::train::Snapshot;
-use rbmscope_figures::{Content, Image, Lens, Painter, ViewOptions, charts};
-use rbmscope_lab::experiment::View;
+use crate::gui::widgets::{
+    FigurePlot, Painting, Picture, TileGrid, export_button, named, place, point_at,
+};
 
 const STRIP_TILES: usize = 8;
 
@@ -192,14 +194,7 @@ impl Inspector {
                 (ByIdentity(snapshot.clone()), unit, shape),
                 &scene.wake,
                 |key| (key, ByIdentity(data)),
-                |((ByIdentity(snapshot), unit, shape), ByIdentity(data))| {
-                    let rows = most_exciting(&snapshot.rbm, unit, &data.train.bits, STRIP_TILES);
-                    let rows: Vec<Vec<f32>> = rows
-                        .into_iter()
-                        .map(|row| data.train.bits.values(row))
-                        .collect();
-                    (Image::greys(shape, &rows, STRIP_TILES), rows.len())
-                },
+                PaintExcitingRows,
             );
             drawn.into_iter().for_each(|drawn| {
                 drawn.tiles(ui, *drawn.about, STRIP_TILES, |tile| grid.tile(tile))
@@ -230,4 +225,26 @@ fn over_time(ui: &mut Ui, scene: &Scene, label: &str, value: impl Fn(&Snapshot) 
     scene.offer(label, || Content::Plot(figure.clone()));
     ui.add_space(5.0);
     FigurePlot::new(&figure, "over time", scene).show(ui);
+}
+
+/// Paints the training rows that give a unit its largest input.
+pub struct PaintExcitingRows;
+
+impl Painting for PaintExcitingRows {
+    type Input = (
+        (ByIdentity<Snapshot>, usize, ImageShape),
+        ByIdentity<Dataset>,
+    );
+    type About = usize;
+
+    fn paint(
+        ((ByIdentity(snapshot), unit, shape), ByIdentity(data)): Self::Input,
+    ) -> (Image, Self::About) {
+        let rows = most_exciting(&snapshot.rbm, unit, &data.train.bits, STRIP_TILES);
+        let rows: Vec<Vec<f32>> = rows
+            .into_iter()
+            .map(|row| data.train.bits.values(row))
+            .collect();
+        (Image::greys(shape, &rows, STRIP_TILES), rows.len())
+    }
 }

@@ -3,17 +3,17 @@
 use std::sync::Arc;
 
 use egui::{Align2, FontId, ProgressBar, Ui, vec2};
+use rbmscope_core::dataset::{Dataset, ImageShape};
+use rbmscope_core::measure::{Estimate, Estimator};
+use rbmscope_core::train::Snapshot;
+use rbmscope_figures::charts::{self, TimedEstimate};
+use rbmscope_figures::{Content, Image};
+use rbmscope_lab::runner::{Background, Control, Job};
 
 use super::Pane;
 use crate::gui::models::trials::{self, Estimates, Trial};
 use crate::gui::scene::{ByIdentity, Scene};
 use crate::gui::widgets::{FigurePlot, Picture, TileGrid, is_discriminative, place};
-use rbmscope_core::dataset::ImageShape;
-use rbmscope_core::measure::{Estimate, Estimator};
-use rbmscope_core::train::Snapshot;
-use rbmscope_figures::charts::{self, TimedEstimate};
-use rbmscope_figures::{Content, Image};
-use rbmscope_lab::runner::Background;
 
 const MODES_SHOWN: usize = 8;
 
@@ -142,14 +142,7 @@ impl Likelihood {
             ByIdentity(snapshot.clone()),
             ByIdentity(scene.record.inputs.data.clone()),
         );
-        self.task = Some(Background::spawn(
-            &scene.wake,
-            input,
-            |(ByIdentity(model), ByIdentity(data)), control| {
-                trials::run_all(&model, &data, control);
-                Ok(())
-            },
-        ));
+        self.task = Some(Background::spawn(&scene.wake, input, RunEstimators));
     }
 
     fn title(&self) -> &str {
@@ -289,4 +282,20 @@ fn verdict(ui: &mut Ui, ais: &Estimate) {
         })
         .collect();
     ui.small(format!("ln Z from the best starts: {}", starts.join(" · ")));
+}
+
+/// Runs every estimator on a model.
+pub struct RunEstimators;
+
+impl Job for RunEstimators {
+    type Input = (ByIdentity<Snapshot>, ByIdentity<Dataset>);
+    type Output = Trial;
+
+    fn run(
+        (ByIdentity(model), ByIdentity(data)): Self::Input,
+        control: &Control<Self::Output>,
+    ) -> anyhow::Result<()> {
+        trials::run_all(&model, &data, control);
+        Ok(())
+    }
 }

@@ -9,7 +9,7 @@ use rbmscope_core::train::Snapshot;
 use rbmscope_figures::palette::{BLUE, VERMILION};
 use rbmscope_figures::{Content, Image};
 use rbmscope_lab::experiment::View;
-use rbmscope_lab::runner::Latest;
+use rbmscope_lab::runner::{Computation, Latest};
 
 use super::Pane;
 use crate::gui::scene::{ByIdentity, Scene};
@@ -45,9 +45,7 @@ impl Pane for Mistakes {
             (ByIdentity(snapshot.clone()), scene.exact_rule),
             &scene.wake,
             |key| (key, ByIdentity(data), part),
-            |((ByIdentity(snapshot), exact_rule), ByIdentity(data), part)| {
-                Confusion::of(&snapshot.rbm, judged(&data, part), exact_rule)
-            },
+            CountMistakes,
         );
         let Some(confusion) = self.confusion.value() else {
             return;
@@ -265,4 +263,18 @@ fn gallery(
                 );
             }
         });
+}
+
+/// Classifies the rows of one part of the data.
+pub struct CountMistakes;
+
+impl Computation for CountMistakes {
+    type Input = ((ByIdentity<Snapshot>, bool), ByIdentity<Dataset>, Part);
+    type Output = Confusion;
+
+    fn compute(
+        ((ByIdentity(snapshot), exact_rule), ByIdentity(data), part): Self::Input,
+    ) -> Self::Output {
+        Confusion::of(&snapshot.rbm, judged(&data, part), exact_rule)
+    }
 }

@@ -3,6 +3,13 @@
 use std::sync::Arc;
 
 use egui::{Align2, Color32, Pos2, Rect, Role, Sense, Shape, Stroke, Ui, pos2, vec2};
+use rbmscope_core::kernel::Precision;
+use rbmscope_core::measure::exact_distribution::ExactDistribution;
+use rbmscope_core::rbm::Rbm;
+use rbmscope_core::train::{Purpose, Snapshot};
+use rbmscope_figures::palette::{ABSENT, BLUE, DIVERGING, GREY, VERMILION};
+use rbmscope_lab::experiment::View;
+use rbmscope_lab::runner::{Computation, Latest};
 
 use super::Pane;
 use crate::gui::action::{Action, Departure, DisplayChange, Focus};
@@ -10,13 +17,7 @@ use crate::gui::models::probe::Probe;
 use crate::gui::scene::{ByIdentity, Scene};
 use crate::gui::theme::{HIGHLIGHT, colour};
 use crate::gui::widgets::{TileGrid, caption, cells, grey, header, named, percent, place};
-use rbmscope_core::kernel::Precision;
-use rbmscope_core::measure::exact_distribution::ExactDistribution;
-use rbmscope_core::rbm::Rbm;
-use rbmscope_core::train::{Purpose, Snapshot};
-use rbmscope_figures::palette::{ABSENT, BLUE, DIVERGING, GREY, VERMILION};
-use rbmscope_lab::experiment::View;
-use rbmscope_lab::runner::Latest;
+use rbmscope_core::dataset::Dataset;
 
 const MOST_UNITS: usize = 40;
 /// A weight of this size is drawn at full width.
@@ -61,7 +62,7 @@ impl Pane for Network {
             ByIdentity(snapshot.clone()),
             &scene.wake,
             |key| (key, ByIdentity(data)),
-            |(ByIdentity(snapshot), ByIdentity(data))| ExactDistribution::of(&snapshot.rbm, &data),
+            SumAllStates,
         );
         let probe = self.probe(snapshot);
         let room = ui.available_rect_before_wrap();
@@ -319,4 +320,16 @@ impl Network {
 fn distance_to(point: Pos2, [from, to]: [Pos2; 2]) -> f32 {
     let along = ((point - from).dot(to - from) / from.distance_sq(to)).clamp(0.0, 1.0);
     point.distance(from.lerp(to, along))
+}
+
+/// Computes the exact probabilities of a small model.
+pub struct SumAllStates;
+
+impl Computation for SumAllStates {
+    type Input = (ByIdentity<Snapshot>, ByIdentity<Dataset>);
+    type Output = Option<ExactDistribution>;
+
+    fn compute((ByIdentity(snapshot), ByIdentity(data)): Self::Input) -> Self::Output {
+        ExactDistribution::of(&snapshot.rbm, &data)
+    }
 }

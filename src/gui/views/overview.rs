@@ -4,17 +4,17 @@ use std::collections::HashMap;
 
 use egui::{Align2, Label, Rect, RichText, Role, ScrollArea, Sense, TextStyle, Ui, Vec2, vec2};
 use rbmscope_figures::palette::{Colour, Rgb};
-use rbmscope_figures::{Content, Image, Lens, Painter, Sheet, Tile, ViewOptions, sheets};
+use rbmscope_figures::{Content, Image, Lens, Painter, Sheet, ViewOptions, sheets};
 use rbmscope_lab::experiment::View;
 
-use super::chains::Chains;
+use super::chains::{Chains, SheetLayout};
 use super::curves::Curves;
 use crate::gui::action::DisplayChange;
-use crate::gui::models::samples::{Recipe, Samples};
+use crate::gui::models::samples::Recipe;
 use crate::gui::scene::{Scene, ShownRun};
 use crate::gui::theme::{ACCENT, arm_colour};
 use crate::gui::widgets::{
-    SheetPicture, TileGrid, header, named, painted, place, segmented, sheet,
+    Painting, SheetPicture, TileGrid, header, named, painted, place, segmented, sheet,
 };
 
 const NAMES_WIDTH: f32 = 114.0;
@@ -304,8 +304,7 @@ impl Row {
         let colour = Colour::of_arm(&scene.record, arm).rgb(viewing.dark);
         for (index, (picture, lens)) in self.units.iter_mut().zip([None, Some(lens)]).enumerate() {
             let key = (run.clone(), lens, colour, viewing.clone(), size);
-            let Some(drawn) =
-                picture.update_in_worker(ui, key, &scene.wake, |key| key, paint_units)
+            let Some(drawn) = picture.update_in_worker(ui, key, &scene.wake, |key| key, PaintUnits)
             else {
                 continue;
             };
@@ -325,24 +324,13 @@ impl Row {
                 shown.point_at(scene, &run.shown.0, unit_of);
             });
         }
-        let arrange = |samples: &Samples, _: Recipe, viewing: &ViewOptions, size: [usize; 2]| {
-            Sheet::plain(
-                viewing,
-                samples
-                    .generated
-                    .iter()
-                    .map(|image| Tile::grey(image))
-                    .collect(),
-                size,
-            )
-        };
         if let Some(drawn) = self.chains.update(
             ui,
             scene,
             (scene.run_of(arm), &run.shown.0),
             Recipe::default(),
             size,
-            arrange,
+            SheetLayout::SamplesAlone,
         ) {
             place(ui, groups[2], (2, arm), |ui| {
                 sheet(ui, scene, &format!("Samples of {}", of_arm.name), &drawn);
@@ -427,4 +415,16 @@ fn ordinal(rank: usize) -> String {
         _ => "th",
     };
     format!("{rank}{ending}")
+}
+
+/// Paints an arm's masks or filters.
+pub struct PaintUnits;
+
+impl Painting for PaintUnits {
+    type Input = Units;
+    type About = (Sheet, (Vec<usize>, f64));
+
+    fn paint(input: Self::Input) -> (Image, Self::About) {
+        paint_units(input)
+    }
 }

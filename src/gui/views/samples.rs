@@ -11,7 +11,7 @@ use rbmscope_figures::{Content, Sheet, Tile, ViewOptions, charts};
 use rbmscope_lab::experiment::View;
 
 use super::Pane;
-use super::chains::Chains;
+use super::chains::{Chains, SheetLayout};
 use crate::gui::models::samples::{Recipe, Samples, Start};
 use crate::gui::scene::Scene;
 use crate::gui::theme::colour;
@@ -113,7 +113,7 @@ impl SamplesView {
             (scene.run, snapshot),
             recipe,
             [columns, blocks],
-            arrange,
+            SheetLayout::BesideData,
         ) else {
             return;
         };
@@ -196,7 +196,7 @@ fn rows(recipe: Recipe, data: &Dataset) -> &'static [Row] {
     }
 }
 
-fn arrange(
+pub(super) fn arrange(
     samples: &Samples,
     recipe: Recipe,
     viewing: &ViewOptions,

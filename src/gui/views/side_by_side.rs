@@ -3,11 +3,6 @@
 use std::sync::Arc;
 
 use egui::{DragValue, Rect, Role, Slider, Ui, vec2};
-use serde::{Deserialize, Serialize};
-
-use super::Pane;
-use crate::gui::scene::{ByIdentity, Scene, ShownRun};
-use crate::gui::widgets::{SheetPicture, TileGrid, choose, named, painted, segmented, sheet};
 use rbmscope_core::mask::RuleName;
 use rbmscope_core::measure::matching::{MOST_MATCHED_UNITS, Matching, random_like};
 use rbmscope_core::measure::wiring::Overlap;
@@ -15,13 +10,18 @@ use rbmscope_core::settings::PatternName;
 use rbmscope_core::train::Snapshot;
 use rbmscope_figures::palette::{BLUE, VERMILION};
 use rbmscope_figures::{Content, Lens, Painter, Sheet, Tile, ViewOptions, charts};
-use rbmscope_lab::runner::Latest;
+use rbmscope_lab::runner::{Computation, Latest};
+use serde::{Deserialize, Serialize};
+
+use super::Pane;
+use crate::gui::scene::{ByIdentity, Scene, ShownRun};
+use crate::gui::widgets::{SheetPicture, TileGrid, choose, named, painted, segmented, sheet};
 
 const TILE: f32 = 62.0;
 
 /// B, with its units in the order of their partners in A.
 #[derive(Serialize, Deserialize)]
-struct Matched {
+pub struct Matched {
     a: ShownRun,
     b: Snapshot,
     words: String,
@@ -66,12 +66,8 @@ impl Pane for SideBySide {
         self.controls(ui, a.rbm.hidden().div_ceil(columns * blocks));
 
         let key = (run, ByIdentity(b.clone()), self.by_number);
-        self.matched.update_in_worker(
-            key,
-            &scene.wake,
-            |key| key,
-            |(a, ByIdentity(b), by_number)| Arc::new(Matched::new(a, &b, by_number)),
-        );
+        self.matched
+            .update_in_worker(key, &scene.wake, |key| key, MatchUnits);
         let Some(matched) = self.matched.value() else {
             return;
         };
@@ -320,4 +316,16 @@ fn arrange(
         ..Sheet::plain(&viewing, tiles, [columns, 3 * blocks])
     };
     (sheet, units)
+}
+
+/// Pairs the units of two models.
+pub struct MatchUnits;
+
+impl Computation for MatchUnits {
+    type Input = (ShownRun, ByIdentity<Snapshot>, bool);
+    type Output = Arc<Matched>;
+
+    fn compute((a, ByIdentity(b), by_number): Self::Input) -> Self::Output {
+        Arc::new(Matched::new(a, &b, by_number))
+    }
 }

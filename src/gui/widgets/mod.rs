@@ -25,7 +25,7 @@ pub use figure_plot::FigurePlot;
 pub use header::header;
 pub use key_cursor::key_cursor;
 pub use name::named;
-pub use picture::{Drawn, Picture, colour_image, legend, point_at};
+pub use picture::{Drawn, Paint, Painting, Picture, colour_image, legend, point_at};
 pub use sheet::{SheetPicture, painted, sheet};
 pub use tile_grid::TileGrid;
 

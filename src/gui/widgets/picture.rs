@@ -8,8 +8,8 @@ use egui::{
 };
 use rbmscope_core::train::Snapshot;
 use rbmscope_figures::{Image, Legend};
-use rbmscope_lab::runner::{Latest, Wake};
-use rbmscope_lab::transfer::{Function, Transfer};
+use rbmscope_lab::runner::{Computation, Latest, Listed, Wake};
+use rbmscope_lab::transfer::Transfer;
 use serde::{Deserialize, Serialize};
 
 use crate::gui::action::DisplayChange;
@@ -26,7 +26,7 @@ pub fn colour_image(image: Image) -> ColorImage {
 /// An image that is ready for the graphics card.
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(from = "Image", into = "Image")]
-struct Pixels(Arc<ColorImage>);
+pub struct Pixels(Arc<ColorImage>);
 
 impl From<Image> for Pixels {
     fn from(image: Image) -> Self {
@@ -46,6 +46,27 @@ impl From<Pixels> for Image {
             height,
             pixels: pixels.collect(),
         }
+    }
+}
+
+/// Paints an image away from the window's thread, and returns whatever else it found out on the way.
+pub trait Painting: 'static {
+    type Input: Transfer;
+    type About: Transfer;
+
+    fn paint(input: Self::Input) -> (Image, Self::About);
+}
+
+/// The job that runs a painting, and prepares its image for the graphics card.
+pub struct Paint<P>(P);
+
+impl<P: Painting> Computation for Paint<P> {
+    type Input = P::Input;
+    type Output = (Pixels, P::About);
+
+    fn compute(input: Self::Input) -> Self::Output {
+        let (image, about) = P::paint(input);
+        (image.into(), about)
     }
 }
 
@@ -86,25 +107,21 @@ impl<K: Clone + PartialEq + Send + 'static, T: Send + 'static> Picture<K, T> {
         self.upload(ui, fresh, wake)
     }
 
-    /// For painting that may take longer than a frame. `input` makes all that it needs of the key.
-    pub fn update_in_worker<I: Transfer>(
+    /// For painting that may take longer than a frame. `input` makes the painting's input from the key.
+    pub fn update_in_worker<P: Painting<About = T>>(
         &mut self,
         ui: &Ui,
         key: K,
         wake: &Wake,
-        input: impl FnOnce(K) -> I,
-        paint: fn(I) -> (Image, T),
+        input: impl FnOnce(K) -> P::Input,
+        painting: P,
     ) -> Option<Drawn<'_, T>>
     where
-        T: Transfer,
+        Paint<P>: Listed<Input = P::Input, Output = (Pixels, T)>,
     {
-        let input = |key| (input(key), Function(paint));
         let fresh = self
             .latest
-            .update_in_worker(key, wake, input, |(input, Function(paint))| {
-                let (image, about) = paint(input);
-                (image.into(), about)
-            });
+            .update_in_worker(key, wake, input, Paint(painting));
         self.upload(ui, fresh, wake)
     }
 

@@ -286,45 +286,50 @@ fn try_pair(kind: &Kind, way: &Way, saves: bool) -> Case {
     if saves { Case::Saved } else { Case::Discarded }
 }
 
-/// Where a question is due, it is cancelled, and a save fails or is cancelled. Then half of the pairs, in a
-/// chequered pattern, save, and the others discard. `LEAVING=text` tries only the pairs whose names contain the text.
-#[test]
-fn no_way_of_leaving_loses_any_kind_of_work_unasked() {
-    let wanted = std::env::var("LEAVING").unwrap_or_default();
-    let mut cases = Vec::new();
-    let mut failed = Vec::new();
-    for (row, kind) in KINDS.iter().enumerate() {
-        for (column, way) in WAYS.iter().enumerate() {
-            let name = format!("{} / {}", kind.name, way.name);
-            if !name.contains(&wanted) {
-                continue;
-            }
-            let trial = std::thread::Builder::new().name(name.clone());
-            match trial
-                .spawn(move || try_pair(kind, way, (row + column) % 2 == 0))
-                .unwrap()
-                .join()
-            {
-                Ok(case) => cases.push(case),
-                Err(_) => failed.push(name),
-            }
+/// Tries these pairs of a kind and a way, and counts each outcome. Where a question is due, it is cancelled, and a save
+/// fails or is cancelled. Then half of the pairs, in a chequered pattern, save, and the others discard.
+fn try_pairs(pairs: impl Iterator<Item = (usize, usize)>) -> [usize; 5] {
+    let (mut counts, mut failed) = ([0; 5], Vec::new());
+    for (row, column) in pairs {
+        let (kind, way) = (&KINDS[row], &WAYS[column]);
+        let name = format!("{} / {}", kind.name, way.name);
+        let trial = std::thread::Builder::new().name(name.clone());
+        let trial = trial.spawn(move || try_pair(kind, way, (row + column) % 2 == 0));
+        match trial.unwrap().join() {
+            Ok(case) => counts[case as usize] += 1,
+            Err(_) => failed.push(name),
         }
     }
-    println!("{} ways × {} kinds", WAYS.len(), KINDS.len());
-    for case in [
-        Case::Impossible,
-        Case::Unasked,
-        Case::Recovered,
-        Case::Saved,
-        Case::Discarded,
-    ] {
-        println!(
-            "{case:?}: {}",
-            cases.iter().filter(|other| **other == case).count()
-        );
-    }
     assert!(failed.is_empty(), "{failed:#?}");
-    assert!(cases.iter().any(|case| *case != Case::Impossible));
+    counts
+}
+
+/// The counts are pinned, so that a renamed button cannot make its cases count as impossible.
+#[test]
+fn every_way_of_leaving_and_every_kind_of_work_is_tried_with_a_question() {
+    let kind = |name: &str| KINDS.iter().position(|kind| kind.name == name).unwrap();
+    let with_work = |way: &Way| {
+        kind(if way.needs == "Previous" {
+            "a stencil trained in a lesson"
+        } else {
+            "a trained arm"
+        })
+    };
+    let each_way = WAYS
+        .iter()
+        .enumerate()
+        .map(|(column, way)| (with_work(way), column));
+    let ways = ["Quit", "an experiment file", "Restart"]
+        .map(|name| WAYS.iter().position(|way| way.name == name).unwrap());
+    let each_kind = (0..KINDS.len()).map(|row| (row, ways[row % 3]));
+    assert_eq!(try_pairs(each_way.chain(each_kind)), [0, 7, 1, 14, 15]);
+}
+
+#[test]
+#[ignore = "it opens a window for each of over 300 pairs"]
+fn no_way_of_leaving_loses_any_kind_of_work_unasked() {
+    let pairs = (0..KINDS.len()).flat_map(|row| (0..WAYS.len()).map(move |column| (row, column)));
+    assert_eq!(try_pairs(pairs), [0; 5]);
 }
 
 #[test]

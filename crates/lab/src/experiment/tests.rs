@@ -287,10 +287,11 @@ fn a_wrong_sweep_is_refused_with_its_line_and_cause() {
 
 #[test]
 fn the_sweeps_behind_the_results_never_lack_validation_rows() {
-    let files: Vec<_> = std::fs::read_dir("docs/tuning")
-        .unwrap()
-        .map(|file| file.unwrap().path())
-        .collect();
+    let files: Vec<_> =
+        std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/tuning"))
+            .unwrap()
+            .map(|file| file.unwrap().path())
+            .collect();
     assert!(!files.is_empty());
     for file in files {
         let experiment = Experiment::parse(&std::fs::read_to_string(&file).unwrap()).unwrap();

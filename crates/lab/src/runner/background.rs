@@ -1,7 +1,7 @@
 //! Side work, so that whoever asks never waits.
 //!
-//! In a browser it goes to a worker that shares no memory. So it is a function and its input, and not a closure. Only
-//! work that takes a few milliseconds may be a closure, which there runs on the page's thread.
+//! In a browser it goes to a worker that shares no memory, so it must be a listed [`Job`](super::Job) and not a
+//! closure. Only work that takes a few milliseconds may be a closure, which a browser runs between frames.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
@@ -10,12 +10,8 @@ use anyhow::anyhow;
 use crossbeam_channel::{Receiver, Sender, TryRecvError, unbounded};
 
 use super::driver::side;
+use super::job::Listed;
 use super::task::guarded;
-use crate::transfer::{Function, Transfer};
-
-pub type Work<I, T> = fn(I, &Control<T>) -> anyhow::Result<()>;
-
-type Call<I, T> = (I, Function<fn(I) -> T>);
 
 /// How a background thread says that there is something new to look at.
 pub type Wake = Arc<dyn Listener>;
@@ -115,31 +111,31 @@ pub struct Background<T> {
     over: bool,
 }
 
-impl<T: Transfer> Background<T> {
+impl<T: Send + 'static> Background<T> {
     /// A failure is reported to the listener, unless the task was cancelled. `poll` gives it too.
-    pub fn spawn<I: Transfer>(wake: &Wake, input: I, work: Work<I, T>) -> Self {
+    pub fn spawn<J: Listed<Output = T>>(wake: &Wake, input: J::Input, _job: J) -> Self {
         let (task, control) = Self::new(wake, true);
-        side::run_in_worker(input, work, control);
+        side::run_in_worker::<J>(input, control);
         task
     }
 
     /// For a caller that shows the failure from `poll` in a place of its own.
-    pub fn spawn_unreported<I: Transfer>(wake: &Wake, input: I, work: Work<I, T>) -> Self {
+    pub fn spawn_unreported<J: Listed<Output = T>>(wake: &Wake, input: J::Input, _job: J) -> Self {
         let (task, control) = Self::new(wake, false);
-        side::run_in_worker(input, work, control);
+        side::run_in_worker::<J>(input, control);
         task
     }
 
-    /// As `spawn_unreported`, once a runner has sent what the input is made from.
-    pub fn spawn_after<A: Send + 'static, I: Transfer>(
+    /// Like `spawn_unreported`, but it waits for a value from a runner, and makes the job's input from that value.
+    pub fn spawn_after<A: Send + 'static, J: Listed<Output = T>>(
         wake: &Wake,
         awaited: Receiver<A>,
-        input: impl FnOnce(A) -> I + Send + 'static,
-        work: Work<I, T>,
+        input: impl FnOnce(A) -> J::Input + Send + 'static,
+        _job: J,
     ) -> Self {
         let (task, control) = Self::new(wake, false);
         side::when_ready(awaited, move |arrived| match arrived {
-            Some(arrived) => side::run_in_worker(input(arrived), work, control),
+            Some(arrived) => side::run_in_worker::<J>(input(arrived), control),
             None => control.finish(Err(anyhow!(
                 "Nothing was saved, since training has stopped."
             ))),
@@ -224,23 +220,16 @@ impl<K: Clone + PartialEq + Send + 'static, T: Send + 'static> Latest<K, T> {
         })
     }
 
-    /// For work that may take longer than a frame. `input` makes all that it needs of the key.
-    pub fn update_in_worker<I: Transfer>(
+    /// For work that may take longer than a frame. `input` makes the job's input from the key.
+    pub fn update_in_worker<J: Listed<Output = T>>(
         &mut self,
         key: K,
         wake: &Wake,
-        input: impl FnOnce(K) -> I,
-        compute: fn(I) -> T,
-    ) -> bool
-    where
-        T: Transfer,
-    {
+        input: impl FnOnce(K) -> J::Input,
+        _job: J,
+    ) -> bool {
         self.follow(key, wake, |key, control| {
-            let work: Work<Call<I, T>, T> = |(input, Function(compute)), control| {
-                control.give(compute(input));
-                Ok(())
-            };
-            side::run_in_worker((input(key), Function(compute)), work, control);
+            side::run_in_worker::<J>(input(key), control)
         })
     }
 
@@ -280,6 +269,7 @@ mod tests {
     use std::sync::Mutex;
 
     use super::*;
+    use crate::runner::{Job, JobList, JobVisitor};
 
     #[derive(Default)]
     struct Reports(Mutex<Vec<String>>);
@@ -290,6 +280,34 @@ mod tests {
         fn report(&self, failure: &str) {
             self.0.lock().unwrap().push(failure.to_owned());
         }
+    }
+
+    /// Fails with its input as the cause, or panics without one.
+    #[derive(Clone, Copy, serde::Serialize, serde::Deserialize)]
+    struct Failing;
+
+    impl Job for Failing {
+        type Input = Option<String>;
+        type Output = ();
+
+        fn run(cause: Self::Input, control: &Control<()>) -> anyhow::Result<()> {
+            let Some(cause) = cause else { panic!("a bug") };
+            while cause == "cancelled" && control.on_progress(0.0) {
+                std::thread::yield_now();
+            }
+            Err(anyhow!(cause))
+        }
+    }
+
+    impl JobList for Failing {
+        fn visit(self, visitor: impl JobVisitor) {
+            visitor.visit::<Self>();
+        }
+    }
+
+    impl Listed for Failing {
+        type List = Self;
+        const NAME: Self = Self;
     }
 
     fn listener() -> (Arc<Reports>, Wake) {
@@ -307,20 +325,13 @@ mod tests {
     #[test]
     fn errors_and_panics_are_reported_unless_the_caller_shows_them_or_has_cancelled() {
         let (reports, wake) = listener();
-        wait_for(&Background::spawn(&wake, (), |(), _| {
-            Err(anyhow!("no room"))
-        }));
-        wait_for(&Background::spawn(&wake, (), |(), _| panic!("a bug")));
+        wait_for(&Background::spawn(&wake, Some("no room".into()), Failing));
+        wait_for(&Background::spawn(&wake, None, Failing));
         let unreported =
-            Background::spawn_unreported(&wake, (), |(), _| Err(anyhow!("shown elsewhere")));
+            Background::spawn_unreported(&wake, Some("shown elsewhere".into()), Failing);
         assert_eq!(wait_for(&unreported), ["shown elsewhere"]);
 
-        let cancelled = Background::<()>::spawn(&wake, (), |(), control| {
-            while control.on_progress(0.0) {
-                std::thread::yield_now();
-            }
-            Err(anyhow!("cancelled"))
-        });
+        let cancelled = Background::spawn(&wake, Some("cancelled".into()), Failing);
         let results = cancelled.results.clone();
         drop(cancelled);
         assert_eq!(results.iter().count(), 1);

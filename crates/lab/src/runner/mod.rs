@@ -12,6 +12,7 @@ mod background;
 #[cfg_attr(not(target_family = "wasm"), path = "threads/mod.rs")]
 mod driver;
 mod handle;
+mod job;
 pub mod memory;
 mod messages;
 mod options;
@@ -26,6 +27,9 @@ mod tests;
 pub mod tracing;
 
 pub use background::{Background, Control, Latest, Listener, Wake};
+#[cfg(target_family = "wasm")]
+pub use driver::worker::hear_page;
 pub use handle::{Runner, finish};
+pub use job::{Computation, Job, JobList, JobVisitor, Listed};
 pub use messages::{Command, Event, Update};
 pub use options::Options;

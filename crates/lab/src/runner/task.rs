@@ -5,18 +5,18 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::time::Duration;
 
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
-
-use super::run::{Run, RunOutput};
-use crate::experiment::Plan;
-use crate::history::{MeasurementKind, Pending, Place};
-use crate::transfer::by_identity;
 use rbmscope_core::dataset::Dataset;
 use rbmscope_core::measure::{
     self, Doubt, Effort, EstimateRequest, Estimator, Metric, OnProgress, Values,
 };
 use rbmscope_core::settings::rows_at;
 use rbmscope_core::train::{Attachments, Inputs, Purpose, Snapshot, Trainer};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use super::run::{Run, RunOutput};
+use crate::experiment::Plan;
+use crate::history::{MeasurementKind, Pending, Place};
+use crate::transfer::by_identity;
 
 /// Reading the clock after every batch would slow a tiny model.
 const LINK_ROWS_BETWEEN_LOOKS: u64 = 100_000;

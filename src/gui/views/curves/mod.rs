@@ -4,7 +4,7 @@ mod headlines;
 mod leaderboard;
 mod measurements;
 mod plot;
-mod refine;
+pub mod refine;
 
 use egui::{RichText, Ui};
 use headlines::Headlines;

@@ -1,12 +1,12 @@
 //! Measures points of the NLL curve again with the full schedule.
 
 use egui::Ui;
-
-use crate::gui::scene::Scene;
 use rbmscope_core::measure::{Metric, Values};
 use rbmscope_lab::experiment::Plan;
-use rbmscope_lab::history::RunKey;
-use rbmscope_lab::runner::{Background, Command, replay};
+use rbmscope_lab::history::{Record, RunKey};
+use rbmscope_lab::runner::{Background, Command, Control, Job, replay};
+
+use crate::gui::scene::Scene;
 
 /// The plan is the one that the values were made under.
 type Refined = (RunKey, std::sync::Arc<Plan>, u64, Values);
@@ -81,32 +81,40 @@ impl Refine {
     fn start(&mut self, scene: &Scene, points: &[u64]) {
         let (record, runs) = (&scene.record, scene.record.runs_of(scene.arm));
         let input = (record.with_only(runs.clone()), runs, points.to_vec());
-        self.task = Some(Background::spawn(
-            &scene.wake,
-            input,
-            |(record, runs, points), control| {
-                for (done, index) in runs.clone().enumerate() {
-                    let run = &record.runs[index];
-                    let is_wanted = |&rows: &u64| {
-                        run.points.at(rows).is_some() && run.refined.at(rows).is_none()
-                    };
-                    let wanted: Vec<u64> = points.iter().copied().filter(is_wanted).collect();
-                    let on_progress =
-                        |share: f64| control.on_progress((done as f64 + share) / runs.len() as f64);
-                    let give = |rows, values| {
-                        control.give((
-                            record.key(index),
-                            record.plan_of(index).clone(),
-                            rows,
-                            values,
-                        ))
-                    };
-                    replay::refine(&record, index, &wanted, &on_progress, give).map_err(
-                        |cause| anyhow::anyhow!("only kept moments can be refined, since {cause}"),
-                    )?;
-                }
-                Ok(())
-            },
-        ));
+        self.task = Some(Background::spawn(&scene.wake, input, RefinePoints));
+    }
+}
+
+/// Gives some points of some runs the full estimate.
+pub struct RefinePoints;
+
+impl Job for RefinePoints {
+    type Input = (Record, std::ops::Range<usize>, Vec<u64>);
+    type Output = Refined;
+
+    fn run(
+        (record, runs, points): Self::Input,
+        control: &Control<Self::Output>,
+    ) -> anyhow::Result<()> {
+        for (done, index) in runs.clone().enumerate() {
+            let run = &record.runs[index];
+            let is_wanted =
+                |&rows: &u64| run.points.at(rows).is_some() && run.refined.at(rows).is_none();
+            let wanted: Vec<u64> = points.iter().copied().filter(is_wanted).collect();
+            let on_progress =
+                |share: f64| control.on_progress((done as f64 + share) / runs.len() as f64);
+            let give = |rows, values| {
+                control.give((
+                    record.key(index),
+                    record.plan_of(index).clone(),
+                    rows,
+                    values,
+                ))
+            };
+            replay::refine(&record, index, &wanted, &on_progress, give).map_err(|cause| {
+                anyhow::anyhow!("only kept moments can be refined, since {cause}")
+            })?;
+        }
+        Ok(())
     }
 }

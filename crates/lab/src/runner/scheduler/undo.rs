@@ -145,6 +145,10 @@ impl Scheduler {
     fn take_back(&mut self, done: Done) -> Result<(), Refusal> {
         let edited = self.runs.record.clone();
         let revised = self.record_of(done.taken_out_of(&edited.experiment)?)?;
+        let edited_at = match &done.effect {
+            Effect::AddedChange(change) => edited.inputs.rows_at(change.epoch),
+            _ => 0,
+        };
         // Every run that had the edit now starts afresh. Those with a saved state go on from that state.
         self.adopt(revised);
         for (key, earlier_plan, mut state) in done.runs {
@@ -153,11 +157,20 @@ impl Scheduler {
                 continue;
             };
             let (plan, present) = (runs.record.plan_of(run).clone(), &edited.runs[old]);
+            // A seed that was behind may not have reached the edit. It need not catch up any more.
             if Arc::ptr_eq(&runs.record.runs[run], present) {
-                continue;
+                runs.slots[run].owed = 0;
+                if present.rows == state.rows {
+                    continue;
+                }
+                let outdated = runs.slots[run].id;
+                runs.queue.retain(|queued| queued.slot != outdated);
+                runs.slots[run] = runs.new_slot();
             }
-            // If the run has trained since the edit, it trains as far again.
-            runs.slots[run].owed = present.rows;
+            // A run that has trained since the edit trains as far again. One that only caught up for the edit does not.
+            if present.rows > edited_at {
+                runs.slots[run].owed = present.rows;
+            }
             let Some(latest) = state.latest.clone() else {
                 continue;
             };

@@ -6,8 +6,8 @@ use std::time::Duration;
 use crossbeam_channel::{Receiver, Sender, bounded};
 use thread_priority::ThreadPriority;
 
-use crate::runner::background::{Control, Work};
-use crate::transfer::Transfer;
+use crate::runner::Listed;
+use crate::runner::background::Control;
 
 /// A thread without work ends after this long.
 const PATIENCE: Duration = Duration::from_secs(2);
@@ -18,13 +18,9 @@ type Job = Box<dyn FnOnce(std::io::Result<()>) + Send>;
 /// It holds nothing, so a job passes only to a thread that is waiting, and never queues behind a long one.
 static IDLE: LazyLock<(Sender<Job>, Receiver<Job>)> = LazyLock::new(|| bounded(0));
 
-pub(in crate::runner) fn run_in_worker<I: Transfer, T: Transfer>(
-    input: I,
-    work: Work<I, T>,
-    control: Control<T>,
-) {
+pub(in crate::runner) fn run_in_worker<J: Listed>(input: J::Input, control: Control<J::Output>) {
     run(Box::new(move |thread| {
-        control.run(thread, |control| work(input, control))
+        control.run(thread, |control| J::run(input, control))
     }));
 }
 

@@ -1,28 +1,35 @@
-//! What a page and a worker say to each other. A message has one of these as its head, and a body of bytes.
+//! What a page and a worker say to each other. A message has a head, and a body of bytes.
 
 use std::collections::BTreeMap;
 
+use rbmscope_platform::host::Port;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::transfer::{Function, Held, PARTS, SharedValue, SharedValues, decode, encode};
-use rbmscope_platform::host::Port;
+use crate::transfer::{Received, SHARED, SharedValue, SharedValues, decode, encode};
 
 #[derive(Serialize, Deserialize)]
 pub(super) enum Head {
-    /// A part of the next job or result.
-    Part {
+    /// The body is a large value that the next job or result names by this address.
+    Shared {
         address: usize,
-        decode: Function<fn(Vec<u8>) -> Held>,
     },
-    /// The body is the job's input. The worker keeps the parts at `kept` for later jobs.
+    /// The body is the input. The worker keeps the large values at `kept` for later jobs.
     Job {
-        run: Function<fn(Vec<u8>)>,
+        work: Work,
         kept: Vec<usize>,
     },
     Progress(f64),
     Result,
     Over,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) enum Work {
+    /// A task of the scheduler.
+    Task,
+    /// The encoded name of a job in the program's list.
+    Side(Vec<u8>),
 }
 
 impl Head {
@@ -31,30 +38,30 @@ impl Head {
     }
 }
 
-/// Returns the bytes that it took.
-pub(super) fn post_part(port: &Port, address: usize, part: &SharedValue) -> usize {
-    let body = (part.encode)(&part.value);
-    Head::Part {
-        address,
-        decode: part.decode,
-    }
-    .post(port, &body, None);
+/// Returns the number of bytes that were sent.
+pub(super) fn post_shared(port: &Port, address: usize, shared: &SharedValue) -> usize {
+    let body = (shared.encode)(&shared.value);
+    Head::Shared { address }.post(port, &body, None);
     body.len()
 }
 
-/// A body, and the parts that it names.
+/// A body, and the large values that it names.
 pub(super) fn pack<T: Serialize>(value: &T) -> (Vec<u8>, BTreeMap<usize, SharedValue>) {
-    PARTS.set(Some(SharedValues::default()));
+    SHARED.set(Some(SharedValues::default()));
     let body = encode(value);
-    (body, PARTS.take().unwrap_or_default().named)
+    (body, SHARED.take().unwrap_or_default().named)
 }
 
-pub(super) fn unpack<T: DeserializeOwned>(body: &[u8], received: BTreeMap<usize, Held>) -> T {
-    PARTS.set(Some(SharedValues {
-        received,
+/// The values in `received` that the body names are decoded, and stay so for later bodies.
+pub(super) fn unpack<T: DeserializeOwned>(
+    body: &[u8],
+    received: &mut BTreeMap<usize, Received>,
+) -> T {
+    SHARED.set(Some(SharedValues {
+        received: std::mem::take(received),
         ..SharedValues::default()
     }));
     let value = decode(body);
-    PARTS.take();
+    *received = SHARED.take().unwrap_or_default().received;
     value
 }

@@ -4,7 +4,7 @@ mod messages;
 mod pool;
 pub(super) mod side;
 mod small_models;
-mod worker;
+pub(super) mod worker;
 
 use std::cell::{Cell, RefCell};
 use std::collections::{HashMap, VecDeque};
@@ -14,13 +14,13 @@ use std::time::Duration;
 
 use web_time::Instant;
 
+use self::messages::Work;
+use self::pool::Report;
 use self::small_models::{EarlyMeasurement, Waiting};
 use super::handle::{Order, Outlets, Request};
 use super::options::Options;
-use super::pool::{self, Report};
 use super::scheduler::{Input, Scheduler};
 use super::task::{Failure, Task, TaskId, TaskResult, Worker};
-use super::worker;
 use crate::history::Record;
 use crate::transfer::ByIdentity;
 use rbmscope_core::dataset::Dataset;
@@ -131,14 +131,15 @@ fn start(shared: Rc<RefCell<State>>, state: &mut State, id: TaskId, task: Task) 
         handle(&shared, Input::Finished(id, result));
     };
     pool::start(
+        Work::Task,
         (task, ByIdentity(state.data.clone())),
-        run,
         move || flag.get(),
         hear,
     );
 }
 
-fn run((task, ByIdentity(data)): (Task, ByIdentity<Dataset>)) {
+/// Trains or measures in a worker.
+fn run_task((task, ByIdentity(data)): (Task, ByIdentity<Dataset>)) {
     let worker = WebWorker(Instant::now());
     worker::give(&match task {
         Task::Train(slice) => small_models::train(slice, &data, &worker),

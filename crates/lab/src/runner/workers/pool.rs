@@ -7,14 +7,13 @@ use std::rc::Rc;
 use std::sync::{Arc, Weak};
 use std::time::Duration;
 
+use rbmscope_platform::host::{self, Port};
+use rbmscope_platform::{cores, fs, later};
 use wasm_bindgen::prelude::*;
 use web_time::Instant;
 
-use super::messages::{Head, pack, post_part, unpack};
-use super::worker;
-use crate::transfer::{Function, Held, SharedValue, Transfer, decode};
-use rbmscope_platform::host::{self, Port};
-use rbmscope_platform::{cores, fs, later};
+use super::messages::{Head, Work, pack, post_shared, unpack};
+use crate::transfer::{Received, SharedValue, Transfer, decode};
 
 /// Workers beyond those that train, for pictures, files and estimates.
 const SPARE_WORKERS: usize = 4;
@@ -34,11 +33,11 @@ pub enum Report<T> {
     Crashed(String),
 }
 
-type Packed = (Vec<u8>, BTreeMap<usize, Held>);
+type Packed = (Vec<u8>, BTreeMap<usize, Received>);
 type Listener = Rc<RefCell<dyn FnMut(Report<Packed>)>>;
 
 struct Job {
-    run: Function<fn(Vec<u8>)>,
+    work: Work,
     /// `None` once it has been sent.
     body: Option<Vec<u8>>,
     parts: BTreeMap<usize, SharedValue>,
@@ -53,7 +52,7 @@ struct Worker {
     /// The parts that it has, with their bytes. The weak pointer keeps the address from being used again.
     kept: BTreeMap<usize, (Weak<dyn Any + Send + Sync>, usize)>,
     /// The parts of its next result.
-    received: BTreeMap<usize, Held>,
+    received: BTreeMap<usize, Received>,
     files_version: Option<u64>,
 }
 
@@ -70,23 +69,23 @@ thread_local! {
 }
 
 /// Runs `work` in a worker. `hear` is called later, on the page, and last with `Over` or `Crashed`.
-pub fn start<I: Transfer, T: Transfer>(
+pub(super) fn start<I: Transfer, T: Transfer>(
+    work: Work,
     input: I,
-    work: fn(I),
     is_cancelled: impl Fn() -> bool + 'static,
     mut hear: impl FnMut(Report<T>) + 'static,
 ) {
-    let (body, parts) = pack(&(input, Function(work)));
+    let (body, parts) = pack(&input);
     let listener = move |report: Report<Packed>| {
         hear(match report {
             Report::Progress(share) => Report::Progress(share),
-            Report::Result((body, parts)) => Report::Result(unpack(&body, parts)),
+            Report::Result((body, mut parts)) => Report::Result(unpack(&body, &mut parts)),
             Report::Over => Report::Over,
             Report::Crashed(cause) => Report::Crashed(cause),
         })
     };
     let job = Job {
-        run: Function(worker::run::<I>),
+        work,
         body: Some(body),
         parts,
         is_cancelled: Box::new(is_cancelled),
@@ -159,7 +158,7 @@ impl Worker {
                     _ = POOL.with_borrow_mut(on_progress)
                 });
             }
-            let bytes = post_part(&self.port, address, part);
+            let bytes = post_shared(&self.port, address, part);
             self.kept
                 .insert(address, (Arc::downgrade(&part.value), bytes));
         }
@@ -169,7 +168,7 @@ impl Worker {
                 .retain(|address, _| job.parts.contains_key(address));
         }
         let head = Head::Job {
-            run: job.run,
+            work: job.work.clone(),
             kept: self.kept.keys().copied().collect(),
         };
         head.post(
@@ -220,8 +219,8 @@ pub fn hear_worker(id: u32, head: &[u8], body: Vec<u8>, files: Option<js_sys::Ma
         let worker = pool.workers.get_mut(&id)?;
         let listener = worker.job.as_ref()?.listener.clone();
         let report = match decode(head) {
-            Head::Part { address, decode } => {
-                worker.received.insert(address, decode.0(body));
+            Head::Shared { address } => {
+                worker.received.insert(address, Received::Encoded(body));
                 return None;
             }
             Head::Progress(share) => Report::Progress(share),

@@ -6,24 +6,22 @@ use std::time::Duration;
 use anyhow::anyhow;
 use crossbeam_channel::{Receiver, TryRecvError, unbounded};
 
+use super::messages::Work;
 use super::pool::{self, Report};
 use super::worker;
-use crate::runner::background::{Control, Listener, Work};
-use crate::transfer::{Function, Transfer};
+use crate::runner::background::{Control, Listener};
+use crate::runner::{Job, Listed};
+use crate::transfer::{Transfer, encode};
 use rbmscope_platform::later;
 
 pub(in crate::runner) fn run(job: Box<dyn FnOnce(std::io::Result<()>) + Send>) {
     later(Duration::ZERO, || job(Ok(())));
 }
 
-pub(in crate::runner) fn run_in_worker<I: Transfer, T: Transfer>(
-    input: I,
-    work: Work<I, T>,
-    control: Control<T>,
-) {
+pub(in crate::runner) fn run_in_worker<J: Listed>(input: J::Input, control: Control<J::Output>) {
     let is_cancelled = control.cancellation();
     let mut control = Some(control);
-    let hear = move |report: Report<Result<T, String>>| {
+    let hear = move |report: Report<Result<J::Output, String>>| {
         let outcome = match report {
             Report::Progress(share) => {
                 return control
@@ -43,14 +41,14 @@ pub(in crate::runner) fn run_in_worker<I: Transfer, T: Transfer>(
             control.finish(outcome);
         }
     };
-    pool::start((input, Function(work)), serve, is_cancelled, hear);
+    pool::start(Work::Side(encode(&J::NAME)), input, is_cancelled, hear);
 }
 
-/// In a worker.
-fn serve<I, T: Transfer>((input, Function(work)): (I, Function<Work<I, T>>)) {
+/// Runs a job in a worker.
+pub(super) fn serve<J: Job>(input: J::Input) {
     let (sender, results) = unbounded();
     Control::new(sender, Arc::new(Relay(results)), false)
-        .run(Ok(()), |control| work(input, control));
+        .run(Ok(()), |control| J::run(input, control));
 }
 
 /// Passes a worker's news on to the page.

@@ -1,0 +1,61 @@
+//! Every job that the window can hand to another thread or, in a browser, to a worker.
+
+use rbmscope_lab::runner::{JobList, JobVisitor, Listed};
+use serde::{Deserialize, Serialize};
+
+use super::widgets::Paint;
+use super::{dialogs, files, guide, models, panels, recovery, views};
+
+macro_rules! jobs {
+    ($($name:ident => $job:ty,)*) => {
+        /// A worker is sent one of these names with the job's input.
+        #[derive(Clone, Copy, Serialize, Deserialize)]
+        pub enum SideJob {
+            $($name,)*
+        }
+
+        impl JobList for SideJob {
+            fn visit(self, visitor: impl JobVisitor) {
+                match self {
+                    $(Self::$name => visitor.visit::<$job>(),)*
+                }
+            }
+        }
+
+        $(impl Listed for $job {
+            type List = SideJob;
+            const NAME: SideJob = SideJob::$name;
+        })*
+    };
+}
+
+jobs! {
+    CompleteSketch => views::draw::CompleteSketch,
+    CopyFigure => dialogs::export::CopyFigure,
+    CountMistakes => views::mistakes::CountMistakes,
+    DrawSamples => Paint<views::chains::DrawSamples>,
+    FindCopy => recovery::FindCopy,
+    GatherEvidence => guide::report::GatherEvidence,
+    MakeLink => dialogs::link::MakeLink,
+    MatchUnits => views::side_by_side::MatchUnits,
+    MeasureSpeed => dialogs::gallery::MeasureSpeed,
+    Open => files::Open,
+    PaintCard => Paint<dialogs::card_picture::PaintCard>,
+    PaintCorrelations => Paint<views::data::PaintCorrelations>,
+    PaintExcitingRows => Paint<views::inspector::PaintExcitingRows>,
+    PaintFilters => Paint<views::filters::PaintFilters>,
+    PaintPreview => Paint<dialogs::export::PaintPreview>,
+    PaintUnits => Paint<views::overview::PaintUnits>,
+    ReadMask => files::ReadMask,
+    ReadPreview => dialogs::preview::ReadPreview,
+    RefinePoints => views::curves::refine::RefinePoints,
+    RemoveCopies => recovery::RemoveCopies,
+    ReplayEarlyMoments => panels::early_history::ReplayEarlyMoments,
+    RunEstimators => views::likelihood::RunEstimators,
+    SaveFigure => dialogs::export::SaveFigure,
+    SumAllStates => views::network::SumAllStates,
+    TraceEvolution => Paint<views::evolution::TraceEvolution>,
+    TraceLink => models::link_story::TraceLink,
+    WriteCopy => recovery::WriteCopy,
+    WriteFile => files::WriteFile,
+}
