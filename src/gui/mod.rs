@@ -29,4 +29,5 @@ mod views;
 mod widgets;
 
 pub use app::{App, Launch};
+#[cfg(not(target_family = "wasm"))]
 pub use start::*;

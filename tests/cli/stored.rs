@@ -264,7 +264,7 @@ fn a_lesson_opens() {
 /// In this folder a link was cut at the last epoch, after the model had been measured.
 #[test]
 fn the_numbers_from_before_a_stored_edit_are_marked_until_they_are_measured_again() {
-    let place = format_1();
+    let place = fixtures("format-1-second-release");
     let table = || succeed(&mut rbmscope(place.path(), "table edited-at-the-end"));
     assert!(
         table().contains("ncg: nll is from before an edit"),

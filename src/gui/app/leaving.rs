@@ -219,6 +219,7 @@ impl App {
     }
 
     /// A function for any thread, which closes the window unasked and leaves unsaved work in the recovery copy.
+    #[cfg(not(target_family = "wasm"))]
     pub fn terminator(&self) -> impl Fn() + Send + use<> {
         let is_terminated = self.gate.is_terminated.clone();
         let wake = self.wake.clone();

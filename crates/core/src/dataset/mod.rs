@@ -227,7 +227,7 @@ impl Dataset {
             .chain(&self.test)
             .chain(&self.validation)
         {
-            split.hash(&mut hash);
+            split.add_to_checksum(&mut hash);
         }
         hex(&hash.finalize())
     }

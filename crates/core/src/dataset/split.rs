@@ -115,7 +115,7 @@ impl Split {
         size_of_val(self.bits.words()) + self.levels.as_ref().map_or(0, Values::bytes)
     }
 
-    pub fn hash(&self, hash: &mut Sha256) {
+    pub fn add_to_checksum(&self, hash: &mut Sha256) {
         for word in self.bits.words() {
             hash.update(word.to_le_bytes());
         }

@@ -108,7 +108,9 @@ impl Run {
             // A run that is cut short still ends with a measurement, of the model as ending has left it.
             let is_cut_short = self.is_finished() && !was_finished && rows > plan.begins_at;
             if is_edited || is_cut_short {
-                self.take_snapshot(true, true, false);
+                // Without a moment of its own there, a fork would show its parent's model beside these numbers.
+                let begins_fork = self.moments > 0 && rows > 0 && rows == plan.begins_at;
+                self.take_snapshot(true, true, begins_fork);
             }
         }
     }

@@ -9,7 +9,6 @@ use std::time::Duration;
 use wasm_bindgen::prelude::Closure;
 
 use super::Abilities;
-use rbmscope::internals::gui::system::{Choice, Clipping};
 
 pub const ABILITIES: Abilities = Abilities {
     has_folders: false,

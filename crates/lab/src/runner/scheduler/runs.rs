@@ -216,7 +216,11 @@ impl Runs {
             .map(|snapshot| snapshot.bytes())
             .sum::<usize>();
 
-        self.run_mut(run).moments.extend(trained.output.moments);
+        for moment in trained.output.moments {
+            let kept = &mut self.run_mut(run).moments;
+            kept.pop_if(|last| last.rows == moment.rows);
+            kept.push(moment);
+        }
         for due in trained.output.due {
             let due = self.run_mut(run).request(due);
             // A measurement of the model before an edit would be thrown away.

@@ -56,8 +56,10 @@ fn check_numbers(record: &Record, arm: usize, rows: u64, seen: &mut Seen) {
             let mean = fresh.sum::<f64>() / models.len() as f64;
             assert!(
                 (mean - point.spread.mean).abs() < 1e-9,
-                "{metric:?} of arm {arm} at {}",
-                point.rows
+                "{metric:?} of arm {arm} at {} after {:?} steps, in\n{}",
+                point.rows,
+                Vec::from_iter(models.iter().map(|model| model.steps_applied)),
+                record.experiment
             );
             seen.fresh += 1;
         } else {
