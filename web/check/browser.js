@@ -1,8 +1,9 @@
 // Serves a built site from a subfolder with no special headers, and drives it as a person would.
 // The browser is Chromium, or Firefox if RBMSCOPE_BROWSER says so. Firefox needs a display for WebGL.
+// Playwright is held at 1.64, since later versions send a command that Firefox ESR does not know.
 
 import { execFileSync } from "node:child_process";
-import { mkdtempSync, readdirSync, readFileSync } from "node:fs";
+import { mkdtempSync, readdirSync, readFileSync, renameSync, statSync } from "node:fs";
 import { createServer } from "node:http";
 import { tmpdir } from "node:os";
 import { extname, join, normalize } from "node:path";
@@ -21,6 +22,8 @@ export const site = process.env.RBMSCOPE_SITE_FOLDER ?? "../site";
 export const isFirefox = process.env.RBMSCOPE_BROWSER === "firefox";
 export const scratch = mkdtempSync(join(tmpdir(), "rbmscope-web-"));
 
+const firefoxDownloads = mkdtempSync(join(scratch, "downloads-"));
+
 /**
  * Runs the desktop program in the scratch folder.
  * @param {string[]} words
@@ -28,7 +31,7 @@ export const scratch = mkdtempSync(join(tmpdir(), "rbmscope-web-"));
  */
 export function desktop(...words) {
   const env = { ...process.env, XDG_DATA_HOME: scratch };
-  return execFileSync(process.env.RBMSCOPE_PROGRAM ?? "rbmscope", words, { cwd: scratch, env, encoding: "utf8" });
+  return execFileSync(process.env.RBMSCOPE_PROGRAM ?? "rbmscope", words, { cwd: scratch, env, encoding: "utf8", stdio: "pipe" });
 }
 
 /** @returns {number} All that a visit downloads, as gzip packs it. */
@@ -51,6 +54,7 @@ function startBrowser(flags) {
       channel: "moz-firefox",
       executablePath: process.env.FIREFOX ?? findProgram("firefox-esr"),
       headless: false,
+      downloadsPath: firefoxDownloads,
       firefoxUserPrefs: { "webgl.force-enabled": true, "dom.events.testing.asyncClipboard": true },
     });
   }
@@ -130,6 +134,7 @@ export class Tab {
    */
   async open(fragment, title) {
     await this.page.goto(`${this.address}#${fragment}`);
+    await this.says(/./);
     await this.shows(title);
   }
 
@@ -185,7 +190,8 @@ export class Tab {
   async tapUntil([x, y], words) {
     await this.says(/paused|finished/);
     await this.frames();
-    await this.page.touchscreen.tap(x, y);
+    // Playwright cannot touch a page in Firefox.
+    await (isFirefox ? this.click(x, y) : this.page.touchscreen.tap(x, y));
     await this.says(words);
   }
 
@@ -227,6 +233,16 @@ export class Tab {
    * @type {(name: string, act: () => Promise<void>) => Promise<void>}
    */
   async download(name, act) {
+    // Firefox does not announce a download that a page has made itself, so its folder is watched.
+    if (isFirefox) {
+      await act();
+      for (;;) {
+        const files = readdirSync(firefoxDownloads).map((file) => join(firefoxDownloads, file));
+        const isWhole = files.length === 1 && !files[0].endsWith(".part") && statSync(files[0]).size > 0;
+        if (isWhole) return renameSync(files[0], join(scratch, name));
+        await this.page.waitForTimeout(200);
+      }
+    }
     const [download] = await Promise.all([this.page.waitForEvent("download"), act()]);
     await download.saveAs(join(scratch, name));
   }

@@ -10,7 +10,7 @@ import { assertSameModels, inTab, unzip } from "./common.js";
 
 const OFFER = "can be recovered";
 /** Places on a page of 1280×720. @type {Record<string, [number, number]>} */
-const AT = { recover: [760, 52], discard: [850, 52], pad: [400, 400], estimate: [360, 90] };
+const AT = { recover: [675, 52], discard: [753, 52], pad: [400, 400], estimate: [360, 90] };
 
 /** @type {(tab: Tab, name: string, more?: string) => Promise<void>} */
 async function start(tab, name, more = "epochs = 3") {
@@ -133,7 +133,8 @@ inTab("over plain HTTP a live tab's copy is not offered, and its link can be cop
   await settle(tab);
   const other = await tab.another();
   await other.open("see-network", "rbmscope");
-  await other.says("finished");
+  // The search for copies begins with the page, and takes far less than the seconds that these epochs do.
+  await other.says(/Epoch ([6-9]\d\d|\d{4}) of/);
   assert.ok(!(await other.summary()).includes(OFFER));
   await other.page.close();
 
