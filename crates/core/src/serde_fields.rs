@@ -1,6 +1,6 @@
 //! Ways of serialising a field, for `#[serde(with)]`.
 
-/// For `#[serde(with)]`: copies a list of numbers whole, where serde would visit each.
+/// For `#[serde(with)]`: copies a list of numbers as one block of bytes, instead of visiting each number.
 pub mod as_bytes {
     use bytemuck::Pod;
     use serde::{Deserialize, Deserializer, Serializer};
@@ -16,7 +16,7 @@ pub mod as_bytes {
     }
 }
 
-/// For `#[serde(with)]`: a field whose type needs a format that describes itself.
+/// For `#[serde(with)]`: stores a field as JSON text, for types that need a self-describing format.
 pub mod as_json {
     use serde::de::DeserializeOwned;
     use serde::{Deserialize, Deserializer, Serialize, Serializer};

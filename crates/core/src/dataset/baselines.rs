@@ -5,14 +5,15 @@ use crate::kernel::ones;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Baselines {
-    /// The NLL if each pixel is independent, and on as often as in the training rows. A label is one more such column.
+    /// The NLL of a model whose pixels are independent, each on as often as in the training rows. The label counts as
+    /// one more independent variable.
     pub independent_nll: f64,
     /// The accuracy of always naming the commonest class of the training rows.
     pub majority_accuracy: Option<f64>,
 }
 
 impl Dataset {
-    /// On one part of the data, if it has that part.
+    /// The baselines on one part of the data. Returns `None` if that part is missing or the data is blank.
     pub fn baselines(&self, part: Part) -> Option<Baselines> {
         let all = self.baselines.get_or_init(|| {
             let trained = Counts::of(&self.train);
@@ -41,7 +42,8 @@ impl Counts {
         }
     }
 
-    /// Every count gets one more row, so that a value which training never saw does not cost infinitely much.
+    /// Scores `judged` under these counts. Each count is raised by one (Laplace smoothing), so that a value never seen
+    /// in training does not cost infinitely much.
     fn score(&self, judged: &Self, pixels: usize) -> Baselines {
         let mut log_likelihood = 0.0;
         for (trained, on) in self.on.iter().zip(&judged.on).take(pixels) {

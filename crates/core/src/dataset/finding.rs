@@ -1,4 +1,4 @@
-//! What a reader tells the user about the data.
+//! Notes for the user about how a data file was read.
 
 use serde::{Deserialize, Serialize};
 
@@ -7,10 +7,11 @@ use crate::settings::Key;
 /// Something that was guessed or done while reading.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Finding {
-    /// The setting that corrects it, if one does.
+    /// The setting that corrects the guess, if there is one.
     pub key: Option<Key>,
     pub text: String,
-    /// Whether it is told of a test file too. Most only repeat what was found in the training file.
+    /// True if the finding is also reported for a test file. Most are not, since they would only repeat the findings
+    /// for the training file.
     pub holds_for_test: bool,
 }
 

@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 
 const ROUNDS: u64 = 6;
 
-/// A *place* is a position in the image as it is shown, counted line by line. It is the pixel's own number, unless
-/// scrambled data is being shown as it was before.
+/// The size of an image, and the mapping between pixels and places. A *place* is a position in the displayed image,
+/// counted line by line. It equals the pixel's index, unless scrambled data is being shown unscrambled.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ImageShape {
     pub width: usize,
@@ -31,7 +31,7 @@ impl ImageShape {
         self.height == 1
     }
 
-    /// What users call a value of a row.
+    /// The word shown to users for one value of a row: "column" or "pixel".
     pub fn word(self) -> &'static str {
         if self.is_strip() { "column" } else { "pixel" }
     }
@@ -60,7 +60,7 @@ impl ImageShape {
         [place % self.width, place / self.width]
     }
 
-    /// Every two pixels that share an edge, once.
+    /// Every pair of pixels that share an edge, each pair once.
     pub fn neighbours(self) -> Vec<[usize; 2]> {
         let across = (0..self.pixels())
             .filter(|place| (place + 1) % self.width != 0)
@@ -78,7 +78,8 @@ pub fn scrambled(place: usize, pixels: usize) -> usize {
     permuted(place, pixels, 0..ROUNDS)
 }
 
-/// A Feistel network, repeated until it lands below `count`. It needs no table, and its rounds in reverse undo it.
+/// Permutes `0..count` with a Feistel network, repeated until the result is below `count`. This needs no table, and
+/// running the rounds in reverse inverts it.
 fn permuted(mut index: usize, count: usize, rounds: impl Iterator<Item = u64> + Clone) -> usize {
     let half = count.next_power_of_two().ilog2().div_ceil(2);
     let low_bits = (1 << half) - 1;
@@ -97,8 +98,8 @@ fn permuted(mut index: usize, count: usize, rounds: impl Iterator<Item = u64> + 
 
 const GOLDEN_64: u64 = 0x9e37_79b9_7f4a_7c15;
 
-/// That output of SplitMix64 (Steele, Lea and Flood, 2014), counting from 0. Stored results depend on it, so it may
-/// never change.
+/// Output number `index` of SplitMix64 (Steele, Lea and Flood, 2014), counting from 0. Stored results depend on this
+/// function, so it must never change.
 #[inline]
 pub fn split_mix(seed: u64, index: u64) -> u64 {
     let mut z = seed.wrapping_add(GOLDEN_64.wrapping_mul(index + 1));

@@ -26,7 +26,7 @@ pub struct Dataset {
     pub height: usize,
     /// The number of label units.
     pub classes: usize,
-    /// The label that each of them stands for.
+    /// The label that each label unit stands for.
     pub class_names: Vec<String>,
     pub train: Split,
     /// Rows of the training source that training never sees.
@@ -35,21 +35,21 @@ pub struct Dataset {
     /// For bars and stripes, the lowest NLL that any model can reach.
     pub entropy: Option<f64>,
     pub truth: Option<Truth>,
-    /// One empty row, standing in for data so that a saved model can be looked at by itself.
+    /// True if the data is an empty placeholder, which lets a saved model be viewed without its data.
     pub is_blank: bool,
-    /// How the source was read, for people.
+    /// Notes for the user on how the source was read.
     pub findings: Vec<Finding>,
     /// The name of each pixel's column, if the source had a header.
     pub column_names: Vec<String>,
     /// Whether `data.shuffle_pixels` has moved the pixels.
     pub is_scrambled: bool,
-    /// Whether the source has labels that get no units.
+    /// True if the source has labels but the model has no label units.
     pub has_unused_labels: bool,
-    /// Blank data has the schema of its model, if the model has one.
+    /// How the data file was read. Blank data takes the schema of its model, if the model has one.
     pub schema: Option<Arc<StoredSchema>>,
     #[serde(skip)]
     visible_means: OnceLock<Vec<f32>>,
-    /// In the order of `Part`.
+    /// The cached baselines, indexed by `Part`.
     #[serde(skip)]
     baselines: OnceLock<[Option<baselines::Baselines>; 3]>,
 }
@@ -63,17 +63,17 @@ pub struct StoredSchema {
     pub json: String,
 }
 
-/// What is known of how a source was made.
+/// The ground truth of a synthetic data set.
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Truth {
-    /// A row for each hidden cause, with links to the pixels that it lights.
+    /// The true mask: a row for each hidden cause, linked to the pixels that the cause turns on.
     Wiring(Mask),
     /// The pixels are the spins of an Ising lattice.
     Lattice,
 }
 
 impl Dataset {
-    /// Training rows alone, with classes that have numbers for names. Callers fill in the other fields.
+    /// Makes a data set with only training rows, and with classes named by number. Callers fill in the other fields.
     pub fn new(width: usize, height: usize, classes: usize, train: Split) -> Self {
         Self {
             width,
@@ -151,7 +151,7 @@ impl Dataset {
         self.width * self.height
     }
 
-    /// As a model sees its images.
+    /// The image shape as the model sees it, with any scrambling left in place.
     pub fn shape(&self) -> ImageShape {
         ImageShape::new(self.width, self.height)
     }
@@ -179,19 +179,19 @@ impl Dataset {
         }
     }
 
-    /// The splits that it has.
+    /// The splits that this data set has.
     pub fn parts(&self) -> impl Iterator<Item = (Part, &Split)> {
         Part::ALL
             .into_iter()
             .filter_map(|part| Some((part, self.split(part)?)))
     }
 
-    /// Over the training rows.
+    /// Each pixel's mean over the training rows.
     pub fn pixel_means(&self) -> &[f32] {
         &self.visible_means()[..self.pixels()]
     }
 
-    /// The same with the label units.
+    /// Each visible unit's mean over the training rows, including the label units.
     pub fn visible_means(&self) -> &[f32] {
         self.visible_means.get_or_init(|| {
             let mut row = vec![0.0; self.visible()];
@@ -210,8 +210,8 @@ impl Dataset {
         })
     }
 
-    /// The biases that turn each visible unit on as often as the training rows do, had they one more row with it on
-    /// and one with it off.
+    /// The biases that turn each visible unit on as often as in the training rows, smoothed by adding one row with the
+    /// unit on and one with it off.
     pub fn independent_biases(&self) -> impl Iterator<Item = f32> {
         let rows = self.train.len() as f64;
         self.visible_means().iter().map(move |&mean| {

@@ -1,4 +1,4 @@
-//! The values of a data set, at a byte each for as long as that holds them exactly.
+//! The values of a data set, stored as bytes if bytes hold them exactly and otherwise as floats.
 
 use serde::{Deserialize, Serialize};
 
@@ -63,7 +63,7 @@ impl Numbers {
         either!(self, values => size_of_val(&values[..]))
     }
 
-    /// The values at these `count` places, in their order.
+    /// The values at the indices `places`, in that order. `count` is the number of indices.
     pub fn pick(&self, count: usize, places: impl Iterator<Item = usize>) -> Self {
         fn pick<T: Copy>(
             values: &[T],

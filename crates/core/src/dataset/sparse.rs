@@ -1,4 +1,4 @@
-//! Rows that keep only the values which a file gives.
+//! Sparse rows, which store only the values that the file lists.
 
 use serde::{Deserialize, Serialize};
 
@@ -29,7 +29,7 @@ impl Sparse {
         }
     }
 
-    /// The same places with other values. Both must be bytes, or both floats.
+    /// Replaces the values and keeps their positions. `entries` and `background` must both be bytes or both be floats.
     pub fn with_values(self, entries: Numbers, background: Numbers) -> Self {
         let is_background_zero = background.range() == [0.0; 2];
         Self {
@@ -60,12 +60,12 @@ impl Sparse {
         (self.columns[place] as usize, self.entries.get(place))
     }
 
-    /// Every column and value that was given.
+    /// The column and value of every stored entry.
     pub fn entries(&self) -> impl ExactSizeIterator<Item = (usize, f32)> {
         (0..self.columns.len()).map(|place| self.entry(place))
     }
 
-    /// For each column, the rows that have no entry for it.
+    /// For each column, the number of rows that have no entry for it.
     pub fn gaps(&self) -> Vec<usize> {
         let mut gaps = vec![self.ends.len(); self.pixels()];
         self.columns
@@ -74,7 +74,8 @@ impl Sparse {
         gaps
     }
 
-    /// All the values, each with its column and the number of rows that it stands for.
+    /// Every value as (column, value, count). An entry counts once, and a background value once for each row that has
+    /// it.
     pub fn counted(&self) -> impl Iterator<Item = (usize, f32, usize)> {
         let gaps = self
             .gaps()
@@ -104,7 +105,7 @@ impl Sparse {
         }
     }
 
-    /// A row's columns and values, if the rest of it is zero.
+    /// A row's entries as (column, value). Returns `None` unless the background is all zero.
     pub fn row_on_zeros(&self, row: usize) -> Option<impl Iterator<Item = (usize, f32)>> {
         self.is_background_zero
             .then(|| self.places(row).map(|place| self.entry(place)))
@@ -133,7 +134,7 @@ impl Sparse {
         }
     }
 
-    /// Moves the entries to other columns of rows of `pixels`. It must come before scaling.
+    /// Moves each entry to the column `to(column)`, in rows of length `pixels`. Call this before scaling.
     pub fn move_columns(&mut self, pixels: usize, to: impl Fn(usize) -> usize) {
         self.columns
             .iter_mut()

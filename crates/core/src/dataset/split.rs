@@ -27,13 +27,13 @@ impl Part {
     }
 }
 
-/// A row is its pixels, then a one-hot label if labels are on.
+/// The rows of one part of the data. Each row holds its pixels, followed by a one-hot label if labels are on.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Split {
     pub bits: BitRows,
-    /// The pixels, if they are grey and training needs that. Bytes are out of 255.
+    /// The grey levels of the pixels, kept only if training needs them. Bytes are out of 255.
     pub levels: Option<Values>,
-    /// Whether training draws bits from the levels, in place of using them as they are.
+    /// True if training samples new bits from the levels each epoch, instead of using the levels directly.
     pub is_fresh: bool,
     /// Empty if labels are off.
     #[serde(with = "as_bytes")]
@@ -69,7 +69,7 @@ impl Split {
         }
     }
 
-    /// Makes `batch` the bits of these rows for training. Fresh ones are drawn from `stream`.
+    /// Fills `batch` with the bits of these rows for training. If `is_fresh`, the pixels are sampled using `stream`.
     pub fn write_batch(&self, rows: &[u32], stream: RandomStream, batch: &mut BitRows) {
         batch.reset(0);
         rows.iter()
@@ -86,7 +86,8 @@ impl Split {
         }
     }
 
-    /// The same for a question about the row itself: with its grey values if they were kept, and never with a draw.
+    /// Like `write_row`, but for inspecting the row itself: it writes the grey levels whenever they were kept, and
+    /// never sampled bits.
     pub fn write_levels(&self, row: usize, values: &mut [f32]) {
         self.write_row(row, values);
         if let Some(levels) = &self.levels {

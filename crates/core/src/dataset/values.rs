@@ -26,12 +26,12 @@ impl Values {
         }
     }
 
-    /// Once they are scaled, the value that stands for 1.
+    /// The stored value that stands for 1 after scaling.
     pub fn full_level(&self) -> f32 {
         if self.is_bytes() { 255.0 } else { 1.0 }
     }
 
-    /// Counting row by row.
+    /// The value at `index`, counting row by row.
     #[inline]
     pub fn get(&self, index: usize) -> f32 {
         match self {
@@ -141,14 +141,14 @@ impl Values {
         }
     }
 
-    /// Swaps the lines and the columns of each image of this size. It must come before scaling.
+    /// Transposes each image of this size. Call this before scaling.
     pub fn transpose(&mut self, width: usize, height: usize) {
         self.move_columns(width * height, |pixel| {
             pixel % width * height + pixel / width
         });
     }
 
-    /// Puts the values of each row in another order. It must come before scaling.
+    /// Reorders the values within each row. Call this before scaling.
     pub fn move_columns(&mut self, pixels: usize, to: impl Fn(usize) -> usize) {
         match self {
             Self::Dense(numbers) => numbers.move_columns(pixels, to),

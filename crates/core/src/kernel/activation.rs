@@ -92,8 +92,8 @@ impl<'a> Activation<'a> {
     }
 }
 
-/// 2^x within 3 parts in a million. Callers keep `x` within ±60, and so products of these away from subnormal
-/// numbers, which are slow.
+/// Computes 2^x to within 3 parts in a million. Callers keep `x` within ±60, so that products of the results do not
+/// become subnormal numbers, which are slow.
 #[inline(always)]
 pub(super) fn exp2<S: Simd>(x: Floats<S>) -> Floats<S> {
     let shifted = x + ROUND;

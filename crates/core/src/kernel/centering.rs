@@ -1,4 +1,5 @@
-//! The centered gradient (Melchior, Fischer and Wiskott, 2016), made from the plain one as the weights are updated.
+//! The centered gradient (Melchior, Fischer and Wiskott, 2016), derived from the plain gradient during the weight
+//! update.
 //!
 //! ```text
 //! G ← G − ν·Δdᵀ − Δb·μᵀ          μ and ν are the layers' means, and Δd and Δb the biases' plain gradients
@@ -20,8 +21,8 @@ pub struct Centering<'a> {
     pub hidden_gradient: &'a mut Vector,
 }
 
-/// What the links of 64 hidden units take from the biases' gradients. Each block has its own, so that threads cannot
-/// change the order of a sum.
+/// The corrections to the bias gradients from the links of 64 hidden units. Each block has its own, so that threads
+/// cannot change the order of a sum.
 #[derive(Clone)]
 pub(super) struct Shifts {
     visible: Vec<f32>,
@@ -37,7 +38,7 @@ impl Centering<'_> {
         vec![none; self.hidden_mean.tiles.len()]
     }
 
-    /// Centres the `sums`, which are `G / scale`, of the links between a tile and the pixels from `first` on.
+    /// Centres `sums`, which hold `G / scale` for the links between one tile and the pixels from `first` on.
     #[inline(always)]
     pub(super) fn center<S: Simd, const N: usize>(
         &self,

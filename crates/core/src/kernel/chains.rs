@@ -18,9 +18,9 @@ pub struct Layer {
     pub states: BitRows,
     /// Each unit's input from the other layer, without its bias.
     pub sums: Matrix,
-    /// The states that the other layer's sums account for.
+    /// This layer's states when the other layer's sums were last updated.
     counted: BitRows,
-    /// Those sums as integers, if the tables are.
+    /// The other layer's sums as integers, used when the tables hold integers.
     totals: Totals,
     steps: usize,
 }
@@ -37,7 +37,8 @@ impl Layer {
         }
     }
 
-    /// Adds up the rows of `table` whose units are on: in `sums` if they are floats, and else in the totals returned.
+    /// Adds up the rows of `table` whose units are on. Float rows are summed into `sums`, and integer rows into the
+    /// returned totals.
     fn add_rows(
         &mut self,
         sums: &mut Matrix,
@@ -135,13 +136,14 @@ impl Chains {
         draw.sample(&self.hidden.sums, &mut self.hidden.states);
     }
 
-    /// Samples `h` given `x`. It is quicker than `update_hidden_sums` and sampling, but the hidden sums are not to be read after it.
+    /// Samples `h` given `x`. This is quicker than `update_hidden_sums` followed by `sample_hidden`, but it may leave
+    /// the hidden sums out of date.
     pub fn redraw_hidden(&mut self, tables: &Tables, draw: Draw<'_>) {
         self.visible
             .redraw(&mut self.hidden, tables, &tables.up, &mut self.flips, draw);
     }
 
-    /// Likewise samples `x` given `h`.
+    /// Samples `x` given `h`. This may leave the visible sums out of date.
     pub fn redraw_visible(&mut self, tables: &Tables, draw: Draw<'_>) {
         self.hidden.redraw(
             &mut self.visible,

@@ -1,4 +1,4 @@
-//! A layer's inputs in 16 bits, as sampling first looks at them.
+//! A layer's inputs as 16-bit integers, for the first, approximate pass of sampling.
 
 use fearless_simd::i32x16;
 use fearless_simd::prelude::*;
@@ -10,15 +10,17 @@ use super::sums::Sums;
 
 /// Inputs are in steps of 2⁻¹¹, which spans ±16.
 pub(super) const INPUT_STEPS: f32 = 2048.0;
-/// An input of 12. Past it only the sign matters.
+/// An input of 12, in `INPUT_STEPS`. Beyond this size only the sign matters.
 const CERTAIN: i16 = 24_576;
 
-/// Each input is either cut towards zero or rounded.
+/// Converts sums to 16-bit inputs. Each input is either truncated towards zero or rounded.
 pub(super) struct CoarseInputs {
     gain: f32,
-    /// If the sums need no float to become inputs: the bits by which they are coarser.
+    /// Present if the sums can be converted without floats: the number of bits by which their step is coarser than the
+    /// inputs' step.
     shift: Option<u32>,
-    /// For each 32 units, two lines of floats; or with a `shift`, the bias in the sums' steps and what is left of it.
+    /// Two lines for each 32 units. Without a `shift` they hold the biases as floats. With one, they hold the biases in
+    /// whole steps of the sums, and the remainders.
     bias: Vec<[Line; 2]>,
 }
 
@@ -70,7 +72,7 @@ impl CoarseInputs {
     }
 }
 
-/// `gain` and `bias` are in `INPUT_STEPS`.
+/// Converts float sums to 16-bit inputs. `gain` and `bias` must already be scaled by `INPUT_STEPS`.
 #[inline(always)]
 pub(super) fn from_floats<S: Simd>(
     mut sums: [Floats<S>; 2],

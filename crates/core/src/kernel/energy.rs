@@ -10,7 +10,7 @@ use super::activation::{Activation, exp2};
 use super::grid::{Matrix, Vector};
 use super::lanes::{Floats, Isa, LANES, Line};
 
-/// Each factor of a product is at most 2, so those of this many lines fit an `f64`.
+/// Each factor is at most 2, so the product over this many lines fits in an `f64`.
 const LINES_PER_PRODUCT: usize = 32;
 
 impl Vector {
@@ -41,7 +41,8 @@ impl Activation<'_> {
         total
     }
 
-    /// `softplus_sum`, less that of `before`. It is quicker than the two, and loses less to rounding.
+    /// This activation's `softplus_sum` minus that of `before`. It is quicker than two calls, and loses less to
+    /// rounding.
     pub fn softplus_rise(&self, before: &Self, sums: &Matrix, row: usize) -> f64 {
         let (lines, mut total) = (self.bias.len().div_ceil(LANES), 0.0);
         dispatch!(self.isa.0, simd => for (part, sums) in parts(sums, row, lines) {
@@ -52,7 +53,8 @@ impl Activation<'_> {
         total
     }
 
-    /// softplus(z) = max(z, 0) + ln(1 + e^−|z|), and the logarithms add up as one logarithm of a product.
+    /// Uses softplus(z) = max(z, 0) + ln(1 + e^−|z|). Returns the sum of the first terms and the product of the
+    /// logarithms' arguments, so that the caller takes only one logarithm.
     #[inline(always)]
     fn softplus_lanes<S: Simd>(
         &self,

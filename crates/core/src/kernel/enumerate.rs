@@ -12,7 +12,7 @@ use ndarray::{ArrayView1, ArrayView2};
 use super::lanes::Isa;
 use super::plain;
 
-/// The states of the lowest bits lie side by side in registers.
+/// All states of this many lowest bits are processed side by side in SIMD registers.
 pub const LOW_BITS: usize = 5;
 const LOW_STATES: usize = 1 << LOW_BITS;
 const VECTORS: usize = LOW_STATES / 8;
@@ -41,7 +41,7 @@ pub struct Enumeration<'a> {
 }
 
 impl Enumeration<'_> {
-    /// Returns `None` if `on_progress`, which is told the share done, says no.
+    /// Computes the sum. `on_progress` is given the fraction done; if it returns false, this stops and returns `None`.
     pub fn log_sum(&self, isa: Isa, on_progress: &dyn Fn(f64) -> bool) -> Option<f64> {
         let Some(groups) = self.groups().filter(|_| self.bias.len() >= LOW_BITS) else {
             return plain::log_partition(self, on_progress);
@@ -51,7 +51,8 @@ impl Enumeration<'_> {
         Some(total.log())
     }
 
-    /// The same for each block of states that differ only in their `LOW_BITS` lowest units, in counting order.
+    /// Like `log_sum`, but with a separate sum for each block of states that differ only in their `LOW_BITS` lowest
+    /// units. The blocks are in counting order.
     pub fn log_sums_of_blocks(
         &self,
         isa: Isa,
@@ -66,7 +67,7 @@ impl Enumeration<'_> {
         Some(sums)
     }
 
-    /// Adds each block of states to `total`, and then shows `total` to `after_block`.
+    /// Adds each block of states to `total`, and calls `after_block` with `total` after each.
     fn add_blocks(
         &self,
         isa: Isa,
@@ -104,7 +105,8 @@ impl Enumeration<'_> {
         Some(())
     }
 
-    /// `exp` of what the bits of `state`, placed from unit `first`, add to each input; last, of their own bias.
+    /// For each unit of the other layer, `exp` of the input from the bits of `state`, whose lowest bit is unit `first`.
+    /// The last entry is `exp` of the sum of those bits' own biases.
     fn factors(&self, first: usize, state: usize, with_other_bias: bool) -> Vec<f64> {
         let mut inputs = &self.other_bias * f64::from(with_other_bias);
         let mut own = 0.0;

@@ -11,11 +11,12 @@ use super::lanes::{Floats, LANES, Line, ROUND, prefetch};
 use super::shorts::{SHORTS, Shorts};
 use super::table::{Format, Table, Tables};
 
-/// Pixels that are written together: as many as a line of shorts holds.
+/// The number of pixels that are written together, which is as many as a line of shorts holds.
 const BAND: usize = SHORTS;
 
-/// Added to each weight before it is rounded, in steps. Without it, many small weights of one sign would all be
-/// lost, or all be rounded the same way. It turns by the golden ratio from unit to unit, which spreads it evenly.
+/// Added to each weight before it is rounded, in units of the rounding step. Without it, many small weights of one sign
+/// would all be lost, or all be rounded the same way. It advances by the golden ratio (modulo 1) from unit to unit,
+/// which spreads it evenly.
 static DITHER: [f32; DITHER_PERIOD + TILE] = {
     let mut dither = [0.0; DITHER_PERIOD + TILE];
     let mut unit = 0;
@@ -26,10 +27,12 @@ static DITHER: [f32; DITHER_PERIOD + TILE] = {
     dither
 };
 const DITHER_PERIOD: usize = 1024;
-/// The next pixel's dither begins this much later, so that it turns by √2 from pixel to pixel.
+/// Each pixel starts this many entries further into `DITHER`, so that the dither advances by √2 (modulo 1) from pixel
+/// to pixel.
 const DITHER_SHIFT: usize = 177;
 
-/// Fills both tables in their present format, which may be too fine for these weights, and returns the reach.
+/// Fills both tables in their current format, which may be too fine for these weights. Returns the reach: the most that
+/// the rows of one block can add to an input or subtract from it.
 pub(super) fn fill(tables: &mut Tables, weights: &Grid, mask: &Mask) -> f32 {
     let (up, down) = (&mut tables.up, &mut tables.down);
     dispatch!(tables.isa.0, simd => match tables.format {
@@ -38,7 +41,8 @@ pub(super) fn fill(tables: &mut Tables, weights: &Grid, mask: &Mask) -> f32 {
     })
 }
 
-/// Sums of weights and of their sizes. From the two follows the larger of the positive and the negative part.
+/// Sums of weights and of their absolute values. Together they give the reach, which is the larger of the positive
+/// weights' total and the negative weights' total.
 #[derive(Clone, Copy)]
 struct Totals<S: Simd> {
     signed: Floats<S>,
@@ -52,14 +56,15 @@ impl<S: Simd> Totals<S> {
         self.sizes += weights.abs();
     }
 
-    /// The bits of the reach, if each lane is a unit. As integers they sort like the numbers, with NaN on top.
+    /// The bits of the largest reach, when each lane is a separate unit. As integers, the bits sort like the floats,
+    /// with NaN highest.
     #[inline(always)]
     fn reach_of_lanes(self) -> u32 {
         let reach = (self.sizes + self.signed.abs()) * 0.5;
         reach.abs().to_bits().reduce_max()
     }
 
-    /// The same if all lanes belong to one unit.
+    /// The bits of the reach, when all lanes belong to one unit.
     #[inline(always)]
     fn reach_of_all(self) -> u32 {
         let reach = (self.sizes.reduce_sum() + self.signed.reduce_sum().abs()) * 0.5;
@@ -107,7 +112,7 @@ fn fill_as<S: Simd, const FIXED: bool>(
                 let first_line = tile * per_tile;
                 let rows = up.lines[first * up.stride + first_line..].chunks_mut(up.stride);
                 let totals = (of_units, &mut of_pixels);
-                // Only the last tile can be narrow, and the others are quicker for knowing that.
+                // Only the last tile can be narrow. The others are quicker with a constant width.
                 if up.width >= first_line + per_tile {
                     band.write::<S, FIXED>(simd, per_step, rows, per_tile, totals);
                 } else {
@@ -132,7 +137,7 @@ fn fill_as<S: Simd, const FIXED: bool>(
 struct Band<'a> {
     weights: &'a [Tile],
     mask: &'a [u64],
-    /// The weights to fetch meanwhile.
+    /// The weights to prefetch while this band is written.
     ahead: &'a [Tile],
     /// Where the first pixel's dither begins.
     dither: usize,
@@ -175,7 +180,8 @@ impl Band<'_> {
     }
 }
 
-/// Half a tile of weights, in steps. What does not fit wraps, and the reach then rejects the step.
+/// Rounds half a tile of weights to whole steps. A value that does not fit wraps round, but the reach then shows that
+/// the step is too fine.
 #[inline(always)]
 #[allow(
     clippy::disallowed_methods,
@@ -259,7 +265,7 @@ fn transpose<S: Simd, V: SimdBase<S, Element: Pod>>(
     }
 }
 
-/// Deals the elements of 1, 2, 4 or 8 vectors out again: the first of each, then the second of each, and so on.
+/// Interleaves 1, 2, 4 or 8 vectors: the first element of each, then the second of each, and so on.
 #[inline(always)]
 fn interleave<S: Simd, V: SimdBase<S>>(vectors: &mut [V]) {
     let count = vectors.len();

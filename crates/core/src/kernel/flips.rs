@@ -11,7 +11,7 @@ use super::shorts::{LIST_SLACK, SHORTS, Shorts, append_ones};
 use super::sums::Totals;
 use super::table::Table;
 
-/// What a layer's states are, and what they were when the sums were made.
+/// A layer's current states, and its states when the sums were last updated.
 #[derive(Clone, Copy)]
 pub(super) struct StateChange<'a> {
     pub now: &'a BitRows,
@@ -31,11 +31,11 @@ pub(super) struct Flips {
 struct ChainFlips {
     on: Range<usize>,
     off: Range<usize>,
-    /// Whether its sums start from nothing, and `on` has every unit that is on.
+    /// True if the chain's sums are rebuilt from zero. `on` then lists every unit that is on.
     is_fresh: bool,
 }
 
-/// Lines from the totals of one chain to the next's, and from those of one block to the next's.
+/// The distance in lines between the totals of consecutive chains, and between those of consecutive blocks.
 #[derive(Clone, Copy)]
 struct Strides {
     chain_stride: usize,
@@ -55,7 +55,7 @@ macro_rules! with_lines {
     }};
 }
 
-/// The lines whose totals fit the registers.
+/// The largest number of lines whose totals fit in the registers.
 const fn most_lines<S: Simd>() -> usize {
     match SHORTS / S::i16s::LEN {
         1 => 26,
@@ -65,7 +65,7 @@ const fn most_lines<S: Simd>() -> usize {
     }
 }
 
-/// Cuts a row into strips of about equal width. Wide ones are quickest, even if they outgrow the cache.
+/// The width that cuts a row into about equal strips. Wide strips are quickest, even if they outgrow the cache.
 #[inline(always)]
 fn strip_width<S: Simd>(table: &Table) -> usize {
     table
@@ -74,7 +74,7 @@ fn strip_width<S: Simd>(table: &Table) -> usize {
 }
 
 impl Flips {
-    /// For a table of floats, whose totals are the sums themselves.
+    /// Updates `sums` from a table of floats, which needs no separate totals.
     #[inline(always)]
     pub fn add_floats<S: Simd>(
         &mut self,
@@ -95,7 +95,7 @@ impl Flips {
         }
     }
 
-    /// For a table of shorts. Each block has totals of its own, so that none overflows.
+    /// Updates `totals` from a table of shorts. Each block has its own totals, so that none overflows.
     #[inline(always)]
     pub fn add_shorts<S: Simd>(
         &mut self,
@@ -146,7 +146,7 @@ impl Flips {
         }
     }
 
-    /// A chain with fewer units on than flipped is quicker summed afresh.
+    /// Marks the chains to sum from zero, which is quicker when no more units are on than have flipped.
     #[inline(always)]
     fn choose_fresh(&mut self, change: StateChange<'_>) {
         self.chains.resize(change.now.len(), ChainFlips::default());
@@ -194,7 +194,7 @@ impl Flips {
         }
     }
 
-    /// Brings `N` lines of one chain's totals up to date. Rows come with their stride.
+    /// Updates `N` lines of one chain's totals. `stride` is the number of lines from one row to the next.
     #[inline(always)]
     fn add_rows<S: Simd, V: LineVector<S>, const N: usize>(
         &self,
@@ -228,7 +228,8 @@ impl Flips {
     }
 }
 
-/// A tiny model needs no lists: a word with no bit left points at an empty row by itself.
+/// Updates the sums of a tiny model without listing the flips. Once a word has no bits left, its `trailing_zeros` is
+/// 64, which indexes an empty row.
 #[inline(always)]
 fn add_rows_of_word<S: Simd, const N: usize>(
     simd: S,

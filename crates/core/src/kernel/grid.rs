@@ -65,8 +65,8 @@ impl Cell for [u16; TILE] {
     }
 }
 
-/// A value for each link. Each block of 64 hidden units lies together, pixel by pixel, so that a
-/// pass over one block stays in cache. Lanes past the last hidden unit are always zero.
+/// A value for each link. Each block of 64 hidden units is stored contiguously, pixel by pixel, so that a pass over one
+/// block stays in cache. Lanes past the last hidden unit are always zero.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(bound = "C: Pod")]
 pub struct Grid<C = Tile> {
@@ -90,7 +90,7 @@ impl<C: Cell> Grid<C> {
         }
     }
 
-    /// Calls `value(unit, pixel)` unit by unit, the order in which files and random draws go.
+    /// Calls `value(unit, pixel)` unit by unit, which is the order that files and random draws use.
     pub fn from_fn(
         hidden: usize,
         visible: usize,
@@ -141,7 +141,7 @@ impl<C: Cell> Grid<C> {
 }
 
 impl Grid {
-    /// Moves every value this share of the way to that of `other`, which must be of the same size.
+    /// Moves every value the fraction `share` of the way to its value in `other`, which must be of the same size.
     pub fn move_towards(&mut self, other: &Self, share: f32) {
         move_towards(
             bytemuck::cast_slice_mut(&mut self.cells),
@@ -177,7 +177,7 @@ impl Mask {
         }
     }
 
-    /// For each hidden unit, its links among the first `pixels` visible units.
+    /// For each hidden unit, the number of its links to the first `pixels` visible units.
     pub fn degrees(&self, pixels: usize) -> Vec<u32> {
         let mut degrees = vec![0; self.hidden];
         for (block, degrees) in self
@@ -192,7 +192,7 @@ impl Mask {
         degrees
     }
 
-    /// The links to the first `pixels` visible units.
+    /// The number of links to the first `pixels` visible units.
     pub fn count(&self, pixels: usize) -> usize {
         let words = self
             .cells
@@ -213,13 +213,13 @@ impl Mask {
             })
     }
 
-    /// The hidden units that are linked to both pixels.
+    /// The number of hidden units that are linked to both pixels.
     pub fn units_in_common(&self, a: usize, b: usize) -> u32 {
         let blocks = self.cells.chunks(self.visible);
         blocks.map(|block| (block[a] & block[b]).count_ones()).sum()
     }
 
-    /// For each of the first `pixels` visible units, the hidden units linked to it.
+    /// For each of the first `pixels` visible units, the number of hidden units linked to it.
     pub fn pixel_use(&self, pixels: usize) -> Vec<u32> {
         let users = |pixel: usize| {
             self.cells

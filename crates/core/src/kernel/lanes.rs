@@ -1,10 +1,10 @@
-//! The choice of instructions, and the vector type that every kernel is written in.
+//! The choice of instruction set, and the vector type that every kernel is written in.
 //!
-//! Whatever runs under `dispatch!` must be `#[inline(always)]` and free of closures, or it is
-//! compiled without the chosen instructions.
+//! Code that runs under `dispatch!` must be `#[inline(always)]` and free of closures, or it is compiled without the
+//! chosen instructions.
 //!
-//! Every set must train the same model. So nothing that training depends on uses `mul_add`, which only some sets
-//! fuse, and no sum of floats takes its order from the width of a register.
+//! Every instruction set must train the same model. So nothing that training depends on uses `mul_add`, which only some
+//! sets fuse, and the order of a float sum never depends on the width of a register.
 
 use bytemuck::{Pod, Zeroable};
 use fearless_simd::prelude::*;
@@ -29,7 +29,7 @@ impl Isa {
         Self(Level::new())
     }
 
-    /// Every set that works here, the narrowest first. Only tests have the portable fallback.
+    /// Every instruction set that this processor supports, narrowest first. Only tests include the portable fallback.
     pub fn available() -> Vec<Self> {
         let best = Level::new();
         #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
@@ -100,7 +100,7 @@ impl Tile {
         Floats::from_slice(simd, &self.0[quarter * LANES..][..LANES])
     }
 
-    /// The first `N` quarters, with zeros where `present` has them.
+    /// Loads the first `N` quarters of the tile, with zero in each lane whose bit in `present` is clear.
     #[inline(always)]
     pub(super) fn load_masked<S: Simd, const N: usize>(
         &self,
@@ -122,7 +122,7 @@ impl Tile {
     }
 }
 
-/// Asks for these values to be brought into the second cache. Elsewhere than on x86-64 it does nothing.
+/// Prefetches these values into the L2 cache. It does nothing except on x86-64.
 #[inline(always)]
 pub(super) fn prefetch<T>(values: &[T]) {
     #[cfg(target_arch = "x86_64")]

@@ -1,7 +1,7 @@
-//! The inner loops, tuned, each beside a plain version that defines it.
+//! The optimised inner loops, and the plain versions that define their results.
 //!
-//! States are bits, so a layer's input is a sum of weight rows rather than a matrix product. Large
-//! models add those rows, and sum the gradient, in 16-bit integers.
+//! States are bits, so a layer's input is a sum of weight rows rather than a matrix product. Large models add those
+//! rows, and sum the gradient, in 16-bit integers.
 
 mod activation;
 mod bits;

@@ -1,4 +1,4 @@
-//! What the gradient of one batch is summed from.
+//! The positive and negative phases of one batch, from which its gradient is summed.
 
 use std::ops::Range;
 
@@ -12,7 +12,7 @@ use super::random::RandomStream;
 use super::rounded_terms::{PARTS, RoundedTerms};
 use super::table::Tables;
 
-/// Pixels whose gradients are summed together, and then used while they are in the first cache.
+/// The number of pixels whose gradients are summed together, and then used while they are still in the L1 cache.
 pub(super) const BAND: usize = 32;
 
 /// Both phases of a batch, sorted by pixel: `G[·, j]` is `scale` times the sum of `value · hidden[row]` over the
@@ -21,14 +21,14 @@ pub(super) const BAND: usize = 32;
 pub struct Phases {
     batch: usize,
     chains: usize,
-    /// What a row of the data counts for, and what a chain does.
+    /// The weight in the gradient of one data row, and of one chain.
     weights: [f32; 2],
-    /// The data's hidden probabilities and then the chains', each with room for as many rows as the other. After
-    /// them come the rows of the discriminative gradient, if there is one.
+    /// The hidden probabilities of the data and then of the chains, both padded to the same number of rows. The rows of
+    /// the discriminative gradient follow, if there is one.
     hidden: Matrix,
-    /// The visible units that are not zero in the data, and in the chains.
+    /// Which visible units are not zero, for each data row and each chain.
     lit: BitRows,
-    /// Those that are not zero in some row.
+    /// The visible units that are not zero in at least one row of `lit`.
     ever_lit: Vec<u64>,
     /// The data's values, if they are not all 0 or 1.
     grey: Matrix,
@@ -36,14 +36,15 @@ pub struct Phases {
     terms: Vec<Term>,
     /// Pixel `j` has the terms from `bounds[j]` to `bounds[j + 1]`.
     bounds: Vec<usize>,
-    /// If present, it has the terms instead.
+    /// The terms rounded to 16 bits. If present, they are used instead of `terms`.
     rounded: Option<RoundedTerms>,
 }
 
-/// A batch's discriminative gradient, with the data's phase of any generative share, times the number of its rows.
+/// A batch's discriminative gradient, multiplied by the number of rows. It includes the positive phase of any
+/// generative share.
 #[derive(Clone)]
 pub struct Discriminative {
-    /// For each row, what its pixels are multiplied by.
+    /// For each data row, the hidden vector by which its pixels are multiplied to give the weight gradient.
     pub rows: Matrix,
     /// For each label unit, the gradient of its links.
     pub label_links: Matrix,
@@ -51,7 +52,7 @@ pub struct Discriminative {
     pub generative_share: f32,
 }
 
-/// What the biases need of it.
+/// The parts of a [`Discriminative`] that the bias gradients need.
 #[derive(Clone)]
 struct Labels {
     biases: Vec<f32>,
@@ -95,17 +96,17 @@ impl Phases {
         self.batch.max(self.chains)
     }
 
-    /// The larger of the weights.
+    /// The larger of the two phase weights, which is the unit in which terms are measured.
     fn unit(&self) -> f32 {
         self.weights[0].max(self.weights[1])
     }
 
-    /// The weights in that unit, so that no term is above 1.
+    /// The phase weights divided by `unit()`, so that no term is above 1.
     fn shares(&self) -> [f32; 2] {
         self.weights.map(|weight| weight / self.unit())
     }
 
-    /// The row of `hidden` from which the data's terms take theirs.
+    /// The first row of `hidden` that the data's terms use.
     fn first_data_row(&self) -> usize {
         if self.labels.is_some() {
             2 * self.pairs()
@@ -114,7 +115,7 @@ impl Phases {
         }
     }
 
-    /// Gives the data's phase from row `first` on. `grey`, if given, is read in place of `visible`.
+    /// Sets the positive phase from row `first` on. `grey`, if given, is read in place of `visible`.
     pub fn set_data(
         &mut self,
         first: usize,
@@ -139,7 +140,7 @@ impl Phases {
         self.set(self.pairs() + first, visible, hidden);
     }
 
-    /// Takes the place of the data's phase, which must have been given.
+    /// Replaces the positive phase with a discriminative gradient. `set_data` must have been called first.
     pub fn set_discriminative(&mut self, gradient: &Discriminative) {
         self.hidden.append(&gradient.rows);
         self.hidden.append(&gradient.label_links);
@@ -168,8 +169,8 @@ impl Phases {
             .copy_from_slice(visible.words());
     }
 
-    /// Sorts the terms by pixel, once both phases are given. They are rounded, with draws from `stream`, if the
-    /// weights that the chains ran on were and the data is binary. A discriminative gradient is too small to round.
+    /// Sorts the terms by pixel, once both phases are set. If the tables are rounded and the data is binary, the terms
+    /// are rounded too, with draws from `stream`. A discriminative gradient is too small to round.
     pub fn finish(&mut self, tables: &Tables, stream: RandomStream) {
         self.ever_lit.fill(0);
         for row in self.lit.rows() {
@@ -192,7 +193,8 @@ impl Phases {
     }
 
     fn sort(&mut self) {
-        // Counts go two places up, so that filling moves each bound into its own place.
+        // A counting sort. Each count is stored two places up, so that filling in the terms leaves each bound at its
+        // own index.
         self.bounds.fill(0);
         for row in self.lit.rows() {
             ones(row).for_each(|pixel| self.bounds[pixel + 2] += 1);
@@ -243,14 +245,14 @@ impl Phases {
         self.ever_lit[band.start / TILE] >> (band.start % TILE) & low_bits(band.len())
     }
 
-    /// Times this, `sums` are the gradient `G`.
+    /// The factor that turns the output of `sum_band` into the gradient `G`.
     pub(super) fn scale(&self) -> f32 {
         let parts = if self.rounded.is_some() { PARTS } else { 1.0 };
         self.unit() / parts
     }
 
     /// Sums the terms of the links between the first `N` quarters of a tile and the chosen pixels of the band that
-    /// begins at `first`. Meanwhile it fetches those pixels' places in `ahead`.
+    /// begins at `first`. It also prefetches those pixels' tiles in `ahead`.
     #[inline(always)]
     pub(super) fn sum_band<S: Simd, const N: usize>(
         &self,
@@ -293,7 +295,7 @@ impl Phases {
         }
         hidden.fill(0.0);
         for row in 0..self.pairs() {
-            // The shorter phase has rows to spare, which count for nothing.
+            // The phase with fewer rows is padded, and the padding gets no weight.
             let share = |share: f32, rows: usize| if row < rows { share } else { 0.0 };
             let (of_data, of_chain) = (share(of_data, self.batch), share(of_chain, self.chains));
             let data = self
@@ -306,7 +308,7 @@ impl Phases {
         }
     }
 
-    /// A visible bias's gradient, in the unit of the terms.
+    /// A visible bias's gradient, divided by `unit()`.
     fn balance(&self, pixel: usize, of_data: f32) -> f32 {
         if let Some(rounded) = &self.rounded {
             return rounded.balances[pixel];

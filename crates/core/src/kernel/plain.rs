@@ -1,4 +1,5 @@
-//! The slow, obvious version of each kernel. These define the results; tests hold the tuned ones to them.
+//! The slow, obvious version of each kernel. These define the results, and tests check the optimised kernels against
+//! them.
 //!
 //! Matrices of states have a row for each chain, and `weights` a row for each hidden unit.
 
@@ -79,7 +80,7 @@ pub fn log_partition(sum: &Enumeration<'_>, on_progress: &dyn Fn(f64) -> bool) -
     log_sums_of_blocks(sum, 1 << sum.bias.len(), on_progress).map(|sums| sums[0])
 }
 
-/// The same over each run of `block` states, in counting order.
+/// Like `log_partition`, but with a separate sum for each run of `block` states, in counting order.
 pub fn log_sums_of_blocks(
     sum: &Enumeration<'_>,
     block: usize,

@@ -25,7 +25,7 @@ impl RandomStream {
         Self(0).branch(seed)
     }
 
-    /// An independent stream for each `index`: that output of SplitMix64.
+    /// Derives an independent stream for each `index`. Its key is output number `index` of SplitMix64.
     #[inline(always)]
     pub fn branch(self, index: u64) -> Self {
         let mut z = self
@@ -55,13 +55,13 @@ impl RandomStream {
         libm::sqrt(-2.0 * libm::log(radius)) * libm::cos(std::f64::consts::TAU * turn)
     }
 
-    /// Noise for log weights: the largest of them with this added is a draw by weight.
+    /// Gumbel noise. Adding it to log weights and taking the largest draws an option in proportion to its weight.
     pub fn gumbel(self, row: usize, column: usize) -> f64 {
         -libm::log(-libm::log(self.uniform(row, column)))
     }
 
     /// The number in (0, 1) that `unit` of `chain` draws when it is sampled. Its first 16 bits are cheap, and nearly
-    /// always decide. The 31 after them resolve rare events.
+    /// always decide the unit's state. The next 31 bits resolve rare events.
     pub fn draw(self, chain: usize, unit: usize) -> f64 {
         let stream = self.branch(chain as u64);
         let word = stream.word(unit / 2);

@@ -8,35 +8,37 @@ use super::lanes::{Floats, Line};
 use super::random::RandomStream;
 use super::shorts::{LIST_SLACK, Shorts, append_ones, to_floats, truncate};
 
-/// Probabilities are counted in these parts of 1.
+/// Probabilities are stored as whole multiples of `1 / PARTS`.
 pub(super) const PARTS: f32 = 512.0;
-/// The rows whose terms a 16-bit sum can hold.
+/// The largest number of rows whose terms fit in a 16-bit sum.
 const GROUP: usize = 63;
-/// What a row adds to a pixel that is on in the data only, in the chain only, and in both: `p`, `−p̃` and `p − p̃`.
-/// They lie at these places, plus the row's own in its group.
+/// The offsets in `Values` of the three kinds of term: `p` for a pixel that is on in the data only, `−p̃` in the chain
+/// only, and `p − p̃` in both. A row's term is at this offset plus the row's index in its group.
 const KINDS: [usize; 3] = [0, 64, 128];
-/// A place that stays zero. Terms are padded with it to whole bursts, to spare branches.
+/// An index in `Values` that always holds zero. Lists of terms are padded with it to whole bursts, to avoid branches.
 const NOTHING: u16 = GROUP as u16;
 const BURST: usize = 4;
 
-/// One group's terms for one tile of hidden units. A byte can index it unchecked.
+/// One group's terms for one tile of hidden units. With 256 entries, indexing by a byte needs no bounds check.
 type Values = [[Line; 2]; 256];
 
 #[derive(Clone, Default)]
 pub(super) struct RoundedTerms {
     groups: usize,
     visible: usize,
-    /// By tile, and then by group.
+    /// Ordered by tile, and then by group.
     values: Vec<Values>,
     places: Vec<u16>,
-    /// The burst at which the places of each pixel begin, by group and then by pixel; and last, where they end.
+    /// The burst of `places` at which each pixel's list begins, ordered by group and then by pixel. The last entry
+    /// marks the end.
     bounds: Vec<usize>,
-    /// `Σ(x − x̃)` of each pixel, each phase times its share.
+    /// `Σ(x − x̃)` for each pixel, with each phase weighted by its share.
     pub balances: Vec<f32>,
 }
 
 impl RoundedTerms {
-    /// `hidden` and `lit` have the data's rows and then as many of the chains'. Each phase counts with its share, of at most 1.
+    /// Rounds and lists a batch's terms. `hidden` and `lit` hold the data's rows and then as many rows for the chains.
+    /// `shares` are the weights of the two phases, each at most 1.
     #[inline(always)]
     pub fn set<S: Simd>(
         &mut self,
@@ -75,7 +77,7 @@ impl RoundedTerms {
         self.values
             .resize(tiles * self.groups, [[Line::ZERO; 2]; 256]);
         for row in 0..batch {
-            // 14 bits, so that adding it to 512 is exact.
+            // The draw has 14 bits, so that adding it to 512 is exact.
             let draw = (stream.uniform(row, 0) * 16_384.0) as u16;
             let lift = f32::from(draw) / 16_384.0;
             for tile in 0..tiles {
@@ -98,7 +100,8 @@ impl RoundedTerms {
         }
     }
 
-    /// Lists the terms of a tile of pixels, each given as the rows of the group in which it is on.
+    /// Lists the terms of a tile of pixels. For each pixel, `data` and `chains` have a bit for each row of the group in
+    /// which the pixel is on.
     #[inline(always)]
     fn list<S: Simd>(
         &mut self,
@@ -130,8 +133,8 @@ impl RoundedTerms {
         }
     }
 
-    /// Writes the sums of the terms, in `PARTS`, for the links between the first `N` quarters of a tile and the chosen pixels from `first`
-    /// on. `fetch` is told each one's place.
+    /// Writes the sums of the terms, in `PARTS`, for the links between the first `N` quarters of a tile and the chosen
+    /// pixels from `first` on. `fetch` is called with each chosen pixel's offset from `first`.
     #[inline(always)]
     pub fn sum_band<S: Simd, const N: usize>(
         &self,

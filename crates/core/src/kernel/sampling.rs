@@ -15,7 +15,7 @@ use super::random::RandomStream;
 use super::shorts::{SHORTS, Shorts, fraction_product};
 use super::sums::Sums;
 
-/// `coarse_sigmoid` is never this far from the truth, in its own units.
+/// The error of `coarse_sigmoid` is always less than this, in the units of its result.
 pub(super) const MARGIN: i16 = 26;
 
 /// How a layer is sampled once. Row `c` gets the draws of chain `first_chain + c`.
@@ -49,7 +49,8 @@ impl Draw<'_> {
         }
     }
 
-    /// For a layer that fits one vector, setting up the passes would cost more than sampling.
+    /// Samples a layer that fits in one vector, for which setting up the passes of `sample_rows` would cost more than
+    /// the sampling.
     #[inline(always)]
     fn sample_narrow_rows<S: Simd>(&self, simd: S, sums: &impl Sums, states: &mut BitRows) {
         let Activation {
@@ -80,7 +81,7 @@ impl Draw<'_> {
         }
     }
 
-    /// Each row takes three short passes, since the steps of a long one would wait for each other.
+    /// Samples each row in three short passes, since the steps of one long pass would stall waiting for each other.
     #[inline(always)]
     fn sample_rows<S: Simd>(&self, simd: S, sums: &impl Sums, states: &mut BitRows) {
         let inputs = CoarseInputs::new(simd, self.activation, sums);
@@ -118,7 +119,7 @@ impl Draw<'_> {
         }
     }
 
-    /// Which of these units of a tile are on.
+    /// Samples the given `units` of a tile exactly, in `f64`, and returns those that are on.
     #[cold]
     #[inline(never)]
     fn settle(&self, sums: &impl Sums, row: usize, tile: usize, units: u64) -> u64 {

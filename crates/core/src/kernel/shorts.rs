@@ -50,7 +50,7 @@ pub(super) fn append_ones<S: Simd>(
     /// Entries are written this many at a time whether or not they exist, to spare branches.
     const BURST: usize = 8;
     let end = start + word.count_ones() as usize;
-    // Only AVX-512 has an instruction to compress.
+    // Only AVX-512 has a compress instruction.
     if S::i16s::LEN == SHORTS {
         let places = u8x64::from_fn(simd, |place| place as u8);
         let (low, high) = places.compress(SimdMask::from_bitmask(simd, word)).widen();
@@ -113,7 +113,7 @@ mod x86 {
     }
 }
 
-/// So has WebAssembly.
+/// WebAssembly also has a single instruction for the product.
 #[cfg(target_feature = "simd128")]
 mod wasm {
     use std::arch::wasm32::i16x8_q15mulr_sat;

@@ -1,4 +1,4 @@
-//! State as named arrays, which is all that a checkpoint knows of a mask rule or a sampler.
+//! The state of a mask rule or a sampler as named arrays, which is the only form that a checkpoint sees.
 
 use super::bits::BitRows;
 use super::grid::Grid;
@@ -12,7 +12,8 @@ pub enum StateArray<'a> {
 
 pub type NamedArrays<'a> = Vec<(&'static str, StateArray<'a>)>;
 
-/// Gives `None` for an array that it lacks. One of the wrong shape is for the source to report.
+/// Supplies the stored arrays by name, or `None` for a missing one. The source itself must report an array of the wrong
+/// shape.
 pub trait StateSource {
     fn hidden(&self) -> usize;
     /// A value for each link.

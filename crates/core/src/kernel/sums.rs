@@ -1,4 +1,4 @@
-//! A layer's summed weights, as the kernels that read them see them: floats, or the 16-bit totals of blocks.
+//! A layer's summed weights in the two forms that kernels read: floats, or 16-bit totals for each block.
 
 use fearless_simd::prelude::*;
 
@@ -6,14 +6,14 @@ use super::grid::Matrix;
 use super::lanes::{Floats, Line};
 use super::shorts::{SHORTS, Shorts, to_floats};
 
-/// A row for each chain.
+/// A layer's summed weights, with a row for each chain.
 pub(super) trait Sums {
-    /// What the numbers that `load` gives are multiples of.
+    /// The factor that turns the numbers from `load` into the true sums.
     fn step(&self) -> f32;
     /// Whether a row is just a 16-bit number for each unit.
     fn are_shorts(&self) -> bool;
     fn row(&self, chain: usize) -> &[Line];
-    /// 32 units of a row, from the `line`th 32 on.
+    /// Loads the sums of the 32 units that start at unit `32 · line`.
     fn load<S: Simd>(&self, simd: S, row: &[Line], line: usize) -> [Floats<S>; 2];
     fn get(&self, chain: usize, unit: usize) -> f32;
 }
@@ -50,7 +50,7 @@ impl Sums for Matrix {
 pub(super) struct Totals {
     pub step: f32,
     pub blocks: usize,
-    /// The lines of one chain and block.
+    /// The number of lines for one block of one chain.
     pub width: usize,
     pub lines: Vec<Line>,
 }

@@ -1,6 +1,7 @@
 //! The acting weights `C = W ⊙ A` in both orientations, ready for adding rows.
 //!
-//! Adding rows is bound by the cache, so large models sample from rows of 16-bit integers, which add twice as fast.
+//! The speed of adding rows is limited by the cache, so large models sample from rows of 16-bit integers, which add
+//! twice as fast.
 
 use std::ops::Range;
 
@@ -12,7 +13,7 @@ use super::grid::{Grid, Mask, Matrix, TILE};
 use super::lanes::{Floats, Isa, LANES, Line};
 use super::shorts::{SHORTS, to_floats};
 
-/// Below this many links the `f32` rows fit the first cache, and rounding would only cost time.
+/// Below this many links the `f32` rows fit in the L1 cache, and rounding would only cost time.
 const ROUNDING_PAYS_FROM: usize = 8192;
 /// A 16-bit sum takes rows from at most this many units, so that it needs no coarser step in a wider model.
 const LARGEST_BLOCK: usize = 1024;
@@ -27,7 +28,7 @@ pub enum Precision {
     Sampling,
 }
 
-/// The numbers in the rows.
+/// The number format of a table's rows.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Format {
     Float,
@@ -40,7 +41,7 @@ pub(super) enum Format {
 impl Format {
     /// The finest step at which no sum can overflow, if the weights of one sign add up to at most `reach`.
     fn finest(reach: f32) -> Self {
-        // Rounding adds less than a step for each row. The 64 are for the rounding of `reach` itself.
+        // Rounding adds less than a step for each row. The further 64 steps allow for rounding error in `reach` itself.
         const ROOM: f32 = (i16::MAX as usize - LARGEST_BLOCK - 64) as f32;
         let mut steps = FRACTION_BITS.rev().map(|bits| 1.0 / (1 << bits) as f32);
         steps
@@ -60,7 +61,7 @@ impl Format {
 #[derive(Clone)]
 pub(super) struct Table {
     sources: usize,
-    /// Lines that a row fills.
+    /// The number of lines that a row fills.
     pub width: usize,
     /// Lines from one row to the next. It is odd, so that a column of lines spreads over the cache.
     pub stride: usize,
@@ -79,7 +80,7 @@ impl Table {
         }
     }
 
-    /// The source units are cut into even blocks of this many tiles, whose rows are summed apart.
+    /// The source units are split into even blocks of this many tiles, and each block's rows are summed separately.
     pub fn tiles_per_block(&self) -> usize {
         let tiles = self.sources.div_ceil(TILE);
         tiles.div_ceil(tiles.div_ceil(LARGEST_BLOCK / TILE))
@@ -95,7 +96,7 @@ pub struct Tables {
     pub(super) up: Table,
     pub(super) down: Table,
     may_round: bool,
-    /// The most that the rows of one block can add to an input, or take from it. NaN if a weight is.
+    /// The most that the rows of one block can add to an input or subtract from it. It is NaN if any weight is NaN.
     reach: f32,
 }
 
@@ -122,7 +123,8 @@ impl Tables {
 
     /// Reads the weights and the mask again.
     pub fn refresh(&mut self, weights: &Grid, mask: &Mask) {
-        // The format seldom changes, so the pass that finds the reach fills the rows in the last one.
+        // The format seldom changes, so fill the rows in the previous format while finding the reach, and fill them
+        // again only if needed.
         self.reach = fill(self, weights, mask);
         let format = Format::finest(self.reach);
         if !self.may_round || format == self.format {
@@ -136,7 +138,7 @@ impl Tables {
         fill(self, weights, mask);
     }
 
-    /// What the acting weights are rounded to multiples of, if they are.
+    /// The step to which the acting weights are rounded, or `None` if they are floats.
     pub fn step(&self) -> Option<f32> {
         match self.format {
             Format::Float => None,
@@ -144,7 +146,8 @@ impl Tables {
         }
     }
 
-    /// Whether every acting weight is a number, and smaller than `limit`, which must be more than 16 bits can hold.
+    /// True if no acting weight is NaN and all are smaller in size than `limit`. `limit` must exceed any weight that
+    /// the 16-bit format can hold.
     pub fn are_below(&self, limit: f32) -> bool {
         let weights: &[f32] = bytemuck::cast_slice(&self.up.lines);
         self.reach < limit || weights.iter().all(|weight| weight.abs() < limit)

@@ -28,7 +28,7 @@ pub struct Rates {
 /// 16 links to one pixel, as they were before the batch.
 #[derive(Clone, Copy)]
 pub struct LinkVector<S: Simd> {
-    /// Times `scale`, this is the gradient `G`.
+    /// Multiplied by `scale`, this is the gradient `G`.
     pub gradient_sum: Floats<S>,
     pub scale: f32,
     pub weight: Floats<S>,
@@ -36,12 +36,12 @@ pub struct LinkVector<S: Simd> {
     pub present: Presence<S>,
 }
 
-/// A mask rule's work on every link's gradient.
+/// Lets a mask rule update each link's score from its gradient, during the weight update.
 pub trait Rescore: Copy + Sync {
     const HAS_SCORES: bool = true;
 
-    /// Returns the new scores, and which links are now present. It must be `#[inline(always)]`, and give the same
-    /// for a gradient of zero, which may be skipped.
+    /// Returns the new scores, and which links are now present. It must be `#[inline(always)]`. A gradient of zero must
+    /// change nothing, since such links may be skipped.
     fn rescore<S: Simd>(self, simd: S, links: LinkVector<S>) -> (Floats<S>, Presence<S>);
 }
 
@@ -80,13 +80,13 @@ pub struct LinkUpdate<'a> {
     pub rates: Rates,
     pub centering: Option<Centering<'a>>,
     pub weights: &'a mut Grid,
-    /// Without it there is no momentum.
+    /// `None` if there is no momentum.
     pub velocity: Option<&'a mut Grid>,
     pub mask: &'a mut Mask,
     pub flips: &'a mut Option<Counts>,
     /// The visible units after these are labels, whose links never switch.
     pub pixels: usize,
-    /// It does not affect the result.
+    /// Whether to use several threads, which does not affect the result.
     pub parallel: bool,
 }
 
@@ -261,7 +261,8 @@ impl Block<'_> {
     ) {
         let (weights, mask) = (&mut *self.weights, &*self.mask);
         for place in ones_of_word(chosen) {
-            // Choosing between the new weight and the old would become a masked store, which is slow with AVX2.
+            // Masking the sums avoids selecting between the new and old weights, which would compile to a masked store,
+            // and that is slow with AVX2.
             let sums = sums[place].load_masked::<S, N>(simd, mask[first + place]);
             let weights = &mut weights[first + place];
             for (quarter, sum) in sums.into_iter().enumerate() {
@@ -270,7 +271,7 @@ impl Block<'_> {
         }
     }
 
-    /// The whole update of [`Rates`].
+    /// Applies the full update that [`Rates`] describes, with momentum and decay.
     #[inline(always)]
     fn learn<S: Simd, const N: usize>(
         &mut self,

@@ -1,6 +1,6 @@
 //! Pixels lie on a torus, row by row, and each hidden unit is anchored at one of them.
 
-/// The sizes that a mask is laid over.
+/// The sizes of the image and the layers, which a mask is built for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Canvas {
     pub width: usize,
@@ -30,7 +30,7 @@ impl Canvas {
         )
     }
 
-    /// The pixel at an offset from (row, column), round the torus.
+    /// The pixel at an offset from (row, column), wrapping round the torus.
     pub fn pixel_at(&self, (row, column): (usize, usize), [down, right]: [i32; 2]) -> usize {
         let wrap = |at: usize, step: i32, length: usize| {
             (at as i64 + i64::from(step)).rem_euclid(length as i64) as usize

@@ -1,4 +1,4 @@
-//! A mask computed from the data: each unit is linked to the pixels that vary most with its anchor.
+//! A mask computed from the data: each unit is linked to the pixels most correlated with its anchor.
 
 use super::Canvas;
 use crate::kernel::{BitRows, Mask, ones};

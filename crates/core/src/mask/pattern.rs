@@ -6,7 +6,7 @@ use super::canvas::Canvas;
 use crate::kernel::{BitRows, Mask, RandomStream};
 use crate::settings::{PatternName, Settings};
 
-/// Why a pattern cannot be laid.
+/// Why a mask cannot be built from a pattern.
 #[derive(Debug, thiserror::Error)]
 pub enum PatternError {
     #[error("`mask.neighbors` must be from 1 to the data's {pixels} pixels, not {neighbors}")]
@@ -149,7 +149,8 @@ impl<'a> Pattern<'a> {
     }
 }
 
-/// The walk outward from the anchor, leaving out pixels that the torus has already given.
+/// The offsets of a spiral outward from the anchor, skipping pixels that it has already visited by wrapping round the
+/// torus.
 fn spiral(canvas: Canvas) -> impl Iterator<Item = [i32; 2]> {
     let core: &[[i32; 2]] = if canvas.width.is_multiple_of(2) {
         &[[0, 0], [0, -1], [-1, -1], [-1, 0]]

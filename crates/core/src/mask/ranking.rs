@@ -2,8 +2,8 @@
 
 use crate::kernel::{Grid, Mask, links_in_memory_order};
 
-/// Gives `mask` exactly the best `keep` of the links to `pixels`, and returns the lowest score among them. No score may
-/// be below zero.
+/// Sets `mask` to exactly the `keep` best-scoring links to the first `pixels` visible units, and returns the lowest
+/// score kept. No score may be negative.
 pub fn keep_best(scores: &Grid, keep: usize, pixels: usize, mask: &mut Mask) -> f32 {
     let links = || links_in_memory_order(scores.hidden(), pixels);
     let mut ranked = Vec::with_capacity(scores.hidden() * pixels);

@@ -12,7 +12,7 @@ use crate::settings::Key;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Regrowth {
-    /// As of the last swap: `|w|` of the links that were present. A link that the swap left present has at least the
+    /// `|w|` of each link that was present at the last swap. A link still present after that swap scores at least the
     /// cut-off.
     score: Grid,
     /// Every link that the last swap cut had a smaller weight than this.
@@ -23,9 +23,10 @@ pub struct Regrowth {
 pub struct Swap<'a> {
     /// The share of the budget's links that is cut.
     pub share: f64,
-    /// Whether positive and negative weights each lose that share. Otherwise only a weight's size counts.
+    /// True if positive and negative weights each lose `share` of their links. Otherwise only a weight's size counts.
     pub cuts_each_sign: bool,
-    /// The links of highest merit fill the budget. A link that was just cut can be among them.
+    /// Ranks the absent links, of which the best are added to fill the budget. A link that was just cut can be among
+    /// them.
     pub merit: &'a dyn Fn(usize, usize) -> f32,
     /// The weight of a link that is added.
     pub weight: &'a dyn Fn(usize, usize) -> f32,
@@ -121,8 +122,8 @@ impl Regrowth {
         wiring.links.rewire(mask);
     }
 
-    /// Leaves `kept` of the mask's links, the same share of the negative weights as of the others. Returns the larger
-    /// of the two cut-offs.
+    /// Keeps `kept` of the mask's links, with the same fraction kept of the negative weights as of the others. Returns
+    /// the larger of the two cut-offs.
     fn keep_largest_of_each_sign(
         &self,
         weights: &Grid,
@@ -149,7 +150,7 @@ impl Regrowth {
         cut_off
     }
 
-    /// Gives a painted link a weight that the next swap will keep.
+    /// Gives a link that the user has painted a weight large enough to survive the next swap.
     pub fn paint(&self, wiring: &mut Wiring<'_>, [unit, pixel]: [usize; 2], present: bool) {
         if present {
             wiring.raise_weight(unit, pixel, 2.0 * self.cut_off);
@@ -181,7 +182,8 @@ fn links_in_budget(wiring: &Wiring<'_>) -> usize {
         as usize
 }
 
-/// Starting weights say nothing, so chance takes the pattern to the budget, and every link keeps its weight.
+/// Brings the starting pattern to the budget by cutting or adding links at random, since starting weights carry no
+/// information. Every link keeps its weight.
 fn draw_start(wiring: &mut Wiring<'_>) {
     let (mut mask, chance) = (wiring.links.mask().clone(), by_chance(wiring));
     let order = Grid::from_fn(mask.hidden(), mask.visible(), |unit, pixel| {
@@ -196,7 +198,7 @@ fn draw_start(wiring: &mut Wiring<'_>) {
     wiring.links.rewire(mask);
 }
 
-/// For `Words::why_switched`, of a link that was cut.
+/// Explains why a link was cut, for `Words::why_switched`.
 pub fn why_cut(&Switch { weight, line, .. }: &Switch) -> String {
     format!("Its weight, {weight:+.3}, was nearer to zero than the cut-off of {line:.4}.")
 }

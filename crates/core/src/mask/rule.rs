@@ -1,4 +1,4 @@
-//! What a mask rule is. The rest of the program knows a rule only by this.
+//! The interface of a mask rule, which is all that the rest of the program knows of one.
 
 use super::wiring::Wiring;
 use super::words::Words;
@@ -7,7 +7,8 @@ use crate::settings::{Key, Overrides, Settings};
 
 /// A way of deciding which links are present, with the state that it needs. The defaults leave the mask alone.
 pub trait Rule {
-    /// Takes over a run, at its start or at a change. `inherited` is from the model that the run starts from.
+    /// Starts the rule, at the beginning of a run or when an edit selects it. `inherited` is the `heritable` state of
+    /// the model that the run starts from.
     fn start(wiring: &mut Wiring<'_>, inherited: Option<&Grid>) -> Self
     where
         Self: Sized;
@@ -22,7 +23,8 @@ pub trait Rule {
         Vec::new()
     }
 
-    /// If absent links learn too: the share of its weight that each loses in a batch, for each unit of learning rate.
+    /// `Some` if absent links learn too. The value is the fraction of its weight that an absent link loses in a batch,
+    /// per unit of learning rate.
     fn fade(&self) -> Option<f64> {
         None
     }
@@ -33,13 +35,13 @@ pub trait Rule {
         update.apply()
     }
 
-    /// The clock already counts the batch.
+    /// Called after each batch. `Wiring::rows` already includes the batch.
     fn after_batch(&mut self, _wiring: &mut Wiring<'_>, _batch: &Phases) {}
 
-    /// The settings are already the new ones.
+    /// Called after an edit. `Wiring::settings` already holds the new settings.
     fn after_change(&mut self, _wiring: &mut Wiring<'_>, _change: &Change<'_>) {}
 
-    /// Keeps the next batch from undoing a link that someone is painting or cutting.
+    /// Called when the user paints or cuts a link, so that the rule can keep the next batch from undoing that.
     fn paint(&mut self, _wiring: &mut Wiring<'_>, _link: [usize; 2], _present: bool) {}
 
     /// How near each link is to switching.
@@ -47,7 +49,7 @@ pub trait Rule {
         None
     }
 
-    /// What a run that starts from this model takes over, if it has the same rule.
+    /// The state that a run inherits if it starts from this model and has the same rule.
     fn heritable(&self) -> Option<&Grid> {
         None
     }
@@ -55,21 +57,21 @@ pub trait Rule {
 
 pub struct Change<'a> {
     pub set: &'a Overrides,
-    /// Whether the mask has just been laid anew.
+    /// True if the mask has just been rebuilt from the pattern.
     pub has_new_pattern: bool,
-    /// The rows at which the run was to end before.
+    /// The row count at which the run would have ended before this change.
     pub earlier_end: u64,
 }
 
-/// A value for each link, and the line at which a link switches.
+/// A score for each link, and the threshold (the "line") at which a link switches.
 #[derive(Clone, Copy)]
 pub struct LinkScores<'a> {
     pub values: &'a Grid,
-    /// Links from this value up are present.
+    /// A link is present if its score is at least this.
     pub line: f32,
-    /// The gap about the line within which a link stays as it is.
+    /// The width of the band around the line within which a link does not switch.
     pub hysteresis: f64,
-    /// The end of a scale that shows both sides of the line.
+    /// The upper end of a display scale that shows both sides of the line.
     pub top: f32,
     pub moved_by: LineSetting,
     pub words: &'static Words,
@@ -78,14 +80,14 @@ pub struct LinkScores<'a> {
 /// The setting that moves the line.
 #[derive(Clone, Copy)]
 pub enum LineSetting {
-    /// It is the line itself.
+    /// The setting is the threshold itself.
     Line(Key),
-    /// It is the share of all links that lie above the line.
+    /// The setting is the fraction of all links that lie above the threshold.
     Share(Key),
 }
 
 impl<'a> LinkScores<'a> {
-    /// For a rule whose line follows from `mask.budget`.
+    /// Scores for a rule whose threshold follows from `mask.budget`.
     pub fn under_budget(values: &'a Grid, cut_off: f32, words: &'static Words) -> Self {
         Self {
             values,
@@ -97,7 +99,8 @@ impl<'a> LinkScores<'a> {
         }
     }
 
-    /// The mask that a line here would make of `mask`. Links to labels, which come after the `pixels`, always stay.
+    /// The mask that `mask` would become with the threshold at `line`. Links to labels, which come after the `pixels`,
+    /// always stay.
     pub fn mask_at(&self, line: f64, mask: &Mask, pixels: usize) -> Mask {
         let (on_at, off_below) = (
             (line + self.hysteresis / 2.0) as f32,
@@ -116,12 +119,12 @@ impl<'a> LinkScores<'a> {
 
 /// What the rest of the program needs to know of a rule. Each rule's file has one, named `ABOUT`.
 pub struct About {
-    /// Its name in the window. In files, its name is that of its source file.
+    /// The rule's name in the window. Experiment files use the name of its source file instead.
     pub label: &'static str,
-    /// The place of its colour in the palette of arms. With `None`, an arm has the colour of its pattern.
+    /// The index of the rule's colour in the palette of arms. With `None`, an arm has the colour of its pattern.
     pub colour: Option<usize>,
-    /// The settings that it reads. The window shows a setting only while a rule that lists it is chosen.
+    /// The settings that the rule reads. The window shows such a setting only while a rule that lists it is chosen.
     pub keys: &'static [Key],
-    /// A rule that scores its links has words for the scores.
+    /// The text that describes the rule's scores, if it scores its links.
     pub words: Option<&'static Words>,
 }

@@ -1,5 +1,5 @@
-//! Keeping the best-scored links, fewer and fewer on a cubic ramp, down to `mask.budget`. Several rules do this,
-//! each with a score of its own.
+//! Gradual thinning: keeps the best-scoring links, whose number falls on a cubic ramp to `mask.budget`. Several rules
+//! do this, each with its own score.
 
 use serde::{Deserialize, Serialize};
 
@@ -11,23 +11,23 @@ use crate::kernel::{Grid, Mask, NamedArrays, StateArray, StateSource, links_in_m
 use crate::settings::Key;
 
 const MOST_BATCHES_BETWEEN_CHOICES: u64 = 50;
-/// The shares of the planned rows between which the mask thins out.
+/// The fractions of the planned run at which thinning starts and ends.
 const RAMP: [f64; 2] = [0.1, 0.7];
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Thinning {
-    /// As of the last choice.
+    /// Each link's score when the links were last chosen.
     score: Grid,
     /// The lowest score that was kept.
     pub cut_off: f32,
     pub batches: u64,
-    /// The rows that the run is planned to have, or 0 if the budget holds at once.
+    /// The planned length of the run in rows, or 0 if the budget applies immediately.
     ramp_rows: u64,
     links_at_start: u64,
 }
 
 impl Thinning {
-    /// Only a rule that is there from a run's start thins gradually.
+    /// Thinning is gradual only if the rule starts with the run. A rule chosen later applies its budget immediately.
     pub fn new(wiring: &Wiring<'_>) -> Self {
         let mask = wiring.links.mask();
         Self {
@@ -65,7 +65,8 @@ impl Thinning {
         ]
     }
 
-    /// Counts a batch, and returns whether links are to be chosen. After the last they are, so that a run ends on its budget.
+    /// Counts a batch, and returns true if the links should be chosen now. They are always chosen after the last batch,
+    /// so that a run ends on its budget.
     pub fn count_batch(&mut self, wiring: &Wiring<'_>) -> bool {
         self.batches += 1;
         if wiring.rows >= wiring.end {
@@ -76,9 +77,9 @@ impl Thinning {
             .is_multiple_of(wiring.batches_between(MOST_BATCHES_BETWEEN_CHOICES))
     }
 
-    /// Returns whether links are to be chosen at once.
+    /// Adapts the ramp to an edit, and returns true if the links should be chosen immediately.
     pub fn follow(&mut self, wiring: &Wiring<'_>, change: &Change<'_>) -> bool {
-        // Whoever moves the budget wants to see it act.
+        // A user who changes the budget wants to see the effect at once.
         let is_moved = change.set.get(Key::Budget).is_some();
         if is_moved {
             self.ramp_rows = 0;
@@ -94,7 +95,7 @@ impl Thinning {
         is_moved || (wiring.end..change.earlier_end).contains(&wiring.rows)
     }
 
-    /// The links to keep by now, on the way from those at the start to the budget.
+    /// The number of links to keep at this point of the ramp from the starting number to the budget.
     pub fn links_wanted(&self, wiring: &Wiring<'_>) -> usize {
         let budget = wiring.settings.budget * (self.score.hidden() * wiring.data.pixels()) as f64;
         let progress = if self.ramp_rows == 0 {
@@ -107,8 +108,9 @@ impl Thinning {
             as usize
     }
 
-    /// Scores the links to pixels, with no score below zero, and returns a mask of exactly the best `keep`. It returns
-    /// none at the start of the ramp: a run begins with its pattern, and not with the largest of its random weights.
+    /// Scores the links to pixels and returns a mask of exactly the best `keep`. No score may be negative. Returns
+    /// `None` at the start of the ramp, so that a run begins with its pattern and not with the largest of its random
+    /// weights.
     pub fn choose(
         &mut self,
         wiring: &Wiring<'_>,

@@ -4,7 +4,7 @@ use crate::dataset::Dataset;
 use crate::kernel::{Counts, Grid, Mask, RandomStream, Switches, Vector};
 use crate::settings::Settings;
 
-/// A short run still chooses its links this many times.
+/// Even a short run should choose its links about this many times.
 const FEWEST_CHOICES: u64 = 100;
 
 pub struct Wiring<'a> {
@@ -14,7 +14,7 @@ pub struct Wiring<'a> {
     pub links: CountedMask<'a>,
     pub settings: &'a Settings,
     pub data: &'a Dataset,
-    /// The rows seen so far, and at the run's end.
+    /// The number of rows seen so far. `end` is the number at the end of the run.
     pub rows: u64,
     pub end: u64,
     /// The rule's own random numbers for this moment.

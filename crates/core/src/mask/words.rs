@@ -1,4 +1,4 @@
-//! What the window and the figures say of a mask rule.
+//! The text that the window and the figures use to describe a mask rule.
 
 use crate::settings::Settings;
 
@@ -13,7 +13,7 @@ pub struct Words {
     pub about_scores: &'static str,
     /// A word for the weight of an absent link.
     pub absent_weight: &'static str,
-    /// For slow motion: how the scores change, and when a link is present.
+    /// The text for the slow-motion view, which explains how the scores change and when a link is present.
     pub update_meaning: &'static str,
     pub update_equation: Equation,
     pub update_numbers: fn(&ScoreUpdate<'_>) -> String,
@@ -30,7 +30,7 @@ impl Words {
     }
 }
 
-/// One link in one batch.
+/// How one link's score changed in one batch.
 pub struct ScoreUpdate<'a> {
     pub settings: &'a Settings,
     /// The share of the epochs that was done.
@@ -41,7 +41,7 @@ pub struct ScoreUpdate<'a> {
     pub after: f32,
 }
 
-/// A link in the batch that switched it.
+/// A link's values in the batch in which it was added or cut.
 pub struct Switch {
     pub added: bool,
     pub weight_before: f32,
@@ -50,12 +50,12 @@ pub struct Switch {
     pub line: f32,
 }
 
-/// A number as equations show it.
+/// Formats a number for an equation.
 pub fn signed(value: f32) -> String {
     format!("{value:.4}").replace('-', "−")
 }
 
-/// The same after an operator.
+/// Like `signed`, but puts a negative number in brackets, for use after an operator.
 pub fn term(value: f32) -> String {
     if value < 0.0 {
         format!("({})", signed(value))

@@ -1,4 +1,4 @@
-//! Which classes a model takes for which.
+//! The confusion matrix of a model's predicted classes.
 
 use ndarray::Array2;
 use serde::{Deserialize, Serialize};
@@ -40,7 +40,7 @@ impl Confusion {
         self.rows.len() - self.counts.diag().sum()
     }
 
-    /// The rows in one cell or, without one, all that are wrong.
+    /// The rows in the given cell or, if `cell` is `None`, all misclassified rows.
     pub fn rows_in(&self, cell: Option<(usize, usize)>) -> Vec<usize> {
         let wanted = |row: &usize| {
             cell.map_or(self.rows[*row].0 != self.rows[*row].1, |cell| {

@@ -40,7 +40,7 @@ impl Estimator {
 /// Why an estimate is not reliable.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, thiserror::Error)]
 pub enum Doubt {
-    /// Only in stored runs, whose estimates were confirmed by a second one.
+    /// Occurs only in stored runs, from when each estimate was checked against a second one.
     #[error("no second estimate came within 1 nat of the largest (the nearest is {0:.1} away)")]
     Unconfirmed(f64),
     #[error(
@@ -74,9 +74,9 @@ pub struct Estimate {
     pub error: Option<f64>,
     /// For AIS, the estimate from each start.
     pub starts: Vec<StartEstimate>,
-    /// For AIS, the deepest modes found, deepest first.
+    /// For AIS, the modes with the lowest free energy, lowest first.
     pub modes: Vec<Mode>,
-    /// For truncation, the states summed.
+    /// For truncation, the number of states summed.
     pub states: Option<usize>,
 }
 
@@ -114,7 +114,7 @@ impl Estimate {
 #[derive(Clone, Copy)]
 pub struct EstimateRequest<'a> {
     pub rbm: &'a Rbm,
-    /// The training rows. Truncation sums nothing without them.
+    /// The training rows. Without them, truncation has no states to sum.
     pub rows: Option<&'a BitRows>,
     pub stream: RandomStream,
     /// Whether to spread over the current thread pool, which does not affect the result.
@@ -156,8 +156,8 @@ impl EstimateRequest<'_> {
     }
 }
 
-/// Whether rounding to `f32` leaves a free energy meaningful. Each hidden unit's input is rounded in proportion to
-/// the largest that it can be, and the errors of different units add as independent ones.
+/// True if rounding to `f32` leaves a free energy meaningful. Each hidden unit's rounding error is taken as
+/// proportional to its largest possible input, and the errors of different units as independent.
 pub(super) fn fits_arithmetic(rbm: &Rbm) -> bool {
     const LARGEST_ROUNDING: f64 = 0.25;
     let mut largest_inputs: Vec<f64> = rbm

@@ -37,7 +37,7 @@ pub(super) fn log_z(rbm: &Rbm, on_progress: OnProgress<'_>) -> Option<f64> {
     let (acting, d, b) = rbm.to_f64();
     let free = rbm.layout.binary_units();
     let (weights, free_bias) = (acting.slice(s![.., ..free]), d.slice(s![..free]));
-    // A softmax label is one of its classes, and then only adds to the hidden biases.
+    // A softmax label is summed over class by class. Given the class, the label only adds to the hidden biases.
     let mut cases: Vec<_> = (free..rbm.visible())
         .map(|label| (d[label], &b + &acting.column(label)))
         .collect();

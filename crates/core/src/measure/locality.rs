@@ -3,17 +3,17 @@
 use crate::dataset::ImageShape;
 use crate::kernel::Mask;
 
-/// Below this many times chance, a mask is called unstructured.
+/// A mask whose locality is below this multiple of chance is described as scattered.
 const STRUCTURED: f64 = 1.25;
-/// From this many times on, the eye sees patches.
+/// From this multiple of chance upwards, patches are visible to the eye.
 const PATCHY: f64 = 1.6;
 
-/// How often the pixel beside a link's pixel is linked to the same unit. Unlike a radius, that suits patches
-/// which wrap round or lie apart.
+/// How often a pixel next to a linked pixel is linked to the same unit. Unlike a radius, this measure suits patches
+/// that wrap round or lie apart.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Locality {
     pub beside: f64,
-    /// The same for units with as many links at random pixels.
+    /// The expected value of `beside` if each unit had the same number of links at random pixels.
     pub by_chance: f64,
     /// The share of all links that is present.
     pub density: f64,

@@ -1,4 +1,4 @@
-//! Pairs the units of two models, whose order means nothing, so that their masks can be compared.
+//! Pairs the hidden units of two models, whose order is arbitrary, so that their masks can be compared.
 
 use pathfinding::kuhn_munkres::kuhn_munkres;
 use pathfinding::matrix::Matrix;
@@ -15,7 +15,7 @@ pub const MOST_MATCHED_UNITS: usize = 2048;
 pub struct Matching(pub Vec<Option<usize>>);
 
 impl Matching {
-    /// The pairs that share the most links.
+    /// The matching whose pairs share the most links in total.
     pub fn of_masks(a: &Mask, b: &Mask, pixels: usize) -> Self {
         let by_unit = |mask: &Mask| {
             BitRows::from_fn(mask.hidden(), pixels, |unit, pixel| mask.get(unit, pixel))
@@ -27,7 +27,8 @@ impl Matching {
         })
     }
 
-    /// The same, unless a model is dense: all pairings then share as many links, and the most alike weights decide.
+    /// Matches by shared links, unless either model is dense. All matchings then share the same number of links, so the
+    /// units are matched by the cosine similarity of their weights.
     pub fn of_models(a: &Rbm, b: &Rbm) -> Self {
         let pixels = a.layout.pixels();
         if [a, b]
@@ -52,7 +53,7 @@ impl Matching {
         })
     }
 
-    /// Each unit with the one of its own number.
+    /// Pairs each unit with the unit of the same index.
     pub fn in_order(of_a: usize, of_b: usize) -> Self {
         Self(
             (0..of_a)
@@ -94,7 +95,7 @@ impl Matching {
         }
     }
 
-    /// `b` with its units in the order of their partners, and no links where there is none.
+    /// `b` with its units reordered to line up with their partners. A place with no partner gets a unit with no links.
     pub fn reorder(&self, b: &Rbm) -> Rbm {
         let (hidden, visible) = (self.0.len(), b.visible());
         let biases: Vec<f32> = self
@@ -116,7 +117,8 @@ impl Matching {
     }
 }
 
-/// A mask whose units have as many links as these, at random pixels. Matching finds some overlap even with this.
+/// A random mask in which each unit has as many links as in `mask`. It serves as a baseline, since matching finds some
+/// overlap even with a random mask.
 pub fn random_like(mask: &Mask, pixels: usize) -> Mask {
     let (mut random, mut rng) = (
         Mask::zeros(mask.hidden(), pixels),

@@ -14,7 +14,7 @@ macro_rules! metrics {
         }
 
         impl Metric {
-            /// In the order of their names.
+            /// Every metric, sorted by name.
             pub const ALL: &[Self] = &[$(Self::$variant),*];
 
             /// Its name in `metrics.csv`.
@@ -22,7 +22,7 @@ macro_rules! metrics {
                 match self { $(Self::$variant => $name,)* }
             }
 
-            /// Its name for people.
+            /// The metric's display name.
             pub fn label(self) -> &'static str {
                 match self { $(Self::$variant => $label,)* }
             }
@@ -60,7 +60,7 @@ metrics! {
 }
 
 impl Metric {
-    // Each in the order of `Part`.
+    // Each of these arrays is indexed by `Part`.
     const NLL: [Self; 3] = [Self::Nll, Self::NllValidation, Self::NllTest];
     const PSEUDO_LIKELIHOOD: [Self; 3] = [
         Self::PseudoLikelihood,
@@ -86,7 +86,7 @@ impl Metric {
         self.name().starts_with("accuracy")
     }
 
-    /// Whether it holds the mask against the data's true wiring.
+    /// True if the metric compares the mask with the data's true wiring.
     pub fn is_recovery(self) -> bool {
         self.name().starts_with("wiring")
     }
@@ -99,13 +99,13 @@ impl Metric {
         Self::PSEUDO_LIKELIHOOD.contains(&self)
     }
 
-    /// The rows that it is measured on, if it is measured on several kinds.
+    /// The part of the data that the metric is measured on, if it has a version for each part.
     pub fn part(self) -> Option<Part> {
         let place = self.family()?.iter().position(|&metric| metric == self)?;
         Some(Part::ALL[place])
     }
 
-    /// The same measure of other rows, if there is one.
+    /// The version of this metric for `part`, or the metric itself if it has no such versions.
     pub fn on(self, part: Part) -> Self {
         self.family().map_or(self, |family| family[part as usize])
     }
@@ -120,7 +120,7 @@ impl Metric {
         families.into_iter().find(|family| family.contains(&self))
     }
 
-    /// 1 if more of it is better, −1 if less is, and `None` if neither.
+    /// 1 if higher is better, −1 if lower is better, and `None` if neither.
     pub fn better_sign(self) -> Option<f64> {
         if self.is_accuracy() || self.is_pseudo_likelihood() || self.is_recovery() {
             Some(1.0)

@@ -1,4 +1,4 @@
-//! Numbers about a model. Nothing here can change a run.
+//! Measurements of a model. Nothing here can change a run.
 
 mod ais;
 mod confusion;
@@ -34,7 +34,7 @@ use crate::rbm::{Gibbs, Prediction, Rbm};
 /// The reconstruction error and the pseudo-likelihood are taken over at most this many rows, evenly spaced.
 const MOST_ROWS: usize = 1000;
 
-/// Told the share of a long job that is done; answers whether to go on.
+/// A callback that is given the fraction of a long job that is done, and returns false to stop the job.
 pub type OnProgress<'a> = &'a (dyn Fn(f64) -> bool + Sync);
 
 /// Every metric but the likelihood.
@@ -79,7 +79,7 @@ pub fn basics(rbm: &Rbm, data: &Dataset, switches: Switches) -> Values {
     values
 }
 
-/// By both rules, on each split of data that has labels.
+/// The accuracy by both prediction rules on each split, if the data has labels.
 pub fn accuracies(model: Gibbs<'_>, data: &Dataset) -> Values {
     let mut values = Values::default();
     for (part, split) in data.parts().filter(|_| data.classes > 0) {
@@ -115,7 +115,7 @@ pub fn classification_loss(model: Gibbs<'_>, split: &Split) -> f64 {
     total / split.len() as f64
 }
 
-/// Rows are classified as training sees them, so grey if it leaves them grey.
+/// Classifies the rows in the form that training sees them, grey or binary.
 fn predictions(model: Gibbs<'_>, split: &Split) -> Vec<Prediction> {
     if split.is_grey() {
         model.predict_grey(split.len(), |row, values| split.write_row(row, values))
@@ -150,7 +150,8 @@ pub fn likelihood(rbm: &Rbm, data: &Dataset, estimate: &Estimate) -> Values {
     values
 }
 
-/// One row from each stretch, at a varying place, since rows often go round the classes.
+/// Picks at most `most` rows, one at random from each equal interval. A fixed stride would be biased, since rows often
+/// cycle through the classes.
 pub fn spread_rows(split: &Split, most: usize) -> Vec<usize> {
     let count = split.len().min(most);
     let pick = |place: usize| {

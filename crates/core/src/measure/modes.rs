@@ -8,7 +8,7 @@ use crate::rbm::Gibbs;
 /// Each round of the descent can only lower the free energy, and a few reach the bottom.
 const DESCENT_ROUNDS: usize = 4;
 
-/// A state at the bottom of a valley of the free energy.
+/// A visible state at a local minimum of the free energy.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Mode {
     pub state: Vec<u64>,
@@ -22,13 +22,14 @@ impl Mode {
     }
 }
 
-/// Takes each state downhill, and returns the deepest that are not near-copies, deepest first.
+/// Descends the free energy from each state, and returns up to `count` of the lowest results, lowest first and without
+/// near-copies.
 pub fn deepest(model: Gibbs<'_>, states: &BitRows, count: usize) -> Vec<Mode> {
     let layout = model.rbm.layout;
     let mut chains = model.chains(states.len());
     let mut hidden = Matrix::zeros(0, model.rbm.hidden());
     chains.visible.states.copy_from(states);
-    // At this gain a sample is the likeliest state, which for given hidden probabilities lowers a tight bound on F.
+    // At this gain, sampling picks the likeliest state. For given hidden probabilities, that lowers a tight bound on F.
     let frozen = Activation {
         gain: 1e4,
         bias_gain: 1e4,

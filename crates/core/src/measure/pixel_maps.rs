@@ -4,13 +4,13 @@ use crate::dataset::{Dataset, ImageShape};
 use crate::kernel::{Mask, Matrix, Precision, ones, sigmoid};
 use crate::rbm::Rbm;
 
-/// Pictures are made from so many training rows, since they are made again for every frame.
+/// Only this many training rows are used, since the pictures are recomputed for every frame.
 const ROWS_FOR_UNITS: usize = 400;
 const ROWS_FOR_PIXELS: usize = 4000;
 /// A blur of about one pixel.
 const BLUR: [f32; 5] = [1.0, 4.0, 6.0, 4.0, 1.0];
 
-/// Each pixel's standard deviation, `√(μ(1 − μ))`. Without data all count alike.
+/// Each pixel's standard deviation, `√(μ(1 − μ))`. With blank data, all pixels get the same value.
 pub fn spreads(data: &Dataset) -> Vec<f32> {
     let spread = |&mean: &f32| {
         if data.is_blank {
@@ -43,7 +43,7 @@ pub fn correlations(data: &Dataset, pixel: usize) -> Vec<f32> {
     shared.iter().zip(&spreads).map(correlation).collect()
 }
 
-/// How much turning each pixel on raises this one's log odds, to second order in the weights:
+/// How much turning each pixel on raises the log odds of `pixel`, to second order in the weights:
 /// `Σᵢ Cᵢⱼ·Cᵢₖ·mean(pᵢ(1 − pᵢ))`. `None` where the two share no hidden unit.
 pub fn couplings(rbm: &Rbm, data: &Dataset, pixel: usize) -> Vec<Option<f32>> {
     let chances = hidden_chances(rbm, data);
@@ -59,7 +59,7 @@ pub fn couplings(rbm: &Rbm, data: &Dataset, pixel: usize) -> Vec<Option<f32>> {
     couplings
 }
 
-/// The units whose chance of being on hardly depends on the row.
+/// The number of hidden units whose probability of being on hardly depends on the row.
 pub fn dead_units(rbm: &Rbm, data: &Dataset) -> usize {
     const LEAST_RANGE: f32 = 0.05;
     let chances = hidden_chances(rbm, data);
@@ -110,7 +110,7 @@ fn hidden_chances(rbm: &Rbm, data: &Dataset) -> Matrix {
     rbm.gibbs(&rbm.tables(Precision::Full)).features(&rows).1
 }
 
-/// Of each pixel with a number that a row gives.
+/// The covariance of each pixel with `value(row)` over the training rows.
 fn covariances(data: &Dataset, most_rows: usize, value: impl Fn(&[u64]) -> f32) -> Vec<f32> {
     let picked = super::spread_rows(&data.train, most_rows);
     let rows = || picked.iter().map(|&row| data.train.bits.row(row));

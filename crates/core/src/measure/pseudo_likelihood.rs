@@ -8,15 +8,16 @@ use crate::dataset::Split;
 use crate::kernel::{RandomStream, softplus};
 use crate::rbm::Gibbs;
 
-/// One flip a row would be too noisy to compare arms by, so each row gets its share of these.
+/// The total number of flips, shared among the rows. One flip for each row would be too noisy for comparing arms.
 const FLIPS: usize = 20_000;
 const ROWS_AT_ONCE: usize = 64;
 
-/// Over these `rows` of the split. Every model gets the same flips.
+/// The pseudo-likelihood over these `rows` of the split. Every model gets the same flips.
 pub(super) fn of(model: Gibbs<'_>, split: &Split, rows: &[usize]) -> f64 {
     let pixels = model.rbm.layout.pixels();
     let flips = (FLIPS / rows.len()).clamp(1, pixels);
-    // A row's flips are evenly spaced from a random start, so that with as many as pixels each is flipped once.
+    // A row's flips are evenly spaced from a random start, so if there are as many flips as pixels, each pixel is
+    // flipped once.
     let pixel_of = |row: usize, flip: usize| {
         let start = (RandomStream::new(1).uniform(row, 0) * pixels as f64) as usize;
         (start + flip * pixels / flips) % pixels

@@ -1,7 +1,7 @@
 //! When a run is measured. Defaults come from the arm's sizes, never from a clock.
 //!
-//! A stored run must go on at the points at which it began, so the costs here stay as they are when the code gets
-//! faster, and nothing here reads a cost from elsewhere.
+//! A resumed run must keep the measuring points that it began with. So the costs here must not change when the code
+//! gets faster, and nothing here reads a cost from elsewhere.
 
 use super::{Effort, Estimator, TooLargeForExact, check_exact};
 use crate::rbm::VisibleLayer;
@@ -10,10 +10,10 @@ use crate::settings::{NllMethod, Settings, rows_at};
 /// Each count divides the later ones, so that arms of different sizes share their measuring points.
 const POINT_COUNTS: [u64; 5] = [10, 20, 40, 80, 160];
 
-/// The cost of the full estimate at the end of a run. It affects no measuring point.
+/// The cost of the full estimate at the end of a run, as a number of quick estimates. It affects no measuring point.
 const FULL_IN_QUICK_ESTIMATES: f64 = 15.0;
 
-/// What costs depend on.
+/// The sizes that determine the cost of training and measuring.
 #[derive(Clone, Copy, Debug)]
 pub struct Sizes {
     pub layout: VisibleLayer,
@@ -22,7 +22,7 @@ pub struct Sizes {
     pub test_rows: usize,
 }
 
-/// Nominal seconds on one core. The gallery scales them to real ones.
+/// Costs in nominal seconds on one core. The gallery scales them to real seconds.
 impl Sizes {
     fn links(&self) -> f64 {
         (self.hidden * self.layout.units()) as f64
@@ -73,7 +73,7 @@ impl Sizes {
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Spacing {
     Every(f64),
-    /// At `epochs · (k / count)²`, since most happens early.
+    /// Measures at `epochs · (k / count)²`, since the model changes fastest early in a run.
     Points(u64),
 }
 
@@ -90,7 +90,7 @@ pub struct Schedule {
 }
 
 impl Schedule {
-    /// `start` are the arm's starting settings, and `epochs` its length as now planned.
+    /// `start` holds the arm's starting settings, and `epochs` is its currently planned length.
     pub fn new(start: &Settings, epochs: f64, sizes: Sizes) -> Result<Self, TooLargeForExact> {
         let exact = sizes.exact();
         let estimator = match start.nll {
@@ -193,7 +193,8 @@ impl Schedule {
 mod tests {
     use super::*;
 
-    /// Taken from the first release. If this fails, stored runs would go on at other points than they began at.
+    /// The expected counts are those of the first release. If this fails, resumed runs would be measured at different
+    /// points from those that they began with.
     #[test]
     fn automatic_points_are_those_of_the_first_release() {
         let counts =

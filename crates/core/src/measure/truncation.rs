@@ -43,8 +43,8 @@ pub(super) fn log_z(job: &EstimateRequest<'_>) -> Option<(f64, usize)> {
 
 /// For each row, the flips that lead to another row, or to a neighbour of an earlier row.
 ///
-/// Two rows at most two bits apart agree on at least one of three sets of units, so only rows that
-/// do are compared. A set of all the states would need gigabytes on MNIST.
+/// The units are split into three sets. Two rows at most two bits apart agree on at least one set, so only rows that
+/// agree on a set are compared. Storing every state to find the duplicates would need gigabytes on MNIST.
 fn counted_elsewhere(rows: &[&[u64]], units: usize) -> BitRows {
     let mut skipped = BitRows::zeros(rows.len(), units);
     for third in 0..3 {

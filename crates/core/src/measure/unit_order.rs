@@ -17,8 +17,8 @@ pub enum UnitOrder {
 }
 
 impl UnitOrder {
-    /// The hidden units, largest first. `Change` is that of the acting weights since `earlier`. By `Place` they are in
-    /// their own order, for `Centres` to arrange.
+    /// The hidden units, sorted with the largest value first. `Change` measures the change in the acting weights since
+    /// `earlier`. `Place` leaves the units in index order, for `Centres` to arrange.
     pub fn sort(self, rbm: &Rbm, earlier: &Rbm) -> Vec<usize> {
         let squares = |value: &dyn Fn(usize) -> f32| {
             (0..rbm.layout.pixels())
@@ -43,7 +43,7 @@ impl UnitOrder {
     }
 }
 
-/// Where each unit has its effect, and how much it has.
+/// Where in the image each hidden unit's effect is centred, and how strong the effect is.
 pub struct Centres {
     positions: Vec<[f32; 2]>,
     effects: Vec<f32>,
@@ -72,7 +72,7 @@ impl Centres {
         largest_first(&self.effects)
     }
 
-    /// Lays units out in lines of `columns` as they lie in the image.
+    /// Orders the units into a grid with `columns` columns, so that their positions follow their centres in the image.
     pub fn arrange(&self, units: &mut [usize], columns: usize) {
         let by = |a: usize, b: usize, [first, then]: [usize; 2]| {
             let along = |axis: usize| self.positions[a][axis].total_cmp(&self.positions[b][axis]);

@@ -1,4 +1,4 @@
-//! Figures about a mask, its strengths and its units.
+//! Statistics of a mask, its strengths and its units.
 
 use super::unit_order::largest_first;
 use crate::kernel::{BitRows, Grid, Mask, links_in_memory_order, ones};
@@ -31,7 +31,7 @@ impl Histogram {
         }
     }
 
-    /// Of strengths or scores. The last bin also holds those past `top`.
+    /// A histogram of link strengths or scores. The last bin also holds the values above `top`.
     pub fn of_scores(values: &Grid, top: f32, pixels: usize) -> Self {
         Self::of(
             links_in_memory_order(values.hidden(), pixels)
@@ -41,7 +41,7 @@ impl Histogram {
         )
     }
 
-    /// Of the weights of the links to pixels that are present, centred on zero.
+    /// A histogram, centred on zero, of the weights of the present links to pixels.
     pub fn of_weights(rbm: &Rbm) -> Self {
         let present = || {
             links_in_memory_order(rbm.hidden(), rbm.layout.pixels())
@@ -66,7 +66,7 @@ impl Histogram {
     }
 }
 
-/// The links to pixels of two masks.
+/// The numbers of links to pixels that are in one or both of two masks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Overlap {
     pub only_a: usize,
@@ -75,7 +75,7 @@ pub struct Overlap {
 }
 
 impl Overlap {
-    /// Of two masks of one size, unit by unit.
+    /// Compares two masks of the same size, unit by unit.
     pub fn of(a: &Mask, b: &Mask, pixels: usize) -> Self {
         let only = |a: &Mask, b: &Mask| {
             a.differences(b)
@@ -90,7 +90,7 @@ impl Overlap {
         }
     }
 
-    /// The share of either's links that both have.
+    /// The links in both masks, as a fraction of the links in either (the Jaccard index).
     pub fn shared(&self) -> f64 {
         self.both as f64 / (self.only_a + self.only_b + self.both).max(1) as f64
     }

@@ -1,10 +1,10 @@
-//! Models that follow from a model, so that a temperature or a held class needs no sampler of its own.
+//! Models derived from another model, so that a temperature or a clamped class needs no sampler of its own.
 
 use super::{Rbm, VisibleLayer};
 use crate::kernel::{Grid, Mask, Vector};
 
 impl Rbm {
-    /// With the energy of both layers divided by `temperature`.
+    /// This model with its joint energy divided by `temperature`.
     pub fn at_temperature(&self, temperature: f32) -> Self {
         let divided = |bias: &[f32]| -> Vector {
             Vec::from_iter(bias.iter().map(|bias| bias / temperature))[..].into()
@@ -36,7 +36,7 @@ impl Rbm {
         }
     }
 
-    /// With the two layers swapped. It must have no softmax group.
+    /// This model with its two layers swapped. The model must have no softmax group.
     pub fn transposed(&self) -> Self {
         let (hidden, visible) = (self.visible(), self.hidden());
         Self {

@@ -31,7 +31,7 @@ pub struct EnergyTerms {
 }
 
 impl Rbm {
-    /// For one state, without the tables that the kernels need.
+    /// Computes the terms for one state, without the tables that the kernels need.
     pub fn energy_terms(&self, state: &[u64]) -> EnergyTerms {
         let input = |unit: usize| {
             self.hidden_bias[unit]

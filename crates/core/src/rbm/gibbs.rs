@@ -3,7 +3,7 @@
 use super::Rbm;
 use crate::kernel::{Activation, BitRows, Chains, Draw, Matrix, RandomStream, Tables};
 
-/// Rows that pass over the weights together.
+/// The number of rows that are processed in one pass over the weights.
 pub(super) const ROWS_AT_ONCE: usize = 64;
 
 /// A model together with its acting weights in the form that the kernels read.
@@ -26,7 +26,7 @@ impl<'a> Gibbs<'a> {
         Activation::new(self.tables.isa, &self.rbm.visible_bias)
     }
 
-    /// Samples `h`, then `x`. The hidden sums must be those of the present `x`. Afterwards both layers' sums are.
+    /// Samples `h`, then `x`. The hidden sums must match the current `x`. Afterwards both layers' sums are up to date.
     pub fn gibbs_step(&self, chains: &mut Chains, stream: RandomStream, first_chain: usize) {
         chains.sample_hidden(self.hidden().draw(stream.branch(0), first_chain));
         chains.update_visible_sums(self.tables);
@@ -34,7 +34,7 @@ impl<'a> Gibbs<'a> {
         chains.update_hidden_sums(self.tables);
     }
 
-    /// A Gibbs step with any gains and biases. Afterwards only the hidden sums are to be read.
+    /// A Gibbs step with any gains and biases. Afterwards only the hidden sums are sure to be up to date.
     pub fn step_with(
         &self,
         hidden: Activation<'_>,
@@ -60,7 +60,7 @@ impl<'a> Gibbs<'a> {
         self.rbm.layout.sample(draw, chains);
     }
 
-    /// Shows `visit` the rows in groups, as chains with their hidden sums ready.
+    /// Calls `visit` with each group of rows, as chains whose hidden sums are up to date.
     pub(super) fn for_groups(
         &self,
         rows: &BitRows,

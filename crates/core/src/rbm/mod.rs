@@ -87,7 +87,7 @@ impl Rbm {
         Tables::new(Isa::best(), &self.weights, &self.mask, precision)
     }
 
-    /// `tables` must be of this model as it now is.
+    /// `tables` must have been built from this model's current weights and mask.
     pub fn gibbs<'a>(&'a self, tables: &'a Tables) -> Gibbs<'a> {
         Gibbs { rbm: self, tables }
     }

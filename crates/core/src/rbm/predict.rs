@@ -8,22 +8,23 @@ use crate::kernel::{Activation, BitRows, Matrix, Vector, log_sum_exp};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Prediction {
-    /// With every label unit at 0.5, the one that gets the largest input from the hidden probabilities.
+    /// The thesis's rule: with every label unit set to 0.5, the label that gets the largest input from the hidden
+    /// probabilities.
     pub thesis: usize,
     /// The label whose one-hot code gives the lowest free energy.
     pub exact: usize,
 }
 
-/// What a model makes of a row of pixels.
+/// The free energy and the class probabilities that a model gives to a row of pixels.
 pub struct Judgement {
-    /// With label units, of the row with any one label.
+    /// The row's free energy, with the label summed out over the classes if there are label units.
     pub free_energy: f64,
-    /// Of each class. There are none without label units.
+    /// The probability of each class. Empty if there are no label units.
     pub probabilities: Vec<f64>,
 }
 
 impl Judgement {
-    /// By the exact rule.
+    /// The likeliest class, which is the exact rule's prediction.
     pub fn class(&self) -> Option<usize> {
         (0..self.probabilities.len())
             .min_by(|&a, &b| self.probabilities[b].total_cmp(&self.probabilities[a]))
@@ -43,7 +44,7 @@ impl Rbm {
             .collect()
     }
 
-    /// Label units with these weights, held at `value`, act on the hidden units as more bias.
+    /// The hidden biases plus the input from label units that have the weights `held` and are clamped at `value`.
     pub fn hidden_bias_with(&self, held: &[Vec<f32>], value: f32) -> Vector {
         let mut bias = self.hidden_bias.clone();
         for weights in held {
@@ -56,14 +57,14 @@ impl Rbm {
 }
 
 impl Gibbs<'_> {
-    /// The label units of `rows` are not looked at.
+    /// Predicts each row's label. The label units of `rows` are ignored.
     pub fn predict(&self, rows: &BitRows) -> Vec<Prediction> {
         self.predict_from_sums(|judge| {
             self.for_groups(rows, false, |chains| judge(&chains.hidden.sums))
         })
     }
 
-    /// The same for `count` real-valued rows.
+    /// Like `predict`, for `count` real-valued rows.
     pub fn predict_grey(
         &self,
         count: usize,
@@ -86,7 +87,7 @@ impl Gibbs<'_> {
         })
     }
 
-    /// For `count` rows in turn, whose pixels `write_row` gives.
+    /// Gives a [`Judgement`] for each of `count` rows, whose pixels `write_row` writes.
     pub fn judge(
         &self,
         count: usize,

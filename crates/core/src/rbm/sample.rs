@@ -14,14 +14,14 @@ pub struct Sampling {
     pub steps: u64,
     /// The label units are held at this class.
     pub class: Option<usize>,
-    /// The energy of both layers together is divided by it.
+    /// The joint energy of both layers is divided by this temperature.
     pub temperature: f32,
     pub stream: RandomStream,
 }
 
 impl Gibbs<'_> {
-    /// Chains from noise, on the threads of the current pool, which do not affect the result. `report` is told the
-    /// share done.
+    /// Runs `count` chains from noise on the current thread pool. The number of threads does not affect the result.
+    /// `report` is given the fraction done.
     pub fn sample(
         &self,
         count: usize,
@@ -34,7 +34,7 @@ impl Gibbs<'_> {
         self.sample_from(&starts, sampling, report)
     }
 
-    /// The same with a chain from each of these states.
+    /// Like `sample`, but starts one chain from each of these states.
     pub fn sample_from(
         &self,
         starts: &BitRows,

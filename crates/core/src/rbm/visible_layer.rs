@@ -123,7 +123,7 @@ impl VisibleLayer {
 }
 
 /// The layer's own term of the energy is `−xᵀd`, where `d` are its biases. These methods give `xᵀd`. They round
-/// differently, and stored runs replay only if each caller keeps the rounding that it has.
+/// differently, so stored runs replay exactly only if each caller keeps using the same method.
 impl VisibleLayer {
     pub fn bias_term(&self, bias: &[f32], state: &[u64]) -> f64 {
         ones(state).map(|unit| f64::from(bias[unit])).sum()

@@ -32,7 +32,7 @@ impl Edit {
             && self.set.iter().all(|(setting, _)| setting.key == key)
     }
 
-    /// Such an edit can alter the model at once, so the model is measured again.
+    /// True if the edit concerns the mask. Such an edit can alter the model at once, so the model is measured again.
     pub fn is_of_mask(&self) -> bool {
         let mut sections = self.set.iter().map(|(setting, _)| setting.section());
         !self.add.is_empty() || !self.remove.is_empty() || sections.any(|name| name == "mask")

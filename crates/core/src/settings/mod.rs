@@ -38,7 +38,7 @@ pub const CORRECTIONS: [Key; 15] = [
     Key::PerColumn,
 ];
 
-/// The rows seen at `epoch`. An epoch computed from a row count gives that count back.
+/// The number of rows seen at `epoch`. This inverts `epoch_at` exactly.
 pub fn rows_at(epoch: f64, rows_per_epoch: usize) -> u64 {
     let rows = epoch * rows_per_epoch as f64;
     (rows - rows * 1e-14).ceil() as u64

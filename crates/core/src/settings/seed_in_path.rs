@@ -7,7 +7,7 @@ pub fn path_for_seed(path: &str, seed: u64) -> String {
     path.replace(SEED, &seed.to_string())
 }
 
-/// Whether a path with `{seed}` in it gives `path` for some seed.
+/// True if `pattern`, which contains `{seed}`, gives `path` for some seed.
 pub fn is_path_of(pattern: &str, path: &str) -> bool {
     let rest = pattern
         .split_once(SEED)

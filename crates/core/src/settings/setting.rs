@@ -16,9 +16,9 @@ pub struct SettingError(String);
 #[derive(Debug)]
 pub struct Setting {
     pub key: Key,
-    /// Plain words.
+    /// The setting's name in plain words.
     pub label: &'static str,
-    /// The symbol in the papers, or nothing.
+    /// The symbol in the papers, or an empty string.
     pub symbol: &'static str,
     pub tip: &'static str,
     pub scope: Scope,
@@ -37,15 +37,15 @@ impl PartialEq for Setting {
 pub enum Scope {
     /// One value for the whole experiment.
     Shared,
-    /// An arm may have its own, from its start.
+    /// Each arm may have its own value, which is fixed when the arm starts.
     Start,
-    /// An arm may have its own, and it may change mid-run.
+    /// Each arm may have its own value, which may change mid-run.
     Live,
 }
 
 #[derive(Debug)]
 pub enum Kind {
-    /// `usual` is the stretch that a slider covers.
+    /// `usual` is the range that a slider covers.
     Number {
         allowed: [f64; 2],
         usual: [f64; 2],
@@ -54,7 +54,7 @@ pub enum Kind {
         allowed: [i64; 2],
         usual: [i64; 2],
     },
-    /// Each word of the file, with its name in the window.
+    /// The options, each as (word in the file, name in the window).
     Choice(&'static [(&'static str, &'static str)]),
     Flag,
     Path,
@@ -90,7 +90,7 @@ impl Setting {
             .map_or(self.key.as_str(), |(_, name)| name)
     }
 
-    /// The words of a choice with their names, and nothing for any other kind.
+    /// The options of a `Kind::Choice`, each as (word, name). Empty for any other kind.
     pub fn choices(&self) -> &'static [(&'static str, &'static str)] {
         match self.kind {
             Kind::Choice(choices) => choices,
@@ -147,7 +147,7 @@ impl Setting {
         }
     }
 
-    /// The value in its one spelling, if it is allowed.
+    /// The value in its canonical form, or `None` if it is not allowed.
     fn check(&self, value: &Value) -> Option<Value> {
         let word = value.as_str().map(|word| word.trim().to_ascii_lowercase());
         if self.auto && word.as_deref() == Some("auto") {
@@ -194,7 +194,7 @@ impl Setting {
         }
     }
 
-    /// A value as people read it.
+    /// Formats a value for display.
     pub fn show(&self, value: &Value) -> String {
         match (&self.kind, value) {
             (Kind::Choice(choices), Value::String(word)) => choices
@@ -284,7 +284,7 @@ pub struct Overrides {
 /// Why a setting has a value that the user did not give.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Filled {
-    /// It was chosen for this data, and is chosen again for other data.
+    /// The value was chosen to suit the data, and is chosen again if the data changes.
     Chosen,
     /// It was the default when the file was written.
     FormerDefault,

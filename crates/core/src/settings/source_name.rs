@@ -27,7 +27,7 @@ impl<'a> SourceName<'a> {
         matches!(self, Self::Mnist | Self::FashionMnist)
     }
 
-    /// The program's own names are known in any case of letters.
+    /// Parses a source. The built-in names are case-insensitive, and anything else is a path.
     pub fn of(source: &'a str) -> Self {
         let word = source.to_ascii_lowercase();
         if let Some(side) = word.strip_prefix("bas").and_then(|side| side.parse().ok()) {

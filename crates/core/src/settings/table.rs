@@ -88,7 +88,7 @@ macro_rules! settings {
         }
 
         impl Key {
-            /// As a file spells it.
+            /// The key as it is written in an experiment file.
             pub fn as_str(self) -> &'static str {
                 match self { $(Self::$key => $name,)* }
             }
@@ -124,7 +124,7 @@ macro_rules! settings {
 
             pub fn apply(&mut self, overrides: &Overrides) {
                 for (setting, value) in overrides.iter() {
-                    // "auto" is `None`, even where it could pass for a name.
+                    // "auto" becomes `None`, even for a text setting, where it could be read as a name.
                     let given = Some(value).filter(|value| !(setting.auto && value.as_str() == Some("auto")));
                     match setting.key {
                         $(Key::$key => self.$field = given.and_then(|value| value.clone().try_into().ok()).unwrap_or_default(),)*
@@ -351,7 +351,7 @@ impl Settings {
         self.objective != Objective::Discriminative
     }
 
-    /// The field's short name for how the gradient is estimated, such as "PCD-5".
+    /// The conventional short name of the training method, such as "PCD-5".
     pub fn method_name(&self) -> String {
         let sampler = match self.sampler {
             SamplerName::Cd => "CD",
@@ -365,7 +365,7 @@ impl Settings {
         }
     }
 
-    /// The chains in the negative phase of a batch of this many rows.
+    /// The number of chains in the negative phase of a batch of this many rows.
     pub fn chains_for(&self, rows: usize) -> usize {
         match self.chains {
             _ if !self.samples() => 0,
@@ -374,7 +374,7 @@ impl Settings {
         }
     }
 
-    /// The same with their replicas.
+    /// Like `chains_for`, but counts every replica under tempering.
     pub fn replicas_for(&self, rows: usize) -> usize {
         match self.sampler {
             SamplerName::Tempering => self.replicas * self.chains_for(rows),

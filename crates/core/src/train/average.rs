@@ -12,7 +12,7 @@ pub struct Average {
 }
 
 impl Snapshot {
-    /// Takes in the batch just trained. After the last one, the mean becomes the model.
+    /// Adds the parameters after this batch to the running mean. After the last batch, the mean replaces the model.
     pub(super) fn follow_average(&mut self, inputs: &Inputs) {
         let (epochs, rbm) = (self.settings.epochs, &mut self.rbm);
         if self.settings.average == 0.0

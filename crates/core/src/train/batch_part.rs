@@ -1,4 +1,4 @@
-//! One thread's part of a batch: the data's phase, and then the sampler's.
+//! One thread's part of a batch: the positive phase, and then the negative phase.
 
 use super::negative_phase::{NegativePhase, Trail};
 use super::phase::{Phase, Timer};
@@ -19,7 +19,7 @@ pub(super) struct Batch<'a> {
 
 #[derive(Clone)]
 pub(super) struct BatchPart {
-    /// The place of its first row in the batch, and of its first chain.
+    /// The index in the batch of this part's first row. `first_chain` is the index of its first chain.
     first: usize,
     first_chain: usize,
     x: BitRows,
@@ -28,13 +28,13 @@ pub(super) struct BatchPart {
     /// The rows' hidden sums, if a discriminative gradient needs them.
     pub sums: Matrix,
     pub p: Matrix,
-    /// The rows at which its chains stand, if those are not one to a row.
+    /// The data rows at which the chains start, if there is not exactly one chain for each row.
     chain_rows: Option<BitRows>,
-    /// Ends as x̃.
+    /// The Gibbs chains, whose visible states end as x̃.
     pub chains: Chains,
     pub chain_p: Matrix,
     replicas: Option<Replicas>,
-    /// Filled only if it is there.
+    /// If present, this records the states of each Gibbs step.
     pub trail: Option<Trail>,
 }
 

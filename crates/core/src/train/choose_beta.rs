@@ -30,18 +30,18 @@ const ANNEALING_STEPS: u64 = 300;
 /// β is revised this many times at most, and never more often than every few batches.
 const REVISIONS: u64 = 200;
 const FEWEST_BATCHES_BETWEEN: u64 = 10;
-/// The share of the way to its new value that β goes in one revision.
+/// The fraction of the way to its new value that β moves in one revision.
 const STEP: f64 = 0.1;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ChosenBeta {
     pub beta: f64,
-    /// From this many rows on, β stays as it is and every row trains.
+    /// Once this many rows have been seen, β is fixed and the held-out rows return to training.
     pub settled_at: u64,
 }
 
 impl ChosenBeta {
-    /// It is chosen during the first half of what is left of the run.
+    /// Plans to choose β during the first half of the rest of the run.
     pub(super) fn new(rows: u64, end: u64) -> Self {
         Self {
             beta: 0.0,
@@ -49,7 +49,7 @@ impl ChosenBeta {
         }
     }
 
-    /// The run's end has moved. A β that has settled stays.
+    /// Moves `settled_at` after the run's length has changed, unless β has already settled.
     pub(super) fn replan(&mut self, rows: u64, earlier_end: u64, end: u64) {
         if rows < self.settled_at {
             let began = (2 * self.settled_at).saturating_sub(earlier_end);
@@ -63,7 +63,7 @@ impl ChosenBeta {
     }
 }
 
-/// The training rows, split by the run's seed.
+/// The training rows, split at random by the run's seed into held-out and kept rows.
 #[derive(Clone)]
 pub(super) struct HeldOut {
     held: Vec<u32>,
@@ -79,7 +79,8 @@ impl HeldOut {
         Self { held, kept }
     }
 
-    /// Kept rows take turns to stand in for held ones, so that an epoch keeps its length.
+    /// Replaces each held-out row in `order` with a kept row, so that an epoch keeps its length. The kept rows take
+    /// turns.
     pub fn replace_in(&self, order: &mut [u32], epoch: u64) {
         for row in order {
             if let Ok(place) = self.held.binary_search(row) {
@@ -88,7 +89,7 @@ impl HeldOut {
         }
     }
 
-    /// Called after a batch of `batch` rows.
+    /// Revises β if a revision is due. Called after each batch, with `batch` its number of rows.
     pub fn revise(&self, state: &mut Snapshot, batch: u64, tables: &Tables, data: &Split) {
         let Some(chosen) = state.chosen_beta.filter(|_| !self.held.is_empty()) else {
             return;
@@ -149,8 +150,8 @@ fn chains_at<'a>(model: Gibbs<'_>, rows: impl Iterator<Item = &'a [u64]>) -> Cha
     chains
 }
 
-/// Rough samples of the model. Chains cool to it from independent pixels with the rates of `rows`, and are then
-/// drawn by their importance weights, without which the deep modes would count for too little.
+/// Draws approximate samples of the model. Chains are annealed from independent pixels with the rates of `rows`, and
+/// then resampled by their importance weights, without which the deep modes would count for too little.
 fn anneal(model: Gibbs<'_>, rows: &Chains, stream: RandomStream) -> Chains {
     let (rows, own) = (&rows.visible.states, &model.rbm.visible_bias);
     let mut counts = vec![1.0; rows.units()];

@@ -10,10 +10,10 @@
 use crate::kernel::{Activation, Discriminative, Matrix, Vector};
 use crate::rbm::Gibbs;
 
-/// A class that a row gets this nearly right adds nothing but slow subnormal numbers.
+/// A class whose error is below this is skipped, since it would add nothing but slow subnormal numbers.
 const NEGLIGIBLE_ERROR: f32 = 1e-8;
 
-/// `sums` are the hidden sums of rows with their `labels` on. It also returns `P(c|x)` of each row.
+/// Returns the gradient, and `P(c|x)` for each row. `sums` are the hidden sums of the rows with their `labels` on.
 pub(super) fn gradient(
     model: Gibbs<'_>,
     mut sums: Matrix,

@@ -34,7 +34,7 @@ impl Snapshot {
         };
         if self.rule.name() != self.settings.rule {
             self.start_rule(inputs, None);
-            // The new rule never knew the old pattern or length.
+            // The new rule started with the new pattern and length, so for it neither has changed.
             change = Change {
                 has_new_pattern: false,
                 earlier_end: end,
@@ -53,12 +53,12 @@ impl Snapshot {
             .any(|key| set.get(key).is_some() && self.settings.uses(key.setting()))
     }
 
-    /// Whatever is spread over the run goes on as if it had been planned this long.
+    /// Adapts to a new length of the run: anything scheduled over the run continues as if this length had been planned.
     fn follow_length(&mut self, earlier_end: u64, end: u64) {
         if let Some(chosen) = self.chosen_beta.as_mut().filter(|_| end != earlier_end) {
             chosen.replan(self.rows, earlier_end, end);
         }
-        // A run that is cut short here has no last batch to end it.
+        // A run that is cut short here trains no final batch, so the average must be applied now.
         if (end..earlier_end).contains(&self.rows) {
             self.end_with_average();
         }

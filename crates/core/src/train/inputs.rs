@@ -10,21 +10,22 @@ use crate::mask::{Canvas, Pattern, PatternError};
 use crate::rbm::VisibleLayer;
 use crate::settings::{LabelUnits, SEED, Settings, epoch_at, is_path_of, path_for_seed, rows_at};
 
-/// The content of everything that an experiment names.
+/// The loaded data, masks and models that an experiment refers to.
 #[derive(Clone, Debug)]
 pub struct Inputs {
     pub data: Arc<Dataset>,
     pub attachments: Attachments,
-    /// Why something here only stands in for what stored results were made with. Nothing can then be trained.
+    /// If present, the reason why some input is only a placeholder for the one that the stored results were made with.
+    /// Nothing can then be trained.
     pub missing: Option<String>,
 }
 
-/// The inputs that are small enough to travel with an experiment.
+/// The inputs that are small enough to be carried along with an experiment.
 #[derive(Clone, Debug, Default)]
 pub struct Attachments {
-    /// By the value of `mask.path`, with a seed in place of any `{seed}`.
+    /// Masks, keyed by the value of `mask.path` with the seed in place of any `{seed}`.
     pub masks: BTreeMap<String, Arc<Mask>>,
-    /// Likewise by that of `model.from`.
+    /// Starting models, keyed by the value of `model.from` with the seed in place of any `{seed}`.
     pub models: BTreeMap<String, Arc<Snapshot>>,
 }
 
@@ -45,7 +46,8 @@ impl Inputs {
         rows_at(epoch, self.data.train.len())
     }
 
-    /// Without a seed it is any seed's, since all are of one size.
+    /// The saved model that `model.from` names. Without a seed, this returns the model of any seed, since all have the
+    /// same size.
     pub fn model(&self, settings: &Settings, seed: Option<u64>) -> Option<&Snapshot> {
         find(&self.attachments.models, settings.from.as_ref()?, seed)
     }

@@ -28,8 +28,8 @@ pub use trainer::{Diverged, Trainer};
 
 use crate::kernel::RandomStream;
 
-/// The version of the training arithmetic, which run folders store. Raise it whenever the same experiment comes to
-/// give another model, so that stored runs are not replayed as if it did not.
+/// The version of the training arithmetic, which run folders store. Raise it whenever a change makes the same
+/// experiment give a different model, so that stored runs are not replayed on the assumption that they will match.
 pub const ARITHMETIC: u32 = 3;
 
 /// Each purpose has a random stream of its own, so that none can disturb another.
@@ -48,7 +48,7 @@ pub enum Purpose {
 }
 
 impl Purpose {
-    /// `moment` is the run's clock, or for the order and the bits of rows the epoch.
+    /// In a run, `moment` is the number of rows seen, except for `Order` and `FreshBits`, where it is the epoch.
     pub fn stream(self, seed: u64, moment: u64) -> RandomStream {
         RandomStream::new(seed).branch(self as u64).branch(moment)
     }

@@ -9,13 +9,14 @@ use crate::settings::Settings;
 /// `h` and then `x̃` of each Gibbs step.
 pub type Trail = Vec<(BitRows, BitRows)>;
 
-/// A sampler leaves the hidden sums as those of the chains' visible states.
+/// The chains and the context that a sampler works with. The sampler must leave the hidden sums matching the chains'
+/// visible states.
 pub struct NegativePhase<'a> {
     pub(super) model: Gibbs<'a>,
     pub(super) chains: &'a mut Chains,
-    /// Whether they are so at first.
+    /// True if the hidden sums match the visible states.
     pub(super) has_sums: bool,
-    /// The place of the first chain in the batch.
+    /// The index in the batch of the first chain.
     pub(super) first: usize,
     pub(super) settings: &'a Settings,
     pub(super) data: &'a Dataset,
@@ -25,7 +26,8 @@ pub struct NegativePhase<'a> {
 }
 
 impl<'a> NegativePhase<'a> {
-    /// `rows` has a row for each chain of the whole batch, or fewer.
+    /// Starts the chains from `rows`, which has a row for each chain of the whole batch. If there are fewer rows, the
+    /// remaining chains keep their states.
     pub fn start_from(&mut self, rows: &BitRows) {
         let states = &mut self.chains.visible.states;
         for (chain, row) in rows.rows().skip(self.first).take(states.len()).enumerate() {

@@ -10,7 +10,7 @@ pub enum Phase {
     Tables,
 }
 
-/// Whoever wants to hear of each phase as it ends. By default nobody does.
+/// An optional callback that is called as each phase ends. By default there is none.
 #[derive(Default)]
 pub struct Timer<'a>(pub Option<&'a mut dyn FnMut(Phase)>);
 

@@ -22,13 +22,13 @@ pub struct Snapshot {
     /// How many steps of the arm's plan have been applied.
     pub steps_applied: usize,
     pub settings: Settings,
-    /// How its data was read. Models from other programs and older files do not say.
+    /// How the model's data was read. `None` for models from other programs and for older files.
     pub schema: Option<Arc<StoredSchema>>,
-    /// Whether its last training was purely discriminative, so that its NLL and its samples mean nothing.
+    /// True if the model was last trained purely discriminatively, so that its NLL and its samples mean nothing.
     pub is_discriminative: bool,
     pub rule: MaskRule,
     pub sampler: Sampler,
-    /// Present once a link could have switched.
+    /// How often each link has switched. Present once any link could have switched.
     pub flips: Option<Counts>,
     /// Present while there is momentum.
     pub velocity: Option<Parameters>,
@@ -40,7 +40,7 @@ pub struct Snapshot {
     pub chosen_beta: Option<ChosenBeta>,
     /// Switches since the last measurement.
     pub unreported: Switches,
-    /// The clock at the last measurement.
+    /// The number of rows seen at the last measurement.
     pub measured_at: u64,
 }
 
@@ -53,7 +53,7 @@ pub struct Parameters {
 }
 
 impl Snapshot {
-    /// A model by itself, with no past.
+    /// A snapshot of a model with no training history.
     pub fn of(rbm: Rbm, settings: Settings, seed: u64) -> Self {
         let unreported = Switches::default();
         Self {
@@ -132,7 +132,7 @@ impl Snapshot {
         self.rule.scores(&self.settings)
     }
 
-    /// The mask that moving the rule's line would give.
+    /// The mask that would result from moving the rule's threshold to `line`.
     pub fn mask_at(&self, line: f64) -> Option<Mask> {
         Some(
             self.scores()?
@@ -145,7 +145,7 @@ impl Snapshot {
         inputs.epoch_at(self.rows) / self.settings.epochs.max(f64::MIN_POSITIVE)
     }
 
-    /// β_R as it is given or has been chosen.
+    /// The current β_R, whether it was given or chosen automatically.
     pub fn beta(&self) -> f64 {
         self.chosen_beta
             .map(|chosen| chosen.beta)
@@ -182,7 +182,8 @@ impl Snapshot {
     }
 }
 
-/// The weights depend only on the seed and the sizes, so that arms are paired.
+/// Makes a model with random weights. They depend only on the seed and the sizes, so that arms with the same seed are
+/// paired.
 fn fresh_model(settings: &Settings, inputs: &Inputs, seed: u64) -> Rbm {
     let (layout, hidden) = (inputs.layout(settings), inputs.hidden(settings));
     let (mut rng, scale) = (
@@ -205,7 +206,8 @@ fn fresh_model(settings: &Settings, inputs: &Inputs, seed: u64) -> Rbm {
     }
 }
 
-/// Box and Muller's method. `rand_distr` calls the platform's `exp` and `ln`.
+/// Uses Box and Muller's method. `rand_distr` is avoided because it calls the platform's `exp` and `ln`, whose results
+/// vary.
 fn standard_normal(rng: &mut impl RngExt) -> f32 {
     let radius = libm::sqrtf(-2.0 * libm::logf(1.0 - rng.random::<f32>()));
     radius * libm::cosf(std::f32::consts::TAU * rng.random::<f32>())

@@ -7,7 +7,7 @@ pub struct Trace {
     pub before: Snapshot,
     pub after: Snapshot,
     pub rates: Rates,
-    /// The share of the epochs that was done before it.
+    /// The fraction of the epochs that was done before the batch.
     pub progress: f64,
     pub x: Matrix,
     pub p: Matrix,
@@ -21,7 +21,7 @@ pub struct Trace {
     pub centered: Option<Centered>,
 }
 
-/// What the model makes of each row when it is not told the label.
+/// The model's predictions for each row when the label is withheld.
 pub struct Guess {
     /// `P(c|x)`.
     pub classes: Matrix,
@@ -98,7 +98,7 @@ impl Trace {
         self.guess_terms(unit, pixel).sum::<f32>() / self.rows() as f32
     }
 
-    /// Before centering.
+    /// One link's gradient before centering.
     pub fn plain_gradient(&self, unit: usize, pixel: usize) -> f32 {
         let data = self.data_phase(unit, pixel);
         let generative = data - self.model_phase(unit, pixel);

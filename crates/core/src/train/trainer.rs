@@ -15,11 +15,11 @@ use crate::kernel::{
 };
 use crate::settings::{Edit, Objective};
 
-/// A parameter past this size has run away: `f32` can no longer resolve an input near zero.
+/// A parameter past this size has diverged: `f32` can no longer resolve an input near zero.
 const DIVERGED_AT: f32 = 1e6;
 /// A thread's part of a batch, in rows × links × Gibbs steps, must outweigh the cost of waking it.
 const WORK_PER_THREAD: usize = 8_000_000;
-/// The share of the way to a batch's mean activity that centering's `ν` goes.
+/// The fraction of the way that centering's `ν` moves towards each batch's mean activity.
 const MEAN_STEP: f32 = 0.01;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -34,13 +34,13 @@ pub struct Trainer {
     inputs: Inputs,
     tables: Tables,
     order: Vec<u32>,
-    /// The epoch that `order` is of, and whether it leaves out held rows.
+    /// The epoch for which `order` was shuffled, and whether `order` leaves out the held-out rows.
     ordered_for: Option<(u64, bool)>,
     /// Present while β is being chosen.
     held_out: Option<HeldOut>,
     parts: Vec<BatchPart>,
     phases: Phases,
-    /// Of the last batch, if it had one: the discriminative gradient, and `P(c|x)`.
+    /// The last batch's discriminative gradient and `P(c|x)`, if the objective has such a gradient.
     discriminative: Option<(Discriminative, Matrix)>,
     visible_gradient: Vector,
     hidden_gradient: Vector,
@@ -82,7 +82,7 @@ impl Trainer {
         &self.inputs
     }
 
-    /// For a change that names a mask which was not there before.
+    /// Replaces the inputs, which is needed when an edit names a mask that was not loaded before.
     pub fn set_inputs(&mut self, inputs: Inputs) {
         self.inputs = inputs;
     }
@@ -93,7 +93,7 @@ impl Trainer {
             .refresh(&self.state.rbm.weights, &self.state.rbm.mask);
     }
 
-    /// Notes a measurement, and returns the switches since the one before.
+    /// Records that a measurement was taken, and returns the switches since the previous one.
     pub fn take_switches(&mut self) -> Switches {
         self.state.measured_at = self.state.rows;
         std::mem::take(&mut self.state.unreported)
@@ -140,7 +140,7 @@ impl Trainer {
         })
     }
 
-    /// The threads that a batch can keep busy.
+    /// The number of threads that a batch can keep busy.
     pub fn useful_threads(&self) -> usize {
         let (rbm, settings) = (&self.state.rbm, &self.state.settings);
         let batch = settings.batch.min(self.inputs.data.train.len());
@@ -214,8 +214,8 @@ impl Trainer {
         if sound { Ok(()) } else { Err(Diverged) }
     }
 
-    /// Deals the next rows out to parts. It returns their places in the order, and the number of parts. An epoch's
-    /// last batch may be short.
+    /// Divides the next batch's rows among the parts. Returns the rows' range in `order`, and the number of parts. An
+    /// epoch's last batch may be short.
     fn load_batch(&mut self, threads: usize) -> (Range<usize>, usize) {
         let (data, rbm) = (&self.inputs.data.train, &self.state.rbm);
         let (epoch, seen) = (

@@ -63,7 +63,7 @@ impl Rule for Budget {
     }
 
     fn after_batch(&mut self, wiring: &mut Wiring<'_>, batch: &Phases) {
-        // A plain mean at first, which suits short runs.
+        // This is a plain mean over the first batches, which suits short runs, and a moving average later.
         let share = (1.0 / (self.thinning.batches + 1) as f32).max(0.01);
         batch.follow_activity(&mut self.activity, share);
         if self.thinning.count_batch(wiring) {
@@ -96,8 +96,8 @@ impl Rule for Budget {
 }
 
 impl Budget {
-    /// Keeps the links with the best scores. Biases take up what the switches would do to the mean inputs:
-    /// `bᵢ −= ΔC·μⱼ` and `dⱼ −= ΔC·νᵢ`.
+    /// Keeps the links with the best scores. The biases are adjusted so that the switches leave the mean inputs
+    /// unchanged: `bᵢ −= ΔC·μⱼ` and `dⱼ −= ΔC·νᵢ`.
     fn choose(&mut self, wiring: &mut Wiring<'_>) {
         let means = wiring.data.pixel_means();
         let standard_deviations: Vec<f32> = means.iter().copied().map(spread).collect();

@@ -1,4 +1,4 @@
-//! The mask stays as it was laid or painted.
+//! The fixed rule: the mask stays as its pattern or the user's painting left it.
 
 use serde::{Deserialize, Serialize};
 

@@ -29,7 +29,7 @@ macro_rules! rules {
             pub const ALL: &[Self] = &[$(Self::$name),*];
             pub(crate) const KIND: Kind = Kind::Choice(&[$((stringify!($file), $file::ABOUT.label)),*]);
 
-            /// As experiment files and checkpoints spell it.
+            /// The rule's name in experiment files and checkpoints.
             pub fn word(self) -> &'static str {
                 match self {
                     $(Self::$name => stringify!($file),)*
@@ -102,7 +102,7 @@ rules! {
 }
 
 impl MaskRule {
-    /// Where the mask is fixed, controls for scores are named as under NCG.
+    /// The rule's text for its scores. A fixed mask has none, so its controls borrow NCG's.
     pub fn words_or_usual(&self) -> &'static Words {
         self.name().about().words.unwrap_or(&ncg::WORDS)
     }

@@ -37,12 +37,12 @@ pub struct Ncg {
     strength: Grid,
 }
 
-/// One batch of the rule.
+/// The rule's parameters for one batch.
 #[derive(Clone, Copy)]
 pub struct Step {
     /// `α_A`.
     pub rate: f32,
-    /// `γ`, moved half the hysteresis either way.
+    /// `γ` plus half the hysteresis. `off_below` is `γ` minus half.
     pub on_at: f32,
     pub off_below: f32,
 }
@@ -56,7 +56,7 @@ impl Step {
         }
     }
 
-    /// One link's strength and presence after a batch. A test holds the tuned version to this.
+    /// One link's strength and presence after a batch. A test checks the SIMD version against this.
     #[cfg(test)]
     pub fn plain(
         self,
@@ -70,7 +70,7 @@ impl Step {
     }
 }
 
-/// The same for 16 links at once. It runs inside the pass that updates the weights.
+/// The SIMD version of `Step::plain`, for 16 links at once. It runs inside the pass that updates the weights.
 impl Rescore for Step {
     #[inline(always)]
     fn rescore<S: Simd>(self, simd: S, links: LinkVector<S>) -> (Floats<S>, Presence<S>) {

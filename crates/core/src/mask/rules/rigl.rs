@@ -1,5 +1,6 @@
-//! RigL (Evci et al., 2020): every few batches the weights nearest zero go, and the absent links of largest gradient
-//! are added with weight 0. A link that was just cut can return, and keeps its weight. The share that is swapped falls as a cosine.
+//! RigL (Evci et al., 2020): every few batches the weights nearest zero are cut, and the absent links with the largest
+//! gradients are added with weight 0. A link that was just cut can return, and keeps its weight. The fraction that is
+//! swapped decays along a cosine.
 
 use fearless_simd::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -23,7 +24,7 @@ pub const ABOUT: About = About {
 };
 
 const MOST_BATCHES_BETWEEN_SWAPS: u64 = 100;
-/// The share of the run after which the mask stays.
+/// The fraction of the run after which the mask no longer changes.
 const STOPS_AT: f64 = 0.75;
 const CUT_OFF: &str = "rigl_cut_off";
 const WAIT: &str = "rigl_wait";
@@ -31,9 +32,9 @@ const WAIT: &str = "rigl_wait";
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Rigl {
     regrowth: Regrowth,
-    /// The batches before the one that leads to the next swap.
+    /// The number of batches to wait before the batch whose gradient decides the next swap.
     wait: u64,
-    /// That batch's gradient, from its update until the swap.
+    /// The gradient that decides the swap, kept from the batch's update until the swap.
     gradient: Option<Grid>,
 }
 

@@ -39,7 +39,7 @@ impl Rule for Set {
     }
 
     fn after_batch(&mut self, wiring: &mut Wiring<'_>, _: &Phases) {
-        // Links that were added after the last epoch would never learn.
+        // There is no swap after the last epoch, since the new links would never be trained.
         if wiring.rows.is_multiple_of(wiring.data.train.len() as u64) && wiring.rows < wiring.end {
             let stream = wiring.stream.branch(1);
             let swap = Swap {

@@ -7,14 +7,14 @@ use rayon::prelude::*;
 use crate::kernel::{Activation, BitRows, RandomStream, Vector, ones};
 use crate::rbm::{Gibbs, IndependentUnits};
 
-/// The share of a rate that is mixed with a half, so that no unit starts frozen.
+/// Each unit's rate is moved this fraction of the way to one half, so that no unit starts frozen.
 const SMOOTHING: f32 = 0.05;
 /// Rates are taken over at most about this many rows.
 const MOST_ROWS: usize = 1000;
-/// Each step has a cost of its own, which fewer chains would not repay.
+/// Each step has a fixed overhead, which would outweigh the gain from a thread with fewer chains.
 const FEWEST_CHAINS_OF_A_THREAD: usize = 4;
 
-/// The distribution that an annealing starts from, with its name for people.
+/// The distribution that an annealing starts from, with its display name.
 #[derive(Clone)]
 pub(super) struct Base {
     pub name: String,
@@ -32,8 +32,8 @@ impl Base {
         }
     }
 
-    /// Each visible unit is on as often as in `rows`. The hidden units lean only halfway to the states that those
-    /// lead to, which leaves the chains free to find others.
+    /// A base in which each visible unit is on as often as in `rows`. The hidden biases are only half the logits of the
+    /// hidden rates on those rows, which leaves the chains free to find other states.
     pub fn from_rows(name: &str, model: Gibbs<'_>, rows: &BitRows, stream: RandomStream) -> Self {
         let mut chains = model.chains(rows.len().min(MOST_ROWS));
         chains.visible.states = some_rows(rows, MOST_ROWS, stream.branch(0));
@@ -51,7 +51,8 @@ impl Base {
     }
 }
 
-/// At most `count` rows: one from each stretch, at a varying place, since rows often go round the classes.
+/// Picks at most `count` rows, one at random from each equal interval. A fixed stride would be biased, since rows often
+/// cycle through the classes.
 pub(super) fn some_rows(rows: &BitRows, count: usize, stream: RandomStream) -> BitRows {
     let count = count.min(rows.len());
     let mut chosen = BitRows::zeros(0, rows.units());
@@ -76,7 +77,8 @@ fn logits_of_rates(rows: &BitRows) -> Vector {
     logits
 }
 
-/// The chains of one annealing, and its stretches of evenly spaced β: where each ends, and its steps.
+/// The number of chains in an annealing, and its schedule. Each stretch has evenly spaced β, and is given as (final β,
+/// number of steps).
 #[derive(Clone, Copy)]
 pub(super) struct Annealing {
     pub chains: usize,
@@ -113,16 +115,16 @@ pub(super) struct ChainEnd {
 /// What the annealings of one model share.
 #[derive(Clone, Copy)]
 pub(super) struct Target<'a> {
-    /// What the chains run on. Its weights may be rounded.
+    /// The model that the chains run on. Its weights may be rounded.
     pub model: Gibbs<'a>,
-    /// One more factor in each weight leads from `model` to this.
+    /// The unrounded model. A final factor in each importance weight corrects from `model` to this one.
     pub exact: Gibbs<'a>,
-    /// It does not affect the result.
+    /// Whether to use several threads, which does not affect the result.
     pub parallel: bool,
 }
 
-/// Anneals through `(1−β)·(xᵀa + hᵀc) − β·E(x, h)`, where `a` and `c` are the biases of `base`. The weights
-/// have `h` summed out. `on_progress` is told the Gibbs steps taken since it was last asked.
+/// Anneals through `(1−β)·(xᵀa + hᵀc) − β·E(x, h)`, where `a` and `c` are the biases of `base`. The importance weights
+/// have `h` summed out. `on_progress` is given the number of Gibbs steps since its last call.
 pub(super) fn anneal(
     target: Target<'_>,
     base: &Base,

@@ -1,19 +1,19 @@
-//! Which starts get the long annealings, judged by their pilots.
+//! Chooses which starts get the long annealings, from the results of their short pilot annealings.
 
 use super::anneal::ChainEnd;
 use super::mass::Mass;
 use super::{DATA_START, Effort, Start, owner};
 use crate::kernel::log_sum_exp;
 
-/// A mode with less of the pilots' total than this is left to the broad starts.
+/// A mode with less than this fraction of the pilots' total mass is left to the broad starts.
 const SMALLEST_SHARE: f64 = 0.005;
 /// A pilot whose log weights span fewer nats than this has measured its mode precisely.
 const PRECISE_SPAN: f64 = 1.0;
-/// The nats by which a start must beat a broader one to be preferred. Its chains reach fewer states, so they look
-/// steadier than they are.
+/// The nats by which a start must beat a broader one to be preferred. The narrower start's chains reach fewer states,
+/// so they look steadier than they are.
 const HANDICAP: f64 = 1.0;
 
-/// Gives each mode that should be measured apart its share of the chains.
+/// Chooses the modes to measure separately, and gives each its share of the chains.
 pub(super) fn modes(starts: &mut [Start]) {
     let own_mass = |start: &Start| mass_in_region(start, &start.pilot);
     let of_modes = log_sum_exp(
@@ -47,7 +47,8 @@ fn is_precise(pilot: &[ChainEnd]) -> bool {
     log_weights().fold(f64::MIN, f64::max) - log_weights().fold(f64::MAX, f64::min) < PRECISE_SPAN
 }
 
-/// Whether the broad starts, whose annealings are longer, find about as much in the region of `mode` as it does.
+/// True if the broad starts, whose annealings are longer, find about as much mass in the region of `mode` as its own
+/// pilot does.
 fn is_reached(mode: &Start, starts: &[Start]) -> bool {
     let broad = starts
         .iter()
@@ -56,7 +57,7 @@ fn is_reached(mode: &Start, starts: &[Start]) -> bool {
     mass_in_region(mode, broad) + HANDICAP > mass_in_region(mode, &mode.pilot)
 }
 
-/// Chooses the two broad starts that find most outside the chosen modes, so that each checks the other.
+/// Chooses the two broad starts that find the most mass outside the chosen modes, so that each checks the other.
 pub(super) fn broad_starts(starts: &mut [Start], effort: Effort) {
     let merit = |start: &Start| {
         let left = Mass::within(&start.pilot, |sample| owner(starts, sample).is_none()).log;
@@ -68,7 +69,7 @@ pub(super) fn broad_starts(starts: &mut [Start], effort: Effort) {
         .filter(|&index| starts[index].is_broad())
         .collect();
     ranked.sort_by(|&a, &b| merit(&starts[b]).total_cmp(&merit(&starts[a])));
-    // The data's start is what others would use, so the full estimate always says what it gives.
+    // Standard AIS starts from the data's pixel rates, so a full estimate always reports that start's result.
     let is_asked_for =
         |&index: &usize| effort != Effort::Quick && starts[index].base.name == DATA_START;
     let (best, others) = ranked.split_at(2);

@@ -17,26 +17,26 @@ pub enum Effort {
 
 pub(super) struct Workload {
     pub search: Search,
-    /// The most modes that get a pilot after the first search. The second adds a third as many.
+    /// The most modes that get a pilot after the first search. The second search adds up to a third as many.
     pub modes: usize,
     pub mode_pilot: Annealing,
     pub broad_pilot: Annealing,
-    /// Broad starts made from where the best pilots' chains ended, before the search for modes.
+    /// The number of broad starts that are fitted to the ends of the best pilot chains before the search for modes.
     pub early_refits: usize,
-    /// They are run in turn, until the estimate is settled.
+    /// These rounds are run in turn until the estimate is settled.
     pub rounds: &'static [Round],
-    /// These follow for as long as the estimate is in doubt.
+    /// These extra rounds are run for as long as the estimate is in doubt.
     pub spare_rounds: &'static [Round],
 }
 
-/// The long annealings, which make the estimate.
+/// One round of the long annealings, from which the estimate is computed.
 #[derive(Clone, Copy)]
 pub(super) struct Round {
     /// Its chains are shared among the modes by their mass.
     pub modes: Annealing,
     /// Its chains are shared evenly among the chosen broad starts.
     pub broad: Annealing,
-    /// Whether it replaces the rounds before it, whose shorter chains would only add noise.
+    /// True if this round replaces the earlier rounds, whose shorter chains would only add noise.
     pub starts_afresh: bool,
 }
 
@@ -92,7 +92,7 @@ impl Round {
         self.modes.steps() + self.broad.steps()
     }
 
-    /// With this many times the chains.
+    /// This round with `factor` times as many chains.
     pub fn times(mut self, factor: usize) -> Self {
         self.modes.chains *= factor;
         self.broad.chains *= factor;
@@ -100,7 +100,7 @@ impl Round {
     }
 }
 
-/// Whether quick estimates of a model of this size have been held against exact values, in `tests/calibration`.
+/// True if `tests/calibration` checks quick estimates against exact values for models of this size.
 pub fn quick_is_calibrated(visible: usize, hidden: usize) -> bool {
     visible.min(hidden) <= 25
 }

@@ -17,7 +17,7 @@ impl Mass {
         Self::within(samples, |_| true)
     }
 
-    /// The mean weight, with the samples that do not count taken as zero.
+    /// The mean weight, where a sample for which `counts` is false has weight zero.
     pub fn within<'a>(
         samples: impl IntoIterator<Item = &'a ChainEnd>,
         counts: impl Fn(&ChainEnd) -> bool,
@@ -26,7 +26,7 @@ impl Mass {
         Self::of_marked(&samples.into_iter().map(mark).collect::<Vec<_>>())
     }
 
-    /// The same, where each sample comes with whether it counts.
+    /// Like `within`, but each sample is paired with a flag that says whether it counts.
     pub fn of_marked(samples: &[(&ChainEnd, bool)]) -> Self {
         let log_weight = |&(sample, counts): &(&ChainEnd, bool)| {
             if counts {
@@ -56,7 +56,7 @@ impl Mass {
         }
     }
 
-    /// The log of the mass less two standard errors. An estimate that rests on a few chains promises nothing.
+    /// The log of (the mass minus two standard errors). It is −∞ for an estimate that rests on only a few chains.
     pub fn lower_limit(&self) -> f64 {
         self.log + (1.0 - 2.0 * self.error).max(0.0).ln()
     }
@@ -100,14 +100,16 @@ impl Region {
     }
 }
 
-/// The states of one layer that independent units with these biases find not much rarer than some typical ones.
+/// The states of one layer that are not much less likely than some given typical states, under independent units with
+/// these biases.
 struct Neighbourhood {
     bias: Vec<f32>,
     lowest_score: f64,
 }
 
 impl Neighbourhood {
-    /// A state may fall this many times as far below the likeliest as the median one does, and `MARGIN` nats more.
+    /// A state's log probability may fall short of the likeliest state's by this many times the median shortfall, plus
+    /// `MARGIN` nats.
     const WIDENING: f64 = 1.5;
     const MARGIN: f64 = 5.0;
 

@@ -4,7 +4,7 @@ use super::anneal::Base;
 use crate::kernel::{BitRows, Matrix};
 use crate::rbm::{Gibbs, IndependentUnits};
 
-/// Every state gets a few iterations, and the best of them some more.
+/// Every state gets `FIRST_ITERATIONS`, and the best results then get `LATER_ITERATIONS` more.
 const FIRST_ITERATIONS: usize = 3;
 const LATER_ITERATIONS: usize = 10;
 

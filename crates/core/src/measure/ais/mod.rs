@@ -1,8 +1,10 @@
-//! Annealed importance sampling (Salakhutdinov and Murray 2008), with the modes that it would miss measured apart.
+//! Annealed importance sampling (Salakhutdinov and Murray 2008), with separate measurement of the modes that it would
+//! miss.
 //!
-//! Chains that never enter a mode agree with each other on too small a ln Z. So modes are searched for by other
-//! means, each is annealed to from its own mean field, and broad starts measure only the states that are left.
-//! Short pilot annealings make every choice, and fresh chains the estimate, which is therefore not a maximum.
+//! Chains that never enter a mode agree with each other on too small a ln Z. So the modes are found by a separate
+//! search, and each is annealed to from its own mean-field approximation. "Broad" starts, which belong to no mode,
+//! measure only the remaining states. Every choice is made from short pilot annealings and the estimate from fresh
+//! chains, so the estimate is not biased by picking a maximum.
 
 mod anneal;
 mod choice;
@@ -31,7 +33,8 @@ use super::{Doubt, Estimate, EstimateRequest, Estimator};
 use crate::kernel::{BitRows, Precision, RandomStream, Tables, log_sum_exp};
 use crate::rbm::{Gibbs, Rbm};
 
-/// In a larger model, more short chains can come to agree on a wrong value, which would only hide the doubt.
+/// Spare rounds run only up to this many hidden units. In a larger model, more short chains can come to agree on a
+/// wrong value, which would only hide the doubt.
 const MOST_UNITS_FOR_SPARE_ROUNDS: usize = 200;
 
 pub(super) const DATA_START: &str = "the data's pixel rates";
@@ -49,11 +52,11 @@ pub struct StartEstimate {
     pub is_long: bool,
 }
 
-/// A base distribution and what annealing from it has given.
+/// A base distribution, and the results of annealing from it.
 struct Start {
     base: Base,
     pilot: Vec<ChainEnd>,
-    /// For a mode, the states that it measures. A broad start has none.
+    /// For a start at a mode, the states that it measures. `None` for a broad start.
     region: Option<Region>,
     /// Whether its base was fitted to where other chains ended.
     is_refit: bool,
@@ -84,7 +87,7 @@ impl Start {
     }
 }
 
-/// The chosen mode that measures the state of `sample`: the first that contains it. `None` leaves it to broad starts.
+/// The index of the first chosen mode whose region contains `sample`. `None` means that the broad starts measure it.
 fn owner(starts: &[Start], sample: &ChainEnd) -> Option<usize> {
     starts
         .iter()
@@ -135,7 +138,7 @@ struct Annealer<'a> {
 }
 
 impl<'a> Annealer<'a> {
-    /// `tables` are those for sampling, and those of full precision.
+    /// The first tables are for sampling, and the second have full precision.
     fn new(
         job: &'a EstimateRequest<'a>,
         [tables, exact_tables]: &'a [Tables; 2],
@@ -194,7 +197,7 @@ impl<'a> Annealer<'a> {
         (self.job.on_progress)((done as f64 / self.planned_steps as f64).min(0.99))
     }
 
-    /// Never called from parallel work, whose order varies.
+    /// Returns a new random stream. It must not be called from parallel work, whose order varies.
     fn fresh_stream(&self) -> RandomStream {
         self.job
             .stream
@@ -219,7 +222,7 @@ impl<'a> Annealer<'a> {
         })
     }
 
-    /// `wandered` is where the search's Gibbs chains ended.
+    /// Runs a pilot from each broad start. `wandered` holds the final states of the search's Gibbs chains.
     fn pilot_broad_starts(&self, wandered: &BitRows) -> Option<Vec<Start>> {
         let from_rows = |name: &str, rows: &BitRows| {
             Base::from_rows(name, self.target.model, rows, self.fresh_stream())
@@ -239,7 +242,7 @@ impl<'a> Annealer<'a> {
         Some(starts)
     }
 
-    /// A broad start fitted to the pilots' best chains that no chosen mode measures.
+    /// Pilots a broad start that is fitted to the best pilot chains outside the chosen modes.
     fn pilot_refit(&self, starts: &[Start]) -> Option<Start> {
         let mut samples: Vec<&ChainEnd> = starts.iter().flat_map(|start| &start.pilot).collect();
         samples.retain(|sample| owner(starts, sample).is_none());
@@ -273,7 +276,7 @@ impl<'a> Annealer<'a> {
         ))
     }
 
-    /// Adds a source for each of the `count` best modes that do not lie in the region of an earlier one.
+    /// Adds a start for each of the `count` best modes that do not lie in the region of an earlier one.
     fn pilot_modes(
         &self,
         fields: &[MeanField],
@@ -339,7 +342,7 @@ impl<'a> Annealer<'a> {
     }
 }
 
-/// The deepest visible states met, and the best lower bound on ln Z that anything met proves.
+/// The lowest-energy visible states found, and the best lower bound on ln Z that the states and mean fields found give.
 fn modes_and_bound(model: Gibbs<'_>, fields: &[MeanField], starts: &[Start]) -> (Vec<Mode>, f64) {
     let rbm = model.rbm;
     let samples = || {

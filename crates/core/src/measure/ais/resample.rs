@@ -16,10 +16,12 @@ use crate::measure::{Doubt, EstimateRequest};
 const CHAINS_FOR_A_SAMPLE: f64 = 4.0;
 /// More effective chains than this would not be worth their time and memory.
 const MOST_EFFECTIVE_CHAINS: f64 = 50_000.0;
-/// Where a smaller share of the chains carries the weight, longer annealings give more for their time than more do.
+/// If the effective chains are a smaller fraction of all chains than this, longer annealings are a better use of time
+/// than more annealings.
 const POOR_YIELD: f64 = 0.05;
 
-/// `count` visible states. After the search for modes, it takes about `most_steps` Gibbs steps of single chains at most.
+/// Draws `count` visible states. After the search for modes, it takes at most about `most_steps` single-chain Gibbs
+/// steps.
 pub(in crate::measure) fn resample(
     job: &EstimateRequest<'_>,
     effort: Effort,
@@ -54,7 +56,7 @@ pub(in crate::measure) fn resample(
             };
             continue;
         }
-        // Doubling at most, since a few chains say little about how many more are needed.
+        // At most double the chains, since a few chains say little about how many more are needed.
         let needed = (rounds_done as f64 * (wanted / effective - 1.0)).ceil() as usize;
         match needed.min(rounds_done).min(steps_left() / round.steps()) {
             0 => break,

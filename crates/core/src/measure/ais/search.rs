@@ -6,13 +6,13 @@ use super::anneal::some_rows;
 use crate::kernel::{Activation, BitRows, Chains, Matrix, RandomStream, Vector, log_sum_exp, ones};
 use crate::rbm::Gibbs;
 
-/// Enough for a state that was made for one hidden unit to settle.
+/// Enough Gibbs steps for the image that most excites one hidden unit to settle.
 const SETTLING_STEPS: u64 = 3;
 const MOST_SWEEPS: usize = 4;
 
 #[derive(Clone, Copy)]
 pub(super) struct Search {
-    /// The chains from each kind of origin.
+    /// The number of chains from each kind of starting state.
     pub chains: usize,
     pub steps: usize,
 }
@@ -55,8 +55,8 @@ impl Search {
         Some(chains.visible.states)
     }
 
-    /// Visible states at local maxima of the smaller layer's marginal. They are climbed to from `reached`, from
-    /// random states, and from the best of the states that single hidden units stand for.
+    /// Finds visible states at local maxima of the smaller layer's marginal, by hill climbing. The climbs start from
+    /// `reached`, from random states, and from the best results of `states_of_single_units`.
     pub fn climb(
         self,
         model: Gibbs<'_>,
@@ -152,7 +152,7 @@ impl<'a> Marginal<'a> {
         }
     }
 
-    /// States of this layer that go with these visible states.
+    /// The states of this layer for these visible states: a hidden sample, or the visible states themselves.
     fn states_given(&self, visible: &BitRows, stream: RandomStream) -> BitRows {
         if !self.is_hidden {
             return visible.clone();
@@ -209,7 +209,8 @@ impl<'a> Marginal<'a> {
         )
     }
 
-    /// Makes every flip that raises the probability, going round the units from the share `first` of them.
+    /// Makes every flip that raises the probability, cycling through the units. `first` is where to begin, as a
+    /// fraction of the units.
     fn climb(&self, state: &mut [u64], mut inputs: Vector, first: f64) {
         let units = self.weights.rows();
         let first = (first * units as f64) as usize;
@@ -240,7 +241,7 @@ impl<'a> Marginal<'a> {
     }
 }
 
-/// For each hidden unit, where the image that excites it most settles.
+/// For each hidden unit, the visible state reached by a few Gibbs steps from the image that excites the unit most.
 fn states_of_single_units(
     model: Gibbs<'_>,
     stream: RandomStream,
@@ -264,7 +265,7 @@ fn states_of_single_units(
     Some(settled)
 }
 
-/// Random states, from empty to full.
+/// Random states whose densities range evenly from all off to all on.
 fn of_every_density(count: usize, units: usize, stream: RandomStream) -> BitRows {
     let density = |row: usize| row as f64 / (count - 1).max(1) as f64;
     BitRows::from_fn(count, units, |row, unit| {

@@ -11,7 +11,8 @@ pub const LARGEST_ERROR: f64 = 0.35;
 const BOUND_TOLERANCE: f64 = 0.5;
 /// The most, in nats, by which another annealing may exceed a reliable estimate, beyond its own noise.
 const AGREEMENT: f64 = 1.0;
-/// Chains that have missed the heavy weights understate their error, so only one this small ends the rounds early.
+/// Chains that have missed the heavy weights understate their error, so the rounds end early only if the error is this
+/// small.
 const SETTLED_ERROR: f64 = 0.1;
 
 /// Whether more chains would be wasted.
@@ -20,7 +21,8 @@ pub(super) fn is_settled(starts: &[Start]) -> bool {
     total.error <= SETTLED_ERROR && contradiction(starts, total).is_none()
 }
 
-/// Z, which is never below the proven `bound` on its logarithm, and any reason to doubt it.
+/// Returns the estimate of Z and any reason to doubt it. Its logarithm is raised to the proven lower `bound` if
+/// necessary.
 pub(super) fn conclude(starts: &[Start], bound: f64) -> (Mass, Option<Doubt>) {
     let total = Tally::of(starts).mass;
     let doubt = if bound - total.log > BOUND_TOLERANCE {
@@ -36,7 +38,8 @@ pub(super) fn conclude(starts: &[Start], bound: f64) -> (Mass, Option<Doubt>) {
     (Mass { log, ..total }, doubt)
 }
 
-/// The chains of one or more starts. Those that ended in the states which this part measures are marked.
+/// The chains of one or more starts. A chain is marked true if it ended in the states that this part of the estimate
+/// measures.
 pub(super) type MarkedChains<'a> = Vec<(&'a ChainEnd, bool)>;
 
 /// The chains that the estimate rests on. Its Z is the sum of the parts' mean weights.
@@ -54,8 +57,9 @@ impl<'a> Tally<'a> {
         }
     }
 
-    /// The modes' masses, plus that of all other states by the broad starts together. Any one start is an unbiased
-    /// estimate too, and can only miss mass, so one that finds more than noise explains is taken instead.
+    /// Adds the modes' masses to the mass of all other states, which the broad starts estimate together. Each single
+    /// start also gives an unbiased estimate and can only miss mass, so one that finds more than noise explains is used
+    /// instead.
     pub fn of(starts: &'a [Start]) -> Self {
         let chosen = || {
             starts
@@ -89,8 +93,8 @@ impl<'a> Tally<'a> {
     }
 }
 
-/// How far the estimate of a single start lies above `total`, if by more than chance explains. Too large an
-/// estimate, by δ, has probability at most e^−δ, so this is a sign of mass that `total` lacks.
+/// How far the estimate of a single start lies above `total`, if by more than chance explains. An overestimate by δ
+/// nats has probability at most e^−δ, so such a gap is a sign that `total` has missed some mass.
 fn contradiction(starts: &[Start], total: Mass) -> Option<f64> {
     let estimates = starts.iter().flat_map(|start| {
         // What a pilot found still counts when the long annealing did not find it again.

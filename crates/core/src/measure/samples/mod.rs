@@ -50,9 +50,9 @@ impl TimeBudget {
         }
     }
 
-    /// How hard to search for modes, and the most Gibbs steps of single chains after that.
+    /// The effort of the search for modes, and the most single-chain Gibbs steps to take after the search.
     fn annealing(self, rbm: &Rbm, count: usize) -> (Effort, usize) {
-        // A step costs about as much as its links, and a little besides.
+        // A step's cost is about proportional to the number of links, plus a small overhead.
         let steps_for =
             |links: f64| (links / (rbm.hidden() * rbm.visible() + 30_000) as f64) as usize;
         match self {
@@ -72,7 +72,7 @@ pub struct Request<'a> {
     pub count: usize,
     /// The label units are held at this class.
     pub class: Option<usize>,
-    /// The energy of both layers together is divided by it.
+    /// The joint energy of both layers is divided by this temperature.
     pub temperature: f32,
     pub patience: TimeBudget,
     pub stream: RandomStream,

@@ -12,9 +12,9 @@ use super::negative_phase::NegativePhase;
 use crate::kernel::{BitRows, NamedArrays, StateSource};
 use crate::settings::SamplerName;
 
-/// A sampler with the state that it needs. It starts as its default.
+/// A sampler with the state that it needs. A new sampler starts from its `Default` value.
 pub trait SamplingMethod {
-    /// `None` if these are not this sampler's arrays.
+    /// Restores the sampler from a checkpoint. Returns `None` if `source` does not hold this sampler's arrays.
     fn restore(_source: &mut dyn StateSource) -> Option<Self>
     where
         Self: Sized,
@@ -26,11 +26,11 @@ pub trait SamplingMethod {
         Vec::new()
     }
 
-    /// Takes chains that stand at their rows of the data to samples of the model. Threads share a batch, and each
-    /// calls this for its part.
+    /// Turns the chains, which start at their data rows, into samples of the model. Threads share a batch, and each
+    /// calls this for its own part.
     fn sample(&self, phase: &mut NegativePhase<'_>) -> Option<Replicas>;
 
-    /// Hears where the chains ended, part by part in order.
+    /// Called after each batch with the final states of the chains, part by part in order.
     fn after_batch(&mut self, _parts: &mut dyn Iterator<Item = Ends<'_>>) {}
 
     /// Where the next batch's chains start, if not at its data.
@@ -41,13 +41,13 @@ pub trait SamplingMethod {
 
 /// Where the chains of one part of a batch ended.
 pub struct Ends<'a> {
-    /// The place of its first chain in the batch.
+    /// The index in the batch of this part's first chain.
     pub first: usize,
     pub chains: &'a BitRows,
     pub replicas: Option<&'a Replicas>,
 }
 
-/// Writes `rows` over those of `kept` from `first` on, and adds the ones that it lacks.
+/// Writes `rows` into `kept` from row `first` on, extending `kept` if necessary.
 fn keep_rows(kept: &mut Option<BitRows>, first: usize, rows: &BitRows) {
     let kept = kept.get_or_insert_with(|| BitRows::zeros(0, rows.units()));
     for (place, row) in (first..).zip(rows.rows()) {
@@ -83,7 +83,7 @@ macro_rules! samplers {
                 }
             }
 
-            /// The sampler whose arrays these are, if any.
+            /// Restores whichever sampler has its arrays in `source`, if any.
             pub fn restore(source: &mut dyn StateSource) -> Option<Self> {
                 None$(.or_else(|| SamplingMethod::restore(source).map(Self::$name)))*
             }

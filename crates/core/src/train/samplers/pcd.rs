@@ -8,7 +8,7 @@ use crate::train::negative_phase::NegativePhase;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Pcd {
-    /// None before the first batch. A chain that is not here yet starts at the data.
+    /// `None` before the first batch. A chain with no stored state yet starts at the data.
     chains: Option<BitRows>,
 }
 

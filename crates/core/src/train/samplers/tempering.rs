@@ -17,23 +17,23 @@ use crate::rbm::Gibbs;
 use crate::train::negative_phase::NegativePhase;
 use crate::train::phase::Phase;
 
-/// The share of its past that a swap rate keeps at each batch.
+/// The factor by which the counts of past swaps decay at each batch.
 const MEMORY: f32 = 0.99;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Tempering {
     /// The replicas at β = 1. None before the first batch.
     chains: Option<BitRows>,
-    /// The others, chain by chain from the hottest.
+    /// The replicas below β = 1, ordered by chain and then from the hottest.
     hotter: Option<BitRows>,
-    /// For each pair of neighbours, the recent swaps that were tried and that were made.
+    /// For each pair of neighbouring temperatures, the decaying count of swaps tried. `made` counts the swaps accepted.
     tried: Vec<f32>,
     made: Vec<f32>,
-    /// Even and odd pairs take turns, from one round to the next.
+    /// The number of rounds so far. Even and odd pairs try to swap in alternate rounds.
     rounds: u64,
 }
 
-/// What one part of a batch leaves besides its chains.
+/// The hotter replicas and the swap counts that one part of a batch produces.
 #[derive(Clone)]
 pub struct Replicas {
     hotter: BitRows,
@@ -43,7 +43,8 @@ pub struct Replicas {
 }
 
 impl Tempering {
-    /// For each pair of neighbours from the hottest, the share of its recent swaps that were made, if it has tried any.
+    /// The recent acceptance rate of swaps for each pair of neighbours, hottest first. `None` for a pair that has tried
+    /// none.
     pub fn swap_rates(&self) -> impl Iterator<Item = Option<f32>> {
         let pairs = self.made.iter().zip(&self.tried);
         pairs.map(|(made, &tried)| (tried > 0.0).then(|| made / tried))
@@ -66,8 +67,8 @@ impl Tempering {
         hotter.chain([chains.row(chain)]).collect()
     }
 
-    /// The replicas below β = 1 of the phase's chains. If their number has changed, each goes on from the nearest in
-    /// temperature, and those of a new chain start where it does.
+    /// Restores the replicas below β = 1 for the phase's chains. If the number of replicas has changed, each continues
+    /// from the stored replica nearest in temperature. A new chain's replicas start at that chain's state.
     fn resume(&self, phase: &NegativePhase<'_>) -> Vec<Chains> {
         let (own, pairs) = (&phase.chains.visible.states, phase.settings.replicas - 1);
         let mut hotter = vec![phase.model.chains(own.len()); pairs];
@@ -189,7 +190,7 @@ impl SamplingMethod for Tempering {
 struct Ladder<'a> {
     model: Gibbs<'a>,
     first_chain: usize,
-    /// `β`, and the visible biases there.
+    /// For each replica, `β` and the visible biases at that `β`.
     temperatures: Vec<(f32, Vector)>,
     /// `d − a`.
     bias_rise: Vector,
