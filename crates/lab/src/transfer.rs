@@ -1,6 +1,6 @@
-//! Values for a worker that shares no memory. On the desktop they go to a thread as they are.
+//! Serialises values for a worker that shares no memory. On the desktop, values go to a thread without serialising.
 //!
-//! The format does not describe itself, which keeps the site small. So no field may be left out when it is empty.
+//! The format is not self-describing, which keeps the web build small. So no field may be skipped when it is empty.
 
 use std::any::Any;
 use std::cell::RefCell;
@@ -18,7 +18,7 @@ impl<T: Serialize + DeserializeOwned + Send + 'static> Transfer for T {}
 
 pub(crate) type Held = Arc<dyn Any + Send + Sync>;
 
-/// A large value that a message only names. It travels in a message of its own, and to each worker once.
+/// A large value that a message refers to by address. It is sent in a message of its own, once to each worker.
 #[cfg_attr(not(target_family = "wasm"), expect(dead_code))]
 pub(crate) struct SharedValue {
     pub value: Held,
@@ -32,7 +32,7 @@ pub(crate) enum Received {
     Decoded(Held),
 }
 
-/// The parts of the message that is being written or read, by their addresses where it was written.
+/// The shared values of the message that is being written or read, keyed by their addresses in the sender.
 #[derive(Default)]
 pub(crate) struct SharedValues {
     pub named: BTreeMap<usize, SharedValue>,
@@ -53,7 +53,7 @@ pub(crate) fn decode<T: DeserializeOwned>(bytes: &[u8]) -> T {
     postcard::from_bytes(bytes).expect(OWN_MESSAGES)
 }
 
-/// Compares a shared value by identity, for keys of background work, and sends it as a part.
+/// Wraps an `Arc` so that it is compared by pointer, for keys of background work, and sent as a `SharedValue`.
 pub struct ByIdentity<T>(pub Arc<T>);
 
 impl<T> Clone for ByIdentity<T> {
@@ -106,7 +106,7 @@ impl<'de, T: Transfer + Sync> Deserialize<'de> for ByIdentity<T> {
     }
 }
 
-/// For `#[serde(with)]`: sends the `Arc`s of a field as parts. A part must hold no parts.
+/// For `#[serde(with)]`: sends the `Arc`s of a field as shared values. A shared value must not contain another.
 pub mod by_identity {
     use super::*;
 

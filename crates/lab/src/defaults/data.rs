@@ -8,16 +8,16 @@ use crate::experiment::Experiment;
 
 /// With fewer rows than this and no test rows, none can be spared, and a model is judged on its training rows.
 const FEWEST_ROWS_TO_HOLD_OUT: usize = 30;
-/// Below this, data that has test rows trains on all its other rows. Trials then hold out parts of them in turn.
+/// Data that has test rows and fewer training rows than this gets no validation rows. Trials then hold out parts of the
+/// training rows in turn.
 const FEWEST_ROWS_BESIDE_A_TEST: usize = 1000;
 
-/// How many of so many rows to judge a model on: a tenth, but at least 100 if that is no more than a fifth, and at
-/// most 2,000.
+/// How many of `rows` to hold out: a tenth, but at least 100 (or a fifth, if that is fewer) and at most 2,000.
 pub fn rows_to_hold_out(rows: usize) -> usize {
     (rows / 10).clamp((rows / 5).clamp(1, 100), 2000)
 }
 
-/// Whether the source has every row that there is to learn, so that holding some out would test nothing.
+/// Whether the source contains every pattern to be learned, so that holding rows out would test nothing.
 pub fn is_complete(source: &str) -> bool {
     matches!(
         SourceName::of(source),
@@ -25,11 +25,11 @@ pub fn is_complete(source: &str) -> bool {
     )
 }
 
-/// `settings` with the defaults for what the experiment leaves out.
+/// Returns `settings` with defaults for the data settings that the experiment leaves out.
 pub fn with_defaults(source: &Source, experiment: &Experiment, mut settings: Settings) -> Settings {
     let leaves_out = |key: Key| experiment.shared.get(key).is_none();
     if leaves_out(Key::Binarize) && !experiment.starts_from_a_model() && source.train.is_grey() {
-        // Sampling a measurement into a bit throws away what tells its class.
+        // Binarising a grey value by sampling loses information that the classifier needs.
         settings.binarize = if settings.labels {
             Binarize::None
         } else {
@@ -52,7 +52,7 @@ fn usual_validation_rows(source: &Source, settings: &Settings) -> usize {
     if trained < fewest || is_complete(&settings.source) {
         return 0;
     }
-    // The training rows that were asked for come first.
+    // If the user asked for a number of training rows, only the rows beyond that number can be held out.
     let spare = settings.rows.map_or(all, |_| all - trained);
     rows_to_hold_out(trained).min(spare)
 }
@@ -70,7 +70,7 @@ pub fn note_defaults(data: &Dataset, experiment: &mut Experiment) {
         per_column: schema.per_column,
         ..Settings::default()
     };
-    // A starting model's reading is no choice, and must outlast a change of the data.
+    // A starting model's schema is not marked as chosen, because it must still apply if the data is changed.
     if experiment.starts_from_a_model() {
         return schema.complete(&mut experiment.shared);
     }

@@ -10,7 +10,7 @@ const FEWEST_CHAINS: usize = 32;
 /// A run of the usual length has this many updates or this many epochs, whichever is more.
 const USUAL_UPDATES: f64 = 4000.0;
 const USUAL_EPOCHS: f64 = 20.0;
-/// It is cut short at this many updates, or at these nominal seconds.
+/// A run is capped at this many updates, or at this many nominal (estimated) seconds.
 const MOST_UPDATES: f64 = 20_000.0;
 const MOST_SECONDS: f64 = 30.0;
 /// No run is cut to fewer updates than this.
@@ -21,7 +21,7 @@ pub(super) fn fill_in(experiment: &mut Experiment, inputs: &Inputs) {
     let suits_rules = experiment.leaves_out(Key::InitScale);
     experiment.choose_method();
     if !has_mask_file(experiment) {
-        // A few columns need more hidden units than there are columns.
+        // Data with few columns needs more hidden units than columns.
         let hidden = pixels.clamp((4 * pixels).min(100), 500);
         experiment.choose(Key::Hidden, hidden as i64);
     }
@@ -53,21 +53,21 @@ pub(super) fn fill_in(experiment: &mut Experiment, inputs: &Inputs) {
     }
 }
 
-/// A mask file decides the number of hidden units, which is most often that of the pixels.
+/// A mask file fixes the number of hidden units, which usually equals the number of pixels.
 fn has_mask_file(experiment: &Experiment) -> bool {
     let shared = experiment.shared_settings();
     let mut of_arms = experiment.arms.iter();
     of_arms.any(|arm| shared.clone().with(&arm.overrides).pattern == PatternName::File)
 }
 
-/// An automatic β needs the generative objective.
+/// Whether β is set to "auto" anywhere, which requires the generative objective.
 fn chooses_beta(experiment: &Experiment) -> bool {
     let mut all = experiment.all_overrides();
     all.any(|overrides| overrides.get(Key::Beta).is_some_and(|beta| beta.is_str()))
 }
 
-/// The size nearest the usual one that leaves an epoch's last batch nearly full. A last batch of a few rows would get
-/// the whole learning rate, and throw the weights about.
+/// The batch size nearest `USUAL_BATCH` that leaves an epoch's last batch nearly full. A last batch of a few rows would
+/// get the full learning rate, and make a noisy update.
 fn even_batch(rows: usize) -> usize {
     let is_nearly_full = |batch: &usize| 10 * (rows.next_multiple_of(*batch) - rows) <= *batch;
     let sizes = (2 * USUAL_BATCH / 3..=3 * USUAL_BATCH / 2).filter(is_nearly_full);
@@ -87,7 +87,7 @@ fn usual_rate(settings: &Settings, inputs: &Inputs) -> f64 {
     0.5 * (for_batch * for_size).sqrt() * for_centering * (1.0 - settings.momentum)
 }
 
-/// The epochs of a long run at these settings.
+/// The number of epochs in a run of the usual length with these settings.
 pub(super) fn usual_epochs(settings: &Settings, inputs: &Inputs) -> f64 {
     let updates_an_epoch = inputs.data.train.len().div_ceil(settings.batch) as f64;
     let affordable = MOST_SECONDS / sizes(settings, inputs).epoch_seconds(settings);
@@ -98,7 +98,7 @@ pub(super) fn usual_epochs(settings: &Settings, inputs: &Inputs) -> f64 {
     rounded(epochs.max(FEWEST_UPDATES / updates_an_epoch))
 }
 
-/// To two significant digits, so that chosen values are easy to read.
+/// Rounds to two significant digits, so that chosen values are easy to read.
 pub(super) fn rounded(value: f64) -> f64 {
     format!("{value:.1e}").parse().unwrap_or(value)
 }

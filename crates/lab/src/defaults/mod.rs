@@ -24,7 +24,7 @@ use crate::runner::{Options, memory};
 use rbmscope_core::settings::{Key, Overrides, Settings};
 use rbmscope_core::train::Inputs;
 
-/// Arms of further kinds train with the shared choices.
+/// At most this many kinds of arm (see `kinds_of_arms`) get trials. The rest train with the shared choices.
 const MOST_KINDS_TRIED: usize = 8;
 
 #[derive(Debug, thiserror::Error)]
@@ -39,12 +39,12 @@ pub enum StartError {
     Cancelled,
 }
 
-/// Whoever waits for the trials.
+/// Callbacks for following the trials as they run.
 #[derive(Clone, Copy)]
 pub struct Watcher<'a> {
-    /// It is told the share done, and answers whether to go on.
+    /// Called with the fraction done. Returning false cancels the trials.
     pub on_progress: &'a (dyn Fn(f64) -> bool + Sync),
-    /// It is shown each trial once its outcome is known.
+    /// Called with each trial once its outcome is known.
     pub tried: &'a (dyn Fn(&Trial) + Sync),
 }
 
@@ -55,7 +55,8 @@ impl Watcher<'_> {
     };
 }
 
-/// The record of an experiment that has not begun, with a value for every setting. Trials use the current thread pool.
+/// Chooses a value for every setting left out, and returns the record of the unstarted experiment. Trials use the
+/// current thread pool.
 pub fn start(
     mut experiment: Experiment,
     inputs: Inputs,
@@ -65,7 +66,7 @@ pub fn start(
     let given = experiment.clone();
     first_guess::fill_in(&mut experiment, &inputs);
     experiment.close_choices();
-    // Whatever is wrong with the experiment is found before any time goes into trials.
+    // Building the record checks the experiment, so errors are found before any time goes into trials.
     let guessed = Record::new(experiment, inputs)?;
     if !given.needs_trials() || guessed.epochs() == 0.0 {
         return Ok(guessed);
@@ -87,7 +88,7 @@ fn try_settings(
     let is_open = |arm: usize, key: Key| {
         given.shared.get(key).is_none() && given.arms[arm].overrides.get(key).is_none()
     };
-    // The epochs of changes and forks would lose their meaning if the length changed.
+    // Changes and forks are placed at given epochs, so an experiment that has any must keep its length.
     let has_free_length = given.last_epoch_named() == 0.0;
 
     let first = kinds[0][0];
@@ -132,8 +133,8 @@ fn choose_anew(overrides: &mut Overrides, better: &Overrides) {
     }
 }
 
-/// The arms that are no forks, grouped by what calls for a learning rate of its own. Arms that differ only in
-/// another setting, as in a sweep, get the same choices, so that their comparison stays fair.
+/// Groups the arms, except forks, by the settings that call for a separate learning rate. Arms that differ only in
+/// other settings, as in a sweep, get the same choices, so that their comparison stays fair.
 fn kinds_of_arms(record: &Record) -> Vec<Vec<usize>> {
     let kind = |of: &Settings| (of.pattern, of.rule, of.objective, record.inputs.hidden(of));
     let mut kinds: Vec<Vec<usize>> = Vec::new();
@@ -157,7 +158,7 @@ struct Progress<'a> {
 }
 
 impl Progress<'_> {
-    /// Returns whether to go on.
+    /// Adds `seconds` to the work done. Returns false if the watcher has cancelled.
     fn advance(&self, seconds: f64) -> bool {
         let step = (1e6 * seconds) as u64;
         let done = self.done_microseconds.fetch_add(step, Ordering::Relaxed) + step;

@@ -10,18 +10,19 @@ use rbmscope_core::settings::{Key, SamplerName, Settings};
 
 /// A round has this many trials on every machine, so that the choice does not depend on the number of cores.
 pub(super) const TRIALS_AT_ONCE: usize = 2;
-/// Budgets are in the nominal seconds of `measure/schedule.rs`, which follow from sizes alone.
+/// Budgets are in the nominal seconds of `measure/schedule.rs`, which are estimated from sizes and not timed.
 const SHARED_BUDGET: f64 = 14.0;
-/// Tiny data gets less of that budget.
+/// The shared budget is at most this much per value (rows times pixels), so tiny data gets a shorter search.
 const BUDGET_FOR_A_VALUE: f64 = 0.005;
 pub(super) const BUDGET_OF_A_KIND: f64 = 4.0;
 /// On large data, the shared budget pays for at least this many runs of the usual length.
 const FEWEST_LONG_RUNS: f64 = 2.6;
 const MOST_TRIALS: usize = 17;
-/// A trial must gain this share of the loss to replace an earlier one, so that noise does not choose.
+/// A trial must lower the loss by this fraction to replace the best one, so that noise does not decide.
 const SMALLEST_GAIN: f64 = 0.001;
 const SMALLEST_GAIN_IN_NATS: f64 = 0.005;
-/// The search ends after this many trials in a row have gained nothing. That of one kind of arm ends after half as many.
+/// The search ends after this many trials in a row have gained nothing. A search for one kind of arm ends after half as
+/// many.
 const PATIENCE: usize = 4;
 const MOST_STEPS: usize = 20;
 
@@ -32,7 +33,7 @@ pub(super) struct Search<'a> {
     /// The given settings, cut to the usual length if they are longer.
     start: Settings,
     may_vary: &'a dyn Fn(Key) -> bool,
-    /// Whether it chooses the shared settings, and not only what one kind of arm needs beyond them.
+    /// True if this search chooses the shared settings, and false if it adjusts them for one kind of arm.
     is_shared: bool,
     pub budget: f64,
     tried: Vec<(Settings, Outcome)>,
@@ -83,13 +84,13 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// Returns the best settings, or `None` if it was cancelled.
+    /// Returns the best settings, or `None` if the search was cancelled.
     pub fn run(mut self, progress: &Progress<'_>) -> Option<Settings> {
         let mut round = self.first_round();
         self.first_round_size = round.len();
         while !round.is_empty() {
             let folds = self.folds;
-            // The longest trial is the last, and starts first so that the others fill the time beside it.
+            // The longest trial is listed last. Start it first, so that the shorter ones run in parallel with it.
             let scores = round.par_iter().rev().with_max_len(1);
             let scores = scores.map(|settings| folds.score(settings, progress));
             let scores: Vec<Option<Score>> = scores.collect::<Option<_>>()?;
@@ -101,7 +102,8 @@ impl<'a> Search<'a> {
         Some(self.conclusion())
     }
 
-    /// From a model that has hardly trained, and so is close to independent columns, to one that has trained much.
+    /// The first trials. For the shared settings, they range from almost no training, which gives a model close to
+    /// independent columns, to a lot of training.
     fn first_round(&self) -> Vec<Settings> {
         let start = &self.start;
         let candidates = if !self.is_shared {
@@ -146,7 +148,7 @@ impl<'a> Search<'a> {
             .collect()
     }
 
-    /// The candidates that are new, and that keep the settings which the user gave.
+    /// Keeps the candidates that have not been tried and that vary only settings which the search may change.
     fn untried(&self, candidates: Vec<Settings>) -> impl Iterator<Item = Settings> {
         let mut seen: Vec<Settings> = self.tried.iter().map(|(of, _)| of.clone()).collect();
         candidates.into_iter().filter(move |settings| {
@@ -159,7 +161,7 @@ impl<'a> Search<'a> {
         })
     }
 
-    /// The most promising first.
+    /// Variations of the best settings so far, the most promising first.
     fn variations(&self) -> Vec<Settings> {
         let Some((best, score)) = &self.best else {
             let slower = |(settings, _): &(Settings, Outcome)| faster(settings, 0.01);
@@ -266,7 +268,7 @@ impl<'a> Search<'a> {
             return self.given;
         };
         if self.start.epochs < self.given.epochs {
-            // Where a higher rate overfitted, the longer run must not learn more in all than the best trial did.
+            // If a higher rate overfitted, scale the rate down so that rate times epochs stays as in the best trial.
             let is_limited = |(of, outcome): &(Settings, Outcome)| {
                 of.rate > best.rate && *outcome == Outcome::Overfits
             };

@@ -17,21 +17,21 @@ use rbmscope_core::settings::{Key, Objective, Settings, show_number};
 use rbmscope_core::train::{Inputs, Purpose, Snapshot, Trainer};
 use rbmscope_platform::memory::OutOfMemory;
 
-/// Folds are added until about this many rows have been held out.
+/// Folds are added until about this many rows have been held out in total.
 const ROWS_TO_JUDGE_BY: usize = 100;
 const MOST_FOLDS: usize = 5;
-/// The watcher hears of progress this many times in a trial.
+/// Progress is reported this many times during each fold's training.
 const REPORTS: u64 = 100;
 
-/// A trial, as people are shown it.
+/// A trial's settings and outcome, for display.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Trial {
     pub arm: String,
-    /// The settings that vary between trials.
+    /// A description of the settings that vary between trials.
     pub settings: String,
-    /// A trial that diverged has no NLL.
+    /// `None` if the trial diverged.
     pub training_nll: Option<f64>,
-    /// Data with too few rows to hold any out is judged by the training NLL.
+    /// `None` if the trial diverged or no rows were held out. Without held-out rows, the training NLL decides.
     pub held_out_nll: Option<f64>,
     pub outcome: Outcome,
 }
@@ -40,9 +40,9 @@ pub struct Trial {
 pub enum Outcome {
     BestSoFar,
     NoBetter,
-    /// It fits the training rows better than the best trial does, and the held-out rows worse.
+    /// The trial fits the training rows better than the best trial does, and the held-out rows worse.
     Overfits,
-    /// It trained more than the best trial did, and yet fits even the training rows worse.
+    /// The trial trained more than the best trial did, and yet fits even the training rows worse.
     PoorMixing,
     Diverged,
 }
@@ -71,18 +71,19 @@ pub(super) fn describe(settings: &Settings) -> String {
     format!("epochs {epochs}, {method}, rate {rate}, decay {decay}, starting weights {start}")
 }
 
-/// Means over the folds, in nats a row.
+/// A trial's scores, averaged over the folds, in nats per row.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Score {
     pub training_nll: f64,
     pub held_out_nll: f64,
-    /// What trials are compared by. It is the objective on the held-out rows, plus what the estimate may hide.
+    /// The value that trials are compared by: the objective on the held-out rows, plus a penalty for the uncertainty of
+    /// the NLL estimate.
     pub loss: f64,
 }
 
-/// The ways in which the rows are split into some to train on and some to judge by.
+/// The splits of the data into training rows and held-out rows.
 pub(super) struct Folds {
-    /// What the runs themselves will train on.
+    /// The full inputs, which the real runs will train on.
     pub whole: Inputs,
     folds: Vec<Inputs>,
     seed: u64,
@@ -90,8 +91,8 @@ pub(super) struct Folds {
 }
 
 impl Folds {
-    /// With enough validation rows, a trial is the very run that its settings would give. Otherwise parts of the
-    /// training rows are held out in turn, unless there are too few rows for that.
+    /// With enough validation rows there is one fold, so a trial is identical to a real run with its settings.
+    /// Otherwise parts of the training rows are held out in turn, unless there are too few rows for that.
     pub fn of(inputs: &Inputs, experiment: &Experiment) -> Result<Self, OutOfMemory> {
         let (data, seed) = (&inputs.data, experiment.seeds[0]);
         let rows = data.train.len();
@@ -133,14 +134,14 @@ impl Folds {
         self.folds[0].data.validation.is_some()
     }
 
-    /// The NLL of independent columns on the rows that judge.
+    /// The NLL of a model of independent columns on the rows that trials are scored on, averaged over the folds.
     pub fn independent_nll(&self) -> f64 {
         let of_fold = |fold: &Inputs| fold.data.baselines(judged_part(&fold.data));
         let all = self.folds.iter().filter_map(of_fold);
         all.map(|of| of.independent_nll).sum::<f64>() / self.folds.len() as f64
     }
 
-    /// The nominal cost of a trial.
+    /// The cost of a trial, in nominal seconds.
     pub fn seconds(&self, settings: &Settings) -> f64 {
         let of_fold = |fold: &Inputs| {
             training_seconds(settings, fold) + sizes(settings, fold).cheapest_estimator().1
@@ -148,7 +149,7 @@ impl Folds {
         self.folds.iter().map(of_fold).sum()
     }
 
-    /// The outer `None` says that it was cancelled, and the inner one that training diverged.
+    /// Returns `None` if the trial was cancelled, and `Some(None)` if it diverged or gave no usable score.
     pub fn score(&self, settings: &Settings, progress: &Progress<'_>) -> Option<Option<Score>> {
         let of_fold = |fold: &Inputs| self.score_on(fold, settings, progress);
         let scores: Vec<Option<Score>> =
@@ -173,7 +174,7 @@ impl Folds {
     ) -> Option<Option<Score>> {
         let (mut settings, rows) = (settings.clone(), fold.data.train.len());
         if self.is_batch_chosen && rows < self.whole.data.train.len() {
-            // As many updates an epoch as the run will have.
+            // Shrink the batch so that the fold has as many updates per epoch as the real run.
             settings.batch = rows.div_ceil(self.whole.data.train.len().div_ceil(settings.batch));
         }
         let (end, sizes) = (fold.rows_at(settings.epochs), sizes(&settings, fold));
@@ -202,7 +203,7 @@ impl Folds {
 }
 
 fn training_seconds(settings: &Settings, fold: &Inputs) -> f64 {
-    // The schedule's costs are those of large models. In a small one, each chain's own overhead weighs most.
+    // The schedule's cost estimates suit large models. In a small model, the overhead per chain dominates.
     const SECONDS_A_CHAIN_STEP: f64 = 6e-8;
     let rows = fold.data.train.len();
     let batch = settings.batch.min(rows);
@@ -222,7 +223,7 @@ fn judge(model: &Snapshot, data: &Dataset, estimate: &measure::Estimate) -> Opti
     let (rbm, part) = (&model.rbm, judged_part(data));
     let nll = |part: Part| Some(measure::mean_free_energy(rbm, data.split(part)?) + estimate.log_z);
     let held_out_nll = nll(part)?;
-    // Annealing errs towards too good an NLL, so a doubtful estimate is charged with its doubt.
+    // AIS tends to underestimate the NLL, so a doubtful estimate is penalised by its suspected error.
     let hidden_nats = match estimate.doubt {
         Some(Doubt::TooLarge) => return None,
         Some(Doubt::Disproved(nats) | Doubt::Contradicted(nats)) => nats,

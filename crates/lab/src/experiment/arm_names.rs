@@ -37,8 +37,8 @@ pub(super) fn unused_id(name: &str, taken: impl Fn(&str) -> bool) -> String {
         .unwrap_or_default()
 }
 
-/// What a name gives in place of an id that Windows allows no folder, or that pandas takes for a missing value.
-/// Such an id still finds the arm, and may be written out.
+/// The replacement for an id that Windows forbids as a folder name, or that pandas reads as a missing value. The
+/// original id still finds the arm, and may still be given explicitly.
 pub(super) fn in_place_of(id: &str) -> Option<String> {
     let is_port = matches!(
         id.as_bytes(),
@@ -48,7 +48,7 @@ pub(super) fn in_place_of(id: &str) -> Option<String> {
         .then(|| format!("{id}-arm"))
 }
 
-/// Numbers the later arms of one name, since legends and tables show only names.
+/// Appends a number to repeated arm names, since legends and tables show only names.
 pub(super) fn tell_apart(arms: &mut [Arm]) {
     let taken: HashSet<String> = arms.iter().map(|arm| arm.name.clone()).collect();
     let mut counts = HashMap::<String, usize>::new();

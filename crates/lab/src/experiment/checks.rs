@@ -1,13 +1,14 @@
-//! Whether an arm suits the data, and the limits on it.
+//! Checks that an arm suits the data and stays within the size limits.
 
 use crate::experiment::Experiment;
 use rbmscope_core::mask::PatternError;
 use rbmscope_core::settings::{Edit, Key, MOST_LINKS, Objective, SEED, Settings};
 use rbmscope_core::train::Inputs;
 
-/// Changes over all arms, counting each once for every arm and fork that it reaches.
+/// The limit on plan steps over all arms. A change counts once for every arm and fork that it applies to.
 pub(super) const MOST_STEPS: usize = 20_000_000;
-/// Rows of a batch, or its chains with their replicas, times units of both layers. Training holds about 20 bytes for each.
+/// The limit on a batch's rows (or its chains with their replicas) times the units of both layers. Training holds about
+/// 20 bytes for each such state.
 const MOST_BATCH_STATES: usize = 1 << 29;
 
 #[derive(Debug, thiserror::Error)]
@@ -68,7 +69,8 @@ pub(super) enum PlanError {
     Pattern(#[from] PatternError),
 }
 
-/// Checks that each seed has its own file where a path has `{seed}`, so that one of them can stand for all.
+/// Where a path has `{seed}`, checks that every seed's file is loaded and that all have the same size, so that later
+/// checks need only look at one.
 pub(super) fn check_seeds(experiment: &Experiment, inputs: &Inputs) -> Result<(), PlanError> {
     let paths = experiment.written_paths().into_iter();
     let is_seeded = |path: &str| path.contains(SEED) && inputs.missing.is_none();

@@ -1,5 +1,5 @@
-//! Which settings an experiment leaves to the program, and the bookkeeping of the values that were chosen for them.
-//! The module `defaults` does the choosing.
+//! Tracks which settings an experiment leaves to the program, and the values chosen for them. The module `defaults`
+//! does the choosing.
 
 use super::{Arm, Experiment};
 use rbmscope_core::mask::RuleName;
@@ -30,7 +30,7 @@ const DERIVED_KEYS: [Key; 14] = [
 
 /// NCG moves a link's strength in proportion to its weight, so it needs larger starting weights than other rules do.
 const NCG_INIT_SCALE: f64 = 0.1;
-/// Its strengths move five times as fast as the weights, and at higher rates noise cuts nearly every link.
+/// NCG's strengths move five times as fast as the weights, and above this rate noise cuts nearly every link.
 const NCG_HIGHEST_RATE: f64 = 0.5;
 
 impl Experiment {
@@ -44,7 +44,7 @@ impl Experiment {
         TRIED_KEYS.into_iter().any(|key| self.leaves_out(key))
     }
 
-    /// The latest epoch of any change or fork, or 0.
+    /// The latest epoch of any change or fork, or 0 if there is none.
     pub fn last_epoch_named(&self) -> f64 {
         let forks = self.arms.iter().flat_map(|arm| &arm.from);
         let changes = self.changes.iter().map(|change| change.epoch);
@@ -58,8 +58,8 @@ impl Experiment {
         self.shared.get(key).is_none() && (TRIED_KEYS.contains(&key) || DERIVED_KEYS.contains(&key))
     }
 
-    /// Ends the choosing. The settings that needed no choice get their plain values, so that a saved experiment
-    /// leaves nothing open, whatever arms are added to it later.
+    /// Gives the settings that are still unset their base defaults, so that a saved experiment leaves nothing to be
+    /// chosen, whatever arms are added later.
     pub fn close_choices(&mut self) {
         let (plain, has_choices) = (Settings::default(), self.has_choices());
         for key in TRIED_KEYS.into_iter().chain(DERIVED_KEYS) {
@@ -75,7 +75,7 @@ impl Experiment {
         self.shared.chosen().next().is_some()
     }
 
-    /// The chosen values that have an effect: the shared ones, and then those of each arm that has its own.
+    /// The chosen values that have an effect: first the shared ones, then each arm's own.
     pub fn choices(&self) -> Vec<(Option<&Arm>, Vec<ChosenValue<'_>>)> {
         let (shared, plain) = (self.shared_settings(), Settings::default());
         let has_effect = |(setting, value): &ChosenValue<'_>| {
@@ -119,7 +119,7 @@ impl Experiment {
         likely.shared_settings()
     }
 
-    /// Adds to a fresh arm's own settings what its mask rule needs in place of the chosen shared values.
+    /// Adds to a new arm's overrides the values that its mask rule needs in place of the chosen shared values.
     pub fn suit_rule(&self, own: &mut Overrides) {
         let settings = self.shared_settings().with(own);
         if settings.rule != RuleName::Ncg {
@@ -133,7 +133,7 @@ impl Experiment {
         }
     }
 
-    /// The same for one of the experiment's arms, unless it is a fork.
+    /// Applies `suit_rule` to the arm at index `place`, unless that arm is a fork.
     pub fn suit_arm(&mut self, place: usize) {
         let mut own = self.arms[place].overrides.clone();
         if self.arms[place].from.is_none() {
@@ -142,8 +142,8 @@ impl Experiment {
         self.arms[place].overrides = own;
     }
 
-    /// Merges values that the user gives into the shared settings. They win over whatever was chosen for an arm, and
-    /// other data calls for new choices.
+    /// Merges the user's values into the shared settings. They replace any value chosen for an arm. If they change the
+    /// data or the starting model, all chosen values are forgotten.
     pub fn give(&mut self, given: &Overrides) {
         let alters_data = given
             .iter()
@@ -163,7 +163,7 @@ impl Experiment {
         }
     }
 
-    /// Takes the values that were chosen for stored results, so that resuming them needs no new trials.
+    /// Copies the chosen values from the `stored` experiment, so that resuming it needs no new trials.
     pub fn take_choices_of(&mut self, stored: &Self) {
         for (setting, value) in stored.shared.chosen() {
             self.shared.choose(setting.key, value.clone());

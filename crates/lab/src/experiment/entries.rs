@@ -1,4 +1,4 @@
-//! A TOML file as dotted keys, each with its line.
+//! Flattens a TOML file into dotted keys, each with its line number.
 
 use super::ExperimentError;
 use serde::Deserialize;
@@ -23,7 +23,7 @@ impl Entry<'_> {
     }
 }
 
-/// Where each line of the text ends.
+/// The byte offset of each line's end.
 pub(super) struct Lines(pub Vec<usize>);
 
 impl Lines {
@@ -60,7 +60,7 @@ impl Lines {
         }
     }
 
-    /// The first line and the entries of each table in an array of tables.
+    /// Returns the first line number and the entries of each table in an array of tables.
     pub fn tables<'a>(&self, entry: &Entry<'a>) -> Result<Vec<(usize, Vec<Entry<'a>>)>> {
         let not_tables = || {
             ExperimentError::new(format!(

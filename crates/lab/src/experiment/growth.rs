@@ -1,11 +1,11 @@
-//! How an experiment with more seeds, arms or epochs goes on from the results of a smaller one.
+//! Lets an experiment with more seeds, arms or epochs continue from the results of a smaller one.
 
 use super::{Change, Experiment};
 use rbmscope_core::settings::{Key, Overrides, Value};
 
 impl Experiment {
-    /// It with only the seeds and arms of `stored`, and with that one's epochs. If it differs in nothing else, the two
-    /// are then equal but for names and paths.
+    /// Returns this experiment cut down to the seeds, arms and epochs of `stored`. If the two differ in nothing else,
+    /// the result equals `stored` except for names and paths.
     pub fn shrunk_to(&self, stored: &Self) -> Option<Self> {
         let has_seeds = stored.seeds.iter().all(|seed| self.seeds.contains(seed));
         let whole = self.with_past_of(stored).filter(|_| has_seeds)?;
@@ -23,7 +23,8 @@ impl Experiment {
         })
     }
 
-    /// It with the ids that its arms have in `stored`, the epochs that they began with, and their extensions since.
+    /// Returns this experiment with the arm ids and starting epochs of `stored`, and with the changes that have since
+    /// extended the stored arms.
     pub fn with_past_of(&self, stored: &Self) -> Option<Self> {
         let mut whole = self.clone();
         copy_epochs(&stored.shared, &mut whole.shared);
@@ -54,7 +55,7 @@ impl Experiment {
         extensions.iter().all(is_extension).then_some(whole)
     }
 
-    /// Those that an arm is given, before any change.
+    /// The number of epochs that an arm is given at its start, before any change.
     pub fn first_epochs(&self, arm: usize) -> f64 {
         let parent = |arm: &usize| self.arm_index(&self.arms[*arm].from.as_ref()?.arm);
         let mut lineage = std::iter::successors(Some(arm), parent);

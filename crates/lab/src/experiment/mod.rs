@@ -27,7 +27,7 @@ use serde::{Deserialize, Serialize};
 pub const FORMAT: i64 = 2;
 pub const MOST_RUNS: usize = 10_000;
 
-/// What is wrong with an experiment, in words that name the key and what is allowed.
+/// An error in an experiment. The message names the key and the values allowed.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[error("{}{message}", line.map(|line| format!("line {line}: ")).unwrap_or_default())]
 pub struct ExperimentError {
@@ -43,7 +43,7 @@ impl ExperimentError {
         }
     }
 
-    /// Without the line.
+    /// The message without its line number.
     pub fn message(&self) -> &str {
         &self.message
     }
@@ -69,13 +69,13 @@ pub struct Experiment {
     pub name: String,
     /// One sentence on what to watch.
     pub about: String,
-    /// A line that every plot carries, such as that other data stands in for the data meant.
+    /// A note shown on every plot, for example that substitute data was used.
     pub caveat: String,
     /// The tab that the window opens on.
     pub view: View,
     /// Each arm is trained once for each of these.
     pub seeds: Vec<u64>,
-    /// The most epochs a second that the window trains. It does not affect results.
+    /// The window's speed limit, in epochs per second. It does not affect results.
     pub pace: Option<f64>,
     pub shared: Overrides,
     pub arms: Vec<Arm>,
@@ -86,12 +86,13 @@ pub struct Experiment {
 pub struct Arm {
     pub id: String,
     pub name: String,
-    /// For a fork, these take effect where it leaves its parent.
+    /// The arm's own settings. For a fork, they take effect where it leaves its parent.
     pub overrides: Overrides,
     pub from: Option<Fork>,
 }
 
-/// A fork shares its parent's past, up to but without the parent's changes at `epoch`.
+/// Where an arm branches from its parent. It shares the parent's history up to `epoch`, excluding the parent's changes
+/// at that epoch.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Fork {
     pub arm: String,
@@ -101,7 +102,7 @@ pub struct Fork {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Change {
     pub epoch: f64,
-    /// `None` is every arm.
+    /// The id of the arm to change, or `None` for every arm.
     pub arm: Option<String>,
     pub edit: Edit,
 }

@@ -1,4 +1,4 @@
-//! Reads an experiment file, with the line of every fault.
+//! Parses an experiment file, and reports errors with their line numbers.
 
 use rbmscope_core::settings::{Edit, Overrides, Scope, Setting, number, whole};
 use toml::Value;
@@ -30,7 +30,7 @@ impl Experiment {
                 .chars()
                 .take(60)
                 .collect();
-            // Text pasted from a web page has these, and they cannot be seen.
+            // Text pasted from a web page often has no-break spaces, which are invisible.
             let cause = if quoted.contains('\u{a0}') {
                 "it has a no-break space"
             } else if text
@@ -159,7 +159,7 @@ impl Experiment {
                 tables.len()
             )));
         }
-        // Ids that are written out come first, so that a default never takes one.
+        // Reserve the explicit ids first, so that a generated id never takes one of them.
         let mut taken = std::collections::HashSet::new();
         for entry in tables
             .iter()
@@ -306,7 +306,7 @@ fn must_be(key: &str, allowed: &str, value: &Value) -> ExperimentError {
     ExperimentError::new(format!("`{key}` must be {allowed}, not {value}"))
 }
 
-/// Reads the list of the keys whose values the program chose.
+/// Marks the settings listed under `chosen` as chosen by the program.
 fn mark_chosen(entries: &[Entry<'_>], overrides: &mut Overrides) -> Result<()> {
     let Some(entry) = entries.iter().find(|entry| entry.key == CHOSEN) else {
         return Ok(());

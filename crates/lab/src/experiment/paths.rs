@@ -22,7 +22,7 @@ impl Experiment {
         paths.iter().any(|(setting, _)| setting.key == Key::From)
     }
 
-    /// The files that a written path stands for, the lowest seed's first.
+    /// Expands `{seed}` in a path to one file per seed, the lowest seed first. Data paths are not expanded.
     pub fn files_of(&self, setting: &Setting, path: &str) -> Vec<String> {
         if setting.is_of_data() || !path.contains(SEED) {
             return vec![path.to_owned()];
@@ -35,7 +35,7 @@ impl Experiment {
             .collect()
     }
 
-    /// Every file and folder that it names, with the setting that does.
+    /// Every file and folder that the experiment names, with the setting that names it.
     pub fn paths(&self) -> Vec<(&'static Setting, PathBuf)> {
         let files = |(setting, path): (&'static Setting, String)| {
             self.files_of(setting, &path)
@@ -57,7 +57,7 @@ impl Experiment {
         }
     }
 
-    /// Reads relative paths as starting from `folder`.
+    /// Resolves relative paths against `folder`.
     pub fn anchor_paths(&mut self, folder: &Path) {
         self.map_paths(|_, path| {
             folder
@@ -68,7 +68,8 @@ impl Experiment {
     }
 }
 
-/// A path that was written with backslashes, as any system reads it. TOML takes the `\t` of `".\train.csv"` for a tab.
+/// Converts a path written with backslashes into one that any system reads. This also undoes TOML's escapes, which turn
+/// the `\t` of `".\train.csv"` into a tab.
 fn from_windows(path: &str) -> String {
     const ESCAPES: [(char, &str); 6] = [
         ('\t', "\\t"),

@@ -10,32 +10,33 @@ use crate::experiment::{Arm, Experiment, ExperimentError};
 use rbmscope_core::settings::{Edit, Settings};
 use rbmscope_core::train::{Inputs, Snapshot};
 
-/// A plan keeps the settings after every this many steps, so that looking them up never takes long.
+/// A plan caches the settings at this interval of steps, so that looking them up is always fast.
 const STEPS_BETWEEN_SETTINGS: usize = 64;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Step {
-    /// It takes effect at the first batch boundary at or after this many rows.
+    /// The edit takes effect at the first batch boundary at or after this many rows.
     pub rows: u64,
     pub edit: Edit,
 }
 
-/// A fork's plan holds its parent's past, so that it can be trained without the parent.
+/// An arm's starting settings and its changes by row count. A fork's plan includes its parent's past, so that the fork
+/// can be trained without the parent.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Plan {
     pub start: Settings,
     pub steps: Vec<Arc<Step>>,
-    /// Where a fork leaves its parent, and its own results begin.
+    /// The row count at which a fork leaves its parent and its own results begin.
     pub begins_at: u64,
     pub parent: Option<usize>,
-    /// The steps that a fork shares with its parent.
+    /// The number of steps that a fork shares with its parent.
     pub inherited: usize,
     end: u64,
     largest_batch: usize,
     kept_settings: Vec<Arc<Settings>>,
 }
 
-/// An experiment's changes, each with its place in the file, by the id of their arm. `None` is every arm.
+/// An experiment's changes, each with its index in the file, keyed by arm id. The key `None` means every arm.
 type Changes<'a> = HashMap<Option<&'a str>, Vec<(usize, Arc<Step>)>>;
 
 impl Plan {
@@ -154,7 +155,7 @@ impl Plan {
         Ok(())
     }
 
-    /// Goes through the arm's own steps, to check them and to find its end.
+    /// Checks the arm's own steps, and works out its end, its largest batch and its cached settings.
     fn settle(&mut self, inputs: &Inputs) -> Result<(), PlanError> {
         let mut settings = self.settings_after(self.inherited);
         let mut reached = self.begins_at;
@@ -203,7 +204,7 @@ impl Plan {
         self.settings_after(self.steps.partition_point(|step| step.rows <= rows))
     }
 
-    /// The rows of the last edit of the mask, of the steps from `first_step` on that land at or before `rows`.
+    /// The row count of the last mask edit, among the steps from `first_step` on that are at or before `rows`.
     pub fn last_mask_edit(&self, first_step: usize, rows: u64) -> Option<u64> {
         let landed = self.steps.partition_point(|step| step.rows <= rows);
         let mut steps = self.steps.get(first_step..landed)?.iter();
@@ -219,7 +220,7 @@ impl Plan {
             .filter(|edit| edit.is_of_mask())
     }
 
-    /// The rows at which the run is planned to end.
+    /// The row count at which the run is planned to end.
     pub fn end(&self) -> u64 {
         self.end
     }

@@ -12,9 +12,9 @@ const DIGITS_ROWS: usize = 4000;
 pub struct Preset {
     pub name: &'static str,
     pub group: &'static str,
-    /// The figures and tables that it makes, if it is from a paper.
+    /// The paper's figures and tables that the preset reproduces, if any.
     pub makes: &'static str,
-    /// What a long preset gives up to finish in about a minute, as `KEY=VALUE`.
+    /// The `KEY=VALUE` settings that shorten a long preset to about a minute.
     pub quick: &'static [&'static str],
     pub text: &'static str,
 }
@@ -28,7 +28,7 @@ macro_rules! presets {
     };
 }
 
-/// The window opens on the first.
+/// All presets. The window opens on the first.
 pub static PRESETS: &[Preset] = presets! {
     "Start here" {
         "opening" "" []
@@ -95,7 +95,7 @@ pub static PRESETS: &[Preset] = presets! {
     }
 };
 
-/// A preset as it is, cut short, or with the built-in digits in place of MNIST.
+/// A preset, optionally shortened or with the built-in digits in place of MNIST.
 #[derive(Clone, Copy)]
 pub struct Variant {
     pub preset: &'static Preset,
@@ -133,7 +133,7 @@ impl Preset {
         SourceName::of(&self.experiment().shared_settings().source) == SourceName::Mnist
     }
 
-    /// The comments at the head of its file, which say what was chosen where a paper is silent.
+    /// The comments at the top of the preset's file, which say what was chosen where the paper gives no value.
     pub fn notes(&self) -> String {
         self.text
             .lines()

@@ -17,7 +17,7 @@ pub enum Revision {
     Duplicate {
         arm: String,
     },
-    /// `changes` are the fork's own, each at its epoch.
+    /// A new arm that branches from another. `changes` are the fork's own edits, each with its epoch.
     Fork {
         name: String,
         from: Fork,
@@ -38,7 +38,7 @@ pub enum Revision {
     },
     SetSeeds(Vec<u64>),
     Record(Change),
-    /// Every arm starts afresh from these settings, with no changes and no parent.
+    /// Restarts each arm from its entry in this list, and removes all changes and all links to parents.
     Flatten(Vec<Overrides>),
     All(Vec<Revision>),
 }
@@ -135,7 +135,7 @@ impl Experiment {
                 arm: Some(id),
                 overrides,
             } => {
-                // A fork starts as its first ancestor does, so that is where a starting setting goes.
+                // A fork shares its start with its root ancestor, so a start-only setting is set on that ancestor.
                 let mut arm = self.arm_mut(&id)?;
                 while let Some(fork) = arm.from.clone().filter(|_| {
                     overrides

@@ -10,18 +10,18 @@ use super::{Arm, Change, Experiment, ExperimentError, Fork, MOST_RUNS};
 use rbmscope_core::settings::{Kind, Overrides, Setting};
 
 pub(super) const PREFIX: &str = "sweep.";
-/// An arm's changes are copied for each of its combinations.
+/// A sweep copies an arm's changes for every combination, so their total needs a limit.
 const MOST_CHANGES: usize = 1_000_000;
 
-/// Each setting with its values, checked.
+/// The swept settings, each with its checked values.
 #[derive(Clone, Default)]
 pub(super) struct Sweep(Vec<(&'static Setting, Vec<Overrides>)>);
 
-/// One combination of one arm.
+/// One combination of swept values for one arm.
 #[derive(Clone, Default)]
 struct Trial {
     id: String,
-    /// What its values add to the arm's id, and to its name.
+    /// The suffixes that the swept values add to the arm's id and name.
     id_end: String,
     name_end: String,
     overrides: Overrides,
@@ -29,7 +29,7 @@ struct Trial {
 }
 
 impl Sweep {
-    /// `key` is without the prefix. `mid_run` is for a fork.
+    /// Adds a swept setting. `key` excludes the `sweep.` prefix, and `mid_run` is true for a fork's sweep.
     pub fn add(&mut self, key: &str, values: &Value, mid_run: bool) -> Result<(), ExperimentError> {
         let setting = arm_setting(key, mid_run)?;
         let refusal = |wanted: &str| {
@@ -74,8 +74,9 @@ impl Trial {
 }
 
 impl Experiment {
-    /// Puts each arm's combinations in its place. `own` has the arms' sweeps in order. `shared` reaches every arm
-    /// that is no fork and has no value of its own; a fork follows each combination of its parent.
+    /// Replaces each arm with one arm per combination of swept values. `own` has the arms' sweeps in order. `shared`
+    /// applies to every arm that is not a fork and does not set the key itself. A fork is repeated for each combination
+    /// of its parent.
     pub(super) fn sweep(&mut self, shared: &Sweep, own: &[Sweep]) -> Result<(), ExperimentError> {
         if shared.0.is_empty() && own.iter().all(|sweep| sweep.0.is_empty()) {
             return Ok(());
@@ -154,7 +155,8 @@ impl Experiment {
         )))
     }
 
-    /// A change or a fork may bring a setting into use later, so those are trusted.
+    /// Refuses a sweep of a setting that no arm uses. An experiment with a change or a fork always passes, since either
+    /// may bring the setting into use later.
     fn check_has_effect(&self, setting: &Setting, arms: &[Arm]) -> Result<(), ExperimentError> {
         let shared = self.likely_settings();
         let may_use =

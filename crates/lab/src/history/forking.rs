@@ -1,4 +1,4 @@
-//! Makes a fork of a moment that is on screen.
+//! Forks an arm from the moment on screen.
 
 use rbmscope_core::settings::{Edit, Overrides};
 use rbmscope_core::train::Snapshot;
@@ -7,8 +7,8 @@ use super::Record;
 use crate::experiment::{Fork, Revision, Step};
 
 impl Record {
-    /// A new arm that starts from a moment of `arm`, with `edit` applied. If it repeats the arm's later changes, those
-    /// leave alone the settings that `edit` gives.
+    /// Returns a revision that adds an arm starting from a moment of `arm`, with `edit` applied. If the fork repeats
+    /// the arm's later changes, they do not override the settings in `edit`.
     pub fn fork(
         &self,
         arm: usize,
@@ -20,7 +20,7 @@ impl Record {
         let (steps, epoch) = (&self.plans[arm].steps, self.inputs.epoch_at(moment.rows));
         let (past, future) = steps.split_at(moment.steps_applied.min(steps.len()));
         let dated = |step: &Step| (self.inputs.epoch_at(step.rows), step.edit.clone());
-        // A fork inherits nothing that happened at its own epoch, so it repeats what the moment already shows.
+        // A fork does not inherit changes at its own epoch, so it must repeat those already applied in `moment`.
         let shown = past.iter().filter(|step| step.rows >= moment.rows);
         let mut changes: Vec<(f64, Edit)> = shown.map(|step| dated(step)).collect();
         let mut later: Vec<(f64, Edit)> = future
@@ -35,7 +35,8 @@ impl Record {
         }
         later.retain(|(_, change)| !change.is_empty());
 
-        // A fork's own settings come before any change at its epoch, which could then override them.
+        // A fork's overrides are applied before any change at its epoch, which could undo them. If there is such a
+        // change, or the edit alters links, record the edit as a change instead.
         let is_alone = steps.iter().all(|step| step.rows != moment.rows);
         let overrides = if is_alone && edit.add.is_empty() && edit.remove.is_empty() {
             edit.set

@@ -5,16 +5,16 @@ use rbmscope_core::dataset::Part;
 use rbmscope_core::measure::Metric;
 use rbmscope_core::settings::{AccuracyRule, Key};
 
-/// The score of a model so simple that it needs no training.
+/// A baseline model that needs no training, and its score.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct SimpleModel {
-    /// Such as "independent columns".
+    /// For example, "independent columns".
     pub name: &'static str,
     pub value: f64,
 }
 
 impl SimpleModel {
-    /// Its name at the start of a line.
+    /// The name, capitalised and without "the".
     pub fn title(self) -> String {
         let name = self.name.trim_start_matches("the ");
         name[..1].to_uppercase() + &name[1..]
@@ -22,8 +22,9 @@ impl SimpleModel {
 }
 
 impl Record {
-    /// A user who holds out validation rows is choosing settings, and must not go by the test rows. Validation rows
-    /// that the program held out have served its own choices, so then the test rows judge.
+    /// The split that models are compared on. A user who sets validation rows is tuning settings, and must not tune on
+    /// the test rows. If the program held the validation rows out, it has already tuned on them, so the test rows are
+    /// preferred.
     pub fn judged_on(&self) -> Part {
         let mut order = [Part::Validation, Part::Test];
         if self.experiment.shared.is_chosen(Key::ValidationRows) {
@@ -41,7 +42,7 @@ impl Record {
         }
     }
 
-    /// The accuracy by that rule, and then by the other.
+    /// Both accuracy metrics, starting with the one that `measure.accuracy` selects.
     pub fn accuracies(&self) -> [Metric; 2] {
         match self.accuracy() {
             Metric::Accuracy => [Metric::Accuracy, Metric::AccuracyExact],
@@ -58,7 +59,7 @@ impl Record {
         }
     }
 
-    /// The metric that says who wins: this accuracy if labels are learned, the F1 if the true wiring is known, and
+    /// The metric that ranks the arms: `accuracy` if labels are learned, the F1 if the true wiring is known, and
     /// otherwise the likelihood.
     pub fn decisive_metric(&self, accuracy: Metric) -> Metric {
         let data = &self.inputs.data;

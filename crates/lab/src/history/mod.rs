@@ -31,27 +31,27 @@ use crate::experiment::{Experiment, ExperimentError, Plan};
 use crate::transfer::by_identity;
 use rbmscope_data::Schema;
 
-/// An experiment and all that it has produced so far. A copy is cheap and shares its snapshots, so
-/// the same value is shown, saved, and handed back to go on from.
+/// An experiment and all its results so far. Cloning is cheap and shares the snapshots, so the same type is used for
+/// display, for saving and for resuming.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Record {
     pub experiment: Arc<Experiment>,
     #[serde(with = "by_identity")]
     pub inputs: Inputs,
     pub plans: Vec<Arc<Plan>>,
-    /// Arm by arm, then seed by seed.
+    /// Ordered by arm, then by seed.
     pub runs: Vec<Arc<RunRecord>>,
     /// The build that made the stored part of these results, if it is not this one.
     pub other_build: Option<Build>,
-    /// What was wrong with the folder that these results came from, in sentences.
+    /// Sentences on any damage found in the folder that these results were read from.
     pub notices: Vec<String>,
-    /// The lesson that these results were saved in, and the place in it, as the window wrote them.
+    /// The lesson that was open when these results were saved, and the position in it, as encoded by the window.
     pub bookmark: Option<String>,
-    /// The sketch and the estimates that were made in the window's views, as the window wrote them.
+    /// The sketch and the estimates made in the window's views, as encoded by the window.
     pub view_work: Option<String>,
 }
 
-/// Names a run in a way that outlasts adding and removing arms.
+/// Identifies a run. Unlike an index, it stays valid when arms are added or removed.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct RunKey {
     pub arm: String,
@@ -62,16 +62,16 @@ pub struct RunKey {
 pub struct RunRecord {
     pub rows: u64,
     pub status: Status,
-    /// It may lag behind `rows` while the run trains.
+    /// The newest snapshot, which may lag behind `rows` while the run trains.
     #[serde(with = "by_identity")]
     pub latest: Option<Arc<Snapshot>>,
-    /// Kept moments in order. Each is the model that was measured at its row count, if any was.
+    /// The kept moments, in order. If a moment's row count has a measurement, that measurement is of this model.
     #[serde(with = "by_identity")]
     pub moments: Vec<Arc<Snapshot>>,
     pub points: Points,
     /// Measurements that are due but not yet made.
     pub pending: Vec<Pending>,
-    /// Estimates asked for by hand.
+    /// Estimates that the user asked for.
     pub refined: Points,
     pub lost: MissingParts,
 }
@@ -82,9 +82,9 @@ pub enum Status {
     #[default]
     Unfinished,
     Finished,
-    /// It diverged or panicked, for this reason.
+    /// The run diverged or panicked, for the reason given.
     Stopped(String),
-    /// Another shard trains it.
+    /// Another shard trains this run.
     Elsewhere,
 }
 
@@ -103,13 +103,13 @@ pub enum MeasurementKind {
 }
 
 impl RunRecord {
-    /// Whether nothing more will come of it.
+    /// Whether the run has no training and no measurements left.
     pub fn is_done(&self) -> bool {
         self.status != Status::Unfinished && self.pending.is_empty()
     }
 
-    /// Adds a measurement that is due. A second one at the same rows is of an edited model. It replaces the first,
-    /// and counts the switches of both.
+    /// Adds a pending measurement. A second request at the same row count means that the model was edited. It replaces
+    /// the first request, and counts the link switches of both.
     pub fn request(&mut self, mut due: Pending) -> Pending {
         let rows = due.snapshot.rows;
         self.refined.remove(rows);
@@ -132,9 +132,9 @@ impl RunRecord {
         due
     }
 
-    /// Takes in the outcome of a measurement, unless another has replaced it.
+    /// Records the result of a measurement, unless a later request has replaced it.
     pub fn complete(&mut self, done: &Pending, values: Option<&Values>) {
-        // An edit that was undone and the edit after it have the same place, so only the snapshot tells them apart.
+        // An undone edit and the next edit have the same `Place`, so only the snapshot's identity tells them apart.
         let is_it =
             |due: &Pending| Arc::ptr_eq(&due.snapshot, &done.snapshot) && due.wanted == done.wanted;
         if let Some(place) = self.pending.iter().position(is_it) {
@@ -147,9 +147,9 @@ impl RunRecord {
 }
 
 impl Record {
-    /// An experiment that has not begun. `defaults::start` first chooses the settings that it leaves out.
+    /// Makes the record of an unstarted experiment. Use `defaults::start` to have unset settings chosen first.
     pub fn new(mut experiment: Experiment, inputs: Inputs) -> Result<Self, ExperimentError> {
-        // What the data took from a starting model is shown and saved as the experiment's own.
+        // Data settings taken from a starting model's schema are shown and saved as the experiment's own.
         if let Some(schema) = Schema::of(&inputs.data.schema) {
             schema.complete(&mut experiment.shared);
         }
@@ -227,7 +227,8 @@ impl Record {
             .map(|arm| arm * self.seeds() + run % self.seeds())
     }
 
-    /// A copy in which only these runs and their parents have results, for work that would otherwise be sent them all.
+    /// Returns a copy in which only the `wanted` runs and their ancestors have results, so that a worker is not sent
+    /// every run.
     pub fn with_only(&self, wanted: impl IntoIterator<Item = usize>) -> Self {
         let mut runs: Vec<Arc<RunRecord>> = vec![Arc::default(); self.runs.len()];
         for run in wanted {
@@ -257,7 +258,7 @@ impl Record {
         self.plans[arm].settings_at(u64::MAX).pattern == PatternName::Stencil
     }
 
-    /// What painted stencils are held against: the spiral, or else the first arm that nobody painted.
+    /// The arm that painted stencils are compared with: the spiral, or else the first arm that is not painted.
     pub fn usual_rival(&self) -> usize {
         let rank = |&arm: &usize| {
             (
@@ -278,11 +279,11 @@ impl Record {
         self.runs.iter().all(|run| run.is_done())
     }
 
-    /// The rows that each run has seen, if training has begun and is not over. Otherwise it is empty.
+    /// The rows that each run has seen. The list is empty unless training has begun and is not over.
     pub fn rows_if_under_way(&self) -> Vec<u64> {
         let is_under_way = self.runs.iter().any(|run| run.rows > 0)
             && self.runs.iter().any(|run| run.status == Status::Unfinished);
-        // A run that diverged must try the batch on which it did.
+        // One more row makes a diverged run attempt the batch on which it diverged.
         let rows = self
             .runs
             .iter()
@@ -290,7 +291,7 @@ impl Record {
         rows.filter(|_| is_under_way).collect()
     }
 
-    /// Whether a run has training left, and all that it needs for it.
+    /// Whether a run is unfinished, and neither its checkpoint nor its inputs are missing.
     pub fn can_train(&self, run: usize) -> bool {
         let run = &self.runs[run];
         run.status == Status::Unfinished
@@ -358,7 +359,7 @@ pub fn sizes(settings: &Settings, inputs: &Inputs) -> Sizes {
     }
 }
 
-/// `plan` must belong to a record.
+/// `plan` must come from a `Record`, which has checked its schedule. Otherwise this may panic.
 pub fn schedule(plan: &Plan, epochs: f64, inputs: &Inputs) -> Schedule {
     Schedule::new(&plan.start, epochs, sizes(&plan.start, inputs))
         .expect("a record has checked every schedule")

@@ -5,10 +5,10 @@ use std::sync::Arc;
 use super::{Place, Record, RunRecord};
 use rbmscope_core::train::Snapshot;
 
-/// A gap in a favoured run is as much of a loss as one this many times longer in another.
+/// When moments are thinned, a gap in a favoured run counts as this many times longer than it is.
 const FAVOUR: f64 = 16.0;
 
-/// The first of `count` moments over `end` rows that lies after `rows`.
+/// The row count of the first moment after `rows`, when `count` moments are spread over `end` rows.
 pub fn next_moment(rows: u64, end: u64, count: u64) -> u64 {
     if count == 0 || rows >= end {
         return u64::MAX;
@@ -17,8 +17,8 @@ pub fn next_moment(rows: u64, end: u64, count: u64) -> u64 {
     ((end as f64 * ((passed + 1.0) / count as f64).powi(2)).ceil() as u64).max(rows + 1)
 }
 
-/// The moment of a timeline that the order of units is taken from. It moves only twice as a run of `end` rows
-/// trains, and never with rewinding, so that a unit stays where the eye left it.
+/// The moment that decides the display order of the hidden units. It changes only twice as a run of `end` rows trains,
+/// and never on rewinding, so that units keep their places on screen.
 pub fn steady_moment(timeline: &[Arc<Snapshot>], end: u64) -> Option<&Arc<Snapshot>> {
     let reached = timeline.last()?.rows;
     let mark = [end / 4, end / 32]
@@ -39,7 +39,7 @@ impl RunRecord {
         others.map(|other| other.bytes()).sum()
     }
 
-    /// Puts moments that a replay has made among the kept ones.
+    /// Inserts replayed moments among the kept ones.
     pub fn add_moments(&mut self, moments: impl IntoIterator<Item = Arc<Snapshot>>) {
         self.moments.extend(moments);
         self.moments.sort_by_key(|moment| Place::of(moment));
@@ -53,8 +53,8 @@ impl RunRecord {
 }
 
 impl Record {
-    /// Every snapshot that can be shown of a run, in order: what a fork shares with its ancestors,
-    /// its own kept moments, and its latest.
+    /// Every snapshot of a run that can be shown, in order: those inherited from its ancestors, its own kept moments,
+    /// and its latest.
     pub fn timeline(&self, run: usize) -> Vec<Arc<Snapshot>> {
         let mut newest_first: Vec<Arc<Snapshot>> = Vec::new();
         let mut shared_until = Place {
@@ -63,7 +63,7 @@ impl Record {
         };
         for run in std::iter::successors(Some(run), |&run| self.parent_of(run)) {
             let (plan, own) = (self.plan_of(run), &self.runs[run]);
-            // A moment comes before a latest snapshot that equals it, so that it stays the same value as the run goes on.
+            // Prefer a kept moment to an equal latest snapshot, so that the `Arc` stays the same as the run trains on.
             for moment in own.latest.iter().chain(own.moments.iter().rev()) {
                 let place = Place::of(moment);
                 if place.rows <= shared_until.rows
@@ -85,7 +85,7 @@ impl Record {
         newest_first
     }
 
-    /// The latest snapshot from which training reaches `rows`, before the changes there.
+    /// The latest checkpoint from which training can reach `rows` before any change at `rows` is applied.
     pub fn checkpoint(&self, run: usize, rows: u64) -> Option<Arc<Snapshot>> {
         let steps_before = self
             .plan_of(run)
@@ -99,7 +99,8 @@ impl Record {
             .cloned()
     }
 
-    /// Whether training can go on from a snapshot of a run's timeline: what stands in for a lost one is only a model.
+    /// Whether training can resume from a snapshot in a run's timeline. The substitute for a lost checkpoint holds only
+    /// the model, without the training state.
     pub fn is_checkpoint(&self, run: usize, snapshot: &Snapshot) -> bool {
         let mut lineage =
             std::iter::successors(Some(run), |&run| self.parent_of(run)).map(|run| &self.runs[run]);
@@ -121,15 +122,15 @@ impl Record {
             .sum()
     }
 
-    /// What is left of a budget for all snapshots once those that cannot go are counted. However large they are,
-    /// some history stays.
+    /// The part of `budget` left for moments once the snapshots that cannot be dropped are counted. It is never less
+    /// than an eighth of `budget`, so some history always stays.
     pub fn room_for_history(&self, budget: usize) -> usize {
         budget
             .saturating_sub(self.runs.iter().map(|run| run.other_bytes()).sum())
             .max(budget / 8)
     }
 
-    /// Drops the moments whose loss leaves the smallest gaps, until the rest fit. Returns their size.
+    /// Drops the moments whose loss leaves the smallest gaps, until the rest fit. Returns the bytes that remain.
     pub fn thin(&mut self, budget: usize, favoured: impl Fn(usize) -> bool) -> usize {
         let mut bytes = self.history_bytes();
         while bytes > budget {
@@ -142,7 +143,8 @@ impl Record {
                         .map_or(run.rows, |moment| moment.rows) as f64)
                         .sqrt()
                 };
-                // The first moment is what change is measured from, and the newest has not had its turn.
+                // Change is measured from the first moment, so it goes last. The newest moment's gap is still growing,
+                // so it counts double.
                 let gap = |moment: usize| match moment {
                     0 => f64::MAX / FAVOUR,
                     _ if moment + 1 == run.moments.len() => {
@@ -155,7 +157,7 @@ impl Record {
                 );
             }
             candidates.sort_by(|a, b| a.0.total_cmp(&b.0));
-            // Gaps are out of date next to a dropped moment, so a pass takes only a few, and no neighbours.
+            // Dropping a moment changes its neighbours' gaps, so a pass drops only a few moments, none adjacent.
             let mut dropped = std::collections::BTreeSet::new();
             for &(_, run, moment) in &candidates[..candidates.len().div_ceil(8)] {
                 if bytes > budget

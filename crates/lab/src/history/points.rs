@@ -5,7 +5,7 @@ use rbmscope_core::measure::{Metric, Values};
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 
-/// Measurements by the rows seen, in order.
+/// Measurements, sorted by the number of rows seen.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Points(Arc<Vec<(u64, Values)>>, usize);
 
@@ -25,7 +25,7 @@ impl Points {
         }
     }
 
-    /// Goes up whenever something is added.
+    /// A counter that goes up whenever the measurements are modified.
     pub fn additions(&self) -> usize {
         self.1
     }

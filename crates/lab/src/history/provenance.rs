@@ -1,11 +1,11 @@
-//! What made stored results, and what of them has been lost.
+//! Which build made stored results, and which parts of the results have been lost.
 
 use serde::{Deserialize, Serialize};
 
 use rbmscope_core::kernel::Isa;
 use rbmscope_core::train::{ARITHMETIC, Snapshot};
 
-/// The program and the processor that trained.
+/// The program version and the instruction set that a run was trained with.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Build {
     #[serde(default = "first_arithmetic")]
@@ -27,7 +27,7 @@ impl Build {
         }
     }
 
-    /// Whether both make the same model of an experiment. Only in the first arithmetic did the processor matter.
+    /// Whether both builds train identical models. The instruction set matters only in version 1 of the arithmetic.
     pub fn trains_like(&self, other: &Self) -> bool {
         (self.arithmetic, &self.version) == (other.arithmetic, &other.version)
             && (self.arithmetic > first_arithmetic()
@@ -53,7 +53,7 @@ impl std::fmt::Display for Build {
     }
 }
 
-/// Where a snapshot stands in its run. Places sort in the order of time.
+/// A snapshot's position in its run. Places sort chronologically.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Place {
     pub rows: u64,
@@ -73,11 +73,12 @@ impl Place {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct MissingParts {
     pub moments: Vec<Place>,
-    /// Until this checkpoint is made again the run cannot train, and its latest snapshot is at most a model.
+    /// The position of the latest checkpoint, if that is lost. Until it is recomputed the run cannot train, and its
+    /// latest snapshot holds at most the model.
     pub latest: Option<Place>,
     /// Whether measurements are missing.
     pub values: bool,
-    /// The rows of the estimates that were refined by hand.
+    /// The row counts of the lost estimates that the user had refined.
     pub refined: Vec<u64>,
 }
 

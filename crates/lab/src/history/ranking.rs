@@ -1,4 +1,4 @@
-//! Who wins. Every view and command asks here, so that one gap gets one verdict.
+//! Ranks and compares arms. Every view and command uses this module, so that they all give the same verdict.
 
 use super::Record;
 use super::summary::{CurvePoint, Difference};
@@ -15,8 +15,8 @@ pub enum Relation {
     /// The gap is within the noise of the seeds and of the estimates.
     Level,
     Worse,
-    /// The gap is beyond noise, but the better value is a quick or unreliable estimate. Such an estimate errs
-    /// towards too good an NLL, so it can show that an arm is worse, but never that an arm is better.
+    /// The gap is beyond noise, but the better value is a quick or unreliable estimate. Such an estimate tends to
+    /// understate the NLL, so it can show that an arm is worse, but never that an arm is better.
     Undecided,
 }
 
@@ -27,7 +27,7 @@ pub struct Comparison {
 }
 
 impl Record {
-    /// `arm` against `other`, at or before `rows`.
+    /// Compares `arm` with `other`, at or before `rows`.
     pub fn compare(
         &self,
         arm: usize,
@@ -59,16 +59,16 @@ impl Record {
 pub struct Entry {
     pub arm: usize,
     pub point: CurvePoint,
-    /// From 1. Arms that are level with the first of them share its rank.
+    /// Ranks start at 1. Arms that are level with the best arm of a group share its rank.
     pub rank: usize,
 }
 
 pub struct Ranking {
-    /// The arms are compared at or before these rows. An arm that is still training holds the others back to where
-    /// it stands, and finished arms are compared at their ends.
+    /// The arms are compared at or before this row count. It is limited to the slowest arm that is still training.
+    /// Finished arms set no limit, so they can be compared at their ends.
     pub rows: u64,
-    /// The best first. Arms are left out if they have stopped, have no value that means something, or have been
-    /// edited since they were measured.
+    /// Sorted best first. Arms are left out if they have stopped, have no meaningful value, or have been edited since
+    /// they were measured.
     pub entries: Vec<Entry>,
 }
 
@@ -120,12 +120,12 @@ impl Ranking {
         self.entries.chunk_by(|a, b| a.rank == b.rank)
     }
 
-    /// Whether it compares at least two arms that have trained.
+    /// Whether the ranking has at least two arms, and at least one of them has trained.
     pub fn is_a_race(&self) -> bool {
         self.entries.len() > 1 && self.entries.iter().any(|entry| entry.point.rows > 0)
     }
 
-    /// Who leads, such as "at epoch 5, “Dense” leads". `None` unless it is a race.
+    /// Says who leads, such as "at epoch 5, “Dense” leads". Returns `None` unless `is_a_race` is true.
     pub fn lead(&self, record: &Record) -> Option<String> {
         let leaders = self.groups().next().filter(|_| self.is_a_race())?;
         let is_over = |entry: &Entry| entry.point.rows >= record.plans[entry.arm].end();
@@ -152,7 +152,7 @@ pub fn names(record: &Record, entries: &[Entry]) -> String {
     list(&Vec::from_iter(entries.iter().map(name)))
 }
 
-/// "a", "a and b", "a, b and c", and so on.
+/// Joins names as "a", "a and b", "a, b and c", and so on.
 pub fn list(names: &[String]) -> String {
     match names {
         [] => String::new(),
@@ -177,7 +177,7 @@ mod tests {
     use crate::history::test_records::unstarted;
     use rbmscope_core::measure::Values;
 
-    /// Two finished arms. Each run has an NLL, its standard error and perhaps a doubt.
+    /// Compares two finished arms. Each run has an NLL, its standard error and perhaps a doubt.
     fn race(runs: &[(f64, f64, Option<Doubt>)]) -> (Relation, String) {
         let seeds = runs.len() / 2;
         let arms = "[[arm]]\nid = 'a'\n[[arm]]\nid = 'b'";

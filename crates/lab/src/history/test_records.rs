@@ -8,14 +8,14 @@ use rbmscope_core::train::Inputs;
 use super::{Record, Status};
 use crate::experiment::Experiment;
 
-/// An experiment on bars and stripes, which have 32 rows, before it begins.
+/// An unstarted experiment on bars and stripes, which has 32 rows.
 pub fn unstarted(text: &str) -> Record {
     let experiment = Experiment::parse(&format!("format = 1\n{text}")).unwrap();
     let data = rbmscope_data::load(&experiment.shared_settings(), &|_| true).unwrap();
     Record::new(experiment, Inputs::new(Arc::new(data))).unwrap()
 }
 
-/// Gives a run values by epoch, and brings it that far.
+/// Adds a value at each given epoch, and advances the run to the last of them.
 pub fn measure(record: &mut Record, run: usize, metric: Metric, by_epoch: &[(f64, f64)]) {
     for &(epoch, value) in by_epoch {
         let rows = record.inputs.rows_at(epoch);
@@ -58,7 +58,7 @@ pub fn with_one_survivor() -> Record {
     record
 }
 
-/// Each arm leaves the one before an epoch later. Only the first has an NLL, so the others inherit it.
+/// Each arm forks from the previous arm, one epoch later. Only the first has an NLL, so the others inherit it.
 pub fn chain_of_forks(forks: usize) -> Record {
     let mut text = format!("seeds = 1\nepochs = {}\n[[arm]]\nid = 'a0'\n", forks + 1);
     for fork in 1..=forks {

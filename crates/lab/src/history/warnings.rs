@@ -7,13 +7,13 @@ use rbmscope_core::dataset::Part;
 use rbmscope_core::measure::Metric;
 use rbmscope_core::settings::{Objective, show_number};
 
-/// A model that gains less than this share of the simple model's score is no better than the simple model.
+/// A model must beat the simple model's score by this fraction to count as better.
 const SMALLEST_GAIN: f64 = 0.005;
-/// A training NLL of this many times its lowest value has risen by more than quick estimates err.
+/// A training NLL above this multiple of its lowest value has risen by more than the error of quick estimates.
 const CLEAR_RISE: f64 = 1.1;
 
 impl Record {
-    /// Sentences about the arms as they are at or before `rows`, judged by `metric`.
+    /// Warnings about the arms at or before `rows`, judged by `metric`.
     pub fn warnings(&self, metric: Metric, rows: u64) -> Vec<String> {
         let named = |holds: &dyn Fn(usize) -> bool| {
             let arms = (0..self.plans.len()).filter(|&arm| !self.has_stopped(arm) && holds(arm));
@@ -54,7 +54,7 @@ impl Record {
         sentences
     }
 
-    /// Every model starts out no better, so this is said only of an arm that has finished.
+    /// Whether the arm fails to beat the simple model. Every model starts that way, so only finished arms count.
     fn is_no_better(&self, arm: usize, metric: Metric, rows: u64, simple: f64) -> bool {
         let sign = metric.better_sign().unwrap_or(1.0);
         self.current_point(arm, metric, rows).is_some_and(|point| {
@@ -79,7 +79,7 @@ impl Record {
     }
 
     fn has_lost_its_fit(&self, arm: usize, rows: u64) -> bool {
-        // Cutting links, or a change by hand, makes the fit worse by itself.
+        // Cutting links or changing settings can worsen the fit by itself, so such arms get no warning.
         let is_unaltered = !self.may_rewire(arm) && self.plans[arm].steps.is_empty();
         let learns_only_the_likelihood = self.plans[arm].start.objective == Objective::Generative;
         let has_risen =
@@ -95,7 +95,7 @@ impl Record {
     fn best_and_last(&self, arm: usize, metric: Metric, rows: u64) -> Option<[CurvePoint; 2]> {
         let sign = metric.better_sign().filter(|_| self.has_measured(metric))?;
         let mut curve = self.curve(arm, metric);
-        // What an edit of the mask did is no fault of training.
+        // Ignore points before the last mask edit, since a drop caused by the edit is not due to training.
         let edited_at = self.last_mask_edit(arm, rows).unwrap_or(0);
         curve.retain(|point| (edited_at..=rows).contains(&point.rows));
         let last = curve.pop().filter(|last| !last.means_nothing())?;

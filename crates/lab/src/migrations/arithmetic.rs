@@ -1,4 +1,4 @@
-//! Which stored results a change of the training arithmetic leaves alone.
+//! Recognises stored results that a change of the training arithmetic did not affect.
 
 use rbmscope_core::settings::{Key, Overrides, Value};
 

@@ -2,7 +2,7 @@
 
 use rbmscope_core::mask::RuleName;
 
-/// The rule of such a file, told by an array that only that rule stored. `has` says whether the file has an array.
+/// Infers the mask rule from an array that only that rule stored. `has` says whether the file has a named array.
 pub fn rule_of(has: impl Fn(&str) -> bool) -> RuleName {
     let telling_arrays = [
         ("strength", RuleName::Ncg),

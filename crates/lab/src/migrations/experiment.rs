@@ -33,7 +33,7 @@ pub fn from_format_1(experiment: &mut Experiment) {
         let value = text.parse().expect("the table holds TOML values");
         state(&mut experiment.shared, key, value);
     }
-    // The way in which a starting model's data was read wins over these two, so they must not count as given.
+    // A starting model's schema overrides these two settings, so they must not count as given by the user.
     for (key, value) in [
         (Key::Binarize, Value::from("sample")),
         (Key::PerColumn, false.into()),
@@ -55,7 +55,8 @@ fn state(shared: &mut Overrides, key: Key, value: Value) {
     }
 }
 
-/// Format 1 showed the thesis's rule, unless softmax labels or a discriminative objective called for the exact one.
+/// Format 1 showed accuracy by the thesis's rule, unless softmax labels or a non-generative objective required the
+/// exact rule.
 fn showed_exact_accuracy(experiment: &Experiment) -> bool {
     let calls_for_it = |overrides: &Overrides| {
         let word = |key: Key| overrides.get(key).and_then(Value::as_str);

@@ -1,4 +1,4 @@
-//! Brings what earlier releases stored up to date, as it is read. No other module knows an earlier format.
+//! Migrates what earlier releases stored, as it is read. No other module handles an earlier format.
 //!
 //! `tests/fixtures/` keeps a sample of each released format.
 

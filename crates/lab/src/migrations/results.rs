@@ -46,8 +46,8 @@ pub fn mark_quick_estimates(record: &mut Record, stored: &Experiment, manifest: 
     }
 }
 
-/// Format 1 did not measure a model after an edit of its mask. Where that edit was the last thing to happen to a run,
-/// the measurement becomes due, and the stored values count as old until it is made.
+/// Format 1 did not measure a model after a mask edit. If such an edit was the last thing to happen to a run, this
+/// requests the measurement, and the stored values count as old until it is made.
 pub fn request_measurements_of_edits(run: &mut RunRecord, plan: &Plan, has_nll: bool) {
     let is_edited = |latest: &Arc<Snapshot>| {
         latest.steps_applied > plan.inherited

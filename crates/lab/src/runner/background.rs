@@ -1,6 +1,6 @@
-//! Side work, so that whoever asks never waits.
+//! Background work, so that the caller never blocks.
 //!
-//! In a browser it goes to a worker that shares no memory, so it must be a listed [`Job`](super::Job) and not a
+//! In a browser the work goes to a worker that shares no memory, so it must be a listed [`Job`](super::Job) and not a
 //! closure. Only work that takes a few milliseconds may be a closure, which a browser runs between frames.
 
 use std::sync::Arc;
@@ -13,15 +13,15 @@ use super::driver::side;
 use super::job::Listed;
 use super::task::guarded;
 
-/// How a background thread says that there is something new to look at.
+/// The listener that a background thread notifies when it has a new result.
 pub type Wake = Arc<dyn Listener>;
 
-/// Whoever background work is done for. It is called from the work's own thread.
+/// Receives notifications from background work. Its methods are called on the work's own thread.
 pub trait Listener: Send + Sync {
-    /// There is something new to look at.
+    /// Called when there is a new result to show.
     fn wake(&self);
 
-    /// A task has failed, and the user should be told.
+    /// Called when a task has failed and the user should be told.
     fn report(&self, _failure: &str) {}
 
     fn progress(&self, _share: f64) {}
@@ -39,7 +39,7 @@ struct Shared {
     progress: AtomicU64,
 }
 
-/// A task's side of its handle.
+/// The task's end of a `Background` handle, through which it sends progress and results.
 pub struct Control<T> {
     shared: Arc<Shared>,
     results: Sender<anyhow::Result<T>>,
@@ -57,13 +57,13 @@ impl<T> Control<T> {
         }
     }
 
-    /// Tells whether the handle has been dropped.
+    /// Returns a function that tells whether the handle has been dropped.
     pub(super) fn cancellation(&self) -> impl Fn() -> bool + use<T> {
         let shared = self.shared.clone();
         move || shared.cancelled.load(Ordering::Relaxed)
     }
 
-    /// Reports the share done, and answers whether to go on.
+    /// Reports the fraction done. Returns false if the task has been cancelled.
     pub fn on_progress(&self, progress: f64) -> bool {
         self.shared
             .progress
@@ -98,7 +98,7 @@ impl<T> Control<T> {
             }
             results.send(Err(failure)).ok();
         }
-        // The handle must find the task over when it is woken.
+        // Close the channel first, so that the woken handle sees that the task is over.
         drop(results);
         wake.wake();
     }
@@ -112,14 +112,14 @@ pub struct Background<T> {
 }
 
 impl<T: Send + 'static> Background<T> {
-    /// A failure is reported to the listener, unless the task was cancelled. `poll` gives it too.
+    /// Starts a job. A failure is reported to the listener, unless the task was cancelled. `poll` also returns it.
     pub fn spawn<J: Listed<Output = T>>(wake: &Wake, input: J::Input, _job: J) -> Self {
         let (task, control) = Self::new(wake, true);
         side::run_in_worker::<J>(input, control);
         task
     }
 
-    /// For a caller that shows the failure from `poll` in a place of its own.
+    /// Like `spawn`, but a failure is only returned by `poll`, for a caller that displays the failure itself.
     pub fn spawn_unreported<J: Listed<Output = T>>(wake: &Wake, input: J::Input, _job: J) -> Self {
         let (task, control) = Self::new(wake, false);
         side::run_in_worker::<J>(input, control);
@@ -182,8 +182,8 @@ impl<T> Drop for Background<T> {
     }
 }
 
-/// A value that is computed in the background whenever its key changes. Until the new one is
-/// ready, the one before stays on show; keys that come and go meanwhile are skipped.
+/// A value that is recomputed in the background whenever its key changes. The previous value stays available until the
+/// new one is ready. Keys that are superseded in the meantime are skipped.
 pub struct Latest<K, T> {
     asked: Option<K>,
     task: Option<Background<T>>,
@@ -204,7 +204,7 @@ impl<K, T> Default for Latest<K, T> {
 }
 
 impl<K: Clone + PartialEq + Send + 'static, T: Send + 'static> Latest<K, T> {
-    /// For quick work. Returns whether the value is new.
+    /// Recomputes the value if the key has changed. `compute` must be quick. Returns true if a new result has arrived.
     pub fn update(
         &mut self,
         key: K,
@@ -220,7 +220,7 @@ impl<K: Clone + PartialEq + Send + 'static, T: Send + 'static> Latest<K, T> {
         })
     }
 
-    /// For work that may take longer than a frame. `input` makes the job's input from the key.
+    /// Like `update`, for work that may take longer than a frame. `input` makes the job's input from the key.
     pub fn update_in_worker<J: Listed<Output = T>>(
         &mut self,
         key: K,

@@ -1,4 +1,4 @@
-//! The two ends of a runner: the handle that its user holds, and the outlets that its driver feeds.
+//! The two ends of a runner: the handle that the caller holds, and the channels that the driver writes to.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -14,10 +14,10 @@ use super::scheduler::{Input, Output};
 use super::task::{Task, TaskId};
 use crate::history::Record;
 
-/// A command, and for a capture where its answer goes.
+/// A command and, for `Command::Capture`, the channel for the reply.
 pub(super) type Request = (Command, Option<Sender<Arc<Record>>>);
 
-/// Training stops when this is dropped.
+/// The handle of an experiment that trains in the background. Training stops when the handle is dropped.
 pub struct Runner {
     driver: Driver,
     sent: std::cell::Cell<u64>,
@@ -49,7 +49,7 @@ impl Runner {
         self.request((command, None));
     }
 
-    /// The record arrives within a batch or so.
+    /// Asks for an up-to-date record to save. It arrives within about one batch.
     pub fn capture(&self) -> Receiver<Arc<Record>> {
         let (reply, record) = bounded(1);
         self.request((Command::Capture, Some(reply)));
@@ -74,7 +74,7 @@ impl Runner {
     }
 }
 
-/// Trains an experiment to its end, with nobody watching.
+/// Trains an experiment to its end in unwatched mode, and blocks until it is done.
 pub fn finish(record: Record, threads: usize) -> std::io::Result<Arc<Record>> {
     let runner = Runner::start(record, Options::unwatched(threads), Arc::new(|| {}))?;
     runner.send(Command::Play);
@@ -86,7 +86,7 @@ pub fn finish(record: Record, threads: usize) -> std::io::Result<Arc<Record>> {
 pub(super) struct Outlets {
     /// Captures are answered in the order in which they were asked for.
     captures: VecDeque<Option<Sender<Arc<Record>>>>,
-    /// The receiver is for taking back an update that nobody has read.
+    /// The receiver is kept so that an unread update can be replaced by a newer one.
     updates: (Sender<Update>, Receiver<Update>),
     events: Sender<Event>,
     wake: Wake,
@@ -106,7 +106,7 @@ impl Outlets {
         Input::Command(command)
     }
 
-    /// A save that was asked for gets its record, even if the runner has been dropped since.
+    /// Whether a capture is still unanswered. It must be answered even if the runner has been dropped.
     pub fn owes_a_record(&self) -> bool {
         !self.captures.is_empty()
     }

@@ -32,7 +32,7 @@ impl<C: Computation> Job for C {
     }
 }
 
-/// A job that has a name in the enum. Only such a job can be started.
+/// A job that has a variant in the `JobList` enum. Only such a job can be started.
 pub trait Listed: Job {
     type List: JobList;
     const NAME: Self::List;

@@ -1,4 +1,4 @@
-//! Refuses work that the memory cannot hold, since an allocation that fails ends the program.
+//! Refuses work that would not fit in memory, since a failed allocation aborts the program.
 
 use super::options::Options;
 use super::run::UNWATCHED_MOMENTS;
@@ -6,10 +6,10 @@ use crate::experiment::Plan;
 use crate::history::Record;
 use rbmscope_platform::ABILITIES;
 
-/// A run in training has its state, two snapshots, a copy being saved, and tables in both orientations for training
-/// and for measuring.
+/// Model-sized copies per training run: its state, two snapshots, a copy being saved, and weight tables in both
+/// orientations for training and for measuring.
 const COPIES_IN_TRAINING: usize = 8;
-/// For each row of a batch and each unit: its input and probability in both phases, and the gradient's terms.
+/// Bytes per batch row and unit: the unit's input and probability in both phases, and the gradient's terms.
 const BYTES_FOR_A_STATE: usize = 20;
 
 #[derive(Debug, thiserror::Error)]
@@ -25,7 +25,7 @@ pub struct OutOfMemory {
 struct Needs {
     batches: usize,
     training: usize,
-    /// The last model of each run that is yet to finish.
+    /// The memory for the final model of each unfinished run.
     results: usize,
 }
 
@@ -111,7 +111,7 @@ pub fn check(record: &Record, options: Options) -> Result<(), OutOfMemory> {
     needs.check(needs.total())
 }
 
-/// For a revision of an experiment that already holds its memory.
+/// Checks only the additional memory that `revised` needs beyond `present`.
 pub(super) fn check_growth(
     present: &Record,
     revised: &Record,

@@ -1,4 +1,4 @@
-//! What the runner is told, and what it tells.
+//! The commands that a runner takes, and the events and updates that it sends.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -16,17 +16,17 @@ pub enum Command {
     Play,
     /// Plays, and pauses once the present wave has reached this epoch.
     PlayUntil(f64),
-    /// Trains each run to these rows and no further, in the order of the record.
+    /// Trains each run to its row count in this list, and no further. The list is in the order of `Record::runs`.
     CatchUp(Vec<u64>),
     Pause,
     StepBatch,
     StepEpoch,
-    /// The most epochs a second; `None` is as fast as possible.
+    /// Limits the speed, in epochs per second. `None` removes the limit.
     Pace(Option<f64>),
-    /// The runs on screen. Their snapshots are kept fresh, and the first one's seed is favoured in history.
+    /// Names the runs on screen. Their snapshots are kept fresh, and runs with the first one's seed keep more moments.
     Watch(Vec<RunKey>),
     HistoryBytes(usize),
-    /// Lands on the same row count for every seed of the arm.
+    /// Applies an edit at the same row count in every seed of the arm.
     Change {
         arm: String,
         edit: Edit,
@@ -41,14 +41,14 @@ pub enum Command {
         path: String,
         mask: Arc<Mask>,
     },
-    /// An estimate that was made under `plan`.
+    /// Adds a refined estimate that was made under `plan`.
     Refined {
         run: RunKey,
         plan: Arc<Plan>,
         rows: u64,
         values: Box<Values>,
     },
-    /// Moments that a replay under `plan` has made, in order.
+    /// Adds moments, in order, that were replayed under `plan`.
     AddMoments {
         run: RunKey,
         plan: Arc<Plan>,
@@ -56,21 +56,21 @@ pub enum Command {
     },
     /// Asks for a record whose every snapshot is up to date, fit for saving.
     Capture,
-    /// These finished runs are on disk, so their snapshots may go.
+    /// Frees the latest snapshots of these finished runs, which have been saved.
     Release(Vec<RunKey>),
 }
 
-/// Events are never dropped.
+/// Something that happened in the runner. Unlike updates, events are never dropped.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Event {
     Refused(String),
     /// The id of a new arm.
     Added(String),
-    /// A change lay behind finished runs, so it made the arm with this id.
+    /// Some seeds were already past the point of a change, so the change made a fork with this id.
     Branched(String),
 }
 
-/// The state of things. A listener gets only the newest.
+/// The runner's current state. A listener gets only the newest update.
 #[derive(Clone, Debug)]
 pub struct Update {
     pub record: Arc<Record>,
@@ -79,7 +79,7 @@ pub struct Update {
     pub working: bool,
     /// The epoch that every run of the present wave has reached.
     pub epoch: f64,
-    /// The places in the list of seeds of the present wave.
+    /// The indices of the seeds in the present wave.
     pub wave: Range<usize>,
     pub progress: f64,
     pub seconds_left: Option<f64>,
@@ -90,7 +90,7 @@ pub struct Update {
 }
 
 impl Update {
-    /// What to show until the first real one arrives.
+    /// A placeholder to show until the runner's first update arrives.
     pub fn before_start(record: Arc<Record>) -> Self {
         let wave = 0..record.seeds();
         Self {

@@ -5,7 +5,7 @@ use rbmscope_platform::ABILITIES;
 #[derive(Clone, Copy, Debug)]
 pub struct Options {
     pub threads: usize,
-    /// Whether someone watches: arms then advance together, and more moments are kept.
+    /// True if the runs are being displayed. Arms then advance together, and more moments are kept.
     pub watched: bool,
     pub history_bytes: usize,
     /// Whether finished runs' models leave memory once they are saved.
@@ -17,7 +17,7 @@ impl Options {
         rbmscope_platform::cores()
     }
 
-    /// One thread more than asked for lets a change land while all the others measure.
+    /// A watched runner has one extra thread, so that a change can be applied while all the others are measuring.
     pub(super) fn most_threads(&self) -> usize {
         self.threads + usize::from(self.watched)
     }

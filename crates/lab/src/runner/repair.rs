@@ -1,4 +1,4 @@
-//! Makes the lost parts of a stored run again. What is whole is never replaced, and proves what is made.
+//! Recomputes the lost parts of a stored run. Intact parts are kept, and used to verify the recomputed ones.
 
 use std::sync::Arc;
 
@@ -10,7 +10,7 @@ use rbmscope_core::measure::{Metric, OnProgress};
 use rbmscope_core::settings::show_number;
 use rbmscope_core::train::Snapshot;
 
-/// Mends every run that has lost something. Returns a sentence for each that could not be made as it was.
+/// Repairs every run that has lost parts. Returns a warning for each run that could not be reproduced.
 pub fn repair(record: &mut Record, on_progress: OnProgress<'_>) -> Vec<String> {
     let damaged: Vec<usize> = (0..record.runs.len())
         .filter(|&run| !record.runs[run].lost.is_empty())
@@ -48,7 +48,7 @@ fn mend(record: &mut Record, run: usize, on_progress: OnProgress<'_>) -> Result<
         })?;
         whole.lost.refined.clear();
     }
-    // The window may have lengthened the experiment while this run could not follow.
+    // The experiment may have been extended in the window while this run was unable to train.
     if whole.status == Status::Finished && whole.rows < record.plan_of(run).end() {
         whole.status = Status::Unfinished;
     }
@@ -56,7 +56,7 @@ fn mend(record: &mut Record, run: usize, on_progress: OnProgress<'_>) -> Result<
     Ok(())
 }
 
-/// Trains from the last checkpoint before the first loss to the first one after the last.
+/// Retrains from the last checkpoint before the first lost part to the first checkpoint after the last lost part.
 fn remake(
     record: &Record,
     index: usize,
@@ -78,7 +78,7 @@ fn remake(
         kept.last().is_some_and(|last| last.rows >= end) || stored.points.at(end).is_some(),
     )?;
 
-    // Measurements can be missing anywhere.
+    // Lost measurements could be anywhere in the run, so in that case retrain from the start.
     let first_loss = lost
         .moments
         .iter()
@@ -130,7 +130,7 @@ struct Remaking<'a> {
     stored: &'a RunRecord,
     kept: &'a [Arc<Snapshot>],
     run: Run,
-    /// What training has given so far, of what was lost.
+    /// The lost parts that have been recomputed so far.
     made: RunRecord,
 }
 
@@ -141,7 +141,7 @@ impl Remaking<'_> {
         ))
     }
 
-    /// Looks at the run before and after each change at its present row count.
+    /// Verifies or recovers the run's state before and after each change at its present row count.
     fn visit_places(&mut self) -> Result<(), ReplayError> {
         loop {
             let (state, lost) = (self.run.state(), &self.stored.lost);
@@ -170,7 +170,7 @@ impl Remaking<'_> {
         }
     }
 
-    /// Makes the measurements that are missing. The last one that was stored also proves a run that has no checkpoint.
+    /// Makes the missing measurements. The last stored one is also repeated, to verify a run that has no checkpoint.
     fn measure(&mut self) -> Result<(), ReplayError> {
         for due in std::mem::take(&mut self.run.output.due) {
             self.made.request(due);
@@ -185,7 +185,8 @@ impl Remaking<'_> {
             };
             let is_wanted = match due.wanted {
                 MeasurementKind::Basics(_) => lost.values || rows == self.stored.rows,
-                // A cut file can end between the values of one estimate, before the error that follows them.
+                // A truncated file can end partway through an estimate's values. The reconstruction error is written
+                // after them, so its presence shows that they are complete.
                 MeasurementKind::Likelihood => {
                     lost.values
                         && [Metric::Nll, Metric::ReconstructionError]
@@ -232,7 +233,7 @@ impl Remaking<'_> {
     }
 }
 
-/// Does what can be done without a replay, and says what that was.
+/// The fallback when a run cannot be replayed. Salvages what it can, and returns a sentence on the outcome.
 fn give_up(record: &mut Record, index: usize) -> String {
     let checkpoint = record.runs[index].moments.last().cloned();
     let epoch = show_number(

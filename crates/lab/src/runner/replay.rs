@@ -1,6 +1,7 @@
-//! Reaches the moments that history did not keep, by training again from the one before.
+//! Reconstructs moments that were not kept, by retraining from the previous checkpoint.
 //!
-//! A replay must never invent history. So it goes on to the next kept snapshot, and counts only if it meets it.
+//! A replay must reproduce what really happened. So it continues to the next kept snapshot, and is accepted only if it
+//! matches that snapshot.
 
 use std::sync::Arc;
 
@@ -27,14 +28,14 @@ pub enum ReplayError {
 /// A part of a run between two kept snapshots.
 #[derive(Clone)]
 pub struct Stretch {
-    /// `None` is the run's start.
+    /// `None` means the start of the run.
     pub from: Option<Arc<Snapshot>>,
     /// `None` if nothing later was kept.
     pub to: Option<Arc<Snapshot>>,
 }
 
 impl Stretch {
-    /// The stretch that passes `rows`, before the changes there.
+    /// The stretch that contains the state at `rows`, before any change at `rows` is applied.
     pub fn through(record: &Record, run: usize, rows: u64) -> Self {
         let to = record
             .timeline(run)
@@ -47,7 +48,8 @@ impl Stretch {
     }
 }
 
-/// Whether a replay is worth trying. Without a later snapshot to check it against, only this build's runs are.
+/// Checks that a replay can be trusted. Another build's run needs the same arithmetic, and a later result to verify the
+/// replay against.
 pub(super) fn check_possible(record: &Record, can_be_checked: bool) -> Result<(), ReplayError> {
     match (&record.inputs.missing, &record.other_build) {
         (Some(cause), _) => Err(ReplayError::Missing(cause.clone())),
@@ -58,8 +60,8 @@ pub(super) fn check_possible(record: &Record, can_be_checked: bool) -> Result<()
     }
 }
 
-/// Shows `visit` the run after every batch and change of a stretch, until it says no. A stretch without an end is
-/// replayed to `rows`. What was shown is true only if this succeeds.
+/// Calls `visit` after every batch and change in a stretch, until it returns false. A stretch without an end is
+/// replayed to `rows`. The visited states are valid only if this returns `Ok`.
 pub fn replay(
     record: &Record,
     run: usize,
@@ -114,8 +116,8 @@ pub fn replay(
     }
 }
 
-/// The run at each of these row counts, before the changes there, given to `take` once its stretch has been checked.
-/// The newest come first, and a stretch is replayed once.
+/// Calls `take` with the run's state at each of these row counts, before any change there, once the stretch has been
+/// verified. The newest states come first, and states in one stretch share a replay as far as memory allows.
 pub fn visit_moments(
     record: &Record,
     run: usize,
@@ -123,7 +125,7 @@ pub fn visit_moments(
     on_progress: &dyn Fn() -> bool,
     mut take: impl FnMut(&Snapshot) -> Result<(), ReplayError>,
 ) -> Result<(), ReplayError> {
-    /// The snapshots that wait for their check take at most about this much memory.
+    /// The approximate memory limit for snapshots that await verification.
     const MOST_BYTES: usize = 256 << 20;
     let mut left: Vec<u64> = rows.to_vec();
     left.sort_unstable();
@@ -176,7 +178,7 @@ pub fn refine(
         |snapshot| {
             let before = done.replace(done.get() + 1.0);
             let on_progress = |share: f64| on_progress((before + share) / rows.len() as f64);
-            // What is measured at a row count is the model after the changes there.
+            // A measurement at a row count is of the model after the changes at that row count.
             let plan = record.plan_of(run).clone();
             let mut changed = Run::open(plan, &record.inputs, snapshot.seed, Some(snapshot), 0);
             changed.apply_due();
@@ -193,8 +195,8 @@ pub fn refine(
     )
 }
 
-/// The moments before the first that a run kept, such as a later seed of `rbmscope run`, spaced as if it had been
-/// watched and within about `most_bytes`.
+/// Replays the moments before a run's first kept one, which a later seed of `rbmscope run`, for example, lacks. They
+/// are spaced as in a watched run, and take at most about `most_bytes`.
 pub fn early_moments(
     record: &Record,
     run: usize,

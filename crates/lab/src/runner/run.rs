@@ -16,7 +16,7 @@ pub struct RunOutput {
     pub due: Vec<Pending>,
 }
 
-/// Moments over a whole run, for the seed on screen and for the others.
+/// The number of moments to keep over a whole run: for the seed on screen, and for the other seeds.
 pub const WATCHED_MOMENTS: (u64, u64) = (240, 12);
 pub const UNWATCHED_MOMENTS: (u64, u64) = (24, 0);
 
@@ -30,7 +30,7 @@ pub struct Run {
 }
 
 impl Run {
-    /// Goes on from a snapshot of this plan, or else starts and is due its first measurement.
+    /// Resumes from a snapshot of this plan. Without one, starts the run and requests its first measurement.
     pub fn open(
         plan: Arc<Plan>,
         inputs: &Inputs,
@@ -48,7 +48,7 @@ impl Run {
         run
     }
 
-    /// The plan must lead to the trainer's state.
+    /// The trainer's state must be one that `plan` leads to.
     pub fn resume(trainer: Box<Trainer>, plan: Arc<Plan>, moments: u64) -> Self {
         let schedule = history::schedule(&plan, trainer.state().settings.epochs, trainer.inputs());
         Self {
@@ -80,7 +80,7 @@ impl Run {
         self.state().rows >= self.schedule.end().max(self.plan.begins_at)
     }
 
-    /// Applies the changes that are due. A model that they alter is due to be measured again.
+    /// Applies the changes that are due, and requests a new measurement if they alter the model.
     pub fn apply_due(&mut self) {
         self.apply_until(usize::MAX);
     }
@@ -96,27 +96,27 @@ impl Run {
             let epochs = self.state().settings.epochs;
             self.schedule = history::schedule(&plan, epochs, self.trainer.inputs());
             if place < plan.inherited {
-                // The parent of a fork has made this measurement.
+                // An inherited step needs no measurement, since the fork's parent has made it.
                 if step.edit.is_of_mask() {
                     self.trainer.take_switches();
                 }
                 continue;
             }
-            // Of several edits in a row, only the last leaves a model that anyone sees.
+            // Of several consecutive mask edits, only the last needs a measurement.
             let is_edited = step.edit.is_of_mask()
                 && !due(place + 1).is_some_and(|next| next.edit.is_of_mask());
-            // A run that is cut short still ends with a measurement, of the model as ending has left it.
+            // A run that a change ends early still gets a final measurement, of the model after that change.
             let is_cut_short = self.is_finished() && !was_finished && rows > plan.begins_at;
             if is_edited || is_cut_short {
-                // Without a moment of its own there, a fork would show its parent's model beside these numbers.
+                // Keep a moment at the fork's start, or its parent's model would be shown with these measurements.
                 let begins_fork = self.moments > 0 && rows > 0 && rows == plan.begins_at;
                 self.take_snapshot(true, true, begins_fork);
             }
         }
     }
 
-    /// Trains until `until` rows, the end, a snapshot to take, or `on_progress` says no. It stops before
-    /// the changes at that row count: call `apply_due` to see their effect.
+    /// Trains until `until` rows, the end of the run or the next snapshot, or until `on_progress` returns false. It
+    /// stops before the changes at that row count: call `apply_due` to see their effect.
     pub fn advance(
         &mut self,
         until: u64,
@@ -174,7 +174,8 @@ impl Run {
         Ok(())
     }
 
-    /// The moment of a change is kept too, unless that would more than double the moments.
+    /// Whether to keep a moment at the next change. Some changes are skipped if keeping all would more than double the
+    /// number of moments.
     fn keeps_next_change(&self) -> bool {
         let between = (self.plan.steps.len() as u64).div_ceil(self.moments.max(1));
         self.moments > 0 && (self.state().steps_applied as u64).is_multiple_of(between)

@@ -1,4 +1,4 @@
-//! Every switch of a run's links, by training it again from its start.
+//! Lists every switch of a run's links, by replaying the run from its start.
 
 use super::replay::{ReplayError, Stretch, replay};
 use crate::history::Record;
@@ -11,8 +11,8 @@ pub struct Switch {
     pub is_added: bool,
 }
 
-/// Shows `visit` the switches of each batch and change up to `last`, with the rows seen by then, until it says no. They are true
-/// only if this succeeds.
+/// Calls `visit` with the rows seen and the switches of each batch and change up to `last`, until it returns false. The
+/// switches are valid only if this returns `Ok`.
 pub fn visit_switches(
     record: &Record,
     run: usize,

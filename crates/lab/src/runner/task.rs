@@ -18,7 +18,7 @@ use crate::experiment::Plan;
 use crate::history::{MeasurementKind, Pending, Place};
 use crate::transfer::by_identity;
 
-/// Reading the clock after every batch would slow a tiny model.
+/// The work (links times rows) between checks of the clock. Checking after every batch would slow a tiny model.
 const LINK_ROWS_BETWEEN_LOOKS: u64 = 100_000;
 
 /// What a task may ask of the worker that runs it.
@@ -40,7 +40,7 @@ pub enum Task {
 #[derive(Serialize, Deserialize)]
 pub enum TaskResult {
     Trained(Trained),
-    /// `None` if it was cancelled.
+    /// `None` if the measurement was cancelled.
     Measured(Option<Box<Values>>),
     Failed(Failure),
 }
@@ -65,7 +65,7 @@ pub enum RunState {
     #[default]
     NotBegun,
     Snapshot(Arc<Snapshot>),
-    /// With its caches, which serialising leaves behind.
+    /// A live trainer with its caches. Serialising keeps only the snapshot.
     Trainer(Box<Trainer>),
 }
 
@@ -121,9 +121,9 @@ pub struct Trained {
     #[serde(with = "by_identity")]
     pub snapshot: Option<Arc<Snapshot>>,
     pub is_finished: bool,
-    /// Why it cannot go on.
+    /// Why the run cannot continue, if it diverged.
     pub fault: Option<String>,
-    /// The seconds of one thread for each row, if any were trained.
+    /// Thread-seconds per row, if any rows were trained.
     pub seconds_per_row: Option<f64>,
     pub useful_threads: usize,
 }
@@ -195,7 +195,7 @@ pub struct Measurement {
 }
 
 impl Measurement {
-    /// Returns `None` if it was stopped.
+    /// Returns `None` if the measurement was cancelled.
     pub(super) fn make(&self, data: &Dataset, on_progress: OnProgress<'_>) -> Option<Values> {
         let snapshot = &self.due.snapshot;
         match self.due.wanted {

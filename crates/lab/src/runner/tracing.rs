@@ -1,4 +1,4 @@
-//! One batch or one link of a run, followed step by step on a copy.
+//! Traces one batch or one link of a run step by step, on a copy of the run.
 
 use super::replay::{ReplayError, Stretch, replay};
 use crate::history::Record;
@@ -51,7 +51,7 @@ pub struct LinkState {
     pub rows: u64,
     pub steps_applied: usize,
     pub weight: f32,
-    /// Its score under a mask rule, and the line at which it switches.
+    /// The link's score under the mask rule, and the threshold at which the link switches.
     pub score: Option<(f32, f32)>,
     pub present: bool,
     pub flips: u16,
@@ -72,7 +72,7 @@ impl LinkState {
     }
 }
 
-/// A link between two snapshots of a run: both sides of every switch, and about `detail` more states.
+/// A link's states between two snapshots: just before and after every switch or change, and about `detail` more.
 pub fn trace_link(
     record: &Record,
     run: usize,

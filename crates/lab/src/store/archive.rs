@@ -46,7 +46,7 @@ pub fn save_archive(path: &Path, record: &Record) -> Result<(), StoreError> {
     write_whole(path, |output| {
         let mut zip = ZipWriter::new(output);
         for (name, file) in &files {
-            // Weights and packed images hardly shrink.
+            // Weights and already compressed files hardly shrink, so they are stored uncompressed.
             let options = match extension(file).as_str() {
                 "npz" | "gz" | "png" | "jpg" | "jpeg" => {
                     SimpleFileOptions::default().compression_method(CompressionMethod::Stored)
@@ -81,11 +81,12 @@ fn open_zip(path: &Path) -> Result<Zip, StoreError> {
     let zip = zip
         .map_err(|cause| format!("{DAMAGED} ({cause})"))
         .at(path)?;
-    // In what is left of an archive, the reader finds the last checkpoint, which is a zip file too.
+    // In a truncated archive, the reader may find an embedded checkpoint, which is also a zip file. A non-zero offset
+    // reveals this.
     (zip.offset() == 0).then_some(zip).ok_or(DAMAGED).at(path)
 }
 
-/// Someone who zips a run folder puts it inside, under its own name.
+/// Finds the run folder inside the zip. Zipping a run folder by hand usually nests it under its own name.
 fn root_in(zip: &Zip) -> Option<PathBuf> {
     let manifests = zip
         .file_names()
@@ -97,7 +98,7 @@ fn root_in(zip: &Zip) -> Option<PathBuf> {
         .min_by_key(|root| root.iter().count())
 }
 
-/// A `.zip` file that cannot be read counts as one, so that opening it names the damage.
+/// An unreadable `.zip` file counts as an archive, so that opening it reports the damage.
 pub fn is_archive(path: &Path) -> bool {
     extension(path) == "zip"
         && fs::is_file(path)
@@ -141,7 +142,7 @@ impl Unpacked {
                 }
                 let (entry, out) = (zip.by_index(*index).at(path)?, folder.join(name));
                 disk::create_folder(disk::folder_of(&out))?;
-                // One byte more reaches the end, where the checksum is checked.
+                // Reading one byte more reaches the end of the entry, which makes the zip reader verify its checksum.
                 let most = entry.size() + 1;
                 std::io::copy(&mut entry.take(most), &mut File::create(&out).at(&out)?)
                     .map_err(|cause| format!("{} cannot be unpacked ({cause})", name.display()))
@@ -170,7 +171,7 @@ impl Unpacked {
         );
     }
 
-    /// Messages are to name the archive, and not a folder that is gone.
+    /// Makes a message name the archive in place of the temporary folder, which is about to be removed.
     fn reword(&self, path: &Path, message: &str) -> String {
         message.replace(&*self.scratch.0.to_string_lossy(), &path.to_string_lossy())
     }

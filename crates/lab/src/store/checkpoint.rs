@@ -79,7 +79,7 @@ pub(super) fn write<W: Write + Seek>(npz: &mut NpzWriter<W>, snapshot: &Snapshot
     Ok(())
 }
 
-/// Adds to a model whichever of these arrays the file has.
+/// Restores into `snapshot` whichever checkpoint arrays the file has.
 pub(super) fn read<R: Read + Seek>(
     npz: &mut Npz<R>,
     snapshot: &mut Snapshot,
@@ -135,7 +135,7 @@ fn rule_name(array: &Npy) -> Result<RuleName, ModelError> {
     known.copied().ok_or(ModelError::UnknownRule)
 }
 
-/// A file's arrays, as a rule or a sampler asks for them.
+/// Lets a mask rule or a sampler read its state from a file's arrays.
 struct Arrays<'a, R> {
     npz: &'a mut Npz<R>,
     hidden: usize,

@@ -1,4 +1,4 @@
-//! Every operation with which a save alters the disk, so that a test can fail each in turn.
+//! Every disk operation that a save performs, gathered here so that a test can make each one fail in turn.
 
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
@@ -48,7 +48,7 @@ pub(super) fn write(
         .at(shown)
 }
 
-/// For `write`.
+/// Returns a callback for `write` that copies the file at `path`.
 pub(super) fn copy_of(path: &Path) -> impl FnOnce(&mut Output<'_>) -> Written {
     move |output| Ok(io::copy(&mut File::open(path)?, output).map(drop)?)
 }
@@ -68,7 +68,7 @@ pub(super) fn rename(from: &Path, to: &Path) -> Result<(), StoreError> {
         .at(to)
 }
 
-/// Makes a folder's new names outlast a power cut.
+/// Syncs a folder, so that its new entries survive a power cut.
 pub(super) fn sync_folder(path: &Path) -> Result<(), StoreError> {
     use io::ErrorKind::{InvalidInput, PermissionDenied, Unsupported};
     match attempt(Operation::SyncFolder, path).and_then(|()| fs::sync_folder(path)) {
@@ -80,21 +80,21 @@ pub(super) fn sync_folder(path: &Path) -> Result<(), StoreError> {
     }
 }
 
-/// A file that cannot be removed only takes room.
+/// Errors are ignored, since a file that cannot be removed only wastes space.
 pub(super) fn remove(path: &Path) {
     attempt(Operation::Remove, path)
         .and_then(|()| fs::remove_file(path))
         .ok();
 }
 
-/// The folder that holds a file, which may be the present one.
+/// The folder that holds a file, or `.` for a bare file name.
 pub(super) fn folder_of(path: &Path) -> &Path {
     path.parent()
         .filter(|folder| !folder.as_os_str().is_empty())
         .unwrap_or(Path::new("."))
 }
 
-/// A folder for work in progress, which goes when this is dropped.
+/// A temporary folder that is removed when this value is dropped.
 pub(super) struct Scratch(pub PathBuf);
 
 impl Scratch {

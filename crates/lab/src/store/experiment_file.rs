@@ -23,7 +23,7 @@ use crate::experiment::Experiment;
 
 const MOST_BYTES: u64 = 64 << 20;
 
-/// The paths in it become absolute.
+/// Reads an experiment file, and makes its paths absolute.
 pub fn read_experiment(path: &Path) -> Result<Experiment, StoreError> {
     parse_experiment(&read_text(path, MOST_BYTES)?, path)
 }
@@ -32,7 +32,7 @@ pub fn read_experiment(path: &Path) -> Result<Experiment, StoreError> {
 pub(super) fn parse_experiment(text: &str, path: &Path) -> Result<Experiment, StoreError> {
     let mut experiment = Experiment::parse(text).at(path)?;
     experiment.anchor_paths(fs::absolute(path).at(path)?.parent().unwrap_or(path));
-    // In a browser, a path such as `/data.csv` must keep meaning the file that has this name now.
+    // In a browser, resolve a path such as `/data.csv` now, so that it keeps referring to the same dropped file.
     experiment.map_paths(|_, named| {
         fs::absolute(named).map_or(named.to_owned(), |whole| {
             whole.to_string_lossy().into_owned()
@@ -41,7 +41,7 @@ pub(super) fn parse_experiment(text: &str, path: &Path) -> Result<Experiment, St
     Ok(experiment)
 }
 
-/// Reads all that an experiment names. What `known` already holds is not read again, except the data.
+/// Loads the data, masks and models that an experiment names. Masks and models in `known` are not read again.
 pub fn load_inputs(
     experiment: &Experiment,
     known: Option<&Inputs>,
@@ -55,7 +55,7 @@ pub fn load_inputs(
     )
 }
 
-/// Reads the masks and models that an experiment names, for data that is at hand.
+/// Like `load_inputs`, for data that is already loaded.
 pub fn inputs_with(
     data: Dataset,
     experiment: &Experiment,
@@ -94,7 +94,7 @@ pub(super) fn load_named(
     Ok(())
 }
 
-/// The name that its content gives a copy of a mask or a model.
+/// The file name for a copy of a mask or a model, derived from a hash of its content.
 pub(super) fn name_of_copy(setting: &Setting, path: &Path) -> Result<String, StoreError> {
     Ok(match setting.key {
         Key::MaskPath => Attachment::Mask(&read_mask(path)?).file_name(),
@@ -102,7 +102,8 @@ pub(super) fn name_of_copy(setting: &Setting, path: &Path) -> Result<String, Sto
     })
 }
 
-/// What a written path becomes, from the names of its files. Those of all seeds share one hash.
+/// The name that replaces `path`, given the hashed `names` of its files. If the path has `{seed}`, the files of all
+/// seeds share one hash.
 pub(super) fn name_of_copies(path: &str, names: &[String]) -> String {
     let (kind, rest) = names[0].split_once('-').unwrap_or_default();
     let (_, ending) = rest.split_once('.').unwrap_or_default();
@@ -116,8 +117,8 @@ pub(super) fn name_of_copies(path: &str, names: &[String]) -> String {
     }
 }
 
-/// Masks, starting models and an archive's data are copied into a folder beside the file, so that it replays by
-/// itself. Data in the file's own folder is named relative to it.
+/// Saves an experiment file. Masks, starting models and an archive's data are copied into a folder beside it, so that
+/// it can be run without the originals. Data in the file's own folder gets a relative path.
 pub fn save_experiment(
     path: &Path,
     experiment: &Experiment,
@@ -157,10 +158,10 @@ pub(super) enum Attachment<'a> {
     Model(&'a Snapshot),
 }
 
-/// An experiment whose masks and models are named by their content.
+/// An experiment whose masks and models are renamed by a hash of their content.
 pub(super) struct Portable<'a> {
     pub experiment: Experiment,
-    /// By each copy's path, with that path as the experiment writes it.
+    /// Keyed by each copy's path. The value also has the path as the experiment writes it, which may contain `{seed}`.
     pub attachments: BTreeMap<String, (String, Attachment<'a>)>,
 }
 
@@ -169,7 +170,7 @@ impl<'a> Portable<'a> {
         let (mut portable, mut attachments) = (experiment.clone(), BTreeMap::new());
         portable.map_paths(|setting, path| {
             let attachment = |file: &String| match setting.key {
-                // A stand-in must not pass for the file that it stands in for.
+                // A substitute for a missing file must not be saved as if it were that file.
                 _ if inputs.missing.is_some() => None,
                 Key::MaskPath => Some(Attachment::Mask(inputs.attachments.masks.get(file)?)),
                 Key::From => Some(Attachment::Model(inputs.attachments.models.get(file)?)),

@@ -29,7 +29,7 @@ pub fn save_features(path: &Path, rbm: &Rbm, data: &Dataset) -> Result<(), Store
             format!("the features would be past the limit of {MOST_VALUES} values in a data set"),
         ));
     }
-    // The tables of weights in both directions, and the rows that are worked on.
+    // The memory needed is the weight tables in both directions, plus one batch of rows.
     let batch_bytes = 4 * ROWS_AT_ONCE * size_of::<f32>() * (rbm.hidden() + rbm.visible());
     memory::check(super::table_bytes(rbm) + batch_bytes).at(path)?;
     let tables = rbm.tables(Precision::Full);
@@ -49,7 +49,8 @@ pub fn save_features(path: &Path, rbm: &Rbm, data: &Dataset) -> Result<(), Store
     })
 }
 
-/// For some rows from `first` on. Label units are held undecided at 0.5, so that no row's label leaks into its features.
+/// The features of up to `ROWS_AT_ONCE` rows from `first` on. Label units are clamped at 0.5, so that no row's label
+/// leaks into its features.
 fn features(model: Gibbs<'_>, split: &Split, first: usize) -> Vec<f32> {
     let pixels = model.rbm.layout.pixels();
     let mut row = vec![0.0; split.bits.units()];

@@ -1,6 +1,6 @@
-//! An experiment or a lesson in the fragment of an address, which a browser sends to no server.
+//! Encodes an experiment or a lesson in a URL's fragment, which a browser never sends to a server.
 //!
-//! A fragment is a name such as `race` or `lesson-3/2`, or else `v1.` and the URL-safe Base64 of zlib-packed JSON.
+//! A fragment is a name such as `race` or `lesson-3/2`, or else `v1.` and the URL-safe Base64 of zlib-compressed JSON.
 
 use std::collections::BTreeMap;
 use std::io::Read;
@@ -49,7 +49,7 @@ pub enum LinkError {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct ScreenState {
-    /// Of a lesson, counted from 0, and how often other seeds were asked for.
+    /// The lesson's step, counted from 0, and the number of times that other seeds were asked for.
     pub step: usize,
     pub round: u64,
     pub arm: Option<String>,
@@ -60,12 +60,12 @@ pub struct ScreenState {
     pub unscrambled: bool,
     /// The id of the arm that differences are taken from, if one was chosen.
     pub baseline: Option<String>,
-    /// The name of the metric that the table is sorted by, and whether its values fall.
+    /// The name of the metric that the table is sorted by, and whether the order is descending.
     pub sorted_by: Option<(String, bool)>,
     pub exact_rule: Option<bool>,
-    /// The rows of the moment that was rewound to.
+    /// The row count of the moment that the view was rewound to.
     pub rewound: Option<u64>,
-    /// If training was paused before its end, the rows that each run had seen. The reader's runs stop there too.
+    /// If training was paused before its end, the rows that each run had seen. The recipient's runs pause there too.
     pub paused_at: Vec<u64>,
 }
 
@@ -83,13 +83,13 @@ pub struct Link {
 }
 
 pub enum Content {
-    /// Of a preset or a built-in lesson.
+    /// The name of a preset or a built-in lesson.
     Name(String),
-    /// Of an experiment file or a lesson file, with the folder of the masks and models that came with it.
+    /// The text of an experiment file or a lesson file, and the folder of the masks and models that came with it.
     Text(String, PathBuf),
 }
 
-/// What follows the `#`, if this is an address or a bare fragment, and not a file.
+/// Returns the text after `#` if `target` is a URL or a bare fragment, and not an existing file.
 pub fn fragment_of(target: &Path) -> Option<&str> {
     let text = target.to_str()?.trim().trim_start_matches(['<', '"', '\'']);
     let scheme = text
@@ -100,7 +100,7 @@ pub fn fragment_of(target: &Path) -> Option<&str> {
     (is_address && !fs::exists(target)).then_some(fragment)
 }
 
-/// `site` is as a user typed it, and may be empty.
+/// Joins a site and a fragment into a URL. `site` is as the user typed it, and may be empty.
 pub fn address(site: &str, fragment: &str) -> String {
     let site = site.split('#').next().unwrap_or_default().trim();
     let scheme = if site.is_empty() || site.contains("://") {
@@ -111,7 +111,7 @@ pub fn address(site: &str, fragment: &str) -> String {
     format!("{scheme}{site}#{fragment}")
 }
 
-/// For a built-in lesson at a step, counted from 0, or a preset.
+/// The fragment for a preset, or for a built-in lesson at `step`, counted from 0.
 pub fn of_name(name: &str, step: usize) -> String {
     match step {
         0 => name.to_owned(),
@@ -119,7 +119,7 @@ pub fn of_name(name: &str, step: usize) -> String {
     }
 }
 
-/// The user's own data stays behind, and is named without its folder.
+/// The fragment for an experiment. The user's data files are not included, and are named without their folders.
 pub fn of_experiment(
     experiment: &Experiment,
     inputs: &Inputs,
@@ -139,7 +139,7 @@ pub fn of_experiment(
     of_text(experiment.to_string(), &files, showing)
 }
 
-/// `files` are the masks and models that the text names.
+/// The fragment for the text of an experiment or a lesson. `files` are the masks and models that the text names.
 pub fn of_text(text: String, files: &[PathBuf], showing: ScreenState) -> Result<String, LinkError> {
     let mut payload = Payload {
         text,
@@ -169,7 +169,7 @@ pub fn of_text(text: String, files: &[PathBuf], showing: ScreenState) -> Result<
     fits.then_some(fragment).ok_or(LinkError::TooLarge)
 }
 
-/// The last part of a path from any system. A link can name no folder, drive or server.
+/// The last component of a path from any system. This keeps a link from naming a folder, a drive or a server.
 pub fn file_name(path: &str) -> &str {
     let name = path.rsplit(['/', '\\', ':']).next().unwrap_or_default();
     if name.trim_matches('.').is_empty() {
@@ -179,7 +179,7 @@ pub fn file_name(path: &str) -> &str {
     }
 }
 
-/// Finds a linked experiment's masks and models in `inputs`, and its data in `data`.
+/// Points a linked experiment's masks and models at the folder `inputs`, and its data at the folder `data`.
 pub fn locate(experiment: &mut Experiment, inputs: &Path, data: &Path) {
     experiment.map_paths(|setting, path| {
         let folder = if setting.is_of_data() { data } else { inputs };
@@ -198,7 +198,7 @@ pub fn data_left_behind(experiment: &Experiment) -> Vec<String> {
 
 impl Link {
     pub fn read(fragment: &str) -> Result<Self, LinkError> {
-        // Mail breaks long lines, and a sentence goes on after its link.
+        // Email wraps long lines, and a link may be followed by punctuation, so strip both.
         let fragment: String = fragment
             .split_whitespace()
             .flat_map(|line| line.split("%20"))

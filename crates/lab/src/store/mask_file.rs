@@ -16,7 +16,7 @@ use super::npy::{self, Npy};
 use super::staging::{Output, Written, write_whole};
 use super::{At, ModelError, StoreError, extension, read_model, read_text};
 
-/// Writes the links to the first `pixels` visible units, in the format of the file's ending.
+/// Writes the links to the first `pixels` visible units, in the format given by the file's extension.
 pub fn save_mask(path: &Path, mask: &Mask, pixels: usize) -> Result<(), StoreError> {
     let links = mask.to_array().slice(s![.., ..pixels]).mapv(u8::from);
     write_whole(path, |output| match extension(path).as_str() {
@@ -56,7 +56,7 @@ fn check_size(links: usize) -> Result<(), ModelError> {
     }
 }
 
-/// `links` go row by row.
+/// `links` is in row-major order.
 fn of_rows(links: &[bool], rows: usize) -> Result<Mask, ModelError> {
     check_size(links.len())?;
     let pixels = links.len() / rows;
@@ -73,12 +73,12 @@ fn read_png(path: &Path) -> Result<Mask, StoreError> {
     let (width, height) = decoder.dimensions();
     let links = (width as usize).saturating_mul(height as usize);
     check_size(links).at(path)?;
-    // The decoder holds the image and some lines of it, and the grey copy comes beside them.
+    // The decoder holds the image and some line buffers, and the greyscale copy needs memory too.
     memory::check(2 * decoder.total_bytes() as usize + links).at(path)?;
     let image = image::DynamicImage::from_decoder(decoder)
         .at(path)?
         .into_luma8();
-    // White is a link; an image of only 0 and 1 holds the numbers themselves.
+    // White means a link. In an image whose levels are only 0 and 1, level 1 means a link.
     let on_from = if image.iter().all(|&level| level <= 1) {
         1
     } else {
@@ -101,7 +101,7 @@ fn read_npy(path: &Path) -> Result<Mask, ModelError> {
     {
         return Err(ModelError::MaskValue { other });
     }
-    // An image for each unit is as good as a row for each.
+    // Further dimensions are flattened, so each unit may have an image in place of a row.
     let rows = match *numbers.shape() {
         [rows, _, ..] if rows > 0 => rows,
         _ => return Err(ModelError::MaskShape),
@@ -119,7 +119,7 @@ fn link(cell: &str) -> Option<bool> {
     }
 }
 
-/// The cells of a line, without the empty ones at its end. A lone run of digits is a cell for each.
+/// Splits a line into cells, and drops trailing empty ones. A line of only 0s and 1s gives one cell per digit.
 fn cells(line: &str) -> Vec<&str> {
     let line = line.trim_end();
     let mut cells: Vec<&str> = match ['\t', ';', ',', '|']
@@ -146,9 +146,9 @@ fn cells(line: &str) -> Vec<&str> {
     }
 }
 
-/// Reads rows of 0 and 1, past any title, header, empty rows or column of row names.
+/// Reads rows of 0 and 1, skipping any title, header, empty rows or column of row names.
 fn parse(text: &str) -> Result<Mask, ModelError> {
-    // Only a few lines are split at a time, each into as many cells as it has letters at most.
+    // Only a few lines are split at a time, and a line has at most one cell per character.
     let longest_line = text.lines().map(str::len).max().unwrap_or(0);
     memory::check(longest_line.saturating_mul(4 * size_of::<&str>()))?;
     let lines = text
@@ -159,7 +159,7 @@ fn parse(text: &str) -> Result<Mask, ModelError> {
     let rows = lines
         .map(|(line, number)| (cells(line), number))
         .filter(|(cells, _)| !cells.is_empty());
-    // A heading has words or column numbers, where a row with a slip in it still has mostly links.
+    // A heading has words or column numbers, whereas a data row with a typo is still mostly 0s and 1s.
     let is_heading = |cells: &[&str]| {
         let counts_up = cells.len() > 2
             && cells[1..].windows(2).all(|pair| {

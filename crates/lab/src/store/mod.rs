@@ -1,4 +1,4 @@
-//! Files: experiments, models, masks and run folders. Each is written whole or not at all.
+//! Reads and writes experiments, models, masks and run folders. Each is written completely or not at all.
 
 mod archive;
 mod checkpoint;
@@ -64,7 +64,7 @@ pub enum StoreError {
     Data(#[from] Box<DataError>),
     #[error("{}: {cause}", path.display())]
     File { path: PathBuf, cause: Cause },
-    /// A fault of a whole folder, or of several. The message names the files.
+    /// An error that concerns one or more whole folders. The message names the files.
     #[error("{0}")]
     Folder(String),
 }
@@ -84,7 +84,7 @@ impl From<DataError> for StoreError {
     }
 }
 
-/// Names the file in an error.
+/// Attaches a file's path to an error.
 trait At<T> {
     fn at(self, path: &Path) -> Result<T, StoreError>;
 }
@@ -102,7 +102,7 @@ fn present(path: &Path) -> Result<(), StoreError> {
         .at(path)
 }
 
-/// Reads a text file of at most `most_bytes`, whichever way its lines end.
+/// Reads a text file of at most `most_bytes`, with any style of line ending.
 pub fn read_text(path: &Path, most_bytes: u64) -> Result<String, StoreError> {
     if fs::length(path).at(path)? > most_bytes {
         return Err(StoreError::new(
@@ -116,7 +116,7 @@ pub fn read_text(path: &Path, most_bytes: u64) -> Result<String, StoreError> {
     rbmscope_data::decode_lines(fs::read(path).at(path)?).at(path)
 }
 
-/// The ending of a file's name, in lower case.
+/// A file's extension, in lower case.
 pub fn extension(path: &Path) -> String {
     path.extension()
         .unwrap_or_default()

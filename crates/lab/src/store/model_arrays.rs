@@ -1,4 +1,4 @@
-//! A file's arrays as a model's grids and vectors.
+//! Converts a file's arrays into a model's grids and vectors.
 
 use ndarray::{Array2, Ix2};
 
@@ -44,7 +44,7 @@ pub(super) fn grid_of<C: Cell>(
     })?)
 }
 
-/// A grid is padded to whole tiles, so it may take many times the memory of its file.
+/// Checks the memory first: a grid is padded to whole tiles, so it may take many times the size of its file.
 pub(super) fn new_grid<C: Cell>(
     hidden: usize,
     visible: usize,
@@ -73,7 +73,7 @@ pub(super) fn matrix(array: &Npy) -> Result<Array2<f32>, ModelError> {
         .map_err(|_| ModelError::NotAMatrix)
 }
 
-/// For a file that does not say: a square image if that fits, and otherwise one row.
+/// The layout for a file that stores none: a square image if that fits, and otherwise one row.
 pub(super) fn guess_layout(visible: usize) -> VisibleLayer {
     let side = visible.isqrt();
     let (width, height) = if side * side == visible {

@@ -1,4 +1,4 @@
-//! Reads data for saved models, in the way in which their own data was read.
+//! Loads data for saved models, prepared in the same way as the data that they were trained on.
 
 use std::path::{Path, PathBuf};
 
@@ -43,7 +43,7 @@ pub fn fit_to_data(rbm: &mut Rbm, data: &Dataset) -> Result<(), ModelError> {
     Ok(())
 }
 
-/// The settings that are `given`, and for the rest those of a model's reading.
+/// The `given` settings, completed from a model's schema.
 fn settings_for(schema: Option<&Schema>, given: &Overrides) -> Settings {
     let mut all = given.clone();
     if let Some(schema) = schema {
@@ -52,7 +52,7 @@ fn settings_for(schema: Option<&Schema>, given: &Overrides) -> Settings {
     Settings::default().with(&all)
 }
 
-/// Data to evaluate a model on. It has label units if the model has.
+/// Loads data to evaluate a model on. The data has label units if the model has them.
 pub fn load_data_for(
     model: &Snapshot,
     given: &Overrides,
@@ -64,14 +64,15 @@ pub fn load_data_for(
     settings.labels = model.rbm.layout.classes > 0;
     let source = Source::read_for(schema, &settings, on_progress)?;
     if schema.is_none() {
-        // Its file may not say which units are labels, so their number decides.
+        // Without a schema, the model's file may not say which units are labels, so infer that from the unit count.
         let units = source.width * source.height + source.classes.len();
         settings.labels = can_label(&source) && (settings.labels || units == model.rbm.visible());
     }
     Ok(source.prepare(&settings)?)
 }
 
-/// Data to compute features or predictions of, to which the model is fitted. It has labels if the source has, for the next layer.
+/// Loads data to compute features or predictions for, and adapts the model's layout to it. The source's labels are
+/// kept, for training the next layer.
 pub fn load_data_for_features(
     model: &mut Snapshot,
     given: &Overrides,
@@ -79,7 +80,7 @@ pub fn load_data_for_features(
 ) -> Result<Dataset, StoreError> {
     let schema = Schema::of(&model.schema);
     let schema = schema.as_ref();
-    // Features hold label units undecided, so they need no label that the model knows.
+    // Features are computed with the label units clamped at 0.5, so the data's labels need not match the model's.
     let mut settings = Settings {
         labels: false,
         ..settings_for(schema, given)
@@ -105,8 +106,8 @@ pub fn load_data_for_features(
     Ok(data)
 }
 
-/// The rows of an open experiment for `save_features`, if they must be read again because only one draw of their grey
-/// values was kept.
+/// Reloads an experiment's data with its grey values, for `save_features`. Returns `None` unless the loaded data holds
+/// only one binary sample of those values.
 pub fn undrawn_rows(record: &Record) -> Result<Option<Dataset>, StoreError> {
     let mut experiment = record.experiment.as_ref().clone();
     if experiment.shared_settings().binarize != Binarize::Sample || record.inputs.data.is_blank {
@@ -123,7 +124,7 @@ fn can_label(source: &Source) -> bool {
     source.classes.len() <= MOST_CLASSES && parts.all(|part| part.labels.is_some())
 }
 
-/// The different readings of the models that an experiment starts from, each with a file that has it.
+/// The distinct schemas of the models that an experiment starts from, each with a file that has it.
 fn schemas(
     experiment: &Experiment,
     known: Option<&Inputs>,
@@ -158,7 +159,7 @@ pub fn read_source(
     Ok(read_with_defaults(experiment, schema, on_progress)?)
 }
 
-/// `schema` is that of a model which the experiment starts from.
+/// `schema` belongs to the model that the experiment starts from, if there is one.
 fn read_with_defaults(
     experiment: &Experiment,
     schema: Option<&Schema>,
@@ -175,7 +176,7 @@ fn read_with_defaults(
     Ok((source, settings))
 }
 
-/// An experiment's data. All arms share it, so the models that they start from must agree on it.
+/// Loads an experiment's data. All arms share it, so the schemas of their starting models must give the same data.
 pub(super) fn load_data(
     experiment: &Experiment,
     known: Option<&Inputs>,

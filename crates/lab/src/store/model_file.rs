@@ -20,9 +20,9 @@ use super::{At, ModelError, StoreError, checkpoint, extension, rbm_text};
 
 const FORMAT: u64 = 1;
 const ARRAYS: [&str; 3] = ["weights", "visible_bias", "hidden_bias"];
-/// The same as the attributes of scikit-learn's `BernoulliRBM`.
+/// The attribute names of scikit-learn's `BernoulliRBM`, in the order of `ARRAYS`.
 const SCIKIT_ARRAYS: [&str; 3] = ["components_", "intercept_visible_", "intercept_hidden_"];
-/// No more is read of an array that should hold one or two sizes.
+/// At most this many values are read from an array that should hold one or two sizes.
 const MOST_SIZES: usize = 8;
 
 pub fn save_model(path: &Path, snapshot: &Snapshot) -> Result<(), StoreError> {
@@ -150,7 +150,7 @@ fn read_arrays<R: Read + Seek>(mut npz: Npz<R>) -> Result<Snapshot, ModelError> 
     Ok(snapshot)
 }
 
-/// How a model's data was read, without the rest of the model.
+/// Reads only the schema from a model file. The schema says how the model's training data was read.
 pub(super) fn read_schema(path: &Path) -> Result<Option<Schema>, StoreError> {
     if extension(path) == "rbm" || fs::is_dir(path) {
         return Ok(None);
@@ -188,12 +188,13 @@ fn sizes(array: &Npy) -> Result<Vec<usize>, ModelError> {
 fn schema(array: &Npy) -> Result<Schema, ModelError> {
     let bytes = array.bits(u8::DESCRIPTOR)?.map(u8::from_bits);
     let json = memory::collect(bytes.len(), bytes)?;
-    // Three bytes of JSON can make a string, in a list that doubles as it grows.
+    // Parsing can take far more memory than the text: three bytes of JSON can make a `String`, in a `Vec` that doubles
+    // as it grows.
     memory::check(json.len().saturating_mul(size_of::<String>()))?;
     Ok(Schema::from_json(&json)?)
 }
 
-/// What sampling from a model takes: its weights again in each direction, padded to whole tiles.
+/// The memory needed to sample from a model: a copy of its weights for each direction, padded to whole tiles.
 pub fn table_bytes(rbm: &Rbm) -> usize {
     let padded = |rows: usize, columns: usize| {
         rows.saturating_mul(size_of::<f32>() * columns.next_multiple_of(TILE))

@@ -10,7 +10,7 @@ use super::ModelError;
 use rbmscope_data::Cause;
 pub(super) use rbmscope_data::Npy;
 
-/// A type of number that is written as it is.
+/// A number type that is written to `.npy` files without conversion.
 pub(super) trait Element: Copy {
     const DESCRIPTOR: &'static str;
     fn write(self, output: &mut impl Write) -> std::io::Result<()>;
@@ -39,7 +39,7 @@ element!(u64, "<u8", |bits| bits);
 element!(f32, "<f4", |bits| f32::from_bits(bits as u32));
 element!(f64, "<f8", f64::from_bits);
 
-/// `values` go row by row.
+/// Writes an `.npy` array. `values` is in row-major order.
 pub(super) fn write<T: Element>(
     output: impl Write,
     shape: &[usize],
@@ -90,7 +90,7 @@ impl<W: Write + Seek> NpzWriter<W> {
         self.add_values(name.as_ref(), array.shape(), array.iter().copied())
     }
 
-    /// For an array that need not be in memory. `values` go row by row.
+    /// Streams an array, which need not be in memory. `values` is in row-major order.
     pub fn add_values<T: Element>(
         &mut self,
         name: &str,
@@ -99,7 +99,8 @@ impl<W: Write + Seek> NpzWriter<W> {
     ) -> ZipResult<()> {
         let bytes = shape.iter().product::<usize>() as u64 * size_of::<T>() as u64;
         let needs_zip64 = bytes + 1024 > u64::from(u32::MAX);
-        // A zip file names the system that wrote it, and a model's bytes must be the same on all.
+        // A zip file records the system that wrote it. Always record Unix, so that a model's bytes are the same
+        // everywhere.
         let options = SimpleFileOptions::default()
             .system(zip::System::Unix)
             .compression_method(zip::CompressionMethod::Stored);

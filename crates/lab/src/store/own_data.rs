@@ -10,7 +10,7 @@ use crate::history::Record;
 use rbmscope_core::settings::Setting;
 use rbmscope_platform::{ABILITIES, fs};
 
-/// Deeper than any data that is read, and an end to links that lead in a circle.
+/// The limit on folder depth. It is deeper than any data that is read, and ends cycles of symbolic links.
 const MOST_DEPTH: usize = 8;
 
 /// The paths of the data files and folders that an experiment names.
@@ -20,15 +20,15 @@ pub(super) fn data_paths(experiment: &Experiment) -> Vec<(&'static Setting, Path
     paths
 }
 
-/// Whether an experiment's data lies in files of the user's, and all of them are there.
+/// Whether the experiment's data comes from the user's files, and all of those files exist.
 pub fn has_data_files(experiment: &Experiment) -> bool {
     let paths = data_paths(experiment);
     !paths.is_empty() && paths.iter().all(|(_, path)| fs::exists(path))
 }
 
-/// Says so if reading the data again would not give the rows that the record was trained on.
+/// Returns an error if reading the data again would not give the rows that the record was trained on.
 pub(super) fn check_unchanged(record: &Record) -> Result<(), String> {
-    // A file that was dropped on a page never changes.
+    // In a browser, a dropped file never changes.
     if !ABILITIES.has_folders || data_paths(&record.experiment).is_empty() {
         return Ok(());
     }
@@ -42,7 +42,7 @@ pub(super) fn check_unchanged(record: &Record) -> Result<(), String> {
     }
 }
 
-/// An experiment that names copies of its data, and where those copies come from.
+/// An experiment whose data paths point at copies, and the originals of those copies.
 pub(super) struct OwnData {
     pub experiment: Experiment,
     /// Each file or folder of data, with the folder of its copy.
@@ -50,7 +50,7 @@ pub(super) struct OwnData {
 }
 
 impl OwnData {
-    /// The data that `needs_copy` picks is named as lying under `folder`.
+    /// Rewrites the data paths for which `needs_copy` is true to lie under `folder`.
     pub fn of(experiment: &Experiment, folder: &str, needs_copy: impl Fn(&Path) -> bool) -> Self {
         let (mut inside, mut folders, mut sources) = (experiment.clone(), Vec::new(), Vec::new());
         inside.map_paths(|setting, written| {
@@ -63,7 +63,7 @@ impl OwnData {
                 None => fs::canonicalize(written),
             };
             let source = source.unwrap_or_else(|_| written.into());
-            // Files from different folders may have one name.
+            // Files from different folders may have the same name, so each folder gets a numbered subfolder.
             let own_folder = disk::folder_of(&source).to_owned();
             let place = folders.iter().position(|known| *known == own_folder);
             let within = format!("{folder}/{}/", place.unwrap_or(folders.len()) + 1);
@@ -78,7 +78,7 @@ impl OwnData {
         }
     }
 
-    /// Every file to copy, with its labels, by the path of its copy.
+    /// Every file to copy, including label files, keyed by the path of its copy.
     pub fn files(&self) -> Result<BTreeMap<String, PathBuf>, StoreError> {
         let mut files = BTreeMap::new();
         for (source, within) in &self.sources {
@@ -110,7 +110,7 @@ pub(super) fn list(
         files.insert(name, path.to_owned());
     } else if fs::is_dir(path) && depth < MOST_DEPTH {
         for entry in fs::entries(path).at(path)? {
-            // The readers of data pass over hidden files, which may be private.
+            // Skip hidden files: the data readers ignore them, and they may be private.
             if !name_of(&entry).starts_with('.') {
                 list(&entry, &format!("{name}/"), depth + 1, files)?;
             }

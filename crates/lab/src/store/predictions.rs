@@ -1,4 +1,4 @@
-//! What a model makes of every row of some data, as a CSV file.
+//! Writes a model's free energy and class predictions for every row of a data set, as a CSV file.
 
 use std::path::Path;
 
@@ -9,7 +9,7 @@ use rbmscope_core::kernel::Precision;
 use rbmscope_core::train::Snapshot;
 use rbmscope_platform::memory;
 
-/// The model must have the data's pixels. `report` is told the share done.
+/// The model and the data must have the same number of pixels. `report` is called with the fraction done.
 pub fn save_predictions(
     path: &Path,
     model: &Snapshot,

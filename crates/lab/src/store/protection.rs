@@ -7,7 +7,7 @@ use super::{StoreError, disk};
 use crate::experiment::Experiment;
 use rbmscope_platform::fs;
 
-/// Where writing `path` would put the file, whichever way its folder is spelled or linked.
+/// The path that writing to `path` would create, with its folder made canonical.
 fn destination(path: &Path) -> Option<PathBuf> {
     Some(
         fs::canonicalize(disk::folder_of(path))
@@ -35,7 +35,8 @@ pub(super) fn protect_run_folders(out: &Path) -> Result<(), StoreError> {
     Ok(())
 }
 
-/// Refuses an output that is one of the `inputs`, a file in one that is a folder, or a file of labels beside one.
+/// Refuses an output that would overwrite one of the `inputs`, a file inside an input folder, or a label file beside an
+/// input.
 pub fn protect_inputs(
     out: &Path,
     inputs: impl IntoIterator<Item = impl AsRef<Path>>,
@@ -50,7 +51,7 @@ pub fn protect_inputs(
     let labels = named
         .iter()
         .flat_map(|input| rbmscope_data::companions(input));
-    // These are the data sets that were downloaded, under whichever name a run has read them.
+    // Downloaded data sets are always protected, whatever name the experiment uses for them.
     let downloaded = rbmscope_data::downloaded_folders();
     for input in named.iter().cloned().chain(labels).chain(downloaded) {
         if fs::canonicalize(&input).is_ok_and(|input| existing.starts_with(input)) {

@@ -1,4 +1,5 @@
-//! The `.rbm` text files of the thesis's program: X and H, the acting weights, then both biases.
+//! Reads the `.rbm` text files of the thesis's program: the numbers of visible and hidden units, the masked weights,
+//! then both biases.
 
 use std::path::Path;
 

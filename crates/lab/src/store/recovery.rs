@@ -1,4 +1,4 @@
-//! The copy of unsaved work that outlives a crash. It is removed once the work is saved or given up.
+//! A copy of unsaved work, for recovery after a crash. It is removed once the work is saved or discarded.
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
@@ -20,9 +20,10 @@ pub fn home() -> Option<PathBuf> {
 
 #[derive(Clone, Serialize, Deserialize)]
 pub enum RecoveryCopy {
-    /// It is made at the first save, and later ones write only what is new. Only background threads lock it.
+    /// A run folder, created at the first save. Later saves write only what is new. Only background threads lock the
+    /// mutex.
     Folder(#[serde(skip)] Arc<Mutex<Option<RunFolder>>>),
-    /// Where there are no folders.
+    /// A zip archive, for platforms without folders.
     Archive(PathBuf),
 }
 
@@ -34,7 +35,7 @@ impl RecoveryCopy {
         }
     }
 
-    /// Goes on with a copy that has been opened.
+    /// Continues to use an existing copy that has been opened.
     pub fn of(path: &Path, folder: Option<RunFolder>) -> Self {
         folder.map_or_else(
             || Self::Archive(path.to_owned()),
@@ -71,7 +72,8 @@ impl RecoveryCopy {
     }
 }
 
-/// The newest copy whose program is no longer running. A page is shown no other archives.
+/// The newest copy whose program is no longer running. In a browser, only abandoned archives are listed, so they need
+/// no check of the lock.
 pub fn abandoned(home: &Path) -> Option<PathBuf> {
     let copies = fs::entries(home).ok()?.into_iter().filter(|copy| {
         extension(copy) == "zip"
@@ -81,7 +83,7 @@ pub fn abandoned(home: &Path) -> Option<PathBuf> {
     copies.max_by_key(|copy| fs::modified(copy))
 }
 
-/// Removes a copy. One that cannot be removed is only offered again.
+/// Removes a copy. Errors are ignored, since the copy is then merely offered again.
 pub fn discard(copy: &Path) {
     fs::remove_file(copy)
         .or_else(|_| fs::remove_dir_all(copy))

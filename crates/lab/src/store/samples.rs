@@ -53,7 +53,7 @@ pub fn save_samples(path: &Path, model: &Snapshot, drawn: &Samples) -> Result<()
             "image_shape",
             &arr1(&[layout.height as u64, layout.width as u64]),
         )?;
-        // Nothing is known about how well plain chains follow the model.
+        // Plain chains give no evidence that their samples follow the model, so they are never marked reliable.
         if drawn.method != Method::PlainChains || drawn.doubt.is_some() {
             npz.add_array("reliable", &arr0(u8::from(drawn.doubt.is_none())))?;
         }

@@ -1,4 +1,4 @@
-//! Writes a single file under a temporary name, and renames it only when it is on the disk.
+//! Writes a single file under a temporary name, and renames it only once it is synced to the disk.
 
 use std::path::Path;
 
@@ -8,7 +8,7 @@ use rbmscope_platform::fs;
 
 pub(super) const TEMPORARY_PREFIX: &str = ".rbmscope-";
 
-/// Refuses to replace a part of a run folder.
+/// Writes a file atomically. Refuses to replace a part of a run folder.
 pub(super) fn write_whole(
     path: &Path,
     write: impl FnOnce(&mut Output<'_>) -> Written,

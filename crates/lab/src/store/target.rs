@@ -44,7 +44,7 @@ pub fn is_data(path: &Path) -> bool {
             .filter(|_| fs::is_file(path))
             .and_then(|file| Npz::open(file).ok());
         archive.is_some_and(|archive| {
-            // A model that lacks its biases is told so, and not read as rows.
+            // A file with only some of a model's arrays counts as a model, so that the error names the missing ones.
             archive.has("weights") || MODEL_ARRAYS.iter().any(|name| archive.has(name))
         })
     };
@@ -56,12 +56,12 @@ pub fn is_data(path: &Path) -> bool {
     }
 }
 
-/// Whether it is the name of a built-in source, such as `digits`, and of no file.
+/// Whether `path` names a built-in source, such as `digits`, and not an existing file.
 pub fn is_source_name(path: &Path) -> bool {
     path.to_str().is_some_and(is_named_source) && !fs::exists(path)
 }
 
-/// An experiment file may have any ending, and is then known by its key `format`.
+/// An experiment file has the extension `.toml`, or else is recognised by its `format` key.
 fn is_experiment_file(path: &Path) -> bool {
     const BYTES_LOOKED_AT: u64 = 1 << 16;
     let mut head = Vec::new();
@@ -90,7 +90,7 @@ pub fn source_of(path: &Path) -> Option<String> {
 /// What a path or a name stands for.
 pub enum Target {
     Results(Box<Opened>),
-    /// Its data has not been read yet.
+    /// An experiment whose data has not been read yet.
     Experiment(Box<Experiment>),
 }
 
@@ -115,7 +115,8 @@ pub fn find(path: &Path, on_progress: &dyn Fn(f64) -> bool) -> Result<Target, St
     Ok(Target::Experiment(experiment.into()))
 }
 
-/// Compares three wirings on a file or a built-in source, and leaves every other setting to be chosen.
+/// Builds an experiment that compares three wirings on a file or a built-in source. Every other setting is left to be
+/// chosen.
 pub fn around_data(source: &Path) -> Result<Experiment, StoreError> {
     const COMPARISON: &str = "
         about = 'Three models learn your data. Dense has every link. Network Connectivity Gradient (NCG) starts with half of the links, and adds and cuts its own. Budget keeps the quarter that matters most.'
@@ -131,7 +132,7 @@ pub fn around_data(source: &Path) -> Result<Experiment, StoreError> {
     around(source, Key::Source, COMPARISON)
 }
 
-/// An experiment of no epochs, on the built-in data of the model's size if there is any that it can read.
+/// Builds a zero-epoch experiment to show a saved model, with built-in data if any suits the model.
 fn around_model(path: &Path) -> Result<Experiment, StoreError> {
     let model = read_model(path)?;
     let layout = model.rbm.layout;

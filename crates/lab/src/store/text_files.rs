@@ -1,4 +1,4 @@
-//! Text files and tables. A user's text in a cell stays text, and never becomes a formula.
+//! Writes text files and tables. Cells are escaped so that a spreadsheet never runs a user's text as a formula.
 
 use std::io::Write;
 use std::path::Path;
@@ -6,7 +6,7 @@ use std::path::Path;
 use super::StoreError;
 use super::staging::write_whole;
 
-/// A name as one part of a path, on any system.
+/// Turns a name into a file stem for use on any system.
 pub fn file_stem(name: &str) -> String {
     let name = name.to_lowercase();
     let words: Vec<&str> = name
@@ -16,16 +16,16 @@ pub fn file_stem(name: &str) -> String {
     words.join("-").chars().take(48).collect()
 }
 
-/// A table as a spreadsheet takes it from the clipboard.
+/// Formats a table as tab-separated text, for pasting into a spreadsheet.
 pub fn tabbed_text(rows: &[Vec<String>]) -> String {
-    // A spreadsheet would take a cell's own quotes off, and find a formula inside.
+    // A spreadsheet would strip a cell's double quotes, and could then find a formula inside.
     let cell = |cell: &String| as_text(&cell.replace('"', "'"));
     rows.iter()
         .map(|row| row.iter().map(cell).collect::<Vec<_>>().join("\t") + "\n")
         .collect()
 }
 
-/// An apostrophe keeps a name from being taken for a formula.
+/// Prefixes an apostrophe to a cell that a spreadsheet would take for a formula.
 fn as_text(cell: &str) -> String {
     let cell = cell.replace(char::is_control, " ");
     let is_number = cell.parse::<f64>().is_ok_and(f64::is_finite);
@@ -57,7 +57,7 @@ pub fn save_text(path: &Path, text: &str) -> Result<(), StoreError> {
     save_lines(path, |output| Ok(output.write_all(text.as_bytes())?))
 }
 
-/// For text that need not be in memory. If `write` fails, no file is left.
+/// Streams text to a file, so it need not be in memory. If `write` fails, no partial file is left.
 pub fn save_lines(
     path: &Path,
     write: impl FnOnce(&mut dyn Write) -> Result<(), super::Cause>,

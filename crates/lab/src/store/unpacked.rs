@@ -1,7 +1,7 @@
-//! Keeps the files that came inside an archive or a link, since the experiment names them by their paths from then on.
+//! Keeps the files unpacked from an archive or a link, since the experiment refers to them by path from then on.
 //!
-//! An archive's data lies in a folder that its program locks. The folder goes once no program has it and no recovery copy
-//! names it. Whatever else is saved gets a copy of that data.
+//! An archive's data goes in a folder that the running program locks. The folder is removed once no program holds it
+//! and no recovery copy refers to it. Every other kind of save makes its own copy of that data.
 
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -16,10 +16,10 @@ use rbmscope_core::dataset::hex;
 use rbmscope_platform::ABILITIES;
 use rbmscope_platform::fs::{self, File};
 
-/// The start of the name of a folder that one program holds.
+/// The name prefix of a folder that is locked by one running program.
 const PREFIX: &str = "held-";
 
-/// The folders that this program holds, each with its lock. It unpacks into the first.
+/// The folders that this program holds, each with its lock. New files are unpacked into the first.
 static HELD: Mutex<Vec<(PathBuf, File)>> = Mutex::new(Vec::new());
 
 fn held() -> MutexGuard<'static, Vec<(PathBuf, File)>> {
@@ -36,8 +36,8 @@ pub(super) fn is_unpacked(path: &Path) -> bool {
     ABILITIES.has_folders && path.starts_with(home())
 }
 
-/// The folder of the files that `identity` tells apart from all others. `fill` writes them, unless they are there.
-/// They stay, since a lesson that came in a link names its masks there.
+/// Returns the folder named by a hash of `identity`, calling `fill` to write its files if it does not exist yet. The
+/// folder is never removed, since a lesson that came in a link refers to its masks there.
 pub(super) fn keep(
     identity: &[u8],
     fill: impl FnOnce(&Path) -> Result<(), StoreError>,
@@ -45,7 +45,7 @@ pub(super) fn keep(
     keep_in(&home(), identity, fill)
 }
 
-/// The same for files that go when this program no longer needs them.
+/// Like `keep`, but the files are removed when this program no longer needs them.
 pub(super) fn keep_while_needed(
     identity: &[u8],
     fill: impl FnOnce(&Path) -> Result<(), StoreError>,
@@ -55,7 +55,7 @@ pub(super) fn keep_while_needed(
     }
     let (home, mut held) = (home(), held());
     if held.is_empty() {
-        // A program that was killed could not remove its own.
+        // Clean up after any earlier program that was killed before it could remove its folder.
         remove_unused();
         disk::create_folder(&home)?;
         let folder = fs::new_folder_in(&home, PREFIX).at(&home)?;
@@ -77,7 +77,7 @@ fn keep_in(
         disk::create_folder(home)?;
         let scratch = Scratch::inside(home)?;
         fill(&scratch.0)?;
-        // Another program may have been quicker.
+        // Another program may have created the folder first.
         if let Err(cause) = fs::rename(&scratch.0, &folder)
             && !fs::exists(&folder)
         {
@@ -105,7 +105,7 @@ fn is_temporary(folder: &Path) -> bool {
     name.to_string_lossy().starts_with(PREFIX)
 }
 
-/// For the end of the program.
+/// Releases this program's folders and removes all unused ones. Call it as the program exits.
 #[cfg_attr(target_family = "wasm", expect(dead_code))]
 pub fn remove_unpacked_data() {
     held().clear();

@@ -1,4 +1,4 @@
-//! How long links live, by Kaplan and Meier's estimate, which counts those that are still alive for as long as they are.
+//! Estimates link lifetimes with the Kaplan–Meier estimator. Links still present at the end are right-censored.
 
 /// Ages are binned evenly in their square root, since many links live briefly.
 const BINS: usize = 60;
@@ -6,9 +6,9 @@ const BINS: usize = 60;
 pub(super) struct Lifetimes {
     /// The first and the last epoch.
     span: [f64; 2],
-    /// When each link was last born. `None` if that was before the start.
+    /// The epoch at which each link was last added, or `None` if it has not been added since the start.
     births: Vec<Option<f32>>,
-    /// For the links of the start and for the later ones, by age.
+    /// Counts by age bin, for the initial links (index 0) and for links added later (index 1).
     died: [[u64; BINS]; 2],
     alive: [[u64; BINS]; 2],
 }
@@ -23,7 +23,7 @@ impl Lifetimes {
         }
     }
 
-    /// A link's switches between two epochs, which are taken to be evenly spaced.
+    /// Records a link's switches between two epochs, assuming that they were evenly spaced.
     pub fn switch(
         &mut self,
         link: usize,
@@ -43,7 +43,7 @@ impl Lifetimes {
         }
     }
 
-    /// The link is present at the last epoch.
+    /// Records that the link is still present at the last epoch.
     pub fn outlive(&mut self, link: usize) {
         let (group, bin) = self.age(link, self.span[1]);
         self.alive[group][bin] += 1;
@@ -56,7 +56,7 @@ impl Lifetimes {
         (usize::from(self.births[link].is_some()), bin.min(BINS - 1))
     }
 
-    /// Each curve ends with its oldest link.
+    /// The survival curves of the initial links and of the later ones. Each ends at the age of its oldest link.
     pub fn survival(&self) -> [Vec<[f64; 2]>; 2] {
         [0, 1].map(|group| {
             let (died, alive) = (&self.died[group], &self.alive[group]);

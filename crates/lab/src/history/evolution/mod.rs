@@ -1,6 +1,6 @@
-//! How a run's mask changed, read from its kept moments. It is the same for every rule.
+//! How a run's mask changed, computed from its kept moments in the same way for every mask rule.
 //!
-//! Moments count each link's switches, so births and deaths are exact however few moments there are.
+//! Each moment stores how often every link has switched, so births and deaths are exact however few moments are kept.
 
 mod lifetimes;
 #[cfg(test)]
@@ -21,7 +21,7 @@ pub const QUIET: f32 = 0.01;
 const MOST_MOMENTS: usize = 64;
 const SAMPLED_SCORES: usize = 20_000;
 
-/// A link by its weight's sign and by whether its pixel is quiet.
+/// Classifies a link by the sign of its weight and by whether its pixel is quiet.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct LinkKind {
     pub is_negative: bool,
@@ -50,17 +50,18 @@ impl LinkKind {
 pub struct Stage {
     pub epoch: f64,
     pub links: [u64; 4],
-    /// Since the stage before.
+    /// The links added, and the links cut, since the previous stage.
     pub born: [u64; 4],
     pub died: [u64; 4],
     pub locality: Locality,
-    /// `None` without data.
+    /// `None` if there is no data.
     pub dead_units: Option<usize>,
     pub unlinked_pixels: usize,
     pub scores: Option<Scores>,
 }
 
-/// The rule's strengths or scores: the tenth, the median and the ninth tenth of each side, if it has any links.
+/// The 10th, 50th and 90th percentiles of the rule's strengths or scores, for present links and for absent links. A
+/// group without links is `None`.
 #[derive(Clone, Copy, Debug)]
 pub struct Scores {
     pub line: f32,
@@ -72,16 +73,17 @@ pub struct Scores {
 pub struct Evolution {
     pub shape: ImageShape,
     pub stages: Vec<Stage>,
-    /// How many of the first moment's links the last one has.
+    /// How many of the first moment's links are present in the last moment.
     pub kept: u64,
     /// For positive and for negative links, the births at each pixel.
     pub born_at: [Vec<u64>; 2],
     pub died_at: [Vec<u64>; 2],
-    /// For the links of the start and for those born later: ages in epochs, each with the share that lives so long.
+    /// Survival curves for the initial links and for links added later. Each point is an age in epochs and the fraction
+    /// of links that reach it.
     pub survival: [Vec<[f64; 2]>; 2],
 }
 
-/// The moments to read, out of a timeline: its ends, and between them a choice that seldom changes as it grows.
+/// Subsamples a timeline. Both ends are kept, and the selection between them seldom changes as the timeline grows.
 pub fn thinned(timeline: &[Arc<Snapshot>]) -> Vec<Arc<Snapshot>> {
     let stride = timeline.len().div_ceil(MOST_MOMENTS).next_power_of_two();
     let is_kept = |place: usize| place.is_multiple_of(stride) || place + 1 == timeline.len();
@@ -92,7 +94,7 @@ pub fn thinned(timeline: &[Arc<Snapshot>]) -> Vec<Arc<Snapshot>> {
 }
 
 impl Evolution {
-    /// `moments` are in order, and there is at least one.
+    /// `moments` must be in order and not empty.
     pub fn of(moments: &[Arc<Snapshot>], data: &Dataset, shape: ImageShape) -> Self {
         let (hidden, pixels) = (moments[0].rbm.hidden(), data.pixels());
         let is_quiet = |&mean: &f32| !data.is_blank && mean.min(1.0 - mean) < QUIET;
@@ -119,11 +121,11 @@ impl Evolution {
                 let counted = now
                     .flips(unit, pixel)
                     .saturating_sub(before.flips(unit, pixel));
-                // A count that is full, or that was lost with its checkpoint, must still agree with the masks.
+                // The count may have saturated or been lost with its checkpoint, so make its parity match the masks.
                 let switches = u64::from(counted) + u64::from((counted % 2 == 1) != (was != is));
                 if switches > 0 {
                     let births = (switches + u64::from(is) - u64::from(was)) / 2;
-                    // A rule may clear the weight of a link that it cuts.
+                    // A rule may zero the weight of a link that it cuts, so use the weight from before the cut.
                     let as_it_died = if was {
                         kind(before, unit, pixel)
                     } else {
@@ -185,14 +187,14 @@ impl Evolution {
         text
     }
 
-    /// The links born and the links cut, in all.
+    /// The total numbers of links added and links cut.
     pub fn switches(&self) -> [u64; 2] {
         [&self.born_at, &self.died_at].map(|by_sign| by_sign.iter().flatten().sum())
     }
 }
 
 impl Stage {
-    /// Without its epoch and its counts of links.
+    /// Leaves the epoch and the link counts at zero, for the caller to fill in.
     fn of(moment: &Snapshot, data: &Dataset, shape: ImageShape) -> Self {
         let users = moment.rbm.mask.pixel_use(data.pixels());
         Self {

@@ -1,4 +1,4 @@
-//! Summaries over seeds. Every mean knows its epoch and how many seeds it has.
+//! Summaries over seeds. Every mean comes with its row count and its number of seeds.
 
 mod series;
 mod statistics;
@@ -17,17 +17,17 @@ use super::{Record, RunRecord, Status};
 use rbmscope_core::measure::{Doubt, Estimator, LARGEST_ERROR, Metric};
 use statistics::NORMAL_95;
 
-/// How far two seeds usually lie apart: as a share of a likelihood, in accuracy, and in F1.
+/// The typical difference between two seeds: relative for a likelihood, and absolute for accuracy and F1.
 const ONE_SEED_SHARE: f64 = 0.015;
 const ONE_SEED_ACCURACY: f64 = 0.01;
 const ONE_SEED_F1: f64 = 0.1;
 
-/// The seeds behind a mean.
+/// How many seeds a mean is taken over.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Seeds {
     pub counted: usize,
     pub planned: usize,
-    /// Those that are missing because they stopped or gave no finite value, and not because they are yet to come.
+    /// The seeds that stopped or gave no finite value. Seeds that are merely behind are not included.
     pub failed: usize,
 }
 
@@ -56,21 +56,22 @@ pub struct CurvePoint {
     pub doubts: Option<(usize, Doubt)>,
     /// Whether every seed's estimate has been refined.
     pub refined: bool,
-    /// Whether the model has been edited since. Such a value is marked wherever it is shown, and is never compared.
+    /// True if the model was edited after this value was measured. An old value is marked wherever it is shown, and is
+    /// never compared.
     pub is_old: bool,
 }
 
 impl CurvePoint {
-    /// Whether it is the NLL of a model that was trained only to classify.
+    /// True for the NLL of a model that was trained only to classify.
     pub fn means_nothing(&self) -> bool {
         matches!(self.doubts, Some((_, Doubt::Discriminative)))
     }
 }
 
-/// What each seed that was measured gave at one moment, by its place among the seeds.
+/// Each measured seed's value at one moment, keyed by the seed's index.
 type BySeed = BTreeMap<usize, RunPoint>;
 
-/// The seeds' values at one moment of the arm that measured them.
+/// The seeds' values at one moment, with the arm that they were measured in.
 struct Measured {
     arm: usize,
     rows: u64,
@@ -110,7 +111,7 @@ impl Record {
         self.summarize(&self.measured_at(arm, metric, rows)?)
     }
 
-    /// The same, unless the model has been edited since that point.
+    /// Like `point_at`, but returns `None` if the model has been edited since that point.
     pub fn current_point(&self, arm: usize, metric: Metric, rows: u64) -> Option<CurvePoint> {
         self.point_at(arm, metric, rows)
             .filter(|point| !point.is_old)
@@ -131,7 +132,7 @@ impl Record {
             .count()
     }
 
-    /// Whether the arm has no seed left to go on.
+    /// Whether all of the arm's seeds stopped early, not counting those in other shards.
     pub fn has_stopped(&self, arm: usize) -> bool {
         let runs = &self.runs[self.runs_of(arm)];
         self.stopped_seeds(arm) > 0
@@ -140,8 +141,8 @@ impl Record {
                 .all(|run| run.is_stopped() || run.status == Status::Elsewhere)
     }
 
-    /// The rows at which to compare arms. One that is behind would look worse than it is, so all are taken where
-    /// the last one stands. One that has stopped holds no other back.
+    /// The row count at which to compare arms. An arm that is behind would look worse than it is, so all are compared
+    /// at the slowest arm's last measurement. Stopped arms count only if no other arm has a value.
     pub fn common_rows(&self, arms: &[usize], metric: Metric, rows: u64) -> Option<u64> {
         let reached = |arm: &usize| Some(self.measured_at(*arm, metric, rows)?.rows);
         let going = arms.iter().filter(|&&arm| !self.has_stopped(arm));
@@ -151,7 +152,8 @@ impl Record {
             .or_else(|| arms.iter().filter_map(reached).min())
     }
 
-    /// `arm − baseline`, seed by seed, at or before `rows`. While one is behind, both are taken where it stands.
+    /// `arm − baseline`, paired by seed, at or before `rows`. While an unfinished arm is behind, both are compared at
+    /// its last measurement.
     pub fn paired_difference(
         &self,
         arm: usize,
@@ -181,7 +183,7 @@ impl Record {
             .collect();
         let differences: Vec<f64> = pairs.iter().map(|[a, b]| a.value - b.value).collect();
         let difference = Difference::of(&differences)?;
-        // Stored results of format 1 have no errors, and an estimate was reliable up to this one.
+        // Format 1 stored no standard errors, so assume the largest error that a reliable estimate could have.
         let usual_errors = [arm, baseline].map(|side| match self.is_estimated(side, metric) {
             true => LARGEST_ERROR,
             false => 0.0,
@@ -190,7 +192,7 @@ impl Record {
         let variance: f64 = errors
             .map(|(point, usual)| point.error.unwrap_or(usual).powi(2))
             .sum();
-        // A gap that a table would show as zero makes no winner.
+        // A difference that a table would round to zero does not decide a winner.
         let last_digit = if metric.is_nll() || metric.is_pseudo_likelihood() {
             0.01
         } else {
@@ -207,7 +209,7 @@ impl Record {
         })
     }
 
-    /// One seed gives no interval, so two values must differ by more than seeds usually do.
+    /// The margin to use when a single seed gives no confidence interval: the typical difference between seeds.
     pub(super) fn assumed_margin(&self, metric: Metric, values: [f64; 2]) -> f64 {
         match metric.part().and_then(|part| self.inputs.data.split(part)) {
             Some(split) if metric.is_accuracy() => {
@@ -233,7 +235,7 @@ impl Record {
             .any(|run| run.status == Status::Finished && run.is_done())
     }
 
-    /// The last measurement at or before `rows`, which for a young fork is an ancestor's.
+    /// The last measurement at or before `rows`. A fork that has none of its own yet uses an ancestor's.
     fn measured_at(&self, mut arm: usize, metric: Metric, mut rows: u64) -> Option<Measured> {
         let mut is_edited_in_a_fork = false;
         loop {
@@ -253,7 +255,7 @@ impl Record {
         }
     }
 
-    /// The rows of the last edit of the mask that the arm itself has had, at or before `rows`.
+    /// The row count of the arm's last mask edit at or before `rows`, not counting inherited edits.
     pub fn last_mask_edit(&self, arm: usize, rows: u64) -> Option<u64> {
         let plan = &self.plans[arm];
         let reached = self.runs[self.runs_of(arm)].iter().map(|run| run.rows);
@@ -263,8 +265,8 @@ impl Record {
         )
     }
 
-    /// A fork's parent, and the last rows at which the parent's measurements are the fork's too. An edit of the
-    /// parent at the very moment of the fork is not inherited, so neither is the measurement after that edit.
+    /// A fork's parent, and the last row count at which the fork shares the parent's measurements. An edit of the
+    /// parent exactly at the fork is not inherited, so neither is the measurement after that edit.
     fn shared_past(&self, arm: usize) -> Option<(usize, u64)> {
         let plan = &self.plans[arm];
         let own_edit = self.plans[plan.parent?].last_mask_edit(plan.inherited, plan.begins_at);
@@ -272,7 +274,7 @@ impl Record {
         Some((plan.parent?, rows))
     }
 
-    /// In order, without what the arm shares with its ancestors.
+    /// The arm's measurements in order, without those that it inherits.
     fn own_measurements(&self, arm: usize, metric: Metric) -> Vec<Measured> {
         let mut by_rows = BTreeMap::<u64, BySeed>::new();
         for (seed, run) in self.runs_of(arm).enumerate() {
@@ -295,11 +297,11 @@ impl Record {
             .collect()
     }
 
-    /// Seeds report a point one after another; showing it before all have would make the tip jump.
+    /// Drops trailing points that some seeds have yet to report. Showing them would make the curve's end jump.
     fn drop_incomplete_tip(&self, arm: usize, by_rows: &mut BTreeMap<u64, BySeed>) {
         while let Some((&last, reported)) = by_rows.last_key_value() {
             let before = by_rows.range(..last).next_back().map(|(rows, _)| *rows);
-            // Seeds that wait for a later wave are not past the point before, and hold nothing up.
+            // Seeds that wait for a later wave have not passed the previous point, so they are not waited for.
             let is_training = |run: &RunRecord| {
                 run.latest.is_some()
                     && !run.is_stopped()

@@ -1,4 +1,4 @@
-//! One run's values as people are shown them: refined where they have been, and switches as a rate.
+//! One run's values for display. Refined estimates replace quick ones, and link switches become rates.
 
 use crate::history::{MeasurementKind, Pending, Record, RunRecord};
 use rbmscope_core::measure::{Doubt, Metric};
@@ -12,18 +12,18 @@ pub struct RunPoint {
     /// The standard error of an estimated NLL, if it was recorded.
     pub error: Option<f64>,
     pub refined: bool,
-    /// Whether an edit has altered the model at these rows, and the value is still that of the model before.
+    /// True if the model was edited at this row count, and the value was measured before the edit.
     pub is_old: bool,
 }
 
-/// Whether the metric is stored as a count since the measurement before, and shown per epoch.
-/// Measurements are unevenly spaced, so their counts cannot be compared.
+/// Whether the metric is stored as a count since the previous measurement, and shown per epoch. Measurements are
+/// unevenly spaced, so the raw counts cannot be compared.
 pub fn is_rate(metric: Metric) -> bool {
     matches!(metric, Metric::LinksAdded | Metric::LinksRemoved)
 }
 
 impl RunRecord {
-    /// The last moment before `rows` at which switches were counted, of those whose counts are not yet in.
+    /// The row count of the last pending measurement before `rows` that includes switch counts.
     fn count_pending_before(&self, rows: u64) -> Option<u64> {
         let counts = self
             .pending
@@ -77,7 +77,7 @@ impl Record {
             || own.rows == rows && own.latest.as_deref().is_some_and(lacks_edit)
     }
 
-    /// A count whose interval is empty or unknown has no rate, and is left out.
+    /// Converts counts to rates per epoch. A count whose interval is empty or unknown is left out.
     fn per_epoch(&self, run: usize, counts: impl Iterator<Item = RunPoint>) -> Vec<RunPoint> {
         let mut rates = Vec::new();
         let mut previous = self.last_inherited_count(run);
@@ -95,7 +95,8 @@ impl Record {
         rates
     }
 
-    /// Where a fork's first count begins: not at the fork, but at the last measurement of the past that it shares.
+    /// The row count at which a run's first switch count starts. For a fork, this is the last inherited measurement,
+    /// and not the point of the fork.
     fn last_inherited_count(&self, mut run: usize) -> Option<u64> {
         let mut shared_until = u64::MAX;
         loop {
@@ -109,7 +110,7 @@ impl Record {
                 continue;
             }
             if ancestor.rows < shared_until {
-                // It is behind, or in another shard.
+                // The ancestor is behind, or in another shard.
                 return None;
             }
             let counted = ancestor

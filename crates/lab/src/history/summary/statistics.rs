@@ -2,7 +2,7 @@
 
 use std::f64::consts::FRAC_PI_2;
 
-/// The standard deviations that hold 95 % of a normal distribution.
+/// 95 % of a normal distribution lies within this many standard deviations of the mean.
 pub const NORMAL_95: f64 = 1.96;
 
 /// The mean and the quartiles of some values.
@@ -38,12 +38,12 @@ impl Spread {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Difference {
     pub mean: f64,
-    /// Half the width of its 95 % interval, if there are two pairs.
+    /// Half the width of the 95 % confidence interval, if there are at least two pairs.
     pub margin: Option<f64>,
-    /// The largest mean that noise explains. It is the margin or, with one pair, what is assumed in its place.
+    /// The largest mean that noise could explain. It is `margin` or, with one pair, an assumed margin.
     pub noise: f64,
     pub pairs: usize,
-    /// The rows at which the arms were compared, if one of them has gone further.
+    /// The row count at which the arms were compared, if one of them has gone further.
     pub taken_at: Option<u64>,
 }
 
@@ -68,8 +68,8 @@ impl Difference {
         })
     }
 
-    /// Widens the interval by `error`, the standard error that the estimates give the mean. With one pair, `assumed`
-    /// stands in for the seeds' margin. A mean below `rounding` is noise whatever its interval is.
+    /// Widens the interval by `error`, the standard error of the mean that comes from estimating the values. With one
+    /// pair, `assumed` replaces the margin over seeds. A mean below `rounding` always counts as noise.
     pub fn with_noise(self, error: f64, assumed: f64, rounding: f64) -> Self {
         let noise = self.margin.unwrap_or(assumed).hypot(NORMAL_95 * error);
         Self {

@@ -10,7 +10,7 @@ use crate::runner::messages::{Command, Event};
 use rbmscope_core::train::Snapshot;
 
 impl Command {
-    /// Whether it must find every run at rest, which takes about a batch.
+    /// Whether the command must wait until no run is training, which takes about a batch.
     fn needs_all_runs(&self) -> bool {
         matches!(
             self,
@@ -114,7 +114,7 @@ impl Scheduler {
         }
     }
 
-    /// Stops, and lets the runs that are a slice behind draw level, so that arms are compared at one epoch.
+    /// Pauses, and lets the runs that are a slice behind catch up, so that arms are compared at the same epoch.
     fn pause(&mut self) {
         if self.playback.is_paused() {
             return;
@@ -167,7 +167,7 @@ impl Scheduler {
             record.plan_of(run).same_until(plan, until) && record.runs[run].rows >= until
         };
         if let Some(run) = record.find(key).filter(still_holds) {
-            // They can be made again at any time, so they are nothing new to save.
+            // Replayed moments can be recomputed at any time, so they do not count as unsaved work.
             Arc::make_mut(&mut record.runs[run]).add_moments(moments);
             self.runs.thin();
         }

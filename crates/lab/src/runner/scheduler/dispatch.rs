@@ -18,7 +18,7 @@ enum NextTask {
         until: u64,
         threads: usize,
     },
-    /// The measurement at this place in the queue.
+    /// Makes the measurement at this index in the queue.
     Measure(usize),
 }
 
@@ -40,12 +40,12 @@ impl Scheduler {
     fn choose(&self, active: &[usize]) -> Option<NextTask> {
         let (tasks, queue, threads) = (&self.tasks, &self.runs.queue, self.runs.options.threads);
         let in_use = tasks.training_threads() + tasks.measuring_threads();
-        // A command that waits must find the runs at rest.
+        // Start no training while a command is waiting for the runs to stop.
         let may_train = self.commands.is_empty() && self.commands_done == self.commands_taken;
         let has_room = queue.len() < 2 * active.len().max(threads);
         if in_use < self.runs.options.most_threads() {
             let urgent = if may_train {
-                // A run that has far to catch up must not fill the memory with measurements that wait.
+                // A run that is far behind must not fill the memory with queued measurements as it catches up.
                 let may_go = |&(run, _): &(usize, u64)| has_room || self.runs.rows(run) == 0;
                 self.next_owed(active).filter(may_go)
             } else {
@@ -62,7 +62,8 @@ impl Scheduler {
         if in_use >= threads {
             return None;
         }
-        // A thread that waits for its helpers might take up a long measurement meanwhile.
+        // Start no measurement while a slice uses several threads: a thread that waits for its helpers could steal the
+        // long measurement, and stall the slice.
         let can_measure = !queue.is_empty() && tasks.training_threads() == tasks.slices();
         let quick = queue
             .iter()
@@ -97,13 +98,14 @@ impl Scheduler {
         (0..self.runs.slots.len()).find(is_due).map(|run| (run, 0))
     }
 
-    /// A run that has yet to start, or to catch up with a step, a change or its fork. Those on screen go first.
+    /// Picks a run that has yet to start, or to catch up with a step, a change or its fork point. Runs on screen go
+    /// first.
     fn next_owed(&self, active: &[usize]) -> Option<(usize, u64)> {
         let runs = &self.runs;
         let owed = |run: usize| runs.slots[run].owed.max(runs.record.plan_of(run).begins_at);
         let is_behind =
             |&run: &usize| runs.slots[run].state.is_none() || runs.rows(run) < owed(run);
-        // Once this wave has caught up, a run of a later wave may be owed rows too.
+        // Once this wave has caught up, a run of a later wave may also need to catch up.
         let of_later_wave = || {
             (0..runs.slots.len()).find(|&run| {
                 runs.rows(run) < runs.slots[run].owed

@@ -102,7 +102,7 @@ impl Scheduler {
         }
     }
 
-    /// `announce` makes the event for an arm that is new.
+    /// Applies a revision. If it adds an arm, `announce` makes the event from that arm's id.
     pub(super) fn revise(&mut self, revision: Revision, announce: fn(String) -> Event) {
         let event = match self.revised(revision) {
             Ok(revised) => {
@@ -127,7 +127,7 @@ impl Scheduler {
         self.record_of(experiment)
     }
 
-    /// The record of another version of the experiment, with no results yet.
+    /// Builds a record, with no results yet, for another version of the experiment.
     pub(super) fn record_of(&self, experiment: Experiment) -> Result<Record, Refusal> {
         let present = &self.runs.record;
         if let Some(cause) = &present.inputs.missing {
@@ -179,14 +179,14 @@ impl Scheduler {
     }
 }
 
-/// The place in `earlier` of a run whose results the revised record would also give.
+/// The index in `earlier` of the run at `index`, if its results are still valid under the revised plan.
 fn kept_run(revised: &Record, index: usize, earlier: &Record, slots: &[Slot]) -> Option<usize> {
     let old = earlier.find(&revised.key(index))?;
     let plan = revised.plan_of(index);
     let state = slots[old].state.as_ref().and_then(RunState::snapshot);
     let is_kept = match state.or(earlier.runs[old].latest.as_deref()) {
         Some(state) => plan.continues(earlier.plan_of(old), state),
-        // A run that stopped keeps its results for as long as its past is the same.
+        // A run without a snapshot, such as a stopped one, keeps its results if the plans agree up to where it got.
         None => plan.same_until(earlier.plan_of(old), earlier.runs[old].rows),
     };
     is_kept.then_some(old)

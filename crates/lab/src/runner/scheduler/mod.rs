@@ -30,7 +30,7 @@ pub enum Input {
 
 pub enum Output {
     Start(TaskId, Task),
-    /// The task is to end soon. Its result is still awaited.
+    /// Asks the task to end soon. The driver must still deliver its result.
     Cancel(TaskId),
     Event(Event),
     Update(Update),
@@ -43,10 +43,10 @@ pub struct Scheduler {
     playback: Playback,
     tasks: Tasks,
     undo_list: UndoList,
-    /// Commands wait here while slices are recalled or a change is applied.
+    /// Commands wait here until the running slices have returned, or a change has been applied.
     commands: VecDeque<Command>,
     commands_taken: u64,
-    /// Those of them whose whole effect the record shows.
+    /// How many of the commands taken have their full effect in the record.
     commands_done: u64,
     now: Duration,
     outputs: Vec<Output>,

@@ -1,4 +1,4 @@
-//! Playing, pausing and stepping, at what pace, and how long the rest will take.
+//! Playing, pausing, stepping and pacing, and the estimate of the time left.
 
 use std::collections::VecDeque;
 use std::time::Duration;
@@ -7,7 +7,7 @@ use super::runs::Runs;
 
 /// The time between updates, and between steps of a limited pace.
 pub(super) const TICK: Duration = Duration::from_millis(40);
-/// The time left is judged by the progress of this long.
+/// The time left is estimated from the progress over this period.
 const RECENT: Duration = Duration::from_secs(10);
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -17,7 +17,7 @@ enum State {
     Playing {
         until: f64,
     },
-    /// Stepping ends with its wave, if that comes first.
+    /// Trains up to the epoch `until`, or to the end of the wave if that comes first.
     Stepping {
         until: f64,
         wave: usize,
@@ -27,12 +27,12 @@ enum State {
 #[derive(Default)]
 pub(super) struct Playback {
     state: State,
-    /// The most epochs a second.
+    /// The speed limit, in epochs per second.
     pace: Option<f64>,
     /// The epoch that the pace allows by now.
     paced_epoch: f64,
     pub last_tick: Duration,
-    /// Pairs of a time and the progress then.
+    /// Recent times, each with the progress at that time.
     recent: VecDeque<(Duration, f64)>,
 }
 
@@ -71,7 +71,7 @@ impl Playback {
         matches!(self.state, State::Playing { .. })
     }
 
-    /// Whether playing goes on although no worker has anything to do.
+    /// Whether playback should continue while all workers are idle, because only the pace holds the runs back.
     pub fn waits_for_pace(&self, runs: &Runs) -> bool {
         matches!(self.state, State::Playing { until } if !runs.active().is_empty() && runs.slowest_epoch() < until)
     }
@@ -94,7 +94,7 @@ impl Playback {
         }
         self.last_tick = now;
         if let Some(pace) = self.pace {
-            // A pace that the machine cannot keep must not be made up for later.
+            // If the machine falls behind the pace, it must not catch up in a burst later.
             let allowed = self.paced_epoch + pace * elapsed.min(2 * TICK).as_secs_f64();
             self.paced_epoch = allowed.min(slowest_epoch() + pace * 0.2);
         }

@@ -1,4 +1,4 @@
-//! The record, each run's working state beside it, and which runs have their turn.
+//! The record, each run's working state, and the choice of which runs train now.
 
 use std::collections::VecDeque;
 use std::mem::discriminant;
@@ -12,14 +12,14 @@ use crate::runner::task::{Failure, RunState, Trained};
 use rbmscope_core::measure::Values;
 use rbmscope_platform::ABILITIES;
 
-/// In this time every watched run gets a turn.
+/// The length of a round, in which every watched run gets one turn.
 const ROUND_SECONDS: f64 = 0.75 * ABILITIES.slice.as_secs_f64();
-/// A wave holds as many seeds as make a complete comparison within about this much work and memory.
+/// A wave has as many seeds as can be trained for all arms within about these limits of time and memory.
 const WAVE_SECONDS: f64 = 60.0;
 const WAVE_LINKS: usize = 8 << 20;
 const WAVE_RUNS: usize = 64;
 
-/// Names a run for as long as it is not started over.
+/// Identifies a run until that run is restarted.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub(super) struct SlotId(u64);
 
@@ -27,18 +27,18 @@ pub(super) struct SlotId(u64);
 #[derive(Default)]
 pub(super) struct Slot {
     pub id: SlotId,
-    /// Absent while a worker has it, and before and after training.
+    /// `None` while a worker has the state, and before and after training.
     pub state: Option<RunState>,
-    /// Rows that it must reach even while paused.
+    /// The row count that the run must reach even while paused.
     pub owed: u64,
-    /// Whether it stands at a change that it is to show at once, even if it is finished.
+    /// True if a change at the run's present row count must be applied at once, even if the run is finished.
     pub has_change_due: bool,
     pub seconds_per_row: Option<f64>,
     pub useful_threads: usize,
     pub snapshot_taken: Option<Duration>,
 }
 
-/// A measurement of the run in a slot.
+/// A queued measurement, with the slot of its run.
 #[derive(Clone)]
 pub(super) struct Queued {
     pub slot: SlotId,
@@ -49,7 +49,7 @@ pub(super) struct Runs {
     pub record: Record,
     pub slots: Vec<Slot>,
     pub options: Options,
-    /// The measurements that no worker has yet.
+    /// The measurements not yet given to a worker.
     pub queue: VecDeque<Queued>,
     /// The runs on screen.
     pub watched: Vec<RunKey>,
@@ -108,7 +108,7 @@ impl Runs {
         self.record.runs[run].rows
     }
 
-    /// For an alteration that is worth saving.
+    /// Borrows a run for modification, and marks the record as having something new to save.
     pub fn run_mut(&mut self, run: usize) -> &mut RunRecord {
         self.version += 1;
         Arc::make_mut(&mut self.record.runs[run])
@@ -138,7 +138,7 @@ impl Runs {
             .filter(|&run| self.record.can_train(run))
     }
 
-    /// The places in the list of seeds of the first wave that is not finished, or else all of them.
+    /// The seed indices of the first unfinished wave, or of all seeds if every wave is finished.
     pub fn wave(&self) -> Range<usize> {
         let seeds = self.record.seeds();
         let first = self
@@ -154,7 +154,7 @@ impl Runs {
             return self.unfinished().take(2 * self.options.threads).collect();
         }
         let wave = self.wave();
-        // Arms that are added later swell a wave, but only a huge sweep must take turns within one.
+        // Arms added later make a wave larger, but only a huge sweep exceeds this limit and has to take turns.
         let most = (8 * WAVE_RUNS).max(2 * self.options.threads);
         self.unfinished()
             .take_while(|run| wave.contains(&(run % self.record.seeds())))
@@ -223,7 +223,7 @@ impl Runs {
         }
         for due in trained.output.due {
             let due = self.run_mut(run).request(due);
-            // A measurement of the model before an edit would be thrown away.
+            // Drop any queued measurement that this one replaces, since its result would be discarded.
             self.queue.retain(|queued| {
                 queued.slot != slot
                     || queued.due.snapshot.rows != due.snapshot.rows
@@ -274,7 +274,7 @@ impl Runs {
         let favoured: Vec<bool> = (0..self.slots.len())
             .map(|run| self.is_favoured(run))
             .collect();
-        // Going a little under spares doing this again for every new moment.
+        // Thin to slightly below the budget, to avoid thinning again for every new moment.
         let room = self
             .record
             .room_for_history(self.options.history_bytes / 32 * 31);
@@ -282,7 +282,7 @@ impl Runs {
         self.bytes_since_thinning = 0;
     }
 
-    /// Brings the latest snapshot of every run that no worker has up to date.
+    /// Updates the latest snapshot of every run that is not with a worker.
     pub fn refresh_snapshots(&mut self) {
         for (slot, record) in self.slots.iter().zip(&mut self.record.runs) {
             if let Some(state) = slot.state.as_ref().and_then(RunState::snapshot)

@@ -6,7 +6,7 @@ use super::runs::Queued;
 use crate::runner::task::TaskId;
 
 pub(super) enum Assignment {
-    /// Runs keep their places in the record while any of them trains.
+    /// `run` is an index into the record. Indices do not change while any run is training.
     Training {
         run: usize,
         threads: usize,
@@ -17,7 +17,7 @@ pub(super) enum Assignment {
 #[derive(Default)]
 pub(super) struct Tasks {
     started: u64,
-    /// With whether each has been cancelled.
+    /// Each running task, and whether it has been cancelled.
     running: BTreeMap<TaskId, (Assignment, bool)>,
 }
 
@@ -33,7 +33,7 @@ impl Tasks {
         self.running.remove(&id).map(|(assignment, _)| assignment)
     }
 
-    /// Returns those that were not cancelled before.
+    /// Marks the matching tasks as cancelled, and returns the ids of those that were not cancelled already.
     pub fn cancel(&mut self, is_unwanted: impl Fn(&Assignment) -> bool) -> Vec<TaskId> {
         let mut ids = Vec::new();
         for (id, (assignment, is_cancelled)) in &mut self.running {
@@ -49,7 +49,7 @@ impl Tasks {
         self.running.is_empty()
     }
 
-    /// The run and the threads of each slice.
+    /// The run index and the thread count of each running slice.
     fn training(&self) -> impl Iterator<Item = (usize, usize)> {
         self.running
             .values()

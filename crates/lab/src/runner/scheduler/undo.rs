@@ -1,4 +1,4 @@
-//! Takes an edit back. The edit leaves the experiment, and every seed of its arm returns to the state that it had.
+//! Undoes an edit by removing it from the experiment and restoring the earlier state of every seed of its arm.
 //!
 //! An opposite edit could not do this. Seeds have different masks, and painting a link also alters its weight or score.
 
@@ -13,7 +13,7 @@ use crate::experiment::{Change, Experiment, Plan, Revision};
 use crate::history::{Record, RunKey, RunRecord};
 use crate::runner::messages::{Command, Event};
 
-/// The saved states may take this fraction of the memory for history. Past that, the oldest edits are forgotten.
+/// The saved states may take the history's memory budget divided by this. Beyond that, the oldest edits are dropped.
 const SHARE_OF_HISTORY: usize = 2;
 
 /// The edits that can be taken back, the newest last. `None` is a command that was refused or altered nothing.
@@ -30,10 +30,10 @@ struct Done {
 }
 
 enum Effect {
-    /// An edit of the past makes a fork.
+    /// The command added an arm, as an edit of a past moment does by forking.
     AddedArm,
     AddedChange(Change),
-    /// The arm had not trained, so it got these starting settings.
+    /// The arm had not trained, so the edit changed its starting settings to these.
     AlteredStart(Overrides),
 }
 
@@ -149,7 +149,7 @@ impl Scheduler {
             Effect::AddedChange(change) => edited.inputs.rows_at(change.epoch),
             _ => 0,
         };
-        // Every run that had the edit now starts afresh. Those with a saved state go on from that state.
+        // This resets every run that had applied the edit. The loop below restores those that have a saved state.
         self.adopt(revised);
         for (key, earlier_plan, mut state) in done.runs {
             let runs = &mut self.runs;
@@ -157,7 +157,8 @@ impl Scheduler {
                 continue;
             };
             let (plan, present) = (runs.record.plan_of(run).clone(), &edited.runs[old]);
-            // A seed that was behind may not have reached the edit. It need not catch up any more.
+            // A seed that was behind may not have reached the edit, so it was not reset. It no longer needs to catch
+            // up.
             if Arc::ptr_eq(&runs.record.runs[run], present) {
                 runs.slots[run].owed = 0;
                 if present.rows == state.rows {
@@ -167,7 +168,8 @@ impl Scheduler {
                 runs.queue.retain(|queued| queued.slot != outdated);
                 runs.slots[run] = runs.new_slot();
             }
-            // A run that has trained since the edit trains as far again. One that only caught up for the edit does not.
+            // A run that trained past the edit retrains to the same row count. A run that only reached the edit does
+            // not.
             if present.rows > edited_at {
                 runs.slots[run].owed = present.rows;
             }

@@ -36,7 +36,7 @@ impl Driver {
     }
 
     pub fn send(&self, request: Request) {
-        // If the loop is gone, the listener learns it from `updates`.
+        // If the scheduler's thread has ended, the caller finds out when `updates` disconnects.
         self.0.send(request).ok();
     }
 }
@@ -57,7 +57,7 @@ struct Threads {
     pool: rayon::ThreadPool,
     data: Arc<Dataset>,
     results: Channel<(TaskId, TaskResult)>,
-    /// A flag for each task that is running.
+    /// A cancellation flag for each running task.
     cancelled: HashMap<TaskId, Arc<AtomicBool>>,
     outlets: Outlets,
 }

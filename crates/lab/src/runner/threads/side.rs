@@ -1,4 +1,5 @@
-//! Threads for work beside the window. Starting one for every picture would take a good part of a frame, so they are reused.
+//! Threads for the window's background work. They are reused, because starting one for every picture would take a large
+//! part of a frame.
 
 use std::sync::LazyLock;
 use std::time::Duration;
@@ -12,10 +13,10 @@ use crate::runner::background::Control;
 /// A thread without work ends after this long.
 const PATIENCE: Duration = Duration::from_secs(2);
 
-/// It is told whether it got a thread. If not, it runs on the caller's.
+/// The argument is an error if no thread could be started. The job is then called on the caller's thread.
 type Job = Box<dyn FnOnce(std::io::Result<()>) + Send>;
 
-/// It holds nothing, so a job passes only to a thread that is waiting, and never queues behind a long one.
+/// This channel has no capacity, so a job goes only to an idle thread and never queues behind a long job.
 static IDLE: LazyLock<(Sender<Job>, Receiver<Job>)> = LazyLock::new(|| bounded(0));
 
 pub(in crate::runner) fn run_in_worker<J: Listed>(input: J::Input, control: Control<J::Output>) {
@@ -59,7 +60,7 @@ pub(super) fn give_way_to_the_window() {
     let Ok(priority) = BELOW_NORMAL.try_into().map(ThreadPriority::Crossplatform) else {
         return;
     };
-    // Linux lets a thread that wakes take the core at once, whatever its priority, unless it is a batch thread.
+    // On Linux a waking thread can pre-empt the window whatever its priority, unless it has the batch policy.
     #[cfg(target_os = "linux")]
     {
         use thread_priority::NormalThreadSchedulePolicy::Batch;

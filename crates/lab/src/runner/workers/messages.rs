@@ -1,4 +1,4 @@
-//! What a page and a worker say to each other. A message has a head, and a body of bytes.
+//! The messages between the page and a worker. Each has a head, and a body of bytes.
 
 use std::collections::BTreeMap;
 
@@ -14,7 +14,7 @@ pub(super) enum Head {
     Shared {
         address: usize,
     },
-    /// The body is the input. The worker keeps the large values at `kept` for later jobs.
+    /// The body is the job's input. The worker keeps only the shared values whose addresses are in `kept`.
     Job {
         work: Work,
         kept: Vec<usize>,
@@ -45,14 +45,14 @@ pub(super) fn post_shared(port: &Port, address: usize, shared: &SharedValue) -> 
     body.len()
 }
 
-/// A body, and the large values that it names.
+/// Encodes a message body. Also returns the shared values that the body refers to.
 pub(super) fn pack<T: Serialize>(value: &T) -> (Vec<u8>, BTreeMap<usize, SharedValue>) {
     SHARED.set(Some(SharedValues::default()));
     let body = encode(value);
     (body, SHARED.take().unwrap_or_default().named)
 }
 
-/// The values in `received` that the body names are decoded, and stay so for later bodies.
+/// Decodes a message body. The values in `received` that it refers to stay decoded for later messages.
 pub(super) fn unpack<T: DeserializeOwned>(
     body: &[u8],
     received: &mut BTreeMap<usize, Received>,

@@ -33,7 +33,8 @@ struct State {
     outlets: Outlets,
     data: Arc<Dataset>,
     began: Instant,
-    /// A flag for each measurement that is out. A slice is short, and its result is needed, so it is left to end.
+    /// A cancellation flag for each running measurement. Slices are short and their results are needed, so they are
+    /// never cancelled.
     cancelled: HashMap<TaskId, Rc<Cell<bool>>>,
     premade: Waiting,
     awaits_tick: bool,

@@ -15,20 +15,20 @@ use web_time::Instant;
 use super::messages::{Head, Work, pack, post_shared, unpack};
 use crate::transfer::{Received, SharedValue, Transfer, decode};
 
-/// Workers beyond those that train, for pictures, files and estimates.
+/// The number of extra workers, beyond those that train, for pictures, files and estimates.
 const SPARE_WORKERS: usize = 4;
-/// The page sends parts for this long, and then lets the window draw.
+/// The page sends shared values for this long, and then lets the window draw.
 const SENDING: Duration = Duration::from_millis(10);
-/// A worker cannot be asked to stop, only be ended. A cancelled job gets this long to finish by itself.
+/// A worker cannot be interrupted, only terminated. A cancelled job gets this long to finish by itself.
 const PATIENCE: Duration = Duration::from_millis(250);
-/// Past this, a worker keeps only the parts that its job names.
+/// Above this total size, a worker keeps only the shared values that its current job uses.
 const MOST_KEPT_BYTES: usize = 32 << 20;
 
 pub enum Report<T> {
     Progress(f64),
     /// What the job passed to `worker::give`.
     Result(T),
-    /// It has finished or was cancelled.
+    /// The job has finished or was cancelled.
     Over,
     Crashed(String),
 }
@@ -38,7 +38,7 @@ type Listener = Rc<RefCell<dyn FnMut(Report<Packed>)>>;
 
 struct Job {
     work: Work,
-    /// `None` once it has been sent.
+    /// The encoded input, or `None` once it has been sent.
     body: Option<Vec<u8>>,
     parts: BTreeMap<usize, SharedValue>,
     is_cancelled: Box<dyn Fn() -> bool>,
@@ -49,9 +49,10 @@ struct Job {
 struct Worker {
     port: Port,
     job: Option<Job>,
-    /// The parts that it has, with their bytes. The weak pointer keeps the address from being used again.
+    /// The shared values that the worker holds, with their sizes in bytes. The weak pointer keeps the address from
+    /// being reused.
     kept: BTreeMap<usize, (Weak<dyn Any + Send + Sync>, usize)>,
-    /// The parts of its next result.
+    /// The shared values that have arrived for the worker's next result.
     received: BTreeMap<usize, Received>,
     files_version: Option<u64>,
 }
@@ -112,7 +113,8 @@ impl Pool {
         }
     }
 
-    /// For the first job that waits: the one that has most of its parts, or else a new one.
+    /// Picks a worker for the first waiting job: the idle worker that holds most of the job's shared values, or else a
+    /// new worker if the pool has room.
     fn free_worker(&mut self) -> Option<u32> {
         let parts = &self.waiting.front()?.parts;
         let has = |worker: &Worker| -> usize {
@@ -142,7 +144,7 @@ impl Pool {
 }
 
 impl Worker {
-    /// Sends the parts that it lacks, and then its job.
+    /// Sends the worker the shared values that it lacks, and then its job.
     fn send(&mut self, id: u32) {
         let (Some(job), began) = (&mut self.job, Instant::now()) else {
             return;
@@ -181,7 +183,7 @@ impl Worker {
     }
 }
 
-/// Listeners are called while the pool is not borrowed, since they start jobs.
+/// Calls a listener. The pool must not be borrowed, since a listener may start jobs.
 fn tell(listener: Option<Listener>, report: Report<Packed>) {
     listener
         .into_iter()

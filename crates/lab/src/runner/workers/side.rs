@@ -1,4 +1,4 @@
-//! Work beside the window, in a browser. What is quick runs between frames, and the rest in a worker.
+//! Background work in a browser. Quick work runs between frames, and the rest runs in a worker.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -51,7 +51,7 @@ pub(super) fn serve<J: Job>(input: J::Input) {
         .run(Ok(()), |control| J::run(input, control));
 }
 
-/// Passes a worker's news on to the page.
+/// Forwards a job's results and progress from the worker to the page.
 struct Relay<T>(Receiver<anyhow::Result<T>>);
 
 impl<T: Transfer> Listener for Relay<T> {

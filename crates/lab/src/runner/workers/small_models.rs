@@ -1,5 +1,5 @@
-//! A small model is trained to its next measurement, and measured, in less time than a message takes. So its worker
-//! goes on for a whole slice, and makes the measurements that fall due before the scheduler asks for them.
+//! Training a small model to its next measurement, and measuring it, takes less time than sending a message. So the
+//! worker trains for a whole slice, and makes the measurements that fall due before the scheduler asks for them.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -12,7 +12,7 @@ use rbmscope_core::dataset::Dataset;
 use rbmscope_core::measure::{Estimator, Values};
 use rbmscope_core::train::Snapshot;
 
-/// Up to these, an exact NLL takes a few milliseconds.
+/// Within these limits, an exact NLL takes a few milliseconds.
 const MOST_UNITS_SUMMED: usize = 16;
 const MOST_LINK_ROWS: usize = 1 << 22;
 
@@ -90,7 +90,7 @@ pub fn train(
     }
 }
 
-/// On the page, by their snapshot's address and their kind.
+/// Early measurements that the page holds until the scheduler asks for them, keyed by snapshot address and kind.
 #[derive(Default)]
 pub struct Waiting(HashMap<(usize, bool), EarlyMeasurement>);
 
@@ -103,7 +103,7 @@ fn key(due: &Pending) -> (usize, bool) {
 
 impl Waiting {
     pub fn add(&mut self, premade: Vec<EarlyMeasurement>) {
-        // Nobody will ask for those of an arm that has been removed.
+        // Drop measurements whose snapshot is no longer used elsewhere, such as those of a removed arm.
         self.0
             .retain(|_, EarlyMeasurement(due, _)| Arc::strong_count(&due.snapshot) > 2);
         self.0.extend(
@@ -113,7 +113,7 @@ impl Waiting {
         );
     }
 
-    /// `None` unless it was made just as it is asked for.
+    /// Returns the early measurement, if there is one with exactly the kind and the estimator asked for.
     pub fn take(&mut self, asked: &Measurement) -> Option<Values> {
         let EarlyMeasurement(due, values) = self.0.remove(&key(&asked.due))?;
         let has_estimator =

@@ -9,8 +9,8 @@ use crate::experiment::Experiment;
 use rbmscope_core::dataset::hex;
 use rbmscope_core::settings::{Key, SETTINGS, Setting, Value};
 
-/// A shared setting is left out while it has this value, whatever its default has become since. A new setting
-/// is listed with the value at which it does nothing.
+/// A shared setting is left out of the hash while it has the value listed here, even if its default has changed since.
+/// List a new setting with the value at which it has no effect.
 const LEFT_OUT: &str = "\
     epochs=1000.0 data.rows=\"auto\" data.test_rows=\"auto\" data.labels=false data.binarize=\"sample\" \
     data.separator=\"auto\" data.decimal=\"auto\" data.header=\"auto\" data.array=\"auto\" data.label_column=\"auto\" \
@@ -28,11 +28,11 @@ const LEFT_OUT: &str = "\
 /// The data has a checksum of its own, and may move.
 const DATA_PATHS: [Key; 4] = [Key::Source, Key::Test, Key::LabelFile, Key::TestLabelFile];
 
-/// These say how finished models are judged. A folder may go on with other values of them.
+/// These settings only affect how models are evaluated, so a folder may be resumed with other values for them.
 const OF_JUDGING: [Key; 2] = [Key::Refine, Key::Accuracy];
 
-/// Covers all that results depend on, but the data. Masks and models must be named as a run folder's copies are,
-/// by their content.
+/// Hashes everything that results depend on, except the data. Masks and models must be named by their content, as a run
+/// folder's copies are.
 pub fn of_experiment(experiment: &Experiment) -> String {
     with_extra(experiment, None)
 }
@@ -106,8 +106,8 @@ mod tests {
         of_experiment(&Experiment::parse(&format!("format = 1\n{text}")).unwrap())
     }
 
-    /// The values are those that the first release wrote. If this fails, stored folders no longer open: list a new
-    /// setting in `LEFT_OUT`, and never alter what is expected here.
+    /// The expected checksums are those that the first release wrote. If this fails, stored folders no longer open:
+    /// list a new setting in `LEFT_OUT`, and never alter what is expected here.
     #[test]
     fn checksums_are_those_of_the_first_release() {
         assert_eq!(

@@ -1,4 +1,4 @@
-//! Reads the parts of a run folder, each as far as it is whole, and notes those that are not. It needs no data.
+//! Reads the intact parts of a run folder, and notes the damaged ones. It does not need the training data.
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
@@ -24,7 +24,7 @@ use crate::store::{At, StoreError, model_file, present, read_experiment, read_mo
 #[derive(Debug)]
 pub struct Damage {
     pub path: PathBuf,
-    /// It names the file.
+    /// The error's message includes the file's path.
     pub error: StoreError,
 }
 
@@ -37,13 +37,13 @@ pub struct Contents {
     tables: [HashMap<RunKey, Rows>; 2],
 }
 
-/// A run with the checkpoints that are whole, by their names.
+/// A run with its intact checkpoints, keyed by file name.
 pub struct ReadRun {
     pub run: RunRecord,
     pub checkpoints: HashMap<String, Arc<Snapshot>>,
 }
 
-/// Gives a checkpoint its settings, or says that it is not of this run.
+/// Restores a checkpoint's settings. Returns false if the checkpoint does not belong to the run.
 pub type Adopt<'a> = &'a dyn Fn(&mut Snapshot) -> bool;
 
 const OTHER_SETTINGS: &str = "its settings are not those that the results beside it were made with";
@@ -87,7 +87,7 @@ impl Contents {
         }
     }
 
-    /// Where the last save's version of a file lies.
+    /// The path of the last save's version of a file, which may still have its temporary name.
     pub fn current(&mut self, path: &Path) -> PathBuf {
         let current = transaction::current(path, self.manifest.saves);
         if current != path {
@@ -108,7 +108,8 @@ impl Contents {
             .ok()
     }
 
-    /// That of `experiment.toml`, in which the user may have renamed arms or moved the data, or else the manifest's.
+    /// Reads the experiment from `experiment.toml`, in which the user may have renamed arms or moved the data. If that
+    /// file is damaged or does not match the checksum, the manifest's copy is used.
     pub fn experiment(&mut self) -> Result<Experiment, StoreError> {
         let (path, expected) = (
             self.root.join(EXPERIMENT),
@@ -138,7 +139,7 @@ impl Contents {
         }
     }
 
-    /// Checks the copies of the masks and models that `experiment` names, and returns those that are whole.
+    /// Checks the copies of the masks and models that `experiment` names, and returns the intact ones.
     pub fn copies(&mut self, experiment: &Experiment) -> Vec<PathBuf> {
         let mut whole = Vec::new();
         let (mut seen, paths) = (HashSet::new(), experiment.written_paths().into_iter());
@@ -173,7 +174,7 @@ impl Contents {
         whole
     }
 
-    /// Any whole checkpoint of these arms.
+    /// Any intact checkpoint of the runs that `is_wanted` accepts.
     pub fn any_checkpoint(&self, is_wanted: impl Fn(&RunEntry) -> bool) -> Option<Snapshot> {
         let mut entries = self.manifest.runs.iter().filter(|entry| is_wanted(entry));
         entries.find_map(|entry| {
@@ -183,7 +184,8 @@ impl Contents {
         })
     }
 
-    /// The first release did not store it, so there it follows from a checkpoint and the epoch of its last measurement.
+    /// The outline of the data. The first release did not store one, so for its folders the outline is inferred from a
+    /// checkpoint and the epoch of its last measurement.
     pub fn outline(&self) -> Option<Outline> {
         let of_run = |entry: &RunEntry| {
             let latest = read_model(
@@ -236,7 +238,7 @@ impl Contents {
             .or_else(|| furthest_first().find_map(of_run))
     }
 
-    /// Models keep the shape that they were trained in, even if the same rows are now given another.
+    /// Gives `data` the image shape that the stored models were trained with, even if it is now read with another.
     pub fn restore_shape(&self, data: &mut Dataset) {
         if let Some(stored) = self
             .outline()
@@ -246,7 +248,7 @@ impl Contents {
         }
     }
 
-    /// What else may explain data that differs from the stored results'.
+    /// A hint to append when the data differs from the stored checksum, if an older reader may be the cause.
     pub fn hint_on_misreading(&self) -> &'static str {
         if self.manifest.reading < READING {
             "; if the file has not changed, the version that made them misread it"
@@ -348,7 +350,7 @@ impl Contents {
         })
     }
 
-    /// `model.npz` repeats the latest checkpoint, and stands in for it if that is lost.
+    /// Checks `model.npz`, which duplicates the latest checkpoint's model, and uses it if that checkpoint is lost.
     fn check_model(
         &mut self,
         entry: &RunEntry,
@@ -380,7 +382,7 @@ impl Contents {
         }
     }
 
-    /// A run's part of one table, and whether that is all of it.
+    /// Returns a run's rows of one table, and whether they are complete and unaltered.
     fn points(&mut self, entry: &RunEntry, kind: usize, rows_per_epoch: usize) -> (Points, bool) {
         let table = self.tables[kind].remove(&entry.key()).unwrap_or_default();
         let mut points = Points::default();
@@ -415,7 +417,7 @@ impl Contents {
         (points, false)
     }
 
-    /// What is not whole, in a few sentences.
+    /// Describes the damage in a few sentences.
     pub fn faults(&self) -> Vec<String> {
         const MOST_NAMED: usize = 5;
         let mut faults: Vec<String> = self

@@ -5,19 +5,19 @@ use std::path::{Path, PathBuf};
 use crate::history::Place;
 
 pub const MANIFEST: &str = "run.json";
-/// The same text again, so that the loss of one file never loses the folder.
+/// A copy of the manifest, so that the folder still opens if one file is lost.
 pub const MANIFEST_COPY: &str = ".run.json";
 pub const EXPERIMENT: &str = "experiment.toml";
 pub const METRICS: &str = "metrics.csv";
 pub const ESTIMATES: &str = "estimates.csv";
 pub const INPUTS: &str = "inputs";
-/// Copies of data files. No arm's folder has a space in its name.
+/// The folder for copies of data files. Arm ids have no spaces, so this name cannot clash with an arm's folder.
 pub const DATA: &str = "own data";
 pub const HISTORY: &str = "history";
 pub const MODEL: &str = "model.npz";
 pub const LOCK: &str = ".lock";
 
-/// The measurements of training, and the estimates asked for by hand.
+/// The measurements made during training, and the estimates that the user asked for.
 pub const TABLES: [&str; 2] = [METRICS, ESTIMATES];
 pub const TOP_FILES: [&str; 5] = [MANIFEST, MANIFEST_COPY, EXPERIMENT, METRICS, ESTIMATES];
 
@@ -25,7 +25,7 @@ pub fn run_folder(root: &Path, arm: &str, seed: u64) -> PathBuf {
     root.join(arm).join(format!("seed-{seed}"))
 }
 
-/// With the count of saves in its name, a new checkpoint never replaces one that is in use.
+/// The name includes the save's number, so a new checkpoint never overwrites one that is in use.
 pub fn checkpoint_name(place: Place, saves: u64) -> String {
     format!("{}-{}-{saves}.npz", place.rows, place.steps_applied)
 }
@@ -46,7 +46,7 @@ pub fn checkpoint_place(name: &str) -> Option<Place> {
     }
 }
 
-/// The root under which a save would write this file, if it has the name of a part of a run folder.
+/// If `file` is named like a part of a run folder, returns the root that this run folder would have.
 pub fn root_of(file: &Path) -> Option<&Path> {
     let name = |up: usize| {
         Some(

@@ -24,7 +24,7 @@ pub struct Manifest {
     #[serde(flatten)]
     pub build: Build,
     pub data_checksum: String,
-    /// The version of the readers of data.
+    /// The version of the data readers that read the data.
     #[serde(default)]
     pub reading: u32,
     /// Enough to show the results without the data.
@@ -44,11 +44,11 @@ pub struct Manifest {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub view_work: Option<String>,
     pub saves: u64,
-    /// Only the runs that have begun.
+    /// Lists only the runs that have begun.
     pub runs: Vec<RunEntry>,
 }
 
-/// Checkpoints are named as they lie in the run's `history` folder.
+/// One run in the manifest. Checkpoints are given by their file names in the run's `history` folder.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct RunEntry {
     pub arm: String,
@@ -60,15 +60,15 @@ pub struct RunEntry {
     pub pending: Vec<(String, MeasurementKind)>,
     /// How many rows of `metrics.csv` and of `estimates.csv` are this run's.
     pub values: [usize; 2],
-    /// Of those rows.
+    /// The checksums of this run's rows in `metrics.csv` and in `estimates.csv`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub checksums: Option<[String; 2]>,
-    /// Why estimates in those two files are not reliable, by the rows seen.
+    /// For each of the two tables, why estimates are not reliable, by row count.
     pub doubts: [Vec<(u64, Doubt)>; 2],
-    /// The rows of the estimates in `estimates.csv`.
+    /// The row counts at which `estimates.csv` has estimates.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub refined: Vec<u64>,
-    /// What was found damaged before this save, and is yet to be made again.
+    /// The parts that were found damaged before this save, and have yet to be recomputed.
     #[serde(default, skip_serializing_if = "MissingParts::is_empty")]
     pub lost: MissingParts,
 }
@@ -99,7 +99,8 @@ enum Fault {
 }
 
 impl Manifest {
-    /// Of a folder with no runs yet. `portable` is the record's experiment as the folder names its inputs.
+    /// The manifest of a folder with no runs yet. `portable` is the record's experiment with its inputs named as they
+    /// are in the folder.
     pub fn new(record: &Record, portable: &Experiment, shard: Option<Shard>) -> Self {
         Self {
             format: FORMAT,
@@ -122,7 +123,7 @@ impl Manifest {
         Self::read_or_copy(root).map(|(manifest, _)| manifest)
     }
 
-    /// Also gives what is wrong with `run.json`, if its copy had to stand in.
+    /// Reads `run.json`, or else its copy. If the copy was used, also returns the error from `run.json`.
     pub fn read_or_copy(root: &Path) -> Result<(Self, Option<StoreError>), StoreError> {
         match Self::read_file(&root.join(MANIFEST)) {
             Ok(manifest) => Ok((manifest, None)),

@@ -20,7 +20,7 @@ use crate::store::{At, RunFolder, Shard, StoreError, own_data, read_text};
 
 pub struct Merged {
     pub runs: usize,
-    /// The builds that made the shards: one of each kind that trains differently.
+    /// The builds that made the shards. Builds that train identically are listed once.
     pub builds: Vec<Build>,
 }
 
@@ -30,7 +30,7 @@ struct ShardFolder<'a> {
     shard: Shard,
 }
 
-/// What a shard holds besides its runs' models, once every file of it has proved whole.
+/// A shard's contents other than its models, after all its files have been verified.
 struct Checked {
     text: String,
     inputs: Vec<PathBuf>,
@@ -72,7 +72,7 @@ pub fn merge(folders: &[PathBuf], out: &Path) -> Result<Merged, StoreError> {
             .iter()
             .map(|part| part.manifest.format)
             .fold(first.manifest.format, u64::min),
-        // The oldest arithmetic, so that the folder never claims more than all its shards can replay.
+        // Record the oldest arithmetic, so that the folder never claims to be replayable when a shard is not.
         build: builds.first().unwrap_or(&first.manifest.build).clone(),
         experiment: Some(whole.text.clone()),
         shard: None,
@@ -194,7 +194,7 @@ impl<'a> ShardFolder<'a> {
     }
 }
 
-/// One experiment on the same data, and every shard of it once.
+/// Checks that all shards have the same experiment and data, and that each shard is present exactly once.
 fn check_belonging(parts: &[ShardFolder<'_>]) -> Result<(), StoreError> {
     let (first, mut seen) = (&parts[0], HashMap::new());
     let other = first.root.display();
@@ -246,7 +246,7 @@ fn check_belonging(parts: &[ShardFolder<'_>]) -> Result<(), StoreError> {
     }
 }
 
-/// Arm by arm, then seed by seed.
+/// Returns all runs, ordered by arm and then by seed. Fails if any is missing, unfinished or duplicated.
 fn finished_runs<'a>(
     parts: &'a [ShardFolder<'a>],
     experiment: &Experiment,

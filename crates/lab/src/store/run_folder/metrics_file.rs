@@ -19,7 +19,7 @@ const MOST_BYTES: u64 = 16 << 30;
 /// One run's epochs, metrics and values.
 pub type Rows = Vec<(f64, Metric, f64)>;
 
-/// `runs` come arm by arm. Numbers are written with as many digits as read back exactly. No field needs quoting.
+/// `runs` must be grouped by arm. Numbers have enough digits to be read back exactly. No field needs quoting.
 pub fn write(
     output: &mut Output<'_>,
     mut runs: Vec<(RunKey, &Points)>,
@@ -40,10 +40,10 @@ pub fn write(
     Ok(())
 }
 
-/// Reads the rows that are whole. Whether they are all is for the manifest to say.
+/// Reads the intact rows. The caller checks against the manifest whether any are missing.
 pub fn read(path: &Path) -> Result<HashMap<RunKey, Rows>, StoreError> {
     let text = read_text(path, MOST_BYTES)?;
-    // A last line without its end may have lost digits.
+    // A last line without a newline may have lost digits.
     let whole_lines = &text[..text.rfind('\n').map_or(0, |end| end + 1)];
     let mut reader = csv::ReaderBuilder::new()
         .flexible(true)
@@ -72,7 +72,7 @@ pub fn to_points(table: &Rows, rows_per_epoch: usize) -> Points {
     points
 }
 
-/// Tells one run's rows from those of a stale or edited file. Stored folders hold it, so it must never change.
+/// A checksum of one run's rows, to detect a stale or edited file. Stored folders hold it, so it must never change.
 pub fn checksum(points: &Points) -> String {
     let mut hash = Sha256::new();
     for (rows, values) in points.iter() {

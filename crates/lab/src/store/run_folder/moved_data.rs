@@ -10,9 +10,9 @@ use crate::store::model_data::load_data;
 use crate::store::own_data::data_paths;
 use rbmscope_platform::fs;
 
-/// A folder without relative paths has its data looked for in itself, and this many folders above it.
+/// Data that is not at its stored path is looked for in the run folder, and up to this many folders above it.
 const LEVELS_ABOVE: usize = 3;
-/// Each try reads the data.
+/// The number of candidates is limited, because each try loads the data.
 const MOST_TRIES: usize = 16;
 
 /// The path from a run folder to each of its data files, by the key that names the file.
@@ -67,7 +67,7 @@ pub fn relocate(
     }
 }
 
-/// The files that could be the one that was `written`, the likeliest first.
+/// The existing files that could be the one originally at `written`, the likeliest first.
 fn places(written: &Path, relative: Option<&str>, root: &Path) -> Vec<PathBuf> {
     let root = fs::canonicalize(root).unwrap_or_else(|_| root.to_owned());
     // The folder may come from another system, whose separator is not this one's.
@@ -101,7 +101,7 @@ fn places(written: &Path, relative: Option<&str>, root: &Path) -> Vec<PathBuf> {
     places
 }
 
-/// With its folder spelled in one way. The file keeps its own name, since labels are looked for beside that name.
+/// Makes the folder of `path` canonical. The file name is not resolved, since labels are looked for beside that name.
 fn settled(path: &Path) -> Option<PathBuf> {
     Some(
         fs::canonicalize(folder_of(path))

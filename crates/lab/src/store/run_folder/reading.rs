@@ -1,4 +1,4 @@
-//! Reads a run folder back into a record, with whatever of it is whole. Nothing here writes.
+//! Reads the intact parts of a run folder back into a record. Nothing here writes.
 
 use std::cell::Cell;
 use std::collections::HashSet;
@@ -19,16 +19,17 @@ use rbmscope_core::settings::is_path_of;
 use rbmscope_core::train::{Inputs, Snapshot};
 use rbmscope_platform::fs;
 
-/// Whose latest models stay in memory.
+/// Which runs keep their latest models in memory.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Models {
     All,
-    /// Those that training or a repair will need. A sweep's models together may not fit.
+    /// Only the runs that still need training or repair. All the models of a sweep may not fit in memory.
     Needed,
 }
 
 impl RunFolder {
-    /// `on_progress` is told the share read, and may stop the reading. The record's notices say what is not whole.
+    /// `on_progress` is called with the fraction read, and returns false to cancel. The record's notices describe any
+    /// damage.
     pub fn open(
         root: &Path,
         on_progress: &dyn Fn(f64) -> bool,
@@ -36,7 +37,7 @@ impl RunFolder {
         Self::open_with(root, |_| {}, on_progress)
     }
 
-    /// `relocate` is given the experiment before its data is read.
+    /// Like `open`, but `relocate` may rewrite the experiment's paths before its data is read.
     pub fn open_with(
         root: &Path,
         relocate: impl FnOnce(&mut Experiment),
@@ -80,7 +81,7 @@ impl RunFolder {
         Ok((experiment, contents.manifest.shard))
     }
 
-    /// Claims a folder for `fresh`'s experiment or a shard of it. With `resume`, it goes on from what the folder holds.
+    /// Claims a folder for `fresh`'s experiment or a shard of it. With `resume`, continues from the folder's results.
     pub fn begin(
         root: &Path,
         fresh: Record,
@@ -197,7 +198,7 @@ impl RunFolder {
 fn adopt(snapshot: &mut Snapshot, record: &Record, run: usize) -> bool {
     let (plan, inputs) = (record.plan_of(run), &record.inputs);
     snapshot.restore_settings(plan.settings_after(snapshot.steps_applied));
-    // The first release stored no reading.
+    // The first release stored no schema.
     snapshot.schema = snapshot
         .schema
         .take()
@@ -207,7 +208,7 @@ fn adopt(snapshot: &mut Snapshot, record: &Record, run: usize) -> bool {
         && snapshot.steps_applied <= plan.steps.len()
 }
 
-/// The data, masks and models of a stored experiment, with stand-ins for those that are no longer as they were.
+/// Loads the data, masks and models of a stored experiment, with substitutes for any that are missing or changed.
 fn stored_inputs(
     contents: &mut Contents,
     experiment: &Experiment,
@@ -273,7 +274,7 @@ fn stored_inputs(
         inputs
             .missing
             .get_or_insert_with(|| format!("{} is missing or damaged", copy.display()));
-        // A starting model decides the size of its arms, which their checkpoints tell as well.
+        // The lost starting model decided the size of its arms. One of their checkpoints gives the same size.
         let shared = experiment.shared_settings();
         let starts_from_it = |arm: &str| {
             let arm = experiment

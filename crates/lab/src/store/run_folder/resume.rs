@@ -1,4 +1,4 @@
-//! Goes on from a run folder, with its own experiment or with one that has more seeds, arms or epochs.
+//! Resumes a run folder, with its own experiment or with one that has more seeds, arms or epochs.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -25,7 +25,7 @@ pub fn resume(
         let portable = Portable::new(experiment, inputs, INPUTS).experiment;
         checksum::matches(&portable, &expected).then_some(portable)
     };
-    // What is wrong with its own files is noted, and the next save writes them again.
+    // Damage to the folder's own files is only noted here, and the next save rewrites them.
     let has_begun = !contents.manifest.runs.is_empty();
     let mut portable = as_stored(&fresh.experiment, &fresh.inputs);
     let stored = (has_begun || portable.is_none())
@@ -52,7 +52,7 @@ pub fn resume(
     RunFolder::read(contents, fresh, Models::Needed, &|_| true)
 }
 
-/// More epochs become a change at each arm's present end, so that its past stays as it was trained.
+/// Turns additional epochs into a change at each arm's present end, so that the training so far stays valid.
 fn grown(wanted: Record, stored: &Experiment, root: &Path) -> Result<Record, StoreError> {
     let mut experiment = wanted
         .experiment
@@ -89,8 +89,8 @@ fn grown(wanted: Record, stored: &Experiment, root: &Path) -> Result<Record, Sto
     Record::new(experiment, wanted.inputs).at(root)
 }
 
-/// Whether a change in the middle of the run decides where an arm ends. Its starting `epochs` then do not, in a fresh
-/// run either. A change at the arm's end is only an earlier extension.
+/// Whether a mid-run change sets the arm's length. If so, the arm's starting `epochs` do not decide its end, even in a
+/// fresh run. A change at the arm's end does not count, since it is only an earlier extension.
 fn change_sets_length(record: &Record, mut arm: usize) -> bool {
     let mut shared_steps = usize::MAX;
     loop {

@@ -1,7 +1,8 @@
-//! One save of a run folder, which happens whole or not at all.
+//! One atomic save of a run folder.
 //!
-//! Everything is written and synced first, with replacements under names that carry the save's number. Renaming
-//! `run.json` then commits the save, and the replacements follow. Until they have, [`current`] finds them.
+//! Everything is written and synced first, with replacement files under temporary names that include the save's number.
+//! Renaming `run.json` commits the save, and the replacements are renamed afterwards. Until then, [`current`] finds
+//! them under their temporary names.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -13,7 +14,7 @@ use crate::store::disk::{self, Output, Written};
 use crate::store::staging::TEMPORARY_PREFIX;
 use rbmscope_platform::fs;
 
-/// Dropping it before the commit removes what it has written.
+/// A save in progress. Dropping it before the commit removes the files that it has written.
 pub struct Transaction<'a> {
     root: &'a Path,
     number: u64,
@@ -21,7 +22,7 @@ pub struct Transaction<'a> {
     replaced: Vec<PathBuf>,
 }
 
-/// A save that has happened, and whose replacements are yet to take their places.
+/// A committed save whose replacement files have yet to be renamed into place.
 #[must_use]
 pub struct Committed<'a>(Transaction<'a>);
 
@@ -47,7 +48,7 @@ impl<'a> Transaction<'a> {
         }
     }
 
-    /// Writes a file that the save before does not use.
+    /// Writes a file directly under its final name. The previous save must not depend on that file.
     pub fn add(
         &mut self,
         path: &Path,
@@ -98,7 +99,8 @@ impl<'a> Transaction<'a> {
 }
 
 impl Committed<'_> {
-    /// One file that is open in another program does not hold the others back.
+    /// Renames the replacements into place. If one fails, for example because another program has the file open, the
+    /// rest are still renamed.
     pub fn finish(self) -> Result<(), StoreError> {
         let save = &self.0;
         disk::sync_folder(save.root)?;

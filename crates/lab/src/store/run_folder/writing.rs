@@ -1,4 +1,4 @@
-//! Writes a run folder. A save that fails or is killed leaves the folder as its last whole save.
+//! Writes a run folder. A save that fails or is killed leaves the last complete save in place.
 
 use std::collections::{HashMap, HashSet};
 use std::io::Write;
@@ -33,7 +33,7 @@ pub struct RunFolder {
     pub on_disk: OnDisk,
     /// Files that do not hold what the manifest says, and that the next save writes again.
     pub outdated: HashSet<PathBuf>,
-    /// The folders of runs that may hold files which no save needs any more.
+    /// The run subfolders that may hold files which are no longer needed.
     pub untidy: HashSet<PathBuf>,
     /// Held from the first save on, so that no other program saves here meanwhile.
     pub lock: Option<File>,
@@ -91,7 +91,7 @@ impl RunFolder {
         &self.root
     }
 
-    /// Whether a save would mend a file, even if nothing is new.
+    /// Whether a save would repair a file, even if there are no new results.
     pub fn is_outdated(&self) -> bool {
         !self.outdated.is_empty()
     }
@@ -101,7 +101,7 @@ impl RunFolder {
         check_whole(&self.root, record)?;
         self.check_alone()?;
         let root = self.root.clone();
-        // A recovery copy lasts no longer than unpacked data does, and is written too often to copy that data.
+        // A recovery copy does not copy unpacked data: the data outlasts it anyway, and it is written too often.
         let is_lasting = !recovery::home().is_some_and(|home| root.starts_with(home));
         let needs_copy = |path: &Path| is_lasting && unpacked::is_unpacked(path);
         let own_data = OwnData::of(&record.experiment, DATA, needs_copy);
@@ -123,7 +123,7 @@ impl RunFolder {
 
         for (name, (written, attachment)) in &portable.attachments {
             let copy = root.join(name);
-            // A copy that the last save did not name may be what is left of one that was killed.
+            // A copy that the last save did not list may be an incomplete leftover of a killed save.
             let is_named = self
                 .manifest
                 .experiment
@@ -133,7 +133,7 @@ impl RunFolder {
                 files.add(&copy, |output| attachment.write(output))?;
             }
         }
-        // Copies that no save has named may be what is left of one that was killed.
+        // Data copies that the last save did not list may be incomplete leftovers of a killed save.
         let has_copies = self
             .manifest
             .experiment
@@ -224,7 +224,7 @@ impl RunFolder {
                 .collect();
             let has_model =
                 entry.is_some_and(|entry| entry.latest.is_some() || entry.lost.latest.is_some());
-            // A file that could not be read may yet be whole.
+            // Keep checkpoints that are marked as lost: a file that could not be read may still be intact.
             let is_lost = |place: Place| {
                 entry.is_some_and(|of| {
                     of.lost.latest == Some(place) || of.lost.moments.contains(&place)
@@ -244,12 +244,12 @@ impl RunFolder {
     }
 }
 
-/// The runs' part of one save.
+/// The part of a save that writes the runs' checkpoints and models.
 struct Save<'a, 'root> {
     folder: &'a RunFolder,
     files: Transaction<'root>,
     on_disk: OnDisk,
-    /// The `model.npz` files that it replaces.
+    /// The `model.npz` files that this save replaces.
     models: Vec<PathBuf>,
 }
 
@@ -281,7 +281,7 @@ impl Save<'_, '_> {
     ) -> Result<RunEntry, StoreError> {
         let earlier_latest = earlier.and_then(|earlier| earlier.latest.clone());
         let latest = match &run.latest {
-            // What stands in for a lost checkpoint is only a model.
+            // The substitute for a lost checkpoint holds only the model, so it is not saved as a checkpoint.
             _ if run.lost.latest.is_some() => None,
             Some(latest) => Some(self.checkpoint(key, latest)?),
             // The snapshot was released from memory once it was saved.
@@ -374,7 +374,7 @@ fn entries_by_folder<'a>(manifest: &'a Manifest, root: &Path) -> HashMap<PathBuf
         .collect()
 }
 
-/// Temporary files always go.
+/// Removes the unwanted files in a folder, and all temporary files.
 fn remove_in(folder: &Path, is_unwanted: impl Fn(&str) -> bool) {
     for file in fs::entries(folder).unwrap_or_default() {
         let name = file.file_name().unwrap_or_default().to_string_lossy();
