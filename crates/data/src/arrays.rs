@@ -1,4 +1,4 @@
-//! Rows that a program hands over in memory.
+//! Reads rows that a calling program passes as an array in memory.
 
 use ndarray::ArrayView2;
 
@@ -8,10 +8,10 @@ use super::{At, Cause, DataError, MOST_CLASSES};
 use rbmscope_core::dataset::numbers::Numbers;
 use rbmscope_platform::memory;
 
-/// What errors call them.
+/// The name that error messages use for these rows, in place of a file name.
 pub(super) const PLACE: &str = "the rows";
 
-/// Refuses values outside 0…1 or, if `as_bits`, any but 0 and 1.
+/// Returns an error for a value outside 0…1 or, if `as_bits` is true, for any value other than 0 and 1.
 pub fn check_levels(rows: ArrayView2<'_, f32>, as_bits: bool) -> Result<(), DataError> {
     let is_allowed =
         |value: f32| (0.0..=1.0).contains(&value) && (!as_bits || value.fract() == 0.0);

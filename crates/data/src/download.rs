@@ -14,12 +14,12 @@ use ureq::tls::{Certificate, RootCerts, TlsConfig};
 use super::formats::idx::{self, IdxPart};
 use super::{At, Cause, DataError};
 
-/// Above the largest file, packed or not.
+/// A limit above the size of the largest file, compressed or not.
 const MOST_BYTES: u64 = 64 << 20;
-/// A server that says nothing for this long is given up on.
+/// A download fails if the server sends nothing for this long.
 const PATIENCE: Duration = Duration::from_secs(20);
 
-/// With each file's rough share of the bytes.
+/// The files of a data set, each with its rough share of the total bytes.
 const FILES: [(IdxPart, &str, &str, f64); 4] = [
     (IdxPart::Train, "images", "train-images-idx3-ubyte.gz", 0.84),
     (IdxPart::Train, "labels", "train-labels-idx1-ubyte.gz", 0.01),
@@ -29,12 +29,12 @@ const FILES: [(IdxPart, &str, &str, f64); 4] = [
 
 pub(super) struct RemoteSet<'a> {
     pub mirrors: Vec<String>,
-    /// SHA-256 of each of `FILES` unpacked, since copies differ in their compression.
+    /// The SHA-256 of each of `FILES` after decompression, since mirrors compress the files differently.
     pub sums: [&'a str; 4],
     pub patience: Duration,
 }
 
-/// Each set's name, mirrors and sums.
+/// Each data set's name, mirrors and checksums.
 const SETS: [(SourceName, [&str; 2], [&str; 4]); 2] = [
     (
         SourceName::Mnist,
@@ -64,7 +64,7 @@ const SETS: [(SourceName, [&str; 2], [&str; 4]); 2] = [
     ),
 ];
 
-/// Brings the files of a set that `folder` lacks.
+/// Downloads those files of a data set that are missing from `folder`.
 pub(super) fn fetch(
     name: SourceName<'_>,
     folder: &Path,
@@ -74,7 +74,7 @@ pub(super) fn fetch(
 }
 
 impl RemoteSet<'_> {
-    /// `RBMSCOPE_MIRROR` takes the place of the usual mirrors.
+    /// Looks up a data set by name. The environment variable `RBMSCOPE_MIRROR` replaces the usual mirrors.
     pub fn named(name: SourceName<'_>) -> Option<Self> {
         let (_, mirrors, sums) = SETS.into_iter().find(|(known, ..)| *known == name)?;
         let mirrors = match std::env::var("RBMSCOPE_MIRROR")
@@ -119,7 +119,7 @@ impl RemoteSet<'_> {
         Ok(())
     }
 
-    /// The mirror that serves a file is asked first for the next.
+    /// Tries each mirror in turn. The mirror that succeeds is tried first for the next file.
     fn fetch(
         &mut self,
         file: &str,
@@ -147,7 +147,7 @@ impl RemoteSet<'_> {
     }
 
     fn receive(&self, address: &str, on_progress: &dyn Fn(f64) -> bool) -> Result<Vec<u8>, Cause> {
-        // A provider that a program has already chosen stays.
+        // If the calling program has already installed a crypto provider, that provider stays.
         #[expect(
             deprecated,
             reason = "it lacks post-quantum key exchange, and these files are public and checksummed"
@@ -182,7 +182,7 @@ impl RemoteSet<'_> {
     }
 }
 
-/// The variable for the address's scheme wins over `ALL_PROXY`, as in curl.
+/// Chooses the proxy. The variable for the address's scheme, such as `HTTPS_PROXY`, overrides `ALL_PROXY`, as in curl.
 fn proxy_for(address: &str) -> Option<Proxy> {
     let general = Proxy::try_from_env()?;
     if address
@@ -202,7 +202,8 @@ fn proxy_for(address: &str) -> Option<Proxy> {
     own.or(Some(general))
 }
 
-/// The system's, among which a campus puts its own, and Mozilla's for a machine that has none.
+/// Returns the system's root certificates, to which an institution may have added its own, together with Mozilla's for
+/// machines that have none.
 fn certificates() -> RootCerts {
     let of_system = rustls_native_certs::load_native_certs().certs;
     let all = of_system
@@ -237,7 +238,7 @@ fn check(bytes: Vec<u8>, sum: &str) -> Result<Vec<u8>, Cause> {
     }
 }
 
-/// Whole or not at all, and readable by whoever shares the folder.
+/// Writes the file atomically, with permissions that let other users of a shared folder read it.
 fn save(path: &Path, bytes: &[u8]) -> std::io::Result<()> {
     let folder = path.parent().unwrap_or(path);
     std::fs::create_dir_all(folder)?;

@@ -10,7 +10,7 @@ const DATA_SEED: u64 = 0xda7a;
 
 const GOLDEN_32: u32 = 0x9e37_79b9;
 
-/// The draws for the training rows or for the test rows.
+/// A reproducible stream of random numbers for one purpose, such as the training rows or the test rows.
 #[derive(Clone, Copy)]
 pub(super) struct Draws {
     for_rows: u64,
@@ -26,12 +26,12 @@ impl Draws {
         Self::of_stream(1)
     }
 
-    /// For choosing the rows. They keep the pixels that they would have had in training.
+    /// The stream that chooses the validation rows. Their pixels are still sampled with the training stream.
     pub fn for_validation() -> Self {
         Self::of_stream(2)
     }
 
-    /// For making the rows of a built-in source.
+    /// The stream that generates the rows of a built-in source.
     pub fn for_making() -> Self {
         Self::of_stream(3)
     }
@@ -44,7 +44,7 @@ impl Draws {
         }
     }
 
-    /// The number in (0, 1) that a pixel's level is compared with.
+    /// Returns the uniform random number in (0, 1) that a pixel's grey level is compared with.
     #[inline]
     pub fn uniform(self, row: usize, pixel: usize) -> f64 {
         let key = split_mix(self.for_pixels, (row as u64) << 24 | (pixel / 64) as u64);
@@ -56,7 +56,7 @@ impl Draws {
         f64::from(x >> 1 | 1) / f64::from(1_u32 << 31)
     }
 
-    /// `count` of the rows below `rows`, in order.
+    /// Chooses `count` distinct row indices below `rows`, and returns them in ascending order.
     pub fn subset(self, rows: u32, count: u32) -> Result<Vec<u32>, OutOfMemory> {
         let mut generator = Xoshiro::new(self.for_rows);
         let mut is_chosen = memory::collect(rows as usize, (0..rows).map(|_| false))?;
@@ -101,12 +101,13 @@ enum Method {
     Floyd,
     /// The first steps of a Fisher–Yates shuffle.
     Shuffle,
-    /// Draws until enough rows differ.
+    /// Draws rows, rejecting repeats, until there are enough.
     Rejection,
 }
 
 impl Method {
-    /// The bounds are those of the crate `rand` 0.10, which chose the rows of the first stored folders.
+    /// The thresholds are those of the crate `rand` 0.10, because some stored run folders hold rows
+    /// chosen by that crate.
     fn for_sizes(rows: u32, count: u32) -> Self {
         let is_few = count < 163;
         let is_large = rows >= 500_000;
@@ -147,20 +148,20 @@ impl Xoshiro {
         (output >> 32) as u32
     }
 
-    /// `end` times a random fraction: the whole part, and 32 bits of the rest.
+    /// Multiplies `end` by a random fraction, and returns the integer part and 32 bits of the fractional part.
     fn scaled(&mut self, end: u32) -> (u32, u32) {
         let product = u64::from(self.next()) * u64::from(end);
         ((product >> 32) as u32, product as u32)
     }
 
-    /// Canon's method: more bits of the fraction are drawn only if they could carry.
+    /// Draws an integer below `end` by Canon's method, which draws more bits only if they could carry into the result.
     fn below_by_carry(&mut self, end: u32) -> u32 {
         let (whole, rest) = self.scaled(end);
         let carries = rest > end.wrapping_neg() && rest.overflowing_add(self.scaled(end).0).1;
         whole + u32::from(carries)
     }
 
-    /// Lemire's method (2019).
+    /// Draws an integer below `end` by Lemire's method (2019).
     fn below_by_rejection(&mut self, end: u32) -> u32 {
         let surplus = end.wrapping_neg() % end;
         loop {

@@ -9,7 +9,7 @@ use super::text::{quote, quote_some};
 use rbmscope_core::settings::Key;
 use rbmscope_platform::memory::OutOfMemory;
 
-/// A cause, with the file or source that it lies in.
+/// A [`Cause`], with the file or source in which it occurred.
 #[derive(Debug, thiserror::Error)]
 #[error("{place}: {cause}")]
 pub struct DataError {
@@ -26,7 +26,7 @@ impl DataError {
     }
 }
 
-/// Names the file in an error.
+/// Adds the name of the file or source to an error.
 pub(super) trait At<T> {
     fn at(self, place: impl AsRef<Path>) -> Result<T, DataError>;
 }
@@ -37,7 +37,7 @@ impl<T, E: Into<Cause>> At<T> for Result<T, E> {
     }
 }
 
-/// Lines and rows count from 1.
+/// What went wrong while reading data. Line and row numbers count from 1.
 #[derive(Debug, thiserror::Error)]
 pub enum Cause {
     // Any file.
@@ -252,7 +252,7 @@ pub enum Cause {
     #[error("every row needs one `Label:` line above it, or none does")]
     LabelLineCount,
 
-    // Tables. A column is given as messages describe it, by its number and any name.
+    // Tables. A `column` field holds the column's description for messages: its number, and its name if it has one.
     #[error("line {line} has {values} values, past the limit of {MOST_PIXELS} pixels")]
     LineTooWide { line: usize, values: usize },
     #[error("`data.label_column` has {}, but the columns are 1 to {}", quote(.name), .columns)]

@@ -1,4 +1,4 @@
-//! Rows of levels from 0 to 1, and their way to rows of bits.
+//! Rows of grey levels from 0 to 1, and their conversion to rows of bits.
 
 use super::draws::Draws;
 use rbmscope_core::dataset::Split;
@@ -9,7 +9,7 @@ use rbmscope_platform::memory::{self, OutOfMemory};
 
 pub struct Images {
     pub(super) pixels: usize,
-    /// Bytes are out of 255.
+    /// Levels stored as bytes run from 0 to 255.
     pub(super) levels: Values,
     /// Each row's class.
     pub labels: Option<Vec<u32>>,
@@ -30,13 +30,13 @@ impl Images {
         self.levels.sum() / f64::from(self.levels.full_level()) / self.levels.len() as f64
     }
 
-    /// Whether any level lies between 0 and 1.
+    /// True if any level lies strictly between 0 and 1.
     pub fn is_grey(&self) -> bool {
         let full = self.levels.full_level();
         self.levels.any(|level| level != 0.0 && level != full)
     }
 
-    /// Each of `classes` gets a unit.
+    /// Binarizes the given rows, and appends a one-hot label unit for each of the `classes` classes.
     pub(super) fn prepare(
         &self,
         rows: &[u32],

@@ -1,4 +1,4 @@
-//! Labels as files spell them, and the classes that they make.
+//! Labels as they are spelled in files, and their grouping into classes.
 
 use std::cmp::Ordering;
 use std::collections::HashMap;
@@ -11,11 +11,11 @@ use rbmscope_platform::memory::{self, OutOfMemory};
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Labels {
-    /// The place in `names` of each row's label.
+    /// For each row, the index of its label in `names`.
     pub of_row: Vec<u32>,
     pub names: Vec<String>,
     places: HashMap<String, u32>,
-    /// About what the names take, and the most for which memory has been checked.
+    /// `bytes` estimates the memory that the names use. Memory is checked again once it exceeds `checked_bytes`.
     bytes: usize,
     checked_bytes: usize,
 }
@@ -24,7 +24,7 @@ impl Labels {
     pub fn push(&mut self, label: &str) -> Result<(), Cause> {
         let place = match self.places.get(label) {
             Some(&place) => place,
-            // Different words could have become the same one.
+            // Replacing invalid UTF-8 could have made different labels identical.
             None if label.contains(char::REPLACEMENT_CHARACTER) => {
                 return Err(Cause::LabelNotUtf8 {
                     label: label.to_owned(),
@@ -41,7 +41,8 @@ impl Labels {
         Ok(memory::push(&mut self.of_row, place)?)
     }
 
-    /// Names are many small allocations, here and when they are sorted into classes, so room is checked ahead.
+    /// Checks memory in advance, because names make many small allocations, here and when they are
+    /// grouped into classes.
     fn check_memory(&mut self, label: &str) -> Result<(), OutOfMemory> {
         const BYTES_PER_NAME: usize = 128;
         self.bytes += BYTES_PER_NAME + 2 * label.len();
@@ -60,7 +61,8 @@ impl Labels {
             .map(|()| all)
     }
 
-    /// From rows in which `is_set(row, class)` holds for exactly one of the classes `names`.
+    /// Builds labels from one-hot rows. In each row, `is_set(row, class)` must be true for exactly
+    /// one class in `names`.
     pub fn of_one_hot(
         rows: usize,
         names: &[String],
@@ -76,12 +78,12 @@ impl Labels {
     }
 }
 
-/// Classes that have only their numbers for names.
+/// Returns the class names "0", "1", "2" and so on.
 pub(super) fn numbered(classes: usize) -> Vec<String> {
     (0..classes).map(|class| class.to_string()).collect()
 }
 
-/// What all spellings of one class have in common. Single letters keep their case, as in EMNIST.
+/// Returns the canonical form shared by all spellings of a class. Single letters keep their case, as EMNIST needs.
 pub(super) fn identity(label: &str) -> String {
     let plain: String = label.nfkc().filter(|letter| !letter.is_control()).collect();
     let plain = plain.trim();
@@ -92,7 +94,7 @@ pub(super) fn identity(label: &str) -> String {
     }
 }
 
-/// Numbers by their value, then words by their letters.
+/// Orders numbers by value, followed by words in alphabetical order.
 fn order(a: &str, b: &str) -> Ordering {
     let number = |label: &str| {
         label
@@ -109,7 +111,7 @@ fn order(a: &str, b: &str) -> Ordering {
 pub(super) struct Classes {
     pub names: Vec<String>,
     identities: Vec<String>,
-    /// Pairs of words that were taken for one class.
+    /// Pairs of different spellings that were merged into one class.
     pub merged: Vec<[String; 2]>,
 }
 
@@ -141,7 +143,7 @@ impl Classes {
         classes
     }
 
-    /// Each row's class.
+    /// Returns the class index of each row.
     pub fn number(&self, mut labels: Labels) -> Vec<u32> {
         let class = |name: &String| {
             let wanted = identity(name);
@@ -157,7 +159,7 @@ impl Classes {
     }
 }
 
-/// For each of the classes `names`, its place among those that are `known`, if it has one.
+/// For each class in `names`, returns its index in `known`, if it is there.
 pub(super) fn places_among(names: &[String], known: &[String]) -> Vec<Option<u32>> {
     let places: HashMap<String, u32> = known.iter().map(|name| identity(name)).zip(0..).collect();
     names

@@ -1,7 +1,9 @@
-//! Reads data files, makes the built-in data, and downloads MNIST and Fashion-MNIST. It knows nothing of training.
+//! Reads data files, generates the built-in data, and downloads MNIST and Fashion-MNIST. Nothing
+//! here depends on training.
 //!
 //! [`Source::read`] gives a file's rows with everything that had to be guessed, and [`Source::prepare`] turns those
-//! rows into a `Dataset`. [`load`] does both. A [`Schema`] records the guesses, so that a model's later data is read alike.
+//! rows into a `Dataset`. [`load`] does both. A [`Schema`] records the guesses, so that data given to a model later is
+//! read in the same way as its training data.
 
 mod arrays;
 mod built_in;
@@ -46,7 +48,7 @@ pub use schema::{Schema, SchemaError};
 pub use source::Source;
 pub use text::decode_lines;
 
-/// The version of the readers, which run folders store. Raise it when a file that was misread comes to be read otherwise.
+/// The version of the readers, which run folders store. Increase it when a fix changes how some file is read.
 pub const READING: u32 = 1;
 
 /// Whether reading this source begins with a download.
@@ -54,12 +56,12 @@ pub fn needs_download(source: &str) -> bool {
     SourceName::of(source).is_remote() && !is_at_hand(source)
 }
 
-/// Where the sets that are downloaded lie, once they have been.
+/// The folders in which downloaded data sets are stored.
 pub fn downloaded_folders() -> [std::path::PathBuf; 2] {
     [SourceName::Mnist, SourceName::FashionMnist].map(|name| home().join(name.to_string()))
 }
 
-/// Whether a set that would be downloaded is already on this computer.
+/// True if a downloadable data set is already on this computer.
 pub fn is_at_hand(name: &str) -> bool {
     fs::entries(home().join(name)).is_ok_and(|files| files.len() >= 4)
 }

@@ -1,4 +1,4 @@
-//! Stands in for `download` in a browser, where the site asks nothing of other hosts.
+//! Replaces `download` in a browser, where the site makes no requests to other hosts.
 
 use std::path::Path;
 

@@ -8,7 +8,8 @@ use crate::built_in::{bars, made};
 use crate::draws::Draws;
 use crate::{At, Cause, DataError, Images, MOST_CLASSES, Schema, Source};
 
-/// Reads and prepares `data.source`. `on_progress` is told the share of the present file or download that is done, and may stop it.
+/// Reads and prepares `data.source`. `on_progress` receives the completed fraction of the current file or download, and
+/// returns false to cancel.
 pub fn load(settings: &Settings, on_progress: &dyn Fn(f64) -> bool) -> Result<Dataset, DataError> {
     Source::read(settings, on_progress)?.prepare(settings)
 }
@@ -36,7 +37,7 @@ impl Source {
             }
             Ok(images.prepare(rows, classes, binarize, draws)?)
         };
-        // Only training draws its pixels anew.
+        // Only training rows have their pixels resampled. Validation and test rows are sampled once.
         let to_measure = match settings.binarize {
             Binarize::Fresh => Binarize::Sample,
             other => other,
@@ -73,7 +74,7 @@ impl Source {
     }
 }
 
-/// `held` of the rows below `rows`, and the others.
+/// Splits the row indices below `rows` into `held` validation rows and the remaining rows.
 fn hold_out(rows: usize, held: usize) -> Result<(Vec<u32>, Vec<u32>), Cause> {
     if held >= rows {
         return Err(Cause::NoneLeftToTrain { held, rows });
@@ -84,7 +85,7 @@ fn hold_out(rows: usize, held: usize) -> Result<(Vec<u32>, Vec<u32>), Cause> {
     Ok((chosen, others))
 }
 
-/// As many of `rows` as `key` has `asked` for.
+/// Chooses `asked` of the `rows` at random, or all of them for `None`. `key` is the setting to name in an error.
 fn subset(rows: Vec<u32>, asked: Option<usize>, key: Key, draws: Draws) -> Result<Vec<u32>, Cause> {
     let Some(asked) = asked else { return Ok(rows) };
     if asked > rows.len() {

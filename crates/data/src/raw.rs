@@ -1,4 +1,4 @@
-//! What a reader is asked, and the rows that it answers with.
+//! The request that a file reader takes, and the unscaled rows that it returns.
 
 use std::path::Path;
 
@@ -15,18 +15,18 @@ use super::{Cause, MOST_PIXELS, MOST_VALUES};
 #[derive(Clone, Copy)]
 pub(super) struct ReadRequest<'a> {
     pub settings: &'a Settings,
-    /// For test rows or a saved model's data: the training file, whose guesses hold here too.
+    /// When reading test rows or data for a saved model, the training file's columns, whose guesses apply here too.
     pub training: Option<&'a TrainingColumns>,
-    /// Whether a table with all the training file's names is read by them, whatever else it holds.
+    /// If true, a table that has all the training file's column names is read by name, whatever other columns it has.
     pub picks_by_name: bool,
     /// The file of labels that the settings name for these rows.
     pub label_file: Option<&'a Path>,
-    /// Whether labels are known to lie elsewhere, so that no column is guessed to hold them.
+    /// True if the labels are known to be in another file, so that no column is guessed to hold them.
     pub has_labels: bool,
     pub progress: Progress<'a>,
 }
 
-/// Is told the share that is done, and says whether to go on.
+/// A callback that receives the completed fraction, and returns false to cancel.
 #[derive(Clone, Copy)]
 pub(super) struct Progress<'a>(pub &'a dyn Fn(f64) -> bool);
 
@@ -49,25 +49,26 @@ pub(super) enum End {
     Last,
 }
 
-/// At least one row of at least one finite value, not yet scaled.
+/// Rows as read from a file, before scaling. There is at least one row and one column, and all values are finite.
 pub(super) struct RawRows {
     pub pixels: usize,
     pub values: Values,
     /// Width and height, if the file says.
     pub shape: Option<[usize; 2]>,
     pub labels: Option<Labels>,
-    /// Whether the format's values are out of 255.
+    /// True if the format is for images, whose values run from 0 to 255.
     pub is_image: bool,
-    /// The names in a table's header of the columns that became pixels.
+    /// The header's names for the table columns that became pixels.
     pub names: Vec<String>,
-    /// If some of those columns hold categories: the values of each, or none for a column of numbers.
+    /// If any pixel column is categorical, the category values of each column. A numeric column has an empty list.
     pub categories: Vec<Vec<String>>,
-    /// Of image files that are deep or transparent.
+    /// How image files were converted to grey, if they are 16-bit or transparent.
     pub tone: Option<Tone>,
-    /// The name of a table's labels, and where they stood.
+    /// The name of a table's label column, and the end of the table that it was at.
     pub label_name: Option<String>,
     pub label_end: Option<End>,
-    /// In a sparse file, whose rows may end in zeros that it never mentions: the index of the first pixel.
+    /// For a LIBSVM file, the index of the first pixel: 0 or 1. Such rows may end in zeros that the
+    /// file never mentions.
     pub first_index: Option<usize>,
     pub findings: Vec<Finding>,
 }

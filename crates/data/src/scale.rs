@@ -9,13 +9,13 @@ use rbmscope_core::dataset::values::Values;
 use rbmscope_core::settings::{Key, Settings, show_number};
 use rbmscope_platform::memory::{self, OutOfMemory};
 
-/// A fraction this near to a number of 255ths was written from one, with six digits or more.
+/// A level this close to a multiple of 1/255 (in 255ths) is taken to be that multiple, written with six or more digits.
 const ROUNDING: f32 = 2e-4;
 
 const UNCHANGED: [f32; 2] = [0.0, 1.0];
 const OUT_OF_255: [f32; 2] = [0.0, 255.0];
 
-/// The values that become 0 and 1: one pair for all, or one for each column.
+/// The values that are mapped to 0 and 1: either one pair for all columns, or one pair for each column.
 #[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub(super) struct Scale(Vec<[f32; 2]>);
 
@@ -25,7 +25,7 @@ impl Scale {
             let [low, high] = match (lowest, highest) {
                 (0.0.., ..=1.0) => UNCHANGED,
                 (0.0.., ..=255.0) if train.is_image && !settings.per_column => OUT_OF_255,
-                // A constant has no range.
+                // Constant values have no range of their own, so scale them from zero.
                 _ if lowest == highest => [lowest.min(0.0), highest.max(0.0)],
                 _ => [lowest, highest],
             };
@@ -44,7 +44,7 @@ impl Scale {
         Self(pairs).checked(settings)
     }
 
-    /// A saved model's scale, with any end that the settings give.
+    /// Returns a saved model's scale, with `data.low` and `data.high` replacing its ends if they are set.
     pub fn follow(&self, settings: &Settings) -> Result<Self, Cause> {
         Self(
             self.0
@@ -68,12 +68,12 @@ impl Scale {
         self.0.len() == pairs && self.0.as_flattened().iter().all(|end| end.is_finite())
     }
 
-    /// Whether it is one of the two in which images are usually saved.
+    /// True if the scale is 0…1 or 0…255, the two ranges in which images are usually saved.
     pub fn is_conventional(&self) -> bool {
         self.0 == [UNCHANGED] || self.0 == [OUT_OF_255]
     }
 
-    /// Whether it is one of those two, and values of this range are plainly not in it.
+    /// True if the scale is 0…255 but the values lie within 0…1, or the scale is 0…1 but the values do not.
     pub fn is_other_convention(&self, [lowest, highest]: [f32; 2]) -> bool {
         let are_fractions = lowest >= 0.0 && highest <= 1.0;
         self.0 == [if are_fractions { OUT_OF_255 } else { UNCHANGED }]
@@ -104,7 +104,7 @@ impl Scale {
         )
     }
 
-    /// The levels, as bytes out of 255 if that holds them, and how many values lay outside the scale.
+    /// Scales the values, and counts those outside the scale. The levels are stored as bytes if that loses nothing.
     pub fn apply(&self, values: Values) -> Result<(Values, usize), OutOfMemory> {
         match values {
             Values::Dense(numbers) => self
@@ -203,7 +203,8 @@ fn stored(levels: Vec<f32>, as_bytes: bool) -> Result<Numbers, OutOfMemory> {
     }
 }
 
-/// Returns how many lay outside the scale. Does nothing unless bytes hold all the levels.
+/// Scales bytes in place, and returns how many were outside the scale. If some level would not fit a byte exactly, it
+/// changes nothing and returns `None`.
 fn scale_in_place(bytes: &mut [u8], pair: [f32; 2]) -> Option<usize> {
     let mut counts = [0; 256];
     bytes
@@ -226,7 +227,7 @@ fn scale_in_place(bytes: &mut [u8], pair: [f32; 2]) -> Option<usize> {
     )
 }
 
-/// The widest range of a column over the narrowest, if the widest is far from the usual.
+/// Returns the ratio of the widest column range to the narrowest, if the widest is far above the median.
 pub(super) fn unlikeness(train: &RawRows) -> Option<f64> {
     const MOST_MEASUREMENTS: usize = 200;
     if train.is_image || train.pixels > MOST_MEASUREMENTS {
@@ -244,7 +245,7 @@ pub(super) fn unlikeness(train: &RawRows) -> Option<f64> {
     (widest > 20.0 * spans[(spans.len() - 1) / 2]).then(|| widest / spans[0])
 }
 
-/// One scale for measurements in different units would leave most columns near zero.
+/// Suggests scaling by column if the ranges differ widely, since a single scale would leave most columns near zero.
 pub(super) fn unlike_columns(train: &RawRows, settings: &Settings) -> Option<Finding> {
     let factor = unlikeness(train).filter(|_| !settings.per_column)?;
     let text = format!(

@@ -1,4 +1,4 @@
-//! How a data set was read. A model keeps it, so that other data means to its units what the training data did.
+//! A record of how a data set was read. A model stores it, so that later data maps to the same units in the same way.
 
 use serde::{Deserialize, Serialize};
 
@@ -10,8 +10,8 @@ use rbmscope_core::dataset::{Dataset, StoredSchema};
 use rbmscope_core::settings::{Binarize, DecimalMark, HeaderRow, Overrides, Separator, Settings};
 use std::sync::Arc;
 
-/// Model files hold it as JSON, and copies of models are named after that text.
-/// So a new field must be left out of the text while it has its default.
+/// How a data set was read. Model files store the schema as JSON, and the names of copies of models are derived from
+/// that text. So a new field must be left out of the JSON while it has its default value.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Schema {
     pub(super) format: Format,
@@ -20,13 +20,14 @@ pub struct Schema {
     /// Width and height as the file gave them, if it did.
     pub(super) file_shape: Option<[usize; 2]>,
     pub(super) transpose: bool,
-    /// After transposing.
+    /// The width and height after any transposing.
     pub(super) width: usize,
     pub(super) height: usize,
     pub per_column: bool,
     pub(super) scale: Scale,
     pub binarize: Binarize,
-    /// Class 0 first. They are kept without label units too, so that features number them alike.
+    /// The class names, class 0 first. They are stored even without label units, so that exported
+    /// features use the same class numbers.
     pub(super) classes: Vec<String>,
     pub(super) label_units: bool,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
@@ -49,13 +50,13 @@ impl Schema {
         })
     }
 
-    /// The schema that a model or a data set keeps, if it keeps one.
+    /// Parses the schema stored in a model or a data set, if there is one.
     pub fn of(stored: &Option<Arc<StoredSchema>>) -> Option<Self> {
         let parsed = serde_json::from_str(&stored.as_ref()?.json);
         Some(parsed.expect("only `to_stored` makes a stored schema"))
     }
 
-    /// Gives a data set this schema, and the names that follow from it.
+    /// Stores this schema in a data set, and sets the class and column names that follow from it.
     pub fn describe(&self, data: &mut Dataset) {
         data.class_names = self.label_names().to_vec();
         data.column_names = self.columns.pixel_names();
@@ -101,12 +102,13 @@ impl Schema {
         self.width * self.height
     }
 
-    /// What each label unit stands for.
+    /// The class name of each label unit. Empty if the model has no label units.
     pub fn label_names(&self) -> &[String] {
         if self.label_units { &self.classes } else { &[] }
     }
 
-    /// Adds to `given` those of its settings that have no "auto", unless they are given or have their defaults.
+    /// Adds to `given` the schema's values for the settings that have no "auto" value. Settings that are already given,
+    /// or that have their default in the schema, are skipped.
     pub fn complete(&self, given: &mut Overrides) {
         let Self {
             transpose,
@@ -134,7 +136,7 @@ impl Schema {
         given.merge(&all);
     }
 
-    /// How to prepare rows so that equal rows get equal answers. Sampling grey values into bits would not.
+    /// Chooses a deterministic binarization, so that equal rows get equal results. Sampling grey values would not.
     pub fn binarize_for_answers(schema: Option<&Self>) -> Binarize {
         match schema.map(|schema| schema.binarize) {
             Some(Binarize::Threshold) => Binarize::Threshold,
@@ -142,7 +144,7 @@ impl Schema {
         }
     }
 
-    /// Whether built-in data of its size, read in this way, looks as it always does.
+    /// True if built-in data of the same size keeps its usual orientation, scale and labels when read with this schema.
     pub fn suits_built_in_data(&self) -> bool {
         let labels = self.label_names();
         let are_digits = labels
@@ -154,7 +156,7 @@ impl Schema {
     }
 }
 
-/// What had to be said about the training file, and may hold for other files of its format.
+/// The settings that corrected guesses about the training file. They may also apply to other files of its format.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(super) struct Corrections {
     separator: Separator,
@@ -177,7 +179,7 @@ impl Corrections {
         }
     }
 
-    /// The settings with these in place of whatever they leave to be guessed.
+    /// Returns the `given` settings, with these corrections filling in whatever they leave to be guessed.
     pub fn under(&self, given: &Settings) -> Settings {
         fn first_set<T: Clone + Default + PartialEq>(given: &T, own: &T) -> T {
             if *given == T::default() {

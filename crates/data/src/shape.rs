@@ -7,7 +7,8 @@ use rbmscope_core::settings::{Key, Settings};
 use super::raw::{RawRows, check_size};
 use super::{Cause, Schema, scale};
 
-/// Columns whose ranges differ by this factor are measurements, even if they are as many as a square image has.
+/// If column ranges differ by more than this factor, the rows are not taken for images, even if
+/// their length is a square.
 const UNLIKE_PIXELS: f64 = 1000.0;
 
 pub(super) fn is_square_image(pixels: usize) -> bool {
@@ -35,7 +36,7 @@ pub(super) fn settle(
     {
         return Err(Cause::OtherImageShape { model, data });
     }
-    // The sides that were asked for are those after transposing.
+    // The requested width and height apply after transposing.
     let mut asked = followed.map_or([settings.width, settings.height], |model| {
         [Some(model.width), Some(model.height)]
     });
@@ -123,7 +124,8 @@ pub(super) fn settle(
     Ok([width, height])
 }
 
-/// A sparse file never mentions the empty corner of an image, but a pixel is much like the one below it.
+/// Guesses the side of square images in a sparse file, which omits their blank last pixels. A pixel resembles the one
+/// below it, so the side is the offset at which pixels differ least.
 fn side_of_sparse_image(raw: &RawRows, pixels: usize) -> Option<usize> {
     let unlikeness = |lag: usize| {
         let mut values = vec![0.0; raw.pixels];

@@ -1,4 +1,4 @@
-//! A source as it was read, before any subset or binarizing, with all that was guessed on the way.
+//! A data source as it was read, before taking subsets or binarizing, with everything that was guessed about it.
 
 use std::path::Path;
 
@@ -32,13 +32,15 @@ pub struct Source {
 }
 
 impl Source {
-    /// `on_progress` is told the share of the present file or download that is done, and may stop it.
+    /// Reads `data.source`. `on_progress` receives the completed fraction of the current file or
+    /// download, and returns false to cancel.
     pub fn read(settings: &Settings, on_progress: &dyn Fn(f64) -> bool) -> Result<Self, DataError> {
         Self::read_once(settings, None, false, Progress(on_progress))
     }
 
-    /// Reads data for a saved model, as test rows of its training data would have been read. What the settings say wins,
-    /// so those without an "auto" must have been through `Schema::complete`.
+    /// Reads data for a saved model, in the way that a test file for its training data would have been read. The
+    /// settings override the model's schema, so those with no "auto" value must first be filled in by
+    /// `Schema::complete`.
     pub fn read_for(
         model: Option<&Schema>,
         settings: &Settings,
@@ -59,7 +61,7 @@ impl Source {
         if corrected == *settings || !has_same_format() {
             return attempt(settings);
         }
-        // A file that the training file's corrections do not suit may need none.
+        // If the training file's corrections fail on this file, try again without them.
         attempt(&corrected).or_else(|error| attempt(settings).map_err(|_| error))
     }
 
@@ -81,7 +83,7 @@ impl Source {
         Self::of_parts(format, parts, columns, settings, model)
     }
 
-    /// Rows that a program hands over, each with the number of its class if there are any.
+    /// Builds a source from rows in memory. `classes` optionally gives the class index of each row.
     pub fn of_rows(
         rows: ArrayView2<'_, f32>,
         classes: Option<&[usize]>,
@@ -100,7 +102,8 @@ impl Source {
         model: Option<&Schema>,
     ) -> Result<Self, DataError> {
         let source = &settings.source;
-        // Beside measurements on one scale, the ones of categories would vanish.
+        // Scale by column if categories are mixed with numbers. On a shared scale, the 1s of the
+        // categories would vanish.
         let settings = &Settings {
             per_column: settings.per_column || train.categories.iter().any(Vec::is_empty),
             ..settings.clone()
@@ -202,7 +205,8 @@ impl Source {
         })
     }
 
-    /// Numbers the labels as a model's `known` classes are, if they are among them. With `has_units` they must be.
+    /// Renumbers the labels to match a model's `known` classes, if all of them are known. If the model has label units
+    /// (`has_units`), missing or unknown labels are an error.
     fn take_classes(&mut self, known: &[String], has_units: bool) -> Result<(), Cause> {
         if has_units && self.train.labels.is_none() {
             return Err(Cause::LabelsNeeded {
@@ -225,7 +229,7 @@ impl Source {
             }
             self.classes = known.to_vec();
         } else if has_units {
-            // As many classes with wholly other names, as when a model of digits goes on to learn clothes.
+            // Accept the same number of classes with all-new names, as when a model of digits goes on to learn clothes.
             let are_renamed = unknown.len() == known.len() && unknown.len() == self.classes.len();
             if !are_renamed {
                 return Err(Cause::UnknownClasses {
@@ -249,7 +253,7 @@ impl Source {
         keys.any(|key| key == Some(Key::PerColumn)) && !self.schema.per_column
     }
 
-    /// The training rows of each class.
+    /// Counts the training rows of each class.
     pub fn class_counts(&self) -> Vec<usize> {
         let mut counts = vec![0; self.classes.len()];
         self.train
@@ -260,14 +264,14 @@ impl Source {
         counts
     }
 
-    /// Each class with its training rows, for people.
+    /// Lists each class with its number of training rows, for display.
     pub fn describe_classes(&self) -> String {
         let counted = self.classes.iter().zip(self.class_counts());
         some_of(counted.map(|(name, rows)| format!("{name:.30} ({rows})")))
     }
 }
 
-/// The rows of `data.source` and of `data.test`, and the precedent that they set.
+/// Reads the rows of `data.source` and `data.test`, and returns them with the format and the `TrainingColumns`.
 fn read_parts(request: ReadRequest<'_>) -> Result<(Format, RawSplits, TrainingColumns), DataError> {
     let (settings, model) = (request.settings, request.training);
     let (format, (mut train, mut test)) = read(&settings.source, request)?;
@@ -316,7 +320,7 @@ fn settle_scale(
     findings: &mut Vec<Finding>,
 ) -> Result<Scale, Cause> {
     let range = train.values.range();
-    // The same images are saved out of 255 in one format and as fractions in another.
+    // The same images may be saved as 0…255 in one format and as 0…1 in another.
     let has_other_units =
         |model: &Schema| model.format != format && model.scale.is_other_convention(range);
     let followed =

@@ -1,15 +1,15 @@
-//! Bytes as text, and the pieces of it that messages quote.
+//! Decodes bytes as text, and shortens text for quoting in messages.
 
 use std::borrow::Cow;
 
 use rbmscope_platform::memory::{self, OutOfMemory};
 
-/// For a few bytes.
+/// Decodes a short run of bytes, without checking the available memory.
 pub(super) fn decode(bytes: &[u8]) -> Cow<'_, str> {
     encoding_rs::UTF_8.decode(bytes).0
 }
 
-/// As `decode`, for any length. UTF-8 is not copied.
+/// Decodes like `decode`, but checks the available memory, so any length is safe. Valid UTF-8 is not copied.
 pub(super) fn decode_file(bytes: Vec<u8>) -> Result<String, OutOfMemory> {
     const MARK: &str = "\u{feff}";
     let bytes = match String::from_utf8(bytes) {
@@ -35,7 +35,7 @@ pub(super) fn decode_file(bytes: Vec<u8>) -> Result<String, OutOfMemory> {
     Ok(text)
 }
 
-/// A file's text with every line ended by a line feed alone.
+/// Decodes a file's text, and converts all line endings to line feeds.
 pub fn decode_lines(bytes: Vec<u8>) -> Result<String, OutOfMemory> {
     let text = decode_file(bytes)?;
     if !text.contains('\r') {
@@ -52,12 +52,12 @@ pub fn decode_lines(bytes: Vec<u8>) -> Result<String, OutOfMemory> {
     Ok(lines)
 }
 
-/// Each line with its number, whichever way lines end.
+/// Yields each line with its number from 1. Lines may end in LF, CRLF or CR.
 pub(super) fn lines(text: &str) -> impl Iterator<Item = (&str, usize)> {
     text.lines().flat_map(|line| line.split('\r')).zip(1..)
 }
 
-/// The number of the first line with something on it, from `offset` on.
+/// Returns the number of the first non-empty line at or after the byte `offset`.
 pub(super) fn line_at(text: &str, offset: usize) -> usize {
     let (before, after) = text.as_bytes().split_at(offset.min(text.len()));
     let start = before.len()
@@ -71,7 +71,7 @@ pub(super) fn line_at(text: &str, offset: usize) -> usize {
     1 + (0..start).filter(|&at| ends_line(at)).count()
 }
 
-/// Short, and with nothing in it that a terminal would act on.
+/// Quotes text for a message, shortening it and replacing control characters that a terminal would act on.
 pub(super) fn quote(text: &str) -> String {
     let shown: String = text
         .chars()
@@ -88,12 +88,12 @@ pub(super) fn quote(text: &str) -> String {
     )
 }
 
-/// As much of a text as `quote` looks at.
+/// Keeps only as much of the text as `quote` needs.
 pub(super) fn shorten(text: &str) -> String {
     text.chars().take(41).collect()
 }
 
-/// The first few of a list.
+/// Joins the first few items of a list, and says how many more there are.
 pub(super) fn some_of(items: impl ExactSizeIterator<Item = String>) -> String {
     const SHOWN: usize = 12;
     let more = items.len().saturating_sub(SHOWN);

@@ -1,4 +1,4 @@
-//! What was found about the training file's columns, which holds for the files that are read after it.
+//! What was learned about the training file's columns. Files that are read later are interpreted in the same way.
 
 use std::collections::HashSet;
 
@@ -17,7 +17,7 @@ pub(super) struct TrainingColumns {
     pub names: Vec<String>,
     pub label_name: Option<String>,
     pub label_end: Option<End>,
-    /// For a sparse file.
+    /// For a LIBSVM file, the index of the first pixel: 0 or 1.
     pub first_index: Option<usize>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub categories: Vec<Vec<String>>,
@@ -25,7 +25,7 @@ pub(super) struct TrainingColumns {
     pub tone: Option<Tone>,
 }
 
-/// A column of categories gives a pixel for each value.
+/// Counts the pixels: one for each value of a categorical column, and one for each numeric column.
 pub(super) fn pixels_of(categories: &[Vec<String>]) -> usize {
     categories.iter().map(|values| values.len().max(1)).sum()
 }
@@ -43,7 +43,7 @@ impl TrainingColumns {
         }
     }
 
-    /// How many columns of a table gave the pixels.
+    /// The number of table columns that the pixels came from.
     pub fn columns(&self) -> usize {
         match self.categories.len() {
             0 => self.pixels,
@@ -51,7 +51,7 @@ impl TrainingColumns {
         }
     }
 
-    /// The header's name for each pixel's column, followed in a column of categories by the pixel's value.
+    /// Names each pixel after its column. A pixel of a categorical column is named `column = value`.
     pub fn pixel_names(&self) -> Vec<String> {
         let mut names = Vec::new();
         for (column, name) in self.names.iter().enumerate() {
@@ -69,7 +69,7 @@ impl TrainingColumns {
         names
     }
 
-    /// With what only an `earlier` file told.
+    /// Fills in whatever is unknown from an `earlier` file. The categories always come from the earlier file.
     pub fn or(self, earlier: &Self) -> Self {
         Self {
             pixels: self.pixels,
@@ -94,7 +94,7 @@ impl TrainingColumns {
             && self.first_index.is_none_or(|first| first <= 1)
     }
 
-    /// The names that a header of `raw` lacks.
+    /// Returns the training column names that the header of `raw` lacks, or none if `raw` has no header.
     fn missing_from(&self, raw: &RawRows) -> Vec<String> {
         if raw.names.is_empty() {
             return Vec::new();
@@ -107,7 +107,7 @@ impl TrainingColumns {
             .collect()
     }
 
-    /// Says so if columns had to be matched by their order, though both files name them.
+    /// Returns a remark if columns had to be matched by position although both files name them.
     pub fn remark_on_names(&self, raw: &RawRows, part: &str) -> Option<Finding> {
         let missing = quote_some(&self.missing_from(raw));
         let text = format!(
@@ -116,7 +116,8 @@ impl TrainingColumns {
         (!missing.is_empty()).then(|| Finding::remark(text))
     }
 
-    /// Refuses rows that cannot be a model's. Wholly other names are taken for another way to name the same columns.
+    /// Returns an error if the rows do not fit the model's columns. If every column name differs, the columns are
+    /// assumed to be the same ones under other names.
     pub fn check(&self, raw: &RawRows) -> Result<(), Cause> {
         let missing = self.missing_from(raw);
         if (1..self.names.len()).contains(&missing.len()) {

@@ -1,4 +1,4 @@
-//! Whatever can be taken away from a view, and the formats that it comes in.
+//! Everything that can be exported from a view, and the file formats available for each kind.
 
 use serde::{Deserialize, Serialize};
 
@@ -8,7 +8,8 @@ use super::plate::{self, Arrangement};
 use super::{Image, LinkPicture, Sheet, plot};
 use rbmscope_lab::history::Record;
 
-/// Scripts may read a plot's columns by place, so `seeds`, which is newer, follows the caveat.
+/// The index of the caveat column in a plot's CSV. It comes before `seeds`, because scripts may
+/// read columns by position.
 const PLOT_CAVEAT_COLUMN: usize = 6;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,11 +41,11 @@ pub enum Content {
     Sheet(Sheet),
     /// A header, then rows.
     Table(Vec<Vec<String>>),
-    /// A view as it was on the screen.
+    /// A screenshot of a view.
     Screen(Image),
 }
 
-/// In every format, it carries the caveat of the experiment that it came from.
+/// Content to export, with the caveat of the experiment that it came from. The caveat appears in every format.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Exhibit {
     pub content: Content,
@@ -69,7 +70,7 @@ impl Exhibit {
         }
     }
 
-    /// Links add the epoch to it. An empty one takes no room.
+    /// Returns the title for editing. A picture of links appends the epoch to its title. An empty title takes no space.
     pub fn title_mut(&mut self) -> Option<&mut String> {
         match &mut self.content {
             Content::Plot(Figure { title, .. }) | Content::Sheet(Sheet { title, .. }) => {
@@ -80,7 +81,7 @@ impl Exhibit {
         }
     }
 
-    /// A picture of the screen keeps its own size.
+    /// Draws the exhibit, unless it is a table. A screenshot ignores `size` and keeps its own.
     pub fn image(&self, size: Size) -> Option<Image> {
         Some(match &self.content {
             Content::Plot(figure) => plot::draw(figure, &self.caveat, size).into_image(),

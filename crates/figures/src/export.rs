@@ -11,11 +11,12 @@ use crate::{Content, Exhibit, FileFormat, Image, Legend, LinkPicture, Size};
 
 type Written = Result<(), rbmscope_lab::store::Cause>;
 
-/// In hundredths of a second: the time that a film takes, and the rest on its last frame.
+/// The duration of an animation, and the pause on its last frame, in hundredths of a second.
 const FILM_TIME: usize = 600;
 const LAST_FRAME_TIME: u16 = 200;
 
-/// The file's ending chooses the format. `on_progress` is told the share done, and may stop a film.
+/// Saves an exhibit in the format given by the file's extension. For a GIF, `on_progress` receives the completed
+/// fraction, and returns false to cancel.
 pub fn save_exhibit(
     path: &Path,
     exhibit: &Exhibit,
@@ -110,7 +111,7 @@ fn write_film(
     Ok(())
 }
 
-/// The legend's own colours, so that none flickers from frame to frame, and greys for the letters.
+/// Builds a GIF palette from the legend's colours, so that none flickers between frames, and greys for the text.
 fn palette(legend: &Legend) -> Vec<Rgb> {
     let scale = legend
         .scale

@@ -9,13 +9,13 @@ use rbmscope_core::measure::Doubt;
 use rbmscope_core::settings::show_number;
 use rbmscope_lab::history::summary::Seeds;
 
-/// More names of changes than this would cover the curves.
+/// At most this many mid-run changes are labelled, since more labels would cover the curves.
 const MOST_NAMED_CHANGES: usize = 3;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Figure {
     pub title: String,
-    /// The most important first. Read them through `all_notes`.
+    /// The notes, most important first. Read them through `all_notes`, which adds the note on clipping.
     pub notes: Vec<Note>,
     pub x: Axis,
     pub y: Axis,
@@ -26,7 +26,7 @@ pub struct Figure {
 /// Something that a reader needs to know, such as what the bands are.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Note {
-    /// A few words, for where there is little room. Either form may be empty.
+    /// A short form of the note, for small spaces. Either `brief` or `sentence` may be empty.
     pub brief: String,
     pub sentence: String,
 }
@@ -34,16 +34,16 @@ pub struct Note {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Axis {
     pub label: String,
-    /// Follows each number where there is no room for the label.
+    /// The unit, written after each number when there is no room for the label.
     pub unit: String,
     pub logarithmic: bool,
-    /// The stretch to show in place of all the points.
+    /// If set, the axis shows this range instead of covering all the points.
     pub range: Option<[f64; 2]>,
-    /// Whether it ends exactly at its range, as a user asked.
+    /// True if the axis ends exactly at `range`, with no margins, because a user set that range.
     pub is_tight: bool,
-    /// Values that show even if no point is near them.
+    /// Values that the axis must cover even if no point is near them.
     pub include: Vec<f64>,
-    /// Named places, to be marked instead of round numbers.
+    /// Labelled positions, to be used as ticks instead of round numbers.
     pub ticks: Vec<(f64, String)>,
 }
 
@@ -63,9 +63,9 @@ pub enum Style {
     Dashed,
     /// Thin and pale, for one seed among many.
     Faint,
-    /// With a bar for the band.
+    /// Markers without a line. A point's band is drawn as an error bar.
     Markers(Marker),
-    /// Of this width, up from zero.
+    /// Bars of this width, rising from zero.
     Bars(f64),
 }
 
@@ -73,13 +73,13 @@ pub enum Style {
 pub struct Point {
     pub x: f64,
     pub y: f64,
-    /// The lower and the upper edge.
+    /// The lower and upper edges of the band around the point.
     pub band: Option<[f64; 2]>,
-    /// In place of the series' own.
+    /// A marker that replaces the series' marker at this point.
     pub marker: Option<Marker>,
-    /// If it is a mean over seeds.
+    /// The seeds that were averaged, if the point is a mean over seeds.
     pub seeds: Option<Seeds>,
-    /// How many of its estimates are not reliable, and why one of them is not.
+    /// The number of unreliable estimates behind the point, and the reason for one of them.
     pub doubts: Option<(usize, Doubt)>,
 }
 
@@ -94,11 +94,11 @@ pub struct Guide {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum GuideKind {
-    /// Dashed, at a value of y.
+    /// A dashed horizontal line at a value of y.
     Level,
-    /// Dotted, at the epoch of a change.
+    /// A dotted vertical line at the epoch of a mid-run change.
     Change,
-    /// Solid, at a value of x.
+    /// A solid vertical line at a value of x.
     Threshold,
 }
 
@@ -124,13 +124,13 @@ impl Axis {
         self.logarithmic &= range[0] > 0.0;
     }
 
-    /// The word that a place stands for, on an axis of choices.
+    /// Returns the label of the tick at `value`, if that label is a word and not a number.
     pub fn word_at(&self, value: f64) -> Option<&str> {
         let (_, name) = self.ticks.iter().find(|(at, _)| *at == value)?;
         name.parse::<f64>().is_err().then_some(name)
     }
 
-    /// That word, or else the value as `number` writes it.
+    /// Returns the word from `word_at`, or else the value formatted by `number`.
     pub fn text_at(&self, value: f64, number: fn(f64) -> String) -> String {
         self.word_at(value)
             .map_or_else(|| number(value), str::to_owned)
@@ -183,7 +183,7 @@ impl Series {
         }
     }
 
-    /// Its name, and its seeds if it ends without some.
+    /// Returns the series' name, followed by its seed count if the last point lacks some seeds.
     pub fn legend_name(&self) -> String {
         match self.points.last().and_then(|point| point.seeds) {
             Some(seeds) if !seeds.is_all() => format!("{} ({seeds})", self.name),
@@ -191,7 +191,7 @@ impl Series {
         }
     }
 
-    /// What is drawn on one of its points.
+    /// Returns the markers to draw on one point of the series.
     pub fn markers(&self, point: &Point) -> impl Iterator<Item = Marker> + use<> {
         let usual = match self.style {
             Style::Markers(marker) => Some(marker),
@@ -201,7 +201,7 @@ impl Series {
         point.marker.or(usual).into_iter().chain(ring)
     }
 
-    /// Whether its bands are upright bars, and not one area.
+    /// True if the bands are drawn as error bars and not as one shaded area.
     pub fn has_band_bars(&self) -> bool {
         matches!(self.style, Style::Markers(_)) || self.points.len() == 1
     }
@@ -266,7 +266,7 @@ impl Figure {
         ]
     }
 
-    /// Its own notes, and after the first one that tells what the y axis leaves out.
+    /// Returns the figure's notes. If the y axis clips values, a note that says so is inserted in second place.
     pub fn all_notes(&self) -> Vec<Note> {
         let mut notes = self.notes.clone();
         if let Some(note) = self.clipping_note() {
@@ -305,7 +305,7 @@ impl Figure {
         ))
     }
 
-    /// The guides whose labels are written: the last few changes that `is_wanted`, and every other kind.
+    /// Returns the guides to label: the last few changes that pass `is_wanted`, and all guides of other kinds.
     pub fn named_guides(&self, is_wanted: impl Fn(&Guide) -> bool) -> Vec<&Guide> {
         let labelled = self.guides.iter().filter(|guide| !guide.label.is_empty());
         let (mut changes, others): (Vec<&Guide>, Vec<&Guide>) =

@@ -1,4 +1,4 @@
-//! The colour of a link under each lens.
+//! Colours a model's links. Each lens shows a different quantity, such as the weight or the strength.
 
 use std::cell::OnceCell;
 
@@ -15,9 +15,10 @@ use super::palette::{
 };
 use super::{Tile, ViewOptions};
 
-/// A scale is set from about this many links.
+/// The range of a colour scale is estimated from about this many links.
 const SAMPLED_LINKS: usize = 20_000;
-/// A response is scaled for each unit, but one below this stays pale: the unit has learned nothing.
+/// Responses are normalised for each unit, but a unit whose responses are below this has learned
+/// nothing and stays pale.
 const FAINT_RESPONSE: f32 = 0.02;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -27,7 +28,7 @@ pub enum Lens {
     Weights,
     /// The weight times its pixel's spread, so that links to pixels that never change fade.
     Effect,
-    /// How a unit's activity goes with each pixel, linked or not.
+    /// The covariance of a unit's activity with each pixel, whether or not they are linked.
     Response,
     Mask,
     /// The mask, blurred.
@@ -38,7 +39,7 @@ pub enum Lens {
 }
 
 impl Lens {
-    /// Each lens with its name in links and lessons.
+    /// Each lens with the name that web links and lessons use for it.
     pub const NAMED: [(Self, &str); 8] = [
         (Self::Weights, "weights"),
         (Self::Effect, "effect"),
@@ -77,7 +78,7 @@ pub struct Painter<'a> {
 }
 
 impl<'a> Painter<'a> {
-    /// The change lens compares with `since`.
+    /// Creates the painter for a lens. `Lens::Change` compares `snapshot` with `since`.
     pub fn new(
         lens: Lens,
         snapshot: &'a Snapshot,
@@ -187,7 +188,7 @@ impl<'a> Painter<'a> {
         }
     }
 
-    /// Present links by the sign of their weight alone.
+    /// Colours each present link by the sign of its weight.
     pub fn signs(snapshot: &'a Snapshot, dark: bool) -> Self {
         let rbm = &snapshot.rbm;
         Self {
@@ -207,7 +208,8 @@ impl<'a> Painter<'a> {
         }
     }
 
-    /// `shares` of the scale are computed for a unit when it is first painted, since few units are on screen.
+    /// `shares` gives a unit's position on the colour scale for each pixel. It is called only when the unit is first
+    /// painted, since few units are on screen.
     fn by_unit(
         rbm: &Rbm,
         scale: &'static Scale,
@@ -226,7 +228,7 @@ impl<'a> Painter<'a> {
         }
     }
 
-    /// The acting weights of `a` less those of `b`, which must be of the same size.
+    /// Colours the masked weights of `a` minus those of `b`. The two models must have the same size.
     pub fn difference(a: &'a Snapshot, b: &'a Snapshot) -> Self {
         let linked = move |unit, pixel| a.rbm.mask.get(unit, pixel) || b.rbm.mask.get(unit, pixel);
         Self::signed(a, move |unit, pixel| {
@@ -234,7 +236,8 @@ impl<'a> Painter<'a> {
         })
     }
 
-    /// `names` are for links only in `after`, only in `before`, and in both.
+    /// Colours the differences between two masks. `names` labels the links only in `after`, only in
+    /// `before`, and in both.
     pub fn change(before: &'a Mask, after: &'a Mask, names: [&'static str; 3], dark: bool) -> Self {
         let kept = if dark {
             [104, 110, 122]
@@ -262,7 +265,7 @@ impl<'a> Painter<'a> {
         }
     }
 
-    /// Any signed number for each link, on a scale centred on zero. `None` is an absent link.
+    /// Colours a signed value for each link, on a scale centred on zero. `value` returns `None` for an absent link.
     pub fn signed(snapshot: &Snapshot, value: impl Fn(usize, usize) -> Option<f32> + 'a) -> Self {
         let end = high_end(snapshot, |unit, pixel| value(unit, pixel).map(f32::abs)).max(1e-4);
         let shown = show_number(format!("{end:.1e}").parse().unwrap_or(1.0));
@@ -288,7 +291,7 @@ impl<'a> Painter<'a> {
         (self.colour)(unit, pixel)
     }
 
-    /// Its numbers are the weights of the unit's present links.
+    /// Paints one unit. The tile's values are the unit's weights, with NaN for absent links.
     pub fn tile(&self, rbm: &Rbm, unit: usize) -> Tile {
         let pixels = 0..rbm.layout.pixels();
         let weight = |pixel: usize| {
@@ -308,7 +311,7 @@ impl<'a> Painter<'a> {
     }
 }
 
-/// A value that only a few links exceed, so that outliers do not wash out the rest.
+/// Returns a high percentile of the values, to end a colour scale so that outliers do not wash out the rest.
 fn high_end(snapshot: &Snapshot, value: impl Fn(usize, usize) -> Option<f32>) -> f32 {
     let (hidden, pixels) = (snapshot.rbm.hidden(), snapshot.rbm.layout.pixels());
     let links = (0..hidden * pixels).step_by((hidden * pixels / SAMPLED_LINKS) | 1);

@@ -31,7 +31,7 @@ pub use viewing::ViewOptions;
 use rbmscope_core::dataset::ImageShape;
 use rbmscope_core::serde_fields::as_bytes;
 
-/// No picture is larger than this either way, which every graphics card can hold.
+/// The limit on the width and height of a sampled image. Every graphics card can hold a texture of this size.
 const LONGEST_SIDE: usize = 2048;
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -43,7 +43,7 @@ pub struct Image {
 }
 
 impl Image {
-    /// `colour(x, y)` over `width` × `height`, sampled if that is too large.
+    /// Builds a `width` × `height` image from `colour(x, y)`, subsampling any side longer than `LONGEST_SIDE`.
     pub fn from_fn(width: usize, height: usize, colour: impl Fn(usize, usize) -> Rgb) -> Self {
         let sample = |length: usize| {
             (0..length.min(LONGEST_SIDE))

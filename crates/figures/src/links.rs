@@ -26,7 +26,7 @@ pub enum LinkLayout {
     Matrix,
 }
 
-/// A run's links under a lens, at one moment or through all.
+/// A picture of a run's links under a lens, either at one moment or animated over the run's moments.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct LinkPicture {
     pub(super) name: String,
@@ -45,7 +45,8 @@ pub struct LinkPicture {
 }
 
 impl LinkPicture {
-    /// The filters' weights in the units' own order, with change measured from the start.
+    /// By default the picture shows weights as tiles, in order of unit number, with change measured
+    /// from the run's start.
     pub fn of(record: &Record, run: usize, shown: Arc<Snapshot>) -> Self {
         let moments = record.timeline(run);
         Self {
@@ -78,7 +79,7 @@ impl LinkPicture {
         Self { since, ..self }
     }
 
-    /// The moments of the film.
+    /// Returns the moments that become the frames of the animation, evenly spaced and at most `MOST_FRAMES`.
     pub fn frames(&self) -> Vec<&Snapshot> {
         let (last, steps) = (
             self.moments.len().saturating_sub(1),
@@ -90,7 +91,7 @@ impl LinkPicture {
             .collect()
     }
 
-    /// With its legend. Units keep one order through all moments.
+    /// Draws one moment, and returns the image and its legend. The units have the same order at every moment.
     pub fn draw(&self, moment: &Snapshot, caveat: &str, size: Size) -> (Image, Legend) {
         let painter = Painter::new(self.lens, moment, &self.since, &self.viewing);
         let (shape, hidden) = (self.viewing.shape, moment.rbm.hidden());

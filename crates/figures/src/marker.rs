@@ -42,7 +42,7 @@ impl Marker {
     }
 }
 
-/// What a marker's radius is multiplied by in a series of this many, so that a crowd of them leaves the line visible.
+/// Returns the factor for the marker radius in a series with this many markers, so that they do not hide the line.
 pub fn crowding(markers: usize) -> f64 {
     if markers > 30 { 0.55 } else { 1.0 }
 }

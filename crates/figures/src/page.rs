@@ -1,4 +1,4 @@
-//! A white page of SVG, and its pixels.
+//! Builds an SVG page with a white background, and rasterises it.
 
 use std::fmt::Write;
 use std::sync::{Arc, LazyLock};
@@ -11,16 +11,16 @@ use super::palette::Rgb;
 
 pub(super) const INK: Rgb = [20, 26, 36];
 pub(super) const WEAK: Rgb = [84, 92, 106];
-/// The size of notes, relative to the usual letters.
+/// The font size of notes, relative to normal text.
 pub(super) const TINY: f64 = 0.75;
 
-/// Proportional and monospace. The window uses these same bytes, so that the program holds them once.
+/// The proportional and the monospace font. The window uses these same bytes, so the program holds only one copy.
 pub static OWN_FONTS: [&[u8]; 2] = [
     epaint_default_fonts::UBUNTU_LIGHT,
     epaint_default_fonts::HACK_REGULAR,
 ];
 
-/// The window's own fonts stand behind the system's, for machines that have none.
+/// The system's fonts, with the window's own fonts as a fallback for machines that have none.
 static FONTS: LazyLock<Arc<usvg::fontdb::Database>> = LazyLock::new(|| {
     let mut fonts = usvg::fontdb::Database::new();
     for font in OWN_FONTS {
@@ -32,20 +32,20 @@ static FONTS: LazyLock<Arc<usvg::fontdb::Database>> = LazyLock::new(|| {
     Arc::new(fonts)
 });
 
-/// The size of an exported picture and of its letters, in pixels.
+/// The size of an exported picture and its font size, in pixels.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Size {
     pub width: usize,
     pub height: usize,
     pub text: f64,
-    /// Pixels an inch, if it is meant for print.
+    /// Pixels per inch, if the picture is meant for print.
     pub dpi: Option<f64>,
 }
 
 impl Size {
     pub const SIDES: std::ops::RangeInclusive<usize> = 200..=8000;
 
-    /// With letters in proportion.
+    /// Chooses a font size in proportion to the picture.
     pub fn new(width: usize, height: usize) -> Self {
         Self {
             width,
@@ -57,7 +57,7 @@ impl Size {
         }
     }
 
-    /// Larger letters would leave no room for the picture.
+    /// The largest font size that still leaves room for the picture.
     pub fn largest_text(self) -> f64 {
         (self.width.min(self.height) / 14) as f64
     }
@@ -73,7 +73,7 @@ pub(super) enum Anchor {
 pub(super) struct Page {
     pub width: f64,
     pub height: f64,
-    /// The height of a letter, which every other length follows.
+    /// The font size in pixels. Other lengths on the page are multiples of it.
     pub em: f64,
     dpi: Option<f64>,
     body: String,
@@ -95,7 +95,7 @@ impl Page {
         _ = writeln!(self.body, "{element}");
     }
 
-    /// `y` is the middle of the line, and `scale` is relative to the usual letters.
+    /// Writes one line of text. `y` is the middle of the line, and `scale` is relative to the normal font size.
     pub fn text(&mut self, text: &str, [x, y]: [f64; 2], anchor: Anchor, scale: f64, colour: Rgb) {
         let (anchor, size) = (["start", "middle", "end"][anchor as usize], scale * self.em);
         let (y, fill, text) = (y + 0.35 * size, paint(colour), escape(text));
@@ -111,7 +111,7 @@ impl Page {
         self.add(format_args!("</g>"));
     }
 
-    /// `width` is in letters, and `extra` holds further attributes.
+    /// Draws a polyline. `width` is in ems, and `extra` holds further SVG attributes.
     pub fn line(&mut self, points: &[[f64; 2]], colour: Rgb, width: f64, extra: &str) {
         let (points, stroke, width) = (list(points), paint(colour), width * self.em);
         self.add(format_args!(
@@ -146,7 +146,7 @@ impl Page {
         self.line(&corners, colour, 0.05, r#"stroke-linecap="square""#);
     }
 
-    /// About how wide a text is. The font is the reader's choice, so this errs on the wide side.
+    /// Estimates the width of a text. The font depends on the SVG viewer, so the estimate errs on the wide side.
     pub fn width_of(&self, text: &str, scale: f64) -> f64 {
         let letter = |letter: char| match letter {
             'i' | 'j' | 'l' | 't' | 'f' | 'r' | 'I' | ' ' | '.' | ',' | ':' | ';' | '(' | ')'
@@ -159,7 +159,7 @@ impl Page {
         scale * self.em * text.chars().map(letter).sum::<f64>()
     }
 
-    /// The text, with an ellipsis for what does not fit.
+    /// Shortens the text to the width `room`, ending it with an ellipsis if anything is cut.
     pub fn shorten(&self, text: &str, scale: f64, room: f64) -> String {
         let mut used = self.width_of("…", scale);
         let fits = |letter: &char| {
@@ -173,7 +173,7 @@ impl Page {
         }
     }
 
-    /// Writes the title, if there is one, and returns where the room under it begins.
+    /// Writes the title, if there is one, and returns the y at which the space below it begins.
     pub fn title(&mut self, title: &str) -> f64 {
         if title.is_empty() {
             return 0.8 * self.em;
@@ -190,7 +190,7 @@ impl Page {
         2.4 * self.em
     }
 
-    /// Writes the note and under it the caveat, and returns where they begin.
+    /// Writes the note, and the caveat below it, at the foot of the page. Returns the y of their top edge.
     pub fn foot(&mut self, caveat: &str, note: &str) -> f64 {
         let in_colour =
             |text: &str, colour: Rgb| self.wrap(text).into_iter().map(move |line| (line, colour));
@@ -210,7 +210,7 @@ impl Page {
         top
     }
 
-    /// A note in at most three lines.
+    /// Wraps a note into at most three lines.
     pub fn wrap(&self, note: &str) -> Vec<String> {
         let (room, mut lines) = (self.width - 2.0 * self.em, Vec::<String>::new());
         for word in note.split_whitespace() {
@@ -261,7 +261,7 @@ impl Page {
     }
 }
 
-/// For SVG that the program wrote itself.
+/// Renders SVG that the program wrote itself. It panics if the SVG is invalid.
 pub fn rasterize(svg: &str) -> tiny_skia::Pixmap {
     let mut options = usvg::Options::default();
     if svg.contains("<text") {

@@ -1,4 +1,4 @@
-//! Colours. No meaning rests on red against green.
+//! Colours. Nothing relies on telling red from green.
 
 use std::sync::LazyLock;
 
@@ -13,19 +13,19 @@ pub const BLUE: Rgb = [0, 114, 178];
 pub const ORANGE: Rgb = [230, 159, 0];
 pub const VERMILION: Rgb = [213, 94, 0];
 pub const SKY: Rgb = [86, 180, 233];
-/// An absent link. No scale passes through it.
+/// The colour of an absent link. No colour scale contains it.
 pub const ABSENT: Rgb = [204, 202, 198];
-/// Lines and frames that stand back.
+/// The colour of lines and frames that should not draw attention.
 pub const GREY: Rgb = [150, 154, 162];
 
-/// A colour in a figure, which the window and the page each make to suit their background.
+/// A colour in a figure. The window and the exporter each convert it to RGB that suits their background.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Colour {
-    /// A place in the palette of arms.
+    /// An index into the palette of arms.
     Arm(usize),
-    /// That of text.
+    /// The colour of normal text.
     Ink,
-    /// That of notes.
+    /// The paler colour of notes.
     Weak,
     Fixed(Rgb),
 }
@@ -35,7 +35,8 @@ impl Colour {
         Self::of_arms(record.plans.iter().map(|plan| &plan.start))[arm]
     }
 
-    /// The first arm of each wiring has that wiring's colour, in every experiment. The others take those that are left.
+    /// Assigns a colour to each arm. The first arm with a given wiring gets that wiring's colour, which is the same in
+    /// every experiment. The other arms take the remaining colours.
     pub fn of_arms<'a>(arms: impl Iterator<Item = &'a Settings>) -> Vec<Self> {
         let mut is_taken = [false; COLOURS];
         let claim =
@@ -96,7 +97,7 @@ fn arm(place: usize, dark: bool) -> Rgb {
         [[168, 24, 76], [244, 96, 128]],
     ];
     let base = on_light_and_dark[place % COLOURS][usize::from(dark)];
-    // Past the last, the colours come again, paler and then deeper.
+    // When the palette runs out, its colours repeat, first paler and then darker.
     base.map(|level| [level, level / 2 + 120, level / 3 * 2][place / COLOURS % 3])
 }
 
@@ -116,7 +117,7 @@ impl Scale {
         }))
     }
 
-    /// `share` is clamped to 0…1.
+    /// Returns the colour at the position `share`, which is clamped to 0…1.
     #[inline]
     pub fn at(&self, share: f32) -> Rgb {
         self.0[usize::from((share * 255.0 + 0.5) as u8)]
@@ -129,11 +130,11 @@ pub static DIVERGING: LazyLock<Scale> = LazyLock::new(|| Scale::new(colorous::RE
 pub static ABOUT_THRESHOLD: LazyLock<Scale> =
     LazyLock::new(|| Scale::new(colorous::PURPLE_ORANGE, 0.9, 0.1));
 pub static AMOUNT: LazyLock<Scale> = LazyLock::new(|| Scale::new(colorous::VIRIDIS, 0.0, 1.0));
-/// Black for none.
+/// A scale on which zero is black.
 pub static GLOW: LazyLock<Scale> = LazyLock::new(|| Scale::new(colorous::INFERNO, 0.0, 1.0));
 static SCALES: [&LazyLock<Scale>; 4] = [&DIVERGING, &ABOUT_THRESHOLD, &AMOUNT, &GLOW];
 
-/// A scale travels as its place among them.
+/// A scale is serialised as its index in `SCALES`.
 impl Serialize for Scale {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         SCALES

@@ -8,26 +8,27 @@ use rbmscope_core::dataset::ImageShape;
 const SMALL: f64 = 0.85;
 
 pub(super) enum Arrangement<'a> {
-    /// As large as fits. With `rows`, the tiles are shared out among rows of these names.
+    /// A grid of tiles, as large as will fit. If `rows` is not empty, the tiles are divided among
+    /// rows with those names.
     Tiles {
         shape: ImageShape,
         count: usize,
         rows: &'a [String],
-        /// Each stands over as many columns.
+        /// Headings above the grid. Each spans the same number of columns.
         headings: &'a [String],
     },
-    /// One tile that fills the room, with the names of its two axes.
+    /// A single tile that fills the available space, with the names of its two axes.
     Matrix {
         shape: [usize; 2],
         axes: [&'a str; 2],
     },
 }
 
-/// What a colour is asked for.
+/// Identifies the pixel of a tile whose colour is requested.
 pub(super) struct Place {
     pub tile: usize,
     pub pixel: usize,
-    /// How many tiles the page has to a row.
+    /// The number of tiles in each row of the page.
     pub columns: usize,
 }
 
@@ -55,7 +56,8 @@ impl Grid {
             let [across, down] = [(width, columns), (height, count.div_ceil(columns))]
                 .map(|(room, tiles)| ((room + gap) / tiles).saturating_sub(gap).max(1));
             let scale = (across as f64 / shape[0] as f64).min(down as f64 / shape[1] as f64);
-            // Pixels of unequal sizes show as stripes, unless they are tiny or it would waste much room.
+            // Prefer a whole-number scale, since pixels of unequal sizes show as stripes. Keep a fractional scale if
+            // the pixels are tiny or rounding would waste much space.
             let scale = if scale.floor() >= 0.75 * scale {
                 scale.floor()
             } else {
@@ -198,7 +200,8 @@ pub(super) fn draw(
                     INK,
                 );
             }
-            // A white pixel at the edge would merge with the page, most of all in rows of black and white samples.
+            // Outline the tiles, or white pixels at their edges would merge with the page,
+            // especially in binary samples.
             let rim = if rows.is_empty() {
                 1.0
             } else {
@@ -275,7 +278,7 @@ pub(super) fn draw(
     image
 }
 
-/// The legend, centred on one line.
+/// Draws the legend, centred on one line.
 fn key(page: &mut Page, legend: &Legend, y: f64) {
     const STEPS: u8 = 64;
     let em = page.em;

@@ -7,9 +7,9 @@ use super::palette::Rgb;
 use super::ruler::Ruler;
 
 const GRID: Rgb = [228, 231, 236];
-/// The size of marks and of the legend.
+/// The font size of tick labels and the legend, relative to normal text.
 const SMALL: f64 = 0.9;
-/// In letters: a line of the legend, and the sample of a series in it.
+/// In ems: the height of a line of the legend, and the width of a series' sample in the legend.
 const LEGEND_LINE: f64 = 1.3;
 const SAMPLE: f64 = 2.2;
 
@@ -32,7 +32,7 @@ pub(super) fn draw(figure: &Figure, caveat: &str, size: Size) -> Page {
         &figure.y,
         (((bottom - top) / (2.0 * em)) as usize).clamp(3, 8),
     );
-    // Letters shrink so that every tick is named, as long as they can be read.
+    // Shrink the font so that every tick can be labelled, but not below a readable size.
     let gaps = y_ticks.windows(2).map(|pair| (pair[1].0 - pair[0].0).abs());
     let y_scale = (0.9 * gaps.fold(1.0, f64::min) * (bottom - top) / em).clamp(0.4, SMALL);
     let left = 2.4 * em
@@ -68,7 +68,7 @@ pub(super) fn draw(figure: &Figure, caveat: &str, size: Size) -> Page {
     plot.page
 }
 
-/// Writes the legend in centred lines that end at `bottom`, and returns where they begin.
+/// Writes the legend in centred lines that end at `bottom`, and returns the y of its top edge.
 fn legend(page: &mut Page, figure: &Figure, bottom: f64) -> f64 {
     let (em, room) = (page.em, page.width - 2.0 * page.em);
     let listed: Vec<&Series> = figure
@@ -304,7 +304,7 @@ impl Plot<'_> {
             .line(&ends, guide.colour.rgb(false), 0.06, &pattern);
     }
 
-    /// The names of upright guides stand one under the other; `named` came before this one.
+    /// Labels a guide. The labels of vertical guides are stacked, and `named` counts those already written.
     fn guide_label(&mut self, guide: &Guide, named: usize) {
         let Some(share) = self.share_of(guide) else {
             return;

@@ -2,17 +2,17 @@
 
 use super::figure::Axis;
 
-/// A constant is drawn with this share of itself above and below.
+/// If all values are equal, the axis extends by this fraction of the value on each side.
 const AROUND_CONSTANT: f64 = 0.05;
 
 pub struct Ruler {
     logarithmic: bool,
-    /// Logarithms, on a logarithmic axis.
+    /// The values at the two ends or, on a logarithmic axis, their logarithms.
     ends: [f64; 2],
 }
 
 impl Ruler {
-    /// `margins` are the shares of the length to add at each end.
+    /// `margins` are the fractions of the axis's length to add at each end.
     pub fn new(axis: &Axis, values: impl Iterator<Item = f64>, margins: [f64; 2]) -> Self {
         let mut ruler = Self {
             logarithmic: axis.logarithmic,
@@ -48,7 +48,7 @@ impl Ruler {
         ruler
     }
 
-    /// The value at a share of the way between the ends.
+    /// Returns the value at the fraction `share` of the way along the axis.
     pub fn value(&self, share: f64) -> f64 {
         let place = self.ends[0] + share * (self.ends[1] - self.ends[0]);
         if self.logarithmic {
@@ -66,13 +66,13 @@ impl Ruler {
         }
     }
 
-    /// From 0 to 1 between the ends. `None` if the axis has no place for the value.
+    /// Returns a value's position, from 0 at one end of the axis to 1 at the other. `None` if it cannot be plotted.
     pub fn share(&self, value: f64) -> Option<f64> {
         let share = (self.straighten(value) - self.ends[0]) / (self.ends[1] - self.ends[0]);
         share.is_finite().then(|| share.clamp(-1000.0, 1000.0))
     }
 
-    /// At most about `most` ticks, each with its share and its name.
+    /// Returns at most about `most` ticks, each as its position from 0 to 1 and its label.
     pub fn ticks(&self, axis: &Axis, most: usize) -> Vec<(f64, String)> {
         let ([low, high], most) = (self.ends, most.max(2));
         let ticks = if !axis.ticks.is_empty() {
@@ -118,7 +118,7 @@ impl Ruler {
     }
 }
 
-/// With as many digits as tell ticks `step` apart.
+/// Formats a tick's value with enough digits to distinguish ticks that are `step` apart.
 fn spell(value: f64, step: f64) -> String {
     let last_digit = (step.log10() + 1e-9).floor();
     let text = match value.abs() {

@@ -7,12 +7,12 @@ use super::{Legend, ViewOptions};
 use rbmscope_core::dataset::ImageShape;
 use rbmscope_core::serde_fields::as_bytes;
 
-/// One image, by pixel.
+/// One small image, with a colour and a value for each pixel.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Tile {
     #[serde(with = "as_bytes")]
     pub colours: Vec<Rgb>,
-    /// NaN where there is none, as at an absent link.
+    /// NaN marks a pixel without a value, such as an absent link.
     #[serde(with = "as_bytes")]
     pub values: Vec<f32>,
 }
@@ -21,9 +21,9 @@ pub struct Tile {
 pub struct Sheet {
     pub title: String,
     pub shape: ImageShape,
-    /// The name of each row. The tiles are shared out among them.
+    /// The name of each row. The tiles are divided equally among the rows.
     pub rows: Vec<String>,
-    /// Each heading stands over as many columns.
+    /// Headings above the tiles. Each spans the same number of columns.
     pub headings: Vec<String>,
     pub tiles: Vec<Tile>,
     pub legend: Legend,
@@ -42,7 +42,7 @@ impl Tile {
         Self::new(values.to_vec(), |value| [(255.0 * value) as u8; 3])
     }
 
-    /// For a place in a table that has nothing to show.
+    /// A tile for a cell of the sheet that has nothing to show.
     pub fn blank(viewing: &ViewOptions) -> Self {
         Self::new(vec![f32::NAN; viewing.shape.pixels()], |_| {
             super::palette::empty(viewing.dark)
@@ -51,7 +51,7 @@ impl Tile {
 }
 
 impl Sheet {
-    /// Lines of `columns` tiles, with no words. Blank tiles fill it up.
+    /// Builds a sheet of `lines` rows and `columns` columns, with no text. Blank tiles fill any unused cells.
     pub fn plain(
         viewing: &ViewOptions,
         mut tiles: Vec<Tile>,

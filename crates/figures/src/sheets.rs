@@ -1,4 +1,4 @@
-//! The sheets that tell of one run's mask.
+//! Builds the sheets of small images that show masks and data.
 
 use std::sync::Arc;
 
@@ -12,7 +12,8 @@ use rbmscope_core::train::Snapshot;
 use rbmscope_lab::history::Record;
 use rbmscope_lab::history::evolution::Evolution;
 
-/// A row for each unit, and a column for each of up to `columns` of the moments. Without a lens, links show their sign.
+/// Shows units over time, with a row for each unit and a column for each of up to `columns` moments. Without a lens,
+/// links are coloured by the sign of their weight.
 pub fn filmstrip(
     moments: &[Arc<Snapshot>],
     units: &[usize],
@@ -66,7 +67,7 @@ pub fn filmstrip(
     }
 }
 
-/// The pixels of one cause of a true wiring.
+/// Shows the pixels that one hidden cause is linked to in the true wiring.
 pub fn true_tile(truth: &Mask, cause: usize, viewing: &ViewOptions) -> Tile {
     let is_linked = |pixel: usize| f32::from(cause < truth.hidden() && truth.get(cause, pixel));
     let ink = super::palette::Colour::Ink.rgb(viewing.dark);
@@ -85,7 +86,7 @@ pub fn switch_maps(evolution: &Evolution, viewing: &ViewOptions) -> Sheet {
     let maps = || evolution.born_at.iter().chain(&evolution.died_at);
     let most = maps().flatten().copied().max().unwrap_or(0).max(1);
     let tile = |counts: &Vec<u64>| {
-        // A few pixels may switch far more often than the rest.
+        // Take the square root, because a few pixels may switch far more often than the rest.
         let colour = |count: f32| GLOW.at((count / most as f32).sqrt());
         Tile::new(counts.iter().map(|&count| count as f32).collect(), colour)
     };
@@ -113,7 +114,7 @@ pub fn switch_maps(evolution: &Evolution, viewing: &ViewOptions) -> Sheet {
     }
 }
 
-/// How each pixel goes with one of them, scaled by the strongest of the others.
+/// Colours each pixel's correlation or coupling with `pixel`, scaled by the largest magnitude among the other pixels.
 fn relations(values: Vec<f32>, pixel: usize) -> Tile {
     let others = values
         .iter()
@@ -129,7 +130,7 @@ fn relations(values: Vec<f32>, pixel: usize) -> Tile {
     })
 }
 
-/// What goes with one pixel in the data.
+/// Shows the correlation of every pixel with `pixel` in the data.
 pub fn company(pixel: usize, viewing: &ViewOptions) -> Sheet {
     Sheet {
         title: format!("What goes with {}", viewing.data.pixel_name(pixel)),
@@ -145,7 +146,7 @@ pub fn company(pixel: usize, viewing: &ViewOptions) -> Sheet {
     }
 }
 
-/// Training rows, in an order that mixes classes.
+/// Shows training rows, in an order that mixes the classes.
 pub fn examples(viewing: &ViewOptions, size: [usize; 2]) -> Sheet {
     let rows = &viewing.data.train.bits;
     let stride = [101, 103]
@@ -162,7 +163,7 @@ pub fn examples(viewing: &ViewOptions, size: [usize; 2]) -> Sheet {
     }
 }
 
-/// A row for each of the last `most` arms: the links of a few units of its first seed.
+/// Shows a row for each of the last `most` arms, with the links of a few units from the arm's first seed.
 pub fn wirings(record: &Record, most: usize, viewing: &ViewOptions) -> Sheet {
     const COLUMNS: usize = 6;
     let (mut rows, mut tiles) = (Vec::new(), Vec::new());
@@ -193,7 +194,7 @@ pub fn wirings(record: &Record, most: usize, viewing: &ViewOptions) -> Sheet {
     }
 }
 
-/// How many units use each pixel, and what goes with one pixel in the data and in the model.
+/// Shows how many units link to each pixel, and how each pixel is related to `pixel` in the data and in the model.
 pub fn pixel_maps(rbm: &Rbm, pixel: usize, viewing: &ViewOptions) -> Sheet {
     let users = rbm.mask.pixel_use(viewing.shape.pixels());
     let most = users.iter().copied().max().unwrap_or(0).max(1);

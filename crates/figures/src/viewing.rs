@@ -11,7 +11,7 @@ use rbmscope_core::measure::unit_order::Centres;
 use rbmscope_core::rbm::Rbm;
 use rbmscope_lab::transfer::by_identity;
 
-/// Up to this many pixels, every weight can be read by itself.
+/// In images of up to this many pixels, a viewer can make out each individual weight.
 const TINY_IMAGE: usize = 64;
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -29,7 +29,7 @@ impl PartialEq for ViewOptions {
 }
 
 impl ViewOptions {
-    /// On a white page, as the model sees the data.
+    /// The default options: a light background, and the image shape that the model sees.
     pub fn of(data: &Arc<Dataset>) -> Self {
         Self {
             data: data.clone(),
@@ -38,7 +38,7 @@ impl ViewOptions {
         }
     }
 
-    /// The one that is nearest to being on half the time, and of those the nearest to the middle.
+    /// Returns the pixel whose mean is closest to 0.5. In a tie, the pixel nearest to the middle wins.
     pub fn busiest_pixel(&self) -> usize {
         let (means, ImageShape { width, height, .. }) = (self.data.pixel_means(), self.shape);
         let rank = |pixel: usize| {
@@ -56,13 +56,14 @@ impl ViewOptions {
         (0..means.len()).min_by(order).unwrap_or(0)
     }
 
-    /// Whether units read better by their effect and place than by their weights and number.
+    /// True if the images are large enough that units are best shown with `Lens::Effect` and ordered by position,
+    /// instead of with plain weights and ordered by number.
     pub fn has_large_images(&self) -> bool {
         !self.data.is_blank && self.shape.pixels() > TINY_IMAGE
     }
 
-    /// All units in pages of tiles, each laid out as its units lie in the image. The strongest come first or, where the
-    /// true wiring is known, those that match its causes.
+    /// Orders all units into pages of `page` tiles. Each page arranges its units by their position in the image, and
+    /// the strongest units come first. If the true wiring is known, the units that match its causes come first instead.
     pub fn in_pages(&self, rbm: &Rbm, page: usize, columns: usize) -> Vec<usize> {
         let Some(truth) = self.data.true_wiring() else {
             return self.centres(rbm).in_pages(page.max(1), columns.max(1));
@@ -76,14 +77,14 @@ impl ViewOptions {
         units
     }
 
-    /// At most `count` units to stand for a model.
+    /// Chooses at most `count` units that are representative of a model.
     pub fn telling_units(&self, rbm: &Rbm, count: usize, columns: usize) -> Vec<usize> {
         let mut units = self.in_pages(rbm, count, columns);
         units.truncate(count);
         units
     }
 
-    /// All units in the order in which their centres are met when the image is read line by line.
+    /// Orders all units by the position of their centres in the image, line by line.
     pub fn in_reading_order(&self, rbm: &Rbm) -> Vec<usize> {
         let mut units: Vec<usize> = (0..rbm.hidden()).collect();
         self.centres(rbm).arrange(&mut units, 1);

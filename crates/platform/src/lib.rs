@@ -1,4 +1,5 @@
-//! What differs between the desktop and a browser. Both halves give the same names, so their users need no `cfg`.
+//! Everything that differs between the desktop and a browser. Both implementations export the same
+//! names, so callers need no `cfg`.
 
 #[cfg(target_family = "wasm")]
 mod browser;
@@ -11,17 +12,18 @@ pub use browser::*;
 #[cfg(not(target_family = "wasm"))]
 pub use desktop::*;
 
-/// What the window may offer here.
+/// The features that the window can offer on this platform.
 pub struct Abilities {
-    /// Files have paths that can be typed and remembered. Otherwise they are chosen, and saved as downloads.
+    /// True if files have paths that can be typed and remembered. Otherwise files are opened with a
+    /// picker, and saved as downloads.
     pub has_folders: bool,
-    /// Whether a save is known to have arrived. A page is never told what became of a download.
+    /// True if the program can tell that a save succeeded. A web page is never told what became of a download.
     pub confirms_saves: bool,
     pub has_commands: bool,
     pub fetches_data: bool,
     pub quits: bool,
-    /// The usual memory for the timeline's moments.
+    /// The default memory budget for the moments kept in the timeline.
     pub history_bytes: usize,
-    /// The longest turn of one run at training, while someone watches.
+    /// The longest that one run trains at a stretch while someone is watching.
     pub slice: std::time::Duration,
 }

@@ -1,6 +1,6 @@
 //! Allocations whose size comes from a file, and which must fail with an error instead of an abort.
 
-/// After a large allocation this much must be left for the small ones, which cannot be checked.
+/// After a large allocation, this much memory must remain for small allocations, which cannot be checked.
 const SPARE_BYTES: usize = 16 << 20;
 const LARGE_BYTES: usize = 1 << 20;
 
@@ -10,7 +10,7 @@ pub struct OutOfMemory {
     bytes: usize,
 }
 
-/// Whether this much could be had now. It goes before code that allocates without asking.
+/// Checks that `bytes` could be allocated now. Call it before code that would abort if an allocation failed.
 pub fn check(bytes: usize) -> Result<(), OutOfMemory> {
     if bytes < LARGE_BYTES {
         return Ok(());
@@ -68,7 +68,7 @@ pub fn push<T>(values: &mut Vec<T>, value: T) -> Result<(), OutOfMemory> {
     Ok(())
 }
 
-/// `values` must be at most `count`.
+/// Collects `values` into a vector of capacity `count`. The iterator must yield at most `count` items.
 pub fn collect<T>(count: usize, values: impl Iterator<Item = T>) -> Result<Vec<T>, OutOfMemory> {
     let mut all = with_capacity(count)?;
     all.extend(values);

@@ -1,4 +1,4 @@
-//! Bars and stripes: every image of whole rows, then every image of whole columns.
+//! Bars and stripes: every image made of whole rows, then every image made of whole columns.
 
 use std::collections::BTreeMap;
 

@@ -7,7 +7,7 @@ const SITES: usize = SIDE * SIDE;
 const SWEEPS_BEFORE: usize = 200;
 const SWEEPS_A_ROW: usize = 5;
 
-/// Each site's four neighbours.
+/// Returns the four neighbours of a site.
 fn around(site: usize) -> [usize; 4] {
     let line = site - site % SIDE;
     [
@@ -18,7 +18,7 @@ fn around(site: usize) -> [usize; 4] {
     ]
 }
 
-/// States of one chain, with 1 for a spin that is up.
+/// Samples `rows` states from one Markov chain, with 1 for a spin that is up.
 pub fn images(rows: usize, temperature: f64) -> Vec<u8> {
     let bond_chance = 1.0 - libm::exp(-2.0 / temperature);
     let (mut spins, mut levels) = ([0; SITES], Vec::with_capacity(rows * SITES));
@@ -31,7 +31,8 @@ pub fn images(rows: usize, temperature: f64) -> Vec<u8> {
     levels
 }
 
-/// Bonds like neighbours by chance, and gives each cluster a new spin. Unlike single flips, it mixes in the cold too.
+/// One Swendsen–Wang sweep: bonds equal neighbours with probability `bond_chance`, and gives each cluster a random
+/// spin. Unlike single-spin flips, this also mixes well at low temperatures.
 fn swendsen_wang(spins: &[u8; SITES], bond_chance: f64, sweep: usize) -> [u8; SITES] {
     let draw = |site: usize, which: usize| Draws::for_making().uniform(sweep, 5 * site + which);
     let (mut next, mut edge) = ([None; SITES], Vec::new());
@@ -53,7 +54,7 @@ fn swendsen_wang(spins: &[u8; SITES], bond_chance: f64, sweep: usize) -> [u8; SI
     next.map(Option::unwrap_or_default)
 }
 
-/// The energy and the magnetisation of each site, on average. `is_up` takes a place on the lattice.
+/// Returns the mean energy and the mean magnetisation per site. `is_up` takes the index of a site.
 pub fn energy_and_magnetisation(is_up: impl Fn(usize) -> bool) -> [f64; 2] {
     let spins: [f64; SITES] = std::array::from_fn(|site| if is_up(site) { 1.0 } else { -1.0 });
     let bonds =

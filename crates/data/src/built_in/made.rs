@@ -1,4 +1,4 @@
-//! The sources that are made up on the spot, with a truth to hold a model against.
+//! Synthetic data sets, each with a known ground truth to compare a model with.
 
 use rbmscope_core::dataset::numbers::Numbers;
 use rbmscope_core::dataset::{Truth, image_shape};
@@ -8,11 +8,11 @@ use rbmscope_core::settings::{Settings, SourceName};
 use super::{ising, planted};
 use crate::raw::{RawRows, RawSplits};
 
-/// The side of the images, and the training and test rows.
+/// The side of the images, the number of training rows and the number of test rows.
 pub const MADE_SIZES: (usize, usize, usize) = (planted::SIDE, 5000, 1000);
 const _: () = assert!(planted::SIDE == ising::SIDE);
 
-/// `width` and `height` are those of the images as they were read.
+/// Returns the ground truth of a synthetic source. `width` and `height` are those of the images as they were read.
 pub fn truth(settings: &Settings, width: usize, height: usize) -> Option<Truth> {
     match SourceName::of(&settings.source) {
         SourceName::Ising => Some(Truth::Lattice),
@@ -36,7 +36,7 @@ pub fn truth(settings: &Settings, width: usize, height: usize) -> Option<Truth> 
     }
 }
 
-/// `images` gives so many rows.
+/// Generates the training and test rows. `images` returns the pixels of as many rows as it is asked for.
 pub fn parts(images: impl FnOnce(usize) -> Vec<u8>) -> RawSplits {
     let (side, rows, test_rows) = MADE_SIZES;
     let mut train = images(rows + test_rows);

@@ -1,4 +1,4 @@
-//! The data that is made on the spot.
+//! The data sets that the program generates itself.
 
 pub(super) mod bars;
 pub(super) mod drawn;

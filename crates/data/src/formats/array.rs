@@ -17,7 +17,7 @@ pub enum Element {
     Unsigned,
     Signed,
     Float,
-    /// Text, at this many bytes a letter.
+    /// Text, with this many bytes per character.
     Letters(usize),
 }
 
@@ -25,14 +25,14 @@ pub enum Element {
 pub struct Header {
     pub shape: Vec<usize>,
     pub element: Element,
-    /// Bytes of an element: 1, 2, 4 or 8 for a number.
+    /// The size of an element in bytes: 1, 2, 4 or 8 for a number.
     pub size: usize,
     pub big_endian: bool,
-    /// Whether the first index runs fastest.
+    /// True if the array is in column-major order, in which the first index varies fastest.
     pub fortran: bool,
 }
 
-/// ITU-R 709, as for image files.
+/// The weights of red, green and blue in grey (ITU-R 709), which are also used for image files.
 const LUMA: [f32; 3] = [0.2126, 0.7152, 0.0722];
 
 impl Header {
@@ -48,7 +48,7 @@ impl Header {
     }
 
     pub fn read_rows(&self, stream: &mut Stream<'_>) -> Result<RawRows, Cause> {
-        // With the steps from one pixel and from one colour to the next.
+        // For colour images, `colour_steps` holds the stride between pixels and the stride between colour channels.
         let (shape, colour_steps) = match self.shape[..] {
             [] | [_] => return Err(Cause::SingleList),
             [_, _] => (None, None),
@@ -91,7 +91,7 @@ impl Header {
         })
     }
 
-    /// A label for each row, or a row of zeros with a one at the class.
+    /// Reads an array that holds either one label per row or one-hot rows.
     pub fn read_labels(&self, stream: &mut Stream<'_>) -> Result<Labels, Cause> {
         let classes = self.per_row();
         check_size(self.rows(), classes)?;
@@ -123,7 +123,7 @@ impl Header {
         Ok(labels)
     }
 
-    /// Sizes and indices, which a float might round. A negative one becomes too large for any use.
+    /// Reads sizes or indices, which `f32` might round. A negative value becomes `u32::MAX`, which is never valid.
     pub fn read_indices(&self, stream: &mut Stream<'_>) -> Result<Vec<u32>, Cause> {
         if !matches!(self.element, Element::Signed | Element::Unsigned) {
             return Err(Cause::SparseDamaged);
@@ -188,7 +188,7 @@ impl Header {
         Ok(numbers)
     }
 
-    /// The length of the values, if the stream can be that long.
+    /// Returns the size of the values in bytes according to the header, or an error if the stream cannot be that long.
     pub fn promised_bytes(&self, stream: &Stream<'_>) -> Result<u64, Cause> {
         let promised =
             (self.rows() as u64 * self.per_row() as u64).saturating_mul(self.size as u64);
@@ -205,7 +205,7 @@ impl Header {
         }
     }
 
-    /// Hands over whole elements, and checks that there are as many as promised.
+    /// Passes blocks of whole elements to `take`, and checks that the stream has as many elements as the header says.
     pub fn read_blocks(
         &self,
         stream: &mut Stream<'_>,
@@ -225,7 +225,7 @@ impl Header {
             done += length;
             stream.progress.report(done as usize, promised as usize)?;
         }
-        // Asking for one byte more also makes gzip and zip check their sums.
+        // Reading one more byte also makes gzip and zip verify their checksums.
         match stream.read(&mut [0])? {
             0 => Ok(()),
             _ => Err(Cause::ArrayTooLong {

@@ -1,4 +1,4 @@
-//! Tells a file's format by its content, and hands it to that reader.
+//! Detects a file's format from its content, and calls the reader for that format.
 
 use std::io::{BufRead, BufReader, Cursor, Read};
 use std::path::{Path, PathBuf};
@@ -19,9 +19,9 @@ use crate::raw::{Progress, RawRows, RawSplits, ReadRequest};
 use crate::text::{self, decode};
 use crate::{At, Cause, DataError};
 
-/// The format is told from this many bytes.
+/// The format is detected from this many bytes at the start of a file.
 const HEAD_BYTES: u64 = 4096;
-/// Deflate cannot pack tighter than this.
+/// The highest compression ratio that Deflate can reach.
 pub const TIGHTEST_PACKING: u64 = 1032;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
@@ -99,10 +99,10 @@ fn is_web_page(text: &str) -> bool {
     .any(|tag| start.starts_with(tag))
 }
 
-/// A file's content, unpacked.
+/// A file's content, decompressed if the file is gzipped.
 pub struct Stream<'a> {
     pub bytes: Box<dyn Read + 'a>,
-    /// It cannot be longer than this.
+    /// An upper bound on the length of the content.
     pub most_bytes: u64,
     pub progress: Progress<'a>,
 }
@@ -114,7 +114,7 @@ impl Read for Stream<'_> {
 }
 
 impl<'a> Stream<'a> {
-    /// With the first bytes of the content, which are still to be read.
+    /// Returns the stream and a copy of its first bytes. The stream still starts at the beginning.
     pub fn new(
         mut file: impl BufRead + 'a,
         length: u64,
@@ -172,11 +172,11 @@ pub fn read_text(path: &Path, progress: Progress<'_>) -> Result<String, Cause> {
     Stream::open(path, progress)?.0.into_text(path)
 }
 
-/// What can be said of a path without reading it all.
+/// What can be learned about a file or folder without reading all of it.
 #[derive(Serialize, Deserialize)]
 pub struct FilePreview {
     pub format: Format,
-    /// The beginnings of the first lines, if it is text.
+    /// The start of each of the first few lines, if the file is text.
     pub lines: Vec<String>,
 }
 
@@ -256,7 +256,7 @@ fn open_array<'a>(
     Ok((stream, header, format))
 }
 
-/// An IDX or NumPy file of images.
+/// Reads the rows of an IDX or NumPy file.
 pub fn read_array(path: &Path, request: ReadRequest<'_>) -> Result<RawRows, Cause> {
     let (mut stream, header, format) = open_array(path, request.progress)?;
     let mut raw = RawRows {
@@ -275,7 +275,7 @@ pub fn read_array(path: &Path, request: ReadRequest<'_>) -> Result<RawRows, Caus
     Ok(raw)
 }
 
-/// An IDX or NumPy file of labels.
+/// Reads an IDX or NumPy file of labels.
 pub fn read_labels(path: &Path, progress: Progress<'_>) -> Result<Labels, Cause> {
     let (mut stream, header, _) = open_array(path, progress)?;
     header.read_labels(&mut stream)
@@ -288,7 +288,7 @@ pub fn file_name(path: &Path) -> String {
         .into_owned()
 }
 
-/// The words of a name, however they are joined, and without a last `.gz`.
+/// Splits a file or array name into lower-case words, ignoring a final `.gz`.
 pub fn words(name: &str) -> Vec<String> {
     let apart = |name: String, part: &&str| name.replace(part, &format!("_{part}_"));
     let name = ["train", "test", "valid"]
@@ -301,7 +301,7 @@ pub fn words(name: &str) -> Vec<String> {
         .collect()
 }
 
-/// What a folder holds, in order, without hidden files.
+/// Lists a folder's entries in sorted order, without hidden files.
 pub fn entries(folder: &Path) -> Result<Vec<PathBuf>, DataError> {
     let mut paths = fs::entries(folder).at(folder)?;
     paths.retain(|path| !file_name(path).starts_with('.') && file_name(path) != "__MACOSX");
@@ -309,7 +309,7 @@ pub fn entries(folder: &Path) -> Result<Vec<PathBuf>, DataError> {
     Ok(paths)
 }
 
-/// What lies in the same folder as a path.
+/// Lists the entries of the folder that contains `path`.
 pub fn neighbours(path: &Path) -> Result<Vec<PathBuf>, DataError> {
     let folder = path
         .parent()

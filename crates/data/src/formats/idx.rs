@@ -56,7 +56,7 @@ pub fn read_folder(folder: &Path, request: ReadRequest<'_>) -> Result<RawSplits,
     ))
 }
 
-/// The file of `content`, "images" or "labels", however its name is spelled.
+/// Finds the IDX file that holds `content`, which is "images" or "labels". Common variants of its name are accepted.
 pub fn find(folder: &Path, part: IdxPart, content: &str) -> Result<Option<PathBuf>, DataError> {
     let parts: &[&str] = match part {
         IdxPart::Train => &["train"],

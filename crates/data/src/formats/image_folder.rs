@@ -17,7 +17,7 @@ use crate::text::{quote, some_of};
 use crate::training_columns::TrainingColumns;
 use crate::{At, Cause, DataError};
 
-/// The folder may be split into `train` and `test` first.
+/// Reads the images. The class subfolders may themselves be inside `train` and `test` subfolders.
 pub fn read(folder: &Path, request: ReadRequest<'_>) -> Result<RawSplits, DataError> {
     let inside = entries(folder)?;
     let part = |names: &[&str]| {
@@ -115,7 +115,7 @@ fn read_part(folder: &Path, request: ReadRequest<'_>) -> Result<RawRows, DataErr
 fn read_images(paths: &[PathBuf], request: ReadRequest<'_>) -> Result<RawRows, DataError> {
     let given = request.training.and_then(|training| training.tone);
     let (mut raw, survey) = read_in_tone(paths, given.unwrap_or(Tone::PLAIN), request)?;
-    // Whoever has set so low a value for 1 has already made up for the unused bits.
+    // A user who sets `data.high` this low has already compensated for the unused bits of 16-bit images.
     let is_scaled = request
         .settings
         .high
@@ -183,7 +183,7 @@ fn read_in_tone(
     Ok((raw, survey))
 }
 
-/// One of `count` images, the right way up.
+/// Decodes an image and applies its stored orientation. `count` is the number of images, for checking the total size.
 fn decode(path: &Path, count: usize) -> Result<DynamicImage, Cause> {
     memory::check(fs::length(path)?.try_into().unwrap_or(usize::MAX))?;
     let bytes = fs::read(path)?;
@@ -196,7 +196,7 @@ fn decode(path: &Path, count: usize) -> Result<DynamicImage, Cause> {
     let orientation = decoder.orientation().map_err(Cause::ImageDamaged)?;
     let mut image = DynamicImage::from_decoder(decoder).map_err(Cause::ImageDamaged)?;
     image.apply_orientation(orientation);
-    // The JPEG decoder fills in what is missing with grey.
+    // The JPEG decoder fills a truncated image with grey instead of failing, so check for the end marker.
     let last = |marker: u8| bytes.windows(2).rposition(|pair| pair == [0xff, marker]);
     if bytes.starts_with(&[0xff, 0xd8]) && last(0xd9) < last(0xda) {
         return Err(Cause::ImageCutOff);

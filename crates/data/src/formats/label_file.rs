@@ -1,4 +1,4 @@
-//! Labels that lie in a file of their own, which the settings name or which is named like the rows' file.
+//! Reads labels from a separate file, which is either named in the settings or has a name like that of the data file.
 
 use std::path::{Path, PathBuf};
 
@@ -13,10 +13,10 @@ use rbmscope_core::settings::Key;
 use rbmscope_platform::fs;
 
 const TABLE_ENDINGS: [&str; 3] = ["csv", "tsv", "txt"];
-/// Words of a name that only tell the format.
+/// Words in a file name that only indicate the format.
 const FORMAT_WORDS: [&str; 6] = ["npy", "npz", "ubyte", "csv", "tsv", "txt"];
 
-/// The rows that `read` gives, with the labels of their file if they have one.
+/// Reads the rows with `read`, and attaches the labels from their label file if there is one.
 pub fn add_to(
     path: &Path,
     format: Format,
@@ -43,7 +43,8 @@ pub fn add_to(
     let Err(error) = attach(&mut raw, &file, request) else {
         return Ok((raw, test));
     };
-    // Other files may only happen to have such a name, as a list of classes or a regression's targets do.
+    // A file may be named like a label file without being one, such as a list of classes or regression targets. So the
+    // error is reported only if the settings name the file, or the two files are clearly a pair.
     let is_pair = matches!(format, Format::Idx | Format::Npy)
         && has_word(path, &IMAGE_WORDS)
         && path.extension() == file.extension()
@@ -58,7 +59,7 @@ pub fn add_to(
     Ok((raw, test))
 }
 
-/// Gives the rows the labels of a file, in their order.
+/// Reads a label file, and assigns its labels to the rows in order.
 pub fn attach(raw: &mut RawRows, path: &Path, request: ReadRequest<'_>) -> Result<(), DataError> {
     let labels = match file::preview(path)?.format {
         Format::Idx | Format::Npy => file::read_labels(path, request.progress),
@@ -73,7 +74,8 @@ pub fn attach(raw: &mut RawRows, path: &Path, request: ReadRequest<'_>) -> Resul
     Ok(())
 }
 
-/// From the first table that names all the `images`: one that lies among them, or one named like their folder.
+/// Reads labels from the first table that names all the `images`. The table is either one of the other files in the
+/// folder (`among`), or a file beside the folder with a matching name.
 pub fn of_images(
     folder: &Path,
     images: &[PathBuf],
@@ -104,7 +106,7 @@ fn tables_beside(folder: &Path) -> Vec<PathBuf> {
     tables
 }
 
-/// The files beside a source that its labels may be read from.
+/// Lists the files beside a source from which its labels may be read.
 pub fn companions(source: &Path) -> Vec<PathBuf> {
     if fs::is_dir(source) {
         tables_beside(source)
@@ -126,7 +128,7 @@ fn has_word(path: &Path, wanted: &[&str]) -> bool {
         .any(|word| wanted.contains(&word.as_str()))
 }
 
-/// The words of a name but for those that tell its format or its `content`.
+/// Returns the words of a file name, without the words for a format and those in `content`.
 fn subject(path: &Path, content: &[&str]) -> Vec<String> {
     let mut words = words(&file_name(path));
     words.retain(|word| {
@@ -139,7 +141,8 @@ fn subject(path: &Path, content: &[&str]) -> Vec<String> {
     words
 }
 
-/// The file whose name says "labels" and is otherwise this one's, of the same ending if there is a choice.
+/// Finds the label file beside `path`: one with a word such as "labels" in an otherwise matching name. A file with the
+/// same extension is preferred.
 fn beside(path: &Path) -> Result<Option<PathBuf>, DataError> {
     let own = subject(path, &IMAGE_WORDS);
     let is_wanted = |other: &PathBuf| {

@@ -1,4 +1,4 @@
-//! LIBSVM's sparse rows: a label, then `index:value` for what is not zero.
+//! LIBSVM's sparse format. Each row has a label, then `index:value` for each value that is not zero.
 
 use rbmscope_core::dataset::Finding;
 use rbmscope_core::dataset::numbers::Numbers;
@@ -13,7 +13,7 @@ use crate::shape::is_square_image;
 use crate::text::{lines, shorten};
 use crate::{Cause, MOST_PIXELS};
 
-/// The words of each line that has any.
+/// Yields the words and the line number of each line that is neither empty nor a comment.
 fn rows(text: &str) -> impl Iterator<Item = (std::str::SplitAsciiWhitespace<'_>, usize)> {
     let contents = lines(text)
         .map(|(line, number)| (line.split('#').next().unwrap_or_default().trim(), number));
@@ -30,7 +30,8 @@ fn pair(word: &str) -> Option<(usize, f32)> {
     ))
 }
 
-/// Whether pairs outnumber the other words and cells, labels apart. A time of day in a title is not enough.
+/// True if the text looks like LIBSVM: `index:value` pairs outnumber the other words and cells, not counting labels.
+/// Counting keeps a time of day in a table's title from being mistaken for this format.
 pub fn is_like(start: &str) -> bool {
     let (mut pairs, mut others) = (0, 0);
     for (place, word) in rows(start).flat_map(|(words, _)| words.enumerate()) {
@@ -122,7 +123,8 @@ pub fn read(text: &str, request: ReadRequest<'_>) -> Result<RawRows, Cause> {
     for (index, _) in &pairs {
         is_used[*index as usize - first] = true;
     }
-    // Images have blank pixels, so one that is missing from a square may be the first as well as the last.
+    // Images have pixels that are always blank. So if the rows are one pixel short of a square, the missing pixel could
+    // be either the first or the last.
     if is_guess && is_square_image(pixels + 1) && is_used.contains(&false) {
         return Err(Cause::WhichFirstIndex {
             last: pixels,

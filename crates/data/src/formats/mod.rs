@@ -1,4 +1,4 @@
-//! The readers of files. `file` tells a format by its content, and chooses one.
+//! The readers for each file format. `file` detects the format from the content, and chooses the reader.
 
 pub(super) mod array;
 pub(super) mod file;

@@ -13,7 +13,7 @@ use rbmscope_platform::memory;
 
 const LONGEST_HEADER: usize = 4096;
 
-/// An array of at most as many values as a model has links.
+/// A NumPy array held in memory. It may have at most `MOST_LINKS` values, the limit on a model's links.
 pub struct Npy {
     header: Header,
     descriptor: String,
@@ -21,7 +21,7 @@ pub struct Npy {
 }
 
 impl Npy {
-    /// The file cannot be longer than `most_bytes`.
+    /// Reads the array. `most_bytes` is an upper bound on the file's length.
     pub fn read(mut file: impl Read, most_bytes: u64) -> Result<Self, Cause> {
         let dictionary = Dictionary::read(&mut file)?;
         let header = dictionary.header()?;
@@ -53,7 +53,7 @@ impl Npy {
         })
     }
 
-    /// The values, whatever their type.
+    /// Returns the values as `f32`, whatever their stored type.
     pub fn numbers(&self) -> Result<ArrayD<f32>, Cause> {
         let numbers = self
             .elements()
@@ -63,7 +63,7 @@ impl Npy {
         ArrayD::from_shape_vec(shape, numbers).map_err(|_| Cause::NpyHeaderDamaged)
     }
 
-    /// The bits of each value, which must be of the type `wanted`, such as `<u8`, in either byte order.
+    /// Returns the raw bits of each value. The array's type must be `wanted`, such as `<u8`, in either byte order.
     pub fn bits(&self, wanted: &'static str) -> Result<impl ExactSizeIterator<Item = u64>, Cause> {
         if without_order(&self.descriptor) != without_order(wanted) {
             return Err(Cause::OtherType {
@@ -130,7 +130,7 @@ impl Dictionary {
         while !rest.is_empty() {
             let (key, after_key) = rest.split_once(':')?;
             let after_key = after_key.trim_start();
-            // The commas of a tuple do not end it.
+            // Commas inside a tuple do not end the value.
             let tuple_end = if after_key.starts_with('(') {
                 after_key.find(')')?
             } else {

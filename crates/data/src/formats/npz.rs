@@ -1,4 +1,4 @@
-//! Which arrays of an `.npz` are the rows and their labels.
+//! Reads a NumPy `.npz` archive, and works out which arrays hold the rows and which hold the labels.
 
 use std::io::BufReader;
 use std::path::Path;
@@ -34,7 +34,7 @@ enum Use {
 struct Entry {
     index: usize,
     name: String,
-    /// An array that cannot be read matters only if it is needed.
+    /// An error is kept for later, because an unreadable array matters only if it is needed.
     header: Result<Header, Cause>,
 }
 
@@ -71,7 +71,7 @@ pub struct Archive<'a> {
     request: ReadRequest<'a>,
 }
 
-/// Only a model has one of these: ours, or scikit-learn's.
+/// An archive with one of these arrays is a model and not data. The first name is ours, and the second scikit-learn's.
 pub const MODEL_ARRAYS: [&str; 2] = ["hidden_bias", "intercept_hidden_"];
 
 pub fn read_archive(path: &Path, request: ReadRequest<'_>) -> Result<RawSplits, Cause> {
@@ -94,7 +94,7 @@ pub fn read_archive(path: &Path, request: ReadRequest<'_>) -> Result<RawSplits, 
             .iter()
             .filter(|entry| entry.is_rows() && entry.serves() == wanted)
             .collect();
-        // A column of labels is a matrix too.
+        // A column of labels is also a matrix, so prefer arrays with more than one value per row.
         prefer(rows, |entry| {
             entry
                 .header
@@ -145,7 +145,7 @@ pub fn read_archive(path: &Path, request: ReadRequest<'_>) -> Result<RawSplits, 
     ))
 }
 
-/// Of an archive that holds labels alone.
+/// Reads an archive that holds only labels.
 pub fn read_labels(path: &Path, request: ReadRequest<'_>) -> Result<Labels, Cause> {
     let (mut archive, entries) = Archive::open(path, request)?;
     match prefer(entries.iter().collect(), |entry| {
@@ -157,7 +157,7 @@ pub fn read_labels(path: &Path, request: ReadRequest<'_>) -> Result<Labels, Caus
     }
 }
 
-/// Those that are `better`, if any are.
+/// Returns the entries for which `better` is true, or all the entries if there are none.
 fn prefer(entries: Vec<&Entry>, better: impl Fn(&Entry) -> bool) -> Vec<&Entry> {
     let (better, others): (Vec<&Entry>, Vec<&Entry>) =
         entries.into_iter().partition(|entry| better(entry));
@@ -276,7 +276,8 @@ impl<'a> Archive<'a> {
             None => {
                 let likely = others
                     .filter(|entry| entry.has_word(&LABEL_WORDS) || is_list(entry) && fits(entry));
-                // A short list of "classes" names them, and labels nothing.
+                // An array called "classes" or "names" without one entry per row lists class names,
+                // and does not hold labels.
                 let likely =
                     likely.filter(|entry| fits(entry) || !entry.has_word(&["classes", "names"]));
                 prefer(prefer(likely.collect(), fits), |entry| {

@@ -1,4 +1,4 @@
-//! Formats that are known by sight and not read, each with the way to convert it.
+//! Formats that are recognised but not read. The error message for each says how to convert it.
 
 #[derive(Debug, thiserror::Error)]
 #[error("this is {kind}; {way}")]
@@ -11,7 +11,7 @@ const SPREADSHEET: [&str; 2] = ["a spreadsheet", "save its rows as CSV"];
 const UNPACK: &str = "unpack it first, or pack it with gzip";
 
 impl OtherFormat {
-    /// By a file's first bytes, and the same as text.
+    /// Recognises a format from a file's first bytes. `text` is those bytes decoded as text.
     pub fn of(head: &[u8], text: &str) -> Option<Self> {
         let [kind, way] = match head {
             [0x80, 2..=5, ..] => [
@@ -46,7 +46,7 @@ impl OtherFormat {
         Some(Self { kind, way })
     }
 
-    /// By the name of a file in a zip archive.
+    /// Recognises a zip-based format from the name of a file in the archive.
     pub fn of_archive_with(name: &str) -> Option<Self> {
         let [kind, way] = match name {
             "xl/workbook.xml" | "content.xml" => SPREADSHEET,

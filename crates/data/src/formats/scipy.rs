@@ -43,7 +43,7 @@ pub fn read(archive: &mut Archive<'_>) -> Result<RawRows, Cause> {
     let entry = |at: usize| ([of_row[at], of_column[at]], values.get(at));
     let mut entries = memory::collect(count, (0..count).map(entry))?;
     entries.sort_unstable_by_key(|(place, _)| *place);
-    // SciPy adds up the entries of one place.
+    // SciPy sums duplicate entries at the same position.
     entries.dedup_by(|(place, value), (earlier, sum)| {
         let is_same = place == earlier;
         *sum = if is_same {
@@ -66,7 +66,7 @@ pub fn read(archive: &mut Archive<'_>) -> Result<RawRows, Cause> {
     })
 }
 
-/// For each of `count` entries its line, from where each line `starts`.
+/// Expands SciPy's `indptr` offsets, `starts`, into the row or column index of each of the `count` entries.
 fn expanded(starts: &[u32], count: usize) -> Result<Vec<u32>, Cause> {
     if !starts.is_sorted() || starts.first() != Some(&0) || starts.last() != Some(&(count as u32)) {
         return Err(Cause::SparseDamaged);

@@ -1,20 +1,20 @@
-//! How the pixels of image files become greys out of 255.
+//! Converts the pixels of image files to grey levels from 0 to 255.
 
 use image::DynamicImage;
 use serde::{Deserialize, Serialize};
 
-/// Cameras fill only so many bits of a 16-bit file.
+/// The possible bit depths. A camera may use only this many bits of a 16-bit file.
 const DEPTHS: [u8; 5] = [8, 10, 12, 14, 16];
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Tone {
-    /// Those that 16-bit images use.
+    /// The number of bits that 16-bit images actually use.
     pub bits: u8,
-    /// What shows through transparent pixels.
+    /// True if the background behind transparent pixels is black, and false if it is white.
     pub on_black: bool,
 }
 
-/// What the images of a folder are like, as far as they are read.
+/// Statistics of the images that have been read from a folder so far.
 #[derive(Default)]
 pub struct Survey {
     pub is_coloured: bool,
@@ -22,7 +22,7 @@ pub struct Survey {
     /// The highest value of any 16-bit image.
     pub deepest: Option<u16>,
     pixels: u64,
-    /// Sums of opacity, and of grey times opacity.
+    /// `cover` is the sum of the pixels' opacities, and `ink` is the sum of grey level times opacity.
     cover: u64,
     ink: u64,
 }
@@ -68,7 +68,8 @@ impl Tone {
 }
 
 impl Survey {
-    /// The fewest bits that hold every value, and a ground on which the ink shows. `None` if neither matters.
+    /// Chooses the smallest bit depth that holds every value, and a background that contrasts with the drawing. Returns
+    /// `None` if no image is 16-bit or transparent.
     pub fn tone(&self) -> Option<Tone> {
         let holds = |bits: &u8| {
             self.deepest

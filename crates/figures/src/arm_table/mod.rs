@@ -23,12 +23,12 @@ pub struct Row {
 pub struct Cell {
     pub metric: Metric,
     pub point: CurvePoint,
-    /// From the baseline, if there is one and this is another arm.
+    /// The comparison with the baseline arm. `None` if there is no baseline, or if this arm is the baseline.
     pub comparison: Option<Comparison>,
 }
 
-/// The metrics that a table starts with: the NLL in training, these `accuracies` and the NLL on the rows that judge,
-/// and the links. Without an NLL, the pseudo-likelihood stands in.
+/// The metrics that a table shows by default: the training NLL, the NLL and the `accuracies` on the rows that arms are
+/// judged on, and the mean degree. If the NLL is not measured, the pseudo-likelihood replaces it.
 pub fn main_metrics(record: &Record, accuracies: &[Metric]) -> Vec<Metric> {
     let (part, likelihood) = (record.judged_on(), record.likelihood());
     let mut metrics = vec![likelihood, likelihood.on(part)];
@@ -45,7 +45,7 @@ pub fn main_metrics(record: &Record, accuracies: &[Metric]) -> Vec<Metric> {
     metrics
 }
 
-/// Each arm's last means at or before `rows`.
+/// Builds a table row for each arm, from its last means at or before `rows` rows of training.
 pub fn rows(record: &Record, metrics: &[Metric], rows: u64, baseline: Option<usize>) -> Vec<Row> {
     let measured: Vec<Metric> = metrics
         .iter()
@@ -88,15 +88,16 @@ impl Row {
         self.cells.iter().find(|cell| cell.metric == metric)
     }
 
-    /// The point whose epoch and seeds head the row. The links are measured whenever the cheap metrics are.
+    /// The point that supplies the row's epoch and seed count. The mean degree is preferred, because it is measured
+    /// whenever the cheap metrics are.
     pub fn heading(&self) -> Option<&CurvePoint> {
         self.cell(Metric::DegreeMean)
             .or(self.cells.first())
             .map(|cell| &cell.point)
     }
 
-    /// A cell's own epoch and seeds, where they are not the heading's, and whether it is old. The NLL is measured less
-    /// often, and later.
+    /// Describes how a cell differs from the row's heading in epoch or seeds, and whether its value predates an edit.
+    /// Cells can differ because the NLL is measured less often than other metrics, and arrives later.
     pub fn exception(&self, record: &Record, cell: &Cell) -> Option<String> {
         let heading = self.heading()?;
         let mut parts = Vec::new();
@@ -115,7 +116,7 @@ impl Row {
         (!parts.is_empty()).then(|| parts.join(", "))
     }
 
-    /// Its links in all, and their share of those that it could have.
+    /// Returns the arm's total number of links, and their fraction of all possible links.
     pub fn links(&self, record: &Record) -> Option<(f64, f64)> {
         let point = self.cell(Metric::DegreeMean)?.point;
         let degree = (!point.is_old).then_some(point.spread.mean)?;
@@ -126,7 +127,7 @@ impl Row {
         ))
     }
 
-    /// What a reader must know of its means, in sentences that begin with `name`.
+    /// Returns the footnotes that qualify this row's means. Each is a sentence that begins with `name`.
     pub fn footnotes(&self, record: &Record, name: &str) -> Vec<String> {
         let mut lines = Vec::new();
         let stopped = record.stopped_seeds(self.arm);
@@ -153,7 +154,7 @@ impl Row {
 }
 
 impl Cell {
-    /// The word that follows a difference which decides nothing.
+    /// The word printed after an inconclusive difference: "noise" or "undecided".
     pub fn qualifier(&self) -> Option<&'static str> {
         match self.comparison?.relation {
             _ if self.metric.better_sign().is_none() => None,
@@ -164,7 +165,7 @@ impl Cell {
     }
 }
 
-/// What a "?" after a mean says, if any of these rows has one.
+/// Returns the note that explains a "?" after a mean, if any of these rows has one.
 pub fn doubt_note<'a>(rows: impl IntoIterator<Item = &'a Row>) -> Option<&'static str> {
     let cells = rows.into_iter().flat_map(|row| &row.cells);
     let are_quick = cells.filter_map(|cell| Some(cell.point.doubts?.1 == Doubt::Quick));
@@ -176,7 +177,7 @@ pub fn doubt_note<'a>(rows: impl IntoIterator<Item = &'a Row>) -> Option<&'stati
     })
 }
 
-/// The simple models' scores on these metrics, as a name and a value or none for each metric.
+/// Returns each simple reference model's name, with its score on each metric for which it has one.
 pub fn simple_models(record: &Record, metrics: &[Metric]) -> Vec<(String, Vec<Option<f64>>)> {
     let mut lines: Vec<(String, Vec<Option<f64>>)> = Vec::new();
     for (column, &metric) in metrics.iter().enumerate() {

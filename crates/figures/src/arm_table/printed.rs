@@ -11,7 +11,7 @@ use rbmscope_lab::history::Record;
 const NOT_RELIABLE: &str = "?";
 const EARLIER: &str = "earlier";
 
-/// Its words, which each format only lays out.
+/// The text of the table's cells and notes. Each output format only lays this text out.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Printed {
     /// The header, and then a line for each arm.
@@ -20,7 +20,7 @@ pub struct Printed {
 }
 
 impl Printed {
-    /// The table's `rows` are those at or before `until` rows of training.
+    /// Formats the table. `rows` must hold the values at or before `until` rows of training.
     pub fn new(
         record: &Record,
         rows: &[&Row],
@@ -104,8 +104,8 @@ impl Printed {
                 .flat_map(|row| row.footnotes(record, &name(row.arm))),
         );
         let judged = record.judged_on();
-        // A verdict on the training rows would only distract from one on the rows that judge.
-        // So would a second verdict by the other rule of accuracy.
+        // Skip the verdict on the training rows if there is one on the rows that arms are judged on, since it would
+        // only distract. For the same reason, give a verdict on only one of the two kinds of accuracy.
         let [accuracy, other_accuracy] = record.accuracies().map(|rule| rule.on(judged));
         let counts = |metric: &&Metric| {
             let is_rivalled = metric.on(judged) == other_accuracy && metrics.contains(&accuracy);
@@ -208,7 +208,7 @@ fn on_one_line(text: &str) -> String {
     text.replace(char::is_control, " ")
 }
 
-/// Text that stays text. Greek letters, which name the settings, become the symbols that every engine has.
+/// Escapes text for LaTeX. Greek letters, which name settings, become maths symbols that every TeX engine has.
 fn as_latex(text: &str) -> String {
     let letter = |letter: char| match letter {
         '#' | '$' | '%' | '&' | '_' | '{' | '}' => format!("\\{letter}"),

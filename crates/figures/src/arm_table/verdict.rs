@@ -1,17 +1,17 @@
-//! What a column of the table says, in plain words.
+//! Summarises a column of the table in plain words.
 
 use rbmscope_core::dataset::Part;
 use rbmscope_core::measure::Metric;
 use rbmscope_lab::history::Record;
 use rbmscope_lab::history::ranking::{Ranking, Relation, list};
 
-/// Who leads at or before `rows`, and how each arm stands against the baseline arm. It takes two arms and a metric
-/// of which more, or less, is better.
+/// Says which arm leads at or before `rows` rows of training, and how each arm compares with the baseline arm. It needs
+/// at least two arms, and a metric for which either higher or lower is better.
 pub fn verdict(record: &Record, metric: Metric, rows: u64, baseline: usize) -> Option<String> {
     let ranking = Ranking::of_all(record, metric, rows);
     let mut text = format!("{}: {}.", metric.label(), ranking.lead(record)?);
     let arms = || ranking.entries.iter().map(|entry| entry.arm);
-    // With two arms, or with all level, the lead has said everything.
+    // With only two arms, or with all arms tied, the sentence about the leader already says everything.
     let has_more = ranking.entries.len() > 2 && ranking.groups().count() > 1;
     let can_compare = has_more && arms().any(|arm| arm == baseline);
     let relations: Vec<(usize, Relation)> = arms()

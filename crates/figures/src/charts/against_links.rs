@@ -1,11 +1,11 @@
-//! Every arm's metric against the share of links that it has.
+//! Plots every arm's metric against the fraction of possible links that the arm has.
 
 use super::means::{PlacedArm, across_arms, comparable_point};
 use crate::figure::{Axis, Figure};
 use rbmscope_core::measure::Metric;
 use rbmscope_lab::history::Record;
 
-/// At or before `rows`. There is no figure if no arm has both links and the metric.
+/// Uses the values at or before `rows` rows of training. Returns `None` if no arm has both links and the metric.
 pub fn against_links(record: &Record, metric: Metric, rows: u64) -> Option<Figure> {
     against_links_of(record, &Vec::from_iter(0..record.plans.len()), metric, rows)
 }
@@ -53,7 +53,7 @@ pub fn against_links_of(
     ))
 }
 
-/// Only then does a line through the arms mean something.
+/// True if all the arms have the same pattern and mask rule. Only then is a line through their points meaningful.
 fn is_one_wiring(record: &Record, arms: &[usize]) -> bool {
     let wiring = |arm: usize| {
         (

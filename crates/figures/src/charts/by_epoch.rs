@@ -1,11 +1,11 @@
-//! One number about one run, through time.
+//! Plots one quantity of one run against epochs.
 
 use crate::figure::{Axis, Figure, Point, Series, Style};
 use crate::marker::Marker;
 use crate::palette::Colour;
 use rbmscope_lab::history::Record;
 
-/// From pairs of an epoch and its value.
+/// Each of `points` is an epoch and the value at that epoch.
 pub fn by_epoch(record: &Record, run: usize, label: &str, points: &[[f64; 2]]) -> Figure {
     let style = if points.len() == 1 {
         Style::Markers(Marker::Dot)

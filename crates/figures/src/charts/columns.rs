@@ -1,4 +1,4 @@
-//! How many hidden units are linked to each column of a table, at first and now.
+//! Plots how many hidden units are linked to each column of a table, at the start of training and now.
 
 use crate::figure::{Axis, Figure, Note, Point, Series, Style};
 use crate::marker::Marker;
@@ -6,10 +6,10 @@ use crate::palette::{BLUE, Colour};
 use rbmscope_core::dataset::Dataset;
 use rbmscope_core::kernel::Mask;
 
-/// The most that an export has.
+/// The largest number of columns that an exported figure shows.
 pub const MOST_COLUMNS: usize = 2000;
 
-/// The most linked column is on top. Of more than `most`, those in the middle are left out.
+/// The column with the most links is at the top. If there are more than `most` columns, the middle ones are left out.
 pub fn column_use(title: &str, masks: [&Mask; 2], data: &Dataset, most: usize) -> Figure {
     let [first, now] = masks.map(|mask| mask.pixel_use(data.pixels()));
     let mut columns: Vec<usize> = (0..data.pixels()).collect();

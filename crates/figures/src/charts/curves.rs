@@ -1,4 +1,4 @@
-//! Every arm's metric against epochs: the mean over seeds in a band, with the arms' changes.
+//! Plots every arm's metric against epochs: the mean over seeds with a band, and a mark for each mid-run change.
 
 use std::collections::HashMap;
 
@@ -11,11 +11,11 @@ use rbmscope_core::measure::Metric;
 use rbmscope_lab::history::Record;
 use rbmscope_lab::history::summary::is_rate;
 
-/// The first part of a run is far from the rest, and may leave the plot.
+/// Values in this first fraction of a run are far from the later ones, so they may fall outside the y axis.
 const EARLY_SHARE: f64 = 0.03;
 const MOST_SINGLE_SEEDS: usize = 50;
 
-/// What one plot draws: a solid line with its band, and perhaps a dashed one.
+/// The metrics of one plot: one drawn as a solid line with a band, and optionally one drawn as a dashed line.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct CurveMetrics {
     pub solid: Metric,
@@ -30,7 +30,7 @@ impl CurveMetrics {
         }
     }
 
-    /// Names all that the plot holds.
+    /// Returns a name for the plot that covers both metrics.
     pub fn name(self) -> String {
         match (self.solid, self.dashed) {
             (solid, None) => metric_label(solid),
@@ -184,7 +184,8 @@ fn solid_series(record: &Record, arm: usize, metric: Metric) -> Series {
             point.band = Some([fewest.y, most.y]);
         }
     }
-    // Estimates are few, and a line between them is a guess. A single point makes no line at all.
+    // Mark the points of an estimated metric, since they are few and the line between them is a guess. Also mark a lone
+    // point, which would draw no line.
     if points.len() == 1 || record.is_estimated(arm, metric) {
         for point in &mut points {
             point.marker.get_or_insert(Marker::Dot);
@@ -232,7 +233,7 @@ fn seed_series(record: &Record, run: usize, metric: Metric) -> Series {
     .unlisted()
 }
 
-/// A change that several arms make is drawn once, in grey.
+/// Returns a guide for each mid-run change. A change that several arms share is drawn once, in grey.
 fn changes(record: &Record, arms: &[usize]) -> Vec<Guide> {
     let mut guides: Vec<Guide> = Vec::new();
     let mut places = HashMap::new();
@@ -262,7 +263,7 @@ fn changes(record: &Record, arms: &[usize]) -> Vec<Guide> {
     guides
 }
 
-/// The range of the values after the first moments.
+/// Returns the range of the values, ignoring the first `EARLY_SHARE` of the run.
 fn settled_range(figure: &Figure) -> Option<[f64; 2]> {
     let last = figure.points().map(|point| point.x).reduce(f64::max)?;
     let settled = || {
@@ -272,6 +273,6 @@ fn settled_range(figure: &Figure) -> Option<[f64; 2]> {
     };
     let first = settled().map(|point| point.x).reduce(f64::min)?;
     let values = || settled().flat_map(Point::heights);
-    // A coarse curve would lose its whole first stretch.
+    // Do not clip a curve with few points, which would lose its whole first segment.
     (first <= 0.2 * last).then_some([values().reduce(f64::min)?, values().reduce(f64::max)?])
 }

@@ -1,4 +1,4 @@
-//! What each estimator gave for one model, against the time that it took.
+//! Plots each estimator's result for one model against the time that it took.
 
 use crate::figure::{Axis, Figure, Guide, GuideKind, Point, Series, Style};
 use crate::marker::Marker;

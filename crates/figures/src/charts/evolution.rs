@@ -1,4 +1,4 @@
-//! How one run's mask changed: its births and deaths, its links' lives, and its shape.
+//! Plots how one run's mask changed: links added and cut, the lifetimes of links, and the mask's structure.
 
 use serde::{Deserialize, Serialize};
 
@@ -44,7 +44,7 @@ impl EvolutionChart {
         }
     }
 
-    /// It has no series if there is nothing to draw.
+    /// Builds the chart. The figure has no series if there is nothing to draw.
     pub fn figure(self, title: &str, evolution: &Evolution, words: &Words) -> Figure {
         let x = Axis::new(if self == Self::Lifetimes {
             "Age in epochs"
@@ -121,7 +121,8 @@ fn by_kind(points: impl Fn(usize) -> Vec<Point>) -> Vec<Series> {
         .collect()
 }
 
-/// Stages are pooled until they span a fair share of the run, or a rule that acts once an epoch would draw a comb.
+/// Returns counts per epoch for each kind of link. Stages are pooled until they span a fair share of the run. Otherwise
+/// a rule that acts once per epoch would draw a row of spikes.
 fn rates(stages: &[Stage], counts: impl Fn(&Stage) -> [u64; 4]) -> Vec<Series> {
     const MOST_POINTS: f64 = 24.0;
     let least_span = (stages[stages.len() - 1].epoch - stages[0].epoch) / MOST_POINTS;

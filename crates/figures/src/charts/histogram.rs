@@ -1,4 +1,4 @@
-//! One moment's degrees, weights, strengths or scores.
+//! Histograms of the degrees, weights, strengths or scores at one moment.
 
 use crate::figure::{Axis, Figure, Guide, GuideKind, Note, Point, Series, Style};
 use crate::palette::Colour;
@@ -13,11 +13,11 @@ pub enum Counted {
     #[default]
     Degrees,
     Weights,
-    /// What the mask rule decides by, such as NCG's strengths.
+    /// The scores by which the mask rule switches links, such as NCG's strengths.
     Scores,
 }
 
-/// Degrees stand in for strengths that the links do not have.
+/// If scores are requested but the links have none, the histogram shows degrees.
 pub fn histogram(record: &Record, run: usize, moment: &Snapshot, counted: Counted) -> Figure {
     let mut figure = Figure {
         title: super::moment_name(record, run, moment),
@@ -51,7 +51,7 @@ pub fn histogram(record: &Record, run: usize, moment: &Snapshot, counted: Counte
         }
         _ => {
             let histogram = Histogram::of_degrees(&moment.rbm.degrees());
-            // A single bar would fill the plot.
+            // Widen the axis, or a single bar would fill the plot.
             let end = histogram.from + histogram.width * histogram.counts.len() as f64;
             figure.x = Axis {
                 include: vec![histogram.from - 2.0, end + 2.0],

@@ -1,4 +1,4 @@
-//! The energy and the magnetisation of a model's samples, against those of the lattice that it learned.
+//! Compares the energy and magnetisation of a model's samples with those of the Ising data that it was trained on.
 
 use crate::figure::{Axis, Figure, Point, Series, Style};
 use crate::palette::{Colour, GREY};

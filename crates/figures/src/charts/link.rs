@@ -9,7 +9,7 @@ pub struct LinkPoint {
     pub epoch: f64,
     pub value: f64,
     pub present: bool,
-    /// The value at which the link would switch, and its name.
+    /// The value at which the link would switch, and the name of that threshold.
     pub threshold: Option<(f64, &'static str)>,
 }
 
@@ -40,7 +40,8 @@ pub fn link_history(record: &Record, run: usize, label: &str, history: &[LinkPoi
             Colour::Fixed(GREY)
         }
     };
-    // Beside a threshold, the side tells as much, and a flickering link would break the line into specks.
+    // Absent stretches are grey only if no threshold is drawn. The side of the threshold already shows whether the link
+    // is present, and a link that switches often would break the line into specks.
     let is_dark = |at: &LinkPoint| at.present || at.threshold.is_some();
     for stretch in history.chunk_by(|a, b| is_dark(a) == is_dark(b)) {
         let colour = line_colour(is_dark(&stretch[0]));

@@ -11,7 +11,7 @@ use rbmscope_lab::history::summary::{CurvePoint, is_rate};
 /// A note names no more arms than this.
 const MOST_NAMED: usize = 3;
 
-/// Accuracy is plotted in percent.
+/// Converts a value to the unit in which it is plotted. Accuracies become percentages.
 pub fn plotted(metric: Metric, value: f64) -> f64 {
     if metric.is_accuracy() {
         100.0 * value
@@ -20,7 +20,7 @@ pub fn plotted(metric: Metric, value: f64) -> f64 {
     }
 }
 
-/// The name of a metric as it is summarised.
+/// Returns a metric's label, followed by "per epoch" if the metric is summarised as a rate.
 pub fn metric_label(metric: Metric) -> String {
     format!(
         "{}{}",
@@ -38,7 +38,7 @@ pub(super) fn metric_axis(metric: Metric) -> Axis {
     Axis::new(format!("{}{unit}", metric_label(metric)))
 }
 
-/// The mean over seeds, in a band of quartiles if there are several.
+/// Builds the point for a mean over seeds, with a band of quartiles if there are several seeds.
 pub(super) fn mean_point(x: f64, metric: Metric, point: &CurvePoint) -> Point {
     let quartiles = [point.spread.lower, point.spread.upper].map(|y| plotted(metric, y));
     let marker = match point {
@@ -58,8 +58,8 @@ pub(super) fn mean_point(x: f64, metric: Metric, point: &CurvePoint) -> Point {
     }
 }
 
-/// Draws the score of independent columns, or of the majority class. One that lies so far from the points that it
-/// would flatten them is given in a note.
+/// Draws the score of a simple reference model: independent columns, or the majority class. If the score is so far from
+/// the points that it would flatten the curves, it is given in a note instead.
 pub(super) fn add_simple_model(record: &Record, metric: Metric, figure: &mut Figure) {
     const MOST_STRETCH: f64 = 4.0;
     let heights = || figure.points().flat_map(Point::heights);
@@ -86,7 +86,7 @@ pub(super) fn add_simple_model(record: &Record, metric: Metric, figure: &mut Fig
     }
 }
 
-/// How many seeds the figure's means have, which arms have stopped, and what the markers say.
+/// Returns notes on how many seeds the means cover, which arms have stopped, and what the markers mean.
 pub(super) fn notes(record: &Record, arms: &[usize], metric: Metric, figure: &Figure) -> Vec<Note> {
     let has = |marker: Marker| figure.points().any(|point| point.marker == Some(marker));
     let mut notes = Vec::from_iter(seeds_note(figure));
@@ -134,7 +134,7 @@ pub(super) fn notes(record: &Record, arms: &[usize], metric: Metric, figure: &Fi
     notes
 }
 
-/// It is read from the points themselves, so it cannot promise more seeds than they have.
+/// The seeds are counted from the plotted points, so the note cannot claim more seeds than the points have.
 fn seeds_note(figure: &Figure) -> Option<Note> {
     let seeds = || figure.points().filter_map(|point| point.seeds);
     let fewest = seeds().min_by_key(|seeds| seeds.counted)?;
@@ -182,7 +182,7 @@ pub(super) struct PlacedArm {
     pub point: CurvePoint,
 }
 
-/// The arm's point at `rows`, unless it stopped before them and has only an earlier one to offer.
+/// Returns the arm's point at `rows` rows of training, or `None` if the arm stopped before then.
 pub(super) fn comparable_point(
     record: &Record,
     arm: usize,
@@ -195,7 +195,7 @@ pub(super) fn comparable_point(
         .filter(|_| reached || !record.has_stopped(arm))
 }
 
-/// A marker for each arm that is `placed`, out of the `arms` that are compared. A line may join them.
+/// Plots a marker for each `placed` arm, out of the `arms` being compared. If `joined`, a line connects the markers.
 pub(super) fn across_arms(
     record: &Record,
     x: Axis,

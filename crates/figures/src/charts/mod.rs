@@ -1,4 +1,4 @@
-//! The description of each figure, one to a file. The window, its exports and `rbmscope plot` all draw these.
+//! The charts, one per file. The window, its exports and `rbmscope plot` all draw these same descriptions.
 
 mod against_links;
 mod by_epoch;

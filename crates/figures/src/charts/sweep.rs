@@ -1,4 +1,4 @@
-//! A metric against one setting, over the arms that differ in nothing else.
+//! Plots a metric against one setting, across arms that differ only in that setting.
 
 use super::means::{PlacedArm, across_arms, comparable_point, mean_point};
 use crate::figure::{Axis, Figure, Point, Series, Style};
@@ -12,7 +12,7 @@ use rbmscope_lab::history::Record;
 /// Values that span this factor get a logarithmic axis.
 const WIDE_SPAN: f64 = 20.0;
 
-/// Of the arms that are otherwise `like` these settings, at or before `rows`. It takes two to make a figure.
+/// Plots the arms whose other settings match `like`, at or before `rows` rows of training. It needs at least two arms.
 pub fn sweep(
     record: &Record,
     setting: &Setting,
@@ -32,7 +32,7 @@ pub fn sweep(
     ))
 }
 
-/// A line for each set of these arms that differ in nothing else.
+/// Plots one line for each group of `arms` that differ only in `setting`.
 pub fn sweeps(
     record: &Record,
     arms: &[usize],
@@ -74,7 +74,7 @@ pub fn sweeps(
     })
 }
 
-/// The parts of their names that all these arms share.
+/// Names a group of arms by the parts that their names have in common.
 fn common_name(record: &Record, arms: &[usize], setting: &Setting) -> String {
     let parts = |arm: &usize| record.experiment.arms[*arm].name.split(", ");
     let is_shared = |part: &&str| arms.iter().all(|arm| parts(arm).any(|own| own == *part));
@@ -94,7 +94,8 @@ fn common_name(record: &Record, arms: &[usize], setting: &Setting) -> String {
     }
 }
 
-/// Those of `arms` that are otherwise `like` these settings, their values, and their points. It takes two.
+/// Returns the arms that match `like` in all but `setting`, their values of that setting, and their points. Returns
+/// `None` if fewer than two arms match.
 fn family(
     record: &Record,
     arms: &[usize],
@@ -118,10 +119,10 @@ fn family(
     (arms.len() > 1 && !placed.is_empty()).then_some((arms, values, placed))
 }
 
-/// A choice is given as its place among the choices.
+/// Returns the arm's value of `setting`, if its other settings match `like`. A choice is returned as its index.
 fn value_in(plan: &Plan, setting: &Setting, like: &Settings, rows: u64) -> Option<f64> {
     let settings = plan.settings_at(rows);
-    // A value that came mid-run is not the one that the arm trained with.
+    // Leave out an arm whose value changed mid-run, since it did not train with that value throughout.
     let is_from_start =
         setting.key == Key::Epochs || plan.start.get(setting) == settings.get(setting);
     let is_alike = settings

@@ -1,7 +1,9 @@
-//! Files in memory. The page holds only handles of them. A worker reads them, and hands back those that it wrote.
+//! An in-memory file system. The page holds only handles to files. A worker reads the files, and
+//! returns to the page any that it wrote.
 //!
-//! A file that was dropped never changes. Each drop gets a folder of its own, which also has the earlier files that it
-//! does not replace. An open experiment therefore keeps its data when another file of that name is dropped.
+//! A file that the user dropped on the page never changes. Each drop gets a folder of its own, which also has the
+//! earlier files that the drop does not replace. An open experiment therefore keeps its data when another file of the
+//! same name is dropped.
 
 use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
@@ -21,16 +23,16 @@ enum Content {
 }
 
 thread_local! {
-    /// A folder exists while it holds a file.
+    /// All files, by path. A folder exists only while it holds a file.
     static FILES: RefCell<BTreeMap<PathBuf, Content>> = RefCell::default();
-    /// Those written or removed since the page was last told.
+    /// The paths written or removed since changes were last sent to the page.
     static ALTERED: RefCell<BTreeSet<PathBuf>> = RefCell::default();
     static NEWEST_DROP: Cell<u32> = const { Cell::new(0) };
     static VERSION: Cell<u64> = const { Cell::new(0) };
 }
 
 const DROPS: &str = "dropped";
-/// Any other path is read from the newest drop's folder.
+/// The folders at the root. A path outside them is resolved relative to the newest drop's folder.
 const TOP_FOLDERS: [&str; 5] = [DROPS, "downloads", "recovery", "temporary", "unpacked"];
 
 fn drop_folder(number: u32) -> PathBuf {
@@ -184,7 +186,7 @@ pub fn sync_folder(_: &Path) -> io::Result<()> {
     Ok(())
 }
 
-/// Only the job that makes a run folder ever sees it.
+/// No real lock is needed, because only the job that creates a run folder ever sees that folder.
 pub fn lock(path: &Path) -> io::Result<Option<File>> {
     File::create(path).map(Some)
 }
@@ -204,7 +206,7 @@ pub fn temporary_files() -> PathBuf {
     "/temporary".into()
 }
 
-/// What is written becomes the file's content when this is dropped.
+/// An open file in memory. Written bytes become the file's content when the `File` is dropped.
 pub struct File {
     bytes: Cursor<Vec<u8>>,
     written_to: Option<PathBuf>,
@@ -296,12 +298,12 @@ fn handles(files: &Map) -> impl Iterator<Item = (PathBuf, Content)> {
     files.filter_map(|(path, blob)| Some((path, Content::Handle(blob?))))
 }
 
-/// Adds files that have whole paths, such as the recovery copies of earlier pages.
+/// Adds files that already have absolute paths, such as recovery copies from earlier visits.
 pub fn add_stored(files: &Map) {
     insert(handles(files));
 }
 
-/// On the page. Returns the files and folders at the top, which are those that the user dropped.
+/// Called on the page to add the files that the user dropped. Returns the top-level files and folders of the drop.
 pub fn add_dropped(files: &Map) -> Vec<PathBuf> {
     if files.size() == 0 {
         return Vec::new();
@@ -326,7 +328,7 @@ pub fn add_dropped(files: &Map) -> Vec<PathBuf> {
     tops.into_iter().collect()
 }
 
-/// On the page, all files, unless they are still those of the `known` version.
+/// Called on the page to list all files. Returns `None` if nothing changed since the version `known`, which it updates.
 pub fn listing(known: &mut Option<u64>) -> Option<Map> {
     let all = || FILES.with_borrow(|files| Vec::from_iter(files.keys().cloned()));
     (known.replace(VERSION.get()) != Some(VERSION.get())).then(|| as_map(all()))
@@ -343,14 +345,14 @@ pub fn take_listing(listing: &Map) {
     NEWEST_DROP.set(numbers.max().unwrap_or(0));
 }
 
-/// A file's path as an experiment file that is downloaded names it: from the folder that it was dropped in.
+/// Returns the path to write in a downloaded experiment file, which is relative to the folder of the file's drop.
 pub fn relative_to(path: &Path, _folder: &Path) -> Option<PathBuf> {
     let within = path.strip_prefix(Path::new("/").join(DROPS)).ok();
     let after_number = within.map(|within| within.iter().skip(1).collect());
     after_number.or(path.file_name().map(PathBuf::from))
 }
 
-/// In a worker, what it has written or removed.
+/// Called in a worker to collect the files that it has written or removed since the last call.
 pub fn alterations() -> Option<Map> {
     let is_lasting = |path: &PathBuf| !path.starts_with(temporary_files());
     let altered: Vec<PathBuf> = ALTERED.take().into_iter().filter(is_lasting).collect();

@@ -15,17 +15,18 @@ extern "C" {
     pub fn copy_text(text: &str, done: JsValue);
     #[wasm_bindgen(js_name = copyPicture)]
     pub fn copy_picture(png: &[u8], done: JsValue);
-    /// Downloads a file, or stores it or removes it if it is to outlast the page. Returns whether the page keeps it.
+    /// Downloads a file or, for a file that must outlast the page, stores or removes it. Returns
+    /// true if the page keeps the file.
     #[wasm_bindgen(js_name = takeFile)]
     pub fn take_file(path: &str, content: Option<&Blob>) -> bool;
-    /// Tells the browser of the open experiment.
+    /// Tells the browser about the open experiment.
     pub fn describe(title: &str, summary: &str, fragment: Option<String>, is_unsaved: bool);
-    /// Says why this thread is about to stop.
+    /// Reports why this thread is about to stop.
     pub fn fail(cause: &str);
 
     #[wasm_bindgen(js_name = startWorker)]
     pub fn start_worker(id: u32) -> Port;
-    /// In a worker, the way to its page.
+    /// In a worker, returns the port for sending messages to the page.
     pub fn page() -> Port;
     #[wasm_bindgen(catch, js_name = readBlob)]
     pub fn read_blob(blob: &Blob) -> Result<Uint8Array, JsValue>;

@@ -1,4 +1,4 @@
-//! A page and its Web Workers. `web/page.js` is the other side of `host`.
+//! The browser platform: a page and its Web Workers. `web/page.js` implements the functions that `host` declares.
 
 pub mod fs;
 pub mod host;
@@ -14,19 +14,19 @@ pub const ABILITIES: Abilities = Abilities {
     has_folders: false,
     confirms_saves: false,
     has_commands: false,
-    // The mirrors may refuse a page, and the site asks nothing of other hosts.
+    // The mirrors may refuse requests from a web page, and the site makes no requests to other hosts.
     fetches_data: false,
     quits: false,
-    // A tablet closes a page that takes much more.
+    // A tablet closes a page that uses much more memory than this.
     history_bytes: 192 << 20,
-    // Each turn costs two messages and a rebuilding of the trainer's tables.
+    // Slices are long, because each costs two messages and a rebuild of the trainer's tables.
     slice: Duration::from_millis(160),
 };
 
-/// The page hands the files of this folder to the user, and keeps none.
+/// Files written to this folder are given to the user as downloads, and the page does not keep them.
 const DOWNLOADS: &str = "/downloads";
 
-/// More workers than this would cost more memory than they save time.
+/// The number of workers to use. More than eight would cost too much memory for the time that they save.
 pub fn cores() -> usize {
     host::cores().clamp(1, 8)
 }
@@ -35,7 +35,7 @@ pub fn data_folder() -> PathBuf {
     "/data".into()
 }
 
-/// Only `recovery` outlasts the page, in IndexedDB.
+/// Returns the program's folder of this name. Only `recovery` outlasts the page, because it is stored in IndexedDB.
 pub fn own_folder(name: &str) -> Option<PathBuf> {
     Some(Path::new("/").join(name))
 }
@@ -51,7 +51,7 @@ pub fn shown_path(path: &Path) -> String {
         .into_owned()
 }
 
-/// A page cannot tell. Here an allocation that is too large fails by itself.
+/// Always `None`, since a page cannot know how much memory is left. In a browser, an oversized allocation simply fails.
 pub fn memory_left() -> Option<u64> {
     None
 }
@@ -61,7 +61,7 @@ pub fn later(delay: Duration, work: impl FnOnce() + 'static) {
     host::later(delay.as_secs_f64() * 1e3, Closure::once_into_js(work));
 }
 
-/// It runs once in the page and in each worker. A panic cannot be caught in WebAssembly, so the host is told of it.
+/// Runs once in the page and once in each worker. WebAssembly cannot catch panics, so a hook reports them to the host.
 pub fn main() -> std::process::ExitCode {
     std::panic::set_hook(Box::new(|panic| {
         let message = panic.payload_as_str().unwrap_or("no message");

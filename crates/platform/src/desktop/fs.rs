@@ -1,4 +1,4 @@
-//! The system's files.
+//! Access to the operating system's files.
 
 use std::fs::TryLockError;
 pub use std::fs::{
@@ -29,7 +29,7 @@ pub fn modified(path: &Path) -> Option<SystemTime> {
     path.metadata().and_then(|about| about.modified()).ok()
 }
 
-/// What a folder holds, in any order.
+/// Lists a folder's entries, in no particular order.
 pub fn entries(folder: impl AsRef<Path>) -> io::Result<Vec<PathBuf>> {
     folder
         .as_ref()
@@ -38,12 +38,12 @@ pub fn entries(folder: impl AsRef<Path>) -> io::Result<Vec<PathBuf>> {
         .collect()
 }
 
-/// Makes a folder's new names outlast a power cut.
+/// Flushes a folder's entries to disk, so that new file names survive a power cut.
 pub fn sync_folder(path: &Path) -> io::Result<()> {
     File::open(path)?.sync_all()
 }
 
-/// The lock lasts as long as the file is open. `None` if another program has it.
+/// Locks a file for as long as the returned handle is open. Returns `None` if another program holds the lock.
 pub fn lock(path: &Path) -> io::Result<Option<File>> {
     // Windows cannot lock a file that is open only for appending.
     let mut options = File::options();
@@ -73,12 +73,12 @@ fn has_no_locks(error: &io::Error) -> bool {
             .is_some_and(|code| codes.contains(&code))
 }
 
-/// A file's path as an experiment file in `folder` names it, if the file lies in that folder.
+/// Returns the path to write in an experiment file in `folder`, or `None` if the file is outside that folder.
 pub fn relative_to(path: &Path, folder: &Path) -> Option<PathBuf> {
     path.strip_prefix(folder).ok().map(Path::to_owned)
 }
 
-/// An empty file of a new name, with the user's usual permissions.
+/// Creates an empty file with a unique name and the user's usual permissions.
 pub fn new_file_in(folder: &Path, prefix: &str) -> io::Result<PathBuf> {
     let file = tempfile::Builder::new()
         .prefix(prefix)

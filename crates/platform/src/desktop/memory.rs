@@ -1,12 +1,12 @@
-//! How much more memory this program can have. Linux grants any allocation and kills the program once it is used, so
-//! trying to allocate proves nothing there.
+//! Finds how much more memory this program can use. Linux grants any allocation, and kills the program when it uses too
+//! much, so a trial allocation proves nothing there.
 
 use std::sync::LazyLock;
 
 use sysinfo::{MemoryRefreshKind, Process, ProcessRefreshKind, ProcessesToUpdate, System};
 
-/// The physical memory or, in a container or a cluster's job, its lower limit. Swap is not counted, since training
-/// touches every weight in every batch.
+/// The physical memory, or the limit of the container or cluster job if that is lower. Swap is not counted, since
+/// training touches every weight in every batch.
 static LIMIT: LazyLock<Option<u64>> = LazyLock::new(|| {
     let mut system = System::new().ok()?;
     system.refresh_memory_specifics(MemoryRefreshKind::nothing().with_ram());
@@ -18,7 +18,7 @@ static LIMIT: LazyLock<Option<u64>> = LazyLock::new(|| {
         .min()
 });
 
-/// `None` if the system does not say.
+/// Returns the bytes still available, or `None` if the system does not report a limit.
 pub fn memory_left() -> Option<u64> {
     let in_use = about_this_program(Process::memory).unwrap_or(0);
     LIMIT.map(|limit| limit.saturating_sub(in_use))

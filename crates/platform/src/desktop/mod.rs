@@ -39,17 +39,17 @@ pub fn data_folder() -> PathBuf {
         .unwrap_or_default()
 }
 
-/// Where the program keeps files of this kind from one launch to the next.
+/// Returns the folder called `name` in which the program keeps files from one launch to the next.
 pub fn own_folder(name: &str) -> Option<PathBuf> {
     Some(own_folders()?.data_local_dir().join(name))
 }
 
-/// Where to write a file that the user has given this name.
+/// Returns the path at which to write a file that the user has called `name`.
 pub fn output_path(name: &Path) -> PathBuf {
     name.to_owned()
 }
 
-/// A path as the user is to read or edit it.
+/// Formats a path for the user to read or edit.
 pub fn shown_path(path: &Path) -> String {
     std::path::absolute(path)
         .unwrap_or_default()

@@ -1,4 +1,4 @@
-//! Columns of words, which become a unit for each value.
+//! Categorical columns, which are one-hot encoded with one visible unit for each value.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
@@ -7,10 +7,11 @@ use crate::labels::identity;
 use crate::training_columns::TrainingColumns;
 use crate::{Cause, MOST_PIXELS};
 
-/// A word among more different numbers than this is a slip, and not one more category.
+/// In a column with more distinct numbers than this, a word is treated as a typing error and not as a category.
 const MOST_NUMBERED_VALUES: usize = 20;
 
-/// The words that are known or that recur in their column, if most cells are words.
+/// Words that are probably category values: the training file's categories and, if words outnumber numbers in the
+/// table, any word that recurs in its column.
 #[derive(Default)]
 pub(super) struct KnownWords {
     known: HashSet<String>,
@@ -64,7 +65,7 @@ fn words(row: &Row) -> impl Iterator<Item = (usize, String)> {
     cells.map(|(column, cell)| (column, value_of(cell)))
 }
 
-/// What all spellings of a value have in common. A gap is a value of its own.
+/// Returns the canonical spelling of a category value. An empty cell is a value of its own.
 fn value_of(cell: &str) -> String {
     if cell.is_empty() {
         "?".to_owned()
@@ -73,7 +74,7 @@ fn value_of(cell: &str) -> String {
     }
 }
 
-/// What has been seen of some columns.
+/// Collects the distinct values in each column.
 pub(super) struct CategoryCounter {
     columns: Vec<Seen>,
     spellings: usize,
@@ -109,7 +110,7 @@ impl CategoryCounter {
         }
     }
 
-    /// Each column's values in order, or none if it holds numbers.
+    /// Returns the sorted category values of each column. The list is empty for a numeric column.
     pub fn values(self) -> Vec<Vec<String>> {
         let values = |seen: Seen| {
             let has_categories =
@@ -125,7 +126,7 @@ impl CategoryCounter {
     }
 }
 
-/// Finds the place of a cell among its column's values.
+/// Maps a cell to the index of its value among the column's categories.
 pub(super) struct CategoryEncoder<'a> {
     pub values: &'a [String],
     places: HashMap<String, usize>,

@@ -10,15 +10,15 @@ use crate::text::{line_at, quote};
 use rbmscope_core::settings::{DecimalMark, Separator};
 use rbmscope_platform::memory;
 
-/// The reader allocates many times a row's length without asking.
+/// Rows are limited in length, because the CSV reader makes unchecked allocations of many times a row's length.
 const MOST_ROW_BYTES: usize = 8 << 20;
 const MEMORY_PER_ROW_BYTE: usize = 32;
 
-/// A row's cells: without their padding, and without the empty ones at its end.
+/// A row's cells, with padding trimmed and trailing empty cells dropped.
 #[derive(Clone, Default)]
 pub(super) struct Row {
     record: StringRecord,
-    /// With spaces as the separator: the fields that are not empty.
+    /// If the separator is a space, the indices of the fields that are not empty.
     filled: Option<Vec<usize>>,
     length: usize,
 }
@@ -28,7 +28,7 @@ impl Row {
         self.length
     }
 
-    /// Past the end, a cell is empty.
+    /// Returns a cell's text, which is empty past the end of the row.
     #[inline]
     pub fn get(&self, column: usize) -> &str {
         let field = self
@@ -55,12 +55,12 @@ impl Row {
         (0..self.length).map(|column| self.get(column))
     }
 
-    /// Whether it has separators for this many cells, be they empty or not.
+    /// True if the row has enough separators for this many cells, counting empty cells.
     pub fn has_room_for(&self, cells: usize) -> bool {
         self.filled.is_none() && self.record.len() >= cells
     }
 
-    /// Neither a spreadsheet's `#N/A` nor a label such as `#1` before its numbers is a comment.
+    /// True if the row is a `#` comment. A spreadsheet's `#N/A`, or a label such as `#1` before numbers, is not one.
     pub fn is_comment(&self) -> bool {
         match self.get(0).as_bytes() {
             [b'#'] | [b'#', b' ', ..] => true,
@@ -83,7 +83,7 @@ impl Row {
     }
 }
 
-/// Without a second pair of quotes, as saving twice adds. Other quotes belong to the cell, as in `6"`.
+/// Removes the second pair of quotes that saving a file twice adds. Other quotes belong to the cell, as in `6"`.
 fn unquoted(cell: &str) -> &str {
     let inner = cell
         .strip_prefix('"')
@@ -93,7 +93,7 @@ fn unquoted(cell: &str) -> &str {
         .map_or(cell, str::trim)
 }
 
-/// Hands the reader its text for as long as the present row is within the limit and the memory.
+/// Feeds text to the CSV reader, and fails once the current row exceeds the length limit or the available memory.
 struct Feed<'a> {
     rest: &'a [u8],
     row_bytes: usize,
@@ -137,7 +137,7 @@ impl<'a> Rows<'a> {
         }
     }
 
-    /// Passes over empty rows and code fences. Returns false at the end.
+    /// Reads the next row, skipping empty rows and Markdown code fences. Returns false at the end of the text.
     pub fn next_into(&mut self, row: &mut Row) -> Result<bool, Cause> {
         while self.read_record(row)? {
             if self.by_spaces {
@@ -158,7 +158,7 @@ impl<'a> Rows<'a> {
 
     fn read_record(&mut self, row: &mut Row) -> Result<bool, Cause> {
         self.reader.get_mut().row_bytes = 0;
-        // Text in memory, with rows of any length, fails only where the feed stops it.
+        // The text is in memory and rows may differ in length, so the only possible errors come from `Feed`.
         self.reader.read_record(&mut row.record).map_err(|error| {
             let line = row.line(self.text);
             if self.reader.get_ref().row_bytes > MOST_ROW_BYTES {
@@ -172,12 +172,12 @@ impl<'a> Rows<'a> {
         })
     }
 
-    /// The first rows: at most `most`, and few more than hold `cells`.
+    /// Returns the first rows. It stops after `most` rows, or once it has at least `cells` cells and four rows.
     pub fn sample(mut self, most: usize, mut cells: usize) -> Result<Vec<Row>, Cause> {
         let (mut rows, mut row) = (Vec::new(), Row::default());
         while rows.len() < most && (cells > 0 || rows.len() < 4) && self.next_into(&mut row)? {
             cells = cells.saturating_sub(row.record.len());
-            // Room for the next row, and for copies of this one as a header.
+            // Check that there is memory for the next row, and for copies of this row if it is the header.
             memory::check(
                 4 * (row.record.as_slice().len() + 2 * size_of::<usize>() * row.record.len()),
             )?;
@@ -187,7 +187,7 @@ impl<'a> Rows<'a> {
     }
 }
 
-/// Of equally common lengths, the first.
+/// Returns the most common row length. In a tie, the length that occurs first wins.
 pub(super) fn commonest_length<'a>(
     rows: impl DoubleEndedIterator<Item = &'a Row> + Clone,
 ) -> Option<usize> {
@@ -213,7 +213,7 @@ pub(super) fn sign(separator: Separator) -> u8 {
 pub(super) enum CellKind {
     Empty,
     Number,
-    /// A word that stands for a number which is not there.
+    /// A marker for a missing value, such as `NA`.
     Missing,
     Word,
 }
@@ -260,7 +260,7 @@ fn plain_number(cell: &str) -> Option<f32> {
         .or_else(|| unspaced(cell)?.parse().ok())
 }
 
-/// A number without the spaces or apostrophes that group its thousands, if it has any.
+/// Removes the spaces or apostrophes that separate a number's thousands. Returns `None` if it is not grouped so.
 fn unspaced(cell: &str) -> Option<String> {
     let mark = cell
         .chars()
@@ -268,13 +268,13 @@ fn unspaced(cell: &str) -> Option<String> {
     ungrouped(cell, mark, if cell.contains(',') { ',' } else { '.' })
 }
 
-/// Reads numbers, and remembers what would make their commas ambiguous.
+/// Parses numbers, and records which decimal marks occur so that ambiguous commas can be reported.
 pub(super) struct NumberReader {
     mark: DecimalMark,
-    /// The first number with each mark, and where its row begins.
+    /// The first number seen with a point and the first with a comma, each with the byte offset of its row.
     with_point: Option<(String, usize)>,
     with_comma: Option<(String, usize)>,
-    /// Whether some comma cannot be one that groups thousands.
+    /// True if commas are known to be decimal marks and not thousands separators.
     comma_is_decimal: bool,
 }
 
@@ -290,7 +290,7 @@ impl NumberReader {
 
     #[inline]
     pub fn read(&mut self, cell: &str, row: &Row) -> Option<f32> {
-        // Nearly every cell of an image is one of these.
+        // Fast path: nearly every cell of an image is an integer of up to three digits.
         let digit = |byte: u8| f32::from(byte - b'0');
         match *cell.as_bytes() {
             [a @ b'0'..=b'9'] => Some(digit(a)),
@@ -330,7 +330,7 @@ impl NumberReader {
         }
     }
 
-    /// Whether numbers had decimal commas, once all are read.
+    /// After all numbers are read, tells whether they had decimal commas. Fails if the marks were mixed or ambiguous.
     pub fn had_commas(&self, text: &str) -> Result<bool, Cause> {
         let place = |(cell, offset): &(String, usize)| {
             format!("line {} has {cell}", line_at(text, *offset))
@@ -348,7 +348,7 @@ impl NumberReader {
     }
 }
 
-/// The number without its marks between thousands, unless one stands where no such mark can.
+/// Removes the thousands separator `mark` from a number. Returns `None` if a separator is in an impossible position.
 fn ungrouped(cell: &str, mark: char, decimal: char) -> Option<String> {
     let (whole, fraction) = cell.split_once(decimal).unwrap_or((cell, ""));
     let mut groups = whole.trim_start_matches(['-', '+']).split(mark);

@@ -25,14 +25,14 @@ pub(super) fn is_label_name(name: &str) -> bool {
         .any(|known| known.eq_ignore_ascii_case(name))
 }
 
-/// What follows a label's name in that of a one-hot column, as in `class_cat` or `y3`.
+/// Extracts the class from the name of a one-hot column, such as `cat` from `class_cat` or `3` from `y3`.
 pub(super) fn class_in_name(name: &str) -> Option<&str> {
     let (start, rest) = name.split_at(name.find(|letter: char| !letter.is_alphabetic())?);
     let class = rest.trim_start_matches(['_', '.', ' ', '=', '-']);
     (is_label_name(start) && !class.is_empty()).then_some(class)
 }
 
-/// Columns that are given as `37-39`, if there are so many.
+/// Parses a range of columns such as `37-39`. Returns `None` unless it spans several of the table's `columns`.
 pub(super) fn range_in(choice: &str, columns: usize) -> Option<Range<usize>> {
     let (first, last) = choice.split_once(['-', '–', ':'])?;
     let [first, last] = [first, last].map(|end| end.trim().parse::<usize>().ok());
@@ -48,10 +48,10 @@ fn is_index_name(name: &str) -> bool {
 
 pub(super) enum Label {
     Column(usize),
-    /// These are read with the pixels, and then taken out.
+    /// These columns are read with the pixels, and then moved to the labels.
     OneHot(Range<usize>),
     Absent,
-    /// It may be among the pixels, which only all their values can tell.
+    /// The label may be one of the pixel columns. That can be decided only after all values are read.
     Undecided,
 }
 
@@ -59,7 +59,7 @@ pub(super) struct Columns<'a> {
     heading: &'a Heading,
     pub label: Label,
     pub skipped: Vec<usize>,
-    /// Whether columns of words are among the pixels.
+    /// True if some of the pixel columns hold words.
     pub has_words: bool,
 }
 
@@ -85,7 +85,7 @@ impl<'a> Columns<'a> {
                 .filter(|row| kind(row.get(column)) == wanted)
                 .count()
         };
-        // One word among numbers is a slip, which reading the rows will name.
+        // A stray word in a column of numbers is a typing error, which is reported when the rows are read.
         let words: Vec<usize> = all
             .clone()
             .filter(|&column| count(column, CellKind::Word) > count(column, CellKind::Number))
@@ -185,7 +185,7 @@ impl<'a> Columns<'a> {
             .training
             .map(|training| !training.categories.is_empty());
         let are_many = had_categories.unwrap_or(2 * other_words.len() > kept.len());
-        // Words that differ in every row name the rows.
+        // A column whose words differ in nearly every row holds identifiers, not categories.
         let is_identifier = |&column: &usize| {
             let distinct: HashSet<&str> = data.iter().map(|row| row.get(column)).collect();
             10 * distinct.len() > 9 * data.len()
@@ -208,7 +208,7 @@ impl<'a> Columns<'a> {
         Ok(columns)
     }
 
-    /// If the header has each of the training file's pixels once.
+    /// Selects columns by name. Returns `None` unless the header names each of the training file's pixel columns once.
     fn by_name(heading: &'a Heading, training: &TrainingColumns) -> Option<Self> {
         let wanted: HashSet<String> = training
             .names
@@ -223,7 +223,7 @@ impl<'a> Columns<'a> {
         let (pixels, mut skipped): (Vec<usize>, Vec<usize>) =
             (0..names.len()).partition(|&column| wanted.contains(&names[column]));
         let found: HashSet<&String> = pixels.iter().map(|&column| &names[column]).collect();
-        // One-hot labels have no one name to be found by.
+        // One-hot labels span several columns, so they cannot be found by a single name.
         let has_one_hot =
             training.label_name.is_none() && training.label_end.is_some() && skipped.len() > 1;
         if pixels.len() != training.columns() || found.len() != pixels.len() || has_one_hot {
@@ -249,7 +249,8 @@ impl<'a> Columns<'a> {
         })
     }
 
-    /// In the order of the training file's header, if they have the same names.
+    /// Returns the pixel columns. If they have the same names as the training file's, they are put
+    /// in that file's order.
     pub fn pixels(&self, request: ReadRequest<'_>) -> Vec<usize> {
         let is_pixel = |column: &usize| {
             self.skipped.binary_search(column).is_err()
@@ -277,7 +278,7 @@ impl<'a> Columns<'a> {
         pixels
     }
 
-    /// By its number from 1, or by its name.
+    /// Finds a column by its name, or by its number counted from 1.
     fn find(&self, name: &str, key: Key) -> Result<usize, Cause> {
         let (names, width) = (&self.heading.names, self.heading.width);
         let found = match name.parse::<usize>() {

@@ -8,9 +8,9 @@ use crate::training_columns::TrainingColumns;
 use rbmscope_core::settings::{HeaderRow, Separator};
 
 pub(super) struct Heading {
-    /// How many rows come before the data, comments among them.
+    /// The number of rows before the data, including comments.
     pub rows: usize,
-    /// One for each column, if there is a header.
+    /// The name of each column, or nothing if there is no header.
     pub names: Vec<String>,
     pub header_line: Option<usize>,
     pub width: usize,
@@ -22,7 +22,7 @@ fn count(row: &Row, kinds: &[CellKind]) -> usize {
         .count()
 }
 
-/// pandas names columns 0, 1, 2, …, perhaps with an index before them and a label beside them.
+/// True if the row numbers the columns 0, 1, 2, … as pandas does, perhaps with an index column and a label column.
 fn is_numbered(row: &Row) -> bool {
     let is_name = |cell: &&str| !cell.is_empty() && !is_label_name(cell);
     let numbers: Vec<Option<usize>> = row
@@ -36,13 +36,14 @@ fn is_numbered(row: &Row) -> bool {
             .zip(start..)
             .all(|(number, expected)| *number == Some(expected))
     };
-    // A row of a few small numbers counts up by chance.
+    // A short row of small numbers may count up by chance, so it is not enough.
     (from(0) || from(1))
         && (numbers.len() < row.len() || numbers.len() >= if from(0) { 4 } else { 8 })
 }
 
-/// Columns may be named by wavelengths, years, or the numbers of several frames that were joined. Such names rise
-/// along the row, as the data below does not, and a few of them are also unlike their columns' values.
+/// True if the row is a numeric header, such as wavelengths, years, or the column numbers of joined data frames. Such
+/// names increase along the row, unlike the data below. If there are only a few names, most must also lie outside the
+/// range of their column's values.
 fn is_axis(row: &Row, below: &[Row]) -> bool {
     const MOST_BREAKS: usize = 3;
     let number = |row: &Row, column: usize| row.get(column).replace(',', ".").parse::<f64>().ok();
@@ -90,7 +91,7 @@ impl Heading {
         choice: HeaderRow,
         training: Option<&TrainingColumns>,
     ) -> Result<Self, Cause> {
-        // A category tells a row of data from one of names, as a number does.
+        // Known category values count as numbers here, since they too distinguish a data row from a header.
         let familiar = KnownWords::of(sample, training);
         let numbers =
             |row: &Row| count(row, &[CellKind::Number, CellKind::Missing]) + familiar.count(row);
@@ -114,7 +115,7 @@ impl Heading {
                 && 2 * count(row, &[CellKind::Empty]) <= row.len()
                 && !row.is_comment()
         };
-        // Under the names, a row with any number in it is data with holes, not more heading.
+        // Below the column names, a row with any number in it is data with gaps, and not a further header row.
         if let Some(first) = sample[..rows]
             .iter()
             .position(|row| spans(row) && row.len() > 2)
@@ -143,7 +144,7 @@ impl Heading {
         let data: Vec<&Row> = data.iter().filter(|row| !row.is_comment()).collect();
         let commonest = commonest_length(data.iter().copied()).ok_or(Cause::HeaderOnly)?;
 
-        // Of several rows of names, the one that names a label, then the fullest, then the first.
+        // Among several header rows, prefer one that names a label, then the one with the most names, then the first.
         let worth = |row: &&Row| {
             let names = names_in(row);
             let wide = 2 * names.len() > commonest;

@@ -1,4 +1,4 @@
-//! Takes the labels out of a matrix that has them among its columns.
+//! Extracts the labels from a matrix in which some of the columns hold them.
 
 use std::collections::HashSet;
 use std::ops::Range;
@@ -12,7 +12,7 @@ use rbmscope_core::dataset::Finding;
 use rbmscope_core::dataset::values::Values;
 use rbmscope_core::settings::Key;
 
-/// Whether a value of `data.label_column` names columns by their place.
+/// True if a value of `data.label_column` selects columns by position and not by name.
 pub fn is_place(choice: &str) -> bool {
     ["first", "last"].contains(&choice.to_lowercase().as_str())
         || choice.parse::<usize>().is_ok()
@@ -59,7 +59,7 @@ pub fn take_labels(mut raw: RawRows, request: ReadRequest<'_>) -> Result<RawRows
     Ok(raw)
 }
 
-/// Several columns must be one-hot.
+/// Removes `columns` from the pixels and makes them the labels. If there are several, they must be one-hot.
 pub(super) fn move_to_labels(raw: &mut RawRows, columns: Range<usize>) -> Result<(), Cause> {
     let (rows, width) = (raw.rows(), raw.pixels);
     check_size(rows, width - columns.len())?;
@@ -89,7 +89,8 @@ pub(super) fn move_to_labels(raw: &mut RawRows, columns: Range<usize>) -> Result
     Ok(())
 }
 
-/// Those that the one-hot columns' names give, if they tell them apart in more than number.
+/// Takes class names from the names of one-hot columns. If those are missing, repeated or mere
+/// numbers, the classes are numbered from 0.
 pub(super) fn class_names(names: &[String], classes: usize) -> Vec<String> {
     let class = |name: &String| class_in_name(name).unwrap_or(name).to_owned();
     let own: Vec<String> = names.iter().map(class).collect();
@@ -101,7 +102,7 @@ pub(super) fn class_names(names: &[String], classes: usize) -> Vec<String> {
     }
 }
 
-/// Of the first and the last column that hold the labels.
+/// Reports which columns hold the labels. `ends` holds the first and the last of those columns.
 pub(super) fn finding(ends: Option<[usize; 2]>, describe: impl Fn(usize) -> String) -> Finding {
     let text = match ends {
         None => "No column is taken for labels.".to_owned(),

@@ -1,4 +1,4 @@
-//! Whether the first or the last of some columns of numbers hold labels.
+//! Guesses whether the first or the last columns of a numeric table hold labels.
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -12,18 +12,18 @@ use crate::raw::{End, RawRows, ReadRequest};
 use crate::shape::is_square_image;
 use crate::{Cause, MOST_CLASSES};
 
-/// About this many values of the inner columns are looked at.
+/// About this many values are sampled from the columns between the first and the last.
 const SAMPLED_VALUES: usize = 400_000;
 
-/// Fewer rows may be one-hot by chance.
+/// With fewer rows than this, columns may look one-hot by chance.
 const FEWEST_ONE_HOT_ROWS: usize = 10;
 
-/// What the values of a column are like.
+/// A summary of a column's values.
 struct Profile {
     range: [f32; 2],
-    /// Whole numbers, and few enough to be classes.
+    /// True if the values are integers, with few enough distinct ones to be classes.
     is_discrete: bool,
-    /// Every number from 0 or 1 up, or ±1, with none that nearly all rows have.
+    /// True if the values are consecutive integers from 0 or 1, or are ±1, and no value fills over 90 % of the rows.
     is_like_classes: bool,
 }
 
@@ -53,7 +53,7 @@ impl Profile {
     }
 }
 
-/// Which columns hold the labels: one, or several that are one-hot.
+/// Guesses which columns hold the labels: a single column, or several one-hot columns.
 pub(super) fn guess(
     raw: &mut RawRows,
     prefers_last: bool,
@@ -79,7 +79,7 @@ pub(super) fn guess(
             _ => {}
         }
     }
-    // Where one such block follows another, they are coded categories.
+    // Two adjacent one-hot blocks are encoded categorical features, and not a label.
     let blocks = [End::Last, End::First]
         .into_iter()
         .filter(|_| raw.rows() >= FEWEST_ONE_HOT_ROWS)
@@ -116,7 +116,8 @@ pub(super) fn guess(
     Ok(single.map(|end| at(end, 1)))
 }
 
-/// How many columns at an end, after `skipped`, can be taken so that each row has a single 1 among zeros.
+/// Returns the possible widths of a one-hot block at one end of the rows, after `skipped` columns. In such a block each
+/// row has a single 1 among zeros.
 fn one_hot_counts(raw: &RawRows, end: End, skipped: usize) -> Range<usize> {
     let room = raw.pixels - skipped;
     let (mut counts, mut nearest) = (
@@ -139,7 +140,7 @@ fn one_hot_counts(raw: &RawRows, end: End, skipped: usize) -> Range<usize> {
         counts = counts.start.max(first + 1)..set.next().map_or(counts.end, |second| second + 1);
         nearest = nearest.min(first);
     }
-    // One column that is always set is no label.
+    // If the 1 is in the same column in every row, the block is not a label.
     if nearest + 1 < counts.start {
         counts
     } else {
@@ -147,7 +148,8 @@ fn one_hot_counts(raw: &RawRows, end: End, skipped: usize) -> Range<usize> {
     }
 }
 
-/// `prefers_last` settles a tie, for formats that have a convention.
+/// Guesses whether the first or the last column is the label. With `prefers_last`, for formats that put the label last
+/// by convention, the last column wins if there is any evidence for it.
 fn guess_single(
     raw: &RawRows,
     prefers_last: bool,

@@ -1,4 +1,4 @@
-//! A table that holds labels alone: in the order of the rows, or beside the names of images.
+//! Reads a table that holds only labels, either in the order of the rows or beside the file names of images.
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
@@ -12,12 +12,12 @@ use crate::labels::Labels;
 use rbmscope_core::settings::Separator;
 use rbmscope_platform::memory;
 
-/// What a cell takes as a string in a row, at most, for each byte of the text.
+/// An upper bound on the memory that the cells take as strings, per byte of text.
 const MEMORY_PER_BYTE: usize = 48;
 
 type Cells = Vec<String>;
 
-/// With whether spaces split them.
+/// Splits the text into rows of cells. The flag is true if the separator is a space.
 fn split(text: &str) -> Result<(Vec<Cells>, bool), Cause> {
     memory::check(MEMORY_PER_BYTE * text.len())?;
     let separator = separator::guess(text);
@@ -39,7 +39,7 @@ pub fn labels_in_order(text: &str, count: usize) -> Result<Labels, Cause> {
         return Labels::of(only);
     }
     let (above, below) = rows.split_at(rows.len().saturating_sub(count));
-    // pandas heads an unnamed column with 0.
+    // pandas writes 0 as the header of an unnamed column.
     let is_heading = |row: &Cells| {
         let last = &row[row.len() - 1];
         above.len() == 1 && last == "0"
@@ -59,7 +59,7 @@ pub fn labels_in_order(text: &str, count: usize) -> Result<Labels, Cause> {
     )
 }
 
-/// A cell names an image with or without its folder and its ending.
+/// Looks up each image's label by file name. The table may give names with or without their folder and extension.
 pub fn labels_by_name(text: &str, images: &[PathBuf]) -> Result<Labels, Cause> {
     let (rows, by_spaces) = split(text)?;
     let lowered =

@@ -1,4 +1,4 @@
-//! CSV and its kin, as programs write them and people type them.
+//! Reads CSV and similar delimited text, whether written by a program or typed by hand.
 
 mod categories;
 mod cells;
@@ -27,7 +27,7 @@ use crate::text::{shorten, some_of};
 use crate::training_columns::pixels_of;
 use crate::{Cause, MOST_PIXELS};
 
-/// The layout is told from the first rows, or fewer if they hold more than so many cells.
+/// The layout is guessed from the first `SAMPLED_ROWS` rows, or from fewer if they exceed `SAMPLED_CELLS` cells.
 const SAMPLED_ROWS: usize = 200;
 const SAMPLED_CELLS: usize = 200_000;
 /// A row may have this many columns that are not pixels.
@@ -114,7 +114,7 @@ struct Table<'a> {
 }
 
 impl Table<'_> {
-    /// Shows `visit` each row of data.
+    /// Calls `visit` for each row of data, skipping the header and comments.
     fn for_each_row(&self, mut visit: impl FnMut(&Row) -> Result<(), Cause>) -> Result<(), Cause> {
         let (mut rows, mut row) = (Rows::new(self.text, self.separator), Row::default());
         let mut next_report = 0;
@@ -135,7 +135,7 @@ impl Table<'_> {
         Ok(())
     }
 
-    /// Those of the training file, if it had any.
+    /// Returns the category values of each column, reusing the training file's if that had as many columns.
     fn categories(&self) -> Result<Vec<Vec<String>>, Cause> {
         let training = self
             .request
@@ -158,7 +158,7 @@ impl Table<'_> {
         }
         let (text, categories) = (self.text, self.categories()?);
         let pixels = pixels_of(&categories).max(self.pixels.len());
-        // One of them may yet turn out to be the label.
+        // Allow one column over the limit, since it may yet turn out to be the label.
         check_size(1, pixels - usize::from(pixels == MOST_PIXELS + 1))?;
         let lines = text.bytes().filter(|&byte| byte == b'\n').count() + 1;
         let mut most_values = lines.saturating_mul(pixels);
@@ -295,7 +295,7 @@ impl Table<'_> {
         }
     }
 
-    /// Why a cell is not a number.
+    /// Builds the error that explains why a cell is not a number.
     fn fault(&self, row: &Row, column: usize) -> Cause {
         let cell = row.get(column);
         let at_end = column == 0 || column + 1 == self.heading.width;

@@ -1,4 +1,4 @@
-//! What stands between the cells of a table.
+//! Guesses which character separates the cells of a table.
 
 use std::borrow::Cow;
 
@@ -6,7 +6,8 @@ use super::cells::{CellKind, Row, Rows, commonest_length, kind, sign};
 use rbmscope_core::settings::Separator;
 use rbmscope_platform::memory::{self, OutOfMemory};
 
-/// The text as the CSV reader needs it: spaces in place of tabs among them, and none before an opening quote.
+/// Prepares text for the CSV reader. If the separator is a space, tabs become spaces. Otherwise, spaces between a
+/// separator and an opening quote are removed.
 pub(super) fn tidied(text: &str, separator: Separator) -> Result<Cow<'_, str>, OutOfMemory> {
     let by_spaces = separator == Separator::Space;
     if !text.contains(if by_spaces { "\t" } else { " \"" }) {
@@ -31,7 +32,7 @@ pub(super) fn tidied(text: &str, separator: Separator) -> Result<Cow<'_, str>, O
     Ok(Cow::Owned(tidy))
 }
 
-/// The first rows, as one separator splits them.
+/// The first rows of a table, split with one candidate separator.
 struct SeparatorGuess {
     separator: Separator,
     rows: Vec<Row>,
@@ -51,7 +52,8 @@ impl SeparatorGuess {
         self.rows.iter().flat_map(Row::cells)
     }
 
-    /// Splitting at all counts first, then many numbers and few words, then rows of one length.
+    /// Scores the separator: first by whether it splits rows at all, then by giving many numbers and few words, then by
+    /// giving rows of equal length.
     fn rank(&self) -> (bool, i64, usize, usize) {
         let worth = |cell: &str| match kind(cell) {
             CellKind::Number | CellKind::Missing => 4,
@@ -68,7 +70,8 @@ impl SeparatorGuess {
         )
     }
 
-    /// Whether spaces stand between values, and not just within words such as "shape 2".
+    /// True if this separator splits nothing, or leaves cells with spaces between several values. Spaces within a name
+    /// such as "shape 2" do not count.
     fn leaves_values_joined(&self) -> bool {
         let is_joined = |cell: &str| {
             let pieces = || cell.split_whitespace();
@@ -84,7 +87,7 @@ impl SeparatorGuess {
 
 pub(super) fn guess(text: &str) -> Separator {
     let start = &text[..text.floor_char_boundary(1 << 18)];
-    // Of equals, the last wins.
+    // In a tie, the last separator in this list wins.
     let signs = [
         Separator::Bar,
         Separator::Semicolon,

@@ -12,7 +12,7 @@ pub fn on_termination(handler: impl FnMut() + Send + 'static) -> io::Result<()> 
     Ok(())
 }
 
-/// Returns whether they were ignored already.
+/// Ignores SIGHUP, and returns true if it was already ignored.
 #[allow(unsafe_code)]
 fn ignore_hangups() -> bool {
     // SAFETY: ignoring a signal installs no handler, so no code can come to run in one.

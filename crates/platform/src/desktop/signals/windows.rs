@@ -32,7 +32,8 @@ extern "system" fn hear(event: u32) -> i32 {
     if event == CTRL_C_EVENT || event == CTRL_BREAK_EVENT {
         return 1;
     }
-    // The program ends when this returns, or after about five seconds. It gets those seconds to save and end by itself.
+    // Windows ends the program when this handler returns, or after about five seconds. Blocking here gives the program
+    // those seconds to save and exit by itself.
     loop {
         std::thread::park();
     }
