@@ -14,7 +14,8 @@ use rbmscope_figures::Lens;
 use rbmscope_lab::experiment::{Experiment, Revision, View};
 use rbmscope_lab::runner::Command;
 
-/// The actions of this frame. They can be added through a shared reference, so that a view need only read the scene.
+/// The actions requested in this frame. They are added through a shared reference, so a view needs only read
+/// access to the scene.
 #[derive(Default)]
 pub struct Actions(RefCell<Vec<Action>>);
 
@@ -40,20 +41,20 @@ impl Actions {
 pub enum Action {
     Display(DisplayChange),
     Send(Command),
-    /// Alters the selected arm from now on or, while rewound, forks it.
+    /// Changes the selected arm from now on. If the timeline is rewound, forks the arm instead.
     Change(Edit),
-    /// The same, for an edit that `Command::Undo` can take back.
+    /// Like `Change`, but `Command::Undo` can take the edit back.
     Paint(Edit),
-    /// Plays or pauses; gives a finished experiment more epochs.
+    /// Plays or pauses. A finished experiment is given more epochs.
     TogglePlay,
-    /// Plays, even if training has begun since the button was drawn.
+    /// Starts training. Unlike `TogglePlay`, it does not pause training that has begun since the button was drawn.
     Play,
-    /// A revision that throws away an arm's results, as the user has agreed to.
+    /// Applies a revision that discards an arm's results. The user has already confirmed it.
     DiscardResults(Revision),
     Show(Dialog),
     HandIn,
     TogglePresenter,
-    /// Asks first if there is unsaved work.
+    /// Closes or replaces the experiment, after asking about any unsaved work.
     Leave(Departure),
     Save,
     CopyLink,
@@ -64,23 +65,23 @@ pub enum Action {
 pub enum DisplayChange {
     SelectArm(String),
     SelectSeed(u64),
-    /// Where the threshold is while it is dragged.
+    /// Previews the mask threshold while its line is dragged. `None` ends the preview.
     TryThreshold(Option<f64>),
-    /// To these rows, or back to live.
+    /// Rewinds to the moment at this number of rows seen. `None` returns to the newest moment.
     Rewind(Option<u64>),
-    /// The rows of the moment that change is measured from.
+    /// Sets the moment, in rows seen, that the Change lens compares with.
     MeasureSince(u64),
     Lens(Lens),
     Unscramble(bool),
-    /// It lasts for one frame.
+    /// Highlights the unit, pixel or link under the pointer, for one frame.
     PointAt(Focus),
     Pin(Focus),
     Tab(View),
     Enlarge(Option<View>),
     ExactRule(bool),
-    /// The id of the arm that differences are taken from.
+    /// Sets the baseline: the id of the arm that the other arms are compared with.
     Baseline(String),
-    /// With whether the values fall.
+    /// Sorts the table by this metric. The flag is true for descending order.
     SortBy(Metric, bool),
     Pace(Option<f64>),
 }
@@ -88,7 +89,7 @@ pub enum DisplayChange {
 /// Every way in which the open experiment is closed or replaced.
 #[derive(Clone, Debug)]
 pub enum Departure {
-    /// A preset, a lesson, a link, a file, a run folder or a recovery copy.
+    /// Opens a preset, a lesson, a link, a file, a run folder or a recovery copy.
     Open(PathBuf),
     /// Trains on the data at `path`, which has been opened and previewed.
     Data {
@@ -97,13 +98,13 @@ pub enum Departure {
     },
     /// Trains a version of the open experiment from its start.
     Restart(Box<Experiment>),
-    /// Begins a step of the open lesson afresh. `round` chooses its seeds.
+    /// Restarts the open lesson at the step with index `place`. `round` selects the step's seeds.
     Step {
         place: usize,
         round: u64,
         experiment: Box<Experiment>,
     },
-    /// Keeps the run, with every control.
+    /// Ends the lesson but keeps its run, and shows all the controls.
     LeaveLesson,
     Quit,
 }
@@ -114,28 +115,28 @@ pub enum Notice {
     Trouble(String),
 }
 
-/// A dialog to show, with what it is about.
+/// A dialog to show, with the data that it needs.
 pub enum Dialog {
     Keys,
-    /// With the term that was clicked.
+    /// Holds the term that was clicked, if any.
     Glossary(Option<&'static Term>),
     Gallery,
     Path(FileAction),
-    /// Of an experiment's data. Without a path, that experiment is to take the place of the open one.
+    /// Previews an experiment's data. If there is no path, the experiment is a restart of the open one.
     Preview(Box<Experiment>, Option<PathBuf>),
-    /// With the view's place on the screen.
+    /// Holds what a view can export, and the view's rectangle on the screen.
     Export(Vec<Offer>, egui::Rect),
     Fork(Arc<Snapshot>),
-    /// A setting that cannot change mid-run was given a new value.
+    /// Asks how to restart, because a setting that cannot change mid-run was given a new value.
     FreshStart(&'static Setting, Overrides),
-    /// The settings that were chosen from the data.
+    /// Lists the settings that were chosen automatically from the data.
     Choices,
     Restart,
     Rename(String),
     Remove,
 }
 
-/// A unit, a pixel, or with both a link.
+/// Identifies a hidden unit or a pixel. If both are set, it identifies the link between them.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Focus {
     pub unit: Option<usize>,

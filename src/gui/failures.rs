@@ -1,4 +1,4 @@
-//! The failures of background work, each told once.
+//! Collects failures of background work, and shows each only once.
 
 use std::collections::HashMap;
 use std::time::Duration;
@@ -7,7 +7,7 @@ use web_time::Instant;
 
 use crossbeam_channel::{Receiver, Sender, unbounded};
 
-/// A failure that comes again sooner than this is work being retried, and not news.
+/// A failure that recurs within this time is treated as a retry, and is not shown again.
 const QUIET: Duration = Duration::from_secs(5);
 const MOST_SHOWN: usize = 4;
 
@@ -18,7 +18,7 @@ pub struct Failures {
 }
 
 impl Failures {
-    /// Also returns where to send them.
+    /// Returns the sender for failure reports, and the collector.
     pub fn new() -> (Sender<String>, Self) {
         let (sender, reports) = unbounded();
         (
@@ -49,7 +49,7 @@ impl Failures {
         self.shown.push(failure);
     }
 
-    /// They stay until they are dismissed, whatever other news comes.
+    /// The failures on screen. They stay until the user dismisses them, and other notices do not replace them.
     pub fn shown(&self) -> &[String] {
         &self.shown
     }

@@ -1,4 +1,4 @@
-//! What a path is asked for.
+//! The actions for which the user is asked for a path.
 
 use std::path::PathBuf;
 
@@ -66,7 +66,7 @@ impl FileAction {
         }
     }
 
-    /// How Save saves results that have no place yet.
+    /// The action that Save uses for results that have not been saved before.
     pub const USUAL_SAVE: Self = if ABILITIES.has_folders {
         Self::SaveFolder
     } else {
@@ -82,7 +82,8 @@ impl FileAction {
     }
 }
 
-/// Of several files that were dropped together, the one that names or leads the others.
+/// Picks the file to open among several dropped together. It prefers an experiment file or an archive, and then
+/// training data.
 pub fn main_file(paths: Vec<PathBuf>) -> Option<PathBuf> {
     paths.into_iter().min_by_key(|path| {
         let name = path

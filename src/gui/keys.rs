@@ -40,7 +40,7 @@ const LIST: &[(&str, &str)] = &[
     ("?", "This list"),
 ];
 
-/// With the modifier as this computer's keyboard names it.
+/// Names a shortcut for this platform, with Cmd in place of Ctrl on macOS.
 pub fn named(context: &Context, keys: &str) -> String {
     if context.os().is_mac() {
         keys.replace("Ctrl", "Cmd")
@@ -67,7 +67,7 @@ fn pasted_link(context: &Context) -> Option<Action> {
     context.input(|input| input.events.iter().find_map(as_link))
 }
 
-/// It works behind a dialog too, since on macOS no menu offers it.
+/// Handles the quit shortcut. It works while a dialog is open too, since on macOS no system menu offers Quit.
 pub fn quit(context: &Context) -> Option<Action> {
     let is_pressed =
         ABILITIES.quits && context.input_mut(|input| input.consume_key(Modifiers::COMMAND, Key::Q));
@@ -80,7 +80,8 @@ pub fn save(context: &Context) -> Option<Action> {
         .then_some(Action::Save)
 }
 
-/// Enter takes the focus out of a field. Tab then returns to that field, and not to the top of the window.
+/// Makes Tab return to the last focused widget. Enter removes the focus from a field, and Tab would otherwise start
+/// again at the top of the window.
 pub fn keep_place(context: &Context) {
     let id = egui::Id::unique("last focused");
     match context.memory(|memory| memory.focused()) {
@@ -107,7 +108,7 @@ pub fn read(context: &Context, scene: Option<&mut Scene>, actions: &mut Vec<Acti
     );
     actions.extend(save(context));
     actions.extend(pasted_link(context).filter(|_| !context.text_edit_focused()));
-    // Plain keys belong to whichever control has the focus.
+    // Keys without modifiers are left to the focused control or open popup, if there is one.
     let Some(scene) = scene.filter(|_| {
         context.memory(|memory| memory.focused().is_none()) && !egui::Popup::is_any_open(context)
     }) else {
@@ -148,7 +149,7 @@ pub fn read(context: &Context, scene: Option<&mut Scene>, actions: &mut Vec<Acti
     }
 }
 
-/// What the pointer does on filters and graphs.
+/// Pins units and pixels and toggles links from the keyboard, as clicks on filters and graphs do.
 fn pin(scene: &mut Scene, pressed: impl Fn(Key) -> bool) {
     let Some(snapshot) = scene.snapshot().cloned() else {
         return;

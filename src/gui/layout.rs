@@ -18,7 +18,7 @@ pub struct Panels {
     timeline: Timeline,
     pub thumbnails: Thumbnails,
     overview: Overview,
-    /// Among the views of a lesson or a presentation.
+    /// True if Overview is among the views of a lesson or a presentation.
     is_overview_shown: bool,
     pub curves: Curves,
     pub panes: Panes,
@@ -31,7 +31,7 @@ fn page(ui: &Ui) -> Frame {
 }
 
 impl Panels {
-    /// Besides the selected one.
+    /// The indices of the runs on screen, other than the selected run.
     pub fn other_runs_on_screen(&mut self, scene: &Scene) -> Vec<usize> {
         let shown = match scene.tab {
             _ if scene.is_plain() && self.is_overview_shown => self.overview.on_screen.clone(),
@@ -45,14 +45,14 @@ impl Panels {
             .collect()
     }
 
-    /// Keeps up what goes on whether or not it is on screen.
+    /// Updates the panels that have background work, whether or not they are on screen.
     pub fn update(&mut self, scene: &Scene) {
         self.timeline.update(scene);
         self.curves.update(scene);
         self.panes.likelihood.update();
     }
 
-    /// The whole program.
+    /// Draws the full layout, which is used outside lessons and presenter mode.
     pub fn ui(&mut self, ui: &mut Ui, scene: &Scene) {
         Panel::bottom("timeline").show(ui, |ui| self.timeline.ui(ui, scene));
         if scene.enlarged.is_some() {
@@ -72,7 +72,7 @@ impl Panels {
         Panel::top("tabs")
             .frame(page(ui))
             .show(ui, |ui| tabs(ui, scene, &mut self.panes));
-        // That tab is full of plots of its own.
+        // The Mask evolution tab has many plots of its own, so it gets no panel of curves.
         if scene.tab != View::MaskEvolution {
             self.curves_panel(ui, scene);
         }
@@ -92,7 +92,7 @@ impl Panels {
             Some((View::Nll, if has_accuracy { 1.25 } else { 1.8 })),
             has_accuracy.then_some((View::Accuracy, 1.0)),
             Some((View::Links, 1.0)),
-            // It is about one run.
+            // The histogram shows a single run, while Overview compares all arms.
             (scene.tab != View::Overview).then_some((View::Histogram, 0.8)),
         ];
         Panel::right("curves")
@@ -104,7 +104,7 @@ impl Panels {
             });
     }
 
-    /// A lesson's views, of which the first is pointed at.
+    /// Draws a lesson step's views. If there are several, the first is highlighted.
     pub fn for_lesson(&mut self, ui: &mut Ui, scene: &Scene, views: &[View]) {
         if !scene.presenting {
             Panel::bottom("timeline").show(ui, |ui| self.timeline.ui(ui, scene));
@@ -119,12 +119,12 @@ impl Panels {
         }
     }
 
-    /// Only these views: the first on the left, and the others stacked beside it.
+    /// Draws only these views: the first on the left, and the others stacked beside it.
     pub fn only(&mut self, ui: &mut Ui, scene: &Scene, views: &[View]) {
         self.arrange(ui, scene, views);
     }
 
-    /// Returns where the first view is, if it has others beside it.
+    /// Lays out the views. Returns the first view's rectangle if other views are beside it.
     fn arrange(&mut self, ui: &mut Ui, scene: &Scene, views: &[View]) -> Option<egui::Rect> {
         self.is_overview_shown = views.contains(&View::Overview);
         let arranged = CentralPanel::default().frame(page(ui)).show(ui, |ui| {
@@ -154,7 +154,7 @@ impl Panels {
         arranged.inner
     }
 
-    /// Shares the height out by weight.
+    /// Stacks the views vertically, with heights in proportion to their weights.
     fn stack(&mut self, ui: &mut Ui, scene: &Scene, views: &[(View, f32)]) {
         let mut rest = ui.available_rect_before_wrap();
         ui.expand_to_include_rect(rest);
@@ -171,7 +171,7 @@ impl Panels {
         }
     }
 
-    /// The filters and the mask, above the samples or the unit that is pinned.
+    /// Draws the Watch tab: the filters and the mask, above the samples or, if something is pinned, the inspector.
     fn watch(&mut self, ui: &mut Ui, scene: &Scene) {
         if scene.snapshot().is_none() {
             return explain_missing_model(ui, scene);

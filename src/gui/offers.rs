@@ -1,4 +1,5 @@
-//! What a view has to export. Asked for it, the view offers it during its next drawing, when all is at hand.
+//! Collects what a view can export. After a request, the view adds its offers the next time it is drawn, when it has
+//! all its data at hand.
 
 use std::cell::{Cell, RefCell};
 
@@ -13,7 +14,7 @@ pub struct Offer {
 #[derive(Default)]
 pub struct Offers {
     asked: Cell<Option<View>>,
-    /// `Some` while the view that was asked is being drawn.
+    /// `Some` while the view to be exported is being drawn.
     gathered: RefCell<Option<Vec<Offer>>>,
 }
 
@@ -22,7 +23,7 @@ impl Offers {
         self.asked.set(Some(view));
     }
 
-    /// Before a view is drawn. Returns whether it is the one that was asked.
+    /// Call this before drawing a view. Returns true if an export of that view was requested.
     pub fn begin(&self, view: View) -> bool {
         let is_asked = self.asked.get() == Some(view);
         if is_asked {
@@ -32,7 +33,7 @@ impl Offers {
         is_asked
     }
 
-    /// Whether the view that is being drawn was asked.
+    /// True if an export of the view now being drawn was requested.
     pub fn is_asked(&self) -> bool {
         self.gathered.borrow().is_some()
     }

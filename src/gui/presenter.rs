@@ -23,7 +23,7 @@ pub struct Presenter {
 }
 
 impl Presenter {
-    /// Begins with what is in the middle of the window, and the curve that matters most.
+    /// Starts presenter mode with the current main view. Watch and Overview get their main curves beside them.
     pub fn begin(context: &Context, scene: &Scene) -> Self {
         let zoom_before = context.zoom_factor();
         context.set_zoom_factor(

@@ -13,13 +13,13 @@ use web_time::Instant;
 
 use super::session::{EditMark, Session};
 
-/// While training goes on, the copy is written this often, and sooner after an edit. A tablet closes a page unasked.
+/// The interval between writes during training. It is shorter after an edit. A tablet may close a page without warning.
 const EVERY: Duration = Duration::from_secs(10);
 const AFTER_AN_EDIT: Duration = Duration::from_secs(1);
 /// A recovery copy keeps every result, but only this much history.
 const HISTORY_BYTES: usize = ABILITIES.history_bytes / 16;
 
-/// The last try at writing the copy.
+/// The last attempt to write the copy.
 struct Attempt {
     began: Instant,
     /// The record's version and the user's edits.
@@ -30,14 +30,15 @@ pub struct Recovery {
     wake: Wake,
     home: Option<PathBuf>,
     copy: Option<RecoveryCopy>,
-    /// Copies of work that was saved or given up. After a restart, one goes only when its successor is written.
+    /// Copies of work that was saved or discarded. After a restart, the old copy is removed only once the new
+    /// one is written.
     obsolete: Vec<RecoveryCopy>,
-    /// Writes and removes, one at a time. It gives the number of obsolete copies that it removed.
+    /// The running write or removal, of which there is at most one. It returns the number of obsolete copies removed.
     task: Option<Background<usize>>,
     attempt: Option<Attempt>,
-    /// Why the last task failed. The user is told of the first failure in a row.
+    /// Why the last task failed. Of consecutive failures, only the first is reported to the user.
     failure: Option<String>,
-    /// Whether the work was saved as a download, which may never have arrived. Its copy then stays.
+    /// True if the work was saved as a download, which may never have arrived. The recovery copy is then kept.
     outlasts_save: bool,
     offer: Option<PathBuf>,
     search: Option<Background<Option<PathBuf>>>,
@@ -68,7 +69,7 @@ impl Recovery {
             .is_some_and(|home| path.starts_with(home))
     }
 
-    /// A copy whose window is gone.
+    /// An abandoned copy that the user can recover, left by a window that is no longer open.
     pub fn offer(&self) -> Option<&Path> {
         self.offer.as_deref()
     }
@@ -86,12 +87,12 @@ impl Recovery {
         self.search = Some(Background::spawn(&self.wake, (home, unwanted), FindCopy));
     }
 
-    /// The open work has been saved, but nothing says that the file arrived.
+    /// Keeps the copy after a save, for platforms that cannot confirm that the saved file arrived.
     pub fn keep_after_save(&mut self) {
         self.outlasts_save = true;
     }
 
-    /// The experiment of this session is being replaced.
+    /// Call this when the session's experiment is replaced. Its copy becomes obsolete, unless it must outlast a save.
     pub fn leave(&mut self, session: Option<&Session>) {
         if let Some(session) = session.filter(|_| self.outlasts_save) {
             // A write that is under way is cancelled, and this one takes its place.
@@ -104,11 +105,12 @@ impl Recovery {
         self.attempt = None;
     }
 
-    /// The work on offer has been recovered from this copy.
+    /// Call this when the offered work has been recovered from the copy `recovered`.
     pub fn take_over(&mut self, recovered: RecoveryCopy) {
         self.offer = None;
         match recovered {
-            // Another tab may have recovered it too. So each tab writes a copy of its own, and then removes this one.
+            // Another tab may have recovered this archive too, so each tab writes its own copy and then
+            // removes this one.
             RecoveryCopy::Archive(_) => self.obsolete.push(recovered),
             RecoveryCopy::Folder(_) => self.copy = Some(recovered),
         }
@@ -146,7 +148,7 @@ impl Recovery {
         }
     }
 
-    /// Brings the copy into line with the session, when that is due. Returns how soon to be called again.
+    /// Writes or removes the copy to match the session, if that is due. Returns how soon to call this again.
     pub fn follow(&mut self, session: &Session) -> Option<Duration> {
         if self.task.is_some() {
             return None;
@@ -172,7 +174,7 @@ impl Recovery {
         None
     }
 
-    /// Writes the copy now. It must not be busy writing or removing.
+    /// Writes the copy now. No write or removal may be running.
     pub fn write(&mut self, session: &Session) {
         let Some(home) = self.home.clone() else {
             return;
@@ -199,7 +201,7 @@ impl Recovery {
         ));
     }
 
-    /// Removes the copy now. It must not be busy writing or removing.
+    /// Removes the copy now. No write or removal may be running.
     pub fn remove(&mut self) {
         self.leave(None);
         if !self.obsolete.is_empty() {
@@ -226,7 +228,8 @@ fn state_of(session: &Session) -> (u64, EditMark) {
     (session.scene.update.version, session.edit_mark())
 }
 
-/// `None` if the experiment cannot take the arm, which is no reason to go without a copy of the rest.
+/// Returns the record with an untrained arm added, or `None` if the experiment rejects the arm. The caller then still
+/// writes a copy without it.
 fn with_new_arm(record: &Record, arm: Revision) -> Option<Record> {
     let mut experiment = record.experiment.as_ref().clone();
     experiment.revise(arm).ok()?;

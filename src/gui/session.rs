@@ -24,20 +24,21 @@ pub struct Session {
     edits: u64,
     /// Whether an edit has been sent that the record on screen may not show yet.
     is_edit_pending: bool,
-    /// Whether training will be playing once the runner has obeyed every command. The update on screen may lag.
+    /// True if training will be playing once the runner has processed every command. The update on screen
+    /// may lag behind.
     will_play: bool,
     has_lost_runner: bool,
     last_update: Instant,
     watched: Vec<RunKey>,
     pub panels: Box<Panels>,
-    /// The guide keeps these two up to date, for saves and for the question before leaving.
+    /// The guide keeps this field and the next up to date, for saving and for the prompt about unsaved work.
     pub bookmark: Option<Bookmark>,
     pub has_unsaved_answers: bool,
     /// The sketch and the estimates as they were last saved.
     pub saved_views: ViewMark,
 }
 
-/// Differs between two moments if the user did any work between them.
+/// A summary of the user's edits. Two marks differ if the user did any work between them.
 #[derive(Clone, PartialEq)]
 pub struct EditMark {
     edits: u64,
@@ -80,7 +81,7 @@ impl Session {
         } = &self.scene;
         let (sketch, saved) = (&self.panels.panes.draw.own_sketch, &self.saved_views);
         Unsaved {
-            // In a lesson these two are tasks that a step sets.
+            // In a lesson, sketches and estimates are set tasks, so they do not count as unsaved work.
             sketch: !in_lesson && sketch.is_some() && *sketch != saved.sketch,
             estimates: !in_lesson && self.panels.panes.likelihood.trials_to_keep > saved.estimates,
             changes: self.is_edit_pending || self.baseline.lacks_changes(record, *in_lesson),
@@ -106,7 +107,8 @@ impl Session {
         }
     }
 
-    /// A function that adds to a record what only the window holds now: the place in a lesson, and the work in its views.
+    /// Returns a function that adds the window's current state to a record: the lesson bookmark and the
+    /// work in the views.
     pub fn with_window_work(&self) -> impl FnOnce(Record) -> Record + Send + use<> {
         let bookmark = self.bookmark.clone();
         let work = ViewWork {
@@ -132,7 +134,8 @@ impl Session {
         Ok(())
     }
 
-    /// Files hold a stencil only as an arm. This adds the one that is on the sheet and nowhere else.
+    /// Returns a revision that adds the painted but unused stencil as an arm, since files can hold a stencil
+    /// only as an arm.
     pub fn unused_stencil_as_arm(&self) -> Option<Revision> {
         self.panels
             .panes
@@ -148,7 +151,7 @@ impl Session {
         }
     }
 
-    /// Takes in what the training threads have to say.
+    /// Processes events and updates from the training threads.
     pub fn listen(&mut self) {
         let scene = &mut self.scene;
         for event in self.runner.events.try_iter() {
@@ -213,10 +216,11 @@ impl Session {
         self.runner.send(command);
     }
 
-    /// `wrap` is given the command that makes the change.
+    /// Applies an edit to the selected arm, or forks the arm if rewound. `wrap` can wrap the command, such as to
+    /// make it undoable.
     pub fn change(&mut self, edit: Edit, wrap: fn(Command) -> Command) {
         let scene = &mut self.scene;
-        // A guided lesson speaks of its own arms, so a change goes to one of those, and makes no fork.
+        // A guided lesson's text refers to its own arms, so the change goes to the selected arm and never makes a fork.
         scene.rewound.take_if(|_| scene.last_epoch.is_some());
         let command = match scene.rewound.and(scene.snapshot()) {
             Some(moment) => {

@@ -6,23 +6,23 @@ use std::time::Duration;
 use rbmscope_lab::experiment::Experiment;
 use rbmscope_lab::history::Record;
 
-/// Results that took less than this to make, of an experiment that nobody altered, are not worth a question.
+/// The user is not asked to save the results of an unaltered experiment that took less than this to train.
 const WORTH_KEEPING: Duration = Duration::from_secs(120);
 
-/// The kinds of work that are in no file.
+/// Flags for the kinds of work that have not been saved.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Unsaved {
     /// Arms, settings, seeds and changes, which an experiment file would hold.
     pub changes: bool,
-    /// What only a run folder would hold.
+    /// Training results, which only a run folder or an archive would hold.
     pub results: bool,
     /// A stencil that was painted and not yet used.
     pub stencil: bool,
-    /// What was written in a lesson.
+    /// Answers written in a lesson.
     pub answers: bool,
-    /// What was drawn on the pad.
+    /// A sketch on the drawing pad.
     pub sketch: bool,
-    /// Those under Likelihood that were asked for or took long.
+    /// Estimates in the Likelihood view that the user requested or that took a long time.
     pub estimates: bool,
 }
 
@@ -32,7 +32,7 @@ impl Unsaved {
     }
 }
 
-/// What of the open experiment could be had again. By default, nothing.
+/// The parts of the open experiment that are already stored or reproducible. The default has none.
 #[derive(Default)]
 pub struct Baseline {
     /// The experiment before anyone altered it.
@@ -51,7 +51,7 @@ struct FolderContents {
 }
 
 impl Baseline {
-    /// For a preset, a lesson's step or a file, none of which has results.
+    /// The baseline for a preset, a lesson step or an experiment file, none of which has results.
     pub fn of(experiment: Arc<Experiment>) -> Self {
         Self {
             given: Some(experiment.clone()),
@@ -118,7 +118,8 @@ impl Baseline {
     }
 }
 
-/// In a lesson, changing a setting or a link is a task that the step sets. Only new arms are the student's own.
+/// True if the user has altered the experiment. In a lesson only new arms count, since changes to settings and links
+/// are set tasks.
 fn is_altered(now: &Arc<Experiment>, before: Option<&Arc<Experiment>>, in_lesson: bool) -> bool {
     match before {
         None => true,

@@ -7,7 +7,7 @@ use super::models::trials::Estimates;
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct ViewWork {
-    /// The id of the arm that differences are taken from, if one was chosen.
+    /// The id of the arm that the others are compared with, if one was chosen.
     pub baseline: Option<String>,
     pub sketch: Option<Sketch>,
     pub estimates: Vec<Estimates>,
@@ -16,7 +16,7 @@ pub struct ViewWork {
 /// Each pixel is on, off or hidden.
 pub type Sketch = Vec<Option<bool>>;
 
-/// Differs between two moments if a sketch or an estimate was made between them.
+/// A summary of the work in the views. Two marks differ if a sketch or an estimate was made between them.
 #[derive(Clone, Default, PartialEq)]
 pub struct ViewMark {
     pub sketch: Option<Sketch>,
@@ -37,7 +37,7 @@ impl ViewWork {
 mod tests {
     use super::*;
 
-    /// If this fails, stored folders lose their estimates. Migrate them, and never alter the text here.
+    /// If this test fails, saved run folders would lose their estimates. Add a migration, and never alter the fixture.
     #[test]
     fn the_text_of_format_2_is_read_and_written_again() {
         let stored = include_str!("../../tests/fixtures/format-2/view-work.json").trim();

@@ -12,10 +12,11 @@ pub static COURSE: LazyLock<Vec<(&str, Lesson)>> = LazyLock::new(|| {
         .collect()
 });
 
-/// The way through them in a quarter of an hour.
+/// The lessons of the short course, which takes a quarter of an hour.
 pub const SHORT_PATH: [&str; 3] = ["lesson-1", "lesson-3", "lesson-5"];
 
-/// The lessons after this one, each with its title: the next on the short path, if there is one, and the next by number.
+/// The name and title of each lesson that can follow this one: the next in `SHORT_PATH`, if there is one, and then the
+/// next by number.
 pub fn following(lesson: &Lesson) -> Vec<(&'static str, &'static str)> {
     let mut rest = COURSE
         .iter()

@@ -16,7 +16,7 @@ pub enum LessonError {
     InStep { number: usize, cause: Box<Self> },
     #[error("the first step needs an `experiment`")]
     NoExperiment,
-    /// A step's keys do not go together, as this says.
+    /// A step's keys are inconsistent. The string explains how.
     #[error("{0}")]
     Keys(String),
     #[error("in “{start}”: {}, {}", cause.kind(), cause.detail().unwrap_or("check its names"))]

@@ -1,4 +1,4 @@
-//! What a lesson's words may refer to: the numbers of the student's run, and what the student has done.
+//! The facts that a lesson's templates can use: the numbers from the student's run, and what the student has done.
 
 use serde::Serialize;
 use serde_json::{Map, Value, json};
@@ -13,13 +13,13 @@ use rbmscope_lab::experiment::Arm;
 use rbmscope_lab::history::Record;
 use rbmscope_lab::history::evolution::QUIET;
 
-/// Larger models take too long to sum over whenever the run moves.
+/// Exact probabilities are computed only up to this size. Larger models take too long to sum over at every update.
 const MOST_PIXELS_FOR_VALID: usize = 16;
 
-/// No arm's id has a space.
+/// The key of the note about diverged seeds. It has a space, so it cannot clash with an arm's id.
 pub(super) const SEEDS_NOTE: &str = "seeds note";
 
-/// What the student has done in the window, as opposed to what training has.
+/// What the student has done in the window, as opposed to the results of training.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct StudentActivity {
     /// Gibbs steps taken by hand.
@@ -28,17 +28,17 @@ pub struct StudentActivity {
     /// How often the pinned link has switched, if a link is pinned.
     pub pinned_switches: Option<u16>,
     pub pinned_pixel: Option<usize>,
-    /// The one in the Network view. Words get its energy in its place.
+    /// The image in the Network view. Templates get the terms of its free energy instead of its pixels.
     #[serde(skip)]
     pub image: Vec<bool>,
-    /// The latest NLL from each estimator of the Likelihood view.
+    /// The latest value from each estimator of the Likelihood view: the training NLL or, with no data, ln Z.
     pub estimates: std::collections::BTreeMap<String, f64>,
 }
 
 pub struct Facts(pub(super) Value);
 
 impl Facts {
-    /// `before` has the facts of the arms as the step began.
+    /// Gathers the facts. `before` has the facts about the arms at the start of the step.
     pub fn of(record: &Record, before: &Value, doings: &StudentActivity) -> Self {
         let mut facts = Self::of_arms(record);
         facts["before"] = before.clone();
@@ -61,14 +61,14 @@ impl Facts {
         attempts.sort_by(|a, b| nll(a).total_cmp(&nll(b)));
         let mut facts = json!({ "attempts": attempts, "newest": arms.last() });
         for (of, arm) in record.experiment.arms.iter().zip(arms) {
-            // A hyphen would be read as a minus.
+            // A template would read a hyphen in the id as a minus sign.
             facts[of.id.replace('-', "_")] = arm;
         }
         facts
     }
 }
 
-/// Follows an outcome, whose sentence cannot know that some of its seeds have diverged.
+/// A note on the arms with diverged seeds. It is appended to an outcome's text, which does not allow for them.
 fn seeds_note(record: &Record) -> String {
     let of_arm = |(index, arm): (usize, &Arm)| {
         let (all, stopped) = (record.seeds(), record.stopped_seeds(index));
@@ -89,7 +89,8 @@ fn seeds_note(record: &Record) -> String {
         .collect()
 }
 
-/// The two sums of an image's free energy under the first model.
+/// An image's free energy under the first run's model, and its two terms: from the visible biases and from
+/// the hidden units.
 fn image(record: &Record, image: &[bool]) -> Value {
     let model = record.runs[0].latest.as_ref().map(|latest| &latest.rbm);
     let sums = model.filter(|rbm| rbm.visible() == image.len()).map(|rbm| {
@@ -104,7 +105,8 @@ fn image(record: &Record, image: &[bool]) -> Value {
     })
 }
 
-/// In percent: the pixels that are quiet, the links that go to them, and those of these that are negative.
+/// Three percentages: of pixels that are quiet, of links that go to quiet pixels, and of those links that have a
+/// negative weight.
 fn quiet(rbm: &Rbm, data: &Dataset) -> Value {
     let is_quiet =
         |&pixel: &usize| data.pixel_means()[pixel].min(1.0 - data.pixel_means()[pixel]) < QUIET;

@@ -1,4 +1,4 @@
-//! Reads a lesson file, and finds its faults before a class does.
+//! Parses and validates a lesson file, so that its errors show up before it is used in class.
 
 use rbmscope_core::settings::{Key, Overrides, Scope, Setting};
 use rbmscope_lab::experiment::presets::Preset;
@@ -9,9 +9,9 @@ use toml::{Table, Value};
 
 use super::{Lesson, LessonError, Origin, Step, words};
 
-/// As for experiment files, since a file must be read to tell which of the two it is.
+/// The size limit is that of experiment files, since a file must be read to tell a lesson from an experiment.
 pub(super) const MOST_BYTES: u64 = 64 << 20;
-/// The keys whose text is a name of the program's, in which letter case does not matter.
+/// The keys whose values are identifiers, which are not case-sensitive.
 const NAMING_KEYS: [&str; 5] = ["views", "lens", "arm", "rival", "show_me"];
 
 #[derive(Deserialize)]
@@ -186,7 +186,7 @@ fn in_lower_case(table: Table) -> Table {
         .collect()
 }
 
-/// A preset's name, or the text of an experiment file.
+/// Reads an experiment, given as a preset's name or as the text of an experiment file.
 pub(super) fn experiment<'de, D: Deserializer<'de>>(
     from: D,
 ) -> Result<Option<Experiment>, D::Error> {
@@ -216,7 +216,7 @@ pub(super) fn controls<'de, D: Deserializer<'de>>(
         .collect()
 }
 
-/// `KEY = VALUE`, as `--set` takes it.
+/// Reads `KEY = VALUE`, in the syntax of `--set`.
 pub(super) fn assignment<'de, D: Deserializer<'de>>(from: D) -> Result<Overrides, D::Error> {
     let mut blank = Experiment::parse("format = 2").map_err(Error::custom)?;
     blank

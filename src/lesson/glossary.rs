@@ -30,7 +30,7 @@ impl Term {
         std::iter::once(&self.name).chain(&self.also)
     }
 
-    /// In the singular or the plural.
+    /// Finds a term by its singular or plural name, ignoring case.
     pub fn find(words: &str) -> Option<&'static Self> {
         let singular = words.strip_suffix('s').unwrap_or(words);
         let is_it = |name: &String| {
@@ -49,7 +49,7 @@ impl Term {
     }
 }
 
-/// A stretch of a paragraph.
+/// A piece of a paragraph that has one style, and may be a glossary term.
 #[derive(Debug)]
 pub struct Span<'a> {
     pub text: &'a str,
@@ -57,7 +57,8 @@ pub struct Span<'a> {
     pub term: Option<&'static Term>,
 }
 
-/// Finds the terms between stars, and the first use of any jargon that is not among those `seen`.
+/// Splits a paragraph into spans. It marks terms between stars, and the first use of each jargon term that is
+/// not in `seen`.
 pub fn spans<'a>(paragraph: &'a str, seen: &mut Vec<&'static str>) -> Vec<Span<'a>> {
     let mut spans = Vec::new();
     for (mut rest, is_starred) in paragraph.split('*').zip([false, true].into_iter().cycle()) {
@@ -144,7 +145,7 @@ mod tests {
                 .lines()
                 .filter(|line| !line.starts_with("when"))
                 .collect::<String>();
-            // A sentence between stars is only stressed.
+            // A sentence between stars is emphasis, not a term.
             for words in marked
                 .split('*')
                 .skip(1)

@@ -1,4 +1,4 @@
-//! A student's work as one page of HTML that needs nothing else.
+//! Renders a student's work as one self-contained HTML page.
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
@@ -24,19 +24,20 @@ const PLOT: Size = Size {
 };
 const MOST_ARMS_PICTURED: usize = 8;
 
-/// What a step's run gave, kept for the page since the run itself is gone by then.
+/// The results of a step's run. They are kept for the hand-in page, since the run is gone when the page is made.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Evidence {
-    /// Each with what it shows, and its `data:` address.
+    /// Each figure's description and its `data:` URL.
     figures: Vec<(String, String)>,
     table: Printed,
     seeds: Vec<u64>,
-    /// Of the link that trains it again, if one can hold it.
+    /// The URL fragment of a link that reproduces the run, if the experiment fits in a link.
     fragment: Option<String>,
 }
 
 impl Evidence {
-    /// Differences are from the arm `baseline`. The link opens on the same table, even if training is paused.
+    /// Gathers the figures and the table, with differences from the arm `baseline`. The link reproduces the same table,
+    /// even if training was paused part way.
     pub fn of(record: &Record, baseline: usize) -> Self {
         let (data, mut figures) = (&record.inputs.data, Vec::new());
         let address = |kind: &str, bytes: &[u8]| {
@@ -94,7 +95,7 @@ impl Evidence {
     }
 }
 
-/// `site` is the address that its links begin with, and may be empty.
+/// Renders the hand-in page. `site` is the base URL for its links, and may be empty.
 pub fn page(lesson: &Lesson, work: &Work, site: &str) -> Result<String, minijinja::Error> {
     let steps = lesson.steps.iter().zip(&work.steps).map(|(step, work)| {
         let choice = |number: Option<usize>| step.choices.get(number?.checked_sub(1)?);
@@ -119,7 +120,7 @@ pub fn page(lesson: &Lesson, work: &Work, site: &str) -> Result<String, minijinj
         "steps": steps.collect::<Vec<_>>(),
         "version": env!("CARGO_PKG_VERSION"),
     });
-    // By its ending, the template escapes all that it is given.
+    // The `.html` in the template's name turns on HTML escaping for every value.
     Environment::new().render_named_str(
         "hand-in.html",
         include_str!("../../assets/hand-in.html"),

@@ -1,4 +1,4 @@
-//! Lessons: files of steps whose words are filled in from the student's own run.
+//! Lessons: files of steps whose text is filled in from the student's own run.
 
 pub mod course;
 mod error;
@@ -38,9 +38,9 @@ pub static BUILT_IN: &[(&str, &str)] = built_in!["lesson-1" "lesson-2" "lesson-3
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Origin {
-    /// With its name.
+    /// Holds the lesson's name.
     BuiltIn(String),
-    /// With the folder that its paths start from.
+    /// Holds the folder that the lesson's relative paths start from.
     File(PathBuf),
     Link {
         inputs: PathBuf,
@@ -55,36 +55,36 @@ pub struct Lesson {
     pub title: String,
     pub about: String,
     pub minutes: f64,
-    /// Whether training stops where the steps say, so that their words stay true.
+    /// True if training stops where the steps say, so that their text stays accurate.
     pub guided: bool,
     pub show_me: bool,
     pub seeds_from_name: bool,
     pub hand_in: bool,
-    /// At least one, and the first has an experiment.
+    /// There is at least one step, and the first has an experiment.
     pub steps: Vec<Step>,
 }
 
-/// A step says something, sets a task, asks for a prediction, trains and reads the result, each if it has that part.
+/// One step of a lesson. It shows text, and can set a task, ask for a prediction, train, and describe the result.
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Step {
     pub title: String,
     pub say: String,
-    /// Words that unfold below it.
+    /// Text in a collapsible section below `say`.
     pub equation: Option<String>,
     /// A question to answer in writing.
     pub write: Option<String>,
-    /// Without one, the step goes on with the run of the step before.
+    /// If this is `None`, the step continues the previous step's run.
     #[serde(default, deserialize_with = "file::experiment")]
     pub experiment: Option<Experiment>,
-    /// The first is the one pointed at. None keeps those of the step before.
+    /// The views to show, of which the first is highlighted. An empty list keeps the previous step's views.
     #[serde(default)]
     pub views: Vec<View>,
-    /// How filters are coloured. None suits the data.
+    /// How filters are coloured. `None` picks a lens that suits the data.
     pub lens: Option<Lens>,
     /// The id of the arm to select.
     pub arm: Option<String>,
-    /// And of the one that painted stencils are held against.
+    /// The id of the arm that painted stencils are compared with.
     pub rival: Option<String>,
     #[serde(default, deserialize_with = "file::controls")]
     pub controls: Vec<&'static Setting>,
@@ -93,7 +93,7 @@ pub struct Step {
     #[serde(default)]
     pub choices: Vec<String>,
     pub train_to: Option<f64>,
-    /// The first that holds is shown. The last has no condition, so something true is always said.
+    /// The first outcome whose condition holds is shown. The last has no condition, so one always applies.
     #[serde(default, rename = "outcome")]
     pub outcomes: Vec<Outcome>,
 }
@@ -123,13 +123,13 @@ pub enum HintAction {
 #[serde(deny_unknown_fields)]
 pub struct Outcome {
     pub when: Option<String>,
-    /// The choice, counted from 1, that this outcome bears out.
+    /// The choice, counted from 1, that is the correct prediction if this outcome occurs.
     pub answer: Option<usize>,
     pub say: String,
 }
 
 impl Lesson {
-    /// `None` if the path names neither a built-in lesson nor a file of steps.
+    /// Opens a lesson. Returns `None` if the path names neither a built-in lesson nor a lesson file.
     pub fn open(path: &Path) -> Result<Option<Self>, StoreError> {
         let name = path.to_string_lossy().to_ascii_lowercase();
         if let Some(lesson) = Self::built_in(&name).filter(|_| !fs::exists(path)) {
@@ -149,7 +149,7 @@ impl Lesson {
         Self::of_text(text, Origin::BuiltIn(name.to_owned())).expect("a test walks every lesson")
     }
 
-    /// `None` if the text has no steps, as an experiment file has none.
+    /// Parses a lesson. Returns `None` if the text has no steps, as is the case for an experiment file.
     pub fn of_text(text: &str, origin: Origin) -> Result<Option<Self>, LessonError> {
         if !file::has_steps(text) {
             return Ok(None);
@@ -217,7 +217,7 @@ impl Lesson {
             .unwrap_or(&[View::Watch, View::Nll])
     }
 
-    /// Each `round` after 0 has seeds that no earlier round had.
+    /// The experiment for a step. Each `round` after 0 gets seeds that no earlier round had.
     pub fn experiment_of(&self, step: usize, round: u64) -> Option<Experiment> {
         let mut experiment = self.steps[self.origin_of(step)].experiment.clone()?;
         let span = experiment.seeds.iter().max()? + 1;
@@ -232,7 +232,7 @@ impl Lesson {
     }
 }
 
-/// It travels as its text.
+/// A lesson is serialised as its source text and its origin, and is parsed again when deserialised.
 impl Serialize for Lesson {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         (&self.text, &self.origin).serialize(serializer)

@@ -1,4 +1,4 @@
-//! Fills a step's words in from the facts. Words are Jinja templates, and conditions are Jinja expressions.
+//! Fills in a step's text from the facts. Texts are Jinja templates, and conditions are Jinja expressions.
 
 use minijinja::value::Serde;
 use minijinja::{Environment, Error, UndefinedBehavior};
@@ -6,17 +6,17 @@ use minijinja::{Environment, Error, UndefinedBehavior};
 use super::{Facts, LessonError, Step};
 use rbmscope_lab::history::summary::Difference;
 
-/// Ends a template that would loop for ever.
+/// The instruction limit, which stops a template that would loop for ever.
 const MOST_INSTRUCTIONS: u64 = 100_000;
 
-/// A step as it reads at one moment.
+/// A step's text, filled in with the current facts.
 #[derive(Clone, Debug)]
 pub struct StepText {
     pub say: String,
     pub equation: Option<String>,
-    /// Its words, and whether it is done.
+    /// The task's text, and whether the task is done.
     pub task: Option<(String, bool)>,
-    /// Present once there is nothing left to do or to train.
+    /// The outcome, once the step's task and training are finished.
     pub outcome: Option<OutcomeText>,
 }
 
@@ -24,7 +24,7 @@ pub struct StepText {
 pub struct OutcomeText {
     pub say: String,
     pub answer: Option<usize>,
-    /// Whether it is the first outcome, which is the one that the lesson is written for.
+    /// True for the step's first outcome, which is the one that the lesson's author expects.
     #[cfg_attr(
         not(feature = "internals"),
         expect(dead_code, reason = "the walk through the lessons reads it")

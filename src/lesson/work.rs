@@ -16,7 +16,7 @@ use rbmscope_lab::store::link;
 #[serde(default)]
 pub struct Work {
     pub name: String,
-    /// Whether the seeds have been taken from the name, which then stays.
+    /// True once the seeds have been derived from the name, which then cannot change.
     pub is_name_fixed: bool,
     /// One for each step.
     pub steps: Vec<StepWork>,
@@ -31,16 +31,17 @@ pub struct StepWork {
     /// How often “Show me” and “Other seeds” were pressed.
     pub times_shown: u32,
     pub other_seeds: u32,
-    /// Whether its task and its training have been done, at any time.
+    /// True if the step's task and training have been completed in any attempt.
     pub is_done: bool,
-    /// The latest outcome's words, and the choice that it bears out.
+    /// The text of the latest outcome. `borne_out` is the choice that the outcome confirms.
     pub told: String,
     pub borne_out: Option<usize>,
     pub evidence: Option<Evidence>,
 }
 
 impl StepWork {
-    /// A step that only trains needs nothing of the student, since the next one trains as far.
+    /// True if this work completes `step`. A step that only trains always counts as complete, since the next step
+    /// trains at least as far.
     pub fn completes(&self, step: &Step) -> bool {
         (step.task.is_none() && step.ask.is_none() && step.write.is_none())
             || self.is_done && (step.write.is_none() || !self.written.trim().is_empty())
@@ -55,7 +56,7 @@ impl Work {
             .collect()
     }
 
-    /// The round of seeds that is this student's. Letter case and spaces do not matter.
+    /// The round of seeds derived from the student's name. Letter case and spaces in the name do not matter.
     pub fn own_round(&self) -> u64 {
         let name: String = self
             .name
@@ -68,14 +69,15 @@ impl Work {
     }
 }
 
-/// All that a lesson needs, besides its run, to go on from where it was. Saved results hold it as JSON.
+/// Everything needed to resume a lesson, apart from its run. Saved results hold it as JSON.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Bookmark {
     pub lesson: Arc<Lesson>,
     pub step: usize,
-    /// How often other seeds have been asked for, or the round that a name gives.
+    /// Selects the seeds. It is the number of times other seeds were requested, or a number derived from the
+    /// student's name.
     pub round: u64,
-    /// The facts of the arms as the step began, once they have been worked out.
+    /// The facts about the arms at the start of the step, once they have been computed.
     #[serde(with = "once")]
     pub before: Arc<OnceLock<serde_json::Value>>,
     pub work: Arc<Work>,
@@ -100,7 +102,8 @@ impl Bookmark {
         serde_json::to_string(self).expect("it has no maps whose keys could fail")
     }
 
-    /// `saved` is the experiment of the results. Its data may have travelled with them, to another folder.
+    /// Reads a bookmark. `saved` is the experiment in the saved results. Its data files may have moved with the
+    /// results, so the lesson's paths are updated to match.
     pub fn from_json(json: &str, saved: &Experiment) -> Result<Self, serde_json::Error> {
         let mut bookmark: Self = serde_json::from_str(json)?;
         let data: Vec<_> = saved

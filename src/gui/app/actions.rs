@@ -68,7 +68,8 @@ impl App {
         }
     }
 
-    /// A dialog that opens or saves stays until the outcome is known, to show a failure beside what was typed.
+    /// Handles a dialog's answer. An open or save dialog stays up until the work ends, so that it can show an error
+    /// beside the typed path.
     pub(super) fn answer(&mut self, answer: Answer) {
         match answer {
             Answer::Path(file_action, path) => self.use_path(file_action, path),

@@ -1,4 +1,4 @@
-//! The one gate through which the open experiment is replaced or the window is closed.
+//! Guards unsaved work. Every attempt to replace the open experiment or close the window passes through here.
 
 use std::io::Write;
 use std::sync::Arc;
@@ -17,10 +17,10 @@ use rbmscope_lab::runner::Command;
 #[derive(Default)]
 pub(super) struct UnsavedWorkGuard {
     stage: Stage,
-    /// The edits up to which the user has saved the work or given it up, for the departure under way.
+    /// The state of the edits when the user saved or discarded them for the current departure.
     agreed: Option<EditMark>,
     is_terminated: Arc<AtomicBool>,
-    /// For `quit_guard`.
+    /// Shared with the closure that `quit_guard` returns.
     has_unsaved_work: Arc<AtomicBool>,
     is_asked_to_quit: Arc<AtomicBool>,
 }
@@ -30,11 +30,11 @@ enum Stage {
     #[default]
     Staying,
     Asking(Departure),
-    /// It goes on if the save succeeds.
+    /// A save is running. The departure continues if the save succeeds.
     Saving(Departure),
     /// The open experiment stays until the next one is ready.
     Loading(Departure),
-    /// Files that are being written are finished first.
+    /// The window is waiting for file writes to finish before it closes.
     Closing {
         keeps_copy: bool,
     },
@@ -63,7 +63,7 @@ impl UnsavedWorkGuard {
         matches!(self.stage, Stage::Closed)
     }
 
-    /// Gives up a departure that waits for a save.
+    /// Cancels a departure that is waiting for a save.
     pub fn stay(&mut self) {
         if self.is_waiting_for_save() {
             self.stage = Stage::Staying;
@@ -72,13 +72,13 @@ impl UnsavedWorkGuard {
 }
 
 impl App {
-    /// Leaves at once if that loses nothing, and otherwise asks.
+    /// Leaves at once if no work would be lost. Otherwise asks the user whether to save.
     pub(super) fn leave(&mut self, departure: Departure) {
         if self.gate.is_closing() {
             return;
         }
         self.files.cancel_opening();
-        // Previewed data was asked about when it was opened.
+        // For previewed data, the user was already asked when the data file was opened.
         if !matches!(departure, Departure::Data { .. }) {
             self.gate.agreed = None;
         }
@@ -97,7 +97,7 @@ impl App {
         };
         let departure = departure.clone();
         let lost = self.lost_by(&departure);
-        // The only edit may have been refused since the question came up.
+        // The runner may have refused the only unsaved edit since the dialog appeared.
         if !lost.any() {
             return self.depart(departure);
         }
@@ -117,8 +117,8 @@ impl App {
         }
     }
 
-    /// `saved_whole` has the edits that a run folder now holds. Training that went on meanwhile is not asked about,
-    /// or a run that is playing could never be left.
+    /// Continues a departure that was waiting for a save. `saved_whole` marks the edits that the saved results hold.
+    /// The user is not asked about training done during the save, or a playing run could never be left.
     pub(super) fn leave_after_save(&mut self, saved_whole: Option<EditMark>) {
         let Stage::Saving(departure) = &self.gate.stage else {
             return;
@@ -132,7 +132,8 @@ impl App {
         }
     }
 
-    /// The next experiment has been loaded. Work may have been done meanwhile, and is then asked about.
+    /// Returns the pending departure once the next experiment has loaded. If the user has done more work during
+    /// loading, asks about that work and returns `None`.
     pub(super) fn confirm_departure(&mut self) -> Option<Departure> {
         let Stage::Loading(departure) = &self.gate.stage else {
             return None;
@@ -171,7 +172,7 @@ impl App {
             Departure::Open(_) | Departure::Data { .. } | Departure::Quit => false,
         };
         let stays_in_lesson = matches!(departure, Departure::Restart(_) | Departure::Step { .. });
-        // Each new drawing trains afresh, which takes a moment.
+        // Each new drawing restarts training, which is quick, so the results count only if they took long to make.
         let redraws = matches!(departure, Departure::Restart(next) if next.shared.get(Key::Drawings) != present.shared.get(Key::Drawings));
         Unsaved {
             changes: unsaved.changes && !keeps_changes,
@@ -218,7 +219,8 @@ impl App {
         self.gate.stage = Stage::Closing { keeps_copy };
     }
 
-    /// A function for any thread, which closes the window unasked and leaves unsaved work in the recovery copy.
+    /// Returns a function, callable from any thread, that closes the window without asking. Unsaved work is left in the
+    /// recovery copy.
     #[cfg(not(target_family = "wasm"))]
     pub fn terminator(&self) -> impl Fn() + Send + use<> {
         let is_terminated = self.gate.is_terminated.clone();
@@ -229,8 +231,8 @@ impl App {
         }
     }
 
-    /// A function for the system, which says whether the program may end at once. If not, the window asks about the
-    /// unsaved work, and quits as Ctrl + Q would.
+    /// Returns a function that tells the operating system whether the program may end at once. If it may not, the
+    /// window asks about the unsaved work and then quits, as for Ctrl + Q.
     #[cfg(any(target_os = "macos", feature = "internals"))]
     pub fn quit_guard(&self) -> impl Fn() -> bool + Send + Sync + use<> {
         let has_unsaved_work = self.gate.has_unsaved_work.clone();
@@ -247,7 +249,7 @@ impl App {
         self.files.is_saving() || session.is_some_and(|session| session.unsaved().any())
     }
 
-    /// Keeps the recovery copy, and takes closing a step further without ever waiting.
+    /// Keeps the recovery copy up to date, and advances the closing sequence. It never blocks.
     pub(super) fn attend_to_closing(&mut self, context: &Context) {
         if context.input(|input| input.viewport().close_requested()) && !self.gate.is_closed() {
             context.send_viewport_cmd(ViewportCommand::CancelClose);
@@ -298,7 +300,7 @@ impl App {
             // The terminal may be gone.
             writeln!(std::io::stderr(), "rbmscope: {failure}").ok();
         }
-        // The zoom is remembered for the next launch.
+        // End presenter mode first, or its zoom would be remembered for the next launch.
         self.presenter
             .take()
             .into_iter()

@@ -31,20 +31,20 @@ use super::{keys, panels, theme};
 use rbmscope_lab::experiment::presets::PRESETS;
 use rbmscope_lab::runner::{Command, Listener, Wake};
 
-/// While training, frames that nobody's hand asks for come no faster than this.
+/// The shortest interval between repaints during training, unless user input asks for one.
 const FRAME: Duration = Duration::from_millis(80);
-/// Without a graphics card, each frame takes the cores away from training.
+/// A longer interval for software rendering, where each frame takes CPU time from training.
 const SOFTWARE_FRAME: Duration = Duration::from_millis(220);
 
 pub struct Launch {
-    /// `None` is the opening race.
+    /// What to open at launch. `None` opens the first preset.
     pub target: Option<PathBuf>,
     pub threads: usize,
     /// Where recovery copies are kept.
     pub recovery: Option<PathBuf>,
 }
 
-/// What background threads hold of the window.
+/// Lets background threads request a repaint and report failures.
 struct WindowHandle {
     context: Context,
     frame: Duration,
@@ -75,13 +75,14 @@ pub struct App {
     files: Files,
     recovery: Recovery,
     gate: UnsavedWorkGuard,
-    /// Save was asked for during another save.
+    /// True if the user asked to save while another save was running.
     is_save_queued: bool,
     dialog: Option<OpenDialog>,
     notice: Option<Notice>,
     failures: Failures,
     preferences: Preferences,
-    /// Of a link that opens the experiment as it was opened, if there is one.
+    /// The URL fragment of a link that opens this experiment in its original state. It is empty if
+    /// there is no such link.
     fragment: String,
     threads: usize,
     wake: Wake,
@@ -147,7 +148,7 @@ impl App {
         eframe::set_value(storage, eframe::APP_KEY, &self.preferences);
     }
 
-    /// Takes in news from the background. It runs even while the window is hidden.
+    /// Processes updates from background work. It runs even while the window is hidden.
     pub fn listen(&mut self, context: &Context) {
         if let Some(session) = &mut self.session {
             session.listen();
@@ -156,7 +157,7 @@ impl App {
             self.take(outcome, context);
         }
         if let Some(session) = &mut self.session {
-            // The trials need every core.
+            // Pause training, because the trials that choose settings need every core.
             if session.scene.update.playing && self.files.trials_under_way(context).is_some() {
                 session.send(Command::Pause);
             }
@@ -225,7 +226,7 @@ impl App {
                 })
             }
         }
-        // A dialog waits behind the question, so that cancelling returns to it as it was.
+        // An open dialog is hidden while the user is asked to save, so that cancelling returns to it unchanged.
         if self.gate.is_asking() {
             self.ask_to_save(&context);
         } else if let Some((trials, share)) = self.files.trials_under_way(&context) {
@@ -253,7 +254,7 @@ impl App {
             if actions.is_empty() {
                 break;
             }
-            // A resting pointer says where it is in every frame, and must not ask for the next.
+            // A stationary pointer sends `PointAt` in every frame, so that action must not request another frame.
             if !actions
                 .iter()
                 .all(|action| matches!(action, Action::Display(DisplayChange::PointAt(_))))

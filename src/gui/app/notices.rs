@@ -1,4 +1,5 @@
-//! The bars under the top bar: a recovery copy on offer, an invitation, slow opening, trouble and failures. And news.
+//! Notices. Bars under the top bar offer a recovery copy or the first lesson, and show progress and errors. News
+//! appears in a floating box.
 
 use std::path::PathBuf;
 
@@ -96,7 +97,8 @@ impl App {
     }
 }
 
-/// News floats, so that nothing moves under the pointer, and goes once there was time to read it. Returns whether it goes.
+/// Shows news in a floating box, so that the layout does not shift under the pointer. Returns true once the news is
+/// dismissed or there has been time to read it.
 fn news(context: &Context, text: &str) -> bool {
     let (id, now) = (Id::unique(("news", text)), context.time());
     let area = Area::new(Id::unique("news"))

@@ -1,4 +1,4 @@
-//! What this package's tests and benchmarks see of the window, besides its widgets.
+//! Gives this package's tests and benchmarks access to window state that the widgets do not show.
 
 use std::time::Duration;
 
@@ -7,7 +7,7 @@ use crate::lesson::StepText;
 use rbmscope_lab::runner::{Update, Wake};
 
 impl App {
-    /// The state of training, once it shows the effect of everything that was asked.
+    /// The latest training update, or `None` until it reflects every action requested so far.
     pub fn update(&self) -> Option<&Update> {
         let session = self.session.as_ref()?;
         let is_settled =
@@ -15,7 +15,7 @@ impl App {
         Some(&session.scene.update).filter(|update| is_settled && session.runner.is_current(update))
     }
 
-    /// The open step of a lesson, once it is up to date.
+    /// The text of the open lesson step, or `None` until it is up to date.
     pub fn lesson_reading(&self) -> Option<&Result<StepText, crate::lesson::LessonError>> {
         self.update().and(self.guide.as_ref()?.reading())
     }
@@ -29,7 +29,7 @@ impl App {
         self.gate.is_closed()
     }
 
-    /// What the views give their background work.
+    /// The handle that views pass to their background work.
     pub fn wake(&self) -> &Wake {
         &self.wake
     }
@@ -41,7 +41,7 @@ impl App {
         }
     }
 
-    /// Spares a test the wait.
+    /// Pretends that training has taken `time` longer, so that a test need not wait.
     pub fn add_training_time(&mut self, time: Duration) {
         self.session
             .iter_mut()

@@ -1,4 +1,4 @@
-//! Takes up what has been opened or saved in the background.
+//! Handles the results of opening and saving in the background.
 
 use std::path::PathBuf;
 
@@ -98,7 +98,7 @@ impl App {
             guide.saved_answers = saved.edits.answers;
         }
         match saved.file_action {
-            // It holds the links that make the run again.
+            // A hand-in holds links that reproduce the run, so the experiment counts as saved.
             FileAction::HandIn => {
                 return session.baseline = Baseline::of(saved.record.experiment.clone());
             }
@@ -111,7 +111,7 @@ impl App {
         self.remember(saved.canonical_path);
     }
 
-    /// What of a newly loaded experiment could be had again without saving it.
+    /// Works out which parts of a newly loaded experiment are already stored, and so need no saving.
     fn baseline_of(&self, opened: &Opened, departure: &Departure) -> Baseline {
         let experiment = &opened.record.experiment;
         let is_corrected = CORRECTIONS
@@ -132,7 +132,8 @@ impl App {
         }
     }
 
-    /// Puts what was loaded in place of the open experiment. A restart keeps the view, and stays paused if it was.
+    /// Replaces the open experiment with the loaded one. A restart keeps the view, and stays paused if
+    /// training was paused.
     fn begin(&mut self, loaded: Loaded, departure: &Departure, context: &Context) {
         let baseline = self.baseline_of(&loaded.opened, departure);
         let Opened { record, folder } = loaded.opened;
@@ -148,7 +149,7 @@ impl App {
                 )));
                 None
             });
-        // Slow motion needs a run at rest.
+        // The Slow motion view needs a paused run.
         let mut play = record.runs.iter().all(|run| run.rows == 0)
             && record.experiment.view != View::SlowMotion;
         let options = Options {
@@ -212,7 +213,7 @@ impl App {
                 .filter(|sketch| !is_last_row(sketch, data));
             session.panels.panes.draw.restore(sketch, data.pixels());
             session.scene.baseline = scene.baseline.clone();
-            // Trials pause the experiment before them.
+            // Trials pause the previous experiment, so its paused state may not be the user's choice.
             let was_tried = !session.scene.trials.is_empty();
             play = scene.update.playing || scene.record.is_done() || was_tried;
             if !was_tried && session.scene.record.experiment.has_choices() {
@@ -248,14 +249,14 @@ impl App {
     }
 }
 
-/// Whether a sketch has just been added to the drawings that are trained on.
+/// True if the sketch is the last training row, which means that it was just added to the drawings.
 fn is_last_row(sketch: &Sketch, data: &Dataset) -> bool {
     let last =
         (0..data.pixels()).map(|pixel| Some(data.train.bits.get(data.train.len() - 1, pixel)));
     last.eq(sketch.iter().copied())
 }
 
-/// What is wrong with stored results, or else how far this build can follow them.
+/// Reports problems in the stored results. If there are none, warns if another build made the results.
 fn notice_on_opening(record: &Record) -> Option<Notice> {
     if !record.notices.is_empty() {
         return Some(Notice::Trouble(record.notices.join("\n")));

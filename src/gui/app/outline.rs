@@ -1,4 +1,4 @@
-//! What a page tells its browser of the window.
+//! The state of the window that the web page reports to the browser.
 
 use super::App;
 use crate::gui::action::Notice;
@@ -12,7 +12,7 @@ use rbmscope_lab::store::link;
     expect(dead_code)
 )]
 impl App {
-    /// What the address is to end in, so that a reload returns here.
+    /// The fragment for the page's URL, so that a reload returns to this experiment or lesson step.
     pub fn fragment(&self) -> Option<String> {
         let step = self.guide.as_ref().and_then(Guide::built_in_step);
         let fragment = step.map_or_else(
@@ -22,14 +22,16 @@ impl App {
         self.session.as_ref().map(|_| fragment)
     }
 
-    /// A page stores its recovery copy after the copy has been made, so it learns of a failure later.
+    /// Reports that the browser could not store the recovery copy. A page stores the copy after the write has finished,
+    /// so this failure arrives separately.
     #[cfg(target_family = "wasm")]
     pub fn report_storage_failure(&self, cause: &str) {
         self.wake
             .report(&crate::gui::recovery::failure_to_keep(cause));
     }
 
-    /// The state of training, any notice and the lesson's words, for a screen reader. It is empty until something is open.
+    /// Describes the state of training, any notices and the lesson's text, for a screen reader. It is empty until
+    /// something is open.
     pub fn summary(&self) -> String {
         let training = self.session.as_ref().map(|session| status(&session.scene));
         let notice = self

@@ -10,7 +10,7 @@ use crate::gui::system::ChooserKind;
 use rbmscope_lab::runner::Wake;
 use rbmscope_platform::ABILITIES;
 
-/// As a shell would read it.
+/// Reads a typed path as a shell would: strips quotes, and expands a leading `~`.
 pub fn typed_path(text: &str) -> PathBuf {
     let text = text.trim().trim_matches(['"', '\'']);
     text.strip_prefix("~/")
@@ -30,7 +30,7 @@ pub enum PathKind {
 pub struct Browser(Option<Receiver<Option<PathBuf>>>);
 
 impl Browser {
-    /// Buttons that fill `text` in. Returns whether they did.
+    /// Shows buttons that open the file chooser. Returns true if a chosen path was written to `text`.
     pub fn ui(
         &mut self,
         ui: &mut Ui,

@@ -11,7 +11,7 @@ use crate::gui::models::miniature::Miniature;
 use crate::gui::theme::colour;
 use crate::gui::widgets::{Painting, Picture, TileGrid, named};
 
-/// It follows whether the theme is dark.
+/// The picture is keyed on dark mode, so it is painted again when the theme changes.
 #[derive(Default)]
 pub struct CardPicture(Picture<bool, Option<Miniature>>);
 

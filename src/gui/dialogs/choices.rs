@@ -1,4 +1,4 @@
-//! The trials that choose settings while they run, and afterwards what they chose.
+//! Dialogs for the trials that choose settings automatically: their progress, and a summary of what they chose.
 
 use egui::{Context, Grid, ProgressBar, RichText, ScrollArea, Ui};
 
@@ -30,7 +30,7 @@ pub fn progress(context: &Context, trials: &[Trial], share: f32) -> bool {
     modal.inner || context.input(|input| input.key_pressed(egui::Key::Escape))
 }
 
-/// Returns `Some` when it is closed.
+/// Lists the chosen settings and their trials. Returns `Some` when the user closes the dialog.
 pub fn summary(ui: &mut Ui, scene: &Scene) -> Option<()> {
     question(
         ui,

@@ -20,7 +20,7 @@ impl Copying {
         Self(outcome)
     }
 
-    /// `None` until the answer has come.
+    /// Whether the copy succeeded, or `None` until the system has answered.
     pub fn has_worked(&self) -> Option<bool> {
         self.0.get().copied()
     }

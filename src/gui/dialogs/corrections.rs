@@ -1,4 +1,4 @@
-//! A control for each guess about a data file. Each sets a key of the experiment file.
+//! Controls for correcting what was guessed about a data file. Each sets a key of the experiment file.
 
 use std::collections::HashMap;
 
@@ -13,9 +13,9 @@ use rbmscope_platform::{ABILITIES, fs};
 
 #[derive(Default)]
 pub struct Corrections {
-    /// What stands in each field, which may not be a value yet.
+    /// The text in each field, which may not be a valid value yet.
     typed: HashMap<Key, String>,
-    /// For each field whose text is no value, what it must be.
+    /// An error message for each field whose text is invalid.
     refusals: HashMap<Key, String>,
     browser: Browser,
     browsing_trouble: Option<String>,
@@ -30,9 +30,9 @@ impl Corrections {
         let (settings, test) = (Settings::default().with(shared), Key::Test.setting());
         let applies = |&key: &Key| match key {
             _ if !format.uses_setting(key) => false,
-            // A path can be typed only where there are folders.
+            // Paths can be typed only on platforms with a file system.
             Key::LabelFile | Key::TestLabelFile if !ABILITIES.has_folders => false,
-            // A table brings no test rows of its own.
+            // A table has no test rows of its own, so test labels matter only once test data or test labels are set.
             Key::TestLabelFile if format == Format::Table => {
                 settings.test.is_some() || settings.test_label_file.is_some()
             }

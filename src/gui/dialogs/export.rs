@@ -1,4 +1,4 @@
-//! Saves or copies what a view offers, with a preview.
+//! The Export dialog, which previews a view's figure or table and saves or copies it.
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -23,9 +23,10 @@ use crate::gui::scene::{Action, Notice, Scene};
 use crate::gui::system::Clipping;
 use crate::gui::widgets::{Painting, Picture, choose, colour_image, named, place, segmented};
 
-/// Without a renderer, no screenshot ever comes.
+/// How many frames to wait for a screenshot. Without a renderer, none ever arrives.
 const FRAMES_FOR_SCREENSHOT: u8 = 3;
-/// The longest side of a preview. Thin lines look better drawn small; tiles are laid out by the real size.
+/// The longest side of a preview, in pixels. Plots get less, since thin lines look better drawn small. Tiles get more,
+/// since their layout depends on the real size.
 const PLOT_PREVIEW: f64 = 1100.0;
 const TILES_PREVIEW: f64 = 2000.0;
 const COLUMN: [usize; 2] = [1050, 750];
@@ -40,7 +41,7 @@ const SIZES: [(&str, [usize; 2]); 4] = [
 #[derive(Serialize, Deserialize)]
 pub enum Exported {
     Saved(PathBuf),
-    /// For the clipboard.
+    /// Text to put on the clipboard.
     Text(String),
     Picture(Image),
 }
@@ -48,14 +49,14 @@ pub enum Exported {
 pub struct Export {
     offers: Vec<Offer>,
     chosen: usize,
-    /// With the frames left to wait for it.
+    /// The channel that delivers the screenshot, and the number of frames left to wait for it.
     screenshot: Option<(Receiver<Image>, u8)>,
     caveat: String,
     format: FileFormat,
     size: Size,
     path: String,
     browser: Browser,
-    /// Of an offer, with its title and size. It knows its own proportions.
+    /// The preview, keyed on the offer's index, title and size. The `Vec2` gives its aspect ratio.
     preview: Picture<(usize, String, Size), egui::Vec2>,
     work: Option<Background<Exported>>,
     copying: Option<Copying>,
@@ -85,7 +86,7 @@ impl Export {
         dialog
     }
 
-    /// The dialog stays hidden meanwhile, or it would be in the picture.
+    /// True while the screenshot is pending. The dialog must stay hidden until then, or it would be in the picture.
     pub fn awaits_screenshot(&mut self, context: &Context) -> bool {
         let Some((screenshot, frames)) = self.screenshot.take() else {
             return false;
@@ -333,7 +334,7 @@ impl Export {
         self.work = Some(Background::spawn_unreported(&scene.wake, input, SaveFigure));
     }
 
-    /// Numbers go as text that a spreadsheet splits into cells, and the rest as a picture.
+    /// Copies to the clipboard. CSV is copied as tab-separated text for a spreadsheet, and other formats as a picture.
     fn copy(&mut self, scene: &Scene) {
         let input = (
             self.exhibit().clone(),
@@ -434,7 +435,7 @@ impl Painting for PaintPreview {
     }
 }
 
-/// Saves the figure, unless that would replace an input.
+/// Saves the figure, unless that would overwrite one of the experiment's input files.
 pub struct SaveFigure;
 
 impl Job for SaveFigure {

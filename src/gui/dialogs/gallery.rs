@@ -126,7 +126,7 @@ impl Gallery {
         let (columns, mut chosen) = (((ui.available_width() / CARD_WIDTH) as usize).max(1), None);
         ui.set_width(ui.available_width() - 10.0);
         for line in presets.chunks(columns) {
-            // The cards of a line are as tall as the tallest was in the frame before.
+            // Every card in a row is given the height that the tallest had in the previous frame.
             let id = ui.scope_id().with(line[0][0].0.preset.name);
             let (height, mut tallest) = (ui.data(|data| data.get_temp(id)).unwrap_or(0.0), 0.0_f32);
             ui.columns(columns, |columns| {
@@ -157,7 +157,8 @@ impl Gallery {
         chosen
     }
 
-    /// A click on the picture opens the quickest.
+    /// Shows a button for each variant, and returns the chosen variant's name. A click on the picture
+    /// chooses the quickest.
     fn buttons(
         &self,
         ui: &mut Ui,

@@ -1,4 +1,4 @@
-//! Every term with its definition. One that was clicked stands first.
+//! The glossary dialog, which lists every term with its definition. A clicked term is shown at the top.
 
 use egui::{Frame, RichText, Role, ScrollArea, TextEdit, Ui};
 

@@ -17,7 +17,7 @@ use crate::gui::system::Clipping;
 use crate::gui::widgets::named;
 use crate::lesson::Lesson;
 
-/// Some mail programs and course pages cut a longer address.
+/// Some mail programs and course pages truncate URLs longer than this.
 const SAFE_LETTERS: usize = 8000;
 
 #[derive(Serialize, Deserialize)]
@@ -70,7 +70,7 @@ impl LinkDialog {
         }
     }
 
-    /// `site` is the user's preference, for a program that is not running on one.
+    /// `site` is the base URL from the user's preferences. It is used unless the program is running on a website.
     pub fn ui(&mut self, ui: &mut Ui, site: &mut String) -> Option<Answer> {
         let detail = match self.is_lesson {
             true => {

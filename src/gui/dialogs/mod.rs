@@ -1,4 +1,4 @@
-//! Questions that need an answer before anything else is done.
+//! Modal dialogs.
 
 mod browse;
 pub mod card_picture;
@@ -52,7 +52,7 @@ pub enum OpenDialog {
 }
 
 impl OpenDialog {
-    /// `None` if it is about an experiment and none is open.
+    /// Returns `None` if the dialog needs an open experiment and there is none.
     pub fn new(
         dialog: Dialog,
         context: &Context,
@@ -84,12 +84,12 @@ impl OpenDialog {
         Self::Path(path::PathDialog::new(file_action, scene))
     }
 
-    /// Of a lesson's step with its round, or else of the experiment.
+    /// Opens the link dialog for `step` (a lesson, a step index and a round) or, without one, for the experiment.
     pub fn link(scene: &Scene, step: Option<(Arc<Lesson>, usize, u64)>) -> Self {
         Self::Link(link::LinkDialog::new(scene, step))
     }
 
-    /// With the name that the file is to have.
+    /// Opens the hand-in dialog, with `name` as the suggested file name.
     pub fn hand_in(name: String) -> Self {
         Self::Path(path::PathDialog::named(FileAction::HandIn, name))
     }
@@ -98,7 +98,7 @@ impl OpenDialog {
         Self::Preview(Box::new(preview::Preview::new(experiment, path)))
     }
 
-    /// What a screen reader is told of the dialog.
+    /// Describes the dialog for a screen reader.
     pub fn summary(&self) -> Option<String> {
         match self {
             Self::Preview(dialog) => Some(dialog.heading()),
@@ -147,7 +147,7 @@ impl OpenDialog {
         modal.inner.or(dismissed.then_some(Answer::Closed))
     }
 
-    /// Returns `Some` when it is answered.
+    /// Shows a dialog that acts on the open experiment. Returns `Some` once the user has answered.
     fn about_experiment(&mut self, ui: &mut Ui, scene: &Scene) -> Option<()> {
         let arm = scene.key().arm;
         match self {

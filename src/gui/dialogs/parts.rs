@@ -1,4 +1,4 @@
-//! What all dialogs are made of.
+//! Types and widgets that all dialogs share.
 
 use std::path::PathBuf;
 
@@ -12,7 +12,7 @@ use rbmscope_platform::ABILITIES;
 
 pub const WIDTH: f32 = 520.0;
 
-/// What the field for a new file is called, and its button.
+/// The labels of the field that names a new file, and of the button that saves it.
 pub const NEW_FILE: [&str; 2] = if ABILITIES.has_folders {
     ["Path", "Save here"]
 } else {
@@ -36,7 +36,7 @@ pub fn question(ui: &mut Ui, title: &str, detail: &str) {
     ui.label(detail);
 }
 
-/// The place of the button that was clicked; Cancel comes after the others.
+/// Shows the named buttons and then Cancel. Returns the index of the clicked button, where Cancel is `names.len()`.
 pub fn buttons(ui: &mut Ui, names: &[&str]) -> Option<usize> {
     let clicks = ui.horizontal(|ui| {
         names
@@ -52,7 +52,7 @@ pub fn buttons(ui: &mut Ui, names: &[&str]) -> Option<usize> {
     clicks.inner.into_iter().position(|clicked| clicked)
 }
 
-/// Stands in place of a dialog's buttons while what they asked for is being opened.
+/// Shows a spinner and a stop button, which replace a dialog's buttons while something is being opened.
 pub fn opening(ui: &mut Ui) -> Option<Answer> {
     let stopped = ui.horizontal(|ui| {
         ui.spinner();
@@ -61,13 +61,13 @@ pub fn opening(ui: &mut Ui) -> Option<Answer> {
     stopped.inner.then_some(Answer::StopOpening)
 }
 
-/// A field that takes the keyboard with its text selected. Returns whether Enter was pressed in it.
+/// Shows a text field that takes the keyboard focus and selects its text. Returns true if Enter was pressed in it.
 pub fn text_field(ui: &mut Ui, text: &mut String, name: &str) -> bool {
     let mut output = TextEdit::singleline(text)
         .desired_width(ui.available_width())
         .show(ui);
     let response = named(output.response.response, Role::TextInput, name);
-    // The theme's own outline is white, like selected text, and would be lost on a light dialog.
+    // The theme's focus outline is white, like selected text, and would be invisible on a light dialog.
     ui.painter()
         .rect_stroke(response.rect, 4.0, (1.0, ACCENT), egui::StrokeKind::Inside);
     let entered = response.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter));

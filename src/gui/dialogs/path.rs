@@ -15,7 +15,7 @@ pub struct PathDialog {
     file_action: FileAction,
     text: String,
     pub trouble: Option<String>,
-    /// Whether a path has been given, so that the next outcome is this dialog's.
+    /// True once a path has been submitted, so the next result of opening or saving belongs to this dialog.
     pub is_waiting: bool,
     browser: Browser,
 }
@@ -114,7 +114,7 @@ impl PathDialog {
         None
     }
 
-    /// What was typed, with the ending that the file needs to be opened again.
+    /// The typed path, with the extension that the file needs in order to be opened again.
     fn path(&self) -> PathBuf {
         let mut path = typed_path(&self.text);
         if self.file_action.writes() {

@@ -22,10 +22,10 @@ use crate::gui::widgets::{Picture, TileGrid, caption, named, place};
 const TILES: usize = 20;
 const CAPTION_HEIGHT: f32 = 16.0;
 
-/// What is shown of a source.
+/// The sample rows and the summary of a data source that the preview shows.
 #[derive(Serialize, Deserialize)]
 pub struct PreviewRows {
-    /// Whether each column got a scale of its own.
+    /// True if each column was scaled separately.
     per_column: bool,
     shape: ImageShape,
     rows: Vec<Vec<f32>>,
@@ -40,7 +40,7 @@ impl PreviewRows {
     fn of(source: &Source, settings: &Settings) -> Self {
         let (count, [width, height]) = (source.train.rows(), [source.width, source.height]);
         let shown = if height == 1 { TILES / 4 } else { TILES }.min(count);
-        // Files are often sorted by class.
+        // Take evenly spaced rows, because files are often sorted by class.
         let rows = || (0..shown).map(move |place| place * count / shown);
         let label =
             |row: usize| Some(source.classes[source.train.labels.as_ref()?[row] as usize].clone());
@@ -73,11 +73,11 @@ pub enum News {
 
 pub struct Preview {
     experiment: Experiment,
-    /// What was opened. Without it, the experiment takes the place of the present one.
+    /// The data file or folder that was opened. If it is `None`, the experiment is a restart of the open one.
     path: Option<PathBuf>,
     learns_labels: bool,
     corrections: Corrections,
-    /// The settings that were last read with.
+    /// The settings with which the data was last read.
     asked: Option<Overrides>,
     reading: Option<Background<News>>,
     glance: Option<FilePreview>,
@@ -110,7 +110,7 @@ impl Preview {
 
     pub fn ui(&mut self, ui: &mut Ui, wake: &Wake, busy: bool) -> Option<Answer> {
         self.listen();
-        // Read before the fields are drawn, since Enter takes the focus out of one.
+        // Check for Enter before the fields are drawn, since Enter removes the focus from a field.
         let was_entered = ui.memory(|memory| memory.focused().is_none())
             && ui.input(|input| input.key_pressed(egui::Key::Enter));
         question(
@@ -163,7 +163,7 @@ impl Preview {
             match news {
                 Ok(News::Glance(glance)) => self.glance = Some(glance),
                 Ok(News::Read(sample)) => {
-                    // Its tick box shows what was done by default.
+                    // Record the automatic choice of per-column scaling, so that its tick box shows what was done.
                     let shared = &mut self.experiment.shared;
                     if shared.is_chosen(Key::PerColumn) {
                         shared.remove(Key::PerColumn.setting());
@@ -181,7 +181,8 @@ impl Preview {
         }
     }
 
-    /// Training on columns of unlike ranges, as they are, learns next to nothing.
+    /// True if the finding deserves a warning. A model learns almost nothing from unscaled columns of very
+    /// different ranges.
     fn is_grave(&self, finding: &Finding) -> bool {
         finding.key == Some(Key::PerColumn) && !self.experiment.shared_settings().per_column
     }
@@ -265,7 +266,7 @@ impl Preview {
         starts.then(|| {
             let mut experiment = self.experiment.clone();
             let learns_labels = self.learns_labels && has_labels;
-            // Any correction may have changed the data, so whatever was chosen is chosen again.
+            // Any correction may have changed the data, so the automatically chosen settings are chosen again.
             Overrides::of(Key::Labels, learns_labels)
                 .iter()
                 .for_each(|given| experiment.give(given));
@@ -278,7 +279,7 @@ impl Preview {
     }
 }
 
-/// A message names the keys of a file, which here are fields.
+/// Replaces the experiment-file keys in a message with the labels of the dialog's fields.
 fn with_labels(message: &str) -> String {
     let part = |(place, part): (usize, &str)| match (place % 2, Setting::find(part)) {
         (0, _) => part.to_owned(),
@@ -288,7 +289,8 @@ fn with_labels(message: &str) -> String {
     message.split('`').enumerate().map(part).collect()
 }
 
-/// Images side by side with their labels under them, or strips one above the other with their labels beside them.
+/// Draws the sample rows. Images go side by side with labels below. Other data is drawn as stacked strips with
+/// labels beside them.
 fn tiles(
     ui: &mut Ui,
     wake: &Wake,

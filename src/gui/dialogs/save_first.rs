@@ -12,7 +12,7 @@ pub enum SaveAnswer {
     Cancel,
 }
 
-/// `lost` is what leaving would lose.
+/// Asks whether to save. `lost` is the work that leaving would lose.
 pub fn ask(context: &Context, lost: Unsaved) -> Option<SaveAnswer> {
     let modal = modal(context, "save first").show(context, |ui| {
         ui.set_width(WIDTH);

@@ -24,7 +24,7 @@ use self::saving::{Claimed, Saving};
 use super::file_action::FileAction;
 use super::session::{EditMark, Session};
 
-/// Opening that takes less than this shows no bar.
+/// The progress bar appears only once opening has taken this long.
 const PATIENCE: Duration = Duration::from_millis(400);
 
 pub enum Outcome {
@@ -43,9 +43,9 @@ pub struct Saved {
     pub edits: EditMark,
 }
 
-/// Work that belongs to the open experiment, one at a time.
+/// A file operation on the open experiment. Only one runs at a time.
 enum Task {
-    /// It gives the file's canonical path.
+    /// A save. Its background work returns the file's canonical path.
     Save {
         work: Background<Option<PathBuf>>,
         file_action: FileAction,
@@ -59,9 +59,9 @@ enum Task {
 pub struct Files {
     wake: Wake,
     opening: Option<(Background<Report>, Instant)>,
-    /// The trials of what is being opened or was opened last, once they have begun.
+    /// The trials that choose settings for the experiment being opened or last opened. `None` until they begin.
     trials: Option<Vec<Trial>>,
-    /// What opening is downloading, if anything.
+    /// The name of the data set being downloaded for the experiment that is opening, if any.
     download: Arc<OnceLock<String>>,
     awaited: Option<AwaitedData>,
     task: Option<Task>,
@@ -103,7 +103,7 @@ impl Files {
         self.opening.is_some() || self.is_saving()
     }
 
-    /// What is being done, and the share that is done.
+    /// If opening is slow, returns a label for the progress bar and the fraction done.
     pub fn slow_opening(&self, context: &egui::Context) -> Option<(String, f32)> {
         let (task, began) = self.opening.as_ref().filter(|_| self.trials.is_none())?;
         context.request_repaint_after(PATIENCE / 4);
@@ -114,14 +114,14 @@ impl Files {
         (began.elapsed() > PATIENCE).then(|| (doing, task.progress()))
     }
 
-    /// While settings are being tried: the trials so far, and the share that is done.
+    /// While trials are choosing settings, returns the trials so far and the fraction done.
     pub fn trials_under_way(&self, context: &egui::Context) -> Option<(&[Trial], f32)> {
         let ((task, _), trials) = self.opening.as_ref().zip(self.trials.as_ref())?;
         context.request_repaint_after(PATIENCE / 2);
         Some((trials, task.progress()))
     }
 
-    /// The trials of what has just been opened.
+    /// Takes the trials of the experiment that has just been opened.
     pub fn take_trials(&mut self) -> Vec<Trial> {
         self.trials.take().unwrap_or_default()
     }
@@ -130,7 +130,8 @@ impl Files {
         self.opening = None;
     }
 
-    /// What is opened waits for a save under way, which belongs to the experiment before it.
+    /// Returns the next finished outcome. An opened experiment is held back until any running save ends, since that
+    /// save belongs to the previous experiment.
     pub fn poll(&mut self) -> Option<Outcome> {
         let outcome = match &mut self.task {
             Some(task) => task.poll().inspect(|_| self.task = None)?,
@@ -194,7 +195,8 @@ impl Files {
         self.begin_opening(subject);
     }
 
-    /// Starts an experiment on the data at `path` or, without one, in place of the present experiment.
+    /// Starts an experiment on the data at `path`. Without a path, it restarts the open experiment and may
+    /// reuse its inputs.
     pub fn start(
         &mut self,
         experiment: Box<Experiment>,
@@ -220,7 +222,7 @@ impl Files {
         )));
     }
 
-    /// No other save may be under way. The links of a hand-in begin with `site`.
+    /// Starts a save. No other save may be running. `site` is the base URL for the links in a hand-in.
     pub fn save(
         &mut self,
         file_action: FileAction,

@@ -19,19 +19,20 @@ use rbmscope_platform::fs;
 #[derive(Serialize, Deserialize)]
 pub struct Loaded {
     pub opened: Opened,
-    /// The lesson whose experiment it is.
+    /// The lesson that the experiment belongs to, if any.
     pub lesson: Option<Lesson>,
     pub showing: ScreenState,
-    /// Of its file or folder, if it has one.
+    /// The path of the file or folder that was opened, if any.
     pub canonical_path: Option<PathBuf>,
-    /// Of a link that opens it again, if it came from one or is built in.
+    /// The URL fragment that opens the experiment again. It is empty unless the experiment is built in or
+    /// came from a link.
     pub fragment: String,
 }
 
 #[derive(Serialize, Deserialize)]
 pub enum Found {
     Loaded(Box<Loaded>),
-    /// An experiment around data, which is previewed before it trains.
+    /// A new experiment for a data file. The data is previewed before training starts.
     Data {
         experiment: Box<Experiment>,
         path: PathBuf,
@@ -39,7 +40,7 @@ pub enum Found {
     LacksData(AwaitedData),
 }
 
-/// What opening tells while it works.
+/// A message from the background job that opens an experiment.
 #[derive(Serialize, Deserialize)]
 pub enum Report {
     TrialsBegin,
@@ -48,7 +49,7 @@ pub enum Report {
     Found(Found),
 }
 
-/// A link that opens once one of the data files that it names is dropped.
+/// A link whose data files are missing. It opens once the user supplies one of the files that it names.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct AwaitedData {
     pub fragment: String,
@@ -58,9 +59,10 @@ pub struct AwaitedData {
 #[derive(Serialize, Deserialize)]
 pub enum ToOpen {
     Path(PathBuf),
-    /// With the folder of the data that it names.
+    /// A link's fragment, and the folder in which to look for the data files that the link names.
     Link(String, PathBuf),
-    /// On the data at `path`. Of the `known` inputs, the flag says that the settings of the data are the same.
+    /// An experiment on the data at `path`. `known` holds inputs that are already loaded, and a flag that is true if
+    /// the data settings are unchanged.
     Experiment {
         experiment: Box<Experiment>,
         path: Option<PathBuf>,
@@ -72,7 +74,7 @@ pub enum ToOpen {
 #[derive(Serialize, Deserialize)]
 pub struct Opening {
     pub subject: ToOpen,
-    /// Is told what is being downloaded, if anything.
+    /// Receives the name of the data set being downloaded, if any.
     #[serde(skip)]
     pub download: Arc<OnceLock<String>>,
 }
@@ -103,7 +105,7 @@ impl Opening {
                 known,
             } => {
                 let opened = match known {
-                    // A file may now hold other rows under the same name, and the preview has shown those.
+                    // Data files are always read again: a file may have changed, and the preview showed its new rows.
                     Some((known, true)) if !store::has_data_files(&experiment) => {
                         reader.untrained(*experiment, known)?
                     }

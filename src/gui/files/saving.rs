@@ -14,7 +14,7 @@ use rbmscope_lab::store::{self, RunFolder, StoreError};
 use rbmscope_lab::transfer::ByIdentity;
 use rbmscope_platform::{ABILITIES, fs};
 
-/// The run folders that this experiment has claimed. Only background threads lock it.
+/// The run folders that this experiment has claimed for saving. Only background threads lock the mutex.
 pub type Claimed = Arc<Mutex<Vec<RunFolder>>>;
 
 #[derive(Serialize, Deserialize)]
@@ -24,7 +24,7 @@ pub struct Saving {
     pub record: Arc<Record>,
     /// The moment on screen.
     pub snapshot: Option<ByIdentity<Snapshot>>,
-    /// For a hand-in, with the address of the site.
+    /// For a hand-in: the lesson, the student's work and the base URL for links.
     pub work: Option<(Arc<Lesson>, Arc<Work>, String)>,
     #[serde(skip)]
     pub claimed: Claimed,
@@ -44,7 +44,7 @@ impl Saving {
             .map(|ByIdentity(snapshot)| snapshot)
             .context("This run has not begun.");
         let (inputs, named) = (&record.inputs, record.experiment.paths());
-        // A mask is saved back to the file that it was loaded from, as any document is.
+        // Input files are protected, except that a mask may be saved back to the file that it was loaded from.
         if *file_action != FileAction::SaveMask
             || !inputs
                 .attachments
@@ -84,7 +84,8 @@ impl Saving {
     }
 }
 
-/// Until a save succeeds, the folder before it stays claimed too, so that either can be tried again.
+/// Saves to a run folder. The previous folder stays claimed until a save succeeds, so that either folder
+/// can be tried again.
 fn save_folder(claimed: &Claimed, path: &Path, record: &Record) -> Result<(), StoreError> {
     let mut claimed = claimed.lock().unwrap_or_else(PoisonError::into_inner);
     let known = claimed

@@ -28,7 +28,7 @@ pub fn perform(deed: &HintAction, Session { scene, panels, .. }: &mut Session) {
             }));
         }
         HintAction::PinLink => {
-            // One switch makes the plainest story.
+            // A link that has switched exactly once has the simplest history to explain.
             let added = links.filter(|&[unit, pixel]| snapshot.flips(unit, pixel) == 1);
             if let Some([unit, pixel]) = added.max_by(|a, b| size(a).total_cmp(&size(b))) {
                 scene.pinned = Focus {

@@ -18,14 +18,14 @@ use crate::lesson::{
     Bookmark, Facts, Lesson, LessonError, Origin, Step, StepText, StepWork, StudentActivity,
 };
 
-/// The record, the student's doings, and whether training is done.
+/// What a step's text depends on: the record, the student's activity, and whether training is done.
 type Key = (ByIdentity<Record>, StudentActivity, bool);
 
 pub struct Guide {
     at: Bookmark,
-    /// The record as the step began. It is `None` while the experiment is being trained to there.
+    /// The record at the start of the step. It is `None` while the experiment is still training up to that point.
     began_with: Option<Arc<Record>>,
-    /// The choice in this try at the step.
+    /// The prediction chosen in the current attempt at the step, counted from 1.
     guess: Option<usize>,
     reading: Latest<Key, Result<StepText, LessonError>>,
     reports: report::Reports,
@@ -34,7 +34,7 @@ pub struct Guide {
 }
 
 impl Guide {
-    /// `is_saved` tells whether the bookmark's answers are in a file of the user's.
+    /// `is_saved` is true if the bookmark's answers are already in a file that the user saved.
     pub fn new(at: Bookmark, is_saved: bool) -> Self {
         Self {
             saved_answers: if is_saved {
@@ -54,7 +54,7 @@ impl Guide {
         &mut Arc::make_mut(&mut self.at.work).steps[self.at.step]
     }
 
-    /// Its name, if it is built in and all its work has been done.
+    /// The lesson's name, if the lesson is built in and every step is complete.
     pub fn finished(&self) -> Option<&str> {
         let mut steps = self.at.lesson.steps.iter().zip(&self.at.work.steps);
         let is_done = steps.all(|(step, work)| work.completes(step));
@@ -88,7 +88,7 @@ impl Guide {
         &self.at.lesson.steps[self.at.step]
     }
 
-    /// What is on screen, once it is up to date.
+    /// The text of the open step, or `None` until it is up to date.
     #[cfg(feature = "internals")]
     pub fn reading(&self) -> Option<&Result<StepText, LessonError>> {
         self.reading
@@ -97,7 +97,7 @@ impl Guide {
     }
 
     pub fn step_to_link(&self) -> (Arc<Lesson>, usize, u64) {
-        // Whoever follows the link takes seeds from a name of their own.
+        // Whoever follows the link gets seeds from their own name, so this student's round is left out.
         let round = if self.at.lesson.seeds_from_name {
             0
         } else {
@@ -106,7 +106,7 @@ impl Guide {
         (self.at.lesson.clone(), self.at.step, round)
     }
 
-    /// The lesson's name, and the open step.
+    /// The lesson's name and the index of the open step, if the lesson is built in.
     pub fn built_in_step(&self) -> Option<(&str, usize)> {
         let Origin::BuiltIn(name) = &self.at.lesson.origin else {
             return None;
@@ -141,12 +141,12 @@ impl Guide {
         self.start_step_again();
     }
 
-    /// A step's experiment, without the student's arms.
+    /// A step's experiment as the lesson defines it, without any arms that the student added.
     pub fn given_experiment(&self, place: usize, round: u64) -> Option<Experiment> {
         self.at.lesson.experiment_of(place, round)
     }
 
-    /// Begins a step afresh. With `keeps_arms`, those that the student added come along.
+    /// Restarts the step with index `place`. If `keeps_arms` is true, the arms that the student added are kept.
     fn begin_step(&self, place: usize, round: u64, keeps_arms: bool, session: &Session) {
         let Some(mut experiment) = self.at.lesson.experiment_of(place, round) else {
             return;
@@ -186,7 +186,7 @@ impl Guide {
         }
     }
 
-    /// Sets the scene for the step, in a session on its experiment.
+    /// Sets up the scene for the open step. `session` must already be running the step's experiment.
     pub fn enter(&mut self, session: &mut Session) {
         (self.began_with, self.guess, self.reading) = (None, None, Latest::default());
         let scene = &mut session.scene;
@@ -218,7 +218,7 @@ impl Guide {
         ));
     }
 
-    /// Where Play stops, while the step has training left to do.
+    /// The epoch at which Play should pause, or `None` if the step has no training left to do.
     pub fn stop_for(&self, session: &Session) -> Option<f64> {
         self.step()
             .train_to
@@ -239,7 +239,7 @@ impl Guide {
             .is_none_or(|epoch| update.epoch >= epoch || is_over())
     }
 
-    /// Tells the session how far it may train, and what a save is to hold.
+    /// Tells the session how far it may train, and gives it the bookmark to include in saves.
     fn inform(&self, session: &mut Session) {
         let task = self
             .reading
@@ -260,7 +260,7 @@ impl Guide {
         session.has_unsaved_answers = self.at.work.written() != self.saved_answers;
     }
 
-    /// Whether nothing is left to do or to train in the step.
+    /// True if the step's task and its training are both finished.
     fn is_over(&self, session: &Session) -> bool {
         let Some(Ok(reading)) = self.reading.value() else {
             return false;

@@ -144,7 +144,7 @@ impl Guide {
         if let Some(equation) = &reading.equation {
             ui.collapsing("The equation", |ui| prose.ui(ui, scene, equation));
         }
-        // The overview lists the arms itself, and the data is the same for all.
+        // Overview lists the arms itself, and Data looks the same for every arm, so neither needs this list.
         let is_listed = lesson
             .views_of(self.at.step)
             .iter()
@@ -202,7 +202,7 @@ impl Guide {
                     .clicked()
             {
                 self.work().times_shown += 1;
-                // The task is about the step's own arm as it is now, wherever the student has been looking.
+                // The task refers to the newest moment of the step's arm, whatever the student has been looking at.
                 session.scene.rewound = None;
                 step.arm
                     .iter()
@@ -225,7 +225,8 @@ impl Guide {
         let is_open = reading.outcome.is_none()
             && (self.stop_for(session).is_some() || step.train_to.is_none())
             && !session.scene.update.playing;
-        // Its prediction has been recorded, and the result would be the same.
+        // With seeds from the student's name, repeating the step gives the same result, so the recorded
+        // prediction stands.
         let work = &self.at.work.steps[self.at.step];
         if lesson.seeds_from_name && !work.told.is_empty() {
             return self.guess = work
@@ -246,7 +247,7 @@ impl Guide {
                         RichText::new(choice).size(TEXT_SIZE),
                     )
                     .clicked();
-                // A choice that is made after seeing the result is no prediction.
+                // A choice made after seeing the result is not recorded as a prediction.
                 if is_chosen && self.at.work.steps[self.at.step].told.is_empty() {
                     self.work().prediction = Some(number);
                 }
@@ -267,7 +268,7 @@ impl Guide {
                 let rect = card(ui, ACCENT, |ui| {
                     prose.ui(ui, scene, format!("{verdict} {}", told.say).trim())
                 });
-                // A result below the fold is brought into view once.
+                // Scroll a new result into view, but only once.
                 let id = ui.scope_id().with("told");
                 if ui
                     .data_mut(|data| std::mem::replace(data.get_temp_mut_or(id, 0), told.say.len()))
@@ -296,7 +297,7 @@ impl Guide {
         }
     }
 
-    /// Below the last step.
+    /// Shows the end of the last step: a suggested lesson, any unfinished steps and the hand-in button.
     fn ending(&mut self, ui: &mut Ui, scene: &Scene) {
         if let [_, (name, title)] = following(&self.at.lesson)[..]
             && ui
@@ -312,7 +313,7 @@ impl Guide {
             ui.separator();
         }
         let steps = (1..).zip(self.at.lesson.steps.iter().zip(&self.at.work.steps));
-        // The last step is in plain view, but a hand-in would close it.
+        // The last step is on screen, so it is listed as unfinished only if a hand-in would make it final.
         let open: Vec<String> = steps
             .take(self.at.step + usize::from(hands_in))
             .filter(|(_, (step, work))| !work.completes(step))
@@ -377,7 +378,7 @@ impl Guide {
                 Some(&(name, _)) => {
                     button("Next lesson").then(|| Action::Leave(Departure::Open(name.into())))
                 }
-                // It would be taken for the way to hand in.
+                // A Finish button would be mistaken for the way to hand in.
                 None if self.at.lesson.hand_in => None,
                 None => button("Finish").then_some(Action::Leave(Departure::LeaveLesson)),
             };
@@ -408,7 +409,7 @@ fn wide_button(ui: &Ui, name: &str) -> Button<'static> {
     .min_size([ui.available_width(), 28.0].into())
 }
 
-/// The words are about the newest moment, which the pictures then do not show.
+/// While the timeline is rewound, warns that the text describes the newest moment but the pictures show an earlier one.
 fn note_on_rewinding(ui: &mut Ui, scene: &Scene) {
     let [shown, newest] = [scene.snapshot(), scene.timeline.last()]
         .map(|moment| scene.epoch_text(moment.map_or(0, |of| of.rows)));

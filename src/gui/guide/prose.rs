@@ -1,4 +1,4 @@
-//! A lesson's words, whose terms open the glossary.
+//! Draws a lesson's text. A click on a term opens the glossary.
 
 use egui::text::LayoutJob;
 use egui::{Color32, CursorIcon, FontId, Label, RichText, Sense, Stroke, TextFormat, Ui};
@@ -20,7 +20,8 @@ impl Prose {
         Self { seen: Vec::new() }
     }
 
-    /// A blank line parts paragraphs, stars mark a *term* or stress words, and a paragraph in backticks is a formula.
+    /// Draws `text`. A blank line separates paragraphs, stars mark a *term* or emphasis, and a paragraph in
+    /// backticks is a formula.
     pub fn ui(&mut self, ui: &mut Ui, scene: &Scene, text: &str) {
         for paragraph in text.replace('\r', "").trim().split("\n\n") {
             match paragraph.trim().strip_prefix('`') {
@@ -68,7 +69,7 @@ fn show(ui: &mut Ui, scene: &Scene, spans: &[Span<'_>]) {
     }
     job.wrap.max_width = ui.available_width();
     let galley = ui.painter().layout_job(job);
-    // The keyboard reaches the glossary through the Help menu.
+    // Terms respond only to clicks. Keyboard users reach the glossary through the Help menu.
     let response = ui.add(
         Label::new(galley.clone())
             .selectable(false)

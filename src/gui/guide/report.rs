@@ -1,4 +1,4 @@
-//! Keeps what each step gave, for the tick in the menu and for a hand-in.
+//! Records each step's result, for the tick in the Lessons menu and for a hand-in.
 
 use std::sync::{Arc, Weak};
 
@@ -11,9 +11,9 @@ use crate::lesson::hand_in::Evidence;
 
 #[derive(Default)]
 pub struct Reports {
-    /// The step, the baseline arm and the record that evidence was last asked of.
+    /// The step, the baseline arm and the record for which evidence was last requested.
     asked: Option<(usize, usize, Weak<Record>)>,
-    /// With their steps, which the student may have left meanwhile.
+    /// The jobs that are gathering evidence, each with its step's index, since the student may have moved on.
     making: Vec<(usize, Background<Evidence>)>,
 }
 
@@ -24,7 +24,7 @@ impl Reports {
 }
 
 impl Guide {
-    /// The step is over, and its reading is up to date.
+    /// Records the open step's result. The step must be finished, and its text up to date.
     pub(super) fn note_result(&mut self, session: &Session) {
         let outcome = self
             .reading

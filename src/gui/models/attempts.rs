@@ -1,4 +1,4 @@
-//! Painted stencils, ranked with a rival, and each one's verdict against it.
+//! Ranks the arms with painted stencils together with a rival arm, and compares each with the rival.
 
 use rbmscope_core::measure::Metric;
 use rbmscope_lab::history::Record;
@@ -8,13 +8,13 @@ use rbmscope_lab::history::ranking::{Comparison, Ranking};
 pub enum Verdict {
     Training,
     Compared(Comparison),
-    /// It or the rival diverged, or was never measured.
+    /// The arm or its rival diverged, or was never measured.
     Unknown,
 }
 
 pub struct Entry {
     pub arm: usize,
-    /// From 1, once the arm has finished. Level arms share one.
+    /// The rank, counted from 1, once the arm has finished. Tied arms share a rank.
     pub rank: Option<usize>,
     pub score: Option<f64>,
     /// `None` for the rival itself.
@@ -24,7 +24,7 @@ pub struct Entry {
 pub struct Attempts {
     pub metric: Metric,
     pub rival: usize,
-    /// The best first, and those without a rank last.
+    /// Sorted best first. Arms without a rank come last.
     pub entries: Vec<Entry>,
 }
 

@@ -1,4 +1,4 @@
-//! The life of one link: what the kept moments hold, filled in by replay, and why it last switched.
+//! The history of one link, and why it last switched. It is read from the kept moments, and replays fill the gaps.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -12,16 +12,16 @@ use rbmscope_lab::runner::tracing::{LinkState, trace_link};
 use rbmscope_lab::runner::{Background, Control, Job, Wake};
 use rbmscope_lab::transfer::ByIdentity;
 
-/// With fewer kept moments than this, even stretches without a switch are replayed, for a smooth curve.
+/// With fewer kept moments than this, even intervals without a switch are replayed, to give a smooth curve.
 const SMOOTH_FROM: usize = 60;
 
 pub struct LinkStory {
     link: [usize; 2],
-    /// By rows and changes applied.
+    /// The link's known states, keyed by the rows seen and the number of changes applied.
     states: BTreeMap<(u64, usize), LinkState>,
     task: Option<Background<Result<Vec<LinkState>, ReplayError>>>,
     smoothed: bool,
-    /// Why the time between the kept moments stays unknown.
+    /// The error that stopped replays from filling the gaps between kept moments.
     failure: Option<String>,
 }
 
@@ -36,7 +36,8 @@ impl LinkStory {
         }
     }
 
-    /// Takes in what is new, and replays the stretches that hide a switch, newest first.
+    /// Adds new moments and replay results. Then replays, newest first, the intervals in which a switch has
+    /// not been located.
     pub fn update(
         &mut self,
         record: &Arc<Record>,
@@ -93,7 +94,7 @@ impl LinkStory {
             .any(|(a, b)| a.flips != b.flips && b.rows - a.rows > batch(a))
     }
 
-    /// The share of the present replay that is done.
+    /// The fraction of the current replay that is done.
     pub fn replaying(&self) -> Option<f32> {
         self.task.as_ref().map(Background::progress)
     }
@@ -109,7 +110,7 @@ impl LinkStory {
             .filter(|(before, after)| before.present != after.present)
     }
 
-    /// Why the link is as it is at `rows`.
+    /// Explains in words why the link is present or absent after `rows` rows.
     pub fn explain(&self, record: &Record, run: usize, rows: u64) -> String {
         let now = self.states().rfind(|state| state.rows <= rows);
         let last_switch = self
@@ -198,7 +199,7 @@ impl LinkStory {
     }
 }
 
-/// Replays stretches of a run, and follows one link through them.
+/// Replays intervals of a run, and records the state of one link through them.
 pub struct TraceLink;
 
 impl Job for TraceLink {

@@ -1,4 +1,4 @@
-//! A preset in miniature, trained in a moment, for the picture on its card.
+//! Quickly trains a scaled-down version of a preset, for the picture on its gallery card.
 
 use std::sync::Arc;
 
@@ -18,9 +18,10 @@ const ROWS_TRAINED: f64 = 12_000.0;
 
 #[derive(Serialize, Deserialize)]
 pub struct Miniature {
-    /// Two lines: the wiring of a unit of each arm over what it responds to or, for a preset about samples, data over samples.
+    /// Two rows of tiles. The top row has the links of a unit from each arm, and the bottom row has what those units
+    /// respond to. For a preset about sampling, the rows are data and samples.
     pub sheet: Sheet,
-    /// Of the last arm.
+    /// The trained model of the last arm.
     pub model: Snapshot,
 }
 
@@ -35,7 +36,7 @@ impl Miniature {
         let of_arm = |arm: &Arm| experiment.shared_settings().with(&arm.overrides);
         let arms: Vec<Settings> = experiment.arms.iter().map(of_arm).collect();
         let (colours, count) = (Colour::of_arms(arms.iter()), arms.len().min(COLUMNS));
-        // Spread over all arms, and ending with the last.
+        // Choose evenly spaced arms, ending with the last.
         let chosen = (1..=count).map(|place| place * arms.len() / count - 1);
         let train =
             |arm: usize| Some((colours[arm], trained(&shrunk(arms[arm].clone()), &inputs)?));
@@ -73,7 +74,7 @@ impl Miniature {
     }
 }
 
-/// Its wiring and its start stay, with few units, few rows and quick training.
+/// Scales settings down to few units, few rows and quick training. The mask and the initialisation are kept.
 fn shrunk(settings: Settings) -> Settings {
     let (source, rows) = match SourceName::of(&settings.source) {
         SourceName::Mnist | SourceName::FashionMnist => ("digits".to_owned(), Some(DATA_ROWS)),

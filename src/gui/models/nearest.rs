@@ -10,16 +10,18 @@ const TEST_ROWS: usize = 32;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Nearest {
-    /// For each sample.
+    /// The index of the nearest training row for each sample.
     pub rows: Vec<usize>,
     /// The mean number of pixels in which a sample differs from its nearest row.
     pub distance: f64,
-    /// The same for test or validation rows, which copy nothing.
+    /// The mean distance from test or validation rows to their nearest training rows, as a reference for rows that
+    /// are not copies.
     pub test_distance: Option<f64>,
 }
 
 impl Nearest {
-    /// Of the first `count` samples. What `earlier` found for the test rows still holds.
+    /// Finds the nearest rows for the first `count` samples. The test distance is reused from `earlier`, since it
+    /// does not change.
     pub fn to(samples: &BitRows, count: usize, data: &Dataset, earlier: Option<&Self>) -> Self {
         let found: Vec<(u32, usize)> = samples
             .rows()
@@ -50,7 +52,7 @@ impl Nearest {
     }
 }
 
-/// The distance and the row. Labels do not count.
+/// Returns the Hamming distance to the nearest training row, and that row's index. Label units are ignored.
 fn nearest(image: &[u64], data: &Dataset) -> (u32, usize) {
     let (whole, rest) = (data.pixels() / 64, data.pixels() % 64);
     let distance = |row: &[u64]| {

@@ -1,4 +1,4 @@
-//! What a small model makes of one image.
+//! A small model's response to one image.
 
 use rbmscope_core::kernel::{BitRows, Matrix, RandomStream};
 use rbmscope_core::rbm::Gibbs;

@@ -9,7 +9,7 @@ use rbmscope_core::measure::samples::{self, Method, Request, SampleDoubt, TimeBu
 use rbmscope_core::train::{Purpose, Snapshot};
 use rbmscope_data::{energy_and_magnetisation, is_bars_or_stripes};
 
-/// The share of valid bars and stripes, and a lattice's figures, are taken over this many chains.
+/// The number of chains used to estimate the fraction of valid bars and stripes, and a lattice's statistics.
 const COUNTED_CHAINS: usize = 200;
 /// Chains from noise take this many steps before they are first shown.
 const BURN_IN: u64 = 1000;
@@ -18,7 +18,7 @@ const LATTICE_ROWS: usize = 1000;
 /// Where the chains start.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Start {
-    /// At samples that follow the model.
+    /// At samples drawn from the model's distribution.
     #[default]
     Model,
     Noise,
@@ -29,18 +29,18 @@ pub enum Start {
 pub struct Recipe {
     pub count: usize,
     pub start: Start,
-    /// Whether the model has stopped changing, so that its samples are worth more time.
+    /// True if the model has stopped changing, so it is worth spending more time on its samples.
     pub is_at_rest: bool,
-    /// Whether the samples are held against the data.
+    /// True if the samples are to be compared with the data.
     pub is_checked: bool,
     pub as_bits: bool,
-    /// The label units are held at this class.
+    /// If set, the label units are clamped to this class.
     pub class: Option<usize>,
     /// Chains start afresh when this changes.
     pub round: u64,
 }
 
-/// Rows of values from 0 to 1.
+/// Samples for display, with data rows and their reconstructions. All values are from 0 to 1.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Samples {
     pub data: Vec<Vec<f32>>,
@@ -53,14 +53,15 @@ pub struct Samples {
     pub lattice: Option<[Vec<[f64; 2]>; 2]>,
     /// Gibbs steps since the chains started.
     pub steps: u64,
-    /// How the chains' first states were drawn, and why those may not follow the model.
+    /// How the chains' initial states were drawn. `doubt` says why they may not follow the model's distribution.
     pub method: Method,
     pub doubt: Option<SampleDoubt>,
     states: BitRows,
 }
 
 impl Recipe {
-    /// Chains from noise have far to go; from data, each step is worth seeing.
+    /// The number of Gibbs steps between pictures. Chains from noise need many steps to mix, but from data each
+    /// step is worth seeing.
     pub fn steps_a_picture(self) -> u64 {
         if self.start == Start::Data { 1 } else { 20 }
     }
@@ -73,7 +74,7 @@ impl Recipe {
         }
     }
 
-    /// `data_row` says whether a unit is on in the data row of a chain.
+    /// Draws the chains' initial states. `data_row(chain, unit)` is true if the unit is on in that chain's data row.
     fn first_states(
         self,
         snapshot: &Snapshot,
@@ -112,7 +113,7 @@ impl Recipe {
 }
 
 impl Samples {
-    /// Takes the chains of `earlier`, or new ones, one picture further.
+    /// Advances the chains of `earlier` by one picture's worth of steps, or starts new chains.
     pub fn draw(
         snapshot: &Snapshot,
         data: &Dataset,
@@ -133,7 +134,7 @@ impl Samples {
         };
         let mut rows: Vec<usize> = (0..split.len()).filter(of_class).collect();
         rows.extend(rows.is_empty().then_some(0));
-        // Bars and stripes come in counting order, and an odd stride mixes them.
+        // Bars and stripes are stored in counting order, so an odd stride is used to get varied rows.
         let row_of = |chain: usize| {
             rows[if data.entropy.is_some() {
                 5 + 11 * chain

@@ -1,4 +1,4 @@
-//! How long an experiment will take on this computer, without loading its data.
+//! Estimates how long an experiment will take on this computer, without loading its data.
 
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
@@ -11,7 +11,7 @@ use rbmscope_core::train::{Inputs, Snapshot, Trainer};
 use rbmscope_data::MADE_SIZES;
 use rbmscope_lab::experiment::Experiment;
 
-/// Real seconds for each second of the cost model.
+/// This computer's measured seconds for each second that the cost model predicts.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Speed {
     on_bars: f64,
@@ -19,7 +19,7 @@ pub struct Speed {
 }
 
 impl Speed {
-    /// Takes a fraction of a second.
+    /// Times a short training run, which takes a fraction of a second.
     pub fn measure() -> Option<Self> {
         let digits = Settings {
             source: "digits".to_owned(),
@@ -39,7 +39,7 @@ impl Speed {
         })
     }
 
-    /// `None` unless the data is one of the program's own sets.
+    /// The estimated duration of the experiment. It is `None` unless the data is one of the program's named data sets.
     pub fn seconds(&self, experiment: &Experiment, threads: usize) -> Option<f64> {
         let shared = experiment.shared_settings();
         let mut total = 0.0;
@@ -66,7 +66,8 @@ impl Speed {
     }
 }
 
-/// The median batch is timed, since other work may interrupt some.
+/// The ratio of measured to predicted training time. It uses the median batch, since other work may
+/// interrupt some batches.
 fn slowness(settings: &Settings, batches: usize) -> Option<f64> {
     let inputs = Inputs::new(Arc::new(rbmscope_data::load(settings, &|_| true).ok()?));
     let mut trainer = Trainer::new(Snapshot::start(settings, &inputs, 0), inputs);

@@ -1,4 +1,4 @@
-//! Every estimator in turn on one snapshot, each with the time that it took.
+//! Runs each estimator of ln Z on one snapshot, and times it.
 
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
@@ -14,19 +14,19 @@ use rbmscope_lab::runner::Control;
 /// The random estimators are repeated, to show their spread.
 const REPEATS: usize = 3;
 
-/// Estimates that began by themselves are worth keeping once they have taken this many seconds.
+/// Estimates that started automatically are worth saving once they have taken this many seconds.
 const SECONDS_WORTH_KEEPING: f64 = 60.0;
 
-/// The trials on one model.
+/// The results of the estimators for one model.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Estimates {
     pub run: RunKey,
     pub rows: u64,
-    /// Tells the model from an edited one at the same rows.
+    /// A checksum of the parameters, which distinguishes the model from an edited one with the same rows seen.
     pub checksum: String,
     /// The arm, the seed and the epoch, in words.
     pub title: String,
-    /// Whether the user pressed the button for them.
+    /// True if the user requested these estimates with the button.
     pub were_asked_for: bool,
     pub trials: Vec<Trial>,
 }
@@ -54,7 +54,8 @@ pub struct Trial {
 }
 
 impl Trial {
-    /// JSON has no numbers that are not finite, which a model that is about to diverge can give.
+    /// False if the trial has an infinity or a NaN, which JSON cannot hold. A model that is about to diverge
+    /// can give those.
     pub fn can_be_stored(&self) -> bool {
         serde_json::to_value(self)
             .and_then(serde_json::from_value::<Self>)
@@ -81,7 +82,7 @@ pub fn run_all(snapshot: &Snapshot, data: &Dataset, control: &Control<Trial>) {
 
     let mut mean_free_energy = data.is_blank.then_some(0.0);
     for (index, &estimator) in estimators.iter().enumerate() {
-        // The full schedule comes last and takes most of the time, so it gets most of the bar.
+        // Full AIS runs last and takes most of the time, so it gets most of the progress bar.
         let (from, share) = if index + 1 < estimators.len() {
             (0.3 * index as f64 / estimators.len() as f64, 0.0)
         } else {

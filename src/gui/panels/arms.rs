@@ -119,13 +119,13 @@ pub fn arms(ui: &mut Ui, scene: &Scene, curves: &Curves, thumbnails: &mut Thumbn
     });
 }
 
-/// Training pauses, so that the new arm can be set up.
+/// The menu that adds an arm. Adding pauses training, so that the new arm can be set up.
 fn add_menu(ui: &mut Ui, scene: &Scene) {
     ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
     let pixels = scene.record.inputs.data.pixels();
-    // About a twentieth of an image, as a square.
+    // The neighbourhood is about a twentieth of the image, rounded down to a square number.
     let neighbors = (pixels / 20).isqrt().pow(2).max(8).min(pixels);
-    // After “Train more” the shared number would end the new arm before its rivals.
+    // After “Train more”, the shared epoch count would stop the new arm before the others, so it gets its own.
     let epochs = scene.record.plans[scene.arm].settings_at(u64::MAX).epochs;
     let own_epochs = (epochs != scene.record.experiment.shared_settings().epochs).then_some(epochs);
     for (name, tip, pattern, rule) in WIRINGS {

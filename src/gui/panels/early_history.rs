@@ -15,12 +15,12 @@ use crate::gui::scene::Scene;
 
 const MOST_BYTES: usize = ABILITIES.history_bytes / 4;
 
-/// With the plan that they were made under.
+/// A run, the plan under which it was replayed, and the replayed moments.
 type Moments = (RunKey, Arc<Plan>, Vec<ByIdentity<Snapshot>>);
 
 #[derive(Default)]
 pub struct EarlyHistory {
-    /// Each choice of a run gets one try.
+    /// The run for which a replay was started. A replay is tried only once each time a run is selected.
     tried: Option<RunKey>,
     task: Option<Background<Result<Moments, ReplayError>>>,
 }
@@ -43,7 +43,7 @@ impl EarlyHistory {
                     .collect();
                 scene.send(Command::AddMoments { run, plan, moments });
             }
-            // The notice on opening has said so.
+            // The notice shown on opening has already reported what is missing.
             Some(Ok(Err(ReplayError::Missing(_)))) => {}
             Some(Ok(Err(cause))) => {
                 let news = format!(
@@ -64,7 +64,7 @@ impl EarlyHistory {
         self.task = Some(Background::spawn(&scene.wake, input, ReplayEarlyMoments));
     }
 
-    /// The share of the replay that is done, while it runs.
+    /// The fraction of the replay that is done, while it runs.
     pub fn progress(&self) -> Option<f32> {
         self.task.as_ref().map(Background::progress)
     }

@@ -47,7 +47,7 @@ fn with_key(ui: &mut Ui, name: &str, key: &str, action: Action) -> Option<Action
     .then_some(action)
 }
 
-/// It closes once something is chosen, by the keyboard too.
+/// Shows a menu that closes once an item is chosen, whether by pointer or by keyboard.
 fn menu(
     ui: &mut Ui,
     title: &str,

@@ -14,7 +14,7 @@ use crate::gui::file_action::FileAction;
 use crate::gui::scene::Scene;
 use crate::gui::widgets::{choose, control, named};
 
-/// Each section's title, and the table of the file that it shows.
+/// Each section's title, and the TOML table of the experiment file that holds its settings.
 const SECTIONS: [(&str, &str); 6] = [
     ("Data", "data"),
     ("Model", "model"),
@@ -24,7 +24,7 @@ const SECTIONS: [(&str, &str); 6] = [
     ("Measuring", "measure"),
 ];
 
-/// These wait behind "More" for as long as they have their default values.
+/// These settings are hidden behind "More" while they have their default values.
 const RARELY_SET: [Key; 15] = [
     Key::ValidationRows,
     Key::BiasStart,
@@ -43,7 +43,7 @@ const RARELY_SET: [Key; 15] = [
     Key::Average,
 ];
 
-/// These apply only once a rare setting is altered, and then stand below it.
+/// These settings apply only once a rarely used setting is changed, and are then shown below that setting.
 const DETAILS: [Key; 4] = [
     Key::GenerativeShare,
     Key::Replicas,
@@ -60,7 +60,7 @@ pub struct SettingsPanel {
 impl SettingsPanel {
     pub fn ui(&mut self, ui: &mut Ui, scene: &Scene) {
         let settings = scene.settings();
-        // An experiment that opens on the overview is about wiring, and is there to be watched.
+        // An experiment that opens on Overview is for watching masks, so its Training section starts collapsed.
         let shows_training = scene.record.experiment.view != View::Overview;
         if scene.record.experiment.has_choices() && !scene.is_plain() {
             ui.separator();
@@ -105,7 +105,7 @@ impl SettingsPanel {
         let listed = SETTINGS
             .iter()
             .filter(|setting| setting.section() == section && settings.uses(setting))
-            // The Draw view shows the drawings, and the accuracy's plot has the choice of its rule.
+            // These two are set elsewhere: the drawings in the Draw view, and the accuracy rule on the accuracy plot.
             .filter(|setting| ![Key::Drawings, Key::Accuracy].contains(&setting.key));
         let is_detail = |setting: &Setting| DETAILS.contains(&setting.key);
         let (rare, usual): (Vec<_>, Vec<_>) =
@@ -183,7 +183,7 @@ impl SettingsPanel {
     }
 }
 
-/// One setting of the selected arm, by itself.
+/// Shows the control for one setting of the selected arm, outside the settings panel.
 pub fn setting_row(ui: &mut Ui, scene: &Scene, setting: &'static Setting) {
     let settings = scene.settings();
     ui.scope(|ui| {
@@ -228,7 +228,7 @@ fn source(ui: &mut Ui, scene: &Scene, settings: &Settings) -> Option<Value> {
             ),
         );
     }
-    // Above the bars and stripes, whose many sizes make the list scroll.
+    // "Other…" goes above the bars and stripes, whose many sizes make the list scroll.
     choices.insert(
         choices.len() - SourceName::BARS_SIDES.count(),
         (String::new(), "Other…".to_owned()),
@@ -255,12 +255,13 @@ fn source(ui: &mut Ui, scene: &Scene, settings: &Settings) -> Option<Value> {
     (!source.is_empty() && source != settings.source).then(|| source.into())
 }
 
-/// Sends a new value on its way, which depends on whether it needs a fresh start.
+/// Applies a new value. Depending on the setting's scope, this changes the arm mid-run, restarts it or opens a dialog.
 fn apply(scene: &Scene, settings: &Settings, setting: &'static Setting, overrides: Overrides) {
     let untrained =
         |runs: std::ops::Range<usize>| scene.record.runs[runs].iter().all(|run| run.rows == 0);
     let pattern = overrides.get(Key::Pattern).and_then(Value::as_str);
-    // The thesis's rule reads a label from the generative model, which these objectives hardly train.
+    // Use the exact rule. The thesis rule reads labels from the generative model, which the other
+    // objectives hardly train.
     if setting.key == Key::Objective
         && settings.clone().with(&overrides).objective != Objective::Generative
     {
@@ -283,7 +284,7 @@ fn apply(scene: &Scene, settings: &Settings, setting: &'static Setting, override
     }
 }
 
-/// What "auto" now amounts to, or a fair value to start from.
+/// The value that "auto" currently stands for, or a reasonable starting value for the control.
 pub fn automatic(scene: &Scene, settings: &Settings, setting: &Setting) -> f64 {
     let (inputs, data) = (&scene.record.inputs, &scene.record.inputs.data);
     match setting.key {

@@ -1,4 +1,4 @@
-//! The row of tabs, and what the experiment is about.
+//! The row of tabs, and the experiment's description.
 
 use egui::{Align, Button, Layout, Ui};
 
@@ -9,7 +9,7 @@ use crate::gui::widgets::export_button;
 use rbmscope_lab::experiment::View;
 use rbmscope_lab::runner::Command;
 
-/// The other views have the export button in their own heading.
+/// These views have no heading, so their export button is in the row of tabs. Other views have it in their heading.
 const WITHOUT_HEADING: [View; 5] = [
     View::Watch,
     View::Table,
@@ -18,7 +18,7 @@ const WITHOUT_HEADING: [View; 5] = [
     View::Likelihood,
 ];
 
-/// For scrambled data only.
+/// Shows the Unscramble tick box, if the data's pixels are scrambled.
 pub fn unscramble_switch(ui: &mut Ui, scene: &Scene) {
     if scene.record.inputs.data.unscrambled_shape().unscrambles {
         ui.add_space(10.0);
@@ -53,7 +53,7 @@ pub fn tabs(ui: &mut Ui, scene: &Scene, panes: &mut Panes) {
     }
 }
 
-/// The tabs that suit this experiment stand in a row, and the rest wait in a menu.
+/// Shows the tabs that suit this experiment in a row, and the others in a menu.
 fn buttons(ui: &mut Ui, scene: &Scene, panes: &mut Panes) {
     let (in_row, in_menu): (Vec<View>, Vec<View>) = View::TABS.iter().partition(|&&view| {
         [scene.tab, scene.record.experiment.view].contains(&view)

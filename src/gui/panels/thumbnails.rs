@@ -1,4 +1,4 @@
-//! One unit's links for each arm, in that arm's colour.
+//! A thumbnail for each arm, which shows one hidden unit's links in the arm's colour.
 
 use egui::{Align2, Pos2, StrokeKind, Ui, Vec2};
 
@@ -8,7 +8,7 @@ use crate::gui::widgets::Picture;
 use rbmscope_figures::palette::{Colour, Rgb, empty};
 use rbmscope_figures::{Image, ViewOptions};
 
-/// Later arms are marked by their colour alone.
+/// Arms beyond this number get a plain square of their colour.
 const MOST_ARMS: usize = 24;
 
 type ThumbnailKey = (Vec<(Option<ShownRun>, Rgb)>, ViewOptions);
@@ -19,12 +19,12 @@ pub struct Thumbnails(Picture<ThumbnailKey, usize>);
 impl Thumbnails {
     pub const SIDE: f32 = 24.0;
 
-    /// `places` are the middles of their left edges.
+    /// Paints the thumbnails. `places` has the midpoint of each thumbnail's left edge.
     pub fn paint(&mut self, ui: &Ui, scene: &Scene, places: &[Pos2]) {
         let (record, viewing) = (&scene.record, scene.viewing(ui));
         let subject = |arm: usize| {
             let mut run = scene.run_at(scene.run_of(arm), scene.rows_shown());
-            // So small a picture need not follow every batch.
+            // During training, use the last kept moment, since so small a picture need not follow every batch.
             let kept = record.runs[scene.run_of(arm)].moments.last();
             if let Some((run, kept)) = run
                 .as_mut()

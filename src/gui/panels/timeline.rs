@@ -17,7 +17,7 @@ const FILM_SECONDS: f64 = 10.0;
 
 #[derive(Default)]
 pub struct Timeline {
-    /// Where the film is, as a place among the kept moments.
+    /// The playback position of the film, as a fractional index into the kept moments.
     film: Option<f64>,
     early_history: EarlyHistory,
 }
@@ -96,7 +96,7 @@ impl Timeline {
         ui.ctx().request_repaint_after(Duration::from_millis(40));
     }
 
-    /// The axis is √epoch, which gives the early moments room.
+    /// Draws the timeline's slider. Its axis is √epoch, which gives the early moments more room.
     fn track(&mut self, ui: &mut Ui, scene: &Scene) {
         let (rect, response) = ui.allocate_exact_size(
             vec2(ui.available_width() - 8.0, 40.0),

@@ -1,4 +1,4 @@
-//! The bar of the menus, the presets, the transport and the epoch.
+//! The top bar, with the menus, the presets button, the playback controls and the current epoch.
 
 use egui::{Align, Button, Color32, Layout, RichText, Role, Slider, Ui, vec2};
 
@@ -51,7 +51,7 @@ pub fn top_bar(
     ui.add_space(4.0);
 }
 
-/// On a tablet, the epoch needs the room.
+/// True on narrow screens such as tablets, where some labels are dropped to leave room for the epoch.
 fn is_narrow(ui: &Ui) -> bool {
     ui.ctx().content_rect().width() < 1200.0
 }
@@ -121,7 +121,7 @@ fn transport(ui: &mut Ui, scene: &Scene) {
 fn speed(ui: &mut Ui, scene: &Scene) {
     let record = &scene.record;
     ui.weak("Speed");
-    // From a batch a second up to the whole experiment in five; the end of the slider is no limit.
+    // The slider runs from one batch a second to the whole experiment in five seconds. Its right end means no limit.
     let slowest = (record.plans[scene.arm].start.batch as f64
         / record.inputs.data.train.len() as f64)
         .min(1.0);

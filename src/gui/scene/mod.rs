@@ -1,4 +1,4 @@
-//! What every panel reads.
+//! The scene: the state that every panel reads.
 
 mod requests;
 
@@ -21,7 +21,7 @@ use rbmscope_lab::runner::{Update, Wake};
 use rbmscope_lab::store::link::ScreenState;
 pub use rbmscope_lab::transfer::ByIdentity;
 
-/// A run at the moment shown, and at the one that its units' order is taken from.
+/// Two snapshots of a run: `shown` is drawn, and `steady` decides the order of the units.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct ShownRun {
     pub shown: ByIdentity<Snapshot>,
@@ -32,20 +32,20 @@ pub struct Scene {
     pub update: Update,
     pub record: Arc<Record>,
     pub selected: RunKey,
-    /// The places of the selected run and its arm in the record.
+    /// The indices in the record of the selected run and of its arm.
     pub run: usize,
     pub arm: usize,
     pub timeline: Vec<Arc<Snapshot>>,
-    /// The rows that the timeline is dragged to; `None` is live.
+    /// The moment that the timeline is rewound to, in rows seen. `None` follows the newest moment.
     pub rewound: Option<u64>,
-    /// The rows of the moment that change is measured from.
+    /// The moment, in rows seen, that the Change lens compares with.
     pub since: u64,
     pub lens: Lens,
-    /// Whether scrambled pixels are shown where they were.
+    /// True if scrambled pixels are shown in their original positions.
     pub unscrambled: bool,
-    /// While the threshold is dragged, where it is.
+    /// The previewed mask threshold, while its line is being dragged.
     pub trial_threshold: Option<f64>,
-    /// What the pointer was over in the frame before, and is over in this one.
+    /// `hovered` is what the pointer was over in the previous frame. `pointing` is what it is over in this frame.
     pub hovered: Focus,
     pub pointing: Focus,
     pub pinned: Focus,
@@ -53,16 +53,16 @@ pub struct Scene {
     pub enlarged: Option<View>,
     /// Whether labels are predicted by the exact rule, and not by the thesis's.
     pub exact_rule: bool,
-    /// The id of the arm that differences are taken from, once the user or a lesson has chosen one.
+    /// The id of the arm that the others are compared with, if the user or a lesson has chosen one.
     pub baseline: Option<String>,
-    /// The column that the table is sorted by, and whether its values fall.
+    /// The metric that the table is sorted by, and true if the order is descending.
     pub sorted_by: Option<(Metric, bool)>,
-    /// The trials that chose its settings, if they ran in this window.
+    /// The trials that chose the experiment's settings, if they ran in this window.
     pub trials: Vec<Trial>,
 
     pub presenting: bool,
     pub in_lesson: bool,
-    /// In a guided lesson, the epoch beyond which its step does not train.
+    /// In a guided lesson, the last epoch to which the open step may train.
     pub last_epoch: Option<f64>,
     pub pace: Option<f64>,
     pub offers: Offers,
@@ -152,7 +152,7 @@ impl Scene {
         self.exact_rule = showing.exact_rule.unwrap_or(self.exact_rule);
     }
 
-    /// The place of the baseline, if one has been chosen and is still there.
+    /// The index of the baseline arm, if one has been chosen and still exists.
     pub fn chosen_baseline(&self) -> Option<usize> {
         self.record.experiment.arm_index(self.baseline.as_ref()?)
     }
@@ -163,7 +163,7 @@ impl Scene {
             .unwrap_or_else(|| self.record.usual_rival())
     }
 
-    /// Brings what follows from the update and the selection up to date, before a frame.
+    /// Recomputes the fields that depend on the latest update and the selection. Call this before each frame.
     pub fn refresh(&mut self) {
         self.record = self.update.record.clone();
         let record = &self.record;
@@ -222,17 +222,17 @@ impl Scene {
         self.moment_at(self.rewound.unwrap_or(u64::MAX))
     }
 
-    /// An arm's run with the seed on screen.
+    /// The index of the run that has this arm and the selected seed.
     pub fn run_of(&self, arm: usize) -> usize {
         self.record.runs_of(arm).start + self.run % self.record.seeds()
     }
 
-    /// The moment that the selected run's units take their order from.
+    /// The snapshot that decides the order in which the selected run's units are shown.
     pub fn steady(&self) -> Option<&Arc<Snapshot>> {
         steady_moment(&self.timeline, self.record.plan_of(self.run).end())
     }
 
-    /// Any run, at or before `rows`. `None` until it has begun.
+    /// The snapshots to show for any run, at or before `rows`. It is `None` until the run has begun.
     pub fn run_at(&self, run: usize, rows: u64) -> Option<ShownRun> {
         let timeline = self.record.timeline(run);
         let shown = timeline
@@ -245,7 +245,7 @@ impl Scene {
         })
     }
 
-    /// The rows up to which values count: all of them, or those of the moment rewound to.
+    /// The limit, in rows seen, on the measurements to show. It is `u64::MAX` unless the timeline is rewound.
     pub fn rows_shown(&self) -> u64 {
         self.rewound
             .and(self.snapshot())
@@ -265,7 +265,7 @@ impl Scene {
         )
     }
 
-    /// What a fresh arm needs to start with the settings shown.
+    /// The overrides that give a new arm the settings shown.
     pub fn as_overrides(&self) -> Overrides {
         self.settings()
             .differences_from(&self.record.experiment.shared_settings())
@@ -314,12 +314,12 @@ impl Scene {
         }
     }
 
-    /// The same measure on the rows that judge a model.
+    /// The counterpart of `metric` on the part of the data that models are evaluated on.
     pub fn judged(&self, metric: Metric) -> Metric {
         metric.on(self.record.judged_on())
     }
 
-    /// Whether views leave out the controls that a class does not need.
+    /// True in a lesson or a presentation, where views hide the controls that students do not need.
     pub fn is_plain(&self) -> bool {
         self.presenting || self.in_lesson
     }
@@ -335,7 +335,7 @@ impl Scene {
             .is_none_or(|last| self.update.epoch < last && has_work())
     }
 
-    /// What the width of a line is multiplied by.
+    /// The factor by which line widths are multiplied.
     pub fn thickness(&self) -> f32 {
         if self.presenting { 1.7 } else { 1.0 }
     }

@@ -36,7 +36,7 @@ impl Scene {
         self.actions.push(Action::Show(dialog));
     }
 
-    /// `content` is called only when the view is being exported.
+    /// Offers something for export. `content` is called only when the view is being exported.
     pub fn offer(&self, name: &str, content: impl FnOnce() -> Content) {
         self.offers
             .add(name, || Exhibit::new(&self.record, content()));
@@ -66,7 +66,7 @@ impl Scene {
         self.actions.push(Action::Change(edit));
     }
 
-    /// The experiment on other data. Settings that only suited the old data go.
+    /// Returns the experiment with a new data source. Settings that were specific to the old data are removed.
     pub fn with_source(&self, source: &str) -> Result<Experiment, ExperimentError> {
         let mut experiment = self.record.experiment.as_ref().clone();
         experiment.give(&Overrides::of(Key::Source, source)?);
@@ -117,7 +117,8 @@ impl Scene {
 
     /// Gives the selected arm a mask that was read from a file.
     pub fn use_mask(&self, path: &str, mask: Arc<Mask>) {
-        // A file may have been edited since it was last loaded, and the past must keep the mask that it had.
+        // The file may have changed since it was last loaded. Earlier moments must keep the old mask, so the new one
+        // gets a new name.
         let taken = |name: &String| {
             self.record
                 .inputs

@@ -10,14 +10,14 @@ use super::{App, Launch};
 use rbmscope_platform::{fs, host};
 
 thread_local! {
-    /// What was dropped, or a link that was followed, until the next frame takes it.
+    /// Dropped files or a followed link, held until the next frame opens them.
     static ARRIVED: RefCell<Vec<PathBuf>> = RefCell::default();
-    /// Why the browser did not store the recovery copy, likewise.
+    /// Why the browser failed to store the recovery copy, held until the next frame reports it.
     static STORAGE_FAILURE: RefCell<Option<String>> = RefCell::default();
     static CONTEXT: RefCell<Option<Context>> = RefCell::default();
 }
 
-/// `stored` has the recovery copies that earlier pages left.
+/// Starts the program on `canvas`. `stored` has the recovery copies that earlier pages left.
 #[wasm_bindgen(js_name = openWindow)]
 pub async fn open(
     canvas: web_sys::HtmlCanvasElement,
@@ -87,7 +87,7 @@ impl Page {
 }
 
 impl eframe::App for Page {
-    /// A hidden tab runs only this, while it goes on training.
+    /// In a hidden tab, training continues and only this method is called.
     fn logic(&mut self, context: &Context, _: &mut eframe::Frame) {
         self.0.open_dropped(ARRIVED.take());
         if let Some(cause) = STORAGE_FAILURE.take() {

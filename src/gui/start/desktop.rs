@@ -8,7 +8,7 @@ use super::{App, Launch};
 const ADVICE: &str = "Without a window, train with `rbmscope run`, and see `rbmscope --help`.";
 
 pub fn open(target: Option<PathBuf>, threads: usize) -> anyhow::Result<()> {
-    // The windowing library's own message is mostly a path into its source.
+    // Check for a display first, because the windowing library's own error is mostly a path into its source.
     let is_set = |name: &&str| std::env::var_os(name).is_some_and(|value| !value.is_empty());
     let has_display = !cfg!(target_os = "linux")
         || ["DISPLAY", "WAYLAND_DISPLAY", "WAYLAND_SOCKET"]
@@ -29,7 +29,7 @@ pub fn open(target: Option<PathBuf>, threads: usize) -> anyhow::Result<()> {
             .with_min_inner_size([1000.0, 600.0]),
         // Dithering costs time without a graphics card, and would speckle the heatmaps.
         dithering: false,
-        // The usual menu takes Cmd+Q for itself, and ends the program without asking about unsaved work.
+        // The default macOS menu captures Cmd+Q, and ends the program without asking about unsaved work.
         #[cfg(target_os = "macos")]
         event_loop_builder: Some(Box::new(|builder| {
             winit::platform::macos::EventLoopBuilderExtMacOS::with_default_menu(builder, false);
@@ -54,7 +54,7 @@ pub fn open(target: Option<PathBuf>, threads: usize) -> anyhow::Result<()> {
     );
     outcome.map_err(|error| {
         let message = explain(&error);
-        // A program that was started with the mouse has no terminal to say it in.
+        // A program started from the desktop has no terminal, so the error is shown in a dialog.
         if !cfg!(target_os = "linux") && !std::io::IsTerminal::is_terminal(&std::io::stderr()) {
             let dialog = rfd::MessageDialog::new().set_level(rfd::MessageLevel::Error);
             dialog
@@ -66,7 +66,8 @@ pub fn open(target: Option<PathBuf>, threads: usize) -> anyhow::Result<()> {
     })
 }
 
-/// macOS starts a bundle in `/`, where nothing can be saved. The paths that dialogs propose begin in the present folder.
+/// Moves from `/` to the user's documents or home folder. macOS starts a bundle in `/`, where nothing can be saved, and
+/// dialogs suggest paths in the working directory.
 fn leave_the_root_folder() {
     let is_in_root = std::env::current_dir().is_ok_and(|folder| folder.parent().is_none());
     if let Some(user) = directories::UserDirs::new().filter(|_| is_in_root) {
@@ -89,8 +90,8 @@ fn explain(error: &eframe::Error) -> String {
     }
 }
 
-/// Windows gives a console to a program that was started with the mouse. The commands need the program to be of the
-/// console kind, or a terminal would not wait for them.
+/// Closes the console that Windows opens for a program started from the desktop. The program has to be a console
+/// application, or a terminal would not wait for its commands.
 #[cfg(windows)]
 #[allow(unsafe_code)]
 fn close_own_console() {
@@ -98,7 +99,8 @@ fn close_own_console() {
         FreeConsole, GetConsoleProcessList, STD_ERROR_HANDLE, STD_OUTPUT_HANDLE, SetStdHandle,
     };
     let mut users = [0; 2];
-    // SAFETY: the list has room for as many as is said. The handles are cleared, so nothing writes to the closed ones.
+    // SAFETY: `users` has room for the two ids that the call may write. The standard handles are cleared, so nothing
+    // writes to the closed ones.
     unsafe {
         if GetConsoleProcessList(users.as_mut_ptr(), 2) == 1 {
             FreeConsole();
@@ -111,12 +113,14 @@ fn close_own_console() {
 #[cfg(not(windows))]
 fn close_own_console() {}
 
-/// On Ctrl-C, SIGTERM and SIGHUP. A repeat does not hurry it, since a closed terminal may send SIGHUP twice.
+/// Calls `terminate` on Ctrl-C, SIGTERM and SIGHUP. A second signal does not force an exit, since a closed terminal may
+/// send SIGHUP twice.
 fn close_on_signals(terminate: impl Fn() + Send + 'static) -> std::io::Result<()> {
     const PATIENCE: Duration = Duration::from_secs(30);
     rbmscope_platform::signals::on_termination(move || {
         terminate();
-        // This is the handler's own thread. A stuck window or disk must not make the program unstoppable.
+        // This runs on the handler's own thread. Exit after a timeout, so that a stuck window or disk cannot keep the
+        // program alive.
         std::thread::sleep(PATIENCE);
         std::process::exit(1);
     })

@@ -1,5 +1,5 @@
-//! Quit in the Dock's menu, and logging out, on macOS. Both end the program at once unless its delegate objects, and
-//! the delegate of `winit` has no method for that.
+//! Intercepts Quit in the Dock's menu, and logging out, on macOS. Both end the program at once unless the application
+//! delegate objects, and the delegate of `winit` has no method for that.
 
 use std::ffi::{c_char, c_void};
 use std::sync::OnceLock;
@@ -25,11 +25,11 @@ unsafe extern "C" {
     ) -> i8;
 }
 
-/// The event loop must have been made. The program goes on if `may_quit` says no.
+/// Makes macOS cancel quitting whenever `may_quit` returns false. Call this after the event loop has been created.
 #[allow(unsafe_code)]
 pub fn ask_before_quitting(may_quit: impl Fn() -> bool + Send + Sync + 'static) {
     MAY_QUIT.set(Box::new(may_quit)).ok();
-    // SAFETY: the names end in a zero, and the method takes and returns what its selector and its types say.
+    // SAFETY: the names are NUL-terminated, and the method's signature matches its selector and its type encoding.
     unsafe {
         let delegate = objc_getClass(c"WinitApplicationDelegate".as_ptr());
         if !delegate.is_null() {

@@ -1,4 +1,4 @@
-//! What the window needs of the system: a file chooser and a clipboard. Both halves give the same names.
+//! System services, such as the file chooser and the clipboard. The browser and desktop modules export the same names.
 
 #[cfg(target_family = "wasm")]
 mod browser;

@@ -19,7 +19,7 @@ const THUMBNAIL: f32 = 40.0;
 
 #[derive(Default)]
 pub struct Ranking {
-    /// With the record that it is of, whose arms may since have changed.
+    /// The ranking, with the record that it was computed from, because the scene's arms may have changed.
     attempts: Latest<(ByIdentity<Record>, usize), (ByIdentity<Record>, Attempts)>,
 }
 

@@ -1,4 +1,4 @@
-//! Gibbs chains on screen. They keep running while their model trains, and rest soon after it stands still.
+//! Gibbs chains for display. They keep running while the model trains, and stop soon after it stops changing.
 
 use std::sync::Arc;
 
@@ -12,10 +12,11 @@ use crate::gui::scene::{ByIdentity, Scene};
 use crate::gui::widgets::{Drawn, Painting, SheetPicture, painted};
 
 const PICTURES_AT_REST: u64 = 10;
-/// Chains that training has carried along say less of the model as it is, so they start afresh after this many pictures.
+/// Chains that ran while the model was changing represent the current model less well, so they restart after this
+/// many pictures.
 const PICTURES_A_ROUND: u64 = 20;
 
-/// Chains go on only while this stays the same.
+/// The inputs that identify a set of chains. The chains restart when any of these changes.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Origin {
     pub recipe: Recipe,
@@ -23,12 +24,12 @@ pub struct Origin {
     rewound: Option<u64>,
 }
 
-/// The number counts the pictures made of one snapshot, and the last part is the columns and lines of the sheet.
+/// The `u64` counts the pictures made of this snapshot. The array has the sheet's numbers of columns and rows.
 type SamplesKey = (ByIdentity<Snapshot>, Origin, u64, ViewOptions, [usize; 2]);
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub enum SheetLayout {
     SamplesAlone,
-    /// Each sample has its starting row or its nearest training row in the same column.
+    /// Each sample shares its column with a data row and that row's reconstruction, or with its nearest training row.
     BesideData,
 }
 
@@ -37,7 +38,7 @@ pub type Chained = (Origin, Arc<Samples>);
 #[derive(Default)]
 pub struct Chains {
     round: u64,
-    /// The snapshot last shown, and the pictures made of it.
+    /// The snapshot last shown, and the number of pictures made of it.
     shown: Option<(ByIdentity<Snapshot>, u64)>,
     picture: SheetPicture<SamplesKey, Chained>,
 }
@@ -51,7 +52,8 @@ impl Chains {
         (self.round, self.shown) = (self.round + 1, None);
     }
 
-    /// There is a chain for each place of `size`, its columns and lines.
+    /// Advances the chains and returns their picture. `size` has the numbers of columns and rows, with one chain
+    /// for each cell.
     pub fn update(
         &mut self,
         ui: &Ui,
@@ -90,7 +92,7 @@ impl Chains {
         }
         self.shown = Some((ByIdentity(snapshot.clone()), pictures));
 
-        // Once the model stands still, its samples are drawn again with more care.
+        // Once the model has stopped changing, its samples are drawn again with a larger time budget.
         let is_training =
             scene.update.playing && scene.record.can_train(run) && scene.rewound.is_none();
         let is_at_rest =

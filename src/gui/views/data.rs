@@ -1,4 +1,4 @@
-//! The training images, and which pixels go together in them.
+//! The Data view: training images, and the correlations between their pixels.
 
 use egui::Ui;
 use rbmscope_figures::{Content, Image, Sheet, ViewOptions, sheets};
@@ -14,7 +14,7 @@ const TILE: f32 = 72.0;
 #[derive(Default)]
 pub struct DataView {
     examples: SheetPicture<(ViewOptions, [usize; 2])>,
-    /// With the pixel that it is about.
+    /// The map of correlations, and the pixel that they are measured against.
     company: SheetPicture<(ViewOptions, Option<usize>), usize>,
 }
 
@@ -64,7 +64,7 @@ impl Pane for DataView {
             scene.offer("Training images", || Content::Sheet(drawn.about.0.clone()));
             let count = data.train.len().min(size[0] * size[1]);
             let grid = TileGrid::table(examples.shrink(4.0), viewing.shape, size);
-            // Images of a few large pixels would run together.
+            // Images with only a few large pixels need a margin, or neighbouring images would merge.
             let margin = if viewing.has_large_images() || data.height == 1 {
                 0.0
             } else {

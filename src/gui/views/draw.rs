@@ -32,7 +32,7 @@ enum Tool {
 #[derive(Default)]
 pub struct Draw {
     sketch: Sketch,
-    /// The sketch as the user's last stroke left it, unless something else has been put on the pad since.
+    /// The sketch after the user's last stroke. It is `None` if the pad has since been cleared or given an example.
     pub own_sketch: Option<Sketch>,
     tool: Tool,
     examples_taken: usize,
@@ -119,7 +119,7 @@ impl Pane for Draw {
 }
 
 impl Draw {
-    /// A sketch of another size is left out.
+    /// Restores a saved sketch. A sketch with the wrong number of pixels is ignored.
     pub fn restore(&mut self, sketch: Option<Sketch>, pixels: usize) {
         self.own_sketch = sketch.filter(|sketch| sketch.len() == pixels);
         self.sketch = self.own_sketch.clone().unwrap_or_default();
@@ -161,7 +161,8 @@ impl Draw {
 
     fn take_example(&mut self, data: &Dataset) {
         let split = data.test.as_ref().unwrap_or(&data.train);
-        // The last comes first, which of drawings is the newest. A prime stride mixes rows that are sorted by class.
+        // Start from the last row, which is the newest if the rows are drawings. A prime stride mixes rows that are
+        // sorted by class.
         let back = if data.entropy.is_some() { 3 } else { 0 } + 101 * self.examples_taken;
         self.show_part(data, split.len() - 1 - back % split.len());
         self.examples_taken += 1;
@@ -190,7 +191,7 @@ impl Draw {
         };
         let (radius, pointer) = (width * grid.size.x, response.interact_pointer_pos());
         if let Some(to) = pointer {
-            // A fast hand skips pixels between frames.
+            // A fast pointer skips pixels between frames, so interpolate along its path.
             let from = self
                 .stroke_at
                 .or(ui.input(|input| input.pointer.press_origin()))

@@ -11,7 +11,8 @@ use rbmscope_data::drawings_text;
 const SIDE: f32 = 48.0;
 const MOST_SHOWN: usize = 24;
 
-/// `pad` has what is drawn on it, if nothing is hidden. Returns the image that was clicked.
+/// Shows the drawings, and returns the index of one that was clicked. `pad` is the image on the pad, or `None` if any
+/// pixel is hidden.
 pub fn ui(ui: &mut Ui, scene: &Scene, pad: Option<Vec<bool>>) -> Option<usize> {
     let (data, settings) = (
         &scene.record.inputs.data,
@@ -25,7 +26,8 @@ pub fn ui(ui: &mut Ui, scene: &Scene, pad: Option<Vec<bool>>) -> Option<usize> {
         }
         return None;
     }
-    // Otherwise the rows are not the drawings as they were written, and writing them back would alter those.
+    // Drawings can be edited only if the training rows match them exactly. Otherwise writing the rows back would
+    // alter the drawings.
     let is_whole = settings.rows.is_none()
         && settings.validation_rows == 0
         && !settings.shuffle_pixels

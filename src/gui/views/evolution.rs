@@ -1,4 +1,4 @@
-//! The selected run's mask up to the moment shown: its units through time, and its links' births, lives and deaths.
+//! How the selected run's mask evolved up to the moment shown: its units over time, and when links were added and cut.
 
 use std::sync::Arc;
 
@@ -24,7 +24,8 @@ const GAP: f32 = 10.0;
 const COLUMN_LINE: f32 = 17.0;
 
 type Moments = Vec<ByIdentity<Snapshot>>;
-/// With the steady moment, the pinned unit, and the columns and lines.
+/// The filmstrip's key: the moments, the snapshot that orders the units, the pinned unit, the lens, the view options,
+/// and the numbers of columns and rows.
 type Strip = (
     Moments,
     ByIdentity<Snapshot>,
@@ -45,7 +46,8 @@ pub struct MaskEvolution {
     /// `None` shows links by their sign.
     lens: Option<Lens>,
     filmstrip: SheetPicture<Strip, Vec<usize>>,
-    /// A table has this in place of the filmstrip, with the first and the last moment and the columns that fit.
+    /// The plot that replaces the filmstrip for tabular data. Its key has the first and last moments and the number of
+    /// columns that fit.
     columns: Latest<(Moments, usize), Figure>,
     maps: SheetPicture<(Moments, ViewOptions, String), Arc<Findings>>,
 }
@@ -76,7 +78,7 @@ impl Pane for MaskEvolution {
             },
         );
         let findings = self.maps.about().map(|(_, findings)| findings.clone());
-        // Room for two lines, so that the pictures stand still.
+        // Reserve two lines, so that the pictures below do not move when the text changes.
         ui.allocate_ui(vec2(ui.available_width(), 36.0), |ui| {
             ui.set_min_height(36.0);
             let is_waiting = scene.record.runs[scene.run].rows == 0 && !scene.update.playing;
@@ -169,7 +171,8 @@ impl MaskEvolution {
         let paint =
             |(moments, ByIdentity(steady), pinned, lens, viewing, [columns, lines]): Strip| {
                 let mut units = viewing.telling_units(&steady.rbm, lines, 1);
-                // Beside a true wiring, each line belongs to a cause.
+                // If the data has a true wiring, each row shows the unit for one true cause, so the pinned unit
+                // replaces none.
                 if let Some(pinned) = pinned
                     .filter(|unit| !units.contains(unit) && viewing.data.true_wiring().is_none())
                 {
@@ -197,7 +200,8 @@ impl MaskEvolution {
     }
 
     fn maps(&mut self, ui: &mut Ui, scene: &Scene, moments: &[Arc<Snapshot>]) {
-        // The newest snapshot changes with every frame, and reading a whole history for each would hold training up.
+        // Skip the newest snapshot during training. It changes every frame, and rereading the history each time would
+        // slow training.
         let is_running = scene.update.playing && scene.rewound.is_none() && moments.len() > 1;
         let moments = &moments[..moments.len() - usize::from(is_running)];
         let Some(last) = moments.last() else { return };
@@ -227,7 +231,8 @@ fn plots(ui: &mut Ui, scene: &Scene, room: Rect, findings: &Findings) {
             scene.offer(&figure.y.label, || Content::Plot(figure.clone()));
         }
     }
-    // The words say what the kinds show, and a table's columns have no neighbours.
+    // The text already says what the Kinds chart shows. Tabular data drops Locality instead, as its columns
+    // have no neighbours.
     let left_out = match is_table {
         true => EvolutionChart::Locality,
         false => EvolutionChart::Kinds,

@@ -19,10 +19,11 @@ use crate::gui::widgets::{Painting, Picture, TileGrid, choose, header, legend, n
 
 /// Pixels smaller than this are hard to read, so by default the tiles scroll instead.
 const SMALLEST_SCALE: f32 = 2.5;
-/// The same before a class.
+/// The smallest pixel size in a lesson or a presentation.
 const SMALLEST_PLAIN_SCALE: f32 = 3.5;
 
-/// With the places on screen, the tiles that a screen holds, and its columns.
+/// The range has the positions of the visible tiles. The array has the number of tiles on a screen and the
+/// number of columns.
 type FiltersKey = (LinkStyle, UnitOrder, Range<usize>, [usize; 2]);
 
 /// The tiles that a picture holds.
@@ -36,9 +37,9 @@ pub struct Page {
 
 #[derive(Default)]
 pub struct Filters {
-    /// `None` suits the data.
+    /// The order of the units. `None` picks an order that suits the data.
     order: Option<UnitOrder>,
-    /// Points for a pixel; `None` fits the room.
+    /// Screen points for each pixel. `None` fits the tiles to the available space.
     scale: Option<f32>,
     picture: Picture<FiltersKey, Page>,
 }
@@ -178,7 +179,7 @@ impl Filters {
         if let Some((&unit, pixel)) = hit.and_then(|(place, pixel)| {
             Some((page.units.get(place.checked_sub(page.first)?)?, pixel))
         }) {
-            // A pixel too small to aim at stands for its unit.
+            // If pixels are too small to aim at, the pointer selects the whole unit.
             point_at(
                 response,
                 scene,

@@ -136,7 +136,7 @@ impl Pane for Histograms {
 }
 
 impl Histograms {
-    /// Where the highlighted unit or link is counted.
+    /// The position of the highlighted unit or link on the histogram's x axis.
     fn focused(&self, scene: &Scene, snapshot: &Snapshot) -> Option<f64> {
         let focus = scene.focus();
         let unit = focus.unit?;

@@ -1,4 +1,4 @@
-//! What is pinned: a unit through time, a link's life, or a pixel's users.
+//! The inspector for what is pinned: a unit's history, a link's history, or the number of units linked to a pixel.
 
 use std::sync::Arc;
 

@@ -1,4 +1,5 @@
-//! Every estimator on one snapshot, value against time, and where the probability really lies.
+//! The Likelihood view: each estimator's value against its running time for one snapshot, and the model's
+//! likeliest states.
 
 use std::sync::Arc;
 
@@ -19,12 +20,12 @@ const MODES_SHOWN: usize = 8;
 
 #[derive(Default)]
 pub struct Likelihood {
-    /// The last ones are those that `task` adds to.
+    /// The estimates for each model. `task` adds its trials to the last entry.
     estimates: Vec<Estimates>,
     shown: usize,
-    /// The model on screen in the frame before, and whether it was its run's last.
+    /// The snapshot shown in the previous frame, and whether it was the final one of its run.
     seen: Option<(ByIdentity<Snapshot>, bool)>,
-    /// Goes up with each trial that is worth keeping.
+    /// A counter that increases with each trial worth saving, so that unsaved estimates can be detected.
     pub trials_to_keep: usize,
     task: Option<Background<Trial>>,
     modes: Picture<(Vec<Vec<f32>>, ImageShape), usize>,
@@ -77,7 +78,7 @@ impl Likelihood {
         self.task.take_if(|task| task.is_over());
     }
 
-    /// The estimates that a save holds.
+    /// The estimates to include in a save.
     pub fn to_keep(&self) -> Vec<Estimates> {
         let mut kept = self.estimates.clone();
         kept.retain(Estimates::are_worth_keeping);
@@ -99,8 +100,9 @@ impl Likelihood {
             .map_or(&[], |shown| &shown.trials)
     }
 
-    /// Shows the estimates of the model on screen, if there are any. Otherwise those shown stay, under their title,
-    /// unless the run has finished or their model has been edited.
+    /// Shows the estimates for the model on screen, if there are any. Otherwise the previous estimates stay,
+    /// under their own title. New ones start if there are none, if the run has finished, or if the estimated
+    /// model has been edited.
     fn follow(&mut self, scene: &Scene, snapshot: &Arc<Snapshot>) {
         let has_finished = scene.rewound.is_none() && scene.record.runs[scene.run].is_done();
         let seen = Some((ByIdentity(snapshot.clone()), has_finished));
@@ -151,7 +153,7 @@ impl Likelihood {
             .map_or("", |shown| &shown.title)
     }
 
-    /// The newest value of each estimator, by its name with `_` for `-`.
+    /// The newest value from each estimator, keyed by the estimator's name with `-` replaced by `_`.
     pub fn latest_values(&self) -> std::collections::BTreeMap<String, f64> {
         self.trials()
             .iter()

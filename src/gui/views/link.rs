@@ -15,7 +15,7 @@ use rbmscope_lab::runner::tracing::LinkState;
 
 const MOST_POINTS: usize = 1500;
 
-/// A link, a run's place, and the snapshot that the run began with.
+/// A link, a run's index, and the first snapshot on that run's timeline.
 type LinkKey = ([usize; 2], usize, ByIdentity<Snapshot>);
 
 #[derive(Default)]
@@ -99,7 +99,7 @@ impl LinkView {
     }
 }
 
-/// An even choice of the states, and both sides of every switch and every change.
+/// Subsamples the states evenly, but keeps those on both sides of every switch and every change.
 fn thinned(story: &LinkStory) -> Vec<&LinkState> {
     let states: Vec<&LinkState> = story.states().collect();
     let step = states.len().div_ceil(MOST_POINTS).max(1);

@@ -12,7 +12,7 @@ use rbmscope_core::measure::unit_order::UnitOrder;
 use rbmscope_core::train::Snapshot;
 use rbmscope_figures::{Content, Lens, LinkLayout, LinkPicture, Painter, ViewOptions};
 
-/// All that the colour and the place of a link depend on.
+/// Everything that determines the colour and the position of a link in a picture.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct LinkStyle {
     pub snapshot: ByIdentity<Snapshot>,
@@ -122,7 +122,7 @@ pub fn lenses(scene: &Scene, snapshot: &Snapshot) -> Vec<(Lens, String, &'static
     .collect()
 }
 
-/// Buttons, or a list where they would not fit.
+/// Shows the choice of lens as buttons, or as a drop-down list if the buttons would not fit.
 pub fn choose_lens(ui: &mut Ui, scene: &Scene, snapshot: &Snapshot) {
     const BUTTON_WIDTH: f32 = 65.0;
     let (lenses, mut lens) = (lenses(scene, snapshot), scene.lens);

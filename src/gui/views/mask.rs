@@ -1,4 +1,4 @@
-//! The mask as a matrix, what it amounts to in words, and what goes with a pixel.
+//! The Mask view: the mask as a matrix, a summary in words, and maps of how other pixels relate to the marked one.
 
 use std::sync::Arc;
 
@@ -21,9 +21,9 @@ const GAP: f32 = 12.0;
 #[derive(Default)]
 pub struct MaskView {
     with_weights: bool,
-    /// With the unit of each row, and the mask in words.
+    /// The matrix picture, with the unit shown in each row and a description of the mask.
     matrix: Picture<LinkStyle, (Vec<usize>, String)>,
-    /// With the pixel that they are about.
+    /// The pixel maps, with the pixel that they refer to.
     maps: SheetPicture<(ByIdentity<Snapshot>, Option<usize>, ViewOptions), usize>,
 }
 
@@ -36,7 +36,7 @@ impl Pane for MaskView {
             lens => lens,
         };
         let look = LinkStyle::new(ui, scene, snapshot, lens);
-        // A lesson speaks of the matrix alone, and in a low room the maps could not be read.
+        // Omit the maps in lessons, which refer only to the matrix, and where the view is too short to read them.
         let has_maps = !scene.in_lesson && ui.available_height() >= 138.0;
         let note = match look.usual_order() {
             _ if !has_maps => "a row for each unit, a column for each pixel",

@@ -21,9 +21,9 @@ const CAPTION_HEIGHT: f32 = 17.0;
 #[derive(Default)]
 pub struct Mistakes {
     confusion: Latest<(ByIdentity<Snapshot>, bool), Confusion>,
-    /// The true and the predicted class of the cell that is open.
+    /// The true and the predicted class of the selected cell.
     cell: Option<(usize, usize)>,
-    /// With the rows that it holds.
+    /// The picture of the examples, with the indices of the data rows that it shows.
     gallery: Picture<(Vec<usize>, ImageShape), Vec<usize>>,
 }
 

@@ -45,7 +45,8 @@ macro_rules! panes {
         }
 
         impl Panes {
-            /// `None` for Watch, which is a stack of other views, and for the views that share the curves.
+            /// Returns `None` for Watch, which is a stack of other views, and for the views that are drawn from the
+            /// shared `Curves`.
             pub fn get(&mut self, view: View) -> Option<&mut dyn Pane> {
                 match view {
                     $(View::$view => Some(&mut self.$file),)*
@@ -75,12 +76,12 @@ panes! {
     Table => table::Table,
 }
 
-/// A metric's value in the unit and to the digits that people read it in.
+/// Formats a metric's value for display, with its unit and a suitable number of decimals.
 fn show_metric(metric: Metric, value: f64) -> String {
     show_beside(metric, value, value) + if metric.is_accuracy() { " %" } else { "" }
 }
 
-/// A number without its unit, with as many decimals as the metric has at `level`.
+/// Formats `value` without a unit, with the number of decimals that the metric would have at the value `level`.
 fn show_beside(metric: Metric, value: f64, level: f64) -> String {
     match metric {
         _ if metric.is_accuracy() => format!("{:.1}", 100.0 * value),

@@ -1,4 +1,5 @@
-//! A small model, whole: both layers as a graph, an image to try on it, and the probability of every valid image.
+//! The Network view of a small model: both layers as a graph, an editable input image, and the probability of
+//! every valid image.
 
 use std::sync::Arc;
 
@@ -27,7 +28,7 @@ const THICKEST_WEIGHT: f32 = 5.0;
 pub struct Network {
     /// The image on the visible layer.
     pub image: Vec<bool>,
-    /// The Gibbs steps taken from it by hand.
+    /// The number of Gibbs steps that the user has taken by hand.
     pub dreams: u64,
     whole: Latest<ByIdentity<Snapshot>, Option<ExactDistribution>>,
 }
@@ -187,7 +188,7 @@ impl Network {
                 focus.unit.is_none_or(|of| of == unit) && focus.pixel.is_none_or(|of| of == pixel);
             let size = (weight.abs() / THICKEST_WEIGHT).min(1.0);
             if in_focus && focus.unit.is_some() && focus.pixel.is_some() {
-                // A cut link must not look like a strong one.
+                // A cut link gets a thin highlight, so that it does not look like a strong link.
                 let width = if rbm.mask.get(unit, pixel) {
                     widest + 4.0
                 } else {

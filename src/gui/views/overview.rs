@@ -19,7 +19,7 @@ use crate::gui::widgets::{
 
 const NAMES_WIDTH: f32 = 114.0;
 const GAP: f32 = 10.0;
-/// Below this, the rows scroll.
+/// The smallest height of a row. If the rows do not fit at this height, they scroll.
 const LOWEST_ROW: f32 = 62.0;
 const HEADINGS: [(&str, &str); 3] = [
     ("Mask", "what a unit sees"),
@@ -27,12 +27,13 @@ const HEADINGS: [(&str, &str); 3] = [
     ("Samples", "from the model"),
 ];
 
-/// A run's units under a lens or, without one, their links in a colour. The last part is the columns and lines.
+/// The key for a picture of a run's units. Without a lens, their links are drawn in the given colour. The array has the
+/// numbers of columns and rows.
 type Units = (ShownRun, Option<Lens>, Rgb, ViewOptions, [usize; 2]);
 
 #[derive(Default)]
 struct Row {
-    /// The wiring and the filters, with their units and the share of links present.
+    /// The pictures of the mask and of the filters, each with the units shown and the fraction of links present.
     units: [SheetPicture<Units, (Vec<usize>, f64)>; 2],
     chains: Chains,
 }
@@ -40,7 +41,7 @@ struct Row {
 #[derive(Default)]
 pub struct Overview {
     shows_effect: bool,
-    /// By the arm's id, for the rows on screen.
+    /// The rows on screen, keyed by arm id.
     rows: HashMap<String, Row>,
     truth: SheetPicture<(ViewOptions, [usize; 2])>,
     /// The runs that the last frame drew.
@@ -72,7 +73,7 @@ impl Overview {
                 segmented(ui, &mut self.shows_effect, &lenses);
             },
         );
-        // Room for two lines, so that the pictures stand still.
+        // Reserve two lines, so that the pictures below do not move when the text changes.
         ui.allocate_ui(vec2(ui.available_width(), 38.0), |ui| {
             ui.set_min_height(38.0);
             ui.label(RichText::new(curves.headlines.standing()).size(14.5));
@@ -186,7 +187,7 @@ impl Overview {
         }
     }
 
-    /// The rows on screen as one sheet.
+    /// Combines the rows on screen into one sheet, for export.
     fn whole(&self, scene: &Scene, [columns, lines]: [usize; 2]) -> Option<Sheet> {
         let (mut names, mut tiles) = (Vec::new(), Vec::new());
         for arm in &scene.record.experiment.arms {
@@ -266,7 +267,7 @@ impl Row {
                 for figure in curves.headline(scene, arm).split(", ") {
                     line(ui, RichText::new(figure));
                 }
-                // The pictures are of this moment, but the value is of the last measurement.
+                // Show the value's epoch, since the last measurement may be older than the moment in the pictures.
                 let has_room = ui.available_height() >= 14.0;
                 if let Some(headline) = curves.headlines.of(scene, arm).filter(|_| has_room) {
                     let epoch = scene.epoch_text(headline.point.rows);
@@ -363,7 +364,7 @@ fn paint_units((run, lens, colour, viewing, size): Units) -> (Image, (Sheet, (Ve
     painted(Sheet::plain(&viewing, tiles, size), (units, share))
 }
 
-/// Fills the room best with tiles that are large enough to read.
+/// Chooses the numbers of columns and rows that best fill `room` with tiles large enough to read.
 fn columns_and_lines(room: Rect, scene: &Scene) -> [usize; 2] {
     const SMALLEST_TILE: f32 = 44.0;
     if scene.shape().is_strip() {

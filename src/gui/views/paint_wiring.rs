@@ -21,7 +21,7 @@ use crate::gui::widgets::{Brush, named};
 
 enum Undo {
     Stencil(BTreeSet<usize>),
-    /// Of the arm with this id. The runner knows what the edit was.
+    /// An edit to the arm with this id. The runner holds the details needed to undo it.
     Edit(String),
 }
 
@@ -30,7 +30,8 @@ pub struct PaintWiring {
     /// The stencil's pixels, for a unit anchored at the middle of the image.
     stencil: Option<BTreeSet<usize>>,
     canvas: Option<Canvas>,
-    /// The stencils that are no work of the user's or are part of the experiment.
+    /// Stencils that do not count as unsaved work, because the user did not paint them or they are already in
+    /// the experiment.
     kept: Vec<BTreeSet<usize>>,
     unit: usize,
     brushes: [Brush; 2],
@@ -114,7 +115,7 @@ impl PaintWiring {
             .extend(self.stencil.replace(shown).map(Undo::Stencil));
     }
 
-    /// The offsets of a stencil that was painted and is on the sheet only.
+    /// The offsets of the painted stencil, unless it is empty or already used in an arm.
     pub fn unused_stencil(&self) -> Option<Vec<[i32; 2]>> {
         let stencil = self
             .stencil
@@ -268,7 +269,8 @@ fn pixels(canvas: Canvas, offsets: &[[i32; 2]]) -> BTreeSet<usize> {
         .collect()
 }
 
-/// The pixels that an arm's stencil gives a unit in the middle or, if it has none, those of one of its units.
+/// The pixels that the arm's stencil links to a unit at the centre of the image. If the arm has no fixed stencil,
+/// returns the links of its middle hidden unit.
 pub(super) fn middle_links(record: &Record, arm: usize) -> BTreeSet<usize> {
     let (inputs, settings) = (&record.inputs, record.plans[arm].settings_at(u64::MAX));
     let canvas = inputs.layout(&settings).canvas(inputs.hidden(&settings));

@@ -1,4 +1,4 @@
-//! What the window's layout asks of a view.
+//! The trait through which the window's layout draws a view.
 
 use std::sync::Arc;
 
@@ -20,7 +20,7 @@ pub trait Pane {
     /// Draws the selected run at the moment that is shown.
     fn show_model(&mut self, _ui: &mut Ui, _scene: &Scene, _snapshot: &Arc<Snapshot>) {}
 
-    /// Whether the view suits this experiment so well that its tab stands in the row, and not under More.
+    /// True if the view suits this experiment, so that its tab goes in the row of tabs and not under More.
     fn is_prominent(&self, _scene: &Scene) -> bool {
         false
     }

@@ -1,4 +1,4 @@
-//! What the model generates, held against the data.
+//! The Samples view, which compares the model's samples with the data.
 
 use std::sync::Arc;
 
@@ -22,7 +22,7 @@ use crate::gui::widgets::{
 const NAMES_WIDTH: f32 = 72.0;
 const LARGEST_TILE: f32 = 92.0;
 const MOST_COLUMNS: usize = 40;
-/// The height from which a lattice's histograms have room.
+/// The smallest height at which a lattice's histograms are shown.
 const TALL: f32 = 300.0;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -185,7 +185,7 @@ impl SamplesView {
     }
 }
 
-/// Every valid image of bars and stripes is a training row, so the nearest would say nothing.
+/// The rows of tiles to show. Bars and stripes get no nearest row, since every valid image is a training row.
 fn rows(recipe: Recipe, data: &Dataset) -> &'static [Row] {
     if data.is_blank {
         &[Row::Generated]

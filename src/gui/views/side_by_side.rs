@@ -19,7 +19,7 @@ use crate::gui::widgets::{SheetPicture, TileGrid, choose, named, painted, segmen
 
 const TILE: f32 = 62.0;
 
-/// B, with its units in the order of their partners in A.
+/// Models A and B, with B's units reordered to line up with their matches in A.
 #[derive(Serialize, Deserialize)]
 pub struct Matched {
     a: ShownRun,
@@ -27,22 +27,22 @@ pub struct Matched {
     words: String,
 }
 
-/// With the page, and its columns and blocks.
+/// The `usize` is the page. The array has the numbers of columns and of three-row blocks.
 type ComparisonKey = (ByIdentity<Matched>, Lens, ViewOptions, usize, [usize; 2]);
 
 #[derive(Default)]
 pub struct SideBySide {
     /// The id of the arm that the selected one is compared with.
     other: Option<String>,
-    /// `None` is the seed on screen.
+    /// The seed of run B. `None` uses the selected seed.
     seed: Option<u64>,
-    /// The rows of its moment; `None` follows the timeline.
+    /// The moment of run B, in rows seen. `None` follows the timeline.
     moment: Option<u64>,
     by_number: bool,
     of_weights: bool,
     page: usize,
     matched: Latest<(ShownRun, ByIdentity<Snapshot>, bool), Arc<Matched>>,
-    /// With the unit of A in each column of each block.
+    /// The comparison picture, with the unit of A shown in each column of each block.
     picture: SheetPicture<ComparisonKey, Vec<usize>>,
 }
 
@@ -126,7 +126,7 @@ impl SideBySide {
             .other
             .as_ref()
             .and_then(|id| record.experiment.arm_index(id));
-        // A dense mask has nothing to match.
+        // By default, prefer an arm that is not dense, since all units of a dense mask have the same links.
         let is_dense = |arm: &usize| {
             let start = &record.plans[*arm].start;
             (start.pattern, start.rule) == (PatternName::Dense, RuleName::Fixed)
@@ -272,7 +272,7 @@ impl Matched {
     }
 }
 
-/// Blocks of three lines: units of A, their partners in B, and the difference.
+/// Arranges the tiles in blocks of three rows: units of A, their matches in B, and the difference.
 fn arrange(
     (ByIdentity(matched), lens, viewing, page, [columns, blocks]): ComparisonKey,
 ) -> (Sheet, Vec<usize>) {

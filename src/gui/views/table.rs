@@ -1,4 +1,5 @@
-//! Every arm's figures over its seeds, with paired differences so that noise is not read as a win.
+//! The table of every arm's metrics over its seeds. It shows paired differences, so that noise is not
+//! mistaken for a win.
 
 use egui::{
     Align, Button, Grid, Layout, Rect, RichText, ScrollArea, TextStyle, TextWrapMode, Ui,
@@ -28,7 +29,7 @@ type RowsKey = (ByIdentity<Record>, Metric, u64, usize);
 #[derive(Default)]
 pub struct Table {
     all_metrics: bool,
-    /// With their verdict.
+    /// The table's rows, and the sentence that sums up the comparison.
     rows: Latest<RowsKey, (Vec<Row>, Option<String>)>,
     sweep: Sweep,
 }
@@ -160,7 +161,7 @@ fn simple_model_rows(ui: &mut Ui, record: &Record, metrics: &[Metric]) {
     }
 }
 
-/// They are drawn over the rows, `scrolled` below their `places`, so that they stay in sight.
+/// Draws the column headings over the rows, shifted down from `places` by `scrolled`, so that they stay visible.
 fn headings(ui: &mut Ui, metrics: &[Metric], places: &[Rect], scrolled: f32, scene: &Scene) {
     let at = |place: &Rect| place.translate(vec2(0.0, scrolled));
     let band = Rect::from_x_y_ranges(
@@ -198,7 +199,7 @@ fn headings(ui: &mut Ui, metrics: &[Metric], places: &[Rect], scrolled: f32, sce
     }
 }
 
-/// The same for the arms' names, `scrolled` to the right of their `places`.
+/// Draws the arms' names over the cells, shifted right from `places` by `scrolled`, so that they stay visible.
 fn pinned_names(ui: &mut Ui, scene: &Scene, rows: &[&Row], places: &[Rect], scrolled: f32) {
     let all = places
         .iter()
@@ -319,7 +320,7 @@ fn has_any_size(metric: Metric) -> bool {
     metric == Metric::Beta || is_rate(metric)
 }
 
-/// A number beside the cell's mean, without its unit.
+/// Formats a value without its unit, to the same precision as the cell's mean.
 fn bare(cell: &Cell, value: f64) -> String {
     if has_any_size(cell.metric) {
         show_number(value)

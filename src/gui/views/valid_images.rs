@@ -7,7 +7,8 @@ use rbmscope_core::dataset::ImageShape;
 use rbmscope_core::measure::exact_distribution::ExactDistribution;
 use rbmscope_figures::palette::GREY;
 
-/// The valid images' share of the probability, and a column for each, which a click puts on the visible units.
+/// Shows the total probability of the valid images, and a bar for each. A click on a bar puts its image on the
+/// visible units.
 pub(super) fn probabilities(
     ui: &mut Ui,
     shape: ImageShape,

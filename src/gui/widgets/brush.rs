@@ -11,7 +11,8 @@ use std::collections::BTreeSet;
 pub struct Brush(Option<(bool, BTreeSet<usize>)>);
 
 impl Brush {
-    /// Draws the sheet. When a stroke ends, returns whether it painted, and the pixels that it flipped.
+    /// Draws the sheet. When a stroke ends, also returns true for painting or false for erasing, and the pixels
+    /// that it flipped.
     pub fn sheet(
         &mut self,
         ui: &mut Ui,
@@ -32,7 +33,7 @@ impl Brush {
         )
         .on_hover_cursor(egui::CursorIcon::Crosshair);
         if let Some(pointer) = response.interact_pointer_pos() {
-            // A fast hand skips pixels between frames.
+            // A fast pointer skips pixels between frames, so interpolate along its path.
             let from = if self.0.is_some() {
                 pointer - ui.input(|input| input.pointer.delta())
             } else {

@@ -1,4 +1,4 @@
-//! Small images that are drawn at once, a rectangle for each pixel.
+//! Draws small images directly, without a texture, as one rectangle for each pixel.
 
 use egui::{Color32, Mesh, Rect, Stroke, StrokeKind, Ui, vec2};
 

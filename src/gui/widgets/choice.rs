@@ -24,7 +24,7 @@ pub fn segmented<T: Copy + PartialEq>(ui: &mut Ui, value: &mut T, choices: &[(T,
     ui.add_space(4.0);
 }
 
-/// A drop-down list. Returns whether something was chosen, even the same again.
+/// A drop-down list. Returns true if an item was chosen, even the one that was already selected.
 pub fn choose<T: PartialEq>(
     ui: &mut Ui,
     name: &str,
@@ -45,7 +45,7 @@ pub fn choose<T: PartialEq>(
             for (choice, text) in choices {
                 if ui.selectable_label(*value == choice, text).clicked() {
                     (*value, chosen) = (choice, true);
-                    // By itself a list closes only for the pointer.
+                    // egui closes the list after a click, but not after a choice by keyboard.
                     ui.close();
                 }
             }

@@ -6,8 +6,8 @@ use super::choice::choose;
 use super::name::named;
 use rbmscope_core::settings::{Key, Kind, Setting, Settings, Value, show_number};
 
-/// Returns a new value once it is settled: a drag counts when it is let go. `automatic` is what
-/// "auto" now amounts to. Paths and stencils have no control here.
+/// Shows a setting's control, and returns a new value once it is final, such as when a drag is released. `automatic` is
+/// the value that "auto" currently stands for. Paths and stencils cannot be edited here.
 pub fn control(
     ui: &mut Ui,
     setting: &'static Setting,
@@ -40,7 +40,7 @@ pub fn control(
                     choices.iter().map(|&(word, name)| (word, name.to_owned())),
                 )
             });
-            // Choosing the same pattern again lays it again.
+            // Choosing the current pattern again counts as a change, since it resets the mask to that pattern.
             return (chosen && (Some(word) != value.as_str() || setting.key == Key::Pattern))
                 .then(|| word.into());
         }
@@ -113,7 +113,7 @@ pub fn control(
         return None;
     }
     ui.data_mut(|data| data.remove::<f64>(id));
-    // Arrow keys move a slider by less than one.
+    // Arrow keys move a slider by less than one, so integers are rounded in the direction of the move.
     let number = if !whole {
         number
     } else if number > before {

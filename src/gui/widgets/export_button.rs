@@ -1,4 +1,4 @@
-//! Asks a view for what it has to export.
+//! The button that exports a view.
 
 use egui::{Button, Role, Stroke, Ui, vec2};
 
@@ -11,7 +11,7 @@ pub fn export_button(ui: &mut Ui, scene: &Scene, view: View) {
         ui.add(Button::new("").frame(false).min_size(vec2(16.0, 16.0))),
         format!("Export: {}", view.title()),
     );
-    // An arrow into a tray, which the fonts lack.
+    // The icon, an arrow into a tray, is drawn by hand because the fonts lack it.
     let (middle, ink) = (
         button.rect.center().round() + vec2(0.5, 0.5),
         ui.style().interact(&button).text_color(),

@@ -1,4 +1,4 @@
-//! The line above a view. Its controls show when they are approached, which keeps a screen of many views calm.
+//! The heading above a view. Its controls appear only when the pointer or the focus is in the view, to reduce clutter.
 
 use egui::{
     Align, Button, Label, Layout, Popup, Rect, RichText, Role, TextStyle, TextWrapMode, Ui,
@@ -11,7 +11,7 @@ use super::name::named;
 use crate::gui::action::DisplayChange;
 use crate::gui::scene::Scene;
 
-/// The opacity of the two icons while nothing is near.
+/// The opacity of the enlarge and export icons while the pointer and the focus are elsewhere.
 const FAINT: f32 = 0.45;
 
 /// A view's title and note, with its controls on the right, laid out from the right.
@@ -50,7 +50,7 @@ pub fn header(
                 export_button(ui, scene, pane);
             }
             let whole = ui.available_rect_before_wrap();
-            // Unseen controls keep their places, so that Tab and screen readers reach them.
+            // Invisible controls are still laid out, so that Tab and screen readers can reach them.
             ui.set_opacity(if shows_controls { opacity } else { 0.0 });
             if !scene.is_plain() {
                 controls(ui, scene);
@@ -85,7 +85,7 @@ fn is_approached(ui: &Ui, pane: View) -> bool {
     is_near
 }
 
-/// A note gives way to controls whole, since a stub of it says nothing.
+/// Shows the note. If controls leave too little room, the note is hidden, since a truncated stub would say nothing.
 fn show_note(ui: &mut Ui, note: &str, room: Rect, may_shorten: bool) {
     let text = WidgetText::from(RichText::new(note).weak().small());
     let width = text

@@ -1,11 +1,12 @@
-//! Lets the keyboard do on a sheet of pixels what the pointer does.
+//! Keyboard control for a sheet of pixels, as an alternative to the pointer.
 
 use egui::{EventFilter, Key, Response, StrokeKind, Ui};
 
 use super::tile_grid::TileGrid;
 use crate::gui::theme::HIGHLIGHT;
 
-/// While `sheet` has the focus, arrows move a frame over its pixels. Returns the pixel on which Enter or Space fell.
+/// While `sheet` has the focus, the arrow keys move a cursor over its pixels. Returns the cursor's pixel when Enter or
+/// Space is pressed.
 pub fn key_cursor(ui: &Ui, sheet: &Response, grid: &TileGrid) -> Option<usize> {
     if !sheet.has_focus() {
         return None;

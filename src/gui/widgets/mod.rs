@@ -63,7 +63,7 @@ pub fn choose_rule(ui: &mut Ui, scene: &Scene) {
     }
 }
 
-/// Warns of a purely discriminative model. `subject` is what is shown of it, with its verb.
+/// Shows a warning if the model is purely discriminative. `subject` completes the sentence, as in "samples mean".
 pub fn is_discriminative(ui: &mut Ui, snapshot: &Snapshot, subject: &str) {
     if snapshot.is_discriminative {
         let text = format!("This model is trained only to classify, so its {subject} nothing.");
@@ -71,7 +71,7 @@ pub fn is_discriminative(ui: &mut Ui, snapshot: &Snapshot, subject: &str) {
     }
 }
 
-/// Small text that is painted and takes no room.
+/// Paints small text without allocating space in the layout.
 pub fn caption(ui: &Ui, place: egui::Pos2, anchor: egui::Align2, text: impl ToString) {
     ui.painter().text(
         place,
@@ -82,7 +82,7 @@ pub fn caption(ui: &Ui, place: egui::Pos2, anchor: egui::Align2, text: impl ToSt
     );
 }
 
-/// A probability as people read it.
+/// Formats a probability as a percentage.
 pub fn percent(share: f64) -> String {
     match 100.0 * share {
         ..0.001 => "under 0.001 %".to_owned(),
@@ -146,7 +146,7 @@ fn ticks(input: egui_plot::GridInput, spacing: f64) -> Vec<egui_plot::GridMark> 
         .map(|factor| factor * power)
         .find(|&step| step >= least)
         .unwrap_or(least);
-    // A label at the very end would be cut in half.
+    // Stop short of the upper bound, where a label would be cut in half.
     let marks = (input.bounds.0 / step_size).ceil() as i64
         ..=((input.bounds.1 - 0.25 * least) / step_size).floor() as i64;
     marks

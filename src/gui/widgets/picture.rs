@@ -1,4 +1,4 @@
-//! Pictures that are painted in the background, their legends, and pointing at them.
+//! Pictures that are painted in the background, with their legends and pointer interaction.
 
 use std::sync::Arc;
 
@@ -49,7 +49,7 @@ impl From<Pixels> for Image {
     }
 }
 
-/// Paints an image away from the window's thread, and returns whatever else it found out on the way.
+/// Paints an image off the window's thread. `About` is any other data computed along with the image.
 pub trait Painting: 'static {
     type Input: Transfer;
     type About: Transfer;
@@ -70,7 +70,7 @@ impl<P: Painting> Computation for Paint<P> {
     }
 }
 
-/// A texture that follows a key, with whatever else its painting found out.
+/// A texture that is painted again whenever its key `K` changes. `T` is other data computed along with the image.
 pub struct Picture<K, T = ()> {
     latest: Latest<K, (Pixels, T)>,
     texture: Option<TextureHandle>,
@@ -78,7 +78,7 @@ pub struct Picture<K, T = ()> {
 
 pub struct Drawn<'a, T> {
     pub texture: TextureId,
-    /// In pixels.
+    /// The texture's height in pixels.
     height: usize,
     pub about: &'a T,
 }
@@ -107,7 +107,8 @@ impl<K: Clone + PartialEq + Send + 'static, T: Send + 'static> Picture<K, T> {
         self.upload(ui, fresh, wake)
     }
 
-    /// For painting that may take longer than a frame. `input` makes the painting's input from the key.
+    /// Like `update`, for a painting that may take longer than a frame. `input` makes the painting's
+    /// input from the key.
     pub fn update_in_worker<P: Painting<About = T>>(
         &mut self,
         ui: &Ui,
@@ -166,13 +167,14 @@ impl<T> Drawn<'_, T> {
         );
     }
 
-    /// Draws the `count` tiles of a packed picture of `columns` columns, each where `place` says.
+    /// Draws `count` tiles from a texture that packs them in `columns` columns. `place` gives each tile's
+    /// rectangle on screen.
     pub fn tiles(&self, ui: &Ui, count: usize, columns: usize, place: impl Fn(usize) -> Rect) {
         let (mut mesh, size) = (
             Mesh::with_texture(self.texture),
             vec2(1.0 / columns as f32, 1.0 / count.div_ceil(columns) as f32),
         );
-        // A shrunken strip is smoothed, and would blend into the strips above and below it.
+        // Sample the middle of a strip one pixel high, or smoothing would blend it with the strips above and below.
         let is_strip = self.height == count.div_ceil(columns);
         let inset = vec2(0.0, if is_strip { size.y / 2.0 } else { 0.0 });
         for tile in 0..count {
@@ -187,7 +189,7 @@ impl<T> Drawn<'_, T> {
             );
         }
         ui.painter().add(mesh);
-        // A white or black pixel at the edge would merge with the page.
+        // Outline the tiles, because a white or black pixel at the edge would merge with the background.
         let edge = Stroke::new(1.0, ui.visuals().weak_text_color().gamma_multiply(0.6));
         (0..count).filter(|_| count <= 150).for_each(|tile| {
             _ = ui
@@ -197,7 +199,7 @@ impl<T> Drawn<'_, T> {
     }
 }
 
-/// Highlights what is pointed at in every view, gives its numbers, and pins it on a click.
+/// Highlights `focus` in every view, shows its values in a tooltip, and pins it on a click.
 pub fn point_at(response: Response, scene: &Scene, snapshot: &Snapshot, focus: Focus) {
     let rbm = &snapshot.rbm;
     if focus.unit.is_some_and(|unit| unit >= rbm.hidden()) {

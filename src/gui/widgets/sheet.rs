@@ -15,7 +15,7 @@ const LEGEND: f32 = 22.0;
 
 pub type SheetPicture<K, T = ()> = Picture<K, (Sheet, T)>;
 
-/// What a `SheetPicture` is to be given.
+/// Paints a sheet, and returns it in the form that a `SheetPicture` expects.
 pub fn painted<T>(sheet: Sheet, about: T) -> (Image, (Sheet, T)) {
     (Image::of_sheet(&sheet), (sheet, about))
 }
@@ -26,7 +26,8 @@ pub struct ShownSheet {
     tiles: usize,
 }
 
-/// As large as fits the space left, of which it takes only what it needs. The pixel in focus is marked in every tile.
+/// Draws a sheet as large as fits, and allocates only the space that it covers. The pixel in focus is
+/// marked in every tile.
 pub fn sheet<T>(
     ui: &mut Ui,
     scene: &Scene,
@@ -110,7 +111,7 @@ impl ShownSheet {
             .and_then(|pointer| self.grid.hit(pointer));
         if let Some((tile, pixel)) = hit.filter(|(tile, _)| *tile < self.tiles) {
             let unit = unit_of(tile);
-            // A pixel too small to aim at stands for its unit.
+            // If pixels are too small to aim at, the pointer selects the whole unit.
             let pixel = (unit.is_none() || self.grid.scale() >= 4.0).then_some(pixel);
             point_at(self.response, scene, snapshot, Focus { unit, pixel });
         }

@@ -1,4 +1,4 @@
-//! Where tiles of an image's shape lie on the screen.
+//! Lays out image-shaped tiles in a grid on the screen.
 
 use egui::{Pos2, Rect, Stroke, StrokeKind, Ui, Vec2, vec2};
 
@@ -35,7 +35,7 @@ impl TileGrid {
                     .max(1.0)
             },
         );
-        // Tiles of large pixels would run together across a thin gap.
+        // Tiles with large pixels need a wider gap, or they would merge.
         let gap = (0.4 * size.x / shape.width as f32)
             .clamp(Self::GAP, 8.0)
             .round();
@@ -105,7 +105,7 @@ impl TileGrid {
         }
     }
 
-    /// The tiles in the whole rows that `room` holds, at least one row.
+    /// The number of tiles in the complete rows that fit in `room`, counting at least one row.
     pub fn capacity(&self, room: Rect) -> usize {
         self.columns * (((room.height() + self.gap) / self.pitch().y) as usize).max(1)
     }

@@ -1,4 +1,4 @@
-//! The value that stands beside each arm's name, and who leads by it.
+//! The headline value shown beside each arm's name, and the ranking of the arms by that value.
 
 use std::collections::HashMap;
 
@@ -19,7 +19,7 @@ struct HeadlinesKey {
 }
 
 pub struct Headline {
-    /// With its seeds, if it lacks some.
+    /// The formatted value. It includes the number of seeds if some are missing.
     pub text: String,
     pub metric: Metric,
     pub point: CurvePoint,
@@ -38,7 +38,7 @@ impl Headlines {
             Metric::NllTest if scene.in_lesson => Metric::Nll,
             metric => metric,
         };
-        // A lesson may speak of either NLL, and has room for both.
+        // A lesson may refer to the training or the test NLL, and its panel has room for both.
         let with_test = scene.in_lesson && metric.is_nll() && data.test.is_some();
         let wanted = HeadlinesKey {
             metric,
@@ -50,8 +50,8 @@ impl Headlines {
             &scene.wake,
             move |(_, wanted)| {
                 let mut standing = Leaderboard::of(&record, wanted.metric, wanted.rows);
-                // Arms at similar epochs show their values at the epoch of the ranking. If one is far behind, or
-                // has been edited after that epoch, each shows its latest.
+                // If arms are at similar epochs, show their values at the epoch of the ranking. If an arm is far
+                // behind, or its mask was edited after that epoch, each arm shows its latest value.
                 let is_abreast = |arm: usize| {
                     let own = record.point_at(arm, wanted.metric, wanted.rows);
                     own.is_none_or(|own| {
@@ -99,7 +99,7 @@ impl Headlines {
             .map_or(&[], |(_, standing)| &standing.warnings)
     }
 
-    /// From 1.
+    /// The rank of the arm with this id, counted from 1.
     pub fn rank(&self, id: &str) -> Option<usize> {
         let order = &self.by_arm_id.value()?.1.order;
         order

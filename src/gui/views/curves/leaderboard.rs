@@ -1,4 +1,4 @@
-//! Who leads, in words for a newcomer.
+//! Ranks the arms, and describes the ranking in words for a newcomer.
 
 use rbmscope_core::dataset::Part;
 use rbmscope_core::measure::Metric;
@@ -8,16 +8,16 @@ use rbmscope_lab::history::ranking::{Entry, Ranking, names};
 #[derive(Default)]
 pub struct Leaderboard {
     pub words: String,
-    /// What is wrong with any arm.
+    /// Warnings about problems in any of the arms.
     pub warnings: Vec<String>,
-    /// The ids of the arms that can be compared, the best first, each with its rank from 1. Level arms share one.
+    /// The ids of the arms that can be compared, best first, each with its rank from 1. Tied arms share a rank.
     pub order: Vec<(String, usize)>,
-    /// Where they are compared.
+    /// The number of rows seen at which the arms are compared.
     pub rows: u64,
 }
 
 impl Leaderboard {
-    /// At or before `rows`.
+    /// Ranks the arms by `metric`, using measurements at or before `rows`.
     pub fn of(record: &Record, metric: Metric, rows: u64) -> Self {
         let ranking = Ranking::of_all(record, metric, rows);
         let (warnings, meaning) = (record.warnings(metric, rows), meaning(record, metric));
@@ -56,7 +56,7 @@ fn meaning(record: &Record, metric: Metric) -> String {
     }
 }
 
-/// The best sparse wiring behind dense leaders, and who is last.
+/// Names the best sparse arm if the leaders are all dense, and names the arms in last place.
 fn others(record: &Record, ranking: &Ranking) -> String {
     let share_of_links = |entry: &Entry| {
         let degree = record.point_at(entry.arm, Metric::DegreeMean, ranking.rows);

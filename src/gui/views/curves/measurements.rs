@@ -1,10 +1,10 @@
-//! A key for work on curves.
+//! A cache key for computations on a record's curves.
 
 use crate::gui::scene::ByIdentity;
 use rbmscope_lab::experiment::Experiment;
 use rbmscope_lab::history::{Record, RunRecord};
 
-/// Changes whenever a record's curves may have, which is less often than the record does.
+/// A key that changes whenever a record's curves may have changed, which is less often than the record changes.
 pub(super) type Measurements = (ByIdentity<Experiment>, [usize; 3]);
 
 pub(super) fn measurements(record: &Record) -> Measurements {

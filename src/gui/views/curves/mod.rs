@@ -17,7 +17,7 @@ use rbmscope_core::measure::{Estimator, Metric};
 use rbmscope_figures::charts::CurveMetrics;
 use rbmscope_lab::experiment::View;
 
-/// What the first plot can show: a metric, its name, and what to say while it is not measured.
+/// The choices for the first plot: a metric, its name, and a hint to show while it has no measurements.
 const CHOICES: [(Metric, &str, &str); 5] = [
     (Metric::Nll, "Negative log-likelihood", ""),
     (
@@ -49,7 +49,7 @@ pub struct Curves {
     accuracy_plot: CurvePlot,
     links_plot: CurvePlot,
     single_seeds: bool,
-    /// What the first plot shows, if it has been chosen.
+    /// The metric that the user chose for the first plot, if any.
     first: Option<Metric>,
     switches: bool,
     refine: Refine,
@@ -61,7 +61,7 @@ impl Curves {
         self.refine.update(scene);
     }
 
-    /// The value that stands beside an arm's name.
+    /// The value shown beside an arm's name.
     pub fn headline(&self, scene: &Scene, arm: usize) -> String {
         self.headlines
             .of(scene, arm)
@@ -77,7 +77,7 @@ impl Curves {
         }
     }
 
-    /// With the same measure on held-out rows, if there are any.
+    /// Requests a plot of `solid`, with a dashed line for that metric on held-out rows, if there are any.
     fn with_held_out(&self, scene: &Scene, solid: Metric) -> PlotRequest {
         self.wanted(
             scene,
@@ -138,7 +138,8 @@ impl Curves {
         self.first_plot.ui(ui, scene, wanted);
     }
 
-    /// They stand above the plot of the metric that they are about. A lesson says in its own words what went wrong.
+    /// Shows the warnings above the plot of the metric that they concern. They are hidden in lessons, which explain
+    /// problems themselves.
     fn warnings(&self, ui: &mut Ui, scene: &Scene) {
         for warning in self
             .headlines

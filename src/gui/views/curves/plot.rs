@@ -1,4 +1,4 @@
-//! One plot of curves: its figure, made in the background, and the click that rewinds.
+//! One plot of curves. Its figure is made in the background, and a click on it rewinds the timeline.
 
 use egui::Ui;
 
@@ -39,7 +39,7 @@ impl CurvePlot {
                 )
             },
         );
-        // The figure of another metric would stand under the wrong heading.
+        // Ignore a figure left over from other metrics, which would appear under the wrong heading.
         let Some((_, figure)) = self
             .figure
             .value()
@@ -69,7 +69,7 @@ impl CurvePlot {
     }
 }
 
-/// The plot as it is shown and, if it has two metrics, each alone.
+/// Offers the plot for export as shown. If it has two metrics, also offers a plot of each alone.
 fn offer(
     scene: &Scene,
     PlotRequest {
@@ -89,7 +89,8 @@ fn offer(
     }
 }
 
-/// The epoch axis doubles as the run goes, so that young curves have room and all plots agree.
+/// The length of the epoch axis. It doubles as training proceeds, so that short curves have room and all plots
+/// share one scale.
 fn axis_length(scene: &Scene, figure: &Figure) -> f64 {
     let record = &scene.record;
     let trained = record

@@ -1,4 +1,4 @@
-//! Measures points of the NLL curve again with the full schedule.
+//! Estimates points of the NLL curve again with the full AIS schedule.
 
 use egui::Ui;
 use rbmscope_core::measure::{Metric, Values};
@@ -8,7 +8,7 @@ use rbmscope_lab::runner::{Background, Command, Control, Job, replay};
 
 use crate::gui::scene::Scene;
 
-/// The plan is the one that the values were made under.
+/// A refined point: its run, the plan under which it was computed, its rows seen and its values.
 type Refined = (RunKey, std::sync::Arc<Plan>, u64, Values);
 
 #[derive(Default)]
@@ -85,7 +85,7 @@ impl Refine {
     }
 }
 
-/// Gives some points of some runs the full estimate.
+/// Estimates the given points of the given runs with the full AIS schedule.
 pub struct RefinePoints;
 
 impl Job for RefinePoints {

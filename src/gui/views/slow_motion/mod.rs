@@ -1,4 +1,4 @@
-//! One real batch, term by term. It is trained on a copy, so the run stays as it would have been.
+//! Steps through one real training batch, term by term. The batch is trained on a copy, so the run is unaffected.
 
 mod pictures;
 mod stage;
@@ -18,7 +18,7 @@ use rbmscope_core::train::{Snapshot, Trace};
 use rbmscope_lab::experiment::View;
 use rbmscope_lab::runner::{Command, Latest, tracing};
 
-/// A trace with the link that is most worth following.
+/// A trace of the batch, and the most informative link to follow as (unit, pixel).
 type Traced = Result<(Arc<Trace>, (usize, usize)), tracing::TraceError>;
 
 #[derive(Default)]
@@ -28,7 +28,7 @@ pub struct SlowMotion {
     /// The link that was clicked.
     followed: Option<(usize, usize)>,
     tiles: pictures::Tiles,
-    /// Whether its last stage has been on screen.
+    /// True once the last stage has been shown.
     pub seen_to_the_end: bool,
 }
 
@@ -89,7 +89,7 @@ impl Pane for SlowMotion {
                     ui.add_space(12.0);
                     ui.label(highlighted(ui, stage.equation(&trace)));
                 });
-                // Room for two lines, so that the pictures stand still.
+                // Reserve two lines, so that the pictures below do not move when the text changes.
                 ui.allocate_ui(egui::vec2(ui.available_width(), 34.0), |ui| {
                     ui.set_min_height(34.0);
                     ui.label(stage.meaning(&trace));
@@ -164,8 +164,8 @@ impl SlowMotion {
     }
 }
 
-/// A link that switches, or else the present link with the largest gradient among the first few units. Its pixel is
-/// on in the first row if that can be, or the sums on screen would be all zeros.
+/// Picks a link to follow: one that switches, or else a present link with a large gradient among the first units. A
+/// pixel that is on in the first row is preferred, or the sums on screen would all be zero.
 fn most_telling(trace: &Trace) -> (usize, usize) {
     let rbm = &trace.before.rbm;
     let is_lit = |pixel: usize| trace.x.row(0)[pixel] >= 0.5;

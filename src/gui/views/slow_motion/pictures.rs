@@ -1,4 +1,4 @@
-//! The stages of a batch that have a number for each link: a tile for each hidden unit.
+//! Draws the stages of a batch that have a value for each link, as one tile for each hidden unit.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -16,7 +16,7 @@ const MOST_TILES: usize = 36;
 pub type Tiles =
     Picture<(ByIdentity<Trace>, Stage, Range<usize>, ViewOptions), (Legend, Range<usize>)>;
 
-/// A page of `most` units that holds `unit`.
+/// The range of units on the page that contains `unit`, where a page has up to `most` units.
 pub fn page(unit: usize, most: usize, hidden: usize) -> Range<usize> {
     let first = unit / most * most;
     first..hidden.min(first + most)

@@ -1,4 +1,4 @@
-//! The stages of a batch, and what is said and computed at each.
+//! The stages of a batch, with the text, the equation and the numbers for each.
 
 pub use rbmscope_core::mask::words::Equation;
 use rbmscope_core::mask::words::{ScoreUpdate, signed, term};
@@ -135,7 +135,7 @@ impl Stage {
         }
     }
 
-    /// The equation with one link's numbers in it, and for a single image those of the batch's first.
+    /// The stage's equation with one link's values filled in. Stages about a single image use the batch's first.
     pub fn numbers(self, trace: &Trace, (unit, pixel): (usize, usize)) -> String {
         let (rbm, gradient) = (&trace.before.rbm, trace.gradient(unit, pixel));
         let (weight, lit) = (rbm.weights.get(unit, pixel), |on: bool| u8::from(on));

@@ -1,4 +1,4 @@
-//! The stages of a batch that sample or guess: a line for each of its first rows.
+//! Draws the stages of a batch that sample or predict labels, with one line for each of the batch's first rows.
 
 use egui::{Align2, Rect, Ui, pos2, vec2};
 
@@ -15,7 +15,7 @@ const MOST_REPLICAS: usize = 12;
 /// The height of a line of captions.
 const CAPTION: f32 = 20.0;
 
-/// Each row of the batch is a line: the image, its hidden units, and its dream.
+/// Draws one line for each row of the batch: the image, its hidden units, and the Gibbs sample.
 pub fn rows(
     ui: &mut Ui,
     scene: &Scene,
@@ -113,7 +113,7 @@ pub fn rows(
     }
 }
 
-/// Each image beside the chance of every label, with the true one marked.
+/// Draws each image beside the predicted probability of every label, and marks the true label.
 pub fn guesses(ui: &mut Ui, scene: &Scene, trace: &Trace) {
     let Some(guess) = &trace.guess else { return };
     let (room, shape) = (ui.available_rect_before_wrap(), scene.shape());
@@ -169,7 +169,7 @@ pub fn guesses(ui: &mut Ui, scene: &Scene, trace: &Trace) {
     }
 }
 
-/// The first chains' replicas from hot to cold, under their temperatures and swap rates.
+/// Draws the first chains' tempering replicas from hot to cold, under their inverse temperatures and swap rates.
 pub fn replicas(ui: &mut Ui, scene: &Scene, trace: &Trace) {
     let Some(tempering) = trace.after.sampler.tempering() else {
         return;

@@ -1,8 +1,8 @@
-//! Names inside a plot. Each takes the first of its places where it fits and covers no other.
+//! Places labels inside a plot. Each takes the first candidate position where it fits and covers no other label.
 
 use egui::{Align2, Color32, Pos2, Rect, TextStyle, Ui, Vec2, vec2};
 
-/// A point, and the corner or side of the text that lies on it.
+/// A candidate position: a point, and the corner or side of the text that is anchored there.
 pub type Place = (Pos2, Align2);
 
 const LINE_HEIGHT: f32 = 15.0;
@@ -26,7 +26,7 @@ impl<'a> Labels<'a> {
         self.taken.push(rect);
     }
 
-    /// A name that fits nowhere is left out.
+    /// Draws a label at the first free position in `places`. A label that fits nowhere is left out.
     pub fn add(&mut self, text: &str, colour: Color32, places: &[Place]) {
         let font = TextStyle::Small.resolve(self.ui.style());
         let painter = self.ui.painter();
@@ -69,7 +69,7 @@ pub fn around(point: Pos2, gap: f32) -> Vec<Place> {
         .collect()
 }
 
-/// On either side of an upright line, from its top downwards.
+/// Candidate positions on either side of a vertical line, from its top downwards.
 pub fn along_upright(top: Pos2) -> Vec<Place> {
     let mut places = Vec::new();
     for line in 0..3_u8 {
@@ -77,7 +77,7 @@ pub fn along_upright(top: Pos2) -> Vec<Place> {
         places.push((top + vec2(4.0, down), Align2::LEFT_TOP));
         places.push((top + vec2(-4.0, down), Align2::RIGHT_TOP));
     }
-    // A long name fits on neither side of a line in the middle.
+    // Centred positions come last, for a long label that fits on neither side of the line.
     places.extend((0..3_u8).map(|line| {
         (
             top + vec2(0.0, f32::from(line) * LINE_HEIGHT),

@@ -1,4 +1,5 @@
-//! Draws any figure in the window. It plots shares of the figure's own rulers, so its axes are the exported ones.
+//! Draws a `Figure` in the window. Points are plotted as fractions along the figure's own rulers, so the axes match the
+//! exported ones.
 
 mod labels;
 mod series;
@@ -15,7 +16,7 @@ use rbmscope_figures::figure::{Axis, Figure, Guide, GuideKind, Series, Style};
 use rbmscope_figures::palette::Colour;
 use rbmscope_figures::ruler::Ruler;
 
-/// Room for half of the last number under the plot.
+/// Room for the right half of the last label on the x axis.
 const RIGHT_MARGIN: f32 = 10.0;
 const Y_AXIS_WIDTH: f32 = 36.0;
 
@@ -23,7 +24,7 @@ pub struct FigurePlot<'a> {
     figure: &'a Figure,
     id: &'a str,
     rulers: [Ruler; 2],
-    /// The selected arm's, which is drawn on top and named first.
+    /// The colour of the selected arm, whose series are drawn on top and labelled first.
     selected: Colour,
     thickness: f32,
     legend: bool,
@@ -35,9 +36,9 @@ pub struct FigurePlot<'a> {
 
 pub struct Shown {
     pub response: Response,
-    /// In the figure's own units.
+    /// The pointer's x coordinate, in the figure's own units.
     pub pointer_x: Option<f64>,
-    /// The pointer's share of the way along each axis.
+    /// The pointer's position, as a fraction of each axis.
     pointer: Option<[f64; 2]>,
 }
 
@@ -69,7 +70,7 @@ impl<'a> FigurePlot<'a> {
         }
     }
 
-    /// Names the selected arm's last changes.
+    /// Sets whether the selected arm's most recent changes are labelled.
     pub fn names_changes(self, names_changes: bool) -> Self {
         Self {
             names_changes,
@@ -81,7 +82,7 @@ impl<'a> FigurePlot<'a> {
         Self { caveat, ..self }
     }
 
-    /// An upright line that is no part of the figure, such as the moment shown.
+    /// Adds a vertical line that is not part of the figure, such as one for the moment shown.
     pub fn cursor(self, x: Option<f64>, colour: Color32) -> Self {
         Self {
             cursor: x.map(|x| (x, colour)),
@@ -95,7 +96,7 @@ impl<'a> FigurePlot<'a> {
         self
     }
 
-    /// Fills the space left, and tells the values under the pointer.
+    /// Draws the plot in the remaining space, with a tooltip for the values under the pointer.
     pub fn show_with_values(self, ui: &mut Ui, hint: &str) -> Shown {
         let shown = self.show(ui);
         if let Some(pointer) = shown.pointer.filter(|_| shown.response.hovered()) {
@@ -104,7 +105,7 @@ impl<'a> FigurePlot<'a> {
         shown
     }
 
-    /// Fills the space left.
+    /// Draws the plot in the remaining space.
     pub fn show(&self, ui: &mut Ui) -> Shown {
         self.show_notes(ui);
         if self.legend {
@@ -165,7 +166,7 @@ impl<'a> FigurePlot<'a> {
         }
     }
 
-    /// A name that would touch the one before is left out.
+    /// The ticks of the x axis. A label that would touch the previous one is left out.
     fn x_ticks(&self, ui: &Ui, width: f32) -> Vec<(f64, String)> {
         let mut ticks = self.rulers[0].ticks(&self.figure.x, ((width / 50.0) as usize).min(12));
         let font = TextStyle::Body.resolve(ui.style());
@@ -298,7 +299,8 @@ fn on_screen(frame: Rect, [x, y]: [f64; 2]) -> egui::Pos2 {
     )
 }
 
-/// egui_plot hides marks whose step is small, and these are already spaced.
+/// Converts ticks to grid marks. They get a large step, because egui_plot hides marks with a small one and the ticks
+/// are already spaced.
 fn grid_marks(ticks: &[(f64, String)]) -> Vec<GridMark> {
     ticks
         .iter()

@@ -104,7 +104,7 @@ impl FigurePlot<'_> {
     }
 }
 
-/// Keeps the ends, and the lowest and the highest of each stretch, so that no peak is lost.
+/// Subsamples a long series. It keeps the ends and each chunk's lowest and highest points, so that no peak is lost.
 fn thinned(series: &Series) -> Vec<&Point> {
     let points = &series.points;
     if points.len() <= MOST_POINTS {
@@ -122,7 +122,7 @@ fn thinned(series: &Series) -> Vec<&Point> {
     kept
 }
 
-/// Points within a pixel or two of each other would make a line's width uneven.
+/// Drops points within a pixel or two of the previous one, which would make the line's width uneven.
 fn spaced(places: &[[f64; 2]]) -> Vec<[f64; 2]> {
     const NEAR: [f64; 2] = [0.004, 0.012];
     let mut kept = places.to_vec();
@@ -161,7 +161,7 @@ pub fn legend_entry(ui: &mut Ui, series: &Series) {
         f32::INFINITY,
         TextStyle::Small,
     );
-    // One piece, so that no line breaks between a sample and its name.
+    // Allocate the entry as one piece, so that a line never breaks between the swatch and its name.
     let width = SAMPLE_SIZE.x + ui.spacing().item_spacing.x + name.size().x;
     let size = vec2(width, name.size().y.max(SAMPLE_SIZE.y));
     ui.allocate_ui_with_layout(size, Layout::left_to_right(Align::Center), |ui| {
@@ -171,7 +171,7 @@ pub fn legend_entry(ui: &mut Ui, series: &Series) {
     ui.add_space(4.0);
 }
 
-/// A little of the series, as it is drawn.
+/// Draws a swatch in the series' style, for a legend or a tooltip.
 pub fn sample(ui: &mut Ui, series: &Series) {
     let colour = figure_colour(series.colour, ui.visuals().dark_mode);
     let (rect, _) = ui.allocate_exact_size(SAMPLE_SIZE, Sense::hover());
@@ -214,7 +214,7 @@ mod tests {
             let labels = names.map(|name| harness.get_by_label(name).rect());
             assert!(labels[3].top() > labels[0].top(), "one line at {width}");
             for label in labels {
-                // The first name has its sample before it, and so must every line's first.
+                // No name may start left of the first, which would mean that its swatch was left on the previous line.
                 assert!(label.left() >= labels[0].left() - 1.0, "at {width}");
                 assert!(label.right() <= width as f32, "at {width}");
             }

@@ -9,7 +9,7 @@ use rbmscope_figures::figure::{Point, Series, Style};
 use rbmscope_figures::marker::Marker;
 
 const MOST_LINES: usize = 16;
-/// A marker is told of within this share of the axes.
+/// The tooltip lists a marker if the pointer is within this distance of it, as a fraction of the axes.
 const NEAR: f64 = 0.05;
 
 impl FigurePlot<'_> {
@@ -36,7 +36,7 @@ impl FigurePlot<'_> {
                 sample(ui, series);
                 ui.label(self.describe(series, point));
             });
-            // A dashed line rests on the same estimates as the solid one above it.
+            // A dashed line uses the same estimates as the solid line listed above it, so the warning is not repeated.
             if let Some((count, doubt)) = point.doubts.filter(|_| series.style != Style::Dashed) {
                 let seeds = point
                     .seeds
@@ -53,7 +53,8 @@ impl FigurePlot<'_> {
         }
     }
 
-    /// A line always has a point to tell of, and markers only where the pointer is on one.
+    /// The point to describe in the tooltip. A line gives its nearest point in x. Markers give one only if the
+    /// pointer is close.
     fn nearest<'a>(&self, series: &'a Series, [x, y]: [f64; 2]) -> Option<&'a Point> {
         let is_scattered = matches!(series.style, Style::Markers(_));
         let distances = series.points.iter().filter_map(|point| {
