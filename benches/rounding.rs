@@ -33,13 +33,13 @@ const MASKS: [(&str, &str); 3] = [
 fn outcome(start: Snapshot, inputs: &Inputs, precision: Precision) -> Result<[f64; 3]> {
     let (data, stream) = (&inputs.data, RandomStream::new(start.seed));
     let mut trainer = Trainer::with_arithmetic(start, inputs.clone(), Isa::best(), precision);
-    while trainer.state().rows < 10 * data.train.len() as u64 {
+    while trainer.state().rows < 10 * data.rows_per_epoch as u64 {
         trainer.step()?;
     }
     let rbm = &trainer.state().rbm;
     let job = EstimateRequest {
         rbm,
-        rows: Some(&data.train.bits),
+        rows: data.training_bits(),
         stream,
         parallel: false,
         on_progress: &|_| true,

@@ -141,7 +141,7 @@ fn main() -> Result<()> {
 fn write_rows() -> Result<()> {
     eprintln!("{} on {}", isa()?.name(), source());
     let start = large("CD-1")?;
-    let rows = &start.inputs().data.train.bits;
+    let rows = &start.inputs().data.training_rows().bits;
     let pixels = (0..EPOCH as usize).flat_map(|row| rows.values(row % rows.len()));
     Ok(std::io::stdout().write_all(&pixels.map(|on| on as u8).collect::<Vec<u8>>())?)
 }
@@ -198,7 +198,7 @@ fn others() -> Result<()> {
     let estimate = |trainer: &Trainer, estimator: Estimator| {
         let job = EstimateRequest {
             rbm: &trainer.state().rbm,
-            rows: Some(&trainer.inputs().data.train.bits),
+            rows: Some(&trainer.inputs().data.training_rows().bits),
             stream: RandomStream::new(0),
             parallel: false,
             on_progress: &|_| true,

@@ -81,7 +81,7 @@ impl Arguments {
         memory::check(2 * store::table_bytes(&rbm))
             .with_context(|| self.model.display().to_string())?;
         let bar = Progress::new("Estimating");
-        let rows = data.as_ref().map(|data| &data.train.bits);
+        let rows = data.as_ref().and_then(|data| data.training_bits());
         let job = EstimateRequest {
             rbm: &rbm,
             rows,

@@ -14,7 +14,6 @@ mod results;
 mod rewiring;
 mod run;
 mod sample;
-mod summary;
 mod table;
 mod training;
 

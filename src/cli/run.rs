@@ -14,7 +14,6 @@ use rbmscope_lab::runner::{Options, memory};
 use rbmscope_lab::store::link::{self, Content, Link};
 use rbmscope_lab::store::{self, RunFolder, Shard};
 
-use super::summary::{summary, verdict};
 use super::{Progress, Threads, choosing, training, warn};
 
 const EXAMPLES: &str = "Examples:
@@ -123,14 +122,7 @@ impl Arguments {
             stopped.len() < own_runs || is_share,
             "every run stopped early"
         );
-        // A shard has only some of the runs, so the verdict waits for the merge.
-        let verdict = if is_share {
-            String::new()
-        } else {
-            verdict(&record)
-        };
-        let gap = if verdict.is_empty() { "" } else { "\n" };
-        super::print(&format!("{}{gap}{verdict}", summary(&record)))
+        super::print(&super::table::of_finished_run(&record))
     }
 
     /// A folder that is resumed from its own experiment knows its shard.

@@ -9,6 +9,7 @@ use super::results::{arm_named, ensure_measured, metric, open_results};
 use rbmscope_core::measure::Metric;
 use rbmscope_figures::arm_table::{self, Printed, Row};
 use rbmscope_figures::{Content, Exhibit};
+use rbmscope_lab::history::{Record, Status};
 use rbmscope_lab::store;
 
 const EXAMPLES: &str = "Examples:
@@ -64,21 +65,17 @@ impl Arguments {
         let baseline = baseline.transpose()?.unwrap_or(0);
         let mut metrics = self.metric.clone();
         if metrics.is_empty() {
-            metrics = arm_table::main_metrics(&record, &record.accuracies());
-            metrics.retain(|&metric| metric != Metric::DegreeMean && record.has_measured(metric));
+            metrics = usual_metrics(&record);
         }
         metrics.extend(self.sort.filter(|sort| !metrics.contains(sort)));
         for &metric in &metrics {
             ensure_measured(&record, metric, &self.folder)?;
         }
 
-        // The links head every row.
-        let mut measured = metrics.clone();
-        measured.extend(Some(Metric::DegreeMean).filter(|links| !metrics.contains(links)));
         let until = self
             .epoch
             .map_or(u64::MAX, |epoch| record.inputs.rows_at(epoch));
-        let rows = arm_table::rows(&record, &measured, until, Some(baseline));
+        let rows = rows_of(&record, &metrics, until, baseline);
         let mut rows: Vec<&Row> = rows.iter().collect();
         if let Some(metric) = self.sort {
             arm_table::sort(&mut rows, metric, metric.better_sign() == Some(1.0));
@@ -105,5 +102,81 @@ impl Arguments {
             Some("tex") => Format::Latex,
             _ => Format::Text,
         })
+    }
+}
+
+fn usual_metrics(record: &Record) -> Vec<Metric> {
+    let mut metrics = arm_table::main_metrics(record, &record.accuracies());
+    metrics.retain(|&metric| metric != Metric::DegreeMean && record.has_measured(metric));
+    metrics
+}
+
+fn rows_of(record: &Record, metrics: &[Metric], until: u64, baseline: usize) -> Vec<Row> {
+    // Every row shows the arm's links.
+    let mut measured = metrics.to_vec();
+    measured.extend(Some(Metric::DegreeMean).filter(|links| !metrics.contains(links)));
+    arm_table::rows(record, &measured, until, Some(baseline))
+}
+
+/// What `rbmscope run` prints: the table with no options. A shard has too few of the runs for a comparison.
+pub(super) fn of_finished_run(record: &Record) -> String {
+    let own_runs = record
+        .runs
+        .iter()
+        .filter(|run| run.status != Status::Elsewhere)
+        .count();
+    if own_runs < record.runs.len() {
+        return format!(
+            "This shard holds {own_runs} of the {} runs. Join the shards with `rbmscope merge`, and compare the arms with `rbmscope table`.\n",
+            record.runs.len()
+        );
+    }
+    let metrics = usual_metrics(record);
+    let rows = rows_of(record, &metrics, u64::MAX, 0);
+    Printed::new(record, &Vec::from_iter(&rows), &metrics, 0, u64::MAX).text()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use rbmscope_lab::history::test_records::{chain_of_forks, measure, with_one_survivor};
+
+    fn lines(record: &Record) -> Vec<String> {
+        let squeezed = |line: &str| Vec::from_iter(line.split_whitespace()).join(" ");
+        of_finished_run(record).lines().map(squeezed).collect()
+    }
+
+    #[test]
+    fn a_survivor_is_not_given_as_its_arm() {
+        let mut record = with_one_survivor();
+        let shown = lines(&record);
+        let expected = [
+            "Arm Epoch Seeds Links Training NLL Difference",
+            "Slow 20 6 256 2.50",
+            "Fast 20 1 256 6.00 +6.00",
+            "Independent pixels 11.09",
+        ];
+        assert_eq!(shown[..4], expected);
+        assert_eq!(
+            shown[6],
+            "Fast: 5 of 6 seeds stopped early, and the means leave them out."
+        );
+        measure(&mut record, 0, Metric::Nll, &[(20.0, f64::NAN)]);
+        assert!(
+            lines(&record)
+                .iter()
+                .any(|line| line.ends_with("nll is over 5 of 6 seeds."))
+        );
+    }
+
+    #[test]
+    fn a_chain_of_forks_has_a_line_for_each() {
+        let lines = lines(&chain_of_forks(999));
+        assert_eq!(lines[1000], "a999 1000 1 15984 9.00 +0.00, noise, earlier");
+        assert!(
+            lines
+                .iter()
+                .any(|line| line.ends_with("a999: nll is at epoch 1."))
+        );
     }
 }

@@ -263,7 +263,7 @@ impl Session {
             let epochs = if record.epochs() > 0.0 {
                 2.0 * record.epochs()
             } else {
-                (50_000.0 / record.inputs.data.train.len() as f64).ceil()
+                (50_000.0 / record.inputs.data.rows_per_epoch as f64).ceil()
             };
             for (arm, more) in record
                 .experiment

@@ -3,6 +3,8 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::action::Departure;
+use rbmscope_core::settings::Key;
 use rbmscope_lab::experiment::Experiment;
 use rbmscope_lab::history::Record;
 
@@ -29,6 +31,39 @@ pub struct Unsaved {
 impl Unsaved {
     pub fn any(self) -> bool {
         self != Self::default()
+    }
+
+    /// The part of this work that leaving the experiment `present` in this way would lose.
+    pub fn lost_by(
+        self,
+        departure: &Departure,
+        present: &Experiment,
+        has_worked_long: bool,
+    ) -> Self {
+        let keeps_changes = match departure {
+            Departure::Restart(next)
+            | Departure::Step {
+                experiment: next, ..
+            } => next.arms == present.arms && next.changes == present.changes,
+            Departure::LeaveLesson => {
+                return Self {
+                    answers: self.answers,
+                    ..Self::default()
+                };
+            }
+            Departure::Open(_) | Departure::Data { .. } | Departure::Quit => false,
+        };
+        let stays_in_lesson = matches!(departure, Departure::Restart(_) | Departure::Step { .. });
+        // Each new drawing restarts training, which is quick, so the results count only if they took long to make.
+        let redraws = matches!(departure, Departure::Restart(next) if next.shared.get(Key::Drawings) != present.shared.get(Key::Drawings));
+        Self {
+            changes: self.changes && !keeps_changes,
+            results: self.results && (!redraws || has_worked_long),
+            answers: self.answers && !stays_in_lesson,
+            // The sketch becomes one of the drawings, or stays on the pad.
+            sketch: self.sketch && !redraws,
+            ..self
+        }
     }
 }
 
@@ -141,4 +176,79 @@ fn rows(record: &Record) -> impl Iterator<Item = u64> {
 
 fn refinements(record: &Record) -> usize {
     record.runs.iter().map(|run| run.refined.additions()).sum()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const KINDS: [&str; 6] = [
+        "changes",
+        "results",
+        "stencil",
+        "answers",
+        "sketch",
+        "estimates",
+    ];
+
+    fn work(has: impl Fn(usize) -> bool) -> Unsaved {
+        let [changes, results, stencil, answers, sketch, estimates] = std::array::from_fn(has);
+        Unsaved {
+            changes,
+            results,
+            stencil,
+            answers,
+            sketch,
+            estimates,
+        }
+    }
+
+    #[test]
+    fn every_way_of_leaving_loses_all_the_work_that_it_does_not_carry_along() {
+        let parse =
+            |text: &str| Box::new(Experiment::parse(&format!("format = 1\n{text}")).unwrap());
+        let (present, other_arms) = (parse(""), parse("[[arm]]\nid = 'x'\n[[arm]]\nid = 'y'"));
+        let step = |experiment| Departure::Step {
+            place: 0,
+            round: 0,
+            experiment,
+        };
+        let redrawn = Departure::Restart(parse("data.drawings = '#.'"));
+        let data = Departure::Data {
+            experiment: present.clone(),
+            path: "rows.csv".into(),
+        };
+        // Each way, whether training took long, and the work that is carried along.
+        let ways = [
+            (Departure::Quit, false, ""),
+            (Departure::Open("race".into()), false, ""),
+            (data, false, ""),
+            (
+                Departure::Restart(present.clone()),
+                false,
+                "changes answers",
+            ),
+            (Departure::Restart(other_arms.clone()), false, "answers"),
+            (step(present.clone()), false, "changes answers"),
+            (step(other_arms), false, "answers"),
+            (redrawn.clone(), false, "changes results answers sketch"),
+            (redrawn, true, "changes answers sketch"),
+            (
+                Departure::LeaveLesson,
+                true,
+                "changes results stencil sketch estimates",
+            ),
+        ];
+        for (number, (departure, took_long, carried)) in ways.iter().enumerate() {
+            for kinds in 0..1 << KINDS.len() {
+                let has = |kind: usize| kinds >> kind & 1 == 1;
+                let lost = work(has).lost_by(departure, &present, *took_long);
+                assert_eq!(
+                    lost,
+                    work(|kind| has(kind) && !carried.contains(KINDS[kind])),
+                    "way {number}"
+                );
+            }
+        }
+    }
 }

@@ -39,12 +39,12 @@ pub struct Facts(pub(super) Value);
 
 impl Facts {
     /// Gathers the facts. `before` has the facts about the arms at the start of the step.
-    pub fn of(record: &Record, before: &Value, doings: &StudentActivity) -> Self {
+    pub fn of(record: &Record, before: &Value, activity: &StudentActivity) -> Self {
         let mut facts = Self::of_arms(record);
         facts["before"] = before.clone();
         facts["entropy"] = json!(record.inputs.data.entropy);
-        facts["student"] = json!(doings);
-        facts["student"]["image"] = image(record, &doings.image);
+        facts["student"] = json!(activity);
+        facts["student"]["image"] = image(record, &activity.image);
         facts[SEEDS_NOTE] = json!(seeds_note(record));
         Self(facts)
     }
@@ -161,7 +161,7 @@ fn arm(record: &Record, arm: usize) -> Value {
         "log_z": whole.as_ref().map(|whole| whole.log_z),
         "hidden": record.inputs.hidden(&record.plans[arm].start),
         "pixels": data.pixels(),
-        "rows": data.train.len(),
+        "rows": data.rows_per_epoch,
         "quiet": models().next().map(|rbm| quiet(rbm, data)),
         "stencil": stencil,
         "settings": settings,

@@ -7,6 +7,8 @@ mod file;
 pub mod glossary;
 pub mod hand_in;
 #[cfg(test)]
+mod outcome_tests;
+#[cfg(test)]
 mod tests;
 mod words;
 mod work;

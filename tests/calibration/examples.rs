@@ -83,11 +83,8 @@ fn a_model_too_large_for_the_arithmetic_is_never_reliable() {
         models[2].hidden_bias.fill(size);
         for rbm in &models {
             for estimator in estimators {
-                let values = likelihood(
-                    rbm,
-                    &data,
-                    &estimate(rbm, Some(&data.train.bits), estimator),
-                );
+                let values =
+                    likelihood(rbm, &data, &estimate(rbm, data.training_bits(), estimator));
                 assert_eq!(
                     values.doubt,
                     Some(Doubt::TooLarge),

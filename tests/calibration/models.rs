@@ -112,7 +112,7 @@ pub fn published(folder: &Path) -> Vec<Case> {
             name: file.to_owned(),
             log_z: exact(&rbm),
             rbm,
-            rows: data.train.bits.clone(),
+            rows: data.training_rows().bits.clone(),
         }
     };
     [
@@ -144,7 +144,7 @@ fn start(settings: &str, seed: u64) -> (Snapshot, Inputs) {
 }
 
 fn train(snapshot: Snapshot, inputs: Inputs, epochs: u64) -> (Rbm, BitRows) {
-    let rows = inputs.data.train.bits.clone();
+    let rows = inputs.data.training_rows().bits.clone();
     let mut trainer = Trainer::new(snapshot, inputs);
     while trainer.state().rows < epochs * rows.len() as u64 {
         trainer.step().unwrap();

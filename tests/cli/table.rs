@@ -10,7 +10,9 @@ const SWEEP: &str = "format = 1\nseeds = 3\nepochs = 150\ndata.validation_rows =
 fn a_sweep_is_judged_on_its_validation_rows_in_every_format() {
     let place = place_with(SWEEP);
     let place = place.path();
-    assert!(succeed(&mut rbmscope(place, "run e.toml --out a")).contains("nll_validation"));
+    let printed = succeed(&mut rbmscope(place, "run e.toml --out a"));
+    assert!(printed.contains("Validation NLL"));
+    assert_eq!(printed, succeed(&mut rbmscope(place, "table a")));
     let values = metrics(&place.join("a"));
     let last = |arm: &str| {
         &values[&(

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use egui::{Event, Key, Modifiers, PointerButton, Pos2, Role, vec2};
 use egui_kittest::Harness;
-use egui_kittest::kittest::Queryable;
+use egui_kittest::kittest::{NodeT, Queryable};
 use rbmscope::internals::gui::{App, Launch};
 use rbmscope_lab::history::Record;
 
@@ -122,6 +122,14 @@ impl Window {
     pub fn click(&mut self, name: &str) {
         self.0.get_all_by_label(name).last().unwrap().click();
         self.0.run_steps(4);
+    }
+
+    #[track_caller]
+    pub fn click_when_enabled(&mut self, name: &str) {
+        self.wait(name, |window| {
+            !window.0.get_by_label(name).accesskit_node().is_disabled()
+        });
+        self.click(name);
     }
 
     #[track_caller]

@@ -124,5 +124,5 @@ fn other_data_of_the_same_name_is_trained_on() {
     window.enter(Role::TextInput, "Path", data.to_str().unwrap());
     window.wait_for_text("22 rows of 4 values");
     window.click("Restart every arm");
-    assert_eq!(window.rest().inputs.data.train.len(), 22);
+    assert_eq!(window.rest().inputs.data.rows_per_epoch, 22);
 }

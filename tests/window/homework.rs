@@ -73,7 +73,7 @@ fn a_hand_in_has_the_work_as_text_and_its_link_gives_the_same_models() {
     window.settle();
     assert!(window.shows("Not yet done or answered: step 2."));
     let (record, path) = (window.rest(), place.path().join("mine.html"));
-    window.click("Hand in…");
+    window.click_when_enabled("Hand in…");
     window.enter(Role::TextInput, "Path", path.to_str().unwrap());
     window.wait_for_text("Saved");
     assert!(!window.0.state().has_unsaved_work());
@@ -129,7 +129,7 @@ fn the_link_of_a_hand_in_with_a_paused_attempt_gives_the_table_of_the_page() {
     window.enter(Role::TextInput, "Your name", "A student");
     window.settle();
     let (record, path) = (window.rest(), place.path().join("mine.html"));
-    window.click("Hand in…");
+    window.click_when_enabled("Hand in…");
     window.enter(Role::TextInput, "Path", path.to_str().unwrap());
     window.wait_for_text("Saved");
 
@@ -182,7 +182,7 @@ fn a_drawing_is_learned_recalled_from_a_part_and_travels_in_the_link() {
     let record = window.rest();
     let (rbm, rows) = (
         &record.runs[0].latest.as_ref().unwrap().rbm,
-        &record.inputs.data.train.bits,
+        &record.inputs.data.training_rows().bits,
     );
     for row in 0..rows.len() {
         let top: Vec<Option<bool>> = (0..64)

@@ -12,16 +12,16 @@ use crate::driver::Window;
 use rbmscope_lab::history::Record;
 
 impl Window {
-    fn reading(&self) -> Option<&StepText> {
+    fn step_text(&self) -> Option<&StepText> {
         self.0
             .state()
-            .lesson_reading()
-            .map(|reading| reading.as_ref().unwrap())
+            .lesson_text()
+            .map(|step_text| step_text.as_ref().unwrap())
     }
 
     pub fn settle(&mut self) {
         self.wait("the step is read", |window| {
-            window.reading().is_some()
+            window.step_text().is_some()
                 && window
                     .0
                     .state()
@@ -31,8 +31,8 @@ impl Window {
     }
 
     fn task_is_done(&self) -> bool {
-        self.reading()
-            .is_some_and(|reading| reading.task.as_ref().is_none_or(|(_, done)| *done))
+        self.step_text()
+            .is_some_and(|step_text| step_text.task.as_ref().is_none_or(|(_, done)| *done))
     }
 }
 
@@ -95,8 +95,8 @@ impl Window {
         }
         let is_told = |window: &Self| {
             window
-                .reading()
-                .is_some_and(|reading| reading.outcome.is_some() || step.outcomes.is_empty())
+                .step_text()
+                .is_some_and(|step_text| step_text.outcome.is_some() || step.outcomes.is_empty())
         };
         let train = step.train_to.map(|epoch| format!("Train to epoch {epoch}"));
         if let Some(train) = train.filter(|train| self.shows(train)) {
@@ -107,7 +107,7 @@ impl Window {
         }
         self.wait(&step.title, is_told);
         self.settle();
-        let StepText { say, outcome, .. } = self.reading().unwrap();
+        let StepText { say, outcome, .. } = self.step_text().unwrap();
         let words = outcome.as_ref().map_or(say, |told| &told.say);
         let is_whole = !words.contains('…') && !say.contains('…');
         Said {
@@ -156,24 +156,13 @@ fn course() -> impl Iterator<Item = &'static str> {
         .filter(|name| *name != "homework")
 }
 
-/// Two tests share the course, so that two cores can.
-fn walk_half_of_the_course(half: u64) {
-    for (seed, name) in (0..).zip(course()).filter(|(seed, _)| seed % 2 == half) {
-        let began = std::time::Instant::now();
+/// The other lessons' outcomes are checked without a window, in `src/lesson/outcome_tests.rs`.
+#[test]
+fn lessons_go_as_they_say_even_for_a_restless_student() {
+    for (seed, name) in [(0, "lesson-1"), (1, "lesson-2"), (4, "lesson-5")] {
         let said = walk(name, 0, Some(Random::seed_from_u64(seed)));
-        println!("TIME {name} {:?}", began.elapsed());
         assert!(said.iter().all(|said| said.is_expected), "{name}: {said:?}");
     }
-}
-
-#[test]
-fn the_odd_lessons_go_as_they_say_even_for_a_restless_student() {
-    walk_half_of_the_course(0);
-}
-
-#[test]
-fn the_even_lessons_go_as_they_say_even_for_a_restless_student() {
-    walk_half_of_the_course(1);
 }
 
 #[test]

@@ -8,8 +8,7 @@ use flate2::read::MultiGzDecoder;
 use rbmscope_core::dataset::hex;
 use rbmscope_core::settings::SourceName;
 use sha2::{Digest, Sha256};
-use ureq::Proxy;
-use ureq::tls::{Certificate, RootCerts, TlsConfig};
+use ureq::tls::{RootCerts, TlsConfig};
 
 use super::formats::idx::{self, IdxPart};
 use super::{At, Cause, DataError};
@@ -157,8 +156,11 @@ impl RemoteSet<'_> {
             .ok();
         let (patience, request) = (Some(self.patience), ureq::get(address).config());
         let request = request
-            .proxy(proxy_for(address))
-            .tls_config(TlsConfig::builder().root_certs(certificates()).build())
+            .tls_config(
+                TlsConfig::builder()
+                    .root_certs(RootCerts::PlatformVerifier)
+                    .build(),
+            )
             .timeout_resolve(patience)
             .timeout_connect(patience)
             .timeout_per_read(patience);
@@ -180,37 +182,6 @@ impl RemoteSet<'_> {
         }
         Ok(bytes)
     }
-}
-
-/// Chooses the proxy. The variable for the address's scheme, such as `HTTPS_PROXY`, overrides `ALL_PROXY`, as in curl.
-fn proxy_for(address: &str) -> Option<Proxy> {
-    let general = Proxy::try_from_env()?;
-    if address
-        .parse()
-        .is_ok_and(|address| general.is_no_proxy(&address))
-    {
-        return None;
-    }
-    let names = if address.starts_with("https:") {
-        ["https_proxy", "HTTPS_PROXY"]
-    } else {
-        ["http_proxy", "HTTP_PROXY"]
-    };
-    let own = names
-        .into_iter()
-        .find_map(|name| Proxy::new(&std::env::var(name).ok()?).ok());
-    own.or(Some(general))
-}
-
-/// Returns the system's root certificates, to which an institution may have added its own, together with Mozilla's for
-/// machines that have none.
-fn certificates() -> RootCerts {
-    let of_system = rustls_native_certs::load_native_certs().certs;
-    let all = of_system
-        .iter()
-        .chain(webpki_root_certs::TLS_SERVER_ROOT_CERTS);
-    all.map(|certificate| Certificate::from_der(certificate).to_owned())
-        .into()
 }
 
 fn describe(error: ureq::Error) -> Cause {

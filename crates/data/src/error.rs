@@ -133,6 +133,10 @@ pub enum Cause {
     NotRows { shape: Vec<usize> },
     #[error("row {} is neither one label nor a one-hot row", .row)]
     NotOneHot { row: usize },
+    #[error(
+        "the range of one-hot label columns must hold only numbers, and no column that is left out; check `data.label_column`"
+    )]
+    LabelRangeBroken,
     #[error("the label of row {} is missing", .row)]
     LabelOfRowMissing { row: usize },
     #[error("it holds text, not numbers")]

@@ -38,15 +38,15 @@ pub use formats::file::{FilePreview, Format, preview};
 pub use formats::label_file::companions;
 pub use formats::npy::Npy;
 pub use formats::npz::MODEL_ARRAYS;
+pub use formats::table::for_each_table_row;
 pub use images::Images;
 pub use limits::{MOST_CLASSES, MOST_PIXELS, MOST_VALUES};
 pub use prepare::load;
 use rbmscope_core::settings::SourceName;
 pub use rbmscope_platform::data_folder as home;
-use rbmscope_platform::fs;
 pub use schema::{Schema, SchemaError};
 pub use source::Source;
-pub use text::decode_lines;
+pub use text::{check_room_for_text, decode, lines};
 
 /// The version of the readers, which run folders store. Increase it when a fix changes how some file is read.
 pub const READING: u32 = 1;
@@ -63,5 +63,5 @@ pub fn downloaded_folders() -> [std::path::PathBuf; 2] {
 
 /// True if a downloadable data set is already on this computer.
 pub fn is_at_hand(name: &str) -> bool {
-    fs::entries(home().join(name)).is_ok_and(|files| files.len() >= 4)
+    formats::idx::has_every_file(&home().join(name))
 }

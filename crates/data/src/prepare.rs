@@ -65,7 +65,7 @@ impl Source {
         let mut data = Dataset::new(self.width, self.height, classes, train);
         schema.describe(&mut data);
         data.entropy = matches!(SourceName::of(place), SourceName::Bars(_))
-            .then(|| bars::entropy(&data.train.bits));
+            .then(|| bars::entropy(&data.training_rows().bits));
         data.truth = made::truth(settings, self.width, self.height);
         data.findings = self.findings.clone();
         data.validation = validation.transpose().at(place)?;

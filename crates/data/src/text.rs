@@ -1,59 +1,15 @@
 //! Decodes bytes as text, and shortens text for quoting in messages.
 
+use rbmscope_platform::memory::{self, OutOfMemory};
 use std::borrow::Cow;
 
-use rbmscope_platform::memory::{self, OutOfMemory};
-
-/// Decodes a short run of bytes, without checking the available memory.
-pub(super) fn decode(bytes: &[u8]) -> Cow<'_, str> {
+/// Decodes UTF-8, or UTF-16 with a byte order mark. Valid UTF-8 is not copied.
+pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
     encoding_rs::UTF_8.decode(bytes).0
 }
 
-/// Decodes like `decode`, but checks the available memory, so any length is safe. Valid UTF-8 is not copied.
-pub(super) fn decode_file(bytes: Vec<u8>) -> Result<String, OutOfMemory> {
-    const MARK: &str = "\u{feff}";
-    let bytes = match String::from_utf8(bytes) {
-        Ok(mut text) => {
-            text.drain(
-                ..if text.starts_with(MARK) {
-                    MARK.len()
-                } else {
-                    0
-                },
-            );
-            return Ok(text);
-        }
-        Err(error) => error.into_bytes(),
-    };
-    let mut decoder = encoding_rs::UTF_8.new_decoder();
-    let most = decoder
-        .max_utf8_buffer_length(bytes.len())
-        .unwrap_or(usize::MAX);
-    memory::check(most)?;
-    let mut text = String::with_capacity(most);
-    _ = decoder.decode_to_string(&bytes, &mut text, true);
-    Ok(text)
-}
-
-/// Decodes a file's text, and converts all line endings to line feeds.
-pub fn decode_lines(bytes: Vec<u8>) -> Result<String, OutOfMemory> {
-    let text = decode_file(bytes)?;
-    if !text.contains('\r') {
-        return Ok(text);
-    }
-    memory::check(text.len())?;
-    let mut lines = String::with_capacity(text.len());
-    for (index, piece) in text.split('\r').enumerate() {
-        if index > 0 && !piece.starts_with('\n') {
-            lines.push('\n');
-        }
-        lines.push_str(piece);
-    }
-    Ok(lines)
-}
-
 /// Yields each line with its number from 1. Lines may end in LF, CRLF or CR.
-pub(super) fn lines(text: &str) -> impl Iterator<Item = (&str, usize)> {
+pub fn lines(text: &str) -> impl Iterator<Item = (&str, usize)> {
     text.lines().flat_map(|line| line.split('\r')).zip(1..)
 }
 
@@ -107,4 +63,10 @@ pub(super) fn some_of(items: impl ExactSizeIterator<Item = String>) -> String {
 
 pub(super) fn quote_some(names: &[String]) -> String {
     some_of(names.iter().map(|name| quote(name)))
+}
+
+/// The one check of memory for reading a text file of this length. Decoding makes at most three bytes of each, and
+/// the numbers in the text need less than that.
+pub fn check_room_for_text(bytes: usize) -> Result<(), OutOfMemory> {
+    memory::check(bytes.saturating_mul(3))
 }

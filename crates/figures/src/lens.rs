@@ -348,7 +348,8 @@ mod tests {
             Mask::from_fn(1, 2, |_, pixel| pixel == 0),
         );
         let snapshot = Snapshot::of(rbm, rbmscope_core::settings::Settings::default(), 0);
-        let viewing = ViewOptions::of(&rbmscope_core::dataset::Dataset::blank(2, 1, 0).into());
+        let viewing =
+            ViewOptions::of(&rbmscope_core::dataset::Dataset::without_rows(2, 1, 0).into());
         let painter = Painter::new(Lens::Weights, &snapshot, &snapshot, &viewing);
         assert_eq!(
             (painter.colour(0, 0), painter.colour(0, 1)),

@@ -95,8 +95,9 @@ impl LinkPicture {
     pub fn draw(&self, moment: &Snapshot, caveat: &str, size: Size) -> (Image, Legend) {
         let painter = Painter::new(self.lens, moment, &self.since, &self.viewing);
         let (shape, hidden) = (self.viewing.shape, moment.rbm.hidden());
-        let epoch =
-            |moment: &Snapshot| show_number(epoch_at(moment.rows, self.viewing.data.train.len()));
+        let epoch = |moment: &Snapshot| {
+            show_number(epoch_at(moment.rows, self.viewing.data.rows_per_epoch))
+        };
         let since = if self.lens == Lens::Change {
             format!(" against epoch {}", epoch(&self.since))
         } else {

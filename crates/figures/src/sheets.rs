@@ -46,7 +46,7 @@ pub fn filmstrip(
         tiles.extend(truth.map(|truth| true_tile(truth, row, viewing)));
     }
     let epoch = |moment: &&Snapshot| {
-        let epoch = rbmscope_core::settings::epoch_at(moment.rows, viewing.data.train.len());
+        let epoch = rbmscope_core::settings::epoch_at(moment.rows, viewing.data.rows_per_epoch);
         show_number(if epoch < 10.0 {
             (10.0 * epoch).round() / 10.0
         } else {
@@ -148,7 +148,9 @@ pub fn company(pixel: usize, viewing: &ViewOptions) -> Sheet {
 
 /// Shows training rows, in an order that mixes the classes.
 pub fn examples(viewing: &ViewOptions, size: [usize; 2]) -> Sheet {
-    let rows = &viewing.data.train.bits;
+    let Some(rows) = viewing.data.training_bits() else {
+        return Sheet::plain(viewing, Vec::new(), size);
+    };
     let stride = [101, 103]
         .into_iter()
         .find(|&stride| !rows.len().is_multiple_of(stride))
@@ -201,9 +203,9 @@ pub fn pixel_maps(rbm: &Rbm, pixel: usize, viewing: &ViewOptions) -> Sheet {
     let users = users.into_iter().map(|users| users as f32).collect();
     let mut tiles = vec![Tile::new(users, |users| AMOUNT.at(users / most as f32))];
     let mut headings = vec![format!("0 to {most} units")];
-    if !viewing.data.is_blank {
+    if let Some(train) = &viewing.data.train {
         let signed = |values: Vec<f32>| relations(values, pixel);
-        let coupled = couplings(rbm, &viewing.data, pixel)
+        let coupled = couplings(rbm, train, pixel)
             .into_iter()
             .map(|value| value.unwrap_or(f32::NAN));
         tiles.extend([

@@ -5,8 +5,11 @@ mod view;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{ArgGroup, Args};
-use view::{LensName, Order, View};
+use rbmscope_core::measure::unit_order::UnitOrder;
+use rbmscope_figures::Lens;
+use view::{VIEWS, View};
 
 use super::Progress;
 use super::results::{arm_named, ensure_measured, metric, open_results};
@@ -61,7 +64,7 @@ pub(super) struct Arguments {
     #[arg(long, value_name = "LOW,HIGH", value_parser = range, allow_hyphen_values = true)]
     y_range: Option<[f64; 2]>,
     /// Picture one run instead
-    #[arg(long, value_enum, group = "subject", ignore_case = true)]
+    #[arg(long, value_parser = one_of(VIEWS), group = "subject", ignore_case = true)]
     view: Option<View>,
     /// For a view: the arm's id [default: the last arm]
     #[arg(long, value_name = "ID", conflicts_with = "metric")]
@@ -76,11 +79,11 @@ pub(super) struct Arguments {
     #[arg(long, conflicts_with = "metric")]
     replay: bool,
     /// What colours a link [default: weights for filters, links for mask, signs for filmstrip]
-    #[arg(long, value_enum, ignore_case = true, conflicts_with = "metric")]
-    lens: Option<LensName>,
+    #[arg(long, value_parser = one_of(lenses()), ignore_case = true, conflicts_with = "metric")]
+    lens: Option<Lens>,
     /// For filters and mask: the order of the units [default: number]
-    #[arg(long, value_enum, ignore_case = true, conflicts_with = "metric")]
-    order: Option<Order>,
+    #[arg(long, value_parser = one_of(ORDERS), ignore_case = true, conflicts_with = "metric")]
+    order: Option<UnitOrder>,
     /// For a view of scrambled data: show the pixels where they were
     #[arg(long, conflicts_with = "metric")]
     unscramble: bool,
@@ -99,6 +102,26 @@ pub(super) struct Arguments {
     /// Ends in .svg, .png or .csv for a plot, in .png or .gif for filters and mask, and in .png or .csv for other tiles
     #[arg(long, value_name = "FILE")]
     out: PathBuf,
+}
+
+const ORDERS: [(UnitOrder, &str); 2] = [(UnitOrder::Number, "number"), (UnitOrder::Place, "place")];
+
+/// Here the mask's lens is called `links`, since `mask` is the name of a view.
+fn lenses() -> [(Lens, &'static str); 8] {
+    Lens::NAMED.map(|(lens, name)| (lens, if lens == Lens::Mask { "links" } else { name }))
+}
+
+fn one_of<T: Copy + Send + Sync + 'static, const N: usize>(
+    named: [(T, &'static str); N],
+) -> impl TypedValueParser<Value = T> {
+    PossibleValuesParser::new(named.map(|(_, name)| name)).try_map(move |word| {
+        let found = named
+            .iter()
+            .find(|(_, name)| name.eq_ignore_ascii_case(&word));
+        found
+            .map(|&(value, _)| value)
+            .ok_or("there is no such name")
+    })
 }
 
 fn size(text: &str) -> Result<Size> {

@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
-use clap::ValueEnum;
 
 use super::Arguments;
 use crate::cli::results::run_named;
@@ -21,42 +20,34 @@ const REPLAY_BYTES: usize = 512 << 20;
 /// Units and moments.
 const FILMSTRIP: [usize; 2] = [6, 10];
 
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
+/// What `--view` pictures.
+#[derive(Clone, Copy, PartialEq)]
 pub(super) enum View {
-    Filters,
-    Mask,
-    Degrees,
-    Weights,
-    Strengths,
+    Links(LinkLayout),
+    Histogram(Counted),
     Filmstrip,
     SwitchMaps,
-    Births,
-    Deaths,
-    Lifetimes,
-    Drift,
-    Locality,
-    Idle,
-    Kinds,
+    Evolution(EvolutionChart),
     Columns,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-pub(super) enum Order {
-    Number,
-    Place,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-pub(super) enum LensName {
-    Weights,
-    Effect,
-    Response,
-    Links,
-    Density,
-    Strength,
-    Change,
-    Flips,
-}
+pub(super) const VIEWS: [(View, &str); 15] = [
+    (View::Links(LinkLayout::Tiles), "filters"),
+    (View::Links(LinkLayout::Matrix), "mask"),
+    (View::Histogram(Counted::Degrees), "degrees"),
+    (View::Histogram(Counted::Weights), "weights"),
+    (View::Histogram(Counted::Scores), "strengths"),
+    (View::Filmstrip, "filmstrip"),
+    (View::SwitchMaps, "switch-maps"),
+    (View::Evolution(EvolutionChart::Births), "births"),
+    (View::Evolution(EvolutionChart::Deaths), "deaths"),
+    (View::Evolution(EvolutionChart::Lifetimes), "lifetimes"),
+    (View::Evolution(EvolutionChart::Drift), "drift"),
+    (View::Evolution(EvolutionChart::Locality), "locality"),
+    (View::Evolution(EvolutionChart::Idle), "idle"),
+    (View::Evolution(EvolutionChart::Kinds), "kinds"),
+    (View::Columns, "columns"),
+];
 
 /// Adds the moments that a run did not keep: those before its first, and the one at `rows`.
 fn replay(record: &mut Record, run: usize, rows: u64) -> Result<()> {
@@ -112,56 +103,43 @@ impl Arguments {
             },
             ..ViewOptions::of(data)
         };
-        let view = self.view.unwrap_or(View::Filters);
-        let lens = self.lens.map(LensName::lens);
+        let (view, lens) = (self.view.unwrap_or(VIEWS[0].0), self.lens);
+        let needs_scores = match view {
+            View::Histogram(counted) => counted == Counted::Scores,
+            _ => lens == Some(Lens::Strength),
+        };
         ensure!(
-            shown.scores().is_some()
-                || view != View::Strengths
-                    && (lens != Some(Lens::Strength)
-                        || matches!(view, View::Degrees | View::Weights)),
+            shown.scores().is_some() || !needs_scores,
             "this arm's links have no strengths, since its mask is fixed"
         );
 
         let title = charts::moment_name(record, run, shown);
-        let is_of_moment = matches!(
-            view,
-            View::Filters | View::Mask | View::Degrees | View::Weights | View::Strengths
-        );
+        let is_of_moment = matches!(view, View::Links(_) | View::Histogram(_));
         ensure!(
             is_of_moment || moments[0].rows < shown.rows,
             "this view needs earlier moments of the run; --replay makes them again"
         );
         let evolution = || Evolution::of(&thinned(moments), data, viewing.shape);
-        let histogram =
-            |counted: Counted| Content::Plot(charts::histogram(record, run, shown, counted));
         let sheet = |sheet: Sheet| {
             Content::Sheet(Sheet {
                 title: title.clone(),
                 ..sheet
             })
         };
-        let chart = |chart: EvolutionChart| {
-            let figure = chart.figure(&title, &evolution(), shown.rule.words_or_usual());
-            ensure!(
-                !figure.series.is_empty(),
-                "there is nothing to draw, since this arm's mask has no such changes"
-            );
-            Ok(Content::Plot(figure))
-        };
-        let links = |layout: LinkLayout, usual: Lens| {
-            let order = match self.order {
-                Some(Order::Place) => UnitOrder::Place,
-                Some(Order::Number) | None => UnitOrder::Number,
-            };
-            let picture = LinkPicture::of(record, run, shown.clone());
-            Content::Links(picture.seen_as(layout, order, lens.unwrap_or(usual), viewing.shape))
-        };
         Ok(match view {
-            View::Filters => links(LinkLayout::Tiles, Lens::Weights),
-            View::Mask => links(LinkLayout::Matrix, Lens::Mask),
-            View::Degrees => histogram(Counted::Degrees),
-            View::Weights => histogram(Counted::Weights),
-            View::Strengths => histogram(Counted::Scores),
+            View::Links(layout) => {
+                let usual = if layout == LinkLayout::Tiles {
+                    Lens::Weights
+                } else {
+                    Lens::Mask
+                };
+                let order = self.order.unwrap_or(UnitOrder::Number);
+                let picture = LinkPicture::of(record, run, shown.clone());
+                Content::Links(picture.seen_as(layout, order, lens.unwrap_or(usual), viewing.shape))
+            }
+            View::Histogram(counted) => {
+                Content::Plot(charts::histogram(record, run, shown, counted))
+            }
             View::Filmstrip => {
                 let steady = steady_moment(&timeline, record.plan_of(run).end()).unwrap_or(shown);
                 let units = viewing.telling_units(&steady.rbm, FILMSTRIP[0], 1);
@@ -174,13 +152,14 @@ impl Arguments {
                 ))
             }
             View::SwitchMaps => sheet(sheets::switch_maps(&evolution(), &viewing)),
-            View::Births => chart(EvolutionChart::Births)?,
-            View::Deaths => chart(EvolutionChart::Deaths)?,
-            View::Lifetimes => chart(EvolutionChart::Lifetimes)?,
-            View::Drift => chart(EvolutionChart::Drift)?,
-            View::Locality => chart(EvolutionChart::Locality)?,
-            View::Idle => chart(EvolutionChart::Idle)?,
-            View::Kinds => chart(EvolutionChart::Kinds)?,
+            View::Evolution(chart) => {
+                let figure = chart.figure(&title, &evolution(), shown.rule.words_or_usual());
+                ensure!(
+                    !figure.series.is_empty(),
+                    "there is nothing to draw, since this arm's mask has no such changes"
+                );
+                Content::Plot(figure)
+            }
             View::Columns => {
                 let masks = [&moments[0].rbm.mask, &shown.rbm.mask];
                 Content::Plot(charts::column_use(
@@ -191,20 +170,5 @@ impl Arguments {
                 ))
             }
         })
-    }
-}
-
-impl LensName {
-    fn lens(self) -> Lens {
-        match self {
-            Self::Weights => Lens::Weights,
-            Self::Effect => Lens::Effect,
-            Self::Response => Lens::Response,
-            Self::Links => Lens::Mask,
-            Self::Density => Lens::Density,
-            Self::Strength => Lens::Strength,
-            Self::Change => Lens::Change,
-            Self::Flips => Lens::Flips,
-        }
     }
 }

@@ -11,7 +11,6 @@ use crate::gui::action::Departure;
 use crate::gui::dialogs::save_first::{self, SaveAnswer};
 use crate::gui::session::{EditMark, Session};
 use crate::gui::unsaved::Unsaved;
-use rbmscope_core::settings::Key;
 use rbmscope_lab::runner::Command;
 
 #[derive(Default)]
@@ -157,31 +156,10 @@ impl App {
         let Some(session) = &self.session else {
             return Unsaved::default();
         };
-        let (present, unsaved) = (&session.scene.record.experiment, session.unsaved());
-        let keeps_changes = match departure {
-            Departure::Restart(next)
-            | Departure::Step {
-                experiment: next, ..
-            } => next.arms == present.arms && next.changes == present.changes,
-            Departure::LeaveLesson => {
-                return Unsaved {
-                    answers: unsaved.answers,
-                    ..Unsaved::default()
-                };
-            }
-            Departure::Open(_) | Departure::Data { .. } | Departure::Quit => false,
-        };
-        let stays_in_lesson = matches!(departure, Departure::Restart(_) | Departure::Step { .. });
-        // Each new drawing restarts training, which is quick, so the results count only if they took long to make.
-        let redraws = matches!(departure, Departure::Restart(next) if next.shared.get(Key::Drawings) != present.shared.get(Key::Drawings));
-        Unsaved {
-            changes: unsaved.changes && !keeps_changes,
-            results: unsaved.results && (!redraws || session.baseline.has_worked_long()),
-            answers: unsaved.answers && !stays_in_lesson,
-            // The sketch becomes one of the drawings, or stays on the pad.
-            sketch: unsaved.sketch && !redraws,
-            ..unsaved
-        }
+        let has_worked_long = session.baseline.has_worked_long();
+        session
+            .unsaved()
+            .lost_by(departure, &session.scene.record.experiment, has_worked_long)
     }
 
     fn depart(&mut self, departure: Departure) {

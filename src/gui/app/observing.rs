@@ -16,7 +16,7 @@ impl App {
     }
 
     /// The text of the open lesson step, or `None` until it is up to date.
-    pub fn lesson_reading(&self) -> Option<&Result<StepText, crate::lesson::LessonError>> {
+    pub fn lesson_text(&self) -> Option<&Result<StepText, crate::lesson::LessonError>> {
         self.update().and(self.guide.as_ref()?.reading())
     }
 

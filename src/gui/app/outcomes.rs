@@ -251,8 +251,10 @@ impl App {
 
 /// True if the sketch is the last training row, which means that it was just added to the drawings.
 fn is_last_row(sketch: &Sketch, data: &Dataset) -> bool {
-    let last =
-        (0..data.pixels()).map(|pixel| Some(data.train.bits.get(data.train.len() - 1, pixel)));
+    let Some(rows) = data.training_bits() else {
+        return false;
+    };
+    let last = (0..data.pixels()).map(|pixel| Some(rows.get(rows.len() - 1, pixel)));
     last.eq(sketch.iter().copied())
 }
 

@@ -8,7 +8,7 @@ use rbmscope_core::settings::Edit;
 use rbmscope_figures::ViewOptions;
 use rbmscope_lab::runner::Command;
 
-pub fn perform(deed: &HintAction, Session { scene, panels, .. }: &mut Session) {
+pub fn perform(hint: &HintAction, Session { scene, panels, .. }: &mut Session) {
     let Some(snapshot) = scene.snapshot().cloned() else {
         return;
     };
@@ -16,7 +16,7 @@ pub fn perform(deed: &HintAction, Session { scene, panels, .. }: &mut Session) {
     let links =
         (0..rbm.hidden()).flat_map(|unit| (0..rbm.layout.pixels()).map(move |pixel| [unit, pixel]));
     let size = |&[unit, pixel]: &[usize; 2]| rbm.acting(unit, pixel).abs();
-    match deed {
+    match hint {
         HintAction::Dream => panels.panes.network.dream(&snapshot),
         HintAction::SlowMotion => panels.panes.slow_motion.go_to_the_end(),
         HintAction::Set(overrides) => scene.actions.push(Action::Change(overrides.clone().into())),

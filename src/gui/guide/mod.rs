@@ -295,7 +295,7 @@ impl Guide {
             .unit
             .zip(scene.pinned.pixel)
             .zip(scene.snapshot());
-        let doings = StudentActivity {
+        let activity = StudentActivity {
             dreams: panels.panes.network.dreams,
             saw_slow_motion: panels.panes.slow_motion.seen_to_the_end,
             pinned_switches: pinned.map(|((unit, pixel), snapshot)| snapshot.flips(unit, pixel)),
@@ -305,16 +305,16 @@ impl Guide {
         };
         let key = (
             ByIdentity(scene.record.clone()),
-            doings,
+            activity,
             rests && self.has_reached_its_epoch(session),
         );
         let at = self.at.clone();
         self.reading.update(
             key,
             &scene.wake,
-            move |(ByIdentity(record), doings, is_trained)| {
+            move |(ByIdentity(record), activity, is_trained)| {
                 let before = at.before.get_or_init(|| Facts::of_arms(&began_with));
-                at.lesson.steps[at.step].read(&Facts::of(&record, before, &doings), is_trained)
+                at.lesson.steps[at.step].read(&Facts::of(&record, before, &activity), is_trained)
             },
         );
     }

@@ -194,8 +194,8 @@ impl Guide {
                 &session.scene,
                 &format!("*{}* {say}", if *done { "Done." } else { "Your turn." }),
             );
-            let deed = step.task.as_ref().and_then(|task| task.show_me.as_ref());
-            if let Some(deed) = deed.filter(|_| lesson.show_me && !done)
+            let hint = step.task.as_ref().and_then(|task| task.show_me.as_ref());
+            if let Some(hint) = hint.filter(|_| lesson.show_me && !done)
                 && ui
                     .button("Show me")
                     .on_hover_text("Let the program do it.")
@@ -208,7 +208,7 @@ impl Guide {
                     .iter()
                     .for_each(|arm| session.scene.selected.arm = arm.clone());
                 session.scene.refresh();
-                hints::perform(deed, session);
+                hints::perform(hint, session);
             }
         });
     }
@@ -331,10 +331,15 @@ impl Guide {
         if !self.at.work.is_name_fixed {
             self.name_field(ui);
         }
-        let is_ready = !self.at.work.name.trim().is_empty() && !self.reports.is_busy();
+        let has_name = !self.at.work.name.trim().is_empty();
+        let is_ready = has_name && !self.reports.is_busy();
         let button = ui
             .add_enabled(is_ready, wide_button(ui, "Hand in…"))
-            .on_disabled_hover_text("Type your name first.");
+            .on_disabled_hover_text(if has_name {
+                "The figures are being drawn."
+            } else {
+                "Type your name first."
+            });
         scene
             .actions
             .extend(button.clicked().then_some(Action::HandIn));

@@ -96,7 +96,7 @@ fn shrunk(settings: Settings) -> Settings {
 
 fn trained(settings: &Settings, inputs: &Inputs) -> Option<Snapshot> {
     let settings = Settings {
-        epochs: ROWS_TRAINED / inputs.data.train.len() as f64,
+        epochs: ROWS_TRAINED / inputs.data.rows_per_epoch as f64,
         ..settings.clone()
     };
     let mut trainer = Trainer::new(Snapshot::start(&settings, inputs, 0), inputs.clone());

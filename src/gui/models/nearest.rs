@@ -68,9 +68,9 @@ fn nearest(image: &[u64], data: &Dataset) -> (u32, usize) {
             .sum::<u32>()
             + last.count_ones()
     };
-    data.train
-        .bits
-        .rows()
+    data.training_bits()
+        .into_iter()
+        .flat_map(BitRows::rows)
         .map(distance)
         .zip(0..)
         .min()
@@ -92,7 +92,7 @@ mod tests {
         let data = rbmscope_data::load(&settings, &|_| true).unwrap();
         let is_flipped = |unit: usize| [5, 300, 783].contains(&unit) || unit >= 784;
         let copy = BitRows::from_fn(1, 794, |_, unit| {
-            data.train.bits.get(1234, unit) != is_flipped(unit)
+            data.training_rows().bits.get(1234, unit) != is_flipped(unit)
         });
         let nearest = Nearest::to(&copy, 1, &data, None);
         assert_eq!((nearest.rows, nearest.distance), (vec![1234], 3.0));

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::nearest::Nearest;
 use rbmscope_core::dataset::Dataset;
+use rbmscope_core::dataset::Split;
 use rbmscope_core::kernel::{BitRows, Matrix, Precision, RandomStream};
 use rbmscope_core::measure::samples::{self, Method, Request, SampleDoubt, TimeBudget};
 use rbmscope_core::train::{Purpose, Snapshot};
@@ -105,7 +106,7 @@ impl Recipe {
                     parallel: false,
                     on_progress: &|_| true,
                 };
-                let rows = (!data.is_blank).then_some(&data.train.bits);
+                let rows = data.training_bits();
                 samples::draw(&snapshot.rbm, rows, request).expect("nothing stops it")
             }
         }
@@ -123,16 +124,19 @@ impl Samples {
         let (rbm, tables, split) = (
             &snapshot.rbm,
             snapshot.rbm.tables(Precision::Sampling),
-            data.test.as_ref().unwrap_or(&data.train),
+            data.examples(),
         );
         let (model, visible) = (rbm.gibbs(&tables), rbm.visible());
         let stream = Purpose::Display.stream(snapshot.seed, recipe.round);
-        let of_class = |row: &usize| {
-            recipe
-                .class
-                .is_none_or(|class| split.labels.get(*row) == Some(&(class as u8)))
+        let rows_of_class = |split: &Split| {
+            let is_of_class = |row: &usize| {
+                recipe
+                    .class
+                    .is_none_or(|class| split.labels.get(*row) == Some(&(class as u8)))
+            };
+            (0..split.len()).filter(is_of_class).collect()
         };
-        let mut rows: Vec<usize> = (0..split.len()).filter(of_class).collect();
+        let mut rows: Vec<usize> = split.map(rows_of_class).unwrap_or_default();
         rows.extend(rows.is_empty().then_some(0));
         // Bars and stripes are stored in counting order, so an odd stride is used to get varied rows.
         let row_of = |chain: usize| {
@@ -161,7 +165,7 @@ impl Samples {
                 doubt: earlier.doubt,
             },
             None => recipe.first_states(snapshot, data, count, stream, |chain, unit| {
-                split.bits.get(row_of(chain), unit)
+                split.is_some_and(|split| split.bits.get(row_of(chain), unit))
             }),
         };
         chains.visible.states = first.rows;
@@ -177,7 +181,7 @@ impl Samples {
             .probabilities(&chains.visible.sums, &mut probabilities);
 
         let shown = Matrix::from_rows(recipe.count, visible, |chain, values| {
-            split.write_row(row_of(chain), values)
+            split.inspect(|split| split.write_row(row_of(chain), values));
         });
         let to_rows = |matrix: &Matrix| {
             (0..recipe.count)
@@ -201,8 +205,9 @@ impl Samples {
                     earlier.and_then(|earlier| earlier.nearest.as_ref()),
                 )
             }),
-            lattice: (data.is_lattice() && recipe.is_checked)
-                .then(|| [&split.bits, &states].map(lattice)),
+            lattice: split
+                .filter(|_| data.is_lattice() && recipe.is_checked)
+                .map(|split| [&split.bits, &states].map(lattice)),
             data: to_rows(&shown),
             rebuilt: to_rows(&model.reconstruct(&shown)),
             generated: if recipe.as_bits {

@@ -77,10 +77,10 @@ pub fn run_all(snapshot: &Snapshot, data: &Dataset, control: &Control<Trial>) {
         .chain((rbm.visible() <= 25).then_some(1_000_000));
     estimators.extend(sizes.flat_map(|samples| [Estimator::MonteCarlo { samples }; REPEATS]));
     estimators.extend([quick; REPEATS - 1]);
-    estimators.extend((!data.is_blank).then_some(Estimator::Truncation));
+    estimators.extend(data.has_rows().then_some(Estimator::Truncation));
     estimators.push(Estimator::Ais(Effort::Full));
 
-    let mut mean_free_energy = data.is_blank.then_some(0.0);
+    let mut mean_free_energy = (!data.has_rows()).then_some(0.0);
     for (index, &estimator) in estimators.iter().enumerate() {
         // Full AIS runs last and takes most of the time, so it gets most of the progress bar.
         let (from, share) = if index + 1 < estimators.len() {
@@ -90,7 +90,7 @@ pub fn run_all(snapshot: &Snapshot, data: &Dataset, control: &Control<Trial>) {
         };
         let job = EstimateRequest {
             rbm,
-            rows: (!data.is_blank).then_some(&data.train.bits),
+            rows: data.training_bits(),
             stream: Purpose::Measuring
                 .stream(snapshot.seed, snapshot.rows)
                 .branch(index as u64),

@@ -291,7 +291,7 @@ pub fn automatic(scene: &Scene, settings: &Settings, setting: &Setting) -> f64 {
         Key::MaskRate => settings.mask_rate(),
         Key::Beta => scene.snapshot().map_or(0.0, |snapshot| snapshot.beta()),
         Key::Hidden => inputs.hidden(settings) as f64,
-        Key::Rows => data.train.len() as f64,
+        Key::Rows => data.rows_per_epoch as f64,
         Key::TestRows => data.test.as_ref().map_or(1, |test| test.len()) as f64,
         Key::Chains => settings.batch as f64,
         Key::NllPoints => 5.0,

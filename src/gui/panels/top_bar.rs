@@ -123,7 +123,7 @@ fn speed(ui: &mut Ui, scene: &Scene) {
     ui.weak("Speed");
     // The slider runs from one batch a second to the whole experiment in five seconds. Its right end means no limit.
     let slowest = (record.plans[scene.arm].start.batch as f64
-        / record.inputs.data.train.len() as f64)
+        / record.inputs.data.rows_per_epoch as f64)
         .min(1.0);
     let fastest = (record.epochs() / 5.0).max(20.0 * slowest);
     let mut pace = scene.pace.unwrap_or(fastest).clamp(slowest, fastest);

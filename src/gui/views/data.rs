@@ -23,19 +23,17 @@ impl Pane for DataView {
         let (viewing, data) = (scene.viewing(ui), &scene.record.inputs.data);
         let note = format!(
             "{} training images of {}×{}",
-            data.train.len(),
-            data.width,
-            data.height
+            data.rows_per_epoch, data.width, data.height
         );
         header(
             ui,
             scene,
             View::Data,
             "The data",
-            if data.is_blank { "" } else { &note },
+            if data.has_rows() { &note } else { "" },
             |_, _| {},
         );
-        if data.is_blank {
+        if !data.has_rows() {
             ui.weak("This model has no data. Choose a source under Data.");
             return;
         }
@@ -49,10 +47,10 @@ impl Pane for DataView {
         } else {
             1
         }
-        .clamp(1, data.train.len());
+        .clamp(1, data.rows_per_epoch);
         let size = [
             columns,
-            ((examples.height() / TILE) as usize).clamp(1, data.train.len().div_ceil(columns)),
+            ((examples.height() / TILE) as usize).clamp(1, data.rows_per_epoch.div_ceil(columns)),
         ];
         let paint = |(viewing, size): (ViewOptions, [usize; 2])| {
             painted(sheets::examples(&viewing, size), ())
@@ -62,7 +60,7 @@ impl Pane for DataView {
             .update(ui, (viewing.clone(), size), &scene.wake, paint)
         {
             scene.offer("Training images", || Content::Sheet(drawn.about.0.clone()));
-            let count = data.train.len().min(size[0] * size[1]);
+            let count = data.rows_per_epoch.min(size[0] * size[1]);
             let grid = TileGrid::table(examples.shrink(4.0), viewing.shape, size);
             // Images with only a few large pixels need a margin, or neighbouring images would merge.
             let margin = if viewing.has_large_images() || data.height == 1 {

@@ -44,6 +44,8 @@ impl Pane for Draw {
     fn show_model(&mut self, ui: &mut Ui, scene: &Scene, snapshot: &Arc<Snapshot>) {
         let (data, shape) = (scene.record.inputs.data.clone(), scene.shape());
         if self.sketch.is_empty() {
+            // Without data, the pad starts with every pixel hidden.
+            self.sketch = vec![None; data.pixels()];
             self.take_example(&data);
         }
         let note = format!(
@@ -136,7 +138,7 @@ impl Draw {
             ),
         ];
         segmented(ui, &mut self.tool, &tools);
-        if !data.is_blank
+        if data.has_rows()
             && ui
                 .button("Another example")
                 .on_hover_text("An image from the data, half hidden.")
@@ -160,7 +162,7 @@ impl Draw {
     }
 
     fn take_example(&mut self, data: &Dataset) {
-        let split = data.test.as_ref().unwrap_or(&data.train);
+        let Some(split) = data.examples() else { return };
         // Start from the last row, which is the newest if the rows are drawings. A prime stride mixes rows that are
         // sorted by class.
         let back = if data.entropy.is_some() { 3 } else { 0 } + 101 * self.examples_taken;
@@ -169,7 +171,7 @@ impl Draw {
     }
 
     fn show_part(&mut self, data: &Dataset, row: usize) {
-        let split = data.test.as_ref().unwrap_or(&data.train);
+        let Some(split) = data.examples() else { return };
         let shown =
             (data.pixels() * 4 / 7).next_multiple_of(if data.height > 1 { data.width } else { 1 });
         self.own_sketch = None;

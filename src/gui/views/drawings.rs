@@ -32,12 +32,13 @@ pub fn ui(ui: &mut Ui, scene: &Scene, pad: Option<Vec<bool>>) -> Option<usize> {
         && settings.validation_rows == 0
         && !settings.shuffle_pixels
         && !settings.transpose;
+    let rows = data.training_bits()?;
     let image = |row: usize| {
         (0..data.pixels())
-            .map(|pixel| data.train.bits.get(row, pixel))
+            .map(|pixel| rows.get(row, pixel))
             .collect()
     };
-    let mut images: Vec<Vec<bool>> = (0..data.train.len()).map(image).collect();
+    let mut images: Vec<Vec<bool>> = (0..data.rows_per_epoch).map(image).collect();
     let (mut clicked, mut removed, mut added) = (None, None, None);
     ui.horizontal_wrapped(|ui| {
         for (place, image) in images.iter().enumerate().take(MOST_SHOWN) {

@@ -136,7 +136,7 @@ impl MaskEvolution {
             let masks = [0, 1].map(|end| &ends[end].0.rbm.mask);
             charts::column_use(&title, masks, &data, most)
         };
-        let ends = same(&[first.clone(), last.clone()]);
+        let ends = by_identity(&[first.clone(), last.clone()]);
         scene.offer(NAME, || {
             Content::Plot(figure((ends.clone(), charts::MOST_COLUMNS)))
         });
@@ -161,7 +161,7 @@ impl MaskEvolution {
             .round()
             .clamp(1.0, 12.0);
         let key = (
-            same(moments),
+            by_identity(moments),
             ByIdentity(steady.clone()),
             scene.pinned.unit,
             self.lens,
@@ -206,7 +206,7 @@ impl MaskEvolution {
         let moments = &moments[..moments.len() - usize::from(is_running)];
         let Some(last) = moments.last() else { return };
         let key = (
-            same(&thinned(moments)),
+            by_identity(&thinned(moments)),
             scene.viewing(ui),
             charts::moment_name(&scene.record, scene.run, last),
         );
@@ -268,7 +268,7 @@ fn plots(ui: &mut Ui, scene: &Scene, room: Rect, findings: &Findings) {
     }
 }
 
-fn same(moments: &[Arc<Snapshot>]) -> Moments {
+fn by_identity(moments: &[Arc<Snapshot>]) -> Moments {
     moments.iter().cloned().map(ByIdentity).collect()
 }
 

@@ -17,6 +17,7 @@ use crate::gui::scene::{ByIdentity, Scene};
 use crate::gui::widgets::{
     FigurePlot, Painting, Picture, TileGrid, export_button, named, place, point_at,
 };
+use rbmscope_core::kernel::BitRows;
 
 const STRIP_TILES: usize = 8;
 
@@ -187,7 +188,7 @@ impl Inspector {
             .into_iter()
             .for_each(|drawn| drawn.tiles(ui, STRIP_TILES, STRIP_TILES, |tile| grid.tile(tile)));
 
-        if !data.is_blank {
+        if data.has_rows() {
             let grid = strip(ui, "The data rows that excite it most", 3.0);
             let drawn = self.exciting.update_in_worker(
                 ui,
@@ -240,11 +241,11 @@ impl Painting for PaintExcitingRows {
     fn paint(
         ((ByIdentity(snapshot), unit, shape), ByIdentity(data)): Self::Input,
     ) -> (Image, Self::About) {
-        let rows = most_exciting(&snapshot.rbm, unit, &data.train.bits, STRIP_TILES);
-        let rows: Vec<Vec<f32>> = rows
-            .into_iter()
-            .map(|row| data.train.bits.values(row))
-            .collect();
+        let of_rows = |rows: &BitRows| {
+            let exciting = most_exciting(&snapshot.rbm, unit, rows, STRIP_TILES).into_iter();
+            exciting.map(|row| rows.values(row)).collect()
+        };
+        let rows: Vec<Vec<f32>> = data.training_bits().map(of_rows).unwrap_or_default();
         (Image::greys(shape, &rows, STRIP_TILES), rows.len())
     }
 }

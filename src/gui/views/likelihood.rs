@@ -14,7 +14,7 @@ use rbmscope_lab::runner::{Background, Control, Job};
 use super::Pane;
 use crate::gui::models::trials::{self, Estimates, Trial};
 use crate::gui::scene::{ByIdentity, Scene};
-use crate::gui::widgets::{FigurePlot, Picture, TileGrid, is_discriminative, place};
+use crate::gui::widgets::{FigurePlot, Picture, TileGrid, place, warn_if_discriminative};
 
 const MODES_SHOWN: usize = 8;
 
@@ -57,7 +57,7 @@ impl Pane for Likelihood {
             }
             ui.add(egui::Label::new(self.title()).truncate());
         });
-        is_discriminative(ui, snapshot, "likelihood means");
+        warn_if_discriminative(ui, snapshot, "likelihood means");
         let room = ui.available_rect_before_wrap();
         let (above, below) = room.split_top_bottom_at_y(room.bottom() - 250.0);
         place(ui, above, "estimators", |ui| self.estimators(ui, scene));
@@ -169,17 +169,17 @@ impl Likelihood {
     fn estimators(&self, ui: &mut Ui, scene: &Scene) {
         ui.heading(format!(
             "{} by each estimator, against the time it took",
-            if scene.record.inputs.data.is_blank {
-                "ln Z"
-            } else {
+            if scene.record.inputs.data.has_rows() {
                 "Training NLL"
+            } else {
+                "ln Z"
             }
         ));
         let estimates: Vec<TimedEstimate> = self.trials().iter().map(timed).collect();
-        let quantity = if scene.record.inputs.data.is_blank {
-            "ln Z"
-        } else {
+        let quantity = if scene.record.inputs.data.has_rows() {
             "Training NLL (nats)"
+        } else {
+            "ln Z"
         };
         let figure = charts::estimators(self.title(), quantity, &estimates);
         let latest = figure

@@ -28,13 +28,15 @@ pub struct Mistakes {
 }
 
 fn judged(data: &Dataset, part: Part) -> &Split {
-    data.split(part).unwrap_or(&data.train)
+    data.split(part)
+        .or(data.train.as_ref())
+        .expect("this view asks for data before it shows anything")
 }
 
 impl Pane for Mistakes {
     fn show_model(&mut self, ui: &mut Ui, scene: &Scene, snapshot: &Arc<Snapshot>) {
         let data = scene.record.inputs.data.clone();
-        if data.classes == 0 || data.is_blank {
+        if data.classes == 0 || !data.has_rows() {
             header(ui, scene, View::Mistakes, "Mistakes", "", |_, _| {});
             ui.weak("Choose data with labels and turn on “Learn labels too” under Data.");
             return;

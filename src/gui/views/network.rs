@@ -55,7 +55,10 @@ impl Pane for Network {
         let (rbm, data) = (&snapshot.rbm, scene.record.inputs.data.clone());
         if self.image.is_empty() {
             self.image = (0..rbm.visible())
-                .map(|pixel| data.train.bits.get(2 % data.train.len(), pixel))
+                .map(|pixel| {
+                    data.training_bits()
+                        .is_some_and(|rows| rows.get(2 % rows.len(), pixel))
+                })
                 .collect();
         }
         let has_bars = data.entropy.is_some();

@@ -16,7 +16,7 @@ use crate::gui::models::samples::{Recipe, Samples, Start};
 use crate::gui::scene::Scene;
 use crate::gui::theme::colour;
 use crate::gui::widgets::{
-    FigurePlot, TileGrid, choose, header, is_discriminative, place, segmented, sheet,
+    FigurePlot, TileGrid, choose, header, place, segmented, sheet, warn_if_discriminative,
 };
 
 const NAMES_WIDTH: f32 = 72.0;
@@ -62,7 +62,7 @@ impl Pane for SamplesView {
         header(ui, scene, View::Samples, "Samples", &note, |ui, _| {
             self.controls(ui, data)
         });
-        is_discriminative(ui, snapshot, "samples mean");
+        warn_if_discriminative(ui, snapshot, "samples mean");
         ui.add_space(-3.0);
         let finding = match &last {
             Some((origin, samples))
@@ -95,7 +95,7 @@ impl SamplesView {
     fn tiles(&mut self, ui: &mut Ui, scene: &Scene, snapshot: &Arc<Snapshot>) {
         let data = &scene.record.inputs.data;
         let recipe = Recipe {
-            is_checked: !data.is_blank,
+            is_checked: data.has_rows(),
             ..self.recipe
         };
         let (room, rows) = (ui.available_rect_before_wrap(), rows(recipe, data));
@@ -162,7 +162,7 @@ impl SamplesView {
                 std::iter::once((None, "Any class".to_owned())).chain(classes),
             );
         }
-        if !data.is_blank {
+        if data.has_rows() {
             let starts = [
                 (
                     Start::Model,
@@ -187,7 +187,7 @@ impl SamplesView {
 
 /// The rows of tiles to show. Bars and stripes get no nearest row, since every valid image is a training row.
 fn rows(recipe: Recipe, data: &Dataset) -> &'static [Row] {
-    if data.is_blank {
+    if !data.has_rows() {
         &[Row::Generated]
     } else if recipe.start == Start::Data || data.entropy.is_some() {
         &[Row::Data, Row::Rebuilt, Row::Generated]
@@ -210,12 +210,15 @@ pub(super) fn arrange(
     }) {
         names.push(["Data", "Rebuilt", "Generated", "Nearest row"][row as usize].to_owned());
         tiles.extend((block * columns..(block + 1) * columns).map(|chain| {
-            match (row, &samples.nearest) {
+            match (
+                row,
+                samples.nearest.as_ref().zip(viewing.data.training_bits()),
+            ) {
                 (Row::Data, _) => Tile::grey(&samples.data[chain]),
                 (Row::Rebuilt, _) => Tile::grey(&samples.rebuilt[chain]),
                 (Row::Generated, _) => Tile::grey(&samples.generated[chain]),
-                (Row::Nearest, Some(nearest)) => {
-                    Tile::grey(&viewing.data.train.bits.values(nearest.rows[chain]))
+                (Row::Nearest, Some((nearest, rows))) => {
+                    Tile::grey(&rows.values(nearest.rows[chain]))
                 }
                 (Row::Nearest, None) => Tile::blank(viewing),
             }

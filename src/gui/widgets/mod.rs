@@ -14,7 +14,6 @@ mod sheet;
 mod tile_grid;
 
 use egui::{Align, Color32, Layout, Rect, Sense, Ui, UiBuilder, vec2};
-use egui_plot::Plot;
 
 pub use brush::Brush;
 pub use cells::{cells, grey};
@@ -64,7 +63,7 @@ pub fn choose_rule(ui: &mut Ui, scene: &Scene) {
 }
 
 /// Shows a warning if the model is purely discriminative. `subject` completes the sentence, as in "samples mean".
-pub fn is_discriminative(ui: &mut Ui, snapshot: &Snapshot, subject: &str) {
+pub fn warn_if_discriminative(ui: &mut Ui, snapshot: &Snapshot, subject: &str) {
     if snapshot.is_discriminative {
         let text = format!("This model is trained only to classify, so its {subject} nothing.");
         ui.colored_label(ui.visuals().warn_fg_color, text);
@@ -97,63 +96,4 @@ pub fn percent(share: f64) -> String {
 pub fn dot(ui: &mut Ui, colour: Color32) {
     let (rect, _) = ui.allocate_exact_size(vec2(12.0, 12.0), Sense::hover());
     ui.painter().circle_filled(rect.center(), 5.5, colour);
-}
-
-/// A plot that fills the space left and that the pointer cannot move.
-pub fn still_plot<'a>(ui: &Ui, id: &str) -> Plot<'a> {
-    let plot = Plot::new(id)
-        .min_size(vec2(30.0, 30.0))
-        .height(ui.available_height().max(30.0))
-        .show_background(false);
-    let plot = plot
-        .allow_drag(false)
-        .allow_zoom(false)
-        .allow_scroll(false)
-        .allow_boxed_zoom(false)
-        .allow_axis_zoom_drag(false);
-    let axis = |axis: egui_plot::AxisHints<'a>, gap: f32| vec![axis.label_spacing(gap..=gap + 1.0)];
-    let plot = plot
-        .custom_x_axes(axis(
-            egui_plot::AxisHints::new_x().formatter(|mark, _| show_number(mark.value)),
-            30.0,
-        ))
-        .custom_y_axes(axis(
-            egui_plot::AxisHints::new_y()
-                .min_thickness(36.0)
-                .formatter(|mark, _| show_number(mark.value)),
-            12.0,
-        ));
-    let grid = ui
-        .visuals()
-        .widgets
-        .noninteractive
-        .bg_stroke
-        .color
-        .gamma_multiply(0.7);
-    plot.grid_color(grid)
-        .grid_fade(0.0)
-        .show_crosshair(false)
-        .x_grid_spacer(|input| ticks(input, 7.0))
-        .y_grid_spacer(|input| ticks(input, 3.0))
-}
-
-/// Marks at round numbers, at least `spacing` times egui's smallest step apart.
-fn ticks(input: egui_plot::GridInput, spacing: f64) -> Vec<egui_plot::GridMark> {
-    let least = input.base_step_size * spacing;
-    let power = 10_f64.powf(least.log10().floor());
-    let step_size = [1.0, 2.0, 5.0, 10.0]
-        .into_iter()
-        .map(|factor| factor * power)
-        .find(|&step| step >= least)
-        .unwrap_or(least);
-    // Stop short of the upper bound, where a label would be cut in half.
-    let marks = (input.bounds.0 / step_size).ceil() as i64
-        ..=((input.bounds.1 - 0.25 * least) / step_size).floor() as i64;
-    marks
-        .take(100)
-        .map(|mark| egui_plot::GridMark {
-            value: mark as f64 * step_size,
-            step_size,
-        })
-        .collect()
 }

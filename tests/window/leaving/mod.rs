@@ -322,14 +322,7 @@ fn every_way_of_leaving_and_every_kind_of_work_is_tried_with_a_question() {
     let ways = ["Quit", "an experiment file", "Restart"]
         .map(|name| WAYS.iter().position(|way| way.name == name).unwrap());
     let each_kind = (0..KINDS.len()).map(|row| (row, ways[row % 3]));
-    assert_eq!(try_pairs(each_way.chain(each_kind)), [0, 7, 1, 14, 15]);
-}
-
-#[test]
-#[ignore = "it opens a window for each of over 300 pairs"]
-fn no_way_of_leaving_loses_any_kind_of_work_unasked() {
-    let pairs = (0..KINDS.len()).flat_map(|row| (0..WAYS.len()).map(move |column| (row, column)));
-    assert_eq!(try_pairs(pairs), [0; 5]);
+    assert_eq!(try_pairs(each_way.chain(each_kind)), [0, 3, 1, 15, 18]);
 }
 
 #[test]

@@ -13,12 +13,13 @@ pub struct Baselines {
 }
 
 impl Dataset {
-    /// The baselines on one part of the data. Returns `None` if that part is missing or the data is blank.
+    /// The baselines on one part of the data. Returns `None` if that part is missing.
     pub fn baselines(&self, part: Part) -> Option<Baselines> {
+        let train = self.train.as_ref()?;
         let all = self.baselines.get_or_init(|| {
-            let trained = Counts::of(&self.train);
+            let trained = Counts::of(train);
             let score = |split: &Split| trained.score(&Counts::of(split), self.pixels());
-            Part::ALL.map(|part| self.split(part).filter(|_| !self.is_blank).map(score))
+            Part::ALL.map(|part| self.split(part).map(score))
         });
         all[part as usize]
     }

@@ -18,7 +18,7 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 pub use split::{Part, Split};
 
-use crate::kernel::Mask;
+use crate::kernel::{BitRows, Mask};
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Dataset {
@@ -28,15 +28,18 @@ pub struct Dataset {
     pub classes: usize,
     /// The label that each label unit stands for.
     pub class_names: Vec<String>,
-    pub train: Split,
+    /// `None` if a saved model or stored results are opened without their data. Nothing can then be trained.
+    pub train: Option<Split>,
+    /// The number of training rows. Stored results know it even without their data.
+    pub rows_per_epoch: usize,
+    /// True if the data is absent, and the stored results were also measured on test rows.
+    had_test: bool,
     /// Rows of the training source that training never sees.
     pub validation: Option<Split>,
     pub test: Option<Split>,
     /// For bars and stripes, the lowest NLL that any model can reach.
     pub entropy: Option<f64>,
     pub truth: Option<Truth>,
-    /// True if the data is an empty placeholder, which lets a saved model be viewed without its data.
-    pub is_blank: bool,
     /// Notes for the user on how the source was read.
     pub findings: Vec<Finding>,
     /// The name of each pixel's column, if the source had a header.
@@ -45,7 +48,7 @@ pub struct Dataset {
     pub is_scrambled: bool,
     /// True if the source has labels but the model has no label units.
     pub has_unused_labels: bool,
-    /// How the data file was read. Blank data takes the schema of its model, if the model has one.
+    /// How the data file was read. Without rows, this is the schema of the model, if the model has one.
     pub schema: Option<Arc<StoredSchema>>,
     #[serde(skip)]
     visible_means: OnceLock<Vec<f32>>,
@@ -76,16 +79,27 @@ impl Dataset {
     /// Makes a data set with only training rows, and with classes named by number. Callers fill in the other fields.
     pub fn new(width: usize, height: usize, classes: usize, train: Split) -> Self {
         Self {
+            rows_per_epoch: train.len(),
+            train: Some(train),
+            ..Self::without_rows(width, height, classes)
+        }
+    }
+
+    /// Describes the units of a model that has no data.
+    pub fn without_rows(width: usize, height: usize, classes: usize) -> Self {
+        Self {
             width,
             height,
             classes,
             class_names: (0..classes).map(|class| class.to_string()).collect(),
-            train,
+            train: None,
+            rows_per_epoch: 1,
+            had_test: false,
             validation: None,
             test: None,
             entropy: None,
             truth: None,
-            is_blank: false,
+
             findings: Vec::new(),
             column_names: Vec::new(),
             is_scrambled: false,
@@ -96,33 +110,44 @@ impl Dataset {
         }
     }
 
-    pub fn blank(width: usize, height: usize, classes: usize) -> Self {
-        Self {
-            is_blank: true,
-            ..Self::new(
-                width,
-                height,
-                classes,
-                Split::blank(width * height, classes),
-            )
-        }
+    pub fn has_rows(&self) -> bool {
+        self.train.is_some()
+    }
+
+    pub fn has_test(&self) -> bool {
+        self.test.is_some() || self.had_test
+    }
+
+    pub fn training_bits(&self) -> Option<&BitRows> {
+        self.train.as_ref().map(|train| &train.bits)
+    }
+
+    /// The rows to show as examples: the test rows, or else the training rows.
+    pub fn examples(&self) -> Option<&Split> {
+        self.test.as_ref().or(self.train.as_ref())
+    }
+
+    /// The training rows, for code that trains.
+    ///
+    /// # Panics
+    /// If there are none. An experiment without data is refused before it can train.
+    pub fn training_rows(&self) -> &Split {
+        self.train
+            .as_ref()
+            .expect("nothing is trained without data")
     }
 
     /// A copy of the training rows, with the rows `held` set aside for validation.
     pub fn holding_out(&self, held: &[u32]) -> Self {
-        let mut is_held = vec![false; self.train.len()];
+        let train = self.training_rows();
+        let mut is_held = vec![false; train.len()];
         held.iter().for_each(|&row| is_held[row as usize] = true);
-        let others: Vec<u32> = (0..self.train.len() as u32)
+        let others: Vec<u32> = (0..train.len() as u32)
             .filter(|&row| !is_held[row as usize])
             .collect();
         Self {
-            validation: Some(self.train.pick(held)),
-            ..Self::new(
-                self.width,
-                self.height,
-                self.classes,
-                self.train.pick(&others),
-            )
+            validation: Some(train.pick(held)),
+            ..Self::new(self.width, self.height, self.classes, train.pick(&others))
         }
     }
 
@@ -173,7 +198,7 @@ impl Dataset {
 
     pub fn split(&self, part: Part) -> Option<&Split> {
         match part {
-            Part::Training => Some(&self.train),
+            Part::Training => self.train.as_ref(),
             Part::Validation => self.validation.as_ref(),
             Part::Test => self.test.as_ref(),
         }
@@ -191,13 +216,16 @@ impl Dataset {
         &self.visible_means()[..self.pixels()]
     }
 
-    /// Each visible unit's mean over the training rows, including the label units.
+    /// Each visible unit's mean over the training rows, including the label units. It is 0 without rows.
     pub fn visible_means(&self) -> &[f32] {
         self.visible_means.get_or_init(|| {
             let mut row = vec![0.0; self.visible()];
+            let Some(train) = &self.train else {
+                return row;
+            };
             let mut totals = vec![0.0; self.visible()];
-            for index in 0..self.train.len() {
-                self.train.write_row(index, &mut row);
+            for index in 0..train.len() {
+                train.write_row(index, &mut row);
                 totals
                     .iter_mut()
                     .zip(&row)
@@ -205,7 +233,7 @@ impl Dataset {
             }
             totals
                 .into_iter()
-                .map(|total| (total / self.train.len() as f64) as f32)
+                .map(|total| (total / train.len() as f64) as f32)
                 .collect()
         })
     }
@@ -213,7 +241,7 @@ impl Dataset {
     /// The biases that turn each visible unit on as often as in the training rows, smoothed by adding one row with the
     /// unit on and one with it off.
     pub fn independent_biases(&self) -> impl Iterator<Item = f32> {
-        let rows = self.train.len() as f64;
+        let rows = self.rows_per_epoch as f64;
         self.visible_means().iter().map(move |&mean| {
             let on = f64::from(mean) * rows + 1.0;
             libm::log(on / (rows + 2.0 - on)) as f32
@@ -223,10 +251,7 @@ impl Dataset {
     /// SHA-256 of the rows as training and measuring see them.
     pub fn checksum(&self) -> String {
         let mut hash = Sha256::new();
-        for split in std::iter::once(&self.train)
-            .chain(&self.test)
-            .chain(&self.validation)
-        {
+        for split in self.train.iter().chain(&self.test).chain(&self.validation) {
             split.add_to_checksum(&mut hash);
         }
         hex(&hash.finalize())

@@ -3,7 +3,6 @@
 use serde::{Deserialize, Serialize};
 
 use super::Dataset;
-use crate::kernel::BitRows;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Outline {
@@ -21,19 +20,19 @@ impl Dataset {
             width: self.width,
             height: self.height,
             class_names: self.class_names.clone(),
-            rows: self.train.len(),
-            has_test: self.test.is_some(),
+            rows: self.rows_per_epoch,
+            has_test: self.has_test(),
         }
     }
 
-    /// Blank data of these sizes.
+    /// Data of these sizes, without its rows.
     pub fn outlined(outline: Outline) -> Self {
-        let blank = || Self::blank(outline.width, outline.height, outline.class_names.len());
-        let mut data = blank();
-        data.train.bits = BitRows::zeros(outline.rows, data.visible());
-        data.train.labels = data.train.labels.repeat(outline.rows);
-        data.test = outline.has_test.then(|| blank().train);
-        data.class_names = outline.class_names;
-        data
+        let empty = Self::without_rows(outline.width, outline.height, outline.class_names.len());
+        Self {
+            rows_per_epoch: outline.rows,
+            had_test: outline.has_test,
+            class_names: outline.class_names,
+            ..empty
+        }
     }
 }

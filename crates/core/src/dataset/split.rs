@@ -42,16 +42,6 @@ pub struct Split {
 }
 
 impl Split {
-    pub fn blank(pixels: usize, classes: usize) -> Self {
-        Self {
-            bits: BitRows::zeros(1, pixels + classes),
-            levels: None,
-            is_fresh: false,
-            labels: vec![0; classes.min(1)],
-            pixels,
-        }
-    }
-
     pub fn len(&self) -> usize {
         self.bits.len()
     }

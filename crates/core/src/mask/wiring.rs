@@ -24,7 +24,7 @@ pub struct Wiring<'a> {
 impl Wiring<'_> {
     /// The batches from one choice of links to the next: `most`, or fewer in a short run.
     pub fn batches_between(&self, most: u64) -> u64 {
-        let planned = self.end / self.settings.batch.min(self.data.train.len()) as u64;
+        let planned = self.end / self.settings.batch.min(self.data.rows_per_epoch) as u64;
         (planned / FEWEST_CHOICES).clamp(1, most)
     }
 

@@ -22,9 +22,9 @@ impl ExactDistribution {
         check_exact(rbm.layout, rbm.hidden()).ok()?;
         let log_z = exact::log_z(rbm, &|_| true)?;
         let (mut seen, mut images) = (HashSet::new(), BitRows::zeros(0, rbm.visible()));
-        data.train
-            .bits
-            .rows()
+        data.training_bits()
+            .into_iter()
+            .flat_map(BitRows::rows)
             .filter(|row| data.entropy.is_some() && seen.insert(*row))
             .for_each(|row| images.push(row));
         let energies = rbm

@@ -62,12 +62,12 @@ pub fn basics(rbm: &Rbm, data: &Dataset, switches: Switches) -> Values {
         values.set(Metric::WiringRecall, recovery.recall);
         values.set(Metric::WiringRecovered, recovery.f1);
     }
-    if data.is_blank {
+    let Some(train) = &data.train else {
         return values;
-    }
+    };
     values.set(
         Metric::ReconstructionError,
-        reconstruction_error(model, &data.train),
+        reconstruction_error(model, train),
     );
     for (part, split) in data.parts() {
         values.set(

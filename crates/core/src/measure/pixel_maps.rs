@@ -1,5 +1,6 @@
 //! A number for each pixel: what one unit responds to and where it looks, and what goes with one pixel.
 
+use crate::dataset::Split;
 use crate::dataset::{Dataset, ImageShape};
 use crate::kernel::{Mask, Matrix, Precision, ones, sigmoid};
 use crate::rbm::Rbm;
@@ -10,13 +11,13 @@ const ROWS_FOR_PIXELS: usize = 4000;
 /// A blur of about one pixel.
 const BLUR: [f32; 5] = [1.0, 4.0, 6.0, 4.0, 1.0];
 
-/// Each pixel's standard deviation, `√(μ(1 − μ))`. With blank data, all pixels get the same value.
+/// Each pixel's standard deviation, `√(μ(1 − μ))`. Without rows, all pixels get the same value.
 pub fn spreads(data: &Dataset) -> Vec<f32> {
     let spread = |&mean: &f32| {
-        if data.is_blank {
-            0.5
-        } else {
+        if data.has_rows() {
             (mean * (1.0 - mean)).max(0.0).sqrt()
+        } else {
+            0.5
         }
     };
     data.pixel_means().iter().map(spread).collect()
@@ -45,13 +46,13 @@ pub fn correlations(data: &Dataset, pixel: usize) -> Vec<f32> {
 
 /// How much turning each pixel on raises the log odds of `pixel`, to second order in the weights:
 /// `Σᵢ Cᵢⱼ·Cᵢₖ·mean(pᵢ(1 − pᵢ))`. `None` where the two share no hidden unit.
-pub fn couplings(rbm: &Rbm, data: &Dataset, pixel: usize) -> Vec<Option<f32>> {
-    let chances = hidden_chances(rbm, data);
-    let mut couplings = vec![None; data.pixels()];
+pub fn couplings(rbm: &Rbm, train: &Split, pixel: usize) -> Vec<Option<f32>> {
+    let chances = hidden_chances(rbm, train);
+    let mut couplings = vec![None; train.pixels];
     for unit in (0..rbm.hidden()).filter(|&unit| rbm.mask.get(unit, pixel)) {
         let of_rows = (0..chances.rows()).map(|row| chances.row(row)[unit]);
         let slope = of_rows.map(|p| p * (1.0 - p)).sum::<f32>() / chances.rows() as f32;
-        for other in (0..data.pixels()).filter(|&other| rbm.mask.get(unit, other)) {
+        for other in (0..train.pixels).filter(|&other| rbm.mask.get(unit, other)) {
             *couplings[other].get_or_insert(0.0) +=
                 slope * rbm.acting(unit, pixel) * rbm.acting(unit, other);
         }
@@ -60,9 +61,9 @@ pub fn couplings(rbm: &Rbm, data: &Dataset, pixel: usize) -> Vec<Option<f32>> {
 }
 
 /// The number of hidden units whose probability of being on hardly depends on the row.
-pub fn dead_units(rbm: &Rbm, data: &Dataset) -> usize {
+pub fn dead_units(rbm: &Rbm, train: &Split) -> usize {
     const LEAST_RANGE: f32 = 0.05;
-    let chances = hidden_chances(rbm, data);
+    let chances = hidden_chances(rbm, train);
     let mut ranges = vec![[1.0_f32, 0.0_f32]; rbm.hidden()];
     for row in 0..chances.rows() {
         for ([low, high], &p) in ranges.iter_mut().zip(chances.row(row)) {
@@ -102,18 +103,21 @@ pub fn local_density(mask: &Mask, unit: usize, shape: ImageShape) -> Vec<f32> {
     places.map(|pixel| levels[shape.place_of(pixel)]).collect()
 }
 
-fn hidden_chances(rbm: &Rbm, data: &Dataset) -> Matrix {
-    let picked = super::spread_rows(&data.train, ROWS_FOR_UNITS);
+fn hidden_chances(rbm: &Rbm, train: &Split) -> Matrix {
+    let picked = super::spread_rows(train, ROWS_FOR_UNITS);
     let rows = Matrix::from_rows(picked.len(), rbm.visible(), |row, values| {
-        data.train.write_row(picked[row], values)
+        train.write_row(picked[row], values)
     });
     rbm.gibbs(&rbm.tables(Precision::Full)).features(&rows).1
 }
 
 /// The covariance of each pixel with `value(row)` over the training rows.
 fn covariances(data: &Dataset, most_rows: usize, value: impl Fn(&[u64]) -> f32) -> Vec<f32> {
-    let picked = super::spread_rows(&data.train, most_rows);
-    let rows = || picked.iter().map(|&row| data.train.bits.row(row));
+    let Some(train) = &data.train else {
+        return vec![0.0; data.pixels()];
+    };
+    let picked = super::spread_rows(train, most_rows);
+    let rows = || picked.iter().map(|&row| train.bits.row(row));
     let values: Vec<f32> = rows().map(value).collect();
     let count = values.len() as f32;
     let mean = values.iter().sum::<f32>() / count;

@@ -39,11 +39,11 @@ impl Inputs {
     }
 
     pub fn epoch_at(&self, rows: u64) -> f64 {
-        epoch_at(rows, self.data.train.len())
+        epoch_at(rows, self.data.rows_per_epoch)
     }
 
     pub fn rows_at(&self, epoch: f64) -> u64 {
-        rows_at(epoch, self.data.train.len())
+        rows_at(epoch, self.data.rows_per_epoch)
     }
 
     /// The saved model that `model.from` names. Without a seed, this returns the model of any seed, since all have the
@@ -92,7 +92,7 @@ impl Inputs {
                 .mask_path
                 .as_ref()
                 .and_then(|path| find(&self.attachments.masks, path, seed)),
-            (!self.data.is_blank).then_some(&self.data.train.bits),
+            self.data.training_bits(),
         )
     }
 }

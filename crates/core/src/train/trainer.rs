@@ -143,7 +143,7 @@ impl Trainer {
     /// The number of threads that a batch can keep busy.
     pub fn useful_threads(&self) -> usize {
         let (rbm, settings) = (&self.state.rbm, &self.state.settings);
-        let batch = settings.batch.min(self.inputs.data.train.len());
+        let batch = settings.batch.min(self.inputs.data.rows_per_epoch);
         let passes = (settings.replicas_for(batch).saturating_mul(settings.steps)).max(batch);
         (rbm.hidden() * rbm.visible())
             .saturating_mul(passes)
@@ -198,7 +198,7 @@ impl Trainer {
                 &mut self.state,
                 rows as u64,
                 &self.tables,
-                &self.inputs.data.train,
+                self.inputs.data.training_rows(),
             );
         }
 
@@ -217,7 +217,7 @@ impl Trainer {
     /// Divides the next batch's rows among the parts. Returns the rows' range in `order`, and the number of parts. An
     /// epoch's last batch may be short.
     fn load_batch(&mut self, threads: usize) -> (Range<usize>, usize) {
-        let (data, rbm) = (&self.inputs.data.train, &self.state.rbm);
+        let (data, rbm) = (self.inputs.data.training_rows(), &self.state.rbm);
         let (epoch, seen) = (
             self.state.rows / data.len() as u64,
             (self.state.rows % data.len() as u64) as usize,
@@ -265,7 +265,7 @@ impl Trainer {
             Objective::Discriminative => 0.0,
             Objective::Hybrid => settings.generative_share as f32,
         };
-        let labels = &self.inputs.data.train.labels;
+        let labels = &self.inputs.data.training_rows().labels;
         let labels: Vec<u8> = rows.iter().map(|&row| labels[row as usize]).collect();
         let mut sums = Matrix::zeros(0, rbm.hidden());
         parts.iter().for_each(|part| sums.append(&part.sums));

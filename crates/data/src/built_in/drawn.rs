@@ -84,8 +84,8 @@ mod tests {
         let data = crate::load(&settings, &|_| true).map_err(|error| error.to_string())?;
         Ok((
             data.width,
-            (0..data.train.len())
-                .map(|row| data.train.bits.values(row))
+            (0..data.rows_per_epoch)
+                .map(|row| data.training_rows().bits.values(row))
                 .collect(),
         ))
     }

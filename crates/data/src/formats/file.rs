@@ -148,7 +148,7 @@ impl<'a> Stream<'a> {
         Self::new(BufReader::new(File::open(path)?), length, progress)
     }
 
-    fn into_text(mut self, path: &Path) -> Result<String, Cause> {
+    fn into_text_bytes(mut self, path: &Path) -> Result<Vec<u8>, Cause> {
         let too_long = || Err(Cause::TextTooLong);
         let length = fs::length(path)?;
         if length > MOST_TEXT_BYTES {
@@ -164,12 +164,19 @@ impl<'a> Stream<'a> {
                 return too_long();
             }
         }
-        Ok(text::decode_file(bytes)?)
+        text::check_room_for_text(bytes.len())?;
+        Ok(bytes)
     }
 }
 
-pub fn read_text(path: &Path, progress: Progress<'_>) -> Result<String, Cause> {
-    Stream::open(path, progress)?.0.into_text(path)
+/// Reads a text file whole, and gives its text to `parse`.
+pub fn parse_text<T>(
+    path: &Path,
+    progress: Progress<'_>,
+    parse: impl FnOnce(&str) -> Result<T, Cause>,
+) -> Result<T, Cause> {
+    let bytes = Stream::open(path, progress)?.0.into_text_bytes(path)?;
+    parse(&decode(&bytes))
 }
 
 /// What can be learned about a file or folder without reading all of it.
@@ -229,14 +236,16 @@ fn read_rows(
     format: Format,
     request: ReadRequest<'_>,
 ) -> Result<RawSplits, DataError> {
-    let text = || read_text(path, request.progress).at(path);
+    let progress = request.progress;
     let prefers_last = file_name(path).to_lowercase().contains(".amat");
     let raw = match format {
         Format::Npz => return npz::read_archive(path, request).at(path),
         _ if fs::is_dir(path) => return idx::read_folder(path, request),
-        Format::Table => table::read(&text()?, prefers_last, request),
-        Format::Libsvm => libsvm::read(&text()?, request),
-        Format::Thesis => thesis::read(&text()?, request),
+        Format::Table => parse_text(path, progress, |text| {
+            table::read(text, prefers_last, request)
+        }),
+        Format::Libsvm => parse_text(path, progress, |text| libsvm::read(text, request)),
+        Format::Thesis => parse_text(path, progress, |text| thesis::read(text, request)),
         _ => read_array(path, request),
     };
     Ok((raw.at(path)?, None))

@@ -114,3 +114,12 @@ pub fn read_header(file: &mut impl Read) -> Result<Header, Cause> {
         fortran: false,
     })
 }
+
+/// True if the folder has images and labels for both training and testing.
+pub fn has_every_file(folder: &Path) -> bool {
+    let has =
+        |part: IdxPart, content: &str| find(folder, part, content).is_ok_and(|file| file.is_some());
+    [IdxPart::Train, IdxPart::Test]
+        .into_iter()
+        .all(|part| has(part, "images") && has(part, "labels"))
+}

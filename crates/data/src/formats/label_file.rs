@@ -64,8 +64,9 @@ pub fn attach(raw: &mut RawRows, path: &Path, request: ReadRequest<'_>) -> Resul
     let labels = match file::preview(path)?.format {
         Format::Idx | Format::Npy => file::read_labels(path, request.progress),
         Format::Npz => npz::read_labels(path, request),
-        _ => file::read_text(path, request.progress)
-            .and_then(|text| table::labels_in_order(&text, raw.rows())),
+        _ => file::parse_text(path, request.progress, |text| {
+            table::labels_in_order(text, raw.rows())
+        }),
     };
     raw.set_labels(labels.at(path)?).at(path)?;
     raw.findings
@@ -83,8 +84,10 @@ pub fn of_images(
     request: ReadRequest<'_>,
 ) -> Result<Option<(Labels, Finding)>, DataError> {
     let read = |path: &Path| {
-        let text = file::read_text(path, request.progress)?;
-        Ok::<_, Cause>((table::labels_by_name(&text, images)?, finding(path)))
+        let labels = file::parse_text(path, request.progress, |text| {
+            table::labels_by_name(text, images)
+        })?;
+        Ok::<_, Cause>((labels, finding(path)))
     };
     if let Some(named) = request.label_file {
         return read(named).map(Some).at(named);

@@ -61,11 +61,8 @@ fn fetch(mirrors: &[&str], on_progress: &dyn Fn(f64) -> bool) -> (Result<(), Str
             .flatten()
             .for_each(|stream| _ = std::thread::spawn(|| answer(stream)))
     });
-    let patience = Duration::from_millis(if mirrors.contains(&"stall") {
-        500
-    } else {
-        60_000
-    });
+    // The stalled server never sends the rest, so the time runs out on a machine of any speed.
+    let patience = Duration::from_millis(if mirrors == ["stall"] { 20 } else { 600_000 });
     let mirrors = mirrors
         .iter()
         .map(|mirror| format!("http://{address}/{mirror}/"))

@@ -37,8 +37,8 @@ fn the_lattice_has_onsagers_energy_and_magnetisation() {
     for (temperature, energy, magnetisation) in [(2.0, -1.7456, Some(0.9113)), (3.0, -0.8173, None)]
     {
         let data = load(&format!("source = 'ising', temperature = {temperature}"));
-        let rows =
-            (0..5000).map(|row| energy_and_magnetisation(|site| data.train.bits.get(row, site)));
+        let rows = (0..5000)
+            .map(|row| energy_and_magnetisation(|site| data.training_rows().bits.get(row, site)));
         let sums = rows.fold([0.0; 3], |[e, m, size], [energy, spin]| {
             [e + energy, m + spin, size + spin.abs()]
         });

@@ -73,9 +73,11 @@ fn folder_of(files: &[(impl AsRef<Path>, Vec<u8>)]) -> tempfile::TempDir {
 #[test]
 fn bars_and_stripes_have_their_true_entropy() {
     let data = load("bas4", |_| {}).unwrap();
-    assert_eq!(data.train.len(), 32);
+    assert_eq!(data.rows_per_epoch, 32);
     assert!((data.entropy.unwrap() - 3.379).abs() < 0.001);
-    assert!((0..32).all(|row| is_bars_or_stripes(4, |pixel| data.train.bits.get(row, pixel))));
+    assert!(
+        (0..32).all(|row| is_bars_or_stripes(4, |pixel| data.training_rows().bits.get(row, pixel)))
+    );
     assert_eq!(
         (0..1 << 16)
             .filter(|image| is_bars_or_stripes(4, |pixel| image >> pixel & 1 == 1))
@@ -92,14 +94,14 @@ fn the_built_in_digits_are_balanced_and_binarized_by_chance() {
     .unwrap();
     assert_eq!(
         (
-            data.train.len(),
+            data.rows_per_epoch,
             data.test.as_ref().unwrap().len(),
             data.visible()
         ),
         (4000, 1000, 794)
     );
     assert!((0..10).all(|class| {
-        data.train
+        data.training_rows()
             .labels
             .iter()
             .filter(|&&label| label == class)
@@ -107,10 +109,10 @@ fn the_built_in_digits_are_balanced_and_binarized_by_chance() {
             == 400
     }));
     let ink: f64 = (0..4000 * 784)
-        .map(|index| f64::from(data.train.levels.as_ref().unwrap().get(index)) / 255.0)
+        .map(|index| f64::from(data.training_rows().levels.as_ref().unwrap().get(index)) / 255.0)
         .sum();
     let on = data
-        .train
+        .training_rows()
         .bits
         .rows()
         .flat_map(ones)
@@ -140,10 +142,14 @@ fn idx_folders_read_the_same_however_they_are_packed_and_spelled() {
         })
         .unwrap();
         assert_eq!(
-            (data.width, data.height, data.train.labels.as_slice()),
+            (
+                data.width,
+                data.height,
+                data.training_rows().labels.as_slice()
+            ),
             (3, 1, [1, 0].as_slice())
         );
-        assert_eq!(data.train.bits.words(), [0b10_010, 0b01_011]);
+        assert_eq!(data.training_rows().bits.words(), [0b10_010, 0b01_011]);
     }
 }
 
@@ -190,13 +196,17 @@ fn validation_rows_are_held_out_of_any_training_subset() {
     );
     let validation = rows_of(held.validation.as_ref().unwrap());
     assert_eq!(
-        (validation.len(), held.train.len(), few.train.len()),
+        (
+            validation.len(),
+            held.training_rows().len(),
+            few.training_rows().len()
+        ),
         (500, 3500, 3000)
     );
-    assert!(&validation | &rows_of(&held.train) == rows_of(&all.train));
+    assert!(&validation | &rows_of(held.training_rows()) == rows_of(all.training_rows()));
     assert!(
         validation == rows_of(few.validation.as_ref().unwrap())
-            && validation.is_disjoint(&rows_of(&few.train))
+            && validation.is_disjoint(&rows_of(few.training_rows()))
     );
     assert!(
         digits(4000, None)

@@ -337,7 +337,7 @@ fn columns_are_sorted_by_their_units_and_those_between_give_way() {
         Mask::full(5, 5),
         Mask::from_fn(5, 5, |unit, pixel| unit < [2, 5, 0, 3, 1][pixel]),
     );
-    let data = Dataset::blank(5, 1, 0);
+    let data = Dataset::without_rows(5, 1, 0);
     let table = column_use("", [&first, &now], &data, 4).table();
     assert_eq!(
         column(&table, "Hidden units linked"),
@@ -352,7 +352,7 @@ fn columns_are_sorted_by_their_units_and_those_between_give_way() {
 #[test]
 fn an_export_names_every_one_of_forty_columns() {
     let mask = Mask::full(40, 40);
-    let data = Dataset::blank(40, 1, 0);
+    let data = Dataset::without_rows(40, 1, 0);
     let figure = column_use("Mine", [&mask; 2], &data, MOST_COLUMNS);
     let svg = crate::plot::draw(&figure, "", Size::new(1600, 1000)).into_svg();
     assert!((0..40).all(|column| svg.contains(&format!(">pixel {column}<"))));

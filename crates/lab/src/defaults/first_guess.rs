@@ -17,7 +17,7 @@ const MOST_SECONDS: f64 = 30.0;
 const FEWEST_UPDATES: f64 = 200.0;
 
 pub(super) fn fill_in(experiment: &mut Experiment, inputs: &Inputs) {
-    let (rows, pixels) = (inputs.data.train.len(), inputs.data.pixels());
+    let (rows, pixels) = (inputs.data.rows_per_epoch, inputs.data.pixels());
     let suits_rules = experiment.leaves_out(Key::InitScale);
     experiment.choose_method();
     if !has_mask_file(experiment) {
@@ -77,7 +77,7 @@ fn even_batch(rows: usize) -> usize {
 
 fn usual_rate(settings: &Settings, inputs: &Inputs) -> f64 {
     let (rows, links) = (
-        inputs.data.train.len(),
+        inputs.data.rows_per_epoch,
         inputs.hidden(settings) * inputs.data.visible(),
     );
     // The gradient's noise grows as batches shrink, and its effect grows with the size of the model.
@@ -89,7 +89,7 @@ fn usual_rate(settings: &Settings, inputs: &Inputs) -> f64 {
 
 /// The number of epochs in a run of the usual length with these settings.
 pub(super) fn usual_epochs(settings: &Settings, inputs: &Inputs) -> f64 {
-    let updates_an_epoch = inputs.data.train.len().div_ceil(settings.batch) as f64;
+    let updates_an_epoch = inputs.data.rows_per_epoch.div_ceil(settings.batch) as f64;
     let affordable = MOST_SECONDS / sizes(settings, inputs).epoch_seconds(settings);
     let epochs = (USUAL_UPDATES / updates_an_epoch)
         .max(USUAL_EPOCHS)

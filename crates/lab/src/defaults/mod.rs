@@ -71,7 +71,12 @@ pub fn start(
     if !given.needs_trials() || guessed.epochs() == 0.0 {
         return Ok(guessed);
     }
-    memory::check(&guessed, Options::unwatched(search::TRIALS_AT_ONCE))?;
+    // Trials keep no models, so the number of seeds does not count here.
+    let of_trials = Options {
+        releases_models: true,
+        ..Options::unwatched(search::TRIALS_AT_ONCE)
+    };
+    memory::check(&guessed, of_trials)?;
     let chosen = try_settings(&given, &guessed, watcher)?;
     Ok(Record::new(chosen, guessed.inputs)?)
 }

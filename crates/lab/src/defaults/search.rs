@@ -50,7 +50,7 @@ impl<'a> Search<'a> {
     ) -> Self {
         let search = Self::of_own(arm, folds, given, may_vary);
         let data = &folds.whole.data;
-        let values = data.train.len() as f64 * data.pixels() as f64;
+        let values = data.rows_per_epoch as f64 * data.pixels() as f64;
         Self {
             is_shared: true,
             budget: (BUDGET_FOR_A_VALUE * values)

@@ -95,7 +95,7 @@ impl Folds {
     /// Otherwise parts of the training rows are held out in turn, unless there are too few rows for that.
     pub fn of(inputs: &Inputs, experiment: &Experiment) -> Result<Self, OutOfMemory> {
         let (data, seed) = (&inputs.data, experiment.seeds[0]);
-        let rows = data.train.len();
+        let rows = data.rows_per_epoch;
         let has_enough = |part: Part| {
             data.split(part)
                 .is_some_and(|of| of.len() >= ROWS_TO_JUDGE_BY)
@@ -109,7 +109,7 @@ impl Folds {
             order.shuffle(&mut Purpose::HoldingOut.stream(0, 0).rng());
             let held = rows_to_hold_out(rows);
             let fold = |held: &[u32]| {
-                rbmscope_platform::memory::check(data.train.bytes())?;
+                rbmscope_platform::memory::check(data.training_rows().bytes())?;
                 Ok(Inputs {
                     data: Arc::new(data.holding_out(held)),
                     ..inputs.clone()
@@ -172,10 +172,10 @@ impl Folds {
         settings: &Settings,
         progress: &Progress<'_>,
     ) -> Option<Option<Score>> {
-        let (mut settings, rows) = (settings.clone(), fold.data.train.len());
-        if self.is_batch_chosen && rows < self.whole.data.train.len() {
+        let (mut settings, rows) = (settings.clone(), fold.data.rows_per_epoch);
+        if self.is_batch_chosen && rows < self.whole.data.rows_per_epoch {
             // Shrink the batch so that the fold has as many updates per epoch as the real run.
-            settings.batch = rows.div_ceil(self.whole.data.train.len().div_ceil(settings.batch));
+            settings.batch = rows.div_ceil(self.whole.data.rows_per_epoch.div_ceil(settings.batch));
         }
         let (end, sizes) = (fold.rows_at(settings.epochs), sizes(&settings, fold));
         let seconds = training_seconds(&settings, fold);
@@ -191,7 +191,7 @@ impl Folds {
         let (estimator, seconds) = sizes.cheapest_estimator();
         let job = EstimateRequest {
             rbm: &trainer.state().rbm,
-            rows: Some(&fold.data.train.bits),
+            rows: fold.data.training_bits(),
             stream: Purpose::Measuring.stream(self.seed, trainer.state().rows),
             parallel: false,
             on_progress: &|_| progress.advance(0.0),
@@ -205,7 +205,7 @@ impl Folds {
 fn training_seconds(settings: &Settings, fold: &Inputs) -> f64 {
     // The schedule's cost estimates suit large models. In a small model, the overhead per chain dominates.
     const SECONDS_A_CHAIN_STEP: f64 = 6e-8;
-    let rows = fold.data.train.len();
+    let rows = fold.data.rows_per_epoch;
     let batch = settings.batch.min(rows);
     let chain_steps = rows.div_ceil(batch) * settings.replicas_for(batch) * (settings.steps + 2);
     let overhead = SECONDS_A_CHAIN_STEP * chain_steps as f64;

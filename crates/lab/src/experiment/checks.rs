@@ -123,7 +123,7 @@ pub(super) fn check(settings: &Settings, edit: &Edit, inputs: &Inputs) -> Result
         });
     }
     let most = MOST_BATCH_STATES / (hidden + visible);
-    if settings.batch.min(inputs.data.train.len()) > most {
+    if settings.batch.min(inputs.data.rows_per_epoch) > most {
         return Err(PlanError::BatchTooLarge {
             most,
             batch: settings.batch,
@@ -131,7 +131,7 @@ pub(super) fn check(settings: &Settings, edit: &Edit, inputs: &Inputs) -> Result
             visible,
         });
     }
-    let chains = settings.replicas_for(settings.batch.min(inputs.data.train.len()));
+    let chains = settings.replicas_for(settings.batch.min(inputs.data.rows_per_epoch));
     if chains > most {
         return Err(PlanError::TooManyChains {
             most,

@@ -161,7 +161,7 @@ impl Plan {
         let mut reached = self.begins_at;
         let mut end = None;
         let batch_of = |settings: &Settings| {
-            let rows = settings.batch.min(inputs.data.train.len());
+            let rows = settings.batch.min(inputs.data.rows_per_epoch);
             rows.max(settings.replicas_for(rows))
         };
         check(&settings, &Edit::default(), inputs)?;
@@ -181,7 +181,7 @@ impl Plan {
             }
         }
         self.end = end.unwrap_or(inputs.rows_at(settings.epochs).max(reached));
-        if inputs.data.is_blank && inputs.missing.is_none() && self.end > 0 {
+        if !inputs.data.has_rows() && inputs.missing.is_none() && self.end > 0 {
             return Err(PlanError::NoData);
         }
         Ok(())

@@ -348,7 +348,7 @@ impl Record {
 
 pub fn sizes(settings: &Settings, inputs: &Inputs) -> Sizes {
     let (rows, test_rows) = (
-        inputs.data.train.len(),
+        inputs.data.rows_per_epoch,
         inputs.data.test.as_ref().map_or(0, |test| test.len()),
     );
     Sizes {

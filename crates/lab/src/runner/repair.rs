@@ -86,93 +86,66 @@ fn remake(
         .min()
         .filter(|_| !lost.values);
     let from = first_loss.and_then(|loss| record.checkpoint(index, loss.rows.checked_sub(1)?));
-    let run = Run::open(
-        record.plan_of(index).clone(),
-        &record.inputs,
-        record.key(index).seed,
-        from.as_deref(),
-        0,
-    );
     let mut remaking = Remaking {
         record,
         stored,
         kept: &kept,
-        run,
         made: RunRecord::default(),
     };
-    let mut stops: Vec<u64> = kept
-        .iter()
-        .map(|kept| kept.rows)
-        .chain(lost.moments.iter().map(|at| at.rows))
-        .collect();
-    stops.sort_unstable();
-    let mut has_diverged = false;
-    loop {
-        remaking.visit_places()?;
-        let rows = remaking.run.state().rows;
-        if rows >= end || has_diverged || remaking.run.is_finished() {
-            break;
+    let after_last_change = Place {
+        rows: end,
+        steps_applied: usize::MAX,
+    };
+    let run = replay::train_again(record, index, from.as_deref(), after_last_change, |run| {
+        remaking.verify_or_recover(run.state())?;
+        if !run.has_change_due() {
+            remaking.measure(run)?;
         }
-        let until = stops
-            .get(stops.partition_point(|&stop| stop <= rows))
-            .map_or(end, |&stop| stop.min(end));
-        let goes_on = |state: &Snapshot| on_progress(state.rows as f64 / end as f64);
-        has_diverged = remaking.run.advance(until, 1, goes_on).is_err();
-        if !goes_on(remaking.run.state()) {
-            return Err(ReplayError::Cancelled);
-        }
-    }
-    remaking.finish(end)
+        on_progress(run.state().rows as f64 / end.max(1) as f64)
+            .then_some(())
+            .ok_or(ReplayError::Cancelled)
+    })?;
+    let reached = run.state().rows;
+    remaking
+        .finish()
+        .filter(|_| reached == end)
+        .ok_or_else(|| ReplayError::differs(record, reached))
 }
 
 struct Remaking<'a> {
     record: &'a Record,
     stored: &'a RunRecord,
     kept: &'a [Arc<Snapshot>],
-    run: Run,
     /// The lost parts that have been recomputed so far.
     made: RunRecord,
 }
 
 impl Remaking<'_> {
-    fn differs(&self) -> ReplayError {
-        ReplayError::Differs(show_number(
-            self.record.inputs.epoch_at(self.run.state().rows),
-        ))
-    }
-
-    /// Verifies or recovers the run's state before and after each change at its present row count.
-    fn visit_places(&mut self) -> Result<(), ReplayError> {
-        loop {
-            let (state, lost) = (self.run.state(), &self.stored.lost);
-            let place = Place::of(state);
-            let kept = self
-                .kept
-                .binary_search_by_key(&place, |kept| Place::of(kept));
-            if kept.is_ok_and(|kept| self.kept[kept].rbm != state.rbm) {
-                return Err(self.differs());
-            }
-            if lost.moments.contains(&place) || lost.latest == Some(place) {
-                let snapshot = Arc::new(state.clone());
-                self.made
-                    .moments
-                    .extend(lost.moments.contains(&place).then(|| snapshot.clone()));
-                self.made.latest = self
-                    .made
-                    .latest
-                    .take()
-                    .or((lost.latest == Some(place)).then_some(snapshot));
-            }
-            self.run.apply_until(place.steps_applied + 1);
-            if Place::of(self.run.state()) == place {
-                return self.measure();
+    /// Compares a state with the checkpoint that was kept of it, or keeps the state if its checkpoint was lost.
+    fn verify_or_recover(&mut self, state: &Snapshot) -> Result<(), ReplayError> {
+        let (place, lost) = (Place::of(state), &self.stored.lost);
+        let kept = self
+            .kept
+            .binary_search_by_key(&place, |kept| Place::of(kept));
+        if kept.is_ok_and(|kept| self.kept[kept].rbm != state.rbm) {
+            return Err(ReplayError::differs(self.record, state.rows));
+        }
+        let (is_moment, is_latest) = (lost.moments.contains(&place), lost.latest == Some(place));
+        if is_moment || is_latest {
+            let snapshot = Arc::new(state.clone());
+            self.made
+                .moments
+                .extend(is_moment.then(|| snapshot.clone()));
+            if is_latest {
+                self.made.latest = Some(snapshot);
             }
         }
+        Ok(())
     }
 
     /// Makes the missing measurements. The last stored one is also repeated, to verify a run that has no checkpoint.
-    fn measure(&mut self) -> Result<(), ReplayError> {
-        for due in std::mem::take(&mut self.run.output.due) {
+    fn measure(&mut self, run: &mut Run) -> Result<(), ReplayError> {
+        for due in std::mem::take(&mut run.output.due) {
             self.made.request(due);
         }
         for due in std::mem::take(&mut self.made.pending) {
@@ -196,7 +169,7 @@ impl Remaking<'_> {
             };
             let measurement = Measurement {
                 due,
-                estimator: self.run.estimator(),
+                estimator: run.estimator(),
             };
             let measure = || measurement.make(&self.record.inputs.data, &|_| true);
             let Some(values) = is_wanted.then(measure).flatten() else {
@@ -206,21 +179,22 @@ impl Remaking<'_> {
                 .get(Metric::ReconstructionError)
                 .zip(stored(Metric::ReconstructionError));
             if error.is_some_and(|(made, stored)| (made - stored).abs() > 1e-9) {
-                return Err(self.differs());
+                return Err(ReplayError::differs(self.record, rows));
             }
             self.made.points.add(rows, &values);
         }
         Ok(())
     }
 
-    fn finish(self, end: u64) -> Result<RunRecord, ReplayError> {
+    /// Returns `None` if a lost checkpoint was never reached.
+    fn finish(self) -> Option<RunRecord> {
         let mut whole = self.stored.clone();
         whole.add_moments(self.made.moments.iter().cloned());
         if whole.lost.latest.take().is_some() {
-            whole.latest = Some(self.made.latest.clone().ok_or_else(|| self.differs())?);
+            whole.latest = Some(self.made.latest.clone()?);
         }
-        if self.run.state().rows != end || !whole.lost.moments.is_empty() {
-            return Err(self.differs());
+        if !whole.lost.moments.is_empty() {
+            return None;
         }
         if std::mem::take(&mut whole.lost.values) {
             self.made
@@ -229,7 +203,7 @@ impl Remaking<'_> {
                 .for_each(|(rows, values)| whole.points.add(rows, values));
             whole.pending.clear();
         }
-        Ok(whole)
+        Some(whole)
     }
 }
 

@@ -11,6 +11,7 @@ use super::run::{Run, WATCHED_MOMENTS};
 use super::task;
 use crate::history::{Place, Record, next_moment};
 use rbmscope_core::measure::{Effort, Estimator, OnProgress, Values};
+use rbmscope_core::settings::show_number;
 use rbmscope_core::train::{ARITHMETIC, Snapshot};
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error, Serialize, Deserialize)]
@@ -23,6 +24,12 @@ pub enum ReplayError {
     OtherBuild(String),
     #[error("{0}")]
     Missing(String),
+}
+
+impl ReplayError {
+    pub(super) fn differs(record: &Record, rows: u64) -> Self {
+        Self::Differs(show_number(record.inputs.epoch_at(rows)))
+    }
 }
 
 /// A part of a run between two kept snapshots.
@@ -77,42 +84,50 @@ pub fn replay(
         },
         Place::of,
     );
-    let differs = || {
-        ReplayError::Differs(rbmscope_core::settings::show_number(
-            record.inputs.epoch_at(end.rows),
-        ))
-    };
-    let plan = record.plan_of(run).clone();
-    let mut replayed = Run::open(
-        plan,
-        &record.inputs,
-        record.key(run).seed,
-        stretch.from.as_deref(),
-        0,
-    );
-    let mut wanted = visit(replayed.state());
-    while wanted && replayed.state().rows < end.rows {
-        replayed.apply_due();
-        if replayed.is_finished() {
-            return Err(differs());
-        }
-        wanted = visit(replayed.state());
-        let watch = |state: &Snapshot| {
-            wanted &= visit(state);
-            wanted
-        };
-        replayed
-            .advance(end.rows, 1, watch)
-            .map_err(|_| differs())?;
+    let mut last_rows = None;
+    let replayed = train_again(record, run, stretch.from.as_deref(), end, |replayed| {
         replayed.output.due.clear();
+        let rows = replayed.state().rows;
+        let is_after_batch = last_rows.replace(rows) != Some(rows);
+        // Several changes at one row count are shown as one, and those at the end are left to the caller.
+        let is_shown = is_after_batch || rows < end.rows && !replayed.has_change_due();
+        if is_shown && !visit(replayed.state()) {
+            Err(ReplayError::Cancelled)
+        } else {
+            Ok(())
+        }
+    })?;
+    let state = replayed.state();
+    let is_same = stretch.to.as_ref().is_none_or(|kept| kept.rbm == state.rbm);
+    if state.rows >= end.rows && is_same {
+        Ok(())
+    } else {
+        Err(ReplayError::differs(record, end.rows))
     }
-    if !wanted {
-        return Err(ReplayError::Cancelled);
-    }
-    replayed.apply_until(end.steps_applied);
-    match &stretch.to {
-        Some(kept) if kept.rbm != replayed.state().rbm => Err(differs()),
-        _ => Ok(()),
+}
+
+/// Trains a run again from a checkpoint, or from its start. `visit` sees the run at first, and after every batch and
+/// every change. Training stops at `end`, or earlier if the run finishes or diverges.
+pub(super) fn train_again(
+    record: &Record,
+    run: usize,
+    from: Option<&Snapshot>,
+    end: Place,
+    mut visit: impl FnMut(&mut Run) -> Result<(), ReplayError>,
+) -> Result<Run, ReplayError> {
+    let plan = record.plan_of(run).clone();
+    let mut replayed = Run::open(plan, &record.inputs, record.key(run).seed, from, 0);
+    let mut has_diverged = false;
+    loop {
+        visit(&mut replayed)?;
+        let place = Place::of(replayed.state());
+        if place < end && replayed.has_change_due() {
+            replayed.apply_until(place.steps_applied + 1);
+        } else if place.rows >= end.rows || has_diverged || replayed.is_finished() {
+            return Ok(replayed);
+        } else {
+            has_diverged = replayed.advance(place.rows + 1, 1, |_| true).is_err();
+        }
     }
 }
 

@@ -80,6 +80,11 @@ impl Run {
         self.state().rows >= self.schedule.end().max(self.plan.begins_at)
     }
 
+    pub fn has_change_due(&self) -> bool {
+        let next = self.plan.steps.get(self.state().steps_applied);
+        next.is_some_and(|step| step.rows <= self.state().rows)
+    }
+
     /// Applies the changes that are due, and requests a new measurement if they alter the model.
     pub fn apply_due(&mut self) {
         self.apply_until(usize::MAX);

@@ -215,7 +215,8 @@ impl Measurement {
                 Some(values)
             }
             MeasurementKind::Likelihood => {
-                let is_last = snapshot.rows >= rows_at(snapshot.settings.epochs, data.train.len());
+                let is_last =
+                    snapshot.rows >= rows_at(snapshot.settings.epochs, data.rows_per_epoch);
                 let estimator = match self.estimator? {
                     Estimator::Ais(_) if is_last && snapshot.settings.refine => {
                         Estimator::Ais(Effort::Full)
@@ -238,7 +239,7 @@ pub(super) fn likelihood(
     let stream = Purpose::Measuring.stream(snapshot.seed, snapshot.rows);
     let job = EstimateRequest {
         rbm: &snapshot.rbm,
-        rows: Some(&data.train.bits),
+        rows: data.training_bits(),
         stream,
         parallel,
         on_progress,

@@ -39,7 +39,8 @@ pub fn trace_batch(record: &Record, run: usize, from: &Snapshot) -> Result<Trace
         &trainer.state().settings,
         from.rbm.hidden() + from.rbm.visible() + 128,
     );
-    if settings.steps * settings.batch.min(record.inputs.data.train.len()) * units > MOST_STATES {
+    if settings.steps * settings.batch.min(record.inputs.data.rows_per_epoch) * units > MOST_STATES
+    {
         return Err(TraceError::TooLarge);
     }
     Ok(trainer.trace()?)

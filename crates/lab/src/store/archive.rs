@@ -170,25 +170,20 @@ impl Unpacked {
             },
         );
     }
-
-    /// Makes a message name the archive in place of the temporary folder, which is about to be removed.
-    fn reword(&self, path: &Path, message: &str) -> String {
-        message.replace(&*self.scratch.0.to_string_lossy(), &path.to_string_lossy())
-    }
 }
 
 pub(super) fn open(path: &Path, on_progress: &dyn Fn(f64) -> bool) -> Result<Record, StoreError> {
     let unpacked = Unpacked::of(path, &|share| on_progress(0.5 * share))?;
     let relocate = |experiment: &mut Experiment| unpacked.relocate(experiment);
-    let (_, mut record) = RunFolder::open_with(&unpacked.scratch.0, relocate, &|share| {
+    let folder = &unpacked.scratch.0;
+    let opened = RunFolder::open_with(folder, Some(path), relocate, &|share| {
         on_progress(0.5 + 0.5 * share)
-    })
-    .map_err(|error| StoreError::Folder(unpacked.reword(path, &error.to_string())))?;
-    for notice in &mut record.notices {
-        *notice = unpacked.reword(&path.with_extension(""), notice).replace(
-            "The rest is whole. ",
-            "The rest is whole. Once it is unzipped, ",
-        );
-    }
-    Ok(record)
+    });
+    opened
+        .map(|(_, record)| record)
+        .map_err(|error| StoreError::InArchive {
+            archive: path.to_owned(),
+            folder: folder.clone(),
+            error: error.into(),
+        })
 }

@@ -17,13 +17,13 @@ const ROWS_AT_ONCE: usize = 64;
 
 /// The arrays are named as in Keras's `mnist.npz`. Labels are kept if `data` has them.
 pub fn save_features(path: &Path, rbm: &Rbm, data: &Dataset) -> Result<(), StoreError> {
-    if data.is_blank {
+    if !data.has_rows() {
         return Err(StoreError::new(
             path,
             "features need data; choose a source under Data first",
         ));
     }
-    if data.train.len() * rbm.hidden() > MOST_VALUES {
+    if data.rows_per_epoch * rbm.hidden() > MOST_VALUES {
         return Err(StoreError::new(
             path,
             format!("the features would be past the limit of {MOST_VALUES} values in a data set"),
@@ -35,7 +35,7 @@ pub fn save_features(path: &Path, rbm: &Rbm, data: &Dataset) -> Result<(), Store
     let tables = rbm.tables(Precision::Full);
     write_whole(path, |output| {
         let mut npz = NpzWriter::new(output);
-        for (name, split) in [("train", Some(&data.train)), ("test", data.test.as_ref())] {
+        for (name, split) in [("train", data.train.as_ref()), ("test", data.test.as_ref())] {
             let Some(split) = split else { continue };
             let firsts = (0..split.len()).step_by(ROWS_AT_ONCE);
             let values = firsts.flat_map(|first| features(rbm.gibbs(&tables), split, first));

@@ -119,87 +119,61 @@ fn link(cell: &str) -> Option<bool> {
     }
 }
 
-/// Splits a line into cells, and drops trailing empty ones. A line of only 0s and 1s gives one cell per digit.
-fn cells(line: &str) -> Vec<&str> {
-    let line = line.trim_end();
-    let mut cells: Vec<&str> = match ['\t', ';', ',', '|']
-        .into_iter()
-        .find(|&separator| line.contains(separator))
-    {
-        Some(separator) => line
-            .split(separator)
-            .map(|cell| cell.trim().trim_matches('"').trim())
-            .collect(),
-        None => line.split_whitespace().collect(),
-    };
-    cells.truncate(
-        cells
-            .iter()
-            .rposition(|cell| !cell.is_empty())
-            .map_or(0, |last| last + 1),
-    );
-    match cells[..] {
-        [digits] if digits.bytes().all(|digit| digit == b'0' || digit == b'1') => {
-            (0..digits.len()).map(|at| &digits[at..=at]).collect()
-        }
-        _ => cells,
-    }
-}
-
-/// Reads rows of 0 and 1, skipping any title, header, empty rows or column of row names.
+/// Reads a table of 0 and 1, which may have a column of row names. A row may also be one word of digits, as `rbmscope
+/// mask` prints it.
 fn parse(text: &str) -> Result<Mask, ModelError> {
-    // Only a few lines are split at a time, and a line has at most one cell per character.
-    let longest_line = text.lines().map(str::len).max().unwrap_or(0);
-    memory::check(longest_line.saturating_mul(4 * size_of::<&str>()))?;
-    let lines = text
-        .lines()
-        .flat_map(|line| line.split('\r'))
-        .zip(1..)
-        .filter(|(line, _)| !line.starts_with("# "));
-    let rows = lines
-        .map(|(line, number)| (cells(line), number))
-        .filter(|(cells, _)| !cells.is_empty());
-    // A heading has words or column numbers, whereas a data row with a typo is still mostly 0s and 1s.
-    let is_heading = |cells: &[&str]| {
-        let counts_up = cells.len() > 2
-            && cells[1..].windows(2).all(|pair| {
-                pair[0]
-                    .parse::<usize>()
-                    .is_ok_and(|n| pair[1].parse() == Ok(n + 1))
-            });
-        counts_up && link(cells[cells.len() - 1]).is_none()
-            || 2 * cells.iter().filter(|cell| link(cell).is_some()).count() < cells.len()
+    let (mut first_cells, mut other_links, mut width) = (Vec::new(), Vec::new(), None);
+    let not_a_link = |line: usize, column: usize, cell: &str| ModelError::MaskCell {
+        line,
+        column: column + 1,
+        cell: format!("{cell:.30}"),
     };
-    let rows = rows.skip_while(|(cells, _)| is_heading(cells));
-    let width = rows.clone().next().ok_or(ModelError::NoMaskRows)?.0.len();
-    let numbered_from = |start: usize| {
-        rows.clone().nth(2).is_some()
-            && rows
-                .clone()
-                .zip(start..)
-                .all(|((cells, _), number)| cells[0].parse() == Ok(number))
-    };
-    let named = numbered_from(0)
-        || numbered_from(1)
-        || rows.clone().all(|(cells, _)| link(cells[0]).is_none());
-    let (mut links, mut count) = (Vec::new(), 0);
-    for (cells, line) in rows {
-        if cells.len() != width {
+    rbmscope_data::for_each_table_row(text, |line, cells| {
+        let cells = match *cells {
+            [word] if word.bytes().all(|digit| b"01".contains(&digit)) => {
+                &Vec::from_iter((0..word.len()).map(|at| &word[at..=at]))
+            }
+            _ => cells,
+        };
+        let first = *width.get_or_insert(cells.len());
+        if cells.len() != first {
             return Err(ModelError::RaggedMask {
                 line,
                 values: cells.len(),
-                first: width,
+                first,
             });
         }
-        for (column, cell) in cells.iter().enumerate().skip(usize::from(named)) {
-            let fault = || ModelError::MaskCell {
-                line,
-                column: column + 1,
-                cell: format!("{cell:.30}"),
-            };
-            memory::push(&mut links, link(cell).ok_or_else(fault)?)?;
+        memory::push(&mut first_cells, (line, cells[0].to_owned()))?;
+        for (column, cell) in cells.iter().enumerate().skip(1) {
+            memory::push(
+                &mut other_links,
+                link(cell).ok_or_else(|| not_a_link(line, column, cell))?,
+            )?;
         }
-        count += 1;
+        Ok(())
+    })?;
+
+    let rows = first_cells.len();
+    let counts_from = |start: usize| {
+        rows > 2
+            && (start..)
+                .zip(&first_cells)
+                .all(|(number, (_, cell))| cell.parse() == Ok(number))
+    };
+    let has_row_names = counts_from(0)
+        || counts_from(1)
+        || first_cells.iter().all(|(_, cell)| link(cell).is_none());
+    if has_row_names {
+        return of_rows(&other_links, rows);
     }
-    of_rows(&links, count)
+    let first_links = first_cells
+        .iter()
+        .map(|(line, cell)| link(cell).ok_or_else(|| not_a_link(*line, 0, cell)));
+    let first_links = first_links.collect::<Result<Vec<bool>, _>>()?;
+    check_size(rows + other_links.len())?;
+    let others = other_links.len() / rows;
+    Ok(new_grid(rows, 1 + others, |unit, pixel| match pixel {
+        0 => first_links[unit],
+        _ => other_links[unit * others + pixel - 1],
+    })?)
 }

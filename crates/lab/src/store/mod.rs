@@ -64,12 +64,48 @@ pub enum StoreError {
     Data(#[from] Box<DataError>),
     #[error("{}: {cause}", path.display())]
     File { path: PathBuf, cause: Cause },
+    /// An error with what follows from it, or what to do about it.
+    #[error("{error}. {advice}")]
+    Advised {
+        error: Box<Self>,
+        advice: &'static str,
+    },
+    /// An error in a folder that was unpacked from an archive. The message names the archive instead.
+    #[error("{}", error.describe_as_if(folder, archive))]
+    InArchive {
+        archive: PathBuf,
+        folder: PathBuf,
+        error: Box<Self>,
+    },
     /// An error that concerns one or more whole folders. The message names the files.
     #[error("{0}")]
     Folder(String),
 }
 
 impl StoreError {
+    fn with_advice(self, advice: &'static str) -> Self {
+        Self::Advised {
+            error: self.into(),
+            advice,
+        }
+    }
+
+    /// The error's message, with a file in the folder `real` named as if that folder were `shown`.
+    fn describe_as_if(&self, real: &Path, shown: &Path) -> String {
+        match self {
+            Self::File { path, cause } if let Ok(name) = path.strip_prefix(real) => {
+                format!(
+                    "{}: {cause}",
+                    PathBuf::from_iter(shown.iter().chain(name)).display()
+                )
+            }
+            Self::Advised { error, advice } => {
+                format!("{}. {advice}", error.describe_as_if(real, shown))
+            }
+            _ => self.to_string(),
+        }
+    }
+
     pub fn new(path: &Path, cause: impl Into<Cause>) -> Self {
         Self::File {
             path: path.to_owned(),
@@ -113,7 +149,11 @@ pub fn read_text(path: &Path, most_bytes: u64) -> Result<String, StoreError> {
             ),
         ));
     }
-    rbmscope_data::decode_lines(fs::read(path).at(path)?).at(path)
+    let bytes = fs::read(path).at(path)?;
+    rbmscope_data::check_room_for_text(bytes.len()).at(path)?;
+    Ok(rbmscope_data::decode(&bytes)
+        .replace("\r\n", "\n")
+        .replace('\r', "\n"))
 }
 
 /// A file's extension, in lower case.

@@ -110,7 +110,7 @@ pub fn load_data_for_features(
 /// only one binary sample of those values.
 pub fn undrawn_rows(record: &Record) -> Result<Option<Dataset>, StoreError> {
     let mut experiment = record.experiment.as_ref().clone();
-    if experiment.shared_settings().binarize != Binarize::Sample || record.inputs.data.is_blank {
+    if experiment.shared_settings().binarize != Binarize::Sample || !record.inputs.data.has_rows() {
         return Ok(None);
     }
     super::own_data::check_unchanged(record).map_err(StoreError::Folder)?;
@@ -187,7 +187,7 @@ pub(super) fn load_data(
         .from
         .filter(|_| SourceName::of(&shared.source) == SourceName::None)
     {
-        return Ok(blank_for(&read_model(Path::new(&path_for_seed(
+        return Ok(without_rows_for(&read_model(Path::new(&path_for_seed(
             &model,
             experiment.seeds[0],
         )))?));
@@ -214,9 +214,9 @@ pub(super) fn load_data(
     Ok(data)
 }
 
-fn blank_for(model: &Snapshot) -> Dataset {
+fn without_rows_for(model: &Snapshot) -> Dataset {
     let layout = model.rbm.layout;
-    let mut data = Dataset::blank(layout.width, layout.height, layout.classes);
+    let mut data = Dataset::without_rows(layout.width, layout.height, layout.classes);
     if let Some(schema) = Schema::of(&model.schema) {
         schema.describe(&mut data);
     }

@@ -87,8 +87,6 @@ pub enum ModelError {
     MaskValue { other: f32 },
     #[error("a mask needs a row for each hidden unit")]
     MaskShape,
-    #[error("it has no rows of 0 and 1")]
-    NoMaskRows,
     #[error("line {line} has {values} values, but the first row has {first}")]
     RaggedMask {
         line: usize,

@@ -71,7 +71,7 @@ fn is_experiment_file(path: &Path) -> bool {
         key.is_some_and(|key| key.eq_ignore_ascii_case("format"))
     };
     extension(path) == "toml"
-        || rbmscope_data::decode_lines(head).is_ok_and(|text| text.lines().any(states_format))
+        || rbmscope_data::lines(&rbmscope_data::decode(&head)).any(|(line, _)| states_format(line))
 }
 
 /// The data source of a preset, an experiment file or a run folder.

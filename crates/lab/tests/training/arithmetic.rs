@@ -6,6 +6,7 @@ use rbmscope_core::train::{ARITHMETIC, Snapshot, Trainer};
 use sha2::{Digest, Sha256};
 
 use super::{train, trainer};
+use rayon::prelude::*;
 
 /// Dotted keys, which between them take every path: `f32` and 16-bit rows, one block and several, grey data, labels,
 /// weights too large to round, centering, fresh bits, a discriminative gradient, and every use of `exp`, `ln` and `cos`.
@@ -33,7 +34,7 @@ fn trained(start: &Trainer, isa: Isa) -> Snapshot {
 
 #[test]
 fn every_instruction_set_trains_the_same_model_with_each_rule_and_sampler() {
-    for model in MODELS {
+    MODELS.par_iter().for_each(|model| {
         for rule in Key::Rule.setting().words() {
             for sampler in Key::Sampler.setting().words() {
                 let settings = format!(
@@ -51,7 +52,7 @@ fn every_instruction_set_trains_the_same_model_with_each_rule_and_sampler() {
                 }
             }
         }
-    }
+    });
 }
 
 /// This holds other machines to the same models. If training was changed on purpose, raise `ARITHMETIC`.

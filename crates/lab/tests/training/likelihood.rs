@@ -139,7 +139,9 @@ fn fresh_bits_differ_each_epoch_and_average_to_the_grey_pixels() {
     };
     let row = |trainer: &Trainer| of_matrix(&trainer.clone().trace().unwrap().x);
     let (mut fresh, mut total) = (on("fresh"), Array2::<f64>::zeros((1, 784)));
-    assert!(fresh.inputs().data.train.bits == on("sample").inputs().data.train.bits);
+    assert!(
+        fresh.inputs().data.training_rows().bits == on("sample").inputs().data.training_rows().bits
+    );
     for _ in 0..400 {
         let bits = row(&fresh);
         assert!(bits.iter().all(|&bit| bit == 0.0 || bit == 1.0));
@@ -158,7 +160,7 @@ fn biases_from_the_data_give_each_pixel_its_smoothed_rate() {
     let start = trainer(
         "data = { source = 'digits', rows = 98, labels = true }\nmodel.bias_start = 'data'",
     );
-    let counts = of_bits(&start.inputs().data.train.bits).sum_axis(Axis(0));
+    let counts = of_bits(&start.inputs().data.training_rows().bits).sum_axis(Axis(0));
     for (&bias, count) in start.state().rbm.visible_bias.iter().zip(counts) {
         assert!((rbmscope_core::kernel::sigmoid(bias.into()) - (count + 1.0) / 100.0).abs() < 1e-6);
     }

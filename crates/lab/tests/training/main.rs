@@ -89,7 +89,7 @@ fn weight_and_link_gradients_agree_with_finite_differences() {
     }
 
     let data = Array2::from_shape_fn((8, 4), |(row, pixel)| {
-        f64::from(inputs.data.train.bits.get(row, pixel))
+        f64::from(inputs.data.training_rows().bits.get(row, pixel))
     });
     let (_, d, b) = before.rbm.to_f64();
     let slope = |moved: &Array2<f64>, fixed: &Array2<f64>, link: (usize, usize)| {

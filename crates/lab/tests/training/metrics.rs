@@ -27,7 +27,7 @@ fn likelihood_and_reconstruction_match_their_definitions() {
         2.0,
         6,
     );
-    let rows = data.train.bits.words();
+    let rows = data.training_rows().bits.words();
     let (acting, d, b) = rbm.to_f64();
     let x = Array2::from_shape_fn((16, 9), |(row, unit)| (rows[row] >> unit & 1) as f64);
     let nll = -crate::log_likelihood(&x, &acting, &d, &b);
@@ -83,10 +83,10 @@ fn rows_that_train_grey_are_classified_grey() {
         3,
     );
     let (acting, d, b) = rbm.to_f64();
-    let confusion = Confusion::of(&rbm, &grey.train, true);
+    let confusion = Confusion::of(&rbm, grey.training_rows(), true);
     for (row, &(_, predicted)) in confusion.rows.iter().enumerate() {
         let mut values = vec![0.0; 794];
-        grey.train.write_row(row, &mut values);
+        grey.training_rows().write_row(row, &mut values);
         let codes = Array2::from_shape_fn((10, 794), |(class, unit)| {
             if unit < 784 {
                 values[unit].into()
@@ -102,7 +102,7 @@ fn rows_that_train_grey_are_classified_grey() {
     }
     assert_ne!(
         confusion.rows,
-        Confusion::of(&rbm, &binary.train, true).rows
+        Confusion::of(&rbm, binary.training_rows(), true).rows
     );
     let accuracy = basics(&rbm, &grey, Switches::default())
         .get(Metric::AccuracyExact)
@@ -132,7 +132,7 @@ fn the_pseudo_likelihood_is_the_sum_of_each_pixels_log_chance_given_the_others()
         let (acting, d, b) = rbm.to_f64();
         let minus_energy = |flipped: usize| {
             let rows = Array2::from_shape_fn((30, pixels), |(row, pixel)| {
-                f64::from(data.train.bits.get(row, pixel) != (pixel == flipped))
+                f64::from(data.training_rows().bits.get(row, pixel) != (pixel == flipped))
             });
             rows.dot(&d) + plain::softplus_sums(&acting, &rows, &b)
         };

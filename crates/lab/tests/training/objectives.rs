@@ -53,7 +53,7 @@ fn objective(rows: &Array2<f64>, parameters: &Array1<f64>, share: f64) -> f64 {
 
 /// Holds the trainer's step, averaged over this many seeds of its chains, to the objective's slopes.
 fn check(start: &Trainer, share: f64, seeds: u64, tolerance: f64) {
-    let (state, data) = (start.state(), &start.inputs().data.train);
+    let (state, data) = (start.state(), start.inputs().data.training_rows());
     let before = parameters(state);
     let mut gradient = Array1::<f64>::zeros(before.len());
     for seed in 0..seeds {

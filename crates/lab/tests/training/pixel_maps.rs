@@ -37,7 +37,7 @@ fn a_unit_that_copies_a_pixel_responds_as_that_pixel_does_and_the_others_are_dea
     {
         assert!((response - 0.25 * correlation).abs() < 1e-4);
     }
-    assert_eq!(dead_units(&rbm, &bars()), 2);
+    assert_eq!(dead_units(&rbm, bars().training_rows()), 2);
 }
 
 #[test]
@@ -51,7 +51,7 @@ fn couplings_are_the_free_energys_mixed_differences_while_weights_are_small() {
         unreachable!()
     };
     let (coupling, exact) = (
-        couplings(&rbm, &data, 2)[9].unwrap(),
+        couplings(&rbm, data.training_rows(), 2)[9].unwrap(),
         first + second - none - both,
     );
     assert!(

@@ -40,7 +40,7 @@ impl Pane for SlowMotion {
             scene.epoch_text(snapshot.rows)
         );
         header(ui, scene, View::SlowMotion, "Slow motion", &note, |_, _| {});
-        if scene.record.inputs.data.is_blank {
+        if !scene.record.inputs.data.has_rows() {
             ui.weak("Choose a source under Data to see a batch of it.");
             return;
         }

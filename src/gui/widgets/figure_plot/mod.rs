@@ -6,11 +6,10 @@ mod series;
 mod tooltip;
 
 use egui::{Align2, Color32, Label, Rect, Response, RichText, Sense, TextStyle, Ui, pos2, vec2};
-use egui_plot::{AxisHints, GridMark, HLine, LineStyle, PlotBounds, PlotUi, VLine};
+use egui_plot::{AxisHints, GridMark, HLine, LineStyle, Plot, PlotBounds, PlotUi, VLine};
 
 use crate::gui::scene::Scene;
 use crate::gui::theme::figure_colour;
-use crate::gui::widgets::still_plot;
 use labels::Labels;
 use rbmscope_figures::figure::{Axis, Figure, Guide, GuideKind, Series, Style};
 use rbmscope_figures::palette::Colour;
@@ -290,6 +289,23 @@ impl<'a> FigurePlot<'a> {
             );
         }
     }
+}
+
+/// A plot that fills the space left and that the pointer cannot move.
+fn still_plot<'a>(ui: &Ui, id: &str) -> Plot<'a> {
+    let lines = ui.visuals().widgets.noninteractive.bg_stroke.color;
+    Plot::new(id)
+        .min_size(vec2(30.0, 30.0))
+        .height(ui.available_height().max(30.0))
+        .show_background(false)
+        .show_crosshair(false)
+        .grid_color(lines.gamma_multiply(0.7))
+        .grid_fade(0.0)
+        .allow_drag(false)
+        .allow_zoom(false)
+        .allow_scroll(false)
+        .allow_boxed_zoom(false)
+        .allow_axis_zoom_drag(false)
 }
 
 fn on_screen(frame: Rect, [x, y]: [f64; 2]) -> egui::Pos2 {

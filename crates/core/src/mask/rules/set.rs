@@ -40,7 +40,11 @@ impl Rule for Set {
 
     fn after_batch(&mut self, wiring: &mut Wiring<'_>, _: &Phases) {
         // There is no swap after the last epoch, since the new links would never be trained.
-        if wiring.rows.is_multiple_of(wiring.data.train.len() as u64) && wiring.rows < wiring.end {
+        if wiring
+            .rows
+            .is_multiple_of(wiring.data.rows_per_epoch as u64)
+            && wiring.rows < wiring.end
+        {
             let stream = wiring.stream.branch(1);
             let swap = Swap {
                 share: wiring.settings.turnover,

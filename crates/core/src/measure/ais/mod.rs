@@ -283,10 +283,10 @@ impl<'a> Annealer<'a> {
         count: usize,
         starts: &mut Vec<Start>,
     ) -> Option<()> {
-        let most_sources = starts.len() + count;
+        let most_starts = starts.len() + count;
         for field in fields {
             let [visible, hidden] = field.likeliest();
-            if starts.len() == most_sources
+            if starts.len() == most_starts
                 || starts.iter().any(|start| start.contains(&visible, &hidden))
             {
                 continue;

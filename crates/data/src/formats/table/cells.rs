@@ -1,13 +1,14 @@
-//! Splits a table's text into rows of cells, and reads the numbers in them.
+//! Splits a table's text into rows of cells, and tells numbers from words.
 
 use std::borrow::Cow;
 use std::io::Read;
 
 use csv::StringRecord;
 
+use super::numbers::{is_digits, plain_number, unspaced};
 use crate::Cause;
-use crate::text::{line_at, quote};
-use rbmscope_core::settings::{DecimalMark, Separator};
+use crate::text::line_at;
+use rbmscope_core::settings::Separator;
 use rbmscope_platform::memory;
 
 /// Rows are limited in length, because the CSV reader makes unchecked allocations of many times a row's length.
@@ -156,6 +157,24 @@ impl<'a> Rows<'a> {
         Ok(false)
     }
 
+    /// Skips `skipped` rows, and calls `visit` for each later row that is not a comment.
+    pub fn for_each_after<E: From<Cause>>(
+        mut self,
+        skipped: usize,
+        mut visit: impl FnMut(&Row) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let mut row = Row::default();
+        for _ in 0..skipped {
+            self.next_into(&mut row)?;
+        }
+        while self.next_into(&mut row)? {
+            if !row.is_comment() {
+                visit(&row)?;
+            }
+        }
+        Ok(())
+    }
+
     fn read_record(&mut self, row: &mut Row) -> Result<bool, Cause> {
         self.reader.get_mut().row_bytes = 0;
         // The text is in memory and rows may differ in length, so the only possible errors come from `Feed`.
@@ -177,10 +196,6 @@ impl<'a> Rows<'a> {
         let (mut rows, mut row) = (Vec::new(), Row::default());
         while rows.len() < most && (cells > 0 || rows.len() < 4) && self.next_into(&mut row)? {
             cells = cells.saturating_sub(row.record.len());
-            // Check that there is memory for the next row, and for copies of this row if it is the header.
-            memory::check(
-                4 * (row.record.as_slice().len() + 2 * size_of::<usize>() * row.record.len()),
-            )?;
             rows.push(std::mem::take(&mut row));
         }
         Ok(rows)
@@ -241,122 +256,4 @@ pub(super) fn kind(cell: &str) -> CellKind {
         }
         None => CellKind::Word,
     }
-}
-
-fn is_digits(text: &str) -> bool {
-    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
-}
-
-fn plain_number(cell: &str) -> Option<f32> {
-    let truth = || {
-        ["false", "true"]
-            .iter()
-            .position(|word| word.eq_ignore_ascii_case(cell))
-            .map(|bit| bit as f32)
-    };
-    cell.parse()
-        .ok()
-        .or_else(truth)
-        .or_else(|| unspaced(cell)?.parse().ok())
-}
-
-/// Removes the spaces or apostrophes that separate a number's thousands. Returns `None` if it is not grouped so.
-fn unspaced(cell: &str) -> Option<String> {
-    let mark = cell
-        .chars()
-        .find(|letter| [' ', '\u{a0}', '\u{202f}', '\u{2009}', '\'', '’'].contains(letter))?;
-    ungrouped(cell, mark, if cell.contains(',') { ',' } else { '.' })
-}
-
-/// Parses numbers, and records which decimal marks occur so that ambiguous commas can be reported.
-pub(super) struct NumberReader {
-    mark: DecimalMark,
-    /// The first number seen with a point and the first with a comma, each with the byte offset of its row.
-    with_point: Option<(String, usize)>,
-    with_comma: Option<(String, usize)>,
-    /// True if commas are known to be decimal marks and not thousands separators.
-    comma_is_decimal: bool,
-}
-
-impl NumberReader {
-    pub fn new(mark: DecimalMark, separator: Separator) -> Self {
-        Self {
-            mark,
-            with_point: None,
-            with_comma: None,
-            comma_is_decimal: separator == Separator::Semicolon,
-        }
-    }
-
-    #[inline]
-    pub fn read(&mut self, cell: &str, row: &Row) -> Option<f32> {
-        // Fast path: nearly every cell of an image is an integer of up to three digits.
-        let digit = |byte: u8| f32::from(byte - b'0');
-        match *cell.as_bytes() {
-            [a @ b'0'..=b'9'] => Some(digit(a)),
-            [a @ b'0'..=b'9', b @ b'0'..=b'9'] => Some(10.0 * digit(a) + digit(b)),
-            [a @ b'0'..=b'9', b @ b'0'..=b'9', c @ b'0'..=b'9'] => {
-                Some(100.0 * digit(a) + 10.0 * digit(b) + digit(c))
-            }
-            _ => self.read_any(cell, row).filter(|number| number.is_finite()),
-        }
-    }
-
-    fn read_any(&mut self, cell: &str, row: &Row) -> Option<f32> {
-        let joined = if cell.contains(',') {
-            unspaced(cell)
-        } else {
-            None
-        };
-        let cell = joined.as_deref().unwrap_or(cell);
-        match self.mark {
-            DecimalMark::Point => {
-                plain_number(cell).or_else(|| ungrouped(cell, ',', '.')?.parse().ok())
-            }
-            DecimalMark::Comma => plain_number(&ungrouped(cell, '.', ',')?.replace(',', ".")),
-            DecimalMark::Auto => {
-                if self.with_point.is_none() && cell.contains('.') {
-                    self.with_point = Some((quote(cell), row.offset()));
-                }
-                plain_number(cell).or_else(|| {
-                    let number = cell.replacen(',', ".", 1).parse().ok()?;
-                    self.with_comma
-                        .get_or_insert_with(|| (quote(cell), row.offset()));
-                    self.comma_is_decimal =
-                        self.comma_is_decimal || ungrouped(cell, ',', '.').is_none();
-                    Some(number)
-                })
-            }
-        }
-    }
-
-    /// After all numbers are read, tells whether they had decimal commas. Fails if the marks were mixed or ambiguous.
-    pub fn had_commas(&self, text: &str) -> Result<bool, Cause> {
-        let place = |(cell, offset): &(String, usize)| {
-            format!("line {} has {cell}", line_at(text, *offset))
-        };
-        match (&self.with_comma, &self.with_point) {
-            (Some(comma), Some(point)) => Err(Cause::BothDecimalMarks {
-                comma: place(comma),
-                point: place(point),
-            }),
-            (Some(comma), None) if !self.comma_is_decimal => Err(Cause::AmbiguousComma {
-                comma: place(comma),
-            }),
-            _ => Ok(self.with_comma.is_some() || self.mark == DecimalMark::Comma),
-        }
-    }
-}
-
-/// Removes the thousands separator `mark` from a number. Returns `None` if a separator is in an impossible position.
-fn ungrouped(cell: &str, mark: char, decimal: char) -> Option<String> {
-    let (whole, fraction) = cell.split_once(decimal).unwrap_or((cell, ""));
-    let mut groups = whole.trim_start_matches(['-', '+']).split(mark);
-    let leads = groups
-        .next()
-        .is_some_and(|first| is_digits(first) && first.len() <= 3 && !first.starts_with('0'));
-    let fits = leads
-        && groups.all(|group| is_digits(group) && group.len() == 3)
-        && !fraction.contains(mark);
-    (fits || !cell.contains(mark)).then(|| cell.replace(mark, ""))
 }

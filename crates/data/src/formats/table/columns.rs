@@ -7,7 +7,7 @@ use super::cells::{CellKind, Row, kind};
 use super::heading::Heading;
 use crate::Cause;
 use crate::raw::ReadRequest;
-use crate::text::{quote, some_of};
+use crate::text::some_of;
 use crate::training_columns::TrainingColumns;
 use rbmscope_core::settings::Key;
 
@@ -55,17 +55,16 @@ pub(super) enum Label {
     Undecided,
 }
 
-pub(super) struct Columns<'a> {
-    heading: &'a Heading,
+pub(super) struct Columns {
     pub label: Label,
     pub skipped: Vec<usize>,
     /// True if some of the pixel columns hold words.
     pub has_words: bool,
 }
 
-impl<'a> Columns<'a> {
+impl Columns {
     pub fn choose(
-        heading: &'a Heading,
+        heading: &Heading,
         data: &[&Row],
         request: ReadRequest<'_>,
     ) -> Result<Self, Cause> {
@@ -74,7 +73,6 @@ impl<'a> Columns<'a> {
             return Ok(columns);
         }
         let mut columns = Self {
-            heading,
             label: Label::Undecided,
             skipped: Vec::new(),
             has_words: false,
@@ -114,7 +112,7 @@ impl<'a> Columns<'a> {
         {
             columns
                 .skipped
-                .push(columns.find(name.trim(), Key::SkipColumns)?);
+                .push(heading.column_named(name.trim(), Key::SkipColumns)?);
         }
         if given.is_none() && heading.width > 1 {
             columns
@@ -163,11 +161,11 @@ impl<'a> Columns<'a> {
                 Label::OneHot(range)
             }
             (None, [], _) if is_bare => Label::Absent,
-            (Some(name), ..) => Label::Column(columns.find(name, Key::LabelColumn)?),
+            (Some(name), ..) => Label::Column(heading.column_named(name, Key::LabelColumn)?),
             (None, &[column], _) | (None, [], &[column]) => Label::Column(column),
             (None, [], []) => Label::Undecided,
             (None, [], several) | (None, several, _) if 2 * words.len() <= kept.len() => {
-                let several = some_of(several.iter().map(|&column| columns.describe(column)));
+                let several = some_of(several.iter().map(|&column| heading.describe(column)));
                 return Err(Cause::WhichLabelColumn { several });
             }
             _ => Label::Absent,
@@ -209,7 +207,7 @@ impl<'a> Columns<'a> {
     }
 
     /// Selects columns by name. Returns `None` unless the header names each of the training file's pixel columns once.
-    fn by_name(heading: &'a Heading, training: &TrainingColumns) -> Option<Self> {
+    fn by_name(heading: &Heading, training: &TrainingColumns) -> Option<Self> {
         let wanted: HashSet<String> = training
             .names
             .iter()
@@ -242,7 +240,6 @@ impl<'a> Columns<'a> {
             None => Label::Absent,
         };
         Some(Self {
-            heading,
             label,
             skipped,
             has_words: false,
@@ -251,19 +248,19 @@ impl<'a> Columns<'a> {
 
     /// Returns the pixel columns. If they have the same names as the training file's, they are put
     /// in that file's order.
-    pub fn pixels(&self, request: ReadRequest<'_>) -> Vec<usize> {
+    pub fn pixels(&self, heading: &Heading, request: ReadRequest<'_>) -> Vec<usize> {
         let is_pixel = |column: &usize| {
             self.skipped.binary_search(column).is_err()
                 && !matches!(self.label, Label::Column(label) if label == *column)
         };
-        let mut pixels: Vec<usize> = (0..self.heading.width).filter(is_pixel).collect();
+        let mut pixels: Vec<usize> = (0..heading.width).filter(is_pixel).collect();
         let names = request.training.map_or(&[][..], |training| &training.names);
         let places: HashMap<String, usize> = names
             .iter()
             .map(|name| name.to_lowercase())
             .zip(0..)
             .collect();
-        let place = |column: &usize| places.get(&self.heading.names.get(*column)?.to_lowercase());
+        let place = |column: &usize| places.get(&heading.names.get(*column)?.to_lowercase());
         let slots: Vec<usize> = (0..pixels.len())
             .filter(|&slot| place(&pixels[slot]).is_some())
             .collect();
@@ -276,34 +273,5 @@ impl<'a> Columns<'a> {
                 .for_each(|(slot, column)| pixels[slot] = column);
         }
         pixels
-    }
-
-    /// Finds a column by its name, or by its number counted from 1.
-    fn find(&self, name: &str, key: Key) -> Result<usize, Cause> {
-        let (names, width) = (&self.heading.names, self.heading.width);
-        let found = match name.parse::<usize>() {
-            Ok(number) => number.checked_sub(1).filter(|&column| column < width),
-            Err(_) => names
-                .iter()
-                .position(|other| other.to_lowercase() == name.to_lowercase()),
-        };
-        found.ok_or_else(|| Cause::NoSuchColumn {
-            key,
-            name: name.to_owned(),
-            width,
-            names: names.clone(),
-        })
-    }
-
-    pub fn describe(&self, column: usize) -> String {
-        match self
-            .heading
-            .names
-            .get(column)
-            .filter(|name| !name.is_empty())
-        {
-            Some(name) => format!("column {} ({})", column + 1, quote(name)),
-            None => format!("column {}", column + 1),
-        }
     }
 }

@@ -4,7 +4,9 @@ use super::categories::KnownWords;
 use super::cells::{CellKind, Row, commonest_length, kind};
 use super::columns::is_label_name;
 use crate::Cause;
+use crate::text::quote;
 use crate::training_columns::TrainingColumns;
+use rbmscope_core::settings::Key;
 use rbmscope_core::settings::{HeaderRow, Separator};
 
 pub(super) struct Heading {
@@ -210,5 +212,31 @@ impl Heading {
             header_line: Some(header.line(text)),
             ..heading
         })
+    }
+}
+
+impl Heading {
+    /// Finds a column by its name, or by its number counted from 1.
+    pub fn column_named(&self, name: &str, key: Key) -> Result<usize, Cause> {
+        let (names, width) = (&self.names, self.width);
+        let found = match name.parse::<usize>() {
+            Ok(number) => number.checked_sub(1).filter(|&column| column < width),
+            Err(_) => names
+                .iter()
+                .position(|other| other.to_lowercase() == name.to_lowercase()),
+        };
+        found.ok_or_else(|| Cause::NoSuchColumn {
+            key,
+            name: name.to_owned(),
+            width,
+            names: names.clone(),
+        })
+    }
+
+    pub fn describe(&self, column: usize) -> String {
+        match self.names.get(column).filter(|name| !name.is_empty()) {
+            Some(name) => format!("column {} ({})", column + 1, quote(name)),
+            None => format!("column {}", column + 1),
+        }
     }
 }

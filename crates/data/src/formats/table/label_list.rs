@@ -21,7 +21,7 @@ type Cells = Vec<String>;
 fn split(text: &str) -> Result<(Vec<Cells>, bool), Cause> {
     memory::check(MEMORY_PER_BYTE * text.len())?;
     let separator = separator::guess(text);
-    let text = separator::tidied(text, separator)?;
+    let text = separator::tidied(text, separator);
     let (mut reader, mut row, mut rows) = (Rows::new(&text, separator), Row::default(), Vec::new());
     while reader.next_into(&mut row)? {
         if !row.is_comment() {

@@ -4,18 +4,17 @@ use std::borrow::Cow;
 
 use super::cells::{CellKind, Row, Rows, commonest_length, kind, sign};
 use rbmscope_core::settings::Separator;
-use rbmscope_platform::memory::{self, OutOfMemory};
 
 /// Prepares text for the CSV reader. If the separator is a space, tabs become spaces. Otherwise, spaces between a
 /// separator and an opening quote are removed.
-pub(super) fn tidied(text: &str, separator: Separator) -> Result<Cow<'_, str>, OutOfMemory> {
+pub(super) fn tidied(text: &str, separator: Separator) -> Cow<'_, str> {
     let by_spaces = separator == Separator::Space;
     if !text.contains(if by_spaces { "\t" } else { " \"" }) {
-        return Ok(Cow::Borrowed(text));
+        return Cow::Borrowed(text);
     }
-    memory::check(text.len())?;
+
     if by_spaces {
-        return Ok(Cow::Owned(text.replace('\t', " ")));
+        return Cow::Owned(text.replace('\t', " "));
     }
     let mut tidy = String::with_capacity(text.len());
     for piece in text.split_inclusive('"') {
@@ -29,7 +28,7 @@ pub(super) fn tidied(text: &str, separator: Separator) -> Result<Cow<'_, str>, O
             _ => tidy.push_str(piece),
         }
     }
-    Ok(Cow::Owned(tidy))
+    Cow::Owned(tidy)
 }
 
 /// The first rows of a table, split with one candidate separator.
@@ -40,7 +39,7 @@ struct SeparatorGuess {
 
 impl SeparatorGuess {
     fn new(start: &str, separator: Separator) -> Self {
-        let start = tidied(start, separator).unwrap_or_default();
+        let start = tidied(start, separator);
         let mut rows = Rows::new(&start, separator)
             .sample(40, usize::MAX)
             .unwrap_or_default();

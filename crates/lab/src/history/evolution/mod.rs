@@ -97,14 +97,14 @@ impl Evolution {
     /// `moments` must be in order and not empty.
     pub fn of(moments: &[Arc<Snapshot>], data: &Dataset, shape: ImageShape) -> Self {
         let (hidden, pixels) = (moments[0].rbm.hidden(), data.pixels());
-        let is_quiet = |&mean: &f32| !data.is_blank && mean.min(1.0 - mean) < QUIET;
+        let is_quiet = |&mean: &f32| data.has_rows() && mean.min(1.0 - mean) < QUIET;
         let quiet: Vec<bool> = data.pixel_means().iter().map(is_quiet).collect();
         let kind = |moment: &Snapshot, unit: usize, pixel: usize| LinkKind {
             is_negative: moment.rbm.weights.get(unit, pixel) < 0.0,
             is_quiet: quiet[pixel],
         };
         let epoch =
-            |moment: &Snapshot| rbmscope_core::settings::epoch_at(moment.rows, data.train.len());
+            |moment: &Snapshot| rbmscope_core::settings::epoch_at(moment.rows, data.rows_per_epoch);
         let span = [epoch(&moments[0]), epoch(&moments[moments.len() - 1])];
         let mut lifetimes = Lifetimes::new(hidden * pixels, span);
         let no_counts = || [vec![0; pixels], vec![0; pixels]];
@@ -203,7 +203,10 @@ impl Stage {
             born: [0; 4],
             died: [0; 4],
             locality: Locality::of(&moment.rbm.mask, shape),
-            dead_units: (!data.is_blank).then(|| dead_units(&moment.rbm, data)),
+            dead_units: data
+                .train
+                .as_ref()
+                .map(|train| dead_units(&moment.rbm, train)),
             unlinked_pixels: users.iter().filter(|&&users| users == 0).count(),
             scores: Scores::of(moment),
         }

@@ -127,7 +127,7 @@ impl Record {
     /// The first batch boundary at or after the fork.
     fn leaves_parent_at(&self, run: usize) -> u64 {
         let plan = self.plan_of(run);
-        let epoch = self.inputs.data.train.len().max(1) as u64;
+        let epoch = self.inputs.data.rows_per_epoch.max(1) as u64;
         let within = plan.begins_at % epoch;
         if within == 0 {
             return plan.begins_at;

@@ -1,6 +1,6 @@
 //! Means, quartiles and intervals.
 
-use std::f64::consts::FRAC_PI_2;
+use statrs::distribution::{ContinuousCDF, StudentsT};
 
 /// 95 % of a normal distribution lies within this many standard deviations of the mean.
 pub const NORMAL_95: f64 = 1.96;
@@ -85,37 +85,11 @@ impl Difference {
     }
 }
 
-/// The `t` that holds 95 % of Student's distribution between `-t` and `t`, for at least one degree of freedom.
+/// The `t` that holds 95 % of Student's distribution between `-t` and `t`.
 fn student_95(degrees: usize) -> f64 {
-    // Bisection on the angle, whose range is finite.
-    let mut low = 0.0;
-    let mut high = FRAC_PI_2;
-    for _ in 0..52 {
-        let middle = (low + high) / 2.0;
-        if student_within(middle, degrees) < 0.95 {
-            low = middle;
-        } else {
-            high = middle;
-        }
-    }
-    (degrees as f64).sqrt() * low.tan()
-}
-
-/// The probability that `|t| < √degrees · tan(angle)`, which is a finite series in the angle's cosine.
-fn student_within(angle: f64, degrees: usize) -> f64 {
-    let (sine, cosine) = angle.sin_cos();
-    let is_odd = degrees % 2 == 1;
-    let mut term = if is_odd { cosine } else { 1.0 };
-    let mut sum = 0.0;
-    for power in (degrees % 2..degrees - 1).step_by(2) {
-        sum += term;
-        term *= cosine * cosine * (power + 1) as f64 / (power + 2) as f64;
-    }
-    if is_odd {
-        (angle + sine * sum) / FRAC_PI_2
-    } else {
-        sine * sum
-    }
+    let distribution =
+        StudentsT::new(0.0, 1.0, degrees as f64).expect("there is at least one degree of freedom");
+    distribution.inverse_cdf(0.975)
 }
 
 #[cfg(test)]

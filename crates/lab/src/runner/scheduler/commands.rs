@@ -147,7 +147,7 @@ impl Scheduler {
     /// Gives one more batch to the runs that are furthest behind.
     fn step_batch(&mut self) {
         let runs = &mut self.runs;
-        let per_epoch = runs.record.inputs.data.train.len() as u64;
+        let per_epoch = runs.record.inputs.data.rows_per_epoch as u64;
         let reached: Vec<(usize, u64)> = runs
             .active()
             .into_iter()

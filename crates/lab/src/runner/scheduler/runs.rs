@@ -180,7 +180,7 @@ impl Runs {
             .sum();
         ROUND_SECONDS * self.options.threads as f64
             / seconds_per_row
-            / self.record.inputs.data.train.len() as f64
+            / self.record.inputs.data.rows_per_epoch as f64
     }
 
     pub fn is_on_screen(&self, run: usize) -> bool {

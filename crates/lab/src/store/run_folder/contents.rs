@@ -30,6 +30,8 @@ pub struct Damage {
 
 pub struct Contents {
     pub root: PathBuf,
+    /// The folder that notices name. It differs from `root` for a folder that was unpacked from an archive.
+    pub shown_root: PathBuf,
     pub manifest: Manifest,
     pub damage: Vec<Damage>,
     /// Files whose replacements a save has written and not yet renamed.
@@ -53,6 +55,7 @@ impl Contents {
         let (manifest, fault) = Manifest::read_or_copy(root)?;
         let mut contents = Self {
             root: root.to_owned(),
+            shown_root: root.to_owned(),
             manifest,
             damage: Vec::new(),
             behind: HashSet::new(),
@@ -126,15 +129,11 @@ impl Contents {
             (Some(experiment), _) => Ok(experiment),
             (None, Some(text)) => parse_experiment(text, &self.root.join(MANIFEST)),
             (None, None) => {
-                let fault = self
-                    .damage
-                    .iter()
-                    .find(|damage| damage.path == path)
-                    .map(|damage| &damage.error);
-                let fault = fault.map(StoreError::to_string).unwrap_or_default();
-                Err(StoreError::Folder(format!(
-                    "{fault}. `run --resume` with the same experiment writes it again"
-                )))
+                let noted = self.damage.iter().position(|damage| damage.path == path);
+                let damage = self.damage.remove(noted.expect("a failed read is noted"));
+                Err(damage
+                    .error
+                    .with_advice("`run --resume` with the same experiment writes it again"))
             }
         }
     }
@@ -221,7 +220,7 @@ impl Contents {
                 has_test: table
                     .iter()
                     .any(|(_, metric, _)| metric.name().ends_with("_test")),
-                ..Dataset::blank(width, height, classes).outline()
+                ..Dataset::without_rows(width, height, classes).outline()
             })
         };
         let furthest_first = || {
@@ -423,7 +422,7 @@ impl Contents {
         let mut faults: Vec<String> = self
             .damage
             .iter()
-            .map(|damage| damage.error.to_string())
+            .map(|damage| damage.error.describe_as_if(&self.root, &self.shown_root))
             .collect();
         for entry in self
             .manifest
@@ -433,7 +432,7 @@ impl Contents {
         {
             faults.push(format!(
                 "{}: parts of this run were lost earlier",
-                entry.folder(&self.root).display()
+                entry.folder(&self.shown_root).display()
             ));
         }
         if faults.len() > MOST_NAMED + 1 {

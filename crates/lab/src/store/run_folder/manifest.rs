@@ -130,9 +130,7 @@ impl Manifest {
             Err(Fault::Newer(error)) => Err(error),
             Err(Fault::Damaged(error)) => match Self::read_file(&root.join(MANIFEST_COPY)) {
                 Ok(manifest) => Ok((manifest, Some(error))),
-                Err(_) => Err(StoreError::Folder(format!(
-                    "{error}. Without it the folder cannot be opened, though its models and metrics.csv can be read"
-                ))),
+                Err(_) => Err(error.with_advice("Without it the folder cannot be opened, though its models and metrics.csv can be read")),
             },
         }
     }

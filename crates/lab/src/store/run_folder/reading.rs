@@ -34,16 +34,20 @@ impl RunFolder {
         root: &Path,
         on_progress: &dyn Fn(f64) -> bool,
     ) -> Result<(Self, Record), StoreError> {
-        Self::open_with(root, |_| {}, on_progress)
+        Self::open_with(root, None, |_| {}, on_progress)
     }
 
-    /// Like `open`, but `relocate` may rewrite the experiment's paths before its data is read.
+    /// Like `open`, but `relocate` may rewrite the experiment's paths before its data is read. `archive` is the file
+    /// that the folder was unpacked from, if any.
     pub fn open_with(
         root: &Path,
+        archive: Option<&Path>,
         relocate: impl FnOnce(&mut Experiment),
         on_progress: &dyn Fn(f64) -> bool,
     ) -> Result<(Self, Record), StoreError> {
         let mut contents = Contents::open(root)?;
+        let shown_root = archive.map_or(root.to_owned(), |archive| archive.with_extension(""));
+        contents.shown_root = shown_root.clone();
         let mut experiment = contents.experiment()?;
         relocate(&mut experiment);
         moved_data::relocate(&mut experiment, root, &contents.manifest, on_progress);
@@ -54,7 +58,10 @@ impl RunFolder {
         let fresh = Record::new(experiment, inputs).at(&root.join(EXPERIMENT))?;
         let (folder, mut record) = Self::read(contents, fresh, Models::All, on_progress)?;
         if !record.notices.is_empty() {
-            let root = root.display();
+            let (root, first) = (
+                shown_root.display(),
+                archive.map_or("", |_| "Once it is unzipped, "),
+            );
             let is_stuck = record.runs.iter().any(|run| run.lost.latest.is_some());
             let until_then = if is_stuck {
                 " Until then, a seed without its latest checkpoint cannot train further."
@@ -62,7 +69,7 @@ impl RunFolder {
                 ""
             };
             record.notices.push(format!(
-                "The rest is whole. `rbmscope run {root} --out {root} --resume` mends it.{until_then}"
+                "The rest is whole. {first}`rbmscope run {root} --out {root} --resume` mends it.{until_then}"
             ));
         }
         if let Some(cause) = &record.inputs.missing {
@@ -126,7 +133,7 @@ impl RunFolder {
             let ReadRun {
                 mut run,
                 checkpoints,
-            } = contents.run(entry, record.inputs.data.train.len(), &adopt)?;
+            } = contents.run(entry, record.inputs.data.rows_per_epoch, &adopt)?;
             for (name, snapshot) in checkpoints {
                 let address = (entry.key(), Arc::as_ptr(&snapshot).addr());
                 folder

@@ -155,7 +155,7 @@ impl RunFolder {
                 .enumerate()
                 .map(|(index, run)| (record.key(index), points(run)));
             files.replace(&root.join(name), |output| {
-                metrics_file::write(output, runs.collect(), record.inputs.data.train.len())
+                metrics_file::write(output, runs.collect(), record.inputs.data.rows_per_epoch)
             })
         };
         table(METRICS, |run| &run.points)?;
