@@ -34,6 +34,12 @@ fn a_stencil_that_is_used_here_is_measured_and_can_be_undone() {
     assert!(nll(&edited, 0) > nll(&before, 0) + 3.0);
     window.choose_from("Rival", "Learned");
     window.wait_for_text("“Lines” loses to “Learned”");
+    let of_seeds = edited
+        .runs_of(1)
+        .flat_map(|run| edited.runs[run].latest.as_ref().unwrap().rbm.degrees());
+    let degrees: Vec<f64> = of_seeds.map(f64::from).collect();
+    let mean = (10.0 * degrees.iter().sum::<f64>() / degrees.len() as f64).round() / 10.0;
+    assert!(window.shows(&format!("1 link a unit, against {mean}.")));
     window.click("Undo");
     let undone = window.rest();
     assert!(have_same_models(&before, &undone) && nll(&undone, 0) == nll(&before, 0));
@@ -52,6 +58,28 @@ fn undoing_a_stroke_in_the_past_removes_its_arm_and_alters_no_other() {
     window.click("Undo");
     let undone = window.rest();
     assert!(undone.experiment == painted.experiment && have_same_models(&painted, &undone));
+}
+
+#[test]
+fn undo_takes_back_a_loaded_mask_and_leaves_the_stroke_before_it() {
+    let (place, mut window) = finished();
+    window.open_tab("Paint wiring");
+    window.drag(Role::Image, "Unit sheet", &[[0.1, 0.9], [0.9, 0.9]]);
+    let (painted, mask) = (window.rest(), place.path().join("mask.csv"));
+    let hidden = painted.runs[0].latest.as_ref().unwrap().rbm.hidden();
+    std::fs::write(&mask, "1000000000000001\n".repeat(hidden)).unwrap();
+    window.click("Load a mask…");
+    window.enter(Role::TextInput, "Path", mask.to_str().unwrap());
+    window.wait("the mask is used", |window| {
+        window
+            .0
+            .state()
+            .update()
+            .is_some_and(|now| now.record.experiment.changes.len() == 2)
+    });
+    assert!(!have_same_models(&painted, &window.rest()));
+    window.click("Undo");
+    assert!(have_same_models(&painted, &window.rest()));
 }
 
 #[test]

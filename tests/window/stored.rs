@@ -1,6 +1,7 @@
 //! Folders that `rbmscope run` wrote, whole and not.
 
 use super::*;
+use rbmscope_core::dataset::Part;
 use rbmscope_lab::experiment::View;
 
 fn trained(experiment: &str) -> tempfile::TempDir {
@@ -60,7 +61,7 @@ fn a_later_seed_is_replayed_from_its_start_and_its_links_tell_their_stories() {
 #[test]
 fn results_without_their_data_can_be_looked_at_in_every_tab() {
     let place = trained(
-        "epochs = 20\ndata = { source = 'rows.csv', label_column = 'none' }\nmask.rule = 'ncg'",
+        "epochs = 20\ndata = { source = 'rows.csv', label_column = 'none', validation_rows = 1 }\nmask.rule = 'ncg'",
     );
     std::fs::remove_file(place.path().join("rows.csv")).unwrap();
     let mut window = Window::open(&place.path().join("results"), None);
@@ -73,6 +74,15 @@ fn results_without_their_data_can_be_looked_at_in_every_tab() {
     window.press(Key::Space);
     window.wait_for_text("cannot be altered");
     assert_eq!(window.rest().epochs(), 20.0);
+    assert_eq!(window.rest().judged_on(), Part::Validation);
+
+    while window.shows("Dismiss") {
+        window.click("Dismiss");
+    }
+    window.click("Restart");
+    window.click("Restart now");
+    window.wait_for_text("no such file");
+    assert!(window.rest().runs[0].rows > 0);
 }
 
 /// A browser made both files.

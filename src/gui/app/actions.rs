@@ -37,6 +37,11 @@ impl App {
             (Action::Display(change), Some(session)) => session.scene.apply(change),
             (Action::Change(edit), Some(session)) => session.change(edit, |command| command),
             (Action::Paint(edit), Some(session)) => {
+                session
+                    .panels
+                    .panes
+                    .paint_wiring
+                    .note_edit(session.scene.key().arm);
                 session.change(edit, |command| Command::Undoable(command.into()))
             }
             (Action::TogglePlay, Some(session)) => session.toggle_play(

@@ -203,7 +203,9 @@ impl Files {
         path: Option<PathBuf>,
         present: Option<&Record>,
     ) {
-        let known = present.filter(|_| path.is_none()).map(|present| {
+        // Data that was missing is looked for again. If it is still missing, the present results stay open.
+        let known = present.filter(|present| path.is_none() && present.inputs.missing.is_none());
+        let known = known.map(|present| {
             (
                 present.inputs.clone(),
                 experiment.shared == present.experiment.shared && !experiment.needs_trials(),

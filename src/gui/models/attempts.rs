@@ -17,6 +17,8 @@ pub struct Entry {
     /// The rank, counted from 1, once the arm has finished. Tied arms share a rank.
     pub rank: Option<usize>,
     pub score: Option<f64>,
+    /// The mean number of links of a hidden unit, over all seeds.
+    pub links: Option<f64>,
     /// `None` for the rival itself.
     pub verdict: Option<Verdict>,
 }
@@ -47,6 +49,9 @@ impl Attempts {
             score: record
                 .current_point(arm, metric, u64::MAX)
                 .map(|point| point.spread.mean),
+            links: record
+                .current_point(arm, Metric::DegreeMean, u64::MAX)
+                .map(|point| (10.0 * point.spread.mean).round() / 10.0),
             verdict: (arm != rival).then(|| verdict(arm)),
         };
         let arms = (0..record.plans.len()).filter(|&arm| arm == rival || record.is_painted(arm));

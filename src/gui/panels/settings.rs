@@ -292,7 +292,7 @@ pub fn automatic(scene: &Scene, settings: &Settings, setting: &Setting) -> f64 {
         Key::Beta => scene.snapshot().map_or(0.0, |snapshot| snapshot.beta()),
         Key::Hidden => inputs.hidden(settings) as f64,
         Key::Rows => data.rows_per_epoch as f64,
-        Key::TestRows => data.test.as_ref().map_or(1, |test| test.len()) as f64,
+        Key::TestRows => data.test_rows().unwrap_or(1) as f64,
         Key::Chains => settings.batch as f64,
         Key::NllPoints => 5.0,
         _ => (settings.epochs / 10.0).max(0.1),

@@ -8,6 +8,7 @@ use crate::gui::models::attempts::{Attempts, Entry, Verdict};
 use crate::gui::scene::{ByIdentity, Scene};
 use crate::gui::theme::{arm_colour, colour};
 use crate::gui::widgets::{cells, choose, named};
+use rbmscope_core::settings::{show_links, show_number};
 use rbmscope_figures::palette::empty;
 use rbmscope_lab::history::Record;
 use rbmscope_lab::history::ranking::{Comparison, Relation};
@@ -125,7 +126,7 @@ fn row(
     if name.clicked() || thumbnail.clicked() {
         scene.display(DisplayChange::SelectArm(arm.id.clone()));
     }
-    ui.label(links.len().to_string());
+    ui.label(entry.links.map_or("…".to_owned(), show_number));
     ui.label(entry.score.map_or("…".to_owned(), |score| {
         show_metric(attempts.metric, score)
     }));
@@ -161,12 +162,18 @@ fn margin(attempts: &Attempts, entry: &Entry, difference: Difference) -> String 
 fn sentence(record: &Record, attempts: &Attempts, entry: &Entry) -> String {
     let [name, rival] = [entry.arm, attempts.rival].map(|arm| &record.experiment.arms[arm].name);
     let by = |difference| margin(attempts, entry, difference);
-    let [own, rivals] =
-        [entry.arm, attempts.rival].map(|arm| super::paint_wiring::middle_links(record, arm).len());
-    let links = if own == rivals {
-        String::new()
-    } else {
-        format!(" It has {own} links a unit, against {rivals}.")
+    let of_rival = attempts
+        .entries
+        .iter()
+        .find(|of| of.arm == attempts.rival)
+        .and_then(|of| of.links);
+    let links = match entry.links.zip(of_rival) {
+        Some((own, rivals)) if own != rivals => format!(
+            " It has {} a unit, against {}.",
+            show_links(own),
+            show_number(rivals)
+        ),
+        _ => String::new(),
     };
     match entry.verdict {
         None | Some(Verdict::Training) => {

@@ -38,7 +38,10 @@ impl Pane for Mistakes {
         let data = scene.record.inputs.data.clone();
         if data.classes == 0 || !data.has_rows() {
             header(ui, scene, View::Mistakes, "Mistakes", "", |_, _| {});
-            ui.weak("Choose data with labels and turn on “Learn labels too” under Data.");
+            ui.weak(match data.classes {
+                0 => "Choose data with labels and turn on “Learn labels too” under Data.",
+                _ => "This model has no data. Choose a source under Data.",
+            });
             return;
         }
         let part = scene.record.judged_on();

@@ -18,6 +18,7 @@ use crate::gui::file_action::FileAction;
 use crate::gui::scene::Scene;
 use crate::gui::theme::HIGHLIGHT;
 use crate::gui::widgets::{Brush, named};
+use rbmscope_core::settings::show_links;
 
 enum Undo {
     Stencil(BTreeSet<usize>),
@@ -46,7 +47,7 @@ impl Pane for PaintWiring {
                 .add_enabled(!self.undo.is_empty(), Button::new("Undo"))
                 .on_hover_text(crate::gui::keys::named(
                     ui.ctx(),
-                    "Take back the last stroke or “Use here”, for every seed (Ctrl + Z).",
+                    "Take back the last stroke, cut, “Use here” or loaded mask, for every seed (Ctrl + Z).",
                 ));
             match (undo.clicked()
                 || ui.input_mut(|input| input.consume_key(Modifiers::COMMAND, egui::Key::Z)))
@@ -104,6 +105,11 @@ impl Pane for PaintWiring {
 }
 
 impl PaintWiring {
+    /// Lets Undo take back the edit that is being made to this arm.
+    pub fn note_edit(&mut self, arm: String) {
+        self.undo.push(Undo::Edit(arm));
+    }
+
     /// Shows a stencil that is being added as an arm.
     pub fn show_stencil(&mut self, canvas: Canvas, offsets: &[[i32; 2]]) {
         self.show(pixels(canvas, offsets));
@@ -146,8 +152,8 @@ impl PaintWiring {
         });
         ui.horizontal(|ui| ui.heading("A stencil for every unit"));
         ui.small(format!(
-            "{} links, around each unit's own place (the ring)",
-            stencil.len()
+            "{}, around each unit's own place (the ring)",
+            show_links(stencil.len() as f64)
         ));
         let (grid, stroke) = self.brushes[0].sheet(
             ui,
@@ -199,7 +205,7 @@ impl PaintWiring {
                 Overrides::of(Key::Pattern, "stencil")
                     .iter()
                     .for_each(|pattern| set.merge(pattern));
-                self.undo.push(Undo::Edit(scene.key().arm));
+
                 scene.actions.push(Action::Paint(set.into()));
             }
             if button(ui, "Clear", "Erase the stencil.") {
@@ -238,7 +244,7 @@ impl PaintWiring {
         let (_, stroke) = self.brushes[1].sheet(ui, scene.shape(), side, "Unit sheet", |pixel| {
             snapshot.rbm.mask.get(self.unit, pixel)
         });
-        ui.small(format!("{} links", snapshot.rbm.degree(self.unit)));
+        ui.small(show_links(snapshot.rbm.degree(self.unit) as f64));
         if let Some((paints, pixels)) = stroke {
             let links: Vec<[usize; 2]> =
                 pixels.into_iter().map(|pixel| [self.unit, pixel]).collect();
@@ -247,7 +253,7 @@ impl PaintWiring {
             } else {
                 (Vec::new(), links)
             };
-            self.undo.push(Undo::Edit(scene.key().arm));
+
             scene.send(Command::Pause);
             scene.actions.push(Action::Paint(Edit {
                 add,

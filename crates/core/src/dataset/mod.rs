@@ -32,8 +32,8 @@ pub struct Dataset {
     pub train: Option<Split>,
     /// The number of training rows. Stored results know it even without their data.
     pub rows_per_epoch: usize,
-    /// True if the data is absent, and the stored results were also measured on test rows.
-    had_test: bool,
+    /// If the data is absent, the number of test rows that the stored results were measured on.
+    absent_test_rows: Option<usize>,
     /// Rows of the training source that training never sees.
     pub validation: Option<Split>,
     pub test: Option<Split>,
@@ -94,7 +94,7 @@ impl Dataset {
             class_names: (0..classes).map(|class| class.to_string()).collect(),
             train: None,
             rows_per_epoch: 1,
-            had_test: false,
+            absent_test_rows: None,
             validation: None,
             test: None,
             entropy: None,
@@ -114,8 +114,9 @@ impl Dataset {
         self.train.is_some()
     }
 
-    pub fn has_test(&self) -> bool {
-        self.test.is_some() || self.had_test
+    /// The number of test rows, if there are or were any.
+    pub fn test_rows(&self) -> Option<usize> {
+        self.test.as_ref().map(Split::len).or(self.absent_test_rows)
     }
 
     pub fn training_bits(&self) -> Option<&BitRows> {

@@ -12,6 +12,9 @@ pub struct Outline {
     /// Training rows, which make an epoch.
     pub rows: usize,
     pub has_test: bool,
+    /// Folders of format 1 do not store this.
+    #[serde(default)]
+    pub test_rows: Option<usize>,
 }
 
 impl Dataset {
@@ -21,7 +24,8 @@ impl Dataset {
             height: self.height,
             class_names: self.class_names.clone(),
             rows: self.rows_per_epoch,
-            has_test: self.has_test(),
+            has_test: self.test_rows().is_some(),
+            test_rows: self.test_rows(),
         }
     }
 
@@ -30,7 +34,8 @@ impl Dataset {
         let empty = Self::without_rows(outline.width, outline.height, outline.class_names.len());
         Self {
             rows_per_epoch: outline.rows,
-            had_test: outline.has_test,
+            // An unknown number counts as one row, so that no gap in accuracy is wrongly called clear.
+            absent_test_rows: outline.has_test.then(|| outline.test_rows.unwrap_or(1)),
             class_names: outline.class_names,
             ..empty
         }

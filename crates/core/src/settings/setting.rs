@@ -209,7 +209,7 @@ impl Setting {
                 .to_owned(),
             (_, Value::String(word)) => word.clone(),
             (_, Value::Float(number)) => show_number(*number),
-            (_, Value::Array(offsets)) => format!("of {} links", offsets.len()),
+            (_, Value::Array(offsets)) => format!("of {}", show_links(offsets.len() as f64)),
             (_, Value::Boolean(on)) => if *on { "on" } else { "off" }.to_owned(),
             (_, value) => value.to_string(),
         }
@@ -229,6 +229,15 @@ pub fn show_number(number: f64) -> String {
     } else {
         format!("{rounded:e}")
     }
+}
+
+/// A number of links with its noun, such as "1 link" or "9.7 links".
+pub fn show_links(count: f64) -> String {
+    format!(
+        "{} link{}",
+        show_number(count),
+        if count == 1.0 { "" } else { "s" }
+    )
 }
 
 pub fn number(value: &Value) -> Option<f64> {

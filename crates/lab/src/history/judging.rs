@@ -22,6 +22,19 @@ impl SimpleModel {
 }
 
 impl Record {
+    /// The number of rows in a part of the data, if it has that part. Stored results know this without their data.
+    pub fn rows_in(&self, part: Part) -> Option<usize> {
+        let data = &self.inputs.data;
+        match part {
+            Part::Training => Some(data.rows_per_epoch),
+            Part::Validation if self.inputs.missing.is_some() => {
+                Some(self.experiment.shared_settings().validation_rows).filter(|&rows| rows > 0)
+            }
+            Part::Validation => data.validation.as_ref().map(|split| split.len()),
+            Part::Test => data.test_rows(),
+        }
+    }
+
     /// The split that models are compared on. A user who sets validation rows is tuning settings, and must not tune on
     /// the test rows. If the program held the validation rows out, it has already tuned on them, so the test rows are
     /// preferred.
@@ -30,7 +43,7 @@ impl Record {
         if self.experiment.shared.is_chosen(Key::ValidationRows) {
             order.reverse();
         }
-        let is_present = |part: &Part| self.inputs.data.split(*part).is_some();
+        let is_present = |part: &Part| self.rows_in(*part).is_some();
         order.into_iter().find(is_present).unwrap_or(Part::Training)
     }
 

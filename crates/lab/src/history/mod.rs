@@ -349,7 +349,7 @@ impl Record {
 pub fn sizes(settings: &Settings, inputs: &Inputs) -> Sizes {
     let (rows, test_rows) = (
         inputs.data.rows_per_epoch,
-        inputs.data.test.as_ref().map_or(0, |test| test.len()),
+        inputs.data.test_rows().unwrap_or(0),
     );
     Sizes {
         layout: inputs.layout(settings),

@@ -26,11 +26,11 @@ impl Record {
             && let Some(arms) = named(&|arm| self.is_no_better(arm, metric, rows, simple.value))
         {
             let value = match metric.is_accuracy() {
-                true => format!("an accuracy of {:.1} %", 100.0 * simple.value),
-                false => format!("an NLL of {}", show_number(simple.value)),
+                true => format!("accuracy is {:.1} %", 100.0 * simple.value),
+                false => format!("NLL is {}", show_number(simple.value)),
             };
             sentences.push(format!(
-                "{arms} no better than {}, with {value}.",
+                "{arms} no better than {}, whose {value}.",
                 simple.name
             ));
         }

@@ -39,7 +39,7 @@ impl Headlines {
             metric => metric,
         };
         // A lesson may refer to the training or the test NLL, and its panel has room for both.
-        let with_test = scene.in_lesson && metric.is_nll() && data.has_test();
+        let with_test = scene.in_lesson && metric.is_nll() && data.test_rows().is_some();
         let wanted = HeadlinesKey {
             metric,
             rows: scene.rows_shown(),

@@ -14,7 +14,6 @@ pub use statistics::{Difference, Spread};
 use serde::{Deserialize, Serialize};
 
 use super::{Record, RunRecord, Status};
-use rbmscope_core::dataset::Part;
 use rbmscope_core::measure::{Doubt, Estimator, LARGEST_ERROR, Metric};
 use statistics::NORMAL_95;
 
@@ -212,14 +211,8 @@ impl Record {
 
     /// The margin to use when a single seed gives no confidence interval: the typical difference between seeds.
     pub(super) fn assumed_margin(&self, metric: Metric, values: [f64; 2]) -> f64 {
-        let data = &self.inputs.data;
-        match metric.part() {
-            Some(part) if metric.is_accuracy() => {
-                // Without the data only the number of training rows is known, and other gaps count as level.
-                let rows = match part {
-                    Part::Training => data.rows_per_epoch,
-                    _ => data.split(part).map_or(1, |split| split.len()),
-                };
+        match metric.part().and_then(|part| self.rows_in(part)) {
+            Some(rows) if metric.is_accuracy() => {
                 let variance: f64 = values.iter().map(|share| share * (1.0 - share)).sum();
                 (NORMAL_95 * (variance / rows as f64).sqrt()).max(ONE_SEED_ACCURACY)
             }
