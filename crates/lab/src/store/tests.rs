@@ -153,6 +153,21 @@ fn a_folder_carries_its_masks_and_starting_models_when_moved() {
 }
 
 #[test]
+fn a_folder_that_is_being_written_cannot_be_resumed() {
+    let (place, record) = (tempfile::tempdir().unwrap(), after_two_epochs());
+    let mut writer = RunFolder::create(place.path(), &record).unwrap();
+    writer.save(&record).unwrap();
+    let resume = || {
+        let fresh = Record::new(record.experiment.as_ref().clone(), record.inputs.clone()).unwrap();
+        RunFolder::begin(place.path(), fresh, None, true)
+    };
+    assert!(resume().is_err_and(|error| error.to_string().contains("another rbmscope is writing")));
+    drop(writer);
+    let first = resume();
+    assert!(first.is_ok() && resume().is_err());
+}
+
+#[test]
 fn only_a_copy_whose_program_is_gone_is_offered() {
     let (home, record) = (tempfile::tempdir().unwrap(), after_two_epochs());
     let copy = recovery::RecoveryCopy::new(home.path());

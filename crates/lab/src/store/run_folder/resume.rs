@@ -3,22 +3,30 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use rbmscope_core::settings::{Key, Overrides, show_number};
+use rbmscope_core::train::Inputs;
+use rbmscope_platform::fs;
+
 use super::checksum;
 use super::contents::Contents;
-use super::layout::{EXPERIMENT, INPUTS};
+use super::layout::{EXPERIMENT, INPUTS, LOCK};
 use super::reading::Models;
+use super::writing::IN_USE;
 use crate::experiment::{Change, Experiment};
 use crate::history::Record;
 use crate::store::experiment_file::Portable;
 use crate::store::{At, RunFolder, Shard, StoreError};
-use rbmscope_core::settings::{Key, Overrides, show_number};
-use rbmscope_core::train::Inputs;
 
 pub fn resume(
     root: &Path,
     mut fresh: Record,
     shard: Option<Shard>,
 ) -> Result<(RunFolder, Record), StoreError> {
+    // A folder that cannot be locked at all may be read-only and finished. If it is not finished, the first save says so.
+    let lock = fs::lock(&root.join(LOCK))
+        .ok()
+        .map(|lock| lock.ok_or(IN_USE).at(root))
+        .transpose()?;
     let mut contents = Contents::open(root)?;
     let expected = contents.manifest.experiment_checksum.clone();
     let as_stored = |experiment: &Experiment, inputs: &Inputs| {
@@ -49,7 +57,9 @@ pub fn resume(
     if has_begun {
         contents.copies(&portable);
     }
-    RunFolder::read(contents, fresh, Models::Needed, &|_| true)
+    let (mut folder, record) = RunFolder::read(contents, fresh, Models::Needed, &|_| true)?;
+    folder.lock = lock;
+    Ok((folder, record))
 }
 
 /// Turns additional epochs into a change at each arm's present end, so that the training so far stays valid.

@@ -394,6 +394,8 @@ fn check_unused(root: &Path, advice: &str) -> Result<(), StoreError> {
     Ok(())
 }
 
+pub const IN_USE: &str = "another rbmscope is writing to this folder";
+
 /// Makes and locks a folder that must hold no results.
 pub fn claim(root: &Path, advice: &str) -> Result<File, StoreError> {
     check_unused(root, advice)?;
@@ -404,6 +406,5 @@ pub fn claim(root: &Path, advice: &str) -> Result<File, StoreError> {
 
 pub fn lock(root: &Path) -> Result<File, StoreError> {
     let lock = fs::lock(&root.join(LOCK)).at(root)?;
-    lock.ok_or("another rbmscope is writing to this folder")
-        .at(root)
+    lock.ok_or(IN_USE).at(root)
 }
