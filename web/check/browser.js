@@ -31,7 +31,12 @@ const firefoxDownloads = mkdtempSync(join(scratch, "downloads-"));
  */
 export function desktop(...words) {
   const env = { ...process.env, XDG_DATA_HOME: scratch };
-  return execFileSync(process.env.RBMSCOPE_PROGRAM ?? "rbmscope", words, { cwd: scratch, env, encoding: "utf8", stdio: "pipe" });
+  return execFileSync(process.env.RBMSCOPE_PROGRAM ?? "rbmscope", words, {
+    cwd: scratch,
+    env,
+    encoding: "utf8",
+    stdio: "pipe",
+  });
 }
 
 /** @returns {number} All that a visit downloads, as gzip packs it. */
