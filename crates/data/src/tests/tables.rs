@@ -149,3 +149,12 @@ fn a_pixel_is_named_after_its_column_and_its_category() {
     );
     assert_eq!(names("0,1,0\n1,0,1\n", |_| {})[2], "pixel 2");
 }
+
+#[test]
+fn a_number_with_both_marks_shows_which_is_the_decimal_mark() {
+    let levels = |text: &str| rows(&table(text, "").unwrap().train);
+    let clean = levels("a;b\n1694.5;0.5\n2000;12\n");
+    assert_eq!(levels("a;b\n1,694.5;0.5\n2,000;12\n"), clean);
+    assert_eq!(levels("a;b\n1.694,5;0,5\n2.000;12\n"), clean);
+    assert!(table("a;b\n1,694.5;0,5\n2000;12\n", "").is_err_and(|error| error.contains("`0,5`")));
+}

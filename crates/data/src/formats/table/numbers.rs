@@ -44,6 +44,8 @@ pub(super) struct DecimalEvidence {
     with_comma: Option<(String, usize)>,
     /// True if commas are known to be decimal marks and not thousands separators.
     comma_is_decimal: bool,
+    /// The decimal mark of the first number that has both marks, such as `1,694.87`.
+    of_both: Option<DecimalMark>,
 }
 
 impl DecimalEvidence {
@@ -51,6 +53,7 @@ impl DecimalEvidence {
         Self {
             with_point: None,
             with_comma: None,
+            of_both: None,
             comma_is_decimal: separator == Separator::Semicolon,
         }
     }
@@ -62,6 +65,10 @@ impl DecimalEvidence {
         if !cell.contains(',') {
             return;
         }
+        if self.of_both.is_none() && cell.contains('.') {
+            let marks = [DecimalMark::Point, DecimalMark::Comma];
+            self.of_both = marks.into_iter().find(|&mark| parse(cell, mark).is_some());
+        }
         let joined = unspaced(cell);
         let cell = joined.as_deref().unwrap_or(cell);
         if cell.replacen(',', ".", 1).parse::<f32>().is_ok() {
@@ -71,12 +78,13 @@ impl DecimalEvidence {
         }
     }
 
-    /// Returns `Comma`, or `Auto` if no number has a comma. Fails if the marks are mixed or ambiguous.
+    /// Returns `Auto` if no number has a comma. Fails if the marks are mixed or ambiguous.
     pub fn mark(&self, text: &str) -> Result<DecimalMark, Cause> {
         let place = |(cell, offset): &(String, usize)| {
             format!("line {} has {cell}", line_at(text, *offset))
         };
         match (&self.with_comma, &self.with_point) {
+            _ if let Some(mark) = self.of_both => Ok(mark),
             (Some(comma), Some(point)) => Err(Cause::BothDecimalMarks {
                 comma: place(comma),
                 point: place(point),
