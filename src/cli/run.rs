@@ -122,6 +122,13 @@ impl Arguments {
             stopped.len() < own_runs || is_share,
             "every run stopped early"
         );
+        // A shard has too few of the runs for a comparison.
+        if is_share {
+            return super::print(&format!(
+                "This shard holds {own_runs} of the {} runs. Join the shards with `rbmscope merge`, and compare the arms with `rbmscope table`.\n",
+                record.runs.len()
+            ));
+        }
         super::print(&super::table::of_finished_run(&record))
     }
 

@@ -9,7 +9,7 @@ use super::results::{arm_named, ensure_measured, metric, open_results};
 use rbmscope_core::measure::Metric;
 use rbmscope_figures::arm_table::{self, Printed, Row};
 use rbmscope_figures::{Content, Exhibit};
-use rbmscope_lab::history::{Record, Status};
+use rbmscope_lab::history::Record;
 use rbmscope_lab::store;
 
 const EXAMPLES: &str = "Examples:
@@ -118,19 +118,8 @@ fn rows_of(record: &Record, metrics: &[Metric], until: u64, baseline: usize) -> 
     arm_table::rows(record, &measured, until, Some(baseline))
 }
 
-/// What `rbmscope run` prints: the table with no options. A shard has too few of the runs for a comparison.
+/// What `rbmscope run` prints: the table with no options.
 pub(super) fn of_finished_run(record: &Record) -> String {
-    let own_runs = record
-        .runs
-        .iter()
-        .filter(|run| run.status != Status::Elsewhere)
-        .count();
-    if own_runs < record.runs.len() {
-        return format!(
-            "This shard holds {own_runs} of the {} runs. Join the shards with `rbmscope merge`, and compare the arms with `rbmscope table`.\n",
-            record.runs.len()
-        );
-    }
     let metrics = usual_metrics(record);
     let rows = rows_of(record, &metrics, u64::MAX, 0);
     Printed::new(record, &Vec::from_iter(&rows), &metrics, 0, u64::MAX).text()
@@ -165,7 +154,7 @@ mod tests {
         assert!(
             lines(&record)
                 .iter()
-                .any(|line| line.ends_with("nll is over 5 of 6 seeds."))
+                .any(|line| line == "Slow: nll is over 5 of 6 seeds.")
         );
     }
 
@@ -173,10 +162,6 @@ mod tests {
     fn a_chain_of_forks_has_a_line_for_each() {
         let lines = lines(&chain_of_forks(999));
         assert_eq!(lines[1000], "a999 1000 1 15984 9.00 +0.00, noise, earlier");
-        assert!(
-            lines
-                .iter()
-                .any(|line| line.ends_with("a999: nll is at epoch 1."))
-        );
+        assert!(lines.iter().any(|line| line == "a999: nll is at epoch 1."));
     }
 }

@@ -44,7 +44,7 @@ pub enum Action {
     /// Changes the selected arm from now on. If the timeline is rewound, forks the arm instead.
     Change(Edit),
     /// Like `Change`, but `Command::Undo` can take the edit back.
-    Paint(Edit),
+    UndoableChange(Edit),
     /// Plays or pauses. A finished experiment is given more epochs.
     TogglePlay,
     /// Starts training. Unlike `TogglePlay`, it does not pause training that has begun since the button was drawn.

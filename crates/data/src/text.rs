@@ -65,8 +65,7 @@ pub(super) fn quote_some(names: &[String]) -> String {
     some_of(names.iter().map(|name| quote(name)))
 }
 
-/// The one check of memory for reading a text file of this length. Decoding makes at most three bytes of each, and
-/// the numbers in the text need less than that.
+/// Checks that there is memory to decode a text file of this length. An invalid byte becomes three bytes of text.
 pub fn check_room_for_text(bytes: usize) -> Result<(), OutOfMemory> {
     memory::check(bytes.saturating_mul(3))
 }

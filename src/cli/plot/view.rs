@@ -103,7 +103,10 @@ impl Arguments {
             },
             ..ViewOptions::of(data)
         };
-        let (view, lens) = (self.view.unwrap_or(VIEWS[0].0), self.lens);
+        let (view, lens) = (
+            self.view.unwrap_or(View::Links(LinkLayout::Tiles)),
+            self.lens,
+        );
         let needs_scores = match view {
             View::Histogram(counted) => counted == Counted::Scores,
             _ => lens == Some(Lens::Strength),

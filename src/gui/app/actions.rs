@@ -36,7 +36,7 @@ impl App {
             (Action::Send(command), Some(session)) => session.send(command),
             (Action::Display(change), Some(session)) => session.scene.apply(change),
             (Action::Change(edit), Some(session)) => session.change(edit, |command| command),
-            (Action::Paint(edit), Some(session)) => {
+            (Action::UndoableChange(edit), Some(session)) => {
                 session
                     .panels
                     .panes

@@ -181,7 +181,9 @@ impl Samples {
             .probabilities(&chains.visible.sums, &mut probabilities);
 
         let shown = Matrix::from_rows(recipe.count, visible, |chain, values| {
-            split.inspect(|split| split.write_row(row_of(chain), values));
+            if let Some(split) = split {
+                split.write_row(row_of(chain), values);
+            }
         });
         let to_rows = |matrix: &Matrix| {
             (0..recipe.count)

@@ -63,7 +63,7 @@ impl Scene {
             &mut edit.add
         }
         .push([unit, pixel]);
-        self.actions.push(Action::Paint(edit));
+        self.actions.push(Action::UndoableChange(edit));
     }
 
     /// Returns the experiment with a new data source. Settings that were specific to the old data are removed.
@@ -144,6 +144,6 @@ impl Scene {
                 .iter()
                 .for_each(|one| set.merge(one));
         }
-        self.actions.push(Action::Paint(set.into()));
+        self.actions.push(Action::UndoableChange(set.into()));
     }
 }

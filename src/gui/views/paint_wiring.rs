@@ -206,7 +206,7 @@ impl PaintWiring {
                     .iter()
                     .for_each(|pattern| set.merge(pattern));
 
-                scene.actions.push(Action::Paint(set.into()));
+                scene.actions.push(Action::UndoableChange(set.into()));
             }
             if button(ui, "Clear", "Erase the stencil.") {
                 self.undo.push(Undo::Stencil(std::mem::take(stencil)));
@@ -255,7 +255,7 @@ impl PaintWiring {
             };
 
             scene.send(Command::Pause);
-            scene.actions.push(Action::Paint(Edit {
+            scene.actions.push(Action::UndoableChange(Edit {
                 add,
                 remove,
                 ..Edit::default()

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Key, Overrides, Settings};
+use super::{Key, Overrides, Settings, show_links};
 
 /// What a change does: new settings first, then painted links, each as `[hidden unit, pixel]`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -56,10 +56,8 @@ impl Edit {
             })
             .collect();
         for (links, done) in [(&self.add, "painted"), (&self.remove, "cut")] {
-            match links.len() {
-                0 => {}
-                1 => parts.push(format!("1 link {done}")),
-                count => parts.push(format!("{count} links {done}")),
+            if !links.is_empty() {
+                parts.push(format!("{} {done}", show_links(links.len() as f64)));
             }
         }
         parts.join(", ")

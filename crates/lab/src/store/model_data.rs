@@ -187,10 +187,9 @@ pub(super) fn load_data(
         .from
         .filter(|_| SourceName::of(&shared.source) == SourceName::None)
     {
-        return Ok(without_rows_for(&read_model(Path::new(&path_for_seed(
-            &model,
-            experiment.seeds[0],
-        )))?));
+        return Ok(dataset_without_rows(&read_model(Path::new(
+            &path_for_seed(&model, experiment.seeds[0]),
+        ))?));
     }
     let load = |schema: Option<&Schema>| {
         let (source, settings) = read_with_defaults(experiment, schema, on_progress)?;
@@ -214,7 +213,7 @@ pub(super) fn load_data(
     Ok(data)
 }
 
-fn without_rows_for(model: &Snapshot) -> Dataset {
+fn dataset_without_rows(model: &Snapshot) -> Dataset {
     let layout = model.rbm.layout;
     let mut data = Dataset::without_rows(layout.width, layout.height, layout.classes);
     if let Some(schema) = Schema::of(&model.schema) {

@@ -22,7 +22,7 @@ pub fn resume(
     mut fresh: Record,
     shard: Option<Shard>,
 ) -> Result<(RunFolder, Record), StoreError> {
-    // A folder that cannot be locked at all may be read-only and finished. If it is not finished, the first save says so.
+    // Only another program's lock is an error here. A finished folder may be read-only, and resuming it writes nothing.
     let lock = fs::lock(&root.join(LOCK))
         .ok()
         .map(|lock| lock.ok_or(IN_USE).at(root))
