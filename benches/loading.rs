@@ -13,12 +13,12 @@ use anyhow::{Context, Result};
 use flate2::write::GzEncoder;
 use rbmscope_core::settings::Settings;
 use rbmscope_data as data;
-use rbmscope_data::{Images, Source};
+use rbmscope_data::{Source, SourceRows};
 
 const ROWS: [usize; 2] = [6_000, 60_000];
 const REPEATS: usize = 5;
 
-fn write_idx(folder: &Path, images: &Images, rows: usize) -> Result<PathBuf> {
+fn write_idx(folder: &Path, images: &SourceRows, rows: usize) -> Result<PathBuf> {
     let create = |content: &str, shape: &[u32]| -> Result<_> {
         let file =
             File::create(folder.join(format!("train-{content}-idx{}-ubyte.gz", shape.len())))?;
@@ -40,7 +40,7 @@ fn write_idx(folder: &Path, images: &Images, rows: usize) -> Result<PathBuf> {
     Ok(folder.to_owned())
 }
 
-fn write_csv(folder: &Path, images: &Images, rows: usize) -> Result<PathBuf> {
+fn write_csv(folder: &Path, images: &SourceRows, rows: usize) -> Result<PathBuf> {
     let path = folder.join("train.csv");
     let mut file = BufWriter::new(File::create(&path)?);
     writeln!(
@@ -60,7 +60,7 @@ fn write_csv(folder: &Path, images: &Images, rows: usize) -> Result<PathBuf> {
     Ok(path)
 }
 
-fn examples(images: &Images, rows: usize) -> impl Iterator<Item = (u8, Vec<u8>)> {
+fn examples(images: &SourceRows, rows: usize) -> impl Iterator<Item = (u8, Vec<u8>)> {
     let levels = |row: usize| {
         images
             .row(row)
@@ -146,7 +146,10 @@ fn main() -> Result<()> {
     )?
     .train;
     for (name, write) in [
-        ("gzipped IDX", write_idx as fn(&Path, &Images, usize) -> _),
+        (
+            "gzipped IDX",
+            write_idx as fn(&Path, &SourceRows, usize) -> _,
+        ),
         ("CSV", write_csv),
     ] {
         let mut costs = Vec::new();

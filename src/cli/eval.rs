@@ -38,7 +38,7 @@ enum EstimatorName {
 pub(super) struct Arguments {
     /// An .npz model, or a .rbm file of the thesis's program
     model: PathBuf,
-    /// bas2 to bas12, digits, mnist, fashion-mnist, planted, ising, or a path
+    /// bas2 to bas12, digits, mnist, fashion-mnist, planted, ising, penguins, or a path
     #[arg(long, value_name = "SOURCE")]
     data: Option<String>,
     #[arg(long, value_enum, ignore_case = true, default_value = "auto")]
@@ -99,6 +99,10 @@ impl Arguments {
             "{}: its weights are too large to estimate with",
             self.model.display()
         );
+        if rbm.layout.has_reals() {
+            // A single state of real columns has no probability, and proves nothing about ln Z.
+            estimate.modes.clear();
+        }
         if model.is_discriminative {
             estimate.doubt = Some(Doubt::Discriminative);
         }
@@ -125,7 +129,7 @@ impl Arguments {
             EstimatorName::Auto if Estimator::best_for(rbm) == Estimator::Exact => Estimator::Exact,
             EstimatorName::Auto | EstimatorName::Ais => ais,
             EstimatorName::Exact => {
-                measure::check_exact(rbm.layout, rbm.hidden())
+                measure::check_exact(&rbm.layout, rbm.hidden())
                     .map_err(|cause| anyhow!("{cause}; use --estimator ais instead"))?;
                 Estimator::Exact
             }

@@ -9,6 +9,8 @@ use serde_json::json;
 
 use super::Progress;
 use rbmscope_core::dataset::Dataset;
+use rbmscope_core::dataset::{Column, Columns};
+use rbmscope_core::settings::ColumnType;
 use rbmscope_core::settings::{Key, Overrides, is_named_source};
 use rbmscope_data::Source;
 use rbmscope_lab::experiment::Experiment;
@@ -93,13 +95,21 @@ fn as_text(source: &Source) -> String {
         source.format.name(),
         source.train.rows()
     );
-    _ = writeln!(
-        text,
-        "pixels   {} ({}×{})",
-        source.width * source.height,
-        source.width,
-        source.height
-    );
+    _ = match source.train.table() {
+        Some(cells) => writeln!(
+            text,
+            "columns  {} ({} visible units)",
+            source.width,
+            cells.columns.units()
+        ),
+        None => writeln!(
+            text,
+            "pixels   {} ({}×{})",
+            source.width * source.height,
+            source.width,
+            source.height
+        ),
+    };
     _ = match source.train.labels {
         Some(_) => writeln!(
             text,
@@ -109,12 +119,68 @@ fn as_text(source: &Source) -> String {
         ),
         None => writeln!(text, "classes  none"),
     };
-    _ = writeln!(text, "mean     {:.6}\n", source.train.mean());
+    match source.train.table() {
+        Some(cells) => text += &list_columns(source, &cells.columns),
+        None => _ = writeln!(text, "mean     {:.6}", source.train.mean()),
+    }
+    text.push('\n');
     source
         .findings
         .iter()
         .for_each(|finding| _ = writeln!(text, "{finding}"));
     text
+}
+
+/// A line for each of the file's first columns, with its type and its values.
+fn list_columns(source: &Source, columns: &Columns) -> String {
+    const MOST_LISTED: usize = 60;
+    let listed = &source.columns[..source.columns.len().min(if columns.is_alignment {
+        0
+    } else {
+        MOST_LISTED
+    })];
+    let width = listed
+        .iter()
+        .map(|column| column.name.chars().count().min(40))
+        .max()
+        .unwrap_or(0);
+    let (mut text, mut data) = (String::new(), columns.iter());
+    for column in listed {
+        let about = match column.ignored_as {
+            Some(ignored) => ignored.reason().to_owned(),
+            None if column.is_data() => data.next().map(Column::summary).unwrap_or_default(),
+            None => String::new(),
+        };
+        let line = format!(
+            "  {:<width$.40}  {:<8}  {about}",
+            column.name,
+            column.kind.map_or("", ColumnType::word)
+        );
+        _ = writeln!(text, "{}", line.trim_end());
+    }
+    if !listed.is_empty() && listed.len() < source.columns.len() {
+        _ = writeln!(
+            text,
+            "  and {} more, which --json lists",
+            source.columns.len() - listed.len()
+        );
+    }
+    text
+}
+
+/// Every column of the file. Images that come from no table have a column for each pixel.
+fn columns_as_json(source: &Source) -> Vec<serde_json::Value> {
+    if source.columns.is_empty() {
+        let kind = if source.train.is_grey() {
+            ColumnType::Grey
+        } else {
+            ColumnType::Binary
+        };
+        return (1..=source.width * source.height)
+            .map(|number| json!({ "name": format!("column {number}"), "type": kind }))
+            .collect();
+    }
+    source.columns.iter().map(|column| json!(column)).collect()
 }
 
 fn as_json(source: &Source, checksum: &str) -> String {
@@ -134,7 +200,7 @@ fn as_json(source: &Source, checksum: &str) -> String {
         "format": source.format.name(),
         "labels": classes,
         "class_rows": source.class_counts()[..classes.len()],
-        "checksum": checksum,
+        "columns": columns_as_json(source), "missing": source.train.table().map_or(0, |cells| cells.missing()), "checksum": checksum,
         "notes": source.findings.iter().map(|finding| &finding.text).collect::<Vec<_>>(),
     });
     format!("{object:#}\n")

@@ -1,6 +1,8 @@
 //! The command line. Results go to standard output; progress and messages go to standard error.
 
 mod choosing;
+mod complete;
+mod couplings;
 mod eval;
 mod features;
 mod inspect;
@@ -100,6 +102,10 @@ enum Command {
     Sample(sample::Arguments),
     /// Write each row's free energy and, with labels, its class
     Predict(predict::Arguments),
+    /// Fill in the missing cells of a table
+    Complete(complete::Arguments),
+    /// Write how strongly a saved model ties each pair of columns together
+    Couplings(couplings::Arguments),
     /// Write every switch of one run's links
     Rewiring(rewiring::Arguments),
 }
@@ -122,6 +128,8 @@ pub fn main() -> ExitCode {
         Some(Command::Features(arguments)) => arguments.run(),
         Some(Command::Sample(arguments)) => arguments.run(),
         Some(Command::Predict(arguments)) => arguments.run(),
+        Some(Command::Complete(arguments)) => arguments.run(),
+        Some(Command::Couplings(arguments)) => arguments.run(),
         Some(Command::Rewiring(arguments)) => arguments.run(),
         None => window(cli.target, cli.threads.count()),
     };

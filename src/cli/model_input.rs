@@ -1,4 +1,4 @@
-//! The model and the rows that `features` and `predict` work on.
+//! The model and the rows that `features`, `predict` and `complete` work on.
 
 use std::path::{Path, PathBuf};
 
@@ -7,16 +7,18 @@ use clap::Args;
 
 use super::Progress;
 use super::inspect::{Corrections, report_findings};
+use anyhow::ensure;
 use rbmscope_core::dataset::Dataset;
 use rbmscope_core::settings::{Key, Kind, Overrides};
 use rbmscope_core::train::Snapshot;
+use rbmscope_data::{Purpose, Source};
 use rbmscope_lab::store;
 
 #[derive(Args)]
 pub(super) struct ModelInput {
     /// An .npz model, or a .rbm file of the thesis's program
     model: PathBuf,
-    /// bas2 to bas12, digits, mnist, fashion-mnist, planted, ising, or a path. Rows need no labels
+    /// bas2 to bas12, digits, mnist, fashion-mnist, planted, ising, penguins, or a path. Rows need no labels
     #[arg(long, value_name = "SOURCE")]
     data: String,
     #[command(flatten)]
@@ -29,6 +31,11 @@ pub(super) struct ModelInput {
 impl ModelInput {
     /// It also refuses an `out` that is one of the inputs.
     pub fn load(self, out: &Path) -> Result<(Snapshot, Dataset)> {
+        let (model, _, data) = self.load_for(Purpose::Answers, out)?;
+        Ok((model, data))
+    }
+
+    pub fn load_for(self, purpose: Purpose, out: &Path) -> Result<(Snapshot, Source, Dataset)> {
         let mut model = store::read_model(&self.model)?;
         let mut given = Overrides::of(Key::Source, self.data.as_str())?;
         given.merge(&self.corrections.overrides()?);
@@ -43,9 +50,15 @@ impl ModelInput {
             .map(PathBuf::from);
         store::protect_inputs(out, files.chain([self.model]))?;
         let bar = Progress::reading(&self.data);
-        let data = store::load_data_for_features(&mut model, &given, &|share| bar.show(share))?;
+        let is_table = model.rbm.layout.columns.is_some();
+        ensure!(
+            is_table || purpose != Purpose::Completion,
+            "this model was trained on pixels, and only a model of a table or an alignment can fill in cells"
+        );
+        let (source, data) =
+            store::load_data_for_answers(&mut model, &given, purpose, &|share| bar.show(share))?;
         drop(bar);
         report_findings(&self.data, &data);
-        Ok((model, data))
+        Ok((model, source, data))
     }
 }

@@ -43,7 +43,7 @@ pub(super) struct Arguments {
     seed: u64,
     #[command(flatten)]
     threads: Threads,
-    /// Ends in .npz, .csv or .png
+    /// Ends in .npz or .csv; for images also in .png, and for an alignment in .fasta
     #[arg(long, value_name = "FILE")]
     out: PathBuf,
 }
@@ -58,11 +58,21 @@ fn temperature(text: &str) -> Result<f32, &'static str> {
 
 impl Arguments {
     pub fn run(self) -> Result<()> {
-        let ending = super::ending_of(&self.out, &["npz", "csv", "png"])?;
+        let ending = super::ending_of(&self.out, &["npz", "csv", "png", "fasta", "fa"])?;
         let count = self.count as usize;
         store::protect_inputs(&self.out, [&self.model])?;
         let model = store::read_model(&self.model)?;
         let rbm = &model.rbm;
+        let columns = rbm.layout.columns.as_deref();
+        let fits = match ending.as_str() {
+            "png" => rbm.layout.mixed_columns().is_none(),
+            "fasta" | "fa" => columns.is_some_and(|columns| columns.is_alignment),
+            _ => true,
+        };
+        ensure!(
+            fits,
+            "this model's samples cannot be written as .{ending}; end --out in .csv or .npz"
+        );
         let most = if ending == "png" {
             MOST_TILES
         } else {
@@ -73,7 +83,8 @@ impl Arguments {
             "--count must be at most {most} for a .{ending} file of this model"
         );
         memory::check(
-            4 * store::table_bytes(rbm) + 5 * count * size_of::<u64>() * rbm.visible().div_ceil(64),
+            4 * store::table_bytes(rbm)
+                + 5 * count * size_of::<u64>() * rbm.layout.states(0).stride(),
         )?;
         if model.is_discriminative {
             super::warn("this model is trained only to classify, so its samples mean nothing.");

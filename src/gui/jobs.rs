@@ -30,10 +30,12 @@ macro_rules! jobs {
 }
 
 jobs! {
+    CompareWithData => Paint<views::tables::comparison::CompareWithData>,
     CompleteSketch => views::draw::CompleteSketch,
     CopyFigure => dialogs::export::CopyFigure,
     CountMistakes => views::mistakes::CountMistakes,
     DrawSamples => Paint<views::chains::DrawSamples>,
+    Expect => views::tables::what_if::Expect,
     FindCopy => recovery::FindCopy,
     GatherEvidence => guide::report::GatherEvidence,
     MakeLink => dialogs::link::MakeLink,
@@ -42,10 +44,12 @@ jobs! {
     Open => files::Open,
     PaintCard => Paint<dialogs::card_picture::PaintCard>,
     PaintCorrelations => Paint<views::data::PaintCorrelations>,
+    PaintCouplings => Paint<views::tables::couplings::PaintCouplings>,
     PaintExcitingRows => Paint<views::inspector::PaintExcitingRows>,
     PaintFilters => Paint<views::filters::PaintFilters>,
     PaintPreview => Paint<dialogs::export::PaintPreview>,
     PaintUnits => Paint<views::overview::PaintUnits>,
+    PaintWiringByName => Paint<views::tables::units::PaintWiringByName>,
     ReadMask => files::ReadMask,
     ReadPreview => dialogs::preview::ReadPreview,
     RefinePoints => views::curves::refine::RefinePoints,

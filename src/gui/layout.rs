@@ -7,6 +7,7 @@ use super::action::{Dialog, Focus};
 use super::panels::{SettingsPanel, Thumbnails, Timeline, arms, tabs};
 use super::scene::Scene;
 use super::theme::HIGHLIGHT;
+use super::views::tables::TableViews;
 use super::views::{Curves, Inspector, Overview, Panes, explain_missing_model};
 use super::widgets::place;
 
@@ -22,6 +23,7 @@ pub struct Panels {
     is_overview_shown: bool,
     pub curves: Curves,
     pub panes: Panes,
+    tables: TableViews,
 }
 
 fn page(ui: &Ui) -> Frame {
@@ -177,7 +179,14 @@ impl Panels {
             return explain_missing_model(ui, scene);
         }
         let above = (ui.available_height() - Inspector::HEIGHT - 2.0 * GAP).max(100.0);
-        let views: &[(View, f32)] = if scene.pinned == Focus::default() {
+        let views: &[(View, f32)] = if scene.columns().is_some() {
+            let below = if scene.pinned == Focus::default() {
+                View::Mask
+            } else {
+                View::Inspector
+            };
+            &[(View::Filters, 1.0), (below, 1.0)]
+        } else if scene.pinned == Focus::default() {
             &[
                 (View::Filters, 1.0),
                 (View::Mask, 0.66),
@@ -195,12 +204,38 @@ impl Panels {
         self.stack(ui, scene, views);
     }
 
+    /// Draws the Overview of a table or an alignment. If something is pinned, the inspector takes the lower part.
+    fn table_overview(&mut self, ui: &mut Ui, scene: &Scene, is_alignment: bool) {
+        if scene.snapshot().is_none() {
+            return explain_missing_model(ui, scene);
+        }
+        let standing = self.curves.headlines.standing();
+        ui.add(egui::Label::new(if standing.is_empty() { " " } else { standing }).truncate());
+        let views: &[(View, f32)] = match is_alignment {
+            _ if scene.pinned != Focus::default() => {
+                &[(View::Filters, 1.0), (View::Inspector, 1.0)]
+            }
+            true => &[(View::Filters, 1.0), (View::Mask, 1.0)],
+            false => &[
+                (View::Filters, 1.0),
+                (View::Data, 1.1),
+                (View::Samples, 0.5),
+            ],
+        };
+        self.stack(ui, scene, views);
+    }
+
     fn view(&mut self, ui: &mut Ui, scene: &Scene, view: View) {
         let exported = scene
             .offers
             .begin(view)
             .then(|| ui.available_rect_before_wrap().expand(3.0));
+        let is_drawn = self.tables.show(ui, scene, view);
         match (view, self.panes.get(view)) {
+            _ if is_drawn => {}
+            (View::Overview, _) if let Some(columns) = scene.columns() => {
+                self.table_overview(ui, scene, columns.is_alignment)
+            }
             (_, Some(pane)) => pane.show(ui, scene),
             (View::Nll, _) => self.curves.nll(ui, scene),
             (View::Accuracy, _) => self.curves.accuracy(ui, scene),

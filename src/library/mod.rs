@@ -113,6 +113,7 @@ impl Experiment {
         ] {
             experiment.give(&given.map_err(ErrorKind::Experiment.because())?);
         }
+        experiment.read_as_pixels();
         let settings = experiment.shared_settings();
         let data = Source::of_rows(rows, classes, &settings).and_then(|source| {
             source.prepare(&rbmscope_lab::defaults::data::with_defaults(

@@ -55,8 +55,10 @@ impl Model {
     /// The weight between a hidden and a visible unit, or `None` if they have no link.
     pub fn weight(&self, hidden: usize, visible: usize) -> Option<f32> {
         let rbm = &self.0.rbm;
-        (hidden < rbm.hidden() && visible < rbm.visible() && rbm.mask.get(hidden, visible))
-            .then(|| rbm.weights.get(hidden, visible))
+        (hidden < rbm.hidden()
+            && visible < rbm.visible()
+            && rbm.mask_of_weights().get(hidden, visible))
+        .then(|| rbm.weights.get(hidden, visible))
     }
 
     /// `count` rows of pixels that follow the model. They are exact if a layer is small, and otherwise come from
@@ -75,7 +77,7 @@ impl Model {
         let samples = samples::draw(&self.0.rbm, None, request).expect("nothing stops it");
         match samples.doubt {
             Some(doubt) => Err(ErrorKind::Unreliable.with(doubt)),
-            None => Ok(self.pixels_of(&samples.rows)),
+            None => self.pixels_of(&samples.rows),
         }
     }
 
@@ -93,7 +95,7 @@ impl Model {
         let samples = rbm
             .gibbs(&rbm.tables(Precision::Sampling))
             .sample(count, sampling, &|_| {});
-        Ok(self.pixels_of(&samples))
+        self.pixels_of(&samples)
     }
 
     fn check_room_for(&self, samples: usize) -> Result<(), Error> {
@@ -101,9 +103,23 @@ impl Model {
             .map_err(ErrorKind::Training.because())
     }
 
-    fn pixels_of(&self, samples: &BitRows) -> Array2<u8> {
+    fn pixels_of(&self, samples: &BitRows) -> Result<Array2<u8>, Error> {
+        self.check_binary()?;
         let shape = (samples.len(), self.0.rbm.layout.pixels());
-        Array2::from_shape_fn(shape, |(row, pixel)| samples.get(row, pixel).into())
+        Ok(Array2::from_shape_fn(shape, |(row, pixel)| {
+            samples.get(row, pixel).into()
+        }))
+    }
+
+    /// The rows that this type takes and gives have a value from 0 to 1 for each visible unit.
+    fn check_binary(&self) -> Result<(), Error> {
+        match self.0.rbm.layout.mixed_columns() {
+        None => Ok(()),
+        Some(_) => Err(ErrorKind::Data.with(
+            "the model has categories or real columns, so its rows are not pixels; save it and use the commands `sample` and \
+             `predict`, or train it with `data.columns = { \"*\" = \"grey\" }`",
+        )),
+    }
     }
 
     /// The likeliest class of each row of pixels from 0 to 1, counted from 0. The model needs label units.
@@ -154,6 +170,7 @@ impl Model {
     }
 
     fn judge(&self, rows: ArrayView2<'_, f32>, as_bits: bool) -> Result<Vec<Judgement>, Error> {
+        self.check_binary()?;
         let (rbm, pixels) = (&self.0.rbm, self.0.rbm.layout.pixels());
         if rows.ncols() != pixels {
             return Err(ErrorKind::Data.with(format!(

@@ -170,6 +170,7 @@ pub fn dense(
 ) -> Rbm {
     Rbm {
         layout: VisibleLayer {
+            columns: None,
             width: visible_bias.len(),
             height: 1,
             classes: 0,

@@ -36,3 +36,22 @@ pub mod as_json {
         serde_json::from_str(<&str>::deserialize(deserializer)?).map_err(serde::de::Error::custom)
     }
 }
+
+/// For `#[serde(with)]`: stores a cache with its value, if it has one yet.
+pub mod as_option {
+    use serde::{Deserialize, Deserializer, Serialize, Serializer};
+    use std::sync::OnceLock;
+
+    pub fn serialize<T: Serialize, S: Serializer>(
+        cache: &OnceLock<T>,
+        serializer: S,
+    ) -> Result<S::Ok, S::Error> {
+        cache.get().serialize(serializer)
+    }
+
+    pub fn deserialize<'de, T: Deserialize<'de>, D: Deserializer<'de>>(
+        deserializer: D,
+    ) -> Result<OnceLock<T>, D::Error> {
+        Ok(Option::<T>::deserialize(deserializer)?.map_or_else(OnceLock::new, OnceLock::from))
+    }
+}

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use super::formats::other_formats::OtherFormat;
 use super::limits::{MOST_CLASSES, MOST_PIXELS, MOST_TEXT_BYTES, MOST_VALUES};
 use super::text::{quote, quote_some};
+use rbmscope_core::settings::ColumnType;
 use rbmscope_core::settings::Key;
 use rbmscope_platform::memory::OutOfMemory;
 
@@ -66,7 +67,7 @@ pub enum Cause {
     #[error("this is not an ordinary file")]
     NotOrdinaryFile,
     #[error(
-        "no such file or folder; the named sources are bas2 to bas12, digits, mnist, fashion-mnist, planted and ising"
+        "no such file or folder; the named sources are bas2 to bas12, digits, mnist, fashion-mnist, planted, ising and penguins"
     )]
     NoSuchSource,
     #[error("this is neither an IDX nor a NumPy file")]
@@ -261,8 +262,18 @@ pub enum Cause {
     LineTooWide { line: usize, values: usize },
     #[error("`data.label_column` has {}, but the columns are 1 to {}", quote(.name), .columns)]
     NoSuchArrayColumn { name: String, columns: usize },
-    #[error("the label is missing; fill it in or remove the row")]
-    LabelCellEmpty,
+    #[error("{} cannot be {}, since {reason}; give it another type in `data.columns`", quote(.name), .kind.word())]
+    TypeDoesNotFit {
+        name: String,
+        kind: ColumnType,
+        reason: &'static str,
+    },
+    #[error("no column is left to learn from: {ignored}; give a column a type in `data.columns`")]
+    NoColumnLeft { ignored: String },
+    #[error("`data.columns` makes several columns the label, and a model takes one")]
+    SeveralLabelTypes,
+    #[error("a column of sparse rows cannot be the label; put the labels in a file of their own")]
+    LabelInSparseRows,
     #[error(
         "line {line} is past the limit of {megabytes} MB, or opens a quote that it never closes"
     )]
@@ -284,7 +295,9 @@ pub enum Cause {
         column: String,
         cause: Box<Self>,
     },
-    #[error("the value is missing; fill it in or remove the row")]
+    #[error("{} is infinite or too large; correct it, or leave the cell empty", quote(.word))]
+    Infinite { word: String },
+    #[error("the value is missing, and an image can have no gaps; fill it in or remove the row")]
     CellEmpty,
     #[error("{} is a missing value; fill it in or remove the row", quote(.word))]
     MissingValue { word: String },
@@ -292,8 +305,8 @@ pub enum Cause {
     UnexplainedMark { word: String },
     #[error("this is a row of totals; remove it")]
     Totals,
-    #[error("{} is not a number; if this column holds labels, name it with `data.label_column`", quote(.word))]
-    PerhapsALabel { word: String },
+    #[error("{} is not a number; correct it or, if this column holds categories or labels, say so in `data.columns`", quote(.word))]
+    WordAmongNumbers { word: String },
     #[error(
         "{comma}, but {point}; say which is the decimal mark with `data.decimal`, \"point\" or \"comma\""
     )]
@@ -316,7 +329,7 @@ pub enum Cause {
         names: Vec<String>,
     },
     #[error(
-        "its words make more than the limit of {MOST_PIXELS} categories; leave columns out with `data.skip_columns`"
+        "its columns and their categories make more than the limit of {MOST_PIXELS} visible units; ignore some in `data.columns`"
     )]
     TooManyCategories,
     #[error("it has no rows of numbers or of categories")]
@@ -339,7 +352,35 @@ pub enum Cause {
     )]
     SquareWithLabel { columns: usize },
 
+    // Spreadsheets, ARFF and FASTA.
+    #[error("the spreadsheet is cut off or damaged ({0})")]
+    Spreadsheet(#[from] calamine::XlsxError),
+    #[error("it has no sheet {}; name one with `data.array`; there are {}", quote(.name), quote_some(.sheets))]
+    NoSuchSheet { name: String, sheets: Vec<String> },
+    #[error(
+        "the spreadsheet unpacks to more than the limit of {megabytes} MB; save its rows as CSV"
+    )]
+    SpreadsheetTooLarge { megabytes: u64 },
+    #[error("this ARFF file has no {0}")]
+    ArffLacks(&'static str),
+    #[error("{} is no ARFF attribute that can be read", quote(.line))]
+    ArffAttribute { line: String },
+    #[error("{} is not a letter of a sequence", quote(.letter))]
+    NotALetter { letter: String },
+    #[error("the sequence {} has {sites} sites, but the first has {first}; align the sequences first, for example with MAFFT", quote(.name))]
+    NotAligned {
+        name: String,
+        sites: usize,
+        first: usize,
+    },
+    #[error("{sites} sites of {letters} letters are past the limit of {MOST_PIXELS} visible units")]
+    TooManySites { sites: usize, letters: usize },
+
     // Data that does not fit a saved model.
+    #[error(
+        "its rows have {data} values, but the training rows had {model} columns; give both files a header, so that columns are found by name"
+    )]
+    OtherColumnCount { model: usize, data: usize },
     #[error("it lacks the model's columns {}; add or rename them, or set `data.header` to \"no\" to take columns in their order", quote_some(.missing))]
     ColumnsMissing { missing: Vec<String> },
     #[error("the model has {model} visible units for pixels, but the data has {data}")]
@@ -406,7 +447,11 @@ impl Cause {
             | Self::WhichFirstIndex { .. }
             | Self::NoSuchArrayColumn { .. }
             | Self::UnexplainedMark { .. }
-            | Self::PerhapsALabel { .. }
+            | Self::WordAmongNumbers { .. }
+            | Self::TypeDoesNotFit { .. }
+            | Self::NoColumnLeft { .. }
+            | Self::SeveralLabelTypes
+            | Self::NoSuchSheet { .. }
             | Self::BothDecimalMarks { .. }
             | Self::AmbiguousComma { .. }
             | Self::WhichLabelColumn { .. }

@@ -9,6 +9,9 @@ use super::Cause;
 use super::text::quote;
 use rbmscope_platform::memory::{self, OutOfMemory};
 
+/// In place of a row's label or class, this says that the row has none.
+pub const NO_LABEL: u32 = u32::MAX;
+
 #[derive(Clone, Debug, Default)]
 pub(super) struct Labels {
     /// For each row, the index of its label in `names`.
@@ -95,7 +98,7 @@ pub(super) fn identity(label: &str) -> String {
 }
 
 /// Orders numbers by value, followed by words in alphabetical order.
-fn order(a: &str, b: &str) -> Ordering {
+pub(super) fn order(a: &str, b: &str) -> Ordering {
     let number = |label: &str| {
         label
             .parse()
@@ -154,6 +157,7 @@ impl Classes {
         labels
             .of_row
             .iter_mut()
+            .filter(|place| **place != NO_LABEL)
             .for_each(|place| *place = of_name[*place as usize]);
         labels.of_row
     }

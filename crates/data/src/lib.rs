@@ -13,7 +13,7 @@ mod draws;
 mod error;
 mod formats;
 mod growing;
-mod images;
+
 mod labels;
 mod limits;
 mod prepare;
@@ -22,6 +22,8 @@ mod scale;
 mod schema;
 mod shape;
 mod source;
+mod source_rows;
+mod table;
 #[cfg(test)]
 mod tests;
 mod text;
@@ -38,18 +40,22 @@ pub use formats::file::{FilePreview, Format, preview};
 pub use formats::label_file::companions;
 pub use formats::npy::Npy;
 pub use formats::npz::MODEL_ARRAYS;
-pub use formats::table::for_each_table_row;
-pub use images::Images;
+pub use formats::table::{for_each_table_row, is_missing_word};
+pub use labels::NO_LABEL;
 pub use limits::{MOST_CLASSES, MOST_PIXELS, MOST_VALUES};
 pub use prepare::load;
+pub use raw::{FileText, Purpose};
 use rbmscope_core::settings::SourceName;
 pub use rbmscope_platform::data_folder as home;
 pub use schema::{Schema, SchemaError};
 pub use source::Source;
+pub use source_rows::SourceRows;
+pub use table::cells::Cells;
+pub use table::file_column::{FileColumn, Ignored};
 pub use text::{check_room_for_text, decode, lines};
 
 /// The version of the readers, which run folders store. Increase it when a fix changes how some file is read.
-pub const READING: u32 = 1;
+pub const READING: u32 = 2;
 
 /// Whether reading this source begins with a download.
 pub fn needs_download(source: &str) -> bool {

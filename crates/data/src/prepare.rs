@@ -6,7 +6,8 @@ use rbmscope_platform::memory;
 
 use crate::built_in::{bars, made};
 use crate::draws::Draws;
-use crate::{At, Cause, DataError, Images, MOST_CLASSES, Schema, Source};
+use crate::labels::NO_LABEL;
+use crate::{At, Cause, DataError, MOST_CLASSES, Schema, Source, SourceRows};
 
 /// Reads and prepares `data.source`. `on_progress` receives the completed fraction of the current file or download, and
 /// returns false to cancel.
@@ -29,26 +30,34 @@ impl Source {
         if classes > MOST_CLASSES {
             return Err(DataError::new(place, Cause::TooManyClasses { classes }));
         }
-        let prepare = |images: &Images, rows: &[u32], binarize: Binarize, draws: Draws| {
-            if settings.labels && images.labels.is_none() {
+        let prepare = |part: &SourceRows, rows: &[u32], binarize: Binarize, draws: Draws| {
+            if settings.labels && part.labels.is_none() {
                 return Err(Cause::NoLabels {
                     can_be_named: self.format.uses_setting(Key::LabelColumn),
                 });
             }
-            Ok(images.prepare(rows, classes, binarize, draws)?)
+            Ok(part.prepare(rows, classes, binarize, draws)?)
         };
         // Only training rows have their pixels resampled. Validation and test rows are sampled once.
         let to_measure = match settings.binarize {
             Binarize::Fresh => Binarize::Sample,
             other => other,
         };
+        // A row without a label cannot be shown to a model that has label units.
+        let usable = |part: &SourceRows| {
+            let labels = part.labels.as_ref().filter(|_| settings.labels);
+            let rows = (0..part.rows() as u32)
+                .filter(|&row| labels.is_none_or(|labels| labels[row as usize] != NO_LABEL));
+            memory::collect(part.rows(), rows)
+        };
         let draws = Draws::for_training();
-        let (held, left) = hold_out(self.train.rows(), settings.validation_rows).at(place)?;
+        let (held, left) =
+            hold_out(usable(&self.train).at(place)?, settings.validation_rows).at(place)?;
         let trained = subset(left, settings.rows, Key::Rows, draws).at(place)?;
         let train = prepare(&self.train, &trained, settings.binarize, draws).at(place)?;
         let validation = (!held.is_empty()).then(|| prepare(&self.train, &held, to_measure, draws));
         let test = self.test.as_ref().map(|test| {
-            let (_, all) = hold_out(test.rows(), 0)?;
+            let (_, all) = hold_out(usable(test)?, 0)?;
             let rows = subset(all, settings.test_rows, Key::TestRows, Draws::for_test())?;
             prepare(test, &rows, to_measure, Draws::for_test())
         });
@@ -74,15 +83,20 @@ impl Source {
     }
 }
 
-/// Splits the row indices below `rows` into `held` validation rows and the remaining rows.
-fn hold_out(rows: usize, held: usize) -> Result<(Vec<u32>, Vec<u32>), Cause> {
-    if held >= rows {
-        return Err(Cause::NoneLeftToTrain { held, rows });
+/// Splits `rows` into `held` validation rows and the remaining rows.
+fn hold_out(rows: Vec<u32>, held: usize) -> Result<(Vec<u32>, Vec<u32>), Cause> {
+    if held >= rows.len() {
+        return Err(Cause::NoneLeftToTrain {
+            held,
+            rows: rows.len(),
+        });
     }
-    let chosen = Draws::for_validation().subset(rows as u32, held as u32)?;
-    let others = (0..rows as u32).filter(|row| chosen.binary_search(row).is_err());
-    let others = memory::collect(rows - held, others)?;
-    Ok((chosen, others))
+    let places = Draws::for_validation().subset(rows.len() as u32, held as u32)?;
+    let others = (0..)
+        .zip(&rows)
+        .filter(|(place, _)| places.binary_search(place).is_err());
+    let others = memory::collect(rows.len() - held, others.map(|(_, &row)| row))?;
+    Ok((memory::map(&places, |place| rows[place as usize])?, others))
 }
 
 /// Chooses `asked` of the `rows` at random, or all of them for `None`. `key` is the setting to name in an error.

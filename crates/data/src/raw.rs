@@ -11,6 +11,7 @@ use super::formats::tone::Tone;
 use super::labels::Labels;
 use super::training_columns::TrainingColumns;
 use super::{Cause, MOST_PIXELS, MOST_VALUES};
+use crate::table::file_column::FileColumn;
 
 #[derive(Clone, Copy)]
 pub(super) struct ReadRequest<'a> {
@@ -23,7 +24,29 @@ pub(super) struct ReadRequest<'a> {
     pub label_file: Option<&'a Path>,
     /// True if the labels are known to be in another file, so that no column is guessed to hold them.
     pub has_labels: bool,
+    pub purpose: Purpose,
     pub progress: Progress<'a>,
+}
+
+/// What rows are read for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Purpose {
+    /// To train or to judge a model. An alignment's repeated sequences are dropped.
+    Learning,
+    /// To give an answer for every row.
+    Answers,
+    /// To write every row again with its gaps filled, for which the text of its cells is kept.
+    Completion,
+}
+
+/// A table's cells as text.
+#[derive(Default)]
+pub struct FileText {
+    pub names: Vec<String>,
+    pub rows: Vec<Vec<String>>,
+    /// For each of the model's columns, its index in a row.
+    pub places: Vec<usize>,
+    pub label_place: Option<usize>,
 }
 
 /// A callback that receives the completed fraction, and returns false to cancel.
@@ -49,7 +72,8 @@ pub(super) enum End {
     Last,
 }
 
-/// Rows as read from a file, before scaling. There is at least one row and one column, and all values are finite.
+/// Rows as read from a file, before scaling. There is at least one row and one column, and a value is finite or, for a
+/// missing number, NaN.
 pub(super) struct RawRows {
     pub pixels: usize,
     pub values: Values,
@@ -60,8 +84,17 @@ pub(super) struct RawRows {
     pub is_image: bool,
     /// The header's names for the table columns that became pixels.
     pub names: Vec<String>,
-    /// If any pixel column is categorical, the category values of each column. A numeric column has an empty list.
+    /// If any column holds words, the different words of each column, which its values are indices of. A column of
+    /// numbers has an empty list.
     pub categories: Vec<Vec<String>>,
+    /// Every column of the file. It may be empty until `list_columns` is called.
+    pub columns: Vec<FileColumn>,
+    /// For each value of a row, its index in `columns`.
+    pub positions: Vec<usize>,
+    /// Where a number is first missing, as the error to give if the rows are pixels.
+    pub first_gap: Option<Cause>,
+    pub is_alignment: bool,
+    pub text: Option<FileText>,
     /// How image files were converted to grey, if they are 16-bit or transparent.
     pub tone: Option<Tone>,
     /// The name of a table's label column, and the end of the table that it was at.
@@ -90,6 +123,11 @@ impl RawRows {
             is_image: false,
             names: Vec::new(),
             categories: Vec::new(),
+            columns: Vec::new(),
+            positions: Vec::new(),
+            first_gap: None,
+            is_alignment: false,
+            text: None,
             tone: None,
             label_name: None,
             label_end: None,
@@ -100,6 +138,31 @@ impl RawRows {
 
     pub fn rows(&self) -> usize {
         self.values.len() / self.pixels
+    }
+
+    /// Lists the columns by number, if the reader has not listed them.
+    pub fn list_columns(&mut self) {
+        if self.columns.is_empty() {
+            (self.columns, self.positions) = (
+                FileColumn::list(&[], self.pixels),
+                (0..self.pixels).collect(),
+            );
+        }
+    }
+
+    /// The listed columns that have values in a row.
+    pub fn data_columns(&self) -> impl Iterator<Item = &FileColumn> {
+        self.positions
+            .iter()
+            .map(|&position| &self.columns[position])
+    }
+
+    /// Ends sparse rows with zeros, up to this many values.
+    pub fn widen_sparse_rows(&mut self, pixels: usize) {
+        if let Values::Sparse(sparse) = &mut self.values {
+            sparse.move_columns(pixels, |column| column);
+            self.pixels = pixels;
+        }
     }
 
     pub fn with_labels(mut self, labels: Labels) -> Result<Self, Cause> {

@@ -20,6 +20,11 @@ const OUT_OF_255: [f32; 2] = [0.0, 255.0];
 pub(super) struct Scale(Vec<[f32; 2]>);
 
 impl Scale {
+    /// The scale of a table, whose columns have scales of their own.
+    pub fn unchanged() -> Self {
+        Self(vec![UNCHANGED])
+    }
+
     pub fn choose(train: &RawRows, range: [f32; 2], settings: &Settings) -> Result<Self, Cause> {
         let ends = |[lowest, highest]: [f32; 2]| {
             let [low, high] = match (lowest, highest) {
@@ -243,14 +248,4 @@ pub(super) fn unlikeness(train: &RawRows) -> Option<f64> {
     spans.sort_by(f64::total_cmp);
     let widest = *spans.last()?;
     (widest > 20.0 * spans[(spans.len() - 1) / 2]).then(|| widest / spans[0])
-}
-
-/// Suggests scaling by column if the ranges differ widely, since a single scale would leave most columns near zero.
-pub(super) fn unlike_columns(train: &RawRows, settings: &Settings) -> Option<Finding> {
-    let factor = unlikeness(train).filter(|_| !settings.per_column)?;
-    let text = format!(
-        "The columns' ranges differ by a factor of {}, so on one scale most values are near 0. Scaling each column by itself may suit better.",
-        show_number(factor.round())
-    );
-    Some(Finding::new(Key::PerColumn, text))
 }

@@ -6,6 +6,7 @@ use super::formats::file::Format;
 use super::scale::Scale;
 use super::training_columns::TrainingColumns;
 use super::{MOST_CLASSES, MOST_PIXELS};
+use rbmscope_core::dataset::Columns;
 use rbmscope_core::dataset::{Dataset, StoredSchema};
 use rbmscope_core::settings::{Binarize, DecimalMark, HeaderRow, Overrides, Separator, Settings};
 use std::sync::Arc;
@@ -43,6 +44,27 @@ pub enum SchemaError {
 }
 
 impl Schema {
+    pub(super) fn of_table(format: Format, columns: TrainingColumns, settings: &Settings) -> Self {
+        Self {
+            format,
+            corrections: Corrections::of(settings),
+            width: columns
+                .table
+                .as_ref()
+                .map_or(0, |table| table.columns.len()),
+            height: 1,
+            columns,
+            file_shape: None,
+            transpose: false,
+            per_column: false,
+            scale: Scale::unchanged(),
+            binarize: settings.binarize,
+            classes: Vec::new(),
+            label_units: false,
+            shuffle_pixels: false,
+        }
+    }
+
     pub fn to_stored(&self) -> Arc<StoredSchema> {
         Arc::new(StoredSchema {
             label_names: self.label_names().to_vec(),
@@ -60,6 +82,7 @@ impl Schema {
     pub fn describe(&self, data: &mut Dataset) {
         data.class_names = self.label_names().to_vec();
         data.column_names = self.columns.pixel_names();
+        data.columns = self.table_columns();
         data.is_scrambled = self.shuffle_pixels;
         data.has_unused_labels = !self.label_units && !self.classes.is_empty();
         data.schema = Some(self.to_stored());
@@ -96,6 +119,19 @@ impl Schema {
             Some((field, _)) => Err(SchemaError::DoesNotFit { field }),
             None => Ok(schema),
         }
+    }
+
+    /// The columns of a table or an alignment. Pixels have none.
+    pub fn table_columns(&self) -> Option<Arc<Columns>> {
+        self.columns
+            .table
+            .as_ref()
+            .map(|table| table.columns.clone())
+    }
+
+    /// The name of the training file's label column, if it had one.
+    pub fn label_column(&self) -> Option<&str> {
+        self.columns.label_name.as_deref()
     }
 
     pub fn pixels(&self) -> usize {
@@ -151,7 +187,8 @@ impl Schema {
             .iter()
             .cloned()
             .eq((0..10).map(|digit| digit.to_string()));
-        let is_upright = self.width == self.height && !self.transpose;
+        let is_upright =
+            self.width == self.height && !self.transpose && self.columns.table.is_none();
         is_upright && self.scale.is_conventional() && (labels.is_empty() || are_digits)
     }
 }

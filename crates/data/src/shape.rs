@@ -1,7 +1,6 @@
 //! The width and height of the images in a data set's rows.
 
 use rbmscope_core::dataset::Finding;
-use rbmscope_core::dataset::values::Values;
 use rbmscope_core::settings::{Key, Settings};
 
 use super::raw::{RawRows, check_size};
@@ -96,10 +95,7 @@ pub(super) fn settle(
     }
     for raw in std::iter::once(&mut *train).chain(test) {
         check_size(raw.rows(), size)?;
-        if let Values::Sparse(sparse) = &mut raw.values {
-            sparse.move_columns(size, |column| column);
-            raw.pixels = size;
-        }
+        raw.widen_sparse_rows(size);
         if settings.transpose {
             raw.values.transpose(shape[0], shape[1]);
         }
@@ -126,7 +122,7 @@ pub(super) fn settle(
 
 /// Guesses the side of square images in a sparse file, which omits their blank last pixels. A pixel resembles the one
 /// below it, so the side is the offset at which pixels differ least.
-fn side_of_sparse_image(raw: &RawRows, pixels: usize) -> Option<usize> {
+pub(super) fn side_of_sparse_image(raw: &RawRows, pixels: usize) -> Option<usize> {
     let unlikeness = |lag: usize| {
         let mut values = vec![0.0; raw.pixels];
         let mut sum = 0.0;

@@ -10,24 +10,37 @@ use rbmscope_platform::memory::OutOfMemory;
 use super::built_in::{bars, ising, made, planted};
 use super::formats::file::{self, Format};
 use super::formats::{idx, label_file};
-use super::images::Images;
 use super::labels::{self, Classes};
 use super::raw::{Progress, RawRows, RawSplits, ReadRequest};
-use super::scale::{self, Scale};
+use super::scale::Scale;
 use super::schema::{Corrections, Schema};
+use super::source_rows::SourceRows;
 use super::text::{quote, quote_some, some_of};
 use super::training_columns::TrainingColumns;
 use super::{At, Cause, DataError, arrays, download, home, shape};
+use crate::built_in::PENGUINS;
+use crate::formats::table;
+use crate::labels::NO_LABEL;
+use crate::raw::{FileText, Purpose};
+use crate::source_rows::{Content, Images};
+use crate::table::cells::Cells;
+use crate::table::file_column::FileColumn;
+use crate::table::{TableSchema, alignment, inference, pixels};
+use rbmscope_core::settings::ColumnType;
 
 pub struct Source {
     pub format: Format,
     pub width: usize,
     pub height: usize,
-    pub train: Images,
-    pub test: Option<Images>,
+    pub train: SourceRows,
+    pub test: Option<SourceRows>,
     /// The labels of the training and the test rows together, class 0 first.
     pub classes: Vec<String>,
     pub findings: Vec<Finding>,
+    /// Every column of the training file, with its type. Images from other files than tables have none.
+    pub columns: Vec<FileColumn>,
+    /// The cells as text, if they were read for `Purpose::Completion` from a file of text or a spreadsheet.
+    pub text: Option<FileText>,
     pub(super) schema: Schema,
 }
 
@@ -35,7 +48,7 @@ impl Source {
     /// Reads `data.source`. `on_progress` receives the completed fraction of the current file or
     /// download, and returns false to cancel.
     pub fn read(settings: &Settings, on_progress: &dyn Fn(f64) -> bool) -> Result<Self, DataError> {
-        Self::read_once(settings, None, false, Progress(on_progress))
+        Self::read_for(None, settings, Purpose::Learning, on_progress)
     }
 
     /// Reads data for a saved model, in the way that a test file for its training data would have been read. The
@@ -44,14 +57,21 @@ impl Source {
     pub fn read_for(
         model: Option<&Schema>,
         settings: &Settings,
+        purpose: Purpose,
         on_progress: &dyn Fn(f64) -> bool,
     ) -> Result<Self, DataError> {
         let Some(model) = model else {
-            return Self::read(settings, on_progress);
+            return Self::read_once(settings, None, false, purpose, Progress(on_progress));
         };
         let picks_by_name = settings.label_column.is_none() && settings.skip_columns.is_none();
         let attempt = |settings: &Settings| {
-            Self::read_once(settings, Some(model), picks_by_name, Progress(on_progress))
+            Self::read_once(
+                settings,
+                Some(model),
+                picks_by_name,
+                purpose,
+                Progress(on_progress),
+            )
         };
         let corrected = model.corrections.under(settings);
         let has_same_format = || {
@@ -69,6 +89,7 @@ impl Source {
         settings: &Settings,
         model: Option<&Schema>,
         picks_by_name: bool,
+        purpose: Purpose,
         progress: Progress<'_>,
     ) -> Result<Self, DataError> {
         let request = ReadRequest {
@@ -77,10 +98,15 @@ impl Source {
             picks_by_name,
             label_file: settings.label_file.as_deref().map(Path::new),
             has_labels: false,
+            purpose,
             progress,
         };
         let (format, parts, columns) = read_parts(request)?;
-        Self::of_parts(format, parts, columns, settings, model)
+        let read = match columns.table.clone() {
+            Some(table) => Self::of_table(format, parts, columns, &table, request)?,
+            None => Self::of_pixels(format, parts, columns, settings, model)?,
+        };
+        read.with_classes_of(model, settings)
     }
 
     /// Builds a source from rows in memory. `classes` optionally gives the class index of each row.
@@ -91,10 +117,63 @@ impl Source {
     ) -> Result<Self, DataError> {
         let raw = arrays::read(rows, classes).at(arrays::PLACE)?;
         let columns = TrainingColumns::of(&raw);
-        Self::of_parts(Format::Npz, (raw, None), columns, settings, None)
+        Self::of_pixels(Format::Npz, (raw, None), columns, settings, None)
     }
 
-    fn of_parts(
+    fn of_table(
+        format: Format,
+        (mut train, mut test): RawSplits,
+        columns: TrainingColumns,
+        table: &TableSchema,
+        request: ReadRequest<'_>,
+    ) -> Result<Self, DataError> {
+        let (settings, mut findings) = (request.settings, Vec::new());
+        let mut read = |raw: &mut RawRows, part: &str| {
+            let is_weighed = raw.is_alignment && request.purpose == Purpose::Learning;
+            let weights = is_weighed
+                .then(|| alignment::weigh(raw, request.progress))
+                .transpose()?;
+            findings.extend(
+                std::mem::take(&mut raw.findings)
+                    .into_iter()
+                    .filter(|_| part.is_empty()),
+            );
+            let mut cells = Cells::read(raw, table, part, &mut findings)?;
+            cells.weights = weights;
+            Ok::<_, Cause>(Content::Table(cells))
+        };
+        let test_place = settings.test.as_ref().unwrap_or(&settings.source);
+        let train_cells = read(&mut train, "").at(&settings.source)?;
+        let test_cells = test
+            .as_mut()
+            .map(|test| read(test, "test "))
+            .transpose()
+            .at(test_place)?;
+        let classes = Classes::of(
+            std::iter::once(&train)
+                .chain(&test)
+                .filter_map(|raw| raw.labels.as_ref()),
+        );
+        findings.extend(remarks_on(&classes));
+        let rows = |content: Content, raw: RawRows| SourceRows {
+            content,
+            labels: raw.labels.map(|labels| classes.number(labels)),
+        };
+        Ok(Self {
+            format,
+            width: table.columns.len(),
+            height: 1,
+            text: train.text.take(),
+            train: rows(train_cells, train),
+            test: test_cells.zip(test).map(|(cells, raw)| rows(cells, raw)),
+            classes: classes.names,
+            findings,
+            columns: table.file.clone(),
+            schema: Schema::of_table(format, columns, settings),
+        })
+    }
+
+    fn of_pixels(
         format: Format,
         (mut train, mut test): RawSplits,
         columns: TrainingColumns,
@@ -102,8 +181,7 @@ impl Source {
         model: Option<&Schema>,
     ) -> Result<Self, DataError> {
         let source = &settings.source;
-        // Scale by column if categories are mixed with numbers. On a shared scale, the 1s of the
-        // categories would vanish.
+        // On one scale, the 1s that stand for words would vanish beside large numbers.
         let settings = &Settings {
             per_column: settings.per_column || train.categories.iter().any(Vec::is_empty),
             ..settings.clone()
@@ -147,15 +225,26 @@ impl Source {
             label_units: false,
             shuffle_pixels: settings.shuffle_pixels,
         };
-        let mut finish = |raw: RawRows, part: &str| -> Result<Images, OutOfMemory> {
+        let mut file_columns = std::mem::take(&mut train.columns);
+        let is_grey = train.values.any(|value| value != 0.0 && value != 1.0);
+        for column in file_columns.iter_mut().filter(|column| column.is_data()) {
+            column.set_type(if is_grey {
+                ColumnType::Grey
+            } else {
+                ColumnType::Binary
+            });
+        }
+        let mut finish = |raw: RawRows, part: &str| -> Result<SourceRows, OutOfMemory> {
             let (levels, outside) = schema.scale.apply(raw.values)?;
             let clamped = format!(
                 "{outside} {part} values lie outside the scale, and are set to its nearer end."
             );
             findings.extend((outside > 0).then(|| Finding::remark(clamped)));
-            Ok(Images {
-                pixels: raw.pixels,
-                levels,
+            Ok(SourceRows {
+                content: Content::Images(Images {
+                    pixels: raw.pixels,
+                    levels,
+                }),
                 labels: raw.labels.map(|labels| classes.number(labels)),
             })
         };
@@ -172,7 +261,7 @@ impl Source {
             .map(|test| finish(test, "test"))
             .transpose()
             .at(source)?;
-        let mut read = Self {
+        Ok(Self {
             format,
             width,
             height,
@@ -180,14 +269,39 @@ impl Source {
             test,
             classes: classes.names,
             findings,
+            columns: file_columns,
+            text: None,
             schema,
-        };
-        read.findings.extend(read.remark_on_unseen_classes());
+        })
+    }
+
+    /// Numbers the classes as `model` does, and notes the labels that some rows lack.
+    fn with_classes_of(
+        mut self,
+        model: Option<&Schema>,
+        settings: &Settings,
+    ) -> Result<Self, DataError> {
+        self.findings.extend(self.remark_on_unseen_classes());
+        let labels = std::iter::once(&self.train)
+            .chain(&self.test)
+            .flat_map(|part| part.labels.iter().flatten());
+        let unlabelled = labels.filter(|&&class| class == NO_LABEL).count();
+        self.findings.extend((unlabelled > 0).then(|| {
+            Finding::remark(format!(
+                "Rows without a label are left out when labels are learned; there are {unlabelled}."
+            ))
+        }));
         if let Some(model) = model {
-            read.take_classes(&model.classes, settings.labels && model.label_units)
+            let named = settings
+                .test
+                .as_ref()
+                .map_or(settings.source.clone(), |test| {
+                    format!("{} and {test}", settings.source)
+                });
+            self.take_classes(&model.classes, settings.labels && model.label_units)
                 .at(named)?;
         }
-        Ok(read)
+        Ok(self)
     }
 
     fn remark_on_unseen_classes(&self) -> Option<Finding> {
@@ -225,6 +339,7 @@ impl Source {
                 part.labels
                     .iter_mut()
                     .flatten()
+                    .filter(|class| **class != NO_LABEL)
                     .for_each(|class| *class = places[*class as usize]);
             }
             self.classes = known.to_vec();
@@ -247,12 +362,6 @@ impl Source {
         Ok(())
     }
 
-    /// Whether one scale for all columns leaves most values near 0.
-    pub fn has_unlike_columns(&self) -> bool {
-        let mut keys = self.findings.iter().map(|finding| finding.key);
-        keys.any(|key| key == Some(Key::PerColumn)) && !self.schema.per_column
-    }
-
     /// Counts the training rows of each class.
     pub fn class_counts(&self) -> Vec<usize> {
         let mut counts = vec![0; self.classes.len()];
@@ -260,6 +369,7 @@ impl Source {
             .labels
             .iter()
             .flatten()
+            .filter(|&&class| class != NO_LABEL)
             .for_each(|&class| counts[class as usize] += 1);
         counts
     }
@@ -275,15 +385,36 @@ impl Source {
 fn read_parts(request: ReadRequest<'_>) -> Result<(Format, RawSplits, TrainingColumns), DataError> {
     let (settings, model) = (request.settings, request.training);
     let (format, (mut train, mut test)) = read(&settings.source, request)?;
-    let mut columns = TrainingColumns::of(&train);
-    if let Some(model) = model {
-        model.check(&train).at(&settings.source)?;
-        train.findings.extend(model.remark_on_names(&train, "data"));
-        columns = TrainingColumns {
-            pixels: model.pixels,
-            ..columns.or(model)
-        };
+    let is_table = match model {
+        Some(model) => model.table.is_some(),
+        None => !pixels::are_pixels(&train, settings),
+    };
+    if !is_table {
+        for raw in std::iter::once(&mut train).chain(&mut test) {
+            pixels::from_cells(raw, model).at(&settings.source)?;
+        }
     }
+    let columns = match model {
+        Some(model) if is_table => model.clone(),
+        Some(model) => {
+            model.check(&train).at(&settings.source)?;
+            train.findings.extend(model.remark_on_names(&train, "data"));
+            TrainingColumns {
+                pixels: model.pixels,
+                ..TrainingColumns::of(&train).or(model)
+            }
+        }
+        None if is_table => {
+            let table = Some(inference::infer(&mut train, settings).at(&settings.source)?);
+            TrainingColumns {
+                table,
+                names: Vec::new(),
+                categories: Vec::new(),
+                ..TrainingColumns::of(&train)
+            }
+        }
+        None => TrainingColumns::of(&train),
+    };
     if let Some(path) = &settings.test {
         let (_, (rows, own_test)) = read(
             path,
@@ -293,8 +424,11 @@ fn read_parts(request: ReadRequest<'_>) -> Result<(Format, RawSplits, TrainingCo
                 ..request
             },
         )?;
-        let rows = own_test.unwrap_or(rows);
-        if model.is_some() {
+        let mut rows = own_test.unwrap_or(rows);
+        if !is_table {
+            pixels::from_cells(&mut rows, Some(&columns)).at(path)?;
+        }
+        if model.is_some() && !is_table {
             columns.check(&rows).at(path)?;
         }
         train
@@ -331,9 +465,7 @@ fn settle_scale(
     };
     let is_models = followed.is_some_and(|model| model.scale == scale);
     findings.push(scale.describe(range, settings.per_column, is_models));
-    if followed.is_none() {
-        findings.extend(scale::unlike_columns(train, settings));
-    }
+
     Ok(scale)
 }
 
@@ -375,6 +507,10 @@ fn read(source: &str, request: ReadRequest<'_>) -> Result<(Format, RawSplits), D
                 request.settings.drawings.as_deref().unwrap_or_default(),
             );
             Ok((Format::BuiltIn, (drawings.at(source)?, None)))
+        }
+        SourceName::Penguins => {
+            let rows = table::read(PENGUINS, false, request).at(source)?;
+            Ok((Format::BuiltIn, (rows, None)))
         }
         SourceName::Planted => Ok((Format::BuiltIn, made::parts(planted::images))),
         SourceName::Ising => {

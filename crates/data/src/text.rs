@@ -9,7 +9,7 @@ pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
 }
 
 /// Yields each line with its number from 1. Lines may end in LF, CRLF or CR.
-pub fn lines(text: &str) -> impl Iterator<Item = (&str, usize)> {
+pub fn lines(text: &str) -> impl Iterator<Item = (&str, usize)> + Clone {
     text.lines().flat_map(|line| line.split('\r')).zip(1..)
 }
 

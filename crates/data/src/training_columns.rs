@@ -8,6 +8,7 @@ use super::Cause;
 use super::formats::tone::Tone;
 use super::raw::{End, RawRows};
 use super::text::quote_some;
+use crate::table::TableSchema;
 use rbmscope_core::dataset::Finding;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -23,6 +24,9 @@ pub(super) struct TrainingColumns {
     pub categories: Vec<Vec<String>>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub tone: Option<Tone>,
+    /// The types of the columns, unless the rows are pixels.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub table: Option<TableSchema>,
 }
 
 /// Counts the pixels: one for each value of a categorical column, and one for each numeric column.
@@ -40,6 +44,7 @@ impl TrainingColumns {
             first_index: raw.first_index,
             categories: raw.categories.clone(),
             tone: raw.tone,
+            table: None,
         }
     }
 
@@ -83,10 +88,14 @@ impl TrainingColumns {
             first_index: self.first_index.or(earlier.first_index),
             categories: earlier.categories.clone(),
             tone: self.tone.or(earlier.tone),
+            table: earlier.table.clone(),
         }
     }
 
     pub fn fits(&self, pixels: usize) -> bool {
+        if let Some(table) = &self.table {
+            return table.fits(pixels);
+        }
         self.pixels == pixels
             && [0, self.columns()].contains(&self.names.len())
             && [0, pixels].contains(&pixels_of(&self.categories))

@@ -6,6 +6,7 @@ use super::figure::Figure;
 use super::page::{Page, Size};
 use super::plate::{self, Arrangement};
 use super::{Image, LinkPicture, Sheet, plot};
+use crate::Heatmap;
 use rbmscope_lab::history::Record;
 
 /// The index of the caveat column in a plot's CSV. It comes before `seeds`, because scripts may
@@ -37,6 +38,7 @@ impl FileFormat {
 #[derive(Clone, Serialize, Deserialize)]
 pub enum Content {
     Plot(Figure),
+    Heatmap(Heatmap),
     Links(LinkPicture),
     Sheet(Sheet),
     /// A header, then rows.
@@ -62,7 +64,9 @@ impl Exhibit {
 
     pub fn formats(&self) -> &'static [FileFormat] {
         match self.content {
-            Content::Plot(_) => &[FileFormat::Png, FileFormat::Svg, FileFormat::Csv],
+            Content::Plot(_) | Content::Heatmap(_) => {
+                &[FileFormat::Png, FileFormat::Svg, FileFormat::Csv]
+            }
             Content::Links(_) => &[FileFormat::Png, FileFormat::Gif],
             Content::Table(_) => &[FileFormat::Csv],
             Content::Sheet(_) => &[FileFormat::Png, FileFormat::Csv],
@@ -73,9 +77,9 @@ impl Exhibit {
     /// Returns the title for editing. A picture of links appends the epoch to its title. An empty title takes no space.
     pub fn title_mut(&mut self) -> Option<&mut String> {
         match &mut self.content {
-            Content::Plot(Figure { title, .. }) | Content::Sheet(Sheet { title, .. }) => {
-                Some(title)
-            }
+            Content::Plot(Figure { title, .. })
+            | Content::Sheet(Sheet { title, .. })
+            | Content::Heatmap(Heatmap { title, .. }) => Some(title),
             Content::Links(links) => Some(&mut links.name),
             Content::Table(_) | Content::Screen(_) => None,
         }
@@ -85,6 +89,7 @@ impl Exhibit {
     pub fn image(&self, size: Size) -> Option<Image> {
         Some(match &self.content {
             Content::Plot(figure) => plot::draw(figure, &self.caveat, size).into_image(),
+            Content::Heatmap(map) => map.draw(&self.caveat, size).into_image(),
             Content::Links(links) => links.draw(&links.shown, &self.caveat, size).0,
             Content::Sheet(sheet) => {
                 let colour = |at: plate::Place| sheet.tiles[at.tile].colours[at.pixel];
@@ -108,10 +113,11 @@ impl Exhibit {
     }
 
     pub fn svg(&self, size: Size) -> Option<String> {
-        let Content::Plot(figure) = &self.content else {
-            return None;
-        };
-        Some(plot::draw(figure, &self.caveat, size).into_svg())
+        match &self.content {
+            Content::Plot(figure) => Some(plot::draw(figure, &self.caveat, size).into_svg()),
+            Content::Heatmap(map) => Some(map.draw(&self.caveat, size).into_svg()),
+            _ => None,
+        }
     }
 
     /// A header, then rows.
@@ -119,6 +125,7 @@ impl Exhibit {
         let mut table = match &self.content {
             Content::Plot(figure) => figure.table(),
             Content::Sheet(sheet) => sheet.table(),
+            Content::Heatmap(map) => map.table(),
             Content::Table(table) => table.clone(),
             _ => return None,
         };

@@ -86,15 +86,22 @@ impl<'a> Painter<'a> {
         viewing: &'a ViewOptions,
     ) -> Self {
         let (rbm, mask, dark) = (&snapshot.rbm, &snapshot.rbm.mask, viewing.dark);
+        // These two lenses are maps over an image.
+        let is_for_images = matches!(lens, Lens::Response | Lens::Density);
+        let lens = if is_for_images && rbm.layout.columns.is_some() {
+            Lens::Effect
+        } else {
+            lens
+        };
         match (lens, snapshot.scores()) {
-            (Lens::Weights, _) => Self::signed(snapshot, move |unit, pixel| {
-                mask.get(unit, pixel).then(|| rbm.weights.get(unit, pixel))
+            (Lens::Weights, _) => Self::of_weights(snapshot, move |unit, pixel| {
+                mask.get(unit, pixel).then(|| rbm.link_weight(unit, pixel))
             }),
             (Lens::Effect, _) => {
                 let spreads = spreads(&viewing.data);
-                Self::signed(snapshot, move |unit, pixel| {
+                Self::of_weights(snapshot, move |unit, pixel| {
                     mask.get(unit, pixel)
-                        .then(|| rbm.weights.get(unit, pixel) * spreads[pixel])
+                        .then(|| rbm.link_weight(unit, pixel) * spreads[pixel])
                 })
             }
             (Lens::Response, _) => Self::by_unit(
@@ -201,7 +208,7 @@ impl<'a> Painter<'a> {
                 ]),
             },
             colour: Box::new(move |unit, pixel| match rbm.mask.get(unit, pixel) {
-                true if rbm.weights.get(unit, pixel) < 0.0 => BLUE,
+                true if rbm.link_weight(unit, pixel) < 0.0 => BLUE,
                 true => VERMILION,
                 false => empty(dark),
             }),
@@ -232,7 +239,8 @@ impl<'a> Painter<'a> {
     pub fn difference(a: &'a Snapshot, b: &'a Snapshot) -> Self {
         let linked = move |unit, pixel| a.rbm.mask.get(unit, pixel) || b.rbm.mask.get(unit, pixel);
         Self::signed(a, move |unit, pixel| {
-            linked(unit, pixel).then(|| a.rbm.acting(unit, pixel) - b.rbm.acting(unit, pixel))
+            linked(unit, pixel)
+                .then(|| a.rbm.acting_link(unit, pixel) - b.rbm.acting_link(unit, pixel))
         })
     }
 
@@ -281,6 +289,31 @@ impl<'a> Painter<'a> {
         }
     }
 
+    /// Like `signed`, but a link to a category, whose weight has no sign, gets a colour of its own.
+    fn of_weights(
+        snapshot: &'a Snapshot,
+        value: impl Fn(usize, usize) -> Option<f32> + Clone + 'a,
+    ) -> Self {
+        let layout = &snapshot.rbm.layout;
+        let is_category = move |pixel: usize| layout.units_of(pixel).len() > 1;
+        let Self { mut legend, colour } = Self::signed(snapshot, value.clone());
+        if layout.mixed_columns().is_none() || !(0..layout.pixels()).any(is_category) {
+            return Self { legend, colour };
+        }
+        let end = high_end(snapshot, |unit, pixel| value(unit, pixel).map(f32::abs)).max(1e-4);
+        legend
+            .keys
+            .insert(0, (ABOUT_THRESHOLD.at(0.9), "to a category".to_owned()));
+        let colour = move |unit: usize, pixel: usize| match value(unit, pixel) {
+            Some(size) if is_category(pixel) => ABOUT_THRESHOLD.at(0.5 + 0.5 * size / end),
+            _ => colour(unit, pixel),
+        };
+        Self {
+            legend,
+            colour: Box::new(colour),
+        }
+    }
+
     pub fn without_keys(mut self) -> Self {
         self.legend.keys.clear();
         self
@@ -296,7 +329,7 @@ impl<'a> Painter<'a> {
         let pixels = 0..rbm.layout.pixels();
         let weight = |pixel: usize| {
             if rbm.mask.get(unit, pixel) {
-                rbm.weights.get(unit, pixel)
+                rbm.link_weight(unit, pixel)
             } else {
                 f32::NAN
             }
@@ -334,6 +367,7 @@ mod tests {
     fn an_absent_link_looks_like_no_weight_at_all() {
         let mut rbm = random(
             VisibleLayer {
+                columns: None,
                 width: 2,
                 height: 1,
                 classes: 0,

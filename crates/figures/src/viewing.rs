@@ -59,7 +59,7 @@ impl ViewOptions {
     /// True if the images are large enough that units are best shown with `Lens::Effect` and ordered by position,
     /// instead of with plain weights and ordered by number.
     pub fn has_large_images(&self) -> bool {
-        self.data.has_rows() && self.shape.pixels() > TINY_IMAGE
+        self.data.has_rows() && self.data.columns.is_none() && self.shape.pixels() > TINY_IMAGE
     }
 
     /// Orders all units into pages of `page` tiles. Each page arranges its units by their position in the image, and

@@ -11,6 +11,7 @@ use rbmscope_core::measure::unit_order::UnitOrder;
 use rbmscope_core::settings::show_number;
 use rbmscope_figures::charts::{self, Counted, EvolutionChart};
 use rbmscope_figures::{Content, Lens, LinkLayout, LinkPicture, Sheet, ViewOptions, sheets};
+use rbmscope_figures::{Heatmap, Painter, tables};
 use rbmscope_lab::history::evolution::{Evolution, thinned};
 use rbmscope_lab::history::{Record, steady_moment};
 use rbmscope_lab::runner::replay::{early_moments, visit_moments};
@@ -29,9 +30,10 @@ pub(super) enum View {
     SwitchMaps,
     Evolution(EvolutionChart),
     Columns,
+    Couplings,
 }
 
-pub(super) const VIEWS: [(View, &str); 15] = [
+pub(super) const VIEWS: [(View, &str); 16] = [
     (View::Links(LinkLayout::Tiles), "filters"),
     (View::Links(LinkLayout::Matrix), "mask"),
     (View::Histogram(Counted::Degrees), "degrees"),
@@ -47,6 +49,7 @@ pub(super) const VIEWS: [(View, &str); 15] = [
     (View::Evolution(EvolutionChart::Idle), "idle"),
     (View::Evolution(EvolutionChart::Kinds), "kinds"),
     (View::Columns, "columns"),
+    (View::Couplings, "couplings"),
 ];
 
 /// Adds the moments that a run did not keep: those before its first, and the one at `rows`.
@@ -117,7 +120,7 @@ impl Arguments {
         );
 
         let title = charts::moment_name(record, run, shown);
-        let is_of_moment = matches!(view, View::Links(_) | View::Histogram(_));
+        let is_of_moment = matches!(view, View::Links(_) | View::Histogram(_) | View::Couplings);
         ensure!(
             is_of_moment || moments[0].rows < shown.rows,
             "this view needs earlier moments of the run; --replay makes them again"
@@ -129,7 +132,39 @@ impl Arguments {
                 ..sheet
             })
         };
+        let is_film = rbmscope_lab::store::extension(&self.out) == "gif";
         Ok(match view {
+            View::Links(layout)
+                if let Some(columns) = data.columns.as_ref().filter(|_| !is_film) =>
+            {
+                let usual = if layout == LinkLayout::Tiles {
+                    Lens::Effect
+                } else {
+                    Lens::Mask
+                };
+                let painter = Painter::new(lens.unwrap_or(usual), shown, &moments[0], &viewing);
+                let units = self.order.map_or_else(
+                    || tables::strongest_first(&shown.rbm, columns),
+                    |order| order.sort(&shown.rbm, &moments[0].rbm),
+                );
+                Content::Heatmap(Heatmap {
+                    title,
+                    ..tables::wiring(&shown.rbm, columns, &units, &painter)
+                })
+            }
+            View::Couplings => {
+                let (columns, rows) = data
+                    .columns
+                    .as_ref()
+                    .zip(data.training_bits())
+                    .context("this view needs a table or an alignment, with its data")?;
+                let couplings = tables::couplings(&shown.rbm, columns, rows, false)
+                    .map_err(anyhow::Error::msg)?;
+                Content::Heatmap(Heatmap {
+                    title,
+                    ..couplings.map
+                })
+            }
             View::Links(layout) => {
                 let usual = if layout == LinkLayout::Tiles {
                     Lens::Weights

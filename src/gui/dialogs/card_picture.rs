@@ -35,7 +35,9 @@ impl CardPicture {
             .as_ref()
             .and_then(|drawn| Some((drawn, drawn.about.as_ref()?)))
         {
-            Some((_, Miniature { model, .. })) if experiment.view == View::Network => {
+            Some((_, Miniature { model, .. }))
+                if experiment.view == View::Network || model.rbm.layout.columns.is_some() =>
+            {
                 graph(ui, rect, &model.rbm)
             }
             Some((drawn, Miniature { sheet, .. })) => {
@@ -66,12 +68,12 @@ fn graph(ui: &Ui, rect: Rect, rbm: &Rbm) {
     };
     let (hidden, visible) = (
         |unit| place(unit, rbm.hidden(), 0.0),
-        |pixel| place(pixel, rbm.visible(), 1.0),
+        |pixel| place(pixel, rbm.layout.pixels(), 1.0),
     );
     for (unit, pixel) in
-        (0..rbm.hidden()).flat_map(|unit| (0..rbm.visible()).map(move |pixel| (unit, pixel)))
+        (0..rbm.hidden()).flat_map(|unit| (0..rbm.layout.pixels()).map(move |pixel| (unit, pixel)))
     {
-        let weight = rbm.acting(unit, pixel);
+        let weight = rbm.acting_link(unit, pixel);
         let stroke = (
             (0.6 * weight.abs()).min(2.5),
             colour(if weight < 0.0 { BLUE } else { VERMILION }),
@@ -86,7 +88,7 @@ fn graph(ui: &Ui, rect: Rect, rbm: &Rbm) {
             (1.5, ink),
         );
     }
-    for pixel in 0..rbm.visible() {
+    for pixel in 0..rbm.layout.pixels() {
         painter.rect_filled(
             Rect::from_center_size(visible(pixel), vec2(2.0, 2.0) * RADIUS),
             1.0,

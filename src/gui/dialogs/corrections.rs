@@ -10,6 +10,7 @@ use rbmscope_core::settings::{CORRECTIONS, Key, Kind, Overrides, Setting, Settin
 use rbmscope_data::Format;
 use rbmscope_lab::runner::Wake;
 use rbmscope_platform::{ABILITIES, fs};
+use std::collections::BTreeMap;
 
 #[derive(Default)]
 pub struct Corrections {
@@ -26,10 +27,33 @@ impl Corrections {
         self.refusals.is_empty()
     }
 
-    pub fn ui(&mut self, ui: &mut Ui, wake: &Wake, format: Format, shared: &mut Overrides) {
+    pub fn ui(
+        &mut self,
+        ui: &mut Ui,
+        wake: &Wake,
+        format: Format,
+        is_table: bool,
+        shared: &mut Overrides,
+    ) {
         let (settings, test) = (Settings::default().with(shared), Key::Test.setting());
         let applies = |&key: &Key| match key {
             _ if !format.uses_setting(key) => false,
+            Key::Columns => !matches!(
+                format,
+                Format::Fasta | Format::Idx | Format::Images | Format::BuiltIn
+            ),
+            // Giving a table an image's width is the one correction of images that it needs.
+            Key::Height
+            | Key::Transpose
+            | Key::Low
+            | Key::High
+            | Key::PerColumn
+            | Key::SkipColumns
+                if is_table =>
+            {
+                settings.uses(key.setting())
+            }
+            Key::Width => format != Format::Fasta,
             // Paths can be typed only on platforms with a file system.
             Key::LabelFile | Key::TestLabelFile if !ABILITIES.has_folders => false,
             // A table has no test rows of its own, so test labels matter only once test data or test labels are set.
@@ -95,11 +119,27 @@ impl Corrections {
                         Some(number @ (Value::Integer(_) | Value::Float(_))) => number.to_string(),
                         _ => String::new(),
                     });
-                let field = TextEdit::singleline(typed).hint_text(if setting.auto {
-                    "auto"
-                } else {
-                    "a path"
-                });
+                let id = ui.scope_id().with(setting.key);
+                let hint = match setting.kind {
+                    Kind::ColumnTypes => {
+                        // The list of columns changes this setting too.
+                        if !ui.memory(|memory| {
+                            memory.has_focus(id) || memory.had_focus_last_frame(id)
+                        }) && !self.refusals.contains_key(&setting.key)
+                        {
+                            let types = settings
+                                .columns
+                                .iter()
+                                .flatten()
+                                .map(|(name, kind)| format!("{name} = {}", kind.word()));
+                            *typed = Vec::from_iter(types).join("; ");
+                        }
+                        "age = real; id = ignore"
+                    }
+                    _ if setting.auto => "auto",
+                    _ => "a path",
+                };
+                let field = TextEdit::singleline(typed).id(id).hint_text(hint);
                 if named(ui.add(field), Role::TextInput, setting.label)
                     .on_hover_text(&tip)
                     .lost_focus()
@@ -119,6 +159,15 @@ impl Corrections {
         let typed = self.typed[&setting.key].trim();
         let value = match (&setting.kind, typed.replace(',', ".").parse::<f64>()) {
             _ if typed.is_empty() => return shared.remove(setting),
+            (Kind::ColumnTypes, _) => {
+                let pairs = typed
+                    .split(';')
+                    .filter(|pair| !pair.trim().is_empty())
+                    .map(|pair| pair.rsplit_once('=').unwrap_or((pair, "")));
+                Value::from(BTreeMap::from_iter(
+                    pairs.map(|(name, kind)| (name.trim(), kind)),
+                ))
+            }
             (Kind::Path, _) => fs::absolute(typed_path(typed))
                 .unwrap_or_default()
                 .display()

@@ -4,6 +4,7 @@ mod browse;
 pub mod card_picture;
 pub mod choices;
 mod clipboard;
+mod column_list;
 mod corrections;
 pub mod export;
 mod fork;

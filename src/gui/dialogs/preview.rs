@@ -7,13 +7,14 @@ use egui::{
     Align2, Button, Checkbox, Label, ProgressBar, RichText, Role, ScrollArea, Sense, Ui, vec2,
 };
 use rbmscope_core::dataset::{Finding, ImageShape};
-use rbmscope_core::settings::{Key, Overrides, Setting, Settings};
+use rbmscope_core::settings::{Key, Overrides, Setting};
 use rbmscope_data::{FilePreview, Format, Source};
 use rbmscope_figures::Image;
 use rbmscope_lab::experiment::Experiment;
 use rbmscope_lab::runner::{Background, Control, Job, Wake};
 use serde::{Deserialize, Serialize};
 
+use super::column_list::ColumnList;
 use super::corrections::Corrections;
 use super::parts::{Answer, opening, question};
 use crate::gui::action::Departure;
@@ -25,8 +26,8 @@ const CAPTION_HEIGHT: f32 = 16.0;
 /// The sample rows and the summary of a data source that the preview shows.
 #[derive(Serialize, Deserialize)]
 pub struct PreviewRows {
-    /// True if each column was scaled separately.
-    per_column: bool,
+    /// For a table, its columns. Images have `rows` instead.
+    columns: Option<ColumnList>,
     shape: ImageShape,
     rows: Vec<Vec<f32>>,
     /// One for each of `rows`, if there are labels.
@@ -37,20 +38,28 @@ pub struct PreviewRows {
 }
 
 impl PreviewRows {
-    fn of(source: &Source, settings: &Settings) -> Self {
+    fn of(source: &Source) -> Self {
         let (count, [width, height]) = (source.train.rows(), [source.width, source.height]);
         let shown = if height == 1 { TILES / 4 } else { TILES }.min(count);
         // Take evenly spaced rows, because files are often sorted by class.
         let rows = || (0..shown).map(move |place| place * count / shown);
-        let label =
-            |row: usize| Some(source.classes[source.train.labels.as_ref()?[row] as usize].clone());
+        let label = |row: usize| {
+            let class = source.train.labels.as_ref()?[row] as usize;
+            Some(source.classes.get(class).cloned().unwrap_or_default())
+        };
         let to_test = source.test.as_ref().map_or(String::new(), |test| {
             format!(", and {} to test", test.rows())
         });
         Self {
-            per_column: settings.per_column,
+            columns: source
+                .train
+                .table()
+                .map(|cells| ColumnList::of(source, cells)),
             shape: ImageShape::new(width, height),
-            rows: rows().map(|row| source.train.row(row)).collect(),
+            rows: rows()
+                .filter(|_| source.train.table().is_none())
+                .map(|row| source.train.row(row))
+                .collect(),
             labels: rows().filter_map(label).collect(),
             counts: format!("{count} rows of {} values{to_test}", width * height),
             classes: label(0).map(|_| {
@@ -129,8 +138,12 @@ impl Preview {
         {
             place(ui, left, "corrections", |ui| {
                 ScrollArea::vertical().show(ui, |ui| {
+                    let is_table = self
+                        .sample
+                        .as_ref()
+                        .is_some_and(|sample| sample.columns.is_some());
                     self.corrections
-                        .ui(ui, wake, format, &mut self.experiment.shared)
+                        .ui(ui, wake, format, is_table, &mut self.experiment.shared)
                 });
             });
         }
@@ -162,29 +175,14 @@ impl Preview {
         while let Some(news) = self.reading.as_mut().and_then(Background::poll) {
             match news {
                 Ok(News::Glance(glance)) => self.glance = Some(glance),
-                Ok(News::Read(sample)) => {
-                    // Record the automatic choice of per-column scaling, so that its tick box shows what was done.
-                    let shared = &mut self.experiment.shared;
-                    if shared.is_chosen(Key::PerColumn) {
-                        shared.remove(Key::PerColumn.setting());
-                    }
-                    if sample.per_column {
-                        shared.choose(Key::PerColumn, true);
-                    }
-                    (self.sample, self.reading) = (Some(sample), None)
-                }
+                Ok(News::Read(sample)) => (self.sample, self.reading) = (Some(sample), None),
                 Err(trouble) => {
-                    (self.sample, self.trouble, self.reading) =
-                        (None, Some(trouble.to_string()), None)
+                    // The list of columns stays, so that a type that does not fit can be taken back.
+                    self.sample.take_if(|sample| sample.columns.is_none());
+                    (self.trouble, self.reading) = (Some(trouble.to_string()), None)
                 }
             }
         }
-    }
-
-    /// True if the finding deserves a warning. A model learns almost nothing from unscaled columns of very
-    /// different ranges.
-    fn is_grave(&self, finding: &Finding) -> bool {
-        finding.key == Some(Key::PerColumn) && !self.experiment.shared_settings().per_column
     }
 
     fn describe(&mut self, ui: &mut Ui, wake: &Wake) {
@@ -201,15 +199,19 @@ impl Preview {
                 .as_ref()
                 .map_or(Format::BuiltIn, |glance| glance.format);
             ui.strong(format!("{} ({})", sample.counts, format.name()));
-            tiles(ui, wake, sample, &mut self.tiles);
+            if sample.columns.is_none() {
+                tiles(ui, wake, sample, &mut self.tiles);
+            }
             ui.label(sample.classes.as_deref().unwrap_or("There are no labels."));
-            for finding in &sample.findings {
-                let colour = if self.is_grave(finding) {
-                    ui.visuals().warn_fg_color
-                } else {
-                    ui.visuals().text_color()
-                };
-                ui.colored_label(colour, with_labels(&finding.text));
+            // The list of columns says what the findings about their types would.
+            let is_listed =
+                |finding: &&Finding| sample.columns.is_some() && finding.key == Some(Key::Columns);
+            for finding in sample.findings.iter().filter(|finding| !is_listed(finding)) {
+                ui.label(with_labels(&finding.text));
+            }
+            if let Some(columns) = &sample.columns {
+                ui.add_space(4.0);
+                columns.ui(ui, &mut self.experiment.shared, format != Format::Fasta);
             }
             let is_grey = |value: &f32| 0.0 < *value && *value < 1.0;
             if sample.rows.iter().flatten().any(is_grey) {
@@ -235,8 +237,10 @@ impl Preview {
             .sample
             .as_ref()
             .is_some_and(|sample| sample.classes.is_some());
-        let is_ready =
-            self.sample.is_some() && self.reading.is_none() && self.corrections.are_valid();
+        let is_ready = self.sample.is_some()
+            && self.trouble.is_none()
+            && self.reading.is_none()
+            && self.corrections.are_valid();
         let verb = if self.path.is_some() {
             "Start training"
         } else {
@@ -363,9 +367,9 @@ impl Job for ReadPreview {
         rbmscope_data::preview(Path::new(&experiment.shared_settings().source))
             .into_iter()
             .for_each(|glance| control.give(News::Glance(glance)));
-        let (source, settings) =
+        let (source, _) =
             rbmscope_lab::store::read_source(&experiment, &|share| control.on_progress(share))?;
-        control.give(News::Read(PreviewRows::of(&source, &settings)));
+        control.give(News::Read(PreviewRows::of(&source)));
         Ok(())
     }
 }

@@ -78,7 +78,9 @@ impl Miniature {
 fn shrunk(settings: Settings) -> Settings {
     let (source, rows) = match SourceName::of(&settings.source) {
         SourceName::Mnist | SourceName::FashionMnist => ("digits".to_owned(), Some(DATA_ROWS)),
-        SourceName::Bars(_) | SourceName::Drawn => (settings.source.clone(), None),
+        SourceName::Bars(_) | SourceName::Drawn | SourceName::Penguins => {
+            (settings.source.clone(), None)
+        }
         _ => (settings.source.clone(), Some(DATA_ROWS)),
     };
     Settings {

@@ -48,7 +48,7 @@ impl Speed {
             .iter()
             .map(|arm| shared.clone().with(&arm.overrides))
         {
-            total += Schedule::new(&settings, settings.epochs, sizes(&settings)?)
+            total += Schedule::new(&settings, settings.epochs, &sizes(&settings)?)
                 .ok()?
                 .seconds;
         }
@@ -91,11 +91,15 @@ fn sizes(settings: &Settings) -> Option<Sizes> {
         SourceName::Mnist | SourceName::FashionMnist => (28, 60_000, 10_000),
         SourceName::Planted | SourceName::Ising => MADE_SIZES,
         SourceName::Bars(side) => (side, 2 << side, 0),
-        SourceName::Drawn | SourceName::None | SourceName::Path(_) => return None,
+        SourceName::Penguins | SourceName::Drawn | SourceName::None | SourceName::Path(_) => {
+            return None;
+        }
     };
     let classes = if settings.labels { 10 } else { 0 };
     Some(Sizes {
+        steps_for_missing_cells: 0,
         layout: VisibleLayer {
+            columns: None,
             width: side,
             height: side,
             classes,

@@ -67,7 +67,7 @@ pub fn run_all(snapshot: &Snapshot, data: &Dataset, control: &Control<Trial>) {
     let (rbm, quick) = (&snapshot.rbm, Estimator::Ais(Effort::Quick));
     let mut estimators = vec![quick];
     estimators.extend(
-        measure::check_exact(rbm.layout, rbm.hidden())
+        measure::check_exact(&rbm.layout, rbm.hidden())
             .is_ok()
             .then_some(Estimator::Exact),
     );

@@ -212,6 +212,7 @@ fn source(ui: &mut Ui, scene: &Scene, settings: &Settings) -> Option<Value> {
         SourceName::FashionMnist,
         SourceName::Planted,
         SourceName::Ising,
+        SourceName::Penguins,
     ];
     let named = fixed
         .into_iter()

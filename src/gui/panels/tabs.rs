@@ -5,6 +5,7 @@ use egui::{Align, Button, Layout, Ui};
 use crate::gui::action::DisplayChange;
 use crate::gui::scene::Scene;
 use crate::gui::views::Panes;
+use crate::gui::views::tables;
 use crate::gui::widgets::export_button;
 use rbmscope_lab::experiment::View;
 use rbmscope_lab::runner::Command;
@@ -55,14 +56,19 @@ pub fn tabs(ui: &mut Ui, scene: &Scene, panes: &mut Panes) {
 
 /// Shows the tabs that suit this experiment in a row, and the others in a menu.
 fn buttons(ui: &mut Ui, scene: &Scene, panes: &mut Panes) {
-    let (in_row, in_menu): (Vec<View>, Vec<View>) = View::TABS.iter().partition(|&&view| {
-        [scene.tab, scene.record.experiment.view].contains(&view)
-            || panes.get(view).is_none_or(|pane| pane.is_prominent(scene))
-    });
+    let (in_row, in_menu): (Vec<View>, Vec<View>) = View::TABS
+        .iter()
+        .filter(|&&view| tables::suits(scene, view))
+        .partition(|&&view| {
+            [scene.tab, scene.record.experiment.view].contains(&view)
+                || scene.columns().is_some() && [View::Draw, View::Data].contains(&view)
+                || panes.get(view).is_none_or(|pane| pane.is_prominent(scene))
+        });
     let offer = |ui: &mut Ui, views: Vec<View>| {
         for view in views {
-            let button = ui.add(Button::new(view.title()).selected(view == scene.tab));
-            if button.on_hover_text(view.tip()).clicked() && view != scene.tab {
+            let (title, tip) = tables::tab_words(scene, view);
+            let button = ui.add(Button::new(title).selected(view == scene.tab));
+            if button.on_hover_text(tip).clicked() && view != scene.tab {
                 scene.display(DisplayChange::Tab(view));
                 if view == View::SlowMotion {
                     scene.send(Command::Pause);
@@ -76,5 +82,5 @@ fn buttons(ui: &mut Ui, scene: &Scene, panes: &mut Panes) {
     offer(ui, in_row);
     ui.menu_button("More ▾", |ui| offer(ui, in_menu))
         .response
-        .on_hover_text("Slow motion, drawing, samples, and more.");
+        .on_hover_text("More views.");
 }

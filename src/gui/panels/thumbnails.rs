@@ -36,7 +36,13 @@ impl Thumbnails {
             (run, Colour::of_arm(record, arm).rgb(viewing.dark))
         };
         let key = (
-            (0..places.len().min(MOST_ARMS)).map(subject).collect(),
+            (0..places.len().min(if scene.columns().is_some() {
+                0
+            } else {
+                MOST_ARMS
+            }))
+                .map(subject)
+                .collect(),
             viewing.clone(),
         );
         let rect =

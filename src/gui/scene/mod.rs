@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::action::{Actions, DisplayChange};
 use super::offers::Offers;
+use rbmscope_core::dataset::Columns;
 use rbmscope_core::dataset::ImageShape;
 use rbmscope_core::measure::Metric;
 use rbmscope_core::settings::{Overrides, Settings, show_number};
@@ -106,7 +107,9 @@ impl Scene {
     }
 
     pub fn usual_lens(record: &Record) -> Lens {
-        if ViewOptions::of(&record.inputs.data).has_large_images() {
+        if record.inputs.data.columns.is_some()
+            || ViewOptions::of(&record.inputs.data).has_large_images()
+        {
             Lens::Effect
         } else {
             Lens::Weights
@@ -295,6 +298,22 @@ impl Scene {
         } else {
             data.shape()
         }
+    }
+
+    /// The columns of a table or an alignment. Images have none.
+    pub fn columns(&self) -> Option<&Arc<Columns>> {
+        self.record.inputs.data.columns.as_ref()
+    }
+
+    /// Like `snapshot`, but during training it is the last kept moment, for views that are slow to compute.
+    pub fn settled_snapshot(&self) -> Option<&Arc<Snapshot>> {
+        let is_training =
+            self.update.playing && self.rewound.is_none() && self.record.can_train(self.run);
+        self.record.runs[self.run]
+            .moments
+            .last()
+            .filter(|_| is_training)
+            .or(self.snapshot())
     }
 
     pub fn viewing(&self, ui: &egui::Ui) -> ViewOptions {

@@ -95,6 +95,7 @@ impl Pane for MaskEvolution {
             .available_rect_before_wrap()
             .split_left_right_at_fraction(0.48);
         let maps_height = match is_table {
+            true if scene.columns().is_some() => 0.0,
             true => 64.0,
             false => (left.width() / 4.0 + 40.0).min(0.33 * left.height()),
         };
@@ -216,6 +217,9 @@ impl MaskEvolution {
         else {
             return;
         };
+        if scene.columns().is_some() {
+            return;
+        }
         scene.offer("Where links were added and cut", || {
             Content::Sheet(drawn.about.0.clone())
         });

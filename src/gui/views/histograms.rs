@@ -143,7 +143,7 @@ impl Histograms {
         let of_link = |values: &Grid| Some(f64::from(values.get(unit, focus.pixel?)));
         match self.counted {
             Counted::Degrees => Some(snapshot.rbm.degree(unit) as f64),
-            Counted::Weights => of_link(&snapshot.rbm.weights),
+            Counted::Weights => Some(snapshot.rbm.link_weight(unit, focus.pixel?).into()),
             Counted::Scores => of_link(snapshot.scores()?.values),
         }
     }

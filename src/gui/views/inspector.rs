@@ -18,6 +18,7 @@ use crate::gui::widgets::{
     FigurePlot, Painting, Picture, TileGrid, export_button, named, place, point_at,
 };
 use rbmscope_core::kernel::BitRows;
+use rbmscope_figures::tables::describe_unit;
 
 const STRIP_TILES: usize = 8;
 
@@ -49,7 +50,7 @@ impl Pane for Inspector {
                 }
                 if ui
                     .button("Unpin")
-                    .on_hover_text("Close the inspector, and show the samples again (Esc).")
+                    .on_hover_text("Close the inspector (Esc).")
                     .clicked()
                 {
                     scene.display(DisplayChange::Pin(Focus::default()));
@@ -76,10 +77,17 @@ impl Pane for Inspector {
             );
         };
         let room = ui.available_rect_before_wrap();
-        let (left, right) = room
-            .split_left_right_at_x(room.left() + (room.height() - 20.0).min(0.28 * room.width()));
-        place(ui, left, "tile", |ui| {
-            self.large_tile(ui, scene, snapshot, unit)
+        let (left, right) = room.split_left_right_at_x(
+            room.left()
+                + if scene.columns().is_some() {
+                    0.42 * room.width()
+                } else {
+                    (room.height() - 20.0).min(0.28 * room.width())
+                },
+        );
+        place(ui, left, "tile", |ui| match scene.columns() {
+            Some(columns) => super::tables::inspect_unit(ui, scene, snapshot, columns, unit),
+            None => self.large_tile(ui, scene, snapshot, unit),
         });
         place(
             ui,
@@ -87,7 +95,24 @@ impl Pane for Inspector {
             "story",
             |ui| match pixel {
                 Some(pixel) => self.link.ui(ui, scene, snapshot, [unit, pixel]),
-                None => self.unit(ui, scene, snapshot, unit),
+                None => {
+                    match scene.columns() {
+                        Some(columns) => {
+                            _ = ui.label(format!(
+                                "It turns on for: {}.",
+                                describe_unit(&snapshot.rbm, columns, unit)
+                            ))
+                        }
+                        None => self.unit(ui, scene, snapshot, unit),
+                    }
+                    ui.small(format!(
+                        "Its links by epoch: {} now",
+                        snapshot.rbm.degree(unit)
+                    ));
+                    over_time(ui, scene, &format!("Links of unit {unit}"), |moment| {
+                        moment.rbm.degree(unit) as f64
+                    });
+                }
             },
         );
     }
@@ -201,13 +226,6 @@ impl Inspector {
                 drawn.tiles(ui, *drawn.about, STRIP_TILES, |tile| grid.tile(tile))
             });
         }
-        ui.small(format!(
-            "Its links by epoch: {} now",
-            snapshot.rbm.degree(unit)
-        ));
-        over_time(ui, scene, &format!("Links of unit {unit}"), |moment| {
-            moment.rbm.degree(unit) as f64
-        });
     }
 }
 

@@ -14,7 +14,10 @@ use rbmscope_lab::runner::{Background, Control, Job};
 use super::Pane;
 use crate::gui::models::trials::{self, Estimates, Trial};
 use crate::gui::scene::{ByIdentity, Scene};
+use crate::gui::widgets::TextRows;
 use crate::gui::widgets::{FigurePlot, Picture, TileGrid, place, warn_if_discriminative};
+use rbmscope_core::dataset::Columns;
+use rbmscope_core::rbm::VisibleLayer;
 
 const MODES_SHOWN: usize = 8;
 
@@ -208,6 +211,16 @@ impl Likelihood {
             .find(|estimate| estimate.estimator == Estimator::Exact)
             .unwrap_or(ais)
             .log_z;
+        if let Some(columns) = scene.columns() {
+            verdict(ui, ais);
+            return likeliest_rows(
+                ui,
+                &scene.record.inputs.layout(&scene.settings()),
+                columns,
+                ais,
+                log_z,
+            );
+        }
         ui.weak("The likeliest states found, each with its share. All black is the empty image, which often wins.");
         let (room, shape) = (ui.available_rect_before_wrap(), scene.shape());
         let grid = TileGrid::row(room, shape, MODES_SHOWN, 80.0);
@@ -250,6 +263,29 @@ impl Likelihood {
         ui.add_space(grid.size.y + 22.0);
         verdict(ui, ais);
     }
+}
+
+/// Lists the modes of a table's model as rows.
+fn likeliest_rows(
+    ui: &mut Ui,
+    layer: &VisibleLayer,
+    columns: &Columns,
+    ais: &Estimate,
+    log_z: f64,
+) {
+    let mut rows = TextRows::new(&["NLL"], columns);
+    for mode in ais
+        .modes
+        .iter()
+        .take(MODES_SHOWN)
+        .filter(|mode| mode.state.len() == layer.states(0).stride())
+    {
+        rows.push(
+            vec![format!("{:.1}", mode.free_energy + log_z)],
+            columns.spell_row(&mode.state),
+        );
+    }
+    rows.show(ui, "Likeliest rows");
 }
 
 fn timed(trial: &Trial) -> TimedEstimate {

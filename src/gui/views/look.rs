@@ -83,6 +83,7 @@ pub fn lenses(scene: &Scene, snapshot: &Snapshot) -> Vec<(Lens, String, &'static
         Lens::Strength => snapshot.scores().is_some(),
         Lens::Change | Lens::Flips => scene.record.may_rewire(scene.arm),
         Lens::Density => !scene.shape().is_strip(),
+        Lens::Response => scene.columns().is_none(),
         _ => true,
     };
     let words = snapshot.rule.words_or_usual();
@@ -91,7 +92,7 @@ pub fn lenses(scene: &Scene, snapshot: &Snapshot) -> Vec<(Lens, String, &'static
         lens(
             Lens::Effect,
             "Effect",
-            "Each weight times how much its pixel varies, with absent links in grey.",
+            "Each weight times how much its pixel or column varies, with absent links in grey.",
         ),
         lens(
             Lens::Response,

@@ -14,7 +14,9 @@ use rbmscope_lab::runner::{Computation, Latest};
 use super::Pane;
 use crate::gui::scene::{ByIdentity, Scene};
 use crate::gui::theme::colour;
+use crate::gui::widgets::TextRows;
 use crate::gui::widgets::{Picture, TileGrid, caption, choose_rule, header, named, place};
+use rbmscope_core::dataset::Columns;
 
 const CAPTION_HEIGHT: f32 = 17.0;
 
@@ -88,7 +90,10 @@ impl Pane for Mistakes {
                         .take_if(|_| ui.small_button("Show every mistake").clicked());
                 }
             });
-            gallery(ui, scene, &mut self.gallery, confusion, self.cell);
+            match scene.columns() {
+                Some(columns) => list(ui, scene, columns, confusion, self.cell),
+                None => gallery(ui, scene, &mut self.gallery, confusion, self.cell),
+            }
         });
     }
 
@@ -195,6 +200,43 @@ fn matrix(ui: &mut Ui, confusion: &Confusion, names: &[String], open: &mut Optio
         }
         response.on_hover_text_at_pointer(describe(confusion, names, cell));
     }
+}
+
+/// Lists the first rows of a table that are in a cell or, if `cell` is `None`, that are misclassified.
+fn list(
+    ui: &mut Ui,
+    scene: &Scene,
+    columns: &Columns,
+    confusion: &Confusion,
+    cell: Option<(usize, usize)>,
+) {
+    const MOST_ROWS: usize = 100;
+    let (data, rows) = (&scene.record.inputs.data, confusion.rows_in(cell));
+    let (split, mut text) = (
+        judged(data, scene.record.judged_on()),
+        TextRows::new(&["class"], columns),
+    );
+    for &row in rows
+        .iter()
+        .take(MOST_ROWS)
+        .filter(|&&row| row < split.len())
+    {
+        let [truth, predicted] =
+            <[usize; 2]>::from(confusion.rows[row]).map(|class| &data.class_names[class]);
+        text.push_data(
+            vec![format!("{truth:.10} → {predicted:.10}")],
+            columns,
+            split,
+            row,
+        );
+    }
+    if rows.len() > MOST_ROWS {
+        ui.small(format!(
+            "These are the first {MOST_ROWS} of {}.",
+            rows.len()
+        ));
+    }
+    text.show(ui, "Rows of the cell");
 }
 
 fn gallery(

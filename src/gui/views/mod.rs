@@ -25,6 +25,7 @@ pub mod side_by_side;
 mod slow_motion;
 mod sweep;
 mod table;
+pub mod tables;
 mod valid_images;
 
 pub use curves::Curves;

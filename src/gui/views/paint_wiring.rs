@@ -13,11 +13,14 @@ use rbmscope_lab::runner::Command;
 
 use super::Pane;
 use super::attempts::Ranking;
+use super::look::LinkStyle;
+use super::tables::units::{PaintWiringByName, Wiring};
 use crate::gui::action::{Action, Dialog, DisplayChange, Focus};
 use crate::gui::file_action::FileAction;
 use crate::gui::scene::Scene;
 use crate::gui::theme::HIGHLIGHT;
 use crate::gui::widgets::{Brush, named};
+use crate::gui::widgets::{Picture, heatmap};
 use rbmscope_core::settings::show_links;
 
 enum Undo {
@@ -38,6 +41,8 @@ pub struct PaintWiring {
     brushes: [Brush; 2],
     undo: Vec<Undo>,
     ranking: Ranking,
+    /// For a table, its links by name.
+    by_name: Picture<LinkStyle, Wiring>,
 }
 
 impl Pane for PaintWiring {
@@ -81,6 +86,9 @@ impl Pane for PaintWiring {
                 retrain(scene, snapshot);
             }
         });
+        if scene.columns().is_some() {
+            return self.by_name(ui, scene, snapshot);
+        }
         let room = ui.available_rect_before_wrap();
         let side = (0.48 * room.height()).min(room.width() / 2.0 - 16.0);
         ui.columns(if scene.in_lesson { 1 } else { 2 }, |columns| {
@@ -132,6 +140,32 @@ impl PaintWiring {
 
     pub fn mark_stencil_used(&mut self) {
         self.kept.extend(self.stencil.clone());
+    }
+
+    fn by_name(&mut self, ui: &mut Ui, scene: &Scene, snapshot: &Arc<Snapshot>) {
+        ui.label("Click a cell to cut or restore the link from that hidden unit to that column.");
+        let look = LinkStyle::new(ui, scene, snapshot, scene.lens);
+        let Some(drawn) =
+            self.by_name
+                .update_in_worker(ui, look, &scene.wake, |key| key, PaintWiringByName)
+        else {
+            return;
+        };
+        let shown = heatmap(ui, "Links to cut or restore", &drawn.about.map, &drawn);
+        if let Some((column, place)) = shown.pointed {
+            shown.mark(ui, Some(column), Some(place));
+            let (unit, name) = (
+                drawn.about.units[place],
+                scene.record.inputs.data.pixel_name(column),
+            );
+            if shown
+                .response
+                .on_hover_text_at_pointer(format!("Unit {unit} to {name}"))
+                .clicked()
+            {
+                scene.toggle_link(unit, column);
+            }
+        }
     }
 
     fn stencil(&mut self, ui: &mut Ui, scene: &Scene, snapshot: &Snapshot, side: f32) {

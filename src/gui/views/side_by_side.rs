@@ -15,9 +15,14 @@ use serde::{Deserialize, Serialize};
 
 use super::Pane;
 use crate::gui::scene::{ByIdentity, Scene, ShownRun};
+use crate::gui::widgets::{Picture, heatmap};
 use crate::gui::widgets::{SheetPicture, TileGrid, choose, named, painted, segmented, sheet};
+use rbmscope_figures::Image;
+use rbmscope_figures::{Heatmap, tables};
 
 const TILE: f32 = 62.0;
+/// The hidden units on one page, for a table.
+const UNITS_BY_NAME: usize = 50;
 
 /// Models A and B, with B's units reordered to line up with their matches in A.
 #[derive(Serialize, Deserialize)]
@@ -44,6 +49,8 @@ pub struct SideBySide {
     matched: Latest<(ShownRun, ByIdentity<Snapshot>, bool), Arc<Matched>>,
     /// The comparison picture, with the unit of A shown in each column of each block.
     picture: SheetPicture<ComparisonKey, Vec<usize>>,
+    /// For a table, the difference by name.
+    by_name: Picture<ComparisonKey, Heatmap>,
 }
 
 impl Pane for SideBySide {
@@ -55,14 +62,20 @@ impl Pane for SideBySide {
         };
         let room = ui.available_rect_before_wrap();
         let room = Rect::from_min_size(room.min, room.size() - vec2(44.0, 90.0));
-        let columns = if scene.shape().is_strip() {
+        let columns = if scene.columns().is_some() {
+            UNITS_BY_NAME
+        } else if scene.shape().is_strip() {
             2
         } else {
             ((room.width() / TILE) as usize).max(2)
         };
         let pitch = TileGrid::table(room, scene.shape(), [columns, 3]).pitch().y;
-        let blocks = ((room.height() / pitch / 3.0).round() as usize)
-            .clamp(1, a.rbm.hidden().div_ceil(columns));
+        let most_blocks = if scene.columns().is_some() {
+            1
+        } else {
+            a.rbm.hidden().div_ceil(columns)
+        };
+        let blocks = ((room.height() / pitch / 3.0).round() as usize).clamp(1, most_blocks);
         self.controls(ui, a.rbm.hidden().div_ceil(columns * blocks));
 
         let key = (run, ByIdentity(b.clone()), self.by_number);
@@ -87,6 +100,16 @@ impl Pane for SideBySide {
             self.page,
             [columns, blocks],
         );
+        if scene.columns().is_some() {
+            if let Some(drawn) = self
+                .by_name
+                .update(ui, key, &scene.wake, difference_by_name)
+            {
+                scene.offer("Side by side", || Content::Heatmap(drawn.about.clone()));
+                heatmap(ui, "Units side by side", drawn.about, &drawn);
+            }
+            return;
+        }
         let paint = |subject: ComparisonKey| {
             let (sheet, units) = arrange(subject);
             painted(sheet, units)
@@ -272,6 +295,54 @@ impl Matched {
     }
 }
 
+fn difference<'a>(a: &'a Snapshot, b: &'a Snapshot, lens: Lens, dark: bool) -> Painter<'a> {
+    match lens {
+        Lens::Mask => Painter::change(
+            &b.rbm.mask,
+            &a.rbm.mask,
+            ["only in A", "only in B", "in both"],
+            dark,
+        ),
+        _ => Painter::difference(a, b),
+    }
+}
+
+/// For a table, a page of A's units with how each differs from its match in B.
+fn difference_by_name(
+    (ByIdentity(matched), lens, viewing, page, [count, _]): ComparisonKey,
+) -> (Image, Heatmap) {
+    let (a, b) = (matched.a.shown.0.as_ref(), &matched.b);
+    let columns = a
+        .rbm
+        .layout
+        .columns
+        .as_ref()
+        .expect("only a table is shown by name");
+    let units = tables::strongest_first(&matched.a.steady.0.rbm, columns);
+    let units = units
+        .chunks(count)
+        .take(page + 1)
+        .next_back()
+        .unwrap_or_default();
+    let mut map = tables::wiring(
+        &a.rbm,
+        columns,
+        units,
+        &difference(a, b, lens, viewing.dark),
+    );
+    for (index, (_, value)) in map.cells.iter_mut().enumerate() {
+        let (unit, column) = (units[index % units.len()], index / units.len());
+        *value = a.rbm.acting_link(unit, column) - b.rbm.acting_link(unit, column);
+    }
+    (
+        map.image(),
+        Heatmap {
+            title: "A − B".to_owned(),
+            ..map
+        },
+    )
+}
+
 /// Arranges the tiles in blocks of three rows: units of A, their matches in B, and the difference.
 fn arrange(
     (ByIdentity(matched), lens, viewing, page, [columns, blocks]): ComparisonKey,
@@ -279,15 +350,7 @@ fn arrange(
     let (a, b, count) = (matched.a.shown.0.as_ref(), &matched.b, columns * blocks);
     let units = viewing.in_pages(&matched.a.steady.0.rbm, count, columns);
     let units: Vec<usize> = units.into_iter().skip(page * count).take(count).collect();
-    let difference = match lens {
-        Lens::Mask => Painter::change(
-            &b.rbm.mask,
-            &a.rbm.mask,
-            ["only in A", "only in B", "in both"],
-            viewing.dark,
-        ),
-        _ => Painter::difference(a, b),
-    };
+    let difference = difference(a, b, lens, viewing.dark);
     let [of_a, of_b] = [(a, BLUE), (b, VERMILION)].map(|(snapshot, colour)| match lens {
         Lens::Mask => Painter::links(&snapshot.rbm.mask, colour, viewing.dark),
         _ => Painter::new(lens, snapshot, snapshot, &viewing),

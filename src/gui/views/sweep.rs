@@ -48,7 +48,7 @@ impl Sweep {
             ui.heading("Sweep");
             let can_sweep = |setting: &&Setting| {
                 setting.scope != Scope::Shared
-                    && !matches!(setting.kind, Kind::Path | Kind::Offsets)
+                    && !matches!(setting.kind, Kind::Path | Kind::Offsets | Kind::ColumnTypes)
                     && settings.uses(setting)
             };
             choose(

@@ -4,12 +4,16 @@ mod brush;
 mod cells;
 mod choice;
 mod control;
+mod distribution;
 mod export_button;
 mod figure_plot;
 mod header;
+mod heatmap;
 mod key_cursor;
+mod logo;
 mod name;
 mod picture;
+mod rows;
 mod sheet;
 mod tile_grid;
 
@@ -19,12 +23,16 @@ pub use brush::Brush;
 pub use cells::{cells, grey};
 pub use choice::{choose, segmented};
 pub use control::control;
+pub use distribution::DistributionPlot;
 pub use export_button::export_button;
 pub use figure_plot::FigurePlot;
 pub use header::header;
+pub use heatmap::{heatmap, short_text};
 pub use key_cursor::key_cursor;
+pub use logo::{logo, site_numbers};
 pub use name::named;
 pub use picture::{Drawn, Paint, Painting, Picture, colour_image, legend, point_at};
+pub use rows::TextRows;
 pub use sheet::{SheetPicture, painted, sheet};
 pub use tile_grid::TileGrid;
 
@@ -84,6 +92,7 @@ pub fn caption(ui: &Ui, place: egui::Pos2, anchor: egui::Align2, text: impl ToSt
 /// Formats a probability as a percentage.
 pub fn percent(share: f64) -> String {
     match 100.0 * share {
+        0.0 => "0 %".to_owned(),
         ..0.001 => "under 0.001 %".to_owned(),
         small @ ..1.0 => format!(
             "{} %",

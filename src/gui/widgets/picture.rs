@@ -15,6 +15,7 @@ use serde::{Deserialize, Serialize};
 use crate::gui::action::DisplayChange;
 use crate::gui::scene::{Focus, Scene};
 use crate::gui::theme::colour;
+use rbmscope_core::settings::show_links;
 
 pub fn colour_image(image: Image) -> ColorImage {
     ColorImage::new(
@@ -217,8 +218,8 @@ pub fn point_at(response: Response, scene: &Scene, snapshot: &Snapshot, focus: F
         ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
         if let Some(unit) = focus.unit {
             ui.label(format!(
-                "Unit {unit}: {} links, bias {:+.2}",
-                rbm.degree(unit),
+                "Unit {unit}: {}, bias {:+.2}",
+                show_links(rbm.degree(unit) as f64),
                 rbm.hidden_bias[unit]
             ));
         }
@@ -247,7 +248,7 @@ pub fn point_at(response: Response, scene: &Scene, snapshot: &Snapshot, focus: F
             let flips = snapshot.flips(unit, pixel);
             ui.label(format!(
                 "{state} {:+.3}{}, switches {flips}",
-                rbm.weights.get(unit, pixel),
+                rbm.link_weight(unit, pixel),
                 strength.unwrap_or_default()
             ));
         }

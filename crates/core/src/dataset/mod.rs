@@ -1,8 +1,11 @@
 //! Rows of data as the model sees them. Nothing here knows where the rows came from.
 
 mod baselines;
+mod columns;
 mod finding;
+mod gaussian;
 pub mod image_shape;
+mod logistic;
 pub mod numbers;
 mod outline;
 pub mod sparse;
@@ -11,6 +14,7 @@ pub mod values;
 
 use std::sync::{Arc, OnceLock};
 
+pub use columns::{Column, ColumnKind, Columns, GAP_LETTER};
 pub use finding::Finding;
 pub use image_shape::ImageShape;
 pub use outline::Outline;
@@ -18,6 +22,7 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 pub use split::{Part, Split};
 
+use crate::kernel::ones;
 use crate::kernel::{BitRows, Mask};
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -42,7 +47,9 @@ pub struct Dataset {
     pub truth: Option<Truth>,
     /// Notes for the user on how the source was read.
     pub findings: Vec<Finding>,
-    /// The name of each pixel's column, if the source had a header.
+    /// For a table or an alignment, its `width` columns. Images have none.
+    pub columns: Option<Arc<Columns>>,
+    /// For pixels that were read from a table with a header, the name of each pixel's column.
     pub column_names: Vec<String>,
     /// Whether `data.shuffle_pixels` has moved the pixels.
     pub is_scrambled: bool,
@@ -52,8 +59,10 @@ pub struct Dataset {
     pub schema: Option<Arc<StoredSchema>>,
     #[serde(skip)]
     visible_means: OnceLock<Vec<f32>>,
-    /// The cached baselines, indexed by `Part`.
     #[serde(skip)]
+    missing: OnceLock<[usize; 2]>,
+    /// The cached baselines, indexed by `Part`. A worker is sent them, since fitting them can take seconds.
+    #[serde(with = "crate::serde_fields::as_option")]
     baselines: OnceLock<[Option<baselines::Baselines>; 3]>,
 }
 
@@ -80,6 +89,7 @@ impl Dataset {
     pub fn new(width: usize, height: usize, classes: usize, train: Split) -> Self {
         Self {
             rows_per_epoch: train.len(),
+            columns: train.columns.clone(),
             train: Some(train),
             ..Self::without_rows(width, height, classes)
         }
@@ -101,11 +111,13 @@ impl Dataset {
             truth: None,
 
             findings: Vec::new(),
+            columns: None,
             column_names: Vec::new(),
             is_scrambled: false,
             has_unused_labels: false,
             schema: None,
             visible_means: OnceLock::new(),
+            missing: OnceLock::new(),
             baselines: OnceLock::new(),
         }
     }
@@ -154,6 +166,12 @@ impl Dataset {
 
     /// A pixel has a name only in a table with a header, and only if the table's rows are not images.
     pub fn column_name(&self, pixel: usize) -> Option<String> {
+        if let Some(columns) = &self.columns {
+            let site = if columns.is_alignment { "site " } else { "" };
+            return columns
+                .get(pixel)
+                .map(|column| format!("{site}{}", column.name));
+        }
         let is_word = |name: &&String| !name.is_empty() && name.parse::<f64>().is_err();
         let name = self.column_names.get(pixel).filter(is_word);
         name.filter(|_| self.height == 1 && !self.is_scrambled)
@@ -194,7 +212,45 @@ impl Dataset {
     }
 
     pub fn visible(&self) -> usize {
-        self.pixels() + self.classes
+        self.data_units() + self.classes
+    }
+
+    /// The number of visible units before the labels.
+    pub fn data_units(&self) -> usize {
+        self.columns
+            .as_ref()
+            .map_or(self.pixels(), |columns| columns.units())
+    }
+
+    /// The table's columns, if some are categories or real.
+    #[inline]
+    pub fn mixed_columns(&self) -> Option<&Columns> {
+        self.columns
+            .as_deref()
+            .filter(|columns| columns.are_mixed())
+    }
+
+    /// For each pixel or column, the standard deviation of the input that a link of weight 1 gives.
+    pub fn spreads(&self) -> Vec<f32> {
+        match self.mixed_columns() {
+            Some(columns) => (0..columns.len())
+                .map(|column| columns.spread(column))
+                .collect(),
+            None => self
+                .pixel_means()
+                .iter()
+                .map(|mean| (mean * (1.0 - mean)).max(0.0).sqrt())
+                .collect(),
+        }
+    }
+
+    /// The size of an NLL, for judging whether a difference is small beside it. The NLL of real columns can be near zero
+    /// or negative, depending on their units, so for them it is the number of columns.
+    pub fn size_of_nll(&self, nll: f64) -> f64 {
+        match &self.columns {
+            Some(columns) if !columns.reals().is_empty() => columns.len() as f64,
+            _ => nll,
+        }
     }
 
     pub fn split(&self, part: Part) -> Option<&Split> {
@@ -205,6 +261,17 @@ impl Dataset {
         }
     }
 
+    /// The number of rows that have a missing cell, and the number of missing cells, in all splits.
+    pub fn rows_and_cells_missing(&self) -> [usize; 2] {
+        *self.missing.get_or_init(|| {
+            let rows = self
+                .parts()
+                .flat_map(|(_, split)| split.missing.iter().flat_map(BitRows::rows));
+            let gaps = rows.map(|row| ones(row).count()).filter(|&gaps| gaps > 0);
+            gaps.fold([0, 0], |[rows, cells], gaps| [rows + 1, cells + gaps])
+        })
+    }
+
     /// The splits that this data set has.
     pub fn parts(&self) -> impl Iterator<Item = (Part, &Split)> {
         Part::ALL
@@ -212,9 +279,9 @@ impl Dataset {
             .filter_map(|part| Some((part, self.split(part)?)))
     }
 
-    /// Each pixel's mean over the training rows.
+    /// The mean over the training rows of each visible unit before the labels.
     pub fn pixel_means(&self) -> &[f32] {
-        &self.visible_means()[..self.pixels()]
+        &self.visible_means()[..self.data_units()]
     }
 
     /// Each visible unit's mean over the training rows, including the label units. It is 0 without rows.
@@ -225,28 +292,40 @@ impl Dataset {
                 return row;
             };
             let mut totals = vec![0.0; self.visible()];
+            let mut weights = 0.0;
             for index in 0..train.len() {
                 train.write_row(index, &mut row);
+                let weight = train.weight(index);
                 totals
                     .iter_mut()
                     .zip(&row)
-                    .for_each(|(total, &value)| *total += f64::from(value));
+                    .for_each(|(total, &value)| *total += weight * f64::from(value));
+                weights += weight;
             }
             totals
                 .into_iter()
-                .map(|total| (total / train.len() as f64) as f32)
+                .map(|total| (total / weights) as f32)
                 .collect()
         })
     }
 
     /// The biases that turn each visible unit on as often as in the training rows, smoothed by adding one row with the
     /// unit on and one with it off.
-    pub fn independent_biases(&self) -> impl Iterator<Item = f32> {
+    pub fn independent_biases(&self) -> Vec<f32> {
         let rows = self.rows_per_epoch as f64;
-        self.visible_means().iter().map(move |&mean| {
+        let log_odds = |&mean: &f32| {
             let on = f64::from(mean) * rows + 1.0;
             libm::log(on / (rows + 2.0 - on)) as f32
-        })
+        };
+        let mut biases: Vec<f32> = self.visible_means().iter().map(log_odds).collect();
+        if let Some(columns) = self.mixed_columns() {
+            columns.fit_biases(
+                self.visible_means(),
+                (2.0 / (rows + 2.0)) as f32,
+                &mut biases,
+            );
+        }
+        biases
     }
 
     /// SHA-256 of the rows as training and measuring see them.

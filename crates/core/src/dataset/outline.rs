@@ -2,7 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::Columns;
 use super::Dataset;
+use std::sync::Arc;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Outline {
@@ -15,6 +17,8 @@ pub struct Outline {
     /// Folders of format 1 do not store this.
     #[serde(default)]
     pub test_rows: Option<usize>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub columns: Option<Arc<Columns>>,
 }
 
 impl Dataset {
@@ -26,6 +30,7 @@ impl Dataset {
             rows: self.rows_per_epoch,
             has_test: self.test_rows().is_some(),
             test_rows: self.test_rows(),
+            columns: self.columns.clone(),
         }
     }
 
@@ -37,6 +42,7 @@ impl Dataset {
             // An unknown number counts as one row, so that no gap in accuracy is wrongly called clear.
             absent_test_rows: outline.has_test.then(|| outline.test_rows.unwrap_or(1)),
             class_names: outline.class_names,
+            columns: outline.columns,
             ..empty
         }
     }

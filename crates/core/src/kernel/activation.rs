@@ -45,6 +45,13 @@ impl<'a> Activation<'a> {
         inputs
     }
 
+    /// Writes each unit's input for one row, with the gains applied.
+    pub fn write_inputs(&self, sums: &Matrix, row: usize, inputs: &mut [f32]) {
+        dispatch!(self.isa.0, _simd => for ((input, sum), bias) in inputs.iter_mut().zip(sums.row(row)).zip(self.bias.iter()) {
+            *input = self.gain * sum + self.bias_gain * bias;
+        });
+    }
+
     pub fn probabilities(&self, sums: &Matrix, out: &mut Matrix) {
         out.resize(sums.rows());
         dispatch!(self.isa.0, simd => for tile in 0..self.bias.tiles.len() {
@@ -89,6 +96,17 @@ impl<'a> Activation<'a> {
                 out.tiles[index].store(quarter, numerator[quarter] / (odds + 1.0));
             }
         }
+    }
+}
+
+impl Vector {
+    /// Replaces each value by its exponential. No value may be positive.
+    pub fn exponentiate(&mut self, isa: Isa) {
+        dispatch!(isa.0, simd => for tile in &mut self.tiles {
+            for quarter in 0..TILE / LANES {
+                tile.store(quarter, exp2((tile.load(simd, quarter) * LOG2_E).max(-60.0)));
+            }
+        });
     }
 }
 

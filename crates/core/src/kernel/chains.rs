@@ -26,12 +26,11 @@ pub struct Layer {
 }
 
 impl Layer {
-    fn new(chains: usize, units: usize) -> Self {
-        let states = BitRows::zeros(chains, units);
+    fn new(states: BitRows) -> Self {
         Self {
             counted: states.clone(),
+            sums: Matrix::zeros(states.len(), states.units()),
             states,
-            sums: Matrix::zeros(chains, units),
             totals: Totals::default(),
             steps: 0,
         }
@@ -96,10 +95,11 @@ pub struct Chains {
 }
 
 impl Chains {
-    pub fn new(chains: usize, hidden: usize, visible: usize) -> Self {
+    /// A chain for each of these visible states.
+    pub fn new(visible: BitRows, hidden: usize) -> Self {
         Self {
-            visible: Layer::new(chains, visible),
-            hidden: Layer::new(chains, hidden),
+            hidden: Layer::new(BitRows::zeros(visible.len(), hidden)),
+            visible: Layer::new(visible),
             flips: Flips::default(),
         }
     }
@@ -121,6 +121,9 @@ impl Chains {
 
     /// Makes the hidden sums `C·x`.
     pub fn update_hidden_sums(&mut self, tables: &Tables) {
+        if self.visible.states.has_reals() {
+            return tables.multiply_states_up(&self.visible.states, &mut self.hidden.sums);
+        }
         self.visible
             .sum_into(&mut self.hidden, tables, &tables.up, &mut self.flips);
     }
@@ -139,6 +142,10 @@ impl Chains {
     /// Samples `h` given `x`. This is quicker than `update_hidden_sums` followed by `sample_hidden`, but it may leave
     /// the hidden sums out of date.
     pub fn redraw_hidden(&mut self, tables: &Tables, draw: Draw<'_>) {
+        if self.visible.states.has_reals() {
+            self.update_hidden_sums(tables);
+            return self.sample_hidden(draw);
+        }
         self.visible
             .redraw(&mut self.hidden, tables, &tables.up, &mut self.flips, draw);
     }

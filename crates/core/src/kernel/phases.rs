@@ -31,7 +31,9 @@ pub struct Phases {
     /// The visible units that are not zero in at least one row of `lit`.
     ever_lit: Vec<u64>,
     /// The data's values, if they are not all 0 or 1.
-    grey: Matrix,
+    data_values: Matrix,
+    /// The chains' values, if some units are real.
+    chain_values: Matrix,
     labels: Option<Labels>,
     terms: Vec<Term>,
     /// Pixel `j` has the terms from `bounds[j]` to `bounds[j + 1]`.
@@ -75,7 +77,8 @@ impl Phases {
             hidden: Matrix::zeros(0, hidden),
             lit: BitRows::zeros(0, visible),
             ever_lit: vec![0; visible.div_ceil(TILE)],
-            grey: Matrix::zeros(0, visible),
+            data_values: Matrix::zeros(0, visible),
+            chain_values: Matrix::zeros(0, visible),
             terms: Vec::new(),
             bounds: vec![0; visible + 2],
             rounded: None,
@@ -88,7 +91,8 @@ impl Phases {
         self.weights = [1.0 / batch as f32, per_chain];
         self.hidden.resize(2 * self.pairs());
         self.lit.reset(2 * self.pairs());
-        self.grey.resize(0);
+        self.data_values.resize(0);
+        self.chain_values.resize(0);
         self.labels = None;
     }
 
@@ -115,22 +119,23 @@ impl Phases {
         }
     }
 
-    /// Sets the positive phase from row `first` on. `grey`, if given, is read in place of `visible`.
+    /// Sets the positive phase from row `first` on. `values` are read in place of `visible` if they are given, and must
+    /// be given if some units are real.
     pub fn set_data(
         &mut self,
         first: usize,
         visible: &BitRows,
-        grey: Option<&Matrix>,
+        values: Option<&Matrix>,
         hidden: &Matrix,
     ) {
         self.set(first, visible, hidden);
-        let Some(grey) = grey else { return };
-        self.grey.resize(self.batch);
-        for row in 0..grey.rows() {
-            self.grey
+        let Some(values) = values else { return };
+        self.data_values.resize(self.batch);
+        for row in 0..values.rows() {
+            self.data_values
                 .row_mut(first + row)
-                .copy_from_slice(grey.row(row));
-            for (pixel, &value) in grey.row(row).iter().enumerate() {
+                .copy_from_slice(values.row(row));
+            for (pixel, &value) in values.row(row).iter().enumerate() {
                 self.lit.set(first + row, pixel, value != 0.0);
             }
         }
@@ -138,6 +143,17 @@ impl Phases {
 
     pub fn set_chains(&mut self, first: usize, visible: &BitRows, hidden: &Matrix) {
         self.set(self.pairs() + first, visible, hidden);
+        if !visible.has_reals() {
+            return;
+        }
+        self.chain_values.resize(self.chains);
+        for chain in 0..visible.len() {
+            visible.write_values(chain, self.chain_values.row_mut(first + chain));
+            let row = self.pairs() + first + chain;
+            visible
+                .entries(chain)
+                .for_each(|(unit, _)| self.lit.set(row, unit, true));
+        }
     }
 
     /// Replaces the positive phase with a discriminative gradient. `set_data` must have been called first.
@@ -165,8 +181,10 @@ impl Phases {
     fn set(&mut self, first: usize, visible: &BitRows, hidden: &Matrix) {
         self.hidden.tiles[first * hidden.stride..][..hidden.tiles.len()]
             .copy_from_slice(&hidden.tiles);
-        self.lit.words_mut()[first * visible.stride()..][..visible.words().len()]
-            .copy_from_slice(visible.words());
+        if !visible.has_reals() {
+            self.lit.words_mut()[first * visible.stride()..][..visible.words().len()]
+                .copy_from_slice(visible.words());
+        }
     }
 
     /// Sorts the terms by pixel, once both phases are set. If the tables are rounded and the data is binary, the terms
@@ -182,7 +200,7 @@ impl Phases {
         for label in self.label_units() {
             self.ever_lit[label / TILE] |= 1 << (label % TILE);
         }
-        if tables.step().is_some() && self.grey.rows() == 0 && self.labels.is_none() {
+        if tables.step().is_some() && self.data_values.rows() == 0 && self.labels.is_none() {
             let shares = self.shares();
             let rounded = self.rounded.get_or_insert_default();
             dispatch!(tables.isa.0, simd => rounded.set(simd, &self.hidden, &self.lit, shares, stream));
@@ -220,14 +238,21 @@ impl Phases {
             *next += 1;
         };
         for row in 0..self.batch {
-            let grey = (self.grey.rows() > 0).then(|| self.grey.row(row));
+            let values = (self.data_values.rows() > 0).then(|| self.data_values.row(row));
             ones(self.lit.row(row)).for_each(|pixel| {
-                let value = grey.map_or(1.0, |grey| grey[pixel]);
+                let value = values.map_or(1.0, |values| values[pixel]);
                 add(pixel, first_data_row + row, of_data * value)
             });
         }
         for row in pairs..pairs + self.chains {
-            ones(self.lit.row(row)).for_each(|pixel| add(pixel, row, -of_chain));
+            let values = (self.chain_values.rows() > 0).then(|| self.chain_values.row(row - pairs));
+            ones(self.lit.row(row)).for_each(|pixel| {
+                add(
+                    pixel,
+                    row,
+                    -of_chain * values.map_or(1.0, |values| values[pixel]),
+                )
+            });
         }
         for (row, label) in (first_data_row + self.batch..).zip(labels) {
             add(label, row, of_data);
@@ -313,15 +338,21 @@ impl Phases {
         if let Some(rounded) = &self.rounded {
             return rounded.balances[pixel];
         }
-        let values = || self.terms(pixel).iter().map(|term| term.value);
+        let sum = |terms: &[Term]| terms.iter().map(|term| term.value).sum::<f32>();
+        let terms = self.terms(pixel);
         let Some(labels) = &self.labels else {
-            return values().sum();
+            return sum(terms);
         };
+        // The data's terms come first, then the chains', and last the term of a label unit.
+        let first_data_tile = (self.first_data_row() * self.hidden.stride) as u32;
+        let is_of_data = |term: &&Term| term.first_tile >= first_data_tile;
+        let (of_rows, rest) = terms.split_at(terms.iter().take_while(is_of_data).count());
+        let of_chains = &rest[..rest.iter().take_while(|term| !is_of_data(term)).count()];
         let data = match pixel.checked_sub(self.label_units().start) {
             Some(class) => of_data * labels.biases[class],
-            None => labels.generative_share * values().map(|value| value.max(0.0)).sum::<f32>(),
+            None => labels.generative_share * sum(of_rows),
         };
-        data + values().map(|value| value.min(0.0)).sum::<f32>()
+        data + sum(of_chains)
     }
 
     /// Moves each hidden unit's `activity` this share of the way to its mean probability on the data.

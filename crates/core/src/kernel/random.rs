@@ -55,6 +55,15 @@ impl RandomStream {
         libm::sqrt(-2.0 * libm::log(radius)) * libm::cos(std::f64::consts::TAU * turn)
     }
 
+    /// Like `normal`, but quicker and in single precision.
+    pub fn quick_normal(self, row: usize, column: usize) -> f32 {
+        const PER_STEP: f32 = 1.0 / (1 << 24) as f32;
+        let bits = self.branch((row as u64) << 32 | column as u64 | 1 << 63).0;
+        let [radius, turn] =
+            [(bits >> 40) + 1, bits & 0xff_ffff].map(|steps| steps as f32 * PER_STEP);
+        (-2.0 * libm::logf(radius)).sqrt() * libm::cosf(std::f32::consts::TAU * turn)
+    }
+
     /// Gumbel noise. Adding it to log weights and taking the largest draws an option in proportion to its weight.
     pub fn gumbel(self, row: usize, column: usize) -> f64 {
         -libm::log(-libm::log(self.uniform(row, column)))

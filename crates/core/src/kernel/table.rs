@@ -8,6 +8,7 @@ use std::ops::Range;
 use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 
+use super::bits::BitRows;
 use super::fill::fill;
 use super::grid::{Grid, Mask, Matrix, TILE};
 use super::lanes::{Floats, Isa, LANES, Line};
@@ -156,6 +157,15 @@ impl Tables {
     /// Each row of `sums` becomes `C·x` for real-valued rows `x`.
     pub fn multiply_up(&self, visible: &Matrix, sums: &mut Matrix) {
         self.multiply(&self.up, visible, sums);
+    }
+
+    /// Like `multiply_up`, for packed rows that have real columns.
+    pub fn multiply_states_up(&self, states: &BitRows, sums: &mut Matrix) {
+        let write = |row: usize, values: &mut [f32]| states.write_values(row, values);
+        self.multiply_up(
+            &Matrix::from_rows(states.len(), states.units(), write),
+            sums,
+        );
     }
 
     /// Each row of `sums` becomes `Cᵀ·h` for real-valued rows `h`.

@@ -122,7 +122,7 @@ proptest! {
             // Six standard deviations of the dithered rounding of 16-bit weights, and the rounding of f32 sums.
             let rounding = tables.step().map_or(0.0, |step| 6.0 * f64::from(step) / 6_f64.sqrt());
             let within = |terms: usize| (rounding + 2e-5 * f64::from(scale)) * (terms as f64).sqrt();
-            let mut chains = Chains::new(3, hidden, visible);
+            let mut chains = Chains::new(BitRows::zeros(3, visible), hidden);
             for _ in 0..4 {
                 chains.visible.states = case.bits(3, visible);
                 chains.hidden.states = case.bits(3, hidden);
@@ -143,7 +143,7 @@ proptest! {
     fn activations_match(units in size(), scale in scale(), seed: u64) {
         for isa in Isa::available() {
             let mut case = Case::new(units, 5, scale, seed);
-            let mut chains = Chains::new(9, units, 5);
+            let mut chains = Chains::new(BitRows::zeros(9, 5), units);
             chains.visible.states = case.bits(9, 5);
             chains.update_hidden_sums(&Tables::new(isa, &case.weights, &case.mask, Precision::Full));
             let (acting, x, bias) = (case.acting(), of_bits(&chains.visible.states), of_slice(&case.hidden_bias));
@@ -185,7 +185,7 @@ proptest! {
             if far_bias {
                 case.visible_bias[0] = -1e3 * scale;
             }
-            let mut quick = Chains::new(7, hidden, visible);
+            let mut quick = Chains::new(BitRows::zeros(7, visible), hidden);
             quick.visible.states = case.bits(7, visible);
             let mut slow = quick.clone();
             for (step, gain) in (0..).zip([1.0, 0.7, 1.0]) {
@@ -238,7 +238,7 @@ proptest! {
             let velocity: Grid = Grid::from_fn(hidden, visible, |_, _| case.rng.random_range(-0.1..0.1));
             let (mut w, mut a, mut s, mut v) = (case.weights.clone(), case.mask.clone(), strength.clone(), velocity.clone());
             let mut flips = Some(Counts::zeros(hidden, visible));
-            let update = LinkUpdate {
+            let update = LinkUpdate { spans: None,
                 isa, phases: &phases, rates, centering: None, weights: &mut w, velocity: momentum.then_some(&mut v), mask: &mut a,
                 flips: &mut flips, pixels, parallel,
             };

@@ -28,10 +28,11 @@ pub struct Rates {
 /// 16 links to one pixel, as they were before the batch.
 #[derive(Clone, Copy)]
 pub struct LinkVector<S: Simd> {
-    /// Multiplied by `scale`, this is the gradient `G`.
+    /// Multiplied by `scale`, this is the gradient `G`. For a category it is the length of its weights' gradient.
     pub gradient_sum: Floats<S>,
+    /// Multiplied by `scale`, this is `G·W` summed over the link's weights, which is the gradient of its presence.
+    pub pull: Floats<S>,
     pub scale: f32,
-    pub weight: Floats<S>,
     pub score: Floats<S>,
     pub present: Presence<S>,
 }
@@ -57,10 +58,33 @@ impl Rescore for NoScores {
     }
 }
 
+/// Makes each link's score its gradient.
+#[derive(Clone, Copy)]
+pub struct KeepGradient;
+
+impl Rescore for KeepGradient {
+    #[inline(always)]
+    fn rescore<S: Simd>(self, _: S, links: LinkVector<S>) -> (Floats<S>, Presence<S>) {
+        (links.gradient_sum * links.scale, links.present)
+    }
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Switches {
     pub added: u64,
     pub removed: u64,
+}
+
+impl Switches {
+    /// Counts the switches between two words of a mask, here and in each link's own count.
+    #[inline(always)]
+    pub(super) fn count(&mut self, before: u64, after: u64, flips: &mut [u16; TILE]) {
+        self.added += u64::from((after & !before).count_ones());
+        self.removed += u64::from((before & !after).count_ones());
+        for lane in ones_of_word(before ^ after) {
+            flips[lane] = flips[lane].saturating_add(1);
+        }
+    }
 }
 
 impl std::ops::Add for Switches {
@@ -86,22 +110,30 @@ pub struct LinkUpdate<'a> {
     pub flips: &'a mut Option<Counts>,
     /// The visible units after these are labels, whose links never switch.
     pub pixels: usize,
+    /// If some columns have several units, each column's linked units. The mask, the flips and the scores are by column.
+    pub spans: Option<&'a [Range<usize>]>,
     /// Whether to use several threads, which does not affect the result.
     pub parallel: bool,
 }
 
 impl LinkUpdate<'_> {
     pub fn apply(self) -> Switches {
-        self.run(&mut [], NoScores)
+        match self.spans {
+            Some(spans) => self.run_on_units(spans, &mut [], NoScores),
+            None => self.run(&mut [], NoScores),
+        }
     }
 
     pub fn apply_and_rescore(self, scores: &mut Grid, rule: impl Rescore) -> Switches {
         self.flips
             .get_or_insert_with(|| Counts::zeros(scores.hidden(), scores.visible()));
-        self.run(&mut scores.cells, rule)
+        match self.spans {
+            Some(spans) => self.rescore_columns(spans, scores, rule),
+            None => self.run(&mut scores.cells, rule),
+        }
     }
 
-    fn run<R: Rescore>(self, scores: &mut [Tile], rule: R) -> Switches {
+    pub(super) fn run<R: Rescore>(self, scores: &mut [Tile], rule: R) -> Switches {
         let Self {
             isa,
             phases,
@@ -233,10 +265,11 @@ impl Block<'_> {
             let (scores, sums) = (&mut scores[first + place], &sums[place]);
             let mut word = 0;
             for quarter in 0..N {
+                let gradient_sum = sums.load(simd, quarter);
                 let links = LinkVector {
-                    gradient_sum: sums.load(simd, quarter),
+                    gradient_sum,
+                    pull: gradient_sum * weights.load(simd, quarter),
                     scale,
-                    weight: weights.load(simd, quarter),
                     score: scores.load(simd, quarter),
                     present: mask32x16::from_bitmask(simd, present >> (quarter * LANES)),
                 };
@@ -318,13 +351,11 @@ impl Block<'_> {
 
     #[inline(always)]
     fn switch(&mut self, pixel: usize, next: u64, switches: &mut Switches) {
-        let changed = next ^ std::mem::replace(&mut self.mask[pixel], next);
-        switches.added += u64::from((changed & next).count_ones());
-        switches.removed += u64::from((changed & !next).count_ones());
-        let flips = &mut self.flips[pixel];
-        for lane in ones_of_word(changed) {
-            flips[lane] = flips[lane].saturating_add(1);
-        }
+        switches.count(
+            std::mem::replace(&mut self.mask[pixel], next),
+            next,
+            &mut self.flips[pixel],
+        );
     }
 }
 

@@ -1,6 +1,7 @@
 //! A mask computed from the data: each unit is linked to the pixels most correlated with its anchor.
 
 use super::Canvas;
+use crate::dataset::Columns;
 use crate::kernel::{BitRows, Mask, ones};
 
 /// Correlations are taken over at most this many rows, evenly spaced.
@@ -41,15 +42,58 @@ pub(super) fn link(mask: &mut Mask, canvas: Canvas, rows: &BitRows, neighbors: u
             let covariance = together(anchor, pixel) - means[anchor] * means[pixel];
             covariance * covariance / variance(pixel)
         };
-        let mut ranked: Vec<(f64, usize)> =
-            (0..pixels).map(|pixel| (likeness(pixel), pixel)).collect();
-        ranked.select_nth_unstable_by(neighbors - 1, |a, b| {
-            b.0.total_cmp(&a.0).then(a.1.cmp(&b.1))
-        });
-        ranked[..neighbors]
-            .iter()
-            .for_each(|&(_, pixel)| mask.set(unit, pixel, true));
+        link_best(mask, unit, (0..pixels).map(likeness), neighbors);
     }
+}
+
+/// For a table with categories or real columns. The anchors are spread evenly, and two columns are as alike as the sum
+/// of the squared correlations of their units, for each degree of freedom of the smaller column.
+pub(super) fn link_columns(mask: &mut Mask, columns: &Columns, rows: &BitRows, neighbors: usize) {
+    let count = rows.len().min(MOST_ROWS);
+    let rows = rows.with_rows((0..count).map(|place| rows.row(place * rows.len() / count)));
+    let (means, mut squares) = (rows.means(), vec![0.0; rows.units()]);
+    for (unit, value) in (0..count).flat_map(|row| rows.entries(row)) {
+        squares[unit] += value * value / count as f32;
+    }
+    let variance = |unit: usize| (squares[unit] - means[unit] * means[unit]).max(1e-9);
+    let spans = columns.spans();
+    for unit in 0..mask.hidden() {
+        let anchor = &spans[(2 * unit + 1) * spans.len() / (2 * mask.hidden())];
+        let mut products = vec![vec![0.0; rows.units()]; anchor.len()];
+        for row in 0..count {
+            for (own, factor) in rows.entries(row).filter(|(own, _)| anchor.contains(own)) {
+                for (other, value) in rows.entries(row) {
+                    products[own - anchor.start][other] += factor * value / count as f32;
+                }
+            }
+        }
+        let likeness = spans.iter().map(|span| {
+            let pairs = anchor
+                .clone()
+                .flat_map(|own| span.clone().map(move |other| (own, other)));
+            let squared_correlations = pairs.map(|(own, other)| {
+                let covariance = products[own - anchor.start][other] - means[own] * means[other];
+                f64::from(covariance * covariance / (variance(own) * variance(other)))
+            });
+            let total: f64 = squared_correlations.sum();
+            if span == anchor {
+                f64::INFINITY
+            } else {
+                total / span.len().min(anchor.len()) as f64
+            }
+        });
+        link_best(mask, unit, likeness, neighbors);
+    }
+}
+
+fn link_best(mask: &mut Mask, unit: usize, likeness: impl Iterator<Item = f64>, neighbors: usize) {
+    let mut ranked: Vec<(f64, usize)> = likeness.zip(0..).collect();
+    ranked.select_nth_unstable_by(neighbors - 1, |a, b| {
+        b.0.total_cmp(&a.0).then(a.1.cmp(&b.1))
+    });
+    ranked[..neighbors]
+        .iter()
+        .for_each(|&(_, pixel)| mask.set(unit, pixel, true));
 }
 
 #[cfg(test)]

@@ -3,7 +3,8 @@
 use rand::RngExt;
 
 use super::canvas::Canvas;
-use crate::kernel::{BitRows, Mask, RandomStream};
+use crate::dataset::Split;
+use crate::kernel::{Mask, RandomStream};
 use crate::settings::{PatternName, Settings};
 
 /// Why a mask cannot be built from a pattern.
@@ -28,7 +29,7 @@ pub enum PatternError {
     },
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub enum Pattern<'a> {
     Dense,
     Line { neighbors: usize },
@@ -36,7 +37,7 @@ pub enum Pattern<'a> {
     Stairs,
     Cross,
     Random { density: f64 },
-    Correlated { neighbors: usize, rows: &'a BitRows },
+    Correlated { neighbors: usize, rows: &'a Split },
     Stencil(&'a [[i32; 2]]),
     Given(&'a Mask),
 }
@@ -47,7 +48,7 @@ impl<'a> Pattern<'a> {
         settings: &'a Settings,
         canvas: Canvas,
         file: Option<&'a Mask>,
-        rows: Option<&'a BitRows>,
+        rows: Option<&'a Split>,
     ) -> Result<Self, PatternError> {
         let (neighbors, pixels) = (settings.neighbors, canvas.pixels());
         Ok(match settings.pattern {
@@ -103,7 +104,16 @@ impl<'a> Pattern<'a> {
                 },
             );
         if let Self::Correlated { neighbors, rows } = *self {
-            super::correlated::link(&mut mask, canvas, rows, neighbors);
+            match rows
+                .columns
+                .as_deref()
+                .filter(|columns| columns.are_mixed())
+            {
+                Some(columns) => {
+                    super::correlated::link_columns(&mut mask, columns, &rows.bits, neighbors)
+                }
+                None => super::correlated::link(&mut mask, canvas, &rows.bits, neighbors),
+            }
         }
         for unit in 0..canvas.hidden {
             let anchor = canvas.anchor(unit);

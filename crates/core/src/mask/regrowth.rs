@@ -28,7 +28,7 @@ pub struct Swap<'a> {
     /// Ranks the absent links, of which the best are added to fill the budget. A link that was just cut can be among
     /// them.
     pub merit: &'a dyn Fn(usize, usize) -> f32,
-    /// The weight of a link that is added.
+    /// The weights of a link that is added, by hidden and visible unit.
     pub weight: &'a dyn Fn(usize, usize) -> f32,
     /// Whether a link that is cut and added in one swap keeps the weight that it had.
     pub keeps_weight_on_return: bool,
@@ -83,18 +83,19 @@ impl Regrowth {
 
     /// Cuts the smallest weights, and then adds links until the budget is full.
     pub fn swap(&mut self, wiring: &mut Wiring<'_>, swap: &Swap<'_>) {
-        let (before, pixels) = (wiring.links.mask(), wiring.data.pixels());
+        let (before, pixels) = (&wiring.links.mask().clone(), wiring.data.pixels());
+        let weights = wiring.link_weights();
         let links = || links_in_memory_order(before.hidden(), pixels);
         let budget = links_in_budget(wiring);
         let kept =
             (budget - (swap.share * budget as f64).round() as usize).min(before.count(pixels));
         links().for_each(|(unit, pixel)| {
-            let size = rank(wiring.weights.get(unit, pixel), before.get(unit, pixel));
+            let size = rank(weights.get(unit, pixel), before.get(unit, pixel));
             self.score.set(unit, pixel, size);
         });
         let mut mask = before.clone();
         let cut_off = if swap.cuts_each_sign {
-            self.keep_largest_of_each_sign(wiring.weights, kept, pixels, &mut mask)
+            self.keep_largest_of_each_sign(&weights, kept, pixels, &mut mask)
         } else {
             keep_best(&self.score, kept, pixels, &mut mask)
         };
@@ -111,7 +112,7 @@ impl Regrowth {
             if added.get(unit, pixel) {
                 mask.set(unit, pixel, true);
                 if !(swap.keeps_weight_on_return && before.get(unit, pixel)) {
-                    wiring.weights.set(unit, pixel, (swap.weight)(unit, pixel));
+                    wiring.set_weights(unit, pixel, swap.weight);
                 }
             }
             if mask.get(unit, pixel) {

@@ -1,8 +1,11 @@
 //! The part of a run that a mask rule may read and alter.
 
 use crate::dataset::Dataset;
+use crate::kernel::links_in_memory_order;
 use crate::kernel::{Counts, Grid, Mask, RandomStream, Switches, Vector};
 use crate::settings::Settings;
+use std::borrow::Cow;
+use std::ops::Range;
 
 /// Even a short run should choose its links about this many times.
 const FEWEST_CHOICES: u64 = 100;
@@ -28,11 +31,63 @@ impl Wiring<'_> {
         (planned / FEWEST_CHOICES).clamp(1, most)
     }
 
-    /// Gives a weight at least this size, and keeps its sign.
+    /// The visible units that a link to this pixel or column joins.
+    #[inline]
+    pub fn units_of(&self, pixel: usize) -> Range<usize> {
+        self.data
+            .mixed_columns()
+            .map_or(pixel..pixel + 1, |columns| columns.spans()[pixel].clone())
+    }
+
+    /// One weight for each link. A category's is the size of its weights, and is never negative.
+    pub fn link_weights(&self) -> Cow<'_, Grid> {
+        let Some(columns) = self.data.mixed_columns() else {
+            return Cow::Borrowed(self.weights);
+        };
+        let mut links = Grid::zeros(self.weights.hidden(), self.links.mask.visible());
+        for (unit, column) in links_in_memory_order(links.hidden(), columns.len()) {
+            links.set(
+                unit,
+                column,
+                columns.link_weight(column, |visible| self.weights.get(unit, visible)),
+            );
+        }
+        Cow::Owned(links)
+    }
+
+    /// Sets the weights of a link. `weight` is given the hidden and the visible unit.
+    pub fn set_weights(&mut self, unit: usize, pixel: usize, weight: impl Fn(usize, usize) -> f32) {
+        for visible in self.units_of(pixel) {
+            self.weights.set(unit, visible, weight(unit, visible));
+        }
+    }
+
+    /// Gives a link's weight at least this size, and keeps its sign or, for a category, its proportions.
     pub fn raise_weight(&mut self, unit: usize, pixel: usize, size: f32) {
-        let weight = self.weights.get(unit, pixel);
-        self.weights
-            .set(unit, pixel, weight.abs().max(size).copysign(weight));
+        let units = self.units_of(pixel);
+        let Some(columns) = self.data.mixed_columns().filter(|_| units.len() > 1) else {
+            let weight = self.weights.get(unit, units.start);
+            return self
+                .weights
+                .set(unit, units.start, weight.abs().max(size).copysign(weight));
+        };
+        let size_of =
+            |weights: &Grid| columns.link_weight(pixel, |visible| weights.get(unit, visible));
+        if size_of(self.weights) == 0.0 {
+            self.weights.set(
+                unit,
+                units.start,
+                self.weights.get(unit, units.start) + size,
+            );
+        }
+        let own_size = size_of(self.weights);
+        for visible in units.filter(|_| 0.0 < own_size && own_size < size) {
+            self.weights.set(
+                unit,
+                visible,
+                self.weights.get(unit, visible) * size / own_size,
+            );
+        }
     }
 }
 

@@ -19,7 +19,7 @@ pub enum Estimator {
 impl Estimator {
     /// The most trustworthy estimator that ends within a minute or two.
     pub fn best_for(rbm: &Rbm) -> Self {
-        let seconds = exact::seconds(rbm.layout, rbm.hidden());
+        let seconds = exact::seconds(&rbm.layout, rbm.hidden());
         if seconds.is_some_and(|seconds| seconds < 60.0) {
             Self::Exact
         } else {

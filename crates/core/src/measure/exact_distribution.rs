@@ -19,9 +19,9 @@ pub struct ExactDistribution {
 impl ExactDistribution {
     /// `None` if the model is too large.
     pub fn of(rbm: &Rbm, data: &Dataset) -> Option<Self> {
-        check_exact(rbm.layout, rbm.hidden()).ok()?;
+        check_exact(&rbm.layout, rbm.hidden()).ok()?;
         let log_z = exact::log_z(rbm, &|_| true)?;
-        let (mut seen, mut images) = (HashSet::new(), BitRows::zeros(0, rbm.visible()));
+        let (mut seen, mut images) = (HashSet::new(), rbm.layout.states(0));
         data.training_bits()
             .into_iter()
             .flat_map(BitRows::rows)

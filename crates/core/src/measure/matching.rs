@@ -40,7 +40,7 @@ impl Matching {
         let directions = |rbm: &Rbm| {
             let mut weights =
                 ndarray::Array2::from_shape_fn((rbm.hidden(), pixels), |(unit, pixel)| {
-                    rbm.acting(unit, pixel)
+                    rbm.acting_link(unit, pixel)
                 });
             for mut row in weights.rows_mut() {
                 row /= row.dot(&row).sqrt().max(f32::MIN_POSITIVE);
@@ -104,11 +104,11 @@ impl Matching {
             .map(|unit| unit.map_or(0.0, |unit| b.hidden_bias[unit]))
             .collect();
         Rbm {
-            layout: b.layout,
+            layout: b.layout.clone(),
             weights: crate::kernel::Grid::from_fn(hidden, visible, |unit, pixel| {
                 self.0[unit].map_or(0.0, |unit| b.weights.get(unit, pixel))
             }),
-            mask: Mask::from_fn(hidden, visible, |unit, pixel| {
+            mask: Mask::from_fn(hidden, b.mask.visible(), |unit, pixel| {
                 self.0[unit].is_some_and(|unit| b.mask.get(unit, pixel))
             }),
             visible_bias: b.visible_bias.clone(),
@@ -191,6 +191,7 @@ mod tests {
     #[test]
     fn a_model_is_recognised_with_its_units_in_another_order_dense_or_not() {
         let layout = VisibleLayer {
+            columns: None,
             width: 8,
             height: 8,
             classes: 0,

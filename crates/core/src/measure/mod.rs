@@ -2,12 +2,15 @@
 
 mod ais;
 mod confusion;
+pub mod couplings;
 mod estimate;
 mod exact;
 pub mod exact_distribution;
+mod hidden_states;
 pub mod locality;
 pub mod matching;
 mod metric;
+pub mod missing_cells;
 pub mod modes;
 mod monte_carlo;
 pub mod pixel_maps;
@@ -29,6 +32,7 @@ pub use schedule::{Schedule, Sizes};
 
 use crate::dataset::{Dataset, Split};
 use crate::kernel::{Matrix, Precision, RandomStream, Switches};
+use crate::rbm::Judgement;
 use crate::rbm::{Gibbs, Prediction, Rbm};
 
 /// The reconstruction error and the pseudo-likelihood are taken over at most this many rows, evenly spaced.
@@ -70,10 +74,14 @@ pub fn basics(rbm: &Rbm, data: &Dataset, switches: Switches) -> Values {
         reconstruction_error(model, train),
     );
     for (part, split) in data.parts() {
-        values.set(
-            Metric::PseudoLikelihood.on(part),
-            pseudo_likelihood::of(model, split, &spread_rows(split, MOST_ROWS)),
-        );
+        let mut rows = spread_rows(split, MOST_ROWS);
+        rows.retain(|&row| !split.has_gaps(row));
+        if !rows.is_empty() {
+            values.set(
+                Metric::PseudoLikelihood.on(part),
+                pseudo_likelihood::of(model, split, &rows),
+            );
+        }
     }
     values.merge(&accuracies(model, data));
     values
@@ -102,12 +110,7 @@ pub fn accuracies(model: Gibbs<'_>, data: &Dataset) -> Values {
 
 /// The mean of `−ln P(label | pixels)` over a split that has labels.
 pub fn classification_loss(model: Gibbs<'_>, split: &Split) -> f64 {
-    let mut units = vec![0.0; model.rbm.visible()];
-    let write_row = |row: usize, pixels: &mut [f32]| {
-        split.write_row(row, &mut units);
-        pixels.copy_from_slice(&units[..pixels.len()]);
-    };
-    let judged = model.judge(split.len(), write_row).zip(&split.labels);
+    let judged = judge_rows(model, split).zip(&split.labels);
     let chances = judged.map(|(row, &label)| row.probabilities[usize::from(label)]);
     let total: f64 = chances
         .map(|chance| -chance.max(f64::MIN_POSITIVE).ln())
@@ -115,19 +118,52 @@ pub fn classification_loss(model: Gibbs<'_>, split: &Split) -> f64 {
     total / split.len() as f64
 }
 
-/// Classifies the rows in the form that training sees them, grey or binary.
+/// The free energy and the class probabilities of each row. The rows' own labels are disregarded.
+pub fn judge_rows(model: Gibbs<'_>, split: &Split) -> impl Iterator<Item = Judgement> {
+    let mut units = vec![0.0; split.bits.units()];
+    let write_row = move |row: usize, values: &mut [f32]| {
+        split.write_row(row, &mut units);
+        values.copy_from_slice(&units[..values.len()]);
+    };
+    let rbm = model.rbm;
+    let judged = model.judge(split.len(), write_row).enumerate();
+    judged.map(move |(row, as_whole)| {
+        if split.has_gaps(row) {
+            missing_cells::judge(rbm, split, row)
+        } else {
+            as_whole
+        }
+    })
+}
+
+/// Classifies the rows in the form that training sees them, grey or binary. The thesis has no rule for a row with
+/// missing cells, which therefore gets the exact rule's class twice.
 fn predictions(model: Gibbs<'_>, split: &Split) -> Vec<Prediction> {
-    if split.is_grey() {
+    let mut predictions = if split.is_grey() {
         model.predict_grey(split.len(), |row, values| split.write_row(row, values))
     } else {
         model.predict(&split.bits)
+    };
+    for row in (0..split.len()).filter(|&row| split.has_gaps(row)) {
+        let class = missing_cells::judge(model.rbm, split, row)
+            .class()
+            .unwrap_or(0);
+        predictions[row] = Prediction {
+            thesis: class,
+            exact: class,
+        };
     }
+    predictions
 }
 
+/// A row with missing cells has the free energy of the cells that it has.
 pub fn mean_free_energy(rbm: &Rbm, split: &Split) -> f64 {
     let tables = rbm.tables(Precision::Full);
-    let energies = rbm.gibbs(&tables).free_energies(&split.bits);
-    energies.iter().sum::<f64>() / split.len() as f64
+    let mut energies = rbm.gibbs(&tables).free_energies(&split.bits);
+    for row in (0..split.len()).filter(|&row| split.has_gaps(row)) {
+        energies[row] = missing_cells::free_energy(rbm, split, row);
+    }
+    split.mean(energies)
 }
 
 /// `NLL = mean F(x) + ln Z`, on each split of the data.
@@ -169,7 +205,7 @@ fn reconstruction_error(model: Gibbs<'_>, split: &Split) -> f64 {
     const AT_ONCE: usize = 50;
     let picked = spread_rows(split, MOST_ROWS);
     let (count, pixels) = (picked.len(), model.rbm.layout.pixels());
-    let mut total = 0.0;
+    let (mut total, mut cells) = (0.0, 0_usize);
     for first in (0..count).step_by(AT_ONCE) {
         let rows = Matrix::from_rows(
             AT_ONCE.min(count - first),
@@ -178,12 +214,15 @@ fn reconstruction_error(model: Gibbs<'_>, split: &Split) -> f64 {
         );
         let rebuilt = model.reconstruct(&rows);
         for row in 0..rows.rows() {
-            total += rows.row(row)[..pixels]
-                .iter()
-                .zip(rebuilt.row(row))
-                .map(|(x, p)| f64::from(x - p).powi(2))
+            let known = (0..pixels).filter(|&pixel| !split.is_missing(picked[first + row], pixel));
+            let (own, rebuilt) = (rows.row(row), rebuilt.row(row));
+            let units = known
+                .inspect(|_| cells += 1)
+                .flat_map(|pixel| model.rbm.layout.units_of(pixel));
+            total += units
+                .map(|unit| f64::from(own[unit] - rebuilt[unit]).powi(2))
                 .sum::<f64>();
         }
     }
-    total / (count * pixels) as f64
+    total / cells.max(1) as f64
 }

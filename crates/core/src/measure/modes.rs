@@ -16,7 +16,7 @@ pub struct Mode {
 }
 
 impl Mode {
-    /// The probability of this one state.
+    /// The probability of this one state. With real columns it is a density.
     pub fn share(&self, log_z: f64) -> f64 {
         (-self.free_energy - log_z).exp()
     }
@@ -25,7 +25,7 @@ impl Mode {
 /// Descends the free energy from each state, and returns up to `count` of the lowest results, lowest first and without
 /// near-copies.
 pub fn deepest(model: Gibbs<'_>, states: &BitRows, count: usize) -> Vec<Mode> {
-    let layout = model.rbm.layout;
+    let layout = &model.rbm.layout;
     let mut chains = model.chains(states.len());
     let mut hidden = Matrix::zeros(0, model.rbm.hidden());
     chains.visible.states.copy_from(states);
@@ -55,12 +55,14 @@ pub fn deepest(model: Gibbs<'_>, states: &BitRows, count: usize) -> Vec<Mode> {
 
     let mut modes: Vec<Mode> = Vec::new();
     for (row, free_energy) in by_depth {
+        let values = bottoms.values(row);
         let distance = |mode: &Mode| {
-            mode.state
+            let of_mode = bottoms.with_rows([&mode.state[..]]).values(0);
+            of_mode
                 .iter()
-                .zip(bottoms.row(row))
-                .map(|(a, b)| (a ^ b).count_ones())
-                .sum::<u32>()
+                .zip(&values)
+                .map(|(a, b)| (a - b).abs())
+                .sum::<f32>()
         };
         if modes.len() < count
             && modes

@@ -1,7 +1,11 @@
 //! The thesis's Monte Carlo estimator: `Z = 2^X / mean exp(F(x))` over samples from the model.
+//!
+//! That is `1/Z = mean q(x)·exp(F(x))` for a uniform `q`. For a real column, `q` is a standard normal.
 
 use super::EstimateRequest;
+use crate::kernel::Vector;
 use crate::kernel::{Activation, Precision, log_sum_exp};
+use crate::rbm::IndependentUnits;
 
 const CHAINS: usize = 10;
 const BURN_IN: usize = 100;
@@ -11,9 +15,13 @@ pub(super) fn log_z(job: &EstimateRequest<'_>, samples: usize) -> Option<f64> {
     let model = rbm.gibbs(&tables);
     let between = ((rbm.visible() as f64).ln() as usize).max(1);
     let mut chains = model.chains(CHAINS);
+    let neutral = IndependentUnits {
+        visible_bias: rbm.layout.neutral_bias(),
+        hidden_bias: Vector::zeros(0),
+    };
     let coin = Activation {
         gain: 0.0,
-        bias_gain: 0.0,
+        bias: &neutral.visible_bias,
         ..model.visible()
     };
     model.sample_visible(coin.draw(job.stream, 0), &mut chains);
@@ -23,11 +31,12 @@ pub(super) fn log_z(job: &EstimateRequest<'_>, samples: usize) -> Option<f64> {
         model.gibbs_step(&mut chains, job.stream.branch(step as u64), 0);
         if step >= BURN_IN && step % between == 0 {
             let count = CHAINS.min(samples - taken);
-            total = log_sum_exp(
-                (0..count)
-                    .map(|chain| model.free_energy(&chains, chain))
-                    .chain([total]),
-            );
+            let term = |chain: usize| {
+                let state = chains.visible.states.row(chain);
+                model.free_energy(&chains, chain)
+                    + rbm.layout.bias_term(&neutral.visible_bias, state)
+            };
+            total = log_sum_exp((0..count).map(term).chain([total]));
             taken += count;
         }
         if taken == samples {
@@ -35,5 +44,5 @@ pub(super) fn log_z(job: &EstimateRequest<'_>, samples: usize) -> Option<f64> {
         }
         (job.on_progress)(taken as f64 / samples as f64).then_some(())?;
     }
-    Some(rbm.layout.log_states() - (total - (samples as f64).ln()))
+    Some(neutral.log_z(&rbm.layout) - (total - (samples as f64).ln()))
 }

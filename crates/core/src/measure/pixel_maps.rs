@@ -11,16 +11,13 @@ const ROWS_FOR_PIXELS: usize = 4000;
 /// A blur of about one pixel.
 const BLUR: [f32; 5] = [1.0, 4.0, 6.0, 4.0, 1.0];
 
-/// Each pixel's standard deviation, `√(μ(1 − μ))`. Without rows, all pixels get the same value.
+/// Each pixel's standard deviation. Without rows, all pixels of an image get the same value.
 pub fn spreads(data: &Dataset) -> Vec<f32> {
-    let spread = |&mean: &f32| {
-        if data.has_rows() {
-            (mean * (1.0 - mean)).max(0.0).sqrt()
-        } else {
-            0.5
-        }
-    };
-    data.pixel_means().iter().map(spread).collect()
+    if data.has_rows() || data.mixed_columns().is_some() {
+        data.spreads()
+    } else {
+        vec![0.5; data.pixels()]
+    }
 }
 
 /// The covariance of a unit's chance of being on with each pixel.

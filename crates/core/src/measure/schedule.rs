@@ -14,12 +14,14 @@ const POINT_COUNTS: [u64; 5] = [10, 20, 40, 80, 160];
 const FULL_IN_QUICK_ESTIMATES: f64 = 15.0;
 
 /// The sizes that determine the cost of training and measuring.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub struct Sizes {
     pub layout: VisibleLayer,
     pub hidden: usize,
     pub rows: usize,
     pub test_rows: usize,
+    /// The Gibbs steps that one measurement spends on rows with missing cells.
+    pub steps_for_missing_cells: usize,
 }
 
 /// Costs in nominal seconds on one core. The gallery scales them to real seconds.
@@ -29,7 +31,12 @@ impl Sizes {
     }
 
     fn gibbs_step(&self) -> f64 {
-        5e-8 + 5e-10 * (self.hidden + self.layout.units()) as f64 + 4e-12 * self.links()
+        let of_mixed = self.layout.mixed_columns().map_or(0.0, |columns| {
+            1.5e-9 * columns.units() as f64
+                + 8e-9 * columns.len() as f64
+                + 2e-8 * columns.reals().len() as f64
+        });
+        5e-8 + 5e-10 * (self.hidden + self.layout.units()) as f64 + 4e-12 * self.links() + of_mixed
     }
 
     pub fn epoch_seconds(&self, settings: &Settings) -> f64 {
@@ -53,7 +60,19 @@ impl Sizes {
         } else {
             0
         };
+        let of_mixed = self.layout.mixed_columns().map_or(0.0, |_| 0.01);
+        let of_gaps = if self.layout.classes > 0 {
+            self.missing_cells()
+        } else {
+            0.0
+        };
         1e-4 + self.links() * (1.5e-11 * classified as f64 + 5e-11 * self.rows.min(1000) as f64)
+            + of_mixed
+            + of_gaps
+    }
+
+    fn missing_cells(&self) -> f64 {
+        (1.5e-7 + 1e-9 * self.hidden as f64) * self.steps_for_missing_cells as f64
     }
 
     fn quick_ais(&self) -> f64 {
@@ -62,6 +81,10 @@ impl Sizes {
 
     /// `None` if the smaller layer is too large to sum over.
     fn exact(&self) -> Option<f64> {
+        if self.layout.mixed_columns().is_some() {
+            let for_a_unit = (self.hidden as f64).exp2() * 3e-10 + 1e-6;
+            return (self.hidden <= 25).then(|| (self.layout.units() + 50) as f64 * for_a_unit);
+        }
         let visible = self.layout.binary_units();
         let sums = self.layout.category_states();
         let (smaller, larger) = (self.hidden.min(visible), self.hidden.max(visible));
@@ -91,12 +114,12 @@ pub struct Schedule {
 
 impl Schedule {
     /// `start` holds the arm's starting settings, and `epochs` is its currently planned length.
-    pub fn new(start: &Settings, epochs: f64, sizes: Sizes) -> Result<Self, TooLargeForExact> {
+    pub fn new(start: &Settings, epochs: f64, sizes: &Sizes) -> Result<Self, TooLargeForExact> {
         let exact = sizes.exact();
         let estimator = match start.nll {
             NllMethod::Off => None,
             NllMethod::Exact => {
-                check_exact(sizes.layout, sizes.hidden)?;
+                check_exact(&sizes.layout, sizes.hidden)?;
                 Some(Estimator::Exact)
             }
             NllMethod::Auto
@@ -107,8 +130,8 @@ impl Schedule {
             NllMethod::Auto | NllMethod::Ais => Some(Estimator::Ais(Effort::Quick)),
         };
         let nll_cost = match estimator {
-            Some(Estimator::Exact) => exact.unwrap_or_default(),
-            Some(_) => sizes.quick_ais(),
+            Some(Estimator::Exact) => exact.unwrap_or_default() + sizes.missing_cells(),
+            Some(_) => sizes.quick_ais() + sizes.missing_cells(),
             None => 0.0,
         };
         let training = epochs * sizes.epoch_seconds(start);
@@ -200,12 +223,14 @@ mod tests {
         let counts =
             |side: usize, classes: usize, hidden: usize, rows: usize, batch: usize, epochs: f64| {
                 let layout = VisibleLayer {
+                    columns: None,
                     width: side,
                     height: side,
                     classes,
                     softmax: false,
                 };
                 let sizes = Sizes {
+                    steps_for_missing_cells: 0,
                     layout,
                     hidden,
                     rows,
@@ -217,7 +242,7 @@ mod tests {
                         ..Settings::default()
                     },
                     epochs,
-                    sizes,
+                    &sizes,
                 )
                 .unwrap();
                 let count = |next: fn(&Schedule, u64) -> u64| {

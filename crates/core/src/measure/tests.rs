@@ -11,6 +11,7 @@ use crate::settings::Settings;
 
 fn strip(width: usize, classes: usize, softmax: bool) -> VisibleLayer {
     VisibleLayer {
+        columns: None,
         width,
         height: 1,
         classes,
@@ -139,6 +140,7 @@ fn every_estimator_can_be_stopped() {
 #[test]
 fn measurements_fall_on_each_interval_and_the_end() {
     let sizes = Sizes {
+        steps_for_missing_cells: 0,
         layout: strip(16, 0, false),
         hidden: 16,
         rows: 30,
@@ -151,7 +153,7 @@ fn measurements_fall_on_each_interval_and_the_end() {
                 ..Settings::default()
             },
             epochs,
-            sizes,
+            &sizes,
         )
         .unwrap();
         std::iter::successors(Some(0), |&rows| {

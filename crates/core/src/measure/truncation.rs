@@ -1,15 +1,22 @@
 //! The thesis's truncation: the sum of `exp(−F)` over the data rows and their one-bit neighbours,
 //! each state once. It is a lower bound on Z.
+//!
+//! A point of a real column has no mass. So with categories or real columns, the sum is over hidden states instead:
+//! the likeliest one for each row, and its one-bit neighbours.
 
 use std::collections::HashMap;
 
 use super::EstimateRequest;
 use crate::kernel::{BitRows, Matrix, Precision, log_sum_exp, ones};
+use crate::rbm::Gibbs;
 
 /// Returns ln of the sum, and the number of states in it.
 pub(super) fn log_z(job: &EstimateRequest<'_>) -> Option<(f64, usize)> {
     let (rbm, tables) = (job.rbm, job.rbm.tables(Precision::Full));
     let model = rbm.gibbs(&tables);
+    if rbm.layout.mixed_columns().is_some() {
+        return over_hidden_states(job, model);
+    }
     let mut distinct: Vec<&[u64]> = job.rows.into_iter().flat_map(BitRows::rows).collect();
     distinct.sort_unstable();
     distinct.dedup();
@@ -39,6 +46,33 @@ pub(super) fn log_z(job: &EstimateRequest<'_>) -> Option<(f64, usize)> {
         );
     }
     Some((total, states))
+}
+
+fn over_hidden_states(job: &EstimateRequest<'_>, model: Gibbs<'_>) -> Option<(f64, usize)> {
+    let (rbm, hidden) = (job.rbm, job.rbm.hidden());
+    let mut likeliest = BitRows::zeros(0, hidden);
+    model.for_groups(job.rows.unwrap_or(&rbm.layout.states(0)), true, |chains| {
+        for chain in 0..chains.visible.states.len() {
+            let inputs = model.hidden().inputs(&chains.hidden.sums, chain);
+            likeliest.push(BitRows::from_fn(1, hidden, |_, unit| inputs[unit] > 0.0).row(0));
+        }
+    });
+    let mut distinct: Vec<&[u64]> = likeliest.rows().collect();
+    distinct.sort_unstable();
+    distinct.dedup();
+    let counted_elsewhere = counted_elsewhere(&distinct, hidden);
+    let (mut total, mut count) = (f64::NEG_INFINITY, 0);
+    for (index, &row) in distinct.iter().enumerate() {
+        (job.on_progress)(index as f64 / distinct.len() as f64).then_some(())?;
+        let mut states = likeliest.with_rows([row]);
+        for unit in (0..hidden).filter(|&unit| !counted_elsewhere.get(index, unit)) {
+            states.push(row);
+            states.flip(states.len() - 1, unit);
+        }
+        count += states.len();
+        total = log_sum_exp([total, model.log_mass_of_hidden(&states)]);
+    }
+    Some((total, count))
 }
 
 /// For each row, the flips that lead to another row, or to a neighbour of an earlier row.

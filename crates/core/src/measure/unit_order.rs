@@ -33,10 +33,14 @@ impl UnitOrder {
                 .map(|degree| degree as f32)
                 .collect(),
             Self::Size => (0..rbm.hidden())
-                .map(|unit| squares(&|pixel| rbm.acting(unit, pixel)))
+                .map(|unit| squares(&|pixel| rbm.acting_link(unit, pixel)))
                 .collect(),
             Self::Change => (0..rbm.hidden())
-                .map(|unit| squares(&|pixel| rbm.acting(unit, pixel) - earlier.acting(unit, pixel)))
+                .map(|unit| {
+                    squares(&|pixel| {
+                        rbm.acting_link(unit, pixel) - earlier.acting_link(unit, pixel)
+                    })
+                })
                 .collect(),
         };
         largest_first(&scores)
@@ -55,7 +59,7 @@ impl Centres {
         for (pixel, spread) in spreads.iter().enumerate() {
             let [x, y] = shape.position(pixel);
             for (unit, (sum, total)) in sums.iter_mut().zip(&mut effects).enumerate() {
-                let effect = (rbm.acting(unit, pixel) * spread).powi(2);
+                let effect = (rbm.acting_link(unit, pixel) * spread).powi(2);
                 *sum = [sum[0] + effect * x as f32, sum[1] + effect * y as f32];
                 *total += effect;
             }
@@ -109,6 +113,7 @@ mod tests {
     #[test]
     fn tiles_lie_as_their_links_do_and_units_on_the_background_come_last() {
         let layout = VisibleLayer {
+            columns: None,
             width: 3,
             height: 3,
             classes: 0,

@@ -1,7 +1,7 @@
 //! Statistics of a mask, its strengths and its units.
 
 use super::unit_order::largest_first;
-use crate::kernel::{BitRows, Grid, Mask, links_in_memory_order, ones};
+use crate::kernel::{BitRows, Grid, Mask, links_in_memory_order};
 use crate::rbm::Rbm;
 
 /// Counts in bins of equal width.
@@ -47,7 +47,7 @@ impl Histogram {
             links_in_memory_order(rbm.hidden(), rbm.layout.pixels())
                 .filter(|&(unit, pixel)| rbm.mask.get(unit, pixel))
         };
-        let weights = || present().map(|(unit, pixel)| rbm.weights.get(unit, pixel));
+        let weights = || present().map(|(unit, pixel)| rbm.link_weight(unit, pixel));
         let end = weights().map(f32::abs).fold(1e-6, f32::max);
         Self::of(weights(), -end, end)
     }
@@ -101,9 +101,12 @@ pub fn most_exciting(rbm: &Rbm, unit: usize, rows: &BitRows, count: usize) -> Ve
     let weights: Vec<f32> = (0..rbm.visible())
         .map(|pixel| rbm.acting(unit, pixel))
         .collect();
-    let inputs: Vec<f32> = rows
-        .rows()
-        .map(|row| ones(row).map(|pixel| weights[pixel]).sum())
+    let inputs: Vec<f32> = (0..rows.len())
+        .map(|row| {
+            rows.entries(row)
+                .map(|(pixel, value)| value * weights[pixel])
+                .sum()
+        })
         .collect();
     let mut seen = std::collections::HashSet::new();
     largest_first(&inputs)

@@ -73,6 +73,7 @@ mod tests {
     fn completion_gives_the_conditional_probabilities() {
         let rbm = random(
             VisibleLayer {
+                columns: None,
                 width: 4,
                 height: 1,
                 classes: 0,

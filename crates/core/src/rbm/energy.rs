@@ -8,6 +8,8 @@
 //! At β = 0 the path is at independent units with the biases `a` and `c`, and at β = 1 it is at the model.
 
 use super::{Gibbs, Rbm, VisibleLayer};
+use crate::kernel::entries;
+use crate::kernel::log_sum_exp;
 use crate::kernel::{Activation, BitRows, Chains, Matrix, Vector, ones, softplus};
 
 /// A model with no links. Annealing starts from one, since it is easy to sample and its `ln Z` is known.
@@ -18,7 +20,7 @@ pub struct IndependentUnits {
 }
 
 impl IndependentUnits {
-    pub fn log_z(&self, layer: VisibleLayer) -> f64 {
+    pub fn log_z(&self, layer: &VisibleLayer) -> f64 {
         layer.unlinked_log_z(&self.visible_bias, &self.hidden_bias)
     }
 }
@@ -33,11 +35,15 @@ pub struct EnergyTerms {
 impl Rbm {
     /// Computes the terms for one state, without the tables that the kernels need.
     pub fn energy_terms(&self, state: &[u64]) -> EnergyTerms {
+        let reals = self
+            .layout
+            .columns
+            .as_ref()
+            .map_or(&[][..], |columns| columns.reals());
         let input = |unit: usize| {
-            self.hidden_bias[unit]
-                + ones(state)
-                    .map(|pixel| self.acting(unit, pixel))
-                    .sum::<f32>()
+            let inputs =
+                entries(state, reals).map(|(visible, value)| value * self.acting(unit, visible));
+            self.hidden_bias[unit] + inputs.sum::<f32>()
         };
         EnergyTerms {
             of_biases: self.layout.bias_term(&self.visible_bias, state),
@@ -63,6 +69,21 @@ impl Gibbs<'_> {
             );
         });
         energies
+    }
+
+    /// The logarithm of the total weight of these hidden states, with the visible layer summed out.
+    pub fn log_mass_of_hidden(&self, states: &BitRows) -> f64 {
+        let mut chains = self.chains(states.len());
+        chains.hidden.states.copy_from(states);
+        chains.update_visible_sums(self.tables);
+        log_sum_exp(states.rows().enumerate().map(|(row, state)| {
+            let of_hidden = ones(state)
+                .map(|unit| f64::from(self.rbm.hidden_bias[unit]))
+                .sum();
+            self.rbm
+                .layout
+                .log_sum(of_hidden, self.visible(), &chains.visible.sums, row)
+        }))
     }
 
     /// `Σᵢ softplus(Cᵢx + bᵢ)` of one chain, whose hidden sums must be up to date.
@@ -96,7 +117,7 @@ impl Gibbs<'_> {
         columns: &Matrix,
         units: impl Iterator<Item = usize>,
     ) -> impl Iterator<Item = f64> {
-        let (layer, bias) = (self.rbm.layout, &self.rbm.visible_bias);
+        let (layer, bias) = (&self.rbm.layout, &self.rbm.visible_bias);
         let bias_term = layer.bias_term(bias, chains.visible.states.row(chain));
         let inputs = self.hidden().inputs(&chains.hidden.sums, chain);
         units.map(move |unit| {

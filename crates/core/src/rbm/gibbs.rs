@@ -15,7 +15,7 @@ pub struct Gibbs<'a> {
 
 impl<'a> Gibbs<'a> {
     pub fn chains(&self, count: usize) -> Chains {
-        Chains::new(count, self.rbm.hidden(), self.rbm.visible())
+        Chains::new(self.rbm.layout.states(count), self.rbm.hidden())
     }
 
     pub fn hidden(&self) -> Activation<'a> {
@@ -61,12 +61,7 @@ impl<'a> Gibbs<'a> {
     }
 
     /// Calls `visit` with each group of rows, as chains whose hidden sums are up to date.
-    pub(super) fn for_groups(
-        &self,
-        rows: &BitRows,
-        with_labels: bool,
-        mut visit: impl FnMut(&Chains),
-    ) {
+    pub fn for_groups(&self, rows: &BitRows, with_labels: bool, mut visit: impl FnMut(&Chains)) {
         let mut chains = self.chains(0);
         for first in (0..rows.len()).step_by(ROWS_AT_ONCE) {
             chains.reset(ROWS_AT_ONCE.min(rows.len() - first));
@@ -77,7 +72,7 @@ impl<'a> Gibbs<'a> {
                     .row_mut(chain)
                     .copy_from_slice(rows.row(first + chain));
                 if !with_labels {
-                    (self.rbm.layout.pixels()..rows.units())
+                    (self.rbm.layout.data_units()..rows.units())
                         .for_each(|unit| chains.visible.states.set(chain, unit, false));
                 }
             }
@@ -105,7 +100,7 @@ impl<'a> Gibbs<'a> {
             Matrix::zeros(0, rows.units()),
         );
         self.tables.multiply_down(&hidden, &mut sums);
-        self.visible().probabilities(&sums, &mut visible);
+        self.rbm.layout.means(self.visible(), &sums, &mut visible);
         visible
     }
 }

@@ -10,6 +10,7 @@ mod complete;
 mod derived;
 mod energy;
 mod gibbs;
+mod mixed_units;
 mod predict;
 mod sample;
 mod visible_layer;
@@ -19,6 +20,7 @@ use ndarray::{Array1, Array2};
 pub use complete::Completion;
 pub use energy::{EnergyTerms, IndependentUnits};
 pub use gibbs::Gibbs;
+pub use mixed_units::{UnitGroup, log_gaussian_mass};
 pub use predict::{Judgement, Prediction};
 pub use sample::Sampling;
 pub use visible_layer::VisibleLayer;
@@ -27,13 +29,14 @@ use serde::{Deserialize, Serialize};
 
 use crate::kernel::{Grid, Isa, Mask, Precision, Tables, Vector, plain};
 use crate::mask::Canvas;
+use std::borrow::Cow;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Rbm {
     pub layout: VisibleLayer,
     /// `W`. An absent link keeps its weight.
     pub weights: Grid,
-    /// `A`.
+    /// `A`. It has a link to each pixel or column, and then to each label unit.
     pub mask: Mask,
     /// `d`.
     pub visible_bias: Vector,
@@ -54,10 +57,48 @@ impl Rbm {
         self.layout.canvas(self.hidden())
     }
 
+    /// The weight with which a visible unit acts on a hidden unit: its own if their link is present, and else zero.
     #[inline]
-    pub fn acting(&self, unit: usize, pixel: usize) -> f32 {
+    pub fn acting(&self, unit: usize, visible: usize) -> f32 {
+        let is_present = match self.layout.mixed_columns() {
+            Some(columns) if visible < columns.units() => {
+                let column = columns.column_of(visible);
+                columns.spans()[column].contains(&visible) && self.mask.get(unit, column)
+            }
+            Some(columns) => self
+                .mask
+                .get(unit, visible - columns.units() + columns.len()),
+            None => self.mask.get(unit, visible),
+        };
+        if is_present {
+            self.weights.get(unit, visible)
+        } else {
+            0.0
+        }
+    }
+
+    /// The mask with an entry for each weight.
+    pub fn mask_of_weights(&self) -> Cow<'_, Mask> {
+        match self.layout.mixed_columns() {
+            Some(columns) => Cow::Owned(self.mask.spread_over(columns.spans(), self.visible())),
+            None => Cow::Borrowed(&self.mask),
+        }
+    }
+
+    /// One weight for the link to a pixel or a column, whether it is present or not.
+    #[inline]
+    pub fn link_weight(&self, unit: usize, pixel: usize) -> f32 {
+        match self.layout.mixed_columns() {
+            Some(columns) => columns.link_weight(pixel, |visible| self.weights.get(unit, visible)),
+            None => self.weights.get(unit, pixel),
+        }
+    }
+
+    /// Like `link_weight`, but zero for an absent link.
+    #[inline]
+    pub fn acting_link(&self, unit: usize, pixel: usize) -> f32 {
         if self.mask.get(unit, pixel) {
-            self.weights.get(unit, pixel)
+            self.link_weight(unit, pixel)
         } else {
             0.0
         }
@@ -68,7 +109,7 @@ impl Rbm {
         let widen = |bias: &Vector| bias.iter().copied().map(f64::from).collect();
         let acting = plain::acting(
             &self.weights.to_array().mapv(f64::from),
-            &self.mask.to_array(),
+            &self.mask_of_weights().to_array(),
         );
         (acting, widen(&self.visible_bias), widen(&self.hidden_bias))
     }
@@ -84,7 +125,12 @@ impl Rbm {
     }
 
     pub fn tables(&self, precision: Precision) -> Tables {
-        Tables::new(Isa::best(), &self.weights, &self.mask, precision)
+        Tables::new(
+            Isa::best(),
+            &self.weights,
+            &self.mask_of_weights(),
+            precision,
+        )
     }
 
     /// `tables` must have been built from this model's current weights and mask.
@@ -105,11 +151,18 @@ pub fn random(layout: VisibleLayer, hidden: usize, scale: f32, seed: u64) -> Rbm
                 .collect::<Vec<_>>()[..],
         )
     };
-    let (visible_bias, hidden_bias) = (bias(layout.units()), bias(hidden));
+    let (mut visible_bias, hidden_bias) = (bias(layout.units()), bias(hidden));
+    for &unit in layout
+        .columns
+        .iter()
+        .flat_map(|columns| columns.reals().iter())
+    {
+        visible_bias[unit + 1] = 0.5 + visible_bias[unit + 1].abs();
+    }
     let weights = Grid::from_fn(hidden, layout.units(), |_, _| {
         rng.random_range(-scale..scale)
     });
-    let mask = Mask::from_fn(hidden, layout.units(), |_, pixel| {
+    let mask = Mask::from_fn(hidden, layout.pixels() + layout.classes, |_, pixel| {
         pixel >= layout.pixels() || rng.random_bool(0.8)
     });
     Rbm {

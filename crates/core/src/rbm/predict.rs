@@ -39,7 +39,7 @@ impl Rbm {
                 .map(|unit| self.acting(unit, label))
                 .collect()
         };
-        (self.layout.pixels()..self.visible())
+        (self.layout.data_units()..self.visible())
             .map(of_label)
             .collect()
     }
@@ -78,7 +78,7 @@ impl Gibbs<'_> {
                     self.rbm.visible(),
                     |row, values| {
                         write_row(first + row, values);
-                        values[self.rbm.layout.pixels()..].fill(0.0);
+                        values[self.rbm.layout.data_units()..].fill(0.0);
                     },
                 );
                 self.tables.multiply_up(&rows, &mut sums);
@@ -89,11 +89,11 @@ impl Gibbs<'_> {
 
     /// Gives a [`Judgement`] for each of `count` rows, whose pixels `write_row` writes.
     pub fn judge(
-        &self,
+        self,
         count: usize,
         mut write_row: impl FnMut(usize, &mut [f32]),
     ) -> impl Iterator<Item = Judgement> {
-        let (rbm, pixels) = (self.rbm, self.rbm.layout.pixels());
+        let (rbm, pixels) = (self.rbm, self.rbm.layout.data_units());
         let of_labels = rbm.label_weights();
         let with_label =
             |(held, &own): (&[Vec<f32>], &f32)| (rbm.hidden_bias_with(held, 1.0), f64::from(own));
@@ -140,7 +140,7 @@ impl Gibbs<'_> {
         for_groups: impl FnOnce(&mut dyn FnMut(&Matrix)),
     ) -> Vec<Prediction> {
         let (rbm, isa) = (self.rbm, self.tables.isa);
-        let label_bias = &rbm.visible_bias[rbm.layout.pixels()..];
+        let label_bias = &rbm.visible_bias[rbm.layout.data_units()..];
         let weights = rbm.label_weights();
         let undecided = rbm.hidden_bias_with(&weights, 0.5);
         let one_hot: Vec<Vector> = weights
@@ -185,6 +185,7 @@ mod tests {
     fn both_rules_match_their_definitions() {
         let rbm = random(
             VisibleLayer {
+                columns: None,
                 width: 9,
                 height: 8,
                 classes: 4,

@@ -30,7 +30,8 @@ impl Gibbs<'_> {
     ) -> BitRows {
         let noise = sampling.stream.branch(0);
         let is_on = |chain: usize, unit: usize| noise.uniform(chain, unit) < 0.5;
-        let starts = BitRows::from_fn(count, self.rbm.visible(), is_on);
+        let wishes = BitRows::from_fn(count, self.rbm.visible(), is_on);
+        let starts = self.rbm.layout.states_near(wishes, noise.branch(0));
         self.sample_from(&starts, sampling, report)
     }
 
@@ -57,7 +58,7 @@ impl Gibbs<'_> {
             .step_by(ROWS_AT_ONCE)
             .map(group)
             .collect();
-        let mut samples = BitRows::zeros(0, self.rbm.visible());
+        let mut samples = starts.blank(0);
         groups
             .iter()
             .flat_map(BitRows::rows)
@@ -68,7 +69,7 @@ impl Gibbs<'_> {
     /// Sets every chain's label units to the class, if there is one.
     pub fn hold_class(&self, states: &mut BitRows, class: Option<usize>) {
         let Some(class) = class else { return };
-        let pixels = self.rbm.layout.pixels();
+        let pixels = self.rbm.layout.data_units();
         for chain in 0..states.len() {
             (pixels..states.units())
                 .for_each(|unit| states.set(chain, unit, unit == pixels + class));
@@ -111,6 +112,7 @@ mod tests {
         const COUNT: usize = 40_000;
         let rbm = random(
             VisibleLayer {
+                columns: None,
                 width: 2,
                 height: 2,
                 classes: 2,

@@ -2,40 +2,115 @@
 //! and how they are summed out.
 //!
 //! Pixels are binary units. Labels are binary units too, or else one category group, in which exactly one unit is on.
+//! A table may also have category and real columns, for which `mixed_units.rs` does the work.
 
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
+use super::mixed_units::{MixedUnits, UnitGroup};
+use crate::dataset::Columns;
 use crate::kernel::{
     Activation, Chains, Draw, Isa, Matrix, Tables, Vector, log_sum_exp, ones, softplus,
 };
+use crate::kernel::{BitRows, RandomStream};
 use crate::mask::Canvas;
+use std::sync::Arc;
 
-/// An image, row by row, and then a unit for each class.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+/// An image, row by row, or a table's columns, and then a unit for each class.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct VisibleLayer {
     pub width: usize,
     pub height: usize,
     pub classes: usize,
     /// Whether the label units are a category group.
     pub softmax: bool,
+    /// For a table, its `width` columns.
+    pub columns: Option<Arc<Columns>>,
 }
 
 /// The sizes.
 impl VisibleLayer {
+    /// A layer of binary pixels with no labels.
+    pub fn of_pixels(width: usize, height: usize) -> Self {
+        Self {
+            width,
+            height,
+            classes: 0,
+            softmax: false,
+            columns: None,
+        }
+    }
+
+    /// The number of pixels, or of a table's columns. A hidden unit can have one link to each.
     pub fn pixels(&self) -> usize {
         self.width * self.height
     }
 
-    pub fn units(&self) -> usize {
-        self.pixels() + self.classes
+    /// The table's columns, if some are categories or real. Otherwise each pixel or column is one binary unit.
+    #[inline]
+    pub fn mixed_columns(&self) -> Option<&Columns> {
+        self.columns
+            .as_deref()
+            .filter(|columns| columns.are_mixed())
     }
 
-    /// The number of binary units. They come first.
+    #[inline]
+    fn mixed(&self) -> Option<MixedUnits<'_>> {
+        let columns = self.mixed_columns()?;
+        Some(MixedUnits {
+            columns,
+            classes: self.classes,
+            softmax: self.softmax,
+        })
+    }
+
+    /// The number of units before the labels.
+    #[inline]
+    pub fn data_units(&self) -> usize {
+        self.mixed_columns().map_or(self.pixels(), Columns::units)
+    }
+
+    /// The units that a link to this pixel or column joins.
+    #[inline]
+    pub fn units_of(&self, pixel: usize) -> Range<usize> {
+        self.mixed_columns()
+            .map_or(pixel..pixel + 1, |columns| columns.spans()[pixel].clone())
+    }
+
+    /// This many states with every unit off.
+    pub fn states(&self, count: usize) -> BitRows {
+        let reals = self.columns.as_ref().map(|columns| columns.reals().clone());
+        BitRows::with_reals(count, self.units(), reals.unwrap_or_default())
+    }
+
+    pub fn has_reals(&self) -> bool {
+        self.columns
+            .as_ref()
+            .is_some_and(|columns| !columns.reals().is_empty())
+    }
+
+    /// The biases that favour no state. Under them a real unit is a standard normal.
+    pub fn neutral_bias(&self) -> Vector {
+        let mut bias = Vector::zeros(self.units());
+        for &unit in self
+            .columns
+            .iter()
+            .flat_map(|columns| columns.reals().iter())
+        {
+            bias[unit + 1] = 1.0;
+        }
+        bias
+    }
+
+    pub fn units(&self) -> usize {
+        self.data_units() + self.classes
+    }
+
+    /// The number of units before the group of softmax labels.
     pub fn binary_units(&self) -> usize {
         if self.softmax {
-            self.pixels()
+            self.data_units()
         } else {
             self.units()
         }
@@ -49,12 +124,6 @@ impl VisibleLayer {
     /// The number of states that the category group can take, or 1 if there is no group.
     pub fn category_states(&self) -> usize {
         self.category_units().len().max(1)
-    }
-
-    /// The logarithm of the number of states that the whole layer can take.
-    pub fn log_states(&self) -> f64 {
-        self.binary_units() as f64 * std::f64::consts::LN_2
-            + libm::log(self.category_states() as f64)
     }
 
     pub fn canvas(&self, hidden: usize) -> Canvas {
@@ -77,6 +146,9 @@ impl VisibleLayer {
             first_chain,
         } = draw;
         let layer = &mut chains.visible;
+        if let Some(mixed) = self.mixed() {
+            return mixed.sample(draw, &layer.sums, &mut layer.states);
+        }
         draw.sample(&layer.sums, &mut layer.states);
         let group = self.category_units();
         if group.is_empty() {
@@ -101,7 +173,7 @@ impl VisibleLayer {
 
     /// Samples `x` from the chains' hidden states. The visible sums may be out of date afterwards.
     pub(super) fn sample_from_hidden(&self, tables: &Tables, draw: Draw<'_>, chains: &mut Chains) {
-        if self.softmax {
+        if self.softmax || self.mixed().is_some() {
             chains.update_visible_sums(tables);
             self.sample(draw, chains);
         } else {
@@ -109,8 +181,50 @@ impl VisibleLayer {
         }
     }
 
+    /// Valid states in which a unit tends to be on, or large, if its bit in `wishes` is set. For binary units they are
+    /// the wishes themselves.
+    pub fn states_near(&self, wishes: BitRows, stream: RandomStream) -> BitRows {
+        const PULL: f32 = 2.0;
+        let Some(mixed) = self.mixed() else {
+            return wishes;
+        };
+        let mut sums = Matrix::from_rows(wishes.len(), self.units(), |row, sums| {
+            for (unit, sum) in sums.iter_mut().enumerate() {
+                *sum = if wishes.get(row, unit) { PULL } else { -PULL };
+            }
+        });
+        for row in 0..sums.rows() {
+            mixed
+                .columns
+                .reals()
+                .iter()
+                .for_each(|&unit| sums.row_mut(row)[unit + 1] = 0.0);
+        }
+        let (mut states, bias) = (self.states(wishes.len()), self.neutral_bias());
+        mixed.sample(
+            Activation::new(Isa::best(), &bias).draw(stream, 0),
+            &sums,
+            &mut states,
+        );
+        states
+    }
+
+    /// The likeliest state, given each unit's mean.
+    pub fn likeliest_state(&self, means: &[f32]) -> Vec<u64> {
+        let mut values: Vec<f32> = means.iter().map(|&mean| f32::from(mean > 0.5)).collect();
+        if let Some(mixed) = self.mixed() {
+            mixed.choose_likeliest(means, &mut values);
+        }
+        let mut states = self.states(0);
+        states.push_values(&values);
+        states.row(0).to_vec()
+    }
+
     /// Writes each unit's mean for each row of `sums`.
     pub fn means(&self, activation: Activation<'_>, sums: &Matrix, means: &mut Matrix) {
+        if let Some(mixed) = self.mixed() {
+            return mixed.means(activation, sums, means);
+        }
         activation.probabilities(sums, means);
         for row in 0..sums.rows() {
             let input = |unit: usize| f64::from(sums.row(row)[unit] + activation.bias[unit]);
@@ -126,7 +240,21 @@ impl VisibleLayer {
 /// differently, so stored runs replay exactly only if each caller keeps using the same method.
 impl VisibleLayer {
     pub fn bias_term(&self, bias: &[f32], state: &[u64]) -> f64 {
-        ones(state).map(|unit| f64::from(bias[unit])).sum()
+        match self.mixed_columns() {
+            Some(columns) => columns
+                .entries(state)
+                .map(|(unit, value)| f64::from(bias[unit] * value))
+                .sum(),
+            None => ones(state).map(|unit| f64::from(bias[unit])).sum(),
+        }
+    }
+
+    /// The largest value that the term can take.
+    pub fn largest_bias_term(&self, bias: &[f32]) -> f64 {
+        match self.mixed() {
+            Some(mixed) => mixed.largest_term(bias),
+            None => bias.iter().map(|&bias| f64::from(bias.max(0.0))).sum(),
+        }
     }
 
     /// For a row of grey values.
@@ -140,11 +268,17 @@ impl VisibleLayer {
 
     /// In single precision, with vector instructions.
     pub fn quick_bias_term(&self, isa: Isa, bias: &Vector, state: &[u64]) -> f32 {
+        if self.has_reals() {
+            return self.bias_term(bias, state) as f32;
+        }
         bias.sum_where(isa, state)
     }
 
     /// In single precision, one unit after another.
     pub fn serial_bias_term(&self, bias: &[f32], state: &[u64]) -> f32 {
+        if self.has_reals() {
+            return self.bias_term(bias, state) as f32;
+        }
         ones(state).map(|unit| bias[unit]).sum()
     }
 
@@ -156,8 +290,21 @@ impl VisibleLayer {
 
 /// Summing over all states of the layer.
 impl VisibleLayer {
+    /// The units in groups that are independent of each other once the hidden layer is given, in order.
+    pub fn groups(&self) -> Vec<UnitGroup> {
+        let of_pixels = (0..self.pixels()).map(UnitGroup::Binary);
+        let of_labels = UnitGroup::of_labels(self.data_units(), self.classes, self.softmax);
+        self.mixed().map_or_else(
+            || of_pixels.chain(of_labels).collect(),
+            |mixed| mixed.groups().collect(),
+        )
+    }
+
     /// `ln Σₓ exp(rest + xᵀ·input)`, where the inputs are those of one row of `sums`.
     pub fn log_sum(&self, rest: f64, activation: Activation<'_>, sums: &Matrix, row: usize) -> f64 {
+        if let Some(mixed) = self.mixed() {
+            return rest + mixed.log_sum(activation, sums, row);
+        }
         let as_binary = rest + activation.softplus_sum(sums, row);
         if self.category_units().is_empty() {
             return as_binary;
@@ -169,6 +316,11 @@ impl VisibleLayer {
 
     /// `ln Z` of this layer and a hidden layer with no links between them.
     pub(super) fn unlinked_log_z(&self, bias: &[f32], hidden_bias: &[f32]) -> f64 {
+        if let Some(mixed) = self.mixed() {
+            let of_hidden: f64 = hidden_bias.iter().map(|&bias| softplus(bias.into())).sum();
+            let (bias, no_sums) = (bias.into(), Matrix::zeros(1, self.units()));
+            return of_hidden + mixed.log_sum(Activation::new(Isa::best(), &bias), &no_sums, 0);
+        }
         let (binary, group) = bias.split_at(self.binary_units());
         let of_binary = binary
             .iter()

@@ -1,11 +1,13 @@
 //! The settings of a run. `table` describes each setting once, for files, the window and error messages.
 
+mod column_types;
 mod edit;
 mod seed_in_path;
 mod setting;
 mod source_name;
 mod table;
 
+pub use column_types::{ColumnType, ColumnTypes, OTHER_COLUMNS};
 pub use edit::Edit;
 pub use seed_in_path::{SEED, is_path_of, path_for_seed};
 pub use setting::{
@@ -20,7 +22,7 @@ pub use toml::Value;
 
 pub const MOST_LINKS: usize = 1 << 26;
 /// The settings that correct a guess about a data file, and so belong to that file alone.
-pub const CORRECTIONS: [Key; 15] = [
+pub const CORRECTIONS: [Key; 16] = [
     Key::Separator,
     Key::Decimal,
     Key::Header,
@@ -29,6 +31,7 @@ pub const CORRECTIONS: [Key; 15] = [
     Key::LabelFile,
     Key::TestLabelFile,
     Key::SkipColumns,
+    Key::Columns,
     Key::FirstIndex,
     Key::Width,
     Key::Height,

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use toml::Value;
 
+use super::ColumnType;
 use super::{SourceName, is_named_source};
 use crate::settings::table::{Key, SETTINGS};
 
@@ -62,6 +63,8 @@ pub enum Kind {
     Text,
     /// `[row, column]` offsets from a hidden unit's anchor.
     Offsets,
+    /// A type for each of some columns, by name.
+    ColumnTypes,
 }
 
 impl Setting {
@@ -138,7 +141,11 @@ impl Setting {
             }
             Kind::Path => "a path in quotes".to_owned(),
             Kind::Text => "a name in quotes or a whole number".to_owned(),
-            Kind::Offsets => "a list of [row, column] offsets, such as [[0, 0], [0, 1], [-1, 0]]".to_owned(),
+            Kind::ColumnTypes => {
+    let types = ColumnType::ALL.map(ColumnType::word).join(", ");
+    format!("like {{ age = \"real\", town = \"category\" }}, with the types {types}")
+}
+Kind::Offsets => "a list of [row, column] offsets, such as [[0, 0], [0, 1], [-1, 0]]".to_owned(),
         };
         if self.auto {
             format!("{allowed}, or \"auto\"")
@@ -185,6 +192,20 @@ impl Setting {
                 text.or(whole(value).map(|number| number.to_string()))
                     .filter(|text| !text.is_empty())
                     .map(Value::String)
+            }
+            Kind::ColumnTypes => {
+                let canonical = |(name, word): (&String, &Value)| {
+                    let word = word
+                        .as_str()?
+                        .trim()
+                        .to_ascii_lowercase()
+                        .replace("gray", "grey");
+                    let is_known = ColumnType::ALL.iter().any(|known| known.word() == word);
+                    is_known.then(|| (name.clone(), word))
+                };
+                let types: Option<BTreeMap<String, String>> =
+                    value.as_table()?.iter().map(canonical).collect();
+                types.map(Value::from)
             }
             Kind::Offsets => value
                 .clone()

@@ -12,6 +12,8 @@ pub enum SourceName<'a> {
     FashionMnist,
     Planted,
     Ising,
+    /// The table of Palmer penguins.
+    Penguins,
     /// The pictures of `data.drawings`.
     Drawn,
     /// No data, to look at a saved model by itself.
@@ -39,6 +41,7 @@ impl<'a> SourceName<'a> {
             Self::FashionMnist,
             Self::Planted,
             Self::Ising,
+            Self::Penguins,
             Self::Drawn,
             Self::None,
         ];
@@ -57,6 +60,7 @@ impl<'a> SourceName<'a> {
             Self::FashionMnist => "Fashion-MNIST".to_owned(),
             Self::Planted => "Planted patches".to_owned(),
             Self::Ising => "Ising lattice".to_owned(),
+            Self::Penguins => "Palmer penguins".to_owned(),
             Self::Drawn => "Your drawings".to_owned(),
             Self::None | Self::Path(_) => self.to_string(),
         }
@@ -85,6 +89,7 @@ impl std::fmt::Display for SourceName<'_> {
             Self::FashionMnist => out.write_str("fashion-mnist"),
             Self::Planted => out.write_str("planted"),
             Self::Ising => out.write_str("ising"),
+            Self::Penguins => out.write_str("penguins"),
             Self::Drawn => out.write_str("drawn"),
             Self::None => out.write_str("none"),
             Self::Path(path) => path.display().fmt(out),

@@ -6,6 +6,7 @@
 use serde::{Deserialize, Serialize};
 use toml::Value;
 
+use super::ColumnTypes;
 use super::setting::{Kind, Overrides, Scope, Setting};
 use crate::mask::RuleName;
 
@@ -140,7 +141,7 @@ settings! {
         "Epochs" "" "How many passes over the training data to make.";
 
     Source "data.source" source: String = "bas4".to_owned(), Shared, Kind::Path,
-        "Source" "" "Bars and stripes, the built-in digits, MNIST, Fashion-MNIST, planted patches, an Ising lattice, or a file or folder of your own.";
+        "Source" "" "Bars and stripes, the built-in digits, MNIST, Fashion-MNIST, planted patches, an Ising lattice, a table of penguins, or a file or folder of your own.";
     Temperature "data.temperature" temperature: f64 = 2.5, Shared, number([0.01, 1e6], [1.0, 5.0]),
         "Temperature" "T" "The lattice is ordered below 2.27, and ever noisier above.";
     Drawings "data.drawings" drawings: Option<String> = None, Shared, Kind::Text,
@@ -174,7 +175,9 @@ settings! {
     TestLabelFile "data.test_label_file" test_label_file: Option<String> = None, Shared, Kind::Path,
         "File of test labels" "" "The same for the test data.";
     SkipColumns "data.skip_columns" skip_columns: Option<String> = None, Shared, Kind::Text, auto true,
-        "Leave out" "" "Names or numbers of columns, with commas between them, or none. Auto leaves out an index and a few columns of words. Words that stay are categories.";
+        "Leave out" "" "Names or numbers of columns, with commas between them, or none. Auto leaves out ids, dates, constants and free text.";
+    Columns "data.columns" columns: Option<ColumnTypes> = None, Shared, Kind::ColumnTypes,
+        "Types of columns" "" "The type of each column that you name. The others get the type that suits their values.";
     FirstIndex "data.first_index" first_index: Option<usize> = None, Shared, whole([0, 1], [0, 1]), auto true,
         "First index" "" "Whether a LIBSVM file counts from 0 or from 1.";
     Width "data.width" width: Option<usize> = None, Shared, whole([1, 65_536], [1, 256]), auto true,
@@ -188,7 +191,7 @@ settings! {
     High "data.high" high: Option<f64> = None, Shared, number([-ANY, ANY], [0.0, 255.0]), auto true,
         "Value for 1" "" "The value in the file that becomes 1.";
     PerColumn "data.per_column" per_column: bool = false, Shared, Kind::Flag,
-        "Scale each column" "" "Give each column its own range, for measurements in different units.";
+        "Scale each column" "" "Read numbers as grey levels, and give each column its own range.";
 
     Hidden "model.hidden" hidden: Option<usize> = None, Start, whole([1, 1 << 20], [1, 1000]), auto true,
         "Hidden units" "H" "How many features the model can learn. Auto is as many as pixels, at most 500.";

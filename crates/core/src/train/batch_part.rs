@@ -1,12 +1,17 @@
 //! One thread's part of a batch: the positive phase, and then the negative phase.
 
+use super::Purpose;
 use super::negative_phase::{NegativePhase, Trail};
 use super::phase::{Phase, Timer};
 use super::samplers::{Ends, Replicas};
 use super::snapshot::Snapshot;
 use crate::dataset::{Dataset, Split};
 use crate::kernel::{BitRows, Chains, Matrix, Phases, RandomStream, Tables};
+use crate::rbm::{Gibbs, Rbm};
 use crate::settings::Objective;
+
+/// A missing cell starts at its column's value in another row, and these Gibbs steps suit it to its own row.
+const STEPS_FOR_MISSING_CELLS: u64 = 10;
 
 /// The rows of one batch.
 #[derive(Clone, Copy)]
@@ -23,8 +28,10 @@ pub(super) struct BatchPart {
     first: usize,
     first_chain: usize,
     x: BitRows,
-    /// The rows' values, if they are grey.
-    grey: Matrix,
+    /// The index in the data of each row.
+    rows: Vec<u32>,
+    /// The rows' values, if they are grey or real.
+    values: Matrix,
     /// The rows' hidden sums, if a discriminative gradient needs them.
     pub sums: Matrix,
     pub p: Matrix,
@@ -39,17 +46,19 @@ pub(super) struct BatchPart {
 }
 
 impl BatchPart {
-    pub fn new(hidden: usize, visible: usize) -> Self {
+    pub fn new(rbm: &Rbm) -> Self {
+        let (hidden, visible) = (rbm.hidden(), rbm.visible());
         Self {
             first: 0,
             first_chain: 0,
             sums: Matrix::zeros(0, hidden),
             chain_rows: None,
             replicas: None,
-            x: BitRows::zeros(0, visible),
-            grey: Matrix::zeros(0, visible),
+            x: rbm.layout.states(0),
+            rows: Vec::new(),
+            values: Matrix::zeros(0, visible),
             p: Matrix::zeros(0, hidden),
-            chains: Chains::new(0, hidden, visible),
+            chains: Chains::new(rbm.layout.states(0), hidden),
             chain_p: Matrix::zeros(0, hidden),
             trail: None,
         }
@@ -63,19 +72,52 @@ impl BatchPart {
         let (data, rows) = (batch.data, &batch.rows[own]);
         data.write_batch(rows, batch.fresh_bits, &mut self.x);
         self.chain_rows = (batch.chains != batch.rows.len()).then(|| {
-            let mut starts = BitRows::zeros(0, self.x.units());
+            let mut starts = self.x.blank(0);
             for chain in chains {
                 starts.push(data.bits.row(batch.rows[chain % batch.rows.len()] as usize));
             }
             starts
         });
-        if data.is_grey() {
-            self.grey.resize(rows.len());
-            rows.iter()
-                .enumerate()
-                .for_each(|(place, &row)| data.write_row(row as usize, self.grey.row_mut(place)));
-        }
+        rows.clone_into(&mut self.rows);
         self.chains.reset(rows.len());
+    }
+
+    /// Replaces each missing cell with a sample of the model, given the row's other cells.
+    fn sample_missing_cells(&mut self, model: Gibbs<'_>, data: &Split, stream: RandomStream) {
+        let Some(columns) = &data.columns else { return };
+        if !self.rows.iter().any(|&row| data.has_gaps(row as usize)) {
+            return;
+        }
+        let chains = &mut self.chains;
+        for step in 0..STEPS_FOR_MISSING_CELLS {
+            let stream = stream.branch(step);
+            chains.visible.states.copy_from(&self.x);
+            chains.redraw_hidden(
+                model.tables,
+                model.hidden().draw(stream.branch(0), self.first),
+            );
+            model.redraw_visible(model.visible().draw(stream.branch(1), self.first), chains);
+            for (place, &row) in self.rows.iter().enumerate() {
+                for column in data.gaps(row as usize) {
+                    columns.copy_cell(
+                        chains.visible.states.row(place),
+                        self.x.row_mut(place),
+                        column,
+                    );
+                }
+            }
+        }
+        chains.forget_sums();
+    }
+
+    fn write_values(&mut self, data: &Split) {
+        self.values.resize(self.rows.len());
+        for (place, &row) in self.rows.iter().enumerate() {
+            self.x.write_values(place, self.values.row_mut(place));
+            if data.is_grey() {
+                data.lay_levels_over(row as usize, self.values.row_mut(place));
+            }
+        }
     }
 
     pub fn run(
@@ -87,12 +129,23 @@ impl BatchPart {
         mut timer: Timer<'_>,
     ) {
         let model = state.rbm.gibbs(tables);
+        let train = data.training_rows();
+        if train.missing.is_some() {
+            self.sample_missing_cells(
+                model,
+                train,
+                Purpose::MissingCells.stream(state.seed, state.rows),
+            );
+        }
+        if train.is_grey() || self.x.has_reals() {
+            self.write_values(train);
+        }
         let chains = &mut self.chains;
 
         // p = P(h=1|x)
         chains.visible.states.copy_from(&self.x);
-        if self.grey.rows() > 0 {
-            tables.multiply_up(&self.grey, &mut chains.hidden.sums);
+        if self.values.rows() > 0 {
+            tables.multiply_up(&self.values, &mut chains.hidden.sums);
         } else {
             chains.update_hidden_sums(tables);
         }
@@ -136,7 +189,7 @@ impl BatchPart {
         phases.set_data(
             self.first,
             &self.x,
-            (self.grey.rows() > 0).then_some(&self.grey),
+            (self.values.rows() > 0).then_some(&self.values),
             &self.p,
         );
         phases.set_chains(self.first_chain, &self.chains.visible.states, &self.chain_p);
@@ -152,8 +205,8 @@ impl BatchPart {
 
     /// The rows as training saw them.
     pub fn values(&self) -> Matrix {
-        if self.grey.rows() > 0 {
-            return self.grey.clone();
+        if self.values.rows() > 0 {
+            return self.values.clone();
         }
         Matrix::from_rows(self.x.len(), self.x.units(), |row, values| {
             values.copy_from_slice(&self.x.values(row))

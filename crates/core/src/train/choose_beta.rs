@@ -16,9 +16,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Purpose, Snapshot};
 use crate::dataset::Split;
-use crate::kernel::{
-    Activation, Chains, Matrix, RandomStream, Tables, links_in_memory_order, ones,
-};
+use crate::kernel::{Activation, Chains, Matrix, RandomStream, Tables, links_in_memory_order};
 use crate::rbm::Gibbs;
 
 /// One row in this many is held out.
@@ -154,14 +152,17 @@ fn chains_at<'a>(model: Gibbs<'_>, rows: impl Iterator<Item = &'a [u64]>) -> Cha
 /// then resampled by their importance weights, without which the deep modes would count for too little.
 fn anneal(model: Gibbs<'_>, rows: &Chains, stream: RandomStream) -> Chains {
     let (rows, own) = (&rows.visible.states, &model.rbm.visible_bias);
-    let mut counts = vec![1.0; rows.units()];
-    rows.rows()
-        .flat_map(ones)
-        .for_each(|unit| counts[unit] += 1.0);
-    let start: Vec<f32> = counts
+    let (mut counts, count) = (vec![1.0; rows.units()], rows.len() as f32);
+    (0..rows.len())
+        .flat_map(|row| rows.entries(row))
+        .for_each(|(unit, value)| counts[unit] += value);
+    let mut start: Vec<f32> = counts
         .iter()
-        .map(|count: &f32| libm::logf(count / (rows.len() as f32 + 2.0 - count)))
+        .map(|on| libm::logf(on / (count + 2.0 - on)))
         .collect();
+    if let Some(columns) = model.rbm.layout.mixed_columns() {
+        columns.fit_biases(&rows.means(), 2.0 / (count + 2.0), &mut start);
+    }
     let towards_model: Vec<f32> = own
         .iter()
         .zip(&start)

@@ -29,7 +29,7 @@ pub(super) fn gradient(
         .chunks(1)
         .map(|held| rbm.hidden_bias_with(held, 1.0))
         .collect();
-    let label_bias = &rbm.visible_bias[rbm.layout.pixels()..];
+    let label_bias = &rbm.visible_bias[rbm.layout.data_units()..];
     let posterior = Matrix::from_rows(labels.len(), biases.len(), |row, chances| {
         let score = |(bias, &own): (&Vector, &f32)| {
             f64::from(own) + Activation::new(isa, bias).softplus_sum(&sums, row)

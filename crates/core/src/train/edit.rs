@@ -95,7 +95,7 @@ impl Snapshot {
         *rule = MaskRule::start(&mut wiring, inherited);
         if self.scores().is_some() {
             self.flips
-                .get_or_insert_with(|| Counts::zeros(self.rbm.hidden(), self.rbm.visible()));
+                .get_or_insert_with(|| Counts::zeros(self.rbm.hidden(), self.rbm.mask.visible()));
         }
     }
 

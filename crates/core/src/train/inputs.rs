@@ -76,6 +76,7 @@ impl Inputs {
             height,
             classes,
             softmax: softmax && classes > 0,
+            columns: self.data.columns.clone(),
         }
     }
 
@@ -92,7 +93,7 @@ impl Inputs {
                 .mask_path
                 .as_ref()
                 .and_then(|path| find(&self.attachments.masks, path, seed)),
-            self.data.training_bits(),
+            self.data.train.as_ref(),
         )
     }
 }

@@ -7,11 +7,13 @@ mod batch_part;
 mod choose_beta;
 mod discriminative;
 mod edit;
+mod epoch_order;
 mod inputs;
 mod negative_phase;
 mod phase;
 #[cfg(any(test, feature = "test-support"))]
 pub mod plain_step;
+mod precision;
 mod samplers;
 mod snapshot;
 mod trace;
@@ -45,6 +47,7 @@ pub enum Purpose {
     HoldingOut,
     Rounding,
     FreshBits,
+    MissingCells,
 }
 
 impl Purpose {

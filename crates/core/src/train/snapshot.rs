@@ -191,16 +191,16 @@ fn fresh_model(settings: &Settings, inputs: &Inputs, seed: u64) -> Rbm {
         settings.init_scale as f32,
     );
     let visible_bias: Vec<f32> = match settings.bias_start {
-        BiasStart::Zero => vec![0.0; layout.units()],
-        BiasStart::Data => inputs.data.independent_biases().collect(),
+        BiasStart::Zero => layout.neutral_bias().to_vec(),
+        BiasStart::Data => inputs.data.independent_biases(),
     };
     Rbm {
-        layout,
         weights: Grid::from_fn(hidden, layout.units(), |_, _| match settings.init {
             Init::Uniform => scale * (2.0 * rng.random::<f32>() - 1.0),
             Init::Normal => scale * standard_normal(&mut rng),
         }),
-        mask: Mask::full(hidden, layout.units()),
+        mask: Mask::full(hidden, layout.pixels() + layout.classes),
+        layout,
         visible_bias: visible_bias[..].into(),
         hidden_bias: Vector::zeros(hidden),
     }

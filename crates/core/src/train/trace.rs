@@ -64,7 +64,7 @@ impl Trace {
 
     /// A row's class, if the data has labels.
     pub fn label(&self, row: usize) -> Option<usize> {
-        let labels = &self.x.row(row)[self.before.rbm.layout.pixels()..];
+        let labels = &self.x.row(row)[self.before.rbm.layout.data_units()..];
         labels.iter().position(|&unit| unit == 1.0)
     }
 
@@ -75,7 +75,12 @@ impl Trace {
 
     /// `p̃·x̃` of one link, for each chain.
     pub fn model_terms(&self, unit: usize, pixel: usize) -> impl Iterator<Item = f32> {
-        let lit = move |chain: usize| f32::from(self.chain_x.get(chain, pixel));
+        let lit = move |chain: usize| {
+            self.chain_x
+                .entries(chain)
+                .find(|&(unit, _)| unit == pixel)
+                .map_or(0.0, |(_, value)| value)
+        };
         (0..self.chain_x.len()).map(move |chain| self.chain_p.row(chain)[unit] * lit(chain))
     }
 
@@ -116,7 +121,7 @@ impl Trace {
     }
 
     pub fn weight_change(&self, unit: usize, pixel: usize) -> f32 {
-        self.after.rbm.weights.get(unit, pixel) - self.before.rbm.weights.get(unit, pixel)
+        self.after.rbm.link_weight(unit, pixel) - self.before.rbm.link_weight(unit, pixel)
     }
 
     pub fn score_change(&self, unit: usize, pixel: usize) -> f32 {

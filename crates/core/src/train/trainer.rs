@@ -2,13 +2,14 @@
 
 use std::ops::Range;
 
-use rand::seq::SliceRandom;
 use rayon::prelude::*;
 
 use super::batch_part::{Batch, BatchPart};
 use super::choose_beta::HeldOut;
 use super::trace::{Centered, Guess};
 use super::{Inputs, Phase, Purpose, Snapshot, Timer, Trace, discriminative};
+use super::{epoch_order, precision};
+use crate::dataset::Columns;
 use crate::kernel::{
     Centering, Discriminative, Isa, LinkUpdate, Matrix, Phases, Precision, Rates, Switches, Tables,
     Vector,
@@ -60,7 +61,12 @@ impl Trainer {
     ) -> Self {
         let (hidden, visible) = (state.rbm.hidden(), state.rbm.visible());
         Self {
-            tables: Tables::new(isa, &state.rbm.weights, &state.rbm.mask, precision),
+            tables: Tables::new(
+                isa,
+                &state.rbm.weights,
+                &state.rbm.mask_of_weights(),
+                precision,
+            ),
             order: Vec::new(),
             ordered_for: None,
             held_out: None,
@@ -90,7 +96,7 @@ impl Trainer {
     pub fn apply(&mut self, edit: &Edit) {
         self.state.apply(edit, &self.inputs);
         self.tables
-            .refresh(&self.state.rbm.weights, &self.state.rbm.mask);
+            .refresh(&self.state.rbm.weights, &self.state.rbm.mask_of_weights());
     }
 
     /// Records that a measurement was taken, and returns the switches since the previous one.
@@ -108,7 +114,7 @@ impl Trainer {
     pub fn trace(mut self) -> Result<Trace, Diverged> {
         let before = self.state.clone();
         let (rates, progress) = (self.rates(), before.progress(&self.inputs));
-        self.parts = vec![BatchPart::new(before.rbm.hidden(), before.rbm.visible())];
+        self.parts = vec![BatchPart::new(&before.rbm)];
         self.parts[0].trail = Some(Vec::new());
         self.step()?;
         let part = self.parts.remove(0);
@@ -182,7 +188,9 @@ impl Trainer {
         self.phases.finish(&self.tables, rounding);
         timer.ended(Phase::Sorting);
 
+        let precisions = precision::precisions(&self.state.rbm);
         self.update(parallel);
+        precision::limit(&mut self.state.rbm, &precisions);
         self.state.rows += rows as u64;
         self.state.is_discriminative = chains == 0;
         self.state.follow_average(&self.inputs);
@@ -191,7 +199,7 @@ impl Trainer {
         timer.ended(Phase::Update);
 
         self.tables
-            .refresh(&self.state.rbm.weights, &self.state.rbm.mask);
+            .refresh(&self.state.rbm.weights, &self.state.rbm.mask_of_weights());
         timer.ended(Phase::Tables);
         if let Some(held_out) = &self.held_out {
             held_out.revise(
@@ -232,10 +240,11 @@ impl Trainer {
                     .take()
                     .unwrap_or_else(|| HeldOut::new(data.len(), self.state.seed))
             });
-            self.order.clear();
-            self.order.extend(0..data.len() as u32);
-            self.order
-                .shuffle(&mut Purpose::Order.stream(self.state.seed, epoch).rng());
+            epoch_order::shuffle(
+                data,
+                Purpose::Order.stream(self.state.seed, epoch),
+                &mut self.order,
+            );
             self.held_out
                 .iter()
                 .for_each(|held_out| held_out.replace_in(&mut self.order, epoch));
@@ -248,9 +257,8 @@ impl Trainer {
             fresh_bits: Purpose::FreshBits.stream(self.state.seed, epoch),
         };
         let parts = threads.clamp(1, places.len());
-        self.parts.resize_with(parts.max(self.parts.len()), || {
-            BatchPart::new(rbm.hidden(), rbm.visible())
-        });
+        self.parts
+            .resize_with(parts.max(self.parts.len()), || BatchPart::new(rbm));
         for (index, part) in self.parts[..parts].iter_mut().enumerate() {
             part.load(batch, index, parts);
         }
@@ -340,6 +348,7 @@ impl Trainer {
             mask: &mut rbm.mask,
             flips,
             pixels: rbm.layout.pixels(),
+            spans: rbm.layout.mixed_columns().map(Columns::spans),
             parallel,
         };
         *unreported = *unreported + rule.update(update, settings, progress);

@@ -68,10 +68,11 @@ impl Header {
         };
         let pixels = self.per_row() / if colour_steps.is_some() { 3 } else { 1 };
         check_size(self.rows(), pixels)?;
-        let values = self.read_numbers(stream)?;
+        let (values, first_gap) = self.read_values(stream, shape.is_none())?;
         let Some([pixel_step, colour_step]) = colour_steps else {
             return Ok(RawRows {
                 shape,
+                first_gap,
                 ..RawRows::new(pixels, values)
             });
         };
@@ -138,6 +139,16 @@ impl Header {
     }
 
     pub fn read_numbers(&self, stream: &mut Stream<'_>) -> Result<Numbers, Cause> {
+        Ok(self.read_values(stream, false)?.0)
+    }
+
+    /// With `allows_gaps` a value may be NaN, and the place of the first such value is returned too.
+    fn read_values(
+        &self,
+        stream: &mut Stream<'_>,
+        allows_gaps: bool,
+    ) -> Result<(Numbers, Option<Cause>), Cause> {
+        let mut first_gap = None;
         if matches!(self.element, Element::Letters(_)) {
             return Err(Cause::TextArray);
         }
@@ -161,10 +172,14 @@ impl Header {
                     } else {
                         numbers.len() / per_row
                     };
-                    return Err(Cause::NotFinite {
+                    let gap = Cause::NotFinite {
                         row: row + 1,
                         value,
-                    });
+                    };
+                    if !(allows_gaps && value.is_nan()) {
+                        return Err(gap);
+                    }
+                    first_gap.get_or_insert(gap);
                 }
                 numbers.push(value)?;
             }
@@ -185,7 +200,7 @@ impl Header {
             memory::check(numbers.bytes())?;
             numbers = numbers.pick(rows * per_row, places);
         }
-        Ok(numbers)
+        Ok((numbers, first_gap))
     }
 
     /// Returns the size of the values in bytes according to the header, or an error if the stream cannot be that long.

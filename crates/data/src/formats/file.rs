@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use super::array::Header;
 use super::other_formats::OtherFormat;
+use super::{arff, fasta, spreadsheet};
 use super::{idx, image_folder, label_file, libsvm, npy, npz, table, thesis};
 use crate::labels::Labels;
 use crate::limits::MOST_TEXT_BYTES;
@@ -32,6 +33,9 @@ pub enum Format {
     Npy,
     Npz,
     Table,
+    Spreadsheet,
+    Arff,
+    Fasta,
     Libsvm,
     Thesis,
     Images,
@@ -45,6 +49,9 @@ impl Format {
             Self::Npy => "NumPy array",
             Self::Npz => "NumPy archive",
             Self::Table => "table",
+            Self::Spreadsheet => "spreadsheet",
+            Self::Arff => "ARFF",
+            Self::Fasta => "FASTA",
             Self::Libsvm => "LIBSVM",
             Self::Thesis => "the thesis's .data",
             Self::Images => "folder of images",
@@ -54,10 +61,14 @@ impl Format {
     /// Whether a setting that corrects a guess has any effect on this format.
     pub fn uses_setting(self, key: Key) -> bool {
         match key {
-            Key::Separator | Key::Header | Key::Decimal | Key::SkipColumns => self == Self::Table,
-            Key::LabelColumn => matches!(self, Self::Table | Self::Npy | Self::Npz),
+            Key::Separator | Key::Decimal => self == Self::Table,
+            Key::Header | Key::SkipColumns => matches!(self, Self::Table | Self::Spreadsheet),
+            Key::LabelColumn => matches!(
+                self,
+                Self::Table | Self::Spreadsheet | Self::Arff | Self::Npy | Self::Npz
+            ),
             Key::LabelFile | Key::TestLabelFile => self != Self::BuiltIn,
-            Key::Array => self == Self::Npz,
+            Key::Array => matches!(self, Self::Npz | Self::Spreadsheet),
             Key::FirstIndex => self == Self::Libsvm,
             _ => true,
         }
@@ -83,6 +94,8 @@ impl Format {
             {
                 Err(Cause::UnknownFormat)
             }
+            _ if fasta::is_like(&text) => Ok(Self::Fasta),
+            _ if arff::is_like(&text) => Ok(Self::Arff),
             _ if thesis::is_like(&text) => Ok(Self::Thesis),
             _ if libsvm::is_like(&text) => Ok(Self::Libsvm),
             _ => Ok(Self::Table),
@@ -201,8 +214,15 @@ pub fn preview(path: &Path) -> Result<FilePreview, DataError> {
     }
 
     let (stream, head) = Stream::open(path, Progress::UNWATCHED).at(path)?;
-    let (format, mut start) = (Format::of(&head).at(path)?, Vec::new());
-    if matches!(format, Format::Table | Format::Libsvm | Format::Thesis) {
+    let format = match Format::of(&head).at(path)? {
+        Format::Npz if spreadsheet::is_one(path) => Format::Spreadsheet,
+        format => format,
+    };
+    let mut start = Vec::new();
+    if matches!(
+        format,
+        Format::Table | Format::Arff | Format::Fasta | Format::Libsvm | Format::Thesis
+    ) {
         stream.take(1 << 18).read_to_end(&mut start).at(path)?;
     }
     let shown = |(line, _): (&str, usize)| {
@@ -244,6 +264,9 @@ fn read_rows(
         Format::Table => parse_text(path, progress, |text| {
             table::read(text, prefers_last, request)
         }),
+        Format::Spreadsheet => spreadsheet::read(path, request),
+        Format::Arff => parse_text(path, progress, |text| arff::read(text, request)),
+        Format::Fasta => parse_text(path, progress, |text| fasta::read(text, request)),
         Format::Libsvm => parse_text(path, progress, |text| libsvm::read(text, request)),
         Format::Thesis => parse_text(path, progress, |text| thesis::read(text, request)),
         _ => read_array(path, request),

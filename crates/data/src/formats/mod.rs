@@ -1,6 +1,8 @@
 //! The readers for each file format. `file` detects the format from the content, and chooses the reader.
 
+pub(super) mod arff;
 pub(super) mod array;
+pub(super) mod fasta;
 pub(super) mod file;
 pub(super) mod idx;
 pub(super) mod image_folder;
@@ -10,6 +12,7 @@ pub(super) mod npy;
 pub(super) mod npz;
 pub(super) mod other_formats;
 pub(super) mod scipy;
+pub(super) mod spreadsheet;
 pub(super) mod table;
 pub(super) mod thesis;
 pub(super) mod tone;

@@ -7,12 +7,23 @@ pub struct OtherFormat {
     way: &'static str,
 }
 
-const SPREADSHEET: [&str; 2] = ["a spreadsheet", "save its rows as CSV"];
+const SPREADSHEET: [&str; 2] = [
+    "an .xls, .xlsb or .ods spreadsheet",
+    "save it as .xlsx or as CSV",
+];
+const SAVE_AS_CSV: &str = "save its table as CSV";
+const SAVE_AS_FASTA: &str = "save the alignment as FASTA";
 const UNPACK: &str = "unpack it first, or pack it with gzip";
 
 impl OtherFormat {
     /// Recognises a format from a file's first bytes. `text` is those bytes decoded as text.
     pub fn of(head: &[u8], text: &str) -> Option<Self> {
+        let start: String = text
+            .chars()
+            .filter(|letter| !letter.is_whitespace())
+            .take(16)
+            .collect();
+        let start = start.to_ascii_lowercase();
         let [kind, way] = match head {
             [0x80, 2..=5, ..] => [
                 "a Python pickle or an old PyTorch file",
@@ -37,10 +48,32 @@ impl OtherFormat {
                 "a MATLAB file",
                 "save its rows as CSV with `writematrix`, or with `numpy.save('rows.npy', scipy.io.loadmat(path)[name])`",
             ],
-            _ if is_fasta(text) => [
-                "a FASTA file",
-                "write each aligned sequence as a line of a CSV file, with a comma between its letters",
+            _ if start.starts_with("%%matrixmarket") => [
+                "a Matrix Market file",
+                "convert it with `scipy.sparse.save_npz('rows.npz', scipy.io.mmread(path).tocsr())`",
             ],
+            _ if ["{\"", "[{", "[["]
+                .iter()
+                .any(|opening| start.starts_with(opening)) =>
+            {
+                [
+                    "a JSON file",
+                    "convert it with `pandas.read_json(path).to_csv('rows.csv')`, and `lines=True` for JSON Lines",
+                ]
+            }
+            _ if start.starts_with("#stockholm") => ["a Stockholm alignment", SAVE_AS_FASTA],
+            _ if start.starts_with("clustal") => ["a Clustal alignment", SAVE_AS_FASTA],
+            _ if start.starts_with("#nexus") => ["a NEXUS file", SAVE_AS_FASTA],
+            _ if head.starts_with(b"SQLite format") => ["an SQLite database", SAVE_AS_CSV],
+            _ if head.starts_with(b"ARROW1") => ["a Feather or Arrow file", SAVE_AS_CSV],
+            _ if head.starts_with(b"$FL2") => ["an SPSS file", SAVE_AS_CSV],
+            _ if head.starts_with(b"<stata_dta>") => ["a Stata file", SAVE_AS_CSV],
+            _ if head.starts_with(b"RDX") || head.starts_with(b"X\n\0\0") => {
+                ["an R data file", SAVE_AS_CSV]
+            }
+            _ if head.starts_with(b"%PDF") => {
+                ["a PDF document", "copy its table into a spreadsheet"]
+            }
             _ => return None,
         };
         Some(Self { kind, way })
@@ -49,7 +82,7 @@ impl OtherFormat {
     /// Recognises a zip-based format from the name of a file in the archive.
     pub fn of_archive_with(name: &str) -> Option<Self> {
         let [kind, way] = match name {
-            "xl/workbook.xml" | "content.xml" => SPREADSHEET,
+            "xl/workbook.bin" | "content.xml" => SPREADSHEET,
             _ if name.ends_with("/data.pkl") => [
                 "a PyTorch file",
                 "convert it with `numpy.save('rows.npy', torch.load(path).numpy())`",
@@ -58,13 +91,4 @@ impl OtherFormat {
         };
         Some(Self { kind, way })
     }
-}
-
-fn is_fasta(text: &str) -> bool {
-    let mut lines = text.lines().map(str::trim).filter(|line| !line.is_empty());
-    let is_residue = |letter: char| letter.is_ascii_alphabetic() || "-.*".contains(letter);
-    lines.next().is_some_and(|line| line.starts_with('>'))
-        && lines
-            .next()
-            .is_some_and(|line| line.chars().all(is_residue))
 }

@@ -109,7 +109,7 @@ fn a_damaged_file_is_read_as_valid_data_or_refused_by_name() {
                             .all(|level| (0.0..=1.0).contains(level))
                     );
                     prop_assert_eq!(
-                        source.train.levels.len(),
+                        rows(&source.train).concat().len(),
                         source.train.rows() * source.width * source.height
                     );
                     prop_assert!(

@@ -17,7 +17,10 @@ fn two_hundred_digits_read_the_same_in_every_format() {
         .flat_map(|(_, levels)| levels)
         .map(|&level| f32::from(level) / 255.0)
         .collect();
-    let has_levels = |images: &Images| images.levels.is_bytes() && rows(images).concat() == levels;
+    let has_levels = |images: &SourceRows| {
+        matches!(&images.content, crate::source_rows::Content::Images(of) if of.levels.is_bytes())
+            && rows(images).concat() == levels
+    };
     for files in digits.in_every_format() {
         let name = entrance(&files);
         let source = read(folder_of(&files).path(), name, "").unwrap();

@@ -43,7 +43,7 @@ fn read(folder: &Path, file: &str, data: &str) -> Result<Source, String> {
     Source::read(&settings, &|_| true).map_err(|error| error.to_string())
 }
 
-fn rows(images: &Images) -> Vec<Vec<f32>> {
+fn rows(images: &SourceRows) -> Vec<Vec<f32>> {
     (0..images.rows()).map(|row| images.row(row)).collect()
 }
 

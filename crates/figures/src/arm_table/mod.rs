@@ -180,10 +180,13 @@ pub fn doubt_note<'a>(rows: impl IntoIterator<Item = &'a Row>) -> Option<&'stati
 /// Returns each simple reference model's name, with its score on each metric for which it has one.
 pub fn simple_models(record: &Record, metrics: &[Metric]) -> Vec<(String, Vec<Option<f64>>)> {
     let mut lines: Vec<(String, Vec<Option<f64>>)> = Vec::new();
-    for (column, &metric) in metrics.iter().enumerate() {
-        let Some(simple) = record.simple_model(metric) else {
-            continue;
-        };
+    let of_metric = |(column, &metric): (usize, &Metric)| {
+        record
+            .simple_models(metric)
+            .into_iter()
+            .map(move |simple| (column, simple))
+    };
+    for (column, simple) in metrics.iter().enumerate().flat_map(of_metric) {
         let known = lines.iter().position(|(name, _)| *name == simple.title());
         let line = known.unwrap_or_else(|| {
             lines.push((simple.title(), vec![None; metrics.len()]));
@@ -229,7 +232,12 @@ pub fn as_csv(record: &Record, rows: &[&Row], baseline: usize) -> Vec<Vec<String
                 optional(
                     difference.map(|of| record.inputs.epoch_at(of.taken_at.unwrap_or(point.rows))),
                 ),
-                optional(record.simple_model(*metric).map(|simple| simple.value)),
+                optional(
+                    record
+                        .simple_models(*metric)
+                        .first()
+                        .map(|simple| simple.value),
+                ),
             ]);
         }
     }

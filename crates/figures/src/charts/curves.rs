@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::means::{add_simple_model, mean_point, metric_axis, metric_label, notes, plotted};
+use super::means::{add_simple_models, mean_point, metric_axis, metric_label, notes, plotted};
 use crate::figure::{Axis, Figure, Guide, GuideKind, Note, Point, Series, Style};
 use crate::marker::Marker;
 use crate::palette::Colour;
@@ -127,7 +127,7 @@ pub fn curves_of(
     figure.y.include.extend(floor);
 
     figure.notes = notes(record, arms, metric, &figure);
-    add_simple_model(record, metrics.dashed.unwrap_or(metric), &mut figure);
+    add_simple_models(record, metrics.dashed.unwrap_or(metric), &mut figure);
     if metric == Metric::DegreeMean {
         figure
             .notes

@@ -6,6 +6,7 @@ use crate::palette::Colour;
 use rbmscope_core::measure::{Doubt, Metric};
 use rbmscope_core::settings::show_number;
 use rbmscope_lab::history::Record;
+use rbmscope_lab::history::SimpleModel;
 use rbmscope_lab::history::summary::{CurvePoint, is_rate};
 
 /// A note names no more arms than this.
@@ -58,14 +59,20 @@ pub(super) fn mean_point(x: f64, metric: Metric, point: &CurvePoint) -> Point {
     }
 }
 
-/// Draws the score of a simple reference model: independent columns, or the majority class. If the score is so far from
+/// Draws the scores of the simple reference models, such as independent columns. If a score is so far from
 /// the points that it would flatten the curves, it is given in a note instead.
-pub(super) fn add_simple_model(record: &Record, metric: Metric, figure: &mut Figure) {
+pub(super) fn add_simple_models(record: &Record, metric: Metric, figure: &mut Figure) {
+    for simple in record.simple_models(metric) {
+        add_simple_model(simple, metric, figure);
+    }
+}
+
+fn add_simple_model(simple: SimpleModel, metric: Metric, figure: &mut Figure) {
     const MOST_STRETCH: f64 = 4.0;
     let heights = || figure.points().flat_map(Point::heights);
     let all = heights().reduce(f64::min).zip(heights().reduce(f64::max));
     let range = figure.y.range.or(all.map(Into::into));
-    let Some((simple, [low, high])) = record.simple_model(metric).zip(range) else {
+    let Some([low, high]) = range else {
         return;
     };
     let at = plotted(metric, simple.value);
@@ -80,7 +87,7 @@ pub(super) fn add_simple_model(record: &Record, metric: Metric, figure: &mut Fig
     } else {
         let (title, value) = (simple.title(), show_number(at));
         figure.notes.push(Note::new(
-            format!("{}: {value}", title.to_lowercase()),
+            format!("{}: {value}", simple.name.trim_start_matches("the ")),
             format!("{title}: {value}, outside the plot."),
         ));
     }
@@ -225,7 +232,7 @@ pub(super) fn across_arms(
         ));
     }
     figure.notes = notes(record, arms, metric, &figure);
-    add_simple_model(record, metric, &mut figure);
+    add_simple_models(record, metric, &mut figure);
     if let Some(note) = epochs_note(record, &placed) {
         figure.notes.insert(0, note);
     }

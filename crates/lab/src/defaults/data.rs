@@ -67,7 +67,7 @@ pub fn note_defaults(data: &Dataset, experiment: &mut Experiment) {
     };
     let used = Settings {
         binarize: schema.binarize,
-        per_column: schema.per_column,
+
         ..Settings::default()
     };
     // A starting model's schema is not marked as chosen, because it must still apply if the data is changed.

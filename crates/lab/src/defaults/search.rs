@@ -229,8 +229,11 @@ impl<'a> Search<'a> {
             (None, _) => Outcome::Diverged,
             (Some(_), None) => Outcome::BestSoFar,
             (Some(score), Some((best, least))) => {
-                let is_clearly_worse = |of: fn(&Score) -> f64| of(&score) > 1.005 * of(least);
-                if score.loss < least.loss - (SMALLEST_GAIN * least.loss).max(SMALLEST_GAIN_IN_NATS)
+                let size = |of: fn(&Score) -> f64| self.folds.size_of_nll(of(least));
+                let is_clearly_worse =
+                    |of: fn(&Score) -> f64| of(&score) > of(least) + 0.005 * size(of);
+                if score.loss
+                    < least.loss - (SMALLEST_GAIN * size(|of| of.loss)).max(SMALLEST_GAIN_IN_NATS)
                 {
                     Outcome::BestSoFar
                 } else if score.training_nll < least.training_nll

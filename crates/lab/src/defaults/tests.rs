@@ -45,7 +45,7 @@ fn chosen(text: &str, rows: &Array2<f32>, threads: usize) -> (Record, Vec<Trial>
 fn held_out_nll(record: Record) -> (f64, f64) {
     let record = runner::finish(record, 1).unwrap();
     let last = record.point_at(0, Metric::NllValidation, u64::MAX).unwrap();
-    let simple = record.simple_model(Metric::NllValidation).unwrap();
+    let simple = record.simple_models(Metric::NllValidation)[0];
     (last.spread.mean, simple.value)
 }
 

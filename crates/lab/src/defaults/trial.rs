@@ -136,9 +136,13 @@ impl Folds {
 
     /// The NLL of a model of independent columns on the rows that trials are scored on, averaged over the folds.
     pub fn independent_nll(&self) -> f64 {
-        let of_fold = |fold: &Inputs| fold.data.baselines(judged_part(&fold.data));
+        let of_fold = |fold: &Inputs| fold.data.independent_nll(judged_part(&fold.data));
         let all = self.folds.iter().filter_map(of_fold);
-        all.map(|of| of.independent_nll).sum::<f64>() / self.folds.len() as f64
+        all.sum::<f64>() / self.folds.len() as f64
+    }
+
+    pub fn size_of_nll(&self, nll: f64) -> f64 {
+        self.whole.data.size_of_nll(nll)
     }
 
     /// The cost of a trial, in nominal seconds.

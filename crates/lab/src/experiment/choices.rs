@@ -3,7 +3,9 @@
 
 use super::{Arm, Experiment};
 use rbmscope_core::mask::RuleName;
+use rbmscope_core::settings::{ColumnType, OTHER_COLUMNS};
 use rbmscope_core::settings::{Key, Overrides, Setting, Settings, Value};
+use std::collections::BTreeMap;
 
 type ChosenValue<'a> = (&'static Setting, &'a Value);
 
@@ -11,10 +13,9 @@ type ChosenValue<'a> = (&'static Setting, &'a Value);
 const TRIED_KEYS: [Key; 5] = [Key::Epochs, Key::Rate, Key::Sampler, Key::Steps, Key::Decay];
 
 /// The other settings that get a chosen value if they are left out.
-const DERIVED_KEYS: [Key; 14] = [
+const DERIVED_KEYS: [Key; 13] = [
     Key::ValidationRows,
     Key::Binarize,
-    Key::PerColumn,
     Key::Hidden,
     Key::Init,
     Key::InitScale,
@@ -100,6 +101,12 @@ impl Experiment {
         if self.leaves_out(key) {
             self.shared.choose(key, value);
         }
+    }
+
+    /// Makes the data be read as pixels, whatever it holds. This is forgotten when other data is given.
+    pub fn read_as_pixels(&mut self) {
+        let all_grey = BTreeMap::from([(OTHER_COLUMNS, ColumnType::Grey.word())]);
+        self.shared.choose(Key::Columns, Value::from(all_grey));
     }
 
     /// Chooses the settings whose best value does not depend on the data.

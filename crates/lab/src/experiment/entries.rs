@@ -1,6 +1,7 @@
 //! Flattens a TOML file into dotted keys, each with its line number.
 
 use super::ExperimentError;
+use rbmscope_core::settings::Key;
 use serde::Deserialize;
 use toml::de::{DeTable, DeValue, ValueDeserializer};
 use toml::{Spanned, Value};
@@ -48,7 +49,9 @@ impl Lines {
         for (name, value) in table {
             let key = format!("{prefix}{}", name.get_ref().to_ascii_lowercase());
             match value.get_ref() {
-                DeValue::Table(inner) if key != "arm" && key != "change" => {
+                DeValue::Table(inner)
+                    if !["arm", "change", Key::Columns.as_str()].contains(&key.as_str()) =>
+                {
                     self.flatten(&format!("{key}."), inner, entries)
                 }
                 _ => entries.push(Entry {

@@ -9,6 +9,7 @@ use super::entries::{Entry, Lines};
 use super::sweep::{self, Sweep};
 use super::{Arm, Change, Experiment, ExperimentError, FORMAT, Fork, MOST_RUNS, View};
 use crate::migrations;
+use rbmscope_core::settings::Key;
 
 type Result<T> = std::result::Result<T, ExperimentError>;
 
@@ -103,8 +104,17 @@ impl Experiment {
             .trim()
             .parse::<Value>()
             .unwrap_or_else(|_| text.trim().into());
-        let key = key.trim().to_ascii_lowercase();
-        if let Some(key) = key.strip_prefix(sweep::PREFIX) {
+        let key = key.trim().to_lowercase();
+        if let Some(column) = key.strip_prefix("data.columns.") {
+            let mut types = self
+                .shared
+                .given(Key::Columns)
+                .and_then(Value::as_table)
+                .cloned()
+                .unwrap_or_default();
+            types.insert(column.trim_matches(['"', '\'']).to_owned(), value);
+            self.give(&Overrides::of(Key::Columns, types)?);
+        } else if let Some(key) = key.strip_prefix(sweep::PREFIX) {
             let mut shared = Sweep::default();
             shared.add(key, &value, false)?;
             let swept = Setting::find(key)?.key;

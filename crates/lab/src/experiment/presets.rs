@@ -33,6 +33,7 @@ pub static PRESETS: &[Preset] = presets! {
     "Start here" {
         "opening" "" []
         "planted" "" []
+        "penguins" "" []
         "paint-wiring" "" []
         "own-drawings" "" []
         "see-network" "" []

@@ -5,7 +5,7 @@ use rbmscope_core::dataset::Part;
 use rbmscope_core::measure::Metric;
 use rbmscope_core::settings::{AccuracyRule, Key};
 
-/// A baseline model that needs no training, and its score.
+/// A baseline model, and its score.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct SimpleModel {
     /// For example, "independent columns".
@@ -86,19 +86,35 @@ impl Record {
         metric.on(self.judged_on())
     }
 
-    /// What a model must beat on this metric to have learned anything.
-    pub fn simple_model(&self, metric: Metric) -> Option<SimpleModel> {
+    /// What a model must beat on this metric to have learned anything, and then any stronger standard model.
+    pub fn simple_models(&self, metric: Metric) -> Vec<SimpleModel> {
         let data = &self.inputs.data;
-        let baselines = data.baselines(metric.part()?)?;
-        let name = match data.height {
+        let Some(baselines) = metric.part().and_then(|part| data.baselines(part)) else {
+            return Vec::new();
+        };
+        let independent = match data.height {
             1 => "independent columns",
             _ => "independent pixels",
         };
-        let (name, value) = match metric {
-            _ if metric.is_nll() => (name, baselines.independent_nll),
-            _ if metric.is_accuracy() => ("the majority class", baselines.majority_accuracy?),
-            _ => return None,
+        let models = match metric {
+            _ if metric.is_nll() => [
+                (independent, Some(baselines.independent_nll)),
+                ("one full Gaussian", baselines.gaussian_nll),
+            ],
+            _ if metric.is_accuracy() => [
+                ("the majority class", baselines.majority_accuracy),
+                ("logistic regression", baselines.logistic_accuracy),
+            ],
+            _ => return Vec::new(),
         };
-        Some(SimpleModel { name, value })
+        models
+            .into_iter()
+            .filter_map(|(name, value)| {
+                Some(SimpleModel {
+                    name,
+                    value: value?,
+                })
+            })
+            .collect()
     }
 }

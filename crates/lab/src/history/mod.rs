@@ -17,6 +17,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+pub use judging::SimpleModel;
 pub use moments::{next_moment, steady_moment};
 pub use points::Points;
 pub use provenance::{Build, MissingParts, Place};
@@ -29,6 +30,8 @@ use rbmscope_core::train::{Inputs, Snapshot};
 
 use crate::experiment::{Experiment, ExperimentError, Plan};
 use crate::transfer::by_identity;
+use rbmscope_core::dataset::Part;
+use rbmscope_core::measure::missing_cells;
 use rbmscope_data::Schema;
 
 /// An experiment and all its results so far. Cloning is cheap and shares the snapshots, so the same type is used for
@@ -172,11 +175,15 @@ impl Record {
             bookmark: None,
             view_work: None,
         };
+        if record.inputs.data.columns.is_some() {
+            // A table's baselines take time to fit. A record is first made while loading, so no frame has to wait for them.
+            record.inputs.data.baselines(Part::Training);
+        }
         for (arm, plan) in record.experiment.arms.iter().zip(&record.plans) {
             let schedule = Schedule::new(
                 &plan.start,
                 plan.start.epochs,
-                sizes(&plan.start, &record.inputs),
+                &sizes(&plan.start, &record.inputs),
             );
             schedule.map_err(|cause| {
                 ExperimentError::new(format!(
@@ -352,6 +359,7 @@ pub fn sizes(settings: &Settings, inputs: &Inputs) -> Sizes {
         inputs.data.test_rows().unwrap_or(0),
     );
     Sizes {
+        steps_for_missing_cells: missing_cells::steps_to_measure(&inputs.data),
         layout: inputs.layout(settings),
         hidden: inputs.hidden(settings),
         rows,
@@ -361,6 +369,6 @@ pub fn sizes(settings: &Settings, inputs: &Inputs) -> Sizes {
 
 /// `plan` must come from a `Record`, which has checked its schedule. Otherwise this may panic.
 pub fn schedule(plan: &Plan, epochs: f64, inputs: &Inputs) -> Schedule {
-    Schedule::new(&plan.start, epochs, sizes(&plan.start, inputs))
+    Schedule::new(&plan.start, epochs, &sizes(&plan.start, inputs))
         .expect("a record has checked every schedule")
 }

@@ -9,8 +9,8 @@ use rbmscope_core::settings::{Objective, show_number};
 
 /// A model must beat the simple model's score by this fraction to count as better.
 const SMALLEST_GAIN: f64 = 0.005;
-/// A training NLL above this multiple of its lowest value has risen by more than the error of quick estimates.
-const CLEAR_RISE: f64 = 1.1;
+/// A training NLL that has risen by this share of its lowest value has risen by more than the error of quick estimates.
+const CLEAR_RISE: f64 = 0.1;
 
 impl Record {
     /// Warnings about the arms at or before `rows`, judged by `metric`.
@@ -22,7 +22,7 @@ impl Record {
             (!names.is_empty()).then(|| format!("{} {verb}", list(&names)))
         };
         let mut sentences = Vec::new();
-        if let Some(simple) = self.simple_model(metric)
+        if let Some(simple) = self.simple_models(metric).first()
             && let Some(arms) = named(&|arm| self.is_no_better(arm, metric, rows, simple.value))
         {
             let value = match metric.is_accuracy() {
@@ -56,11 +56,16 @@ impl Record {
 
     /// Whether the arm fails to beat the simple model. Every model starts that way, so only finished arms count.
     fn is_no_better(&self, arm: usize, metric: Metric, rows: u64, simple: f64) -> bool {
+        let size = if metric.is_nll() {
+            self.inputs.data.size_of_nll(simple)
+        } else {
+            simple
+        };
         let sign = metric.better_sign().unwrap_or(1.0);
         self.current_point(arm, metric, rows).is_some_and(|point| {
             point.rows >= self.plans[arm].end().max(1)
                 && !point.means_nothing()
-                && sign * (point.spread.mean - simple) < SMALLEST_GAIN * simple
+                && sign * (point.spread.mean - simple) < SMALLEST_GAIN * size
         })
     }
 
@@ -82,8 +87,10 @@ impl Record {
         // Cutting links or changing settings can worsen the fit by itself, so such arms get no warning.
         let is_unaltered = !self.may_rewire(arm) && self.plans[arm].steps.is_empty();
         let learns_only_the_likelihood = self.plans[arm].start.objective == Objective::Generative;
-        let has_risen =
-            |[best, last]: [CurvePoint; 2]| last.spread.mean > CLEAR_RISE * best.spread.mean;
+        let has_risen = |[best, last]: [CurvePoint; 2]| {
+            last.spread.mean - best.spread.mean
+                > CLEAR_RISE * self.inputs.data.size_of_nll(best.spread.mean)
+        };
         is_unaltered
             && learns_only_the_likelihood
             && self

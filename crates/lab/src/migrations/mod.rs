@@ -5,4 +5,5 @@
 pub mod arithmetic;
 pub mod checkpoint;
 pub mod experiment;
+pub mod reading;
 pub mod results;

@@ -63,7 +63,7 @@ impl LinkState {
         Self {
             rows: snapshot.rows,
             steps_applied: snapshot.steps_applied,
-            weight: snapshot.rbm.weights.get(unit, pixel),
+            weight: snapshot.rbm.link_weight(unit, pixel),
             score: snapshot
                 .scores()
                 .map(|scores| (scores.values.get(unit, pixel), scores.line)),

@@ -13,6 +13,7 @@ use super::model_arrays::{grid, grid_of, matrix, vector};
 use super::npy::{Element, Npy, Npz, NpzWriter};
 use super::staging::Written;
 use crate::migrations;
+use rbmscope_core::rbm::Rbm;
 
 pub(super) fn write<W: Write + Seek>(npz: &mut NpzWriter<W>, snapshot: &Snapshot) -> Written {
     let Switches { added, removed } = snapshot.unreported;
@@ -64,6 +65,13 @@ pub(super) fn write<W: Write + Seek>(npz: &mut NpzWriter<W>, snapshot: &Snapshot
         match array {
             StateArray::Floats(values) => npz.add_array(name, &ArrayView1::from(values))?,
             StateArray::Counts(counts) => npz.add_array(name, &arr1(&counts))?,
+            StateArray::Rows(rows) if rows.has_reals() => {
+                npz.add_values(
+                    name,
+                    &[rows.len(), rows.units()],
+                    (0..rows.len()).flat_map(|row| rows.values(row)),
+                )?;
+            }
             StateArray::Rows(rows) => {
                 let bits = Array2::from_shape_fn((rows.len(), rows.units()), |(row, unit)| {
                     rows.get(row, unit)
@@ -91,7 +99,11 @@ pub(super) fn read<R: Read + Seek>(
         (snapshot.seed, snapshot.rows, snapshot.steps_applied) = (seed, rows, steps as usize);
         (snapshot.measured_at, snapshot.unreported) = (measured_at, Switches { added, removed });
     }
-    let counts = |array: &Npy| grid_of(array, hidden, visible, |count| count as u16);
+    let counts = |array: &Npy| {
+        grid_of(array, hidden, snapshot.rbm.mask.visible(), |count| {
+            count as u16
+        })
+    };
     snapshot.flips = npz.optional("flips", counts)?;
     snapshot.velocity = parameters(npz, "velocity", hidden, visible)?;
     snapshot.hidden_mean = npz.optional("hidden_mean", |array| vector_of(array, hidden))?;
@@ -104,8 +116,7 @@ pub(super) fn read<R: Read + Seek>(
     };
     let mut arrays = Arrays {
         npz,
-        hidden,
-        visible,
+        rbm: &snapshot.rbm,
         fault: None,
     };
     let restored = MaskRule::restore(rule, &mut arrays);
@@ -138,8 +149,7 @@ fn rule_name(array: &Npy) -> Result<RuleName, ModelError> {
 /// Lets a mask rule or a sampler read its state from a file's arrays.
 struct Arrays<'a, R> {
     npz: &'a mut Npz<R>,
-    hidden: usize,
-    visible: usize,
+    rbm: &'a Rbm,
     fault: Option<ModelError>,
 }
 
@@ -159,11 +169,11 @@ impl<R: Read + Seek> Arrays<'_, R> {
 
 impl<R: Read + Seek> StateSource for Arrays<'_, R> {
     fn hidden(&self) -> usize {
-        self.hidden
+        self.rbm.hidden()
     }
 
     fn links(&mut self, name: &str) -> Option<Grid> {
-        let (hidden, visible) = (self.hidden, self.visible);
+        let (hidden, visible) = (self.rbm.hidden(), self.rbm.mask.visible());
         self.read(name, |array| grid(array, hidden, visible))
     }
 
@@ -176,14 +186,20 @@ impl<R: Read + Seek> StateSource for Arrays<'_, R> {
     }
 
     fn rows(&mut self, name: &str) -> Option<BitRows> {
-        let visible = self.visible;
+        let mut rows = self.rbm.layout.states(0);
         let values = self.read(name, |array| {
             let values = matrix(array)?;
-            memory::check(values.nrows() * size_of::<u64>() * visible.div_ceil(64))?;
+            memory::check(values.nrows() * size_of::<u64>() * rows.stride())?;
             Ok(values)
         })?;
-        let is_on = |row: usize, unit: usize| values[[row, unit]] != 0.0;
-        (values.ncols() == visible).then(|| BitRows::from_fn(values.nrows(), visible, is_on))
+        if values.ncols() != rows.units() {
+            return None;
+        }
+        values
+            .rows()
+            .into_iter()
+            .for_each(|row| rows.push_values(&row.to_vec()));
+        Some(rows)
     }
 }
 

@@ -7,8 +7,10 @@ use ndarray::ArrayView1;
 use super::npy::NpzWriter;
 use super::staging::write_whole;
 use super::{At, StoreError};
+use rbmscope_core::dataset::ColumnKind;
 use rbmscope_core::dataset::{Dataset, Split};
 use rbmscope_core::kernel::{Matrix, Precision};
+use rbmscope_core::measure::missing_cells;
 use rbmscope_core::rbm::{Gibbs, Rbm};
 use rbmscope_data::MOST_VALUES;
 use rbmscope_platform::memory;
@@ -50,15 +52,32 @@ pub fn save_features(path: &Path, rbm: &Rbm, data: &Dataset) -> Result<(), Store
 }
 
 /// The features of up to `ROWS_AT_ONCE` rows from `first` on. Label units are clamped at 0.5, so that no row's label
-/// leaks into its features.
+/// leaks into its features. A missing cell gets its best guess.
 fn features(model: Gibbs<'_>, split: &Split, first: usize) -> Vec<f32> {
-    let pixels = model.rbm.layout.pixels();
+    let pixels = model.rbm.layout.data_units();
     let mut row = vec![0.0; split.bits.units()];
     let rows = Matrix::from_rows(
         ROWS_AT_ONCE.min(split.len() - first),
         model.rbm.visible(),
         |place, values| {
             split.write_levels(first + place, &mut row);
+            if let Some(columns) = split
+                .columns
+                .as_ref()
+                .filter(|_| split.has_gaps(first + place))
+            {
+                let mut filled = split.bits.with_rows([split.bits.row(first + place)]);
+                for (column, cell) in missing_cells::fill(model.rbm, split, first + place, None) {
+                    let is_grey = matches!(columns[column].kind, ColumnKind::Grey { .. });
+                    columns.set_cell(
+                        filled.row_mut(0),
+                        column,
+                        if is_grey { cell.round() } else { cell },
+                    );
+                }
+                filled.write_values(0, &mut row);
+                split.lay_levels_over(first + place, &mut row);
+            }
             values[..pixels].copy_from_slice(&row[..pixels]);
             values[pixels..].fill(0.5);
         },

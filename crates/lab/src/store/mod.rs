@@ -2,6 +2,8 @@
 
 mod archive;
 mod checkpoint;
+mod completed;
+mod couplings;
 mod disk;
 mod experiment_file;
 mod features;
@@ -32,11 +34,13 @@ use rbmscope_data::DataError;
 use rbmscope_platform::fs;
 
 pub use archive::{is_archive, save_archive};
+pub use completed::save_completed;
+pub use couplings::save_couplings;
 pub use experiment_file::{inputs_with, load_inputs, read_experiment, save_experiment};
 pub use features::save_features;
 pub use mask_file::{read_mask, save_mask};
 pub use model_data::{
-    fit_to_data, load_data_for, load_data_for_features, read_source, undrawn_rows,
+    fit_to_data, load_data_for, load_data_for_answers, read_source, undrawn_rows,
 };
 pub use model_error::ModelError;
 pub use model_file::{read_model, save_model, table_bytes};
@@ -46,7 +50,7 @@ pub use protection::protect_inputs;
 pub use run_folder::merge::merge;
 pub use run_folder::shard::Shard;
 pub use run_folder::writing::RunFolder;
-pub use samples::save_samples;
+pub use samples::{label_column, save_samples};
 pub use target::{
     Opened, Target, around_data, find, is_data, is_source_name, open_results, source_of,
 };

@@ -81,10 +81,5 @@ pub(super) fn guess_layout(visible: usize) -> VisibleLayer {
     } else {
         (visible, 1)
     };
-    VisibleLayer {
-        width,
-        height,
-        classes: 0,
-        softmax: false,
-    }
+    VisibleLayer::of_pixels(width, height)
 }

@@ -10,8 +10,10 @@ use crate::history::Record;
 use rbmscope_core::dataset::Dataset;
 use rbmscope_core::rbm::{Rbm, VisibleLayer};
 use rbmscope_core::settings::{Binarize, Key, Overrides, Settings, SourceName, path_for_seed};
+use rbmscope_core::settings::{ColumnType, OTHER_COLUMNS};
 use rbmscope_core::train::{Inputs, Snapshot};
 use rbmscope_data::{DataError, MOST_CLASSES, Schema, Source};
+use rbmscope_data::{Purpose, SourceRows};
 
 /// Gives a model the data's image shape and labels, or says how their sizes differ.
 pub fn fit_to_data(rbm: &mut Rbm, data: &Dataset) -> Result<(), ModelError> {
@@ -34,10 +36,14 @@ pub fn fit_to_data(rbm: &mut Rbm, data: &Dataset) -> Result<(), ModelError> {
             },
         });
     }
+    if rbm.layout.mixed_columns() != data.mixed_columns() {
+        return Err(ModelError::OtherColumns);
+    }
     rbm.layout = VisibleLayer {
         width: data.width,
         height: data.height,
         classes: data.classes,
+        columns: data.columns.clone(),
         softmax: rbm.layout.softmax && data.classes > 0,
     };
     Ok(())
@@ -52,6 +58,22 @@ fn settings_for(schema: Option<&Schema>, given: &Overrides) -> Settings {
     Settings::default().with(&all)
 }
 
+/// Reads data for a model. A model without a schema has binary units, so its data is read as pixels.
+fn read_for_model(
+    schema: Option<&Schema>,
+    settings: &mut Settings,
+    purpose: Purpose,
+    on_progress: &dyn Fn(f64) -> bool,
+) -> Result<Source, DataError> {
+    if schema.is_none() {
+        settings
+            .columns
+            .get_or_insert_default()
+            .insert(OTHER_COLUMNS.to_owned(), ColumnType::Grey);
+    }
+    Source::read_for(schema, settings, purpose, on_progress)
+}
+
 /// Loads data to evaluate a model on. The data has label units if the model has them.
 pub fn load_data_for(
     model: &Snapshot,
@@ -62,7 +84,7 @@ pub fn load_data_for(
     let schema = schema.as_ref();
     let mut settings = settings_for(schema, given);
     settings.labels = model.rbm.layout.classes > 0;
-    let source = Source::read_for(schema, &settings, on_progress)?;
+    let source = read_for_model(schema, &mut settings, Purpose::Learning, on_progress)?;
     if schema.is_none() {
         // Without a schema, the model's file may not say which units are labels, so infer that from the unit count.
         let units = source.width * source.height + source.classes.len();
@@ -73,11 +95,12 @@ pub fn load_data_for(
 
 /// Loads data to compute features or predictions for, and adapts the model's layout to it. The source's labels are
 /// kept, for training the next layer.
-pub fn load_data_for_features(
+pub fn load_data_for_answers(
     model: &mut Snapshot,
     given: &Overrides,
+    purpose: Purpose,
     on_progress: &dyn Fn(f64) -> bool,
-) -> Result<Dataset, StoreError> {
+) -> Result<(Source, Dataset), StoreError> {
     let schema = Schema::of(&model.schema);
     let schema = schema.as_ref();
     // Features are computed with the label units clamped at 0.5, so the data's labels need not match the model's.
@@ -88,22 +111,17 @@ pub fn load_data_for_features(
     if given.get(Key::Binarize).is_none() {
         settings.binarize = Schema::binarize_for_answers(schema);
     }
-    let source = Source::read_for(schema, &settings, on_progress)?;
+    let source = read_for_model(schema, &mut settings, purpose, on_progress)?;
     let data = source.prepare(&Settings {
         labels: can_label(&source),
         ..settings.clone()
     })?;
-    if data.pixels() == model.rbm.visible() {
-        model.rbm.layout = VisibleLayer {
-            width: data.width,
-            height: data.height,
-            classes: 0,
-            softmax: false,
-        };
+    if data.columns.is_none() && data.pixels() == model.rbm.visible() {
+        model.rbm.layout = VisibleLayer::of_pixels(data.width, data.height);
     } else if schema.is_none() && data.pixels() != model.rbm.layout.pixels() {
         fit_to_data(&mut model.rbm, &data).at(Path::new(&settings.source))?;
     }
-    Ok(data)
+    Ok((source, data))
 }
 
 /// Reloads an experiment's data with its grey values, for `save_features`. Returns `None` unless the loaded data holds
@@ -121,7 +139,7 @@ pub fn undrawn_rows(record: &Record) -> Result<Option<Dataset>, StoreError> {
 
 fn can_label(source: &Source) -> bool {
     let mut parts = std::iter::once(&source.train).chain(&source.test);
-    source.classes.len() <= MOST_CLASSES && parts.all(|part| part.labels.is_some())
+    source.classes.len() <= MOST_CLASSES && parts.all(SourceRows::has_every_label)
 }
 
 /// The distinct schemas of the models that an experiment starts from, each with a file that has it.
@@ -166,12 +184,10 @@ fn read_with_defaults(
     on_progress: &dyn Fn(f64) -> bool,
 ) -> Result<(Source, Settings), DataError> {
     let mut settings = settings_for(schema, &experiment.shared);
-    let mut source = Source::read_for(schema, &settings, on_progress)?;
-    let is_open = experiment.leaves_out(Key::PerColumn) && !experiment.starts_from_a_model();
-    if is_open && source.has_unlike_columns() {
-        settings.per_column = true;
-        source = Source::read_for(schema, &settings, on_progress)?;
-    }
+    let source = match experiment.starts_from_a_model() {
+        true => read_for_model(schema, &mut settings, Purpose::Learning, on_progress)?,
+        false => Source::read(&settings, on_progress)?,
+    };
     let settings = crate::defaults::data::with_defaults(&source, experiment, settings);
     Ok((source, settings))
 }
@@ -214,7 +230,7 @@ pub(super) fn load_data(
 }
 
 fn dataset_without_rows(model: &Snapshot) -> Dataset {
-    let layout = model.rbm.layout;
+    let layout = &model.rbm.layout;
     let mut data = Dataset::without_rows(layout.width, layout.height, layout.classes);
     if let Some(schema) = Schema::of(&model.schema) {
         schema.describe(&mut data);

@@ -60,6 +60,10 @@ pub enum ModelError {
     Reading(#[from] SchemaError),
     #[error("it is for other visible units than the model has; remove it from the file")]
     ReadingOfOtherModel,
+    #[error("a real column's precision, which is the bias of its second unit, must be above 0")]
+    PrecisionNotPositive,
+    #[error("the model was trained on other columns than this data has")]
+    OtherColumns,
     #[error("it and {} read the data differently; give the keys under [data] in which they differ, or start from them in separate experiments", .other.display())]
     ReadingsDiffer { other: std::path::PathBuf },
 

@@ -18,7 +18,8 @@ use super::run_folder::manifest::Manifest;
 use super::staging::{Output, Written, write_whole};
 use super::{At, ModelError, StoreError, checkpoint, extension, rbm_text};
 
-const FORMAT: u64 = 1;
+/// Format 2 added categories and real columns. A model of binary units is still written as format 1.
+const FORMAT: u64 = 2;
 const ARRAYS: [&str; 3] = ["weights", "visible_bias", "hidden_bias"];
 /// The attribute names of scikit-learn's `BernoulliRBM`, in the order of `ARRAYS`.
 const SCIKIT_ARRAYS: [&str; 3] = ["components_", "intercept_visible_", "intercept_hidden_"];
@@ -39,7 +40,16 @@ pub(super) fn write(output: &mut Output<'_>, snapshot: &Snapshot, as_checkpoint:
     if let Some(scores) = snapshot.scores() {
         npz.add_array(scores.words.score, &scores.values.to_array())?;
     }
-    npz.add_array("format", &arr0(FORMAT))?;
+    let columns = rbm.layout.mixed_columns();
+    npz.add_array("format", &arr0(if columns.is_some() { FORMAT } else { 1 }))?;
+    if let Some(columns) = columns {
+        let firsts: Vec<u64> = columns
+            .spans()
+            .iter()
+            .map(|span| span.start as u64)
+            .collect();
+        npz.add_array("first_units", &arr1(&firsts))?;
+    }
     npz.add_array(
         "image_shape",
         &arr1(&[rbm.layout.height as u64, rbm.layout.width as u64]),
@@ -104,21 +114,15 @@ fn read_arrays<R: Read + Seek>(mut npz: Npz<R>) -> Result<Snapshot, ModelError> 
     let weights = npz
         .optional(weights, grid)?
         .ok_or_else(|| missing(weights))?;
-    let mask = npz.optional("mask", |array| {
-        grid_of(array, hidden, visible, |link| link != 0.0)
-    })?;
+    let schema = npz.optional("reading", schema)?;
     let layout = match npz.optional("image_shape", sizes)?.as_deref() {
-        Some(&[height, width])
-            if height.min(width) > 0
-                && height.saturating_mul(width).saturating_add(classes) == visible =>
-        {
-            VisibleLayer {
-                width,
-                height,
-                classes,
-                softmax: softmax && classes > 0,
-            }
-        }
+        Some(&[height, width]) => VisibleLayer {
+            width,
+            height,
+            classes,
+            softmax: softmax && classes > 0,
+            columns: schema.as_ref().and_then(Schema::table_columns),
+        },
         Some(shape) => {
             return Err(ModelError::ImageShape {
                 shape: shape.to_vec(),
@@ -128,7 +132,38 @@ fn read_arrays<R: Read + Seek>(mut npz: Npz<R>) -> Result<Snapshot, ModelError> 
         }
         None => guess_layout(visible),
     };
-    let mask = mask.map_or_else(|| new_grid(hidden, visible, |_, _| true), Ok)?;
+    let pixels = layout.width.saturating_mul(layout.height);
+    let data_units = layout
+        .mixed_columns()
+        .map_or(pixels, |columns| columns.units());
+    if pixels == 0 || data_units.saturating_add(layout.classes) != visible {
+        return Err(ModelError::ImageShape {
+            shape: vec![layout.height, layout.width],
+            classes,
+            visible,
+        });
+    }
+    if schema.as_ref().is_some_and(|schema| {
+        (schema.pixels(), schema.label_names().len()) != (pixels, layout.classes)
+    }) {
+        return Err(ModelError::InArray {
+            name: "reading".to_owned(),
+            cause: Box::new(ModelError::ReadingOfOtherModel),
+        });
+    }
+    if layout
+        .columns
+        .iter()
+        .flat_map(|columns| columns.reals().iter())
+        .any(|&unit| visible_bias[unit + 1] <= 0.0)
+    {
+        return Err(ModelError::PrecisionNotPositive);
+    }
+    let links = pixels + layout.classes;
+    let mask = npz.optional("mask", |array| {
+        grid_of(array, hidden, links, |link| link != 0.0)
+    })?;
+    let mask = mask.map_or_else(|| new_grid(hidden, links, |_, _| true), Ok)?;
     let rbm = Rbm {
         layout,
         weights,
@@ -139,13 +174,7 @@ fn read_arrays<R: Read + Seek>(mut npz: Npz<R>) -> Result<Snapshot, ModelError> 
     let mut snapshot = Snapshot::of(rbm, Settings::default(), 0);
     snapshot.is_discriminative = first_size(&mut npz, "discriminative")? == Some(1);
 
-    snapshot.schema = npz.optional("reading", |array| {
-        let schema = schema(array)?;
-        if (schema.pixels(), schema.label_names().len()) != (layout.pixels(), layout.classes) {
-            return Err(ModelError::ReadingOfOtherModel);
-        }
-        Ok(schema.to_stored())
-    })?;
+    snapshot.schema = schema.map(|schema| schema.to_stored());
     checkpoint::read(&mut npz, &mut snapshot)?;
     Ok(snapshot)
 }

@@ -6,6 +6,7 @@ use super::{At, StoreError, save_lines, table_bytes};
 use crate::store::text_files::csv_line;
 use rbmscope_core::dataset::{Dataset, Part};
 use rbmscope_core::kernel::Precision;
+use rbmscope_core::measure::judge_rows;
 use rbmscope_core::train::Snapshot;
 use rbmscope_platform::memory;
 
@@ -26,17 +27,12 @@ pub fn save_predictions(
     save_lines(path, |output| {
         output.write_all(csv_line(&header).as_bytes())?;
         for (part, split) in data.parts() {
-            let (gibbs, mut units) = (model.rbm.gibbs(&tables), vec![0.0; data.visible()]);
-            let write_row = |row: usize, pixels: &mut [f32]| {
-                split.write_row(row, &mut units);
-                pixels.copy_from_slice(&units[..pixels.len()]);
-            };
             let part = if part == Part::Training {
                 "train"
             } else {
                 part.word()
             };
-            for (row, judgement) in gibbs.judge(split.len(), write_row).enumerate() {
+            for (row, judgement) in judge_rows(model.rbm.gibbs(&tables), split).enumerate() {
                 let mut cells = vec![
                     part.to_owned(),
                     row.to_string(),

@@ -30,6 +30,7 @@ fn as_text(cell: &str) -> String {
     let cell = cell.replace(char::is_control, " ");
     let is_number = cell.parse::<f64>().is_ok_and(f64::is_finite);
     let is_formula = !is_number
+        && cell.trim().chars().count() > 1
         && cell
             .trim_start()
             .starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']);

@@ -13,6 +13,7 @@ mod plain_step;
 mod prune;
 mod regrowth;
 mod small_models;
+mod tables;
 
 use rbmscope_core::kernel::{Grid, log_sum_exp, plain};
 use rbmscope_core::settings::{Edit, Key, Overrides};
@@ -132,9 +133,12 @@ const TEMPERED: &str = "data = { source = 'digits', rows = 230, binarize = 'fres
 const HYBRID: &str = "data = { source = 'digits', rows = 230, labels = true }\nmodel.hidden = 130\nmask.rule = 'set'\n\
     train = { batch = 50, steps = 1, sampler = 'pcd', chains = 2, objective = 'hybrid', centering = true }";
 
+const TABLE: &str = "data = { source = 'penguins', labels = true }\nmodel = { hidden = 70, init_scale = 0.3 }\n\
+    mask = { pattern = 'data', neighbors = 3, rule = 'ncg' }\ntrain = { batch = 150, steps = 2, sampler = 'pcd', centering = true }";
+
 #[test]
 fn a_snapshot_is_a_complete_checkpoint() {
-    for settings in ["mask.rule = 'ncg'", RICH, BUDGET, TEMPERED, HYBRID] {
+    for settings in ["mask.rule = 'ncg'", RICH, BUDGET, TEMPERED, HYBRID, TABLE] {
         let mut original = trainer(settings);
         train(&mut original, 7);
         let mut resumed = Trainer::new(original.state().clone(), original.inputs().clone());
@@ -150,6 +154,7 @@ fn threads_do_not_change_the_result() {
         RICH,
         TEMPERED,
         HYBRID,
+        TABLE,
         "data.source = 'digits'\nmodel.hidden = 130\ntrain.batch = 20",
     ] {
         let (mut alone, mut shared) = (trainer(settings), trainer(settings));

@@ -18,6 +18,7 @@ fn likelihood_and_reconstruction_match_their_definitions() {
     .unwrap();
     let rbm = random(
         VisibleLayer {
+            columns: None,
             width: 3,
             height: 3,
             classes: 0,
@@ -73,6 +74,7 @@ fn rows_that_train_grey_are_classified_grey() {
     let (grey, binary) = (digits(Binarize::None), digits(Binarize::Sample));
     let rbm = random(
         VisibleLayer {
+            columns: None,
             width: 28,
             height: 28,
             classes: 10,
@@ -123,6 +125,7 @@ fn the_pseudo_likelihood_is_the_sum_of_each_pixels_log_chance_given_the_others()
     // The digits have more pixels than flips, so theirs is an estimate.
     for (data, tolerance) in [(on("bas4"), 1e-5), (on("digits"), 0.01)] {
         let layout = VisibleLayer {
+            columns: None,
             width: data.width,
             height: data.height,
             classes: 0,

@@ -7,6 +7,7 @@ use rbmscope_core::rbm::{VisibleLayer, random};
 use rbmscope_core::settings::Settings;
 
 const BARS: VisibleLayer = VisibleLayer {
+    columns: None,
     width: 4,
     height: 4,
     classes: 0,

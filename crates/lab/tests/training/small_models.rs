@@ -17,6 +17,7 @@ fn a_model_that_knows_nothing_gives_valid_images_their_share_of_all() {
     let whole = ExactDistribution::of(
         &random(
             VisibleLayer {
+                columns: None,
                 width: 3,
                 height: 3,
                 classes: 0,

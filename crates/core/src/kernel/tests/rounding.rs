@@ -15,7 +15,7 @@ fn tables(isa: Isa, weights: &Grid) -> Tables {
 
 /// The first unit's sum in each layer, when the whole other layer is on.
 fn sums_with_all_on(tables: &Tables, hidden: usize, visible: usize) -> [f32; 2] {
-    let mut chains = Chains::new(1, hidden, visible);
+    let mut chains = Chains::new(BitRows::zeros(1, visible), hidden);
     chains.visible.states = BitRows::from_fn(1, visible, |_, _| true);
     chains.hidden.states = BitRows::from_fn(1, hidden, |_, _| true);
     chains.update_hidden_sums(tables);
@@ -150,6 +150,7 @@ fn rounded_gradient(batch: usize, probability: f32, seed: u64) -> f32 {
     phases.set_chains(0, &BitRows::zeros(batch, 100), &p);
     phases.finish(&tables(isa, &weights), RandomStream::new(seed));
     let update = LinkUpdate {
+        spans: None,
         isa,
         phases: &phases,
         rates: Rates {

@@ -5,6 +5,8 @@
 //! score = |w|·√(μⱼ(1 − μⱼ))         μⱼ is the pixel's mean; a present link gets a bonus
 //! A ← 1 for the best D of all links
 //! ```
+//!
+//! The score is the standard deviation of the input that the link gives, and that is also the score of a table's column.
 
 use serde::{Deserialize, Serialize};
 
@@ -78,16 +80,11 @@ impl Rule for Budget {
     }
 
     fn paint(&mut self, wiring: &mut Wiring<'_>, [unit, pixel]: [usize; 2], present: bool) {
-        let weight = wiring.weights.get(unit, pixel);
-        let surviving = match spread(wiring.data.pixel_means()[pixel]) {
-            _ if !present => 0.0,
-            0.0 => weight,
-            spread => weight
-                .abs()
-                .max(2.0 * self.thinning.cut_off / spread)
-                .copysign(weight),
-        };
-        wiring.weights.set(unit, pixel, surviving);
+        match wiring.data.spreads()[pixel] {
+            _ if !present => wiring.set_weights(unit, pixel, |_, _| 0.0),
+            0.0 => {}
+            spread => wiring.raise_weight(unit, pixel, 2.0 * self.thinning.cut_off / spread),
+        }
     }
 
     fn scores(&self, _: &Settings) -> Option<LinkScores<'_>> {
@@ -100,8 +97,8 @@ impl Budget {
     /// unchanged: `bᵢ −= ΔC·μⱼ` and `dⱼ −= ΔC·νᵢ`.
     fn choose(&mut self, wiring: &mut Wiring<'_>) {
         let means = wiring.data.pixel_means();
-        let standard_deviations: Vec<f32> = means.iter().copied().map(spread).collect();
-        let (weights, present) = (&*wiring.weights, wiring.links.mask());
+        let standard_deviations = wiring.data.spreads();
+        let (weights, present) = (wiring.link_weights(), wiring.links.mask());
         let score = |unit: usize, pixel: usize| {
             let bonus = if present.get(unit, pixel) {
                 PRESENT_BONUS
@@ -115,16 +112,15 @@ impl Budget {
             return;
         };
         for (unit, pixel) in mask.differences(present) {
-            let change = weights.get(unit, pixel) * if mask.get(unit, pixel) { 1.0 } else { -1.0 };
-            wiring.hidden_bias[unit] -= change * means[pixel];
-            wiring.visible_bias[pixel] -= change * self.activity[unit];
+            let sign = if mask.get(unit, pixel) { 1.0 } else { -1.0 };
+            for visible in wiring.units_of(pixel) {
+                let change = wiring.weights.get(unit, visible) * sign;
+                wiring.hidden_bias[unit] -= change * means[visible];
+                wiring.visible_bias[visible] -= change * self.activity[unit];
+            }
         }
         wiring.links.rewire(mask);
     }
-}
-
-fn spread(mean: f32) -> f32 {
-    (mean * (1.0 - mean)).max(0.0).sqrt()
 }
 
 static WORDS: Words = Words {

@@ -74,8 +74,7 @@ impl Step {
 impl Rescore for Step {
     #[inline(always)]
     fn rescore<S: Simd>(self, simd: S, links: LinkVector<S>) -> (Floats<S>, Presence<S>) {
-        let pull = links.gradient_sum * links.weight;
-        let strength = (links.score + pull * (self.rate * links.scale))
+        let strength = (links.score + links.pull * (self.rate * links.scale))
             .max(0.0)
             .min(1.0);
         let threshold = links.present.select(

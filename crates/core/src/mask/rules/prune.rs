@@ -66,7 +66,7 @@ impl Rule for Prune {
 
 impl Prune {
     fn cut(&mut self, wiring: &mut Wiring<'_>) {
-        let present = wiring.links.mask();
+        let (weights, present) = (wiring.link_weights(), wiring.links.mask());
         let keep = self
             .0
             .links_wanted(wiring)
@@ -74,7 +74,7 @@ impl Prune {
         // Even a weight of zero ranks above a link that is cut, so that none comes back.
         let score = |unit: usize, pixel: usize| {
             if present.get(unit, pixel) {
-                wiring.weights.get(unit, pixel).abs().max(f32::MIN_POSITIVE)
+                weights.get(unit, pixel).abs().max(f32::MIN_POSITIVE)
             } else {
                 0.0
             }

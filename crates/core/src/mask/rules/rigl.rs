@@ -2,13 +2,10 @@
 //! gradients are added with weight 0. A link that was just cut can return, and keeps its weight. The fraction that is
 //! swapped decays along a cosine.
 
-use fearless_simd::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::kernel::{
-    Floats, Grid, LinkUpdate, LinkVector, NamedArrays, Phases, Presence, Rescore, StateArray,
-    StateSource, Switches,
-};
+use crate::kernel::KeepGradient;
+use crate::kernel::{Grid, LinkUpdate, NamedArrays, Phases, StateArray, StateSource, Switches};
 use crate::mask::regrowth::{self, Regrowth, Swap};
 use crate::mask::rule::{About, Change, LinkScores, Rule};
 use crate::mask::thinning;
@@ -38,17 +35,6 @@ pub struct Rigl {
     gradient: Option<Grid>,
 }
 
-/// Makes each link's score its gradient.
-#[derive(Clone, Copy)]
-struct KeepGradient;
-
-impl Rescore for KeepGradient {
-    #[inline(always)]
-    fn rescore<S: Simd>(self, _: S, links: LinkVector<S>) -> (Floats<S>, Presence<S>) {
-        (links.gradient_sum * links.scale, links.present)
-    }
-}
-
 impl Rule for Rigl {
     fn start(wiring: &mut Wiring<'_>, _: Option<&Grid>) -> Self {
         Self {
@@ -76,7 +62,7 @@ impl Rule for Rigl {
         if self.wait > 0 || progress >= STOPS_AT {
             return update.apply();
         }
-        let zeros = Grid::zeros(update.weights.hidden(), update.weights.visible());
+        let zeros = Grid::zeros(update.mask.hidden(), update.mask.visible());
         update.apply_and_rescore(self.gradient.insert(zeros), KeepGradient)
     }
 

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use crate::kernel::{Activation, BitRows, RandomStream, Vector, ones};
+use crate::kernel::{Activation, BitRows, RandomStream, Vector};
 use crate::rbm::{Gibbs, IndependentUnits};
 
 /// Each unit's rate is moved this fraction of the way to one half, so that no unit starts frozen.
@@ -26,7 +26,7 @@ impl Base {
         Self {
             name: name.to_owned(),
             units: IndependentUnits {
-                visible_bias: Vector::zeros(model.rbm.visible()),
+                visible_bias: model.rbm.layout.neutral_bias(),
                 hidden_bias: Vector::zeros(model.rbm.hidden()),
             },
         }
@@ -41,10 +41,14 @@ impl Base {
         chains.sample_hidden(model.hidden().draw(stream.branch(1), 0));
         let mut hidden = logits_of_rates(&chains.hidden.states);
         hidden.iter_mut().for_each(|logit| *logit /= 2.0);
+        let mut visible_bias = logits_of_rates(&chains.visible.states);
+        if let Some(columns) = model.rbm.layout.mixed_columns() {
+            columns.fit_biases(&chains.visible.states.means(), SMOOTHING, &mut visible_bias);
+        }
         Self {
             name: name.to_owned(),
             units: IndependentUnits {
-                visible_bias: logits_of_rates(&chains.visible.states),
+                visible_bias,
                 hidden_bias: hidden,
             },
         }
@@ -55,7 +59,7 @@ impl Base {
 /// cycle through the classes.
 pub(super) fn some_rows(rows: &BitRows, count: usize, stream: RandomStream) -> BitRows {
     let count = count.min(rows.len());
-    let mut chosen = BitRows::zeros(0, rows.units());
+    let mut chosen = rows.blank(0);
     for place in 0..count {
         let from = place * rows.len() / count;
         let to = (place + 1) * rows.len() / count;
@@ -67,8 +71,8 @@ pub(super) fn some_rows(rows: &BitRows, count: usize, stream: RandomStream) -> B
 
 fn logits_of_rates(rows: &BitRows) -> Vector {
     let mut logits = Vector::zeros(rows.units());
-    for unit in rows.rows().flat_map(ones) {
-        logits[unit] += 1.0;
+    for (unit, value) in (0..rows.len()).flat_map(|row| rows.entries(row)) {
+        logits[unit] += value;
     }
     for value in logits.iter_mut() {
         let rate = (1.0 - SMOOTHING) * *value / rows.len().max(1) as f32 + SMOOTHING / 2.0;
@@ -153,6 +157,34 @@ pub(super) fn anneal(
     )
 }
 
+/// One plain annealing of a small model, from independent units. It returns the chains' visible states and their log
+/// weights, whose mean weight estimates Z.
+pub(in crate::measure) fn anneal_from_independent(
+    model: Gibbs<'_>,
+    units: IndependentUnits,
+    [chains, steps]: [usize; 2],
+    stream: RandomStream,
+) -> (BitRows, Vec<f64>) {
+    let target = Target {
+        model,
+        exact: model,
+        parallel: false,
+    };
+    let betas: Vec<f32> = (1..=steps).map(|step| step as f32 / steps as f32).collect();
+    let base = Base {
+        name: String::new(),
+        units,
+    };
+    let ends = anneal_chains(target, &base, &betas, 0..chains, stream, &|_| true)
+        .expect("nothing stops it");
+    let states = model
+        .rbm
+        .layout
+        .states(0)
+        .with_rows(ends.iter().map(|end| &end.visible[..]));
+    (states, ends.iter().map(|end| end.log_weight).collect())
+}
+
 fn anneal_chains(
     Target { model, exact, .. }: Target<'_>,
     base: &Base,
@@ -179,7 +211,7 @@ fn anneal_chains(
     };
     model.sample_visible(at_start.draw(stream.branch(0), numbers.start), &mut chains);
     chains.update_hidden_sums(model.tables);
-    let mut log_weights = vec![base.units.log_z(rbm.layout); numbers.len()];
+    let mut log_weights = vec![base.units.log_z(&rbm.layout); numbers.len()];
     for (&beta, step) in betas.iter().zip(1..) {
         on_progress(numbers.len()).then_some(())?;
         std::mem::swap(&mut hidden_bias, &mut previous_hidden_bias);

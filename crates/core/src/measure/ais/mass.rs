@@ -1,8 +1,8 @@
 //! From weighted samples to the mass of a region of states, with its standard error.
 
 use super::anneal::{Base, ChainEnd};
-use super::search::dot;
 use crate::kernel::log_sum_exp;
+use crate::rbm::VisibleLayer;
 
 /// An estimate of Z, or of a part of it.
 #[derive(Clone, Copy, Debug)]
@@ -82,13 +82,15 @@ pub(super) struct Region {
 }
 
 impl Region {
-    pub fn around(base: &Base, reached: &[ChainEnd]) -> Self {
+    pub fn around(layer: &VisibleLayer, base: &Base, reached: &[ChainEnd]) -> Self {
         Self {
             visible: Neighbourhood::new(
+                layer.clone(),
                 &base.units.visible_bias,
                 reached.iter().map(|sample| &sample.visible[..]),
             ),
             hidden: Neighbourhood::new(
+                VisibleLayer::of_pixels(base.units.hidden_bias.len(), 1),
                 &base.units.hidden_bias,
                 reached.iter().map(|sample| &sample.hidden[..]),
             ),
@@ -103,6 +105,7 @@ impl Region {
 /// The states of one layer that are not much less likely than some given typical states, under independent units with
 /// these biases.
 struct Neighbourhood {
+    layer: VisibleLayer,
     bias: Vec<f32>,
     lowest_score: f64,
 }
@@ -113,20 +116,25 @@ impl Neighbourhood {
     const WIDENING: f64 = 1.5;
     const MARGIN: f64 = 5.0;
 
-    fn new<'a>(bias: &[f32], typical: impl Iterator<Item = &'a [u64]>) -> Self {
-        let highest_score: f64 = bias.iter().map(|&bias| f64::from(bias.max(0.0))).sum();
+    fn new<'a>(
+        layer: VisibleLayer,
+        bias: &[f32],
+        typical: impl Iterator<Item = &'a [u64]>,
+    ) -> Self {
+        let highest_score = layer.largest_bias_term(bias);
         let mut shortfalls: Vec<f64> = typical
-            .map(|state| highest_score - dot(state, bias))
+            .map(|state| highest_score - layer.bias_term(bias, state))
             .collect();
         shortfalls.sort_by(f64::total_cmp);
         let median = shortfalls[shortfalls.len() / 2];
         Self {
+            layer,
             bias: bias.to_vec(),
             lowest_score: highest_score - Self::WIDENING * median - Self::MARGIN,
         }
     }
 
     fn contains(&self, state: &[u64]) -> bool {
-        dot(state, &self.bias) >= self.lowest_score
+        self.layer.bias_term(&self.bias, state) >= self.lowest_score
     }
 }

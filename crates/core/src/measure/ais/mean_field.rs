@@ -2,6 +2,7 @@
 
 use super::anneal::Base;
 use crate::kernel::{BitRows, Matrix};
+use crate::rbm::VisibleLayer;
 use crate::rbm::{Gibbs, IndependentUnits};
 
 /// Every state gets `FIRST_ITERATIONS`, and the best results then get `LATER_ITERATIONS` more.
@@ -18,13 +19,13 @@ pub(super) struct MeanField {
 }
 
 impl MeanField {
-    /// The likelier state of each visible and each hidden unit.
-    pub fn likeliest(&self) -> [Vec<u64>; 2] {
-        [&self.visible_rates, &self.hidden_rates].map(|rates| {
-            BitRows::from_fn(1, rates.len(), |_, unit| rates[unit] > 0.5)
-                .row(0)
-                .to_vec()
-        })
+    /// The likeliest state of the visible and of the hidden layer.
+    pub fn likeliest(&self, layer: &VisibleLayer) -> [Vec<u64>; 2] {
+        let hidden = VisibleLayer::of_pixels(self.hidden_rates.len(), 1);
+        [
+            layer.likeliest_state(&self.visible_rates),
+            hidden.likeliest_state(&self.hidden_rates),
+        ]
     }
 
     fn resembles(&self, other: &Self) -> bool {

@@ -20,6 +20,7 @@ use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+pub(super) use self::anneal::anneal_from_independent;
 use self::anneal::{Annealing, Base, ChainEnd, Target};
 pub use self::effort::{Effort, quick_is_calibrated};
 use self::effort::{Round, Workload};
@@ -285,7 +286,7 @@ impl<'a> Annealer<'a> {
     ) -> Option<()> {
         let most_starts = starts.len() + count;
         for field in fields {
-            let [visible, hidden] = field.likeliest();
+            let [visible, hidden] = field.likeliest(&self.job.rbm.layout);
             if starts.len() == most_starts
                 || starts.iter().any(|start| start.contains(&visible, &hidden))
             {
@@ -297,7 +298,11 @@ impl<'a> Annealer<'a> {
                 ..field.base.clone()
             };
             let mut start = self.pilot(base, self.work.mode_pilot)?;
-            start.region = Some(Region::around(&start.base, &start.pilot));
+            start.region = Some(Region::around(
+                &self.job.rbm.layout,
+                &start.base,
+                &start.pilot,
+            ));
             starts.push(start);
         }
         Some(())
@@ -356,15 +361,18 @@ fn modes_and_bound(model: Gibbs<'_>, fields: &[MeanField], starts: &[Start]) -> 
             .iter()
             .flat_map(|start| start.samples.iter().take(FEWEST_CHAINS)),
     );
-    let mut hidden = search::collect(rbm.hidden(), samples().map(|sample| &sample.hidden[..]));
+    let mut hidden =
+        BitRows::zeros(0, rbm.hidden()).with_rows(samples().map(|sample| &sample.hidden[..]));
     for field in fields {
-        let [likeliest_visible, likeliest_hidden] = field.likeliest();
+        let [likeliest_visible, likeliest_hidden] = field.likeliest(&rbm.layout);
         visible.push(&likeliest_visible);
         hidden.push(&likeliest_hidden);
     }
     let modes = modes::deepest(model, &visible, MODES_REPORTED);
-    let of_visible = log_sum_exp(modes.iter().map(|mode| -mode.free_energy));
-    let of_hidden = search::log_mass_of_hidden(model, &hidden);
+    // A single state of real columns has no mass.
+    let with_mass = modes.iter().filter(|_| !rbm.layout.has_reals());
+    let of_visible = log_sum_exp(with_mass.map(|mode| -mode.free_energy));
+    let of_hidden = model.log_mass_of_hidden(&search::distinct(&hidden));
     let bound = fields
         .iter()
         .map(|field| field.bound)
@@ -377,8 +385,7 @@ fn pilots_ends(rbm: &Rbm, starts: &[Start]) -> BitRows {
 }
 
 fn visible_states<'a>(rbm: &Rbm, samples: impl IntoIterator<Item = &'a ChainEnd>) -> BitRows {
-    search::collect(
-        rbm.visible(),
-        samples.into_iter().map(|sample| &sample.visible[..]),
-    )
+    rbm.layout
+        .states(0)
+        .with_rows(samples.into_iter().map(|sample| &sample.visible[..]))
 }

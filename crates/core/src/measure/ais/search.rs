@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::anneal::some_rows;
-use crate::kernel::{Activation, BitRows, Chains, Matrix, RandomStream, Vector, log_sum_exp, ones};
+use crate::kernel::{Activation, BitRows, Chains, Matrix, RandomStream, Vector, ones};
 use crate::rbm::Gibbs;
 
 /// Enough Gibbs steps for the image that most excites one hidden unit to settle.
@@ -31,7 +31,7 @@ impl Search {
         stream: RandomStream,
         on_progress: &dyn Fn(usize) -> bool,
     ) -> Option<BitRows> {
-        let mut origins = rows.map_or(BitRows::zeros(0, model.rbm.visible()), |rows| {
+        let mut origins = rows.map_or(model.rbm.layout.states(0), |rows| {
             some_rows(rows, self.chains, stream)
         });
         let hidden = of_every_density(
@@ -43,9 +43,10 @@ impl Search {
             &mut origins,
             &visible_given(model, &hidden, stream.branch(1)),
         );
+        let noise = of_every_density(self.chains, model.rbm.visible(), stream.branch(2));
         append(
             &mut origins,
-            &of_every_density(self.chains, model.rbm.visible(), stream.branch(2)),
+            &model.rbm.layout.states_near(noise, stream.branch(4)),
         );
         let mut chains = chains_at(model, &origins);
         for step in 0..self.steps {
@@ -98,21 +99,9 @@ impl Search {
     }
 }
 
-/// A lower bound on ln Z: the mass of these different hidden states, with the visible layer summed out.
-pub(super) fn log_mass_of_hidden(model: Gibbs<'_>, states: &BitRows) -> f64 {
-    let states = distinct(states);
-    let chains = chains_at_hidden(model, &states);
-    log_sum_exp(states.rows().enumerate().map(|(row, state)| {
-        let of_hidden = dot(state, &model.rbm.hidden_bias);
-        model
-            .rbm
-            .layout
-            .log_sum(of_hidden, model.visible(), &chains.visible.sums, row)
-    }))
-}
-
 /// One layer's distribution with the other summed out. Flipping one of its units crosses barriers that stop
-/// Gibbs sampling. It treats labels as independent, which is close enough for a search.
+/// Gibbs sampling. It treats labels as independent, which is close enough for a search. Categories and real columns cannot
+/// be flipped, so with those it is always the hidden layer.
 struct Marginal<'a> {
     model: Gibbs<'a>,
     is_hidden: bool,
@@ -123,7 +112,7 @@ struct Marginal<'a> {
 impl<'a> Marginal<'a> {
     fn of_smaller_layer(model: Gibbs<'a>) -> Self {
         let rbm = model.rbm;
-        let is_hidden = rbm.hidden() <= rbm.visible();
+        let is_hidden = rbm.hidden() <= rbm.visible() || rbm.layout.mixed_columns().is_some();
         let weights = if is_hidden {
             Matrix::from_rows(rbm.hidden(), rbm.visible(), |unit, row| {
                 row.iter_mut()
@@ -180,13 +169,20 @@ impl<'a> Marginal<'a> {
             .collect()
     }
 
-    /// Σ softplus over the other layer, after adding `sign` times the weights of `unit` to its inputs.
+    /// The logarithm of the sum over the other layer, after adding `sign` times the weights of `unit` to its inputs.
     fn other_sum(&self, inputs: &Vector, unit: usize, sign: f32) -> f64 {
-        Activation {
+        let other = Activation {
             gain: sign,
             ..Activation::new(self.model.tables.isa, inputs)
+        };
+        match self.model.rbm.layout.mixed_columns() {
+            Some(_) => self
+                .model
+                .rbm
+                .layout
+                .log_sum(0.0, other, &self.weights, unit),
+            None => other.softplus_sum(&self.weights, unit),
         }
-        .softplus_sum(&self.weights, unit)
     }
 
     fn likeliest(&self, states: &BitRows, count: usize) -> BitRows {
@@ -203,10 +199,7 @@ impl<'a> Marginal<'a> {
             .map(log_mass)
             .collect();
         ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
-        collect(
-            states.units(),
-            ranked.into_iter().take(count).map(|(_, state)| state),
-        )
+        states.with_rows(ranked.into_iter().take(count).map(|(_, state)| state))
     }
 
     /// Makes every flip that raises the probability, cycling through the units. `first` is where to begin, as a
@@ -249,14 +242,18 @@ fn states_of_single_units(
 ) -> Option<BitRows> {
     const AT_ONCE: usize = 64;
     let rbm = model.rbm;
-    let mut settled = BitRows::zeros(0, rbm.visible());
+    let mut settled = rbm.layout.states(0);
     for first in (0..rbm.hidden()).step_by(AT_ONCE) {
         on_progress(0).then_some(())?;
         let count = AT_ONCE.min(rbm.hidden() - first);
         let images = BitRows::from_fn(count, rbm.visible(), |row, pixel| {
             rbm.acting(first + row, pixel) > 0.0
         });
-        let mut chains = chains_at(model, &images);
+        let mut chains = chains_at(
+            model,
+            &rbm.layout
+                .states_near(images, stream.branch(SETTLING_STEPS)),
+        );
         for step in 0..SETTLING_STEPS {
             model.gibbs_step(&mut chains, stream.branch(step), first);
         }
@@ -293,14 +290,8 @@ fn visible_given(model: Gibbs<'_>, hidden: &BitRows, stream: RandomStream) -> Bi
     chains.visible.states
 }
 
-pub(super) fn dot(state: &[u64], values: &[f32]) -> f64 {
+fn dot(state: &[u64], values: &[f32]) -> f64 {
     ones(state).map(|unit| f64::from(values[unit])).sum()
-}
-
-pub(super) fn collect<'a>(units: usize, states: impl IntoIterator<Item = &'a [u64]>) -> BitRows {
-    let mut rows = BitRows::zeros(0, units);
-    states.into_iter().for_each(|state| rows.push(state));
-    rows
 }
 
 pub(super) fn append(rows: &mut BitRows, more: &BitRows) {
@@ -308,5 +299,5 @@ pub(super) fn append(rows: &mut BitRows, more: &BitRows) {
 }
 
 pub(super) fn distinct(states: &BitRows) -> BitRows {
-    collect(states.units(), states.rows().collect::<BTreeSet<_>>())
+    states.with_rows(states.rows().collect::<BTreeSet<_>>())
 }

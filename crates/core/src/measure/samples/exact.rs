@@ -2,6 +2,7 @@
 //! states, and then the other layer from that state.
 
 use crate::kernel::{BitRows, Enumeration, Isa, LOW_BITS, Precision, RandomStream, log_sum_exp};
+use crate::measure::hidden_states::HiddenStates;
 use crate::measure::{OnProgress, exact};
 use crate::rbm::Rbm;
 
@@ -14,6 +15,9 @@ pub(super) fn draw(
     stream: RandomStream,
     on_progress: OnProgress<'_>,
 ) -> Option<BitRows> {
+    if rbm.layout.mixed_columns().is_some() {
+        return draw_hidden_first(rbm, count, stream, on_progress);
+    }
     if rbm.layout.softmax {
         return draw_by_class(rbm, count, stream, on_progress);
     }
@@ -34,6 +38,35 @@ pub(super) fn draw(
         chains.sample_hidden(model.hidden().draw(stream.branch(1), first));
         chains
             .hidden
+            .states
+            .rows()
+            .for_each(|row| samples.push(row));
+    }
+    Some(samples)
+}
+
+/// For categories and real columns, where the hidden layer is the small one.
+fn draw_hidden_first(
+    rbm: &Rbm,
+    count: usize,
+    stream: RandomStream,
+    on_progress: OnProgress<'_>,
+) -> Option<BitRows> {
+    let states = HiddenStates::of(rbm);
+    let blocks = Categorical::new(states.log_sums_of_blocks(on_progress)?);
+    let tables = rbm.tables(Precision::Full);
+    let (model, mut samples) = (rbm.gibbs(&tables), rbm.layout.states(0));
+    for first in (0..count).step_by(SAMPLES_AT_ONCE) {
+        let mut chains = model.chains(SAMPLES_AT_ONCE.min(count - first));
+        for chain in 0..chains.hidden.states.len() {
+            let block = blocks.at(stream.uniform(first + chain, 0));
+            let within =
+                Categorical::new(states.log_weights(block)).at(stream.uniform(first + chain, 1));
+            chains.hidden.states.row_mut(chain)[0] = (block * states.block_size() + within) as u64;
+        }
+        model.redraw_visible(model.visible().draw(stream.branch(0), first), &mut chains);
+        chains
+            .visible
             .states
             .rows()
             .for_each(|row| samples.push(row));

@@ -88,15 +88,14 @@ pub fn draw(rbm: &Rbm, data: Option<&BitRows>, request: Request<'_>) -> Option<S
         return draw_freely(&rbm, data, request);
     };
     let samples = draw_freely(&rbm.given_class(class), None, request)?;
-    let pixels = rbm.layout.pixels();
-    let is_on = |row: usize, unit: usize| match unit.checked_sub(pixels) {
-        Some(label) => label == class,
-        None => samples.rows.get(row, unit),
-    };
-    Some(Samples {
-        rows: BitRows::from_fn(request.count, rbm.visible(), is_on),
-        ..samples
-    })
+    let mut rows = rbm.layout.states(0);
+    let label = (0..rbm.layout.classes).map(|label| f32::from(label == class));
+    for row in 0..request.count {
+        rows.push_values(&Vec::from_iter(
+            samples.rows.values(row).into_iter().chain(label.clone()),
+        ));
+    }
+    Some(Samples { rows, ..samples })
 }
 
 fn draw_freely(rbm: &Rbm, data: Option<&BitRows>, request: Request<'_>) -> Option<Samples> {
@@ -115,7 +114,7 @@ fn draw_freely(rbm: &Rbm, data: Option<&BitRows>, request: Request<'_>) -> Optio
             doubt: Some(SampleDoubt::TooLarge),
         });
     }
-    let seconds = super::exact::seconds(rbm.layout, rbm.hidden());
+    let seconds = super::exact::seconds(&rbm.layout, rbm.hidden());
     if seconds.is_some_and(|seconds| seconds < request.patience.seconds_for_exact()) {
         return Some(Samples {
             rows: exact::draw(rbm, count, stream, request.on_progress)?,

@@ -18,6 +18,7 @@ fn request(count: usize) -> Request<'static> {
 
 fn layout(pixels: usize, classes: usize, softmax: bool) -> VisibleLayer {
     VisibleLayer {
+        columns: None,
         width: pixels,
         height: 1,
         classes,
@@ -39,7 +40,7 @@ fn exact_samples_have_every_state_as_often_as_the_model_does() {
         (layout(5, 3, true), 9, Some(1), 1.5),
     ];
     for (layout, hidden, class, temperature) in cases {
-        let rbm = random(layout, hidden, 1.5, 4);
+        let rbm = random(layout.clone(), hidden, 1.5, 4);
         let ((acting, d, b), units) = (rbm.to_f64(), layout.units());
         let weight = |state: usize| {
             let x = ndarray::Array1::from_shape_fn(units, |unit| (state >> unit & 1) as f64);

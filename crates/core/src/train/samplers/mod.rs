@@ -49,7 +49,7 @@ pub struct Ends<'a> {
 
 /// Writes `rows` into `kept` from row `first` on, extending `kept` if necessary.
 fn keep_rows(kept: &mut Option<BitRows>, first: usize, rows: &BitRows) {
-    let kept = kept.get_or_insert_with(|| BitRows::zeros(0, rows.units()));
+    let kept = kept.get_or_insert_with(|| rows.blank(0));
     for (place, row) in (first..).zip(rows.rows()) {
         if place < kept.len() {
             kept.row_mut(place).copy_from_slice(row);

@@ -143,7 +143,7 @@ impl SamplingMethod for Tempering {
             }
         }
         phase.timer.ended(Phase::Down);
-        let mut rows = BitRows::zeros(0, phase.model.rbm.visible());
+        let mut rows = phase.model.rbm.layout.states(0);
         for chain in 0..count {
             for replica in &hotter {
                 rows.push(replica.visible.states.row(chain));

@@ -1,14 +1,12 @@
-//! Categorical columns, which are one-hot encoded with one visible unit for each value.
+//! Columns of words: telling them from a header, and numbering their words.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 
 use super::cells::{CellKind, Row, kind};
 use crate::labels::identity;
+use crate::table::inference::MOST_CATEGORY_VALUES;
 use crate::training_columns::TrainingColumns;
-use crate::{Cause, MOST_PIXELS};
-
-/// In a column with more distinct numbers than this, a word is treated as a typing error and not as a category.
-const MOST_NUMBERED_VALUES: usize = 20;
+use rbmscope_core::dataset::Column;
 
 /// Words that are probably category values: the training file's categories and, if words outnumber numbers in the
 /// table, any word that recurs in its column.
@@ -32,6 +30,15 @@ impl KnownWords {
             training
                 .iter()
                 .flat_map(|training| training.categories.concat()),
+        );
+        let tables = training
+            .iter()
+            .filter_map(|training| training.table.as_ref());
+        familiar.known.extend(
+            tables
+                .flat_map(|table| table.columns.iter())
+                .flat_map(Column::values)
+                .map(|value| identity(value)),
         );
         if count(CellKind::Word) > count(CellKind::Number) {
             let mut seen = HashSet::new();
@@ -74,78 +81,42 @@ fn value_of(cell: &str) -> String {
     }
 }
 
-/// Collects the distinct values in each column.
-pub(super) struct CategoryCounter {
-    columns: Vec<Seen>,
-    spellings: usize,
-}
-
-#[derive(Clone, Default)]
-struct Seen {
-    spellings: HashSet<String>,
-    numbers: usize,
-    has_word: bool,
-}
-
-impl CategoryCounter {
-    pub fn new(columns: usize) -> Self {
-        Self {
-            columns: vec![Seen::default(); columns],
-            spellings: 0,
-        }
-    }
-
-    pub fn add<'a>(&mut self, cells: impl Iterator<Item = &'a str>) -> Result<(), Cause> {
-        for (seen, cell) in self.columns.iter_mut().zip(cells) {
-            if seen.numbers <= MOST_NUMBERED_VALUES && !seen.spellings.contains(cell) {
-                seen.spellings.insert(cell.to_owned());
-                seen.numbers += usize::from(kind(cell) == CellKind::Number);
-                seen.has_word |= kind(cell) == CellKind::Word;
-                self.spellings += usize::from(kind(cell) != CellKind::Number);
-            }
-        }
-        match self.spellings {
-            ..=MOST_PIXELS => Ok(()),
-            _ => Err(Cause::TooManyCategories),
-        }
-    }
-
-    /// Returns the sorted category values of each column. The list is empty for a numeric column.
-    pub fn values(self) -> Vec<Vec<String>> {
-        let values = |seen: Seen| {
-            let has_categories =
-                seen.numbers == 0 || seen.has_word && seen.numbers <= MOST_NUMBERED_VALUES;
-            let spellings = seen.spellings.iter().filter(|_| has_categories);
-            Vec::from_iter(
-                spellings
-                    .map(|cell| value_of(cell))
-                    .collect::<BTreeSet<String>>(),
-            )
-        };
-        self.columns.into_iter().map(values).collect()
+/// True if a cell among words is missing. There `none`, `-` and `.` are words like any other.
+pub fn is_missing_word(cell: &str) -> bool {
+    match kind(cell) {
+        CellKind::Empty => true,
+        CellKind::Missing => !["none", "-", ".", "inf", "infinity"]
+            .iter()
+            .any(|word| word.eq_ignore_ascii_case(cell)),
+        CellKind::Number | CellKind::Word => false,
     }
 }
 
-/// Maps a cell to the index of its value among the column's categories.
-pub(super) struct CategoryEncoder<'a> {
-    pub values: &'a [String],
-    places: HashMap<String, usize>,
+/// Numbers a column's words in the order in which they come. Spellings of one word share its number.
+#[derive(Default)]
+pub(super) struct Vocabulary {
+    /// The first spelling of each word.
+    pub words: Vec<String>,
+    by_spelling: HashMap<String, usize>,
+    by_identity: HashMap<String, usize>,
 }
 
-impl<'a> CategoryEncoder<'a> {
-    pub fn new(values: &'a [String]) -> Self {
-        Self {
-            values,
-            places: HashMap::new(),
+impl Vocabulary {
+    /// Past the limit of a category's values, every further word gets the last number. No type accepts that column.
+    pub fn number(&mut self, cell: &str) -> usize {
+        if let Some(&number) = self.by_spelling.get(cell) {
+            return number;
+        } else if self.words.len() > MOST_CATEGORY_VALUES + 16 {
+            return self.words.len() - 1;
         }
-    }
-
-    pub fn place(&mut self, cell: &str) -> Option<usize> {
-        if let Some(&place) = self.places.get(cell) {
-            return Some(place);
+        let number = *self
+            .by_identity
+            .entry(identity(cell))
+            .or_insert(self.words.len());
+        if number == self.words.len() {
+            self.words.push(cell.replace(char::is_control, " "));
         }
-        let place = self.values.binary_search(&value_of(cell)).ok()?;
-        self.places.insert(cell.to_owned(), place);
-        Some(place)
+        self.by_spelling.insert(cell.to_owned(), number);
+        number
     }
 }

@@ -3,11 +3,14 @@
 use super::categories::KnownWords;
 use super::cells::{CellKind, Row, commonest_length, kind};
 use super::columns::is_label_name;
+use super::declared::{self, Declared};
+use super::numbers::is_digits;
 use crate::Cause;
 use crate::text::quote;
 use crate::training_columns::TrainingColumns;
 use rbmscope_core::settings::Key;
 use rbmscope_core::settings::{HeaderRow, Separator};
+use std::collections::HashSet;
 
 pub(super) struct Heading {
     /// The number of rows before the data, including comments.
@@ -16,6 +19,8 @@ pub(super) struct Heading {
     pub names: Vec<String>,
     pub header_line: Option<usize>,
     pub width: usize,
+    /// What the header says of each column, if it has rows of types and roles.
+    pub declared: Vec<Declared>,
 }
 
 fn count(row: &Row, kinds: &[CellKind]) -> usize {
@@ -76,6 +81,24 @@ fn is_axis(row: &Row, below: &[Row]) -> bool {
         && below.iter().all(|other| rises(other) < own)
 }
 
+/// True if the row begins with a word above a column of numbers, and otherwise has different numbers that its columns
+/// mostly lack, as `userId,49,55,107` has above ratings.
+fn names_numbers(row: &Row, below: &[Row]) -> bool {
+    let is_new = |column: &usize| {
+        below
+            .iter()
+            .all(|other| other.get(*column) != row.get(*column))
+    };
+    kind(row.get(0)) == CellKind::Word
+        && below.len() >= 2
+        && below
+            .iter()
+            .all(|other| kind(other.get(0)) == CellKind::Number)
+        && row.cells().collect::<HashSet<_>>().len() == row.len()
+        && row.cells().skip(1).all(is_digits)
+        && 2 * (0..row.len()).filter(is_new).count() > row.len()
+}
+
 /// A comment may name the columns, as `numpy.savetxt` writes them.
 fn names_in(row: &Row) -> Vec<String> {
     let mut names: Vec<String> = row.cells().map(str::to_owned).collect();
@@ -93,6 +116,15 @@ impl Heading {
         choice: HeaderRow,
         training: Option<&TrainingColumns>,
     ) -> Result<Self, Cause> {
+        if choice != HeaderRow::No
+            && let Some(heading) = Self::find_certain(text, sample, training)
+        {
+            return if heading.rows < sample.len() {
+                Ok(heading)
+            } else {
+                Err(Cause::HeaderOnly)
+            };
+        }
         // Known category values count as numbers here, since they too distinguish a data row from a header.
         let familiar = KnownWords::of(sample, training);
         let numbers =
@@ -130,7 +162,9 @@ impl Heading {
         let numbered = !is_named
             && match choice {
                 HeaderRow::Auto => {
-                    is_numbered(&sample[rows]) || is_axis(&sample[rows], &sample[rows + 1..])
+                    is_numbered(&sample[rows])
+                        || names_numbers(&sample[rows], &sample[rows + 1..])
+                        || is_axis(&sample[rows], &sample[rows + 1..])
                 }
                 HeaderRow::Yes => true,
                 HeaderRow::No => false,
@@ -168,6 +202,7 @@ impl Heading {
             names: Vec::new(),
             header_line: None,
             width: commonest,
+            declared: Vec::new(),
         };
         let Some(header) = header.filter(|_| choice != HeaderRow::No) else {
             return Ok(heading);
@@ -179,7 +214,7 @@ impl Heading {
         let row_names = |data: &[&Row]| {
             data.iter()
                 .map(|row| row.get(0))
-                .collect::<std::collections::HashSet<_>>()
+                .collect::<HashSet<_>>()
                 .len()
         };
         let may_be_prose = separator == Separator::Space
@@ -216,6 +251,40 @@ impl Heading {
 }
 
 impl Heading {
+    /// Finds a header that needs no guess: one with a row of types, or one that has all the training file's names.
+    fn find_certain(
+        text: &str,
+        sample: &[Row],
+        training: Option<&TrainingColumns>,
+    ) -> Option<Self> {
+        let has_known_names = |row: &Row| {
+            let names: HashSet<String> = row.cells().map(str::to_lowercase).collect();
+            let table = training.and_then(|training| training.table.as_ref());
+            table.is_some_and(|table| {
+                table
+                    .columns
+                    .iter()
+                    .all(|column| names.contains(&column.name.to_lowercase()))
+            }) && sample.last().is_some_and(|last| last.len() <= row.len())
+        };
+        let by_names = || {
+            Some((
+                sample.iter().take(4).position(has_known_names)?,
+                1,
+                Vec::new(),
+            ))
+        };
+        let (first, rows, declared) = declared::find(sample).or_else(by_names)?;
+        let header = &sample[first];
+        Some(Self {
+            rows: first + rows,
+            names: names_in(header),
+            header_line: Some(header.line(text)),
+            width: header.len(),
+            declared,
+        })
+    }
+
     /// Finds a column by its name, or by its number counted from 1.
     pub fn column_named(&self, name: &str, key: Key) -> Result<usize, Cause> {
         let (names, width) = (&self.names, self.width);

@@ -6,11 +6,14 @@ use std::ops::Range;
 use super::columns::{class_in_name, range_in};
 use super::label_guess;
 use crate::Cause;
+use crate::labels::NO_LABEL;
 use crate::labels::{Labels, numbered};
 use crate::raw::{End, RawRows, ReadRequest, check_size};
 use rbmscope_core::dataset::Finding;
 use rbmscope_core::dataset::values::Values;
+use rbmscope_core::settings::ColumnType;
 use rbmscope_core::settings::Key;
+use rbmscope_platform::memory;
 
 /// True if a value of `data.label_column` selects columns by position and not by name.
 pub fn is_place(choice: &str) -> bool {
@@ -60,14 +63,22 @@ pub fn take_labels(mut raw: RawRows, request: ReadRequest<'_>) -> Result<RawRows
 }
 
 /// Removes `columns` from the pixels and makes them the labels. If there are several, they must be one-hot.
-pub(super) fn move_to_labels(raw: &mut RawRows, columns: Range<usize>) -> Result<(), Cause> {
+pub fn move_to_labels(raw: &mut RawRows, columns: Range<usize>) -> Result<(), Cause> {
     let (rows, width) = (raw.rows(), raw.pixels);
     check_size(rows, width - columns.len())?;
     let value = |row: usize, place: usize| raw.values.get(row * width + columns.start + place);
     let names = raw.names.get(columns.clone()).unwrap_or_default();
     raw.labels = Some(if columns.len() == 1 {
         raw.label_name = names.first().cloned();
-        Labels::of((0..rows).map(|row| value(row, 0)))?
+        let mut labels = Labels::default();
+        for label in (0..rows).map(|row| value(row, 0)) {
+            if label.is_nan() {
+                memory::push(&mut labels.of_row, NO_LABEL)?
+            } else {
+                labels.push(&label.to_string())?
+            }
+        }
+        labels
     } else {
         Labels::of_one_hot(rows, &class_names(names, columns.len()), |row, class| {
             value(row, class) != 0.0
@@ -81,8 +92,15 @@ pub(super) fn move_to_labels(raw: &mut RawRows, columns: Range<usize>) -> Result
     if !raw.names.is_empty() {
         raw.names.drain(columns.clone());
     }
+    raw.list_columns();
+    for position in raw.positions.drain(columns.clone()) {
+        raw.columns[position].set_type(ColumnType::Label);
+    }
+    if !raw.categories.is_empty() {
+        raw.categories.drain(columns.clone());
+    }
     let Values::Dense(numbers) = &mut raw.values else {
-        unreachable!("tables and matrices are dense")
+        return Err(Cause::LabelInSparseRows);
     };
     raw.pixels -= columns.len();
     numbers.remove_columns(width, columns);

@@ -10,6 +10,7 @@ use rbmscope_core::settings::Key;
 use super::columns::class_in_name;
 use crate::raw::{End, RawRows, ReadRequest};
 use crate::shape::is_square_image;
+use crate::table::pixels::have_own_names;
 use crate::{Cause, MOST_CLASSES};
 
 /// About this many values are sampled from the columns between the first and the last.
@@ -197,8 +198,12 @@ fn guess_single(
     match strongest {
         0 => Ok(None),
         _ if prefers_last && evidence[1] > 0 => Ok(Some(End::Last)),
+        // Columns that have names of their own are all data, unless one end stands out.
+        _ if evidence[0] == evidence[1] && have_own_names(&raw.names) => Ok(None),
         _ if evidence[0] == evidence[1] => Err(Cause::EitherEndIsLabel { columns }),
-        3 if is_square_image(columns) => Err(Cause::SquareWithLabel { columns }),
+        3 if is_square_image(columns) && !have_own_names(&raw.names) => {
+            Err(Cause::SquareWithLabel { columns })
+        }
         _ => Ok(Some(end)),
     }
 }

@@ -3,15 +3,17 @@
 use rbmscope_core::dataset::Finding;
 use rbmscope_core::settings::{DecimalMark, Key, Separator};
 
-use super::categories::CategoryCounter;
 use super::cells::{Row, Rows};
-use super::columns::Columns;
+
+use super::columns::Roles;
 use super::heading::Heading;
 use super::label_columns;
 use super::numbers::DecimalEvidence;
 use crate::raw::{Progress, ReadRequest};
+use crate::table::inference::describe_ignored;
 use crate::text::some_of;
 use crate::{Cause, MOST_PIXELS};
+use rbmscope_core::settings::ColumnType;
 
 /// The layout is guessed from the first `SAMPLED_ROWS` rows, or from fewer if they exceed `SAMPLED_CELLS` cells.
 const SAMPLED_ROWS: usize = 200;
@@ -23,11 +25,7 @@ const SPARE_COLUMNS: usize = 64;
 pub(super) struct TableLayout {
     pub separator: Separator,
     pub heading: Heading,
-    pub columns: Columns,
-    /// The columns that become pixels, in the model's order.
-    pub pixels: Vec<usize>,
-    /// The values of each pixel column, if any holds categories. A column of numbers has an empty list.
-    pub categories: Vec<Vec<String>>,
+    pub roles: Roles,
     /// `Auto` means that no number has a comma.
     pub decimal: DecimalMark,
     first_line: usize,
@@ -65,47 +63,30 @@ impl TableLayout {
             .iter()
             .filter(|row| !row.is_comment())
             .collect();
-        let columns = Columns::choose(&heading, &data, request)?;
-        let pixels = columns.pixels(&heading, request);
-        if pixels.is_empty() {
-            return Err(Cause::NoNumbers);
+        let roles = match request
+            .training
+            .and_then(|training| Some((training, training.table.as_ref()?)))
+        {
+            Some((training, table)) => Roles::follow(&heading, training, table)?,
+            None => Roles::choose(&heading, &data, request)?,
+        };
+        if roles.data.is_empty() {
+            return Err(Cause::NoColumnLeft {
+                ignored: describe_ignored(&roles.columns),
+            });
         }
         let mut layout = Self {
             separator,
             heading,
-            columns,
-            pixels,
-            categories: Vec::new(),
+            roles,
             decimal: request.settings.decimal,
             first_line: data[0].line(text),
         };
-        layout.categories = layout.infer_categories(text, request)?;
+
         if layout.decimal == DecimalMark::Auto {
             layout.decimal = layout.infer_decimal_mark(text, request.progress)?;
         }
         Ok(layout)
-    }
-
-    /// Collects the values of each column, or takes the training file's if that had as many columns.
-    fn infer_categories(
-        &self,
-        text: &str,
-        request: ReadRequest<'_>,
-    ) -> Result<Vec<Vec<String>>, Cause> {
-        if let Some(training) = request
-            .training
-            .filter(|training| training.columns() == self.pixels.len())
-        {
-            return Ok(training.categories.clone());
-        }
-        if !self.columns.has_words {
-            return Ok(Vec::new());
-        }
-        let mut counter = CategoryCounter::new(self.pixels.len());
-        self.for_each_row(text, request.progress, |row| {
-            counter.add(self.pixels.iter().map(|&column| row.get(column)))
-        })?;
-        Ok(counter.values())
     }
 
     fn infer_decimal_mark(&self, text: &str, progress: Progress<'_>) -> Result<DecimalMark, Cause> {
@@ -117,10 +98,12 @@ impl TableLayout {
         }) {
             return Ok(DecimalMark::Auto);
         }
-        let is_numeric = |place: usize| self.categories.get(place).is_none_or(Vec::is_empty);
-        let numeric: Vec<usize> = (0..self.pixels.len())
-            .filter(|&place| is_numeric(place))
-            .map(|place| self.pixels[place])
+        let numeric: Vec<usize> = self
+            .roles
+            .data
+            .iter()
+            .copied()
+            .filter(|&column| !self.roles.has_words[column])
             .collect();
         let mut evidence = DecimalEvidence::new(self.separator);
         self.for_each_row(text, progress, |row| {
@@ -164,11 +147,14 @@ impl TableLayout {
             .map_or("No header".to_owned(), |line| {
                 format!("Line {line} is the header")
             });
+        let ignored = (0..self.heading.width).filter(|&column| {
+            self.roles.columns[column].kind == Some(ColumnType::Ignore)
+                && labels != Some([column; 2])
+        });
         let skipped = some_of(
-            self.columns
-                .skipped
-                .iter()
-                .map(|&column| self.heading.describe(column)),
+            Vec::from_iter(ignored)
+                .into_iter()
+                .map(|column| self.heading.describe(column)),
         );
         let mut findings = vec![
             Finding::new(

@@ -217,6 +217,13 @@ impl Record {
                 (NORMAL_95 * (variance / rows as f64).sqrt()).max(ONE_SEED_ACCURACY)
             }
             _ if metric.is_recovery() => ONE_SEED_F1,
+            _ if metric.is_nll() || metric.is_pseudo_likelihood() => {
+                ONE_SEED_SHARE
+                    * self
+                        .inputs
+                        .data
+                        .size_of_nll(values[0].abs().min(values[1].abs()))
+            }
             _ if metric.better_sign().is_some() => {
                 ONE_SEED_SHARE * values[0].abs().min(values[1].abs())
             }

@@ -25,8 +25,14 @@ const LEFT_OUT: &str = "\
     mask.turnover=0.3 train.objective=\"generative\" train.generative_share=0.01 train.chains=\"auto\" \
     train.replicas=10 train.centering=false data.temperature=2.5 data.shuffle_pixels=false";
 
-/// The data has a checksum of its own, and may move.
-const DATA_PATHS: [Key; 4] = [Key::Source, Key::Test, Key::LabelFile, Key::TestLabelFile];
+/// The data has a checksum of its own, which covers the types of its columns. Its files may move.
+const OF_DATA: [Key; 5] = [
+    Key::Source,
+    Key::Test,
+    Key::LabelFile,
+    Key::TestLabelFile,
+    Key::Columns,
+];
 
 /// These settings only affect how models are evaluated, so a folder may be resumed with other values for them.
 const OF_JUDGING: [Key; 2] = [Key::Refine, Key::Accuracy];
@@ -58,7 +64,7 @@ pub fn with_extra(experiment: &Experiment, extra: Option<&str>) -> String {
     let settings = experiment.shared_settings();
     let shared = SETTINGS
         .iter()
-        .filter(|setting| !DATA_PATHS.contains(&setting.key) && !OF_JUDGING.contains(&setting.key))
+        .filter(|setting| !OF_DATA.contains(&setting.key) && !OF_JUDGING.contains(&setting.key))
         .filter_map(|setting| Some(assignment((setting, &settings.get(setting)?))))
         .filter(|assignment| !LEFT_OUT.split(' ').any(|left_out| left_out == assignment))
         .chain(extra.map(str::to_owned));

@@ -114,6 +114,12 @@ impl Contents {
     /// Reads the experiment from `experiment.toml`, in which the user may have renamed arms or moved the data. If that
     /// file is damaged or does not match the checksum, the manifest's copy is used.
     pub fn experiment(&mut self) -> Result<Experiment, StoreError> {
+        let mut experiment = self.experiment_as_stored()?;
+        crate::migrations::reading::keep_pixels(&mut experiment, self.manifest.reading);
+        Ok(experiment)
+    }
+
+    fn experiment_as_stored(&mut self) -> Result<Experiment, StoreError> {
         let (path, expected) = (
             self.root.join(EXPERIMENT),
             self.manifest.experiment_checksum.clone(),

@@ -15,6 +15,7 @@ use crate::store::model_data::load_data;
 use crate::store::own_data::data_paths;
 use crate::store::{At, RunFolder, Shard, StoreError, unpacked};
 use rbmscope_core::dataset::Dataset;
+use rbmscope_core::rbm::VisibleLayer;
 use rbmscope_core::settings::is_path_of;
 use rbmscope_core::train::{Inputs, Snapshot};
 use rbmscope_platform::fs;
@@ -210,7 +211,14 @@ fn adopt(snapshot: &mut Snapshot, record: &Record, run: usize) -> bool {
         .schema
         .take()
         .or_else(|| inputs.data.schema.clone());
-    snapshot.rbm.layout == inputs.layout(&plan.start)
+    // Columns may have been renamed in the file since, which leaves the data the same.
+    let layout = inputs.layout(&plan.start);
+    let is_alike = VisibleLayer {
+        columns: layout.columns.clone(),
+        ..snapshot.rbm.layout.clone()
+    } == layout;
+    is_alike
+        && snapshot.rbm.layout.groups() == layout.groups()
         && snapshot.rbm.hidden() == inputs.hidden(&plan.start)
         && snapshot.steps_applied <= plan.steps.len()
 }

@@ -19,7 +19,23 @@ fn ways_to_train() -> Vec<String> {
              train.sampler = 'tempering'\ntrain.chains = 3\ntrain.replicas = 3\ntrain.steps = 1\nmeasure.every = 3"
         )
     });
-    samplers.chain(objectives).collect()
+    // The penguins have real, category, binary and label columns and missing cells. One column is made grey.
+    let on_table = |train: String| {
+        format!(
+            "data = {{ source = 'penguins', rows = 40, labels = true, binarize = 'none', columns = {{ bill_depth_mm = 'grey' }} }}\n\
+         model = {{ hidden = 9, label_units = 'softmax' }}\ntrain.steps = 2\ntrain.replicas = 3\nmeasure.every = 3\n{train}"
+        )
+    };
+    let words = |key: Key| {
+        key.setting()
+            .words()
+            .into_iter()
+            .map(move |word| format!("{key} = '{word}'"))
+    };
+    let tables = words(Key::Sampler)
+        .chain(words(Key::Objective).skip(1))
+        .map(on_table);
+    samplers.chain(objectives).chain(tables).collect()
 }
 
 fn experiment(rule: &str, way: &str) -> String {

@@ -1,0 +1,31 @@
+//! Writes the strength of each pair of a model's columns as a CSV file.
+
+use super::StoreError;
+use super::text_files::{csv_line, save_lines};
+use ndarray::Array2;
+use rbmscope_core::rbm::VisibleLayer;
+use std::path::Path;
+
+/// Columns are given by name, sites by their number from 1, and pixels by their number from 0.
+pub fn save_couplings(
+    path: &Path,
+    layer: &VisibleLayer,
+    strengths: &Array2<f32>,
+) -> Result<(), StoreError> {
+    let name = |column: usize| {
+        layer.columns.as_ref().map_or_else(
+            || column.to_string(),
+            |columns| columns[column].name.clone(),
+        )
+    };
+    let cells: Vec<String> = (0..layer.pixels())
+        .map(|column| csv_line(&[name(column)]).trim_end().to_owned())
+        .collect();
+    save_lines(path, |output| {
+        writeln!(output, "a,b,strength")?;
+        for ((a, b), strength) in strengths.indexed_iter().filter(|((a, b), _)| a < b) {
+            writeln!(output, "{},{},{strength}", cells[a], cells[b])?;
+        }
+        Ok(())
+    })
+}
