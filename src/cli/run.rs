@@ -53,16 +53,20 @@ pub(super) fn assignment(text: &str) -> Result<String, &'static str> {
 impl Arguments {
     pub fn run(self) -> Result<()> {
         let (mut experiment, known) = self.read_experiment()?;
+        let mut new_arms = Vec::new();
         if !self.resume && experiment.needs_trials() {
             RunFolder::check_unused(&self.out)?;
         } else if self.resume
             && let Ok((stored, _)) = RunFolder::experiment_of(&self.out)
         {
-            experiment.take_choices_of(&stored);
+            new_arms = experiment.take_choices_of(&stored);
         }
         let reading = Progress::reading(&experiment.shared_settings().source);
         let inputs = store::load_inputs(&experiment, known.as_ref(), &|share| reading.show(share))?;
         drop(reading);
+        for arm in new_arms {
+            experiment.suit_arm(arm, &inputs.data);
+        }
         if !is_named_source(&experiment.shared_settings().source) {
             inputs
                 .data

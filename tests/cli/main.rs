@@ -18,6 +18,7 @@ mod shards;
 mod sharing;
 mod stored;
 mod table;
+mod tables;
 mod worked_example;
 
 use std::path::Path;

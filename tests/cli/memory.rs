@@ -114,7 +114,7 @@ fn what_cannot_be_had_is_an_error_that_names_the_file() {
         ("latin.gz", packed(b"a,b\n", b"\xe9,1\n", 64)),
         ("commas.gz", packed(b"1,2", b",", 32)),
         ("pairs.gz", packed(b"", b"1:1\n", 64)),
-        ("names.csv", names.into_bytes()),
+        ("names.csv", format!("label,a\n{names}").into_bytes()),
         ("thin.npz", model(1, 4 * MEGABYTE)),
         ("large.npz", model(8192, 8192)),
         (

@@ -40,9 +40,11 @@ fn samples_come_as_often_as_the_free_energies_say() {
         serde_json::from_str(&succeed(&mut rbmscope(place, "eval m.npz --json"))).unwrap();
     let ((_, predictions), (header, samples)) =
         (cells(&place.join("p.csv")), cells(&place.join("s.csv")));
-    assert_eq!(
-        header,
-        ["pixel_0", "pixel_1", "pixel_2", "label_=cat", "label_dog"]
+    assert_eq!(header, ["a", "b", "c", "label"]);
+    assert!(
+        samples
+            .iter()
+            .all(|sample| ["'=cat", "dog"].contains(&sample[3].as_str()))
     );
     for (row, prediction) in every.lines().zip(predictions) {
         let expected = 20000.0

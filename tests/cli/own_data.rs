@@ -28,7 +28,7 @@ fn inspect_says_what_was_read_and_takes_corrections() {
         "id,a,b,c,d,e,f,kind\n7,0,16,0,0,16,16,cat\n8,0,0,0,0,0,0,dog\n",
     )
     .unwrap();
-    assert_eq!(inspect(place, "t.csv"), json!([2, 6, 6, 1, 2, 0.25]));
+    assert_eq!(inspect(place, "t.csv"), json!([2, 3, 3, 1, 2, 0.5]));
     assert_eq!(inspect(place, "e.toml"), json!([2, 6, 2, 3, 2, 0.25]));
     assert_eq!(
         inspect(
@@ -37,7 +37,7 @@ fn inspect_says_what_was_read_and_takes_corrections() {
         ),
         json!([2, 6, 6, 1, 0, 0.125])
     );
-    let text = succeed(&mut rbmscope(place, "inspect t.csv"));
+    let text = succeed(&mut rbmscope(place, "inspect e.toml"));
     assert!(
         text.contains("Labels are column 8 (`kind`)") && text.contains("divided by 16"),
         "{text}"
@@ -59,7 +59,7 @@ fn inspect_says_what_was_read_and_takes_corrections() {
 #[test]
 fn one_row_of_constant_columns_trains_with_a_larger_batch() {
     let place = place_with(
-        "format = 1\nepochs = 200\ndata.source = 't.csv'\ntrain = { batch = 50, rate = 0.5 }",
+        "format = 1\nepochs = 200\ndata = { source = 't.csv', width = 5 }\ntrain = { batch = 50, rate = 0.5 }",
     );
     std::fs::write(place.path().join("t.csv"), "5,5,5,5,5\n").unwrap();
     succeed(&mut rbmscope(place.path(), "run e.toml --out out"));

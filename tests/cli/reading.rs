@@ -160,7 +160,7 @@ fn data_that_cannot_be_matched_is_refused_with_the_cause() {
         ),
         (
             "cat 1:1 9:1\n",
-            "4 visible units for pixels, but the data has 9",
+            "its rows have 9 values, but the training rows had 4 columns",
         ),
     ] {
         write(place, "bad", text);

@@ -10,6 +10,7 @@ mod own_data;
 mod pictures;
 mod sharing;
 mod stored;
+mod tables;
 mod uses;
 
 use std::process::Command;

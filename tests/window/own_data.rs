@@ -81,7 +81,7 @@ fn a_dropped_table_gives_the_models_that_the_command_gives() {
     window.click("Start training");
     window.wait_for_text("What was chosen…");
     let record = window.rest();
-    assert!(record.is_done() && record.experiment.shared_settings().per_column);
+    assert!(record.is_done() && record.inputs.data.mixed_columns().is_some());
     window.wait_for_text("At the end");
     window.click("What was chosen…");
     window.wait_for_text("Held-out NLL");
@@ -185,7 +185,7 @@ fn views_are_saved_and_copied() {
 }
 
 #[test]
-fn measurements_get_their_own_scales_and_their_names_reach_the_figure() {
+fn a_click_changes_a_columns_type_and_the_names_reach_the_figure() {
     let (place, mut window) = finished();
     let path = place.path().join("birds.csv");
     let rows: String = (0..40)
@@ -193,14 +193,12 @@ fn measurements_get_their_own_scales_and_their_names_reach_the_figure() {
         .collect();
     std::fs::write(&path, format!("weight,beak,wing\n{rows}")).unwrap();
     window.drop_file(&path);
-    window.wait_for_text("each column is scaled by its own range");
-    window.click("Scale each column");
-    window.wait_for_text("ranges differ by a factor");
-    window.click("Scale each column");
-    window.wait_for_text("each column is scaled by its own range");
+    window.wait_for_text("Columns by type: 3 real.");
+    window.choose("Type of beak", "category");
+    window.wait_for_text("Columns by type: 1 category, 2 real.");
     window.click("Start training");
     window.wait_for_text("Three models learn your data");
-    assert!(window.rest().experiment.shared_settings().per_column);
+    assert_eq!(window.rest().inputs.data.visible(), 2 + 7 + 2);
     window.click("Train more");
     window.rest();
 

@@ -61,7 +61,7 @@ fn a_later_seed_is_replayed_from_its_start_and_its_links_tell_their_stories() {
 #[test]
 fn results_without_their_data_can_be_looked_at_in_every_tab() {
     let place = trained(
-        "epochs = 20\ndata = { source = 'rows.csv', label_column = 'none', validation_rows = 1 }\nmask.rule = 'ncg'",
+        "epochs = 20\ndata = { source = 'rows.csv', label_column = 'none', validation_rows = 1, columns = { '*' = 'grey' } }\nmask.rule = 'ncg'",
     );
     std::fs::remove_file(place.path().join("rows.csv")).unwrap();
     let mut window = Window::open(&place.path().join("results"), None);

@@ -39,7 +39,7 @@ pub use error::{Cause, DataError};
 pub use formats::file::{FilePreview, Format, preview};
 pub use formats::label_file::companions;
 pub use formats::npy::Npy;
-pub use formats::npz::MODEL_ARRAYS;
+pub use formats::npz::{MODEL_ARRAYS, PROBABILITIES_ARRAY};
 pub use formats::table::{for_each_table_row, is_missing_word};
 pub use labels::NO_LABEL;
 pub use limits::{MOST_CLASSES, MOST_PIXELS, MOST_VALUES};

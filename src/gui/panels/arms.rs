@@ -145,7 +145,10 @@ fn add_menu(ui: &mut Ui, scene: &Scene) {
                 .chain(own_epochs.map(|epochs| (Key::Epochs, epochs.into())));
             match keys.try_for_each(|(key, value)| overrides.set(key.setting(), &value)) {
                 Ok(()) => {
-                    scene.record.experiment.suit_rule(&mut overrides);
+                    scene
+                        .record
+                        .experiment
+                        .suit_rule(&mut overrides, &scene.record.inputs.data);
                     scene.send(Command::Pause);
                     scene.revise(Revision::Add {
                         name: unused_name(scene, name),

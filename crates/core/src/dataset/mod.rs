@@ -2,6 +2,7 @@
 
 mod baselines;
 mod columns;
+mod correlation;
 mod finding;
 mod gaussian;
 pub mod image_shape;

@@ -5,9 +5,10 @@
 //! ```
 //!
 //! Two columns have a block of these. In a table, the block's strength is the standard deviation of the energy that it
-//! adds if the columns vary independently, which compares columns of every kind. In an alignment it is the measure of
-//! direct coupling analysis (Ekeberg et al., 2013): the Frobenius norm of the block, with zero sums and without the gap
-//! letter, less the average product of the two sites' strengths (Dunn, Wahl and Gloor, 2008).
+//! adds if the columns vary independently, which compares columns of every kind. An alignment follows direct
+//! coupling analysis (Ekeberg et al., 2013): the gap letter is left out, and the average product of the two sites'
+//! strengths is subtracted (Dunn, Wahl and Gloor, 2008). There a letter counts by the square root of its share. Equal
+//! counts, as in the Frobenius norm, would let the poorly determined weights of rare letters decide.
 
 use crate::dataset::{ColumnKind, GAP_LETTER};
 use crate::kernel::{BitRows, Matrix, Precision};
@@ -82,17 +83,18 @@ fn centred_weights(rbm: &Rbm, rows: &BitRows) -> Array2<f32> {
             block *= columns.spread(index);
             continue;
         };
-        let even = vec![1.0 / values.len() as f32; values.len()];
-        let centre = ndarray::aview1(if columns.is_alignment { &even } else { shares }).dot(&block);
+        let mut shares = ndarray::Array1::from(shares.clone());
+        if columns.is_alignment {
+            shares.mapv_inplace(f32::sqrt);
+            shares /= shares.sum().max(f32::MIN_POSITIVE);
+        }
+        let centre = shares.dot(&block);
         block -= &centre;
         for (mut weights, (value, share)) in
             block.rows_mut().into_iter().zip(values.iter().zip(shares))
         {
-            weights *= if columns.is_alignment {
-                f32::from(value != GAP_LETTER)
-            } else {
-                share.sqrt()
-            };
+            let is_gap = columns.is_alignment && value == GAP_LETTER;
+            weights *= if is_gap { 0.0 } else { share.sqrt() };
         }
     }
     weights

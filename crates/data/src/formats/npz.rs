@@ -74,6 +74,9 @@ pub struct Archive<'a> {
 /// An archive with one of these arrays is a model and not data. The first name is ours, and the second scikit-learn's.
 pub const MODEL_ARRAYS: [&str; 2] = ["hidden_bias", "intercept_hidden_"];
 
+/// An archive with this array holds probabilities, as hidden features are. They are read as grey levels.
+pub const PROBABILITIES_ARRAY: &str = "are_probabilities";
+
 pub fn read_archive(path: &Path, request: ReadRequest<'_>) -> Result<RawSplits, Cause> {
     let (mut archive, entries) = Archive::open(path, request)?;
     let has = |name: &str| entries.iter().any(|entry| entry.name == name);
@@ -128,6 +131,7 @@ pub fn read_archive(path: &Path, request: ReadRequest<'_>) -> Result<RawSplits, 
         _ => return Err(Cause::WhichArray { arrays: all() }),
     };
     let mut raw = archive.read_part(train, &entries)?;
+    raw.is_image |= has(PROBABILITIES_ARRAY);
     let tested = test.map_or(String::new(), |test| {
         format!(", and {} to test", quote(&test.name))
     });

@@ -9,7 +9,7 @@ use crate::training_columns::{TrainingColumns, pixels_of};
 use rbmscope_core::dataset::Finding;
 use rbmscope_core::dataset::numbers::Numbers;
 use rbmscope_core::dataset::values::Values;
-use rbmscope_core::settings::{ColumnType, Key, Settings};
+use rbmscope_core::settings::{Binarize, ColumnType, Key, Settings};
 use std::collections::BTreeSet;
 
 /// From this many columns on, numbers that share a range are taken for grey levels and not for measurements.
@@ -30,7 +30,8 @@ pub fn are_asked_for(settings: &Settings) -> bool {
         || settings.low.or(settings.high).is_some()
         || settings.transpose
         || settings.per_column
-        || settings.shuffle_pixels;
+        || settings.shuffle_pixels
+        || settings.binarize == Binarize::Threshold;
     (describes_pixels || type_of_others(settings) == Some(ColumnType::Grey)) && !gives_other_types
 }
 

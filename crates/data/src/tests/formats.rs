@@ -97,7 +97,7 @@ fn values_are_scaled_by_their_kind_and_range() {
         ("signs.npy", "", [0.0, 1.0, 1.0], "-1 to 1 is scaled"),
         ("halves.npy", "", [0.25, 0.5, 0.5], "left as they are"),
     ] {
-        let source = read(folder.path(), file, data).unwrap();
+        let source = read(folder.path(), file, &format!("{data}\n{AS_PIXELS}")).unwrap();
         assert_eq!(rows(&source.train), [row], "{file}");
         assert!(
             source

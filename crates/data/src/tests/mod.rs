@@ -1,5 +1,6 @@
 mod baselines;
 mod checksums;
+mod column_types;
 mod damaged;
 mod downloads;
 mod formats;
@@ -16,6 +17,9 @@ use rbmscope_core::kernel::ones;
 use rbmscope_core::settings::{Binarize, Overrides, Setting, Settings};
 
 use super::*;
+
+/// A line of `[data]` that has a table read as pixels.
+const AS_PIXELS: &str = "columns = { '*' = 'grey' }";
 
 fn load(source: &str, change: impl FnOnce(&mut Settings)) -> Result<Dataset, DataError> {
     let mut settings = Settings {

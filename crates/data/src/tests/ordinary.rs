@@ -337,7 +337,7 @@ fn arrays_of_python_2_and_of_scipy_are_read() {
     old[at..at + 8].copy_from_slice(b"(2L, 3L)");
     assert_eq!(
         rows(
-            &read(folder_of(&[("a", old)]).path(), "a", "")
+            &read(folder_of(&[("a", old)]).path(), "a", AS_PIXELS)
                 .unwrap()
                 .train
         ),
@@ -381,7 +381,7 @@ fn arrays_of_python_2_and_of_scipy_are_read() {
     ] {
         assert_eq!(
             rows(
-                &read(folder_of(&[("a", bytes)]).path(), "a", "")
+                &read(folder_of(&[("a", bytes)]).path(), "a", AS_PIXELS)
                     .unwrap()
                     .train
             ),
@@ -393,7 +393,7 @@ fn arrays_of_python_2_and_of_scipy_are_read() {
 }
 
 #[test]
-fn categories_get_a_unit_for_each_value() {
+fn categories_read_as_pixels_get_a_pixel_for_each_value() {
     let lines = "red,y,small\nblue,?,small\nRed,n,very big\nblue,y,very big\n";
     let expected = [
         [0, 1, 0, 0, 1, 1, 0],
@@ -406,8 +406,8 @@ fn categories_get_a_unit_for_each_value() {
         lines.to_owned(),
         format!("Votes\n\nparty;first;size\n{}", lines.replace(',', ";")),
     ] {
-        assert_eq!(rows(&table(&text, "").train), expected);
-        let labelled = table(&text, "label_column = 'first'");
+        assert_eq!(rows(&table(&text, AS_PIXELS).train), expected);
+        let labelled = table(&text, &format!("label_column = 'first'\n{AS_PIXELS}"));
         assert_eq!(
             (labelled.classes.len(), labelled.width, labelled.height),
             (2, 5, 1)
@@ -417,7 +417,12 @@ fn categories_get_a_unit_for_each_value() {
         ("a", "x,u,10\ny,v,30\nx,v,20\ny,u,10\n".into()),
         ("b", "y,w,15\n".into()),
     ];
-    let source = read(folder_of(&files).path(), "a", "test = 'b'").unwrap();
+    let source = read(
+        folder_of(&files).path(),
+        "a",
+        &format!("test = 'b'\n{AS_PIXELS}"),
+    )
+    .unwrap();
     assert!(says(&source, "switch no unit on"));
     assert_eq!(rows(&source.test.unwrap()), [[0.0, 1.0, 0.0, 0.0, 0.25]]);
     assert!(refusal("t", "some words here\nand other ones\n", "").contains("no rows of numbers"));
@@ -429,7 +434,7 @@ fn measurements_of_other_sizes_are_no_image() {
         "1\t20\t3\t880000000\n900\t700\t5\t890000000\n40\t9\t1\t885000000\n",
         "",
     );
-    assert!(source.height == 1 && says(&source, "a factor of 2500000"));
+    assert!(source.height == 1 && says(&source, "4 real"));
 }
 
 #[test]
@@ -447,7 +452,15 @@ fn other_formats_are_named_with_the_way_to_convert_them() {
         (b"\x89HDF\r\n\x1a\n".to_vec(), "h5py"),
         (torch.finish().unwrap().into_inner(), "torch.load"),
         (b"BZh91AY&SY".to_vec(), "bunzip2"),
-        (b">one\nACGT\n>two\nAC-T\n".to_vec(), "FASTA"),
+        (b"# STOCKHOLM 1.0\none ACGT\n//\n".to_vec(), "Stockholm"),
+        (
+            b"{\"a\": 1, \"b\": 0}\n{\"a\": 0, \"b\": 1}\n".to_vec(),
+            "JSON",
+        ),
+        (
+            b"%%MatrixMarket matrix coordinate real general\n2 2 1\n1 1 1\n".to_vec(),
+            "Matrix Market",
+        ),
         (model, "a model, not data"),
     ] {
         let message = refusal("file", bytes, "");

@@ -37,7 +37,7 @@ fn faults_are_named_with_their_file_place_and_cause() {
             "cut off",
         ),
     ] {
-        let message = table(text, "")
+        let message = table(text, AS_PIXELS)
             .err()
             .unwrap_or_else(|| panic!("{text:?} was read"));
         assert!(
@@ -65,7 +65,7 @@ fn an_ambiguous_table_names_the_key_that_settles_it() {
             .unwrap_or_else(|| panic!("{text:?} was read"));
         assert!(message.contains(&format!("`data.{key}`")), "{message}");
         assert_eq!(
-            table(text, &format!("{key} = '{answer}'"))
+            table(text, &format!("{key} = '{answer}'\n{AS_PIXELS}"))
                 .unwrap()
                 .train
                 .row(0)[..2],
@@ -83,7 +83,12 @@ fn test_rows_take_the_scale_the_classes_and_the_columns_of_the_training_rows() {
         ),
         ("test.csv", b"label,b,a\neel,8,4\ndog,20,0\n".to_vec()),
     ]);
-    let source = read(folder.path(), "train.csv", "test = 'test.csv'").unwrap();
+    let source = read(
+        folder.path(),
+        "train.csv",
+        &format!("test = 'test.csv'\n{AS_PIXELS}"),
+    )
+    .unwrap();
     let test = source.test.unwrap();
     assert_eq!(rows(&test), [[0.25, 0.5], [0.0, 1.0]]);
     assert_eq!(test.labels, Some(vec![2, 1]));
@@ -97,7 +102,11 @@ fn test_rows_take_the_scale_the_classes_and_the_columns_of_the_training_rows() {
 
 #[test]
 fn spaces_between_thousands_leave_a_number_a_number() {
-    let source = table("a;b;c\n1 000;0;2\u{a0}000,0\n4'000;0,0;3\u{202f}000\n", "").unwrap();
+    let source = table(
+        "a;b;c\n1 000;0;2\u{a0}000,0\n4'000;0,0;3\u{202f}000\n",
+        AS_PIXELS,
+    )
+    .unwrap();
     assert_eq!(rows(&source.train), [[0.25, 0.0, 0.5], [1.0, 0.0, 0.75]]);
 }
 
@@ -116,7 +125,7 @@ fn a_word_among_numbered_labels_is_pointed_out() {
 fn measurements_in_different_units_can_be_scaled_each_by_itself() {
     let text = "length,width,mass\n4.5,2,1000\n5.5,4,3000\n6.5,3,5000\n";
     assert!(
-        table(text, "")
+        table(text, AS_PIXELS)
             .unwrap()
             .findings
             .iter()
@@ -137,8 +146,9 @@ fn a_pixel_is_named_after_its_column_and_its_category() {
     };
     let mixed = "size,colour,label,age\n1,red,a,0\n0,blue,b,1\n1,red,a,1\n";
     assert_eq!(
-        names(mixed, |settings| settings.skip_columns =
-            Some("none".into())),
+        names(mixed, |settings| {
+            (settings.skip_columns, settings.per_column) = (Some("none".into()), true)
+        }),
         ["size", "colour = blue", "colour = red", "age"]
     );
     let plain = "a,b,c\n0,1,0\n1,0,1\n";

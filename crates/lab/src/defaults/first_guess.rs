@@ -15,6 +15,8 @@ const MOST_UPDATES: f64 = 20_000.0;
 const MOST_SECONDS: f64 = 30.0;
 /// No run is cut to fewer updates than this.
 const FEWEST_UPDATES: f64 = 200.0;
+/// Training diverges once the rate times `Dataset::leading_variance` reaches about 3.
+const RATE_TIMES_LEADING_VARIANCE: f64 = 1.5;
 
 pub(super) fn fill_in(experiment: &mut Experiment, inputs: &Inputs) {
     let (rows, pixels) = (inputs.data.rows_per_epoch, inputs.data.pixels());
@@ -39,7 +41,13 @@ pub(super) fn fill_in(experiment: &mut Experiment, inputs: &Inputs) {
     }
     experiment.choose(Key::Batch, even_batch(rows) as i64);
     // The fewer the rows, the more a prior on the weights should count.
-    experiment.choose(Key::Decay, rounded((2.0 / rows as f64).min(0.003)));
+    // Most letters of an alignment are rare, so their weights need a stronger one.
+    let is_alignment = inputs
+        .data
+        .mixed_columns()
+        .is_some_and(|columns| columns.is_alignment);
+    let prior = if is_alignment { 10.0 } else { 2.0 };
+    experiment.choose(Key::Decay, rounded((prior / rows as f64).min(0.003)));
 
     let first = experiment
         .shared_settings()
@@ -49,7 +57,7 @@ pub(super) fn fill_in(experiment: &mut Experiment, inputs: &Inputs) {
     experiment.choose(Key::Epochs, epochs.min(1e9));
 
     if suits_rules {
-        (0..experiment.arms.len()).for_each(|arm| experiment.suit_arm(arm));
+        (0..experiment.arms.len()).for_each(|arm| experiment.suit_arm(arm, &inputs.data));
     }
 }
 
@@ -84,7 +92,13 @@ fn usual_rate(settings: &Settings, inputs: &Inputs) -> f64 {
     let for_batch = (settings.batch as f64 / USUAL_BATCH.min(rows) as f64).min(1.0);
     let for_size = (200_000.0 / links as f64).min(1.0);
     let for_centering = if settings.centering { 1.0 } else { 0.2 };
-    0.5 * (for_batch * for_size).sqrt() * for_centering * (1.0 - settings.momentum)
+    let stable = inputs
+        .data
+        .leading_variance()
+        .map_or(f64::INFINITY, |variance| {
+            RATE_TIMES_LEADING_VARIANCE / variance
+        });
+    (0.5 * (for_batch * for_size).sqrt()).min(stable) * for_centering * (1.0 - settings.momentum)
 }
 
 /// The number of epochs in a run of the usual length with these settings.

@@ -114,7 +114,8 @@ fn try_settings(
     choose_anew(&mut experiment.shared, &best.differences_from(&start));
 
     for arms in &kinds[1..] {
-        arms.iter().for_each(|&arm| experiment.suit_arm(arm));
+        arms.iter()
+            .for_each(|&arm| experiment.suit_arm(arm, &guessed.inputs.data));
         let arm = &experiment.arms[arms[0]];
         let start = experiment.shared_settings().with(&arm.overrides);
         let may_vary = |key: Key| arms.iter().all(|&arm| is_open(arm, key));

@@ -175,6 +175,13 @@ impl<'a> Search<'a> {
         if self
             .tried
             .iter()
+            .any(|(of, outcome)| of.rate <= self.start.rate && *outcome == Outcome::Diverged)
+        {
+            variations.extend([0.3, 0.1].map(|factor| faster(&self.start, factor)));
+        }
+        if self
+            .tried
+            .iter()
             .all(|(of, outcome)| of.epochs < self.start.epochs && *outcome != Outcome::Overfits)
         {
             variations.push(self.start.clone());

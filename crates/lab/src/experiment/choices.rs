@@ -2,6 +2,7 @@
 //! does the choosing.
 
 use super::{Arm, Experiment};
+use rbmscope_core::dataset::Dataset;
 use rbmscope_core::mask::RuleName;
 use rbmscope_core::settings::{ColumnType, OTHER_COLUMNS};
 use rbmscope_core::settings::{Key, Overrides, Setting, Settings, Value};
@@ -33,6 +34,8 @@ const DERIVED_KEYS: [Key; 13] = [
 const NCG_INIT_SCALE: f64 = 0.1;
 /// NCG's strengths move five times as fast as the weights, and above this rate noise cuts nearly every link.
 const NCG_HIGHEST_RATE: f64 = 0.5;
+/// The weights of real columns grow larger than others, and so does that noise.
+const NCG_HIGHEST_RATE_WITH_REALS: f64 = 0.15;
 
 impl Experiment {
     /// Whether some arm would start without a value for this setting.
@@ -127,7 +130,7 @@ impl Experiment {
     }
 
     /// Adds to a new arm's overrides the values that its mask rule needs in place of the chosen shared values.
-    pub fn suit_rule(&self, own: &mut Overrides) {
+    pub fn suit_rule(&self, own: &mut Overrides, data: &Dataset) {
         let settings = self.shared_settings().with(own);
         if settings.rule != RuleName::Ncg {
             return;
@@ -135,16 +138,24 @@ impl Experiment {
         if self.shared.is_chosen(Key::InitScale) {
             own.choose(Key::InitScale, NCG_INIT_SCALE);
         }
-        if self.shared.is_chosen(Key::Rate) && settings.rate > NCG_HIGHEST_RATE {
-            own.choose(Key::Rate, NCG_HIGHEST_RATE);
+        let has_reals = data
+            .mixed_columns()
+            .is_some_and(|columns| !columns.reals().is_empty());
+        let highest = if has_reals {
+            NCG_HIGHEST_RATE_WITH_REALS
+        } else {
+            NCG_HIGHEST_RATE
+        };
+        if self.shared.is_chosen(Key::Rate) && settings.rate > highest {
+            own.choose(Key::Rate, highest);
         }
     }
 
     /// Applies `suit_rule` to the arm at index `place`, unless that arm is a fork.
-    pub fn suit_arm(&mut self, place: usize) {
+    pub fn suit_arm(&mut self, place: usize, data: &Dataset) {
         let mut own = self.arms[place].overrides.clone();
         if self.arms[place].from.is_none() {
-            self.suit_rule(&mut own);
+            self.suit_rule(&mut own, data);
         }
         self.arms[place].overrides = own;
     }
@@ -171,13 +182,15 @@ impl Experiment {
     }
 
     /// Copies the chosen values from the `stored` experiment, so that resuming it needs no new trials.
-    pub fn take_choices_of(&mut self, stored: &Self) {
+    /// Returns the arms that `stored` lacks, which still need `suit_arm`.
+    pub fn take_choices_of(&mut self, stored: &Self) -> Vec<usize> {
+        let mut new_arms = Vec::new();
         for (setting, value) in stored.shared.chosen() {
             self.shared.choose(setting.key, value.clone());
         }
         for place in 0..self.arms.len() {
             let Some(arm) = stored.arm_index(&self.arms[place].id) else {
-                self.suit_arm(place);
+                new_arms.push(place);
                 continue;
             };
             for (setting, value) in stored.arms[arm].overrides.chosen() {
@@ -188,5 +201,6 @@ impl Experiment {
                 }
             }
         }
+        new_arms
     }
 }

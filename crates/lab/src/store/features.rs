@@ -46,6 +46,7 @@ pub fn save_features(path: &Path, rbm: &Rbm, data: &Dataset) -> Result<(), Store
                 npz.add_array(format!("y_{name}"), &ArrayView1::from(&split.labels))?;
             }
         }
+        npz.add_array(rbmscope_data::PROBABILITIES_ARRAY, &ndarray::arr1(&[1_u8]))?;
         npz.finish()?;
         Ok(())
     })

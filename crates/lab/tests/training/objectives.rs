@@ -18,7 +18,7 @@ fn on(rows: &str, train: &str) -> Trainer {
     let file = place.path().join("rows.csv");
     std::fs::write(&file, format!("p,q,r,s,label\n{rows}")).unwrap();
     trainer(&format!(
-        "data = {{ source = '{}', labels = true, binarize = 'none' }}\nmodel = {{ hidden = 3, init_scale = 1.5, bias_start = 'data' }}\n\
+        "data = {{ source = '{}', labels = true, binarize = 'none', columns = {{ '*' = 'grey' }} }}\nmodel = {{ hidden = 3, init_scale = 1.5, bias_start = 'data' }}\n\
          mask = {{ pattern = 'line', neighbors = 3 }}\ntrain = {{ batch = 5, rate = {RATE}, {train} }}",
         file.display()
     ))
