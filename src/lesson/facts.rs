@@ -11,7 +11,7 @@ use rbmscope_core::rbm::Rbm;
 use rbmscope_core::settings::{PatternName, SETTINGS};
 use rbmscope_lab::experiment::Arm;
 use rbmscope_lab::history::Record;
-use rbmscope_lab::history::evolution::QUIET;
+use rbmscope_lab::history::evolution::quiet_pixels;
 
 /// Exact probabilities are computed only up to this size. Larger models take too long to sum over at every update.
 const MOST_PIXELS_FOR_VALID: usize = 16;
@@ -108,16 +108,17 @@ fn image(record: &Record, image: &[bool]) -> Value {
 /// Three percentages: of pixels that are quiet, of links that go to quiet pixels, and of those links that have a
 /// negative weight.
 fn quiet(rbm: &Rbm, data: &Dataset) -> Value {
-    let is_quiet =
-        |&pixel: &usize| data.pixel_means()[pixel].min(1.0 - data.pixel_means()[pixel]) < QUIET;
-    let pixels: Vec<usize> = (0..data.pixels()).filter(is_quiet).collect();
+    let is_quiet = quiet_pixels(data);
+    let pixels: Vec<usize> = (0..data.pixels())
+        .filter(|&pixel| is_quiet[pixel])
+        .collect();
     let all = pixels
         .iter()
         .flat_map(|&pixel| (0..rbm.hidden()).map(move |unit| (unit, pixel)));
     let links = all.filter(|&(unit, pixel)| rbm.mask.get(unit, pixel));
     let negative = links
         .clone()
-        .filter(|&(unit, pixel)| rbm.weights.get(unit, pixel) < 0.0)
+        .filter(|&(unit, pixel)| rbm.link_weight(unit, pixel) < 0.0)
         .count();
     let (percent, links) = (
         |part: usize, whole: usize| 100.0 * part as f64 / whole.max(1) as f64,

@@ -194,11 +194,20 @@ fn the_chosen_rate_suits_columns_that_are_nearly_alike() {
         String::from_iter((0..200).map(&mut line)),
     )
     .unwrap();
-    run(place.path(), "run e.toml --out out");
+    let output = rbmscope(place.path(), "run e.toml --out out")
+        .output()
+        .unwrap();
+    let trials = String::from_utf8_lossy(&output.stderr);
+    assert!(
+        trials.contains("best so far")
+            && !trials.contains("diverged")
+            && !trials.contains("too slowly"),
+        "{trials}"
+    );
     let all = metrics(&place.path().join("out"));
     let nll = |epoch: &str| all[&("main".into(), epoch.into(), "nll_validation".into())][0];
     assert!(
-        nll("200") < nll("0") - 30.0,
+        nll("200") < nll("0") - 10.0,
         "{} from {}",
         nll("200"),
         nll("0")

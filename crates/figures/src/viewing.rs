@@ -40,7 +40,7 @@ impl ViewOptions {
 
     /// Returns the pixel whose mean is closest to 0.5. In a tie, the pixel nearest to the middle wins.
     pub fn busiest_pixel(&self) -> usize {
-        let (means, ImageShape { width, height, .. }) = (self.data.pixel_means(), self.shape);
+        let (means, ImageShape { width, height, .. }) = (self.data.unit_means(), self.shape);
         let rank = |pixel: usize| {
             (
                 (means[pixel] - 0.5).abs(),

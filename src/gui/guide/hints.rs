@@ -15,7 +15,7 @@ pub fn perform(hint: &HintAction, Session { scene, panels, .. }: &mut Session) {
     let rbm = &snapshot.rbm;
     let links =
         (0..rbm.hidden()).flat_map(|unit| (0..rbm.layout.pixels()).map(move |pixel| [unit, pixel]));
-    let size = |&[unit, pixel]: &[usize; 2]| rbm.acting(unit, pixel).abs();
+    let size = |&[unit, pixel]: &[usize; 2]| rbm.acting_link(unit, pixel).abs();
     match hint {
         HintAction::Dream => panels.panes.network.dream(&snapshot),
         HintAction::SlowMotion => panels.panes.slow_motion.go_to_the_end(),

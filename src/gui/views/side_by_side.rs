@@ -363,7 +363,7 @@ fn arrange(
             };
             let mut tile = painters[line].tile(if line == 1 { &b.rbm } else { &a.rbm }, unit);
             for (pixel, value) in tile.values.iter_mut().enumerate().filter(|_| line == 2) {
-                *value = a.rbm.acting(unit, pixel) - b.rbm.acting(unit, pixel);
+                *value = a.rbm.acting_link(unit, pixel) - b.rbm.acting_link(unit, pixel);
             }
             tile
         }));

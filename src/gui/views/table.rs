@@ -229,7 +229,12 @@ fn name_cell(ui: &mut Ui, scene: &Scene, row: &Row) -> Rect {
             ui.label(&record.experiment.arms[row.arm].name);
         });
         if let Some((links, share)) = row.links(record) {
-            ui.small(format!("{links:.0} links, {:.1} %", 100.0 * share));
+            let noun = if links.round() == 1.0 {
+                "link"
+            } else {
+                "links"
+            };
+            ui.small(format!("{links:.0} {noun}, {:.1} %", 100.0 * share));
         }
         if let Some(point) = row.heading() {
             let planned = if point.seeds.is_all() {

@@ -84,7 +84,7 @@ impl DistributionPlot<'_> {
                     pos2(left(bin) + 0.5 * width, bars.bottom()),
                     Align2::CENTER_TOP,
                     &of.label(bin),
-                    width.max(11.0),
+                    (width - 4.0).max(11.0),
                 );
             }
         } else {

@@ -238,7 +238,7 @@ impl Dataset {
                 .map(|column| columns.spread(column))
                 .collect(),
             None => self
-                .pixel_means()
+                .unit_means()
                 .iter()
                 .map(|mean| (mean * (1.0 - mean)).max(0.0).sqrt())
                 .collect(),
@@ -281,7 +281,7 @@ impl Dataset {
     }
 
     /// The mean over the training rows of each visible unit before the labels.
-    pub fn pixel_means(&self) -> &[f32] {
+    pub fn unit_means(&self) -> &[f32] {
         &self.visible_means()[..self.data_units()]
     }
 

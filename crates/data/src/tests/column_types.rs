@@ -268,3 +268,15 @@ fn an_archive_of_features_is_read_as_grey_levels() {
     arrays.push((crate::PROBABILITIES_ARRAY, npy("|u1", false, &[1], [1])));
     assert!(read(&arrays).train.table().is_none());
 }
+
+#[test]
+fn a_row_without_a_label_is_dropped_only_if_labels_are_learned() {
+    let folder = folder_of(&[("t", b"label,a,b\nx,0,1\n,1,0\ny,1,1\n".to_vec())]);
+    let path = folder.path().join("t");
+    let rows = |labels: bool| {
+        load(path.to_str().unwrap(), |settings| settings.labels = labels)
+            .unwrap()
+            .rows_per_epoch
+    };
+    assert_eq!([rows(false), rows(true)], [3, 2]);
+}

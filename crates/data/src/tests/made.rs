@@ -24,7 +24,7 @@ fn planted_pixels_follow_the_true_wiring_however_they_are_moved() {
             assert!(shared.count() <= 4);
         }
         // σ(−3), and the same averaged over one and two causes that are on a quarter of the time.
-        for (causes, mean) in wiring.pixel_use(256).into_iter().zip(data.pixel_means()) {
+        for (causes, mean) in wiring.pixel_use(256).into_iter().zip(data.unit_means()) {
             if let Some(expected) = [0.047, 0.256, 0.419].get(causes as usize) {
                 assert!((mean - expected).abs() < 0.03, "{causes} causes: {mean}");
             }

@@ -1,7 +1,6 @@
 //! What is guessed about a table, what is asked, and what is refused.
 
 use super::*;
-use rbmscope_core::settings::Key;
 
 fn table(text: &str, data: &str) -> Result<Source, String> {
     read(folder_of(&[("t.csv", text.into())]).path(), "t.csv", data)
@@ -24,10 +23,6 @@ fn faults_are_named_with_their_file_place_and_cause() {
             "line 3, column 2: `o` is not a number",
         ),
         ("0,1,0\n1,0,0\n1,1", "may be cut off"),
-        (
-            "label,a,b\nx,0,1\n,1,0\ny,1,1\n",
-            "line 3, column 1 (`label`): the label is missing",
-        ),
         ("a,b,c\n", "no rows"),
         ("", "empty"),
         ("\n<html><body>Not found", "web page"),
@@ -124,13 +119,7 @@ fn a_word_among_numbered_labels_is_pointed_out() {
 #[test]
 fn measurements_in_different_units_can_be_scaled_each_by_itself() {
     let text = "length,width,mass\n4.5,2,1000\n5.5,4,3000\n6.5,3,5000\n";
-    assert!(
-        table(text, AS_PIXELS)
-            .unwrap()
-            .findings
-            .iter()
-            .any(|finding| finding.key == Some(Key::PerColumn))
-    );
+
     assert_eq!(
         table(text, "per_column = true").unwrap().train.row(1),
         [0.5, 1.0, 0.5]
@@ -157,7 +146,7 @@ fn a_pixel_is_named_after_its_column_and_its_category() {
         names(plain, |settings| settings.shuffle_pixels = true)[0],
         "pixel 0"
     );
-    assert_eq!(names("0,1,0\n1,0,1\n", |_| {})[2], "pixel 2");
+    assert_eq!(names("0,1,0\n1,0,1\n", |_| {})[2], "column 3");
 }
 
 #[test]

@@ -96,7 +96,7 @@ impl Budget {
     /// Keeps the links with the best scores. The biases are adjusted so that the switches leave the mean inputs
     /// unchanged: `bᵢ −= ΔC·μⱼ` and `dⱼ −= ΔC·νᵢ`.
     fn choose(&mut self, wiring: &mut Wiring<'_>) {
-        let means = wiring.data.pixel_means();
+        let means = wiring.data.unit_means();
         let standard_deviations = wiring.data.spreads();
         let (weights, present) = (wiring.link_weights(), wiring.links.mask());
         let score = |unit: usize, pixel: usize| {

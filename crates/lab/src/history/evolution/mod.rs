@@ -17,7 +17,20 @@ use rbmscope_core::measure::pixel_maps::dead_units;
 use rbmscope_core::train::Snapshot;
 
 /// A pixel is quiet if it is on, or off, in less than this share of the rows.
-pub const QUIET: f32 = 0.01;
+const QUIET: f32 = 0.01;
+
+/// Whether each pixel or column is quiet. A real or a category column never is.
+pub fn quiet_pixels(data: &Dataset) -> Vec<bool> {
+    let is_quiet = |pixel: usize| {
+        let mean = match data.mixed_columns() {
+            Some(columns) if columns.spans()[pixel].len() > 1 => return false,
+            Some(columns) => data.unit_means()[columns.spans()[pixel].start],
+            None => data.unit_means()[pixel],
+        };
+        data.has_rows() && mean.min(1.0 - mean) < QUIET
+    };
+    (0..data.pixels()).map(is_quiet).collect()
+}
 const MOST_MOMENTS: usize = 64;
 const SAMPLED_SCORES: usize = 20_000;
 
@@ -97,10 +110,9 @@ impl Evolution {
     /// `moments` must be in order and not empty.
     pub fn of(moments: &[Arc<Snapshot>], data: &Dataset, shape: ImageShape) -> Self {
         let (hidden, pixels) = (moments[0].rbm.hidden(), data.pixels());
-        let is_quiet = |&mean: &f32| data.has_rows() && mean.min(1.0 - mean) < QUIET;
-        let quiet: Vec<bool> = data.pixel_means().iter().map(is_quiet).collect();
+        let quiet = quiet_pixels(data);
         let kind = |moment: &Snapshot, unit: usize, pixel: usize| LinkKind {
-            is_negative: moment.rbm.weights.get(unit, pixel) < 0.0,
+            is_negative: moment.rbm.link_weight(unit, pixel) < 0.0,
             is_quiet: quiet[pixel],
         };
         let epoch =
