@@ -128,6 +128,18 @@ fn a_run_folder_and_its_shards_open_whole() {
 }
 
 #[test]
+fn a_model_with_real_and_category_columns_opens() {
+    let place = fixtures("format-2");
+    let printed = succeed(&mut rbmscope(
+        place.path(),
+        "eval table-model.npz --data penguins",
+    ));
+    for figure in ["25.6258", "20.628", "80.23 %"] {
+        assert!(printed.contains(figure), "{printed}");
+    }
+}
+
+#[test]
 fn experiments_masks_models_and_features_open() {
     let place = format_1();
     let place = place.path();

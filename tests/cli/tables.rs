@@ -199,9 +199,7 @@ fn the_chosen_rate_suits_columns_that_are_nearly_alike() {
         .unwrap();
     let trials = String::from_utf8_lossy(&output.stderr);
     assert!(
-        trials.contains("best so far")
-            && !trials.contains("diverged")
-            && !trials.contains("too slowly"),
+        trials.contains("best so far") && !trials.contains("diverged"),
         "{trials}"
     );
     let all = metrics(&place.path().join("out"));

@@ -193,9 +193,12 @@ fn a_click_changes_a_columns_type_and_the_names_reach_the_figure() {
         .collect();
     std::fs::write(&path, format!("weight,beak,wing\n{rows}")).unwrap();
     window.drop_file(&path);
-    window.wait_for_text("Columns by type: 3 real.");
+    window.wait_for_text("40 rows of 3 values");
     window.choose("Type of beak", "category");
-    window.wait_for_text("Columns by type: 1 category, 2 real.");
+    window.0.run_steps(2);
+    window.wait("the file has been read again", |window| {
+        !window.shows("Reading")
+    });
     window.click("Start training");
     window.wait_for_text("Three models learn your data");
     assert_eq!(window.rest().inputs.data.visible(), 2 + 7 + 2);

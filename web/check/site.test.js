@@ -23,6 +23,17 @@ inTab("it trains the same models as the desktop, and saves an archive that the d
   assert.match(desktop("table", "every.zip"), /Budget/);
 });
 
+inTab("it trains the same models of a table as the desktop", async (tab) => {
+  const text = readFileSync(new URL("../../tests/fixtures/every-platform-table.toml", import.meta.url), "utf8");
+  writeFileSync(join(scratch, "table.toml"), text);
+  await tab.open("see-network", "rbmscope");
+  await tab.drop("table.toml", text);
+  await tab.shows("with a table");
+  await tab.says("finished");
+  await tab.saveArchive("table.zip");
+  assertSameModels("table.toml", "table.zip");
+});
+
 inTab("a change mid-run travels in a link, and a reload asks and then offers the work again", async (tab) => {
   await tab.open("see-network", "rbmscope");
   await tab.drop("slow.toml", "format = 1\nname = 'Slow'\nepochs = 400\npace = 50\ntrain.rate = 0.1");
