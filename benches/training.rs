@@ -20,7 +20,7 @@ use rbmscope_lab::experiment::Experiment;
 
 const EPOCH: u64 = 60_000;
 const REPEATS: usize = 5;
-const CASES: [(&str, &str); 7] = [
+const CASES: [(&str, &str); 10] = [
     ("CD-10", ""),
     (
         "CD-10 from small weights",
@@ -39,6 +39,18 @@ const CASES: [(&str, &str); 7] = [
     (
         "Budget CD-10",
         "epochs = 5\nmask = { rule = 'budget', budget = 0.1 }",
+    ),
+    (
+        "Formula CD-10",
+        "epochs = 5\nmask = { rule = 'formula', budget = 0.1, score = 'abs(w) * sd' }",
+    ),
+    (
+        "Formula with gradients",
+        "epochs = 5\nmask = { rule = 'formula', budget = 0.1, score = 'abs(w + 20 * mean_grad + grad) * sd' }",
+    ),
+    (
+        "Long formula",
+        "epochs = 5\nmask = { rule = 'formula', budget = 0.1, score = 'abs(w) * sd * exp(-dist / 9) * if(present and age < 1, 2, 1) + corr * random / 99' }",
     ),
     ("CD-10 with 5,000 units", "model.hidden = 5000"),
 ];

@@ -9,7 +9,7 @@ use rbmscope_core::train::Purpose;
 
 #[derive(Args)]
 pub(super) struct Arguments {
-    #[arg(long, ignore_case = true, value_parser = ["dense", "line", "spiral", "stairs", "cross", "random"])]
+    #[arg(long, ignore_case = true, value_parser = ["dense", "line", "spiral", "stairs", "cross", "random", "formula"])]
     pattern: String,
     /// The side of the square image
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=256))]
@@ -20,6 +20,9 @@ pub(super) struct Arguments {
     /// The chance of each link, for random [default: 0.5]
     #[arg(long, value_name = "P")]
     density: Option<f64>,
+    /// For formula: where it is true, a link is present [default: "dist <= 3"]
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    formula: Option<String>,
     /// Hidden units [default: as many as pixels]
     #[arg(long, value_name = "H", value_parser = clap::value_parser!(u32).range(1..))]
     hidden: Option<u32>,
@@ -38,6 +41,9 @@ impl Arguments {
         settings.neighbors = self
             .neighbors
             .map_or(settings.neighbors, |neighbors| neighbors as usize);
+        if let Some(formula) = self.formula {
+            settings.apply(&Overrides::of(Key::Formula, formula)?);
+        }
         let side = self.side as usize;
         let canvas = Canvas {
             width: side,

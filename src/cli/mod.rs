@@ -4,6 +4,7 @@ mod choosing;
 mod complete;
 mod couplings;
 mod eval;
+mod export;
 mod features;
 mod inspect;
 mod mask;
@@ -106,6 +107,8 @@ enum Command {
     Complete(complete::Arguments),
     /// Write how strongly a saved model ties each pair of columns together
     Couplings(couplings::Arguments),
+    /// Write a saved model as an edge list, or as an Ising model
+    Export(export::Arguments),
     /// Write every switch of one run's links
     Rewiring(rewiring::Arguments),
 }
@@ -130,6 +133,7 @@ pub fn main() -> ExitCode {
         Some(Command::Predict(arguments)) => arguments.run(),
         Some(Command::Complete(arguments)) => arguments.run(),
         Some(Command::Couplings(arguments)) => arguments.run(),
+        Some(Command::Export(arguments)) => arguments.run(),
         Some(Command::Rewiring(arguments)) => arguments.run(),
         None => window(cli.target, cli.threads.count()),
     };

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use super::file_action::FileAction;
 use super::offers::Offer;
 use crate::lesson::glossary::Term;
+use rbmscope_core::formula::FormulaKind;
 use rbmscope_core::measure::Metric;
 use rbmscope_core::settings::{Edit, Overrides, Setting};
 use rbmscope_core::train::Snapshot;
@@ -45,6 +46,8 @@ pub enum Action {
     Change(Edit),
     /// Like `Change`, but `Command::Undo` can take the edit back.
     UndoableChange(Edit),
+    /// Opens the formula editor, with the selected arm's pattern or rule if a formula can express it.
+    EditFormula(FormulaKind),
     /// Plays or pauses. A finished experiment is given more epochs.
     TogglePlay,
     /// Starts training. Unlike `TogglePlay`, it does not pause training that has begun since the button was drawn.

@@ -61,7 +61,7 @@ impl FileAction {
                 "One page with your name, predictions, answers, results and any help used. Give it to your teacher."
             }
             Self::LoadMask => {
-                "A .csv, .png or .npy file with a row for each hidden unit, or a saved model."
+                "A .csv, .png or .npy file with a row for each hidden unit, an edge list, or a saved model."
             }
         }
     }

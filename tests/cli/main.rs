@@ -4,6 +4,8 @@
 mod common;
 mod defaults;
 mod figures;
+mod formulas;
+mod graphs;
 #[cfg(target_os = "linux")]
 mod memory;
 mod moved_data;

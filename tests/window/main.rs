@@ -3,6 +3,7 @@
 mod driver;
 mod edits;
 mod failures;
+mod formulas;
 mod homework;
 mod leaving;
 mod lessons;
@@ -184,6 +185,7 @@ fn a_pinned_link_says_why_it_switched() {
     );
     window.wait_for_text(&format!("Link from unit {unit} to pixel {pixel}"));
     window.wait_for_text("strength fell below the threshold");
+    window.wait_for_text("▼ Cut at epoch");
     window.click("Whole unit");
     window.wait_for_text(&format!(
         "Its links by epoch: {} now",

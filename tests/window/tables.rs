@@ -2,7 +2,8 @@
 
 use super::*;
 
-const TABS: [&str; 12] = [
+const TABS: [&str; 13] = [
+    "Formula",
     "Wiring",
     "Mask evolution",
     "Edit wiring",

@@ -9,10 +9,13 @@
 //! | [`train::Snapshot`] | Everything that the future of a run depends on |
 //! | [`train::Trainer`] | A snapshot with caches. Its `step` trains one batch |
 //! | [`mask::MaskRule`] | What adds and cuts links during training |
+//! | [`formula::Formula`] | A pattern or a rule's score, as a user typed it |
 //! | [`measure::Estimator`] | A way to compute or estimate ln Z, and so the likelihood |
 
 pub mod dataset;
 // Training must give the same bits on every processor. `clippy.toml` lists the methods that would not.
+#[deny(clippy::disallowed_methods)]
+pub mod formula;
 #[deny(clippy::disallowed_methods)]
 pub mod kernel;
 #[deny(clippy::disallowed_methods)]

@@ -4,6 +4,7 @@ use std::cell::OnceCell;
 
 use rbmscope_core::kernel::Mask;
 use rbmscope_core::mask::LinkScores;
+use rbmscope_core::measure::agreement::Agreement;
 use rbmscope_core::measure::pixel_maps::{local_density, response, spreads};
 use rbmscope_core::rbm::Rbm;
 use rbmscope_core::settings::show_number;
@@ -11,7 +12,8 @@ use rbmscope_core::train::Snapshot;
 use serde::{Deserialize, Serialize};
 
 use super::palette::{
-    ABOUT_THRESHOLD, ABSENT, AMOUNT, BLUE, DIVERGING, GLOW, Rgb, Scale, VERMILION, empty,
+    ABOUT_THRESHOLD, ABSENT, AMOUNT, BLUE, DIVERGING, GLOW, Rgb, Scale, TOWARDS_BLUE, VERMILION,
+    empty,
 };
 use super::{Tile, ViewOptions};
 
@@ -66,6 +68,10 @@ pub struct Legend {
     /// A colour scale, with the values at its ends.
     pub scale: Option<(&'static Scale, String, String)>,
     pub keys: Vec<(Rgb, String)>,
+}
+
+fn two_digits(number: f32) -> String {
+    show_number(format!("{number:.1e}").parse().unwrap_or(1.0))
 }
 
 fn keys<const N: usize>(keys: [(Rgb, &str); N]) -> Vec<(Rgb, String)> {
@@ -130,6 +136,7 @@ impl<'a> Painter<'a> {
                 Some(LinkScores {
                     values,
                     line,
+                    bottom,
                     top,
                     words,
                     ..
@@ -137,18 +144,14 @@ impl<'a> Painter<'a> {
             ) => {
                 let share = move |s: f32| {
                     if s < line {
-                        0.5 * s / line
+                        0.5 * (s - bottom) / (line - bottom).max(f32::MIN_POSITIVE)
                     } else {
-                        1.0 - 0.5 * (top - s) / (top - line).max(1e-6)
+                        1.0 - 0.5 * (top - s) / (top - line).max(f32::MIN_POSITIVE)
                     }
                 };
                 Self {
                     legend: Legend {
-                        scale: Some((
-                            &ABOUT_THRESHOLD,
-                            "0".into(),
-                            show_number((f64::from(top) * 100.0).round() / 100.0),
-                        )),
+                        scale: Some((&ABOUT_THRESHOLD, two_digits(bottom), two_digits(top))),
                         keys: keys([(ABOUT_THRESHOLD.at(0.5), words.line)]),
                     },
                     colour: Box::new(move |unit, pixel| {
@@ -191,6 +194,40 @@ impl<'a> Painter<'a> {
                 } else {
                     empty(dark)
                 }
+            }),
+        }
+    }
+
+    /// Like `links`, but marks the units and the pixels that have no link at all.
+    pub fn links_and_gaps(mask: &'a Mask, pixels: usize, dark: bool) -> Self {
+        let (degrees, users) = (mask.degrees(pixels), mask.pixel_use(pixels));
+        let Self { mut legend, colour } = Self::links(mask, BLUE, dark);
+        let gap = if dark { [96, 66, 44] } else { [250, 222, 196] };
+        legend.keys.extend(
+            (degrees.contains(&0) || users.contains(&0)).then(|| (gap, "never linked".to_owned())),
+        );
+        let colour = move |unit: usize, pixel: usize| match degrees[unit] == 0 || users[pixel] == 0
+        {
+            true => gap,
+            false => colour(unit, pixel),
+        };
+        Self {
+            legend,
+            colour: Box::new(colour),
+        }
+    }
+
+    /// Colours each link by the number of seeds that have it.
+    pub fn agreement(agreement: &'a Agreement, dark: bool) -> Self {
+        let seeds = agreement.shared.len();
+        Self {
+            legend: Legend {
+                scale: Some((&TOWARDS_BLUE, "1 seed".into(), format!("all {seeds}"))),
+                keys: keys([(empty(dark), "none")]),
+            },
+            colour: Box::new(move |unit, pixel| match agreement.counts[[pixel, unit]] {
+                0 => empty(dark),
+                count => TOWARDS_BLUE.at(f32::from(count - 1) / (seeds - 1).max(1) as f32),
             }),
         }
     }
@@ -276,7 +313,7 @@ impl<'a> Painter<'a> {
     /// Colours a signed value for each link, on a scale centred on zero. `value` returns `None` for an absent link.
     pub fn signed(snapshot: &Snapshot, value: impl Fn(usize, usize) -> Option<f32> + 'a) -> Self {
         let end = high_end(snapshot, |unit, pixel| value(unit, pixel).map(f32::abs)).max(1e-4);
-        let shown = show_number(format!("{end:.1e}").parse().unwrap_or(1.0));
+        let shown = two_digits(end);
         let end: f32 = shown.parse().unwrap_or(end);
         Self {
             legend: Legend {

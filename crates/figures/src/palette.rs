@@ -129,6 +129,8 @@ pub static DIVERGING: LazyLock<Scale> = LazyLock::new(|| Scale::new(colorous::RE
 /// Orange below the middle, purple above.
 pub static ABOUT_THRESHOLD: LazyLock<Scale> =
     LazyLock::new(|| Scale::new(colorous::PURPLE_ORANGE, 0.9, 0.1));
+pub static TOWARDS_BLUE: LazyLock<Scale> =
+    LazyLock::new(|| Scale::new(colorous::YELLOW_GREEN_BLUE, 0.15, 0.85));
 pub static AMOUNT: LazyLock<Scale> = LazyLock::new(|| Scale::new(colorous::VIRIDIS, 0.0, 1.0));
 /// A scale on which zero is black.
 pub static GLOW: LazyLock<Scale> = LazyLock::new(|| Scale::new(colorous::INFERNO, 0.0, 1.0));

@@ -10,7 +10,7 @@ use crate::gui::dialogs::{Answer, OpenDialog};
 use crate::gui::file_action::FileAction;
 use crate::gui::guide::Guide;
 use crate::gui::presenter::Presenter;
-use rbmscope_lab::experiment::Revision;
+use rbmscope_lab::experiment::{Revision, View};
 use rbmscope_lab::history::Record;
 use rbmscope_lab::runner::Command;
 use rbmscope_platform::fs;
@@ -43,6 +43,15 @@ impl App {
                     .paint_wiring
                     .note_edit(session.scene.key().arm);
                 session.change(edit, |command| Command::Undoable(command.into()))
+            }
+            (Action::EditFormula(kind), Some(session)) => {
+                let scene = &mut session.scene;
+                session
+                    .panels
+                    .panes
+                    .formula
+                    .take_from(scene, kind, &scene.settings());
+                scene.tab = View::Formula;
             }
             (Action::TogglePlay, Some(session)) => session.toggle_play(
                 self.guide
@@ -117,7 +126,7 @@ impl App {
                     Err(error) => session.scene.trouble(error),
                 }
             }
-            (FileAction::LoadMask, _) => self.files.load_mask(path),
+            (FileAction::LoadMask, Some(session)) => self.files.load_mask(path, &session.scene),
             (_, Some(session)) => {
                 if self.gate.is_waiting_for_save() {
                     session.add_unused_stencil();

@@ -11,6 +11,8 @@ use web_time::Instant;
 
 use self::opening::{AwaitedData, Opening, Report, ToOpen};
 pub use self::opening::{Found, Loaded};
+use super::scene::Scene;
+use rbmscope_core::dataset::Dataset;
 use rbmscope_core::kernel::Mask;
 use rbmscope_lab::defaults::Trial;
 use rbmscope_lab::experiment::Experiment;
@@ -218,9 +220,15 @@ impl Files {
         });
     }
 
-    pub fn load_mask(&mut self, path: PathBuf) {
+    pub fn load_mask(&mut self, path: PathBuf, scene: &Scene) {
+        let inputs = &scene.record.inputs;
+        let input = (
+            path,
+            ByIdentity(inputs.data.clone()),
+            inputs.hidden(&scene.settings()),
+        );
         self.task = Some(Task::LoadMask(Background::spawn_unreported(
-            &self.wake, path, ReadMask,
+            &self.wake, input, ReadMask,
         )));
     }
 
@@ -317,13 +325,17 @@ impl Job for Open {
 pub struct ReadMask;
 
 impl Job for ReadMask {
-    type Input = PathBuf;
+    /// The file, the data, and the model's number of hidden units.
+    type Input = (PathBuf, ByIdentity<Dataset>, usize);
     type Output = (String, Mask);
 
-    fn run(path: Self::Input, control: &Control<Self::Output>) -> anyhow::Result<()> {
+    fn run(
+        (path, ByIdentity(data), hidden): Self::Input,
+        control: &Control<Self::Output>,
+    ) -> anyhow::Result<()> {
         control.give((
             fs::absolute(&path)?.display().to_string(),
-            store::read_mask(&path)?,
+            store::read_mask(&path, &data, Some(hidden))?,
         ));
         Ok(())
     }

@@ -1,4 +1,4 @@
-//! Ranks the arms with painted stencils together with a rival arm, and compares each with the rival.
+//! Ranks the arms with painted stencils or formulas together with a rival arm, and compares each with the rival.
 
 use rbmscope_core::measure::Metric;
 use rbmscope_lab::history::Record;
@@ -54,7 +54,7 @@ impl Attempts {
                 .map(|point| (10.0 * point.spread.mean).round() / 10.0),
             verdict: (arm != rival).then(|| verdict(arm)),
         };
-        let arms = (0..record.plans.len()).filter(|&arm| arm == rival || record.is_painted(arm));
+        let arms = (0..record.plans.len()).filter(|&arm| arm == rival || record.is_attempt(arm));
         let finished = arms.clone().filter(|&arm| is_done(arm));
         let ranked = Ranking::of(record, finished, metric, u64::MAX).entries;
         let unranked = arms.filter(|&arm| ranked.iter().all(|of| of.arm != arm));

@@ -1,4 +1,4 @@
-//! The history of one link, and why it last switched. It is read from the kept moments, and replays fill the gaps.
+//! The history of one link, and the cause of each of its switches. It is read from the kept moments, and replays fill the gaps.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -110,28 +110,70 @@ impl LinkStory {
             .filter(|(before, after)| before.present != after.present)
     }
 
-    /// Explains in words why the link is present or absent after `rows` rows.
-    pub fn explain(&self, record: &Record, run: usize, rows: u64) -> String {
-        let now = self.states().rfind(|state| state.rows <= rows);
-        let last_switch = self
-            .switches()
-            .take_while(|(_, after)| after.rows <= rows)
-            .last();
-        let is_found = last_switch.is_some_and(|(before, after)| {
-            let batch = record.plan_of(run).settings_at(before.rows).batch as u64;
-            after.rows - before.rows <= batch && now.is_some_and(|now| now.flips == after.flips)
-        });
-        if now.is_some_and(|now| now.flips > 0) && !is_found {
-            return match (&self.failure, self.states().next()) {
-                (Some(cause), _) => format!(
-                    "Only the kept moments are known, and not when it last switched: {cause}."
+    /// True if the switch between these two states has been found to the batch.
+    fn is_located(record: &Record, run: usize, (before, after): (&LinkState, &LinkState)) -> bool {
+        after.rows - before.rows <= record.plan_of(run).settings_at(before.rows).batch as u64
+    }
+
+    /// The switches up to `rows` rows that have been found to the batch, newest first.
+    pub fn located_switches(
+        &self,
+        record: &Record,
+        run: usize,
+        rows: u64,
+    ) -> Vec<(&LinkState, &LinkState)> {
+        let switches = self.switches().take_while(|(_, after)| after.rows <= rows);
+        let mut located =
+            Vec::from_iter(switches.filter(|&switch| Self::is_located(record, run, switch)));
+        located.reverse();
+        located
+    }
+
+    /// Says why no switches are listed up to `rows` rows, or why some are not. Returns `None` if the list is whole.
+    pub fn remark(&self, record: &Record, run: usize, rows: u64) -> Option<String> {
+        let now = self.states().rfind(|state| state.rows <= rows)?;
+        let unlisted =
+            usize::from(now.flips).saturating_sub(self.located_switches(record, run, rows).len());
+        let switches = if unlisted == 1 {
+            "1 switch".to_owned()
+        } else {
+            format!("{unlisted} switches")
+        };
+        if unlisted > 0 {
+            return Some(match &self.failure {
+                Some(cause) => format!(
+                    "Only the kept moments are known, so the list lacks {switches}: {cause}."
                 ),
-                (None, Some(first)) if first.rows > 0 && self.task.is_none() => {
-                    "It last switched before the first moment on the timeline.".to_owned()
-                }
-                (None, _) => "A replay is finding when it last switched.".to_owned(),
-            };
+                None if self.task.is_some() => format!("A replay is finding {switches}."),
+                None => format!(
+                    "The list lacks {switches} from before the first moment on the timeline."
+                ),
+            });
         }
+        let words = record
+            .plan_of(run)
+            .settings_after(now.steps_applied)
+            .rule
+            .about()
+            .words;
+        (now.flips == 0).then(|| match (now.present, words) {
+            (true, Some(Words { score, line, .. })) => {
+                format!("It has been present from the start: its {score} has never fallen below the {line}.")
+            }
+            (false, Some(Words { score, line, .. })) => {
+                format!("It has been absent from the start: its {score} has never reached the {line}.")
+            }
+            (_, None) => "It has never switched: only a mask rule, a new pattern or painting can switch a link.".to_owned(),
+        })
+    }
+
+    /// Says when the link switched between these two states, and why.
+    pub fn describe(
+        &self,
+        record: &Record,
+        run: usize,
+        (before, after): (&LinkState, &LinkState),
+    ) -> String {
         let words_at = |state: &LinkState| {
             record
                 .plan_of(run)
@@ -140,27 +182,17 @@ impl LinkStory {
                 .about()
                 .words
         };
-        let Some((before, after)) = last_switch else {
-            return match now.and_then(|now| Some((now.present, words_at(now)?))) {
-                Some((true, Words { score, line, .. })) => {
-                    format!("It has been present from the start: its {score} has never fallen below the {line}.")
-                }
-                Some((false, Words { score, line, .. })) => {
-                    format!("It has been absent from the start: its {score} has never reached the {line}.")
-                }
-                None => {
-                    "It has never switched: only a mask rule, a new pattern or painting can switch a link.".to_owned()
-                }
-            };
-        };
         let (plan, epoch) = (
             record.plan_of(run),
             show_number(record.inputs.epoch_at(after.rows)),
         );
         let what = format!(
-            "It was {}{} at epoch {epoch}",
-            if after.flips > 1 { "last " } else { "" },
-            if after.present { "added" } else { "cut" }
+            "{} at epoch {epoch}",
+            if after.present {
+                "▲ Added"
+            } else {
+                "▼ Cut"
+            }
         );
         if before.rows == after.rows {
             let could_switch = |edit: &Edit| {

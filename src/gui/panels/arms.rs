@@ -9,7 +9,7 @@ use crate::gui::theme::ACCENT;
 use crate::gui::views::Curves;
 use crate::gui::widgets::{choose, named};
 use rbmscope_core::settings::{Key, Overrides, Value};
-use rbmscope_lab::experiment::Revision;
+use rbmscope_lab::experiment::{Revision, View};
 use rbmscope_lab::runner::Command;
 
 /// The arms that can be added: a name, a tip, the pattern and the rule.
@@ -158,6 +158,15 @@ fn add_menu(ui: &mut Ui, scene: &Scene) {
                 Err(error) => scene.trouble(error),
             }
         }
+    }
+    ui.separator();
+    if ui
+        .button("Your own formula…")
+        .on_hover_text(View::Formula.tip())
+        .clicked()
+    {
+        ui.close();
+        scene.display(DisplayChange::Tab(View::Formula));
     }
 }
 

@@ -2,6 +2,8 @@
 
 use egui::collapsing_header::CollapsingState;
 use egui::{Align, DragValue, Layout, RichText, Role, Ui};
+use rbmscope_core::formula::FormulaKind;
+use rbmscope_core::mask::RuleName;
 use rbmscope_core::settings::{
     Key, Objective, Overrides, PatternName, SETTINGS, Scope, Setting, Settings, SourceName, Value,
     is_named_source, show_number,
@@ -25,7 +27,11 @@ const SECTIONS: [(&str, &str); 6] = [
 ];
 
 /// These settings are hidden behind "More" while they have their default values.
-const RARELY_SET: [Key; 15] = [
+const RARELY_SET: [Key; 19] = [
+    Key::AdjustBiases,
+    Key::RewireEvery,
+    Key::ThinFrom,
+    Key::ThinUntil,
     Key::ValidationRows,
     Key::BiasStart,
     Key::Turnover,
@@ -116,6 +122,9 @@ impl SettingsPanel {
         {
             row(ui, scene, settings, setting);
         }
+        if section == "mask" {
+            offer_formula(ui, scene, settings);
+        }
         if !rare.is_empty() {
             let (id, altered) = (
                 ui.scope_id().with(("more", section)),
@@ -195,12 +204,53 @@ pub fn setting_row(ui: &mut Ui, scene: &Scene, setting: &'static Setting) {
 fn row(ui: &mut Ui, scene: &Scene, settings: &Settings, setting: &'static Setting) {
     let value = match setting.key {
         Key::Source => source(ui, scene, settings),
+        Key::Formula => return formula(ui, scene, FormulaKind::Pattern, &settings.formula),
+        Key::Score => return formula(ui, scene, FormulaKind::Score, &settings.score),
         _ => control(ui, setting, settings, automatic(scene, settings, setting)),
     };
     match value.map(|value| Overrides::of(setting.key, value)) {
         Some(Ok(overrides)) => apply(scene, settings, setting, overrides),
         Some(Err(_)) => scene.trouble(format!("{} must be {}.", setting.label, setting.allowed())),
         None => {}
+    }
+}
+
+/// Shows a formula, which a click opens in the editor.
+fn formula(ui: &mut Ui, scene: &Scene, kind: FormulaKind, text: &str) {
+    let button = egui::Button::new(RichText::new(text).monospace()).truncate();
+    if ui
+        .add(button.min_size(egui::vec2(ui.available_width(), 0.0)))
+        .on_hover_text(format!("Edit the formula {text}"))
+        .clicked()
+    {
+        scene.actions.push(Action::EditFormula(kind));
+    }
+}
+
+/// Offers to edit the arm's built-in rule as a formula or, if no formula can express the rule, its pattern.
+fn offer_formula(ui: &mut Ui, scene: &Scene, settings: &Settings) {
+    let kind = match settings.with_rule_as_formula() {
+        _ if settings.rule == RuleName::Formula => return,
+        Some(_) => FormulaKind::Score,
+        None if matches!(
+            settings.pattern,
+            PatternName::Formula | PatternName::Data | PatternName::File
+        ) =>
+        {
+            return;
+        }
+        None => FormulaKind::Pattern,
+    };
+    let tip = match kind {
+        FormulaKind::Score => "Open this rule as a formula that you can alter.",
+        FormulaKind::Pattern => "Open this pattern as a formula that you can alter.",
+    };
+    if ui
+        .small_button("Edit as formula")
+        .on_hover_text(tip)
+        .clicked()
+    {
+        scene.actions.push(Action::EditFormula(kind));
     }
 }
 
@@ -273,6 +323,13 @@ fn apply(scene: &Scene, settings: &Settings, setting: &'static Setting, override
         Scope::Live if pattern == Some("stencil") && settings.stencil.is_none() => {
             scene.display(DisplayChange::Tab(View::PaintWiring))
         }
+        // The arm keeps its wiring until the user has written a formula and applies it.
+        Scope::Live if pattern == Some("formula") => scene
+            .actions
+            .push(Action::EditFormula(FormulaKind::Pattern)),
+        Scope::Live if overrides.get(Key::Rule).and_then(Value::as_str) == Some("formula") => {
+            scene.actions.push(Action::EditFormula(FormulaKind::Score))
+        }
         Scope::Live => scene.actions.push(Action::Change(overrides.into())),
         Scope::Start if untrained(scene.record.runs_of(scene.arm)) => {
             scene.revise(Revision::SetStart {
@@ -296,6 +353,7 @@ pub fn automatic(scene: &Scene, settings: &Settings, setting: &Setting) -> f64 {
         Key::TestRows => data.test_rows().unwrap_or(1) as f64,
         Key::Chains => settings.batch as f64,
         Key::NllPoints => 5.0,
+        Key::RewireEvery => 50.0,
         _ => (settings.epochs / 10.0).max(0.1),
     }
 }

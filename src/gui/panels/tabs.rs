@@ -11,7 +11,8 @@ use rbmscope_lab::experiment::View;
 use rbmscope_lab::runner::Command;
 
 /// These views have no heading, so their export button is in the row of tabs. Other views have it in their heading.
-const WITHOUT_HEADING: [View; 5] = [
+const WITHOUT_HEADING: [View; 6] = [
+    View::Formula,
     View::Watch,
     View::Table,
     View::PaintWiring,

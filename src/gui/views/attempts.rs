@@ -1,4 +1,4 @@
-//! How the painted stencils fare against a rival.
+//! How the painted stencils and the formulas fare against a rival.
 
 use egui::{Button, Grid, RichText, Role, ScrollArea, Sense, Ui, Vec2};
 
@@ -15,7 +15,7 @@ use rbmscope_lab::history::ranking::{Comparison, Relation};
 use rbmscope_lab::history::summary::Difference;
 use rbmscope_lab::runner::{Command, Latest};
 
-const SEEDS_FOR_A_VERDICT: usize = 5;
+pub const SEEDS_FOR_A_VERDICT: usize = 5;
 const THUMBNAIL: f32 = 40.0;
 
 #[derive(Default)]
@@ -25,8 +25,8 @@ pub struct Ranking {
 }
 
 impl Ranking {
-    /// Returns the arm whose thumbnail was clicked.
-    pub fn ui(&mut self, ui: &mut Ui, scene: &Scene) -> Option<usize> {
+    /// Returns the arm whose thumbnail was clicked. `advice` is shown while there is no attempt.
+    pub fn ui(&mut self, ui: &mut Ui, scene: &Scene, advice: &str) -> Option<usize> {
         let arms = &scene.record.experiment.arms;
         let mut rival = scene.rival();
         ui.horizontal(|ui| {
@@ -53,7 +53,7 @@ impl Ranking {
                 .filter(|entry| entry.verdict.is_some())
         };
         let Some(newest) = painted().max_by_key(|entry| entry.arm) else {
-            ui.weak("Paint a stencil and train it. Its verdict appears here.");
+            ui.weak(advice);
             return None;
         };
         ui.horizontal_wrapped(|ui| {
@@ -112,14 +112,25 @@ fn row(
 ) -> Option<usize> {
     let (arm, data) = (&record.experiment.arms[entry.arm], &record.inputs.data);
     ui.label(entry.rank.map(|rank| rank.to_string()).unwrap_or_default());
-    let (rect, thumbnail) = ui.allocate_exact_size(Vec2::splat(THUMBNAIL), Sense::click());
+    let (rect, thumbnail) = ui.allocate_exact_size(
+        Vec2::splat(if data.columns.is_some() {
+            16.0
+        } else {
+            THUMBNAIL
+        }),
+        Sense::click(),
+    );
     let links = super::paint_wiring::middle_links(record, entry.arm);
     let [on, off] = [
         arm_colour(ui, record, entry.arm),
         colour(empty(ui.visuals().dark_mode)),
     ];
     cells(ui, rect, data.shape(), |pixel| {
-        if links.contains(&pixel) { on } else { off }
+        if links.contains(&pixel) || data.columns.is_some() {
+            on
+        } else {
+            off
+        }
     });
     let thumbnail = named(thumbnail, Role::Button, &format!("Stencil of {}", arm.name));
     let name = ui.add(Button::selectable(arm.id == scene.key().arm, &arm.name));
@@ -146,8 +157,8 @@ fn row(
         Some(Verdict::Unknown) => "none".to_owned(),
     });
     ui.end_row();
-    let is_painted = record.is_painted(entry.arm);
-    (thumbnail.on_hover_text("Put it on the sheet.").clicked() && (is_painted || !links.is_empty()))
+    let is_attempt = record.is_attempt(entry.arm);
+    (thumbnail.on_hover_text("Edit this wiring.").clicked() && (is_attempt || !links.is_empty()))
         .then_some(entry.arm)
 }
 

@@ -107,10 +107,13 @@ impl Pane for Histograms {
         let response = named(shown.response, Role::Slider, "Threshold line")
             .on_hover_cursor(egui::CursorIcon::ResizeHorizontal);
         if response.dragged() {
-            let top = f64::from(scores.top);
-            let in_steps = shown
-                .pointer_x
-                .map(|x| ((x / top).clamp(0.0, 1.0) * 100.0).round() / 100.0 * top);
+            let (bottom, span) = (
+                f64::from(scores.bottom),
+                f64::from(scores.top - scores.bottom),
+            );
+            let in_steps = shown.pointer_x.map(|x| {
+                bottom + (((x - bottom) / span).clamp(0.0, 1.0) * 100.0).round() / 100.0 * span
+            });
             scene.display(DisplayChange::TryThreshold(
                 in_steps.or(scene.trial_threshold),
             ));

@@ -1,4 +1,4 @@
-//! One link through time: its weight, its strength, each switch, and why it last switched.
+//! One link through time: its weight, its strength, and each switch with its cause.
 
 use std::sync::Arc;
 
@@ -14,6 +14,8 @@ use rbmscope_figures::charts::{self, LinkPoint};
 use rbmscope_lab::runner::tracing::LinkState;
 
 const MOST_POINTS: usize = 1500;
+/// The half line shows that the list of switches goes on.
+const LINES_IN_VIEW: f32 = 4.5;
 
 /// A link, a run's index, and the first snapshot on that run's timeline.
 type LinkKey = ([usize; 2], usize, ByIdentity<Snapshot>);
@@ -34,7 +36,7 @@ impl LinkView {
             .story
             .get_or_insert_with(|| (LinkStory::new(link), subject));
         story.update(record, scene.run, &scene.timeline, &scene.wake);
-        ui.label(story.explain(record, scene.run, snapshot.rows));
+        list_switches(ui, scene, story, snapshot.rows);
         let replaying = story
             .replaying()
             .map(|done| format!(" · replaying between kept moments, {:.0} %", 100.0 * done))
@@ -42,11 +44,9 @@ impl LinkView {
         let switches = snapshot.flips(link[0], link[1]);
         ui.add(
             egui::Label::new(
-                RichText::new(format!(
-                    "Switches so far: {switches} · ▲ added  ▼ cut{replaying}"
-                ))
-                .small()
-                .weak(),
+                RichText::new(format!("Switches so far: {switches}{replaying}"))
+                    .small()
+                    .weak(),
             )
             .truncate(),
         );
@@ -97,6 +97,35 @@ impl LinkView {
             plot(&mut columns[1], &words.title(), &strengths);
         });
     }
+}
+
+/// Lists the link's switches with their causes, newest first. Only the lines in view are put into words.
+fn list_switches(ui: &mut Ui, scene: &Scene, story: &LinkStory, rows: u64) {
+    if let Some(remark) = story.remark(&scene.record, scene.run, rows) {
+        ui.label(remark);
+    }
+    let switches = story.located_switches(&scene.record, scene.run, rows);
+    ui.scope(|ui| {
+        ui.spacing_mut().item_spacing.y = 1.0;
+        ui.spacing_mut().scroll = egui::style::ScrollStyle::solid();
+        let line = ui.text_style_height(&egui::TextStyle::Small);
+        let height = (line + 1.0) * (switches.len() as f32).min(LINES_IN_VIEW);
+        let list = egui::ScrollArea::vertical()
+            .id_salt("switches")
+            .auto_shrink(false);
+        list.min_scrolled_height(height)
+            .max_height(height)
+            .show_rows(ui, line, switches.len(), |ui, in_view| {
+                for &switch in &switches[in_view] {
+                    ui.add(
+                        egui::Label::new(
+                            RichText::new(story.describe(&scene.record, scene.run, switch)).small(),
+                        )
+                        .truncate(),
+                    );
+                }
+            });
+    });
 }
 
 /// Subsamples the states evenly, but keeps those on both sides of every switch and every change.

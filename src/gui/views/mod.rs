@@ -1,6 +1,7 @@
 //! The views. Each is a type that implements [`Pane`], and has one line in the list below.
 
 mod against_links;
+pub mod agreement;
 mod attempts;
 pub mod chains;
 pub mod curves;
@@ -9,6 +10,7 @@ pub mod draw;
 mod drawings;
 pub mod evolution;
 pub mod filters;
+pub mod formula;
 mod histograms;
 pub mod inspector;
 pub mod likelihood;
@@ -63,6 +65,7 @@ panes! {
     Data => data::DataView,
     Draw => draw::Draw,
     Filters => filters::Filters,
+    Formula => formula::FormulaEditor,
     Histogram => histograms::Histograms,
     Inspector => inspector::Inspector,
     Likelihood => likelihood::Likelihood,

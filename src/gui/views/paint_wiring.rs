@@ -100,7 +100,11 @@ impl Pane for PaintWiring {
         ui.separator();
         if let Some(arm) = self
             .ranking
-            .ui(ui, scene)
+            .ui(
+                ui,
+                scene,
+                "Paint a stencil and train it. Its verdict appears here.",
+            )
             .filter(|&arm| arm < scene.record.plans.len())
         {
             self.show(middle_links(&scene.record, arm));

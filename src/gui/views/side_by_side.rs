@@ -14,6 +14,7 @@ use rbmscope_lab::runner::{Computation, Latest};
 use serde::{Deserialize, Serialize};
 
 use super::Pane;
+use super::agreement::AgreementView;
 use crate::gui::scene::{ByIdentity, Scene, ShownRun};
 use crate::gui::widgets::{Picture, heatmap};
 use crate::gui::widgets::{SheetPicture, TileGrid, choose, named, painted, segmented, sheet};
@@ -37,6 +38,8 @@ type ComparisonKey = (ByIdentity<Matched>, Lens, ViewOptions, usize, [usize; 2])
 
 #[derive(Default)]
 pub struct SideBySide {
+    shows_all_seeds: bool,
+    agreement: AgreementView,
     /// The id of the arm that the selected one is compared with.
     other: Option<String>,
     /// The seed of run B. `None` uses the selected seed.
@@ -55,6 +58,22 @@ pub struct SideBySide {
 
 impl Pane for SideBySide {
     fn show_model(&mut self, ui: &mut Ui, scene: &Scene, a: &Arc<Snapshot>) {
+        let subjects = [
+            (
+                false,
+                "Two runs",
+                "Compare two runs, or two moments of one.",
+            ),
+            (
+                true,
+                "All seeds",
+                "Show the links on which all the seeds of the selected arm agree.",
+            ),
+        ];
+        ui.horizontal(|ui| segmented(ui, &mut self.shows_all_seeds, &subjects));
+        if self.shows_all_seeds {
+            return self.agreement.ui(ui, scene, a);
+        }
         let (b, other) = (self.choose_other(ui, scene, a), self.other_run(scene));
         let Some((run, b)) = scene.run_at(scene.run, scene.rows_shown()).zip(b) else {
             ui.weak("B has not begun. Seeds train in waves, and its turn will come.");

@@ -48,7 +48,10 @@ impl Sweep {
             ui.heading("Sweep");
             let can_sweep = |setting: &&Setting| {
                 setting.scope != Scope::Shared
-                    && !matches!(setting.kind, Kind::Path | Kind::Offsets | Kind::ColumnTypes)
+                    && !matches!(
+                        setting.kind,
+                        Kind::Path | Kind::Offsets | Kind::ColumnTypes | Kind::Formula(_)
+                    )
                     && settings.uses(setting)
             };
             choose(

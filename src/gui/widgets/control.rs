@@ -44,7 +44,7 @@ pub fn control(
             return (chosen && (Some(word) != value.as_str() || setting.key == Key::Pattern))
                 .then(|| word.into());
         }
-        Kind::Path | Kind::Text | Kind::Offsets | Kind::ColumnTypes => {
+        Kind::Path | Kind::Text | Kind::Offsets | Kind::ColumnTypes | Kind::Formula(_) => {
             row(ui, &mut |ui| {
                 _ = ui.add(
                     egui::Label::new(egui::RichText::new(setting.show(&value)).weak()).truncate(),

@@ -159,6 +159,15 @@ impl<K: Clone + PartialEq + Send + 'static, T: Send + 'static> Picture<K, T> {
 }
 
 impl<T> Drawn<'_, T> {
+    /// The same image with other data.
+    pub fn with<'a, U>(&self, about: &'a U) -> Drawn<'a, U> {
+        Drawn {
+            texture: self.texture,
+            height: self.height,
+            about,
+        }
+    }
+
     pub fn fill(&self, ui: &Ui, rect: Rect) {
         ui.painter().image(
             self.texture,

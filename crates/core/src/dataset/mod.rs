@@ -13,7 +13,8 @@ pub mod sparse;
 mod split;
 pub mod values;
 
-use std::sync::{Arc, OnceLock};
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, OnceLock};
 
 pub use columns::{Column, ColumnKind, Columns, GAP_LETTER};
 pub use finding::Finding;
@@ -62,6 +63,9 @@ pub struct Dataset {
     visible_means: OnceLock<Vec<f32>>,
     #[serde(skip)]
     missing: OnceLock<[usize; 2]>,
+    /// The pixels that formulas have asked about, each with the size of its correlation with every pixel.
+    #[serde(skip)]
+    pub(crate) correlation_sizes: Mutex<BTreeMap<usize, Arc<[f32]>>>,
     /// The cached baselines, indexed by `Part`. A worker is sent them, since fitting them can take seconds.
     #[serde(with = "crate::serde_fields::as_option")]
     baselines: OnceLock<[Option<baselines::Baselines>; 3]>,
@@ -119,6 +123,7 @@ impl Dataset {
             schema: None,
             visible_means: OnceLock::new(),
             missing: OnceLock::new(),
+            correlation_sizes: Mutex::default(),
             baselines: OnceLock::new(),
         }
     }

@@ -141,6 +141,22 @@ impl<C: Cell> Grid<C> {
 }
 
 impl Grid {
+    /// The values at one pixel of the block of 64 hidden units that holds `unit`.
+    #[inline]
+    pub fn tile(&self, unit: usize, pixel: usize) -> &Tile {
+        &self.cells[unit / TILE * self.visible + pixel]
+    }
+
+    #[inline]
+    pub fn tile_mut(&mut self, unit: usize, pixel: usize) -> &mut Tile {
+        &mut self.cells[unit / TILE * self.visible + pixel]
+    }
+
+    /// All the values in memory order, with the zeros that pad the last block.
+    pub fn values_mut(&mut self) -> &mut [f32] {
+        bytemuck::cast_slice_mut(&mut self.cells)
+    }
+
     /// Moves every value the fraction `share` of the way to its value in `other`, which must be of the same size.
     pub fn move_towards(&mut self, other: &Self, share: f32) {
         move_towards(

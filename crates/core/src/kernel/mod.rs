@@ -34,7 +34,7 @@ pub use centering::Centering;
 pub use chains::Chains;
 pub use enumerate::{Enumeration, LOW_BITS, log_sum_exp};
 pub use grid::{
-    Cell, Counts, Grid, Mask, Matrix, TILE, Vector, links_in_memory_order, move_towards,
+    Cell, Counts, Grid, Mask, Matrix, TILE, Tile, Vector, links_in_memory_order, move_towards,
 };
 pub use lanes::{Floats, Isa, Presence};
 pub use phases::{Discriminative, Phases};
@@ -42,4 +42,4 @@ pub use random::RandomStream;
 pub use sampling::Draw;
 pub use state::{NamedArrays, StateArray, StateSource};
 pub use table::{Precision, Tables};
-pub use update::{KeepGradient, LinkUpdate, LinkVector, Rates, Rescore, Switches};
+pub use update::{AddGradient, KeepGradient, LinkUpdate, LinkVector, Rates, Rescore, Switches};

@@ -6,6 +6,8 @@ use super::grid::Grid;
 pub enum StateArray<'a> {
     Floats(&'a [f32]),
     Counts(Vec<u64>),
+    /// A value for each link.
+    Links(&'a Grid),
     /// Rows of the visible layer.
     Rows(&'a BitRows),
 }

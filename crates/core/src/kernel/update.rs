@@ -69,6 +69,20 @@ impl Rescore for KeepGradient {
     }
 }
 
+/// Adds each link's gradient to its score.
+#[derive(Clone, Copy)]
+pub struct AddGradient;
+
+impl Rescore for AddGradient {
+    #[inline(always)]
+    fn rescore<S: Simd>(self, _: S, links: LinkVector<S>) -> (Floats<S>, Presence<S>) {
+        (
+            links.score + links.gradient_sum * links.scale,
+            links.present,
+        )
+    }
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Switches {
     pub added: u64,

@@ -30,6 +30,29 @@ impl Canvas {
         )
     }
 
+    /// The offset [down, right] from one (row, column) to another, by the shorter way round the torus. Halfway round
+    /// counts as negative.
+    #[inline]
+    pub fn offset(&self, from: (usize, usize), to: (usize, usize)) -> [i32; 2] {
+        let shortest = |from: usize, to: usize, length: usize| {
+            let forward = if to >= from {
+                to - from
+            } else {
+                to + length - from
+            };
+            forward as i32
+                - if forward >= length.div_ceil(2) {
+                    length as i32
+                } else {
+                    0
+                }
+        };
+        [
+            shortest(from.0, to.0, self.height),
+            shortest(from.1, to.1, self.width),
+        ]
+    }
+
     /// The pixel at an offset from (row, column), wrapping round the torus.
     pub fn pixel_at(&self, (row, column): (usize, usize), [down, right]: [i32; 2]) -> usize {
         let wrap = |at: usize, step: i32, length: usize| {

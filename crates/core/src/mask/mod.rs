@@ -1,7 +1,9 @@
 //! Which links are present: starting patterns, and the rules that rewire them.
 
+mod as_formula;
 mod canvas;
 mod correlated;
+mod link_facts;
 mod pattern;
 mod ranking;
 mod regrowth;

@@ -3,8 +3,10 @@
 use rand::RngExt;
 
 use super::canvas::Canvas;
-use crate::dataset::Split;
-use crate::kernel::{Mask, RandomStream};
+use super::link_facts::LinkFacts;
+use crate::dataset::{Dataset, Split};
+use crate::formula::{Name, is_true};
+use crate::kernel::{Mask, RandomStream, links_in_memory_order};
 use crate::settings::{PatternName, Settings};
 
 /// Why a mask cannot be built from a pattern.
@@ -14,6 +16,8 @@ pub enum PatternError {
     Neighbors { neighbors: usize, pixels: usize },
     #[error("the pattern \"data\" needs training data")]
     NoData,
+    #[error("`{}` in `mask.formula` needs training data", .0.word())]
+    NameNeedsData(Name),
     #[error("the pattern \"stencil\" needs `mask.stencil`")]
     NoStencil,
     #[error("the pattern \"file\" needs `mask.path`")]
@@ -32,24 +36,38 @@ pub enum PatternError {
 #[derive(Clone, Debug)]
 pub enum Pattern<'a> {
     Dense,
-    Line { neighbors: usize },
-    Spiral { neighbors: usize },
+    Line {
+        neighbors: usize,
+    },
+    Spiral {
+        neighbors: usize,
+    },
     Stairs,
     Cross,
-    Random { density: f64 },
-    Correlated { neighbors: usize, rows: &'a Split },
+    Random {
+        density: f64,
+    },
+    Correlated {
+        neighbors: usize,
+        rows: &'a Split,
+    },
     Stencil(&'a [[i32; 2]]),
     Given(&'a Mask),
+    Formula {
+        settings: &'a Settings,
+        data: Option<&'a Dataset>,
+    },
 }
 
 impl<'a> Pattern<'a> {
-    /// `file` is the content of `mask.path`, and `rows` the training data.
+    /// `file` is the content of `mask.path`.
     pub fn of(
         settings: &'a Settings,
         canvas: Canvas,
         file: Option<&'a Mask>,
-        rows: Option<&'a Split>,
+        data: Option<&'a Dataset>,
     ) -> Result<Self, PatternError> {
+        let rows = data.and_then(|data| data.train.as_ref());
         let (neighbors, pixels) = (settings.neighbors, canvas.pixels());
         Ok(match settings.pattern {
             PatternName::Line | PatternName::Spiral | PatternName::Data if neighbors > pixels => {
@@ -70,6 +88,14 @@ impl<'a> Pattern<'a> {
             PatternName::Stencil => {
                 Self::Stencil(settings.stencil.as_ref().ok_or(PatternError::NoStencil)?)
             }
+            PatternName::Formula => match settings
+                .pattern_formula()
+                .names()
+                .find(|name| name.needs_data())
+            {
+                Some(name) if rows.is_none() => return Err(PatternError::NameNeedsData(name)),
+                _ => Self::Formula { settings, data },
+            },
             PatternName::File => {
                 let mask = file.ok_or(PatternError::NoFile)?;
                 if mask.hidden() != canvas.hidden
@@ -90,6 +116,21 @@ impl<'a> Pattern<'a> {
 
     pub fn lay(&self, canvas: Canvas, stream: RandomStream) -> Mask {
         let (pixels, offsets) = (canvas.pixels(), self.offsets(canvas).unwrap_or_default());
+        if let Self::Formula { settings, data } = *self {
+            let facts = LinkFacts {
+                canvas,
+                settings,
+                data,
+                stream,
+            };
+            let values = settings
+                .pattern_formula()
+                .evaluate(canvas, |name| facts.values(name));
+            let mut mask = Mask::full(canvas.hidden, pixels + canvas.classes);
+            links_in_memory_order(canvas.hidden, pixels)
+                .for_each(|(unit, pixel)| mask.set(unit, pixel, is_true(values.get(unit, pixel))));
+            return mask;
+        }
         let mut rng = stream.rng();
         let mut mask =
             Mask::from_fn(
@@ -154,7 +195,8 @@ impl<'a> Pattern<'a> {
             | Self::Line { .. }
             | Self::Random { .. }
             | Self::Correlated { .. }
-            | Self::Given(_) => None,
+            | Self::Given(_)
+            | Self::Formula { .. } => None,
         }
     }
 }

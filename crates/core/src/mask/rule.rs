@@ -25,7 +25,7 @@ pub trait Rule {
 
     /// `Some` if absent links learn too. The value is the fraction of its weight that an absent link loses in a batch,
     /// per unit of learning rate.
-    fn fade(&self) -> Option<f64> {
+    fn fade(&self, _settings: &Settings) -> Option<f64> {
         None
     }
 
@@ -71,7 +71,8 @@ pub struct LinkScores<'a> {
     pub line: f32,
     /// The width of the band around the line within which a link does not switch.
     pub hysteresis: f64,
-    /// The upper end of a display scale that shows both sides of the line.
+    /// The ends of a display scale that shows both sides of the line.
+    pub bottom: f32,
     pub top: f32,
     pub moved_by: LineSetting,
     pub words: &'static Words,
@@ -93,6 +94,7 @@ impl<'a> LinkScores<'a> {
             values,
             line: cut_off,
             hysteresis: 0.0,
+            bottom: 0.0,
             top: (4.0 * cut_off).max(0.05),
             moved_by: LineSetting::Share(Key::Budget),
             words,

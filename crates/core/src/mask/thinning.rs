@@ -7,12 +7,12 @@ use super::ranking::keep_best;
 use super::rule::{Change, LinkScores};
 use super::wiring::Wiring;
 use super::words::{ScoreUpdate, Switch, Words, signed};
-use crate::kernel::{Grid, Mask, NamedArrays, StateArray, StateSource, links_in_memory_order};
+use crate::kernel::{
+    Grid, Mask, NamedArrays, Phases, StateArray, StateSource, links_in_memory_order,
+};
 use crate::settings::Key;
 
 const MOST_BATCHES_BETWEEN_CHOICES: u64 = 50;
-/// The fractions of the planned run at which thinning starts and ends.
-const RAMP: [f64; 2] = [0.1, 0.7];
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Thinning {
@@ -73,8 +73,20 @@ impl Thinning {
             self.ramp_rows = 0;
             return true;
         }
-        self.batches
-            .is_multiple_of(wiring.batches_between(MOST_BATCHES_BETWEEN_CHOICES))
+        self.batches.is_multiple_of(batches_between_choices(wiring))
+    }
+
+    pub fn chooses_after_next_batch(&self, wiring: &Wiring<'_>) -> bool {
+        let per_epoch = wiring.data.rows_per_epoch as u64;
+        let batch = (wiring.settings.batch as u64).min(per_epoch - wiring.rows % per_epoch);
+        wiring.rows + batch >= wiring.end
+            || (self.batches + 1).is_multiple_of(batches_between_choices(wiring))
+    }
+
+    /// Moves each hidden unit's mean activity towards the batch's. Call this before `count_batch`.
+    pub fn follow_activity(&self, activity: &mut [f32], batch: &Phases) {
+        // This is a plain mean over the first batches, which suits short runs, and a moving average later.
+        batch.follow_activity(activity, (1.0 / (self.batches + 1) as f32).max(0.01));
     }
 
     /// Adapts the ramp to an edit, and returns true if the links should be chosen immediately.
@@ -85,7 +97,8 @@ impl Thinning {
             self.ramp_rows = 0;
         } else if wiring.end != change.earlier_end {
             // A mask that has reached its budget stays there.
-            let is_thinning = (wiring.rows as f64) < RAMP[1] * self.ramp_rows as f64;
+            let is_thinning =
+                (wiring.rows as f64) < wiring.settings.thin_until * self.ramp_rows as f64;
             self.ramp_rows = if is_thinning && wiring.rows < wiring.end {
                 wiring.end
             } else {
@@ -103,12 +116,19 @@ impl Thinning {
         } else {
             wiring.rows as f64 / self.ramp_rows as f64
         };
-        let done = ((progress - RAMP[0]) / (RAMP[1] - RAMP[0])).clamp(0.0, 1.0);
+        let (from, until) = (wiring.settings.thin_from, wiring.settings.thin_until);
+        let done = if progress >= until {
+            1.0
+        } else if progress <= from {
+            0.0
+        } else {
+            (progress - from) / (until - from)
+        };
         (budget + (self.links_at_start as f64 - budget) * libm::pow(1.0 - done, 3.0)).round()
             as usize
     }
 
-    /// Scores the links to pixels and returns a mask of exactly the best `keep`. No score may be negative. Returns
+    /// Scores the links to pixels and returns a mask of exactly the best `keep`. No score may be NaN. Returns
     /// `None` at the start of the ramp, so that a run begins with its pattern and not with the largest of its random
     /// weights.
     pub fn choose(
@@ -117,17 +137,33 @@ impl Thinning {
         keep: usize,
         score: impl Fn(usize, usize) -> f32,
     ) -> Option<Mask> {
-        let mut chosen = wiring.links.mask().clone();
-        let (hidden, pixels) = (chosen.hidden(), wiring.data.pixels());
-        links_in_memory_order(hidden, pixels)
+        links_in_memory_order(self.score.hidden(), wiring.data.pixels())
             .for_each(|(unit, pixel)| self.score.set(unit, pixel, score(unit, pixel)));
-        self.cut_off = keep_best(&self.score, keep, pixels, &mut chosen);
+        self.best(wiring, keep)
+    }
+
+    /// Like `choose`, for scores that have been computed already.
+    pub fn choose_by(&mut self, wiring: &Wiring<'_>, keep: usize, scores: Grid) -> Option<Mask> {
+        self.score = scores;
+        self.best(wiring, keep)
+    }
+
+    fn best(&mut self, wiring: &Wiring<'_>, keep: usize) -> Option<Mask> {
+        let mut chosen = wiring.links.mask().clone();
+        self.cut_off = keep_best(&self.score, keep, wiring.data.pixels(), &mut chosen);
         (wiring.rows > 0 || self.ramp_rows == 0).then_some(chosen)
     }
 
     pub fn scores(&self, words: &'static Words) -> LinkScores<'_> {
         LinkScores::under_budget(&self.score, self.cut_off, words)
     }
+}
+
+fn batches_between_choices(wiring: &Wiring<'_>) -> u64 {
+    wiring
+        .settings
+        .rewire_every
+        .unwrap_or_else(|| wiring.batches_between(MOST_BATCHES_BETWEEN_CHOICES))
 }
 
 /// For `Words::update_numbers`.

@@ -1,5 +1,6 @@
 //! The part of a run that a mask rule may read and alter.
 
+use super::Canvas;
 use crate::dataset::Dataset;
 use crate::kernel::links_in_memory_order;
 use crate::kernel::{Counts, Grid, Mask, RandomStream, Switches, Vector};
@@ -29,6 +30,35 @@ impl Wiring<'_> {
     pub fn batches_between(&self, most: u64) -> u64 {
         let planned = self.end / self.settings.batch.min(self.data.rows_per_epoch) as u64;
         (planned / FEWEST_CHOICES).clamp(1, most)
+    }
+
+    pub fn canvas(&self) -> Canvas {
+        let Dataset {
+            width,
+            height,
+            classes,
+            ..
+        } = *self.data;
+        Canvas {
+            width,
+            height,
+            hidden: self.weights.hidden(),
+            classes,
+        }
+    }
+
+    /// Adjusts the biases so that switching to `mask` leaves the mean inputs unchanged: `bᵢ −= ΔC·μⱼ` and `dⱼ −= ΔC·νᵢ`.
+    /// `activity` is `ν`, each hidden unit's mean.
+    pub fn adjust_biases_for(&mut self, mask: &Mask, activity: &[f32]) {
+        let means = self.data.unit_means();
+        for (unit, pixel) in mask.differences(self.links.mask) {
+            let sign = if mask.get(unit, pixel) { 1.0 } else { -1.0 };
+            for visible in self.units_of(pixel) {
+                let change = self.weights.get(unit, visible) * sign;
+                self.hidden_bias[unit] -= change * means[visible];
+                self.visible_bias[visible] -= change * activity[unit];
+            }
+        }
     }
 
     /// The visible units that a link to this pixel or column joins.

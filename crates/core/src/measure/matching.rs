@@ -62,7 +62,7 @@ impl Matching {
         )
     }
 
-    fn best(of_a: usize, of_b: usize, worth: impl Fn(usize, usize) -> i64) -> Self {
+    pub(super) fn best(of_a: usize, of_b: usize, worth: impl Fn(usize, usize) -> i64) -> Self {
         if of_a <= of_b {
             let (_, partners) = kuhn_munkres(&Matrix::from_fn(of_a, of_b, |(a, b)| worth(a, b)));
             return Self(partners.into_iter().map(Some).collect());

@@ -1,5 +1,6 @@
 //! Measurements of a model. Nothing here can change a run.
 
+pub mod agreement;
 mod ais;
 mod confusion;
 pub mod couplings;

@@ -31,12 +31,12 @@ impl Histogram {
         }
     }
 
-    /// A histogram of link strengths or scores. The last bin also holds the values above `top`.
-    pub fn of_scores(values: &Grid, top: f32, pixels: usize) -> Self {
+    /// A histogram of link strengths or scores. The outer bins also hold the values beyond them.
+    pub fn of_scores(values: &Grid, [bottom, top]: [f32; 2], pixels: usize) -> Self {
         Self::of(
             links_in_memory_order(values.hidden(), pixels)
                 .map(|(unit, pixel)| values.get(unit, pixel)),
-            0.0,
+            bottom,
             top,
         )
     }

@@ -7,6 +7,7 @@ use toml::Value;
 
 use super::ColumnType;
 use super::{SourceName, is_named_source};
+use crate::formula::{Formula, FormulaKind};
 use crate::settings::table::{Key, SETTINGS};
 
 /// A key that is unknown or a value that is not allowed. The message says what is allowed.
@@ -65,6 +66,7 @@ pub enum Kind {
     Offsets,
     /// A type for each of some columns, by name.
     ColumnTypes,
+    Formula(FormulaKind),
 }
 
 impl Setting {
@@ -140,6 +142,7 @@ impl Setting {
                 "\"bas2\" to \"bas12\", \"digits\", \"mnist\", \"fashion-mnist\" or a path in quotes".to_owned()
             }
             Kind::Path => "a path in quotes".to_owned(),
+            Kind::Formula(_) => "a formula in quotes".to_owned(),
             Kind::Text => "a name in quotes or a whole number".to_owned(),
             Kind::ColumnTypes => {
     let types = ColumnType::ALL.map(ColumnType::word).join(", ");
@@ -181,6 +184,9 @@ Kind::Offsets => "a list of [row, column] offsets, such as [[0, 0], [0, 1], [-1,
                     .map(Value::String)
             }
             Kind::Flag => value.as_bool().map(Value::Boolean),
+            Kind::Formula(kind) => formula_text(value)
+                .filter(|text| Formula::parse(text, kind).is_ok())
+                .map(Value::String),
             Kind::Path => match word? {
                 word if self.key == Key::Source && is_named_source(&word) => SourceName::of(&word)
                     .is_allowed()
@@ -228,12 +234,24 @@ Kind::Offsets => "a list of [row, column] offsets, such as [[0, 0], [0, 1], [-1,
                 .find(|part| !part.is_empty())
                 .unwrap_or(path)
                 .to_owned(),
+            (Kind::Formula(_), Value::String(text)) if text.chars().count() > 60 => {
+                format!("{text:.59}…")
+            }
             (_, Value::String(word)) => word.clone(),
             (_, Value::Float(number)) => show_number(*number),
             (_, Value::Array(offsets)) => format!("of {}", show_links(offsets.len() as f64)),
             (_, Value::Boolean(on)) => if *on { "on" } else { "off" }.to_owned(),
             (_, value) => value.to_string(),
         }
+    }
+}
+
+/// A formula on one line. A file or `--set` may give a constant formula without quotes.
+fn formula_text(value: &Value) -> Option<String> {
+    match value {
+        Value::String(text) => Some(text.trim().replace(char::is_whitespace, " ")),
+        Value::Integer(_) | Value::Float(_) | Value::Boolean(_) => Some(value.to_string()),
+        _ => None,
     }
 }
 
@@ -328,6 +346,15 @@ impl Overrides {
     }
 
     pub fn set(&mut self, setting: &'static Setting, value: &Value) -> Result<(), SettingError> {
+        if let (Kind::Formula(kind), Some(text)) = (&setting.kind, formula_text(value)) {
+            Formula::parse(&text, *kind).map_err(|mistake| {
+                SettingError(format!(
+                    "`{}` = {} has a mistake: {mistake}",
+                    setting.key,
+                    Value::from(setting.show(&text.as_str().into()))
+                ))
+            })?;
+        }
         let given = || {
             value
                 .as_float()

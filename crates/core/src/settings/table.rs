@@ -8,6 +8,7 @@ use toml::Value;
 
 use super::ColumnTypes;
 use super::setting::{Kind, Overrides, Scope, Setting};
+use crate::formula::{Formula, FormulaKind, Name};
 use crate::mask::RuleName;
 
 macro_rules! choices {
@@ -52,6 +53,7 @@ choices!(PatternName {
     Data = "data" "From the data",
     Stencil = "stencil" "Stencil",
     File = "file" "Given mask",
+    Formula = "formula" "Formula",
 });
 choices!(RateSchedule {
     Constant = "constant" "Constant",
@@ -216,10 +218,30 @@ settings! {
         "Mask file" "" "A CSV, PNG or NumPy file with a row for each hidden unit and a column for each pixel.";
     Stencil "mask.stencil" stencil: Option<Vec<[i32; 2]>> = None, Live, Kind::Offsets,
         "Stencil" "" "A shape of links that every hidden unit repeats around its own place in the image.";
+    Formula "mask.formula" formula: String = "dist <= 3".to_owned(), Live, Kind::Formula(FormulaKind::Pattern),
+        "Formula" "" "A link is present where this formula is true.";
     Rule "mask.rule" rule: RuleName = RuleName::Fixed, Live, RuleName::KIND,
-        "Rule" "" "Keep the mask as it is, let Network Connectivity Gradient (NCG) add and cut links, keep a budget of the links that matter most, prune the smallest weights for good, or swap them for random links (SET) or for those of largest gradient (RigL).";
+        "Rule" "" "Keep the mask as it is, let Network Connectivity Gradient (NCG) add and cut links, keep a budget of the links that matter most, prune the smallest weights for good, swap them for random links (SET) or for those of largest gradient (RigL), or type a formula of your own.";
+    Score "mask.score" score: String = "abs(w) * sd".to_owned(), Live, Kind::Formula(FormulaKind::Score),
+        "Score" "" "The links at which this formula is highest are kept.";
+    A "mask.a" a: f64 = 1.0, Live, number([-ANY, ANY], [0.01, 100.0]),
+        "a" "" "A free parameter of the pattern's formula or the rule's score.";
+    B "mask.b" b: f64 = 1.0, Live, number([-ANY, ANY], [0.01, 100.0]),
+        "b" "" "A free parameter of the pattern's formula or the rule's score.";
+    C "mask.c" c: f64 = 1.0, Live, number([-ANY, ANY], [0.01, 100.0]),
+        "c" "" "A free parameter of the pattern's formula or the rule's score.";
     Budget "mask.budget" budget: f64 = 0.25, Live, number([0.0, 1.0], [0.01, 1.0]),
         "Budget" "D" "The share of all possible links that is kept.";
+    Returns "mask.returns" returns: bool = true, Live, Kind::Flag,
+        "Cut links may return" "" "A cut link goes on learning without acting, and returns if its score rises. Otherwise it is gone for good.";
+    AdjustBiases "mask.adjust_biases" adjust_biases: bool = true, Live, Kind::Flag,
+        "Adjust the biases" "" "When a link switches, move the biases at its ends so that both units keep their mean input.";
+    RewireEvery "mask.every" rewire_every: Option<u64> = None, Live, whole([1, 1 << 31], [1, 1000]), auto true,
+        "Choose links every" "" "The batches from one choice of links to the next. Auto is 50, or fewer in a short run.";
+    ThinFrom "mask.thin_from" thin_from: f64 = 0.1, Live, number([0.0, 1.0], [0.0, 1.0]),
+        "Thinning starts at" "" "The share of the run after which the number of links begins to fall towards the budget.";
+    ThinUntil "mask.thin_until" thin_until: f64 = 0.7, Live, number([0.0, 1.0], [0.0, 1.0]),
+        "Thinning ends at" "" "The share of the run after which the number of links is at the budget.";
     Turnover "mask.turnover" turnover: f64 = 0.3, Live, number([0.0, 1.0], [0.0, 1.0]),
         "Turnover" "ζ" "The share of the links that is swapped for new ones at a time. Under RigL it falls from this to nothing.";
     MaskRate "mask.rate" mask_rate: Option<f64> = None, Live, number([0.0, ANY], [0.001, 5.0]), auto true,
@@ -326,6 +348,11 @@ impl Settings {
             Key::Density => self.pattern == PatternName::Random,
             Key::MaskPath => self.pattern == PatternName::File,
             Key::Stencil => self.pattern == PatternName::Stencil,
+            Key::Formula => self.pattern == PatternName::Formula,
+            key if let Some(&(name, _)) = Name::PARAMETERS.iter().find(|(_, own)| *own == key) => {
+                self.pattern == PatternName::Formula && self.pattern_formula().uses(name)
+                    || self.rule == RuleName::Formula && self.score_formula().uses(name)
+            }
             Key::MaskFinalShare if self.mask_schedule == RateSchedule::Constant => false,
             key if RuleName::ALL
                 .iter()
@@ -347,6 +374,16 @@ impl Settings {
             }
             _ => true,
         }
+    }
+
+    pub fn pattern_formula(&self) -> Formula {
+        Formula::parse(&self.formula, FormulaKind::Pattern)
+            .expect("a formula is checked when it is set")
+    }
+
+    pub fn score_formula(&self) -> Formula {
+        Formula::parse(&self.score, FormulaKind::Score)
+            .expect("a formula is checked when it is set")
     }
 
     /// Whether training runs Gibbs chains, and so learns what the images look like.

@@ -1,11 +1,13 @@
 //! What a change does to a run.
 
 use super::{ChosenBeta, Inputs, Parameters, Purpose, Sampler, Snapshot};
+use crate::formula::Name;
 use crate::kernel::{Counts, Grid, Mask, Vector};
 use crate::mask::{Change, CountedMask, MaskRule, Wiring};
-use crate::settings::{Edit, Key, Overrides};
+use crate::settings::{Edit, Key, Overrides, PatternName};
 
-const PATTERN_KEYS: [Key; 5] = [
+const PATTERN_KEYS: [Key; 6] = [
+    Key::Formula,
     Key::Pattern,
     Key::Neighbors,
     Key::Density,
@@ -15,7 +17,7 @@ const PATTERN_KEYS: [Key; 5] = [
 
 impl Snapshot {
     /// `edit` must come from a plan made for these inputs.
-    pub(super) fn apply(&mut self, edit: &Edit, inputs: &Inputs) {
+    pub fn apply(&mut self, edit: &Edit, inputs: &Inputs) {
         let earlier_end = inputs.rows_at(self.settings.epochs);
         self.settings.apply(&edit.set);
         self.steps_applied += 1;
@@ -48,9 +50,16 @@ impl Snapshot {
     }
 
     fn shapes_pattern(&self, set: &Overrides) -> bool {
-        PATTERN_KEYS
-            .into_iter()
-            .any(|key| set.get(key).is_some() && self.settings.uses(key.setting()))
+        let settings = &self.settings;
+        let is_in_formula = |&(name, key): &(Name, Key)| {
+            set.get(key).is_some()
+                && settings.pattern == PatternName::Formula
+                && settings.pattern_formula().uses(name)
+        };
+        Name::PARAMETERS.iter().any(is_in_formula)
+            || PATTERN_KEYS
+                .into_iter()
+                .any(|key| set.get(key).is_some() && settings.uses(key.setting()))
     }
 
     /// Adapts to a new length of the run: anything scheduled over the run continues as if this length had been planned.
@@ -68,10 +77,13 @@ impl Snapshot {
         let pattern = inputs
             .pattern(&self.settings, self.rbm.canvas(), Some(self.seed))
             .expect("the plan has checked every pattern");
-        pattern.lay(
-            self.rbm.canvas(),
-            Purpose::Pattern.stream(self.seed, self.rows),
-        )
+        // A formula's random numbers stay the same, so that moving a parameter alters the mask gradually.
+        let clock = if self.settings.pattern == PatternName::Formula {
+            0
+        } else {
+            self.rows
+        };
+        pattern.lay(self.rbm.canvas(), Purpose::Pattern.stream(self.seed, clock))
     }
 
     /// The rule, and what it may alter.

@@ -93,7 +93,7 @@ impl Inputs {
                 .mask_path
                 .as_ref()
                 .and_then(|path| find(&self.attachments.masks, path, seed)),
-            self.data.train.as_ref(),
+            Some(&self.data),
         )
     }
 }

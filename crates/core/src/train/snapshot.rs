@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Average, ChosenBeta, Inputs, Purpose, Sampler};
 use crate::dataset::StoredSchema;
-use crate::kernel::{Counts, Grid, Mask, Switches, Vector};
+use crate::kernel::{Counts, Grid, Mask, StateArray, Switches, Vector};
 use crate::mask::{LinkScores, MaskRule};
 use crate::rbm::Rbm;
 use crate::settings::{BiasStart, Init, PatternName, Settings};
@@ -165,7 +165,12 @@ impl Snapshot {
             self.velocity.is_some(),
             self.average.is_some(),
         ];
-        let grids = 1 + present.into_iter().filter(|&present| present).count();
+        let of_rule = self
+            .rule
+            .state()
+            .into_iter()
+            .map(|(_, array)| matches!(array, StateArray::Links(_)));
+        let grids = 1 + of_rule.chain(present).filter(|&present| present).count();
         let chains = self
             .sampler
             .starts()

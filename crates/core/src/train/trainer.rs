@@ -305,7 +305,7 @@ impl Trainer {
             rate: (rate * settings.alpha) as f32,
             momentum: settings.momentum as f32,
             shrink: (rate * decay) as f32,
-            fade: rule.fade().map(|fade| (rate * fade) as f32),
+            fade: rule.fade(settings).map(|fade| (rate * fade) as f32),
         }
     }
 

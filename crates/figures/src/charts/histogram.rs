@@ -39,11 +39,12 @@ pub fn histogram(record: &Record, run: usize, moment: &Snapshot, counted: Counte
                 colour: Colour::Ink,
             });
             if matches!(of.moved_by, LineSetting::Share(_)) {
-                figure
-                    .notes
-                    .push(Note::new("", "The last bar also holds all larger scores."));
+                figure.notes.push(Note::new(
+                    "",
+                    "The outer bars also hold all the scores beyond them.",
+                ));
             }
-            Histogram::of_scores(of.values, of.top, moment.rbm.layout.pixels())
+            Histogram::of_scores(of.values, [of.bottom, of.top], moment.rbm.layout.pixels())
         }
         (Counted::Weights, _) => {
             figure.x = Axis::new("Weight");

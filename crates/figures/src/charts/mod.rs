@@ -1,6 +1,7 @@
 //! The charts, one per file. The window, its exports and `rbmscope plot` all draw these same descriptions.
 
 mod against_links;
+mod agreement;
 mod by_epoch;
 mod columns;
 mod curves;
@@ -15,6 +16,7 @@ mod sweep;
 mod tests;
 
 pub use against_links::{against_links, against_links_of};
+pub use agreement::agreement;
 pub use by_epoch::by_epoch;
 pub use columns::{MOST_COLUMNS, column_use};
 pub use curves::{CurveMetrics, curves, curves_of};

@@ -26,6 +26,8 @@ pub(super) fn fill_in(experiment: &mut Experiment, inputs: &Inputs) {
         // Data with few columns needs more hidden units than columns.
         let hidden = pixels.clamp((4 * pixels).min(100), 500);
         experiment.choose(Key::Hidden, hidden as i64);
+    } else if let Some(mask) = inputs.attachments.masks.values().next() {
+        experiment.choose(Key::Hidden, mask.hidden() as i64);
     }
     if inputs.data.classes > 0 {
         experiment.choose(Key::LabelUnits, "softmax");
@@ -61,7 +63,7 @@ pub(super) fn fill_in(experiment: &mut Experiment, inputs: &Inputs) {
     }
 }
 
-/// A mask file fixes the number of hidden units, which usually equals the number of pixels.
+/// A mask file fixes the number of hidden units.
 fn has_mask_file(experiment: &Experiment) -> bool {
     let shared = experiment.shared_settings();
     let mut of_arms = experiment.arms.iter();

@@ -34,8 +34,9 @@ const DERIVED_KEYS: [Key; 13] = [
 const NCG_INIT_SCALE: f64 = 0.1;
 /// NCG's strengths move five times as fast as the weights, and above this rate noise cuts nearly every link.
 const NCG_HIGHEST_RATE: f64 = 0.5;
-/// The weights of real columns grow larger than others, and so does that noise.
-const NCG_HIGHEST_RATE_WITH_REALS: f64 = 0.15;
+/// The weights of real columns grow far larger than others, and so does that noise. Their strengths get a rate of their
+/// own, which must fall so that the mask has settled by the end.
+const NCG_MASK_RATE_WITH_REALS: f64 = 0.1;
 
 impl Experiment {
     /// Whether some arm would start without a value for this setting.
@@ -141,13 +142,16 @@ impl Experiment {
         let has_reals = data
             .mixed_columns()
             .is_some_and(|columns| !columns.reals().is_empty());
-        let highest = if has_reals {
-            NCG_HIGHEST_RATE_WITH_REALS
-        } else {
-            NCG_HIGHEST_RATE
-        };
-        if self.shared.is_chosen(Key::Rate) && settings.rate > highest {
-            own.choose(Key::Rate, highest);
+        if !self.shared.is_chosen(Key::Rate) {
+            return;
+        }
+        if settings.rate > NCG_HIGHEST_RATE {
+            own.choose(Key::Rate, NCG_HIGHEST_RATE);
+        }
+        if has_reals && settings.mask_rate.is_none() && self.shared.get(Key::MaskSchedule).is_none()
+        {
+            own.choose(Key::MaskRate, NCG_MASK_RATE_WITH_REALS);
+            own.choose(Key::MaskSchedule, "cosine");
         }
     }
 

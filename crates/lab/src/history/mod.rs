@@ -265,13 +265,28 @@ impl Record {
         self.plans[arm].settings_at(u64::MAX).pattern == PatternName::Stencil
     }
 
-    /// The arm that painted stencils are compared with: the spiral, or else the first arm that is not painted.
+    /// True if the arm's wiring is the user's own: a painted stencil, or a formula.
+    pub fn is_attempt(&self, arm: usize) -> bool {
+        let settings = self.plans[arm].settings_at(u64::MAX);
+        self.is_painted(arm)
+            || settings.pattern == PatternName::Formula
+            || settings.rule == RuleName::Formula
+    }
+
+    /// The arm that attempts are compared with. That is the budget rule if the newest attempt is a rule, or else the
+    /// spiral, or else the first arm that is not an attempt.
     pub fn usual_rival(&self) -> usize {
+        let newest = (0..self.plans.len()).rfind(|&arm| self.is_attempt(arm));
+        let is_rule = newest
+            .is_some_and(|arm| self.plans[arm].settings_at(u64::MAX).rule == RuleName::Formula);
         let rank = |&arm: &usize| {
-            (
-                self.plans[arm].start.pattern != PatternName::Spiral,
-                self.is_painted(arm),
-            )
+            let start = &self.plans[arm].start;
+            let is_alike = if is_rule {
+                start.rule == RuleName::Budget
+            } else {
+                start.pattern == PatternName::Spiral
+            };
+            (!is_alike, self.is_attempt(arm))
         };
         (0..self.plans.len()).min_by_key(rank).unwrap_or(0)
     }

@@ -65,6 +65,7 @@ pub(super) fn write<W: Write + Seek>(npz: &mut NpzWriter<W>, snapshot: &Snapshot
         match array {
             StateArray::Floats(values) => npz.add_array(name, &ArrayView1::from(values))?,
             StateArray::Counts(counts) => npz.add_array(name, &arr1(&counts))?,
+            StateArray::Links(grid) => npz.add_array(name, &grid.to_array())?,
             StateArray::Rows(rows) if rows.has_reals() => {
                 npz.add_values(
                     name,

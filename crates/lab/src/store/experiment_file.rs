@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use rbmscope_core::dataset::{Dataset, hex};
 use rbmscope_core::kernel::Mask;
-use rbmscope_core::settings::{Key, SEED, Setting};
+use rbmscope_core::settings::{Key, SEED, Setting, is_path_of};
 use rbmscope_core::train::{Inputs, Snapshot};
 use rbmscope_platform::fs;
 use sha2::{Digest, Sha256};
@@ -66,7 +66,7 @@ pub fn inputs_with(
         inputs.attachments = known.attachments.clone();
     }
     for (setting, path) in experiment.paths() {
-        load_named(&mut inputs, setting, &path.to_string_lossy())?;
+        load_named(&mut inputs, experiment, setting, &path.to_string_lossy())?;
     }
     Ok(inputs)
 }
@@ -74,15 +74,28 @@ pub fn inputs_with(
 /// Reads the mask or the model that a setting names, unless `inputs` has it.
 pub(super) fn load_named(
     inputs: &mut Inputs,
+    experiment: &Experiment,
     setting: &Setting,
     name: &str,
 ) -> Result<(), StoreError> {
     let path = Path::new(name);
     if setting.key == Key::MaskPath && !inputs.attachments.masks.contains_key(name) {
+        let shared = experiment.shared_settings();
+        let mut of_arms = experiment
+            .arms
+            .iter()
+            .map(|arm| shared.clone().with(&arm.overrides));
+        let user = of_arms.find(|settings| {
+            settings
+                .mask_path
+                .as_ref()
+                .is_some_and(|own| is_path_of(own, name))
+        });
+        let mask = read_mask(path, &inputs.data, user.unwrap_or(shared).hidden)?;
         inputs
             .attachments
             .masks
-            .insert(name.to_owned(), Arc::new(read_mask(path)?));
+            .insert(name.to_owned(), Arc::new(mask));
     } else if setting.key == Key::From && !inputs.attachments.models.contains_key(name) {
         let mut saved = read_model(path)?;
         fit_to_data(&mut saved.rbm, &inputs.data).at(path)?;
@@ -97,7 +110,7 @@ pub(super) fn load_named(
 /// The file name for a copy of a mask or a model, derived from a hash of its content.
 pub(super) fn name_of_copy(setting: &Setting, path: &Path) -> Result<String, StoreError> {
     Ok(match setting.key {
-        Key::MaskPath => Attachment::Mask(&read_mask(path)?).file_name(),
+        Key::MaskPath => Attachment::Mask(&mask_file::read_npy(path).at(path)?).file_name(),
         _ => Attachment::Model(&read_model(path)?).file_name(),
     })
 }

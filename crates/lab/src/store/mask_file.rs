@@ -1,10 +1,11 @@
-//! Masks as CSV, PNG or NumPy: a row for each hidden unit and a column for each pixel.
+//! Masks as CSV, PNG or NumPy: a row for each hidden unit and a column for each pixel. `graph` reads edge lists.
 
 use std::io::Write;
 use std::path::Path;
 
 use image::ImageDecoder;
 use ndarray::{Array2, s};
+use rbmscope_core::dataset::Dataset;
 use rbmscope_core::kernel::Mask;
 use rbmscope_core::settings::MOST_LINKS;
 use rbmscope_data::Cause;
@@ -14,7 +15,7 @@ use rbmscope_platform::memory;
 use super::model_arrays::new_grid;
 use super::npy::{self, Npy};
 use super::staging::{Output, Written, write_whole};
-use super::{At, ModelError, StoreError, extension, read_model, read_text};
+use super::{At, ModelError, StoreError, extension, graph, read_model, read_text};
 
 /// Writes the links to the first `pixels` visible units, in the format given by the file's extension.
 pub fn save_mask(path: &Path, mask: &Mask, pixels: usize) -> Result<(), StoreError> {
@@ -39,16 +40,22 @@ pub(super) fn write_npy(output: &mut Output<'_>, links: &Array2<u8>) -> Written 
     Ok(npy::write(output, links.shape(), links.iter().copied())?)
 }
 
-pub fn read_mask(path: &Path) -> Result<Mask, StoreError> {
+/// An edge list needs `data` for its pixels and their names, and `hidden` for the model's size, if that is known.
+pub fn read_mask(path: &Path, data: &Dataset, hidden: Option<usize>) -> Result<Mask, StoreError> {
     match extension(path).as_str() {
         "npz" | "rbm" => Ok(read_model(path)?.rbm.mask),
         "npy" => read_npy(path).at(path),
         "png" => read_png(path),
-        _ => parse(&read_text(path, 32 * MOST_LINKS as u64)?).at(path),
+        _ => match read_text(path, 32 * MOST_LINKS as u64)? {
+            text if graph::is_edge_list(&text) => {
+                graph::mask_of_edges(&text, data, hidden).at(path)
+            }
+            text => parse(&text).at(path),
+        },
     }
 }
 
-fn check_size(links: usize) -> Result<(), ModelError> {
+pub(super) fn check_size(links: usize) -> Result<(), ModelError> {
     if (1..=MOST_LINKS).contains(&links) {
         Ok(())
     } else {
@@ -89,7 +96,7 @@ fn read_png(path: &Path) -> Result<Mask, StoreError> {
     new_grid(height as usize, width as usize, is_link).at(path)
 }
 
-fn read_npy(path: &Path) -> Result<Mask, ModelError> {
+pub(super) fn read_npy(path: &Path) -> Result<Mask, ModelError> {
     let (file, length) = (
         fs::File::open(path).map_err(Cause::from)?,
         fs::length(path).map_err(Cause::from)?,
@@ -112,7 +119,7 @@ fn read_npy(path: &Path) -> Result<Mask, ModelError> {
     )
 }
 
-fn link(cell: &str) -> Option<bool> {
+pub(super) fn link(cell: &str) -> Option<bool> {
     match cell.replace(',', ".").parse::<f64>() {
         Ok(number) => (number == 0.0 || number == 1.0).then_some(number == 1.0),
         Err(_) => cell.to_ascii_lowercase().parse().ok(),
@@ -128,7 +135,7 @@ fn parse(text: &str) -> Result<Mask, ModelError> {
         column: column + 1,
         cell: format!("{cell:.30}"),
     };
-    rbmscope_data::for_each_table_row(text, |line, cells| {
+    rbmscope_data::for_each_table_row(text, true, |line, cells| {
         let cells = match *cells {
             [word] if word.bytes().all(|digit| b"01".contains(&digit)) => {
                 &Vec::from_iter((0..word.len()).map(|at| &word[at..=at]))

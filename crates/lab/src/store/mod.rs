@@ -7,6 +7,7 @@ mod couplings;
 mod disk;
 mod experiment_file;
 mod features;
+mod graph;
 pub mod link;
 mod mask_file;
 mod model_arrays;
@@ -38,6 +39,7 @@ pub use completed::save_completed;
 pub use couplings::save_couplings;
 pub use experiment_file::{inputs_with, load_inputs, read_experiment, save_experiment};
 pub use features::save_features;
+pub use graph::{GraphError, save_edges, save_ising};
 pub use mask_file::{read_mask, save_mask};
 pub use model_data::{
     fit_to_data, load_data_for, load_data_for_answers, read_source, undrawn_rows,

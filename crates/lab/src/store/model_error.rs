@@ -85,6 +85,8 @@ pub enum ModelError {
     },
 
     // Masks.
+    #[error(transparent)]
+    Graph(#[from] super::GraphError),
     #[error("a mask has 1 to {MOST_LINKS} links, and this one has {links}")]
     MaskSize { links: usize },
     #[error("a mask holds only 0 and 1, and this one has {other}")]

@@ -191,13 +191,17 @@ fn masks_read_the_same_in_every_format_and_spelling() {
         tempfile::tempdir().unwrap(),
         Mask::from_fn(3, 4, |unit, pixel| unit == pixel || pixel == 3),
     );
+    let data = rbmscope_core::dataset::Dataset::without_rows(2, 2, 0);
     let read = |text: &str| {
         std::fs::write(place.path().join("typed.csv"), text).unwrap();
-        read_mask(&place.path().join("typed.csv"))
+        read_mask(&place.path().join("typed.csv"), &data, None)
     };
     for name in ["m.csv", "m.PNG", "m.npy"] {
         save_mask(&place.path().join(name), &mask, 4).unwrap();
-        assert_eq!(read_mask(&place.path().join(name)).unwrap(), mask);
+        assert_eq!(
+            read_mask(&place.path().join(name), &data, None).unwrap(),
+            mask
+        );
     }
     for text in [
         "1001\n0101\n0011",

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use ndarray::{Array1, Array2, Axis};
 
 mod arithmetic;
+mod formulas;
 mod likelihood;
 mod metrics;
 mod objectives;

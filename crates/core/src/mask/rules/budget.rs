@@ -20,11 +20,11 @@ use crate::settings::{Key, Settings, show_number};
 pub const ABOUT: About = About {
     label: "Budget",
     colour: Some(5),
-    keys: &[Key::Budget],
+    keys: &[Key::Budget, Key::RewireEvery, Key::ThinFrom, Key::ThinUntil],
     words: Some(&WORDS),
 };
 
-const FADE: f64 = 0.01;
+pub(super) const FADE: f64 = 0.01;
 /// Keeps links near the cut-off from flickering.
 const PRESENT_BONUS: f32 = 1.1;
 const CLOCK: &str = "budget_clock";
@@ -60,14 +60,12 @@ impl Rule for Budget {
         arrays
     }
 
-    fn fade(&self) -> Option<f64> {
+    fn fade(&self, _: &Settings) -> Option<f64> {
         Some(FADE)
     }
 
     fn after_batch(&mut self, wiring: &mut Wiring<'_>, batch: &Phases) {
-        // This is a plain mean over the first batches, which suits short runs, and a moving average later.
-        let share = (1.0 / (self.thinning.batches + 1) as f32).max(0.01);
-        batch.follow_activity(&mut self.activity, share);
+        self.thinning.follow_activity(&mut self.activity, batch);
         if self.thinning.count_batch(wiring) {
             self.choose(wiring);
         }
@@ -93,10 +91,8 @@ impl Rule for Budget {
 }
 
 impl Budget {
-    /// Keeps the links with the best scores. The biases are adjusted so that the switches leave the mean inputs
-    /// unchanged: `bᵢ −= ΔC·μⱼ` and `dⱼ −= ΔC·νᵢ`.
+    /// Keeps the links with the best scores.
     fn choose(&mut self, wiring: &mut Wiring<'_>) {
-        let means = wiring.data.unit_means();
         let standard_deviations = wiring.data.spreads();
         let (weights, present) = (wiring.link_weights(), wiring.links.mask());
         let score = |unit: usize, pixel: usize| {
@@ -111,14 +107,7 @@ impl Budget {
         let Some(mask) = self.thinning.choose(wiring, keep, score) else {
             return;
         };
-        for (unit, pixel) in mask.differences(present) {
-            let sign = if mask.get(unit, pixel) { 1.0 } else { -1.0 };
-            for visible in wiring.units_of(pixel) {
-                let change = wiring.weights.get(unit, visible) * sign;
-                wiring.hidden_bias[unit] -= change * means[visible];
-                wiring.visible_bias[visible] -= change * self.activity[unit];
-            }
-        }
+        wiring.adjust_biases_for(&mask, &self.activity);
         wiring.links.rewire(mask);
     }
 }

@@ -2,6 +2,7 @@
 
 mod budget;
 mod fixed;
+mod formula;
 pub(super) mod ncg;
 mod prune;
 mod rigl;
@@ -99,6 +100,7 @@ rules! {
     prune::Prune,
     set::Set,
     rigl::Rigl,
+    formula::Formula,
 }
 
 impl MaskRule {

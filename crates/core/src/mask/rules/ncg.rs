@@ -120,6 +120,7 @@ impl Rule for Ncg {
             values: &self.strength,
             line: settings.threshold as f32,
             hysteresis: settings.hysteresis,
+            bottom: 0.0,
             top: 1.0,
             moved_by: LineSetting::Line(Key::Threshold),
             words: &WORDS,

@@ -17,7 +17,7 @@ use crate::settings::{Key, Settings, show_number};
 pub const ABOUT: About = About {
     label: "Prune",
     colour: Some(6),
-    keys: &[Key::Budget],
+    keys: &[Key::Budget, Key::RewireEvery, Key::ThinFrom, Key::ThinUntil],
     words: Some(&WORDS),
 };
 

@@ -113,23 +113,30 @@ fn bits_apart(
     Ok(are_bits.then_some(apart))
 }
 
-/// Gives `visit` the line number and the cells of each row below any title and header. Masks are read with this.
+/// Gives `visit` the line number and the cells of each row that is no comment. Masks are read with this.
 pub fn for_each_table_row<E: From<Cause>>(
     text: &str,
+    skips_title_and_header: bool,
     mut visit: impl FnMut(usize, &[&str]) -> Result<(), E>,
 ) -> Result<(), E> {
     let separator = separator::guess(text);
     let text = &separator::tidied(text, separator);
-    let heading = Heading::find(
-        text,
-        &layout::sample(text, separator)?,
-        separator,
-        HeaderRow::Auto,
-        None,
-    )?;
+    let skipped = match skips_title_and_header {
+        true => {
+            Heading::find(
+                text,
+                &layout::sample(text, separator)?,
+                separator,
+                HeaderRow::Auto,
+                None,
+            )?
+            .rows
+        }
+        false => 0,
+    };
     // Each row's line is counted from the row before it, so that the text is scanned once.
     let (mut line, mut counted) = (1, 0);
-    Rows::new(text, separator).for_each_after(heading.rows, |row| {
+    Rows::new(text, separator).for_each_after(skipped, |row| {
         let rest = text[row.offset()..].trim_start_matches(['\r', '\n']);
         let start = text.len() - rest.len();
         line += crate::text::line_at(&text[counted..], start - counted) - 1;

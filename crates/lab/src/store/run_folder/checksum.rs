@@ -23,7 +23,12 @@ const LEFT_OUT: &str = "\
     regularize.alpha=1.0 regularize.beta=0.0 measure.every=\"auto\" measure.nll_every=\"auto\" \
     measure.nll_points=\"auto\" measure.nll=\"auto\" data.validation_rows=0 model.bias_start=\"zero\" \
     mask.turnover=0.3 train.objective=\"generative\" train.generative_share=0.01 train.chains=\"auto\" \
-    train.replicas=10 train.centering=false data.temperature=2.5 data.shuffle_pixels=false";
+    train.replicas=10 train.centering=false data.temperature=2.5 data.shuffle_pixels=false \
+    mask.a=1.0 mask.b=1.0 mask.c=1.0 mask.returns=true mask.adjust_biases=true mask.every=\"auto\" \
+    mask.thin_from=0.1 mask.thin_until=0.7";
+
+/// The same for the values that have spaces in them.
+const FORMULAS_LEFT_OUT: [&str; 2] = ["mask.formula=\"dist <= 3\"", "mask.score=\"abs(w) * sd\""];
 
 /// The data has a checksum of its own, which covers the types of its columns. Its files may move.
 const OF_DATA: [Key; 5] = [
@@ -66,7 +71,12 @@ pub fn with_extra(experiment: &Experiment, extra: Option<&str>) -> String {
         .iter()
         .filter(|setting| !OF_DATA.contains(&setting.key) && !OF_JUDGING.contains(&setting.key))
         .filter_map(|setting| Some(assignment((setting, &settings.get(setting)?))))
-        .filter(|assignment| !LEFT_OUT.split(' ').any(|left_out| left_out == assignment))
+        .filter(|assignment| {
+            !LEFT_OUT
+                .split(' ')
+                .chain(FORMULAS_LEFT_OUT)
+                .any(|left_out| left_out == assignment)
+        })
         .chain(extra.map(str::to_owned));
 
     let mut hash = Sha256::new();

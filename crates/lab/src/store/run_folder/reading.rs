@@ -282,7 +282,7 @@ fn stored_inputs(
             .iter()
             .any(|copy| copy.file_name() == path.file_name())
         {
-            load_named(&mut inputs, setting, &name)?;
+            load_named(&mut inputs, experiment, setting, &name)?;
             continue;
         }
         let copy = Path::new(layout::INPUTS).join(path.file_name().unwrap_or_default());

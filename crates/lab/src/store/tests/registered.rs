@@ -40,7 +40,7 @@ fn ways_to_train() -> Vec<String> {
 
 fn experiment(rule: &str, way: &str) -> String {
     format!(
-        "format = 1\nepochs = 12\nmask = {{ rule = '{rule}', rate = 2 }}\n{way}\ntrain.rate = 0.1\ntrain.momentum = 0.5\n\
+        "format = 1\nepochs = 12\nmask = {{ rule = '{rule}', rate = 2, score = 'abs(w) + abs(grad) + abs(mean_grad) - age / 99' }}\n{way}\ntrain.rate = 0.1\ntrain.momentum = 0.5\n\
          [[arm]]\nid = 'parent'\n[[arm]]\nid = 'fork'\nfrom = {{ arm = 'parent', epoch = 5 }}\n\
          [[change]]\nepoch = 7\nlinks = {{ add = [[0, 1]], remove = [[2, 3]] }}"
     )

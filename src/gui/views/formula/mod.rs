@@ -1,0 +1,199 @@
+//! The editor in which a pattern or a rule is typed, previewed and raced.
+
+mod draft;
+mod field;
+mod help;
+pub mod preview;
+
+use std::sync::Arc;
+
+use egui::{Button, Slider, SliderClamping, Ui};
+use rbmscope_core::formula::{Formula, FormulaKind, Name};
+use rbmscope_core::settings::{Key, Settings, show_number};
+use rbmscope_core::train::Snapshot;
+use rbmscope_lab::runner::Command;
+
+use super::Pane;
+use super::attempts::Ranking;
+use crate::gui::action::Action;
+use crate::gui::scene::Scene;
+use crate::gui::widgets::{named, place, segmented};
+use draft::Draft;
+use preview::Preview;
+
+/// The width of the list of names, in points.
+const HELP_WIDTH: f32 = 250.0;
+
+#[derive(Default)]
+pub struct FormulaEditor {
+    kind: FormulaKind,
+    /// The drafts of a pattern and of a score. Each begins as the selected arm's formula, or else as an example.
+    drafts: [Option<Draft>; 2],
+    preview: Preview,
+    ranking: Ranking,
+}
+
+impl FormulaEditor {
+    /// Shows the pattern or the rule of `settings`, if a formula can express it. Otherwise the draft stays as it is.
+    pub fn take_from(&mut self, scene: &Scene, kind: FormulaKind, settings: &Settings) {
+        self.kind = kind;
+        if let Some(draft) = Draft::of(scene, kind, settings) {
+            self.drafts[kind as usize] = Some(draft);
+        }
+    }
+}
+
+impl Pane for FormulaEditor {
+    fn show_model(&mut self, ui: &mut Ui, scene: &Scene, snapshot: &Arc<Snapshot>) {
+        ui.spacing_mut().item_spacing.y = 4.0;
+        let kinds = [
+            (
+                FormulaKind::Score,
+                "A rule",
+                "A rule scores the links during training, and keeps the best.",
+            ),
+            (
+                FormulaKind::Pattern,
+                "A pattern",
+                "A pattern fixes the links before training.",
+            ),
+        ];
+        let kind = self.kind;
+        let draft = self.drafts[kind as usize].get_or_insert_with(|| Draft::first(scene, kind));
+        ui.horizontal(|ui| {
+            segmented(ui, &mut self.kind, &kinds);
+            ui.label(match kind {
+                FormulaKind::Pattern => "A link is present where this is true:",
+                FormulaKind::Score => "The links at which this is highest are kept:",
+            });
+            ui.with_layout(egui::Layout::right_to_left(egui::Align::Center), |ui| {
+                help::examples(ui, draft)
+            });
+        });
+        let was_entered = field::ui(ui, draft);
+        let formula = draft.last_good_formula();
+        ui.horizontal_wrapped(|ui| controls(ui, draft, &formula));
+        ui.horizontal(|ui| buttons(ui, scene, draft, was_entered));
+        ui.separator();
+
+        let has_attempts = (0..scene.record.plans.len()).any(|arm| scene.record.is_attempt(arm));
+        let room = ui.available_rect_before_wrap();
+        let (above, below) = room.split_top_bottom_at_y(
+            room.bottom()
+                - if has_attempts {
+                    0.5 * room.height()
+                } else {
+                    56.0
+                },
+        );
+        let (left, right) = above
+            .with_max_y(above.bottom() - 8.0)
+            .split_left_right_at_x(room.right() - HELP_WIDTH);
+        place(ui, left.with_max_x(left.right() - 10.0), "preview", |ui| {
+            self.preview.ui(ui, scene, snapshot, draft)
+        });
+        place(ui, right, "names", |ui| {
+            help::names(ui, scene, draft, &formula)
+        });
+        place(ui, below, "ranking", |ui| {
+            let clicked = self
+                .ranking
+                .ui(ui, scene, "Race a formula. Its verdict appears here.");
+            if let Some(plan) = clicked.and_then(|arm| scene.record.plans.get(arm)) {
+                let settings = plan.settings_at(u64::MAX);
+                let kind = if settings.with_rule_as_formula().is_some() {
+                    FormulaKind::Score
+                } else {
+                    FormulaKind::Pattern
+                };
+                self.take_from(scene, kind, &settings);
+            }
+        });
+    }
+
+    fn is_prominent(&self, _: &Scene) -> bool {
+        true
+    }
+}
+
+/// A slider for each parameter that the formula names, and a rule's main settings.
+fn controls(ui: &mut Ui, draft: &mut Draft, formula: &Formula) {
+    ui.spacing_mut().slider_width = 90.0;
+    let slider = |ui: &mut Ui, key: Key, value: &mut f64, most: f64, clamping: SliderClamping| {
+        let setting = key.setting();
+        ui.label(setting.label).on_hover_text(setting.tip);
+        let slider = Slider::new(value, 0.01..=most)
+            .logarithmic(true)
+            .clamping(clamping)
+            .max_decimals(8);
+        let slider = slider
+            .custom_formatter(|number, _| show_number(number))
+            .custom_parser(|text| {
+                text.trim()
+                    .replace(',', ".")
+                    .parse()
+                    .ok()
+                    .filter(|number: &f64| number.abs() < 1e30)
+            });
+        named(
+            ui.add(slider),
+            egui::Role::Slider,
+            &format!("{} of the formula", setting.label),
+        )
+        .on_hover_text(setting.tip);
+        ui.add_space(6.0);
+    };
+    let settings = &mut draft.settings;
+    if draft.kind == FormulaKind::Score {
+        slider(
+            ui,
+            Key::Budget,
+            &mut settings.budget,
+            1.0,
+            SliderClamping::Never,
+        );
+        settings.budget = settings.budget.clamp(0.0, 1.0);
+        let returns = Key::Returns.setting();
+        ui.checkbox(&mut settings.returns, returns.label)
+            .on_hover_text(returns.tip);
+    }
+    let values = [&mut settings.a, &mut settings.b, &mut settings.c];
+    for ((name, key), value) in Name::PARAMETERS.into_iter().zip(values) {
+        if formula.uses(name) {
+            if ui.available_size_before_wrap().x < 180.0 {
+                ui.end_row();
+            }
+            slider(ui, key, value, 100.0, SliderClamping::Never);
+        }
+    }
+}
+
+fn buttons(ui: &mut Ui, scene: &Scene, draft: &Draft, was_entered: bool) {
+    let is_ready = draft.mistake().is_none();
+    let race = ui.add_enabled(
+        is_ready,
+        Button::new("Race it as a new arm").selected(is_ready),
+    );
+    if race
+        .on_hover_text("Train a new arm with this formula, and rank it below (Enter).")
+        .clicked()
+        || was_entered && is_ready
+    {
+        match draft.arm_like_it(scene) {
+            Some(arm) => scene.display(crate::gui::action::DisplayChange::SelectArm(arm)),
+            None => scene.revise(draft.new_arm(scene)),
+        }
+        scene.send(Command::Play);
+    }
+    let change = draft.change_from(&scene.settings());
+    let apply = ui.add_enabled(
+        is_ready && change.iter().next().is_some(),
+        Button::new(format!("Use in “{:.24}”", scene.arm_name())),
+    );
+    if apply
+        .on_hover_text("Give the selected arm this formula from now on.")
+        .clicked()
+    {
+        scene.actions.push(Action::UndoableChange(change.into()));
+    }
+}
