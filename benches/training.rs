@@ -14,6 +14,7 @@ use std::time::Instant;
 use anyhow::{Context, Result};
 use rbmscope_core::kernel::{Isa, Precision, RandomStream};
 use rbmscope_core::measure::{Effort, EstimateRequest, Estimator};
+use rbmscope_core::settings::{Key, Overrides};
 use rbmscope_core::train::{Inputs, Phase, Snapshot, Timer, Trainer};
 use rbmscope_data as data;
 use rbmscope_lab::experiment::Experiment;
@@ -137,6 +138,7 @@ fn main() -> Result<()> {
     let arguments: Vec<String> = std::env::args().collect();
     match arguments.get(1).map(String::as_str) {
         Some("rows") => write_rows(),
+        Some("patterns") => patterns(),
         Some("epoch") => {
             let start = large(arguments.get(2).context("name a case")?)?;
             println!("{}", seconds(|| train(&start, EPOCH, 1, &mut |_| {})));
@@ -145,6 +147,7 @@ fn main() -> Result<()> {
         _ => {
             epochs()?;
             two_cores()?;
+            patterns()?;
             others()
         }
     }
@@ -202,6 +205,22 @@ fn two_cores() -> Result<()> {
             2.0 * alone / two_runs,
             alone / two_threads
         );
+    }
+    Ok(())
+}
+
+/// How long a typed pattern takes to become a mask, the first time.
+fn patterns() -> Result<()> {
+    for formula in [
+        "dist > 1 and dist <= 3",
+        "random < exp(-dist / 3)",
+        "corr > 0.2",
+    ] {
+        let mut trainer = large("CD-1")?;
+        let mut set = Overrides::of(Key::Pattern, "formula")?;
+        set.merge(&Overrides::of(Key::Formula, formula)?);
+        let milliseconds = 1000.0 * seconds(|| trainer.apply(&set.into()));
+        println!("The pattern {formula} at 784×500: {milliseconds:.0} ms");
     }
     Ok(())
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
-use rbmscope_core::settings::{Overrides, Setting, is_named_source};
+use rbmscope_core::settings::{Key, Overrides, Setting, is_named_source};
 use rbmscope_core::train::Inputs;
 use rbmscope_lab::experiment::presets::Preset;
 use rbmscope_lab::experiment::{Arm, Change, Experiment, Plan};
@@ -87,6 +87,7 @@ impl Arguments {
                 .into_iter()
                 .for_each(warn);
         }
+        unused_formulas(&fresh).into_iter().for_each(warn);
         let options = Options {
             releases_models: true,
             ..Options::unwatched(self.threads.count())
@@ -200,6 +201,31 @@ fn linked_experiment(fragment: &str) -> Result<Experiment> {
             Ok(experiment)
         }
     }
+}
+
+/// A warning for each arm that is given a formula, but never has the pattern or the rule that would use it.
+fn unused_formulas(record: &Record) -> Vec<String> {
+    let (experiment, mut warnings) = (&record.experiment, Vec::new());
+    for (key, switch) in [(Key::Formula, Key::Pattern), (Key::Score, Key::Rule)] {
+        let uses_it = |plan: &Plan| {
+            let mut later = plan
+                .steps
+                .iter()
+                .filter_map(|step| step.edit.set.get(switch));
+            plan.start.uses(key.setting()) || later.any(|value| value.as_str() == Some("formula"))
+        };
+        let is_shared_in_vain =
+            experiment.shared.given(key).is_some() && !record.plans.iter().any(uses_it);
+        for (arm, plan) in experiment.arms.iter().zip(&record.plans) {
+            if is_shared_in_vain || arm.overrides.given(key).is_some() && !uses_it(plan) {
+                warnings.push(format!(
+                    "the arm `{}` does not use `{key}`. Add {switch} = \"formula\".",
+                    arm.id
+                ));
+            }
+        }
+    }
+    warnings
 }
 
 /// Why a `--set` leaves some arms as they were, if it does.

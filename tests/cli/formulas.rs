@@ -36,6 +36,21 @@ fn a_parameter_is_swept_and_changed_mid_run() {
 }
 
 #[test]
+fn a_formula_that_no_arm_uses_gets_a_warning() {
+    let place = place_with(
+        "format = 1\nepochs = 1\nmask = { pattern = 'formula', formula = 'dx > 0', score = 'w' }",
+    );
+    let printed = rbmscope(place.path(), "run e.toml --out out")
+        .output()
+        .unwrap()
+        .stderr;
+    assert_eq!(
+        String::from_utf8_lossy(&printed),
+        "warning: the arm `main` does not use `mask.score`. Add mask.rule = \"formula\".\n"
+    );
+}
+
+#[test]
 fn a_mistake_is_named_and_nothing_is_written() {
     let place = place_with("format = 2\nmask = { rule = 'formula', score = 'abs(w) * sdd' }");
     fail(

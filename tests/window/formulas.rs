@@ -48,7 +48,7 @@ fn a_pattern_is_previewed_as_it_is_typed_and_used_mid_run() {
     window.wait_for_text(
         "0 to 1 links for each unit. 1 unit has no link (0). 1 pixel has no link (0).",
     );
-    window.click("Use in “main”");
+    window.click("Use in the selected arm");
     window.wait("the mask has changed", |window| {
         window.shows("dist == 0 and unit > 0")
     });

@@ -146,7 +146,7 @@ impl LinkStory {
                 ),
                 None if self.task.is_some() => format!("A replay is finding {switches}."),
                 None => format!(
-                    "The list lacks {switches} from before the first moment on the timeline."
+                    "The list lacks {switches} that came before the timeline begins, or that were undone at the same moment."
                 ),
             });
         }

@@ -28,6 +28,14 @@ impl Scene {
         ));
     }
 
+    /// Adds seeds for the sake of an interval, and trains them at full speed.
+    pub fn train_seeds(&self, count: usize) {
+        self.set_seed_count(count);
+        self.display(DisplayChange::Pace(None));
+        self.send(Command::Pace(None));
+        self.send(Command::Play);
+    }
+
     pub fn revise(&self, revision: Revision) {
         self.send(Command::Revise(revision));
     }

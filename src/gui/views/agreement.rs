@@ -8,7 +8,7 @@ use rbmscope_core::measure::matching::MOST_MATCHED_UNITS;
 use rbmscope_core::train::Snapshot;
 use rbmscope_figures::palette::Colour;
 use rbmscope_figures::{Content, Image, Painter, ViewOptions, charts};
-use rbmscope_lab::runner::{Command, Computation, Latest};
+use rbmscope_lab::runner::{Computation, Latest};
 use serde::{Deserialize, Serialize};
 
 use super::attempts::SEEDS_FOR_A_VERDICT;
@@ -40,8 +40,7 @@ impl AgreementView {
                 .button(format!("Train {SEEDS_FOR_A_VERDICT} seeds"))
                 .clicked()
             {
-                scene.set_seed_count(SEEDS_FOR_A_VERDICT);
-                scene.send(Command::Play);
+                scene.train_seeds(SEEDS_FOR_A_VERDICT);
             }
             return;
         }

@@ -13,7 +13,7 @@ use rbmscope_figures::palette::empty;
 use rbmscope_lab::history::Record;
 use rbmscope_lab::history::ranking::{Comparison, Relation};
 use rbmscope_lab::history::summary::Difference;
-use rbmscope_lab::runner::{Command, Latest};
+use rbmscope_lab::runner::Latest;
 
 pub const SEEDS_FOR_A_VERDICT: usize = 5;
 const THUMBNAIL: f32 = 40.0;
@@ -25,8 +25,8 @@ pub struct Ranking {
 }
 
 impl Ranking {
-    /// Returns the arm whose thumbnail was clicked. `advice` is shown while there is no attempt.
-    pub fn ui(&mut self, ui: &mut Ui, scene: &Scene, advice: &str) -> Option<usize> {
+    /// Returns the arm whose thumbnail was clicked.
+    pub fn ui(&mut self, ui: &mut Ui, scene: &Scene) -> Option<usize> {
         let arms = &scene.record.experiment.arms;
         let mut rival = scene.rival();
         ui.horizontal(|ui| {
@@ -53,7 +53,7 @@ impl Ranking {
                 .filter(|entry| entry.verdict.is_some())
         };
         let Some(newest) = painted().max_by_key(|entry| entry.arm) else {
-            ui.weak(advice);
+            ui.weak("Your stencils and formulas are ranked here once they train.");
             return None;
         };
         ui.horizontal_wrapped(|ui| {
@@ -67,8 +67,7 @@ impl Ranking {
                 && !scene.in_lesson
                 && ui.button(more).clicked()
             {
-                scene.set_seed_count(SEEDS_FOR_A_VERDICT);
-                scene.send(Command::Play);
+                scene.train_seeds(SEEDS_FOR_A_VERDICT);
             }
         });
         let list = |ui: &mut Ui| {

@@ -100,11 +100,7 @@ impl Pane for PaintWiring {
         ui.separator();
         if let Some(arm) = self
             .ranking
-            .ui(
-                ui,
-                scene,
-                "Paint a stencil and train it. Its verdict appears here.",
-            )
+            .ui(ui, scene)
             .filter(|&arm| arm < scene.record.plans.len())
         {
             self.show(middle_links(&scene.record, arm));

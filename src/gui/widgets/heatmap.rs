@@ -118,7 +118,7 @@ pub fn heatmap<T>(ui: &mut Ui, name: &str, map: &Heatmap, drawn: &Drawn<'_, T>) 
             );
         }
     }
-    let needed = if is_numbered { 15.0 } else { of_columns };
+    let needed = if is_numbered { 19.0 } else { of_columns + 6.0 };
     for (column, name) in map
         .columns
         .iter()

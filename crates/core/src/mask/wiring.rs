@@ -47,6 +47,38 @@ impl Wiring<'_> {
         }
     }
 
+    /// Each hidden unit's mean chance of being on, given the pixels of a sample of the training rows.
+    pub fn mean_activity(&self) -> Vec<f32> {
+        const ROWS: usize = 100;
+        let (rows, mask) = (&self.data.training_rows().bits, self.links.mask());
+        let count = rows.len().min(ROWS);
+        let mut means = vec![0.0; mask.hidden()];
+        for place in 0..count {
+            let (values, mut inputs) = (
+                rows.values(place * rows.len() / count),
+                self.hidden_bias.to_vec(),
+            );
+            for pixel in 0..self.data.pixels() {
+                for visible in self
+                    .units_of(pixel)
+                    .filter(|&visible| values[visible] != 0.0)
+                {
+                    for (unit, input) in inputs
+                        .iter_mut()
+                        .enumerate()
+                        .filter(|(unit, _)| mask.get(*unit, pixel))
+                    {
+                        *input += values[visible] * self.weights.get(unit, visible);
+                    }
+                }
+            }
+            for (mean, input) in means.iter_mut().zip(inputs) {
+                *mean += 1.0 / (1.0 + libm::expf(-input)) / count as f32;
+            }
+        }
+        means
+    }
+
     /// Adjusts the biases so that switching to `mask` leaves the mean inputs unchanged: `bᵢ −= ΔC·μⱼ` and `dⱼ −= ΔC·νᵢ`.
     /// `activity` is `ν`, each hidden unit's mean.
     pub fn adjust_biases_for(&mut self, mask: &Mask, activity: &[f32]) {

@@ -182,6 +182,23 @@ fn a_given_type_wins_and_a_wrong_one_names_the_cause() {
 }
 
 #[test]
+fn words_beside_decimal_commas_and_a_column_without_a_name_are_data() {
+    let rows = String::from_iter((0..30).map(|row| {
+        format!(
+            "{};{};{row},5\n",
+            ["oak", "elm", "ash"][row % 3],
+            ["wet", "dry"][row % 2]
+        )
+    }));
+    for header in ["tree;soil;height", "tree;;height"] {
+        assert_eq!(
+            types(&read_file(format!("{header}\n{rows}"), "").unwrap()),
+            "category binary real"
+        );
+    }
+}
+
+#[test]
 fn declared_types_are_followed() {
     let rows = "1,1,a,x\n2,2,?,y\n3,3,b,x\n1,1,a,y\n2,2,b,x\n3,3,a,y\n";
     let arff = format!(

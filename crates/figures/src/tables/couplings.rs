@@ -47,7 +47,12 @@ pub fn couplings(
         pairs.map(|((a, b), &strength)| (a, b, strength)).collect();
     strongest.sort_by(|a, b| b.2.total_cmp(&a.2));
     strongest.truncate(MOST_PAIRS);
-    let top = strongest.first().map_or(0.0, |pair| pair.2).max(1e-3);
+    // Among many pairs, the few strongest are off the scale, so that they do not hide the others.
+    let top = strongest
+        .get(columns.len() / 10)
+        .or(strongest.last())
+        .map_or(0.0, |pair| pair.2)
+        .max(1e-3);
     let legend = Legend {
         scale: Some((
             &AMOUNT,

@@ -170,6 +170,25 @@ fn the_names_have_the_values_that_they_stand_for() {
 }
 
 #[test]
+fn a_rule_that_starts_mid_run_knows_the_units_activity_at_once() {
+    let mut trainer = trainer(
+        "model = { hidden = 5, init_scale = 3 }\nmask = { score = 'activity', budget = 1 }",
+    );
+    train(&mut trainer, 3);
+    set(&mut trainer, Key::Rule, "formula");
+    let (weights, _, biases) = trainer.state().rbm.to_f64();
+    let rows = &trainer.inputs().data.training_rows().bits;
+    let rows = ndarray::Array2::from_shape_fn((rows.len(), 16), |(row, pixel)| {
+        f64::from(rows.get(row, pixel))
+    });
+    let chances = (rows.dot(&weights.t()) + biases).mapv(|input| 1.0 / (1.0 + (-input).exp()));
+    for (unit, chances) in chances.columns().into_iter().enumerate() {
+        let score = trainer.state().scores().unwrap().values.get(unit, 0);
+        assert!((f64::from(score) - chances.mean().unwrap()).abs() < 1e-5);
+    }
+}
+
+#[test]
 fn values_that_are_not_numbers_are_false_and_rank_last() {
     let pattern = trainer("mask = { pattern = 'formula', formula = 'sqrt(pixel - 14)' }");
     assert_eq!(mask(&pattern).degrees(16), [1; 16]);

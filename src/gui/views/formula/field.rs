@@ -5,6 +5,7 @@ use egui::{FontId, Label, RichText, Role, Stroke, TextBuffer, TextEdit, Ui};
 use rbmscope_core::formula::Formula;
 
 use super::draft::Draft;
+use crate::gui::theme::ACCENT;
 use crate::gui::widgets::named;
 
 pub fn id() -> egui::Id {
@@ -35,10 +36,14 @@ pub fn ui(ui: &mut Ui, draft: &mut Draft) -> bool {
     let field = TextEdit::singleline(&mut draft.text)
         .id(id())
         .font(FontId::monospace(16.0));
+    let frame = egui::Frame::new()
+        .stroke((1.5, ACCENT))
+        .corner_radius(4)
+        .inner_margin(5);
     let field = ui.add(
         field
             .desired_width(f32::INFINITY)
-            .margin(5.0)
+            .frame(frame)
             .layouter(&mut layout),
     );
     let field = named(field, Role::TextInput, "The formula");
@@ -51,9 +56,11 @@ pub fn ui(ui: &mut Ui, draft: &mut Draft) -> bool {
             mistake.character, mistake.problem
         ))
         .color(ui.visuals().error_fg_color),
-        None => RichText::new("Operators:  + - * / ^ %   < <= == != >= >   and  or  not").weak(),
+        None => RichText::new("+  -  *  /  ^  %  <  <=  ==  !=  >=  >  and  or  not")
+            .font(FontId::monospace(12.0))
+            .weak(),
     };
-    ui.add(Label::new(remark).truncate());
+    ui.horizontal(|ui| ui.add(Label::new(remark).truncate()));
     let was_entered = field.lost_focus() && ui.input(|input| input.key_pressed(egui::Key::Enter));
     // Without the focus, the next letters typed would act as shortcuts.
     if was_entered {

@@ -1,11 +1,14 @@
 //! The editor's examples, and its list of names and functions.
 
-use egui::{Button, RichText, ScrollArea, Ui};
+use egui::{Button, FontId, RichText, ScrollArea, Ui};
 use rbmscope_core::formula::{FUNCTIONS, Formula, FormulaKind, Name};
 
 use super::draft::Draft;
 use super::field;
 use crate::gui::scene::Scene;
+
+/// The width of a name's button, in points.
+const NAME_WIDTH: f32 = 74.0;
 
 pub struct Example {
     title: &'static str,
@@ -117,8 +120,9 @@ pub fn names(ui: &mut Ui, scene: &Scene, draft: &mut Draft, formula: &Formula) {
                 ui.horizontal_top(|ui| {
                     if ui
                         .add(
-                            Button::new(RichText::new(shown).monospace())
+                            Button::new(RichText::new(shown).font(FontId::monospace(11.5)))
                                 .small()
+                                .min_size(egui::vec2(NAME_WIDTH, 0.0))
                                 .selected(is_used),
                         )
                         .clicked()

@@ -15,14 +15,14 @@ use rbmscope_lab::runner::Command;
 
 use super::Pane;
 use super::attempts::Ranking;
-use crate::gui::action::Action;
+use crate::gui::action::{Action, DisplayChange};
 use crate::gui::scene::Scene;
 use crate::gui::widgets::{named, place, segmented};
 use draft::Draft;
 use preview::Preview;
 
 /// The width of the list of names, in points.
-const HELP_WIDTH: f32 = 250.0;
+const HELP_WIDTH: f32 = 290.0;
 
 #[derive(Default)]
 pub struct FormulaEditor {
@@ -83,7 +83,7 @@ impl Pane for FormulaEditor {
                 - if has_attempts {
                     0.5 * room.height()
                 } else {
-                    56.0
+                    0.0
                 },
         );
         let (left, right) = above
@@ -95,10 +95,11 @@ impl Pane for FormulaEditor {
         place(ui, right, "names", |ui| {
             help::names(ui, scene, draft, &formula)
         });
+        if !has_attempts {
+            return;
+        }
         place(ui, below, "ranking", |ui| {
-            let clicked = self
-                .ranking
-                .ui(ui, scene, "Race a formula. Its verdict appears here.");
+            let clicked = self.ranking.ui(ui, scene);
             if let Some(plan) = clicked.and_then(|arm| scene.record.plans.get(arm)) {
                 let settings = plan.settings_at(u64::MAX);
                 let kind = if settings.with_rule_as_formula().is_some() {
@@ -119,12 +120,12 @@ impl Pane for FormulaEditor {
 /// A slider for each parameter that the formula names, and a rule's main settings.
 fn controls(ui: &mut Ui, draft: &mut Draft, formula: &Formula) {
     ui.spacing_mut().slider_width = 90.0;
-    let slider = |ui: &mut Ui, key: Key, value: &mut f64, most: f64, clamping: SliderClamping| {
+    let slider = |ui: &mut Ui, key: Key, value: &mut f64, most: f64| {
         let setting = key.setting();
         ui.label(setting.label).on_hover_text(setting.tip);
         let slider = Slider::new(value, 0.01..=most)
             .logarithmic(true)
-            .clamping(clamping)
+            .clamping(SliderClamping::Never)
             .max_decimals(8);
         let slider = slider
             .custom_formatter(|number, _| show_number(number))
@@ -145,13 +146,7 @@ fn controls(ui: &mut Ui, draft: &mut Draft, formula: &Formula) {
     };
     let settings = &mut draft.settings;
     if draft.kind == FormulaKind::Score {
-        slider(
-            ui,
-            Key::Budget,
-            &mut settings.budget,
-            1.0,
-            SliderClamping::Never,
-        );
+        slider(ui, Key::Budget, &mut settings.budget, 1.0);
         settings.budget = settings.budget.clamp(0.0, 1.0);
         let returns = Key::Returns.setting();
         ui.checkbox(&mut settings.returns, returns.label)
@@ -163,7 +158,7 @@ fn controls(ui: &mut Ui, draft: &mut Draft, formula: &Formula) {
             if ui.available_size_before_wrap().x < 180.0 {
                 ui.end_row();
             }
-            slider(ui, key, value, 100.0, SliderClamping::Never);
+            slider(ui, key, value, 100.0);
         }
     }
 }
@@ -180,7 +175,7 @@ fn buttons(ui: &mut Ui, scene: &Scene, draft: &Draft, was_entered: bool) {
         || was_entered && is_ready
     {
         match draft.arm_like_it(scene) {
-            Some(arm) => scene.display(crate::gui::action::DisplayChange::SelectArm(arm)),
+            Some(arm) => scene.display(DisplayChange::SelectArm(arm)),
             None => scene.revise(draft.new_arm(scene)),
         }
         scene.send(Command::Play);
@@ -188,7 +183,7 @@ fn buttons(ui: &mut Ui, scene: &Scene, draft: &Draft, was_entered: bool) {
     let change = draft.change_from(&scene.settings());
     let apply = ui.add_enabled(
         is_ready && change.iter().next().is_some(),
-        Button::new(format!("Use in “{:.24}”", scene.arm_name())),
+        Button::new("Use in the selected arm"),
     );
     if apply
         .on_hover_text("Give the selected arm this formula from now on.")

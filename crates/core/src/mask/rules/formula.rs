@@ -198,6 +198,12 @@ impl Formula {
 
     /// Chooses the links now, unless the formula needs a gradient that no batch has given yet.
     fn choose_at_once(&mut self, wiring: &mut Wiring<'_>) {
+        if self.thinning.batches == 0
+            && wiring.data.has_rows()
+            && wiring.settings.score_formula().uses(Name::Activity)
+        {
+            self.activity = wiring.mean_activity();
+        }
         let mut gradients = self.gradient.iter_mut().chain(&mut self.gradient_sum);
         if gradients.all(|gradient| gradient.values_mut().iter().any(|&value| value != 0.0)) {
             self.choose(wiring);

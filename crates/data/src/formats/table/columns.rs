@@ -176,9 +176,15 @@ impl Sample<'_> {
                 && self.is_whole(column)
                 && is_varied
         };
+        // A column that merely lacks its name is data. An index comes first, or has a value of its own in each row.
+        let lacks_only_its_name = finds_named_ids
+            && column > 0
+            && self.is_named(column, str::is_empty)
+            && self.different_cells(column) < self.known_cells(column).count();
         if self.is_named_as_label(column) {
             return None;
-        } else if self.is_index(column) || finds_named_ids && is_named_id() {
+        } else if !lacks_only_its_name && self.is_index(column) || finds_named_ids && is_named_id()
+        {
             return Some(Ignored::Id);
         } else if !self.is_mostly_words(column) {
             return None;

@@ -57,6 +57,8 @@ impl SeparatorGuess {
         let worth = |cell: &str| match kind(cell) {
             CellKind::Number | CellKind::Missing => 4,
             CellKind::Empty => 0,
+            // Such a word is several cells of another separator, cut at a decimal comma.
+            CellKind::Word if cell.contains([';', '\t']) => -5,
             CellKind::Word => -1,
         };
         let width = commonest_length(self.rows.iter()).unwrap_or(0);

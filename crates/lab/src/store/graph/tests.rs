@@ -23,6 +23,7 @@ fn edge_lists_read_the_same_in_every_spelling() {
         "0 4 {}\n4 1 {'weight': 1.0, 'kind': 'a'}\n1 5 {}\n5 2 {}\n3 6 {}\n",
         "# hidden units first\n0\t3\n0\t4\n1\t4\n1\t5\n2\t6\n",
         "qubit1,qubit2\n8,12\n12,9\n9,13\n13,10\n100,101\n",
+        "source;target;weight\nhidden_0;v0;0,6\nhidden_0;v1;0,5\nhidden_1;v1;0,1\nhidden_1;v2;-1,5\nhidden_2;v3;0,2",
         "unit,pixel\n0,0\n0,1\n1,1\n1,2\n2,3",
         "Pixel,Unit\n1,1\n2,1\n2,2\n3,2\n4,3",
     ] {
