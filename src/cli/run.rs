@@ -207,7 +207,7 @@ fn linked_experiment(fragment: &str) -> Result<Experiment> {
 fn unused_formulas(record: &Record) -> Vec<String> {
     let (experiment, mut warnings) = (&record.experiment, Vec::new());
     for (key, switch) in [(Key::Formula, Key::Pattern), (Key::Score, Key::Rule)] {
-        let uses_it = |plan: &Plan| {
+        let uses_it = |plan: &Arc<Plan>| {
             let mut later = plan
                 .steps
                 .iter()

@@ -154,7 +154,7 @@ fn painting_gives_a_verdict_that_needs_seeds_and_ranks_the_attempts() {
     window.rest();
     window.click("Train as a new arm");
     window.wait_for_text("On one seed, “Attempt 1”");
-    window.click("Train 5 seeds");
+    window.click("Train 3 seeds for an interval");
     window.wait_for_text("“Attempt 1” is level with “Spiral”");
     window.paint_and_train(&[[2, 2], [1, 1]]);
     window.wait_for_text("“Attempt 2” loses to “Spiral”");

@@ -15,7 +15,8 @@ use rbmscope_lab::history::ranking::{Comparison, Relation};
 use rbmscope_lab::history::summary::Difference;
 use rbmscope_lab::runner::Latest;
 
-pub const SEEDS_FOR_A_VERDICT: usize = 5;
+/// The fewest seeds that give a useful interval. The list of seeds offers more.
+pub const SEEDS_FOR_A_VERDICT: usize = 3;
 const THUMBNAIL: f32 = 40.0;
 
 #[derive(Default)]
@@ -62,11 +63,8 @@ impl Ranking {
                     .size(14.5)
                     .strong(),
             );
-            let more = format!("Train {SEEDS_FOR_A_VERDICT} seeds");
-            if matches!(newest.verdict, Some(Verdict::Compared(of)) if of.difference.pairs == 1)
-                && !scene.in_lesson
-                && ui.button(more).clicked()
-            {
+            let more = format!("Train {SEEDS_FOR_A_VERDICT} seeds for an interval");
+            if scene.record.seeds() == 1 && !scene.in_lesson && ui.button(more).clicked() {
                 scene.train_seeds(SEEDS_FOR_A_VERDICT);
             }
         });

@@ -53,7 +53,7 @@ const SCORES: [Example; 8] = [
     example(
         "Where a weight is heading",
         "abs(w + a * mean_grad) * sd",
-        20.0,
+        1.0,
     ),
     example(
         "Give new links time",
