@@ -63,12 +63,12 @@ fn a_tables_model_samples_classifies_completes_and_couples_by_name() {
     run(place, &format!("sample {MODEL} --count 400 --out s.csv"));
     let (header, samples) = cells(&place.join("s.csv"));
     assert_eq!(header, ["mass", "age", "diet", "class"]);
-    let is_typical =
-        |sample: &&Vec<String>| match (sample[0].parse().unwrap(), &*sample[2], &*sample[3]) {
-            (4000.0..6000.0, "fish" | "'=squid", "King")
-            | (2000.0..4000.0, "krill", "Little blue") => true,
-            _ => false,
-        };
+    let is_typical = |sample: &&Vec<String>| {
+        matches!(
+            (sample[0].parse().unwrap(), &*sample[2], &*sample[3]),
+            (4000.0..6000.0, "fish" | "'=squid", "King") | (2000.0..4000.0, "krill", "Little blue")
+        )
+    };
     assert!(samples.iter().filter(is_typical).count() > 360);
 
     // Each new row lacks its class, and either its mass or its diet.

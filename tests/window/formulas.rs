@@ -34,8 +34,10 @@ fn a_rule_is_edited_as_a_formula_and_raced() {
 #[test]
 fn a_pattern_is_previewed_as_it_is_typed_and_used_mid_run() {
     let place = tempfile::tempdir().unwrap();
-    let mut window = Window::on(place.path(), "epochs = 5\nmask.pattern = 'cross'");
-    window.rest();
+    let mut window = Window::on(
+        place.path(),
+        "epochs = 5000\npace = 1\nmask.pattern = 'cross'",
+    );
     window.click("Edit as formula");
     window.wait_for_text("7 links for each unit. Every unit and pixel has a link.");
     window.focus(Role::TextInput, "The formula");
@@ -48,10 +50,11 @@ fn a_pattern_is_previewed_as_it_is_typed_and_used_mid_run() {
     window.wait_for_text(
         "0 to 1 links for each unit. 1 unit has no link (0). 1 pixel has no link (0).",
     );
+    window.click("unit_row");
+    window.wait_for_text("1 unit has no link");
+    window.click("Pause");
     window.click("Use in the selected arm");
-    window.wait("the mask has changed", |window| {
-        window.shows("dist == 0 and unit > 0")
-    });
+    window.wait_for_text("dist == 0 and unit > 0 * unit_row");
     assert_eq!(
         window.rest().runs[0]
             .latest

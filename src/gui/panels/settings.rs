@@ -11,7 +11,7 @@ use rbmscope_core::settings::{
 use rbmscope_lab::experiment::{MOST_RUNS, Revision, View};
 use rbmscope_platform::ABILITIES;
 
-use crate::gui::action::{Action, Dialog, DisplayChange};
+use crate::gui::action::{Action, Dialog, DisplayChange, Notice};
 use crate::gui::file_action::FileAction;
 use crate::gui::scene::Scene;
 use crate::gui::widgets::{choose, control, named};
@@ -215,6 +215,15 @@ fn row(ui: &mut Ui, scene: &Scene, settings: &Settings, setting: &'static Settin
     }
 }
 
+fn ask_for_formula(scene: &Scene, kind: FormulaKind) {
+    let advice =
+        "Type the formula. The arm keeps its wiring until you press “Use in the selected arm”.";
+    scene.actions.extend([
+        Action::EditFormula(kind),
+        Action::Tell(Notice::News(advice.to_owned())),
+    ]);
+}
+
 /// Shows a formula, which a click opens in the editor.
 fn formula(ui: &mut Ui, scene: &Scene, kind: FormulaKind, text: &str) {
     let button = egui::Button::new(RichText::new(text).monospace()).truncate();
@@ -227,11 +236,12 @@ fn formula(ui: &mut Ui, scene: &Scene, kind: FormulaKind, text: &str) {
     }
 }
 
-/// Offers to edit the arm's built-in rule as a formula or, if no formula can express the rule, its pattern.
+/// Offers to edit the arm's built-in rule or its fixed pattern as a formula, if one can express it.
 fn offer_formula(ui: &mut Ui, scene: &Scene, settings: &Settings) {
     let kind = match settings.with_rule_as_formula() {
         _ if settings.rule == RuleName::Formula => return,
         Some(_) => FormulaKind::Score,
+        None if settings.rule != RuleName::Fixed => return,
         None if matches!(
             settings.pattern,
             PatternName::Formula | PatternName::Data | PatternName::File
@@ -323,12 +333,9 @@ fn apply(scene: &Scene, settings: &Settings, setting: &'static Setting, override
         Scope::Live if pattern == Some("stencil") && settings.stencil.is_none() => {
             scene.display(DisplayChange::Tab(View::PaintWiring))
         }
-        // The arm keeps its wiring until the user has written a formula and applies it.
-        Scope::Live if pattern == Some("formula") => scene
-            .actions
-            .push(Action::EditFormula(FormulaKind::Pattern)),
+        Scope::Live if pattern == Some("formula") => ask_for_formula(scene, FormulaKind::Pattern),
         Scope::Live if overrides.get(Key::Rule).and_then(Value::as_str) == Some("formula") => {
-            scene.actions.push(Action::EditFormula(FormulaKind::Score))
+            ask_for_formula(scene, FormulaKind::Score)
         }
         Scope::Live => scene.actions.push(Action::Change(overrides.into())),
         Scope::Start if untrained(scene.record.runs_of(scene.arm)) => {

@@ -14,8 +14,8 @@ use rbmscope_figures::charts::{self, LinkPoint};
 use rbmscope_lab::runner::tracing::LinkState;
 
 const MOST_POINTS: usize = 1500;
-/// The half line shows that the list of switches goes on.
-const LINES_IN_VIEW: f32 = 4.5;
+/// The list of switches scrolls if it is higher than this, in points.
+const LIST_HEIGHT: f32 = 66.0;
 
 /// A link, a run's index, and the first snapshot on that run's timeline.
 type LinkKey = ([usize; 2], usize, ByIdentity<Snapshot>);
@@ -99,30 +99,23 @@ impl LinkView {
     }
 }
 
-/// Lists the link's switches with their causes, newest first. Only the lines in view are put into words.
+/// Lists the link's switches with their causes, newest first.
 fn list_switches(ui: &mut Ui, scene: &Scene, story: &LinkStory, rows: u64) {
     if let Some(remark) = story.remark(&scene.record, scene.run, rows) {
         ui.label(remark);
     }
     let switches = story.located_switches(&scene.record, scene.run, rows);
     ui.scope(|ui| {
-        ui.spacing_mut().item_spacing.y = 1.0;
+        ui.spacing_mut().item_spacing.y = 3.0;
         ui.spacing_mut().scroll = egui::style::ScrollStyle::solid();
-        let line = ui.text_style_height(&egui::TextStyle::Small);
-        let height = (line + 1.0) * (switches.len() as f32).min(LINES_IN_VIEW);
         let list = egui::ScrollArea::vertical()
             .id_salt("switches")
-            .auto_shrink(false);
-        list.min_scrolled_height(height)
-            .max_height(height)
-            .show_rows(ui, line, switches.len(), |ui, in_view| {
-                for &switch in &switches[in_view] {
-                    ui.add(
-                        egui::Label::new(
-                            RichText::new(story.describe(&scene.record, scene.run, switch)).small(),
-                        )
-                        .truncate(),
-                    );
+            .auto_shrink([false, true]);
+        list.min_scrolled_height(LIST_HEIGHT)
+            .max_height(LIST_HEIGHT)
+            .show(ui, |ui| {
+                for switch in switches {
+                    ui.small(story.describe(&scene.record, scene.run, switch));
                 }
             });
     });

@@ -53,7 +53,9 @@ impl LinkMap {
                 .collect(),
             ..painter.tile(rbm, unit)
         };
-        let size = [columns.min(units.len()), units.len().div_ceil(columns)];
+        // Lines of equal length leave few blank tiles, which would look like units without links.
+        let lines = units.len().div_ceil(columns);
+        let size = [units.len().div_ceil(lines), lines];
         let tiles = Sheet {
             legend: painter.legend.clone(),
             ..Sheet::plain(viewing, units.iter().map(tile).collect(), size)

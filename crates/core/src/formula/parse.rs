@@ -25,6 +25,7 @@ const CONSTANTS: [(&str, f32); 3] = [("pi", std::f32::consts::PI), ("true", 1.0)
 
 type Input<'t> = Stateful<&'t str, Steps>;
 type Parsed<T> = Result<T, Failure>;
+type Operator<'t> = Infix<Input<'t>, Term, Failure>;
 
 #[derive(Debug)]
 struct Steps {
@@ -230,7 +231,7 @@ fn prefix<'t>(input: &mut Input<'t>) -> Parsed<Prefix<Input<'t>, Term, Failure>>
     Ok(prefix)
 }
 
-fn infix<'t>(input: &mut Input<'t>) -> Parsed<Infix<Input<'t>, Term, Failure>> {
+fn infix<'t>(input: &mut Input<'t>) -> Parsed<Operator<'t>> {
     macro_rules! plain {
         ($power:ident, $operation:ident) => {
             Infix::Left($power, |input, x, y| {
@@ -252,7 +253,7 @@ fn infix<'t>(input: &mut Input<'t>) -> Parsed<Infix<Input<'t>, Term, Failure>> {
             input.state.apply_and_leave(Operation::Power, &[x, y])
         }));
     }
-    let operators: [(&[&str], Infix<Input<'t>, Term, Failure>); 13] = [
+    let operators: [(&[&str], Operator<'t>); 13] = [
         (&["or", "||", "|"], plain!(OR, Or)),
         (&["and", "&&", "&"], plain!(AND, And)),
         (&["!=", "≠"], comparison!(Unequal)),

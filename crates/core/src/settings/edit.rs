@@ -4,6 +4,9 @@ use serde::{Deserialize, Serialize};
 
 use super::{Key, Overrides, Settings, show_links};
 
+/// The old value of one of these is not worth showing, if no formula was in use.
+const OF_FORMULAS: [Key; 5] = [Key::Formula, Key::Score, Key::A, Key::B, Key::C];
+
 /// What a change does: new settings first, then painted links, each as `[hidden unit, pixel]`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Edit {
@@ -44,7 +47,10 @@ impl Edit {
             .set
             .iter()
             .map(|(setting, value)| match before.get(setting) {
-                Some(old) if old != *value => {
+                Some(old)
+                    if old != *value
+                        && (before.uses(setting) || !OF_FORMULAS.contains(&setting.key)) =>
+                {
                     format!(
                         "{} {} → {}",
                         setting.short_label(),

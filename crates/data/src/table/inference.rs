@@ -260,7 +260,7 @@ pub fn infer(raw: &mut RawRows, settings: &Settings) -> Result<TableSchema, Caus
                 ignored: describe_ignored(&file),
             });
         }
-        ..=MOST_PIXELS => {}
+        1..=MOST_PIXELS => {}
         _ => return Err(Cause::TooManyCategories),
     }
     raw.findings

@@ -28,6 +28,8 @@ pub struct Distribution {
     pub column: Column,
     /// For a column of numbers, where the first bin begins and how wide each is.
     scale: Option<[f32; 2]>,
+    /// The smallest and the largest of the data's cells.
+    extremes: [f32; 2],
     pub data: Vec<f32>,
     pub model: Vec<f32>,
 }
@@ -79,6 +81,10 @@ impl Distribution {
         let mut distribution = Self {
             column: column.clone(),
             scale,
+            extremes: [
+                *known.first().unwrap_or(&f32::MIN),
+                *known.last().unwrap_or(&f32::MAX),
+            ],
             data: vec![0.0; bins],
             model: Vec::new(),
         };
@@ -106,10 +112,10 @@ impl Distribution {
         (place as usize).min(self.data.len() - 1)
     }
 
-    /// The cell in the middle of a bin.
+    /// The cell in the middle of a bin or, if that lies beyond the data, the data's nearest cell.
     pub fn cell_at(&self, bin: usize) -> f32 {
         self.scale.map_or(bin as f32, |[from, width]| {
-            from + width * (bin as f32 + 0.5)
+            (from + width * (bin as f32 + 0.5)).clamp(self.extremes[0], self.extremes[1])
         })
     }
 

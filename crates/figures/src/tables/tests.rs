@@ -85,5 +85,8 @@ fn whole_numbers_get_a_bin_each_and_the_models_tails_fall_in_the_end_bins() {
         .with_model([(-9.0, 1.0), (2.2, 3.0)].into_iter());
     assert_eq!(distribution.data, [0.0, 0.25, 0.5, 0.25, 0.0]);
     assert_eq!(distribution.model, [0.25, 0.0, 0.75, 0.0, 0.0]);
-    assert_eq!(distribution.label(2), "2");
+    assert_eq!(
+        [0, 2, 4].map(|bin| distribution.label(bin)),
+        ["1", "2", "3"]
+    );
 }

@@ -79,7 +79,14 @@ impl Record {
             Some(sign * point.spread.mean)
         };
         let values = [best, last].map(|point| point.spread.mean);
-        let noise = self.assumed_margin(held_out, values);
+        // With real columns, the NLL swings until the rate has fallen.
+        let swings = self
+            .inputs
+            .data
+            .mixed_columns()
+            .is_some_and(|columns| !columns.reals().is_empty())
+            && last.rows < self.plans[arm].end();
+        let noise = self.assumed_margin(held_out, values) * if swings { 5.0 } else { 1.0 };
         sign * (values[0] - values[1]) > noise && training(&last) > training(&best)
     }
 

@@ -78,7 +78,21 @@ pub fn insert(ui: &Ui, draft: &mut Draft, word: &str) {
         .char_range()
         .unwrap_or(egui::text::CCursorRange::one(end));
     let mut cursor = draft.text.delete_selected(&selected);
-    draft.text.insert_text_at(&mut cursor, word, usize::MAX);
+    // Directly after a value, the word would run into it, so it becomes a factor.
+    let before = draft.text.char_range(Default::default()..cursor.index);
+    let follows_value = before.ends_with(|letter: char| letter.is_alphanumeric() || letter == ')');
+    let ends_in_operator =
+        ["and", "or", "not"].contains(&before.rsplit([' ', '(']).next().unwrap_or(""));
+    let joint = if ends_in_operator {
+        " "
+    } else if follows_value {
+        " * "
+    } else {
+        ""
+    };
+    draft
+        .text
+        .insert_text_at(&mut cursor, &format!("{joint}{word}"), usize::MAX);
     draft.accept_text();
     state
         .cursor

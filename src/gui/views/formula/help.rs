@@ -94,7 +94,7 @@ pub fn examples(ui: &mut Ui, draft: &mut Draft) {
 /// Lists what a formula can use. The names that `formula` uses are highlighted.
 pub fn names(ui: &mut Ui, scene: &Scene, draft: &mut Draft, formula: &Formula) {
     ui.weak(match scene.columns() {
-        Some(_) => "Click a name to insert it. In a table, each column is a pixel of one row.",
+        Some(_) => "Click a name to insert it. For a table, read “pixel” as “column”.",
         None => "Click a name to insert it.",
     });
     ui.spacing_mut().scroll = egui::style::ScrollStyle::solid();

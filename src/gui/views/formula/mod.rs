@@ -119,7 +119,7 @@ impl Pane for FormulaEditor {
 
 /// A slider for each parameter that the formula names, and a rule's main settings.
 fn controls(ui: &mut Ui, draft: &mut Draft, formula: &Formula) {
-    ui.spacing_mut().slider_width = 90.0;
+    ui.spacing_mut().slider_width = 150.0;
     let slider = |ui: &mut Ui, key: Key, value: &mut f64, most: f64| {
         let setting = key.setting();
         ui.label(setting.label).on_hover_text(setting.tip);
@@ -155,7 +155,7 @@ fn controls(ui: &mut Ui, draft: &mut Draft, formula: &Formula) {
     let values = [&mut settings.a, &mut settings.b, &mut settings.c];
     for ((name, key), value) in Name::PARAMETERS.into_iter().zip(values) {
         if formula.uses(name) {
-            if ui.available_size_before_wrap().x < 180.0 {
+            if ui.available_size_before_wrap().x < 240.0 {
                 ui.end_row();
             }
             slider(ui, key, value, 100.0);
@@ -181,12 +181,20 @@ fn buttons(ui: &mut Ui, scene: &Scene, draft: &Draft, was_entered: bool) {
         scene.send(Command::Play);
     }
     let change = draft.change_from(&scene.settings());
+    let is_finished = scene.rewound.is_none() && scene.record.runs[scene.run].is_done();
     let apply = ui.add_enabled(
-        is_ready && change.iter().next().is_some(),
+        is_ready && !is_finished && change.iter().next().is_some(),
         Button::new("Use in the selected arm"),
     );
+    let why_not = match is_finished {
+        true => {
+            "The selected arm has finished. Press Train more first, or race the formula as a new arm."
+        }
+        false => "The formula has a mistake, or the selected arm has it already.",
+    };
     if apply
         .on_hover_text("Give the selected arm this formula from now on.")
+        .on_disabled_hover_text(why_not)
         .clicked()
     {
         scene.actions.push(Action::UndoableChange(change.into()));

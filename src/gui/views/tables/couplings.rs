@@ -34,7 +34,7 @@ impl CouplingsView {
             scene,
             View::Mask,
             title,
-            "how strongly the model ties each pair together",
+            "how strongly each pair is tied, once all the other columns are known",
             |_, _| {},
         );
         let key = (ByIdentity(snapshot.clone()), scene.viewing(ui));

@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use lifetimes::Lifetimes;
 
-use rbmscope_core::dataset::{Dataset, ImageShape};
+use rbmscope_core::dataset::{ColumnKind, Dataset, ImageShape};
 use rbmscope_core::kernel::links_in_memory_order;
 use rbmscope_core::measure::locality::Locality;
 use rbmscope_core::measure::pixel_maps::dead_units;
@@ -23,7 +23,14 @@ const QUIET: f32 = 0.01;
 pub fn quiet_pixels(data: &Dataset) -> Vec<bool> {
     let is_quiet = |pixel: usize| {
         let mean = match data.mixed_columns() {
-            Some(columns) if columns.spans()[pixel].len() > 1 => return false,
+            Some(columns)
+                if matches!(
+                    columns[pixel].kind,
+                    ColumnKind::Real { .. } | ColumnKind::Category { .. }
+                ) =>
+            {
+                return false;
+            }
             Some(columns) => data.unit_means()[columns.spans()[pixel].start],
             None => data.unit_means()[pixel],
         };
@@ -179,7 +186,7 @@ impl Evolution {
         let mut text = match born + died {
             0 => "No link has been added or cut.".to_owned(),
             _ => format!(
-                "{born} links were added and {died} cut on the way. Of the first {had}, it has {kept}, and {new} others."
+                "{born} links were added and {died} cut on the way. It began with {had} links. {kept} of those are left, and {new} others are new."
             ),
         };
         text += &format!(" {}", now.locality.describe(self.shape));

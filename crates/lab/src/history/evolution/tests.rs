@@ -53,3 +53,13 @@ fn a_link_that_is_still_alive_counts_only_up_to_its_age() {
     assert!(of_start.is_empty());
     assert_eq!([at(2.0), at(30.0), at(90.0)], [1.0, 0.75, 0.375]);
 }
+
+#[test]
+fn a_real_column_is_never_quiet() {
+    let settings = rbmscope_core::settings::Settings {
+        source: "penguins".to_owned(),
+        ..Default::default()
+    };
+    let quiet = super::quiet_pixels(&rbmscope_data::load(&settings, &|_| true).unwrap());
+    assert!(quiet.len() > 4 && !quiet.contains(&true));
+}
