@@ -4,7 +4,7 @@
 //! digits. Either way an epoch is 60,000 rows.
 //!
 //! `peers.py` uses two more commands: `rows` writes the training rows, a byte for each pixel, and `epoch CASE` the
-//! seconds of one epoch. `RBMSCOPE_BENCH_ISA=AVX2` chooses another instruction set than the best.
+//! seconds of one epoch. `densities` and `patterns` run only those parts. `RBMSCOPE_BENCH_ISA=AVX2` chooses another instruction set than the best.
 
 use std::collections::BTreeMap;
 use std::io::Write;
@@ -91,6 +91,10 @@ fn large(case: &str) -> Result<Trainer> {
         .iter()
         .find(|(name, _)| *name == case)
         .with_context(|| format!("no case is called {case}"))?;
+    large_with(own)
+}
+
+fn large_with(own: &str) -> Result<Trainer> {
     let mut text = format!(
         "data.source = '{}'\ntrain.batch = 50\ntrain.rate = 0.1\n{own}",
         source()
@@ -139,6 +143,8 @@ fn main() -> Result<()> {
     match arguments.get(1).map(String::as_str) {
         Some("rows") => write_rows(),
         Some("patterns") => patterns(),
+        Some("densities") => densities(),
+
         Some("epoch") => {
             let start = large(arguments.get(2).context("name a case")?)?;
             println!("{}", seconds(|| train(&start, EPOCH, 1, &mut |_| {})));
@@ -147,6 +153,7 @@ fn main() -> Result<()> {
         _ => {
             epochs()?;
             two_cores()?;
+            densities()?;
             patterns()?;
             others()
         }
@@ -205,6 +212,37 @@ fn two_cores() -> Result<()> {
             2.0 * alone / two_runs,
             alone / two_threads
         );
+    }
+    Ok(())
+}
+
+/// Time against the share of links, under a fixed random mask and from small weights.
+fn densities() -> Result<()> {
+    const PERCENTS: [u32; 7] = [100, 50, 30, 20, 10, 2, 1];
+    for steps in [10, 1] {
+        let start = |percent: u32| {
+            large_with(&format!(
+                "train.steps = {steps}\nmodel.init = 'normal'\nmodel.init_scale = 0.01\n\
+                 mask = {{ pattern = 'random', density = {} }}",
+                f64::from(percent) / 100.0
+            ))
+        };
+        let starts = PERCENTS
+            .into_iter()
+            .map(start)
+            .collect::<Result<Vec<_>>>()?;
+        let mut best = [f64::MAX; PERCENTS.len()];
+        for _ in 0..2 {
+            for (best, start) in best.iter_mut().zip(&starts) {
+                *best = best.min(seconds(|| train(start, EPOCH, 1, &mut |_| {})));
+            }
+        }
+        for (percent, seconds) in PERCENTS.into_iter().zip(best) {
+            println!(
+                "CD-{steps} with {percent:3} % of the links: {seconds:.2} s, {:.2} × dense",
+                seconds / best[0]
+            );
+        }
     }
     Ok(())
 }

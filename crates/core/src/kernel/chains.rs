@@ -7,8 +7,9 @@ use super::bits::BitRows;
 use super::flips::{Flips, StateChange};
 use super::grid::Matrix;
 use super::sampling::Draw;
+use super::sparse::{DENSE_LINE_COST, StateLanes};
 use super::sums::Totals;
-use super::table::{Format, Table, Tables};
+use super::table::{Direction, Format, Tables};
 
 /// Sums of `f32` rows drift, so they are rebuilt after this many steps. Integers add exactly.
 const STEPS_BETWEEN_REBUILDS: usize = 64;
@@ -22,6 +23,7 @@ pub struct Layer {
     counted: BitRows,
     /// The other layer's sums as integers, used when the tables hold integers.
     totals: Totals,
+    lanes: StateLanes,
     steps: usize,
 }
 
@@ -32,6 +34,7 @@ impl Layer {
             sums: Matrix::zeros(states.len(), states.units()),
             states,
             totals: Totals::default(),
+            lanes: StateLanes::default(),
             steps: 0,
         }
     }
@@ -42,7 +45,7 @@ impl Layer {
         &mut self,
         sums: &mut Matrix,
         tables: &Tables,
-        table: &Table,
+        direction: Direction,
         flips: &mut Flips,
     ) -> Option<&Totals> {
         if tables.format == Format::Float && self.steps >= STEPS_BETWEEN_REBUILDS {
@@ -52,13 +55,33 @@ impl Layer {
             now: &self.states,
             before: (self.steps > 0).then_some(&self.counted),
         };
+        let table = tables.table(direction);
         match tables.format {
             Format::Float => {
                 dispatch!(tables.isa.0, simd => flips.add_floats(simd, table, change, sums))
             }
             Format::Fixed { step } => {
                 self.totals.step = step;
-                dispatch!(tables.isa.0, simd => flips.add_shorts(simd, table, change, &mut self.totals));
+                let lists = tables.link_lists.as_deref().filter(|lists| {
+                    let rows = dispatch!(tables.isa.0, _simd => change.rows_to_add());
+                    lists.should_serve(
+                        direction,
+                        self.states.len(),
+                        rows * (table.width + 1) * DENSE_LINE_COST,
+                    )
+                });
+                match lists {
+                    Some(lists) => lists.sum(
+                        tables,
+                        direction,
+                        &self.states,
+                        &mut self.lanes,
+                        &mut self.totals,
+                    ),
+                    None => {
+                        dispatch!(tables.isa.0, simd => flips.add_shorts(simd, table, change, &mut self.totals))
+                    }
+                }
             }
         }
         self.counted.copy_from(&self.states);
@@ -66,8 +89,14 @@ impl Layer {
         tables.step().map(|_| &self.totals)
     }
 
-    fn sum_into(&mut self, other: &mut Self, tables: &Tables, table: &Table, flips: &mut Flips) {
-        if let Some(totals) = self.add_rows(&mut other.sums, tables, table, flips) {
+    fn sum_into(
+        &mut self,
+        other: &mut Self,
+        tables: &Tables,
+        direction: Direction,
+        flips: &mut Flips,
+    ) {
+        if let Some(totals) = self.add_rows(&mut other.sums, tables, direction, flips) {
             dispatch!(tables.isa.0, simd => totals.write(simd, &mut other.sums));
         }
     }
@@ -76,11 +105,11 @@ impl Layer {
         &mut self,
         other: &mut Self,
         tables: &Tables,
-        table: &Table,
+        direction: Direction,
         flips: &mut Flips,
         draw: Draw<'_>,
     ) {
-        match self.add_rows(&mut other.sums, tables, table, flips) {
+        match self.add_rows(&mut other.sums, tables, direction, flips) {
             Some(totals) => draw.sample_from(totals, &mut other.states),
             None => draw.sample(&other.sums, &mut other.states),
         }
@@ -125,13 +154,13 @@ impl Chains {
             return tables.multiply_states_up(&self.visible.states, &mut self.hidden.sums);
         }
         self.visible
-            .sum_into(&mut self.hidden, tables, &tables.up, &mut self.flips);
+            .sum_into(&mut self.hidden, tables, Direction::Up, &mut self.flips);
     }
 
     /// Makes the visible sums `Cᵀ·h`.
     pub fn update_visible_sums(&mut self, tables: &Tables) {
         self.hidden
-            .sum_into(&mut self.visible, tables, &tables.down, &mut self.flips);
+            .sum_into(&mut self.visible, tables, Direction::Down, &mut self.flips);
     }
 
     /// Samples `h` from the hidden sums as they are.
@@ -146,8 +175,13 @@ impl Chains {
             self.update_hidden_sums(tables);
             return self.sample_hidden(draw);
         }
-        self.visible
-            .redraw(&mut self.hidden, tables, &tables.up, &mut self.flips, draw);
+        self.visible.redraw(
+            &mut self.hidden,
+            tables,
+            Direction::Up,
+            &mut self.flips,
+            draw,
+        );
     }
 
     /// Samples `x` given `h`. This may leave the visible sums out of date.
@@ -155,7 +189,7 @@ impl Chains {
         self.hidden.redraw(
             &mut self.visible,
             tables,
-            &tables.down,
+            Direction::Down,
             &mut self.flips,
             draw,
         );

@@ -222,12 +222,17 @@ fn transpose_band<S: Simd, const FIXED: bool>(
                 down.stride,
             );
             if FIXED {
-                transpose::<S, S::i16s>(simd, from, to);
+                transpose_shorts(simd, from, to);
             } else {
                 transpose::<S, S::f32s>(simd, from, to);
             }
         }
     }
+}
+
+#[inline(always)]
+pub(super) fn transpose_shorts<S: Simd>(simd: S, from: (&[Line], usize), to: (&mut [Line], usize)) {
+    transpose::<S, S::i16s>(simd, from, to);
 }
 
 /// Transposes a square that is one line wide, in squares that are one register wide. Lines come with their stride.

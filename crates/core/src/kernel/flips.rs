@@ -19,6 +19,35 @@ pub(super) struct StateChange<'a> {
     pub before: Option<&'a BitRows>,
 }
 
+impl StateChange<'_> {
+    /// The number of rows that bringing the sums up to date would add or subtract, over all chains.
+    #[inline(always)]
+    pub fn rows_to_add(self) -> usize {
+        let mut rows = 0;
+        for chain in 0..self.now.len() {
+            let [on, flipped] = self.on_and_flipped(chain);
+            rows += on.min(flipped) as usize;
+        }
+        rows
+    }
+
+    /// The number of a chain's units that are on, and the number that have flipped. With no earlier states they are equal.
+    #[inline(always)]
+    fn on_and_flipped(self, chain: usize) -> [u32; 2] {
+        let (mut on, mut flipped) = (0, 0);
+        for (now, before) in self
+            .now
+            .row(chain)
+            .iter()
+            .zip(self.before.unwrap_or(self.now).row(chain))
+        {
+            on += now.count_ones();
+            flipped += (now ^ before).count_ones();
+        }
+        [on, if self.before.is_some() { flipped } else { on }]
+    }
+}
+
 /// The units of one block that flipped in each chain, counted from the start of the block.
 #[derive(Clone, Default)]
 pub(super) struct Flips {
@@ -104,15 +133,12 @@ impl Flips {
         change: StateChange<'_>,
         totals: &mut Totals,
     ) {
-        totals.blocks = change.now.stride().div_ceil(table.tiles_per_block());
-        totals.width = table.width;
+        totals.shape_for(table, change.now.len());
         let layout = Strides {
             chain_stride: totals.blocks * table.width,
             block_stride: table.width,
         };
-        totals
-            .lines
-            .resize(change.now.len() * layout.chain_stride, Line::ZERO);
+
         self.add::<S, Shorts<S>>(simd, table, change, &mut totals.lines, layout);
     }
 
@@ -151,15 +177,8 @@ impl Flips {
     fn choose_fresh(&mut self, change: StateChange<'_>) {
         self.chains.resize(change.now.len(), ChainFlips::default());
         for (chain, flips) in self.chains.iter_mut().enumerate() {
-            flips.is_fresh = true;
-            if let Some(before) = change.before {
-                let (mut on, mut flipped) = (0, 0);
-                for (now, before) in change.now.row(chain).iter().zip(before.row(chain)) {
-                    on += now.count_ones();
-                    flipped += (now ^ before).count_ones();
-                }
-                flips.is_fresh = on <= flipped;
-            }
+            let [on, flipped] = change.on_and_flipped(chain);
+            flips.is_fresh = on <= flipped;
         }
     }
 

@@ -21,6 +21,7 @@ mod random;
 mod rounded_terms;
 mod sampling;
 mod shorts;
+mod sparse;
 mod state;
 mod sums;
 mod table;

@@ -5,6 +5,7 @@ use fearless_simd::prelude::*;
 use super::grid::Matrix;
 use super::lanes::{Floats, Line};
 use super::shorts::{SHORTS, Shorts, to_floats};
+use super::table::Table;
 
 /// A layer's summed weights, with a row for each chain.
 pub(super) trait Sums {
@@ -56,6 +57,14 @@ pub(super) struct Totals {
 }
 
 impl Totals {
+    /// Makes room for the sums of this many chains over the rows of `table`.
+    #[inline(always)]
+    pub fn shape_for(&mut self, table: &Table, chains: usize) {
+        (self.blocks, self.width) = (table.blocks(), table.width);
+        self.lines
+            .resize(chains * self.blocks * self.width, Line::ZERO);
+    }
+
     #[inline(always)]
     pub fn write<S: Simd>(&self, simd: S, sums: &mut Matrix) {
         for (chain, sums) in sums.tiles.chunks_exact_mut(sums.stride).enumerate() {

@@ -4,6 +4,7 @@
 //! twice as fast.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
@@ -13,11 +14,12 @@ use super::fill::fill;
 use super::grid::{Grid, Mask, Matrix, TILE};
 use super::lanes::{Floats, Isa, LANES, Line};
 use super::shorts::{SHORTS, to_floats};
+use super::sparse::LinkLists;
 
 /// Below this many links the `f32` rows fit in the L1 cache, and rounding would only cost time.
 const ROUNDING_PAYS_FROM: usize = 8192;
 /// A 16-bit sum takes rows from at most this many units, so that it needs no coarser step in a wider model.
-const LARGEST_BLOCK: usize = 1024;
+pub(super) const LARGEST_BLOCK: usize = 1024;
 /// The finest step is 2⁻²⁴. A model that needs one coarser than 2⁻⁶ keeps its `f32` rows.
 const FRACTION_BITS: Range<u32> = 6..25;
 
@@ -58,7 +60,24 @@ impl Format {
     }
 }
 
-/// A row for each source unit, and then empty rows.
+/// The layer whose sums are wanted: `Up` for the hidden layer, and `Down` for the visible one.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Direction {
+    Up,
+    Down,
+}
+
+impl Direction {
+    pub fn opposite(self) -> Self {
+        if self == Self::Up {
+            Self::Down
+        } else {
+            Self::Up
+        }
+    }
+}
+
+/// A row for each source unit, and then empty rows. A whole block of shorts can be read from any place in a row.
 #[derive(Clone)]
 pub(super) struct Table {
     sources: usize,
@@ -77,8 +96,15 @@ impl Table {
             sources,
             width,
             stride,
-            lines: vec![Line::ZERO; (sources.next_multiple_of(TILE) + 1) * stride],
+            lines: vec![
+                Line::ZERO;
+                (sources.next_multiple_of(TILE) + 1) * stride + LARGEST_BLOCK / SHORTS
+            ],
         }
+    }
+
+    pub fn blocks(&self) -> usize {
+        self.sources.div_ceil(TILE).div_ceil(self.tiles_per_block())
     }
 
     /// The source units are split into even blocks of this many tiles, and each block's rows are summed separately.
@@ -96,6 +122,8 @@ pub struct Tables {
     /// From visible to hidden.
     pub(super) up: Table,
     pub(super) down: Table,
+    /// Present if the rows are integers and the mask is sparse.
+    pub(super) link_lists: Option<Arc<LinkLists>>,
     may_round: bool,
     /// The most that the rows of one block can add to an input or subtract from it. It is NaN if any weight is NaN.
     reach: f32,
@@ -115,6 +143,7 @@ impl Tables {
             format,
             up: Table::new(visible, hidden, format),
             down: Table::new(hidden, visible, format),
+            link_lists: None,
             may_round,
             reach: 0.0,
         };
@@ -124,6 +153,26 @@ impl Tables {
 
     /// Reads the weights and the mask again.
     pub fn refresh(&mut self, weights: &Grid, mask: &Mask) {
+        self.fill_rows(weights, mask);
+        if self.format == Format::Float {
+            self.link_lists = None;
+        } else if self
+            .link_lists
+            .as_ref()
+            .is_none_or(|lists| lists.mask != *mask)
+        {
+            self.link_lists = LinkLists::of(mask).map(Arc::new);
+        }
+    }
+
+    pub(super) fn table(&self, direction: Direction) -> &Table {
+        match direction {
+            Direction::Up => &self.up,
+            Direction::Down => &self.down,
+        }
+    }
+
+    fn fill_rows(&mut self, weights: &Grid, mask: &Mask) {
         // The format seldom changes, so fill the rows in the previous format while finding the reach, and fill them
         // again only if needed.
         self.reach = fill(self, weights, mask);

@@ -42,6 +42,7 @@ pub static PRESETS: &[Preset] = presets! {
     }
     "Does wiring matter?" {
         "fair-race" "" ["seeds=1" "epochs=4"]
+        "formula-race" "" ["seeds=1" "epochs=4"]
         "shuffled" "" []
         "ising" "" []
         "wide-sparse" "" ["seeds=1" "epochs=4"]
