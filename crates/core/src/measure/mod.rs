@@ -159,12 +159,30 @@ fn predictions(model: Gibbs<'_>, split: &Split) -> Vec<Prediction> {
 
 /// A row with missing cells has the free energy of the cells that it has.
 pub fn mean_free_energy(rbm: &Rbm, split: &Split) -> f64 {
+    split.mean(free_energies(rbm, split))
+}
+
+/// Like `mean_free_energy`, but the highest fiftieth of the rows count only as much as the next row below them. With
+/// real columns, one outlier could otherwise outweigh all the other rows.
+pub fn capped_mean_free_energy(rbm: &Rbm, split: &Split) -> f64 {
+    let energies = free_energies(rbm, split);
+    let mut sorted = energies.clone();
+    let (_, &mut cap, _) =
+        sorted.select_nth_unstable_by(split.len() - 1 - split.len() / 50, f64::total_cmp);
+    split.mean(
+        energies
+            .into_iter()
+            .map(|energy| if energy > cap { cap } else { energy }),
+    )
+}
+
+fn free_energies(rbm: &Rbm, split: &Split) -> Vec<f64> {
     let tables = rbm.tables(Precision::Full);
     let mut energies = rbm.gibbs(&tables).free_energies(&split.bits);
     for row in (0..split.len()).filter(|&row| split.has_gaps(row)) {
         energies[row] = missing_cells::free_energy(rbm, split, row);
     }
-    split.mean(energies)
+    energies
 }
 
 /// `NLL = mean F(x) + ln Z`, on each split of the data.

@@ -166,3 +166,27 @@ fn measurements_fall_on_each_interval_and_the_end() {
     let by_default = points(None, 10_000.0);
     assert!(by_default.len() > 100 && by_default[1] < 30 && by_default.last() == Some(&300_000));
 }
+
+#[test]
+fn one_outlier_in_fifty_rows_is_capped() {
+    use crate::kernel::{BitRows, Grid, Mask, Vector};
+
+    let rbm = crate::rbm::Rbm {
+        layout: crate::rbm::VisibleLayer::of_pixels(2, 1),
+        weights: Grid::zeros(1, 2),
+        mask: Mask::full(1, 2),
+        visible_bias: [-1000.0, -1.0][..].into(),
+        hidden_bias: Vector::zeros(1),
+    };
+    // Row 0 has the costly pixel, and rows 1 to 4 have the cheap one.
+    let rows = crate::dataset::Split::of_bits(BitRows::from_fn(50, 2, |row, pixel| {
+        [0..1, 1..5][pixel].contains(&row)
+    }));
+    let means = [
+        super::mean_free_energy(&rbm, &rows),
+        super::capped_mean_free_energy(&rbm, &rows),
+    ];
+    for (mean, expected) in means.into_iter().zip([20.08, 0.1]) {
+        assert!((mean + 2f64.ln() - expected).abs() < 1e-4, "{mean}");
+    }
+}

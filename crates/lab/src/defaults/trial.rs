@@ -225,7 +225,12 @@ fn judged_part(data: &Dataset) -> Part {
 
 fn judge(model: &Snapshot, data: &Dataset, estimate: &measure::Estimate) -> Option<Score> {
     let (rbm, part) = (&model.rbm, judged_part(data));
-    let nll = |part: Part| Some(measure::mean_free_energy(rbm, data.split(part)?) + estimate.log_z);
+    let mean_free_energy = if rbm.layout.has_reals() {
+        measure::capped_mean_free_energy
+    } else {
+        measure::mean_free_energy
+    };
+    let nll = |part: Part| Some(mean_free_energy(rbm, data.split(part)?) + estimate.log_z);
     let held_out_nll = nll(part)?;
     // AIS tends to underestimate the NLL, so a doubtful estimate is penalised by its suspected error.
     let hidden_nats = match estimate.doubt {
