@@ -70,7 +70,8 @@ pub struct Legend {
     pub keys: Vec<(Rgb, String)>,
 }
 
-fn two_digits(number: f32) -> String {
+/// A number with two significant digits, for the end of a colour scale.
+pub(crate) fn two_digits(number: f32) -> String {
     show_number(format!("{number:.1e}").parse().unwrap_or(1.0))
 }
 

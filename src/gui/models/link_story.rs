@@ -110,12 +110,12 @@ impl LinkStory {
             .filter(|(before, after)| before.present != after.present)
     }
 
-    /// True if the switch between these two states has been found to the batch.
+    /// True if these two states are at most one batch apart, so that the batch of the switch is known.
     fn is_located(record: &Record, run: usize, (before, after): (&LinkState, &LinkState)) -> bool {
         after.rows - before.rows <= record.plan_of(run).settings_at(before.rows).batch as u64
     }
 
-    /// The switches up to `rows` rows that have been found to the batch, newest first.
+    /// The switches up to `rows` rows whose batch is known, newest first.
     pub fn located_switches(
         &self,
         record: &Record,
@@ -129,11 +129,11 @@ impl LinkStory {
         located
     }
 
-    /// Says why no switches are listed up to `rows` rows, or why some are not. Returns `None` if the list is whole.
-    pub fn remark(&self, record: &Record, run: usize, rows: u64) -> Option<String> {
+    /// Says why no switches are listed up to `rows` rows, or why some are not. `listed` is the length of
+    /// the list. Returns `None` if the list is whole.
+    pub fn remark(&self, record: &Record, run: usize, rows: u64, listed: usize) -> Option<String> {
         let now = self.states().rfind(|state| state.rows <= rows)?;
-        let unlisted =
-            usize::from(now.flips).saturating_sub(self.located_switches(record, run, rows).len());
+        let unlisted = usize::from(now.flips).saturating_sub(listed);
         let switches = if unlisted == 1 {
             "1 switch".to_owned()
         } else {

@@ -101,10 +101,10 @@ impl LinkView {
 
 /// Lists the link's switches with their causes, newest first.
 fn list_switches(ui: &mut Ui, scene: &Scene, story: &LinkStory, rows: u64) {
-    if let Some(remark) = story.remark(&scene.record, scene.run, rows) {
+    let switches = story.located_switches(&scene.record, scene.run, rows);
+    if let Some(remark) = story.remark(&scene.record, scene.run, rows, switches.len()) {
         ui.label(remark);
     }
-    let switches = story.located_switches(&scene.record, scene.run, rows);
     ui.scope(|ui| {
         ui.spacing_mut().item_spacing.y = 3.0;
         ui.spacing_mut().scroll = egui::style::ScrollStyle::solid();

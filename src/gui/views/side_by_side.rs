@@ -331,28 +331,17 @@ fn difference_by_name(
     (ByIdentity(matched), lens, viewing, page, [count, _]): ComparisonKey,
 ) -> (Image, Heatmap) {
     let (a, b) = (matched.a.shown.0.as_ref(), &matched.b);
-    let columns = a
-        .rbm
-        .layout
-        .columns
-        .as_ref()
-        .expect("only a table is shown by name");
+    let columns = super::tables::columns_of(&a.rbm);
     let units = tables::strongest_first(&matched.a.steady.0.rbm, columns);
     let units = units
         .chunks(count)
         .take(page + 1)
         .next_back()
         .unwrap_or_default();
-    let mut map = tables::wiring(
-        &a.rbm,
-        columns,
-        units,
-        &difference(a, b, lens, viewing.dark),
-    );
-    for (index, (_, value)) in map.cells.iter_mut().enumerate() {
-        let (unit, column) = (units[index % units.len()], index / units.len());
-        *value = a.rbm.acting_link(unit, column) - b.rbm.acting_link(unit, column);
-    }
+    let painter = difference(a, b, lens, viewing.dark);
+    let map = tables::wiring_with_values(columns, units, &painter, |unit, column| {
+        a.rbm.acting_link(unit, column) - b.rbm.acting_link(unit, column)
+    });
     (
         map.image(),
         Heatmap {

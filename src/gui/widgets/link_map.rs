@@ -41,10 +41,7 @@ impl LinkMap {
         value: impl Fn(usize, usize) -> f32,
     ) -> (Image, Self) {
         if let Some(names) = &rbm.layout.columns {
-            let mut map = tables::wiring(rbm, names, units, painter);
-            for (index, (_, own)) in map.cells.iter_mut().enumerate() {
-                *own = value(units[index % units.len()], index / units.len());
-            }
+            let map = tables::wiring_with_values(names, units, painter, value);
             return (map.image(), Self::ByName(map));
         }
         let tile = |&unit: &usize| rbmscope_figures::Tile {

@@ -1,12 +1,13 @@
 //! A map of how strongly a model ties each pair of columns together.
 
+use crate::lens::two_digits;
 use crate::palette::{AMOUNT, empty};
 use crate::{Heatmap, Legend};
 use rbmscope_core::dataset::Columns;
 use rbmscope_core::kernel::BitRows;
 use rbmscope_core::measure::couplings::strengths;
 use rbmscope_core::rbm::Rbm;
-use rbmscope_core::settings::show_number;
+
 use serde::{Deserialize, Serialize};
 
 /// The window computes the couplings of at most this many columns.
@@ -54,11 +55,7 @@ pub fn couplings(
         .map_or(0.0, |pair| pair.2)
         .max(1e-3);
     let legend = Legend {
-        scale: Some((
-            &AMOUNT,
-            "0".to_owned(),
-            show_number(format!("{top:.1e}").parse().unwrap_or(1.0)),
-        )),
+        scale: Some((&AMOUNT, "0".to_owned(), two_digits(top))),
         keys: Vec::new(),
     };
     let names = Vec::from_iter(columns.iter().map(|column| column.name.clone()));

@@ -12,7 +12,7 @@ pub use correlations::Correlations;
 pub use couplings::{Couplings, couplings};
 pub use distributions::{Distribution, cells_of};
 pub use logo::Logo;
-pub use units::{describe_unit, strongest_first, wiring};
+pub use units::{describe_unit, strongest_first, wiring, wiring_with_values};
 
 /// A picture lists at most this many columns, the first ones.
 pub const MOST_LISTED_COLUMNS: usize = 400;

@@ -91,6 +91,23 @@ pub fn describe_unit(rbm: &Rbm, columns: &Columns, unit: usize) -> String {
 
 /// A row for each column of the table, and a column for each of these hidden units.
 pub fn wiring(rbm: &Rbm, columns: &Columns, units: &[usize], painter: &Painter<'_>) -> Heatmap {
+    let weight = |unit: usize, column: usize| {
+        if rbm.mask.get(unit, column) {
+            rbm.link_weight(unit, column)
+        } else {
+            f32::NAN
+        }
+    };
+    wiring_with_values(columns, units, painter, weight)
+}
+
+/// Like `wiring`, with other values than the weights. `value` is given a hidden unit and a column.
+pub fn wiring_with_values(
+    columns: &Columns,
+    units: &[usize],
+    painter: &Painter<'_>,
+    value: impl Fn(usize, usize) -> f32,
+) -> Heatmap {
     let names = columns
         .iter()
         .take(MOST_LISTED_COLUMNS)
@@ -98,14 +115,7 @@ pub fn wiring(rbm: &Rbm, columns: &Columns, units: &[usize], painter: &Painter<'
         .collect();
     let cell = |column: usize, place: usize| {
         let unit = units[place];
-        (
-            painter.colour(unit, column),
-            if rbm.mask.get(unit, column) {
-                rbm.link_weight(unit, column)
-            } else {
-                f32::NAN
-            },
-        )
+        (painter.colour(unit, column), value(unit, column))
     };
     Heatmap {
         note: format!(

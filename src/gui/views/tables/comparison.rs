@@ -334,12 +334,7 @@ impl Painting for CompareWithData {
     fn paint(
         (ByIdentity(snapshot), viewing, is_at_rest, round): Self::Input,
     ) -> (Image, Self::About) {
-        let columns = snapshot
-            .rbm
-            .layout
-            .columns
-            .as_ref()
-            .expect("only a table is shown by name");
+        let columns = super::columns_of(&snapshot.rbm);
         let samples = draw(&snapshot, viewing.data.training_bits(), is_at_rest, round);
         let (of_data, all) = (
             cells_of_data(&viewing.data, columns),

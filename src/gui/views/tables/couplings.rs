@@ -112,11 +112,7 @@ impl Painting for PaintCouplings {
 
     fn paint((ByIdentity(snapshot), viewing): Self::Input) -> (Image, Self::About) {
         let rbm = &snapshot.rbm;
-        let columns = rbm
-            .layout
-            .columns
-            .as_ref()
-            .expect("only a table is shown by name");
+        let columns = super::columns_of(rbm);
         let couplings = match viewing.data.training_bits() {
             Some(rows) => tables::couplings(rbm, columns, rows, viewing.dark),
             None => tables::couplings(

@@ -9,6 +9,8 @@ pub mod what_if;
 use super::pane::explain_missing_model;
 use crate::gui::scene::Scene;
 use egui::Ui;
+use rbmscope_core::dataset::Columns;
+use rbmscope_core::rbm::Rbm;
 use rbmscope_lab::experiment::View;
 
 pub use unit::inspect_unit;
@@ -54,6 +56,14 @@ impl TableViews {
         }
         true
     }
+}
+
+/// The columns of a model that one of these views shows.
+pub fn columns_of(rbm: &Rbm) -> &Columns {
+    rbm.layout
+        .columns
+        .as_deref()
+        .expect("only a table is shown by name")
 }
 
 /// False for a view that only images have.

@@ -224,11 +224,7 @@ impl Painting for PaintWiringByName {
 
     fn paint(look: Self::Input) -> (Image, Self::About) {
         let rbm = &look.snapshot.0.rbm;
-        let columns = rbm
-            .layout
-            .columns
-            .as_ref()
-            .expect("only a table is shown by name");
+        let columns = super::columns_of(rbm);
         let mut units = tables::strongest_first(&look.steady.0.rbm, columns);
         units.truncate(MOST_UNITS);
         let map = look.paint(|painter| tables::wiring(rbm, columns, &units, &painter));

@@ -120,11 +120,7 @@ impl Computation for Expect {
 
     fn compute(((ByIdentity(snapshot), fixed), ByIdentity(data)): Self::Input) -> Self::Output {
         let rbm = &snapshot.rbm;
-        let columns = rbm
-            .layout
-            .columns
-            .as_ref()
-            .expect("only a table is shown by name");
+        let columns = super::columns_of(rbm);
         let label = label_column(&snapshot).map(|name| {
             let column = Column {
                 name,
