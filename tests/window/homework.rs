@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use egui::{Event, Key, Role};
+use egui_kittest::kittest::Queryable;
 
 use crate::driver::Window;
 use crate::sharing::have_same_models;
@@ -144,6 +145,22 @@ fn the_link_of_a_hand_in_with_a_paused_attempt_gives_the_table_of_the_page() {
         .1;
     let read = Window::open(Path::new(link), None).rest();
     assert!(!read.is_done() && have_same_models(&record, &read));
+}
+
+#[test]
+fn the_name_field_keeps_the_focus_when_the_lines_above_it_change() {
+    let place = tempfile::tempdir().unwrap();
+    let step = "[[step]]\ntitle = 'Train'\nsay = ''\ntrain_to = 3\nexperiment = 'format = 1'";
+    let mut window = Window::on(place.path(), &format!("title = 'Mine'\n{step}"));
+    window.settle();
+    window.focus(Role::TextInput, "Your name");
+    window.0.get_by_label("Train to epoch 3").click_accesskit();
+    window.train_to(3.0);
+    window.settle();
+    window.0.event(Event::Text("A student".to_owned()));
+    window.0.run_steps(2);
+    let field = window.0.get_by_role_and_label(Role::TextInput, "Your name");
+    assert_eq!(field.value().as_deref(), Some("A student"));
 }
 
 #[test]

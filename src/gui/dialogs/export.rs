@@ -275,7 +275,11 @@ impl Export {
         };
         ui.label("Title");
         named(
-            ui.add(TextEdit::singleline(title).hint_text("none")),
+            ui.add(
+                TextEdit::singleline(title)
+                    .id_salt("title")
+                    .hint_text("none"),
+            ),
             Role::TextInput,
             "Title",
         );

@@ -26,6 +26,7 @@ impl Glossary {
                 });
         }
         let search = TextEdit::singleline(&mut self.search)
+            .id_salt("search")
             .hint_text("Search")
             .desired_width(f32::INFINITY);
         named(ui.add(search), Role::TextInput, "Search the glossary");

@@ -91,6 +91,7 @@ impl LinkDialog {
                  Without one, students paste the link on this program's window.",
             );
             let field = TextEdit::singleline(site)
+                .id_salt("site")
                 .hint_text("https://…")
                 .desired_width(f32::INFINITY);
             named(ui.add(field), Role::TextInput, "Site");

@@ -64,6 +64,7 @@ pub fn opening(ui: &mut Ui) -> Option<Answer> {
 /// Shows a text field that takes the keyboard focus and selects its text. Returns true if Enter was pressed in it.
 pub fn text_field(ui: &mut Ui, text: &mut String, name: &str) -> bool {
     let mut output = TextEdit::singleline(text)
+        .id_salt(name)
         .desired_width(ui.available_width())
         .show(ui);
     let response = named(output.response.response, Role::TextInput, name);

@@ -111,6 +111,7 @@ impl Guide {
     fn name_field(&mut self, ui: &mut Ui) -> egui::Response {
         let mut name = self.at.work.name.clone();
         let field = TextEdit::singleline(&mut name)
+            .id_salt("name")
             .hint_text("Your name")
             .char_limit(200)
             .desired_width(f32::INFINITY);

@@ -64,6 +64,7 @@ impl Sweep {
                     .map(|setting| (setting, setting.full_label())),
             );
             let field = TextEdit::singleline(&mut self.values)
+                .id_salt("values")
                 .hint_text("values, such as 0.01, 0.1, 0.3")
                 .desired_width((ui.available_width() - 100.0).max(40.0));
             let field = named(ui.add(field), Role::TextInput, "The values to sweep")
