@@ -87,6 +87,48 @@ class TorchNcg(TorchRbm):
         torch.mul(self.weights, self.mask, out=self.acting)
 
 
+class TorchMasked(TorchRbm):
+    """The same under a fixed random mask, with dense products."""
+
+    def __init__(self, steps: int, density: float) -> None:
+        super().__init__(steps, small_start=True)
+        self.mask = torch.rand(PIXELS, HIDDEN).lt_(density)
+        self.weights.mul_(self.mask)
+
+    def update_weights(self) -> None:
+        super().update_weights()
+        self.weights.mul_(self.mask)
+
+
+class TorchSparse(TorchRbm):
+    """The same with sparse matrices, which need a row for each unit and a column for each chain."""
+
+    def __init__(self, steps: int, density: float) -> None:
+        self.steps = steps
+        links = torch.rand(PIXELS, HIDDEN).lt_(density).to_sparse_csr()
+        rows, columns, count = links.crow_indices().int(), links.col_indices().int(), len(links.values())
+        self.down = torch.sparse_csr_tensor(rows, columns, 0.01 * torch.randn(count), (PIXELS, HIDDEN))
+        numbered = torch.sparse_csr_tensor(rows, columns, torch.arange(count), (PIXELS, HIDDEN)).to_sparse_csc()
+        self.twins = numbered.values()
+        weights = self.down.values()[self.twins]
+        self.up = torch.sparse_csr_tensor(numbered.ccol_indices(), numbered.row_indices(), weights, (HIDDEN, PIXELS))
+        self.visible_bias, self.hidden_bias = torch.zeros(PIXELS, 1), torch.zeros(HIDDEN, 1)
+        self.h, self.chains = torch.empty(HIDDEN, BATCH), torch.empty(PIXELS, BATCH)
+
+    def train_batch(self, batch: torch.Tensor) -> None:
+        data = batch.T.contiguous()
+        p = of_data = torch.addmm(self.hidden_bias, self.up, data).sigmoid_()
+        for _ in range(self.steps):
+            self.h.uniform_().lt_(p)
+            self.chains.uniform_().lt_(torch.addmm(self.visible_bias, self.down, self.h).sigmoid_())
+            p = torch.addmm(self.hidden_bias, self.up, self.chains).sigmoid_()
+        x, p = torch.cat([data, self.chains], 1), torch.cat([of_data, p.neg_()], 1)
+        self.visible_bias.add_((data - self.chains).sum(1, keepdim=True), alpha=RATE / BATCH)
+        self.hidden_bias.add_(p.sum(1, keepdim=True), alpha=RATE / BATCH)
+        self.down = torch.sparse.sampled_addmm(self.down, x, p.T, alpha=RATE / BATCH)
+        torch.index_select(self.down.values(), 0, self.twins, out=self.up.values())
+
+
 def torch_seconds(start: Callable[[], TorchRbm], rows: Rows) -> float:
     with torch.inference_mode():
         model, data = start(), torch.from_numpy(rows)
@@ -94,6 +136,11 @@ def torch_seconds(start: Callable[[], TorchRbm], rows: Rows) -> float:
         for batch in torch.randperm(len(rows)).split(BATCH):
             model.train_batch(data[batch])
         return time.perf_counter() - began
+
+
+def sparse_seconds(steps: int, density: float, rows: Rows) -> float:
+    """Time both ways of training under a mask, and return the quicker."""
+    return min(torch_seconds(partial(way, steps, density), rows) for way in (TorchMasked, TorchSparse))
 
 
 def scikit_learn_seconds(rows: Rows) -> float:
@@ -110,6 +157,11 @@ PEERS: dict[str, tuple[str, Callable[[Rows], float]]] = {
     "NCG CD-10": ("PyTorch", partial(torch_seconds, partial(TorchNcg, 10))),
     "CD-1": ("PyTorch", partial(torch_seconds, partial(TorchRbm, 1, small_start=False))),
     "PCD-1": ("scikit-learn", scikit_learn_seconds),
+    **{
+        f"CD-{steps} at {percent} %": ("PyTorch", partial(sparse_seconds, steps, percent / 100))
+        for steps in (10, 1)
+        for percent in (10, 2)
+    },
 }
 
 

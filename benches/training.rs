@@ -21,7 +21,7 @@ use rbmscope_lab::experiment::Experiment;
 
 const EPOCH: u64 = 60_000;
 const REPEATS: usize = 5;
-const CASES: [(&str, &str); 10] = [
+const CASES: [(&str, &str); 14] = [
     ("CD-10", ""),
     (
         "CD-10 from small weights",
@@ -35,6 +35,22 @@ const CASES: [(&str, &str); 10] = [
     (
         "PCD-1",
         "train.steps = 1\ntrain.sampler = 'pcd'\nmodel.init = 'normal'\nmodel.init_scale = 0.01",
+    ),
+    (
+        "CD-10 at 10 %",
+        "train.steps = 10\nmodel.init = 'normal'\nmodel.init_scale = 0.01\nmask = { pattern = 'random', density = 0.1 }",
+    ),
+    (
+        "CD-10 at 2 %",
+        "train.steps = 10\nmodel.init = 'normal'\nmodel.init_scale = 0.01\nmask = { pattern = 'random', density = 0.02 }",
+    ),
+    (
+        "CD-1 at 10 %",
+        "train.steps = 1\nmodel.init = 'normal'\nmodel.init_scale = 0.01\nmask = { pattern = 'random', density = 0.1 }",
+    ),
+    (
+        "CD-1 at 2 %",
+        "train.steps = 1\nmodel.init = 'normal'\nmodel.init_scale = 0.01\nmask = { pattern = 'random', density = 0.02 }",
     ),
     // With 5 epochs planned it chooses links every 50 batches, as in a long run.
     (
@@ -218,7 +234,7 @@ fn two_cores() -> Result<()> {
 
 /// Time against the share of links, under a fixed random mask and from small weights.
 fn densities() -> Result<()> {
-    const PERCENTS: [u32; 7] = [100, 50, 30, 20, 10, 2, 1];
+    const PERCENTS: [u32; 8] = [100, 50, 30, 20, 10, 5, 2, 1];
     for steps in [10, 1] {
         let start = |percent: u32| {
             large_with(&format!(

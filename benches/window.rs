@@ -1,6 +1,6 @@
 //! How promptly the window answers while two 784×500 arms train: `cargo bench --bench window`.
 //!
-//! Frames are built and tessellated as in the real window, but not drawn.
+//! Frames are built and tessellated as in the real window, but not drawn. `frames` times only the frames of Watch.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -256,6 +256,9 @@ fn memory() -> Result<()> {
 }
 
 fn main() -> Result<()> {
+    if std::env::args().any(|argument| argument == "frames") {
+        return frames();
+    }
     memory()?;
     commands()?;
     frames()?;

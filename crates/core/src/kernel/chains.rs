@@ -7,7 +7,7 @@ use super::bits::BitRows;
 use super::flips::{Flips, StateChange};
 use super::grid::Matrix;
 use super::sampling::Draw;
-use super::sparse::{DENSE_LINE_COST, StateLanes};
+use super::sparse::StateLanes;
 use super::sums::Totals;
 use super::table::{Direction, Format, Tables};
 
@@ -62,16 +62,12 @@ impl Layer {
             }
             Format::Fixed { step } => {
                 self.totals.step = step;
-                let lists = tables.link_lists.as_deref().filter(|lists| {
+                let sparse = tables.sparse().filter(|sparse| {
                     let rows = dispatch!(tables.isa.0, _simd => change.rows_to_add());
-                    lists.should_serve(
-                        direction,
-                        self.states.len(),
-                        rows * (table.width + 1) * DENSE_LINE_COST,
-                    )
+                    sparse.should_sum(direction, self.states.len(), rows, table)
                 });
-                match lists {
-                    Some(lists) => lists.sum(
+                match sparse {
+                    Some(sparse) => sparse.sum(
                         tables,
                         direction,
                         &self.states,

@@ -201,6 +201,17 @@ fn round<S: Simd>(
         .unzip_low(high.bitcast::<Shorts<S>>())
 }
 
+/// The dither of one link.
+pub(super) fn dither(unit: usize, pixel: usize) -> f32 {
+    DITHER[(pixel * DITHER_SHIFT + unit) % DITHER_PERIOD]
+}
+
+/// Rounds one weight as `round` does.
+#[inline(always)]
+pub(super) fn round_one(weight: f32, per_step: f32, dither: f32) -> i16 {
+    (weight * per_step + dither + ROUND).to_bits() as i16
+}
+
 /// Copies the links between a band of pixels and a tile of hidden units from `up` to `down`.
 #[inline(always)]
 fn transpose_band<S: Simd, const FIXED: bool>(

@@ -94,12 +94,16 @@ const fn most_lines<S: Simd>() -> usize {
     }
 }
 
-/// The width that cuts a row into about equal strips. Wide strips are quickest, even if they outgrow the cache.
+/// The tiles of rows, and the lines of each row, in a patch of the table that fits in the L1 cache.
+const PATCH: [usize; 2] = [2, 4];
+
+/// Whether to take the table a patch at a time through all chains, given the number of `rows` to add. That pays if many
+/// chains use each row. Otherwise wide strips are quickest, even if they outgrow the cache. The gain was measured with
+/// AVX2 only.
 #[inline(always)]
-fn strip_width<S: Simd>(table: &Table) -> usize {
-    table
-        .width
-        .div_ceil(table.width.div_ceil(most_lines::<S>()))
+fn is_quicker_in_patches<S: Simd>(change: StateChange<'_>, rows: usize) -> bool {
+    let (chains, sources) = (change.now.len(), change.now.units());
+    SHORTS / S::i16s::LEN == 2 && rows >= 8 * sources && 6 * rows >= chains * sources
 }
 
 impl Flips {
@@ -151,11 +155,28 @@ impl Flips {
         totals: &mut [Line],
         layout: Strides,
     ) {
-        let (block_tiles, strip) = (table.tiles_per_block(), strip_width::<S>(table));
-        self.choose_fresh(change);
-        for (block, first_tile) in (0..change.now.stride()).step_by(block_tiles).enumerate() {
-            self.list(simd, change, first_tile, block_tiles);
-            let has_own_totals = block == 0 || layout.block_stride > 0;
+        let (rows, block_tiles) = (self.choose_fresh(change), table.tiles_per_block());
+        // Floats must always be added in the same order, so only integers may be added in patches.
+        let is_busy = layout.block_stride > 0 && is_quicker_in_patches::<S>(change, rows);
+        let [patch_tiles, most_lines_of_strip] = if is_busy {
+            PATCH
+        } else {
+            [block_tiles, most_lines::<S>()]
+        };
+        let strip = table
+            .width
+            .div_ceil(table.width.div_ceil(most_lines_of_strip));
+        for first_tile in
+            (0..change.now.stride()).filter(|tile| (tile % block_tiles).is_multiple_of(patch_tiles))
+        {
+            let (block, within) = (first_tile / block_tiles, first_tile % block_tiles);
+            self.list(
+                simd,
+                change,
+                first_tile,
+                patch_tiles.min(block_tiles - within),
+            );
+            let has_own_totals = within == 0 && (block == 0 || layout.block_stride > 0);
             for first in (0..table.width).step_by(strip) {
                 let rows = (
                     &table.lines[first_tile * TILE * table.stride + first..],
@@ -172,14 +193,18 @@ impl Flips {
         }
     }
 
-    /// Marks the chains to sum from zero, which is quicker when no more units are on than have flipped.
+    /// Marks the chains to sum from zero, which is quicker when no more units are on than have flipped. Returns the
+    /// number of rows to add.
     #[inline(always)]
-    fn choose_fresh(&mut self, change: StateChange<'_>) {
+    fn choose_fresh(&mut self, change: StateChange<'_>) -> usize {
         self.chains.resize(change.now.len(), ChainFlips::default());
+        let mut rows = 0;
         for (chain, flips) in self.chains.iter_mut().enumerate() {
             let [on, flipped] = change.on_and_flipped(chain);
             flips.is_fresh = on <= flipped;
+            rows += on.min(flipped) as usize;
         }
+        rows
     }
 
     #[inline(always)]

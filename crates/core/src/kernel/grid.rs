@@ -153,6 +153,10 @@ impl Grid {
     }
 
     /// All the values in memory order, with the zeros that pad the last block.
+    pub fn values(&self) -> &[f32] {
+        bytemuck::cast_slice(&self.cells)
+    }
+
     pub fn values_mut(&mut self) -> &mut [f32] {
         bytemuck::cast_slice_mut(&mut self.cells)
     }
@@ -183,6 +187,12 @@ pub fn links_in_memory_order(hidden: usize, pixels: usize) -> impl Iterator<Item
 }
 
 impl Mask {
+    /// The links between one pixel and the block of 64 hidden units that holds `unit`.
+    #[inline]
+    pub fn word(&self, unit: usize, pixel: usize) -> u64 {
+        self.cells[unit / TILE * self.visible + pixel]
+    }
+
     pub fn full(hidden: usize, visible: usize) -> Self {
         let blocks = (0..hidden).step_by(TILE);
         let cells = blocks.flat_map(|first| std::iter::repeat_n(low_bits(hidden - first), visible));
@@ -209,12 +219,15 @@ impl Mask {
     }
 
     /// The number of links to the first `pixels` visible units.
+    #[inline(always)]
     pub fn count(&self, pixels: usize) -> usize {
-        let words = self
-            .cells
-            .chunks(self.visible)
-            .flat_map(|block| &block[..pixels]);
-        words.map(|word| word.count_ones() as usize).sum()
+        let mut links = 0;
+        for block in self.cells.chunks(self.visible) {
+            for word in &block[..pixels] {
+                links += word.count_ones() as usize;
+            }
+        }
+        links
     }
 
     /// The (unit, pixel) of every link that only one of two masks of the same size has.

@@ -41,6 +41,7 @@ pub use lanes::{Floats, Isa, Presence};
 pub use phases::{Discriminative, Phases};
 pub use random::RandomStream;
 pub use sampling::Draw;
+pub use sparse::SparseLinks;
 pub use state::{NamedArrays, StateArray, StateSource};
 pub use table::{Precision, Tables};
 pub use update::{AddGradient, KeepGradient, LinkUpdate, LinkVector, Rates, Rescore, Switches};

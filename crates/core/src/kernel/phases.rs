@@ -6,11 +6,13 @@ use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 
 use super::bits::{BitRows, low_bits, ones, ones_of_word};
-use super::grid::{Matrix, TILE, Tile};
-use super::lanes::{Floats, prefetch};
+use super::grid::{Grid, Matrix, TILE, Tile};
+use super::lanes::{Floats, Isa, prefetch};
 use super::random::RandomStream;
-use super::rounded_terms::{PARTS, RoundedTerms};
+use super::rounded_terms::{Batch, PARTS, RoundedTerms};
+use super::sparse::{LinkTerms, SparseLinks};
 use super::table::Tables;
+use super::update::Rates;
 
 /// The number of pixels whose gradients are summed together, and then used while they are still in the L1 cache.
 pub(super) const BAND: usize = 32;
@@ -40,6 +42,9 @@ pub struct Phases {
     bounds: Vec<usize>,
     /// The terms rounded to 16 bits. If present, they are used instead of `terms`.
     rounded: Option<RoundedTerms>,
+    /// The random numbers with which the terms are rounded.
+    stream: RandomStream,
+    link_terms: LinkTerms,
 }
 
 /// A batch's discriminative gradient, multiplied by the number of rows. It includes the positive phase of any
@@ -82,6 +87,8 @@ impl Phases {
             terms: Vec::new(),
             bounds: vec![0; visible + 2],
             rounded: None,
+            stream: RandomStream::new(0),
+            link_terms: LinkTerms::default(),
         }
     }
 
@@ -201,13 +208,55 @@ impl Phases {
             self.ever_lit[label / TILE] |= 1 << (label % TILE);
         }
         if tables.step().is_some() && self.data_values.rows() == 0 && self.labels.is_none() {
-            let shares = self.shares();
-            let rounded = self.rounded.get_or_insert_default();
-            dispatch!(tables.isa.0, simd => rounded.set(simd, &self.hidden, &self.lit, shares, stream));
+            self.stream = stream;
+            let mut rounded = self.rounded.take().unwrap_or_default();
+            dispatch!(tables.isa.0, _simd => rounded.count_pixels(self.to_round()));
+            self.rounded = Some(rounded);
         } else {
             self.rounded = None;
             self.sort();
         }
+    }
+
+    #[inline(always)]
+    fn to_round(&self) -> Batch<'_> {
+        Batch {
+            hidden: &self.hidden,
+            lit: &self.lit,
+            shares: self.shares(),
+            stream: self.stream,
+        }
+    }
+
+    /// Makes the terms ready for `sum_band`.
+    pub(super) fn list_terms(&mut self, isa: Isa) {
+        if let Some(mut rounded) = self.rounded.take() {
+            dispatch!(isa.0, simd => rounded.list_terms(simd, self.to_round()));
+            self.rounded = Some(rounded);
+        }
+    }
+
+    /// Whether `update_links` can apply this batch, and is the quicker way.
+    pub(super) fn suits(&self, sparse: &SparseLinks) -> bool {
+        self.rounded.is_some() && sparse.should_update(self.pairs())
+    }
+
+    /// Applies this batch to the present links alone.
+    pub(super) fn update_links(
+        &mut self,
+        sparse: &SparseLinks,
+        rates: Rates,
+        weights: &mut Grid,
+        velocity: Option<&mut Grid>,
+    ) {
+        let mut terms = std::mem::take(&mut self.link_terms);
+        sparse.update(
+            (self.to_round(), &mut terms),
+            (rates, self.scale()),
+            weights,
+            velocity,
+        );
+        self.link_terms = terms;
     }
 
     fn sort(&mut self) {

@@ -95,6 +95,20 @@ impl RandomStream {
             key: u32x16::splat(simd, (key >> 32) as u32),
         }
     }
+
+    /// The coarse draws of the first 16 units of two chains.
+    #[inline(always)]
+    pub(super) fn coarse_draws_of_pair<S: Simd>(self, simd: S, chains: [usize; 2]) -> Shorts<S> {
+        let (first, second) = (
+            self.coarse_draws(simd, chains[0]),
+            self.coarse_draws(simd, chains[1]),
+        );
+        let mut both = CoarseDraws {
+            counters: first.counters.split().0.combine(second.counters.split().0),
+            key: first.key.split().0.combine(second.key.split().0),
+        };
+        both.take()
+    }
 }
 
 /// `⌊2¹⁶·draw⌋ − 2¹⁵` for the units of one chain, in order.

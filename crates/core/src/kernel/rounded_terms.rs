@@ -32,60 +32,107 @@ pub(super) struct RoundedTerms {
     /// The burst of `places` at which each pixel's list begins, ordered by group and then by pixel. The last entry
     /// marks the end.
     bounds: Vec<usize>,
+    /// For each group and then each tile of pixels, the rows in which each pixel is on: of the data, and of the chains.
+    rows_by_pixel: Vec<[[u64; TILE]; 2]>,
     /// `Σ(x − x̃)` for each pixel, with each phase weighted by its share.
     pub balances: Vec<f32>,
 }
 
-impl RoundedTerms {
-    /// Rounds and lists a batch's terms. `hidden` and `lit` hold the data's rows and then as many rows for the chains.
-    /// `shares` are the weights of the two phases, each at most 1.
+/// What a batch's terms are made from. `hidden` and `lit` hold the data's rows and then as many rows for the chains.
+#[derive(Clone, Copy)]
+pub(super) struct Batch<'a> {
+    pub hidden: &'a Matrix,
+    pub lit: &'a BitRows,
+    /// The weights of the two phases, each at most 1.
+    pub shares: [f32; 2],
+    pub stream: RandomStream,
+}
+
+impl Batch<'_> {
     #[inline(always)]
-    pub fn set<S: Simd>(
-        &mut self,
+    pub fn rows(self) -> usize {
+        self.hidden.rows() / 2
+    }
+
+    #[inline(always)]
+    pub fn tiles(self) -> usize {
+        self.hidden.units().div_ceil(TILE)
+    }
+
+    /// What a row's probabilities get before they are rounded down. It is random, so that no probability is too small
+    /// to count on average. Both phases of a row share it, so that equal probabilities cancel.
+    #[inline(always)]
+    pub fn lift(self, row: usize) -> f32 {
+        // The draw has 14 bits, so that adding it to 512 is exact.
+        f32::from((self.stream.uniform(row, 0) * 16_384.0) as u16) / 16_384.0
+    }
+
+    /// The probabilities of a tile of hidden units in `PARTS`: in a row of the data, and in its chain.
+    #[inline(always)]
+    pub fn round<S: Simd>(
+        self,
         simd: S,
-        hidden: &Matrix,
-        lit: &BitRows,
-        shares: [f32; 2],
-        stream: RandomStream,
-    ) {
-        let batch = hidden.rows() / 2;
-        (self.groups, self.visible) = (batch.div_ceil(GROUP), lit.units());
-        self.round(simd, hidden, shares, stream);
+        row: usize,
+        tile: usize,
+        lift: f32,
+    ) -> [[Shorts<S>; 2]; 2] {
+        let (of_data, of_chains) = self.hidden.tiles.split_at(self.hidden.tiles.len() / 2);
+        let place = row * self.hidden.stride + tile;
+        [
+            in_parts(simd, &of_data[place], self.shares[0], lift),
+            in_parts(simd, &of_chains[place], self.shares[1], lift),
+        ]
+    }
+}
+
+impl RoundedTerms {
+    /// Finds the rows in which each pixel is on, and the `balances`.
+    #[inline(always)]
+    pub fn count_pixels(&mut self, batch: Batch<'_>) {
+        let (Batch { lit, shares, .. }, rows) = (batch, batch.rows());
+        (self.groups, self.visible) = (rows.div_ceil(GROUP), lit.units());
         self.balances.clear();
         self.balances.resize(self.visible, 0.0);
-        self.bounds.clear();
-        self.bounds.push(0);
-        for first in (0..batch).step_by(GROUP) {
-            for tile in 0..lit.stride() {
+        self.rows_by_pixel.clear();
+        for first in (0..rows).step_by(GROUP) {
+            for (tile, balances) in self.balances.chunks_mut(TILE).enumerate() {
                 let (mut data, mut chains) = ([0; TILE], [0; TILE]);
-                for row in 0..GROUP.min(batch - first) {
+                for row in 0..GROUP.min(rows - first) {
                     data[row] = lit.row(first + row)[tile];
-                    chains[row] = lit.row(batch + first + row)[tile];
+                    chains[row] = lit.row(rows + first + row)[tile];
                 }
                 transpose_square(&mut data);
                 transpose_square(&mut chains);
-                self.list(simd, tile, [&data, &chains], shares);
+                for (balance, (data, chain)) in balances.iter_mut().zip(data.iter().zip(&chains)) {
+                    *balance += shares[0] * data.count_ones() as f32
+                        - shares[1] * chain.count_ones() as f32;
+                }
+                self.rows_by_pixel.push([data, chains]);
             }
         }
     }
 
-    /// Rounds up or down at random, so that no probability is too small to count on average. Both phases of a row
-    /// share the draw, so that equal probabilities cancel.
+    /// Rounds the terms, and lists them by pixel. `count_pixels` must have been called first.
     #[inline(always)]
-    fn round<S: Simd>(&mut self, simd: S, hidden: &Matrix, shares: [f32; 2], stream: RandomStream) {
-        let (batch, tiles) = (hidden.rows() / 2, hidden.units().div_ceil(TILE));
+    pub fn list_terms<S: Simd>(&mut self, simd: S, batch: Batch<'_>) {
+        self.round(simd, batch);
+        self.bounds.clear();
+        self.bounds.push(0);
+        for square in 0..self.rows_by_pixel.len() {
+            let pixels = self.visible - square % batch.lit.stride() * TILE;
+            self.list(simd, square, pixels.min(TILE));
+        }
+    }
+
+    #[inline(always)]
+    fn round<S: Simd>(&mut self, simd: S, batch: Batch<'_>) {
         self.values
-            .resize(tiles * self.groups, [[Line::ZERO; 2]; 256]);
-        for row in 0..batch {
-            // The draw has 14 bits, so that adding it to 512 is exact.
-            let draw = (stream.uniform(row, 0) * 16_384.0) as u16;
-            let lift = f32::from(draw) / 16_384.0;
-            for tile in 0..tiles {
+            .resize(batch.tiles() * self.groups, [[Line::ZERO; 2]; 256]);
+        for row in 0..batch.rows() {
+            let lift = batch.lift(row);
+            for tile in 0..batch.tiles() {
                 let values = &mut self.values[tile * self.groups + row / GROUP];
-                let of_data = &hidden.tiles[row * hidden.stride + tile];
-                let of_chain = &hidden.tiles[(batch + row) * hidden.stride + tile];
-                let data = in_parts(simd, of_data, shares[0], lift);
-                let chain = in_parts(simd, of_chain, shares[1], lift);
+                let [data, chain] = batch.round(simd, row, tile, lift);
                 let kinds = [
                     data,
                     [-chain[0], -chain[1]],
@@ -100,25 +147,16 @@ impl RoundedTerms {
         }
     }
 
-    /// Lists the terms of a tile of pixels. For each pixel, `data` and `chains` have a bit for each row of the group in
-    /// which the pixel is on.
+    /// Lists the terms of the first `pixels` pixels of one square of `rows_by_pixel`.
     #[inline(always)]
-    fn list<S: Simd>(
-        &mut self,
-        simd: S,
-        tile: usize,
-        [data, chains]: [&[u64; TILE]; 2],
-        shares: [f32; 2],
-    ) {
+    fn list<S: Simd>(&mut self, simd: S, square: usize, pixels: usize) {
+        let [data, chains] = &self.rows_by_pixel[square];
         let mut end = BURST * self.bounds[self.bounds.len() - 1];
         let room = end + TILE * (GROUP + 1) + LIST_SLACK;
         self.places.resize(room.max(self.places.len()), NOTHING);
         let places = &mut self.places[..];
-        let balances = self.balances[tile * TILE..].iter_mut();
-        for (balance, (&data, &chain)) in balances.zip(data.iter().zip(chains)) {
+        for (&data, &chain) in data[..pixels].iter().zip(chains) {
             if data | chain != 0 {
-                *balance +=
-                    shares[0] * data.count_ones() as f32 - shares[1] * chain.count_ones() as f32;
                 for (kind, rows) in
                     KINDS
                         .into_iter()

@@ -10,7 +10,7 @@ use super::activation::{Activation, sigmoid};
 use super::bits::{BitRows, low_bits, ones_of_word};
 use super::coarse_inputs::{CoarseInputs, INPUT_STEPS, from_floats};
 use super::grid::{Matrix, TILE};
-use super::lanes::Line;
+use super::lanes::{LANES, Line};
 use super::random::RandomStream;
 use super::shorts::{SHORTS, Shorts, fraction_product};
 use super::sums::Sums;
@@ -42,10 +42,46 @@ impl Draw<'_> {
     }
 
     pub(super) fn sample_from(&self, sums: &impl Sums, states: &mut BitRows) {
-        if states.units() <= SHORTS {
+        if states.units() <= LANES {
+            dispatch!(self.activation.isa.0, simd => self.sample_pairs_of_rows(simd, sums, states));
+        } else if states.units() <= SHORTS {
             dispatch!(self.activation.isa.0, simd => self.sample_narrow_rows(simd, sums, states));
         } else {
             dispatch!(self.activation.isa.0, simd => self.sample_rows(simd, sums, states));
+        }
+    }
+
+    /// Samples a layer that fills only half a vector, for two chains at a time.
+    #[inline(always)]
+    fn sample_pairs_of_rows<S: Simd>(&self, simd: S, sums: &impl Sums, states: &mut BitRows) {
+        let Activation {
+            bias,
+            gain,
+            bias_gain,
+            ..
+        } = self.activation;
+        let real_units = low_bits(bias.len());
+        let bias = [bias.tiles[0].load(simd, 0) * (INPUT_STEPS * bias_gain); 2];
+        let gain = INPUT_STEPS * sums.step() * gain;
+        for (pair, words) in states.words_mut().chunks_mut(2).enumerate() {
+            // An odd last row fills both halves.
+            let rows = [2 * pair, 2 * pair + words.len() - 1];
+            let halves = [
+                sums.load(simd, sums.row(rows[0]), 0)[0],
+                sums.load(simd, sums.row(rows[1]), 0)[0],
+            ];
+            let draws = self.stream.coarse_draws_of_pair(
+                simd,
+                [self.first_chain + rows[0], self.first_chain + rows[1]],
+            );
+            let [on, close] = compare(coarse_sigmoid(simd, from_floats(halves, gain, bias)), draws);
+            for (half, word) in words.iter_mut().enumerate() {
+                let close = u64::from(close >> (LANES * half)) & real_units;
+                *word = u64::from(on >> (LANES * half)) & real_units;
+                if close != 0 {
+                    *word |= self.settle(sums, rows[half], 0, close);
+                }
+            }
         }
     }
 

@@ -3,8 +3,8 @@
 //! The speed of adding rows is limited by the cache, so large models sample from rows of 16-bit integers, which add
 //! twice as fast.
 
+use std::borrow::Cow;
 use std::ops::Range;
-use std::sync::Arc;
 
 use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
@@ -14,7 +14,7 @@ use super::fill::fill;
 use super::grid::{Grid, Mask, Matrix, TILE};
 use super::lanes::{Floats, Isa, LANES, Line};
 use super::shorts::{SHORTS, to_floats};
-use super::sparse::LinkLists;
+use super::sparse::SparseLinks;
 
 /// Below this many links the `f32` rows fit in the L1 cache, and rounding would only cost time.
 const ROUNDING_PAYS_FROM: usize = 8192;
@@ -107,11 +107,15 @@ impl Table {
         self.sources.div_ceil(TILE).div_ceil(self.tiles_per_block())
     }
 
-    /// The source units are split into even blocks of this many tiles, and each block's rows are summed separately.
     pub fn tiles_per_block(&self) -> usize {
-        let tiles = self.sources.div_ceil(TILE);
-        tiles.div_ceil(tiles.div_ceil(LARGEST_BLOCK / TILE))
+        tiles_per_block(self.sources)
     }
+}
+
+/// The source units are split into even blocks of this many tiles, and each block's rows are summed separately.
+pub(super) fn tiles_per_block(sources: usize) -> usize {
+    let tiles = sources.div_ceil(TILE);
+    tiles.div_ceil(tiles.div_ceil(LARGEST_BLOCK / TILE))
 }
 
 /// A cache of the model: its content depends only on the weights and the mask.
@@ -123,7 +127,7 @@ pub struct Tables {
     pub(super) up: Table,
     pub(super) down: Table,
     /// Present if the rows are integers and the mask is sparse.
-    pub(super) link_lists: Option<Arc<LinkLists>>,
+    pub(super) sparse: Option<SparseLinks>,
     may_round: bool,
     /// The most that the rows of one block can add to an input or subtract from it. It is NaN if any weight is NaN.
     reach: f32,
@@ -143,7 +147,7 @@ impl Tables {
             format,
             up: Table::new(visible, hidden, format),
             down: Table::new(hidden, visible, format),
-            link_lists: None,
+            sparse: None,
             may_round,
             reach: 0.0,
         };
@@ -154,17 +158,52 @@ impl Tables {
     /// Reads the weights and the mask again.
     pub fn refresh(&mut self, weights: &Grid, mask: &Mask) {
         self.fill_rows(weights, mask);
-        if self.format == Format::Float {
-            self.link_lists = None;
-        } else if self
-            .link_lists
-            .as_ref()
-            .is_none_or(|lists| lists.mask != *mask)
-        {
-            self.link_lists = LinkLists::of(mask).map(Arc::new);
+        let is_rounded = self.format != Format::Float;
+        match &mut self.sparse {
+            _ if !is_rounded => self.sparse = None,
+            Some(sparse) if sparse.mask == *mask => {
+                sparse.replaces_rows = false;
+                sparse.forget_weights();
+            }
+            _ => self.sparse = SparseLinks::of(self.isa, mask),
         }
     }
 
+    /// Like `refresh`, after a batch of binary rows. While a sparse mask stays the same, it may round only the present
+    /// links, and leave the rows out of date.
+    pub fn refresh_after_batch(&mut self, weights: &Grid, mask: &Mask, velocity: Option<&Grid>) {
+        /// Sums of a block's weights in two orders differ by less than this share.
+        const DOUBT: f32 = 5e-4;
+        if let (Format::Fixed { step }, Some(sparse)) = (self.format, &mut self.sparse)
+            && sparse.mask == *mask
+        {
+            sparse.choose_layout(weights, velocity);
+            if sparse.replaces_rows {
+                self.reach = sparse.round_weights(weights, step);
+                let formats =
+                    [1.0 - DOUBT, 1.0 + DOUBT].map(|factor| Format::finest(self.reach * factor));
+                if formats != [self.format; 2] {
+                    // Near a change of format, only the reach that `fill` gives may decide.
+                    self.fill_rows(weights, mask);
+                    match (self.format, &mut self.sparse) {
+                        (Format::Fixed { step }, Some(sparse)) => {
+                            _ = sparse.round_weights(weights, step)
+                        }
+                        _ => self.sparse = None,
+                    }
+                }
+                return;
+            }
+        }
+        self.refresh(weights, mask);
+    }
+
+    /// The links of a sparse mask, if they are listed.
+    pub fn sparse(&self) -> Option<&SparseLinks> {
+        self.sparse.as_ref()
+    }
+
+    /// The rows are out of date while the lists of a sparse mask replace them.
     pub(super) fn table(&self, direction: Direction) -> &Table {
         match direction {
             Direction::Up => &self.up,
@@ -205,7 +244,7 @@ impl Tables {
 
     /// Each row of `sums` becomes `C·x` for real-valued rows `x`.
     pub fn multiply_up(&self, visible: &Matrix, sums: &mut Matrix) {
-        self.multiply(&self.up, visible, sums);
+        self.multiply(Direction::Up, visible, sums);
     }
 
     /// Like `multiply_up`, for packed rows that have real columns.
@@ -219,10 +258,16 @@ impl Tables {
 
     /// Each row of `sums` becomes `Cᵀ·h` for real-valued rows `h`.
     pub fn multiply_down(&self, hidden: &Matrix, sums: &mut Matrix) {
-        self.multiply(&self.down, hidden, sums);
+        self.multiply(Direction::Down, hidden, sums);
     }
 
-    fn multiply(&self, table: &Table, values: &Matrix, sums: &mut Matrix) {
+    fn multiply(&self, direction: Direction, values: &Matrix, sums: &mut Matrix) {
+        let mut table = Cow::Borrowed(self.table(direction));
+        if let Some(sparse) = self.sparse.as_ref().filter(|sparse| sparse.replaces_rows) {
+            table.to_mut().lines.fill(Line::ZERO);
+            sparse.write_rows(direction, table.to_mut());
+        }
+        let table = &*table;
         sums.resize(values.rows());
         dispatch!(self.isa.0, simd => match self.format {
             Format::Float => multiply::<_, false>(simd, table, 1.0, values, sums),

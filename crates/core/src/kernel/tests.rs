@@ -122,10 +122,12 @@ proptest! {
             // Six standard deviations of the dithered rounding of 16-bit weights, and the rounding of f32 sums.
             let rounding = tables.step().map_or(0.0, |step| 6.0 * f64::from(step) / 6_f64.sqrt());
             let within = |terms: usize| (rounding + 2e-5 * f64::from(scale)) * (terms as f64).sqrt();
-            let mut chains = Chains::new(BitRows::zeros(3, visible), hidden);
+            // With 20 chains, rows may be added in patches.
+            let count = if seed % 2 == 0 { 3 } else { 20 };
+            let mut chains = Chains::new(BitRows::zeros(count, visible), hidden);
             for _ in 0..4 {
-                chains.visible.states = case.bits(3, visible);
-                chains.hidden.states = case.bits(3, hidden);
+                chains.visible.states = case.bits(count, visible);
+                chains.hidden.states = case.bits(count, hidden);
                 chains.update_hidden_sums(&tables);
                 chains.update_visible_sums(&tables);
                 assert_close(&of_matrix(&chains.hidden.sums), &of_bits(&chains.visible.states).dot(&acting.t()), within(visible));
@@ -239,7 +241,8 @@ proptest! {
             let (mut w, mut a, mut s, mut v) = (case.weights.clone(), case.mask.clone(), strength.clone(), velocity.clone());
             let mut flips = Some(Counts::zeros(hidden, visible));
             let update = LinkUpdate { spans: None,
-                isa, phases: &phases, rates, centering: None, weights: &mut w, velocity: momentum.then_some(&mut v), mask: &mut a,
+                isa, phases: &mut phases,
+                sparse: None, rates, centering: None, weights: &mut w, velocity: momentum.then_some(&mut v), mask: &mut a,
                 flips: &mut flips, pixels, parallel,
             };
             let step = NcgStep { rate: 0.5, on_at: 0.55, off_below: 0.45 };

@@ -1,5 +1,6 @@
 //! The gradient of one batch and the update of the weights, in a single pass that a mask rule may join.
 
+use std::cell::RefCell;
 use std::ops::Range;
 
 use fearless_simd::prelude::*;
@@ -11,9 +12,15 @@ use super::centering::{Centering, Shifts};
 use super::grid::{Cell, Counts, Grid, Mask, TILE, Tile};
 use super::lanes::{Floats, Isa, LANES, Presence, with_quarters};
 use super::phases::{BAND, Phases};
+use super::sparse::SparseLinks;
 
 /// Weights and velocities below this become zero, before decay makes them subnormal and slow.
-const NEGLIGIBLE: f32 = 1e-20;
+pub(super) const NEGLIGIBLE: f32 = 1e-20;
+
+thread_local! {
+    /// Room for the gradient of a band. Clearing new room for each batch would slow a tiny model.
+    static BAND_SUMS: RefCell<Box<[Tile; BAND]>> = RefCell::new(Box::new([Tile::ZERO; BAND]));
+}
 
 /// `V ← (momentum·V + rate·G − shrink·W) ⊙ A`, then `W += V`.
 #[derive(Clone, Copy, Debug)]
@@ -114,7 +121,9 @@ impl std::ops::Add for Switches {
 /// A batch's update, ready to be applied.
 pub struct LinkUpdate<'a> {
     pub isa: Isa,
-    pub phases: &'a Phases,
+    pub phases: &'a mut Phases,
+    /// The lists of the mask's links, if it is sparse.
+    pub sparse: Option<&'a SparseLinks>,
     pub rates: Rates,
     pub centering: Option<Centering<'a>>,
     pub weights: &'a mut Grid,
@@ -155,6 +164,16 @@ impl LinkUpdate<'_> {
             pixels,
             ..
         } = self;
+        let needs_every_link = R::HAS_SCORES || rates.fade.is_some() || self.centering.is_some();
+        if let Some(sparse) = self
+            .sparse
+            .filter(|sparse| !needs_every_link && phases.suits(sparse))
+        {
+            phases.update_links(sparse, rates, self.weights, self.velocity);
+            return Switches::default();
+        }
+        phases.list_terms(isa);
+        let phases = &*phases;
         let (hidden, visible) = (self.weights.hidden(), self.weights.visible());
         let mut velocity = self.velocity.map(|grid| grid.cells.chunks_mut(visible));
         let mut scores = scores.chunks_mut(visible);
@@ -181,9 +200,11 @@ impl LinkUpdate<'_> {
             centering: centering.zip(shifts.next()),
         });
         let update = |mut block: Block<'_>| {
-            dispatch!(isa.0, simd => with_quarters!(hidden - block.tile * TILE, N => {
-                block.update::<_, R, N>(simd, phases, &rates, (rule, pixels))
-            }))
+            BAND_SUMS.with_borrow_mut(|sums| {
+                dispatch!(isa.0, simd => with_quarters!(hidden - block.tile * TILE, N => {
+                    block.update::<_, R, N>(simd, phases, sums, &rates, (rule, pixels))
+                }))
+            })
         };
         let switches = if self.parallel {
             blocks
@@ -220,12 +241,13 @@ impl Block<'_> {
         &mut self,
         simd: S,
         phases: &Phases,
+        sums: &mut [Tile; BAND],
         rates: &Rates,
         (rule, pixels): (R, usize),
     ) -> Switches {
         let only_gradient = self.velocity.is_none() && rates.shrink == 0.0 && rates.fade.is_none();
         let (scale, mut switches) = (phases.scale(), Switches::default());
-        let (mut sums, mut next) = ([Tile::ZERO; BAND], [0; BAND]);
+        let mut next = [0; BAND];
         for first in (0..self.weights.len()).step_by(BAND) {
             let band = first..self.weights.len().min(first + BAND);
             // Without a gradient or decay, nothing happens to a link.
@@ -238,10 +260,10 @@ impl Block<'_> {
                 &self.weights[band.clone()],
                 self.scores.get(band.clone()).unwrap_or_default(),
             ];
-            phases.sum_band::<S, N>(simd, self.tile, first, moving, ahead, &mut sums);
+            phases.sum_band::<S, N>(simd, self.tile, first, moving, ahead, sums);
             if let Some((centering, shifts)) = &mut self.centering {
                 let links = (self.tile, first, &self.mask[band.clone()]);
-                centering.center::<S, N>(simd, links, (&mut sums, scale), shifts);
+                centering.center::<S, N>(simd, links, (sums, scale), shifts);
             }
             let scored = if R::HAS_SCORES {
                 moving & low_bits(pixels.saturating_sub(first))
@@ -249,11 +271,11 @@ impl Block<'_> {
                 0
             };
             let switching =
-                self.rescore::<S, R, N>(simd, rule, (first, scored), (&sums, scale), &mut next);
+                self.rescore::<S, R, N>(simd, rule, (first, scored), (sums, scale), &mut next);
             if only_gradient {
-                self.follow_gradient::<S, N>(simd, (first, moving), &sums, rates.rate * scale);
+                self.follow_gradient::<S, N>(simd, (first, moving), sums, rates.rate * scale);
             } else {
-                self.learn::<S, N>(simd, band, (&sums, scale), rates);
+                self.learn::<S, N>(simd, band, (sums, scale), rates);
             }
             for place in ones_of_word(switching) {
                 self.switch(first + place, next[place], &mut switches);

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::dataset::ImageShape;
+use crate::kernel::TILE;
 use crate::rbm::Rbm;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -55,21 +56,27 @@ pub struct Centres {
 
 impl Centres {
     pub fn of(rbm: &Rbm, spreads: &[f32], shape: ImageShape) -> Self {
-        let (mut sums, mut effects) = (vec![[0.0; 2]; rbm.hidden()], vec![0.0; rbm.hidden()]);
-        for (pixel, spread) in spreads.iter().enumerate() {
-            let [x, y] = shape.position(pixel);
-            for (unit, (sum, total)) in sums.iter_mut().zip(&mut effects).enumerate() {
-                let effect = (rbm.acting_link(unit, pixel) * spread).powi(2);
-                *sum = [sum[0] + effect * x as f32, sum[1] + effect * y as f32];
-                *total += effect;
+        // Each tile of units has the sums of effect times x, of effect times y, and of the effect.
+        let mut sums = vec![[[0.0; TILE]; 3]; rbm.hidden().div_ceil(TILE)];
+        for (first, [across, down, total]) in (0..).step_by(TILE).zip(&mut sums) {
+            for (pixel, spread) in spreads.iter().enumerate() {
+                let ([x, y], weights) = (
+                    shape.position(pixel).map(|place| place as f32),
+                    rbm.acting_links(first, pixel),
+                );
+                for (lane, weight) in weights.into_iter().enumerate() {
+                    let effect = (weight * spread).powi(2);
+                    across[lane] += effect * x;
+                    down[lane] += effect * y;
+                    total[lane] += effect;
+                }
             }
         }
+        let of_unit = |unit: usize| sums[unit / TILE].each_ref().map(|sums| sums[unit % TILE]);
         let centre =
-            |(sum, total): (&[f32; 2], &f32)| sum.map(|sum| sum / total.max(f32::MIN_POSITIVE));
-        Self {
-            positions: sums.iter().zip(&effects).map(centre).collect(),
-            effects,
-        }
+            |[x, y, total]: [f32; 3]| ([x, y].map(|sum| sum / total.max(f32::MIN_POSITIVE)), total);
+        let (positions, effects) = (0..rbm.hidden()).map(of_unit).map(centre).unzip();
+        Self { positions, effects }
     }
 
     pub fn strongest_first(&self) -> Vec<usize> {

@@ -27,7 +27,7 @@ pub use visible_layer::VisibleLayer;
 
 use serde::{Deserialize, Serialize};
 
-use crate::kernel::{Grid, Isa, Mask, Precision, Tables, Vector, plain};
+use crate::kernel::{Grid, Isa, Mask, Precision, TILE, Tables, Vector, plain};
 use crate::mask::Canvas;
 use std::borrow::Cow;
 
@@ -102,6 +102,29 @@ impl Rbm {
         } else {
             0.0
         }
+    }
+
+    /// `acting_link` for the tile of hidden units that begins at `first`, with zeros past the last unit.
+    #[inline]
+    pub fn acting_links(&self, first: usize, pixel: usize) -> [f32; TILE] {
+        if self.layout.mixed_columns().is_some() {
+            return std::array::from_fn(|lane| {
+                if first + lane < self.hidden() {
+                    self.acting_link(first + lane, pixel)
+                } else {
+                    0.0
+                }
+            });
+        }
+        let (weights, present) = (
+            self.weights.tile(first, pixel),
+            self.mask.word(first, pixel),
+        );
+        std::array::from_fn(|lane| {
+            f32::from_bits(
+                weights.0[lane].to_bits() & 0_u32.wrapping_sub((present >> lane) as u32 & 1),
+            )
+        })
     }
 
     /// `C`, `d` and `b`.

@@ -84,6 +84,11 @@ impl Trainer {
         &self.state
     }
 
+    #[cfg(any(test, feature = "test-support"))]
+    pub fn tables(&self) -> &Tables {
+        &self.tables
+    }
+
     pub fn inputs(&self) -> &Inputs {
         &self.inputs
     }
@@ -197,9 +202,7 @@ impl Trainer {
         let (rule, mut wiring) = self.state.wiring(&self.inputs);
         rule.after_batch(&mut wiring, &self.phases);
         timer.ended(Phase::Update);
-
-        self.tables
-            .refresh(&self.state.rbm.weights, &self.state.rbm.mask_of_weights());
+        self.refresh_tables();
         timer.ended(Phase::Tables);
         if let Some(held_out) = &self.held_out {
             held_out.revise(
@@ -220,6 +223,18 @@ impl Trainer {
             && in_range(&rbm.visible_bias)
             && in_range(&rbm.hidden_bias);
         if sound { Ok(()) } else { Err(Diverged) }
+    }
+
+    fn refresh_tables(&mut self) {
+        let Snapshot { rbm, velocity, .. } = &self.state;
+        let (mask, data) = (rbm.mask_of_weights(), self.inputs.data.training_rows());
+        // Grey and real values are multiplied by whole rows of weights.
+        if data.is_grey() || data.bits.has_reals() {
+            return self.tables.refresh(&rbm.weights, &mask);
+        }
+        let velocity = velocity.as_ref().map(|velocity| &velocity.weights);
+        self.tables
+            .refresh_after_batch(&rbm.weights, &mask, velocity);
     }
 
     /// Divides the next batch's rows among the parts. Returns the rows' range in `order`, and the number of parts. An
@@ -340,7 +355,8 @@ impl Trainer {
         });
         let update = LinkUpdate {
             isa: self.tables.isa,
-            phases: &self.phases,
+            phases: &mut self.phases,
+            sparse: self.tables.sparse(),
             rates,
             centering,
             weights: &mut rbm.weights,

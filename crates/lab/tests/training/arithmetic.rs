@@ -80,3 +80,33 @@ fn models_are_those_of_this_version_of_the_arithmetic() {
         )
     );
 }
+
+/// A new trainer starts with the dense layout, so making one for each batch never leaves that layout.
+#[test]
+fn a_sparse_mask_trains_the_same_model_in_both_layouts() {
+    let cases = [
+        "train.sampler = 'cd'",
+        "train.sampler = 'pcd'\ntrain.chains = 70\ntrain.momentum = 0.5\ntrain.decay = 0.01\ndata.labels = true",
+        "mask.rule = 'set'",
+        "train.centering = true\nregularize.beta = 'auto'",
+    ];
+    cases.par_iter().for_each(|case| {
+        let start = trainer(&format!(
+            "epochs = 3\ndata.source = 'digits'\ndata.rows = 1000\nmodel.hidden = 330\nmodel.init = 'normal'\n\
+             model.init_scale = 0.01\ntrain.batch = 45\ntrain.rate = 0.1\ntrain.steps = 2\n\
+             mask.pattern = 'random'\nmask.density = 0.02\n{case}"
+        ));
+        let (inputs, mut dense) = (start.inputs(), start.state().clone());
+        for _ in 0..45 {
+            let mut trainer = Trainer::new(dense, inputs.clone());
+            train(&mut trainer, 1);
+            dense = trainer.state().clone();
+        }
+        for isa in Isa::available() {
+            let mut sparse = Trainer::with_arithmetic(start.state().clone(), inputs.clone(), isa, Precision::Sampling);
+            train(&mut sparse, 45);
+            assert!(*sparse.state() == dense, "{}:\n{case}", isa.name());
+            assert!(sparse.tables().sparse().unwrap().skips_absent_links(45), "{case}");
+        }
+    });
+}

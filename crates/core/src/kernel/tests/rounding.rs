@@ -152,7 +152,8 @@ fn rounded_gradient(batch: usize, probability: f32, seed: u64) -> f32 {
     let update = LinkUpdate {
         spans: None,
         isa,
-        phases: &phases,
+        phases: &mut phases,
+        sparse: None,
         rates: Rates {
             rate: 1.0,
             momentum: 0.0,

@@ -1,0 +1,115 @@
+//! A mask as a list of links for each unit.
+
+use std::ops::Range;
+
+use fearless_simd::dispatch;
+
+use crate::kernel::bits::{BitRows, transpose_square};
+use crate::kernel::grid::{Mask, TILE};
+use crate::kernel::lanes::Isa;
+use crate::kernel::shorts::{LIST_SLACK, SHORTS, append_ones};
+use crate::kernel::table::{Direction, tiles_per_block};
+
+/// A step adds links this many at a time, so each list is filled up to a multiple of this with weights of zero.
+pub(super) const BURST: usize = 4;
+
+/// For each block of source units and then each target unit, the sources that the target is linked to.
+#[derive(Clone)]
+pub(super) struct Lists {
+    /// The number of source units in a block.
+    pub block_size: usize,
+    /// The number of target units, rounded up to whole lines.
+    pub targets: usize,
+    /// Counted from the start of the block, in rising order within each list.
+    pub sources: Vec<u16>,
+    /// The entries of each list, without those that fill it up.
+    pub entries: Vec<Range<u32>>,
+}
+
+/// The links of one target unit to one block of source units.
+pub(super) struct List {
+    pub target: usize,
+    pub first_source: usize,
+    pub entries: Range<usize>,
+}
+
+impl Lists {
+    pub fn of(isa: Isa, mask: &Mask, direction: Direction) -> Self {
+        let rows = links_by_target(mask, direction);
+        let block_tiles = tiles_per_block(rows.units());
+        let targets = rows.len().next_multiple_of(SHORTS);
+        let (mut sources, mut entries, mut end) = (Vec::new(), Vec::new(), 0);
+        dispatch!(isa.0, simd => for first_tile in (0..rows.stride()).step_by(block_tiles) {
+            for target in 0..targets {
+                let words = if target < rows.len() {
+                    &rows.row(target)[first_tile..rows.stride().min(first_tile + block_tiles)]
+                } else {
+                    &[]
+                };
+                let (start, room) = (end, end + words.len() * TILE + LIST_SLACK);
+                if sources.len() < room {
+                    sources.resize(2 * room, 0);
+                }
+                for (tile, &word) in words.iter().enumerate() {
+                    end = append_ones(simd, &mut sources, end, word, (tile * TILE) as u16);
+                }
+                entries.push(start as u32..end as u32);
+                sources[end..end + BURST].fill(0);
+                end = end.next_multiple_of(BURST);
+            }
+        });
+        sources.truncate(end);
+        Self {
+            block_size: block_tiles * TILE,
+            targets,
+            sources,
+            entries,
+        }
+    }
+
+    pub fn blocks(&self) -> usize {
+        self.entries.len() / self.targets
+    }
+
+    #[inline(always)]
+    pub fn get(&self, block: usize, target: usize) -> List {
+        let entries = &self.entries[block * self.targets + target];
+        List {
+            target,
+            first_source: block * self.block_size,
+            entries: entries.start as usize..entries.end as usize,
+        }
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = List> {
+        (0..self.blocks())
+            .flat_map(move |block| (0..self.targets).map(move |target| self.get(block, target)))
+    }
+}
+
+/// A row for each target unit, with a bit for each source unit that it is linked to.
+fn links_by_target(mask: &Mask, direction: Direction) -> BitRows {
+    let (hidden, visible) = (mask.hidden(), mask.visible());
+    let mut rows = match direction {
+        Direction::Up => BitRows::zeros(hidden, visible),
+        Direction::Down => BitRows::zeros(visible, hidden),
+    };
+    for (tile, block) in mask.cells.chunks(visible).enumerate() {
+        if direction == Direction::Down {
+            block
+                .iter()
+                .enumerate()
+                .for_each(|(pixel, &word)| rows.row_mut(pixel)[tile] = word);
+            continue;
+        }
+        for (place, words) in block.chunks(TILE).enumerate() {
+            let mut square = [0; TILE];
+            square[..words.len()].copy_from_slice(words);
+            transpose_square(&mut square);
+            (tile * TILE..hidden)
+                .zip(square)
+                .for_each(|(unit, word)| rows.row_mut(unit)[place] = word);
+        }
+    }
+    rows
+}

@@ -1,0 +1,129 @@
+//! The kernels for a sparse mask, which take time in proportion to its links.
+//!
+//! The dense kernels put hidden units in a vector's lanes, so an absent link costs as much as a present one. Here a
+//! lane is a chain, and each unit goes through a list of its own links. Both compute the same integers, so the choice
+//! between them decides only the speed.
+
+mod costs;
+mod link_update;
+mod lists;
+mod step;
+#[cfg(test)]
+mod tests;
+mod weights;
+
+use std::sync::OnceLock;
+
+use fearless_simd::dispatch;
+
+use self::costs::Costs;
+pub(super) use self::link_update::LinkTerms;
+use self::lists::Lists;
+pub(super) use self::step::StateLanes;
+use self::step::Step;
+use self::weights::Addresses;
+use super::bits::BitRows;
+use super::grid::{Grid, Mask};
+use super::lanes::Isa;
+use super::sums::Totals;
+use super::table::{Direction, Table, Tables};
+
+/// Above this share of links, lists are seldom quicker.
+const HIGHEST_DENSITY: f64 = 0.5;
+
+/// The links of a sparse mask and their rounded weights, listed by unit.
+#[derive(Clone)]
+pub struct SparseLinks {
+    isa: Isa,
+    pub(super) mask: Mask,
+    /// By `Direction`. Each is made when it first pays, and lasts as long as the mask.
+    lists: [OnceLock<Lists>; 2],
+    addresses: OnceLock<Addresses>,
+    /// By `Direction`, a weight for each entry of the lists.
+    weights: [OnceLock<Vec<i16>>; 2],
+    /// True while only the listed weights are kept up to date, and the rows of the tables are not.
+    pub(super) replaces_rows: bool,
+    costs: Costs,
+}
+
+impl SparseLinks {
+    /// Returns `None` if the mask is too dense for lists.
+    pub(super) fn of(isa: Isa, mask: &Mask) -> Option<Self> {
+        let links = dispatch!(isa.0, _simd => mask.count(mask.visible()));
+        let is_sparse = links as f64 <= HIGHEST_DENSITY * (mask.hidden() * mask.visible()) as f64;
+        is_sparse.then(|| Self {
+            isa,
+            mask: mask.clone(),
+            lists: Default::default(),
+            addresses: OnceLock::new(),
+            weights: Default::default(),
+            replaces_rows: false,
+            costs: Costs::new(mask, links),
+        })
+    }
+
+    /// Whether the next batch of this many rows would touch no absent link.
+    #[cfg(any(test, feature = "test-support"))]
+    pub fn skips_absent_links(&self, rows: usize) -> bool {
+        self.should_update(rows)
+    }
+
+    fn lists(&self, direction: Direction) -> &Lists {
+        self.lists[direction as usize].get_or_init(|| Lists::of(self.isa, &self.mask, direction))
+    }
+
+    fn addresses(&self) -> &Addresses {
+        let [up, down] = [Direction::Up, Direction::Down].map(|of| self.lists(of));
+        self.addresses
+            .get_or_init(|| Addresses::of(up, down, self.mask.visible()))
+    }
+
+    /// Whether to compute a step from the lists, given how many `rows` of `table` the dense kernel would add.
+    pub(super) fn should_sum(
+        &self,
+        direction: Direction,
+        chains: usize,
+        rows: usize,
+        table: &Table,
+    ) -> bool {
+        let saving = self.costs.note_step(chains, rows, table.width);
+        let has_lists = self.lists[direction as usize].get().is_some();
+        self.replaces_rows
+            || saving > 0 && (has_lists || self.costs.has_repaid_lists(direction, saving))
+    }
+
+    /// Makes `totals` the sums that `states` give the other layer.
+    pub(super) fn sum(
+        &self,
+        tables: &Tables,
+        direction: Direction,
+        states: &BitRows,
+        lanes: &mut StateLanes,
+        totals: &mut Totals,
+    ) {
+        let lists = self.lists(direction);
+        let weights = self.weights[direction as usize]
+            .get_or_init(|| weights::from_rows(lists, tables.table(direction.opposite())));
+        let step = Step {
+            lists,
+            weights,
+            states,
+        };
+        step.sum(self.isa, tables.table(direction), lanes, totals);
+    }
+
+    /// Decides, after a batch, whether the next batch should do without the rows of the tables.
+    pub(super) fn choose_layout(&mut self, weights: &Grid, velocity: Option<&Grid>) {
+        let lists_pay = self.costs.note_batch(self.replaces_rows);
+        if lists_pay && !self.replaces_rows && !link_update::can_skip(&self.mask, weights, velocity)
+        {
+            return self.costs.wait_before_trying_again();
+        }
+        self.replaces_rows = lists_pay;
+    }
+
+    /// Must be called when the rows of the tables have been filled anew.
+    pub(super) fn forget_weights(&mut self) {
+        self.weights = Default::default();
+    }
+}

@@ -1,0 +1,136 @@
+//! The rounded weights of the listed links.
+//!
+//! Each pass over the links does one small thing, since a processor then works on many links at once.
+
+use fearless_simd::prelude::*;
+use fearless_simd::{dispatch, f32x4};
+
+use super::SparseLinks;
+use super::lists::{BURST, Lists};
+use crate::kernel::fill::{dither, round_one};
+use crate::kernel::grid::{Grid, TILE};
+use crate::kernel::shorts::SHORTS;
+use crate::kernel::table::{Direction, Table};
+
+/// Picks the weights out of `by_target`, the table in which each target unit has a row.
+pub(super) fn from_rows(lists: &Lists, by_target: &Table) -> Vec<i16> {
+    let mut weights = vec![0; lists.sources.len()];
+    for list in lists.iter() {
+        let first_line = list.target * by_target.stride + list.first_source / SHORTS;
+        let row: &[i16] = bytemuck::cast_slice(&by_target.lines[first_line..]);
+        let sources = &lists.sources[list.entries.clone()];
+        for (weight, &source) in weights[list.entries].iter_mut().zip(sources) {
+            *weight = row[usize::from(source)];
+        }
+    }
+    weights
+}
+
+/// Where the entries of the lists find their weights in the model.
+#[derive(Clone)]
+pub(super) struct Addresses {
+    /// For each entry of `Direction::Down`, its link's index among the values of a `Grid`.
+    pub places: Vec<u32>,
+    /// For each entry of `Direction::Up`, its link's entry in `Direction::Down`.
+    twins: Vec<u32>,
+    /// By `Direction`, each entry's dither.
+    dithers: [Vec<f32>; 2],
+    /// By `Direction`, the entries that only fill up a list.
+    fillers: [Vec<u32>; 2],
+}
+
+impl Addresses {
+    pub fn of(up: &Lists, down: &Lists, visible: usize) -> Self {
+        let fillers = |lists: &Lists| {
+            let ends = lists.entries.iter().map(|entries| entries.end);
+            ends.flat_map(|end| end..end.next_multiple_of(BURST as u32))
+                .collect()
+        };
+        let mut addresses = Self {
+            places: vec![0; down.sources.len()],
+            twins: vec![0; up.sources.len()],
+            dithers: [up, down].map(|lists| vec![0.0; lists.sources.len()]),
+            fillers: [up, down].map(fillers),
+        };
+        let mut next_twins: Vec<u32> = up.entries.iter().map(|entries| entries.start).collect();
+        for list in down.iter().filter(|list| !list.entries.is_empty()) {
+            let pixel = list.target;
+            let next_twins = &mut next_twins[pixel / up.block_size * up.targets..];
+            for entry in list.entries {
+                let unit = list.first_source + usize::from(down.sources[entry]);
+                let twin = next_twins[unit] as usize;
+                next_twins[unit] += 1;
+                addresses.places[entry] =
+                    ((unit / TILE * visible + pixel) * TILE + unit % TILE) as u32;
+                addresses.twins[twin] = entry as u32;
+                let [upward, downward] = &mut addresses.dithers;
+                [upward[twin], downward[entry]] = [dither(unit, pixel); 2];
+            }
+        }
+        addresses
+    }
+}
+
+impl SparseLinks {
+    /// Rounds the present links' weights into the lists of both directions. Returns the reach, which can differ in
+    /// its last digits from the one that `fill` gives.
+    pub(in crate::kernel) fn round_weights(&mut self, weights: &Grid, step: f32) -> f32 {
+        let addresses = self.addresses();
+        let downward = gather(weights.values(), &addresses.places, &addresses.fillers[1]);
+        let upward = gather(&downward, &addresses.twins, &addresses.fillers[0]);
+        let (per_step, mut reach) = (1.0 / step, 0);
+        self.weights = [(Direction::Up, upward), (Direction::Down, downward)].map(|(direction, values)| {
+            let (lists, dithers) = (self.lists(direction), &addresses.dithers[direction as usize]);
+            let mut rounded = vec![0; values.len()];
+            dispatch!(self.isa.0, simd => {
+                reach = reach.max(reach_of(simd, lists, &values));
+                for ((rounded, &value), &dither) in rounded.iter_mut().zip(&values).zip(dithers) {
+                    *rounded = round_one(value, per_step, dither);
+                }
+            });
+            rounded.into()
+        });
+        f32::from_bits(reach)
+    }
+
+    /// Writes the listed weights into a table of this direction that has only zeros.
+    pub(in crate::kernel) fn write_rows(&self, direction: Direction, table: &mut Table) {
+        let by_row = direction.opposite();
+        let weights = self.weights[by_row as usize].get();
+        let (lists, weights) = (self.lists(by_row), weights.expect("lists replace the rows"));
+        for list in lists.iter() {
+            let row: &mut [i16] =
+                bytemuck::cast_slice_mut(&mut table.lines[list.target * table.stride..]);
+            for entry in list.entries {
+                row[list.first_source + usize::from(lists.sources[entry])] = weights[entry];
+            }
+        }
+    }
+}
+
+/// The values at these places, with zero for the fillers.
+fn gather(values: &[f32], places: &[u32], fillers: &[u32]) -> Vec<f32> {
+    let mut gathered: Vec<f32> = places.iter().map(|&place| values[place as usize]).collect();
+    fillers
+        .iter()
+        .for_each(|&entry| gathered[entry as usize] = 0.0);
+    gathered
+}
+
+/// The bits of the largest reach of any list. As integers, the bits sort like the floats, with NaN highest.
+#[inline(always)]
+fn reach_of<S: Simd>(simd: S, lists: &Lists, values: &[f32]) -> u32 {
+    let (bursts, mut largest) = (values.as_chunks::<BURST>().0, 0);
+    for entries in &lists.entries {
+        let [mut signed, mut sizes] = [f32x4::splat(simd, 0.0); 2];
+        for burst in &bursts[entries.start as usize / BURST..(entries.end as usize).div_ceil(BURST)]
+        {
+            let weights = f32x4::load_array_ref(simd, burst);
+            signed += weights;
+            sizes += weights.abs();
+        }
+        let reach = (sizes.reduce_sum() + signed.reduce_sum().abs()) * 0.5;
+        largest = largest.max(reach.abs().to_bits());
+    }
+    largest
+}
