@@ -255,7 +255,7 @@ fn painting_changes_masks_and_can_be_undone() {
 fn a_stencil_is_painted_by_keyboard() {
     let (_place, mut window) = finished();
     window.click("More ▾");
-    window.focus(Role::Button, "Against links");
+    window.focus(Role::Button, "Cost");
     window.press(Key::Enter);
     assert!(!window.shows("Side by side"));
     window.focus(Role::Button, "Paint wiring");

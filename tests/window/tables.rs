@@ -12,7 +12,7 @@ const TABS: [&str; 13] = [
     "Table",
     "Samples",
     "Side by side",
-    "Against links",
+    "Cost",
     "Likelihood",
     "Data",
     "Overview",

@@ -17,7 +17,7 @@ use rbmscope_core::measure::Metric;
 use rbmscope_core::settings::Setting;
 use rbmscope_figures::charts::{self, CurveMetrics};
 use rbmscope_figures::{Content, Exhibit, FileFormat, Size};
-use rbmscope_lab::history::Record;
+use rbmscope_lab::history::{Cost, Record};
 use rbmscope_lab::store;
 
 const EXAMPLES: &str = "Examples:
@@ -46,6 +46,9 @@ pub(super) struct Arguments {
     /// Plot each arm's last value against its share of links, not against epochs
     #[arg(long, conflicts_with_all = ["view", "dashed", "seeds"])]
     against_links: bool,
+    /// Plot against what training had cost, not against epochs
+    #[arg(long, value_name = "COST", value_parser = one_of(COSTS), ignore_case = true, conflicts_with_all = ["view", "dashed", "seeds", "against_links", "against"])]
+    against_cost: Option<Cost>,
     /// Plot each arm's last value against a swept setting, such as train.rate
     #[arg(long, value_name = "KEY", value_parser = Setting::find, conflicts_with_all = ["view", "dashed", "seeds", "against_links"])]
     against: Option<&'static Setting>,
@@ -104,6 +107,7 @@ pub(super) struct Arguments {
     out: PathBuf,
 }
 
+const COSTS: [(Cost, &str); 2] = [(Cost::Operations, "operations"), (Cost::Seconds, "seconds")];
 const ORDERS: [(UnitOrder, &str); 2] = [(UnitOrder::Number, "number"), (UnitOrder::Place, "place")];
 
 /// Here the mask's lens is called `links`, since `mask` is the name of a view.
@@ -225,6 +229,8 @@ impl Arguments {
             figure.with_context(|| {
                 format!("no two arms with results differ in `{}` alone", setting.key)
             })?
+        } else if let Some(cost) = self.against_cost {
+            charts::against_cost(record, &arms, solid, cost, u64::MAX).context("no arm has a measurement with that cost: either nothing is trained yet, or the results were saved without times")?
         } else if self.against_links {
             let figure = charts::against_links_of(record, &arms, solid, u64::MAX);
             figure.with_context(|| {

@@ -1,21 +1,41 @@
-//! Every arm's accuracy and NLL against the share of links that it has.
+//! Every arm's accuracy and NLL against the share of links that it has, or against the cost of its training.
 
 use egui::{Ui, vec2};
 
 use super::Pane;
 use crate::gui::scene::{ByIdentity, Scene};
-use crate::gui::widgets::{FigurePlot, header, place};
+use crate::gui::widgets::{FigurePlot, header, place, segmented};
 use rbmscope_core::measure::Metric;
 use rbmscope_figures::figure::Figure;
 use rbmscope_figures::{Content, charts};
 use rbmscope_lab::experiment::View;
-use rbmscope_lab::history::Record;
+use rbmscope_lab::history::{Cost, Record};
 use rbmscope_lab::runner::Latest;
 
-type ChartKey = (ByIdentity<Record>, u64, [Metric; 2]);
+type ChartKey = (ByIdentity<Record>, u64, [Metric; 2], Option<Cost>);
+
+const X_AXES: [(Option<Cost>, &str, &str); 3] = [
+    (
+        None,
+        "Links",
+        "Each arm's latest result against its share of the links.",
+    ),
+    (
+        Some(Cost::Operations),
+        "Operations",
+        "Each arm's progress against the multiply-adds that its links have needed.",
+    ),
+    (
+        Some(Cost::Seconds),
+        "Time",
+        "Each arm's progress against the time that its training has taken.",
+    ),
+];
 
 #[derive(Default)]
 pub struct AgainstLinks {
+    /// What the x axis shows, if not the links.
+    cost: Option<Cost>,
     figures: Latest<ChartKey, Vec<(Metric, Figure)>>,
 }
 
@@ -26,27 +46,48 @@ impl Pane for AgainstLinks {
             ByIdentity(scene.record.clone()),
             scene.rows_shown(),
             metrics,
+            self.cost,
         );
-        self.figures
-            .update(key, &scene.wake, |(ByIdentity(record), rows, metrics)| {
-                let figure =
-                    |metric: Metric| Some((metric, charts::against_links(&record, metric, rows)?));
+        self.figures.update(
+            key,
+            &scene.wake,
+            |(ByIdentity(record), rows, metrics, cost)| {
+                let arms = Vec::from_iter(0..record.plans.len());
+                let figure = |metric: Metric| {
+                    let figure = match cost {
+                        Some(cost) => charts::against_cost(&record, &arms, metric, cost, rows),
+                        None => charts::against_links_of(&record, &arms, metric, rows),
+                    };
+                    Some((metric, figure?))
+                };
                 metrics.into_iter().filter_map(figure).collect()
-            });
+            },
+        );
         let caveat = scene.record.experiment.caveat.clone();
         header(
             ui,
             scene,
             View::AgainstLinks,
-            "Against the share of links",
+            "Quality against cost",
             &caveat,
-            |_, _| {},
+            |ui, _| segmented(ui, &mut self.cost, &X_AXES),
         );
         let Some(figures) = self.figures.value() else {
             return;
         };
         if figures.is_empty() {
-            ui.weak("Turn on labels under Data, or Likelihood under Measuring, to see this.");
+            let has_quality = metrics
+                .iter()
+                .any(|&metric| scene.record.has_measured(metric));
+            ui.weak(match self.cost {
+                _ if !has_quality => {
+                    "Turn on labels under Data, or Likelihood under Measuring, to see this."
+                }
+                Some(Cost::Seconds) => {
+                    "No training has been timed yet. Results from earlier versions have no times."
+                }
+                _ => "This appears once the arms have been trained and measured.",
+            });
         }
         let room = ui.available_rect_before_wrap();
         let size = vec2(room.width(), room.height() / figures.len() as f32);
@@ -61,7 +102,7 @@ impl Pane for AgainstLinks {
 }
 
 fn plot(ui: &mut Ui, scene: &Scene, metric: Metric, figure: &Figure) {
-    scene.offer(&format!("{} against links", metric.label()), || {
+    scene.offer(&format!("{} against cost", metric.label()), || {
         Content::Plot(figure.clone())
     });
     let unit = if metric.is_accuracy() {
@@ -70,7 +111,14 @@ fn plot(ui: &mut Ui, scene: &Scene, metric: Metric, figure: &Figure) {
         " (lower is better)"
     };
     ui.strong(format!("{}{unit}", metric.label()));
-    FigurePlot::new(figure, metric.name(), scene)
-        .names_points()
-        .show_with_values(ui, "");
+    let plot = FigurePlot::new(figure, metric.name(), scene);
+    if figure
+        .series
+        .iter()
+        .all(|series| series.name.is_empty() || series.points.len() == 1)
+    {
+        plot.names_points().show_with_values(ui, "");
+    } else {
+        plot.show_with_values(ui, "");
+    }
 }

@@ -129,4 +129,6 @@ pub struct About {
     pub keys: &'static [Key],
     /// The text that describes the rule's scores, if it scores its links.
     pub words: Option<&'static Words>,
+    /// Whether each batch computes the gradient of the absent links too.
+    pub needs_all_gradients: fn(&Settings) -> bool,
 }

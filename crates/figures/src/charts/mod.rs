@@ -1,5 +1,6 @@
 //! The charts, one per file. The window, its exports and `rbmscope plot` all draw these same descriptions.
 
+mod against_cost;
 mod against_links;
 mod agreement;
 mod by_epoch;
@@ -15,6 +16,7 @@ mod sweep;
 #[cfg(test)]
 mod tests;
 
+pub use against_cost::against_cost;
 pub use against_links::{against_links, against_links_of};
 pub use agreement::agreement;
 pub use by_epoch::by_epoch;

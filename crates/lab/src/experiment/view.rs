@@ -39,7 +39,7 @@ views! {
     Table "table" "Table" "Every arm's figures over its seeds, and sweeps of one setting.",
     Samples "samples" "Samples" "Images that the model generates, each beside its nearest training row.",
     SideBySide "side-by-side" "Side by side" "Two runs, two moments of one, or all the seeds of an arm, with their units matched.",
-    AgainstLinks "against-links" "Against links" "Every arm's accuracy and NLL against its number of links.",
+    AgainstLinks "against-links" "Cost" "Every arm's accuracy and NLL against its links, its operations or its training time.",
     Likelihood "likelihood" "Likelihood" "Every estimator of the NLL on this moment, and where the probability lies.",
     Data "data" "Data" "The training images, and which pixels go together in them.",
     Filters "filters" "Filters" "Each hidden unit's weights, in the image's shape.",

@@ -1,5 +1,6 @@
 //! What runs have produced: their metrics, their kept moments, and summaries over seeds.
 
+mod cost;
 pub mod evolution;
 mod forking;
 mod judging;
@@ -17,6 +18,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+pub use cost::{Cost, Times};
 pub use judging::SimpleModel;
 pub use moments::{next_moment, steady_moment};
 pub use points::Points;
@@ -77,6 +79,7 @@ pub struct RunRecord {
     /// Estimates that the user asked for.
     pub refined: Points,
     pub lost: MissingParts,
+    pub times: Times,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

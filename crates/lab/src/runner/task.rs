@@ -123,8 +123,9 @@ pub struct Trained {
     pub is_finished: bool,
     /// Why the run cannot continue, if it diverged.
     pub fault: Option<String>,
-    /// Thread-seconds per row, if any rows were trained.
-    pub seconds_per_row: Option<f64>,
+    /// The row count at which the slice began, and the seconds that it took, summed over its threads.
+    pub from: u64,
+    pub seconds: f64,
     pub useful_threads: usize,
 }
 
@@ -181,7 +182,8 @@ impl Slice {
             output,
             is_finished: run.is_finished(),
             fault: outcome.err().map(|diverged| diverged.to_string()),
-            seconds_per_row: (rows > from).then(|| seconds / (rows - from) as f64),
+            from,
+            seconds,
             useful_threads: run.useful_threads(),
             state: RunState::Trainer(run.into_trainer()),
         }

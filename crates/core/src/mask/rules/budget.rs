@@ -22,6 +22,7 @@ pub const ABOUT: About = About {
     colour: Some(5),
     keys: &[Key::Budget, Key::RewireEvery, Key::ThinFrom, Key::ThinUntil],
     words: Some(&WORDS),
+    needs_all_gradients: |_| true,
 };
 
 pub(super) const FADE: f64 = 0.01;

@@ -11,6 +11,7 @@ pub const ABOUT: About = About {
     colour: None,
     keys: &[],
     words: None,
+    needs_all_gradients: |_| false,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -33,6 +33,9 @@ pub const ABOUT: About = About {
         Key::ThinUntil,
     ],
     words: Some(&WORDS),
+    needs_all_gradients: |settings| {
+        settings.returns || settings.score_formula().uses(Name::MeanGradient)
+    },
 };
 
 const CLOCK: &str = "formula_clock";

@@ -29,6 +29,7 @@ pub const ABOUT: About = About {
         Key::MaskFinalShare,
     ],
     words: Some(&WORDS),
+    needs_all_gradients: |_| true,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -19,6 +19,7 @@ pub const ABOUT: About = About {
     colour: Some(6),
     keys: &[Key::Budget, Key::RewireEvery, Key::ThinFrom, Key::ThinUntil],
     words: Some(&WORDS),
+    needs_all_gradients: |_| false,
 };
 
 const CLOCK: &str = "prune_clock";

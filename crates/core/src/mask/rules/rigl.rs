@@ -18,6 +18,7 @@ pub const ABOUT: About = About {
     colour: Some(8),
     keys: &[Key::Budget, Key::Turnover],
     words: Some(&WORDS),
+    needs_all_gradients: |_| false,
 };
 
 const MOST_BATCHES_BETWEEN_SWAPS: u64 = 100;

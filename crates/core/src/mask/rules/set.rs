@@ -16,6 +16,7 @@ pub const ABOUT: About = About {
     colour: Some(7),
     keys: &[Key::Budget, Key::Turnover],
     words: Some(&WORDS),
+    needs_all_gradients: |_| false,
 };
 
 /// The standard deviation of a new link's weight, as in the authors' code for RBMs.

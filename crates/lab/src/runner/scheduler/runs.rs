@@ -201,7 +201,9 @@ impl Runs {
         let slot = &mut self.slots[run];
         slot.has_change_due = false;
         slot.useful_threads = trained.useful_threads;
-        if let Some(seconds) = trained.seconds_per_row {
+        let has_trained = trained.rows > trained.from;
+        if has_trained {
+            let seconds = trained.seconds / (trained.rows - trained.from) as f64;
             slot.seconds_per_row = Some(
                 slot.seconds_per_row
                     .map_or(seconds, |earlier| 0.8 * earlier + 0.2 * seconds),
@@ -234,6 +236,11 @@ impl Runs {
 
         let record = self.run_mut(run);
         record.rows = trained.rows;
+        if has_trained {
+            record
+                .times
+                .add([trained.from, trained.rows], trained.seconds);
+        }
         match (trained.fault, record.status.clone()) {
             (Some(reason), _) | (None, Status::Stopped(reason)) => self.stop(run, reason),
             (None, _) => {

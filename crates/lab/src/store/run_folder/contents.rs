@@ -305,6 +305,7 @@ impl Contents {
                 .as_ref()
                 .and_then(|name| checkpoints.get(name).cloned()),
             lost: entry.lost.clone(),
+            times: entry.times.clone(),
             ..RunRecord::default()
         };
         for name in &entry.moments {

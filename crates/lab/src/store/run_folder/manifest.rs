@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::checksum;
 use super::layout::{self, MANIFEST, MANIFEST_COPY};
 use crate::experiment::Experiment;
-use crate::history::{Build, MeasurementKind, MissingParts, Record, RunKey, Status};
+use crate::history::{Build, MeasurementKind, MissingParts, Record, RunKey, Status, Times};
 use crate::store::{At, Shard, StoreError};
 use rbmscope_core::dataset::Outline;
 use rbmscope_core::measure::Doubt;
@@ -71,6 +71,9 @@ pub struct RunEntry {
     /// The parts that were found damaged before this save, and have yet to be recomputed.
     #[serde(default, skip_serializing_if = "MissingParts::is_empty")]
     pub lost: MissingParts,
+    /// Row counts, each with the seconds that training had taken by then.
+    #[serde(default, skip_serializing_if = "Times::is_empty")]
+    pub times: Times,
 }
 
 impl RunEntry {

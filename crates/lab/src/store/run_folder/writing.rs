@@ -326,6 +326,7 @@ impl Save<'_, '_> {
             }),
             refined: run.refined.iter().map(|(rows, _)| rows).collect(),
             lost: run.lost.clone(),
+            times: run.times.clone(),
         })
     }
 
