@@ -264,5 +264,6 @@ fn main() -> Result<()> {
     frames()?;
     opening_frames(View::Overview)?;
     opening_frames(View::MaskEvolution)?;
+    opening_frames(View::Landscape)?;
     history()
 }

@@ -23,6 +23,7 @@ mod session;
 mod start;
 mod system;
 mod theme;
+mod touch;
 mod unsaved;
 mod view_work;
 mod views;

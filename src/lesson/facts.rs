@@ -8,7 +8,7 @@ use rbmscope_core::kernel::BitRows;
 use rbmscope_core::measure::Metric;
 use rbmscope_core::measure::exact_distribution::ExactDistribution;
 use rbmscope_core::rbm::Rbm;
-use rbmscope_core::settings::{PatternName, SETTINGS};
+use rbmscope_core::settings::{PatternName, SETTINGS, SamplerName};
 use rbmscope_lab::experiment::Arm;
 use rbmscope_lab::history::Record;
 use rbmscope_lab::history::evolution::quiet_pixels;
@@ -31,8 +31,29 @@ pub struct StudentActivity {
     /// The image in the Network view. Templates get the terms of its free energy instead of its pixels.
     #[serde(skip)]
     pub image: Vec<bool>,
-    /// The latest value from each estimator of the Likelihood view: the training NLL or, with no data, ln Z.
+    /// Each estimator's value for the newest model, from the Likelihood view: the training NLL or, with no data, ln Z.
     pub estimates: std::collections::BTreeMap<String, f64>,
+    pub landscape: Option<LandscapeFacts>,
+}
+
+/// What the Landscape view shows of the newest model.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct LandscapeFacts {
+    /// The number of false valleys that are marked. `false_energy` is the free energy of the deepest.
+    pub false_valleys: usize,
+    pub false_energy: Option<f64>,
+    pub data_energy: Option<f64>,
+    pub chains: Option<ChainFacts>,
+}
+
+/// How the chains on the landscape were set, and how low they went.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct ChainFacts {
+    pub sampler: SamplerName,
+    pub start: &'static str,
+    pub temperature: f64,
+    /// The mean free energy in the second half of the walk.
+    pub energy: f64,
 }
 
 pub struct Facts(pub(super) Value);
@@ -44,6 +65,8 @@ impl Facts {
         facts["before"] = before.clone();
         facts["entropy"] = json!(record.inputs.data.entropy);
         facts["student"] = json!(activity);
+        facts["landscape"] = facts["student"]["landscape"].take();
+        facts["chains"] = facts["landscape"]["chains"].clone();
         facts["student"]["image"] = image(record, &activity.image);
         facts[SEEDS_NOTE] = json!(seeds_note(record));
         Self(facts)

@@ -18,11 +18,11 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 pub use error::LessonError;
-pub use facts::{Facts, StudentActivity};
-pub use words::StepText;
+pub use facts::{ChainFacts, Facts, LandscapeFacts, StudentActivity};
+pub use words::{OutcomeText, StepText};
 pub use work::{Bookmark, StepWork, Work};
 
-use rbmscope_core::settings::{Overrides, Setting};
+use rbmscope_core::settings::{Overrides, SamplerName, Setting};
 use rbmscope_figures::Lens;
 use rbmscope_lab::experiment::{Experiment, View};
 use rbmscope_lab::store::link::{self, LinkError, ScreenState};
@@ -36,7 +36,7 @@ macro_rules! built_in {
 }
 
 /// The name and the text of each lesson in the program, in the order of the course.
-pub static BUILT_IN: &[(&str, &str)] = built_in!["lesson-1" "lesson-2" "lesson-3" "lesson-4" "lesson-5" "lesson-6" "lesson-7" "lesson-8" "lesson-9" "challenge" "homework"];
+pub static BUILT_IN: &[(&str, &str)] = built_in!["lesson-1" "lesson-2" "lesson-3" "lesson-4" "lesson-5" "lesson-6" "lesson-7" "lesson-8" "lesson-9" "lesson-10" "challenge" "homework"];
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Origin {
@@ -84,6 +84,9 @@ pub struct Step {
     pub views: Vec<View>,
     /// How filters are coloured. `None` picks a lens that suits the data.
     pub lens: Option<Lens>,
+    /// How the chains of the Landscape view are set when the step begins.
+    #[serde(default)]
+    pub chains: ChainControls,
     /// The id of the arm to select.
     pub arm: Option<String>,
     /// The id of the arm that painted stencils are compared with.
@@ -119,6 +122,28 @@ pub enum HintAction {
     SlowMotion,
     Set(#[serde(deserialize_with = "file::assignment")] Overrides),
     Stencil(Vec<[i32; 2]>),
+    Chains(ChainControls),
+}
+
+/// How the chains of the Landscape view are to be set.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields, default)]
+pub struct ChainControls {
+    pub sampler: SamplerName,
+    pub from_noise: bool,
+    pub temperature: f32,
+    pub paused: bool,
+}
+
+impl Default for ChainControls {
+    fn default() -> Self {
+        Self {
+            sampler: SamplerName::Pcd,
+            from_noise: false,
+            temperature: 1.0,
+            paused: false,
+        }
+    }
 }
 
 #[derive(Debug, Deserialize)]
@@ -127,6 +152,9 @@ pub struct Outcome {
     pub when: Option<String>,
     /// The choice, counted from 1, that is the correct prediction if this outcome occurs.
     pub answer: Option<usize>,
+    /// True if a later try may replace this outcome. Any other outcome stays as it was first told.
+    #[serde(default)]
+    pub provisional: bool,
     pub say: String,
 }
 

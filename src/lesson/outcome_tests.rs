@@ -1,4 +1,4 @@
-//! Trains each step of the course without a window, and checks that it ends as its author expects. Lessons 1, 2 and 5
+//! Trains each step of the course without a window, and checks that it ends as its author expects. Lessons 1, 2, 5 and 10
 //! are walked through the window instead, in `tests/window/lessons.rs`.
 
 use std::sync::Arc;
@@ -100,6 +100,7 @@ fn assert_goes_as_it_says(name: &str) {
             .read(
                 &Facts::of(&record, &Facts::of_arms(&began_with), &activity),
                 true,
+                None,
             )
             .unwrap();
         let is_done = text.task.as_ref().is_none_or(|(_, done)| *done);
@@ -113,6 +114,18 @@ fn assert_goes_as_it_says(name: &str) {
             is_done && is_expected && !text.say.contains('…'),
             "step {}: {text:?}",
             place + 1
+        );
+        // The result stands even if every fact changes: here, to those from before the step.
+        let earlier = Facts::of(
+            &began_with,
+            &Facts::of_arms(&began_with),
+            &StudentActivity::default(),
+        );
+        assert_eq!(
+            step.read(&earlier, false, text.outcome.as_ref())
+                .unwrap()
+                .outcome,
+            text.outcome
         );
     }
 }

@@ -77,21 +77,25 @@ fn the_first_outcome_that_holds_is_told_with_the_runs_own_numbers() {
         .unwrap()
         .spread
         .mean;
-    let told = lesson.steps[0].read(&facts, true).unwrap().outcome.unwrap();
+    let told = lesson.steps[0]
+        .read(&facts, true, None)
+        .unwrap()
+        .outcome
+        .unwrap();
     assert_eq!(
         (told.say, told.is_expected),
         (format!("{nll:.3} with 256 links"), false)
     );
     assert!(
         lesson.steps[0]
-            .read(&facts, false)
+            .read(&facts, false, None)
             .unwrap()
             .outcome
             .is_none()
     );
     assert!(
         lesson.steps[1]
-            .read(&facts, true)
+            .read(&facts, true, None)
             .unwrap_err()
             .to_string()
             .contains("ab.nll")

@@ -3,6 +3,8 @@
 use minijinja::value::Serde;
 use minijinja::{Environment, Error, UndefinedBehavior};
 
+use serde::{Deserialize, Serialize};
+
 use super::{Facts, LessonError, Step};
 use rbmscope_lab::history::summary::Difference;
 
@@ -20,16 +22,15 @@ pub struct StepText {
     pub outcome: Option<OutcomeText>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct OutcomeText {
     pub say: String,
     pub answer: Option<usize>,
     /// True for the step's first outcome, which is the one that the lesson's author expects.
-    #[cfg_attr(
-        not(feature = "internals"),
-        expect(dead_code, reason = "the walk through the lessons reads it")
-    )]
     pub is_expected: bool,
+    pub is_provisional: bool,
+    /// The step's task, as it read when it was done.
+    task: Option<String>,
 }
 
 fn environment<'a>() -> Environment<'a> {
@@ -96,7 +97,14 @@ pub(super) fn check(step: &Step) -> Result<(), LessonError> {
 }
 
 impl Step {
-    pub fn read(&self, facts: &Facts, is_trained: bool) -> Result<StepText, LessonError> {
+    /// Fills in the step's text. If `told` is an outcome that the step has already had, and is not provisional, it stays
+    /// whatever the facts are now.
+    pub fn read(
+        &self,
+        facts: &Facts,
+        is_trained: bool,
+        told: Option<&OutcomeText>,
+    ) -> Result<StepText, LessonError> {
         let seeds_note = facts.0[super::facts::SEEDS_NOTE]
             .as_str()
             .unwrap_or_default();
@@ -110,6 +118,18 @@ impl Step {
             let verdict = fill(&format!("{{% if {text} %}}yes{{% endif %}}"));
             verdict.map(|verdict| !verdict.is_empty())
         };
+        let (say, equation) = (
+            fill(&self.say)?,
+            self.equation.as_deref().map(fill).transpose()?,
+        );
+        if let Some(told) = told.filter(|told| !told.is_provisional) {
+            return Ok(StepText {
+                say,
+                equation,
+                task: told.task.clone().map(|task| (task, true)),
+                outcome: Some(told.clone()),
+            });
+        }
         let task = self
             .task
             .as_ref()
@@ -123,13 +143,15 @@ impl Step {
                     say: fill(&of.say)? + seeds_note,
                     answer: of.answer,
                     is_expected: place == 0,
+                    is_provisional: of.provisional,
+                    task: task.as_ref().map(|(say, _)| say.clone()),
                 });
                 break;
             }
         }
         Ok(StepText {
-            say: fill(&self.say)?,
-            equation: self.equation.as_deref().map(fill).transpose()?,
+            say,
+            equation,
             task,
             outcome,
         })

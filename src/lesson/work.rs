@@ -7,7 +7,7 @@ use sha2::{Digest, Sha256};
 use unicode_normalization::UnicodeNormalization;
 
 use super::hand_in::Evidence;
-use super::{Lesson, Step};
+use super::{Lesson, OutcomeText, Step};
 use rbmscope_core::settings::Setting;
 use rbmscope_lab::experiment::Experiment;
 use rbmscope_lab::store::link;
@@ -80,6 +80,9 @@ pub struct Bookmark {
     /// The facts about the arms at the start of the step, once they have been computed.
     #[serde(with = "once")]
     pub before: Arc<OnceLock<serde_json::Value>>,
+    /// The step's outcome, with the number of changes that the experiment had when it was first told.
+    #[serde(default)]
+    pub told: Option<(OutcomeText, usize)>,
     pub work: Arc<Work>,
 }
 
@@ -94,6 +97,7 @@ impl Bookmark {
             step,
             round,
             before: Arc::default(),
+            told: None,
             work: work.into(),
         }
     }

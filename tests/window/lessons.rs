@@ -64,6 +64,33 @@ impl Window {
         }
     }
 
+    /// Changes what a result was about: cuts a link, drags the step's sliders, clicks the images and rewinds.
+    fn meddle(&mut self) {
+        ["]", ".", "x"]
+            .map(|name| Key::from_name(name).unwrap())
+            .into_iter()
+            .for_each(|key| self.press(key));
+        for slider in [
+            "Threshold γ slider",
+            "Weight decay λ slider",
+            "Temperature of the chains",
+        ] {
+            if self.has(Role::Slider, slider) {
+                self.drag(Role::Slider, slider, &[[0.5, 0.5], [0.3, 0.5]]);
+            }
+        }
+        for image in ["Image on the visible units", "Map of the landscape"] {
+            if self.has(Role::Image, image) {
+                self.drag(Role::Image, image, &[[0.2, 0.2]]);
+            }
+        }
+        (0..3).for_each(|_| self.press(Key::ArrowLeft));
+        if self.shows("Estimate the moment shown") {
+            self.click("Estimate the moment shown");
+        }
+        self.settle();
+    }
+
     pub fn turn(&mut self, button: &str, to: usize) {
         self.click(button);
         if self.shows("Don't save") {
@@ -159,9 +186,45 @@ fn course() -> impl Iterator<Item = &'static str> {
 /// The other lessons' outcomes are checked without a window, in `src/lesson/outcome_tests.rs`.
 #[test]
 fn lessons_go_as_they_say_even_for_a_restless_student() {
-    for (seed, name) in [(0, "lesson-1"), (1, "lesson-2"), (4, "lesson-5")] {
+    for (seed, name) in [
+        (0, "lesson-1"),
+        (1, "lesson-2"),
+        (4, "lesson-5"),
+        (5, "lesson-10"),
+    ] {
         let said = walk(name, 0, Some(Random::seed_from_u64(seed)));
         assert!(said.iter().all(|said| said.is_expected), "{name}: {said:?}");
+    }
+}
+
+#[test]
+fn nothing_that_is_pressed_afterwards_changes_a_result() {
+    for (name, step) in [
+        ("lesson-1", 3),
+        ("lesson-1", 4),
+        ("lesson-1", 5),
+        ("lesson-2", 2),
+        ("lesson-3", 1),
+        ("lesson-5", 4),
+        ("lesson-7", 4),
+        ("lesson-10", 2),
+    ] {
+        let mut window = Window::open(Path::new(&format!("#{name}/{step}")), None);
+        let lesson = Lesson::built_in(name).unwrap();
+        window.settle();
+        window.drag(Role::Slider, "Speed", &[[0.5, 0.5], [1.2, 0.5]]);
+        let said = window.do_step(&lesson.steps[step - 1]);
+        let changes = window.rest().experiment.changes.len();
+        window.meddle();
+        assert!(
+            window.rest().experiment.changes.len() > changes,
+            "{name}/{step}"
+        );
+        assert_eq!(
+            window.step_text().unwrap().outcome.as_ref().unwrap().say,
+            said.words
+        );
+        assert!(window.shows("You have changed the model since this result"));
     }
 }
 

@@ -5,6 +5,7 @@ mod edits;
 mod failures;
 mod formulas;
 mod homework;
+mod landscape;
 mod leaving;
 mod lessons;
 mod own_data;

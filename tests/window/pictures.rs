@@ -101,8 +101,7 @@ fn samples_follow_the_model_and_are_held_against_the_data() {
     assert!(number_after(&mut window, "They are ") > 10.0);
     assert!(window.shows("drawn exactly"));
     window.drag(Role::Image, "Sample tiles", &[[0.5, 0.5]]);
-    window.click("From noise");
-    window.wait_for_text("Gibbs steps from noise");
+
     let (_place, mut window) = trained(&format!(
         "{short}data = {{ source = 'ising', temperature = 2 }}"
     ));

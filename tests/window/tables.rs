@@ -2,7 +2,7 @@
 
 use super::*;
 
-const TABS: [&str; 13] = [
+const TABS: [&str; 13 + 1] = [
     "Formula",
     "Wiring",
     "Mask evolution",
@@ -13,6 +13,7 @@ const TABS: [&str; 13] = [
     "Samples",
     "Side by side",
     "Cost",
+    "Landscape",
     "Likelihood",
     "Data",
     "Overview",

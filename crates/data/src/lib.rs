@@ -32,7 +32,7 @@ mod training_columns;
 pub use arrays::check_levels;
 pub use built_in::bars::is_bars_or_stripes;
 pub use built_in::drawn::drawings_text;
-pub use built_in::ising::energy_and_magnetisation;
+pub use built_in::ising::{energy_and_magnetisation, images as ising_images};
 pub use built_in::made::MADE_SIZES;
 use error::At;
 pub use error::{Cause, DataError};

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::marker::Marker;
-use super::palette::Colour;
+use super::palette::{Colour, Rgb};
 use super::ruler::Ruler;
 use rbmscope_core::measure::Doubt;
 use rbmscope_core::settings::show_number;
@@ -21,6 +21,27 @@ pub struct Figure {
     pub y: Axis,
     pub series: Vec<Series>,
     pub guides: Vec<Guide>,
+    pub shading: Option<Shading>,
+}
+
+/// Coloured cells behind the series. The cell in a column and a row reaches from those numbers to the next ones.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Shading {
+    /// What the cells' values are.
+    pub name: String,
+    pub columns: usize,
+    /// Row by row, each cell's colour and value.
+    pub cells: Vec<Option<(Rgb, f32)>>,
+}
+
+impl Shading {
+    /// The cells that have a value, each with its column and row.
+    pub fn filled(&self) -> impl Iterator<Item = ([f64; 2], Rgb, f32)> {
+        self.cells.iter().enumerate().filter_map(|(index, cell)| {
+            let place = [index % self.columns, index / self.columns].map(|at| at as f64);
+            cell.map(|(colour, value)| (place, colour, value))
+        })
+    }
 }
 
 /// Something that a reader needs to know, such as what the bands are.
@@ -318,8 +339,37 @@ impl Figure {
             .collect()
     }
 
+    /// A header, then a row for each point of the series, and then for the middle of each cell of the shading.
+    fn table_of_map(&self, shading: &Shading) -> Vec<Vec<String>> {
+        let header = ["series", &self.x.label, &self.y.label, &shading.name]
+            .map(str::to_owned)
+            .to_vec();
+        let marks = self.series.iter().flat_map(|series| {
+            series.points.iter().map(|point| {
+                vec![
+                    series.name.clone(),
+                    point.x.to_string(),
+                    point.y.to_string(),
+                    String::new(),
+                ]
+            })
+        });
+        let cells = shading.filled().map(|([x, y], _, value)| {
+            vec![
+                "map".to_owned(),
+                (x + 0.5).to_string(),
+                (y + 0.5).to_string(),
+                value.to_string(),
+            ]
+        });
+        std::iter::once(header).chain(marks).chain(cells).collect()
+    }
+
     /// A header, then a row for each point.
     pub fn table(&self) -> Vec<Vec<String>> {
+        if let Some(shading) = &self.shading {
+            return self.table_of_map(shading);
+        }
         let header = [
             "series",
             &self.x.label,

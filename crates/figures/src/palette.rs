@@ -12,6 +12,7 @@ pub type Rgb = [u8; 3];
 pub const BLUE: Rgb = [0, 114, 178];
 pub const ORANGE: Rgb = [230, 159, 0];
 pub const VERMILION: Rgb = [213, 94, 0];
+pub const RED: Rgb = [222, 20, 50];
 pub const SKY: Rgb = [86, 180, 233];
 /// The colour of an absent link. No colour scale contains it.
 pub const ABSENT: Rgb = [204, 202, 198];
@@ -134,6 +135,10 @@ pub static TOWARDS_BLUE: LazyLock<Scale> =
 pub static AMOUNT: LazyLock<Scale> = LazyLock::new(|| Scale::new(colorous::VIRIDIS, 0.0, 1.0));
 /// A scale on which zero is black.
 pub static GLOW: LazyLock<Scale> = LazyLock::new(|| Scale::new(colorous::INFERNO, 0.0, 1.0));
+/// Dark blue for low ground, and pale yellow for high ground.
+pub static TERRAIN: LazyLock<Scale> =
+    LazyLock::new(|| Scale::new(colorous::YELLOW_GREEN_BLUE, 0.95, 0.0));
+
 static SCALES: [&LazyLock<Scale>; 4] = [&DIVERGING, &ABOUT_THRESHOLD, &AMOUNT, &GLOW];
 
 /// A scale is serialised as its index in `SCALES`.

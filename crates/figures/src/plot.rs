@@ -1,6 +1,6 @@
 //! Draws a figure on a page: axes, bands, lines and a legend.
 
-use super::figure::{Figure, Guide, GuideKind, Point, Series, Style};
+use super::figure::{Figure, Guide, GuideKind, Point, Series, Shading, Style};
 use super::marker::{Marker, Outline, crowding};
 use super::page::{Anchor, INK, Page, Size, TINY, paint};
 use super::palette::Rgb;
@@ -55,6 +55,10 @@ pub(super) fn draw(figure: &Figure, caveat: &str, size: Size) -> Page {
     plot.page.add(format_args!(
         r#"<clipPath id="axes"><rect x="{left:.1}" y="{top:.1}" width="{width:.1}" height="{height:.1}"/></clipPath><g clip-path="url(#axes)">"#
     ));
+    figure
+        .shading
+        .iter()
+        .for_each(|shading| plot.shade(shading));
     figure.series.iter().for_each(|series| plot.band(series));
     figure.series.iter().for_each(|series| plot.series(series));
     figure.guides.iter().for_each(|guide| plot.guide(guide));
@@ -221,6 +225,17 @@ impl Plot<'_> {
             .page
             .shorten(&self.figure.y.label, 1.0, 2.0 * middle[1]);
         self.page.upright_text(&up, [1.0 * em, middle[1]]);
+    }
+
+    fn shade(&mut self, shading: &Shading) {
+        self.page
+            .add(format_args!(r#"<g shape-rendering="crispEdges">"#));
+        for ([x, y], colour, _) in shading.filled() {
+            if let Some((from, to)) = self.place(x, y).zip(self.place(x + 1.0, y + 1.0)) {
+                self.page.block(from, to, colour);
+            }
+        }
+        self.page.add(format_args!("</g>"));
     }
 
     fn band(&mut self, series: &Series) {

@@ -7,6 +7,7 @@ use anyhow::{Context, Result, ensure};
 use super::Arguments;
 use crate::cli::results::run_named;
 use crate::cli::{Progress, warn};
+use rbmscope_core::measure::landscape::{Atlas, Landscape};
 use rbmscope_core::measure::unit_order::UnitOrder;
 use rbmscope_core::settings::show_number;
 use rbmscope_figures::charts::{self, Counted, EvolutionChart};
@@ -31,9 +32,10 @@ pub(super) enum View {
     Evolution(EvolutionChart),
     Columns,
     Couplings,
+    Landscape,
 }
 
-pub(super) const VIEWS: [(View, &str); 16] = [
+pub(super) const VIEWS: [(View, &str); 17] = [
     (View::Links(LinkLayout::Tiles), "filters"),
     (View::Links(LinkLayout::Matrix), "mask"),
     (View::Histogram(Counted::Degrees), "degrees"),
@@ -50,6 +52,7 @@ pub(super) const VIEWS: [(View, &str); 16] = [
     (View::Evolution(EvolutionChart::Kinds), "kinds"),
     (View::Columns, "columns"),
     (View::Couplings, "couplings"),
+    (View::Landscape, "landscape"),
 ];
 
 /// Adds the moments that a run did not keep: those before its first, and the one at `rows`.
@@ -120,7 +123,10 @@ impl Arguments {
         );
 
         let title = charts::moment_name(record, run, shown);
-        let is_of_moment = matches!(view, View::Links(_) | View::Histogram(_) | View::Couplings);
+        let is_of_moment = matches!(
+            view,
+            View::Links(_) | View::Histogram(_) | View::Couplings | View::Landscape
+        );
         ensure!(
             is_of_moment || moments[0].rows < shown.rows,
             "this view needs earlier moments of the run; --replay makes them again"
@@ -177,6 +183,13 @@ impl Arguments {
             }
             View::Histogram(counted) => {
                 Content::Plot(charts::histogram(record, run, shown, counted))
+            }
+            View::Landscape => {
+                let atlas = Atlas::of(&shown.rbm.layout, data)
+                    .context("the map of a large model needs its data")?;
+                Content::Plot(
+                    charts::landscape(&title, &atlas, &Landscape::of(&shown.rbm, &atlas)).0,
+                )
             }
             View::Filmstrip => {
                 let steady = steady_moment(&timeline, record.plan_of(run).end()).unwrap_or(shown);

@@ -27,7 +27,7 @@ use super::preferences::Preferences;
 use super::presenter::Presenter;
 use super::recovery::Recovery;
 use super::session::Session;
-use super::{keys, panels, theme};
+use super::{keys, panels, theme, touch};
 use rbmscope_lab::experiment::presets::PRESETS;
 use rbmscope_lab::runner::{Command, Listener, Wake};
 
@@ -182,6 +182,10 @@ impl App {
             return;
         }
         let context = ui.ctx().clone();
+        if touch::is_one_column(&context) {
+            // Fingers need larger buttons.
+            ui.spacing_mut().interact_size.y = 28.0;
+        }
         self.open_dropped(ui.input(|input| {
             input
                 .raw
@@ -269,6 +273,10 @@ impl App {
 }
 
 impl eframe::App for App {
+    fn raw_input_hook(&mut self, context: &Context, input: &mut egui::RawInput) {
+        touch::keep_pointer(context, input);
+    }
+
     fn logic(&mut self, context: &Context, _: &mut eframe::Frame) {
         self.listen(context);
     }

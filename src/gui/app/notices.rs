@@ -107,7 +107,7 @@ fn news(context: &Context, text: &str) -> bool {
     let shown = area.show(context, |ui| {
         let frame = Frame::popup(ui.style()).stroke((1.5, ACCENT));
         let line = |ui: &mut Ui| {
-            ui.set_max_width(640.0);
+            ui.set_max_width(640.0_f32.min(context.content_rect().width() - 40.0));
             ui.label(text);
             ui.button("Dismiss").clicked()
         };

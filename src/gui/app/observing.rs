@@ -17,7 +17,10 @@ impl App {
 
     /// The text of the open lesson step, or `None` until it is up to date.
     pub fn lesson_text(&self) -> Option<&Result<StepText, crate::lesson::LessonError>> {
-        self.update().and(self.guide.as_ref()?.reading())
+        let is_still = !self.session.as_ref()?.panels.panes.landscape.is_working;
+        self.update()
+            .filter(|_| is_still)
+            .and(self.guide.as_ref()?.reading())
     }
 
     /// The rows seen by the snapshot on screen.

@@ -12,7 +12,7 @@ use super::card_picture::CardPicture;
 use super::parts::Answer;
 use crate::gui::action::Departure;
 use crate::gui::models::speed::Speed;
-use crate::gui::widgets::named;
+use crate::gui::widgets::{choose, named};
 
 const GROUPS_WIDTH: f32 = 250.0;
 const CARD_WIDTH: f32 = 270.0;
@@ -50,12 +50,18 @@ impl Gallery {
 
     pub fn ui(&mut self, ui: &mut Ui, wake: &Wake) -> Option<Answer> {
         self.speed.update_in_worker((), wake, |()| (), MeasureSpeed);
+        let is_one_column = crate::gui::touch::is_one_column(ui.ctx());
+        let groups = || {
+            PRESETS
+                .chunk_by(|a, b| a.group == b.group)
+                .map(|presets| presets[0].group)
+        };
         let mut answer = None;
         ui.horizontal(|ui| {
             ui.heading("Presets");
-            ui.weak(
+            if is_one_column { let groups = groups().map(|group| (group, group.to_owned())); choose(ui, "Group of presets", &mut self.group, groups); } else { ui.weak(
                 "Each picture is of a miniature that was trained just now. Times are for this computer.",
-            );
+            ); }
             ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
                 answer = ui.button("Close").clicked().then_some(Answer::Closed)
             });
@@ -65,20 +71,19 @@ impl Gallery {
             vec2(ui.available_width(), height),
             Layout::left_to_right(Align::Min),
             |ui| {
-                ui.vertical(|ui| {
-                    ui.set_width(GROUPS_WIDTH);
-                    for group in PRESETS
-                        .chunk_by(|a, b| a.group == b.group)
-                        .map(|presets| presets[0].group)
-                    {
-                        let button = Button::selectable(group == self.group, group)
-                            .right_text("")
-                            .min_size(vec2(GROUPS_WIDTH, 30.0));
-                        if named(ui.add(button), Role::Button, group).clicked() {
-                            self.group = group;
+                if !is_one_column {
+                    ui.vertical(|ui| {
+                        ui.set_width(GROUPS_WIDTH);
+                        for group in groups() {
+                            let button = Button::selectable(group == self.group, group)
+                                .right_text("")
+                                .min_size(vec2(GROUPS_WIDTH, 30.0));
+                            if named(ui.add(button), Role::Button, group).clicked() {
+                                self.group = group;
+                            }
                         }
-                    }
-                });
+                    });
+                }
                 ui.vertical(|ui| {
                     self.offer_digits(ui);
                     ScrollArea::vertical()

@@ -15,7 +15,7 @@ pub enum SaveAnswer {
 /// Asks whether to save. `lost` is the work that leaving would lose.
 pub fn ask(context: &Context, lost: Unsaved) -> Option<SaveAnswer> {
     let modal = modal(context, "save first").show(context, |ui| {
-        ui.set_width(WIDTH);
+        ui.set_width(WIDTH.min(ui.ctx().content_rect().width() - 60.0));
         ui.spacing_mut().item_spacing.y = 8.0;
         question(ui, "Save this experiment first?", &describe(lost));
         buttons(ui, &["Save", "Don't save"])

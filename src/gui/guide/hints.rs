@@ -1,7 +1,9 @@
 //! Does a step's task for a student who asks to be shown.
 
 use crate::gui::action::{Action, Focus};
+
 use crate::gui::session::Session;
+
 use crate::gui::views::stencil_arm;
 use crate::lesson::HintAction;
 use rbmscope_core::settings::Edit;
@@ -17,6 +19,7 @@ pub fn perform(hint: &HintAction, Session { scene, panels, .. }: &mut Session) {
         (0..rbm.hidden()).flat_map(|unit| (0..rbm.layout.pixels()).map(move |pixel| [unit, pixel]));
     let size = |&[unit, pixel]: &[usize; 2]| rbm.acting_link(unit, pixel).abs();
     match hint {
+        HintAction::Chains(controls) => panels.panes.landscape.chains.set(controls),
         HintAction::Dream => panels.panes.network.dream(&snapshot),
         HintAction::SlowMotion => panels.panes.slow_motion.go_to_the_end(),
         HintAction::Set(overrides) => scene.actions.push(Action::Change(overrides.clone().into())),

@@ -7,7 +7,7 @@ pub mod report;
 
 use std::sync::Arc;
 
-use rbmscope_lab::experiment::Experiment;
+use rbmscope_lab::experiment::{Experiment, View};
 use rbmscope_lab::history::{Record, Status};
 use rbmscope_lab::runner::{Command, Latest};
 
@@ -81,7 +81,7 @@ impl Guide {
     }
 
     pub fn start_step_again(&mut self) {
-        self.at.before = Arc::default();
+        (self.at.before, self.at.told) = Default::default();
     }
 
     fn step(&self) -> &Step {
@@ -209,6 +209,9 @@ impl Guide {
             session.panels.panes.network.dreams,
             session.panels.panes.slow_motion,
         ) = Default::default();
+        let chains = &mut session.panels.panes.landscape.chains;
+        *chains = Default::default();
+        chains.set(&self.step().chains);
         session.scene.baseline = self.step().rival.clone();
         session.scene.in_lesson = true;
         self.inform(session);
@@ -285,36 +288,66 @@ impl Guide {
         self.inform(session);
     }
 
+    /// Binds the step to its first outcome, so that nothing the student does later can change what it said.
+    fn keep_outcome(&mut self, session: &Session) {
+        let outcome = self
+            .reading
+            .value()
+            .and_then(|reading| reading.as_ref().ok()?.outcome.as_ref());
+        if let Some(outcome) =
+            outcome.filter(|outcome| !outcome.is_provisional && self.at.told.is_none())
+        {
+            self.at.told = Some((
+                outcome.clone(),
+                session.scene.record.experiment.changes.len(),
+            ));
+        }
+    }
+
     fn read(&mut self, session: &Session, rests: bool) {
         let Some(began_with) = self.began_with.clone() else {
             return;
         };
         let (scene, panels) = (&session.scene, &session.panels);
-        let pinned = scene
-            .pinned
-            .unit
-            .zip(scene.pinned.pixel)
-            .zip(scene.snapshot());
+        // A lesson speaks of the newest model, even while the timeline is rewound.
+        let newest = scene.timeline.last();
+        let pinned = scene.pinned.unit.zip(scene.pinned.pixel).zip(newest);
         let activity = StudentActivity {
             dreams: panels.panes.network.dreams,
             saw_slow_motion: panels.panes.slow_motion.seen_to_the_end,
             pinned_switches: pinned.map(|((unit, pixel), snapshot)| snapshot.flips(unit, pixel)),
             pinned_pixel: scene.pinned.pixel,
             image: panels.panes.network.image.clone(),
-            estimates: panels.panes.likelihood.latest_values(),
+            estimates: newest
+                .map(|model| panels.panes.likelihood.values_for(&scene.key(), model))
+                .unwrap_or_default(),
+            landscape: newest.and_then(|model| panels.panes.landscape.facts(model)),
         };
-        let key = (
-            ByIdentity(scene.record.clone()),
-            activity,
-            rests && self.has_reached_its_epoch(session),
-        );
+        // A step that shows the landscape may speak of it, so its result waits for the map of the newest model.
+        let awaits_map = activity.landscape.is_none()
+            && self
+                .at
+                .lesson
+                .views_of(self.at.step)
+                .contains(&View::Landscape)
+            && scene.record.inputs.data.has_rows();
+        let is_trained = rests && !awaits_map && self.has_reached_its_epoch(session);
+        let key = (ByIdentity(scene.record.clone()), activity, is_trained);
+        // A result that has just come must be kept before the next reading starts, or that reading could replace it.
+        self.reading.poll(&scene.wake);
+        self.keep_outcome(session);
         let at = self.at.clone();
-        self.reading.update(
+        self.reading.ask(
             key,
             &scene.wake,
             move |(ByIdentity(record), activity, is_trained)| {
                 let before = at.before.get_or_init(|| Facts::of_arms(&began_with));
-                at.lesson.steps[at.step].read(&Facts::of(&record, before, &activity), is_trained)
+                let told = at.told.as_ref().map(|(outcome, _)| outcome);
+                at.lesson.steps[at.step].read(
+                    &Facts::of(&record, before, &activity),
+                    is_trained,
+                    told,
+                )
             },
         );
     }

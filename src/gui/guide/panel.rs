@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use egui::{
-    Align, Button, Color32, Frame, Key, Layout, Margin, Panel, ProgressBar, RichText, Role,
-    ScrollArea, TextEdit, Ui,
+    Align, Button, CentralPanel, Color32, Frame, Key, Layout, Margin, Panel, ProgressBar, RichText,
+    Role, ScrollArea, TextEdit, Ui,
 };
 use rbmscope_core::settings::show_number;
 use rbmscope_lab::experiment::View;
@@ -26,6 +26,12 @@ const MOST_LETTERS: usize = 20_000;
 impl Guide {
     pub fn ui(&mut self, ui: &mut Ui, session: &mut Session) {
         let frame = Frame::side_top_panel(ui.style()).inner_margin(Margin::symmetric(14, 8));
+        if crate::gui::touch::is_one_column(ui.ctx()) {
+            if session.scene.enlarged.is_some() {
+                return session.panels.only(ui, &session.scene, &[]);
+            }
+            return self.in_one_column(ui, session, frame);
+        }
         let width = WIDTH.min(0.36 * ui.available_width());
         Panel::left("lesson")
             .frame(frame)
@@ -51,6 +57,33 @@ impl Guide {
             });
         let views = self.at.lesson.views_of(self.at.step);
         session.panels.for_lesson(ui, &session.scene, views);
+    }
+
+    /// The step's text and then its views, which scroll together above the buttons that turn the steps.
+    fn in_one_column(&mut self, ui: &mut Ui, session: &mut Session, frame: Frame) {
+        if self.awaits_name() {
+            CentralPanel::default()
+                .frame(frame)
+                .show(ui, |ui| self.welcome(ui, session));
+            return;
+        }
+        Panel::bottom("turn")
+            .frame(frame)
+            .show(ui, |ui| ui.horizontal(|ui| self.turn(ui, session)));
+        CentralPanel::default()
+            .frame(frame.fill(ui.visuals().extreme_bg_color))
+            .show(ui, |ui| {
+                ScrollArea::vertical()
+                    .id_salt(self.at.step)
+                    .auto_shrink(false)
+                    .show(ui, |ui| {
+                        self.head(ui, session);
+                        ui.scope(|ui| self.body(ui, session));
+                        ui.separator();
+                        let views = self.at.lesson.views_of(self.at.step);
+                        session.panels.column(ui, &session.scene, views);
+                    });
+            });
     }
 
     fn head(&self, ui: &mut Ui, session: &mut Session) {
@@ -267,7 +300,16 @@ impl Guide {
                     None => String::new(),
                 };
                 let rect = card(ui, ACCENT, |ui| {
-                    prose.ui(ui, scene, format!("{verdict} {}", told.say).trim())
+                    prose.ui(ui, scene, format!("{verdict} {}", told.say).trim());
+                    let changes = scene.record.experiment.changes.len();
+                    if self
+                        .at
+                        .told
+                        .as_ref()
+                        .is_some_and(|(_, then)| *then != changes)
+                    {
+                        ui.weak("You have changed the model since this result, so the pictures may now differ from it.");
+                    }
                 });
                 // Scroll a new result into view, but only once.
                 let id = ui.scope_id().with("told");

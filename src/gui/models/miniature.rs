@@ -9,7 +9,7 @@ use rbmscope_figures::{Lens, Painter, Sheet, Tile, ViewOptions};
 use rbmscope_lab::experiment::{Arm, Experiment, View};
 use serde::{Deserialize, Serialize};
 
-use super::samples::{Recipe, Samples, Start};
+use super::samples::{Recipe, Samples};
 
 const COLUMNS: usize = 4;
 const MOST_UNITS: usize = 16;
@@ -46,11 +46,7 @@ impl Miniature {
         if [View::Samples, View::SlowMotion].contains(&experiment.view) {
             let recipe = Recipe {
                 count: COLUMNS,
-                start: if experiment.view == View::SlowMotion {
-                    Start::Data
-                } else {
-                    Start::Noise
-                },
+
                 ..Recipe::default()
             };
             let samples = Samples::draw(&models[count - 1].1, &inputs.data, recipe, None);

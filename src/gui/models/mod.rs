@@ -8,3 +8,4 @@ pub mod probe;
 pub mod samples;
 pub mod speed;
 pub mod trials;
+pub mod walkers;

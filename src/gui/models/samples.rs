@@ -12,24 +12,15 @@ use rbmscope_data::{energy_and_magnetisation, is_bars_or_stripes};
 
 /// The number of chains used to estimate the fraction of valid bars and stripes, and a lattice's statistics.
 const COUNTED_CHAINS: usize = 200;
-/// Chains from noise take this many steps before they are first shown.
-const BURN_IN: u64 = 1000;
+/// The number of Gibbs steps between pictures.
+pub const STEPS_A_PICTURE: u64 = 20;
 const LATTICE_ROWS: usize = 1000;
-
-/// Where the chains start.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Start {
-    /// At samples drawn from the model's distribution.
-    #[default]
-    Model,
-    Noise,
-    Data,
-}
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Recipe {
     pub count: usize,
-    pub start: Start,
+    /// True if each sample is shown under a data row and its reconstruction, and not above its nearest training row.
+    pub with_reconstructions: bool,
     /// True if the model has stopped changing, so it is worth spending more time on its samples.
     pub is_at_rest: bool,
     /// True if the samples are to be compared with the data.
@@ -61,55 +52,28 @@ pub struct Samples {
 }
 
 impl Recipe {
-    /// The number of Gibbs steps between pictures. Chains from noise need many steps to mix, but from data each
-    /// step is worth seeing.
-    pub fn steps_a_picture(self) -> u64 {
-        if self.start == Start::Data { 1 } else { 20 }
-    }
-
-    pub fn first_steps(self) -> u64 {
-        if self.start == Start::Noise {
-            BURN_IN
-        } else {
-            1
-        }
-    }
-
-    /// Draws the chains' initial states. `data_row(chain, unit)` is true if the unit is on in that chain's data row.
+    /// Draws the chains' initial states from the model's distribution.
     fn first_states(
         self,
         snapshot: &Snapshot,
         data: &Dataset,
         count: usize,
         stream: RandomStream,
-        data_row: impl Fn(usize, usize) -> bool,
     ) -> samples::Samples {
-        let plain = |is_on: &dyn Fn(usize, usize) -> bool| samples::Samples {
-            rows: BitRows::from_fn(count, snapshot.rbm.visible(), is_on),
-            method: Method::PlainChains,
-            doubt: None,
+        let request = Request {
+            count,
+            class: self.class,
+            temperature: 1.0,
+            patience: if self.is_at_rest {
+                TimeBudget::Seconds
+            } else {
+                TimeBudget::Moment
+            },
+            stream: stream.branch(u64::MAX),
+            parallel: false,
+            on_progress: &|_| true,
         };
-        match self.start {
-            Start::Noise => plain(&|chain, unit| stream.uniform(chain, unit) < 0.5),
-            Start::Data => plain(&data_row),
-            Start::Model => {
-                let request = Request {
-                    count,
-                    class: self.class,
-                    temperature: 1.0,
-                    patience: if self.is_at_rest {
-                        TimeBudget::Seconds
-                    } else {
-                        TimeBudget::Moment
-                    },
-                    stream: stream.branch(u64::MAX),
-                    parallel: false,
-                    on_progress: &|_| true,
-                };
-                let rows = data.training_bits();
-                samples::draw(&snapshot.rbm, rows, request).expect("nothing stops it")
-            }
-        }
+        samples::draw(&snapshot.rbm, data.training_bits(), request).expect("nothing stops it")
     }
 }
 
@@ -164,12 +128,10 @@ impl Samples {
                 method: earlier.method,
                 doubt: earlier.doubt,
             },
-            None => recipe.first_states(snapshot, data, count, stream, |chain, unit| {
-                split.is_some_and(|split| split.bits.get(row_of(chain), unit))
-            }),
+            None => recipe.first_states(snapshot, data, count, stream),
         };
         chains.visible.states = first.rows;
-        let steps = earlier.map_or(recipe.first_steps(), |_| recipe.steps_a_picture());
+        let steps = earlier.map_or(1, |_| STEPS_A_PICTURE);
         for step in first_step..first_step + steps {
             model.hold_class(&mut chains.visible.states, recipe.class);
             chains.update_hidden_sums(&tables);

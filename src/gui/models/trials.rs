@@ -22,6 +22,9 @@ const SECONDS_WORTH_KEEPING: f64 = 60.0;
 pub struct Estimates {
     pub run: RunKey,
     pub rows: u64,
+    /// The number of the arm's changes that the model had been through.
+    #[serde(default)]
+    pub steps_applied: usize,
     /// A checksum of the parameters, which distinguishes the model from an edited one with the same rows seen.
     pub checksum: String,
     /// The arm, the seed and the epoch, in words.

@@ -11,7 +11,7 @@ mod top_bar;
 
 pub use arms::{arm_rows, arms};
 pub use settings::{SettingsPanel, automatic, setting_row};
-pub use tabs::{tabs, unscramble_switch};
+pub use tabs::{about, tabs, unscramble_switch};
 pub use thumbnails::Thumbnails;
 pub use timeline::Timeline;
 pub use top_bar::{play_button, status, top_bar};

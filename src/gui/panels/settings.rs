@@ -27,7 +27,7 @@ const SECTIONS: [(&str, &str); 6] = [
 ];
 
 /// These settings are hidden behind "More" while they have their default values.
-const RARELY_SET: [Key; 19] = [
+const RARELY_SET: [Key; 20] = [
     Key::AdjustBiases,
     Key::RewireEvery,
     Key::ThinFrom,
@@ -39,6 +39,7 @@ const RARELY_SET: [Key; 19] = [
     Key::Chains,
     Key::Centering,
     Key::Refine,
+    Key::Mixing,
     Key::MaskRate,
     Key::Hysteresis,
     Key::MaskSchedule,

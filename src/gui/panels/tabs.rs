@@ -4,6 +4,7 @@ use egui::{Align, Button, Layout, Ui};
 
 use crate::gui::action::DisplayChange;
 use crate::gui::scene::Scene;
+use crate::gui::touch;
 use crate::gui::views::Panes;
 use crate::gui::views::tables;
 use crate::gui::widgets::export_button;
@@ -47,6 +48,10 @@ pub fn tabs(ui: &mut Ui, scene: &Scene, panes: &mut Panes) {
             });
         }
     });
+}
+
+/// Shows the experiment's description, on the tabs that it is written for.
+pub fn about(ui: &mut Ui, scene: &Scene) {
     let experiment = &scene.record.experiment;
     if [View::Overview, View::Watch, experiment.view].contains(&scene.tab)
         && !experiment.about.is_empty()
@@ -61,6 +66,10 @@ fn buttons(ui: &mut Ui, scene: &Scene, panes: &mut Panes) {
         .iter()
         .filter(|&&view| tables::suits(scene, view))
         .partition(|&&view| {
+            if touch::is_one_column(ui.ctx()) {
+                return view == scene.tab;
+            }
+
             [scene.tab, scene.record.experiment.view].contains(&view)
                 || scene.columns().is_some() && [View::Draw, View::Data].contains(&view)
                 || panes.get(view).is_none_or(|pane| pane.is_prominent(scene))

@@ -11,6 +11,7 @@ use super::early_history::EarlyHistory;
 use crate::gui::action::{Dialog, DisplayChange};
 use crate::gui::scene::Scene;
 use crate::gui::theme::ACCENT;
+use crate::gui::widgets::PointerTip;
 use crate::gui::widgets::named;
 
 const FILM_SECONDS: f64 = 10.0;
@@ -70,10 +71,8 @@ impl Timeline {
                         .map_or("Timeline".to_owned(), |shown| {
                             format!("Epoch {}", scene.epoch_text(shown.rows))
                         });
-                    ui.add_sized(
-                        [96.0, 20.0],
-                        egui::Label::new(egui::RichText::new(text).strong()),
-                    );
+                    let label = egui::Label::new(egui::RichText::new(text).strong()).truncate();
+                    ui.add_sized([(0.35 * ui.available_width()).min(96.0), 20.0], label);
                     match self.early_history.progress() {
                         Some(done) => replaying(ui, done),
                         None => self.track(ui, scene),
@@ -186,7 +185,7 @@ impl Timeline {
             }
         }
         painter.circle_filled(shown, 7.5, ACCENT);
-        response.on_hover_text_at_pointer(tip);
+        response.tip(tip);
     }
 }
 

@@ -18,6 +18,7 @@ pub fn top_bar(
     preferences: &mut Preferences,
     actions: &mut Vec<Action>,
 ) {
+    let is_one_column = crate::gui::touch::is_one_column(ui.ctx());
     ui.add_space(4.0);
     ui.horizontal(|ui| {
         if !is_narrow(ui) {
@@ -30,7 +31,12 @@ pub fn top_bar(
         let title = scene
             .as_ref()
             .map_or("Presets", |scene| &scene.record.experiment.name);
-        let size = vec2((0.2 * ui.available_width()).clamp(120.0, 330.0), 22.0);
+        let width = if is_one_column {
+            ui.available_width()
+        } else {
+            (0.2 * ui.available_width()).clamp(120.0, 330.0)
+        };
+        let size = vec2(width, 22.0);
         let presets = ui
             .allocate_ui(size, |ui| {
                 ui.add(Button::new(title).right_text("▾").truncate().min_size(size))
@@ -40,7 +46,7 @@ pub fn top_bar(
             "{title}\nClick for the gallery of presets, with every figure of both papers."
         ));
         actions.extend(presets.clicked().then_some(Action::Show(Dialog::Gallery)));
-        if let Some(scene) = scene {
+        if let Some(scene) = scene.filter(|_| !is_one_column) {
             ui.add_space(10.0);
             transport(ui, scene);
             ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
@@ -48,6 +54,20 @@ pub fn top_bar(
             });
         }
     });
+    if let Some(scene) = scene.filter(|_| is_one_column) {
+        ui.horizontal_wrapped(|ui| {
+            if scene.in_lesson {
+                play_button(ui, scene);
+            } else {
+                transport(ui, scene);
+            }
+            // A line of its own keeps the bar's height the same while the words change.
+            if !scene.in_lesson {
+                ui.end_row();
+            }
+            ui.add(egui::Label::new(status(scene)).truncate());
+        });
+    }
     ui.add_space(4.0);
 }
 

@@ -87,6 +87,10 @@ impl Page {
 }
 
 impl eframe::App for Page {
+    fn raw_input_hook(&mut self, context: &Context, input: &mut egui::RawInput) {
+        self.0.raw_input_hook(context, input);
+    }
+
     /// In a hidden tab, training continues and only this method is called.
     fn logic(&mut self, context: &Context, _: &mut eframe::Frame) {
         self.0.open_dropped(ARRIVED.take());

@@ -26,7 +26,7 @@ pub fn open(target: Option<PathBuf>, threads: usize) -> anyhow::Result<()> {
     let options = eframe::NativeOptions {
         viewport: viewport
             .with_inner_size([1440.0, 900.0])
-            .with_min_inner_size([1000.0, 600.0]),
+            .with_min_inner_size([360.0, 600.0]),
         // Dithering costs time without a graphics card, and would speckle the heatmaps.
         dithering: false,
         // The default macOS menu captures Cmd+Q, and ends the program without asking about unsaved work.

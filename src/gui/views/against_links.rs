@@ -12,7 +12,7 @@ use rbmscope_lab::experiment::View;
 use rbmscope_lab::history::{Cost, Record};
 use rbmscope_lab::runner::Latest;
 
-type ChartKey = (ByIdentity<Record>, u64, [Metric; 2], Option<Cost>);
+type ChartKey = (ByIdentity<Record>, u64, [Metric; 3], Option<Cost>);
 
 const X_AXES: [(Option<Cost>, &str, &str); 3] = [
     (
@@ -41,7 +41,8 @@ pub struct AgainstLinks {
 
 impl Pane for AgainstLinks {
     fn show(&mut self, ui: &mut Ui, scene: &Scene) {
-        let metrics = [scene.accuracy(), Metric::Nll].map(|metric| scene.judged(metric));
+        let metrics =
+            [Metric::MixingTime, scene.accuracy(), Metric::Nll].map(|metric| scene.judged(metric));
         let key = (
             ByIdentity(scene.record.clone()),
             scene.rows_shown(),
@@ -105,10 +106,10 @@ fn plot(ui: &mut Ui, scene: &Scene, metric: Metric, figure: &Figure) {
     scene.offer(&format!("{} against cost", metric.label()), || {
         Content::Plot(figure.clone())
     });
-    let unit = if metric.is_accuracy() {
-        ", %"
-    } else {
-        " (lower is better)"
+    let unit = match metric {
+        _ if metric.is_accuracy() => ", %",
+        Metric::MixingTime => ", in Gibbs steps (lower is faster)",
+        _ => " (lower is better)",
     };
     ui.strong(format!("{}{unit}", metric.label()));
     let plot = FigurePlot::new(figure, metric.name(), scene);

@@ -7,7 +7,7 @@ use rbmscope_core::train::Snapshot;
 use rbmscope_figures::{Image, Sheet, Tile, ViewOptions};
 use serde::{Deserialize, Serialize};
 
-use crate::gui::models::samples::{Recipe, Samples, Start};
+use crate::gui::models::samples::{Recipe, STEPS_A_PICTURE, Samples};
 use crate::gui::scene::{ByIdentity, Scene};
 use crate::gui::widgets::{Drawn, Painting, SheetPicture, painted};
 
@@ -81,7 +81,7 @@ impl Chains {
         let mut pictures = still.map_or(0, |(_, pictures)| pictures);
         if !self.picture.is_busy() {
             pictures = (pictures + 1).min(PICTURES_AT_REST);
-            let steps_a_round = recipe.first_steps() + PICTURES_A_ROUND * recipe.steps_a_picture();
+            let steps_a_round = 1 + PICTURES_A_ROUND * STEPS_A_PICTURE;
             let is_old = |(of, samples): &Chained| {
                 *of == origin(self.round, false) && samples.steps >= steps_a_round
             };
@@ -95,8 +95,7 @@ impl Chains {
         // Once the model has stopped changing, its samples are drawn again with a larger time budget.
         let is_training =
             scene.update.playing && scene.record.can_train(run) && scene.rewound.is_none();
-        let is_at_rest =
-            recipe.start == Start::Model && !is_training && pictures >= PICTURES_AT_REST - 1;
+        let is_at_rest = !is_training && pictures >= PICTURES_AT_REST - 1;
         let key = (
             ByIdentity(snapshot.clone()),
             origin(self.round, is_at_rest),
@@ -122,6 +121,7 @@ impl Painting for DrawSamples {
         let goes_on = |(earlier, _): &&Chained| {
             let recipe = Recipe {
                 as_bits: origin.recipe.as_bits,
+                with_reconstructions: origin.recipe.with_reconstructions,
                 ..earlier.recipe
             };
             Origin { recipe, ..*earlier } == origin

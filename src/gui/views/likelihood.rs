@@ -1,25 +1,20 @@
-//! The Likelihood view: each estimator's value against its running time for one snapshot, and the model's
-//! likeliest states.
+//! The Likelihood view: each estimator's value against its running time, for one snapshot.
 
 use std::sync::Arc;
 
-use egui::{Align2, FontId, ProgressBar, Ui, vec2};
-use rbmscope_core::dataset::{Dataset, ImageShape};
+use egui::{ProgressBar, Ui};
+use rbmscope_core::dataset::Dataset;
 use rbmscope_core::measure::{Estimate, Estimator};
 use rbmscope_core::train::Snapshot;
+use rbmscope_figures::Content;
 use rbmscope_figures::charts::{self, TimedEstimate};
-use rbmscope_figures::{Content, Image};
+use rbmscope_lab::history::RunKey;
 use rbmscope_lab::runner::{Background, Control, Job};
 
 use super::Pane;
 use crate::gui::models::trials::{self, Estimates, Trial};
 use crate::gui::scene::{ByIdentity, Scene};
-use crate::gui::widgets::TextRows;
-use crate::gui::widgets::{FigurePlot, Picture, TileGrid, place, warn_if_discriminative};
-use rbmscope_core::dataset::Columns;
-use rbmscope_core::rbm::VisibleLayer;
-
-const MODES_SHOWN: usize = 8;
+use crate::gui::widgets::{FigurePlot, percent, place, warn_if_discriminative};
 
 #[derive(Default)]
 pub struct Likelihood {
@@ -31,7 +26,6 @@ pub struct Likelihood {
     /// A counter that increases with each trial worth saving, so that unsaved estimates can be detected.
     pub trials_to_keep: usize,
     task: Option<Background<Trial>>,
-    modes: Picture<(Vec<Vec<f32>>, ImageShape), usize>,
 }
 
 impl Pane for Likelihood {
@@ -62,10 +56,10 @@ impl Pane for Likelihood {
         });
         warn_if_discriminative(ui, snapshot, "likelihood means");
         let room = ui.available_rect_before_wrap();
-        let (above, below) = room.split_top_bottom_at_y(room.bottom() - 250.0);
+        let (above, below) = room.split_top_bottom_at_y(room.bottom() - 112.0);
         place(ui, above, "estimators", |ui| self.estimators(ui, scene));
-        place(ui, below.with_min_y(below.top() + 8.0), "modes", |ui| {
-            self.modes(ui, scene)
+        place(ui, below.with_min_y(below.top() + 8.0), "verdict", |ui| {
+            self.verdict(ui, snapshot.rbm.layout.has_reals())
         });
     }
 }
@@ -134,6 +128,7 @@ impl Likelihood {
         self.estimates.push(Estimates {
             run: scene.key(),
             rows: snapshot.rows,
+            steps_applied: snapshot.steps_applied,
             checksum,
             title: format!(
                 "{}, seed {}, epoch {epoch}",
@@ -156,10 +151,24 @@ impl Likelihood {
             .map_or("", |shown| &shown.title)
     }
 
-    /// The newest value from each estimator, keyed by the estimator's name with `-` replaced by `_`.
-    pub fn latest_values(&self) -> std::collections::BTreeMap<String, f64> {
-        self.trials()
+    /// Each estimator's last value for this model, keyed by the estimator's name with `-` replaced by `_`. There are
+    /// none until the estimators have finished.
+    pub fn values_for(
+        &self,
+        run: &RunKey,
+        model: &Snapshot,
+    ) -> std::collections::BTreeMap<String, f64> {
+        let is_of_model = |of: &&Estimates| {
+            (&of.run, of.rows) == (run, model.rows) && of.steps_applied == model.steps_applied
+        };
+        let estimates = self
+            .estimates
             .iter()
+            .rfind(is_of_model)
+            .filter(|_| self.task.is_none());
+        estimates
+            .into_iter()
+            .flat_map(|estimates| &estimates.trials)
             .map(|trial| {
                 (
                     trial.estimate.estimator.name().replace('-', "_"),
@@ -196,96 +205,38 @@ impl Likelihood {
             .show_with_values(ui, "");
     }
 
-    fn modes(&mut self, ui: &mut Ui, scene: &Scene) {
-        ui.heading("Where the probability lies");
-        let trials = self
-            .estimates
-            .get(self.shown)
-            .map_or(&[][..], |shown| &shown.trials);
-        let estimates = || trials.iter().map(|trial| &trial.estimate);
-        let Some(ais) = estimates().rfind(|estimate| !estimate.modes.is_empty()) else {
-            ui.weak("Looking for the deepest modes…");
+    fn verdict(&self, ui: &mut Ui, has_reals: bool) {
+        let estimates = || self.trials().iter().map(|trial| &trial.estimate);
+        let Some((ais, deepest)) = estimates()
+            .rev()
+            .find_map(|ais| Some((ais, ais.modes.first()?)))
+        else {
             return;
         };
-        let log_z = estimates()
-            .find(|estimate| estimate.estimator == Estimator::Exact)
-            .unwrap_or(ais)
-            .log_z;
-        if let Some(columns) = scene.columns() {
-            verdict(ui, ais);
-            return likeliest_rows(
-                ui,
-                &scene.record.inputs.layout(&scene.settings()),
-                columns,
-                ais,
-                log_z,
-            );
-        }
-        ui.weak("The likeliest states found, each with its share. All black is the empty image, which often wins.");
-        let (room, shape) = (ui.available_rect_before_wrap(), scene.shape());
-        let grid = TileGrid::row(room, shape, MODES_SHOWN, 80.0);
-        let states = ais.modes.iter().take(MODES_SHOWN).map(|mode| {
-            (0..shape.pixels())
-                .map(|pixel| {
-                    mode.state
-                        .get(pixel / 64)
-                        .map_or(0, |word| word >> (pixel % 64) & 1) as f32
-                })
-                .collect()
-        });
-        let drawn = self.modes.update(
-            ui,
-            (states.collect(), shape),
-            &scene.wake,
-            move |(states, shape)| (Image::greys(shape, &states, MODES_SHOWN), states.len()),
+        let exact = estimates().find(|estimate| estimate.estimator == Estimator::Exact);
+        let verdict = ais.doubt.map_or(
+            "AIS is reliable here: it passed every check.".to_owned(),
+            |doubt| format!("AIS is not reliable here: {doubt}."),
         );
-        drawn
-            .into_iter()
-            .for_each(|drawn| drawn.tiles(ui, *drawn.about, MODES_SHOWN, |tile| grid.tile(tile)));
-        for (tile, mode) in ais.modes.iter().take(MODES_SHOWN).enumerate() {
-            let share = mode.share(log_z);
-            let text = if share >= 1e-3 {
-                format!("{:.1} %", 100.0 * share)
-            } else {
+        ui.label(format!("{verdict} {}", ais.remark().unwrap_or_default()));
+        if !has_reals {
+            ui.label(format!(
+                "The likeliest state that it found has {} of the probability.",
+                percent(deepest.share(exact.unwrap_or(ais).log_z))
+            ));
+        }
+        ui.collapsing("ln Z from the best starts of AIS", |ui| {
+            let starts = ais.starts.iter().take(6).map(|start| {
                 format!(
-                    "1 in 10^{:.0}",
-                    (mode.free_energy + log_z) / std::f64::consts::LN_10
+                    "{}{} {:.1}",
+                    start.name,
+                    if start.is_long { "" } else { " (short)" },
+                    start.log_z
                 )
-            };
-            ui.painter().text(
-                grid.tile(tile).center_bottom() + vec2(0.0, 2.0),
-                Align2::CENTER_TOP,
-                text,
-                FontId::proportional(12.0),
-                ui.visuals().text_color(),
-            );
-        }
-        ui.add_space(grid.size.y + 22.0);
-        verdict(ui, ais);
+            });
+            ui.small(Vec::from_iter(starts).join(" · "));
+        });
     }
-}
-
-/// Lists the modes of a table's model as rows.
-fn likeliest_rows(
-    ui: &mut Ui,
-    layer: &VisibleLayer,
-    columns: &Columns,
-    ais: &Estimate,
-    log_z: f64,
-) {
-    let mut rows = TextRows::new(&["NLL"], columns);
-    for mode in ais
-        .modes
-        .iter()
-        .take(MODES_SHOWN)
-        .filter(|mode| mode.state.len() == layer.states(0).stride())
-    {
-        rows.push(
-            vec![format!("{:.1}", mode.free_energy + log_z)],
-            columns.spell_row(&mode.state),
-        );
-    }
-    rows.show(ui, "Likeliest rows");
 }
 
 fn timed(trial: &Trial) -> TimedEstimate {
@@ -298,28 +249,6 @@ fn timed(trial: &Trial) -> TimedEstimate {
         value: trial.value,
         doubt,
     }
-}
-
-fn verdict(ui: &mut Ui, ais: &Estimate) {
-    let verdict = ais.doubt.map_or(
-        "AIS is reliable here: it passed every check.".to_owned(),
-        |doubt| format!("AIS is not reliable here: {doubt}."),
-    );
-    ui.label(format!("{verdict} {}", ais.remark().unwrap_or_default()));
-    let starts: Vec<String> = ais
-        .starts
-        .iter()
-        .take(6)
-        .map(|start| {
-            format!(
-                "{}{} {:.1}",
-                start.name,
-                if start.is_long { "" } else { " (short)" },
-                start.log_z
-            )
-        })
-        .collect();
-    ui.small(format!("ln Z from the best starts: {}", starts.join(" · ")));
 }
 
 /// Runs every estimator on a model.

@@ -15,7 +15,9 @@ use super::Pane;
 use crate::gui::scene::{ByIdentity, Scene};
 use crate::gui::theme::colour;
 use crate::gui::widgets::TextRows;
-use crate::gui::widgets::{Picture, TileGrid, caption, choose_rule, header, named, place};
+use crate::gui::widgets::{
+    Picture, PointerTip, TileGrid, caption, choose_rule, header, named, place,
+};
 use rbmscope_core::dataset::Columns;
 
 const CAPTION_HEIGHT: f32 = 17.0;
@@ -198,7 +200,7 @@ fn matrix(ui: &mut Ui, confusion: &Confusion, names: &[String], open: &mut Optio
         if response.clicked() {
             *open = (*open != Some(cell)).then_some(cell);
         }
-        response.on_hover_text_at_pointer(describe(confusion, names, cell));
+        response.tip(describe(confusion, names, cell));
     }
 }
 

@@ -13,6 +13,7 @@ pub mod filters;
 pub mod formula;
 mod histograms;
 pub mod inspector;
+pub mod landscape;
 pub mod likelihood;
 mod link;
 mod look;
@@ -68,6 +69,7 @@ panes! {
     Formula => formula::FormulaEditor,
     Histogram => histograms::Histograms,
     Inspector => inspector::Inspector,
+    Landscape => landscape::LandscapeView,
     Likelihood => likelihood::Likelihood,
     Mask => mask::MaskView,
     MaskEvolution => evolution::MaskEvolution,

@@ -17,7 +17,9 @@ use crate::gui::action::{Action, Departure, DisplayChange, Focus};
 use crate::gui::models::probe::Probe;
 use crate::gui::scene::{ByIdentity, Scene};
 use crate::gui::theme::{HIGHLIGHT, colour};
-use crate::gui::widgets::{TileGrid, caption, cells, grey, header, named, percent, place};
+use crate::gui::widgets::{
+    PointerTip, TileGrid, caption, cells, grey, header, named, percent, place,
+};
 use rbmscope_core::dataset::Dataset;
 
 const MOST_UNITS: usize = 40;
@@ -71,7 +73,8 @@ impl Pane for Network {
         let probe = self.probe(snapshot);
         let room = ui.available_rect_before_wrap();
         let (above, below) = room.split_top_bottom_at_fraction(if has_bars { 0.64 } else { 1.0 });
-        let (left, right) = above.split_left_right_at_x(above.right() - 130.0);
+        let (left, right) =
+            above.split_left_right_at_x(above.right() - (0.28 * above.width()).min(130.0));
         place(ui, left.with_max_x(left.right() - 10.0), "graph", |ui| {
             self.graph(ui, scene, rbm, &probe)
         });
@@ -144,7 +147,11 @@ impl Network {
             ui,
             room.center_top(),
             Align2::CENTER_TOP,
-            "Hidden units, each under its filter. A brighter circle is more likely to be on",
+            if room.width() < 450.0 {
+                "Hidden units, each under its filter"
+            } else {
+                "Hidden units, each under its filter. A brighter circle is more likely to be on"
+            },
         );
         caption(
             ui,
@@ -157,6 +164,12 @@ impl Network {
             (0..rbm.hidden())
                 .flat_map(|unit| (0..rbm.layout.pixels()).map(move |pixel| (unit, pixel)))
         };
+        // A finger is less exact than a mouse.
+        let reach = if crate::gui::touch::was_last_input(ui.ctx()) {
+            16.0
+        } else {
+            6.0
+        };
         let pointed = response.hover_pos().map_or(Focus::default(), |pointer| {
             let near = |place: Pos2| place.distance(pointer) <= radius + 3.0;
             let node = Focus {
@@ -168,7 +181,7 @@ impl Network {
             };
             let link = links()
                 .min_by(|a, b| distance(a).total_cmp(&distance(b)))
-                .filter(|link| distance(link) < 6.0 && node == Focus::default());
+                .filter(|link| distance(link) < reach && node == Focus::default());
             link.map_or(node, |(unit, pixel)| Focus {
                 unit: Some(unit),
                 pixel: Some(pixel),
@@ -276,14 +289,14 @@ impl Network {
             }
         };
         scene.display(DisplayChange::PointAt(pointed));
-        response.on_hover_text_at_pointer(tip);
+        response.tip(tip);
     }
 
     fn image(&mut self, ui: &mut Ui, scene: &Scene, probe: &Probe) {
         ui.small("Click to change it");
         let room = ui.available_rect_before_wrap();
         let grid = TileGrid::fitting(
-            room.with_max_y(room.bottom() - 76.0)
+            room.with_max_y(room.bottom() - 84.0)
                 .with_max_x(room.right() - 6.0),
             scene.shape(),
             1,

@@ -19,7 +19,7 @@ use crate::gui::action::{Action, Dialog, DisplayChange, Focus};
 use crate::gui::file_action::FileAction;
 use crate::gui::scene::Scene;
 use crate::gui::theme::HIGHLIGHT;
-use crate::gui::widgets::{Brush, named};
+use crate::gui::widgets::{Brush, PointerTip, named};
 use crate::gui::widgets::{Picture, heatmap};
 use rbmscope_core::settings::show_links;
 
@@ -90,8 +90,9 @@ impl Pane for PaintWiring {
             return self.by_name(ui, scene, snapshot);
         }
         let room = ui.available_rect_before_wrap();
-        let side = (0.48 * room.height()).min(room.width() / 2.0 - 16.0);
-        ui.columns(if scene.in_lesson { 1 } else { 2 }, |columns| {
+        let sheets = if scene.in_lesson { 1 } else { 2 };
+        let side = (0.48 * room.height()).min(room.width() / sheets as f32 - 16.0);
+        ui.columns(sheets, |columns| {
             self.stencil(&mut columns[0], scene, snapshot, side);
             if !scene.in_lesson {
                 self.one_unit(&mut columns[1], scene, snapshot, side);
@@ -158,11 +159,8 @@ impl PaintWiring {
                 drawn.about.units[place],
                 scene.record.inputs.data.pixel_name(column),
             );
-            if shown
-                .response
-                .on_hover_text_at_pointer(format!("Unit {unit} to {name}"))
-                .clicked()
-            {
+            shown.response.tip(format!("Unit {unit} to {name}"));
+            if shown.response.clicked() {
                 scene.toggle_link(unit, column);
             }
         }

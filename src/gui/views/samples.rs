@@ -12,11 +12,11 @@ use rbmscope_lab::experiment::View;
 
 use super::Pane;
 use super::chains::{Chains, SheetLayout};
-use crate::gui::models::samples::{Recipe, Samples, Start};
+use crate::gui::models::samples::{Recipe, Samples};
 use crate::gui::scene::Scene;
 use crate::gui::theme::colour;
 use crate::gui::widgets::{
-    FigurePlot, TileGrid, choose, header, place, segmented, sheet, warn_if_discriminative,
+    FigurePlot, TileGrid, choose, header, place, sheet, warn_if_discriminative,
 };
 
 const NAMES_WIDTH: f32 = 72.0;
@@ -44,20 +44,12 @@ impl Pane for SamplesView {
         let data = &scene.record.inputs.data;
         let last = self.chains.last().map(|(_, chained)| chained.clone());
         let note = last.as_ref().map_or(String::new(), |(origin, samples)| {
-            let start = match (samples.method, origin.recipe.start) {
-                (Method::Exact, _) => return "drawn exactly".to_owned(),
-                (Method::Annealing, _) if origin.recipe.is_at_rest => {
-                    return "drawn by annealing".to_owned();
-                }
-                (Method::Annealing, _) => return "a rough draw".to_owned(),
-                (Method::PlainChains, Start::Data) => "the data",
-                (Method::PlainChains, _) => "noise",
-            };
-            format!(
-                "{} Gibbs step{} from {start}",
-                samples.steps,
-                if samples.steps == 1 { "" } else { "s" }
-            )
+            match samples.method {
+                Method::Exact => "drawn exactly",
+                Method::Annealing if origin.recipe.is_at_rest => "drawn by annealing",
+                Method::Annealing | Method::PlainChains => "a rough draw",
+            }
+            .to_owned()
         });
         header(ui, scene, View::Samples, "Samples", &note, |ui, _| {
             self.controls(ui, data)
@@ -162,25 +154,8 @@ impl SamplesView {
                 std::iter::once((None, "Any class".to_owned())).chain(classes),
             );
         }
-        if data.has_rows() {
-            let starts = [
-                (
-                    Start::Model,
-                    "From the model",
-                    "Draw samples that give each of the model's modes its share.",
-                ),
-                (
-                    Start::Noise,
-                    "From noise",
-                    "Start plain chains at random images. They can stay in a mode that the model finds unlikely.",
-                ),
-                (
-                    Start::Data,
-                    "From data",
-                    "Start the chains at data rows, which flatters a model at first.",
-                ),
-            ];
-            segmented(ui, &mut recipe.start, &starts);
+        if data.has_rows() && data.entropy.is_none() {
+            ui.checkbox(&mut recipe.with_reconstructions, "reconstructions").on_hover_text("Also show data rows, and what one round trip through the hidden units makes of them.");
         }
     }
 }
@@ -189,7 +164,7 @@ impl SamplesView {
 fn rows(recipe: Recipe, data: &Dataset) -> &'static [Row] {
     if !data.has_rows() {
         &[Row::Generated]
-    } else if recipe.start == Start::Data || data.entropy.is_some() {
+    } else if recipe.with_reconstructions || data.entropy.is_some() {
         &[Row::Data, Row::Rebuilt, Row::Generated]
     } else {
         &[Row::Generated, Row::Nearest]

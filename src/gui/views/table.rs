@@ -82,7 +82,9 @@ impl Pane for Table {
             .collect();
         let main = arm_table::main_metrics(&record, &[scene.accuracy()]);
         let others = Metric::ALL.iter().copied().filter(|metric| {
-            !main.contains(metric) && self.all_metrics && *metric != Metric::NllReliable
+            !main.contains(metric)
+                && self.all_metrics
+                && ![Metric::NllReliable, Metric::MixingReliable].contains(metric)
         });
         let metrics: Vec<Metric> = main
             .iter()

@@ -1,7 +1,7 @@
 //! The probability of each valid image of bars and stripes.
 
 use crate::gui::theme::{ACCENT, colour};
-use crate::gui::widgets::{caption, cells, grey, named, percent};
+use crate::gui::widgets::{PointerTip, caption, cells, grey, named, percent};
 use egui::{Align2, Rect, Role, Sense, Ui, pos2, vec2};
 use rbmscope_core::dataset::ImageShape;
 use rbmscope_core::measure::exact_distribution::ExactDistribution;
@@ -92,9 +92,7 @@ pub(super) fn probabilities(
             if response.clicked() {
                 *shown = image.iter().map(|&value| value > 0.5).collect();
             }
-            response
-                .clone()
-                .on_hover_text_at_pointer(format!("{}. Click to try it", percent(*probability)));
+            response.tip(format!("{}. Click to try it", percent(*probability)));
         }
     }
 }

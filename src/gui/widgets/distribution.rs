@@ -2,6 +2,7 @@
 
 use super::{named, percent, short_text};
 use crate::gui::theme::HIGHLIGHT;
+use crate::gui::widgets::PointerTip;
 use egui::{Align2, Color32, Rect, Role, Sense, Stroke, Ui, pos2};
 use rbmscope_figures::tables::Distribution;
 
@@ -127,9 +128,7 @@ impl DistributionPlot<'_> {
             of.label(bin),
             percent(of.data[bin].into())
         );
-        response
-            .on_hover_text_at_pointer(tip)
-            .clicked()
-            .then_some(bin)
+        response.tip(tip);
+        response.clicked().then_some(bin)
     }
 }

@@ -15,6 +15,7 @@ use serde::{Deserialize, Serialize};
 use crate::gui::action::DisplayChange;
 use crate::gui::scene::{Focus, Scene};
 use crate::gui::theme::colour;
+use crate::gui::widgets::PointerTip;
 use rbmscope_core::settings::show_links;
 
 pub fn colour_image(image: Image) -> ColorImage {
@@ -223,7 +224,7 @@ pub fn point_at(response: Response, scene: &Scene, snapshot: &Snapshot, focus: F
         scene.display(DisplayChange::Pin(focus));
         scene.display(DisplayChange::Enlarge(None));
     }
-    response.on_hover_ui_at_pointer(|ui| {
+    response.tip_ui(|ui| {
         ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
         if let Some(unit) = focus.unit {
             ui.label(format!(

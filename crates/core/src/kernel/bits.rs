@@ -155,6 +155,23 @@ impl BitRows {
         }
     }
 
+    /// The squared distance between two packed rows for these units. Without real columns, it is the number of units
+    /// that differ.
+    #[inline]
+    pub fn distance(&self, a: &[u64], b: &[u64]) -> f32 {
+        let bits = self.units.div_ceil(64);
+        let differing: u32 = a[..bits]
+            .iter()
+            .zip(b)
+            .map(|(a, b)| (a ^ b).count_ones())
+            .sum();
+        let gaps = a[bits..]
+            .iter()
+            .zip(&b[bits..])
+            .map(|(&a, &b)| word_values(a)[0] - word_values(b)[0]);
+        gaps.fold(differing as f32, |sum, gap| sum + gap * gap)
+    }
+
     /// Each unit's mean over the rows. It is 0 without rows.
     pub fn means(&self) -> Vec<f32> {
         let mut means = vec![0.0; self.units];

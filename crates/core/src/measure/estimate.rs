@@ -61,6 +61,8 @@ pub enum Doubt {
     TooLarge,
     #[error("the model is trained only to classify, so its NLL means nothing")]
     Discriminative,
+    #[error("the chains were too short to tell, and the true time is probably longer")]
+    ShortChains,
     #[error("it is a quick estimate, which on a model of this size can be several nats too good")]
     Quick,
 }

@@ -43,6 +43,8 @@ metrics! {
     DegreeMin "degree_min" "Fewest links of a unit",
     LinksAdded "links_added" "Links added",
     LinksRemoved "links_removed" "Links removed",
+    MixingReliable "mixing_reliable" "Mixing time is reliable",
+    MixingTime "mixing_time" "Mixing time",
     Nll "nll" "Training NLL",
     NllError "nll_error" "Standard error of the NLL",
     NllReliable "nll_reliable" "NLL is reliable",
@@ -125,7 +127,8 @@ impl Metric {
         if self.is_accuracy() || self.is_pseudo_likelihood() || self.is_recovery() {
             Some(1.0)
         } else {
-            (self.is_nll() || self == Self::ReconstructionError).then_some(-1.0)
+            (self.is_nll() || [Self::ReconstructionError, Self::MixingTime].contains(&self))
+                .then_some(-1.0)
         }
     }
 }

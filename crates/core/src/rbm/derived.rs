@@ -11,10 +11,13 @@ impl Rbm {
         let divided = |bias: &[f32]| -> Vector {
             Vec::from_iter(bias.iter().map(|bias| bias / temperature))[..].into()
         };
+        let mut weights = self.weights.clone();
+        weights
+            .values_mut()
+            .iter_mut()
+            .for_each(|weight| *weight /= temperature);
         Self {
-            weights: Grid::from_fn(self.hidden(), self.visible(), |unit, pixel| {
-                self.weights.get(unit, pixel) / temperature
-            }),
+            weights,
             visible_bias: divided(&self.visible_bias),
             hidden_bias: divided(&self.hidden_bias),
             mask: self.mask.clone(),

@@ -209,6 +209,14 @@ impl VisibleLayer {
         states
     }
 
+    /// Random valid states.
+    pub fn noise(&self, count: usize, stream: RandomStream) -> BitRows {
+        let wishes = BitRows::from_fn(count, self.units(), |row, unit| {
+            stream.uniform(row, unit) < 0.5
+        });
+        self.states_near(wishes, stream.branch(0))
+    }
+
     /// The likeliest state, given each unit's mean.
     pub fn likeliest_state(&self, means: &[f32]) -> Vec<u64> {
         let mut values: Vec<f32> = means.iter().map(|&mean| f32::from(mean > 0.5)).collect();

@@ -299,6 +299,8 @@ settings! {
         "Likelihood" "" "Automatic is exact where that is affordable, and otherwise an estimate by annealed importance sampling.";
     Refine "measure.refine" refine: bool = true, Shared, Kind::Flag,
         "Refine the last NLL" "" "Give each finished run the full estimate, which takes about ten times as long as the quick one.";
+    Mixing "measure.mixing" mixing: bool = false, Shared, Kind::Flag,
+        "Measure mixing" "" "At each measurement, also find how many Gibbs steps a chain takes to forget where it was.";
     Accuracy "measure.accuracy" accuracy: AccuracyRule = AccuracyRule::Exact, Shared, AccuracyRule::KIND,
         "Accuracy by" "" "The rule whose accuracy is shown and ranked. Both rules are always measured.";
 }

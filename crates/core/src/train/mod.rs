@@ -18,6 +18,7 @@ mod samplers;
 mod snapshot;
 mod trace;
 mod trainer;
+mod walk;
 
 pub use average::Average;
 pub use choose_beta::ChosenBeta;
@@ -27,6 +28,7 @@ pub use samplers::Sampler;
 pub use snapshot::{Parameters, Snapshot};
 pub use trace::Trace;
 pub use trainer::{Diverged, Trainer};
+pub use walk::Walk;
 
 use crate::kernel::RandomStream;
 
@@ -48,6 +50,7 @@ pub enum Purpose {
     Rounding,
     FreshBits,
     MissingCells,
+    Mixing,
 }
 
 impl Purpose {

@@ -41,6 +41,11 @@ pub fn main_metrics(record: &Record, accuracies: &[Metric]) -> Vec<Metric> {
             Metric::WiringRecall,
         ]);
     }
+    metrics.extend(
+        record
+            .has_measured(Metric::MixingTime)
+            .then_some(Metric::MixingTime),
+    );
     metrics.push(Metric::DegreeMean);
     metrics
 }

@@ -33,6 +33,7 @@ pub fn metric_label(metric: Metric) -> String {
 pub(super) fn metric_axis(metric: Metric) -> Axis {
     let unit = match metric {
         _ if metric.is_accuracy() => " (%)",
+        Metric::MixingTime => " (Gibbs steps)",
         _ if metric.is_nll() || metric.is_pseudo_likelihood() => " (nats)",
         _ => "",
     };

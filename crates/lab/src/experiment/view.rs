@@ -30,6 +30,7 @@ views! {
     #[default]
     Watch "watch" "Watch" "The filters, the mask and the samples of the selected run.",
     MaskEvolution "mask-evolution" "Mask evolution" "How the selected run's links are added and cut.",
+    Landscape "landscape" "Landscape" "The model's energy as a map, with chains that move over it at any temperature.",
     Network "network" "Network" "A small model, whole: every link, and the probability of every image.",
     SlowMotion "slow-motion" "Slow motion" "One real batch, term by term.",
     PaintWiring "wiring" "Paint wiring" "Paint a stencil or one unit's links; load, save and reuse masks.",
@@ -40,7 +41,7 @@ views! {
     Samples "samples" "Samples" "Images that the model generates, each beside its nearest training row.",
     SideBySide "side-by-side" "Side by side" "Two runs, two moments of one, or all the seeds of an arm, with their units matched.",
     AgainstLinks "against-links" "Cost" "Every arm's accuracy and NLL against its links, its operations or its training time.",
-    Likelihood "likelihood" "Likelihood" "Every estimator of the NLL on this moment, and where the probability lies.",
+    Likelihood "likelihood" "Likelihood" "Every estimator of the NLL on this moment, with the time that each takes.",
     Data "data" "Data" "The training images, and which pixels go together in them.",
     Filters "filters" "Filters" "Each hidden unit's weights, in the image's shape.",
     Mask "mask" "Mask" "Which links are present, and which pixels go together.",

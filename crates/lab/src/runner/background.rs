@@ -211,13 +211,20 @@ impl<K: Clone + PartialEq + Send + 'static, T: Send + 'static> Latest<K, T> {
         wake: &Wake,
         compute: impl FnOnce(K) -> T + Send + 'static,
     ) -> bool {
-        self.follow(key, wake, |key, control| {
+        let fresh = self.poll(wake);
+        self.ask(key, wake, compute);
+        fresh
+    }
+
+    /// The second half of `update`: starts the work, unless the key is the same or earlier work has not been polled.
+    pub fn ask(&mut self, key: K, wake: &Wake, compute: impl FnOnce(K) -> T + Send + 'static) {
+        self.start(key, wake, |key, control| {
             let work = move |control: &Control<T>| {
                 control.give(compute(key));
                 Ok(())
             };
             side::run(Box::new(move |thread| control.run(thread, work)));
-        })
+        });
     }
 
     /// Like `update`, for work that may take longer than a frame. `input` makes the job's input from the key.
@@ -228,12 +235,15 @@ impl<K: Clone + PartialEq + Send + 'static, T: Send + 'static> Latest<K, T> {
         input: impl FnOnce(K) -> J::Input,
         _job: J,
     ) -> bool {
-        self.follow(key, wake, |key, control| {
+        let fresh = self.poll(wake);
+        self.start(key, wake, |key, control| {
             side::run_in_worker::<J>(input(key), control)
-        })
+        });
+        fresh
     }
 
-    fn follow(&mut self, key: K, wake: &Wake, start: impl FnOnce(K, Control<T>)) -> bool {
+    /// The first half of `update`: takes a result that has arrived, and returns true if there was one.
+    pub fn poll(&mut self, wake: &Wake) -> bool {
         let outcome = self.task.as_mut().and_then(Background::poll);
         let fresh = outcome.is_some();
         if let Some(outcome) = outcome {
@@ -246,13 +256,16 @@ impl<K: Clone + PartialEq + Send + 'static, T: Send + 'static> Latest<K, T> {
             self.task = None;
             self.value = outcome.ok();
         }
+        fresh
+    }
+
+    fn start(&mut self, key: K, wake: &Wake, start: impl FnOnce(K, Control<T>)) {
         if self.task.is_none() && self.asked.as_ref() != Some(&key) {
             self.asked = Some(key.clone());
             let (task, control) = Background::new(wake, false);
             start(key, control);
             self.task = Some(task);
         }
-        fresh
     }
 
     pub fn value(&self) -> Option<&T> {

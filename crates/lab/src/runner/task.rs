@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use rbmscope_core::dataset::Dataset;
 use rbmscope_core::measure::{
-    self, Doubt, Effort, EstimateRequest, Estimator, Metric, OnProgress, Values,
+    self, Doubt, Effort, EstimateRequest, Estimator, Metric, Mixing, OnProgress, Values,
 };
 use rbmscope_core::settings::rows_at;
 use rbmscope_core::train::{Attachments, Inputs, Purpose, Snapshot, Trainer};
@@ -203,6 +203,10 @@ impl Measurement {
         match self.due.wanted {
             MeasurementKind::Basics(switches) => {
                 let mut values = measure::basics(&snapshot.rbm, data, switches);
+                if snapshot.settings.mixing {
+                    let stream = Purpose::Mixing.stream(snapshot.seed, snapshot.rows);
+                    Mixing::of(&snapshot.rbm, data, stream).write_to(&mut values);
+                }
                 if let Some(chosen) = snapshot.chosen_beta {
                     values.set(Metric::Beta, chosen.beta);
                 }

@@ -18,7 +18,7 @@ use rbmscope_figures::charts::CurveMetrics;
 use rbmscope_lab::experiment::View;
 
 /// The choices for the first plot: a metric, its name, and a hint to show while it has no measurements.
-const CHOICES: [(Metric, &str, &str); 5] = [
+const CHOICES: [(Metric, &str, &str); 6] = [
     (Metric::Nll, "Negative log-likelihood", ""),
     (
         Metric::PseudoLikelihood,
@@ -29,6 +29,11 @@ const CHOICES: [(Metric, &str, &str); 5] = [
         Metric::ReconstructionError,
         "Reconstruction error",
         "It appears with the next measurement.",
+    ),
+    (
+        Metric::MixingTime,
+        "Mixing time, in Gibbs steps",
+        "Turn on “Measure mixing” under Measuring to see it.",
     ),
     (
         Metric::SwapRate,
@@ -163,7 +168,7 @@ impl Curves {
             }
         });
         named(menu.response, egui::Role::Button, "Choose the curve")
-            .on_hover_text("Show the pseudo-likelihood, the reconstruction error, tempering's swap rates, or the β that auto chooses.");
+            .on_hover_text("Show the pseudo-likelihood, the reconstruction error, the mixing time, tempering's swap rates, or the β that auto chooses.");
     }
 
     pub fn accuracy(&mut self, ui: &mut Ui, scene: &Scene) {

@@ -3,8 +3,8 @@
 use crate::gui::scene::{ByIdentity, Scene};
 use crate::gui::theme::arm_colour;
 use crate::gui::widgets::{
-    DistributionPlot, Drawn, Painting, Picture, TextRows, header, heatmap, logo, place, short_text,
-    site_numbers, warn_if_discriminative,
+    DistributionPlot, Drawn, Painting, Picture, PointerTip, TextRows, header, heatmap, logo, place,
+    short_text, site_numbers, warn_if_discriminative,
 };
 use egui::{Align2, Label, Rect, RichText, ScrollArea, Sense, Ui, Vec2, vec2};
 use rbmscope_core::dataset::{Columns, Dataset};
@@ -202,7 +202,7 @@ impl Comparison {
                         "{} and {}\n{data} in the data, and {model} in the model",
                         columns[a].name, columns[b].name
                     );
-                    shown.response.on_hover_text_at_pointer(tip);
+                    shown.response.tip(tip);
                 }
             },
         );

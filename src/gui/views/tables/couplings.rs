@@ -1,7 +1,7 @@
 //! A map of the pairs of columns that a model ties together, with a list of the strongest.
 
 use crate::gui::scene::{ByIdentity, Scene};
-use crate::gui::widgets::{Painting, Picture, header, heatmap, place};
+use crate::gui::widgets::{Painting, Picture, PointerTip, header, heatmap, place};
 use egui::{Grid, RichText, ScrollArea, Ui};
 use rbmscope_core::dataset::Columns;
 use rbmscope_core::settings::show_number;
@@ -93,11 +93,9 @@ impl CouplingsView {
                 .for_each(|(a, b)| shown.mark(ui, Some(b), Some(a)));
             if let Some((a, b)) = shown.pointed.filter(|(a, b)| a != b) {
                 let strength = show_number(couplings.map.cell(a, b).1.into());
-                shown.response.on_hover_text_at_pointer(format!(
-                    "{} and {}: {strength}",
-                    name(a),
-                    name(b)
-                ));
+                shown
+                    .response
+                    .tip(format!("{} and {}: {strength}", name(a), name(b)));
             }
         });
     }

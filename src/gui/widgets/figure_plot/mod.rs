@@ -118,7 +118,18 @@ impl<'a> FigurePlot<'a> {
         let x_ticks = self.x_ticks(ui, size.x - Y_AXIS_WIDTH);
         let y_ticks = self.rulers[1].ticks(&self.figure.y, ((size.y / 24.0) as usize).clamp(3, 10));
         let (dark, in_order) = (ui.visuals().dark_mode, self.in_drawing_order());
+        // Only a threshold can be dragged. Elsewhere a drag must scroll the page.
+        let has_threshold = self
+            .figure
+            .guides
+            .iter()
+            .any(|guide| guide.kind == GuideKind::Threshold);
         let plot = still_plot(ui, self.id)
+            .sense(if has_threshold {
+                Sense::click_and_drag()
+            } else {
+                Sense::click()
+            })
             .width(size.x.max(30.0))
             .x_grid_spacer(|_| grid_marks(&x_ticks))
             .y_grid_spacer(|_| grid_marks(&y_ticks))

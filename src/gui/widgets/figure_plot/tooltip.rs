@@ -4,6 +4,7 @@ use egui::{Response, RichText, Ui};
 
 use super::FigurePlot;
 use super::series::sample;
+use crate::gui::widgets::PointerTip;
 use rbmscope_core::settings::show_number;
 use rbmscope_figures::figure::{Point, Series, Style};
 use rbmscope_figures::marker::Marker;
@@ -23,9 +24,7 @@ impl FigurePlot<'_> {
             .filter_map(|series| Some((series, self.nearest(series, pointer)?)))
             .collect();
         if !near.is_empty() {
-            response
-                .clone()
-                .on_hover_ui_at_pointer(|ui| self.list(ui, &near, hint));
+            response.tip_ui(|ui| self.list(ui, &near, hint));
         }
     }
 

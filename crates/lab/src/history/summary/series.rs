@@ -49,7 +49,11 @@ impl Record {
             Some(RunPoint {
                 rows,
                 value: values.get(metric)?,
-                doubt: values.doubt.filter(|_| metric.is_nll()),
+                doubt: match metric {
+                    Metric::MixingTime => (values.get(Metric::MixingReliable) == Some(0.0))
+                        .then_some(Doubt::ShortChains),
+                    _ => values.doubt.filter(|_| metric.is_nll()),
+                },
                 error: values.get(Metric::NllError).filter(|_| metric.is_nll()),
                 refined: refined.is_some(),
                 is_old: self.awaits_new_value(run, rows, metric),

@@ -25,7 +25,7 @@ const LEFT_OUT: &str = "\
     mask.turnover=0.3 train.objective=\"generative\" train.generative_share=0.01 train.chains=\"auto\" \
     train.replicas=10 train.centering=false data.temperature=2.5 data.shuffle_pixels=false \
     mask.a=1.0 mask.b=1.0 mask.c=1.0 mask.returns=true mask.adjust_biases=true mask.every=\"auto\" \
-    mask.thin_from=0.1 mask.thin_until=0.7";
+    mask.thin_from=0.1 mask.thin_until=0.7 measure.mixing=false";
 
 /// The same for the values that have spaces in them.
 const FORMULAS_LEFT_OUT: [&str; 2] = ["mask.formula=\"dist <= 3\"", "mask.score=\"abs(w) * sd\""];

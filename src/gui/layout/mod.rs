@@ -1,10 +1,12 @@
 //! Where each view goes.
 
+mod one_column;
+
 use egui::{CentralPanel, Frame, Margin, Panel, Ui};
 use rbmscope_lab::experiment::View;
 
 use super::action::{Dialog, Focus};
-use super::panels::{SettingsPanel, Thumbnails, Timeline, arms, tabs};
+use super::panels::{SettingsPanel, Thumbnails, Timeline, about, arms, tabs};
 use super::scene::Scene;
 use super::theme::HIGHLIGHT;
 use super::views::tables::TableViews;
@@ -24,6 +26,8 @@ pub struct Panels {
     pub curves: Curves,
     pub panes: Panes,
     tables: TableViews,
+    /// In one column, whether the drawer of settings is open.
+    is_drawer_open: bool,
 }
 
 fn page(ui: &Ui) -> Frame {
@@ -52,6 +56,7 @@ impl Panels {
         self.timeline.update(scene);
         self.curves.update(scene);
         self.panes.likelihood.update();
+        self.panes.landscape.is_working = false;
     }
 
     /// Draws the full layout, which is used outside lessons and presenter mode.
@@ -60,22 +65,19 @@ impl Panels {
         if scene.enlarged.is_some() {
             return self.only(ui, scene, &[]);
         }
+        if super::touch::is_one_column(ui.ctx()) {
+            return self.in_one_column(ui, scene);
+        }
         Panel::left("settings")
             .default_size(264.0)
             .size_range(256.0..=420.0)
-            .show(ui, |ui| {
-                egui::ScrollArea::vertical()
-                    .auto_shrink(false)
-                    .show(ui, |ui| {
-                        arms(ui, scene, &self.curves, &mut self.thumbnails);
-                        self.settings.ui(ui, scene);
-                    });
-            });
-        Panel::top("tabs")
-            .frame(page(ui))
-            .show(ui, |ui| tabs(ui, scene, &mut self.panes));
-        // The Mask evolution tab has many plots of its own, so it gets no panel of curves.
-        if scene.tab != View::MaskEvolution {
+            .show(ui, |ui| self.arms_and_settings(ui, scene));
+        Panel::top("tabs").frame(page(ui)).show(ui, |ui| {
+            tabs(ui, scene, &mut self.panes);
+            about(ui, scene);
+        });
+        // These tabs have plots of their own, so they get no panel of curves.
+        if ![View::MaskEvolution, View::Landscape].contains(&scene.tab) {
             self.curves_panel(ui, scene);
         }
         CentralPanel::default()
@@ -83,27 +85,25 @@ impl Panels {
             .show(ui, |ui| self.view(ui, scene, scene.tab));
     }
 
+    fn arms_and_settings(&mut self, ui: &mut Ui, scene: &Scene) {
+        egui::ScrollArea::vertical()
+            .auto_shrink(false)
+            .show(ui, |ui| {
+                arms(ui, scene, &self.curves, &mut self.thumbnails);
+                self.settings.ui(ui, scene);
+            });
+    }
+
     fn curves_panel(&mut self, ui: &mut Ui, scene: &Scene) {
         let (width, widest) = (
             0.36 * ui.available_width(),
             (ui.available_width() - 440.0).max(330.0),
         );
-        let data = &scene.record.inputs.data;
-        let has_accuracy = data.classes > 0 || data.true_wiring().is_some();
-        let views = [
-            Some((View::Nll, if has_accuracy { 1.25 } else { 1.8 })),
-            has_accuracy.then_some((View::Accuracy, 1.0)),
-            Some((View::Links, 1.0)),
-            // The histogram shows a single run, while Overview compares all arms.
-            (scene.tab != View::Overview).then_some((View::Histogram, 0.8)),
-        ];
         Panel::right("curves")
             .frame(page(ui))
             .default_size(width)
             .size_range(330.0..=widest)
-            .show(ui, |ui| {
-                self.stack(ui, scene, &Vec::from_iter(views.into_iter().flatten()))
-            });
+            .show(ui, |ui| self.stack(ui, scene, &curve_views(scene)));
     }
 
     /// Draws a lesson step's views. If there are several, the first is highlighted.
@@ -247,4 +247,18 @@ impl Panels {
             scene.show(Dialog::Export(scene.offers.finish(), place));
         }
     }
+}
+
+/// The plots that go with the open tab, each with its share of the height.
+fn curve_views(scene: &Scene) -> Vec<(View, f32)> {
+    let data = &scene.record.inputs.data;
+    let has_accuracy = data.classes > 0 || data.true_wiring().is_some();
+    let views = [
+        Some((View::Nll, if has_accuracy { 1.25 } else { 1.8 })),
+        has_accuracy.then_some((View::Accuracy, 1.0)),
+        Some((View::Links, 1.0)),
+        // The histogram shows a single run, while Overview compares all arms.
+        (scene.tab != View::Overview).then_some((View::Histogram, 0.8)),
+    ];
+    views.into_iter().flatten().collect()
 }
