@@ -267,10 +267,10 @@ fn every_step_goes_as_it_says_on_nine_seeds_in_ten() {
 fn a_newcomer_is_invited_a_term_is_defined_and_a_finished_lesson_is_ticked() {
     let mut window = Window::open(Path::new("opening"), None);
     window.click("Start lesson 1");
-    window.wait_for_text("Restricted Boltzmann Machine (RBM) is shown");
+    window.wait_for_text("Restricted Boltzmann Machine (RBM) looks at");
     let words = window
         .0
-        .get_by_label_contains("Restricted Boltzmann Machine (RBM) is shown")
+        .get_by_label_contains("Restricted Boltzmann Machine (RBM) looks at")
         .rect();
     let term = words.min + egui::vec2(60.0, 9.0);
     window.0.hover_at(term);

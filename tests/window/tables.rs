@@ -2,7 +2,7 @@
 
 use super::*;
 
-const TABS: [&str; 13 + 1] = [
+const TABS: [&str; 14] = [
     "Formula",
     "Wiring",
     "Mask evolution",

@@ -17,13 +17,17 @@ const REPEATS: usize = 3;
 /// Estimates that started automatically are worth saving once they have taken this many seconds.
 const SECONDS_WORTH_KEEPING: f64 = 60.0;
 
+fn is_zero(count: &usize) -> bool {
+    *count == 0
+}
+
 /// The results of the estimators for one model.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Estimates {
     pub run: RunKey,
     pub rows: u64,
     /// The number of the arm's changes that the model had been through.
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "is_zero")]
     pub steps_applied: usize,
     /// A checksum of the parameters, which distinguishes the model from an edited one with the same rows seen.
     pub checksum: String,
