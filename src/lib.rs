@@ -42,7 +42,10 @@ mod library;
 
 #[cfg(not(target_family = "wasm"))]
 #[doc(hidden)]
-pub use cli::main;
+pub use cli::{main, plot, table};
+#[cfg(all(feature = "gui", not(target_family = "wasm")))]
+#[doc(hidden)]
+pub use gui::check_display;
 pub use library::{Error, ErrorKind, Experiment, Model, Results};
 /// The version of `ndarray` that the library's arrays are of.
 pub use ndarray;

@@ -6,5 +6,8 @@
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> std::process::ExitCode {
+    #[cfg(not(target_family = "wasm"))]
+    return rbmscope::main(std::env::args_os().collect());
+    #[cfg(target_family = "wasm")]
     rbmscope::main()
 }

@@ -56,6 +56,11 @@ jobs:
           "$RUNNER_TEMP/zig/bin/pip" install cargo-zigbuild==0.24.1 ziglang==0.17.1
           echo "$RUNNER_TEMP/zig/bin" >>"$GITHUB_PATH"
       - run: release/archive ${{ matrix.target }}
+      - run: pipx install maturin==1.17.3
+      - run: release/wheel ${{ matrix.target }}
+        env:
+          # Maturin must find the Zig that was installed above.
+          CARGO_ZIGBUILD_PYTHON_PATH: ${{ runner.temp }}/zig/bin/python
       - uses: actions/upload-artifact@v7
         with:
           name: program-${{ matrix.target }}

@@ -20,6 +20,7 @@ mod sample;
 mod table;
 mod training;
 
+use std::ffi::OsString;
 use std::io::Write;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
@@ -30,6 +31,7 @@ use clap::{Args, CommandFactory, Parser, Subcommand};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use rbmscope_lab::experiment::presets::{PRESETS, Preset};
+use rbmscope_lab::history::Record;
 use rbmscope_lab::runner::Options;
 
 const EXAMPLES: &str = "Examples:
@@ -113,12 +115,12 @@ enum Command {
     Rewiring(rewiring::Arguments),
 }
 
-/// The whole program, for its binary alone.
-pub fn main() -> ExitCode {
-    if let Some(mistake) = mistakes::find(Cli::command(), std::env::args_os()) {
+/// The whole program, for its binary and for the Python package's command. `words` begins with the program's name.
+pub fn main(words: Vec<OsString>) -> ExitCode {
+    if let Some(mistake) = mistakes::find(Cli::command(), words.iter().cloned()) {
         mistake.exit();
     }
-    let cli = Cli::parse();
+    let cli = Cli::parse_from(words);
     let outcome = match cli.command {
         Some(Command::Run(arguments)) => arguments.run(),
         Some(Command::Merge(arguments)) => arguments.run(),
@@ -145,6 +147,41 @@ pub fn main() -> ExitCode {
         },
         |()| ExitCode::SUCCESS,
     )
+}
+
+/// Parses the options of a command that takes a run folder. Errors name the results by `name`.
+fn options_of<A: Args>(name: &str, options: &[String]) -> Result<A> {
+    let command = A::augment_args(
+        clap::Command::new("rbmscope")
+            .no_binary_name(true)
+            .disable_help_flag(true),
+    );
+    let words = options.iter().map(String::as_str).chain(["--", name]);
+    let parsed = command
+        .try_get_matches_from(words)
+        .and_then(|matches| A::from_arg_matches(&matches));
+    parsed.map_err(|error| {
+        anyhow::anyhow!(
+            "{}",
+            error
+                .to_string()
+                .trim_start_matches("error: ")
+                .split("\n\nUsage")
+                .next()
+                .unwrap_or_default()
+                .trim()
+        )
+    })
+}
+
+/// `rbmscope plot`, on results that are in memory.
+pub fn plot(record: &Record, options: &[String]) -> Result<()> {
+    options_of::<plot::Arguments>("this run", options)?.draw(record.clone())
+}
+
+/// What `rbmscope table` prints, for results that are in memory.
+pub fn table(record: &Record, options: &[String]) -> Result<String> {
+    options_of::<table::Arguments>("this run", options)?.text(record)
 }
 
 #[cfg(feature = "gui")]

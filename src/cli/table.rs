@@ -53,46 +53,49 @@ pub(super) struct Arguments {
 
 impl Arguments {
     pub fn run(self) -> Result<()> {
+        let text = self.text(&open_results(&self.folder, self.out.as_deref())?)?;
+        match &self.out {
+            Some(out) => Ok(store::save_text(out, &text)?),
+            None => super::print(&text),
+        }
+    }
+
+    pub fn text(&self, record: &Record) -> Result<String> {
         ensure!(
             self.epoch.is_none_or(|epoch| epoch >= 0.0),
             "--epoch must be a number from 0 up"
         );
-        let record = open_results(&self.folder, self.out.as_deref())?;
         let baseline = self
             .baseline
             .as_ref()
-            .map(|id| arm_named(&record, "--baseline", id));
+            .map(|id| arm_named(record, "--baseline", id));
         let baseline = baseline.transpose()?.unwrap_or(0);
         let mut metrics = self.metric.clone();
         if metrics.is_empty() {
-            metrics = usual_metrics(&record);
+            metrics = usual_metrics(record);
         }
         metrics.extend(self.sort.filter(|sort| !metrics.contains(sort)));
         for &metric in &metrics {
-            ensure_measured(&record, metric, &self.folder)?;
+            ensure_measured(record, metric, &self.folder)?;
         }
 
         let until = self
             .epoch
             .map_or(u64::MAX, |epoch| record.inputs.rows_at(epoch));
-        let rows = rows_of(&record, &metrics, until, baseline);
+        let rows = rows_of(record, &metrics, until, baseline);
         let mut rows: Vec<&Row> = rows.iter().collect();
         if let Some(metric) = self.sort {
             arm_table::sort(&mut rows, metric, metric.better_sign() == Some(1.0));
         }
-        let printed = || Printed::new(&record, &rows, &metrics, baseline, until);
-        let text = match self.format() {
+        let printed = || Printed::new(record, &rows, &metrics, baseline, until);
+        Ok(match self.format() {
             Format::Text => printed().text(),
             Format::Latex => printed().latex(),
             Format::Csv => {
-                let content = Content::Table(arm_table::as_csv(&record, &rows, baseline));
-                store::csv_text(&Exhibit::new(&record, content).table().unwrap_or_default())
+                let content = Content::Table(arm_table::as_csv(record, &rows, baseline));
+                store::csv_text(&Exhibit::new(record, content).table().unwrap_or_default())
             }
-        };
-        match &self.out {
-            Some(out) => Ok(store::save_text(out, &text)?),
-            None => super::print(&text),
-        }
+        })
     }
 
     fn format(&self) -> Format {

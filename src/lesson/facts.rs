@@ -54,6 +54,8 @@ pub struct ChainFacts {
     pub temperature: f64,
     /// The mean free energy in the second half of the walk.
     pub energy: f64,
+    /// How far the chains ended from the data, where 1 is the usual distance between a row and its nearest neighbour.
+    pub remoteness: f32,
 }
 
 pub struct Facts(pub(super) Value);

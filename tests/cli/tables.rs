@@ -211,3 +211,30 @@ fn the_chosen_rate_suits_columns_that_are_nearly_alike() {
         nll("0")
     );
 }
+
+#[test]
+fn true_and_false_in_later_data_are_read_as_in_training() {
+    let place = tempfile::tempdir().unwrap();
+    let write = |name: &str, text: &str| std::fs::write(place.path().join(name), text).unwrap();
+    write(
+        "fruit.csv",
+        &format!("ripe,colour\n{}", "TRUE,red\nFALSE,green\n".repeat(50)),
+    );
+    write("later.csv", "ripe,colour\nTrue,\nfalse,\n");
+    write(
+        "one.toml",
+        "format = 2\nepochs = 300\ndata.source = 'fruit.csv'\ntrain = { rate = 0.3, batch = 10 }",
+    );
+    run(place.path(), "run one.toml --out out");
+    run(
+        place.path(),
+        "complete out/main/seed-0/model.npz --data later.csv --out whole.csv",
+    );
+    let whole = std::fs::read_to_string(place.path().join("whole.csv"))
+        .unwrap()
+        .replace('"', "");
+    assert_eq!(
+        Vec::from_iter(whole.lines()),
+        ["ripe,colour", "True,red", "false,green"]
+    );
+}

@@ -151,7 +151,10 @@ fn the_link_of_a_hand_in_with_a_paused_attempt_gives_the_table_of_the_page() {
 fn the_name_field_keeps_the_focus_when_the_lines_above_it_change() {
     let place = tempfile::tempdir().unwrap();
     let step = "[[step]]\ntitle = 'Train'\nsay = ''\ntrain_to = 3\nexperiment = 'format = 1'";
-    let mut window = Window::on(place.path(), &format!("title = 'Mine'\nhand_in = true\n{step}"));
+    let mut window = Window::on(
+        place.path(),
+        &format!("title = 'Mine'\nhand_in = true\n{step}"),
+    );
     window.settle();
     window.focus(Role::TextInput, "Your name");
     window.0.get_by_label("Train to epoch 3").click_accesskit();

@@ -205,8 +205,12 @@ fn nothing_that_is_pressed_afterwards_changes_a_result() {
         ("lesson-1", 5),
         ("lesson-2", 2),
         ("lesson-3", 1),
+        ("lesson-4", 1),
         ("lesson-5", 4),
+        ("lesson-6", 1),
         ("lesson-7", 4),
+        ("lesson-8", 1),
+        ("lesson-9", 2),
         ("lesson-10", 2),
     ] {
         let mut window = Window::open(Path::new(&format!("#{name}/{step}")), None);
@@ -300,7 +304,7 @@ fn a_newcomer_is_invited_a_term_is_defined_and_a_finished_lesson_is_ticked() {
     window.click("Lessons");
     assert!(window.shows("RBM is, finished"));
     window.press(Key::Escape);
-    assert!(window.shows("take “2. How it learns” first") && !window.shows("Not yet done"));
+    assert!(window.shows("go on with “2. How it learns”") && !window.shows("Not yet done"));
     window.click("Next lesson");
     window.wait_for_text("Which pixels go together?");
 }

@@ -8,7 +8,9 @@ use super::training_columns::TrainingColumns;
 use super::{MOST_CLASSES, MOST_PIXELS};
 use rbmscope_core::dataset::Columns;
 use rbmscope_core::dataset::{Dataset, StoredSchema};
-use rbmscope_core::settings::{Binarize, DecimalMark, HeaderRow, Overrides, Separator, Settings};
+use rbmscope_core::settings::{
+    Binarize, ColumnType, DecimalMark, HeaderRow, Overrides, Separator, Settings,
+};
 use std::sync::Arc;
 
 /// How a data set was read. Model files store the schema as JSON, and the names of copies of models are derived from
@@ -132,6 +134,22 @@ impl Schema {
     /// The name of the training file's label column, if it had one.
     pub fn label_column(&self) -> Option<&str> {
         self.columns.label_name.as_deref()
+    }
+
+    /// If a table came from a NumPy array, the number of the array's columns, with the ignored ones.
+    pub fn array_width(&self) -> Option<usize> {
+        let table = self
+            .columns
+            .table
+            .as_ref()
+            .filter(|_| matches!(self.format, Format::Npy | Format::Npz))?;
+        Some(
+            table
+                .file
+                .iter()
+                .filter(|column| column.kind != Some(ColumnType::Label))
+                .count(),
+        )
     }
 
     pub fn pixels(&self) -> usize {

@@ -21,7 +21,7 @@ pub struct Figure {
     pub y: Axis,
     pub series: Vec<Series>,
     pub guides: Vec<Guide>,
-    pub shading: Option<Shading>,
+    pub shading: Option<Box<Shading>>,
 }
 
 /// Coloured cells behind the series. The cell in a column and a row reaches from those numbers to the next ones.

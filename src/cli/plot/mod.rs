@@ -163,7 +163,11 @@ fn range(text: &str) -> Result<[f64; 2]> {
 
 impl Arguments {
     pub fn run(self) -> Result<()> {
-        let mut record = open_results(&self.folder, Some(&self.out))?;
+        let record = open_results(&self.folder, Some(&self.out))?;
+        self.draw(record)
+    }
+
+    pub fn draw(self, mut record: Record) -> Result<()> {
         let mut content = match self.metric {
             Some(metric) => self.curves(&record, metric)?,
             None => self.view(&mut record)?,

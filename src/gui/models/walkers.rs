@@ -136,6 +136,9 @@ impl Walkers {
                     lattice: None,
                 }
             });
+        if let Some(now) = walkers.path.back_mut().filter(|_| steps == 0) {
+            *now = footprint(&walkers.walk, now.step, now.is_start);
+        }
         for step in (walkers.now().step + 1..).take(steps) {
             let is_start = walkers.setup.sampler == SamplerName::Cd
                 && step.is_multiple_of(snapshot.settings.steps as u64 + 1);

@@ -7,14 +7,19 @@ use super::{App, Launch};
 
 const ADVICE: &str = "Without a window, train with `rbmscope run`, and see `rbmscope --help`.";
 
-pub fn open(target: Option<PathBuf>, threads: usize) -> anyhow::Result<()> {
-    // Check for a display first, because the windowing library's own error is mostly a path into its source.
+/// The windowing library's own error for a missing display is mostly a path into its source.
+pub fn check_display() -> anyhow::Result<()> {
     let is_set = |name: &&str| std::env::var_os(name).is_some_and(|value| !value.is_empty());
     let has_display = !cfg!(target_os = "linux")
         || ["DISPLAY", "WAYLAND_DISPLAY", "WAYLAND_SOCKET"]
             .iter()
             .any(is_set);
     anyhow::ensure!(has_display, "there is no display. {ADVICE}");
+    Ok(())
+}
+
+pub fn open(target: Option<PathBuf>, threads: usize) -> anyhow::Result<()> {
+    check_display()?;
     close_own_console();
     if target.is_none() {
         leave_the_root_folder();

@@ -97,7 +97,12 @@ impl Pane for AgainstLinks {
                 room.min + vec2(0.0, index as f32 * size.y),
                 size - vec2(0.0, 8.0),
             );
+            let (part, x_title) = part.split_top_bottom_at_y(part.bottom() - 16.0);
             place(ui, part, index, |ui| plot(ui, scene, *metric, figure));
+            ui.put(
+                x_title,
+                egui::Label::new(egui::RichText::new(&figure.x.label).small()),
+            );
         }
     }
 }
@@ -120,6 +125,6 @@ fn plot(ui: &mut Ui, scene: &Scene, metric: Metric, figure: &Figure) {
     {
         plot.names_points().show_with_values(ui, "");
     } else {
-        plot.show_with_values(ui, "");
+        plot.legend(true).show_with_values(ui, "");
     }
 }

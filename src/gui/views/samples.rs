@@ -223,12 +223,12 @@ fn finding(samples: &Samples, pixel: &str) -> String {
     }
     samples.nearest.as_ref().map_or(String::new(), |nearest| {
         let distance = format!(
-            "They are {:.1} {pixel}s from their nearest training row",
+            "A sample differs from the nearest training row in {:.1} {pixel}s on average",
             nearest.distance
         );
         match nearest.test_distance {
             Some(test) => {
-                format!("{distance}, and real unseen rows {test:.1}. A copy would be near 0.")
+                format!("{distance}. For real rows that the model never saw, it is {test:.1}.")
             }
             None => format!("{distance}. A copy would be near 0."),
         }

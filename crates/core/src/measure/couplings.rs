@@ -10,14 +10,31 @@
 //! strengths is subtracted (Dunn, Wahl and Gloor, 2008). There a letter counts by the square root of its share. Equal
 //! counts, as in the Frobenius norm, would let the poorly determined weights of rare letters decide.
 
+use super::OnProgress;
+use super::samples::{self, Request, TimeBudget};
 use crate::dataset::{ColumnKind, GAP_LETTER};
 use crate::kernel::{BitRows, Matrix, Precision};
 use crate::rbm::Rbm;
+use crate::train::Purpose;
 use ndarray::{Array2, Axis, s};
 
 /// The most columns or pixels whose pairs are computed. They make 12 million pairs.
 pub const MOST_COUPLED_COLUMNS: usize = 5000;
 const MOST_ROWS: usize = 4000;
+
+/// Like `strengths`, with samples of the model as the typical states. Returns `None` if it was stopped.
+pub fn of_model(rbm: &Rbm, on_progress: OnProgress<'_>) -> Option<Array2<f32>> {
+    let request = Request {
+        count: 1000,
+        class: None,
+        temperature: 1.0,
+        patience: TimeBudget::Seconds,
+        stream: Purpose::Display.stream(0, 0),
+        parallel: true,
+        on_progress,
+    };
+    Some(strengths(rbm, &samples::draw(rbm, None, request)?.rows))
+}
 
 /// The strength of each pair of columns or pixels. `rows` are typical states: training rows, or samples of the model.
 pub fn strengths(rbm: &Rbm, rows: &BitRows) -> Array2<f32> {

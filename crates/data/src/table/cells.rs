@@ -64,8 +64,12 @@ impl Encoder<'_> {
                     .cloned()
                     .unwrap_or_else(|| value.to_string());
                 // An apostrophe may have been put before a word, to keep a spreadsheet from taking it for a formula.
+                // The training file's cells may have been read as numbers, as `TRUE` and `1 000` are.
+                let as_number =
+                    crate::formats::table::plain_number(&word).map(|number| number.to_string());
                 let place = [&word, word.trim_start_matches('\'')]
                     .into_iter()
+                    .chain(as_number.as_deref())
                     .find_map(|word| self.places.get(&identity(word)));
                 let place = place.map(|&place| place as f32);
                 if is_missing_word(&word) {

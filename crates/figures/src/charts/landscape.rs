@@ -39,7 +39,7 @@ pub fn landscape(title: &str, atlas: &Atlas, landscape: &Landscape) -> (Figure, 
         Some(projection) => {
             let left_out = 100.0 * (1.0 - projection.kept_share);
             let brief = format!(
-                "This flat map leaves out {left_out:.0} % of the data's variation. Each place shows the lowest state found there."
+                "A map has only two directions, so it misses {left_out:.0} % of how the data varies."
             );
             (
                 ["First principal component", "Second principal component"],
@@ -98,11 +98,11 @@ pub fn landscape(title: &str, atlas: &Atlas, landscape: &Landscape) -> (Figure, 
     let scale = format!("The free energy runs from {low:.0} (dark) to {high:.0} or more (pale).")
         .replace('-', "−");
     figure.notes = vec![about, Note::new("", scale)];
-    figure.shading = Some(Shading {
+    figure.shading = Some(Box::new(Shading {
         name: "Free energy".to_owned(),
         columns: width,
         cells: heights.iter().zip(energies).map(shade).collect(),
-    });
+    }));
     (figure, [low, high])
 }
 

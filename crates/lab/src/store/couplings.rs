@@ -3,8 +3,21 @@
 use super::StoreError;
 use super::text_files::{csv_line, save_lines};
 use ndarray::Array2;
-use rbmscope_core::rbm::VisibleLayer;
+use rbmscope_core::measure::couplings::MOST_COUPLED_COLUMNS;
+use rbmscope_core::rbm::{Rbm, VisibleLayer};
 use std::path::Path;
+
+/// Refuses a model whose couplings would be too many.
+pub fn check_room_for_couplings(rbm: &Rbm) -> anyhow::Result<()> {
+    let columns = rbm.layout.pixels();
+    anyhow::ensure!(
+        columns <= MOST_COUPLED_COLUMNS,
+        "the model's {columns} columns are past the limit of {MOST_COUPLED_COLUMNS} for couplings"
+    );
+    Ok(rbmscope_platform::memory::check(
+        4 * super::table_bytes(rbm) + size_of::<f32>() * columns * columns,
+    )?)
+}
 
 /// Columns are given by name, sites by their number from 1, and pixels by their number from 0.
 pub fn save_couplings(

@@ -54,7 +54,7 @@ pub fn save_features(path: &Path, rbm: &Rbm, data: &Dataset) -> Result<(), Store
 
 /// The features of up to `ROWS_AT_ONCE` rows from `first` on. Label units are clamped at 0.5, so that no row's label
 /// leaks into its features. A missing cell gets its best guess.
-fn features(model: Gibbs<'_>, split: &Split, first: usize) -> Vec<f32> {
+pub fn features(model: Gibbs<'_>, split: &Split, first: usize) -> Vec<f32> {
     let pixels = model.rbm.layout.data_units();
     let mut row = vec![0.0; split.bits.units()];
     let rows = Matrix::from_rows(

@@ -36,9 +36,9 @@ use rbmscope_platform::fs;
 
 pub use archive::{is_archive, save_archive};
 pub use completed::save_completed;
-pub use couplings::save_couplings;
+pub use couplings::{check_room_for_couplings, save_couplings};
 pub use experiment_file::{inputs_with, load_inputs, read_experiment, save_experiment};
-pub use features::save_features;
+pub use features::{features, save_features};
 pub use graph::{GraphError, save_edges, save_ising};
 pub use mask_file::{read_mask, save_mask};
 pub use model_data::{

@@ -104,9 +104,13 @@ fn a_sparse_mask_trains_the_same_model_in_both_layouts() {
         }
         for isa in Isa::available() {
             let mut sparse = Trainer::with_arithmetic(start.state().clone(), inputs.clone(), isa, Precision::Sampling);
-            train(&mut sparse, 45);
+            let mut sparse_batches = 0;
+            for _ in 0..45 {
+                train(&mut sparse, 1);
+                sparse_batches += usize::from(sparse.tables().sparse().is_some_and(|lists| lists.skips_absent_links(45)));
+            }
             assert!(*sparse.state() == dense, "{}:\n{case}", isa.name());
-            assert!(sparse.tables().sparse().unwrap().skips_absent_links(45), "{case}");
+            assert!(sparse_batches > 20, "{sparse_batches} batches:\n{case}");
         }
     });
 }

@@ -51,6 +51,8 @@ pub struct ChainsPanel {
     /// The number of pictures asked for, and when the last one was.
     pictures: u64,
     asked_at: f64,
+    /// The model that the last picture was asked for.
+    pictured: Option<ByIdentity<Snapshot>>,
     walkers: Latest<u64, Arc<Walkers>>,
     brush: Brush,
 }
@@ -68,6 +70,7 @@ impl Default for ChainsPanel {
             leg: None,
             pictures: 0,
             asked_at: f64::MIN,
+            pictured: None,
             walkers: Latest::default(),
             brush: Brush::default(),
         }
@@ -134,6 +137,7 @@ impl ChainsPanel {
             temperature: self.temperature.into(),
 
             energy: energies.iter().copied().sum::<f64>() / energies.len() as f64,
+            remoteness: survey.atlas.remoteness(&walkers.now().states),
         })
     }
 
@@ -296,19 +300,21 @@ impl ChainsPanel {
             ui.input(|input| input.time),
         );
         let is_walking = !self.is_paused && taken < STEPS_KEPT;
+        // Chains that stand still need new energies when the model changes.
+        let is_stale = self.pictured.as_ref() != Some(&conditions.model);
+        let is_due = (is_walking || is_stale) && now >= self.asked_at + SECONDS_A_PICTURE;
         let mut steps = 0;
-        if !self.walkers.is_busy()
-            && (is_new || takes_a_step || is_walking && now >= self.asked_at + SECONDS_A_PICTURE)
-        {
+        if !self.walkers.is_busy() && (is_new || takes_a_step || is_due) {
+            self.pictured = Some(conditions.model.clone());
             steps = match taken {
-                _ if is_new => 0,
+                _ if is_new || !(is_walking || takes_a_step) => 0,
                 SLOW_STEPS.. if is_walking => QUICK_STEPS.min(STEPS_KEPT - taken),
                 _ => 1,
             };
             (taken, self.asked_at, self.pictures) =
                 ((taken + steps).min(STEPS_KEPT), now, self.pictures + 1);
         }
-        if is_walking || is_new {
+        if is_walking || is_new || is_stale {
             ui.ctx().request_repaint_after_secs(
                 (self.asked_at + SECONDS_A_PICTURE - now).max(0.03) as f32,
             );

@@ -98,8 +98,19 @@ impl Map {
                 colour(ORANGE),
             );
         }
-        for (number, valley) in (1..).zip(&survey.landscape.valleys) {
-            mark_valley(&painter, on_screen(valley.place), valley, number);
+        let mut numbered: Vec<Pos2> = Vec::new();
+        for (number, valley) in (1..)
+            .zip(&survey.landscape.valleys)
+            .take(places_for_valleys(ui, scene))
+        {
+            let place = on_screen(valley.place);
+            let badges = [[1.0, -1.0], [-1.0, -1.0], [1.0, 1.0], [-1.0, 1.0]]
+                .map(|[x, y]| room.shrink(8.0).clamp(place + 11.0 * vec2(x, y)));
+            let badge = badges
+                .into_iter()
+                .find(|badge| numbered.iter().all(|other| other.distance(*badge) >= 15.0));
+            numbered.extend(badge);
+            mark_valley(&painter, place, valley, badge.map(|badge| (number, badge)));
         }
         paint_chains(ui, &painter, chains, &on_screen);
 
@@ -164,13 +175,12 @@ fn valley_colour(valley: &Valley) -> Color32 {
     colour(if valley.is_false { RED } else { ORANGE })
 }
 
-/// Rings the valley, and writes its number beside it.
-fn mark_valley(painter: &Painter, place: Pos2, valley: &Valley, number: usize) {
+/// Rings the valley, and writes its number if there is a free place for that.
+fn mark_valley(painter: &Painter, place: Pos2, valley: &Valley, number: Option<(usize, Pos2)>) {
     painter.circle_stroke(place, 7.0, Stroke::new(2.0, valley_colour(valley)));
-    let middle = painter
-        .clip_rect()
-        .shrink(11.0)
-        .clamp(place + vec2(11.0, -11.0));
+    let Some((number, middle)) = number else {
+        return;
+    };
     painter.circle_filled(middle, 7.5, valley_colour(valley));
     let ink = if valley.is_false {
         Color32::WHITE
@@ -240,6 +250,14 @@ fn explain(
     response.clicked().then(|| state.to_vec())
 }
 
+fn places_for_valleys(ui: &Ui, scene: &Scene) -> usize {
+    if scene.columns().is_some() {
+        VALLEYS_SHOWN
+    } else {
+        ((ui.available_width() / 62.0) as usize).clamp(2, VALLEYS_SHOWN)
+    }
+}
+
 fn valleys(ui: &mut Ui, scene: &Scene, survey: &Survey) -> Option<Vec<u64>> {
     let Landscape {
         valleys,
@@ -250,7 +268,7 @@ fn valleys(ui: &mut Ui, scene: &Scene, survey: &Survey) -> Option<Vec<u64>> {
     let heading = match (log_z, data_energy) {
         (Some(_), _) => "The deepest valleys, with their chances".to_owned(),
         (None, Some(energy)) => format!(
-            "The deepest valleys found, with their energies (the data has {})",
+            "Deepest valleys found (the data's energy is {})",
             energy_text(*energy)
         ),
         (None, None) => "The deepest valleys found, with their energies".to_owned(),
@@ -262,11 +280,7 @@ fn valleys(ui: &mut Ui, scene: &Scene, survey: &Survey) -> Option<Vec<u64>> {
         });
         (valley_colour(valley), format!("{number}: {value}"))
     };
-    let places = if scene.columns().is_some() {
-        VALLEYS_SHOWN
-    } else {
-        ((ui.available_width() / 62.0) as usize).clamp(2, VALLEYS_SHOWN)
-    };
+    let places = places_for_valleys(ui, scene);
     let shown = (1..).zip(valleys).take(places).map(|(number, valley)| {
         let (colour, caption) = captioned((number, valley));
         Captioned {

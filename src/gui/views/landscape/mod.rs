@@ -33,6 +33,7 @@ pub struct LandscapeView {
     mixing: Latest<ByIdentity<Snapshot>, (ByIdentity<Snapshot>, Mixing)>,
     /// True if the last frame drew this view with work under way.
     pub is_working: bool,
+    was_working: bool,
 }
 
 impl Pane for LandscapeView {
@@ -99,6 +100,10 @@ impl LandscapeView {
         }
         place(ui, mixing, "mixing", |ui| self.mixing(ui, scene, snapshot));
         self.is_working = self.map.is_busy() || self.chains.is_busy();
+        // A lesson reads this view before it is drawn, so it needs one more frame to see that the work is over.
+        if std::mem::replace(&mut self.was_working, self.is_working) && !self.is_working {
+            ui.ctx().request_repaint();
+        }
     }
 
     fn mixing(&mut self, ui: &mut Ui, scene: &Scene, snapshot: &Arc<Snapshot>) {
@@ -120,7 +125,7 @@ impl LandscapeView {
                     usize::from(*time < 10.0)
                 ),
                 Some((_, Mixing { steps, .. })) => {
-                    format!("Mixing time: chains of {steps} Gibbs steps are too short to tell. They have not forgotten their starts.")
+                    format!("The mixing time is too long to measure: after {steps} Gibbs steps, the chains still remember where they began.")
                 }
             });
         }

@@ -193,7 +193,7 @@ fn why_switched(switch: &Switch) -> String {
     };
     if switch.added {
         format!(
-            "Its frozen weight, {weight:+.3}, already pointed the way that the gradient pulled ({pull}), \
+            "While it was absent, its weight was {weight:+.3}. Training wanted to move that weight further {pull}, \
              so its strength rose past the threshold."
         )
     } else {

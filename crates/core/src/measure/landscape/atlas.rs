@@ -105,6 +105,19 @@ impl Atlas {
         states
     }
 
+    /// The mean distance from these states to their nearest rows, over the usual distance between neighbouring rows.
+    pub fn remoteness(&self, states: &BitRows) -> f32 {
+        let to_nearest = |state: &[u64]| {
+            self.rows
+                .rows()
+                .map(|row| self.rows.distance(row, state))
+                .reduce(f32::min)
+        };
+        states.rows().filter_map(to_nearest).sum::<f32>()
+            / states.len() as f32
+            / self.reach.max(1.0)
+    }
+
     pub(super) fn is_like_the_data(&self, state: &[u64]) -> bool {
         self.rows
             .rows()

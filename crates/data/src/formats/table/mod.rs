@@ -24,6 +24,7 @@ use heading::Heading;
 pub use label_columns::{is_place, move_to_labels, take_labels};
 pub use label_list::{labels_by_name, labels_in_order};
 use layout::TableLayout;
+pub use numbers::plain_number;
 pub use written::TableText;
 
 use rbmscope_core::settings::{HeaderRow, Separator};

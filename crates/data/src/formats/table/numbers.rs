@@ -102,7 +102,7 @@ pub(super) fn is_digits(text: &str) -> bool {
     !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
 }
 
-pub(super) fn plain_number(cell: &str) -> Option<f32> {
+pub fn plain_number(cell: &str) -> Option<f32> {
     let truth = || {
         ["false", "true"]
             .iter()
