@@ -257,8 +257,7 @@ fn memory() -> Result<()> {
 
 fn main() -> Result<()> {
     if std::env::args().any(|argument| argument == "frames") {
-        return frames();
-    }
+        opening_frames(View::Landscape)?; return frames(); }
     memory()?;
     commands()?;
     frames()?;

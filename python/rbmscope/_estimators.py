@@ -139,7 +139,7 @@ class _Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
     def _fit(self, X: Any, labels: Any) -> None:
         # A fit that fails must not leave an older model behind, which would not suit the new columns.
         for name in ("_model", "_run"):
-            vars(self).pop(name, None)
+            self.__dict__.pop(name, None)
         if X.shape[0] == 1:
             raise ValueError("A model cannot learn from one sample; give at least two rows.")
         rows = write_rows(X, labels)

@@ -304,7 +304,7 @@ fn a_newcomer_is_invited_a_term_is_defined_and_a_finished_lesson_is_ticked() {
     window.click("Lessons");
     assert!(window.shows("RBM is, finished"));
     window.press(Key::Escape);
-    assert!(window.shows("go on with “2. How it learns”") && !window.shows("Not yet done"));
+    assert!(window.shows("take “2. How it learns” before") && !window.shows("Not yet done"));
     window.click("Next lesson");
     window.wait_for_text("Which pixels go together?");
 }

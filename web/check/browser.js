@@ -191,12 +191,15 @@ export class Tab {
     return (await this.page.getAttribute("canvas", "aria-label")) ?? "";
   }
 
-  /** @type {(place: [number, number], words: string) => Promise<void>} */
-  async tapUntil([x, y], words) {
+  /**
+   * Touches a place once training rests, and waits until the window says these words. Only Chromium can be touched.
+   * @type {(place: number[], words?: string | RegExp) => Promise<void>}
+   */
+  async tap([x, y], words = /./) {
     await this.says(/paused|finished/);
     await this.frames();
-    // Playwright cannot touch a page in Firefox.
-    await (isFirefox ? this.click(x, y) : this.page.touchscreen.tap(x, y));
+    await this.page.touchscreen.tap(x, y);
+    await this.frames();
     await this.says(words);
   }
 

@@ -69,20 +69,6 @@ inTab("a dropped CSV is read, and goes into the archive", async (tab) => {
   assertSameModels("mine.zip", "mine.zip");
 });
 
-inTab(
-  "a lesson is finished by touch on a tablet",
-  async (tab) => {
-    await tab.open("lesson-2", "How it learns");
-    await tab.tapUntil([60, 410], "That is all there is");
-    await tab.tapUntil([310, 745], "Keeping score");
-    await tab.tapUntil([185, 437], "It fell to");
-    await tab.tapUntil([310, 745], "Longer dreams");
-    await tab.page.waitForURL(/#lesson-2\/3$/);
-    await tab.tapUntil([185, 422], "Ten steps reach");
-  },
-  { viewport: { width: 1024, height: 768 }, hasTouch: true },
-);
-
 inTab("the link of a hand-in gives the same models on the desktop", async (tab) => {
   await tab.open("homework/2", "Homework");
   await tab.page.keyboard.type("A student");

@@ -344,7 +344,7 @@ impl Guide {
     fn ending(&mut self, ui: &mut Ui, scene: &Scene) {
         if let [_, (name, title)] = following(&self.at.lesson)[..]
             && ui
-                .link(format!("If you have time, go on with “{title}” instead."))
+                .link(format!("Optional: take “{title}” before you go on."))
                 .clicked()
         {
             scene
