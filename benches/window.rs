@@ -257,7 +257,9 @@ fn memory() -> Result<()> {
 
 fn main() -> Result<()> {
     if std::env::args().any(|argument| argument == "frames") {
-        opening_frames(View::Landscape)?; return frames(); }
+        opening_frames(View::Landscape)?;
+        return frames();
+    }
     memory()?;
     commands()?;
     frames()?;

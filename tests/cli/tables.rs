@@ -223,7 +223,7 @@ fn true_and_false_in_later_data_are_read_as_in_training() {
     write("later.csv", "ripe,colour\nTrue,\nfalse,\n");
     write(
         "one.toml",
-        "format = 2\nepochs = 300\ndata.source = 'fruit.csv'\ntrain = { rate = 0.3, batch = 10 }",
+        "format = 2\nepochs = 300\ndata = { source = 'fruit.csv', label_column = 'none' }\ntrain = { rate = 0.3, batch = 10 }",
     );
     run(place.path(), "run one.toml --out out");
     run(

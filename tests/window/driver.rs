@@ -67,6 +67,10 @@ impl Window {
                 "gave up waiting until {what}; the window says {:?}",
                 self.words()
             );
+            // The landscape's chains are paced by the window's clock, which would otherwise need hundreds of frames.
+            if self.shows("Stop chains") {
+                self.0.input_mut().time = Some(self.0.ctx.input(|input| input.time) + 0.2);
+            }
             // Frames outrank training, and in a tight loop would take most of its time.
             let pause = began.elapsed() / 4;
             std::thread::sleep(pause.clamp(Duration::from_millis(3), Duration::from_millis(80)));

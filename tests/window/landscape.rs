@@ -62,7 +62,7 @@ fn a_lattice_is_compared_at_the_chains_temperature() {
     let ising = "view = 'landscape'\nepochs = 0.1\nmodel.hidden = 9\nmeasure.nll = 'off'\ndata = { source = 'ising', temperature = 2 }";
     let mut window = Window::on(place.path(), ising);
     window.wait_for_text("lattice at temperature 2.00 has −1.7");
-    window.wait_for_text("% of the data's variation");
+    window.wait_for_text("% of how the data varies");
     window.drag(
         Role::Slider,
         "Temperature of the chains",

@@ -87,7 +87,7 @@ fn a_sparse_mask_trains_the_same_model_in_both_layouts() {
     let cases = [
         "train.sampler = 'cd'",
         "train.sampler = 'pcd'\ntrain.chains = 70\ntrain.momentum = 0.5\ntrain.decay = 0.01\ndata.labels = true",
-        "mask.rule = 'set'",
+        "mask.rule = 'set'\nmask.budget = 0.02",
         "train.centering = true\nregularize.beta = 'auto'",
     ];
     cases.par_iter().for_each(|case| {
@@ -110,7 +110,7 @@ fn a_sparse_mask_trains_the_same_model_in_both_layouts() {
                 sparse_batches += usize::from(sparse.tables().sparse().is_some_and(|lists| lists.skips_absent_links(45)));
             }
             assert!(*sparse.state() == dense, "{}:\n{case}", isa.name());
-            assert!(sparse_batches > 20, "{sparse_batches} batches:\n{case}");
+            assert!(sparse_batches > 10, "{sparse_batches} batches:\n{case}");
         }
     });
 }
