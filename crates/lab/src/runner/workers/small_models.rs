@@ -71,15 +71,10 @@ pub fn train(
         if let Some(earlier) = so_far.take() {
             trained.output.moments.splice(..0, earlier.output.moments);
             trained.output.due.splice(..0, earlier.output.due);
+            (trained.from, trained.seconds) = (earlier.from, earlier.seconds + trained.seconds);
         }
         let is_over = trained.is_finished || trained.fault.is_some() || trained.rows >= next.until;
         if !is_small || !has_moved || is_over || worker.elapsed() >= next.longest {
-            let rows = from
-                .map(|from| trained.rows - from)
-                .filter(|&rows| is_small && rows > 0);
-            trained.seconds_per_row = rows
-                .map(|rows| worker.elapsed().as_secs_f64() / rows as f64)
-                .or(trained.seconds_per_row);
             return (TaskResult::Trained(trained), premade);
         }
         slice = Slice {
