@@ -19,6 +19,22 @@ pub fn was_last_input(context: &Context) -> bool {
 
 /// Leaves the pointer where a finger was lifted, so that a tap does whatever pointing does.
 pub fn keep_pointer(context: &Context, input: &mut RawInput) {
+    let held_back = Id::unique("the events of a new touch");
+    if let Some(events) = context.data_mut(|data| data.remove_temp::<Vec<Event>>(held_back)) {
+        input.events.splice(..0, events);
+    } else if was_last_input(context)
+        && context.input(|input| input.pointer.has_pointer() && !input.pointer.any_down())
+        && input
+            .events
+            .iter()
+            .any(|event| matches!(event, Event::PointerButton { pressed: true, .. }))
+    {
+        // The pointer must first leave for one frame. Otherwise its jump to the new place would scroll the page.
+        let events = std::mem::replace(&mut input.events, vec![Event::PointerGone]);
+        context.data_mut(|data| data.insert_temp(held_back, events));
+        return context.request_repaint();
+    }
+
     let has = |is_it: fn(&Event) -> bool| input.events.iter().any(is_it);
     if has(|event| matches!(event, Event::Touch { .. })) {
         context.data_mut(|data| data.insert_temp(id(), true));

@@ -36,7 +36,7 @@ for (const { viewport, choice, dream, link, grid, trainArm } of SCREENS) {
       await tab.tap(next, "we show the model");
       await tab.page.waitForURL(/#lesson-1\/3$/);
       await tab.tap(choice);
-      await tab.tap(PLAY, "The chance of the valid images rose");
+      await tab.tap(PLAY, "rose from 2.0 % to 83 %");
       await tab.tap(next, "Steps so far: 0");
       await tab.tap(dream, "Steps so far: 1");
       await tab.tap(dream, "Steps so far: 2");
