@@ -16,6 +16,7 @@ const VIEWS = [
   "table",
   "side-by-side",
   "likelihood",
+  "landscape",
   "data",
 ];
 /** The benchmark's case “CD-10”: 15 epochs of the built-in digits are its 60,000 rows. */
