@@ -149,18 +149,11 @@ fn frames() -> Result<()> {
     Ok(())
 }
 
-/// The tabs with the most pictures, on the opening's five arms.
-fn opening_frames(view: View) -> Result<()> {
+/// Times the frames of one tab while an experiment trains.
+fn view_frames(view: View, experiment: Experiment) -> Result<()> {
     let (place, context) = (tempfile::tempdir()?, egui::Context::default());
-    let target = place.path().join("opening.toml");
-    std::fs::write(
-        &target,
-        Experiment {
-            view,
-            ..PRESETS[0].experiment()
-        }
-        .to_string(),
-    )?;
+    let target = place.path().join("view.toml");
+    std::fs::write(&target, Experiment { view, ..experiment }.to_string())?;
     let mut app = App::new(
         &context,
         None,
@@ -171,7 +164,7 @@ fn opening_frames(view: View) -> Result<()> {
         },
     );
     report(
-        &format!("A frame of the opening's {}", view.title()),
+        &format!("A frame of {}", view.title()),
         time_frames(&context, &mut app),
     );
     Ok(())
@@ -257,14 +250,14 @@ fn memory() -> Result<()> {
 
 fn main() -> Result<()> {
     if std::env::args().any(|argument| argument == "frames") {
-        opening_frames(View::Landscape)?;
+        view_frames(View::Landscape, Experiment::parse(&two_arms())?)?;
         return frames();
     }
     memory()?;
     commands()?;
     frames()?;
-    opening_frames(View::Overview)?;
-    opening_frames(View::MaskEvolution)?;
-    opening_frames(View::Landscape)?;
+    view_frames(View::Overview, PRESETS[0].experiment())?;
+    view_frames(View::MaskEvolution, PRESETS[0].experiment())?;
+    view_frames(View::Landscape, Experiment::parse(&two_arms())?)?;
     history()
 }
