@@ -19,6 +19,9 @@ use crate::work::{Progress, Watch, value_error};
 
 const STOPPED: &str = "the work was stopped";
 
+/// An image model's samples as one byte for each pixel, a table's as its cells' text, and why they are not reliable.
+type Samples = (Vec<u8>, Vec<Vec<String>>, Option<String>);
+
 /// A file of rows, and the `data.*` settings with which to read it.
 #[derive(FromPyObject)]
 pub struct Rows {
@@ -292,8 +295,6 @@ impl Model {
         })
     }
 
-    /// Samples of an image model as one byte for each pixel, or of a table as its cells' text; and why they may not
-    /// follow the model.
     fn samples(
         &self,
         py: Python<'_>,
@@ -301,7 +302,7 @@ impl Model {
         seed: u64,
         class: Option<usize>,
         watch: Watch,
-    ) -> PyResult<(Vec<u8>, Vec<Vec<String>>, Option<String>)> {
+    ) -> PyResult<Samples> {
         watch.run(py, |progress| {
             let (rbm, layout) = (&self.snapshot.rbm, &self.snapshot.rbm.layout);
             let bytes_a_cell = if layout.columns.is_some() { 200 } else { 3 };
