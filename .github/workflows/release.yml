@@ -27,6 +27,7 @@ jobs:
       - uses: EmbarkStudios/cargo-deny-action@v2
         with:
           command: check licenses
+          arguments: --workspace
       - run: web/build site
       - uses: actions/upload-pages-artifact@v5
         with:

@@ -196,7 +196,8 @@ class _Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
         """The log-probability of each row, in nats. With real columns it is a log-density, in the data's own units.
 
         It is exact up to 25 hidden units, or 25 binary visible units. Otherwise the first call estimates the partition
-        function, and warns if that estimate is not reliable. Missing cells are summed out, and grey pixels are rounded.
+        function, and warns if that estimate is not reliable. The sum over missing cells is always
+        estimated. Grey pixels are rounded.
         """
         rows = self._rows(X)
         rows.reading["data.binarize"] = "threshold"

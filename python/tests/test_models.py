@@ -23,7 +23,8 @@ def test_scores_of_categories_sum_to_one_and_a_gap_is_summed_out(table):
     chances = np.exp(model.score_samples(states))
     assert chances.sum() == pytest.approx(1, abs=1e-5)
     with_gap = np.exp(model.score_samples(states.assign(shelf=None)))
-    assert with_gap[::2] == pytest.approx(chances[::2] + chances[1::2], rel=1e-4)
+    # The sum over a gap is estimated by annealing.
+    assert with_gap[::2] == pytest.approx(chances[::2] + chances[1::2], rel=0.01)
 
 
 def test_an_unreliable_score_gives_a_warning(bits):
@@ -43,7 +44,7 @@ def test_the_command_line_chooses_the_same_defaults_and_trains_the_same_model(ta
 
 
 def test_samples_and_completions_keep_the_tables_types(table):
-    model = RBM(**QUICK).fit(table)
+    model = RBM(random_state=0).fit(table)
     samples = model.sample(200)
     assert samples.dtypes.equals(table.dtypes)
     assert samples["length"].corr(samples["weight, dry"]) < -0.8
