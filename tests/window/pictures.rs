@@ -98,7 +98,7 @@ fn samples_follow_the_model_and_are_held_against_the_data() {
     let short =
         "view = 'samples'\nepochs = 0.2\nmodel.hidden = 9\nmeasure.nll = 'off'\ntrain.batch = 50\n";
     let (_place, mut window) = trained(&format!("{short}data.source = 'digits'"));
-    assert!(number_after(&mut window, "They are ") > 10.0);
+    assert!(number_after(&mut window, "nearest training row in ") > 10.0);
     assert!(window.shows("drawn exactly"));
     window.drag(Role::Image, "Sample tiles", &[[0.5, 0.5]]);
 
