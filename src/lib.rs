@@ -34,6 +34,7 @@
 
 #[cfg(not(target_family = "wasm"))]
 mod cli;
+mod estimators;
 #[cfg(feature = "gui")]
 mod gui;
 #[cfg(feature = "gui")]

@@ -149,39 +149,32 @@ pub fn main(words: Vec<OsString>) -> ExitCode {
     )
 }
 
-/// Parses the options of a command that takes a run folder. Errors name the results by `name`.
-fn options_of<A: Args>(name: &str, options: &[String]) -> Result<A> {
+/// Parses the options of a command that takes a run folder, for results that are in memory.
+fn options_of<A: Args>(options: &[String]) -> Result<A> {
     let command = A::augment_args(
         clap::Command::new("rbmscope")
             .no_binary_name(true)
             .disable_help_flag(true),
     );
-    let words = options.iter().map(String::as_str).chain(["--", name]);
+    // Errors name the folder, so it gets a name that suits them.
+    let words = options.iter().map(String::as_str).chain(["--", "this run"]);
     let parsed = command
         .try_get_matches_from(words)
         .and_then(|matches| A::from_arg_matches(&matches));
-    parsed.map_err(|error| {
-        anyhow::anyhow!(
-            "{}",
-            error
-                .to_string()
-                .trim_start_matches("error: ")
-                .split("\n\nUsage")
-                .next()
-                .unwrap_or_default()
-                .trim()
-        )
+    parsed.map_err(|mut error| {
+        error.remove(clap::error::ContextKind::Usage);
+        anyhow::anyhow!("{}", error.to_string().trim_start_matches("error: ").trim())
     })
 }
 
 /// `rbmscope plot`, on results that are in memory.
 pub fn plot(record: &Record, options: &[String]) -> Result<()> {
-    options_of::<plot::Arguments>("this run", options)?.draw(record.clone())
+    options_of::<plot::Arguments>(options)?.draw(record)
 }
 
 /// What `rbmscope table` prints, for results that are in memory.
 pub fn table(record: &Record, options: &[String]) -> Result<String> {
-    options_of::<table::Arguments>("this run", options)?.text(record)
+    options_of::<table::Arguments>(options)?.text(record)
 }
 
 #[cfg(feature = "gui")]

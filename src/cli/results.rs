@@ -10,8 +10,11 @@ use rbmscope_core::measure::Metric;
 use rbmscope_lab::history::Record;
 use rbmscope_lab::store::{self, RunFolder};
 
-/// It also refuses an `out` that is one of the experiment's inputs.
-pub(super) fn open_results(folder: &Path, out: Option<&Path>) -> Result<Record> {
+/// It also refuses an output that is one of the experiment's inputs.
+pub(super) fn open_results(
+    folder: &Path,
+    outputs: impl IntoIterator<Item = impl AsRef<Path>>,
+) -> Result<Record> {
     ensure!(
         RunFolder::is_run_folder(folder) || store::is_archive(folder),
         "{} is not a run folder or an archive of one",
@@ -21,14 +24,14 @@ pub(super) fn open_results(folder: &Path, out: Option<&Path>) -> Result<Record> 
     let record = store::open_results(folder, &|share| bar.show(share))?.record;
     drop(bar);
     record.notices.iter().for_each(super::warn);
-    if let Some(out) = out {
+    for out in outputs {
         let inputs = record
             .experiment
             .paths()
             .into_iter()
             .map(|(_, input)| input)
             .chain(folder.is_file().then(|| folder.to_owned()));
-        store::protect_inputs(out, inputs)?;
+        store::protect_inputs(out.as_ref(), inputs)?;
     }
     Ok(record)
 }

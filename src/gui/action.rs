@@ -81,6 +81,14 @@ pub enum DisplayChange {
     Pin(Focus),
     Tab(View),
     Enlarge(Option<View>),
+    /// Opens the formula editor on a pattern or on a rule.
+    FormulaKind(FormulaKind),
+    /// Shows the settings in place of the welcome.
+    EndWelcome,
+    /// Asks the views on screen for what they can export.
+    Export,
+    /// Plays the history from the moment shown, or from its start. If it is playing already, stops it.
+    ToggleFilm,
     ExactRule(bool),
     /// Sets the baseline: the id of the arm that the other arms are compared with.
     Baseline(String),
@@ -136,7 +144,6 @@ pub enum Dialog {
     Choices,
     Restart,
     Rename(String),
-    Remove,
 }
 
 /// Identifies a hidden unit or a pixel. If both are set, it identifies the link between them.

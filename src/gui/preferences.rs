@@ -15,7 +15,6 @@ pub struct Preferences {
     pub site: String,
     /// The names of the built-in lessons that have been done.
     pub finished: std::collections::BTreeSet<String>,
-    pub has_declined_lessons: bool,
 }
 
 impl Default for Preferences {
@@ -23,7 +22,7 @@ impl Default for Preferences {
         Self {
             recent: Vec::new(),
             finished: Default::default(),
-            has_declined_lessons: false,
+
             history_megabytes: ABILITIES.history_bytes >> 20,
             site: option_env!("RBMSCOPE_SITE").unwrap_or_default().to_owned(),
         }

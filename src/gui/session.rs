@@ -79,11 +79,17 @@ impl Session {
         let Scene {
             record, in_lesson, ..
         } = &self.scene;
+        let formulas = self.panels.panes.formula.unused_formulas();
         let (sketch, saved) = (&self.panels.panes.draw.own_sketch, &self.saved_views);
         Unsaved {
             // In a lesson, sketches and estimates are set tasks, so they do not count as unsaved work.
             sketch: !in_lesson && sketch.is_some() && *sketch != saved.sketch,
             estimates: !in_lesson && self.panels.panes.likelihood.trials_to_keep > saved.estimates,
+            formula: !in_lesson
+                && formulas
+                    .iter()
+                    .zip(&saved.formulas)
+                    .any(|(typed, saved)| typed.is_some() && typed != saved),
             changes: self.is_edit_pending || self.baseline.lacks_changes(record, *in_lesson),
             results: self.baseline.lacks_results(record, *in_lesson),
             stencil: self.panels.panes.paint_wiring.unused_stencil().is_some(),
@@ -103,6 +109,7 @@ impl Session {
             views: ViewMark {
                 sketch: self.panels.panes.draw.own_sketch.clone(),
                 estimates: self.panels.panes.likelihood.trials_to_keep,
+                formulas: self.panels.panes.formula.unused_formulas(),
             },
         }
     }
@@ -115,6 +122,7 @@ impl Session {
             baseline: self.scene.baseline.clone(),
             sketch: self.panels.panes.draw.own_sketch.clone(),
             estimates: self.panels.panes.likelihood.to_keep(),
+            formulas: self.panels.panes.formula.unused_formulas(),
         };
         move |record| Record {
             bookmark: bookmark.as_ref().map(Bookmark::to_json),
@@ -131,6 +139,10 @@ impl Session {
             .draw
             .restore(work.sketch, self.scene.record.inputs.data.pixels());
         self.panels.panes.likelihood.restore(work.estimates);
+        self.panels
+            .panes
+            .formula
+            .restore(&self.scene, work.formulas);
         Ok(())
     }
 

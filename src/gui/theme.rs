@@ -25,24 +25,25 @@ pub fn figure_colour(of: Colour, dark: bool) -> Color32 {
 
 pub fn install(context: &Context) {
     let ([text, code], mut fonts) = (OWN_FONTS, FontDefinitions::empty());
-    for (name, font) in [
+    let own = [
         ("text", text),
         ("code", code),
+        // A browser draws the few signs that those two fonts lack, so the site need not carry this one.
+        #[cfg(not(target_family = "wasm"))]
         ("signs", epaint_default_fonts::EMOJI_ICON),
-    ] {
+    ];
+    for &(name, font) in &own {
         fonts
             .font_data
             .insert(name.to_owned(), egui::FontData::from_static(font).into());
     }
-    // The proportional font lacks arrows and several signs that the monospace one has.
-    for (family, names) in [
-        (FontFamily::Proportional, ["text", "code", "signs"]),
-        (FontFamily::Monospace, ["code", "text", "signs"]),
-    ] {
-        fonts
-            .families
-            .insert(family, names.map(str::to_owned).into());
-    }
+    // Each family falls back on the other fonts, since the proportional one lacks arrows and several signs.
+    let mut names = Vec::from_iter(own.iter().map(|(name, _)| name.to_string()));
+    fonts
+        .families
+        .insert(FontFamily::Proportional, names.clone());
+    names.swap(0, 1);
+    fonts.families.insert(FontFamily::Monospace, names);
     context.set_fonts(fonts);
     context.options_mut(|options| options.fallback_theme = Theme::Light);
     for (theme, [panel, page, button, line, text, weak]) in [

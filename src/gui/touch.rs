@@ -17,8 +17,14 @@ pub fn was_last_input(context: &Context) -> bool {
     context.data(|data| data.get_temp(id())).unwrap_or(false)
 }
 
-/// Leaves the pointer where a finger was lifted, so that a tap does whatever pointing does.
-pub fn keep_pointer(context: &Context, input: &mut RawInput) {
+/// Makes a finger act as a mouse does.
+pub fn adapt_input(context: &Context, input: &mut RawInput) {
+    hold_back_new_touch(context, input);
+    keep_pointer(context, input);
+}
+
+/// Lets the pointer leave for one frame before a new touch. Otherwise its jump to the new place would scroll the page.
+fn hold_back_new_touch(context: &Context, input: &mut RawInput) {
     let held_back = Id::unique("the events of a new touch");
     if let Some(events) = context.data_mut(|data| data.remove_temp::<Vec<Event>>(held_back)) {
         input.events.splice(..0, events);
@@ -29,12 +35,14 @@ pub fn keep_pointer(context: &Context, input: &mut RawInput) {
             .iter()
             .any(|event| matches!(event, Event::PointerButton { pressed: true, .. }))
     {
-        // The pointer must first leave for one frame. Otherwise its jump to the new place would scroll the page.
         let events = std::mem::replace(&mut input.events, vec![Event::PointerGone]);
         context.data_mut(|data| data.insert_temp(held_back, events));
-        return context.request_repaint();
+        context.request_repaint();
     }
+}
 
+/// Leaves the pointer where a finger was lifted, so that a tap does whatever pointing does.
+fn keep_pointer(context: &Context, input: &mut RawInput) {
     let has = |is_it: fn(&Event) -> bool| input.events.iter().any(is_it);
     if has(|event| matches!(event, Event::Touch { .. })) {
         context.data_mut(|data| data.insert_temp(id(), true));

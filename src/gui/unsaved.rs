@@ -26,6 +26,8 @@ pub struct Unsaved {
     pub sketch: bool,
     /// Estimates in the Likelihood view that the user requested or that took a long time.
     pub estimates: bool,
+    /// A formula that was typed and not yet given to an arm.
+    pub formula: bool,
 }
 
 impl Unsaved {
@@ -182,17 +184,26 @@ fn refinements(record: &Record) -> usize {
 mod tests {
     use super::*;
 
-    const KINDS: [&str; 6] = [
+    const KINDS: [&str; 7] = [
         "changes",
         "results",
         "stencil",
         "answers",
         "sketch",
         "estimates",
+        "formula",
     ];
 
     fn work(has: impl Fn(usize) -> bool) -> Unsaved {
-        let [changes, results, stencil, answers, sketch, estimates] = std::array::from_fn(has);
+        let [
+            changes,
+            results,
+            stencil,
+            answers,
+            sketch,
+            estimates,
+            formula,
+        ] = std::array::from_fn(has);
         Unsaved {
             changes,
             results,
@@ -200,6 +211,7 @@ mod tests {
             answers,
             sketch,
             estimates,
+            formula,
         }
     }
 
@@ -236,7 +248,7 @@ mod tests {
             (
                 Departure::LeaveLesson,
                 true,
-                "changes results stencil sketch estimates",
+                "changes results stencil sketch estimates formula",
             ),
         ];
         for (number, (departure, took_long, carried)) in ways.iter().enumerate() {

@@ -11,24 +11,36 @@ pub struct ViewWork {
     pub baseline: Option<String>,
     pub sketch: Option<Sketch>,
     pub estimates: Vec<Estimates>,
+    #[serde(skip_serializing_if = "are_none")]
+    pub formulas: Formulas,
+}
+
+/// The text that was typed for each `FormulaKind`, if no arm has been given it.
+pub type Formulas = [Option<String>; 2];
+
+fn are_none(formulas: &Formulas) -> bool {
+    formulas.iter().all(Option::is_none)
 }
 
 /// Each pixel is on, off or hidden.
 pub type Sketch = Vec<Option<bool>>;
 
-/// A summary of the work in the views. Two marks differ if a sketch or an estimate was made between them.
+/// A summary of the work in the views. Two marks differ if a sketch, an estimate or a formula was made between them.
 #[derive(Clone, Default, PartialEq)]
 pub struct ViewMark {
     pub sketch: Option<Sketch>,
     /// How many estimates worth keeping have been made.
     pub estimates: usize,
+    pub formulas: Formulas,
 }
 
 impl ViewWork {
     /// `None` if there is nothing to keep.
     pub fn to_json(&self) -> Option<String> {
-        let is_empty =
-            self.baseline.is_none() && self.sketch.is_none() && self.estimates.is_empty();
+        let is_empty = self.baseline.is_none()
+            && self.sketch.is_none()
+            && self.estimates.is_empty()
+            && are_none(&self.formulas);
         serde_json::to_string(self).ok().filter(|_| !is_empty)
     }
 }

@@ -28,7 +28,7 @@ pub struct StepWork {
     /// The choice, counted from 1, that was made before any result was seen.
     pub prediction: Option<usize>,
     pub written: String,
-    /// How often “Show me” and “Other seeds” were pressed.
+    /// How often “Show me” and “Run again” were pressed.
     pub times_shown: u32,
     pub other_seeds: u32,
     /// True if the step's task and training have been completed in any attempt.

@@ -35,7 +35,11 @@ fn figures_keep_names_as_text_and_carry_the_caveat() {
     for text in ["=1+1 &lt;b&gt;&amp;", "NCG", "Epoch", "Toy data."] {
         assert!(svg.contains(&format!(">{text}</text>")), "{text}");
     }
-    assert_eq!(svg.matches("<polygon").count(), 2, "a band for each arm");
+    assert_eq!(
+        svg.matches(r#"fill-opacity="0.2""#).count(),
+        2,
+        "a band for each arm"
+    );
 
     let table = plot("--metric nll", "nll.csv");
     let rows: Vec<csv::StringRecord> = csv::Reader::from_reader(&table[..])
@@ -92,7 +96,7 @@ fn figures_keep_names_as_text_and_carry_the_caveat() {
     );
     fail(
         place,
-        "plot run --metric nll --out no.pdf",
+        "plot run --metric nll --out no.eps",
         1,
         &[".png or .svg"],
     );
@@ -103,7 +107,7 @@ fn figures_keep_names_as_text_and_carry_the_caveat() {
         &["no strengths"],
     );
     assert!(
-        ["no.svg", "no.pdf", "no.png"]
+        ["no.svg", "no.eps", "no.png"]
             .iter()
             .all(|file| !place.join(file).exists())
     );

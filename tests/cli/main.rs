@@ -12,6 +12,7 @@ mod moved_data;
 mod names;
 mod outputs;
 mod own_data;
+mod print;
 mod reading;
 mod resuming;
 #[cfg(target_os = "linux")]

@@ -148,10 +148,25 @@ impl Window {
 
     #[track_caller]
     pub fn open_tab(&mut self, name: &str) {
-        if !self.has(Role::Button, name) {
-            self.click("More ▾");
+        if name == "Paint" && !self.has(Role::Button, name) {
+            self.open_tab("Your own wiring");
         }
-        self.click_role(Role::Button, name);
+        for (_, question, _) in rbmscope_lab::experiment::Place::ALL {
+            if !self.has(Role::Button, name) {
+                self.click_role(Role::Button, question);
+            }
+        }
+        // The last place has only one view, and so no tab.
+        if name != "Data" {
+            self.click_role(Role::Button, name);
+        }
+    }
+
+    /// Chooses an item of the menu that this button opens.
+    #[track_caller]
+    pub fn menu(&mut self, button: &str, item: &str) {
+        self.click(button);
+        self.click(item);
     }
 
     #[track_caller]

@@ -26,7 +26,7 @@ fn a_stencil_that_is_used_here_is_measured_and_can_be_undone() {
     let mut window = Window::on(place.path(), &BARS.replace("seeds = 2", "seeds = 8"));
     let before = window.rest();
     window.click("Lines");
-    window.open_tab("Paint wiring");
+    window.open_tab("Paint");
     window.click("Clear");
     window.drag(Role::Image, "Stencil sheet", &[[0.6, 0.6]]);
     window.click("Use here");
@@ -39,7 +39,7 @@ fn a_stencil_that_is_used_here_is_measured_and_can_be_undone() {
         .flat_map(|run| edited.runs[run].latest.as_ref().unwrap().rbm.degrees());
     let degrees: Vec<f64> = of_seeds.map(f64::from).collect();
     let mean = (10.0 * degrees.iter().sum::<f64>() / degrees.len() as f64).round() / 10.0;
-    assert!(window.shows(&format!("1 link a unit, against {mean}.")));
+    assert!(window.shows(&format!("1 link for each unit, and the rival has {mean}.")));
     window.click("Undo");
     let undone = window.rest();
     assert!(have_same_models(&before, &undone) && nll(&undone, 0) == nll(&before, 0));
@@ -49,7 +49,7 @@ fn a_stencil_that_is_used_here_is_measured_and_can_be_undone() {
 #[test]
 fn undoing_a_stroke_in_the_past_removes_its_arm_and_alters_no_other() {
     let (_place, mut window) = finished();
-    window.open_tab("Paint wiring");
+    window.open_tab("Paint");
     window.drag(Role::Image, "Unit sheet", &[[0.1, 0.9], [0.9, 0.9]]);
     let painted = window.rest();
     window.drag(Role::Slider, "Timeline", &[[0.3, 0.5]]);
@@ -63,7 +63,7 @@ fn undoing_a_stroke_in_the_past_removes_its_arm_and_alters_no_other() {
 #[test]
 fn undo_takes_back_a_loaded_mask_and_leaves_the_stroke_before_it() {
     let (place, mut window) = finished();
-    window.open_tab("Paint wiring");
+    window.open_tab("Paint");
     window.drag(Role::Image, "Unit sheet", &[[0.1, 0.9], [0.9, 0.9]]);
     let (painted, mask) = (window.rest(), place.path().join("mask.csv"));
     let hidden = painted.runs[0].latest.as_ref().unwrap().rbm.hidden();

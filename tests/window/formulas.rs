@@ -48,7 +48,7 @@ fn a_pattern_is_previewed_as_it_is_typed_and_used_mid_run() {
         .0
         .event(egui::Event::Text("dist == 0 and unit > 0".to_owned()));
     window.wait_for_text(
-        "0 to 1 links for each unit. 1 unit has no link (0). 1 pixel has no link (0).",
+        "0 to 1 link for each unit. 1 unit has no link (0). 1 pixel has no link (0).",
     );
     window.click("unit_row");
     window.wait_for_text("1 unit has no link");

@@ -50,7 +50,7 @@ fn seeds_follow_the_name_however_it_is_typed() {
 fn a_hand_in_has_the_work_as_text_and_its_link_gives_the_same_models() {
     let place = tempfile::tempdir().unwrap();
     let mut window = begin_homework("<b>Student</b>");
-    assert!(!window.shows("Other seeds"));
+    assert!(!window.shows("Run again"));
     window.write(MISCHIEF);
     window.click("Leave the lesson");
     assert!(window.shows("written answers have been neither"));
@@ -178,7 +178,7 @@ fn painting_gives_a_verdict_that_needs_seeds_and_ranks_the_attempts() {
     window.wait_for_text("“Attempt 1” is level with “Spiral”");
     window.paint_and_train(&[[2, 2], [1, 1]]);
     window.wait_for_text("“Attempt 2” loses to “Spiral”");
-    assert!(window.shows("It has 2 links a unit, against 8"));
+    assert!(window.shows("It has 2 links for each unit, and the rival has 8"));
     window.choose_from("Rival", "Attempt 2");
     window.wait_for_text("“Attempt 1” beats “Attempt 2”");
 }

@@ -61,14 +61,14 @@ fn a_lattice_is_compared_at_the_chains_temperature() {
     let place = tempfile::tempdir().unwrap();
     let ising = "view = 'landscape'\nepochs = 0.1\nmodel.hidden = 9\nmeasure.nll = 'off'\ndata = { source = 'ising', temperature = 2 }";
     let mut window = Window::on(place.path(), ising);
-    window.wait_for_text("lattice at temperature 2.00 has −1.7");
+    window.wait_for_text("2.00, the real lattice has −1.7");
     window.wait_for_text("% of how the data varies");
     window.drag(
         Role::Slider,
         "Temperature of the chains",
         &[[0.3, 0.5], [1.5, 0.5]],
     );
-    window.wait_for_text("lattice at temperature 20.00 has −0.1");
+    window.wait_for_text("20.00, the real lattice has −0.1");
 }
 
 #[test]
@@ -77,7 +77,15 @@ fn a_phone_has_every_control_of_the_top_bar_and_the_settings_in_a_drawer() {
     window.0.set_size(vec2(390.0, 844.0));
     window.0.run_steps(4);
     for name in [
-        "File", "Help", "Presets", "Restart", "Speed", "Settings", "More ▾", "Fork…",
+        "File",
+        "Help",
+        "Presets",
+        "Restart",
+        "Speed",
+        "Settings",
+        "Place",
+        "Export…",
+        "Network",
     ] {
         let rect = window.0.get_all_by_label(name).last().unwrap().rect();
         assert!(
@@ -85,7 +93,7 @@ fn a_phone_has_every_control_of_the_top_bar_and_the_settings_in_a_drawer() {
             "{name}: {rect:?}"
         );
     }
-    assert!(window.shows("Negative log-likelihood") && !window.shows("Duplicate"));
+    assert!(window.shows("Negative log-likelihood") && !window.shows("Edit ▾"));
     window.click("Settings");
-    assert!(window.shows("Duplicate"));
+    assert!(window.shows("Edit ▾"));
 }

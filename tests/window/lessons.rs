@@ -270,7 +270,7 @@ fn every_step_goes_as_it_says_on_nine_seeds_in_ten() {
 #[test]
 fn a_newcomer_is_invited_a_term_is_defined_and_a_finished_lesson_is_ticked() {
     let mut window = Window::open(Path::new("opening"), None);
-    window.click("Start lesson 1");
+    window.click("Take a lesson");
     window.wait_for_text("Restricted Boltzmann Machine (RBM) looks at");
     let words = window
         .0
@@ -351,7 +351,7 @@ fn a_teachers_lesson_opens_goes_back_and_is_left_with_its_run() {
     window.click("Previous");
     window.wait_for_text("At epoch 7");
     window.click("Leave the lesson");
-    assert!(window.shows("Duplicate") && window.rest().runs[0].rows == 7 * 32);
+    assert!(window.shows("Edit ▾") && window.rest().runs[0].rows == 7 * 32);
     assert!(
         Window::on(
             place.path(),
@@ -364,7 +364,7 @@ fn a_teachers_lesson_opens_goes_back_and_is_left_with_its_run() {
 #[test]
 fn other_seeds_keep_the_arms_that_a_student_added() {
     let mut window = Window::open(Path::new("challenge"), None);
-    for button in ["Next", "Show me", "Other seeds"] {
+    for button in ["Next", "Show me", "Run again"] {
         window.settle();
         window.click(button);
     }
@@ -407,7 +407,7 @@ fn one_key_gives_large_type_and_only_the_chosen_views() {
     assert!(
         window.0.ctx.zoom_factor() >= 1.4
             && window.shows("Filters")
-            && !window.shows("Duplicate")
+            && !window.shows("Edit ▾")
             && !window.shows("Samples")
     );
     window.click("Views ▾");
@@ -415,7 +415,7 @@ fn one_key_gives_large_type_and_only_the_chosen_views() {
     window.press(Key::Escape);
     assert!(window.shows("Enlarge: Samples"));
     window.click("Stop presenting");
-    assert!(window.0.ctx.zoom_factor() == 1.0 && window.shows("Duplicate"));
+    assert!(window.0.ctx.zoom_factor() == 1.0 && window.shows("Edit ▾"));
 }
 
 #[test]

@@ -10,6 +10,7 @@ mod leaving;
 mod lessons;
 mod own_data;
 mod pictures;
+mod places;
 mod sharing;
 mod stored;
 mod tables;
@@ -90,15 +91,15 @@ fn what_is_done_in_the_window_replays_on_the_command_line() {
 #[test]
 fn arms_are_added_duplicated_renamed_and_removed() {
     let (_place, mut window) = finished();
-    window.click("Duplicate");
+    window.menu("Edit ▾", "Duplicate");
     window.rest();
-    window.click("Rename");
+    window.menu("Edit ▾", "Rename");
     window.enter(Role::TextInput, "Name", "Twin");
     window.click("+ Add");
     window.click("Spiral");
     window.rest();
     window.click("Lines");
-    window.click("Remove");
+    window.menu("Edit ▾", "Remove");
     window.click("Remove it");
     let record = window.rest();
     assert_eq!(
@@ -199,6 +200,7 @@ fn a_pinned_link_says_why_it_switched() {
 #[test]
 fn the_threshold_changes_only_when_it_is_let_go() {
     let (_place, mut window) = finished();
+    window.open_tab("Mask");
     window.choose("What to count", "Strengths");
     window.wait_for_text("Threshold line");
     let end = window.hold(
@@ -228,7 +230,7 @@ fn the_threshold_changes_only_when_it_is_let_go() {
 fn painting_changes_masks_and_can_be_undone() {
     let (_place, mut window) = finished();
     window.click("Lines");
-    window.open_tab("Paint wiring");
+    window.open_tab("Paint");
     let degree = |window: &mut Window| window.rest().runs[1].latest.as_ref().unwrap().rbm.degree(0);
     window.drag(Role::Image, "Unit sheet", &[[0.1, 0.9], [0.6, 0.9]]);
     assert_eq!(degree(&mut window), 11);
@@ -255,12 +257,10 @@ fn painting_changes_masks_and_can_be_undone() {
 #[test]
 fn a_stencil_is_painted_by_keyboard() {
     let (_place, mut window) = finished();
-    window.click("More ▾");
-    window.focus(Role::Button, "Cost");
-    window.press(Key::Enter);
-    assert!(!window.shows("Side by side"));
-    window.focus(Role::Button, "Paint wiring");
-    window.press(Key::Enter);
+    for button in ["How is it wired?", "Your own wiring", "Paint"] {
+        window.focus(Role::Button, button);
+        window.press(Key::Enter);
+    }
     window.focus(Role::Image, "Stencil sheet");
     [Key::Space, Key::ArrowDown, Key::Enter]
         .into_iter()
@@ -338,8 +338,10 @@ fn tables_sweeps_estimators_and_refining_give_results() {
         &format!("measure = {{ nll = 'ais', nll_points = 1 }}\n{BARS}"),
     );
     window.rest();
-    window.click("Refine");
-    window.click("“Learned” at epoch 200");
+    window.menu(
+        "Options: Negative log-likelihood (NLL)",
+        "Refine “Learned” at epoch 200",
+    );
     window.wait("it is refined", |window| {
         window
             .0
@@ -347,12 +349,14 @@ fn tables_sweeps_estimators_and_refining_give_results() {
             .update()
             .is_some_and(|update| update.record.runs[3].refined.at(6400).is_some())
     });
-    window.open_tab("Likelihood");
+    window.open_tab("Estimators");
     window.wait_for_text("Truncation ");
     window.open_tab("Side by side");
-    window.wait_for_text("only in A and");
-    window.click("Table");
+    window.wait_for_text("Only in A");
+    window.open_tab("Table");
     window.wait_for_text(" ± ");
+    window.open_tab("Trade-offs");
+    window.click("A setting");
     window.enter(Role::TextInput, "The values to sweep", "0.01, 0.3");
     assert_eq!(
         window.rest().plans[2..]

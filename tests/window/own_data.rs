@@ -116,8 +116,9 @@ fn a_dropped_table_gives_the_models_that_the_command_gives() {
 fn views_are_saved_and_copied() {
     let (place, mut window) = finished();
     let export = |window: &mut Window, view: &str| {
-        window.click(&format!("Export: {view}"));
+        window.click("Export…");
         window.wait_for_text("What to export");
+        window.choose("What to export", view);
     };
     let save = |window: &mut Window, file: &str| {
         let path = place.path().join(file);
@@ -126,32 +127,32 @@ fn views_are_saved_and_copied() {
         std::fs::read(path).unwrap()
     };
 
-    export(&mut window, "NLL curves");
+    export(&mut window, "Training NLL");
     window.enter(Role::TextInput, "Title", "Mine & yours");
-    window.click("Column");
+    window.click("One column");
     window.enter(
         Role::TextInput,
         "Path",
-        place.path().join("nll.pdf").to_str().unwrap(),
+        place.path().join("nll.eps").to_str().unwrap(),
     );
     window.wait_for_text("must end in");
     let svg = String::from_utf8(save(&mut window, "nll.svg")).unwrap();
     assert!(
-        ["width=\"1050\"", ">Mine &amp; yours<", ">Learned<"]
+        ["width=\"3.5in\"", ">Mine &amp; yours<", ">Learned<"]
             .iter()
             .all(|part| svg.contains(part))
     );
 
-    export(&mut window, "Watch");
-    window.choose("What to export", "Mask");
+    export(&mut window, "Mask");
     window.click("GIF");
+    window.click("Another size, in pixels");
     window.enter(Role::SpinButton, "Width", "200");
     window.enter(Role::SpinButton, "Height", "200");
     assert!(save(&mut window, "mask.gif").starts_with(b"GIF89a\xc8\0\xc8\0"));
 
     export(&mut window, "Samples");
-    window.click("Web");
-    let copied = |command: &OutputCommand| matches!(command, OutputCommand::CopyImage(image) if image.resolution() == [960, 600]);
+    window.click("Slide");
+    let copied = |command: &OutputCommand| matches!(command, OutputCommand::CopyImage(image) if image.resolution() == [1920, 1080]);
     window.0.get_by_label("Copy to the clipboard").click();
     window.wait("it is copied", |window| {
         window
@@ -165,16 +166,16 @@ fn views_are_saved_and_copied() {
     window.wait_for_text("Copied");
 
     window.drag(Role::Image, "Mask matrix", &[[0.5, 0.5]]);
-    export(&mut window, "Inspector");
+    export(&mut window, "Weight, unit 8 to pixel 8");
     let story = String::from_utf8(save(&mut window, "link.csv")).unwrap();
     assert!(
         story.contains("Weight, unit 8 to pixel 8") && story.lines().count() > 10,
         "{story}"
     );
 
-    window.click("Table");
-    window.wait_for_text("seeds: 2");
-    export(&mut window, "Table");
+    window.open_tab("Table");
+    window.wait_for_text(" ± ");
+    export(&mut window, "Table of arms");
     let table = String::from_utf8(save(&mut window, "table.csv")).unwrap();
     assert!(
         table
@@ -220,10 +221,10 @@ fn a_click_changes_a_columns_type_and_the_names_reach_the_figure() {
     let record = window.rest();
     assert_eq!(record.runs[3].rows, record.runs[0].rows);
     assert!(record.plans[3].start.init_scale > record.plans[0].start.init_scale);
-    window.click("Mask evolution");
+    window.open_tab("Mask evolution");
     window.wait_for_text("at first");
     let figure = place.path().join("columns.csv");
-    window.click("Export: Mask evolution");
+    window.click("Export…");
     window.wait("it asks for a path", |window| {
         window.has(Role::TextInput, "Path")
     });

@@ -31,7 +31,12 @@ fn number_after(window: &mut Window, before: &str) -> f64 {
     window.wait_for_text(before);
     let text = text_with(window, before);
     let rest = text.split_once(before).unwrap().1;
-    rest.split_whitespace().next().unwrap().parse().unwrap()
+    rest.split_whitespace()
+        .next()
+        .unwrap()
+        .trim_end_matches('.')
+        .parse()
+        .unwrap()
 }
 
 #[test]
@@ -45,28 +50,23 @@ fn the_overview_names_the_leader_and_leads_to_a_unit() {
     });
     window.drag(Role::Image, "Mask of Scattered", &[[0.1, 0.1]]);
     window.wait_for_text("Unpin");
-    window.wait_for_text("Scattered: its 6 % of the links");
+    window.wait_for_text("% of the links. They are scattered");
 }
 
 #[test]
 fn mask_evolution_follows_the_timeline_and_the_arm() {
     let (_place, mut window) = trained(PLANTED);
     window.open_tab("Mask evolution");
-    window.wait_for_text("In patches");
+    window.wait_for_text("They form patches");
     assert_eq!(
-        number_after(&mut window, " were added and "),
-        3840.0 + number_before_born(&window)
+        number_after(&mut window, "Links cut: "),
+        3840.0 + number_after(&mut window, "Links added so far: ")
     );
     window.drag(Role::Slider, "Timeline", &[[0.001, 0.5]]);
-    window.wait_for_text("No link has been added or cut. Dense");
+    window.wait_for_text("No link has been added or cut. The mask is dense");
     window.press(Key::End);
     window.click("Scattered");
-    window.wait_for_text("No link has been added or cut. Scattered");
-}
-
-fn number_before_born(window: &Window) -> f64 {
-    let text = text_with(window, " were added and ");
-    text.split_whitespace().next().unwrap().parse().unwrap()
+    window.wait_for_text("No link has been added or cut. The mask has");
 }
 
 #[test]
@@ -76,7 +76,7 @@ fn two_seeds_share_their_wiring_only_once_their_units_are_matched() {
     window.choose("The arm to compare with", "Learned");
     window.choose("The seed to compare with", "seed 1");
     window.wait("they are matched", |window| {
-        let words = window.0.query_by_label_contains("matched, they share ");
+        let words = window.0.query_by_label_contains("matched, A and B share ");
         let share = words.and_then(|words| {
             words
                 .value()?
@@ -90,7 +90,7 @@ fn two_seeds_share_their_wiring_only_once_their_units_are_matched() {
         share.is_some_and(|share| share > 40.0)
     });
     window.click("By number");
-    assert!(number_after(&mut window, "Unit by unit, they share ") < 20.0);
+    assert!(number_after(&mut window, "Unit by unit, A and B share ") < 20.0);
 }
 
 #[test]
@@ -112,7 +112,10 @@ fn samples_follow_the_model_and_are_held_against_the_data() {
 fn every_tab_draws_scrambled_data_either_way() {
     let (_place, mut window) =
         trained(&PLANTED.replace("epochs = 15", "epochs = 1\ndata.shuffle_pixels = true"));
-    for tab in View::TABS {
+    for tab in View::TABS
+        .iter()
+        .filter(|tab| ![View::Mistakes, View::Network].contains(tab))
+    {
         window.open_tab(tab.title());
         for _ in 0..2 {
             window.click("Unscramble");

@@ -145,7 +145,7 @@ fn a_link_leaves_data_behind_and_asks_for_it() {
 #[test]
 fn an_archive_saves_the_work_and_opens_as_it_was() {
     let (place, mut window) = finished();
-    window.click("Duplicate");
+    window.menu("Edit ▾", "Duplicate");
     window.click("Play");
     let (record, path) = (window.rest(), place.path().join("all.zip"));
     assert!(window.0.state().has_unsaved_work());

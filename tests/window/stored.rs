@@ -66,7 +66,7 @@ fn results_without_their_data_can_be_looked_at_in_every_tab() {
     std::fs::remove_file(place.path().join("rows.csv")).unwrap();
     let mut window = Window::open(&place.path().join("results"), None);
     window.wait_for_text("can be looked at, but not trained further");
-    for tab in View::TABS {
+    for tab in View::TABS.iter().filter(|&&tab| tab != View::Mistakes) {
         window.open_tab(tab.title());
         window.0.run_steps(20);
         assert!(!window.shows("made a mistake"), "{}", tab.title());

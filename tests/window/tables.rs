@@ -2,19 +2,18 @@
 
 use super::*;
 
-const TABS: [&str; 14] = [
-    "Formula",
-    "Wiring",
+const TABS: [&str; 13] = [
+    "Your own wiring",
+    "Couplings",
     "Mask evolution",
-    "Edit wiring",
+    "Paint",
     "What if",
-    "Mistakes",
     "Table",
     "Samples",
     "Side by side",
-    "Cost",
+    "Trade-offs",
     "Landscape",
-    "Likelihood",
+    "Estimators",
     "Data",
     "Overview",
 ];
@@ -37,6 +36,8 @@ fn a_table_is_shown_by_name_in_every_tab() {
     window.wait_for_text("flipper_length_mm");
     assert!(!window.has(Role::Button, "Slow motion"));
     open_every_tab(&mut window);
+    window.open_tab("Mistakes");
+    window.wait_for_text("mistake");
     window.open_tab("What if");
     window.wait_for_text("Click a bar to fix its column");
 }

@@ -20,7 +20,7 @@ fn mistakes_agree_with_the_curve_and_a_drawn_stroke_is_read() {
         .unwrap()
         .spread
         .mean;
-    window.click("Mistakes");
+    window.open_tab("Mistakes");
     window.wait_for_text(&format!(
         "{:.0} mistakes in 1000 test images",
         1000.0 * (1.0 - accuracy)
@@ -67,7 +67,8 @@ fn the_gallery_opens_a_figure_of_the_thesis() {
     let (_place, mut window) = crate::finished();
     let preset = Preset::find("thesis-table-3-1").unwrap().experiment();
     window.click("Presets");
-    window.click("Can the likelihood be measured?");
+    assert!(!window.shows("Can the likelihood be measured?"));
+    window.menu("The papers' figures ▾", "Can the likelihood be measured?");
     window.click(&format!("Open: {}", preset.name));
     window.wait("it opens", |window| {
         window

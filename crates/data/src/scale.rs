@@ -73,11 +73,6 @@ impl Scale {
         self.0.len() == pairs && self.0.as_flattened().iter().all(|end| end.is_finite())
     }
 
-    /// True if the scale is 0…1 or 0…255, the two ranges in which images are usually saved.
-    pub fn is_conventional(&self) -> bool {
-        self.0 == [UNCHANGED] || self.0 == [OUT_OF_255]
-    }
-
     /// True if the scale is 0…255 but the values lie within 0…1, or the scale is 0…1 but the values do not.
     pub fn is_other_convention(&self, [lowest, highest]: [f32; 2]) -> bool {
         let are_fractions = lowest >= 0.0 && highest <= 1.0;

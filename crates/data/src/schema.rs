@@ -197,18 +197,6 @@ impl Schema {
             _ => Binarize::None,
         }
     }
-
-    /// True if built-in data of the same size keeps its usual orientation, scale and labels when read with this schema.
-    pub fn suits_built_in_data(&self) -> bool {
-        let labels = self.label_names();
-        let are_digits = labels
-            .iter()
-            .cloned()
-            .eq((0..10).map(|digit| digit.to_string()));
-        let is_upright =
-            self.width == self.height && !self.transpose && self.columns.table.is_none();
-        is_upright && self.scale.is_conventional() && (labels.is_empty() || are_digits)
-    }
 }
 
 /// The settings that corrected guesses about the training file. They may also apply to other files of its format.

@@ -3,35 +3,44 @@
 use serde::{Deserialize, Serialize};
 
 use super::figure::Figure;
-use super::page::{Page, Size};
+use super::page::Page;
 use super::plate::{self, Arrangement};
 use super::{Image, LinkPicture, Sheet, plot};
-use crate::Heatmap;
+use crate::arm_table::Printed;
+use crate::tables::{Histograms, Logos};
+use crate::{Heatmap, Size};
 use rbmscope_lab::history::Record;
 
 /// The index of the caveat column in a plot's CSV. It comes before `seeds`, because scripts may
 /// read columns by position.
 const PLOT_CAVEAT_COLUMN: usize = 6;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum FileFormat {
+    Pdf,
     Png,
     Svg,
     Csv,
     Gif,
+    Latex,
 }
 
 impl FileFormat {
     pub fn ending(self) -> &'static str {
-        ["png", "svg", "csv", "gif"][self as usize]
+        ["pdf", "png", "svg", "csv", "gif", "tex"][self as usize]
     }
 
     pub fn usual_size(self) -> Size {
-        if self == Self::Gif {
-            Size::new(960, 600)
-        } else {
-            Size::new(1600, 1000)
+        match self {
+            Self::Pdf => Size::COLUMN,
+            Self::Gif => Size::new(960, 600, None),
+            _ => Size::new(1600, 1000, None),
         }
+    }
+
+    /// True for a picture, and false for a table.
+    pub fn is_drawn(self) -> bool {
+        !matches!(self, Self::Csv | Self::Latex)
     }
 }
 
@@ -41,6 +50,10 @@ pub enum Content {
     Heatmap(Heatmap),
     Links(LinkPicture),
     Sheet(Sheet),
+    Histograms(Histograms),
+    Logos(Logos),
+    /// The table of arms as it is printed, and with every digit.
+    Arms(Printed, Vec<Vec<String>>),
     /// A header, then rows.
     Table(Vec<Vec<String>>),
     /// A screenshot of a view.
@@ -63,14 +76,13 @@ impl Exhibit {
     }
 
     pub fn formats(&self) -> &'static [FileFormat] {
+        use FileFormat::{Csv, Gif, Latex, Pdf, Png, Svg};
         match self.content {
-            Content::Plot(_) | Content::Heatmap(_) => {
-                &[FileFormat::Png, FileFormat::Svg, FileFormat::Csv]
-            }
-            Content::Links(_) => &[FileFormat::Png, FileFormat::Gif],
-            Content::Table(_) => &[FileFormat::Csv],
-            Content::Sheet(_) => &[FileFormat::Png, FileFormat::Csv],
-            Content::Screen(_) => &[FileFormat::Png],
+            Content::Links(_) => &[Pdf, Png, Svg, Gif, Csv],
+            Content::Arms(..) => &[Latex, Csv],
+            Content::Table(_) => &[Csv],
+            Content::Screen(_) => &[Png],
+            _ => &[Pdf, Png, Svg, Csv],
         }
     }
 
@@ -79,17 +91,20 @@ impl Exhibit {
         match &mut self.content {
             Content::Plot(Figure { title, .. })
             | Content::Sheet(Sheet { title, .. })
-            | Content::Heatmap(Heatmap { title, .. }) => Some(title),
+            | Content::Heatmap(Heatmap { title, .. })
+            | Content::Histograms(Histograms { title, .. })
+            | Content::Logos(Logos { title, .. }) => Some(title),
             Content::Links(links) => Some(&mut links.name),
-            Content::Table(_) | Content::Screen(_) => None,
+            Content::Arms(..) | Content::Table(_) | Content::Screen(_) => None,
         }
     }
 
-    /// Draws the exhibit, unless it is a table. A screenshot ignores `size` and keeps its own.
-    pub fn image(&self, size: Size) -> Option<Image> {
+    pub(crate) fn page(&self, size: Size) -> Option<Page> {
         Some(match &self.content {
-            Content::Plot(figure) => plot::draw(figure, &self.caveat, size).into_image(),
-            Content::Heatmap(map) => map.draw(&self.caveat, size).into_image(),
+            Content::Histograms(histograms) => histograms.draw(&self.caveat, size),
+            Content::Logos(logos) => logos.draw(&self.caveat, size),
+            Content::Plot(figure) => plot::draw(figure, &self.caveat, size),
+            Content::Heatmap(map) => map.draw(&self.caveat, size),
             Content::Links(links) => links.draw(&links.shown, &self.caveat, size).0,
             Content::Sheet(sheet) => {
                 let colour = |at: plate::Place| sheet.tiles[at.tile].colours[at.pixel];
@@ -107,17 +122,20 @@ impl Exhibit {
                     size,
                 )
             }
-            Content::Screen(image) => self.above_caveat(image),
-            Content::Table(_) => return None,
+            Content::Arms(..) | Content::Table(_) | Content::Screen(_) => return None,
         })
     }
 
-    pub fn svg(&self, size: Size) -> Option<String> {
+    /// Draws the exhibit, unless it is a table. A screenshot ignores `size` and keeps its own.
+    pub fn image(&self, size: Size) -> Option<Image> {
         match &self.content {
-            Content::Plot(figure) => Some(plot::draw(figure, &self.caveat, size).into_svg()),
-            Content::Heatmap(map) => Some(map.draw(&self.caveat, size).into_svg()),
-            _ => None,
+            Content::Screen(image) => Some(self.above_caveat(image)),
+            _ => self.page(size).map(Page::into_image),
         }
+    }
+
+    pub fn svg(&self, size: Size) -> Option<String> {
+        self.page(size).map(Page::into_svg)
     }
 
     /// A header, then rows.
@@ -126,8 +144,11 @@ impl Exhibit {
             Content::Plot(figure) => figure.table(),
             Content::Sheet(sheet) => sheet.table(),
             Content::Heatmap(map) => map.table(),
-            Content::Table(table) => table.clone(),
-            _ => return None,
+            Content::Links(links) => links.table(),
+            Content::Histograms(histograms) => histograms.table(),
+            Content::Logos(logos) => logos.table(),
+            Content::Arms(_, table) | Content::Table(table) => table.clone(),
+            Content::Screen(_) => return None,
         };
         let column = if matches!(self.content, Content::Plot(_)) {
             PLOT_CAVEAT_COLUMN
@@ -152,7 +173,7 @@ impl Exhibit {
             text: 16.0,
             dpi: None,
         });
-        let lines = page.wrap(&self.caveat).len();
+        let lines = page.wrap_note(&self.caveat).len();
         if lines == 0 {
             return screen.clone();
         }

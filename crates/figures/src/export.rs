@@ -1,4 +1,4 @@
-//! Figures as PNG, SVG, CSV and GIF.
+//! Saves figures and tables in the formats that their files end in.
 
 use std::collections::HashMap;
 use std::io::Write;
@@ -40,6 +40,14 @@ pub fn save_exhibit(
     };
     const CANNOT: &str = "this figure does not come in that format";
     save_lines(path, |mut output| match (format, &exhibit.content) {
+        (FileFormat::Pdf, _) => {
+            let pdf = exhibit.page(size).ok_or(CANNOT)?.into_pdf();
+            Ok(output
+                .write_all(&pdf.map_err(|cause| format!("a font cannot be embedded: {cause}"))?)?)
+        }
+        (FileFormat::Latex, Content::Arms(printed, _)) => {
+            Ok(output.write_all(printed.latex().as_bytes())?)
+        }
         (FileFormat::Svg, _) => Ok(output.write_all(exhibit.svg(size).ok_or(CANNOT)?.as_bytes())?),
         (FileFormat::Csv, _) => {
             Ok(output.write_all(csv_text(&exhibit.table().ok_or(CANNOT)?).as_bytes())?)
@@ -49,6 +57,11 @@ pub fn save_exhibit(
         }
         _ => write_png(&mut output, &exhibit.image(size).ok_or(CANNOT)?, size.dpi),
     })
+}
+
+/// The file beside a figure that holds the figure's numbers.
+pub fn numbers_beside(figure: &Path) -> std::path::PathBuf {
+    figure.with_extension(FileFormat::Csv.ending())
 }
 
 pub fn png_bytes(image: &Image) -> Option<Vec<u8>> {
@@ -91,8 +104,8 @@ fn write_film(
         if !on_progress(index as f64 / moments.len() as f64) {
             return Err("saving was cancelled".into());
         }
-        let (image, legend) = links.draw(moment, caveat, size);
-        let palette = palette(&legend);
+        let (page, legend) = links.draw(moment, caveat, size);
+        let (image, palette) = (page.into_image(), palette(&legend));
         let mut frame = gif::Frame::from_palette_pixels(
             width,
             height,

@@ -12,7 +12,7 @@ use rbmscope_lab::history::summary::Seeds;
 /// At most this many mid-run changes are labelled, since more labels would cover the curves.
 const MOST_NAMED_CHANGES: usize = 3;
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Figure {
     pub title: String,
     /// The notes, most important first. Read them through `all_notes`, which adds the note on clipping.
@@ -25,8 +25,9 @@ pub struct Figure {
 }
 
 /// Coloured cells behind the series. The cell in a column and a row reaches from those numbers to the next ones.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Shading {
+    pub legend: crate::Legend,
     /// What the cells' values are.
     pub name: String,
     pub columns: usize,
@@ -35,6 +36,15 @@ pub struct Shading {
 }
 
 impl Shading {
+    pub fn colour_at(&self, x: f64, y: f64) -> Option<Rgb> {
+        let is_inside = (0.0..self.columns as f64).contains(&x) && y >= 0.0;
+        let cell = self
+            .cells
+            .get(y as usize * self.columns + x as usize)
+            .filter(|_| is_inside)?;
+        cell.map(|(colour, _)| colour)
+    }
+
     /// The cells that have a value, each with its column and row.
     pub fn filled(&self) -> impl Iterator<Item = ([f64; 2], Rgb, f32)> {
         self.cells.iter().enumerate().filter_map(|(index, cell)| {
@@ -321,8 +331,8 @@ impl Figure {
             (Some(lowest), Some(highest)) => format!("from {lowest} to {highest}"),
         };
         Some(Note::new(
-            format!("clipped: {reach}"),
-            format!("The axis is clipped: values go {reach}."),
+            format!("values off the plot go {reach}"),
+            format!("Values beyond the axis go {reach}."),
         ))
     }
 

@@ -1,8 +1,8 @@
 //! A grid of coloured cells whose rows and columns have names.
 
-use crate::page::{Anchor, INK, Page, Size, TINY, WEAK};
+use crate::page::{Anchor, INK, Page, SMALL, WEAK};
 use crate::palette::Rgb;
-use crate::{Image, Legend};
+use crate::{Image, Legend, Size, colour_key};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -10,11 +10,15 @@ pub struct Heatmap {
     pub title: String,
     /// What the colours mean, and what is left out.
     pub note: String,
+    /// In a CSV, the heading of the rows' names.
+    pub corner: String,
     pub rows: Vec<String>,
     pub columns: Vec<String>,
     /// Row by row, each cell's colour and value. NaN is no value.
     pub cells: Vec<(Rgb, f32)>,
     pub legend: Legend,
+    /// Whether an exported figure writes each value in its cell, where there is room.
+    pub writes_values: bool,
 }
 
 impl Heatmap {
@@ -30,10 +34,12 @@ impl Heatmap {
         Self {
             title: String::new(),
             note: String::new(),
+            corner: String::new(),
             rows,
             columns,
             cells,
             legend,
+            writes_values: false,
         }
     }
 
@@ -61,7 +67,7 @@ impl Heatmap {
             });
             std::iter::once(name.clone()).chain(values).collect()
         };
-        let header = std::iter::once(String::new())
+        let header = std::iter::once(self.corner.clone())
             .chain(self.columns.iter().cloned())
             .collect();
         std::iter::once(header)
@@ -72,59 +78,87 @@ impl Heatmap {
     pub(crate) fn draw(&self, caveat: &str, size: Size) -> Page {
         let mut page = Page::new(size);
         let (em, top) = (page.em, page.title(&self.title));
-        let foot = page.foot(caveat, &self.note) - 0.9 * em;
-        self.draw_legend(&mut page, foot);
+        let foot = page.foot(caveat, &self.note);
+        let foot = colour_key::draw(&mut page, &self.legend, foot);
         let widest = |names: &[String], most: f64| {
             names
                 .iter()
-                .map(|name| page.width_of(name, TINY))
+                .map(|name| page.width_of(name, SMALL))
                 .fold(0.0, f64::max)
                 .min(most)
         };
+        // Long names would take the room of the cells. If the columns are the rows, numbers refer to those.
+        let is_numbered =
+            self.rows == self.columns && widest(&self.columns, f64::MAX) > 0.2 * page.height;
+        let numbered = |(number, name): (usize, &String)| {
+            (
+                format!(
+                    "{} ({number})",
+                    page.shorten(name, SMALL, 0.4 * page.width - 2.5 * em)
+                ),
+                number.to_string(),
+            )
+        };
+        let (rows, columns) = match is_numbered {
+            true => (1..).zip(&self.rows).map(numbered).unzip(),
+            false => (self.rows.clone(), self.columns.clone()),
+        };
         let (of_rows, of_columns) = (
-            widest(&self.rows, 0.3 * page.width),
-            widest(&self.columns, 0.2 * page.height),
+            widest(&rows, 0.4 * page.width),
+            widest(&columns, 0.2 * page.height),
         );
         let (left, right) = (of_rows + 1.3 * em, page.width - em);
         // Short names, such as numbers, stand upright. Longer ones read upwards.
         let is_turned = of_columns > 2.0 * em;
         let bottom =
-            (foot - 1.4 * em - if is_turned { of_columns } else { 0.8 * em }).max(top + em);
+            (foot - 0.7 * em - if is_turned { of_columns } else { 0.8 * em }).max(top + em);
         let [width, height] = [
             (right - left) / self.columns.len() as f64,
             (bottom - top) / self.rows.len() as f64,
         ];
-        page.add(format_args!(r#"<g shape-rendering="crispEdges">"#));
-        for (index, &(colour, _)) in self.cells.iter().enumerate() {
-            let [x, y] = [
-                left + width * (index % self.columns.len()) as f64,
-                top + height * (index / self.columns.len()) as f64,
-            ];
-            page.block([x, y], [x + width, y + height], colour);
-        }
-        page.add(format_args!("</g>"));
-        page.frame([left, top], [right, bottom], WEAK);
-        for (row, name) in self
-            .rows
+        page.picture(self.image(), [[left, top], [right, bottom]]);
+        for (index, &(colour, value)) in self
+            .cells
             .iter()
             .enumerate()
-            .step_by((TINY * em / height).ceil() as usize)
+            .filter(|_| self.writes_values && height >= SMALL * em)
+        {
+            let (text, is_dark) = (
+                value.to_string(),
+                colour.iter().map(|&level| u32::from(level)).sum::<u32>() < 400,
+            );
+            let [column, row] = [index % self.columns.len(), index / self.columns.len()]
+                .map(|place| place as f64 + 0.5);
+            if value != 0.0 && page.width_of(&text, SMALL) <= width {
+                page.text(
+                    &text,
+                    [left + width * column, top + height * row],
+                    Anchor::Middle,
+                    SMALL,
+                    if is_dark { [255; 3] } else { INK },
+                );
+            }
+        }
+        page.frame([left, top], [right, bottom], WEAK);
+        for (row, name) in rows
+            .iter()
+            .enumerate()
+            .step_by((SMALL * em / height).ceil() as usize)
         {
             page.text(
-                &page.shorten(name, TINY, of_rows),
+                &page.shorten(name, SMALL, of_rows),
                 [left - 0.3 * em, top + height * (row as f64 + 0.5)],
                 Anchor::End,
-                TINY,
+                SMALL,
                 INK,
             );
         }
         let needed = if is_turned {
-            TINY * em
+            SMALL * em
         } else {
             of_columns + 0.3 * em
         };
-        for (column, name) in self
-            .columns
+        for (column, name) in columns
             .iter()
             .enumerate()
             .step_by((needed / width).ceil() as usize)
@@ -138,52 +172,18 @@ impl Heatmap {
                 if is_turned { -90 } else { 0 }
             ));
             page.text(
-                &page.shorten(name, TINY, of_columns),
+                &page.shorten(name, SMALL, of_columns),
                 [x, y],
                 if is_turned {
                     Anchor::End
                 } else {
                     Anchor::Middle
                 },
-                TINY,
+                SMALL,
                 INK,
             );
             page.add(format_args!("</g>"));
         }
         page
-    }
-
-    fn draw_legend(&self, page: &mut Page, y: f64) {
-        const STEPS: usize = 40;
-        let (em, mut x) = (page.em, page.em);
-        let word = |page: &mut Page, x: &mut f64, text: &str| {
-            page.text(text, [*x + 0.3 * em, y], Anchor::Start, TINY, INK);
-            *x += page.width_of(text, TINY) + 0.6 * em;
-        };
-        let swatch = |page: &mut Page, x: &mut f64, width: f64, colour: Rgb| {
-            page.block(
-                [*x, y - 0.35 * em],
-                [*x + width + 0.5, y + 0.35 * em],
-                colour,
-            );
-            *x += width;
-        };
-        if let Some((scale, low, high)) = &self.legend.scale {
-            word(page, &mut x, low);
-            (0..STEPS).for_each(|step| {
-                swatch(
-                    page,
-                    &mut x,
-                    0.15 * em,
-                    scale.at(step as f32 / (STEPS - 1) as f32),
-                )
-            });
-            word(page, &mut x, high);
-        }
-        for (colour, name) in &self.legend.keys {
-            x += 0.5 * em;
-            swatch(page, &mut x, 0.7 * em, *colour);
-            word(page, &mut x, name);
-        }
     }
 }

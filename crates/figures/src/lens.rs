@@ -285,6 +285,21 @@ impl<'a> Painter<'a> {
     /// Colours the differences between two masks. `names` labels the links only in `after`, only in
     /// `before`, and in both.
     pub fn change(before: &'a Mask, after: &'a Mask, names: [&'static str; 3], dark: bool) -> Self {
+        Self::of_two_masks(
+            [after, before],
+            [(BLUE, names[0]), (VERMILION, names[1])],
+            names[2],
+            dark,
+        )
+    }
+
+    /// `only` has the colour and the name of the links that only the first mask has, and that only the second has.
+    pub fn of_two_masks(
+        [first, second]: [&'a Mask; 2],
+        only: [(Rgb, &'static str); 2],
+        both: &str,
+        dark: bool,
+    ) -> Self {
         let kept = if dark {
             [104, 110, 122]
         } else {
@@ -293,17 +308,12 @@ impl<'a> Painter<'a> {
         Self {
             legend: Legend {
                 scale: None,
-                keys: keys([
-                    (BLUE, names[0]),
-                    (VERMILION, names[1]),
-                    (kept, names[2]),
-                    (empty(dark), "no link"),
-                ]),
+                keys: keys([only[0], only[1], (kept, both), (empty(dark), "no link")]),
             },
             colour: Box::new(move |unit, pixel| {
-                match (before.get(unit, pixel), after.get(unit, pixel)) {
-                    (false, true) => BLUE,
-                    (true, false) => VERMILION,
+                match (first.get(unit, pixel), second.get(unit, pixel)) {
+                    (true, false) => only[0].0,
+                    (false, true) => only[1].0,
                     (true, true) => kept,
                     (false, false) => empty(dark),
                 }

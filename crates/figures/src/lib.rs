@@ -1,34 +1,45 @@
-//! Figures, tables and pictures of models. Each is plain data, which the window draws and which can be saved as SVG,
+//! Figures, tables and pictures of models. Each is plain data, which the window draws and which can be saved as PDF, SVG,
 //! PNG, GIF or CSV. Nothing here knows egui.
 
 pub mod arm_table;
 pub mod charts;
+mod colour_key;
 mod exhibit;
 mod export;
 pub mod figure;
 mod heatmap;
 mod lens;
+mod link_map;
 mod links;
 pub mod marker;
 mod page;
 pub mod palette;
+mod pdf;
 mod plate;
 mod plot;
 pub mod ruler;
+pub mod samples;
 mod sheet;
 pub mod sheets;
+mod side_by_side;
+mod size;
+mod strokes;
 pub mod tables;
 mod viewing;
+pub mod walkers;
 
 pub use exhibit::{Content, Exhibit, FileFormat};
-pub use export::{png_bytes, save_exhibit};
+pub use export::{numbers_beside, png_bytes, save_exhibit};
 pub use heatmap::Heatmap;
 pub use lens::{Legend, Lens, Painter};
+pub use link_map::LinkMap;
 pub use links::{LinkLayout, LinkPicture};
-pub use page::{OWN_FONTS, Size, rasterize};
+pub use page::{OWN_FONTS, rasterize};
 use palette::Rgb;
 use serde::{Deserialize, Serialize};
 pub use sheet::{Sheet, Tile};
+pub use side_by_side::Matched;
+pub use size::Size;
 pub use viewing::ViewOptions;
 
 use rbmscope_core::dataset::ImageShape;

@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::page::Size;
+use super::page::Page;
 use super::palette::Rgb;
 use super::plate::{self, Arrangement};
-use super::{Image, Legend, Lens, Painter, ViewOptions};
+use super::{Legend, Lens, Painter, Sheet, Size, ViewOptions};
 use rbmscope_core::dataset::ImageShape;
 use rbmscope_core::measure::unit_order::UnitOrder;
 use rbmscope_core::settings::{epoch_at, show_number};
@@ -91,8 +91,24 @@ impl LinkPicture {
             .collect()
     }
 
-    /// Draws one moment, and returns the image and its legend. The units have the same order at every moment.
-    pub fn draw(&self, moment: &Snapshot, caveat: &str, size: Size) -> (Image, Legend) {
+    /// A header, then a row for each unit with its weights. An absent link has none.
+    pub(crate) fn table(&self) -> Vec<Vec<String>> {
+        let (rbm, painter) = (&self.shown.rbm, Painter::signs(&self.shown, false));
+        let tiles = (0..rbm.hidden())
+            .map(|unit| painter.tile(rbm, unit))
+            .collect();
+        let rows = (0..rbm.hidden())
+            .map(|unit| format!("Unit {unit}"))
+            .collect();
+        Sheet {
+            rows,
+            ..Sheet::plain(&self.viewing, tiles, [1, rbm.hidden()])
+        }
+        .table()
+    }
+
+    /// Draws one moment, and returns the page and its legend. The units have the same order at every moment.
+    pub(crate) fn draw(&self, moment: &Snapshot, caveat: &str, size: Size) -> (Page, Legend) {
         let painter = Painter::new(self.lens, moment, &self.since, &self.viewing);
         let (shape, hidden) = (self.viewing.shape, moment.rbm.hidden());
         let epoch = |moment: &Snapshot| {

@@ -13,7 +13,27 @@ pub enum Marker {
     Square,
     Up,
     Down,
+    Star,
+    Left,
+    Right,
+    Plus,
+    Hourglass,
+    BowTie,
 }
+
+/// The shapes that tell an exported figure's curves apart without their colours.
+pub const SYMBOLS: [Marker; 10] = [
+    Marker::Circle,
+    Marker::Square,
+    Marker::Up,
+    Marker::Star,
+    Marker::Down,
+    Marker::Plus,
+    Marker::Left,
+    Marker::Hourglass,
+    Marker::Right,
+    Marker::BowTie,
+];
 
 /// Lengths are in units of a marker's radius, and y runs down.
 pub enum Outline {
@@ -36,6 +56,38 @@ impl Marker {
                 Outline::Polygon(&[[0.0, -1.25], [1.25, 0.0], [0.0, 1.25], [-1.25, 0.0]])
             }
             Self::Square => Outline::Polygon(&[[-0.9, -0.9], [0.9, -0.9], [0.9, 0.9], [-0.9, 0.9]]),
+            Self::Star => Outline::Polygon(&[
+                [0.0, -1.45],
+                [0.35, -0.49],
+                [1.38, -0.45],
+                [0.57, 0.19],
+                [0.85, 1.17],
+                [0.0, 0.6],
+                [-0.85, 1.17],
+                [-0.57, 0.19],
+                [-1.38, -0.45],
+                [-0.35, -0.49],
+            ]),
+            Self::Plus => Outline::Polygon(&[
+                [-0.4, -1.2],
+                [0.4, -1.2],
+                [0.4, -0.4],
+                [1.2, -0.4],
+                [1.2, 0.4],
+                [0.4, 0.4],
+                [0.4, 1.2],
+                [-0.4, 1.2],
+                [-0.4, 0.4],
+                [-1.2, 0.4],
+                [-1.2, -0.4],
+                [-0.4, -0.4],
+            ]),
+            Self::Left => Outline::Polygon(&[[-1.2, 0.0], [0.7, -1.1], [0.7, 1.1]]),
+            Self::Right => Outline::Polygon(&[[1.2, 0.0], [-0.7, 1.1], [-0.7, -1.1]]),
+            Self::Hourglass => {
+                Outline::Polygon(&[[-1.0, -1.1], [1.0, -1.1], [-1.0, 1.1], [1.0, 1.1]])
+            }
+            Self::BowTie => Outline::Polygon(&[[-1.1, -1.0], [-1.1, 1.0], [1.1, -1.0], [1.1, 1.0]]),
             Self::Up => Outline::Polygon(&[[0.0, -1.2], [1.1, 0.7], [-1.1, 0.7]]),
             Self::Down => Outline::Polygon(&[[0.0, 1.2], [-1.1, -0.7], [1.1, -0.7]]),
         }

@@ -1,18 +1,19 @@
-//! Builds an SVG page with a white background, and rasterises it.
+//! A page of lines, text and pictures, which becomes an SVG, a PDF or an image.
 
 use std::fmt::Write;
 use std::sync::{Arc, LazyLock};
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use resvg::{tiny_skia, usvg};
-use serde::{Deserialize, Serialize};
 
-use super::Image;
 use super::palette::Rgb;
+use super::{Image, Size};
 
 pub(super) const INK: Rgb = [20, 26, 36];
 pub(super) const WEAK: Rgb = [84, 92, 106];
-/// The font size of notes, relative to normal text.
-pub(super) const TINY: f64 = 0.75;
+/// The size of notes, ticks and legends, relative to normal text.
+pub(super) const SMALL: f64 = 0.875;
+const MOST_LINES_OF_A_NOTE: usize = 6;
 
 /// The proportional and the monospace font. The window uses these same bytes, so the program holds only one copy.
 pub static OWN_FONTS: [&[u8]; 2] = [
@@ -32,37 +33,6 @@ static FONTS: LazyLock<Arc<usvg::fontdb::Database>> = LazyLock::new(|| {
     Arc::new(fonts)
 });
 
-/// The size of an exported picture and its font size, in pixels.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Size {
-    pub width: usize,
-    pub height: usize,
-    pub text: f64,
-    /// Pixels per inch, if the picture is meant for print.
-    pub dpi: Option<f64>,
-}
-
-impl Size {
-    pub const SIDES: std::ops::RangeInclusive<usize> = 200..=8000;
-
-    /// Chooses a font size in proportion to the picture.
-    pub fn new(width: usize, height: usize) -> Self {
-        Self {
-            width,
-            height,
-            text: (((width * height) as f64).sqrt() / 40.0)
-                .min(width.min(height) as f64 / 20.0)
-                .round(),
-            dpi: None,
-        }
-    }
-
-    /// The largest font size that still leaves room for the picture.
-    pub fn largest_text(self) -> f64 {
-        (self.width.min(self.height) / 14) as f64
-    }
-}
-
 #[derive(Clone, Copy)]
 pub(super) enum Anchor {
     Start,
@@ -75,8 +45,17 @@ pub(super) struct Page {
     pub height: f64,
     /// The font size in pixels. Other lengths on the page are multiples of it.
     pub em: f64,
-    dpi: Option<f64>,
+    size: Size,
+    /// The lines and the text, as SVG.
     body: String,
+    /// These lie under the lines and the text.
+    pictures: Vec<Picture>,
+}
+
+/// An image that is stretched between two corners, with sharp edges between its pixels.
+pub(super) struct Picture {
+    pub image: Image,
+    pub corners: [[f64; 2]; 2],
 }
 
 impl Page {
@@ -86,8 +65,9 @@ impl Page {
             width: size.width as f64,
             height: size.height as f64,
             em,
-            dpi: size.dpi,
+            size,
             body: String::new(),
+            pictures: Vec::new(),
         }
     }
 
@@ -95,12 +75,19 @@ impl Page {
         _ = writeln!(self.body, "{element}");
     }
 
+    pub fn picture(&mut self, image: Image, corners: [[f64; 2]; 2]) {
+        self.pictures.push(Picture { image, corners });
+    }
+
     /// Writes one line of text. `y` is the middle of the line, and `scale` is relative to the normal font size.
     pub fn text(&mut self, text: &str, [x, y]: [f64; 2], anchor: Anchor, scale: f64, colour: Rgb) {
+        if text.is_empty() {
+            return;
+        }
         let (anchor, size) = (["start", "middle", "end"][anchor as usize], scale * self.em);
         let (y, fill, text) = (y + 0.35 * size, paint(colour), escape(text));
         self.add(format_args!(
-            r#"<text x="{x:.1}" y="{y:.1}" text-anchor="{anchor}" font-size="{size:.1}" fill="{fill}">{text}</text>"#
+            r#"<text x="{x:.1}" y="{y:.1}" text-anchor="{anchor}" font-size="{size:.2}" fill="{fill}">{text}</text>"#
         ));
     }
 
@@ -178,45 +165,61 @@ impl Page {
         if title.is_empty() {
             return 0.8 * self.em;
         }
-        let room = self.width - 2.0 * self.em;
-        let scale = (room / self.width_of(title, 1.0)).clamp(0.8, 1.1);
-        self.text(
-            &self.shorten(title, scale, room),
-            [self.width / 2.0, 1.2 * self.em],
-            Anchor::Middle,
-            scale,
-            INK,
-        );
-        2.4 * self.em
+        let lines = self.wrap(title, 1.0, 2);
+        for (line, place) in lines.iter().zip(1..) {
+            self.text(
+                line,
+                [self.width / 2.0, 1.2 * f64::from(place) * self.em],
+                Anchor::Middle,
+                1.0,
+                INK,
+            );
+        }
+        (1.2 * lines.len() as f64 + 1.0) * self.em
     }
 
     /// Writes the note, and the caveat below it, at the foot of the page. Returns the y of their top edge.
     pub fn foot(&mut self, caveat: &str, note: &str) -> f64 {
-        let in_colour =
-            |text: &str, colour: Rgb| self.wrap(text).into_iter().map(move |line| (line, colour));
+        let in_colour = |text: &str, colour: Rgb| {
+            self.wrap_note(text)
+                .into_iter()
+                .map(move |line| (line, colour))
+        };
         let lines: Vec<(String, Rgb)> = in_colour(note, WEAK)
             .chain(in_colour(caveat, INK))
             .collect();
-        let top = self.height - (0.5 + lines.len() as f64) * self.em;
+        let top = self.height - (0.4 + 1.05 * lines.len() as f64) * self.em;
         for ((line, colour), place) in lines.iter().zip(0..) {
             self.text(
                 line,
-                [self.width / 2.0, top + (0.5 + f64::from(place)) * self.em],
+                [
+                    self.width / 2.0,
+                    top + (0.5 + 1.05 * f64::from(place)) * self.em,
+                ],
                 Anchor::Middle,
-                TINY,
+                SMALL,
                 *colour,
             );
         }
         top
     }
 
-    /// Wraps a note into at most three lines.
-    pub fn wrap(&self, note: &str) -> Vec<String> {
-        let (room, mut lines) = (self.width - 2.0 * self.em, Vec::<String>::new());
-        for word in note.split_whitespace() {
-            let is_full = lines.len() == 3;
+    pub fn wrap_note(&self, note: &str) -> Vec<String> {
+        self.wrap(
+            note,
+            SMALL,
+            MOST_LINES_OF_A_NOTE.min((0.25 * self.height / self.em) as usize),
+        )
+    }
+
+    fn wrap(&self, text: &str, scale: f64, most_lines: usize) -> Vec<String> {
+        let (room, mut lines) = (self.width - self.em, Vec::<String>::new());
+        for word in text.split_whitespace() {
+            let is_full = lines.len() >= most_lines;
             match lines.last_mut() {
-                Some(line) if is_full || self.width_of(&format!("{line} {word}"), TINY) <= room => {
+                Some(line)
+                    if is_full || self.width_of(&format!("{line} {word}"), scale) <= room =>
+                {
                     line.extend([" ", word])
                 }
                 _ => lines.push(word.to_owned()),
@@ -224,50 +227,108 @@ impl Page {
         }
         lines
             .iter()
-            .map(|line| self.shorten(line, TINY, room))
+            .map(|line| self.shorten(line, scale, room))
             .collect()
     }
 
-    pub fn into_svg(self) -> String {
+    /// `sides` are the width and the height with their unit, and `beneath` is drawn before the lines and the text.
+    fn document(&self, [wide, tall]: [String; 2], beneath: &str) -> String {
         let Self {
             width,
             height,
             body,
             ..
         } = self;
-        let [wide, tall] = [width, height].map(|side| match self.dpi {
+        format!(
+            "<svg xmlns=\"http://www.w3.org/2000/svg\" xmlns:xlink=\"http://www.w3.org/1999/xlink\" \
+             width=\"{wide}\" height=\"{tall}\" viewBox=\"0 0 {width} {height}\" \
+             font-family=\"Helvetica, Arial, 'Liberation Sans', sans-serif\">\n{beneath}{body}</svg>\n"
+        )
+    }
+
+    /// The lines and the text, laid out with this computer's fonts.
+    fn tree(&self) -> usvg::Tree {
+        parse(&self.document([self.width, self.height].map(|side| side.to_string()), ""))
+    }
+
+    pub fn into_svg(self) -> String {
+        let sides = [self.width, self.height].map(|side| match self.size.dpi {
             Some(dpi) => format!("{}in", (1e4 * side / dpi).round() / 1e4),
             None => side.to_string(),
         });
-        format!(
-            "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{wide}\" height=\"{tall}\" viewBox=\"0 0 {width} {height}\" \
-             font-family=\"Helvetica, Arial, 'Liberation Sans', sans-serif\">\n\
-             <rect width=\"{width}\" height=\"{height}\" fill=\"#ffffff\"/>\n{body}</svg>\n"
+        let mut beneath = format!(
+            "<rect width=\"{}\" height=\"{}\" fill=\"#ffffff\"/>\n",
+            self.width, self.height
+        );
+        for Picture {
+            image,
+            corners: [[left, top], [right, bottom]],
+        } in &self.pictures
+        {
+            let png = BASE64_STANDARD.encode(crate::png_bytes(image).unwrap_or_default());
+            let (width, height) = (right - left, bottom - top);
+            _ = writeln!(
+                beneath,
+                r#"<image x="{left:.1}" y="{top:.1}" width="{width:.1}" height="{height:.1}" preserveAspectRatio="none" image-rendering="optimizeSpeed" style="image-rendering:pixelated" xlink:href="data:image/png;base64,{png}"/>"#
+            );
+        }
+        self.document(sides, &beneath)
+    }
+
+    pub fn into_pdf(self) -> Result<Vec<u8>, subsetter::Error> {
+        crate::pdf::write(
+            &self.tree(),
+            &self.pictures,
+            self.size.points_in_a_pixel() as f32,
         )
     }
 
     pub fn into_image(self) -> Image {
         let (width, height) = (self.width as usize, self.height as usize);
-        let pixels = rasterize(&Self { dpi: None, ..self }.into_svg())
+        let mut pixmap =
+            tiny_skia::Pixmap::new(width as u32, height as u32).expect("a page has a size");
+        pixmap.fill(tiny_skia::Color::WHITE);
+        let canvas = pixmap.data_mut().as_chunks_mut::<4>().0;
+        for Picture { image, corners } in &self.pictures {
+            let [[left, top], [right, bottom]] =
+                corners.map(|corner| corner.map(|edge| edge.round() as usize));
+            for y in top..bottom.min(height) {
+                let line = &image.pixels[(y - top) * image.height / (bottom - top) * image.width..];
+                for x in left..right.min(width) {
+                    canvas[y * width + x][..3]
+                        .copy_from_slice(&line[(x - left) * image.width / (right - left)]);
+                }
+            }
+        }
+        resvg::render(
+            &self.tree(),
+            tiny_skia::Transform::identity(),
+            &mut pixmap.as_mut(),
+        );
+        let pixels = pixmap
             .pixels()
             .iter()
-            .map(|pixel| [pixel.red(), pixel.green(), pixel.blue()])
-            .collect();
+            .map(|pixel| [pixel.red(), pixel.green(), pixel.blue()]);
         Image {
             width,
             height,
-            pixels,
+            pixels: pixels.collect(),
         }
     }
 }
 
-/// Renders SVG that the program wrote itself. It panics if the SVG is invalid.
-pub fn rasterize(svg: &str) -> tiny_skia::Pixmap {
+/// Parses SVG that the program wrote itself. It panics if the SVG is invalid.
+fn parse(svg: &str) -> usvg::Tree {
     let mut options = usvg::Options::default();
     if svg.contains("<text") {
         options.fontdb = FONTS.clone();
     }
-    let tree = usvg::Tree::from_str(svg, &options).expect("every text in it is escaped");
+    usvg::Tree::from_str(svg, &options).expect("every text in it is escaped")
+}
+
+/// Renders SVG that the program wrote itself.
+pub fn rasterize(svg: &str) -> tiny_skia::Pixmap {
+    let tree = parse(svg);
     let size = tree.size().to_int_size();
     let mut pixmap =
         tiny_skia::Pixmap::new(size.width(), size.height()).expect("a page has a size");

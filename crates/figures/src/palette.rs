@@ -139,7 +139,14 @@ pub static GLOW: LazyLock<Scale> = LazyLock::new(|| Scale::new(colorous::INFERNO
 pub static TERRAIN: LazyLock<Scale> =
     LazyLock::new(|| Scale::new(colorous::YELLOW_GREEN_BLUE, 0.95, 0.0));
 
-static SCALES: [&LazyLock<Scale>; 4] = [&DIVERGING, &ABOUT_THRESHOLD, &AMOUNT, &GLOW];
+static SCALES: [&LazyLock<Scale>; 6] = [
+    &DIVERGING,
+    &ABOUT_THRESHOLD,
+    &AMOUNT,
+    &GLOW,
+    &TOWARDS_BLUE,
+    &TERRAIN,
+];
 
 /// A scale is serialised as its index in `SCALES`.
 impl Serialize for Scale {

@@ -1,11 +1,9 @@
 //! Draws tiles or a matrix on a page, with a title and a legend.
 
-use super::page::{Anchor, INK, Page, Size, WEAK};
+use super::page::{Anchor, INK, Page, SMALL};
 use super::palette::Rgb;
-use super::{Image, Legend};
+use super::{Image, Legend, Size, colour_key};
 use rbmscope_core::dataset::ImageShape;
-
-const SMALL: f64 = 0.85;
 
 pub(super) enum Arrangement<'a> {
     /// A grid of tiles, as large as will fit. If `rows` is not empty, the tiles are divided among
@@ -118,20 +116,22 @@ impl Grid {
         ]
     }
 
-    fn paint(&self, image: &mut Image, shape: ImageShape, colour: &dyn Fn(Place) -> Rgb) {
-        let ImageShape { width, height, .. } = shape;
+    fn paint(&self, page: &mut Page, shape: ImageShape, colour: &dyn Fn(Place) -> Rgb) {
+        // A tile has no more pixels than the page has room for.
+        let [width, height] = [
+            shape.width.min(self.tile[0]),
+            shape.height.min(self.tile[1]),
+        ];
         for tile in 0..self.count {
-            let [left, top] = self.corner(tile);
-            for y in 0..self.tile[1].min(image.height.saturating_sub(top)) {
-                let line = y * height / self.tile[1] * width;
-                for x in 0..self.tile[0].min(image.width.saturating_sub(left)) {
-                    image.pixels[(top + y) * image.width + left + x] = colour(Place {
-                        tile,
-                        pixel: shape.pixel_at(line + x * width / self.tile[0]),
-                        columns: self.columns,
-                    });
-                }
-            }
+            let image = Image::from_fn(width, height, |x, y| {
+                let place = y * shape.height / height * shape.width + x * shape.width / width;
+                colour(Place {
+                    tile,
+                    pixel: shape.pixel_at(place),
+                    columns: self.columns,
+                })
+            });
+            page.picture(image, self.corners(tile));
         }
     }
 }
@@ -142,7 +142,7 @@ pub(super) fn draw(
     legend: &Legend,
     colour: &dyn Fn(Place) -> Rgb,
     size: Size,
-) -> Image {
+) -> Page {
     let mut page = Page::new(size);
     let has_headings = matches!(
         arrangement,
@@ -153,16 +153,15 @@ pub(super) fn draw(
     );
     let em = page.em;
     let top = page.title(title) + if has_headings { 1.4 * em } else { 0.0 };
-    let has_legend = legend.scale.is_some() || !legend.keys.is_empty();
     let foot = page.foot(caveat, "");
     let (right, bottom) = (
-        page.width - em,
-        foot - if has_legend { 1.9 } else { 0.3 } * em,
+        page.width - 0.5 * em,
+        colour_key::draw(&mut page, legend, foot) - 0.4 * em,
     );
     let room = |left: f64, bottom: f64| {
         [left, top, right - left, bottom - top].map(|length| length.max(1.0) as usize)
     };
-    key(&mut page, legend, foot - 0.7 * em);
+
     let (grid, shape) = match arrangement {
         Arrangement::Tiles {
             shape,
@@ -177,7 +176,13 @@ pub(super) fn draw(
                 .min(0.3 * page.width);
             let columns = (!rows.is_empty()).then(|| count.div_ceil(rows.len()).max(1));
             let sides = [shape.width, shape.height];
-            let grid = Grid::fitting(sides, count.max(1), columns, room(em + names, bottom), em);
+            let grid = Grid::fitting(
+                sides,
+                count.max(1),
+                columns,
+                room(0.5 * em + names, bottom),
+                em,
+            );
             let span = (grid.columns / headings.len().max(1)).max(1);
             for (group, heading) in headings.iter().enumerate() {
                 let [left, above] = grid.corners(group * span)[0];
@@ -190,7 +195,8 @@ pub(super) fn draw(
                     INK,
                 );
             }
-            for (row, name) in rows.iter().enumerate() {
+            let every = (SMALL * em / (grid.tile[1] + grid.gap) as f64).ceil() as usize;
+            for (row, name) in rows.iter().enumerate().step_by(every) {
                 let [[x, above], [_, below]] = grid.corners(row * grid.columns);
                 page.text(
                     &page.shorten(name, SMALL, names),
@@ -202,18 +208,13 @@ pub(super) fn draw(
             }
             // Outline the tiles, or white pixels at their edges would merge with the page,
             // especially in binary samples.
-            let rim = if rows.is_empty() {
-                1.0
-            } else {
-                grid.gap as f64
-            };
             for [from, to] in (0..count)
                 .filter(|_| grid.gap >= 3)
                 .map(|tile| grid.corners(tile))
             {
-                page.block(
-                    from.map(|edge| edge - rim),
-                    to.map(|edge| edge + rim),
+                page.frame(
+                    from.map(|edge| edge - 0.5),
+                    to.map(|edge| edge + 0.5),
                     [170, 175, 186],
                 );
             }
@@ -273,53 +274,6 @@ pub(super) fn draw(
             (grid, ImageShape::new(shape[0], shape[1]))
         }
     };
-    let mut image = page.into_image();
-    grid.paint(&mut image, shape, colour);
-    image
-}
-
-/// Draws the legend, centred on one line.
-fn key(page: &mut Page, legend: &Legend, y: f64) {
-    const STEPS: u8 = 64;
-    let em = page.em;
-    let of_scale = legend
-        .scale
-        .iter()
-        .map(|(_, low, high)| page.width_of(low, SMALL) + page.width_of(high, SMALL) + 9.8 * em);
-    let natural: f64 = of_scale
-        .chain(
-            legend
-                .keys
-                .iter()
-                .map(|(_, name)| page.width_of(name, SMALL) + 2.2 * em),
-        )
-        .sum();
-    let shrink = (page.width / (natural + em)).min(1.0);
-    let (em, scale, mut x) = (
-        shrink * em,
-        shrink * SMALL,
-        (page.width - shrink * (natural - em)) / 2.0,
-    );
-    let (above, below) = ((y - 0.4 * em).round(), (y + 0.4 * em).round());
-    if let Some((colours, low, high)) = &legend.scale {
-        x += page.width_of(low, scale) + 0.4 * em;
-        page.text(low, [x - 0.4 * em, y], Anchor::End, scale, INK);
-        let edge = |step: u8| (x + 8.0 * em * f64::from(step) / f64::from(STEPS)).round();
-        for step in 0..STEPS {
-            page.block(
-                [edge(step), above],
-                [edge(step + 1), below],
-                colours.at(f32::from(step) / f32::from(STEPS - 1)),
-            );
-        }
-        page.frame([edge(0), above], [edge(STEPS), below], WEAK);
-        page.text(high, [x + 8.4 * em, y], Anchor::Start, scale, INK);
-        x += 9.4 * em + page.width_of(high, scale);
-    }
-    for (colour, name) in &legend.keys {
-        page.block([x, above], [x + 0.8 * em, below], *colour);
-        page.frame([x, above], [x + 0.8 * em, below], WEAK);
-        page.text(name, [x + 1.2 * em, y], Anchor::Start, scale, INK);
-        x += 2.2 * em + page.width_of(name, scale);
-    }
+    grid.paint(&mut page, shape, colour);
+    page
 }

@@ -1,14 +1,15 @@
 //! Draws a figure on a page: axes, bands, lines and a legend.
 
 use super::figure::{Figure, Guide, GuideKind, Point, Series, Shading, Style};
-use super::marker::{Marker, Outline, crowding};
-use super::page::{Anchor, INK, Page, Size, TINY, paint};
+use super::marker::{Marker, crowding};
+use super::page::{Anchor, INK, Page, SMALL};
 use super::palette::Rgb;
 use super::ruler::Ruler;
+use super::strokes::{Symbols, dashes, mark, stroke, symbol};
+use super::{Image, Size, colour_key};
 
 const GRID: Rgb = [228, 231, 236];
-/// The font size of tick labels and the legend, relative to normal text.
-const SMALL: f64 = 0.9;
+
 /// In ems: the height of a line of the legend, and the width of a series' sample in the legend.
 const LEGEND_LINE: f64 = 1.3;
 const SAMPLE: f64 = 2.2;
@@ -17,6 +18,7 @@ struct Plot<'a> {
     page: Page,
     figure: &'a Figure,
     rulers: [Ruler; 2],
+    symbols: Symbols,
     /// The top left and the bottom right of the axes.
     corners: [[f64; 2]; 2],
 }
@@ -25,28 +27,35 @@ pub(super) fn draw(figure: &Figure, caveat: &str, size: Size) -> Page {
     let mut page = Page::new(size);
     let (em, top) = (page.em, page.title(&figure.title));
     let note_top = page.foot(caveat, &figure.note_text());
-    let bottom = legend(&mut page, figure, note_top) - 3.1 * em;
+    let symbols = Symbols::of(figure);
+    let key_top = figure.shading.as_ref().map_or(note_top, |shading| {
+        colour_key::draw(&mut page, &shading.legend, note_top)
+    });
+    let bottom = (legend(&mut page, figure, &symbols, key_top) - 3.0 * em).max(top + em);
 
     let rulers = figure.rulers();
     let y_ticks = rulers[1].ticks(
         &figure.y,
         (((bottom - top) / (2.0 * em)) as usize).clamp(3, 8),
     );
-    // Shrink the font so that every tick can be labelled, but not below a readable size.
+
+    // Shrink the font so that every tick can be labelled, but not below 7 points.
     let gaps = y_ticks.windows(2).map(|pair| (pair[1].0 - pair[0].0).abs());
-    let y_scale = (0.9 * gaps.fold(1.0, f64::min) * (bottom - top) / em).clamp(0.4, SMALL);
+    let readable = SMALL * (7.01 / size.smallest_points()).min(1.0);
+    let y_scale = (0.9 * gaps.fold(1.0, f64::min) * (bottom - top) / em).clamp(readable, SMALL);
     let left = 2.4 * em
         + y_ticks
             .iter()
             .map(|(_, name)| page.width_of(name, y_scale))
             .fold(0.0, f64::max)
-            .min(0.3 * page.width);
-    let right = page.width - 1.5 * em;
+            .min(0.4 * page.width);
+    let right = page.width - em;
     let x_ticks = rulers[0].ticks(&figure.x, (((right - left) / (3.6 * em)) as usize).min(10));
     let mut plot = Plot {
         page,
         figure,
         rulers,
+        symbols,
         corners: [[left, top], [right, bottom]],
     };
     plot.axes(&x_ticks, &y_ticks, y_scale);
@@ -73,7 +82,7 @@ pub(super) fn draw(figure: &Figure, caveat: &str, size: Size) -> Page {
 }
 
 /// Writes the legend in centred lines that end at `bottom`, and returns the y of its top edge.
-fn legend(page: &mut Page, figure: &Figure, bottom: f64) -> f64 {
+fn legend(page: &mut Page, figure: &Figure, symbols: &Symbols, bottom: f64) -> f64 {
     let (em, room) = (page.em, page.width - 2.0 * page.em);
     let listed: Vec<&Series> = figure
         .series
@@ -81,7 +90,7 @@ fn legend(page: &mut Page, figure: &Figure, bottom: f64) -> f64 {
         .filter(|series| series.in_legend)
         .collect();
     let most_lines =
-        ((0.45 * page.height - (page.height - bottom)) / (LEGEND_LINE * em)).max(2.0) as usize;
+        ((0.55 * page.height - (page.height - bottom)) / (LEGEND_LINE * em)).max(2.0) as usize;
     let width = |page: &Page, name: &str| page.width_of(name, SMALL) + (SAMPLE + 1.0) * em;
     let (mut lines, mut used) = (Vec::<Vec<(Option<&Series>, String)>>::new(), f64::MAX);
     for series in &listed {
@@ -106,19 +115,7 @@ fn legend(page: &mut Page, figure: &Figure, bottom: f64) -> f64 {
             (page.width + em - line.iter().map(|(_, name)| width(page, name)).sum::<f64>()) / 2.0;
         let y = top + (0.4 + f64::from(place)) * LEGEND_LINE * em;
         for (series, name) in line {
-            let ends = [[x, y], [x + (SAMPLE - 0.4) * em, y]];
-            match series.map(|series| (series.style, series.colour.rgb(false))) {
-                Some((Style::Markers(marker), colour)) => {
-                    mark(page, [x + 1.2 * em, y], marker, 1.0, colour)
-                }
-                Some((Style::Bars(_), colour)) => page.block(
-                    [x + 0.8 * em, y - 0.4 * em],
-                    [ends[1][0], y + 0.4 * em],
-                    colour,
-                ),
-                Some((style, colour)) => stroke(page, &ends, style, colour),
-                None => {}
-            }
+            series.inspect(|series| sample(page, series, symbols, [x, y]));
             page.text(name, [x + SAMPLE * em, y], Anchor::Start, SMALL, INK);
             x += width(page, name);
         }
@@ -126,44 +123,17 @@ fn legend(page: &mut Page, figure: &Figure, bottom: f64) -> f64 {
     top
 }
 
-fn stroke(page: &mut Page, points: &[[f64; 2]], style: Style, colour: Rgb) {
-    match style {
-        Style::Dashed => page.line(points, colour, 0.1, &dashes(0.45 * page.em, 0.25 * page.em)),
-        Style::Faint => page.line(points, colour, 0.04, r#"stroke-opacity="0.55""#),
-        _ => page.line(points, colour, 0.13, ""),
+/// Draws a short piece of a series, beside its name in the legend.
+fn sample(page: &mut Page, series: &Series, symbols: &Symbols, [x, y]: [f64; 2]) {
+    let (em, colour, own) = (page.em, series.colour.rgb(false), symbols.of_series(series));
+    let (end, middle) = (x + (SAMPLE - 0.4) * em, [x + (SAMPLE - 0.4) * em / 2.0, y]);
+    match series.style {
+        Style::Markers(marker) if own.is_none() => mark(page, middle, marker, 1.0, colour),
+        Style::Markers(_) => {}
+        Style::Bars(_) => page.block([x + 0.8 * em, y - 0.4 * em], [end, y + 0.4 * em], colour),
+        style => stroke(page, &[[x, y], [end, y]], style, colour),
     }
-}
-
-fn dashes(on: f64, off: f64) -> String {
-    format!(r#"stroke-dasharray="{on:.1} {off:.1}""#)
-}
-
-/// `scale` is relative to the usual marker.
-fn mark(page: &mut Page, [x, y]: [f64; 2], marker: Marker, scale: f64, colour: Rgb) {
-    let radius = 0.28 * scale * page.em;
-    let place = |corner: &[f64; 2]| [x + radius * corner[0], y + radius * corner[1]];
-    let circle = |size: f64| format!(r#"circle cx="{x:.1}" cy="{y:.1}" r="{:.1}""#, size * radius);
-    match marker.outline() {
-        Outline::Disc(size) => page.add(format_args!(
-            r#"<{} fill="{}"/>"#,
-            circle(size),
-            paint(colour)
-        )),
-        Outline::Ring(size) => page.add(format_args!(
-            r#"<{} fill="none" stroke="{}" stroke-width="{:.2}"/>"#,
-            circle(size),
-            paint(colour),
-            0.25 * radius
-        )),
-        Outline::Polygon(corners) => {
-            page.area(&corners.iter().map(place).collect::<Vec<_>>(), colour, 1.0)
-        }
-        Outline::Strokes(strokes) => {
-            for ends in strokes {
-                page.line(&ends.each_ref().map(place), colour, 0.09, "");
-            }
-        }
-    }
+    own.inspect(|&marker| symbol(page, middle, marker, series.style, colour));
 }
 
 impl Plot<'_> {
@@ -184,7 +154,7 @@ impl Plot<'_> {
                 self.at([*share, 0.0]),
                 self.page.width_of(name, SMALL) / 2.0,
             );
-            self.page.line(&[[x, top], [x, bottom]], GRID, 0.04, "");
+            self.grid_line([[x, top], [x, bottom]]);
             self.page
                 .line(&[[x, bottom], [x, bottom + 0.3 * em]], INK, 0.05, "");
             if x - half >= free_from {
@@ -206,14 +176,18 @@ impl Plot<'_> {
             }
             named_at = y;
             let name = &self.page.shorten(name, y_scale, left - 2.0 * em);
-            self.page.line(&[[left, y], [right, y]], GRID, 0.04, "");
+            self.grid_line([[left, y], [right, y]]);
             self.page
                 .line(&[[left - 0.3 * em, y], [left, y]], INK, 0.05, "");
             self.page
                 .text(name, [left - 0.5 * em, y], Anchor::End, y_scale, INK);
         }
         let middle = self.at([0.5, 0.5]);
-        let across = self.page.shorten(&self.figure.x.label, 1.0, right - left);
+        let across = self.page.shorten(
+            &self.figure.x.label,
+            1.0,
+            2.0 * (self.page.width - middle[0]),
+        );
         self.page.text(
             &across,
             [middle[0], bottom + 2.15 * em],
@@ -227,15 +201,22 @@ impl Plot<'_> {
         self.page.upright_text(&up, [1.0 * em, middle[1]]);
     }
 
-    fn shade(&mut self, shading: &Shading) {
-        self.page
-            .add(format_args!(r#"<g shape-rendering="crispEdges">"#));
-        for ([x, y], colour, _) in shading.filled() {
-            if let Some((from, to)) = self.place(x, y).zip(self.place(x + 1.0, y + 1.0)) {
-                self.page.block(from, to, colour);
-            }
+    fn grid_line(&mut self, ends: [[f64; 2]; 2]) {
+        if self.figure.shading.is_none() {
+            self.page.line(&ends, GRID, 0.04, "");
         }
-        self.page.add(format_args!("</g>"));
+    }
+
+    fn shade(&mut self, shading: &Shading) {
+        const SIDE: usize = 768;
+        let cell =
+            |axis: usize, step: usize| self.rulers[axis].value((step as f64 + 0.5) / SIDE as f64);
+        let image = Image::from_fn(SIDE, SIDE, |x, y| {
+            shading
+                .colour_at(cell(0, x), cell(1, SIDE - 1 - y))
+                .unwrap_or([255; 3])
+        });
+        self.page.picture(image, self.corners);
     }
 
     fn band(&mut self, series: &Series) {
@@ -287,9 +268,36 @@ impl Plot<'_> {
                 .flat_map(|point| series.markers(point))
                 .count(),
         );
-        for (point, place) in points.into_iter().zip(places) {
-            for marker in series.markers(point) {
-                mark(&mut self.page, place, marker, scale, colour);
+        let (own, is_curve) = (
+            self.symbols.of_series(series),
+            !matches!(series.style, Style::Markers(_)),
+        );
+        for (point, &place) in points.into_iter().zip(&places) {
+            // A point's own symbol takes the place of the plain circle.
+            for marker in series
+                .markers(point)
+                .filter(|&marker| own.is_none() || marker != Marker::Circle)
+            {
+                mark(
+                    &mut self.page,
+                    place,
+                    marker,
+                    if own.is_some() && is_curve {
+                        0.7 * scale
+                    } else {
+                        scale
+                    },
+                    colour,
+                );
+            }
+        }
+        if let Some(marker) = own {
+            for place in if is_curve {
+                self.symbols.places_on(series, &places)
+            } else {
+                places
+            } {
+                symbol(&mut self.page, place, marker, series.style, colour);
             }
         }
     }
@@ -335,16 +343,17 @@ impl Plot<'_> {
                 ([x + 0.3 * em, y], Anchor::Start)
             }
         } else {
-            let [left, y] = self.at([0.0, share]);
+            let [right, y] = self.at([1.0, share]);
             let shift = if is_far { 0.6 } else { -0.6 };
-            ([left + 0.4 * em, y + shift * em], Anchor::Start)
+            ([right - 0.4 * em, y + shift * em], Anchor::End)
         };
-        let room = 0.4 * (self.corners[1][0] - self.corners[0][0]);
+        let room =
+            if guide.is_upright() { 0.4 } else { 0.9 } * (self.corners[1][0] - self.corners[0][0]);
         self.page.text(
-            &self.page.shorten(&guide.label, TINY, room),
+            &self.page.shorten(&guide.label, SMALL, room),
             at,
             anchor,
-            TINY,
+            SMALL,
             guide.colour.rgb(false),
         );
     }

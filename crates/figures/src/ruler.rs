@@ -9,6 +9,8 @@ pub struct Ruler {
     logarithmic: bool,
     /// The values at the two ends or, on a logarithmic axis, their logarithms.
     ends: [f64; 2],
+    /// No tick is lower, so that the margin under a count has no negative numbers.
+    floor: f64,
 }
 
 impl Ruler {
@@ -17,6 +19,7 @@ impl Ruler {
         let mut ruler = Self {
             logarithmic: axis.logarithmic,
             ends: [0.0, 1.0],
+            floor: f64::MIN,
         };
         let mut low = f64::MAX;
         let mut high = f64::MIN;
@@ -33,6 +36,9 @@ impl Ruler {
         }
         axis.include.iter().copied().for_each(cover);
         let (span, margins) = (high - low, if axis.is_tight { [0.0; 2] } else { margins });
+        if low >= 0.0 && !axis.logarithmic {
+            ruler.floor = 0.0;
+        }
         ruler.ends = if low > high {
             [0.0, 1.0]
         } else if span > 1e-9 * high.abs().max(1e-200) {
@@ -111,6 +117,7 @@ impl Ruler {
         };
         let placed = ticks
             .into_iter()
+            .filter(|(value, _)| *value >= self.floor)
             .filter_map(|(value, name)| Some((self.share(value)?, name)));
         placed
             .filter(|(share, _)| (-1e-9..=1.0 + 1e-9).contains(share))

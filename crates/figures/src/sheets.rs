@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::palette::{ABSENT, AMOUNT, DIVERGING, GLOW};
+use super::palette::{ABSENT, AMOUNT, DIVERGING, GLOW, Rgb};
 use super::{Legend, Lens, Painter, Sheet, Tile, ViewOptions};
 use rbmscope_core::kernel::Mask;
 use rbmscope_core::measure::pixel_maps::{correlations, couplings};
@@ -196,13 +196,61 @@ pub fn wirings(record: &Record, most: usize, viewing: &ViewOptions) -> Sheet {
     }
 }
 
+/// Shows a few of `shown`'s units, and returns their numbers too. `steady` is the moment that decides which units.
+/// Without a lens, links are drawn in `colour`.
+pub fn some_units(
+    [shown, steady]: [&Snapshot; 2],
+    lens: Option<Lens>,
+    colour: Rgb,
+    viewing: &ViewOptions,
+    size: [usize; 2],
+) -> (Sheet, Vec<usize>) {
+    let units = viewing.telling_units(&steady.rbm, size[0] * size[1], size[0]);
+    let painter = match lens {
+        Some(lens) => Painter::new(lens, shown, shown, viewing),
+        None => Painter::links(&shown.rbm.mask, colour, viewing.dark),
+    };
+    let tiles = units
+        .iter()
+        .map(|&unit| painter.tile(&shown.rbm, unit))
+        .collect();
+    (Sheet::plain(viewing, tiles, size), units)
+}
+
+/// Puts each arm's masks, filters and samples side by side. All those sheets must be of one size.
+pub fn overview(title: &str, arms: &[(String, [Sheet; 3])]) -> Option<Sheet> {
+    let (first, mut rows, mut tiles) = (&arms.first()?.1[0], Vec::new(), Vec::new());
+    let columns = first.columns();
+    for (name, groups) in arms {
+        for line in 0..first.rows.len() {
+            rows.push(if line == 0 {
+                name.clone()
+            } else {
+                String::new()
+            });
+            for group in groups {
+                tiles.extend_from_slice(group.tiles.get(line * columns..(line + 1) * columns)?);
+            }
+        }
+    }
+    let headings = ["Mask", "Filters", "Samples"].map(str::to_owned).to_vec();
+    Some(Sheet {
+        title: title.to_owned(),
+        shape: first.shape,
+        rows,
+        headings,
+        tiles,
+        legend: Legend::default(),
+    })
+}
+
 /// Shows how many units link to each pixel, and how each pixel is related to `pixel` in the data and in the model.
 pub fn pixel_maps(rbm: &Rbm, pixel: usize, viewing: &ViewOptions) -> Sheet {
     let users = rbm.mask.pixel_use(viewing.shape.pixels());
     let most = users.iter().copied().max().unwrap_or(0).max(1);
     let users = users.into_iter().map(|users| users as f32).collect();
     let mut tiles = vec![Tile::new(users, |users| AMOUNT.at(users / most as f32))];
-    let mut headings = vec![format!("0 to {most} units")];
+    let mut headings = vec![format!("Units linked: 0 to {most}")];
     if let Some(train) = &viewing.data.train {
         let signed = |values: Vec<f32>| relations(values, pixel);
         let coupled = couplings(rbm, train, pixel)

@@ -1,5 +1,8 @@
 //! `rbmscope plot`.
 
+mod generated;
+mod moment;
+mod several_runs;
 mod view;
 
 use std::path::PathBuf;
@@ -8,6 +11,7 @@ use anyhow::{Context, Result, bail, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{ArgGroup, Args};
 use rbmscope_core::measure::unit_order::UnitOrder;
+use rbmscope_core::settings::SamplerName;
 use rbmscope_figures::Lens;
 use view::{VIEWS, View};
 
@@ -16,15 +20,15 @@ use super::results::{arm_named, ensure_measured, metric, open_results};
 use rbmscope_core::measure::Metric;
 use rbmscope_core::settings::Setting;
 use rbmscope_figures::charts::{self, CurveMetrics};
-use rbmscope_figures::{Content, Exhibit, FileFormat, Size};
+use rbmscope_figures::{Content, Exhibit, FileFormat, Size, numbers_beside, save_exhibit};
 use rbmscope_lab::history::{Cost, Record};
 use rbmscope_lab::store;
 
 const EXAMPLES: &str = "Examples:
-  rbmscope plot results --metric nll --out nll.svg
-  rbmscope plot results --metric accuracy --dashed accuracy_test --size 1050x750 --out accuracy.png
+  rbmscope plot results --metric nll --size column --out nll.pdf --numbers
+  rbmscope plot results --metric accuracy --dashed accuracy_test --size slide --out accuracy.png
   rbmscope plot results --view filters --arm ncg --lens change --out rewiring.gif
-  rbmscope plot results --metric nll --arms dense,ncg --y-range 80,120 --size 1050x750 --dpi 300 --out column.png
+  rbmscope plot results --metric nll --arms dense,ncg --y-range 80,120 --size 1050x750 --dpi 300 --out close.svg
   rbmscope plot sweep --metric nll_validation --against train.rate --out rates.svg
   rbmscope plot results --view births --arm ncg --seed 2 --replay --out births.csv";
 
@@ -90,24 +94,62 @@ pub(super) struct Arguments {
     /// For a view of scrambled data: show the pixels where they were
     #[arg(long, conflicts_with = "metric")]
     unscramble: bool,
-    /// In pixels [default: 1600x1000, or 960x600 for a GIF]
-    #[arg(long, value_name = "WxH", value_parser = size)]
+    /// For unit-links, link-weight and link-strength: the hidden unit, from 0
+    #[arg(long, value_name = "N", conflicts_with = "metric")]
+    unit: Option<usize>,
+    /// For the views of a pixel or a link: the pixel's number from 0, or the column's name [default: the busiest pixel]
+    #[arg(long, value_name = "N or NAME", conflicts_with = "metric")]
+    pixel: Option<String>,
+    /// For side-by-side: the arm of B [default: the same arm]
+    #[arg(long, value_name = "ID", conflicts_with = "metric")]
+    other_arm: Option<String>,
+    /// For side-by-side: the seed of B [default: the same seed]
+    #[arg(long, value_name = "N", conflicts_with = "metric")]
+    other_seed: Option<u64>,
+    /// For side-by-side: the epoch of B [default: the same epoch]
+    #[arg(long, value_name = "E", conflicts_with = "metric")]
+    other_epoch: Option<f64>,
+    /// For what-if: hold a column at a value. It may be given several times
+    #[arg(long, value_name = "NAME=VALUE", conflicts_with = "metric")]
+    fix: Vec<String>,
+    /// For samples of images: the class to generate
+    #[arg(long, value_name = "NAME", conflicts_with = "metric")]
+    class: Option<String>,
+    /// For chains
+    #[arg(long, value_parser = one_of(SAMPLERS), ignore_case = true, default_value = "pcd")]
+    sampler: SamplerName,
+    /// For chains
+    #[arg(long, value_name = "T", default_value_t = 1.0)]
+    temperature: f32,
+    /// For chains: start them at random states, and not at training rows
+    #[arg(long, conflicts_with = "metric")]
+    from_noise: bool,
+    /// column, two-columns, slide, or pixels as WxH [default: column for a PDF, 960x600 for a GIF, and else 1600x1000]
+    #[arg(long, value_name = "SIZE", value_parser = size)]
     size: Option<Size>,
     /// Pixels an inch. A PNG then holds its resolution, and an SVG its size in inches
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(10..))]
     dpi: Option<u16>,
-    /// The height of the letters in pixels [default: in proportion]
+    /// The height of the letters in pixels [default: in proportion, and no letter under 7 points]
     #[arg(long, value_name = "PIXELS", value_parser = clap::value_parser!(u16).range(4..))]
     text: Option<u16>,
     /// In place of the title; "" for none
     #[arg(long)]
     title: Option<String>,
-    /// Ends in .svg, .png or .csv for a plot, in .png or .gif for filters and mask, and in .png or .csv for other tiles
+    /// Also write the figure's numbers beside it, under the same name with .csv
+    #[arg(long)]
+    numbers: bool,
+    /// Ends in .pdf, .svg, .png, or .csv for the numbers alone. Filters and mask also make a .gif
     #[arg(long, value_name = "FILE")]
     out: PathBuf,
 }
 
 const COSTS: [(Cost, &str); 2] = [(Cost::Operations, "operations"), (Cost::Seconds, "seconds")];
+const SAMPLERS: [(SamplerName, &str); 3] = [
+    (SamplerName::Cd, "cd"),
+    (SamplerName::Pcd, "pcd"),
+    (SamplerName::Tempering, "tempering"),
+];
 const ORDERS: [(UnitOrder, &str); 2] = [(UnitOrder::Number, "number"), (UnitOrder::Place, "place")];
 
 /// Here the mask's lens is called `links`, since `mask` is the name of a view.
@@ -129,6 +171,12 @@ fn one_of<T: Copy + Send + Sync + 'static, const N: usize>(
 }
 
 fn size(text: &str) -> Result<Size> {
+    if let Some((size, ..)) = Size::NAMED
+        .iter()
+        .find(|(_, word, _)| word.eq_ignore_ascii_case(text))
+    {
+        return Ok(*size);
+    }
     let side = |side: &str| {
         side.trim()
             .parse()
@@ -137,10 +185,10 @@ fn size(text: &str) -> Result<Size> {
     };
     let size = text
         .split_once(['x', 'X', '×'])
-        .and_then(|(width, height)| Some(Size::new(side(width)?, side(height)?)));
+        .and_then(|(width, height)| Some(Size::new(side(width)?, side(height)?, None)));
     size.with_context(|| {
         format!(
-            "write WxH, such as 1600x1000, each from {} to {}",
+            "write column, two-columns, slide, or WxH, such as 1600x1000, each from {} to {}",
             Size::SIDES.start(),
             Size::SIDES.end()
         )
@@ -163,14 +211,15 @@ fn range(text: &str) -> Result<[f64; 2]> {
 
 impl Arguments {
     pub fn run(self) -> Result<()> {
-        let record = open_results(&self.folder, Some(&self.out))?;
-        self.draw(record)
+        let numbers = self.numbers.then(|| numbers_beside(&self.out));
+        let record = open_results(&self.folder, std::iter::once(&self.out).chain(&numbers))?;
+        self.draw(&record)
     }
 
-    pub fn draw(self, mut record: Record) -> Result<()> {
+    pub fn draw(self, record: &Record) -> Result<()> {
         let mut content = match self.metric {
-            Some(metric) => self.curves(&record, metric)?,
-            None => self.view(&mut record)?,
+            Some(metric) => self.curves(record, metric)?,
+            None => self.view(record)?,
         };
         match &mut content {
             Content::Plot(figure) => {
@@ -183,37 +232,57 @@ impl Arguments {
             _ => {}
         }
         let bar = Progress::new("Drawing");
-        let mut exhibit = Exhibit::new(&record, content);
-        if let Some((title, wanted)) = exhibit.title_mut().zip(self.title) {
+        let mut exhibit = Exhibit::new(record, content);
+        if let Some((title, wanted)) = exhibit.title_mut().zip(self.title.clone()) {
             *title = wanted;
         }
-        let format = if store::extension(&self.out) == "gif" {
-            FileFormat::Gif
-        } else {
-            FileFormat::Png
-        };
-        let size = self.size.unwrap_or(format.usual_size());
-        let size = Size {
-            text: self.text.map_or(size.text, f64::from),
-            dpi: self.dpi.map(f64::from),
-            ..size
-        };
+        let size = self.size()?;
+        save_exhibit(&self.out, &exhibit, size, &|share| bar.show(share))?;
+        if self.numbers {
+            save_exhibit(&numbers_beside(&self.out), &exhibit, size, &|_| true)?;
+        }
+        Ok(())
+    }
+
+    fn size(&self) -> Result<Size> {
+        let format = [FileFormat::Gif, FileFormat::Pdf]
+            .into_iter()
+            .find(|format| format.ending() == store::extension(&self.out));
+        let mut size = self
+            .size
+            .unwrap_or(format.unwrap_or(FileFormat::Png).usual_size());
+        if let Some(dpi) = self.dpi.map(f64::from) {
+            size = match size.dpi {
+                // A named size keeps its inches.
+                Some(own) => {
+                    let [width, height] = [size.width, size.height]
+                        .map(|side| (side as f64 * dpi / own).round() as usize);
+                    ensure!(
+                        Size::SIDES.contains(&width) && Size::SIDES.contains(&height),
+                        "at this --dpi the picture would have {width}x{height} pixels, and a side must have from {} to {}",
+                        Size::SIDES.start(),
+                        Size::SIDES.end()
+                    );
+                    Size {
+                        width,
+                        height,
+                        text: size.text * dpi / own,
+                        dpi: Some(dpi),
+                    }
+                }
+                None => Size::new(size.width, size.height, Some(dpi)),
+            };
+        }
+        size.text = self.text.map_or(size.text, f64::from);
         ensure!(
             size.text <= size.largest_text(),
             "at this size, --text must be at most {}",
             size.largest_text()
         );
-        Ok(rbmscope_figures::save_exhibit(
-            &self.out,
-            &exhibit,
-            size,
-            &|share| bar.show(share),
-        )?)
-    }
-
-    fn rows(&self, record: &Record) -> u64 {
-        self.epoch
-            .map_or(u64::MAX, |epoch| record.inputs.rows_at(epoch))
+        if self.text.is_none() && size.smallest_points() < 7.0 {
+            super::warn("this picture is too small to hold letters of 7 points.");
+        }
+        Ok(size)
     }
 
     fn curves(&self, record: &Record, solid: Metric) -> Result<Content> {

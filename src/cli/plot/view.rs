@@ -1,225 +1,254 @@
-//! `rbmscope plot --view`: pictures of one run.
-
-use std::sync::Arc;
+//! `rbmscope plot --view`: the list of views, and the pictures of one run's links.
 
 use anyhow::{Context, Result, ensure};
-
-use super::Arguments;
-use crate::cli::results::run_named;
-use crate::cli::{Progress, warn};
-use rbmscope_core::measure::landscape::{Atlas, Landscape};
 use rbmscope_core::measure::unit_order::UnitOrder;
-use rbmscope_core::settings::show_number;
 use rbmscope_figures::charts::{self, Counted, EvolutionChart};
-use rbmscope_figures::{Content, Lens, LinkLayout, LinkPicture, Sheet, ViewOptions, sheets};
-use rbmscope_figures::{Heatmap, Painter, tables};
+use rbmscope_figures::tables::{self, Logo, Logos};
+use rbmscope_figures::{Content, Heatmap, Lens, LinkLayout, LinkPicture, Painter, Sheet, sheets};
+use rbmscope_lab::history::Record;
 use rbmscope_lab::history::evolution::{Evolution, thinned};
-use rbmscope_lab::history::{Record, steady_moment};
-use rbmscope_lab::runner::replay::{early_moments, visit_moments};
+use rbmscope_lab::runner::tracing::{LinkState, trace_link};
 
-/// The moments that a replay keeps take at most about this much memory.
-const REPLAY_BYTES: usize = 512 << 20;
+use super::moment::Moment;
+use super::{Arguments, generated, several_runs};
+use crate::cli::results::run_named;
+
 /// Units and moments.
 const FILMSTRIP: [usize; 2] = [6, 10];
+const NO_STRENGTHS: &str = "this arm's links have no strengths, since its mask is fixed";
 
 /// What `--view` pictures.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum View {
-    Links(LinkLayout),
-    Histogram(Counted),
-    Filmstrip,
-    SwitchMaps,
-    Evolution(EvolutionChart),
-    Columns,
-    Couplings,
-    Landscape,
-}
+pub(super) type View = fn(&Moment, &Arguments) -> Result<Content>;
 
-pub(super) const VIEWS: [(View, &str); 17] = [
-    (View::Links(LinkLayout::Tiles), "filters"),
-    (View::Links(LinkLayout::Matrix), "mask"),
-    (View::Histogram(Counted::Degrees), "degrees"),
-    (View::Histogram(Counted::Weights), "weights"),
-    (View::Histogram(Counted::Scores), "strengths"),
-    (View::Filmstrip, "filmstrip"),
-    (View::SwitchMaps, "switch-maps"),
-    (View::Evolution(EvolutionChart::Births), "births"),
-    (View::Evolution(EvolutionChart::Deaths), "deaths"),
-    (View::Evolution(EvolutionChart::Lifetimes), "lifetimes"),
-    (View::Evolution(EvolutionChart::Drift), "drift"),
-    (View::Evolution(EvolutionChart::Locality), "locality"),
-    (View::Evolution(EvolutionChart::Idle), "idle"),
-    (View::Evolution(EvolutionChart::Kinds), "kinds"),
-    (View::Columns, "columns"),
-    (View::Couplings, "couplings"),
-    (View::Landscape, "landscape"),
+pub(super) const VIEWS: [(View, &str); 38] = [
+    (several_runs::overview, "overview"),
+    (
+        |of, options| links(of, options, LinkLayout::Tiles),
+        "filters",
+    ),
+    (|of, options| links(of, options, LinkLayout::Matrix), "mask"),
+    (logos, "logos"),
+    (couplings, "couplings"),
+    (pixel_maps, "pixel-maps"),
+    (|of, _| histogram(of, Counted::Degrees), "degrees"),
+    (|of, _| histogram(of, Counted::Weights), "weights"),
+    (|of, _| histogram(of, Counted::Scores), "strengths"),
+    (filmstrip, "filmstrip"),
+    (switch_maps, "switch-maps"),
+    (|of, _| evolution(of, EvolutionChart::Births), "births"),
+    (|of, _| evolution(of, EvolutionChart::Deaths), "deaths"),
+    (
+        |of, _| evolution(of, EvolutionChart::Lifetimes),
+        "lifetimes",
+    ),
+    (|of, _| evolution(of, EvolutionChart::Drift), "drift"),
+    (|of, _| evolution(of, EvolutionChart::Locality), "locality"),
+    (|of, _| evolution(of, EvolutionChart::Idle), "idle"),
+    (|of, _| evolution(of, EvolutionChart::Kinds), "kinds"),
+    (columns, "columns"),
+    (unit_links, "unit-links"),
+    (pixel_links, "pixel-links"),
+    (|of, options| link(of, options, false), "link-weight"),
+    (|of, options| link(of, options, true), "link-strength"),
+    (several_runs::side_by_side, "side-by-side"),
+    (several_runs::agreement, "agreement"),
+    (several_runs::agreed_links, "agreed-links"),
+    (generated::samples, "samples"),
+    (generated::histograms, "histograms"),
+    (generated::correlations, "correlations"),
+    (generated::what_if, "what-if"),
+    (|of, _| generated::lattice(of, 0), "spin-energy"),
+    (|of, _| generated::lattice(of, 1), "magnetisation"),
+    (generated::landscape, "landscape"),
+    (generated::chains, "chains"),
+    (generated::mistakes, "mistakes"),
+    (generated::estimators, "estimators"),
+    (generated::data, "data"),
+    (generated::pixel_correlations, "pixel-correlations"),
 ];
 
-/// Adds the moments that a run did not keep: those before its first, and the one at `rows`.
-fn replay(record: &mut Record, run: usize, rows: u64) -> Result<()> {
-    let bar = Progress::new("Replaying");
-    let early = early_moments(record, run, REPLAY_BYTES, &|share| bar.show(share))?;
-    Arc::make_mut(&mut record.runs[run]).add_moments(early);
-    let mut wanted = Vec::new();
-    if rows < record.runs[run].rows {
-        visit_moments(record, run, &[rows], &|| true, |moment| {
-            wanted.push(Arc::new(moment.clone()));
-            Ok(())
-        })?;
+impl Arguments {
+    pub(super) fn view(&self, record: &Record) -> Result<Content> {
+        let run = run_named(record, self.arm.as_deref(), self.seed)?;
+        let moment = Moment::of(record, run, self.epoch, self)?;
+        ensure!(
+            moment.shown.scores().is_some() || self.lens != Some(Lens::Strength),
+            NO_STRENGTHS
+        );
+        self.view.unwrap_or(VIEWS[1].0)(&moment, self)
     }
-    Arc::make_mut(&mut record.runs[run]).add_moments(wanted);
-    Ok(())
 }
 
-impl Arguments {
-    pub(super) fn view(&self, record: &mut Record) -> Result<Content> {
-        let (run, rows) = (
-            run_named(record, self.arm.as_deref(), self.seed)?,
-            self.rows(record),
-        );
-        if self.replay {
-            replay(record, run, rows).context("the run cannot be replayed")?;
-        }
-        let (record, timeline) = (&*record, record.timeline(run));
-        let mut count = timeline.partition_point(|moment| moment.rows <= rows);
-        // A replay ends with the batch in which the epoch falls.
-        if self.replay
-            && timeline[..count]
-                .last()
-                .is_none_or(|moment| moment.rows < rows)
-        {
-            count = timeline.len().min(count + 1);
-        }
-        let moments = &timeline[..count];
-        let shown = moments
-            .last()
-            .context("no such moment of this run was kept; --replay makes it again")?;
-        if shown.rows < rows && count < timeline.len() {
-            let epoch = show_number(record.inputs.epoch_at(shown.rows));
-            warn(format!(
-                "this shows epoch {epoch}, the last that was kept before; --replay reaches any."
-            ));
-        }
-        let data = &record.inputs.data;
-        let viewing = ViewOptions {
-            shape: if self.unscramble {
-                data.unscrambled_shape()
-            } else {
-                data.shape()
-            },
-            ..ViewOptions::of(data)
-        };
-        let (view, lens) = (
-            self.view.unwrap_or(View::Links(LinkLayout::Tiles)),
-            self.lens,
-        );
-        let needs_scores = match view {
-            View::Histogram(counted) => counted == Counted::Scores,
-            _ => lens == Some(Lens::Strength),
-        };
-        ensure!(
-            shown.scores().is_some() || !needs_scores,
-            "this arm's links have no strengths, since its mask is fixed"
-        );
-
-        let title = charts::moment_name(record, run, shown);
-        let is_of_moment = matches!(
-            view,
-            View::Links(_) | View::Histogram(_) | View::Couplings | View::Landscape
-        );
-        ensure!(
-            is_of_moment || moments[0].rows < shown.rows,
-            "this view needs earlier moments of the run; --replay makes them again"
-        );
-        let evolution = || Evolution::of(&thinned(moments), data, viewing.shape);
-        let sheet = |sheet: Sheet| {
-            Content::Sheet(Sheet {
-                title: title.clone(),
-                ..sheet
-            })
-        };
-        let is_film = rbmscope_lab::store::extension(&self.out) == "gif";
-        Ok(match view {
-            View::Links(layout)
-                if let Some(columns) = data.columns.as_ref().filter(|_| !is_film) =>
-            {
-                let usual = if layout == LinkLayout::Tiles {
-                    Lens::Effect
-                } else {
-                    Lens::Mask
-                };
-                let painter = Painter::new(lens.unwrap_or(usual), shown, &moments[0], &viewing);
-                let units = self.order.map_or_else(
-                    || tables::strongest_first(&shown.rbm, columns),
-                    |order| order.sort(&shown.rbm, &moments[0].rbm),
-                );
-                Content::Heatmap(Heatmap {
-                    title,
-                    ..tables::wiring(&shown.rbm, columns, &units, &painter)
-                })
-            }
-            View::Couplings => {
-                let (columns, rows) = data
-                    .columns
-                    .as_ref()
-                    .zip(data.training_bits())
-                    .context("this view needs a table or an alignment, with its data")?;
-                let couplings = tables::couplings(&shown.rbm, columns, rows, false)
-                    .map_err(anyhow::Error::msg)?;
-                Content::Heatmap(Heatmap {
-                    title,
-                    ..couplings.map
-                })
-            }
-            View::Links(layout) => {
-                let usual = if layout == LinkLayout::Tiles {
-                    Lens::Weights
-                } else {
-                    Lens::Mask
-                };
-                let order = self.order.unwrap_or(UnitOrder::Number);
-                let picture = LinkPicture::of(record, run, shown.clone());
-                Content::Links(picture.seen_as(layout, order, lens.unwrap_or(usual), viewing.shape))
-            }
-            View::Histogram(counted) => {
-                Content::Plot(charts::histogram(record, run, shown, counted))
-            }
-            View::Landscape => {
-                let atlas = Atlas::of(&shown.rbm.layout, data)
-                    .context("the map of a large model needs its data")?;
-                Content::Plot(
-                    charts::landscape(&title, &atlas, &Landscape::of(&shown.rbm, &atlas)).0,
-                )
-            }
-            View::Filmstrip => {
-                let steady = steady_moment(&timeline, record.plan_of(run).end()).unwrap_or(shown);
-                let units = viewing.telling_units(&steady.rbm, FILMSTRIP[0], 1);
-                sheet(sheets::filmstrip(
-                    moments,
-                    &units,
-                    FILMSTRIP[1],
-                    lens,
-                    &viewing,
-                ))
-            }
-            View::SwitchMaps => sheet(sheets::switch_maps(&evolution(), &viewing)),
-            View::Evolution(chart) => {
-                let figure = chart.figure(&title, &evolution(), shown.rule.words_or_usual());
-                ensure!(
-                    !figure.series.is_empty(),
-                    "there is nothing to draw, since this arm's mask has no such changes"
-                );
-                Content::Plot(figure)
-            }
-            View::Columns => {
-                let masks = [&moments[0].rbm.mask, &shown.rbm.mask];
-                Content::Plot(charts::column_use(
-                    &title,
-                    masks,
-                    data,
-                    charts::MOST_COLUMNS,
-                ))
-            }
+fn links(of: &Moment, options: &Arguments, layout: LinkLayout) -> Result<Content> {
+    let (rbm, is_film) = (
+        &of.shown.rbm,
+        rbmscope_lab::store::extension(&options.out) == "gif",
+    );
+    let lens = |of_weights: Lens| {
+        options.lens.unwrap_or(if layout == LinkLayout::Tiles {
+            of_weights
+        } else {
+            Lens::Mask
         })
+    };
+    if let Some(columns) = of.data().columns.as_ref().filter(|_| !is_film) {
+        let painter = Painter::new(lens(Lens::Effect), &of.shown, &of.past[0], &of.viewing);
+        let units = options.order.map_or_else(
+            || tables::strongest_first(rbm, columns),
+            |order| order.sort(rbm, &of.past[0].rbm),
+        );
+        return Ok(Content::Heatmap(Heatmap {
+            title: of.title(),
+            ..tables::wiring(rbm, columns, &units, &painter)
+        }));
     }
+    let picture = LinkPicture::of(&of.record, of.run, of.shown.clone());
+    Ok(Content::Links(picture.seen_as(
+        layout,
+        options.order.unwrap_or(UnitOrder::Number),
+        lens(Lens::Weights),
+        of.viewing.shape,
+    )))
+}
+
+fn logos(of: &Moment, _: &Arguments) -> Result<Content> {
+    let columns = of
+        .columns()
+        .ok()
+        .filter(|columns| columns.is_alignment)
+        .context("this view needs an alignment")?;
+    let units = tables::strongest_first(&of.shown.rbm, columns).into_iter();
+    let logos = units
+        .map(|unit| Logo::of_unit(&of.shown.rbm, columns, unit))
+        .collect();
+    Ok(Content::Logos(Logos {
+        title: of.title(),
+        logos,
+    }))
+}
+
+fn couplings(of: &Moment, _: &Arguments) -> Result<Content> {
+    let rows = of
+        .data()
+        .training_bits()
+        .context("this view needs the data, which was not found")?;
+    let couplings =
+        tables::couplings(&of.shown.rbm, of.columns()?, rows, false).map_err(anyhow::Error::msg)?;
+    Ok(Content::Heatmap(Heatmap {
+        title: of.title(),
+        ..couplings.map
+    }))
+}
+
+fn pixel_maps(of: &Moment, options: &Arguments) -> Result<Content> {
+    of.ensure_images()?;
+    Ok(Content::Sheet(sheets::pixel_maps(
+        &of.shown.rbm,
+        of.pixel(options)?,
+        &of.viewing,
+    )))
+}
+
+fn histogram(of: &Moment, counted: Counted) -> Result<Content> {
+    ensure!(
+        of.shown.scores().is_some() || counted != Counted::Scores,
+        NO_STRENGTHS
+    );
+    Ok(Content::Plot(charts::histogram(
+        &of.record, of.run, &of.shown, counted,
+    )))
+}
+
+fn filmstrip(of: &Moment, options: &Arguments) -> Result<Content> {
+    let units = of.viewing.telling_units(&of.steady.rbm, FILMSTRIP[0], 1);
+    let strip = sheets::filmstrip(
+        of.history()?,
+        &units,
+        FILMSTRIP[1],
+        options.lens,
+        &of.viewing,
+    );
+    Ok(Content::Sheet(Sheet {
+        title: format!("{}: units by epoch", charts::run_name(&of.record, of.run)),
+        ..strip
+    }))
+}
+
+fn traced(of: &Moment) -> Result<Evolution> {
+    Ok(Evolution::of(
+        &thinned(of.history()?),
+        of.data(),
+        of.viewing.shape,
+    ))
+}
+
+fn switch_maps(of: &Moment, _: &Arguments) -> Result<Content> {
+    Ok(Content::Sheet(Sheet {
+        title: of.title(),
+        ..sheets::switch_maps(&traced(of)?, &of.viewing)
+    }))
+}
+
+fn evolution(of: &Moment, chart: EvolutionChart) -> Result<Content> {
+    let figure = chart.figure(&of.title(), &traced(of)?, of.shown.rule.words_or_usual());
+    ensure!(
+        !figure.series.is_empty(),
+        "there is nothing to draw, since this arm's mask has no such changes"
+    );
+    Ok(Content::Plot(figure))
+}
+
+fn columns(of: &Moment, _: &Arguments) -> Result<Content> {
+    let masks = [&of.history()?[0].rbm.mask, &of.shown.rbm.mask];
+    Ok(Content::Plot(charts::column_use(
+        &of.title(),
+        masks,
+        of.data(),
+        charts::MOST_COLUMNS,
+    )))
+}
+
+fn unit_links(of: &Moment, options: &Arguments) -> Result<Content> {
+    Ok(Content::Plot(charts::links_of_unit(
+        &of.record,
+        of.run,
+        of.history()?,
+        of.unit(options)?,
+    )))
+}
+
+fn pixel_links(of: &Moment, options: &Arguments) -> Result<Content> {
+    Ok(Content::Plot(charts::links_of_pixel(
+        &of.record,
+        of.run,
+        of.history()?,
+        of.pixel(options)?,
+    )))
+}
+
+/// One link's weight or its score. The run is replayed between its kept moments, to find the batch of each switch.
+fn link(of: &Moment, options: &Arguments, of_scores: bool) -> Result<Content> {
+    const POINTS: usize = 300;
+    let (link, history) = ([of.unit(options)?, of.pixel(options)?], of.history()?);
+    let mut states: Vec<LinkState> = Vec::new();
+    for ends in history.array_windows::<2>() {
+        let detail = (POINTS / history.len() + 2) as u64;
+        let traced = trace_link(&of.record, of.run, ends, link, detail, || true)
+            .context("the run cannot be replayed")?;
+        // Each stretch begins with the state that the one before ended in.
+        states.pop();
+        states.extend(traced);
+    }
+    let (weights, scores) = charts::link_history(
+        &of.record,
+        of.run,
+        link,
+        of.shown.rule.words_or_usual(),
+        &Vec::from_iter(&states),
+    );
+    Ok(Content::Plot(if of_scores {
+        scores.context(NO_STRENGTHS)?
+    } else {
+        weights
+    }))
 }

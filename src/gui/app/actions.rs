@@ -5,12 +5,13 @@ use std::path::PathBuf;
 use egui::Context;
 
 use super::App;
+use crate::gui::action::DisplayChange;
 use crate::gui::action::{Action, Departure, Notice};
 use crate::gui::dialogs::{Answer, OpenDialog};
 use crate::gui::file_action::FileAction;
 use crate::gui::guide::Guide;
 use crate::gui::presenter::Presenter;
-use rbmscope_lab::experiment::{Revision, View};
+use rbmscope_lab::experiment::Revision;
 use rbmscope_lab::history::Record;
 use rbmscope_lab::runner::Command;
 use rbmscope_platform::fs;
@@ -51,7 +52,7 @@ impl App {
                     .panes
                     .formula
                     .take_from(scene, kind, &scene.settings());
-                scene.tab = View::Formula;
+                scene.apply(DisplayChange::FormulaKind(kind));
             }
             (Action::TogglePlay, Some(session)) => session.toggle_play(
                 self.guide

@@ -274,7 +274,7 @@ impl App {
 
 impl eframe::App for App {
     fn raw_input_hook(&mut self, context: &Context, input: &mut egui::RawInput) {
-        touch::keep_pointer(context, input);
+        touch::adapt_input(context, input);
     }
 
     fn logic(&mut self, context: &Context, _: &mut eframe::Frame) {

@@ -1,15 +1,13 @@
-//! Notices. Bars under the top bar offer a recovery copy or the first lesson, and show progress and errors. News
+//! Notices. Bars under the top bar offer a recovery copy, and show progress and errors. News
 //! appears in a floating box.
 
 use std::path::PathBuf;
 
-use egui::{Align2, Area, Button, Context, Frame, Id, Order, Panel, ProgressBar, Ui};
+use egui::{Align2, Area, Context, Frame, Id, Order, Panel, ProgressBar, Ui};
 
 use super::App;
 use crate::gui::action::{Action, Departure, Notice};
 use crate::gui::theme::ACCENT;
-use crate::lesson::course::SHORT_PATH;
-use rbmscope_lab::experiment::presets::PRESETS;
 use rbmscope_platform::ABILITIES;
 
 impl App {
@@ -30,20 +28,7 @@ impl App {
                 }
             });
         }
-        let is_newcomer =
-            self.preferences.finished.is_empty() && !self.preferences.has_declined_lessons;
-        if is_newcomer && self.fragment == PRESETS[0].name && self.presenter.is_none() {
-            bar(ui, "invitation", &mut |ui| {
-                ui.label(
-                    "New to this? A short lesson explains what you are looking at, from nothing.",
-                );
-                let start = ui
-                    .add(Button::new("Start lesson 1").selected(true))
-                    .clicked();
-                actions.extend(start.then(|| Action::Leave(Departure::Open(SHORT_PATH[0].into()))));
-                self.preferences.has_declined_lessons = ui.button("No, thanks").clicked();
-            });
-        }
+
         if let Some((doing, progress)) = self.files.slow_opening(ui.ctx()) {
             bar(ui, "opening", &mut |ui| {
                 ui.label(&doing);

@@ -17,6 +17,7 @@ use crate::lesson::Bookmark;
 use rbmscope_core::dataset::Dataset;
 use rbmscope_core::settings::CORRECTIONS;
 use rbmscope_lab::experiment::View;
+use rbmscope_lab::experiment::presets::PRESETS;
 use rbmscope_lab::history::Record;
 use rbmscope_lab::runner::{Command, Options};
 use rbmscope_lab::store::Opened;
@@ -195,6 +196,7 @@ impl App {
                 self.guide = stored
                     .or(fresh)
                     .map(|bookmark| Guide::new(bookmark, is_saved));
+                session.scene.has_welcome = loaded.fragment == PRESETS[0].name;
                 self.fragment = loaded.fragment;
             }
         }
@@ -222,6 +224,8 @@ impl App {
             session.scene.selected = scene.selected.clone();
             session.scene.lens = scene.lens;
             session.scene.tab = scene.tab;
+            session.scene.has_welcome = scene.has_welcome;
+            session.scene.formula_kind = scene.formula_kind;
             session.scene.pace = scene.pace;
             session.send(Command::Pace(scene.pace));
         }

@@ -18,7 +18,7 @@ pub struct CardPicture(Picture<bool, Option<Miniature>>);
 impl CardPicture {
     pub fn ui(&mut self, ui: &mut Ui, wake: &Wake, experiment: &Experiment) -> Response {
         let (rect, response) =
-            ui.allocate_exact_size(ui.available_width() * vec2(1.0, 0.5), Sense::CLICK);
+            ui.allocate_exact_size(ui.available_width() * vec2(1.0, 0.4), Sense::CLICK);
         let drawn = ui
             .is_rect_visible(rect)
             .then(|| {

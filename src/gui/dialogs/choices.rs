@@ -49,7 +49,7 @@ pub fn summary(ui: &mut Ui, scene: &Scene) -> Option<()> {
         if !scene.trials.is_empty() {
             ui.separator();
             ui.weak(
-                "The trials may have held out other rows than those that judge the finished models, so their NLLs \
+                "The trials held out other rows than those that judge the finished models, so their NLLs \
                  can differ. With labels, how well a trial classifies counts too.",
             );
             table(ui, &scene.trials);

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use egui::{Align, Button, Frame, Layout, RichText, Role, ScrollArea, Ui, vec2};
+use egui::{Align, Frame, Layout, RichText, Role, ScrollArea, Ui};
 use rbmscope_lab::experiment::Experiment;
 use rbmscope_lab::experiment::presets::{PRESETS, Variant};
 use rbmscope_lab::runner::{Computation, Latest, Wake};
@@ -12,9 +12,8 @@ use super::card_picture::CardPicture;
 use super::parts::Answer;
 use crate::gui::action::Departure;
 use crate::gui::models::speed::Speed;
-use crate::gui::widgets::{choose, named};
+use crate::gui::widgets::named;
 
-const GROUPS_WIDTH: f32 = 250.0;
 const CARD_WIDTH: f32 = 270.0;
 const CARD_MARGIN: f32 = 10.0;
 
@@ -50,54 +49,39 @@ impl Gallery {
 
     pub fn ui(&mut self, ui: &mut Ui, wake: &Wake) -> Option<Answer> {
         self.speed.update_in_worker((), wake, |()| (), MeasureSpeed);
-        let is_one_column = crate::gui::touch::is_one_column(ui.ctx());
-        let groups = || {
-            PRESETS
-                .chunk_by(|a, b| a.group == b.group)
-                .map(|presets| presets[0].group)
-        };
         let mut answer = None;
-        ui.horizontal(|ui| {
-            ui.heading("Presets");
-            if is_one_column { let groups = groups().map(|group| (group, group.to_owned())); choose(ui, "Group of presets", &mut self.group, groups); } else { ui.weak(
-                "Each picture is of a miniature that was trained just now. Times are for this computer.",
-            ); }
+        ui.horizontal_wrapped(|ui| {
+            ui.heading(self.group);
+            if self.group != PRESETS[0].group && ui.button(PRESETS[0].group).clicked() {
+                self.group = PRESETS[0].group;
+            }
+            self.group_menu(ui, "More questions ▾", false);
+            self.group_menu(ui, "The papers' figures ▾", true);
             ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
                 answer = ui.button("Close").clicked().then_some(Answer::Closed)
             });
         });
-        let height = (ui.ctx().content_rect().height() - 110.0).min(740.0);
-        ui.allocate_ui_with_layout(
-            vec2(ui.available_width(), height),
-            Layout::left_to_right(Align::Min),
-            |ui| {
-                if !is_one_column {
-                    ui.vertical(|ui| {
-                        ui.set_width(GROUPS_WIDTH);
-                        for group in groups() {
-                            let button = Button::selectable(group == self.group, group)
-                                .right_text("")
-                                .min_size(vec2(GROUPS_WIDTH, 30.0));
-                            if named(ui.add(button), Role::Button, group).clicked() {
-                                self.group = group;
-                            }
-                        }
-                    });
+        self.offer_digits(ui);
+        let height = (ui.ctx().content_rect().height() - 70.0 - ui.min_rect().height()).min(740.0);
+        let cards = ScrollArea::vertical()
+            .id_salt(self.group)
+            .auto_shrink([false, true])
+            .min_scrolled_height(height)
+            .max_height(height);
+        let chosen = cards.show(ui, |ui| self.cards(ui, wake)).inner;
+        answer.or(chosen.map(|name| Answer::Leave(Departure::Open(name.into()))))
+    }
+
+    /// Lists the groups, after the first, that reproduce figures of the papers, or those that do not.
+    fn group_menu(&mut self, ui: &mut Ui, title: &str, of_papers: bool) {
+        ui.menu_button(title, |ui| {
+            ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
+            for presets in PRESETS.chunk_by(|a, b| a.group == b.group).skip(1) {
+                if presets[0].makes.is_empty() != of_papers {
+                    ui.selectable_value(&mut self.group, presets[0].group, presets[0].group);
                 }
-                ui.vertical(|ui| {
-                    self.offer_digits(ui);
-                    ScrollArea::vertical()
-                        .id_salt(self.group)
-                        .auto_shrink(false)
-                        .show(ui, |ui| {
-                            if let Some(name) = self.cards(ui, wake) {
-                                answer = Some(Answer::Leave(Departure::Open(name.into())));
-                            }
-                        });
-                });
-            },
-        );
-        answer
+            }
+        });
     }
 
     fn offer_digits(&mut self, ui: &mut Ui) {
@@ -196,7 +180,7 @@ impl Gallery {
                 seconds.map(duration).unwrap_or_default()
             ));
             let size = format!(
-                "Arms: {}. Seeds: {}. On the command line: {}",
+                "The time is an estimate for this computer. Arms: {}. Seeds: {}. On the command line: {}",
                 experiment.arms.len(),
                 experiment.seeds.len(),
                 variant.name()
@@ -228,21 +212,13 @@ fn describe(
     ui.label(RichText::new(&experiment.name).size(15.0).strong());
     ui.label(RichText::new(&experiment.about).size(12.5));
     let (makes, notes) = (variant.preset.makes, variant.preset.notes());
-    let details = [
-        makes,
-        if notes.is_empty() {
-            ""
-        } else {
-            "Point here for its set-up"
-        },
-    ];
-    let details: Vec<&str> = details
-        .into_iter()
-        .filter(|text| !text.is_empty())
-        .collect();
-    if !details.is_empty() {
-        let line = ui.label(RichText::new(details.join(" · ")).small().weak());
-        (!notes.is_empty()).then(|| line.on_hover_text(notes));
+    if !makes.is_empty() {
+        ui.label(RichText::new(makes).small().weak());
+    }
+    if !notes.is_empty() && variant.preset.group != PRESETS[0].group {
+        egui::CollapsingHeader::new(RichText::new("How it is set up").small())
+            .id_salt(variant.preset.name)
+            .show(ui, |ui| ui.small(notes));
     }
     picture.clicked()
 }

@@ -77,7 +77,6 @@ impl OpenDialog {
             Dialog::Choices => Self::Choices,
             Dialog::Restart => Self::Restart,
             Dialog::Rename(name) => Self::Rename(name),
-            Dialog::Remove => Self::Remove,
         })
     }
 

@@ -42,6 +42,9 @@ fn describe(lost: Unsaved) -> String {
     of_experiment
         .into_iter()
         .chain(of_stencil)
+        .chain(lost.formula.then_some(
+            "The formula that you typed is in no arm yet. A run folder or an archive keeps it.",
+        ))
         .chain(
             lost.answers
                 .then_some("Your written answers have been neither handed in nor saved."),

@@ -400,7 +400,7 @@ impl Guide {
         }
         if !self.at.lesson.seeds_from_name
             && ui
-                .button("Other seeds")
+                .button("Run again")
                 .on_hover_text("Do this step again with other random numbers.")
                 .clicked()
         {

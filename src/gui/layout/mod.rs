@@ -2,11 +2,11 @@
 
 mod one_column;
 
-use egui::{CentralPanel, Frame, Margin, Panel, Ui};
+use egui::{CentralPanel, Frame, Margin, Panel, Rect, Ui, vec2};
 use rbmscope_lab::experiment::View;
 
 use super::action::{Dialog, Focus};
-use super::panels::{SettingsPanel, Thumbnails, Timeline, about, arms, tabs};
+use super::panels::{Places, SettingsPanel, Thumbnails, Timeline, about, arms, tabs, welcome};
 use super::scene::Scene;
 use super::theme::HIGHLIGHT;
 use super::views::tables::TableViews;
@@ -19,6 +19,7 @@ const GAP: f32 = 8.0;
 pub struct Panels {
     pub settings: SettingsPanel,
     timeline: Timeline,
+    places: Places,
     pub thumbnails: Thumbnails,
     overview: Overview,
     /// True if Overview is among the views of a lesson or a presentation.
@@ -71,18 +72,75 @@ impl Panels {
         Panel::left("settings")
             .default_size(264.0)
             .size_range(256.0..=420.0)
-            .show(ui, |ui| self.arms_and_settings(ui, scene));
-        Panel::top("tabs").frame(page(ui)).show(ui, |ui| {
+            .show(ui, |ui| match scene.welcomes() {
+                true => {
+                    _ = egui::ScrollArea::vertical()
+                        .auto_shrink(false)
+                        .show(ui, |ui| welcome(ui, scene))
+                }
+                false => self.arms_and_settings(ui, scene),
+            });
+        Panel::top("places").frame(page(ui)).show(ui, |ui| {
+            ui.horizontal(|ui| self.places.row(ui, scene, &mut self.panes));
             tabs(ui, scene, &mut self.panes);
             about(ui, scene);
         });
-        // These tabs have plots of their own, so they get no panel of curves.
-        if ![View::MaskEvolution, View::Landscape].contains(&scene.tab) {
-            self.curves_panel(ui, scene);
+        CentralPanel::default().frame(page(ui)).show(ui, |ui| {
+            let room = ui.available_rect_before_wrap();
+            self.tab_and_curves(ui, scene, room);
+            offer_export(scene, room);
+        });
+    }
+
+    fn tab_and_curves(&mut self, ui: &mut Ui, scene: &Scene, room: Rect) {
+        let curves = curve_views(scene);
+        if curves.is_empty() {
+            return self.tab(ui, scene);
         }
-        CentralPanel::default()
-            .frame(page(ui))
-            .show(ui, |ui| self.view(ui, scene, scene.tab));
+        // The table needs the whole width, so its curves go under it.
+        if scene.tab == View::Table {
+            let (above, below) = room.split_top_bottom_at_fraction(0.6);
+            place(ui, above.with_max_y(above.bottom() - GAP), "tab", |ui| {
+                self.tab(ui, scene)
+            });
+            let width = (room.width() + 2.0 * GAP) / curves.len() as f32;
+            for (index, &(view, _)) in curves.iter().enumerate() {
+                let corner = below.min + vec2(index as f32 * width, 0.0);
+                place(
+                    ui,
+                    Rect::from_min_size(corner, vec2(width - 2.0 * GAP, below.height())),
+                    view,
+                    |ui| self.view(ui, scene, view),
+                );
+            }
+            return;
+        }
+        let (left, right) =
+            room.split_left_right_at_x(room.right() - (0.36 * room.width()).max(320.0));
+        ui.painter().vline(
+            left.right(),
+            room.y_range(),
+            ui.visuals().widgets.noninteractive.bg_stroke,
+        );
+        place(ui, left.with_max_x(left.right() - 1.5 * GAP), "tab", |ui| {
+            self.tab(ui, scene)
+        });
+        place(
+            ui,
+            right.with_min_x(right.left() + 1.5 * GAP),
+            "curves",
+            |ui| self.stack(ui, scene, &curves),
+        );
+    }
+
+    /// Draws the open tab. Under Mask, whatever is pinned takes the lower part.
+    fn tab(&mut self, ui: &mut Ui, scene: &Scene) {
+        match scene.tab {
+            View::Mask if scene.pinned != Focus::default() => {
+                self.stack(ui, scene, &[(View::Mask, 1.0), (View::Inspector, 1.0)])
+            }
+            view => self.view(ui, scene, view),
+        }
     }
 
     fn arms_and_settings(&mut self, ui: &mut Ui, scene: &Scene) {
@@ -92,18 +150,6 @@ impl Panels {
                 arms(ui, scene, &self.curves, &mut self.thumbnails);
                 self.settings.ui(ui, scene);
             });
-    }
-
-    fn curves_panel(&mut self, ui: &mut Ui, scene: &Scene) {
-        let (width, widest) = (
-            0.36 * ui.available_width(),
-            (ui.available_width() - 440.0).max(330.0),
-        );
-        Panel::right("curves")
-            .frame(page(ui))
-            .default_size(width)
-            .size_range(330.0..=widest)
-            .show(ui, |ui| self.stack(ui, scene, &curve_views(scene)));
     }
 
     /// Draws a lesson step's views. If there are several, the first is highlighted.
@@ -153,6 +199,7 @@ impl Panels {
             }
             None
         });
+        offer_export(scene, arranged.response.rect);
         arranged.inner
     }
 
@@ -179,14 +226,7 @@ impl Panels {
             return explain_missing_model(ui, scene);
         }
         let above = (ui.available_height() - Inspector::HEIGHT - 2.0 * GAP).max(100.0);
-        let views: &[(View, f32)] = if scene.columns().is_some() {
-            let below = if scene.pinned == Focus::default() {
-                View::Mask
-            } else {
-                View::Inspector
-            };
-            &[(View::Filters, 1.0), (below, 1.0)]
-        } else if scene.pinned == Focus::default() {
+        let views: &[(View, f32)] = if scene.pinned == Focus::default() {
             &[
                 (View::Filters, 1.0),
                 (View::Mask, 0.66),
@@ -210,30 +250,24 @@ impl Panels {
             return explain_missing_model(ui, scene);
         }
         let standing = self.curves.headlines.standing();
-        ui.add(egui::Label::new(if standing.is_empty() { " " } else { standing }).truncate());
-        let views: &[(View, f32)] = match is_alignment {
-            _ if scene.pinned != Focus::default() => {
-                &[(View::Filters, 1.0), (View::Inspector, 1.0)]
-            }
-            true => &[(View::Filters, 1.0), (View::Mask, 1.0)],
-            false => &[
-                (View::Filters, 1.0),
-                (View::Data, 1.1),
-                (View::Samples, 0.5),
-            ],
+        // Two lines are reserved, so that the pictures do not move when the text changes.
+        ui.allocate_ui(vec2(ui.available_width(), 34.0), |ui| {
+            ui.set_min_height(34.0);
+            ui.label(standing);
+        });
+        let below = match is_alignment {
+            _ if scene.pinned != Focus::default() => View::Inspector,
+            true => View::Mask,
+            false => View::Data,
         };
-        self.stack(ui, scene, views);
+        self.stack(ui, scene, &[(View::Filters, 1.0), (below, 1.15)]);
     }
 
     fn view(&mut self, ui: &mut Ui, scene: &Scene, view: View) {
-        let exported = scene
-            .offers
-            .begin(view)
-            .then(|| ui.available_rect_before_wrap().expand(3.0));
         let is_drawn = self.tables.show(ui, scene, view);
         match (view, self.panes.get(view)) {
             _ if is_drawn => {}
-            (View::Overview, _) if let Some(columns) = scene.columns() => {
+            (View::Overview | View::Watch, _) if let Some(columns) = scene.columns() => {
                 self.table_overview(ui, scene, columns.is_alignment)
             }
             (_, Some(pane)) => pane.show(ui, scene),
@@ -243,22 +277,30 @@ impl Panels {
             (View::Overview, _) => self.overview.ui(ui, scene, &self.curves),
             _ => self.watch(ui, scene),
         }
-        if let Some(place) = exported {
-            scene.show(Dialog::Export(scene.offers.finish(), place));
-        }
+    }
+}
+
+/// Opens the Export dialog if it was asked for. Call this once the views in `room` have been drawn.
+fn offer_export(scene: &Scene, room: Rect) {
+    if let Some(offers) = scene.offers.finish() {
+        scene.show(Dialog::Export(offers, room.expand(3.0)));
     }
 }
 
 /// The plots that go with the open tab, each with its share of the height.
 fn curve_views(scene: &Scene) -> Vec<(View, f32)> {
     let data = &scene.record.inputs.data;
-    let has_accuracy = data.classes > 0 || data.true_wiring().is_some();
-    let views = [
-        Some((View::Nll, if has_accuracy { 1.25 } else { 1.8 })),
-        has_accuracy.then_some((View::Accuracy, 1.0)),
-        Some((View::Links, 1.0)),
-        // The histogram shows a single run, while Overview compares all arms.
-        (scene.tab != View::Overview).then_some((View::Histogram, 0.8)),
-    ];
-    views.into_iter().flatten().collect()
+    let mut quality = vec![(View::Nll, 1.3)];
+    quality.extend(
+        (data.classes > 0 || data.true_wiring().is_some()).then_some((View::Accuracy, 1.1)),
+    );
+    match scene.tab {
+        View::Overview | View::Table | View::Mistakes | View::Network | View::SlowMotion => quality,
+        View::Watch | View::Formula | View::PaintWiring => {
+            [quality, vec![(View::Links, 1.0)]].concat()
+        }
+        View::Mask => vec![(View::Links, 1.0), (View::Histogram, 1.0)],
+        View::Likelihood => vec![(View::Nll, 1.0)],
+        _ => Vec::new(),
+    }
 }

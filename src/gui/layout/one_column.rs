@@ -3,8 +3,8 @@
 use egui::{Button, CentralPanel, Panel, ScrollArea, Sense, Ui, vec2};
 use rbmscope_lab::experiment::View;
 
-use super::{GAP, Panels, curve_views, page};
-use crate::gui::panels::{about, tabs};
+use super::{GAP, Panels, curve_views, offer_export, page};
+use crate::gui::panels::{about, short_welcome, tabs};
 use crate::gui::scene::Scene;
 use crate::gui::widgets::place;
 
@@ -25,7 +25,7 @@ const WIDE: f32 = 680.0;
 fn height_of(view: View, width: f32) -> f32 {
     match view {
         View::Nll | View::Accuracy | View::Links | View::Histogram => PLOT_HEIGHT,
-        View::Samples | View::Filters | View::Mask => 300.0,
+        View::Samples | View::Filters => 300.0,
         View::Landscape if width < crate::gui::views::landscape::SIDE_BY_SIDE.x => {
             0.55 * width.min(470.0) + 710.0
         }
@@ -45,8 +45,9 @@ impl Panels {
                 self.is_drawer_open ^= drawer
                     .on_hover_text("Open or close the arms and their settings.")
                     .clicked();
-                tabs(ui, scene, &mut self.panes);
+                self.places.row(ui, scene, &mut self.panes);
             });
+            tabs(ui, scene, &mut self.panes);
         });
         if self.is_drawer_open && is_phone {
             CentralPanel::default().show(ui, |ui| self.arms_and_settings(ui, scene));
@@ -58,13 +59,19 @@ impl Panels {
                 .exact_size(DRAWER_WIDTH);
             drawer.show(ui, |ui| self.arms_and_settings(ui, scene));
         }
-        let views =
-            std::iter::once(scene.tab).chain(curve_views(scene).into_iter().map(|(view, _)| view));
+        let pinned = (scene.tab == View::Mask && scene.pinned != Default::default())
+            .then_some(View::Inspector);
+        let views = std::iter::once(scene.tab)
+            .chain(pinned)
+            .chain(curve_views(scene).into_iter().map(|(view, _)| view));
         CentralPanel::default().frame(page(ui)).show(ui, |ui| {
             ScrollArea::vertical()
                 .id_salt(scene.tab)
                 .auto_shrink(false)
                 .show(ui, |ui| {
+                    if scene.welcomes() {
+                        short_welcome(ui, scene);
+                    }
                     about(ui, scene);
                     self.column(ui, scene, &Vec::from_iter(views));
                 });
@@ -92,5 +99,6 @@ impl Panels {
                 });
             ui.add_space(GAP);
         }
+        offer_export(scene, ui.clip_rect());
     }
 }

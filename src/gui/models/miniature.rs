@@ -9,7 +9,7 @@ use rbmscope_figures::{Lens, Painter, Sheet, Tile, ViewOptions};
 use rbmscope_lab::experiment::{Arm, Experiment, View};
 use serde::{Deserialize, Serialize};
 
-use super::samples::{Recipe, Samples};
+use rbmscope_figures::samples::{Recipe, Samples};
 
 const COLUMNS: usize = 4;
 const MOST_UNITS: usize = 16;

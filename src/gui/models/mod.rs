@@ -3,9 +3,6 @@
 pub mod attempts;
 pub mod link_story;
 pub mod miniature;
-pub mod nearest;
 pub mod probe;
-pub mod samples;
 pub mod speed;
 pub mod trials;
-pub mod walkers;

@@ -73,7 +73,6 @@ const WIRINGS: [(&str, &str, &str, &str); 11] = [
 ];
 
 pub fn arms(ui: &mut Ui, scene: &Scene, curves: &Curves, thumbnails: &mut Thumbnails) {
-    let record = scene.record.clone();
     ui.add_space(6.0);
     ui.horizontal(|ui| {
         ui.heading("Arms")
@@ -82,41 +81,42 @@ pub fn arms(ui: &mut Ui, scene: &Scene, curves: &Curves, thumbnails: &mut Thumbn
             ui.menu_button("+ Add", |ui| add_menu(ui, scene))
                 .response
                 .on_hover_text("Compare another wiring.");
+            ui.menu_button("Edit ▾", |ui| edit_menu(ui, scene))
+                .response
+                .on_hover_text("Copy, fork, rename or remove the selected arm.");
             seed_list(ui, scene);
         });
     });
     arm_rows(ui, scene, curves, thumbnails);
     ui.spacing_mut().item_spacing.y = 4.0;
-    ui.add_space(4.0);
-    ui.horizontal(|ui| {
-        let arm = scene.key().arm;
-        if ui
-            .small_button("Duplicate")
-            .on_hover_text("A copy of this arm. Training pauses, so that you can alter it.")
-            .clicked()
-        {
-            scene.send(Command::Pause);
-            scene.revise(Revision::Duplicate { arm: arm.clone() });
-        }
-        if ui
-            .small_button("Rename")
-            .on_hover_text("Give this arm another name.")
-            .clicked()
-        {
-            scene.show(Dialog::Rename(scene.arm_name().to_owned()));
-        }
-        if ui
-            .add_enabled(record.plans.len() > 1, Button::new("Remove").small())
-            .on_hover_text("Remove this arm and its results.")
-            .clicked()
-        {
-            if record.runs[scene.run].rows == 0 {
-                scene.revise(Revision::Remove { arm })
-            } else {
-                scene.show(Dialog::Remove)
-            }
-        }
-    });
+}
+
+fn edit_menu(ui: &mut Ui, scene: &Scene) {
+    ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
+    let arm = scene.key().arm;
+    if ui
+        .button("Duplicate")
+        .on_hover_text("A copy of this arm. Training pauses, so that you can alter it.")
+        .clicked()
+    {
+        scene.send(Command::Pause);
+        scene.revise(Revision::Duplicate { arm: arm.clone() });
+    }
+    super::timeline::fork_button(ui, scene);
+    if ui
+        .button("Rename")
+        .on_hover_text("Give this arm another name.")
+        .clicked()
+    {
+        scene.show(Dialog::Rename(scene.arm_name().to_owned()));
+    }
+    if ui
+        .add_enabled(scene.record.plans.len() > 1, Button::new("Remove"))
+        .on_hover_text("Remove this arm and its results.")
+        .clicked()
+    {
+        scene.revise(Revision::Remove { arm });
+    }
 }
 
 /// The menu that adds an arm. Adding pauses training, so that the new arm can be set up.
@@ -161,7 +161,7 @@ fn add_menu(ui: &mut Ui, scene: &Scene) {
     }
     ui.separator();
     if ui
-        .button("Your own formula…")
+        .button("Your own wiring…")
         .on_hover_text(View::Formula.tip())
         .clicked()
     {
@@ -240,23 +240,17 @@ pub fn arm_rows(ui: &mut Ui, scene: &Scene, curves: &Curves, thumbnails: &mut Th
         }
     }
     thumbnails.paint(ui, scene, &places);
-    if record.seeds() > 1 {
-        let lacks_seeds = |arm: usize| {
-            curves
-                .headlines
-                .of(scene, arm)
-                .is_some_and(|of| !of.point.seeds.is_all())
-        };
-        let exception = if (0..record.plans.len()).any(lacks_seeds) {
-            ", or those in brackets"
+    if let Some(headline) = (0..record.plans.len()).find_map(|arm| curves.headlines.of(scene, arm))
+    {
+        let mean = if record.seeds() > 1 {
+            format!(", as the mean of {} seeds", record.seeds())
         } else {
-            ""
+            String::new()
         };
-        ui.label(
-            RichText::new(format!("Means over {} seeds{exception}", record.seeds()))
-                .small()
-                .weak(),
-        );
+        let text = RichText::new(format!("{}{mean}", headline.metric.label()))
+            .small()
+            .weak();
+        ui.with_layout(Layout::top_down(Align::Max), |ui| ui.label(text));
     }
 }
 

@@ -2,6 +2,7 @@
 
 use egui::{Button, DragValue, RichText, Role, Ui};
 
+use crate::gui::action::DisplayChange;
 use crate::gui::action::{Action, Departure, Dialog};
 use crate::gui::file_action::FileAction;
 use crate::gui::preferences::Preferences;
@@ -118,6 +119,12 @@ fn file_menu(
         ui.separator();
         item(
             ui,
+            "Export a figure or a table…",
+            "Any figure or table on this screen, with its numbers.",
+            Action::Display(DisplayChange::Export),
+        );
+        item(
+            ui,
             "Copy link",
             "An address that opens this experiment, or this step of the lesson.",
             Action::CopyLink,
@@ -147,6 +154,12 @@ fn view_menu(ui: &mut Ui, preferences: &mut Preferences, actions: &mut Vec<Actio
     }
     ui.separator();
     actions.extend(with_key(ui, "Presenter mode", "P", Action::TogglePresenter));
+    actions.extend(with_key(
+        ui,
+        "Play the history as a film",
+        "",
+        Action::Display(DisplayChange::ToggleFilm),
+    ));
     ui.separator();
     ui.label("Memory for history");
     let field = DragValue::new(&mut preferences.history_megabytes)

@@ -302,19 +302,24 @@ fn source(ui: &mut Ui, scene: &Scene, settings: &Settings) -> Option<Value> {
             choose(ui, setting.label, &mut source, choices)
         });
     });
-    let tip = "See the rows as they were read, correct a guess, or name test data.";
-    if !is_named_source(&settings.source)
-        && ui.button("How it is read…").on_hover_text(tip).clicked()
-    {
-        scene.show(Dialog::Preview(
-            Box::new(scene.record.experiment.as_ref().clone()),
-            None,
-        ));
-    }
+    offer_preview(ui, scene);
     if source.is_empty() {
         scene.show(Dialog::Path(FileAction::ChooseData));
     }
     (!source.is_empty() && source != settings.source).then(|| source.into())
+}
+
+/// Offers to show again how the user's own data is read.
+pub(super) fn offer_preview(ui: &mut Ui, scene: &Scene) {
+    let (experiment, tip) = (
+        &scene.record.experiment,
+        "See the rows as they were read, correct a guess, or name test data.",
+    );
+    if !is_named_source(&experiment.shared_settings().source)
+        && ui.button("How it is read…").on_hover_text(tip).clicked()
+    {
+        scene.show(Dialog::Preview(Box::new(experiment.as_ref().clone()), None));
+    }
 }
 
 /// Applies a new value. Depending on the setting's scope, this changes the arm mid-run, restarts it or opens a dialog.
@@ -394,8 +399,8 @@ fn summary(scene: &Scene, settings: &Settings, section: &str) -> String {
         },
         "train" => {
             let method = settings.method_name();
-            let centered = if settings.centering { ", centered" } else { "" };
-            format!("{method}{centered}, α {}", shown(Key::Rate))
+
+            format!("{method}, rate {}", shown(Key::Rate))
         }
         "regularize" if (settings.alpha, settings.beta) == (1.0, Some(0.0)) => {
             if settings.decay > 0.0 {

@@ -15,6 +15,7 @@ use crate::gui::widgets::PointerTip;
 use crate::gui::widgets::named;
 
 const FILM_SECONDS: f64 = 10.0;
+const BUTTONS_WIDTH: f32 = 150.0;
 
 #[derive(Default)]
 pub struct Timeline {
@@ -34,41 +35,17 @@ impl Timeline {
             vec2(ui.available_width(), 42.0),
             Layout::right_to_left(Align::Center),
             |ui| {
-                let snapshot = scene.snapshot().cloned();
-                let fork = ui
-                    .add_enabled(
-                        snapshot.is_some() && scene.last_epoch.is_none(),
-                        Button::new("Fork…"),
-                    )
-                    .on_disabled_hover_text("A lesson keeps to its own arms. Leave it to fork.")
-                    .on_hover_text("Start a new arm from the moment shown, with other settings.");
-                if let Some(snapshot) = snapshot.filter(|_| fork.clicked()) {
-                    scene.show(Dialog::Fork(snapshot));
-                }
-                if ui
-                    .add(Button::new("Live").selected(scene.rewound.is_none()))
-                    .on_hover_text("Show the newest moment (End).")
-                    .clicked()
-                {
-                    scene.display(DisplayChange::Rewind(None));
-                    self.film = None;
-                }
-                if ui
-                    .add(Button::new("Film").selected(self.film.is_some()))
-                    .on_hover_text("Play the history as a film.")
-                    .clicked()
-                {
-                    let from = scene.rewound.map_or(0, |rows| {
-                        scene.timeline.partition_point(|moment| moment.rows < rows)
-                    });
-                    self.film = self.film.is_none().then_some(from as f64);
-                    scene.display(DisplayChange::Rewind(scene.rewound.or(Some(0))));
-                }
+                // The buttons' room is kept while they are hidden, so that the track does not move under the pointer.
+                let (room, _) = ui.allocate_exact_size(vec2(BUTTONS_WIDTH, 42.0), Sense::hover());
+                let layout = egui::UiBuilder::new()
+                    .max_rect(room)
+                    .layout(Layout::right_to_left(Align::Center));
+                self.buttons(&mut ui.new_child(layout), scene);
                 ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
                     let text = scene
                         .rewound
                         .and(scene.snapshot())
-                        .map_or("Timeline".to_owned(), |shown| {
+                        .map_or("Epochs".to_owned(), |shown| {
                             format!("Epoch {}", scene.epoch_text(shown.rows))
                         });
                     let label = egui::Label::new(egui::RichText::new(text).strong()).truncate();
@@ -82,7 +59,38 @@ impl Timeline {
         );
     }
 
+    fn buttons(&mut self, ui: &mut Ui, scene: &Scene) {
+        if scene.rewound.is_none() {
+            ui.weak("Drag to go back in time");
+            return;
+        }
+        if scene.last_epoch.is_none() {
+            fork_button(ui, scene);
+        }
+        if ui
+            .button("Live")
+            .on_hover_text("Show the newest moment (End).")
+            .clicked()
+        {
+            scene.display(DisplayChange::Rewind(None));
+        }
+        if ui
+            .add(Button::new("Film").selected(self.film.is_some()))
+            .on_hover_text("Play the history from here.")
+            .clicked()
+        {
+            scene.display(DisplayChange::ToggleFilm);
+        }
+    }
+
     fn roll_film(&mut self, ui: &Ui, scene: &Scene) {
+        if scene.toggles_film.take() {
+            let from = scene.rewound.map_or(0, |rows| {
+                scene.timeline.partition_point(|moment| moment.rows < rows)
+            });
+            self.film = self.film.is_none().then_some(from as f64);
+            return scene.display(DisplayChange::Rewind(scene.rewound.or(Some(0))));
+        }
         let Some(place) = self.film.take().filter(|_| scene.rewound.is_some()) else {
             return;
         };
@@ -186,6 +194,15 @@ impl Timeline {
         }
         painter.circle_filled(shown, 7.5, ACCENT);
         response.tip(tip);
+    }
+}
+
+pub(super) fn fork_button(ui: &mut Ui, scene: &Scene) {
+    let fork = ui
+        .add_enabled(scene.snapshot().is_some(), Button::new("Fork…"))
+        .on_hover_text("Start a new arm from the moment shown, with other settings.");
+    if let Some(snapshot) = scene.snapshot().filter(|_| fork.clicked()) {
+        scene.show(Dialog::Fork(snapshot.clone()));
     }
 }
 

@@ -42,9 +42,8 @@ pub fn top_bar(
                 ui.add(Button::new(title).right_text("▾").truncate().min_size(size))
             })
             .inner;
-        let presets = named(presets, Role::Button, "Presets").on_hover_text(format!(
-            "{title}\nClick for the gallery of presets, with every figure of both papers."
-        ));
+        let presets = named(presets, Role::Button, "Presets")
+            .on_hover_text(format!("{title}\nClick to choose another experiment."));
         actions.extend(presets.clicked().then_some(Action::Show(Dialog::Gallery)));
         if let Some(scene) = scene.filter(|_| !is_one_column) {
             ui.add_space(10.0);

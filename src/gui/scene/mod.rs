@@ -2,6 +2,8 @@
 
 mod requests;
 
+use rbmscope_core::formula::FormulaKind;
+use std::cell::Cell;
 use std::sync::Arc;
 
 pub use super::action::{Action, Focus, Notice};
@@ -52,6 +54,11 @@ pub struct Scene {
     pub pinned: Focus,
     pub tab: View,
     pub enlarged: Option<View>,
+    pub formula_kind: FormulaKind,
+    /// True for the opening race, until the user asks for its settings.
+    pub has_welcome: bool,
+    /// True from a request to play or stop the film until the timeline has acted on it.
+    pub toggles_film: Cell<bool>,
     /// Whether labels are predicted by the exact rule, and not by the thesis's.
     pub exact_rule: bool,
     /// The id of the arm that the others are compared with, if the user or a lesson has chosen one.
@@ -98,6 +105,9 @@ impl Scene {
             in_lesson: false,
             last_epoch: None,
             enlarged: None,
+            formula_kind: FormulaKind::default(),
+            has_welcome: false,
+            toggles_film: Cell::new(false),
             pace: record.experiment.pace,
             offers: Offers::default(),
             wake,
@@ -202,6 +212,12 @@ impl Scene {
             DisplayChange::Pin(focus) => self.pinned = focus,
             DisplayChange::Tab(view) => self.tab = view,
             DisplayChange::Enlarge(view) => self.enlarged = view,
+            DisplayChange::FormulaKind(kind) => {
+                (self.formula_kind, self.tab) = (kind, View::Formula)
+            }
+            DisplayChange::EndWelcome => self.has_welcome = false,
+            DisplayChange::Export => self.offers.ask(),
+            DisplayChange::ToggleFilm => self.toggles_film.set(true),
             DisplayChange::ExactRule(is_exact) => self.exact_rule = is_exact,
             DisplayChange::Baseline(arm) => self.baseline = Some(arm),
             DisplayChange::SortBy(metric, falls) => self.sorted_by = Some((metric, falls)),
@@ -285,6 +301,20 @@ impl Scene {
 
     pub fn arm_name(&self) -> &str {
         &self.record.experiment.arms[self.arm].name
+    }
+
+    /// The selected arm and this moment of it, for the note beside a view's title.
+    pub fn moment_text(&self, snapshot: &Snapshot) -> String {
+        format!(
+            "{}, epoch {}",
+            self.arm_name(),
+            self.epoch_text(snapshot.rows)
+        )
+    }
+
+    /// True if the welcome is on screen.
+    pub fn welcomes(&self) -> bool {
+        self.has_welcome && self.tab == View::Overview && !self.is_plain()
     }
 
     pub fn epoch_text(&self, rows: u64) -> String {

@@ -1,8 +1,9 @@
-//! Every arm's accuracy and NLL against the share of links that it has, or against the cost of its training.
+//! Trade-offs: every arm's quality against its share of the links, the cost of its training, or a swept setting.
 
 use egui::{Ui, vec2};
 
 use super::Pane;
+use super::sweep::Sweep;
 use crate::gui::scene::{ByIdentity, Scene};
 use crate::gui::widgets::{FigurePlot, header, place, segmented};
 use rbmscope_core::measure::Metric;
@@ -14,40 +15,69 @@ use rbmscope_lab::runner::Latest;
 
 type ChartKey = (ByIdentity<Record>, u64, [Metric; 3], Option<Cost>);
 
-const X_AXES: [(Option<Cost>, &str, &str); 3] = [
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Across {
+    #[default]
+    Links,
+    Cost(Cost),
+    Setting,
+}
+
+const X_AXES: [(Across, &str, &str); 4] = [
     (
-        None,
+        Across::Links,
         "Links",
         "Each arm's latest result against its share of the links.",
     ),
     (
-        Some(Cost::Operations),
+        Across::Cost(Cost::Operations),
         "Operations",
         "Each arm's progress against the multiply-adds that its links have needed.",
     ),
     (
-        Some(Cost::Seconds),
+        Across::Cost(Cost::Seconds),
         "Time",
         "Each arm's progress against the time that its training has taken.",
+    ),
+    (
+        Across::Setting,
+        "A setting",
+        "Make an arm for each value of a setting, and see which value is best.",
     ),
 ];
 
 #[derive(Default)]
 pub struct AgainstLinks {
-    /// What the x axis shows, if not the links.
-    cost: Option<Cost>,
+    across: Across,
+    sweep: Sweep,
     figures: Latest<ChartKey, Vec<(Metric, Figure)>>,
 }
 
 impl Pane for AgainstLinks {
     fn show(&mut self, ui: &mut Ui, scene: &Scene) {
+        header(
+            ui,
+            scene,
+            View::AgainstLinks,
+            "Trade-offs",
+            &scene.record.experiment.caveat,
+            |ui, _| {
+                segmented(ui, &mut self.across, &X_AXES);
+                ui.label("Quality against");
+            },
+        );
+        let cost = match self.across {
+            Across::Setting => return self.sweep.ui(ui, scene),
+            Across::Cost(cost) => Some(cost),
+            Across::Links => None,
+        };
         let metrics =
             [Metric::MixingTime, scene.accuracy(), Metric::Nll].map(|metric| scene.judged(metric));
         let key = (
             ByIdentity(scene.record.clone()),
             scene.rows_shown(),
             metrics,
-            self.cost,
+            cost,
         );
         self.figures.update(
             key,
@@ -64,15 +94,7 @@ impl Pane for AgainstLinks {
                 metrics.into_iter().filter_map(figure).collect()
             },
         );
-        let caveat = scene.record.experiment.caveat.clone();
-        header(
-            ui,
-            scene,
-            View::AgainstLinks,
-            "Quality against cost",
-            &caveat,
-            |ui, _| segmented(ui, &mut self.cost, &X_AXES),
-        );
+
         let Some(figures) = self.figures.value() else {
             return;
         };
@@ -80,7 +102,7 @@ impl Pane for AgainstLinks {
             let has_quality = metrics
                 .iter()
                 .any(|&metric| scene.record.has_measured(metric));
-            ui.weak(match self.cost {
+            ui.weak(match cost {
                 _ if !has_quality => {
                     "Turn on labels under Data, or Likelihood under Measuring, to see this."
                 }
@@ -91,26 +113,31 @@ impl Pane for AgainstLinks {
             });
         }
         let room = ui.available_rect_before_wrap();
-        let size = vec2(room.width(), room.height() / figures.len() as f32);
+        let step = if room.width() > room.height() {
+            vec2(room.width(), 0.0)
+        } else {
+            vec2(0.0, room.height())
+        };
+        let size = room.size() - step + step / figures.len() as f32;
         for (index, (metric, figure)) in figures.iter().enumerate() {
             let part = egui::Rect::from_min_size(
-                room.min + vec2(0.0, index as f32 * size.y),
-                size - vec2(0.0, 8.0),
+                room.min + step * index as f32 / figures.len() as f32,
+                size - vec2(12.0, 4.0),
             );
-            let (part, x_title) = part.split_top_bottom_at_y(part.bottom() - 16.0);
             place(ui, part, index, |ui| plot(ui, scene, *metric, figure));
-            ui.put(
-                x_title,
-                egui::Label::new(egui::RichText::new(&figure.x.label).small()),
-            );
         }
     }
 }
 
 fn plot(ui: &mut Ui, scene: &Scene, metric: Metric, figure: &Figure) {
-    scene.offer(&format!("{} against cost", metric.label()), || {
-        Content::Plot(figure.clone())
-    });
+    scene.offer(
+        &format!(
+            "{} against {}",
+            metric.label(),
+            figure.x.label.to_lowercase()
+        ),
+        || Content::Plot(figure.clone()),
+    );
     let unit = match metric {
         _ if metric.is_accuracy() => ", %",
         Metric::MixingTime => ", in Gibbs steps (lower is faster)",

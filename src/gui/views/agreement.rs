@@ -7,13 +7,13 @@ use rbmscope_core::measure::agreement::Agreement;
 use rbmscope_core::measure::matching::MOST_MATCHED_UNITS;
 use rbmscope_core::train::Snapshot;
 use rbmscope_figures::palette::Colour;
-use rbmscope_figures::{Content, Image, Painter, ViewOptions, charts};
+use rbmscope_figures::{Content, Image, LinkMap, ViewOptions, charts};
 use rbmscope_lab::runner::{Computation, Latest};
 use serde::{Deserialize, Serialize};
 
 use super::attempts::SEEDS_FOR_A_VERDICT;
 use crate::gui::scene::{ByIdentity, Scene};
-use crate::gui::widgets::{FigurePlot, LinkMap, Picture, percent, place};
+use crate::gui::widgets::{FigurePlot, Picture, link_map, percent, place, room_for_units};
 
 /// One moment of each seed, with the selected seed first.
 type Moments = Vec<ByIdentity<Snapshot>>;
@@ -87,12 +87,10 @@ impl AgreementView {
             let key = (
                 ByIdentity(matched.clone()),
                 scene.viewing(ui),
-                LinkMap::room(ui, scene),
+                room_for_units(ui, scene),
             );
             if let Some(drawn) = self.picture.update(ui, key, &scene.wake, paint) {
-                drawn
-                    .about
-                    .show(ui, scene, "Seeds that have each link", &drawn);
+                link_map(ui, scene, "Seeds that have each link", drawn.about, &drawn);
             }
         });
         place(
@@ -103,7 +101,8 @@ impl AgreementView {
                 let figure =
                     charts::agreement(&title, agreement, Colour::of_arm(record, scene.arm));
                 scene.offer("Agreement against chance", || Content::Plot(figure.clone()));
-                ui.small("The share of the links, in %, that at least this many seeds have (dashed: chance)").on_hover_text(figure.note_text());
+                ui.small("Share of the links, in %. The dashed line is chance.")
+                    .on_hover_text(figure.note_text());
                 FigurePlot::new(&figure, "agreement", scene).show(ui);
             },
         );
@@ -117,25 +116,11 @@ fn paint(
         [usize; 2],
     ),
 ) -> (Image, LinkMap) {
-    let (agreement, rbm) = (&matched.agreement, &matched.first.0.rbm);
-    let agreeing_pairs = |unit: usize| -> usize {
-        let counts = agreement
-            .counts
-            .column(unit)
-            .into_iter()
-            .map(|&count| usize::from(count));
-        counts.map(|count| count * count.saturating_sub(1)).sum()
-    };
-    let mut units = Vec::from_iter(0..rbm.hidden());
-    units.sort_by_cached_key(|&unit| std::cmp::Reverse(agreeing_pairs(unit)));
-    units.truncate(columns * lines);
-    let count = |unit: usize, pixel: usize| agreement.counts[[pixel, unit]].into();
-    LinkMap::paint(
-        rbm,
+    LinkMap::of_agreement(
+        &matched.agreement,
+        &matched.first.0.rbm,
         &viewing,
-        (&units, columns),
-        &Painter::agreement(agreement, viewing.dark),
-        count,
+        [columns, lines],
     )
 }
 

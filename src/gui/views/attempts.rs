@@ -63,9 +63,8 @@ impl Ranking {
                     .size(14.5)
                     .strong(),
             );
-            let more = format!("Train {SEEDS_FOR_A_VERDICT} seeds for an interval");
-            if scene.record.seeds() == 1 && !scene.in_lesson && ui.button(more).clicked() {
-                scene.train_seeds(SEEDS_FOR_A_VERDICT);
+            if scene.record.seeds() == 1 && !scene.in_lesson {
+                offer_more_seeds(ui, scene);
             }
         });
         let list = |ui: &mut Ui| {
@@ -73,12 +72,8 @@ impl Ranking {
                 "",
                 "",
                 "Arm",
-                "Links",
-                if attempts.metric.is_nll() {
-                    "NLL"
-                } else {
-                    "Score"
-                },
+                "Links of a unit",
+                &attempts.metric.label(),
                 "Verdict",
             ]
             .into_iter()
@@ -97,6 +92,15 @@ impl Ranking {
             .auto_shrink([false, true])
             .show(ui, |ui| grid.show(ui, list).inner)
             .inner
+    }
+}
+
+pub fn offer_more_seeds(ui: &mut Ui, scene: &Scene) {
+    if ui
+        .button(format!("Train {SEEDS_FOR_A_VERDICT} seeds for an interval"))
+        .clicked()
+    {
+        scene.train_seeds(SEEDS_FOR_A_VERDICT);
     }
 }
 
@@ -177,7 +181,7 @@ fn sentence(record: &Record, attempts: &Attempts, entry: &Entry) -> String {
         .and_then(|of| of.links);
     let links = match entry.links.zip(of_rival) {
         Some((own, rivals)) if own != rivals => format!(
-            " It has {} a unit, against {}.",
+            " It has {} for each unit, and the rival has {}.",
             show_links(own),
             show_number(rivals)
         ),

@@ -7,9 +7,9 @@ use rbmscope_core::train::Snapshot;
 use rbmscope_figures::{Image, Sheet, Tile, ViewOptions};
 use serde::{Deserialize, Serialize};
 
-use crate::gui::models::samples::{Recipe, STEPS_A_PICTURE, Samples};
 use crate::gui::scene::{ByIdentity, Scene};
 use crate::gui::widgets::{Drawn, Painting, SheetPicture, painted};
+use rbmscope_figures::samples::{Recipe, STEPS_A_PICTURE, Samples};
 
 const PICTURES_AT_REST: u64 = 10;
 /// Chains that ran while the model was changing represent the current model less well, so they restart after this
@@ -133,7 +133,7 @@ impl Painting for DrawSamples {
         let samples = Samples::draw(&snapshot, &viewing.data, origin.recipe, earlier);
         let sheet = match layout {
             SheetLayout::BesideData => {
-                super::samples::arrange(&samples, origin.recipe, &viewing, size)
+                rbmscope_figures::samples::sheet(&samples, origin.recipe, &viewing, size)
             }
             SheetLayout::SamplesAlone => {
                 let tiles = samples.generated.iter().map(|image| Tile::grey(image));

@@ -48,11 +48,7 @@ impl Pane for Draw {
             self.sketch = vec![None; data.pixels()];
             self.take_example(&data);
         }
-        let note = format!(
-            "{}, epoch {}",
-            scene.arm_name(),
-            scene.epoch_text(snapshot.rows)
-        );
+        let note = scene.moment_text(snapshot);
         header(
             ui,
             scene,

@@ -78,9 +78,9 @@ impl Pane for MaskEvolution {
             },
         );
         let findings = self.maps.about().map(|(_, findings)| findings.clone());
-        // Reserve two lines, so that the pictures below do not move when the text changes.
-        ui.allocate_ui(vec2(ui.available_width(), 36.0), |ui| {
-            ui.set_min_height(36.0);
+        // Reserve three lines, so that the pictures below do not move when the text changes.
+        ui.allocate_ui(vec2(ui.available_width(), 50.0), |ui| {
+            ui.set_min_height(50.0);
             let is_waiting = scene.record.runs[scene.run].rows == 0 && !scene.update.playing;
             ui.label(match &findings {
                 _ if is_waiting && scene.may_train() => "This arm has not trained yet. Press Play.",
@@ -106,7 +106,7 @@ impl Pane for MaskEvolution {
             "filmstrip",
             |ui| match is_table {
                 true => self.columns(ui, scene, moments, &title),
-                false => self.filmstrip(ui, scene, moments, &title),
+                false => self.filmstrip(ui, scene, moments),
             },
         );
         place(ui, maps, "maps", |ui| self.maps(ui, scene, moments));
@@ -118,10 +118,6 @@ impl Pane for MaskEvolution {
                 &findings,
             );
         }
-    }
-
-    fn is_prominent(&self, scene: &Scene) -> bool {
-        (0..scene.record.plans.len()).any(|arm| scene.record.may_rewire(arm))
     }
 }
 
@@ -150,7 +146,7 @@ impl MaskEvolution {
         }
     }
 
-    fn filmstrip(&mut self, ui: &mut Ui, scene: &Scene, moments: &[Arc<Snapshot>], title: &str) {
+    fn filmstrip(&mut self, ui: &mut Ui, scene: &Scene, moments: &[Arc<Snapshot>]) {
         const COLUMNS: usize = 7;
         let Some((last, steady)) = moments.last().zip(scene.steady()) else {
             return;
@@ -190,7 +186,10 @@ impl MaskEvolution {
         let (strip, units) = drawn.about;
         scene.offer("Filmstrip", || {
             Content::Sheet(Sheet {
-                title: title.to_owned(),
+                title: format!(
+                    "{}: units by epoch",
+                    charts::run_name(&scene.record, scene.run)
+                ),
                 ..strip.clone()
             })
         });

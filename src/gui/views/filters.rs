@@ -214,7 +214,7 @@ fn lens_note(ui: &mut Ui, scene: &Scene, snapshot: &Snapshot) {
             "Set the mask's rule to NCG to see strengths".to_owned()
         }
         _ if scene.is_plain() => return,
-        _ => format!("{} units · click one to inspect it", snapshot.rbm.hidden()),
+        _ => "Click a hidden unit to inspect it".to_owned(),
     };
     ui.add(egui::Label::new(egui::RichText::new(note).small().weak()).truncate());
 }

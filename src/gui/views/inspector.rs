@@ -6,17 +6,15 @@ use egui::{Align, Align2, FontId, Layout, Role, Sense, Ui, vec2};
 use rbmscope_core::dataset::{Dataset, ImageShape};
 use rbmscope_core::measure::wiring::most_exciting;
 use rbmscope_core::train::Snapshot;
+use rbmscope_figures::figure::Figure;
 use rbmscope_figures::{Content, Image, Lens, Painter, ViewOptions, charts};
-use rbmscope_lab::experiment::View;
 
 use super::Pane;
 use super::link::LinkView;
 use super::look::LinkStyle;
 use crate::gui::action::{DisplayChange, Focus};
 use crate::gui::scene::{ByIdentity, Scene};
-use crate::gui::widgets::{
-    FigurePlot, Painting, Picture, TileGrid, export_button, named, place, point_at,
-};
+use crate::gui::widgets::{FigurePlot, Painting, Picture, TileGrid, named, place, point_at};
 use rbmscope_core::kernel::BitRows;
 use rbmscope_figures::tables::describe_unit;
 
@@ -45,9 +43,6 @@ impl Pane for Inspector {
                 (None, _) => format!("Links to {pixel_name:.40}"),
             });
             ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-                if !scene.is_plain() {
-                    export_button(ui, scene, View::Inspector);
-                }
                 if ui
                     .button("Unpin")
                     .on_hover_text("Close the inspector (Esc).")
@@ -68,12 +63,11 @@ impl Pane for Inspector {
         });
         let Some(unit) = unit else {
             let pixel = pixel.unwrap_or(0);
-            ui.small("Hidden units linked to it, by epoch");
+            ui.small("Hidden units linked to it");
             return over_time(
                 ui,
                 scene,
-                &format!("Units linked to {pixel_name}"),
-                |moment| moment.rbm.mask.pixel_use(pixel + 1)[pixel].into(),
+                charts::links_of_pixel(&scene.record, scene.run, &scene.timeline, pixel),
             );
         };
         let room = ui.available_rect_before_wrap();
@@ -109,9 +103,11 @@ impl Pane for Inspector {
                         "Its links by epoch: {} now",
                         snapshot.rbm.degree(unit)
                     ));
-                    over_time(ui, scene, &format!("Links of unit {unit}"), |moment| {
-                        moment.rbm.degree(unit) as f64
-                    });
+                    over_time(
+                        ui,
+                        scene,
+                        charts::links_of_unit(&scene.record, scene.run, &scene.timeline, unit),
+                    );
                 }
             },
         );
@@ -230,18 +226,8 @@ impl Inspector {
 }
 
 /// A small plot of one number over the kept moments.
-fn over_time(ui: &mut Ui, scene: &Scene, label: &str, value: impl Fn(&Snapshot) -> f64) {
-    const MOST_POINTS: usize = 60;
-    let moments = scene
-        .timeline
-        .iter()
-        .rev()
-        .step_by(scene.timeline.len().div_ceil(MOST_POINTS).max(1));
-    let points: Vec<[f64; 2]> = moments
-        .map(|moment| [scene.record.inputs.epoch_at(moment.rows), value(moment)])
-        .collect();
-    let figure = charts::by_epoch(&scene.record, scene.run, label, &points);
-    scene.offer(label, || Content::Plot(figure.clone()));
+fn over_time(ui: &mut Ui, scene: &Scene, figure: Figure) {
+    scene.offer(&figure.y.label, || Content::Plot(figure.clone()));
     ui.add_space(5.0);
     FigurePlot::new(&figure, "over time", scene).show(ui);
 }

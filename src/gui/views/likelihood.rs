@@ -4,15 +4,15 @@ use std::sync::Arc;
 
 use egui::{ProgressBar, Ui};
 use rbmscope_core::dataset::Dataset;
-use rbmscope_core::measure::{Estimate, Estimator};
+use rbmscope_core::measure::Estimator;
 use rbmscope_core::train::Snapshot;
 use rbmscope_figures::Content;
-use rbmscope_figures::charts::{self, TimedEstimate};
 use rbmscope_lab::history::RunKey;
 use rbmscope_lab::runner::{Background, Control, Job};
 
 use super::Pane;
-use crate::gui::models::trials::{self, Estimates, Trial};
+use crate::estimators::{self, Trial};
+use crate::gui::models::trials::{self, Estimates};
 use crate::gui::scene::{ByIdentity, Scene};
 use crate::gui::widgets::{FigurePlot, percent, place, warn_if_discriminative};
 
@@ -180,20 +180,14 @@ impl Likelihood {
 
     fn estimators(&self, ui: &mut Ui, scene: &Scene) {
         ui.heading(format!(
-            "{} by each estimator, against the time it took",
+            "{} by each estimator",
             if scene.record.inputs.data.has_rows() {
                 "Training NLL"
             } else {
                 "ln Z"
             }
         ));
-        let estimates: Vec<TimedEstimate> = self.trials().iter().map(timed).collect();
-        let quantity = if scene.record.inputs.data.has_rows() {
-            "Training NLL (nats)"
-        } else {
-            "ln Z"
-        };
-        let figure = charts::estimators(self.title(), quantity, &estimates);
+        let figure = estimators::figure(self.title(), &scene.record.inputs.data, self.trials());
         let latest = figure
             .series
             .iter()
@@ -221,11 +215,11 @@ impl Likelihood {
         ui.label(format!("{verdict} {}", ais.remark().unwrap_or_default()));
         if !has_reals {
             ui.label(format!(
-                "The likeliest state that it found has {} of the probability.",
+                "The likeliest state that AIS found has {} of all the probability.",
                 percent(deepest.share(exact.unwrap_or(ais).log_z))
             ));
         }
-        ui.collapsing("ln Z from the best starts of AIS", |ui| {
+        ui.collapsing("Diagnostics: ln Z from each start of AIS", |ui| {
             let starts = ais.starts.iter().take(6).map(|start| {
                 format!(
                     "{}{} {:.1}",
@@ -236,18 +230,6 @@ impl Likelihood {
             });
             ui.small(Vec::from_iter(starts).join(" · "));
         });
-    }
-}
-
-fn timed(trial: &Trial) -> TimedEstimate {
-    let Estimate {
-        estimator, doubt, ..
-    } = trial.estimate;
-    TimedEstimate {
-        estimator,
-        seconds: trial.seconds,
-        value: trial.value,
-        doubt,
     }
 }
 
@@ -262,7 +244,12 @@ impl Job for RunEstimators {
         (ByIdentity(model), ByIdentity(data)): Self::Input,
         control: &Control<Self::Output>,
     ) -> anyhow::Result<()> {
-        trials::run_all(&model, &data, control);
+        estimators::run_all(
+            &model,
+            &data,
+            &|share| control.on_progress(share),
+            |trial| control.give(trial),
+        );
         Ok(())
     }
 }

@@ -10,7 +10,8 @@ use crate::gui::theme::ACCENT;
 use crate::gui::widgets::FigurePlot;
 use rbmscope_core::train::Snapshot;
 use rbmscope_figures::Content;
-use rbmscope_figures::charts::{self, LinkPoint};
+use rbmscope_figures::charts;
+use rbmscope_figures::figure::Figure;
 use rbmscope_lab::runner::tracing::LinkState;
 
 const MOST_POINTS: usize = 1500;
@@ -51,50 +52,26 @@ impl LinkView {
             .truncate(),
         );
 
-        let states = thinned(story);
-        let point = |state: &LinkState, value: f32| LinkPoint {
-            epoch: record.inputs.epoch_at(state.rows),
-            value: value.into(),
-            present: state.present,
-            threshold: None,
-        };
         let words = snapshot.rule.words_or_usual();
-        let (name, line_name) = (words.score, words.line);
-        let weights: Vec<LinkPoint> = states
-            .iter()
-            .map(|state| point(state, state.weight))
-            .collect();
-        let strengths = states.iter().filter_map(|state| {
-            let (value, line) = state.score?;
-            Some(LinkPoint {
-                threshold: Some((line.into(), line_name)),
-                ..point(state, value)
-            })
-        });
-        let strengths: Vec<LinkPoint> = strengths.collect();
+        let (weights, scores) =
+            charts::link_history(record, scene.run, link, words, &thinned(story));
         let moment = scene.rewound.map(|_| record.inputs.epoch_at(snapshot.rows));
-        let plot = |ui: &mut Ui, what: &str, history: &[LinkPoint]| {
-            let label = format!(
-                "{what}, unit {} to {}",
-                link[0],
-                record.inputs.data.pixel_name(link[1])
-            );
-            let figure = charts::link_history(record, scene.run, &label, history);
-            scene.offer(&label, || Content::Plot(figure.clone()));
-            FigurePlot::new(&figure, what, scene)
+        let plot = |ui: &mut Ui, figure: &Figure| {
+            scene.offer(&figure.y.label, || Content::Plot(figure.clone()));
+            FigurePlot::new(figure, &figure.y.label, scene)
                 .cursor(moment, ACCENT)
                 .show(ui);
         };
         ui.columns(2, |columns| {
-            columns[0].small("Weight by epoch (grey: absent)");
-            plot(&mut columns[0], "Weight", &weights);
-            if strengths.is_empty() {
+            columns[0].small("Its weight (grey while absent)");
+            plot(&mut columns[0], &weights);
+            let Some(scores) = &scores else {
                 columns[1]
                     .weak("A link has a strength or a score only under a mask rule, such as NCG.");
                 return;
-            }
-            columns[1].small(format!("Its {name} (dashed: {line_name})"));
-            plot(&mut columns[1], &words.title(), &strengths);
+            };
+            columns[1].small(format!("Its {} (dashed: {})", words.score, words.line));
+            plot(&mut columns[1], scores);
         });
     }
 }

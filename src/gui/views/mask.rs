@@ -9,10 +9,12 @@ use super::look::LinkStyle;
 use crate::gui::action::Focus;
 use crate::gui::scene::{ByIdentity, Scene};
 use crate::gui::theme::HIGHLIGHT;
+use crate::gui::widgets::legend;
 use crate::gui::widgets::{Picture, SheetPicture, header, named, painted, place, point_at, sheet};
 use rbmscope_core::measure::locality::Locality;
 use rbmscope_core::measure::unit_order::UnitOrder;
 use rbmscope_core::train::Snapshot;
+use rbmscope_figures::Legend;
 use rbmscope_figures::{Content, Image, Lens, LinkLayout, ViewOptions, sheets};
 use rbmscope_lab::experiment::View;
 
@@ -21,8 +23,8 @@ const GAP: f32 = 12.0;
 #[derive(Default)]
 pub struct MaskView {
     with_weights: bool,
-    /// The matrix picture, with the unit shown in each row and a description of the mask.
-    matrix: Picture<LinkStyle, (Vec<usize>, String)>,
+    /// The matrix picture, with the unit shown in each row, a description of the mask and the legend.
+    matrix: Picture<LinkStyle, (Vec<usize>, String, Legend)>,
     /// The pixel maps, with the pixel that they refer to.
     maps: SheetPicture<(ByIdentity<Snapshot>, Option<usize>, ViewOptions), usize>,
 }
@@ -37,17 +39,8 @@ impl Pane for MaskView {
         };
         let look = LinkStyle::new(ui, scene, snapshot, lens);
         // Omit the maps in lessons, which refer only to the matrix, and where the view is too short to read them.
-        let has_maps = !scene.in_lesson && ui.available_height() >= 138.0;
-        let note = match look.usual_order() {
-            _ if !has_maps => "a row for each unit, a column for each pixel",
-            UnitOrder::Place => {
-                "a row for each unit, by place; the maps show what goes with the marked pixel"
-            }
-            _ if scene.shape().is_strip() => {
-                "a row for each unit; the maps show what goes with the marked column"
-            }
-            _ => "a row for each unit; the maps show what goes with the marked pixel",
-        };
+        let has_maps = !scene.in_lesson && ui.available_height() >= 240.0;
+        let note = "a row for each hidden unit, and a column for each pixel";
         header(ui, scene, View::Mask, "Mask", note, |ui, _| {
             if of_weights {
                 ui.checkbox(&mut self.with_weights, "weights")
@@ -55,11 +48,22 @@ impl Pane for MaskView {
             }
         });
         ui.add_space(-3.0);
-        ui.add(Label::new(self.matrix.about().map_or(" ", |(_, words)| words)).truncate());
-        let room = ui.available_rect_before_wrap();
+        ui.add(
+            Label::new(
+                egui::RichText::new(self.matrix.about().map_or(" ", |(_, words, _)| words)).small(),
+            )
+            .wrap(),
+        );
         if !has_maps {
             return self.matrix(ui, scene, look);
         }
+        ui.horizontal(|ui| {
+            self.matrix
+                .about()
+                .iter()
+                .for_each(|(.., of_matrix)| legend(ui, of_matrix))
+        });
+        let room = ui.available_rect_before_wrap();
         let (matrix, maps) = if room.height() > 0.6 * room.width() {
             let (above, below) = room.split_top_bottom_at_y(
                 room.bottom() - (room.width() / 3.0 + 40.0).min(0.45 * room.height()),
@@ -73,7 +77,10 @@ impl Pane for MaskView {
             (left, right.with_min_x(right.left() + GAP))
         };
         place(ui, matrix, "matrix", |ui| self.matrix(ui, scene, look));
-        place(ui, maps, "maps", |ui| self.maps(ui, scene, snapshot));
+        place(ui, maps, "maps", |ui| {
+            ui.small("How many units see each pixel, and which pixels go with the marked one");
+            self.maps(ui, scene, snapshot)
+        });
     }
 }
 
@@ -92,14 +99,21 @@ impl MaskView {
             let pixels: Vec<usize> = (0..shape.pixels())
                 .map(|place| shape.pixel_at(place))
                 .collect();
-            let image = look.paint(|painter| {
-                Image::from_fn(pixels.len(), units.len(), |place, row| {
-                    painter.colour(units[row], pixels[place])
-                })
+            let (image, legend) = look.paint(|painter| {
+                (
+                    Image::from_fn(pixels.len(), units.len(), |place, row| {
+                        painter.colour(units[row], pixels[place])
+                    }),
+                    painter.legend,
+                )
             });
             (
                 image,
-                (units, Locality::of(&rbm.mask, shape).describe(shape)),
+                (
+                    units,
+                    Locality::of(&rbm.mask, shape).describe(shape),
+                    legend,
+                ),
             )
         };
         let Some(drawn) = self.matrix.update(ui, look, &scene.wake, paint) else {

@@ -7,18 +7,19 @@ use rbmscope_core::dataset::{Dataset, ImageShape, Part, Split};
 use rbmscope_core::measure::Confusion;
 use rbmscope_core::train::Snapshot;
 use rbmscope_figures::palette::{BLUE, VERMILION};
-use rbmscope_figures::{Content, Image};
+use rbmscope_figures::{Content, Image, charts};
 use rbmscope_lab::experiment::View;
 use rbmscope_lab::runner::{Computation, Latest};
 
 use super::Pane;
 use crate::gui::scene::{ByIdentity, Scene};
 use crate::gui::theme::colour;
-use crate::gui::widgets::TextRows;
+use crate::gui::widgets::text_rows;
 use crate::gui::widgets::{
     Picture, PointerTip, TileGrid, caption, choose_rule, header, named, place,
 };
 use rbmscope_core::dataset::Columns;
+use rbmscope_figures::tables::TextRows;
 
 const CAPTION_HEIGHT: f32 = 17.0;
 
@@ -74,7 +75,11 @@ impl Pane for Mistakes {
         header(ui, scene, View::Mistakes, &title, &note, choose_rule);
         let names = &scene.record.inputs.data.class_names;
         scene.offer("Confusion matrix", || {
-            Content::Table(as_table(confusion, names))
+            Content::Heatmap(charts::confusion(
+                charts::moment_name(&scene.record, scene.run, snapshot),
+                confusion,
+                names,
+            ))
         });
         let room = ui.available_rect_before_wrap();
         let (left, right) = room.split_left_right_at_x(
@@ -99,7 +104,7 @@ impl Pane for Mistakes {
         });
     }
 
-    fn is_prominent(&self, scene: &Scene) -> bool {
+    fn applies(&self, scene: &Scene) -> bool {
         scene.record.inputs.data.classes > 0
     }
 }
@@ -109,20 +114,6 @@ fn describe(confusion: &Confusion, names: &[String], cell: (usize, usize)) -> St
         "{} of class {} read as {}",
         confusion.counts[cell], names[cell.0], names[cell.1]
     )
-}
-
-fn as_table(confusion: &Confusion, names: &[String]) -> Vec<Vec<String>> {
-    let header = ["true class".to_owned()]
-        .into_iter()
-        .chain(names.iter().map(|name| format!("read as {name}")));
-    let rows = names.iter().zip(confusion.counts.rows());
-    let rows = rows.map(|(name, counts)| {
-        [name.clone()]
-            .into_iter()
-            .chain(counts.iter().map(usize::to_string))
-            .collect()
-    });
-    [header.collect()].into_iter().chain(rows).collect()
 }
 
 fn matrix(ui: &mut Ui, confusion: &Confusion, names: &[String], open: &mut Option<(usize, usize)>) {
@@ -238,7 +229,7 @@ fn list(
             rows.len()
         ));
     }
-    text.show(ui, "Rows of the cell");
+    text_rows(ui, "Rows of the cell", &text);
 }
 
 fn gallery(

@@ -21,6 +21,7 @@ mod mask;
 pub mod mistakes;
 pub mod network;
 pub mod overview;
+mod own_wiring;
 mod paint_wiring;
 mod pane;
 mod samples;

@@ -86,8 +86,8 @@ impl Pane for Network {
         }
     }
 
-    fn is_prominent(&self, scene: &Scene) -> bool {
-        Self::fits(scene)
+    fn applies(&self, scene: &Scene) -> bool {
+        scene.columns().is_none() && Self::fits(scene)
     }
 }
 

@@ -4,26 +4,26 @@ use std::collections::HashMap;
 
 use egui::{Align2, Label, Rect, RichText, Role, ScrollArea, Sense, TextStyle, Ui, Vec2, vec2};
 use rbmscope_figures::palette::{Colour, Rgb};
-use rbmscope_figures::{Content, Image, Lens, Painter, Sheet, ViewOptions, sheets};
+use rbmscope_figures::{Content, Image, Lens, Sheet, ViewOptions, sheets};
 use rbmscope_lab::experiment::View;
 
 use super::chains::{Chains, SheetLayout};
 use super::curves::Curves;
 use crate::gui::action::DisplayChange;
-use crate::gui::models::samples::Recipe;
 use crate::gui::scene::{Scene, ShownRun};
 use crate::gui::theme::{ACCENT, arm_colour};
 use crate::gui::widgets::{
-    Painting, SheetPicture, TileGrid, header, named, painted, place, segmented, sheet,
+    Painting, SheetPicture, TileGrid, header_with_options, named, painted, place, sheet,
 };
+use rbmscope_figures::samples::Recipe;
 
-const NAMES_WIDTH: f32 = 114.0;
+const NAMES_WIDTH: f32 = 124.0;
 const GAP: f32 = 10.0;
 /// The smallest height of a row. If the rows do not fit at this height, they scroll.
 const LOWEST_ROW: f32 = 62.0;
 const HEADINGS: [(&str, &str); 3] = [
     ("Mask", "what a unit sees"),
-    ("Filters", "it seeks red, avoids blue"),
+    ("Filters", "red excites a unit"),
     ("Samples", "from the model"),
 ];
 
@@ -51,28 +51,23 @@ pub struct Overview {
 impl Overview {
     pub fn ui(&mut self, ui: &mut Ui, scene: &Scene, curves: &Curves) {
         let record = &scene.record;
-        header(
-            ui,
-            scene,
-            View::Overview,
-            "Every wiring",
-            &format!("seed {}", scene.key().seed),
-            |ui, _| {
-                let lenses = [
-                    (
-                        false,
-                        "Response",
-                        "Show the pixels that are on (red) and off (blue) when a unit is on.",
-                    ),
-                    (
-                        true,
-                        "Effect",
-                        "Show each weight times how much its pixel varies, with absent links in grey.",
-                    ),
-                ];
-                segmented(ui, &mut self.shows_effect, &lenses);
-            },
-        );
+        let note = if record.seeds() > 1 {
+            format!("the pictures show seed {}", scene.key().seed)
+        } else {
+            String::new()
+        };
+        header_with_options(ui, scene, View::Overview, "Every wiring", &note, |ui, _| {
+            ui.radio_value(
+                &mut self.shows_effect,
+                false,
+                "Filters show the pixels that are on with a unit",
+            );
+            ui.radio_value(
+                &mut self.shows_effect,
+                true,
+                "Filters show the effect of each link",
+            );
+        });
         // Reserve two lines, so that the pictures below do not move when the text changes.
         ui.allocate_ui(vec2(ui.available_width(), 38.0), |ui| {
             ui.set_min_height(38.0);
@@ -136,12 +131,7 @@ impl Overview {
                     self.on_screen.push(scene.run_of(arm));
                 }
             });
-        if let Some(whole) = scene
-            .offers
-            .is_asked()
-            .then(|| self.whole(scene, size))
-            .flatten()
-        {
+        if let Some(whole) = scene.offers.is_asked().then(|| self.whole(scene)).flatten() {
             scene.offer("Every wiring", || Content::Sheet(whole));
         }
     }
@@ -188,36 +178,20 @@ impl Overview {
     }
 
     /// Combines the rows on screen into one sheet, for export.
-    fn whole(&self, scene: &Scene, [columns, lines]: [usize; 2]) -> Option<Sheet> {
-        let (mut names, mut tiles) = (Vec::new(), Vec::new());
-        for arm in &scene.record.experiment.arms {
-            let Some(row) = self.rows.get(&arm.id) else {
-                continue;
-            };
+    fn whole(&self, scene: &Scene) -> Option<Sheet> {
+        let of_arm = |arm: &rbmscope_lab::experiment::Arm| {
+            let row = self.rows.get(&arm.id)?;
             let [wiring, filters] = row
                 .units
                 .each_ref()
-                .map(|picture| picture.about().map(|(sheet, _)| sheet));
-            let groups = [wiring?, filters?, &row.chains.last()?.0];
-            for line in 0..lines {
-                names.push(if line == 0 {
-                    arm.name.clone()
-                } else {
-                    String::new()
-                });
-                for group in groups {
-                    tiles.extend_from_slice(group.tiles.get(line * columns..(line + 1) * columns)?);
-                }
-            }
-        }
-        (!tiles.is_empty()).then(|| Sheet {
-            title: scene.record.experiment.name.clone(),
-            shape: scene.shape(),
-            rows: names,
-            headings: HEADINGS.map(|(name, _)| name.to_owned()).to_vec(),
-            tiles,
-            legend: Default::default(),
-        })
+                .map(|picture| picture.about().map(|(sheet, _)| sheet.clone()));
+            Some((
+                arm.name.clone(),
+                [wiring?, filters?, row.chains.last()?.0.clone()],
+            ))
+        };
+        let arms = Vec::from_iter(scene.record.experiment.arms.iter().filter_map(of_arm));
+        sheets::overview(&scene.record.experiment.name, &arms)
     }
 }
 
@@ -259,9 +233,12 @@ impl Row {
                 if let Some((_, (_, share))) = self.units[0].about() {
                     line(
                         ui,
-                        RichText::new(format!("{:.0} % of links", 100.0 * share))
-                            .small()
-                            .weak(),
+                        RichText::new(format!(
+                            "{} of the links",
+                            rbmscope_core::settings::show_share(*share)
+                        ))
+                        .small()
+                        .weak(),
                     );
                 }
                 for figure in curves.headline(scene, arm).split(", ") {
@@ -278,6 +255,9 @@ impl Row {
                 }
             },
         );
+        if scene.welcomes() {
+            return;
+        }
         let button = ui.interact(left, ui.scope_id().with(("select", arm)), Sense::click());
         if named(button, Role::Button, &format!("Select {}", of_arm.name))
             .on_hover_text(&of_arm.name)
@@ -351,17 +331,10 @@ impl Row {
 
 fn paint_units((run, lens, colour, viewing, size): Units) -> (Image, (Sheet, (Vec<usize>, f64))) {
     let (snapshot, pixels) = (&run.shown.0, viewing.shape.pixels());
-    let units = viewing.telling_units(&run.steady.0.rbm, size[0] * size[1], size[0]);
-    let painter = match lens {
-        Some(lens) => Painter::new(lens, snapshot, snapshot, &viewing),
-        None => Painter::links(&snapshot.rbm.mask, colour, viewing.dark),
-    };
-    let tiles = units
-        .iter()
-        .map(|&unit| painter.tile(&snapshot.rbm, unit))
-        .collect();
+    let (sheet, units) =
+        sheets::some_units([snapshot, &run.steady.0], lens, colour, &viewing, size);
     let share = snapshot.rbm.mask.count(pixels) as f64 / (pixels * snapshot.rbm.hidden()) as f64;
-    painted(Sheet::plain(&viewing, tiles, size), (units, share))
+    painted(sheet, (units, share))
 }
 
 /// Chooses the numbers of columns and rows that best fill `room` with tiles large enough to read.

@@ -47,6 +47,9 @@ pub struct PaintWiring {
 
 impl Pane for PaintWiring {
     fn show_model(&mut self, ui: &mut Ui, scene: &Scene, snapshot: &Arc<Snapshot>) {
+        if !scene.is_plain() {
+            ui.horizontal(|ui| super::own_wiring::choose_way(ui, scene, None));
+        }
         ui.horizontal_wrapped(|ui| {
             let undo = ui
                 .add_enabled(!self.undo.is_empty(), Button::new("Undo"))
@@ -106,10 +109,6 @@ impl Pane for PaintWiring {
         {
             self.show(middle_links(&scene.record, arm));
         }
-    }
-
-    fn is_prominent(&self, scene: &Scene) -> bool {
-        !scene.shape().is_strip()
     }
 }
 

@@ -20,9 +20,9 @@ pub trait Pane {
     /// Draws the selected run at the moment that is shown.
     fn show_model(&mut self, _ui: &mut Ui, _scene: &Scene, _snapshot: &Arc<Snapshot>) {}
 
-    /// True if the view suits this experiment, so that its tab goes in the row of tabs and not under More.
-    fn is_prominent(&self, _scene: &Scene) -> bool {
-        false
+    /// False if the view has nothing to show in this experiment, so that it gets no tab.
+    fn applies(&self, _scene: &Scene) -> bool {
+        true
     }
 
     /// A run that the view shows besides the selected one. The runner keeps the runs on screen up to date.

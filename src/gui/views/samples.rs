@@ -7,31 +7,23 @@ use rbmscope_core::dataset::Dataset;
 use rbmscope_core::measure::samples::Method;
 use rbmscope_core::train::Snapshot;
 use rbmscope_figures::palette::{Colour, ORANGE};
-use rbmscope_figures::{Content, Sheet, Tile, ViewOptions, charts};
+use rbmscope_figures::{Content, Sheet, charts};
 use rbmscope_lab::experiment::View;
 
 use super::Pane;
 use super::chains::{Chains, SheetLayout};
-use crate::gui::models::samples::{Recipe, Samples};
 use crate::gui::scene::Scene;
 use crate::gui::theme::colour;
 use crate::gui::widgets::{
     FigurePlot, TileGrid, choose, header, place, sheet, warn_if_discriminative,
 };
+use rbmscope_figures::samples::{Recipe, Samples, rows};
 
 const NAMES_WIDTH: f32 = 72.0;
 const LARGEST_TILE: f32 = 92.0;
 const MOST_COLUMNS: usize = 40;
 /// The smallest height at which a lattice's histograms are shown.
 const TALL: f32 = 300.0;
-
-#[derive(Clone, Copy, PartialEq)]
-enum Row {
-    Data,
-    Rebuilt,
-    Generated,
-    Nearest,
-}
 
 #[derive(Default)]
 pub struct SamplesView {
@@ -65,7 +57,7 @@ impl Pane for SamplesView {
             Some((_, samples)) => RichText::new(finding(samples, scene.shape().word()) + " "),
             None => RichText::new(" "),
         };
-        ui.add(Label::new(finding.small()).truncate());
+        ui.add(Label::new(finding.small()).wrap());
         let room = ui.available_rect_before_wrap();
         match last
             .as_ref()
@@ -141,7 +133,7 @@ impl SamplesView {
         {
             self.chains.start_afresh();
         }
-        ui.checkbox(&mut recipe.as_bits, "bits")
+        ui.checkbox(&mut recipe.as_bits, "as bits")
             .on_hover_text("Show the sampled bits in place of their probabilities.");
         if data.classes > 0 {
             let named =
@@ -160,57 +152,14 @@ impl SamplesView {
     }
 }
 
-/// The rows of tiles to show. Bars and stripes get no nearest row, since every valid image is a training row.
-fn rows(recipe: Recipe, data: &Dataset) -> &'static [Row] {
-    if !data.has_rows() {
-        &[Row::Generated]
-    } else if recipe.with_reconstructions || data.entropy.is_some() {
-        &[Row::Data, Row::Rebuilt, Row::Generated]
-    } else {
-        &[Row::Generated, Row::Nearest]
-    }
-}
-
-pub(super) fn arrange(
-    samples: &Samples,
-    recipe: Recipe,
-    viewing: &ViewOptions,
-    [columns, blocks]: [usize; 2],
-) -> Sheet {
-    let (mut names, mut tiles) = (Vec::new(), Vec::new());
-    for (block, &row) in (0..blocks).flat_map(|block| {
-        rows(recipe, &viewing.data)
-            .iter()
-            .map(move |row| (block, row))
-    }) {
-        names.push(["Data", "Rebuilt", "Generated", "Nearest row"][row as usize].to_owned());
-        tiles.extend((block * columns..(block + 1) * columns).map(|chain| {
-            match (
-                row,
-                samples.nearest.as_ref().zip(viewing.data.training_bits()),
-            ) {
-                (Row::Data, _) => Tile::grey(&samples.data[chain]),
-                (Row::Rebuilt, _) => Tile::grey(&samples.rebuilt[chain]),
-                (Row::Generated, _) => Tile::grey(&samples.generated[chain]),
-                (Row::Nearest, Some((nearest, rows))) => {
-                    Tile::grey(&rows.values(nearest.rows[chain]))
-                }
-                (Row::Nearest, None) => Tile::blank(viewing),
-            }
-        }));
-    }
-    let size = [columns, names.len()];
-    Sheet {
-        rows: names,
-        ..Sheet::plain(viewing, tiles, size)
-    }
-}
-
 /// How the samples compare with the data, in a sentence.
 fn finding(samples: &Samples, pixel: &str) -> String {
     if let Some(valid) = &samples.valid {
         let share = valid.iter().filter(|&&valid| valid).count() as f64 / valid.len() as f64;
-        return format!("{:.0} % are valid (framed)", 100.0 * share);
+        return format!(
+            "{:.0} % of the samples are valid images. Those have a frame.",
+            100.0 * share
+        );
     }
     if let Some(lattice) = &samples.lattice {
         let [[energy, size], [own_energy, own_size]] = lattice.each_ref().map(|rows| {
@@ -228,9 +177,9 @@ fn finding(samples: &Samples, pixel: &str) -> String {
         );
         match nearest.test_distance {
             Some(test) => {
-                format!("{distance}. For real rows that the model never saw, it is {test:.1}.")
+                format!("{distance}. A real test row differs in {test:.1}, and a copy in 0.")
             }
-            None => format!("{distance}. A copy would be near 0."),
+            None => format!("{distance}. A copy would differ in 0."),
         }
     })
 }

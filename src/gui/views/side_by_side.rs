@@ -4,34 +4,21 @@ use std::sync::Arc;
 
 use egui::{DragValue, Rect, Role, Slider, Ui, vec2};
 use rbmscope_core::mask::RuleName;
-use rbmscope_core::measure::matching::{MOST_MATCHED_UNITS, Matching, random_like};
-use rbmscope_core::measure::wiring::Overlap;
 use rbmscope_core::settings::PatternName;
 use rbmscope_core::train::Snapshot;
-use rbmscope_figures::palette::{BLUE, VERMILION};
-use rbmscope_figures::{Content, Lens, Painter, Sheet, Tile, ViewOptions, charts};
+use rbmscope_figures::palette::Colour;
+use rbmscope_figures::{Content, Heatmap, Lens, Matched, Sheet, ViewOptions, charts};
 use rbmscope_lab::runner::{Computation, Latest};
-use serde::{Deserialize, Serialize};
 
 use super::Pane;
 use super::agreement::AgreementView;
 use crate::gui::scene::{ByIdentity, Scene, ShownRun};
 use crate::gui::widgets::{Picture, heatmap};
 use crate::gui::widgets::{SheetPicture, TileGrid, choose, named, painted, segmented, sheet};
-use rbmscope_figures::Image;
-use rbmscope_figures::{Heatmap, tables};
 
 const TILE: f32 = 62.0;
 /// The hidden units on one page, for a table.
 const UNITS_BY_NAME: usize = 50;
-
-/// Models A and B, with B's units reordered to line up with their matches in A.
-#[derive(Serialize, Deserialize)]
-pub struct Matched {
-    a: ShownRun,
-    b: Snapshot,
-    words: String,
-}
 
 /// The `usize` is the page. The array has the numbers of columns and of three-row blocks.
 type ComparisonKey = (ByIdentity<Matched>, Lens, ViewOptions, usize, [usize; 2]);
@@ -49,7 +36,7 @@ pub struct SideBySide {
     by_number: bool,
     of_weights: bool,
     page: usize,
-    matched: Latest<(ShownRun, ByIdentity<Snapshot>, bool), Arc<Matched>>,
+    matched: Latest<(ShownRun, ByIdentity<Snapshot>, [Colour; 2], bool), Arc<Matched>>,
     /// The comparison picture, with the unit of A shown in each column of each block.
     picture: SheetPicture<ComparisonKey, Vec<usize>>,
     /// For a table, the difference by name.
@@ -97,7 +84,9 @@ impl Pane for SideBySide {
         let blocks = ((room.height() / pitch / 3.0).round() as usize).clamp(1, most_blocks);
         self.controls(ui, a.rbm.hidden().div_ceil(columns * blocks));
 
-        let key = (run, ByIdentity(b.clone()), self.by_number);
+        let colours =
+            [scene.arm, scene.record.arm_of(other)].map(|arm| Colour::of_arm(&scene.record, arm));
+        let key = (run, ByIdentity(b.clone()), colours, self.by_number);
         self.matched
             .update_in_worker(key, &scene.wake, |key| key, MatchUnits);
         let Some(matched) = self.matched.value() else {
@@ -120,6 +109,11 @@ impl Pane for SideBySide {
             [columns, blocks],
         );
         if scene.columns().is_some() {
+            let difference_by_name =
+                |(ByIdentity(matched), lens, viewing, page, [count, _]): ComparisonKey| {
+                    let map = matched.by_name(lens, viewing.dark, page, count);
+                    (map.image(), map)
+                };
             if let Some(drawn) = self
                 .by_name
                 .update(ui, key, &scene.wake, difference_by_name)
@@ -129,8 +123,8 @@ impl Pane for SideBySide {
             }
             return;
         }
-        let paint = |subject: ComparisonKey| {
-            let (sheet, units) = arrange(subject);
+        let paint = |(ByIdentity(matched), lens, viewing, page, size): ComparisonKey| {
+            let (sheet, units) = matched.sheet(lens, &viewing, page, size);
             painted(sheet, units)
         };
         let Some(drawn) = self.picture.update(ui, key, &scene.wake, paint) else {
@@ -275,128 +269,19 @@ impl SideBySide {
     }
 }
 
-impl Matched {
-    fn new(run: ShownRun, b: &Snapshot, by_number: bool) -> Self {
-        let (a, pixels) = (&run.shown.0.rbm, b.rbm.layout.pixels());
-        let is_too_large = a.hidden().max(b.rbm.hidden()) > MOST_MATCHED_UNITS;
-        let in_order = || Matching::in_order(a.hidden(), b.rbm.hidden());
-        let is_matched = !by_number && !is_too_large;
-        let matching = if is_matched {
-            Matching::of_models(a, &b.rbm)
-        } else {
-            in_order()
-        };
-        let overlap @ Overlap {
-            only_a,
-            only_b,
-            both,
-        } = matching.overlap(&a.mask, &b.rbm.mask, pixels);
-        let random = random_like(&b.rbm.mask, pixels);
-        let by_chance = if is_matched {
-            Matching::of_masks(&a.mask, &random, pixels)
-        } else {
-            in_order()
-        };
-        let pairing = match is_matched {
-            true => "With their units matched".to_owned(),
-            false if by_number => "Unit by unit".to_owned(),
-            false => format!("Unit by unit, since more than {MOST_MATCHED_UNITS} are not matched"),
-        };
-        Self {
-            words: format!(
-                "{pairing}, they share {:.1} % of their links; a random B would share {:.1} %. {both} links are in both, {only_a} only in A and {only_b} only in B.",
-                100.0 * overlap.shared(),
-                100.0 * by_chance.overlap(&a.mask, &random, pixels).shared(),
-            ),
-            b: Snapshot::of(matching.reorder(&b.rbm), b.settings.clone(), b.seed),
-            a: run,
-        }
-    }
-}
-
-fn difference<'a>(a: &'a Snapshot, b: &'a Snapshot, lens: Lens, dark: bool) -> Painter<'a> {
-    match lens {
-        Lens::Mask => Painter::change(
-            &b.rbm.mask,
-            &a.rbm.mask,
-            ["only in A", "only in B", "in both"],
-            dark,
-        ),
-        _ => Painter::difference(a, b),
-    }
-}
-
-/// For a table, a page of A's units with how each differs from its match in B.
-fn difference_by_name(
-    (ByIdentity(matched), lens, viewing, page, [count, _]): ComparisonKey,
-) -> (Image, Heatmap) {
-    let (a, b) = (matched.a.shown.0.as_ref(), &matched.b);
-    let columns = super::tables::columns_of(&a.rbm);
-    let units = tables::strongest_first(&matched.a.steady.0.rbm, columns);
-    let units = units
-        .chunks(count)
-        .take(page + 1)
-        .next_back()
-        .unwrap_or_default();
-    let painter = difference(a, b, lens, viewing.dark);
-    let map = tables::wiring_with_values(columns, units, &painter, |unit, column| {
-        a.rbm.acting_link(unit, column) - b.rbm.acting_link(unit, column)
-    });
-    (
-        map.image(),
-        Heatmap {
-            title: "A − B".to_owned(),
-            ..map
-        },
-    )
-}
-
-/// Arranges the tiles in blocks of three rows: units of A, their matches in B, and the difference.
-fn arrange(
-    (ByIdentity(matched), lens, viewing, page, [columns, blocks]): ComparisonKey,
-) -> (Sheet, Vec<usize>) {
-    let (a, b, count) = (matched.a.shown.0.as_ref(), &matched.b, columns * blocks);
-    let units = viewing.in_pages(&matched.a.steady.0.rbm, count, columns);
-    let units: Vec<usize> = units.into_iter().skip(page * count).take(count).collect();
-    let difference = difference(a, b, lens, viewing.dark);
-    let [of_a, of_b] = [(a, BLUE), (b, VERMILION)].map(|(snapshot, colour)| match lens {
-        Lens::Mask => Painter::links(&snapshot.rbm.mask, colour, viewing.dark),
-        _ => Painter::new(lens, snapshot, snapshot, &viewing),
-    });
-    let (painters, mut tiles) = ([of_a, of_b, difference], Vec::new());
-    for (block, line) in (0..blocks).flat_map(|block| (0..3).map(move |line| (block, line))) {
-        tiles.extend((0..columns).map(|column| {
-            let Some(&unit) = units.get(block * columns + column) else {
-                return Tile::blank(&viewing);
-            };
-            let mut tile = painters[line].tile(if line == 1 { &b.rbm } else { &a.rbm }, unit);
-            for (pixel, value) in tile.values.iter_mut().enumerate().filter(|_| line == 2) {
-                *value = a.rbm.acting_link(unit, pixel) - b.rbm.acting_link(unit, pixel);
-            }
-            tile
-        }));
-    }
-    let sheet = Sheet {
-        rows: ["A", "B", "A − B"]
-            .iter()
-            .cycle()
-            .take(3 * blocks)
-            .map(|&name| name.to_owned())
-            .collect(),
-        legend: painters[2].legend.clone(),
-        ..Sheet::plain(&viewing, tiles, [columns, 3 * blocks])
-    };
-    (sheet, units)
-}
-
 /// Pairs the units of two models.
 pub struct MatchUnits;
 
 impl Computation for MatchUnits {
-    type Input = (ShownRun, ByIdentity<Snapshot>, bool);
+    type Input = (ShownRun, ByIdentity<Snapshot>, [Colour; 2], bool);
     type Output = Arc<Matched>;
 
-    fn compute((a, ByIdentity(b), by_number): Self::Input) -> Self::Output {
-        Arc::new(Matched::new(a, &b, by_number))
+    fn compute((a, ByIdentity(b), colours, by_number): Self::Input) -> Self::Output {
+        Arc::new(Matched::new(
+            [a.shown.0, a.steady.0],
+            &b,
+            colours,
+            by_number,
+        ))
     }
 }

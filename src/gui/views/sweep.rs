@@ -24,7 +24,7 @@ struct SweepKey {
 pub struct Sweep {
     setting: &'static Setting,
     values: String,
-    metric: Metric,
+    metric: Option<Metric>,
     trouble: Option<String>,
     figure: Latest<SweepKey, Option<Figure>>,
 }
@@ -34,7 +34,7 @@ impl Default for Sweep {
         Self {
             setting: Key::Rate.setting(),
             values: String::new(),
-            metric: Metric::Nll,
+            metric: None,
             trouble: None,
             figure: Latest::default(),
         }
@@ -42,10 +42,16 @@ impl Default for Sweep {
 }
 
 impl Sweep {
-    pub fn ui(&mut self, ui: &mut Ui, scene: &Scene, metrics: &[Metric]) {
+    pub fn ui(&mut self, ui: &mut Ui, scene: &Scene) {
+        let mut metrics = vec![scene.record.decisive_metric(scene.accuracy())];
+        let others = Metric::ALL
+            .iter()
+            .copied()
+            .filter(|&metric| scene.record.has_measured(metric) && !metrics.contains(&metric));
+        metrics.extend(Vec::from_iter(others));
         let settings = scene.settings();
         ui.horizontal(|ui| {
-            ui.heading("Sweep");
+            ui.label("Try these values of");
             let can_sweep = |setting: &&Setting| {
                 setting.scope != Scope::Shared
                     && !matches!(
@@ -96,18 +102,18 @@ impl Sweep {
         self.trouble
             .iter()
             .for_each(|trouble| _ = ui.colored_label(ui.visuals().error_fg_color, trouble));
-        if !metrics.contains(&self.metric) {
-            self.metric = metrics.first().copied().unwrap_or(self.metric);
-        }
+        let mut metric = self.metric.unwrap_or(metrics[0]);
         ui.horizontal(|ui| {
-            choose(
+            if choose(
                 ui,
                 "The metric to plot",
-                &mut self.metric,
+                &mut metric,
                 metrics
                     .iter()
                     .map(|&metric| (metric, charts::metric_label(metric))),
-            );
+            ) {
+                self.metric = Some(metric);
+            }
             ui.add(
                 egui::Label::new(
                     egui::RichText::new(format!(
@@ -119,16 +125,16 @@ impl Sweep {
                 .truncate(),
             );
         });
-        self.plot(ui, scene, settings);
+        self.plot(ui, scene, settings, metric);
     }
 
-    fn plot(&mut self, ui: &mut Ui, scene: &Scene, like: Settings) {
+    fn plot(&mut self, ui: &mut Ui, scene: &Scene, like: Settings, metric: Metric) {
         let record = ByIdentity(scene.record.clone());
         let key = SweepKey {
             record,
             setting: self.setting,
             like,
-            metric: self.metric,
+            metric,
             rows: scene.rows_shown(),
         };
         self.figure.update(key, &scene.wake, |key| {

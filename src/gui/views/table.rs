@@ -1,63 +1,63 @@
-//! The table of every arm's metrics over its seeds. It shows paired differences, so that noise is not
-//! mistaken for a win.
+//! The table of every arm's metrics over its seeds. It shows paired differences, so that noise is not mistaken for a
+//! win. Its text is the one that `rbmscope table` prints.
 
 use egui::{
-    Align, Button, Grid, Layout, Rect, RichText, ScrollArea, TextStyle, TextWrapMode, Ui,
-    UiBuilder, WidgetText, vec2,
+    Align, Button, Label, Layout, Rect, RichText, ScrollArea, TextStyle, Ui, UiBuilder, Vec2, vec2,
 };
 use rbmscope_core::measure::Metric;
-use rbmscope_core::settings::show_number;
 use rbmscope_figures::Content;
-use rbmscope_figures::arm_table::{self, Cell, Row};
-use rbmscope_figures::charts::metric_label;
+use rbmscope_figures::arm_table::{self, Printed, Statistic};
+use rbmscope_figures::palette::Colour;
 use rbmscope_lab::history::Record;
-use rbmscope_lab::history::summary::{Difference, is_rate};
 use rbmscope_lab::runner::Latest;
 
-use super::sweep::Sweep;
-use super::{Pane, show_beside, show_metric};
+use super::Pane;
 use crate::gui::action::DisplayChange;
 use crate::gui::scene::{ByIdentity, Scene};
-use crate::gui::theme::arm_colour;
+use crate::gui::theme::figure_colour;
 use crate::gui::widgets::{choose, dot};
 
-const HEADING_HEIGHT: f32 = 20.0;
+const LINE: f32 = 21.0;
+const COLUMN_GAP: f32 = 18.0;
+const WIDEST_NAME: f32 = 260.0;
 
-/// The record, the metric of the verdict, the rows shown and the baseline arm.
-type RowsKey = (ByIdentity<Record>, Metric, u64, usize);
+#[derive(Clone, PartialEq)]
+struct Request {
+    record: ByIdentity<Record>,
+    rows: u64,
+    baseline: usize,
+    accuracy: Metric,
+    /// The metric that orders the arms, and true if the order is descending.
+    sorted_by: Option<(Metric, bool)>,
+    all_metrics: bool,
+    with_quartiles: bool,
+}
+
+struct Contents {
+    printed: Printed,
+    columns: Vec<(Metric, Statistic)>,
+    /// The colour of the arm in each line.
+    colours: Vec<Colour>,
+    verdict: Option<String>,
+    /// The printed notes that are about single arms.
+    footnotes: Vec<String>,
+    csv: Vec<Vec<String>>,
+}
 
 #[derive(Default)]
 pub struct Table {
     all_metrics: bool,
-    /// The table's rows, and the sentence that sums up the comparison.
-    rows: Latest<RowsKey, (Vec<Row>, Option<String>)>,
-    sweep: Sweep,
+    with_quartiles: bool,
+    contents: Latest<Request, Contents>,
 }
 
 impl Pane for Table {
     fn show(&mut self, ui: &mut Ui, scene: &Scene) {
-        let record = scene.record.clone();
-        let arms = &record.experiment.arms;
-        let mut baseline = scene.chosen_baseline().unwrap_or(0);
-        let decisive = record.decisive_metric(scene.accuracy());
-        let decisive = scene.sorted_by.map_or(decisive, |(metric, _)| metric);
-        let key = (
-            ByIdentity(record.clone()),
-            decisive,
-            scene.rows_shown(),
-            baseline,
+        let (arms, mut baseline) = (
+            &scene.record.experiment.arms,
+            scene.chosen_baseline().unwrap_or(0),
         );
-        self.rows.update(
-            key,
-            &scene.wake,
-            |(ByIdentity(record), decisive, rows, baseline)| {
-                (
-                    arm_table::rows(&record, Metric::ALL, rows, Some(baseline)),
-                    arm_table::verdict(&record, decisive, rows, baseline),
-                )
-            },
-        );
-        ui.horizontal(|ui| {
+        ui.horizontal_wrapped(|ui| {
             ui.label("Differences are from");
             if choose(
                 ui,
@@ -67,271 +67,222 @@ impl Pane for Table {
             ) {
                 scene.display(DisplayChange::Baseline(arms[baseline].id.clone()));
             }
-            ui.checkbox(&mut self.all_metrics, "every metric");
+            ui.checkbox(&mut self.all_metrics, "Every metric");
+            if scene.record.seeds() > 1 {
+                ui.checkbox(&mut self.with_quartiles, "Quartiles of the seeds");
+            } else if !scene.is_plain() {
+                super::attempts::offer_more_seeds(ui, scene);
+            }
         });
-        ui.weak(match record.seeds() {
-            1 => "Add seeds under Measuring to get intervals. Click a heading to sort.",
-            _ => "Each cell: the mean over seeds, its quartiles, and the paired difference with its 95 % interval. Click a heading to sort.",
+        let request = Request {
+            record: ByIdentity(scene.record.clone()),
+            rows: scene.rows_shown(),
+            baseline,
+            accuracy: scene.accuracy(),
+            sorted_by: scene.sorted_by,
+            all_metrics: self.all_metrics,
+            with_quartiles: self.with_quartiles,
+        };
+        self.contents.update(request, &scene.wake, Contents::of);
+        let Some(contents) = self.contents.value() else {
+            return;
+        };
+        scene.offer("Table of arms", || {
+            Content::Arms(contents.printed.clone(), contents.csv.clone())
         });
-        let mut rows: Vec<&Row> = self
-            .rows
-            .value()
-            .into_iter()
-            .flat_map(|(rows, _)| rows)
-            .filter(|row| row.arm < arms.len())
-            .collect();
-        let main = arm_table::main_metrics(&record, &[scene.accuracy()]);
-        let others = Metric::ALL.iter().copied().filter(|metric| {
-            !main.contains(metric)
-                && self.all_metrics
-                && ![Metric::NllReliable, Metric::MixingReliable].contains(metric)
-        });
-        let metrics: Vec<Metric> = main
+        contents
+            .verdict
             .iter()
-            .copied()
-            .chain(others)
-            .filter(|&metric| rows.iter().any(|row| row.cell(metric).is_some()))
-            .collect();
-        if let Some((metric, falling)) = scene.sorted_by {
-            arm_table::sort(&mut rows, metric, falling);
-        }
-        if let Some((_, Some(verdict))) = self.rows.value() {
-            ui.label(verdict);
-        }
-        scene.offer("Table", || {
-            Content::Table(arm_table::as_csv(&record, &rows, baseline))
-        });
-        ScrollArea::both()
-            .max_height(0.56 * ui.available_height())
-            .auto_shrink([false, true])
-            .show_viewport(ui, |ui, viewport| {
-                let (mut places, mut names_at) = (Vec::new(), Vec::new());
-                Grid::new("arms")
-                    .striped(true)
-                    .spacing([14.0, 6.0])
-                    .show(ui, |ui| {
-                        let names = metrics
-                            .iter()
-                            .map(|&metric| format!("{} ▼", metric_label(metric)));
-                        for name in std::iter::once("Arm".to_owned()).chain(names) {
-                            let text = WidgetText::from(name).into_galley(
-                                ui,
-                                Some(TextWrapMode::Extend),
-                                f32::INFINITY,
-                                TextStyle::Button,
-                            );
-                            places.push(ui.allocate_space(vec2(text.size().x, HEADING_HEIGHT)).1);
-                        }
-                        ui.end_row();
-                        for row in &rows {
-                            names_at.push(name_cell(ui, scene, row));
-                            metrics.iter().for_each(|&metric| {
-                                _ = ui.vertical(|ui| value_cell(ui, scene, row, metric))
-                            });
-                            ui.end_row();
-                        }
-                        simple_model_rows(ui, &record, &metrics);
-                    });
-                if viewport.left() > 0.0 {
-                    pinned_names(ui, scene, &rows, &names_at, viewport.left());
+            .for_each(|verdict| _ = ui.label(RichText::new(verdict).size(14.5)));
+
+        let table = ScrollArea::both()
+            .id_salt("cells")
+            .auto_shrink([false, true]);
+        table
+            .max_height(ui.available_height() - 48.0)
+            .show_viewport(ui, |ui, viewport| contents.cells(ui, scene, viewport));
+        ui.spacing_mut().item_spacing.y = 1.0;
+        ScrollArea::vertical()
+            .id_salt("notes")
+            .min_scrolled_height(30.0)
+            .auto_shrink(false)
+            .show(ui, |ui| {
+                let write =
+                    |ui: &mut Ui, note: &String| _ = ui.label(RichText::new(note).small().weak());
+                let is_general = |note: &&String| {
+                    Some(*note) != contents.verdict.as_ref() && !contents.footnotes.contains(note)
+                };
+                contents
+                    .printed
+                    .notes()
+                    .iter()
+                    .filter(is_general)
+                    .for_each(|note| write(ui, note));
+                if !contents.footnotes.is_empty() {
+                    ui.collapsing(
+                        RichText::new("Values that are older, or lack seeds").small(),
+                        |ui| contents.footnotes.iter().for_each(|note| write(ui, note)),
+                    );
                 }
-                headings(ui, &metrics, &places, viewport.top(), scene);
             });
-        if !scene.is_plain() {
-            ui.separator();
-            self.sweep.ui(ui, scene, &metrics);
-        }
-    }
-
-    fn is_prominent(&self, _: &Scene) -> bool {
-        true
     }
 }
 
-fn simple_model_rows(ui: &mut Ui, record: &Record, metrics: &[Metric]) {
-    for (name, values) in arm_table::simple_models(record, metrics) {
-        ui.weak(name)
-            .on_hover_text("A model must beat this to have learned anything.");
-        for (&metric, value) in metrics.iter().zip(values) {
-            ui.weak(
-                value
-                    .map(|value| show_metric(metric, value))
-                    .unwrap_or_default(),
-            );
-        }
-        ui.end_row();
-    }
-}
+impl Contents {
+    fn of(request: Request) -> Self {
+        let (record, baseline) = (&request.record.0, request.baseline);
+        let decisive = record.decisive_metric(request.accuracy);
+        let mut metrics = arm_table::main_metrics(record, &[request.accuracy]);
+        let is_wanted = |metric: &&Metric| {
+            request.all_metrics
+                && !metrics.contains(metric)
+                && ![Metric::NllReliable, Metric::MixingReliable].contains(metric)
+        };
+        metrics.extend(Vec::from_iter(Metric::ALL.iter().filter(is_wanted)));
+        metrics.retain(|&metric| record.has_measured(metric));
+        metrics.sort_by_key(|&metric| metric != decisive);
 
-/// Draws the column headings over the rows, shifted down from `places` by `scrolled`, so that they stay visible.
-fn headings(ui: &mut Ui, metrics: &[Metric], places: &[Rect], scrolled: f32, scene: &Scene) {
-    let at = |place: &Rect| place.translate(vec2(0.0, scrolled));
-    let band = Rect::from_x_y_ranges(
-        ui.clip_rect().x_range(),
-        at(&places[0]).y_range().expand(3.0),
-    );
-    ui.painter()
-        .rect_filled(band, 0.0, ui.visuals().extreme_bg_color);
-    let mut cell = |place: &Rect| {
-        ui.new_child(
-            UiBuilder::new()
-                .max_rect(at(place))
-                .layout(Layout::left_to_right(Align::Center)),
-        )
-    };
-    cell(&places[0]).strong("Arm");
-    for (&metric, place) in metrics.iter().zip(&places[1..]) {
-        let falling = scene
+        let rows = arm_table::rows(record, &metrics, request.rows, Some(baseline));
+        let mut rows = Vec::from_iter(&rows);
+        request
             .sorted_by
-            .filter(|(sorted, _)| *sorted == metric)
-            .map(|(_, falling)| falling);
-        let arrow = falling.map_or("", |falling| if falling { " ▼" } else { " ▲" });
-        let text = RichText::new(format!("{}{arrow}", metric_label(metric))).strong();
-        if cell(place)
-            .add(
-                Button::new(text)
-                    .frame(false)
-                    .wrap_mode(TextWrapMode::Extend),
-            )
-            .clicked()
-        {
-            let falls = falling.map_or(metric.better_sign() == Some(1.0), |falling| !falling);
-            scene.display(DisplayChange::SortBy(metric, falls));
+            .inspect(|&(metric, is_falling)| arm_table::sort(&mut rows, metric, is_falling));
+        let columns = arm_table::columns(&rows, &metrics, request.with_quartiles);
+        let colours = Colour::of_arms(record.plans.iter().map(|plan| &plan.start));
+        Self {
+            printed: Printed::of_columns(record, &rows, &columns, baseline, request.rows),
+            columns,
+            colours: rows.iter().map(|row| colours[row.arm]).collect(),
+            verdict: arm_table::verdict(
+                record,
+                request.sorted_by.map_or(decisive, |(metric, _)| metric),
+                request.rows,
+                baseline,
+            ),
+            footnotes: rows
+                .iter()
+                .flat_map(|row| row.footnotes(record, &record.experiment.arms[row.arm].name))
+                .collect(),
+            csv: arm_table::as_csv(record, &rows, baseline),
         }
     }
-}
 
-/// Draws the arms' names over the cells, shifted right from `places` by `scrolled`, so that they stay visible.
-fn pinned_names(ui: &mut Ui, scene: &Scene, rows: &[&Row], places: &[Rect], scrolled: f32) {
-    let all = places
-        .iter()
-        .fold(Rect::NOTHING, |all, place| all.union(*place));
-    let shift = vec2(scrolled, 0.0);
-    ui.painter().rect_filled(
-        all.translate(shift).expand(6.0),
-        0.0,
-        ui.visuals().extreme_bg_color,
-    );
-    for (row, place) in rows.iter().zip(places) {
-        name_cell(
-            &mut ui.new_child(UiBuilder::new().max_rect(place.translate(shift))),
-            scene,
-            row,
-        );
-    }
-}
-
-fn name_cell(ui: &mut Ui, scene: &Scene, row: &Row) -> Rect {
-    let record = &scene.record;
-    let cell = ui.vertical(|ui| {
-        ui.spacing_mut().item_spacing.y = 0.0;
-        ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
-        ui.horizontal(|ui| {
-            dot(ui, arm_colour(ui, record, row.arm));
-            ui.label(&record.experiment.arms[row.arm].name);
-        });
-        if let Some((links, share)) = row.links(record) {
-            let noun = if links.round() == 1.0 {
-                "link"
-            } else {
-                "links"
-            };
-            ui.small(format!("{links:.0} {noun}, {:.1} %", 100.0 * share));
-        }
-        if let Some(point) = row.heading() {
-            let planned = if point.seeds.is_all() {
-                String::new()
-            } else {
-                format!(" of {}", point.seeds.planned)
-            };
-            ui.small(format!(
-                "epoch {}, seeds: {}{planned}",
-                scene.epoch_text(point.rows),
-                point.seeds.counted
-            ));
-        }
-        if let stopped @ 1.. = record.stopped_seeds(row.arm) {
-            ui.label(
-                RichText::new(format!("⚠ {stopped} stopped early"))
-                    .small()
-                    .color(ui.visuals().error_fg_color),
+    /// Draws the lines that are in view. The headings and the arms' names stay in place while the rest scrolls.
+    fn cells(&self, ui: &mut Ui, scene: &Scene, viewport: Rect) {
+        let (lines, font) = (self.printed.lines(), TextStyle::Body.resolve(ui.style()));
+        let mut edges = vec![0.0];
+        for column in 0..lines[0].len() {
+            let longest = lines[1..]
+                .iter()
+                .map(|line| &line[column])
+                .max_by_key(|text| text.chars().count());
+            let texts = longest
+                .cloned()
+                .into_iter()
+                .chain([format!("{} ▼", lines[0][column])]);
+            let widths = texts.map(|text| {
+                ui.painter()
+                    .layout_no_wrap(text, font.clone(), egui::Color32::BLACK)
+                    .size()
+                    .x
+            });
+            let width = widths.fold(0.0, f32::max)
+                + if column == 0 {
+                    1.5 * COLUMN_GAP
+                } else {
+                    0.7 * COLUMN_GAP
+                };
+            edges.push(
+                edges[column]
+                    + if column == 0 {
+                        width.min(WIDEST_NAME)
+                    } else {
+                        width
+                    },
             );
         }
-    });
-    cell.response.rect
+        let (_, whole) = ui.allocate_space(vec2(edges[edges.len() - 1], LINE * lines.len() as f32));
+        let in_view = (viewport.top() / LINE) as usize
+            ..lines.len().min((viewport.bottom() / LINE).ceil() as usize);
+        for line in in_view.filter(|&line| line > 0).chain([0]) {
+            let fill = if line % 2 == 1 {
+                ui.visuals().panel_fill
+            } else {
+                ui.visuals().extreme_bg_color
+            };
+            for column in (1..lines[0].len()).chain([0]) {
+                let corner = vec2(
+                    if column == 0 {
+                        viewport.left()
+                    } else {
+                        edges[column]
+                    },
+                    if line == 0 {
+                        viewport.top()
+                    } else {
+                        LINE * line as f32
+                    },
+                );
+                let rect = Rect::from_min_size(
+                    whole.min + corner,
+                    Vec2::new(edges[column + 1] - edges[column], LINE),
+                );
+                ui.painter()
+                    .rect_filled(rect.expand2(vec2(0.5, 0.0)), 0.0, fill);
+                let layout = if column == 0 {
+                    Layout::left_to_right(Align::Center)
+                } else {
+                    Layout::right_to_left(Align::Center)
+                };
+                let place = UiBuilder::new()
+                    .id_salt((line, column))
+                    .max_rect(rect.shrink2(vec2(2.0, 0.0)))
+                    .layout(layout);
+                self.cell(&mut ui.new_child(place), scene, line, column);
+            }
+        }
+    }
+
+    fn cell(&self, ui: &mut Ui, scene: &Scene, line: usize, column: usize) {
+        let text = &self.printed.lines()[line][column];
+        let shows = column
+            .checked_sub(Printed::LEADING_COLUMNS.len())
+            .map(|place| self.columns[place]);
+        match (line.checked_sub(1).map(|row| self.colours.get(row)), shows) {
+            (None, Some((metric, Statistic::Mean))) => sorting_button(ui, scene, text, metric),
+            (None, _) => _ = ui.add(Label::new(RichText::new(text).weak()).extend()),
+            _ if text.is_empty() => {}
+            (Some(Some(&colour)), _) if column == 0 => {
+                dot(ui, figure_colour(colour, ui.visuals().dark_mode));
+                ui.add(Label::new(text).truncate());
+            }
+            (Some(Some(_)), _) => _ = ui.add(Label::new(text).extend()),
+            (Some(None), _) => {
+                _ = ui
+                    .add(Label::new(RichText::new(text).weak()).extend())
+                    .on_hover_text("A model must beat this simple one to have learned anything.")
+            }
+        }
+    }
 }
 
-fn value_cell(ui: &mut Ui, scene: &Scene, row: &Row, metric: Metric) {
-    let Some(cell) = row.cell(metric) else { return };
-    let spread = cell.point.spread;
-    ui.spacing_mut().item_spacing.y = 0.0;
-    ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
-    let mean = if has_any_size(metric) {
-        show_number(spread.mean)
-    } else {
-        show_metric(metric, spread.mean)
-    };
-    match cell.point.doubts {
-        Some((_, doubt)) => ui
-            .label(format!("{mean}?"))
-            .on_hover_text(format!("Not reliable: {doubt}.")),
-        None => ui.label(mean),
-    };
-    if let Some(exception) = row.exception(&scene.record, cell) {
-        ui.small(exception);
-    }
-    if spread.count > 1 {
-        let quartiles = format!(
-            "{} to {}",
-            bare(cell, spread.lower),
-            bare(cell, spread.upper)
-        );
-        ui.label(RichText::new(quartiles).small().weak());
-    }
-    if let Some(comparison) = cell.comparison {
-        show_difference(ui, scene, cell, comparison.difference);
-    }
-}
-
-fn show_difference(ui: &mut Ui, scene: &Scene, cell: &Cell, difference: Difference) {
-    let sign = if difference.mean < 0.0 { "−" } else { "+" };
-    let mut text = format!("{sign}{}", bare(cell, difference.mean.abs()));
-    match difference.margin {
-        Some(margin) => text += &format!(" ± {}", bare(cell, margin)),
-        None if cell.qualifier().is_none() => text += ", one seed",
-        None => {}
-    }
-    if let Some(word) = cell.qualifier() {
-        text += &format!(", {word}");
-    }
-    if difference.pairs > 1 && difference.pairs != cell.point.seeds.counted {
-        text += &format!(", {} seeds", difference.pairs);
-    }
-    let text = RichText::new(text).small();
-    ui.label(if difference.is_clear() && cell.qualifier().is_none() {
-        text.strong()
-    } else {
-        text.weak()
-    });
-    if let Some(rows) = difference.taken_at {
-        ui.label(
-            RichText::new(format!("as of epoch {}", scene.epoch_text(rows)))
-                .small()
-                .weak(),
-        );
-    }
-}
-
-/// Whether a fixed number of decimals could show the metric as zero.
-fn has_any_size(metric: Metric) -> bool {
-    metric == Metric::Beta || is_rate(metric)
-}
-
-/// Formats a value without its unit, to the same precision as the cell's mean.
-fn bare(cell: &Cell, value: f64) -> String {
-    if has_any_size(cell.metric) {
-        show_number(value)
-    } else {
-        show_beside(cell.metric, value, cell.point.spread.mean)
+fn sorting_button(ui: &mut Ui, scene: &Scene, heading: &str, metric: Metric) {
+    let is_falling = scene
+        .sorted_by
+        .filter(|(sorted, _)| *sorted == metric)
+        .map(|(_, is_falling)| is_falling);
+    let arrow = is_falling.map_or("", |is_falling| if is_falling { " ▼" } else { " ▲" });
+    let button = Button::new(RichText::new(format!("{heading}{arrow}")).strong())
+        .frame(false)
+        .wrap_mode(egui::TextWrapMode::Extend);
+    if ui
+        .add(button)
+        .on_hover_text("Sort the arms by this column.")
+        .clicked()
+    {
+        scene.display(DisplayChange::SortBy(
+            metric,
+            is_falling.map_or(metric.better_sign() == Some(1.0), |is_falling| !is_falling),
+        ));
     }
 }

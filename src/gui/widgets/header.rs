@@ -1,107 +1,117 @@
-//! The heading above a view. Its controls appear only when the pointer or the focus is in the view, to reduce clutter.
+//! The heading above a view, with the view's controls.
 
 use egui::{
-    Align, Button, Label, Layout, Popup, Rect, RichText, Role, TextStyle, TextWrapMode, Ui,
-    UiBuilder, WidgetText,
+    Align, Button, Label, Layout, RichText, Role, Stroke, TextStyle, TextWrapMode, Ui, WidgetText,
+    vec2,
 };
 use rbmscope_lab::experiment::View;
 
-use super::export_button::export_button;
-use super::name::named;
+use super::named;
 use crate::gui::action::DisplayChange;
 use crate::gui::scene::Scene;
 
-/// The opacity of the enlarge and export icons while the pointer and the focus are elsewhere.
-const FAINT: f32 = 0.45;
-
-/// A view's title and note, with its controls on the right, laid out from the right.
+/// A view's title and note, with its controls laid out from the right. Lessons and presentations show no controls.
 pub fn header(
     ui: &mut Ui,
     scene: &Scene,
-    pane: View,
+    view: View,
     title: &str,
     note: &str,
     controls: impl FnOnce(&mut Ui, &Scene),
 ) {
-    let enlarged = scene.enlarged == Some(pane);
-    let is_near = enlarged || is_approached(ui, pane);
-    let shows_controls = is_near || pane == View::Filters || View::TABS.contains(&pane);
-    ui.horizontal(|ui| {
-        ui.heading(RichText::new(title).strong());
-        ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-            let opacity = ui.opacity();
-            ui.multiply_opacity(if is_near { 1.0 } else { FAINT });
-            let (sign, tip) = if enlarged {
-                ("Back", "Back to all views".to_owned())
-            } else {
-                ("⛶", format!("Enlarge: {title}"))
-            };
-            if named(
-                ui.add(Button::new(sign).frame(enlarged)),
-                Role::Button,
-                &tip,
-            )
-            .on_hover_text(&tip)
-            .clicked()
-            {
-                scene.display(DisplayChange::Enlarge((!enlarged).then_some(pane)));
-            }
-            if !scene.presenting {
-                export_button(ui, scene, pane);
-            }
-            let whole = ui.available_rect_before_wrap();
-            // Invisible controls are still laid out, so that Tab and screen readers can reach them.
-            ui.set_opacity(if shows_controls { opacity } else { 0.0 });
-            if !scene.is_plain() {
-                controls(ui, scene);
-            }
-            ui.set_opacity(opacity);
-            let room = if shows_controls {
-                ui.available_rect_before_wrap()
-            } else {
-                whole
-            };
-            show_note(ui, note, room, room == whole);
-        });
+    line(ui, title, note, |ui| {
+        if scene.enlarged == Some(view) {
+            back_and_export(ui, scene);
+        } else {
+            enlarge_icon(ui, scene, view, title);
+        }
+        if !scene.is_plain() {
+            controls(ui, scene);
+        }
     });
 }
 
-/// Whether the pointer or the keyboard's focus is in the view, or in a menu that was opened from there.
-fn is_approached(ui: &Ui, pane: View) -> bool {
-    let (id, view) = (
-        ui.scope_id().with(("approached", pane)),
-        ui.max_rect().expand(3.0),
-    );
-    let focused = ui
-        .memory(|memory| memory.focused())
-        .and_then(|widget| ui.ctx().read_response(widget));
-    let is_near = if Popup::is_any_open(ui.ctx()) {
-        ui.data(|data| data.get_temp(id)).unwrap_or(false)
-    } else {
-        ui.rect_contains_pointer(view)
-            || focused.is_some_and(|widget| view.contains(widget.rect.center()))
-    };
-    ui.data_mut(|data| data.insert_temp(id, is_near));
-    is_near
+/// Like `header`, for a view whose controls are needed so seldom that they are in a menu.
+pub fn header_with_options(
+    ui: &mut Ui,
+    scene: &Scene,
+    view: View,
+    title: &str,
+    note: &str,
+    options: impl FnOnce(&mut Ui, &Scene),
+) {
+    if scene.is_plain() {
+        return header(ui, scene, view, title, note, options);
+    }
+    line(ui, title, note, |ui| {
+        let is_enlarged = scene.enlarged == Some(view);
+        if is_enlarged {
+            back_and_export(ui, scene);
+        }
+        let menu = ui.menu_button(RichText::new("Options ▾").small(), |ui| {
+            ui.style_mut().wrap_mode = Some(TextWrapMode::Extend);
+            options(ui, scene);
+            if !is_enlarged {
+                ui.separator();
+                if ui.button("Enlarge").clicked() {
+                    scene.display(DisplayChange::Enlarge(Some(view)));
+                }
+            }
+        });
+        named(menu.response, Role::Button, &format!("Options: {title}"));
+    });
 }
 
-/// Shows the note. If controls leave too little room, the note is hidden, since a truncated stub would say nothing.
-fn show_note(ui: &mut Ui, note: &str, room: Rect, may_shorten: bool) {
-    let text = WidgetText::from(RichText::new(note).weak().small());
-    let width = text
-        .clone()
-        .into_galley(
-            ui,
-            Some(TextWrapMode::Extend),
-            f32::INFINITY,
-            TextStyle::Small,
-        )
-        .size()
-        .x;
-    if width <= room.width() || may_shorten && room.width() > 80.0 {
-        let place = UiBuilder::new()
-            .max_rect(room)
-            .layout(Layout::left_to_right(Align::Center));
-        ui.new_child(place).add(Label::new(text).truncate());
+/// The note stands after the title if there is room for it there, and otherwise on a line of its own.
+fn line(ui: &mut Ui, title: &str, note: &str, controls: impl FnOnce(&mut Ui)) {
+    let text = RichText::new(note).weak().small();
+    let galley = WidgetText::from(text.clone()).into_galley(
+        ui,
+        Some(TextWrapMode::Extend),
+        f32::INFINITY,
+        TextStyle::Small,
+    );
+    let mut fits = note.is_empty();
+    ui.horizontal(|ui| {
+        ui.heading(RichText::new(title).strong());
+        ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+            controls(ui);
+            if !fits && galley.size().x <= ui.available_width() {
+                fits = true;
+                ui.with_layout(Layout::left_to_right(Align::Center), |ui| ui.label(galley));
+            }
+        });
+    });
+    if !fits {
+        ui.add_space(-3.0);
+        ui.add(Label::new(text).wrap());
+    }
+}
+
+fn back_and_export(ui: &mut Ui, scene: &Scene) {
+    if named(ui.button("Back"), Role::Button, "Back to all views").clicked() {
+        scene.display(DisplayChange::Enlarge(None));
+    }
+    if !scene.presenting && ui.button("Export…").clicked() {
+        scene.display(DisplayChange::Export);
+    }
+}
+
+fn enlarge_icon(ui: &mut Ui, scene: &Scene, view: View, title: &str) {
+    let (button, tip) = (
+        ui.add(Button::new("").frame(false).min_size(vec2(16.0, 16.0))),
+        format!("Enlarge: {title}"),
+    );
+    let (middle, ink) = (button.rect.center().round(), ui.visuals().weak_text_color());
+    for [x, y] in [[-1.0, -1.0], [1.0, -1.0], [1.0, 1.0], [-1.0, 1.0]] {
+        let corner = [[1.5, 5.5], [5.5, 5.5], [5.5, 1.5]]
+            .map(|[across, down]| middle + vec2(x * across, y * down));
+        ui.painter().line(corner.to_vec(), Stroke::new(1.2, ink));
+    }
+    if named(button, Role::Button, &tip)
+        .on_hover_text(&tip)
+        .clicked()
+    {
+        scene.display(DisplayChange::Enlarge(Some(view)));
     }
 }

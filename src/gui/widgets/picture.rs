@@ -160,15 +160,6 @@ impl<K: Clone + PartialEq + Send + 'static, T: Send + 'static> Picture<K, T> {
 }
 
 impl<T> Drawn<'_, T> {
-    /// The same image with other data.
-    pub fn with<'a, U>(&self, about: &'a U) -> Drawn<'a, U> {
-        Drawn {
-            texture: self.texture,
-            height: self.height,
-            about,
-        }
-    }
-
     pub fn fill(&self, ui: &Ui, rect: Rect) {
         ui.painter().image(
             self.texture,
@@ -237,7 +228,7 @@ pub fn point_at(response: Response, scene: &Scene, snapshot: &Snapshot, focus: F
             let (row, column) = (pixel / rbm.layout.width, pixel % rbm.layout.width);
             let name = scene.record.inputs.data.column_name(pixel);
             ui.label(format!(
-                "{}: used by {} units",
+                "{}. Units linked to it: {}",
                 name.unwrap_or_else(|| format!("Pixel {pixel} (row {row}, column {column})")),
                 rbm.mask.pixel_use(pixel + 1)[pixel]
             ));
@@ -257,7 +248,7 @@ pub fn point_at(response: Response, scene: &Scene, snapshot: &Snapshot, focus: F
                 .map(|of| format!(", {} {:.3}", of.words.score, of.values.get(unit, pixel)));
             let flips = snapshot.flips(unit, pixel);
             ui.label(format!(
-                "{state} {:+.3}{}, switches {flips}",
+                "{state} {:+.3}{}. Switches so far: {flips}",
                 rbm.link_weight(unit, pixel),
                 strength.unwrap_or_default()
             ));

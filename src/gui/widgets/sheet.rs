@@ -34,7 +34,18 @@ pub fn sheet<T>(
     name: &str,
     drawn: &Drawn<'_, (Sheet, T)>,
 ) -> ShownSheet {
-    let (sheet, room) = (&drawn.about.0, ui.available_rect_before_wrap());
+    sheet_of(ui, scene, name, &drawn.about.0, drawn)
+}
+
+/// Like `sheet`, for a picture that holds its sheet in some other way.
+pub fn sheet_of<T>(
+    ui: &mut Ui,
+    scene: &Scene,
+    name: &str,
+    sheet: &Sheet,
+    drawn: &Drawn<'_, T>,
+) -> ShownSheet {
+    let room = ui.available_rect_before_wrap();
     let (font, weak) = (
         TextStyle::Small.resolve(ui.style()),
         ui.visuals().weak_text_color(),

@@ -187,7 +187,7 @@ fn has_changed_setting(record: &Record) -> bool {
 }
 
 fn add_arm(desk: &mut Desk) {
-    desk.window.click("Duplicate");
+    desk.window.menu("Edit ▾", "Duplicate");
     desk.window.rest();
     desk.window.click("Play");
     desk.window.rest();
@@ -210,7 +210,7 @@ fn add_arm_and_save_folder(desk: &mut Desk) {
 }
 
 fn train_past_folder(desk: &mut Desk) {
-    desk.window.click("Duplicate");
+    desk.window.menu("Edit ▾", "Duplicate");
     desk.window.rest();
     desk.window
         .save("Save as a run folder…", &desk.path("saved"));
@@ -229,8 +229,10 @@ fn train_long(desk: &mut Desk) {
 }
 
 fn refine(desk: &mut Desk) {
-    desk.window.click("Refine");
-    desk.window.click("“Two” at epoch 1");
+    desk.window.menu(
+        "Options: Negative log-likelihood (NLL)",
+        "Refine “Two” at epoch 1",
+    );
     desk.window.wait("it is refined", |window| {
         window
             .0
@@ -250,7 +252,7 @@ fn sketch(desk: &mut Desk) {
 }
 
 fn estimate(desk: &mut Desk) {
-    desk.window.open_tab("Likelihood");
+    desk.window.open_tab("Estimators");
     desk.window.click("Estimate the moment shown");
     desk.window.wait("the estimates are made", |window| {
         !window.has(Role::Button, "Stop")
@@ -265,7 +267,7 @@ fn has_view_work(record: &Record, text: &str) -> bool {
 }
 
 fn paint_links(desk: &mut Desk) {
-    desk.window.open_tab("Paint wiring");
+    desk.window.open_tab("Paint");
     desk.window.drag(Role::Image, "Unit sheet", &[[0.1, 0.1]]);
 }
 
@@ -301,7 +303,7 @@ fn paint_stencil(desk: &mut Desk) {
 }
 
 fn open_sheet_and_paint(desk: &mut Desk) {
-    desk.window.open_tab("Paint wiring");
+    desk.window.open_tab("Paint");
     paint_stencil(desk);
 }
 

@@ -337,7 +337,7 @@ fn a_saved_sketch_and_its_estimates_come_back_and_count_as_saved() {
     desk.window
         .save("Save as a run folder…", &desk.path("saved"));
     let mut window = Window::open(&desk.path("saved"), None);
-    window.open_tab("Likelihood");
+    window.open_tab("Estimators");
     assert!(!window.has(Role::Button, "Stop") && !window.0.state().has_unsaved_work());
     window.save("Save as an archive…", &desk.path("again.zip"));
     let [first, second] = ["saved", "again.zip"].map(|name| read(&desk.path(name)).view_work);
@@ -350,7 +350,7 @@ fn the_system_may_end_the_program_only_if_nothing_is_unsaved() {
     assert!(desk.window.0.state().quit_guard()());
 
     desk = Desk::new("start.toml");
-    desk.window.click("Duplicate");
+    desk.window.menu("Edit ▾", "Duplicate");
     desk.window.rest();
     assert!(!desk.window.0.state().quit_guard()());
     desk.window.wait_for_text(QUESTION);

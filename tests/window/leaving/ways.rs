@@ -84,8 +84,8 @@ pub const WAYS: &[Way] = &[
     way("Next", Effect::Replaces, "Previous", |desk| {
         click(desk, &["Next"])
     }),
-    way("Other seeds", Effect::Restarts, "Previous", |desk| {
-        click(desk, &["Other seeds"])
+    way("Run again", Effect::Restarts, "Previous", |desk| {
+        click(desk, &["Run again"])
     }),
 ];
 

@@ -24,8 +24,10 @@ const MOST_ROWS: usize = 4000;
 
 /// Like `strengths`, with samples of the model as the typical states. Returns `None` if it was stopped.
 pub fn of_model(rbm: &Rbm, on_progress: OnProgress<'_>) -> Option<Array2<f32>> {
+    /// This many samples show how much each hidden unit varies.
+    const SAMPLES: usize = 1000;
     let request = Request {
-        count: 1000,
+        count: SAMPLES,
         class: None,
         temperature: 1.0,
         patience: TimeBudget::Seconds,

@@ -43,29 +43,27 @@ impl Locality {
     /// What there is to see in the mask, as a sentence.
     pub fn describe(&self, shape: ImageShape) -> String {
         let (share, times) = (
-            100.0 * self.density,
+            crate::settings::show_share(self.density),
             self.beside / self.by_chance.max(f64::MIN_POSITIVE),
         );
         let word = shape.word();
         match self.density {
-            1.0 => format!(
-                "Dense: every unit is linked to every {word}, so there is no wiring to see."
-            ),
+            1.0 => format!("The mask is dense: every unit is linked to every {word}."),
             0.0 => format!("No unit is linked to any {word}."),
-            _ if shape.is_strip() => format!("It has {share:.1} % of the links."),
+            _ if shape.is_strip() => format!("The mask has {share} of the links."),
             0.5.. => {
-                format!("Crowded: it has {share:.0} % of the links, too many to form patches.")
+                format!("The mask has {share} of the links, which is too many to form patches.")
             }
             _ if times < STRUCTURED => {
                 format!(
-                    "Scattered: its {share:.0} % of the links lie no closer together than a random mask's."
+                    "The mask has {share} of the links. They are scattered, like those of a random mask."
                 )
             }
             _ if times < PATCHY => format!(
-                "Mostly scattered: its {share:.0} % of the links lie side by side only {times:.1} times as often as by chance."
+                "The mask has {share} of the links. They are mostly scattered: neighbours are linked only {times:.1} times as often as by chance."
             ),
             _ => format!(
-                "In patches: its {share:.0} % of the links lie side by side {times:.1} times as often as by chance."
+                "The mask has {share} of the links. They form patches: neighbours are linked {times:.1} times as often as by chance."
             ),
         }
     }
@@ -87,14 +85,21 @@ mod tests {
             (of_patches.beside, of_patches.by_chance),
             (0.75, 15.0 / 143.0)
         );
-        assert!(of_patches.describe(shape).starts_with("In patches"));
+        assert!(of_patches.describe(shape).contains("form patches"));
+        let sparse = Mask::from_fn(4, 784, |unit, pixel| pixel % 262 == unit);
+        let shape_of_digits = ImageShape::new(28, 28);
+        assert!(
+            Locality::of(&sparse, shape_of_digits)
+                .describe(shape_of_digits)
+                .contains("has 0.38 % of the links")
+        );
         let of_random = Locality::of(&random_like(&patches, 144), shape);
         assert!((of_random.beside - of_random.by_chance).abs() < 0.01);
-        assert!(of_random.describe(shape).starts_with("Scattered"));
+        assert!(of_random.describe(shape).contains("are scattered"));
         assert!(
             Locality::of(&Mask::full(3, 144), shape)
                 .describe(shape)
-                .starts_with("Dense")
+                .contains("is dense")
         );
     }
 }

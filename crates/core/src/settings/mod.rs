@@ -11,7 +11,8 @@ pub use column_types::{ColumnType, ColumnTypes, OTHER_COLUMNS};
 pub use edit::Edit;
 pub use seed_in_path::{SEED, is_path_of, path_for_seed};
 pub use setting::{
-    Filled, Kind, Overrides, Scope, Setting, SettingError, number, show_links, show_number, whole,
+    Filled, Kind, Overrides, Scope, Setting, SettingError, number, show_links, show_number,
+    show_share, whole,
 };
 pub use source_name::{SourceName, is_named_source};
 pub use table::{

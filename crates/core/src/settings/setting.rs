@@ -279,6 +279,17 @@ pub fn show_links(count: f64) -> String {
     )
 }
 
+/// A share as a percentage with two significant digits, so that a small share is never shown as 0 %, nor a large one as 100 %.
+pub fn show_share(share: f64) -> String {
+    match 100.0 * share {
+        percent @ 99.5..100.0 => format!("{:.1} %", percent.min(99.9)),
+        percent => format!(
+            "{} %",
+            show_number(format!("{percent:.1e}").parse().unwrap_or(percent))
+        ),
+    }
+}
+
 pub fn number(value: &Value) -> Option<f64> {
     value
         .as_float()

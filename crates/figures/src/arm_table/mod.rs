@@ -3,7 +3,7 @@
 mod printed;
 mod verdict;
 
-pub use printed::Printed;
+pub use printed::{Printed, Statistic, columns};
 pub use verdict::verdict;
 
 use rbmscope_core::measure::{Doubt, Metric};

@@ -19,7 +19,37 @@ pub struct Printed {
     notes: Vec<String>,
 }
 
+/// What a column shows of its metric.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Statistic {
+    Mean,
+    Quartiles,
+    Difference,
+}
+
+/// The columns after the first `LEADING_COLUMNS`. Only a metric that can be better or worse gets a difference.
+pub fn columns(
+    rows: &[&Row],
+    metrics: &[Metric],
+    with_quartiles: bool,
+) -> Vec<(Metric, Statistic)> {
+    let mut columns = Vec::new();
+    for &metric in metrics {
+        let is_compared = metric.better_sign().is_some()
+            && rows.iter().any(|row| {
+                row.cell(metric)
+                    .is_some_and(|cell| cell.comparison.is_some())
+            });
+        columns.push((metric, Statistic::Mean));
+        columns.extend(with_quartiles.then_some((metric, Statistic::Quartiles)));
+        columns.extend(is_compared.then_some((metric, Statistic::Difference)));
+    }
+    columns
+}
+
 impl Printed {
+    pub const LEADING_COLUMNS: [&str; 4] = ["Arm", "Epoch", "Seeds", "Links"];
+
     /// Formats the table. `rows` must hold the values at or before `until` rows of training.
     pub fn new(
         record: &Record,
@@ -28,19 +58,34 @@ impl Printed {
         baseline: usize,
         until: u64,
     ) -> Self {
+        Self::of_columns(
+            record,
+            rows,
+            &columns(rows, metrics, false),
+            baseline,
+            until,
+        )
+    }
+
+    pub fn of_columns(
+        record: &Record,
+        rows: &[&Row],
+        columns: &[(Metric, Statistic)],
+        baseline: usize,
+        until: u64,
+    ) -> Self {
         let name = |arm: usize| record.experiment.arms[arm].name.clone();
         let cells = || rows.iter().flat_map(|row| &row.cells);
-        let is_compared = |metric: Metric| {
-            metric.better_sign().is_some()
-                && cells().any(|cell| cell.metric == metric && cell.comparison.is_some())
-        };
-        let mut header = ["Arm", "Epoch", "Seeds", "Links"]
-            .map(str::to_owned)
-            .to_vec();
-        for &metric in metrics {
-            header.push(metric_label(metric) + if metric.is_accuracy() { ", %" } else { "" });
-            header.extend(is_compared(metric).then(|| "Difference".to_owned()));
-        }
+        let has = |wanted: Statistic| columns.iter().any(|&(_, statistic)| statistic == wanted);
+        let mut metrics = Vec::from_iter(columns.iter().map(|&(metric, _)| metric));
+        metrics.dedup();
+
+        let mut header = Self::LEADING_COLUMNS.map(str::to_owned).to_vec();
+        header.extend(columns.iter().map(|&(metric, statistic)| match statistic {
+            Statistic::Mean => metric_label(metric) + if metric.is_accuracy() { ", %" } else { "" },
+            Statistic::Quartiles => "Quartiles".to_owned(),
+            Statistic::Difference => "Difference".to_owned(),
+        }));
         let mut lines = vec![header];
         for row in rows {
             let heading = row.heading();
@@ -53,29 +98,43 @@ impl Printed {
                 row.links(record)
                     .map_or_else(String::new, |(links, _)| format!("{links:.0}")),
             ];
-            for &metric in metrics {
-                let cell = row.cell(metric);
-                line.push(cell.map(mean).unwrap_or_default());
-                line.extend(is_compared(metric).then(|| cell.map(difference).unwrap_or_default()));
+            for &(metric, statistic) in columns {
+                let text = match statistic {
+                    Statistic::Mean => mean,
+                    Statistic::Quartiles => quartiles,
+                    Statistic::Difference => difference,
+                };
+                line.push(row.cell(metric).map(text).unwrap_or_default());
             }
             lines.push(line);
         }
-        for (name, values) in simple_models(record, metrics) {
+        for (name, values) in simple_models(
+            record,
+            &Vec::from_iter(columns.iter().map(|&(metric, _)| metric)),
+        ) {
             let mut line = vec![name, String::new(), String::new(), String::new()];
-            for (&metric, value) in metrics.iter().zip(values) {
-                line.push(value.map(|value| number(metric, value)).unwrap_or_default());
-                line.extend(is_compared(metric).then(String::new));
+            for (&(metric, statistic), value) in columns.iter().zip(values) {
+                line.push(
+                    value
+                        .filter(|_| statistic == Statistic::Mean)
+                        .map(|value| number(metric, value))
+                        .unwrap_or_default(),
+                );
             }
             lines.push(line);
         }
 
         let mut notes = Vec::new();
-        if metrics.iter().any(|&metric| is_compared(metric)) {
+        if has(Statistic::Difference) {
             notes.push(format!(
                 "Means over seeds. A difference is from “{}”, paired by seed, with its 95 % interval.",
                 name(baseline)
             ));
         }
+        notes.extend(
+            has(Statistic::Quartiles)
+                .then(|| "Half of the seeds lie between the quartiles.".to_owned()),
+        );
         for (word, meaning) in [
             (
                 LEVEL,
@@ -124,6 +183,15 @@ impl Printed {
         }
         notes.extend(Some(record.experiment.caveat.clone()).filter(|caveat| !caveat.is_empty()));
         Self { lines, notes }
+    }
+
+    /// The header, then a line for each arm, and then one for each simple model.
+    pub fn lines(&self) -> &[Vec<String>] {
+        &self.lines
+    }
+
+    pub fn notes(&self) -> &[String] {
+        &self.notes
     }
 
     pub fn text(&self) -> String {
@@ -184,6 +252,15 @@ fn number(metric: Metric, value: f64) -> String {
 fn mean(cell: &Cell) -> String {
     let doubt = cell.point.doubts.map_or("", |_| NOT_RELIABLE);
     number(cell.metric, cell.point.spread.mean) + doubt
+}
+
+fn quartiles(cell: &Cell) -> String {
+    let spread = cell.point.spread;
+    format!(
+        "{} to {}",
+        number(cell.metric, spread.lower),
+        number(cell.metric, spread.upper)
+    )
 }
 
 fn difference(cell: &Cell) -> String {

@@ -12,7 +12,7 @@ pub fn agreement(title: &str, agreement: &Agreement, colour: Colour) -> Figure {
         .map(|count| (count as f64, count.to_string()));
     let x = Axis {
         ticks: ticks.collect(),
-        ..Axis::new("In at least this many seeds")
+        ..Axis::new("Links that at least this many seeds have")
     };
     let y = Axis {
         include: vec![0.0],

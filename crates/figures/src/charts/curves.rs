@@ -129,9 +129,10 @@ pub fn curves_of(
     figure.notes = notes(record, arms, metric, &figure);
     add_simple_models(record, metrics.dashed.unwrap_or(metric), &mut figure);
     if metric == Metric::DegreeMean {
-        figure
-            .notes
-            .push(Note::new("", "Bands run from the fewest to the most."));
+        figure.notes.push(Note::new(
+            "bands: fewest to most",
+            "Bands run from the fewest to the most.",
+        ));
     } else if figure.points().any(|point| point.band.is_some()) {
         figure.notes.push(Note::new("", "Bands are quartiles."));
     }
@@ -139,7 +140,7 @@ pub fn curves_of(
         let is_exact = !arms.iter().any(|&arm| record.is_estimated(arm, metric));
         figure.notes.push(Note::new(
             if is_exact {
-                "exact · lower is better"
+                "exact, and lower is better"
             } else {
                 "lower is better"
             },
@@ -155,14 +156,16 @@ pub fn curves_of(
             Metric::SwapRateMin => "the lowest".to_owned(),
             _ => metrics
                 .dashed_part()
-                .map_or(metric_label(dashed), |part| part.word().to_owned()),
+                .map_or(metric_label(dashed), |part| format!("{} rows", part.word())),
         };
-        figure.notes.push(Note::new(format!("dashed: {what}"), ""));
-        for (metric, style) in [(metric, Style::Line), (dashed, Style::Dashed)] {
-            figure
-                .series
-                .push(Series::new(metric_label(metric), Colour::Ink, style, []));
-        }
+        let styles = format!(
+            "Solid lines: {}. Dashed lines: {}.",
+            metric_label(metric),
+            metric_label(dashed)
+        );
+        figure
+            .notes
+            .insert(0, Note::new(format!("dashed lines: {what}"), styles));
     }
     figure
 }

@@ -11,8 +11,8 @@ const MOST_MARKED_ROWS: usize = 300;
 /// The colours span at least this many nats, so that a flat landscape looks flat and valleys darken as they deepen.
 const LEAST_SPAN: f32 = 12.0;
 
-/// The figure's first series marks the data. The second value has the energies at the ends of the colour scale.
-pub fn landscape(title: &str, atlas: &Atlas, landscape: &Landscape) -> (Figure, [f32; 2]) {
+/// The figure's first series marks the data.
+pub fn landscape(title: &str, atlas: &Atlas, landscape: &Landscape) -> Figure {
     let [width, height] = atlas.size();
     let energy = |cell: &Option<u32>| cell.map(|state| landscape.energies[state as usize]);
     let energies = Vec::from_iter(landscape.cells.iter().map(energy));
@@ -91,19 +91,23 @@ pub fn landscape(title: &str, atlas: &Atlas, landscape: &Landscape) -> (Figure, 
         Series::new(
             "False valleys",
             Colour::Fixed(RED),
-            Style::Markers(Marker::Cross),
+            Style::Markers(Marker::Square),
             valleys(true),
         ),
     ];
-    let scale = format!("The free energy runs from {low:.0} (dark) to {high:.0} or more (pale).")
-        .replace('-', "−");
-    figure.notes = vec![about, Note::new("", scale)];
+    figure.notes = vec![about];
+    let [lowest, highest] =
+        [format!("Energy {low:.0}"), format!("{high:.0} or more")].map(|end| end.replace('-', "−"));
     figure.shading = Some(Box::new(Shading {
+        legend: crate::Legend {
+            scale: Some((&TERRAIN, lowest, highest)),
+            keys: Vec::new(),
+        },
         name: "Free energy".to_owned(),
         columns: width,
         cells: heights.iter().zip(energies).map(shade).collect(),
     }));
-    (figure, [low, high])
+    figure
 }
 
 /// Replaces each value by the mean of the values in the 3×3 cells around it.

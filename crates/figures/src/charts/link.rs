@@ -3,17 +3,52 @@
 use crate::figure::{Axis, Figure, Point, Series, Style};
 use crate::marker::Marker;
 use crate::palette::{BLUE, Colour, GREY, VERMILION};
+use rbmscope_core::mask::words::Words;
 use rbmscope_lab::history::Record;
+use rbmscope_lab::runner::tracing::LinkState;
 
-pub struct LinkPoint {
-    pub epoch: f64,
-    pub value: f64,
-    pub present: bool,
+struct LinkPoint {
+    epoch: f64,
+    value: f64,
+    present: bool,
     /// The value at which the link would switch, and the name of that threshold.
-    pub threshold: Option<(f64, &'static str)>,
+    threshold: Option<(f64, &'static str)>,
 }
 
-pub fn link_history(record: &Record, run: usize, label: &str, history: &[LinkPoint]) -> Figure {
+/// The figure of a link's weight, and the figure of its score if a rule with these `words` has given it one.
+pub fn link_history(
+    record: &Record,
+    run: usize,
+    [unit, pixel]: [usize; 2],
+    words: &Words,
+    states: &[&LinkState],
+) -> (Figure, Option<Figure>) {
+    let point = |state: &LinkState, value: f32| LinkPoint {
+        epoch: record.inputs.epoch_at(state.rows),
+        value: value.into(),
+        present: state.present,
+        threshold: None,
+    };
+    let weights = Vec::from_iter(states.iter().map(|state| point(state, state.weight)));
+    let scores = Vec::from_iter(states.iter().filter_map(|state| {
+        let (value, line) = state.score?;
+        Some(LinkPoint {
+            threshold: Some((line.into(), words.line)),
+            ..point(state, value)
+        })
+    }));
+    let label = |what: &str| {
+        format!(
+            "{what}, unit {unit} to {}",
+            record.inputs.data.pixel_name(pixel)
+        )
+    };
+    let of_scores =
+        (!scores.is_empty()).then(|| figure(record, run, &label(&words.title()), &scores));
+    (figure(record, run, &label("Weight"), &weights), of_scores)
+}
+
+fn figure(record: &Record, run: usize, label: &str, history: &[LinkPoint]) -> Figure {
     let mut figure = Figure::new(
         super::run_name(record, run),
         Axis::new("Epoch"),

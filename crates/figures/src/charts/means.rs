@@ -60,6 +60,13 @@ pub(super) fn mean_point(x: f64, metric: Metric, point: &CurvePoint) -> Point {
     }
 }
 
+/// Like `mean_point`, for a point that stands for a whole arm. Nearly all of these are refined, so that is not marked.
+pub(super) fn lone_point(x: f64, metric: Metric, point: &CurvePoint) -> Point {
+    let mut point = mean_point(x, metric, point);
+    point.marker.take_if(|marker| *marker == Marker::Diamond);
+    point
+}
+
 /// Draws the scores of the simple reference models, such as independent columns. If a score is so far from
 /// the points that it would flatten the curves, it is given in a note instead.
 pub(super) fn add_simple_models(record: &Record, metric: Metric, figure: &mut Figure) {
@@ -224,7 +231,7 @@ pub(super) fn across_arms(
     }
     for PlacedArm { arm, x, point } in &placed {
         let name = &record.experiment.arms[*arm].name;
-        let mean = mean_point(*x, metric, point);
+        let mean = lone_point(*x, metric, point);
         figure.series.push(Series::new(
             name,
             Colour::of_arm(record, *arm),

@@ -1,6 +1,6 @@
 //! Plots a metric against one setting, across arms that differ only in that setting.
 
-use super::means::{PlacedArm, across_arms, comparable_point, mean_point};
+use super::means::{PlacedArm, across_arms, comparable_point, lone_point};
 use crate::figure::{Axis, Figure, Point, Series, Style};
 use crate::marker::Marker;
 use crate::palette::Colour;
@@ -48,7 +48,7 @@ pub fn sweeps(
             family(record, &left, setting, &like, metric, rows).unwrap_or_default();
         left.retain(|arm| *arm != first && !own.contains(arm));
         placed.sort_by(|a, b| a.x.total_cmp(&b.x));
-        let points = placed.iter().map(|of| mean_point(of.x, metric, &of.point));
+        let points = placed.iter().map(|of| lone_point(of.x, metric, &of.point));
         let (name, colour) = (
             common_name(record, &own, setting),
             Colour::of_arm(record, first),

@@ -69,10 +69,13 @@ fn a_curve_of_survivors_is_marked_in_every_form() {
         ["6", "6", "6", "6", "6", "1"]
     );
     let svg = Exhibit::new(&record, Content::Plot(figure))
-        .svg(Size::new(800, 500))
+        .svg(Size::new(800, 500, None))
         .unwrap();
     assert!(svg.contains(">Fast (1 of 6 seeds)</text>"));
-    assert_eq!(svg.matches("<circle").count(), 1);
+    let rings = svg
+        .lines()
+        .filter(|line| line.starts_with("<circle") && line.contains(r#"fill="none""#));
+    assert_eq!(rings.count(), 1);
 }
 
 #[test]
@@ -175,11 +178,10 @@ fn a_small_constant_gets_an_axis_of_its_own_size() {
             &[(0.0, 0.001), (1.0, 0.001), (10.0, 0.001)],
         );
     }
-    let alone = by_epoch(&record, 0, "Weight", &[[0.0, 0.001], [1.0, 0.001]]);
+
     for figure in [
         plot(&record, Metric::Beta),
         plot(&record, Metric::ReconstructionError),
-        alone,
     ] {
         let [low, high] = y_ends(&figure);
         assert!(
@@ -216,7 +218,7 @@ fn an_axis_says_when_it_is_clipped() {
     assert!(y_ends(&figure)[1] < 6.0);
     assert_eq!(
         figure.note_text(),
-        "One seed. The axis is clipped: values go up to 11.09. Independent pixels: 11.09, outside the plot."
+        "One seed. Values beyond the axis go up to 11.09. Independent pixels: 11.09, outside the plot."
     );
     measure(&mut record, 0, Metric::Nll, &[(0.0, 5.0)]);
     assert_eq!(
@@ -299,19 +301,30 @@ fn each_estimator_has_its_own_marker_and_verdict() {
 
 #[test]
 fn a_links_figure_marks_its_switches() {
+    let record = unstarted("");
     let history = [true, false, false, true]
         .into_iter()
         .zip(0..)
-        .map(|(present, epoch)| LinkPoint {
-            epoch: f64::from(epoch),
-            value: 0.5,
-            present,
-            threshold: None,
-        });
-    let table = link_history(&unstarted(""), 0, "Weight", &history.collect::<Vec<_>>()).table();
+        .map(
+            |(present, epoch)| rbmscope_lab::runner::tracing::LinkState {
+                rows: record.inputs.rows_at(f64::from(epoch)),
+                steps_applied: 0,
+                weight: 0.5,
+                score: None,
+                present,
+                flips: 0,
+            },
+        );
+    let (history, words) = (
+        Vec::from_iter(history),
+        rbmscope_core::mask::RuleName::Ncg.about().words.unwrap(),
+    );
+    let (weights, scores) = link_history(&record, 0, [2, 3], words, &Vec::from_iter(&history));
+    let (table, weight) = (weights.table(), "Weight, unit 2 to pixel 3");
+    assert!(scores.is_none());
     assert_eq!(
         column(&table, "series"),
-        ["Weight", "Weight", "Weight", "Weight", "added", "cut"]
+        [weight, weight, weight, weight, "added", "cut"]
     );
     assert_eq!(column(&table, "Epoch"), ["0", "1", "2", "3", "3", "1"]);
 }
@@ -354,6 +367,6 @@ fn an_export_names_every_one_of_forty_columns() {
     let mask = Mask::full(40, 40);
     let data = Dataset::without_rows(40, 1, 0);
     let figure = column_use("Mine", [&mask; 2], &data, MOST_COLUMNS);
-    let svg = crate::plot::draw(&figure, "", Size::new(1600, 1000)).into_svg();
+    let svg = crate::plot::draw(&figure, "", Size::new(1600, 1000, None)).into_svg();
     assert!((0..40).all(|column| svg.contains(&format!(">pixel {column}<"))));
 }

@@ -46,7 +46,7 @@ impl Correlations {
         };
         let map = Heatmap {
             note: format!(
-                "The data's correlations are below the diagonal, and the model's above it. A category's have no sign.{}",
+                "The data's correlations are below the diagonal, and the model's above it. A correlation with a category has no sign.{}",
                 left_out(columns.len(), Self::MOST_COLUMNS)
             ),
             ..Heatmap::new(names.clone(), names, legend, cell)

@@ -131,26 +131,4 @@ impl Distribution {
             .filter(|_| self.has_numbers() && text.len() > 7)
             .map_or(text, show_number)
     }
-
-    /// A header, then a line for each bin of each column.
-    pub fn table(all: &[Self]) -> Vec<Vec<String>> {
-        let mut table = vec![
-            ["column", "value", "data", "model"]
-                .map(str::to_owned)
-                .to_vec(),
-        ];
-        for of in all {
-            let share =
-                |shares: &[f32], bin: usize| shares.get(bin).map_or(String::new(), f32::to_string);
-            table.extend((0..of.data.len()).map(|bin| {
-                vec![
-                    of.column.name.clone(),
-                    of.label(bin),
-                    share(&of.data, bin),
-                    share(&of.model, bin),
-                ]
-            }));
-        }
-        table
-    }
 }

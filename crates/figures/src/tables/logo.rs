@@ -98,27 +98,4 @@ impl Logo {
             _ => None,
         }
     }
-
-    /// A header, then a line for each letter of each site.
-    pub fn table(logos: &[Self]) -> Vec<Vec<String>> {
-        let mut table = vec![
-            ["logo", "site", "letter", "height"]
-                .map(str::to_owned)
-                .to_vec(),
-        ];
-        for logo in logos {
-            for (site, letters) in (1..).zip(&logo.sites) {
-                let line = |(letter, height): &(char, f32)| {
-                    vec![
-                        logo.name.clone(),
-                        format!("{site}"),
-                        letter.to_string(),
-                        height.to_string(),
-                    ]
-                };
-                table.extend(letters.iter().flatten().map(line));
-            }
-        }
-        table
-    }
 }

@@ -50,10 +50,9 @@ fn held_out_nll(record: Record) -> (f64, f64) {
 }
 
 #[test]
-fn the_run_repeats_the_best_trial_and_finds_the_structure() {
-    let (record, trials) = chosen("", &rows(1000, 8, 0.1), 2);
+fn the_chosen_settings_find_the_structure() {
+    let (record, _) = chosen("", &rows(1000, 8, 0.1), 2);
     assert_eq!(record.judged_on(), Part::Validation);
-    let best = trials.iter().rfind(|of| of.outcome == Outcome::BestSoFar);
     let held_out = &record.inputs.data.validation.as_ref().unwrap().bits;
     let true_nll = |row: usize, coin: usize| {
         let columns = (coin..8).step_by(2);
@@ -66,11 +65,48 @@ fn the_run_repeats_the_best_trial_and_finds_the_structure() {
         .sum();
     let truth = total / held_out.len() as f64;
     let (nll, independent) = held_out_nll(record);
-    assert!((nll - best.unwrap().held_out_nll.unwrap()).abs() < 1e-9);
+
     assert!(
         nll < truth + 0.1 && independent > truth + 1.0,
         "{nll}, {truth}, {independent}"
     );
+}
+
+#[test]
+fn the_rows_of_the_verdict_play_no_part_in_the_choice() {
+    let (record, _) = chosen("epochs = 0", &rows(1000, 8, 0.1), 2);
+    let data = &record.inputs.data;
+    let scores = |trials: &[Trial]| Vec::from_iter(trials.iter().map(|trial| trial.held_out_nll));
+    let run = |validation, test| {
+        let (mut other, trials) = (
+            data.holding_out(&Vec::from_iter(0..200)),
+            Mutex::new(Vec::new()),
+        );
+        (other.validation, other.test) = (validation, test);
+        let watcher = Watcher {
+            tried: &|trial| trials.lock().unwrap().push(trial.clone()),
+            ..Watcher::NOBODY
+        };
+        let experiment = Experiment::parse("format = 2\ndata.source = 'rows.npz'").unwrap();
+        let record = start(experiment, Inputs::new(Arc::new(other)), watcher).unwrap();
+        (record, trials.into_inner().unwrap())
+    };
+    let part = |from: u32| {
+        data.holding_out(&Vec::from_iter(from..from + 100))
+            .validation
+    };
+    assert_eq!(
+        scores(&run(part(0), None).1),
+        scores(&run(part(100), None).1)
+    );
+
+    // With test rows for the verdict, the trials use the validation rows, and the run repeats the best trial.
+    let (record, trials) = run(part(0), part(100));
+    let best = trials
+        .iter()
+        .rfind(|of| of.outcome == Outcome::BestSoFar)
+        .unwrap();
+    assert!((held_out_nll(record).0 - best.held_out_nll.unwrap()).abs() < 1e-9);
 }
 
 #[test]

@@ -91,8 +91,9 @@ pub(super) struct Folds {
 }
 
 impl Folds {
-    /// With enough validation rows there is one fold, so a trial is identical to a real run with its settings.
-    /// Otherwise parts of the training rows are held out in turn, unless there are too few rows for that.
+    /// If there are test rows and enough validation rows, there is one fold, so a trial is identical to a real run
+    /// with its settings. Without test rows the validation rows give the verdict, so they must not choose the settings.
+    /// Parts of the training rows are then held out in turn, unless there are too few rows for that.
     pub fn of(inputs: &Inputs, experiment: &Experiment) -> Result<Self, OutOfMemory> {
         let (data, seed) = (&inputs.data, experiment.seeds[0]);
         let rows = data.rows_per_epoch;
@@ -104,7 +105,7 @@ impl Folds {
             && (data.parts().count() > 1 || rows >= ROWS_TO_JUDGE_BY)
             && !is_complete(&experiment.shared_settings().source);
         let mut folds = vec![inputs.clone()];
-        if can_spare_rows && !has_enough(Part::Validation) {
+        if can_spare_rows && !(has_enough(Part::Validation) && data.test.is_some()) {
             let mut order: Vec<u32> = (0..rows as u32).collect();
             order.shuffle(&mut Purpose::HoldingOut.stream(0, 0).rng());
             let held = rows_to_hold_out(rows);

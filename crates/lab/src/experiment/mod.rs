@@ -18,7 +18,7 @@ mod write;
 
 pub use plan::{Plan, Step};
 pub use revise::Revision;
-pub use view::View;
+pub use view::{Place, View};
 
 use rbmscope_core::settings::{Edit, Overrides, SettingError, Settings};
 use serde::{Deserialize, Serialize};

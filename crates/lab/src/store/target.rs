@@ -3,8 +3,8 @@
 use std::io::Read;
 use std::path::Path;
 
-use rbmscope_core::settings::{Key, SourceName, is_named_source};
-use rbmscope_data::{MODEL_ARRAYS, Schema};
+use rbmscope_core::settings::{Key, Overrides, is_named_source};
+use rbmscope_data::MODEL_ARRAYS;
 use rbmscope_platform::fs;
 use serde::{Deserialize, Serialize};
 
@@ -132,34 +132,53 @@ pub fn around_data(source: &Path) -> Result<Experiment, StoreError> {
     around(source, Key::Source, COMPARISON)
 }
 
-/// Builds a zero-epoch experiment to show a saved model, with built-in data if any suits the model.
+/// Builds a zero-epoch experiment to show a saved model. A model in a run folder is shown with that folder's data. Any
+/// other model gets none, since data that merely has the right size would give it wrong scores and wrong training.
 fn around_model(path: &Path) -> Result<Experiment, StoreError> {
-    let model = read_model(path)?;
-    let layout = model.rbm.layout;
-    let no_data = (
-        "no data",
-        "data.source = 'none'\nmeasure.nll = 'off'".to_owned(),
-    );
-    let (data, source) = match (layout.units(), layout.width) {
-        _ if Schema::of(&model.schema).is_some_and(|schema| !schema.suits_built_in_data()) => {
-            no_data
-        }
-        (784, _) => ("the built-in digits", "data.source = 'digits'".to_owned()),
-        (794, _) => (
-            "the built-in digits",
-            "data = { source = 'digits', labels = true }".to_owned(),
+    read_model(path)?;
+    let own_data = data_of_run_folder(path);
+    let (about, source) = match own_data {
+        Some(_) => ("with the data that it was trained on", ""),
+        None => (
+            "without data. To score it or train it further, choose its source under Data",
+            "data.source = 'none'",
         ),
-        (visible, side @ 2..=12) if visible == side * side => (
-            "bars and stripes",
-            format!("data.source = '{}'", SourceName::Bars(side)),
-        ),
-        _ => no_data,
     };
     let rest = format!(
-        "epochs = 0\nabout = 'A saved model, shown with {data}. Choose its own source under Data, then train it further.'\n\
-         train = {{ sampler = 'pcd', steps = 10, rate = 0.01, decay = 0 }}\n{source}\n[[arm]]\nname = 'Saved model'"
+        "epochs = 0\nabout = 'A saved model, shown {about}.'\n{source}\n\
+         train = {{ sampler = 'pcd', steps = 10, rate = 0.01, decay = 0 }}\n[[arm]]\nname = 'Saved model'"
     );
-    around(path, Key::From, &rest)
+    let mut experiment = around(path, Key::From, &rest)?;
+    own_data.iter().for_each(|data| experiment.give(data));
+    Ok(experiment)
+}
+
+/// The data settings of the run folder that holds this model, if there is one and its data is at hand.
+fn data_of_run_folder(model: &Path) -> Option<Overrides> {
+    let model = fs::absolute(model).ok()?;
+    let folder = model
+        .ancestors()
+        .skip(3)
+        .take(2)
+        .find(|folder| RunFolder::is_run_folder(folder))?;
+    let (experiment, mut data) = (
+        read_experiment(&folder.join("experiment.toml")).ok()?,
+        Overrides::default(),
+    );
+    for (setting, value) in experiment
+        .shared
+        .iter()
+        .filter(|(setting, _)| setting.section() == "data")
+    {
+        data.insert(setting, value.clone());
+    }
+    let mut files = experiment
+        .paths()
+        .into_iter()
+        .filter(|(setting, _)| setting.section() == "data");
+    let is_at_hand = files.all(|(_, file)| fs::exists(file))
+        && !rbmscope_data::needs_download(&experiment.shared_settings().source);
+    is_at_hand.then_some(data)
 }
 
 /// An experiment named after a file or a built-in source, in which `key` names that file or source.

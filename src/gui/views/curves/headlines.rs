@@ -123,8 +123,10 @@ fn headline(
         "NLL "
     } else if metric.is_recovery() {
         "F1 "
+    } else if metric.is_accuracy() {
+        "accuracy "
     } else {
-        ""
+        "pseudo-likelihood "
     };
     let mut text = format!("{name}{}", show_metric(metric, point.spread.mean));
     if with_test && let Some(test) = record.point_at(arm, Metric::NllTest, rows) {
@@ -133,7 +135,10 @@ fn headline(
     if point.is_old {
         text += " (old)";
     } else if !point.seeds.is_all() {
-        text += &format!(" ({} of {})", point.seeds.counted, point.seeds.planned);
+        text += &format!(
+            " ({} of {} seeds)",
+            point.seeds.counted, point.seeds.planned
+        );
     }
     Some(Headline {
         text,

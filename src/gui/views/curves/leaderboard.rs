@@ -2,6 +2,7 @@
 
 use rbmscope_core::dataset::Part;
 use rbmscope_core::measure::Metric;
+use rbmscope_core::settings::show_share;
 use rbmscope_lab::history::Record;
 use rbmscope_lab::history::ranking::{Entry, Ranking, names};
 
@@ -71,12 +72,12 @@ fn others(record: &Record, ranking: &Ranking) -> String {
     {
         words += &match next {
             [only] if share_of_links(only) < 1.0 => format!(
-                " {} is the best sparse wiring, with {:.0} % of the links.",
+                " {} is the best sparse wiring, with {} of the links.",
                 names(record, next),
-                100.0 * share_of_links(only)
+                show_share(share_of_links(only))
             ),
             [_] => String::new(),
-            _ => format!(" {} are level behind it.", names(record, next)),
+            _ => format!(" {} come next, and are level.", names(record, next)),
         };
     }
     if let [_, .., last] = groups[..]

@@ -11,8 +11,9 @@ use headlines::Headlines;
 use plot::{CurvePlot, PlotRequest};
 use refine::Refine;
 
+use crate::gui::action::DisplayChange;
 use crate::gui::scene::Scene;
-use crate::gui::widgets::{choose_rule, header, named};
+use crate::gui::widgets::{header, header_with_options};
 use rbmscope_core::measure::{Estimator, Metric};
 use rbmscope_figures::charts::CurveMetrics;
 use rbmscope_lab::experiment::View;
@@ -103,7 +104,7 @@ impl Curves {
         if first != Metric::Nll {
             let name = CHOICES.iter().find(|(metric, ..)| *metric == first);
             let &(_, name, how_to_get) = name.unwrap_or(&CHOICES[0]);
-            header(ui, scene, View::Nll, name, "by epoch", |ui, _| {
+            header_with_options(ui, scene, View::Nll, name, "", |ui, _| {
                 self.choose_first(ui, first)
             });
             if !record.has_measured(first) {
@@ -116,19 +117,16 @@ impl Curves {
             };
             return self.first_plot.ui(ui, scene, wanted);
         }
-        header(
+        header_with_options(
             ui,
             scene,
             View::Nll,
-            "Negative log-likelihood",
-            &self.refine.note(),
+            "Negative log-likelihood (NLL)",
+            &self.refine.note(ui),
             |ui, scene| {
                 self.choose_first(ui, first);
                 if estimated {
                     self.refine.ui(ui, scene);
-                } else {
-                    ui.checkbox(&mut self.single_seeds, "seeds")
-                        .on_hover_text("Draw every seed's own curve, in all plots.");
                 }
             },
         );
@@ -158,17 +156,13 @@ impl Curves {
     }
 
     fn choose_first(&mut self, ui: &mut Ui, shown: Metric) {
-        let menu = ui.menu_button("▾", |ui| {
-            ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
-            for (metric, name, _) in CHOICES {
-                if ui.selectable_label(metric == shown, name).clicked() {
-                    self.first = Some(metric);
-                    ui.close();
-                }
+        for (metric, name, _) in CHOICES {
+            if ui.radio(metric == shown, name).clicked() {
+                self.first = Some(metric);
             }
-        });
-        named(menu.response, egui::Role::Button, "Choose the curve")
-            .on_hover_text("Show the pseudo-likelihood, the reconstruction error, the mixing time, tempering's swap rates, or the β that auto chooses.");
+        }
+        ui.separator();
+        ui.checkbox(&mut self.single_seeds, "Draw every seed's own curve");
     }
 
     pub fn accuracy(&mut self, ui: &mut Ui, scene: &Scene) {
@@ -177,31 +171,33 @@ impl Curves {
                 ui,
                 scene,
                 View::Accuracy,
-                "Wiring recovered",
-                "F1 against the true links",
+                "True links found",
+                "F1: 1 is all, and no others",
                 |_, _| {},
             );
             let wanted = self.wanted(scene, Metric::WiringRecovered, None);
             return self.accuracy_plot.ui(ui, scene, wanted);
         }
         let has_labels = scene.record.inputs.data.classes > 0;
-        let rule = if scene.exact_rule {
-            "exact rule"
-        } else {
-            "thesis rule"
+        let note = match scene.exact_rule {
+            _ if !has_labels || scene.is_plain() => "",
+            true => "by the exact rule",
+            false => "by the thesis's rule",
         };
-        let note = if has_labels { rule } else { "" };
-        header(
+        header_with_options(
             ui,
             scene,
             View::Accuracy,
-            "Accuracy, %",
+            "Accuracy, in %",
             note,
             |ui, scene| {
-                if has_labels {
-                    choose_rule(ui, scene);
-                    ui.checkbox(&mut self.single_seeds, "seeds")
-                        .on_hover_text("Draw every seed's own curve, in all plots.");
+                for (is_exact, name) in [
+                    (true, "Exact rule: the likeliest class"),
+                    (false, "The thesis's rule: one pass up and down"),
+                ] {
+                    if ui.radio(scene.exact_rule == is_exact, name).clicked() {
+                        scene.display(DisplayChange::ExactRule(is_exact));
+                    }
                 }
             },
         );
@@ -215,15 +211,19 @@ impl Curves {
     }
 
     pub fn links(&mut self, ui: &mut Ui, scene: &Scene) {
-        let (title, note) = if self.switches {
-            ("Switches per epoch", "")
-        } else {
-            ("Degrees by epoch", "links per unit: min, mean, max")
-        };
-        header(ui, scene, View::Links, title, note, |ui, _| {
-            ui.checkbox(&mut self.switches, "switches")
-                .on_hover_text("Show the links added and cut per epoch.");
-        });
+        let titles = ["Links of a hidden unit", "Links added and cut per epoch"];
+        header_with_options(
+            ui,
+            scene,
+            View::Links,
+            titles[usize::from(self.switches)],
+            "",
+            |ui, _| {
+                for (switches, title) in [false, true].into_iter().zip(titles) {
+                    ui.radio_value(&mut self.switches, switches, title);
+                }
+            },
+        );
         let wanted = match self.switches {
             true => self.wanted(scene, Metric::LinksAdded, Some(Metric::LinksRemoved)),
             false => self.wanted(scene, Metric::DegreeMean, None),

@@ -52,7 +52,7 @@ impl CurvePlot {
             .map(|_| record.inputs.epoch_at(scene.rows_shown()));
         let shown = FigurePlot::new(figure, wanted.metrics.solid.name(), scene)
             .x_range([0.0, axis_length(scene, figure)])
-            .legend(scene.enlarged.is_some())
+            .legend(scene.enlarged.is_some() || scene.welcomes())
             .names_changes(wanted.names_changes)
             .caveat(&record.experiment.caveat)
             .cursor(moment, ACCENT)

@@ -32,8 +32,9 @@ impl Refine {
         self.task.take_if(|task| task.is_over());
     }
 
-    pub fn note(&self) -> String {
+    pub fn note(&self, ui: &Ui) -> String {
         self.task.as_ref().map_or(String::new(), |task| {
+            ui.ctx().request_repaint_after_secs(0.3);
             format!("refining {:.0} %", 100.0 * task.progress())
         })
     }
@@ -41,13 +42,11 @@ impl Refine {
     pub fn ui(&mut self, ui: &mut Ui, scene: &Scene) {
         if self.task.is_some() {
             self.task.take_if(|_| {
-                ui.button("Stop")
-                    .on_hover_text("Stop refining. The points done so far are kept.")
+                ui.button("Stop refining")
+                    .on_hover_text("The points done so far are kept.")
                     .clicked()
             });
 
-            ui.ctx()
-                .request_repaint_after(std::time::Duration::from_millis(300));
             return;
         }
         let points: Vec<u64> = scene.record.runs[scene.run]
@@ -61,21 +60,16 @@ impl Refine {
         else {
             return;
         };
-        let menu = ui.menu_button("Refine", |ui| {
-            ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
-            ui.weak("Click the plot to choose another point.");
-            let (name, epoch) = (scene.arm_name(), scene.epoch_text(nearest));
-            for (text, chosen) in [
-                (format!("“{name}” at epoch {epoch}"), vec![nearest]),
-                (format!("The whole curve of “{name}”"), points.clone()),
-            ] {
-                if ui.button(text).clicked() {
-                    self.start(scene, &chosen);
-                }
+        let (name, epoch) = (scene.arm_name(), scene.epoch_text(nearest));
+        let tip = "Estimate the NLL again with more care, for every seed. It takes up to a minute a point. Click the plot to choose another point.";
+        for (text, chosen) in [
+            (format!("Refine “{name}” at epoch {epoch}"), vec![nearest]),
+            (format!("Refine the whole curve of “{name}”"), points),
+        ] {
+            if ui.button(text).on_hover_text(tip).clicked() {
+                self.start(scene, &chosen);
             }
-        });
-        menu.response
-            .on_hover_text("Estimate again with the full schedule, for every seed. It takes up to a minute a point.");
+        }
     }
 
     fn start(&mut self, scene: &Scene, points: &[u64]) {

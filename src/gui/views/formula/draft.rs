@@ -11,6 +11,8 @@ use crate::gui::scene::Scene;
 pub struct Draft {
     pub kind: FormulaKind,
     pub text: String,
+    /// True if the user has typed the text, and no arm has been given it since.
+    pub is_unused: bool,
     /// Holds the last text that had no mistake, and the values of the sliders.
     pub settings: Settings,
 }
@@ -32,6 +34,7 @@ impl Draft {
         Some(Self {
             kind,
             text: text.clone(),
+            is_unused: false,
             settings,
         })
     }

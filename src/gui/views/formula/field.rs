@@ -48,6 +48,7 @@ pub fn ui(ui: &mut Ui, draft: &mut Draft) -> bool {
     );
     let field = named(field, Role::TextInput, "The formula");
     if field.changed() {
+        draft.is_unused = true;
         draft.accept_text();
     }
     let remark = match draft.mistake() {
@@ -93,6 +94,7 @@ pub fn insert(ui: &Ui, draft: &mut Draft, word: &str) {
     draft
         .text
         .insert_text_at(&mut cursor, &format!("{joint}{word}"), usize::MAX);
+    draft.is_unused = true;
     draft.accept_text();
     state
         .cursor

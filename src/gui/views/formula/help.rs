@@ -72,6 +72,7 @@ pub fn examples_of(kind: FormulaKind) -> &'static [Example] {
 
 impl Example {
     pub fn put_in(&self, draft: &mut Draft) {
+        draft.is_unused = false;
         (draft.text, draft.settings.a) = (self.text.to_owned(), self.a);
         draft.accept_text();
     }

@@ -17,7 +17,8 @@ use super::Pane;
 use super::attempts::Ranking;
 use crate::gui::action::{Action, DisplayChange};
 use crate::gui::scene::Scene;
-use crate::gui::widgets::{named, place, segmented};
+use crate::gui::view_work::Formulas;
+use crate::gui::widgets::{named, place};
 use draft::Draft;
 use preview::Preview;
 
@@ -26,7 +27,6 @@ const HELP_WIDTH: f32 = 290.0;
 
 #[derive(Default)]
 pub struct FormulaEditor {
-    kind: FormulaKind,
     /// The drafts of a pattern and of a score. Each begins as the selected arm's formula, or else as an example.
     drafts: [Option<Draft>; 2],
     preview: Preview,
@@ -34,9 +34,32 @@ pub struct FormulaEditor {
 }
 
 impl FormulaEditor {
+    /// The pattern and the rule that were typed, and that no arm has been given.
+    pub fn unused_formulas(&self) -> Formulas {
+        self.drafts.each_ref().map(|draft| {
+            draft
+                .as_ref()
+                .filter(|draft| draft.is_unused && !draft.text.trim().is_empty())
+                .map(|draft| draft.text.clone())
+        })
+    }
+
+    pub fn restore(&mut self, scene: &Scene, formulas: Formulas) {
+        for kind in [FormulaKind::Pattern, FormulaKind::Score] {
+            if let Some(text) = formulas[kind as usize].clone() {
+                let mut draft = Draft {
+                    text,
+                    is_unused: true,
+                    ..Draft::first(scene, kind)
+                };
+                draft.accept_text();
+                self.drafts[kind as usize] = Some(draft);
+            }
+        }
+    }
+
     /// Shows the pattern or the rule of `settings`, if a formula can express it. Otherwise the draft stays as it is.
     pub fn take_from(&mut self, scene: &Scene, kind: FormulaKind, settings: &Settings) {
-        self.kind = kind;
         if let Some(draft) = Draft::of(scene, kind, settings) {
             self.drafts[kind as usize] = Some(draft);
         }
@@ -46,29 +69,17 @@ impl FormulaEditor {
 impl Pane for FormulaEditor {
     fn show_model(&mut self, ui: &mut Ui, scene: &Scene, snapshot: &Arc<Snapshot>) {
         ui.spacing_mut().item_spacing.y = 4.0;
-        let kinds = [
-            (
-                FormulaKind::Score,
-                "A rule",
-                "A rule scores the links during training, and keeps the best.",
-            ),
-            (
-                FormulaKind::Pattern,
-                "A pattern",
-                "A pattern fixes the links before training.",
-            ),
-        ];
-        let kind = self.kind;
+        let kind = scene.formula_kind;
         let draft = self.drafts[kind as usize].get_or_insert_with(|| Draft::first(scene, kind));
         ui.horizontal(|ui| {
-            segmented(ui, &mut self.kind, &kinds);
-            ui.label(match kind {
-                FormulaKind::Pattern => "A link is present where this is true:",
-                FormulaKind::Score => "The links at which this is highest are kept:",
-            });
+            super::own_wiring::choose_way(ui, scene, Some(kind));
             ui.with_layout(egui::Layout::right_to_left(egui::Align::Center), |ui| {
                 help::examples(ui, draft)
             });
+        });
+        ui.label(match kind {
+            FormulaKind::Pattern => "A link is present where this formula is true:",
+            FormulaKind::Score => "Training keeps the links for which this formula is highest:",
         });
         let was_entered = field::ui(ui, draft);
         let formula = draft.last_good_formula();
@@ -108,12 +119,9 @@ impl Pane for FormulaEditor {
                     FormulaKind::Pattern
                 };
                 self.take_from(scene, kind, &settings);
+                scene.display(DisplayChange::FormulaKind(kind));
             }
         });
-    }
-
-    fn is_prominent(&self, _: &Scene) -> bool {
-        true
     }
 }
 
@@ -163,7 +171,7 @@ fn controls(ui: &mut Ui, draft: &mut Draft, formula: &Formula) {
     }
 }
 
-fn buttons(ui: &mut Ui, scene: &Scene, draft: &Draft, was_entered: bool) {
+fn buttons(ui: &mut Ui, scene: &Scene, draft: &mut Draft, was_entered: bool) {
     let is_ready = draft.mistake().is_none();
     let race = ui.add_enabled(
         is_ready,
@@ -179,6 +187,7 @@ fn buttons(ui: &mut Ui, scene: &Scene, draft: &Draft, was_entered: bool) {
             None => scene.revise(draft.new_arm(scene)),
         }
         scene.send(Command::Play);
+        draft.is_unused = false;
     }
     let change = draft.change_from(&scene.settings());
     let is_finished = scene.rewound.is_none() && scene.record.runs[scene.run].is_done();
@@ -198,5 +207,6 @@ fn buttons(ui: &mut Ui, scene: &Scene, draft: &Draft, was_entered: bool) {
         .clicked()
     {
         scene.actions.push(Action::UndoableChange(change.into()));
+        draft.is_unused = false;
     }
 }

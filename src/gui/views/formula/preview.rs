@@ -9,12 +9,12 @@ use rbmscope_core::kernel::Mask;
 use rbmscope_core::mask::RuleName;
 use rbmscope_core::settings::{Overrides, Settings, show_links};
 use rbmscope_core::train::{Inputs, Snapshot};
-use rbmscope_figures::{Image, Painter, ViewOptions};
+use rbmscope_figures::{Image, LinkMap, Painter, ViewOptions};
 use serde::{Deserialize, Serialize};
 
 use super::draft::Draft;
 use crate::gui::scene::{ByIdentity, Scene};
-use crate::gui::widgets::{LinkMap, Painting, Picture, percent};
+use crate::gui::widgets::{Painting, Picture, link_map, percent, room_for_units};
 
 /// The text above the picture has this height, in points, so that the picture stays still while one types.
 const WORDS_HEIGHT: f32 = 50.0;
@@ -41,7 +41,7 @@ impl Preview {
             return;
         }
         if formula.uses(Name::Gradient) || formula.uses(Name::MeanGradient) {
-            ui.weak("This rule needs gradients, so its mask can be seen only by training. Race it, and open Watch.");
+            ui.weak("This rule needs gradients, so its mask can be seen only by training. Race it, and open Mask.");
             return;
         }
         // A pattern does not depend on the weights, so it is not drawn again as they change.
@@ -58,7 +58,7 @@ impl Preview {
             kind: draft.kind,
             draft: draft.overrides(),
             viewing: scene.viewing(ui),
-            room: LinkMap::room(ui, scene),
+            room: room_for_units(ui, scene),
         };
         if draft.mistake().is_some() {
             ui.multiply_opacity(0.4);
@@ -67,7 +67,7 @@ impl Preview {
             self.0
                 .update_in_worker(ui, subject, &scene.wake, |subject| subject, PaintFormula)
         {
-            drawn.about.0.show(ui, scene, "The formula's mask", &drawn);
+            link_map(ui, scene, "The formula's mask", &drawn.about.0, &drawn);
         }
     }
 }
@@ -130,7 +130,7 @@ fn describe(mask: &Mask, data: &Dataset) -> String {
     let each = if fewest == most {
         show_links((*most).into())
     } else {
-        format!("{fewest} to {most} links")
+        format!("{fewest} to {}", show_links((*most).into()))
     };
     let density = percent(mask.count(pixels) as f64 / (degrees.len() * pixels) as f64);
     let unlinked = |counts: &[u32], noun: &str, name: &dyn Fn(usize) -> String| {

@@ -9,29 +9,27 @@ use rbmscope_core::measure::landscape::Atlas;
 use rbmscope_core::settings::SamplerName;
 use rbmscope_core::train::Snapshot;
 use rbmscope_figures::Content;
-use rbmscope_figures::figure::{Axis, Figure, Guide, GuideKind, Point, Series, Style};
-use rbmscope_figures::palette::{Colour, GREY};
+use rbmscope_figures::charts::{self, CHAIN_COLOURS};
+use rbmscope_figures::palette::GREY;
 use rbmscope_lab::runner::{Computation, Latest};
 
 use super::map::{Survey, energy_text};
 use super::states::{self, Captioned};
-use crate::gui::models::walkers::{CHAINS, Ground, STEPS_KEPT, Setup, Start, Walkers};
 use crate::gui::scene::{ByIdentity, Scene};
 use crate::gui::theme::{colour, figure_colour};
 use crate::gui::widgets::{Brush, FigurePlot, PointerTip, named, segmented};
 use crate::lesson::{ChainControls, ChainFacts};
+use rbmscope_figures::walkers::{CHAINS, Ground, STEPS_KEPT, Setup, Start, Walkers};
 
 const SECONDS_A_PICTURE: f64 = 0.15;
 /// The first steps are shown one by one, and later ones this many at a time.
 const SLOW_STEPS: usize = 20;
 const QUICK_STEPS: usize = 6;
 const TEMPERATURES: std::ops::RangeInclusive<f32> = 0.1..=10.0;
-/// Indices into the palette of arms, without the colours of the data and the false valleys.
-const COLOURS: [usize; CHAINS] = [8, 2, 4, 9, 7, 6];
 const PAD_SIDE: f32 = 140.0;
 
 pub fn chain_colour(ui: &Ui, chain: usize) -> Color32 {
-    figure_colour(Colour::Arm(COLOURS[chain]), ui.visuals().dark_mode)
+    figure_colour(CHAIN_COLOURS[chain], ui.visuals().dark_mode)
 }
 
 /// The chains walk on for `STEPS_KEPT` steps after any of this changes.
@@ -367,7 +365,7 @@ fn show_states(ui: &mut Ui, scene: &Scene, walkers: &Walkers) {
         let ([energy, size], [true_energy, true_size]) = (walkers.spin_means(data), lattice.means);
         let words = format!(
             "The chains have an energy per spin of {energy:.2} and a magnetisation of {size:.2}. \
-             The real lattice at temperature {:.2} has {true_energy:.2} and {true_size:.2}.",
+             At the data's temperature times the slider's, {:.2}, the real lattice has {true_energy:.2} and {true_size:.2}.",
             lattice.temperature
         );
         ui.small(words.replace('-', "−"));
@@ -375,48 +373,9 @@ fn show_states(ui: &mut Ui, scene: &Scene, walkers: &Walkers) {
 }
 
 fn plot(ui: &mut Ui, scene: &Scene, walkers: &Walkers, survey: &Survey) {
-    let first = walkers.path[0].step as f64;
-    let steps = Axis {
-        include: vec![first, first + SLOW_STEPS as f64],
-        ..Axis::new("Gibbs step")
-    };
-    let mut figure = Figure::new(scene.arm_name(), steps, Axis::new("Free energy"));
-    for (chain, colour) in COLOURS.into_iter().enumerate() {
-        let points = walkers
-            .path
-            .iter()
-            .map(|footprint| Point::new(footprint.step as f64, footprint.energies[chain]));
-        // One bold line is easier to follow than six.
-        let style = if chain == 0 {
-            Style::Line
-        } else {
-            Style::Faint
-        };
-        figure.series.push(Series::new(
-            format!("Chain {}", chain + 1),
-            Colour::Arm(colour),
-            style,
-            points,
-        ));
-    }
-    let false_energy = survey
-        .landscape
-        .false_valleys()
-        .next()
-        .map(|valley| valley.mode.free_energy);
-    for (at, label) in [
-        (survey.landscape.data_energy, "mean of the data"),
-        (false_energy, "deepest false valley"),
-    ] {
-        figure.guides.extend(at.map(|at| Guide {
-            kind: GuideKind::Level,
-            at,
-            label: label.to_owned(),
-            colour: Colour::Weak,
-        }));
-    }
+    let figure = charts::chain_energies(scene.arm_name(), walkers, &survey.landscape);
     scene.offer("Energy of the chains", || Content::Plot(figure.clone()));
-    ui.label("Each chain's energy, by Gibbs step");
+    ui.label("Each chain's energy");
     FigurePlot::new(&figure, "chains", scene).show_with_values(ui, "");
 }
 

@@ -6,7 +6,7 @@ use egui::{Align2, Color32, FontId, Painter, Pos2, Role, Sense, Stroke, Ui, vec2
 use rbmscope_core::measure::landscape::{Atlas, Landscape, Valley};
 use rbmscope_core::train::Snapshot;
 use rbmscope_figures::figure::Figure;
-use rbmscope_figures::palette::{ORANGE, RED, TERRAIN, empty};
+use rbmscope_figures::palette::{ORANGE, RED, empty};
 use rbmscope_figures::{Content, Image, Legend, ViewOptions, charts};
 use serde::{Deserialize, Serialize};
 
@@ -27,8 +27,6 @@ pub struct Survey {
     pub atlas: Arc<Atlas>,
     pub landscape: Landscape,
     figure: Figure,
-    /// The energies at the ends of the colour scale.
-    ends: [f32; 2],
 }
 
 #[derive(Default)]
@@ -152,22 +150,16 @@ impl Map {
 
 fn key_line(ui: &mut Ui, survey: &Survey) {
     ui.horizontal_wrapped(|ui| {
-        let [low, high] = survey.ends.map(|end| energy_text(end.into()));
+        let scale = survey
+            .figure
+            .shading
+            .as_ref()
+            .and_then(|shading| shading.legend.scale.clone());
         let keys = vec![
             (ORANGE, "data".to_owned()),
             (RED, "false valley".to_owned()),
         ];
-        legend(
-            ui,
-            &Legend {
-                scale: Some((
-                    &TERRAIN,
-                    format!("Energy: low {low}"),
-                    format!("high {high}"),
-                )),
-                keys,
-            },
-        );
+        legend(ui, &Legend { scale, keys });
     });
 }
 
@@ -316,7 +308,7 @@ impl Painting for PaintLandscape {
             return (Image::from_fn(1, 1, |_, _| blank), None);
         };
         let landscape = Landscape::of(rbm, &atlas);
-        let (figure, ends) = charts::landscape("", &atlas, &landscape);
+        let figure = charts::landscape("", &atlas, &landscape);
         let [width, height] = atlas.size();
         let cells = figure
             .shading
@@ -332,7 +324,6 @@ impl Painting for PaintLandscape {
                 atlas,
                 landscape,
                 figure,
-                ends,
             })),
         )
     }

@@ -38,11 +38,7 @@ pub struct LandscapeView {
 
 impl Pane for LandscapeView {
     fn show_model(&mut self, ui: &mut Ui, scene: &Scene, snapshot: &Arc<Snapshot>) {
-        let note = format!(
-            "{}, epoch {}",
-            scene.arm_name(),
-            scene.epoch_text(snapshot.rows)
-        );
+        let note = scene.moment_text(snapshot);
         header(
             ui,
             scene,
@@ -72,10 +68,6 @@ impl Pane for LandscapeView {
             });
             self.parts(ui, scene, snapshot, parts);
         });
-    }
-
-    fn is_prominent(&self, _: &Scene) -> bool {
-        true
     }
 }
 

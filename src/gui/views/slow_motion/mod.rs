@@ -33,6 +33,10 @@ pub struct SlowMotion {
 }
 
 impl Pane for SlowMotion {
+    fn applies(&self, scene: &Scene) -> bool {
+        scene.columns().is_none()
+    }
+
     fn show_model(&mut self, ui: &mut Ui, scene: &Scene, snapshot: &Arc<Snapshot>) {
         let note = format!(
             "{}: the batch after epoch {}",

@@ -1,37 +1,23 @@
 //! A model's samples as rows, and their histograms and correlations beside the data's.
 
+use std::sync::Arc;
+
+use egui::{Align2, Label, Rect, RichText, ScrollArea, Sense, Ui, Vec2, vec2};
+use rbmscope_core::dataset::Columns;
+use rbmscope_core::train::Snapshot;
+use rbmscope_figures::tables::{Compared, Distribution, Logos};
+use rbmscope_figures::{Content, Heatmap, Image, ViewOptions, charts};
+use rbmscope_lab::experiment::View;
+
 use crate::gui::scene::{ByIdentity, Scene};
 use crate::gui::theme::arm_colour;
 use crate::gui::widgets::{
-    DistributionPlot, Drawn, Painting, Picture, PointerTip, TextRows, header, heatmap, logo, place,
-    short_text, site_numbers, warn_if_discriminative,
+    DistributionPlot, Drawn, Painting, Picture, PointerTip, header, heatmap, logo, place,
+    short_text, site_numbers, text_rows, warn_if_discriminative,
 };
-use egui::{Align2, Label, Rect, RichText, ScrollArea, Sense, Ui, Vec2, vec2};
-use rbmscope_core::dataset::{Columns, Dataset};
-use rbmscope_core::kernel::BitRows;
-use rbmscope_core::measure::samples::{self, Request, SampleDoubt, Samples, TimeBudget};
-use rbmscope_core::measure::spread_rows;
-use rbmscope_core::train::{Purpose, Snapshot};
-use rbmscope_figures::tables::{Correlations, Distribution, Logo, MOST_LISTED_COLUMNS, cells_of};
-use rbmscope_figures::{Content, Heatmap, Image, ViewOptions, charts};
-use rbmscope_lab::experiment::View;
-use rbmscope_lab::store::label_column;
-use serde::{Deserialize, Serialize};
-use std::sync::Arc;
-
-const ROWS_OF_DATA: usize = 4000;
-const ROWS_LISTED: usize = 40;
 
 /// The flag is true once the model has stopped changing. The number counts the presses of Again.
 type Key = (ByIdentity<Snapshot>, ViewOptions, bool, u64);
-
-#[derive(Serialize, Deserialize)]
-pub struct Compared {
-    rows: TextRows,
-    distributions: Vec<Distribution>,
-    correlations: Correlations,
-    doubt: Option<SampleDoubt>,
-}
 
 #[derive(Default)]
 pub struct Comparison {
@@ -92,7 +78,7 @@ impl Comparison {
             );
         }
         scene.offer("Samples", || Content::Table(drawn.about.rows.lines.clone()));
-        drawn.about.rows.show(ui, "Sampled rows");
+        text_rows(ui, "Sampled rows", &drawn.about.rows);
     }
 
     pub fn histograms(
@@ -123,13 +109,12 @@ impl Comparison {
             correlations,
             ..
         } = drawn.about;
-        scene.offer("Histograms", || {
-            Content::Table(Distribution::table(distributions))
-        });
+        let title = || charts::moment_name(&scene.record, scene.run, snapshot);
+        scene.offer("The data and the model", || drawn.about.histograms(title()));
         if columns.is_alignment {
             return profiles(ui, distributions);
         }
-        let title = || charts::moment_name(&scene.record, scene.run, snapshot);
+
         scene.offer("Correlations", || {
             Content::Heatmap(Heatmap {
                 title: title(),
@@ -175,7 +160,10 @@ impl Comparison {
                     _ = ui.add(Label::new(RichText::new(text).small()).truncate())
                 };
                 ui.spacing_mut().item_spacing.y = 2.0;
-                line(ui, "Correlations: data below the diagonal, model above");
+                line(
+                    ui,
+                    "Correlations: the data's below the diagonal, the model's above",
+                );
                 if let Some(([a, b], [data, model])) = correlations.worst {
                     line(
                         ui,
@@ -253,10 +241,7 @@ pub(super) fn grid(ui: &mut Ui, count: usize, mut draw: impl FnMut(&mut Ui, usiz
 
 /// The logos of the data's letters and of the model's.
 fn profiles(ui: &mut Ui, sites: &[Distribution]) {
-    let logos = [
-        Logo::of_frequencies("Data", sites, |site| &site.data),
-        Logo::of_frequencies("Model", sites, |site| &site.model),
-    ];
+    let Logos { logos, .. } = Logos::of_frequencies(String::new(), sites);
     let size = vec2(
         (ui.available_width() - 4.0).max(7.0 * sites.len() as f32),
         (0.5 * ui.available_height() - 44.0).clamp(20.0, 160.0),
@@ -277,53 +262,6 @@ fn profiles(ui: &mut Ui, sites: &[Distribution]) {
     });
 }
 
-/// Samples for display. A model at rest gets more of them, and more time.
-pub(super) fn draw(
-    snapshot: &Snapshot,
-    data: Option<&BitRows>,
-    is_at_rest: bool,
-    round: u64,
-) -> Samples {
-    // Each sample may take hundreds of Gibbs steps, which a wide model cannot afford for many.
-    let affordable =
-        (30_000_000 / (snapshot.rbm.visible() * (snapshot.rbm.hidden() + 100))).clamp(100, 2000);
-    let request = Request {
-        count: if is_at_rest {
-            affordable
-        } else {
-            affordable / 4
-        }
-        .max(ROWS_LISTED),
-        class: None,
-        temperature: 1.0,
-        patience: if is_at_rest {
-            TimeBudget::Seconds
-        } else {
-            TimeBudget::Moment
-        },
-        stream: Purpose::Display.stream(snapshot.seed, round),
-        parallel: false,
-        on_progress: &|_| true,
-    };
-    samples::draw(&snapshot.rbm, data, request).expect("nothing stops it")
-}
-
-/// The cells of each of the first columns in the training rows.
-pub(super) fn cells_of_data(data: &Dataset, columns: &Columns) -> Vec<Vec<f32>> {
-    let rows = data
-        .train
-        .as_ref()
-        .map(|train| (train, spread_rows(train, ROWS_OF_DATA)));
-    let cells = |column: usize| {
-        rows.as_ref().map_or(Vec::new(), |(train, rows)| {
-            cells_of(columns, column, &train.bits, rows, Some(train))
-        })
-    };
-    (0..columns.len().min(MOST_LISTED_COLUMNS))
-        .map(cells)
-        .collect()
-}
-
 /// Draws samples of a model, and compares them with its data.
 pub struct CompareWithData;
 
@@ -334,42 +272,7 @@ impl Painting for CompareWithData {
     fn paint(
         (ByIdentity(snapshot), viewing, is_at_rest, round): Self::Input,
     ) -> (Image, Self::About) {
-        let columns = super::columns_of(&snapshot.rbm);
-        let samples = draw(&snapshot, viewing.data.training_bits(), is_at_rest, round);
-        let (of_data, all) = (
-            cells_of_data(&viewing.data, columns),
-            Vec::from_iter(0..samples.rows.len()),
-        );
-        let of_model: Vec<Vec<f32>> = (0..of_data.len())
-            .map(|column| cells_of(columns, column, &samples.rows, &all, None))
-            .collect();
-        let distribution = |column: usize| {
-            Distribution::of(&columns[column], &of_data[column])
-                .with_model(of_model[column].iter().map(|&cell| (cell, 1.0)))
-        };
-        let compared = if columns.is_alignment {
-            &columns[..1]
-        } else {
-            &columns[..]
-        };
-        let correlations = Correlations::of(compared, &of_data, &of_model, viewing.dark);
-
-        let (label, classes) = (label_column(&snapshot), snapshot.class_names());
-        let mut rows = TextRows::new(&Vec::from_iter(label.as_deref()), columns);
-        for (row, state) in samples.rows.rows().enumerate().take(ROWS_LISTED) {
-            let class =
-                (0..classes.len()).find(|class| samples.rows.get(row, columns.units() + class));
-            let leading = label
-                .as_ref()
-                .map(|_| class.map_or(String::new(), |class| classes[class].clone()));
-            rows.push(Vec::from_iter(leading), columns.spell_row(state));
-        }
-        let compared = Compared {
-            rows,
-            distributions: (0..of_data.len()).map(distribution).collect(),
-            correlations,
-            doubt: samples.doubt.filter(|_| is_at_rest),
-        };
+        let compared = Compared::of(&snapshot, &viewing, is_at_rest, round);
         (compared.correlations.map.image(), compared)
     }
 }

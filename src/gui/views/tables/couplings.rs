@@ -110,13 +110,13 @@ impl Painting for PaintCouplings {
 
     fn paint((ByIdentity(snapshot), viewing): Self::Input) -> (Image, Self::About) {
         let rbm = &snapshot.rbm;
-        let columns = super::columns_of(rbm);
+        let columns = tables::columns_of(rbm);
         let couplings = match viewing.data.training_bits() {
             Some(rows) => tables::couplings(rbm, columns, rows, viewing.dark),
             None => tables::couplings(
                 rbm,
                 columns,
-                &super::comparison::draw(&snapshot, None, true, 0).rows,
+                &tables::draw_samples(&snapshot, None, true, 0).rows,
                 viewing.dark,
             ),
         };

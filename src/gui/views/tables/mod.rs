@@ -9,8 +9,6 @@ pub mod what_if;
 use super::pane::explain_missing_model;
 use crate::gui::scene::Scene;
 use egui::Ui;
-use rbmscope_core::dataset::Columns;
-use rbmscope_core::rbm::Rbm;
 use rbmscope_lab::experiment::View;
 
 pub use unit::inspect_unit;
@@ -51,23 +49,15 @@ impl TableViews {
             View::Data => self.comparison.histograms(ui, scene, settled, columns),
             View::Draw => self.what_if.show(ui, scene, settled),
             _ => _ = ui.weak(
-                "This view shows images, and the data is a table. Watch shows its wiring by name.",
+                "This view shows images, and the data is a table. Overview shows its wiring by name.",
             ),
         }
         true
     }
 }
 
-/// The columns of a model that one of these views shows.
-pub fn columns_of(rbm: &Rbm) -> &Columns {
-    rbm.layout
-        .columns
-        .as_deref()
-        .expect("only a table is shown by name")
-}
-
 /// False for a view that only images have.
-pub fn suits(scene: &Scene, view: View) -> bool {
+fn suits(scene: &Scene, view: View) -> bool {
     scene.columns().is_none() || ![View::Network, View::SlowMotion].contains(&view)
 }
 
@@ -78,23 +68,16 @@ pub fn tab_words(scene: &Scene, view: View) -> (&'static str, &'static str) {
             "Overview",
             "What the selected run has learned, by the names of the columns.",
         )),
-        View::Watch => Some((
-            "Wiring",
-            "The selected run's links, and the columns that it ties together.",
+        View::Mask => Some((
+            "Couplings",
+            "The pairs of columns that the selected arm ties together.",
         )),
         View::Draw => Some((
             "What if",
             "Fix some columns, and watch what the model expects of the others.",
         )),
         View::Samples => Some(("Samples", "Rows that the model generates.")),
-        View::Data => Some((
-            "Data",
-            "The data's histograms and correlations, beside the model's.",
-        )),
-        View::PaintWiring => Some((
-            "Edit wiring",
-            "Cut and restore links; load, save and reuse masks.",
-        )),
+
         _ => None,
     };
     of_table

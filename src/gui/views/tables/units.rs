@@ -97,7 +97,12 @@ impl Units {
                         .map(|&unit| Logo::of_unit(&snapshot.rbm, columns, unit)),
                 )
             };
-            scene.offer("Logos", || Content::Table(Logo::table(&all())));
+            scene.offer("Logos", || {
+                Content::Logos(tables::Logos {
+                    title: charts::moment_name(&scene.record, scene.run, snapshot),
+                    logos: all(),
+                })
+            });
             return logos(ui, scene, snapshot, columns, &units);
         }
         let room = ui.available_rect_before_wrap();
@@ -224,7 +229,7 @@ impl Painting for PaintWiringByName {
 
     fn paint(look: Self::Input) -> (Image, Self::About) {
         let rbm = &look.snapshot.0.rbm;
-        let columns = super::columns_of(rbm);
+        let columns = tables::columns_of(rbm);
         let mut units = tables::strongest_first(&look.steady.0.rbm, columns);
         units.truncate(MOST_UNITS);
         let map = look.paint(|painter| tables::wiring(rbm, columns, &units, &painter));

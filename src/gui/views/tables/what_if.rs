@@ -1,33 +1,19 @@
 //! Fix some of a table's columns, and see what the model then expects of the others.
 
-use super::comparison::{cells_of_data, grid};
+use std::sync::Arc;
+
+use egui::{Align2, Button, Ui};
+use rbmscope_core::dataset::Dataset;
+use rbmscope_core::train::Snapshot;
+use rbmscope_figures::tables::{Expectations, Fixed};
+use rbmscope_figures::{Content, charts};
+use rbmscope_lab::experiment::View;
+use rbmscope_lab::runner::{Computation, Latest};
+
+use super::comparison::grid;
 use crate::gui::scene::{ByIdentity, Scene};
 use crate::gui::theme::arm_colour;
 use crate::gui::widgets::{DistributionPlot, header, short_text, warn_if_discriminative};
-use egui::{Align2, Button, Ui};
-use rbmscope_core::dataset::{Column, ColumnKind, Dataset};
-use rbmscope_core::measure::missing_cells::Completions;
-use rbmscope_core::train::Snapshot;
-use rbmscope_figures::Content;
-use rbmscope_figures::tables::Distribution;
-use rbmscope_lab::experiment::View;
-use rbmscope_lab::runner::{Computation, Latest};
-use rbmscope_lab::store::label_column;
-use serde::{Deserialize, Serialize};
-use std::collections::BTreeMap;
-use std::sync::Arc;
-
-/// With fewer effective chains than this, the histograms are called rough.
-const FEWEST_CHAINS: f64 = 30.0;
-
-/// The bin that each fixed histogram is held at, by the histogram's place. A label's histogram comes first.
-type Fixed = BTreeMap<usize, usize>;
-
-#[derive(Serialize, Deserialize)]
-pub struct Expectations {
-    distributions: Vec<Distribution>,
-    is_rough: bool,
-}
 
 #[derive(Default)]
 pub struct WhatIf {
@@ -64,16 +50,21 @@ impl WhatIf {
         );
         self.expected
             .update_in_worker(key, &scene.wake, |key| (key, data), Expect);
-        let Some(Expectations {
-            distributions,
-            is_rough,
-        }) = self.expected.value()
+        let Some(
+            expected @ Expectations {
+                distributions,
+                is_rough,
+            },
+        ) = self.expected.value()
         else {
             ui.weak("Drawing samples…");
             return;
         };
         scene.offer("Expectations", || {
-            Content::Table(Distribution::table(distributions))
+            Content::Histograms(expected.histograms(
+                charts::moment_name(&scene.record, scene.run, snapshot),
+                &self.fixed,
+            ))
         });
         match is_rough {
             true => ui.colored_label(
@@ -119,76 +110,6 @@ impl Computation for Expect {
     type Output = Expectations;
 
     fn compute(((ByIdentity(snapshot), fixed), ByIdentity(data)): Self::Input) -> Self::Output {
-        let rbm = &snapshot.rbm;
-        let columns = super::columns_of(rbm);
-        let label = label_column(&snapshot).map(|name| {
-            let column = Column {
-                name,
-                kind: ColumnKind::Category {
-                    values: snapshot.class_names(),
-                    shares: Vec::new(),
-                },
-            };
-            Distribution::of(
-                &column,
-                &Vec::from_iter(
-                    data.train
-                        .iter()
-                        .flat_map(|train| &train.labels)
-                        .map(|&class| f32::from(class)),
-                ),
-            )
-        });
-        let (first, class) = (
-            usize::from(label.is_some()),
-            fixed.get(&0).filter(|_| label.is_some()),
-        );
-        let of_columns = columns
-            .iter()
-            .zip(cells_of_data(&data, columns))
-            .map(|(column, cells)| Distribution::of(column, &cells));
-        let distributions: Vec<Distribution> = label.into_iter().chain(of_columns).collect();
-
-        let mut row = rbm.layout.states(1);
-        class
-            .into_iter()
-            .for_each(|class| row.set(0, columns.units() + class, true));
-        for (&place, &bin) in fixed.range(first..) {
-            let cell = distributions[place].cell_at(bin);
-            let is_grey = matches!(columns[place - first].kind, ColumnKind::Grey { .. });
-            columns.set_cell(
-                row.row_mut(0),
-                place - first,
-                if is_grey { cell.round() } else { cell },
-            );
-        }
-        let free = Vec::from_iter(
-            (0..columns.len()).filter(|column| !fixed.contains_key(&(first + column))),
-        );
-        if free.is_empty() && (first == 0 || class.is_some()) {
-            return Expectations {
-                distributions,
-                is_rough: false,
-            };
-        }
-        let chains = (60_000_000 / (rbm.visible() * (rbm.hidden() + 100))).clamp(100, 4000);
-        let completions = Completions::of(rbm, &row.values(0), &free, class.is_some(), chains);
-        let expected = distributions.into_iter().enumerate().map(|(place, of)| {
-            match place.checked_sub(first) {
-                _ if fixed.contains_key(&place) => of,
-                Some(column) => {
-                    of.with_model(completions.cells(free.partition_point(|&other| other < column)))
-                }
-                None => of.with_model(
-                    (0_u16..)
-                        .map(f32::from)
-                        .zip(completions.class_probabilities()),
-                ),
-            }
-        });
-        Expectations {
-            distributions: expected.collect(),
-            is_rough: completions.effective_chains() < FEWEST_CHAINS,
-        }
+        Expectations::of(&snapshot, &data, &fixed)
     }
 }

@@ -87,10 +87,11 @@ pub fn along_upright(top: Pos2) -> Vec<Place> {
     places
 }
 
-pub fn along_level(left: Pos2) -> Vec<Place> {
+/// Candidate positions at the right end of a horizontal line, where curves have usually left it.
+pub fn along_level(right: Pos2) -> Vec<Place> {
     vec![
-        (left + vec2(4.0, -1.0), Align2::LEFT_BOTTOM),
-        (left + vec2(4.0, 1.0), Align2::LEFT_TOP),
+        (right + vec2(-4.0, -1.0), Align2::RIGHT_BOTTOM),
+        (right + vec2(-4.0, 1.0), Align2::RIGHT_TOP),
     ]
 }
 

@@ -15,9 +15,10 @@ use rbmscope_figures::figure::{Axis, Figure, Guide, GuideKind, Series, Style};
 use rbmscope_figures::palette::Colour;
 use rbmscope_figures::ruler::Ruler;
 
-/// Room for the right half of the last label on the x axis.
-const RIGHT_MARGIN: f32 = 10.0;
-const Y_AXIS_WIDTH: f32 = 36.0;
+const NARROWEST_Y_AXIS: f32 = 36.0;
+const X_TITLE_HEIGHT: f32 = 14.0;
+/// A plot with at least this much room lists its notes under it, each on a line of its own.
+const TALL: f32 = 420.0;
 
 pub struct FigurePlot<'a> {
     figure: &'a Figure,
@@ -106,7 +107,11 @@ impl<'a> FigurePlot<'a> {
 
     /// Draws the plot in the remaining space.
     pub fn show(&self, ui: &mut Ui) -> Shown {
-        self.show_notes(ui);
+        let is_tall =
+            ui.available_height() >= TALL && ui.available_width() < 1.2 * ui.available_height();
+        if !is_tall {
+            self.show_notes(ui, " · ");
+        }
         if self.legend {
             ui.horizontal_wrapped(|ui| {
                 for listed in self.figure.series.iter().filter(|series| series.in_legend) {
@@ -114,9 +119,24 @@ impl<'a> FigurePlot<'a> {
                 }
             });
         }
-        let size = ui.available_size() - vec2(RIGHT_MARGIN, 0.0);
-        let x_ticks = self.x_ticks(ui, size.x - Y_AXIS_WIDTH);
-        let y_ticks = self.rulers[1].ticks(&self.figure.y, ((size.y / 24.0) as usize).clamp(3, 10));
+        let below = X_TITLE_HEIGHT
+            + if is_tall {
+                8.0 + 14.0 * self.briefs().len() as f32
+            } else {
+                0.0
+            };
+        let size = ui.available_size() - vec2(0.0, below);
+        let y_ticks = self.rulers[1].ticks(&self.figure.y, ((size.y / 28.0) as usize).clamp(3, 10));
+        let y_axis = y_ticks
+            .iter()
+            .map(|(_, name)| text_width(ui, &format!("{name:.28}")) + 8.0)
+            .fold(NARROWEST_Y_AXIS, f32::max);
+        let x_ticks = self.x_ticks(ui, size.x - y_axis - 10.0);
+        // The last label on the x axis may reach past the end of the axis.
+        let overhang = x_ticks.iter().map(|(share, name)| {
+            text_width(ui, name) / 2.0 - (1.0 - *share as f32) * (size.x - y_axis - 30.0)
+        });
+        let size = size - vec2(overhang.fold(4.0, f32::max), 0.0);
         let (dark, in_order) = (ui.visuals().dark_mode, self.in_drawing_order());
         // Only a threshold can be dragged. Elsewhere a drag must scroll the page.
         let has_threshold = self
@@ -131,11 +151,12 @@ impl<'a> FigurePlot<'a> {
                 Sense::click()
             })
             .width(size.x.max(30.0))
+            .height(size.y.max(30.0))
             .x_grid_spacer(|_| grid_marks(&x_ticks))
             .y_grid_spacer(|_| grid_marks(&y_ticks))
             .custom_x_axes(vec![axis_hints(AxisHints::new_x(), &x_ticks)])
             .custom_y_axes(vec![axis_hints(
-                AxisHints::new_y().min_thickness(Y_AXIS_WIDTH),
+                AxisHints::new_y().min_thickness(y_axis),
                 &y_ticks,
             )]);
         let plot = plot.show(ui, |plot| {
@@ -152,6 +173,18 @@ impl<'a> FigurePlot<'a> {
             self.paint_markers(ui, frame, series);
         }
         self.paint_labels(ui, frame);
+        let below_ticks = plot.response.rect.bottom().max(frame.bottom() + 16.0);
+        super::caption(
+            ui,
+            pos2(frame.center().x, below_ticks),
+            Align2::CENTER_TOP,
+            &self.figure.x.label,
+        );
+        ui.add_space(X_TITLE_HEIGHT - ui.spacing().item_spacing.y);
+        if is_tall {
+            ui.add_space(6.0);
+            self.show_notes(ui, "\n");
+        }
         let pointer_x = plot.inner.map(|[x, _]| self.rulers[0].value(x));
         Shown {
             response: plot.response,
@@ -160,16 +193,22 @@ impl<'a> FigurePlot<'a> {
         }
     }
 
-    fn show_notes(&self, ui: &mut Ui) {
-        let notes = self.figure.all_notes();
-        let briefs: Vec<&str> = notes
-            .iter()
-            .map(|note| note.brief.as_str())
-            .filter(|brief| !brief.is_empty())
-            .collect();
+    /// The short forms of the figure's notes, each beginning with a capital.
+    fn briefs(&self) -> Vec<String> {
+        let notes = self.figure.all_notes().into_iter();
+        notes
+            .filter_map(|note| {
+                let mut letters = note.brief.chars();
+                Some(letters.next()?.to_uppercase().chain(letters).collect())
+            })
+            .collect()
+    }
+
+    fn show_notes(&self, ui: &mut Ui, separator: &str) {
+        let briefs = self.briefs();
         if !briefs.is_empty() {
             ui.add_space(-4.0);
-            let label = Label::new(RichText::new(briefs.join(" · ")).small().weak())
+            let label = Label::new(RichText::new(briefs.join(separator)).small().weak())
                 .wrap()
                 .sense(Sense::hover());
             ui.add(label).on_hover_text(self.figure.note_text());
@@ -179,16 +218,11 @@ impl<'a> FigurePlot<'a> {
     /// The ticks of the x axis. A label that would touch the previous one is left out.
     fn x_ticks(&self, ui: &Ui, width: f32) -> Vec<(f64, String)> {
         let mut ticks = self.rulers[0].ticks(&self.figure.x, ((width / 50.0) as usize).min(12));
-        let font = TextStyle::Body.resolve(ui.style());
+
         let mut free_from = f32::MIN;
         for (share, name) in &mut ticks {
             name.push_str(&self.figure.x.unit);
-            let half = ui
-                .painter()
-                .layout_no_wrap(name.clone(), font.clone(), Color32::BLACK)
-                .size()
-                .x
-                / 2.0;
+            let half = text_width(ui, name) / 2.0;
             let middle = *share as f32 * width;
             if middle - half < free_from {
                 name.clear();
@@ -266,7 +300,7 @@ impl<'a> FigurePlot<'a> {
             let places = if guide.is_upright() {
                 labels::along_upright(on_screen(frame, [share, 1.0]))
             } else {
-                labels::along_level(on_screen(frame, [0.0, share]))
+                labels::along_level(on_screen(frame, [1.0, share]))
             };
             labels.add(&guide.label, figure_colour(guide.colour, dark), &places);
         }
@@ -302,12 +336,22 @@ impl<'a> FigurePlot<'a> {
     }
 }
 
-/// A plot that fills the space left and that the pointer cannot move.
+fn text_width(ui: &Ui, text: &str) -> f32 {
+    ui.painter()
+        .layout_no_wrap(
+            text.to_owned(),
+            TextStyle::Body.resolve(ui.style()),
+            Color32::BLACK,
+        )
+        .size()
+        .x
+}
+
+/// A plot that the pointer cannot move.
 fn still_plot<'a>(ui: &Ui, id: &str) -> Plot<'a> {
     let lines = ui.visuals().widgets.noninteractive.bg_stroke.color;
     Plot::new(id)
         .min_size(vec2(30.0, 30.0))
-        .height(ui.available_height().max(30.0))
         .show_background(false)
         .show_crosshair(false)
         .grid_color(lines.gamma_multiply(0.7))

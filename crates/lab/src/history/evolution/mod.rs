@@ -14,6 +14,7 @@ use rbmscope_core::dataset::{ColumnKind, Dataset, ImageShape};
 use rbmscope_core::kernel::links_in_memory_order;
 use rbmscope_core::measure::locality::Locality;
 use rbmscope_core::measure::pixel_maps::dead_units;
+use rbmscope_core::settings::show_share;
 use rbmscope_core::train::Snapshot;
 
 /// A pixel is quiet if it is on, or off, in less than this share of the rows.
@@ -186,7 +187,13 @@ impl Evolution {
         let mut text = match born + died {
             0 => "No link has been added or cut.".to_owned(),
             _ => format!(
-                "{born} links were added and {died} cut on the way. It began with {had} links. {kept} of those are left, and {new} others are new."
+                "{} of the starting links survive, and {} new. Links added so far: {born}. Links cut: {died}.",
+                show_share(kept as f64 / had.max(1) as f64),
+                match new {
+                    0 => "none is".to_owned(),
+                    1 => "1 link is".to_owned(),
+                    _ => format!("{new} links are"),
+                }
             ),
         };
         text += &format!(" {}", now.locality.describe(self.shape));
@@ -195,10 +202,10 @@ impl Evolution {
         if share >= 1.0 {
             let negative = 100.0 * negative / (positive + negative);
             text += &format!(
-                " Quiet {word}s, which hardly change, take {share:.0} % of the links; {negative:.0} % of those are negative"
+                " {share:.0} % of the links go to quiet {word}s, which hardly ever change. {negative:.0} % of those links are negative"
             );
             text += if negative >= 75.0 {
-                ": they do a bias's work."
+                ", so they only act as a bias."
             } else {
                 "."
             };

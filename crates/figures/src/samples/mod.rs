@@ -1,14 +1,18 @@
 //! Gibbs chains for display, which keep running while the model under them changes.
 
+mod nearest;
+mod sheet;
+
 use serde::{Deserialize, Serialize};
 
-use super::nearest::Nearest;
+use nearest::Nearest;
 use rbmscope_core::dataset::Dataset;
 use rbmscope_core::dataset::Split;
 use rbmscope_core::kernel::{BitRows, Matrix, Precision, RandomStream};
 use rbmscope_core::measure::samples::{self, Method, Request, SampleDoubt, TimeBudget};
 use rbmscope_core::train::{Purpose, Snapshot};
 use rbmscope_data::{energy_and_magnetisation, is_bars_or_stripes};
+pub use sheet::{rows, sheet};
 
 /// The number of chains used to estimate the fraction of valid bars and stripes, and a lattice's statistics.
 const COUNTED_CHAINS: usize = 200;

@@ -1,18 +1,17 @@
 //! The Export dialog, which previews a view's figure or table and saves or copies it.
 
+mod size;
+pub mod work;
+
 use std::path::PathBuf;
 use std::time::Duration;
 
 use crossbeam_channel::Receiver;
-use egui::{
-    ColorImage, Context, DragValue, Label, ProgressBar, Rect, RichText, Role, Sense, TextEdit, Ui,
-    vec2,
-};
-use rbmscope_figures::{Content, Exhibit, FileFormat, Image, Size};
-use rbmscope_lab::runner::{Background, Control, Job};
+use egui::{Context, Label, ProgressBar, Rect, RichText, Role, Sense, TextEdit, Ui, vec2};
+use rbmscope_figures::{Content, Exhibit, FileFormat, Image, Size, numbers_beside};
+use rbmscope_lab::runner::Background;
 use rbmscope_lab::store;
 use rbmscope_platform::fs;
-use serde::{Deserialize, Serialize};
 
 use super::browse::{Browser, PathKind, typed_path};
 use super::clipboard::Copying;
@@ -20,32 +19,12 @@ use super::parts::NEW_FILE;
 use super::{Answer, buttons, text_field};
 use crate::gui::offers::Offer;
 use crate::gui::scene::{Action, Notice, Scene};
-use crate::gui::system::Clipping;
-use crate::gui::widgets::{Painting, Picture, choose, colour_image, named, place, segmented};
+use crate::gui::system::{Clipping, news_of_save};
+use crate::gui::widgets::{Picture, choose, colour_image, named, place, segmented};
+use work::{CopyFigure, Exported, PaintPreview, SaveFigure, crop};
 
 /// How many frames to wait for a screenshot. Without a renderer, none ever arrives.
 const FRAMES_FOR_SCREENSHOT: u8 = 3;
-/// The longest side of a preview, in pixels. Plots get less, since thin lines look better drawn small. Tiles get more,
-/// since their layout depends on the real size.
-const PLOT_PREVIEW: f64 = 1100.0;
-const TILES_PREVIEW: f64 = 2000.0;
-const COLUMN: [usize; 2] = [1050, 750];
-const COLUMN_DPI: f64 = 300.0;
-const SIZES: [(&str, [usize; 2]); 4] = [
-    ("Page", [1600, 1000]),
-    ("Column", COLUMN),
-    ("Slide", [1920, 1080]),
-    ("Web", [960, 600]),
-];
-
-#[derive(Serialize, Deserialize)]
-pub enum Exported {
-    Saved(PathBuf),
-    /// Text to put on the clipboard.
-    Text(String),
-    Picture(Image),
-}
-
 pub struct Export {
     offers: Vec<Offer>,
     chosen: usize,
@@ -54,6 +33,8 @@ pub struct Export {
     caveat: String,
     format: FileFormat,
     size: Size,
+    /// Whether a figure's numbers are saved beside it.
+    with_numbers: bool,
     path: String,
     browser: Browser,
     /// The preview, keyed on the offer's index, title and size. The `Vec2` gives its aspect ratio.
@@ -73,8 +54,9 @@ impl Export {
             chosen: 0,
             screenshot: Some((screenshot, FRAMES_FOR_SCREENSHOT)),
             caveat: scene.record.experiment.caveat.clone(),
-            format: FileFormat::Png,
-            size: FileFormat::Png.usual_size(),
+            format: FileFormat::Pdf,
+            size: FileFormat::Pdf.usual_size(),
+            with_numbers: true,
             path: rbmscope_platform::shown_path("figure".as_ref()),
             browser: Browser::default(),
             preview: Picture::default(),
@@ -114,8 +96,10 @@ impl Export {
             Some(Answer::Closed)
         };
         match self.work.as_mut().and_then(Background::poll) {
-            Some(Ok(Exported::Saved(path))) => {
-                return finish(crate::gui::system::news_of_save(&path));
+            Some(Ok(Exported::Saved(paths))) => {
+                return finish(
+                    Vec::from_iter(paths.iter().map(|path| news_of_save(path))).join(" "),
+                );
             }
             Some(Ok(Exported::Text(text))) => self.put_on_clipboard(ui, Clipping::Text(text)),
             Some(Ok(Exported::Picture(image))) => {
@@ -134,12 +118,12 @@ impl Export {
         }
         ui.heading("Export");
         if self.offers.is_empty() {
-            ui.label("This view has nothing to export yet.");
+            ui.label("This screen has nothing to export yet.");
             return buttons(ui, &[]).map(|_| Answer::Closed);
         }
-        let height = (ui.ctx().content_rect().height() - 290.0).min(380.0);
+        let height = (ui.ctx().content_rect().height() - 270.0).min(430.0);
         let (room, _) = ui.allocate_exact_size(vec2(ui.available_width(), height), Sense::hover());
-        let (left, right) = room.split_left_right_at_x(room.left() + 260.0);
+        let (left, right) = room.split_left_right_at_x(room.left() + 290.0);
         place(ui, left, "choices", |ui| self.choices(ui));
         place(ui, right.with_min_x(right.left() + 16.0), "preview", |ui| {
             self.show_preview(ui, scene)
@@ -163,12 +147,18 @@ impl Export {
             self.work.take_if(|_| ui.button("Stop saving").clicked());
             return None;
         }
-        let replaces = fs::is_file(self.target());
-        let verb = if replaces {
-            "Replace the file"
-        } else {
-            NEW_FILE[1]
-        };
+        let existing = Vec::from_iter(self.targets().into_iter().filter(|path| fs::is_file(path)));
+        for path in &existing {
+            ui.colored_label(
+                ui.visuals().warn_fg_color,
+                format!(
+                    "There is a file {} already.",
+                    path.file_name().unwrap_or_default().display()
+                ),
+            );
+        }
+        let replaces = !existing.is_empty();
+        let verb = if replaces { "Replace it" } else { NEW_FILE[1] };
         match buttons(ui, &[verb, "Copy to the clipboard"])
             .or((entered && !replaces).then_some(0))?
         {
@@ -216,13 +206,21 @@ impl Export {
             .find(|format| format.ending() == ending)
     }
 
-    fn target(&self) -> PathBuf {
+    /// Whether the chosen format lacks numbers that a CSV beside it could hold.
+    fn can_add_numbers(&self) -> bool {
+        self.format != FileFormat::Csv && self.exhibit().formats().contains(&FileFormat::Csv)
+    }
+
+    /// The figure's file, and then that of its numbers.
+    fn targets(&self) -> Vec<PathBuf> {
         let path = rbmscope_platform::output_path(&typed_path(&self.path));
-        if path.extension().is_some() {
+        let path = if path.extension().is_some() {
             path
         } else {
             path.with_extension(self.format.ending())
-        }
+        };
+        let numbers = (self.with_numbers && self.can_add_numbers()).then(|| numbers_beside(&path));
+        std::iter::once(path).chain(numbers).collect()
     }
 
     fn choices(&mut self, ui: &mut Ui) {
@@ -239,6 +237,12 @@ impl Export {
             return self.select(chosen);
         }
         let described = |&format: &FileFormat| match format {
+            FileFormat::Pdf => (
+                format,
+                "PDF",
+                "For a paper: it scales, and holds its fonts.",
+            ),
+            FileFormat::Latex => (format, "LaTeX", "A table for a paper."),
             FileFormat::Png => (format, "PNG", "A picture."),
             FileFormat::Svg => (
                 format,
@@ -255,21 +259,23 @@ impl Export {
         let formats: Vec<_> = self.exhibit().formats().iter().map(described).collect();
         ui.horizontal(|ui| segmented(ui, &mut format, &formats));
         if format != self.format {
-            self.size = if self.size == self.format.usual_size() {
-                format.usual_size()
-            } else {
-                self.size
-            };
+            // A film of the size for print would be needlessly large.
+            if format == FileFormat::Gif {
+                self.size = format.usual_size();
+            }
             self.path = typed_path(&self.path)
                 .with_extension(format.ending())
                 .display()
                 .to_string();
             self.format = format;
         }
+        if self.can_add_numbers() {
+            ui.checkbox(&mut self.with_numbers, "Also save its numbers, as CSV");
+        }
         let Some(title) = self.offers[self.chosen]
             .exhibit
             .title_mut()
-            .filter(|_| format != FileFormat::Csv)
+            .filter(|_| format.is_drawn())
         else {
             return;
         };
@@ -283,16 +289,24 @@ impl Export {
             Role::TextInput,
             "Title",
         );
-        choose_size(ui, &mut self.size);
+        size::choose_size(ui, &mut self.size);
     }
 
     fn show_preview(&mut self, ui: &mut Ui, scene: &Scene) {
+        if let (FileFormat::Latex, Content::Arms(printed, _)) =
+            (self.format, &self.exhibit().content)
+        {
+            egui::ScrollArea::both().show(ui, |ui| {
+                ui.add(Label::new(RichText::new(printed.latex()).monospace()).extend())
+            });
+            return;
+        }
         if let Some(table) = (self.format == FileFormat::Csv)
             .then(|| self.exhibit().table())
             .flatten()
         {
             ui.spacing_mut().item_spacing.y = 2.0;
-            ui.weak(format!("{} rows", table.len() - 1));
+            ui.weak(format!("Rows: {}", table.len() - 1));
             for row in table.iter().take(16) {
                 ui.add(Label::new(RichText::new(row.join(", ")).monospace()).truncate());
             }
@@ -333,147 +347,14 @@ impl Export {
             .into_iter()
             .map(|(_, input)| input)
             .collect();
-        let input = (self.target(), self.exhibit().clone(), self.size, inputs);
+        let input = (self.targets(), self.exhibit().clone(), self.size, inputs);
         self.trouble = None;
         self.work = Some(Background::spawn_unreported(&scene.wake, input, SaveFigure));
     }
 
-    /// Copies to the clipboard. CSV is copied as tab-separated text for a spreadsheet, and other formats as a picture.
+    /// Copies to the clipboard. CSV is copied as tab-separated text for a spreadsheet, LaTeX as its source, and other formats as a picture.
     fn copy(&mut self, scene: &Scene) {
-        let input = (
-            self.exhibit().clone(),
-            self.size,
-            self.format == FileFormat::Csv,
-        );
+        let input = (self.exhibit().clone(), self.size, self.format);
         self.work = Some(Background::spawn_unreported(&scene.wake, input, CopyFigure));
-    }
-}
-
-fn choose_size(ui: &mut Ui, size: &mut Size) {
-    let (before, mut sides) = ([size.width, size.height], [size.width, size.height]);
-    ui.label("Size in pixels");
-    ui.horizontal(|ui| {
-        segmented(
-            ui,
-            &mut sides,
-            &SIZES.map(|(name, sides)| (sides, name, "A usual size.")),
-        )
-    });
-    ui.horizontal(|ui| {
-        for (side, name) in sides.iter_mut().zip(["Width", "Height"]) {
-            ui.label(name);
-            named(
-                ui.add(
-                    DragValue::new(side)
-                        .range(Size::SIDES)
-                        .update_while_editing(false),
-                ),
-                Role::SpinButton,
-                name,
-            );
-        }
-    });
-    if sides != before {
-        *size = Size {
-            dpi: (sides == COLUMN).then_some(COLUMN_DPI),
-            ..Size::new(sides[0], sides[1])
-        };
-    }
-    ui.horizontal(|ui| {
-        ui.label("Text size");
-        let largest = size.largest_text();
-        let field = DragValue::new(&mut size.text)
-            .range(4.0..=largest)
-            .max_decimals(0)
-            .update_while_editing(false);
-        named(ui.add(field), Role::SpinButton, "Text size")
-            .on_hover_text("The height of the letters, in pixels.");
-    });
-}
-
-fn crop(screen: &ColorImage, place: Rect) -> Image {
-    let [left, top] =
-        [0, 1].map(|axis| (place.min[axis] as usize).min(screen.resolution()[axis] - 1));
-    let [right, bottom] =
-        [0, 1].map(|axis| (place.max[axis] as usize).min(screen.resolution()[axis]));
-    let (width, height) = (
-        right.saturating_sub(left).max(1),
-        bottom.saturating_sub(top).max(1),
-    );
-    let colours =
-        (top..top + height).flat_map(|y| (left..left + width).map(move |x| screen[(x, y)]));
-    Image {
-        width,
-        height,
-        pixels: colours
-            .map(|colour| [colour.r(), colour.g(), colour.b()])
-            .collect(),
-    }
-}
-
-/// Paints a small copy of the figure.
-pub struct PaintPreview;
-
-impl Painting for PaintPreview {
-    type Input = (Exhibit, Size);
-    type About = egui::Vec2;
-
-    fn paint((exhibit, size): Self::Input) -> (Image, Self::About) {
-        let longest = if matches!(exhibit.content, Content::Plot(_)) {
-            PLOT_PREVIEW
-        } else {
-            TILES_PREVIEW
-        };
-        let scale = (longest / size.width.max(size.height) as f64).min(1.0);
-        let [width, height] =
-            [size.width, size.height].map(|side| (side as f64 * scale).ceil() as usize);
-        let image = exhibit.image(Size {
-            width,
-            height,
-            text: size.text * scale,
-            dpi: None,
-        });
-        let image = image.unwrap_or_else(|| Image::from_fn(1, 1, |_, _| [255; 3]));
-        let proportions = vec2(image.width as f32, image.height as f32);
-        (image, proportions)
-    }
-}
-
-/// Saves the figure, unless that would overwrite one of the experiment's input files.
-pub struct SaveFigure;
-
-impl Job for SaveFigure {
-    type Input = (PathBuf, Exhibit, Size, Vec<PathBuf>);
-    type Output = Exported;
-
-    fn run(
-        (path, exhibit, size, inputs): Self::Input,
-        control: &Control<Self::Output>,
-    ) -> anyhow::Result<()> {
-        store::protect_inputs(&path, inputs)?;
-        rbmscope_figures::save_exhibit(&path, &exhibit, size, &|share| control.on_progress(share))?;
-        control.give(Exported::Saved(path));
-        Ok(())
-    }
-}
-
-/// Makes the picture or the text for the clipboard.
-pub struct CopyFigure;
-
-impl Job for CopyFigure {
-    type Input = (Exhibit, Size, bool);
-    type Output = Exported;
-
-    fn run(
-        (exhibit, size, as_numbers): Self::Input,
-        control: &Control<Self::Output>,
-    ) -> anyhow::Result<()> {
-        let text = exhibit
-            .table()
-            .filter(|_| as_numbers)
-            .map(|table| Exported::Text(store::tabbed_text(&table)));
-        let copied = text.or_else(|| exhibit.image(size).map(Exported::Picture));
-        control.give(copied.ok_or_else(|| anyhow::anyhow!("There is nothing to copy."))?);
-        Ok(())
     }
 }
