@@ -78,12 +78,16 @@ class Results:
         """Every measurement, in the columns `arm`, `seed`, `epoch`, `metric` and `value`."""
         return pd.DataFrame(self._native.metrics(), columns=["arm", "seed", "epoch", "metric", "value"])
 
-    def table(self, **options: Any) -> pd.DataFrame:
+    def table(self, **options: Any) -> pd.DataFrame | str:
         """Each arm's means over seeds, with paired differences from a baseline.
 
         The options are those of `rbmscope table`, such as `baseline="dense"` and `metric=["nll", "nll_test"]`.
+        With `format="latex"` or `format="text"`, the table is returned as text.
         """
-        text = self._native.table(_options({**options, "format": "csv"}), Watch(0))
+        options = {"format": "csv", **options}
+        text = self._native.table(_options(options), Watch(0))
+        if options["format"] != "csv":
+            return text
         names = {"arm": str, "baseline": str}
         return pd.read_csv(io.StringIO(text), dtype=names, keep_default_na=False, na_values=[""])
 

@@ -30,6 +30,9 @@ def test_results_are_saved_opened_and_drawn_as_on_the_command_line(tmp_path, com
     results.plot("nll").save(tmp_path / "ours.svg")
     command("plot", "folder", "--metric", "nll", "--out", "theirs.svg")
     assert (tmp_path / "ours.svg").read_text() == (tmp_path / "theirs.svg").read_text()
+    results.plot("nll").save(tmp_path / "print.pdf", size="column", numbers=True)
+    assert (tmp_path / "print.pdf").read_bytes().startswith(b"%PDF") and (tmp_path / "print.csv").exists()
+    assert results.table(format="latex").startswith("\\begin{tabular}")
     assert results.plot(view="filters", arm="line")._repr_png_().startswith(b"\x89PNG")
     with pytest.raises(ValueError, match="nlll"):
         results.plot("nlll")

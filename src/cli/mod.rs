@@ -90,7 +90,7 @@ enum Command {
     /// Say how a source of data is read
     Inspect(inspect::Arguments),
     /// Draw a figure or a film from a run folder
-    Plot(plot::Arguments),
+    Plot(Box<plot::Arguments>),
     /// Print a run folder's table of arms, with paired intervals
     Table(table::Arguments),
     /// List the presets, or print one

@@ -1,5 +1,5 @@
 //! Holds AIS's verdict to exact values: no estimate more than 1 nat off is called reliable, and at least 80 % of
-//! those within 0.5 nat are. docs/checks.md has the figures.
+//! those within 0.5 nat are. docs/findings/checks.md has the figures.
 
 mod examples;
 mod models;

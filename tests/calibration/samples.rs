@@ -1,4 +1,4 @@
-//! Holds the default samples to the exact chance of every visible unit. docs/checks.md has the figures.
+//! Holds the default samples to the exact chance of every visible unit. docs/findings/checks.md has the figures.
 
 use rbmscope_core::kernel::RandomStream;
 use rbmscope_core::measure::samples::{Method, Request, TimeBudget, draw};

@@ -1,4 +1,4 @@
-//! The checks that need only public files. docs/checks.md says where to get them.
+//! The checks that need only public files. docs/findings/checks.md says where to get them.
 
 use crate::common::{metrics, rbmscope, succeed};
 use crate::{assert_near, eval, material, mean_and_variance};

@@ -73,7 +73,7 @@ impl Ranking {
                 "",
                 "Arm",
                 "Links of a unit",
-                &attempts.metric.label(),
+                attempts.metric.label(),
                 "Verdict",
             ]
             .into_iter()

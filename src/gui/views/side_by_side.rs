@@ -20,6 +20,8 @@ const TILE: f32 = 62.0;
 /// The hidden units on one page, for a table.
 const UNITS_BY_NAME: usize = 50;
 
+/// Models A and B, the colours of their arms, and true if their units are paired by number.
+type Pair = (ShownRun, ByIdentity<Snapshot>, [Colour; 2], bool);
 /// The `usize` is the page. The array has the numbers of columns and of three-row blocks.
 type ComparisonKey = (ByIdentity<Matched>, Lens, ViewOptions, usize, [usize; 2]);
 
@@ -36,7 +38,7 @@ pub struct SideBySide {
     by_number: bool,
     of_weights: bool,
     page: usize,
-    matched: Latest<(ShownRun, ByIdentity<Snapshot>, [Colour; 2], bool), Arc<Matched>>,
+    matched: Latest<Pair, Arc<Matched>>,
     /// The comparison picture, with the unit of A shown in each column of each block.
     picture: SheetPicture<ComparisonKey, Vec<usize>>,
     /// For a table, the difference by name.
@@ -273,7 +275,7 @@ impl SideBySide {
 pub struct MatchUnits;
 
 impl Computation for MatchUnits {
-    type Input = (ShownRun, ByIdentity<Snapshot>, [Colour; 2], bool);
+    type Input = Pair;
     type Output = Arc<Matched>;
 
     fn compute((a, ByIdentity(b), colours, by_number): Self::Input) -> Self::Output {
