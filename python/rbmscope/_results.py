@@ -8,7 +8,7 @@ import warnings
 import zipfile
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal, overload
 
 import pandas as pd
 
@@ -78,15 +78,20 @@ class Results:
         """Every measurement, in the columns `arm`, `seed`, `epoch`, `metric` and `value`."""
         return pd.DataFrame(self._native.metrics(), columns=["arm", "seed", "epoch", "metric", "value"])
 
-    def table(self, **options: Any) -> pd.DataFrame | str:
+    @overload
+    def table(self, *, format: Literal["latex", "text"], **options: Any) -> str: ...
+
+    @overload
+    def table(self, *, format: Literal["csv"] = "csv", **options: Any) -> pd.DataFrame: ...
+
+    def table(self, *, format: str = "csv", **options: Any) -> pd.DataFrame | str:
         """Each arm's means over seeds, with paired differences from a baseline.
 
         The options are those of `rbmscope table`, such as `baseline="dense"` and `metric=["nll", "nll_test"]`.
         With `format="latex"` or `format="text"`, the table is returned as text.
         """
-        options = {"format": "csv", **options}
-        text = self._native.table(_options(options), Watch(0))
-        if options["format"] != "csv":
+        text = self._native.table(_options({**options, "format": format}), Watch(0))
+        if format != "csv":
             return text
         names = {"arm": str, "baseline": str}
         return pd.read_csv(io.StringIO(text), dtype=names, keep_default_na=False, na_values=[""])
