@@ -178,7 +178,8 @@ def run(
     if data is not None:
         rows = write_rows(data, None if labels is None else pd.Series(labels).astype(str).to_numpy(dtype=str))
         given, folders = {**rows.settings(), "data.labels": labels is not None}, (rows.folder,)
-        experiment = rows.path if experiment is None else experiment
+        if experiment is None:
+            experiment, given["name"] = rows.path, "Three wirings"
     elif experiment is None or labels is not None:
         raise ValueError("Give an experiment or `data`. `labels` go with `data`.")
     source = os.fspath(experiment)

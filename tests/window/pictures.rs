@@ -59,8 +59,8 @@ fn mask_evolution_follows_the_timeline_and_the_arm() {
     window.open_tab("Mask evolution");
     window.wait_for_text("They form patches");
     assert_eq!(
-        number_after(&mut window, "Links cut: "),
-        3840.0 + number_after(&mut window, "Links added so far: ")
+        number_after(&mut window, " times and cut "),
+        3840.0 + number_after(&mut window, "links were added ")
     );
     window.drag(Role::Slider, "Timeline", &[[0.001, 0.5]]);
     window.wait_for_text("No link has been added or cut. The mask is dense");

@@ -31,9 +31,17 @@ fn the_opening_screen_has_few_controls_and_three_next_steps() {
     assert_eq!(controls(&window), 24);
     window.click("Pause");
     window.click("Try your own wiring");
-    assert!(
-        window.has(Role::TextInput, "The formula") && window.has(Role::Button, "Mask settings")
+    window.0.event(egui::Event::Text("abs(w)".to_owned()));
+    window.0.run_steps(2);
+    assert_eq!(
+        window
+            .0
+            .get_by_role_and_label(Role::TextInput, "The formula")
+            .value()
+            .unwrap(),
+        "abs(w)"
     );
+    assert!(window.has(Role::Button, "Mask settings"));
     window.open_tab("Overview");
     window.click("Bring your own data");
     assert!(window.has(Role::TextInput, "Path"));

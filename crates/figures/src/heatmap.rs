@@ -14,6 +14,8 @@ pub struct Heatmap {
     pub corner: String,
     pub rows: Vec<String>,
     pub columns: Vec<String>,
+    /// What the columns are, if their names do not say it.
+    pub across: String,
     /// Row by row, each cell's colour and value. NaN is no value.
     pub cells: Vec<(Rgb, f32)>,
     pub legend: Legend,
@@ -35,6 +37,7 @@ impl Heatmap {
             title: String::new(),
             note: String::new(),
             corner: String::new(),
+            across: String::new(),
             rows,
             columns,
             cells,
@@ -80,6 +83,19 @@ impl Heatmap {
         let (em, top) = (page.em, page.title(&self.title));
         let foot = page.foot(caveat, &self.note);
         let foot = colour_key::draw(&mut page, &self.legend, foot);
+        page.text(
+            &self.across,
+            [page.width / 2.0, foot - 0.6 * em],
+            Anchor::Middle,
+            1.0,
+            INK,
+        );
+        let foot = foot
+            - if self.across.is_empty() {
+                0.0
+            } else {
+                1.3 * em
+            };
         let widest = |names: &[String], most: f64| {
             names
                 .iter()

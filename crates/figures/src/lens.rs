@@ -101,12 +101,12 @@ impl<'a> Painter<'a> {
             lens
         };
         match (lens, snapshot.scores()) {
-            (Lens::Weights, _) => Self::of_weights(snapshot, move |unit, pixel| {
+            (Lens::Weights, _) => Self::of_weights(snapshot, "weight", move |unit, pixel| {
                 mask.get(unit, pixel).then(|| rbm.link_weight(unit, pixel))
             }),
             (Lens::Effect, _) => {
                 let spreads = spreads(&viewing.data);
-                Self::of_weights(snapshot, move |unit, pixel| {
+                Self::of_weights(snapshot, "effect", move |unit, pixel| {
                     mask.get(unit, pixel)
                         .then(|| rbm.link_weight(unit, pixel) * spreads[pixel])
                 })
@@ -340,20 +340,25 @@ impl<'a> Painter<'a> {
     /// Like `signed`, but a link to a category, whose weight has no sign, gets a colour of its own.
     fn of_weights(
         snapshot: &'a Snapshot,
+        quantity: &str,
         value: impl Fn(usize, usize) -> Option<f32> + Clone + 'a,
     ) -> Self {
         let layout = &snapshot.rbm.layout;
         let is_category = move |pixel: usize| layout.units_of(pixel).len() > 1;
         let Self { mut legend, colour } = Self::signed(snapshot, value.clone());
+        legend
+            .scale
+            .iter_mut()
+            .for_each(|(_, low, _)| *low = format!("{quantity} {low}"));
         if layout.mixed_columns().is_none() || !(0..layout.pixels()).any(is_category) {
             return Self { legend, colour };
         }
         let end = high_end(snapshot, |unit, pixel| value(unit, pixel).map(f32::abs)).max(1e-4);
         legend
             .keys
-            .insert(0, (ABOUT_THRESHOLD.at(0.9), "to a category".to_owned()));
+            .insert(0, (ABOUT_THRESHOLD.at(0.8), "to a category".to_owned()));
         let colour = move |unit: usize, pixel: usize| match value(unit, pixel) {
-            Some(size) if is_category(pixel) => ABOUT_THRESHOLD.at(0.5 + 0.5 * size / end),
+            Some(size) if is_category(pixel) => ABOUT_THRESHOLD.at(0.65 + 0.35 * size / end),
             _ => colour(unit, pixel),
         };
         Self {

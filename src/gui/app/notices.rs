@@ -99,7 +99,7 @@ fn news(context: &Context, text: &str) -> bool {
         frame.show(ui, |ui| ui.horizontal_wrapped(line).inner).inner
     });
     let since = context.data_mut(|data| *data.get_temp_mut_or(id, now));
-    let left = since + 8.0 + 0.08 * text.len() as f64 - now;
+    let left = since + 4.0 + 0.05 * text.len() as f64 - now;
     if left > 0.0 {
         context.request_repaint_after_secs(left as f32);
     }

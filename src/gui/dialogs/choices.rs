@@ -49,8 +49,8 @@ pub fn summary(ui: &mut Ui, scene: &Scene) -> Option<()> {
         if !scene.trials.is_empty() {
             ui.separator();
             ui.weak(
-                "The trials held out other rows than those that judge the finished models, so their NLLs \
-                 can differ. With labels, how well a trial classifies counts too.",
+                "The trials are scored on other rows than the finished models, so their NLLs can differ. \
+                 With labels, a trial's accuracy counts too.",
             );
             table(ui, &scene.trials);
         }

@@ -87,8 +87,8 @@ impl LinkDialog {
         let own_site = crate::gui::system::own_site();
         if own_site.is_none() {
             ui.label(
-                "For a link that opens in a browser, give the address of a site: the script web/build makes one for any web host. \
-                 Without one, students paste the link on this program's window.",
+                "Students who have this program paste the link on its window. For students with only a browser, \
+                 put rbmscope's site on a web host, as the guide to teaching explains, and type its address here.",
             );
             let field = TextEdit::singleline(site)
                 .id_salt("site")
@@ -130,9 +130,9 @@ impl LinkDialog {
 
     /// What to tell the user, once the clipboard has taken or refused the link.
     pub fn copy_outcome(&self) -> Option<Result<String, String>> {
-        let (address, copying) = self.copied.as_ref()?;
+        let (_, copying) = self.copied.as_ref()?;
         Some(match copying.has_worked()? {
-            true => Ok(format!("Copied: {} letters.", address.len())),
+            true => Ok("Copied to the clipboard.".to_owned()),
             false => Err(
                 "The browser did not let this page copy the link. “Copy again” shows it as text that you can copy yourself."
                     .to_owned(),

@@ -99,7 +99,10 @@ impl Panels {
         }
         // The table needs the whole width, so its curves go under it.
         if scene.tab == View::Table {
-            let (above, below) = room.split_top_bottom_at_fraction(0.6);
+            let (above, below) = room.split_top_bottom_at_y(
+                room.top()
+                    + (0.6 * room.height()).min(210.0 + 21.0 * scene.record.plans.len() as f32),
+            );
             place(ui, above.with_max_y(above.bottom() - GAP), "tab", |ui| {
                 self.tab(ui, scene)
             });

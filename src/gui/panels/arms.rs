@@ -75,8 +75,9 @@ const WIRINGS: [(&str, &str, &str, &str); 11] = [
 pub fn arms(ui: &mut Ui, scene: &Scene, curves: &Curves, thumbnails: &mut Thumbnails) {
     ui.add_space(6.0);
     ui.horizontal(|ui| {
-        ui.heading("Arms")
-            .on_hover_text("An arm is a set of settings. Each is trained once for every seed.");
+        ui.heading("Arms").on_hover_text(
+            "An arm is one of the models that are compared. It is trained once for every seed.",
+        );
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
             ui.menu_button("+ Add", |ui| add_menu(ui, scene))
                 .response

@@ -1,7 +1,7 @@
 //! What stands beside the opening race in place of the settings: what the race is, and three next steps.
 
 use egui::{Align, Button, Color32, Layout, RichText, Ui};
-use rbmscope_lab::experiment::View;
+use rbmscope_core::formula::FormulaKind;
 
 use crate::gui::action::{Action, Departure, Dialog, DisplayChange};
 use crate::gui::file_action::FileAction;
@@ -13,13 +13,13 @@ fn next_steps() -> [(&'static str, &'static str, Action); 3] {
     [
         (
             "Take a lesson",
-            "Four minutes explain what you see here, with no maths.",
+            "The first lesson takes four minutes, and explains what you see here.",
             Action::Leave(Departure::Open(SHORT_PATH[0].into())),
         ),
         (
             "Try your own wiring",
-            "Type a rule or paint a pattern, and race it against these five.",
-            Action::Display(DisplayChange::Tab(View::Formula)),
+            "Type a rule or paint a pattern, and race it against these models.",
+            Action::Display(DisplayChange::FormulaKind(FormulaKind::Score)),
         ),
         (
             "Bring your own data",

@@ -55,6 +55,8 @@ pub struct Scene {
     pub tab: View,
     pub enlarged: Option<View>,
     pub formula_kind: FormulaKind,
+    /// True from opening the formula editor until its field has taken the keyboard's focus.
+    pub focuses_formula: Cell<bool>,
     /// True for the opening race, until the user asks for its settings.
     pub has_welcome: bool,
     /// True from a request to play or stop the film until the timeline has acted on it.
@@ -107,6 +109,7 @@ impl Scene {
             enlarged: None,
             formula_kind: FormulaKind::default(),
             has_welcome: false,
+            focuses_formula: Cell::new(false),
             toggles_film: Cell::new(false),
             pace: record.experiment.pace,
             offers: Offers::default(),
@@ -213,7 +216,8 @@ impl Scene {
             DisplayChange::Tab(view) => self.tab = view,
             DisplayChange::Enlarge(view) => self.enlarged = view,
             DisplayChange::FormulaKind(kind) => {
-                (self.formula_kind, self.tab) = (kind, View::Formula)
+                (self.formula_kind, self.tab) = (kind, View::Formula);
+                self.focuses_formula.set(true);
             }
             DisplayChange::EndWelcome => self.has_welcome = false,
             DisplayChange::Export => self.offers.ask(),

@@ -69,7 +69,7 @@ impl Ranking {
         });
         let list = |ui: &mut Ui| {
             [
-                "",
+                "Rank",
                 "",
                 "Arm",
                 "Links of a unit",
@@ -151,7 +151,7 @@ fn row(
             relation,
         })) => match relation {
             Relation::Better => format!("better by {}", by(difference)),
-            Relation::Level => format!("level: {}", by(difference)),
+            Relation::Level => format!("level: the gap of {} is noise", by(difference)),
             Relation::Worse => format!("worse by {}", by(difference)),
             Relation::Undecided => "undecided".to_owned(),
         },

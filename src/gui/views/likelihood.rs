@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use egui::{ProgressBar, Ui};
+use egui::Ui;
 use rbmscope_core::dataset::Dataset;
 use rbmscope_core::measure::Estimator;
 use rbmscope_core::train::Snapshot;
@@ -39,11 +39,7 @@ impl Pane for Likelihood {
                 self.estimate(scene, snapshot, true);
             }
             if let Some(progress) = self.task.as_ref().map(Background::progress) {
-                ui.add(
-                    ProgressBar::new(progress)
-                        .desired_width(100.0)
-                        .show_percentage(),
-                );
+                ui.label(format!("Estimating, {:.0} % done", 100.0 * progress));
                 self.task.take_if(|_| {
                     ui.button("Stop")
                         .on_hover_text("Stop estimating.")

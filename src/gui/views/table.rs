@@ -119,10 +119,9 @@ impl Pane for Table {
                     .filter(is_general)
                     .for_each(|note| write(ui, note));
                 if !contents.footnotes.is_empty() {
-                    ui.collapsing(
-                        RichText::new("Values that are older, or lack seeds").small(),
-                        |ui| contents.footnotes.iter().for_each(|note| write(ui, note)),
-                    );
+                    ui.collapsing(RichText::new("Notes on single arms").small(), |ui| {
+                        contents.footnotes.iter().for_each(|note| write(ui, note))
+                    });
                 }
             });
     }

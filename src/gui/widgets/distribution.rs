@@ -93,14 +93,14 @@ impl DistributionPlot<'_> {
                 ui,
                 bars.left_bottom(),
                 Align2::LEFT_TOP,
-                &of.label(0),
+                &of.ends()[0],
                 0.5 * bars.width(),
             );
             short_text(
                 ui,
                 bars.right_bottom(),
                 Align2::RIGHT_TOP,
-                &of.label(bins - 1),
+                &of.ends()[1],
                 0.5 * bars.width(),
             );
         }

@@ -75,7 +75,9 @@ pub fn heatmap<T>(ui: &mut Ui, name: &str, map: &Heatmap, drawn: &Drawn<'_, T>) 
     // Long names of columns have no room. They are the rows' names, so numbers refer to those.
     let is_numbered = is_square && of_columns > 26.0;
     let number_room = if is_numbered { 18.0 } else { 0.0 };
-    let of_rows = (width_of(&map.rows) + number_room).min(0.42 * room.width());
+    let of_rows = (width_of(&map.rows).max(width_of(std::slice::from_ref(&map.across)) + 8.0)
+        + number_room)
+        .min(0.42 * room.width());
     let counts = vec2(map.columns.len() as f32, map.rows.len() as f32);
     let cell = ((room.size() - vec2(of_rows + 8.0, LINE + 2.0 + LEGEND_HEIGHT)) / counts)
         .min(Vec2::splat(LARGEST_CELL))
@@ -141,6 +143,12 @@ pub fn heatmap<T>(ui: &mut Ui, name: &str, map: &Heatmap, drawn: &Drawn<'_, T>) 
         );
     }
     let response = named(ui.allocate_rect(cells, Sense::click()), Role::Image, name);
+    super::caption(
+        ui,
+        cells.left_bottom() + vec2(-8.0, 1.0),
+        Align2::RIGHT_TOP,
+        &map.across,
+    );
     ui.add_space(LINE - 2.0);
     ui.horizontal(|ui| {
         ui.spacing_mut().item_spacing.x = 3.0;

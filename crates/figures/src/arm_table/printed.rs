@@ -126,10 +126,14 @@ impl Printed {
 
         let mut notes = Vec::new();
         if has(Statistic::Difference) {
-            notes.push(format!(
-                "Means over seeds. A difference is from “{}”, paired by seed, with its 95 % interval.",
-                name(baseline)
-            ));
+            let has_intervals = cells().any(|cell| {
+                cell.comparison
+                    .is_some_and(|of| of.difference.margin.is_some())
+            });
+            notes.push(match has_intervals {
+ true => format!("Means over seeds. A difference is from “{}”, paired by seed, with its 95 % interval.", name(baseline)),
+ false => format!("A difference is from “{}”. An interval needs more than one seed.", name(baseline)),
+});
         }
         notes.extend(
             has(Statistic::Quartiles)

@@ -154,9 +154,9 @@ pub fn curves_of(
         let what = match dashed {
             Metric::LinksRemoved => "removed".to_owned(),
             Metric::SwapRateMin => "the lowest".to_owned(),
-            _ => metrics
-                .dashed_part()
-                .map_or(metric_label(dashed), |part| format!("{} rows", part.word())),
+            _ => metrics.dashed_part().map_or(metric_label(dashed), |part| {
+                format!("{} rows; solid: training rows", part.word())
+            }),
         };
         let styles = format!(
             "Solid lines: {}. Dashed lines: {}.",
@@ -165,7 +165,7 @@ pub fn curves_of(
         );
         figure
             .notes
-            .insert(0, Note::new(format!("dashed lines: {what}"), styles));
+            .insert(0, Note::new(format!("dashed: {what}"), styles));
     }
     figure
 }

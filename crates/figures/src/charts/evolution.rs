@@ -88,6 +88,7 @@ impl EvolutionChart {
             series.points[0].marker = Some(Marker::Dot);
         }
         figure.notes.push(Note::new("", note));
+        figure.x.include.push(0.0);
         if self != Self::Drift {
             figure.y.include.extend([0.0, 1.0]);
         }

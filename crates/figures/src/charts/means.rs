@@ -136,13 +136,13 @@ pub(super) fn notes(record: &Record, arms: &[usize], metric: Metric, figure: &Fi
             .is_some_and(|(_, doubt)| ![Doubt::Discriminative, Doubt::Quick].contains(&doubt))
     }) {
         notes.push(Note::new(
-            "× not reliable",
+            "×\u{a0}not\u{a0}reliable",
             "× marks an estimate that is not reliable.",
         ));
     }
     if has(Marker::Diamond) {
         notes.push(Note::new(
-            "◆ refined",
+            "◆\u{a0}refined",
             "A diamond marks a refined estimate.",
         ));
     }

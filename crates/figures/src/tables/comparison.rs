@@ -15,6 +15,8 @@ use crate::{Content, ViewOptions};
 
 const ROWS_OF_DATA: usize = 4000;
 const ROWS_LISTED: usize = 40;
+/// This many effective chains give a correlation to within about 0.05, even if more samples were drawn.
+const ENOUGH_CHAINS: usize = 400;
 
 #[derive(Serialize, Deserialize)]
 pub struct Compared {
@@ -61,7 +63,9 @@ impl Compared {
             rows,
             distributions: (0..of_data.len()).map(distribution).collect(),
             correlations,
-            doubt: samples.doubt.filter(|_| is_at_rest),
+            doubt: samples.doubt.filter(|doubt| {
+                is_at_rest && !matches!(doubt, SampleDoubt::FewChains(ENOUGH_CHAINS..))
+            }),
         }
     }
 

@@ -125,7 +125,19 @@ impl Distribution {
 
     /// A bin's value or, for numbers, its middle.
     pub fn label(&self, bin: usize) -> String {
-        let text = self.column.spell(self.cell_at(bin));
+        self.spell(self.cell_at(bin))
+    }
+
+    /// The labels at the two ends of the axis. For numbers they are the data's extremes, which the outer bins hold.
+    pub fn ends(&self) -> [String; 2] {
+        match self.has_numbers() && self.extremes[0] > f32::MIN {
+            true => self.extremes.map(|cell| self.spell(cell)),
+            false => [0, self.data.len() - 1].map(|bin| self.label(bin)),
+        }
+    }
+
+    fn spell(&self, cell: f32) -> String {
+        let text = self.column.spell(cell);
         text.parse()
             .ok()
             .filter(|_| self.has_numbers() && text.len() > 7)

@@ -148,14 +148,14 @@ fn draw_one(page: &mut Page, of: &Distribution, [left, top]: [f64; 2], [right, b
     } else {
         label(
             page,
-            &of.label(0),
+            &of.ends()[0],
             [left, y],
             Anchor::Start,
             (right - left) / 2.0,
         );
         label(
             page,
-            &of.label(bins - 1),
+            &of.ends()[1],
             [right, y],
             Anchor::End,
             (right - left) / 2.0,

@@ -118,8 +118,9 @@ pub fn wiring_with_values(
         (painter.colour(unit, column), value(unit, column))
     };
     Heatmap {
+        across: "Hidden unit".to_owned(),
         note: format!(
-            "Each cell is the link from a hidden unit, by number, to a column.{}",
+            "Each cell is the link from a hidden unit to a column.{}",
             left_out(columns.len(), MOST_LISTED_COLUMNS)
         ),
         ..Heatmap::new(

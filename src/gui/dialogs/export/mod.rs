@@ -121,7 +121,7 @@ impl Export {
             ui.label("This screen has nothing to export yet.");
             return buttons(ui, &[]).map(|_| Answer::Closed);
         }
-        let height = (ui.ctx().content_rect().height() - 270.0).min(430.0);
+        let height = (ui.ctx().content_rect().height() - 295.0).min(430.0);
         let (room, _) = ui.allocate_exact_size(vec2(ui.available_width(), height), Sense::hover());
         let (left, right) = room.split_left_right_at_x(room.left() + 290.0);
         place(ui, left, "choices", |ui| self.choices(ui));
@@ -148,15 +148,21 @@ impl Export {
             return None;
         }
         let existing = Vec::from_iter(self.targets().into_iter().filter(|path| fs::is_file(path)));
-        for path in &existing {
-            ui.colored_label(
-                ui.visuals().warn_fg_color,
-                format!(
-                    "There is a file {} already.",
-                    path.file_name().unwrap_or_default().display()
-                ),
-            );
-        }
+        // The line is there even when it is empty, so that the dialog does not move under the pointer.
+        let names = Vec::from_iter(
+            existing
+                .iter()
+                .map(|path| path.file_name().unwrap_or_default().to_string_lossy()),
+        )
+        .join(" and a file ");
+        ui.colored_label(
+            ui.visuals().warn_fg_color,
+            if names.is_empty() {
+                " ".to_owned()
+            } else {
+                format!("There is a file {names} already.")
+            },
+        );
         let replaces = !existing.is_empty();
         let verb = if replaces { "Replace it" } else { NEW_FILE[1] };
         match buttons(ui, &[verb, "Copy to the clipboard"])

@@ -70,6 +70,17 @@ pub fn ui(ui: &mut Ui, draft: &mut Draft) -> bool {
     was_entered
 }
 
+/// Focuses the field with its text selected, so that typing replaces the text.
+pub fn select_all(ui: &Ui, draft: &Draft) {
+    let mut state = TextEdit::load_state(ui.ctx(), id()).unwrap_or_default();
+    let [start, end] = [0, draft.text.chars().count()].map(egui::text::CCursor::new);
+    state
+        .cursor
+        .set_char_range(Some(egui::text::CCursorRange::two(start, end)));
+    state.store(ui.ctx(), id());
+    ui.memory_mut(|memory| memory.request_focus(id()));
+}
+
 /// Puts a name or a function at the cursor, in place of any selected text.
 pub fn insert(ui: &Ui, draft: &mut Draft, word: &str) {
     let mut state = TextEdit::load_state(ui.ctx(), id()).unwrap_or_default();

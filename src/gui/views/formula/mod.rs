@@ -81,6 +81,9 @@ impl Pane for FormulaEditor {
             FormulaKind::Pattern => "A link is present where this formula is true:",
             FormulaKind::Score => "Training keeps the links for which this formula is highest:",
         });
+        if scene.focuses_formula.take() {
+            field::select_all(ui, draft);
+        }
         let was_entered = field::ui(ui, draft);
         let formula = draft.last_good_formula();
         ui.horizontal_wrapped(|ui| controls(ui, draft, &formula));

@@ -217,7 +217,7 @@ impl ChainsPanel {
         });
         ui.horizontal(|ui| {
             ui.label("Temperature");
-            ui.spacing_mut().slider_width = (ui.available_width() - 100.0).max(60.0);
+            ui.spacing_mut().slider_width = (ui.available_width() - 125.0).max(60.0);
             let slider = Slider::new(&mut self.temperature, TEMPERATURES)
                 .logarithmic(true)
                 .max_decimals(2);
@@ -230,7 +230,7 @@ impl ChainsPanel {
                 "Hot chains climb out of valleys, and cold ones freeze. Training is not affected.",
             );
             if ui
-                .add_enabled(self.temperature != 1.0, Button::new("1"))
+                .add_enabled(self.temperature != 1.0, Button::new("Reset"))
                 .on_hover_text("The model's own temperature.")
                 .clicked()
             {

@@ -79,6 +79,22 @@ pub fn strip(
     );
     let (painter, font, mut pointed) = (ui.painter_at(room), FontId::proportional(11.5), None);
     let ink = ui.visuals().text_color();
+    if let Some(columns) = scene.columns().filter(|columns| !columns.is_alignment) {
+        let names = Vec::from_iter(
+            columns
+                .iter()
+                .take(MOST_COLUMNS)
+                .map(|column| column.name.as_str()),
+        )
+        .join(", ");
+        painter.text(
+            room.left_top(),
+            Align2::LEFT_TOP,
+            format!("Energy or chance, then {names}"),
+            font.clone(),
+            ui.visuals().weak_text_color(),
+        );
+    }
     for (
         index,
         Captioned {
@@ -90,9 +106,9 @@ pub fn strip(
     {
         let rect = match scene.columns() {
             Some(columns) => {
-                let height = room.height() / places as f32;
+                let height = (room.height() - CAPTION_HEIGHT) / places as f32;
                 let line = Rect::from_min_size(
-                    room.min + vec2(0.0, index as f32 * height),
+                    room.min + vec2(0.0, CAPTION_HEIGHT + index as f32 * height),
                     vec2(room.width(), height),
                 );
                 painter.circle_filled(line.left_center() + vec2(5.0, 0.0), 4.0, *colour);
@@ -134,7 +150,7 @@ pub fn strip(
 
 pub fn strip_height(scene: &Scene) -> f32 {
     if scene.columns().is_some() {
-        104.0
+        120.0
     } else {
         72.0
     }

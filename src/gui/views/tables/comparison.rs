@@ -160,10 +160,7 @@ impl Comparison {
                     _ = ui.add(Label::new(RichText::new(text).small()).truncate())
                 };
                 ui.spacing_mut().item_spacing.y = 2.0;
-                line(
-                    ui,
-                    "Correlations: the data's below the diagonal, the model's above",
-                );
+                line(ui, "Correlations. Below the diagonal: data. Above: model.");
                 if let Some(([a, b], [data, model])) = correlations.worst {
                     line(
                         ui,

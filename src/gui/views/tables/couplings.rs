@@ -34,7 +34,10 @@ impl CouplingsView {
             scene,
             View::Mask,
             title,
-            "how strongly each pair is tied, once all the other columns are known",
+            &format!(
+                "how strongly “{}” ties each pair, in nats, once the other columns are known",
+                scene.arm_name()
+            ),
             |_, _| {},
         );
         let key = (ByIdentity(snapshot.clone()), scene.viewing(ui));

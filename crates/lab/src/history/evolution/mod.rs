@@ -187,10 +187,10 @@ impl Evolution {
         let mut text = match born + died {
             0 => "No link has been added or cut.".to_owned(),
             _ => format!(
-                "{} of the starting links survive, and {} new. Links added so far: {born}. Links cut: {died}.",
+                "{} of the starting links survive, and {} new. Along the way, links were added {born} times and cut {died} times.",
                 show_share(kept as f64 / had.max(1) as f64),
                 match new {
-                    0 => "none is".to_owned(),
+                    0 => "no link is".to_owned(),
                     1 => "1 link is".to_owned(),
                     _ => format!("{new} links are"),
                 }
