@@ -8,8 +8,8 @@ const SCREENS = [
   {
     viewport: { width: 390, height: 844 },
     choice: [80, 437],
-    dream: [313, 655],
-    link: [30, 630],
+    dream: [313, 668],
+    link: [30, 643],
     grid: [14, 526, 210],
     trainArm: [76, 754],
   },

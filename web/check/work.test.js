@@ -10,7 +10,7 @@ import { assertSameModels, inTab, unzip } from "./common.js";
 
 const OFFER = "can be recovered";
 /** Places on a page of 1280×720. @type {Record<string, [number, number]>} */
-const AT = { recover: [675, 52], discard: [753, 52], pad: [400, 400], estimate: [360, 90] };
+const AT = { recover: [675, 52], discard: [753, 52], pad: [400, 400], estimate: [360, 126], export: [1234, 61] };
 
 /** @type {(tab: Tab, name: string, more?: string) => Promise<void>} */
 async function start(tab, name, more = "epochs = 3") {
@@ -267,4 +267,23 @@ inTab("an experiment keeps its data when the file is edited, or another of its n
     assertSameModels(archive, archive);
     assert.equal(readFileSync(join(scratch, `${archive}-browser/own data/1/data.csv`), "utf8"), rows);
   }
+});
+
+inTab("one export downloads a PDF and its numbers", async (tab) => {
+  await start(tab, "Print", "epochs = 3\nview = 'against-links'");
+  await tab.says("finished");
+  /** @type {import("playwright-core").Download[]} */
+  const downloads = [];
+  tab.page.on("download", (download) => downloads.push(download));
+  await tab.page.waitForTimeout(1000);
+  await tab.click(...AT.export);
+  while (downloads.length === 0) {
+    await tab.page.waitForTimeout(2000);
+    if (downloads.length === 0) await tab.press("Enter");
+  }
+  while (downloads.length < 2) await tab.page.waitForTimeout(200);
+  downloads.sort((a, b) => a.suggestedFilename().localeCompare(b.suggestedFilename()));
+  const [numbers, figure] = await Promise.all(downloads.map(async (of) => readFileSync(await of.path(), "latin1")));
+  assert.match(figure, /^%PDF.*\/FontFile2/s);
+  assert.match(numbers, /^"series"/);
 });

@@ -42,7 +42,7 @@ impl Pane for Network {
             scene,
             View::Network,
             "The whole network",
-            "orange: positive weight · blue: negative · click a link to cut or restore it",
+            "orange: positive weight · blue: negative · click a link to switch it",
             |_, _| {},
         );
         if !Self::fits(scene) {
