@@ -68,11 +68,17 @@ impl Window {
                 self.words()
             );
             // The landscape's chains are paced by the window's clock, which would otherwise need hundreds of frames.
-            if self.shows("Stop chains") {
+            let has_walking_chains = self.shows("Stop chains");
+            if has_walking_chains {
                 self.0.input_mut().time = Some(self.0.ctx.input(|input| input.time) + 0.2);
             }
             // Frames outrank training, and in a tight loop would take most of its time.
-            let pause = began.elapsed() / 4;
+            let is_training = self.0.state().update().is_some_and(|update| update.playing);
+            let pause = if has_walking_chains && !is_training {
+                Duration::ZERO
+            } else {
+                began.elapsed() / 4
+            };
             std::thread::sleep(pause.clamp(Duration::from_millis(3), Duration::from_millis(80)));
         }
     }

@@ -47,6 +47,7 @@ fn the_opening_screen_has_few_controls_and_three_next_steps() {
     assert!(window.has(Role::TextInput, "Path"));
     window.click("Cancel");
     window.click("Take a lesson");
+    window.click("Don't save");
     window.wait_for_text("Step 1 of");
 }
 
