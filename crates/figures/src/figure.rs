@@ -74,6 +74,8 @@ pub struct Axis {
     pub is_tight: bool,
     /// Values that the axis must cover even if no point is near them.
     pub include: Vec<f64>,
+    /// True if the values are counts, so that ticks stand only at whole numbers.
+    pub is_count: bool,
     /// Labelled positions, to be used as ticks instead of round numbers.
     pub ticks: Vec<(f64, String)>,
 }

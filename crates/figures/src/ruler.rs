@@ -105,7 +105,7 @@ impl Ruler {
                     end
                 }
             });
-            let least = (high - low) / most as f64;
+            let least = ((high - low) / most as f64).max(f64::from(axis.is_count));
             let steps =
                 [1.0, 2.0, 5.0, 10.0].map(|factor| factor * 10_f64.powf(least.log10().floor()));
             let step = steps
@@ -140,4 +140,23 @@ fn spell(value: f64, step: f64) -> String {
     };
     text.strip_prefix('-')
         .map_or(text.clone(), |rest| format!("−{rest}"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_axis_of_counts_has_ticks_at_whole_numbers_only() {
+        let labels = |is_count| {
+            let axis = Axis {
+                is_count,
+                ..Axis::new("Hidden units")
+            };
+            let ticks = Ruler::new(&axis, [0.0, 2.0].into_iter(), [0.0; 2]).ticks(&axis, 5);
+            Vec::from_iter(ticks.into_iter().map(|(_, label)| label))
+        };
+        assert_eq!(labels(true), ["0", "1", "2"]);
+        assert_eq!(labels(false), ["0.0", "0.5", "1.0", "1.5", "2.0"]);
+    }
 }

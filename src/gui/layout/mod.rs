@@ -261,7 +261,7 @@ impl Panels {
         let below = match is_alignment {
             _ if scene.pinned != Focus::default() => View::Inspector,
             true => View::Mask,
-            false => View::Data,
+            false => return self.stack(ui, scene, &[(View::Filters, 1.0)]),
         };
         self.stack(ui, scene, &[(View::Filters, 1.0), (below, 1.15)]);
     }

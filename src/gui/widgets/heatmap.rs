@@ -7,7 +7,7 @@ use rbmscope_figures::Heatmap;
 
 const LINE: f32 = 13.0;
 const LEGEND_HEIGHT: f32 = 20.0;
-const LARGEST_CELL: f32 = 34.0;
+const LARGEST_CELL: f32 = 52.0;
 
 pub struct ShownHeatmap {
     pub response: Response,

@@ -56,12 +56,14 @@ pub fn histogram(record: &Record, run: usize, moment: &Snapshot, counted: Counte
             let end = histogram.from + histogram.width * histogram.counts.len() as f64;
             figure.x = Axis {
                 include: vec![histogram.from - 2.0, end + 2.0],
+                is_count: true,
                 ..Axis::new("Links of a unit")
             };
             figure.y = Axis::new("Hidden units");
             histogram
         }
     };
+    figure.y.is_count = true;
     let bars = histogram.counts.iter().enumerate().map(|(bin, &count)| {
         let middle = histogram.from + (bin as f64 + 0.5) * histogram.width;
         Point::new(middle, count as f64)

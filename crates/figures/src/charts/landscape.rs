@@ -96,8 +96,10 @@ pub fn landscape(title: &str, atlas: &Atlas, landscape: &Landscape) -> Figure {
         ),
     ];
     figure.notes = vec![about];
+    // Rounding to an integer avoids "−0".
+    let [low, high] = [low, high].map(|end| end.round() as i64);
     let [lowest, highest] =
-        [format!("Energy {low:.0}"), format!("{high:.0} or more")].map(|end| end.replace('-', "−"));
+        [format!("Energy {low}"), format!("{high} or more")].map(|end| end.replace('-', "−"));
     figure.shading = Some(Box::new(Shading {
         legend: crate::Legend {
             scale: Some((&TERRAIN, lowest, highest)),

@@ -357,7 +357,13 @@ fn show_states(ui: &mut Ui, scene: &Scene, walkers: &Walkers) {
         colour: colour(GREY),
         caption: "lattice".to_owned(),
     }));
-    let (response, pointed) = states::strip(ui, scene, "States of the chains", &shown, shown.len());
+    let (response, pointed) = states::strip(
+        ui,
+        scene,
+        ["States of the chains", "Energy"],
+        &shown,
+        shown.len(),
+    );
     if let Some(chain) = pointed {
         response.tip_ui(|ui| states::describe(ui, scene, shown[chain].state));
     }

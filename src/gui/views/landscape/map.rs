@@ -272,6 +272,7 @@ fn valleys(ui: &mut Ui, scene: &Scene, survey: &Survey) -> Option<Vec<u64>> {
         });
         (valley_colour(valley), format!("{number}: {value}"))
     };
+    let measure = log_z.map_or("Energy", |_| "Probability");
     let places = places_for_valleys(ui, scene);
     let shown = (1..).zip(valleys).take(places).map(|(number, valley)| {
         let (colour, caption) = captioned((number, valley));
@@ -281,8 +282,13 @@ fn valleys(ui: &mut Ui, scene: &Scene, survey: &Survey) -> Option<Vec<u64>> {
             caption,
         }
     });
-    let (response, pointed) =
-        states::strip(ui, scene, "Deepest valleys", &Vec::from_iter(shown), places);
+    let (response, pointed) = states::strip(
+        ui,
+        scene,
+        ["Deepest valleys", measure],
+        &Vec::from_iter(shown),
+        places,
+    );
     let pointed = pointed.map(|index| &valleys[index].mode);
     explain(
         response,

@@ -1,5 +1,6 @@
 //! Shows states of the visible layer: as images, or for a table as text.
 
+use egui::text::{LayoutJob, TextWrapping};
 use egui::{Align2, Color32, FontId, Rect, Response, Role, Sense, StrokeKind, Ui, vec2};
 use rbmscope_core::dataset::Columns;
 use rbmscope_core::kernel::entries;
@@ -59,11 +60,11 @@ pub fn describe(ui: &mut Ui, scene: &Scene, state: &[u64]) {
 }
 
 /// Shows states side by side, with room for `places` of them, or one under another if they are rows of a table.
-/// Returns the index of the state under the pointer.
+/// `measure` says what the captions' numbers are. Returns the index of the state under the pointer.
 pub fn strip(
     ui: &mut Ui,
     scene: &Scene,
-    name: &str,
+    [name, measure]: [&str; 2],
     states: &[Captioned<'_>],
     places: usize,
 ) -> (Response, Option<usize>) {
@@ -87,13 +88,11 @@ pub fn strip(
                 .map(|column| column.name.as_str()),
         )
         .join(", ");
-        painter.text(
-            room.left_top(),
-            Align2::LEFT_TOP,
-            format!("Energy or chance, then {names}"),
-            font.clone(),
-            ui.visuals().weak_text_color(),
-        );
+        let weak = ui.visuals().weak_text_color();
+        let mut heading =
+            LayoutJob::simple_singleline(format!("{measure}, then {names}"), font.clone(), weak);
+        heading.wrap = TextWrapping::truncate_at_width(room.width());
+        painter.galley(room.min, painter.layout_job(heading), weak);
     }
     for (
         index,
