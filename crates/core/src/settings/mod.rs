@@ -44,10 +44,23 @@ pub const CORRECTIONS: [Key; 16] = [
 
 /// The number of rows seen at `epoch`. This inverts `epoch_at` exactly.
 pub fn rows_at(epoch: f64, rows_per_epoch: usize) -> u64 {
-    let rows = epoch * rows_per_epoch as f64;
+    // Without the limit, an epoch that stands for "no end" would overflow and give row 0.
+    let rows = (epoch * rows_per_epoch as f64).min(u64::MAX as f64);
     (rows - rows * 1e-14).ceil() as u64
 }
 
 pub fn epoch_at(rows: u64, rows_per_epoch: usize) -> f64 {
     rows as f64 / rows_per_epoch as f64
+}
+
+#[cfg(test)]
+mod tests {
+    use super::rows_at;
+
+    #[test]
+    fn an_epoch_too_large_to_count_is_later_than_every_other() {
+        for epoch in [f64::MAX, f64::INFINITY] {
+            assert!(rows_at(epoch, 450) > rows_at(1e12, 450));
+        }
+    }
 }

@@ -86,6 +86,16 @@ fn steps_move_every_run_together() {
 }
 
 #[test]
+fn runs_finish_when_slices_are_too_quick_for_the_clock() {
+    let mut runner = watch(record(TWO_ARMS));
+    runner.has_coarse_clock = true;
+    runner.settle([Command::StepBatch]);
+    runner.send(Command::Play);
+    assert!((0..10_000).any(|_| !runner.step()), "training stalled");
+    assert_replays(&runner.update.record);
+}
+
+#[test]
 fn whatever_is_done_live_replays_exactly() {
     let mut runner = watch(record(TWO_ARMS));
     runner.settle([change("line", Key::Neighbors, 6), Command::StepEpoch]);

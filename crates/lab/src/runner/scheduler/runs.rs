@@ -12,6 +12,8 @@ use crate::runner::task::{Failure, RunState, Trained};
 use rbmscope_core::measure::Values;
 use rbmscope_platform::ABILITIES;
 
+/// A browser's clock may count whole milliseconds, so a slice can seem to take no time. It counts as taking this long.
+const SHORTEST_SLICE_SECONDS: f64 = 1e-5;
 /// The length of a round, in which every watched run gets one turn.
 const ROUND_SECONDS: f64 = 0.75 * ABILITIES.slice.as_secs_f64();
 /// A wave has as many seeds as can be trained for all arms within about these limits of time and memory.
@@ -203,7 +205,8 @@ impl Runs {
         slot.useful_threads = trained.useful_threads;
         let has_trained = trained.rows > trained.from;
         if has_trained {
-            let seconds = trained.seconds / (trained.rows - trained.from) as f64;
+            let seconds =
+                trained.seconds.max(SHORTEST_SLICE_SECONDS) / (trained.rows - trained.from) as f64;
             slot.seconds_per_row = Some(
                 slot.seconds_per_row
                     .map_or(seconds, |earlier| 0.8 * earlier + 0.2 * seconds),

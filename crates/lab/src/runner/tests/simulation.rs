@@ -22,6 +22,8 @@ pub struct Simulation {
     cancelled: BTreeSet<TaskId>,
     /// The share of tasks and results that are serialised and read back.
     pub serialised: f64,
+    /// True if every task seems to take no time, as quick tasks do on a browser's coarse clock.
+    pub has_coarse_clock: bool,
     sent: u64,
     pub update: Update,
     pub events: Vec<Event>,
@@ -59,6 +61,7 @@ impl Simulation {
             running: Vec::new(),
             cancelled: BTreeSet::new(),
             serialised: 0.0,
+            has_coarse_clock: false,
             sent: 0,
             events: Vec::new(),
             captures: Vec::new(),
@@ -88,7 +91,7 @@ impl Simulation {
         let each = Duration::from_micros(self.rng.random_range(1..300));
         let worker = FakeWorker {
             readings: 0.into(),
-            each,
+            each: each * u32::from(!self.has_coarse_clock),
             is_cancelled: self.cancelled.remove(&id),
         };
         let result = self
