@@ -10,7 +10,7 @@ pub struct Offer {
     pub exhibit: Exhibit,
 }
 
-/// It holds a list from a request until the views have been drawn.
+/// The offers collected so far. The list exists from a request until the views have been drawn.
 #[derive(Default)]
 pub struct Offers(RefCell<Option<Vec<Offer>>>);
 

@@ -103,7 +103,7 @@ impl Heatmap {
                 .fold(0.0, f64::max)
                 .min(most)
         };
-        // Long names would take the room of the cells. If the columns are the rows, numbers refer to those.
+        // Long names would take the room of the cells. If the columns have the same names as the rows, both are numbered.
         let is_numbered =
             self.rows == self.columns && widest(&self.columns, f64::MAX) > 0.2 * page.height;
         let numbered = |(number, name): (usize, &String)| {

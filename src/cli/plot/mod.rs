@@ -115,10 +115,10 @@ pub(super) struct Arguments {
     /// For samples of images: the class to generate
     #[arg(long, value_name = "NAME", conflicts_with = "metric")]
     class: Option<String>,
-    /// For chains
+    /// For chains: how they are sampled
     #[arg(long, value_parser = one_of(SAMPLERS), ignore_case = true, default_value = "pcd")]
     sampler: SamplerName,
-    /// For chains
+    /// For chains: the temperature at which they walk
     #[arg(long, value_name = "T", default_value_t = 1.0)]
     temperature: f32,
     /// For chains: start them at random states, and not at training rows

@@ -37,7 +37,7 @@ pub fn sheet<T>(
     sheet_of(ui, scene, name, &drawn.about.0, drawn)
 }
 
-/// Like `sheet`, for a picture that holds its sheet in some other way.
+/// Like `sheet`, for a picture in which the sheet is only one part.
 pub fn sheet_of<T>(
     ui: &mut Ui,
     scene: &Scene,

@@ -60,7 +60,7 @@ pub(super) fn mean_point(x: f64, metric: Metric, point: &CurvePoint) -> Point {
     }
 }
 
-/// Like `mean_point`, for a point that stands for a whole arm. Nearly all of these are refined, so that is not marked.
+/// Like `mean_point`, for a point that stands for a whole arm. Nearly all such points are refined, so refinement gets no marker.
 pub(super) fn lone_point(x: f64, metric: Metric, point: &CurvePoint) -> Point {
     let mut point = mean_point(x, metric, point);
     point.marker.take_if(|marker| *marker == Marker::Diamond);

@@ -27,7 +27,7 @@ pub struct Compared {
 }
 
 impl Compared {
-    /// A model at rest gets more samples. `round` chooses their random numbers.
+    /// Draws more samples if the model is not training. `round` chooses their random numbers.
     pub fn of(snapshot: &Snapshot, viewing: &ViewOptions, is_at_rest: bool, round: u64) -> Self {
         let columns = super::columns_of(&snapshot.rbm);
         let samples = draw_samples(snapshot, viewing.data.training_bits(), is_at_rest, round);
@@ -86,7 +86,7 @@ impl Compared {
     }
 }
 
-/// Samples for display. A model at rest gets more of them, and more time.
+/// Samples for display. A model that is not training gets more samples, and more time.
 pub fn draw_samples(
     snapshot: &Snapshot,
     data: Option<&BitRows>,

@@ -14,7 +14,7 @@ use super::{Distribution, Histograms};
 /// With fewer effective chains than this, the histograms are called rough.
 const FEWEST_CHAINS: f64 = 30.0;
 
-/// The bin that each fixed histogram is held at, by the histogram's place. A label's histogram comes first.
+/// The bin at which each fixed column is held, keyed by the index of the column's histogram. A label's histogram comes first.
 pub type Fixed = BTreeMap<usize, usize>;
 
 #[derive(Serialize, Deserialize)]
