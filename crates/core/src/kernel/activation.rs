@@ -7,7 +7,7 @@ use fearless_simd::{dispatch, mask32x16};
 
 use super::bits::low_bits;
 use super::grid::{Matrix, TILE, Vector};
-use super::lanes::{Floats, Isa, LANES, ROUND, with_quarters};
+use super::lanes::{Floats, Isa, LANES, ROUND, at_least, at_most, with_quarters};
 
 pub fn sigmoid(input: f64) -> f64 {
     1.0 / (1.0 + libm::exp(-input))
@@ -87,12 +87,9 @@ impl<'a> Activation<'a> {
         }
         for index in (tile..sums.tiles.len()).step_by(sums.stride) {
             for quarter in 0..N {
-                let sum = sums.tiles[index].load(simd, quarter);
-                let odds = exp2(
-                    (sum * (-LOG2_E * self.gain) + bias[quarter])
-                        .max(-60.0)
-                        .min(60.0),
-                );
+                let exponent =
+                    sums.tiles[index].load(simd, quarter) * (-LOG2_E * self.gain) + bias[quarter];
+                let odds = exp2(at_most(at_least(exponent, -60.0), 60.0));
                 out.tiles[index].store(quarter, numerator[quarter] / (odds + 1.0));
             }
         }
@@ -104,7 +101,7 @@ impl Vector {
     pub fn exponentiate(&mut self, isa: Isa) {
         dispatch!(isa.0, simd => for tile in &mut self.tiles {
             for quarter in 0..TILE / LANES {
-                tile.store(quarter, exp2((tile.load(simd, quarter) * LOG2_E).max(-60.0)));
+                tile.store(quarter, exp2(at_least(tile.load(simd, quarter) * LOG2_E, -60.0)));
             }
         });
     }

@@ -7,7 +7,6 @@ use super::bits::BitRows;
 use super::flips::{Flips, StateChange};
 use super::grid::Matrix;
 use super::sampling::Draw;
-use super::sparse::StateLanes;
 use super::sums::Totals;
 use super::table::{Direction, Format, Tables};
 
@@ -23,7 +22,6 @@ pub struct Layer {
     counted: BitRows,
     /// The other layer's sums as integers, used when the tables hold integers.
     totals: Totals,
-    lanes: StateLanes,
     steps: usize,
 }
 
@@ -34,7 +32,6 @@ impl Layer {
             sums: Matrix::zeros(states.len(), states.units()),
             states,
             totals: Totals::default(),
-            lanes: StateLanes::default(),
             steps: 0,
         }
     }
@@ -64,16 +61,10 @@ impl Layer {
                 self.totals.step = step;
                 let sparse = tables.sparse().filter(|sparse| {
                     let rows = dispatch!(tables.isa.0, _simd => change.rows_to_add());
-                    sparse.should_sum(direction, self.states.len(), rows, table)
+                    sparse.should_sum(direction, &self.states, rows, table)
                 });
                 match sparse {
-                    Some(sparse) => sparse.sum(
-                        tables,
-                        direction,
-                        &self.states,
-                        &mut self.lanes,
-                        &mut self.totals,
-                    ),
+                    Some(sparse) => sparse.sum(tables, direction, &self.states, &mut self.totals),
                     None => {
                         dispatch!(tables.isa.0, simd => flips.add_shorts(simd, table, change, &mut self.totals))
                     }

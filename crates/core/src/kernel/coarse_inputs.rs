@@ -4,8 +4,8 @@ use fearless_simd::i32x16;
 use fearless_simd::prelude::*;
 
 use super::activation::Activation;
-use super::lanes::{Floats, Line};
-use super::shorts::{SHORTS, Shorts, truncate};
+use super::lanes::{Floats, Line, at_most};
+use super::shorts::{SHORTS, Shorts, fraction_product, truncate};
 use super::sums::Sums;
 
 /// Inputs are in steps of 2⁻¹¹, which spans ±16.
@@ -13,15 +13,23 @@ pub(super) const INPUT_STEPS: f32 = 2048.0;
 /// An input of 12, in `INPUT_STEPS`. Beyond this size only the sign matters.
 const CERTAIN: i16 = 24_576;
 
-/// Converts sums to 16-bit inputs. Each input is either truncated towards zero or rounded.
+/// Converts sums to 16-bit inputs. Each input is within one step of the true one.
 pub(super) struct CoarseInputs {
     gain: f32,
-    /// Present if the sums can be converted without floats: the number of bits by which their step is coarser than the
-    /// inputs' step.
-    shift: Option<u32>,
-    /// Two lines for each 32 units. Without a `shift` they hold the biases as floats. With one, they hold the biases in
-    /// whole steps of the sums, and the remainders.
+    scaling: Scaling,
+    /// Two lines for each 32 units, as `scaling` says.
     bias: Vec<[Line; 2]>,
+}
+
+#[derive(Clone, Copy)]
+enum Scaling {
+    /// The lines of biases hold floats.
+    ThroughFloats,
+    /// The sums' step is coarser than the inputs' by this many bits, or the same. The lines hold the biases in whole
+    /// steps of the sums, and the remainders.
+    Up(u32),
+    /// The sums' step is this fraction of the inputs' step. The first line holds the biases.
+    Down(i16),
 }
 
 impl CoarseInputs {
@@ -36,9 +44,16 @@ impl CoarseInputs {
             line.store(scaled);
         }
         let gain = INPUT_STEPS * sums.step() * layer.gain;
-        let fits = sums.are_shorts() && layer.gain == 1.0 && gain >= 1.0;
-        let shift = (fits && largest.reduce_max() < 32_000.0 * gain).then(|| (gain as u32).ilog2());
-        if let Some(shift) = shift {
+        let fits = sums.are_shorts()
+            && layer.gain == 1.0
+            && largest.reduce_max() < 32_000.0 * gain.max(1.0);
+        let shift = (gain as u32).max(1).ilog2();
+        let scaling = match fits {
+            false => Scaling::ThroughFloats,
+            true if gain >= 1.0 => Scaling::Up(shift),
+            true => Scaling::Down((32_768.0 * gain) as i16),
+        };
+        if fits {
             for [first, second] in &mut bias {
                 let low: i32x16<S> = first.load::<S, Floats<S>>(simd).round_ties_even().to_int();
                 let high: i32x16<S> = second.load::<S, Floats<S>>(simd).round_ties_even().to_int();
@@ -46,28 +61,43 @@ impl CoarseInputs {
                 second.store(low.narrow(high) & ((1 << shift) - 1));
             }
         }
-        Self { gain, shift, bias }
+        Self {
+            gain,
+            scaling,
+            bias,
+        }
     }
 
     #[inline(always)]
     pub fn write_row<S: Simd>(&self, simd: S, sums: &impl Sums, row: usize, inputs: &mut [Line]) {
-        let row = sums.row(row);
-        if let Some(shift) = self.shift {
-            let certain = Shorts::splat(simd, CERTAIN >> shift);
-            for ((input, sum), [whole, rest]) in inputs.iter_mut().zip(row).zip(&self.bias) {
-                let sum = sum
-                    .load::<S, Shorts<S>>(simd)
-                    .saturating_add(whole.load::<S, Shorts<S>>(simd));
-                // Multiplying is quicker than shifting by a count that is not a constant.
-                input.store(
-                    sum.min(certain).max(-certain) * (1 << shift) + rest.load::<S, Shorts<S>>(simd),
-                );
+        let (row, lines) = (sums.row(row), inputs.iter_mut().zip(&self.bias));
+        match self.scaling {
+            Scaling::Up(shift) => {
+                let certain = Shorts::splat(simd, CERTAIN >> shift);
+                for ((input, [whole, rest]), sum) in lines.zip(row) {
+                    let sum = sum
+                        .load::<S, Shorts<S>>(simd)
+                        .saturating_add(whole.load::<S, Shorts<S>>(simd));
+                    // Multiplying is quicker than shifting by a count that is not a constant.
+                    input.store(
+                        sum.min(certain).max(-certain) * (1 << shift)
+                            + rest.load::<S, Shorts<S>>(simd),
+                    );
+                }
             }
-            return;
-        }
-        for (line, (input, bias)) in inputs.iter_mut().zip(&self.bias).enumerate() {
-            let bias = [bias[0].load(simd), bias[1].load(simd)];
-            input.store(from_floats(sums.load(simd, row, line), self.gain, bias));
+            Scaling::Down(fraction) => {
+                let fraction = Shorts::splat(simd, fraction);
+                for ((input, [bias, _]), sum) in lines.zip(row) {
+                    let sum = fraction_product(simd, sum.load(simd), fraction);
+                    input.store(sum.saturating_add(bias.load::<S, Shorts<S>>(simd)));
+                }
+            }
+            Scaling::ThroughFloats => {
+                for (line, (input, bias)) in lines.enumerate() {
+                    let bias = [bias[0].load(simd), bias[1].load(simd)];
+                    input.store(from_floats(sums.load(simd, row, line), self.gain, bias));
+                }
+            }
         }
     }
 }
@@ -80,7 +110,7 @@ pub(super) fn from_floats<S: Simd>(
     bias: [Floats<S>; 2],
 ) -> Shorts<S> {
     for (sum, bias) in sums.iter_mut().zip(bias) {
-        *sum = (*sum * gain + bias).min(f32::from(CERTAIN));
+        *sum = at_most(*sum * gain + bias, CERTAIN.into());
     }
     truncate(sums)
 }

@@ -8,7 +8,7 @@ use fearless_simd::{dispatch, f64x8};
 
 use super::activation::{Activation, exp2};
 use super::grid::{Matrix, Vector};
-use super::lanes::{Floats, Isa, LANES, Line};
+use super::lanes::{Floats, Isa, LANES, Line, at_least};
 
 /// Each factor is at most 2, so the product over this many lines fits in an `f64`.
 const LINES_PER_PRODUCT: usize = 32;
@@ -67,8 +67,8 @@ impl Activation<'_> {
         for (sum, bias) in sums.iter().zip(biases) {
             let (sum, bias): (Floats<S>, Floats<S>) = (sum.load(simd), bias.load(simd));
             let input = sum * self.gain + bias * self.bias_gain;
-            linear += input.max(0.0);
-            product *= exp2((input.abs() * -LOG2_E).max(-60.0)) + 1.0;
+            linear += at_least(input, 0.0);
+            product *= exp2(at_least(input.abs() * -LOG2_E, -60.0)) + 1.0;
         }
         (linear, product)
     }

@@ -1,8 +1,8 @@
 //! Writing the tables: one pass masks the weights, rounds them, transposes them and bounds their sums.
 
+use std::ops::Range;
 use std::slice::ChunksMut;
 
-use bytemuck::Pod;
 use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 
@@ -10,6 +10,7 @@ use super::grid::{Grid, Mask, TILE, Tile};
 use super::lanes::{Floats, LANES, Line, ROUND, prefetch};
 use super::shorts::{SHORTS, Shorts};
 use super::table::{Format, Table, Tables};
+use super::transpose::{transpose_floats, transpose_shorts};
 
 /// The number of pixels that are written together, which is as many as a line of shorts holds.
 const BAND: usize = SHORTS;
@@ -89,13 +90,16 @@ fn fill_as<S: Simd, const FIXED: bool>(
         sizes: zero,
     };
     let per_tile = if FIXED { 2 } else { 4 };
-    let mut reach = 0;
+    let (mut reach, mut squares) = (0, [[Line::ZERO; BAND]; 2]);
     // Backwards, since the weights that were updated last are still in cache.
     for first_tile in (0..tiles).step_by(tiles_per_block).rev() {
         let block = first_tile..tiles.min(first_tile + tiles_per_block);
         let mut of_units = vec![[nothing; 4]; block.len()];
         for first in (0..visible).step_by(BAND) {
             let (pixels, mut of_pixels) = (BAND.min(visible - first), [nothing; BAND]);
+            if FIXED && pixels < BAND {
+                squares = [[Line::ZERO; BAND]; 2];
+            }
             for (tile, of_units) in block.clone().zip(&mut of_units) {
                 let cells = tile * visible + first..tile * visible + first + pixels;
                 let next = if tile + 1 < block.end {
@@ -114,11 +118,26 @@ fn fill_as<S: Simd, const FIXED: bool>(
                 let totals = (of_units, &mut of_pixels);
                 // Only the last tile can be narrow. The others are quicker with a constant width.
                 if up.width >= first_line + per_tile {
-                    band.write::<S, FIXED>(simd, per_step, rows, per_tile, totals);
+                    band.write::<S, FIXED>(simd, per_step, (rows, &mut squares), per_tile, totals);
                 } else {
-                    band.write::<S, FIXED>(simd, per_step, rows, up.width - first_line, totals);
+                    band.write::<S, FIXED>(
+                        simd,
+                        per_step,
+                        (rows, &mut squares),
+                        up.width - first_line,
+                        totals,
+                    );
                 }
-                transpose_band::<S, FIXED>(simd, up, down, first, tile);
+                let lines = first_line..up.width.min(first_line + per_tile);
+                if FIXED {
+                    for (line, square) in lines.zip(&squares) {
+                        let columns =
+                            &mut down.lines[line * SHORTS * down.stride + first / SHORTS..];
+                        transpose_shorts(simd, square, columns, down.stride);
+                    }
+                } else {
+                    transpose_band(simd, up, down, first..first + pixels, lines);
+                }
             }
             for totals in &of_pixels[..pixels] {
                 reach = reach.max(totals.reach_of_all());
@@ -144,13 +163,14 @@ struct Band<'a> {
 }
 
 impl Band<'_> {
-    /// Writes the first `lines` of each row, and adds the weights to the totals of their units and pixels.
+    /// Writes the first `lines` of each row, and adds the weights to the totals of their units and pixels. Rounded
+    /// weights are also written to `squares`.
     #[inline(always)]
     fn write<S: Simd, const FIXED: bool>(
         &self,
         simd: S,
         per_step: f32,
-        rows: ChunksMut<'_, Line>,
+        (rows, squares): (ChunksMut<'_, Line>, &mut [[Line; BAND]; 2]),
         lines: usize,
         (of_units, of_pixels): (&mut [Totals<S>; 4], &mut [Totals<S>; BAND]),
     ) {
@@ -168,7 +188,9 @@ impl Band<'_> {
                 let dither =
                     &DITHER[(self.dither + pixel * DITHER_SHIFT) % DITHER_PERIOD..][..TILE];
                 for (half, line) in (0..2).zip(&mut row[..lines]) {
-                    line.store(round(simd, &acting, per_step, dither, half));
+                    let rounded = round(simd, &acting, per_step, dither, half);
+                    line.store(rounded);
+                    squares[half][pixel].store(rounded);
                 }
             } else {
                 for (acting, line) in acting.into_iter().zip(&mut row[..lines]) {
@@ -206,90 +228,20 @@ pub(super) fn dither(unit: usize, pixel: usize) -> f32 {
     DITHER[(pixel * DITHER_SHIFT + unit) % DITHER_PERIOD]
 }
 
-/// Rounds one weight as `round` does.
+/// Copies these `lines` of the rows of these `pixels` from `up` to `down`, when the tables hold floats.
 #[inline(always)]
-pub(super) fn round_one(weight: f32, per_step: f32, dither: f32) -> i16 {
-    (weight * per_step + dither + ROUND).to_bits() as i16
-}
-
-/// Copies the links between a band of pixels and a tile of hidden units from `up` to `down`.
-#[inline(always)]
-fn transpose_band<S: Simd, const FIXED: bool>(
+fn transpose_band<S: Simd>(
     simd: S,
     up: &Table,
     down: &mut Table,
-    first_pixel: usize,
-    tile: usize,
+    pixels: Range<usize>,
+    lines: Range<usize>,
 ) {
-    let side = if FIXED { SHORTS } else { LANES };
-    for pixel_line in first_pixel / side..down.width.min((first_pixel + BAND) / side) {
-        for unit_line in tile * TILE / side..up.width.min((tile + 1) * TILE / side) {
-            let from = (
-                &up.lines[pixel_line * side * up.stride + unit_line..],
-                up.stride,
-            );
-            let to = (
-                &mut down.lines[unit_line * side * down.stride + pixel_line..],
-                down.stride,
-            );
-            if FIXED {
-                transpose_shorts(simd, from, to);
-            } else {
-                transpose::<S, S::f32s>(simd, from, to);
-            }
-        }
-    }
-}
-
-#[inline(always)]
-pub(super) fn transpose_shorts<S: Simd>(simd: S, from: (&[Line], usize), to: (&mut [Line], usize)) {
-    transpose::<S, S::i16s>(simd, from, to);
-}
-
-/// Transposes a square that is one line wide, in squares that are one register wide. Lines come with their stride.
-///
-/// Interleaving all rows of a square transposes it. That is done in two stages, so that each fits the registers.
-#[inline(always)]
-fn transpose<S: Simd, V: SimdBase<S, Element: Pod>>(
-    simd: S,
-    (from, from_stride): (&[Line], usize),
-    (to, to_stride): (&mut [Line], usize),
-) {
-    let side = size_of::<Line>() / size_of::<V::Element>();
-    let zero = V::splat(simd, bytemuck::Zeroable::zeroed());
-    let mut halfway = [[zero; 8]; 4];
-    for row in (0..side).step_by(V::LEN) {
-        for column in (0..side).step_by(V::LEN) {
-            for (first, halfway) in halfway.iter_mut().enumerate() {
-                let mut rows = [zero; 8];
-                for (k, vector) in rows[..V::LEN / 4].iter_mut().enumerate() {
-                    let line = std::slice::from_ref(&from[(row + first + 4 * k) * from_stride]);
-                    *vector = V::from_slice(simd, &bytemuck::cast_slice(line)[column..][..V::LEN]);
-                }
-                interleave(&mut rows[..V::LEN / 4]);
-                halfway[..V::LEN / 4].copy_from_slice(&rows[..V::LEN / 4]);
-            }
-            for k in 0..V::LEN / 4 {
-                let mut columns = [halfway[0][k], halfway[1][k], halfway[2][k], halfway[3][k]];
-                interleave(&mut columns);
-                for (offset, vector) in columns.iter().enumerate() {
-                    let line = std::slice::from_mut(&mut to[(column + 4 * k + offset) * to_stride]);
-                    vector.store_slice(&mut bytemuck::cast_slice_mut(line)[row..][..V::LEN]);
-                }
-            }
-        }
-    }
-}
-
-/// Interleaves 1, 2, 4 or 8 vectors: the first element of each, then the second of each, and so on.
-#[inline(always)]
-fn interleave<S: Simd, V: SimdBase<S>>(vectors: &mut [V]) {
-    let count = vectors.len();
-    for _ in 0..count.ilog2() {
-        let mut before = [vectors[0]; 8];
-        before[..count].copy_from_slice(vectors);
-        for k in 0..count / 2 {
-            (vectors[2 * k], vectors[2 * k + 1]) = before[k].interleave(before[k + count / 2]);
+    for first in pixels.step_by(LANES) {
+        for line in lines.clone() {
+            let from = &up.lines[first * up.stride + line..];
+            let to = &mut down.lines[line * LANES * down.stride + first / LANES..];
+            transpose_floats(simd, (from, up.stride), (to, down.stride));
         }
     }
 }

@@ -103,7 +103,7 @@ const PATCH: [usize; 2] = [2, 4];
 #[inline(always)]
 fn is_quicker_in_patches<S: Simd>(change: StateChange<'_>, rows: usize) -> bool {
     let (chains, sources) = (change.now.len(), change.now.units());
-    SHORTS / S::i16s::LEN == 2 && rows >= 8 * sources && 6 * rows >= chains * sources
+    SHORTS / S::i16s::LEN == 2 && rows >= 4 * sources && 12 * rows >= chains * sources
 }
 
 impl Flips {

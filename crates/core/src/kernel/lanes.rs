@@ -6,6 +6,9 @@
 //! Every instruction set must train the same model. So nothing that training depends on uses `mul_add`, which only some
 //! sets fuse, and the order of a float sum never depends on the width of a register.
 
+#[cfg(target_feature = "simd128")]
+use std::arch::wasm32::v128;
+
 use bytemuck::{Pod, Zeroable};
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, f32x16, mask32x16, u8x64};
@@ -19,6 +22,35 @@ pub type Presence<S> = mask32x16<S>;
 pub(super) const LANES: usize = 16;
 /// Adding 1.5·2²³ rounds a float to an integer, and leaves that in the low bits.
 pub(super) const ROUND: f32 = 12_582_912.0;
+
+/// The larger of each value and `low`. What NaN gives depends on the processor.
+#[inline(always)]
+pub fn at_least<S: Simd>(values: Floats<S>, low: f32) -> Floats<S> {
+    #[cfg(target_feature = "simd128")]
+    return limit(values, low, std::arch::wasm32::f32x4_pmax);
+    #[cfg(not(target_feature = "simd128"))]
+    values.max(low)
+}
+
+#[inline(always)]
+pub fn at_most<S: Simd>(values: Floats<S>, high: f32) -> Floats<S> {
+    #[cfg(target_feature = "simd128")]
+    return limit(values, high, std::arch::wasm32::f32x4_pmin);
+    #[cfg(not(target_feature = "simd128"))]
+    values.min(high)
+}
+
+/// On x86, a browser takes eight instructions for WebAssembly's `min` or `max`, and one for `pmin` or `pmax`.
+#[cfg(target_feature = "simd128")]
+#[inline(always)]
+fn limit<S: Simd>(values: Floats<S>, bound: f32, choose: fn(v128, v128) -> v128) -> Floats<S> {
+    let bound = std::arch::wasm32::f32x4_splat(bound);
+    let parts: [v128; 4] = bytemuck::cast(values.to_array());
+    Floats::load_array(
+        values.simd,
+        bytemuck::cast(parts.map(|part| choose(bound, part))),
+    )
+}
 
 /// An instruction set that this processor has.
 #[derive(Clone, Copy, Debug)]
@@ -110,8 +142,14 @@ impl Tile {
         let zero = Floats::splat(simd, 0.0);
         let mut values = [zero; N];
         for (quarter, value) in values.iter_mut().enumerate() {
-            let present = Presence::from_bitmask(simd, present >> (quarter * LANES));
-            *value = present.select(self.load(simd, quarter), zero);
+            *value = self.load(simd, quarter);
+        }
+        // AVX-512 masks for free.
+        if S::f32s::LEN == LANES || present != u64::MAX {
+            for (quarter, value) in values.iter_mut().enumerate() {
+                *value =
+                    Presence::from_bitmask(simd, present >> (quarter * LANES)).select(*value, zero);
+            }
         }
         values
     }

@@ -27,6 +27,7 @@ mod sums;
 mod table;
 #[cfg(test)]
 mod tests;
+mod transpose;
 mod update;
 
 pub use activation::{Activation, sigmoid, softplus};
@@ -37,7 +38,7 @@ pub use enumerate::{Enumeration, LOW_BITS, log_sum_exp};
 pub use grid::{
     Cell, Counts, Grid, Mask, Matrix, TILE, Tile, Vector, links_in_memory_order, move_towards,
 };
-pub use lanes::{Floats, Isa, Presence};
+pub use lanes::{Floats, Isa, Presence, at_least, at_most};
 pub use phases::{Discriminative, Phases};
 pub use random::RandomStream;
 pub use sampling::Draw;

@@ -16,7 +16,7 @@ use super::shorts::{SHORTS, Shorts, fraction_product};
 use super::sums::Sums;
 
 /// The error of `coarse_sigmoid` is always less than this, in the units of its result.
-pub(super) const MARGIN: i16 = 26;
+pub(super) const MARGIN: i8 = 30;
 
 /// How a layer is sampled once. Row `c` gets the draws of chain `first_chain + c`.
 #[derive(Clone, Copy)]
@@ -74,7 +74,7 @@ impl Draw<'_> {
                 simd,
                 [self.first_chain + rows[0], self.first_chain + rows[1]],
             );
-            let [on, close] = compare(coarse_sigmoid(simd, from_floats(halves, gain, bias)), draws);
+            let [on, close] = compare(simd, from_floats(halves, gain, bias), draws);
             for (half, word) in words.iter_mut().enumerate() {
                 let close = u64::from(close >> (LANES * half)) & real_units;
                 *word = u64::from(on >> (LANES * half)) & real_units;
@@ -108,7 +108,7 @@ impl Draw<'_> {
                 .stream
                 .coarse_draws(simd, self.first_chain + row)
                 .take();
-            let [on, close] = compare(coarse_sigmoid(simd, input), draws);
+            let [on, close] = compare(simd, input, draws);
             let close = u64::from(close) & real_units;
             *word = u64::from(on) & real_units;
             if close != 0 {
@@ -121,26 +121,27 @@ impl Draw<'_> {
     #[inline(always)]
     fn sample_rows<S: Simd>(&self, simd: S, sums: &impl Sums, states: &mut BitRows) {
         let inputs = CoarseInputs::new(simd, self.activation, sums);
-        let mut chances = vec![Line::ZERO; states.units().div_ceil(SHORTS)];
         let (stride, words) = (states.stride(), states.words_mut());
-        let mut close = vec![0_u64; words.len()];
-        for (row, (on, close)) in words
+        let (mut chances, mut close) = (vec![[Line::ZERO; 2]; stride], vec![0_u64; words.len()]);
+        let rows = words
             .chunks_exact_mut(stride)
-            .zip(close.chunks_exact_mut(stride))
-            .enumerate()
-        {
-            inputs.write_row(simd, sums, row, &mut chances);
-            for chance in &mut chances {
+            .zip(close.chunks_exact_mut(stride));
+        for (row, (on, close)) in rows.enumerate() {
+            inputs.write_row(simd, sums, row, chances.as_flattened_mut());
+            for chance in chances.as_flattened_mut() {
                 chance.store(coarse_sigmoid(simd, chance.load(simd)));
             }
             let mut draws = self.stream.coarse_draws(simd, self.first_chain + row);
-            let [on_halves, close_halves]: [&mut [u32]; 2] = [
-                bytemuck::cast_slice_mut(on),
-                bytemuck::cast_slice_mut(close),
-            ];
-            for (chance, (on, close)) in chances.iter().zip(on_halves.iter_mut().zip(close_halves))
-            {
-                [*on, *close] = compare(chance.load(simd), draws.take());
+            for ([first, second], (on, close)) in chances.iter().zip(on.iter_mut().zip(close)) {
+                let first = first
+                    .load::<S, Shorts<S>>(simd)
+                    .saturating_sub(draws.take());
+                let second = second
+                    .load::<S, Shorts<S>>(simd)
+                    .saturating_sub(draws.take());
+                let leads = first.saturating_narrow(second);
+                *on = leads.simd_gt(MARGIN).to_bitmask();
+                *close = leads.simd_gt(-MARGIN).to_bitmask() ^ *on;
             }
         }
         let real_units = low_bits(self.activation.bias.len() - (stride - 1) * TILE);
@@ -176,11 +177,11 @@ impl Draw<'_> {
 
 /// The units that are surely on, and those that are too close to call.
 #[inline(always)]
-fn compare<S: Simd>(chances: Shorts<S>, draws: Shorts<S>) -> [u32; 2] {
-    let lead = chances.saturating_sub(draws);
-    let is_on = lead.simd_gt(MARGIN);
-    let is_close = is_on ^ lead.simd_gt(-MARGIN);
-    [is_on.to_bitmask() as u32, is_close.to_bitmask() as u32]
+fn compare<S: Simd>(simd: S, inputs: Shorts<S>, draws: Shorts<S>) -> [u32; 2] {
+    let (low, high) = coarse_sigmoid(simd, inputs).saturating_sub(draws).split();
+    let leads = low.saturating_narrow(high);
+    let on = leads.simd_gt(MARGIN).to_bitmask() as u32;
+    [on, leads.simd_gt(-MARGIN).to_bitmask() as u32 ^ on]
 }
 
 /// About `2¹⁶·σ(input / INPUT_STEPS) − 2¹⁵`.

@@ -38,6 +38,25 @@ pub(super) fn fraction_product<S: Simd>(simd: S, a: Shorts<S>, b: Shorts<S>) -> 
     ((low + half) >> 15).narrow((high + half) >> 15)
 }
 
+/// Interleaves each block of eight lanes of `a` with that of `b`. Returns the blocks' first halves, and their second.
+#[inline(always)]
+pub(super) fn interleave_blocks<S: Simd>(simd: S, a: Shorts<S>, b: Shorts<S>) -> [Shorts<S>; 2] {
+    #[cfg(target_arch = "x86_64")]
+    if let Some(both) = x86::interleave_blocks(simd, a, b) {
+        return both;
+    }
+    let (a, b, mut both) = (a.to_array(), b.to_array(), [[0; SHORTS]; 2]);
+    for (half, lanes) in both.iter_mut().enumerate() {
+        for (lane, value) in lanes.iter_mut().enumerate() {
+            *value = [&a, &b][lane % 2][lane / 8 * 8 + 4 * half + lane % 8 / 2];
+        }
+    }
+    [
+        Shorts::load_array(simd, both[0]),
+        Shorts::load_array(simd, both[1]),
+    ]
+}
+
 /// Writes `first` plus the place of each set bit of `word` into `list` from `start` on, and returns where they end.
 #[inline(always)]
 pub(super) fn append_ones<S: Simd>(
@@ -73,26 +92,27 @@ pub(super) fn append_ones<S: Simd>(
     }
 }
 
-/// x86 has one instruction for the product, which is several times as fast as widening.
+/// AVX2 and AVX-512 have single instructions for these operations.
 #[cfg(target_arch = "x86_64")]
 mod x86 {
-    use std::arch::x86_64::{__m256i, __m512i, _mm256_mulhrs_epi16, _mm512_mulhrs_epi16};
+    use std::arch::x86_64::*;
 
+    use bytemuck::cast;
     use fearless_simd::prelude::*;
     use fearless_simd::{Level, kernel};
 
-    use super::Shorts;
+    use super::{SHORTS, Shorts};
 
     kernel!(
         #[inline(always)]
-        fn with_avx512(avx512: Avx512, a: __m512i, b: __m512i) -> __m512i {
+        fn product_avx512(avx512: Avx512, a: __m512i, b: __m512i) -> __m512i {
             _mm512_mulhrs_epi16(a, b)
         }
     );
 
     kernel!(
         #[inline(always)]
-        fn with_avx2(avx2: Avx2, a: [__m256i; 2], b: [__m256i; 2]) -> [__m256i; 2] {
+        fn product_avx2(avx2: Avx2, a: [__m256i; 2], b: [__m256i; 2]) -> [__m256i; 2] {
             [
                 _mm256_mulhrs_epi16(a[0], b[0]),
                 _mm256_mulhrs_epi16(a[1], b[1]),
@@ -100,13 +120,49 @@ mod x86 {
         }
     );
 
+    kernel!(
+        #[inline(always)]
+        fn unpack_avx512(avx512: Avx512, a: __m512i, b: __m512i) -> [__m512i; 2] {
+            [_mm512_unpacklo_epi16(a, b), _mm512_unpackhi_epi16(a, b)]
+        }
+    );
+
+    kernel!(
+        #[inline(always)]
+        fn unpack_avx2(avx2: Avx2, a: [__m256i; 2], b: [__m256i; 2]) -> [__m256i; 4] {
+            [
+                _mm256_unpacklo_epi16(a[0], b[0]),
+                _mm256_unpacklo_epi16(a[1], b[1]),
+                _mm256_unpackhi_epi16(a[0], b[0]),
+                _mm256_unpackhi_epi16(a[1], b[1]),
+            ]
+        }
+    );
+
+    #[inline(always)]
+    pub fn interleave_blocks<S: Simd>(
+        simd: S,
+        a: Shorts<S>,
+        b: Shorts<S>,
+    ) -> Option<[Shorts<S>; 2]> {
+        let (a, b) = (a.to_array(), b.to_array());
+        let [first, second]: [[i16; SHORTS]; 2] = match simd.level() {
+            Level::Avx512(avx512) => cast(unpack_avx512(avx512, cast(a), cast(b))),
+            Level::Avx2(avx2) => cast(unpack_avx2(avx2, cast(a), cast(b))),
+            _ => return None,
+        };
+        Some([
+            Shorts::load_array(simd, first),
+            Shorts::load_array(simd, second),
+        ])
+    }
+
     #[inline(always)]
     pub fn fraction_product<S: Simd>(simd: S, a: Shorts<S>, b: Shorts<S>) -> Option<Shorts<S>> {
-        use bytemuck::cast;
         let (a, b) = (a.to_array(), b.to_array());
         let product = match simd.level() {
-            Level::Avx512(avx512) => cast(with_avx512(avx512, cast(a), cast(b))),
-            Level::Avx2(avx2) => cast(with_avx2(avx2, cast(a), cast(b))),
+            Level::Avx512(avx512) => cast(product_avx512(avx512, cast(a), cast(b))),
+            Level::Avx2(avx2) => cast(product_avx2(avx2, cast(a), cast(b))),
             _ => return None,
         };
         Some(Shorts::load_array(simd, product))

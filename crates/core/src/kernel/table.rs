@@ -165,7 +165,7 @@ impl Tables {
                 sparse.replaces_rows = false;
                 sparse.forget_weights();
             }
-            _ => self.sparse = SparseLinks::of(self.isa, mask),
+            _ => self.sparse = SparseLinks::of(self.isa, mask, self.sparse.as_ref()),
         }
     }
 

@@ -6,12 +6,16 @@ use fearless_simd::dispatch;
 
 use crate::kernel::bits::{BitRows, transpose_square};
 use crate::kernel::grid::{Mask, TILE};
-use crate::kernel::lanes::Isa;
+use crate::kernel::lanes::{Isa, LANES};
 use crate::kernel::shorts::{LIST_SLACK, SHORTS, append_ones};
-use crate::kernel::table::{Direction, tiles_per_block};
+use crate::kernel::table::{Direction, LARGEST_BLOCK, tiles_per_block};
 
-/// A step adds links this many at a time, so each list is filled up to a multiple of this with weights of zero.
+/// A step adds links this many at a time, so each list is filled up to a multiple of this.
 pub(super) const BURST: usize = 4;
+/// The source of the entries that fill up a list. It lies past every block, and is never on.
+const FILLER: u16 = LARGEST_BLOCK as u16;
+/// The bytes that a step keeps for each source. Sources are listed as multiples of this, which spares a step the product.
+pub(super) const SPACING: usize = 32;
 
 /// For each block of source units and then each target unit, the sources that the target is linked to.
 #[derive(Clone)]
@@ -20,7 +24,8 @@ pub(super) struct Lists {
     pub block_size: usize,
     /// The number of target units, rounded up to whole lines.
     pub targets: usize,
-    /// Counted from the start of the block, in rising order within each list.
+    /// `SPACING` times each source's number within its block, in rising order within each list. The entries of
+    /// all lists together fill whole vectors.
     pub sources: Vec<u16>,
     /// The entries of each list, without those that fill it up.
     pub entries: Vec<Range<u32>>,
@@ -31,6 +36,12 @@ pub(super) struct List {
     pub target: usize,
     pub first_source: usize,
     pub entries: Range<usize>,
+}
+
+/// The bursts that hold these entries.
+#[inline(always)]
+pub(super) fn bursts(entries: &Range<u32>) -> Range<usize> {
+    entries.start as usize / BURST..(entries.end as usize).div_ceil(BURST)
 }
 
 impl Lists {
@@ -54,11 +65,15 @@ impl Lists {
                     end = append_ones(simd, &mut sources, end, word, (tile * TILE) as u16);
                 }
                 entries.push(start as u32..end as u32);
-                sources[end..end + BURST].fill(0);
+                sources[end..end + BURST].fill(FILLER);
                 end = end.next_multiple_of(BURST);
             }
         });
         sources.truncate(end);
+        sources.resize(end.next_multiple_of(LANES), FILLER);
+        sources
+            .iter_mut()
+            .for_each(|source| *source *= SPACING as u16);
         Self {
             block_size: block_tiles * TILE,
             targets,
@@ -69,6 +84,17 @@ impl Lists {
 
     pub fn blocks(&self) -> usize {
         self.entries.len() / self.targets
+    }
+
+    /// The number within its block of an entry's source.
+    #[inline(always)]
+    pub fn source(&self, entry: usize) -> usize {
+        usize::from(self.sources[entry]) / SPACING
+    }
+
+    #[inline(always)]
+    pub fn of_block(&self, block: usize) -> &[Range<u32>] {
+        &self.entries[block * self.targets..][..self.targets]
     }
 
     #[inline(always)]

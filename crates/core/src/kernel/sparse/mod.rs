@@ -8,6 +8,7 @@ mod costs;
 mod link_update;
 mod lists;
 mod step;
+mod subset_sums;
 #[cfg(test)]
 mod tests;
 mod weights;
@@ -19,8 +20,8 @@ use fearless_simd::dispatch;
 use self::costs::Costs;
 pub(super) use self::link_update::LinkTerms;
 use self::lists::Lists;
-pub(super) use self::step::StateLanes;
 use self::step::Step;
+use self::subset_sums::SubsetSums;
 use self::weights::Addresses;
 use super::bits::BitRows;
 use super::grid::{Grid, Mask};
@@ -39,16 +40,16 @@ pub struct SparseLinks {
     /// By `Direction`. Each is made when it first pays, and lasts as long as the mask.
     lists: [OnceLock<Lists>; 2],
     addresses: OnceLock<Addresses>,
-    /// By `Direction`, a weight for each entry of the lists.
-    weights: [OnceLock<Vec<i16>>; 2],
+    /// By `Direction`, the weights of each burst of the lists.
+    weights: [OnceLock<SubsetSums>; 2],
     /// True while only the listed weights are kept up to date, and the rows of the tables are not.
     pub(super) replaces_rows: bool,
     costs: Costs,
 }
 
 impl SparseLinks {
-    /// Returns `None` if the mask is too dense for lists.
-    pub(super) fn of(isa: Isa, mask: &Mask) -> Option<Self> {
+    /// Returns `None` if the mask is too dense for lists. `before` has the links of the last batch, if it was sparse.
+    pub(super) fn of(isa: Isa, mask: &Mask, before: Option<&Self>) -> Option<Self> {
         let links = dispatch!(isa.0, _simd => mask.count(mask.visible()));
         let is_sparse = links as f64 <= HIGHEST_DENSITY * (mask.hidden() * mask.visible()) as f64;
         is_sparse.then(|| Self {
@@ -58,7 +59,7 @@ impl SparseLinks {
             addresses: OnceLock::new(),
             weights: Default::default(),
             replaces_rows: false,
-            costs: Costs::new(mask, links),
+            costs: Costs::new(isa, mask, links, before.map(|before| &before.costs)),
         })
     }
 
@@ -82,14 +83,15 @@ impl SparseLinks {
     pub(super) fn should_sum(
         &self,
         direction: Direction,
-        chains: usize,
+        states: &BitRows,
         rows: usize,
         table: &Table,
     ) -> bool {
-        let saving = self.costs.note_step(chains, rows, table.width);
+        let is_quicker = self.costs.note_step(direction, states, rows, table.width);
         let has_lists = self.lists[direction as usize].get().is_some();
+        let has_weights = self.weights[direction as usize].get().is_some();
         self.replaces_rows
-            || saving > 0 && (has_lists || self.costs.has_repaid_lists(direction, saving))
+            || is_quicker && (has_weights || self.costs.repays_picking(direction, has_lists))
     }
 
     /// Makes `totals` the sums that `states` give the other layer.
@@ -98,18 +100,18 @@ impl SparseLinks {
         tables: &Tables,
         direction: Direction,
         states: &BitRows,
-        lanes: &mut StateLanes,
         totals: &mut Totals,
     ) {
         let lists = self.lists(direction);
-        let weights = self.weights[direction as usize]
-            .get_or_init(|| weights::from_rows(lists, tables.table(direction.opposite())));
+        let weights = self.weights[direction as usize].get_or_init(|| {
+            weights::from_rows(self.isa, lists, tables.table(direction.opposite()))
+        });
         let step = Step {
             lists,
             weights,
             states,
         };
-        step.sum(self.isa, tables.table(direction), lanes, totals);
+        step.sum(self.isa, tables.table(direction), totals);
     }
 
     /// Decides, after a batch, whether the next batch should do without the rows of the tables.
@@ -125,5 +127,6 @@ impl SparseLinks {
     /// Must be called when the rows of the tables have been filled anew.
     pub(super) fn forget_weights(&mut self) {
         self.weights = Default::default();
+        self.costs.end_batch();
     }
 }

@@ -1,44 +1,60 @@
-//! One layer's sums, link by link. A link adds its weight in the chains where its other end is on.
+//! One layer's sums, a burst of links at a time, for up to 64 chains at once.
 
+use std::cell::RefCell;
 use std::ops::Range;
 
+use bytemuck::{Pod, Zeroable};
 use fearless_simd::prelude::*;
-use fearless_simd::{dispatch, mask16x32};
+use fearless_simd::{dispatch, u8x16, u8x32, u16x16};
 
-use super::lists::{BURST, Lists};
-use crate::kernel::bits::{BitRows, transpose_square};
-use crate::kernel::fill::transpose_shorts;
+use super::lists::{BURST, Lists, SPACING, bursts};
+use super::subset_sums::{ByteTable, SubsetSums};
+use crate::kernel::bits::BitRows;
 use crate::kernel::grid::TILE;
 use crate::kernel::lanes::{Isa, Line};
 use crate::kernel::shorts::{SHORTS, Shorts};
 use crate::kernel::sums::Totals;
-use crate::kernel::table::{LARGEST_BLOCK, Table};
+use crate::kernel::table::Table;
+use crate::kernel::transpose::transpose_shorts;
 
-/// A line for each source unit of a block. A lane's highest bit is the unit's state in one chain, and its lowest bit
-/// is the state in the chain 32 places later. With two chains in a lane, a block nearly fits in the L1 cache.
-#[derive(Clone, Default)]
-pub(in crate::kernel) struct StateLanes(Vec<Line>);
+/// One source unit's state in 64 chains, with four bits of room for each chain. Lane `l` has the chains `l`, `l + 16`,
+/// `l + 32` and `l + 48`, at the bits `CHAIN_BITS`. Those of a whole block of sources fit in the L1 cache.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, align(32))]
+struct Nibbles([u16; SPACING / 2]);
+
+const CHAIN_BITS: [u32; 4] = [0, 8, 4, 12];
+
+/// More than a block needs, so that no 16-bit offset needs a bounds check.
+type Room = [Nibbles; ROOM];
+const ROOM: usize = (1 << 16) / SPACING + 1;
+
+thread_local! {
+    static STATES: RefCell<Vec<Nibbles>> = RefCell::new(bytemuck::zeroed_vec(ROOM));
+}
 
 /// What one layer's sums are computed from.
 #[derive(Clone, Copy)]
 pub(super) struct Step<'a> {
     pub lists: &'a Lists,
-    pub weights: &'a [i16],
+    pub weights: &'a SubsetSums,
     pub states: &'a BitRows,
 }
 
 impl Step<'_> {
     /// Writes `totals` in the shape that adding the rows of `table` gives them.
-    pub fn sum(self, isa: Isa, table: &Table, lanes: &mut StateLanes, totals: &mut Totals) {
+    pub fn sum(self, isa: Isa, table: &Table, totals: &mut Totals) {
         let chains = self.states.len();
         totals.shape_for(table, chains.next_multiple_of(SHORTS));
-        lanes.0.resize(LARGEST_BLOCK, Line::ZERO);
-        dispatch!(isa.0, simd => for first_chain in (0..chains).step_by(2 * SHORTS) {
+        STATES.with_borrow_mut(|lanes| {
+ let lanes = &mut lanes.as_chunks_mut().0[0];
+        for first_chain in (0..chains).step_by(2 * SHORTS) {
             if chains - first_chain > SHORTS {
-                self.sum_chains::<_, 2>(simd, first_chain, &mut lanes.0, totals);
+                dispatch!(isa.0, simd => self.sum_chains::<_, 2>(simd, first_chain, lanes, totals));
             } else {
-                self.sum_chains::<_, 1>(simd, first_chain, &mut lanes.0, totals);
+                dispatch!(isa.0, simd => self.sum_chains::<_, 1>(simd, first_chain, lanes, totals));
             }
+        }
         });
     }
 
@@ -48,22 +64,33 @@ impl Step<'_> {
         self,
         simd: S,
         first_chain: usize,
-        lanes: &mut [Line],
+        lanes: &mut Room,
         totals: &mut Totals,
     ) {
         let Self { lists, states, .. } = self;
         let sources = lists.sources.as_chunks::<BURST>().0;
-        let weights = &self.weights.as_chunks::<BURST>().0[..sources.len()];
+        let [low, high] = self.weights.bytes();
+        let (low, high) = (&low[..sources.len()], &high[..sources.len()]);
         let (block_tiles, chain_stride) = (lists.block_size / TILE, totals.blocks * totals.width);
         let mut squares = [[Line::ZERO; SHORTS]; N];
         for block in 0..totals.blocks {
             let tiles = block * block_tiles..states.stride().min((block + 1) * block_tiles);
             spread(simd, states, first_chain, tiles, lanes);
-            for line in 0..totals.width {
-                for place in 0..SHORTS {
-                    let entries = lists.get(block, line * SHORTS + place).entries;
-                    let bursts = entries.start / BURST..entries.end.div_ceil(BURST);
-                    let sums = add_links(simd, &sources[bursts.clone()], &weights[bursts], lanes);
+            for (line, entries) in lists
+                .of_block(block)
+                .as_chunks::<SHORTS>()
+                .0
+                .iter()
+                .enumerate()
+            {
+                for (place, entries) in entries.iter().enumerate() {
+                    let bursts = bursts(entries);
+                    let sums = add_links::<S, N>(
+                        simd,
+                        &sources[bursts.clone()],
+                        [&low[bursts.clone()], &high[bursts]],
+                        lanes,
+                    );
                     for (square, sums) in squares.iter_mut().zip(sums) {
                         square[place].store(sums);
                     }
@@ -71,58 +98,95 @@ impl Step<'_> {
                 for (group, square) in squares.iter().enumerate() {
                     let first =
                         (first_chain + group * SHORTS) * chain_stride + block * totals.width + line;
-                    transpose_shorts(
-                        simd,
-                        (square, 1),
-                        (&mut totals.lines[first..], chain_stride),
-                    );
+                    transpose_shorts(simd, square, &mut totals.lines[first..], chain_stride);
                 }
             }
         }
     }
 }
 
-/// Writes the line of each source unit of these tiles, as [`StateLanes`] describes it.
+/// Writes the [`Nibbles`] of each source unit of these tiles.
 #[inline(always)]
 fn spread<S: Simd>(
     simd: S,
     states: &BitRows,
     first_chain: usize,
     tiles: Range<usize>,
-    lanes: &mut [Line],
+    lanes: &mut [Nibbles],
 ) {
-    let off = Shorts::splat(simd, 0);
-    for (tile, lanes) in tiles.zip(lanes.chunks_mut(TILE)) {
-        let mut square = [0; TILE];
-        for (word, chain) in square.iter_mut().zip(first_chain..states.len()) {
-            *word = states.row(chain)[tile];
+    let zero = u16x16::splat(simd, 0);
+    let rows = &states.words()[first_chain * states.stride()..];
+    for (tile, lanes) in tiles.zip(lanes.as_chunks_mut::<TILE>().0) {
+        let mut words = [0_u64; 64];
+        for (word, row) in words.iter_mut().zip(rows.chunks_exact(states.stride())) {
+            *word = row[tile];
         }
-        transpose_square(&mut square);
-        for (line, chains) in lanes.iter_mut().zip(square) {
-            let first = mask16x32::from_bitmask(simd, chains).select(off | i16::MIN, off);
-            let second = mask16x32::from_bitmask(simd, chains >> SHORTS).select(off | 1, off);
-            line.store(first | second);
+        // For each 16 units and then each 16 chains, a lane for each chain and a bit for each unit.
+        let mut bits = [[zero; 4]; 4];
+        let parts: &[[[u16; 16]; 4]; 4] = bytemuck::cast_ref(&words);
+        for (chains, [a, b, c, d]) in parts.iter().enumerate() {
+            let first =
+                u16x16::load_array_ref(simd, a).deinterleave(u16x16::load_array_ref(simd, b));
+            let second =
+                u16x16::load_array_ref(simd, c).deinterleave(u16x16::load_array_ref(simd, d));
+            (bits[0][chains], bits[2][chains]) = first.0.deinterleave(second.0);
+            (bits[1][chains], bits[3][chains]) = first.1.deinterleave(second.1);
+        }
+        for (mut bits, lanes) in bits.into_iter().zip(lanes.as_chunks_mut::<16>().0) {
+            for lanes in lanes.as_chunks_mut::<4>().0 {
+                let mut four_units = zero;
+                for (bits, place) in bits.iter_mut().zip(CHAIN_BITS) {
+                    four_units |= (*bits & 0xf) << place;
+                    *bits >>= 4;
+                }
+                for unit in lanes {
+                    (four_units & 0x1111).store_array(&mut unit.0);
+                    four_units >>= 1;
+                }
+            }
         }
     }
 }
 
-/// One target unit's sum in the first 32 chains, and in the second 32.
+/// One target unit's sum in each 32 chains.
 #[inline(always)]
-fn add_links<S: Simd>(
+fn add_links<S: Simd, const N: usize>(
     simd: S,
     sources: &[[u16; BURST]],
-    weights: &[[i16; BURST]],
-    lanes: &[Line],
-) -> [Shorts<S>; 2] {
-    let [mut first, mut second] = [Shorts::splat(simd, 0); 2];
-    for (sources, weights) in sources.iter().zip(weights) {
-        for (&source, weight) in sources.iter().zip(weights) {
-            let weight = Shorts::splat(simd, *weight);
-            let states: Shorts<S> = lanes[usize::from(source)].load(simd);
-            first += (states >> 15) & weight;
-            second += states * weight;
+    [low_bytes, high_bytes]: [&[ByteTable]; 2],
+    lanes: &Room,
+) -> [Shorts<S>; N] {
+    // A lane holds the bytes of two chains. The low bytes are added as whole lanes, and the second chain's also alone,
+    // so that no carry is lost. The high bytes may wrap round.
+    let zero = u16x16::splat(simd, 0);
+    let (mut both_low, mut second_low, mut high) = ([zero; N], [zero; N], [zero.to_bytes(); N]);
+    let lanes: &[u8] = bytemuck::cast_slice(lanes);
+    for ((sources, low_bytes), high_bytes) in sources.iter().zip(low_bytes).zip(high_bytes) {
+        let mut subsets = zero;
+        for &source in sources.iter().rev() {
+            let states = u8x32::from_slice(simd, &lanes[source.into()..][..SPACING]);
+            subsets = subsets + subsets + states.bitcast::<u16x16<S>>();
+        }
+        for group in 0..N {
+            let of_group = (subsets >> (4 * group as u32)) & 0x0f0f;
+            let low: u16x16<S> = look_up(low_bytes, of_group.to_bytes()).bitcast();
+            both_low[group] += low;
+            second_low[group] += low >> 8;
+            high[group] += look_up(high_bytes, of_group.to_bytes());
         }
     }
-    // The highest bits have added 2¹⁵ times `first` to `second`.
-    [first, second - (first << 15)]
+    let mut sums = [Shorts::splat(simd, 0); N];
+    for group in 0..N {
+        let high: u16x16<S> = high[group].bitcast();
+        let first = both_low[group] + ((high - second_low[group]) << 8);
+        let second = second_low[group] + (high & 0xff00);
+        sums[group] = first.combine(second).bitcast();
+    }
+    sums
+}
+
+#[inline(always)]
+fn look_up<S: Simd>(bytes: &ByteTable, subsets: u8x32<S>) -> u8x32<S> {
+    u8x32::block_splat(u8x16::load_array_ref(subsets.simd, bytes))
+        .swizzle_dyn_within_blocks(subsets)
 }

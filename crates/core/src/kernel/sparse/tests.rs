@@ -83,13 +83,7 @@ fn lists_give_the_sums_that_whole_rows_give() {
                     ..Totals::default()
                 };
                 let sparse = tables.sparse().unwrap();
-                sparse.sum(
-                    tables,
-                    direction,
-                    &states,
-                    &mut StateLanes::default(),
-                    &mut totals,
-                );
+                sparse.sum(tables, direction, &states, &mut totals);
                 for (chain, target) in
                     (0..count).flat_map(|chain| (0..targets).map(move |target| (chain, target)))
                 {
@@ -119,7 +113,9 @@ fn lists_give_the_sums_that_whole_rows_give() {
 fn chains_are_the_same_whichever_way_each_step_is_summed() {
     for isa in Isa::available() {
         let ((weights, mask), biases) = (model([150, 300], 0.05), [150, 300].map(Vector::zeros));
-        let mixed = Tables::new(isa, &weights, &mask, Precision::Sampling);
+        let mut mixed = Tables::new(isa, &weights, &mask, Precision::Sampling);
+        // With its own costs, an instruction set that cannot shuffle bytes would never use the lists.
+        mixed.sparse.as_mut().unwrap().costs.percents = [100, 100];
         let mut only_rows = mixed.clone();
         only_rows.sparse = None;
         let run = |tables: &Tables| {

@@ -3,27 +3,36 @@
 //! Each pass over the links does one small thing, since a processor then works on many links at once.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{dispatch, f32x4};
+use fearless_simd::{dispatch, f32x4, i32x16};
 
 use super::SparseLinks;
-use super::lists::{BURST, Lists};
-use crate::kernel::fill::{dither, round_one};
+use super::lists::{BURST, Lists, SPACING, bursts};
+use super::subset_sums::{Shuffles, SubsetSums};
+use crate::kernel::fill::dither;
 use crate::kernel::grid::{Grid, TILE};
+use crate::kernel::lanes::{Floats, Isa, ROUND};
 use crate::kernel::shorts::SHORTS;
 use crate::kernel::table::{Direction, Table};
 
 /// Picks the weights out of `by_target`, the table in which each target unit has a row.
-pub(super) fn from_rows(lists: &Lists, by_target: &Table) -> Vec<i16> {
+pub(super) fn from_rows(isa: Isa, lists: &Lists, by_target: &Table) -> SubsetSums {
     let mut weights = vec![0; lists.sources.len()];
     for list in lists.iter() {
         let first_line = list.target * by_target.stride + list.first_source / SHORTS;
         let row: &[i16] = bytemuck::cast_slice(&by_target.lines[first_line..]);
         let sources = &lists.sources[list.entries.clone()];
         for (weight, &source) in weights[list.entries].iter_mut().zip(sources) {
-            *weight = row[usize::from(source)];
+            *weight = row[usize::from(source) / SPACING].into();
         }
     }
-    weights
+    let mut sums = SubsetSums::default();
+    dispatch!(isa.0, simd => {
+        let (shuffles, weights) = (Shuffles::new(simd), weights.as_chunks().0);
+        for (weights, lines) in weights.iter().zip(sums.lines(weights.len())) {
+            shuffles.write(i32x16::load_array_ref(simd, weights), lines);
+        }
+    });
+    sums
 }
 
 /// Where the entries of the lists find their weights in the model.
@@ -57,7 +66,7 @@ impl Addresses {
             let pixel = list.target;
             let next_twins = &mut next_twins[pixel / up.block_size * up.targets..];
             for entry in list.entries {
-                let unit = list.first_source + usize::from(down.sources[entry]);
+                let unit = list.first_source + down.source(entry);
                 let twin = next_twins[unit] as usize;
                 next_twins[unit] += 1;
                 addresses.places[entry] =
@@ -79,17 +88,22 @@ impl SparseLinks {
         let downward = gather(weights.values(), &addresses.places, &addresses.fillers[1]);
         let upward = gather(&downward, &addresses.twins, &addresses.fillers[0]);
         let (per_step, mut reach) = (1.0 / step, 0);
-        self.weights = [(Direction::Up, upward), (Direction::Down, downward)].map(|(direction, values)| {
-            let (lists, dithers) = (self.lists(direction), &addresses.dithers[direction as usize]);
-            let mut rounded = vec![0; values.len()];
+        for (direction, values) in [(Direction::Up, upward), (Direction::Down, downward)] {
+            let mut sums = self.weights[direction as usize].take().unwrap_or_default();
+            let (lists, dithers) = (
+                self.lists(direction),
+                &self.addresses().dithers[direction as usize],
+            );
             dispatch!(self.isa.0, simd => {
                 reach = reach.max(reach_of(simd, lists, &values));
-                for ((rounded, &value), &dither) in rounded.iter_mut().zip(&values).zip(dithers) {
-                    *rounded = round_one(value, per_step, dither);
+                let (shuffles, values) = (Shuffles::new(simd), values.as_chunks().0);
+                for ((values, dithers), lines) in values.iter().zip(dithers.as_chunks().0).zip(sums.lines(values.len())) {
+                    let steps = Floats::load_array_ref(simd, values) * per_step + Floats::load_array_ref(simd, dithers);
+                    shuffles.write((steps + ROUND).bitcast(), lines);
                 }
             });
-            rounded.into()
-        });
+            self.weights[direction as usize] = sums.into();
+        }
         f32::from_bits(reach)
     }
 
@@ -102,7 +116,7 @@ impl SparseLinks {
             let row: &mut [i16] =
                 bytemuck::cast_slice_mut(&mut table.lines[list.target * table.stride..]);
             for entry in list.entries {
-                row[list.first_source + usize::from(lists.sources[entry])] = weights[entry];
+                row[list.first_source + lists.source(entry)] = weights.weight(entry);
             }
         }
     }
@@ -120,11 +134,10 @@ fn gather(values: &[f32], places: &[u32], fillers: &[u32]) -> Vec<f32> {
 /// The bits of the largest reach of any list. As integers, the bits sort like the floats, with NaN highest.
 #[inline(always)]
 fn reach_of<S: Simd>(simd: S, lists: &Lists, values: &[f32]) -> u32 {
-    let (bursts, mut largest) = (values.as_chunks::<BURST>().0, 0);
+    let (values, mut largest) = (values.as_chunks::<BURST>().0, 0);
     for entries in &lists.entries {
         let [mut signed, mut sizes] = [f32x4::splat(simd, 0.0); 2];
-        for burst in &bursts[entries.start as usize / BURST..(entries.end as usize).div_ceil(BURST)]
-        {
+        for burst in &values[bursts(entries)] {
             let weights = f32x4::load_array_ref(simd, burst);
             signed += weights;
             sizes += weights.abs();

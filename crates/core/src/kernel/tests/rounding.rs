@@ -30,11 +30,10 @@ fn the_coarse_sigmoid_is_within_its_margin_for_every_input() {
             let inputs: [i16; SHORTS] = std::array::from_fn(|lane| first + lane as i16);
             let chances = dispatch!(isa.0, simd => coarse_sigmoid(simd, Shorts::load_array(simd, inputs)).to_array());
             for (input, chance) in inputs.into_iter().zip(chances) {
-                // Inputs are cut towards zero or rounded, and the largest stand for all beyond them.
+                // Inputs are within one step, and the largest stand for all beyond them.
                 let ends = match f64::from(input) {
                     far if far.abs() > 24_000.0 => [far - far.signum(), far * 1e9],
-                    0.0 => [-1.0, 1.0],
-                    cut => [cut - 0.5 * cut.signum(), cut + cut.signum()],
+                    near => [near - 1.0, near + 1.0],
                 };
                 for end in ends {
                     let truth = 65_536.0 * sigmoid(end / f64::from(INPUT_STEPS)) - 32_768.0;

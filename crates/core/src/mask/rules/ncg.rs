@@ -11,7 +11,8 @@ use rand::RngExt;
 use serde::{Deserialize, Serialize};
 
 use crate::kernel::{
-    Floats, Grid, LinkUpdate, LinkVector, Presence, Rescore, StateSource, Switches,
+    Floats, Grid, LinkUpdate, LinkVector, Presence, Rescore, StateSource, Switches, at_least,
+    at_most,
 };
 use crate::mask::rule::{About, Change, LineSetting, LinkScores, Rule};
 use crate::mask::wiring::Wiring;
@@ -75,9 +76,10 @@ impl Step {
 impl Rescore for Step {
     #[inline(always)]
     fn rescore<S: Simd>(self, simd: S, links: LinkVector<S>) -> (Floats<S>, Presence<S>) {
-        let strength = (links.score + links.pull * (self.rate * links.scale))
-            .max(0.0)
-            .min(1.0);
+        let strength = at_most(
+            at_least(links.score + links.pull * (self.rate * links.scale), 0.0),
+            1.0,
+        );
         let threshold = links.present.select(
             Floats::splat(simd, self.off_below),
             Floats::splat(simd, self.on_at),
