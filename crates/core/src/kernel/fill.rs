@@ -1,13 +1,12 @@
 //! Writing the tables: one pass masks the weights, rounds them, transposes them and bounds their sums.
 
-use std::ops::Range;
 use std::slice::ChunksMut;
 
 use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 
 use super::grid::{Grid, Mask, TILE, Tile};
-use super::lanes::{Floats, LANES, Line, ROUND, prefetch};
+use super::lanes::{Floats, Isa, LANES, Line, ROUND, prefetch, with_quarters};
 use super::shorts::{SHORTS, Shorts};
 use super::table::{Format, Table, Tables};
 use super::transpose::{transpose_floats, transpose_shorts};
@@ -32,9 +31,42 @@ const DITHER_PERIOD: usize = 1024;
 /// to pixel.
 const DITHER_SHIFT: usize = 177;
 
-/// Fills both tables in their current format, which may be too fine for these weights. Returns the reach: the most that
-/// the rows of one block can add to an input or subtract from it.
-pub(super) fn fill(tables: &mut Tables, weights: &Grid, mask: &Mask) -> f32 {
+/// Fills tables of floats. Returns the size of the largest acting weight, or NaN if any is NaN.
+pub(super) fn fill_floats(
+    isa: Isa,
+    weights: &Grid,
+    mask: &Mask,
+    up: &mut Table,
+    down: &mut Table,
+) -> f32 {
+    let visible = weights.visible();
+    f32::from_bits(dispatch!(isa.0, simd => {
+        // As integers, the bits of sizes sort like the floats, with NaN highest.
+        let mut largest = Floats::splat(simd, 0.0).to_bits();
+        for (tile, (weights, mask)) in weights.cells.chunks(visible).zip(mask.cells.chunks(visible)).enumerate() {
+            let lines = 4 * tile..up.width.min(4 * tile + 4);
+            for first in (0..visible).step_by(LANES) {
+                with_quarters!(lines.len() * LANES, N => for pixel in first..visible.min(first + LANES) {
+                    let row = &mut up.lines[pixel * up.stride..][lines.clone()];
+                    for (acting, line) in weights[pixel].load_masked::<_, N>(simd, mask[pixel]).into_iter().zip(row) {
+                        largest = largest.max(acting.abs().to_bits());
+                        line.store(acting);
+                    }
+                });
+                for line in lines.clone() {
+                    let from = (&up.lines[first * up.stride + line..], up.stride);
+                    let to = (&mut down.lines[line * LANES * down.stride + first / LANES..], down.stride);
+                    transpose_floats(simd, from, to);
+                }
+            }
+        }
+        largest.reduce_max()
+    }))
+}
+
+/// Returns the reach: the most that the rows of one block can add to an input or subtract from it. If the tables hold
+/// shorts, this also fills them, although their step may be too fine for these weights.
+pub(super) fn fill_shorts(tables: &mut Tables, weights: &Grid, mask: &Mask) -> f32 {
     let (up, down) = (&mut tables.up, &mut tables.down);
     dispatch!(tables.isa.0, simd => match tables.format {
         Format::Float => fill_as::<_, false>(simd, 1.0, weights, mask, up, down),
@@ -89,7 +121,6 @@ fn fill_as<S: Simd, const FIXED: bool>(
         signed: zero,
         sizes: zero,
     };
-    let per_tile = if FIXED { 2 } else { 4 };
     let (mut reach, mut squares) = (0, [[Line::ZERO; BAND]; 2]);
     // Backwards, since the weights that were updated last are still in cache.
     for first_tile in (0..tiles).step_by(tiles_per_block).rev() {
@@ -113,30 +144,18 @@ fn fill_as<S: Simd, const FIXED: bool>(
                     dither: first * DITHER_SHIFT + tile * TILE,
                     ahead: &weights.cells[next.min(weights.cells.len() - pixels)..][..pixels],
                 };
-                let first_line = tile * per_tile;
+                let first_line = 2 * tile;
                 let rows = up.lines[first * up.stride + first_line..].chunks_mut(up.stride);
                 let totals = (of_units, &mut of_pixels);
                 // Only the last tile can be narrow. The others are quicker with a constant width.
-                if up.width >= first_line + per_tile {
-                    band.write::<S, FIXED>(simd, per_step, (rows, &mut squares), per_tile, totals);
+                if up.width >= first_line + 2 {
+                    band.write::<S, FIXED>(simd, per_step, (rows, &mut squares), 2, totals);
                 } else {
-                    band.write::<S, FIXED>(
-                        simd,
-                        per_step,
-                        (rows, &mut squares),
-                        up.width - first_line,
-                        totals,
-                    );
+                    band.write::<S, FIXED>(simd, per_step, (rows, &mut squares), 1, totals);
                 }
-                let lines = first_line..up.width.min(first_line + per_tile);
-                if FIXED {
-                    for (line, square) in lines.zip(&squares) {
-                        let columns =
-                            &mut down.lines[line * SHORTS * down.stride + first / SHORTS..];
-                        transpose_shorts(simd, square, columns, down.stride);
-                    }
-                } else {
-                    transpose_band(simd, up, down, first..first + pixels, lines);
+                for (line, square) in (first_line..up.width).zip(&squares).filter(|_| FIXED) {
+                    let columns = &mut down.lines[line * SHORTS * down.stride + first / SHORTS..];
+                    transpose_shorts(simd, square, columns, down.stride);
                 }
             }
             for totals in &of_pixels[..pixels] {
@@ -163,8 +182,8 @@ struct Band<'a> {
 }
 
 impl Band<'_> {
-    /// Writes the first `lines` of each row, and adds the weights to the totals of their units and pixels. Rounded
-    /// weights are also written to `squares`.
+    /// Adds the weights to the totals of their units and pixels. If `FIXED`, it also rounds them into the first `lines`
+    /// of each row, and into `squares`.
     #[inline(always)]
     fn write<S: Simd, const FIXED: bool>(
         &self,
@@ -191,10 +210,6 @@ impl Band<'_> {
                     let rounded = round(simd, &acting, per_step, dither, half);
                     line.store(rounded);
                     squares[half][pixel].store(rounded);
-                }
-            } else {
-                for (acting, line) in acting.into_iter().zip(&mut row[..lines]) {
-                    line.store(acting);
                 }
             }
         }
@@ -226,22 +241,4 @@ fn round<S: Simd>(
 /// The dither of one link.
 pub(super) fn dither(unit: usize, pixel: usize) -> f32 {
     DITHER[(pixel * DITHER_SHIFT + unit) % DITHER_PERIOD]
-}
-
-/// Copies these `lines` of the rows of these `pixels` from `up` to `down`, when the tables hold floats.
-#[inline(always)]
-fn transpose_band<S: Simd>(
-    simd: S,
-    up: &Table,
-    down: &mut Table,
-    pixels: Range<usize>,
-    lines: Range<usize>,
-) {
-    for first in pixels.step_by(LANES) {
-        for line in lines.clone() {
-            let from = &up.lines[first * up.stride + line..];
-            let to = &mut down.lines[line * LANES * down.stride + first / LANES..];
-            transpose_floats(simd, (from, up.stride), (to, down.stride));
-        }
-    }
 }

@@ -17,6 +17,9 @@ use super::update::Rates;
 /// The number of pixels whose gradients are summed together, and then used while they are still in the L1 cache.
 pub(super) const BAND: usize = 32;
 
+/// Up to this many hidden units and this many rows, adding a term costs less than deciding whether to add it.
+const TINY: [usize; 2] = [16, 32];
+
 /// Both phases of a batch, sorted by pixel: `G[·, j]` is `scale` times the sum of `value · hidden[row]` over the
 /// terms of pixel `j`. The data's terms are positive and the chains' negative.
 #[derive(Clone)]
@@ -197,12 +200,14 @@ impl Phases {
     /// Sorts the terms by pixel, once both phases are set. If the tables are rounded and the data is binary, the terms
     /// are rounded too, with draws from `stream`. A discriminative gradient is too small to round.
     pub fn finish(&mut self, tables: &Tables, stream: RandomStream) {
-        self.ever_lit.fill(0);
-        for row in self.lit.rows() {
-            self.ever_lit
-                .iter_mut()
-                .zip(row)
-                .for_each(|(ever, lit)| *ever |= lit);
+        for (tile, ever) in self.ever_lit.iter_mut().enumerate() {
+            let words = self
+                .lit
+                .words()
+                .iter()
+                .skip(tile)
+                .step_by(self.lit.stride());
+            *ever = words.fold(0, |ever, lit| ever | lit);
         }
         for label in self.label_units() {
             self.ever_lit[label / TILE] |= 1 << (label % TILE);
@@ -214,7 +219,15 @@ impl Phases {
             self.rounded = Some(rounded);
         } else {
             self.rounded = None;
-            self.sort();
+            let is_binary = self.data_values.rows() == 0 && self.chain_values.rows() == 0;
+            let is_tiny = self.lit.units() <= TILE
+                && self.hidden.units() <= TINY[0]
+                && self.pairs() <= TINY[1];
+            if is_binary && self.labels.is_none() && is_tiny {
+                self.list_every_row();
+            } else {
+                self.sort();
+            }
         }
     }
 
@@ -257,6 +270,29 @@ impl Phases {
             velocity,
         );
         self.link_terms = terms;
+    }
+
+    /// Gives every pixel of a tiny model a term for every row, so that no loop has a length that is hard to predict.
+    /// Where the pixel is off the term is −0, and adding that changes no bit.
+    fn list_every_row(&mut self) {
+        let ([of_data, of_chain], pairs) = (self.shares(), self.pairs());
+        let (pixels, each) = (self.lit.units(), self.batch + self.chains);
+        self.terms.resize(pixels * each, Term::default());
+        let rows = (0..self.batch).chain(pairs..pairs + self.chains);
+        for (place, row) in rows.enumerate() {
+            let (first_tile, mut lit) = ((row * self.hidden.stride) as u32, self.lit.words()[row]);
+            let values = [-0.0, if row < pairs { of_data } else { -of_chain }];
+            for pixel in 0..pixels {
+                self.terms[pixel * each + place] = Term {
+                    first_tile,
+                    value: values[(lit & 1) as usize],
+                };
+                lit >>= 1;
+            }
+        }
+        for (pixel, bound) in self.bounds.iter_mut().enumerate() {
+            *bound = pixel * each;
+        }
     }
 
     fn sort(&mut self) {

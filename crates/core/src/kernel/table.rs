@@ -10,7 +10,7 @@ use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 
 use super::bits::BitRows;
-use super::fill::fill;
+use super::fill::{fill_floats, fill_shorts};
 use super::grid::{Grid, Mask, Matrix, TILE};
 use super::lanes::{Floats, Isa, LANES, Line};
 use super::shorts::{SHORTS, to_floats};
@@ -129,8 +129,8 @@ pub struct Tables {
     /// Present if the rows are integers and the mask is sparse.
     pub(super) sparse: Option<SparseLinks>,
     may_round: bool,
-    /// The most that the rows of one block can add to an input or subtract from it. It is NaN if any weight is NaN.
-    reach: f32,
+    /// While the rows are floats, the size of the largest acting weight. It is NaN if any is NaN.
+    largest: f32,
 }
 
 impl Tables {
@@ -149,7 +149,7 @@ impl Tables {
             down: Table::new(hidden, visible, format),
             sparse: None,
             may_round,
-            reach: 0.0,
+            largest: 0.0,
         };
         tables.refresh(weights, mask);
         tables
@@ -179,11 +179,11 @@ impl Tables {
         {
             sparse.choose_layout(weights, velocity);
             if sparse.replaces_rows {
-                self.reach = sparse.round_weights(weights, step);
+                let reach = sparse.round_weights(weights, step);
                 let formats =
-                    [1.0 - DOUBT, 1.0 + DOUBT].map(|factor| Format::finest(self.reach * factor));
+                    [1.0 - DOUBT, 1.0 + DOUBT].map(|factor| Format::finest(reach * factor));
                 if formats != [self.format; 2] {
-                    // Near a change of format, only the reach that `fill` gives may decide.
+                    // Near a change of format, only the reach that `fill_shorts` gives may decide.
                     self.fill_rows(weights, mask);
                     match (self.format, &mut self.sparse) {
                         (Format::Fixed { step }, Some(sparse)) => {
@@ -212,19 +212,21 @@ impl Tables {
     }
 
     fn fill_rows(&mut self, weights: &Grid, mask: &Mask) {
-        // The format seldom changes, so fill the rows in the previous format while finding the reach, and fill them
-        // again only if needed.
-        self.reach = fill(self, weights, mask);
-        let format = Format::finest(self.reach);
-        if !self.may_round || format == self.format {
-            return;
+        if self.may_round {
+            // The format seldom changes, so fill the rows in the previous format while finding the reach, and fill
+            // them again only if needed.
+            let format = Format::finest(fill_shorts(self, weights, mask));
+            if format.per_line() != self.format.per_line() {
+                self.up = Table::new(weights.visible(), weights.hidden(), format);
+                self.down = Table::new(weights.hidden(), weights.visible(), format);
+            }
+            if std::mem::replace(&mut self.format, format) != format && format != Format::Float {
+                fill_shorts(self, weights, mask);
+            }
         }
-        if format.per_line() != self.format.per_line() {
-            self.up = Table::new(weights.visible(), weights.hidden(), format);
-            self.down = Table::new(weights.hidden(), weights.visible(), format);
+        if self.format == Format::Float {
+            self.largest = fill_floats(self.isa, weights, mask, &mut self.up, &mut self.down);
         }
-        self.format = format;
-        fill(self, weights, mask);
     }
 
     /// The step to which the acting weights are rounded, or `None` if they are floats.
@@ -238,8 +240,7 @@ impl Tables {
     /// True if no acting weight is NaN and all are smaller in size than `limit`. `limit` must exceed any weight that
     /// the 16-bit format can hold.
     pub fn are_below(&self, limit: f32) -> bool {
-        let weights: &[f32] = bytemuck::cast_slice(&self.up.lines);
-        self.reach < limit || weights.iter().all(|weight| weight.abs() < limit)
+        self.format != Format::Float || self.largest < limit
     }
 
     /// Each row of `sums` becomes `C·x` for real-valued rows `x`.

@@ -82,7 +82,7 @@ impl Addresses {
 
 impl SparseLinks {
     /// Rounds the present links' weights into the lists of both directions. Returns the reach, which can differ in
-    /// its last digits from the one that `fill` gives.
+    /// its last digits from the one that `fill_shorts` gives.
     pub(in crate::kernel) fn round_weights(&mut self, weights: &Grid, step: f32) -> f32 {
         let addresses = self.addresses();
         let downward = gather(weights.values(), &addresses.places, &addresses.fillers[1]);
