@@ -94,16 +94,16 @@ const fn most_lines<S: Simd>() -> usize {
     }
 }
 
-/// The tiles of rows, and the lines of each row, in a patch of the table that fits in the L1 cache.
-const PATCH: [usize; 2] = [2, 4];
+/// The tiles of rows, and the lines of each row, in a patch of the table about as large as an L1 cache.
+const PATCH: [usize; 2] = [3, 3];
 
 /// Whether to take the table a patch at a time through all chains, given the number of `rows` to add. That pays if many
 /// chains use each row. Otherwise wide strips are quickest, even if they outgrow the cache. The gain was measured with
-/// AVX2 only.
+/// AVX2 and WebAssembly. AVX-512 keeps whole rows of totals in its registers instead.
 #[inline(always)]
 fn is_quicker_in_patches<S: Simd>(change: StateChange<'_>, rows: usize) -> bool {
     let (chains, sources) = (change.now.len(), change.now.units());
-    SHORTS / S::i16s::LEN == 2 && rows >= 4 * sources && 12 * rows >= chains * sources
+    S::i16s::LEN < SHORTS && rows >= 4 * sources && 12 * rows >= chains * sources
 }
 
 impl Flips {

@@ -3,7 +3,7 @@
 mod messages;
 mod pool;
 pub(super) mod side;
-mod small_models;
+mod whole_slices;
 pub(super) mod worker;
 
 use std::cell::{Cell, RefCell};
@@ -16,7 +16,7 @@ use web_time::Instant;
 
 use self::messages::Work;
 use self::pool::Report;
-use self::small_models::{EarlyMeasurement, Waiting};
+use self::whole_slices::{EarlyMeasurement, Waiting};
 use super::handle::{Order, Outlets, Request};
 use super::options::Options;
 use super::scheduler::{Input, Scheduler};
@@ -143,7 +143,7 @@ fn start(shared: Rc<RefCell<State>>, state: &mut State, id: TaskId, task: Task) 
 fn run_task((task, ByIdentity(data)): (Task, ByIdentity<Dataset>)) {
     let worker = WebWorker(Instant::now());
     worker::give(&match task {
-        Task::Train(slice) => small_models::train(slice, &data, &worker),
+        Task::Train(slice) => whole_slices::train(slice, &data, &worker),
         measurement => (measurement.run(&data, &worker), Vec::new()),
     });
 }

@@ -1,5 +1,6 @@
-//! Training a small model to its next measurement, and measuring it, takes less time than sending a message. So the
-//! worker trains for a whole slice, and makes the measurements that fall due before the scheduler asks for them.
+//! A slice stops at every kept moment and measurement, but a worker that stops must wait for the page. So the worker
+//! trains on past kept moments. Measuring a small model takes less time than a message, so the worker also makes those
+//! measurements, before the scheduler asks for them.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -63,6 +64,7 @@ pub fn train(
                     .map(|values| EarlyMeasurement(due.clone(), values)),
             );
         }
+        let needs_page = !is_small && !trained.output.due.is_empty();
         let has_moved = so_far
             .as_ref()
             .map(|earlier| earlier.rows)
@@ -74,7 +76,7 @@ pub fn train(
             (trained.from, trained.seconds) = (earlier.from, earlier.seconds + trained.seconds);
         }
         let is_over = trained.is_finished || trained.fault.is_some() || trained.rows >= next.until;
-        if !is_small || !has_moved || is_over || worker.elapsed() >= next.longest {
+        if needs_page || !has_moved || is_over || worker.elapsed() >= next.longest {
             return (TaskResult::Trained(trained), premade);
         }
         slice = Slice {
