@@ -234,7 +234,7 @@ fn two_cores() -> Result<()> {
 
 /// Time against the share of links, under a fixed random mask and from small weights.
 fn densities() -> Result<()> {
-    const PERCENTS: [u32; 8] = [100, 50, 30, 20, 10, 5, 2, 1];
+    const PERCENTS: [u32; 9] = [100, 70, 50, 30, 20, 10, 5, 2, 1];
     for steps in [10, 1] {
         let start = |percent: u32| {
             large_with(&format!(
@@ -248,7 +248,7 @@ fn densities() -> Result<()> {
             .map(start)
             .collect::<Result<Vec<_>>>()?;
         let mut best = [f64::MAX; PERCENTS.len()];
-        for _ in 0..2 {
+        for _ in 0..3 {
             for (best, start) in best.iter_mut().zip(&starts) {
                 *best = best.min(seconds(|| train(start, EPOCH, 1, &mut |_| {})));
             }

@@ -127,17 +127,26 @@ fn frames() -> Result<()> {
         repeat: false,
         modifiers: egui::Modifiers::NONE,
     };
+    // As in the real window, a frame is built only once the app has asked for it.
+    let (asks, asked) = crossbeam_channel::unbounded();
+    context.set_request_repaint_callback(move |request| {
+        _ = asks.send(Instant::now().checked_add(request.delay))
+    });
     let mut moves = Vec::new();
     while moves.len() < 41 && app.rows_on_screen().context("nothing is on screen")? > 0 {
-        let began = Instant::now();
+        asked.try_iter().for_each(drop);
+        let (began, mut due) = (Instant::now(), None);
         let mut changed = frame(&context, &mut app, vec![rewind.clone()]);
         // The mask matrix is the largest picture and the last to arrive.
         while changed < 784 * 500 && began.elapsed() < Duration::from_secs(1) {
             std::thread::sleep(Duration::from_millis(2));
-            changed = frame(&context, &mut app, Vec::new());
+            due = asked.try_iter().flatten().chain(due).min();
+            if due.take_if(|due| *due <= Instant::now()).is_some() {
+                changed = frame(&context, &mut app, Vec::new());
+            }
         }
         moves.push(began.elapsed());
-        for _ in 0..5 {
+        for _ in 0..15 {
             std::thread::sleep(Duration::from_millis(20));
             frame(&context, &mut app, Vec::new());
         }

@@ -184,18 +184,13 @@ impl<'a> Painter<'a> {
     }
 
     pub fn links(mask: &'a Mask, colour: Rgb, dark: bool) -> Self {
+        let colours = [empty(dark), colour];
         Self {
             legend: Legend {
                 scale: None,
                 keys: keys([(colour, "link"), (empty(dark), "no link")]),
             },
-            colour: Box::new(move |unit, pixel| {
-                if mask.get(unit, pixel) {
-                    colour
-                } else {
-                    empty(dark)
-                }
-            }),
+            colour: Box::new(move |unit, pixel| colours[usize::from(mask.get(unit, pixel))]),
         }
     }
 

@@ -35,6 +35,8 @@ use rbmscope_lab::runner::{Command, Listener, Wake};
 const FRAME: Duration = Duration::from_millis(80);
 /// A longer interval for software rendering, where each frame takes CPU time from training.
 const SOFTWARE_FRAME: Duration = Duration::from_millis(220);
+/// For this long after a press, pictures are shown as soon as they are ready.
+const PROMPT_SECONDS: f64 = 0.25;
 
 pub struct Launch {
     /// What to open at launch. `None` opens the first preset.
@@ -48,13 +50,14 @@ pub struct Launch {
 struct WindowHandle {
     context: Context,
     frame: Duration,
-    playing: Arc<AtomicBool>,
+    /// True while training runs and the user waits for nothing, so that frames may be far apart.
+    can_wait: Arc<AtomicBool>,
     failures: Sender<String>,
 }
 
 impl Listener for WindowHandle {
     fn wake(&self) {
-        let delay = if self.playing.load(Ordering::Relaxed) {
+        let delay = if self.can_wait.load(Ordering::Relaxed) {
             self.frame
         } else {
             FRAME / 16
@@ -86,13 +89,15 @@ pub struct App {
     fragment: String,
     threads: usize,
     wake: Wake,
-    playing: Arc<AtomicBool>,
+    can_wait: Arc<AtomicBool>,
+    /// When a key or a button was last down, by the context's clock.
+    last_press: f64,
 }
 
 impl App {
     pub fn new(context: &Context, storage: Option<&dyn eframe::Storage>, launch: Launch) -> Self {
         theme::install(context);
-        let playing = Arc::new(AtomicBool::new(false));
+        let can_wait = Arc::new(AtomicBool::new(false));
         let (reports, failures) = Failures::new();
         let wake: Wake = Arc::new(WindowHandle {
             context: context.clone(),
@@ -101,7 +106,7 @@ impl App {
             } else {
                 SOFTWARE_FRAME
             },
-            playing: playing.clone(),
+            can_wait: can_wait.clone(),
             failures: reports,
         });
         let preferences = storage
@@ -122,7 +127,8 @@ impl App {
             fragment: String::new(),
             threads: launch.threads,
             wake,
-            playing,
+            can_wait,
+            last_press: f64::NEG_INFINITY,
         };
         app.leave(Departure::Open(
             launch.target.unwrap_or_else(|| PRESETS[0].name.into()),
@@ -168,8 +174,19 @@ impl App {
                     .finished
                     .extend(guide.finished().map(str::to_owned));
             }
-            self.playing
-                .store(session.scene.update.playing, Ordering::Relaxed);
+            let since_press = context.input(|input| {
+                let is_key =
+                    |event: &egui::Event| matches!(event, egui::Event::Key { pressed: true, .. });
+                if input.pointer.any_down()
+                    || input.pointer.any_released()
+                    || input.events.iter().any(is_key)
+                {
+                    self.last_press = input.time;
+                }
+                input.time - self.last_press
+            });
+            let can_wait = session.scene.update.playing && since_press > PROMPT_SECONDS;
+            self.can_wait.store(can_wait, Ordering::Relaxed);
         }
         self.recovery.poll();
         self.failures.listen();

@@ -16,11 +16,19 @@ const PATIENCE: Duration = Duration::from_secs(2);
 /// The argument is an error if no thread could be started. The job is then called on the caller's thread.
 type Job = Box<dyn FnOnce(std::io::Result<()>) + Send>;
 
-/// This channel has no capacity, so a job goes only to an idle thread and never queues behind a long job.
-static IDLE: LazyLock<(Sender<Job>, Receiver<Job>)> = LazyLock::new(|| bounded(0));
+/// Threads of one priority. The channel has no capacity, so a job goes only to an idle thread and never queues behind a
+/// long job.
+struct Threads {
+    idle: (Sender<Job>, Receiver<Job>),
+    gives_way: bool,
+}
+
+/// Quick work, such as a picture, comes before training, since the user is waiting for it.
+static QUICK: LazyLock<Threads> = LazyLock::new(|| Threads::new(false));
+static LONG: LazyLock<Threads> = LazyLock::new(|| Threads::new(true));
 
 pub(in crate::runner) fn run_in_worker<J: Listed>(input: J::Input, control: Control<J::Output>) {
-    run(Box::new(move |thread| {
+    LONG.run(Box::new(move |thread| {
         control.run(thread, |control| J::run(input, control))
     }));
 }
@@ -30,26 +38,42 @@ pub(in crate::runner) fn when_ready<A: Send + 'static>(
     awaited: Receiver<A>,
     then: impl FnOnce(Option<A>) + Send + 'static,
 ) {
-    run(Box::new(move |_| then(awaited.recv().ok())));
+    LONG.run(Box::new(move |_| then(awaited.recv().ok())));
 }
 
+/// Runs work that takes a few milliseconds.
 pub(in crate::runner) fn run(job: Job) {
-    let Err(refused) = IDLE.0.try_send(job) else {
-        return;
-    };
-    let (hand_over, handed) = bounded::<Job>(1);
-    let thread = std::thread::Builder::new().spawn(move || {
-        give_way_to_the_window();
-        let later = std::iter::from_fn(|| IDLE.1.recv_timeout(PATIENCE).ok());
-        handed
-            .recv()
-            .into_iter()
-            .chain(later)
-            .for_each(|job| job(Ok(())));
-    });
-    match thread {
-        Ok(_) => _ = hand_over.send(refused.into_inner()),
-        Err(error) => refused.into_inner()(Err(error)),
+    QUICK.run(job);
+}
+
+impl Threads {
+    fn new(gives_way: bool) -> Self {
+        Self {
+            idle: bounded(0),
+            gives_way,
+        }
+    }
+
+    fn run(&'static self, job: Job) {
+        let Err(refused) = self.idle.0.try_send(job) else {
+            return;
+        };
+        let (hand_over, handed) = bounded::<Job>(1);
+        let thread = std::thread::Builder::new().spawn(move || {
+            if self.gives_way {
+                give_way_to_the_window();
+            }
+            let later = std::iter::from_fn(|| self.idle.1.recv_timeout(PATIENCE).ok());
+            handed
+                .recv()
+                .into_iter()
+                .chain(later)
+                .for_each(|job| job(Ok(())));
+        });
+        match thread {
+            Ok(_) => _ = hand_over.send(refused.into_inner()),
+            Err(error) => refused.into_inner()(Err(error)),
+        }
     }
 }
 
