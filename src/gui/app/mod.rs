@@ -7,16 +7,14 @@ mod notices;
 mod observing;
 mod outcomes;
 mod outline;
+mod pace;
 
 use std::path::PathBuf;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
 
-use crossbeam_channel::Sender;
 use egui::{CentralPanel, Context, Panel, Ui};
 
 use self::leaving::UnsavedWorkGuard;
+use self::pace::Pace;
 use super::action::{Action, Departure, DisplayChange, Notice};
 use super::dialogs::{Answer, OpenDialog, choices};
 use super::failures::Failures;
@@ -29,14 +27,7 @@ use super::recovery::Recovery;
 use super::session::Session;
 use super::{keys, panels, theme, touch};
 use rbmscope_lab::experiment::presets::PRESETS;
-use rbmscope_lab::runner::{Command, Listener, Wake};
-
-/// The shortest interval between repaints during training, unless user input asks for one.
-const FRAME: Duration = Duration::from_millis(80);
-/// A longer interval for software rendering, where each frame takes CPU time from training.
-const SOFTWARE_FRAME: Duration = Duration::from_millis(220);
-/// For this long after a press, pictures are shown as soon as they are ready.
-const PROMPT_SECONDS: f64 = 0.25;
+use rbmscope_lab::runner::{Command, Wake};
 
 pub struct Launch {
     /// What to open at launch. `None` opens the first preset.
@@ -44,31 +35,6 @@ pub struct Launch {
     pub threads: usize,
     /// Where recovery copies are kept.
     pub recovery: Option<PathBuf>,
-}
-
-/// Lets background threads request a repaint and report failures.
-struct WindowHandle {
-    context: Context,
-    frame: Duration,
-    /// True while training runs and the user waits for nothing, so that frames may be far apart.
-    can_wait: Arc<AtomicBool>,
-    failures: Sender<String>,
-}
-
-impl Listener for WindowHandle {
-    fn wake(&self) {
-        let delay = if self.can_wait.load(Ordering::Relaxed) {
-            self.frame
-        } else {
-            FRAME / 16
-        };
-        self.context.request_repaint_after(delay);
-    }
-
-    fn report(&self, failure: &str) {
-        self.failures.send(failure.to_owned()).ok();
-        self.wake();
-    }
 }
 
 pub struct App {
@@ -89,26 +55,15 @@ pub struct App {
     fragment: String,
     threads: usize,
     wake: Wake,
-    can_wait: Arc<AtomicBool>,
-    /// When a key or a button was last down, by the context's clock.
-    last_press: f64,
+    pace: Pace,
 }
 
 impl App {
     pub fn new(context: &Context, storage: Option<&dyn eframe::Storage>, launch: Launch) -> Self {
         theme::install(context);
-        let can_wait = Arc::new(AtomicBool::new(false));
         let (reports, failures) = Failures::new();
-        let wake: Wake = Arc::new(WindowHandle {
-            context: context.clone(),
-            frame: if crate::gui::system::has_graphics_card() {
-                FRAME
-            } else {
-                SOFTWARE_FRAME
-            },
-            can_wait: can_wait.clone(),
-            failures: reports,
-        });
+        let pace = Pace::new(context, crate::gui::system::has_graphics_card(), reports);
+        let wake = pace.wake();
         let preferences = storage
             .and_then(|storage| eframe::get_value(storage, eframe::APP_KEY))
             .unwrap_or_default();
@@ -127,8 +82,7 @@ impl App {
             fragment: String::new(),
             threads: launch.threads,
             wake,
-            can_wait,
-            last_press: f64::NEG_INFINITY,
+            pace,
         };
         app.leave(Departure::Open(
             launch.target.unwrap_or_else(|| PRESETS[0].name.into()),
@@ -174,19 +128,7 @@ impl App {
                     .finished
                     .extend(guide.finished().map(str::to_owned));
             }
-            let since_press = context.input(|input| {
-                let is_key =
-                    |event: &egui::Event| matches!(event, egui::Event::Key { pressed: true, .. });
-                if input.pointer.any_down()
-                    || input.pointer.any_released()
-                    || input.events.iter().any(is_key)
-                {
-                    self.last_press = input.time;
-                }
-                input.time - self.last_press
-            });
-            let can_wait = session.scene.update.playing && since_press > PROMPT_SECONDS;
-            self.can_wait.store(can_wait, Ordering::Relaxed);
+            self.pace.follow(session.scene.update.playing);
         }
         self.recovery.poll();
         self.failures.listen();
