@@ -4,7 +4,8 @@
 //! digits. Either way an epoch is 60,000 rows.
 //!
 //! `peers.py` uses two more commands: `rows` writes the training rows, a byte for each pixel, and `epoch CASE` the
-//! seconds of one epoch. `densities` and `patterns` run only those parts. `RBMSCOPE_BENCH_ISA=AVX2` chooses another instruction set than the best.
+//! seconds of one epoch. `densities`, `patterns` and `others` run only those parts.
+//! `RBMSCOPE_BENCH_ISA=AVX2` chooses another instruction set than the best.
 
 use std::collections::BTreeMap;
 use std::io::Write;
@@ -160,7 +161,7 @@ fn main() -> Result<()> {
         Some("rows") => write_rows(),
         Some("patterns") => patterns(),
         Some("densities") => densities(),
-
+        Some("others") => others(),
         Some("epoch") => {
             let start = large(arguments.get(2).context("name a case")?)?;
             println!("{}", seconds(|| train(&start, EPOCH, 1, &mut |_| {})));
@@ -295,9 +296,11 @@ fn others() -> Result<()> {
     println!("bas4, 10,000 epochs of CD-10: {small:.3} s");
     let exact = estimate(&trainer("data.source = 'bas5'")?, Estimator::Exact);
     println!("Exact ln Z of 25×25: {exact:.3} s");
-    let mut trained = large("CD-10")?;
-    (0..1200).try_for_each(|_| trained.step())?;
-    let quick = estimate(&trained, Estimator::Ais(Effort::Quick));
-    println!("Quick AIS of 784×500: {quick:.2} s");
+    for case in ["CD-10", "CD-10 at 10 %", "CD-10 at 2 %"] {
+        let mut trained = large(case)?;
+        (0..1200).try_for_each(|_| trained.step())?;
+        let quick = estimate(&trained, Estimator::Ais(Effort::Quick));
+        println!("Quick AIS of 784×500 after {case}: {quick:.2} s");
+    }
     Ok(())
 }

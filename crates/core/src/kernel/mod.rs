@@ -8,6 +8,7 @@ mod bits;
 mod centering;
 mod chains;
 mod coarse_inputs;
+mod coarse_sigmoid;
 mod column_links;
 mod energy;
 mod enumerate;

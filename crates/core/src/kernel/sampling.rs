@@ -1,6 +1,6 @@
 //! Sampling a layer: a unit is on if its draw is below its probability.
 //!
-//! A 16-bit sigmoid and the first 16 bits of the draw settle that for all but about one unit in 1,500. Those that
+//! A 16-bit sigmoid and the first 16 bits of the draw settle that for all but about one unit in 1,200. Those that
 //! are too close to call are settled in `f64`, so the result is exact, however rare a pixel is.
 
 use fearless_simd::dispatch;
@@ -9,14 +9,12 @@ use fearless_simd::prelude::*;
 use super::activation::{Activation, sigmoid};
 use super::bits::{BitRows, low_bits, ones_of_word};
 use super::coarse_inputs::{CoarseInputs, INPUT_STEPS, from_floats};
+use super::coarse_sigmoid::{MARGIN, coarse_sigmoid, coarse_sigmoids};
 use super::grid::{Matrix, TILE};
 use super::lanes::{LANES, Line};
 use super::random::RandomStream;
-use super::shorts::{SHORTS, Shorts, fraction_product};
+use super::shorts::{SHORTS, Shorts};
 use super::sums::Sums;
-
-/// The error of `coarse_sigmoid` is always less than this, in the units of its result.
-pub(super) const MARGIN: i8 = 30;
 
 /// How a layer is sampled once. Row `c` gets the draws of chain `first_chain + c`.
 #[derive(Clone, Copy)]
@@ -128,9 +126,7 @@ impl Draw<'_> {
             .zip(close.chunks_exact_mut(stride));
         for (row, (on, close)) in rows.enumerate() {
             inputs.write_row(simd, sums, row, chances.as_flattened_mut());
-            for chance in chances.as_flattened_mut() {
-                chance.store(coarse_sigmoid(simd, chance.load(simd)));
-            }
+            coarse_sigmoids(simd, chances.as_flattened_mut());
             let mut draws = self.stream.coarse_draws(simd, self.first_chain + row);
             for ([first, second], (on, close)) in chances.iter().zip(on.iter_mut().zip(close)) {
                 let first = first
@@ -182,23 +178,4 @@ fn compare<S: Simd>(simd: S, inputs: Shorts<S>, draws: Shorts<S>) -> [u32; 2] {
     let leads = low.saturating_narrow(high);
     let on = leads.simd_gt(MARGIN).to_bitmask() as u32;
     [on, leads.simd_gt(-MARGIN).to_bitmask() as u32 ^ on]
-}
-
-/// About `2¹⁶·σ(input / INPUT_STEPS) − 2¹⁵`.
-#[inline(always)]
-pub(super) fn coarse_sigmoid<S: Simd>(simd: S, input: Shorts<S>) -> Shorts<S> {
-    /// Past an input of 10.5, σ is within 2 units of its limit.
-    const LARGEST: u16 = 21_504;
-    /// The tail `2σ(−|x|)` is the eighth power of this polynomial in `|x|/8 − ½`, highest term first.
-    const ROOT: [i16; 5] = [-25_510, 3726, 10_645, -21_110, 21_610];
-    let size = input.unsigned_abs().min(LARGEST);
-    let place = (size + size - 16_384).cast_signed();
-    let mut tail = Shorts::splat(simd, ROOT[0]);
-    for &coefficient in &ROOT[1..] {
-        tail = fraction_product(simd, tail, place) + coefficient;
-    }
-    for _ in 0..3 {
-        tail = fraction_product(simd, tail, tail);
-    }
-    tail ^ i16::MAX ^ (input >> 15)
 }

@@ -34,6 +34,10 @@ pub(super) fn fraction_product<S: Simd>(simd: S, a: Shorts<S>, b: Shorts<S>) -> 
     if let Some(product) = wasm::fraction_product(simd, a, b) {
         return product;
     }
+    #[cfg(target_arch = "aarch64")]
+    if let Some(product) = neon::fraction_product(simd, a, b) {
+        return product;
+    }
     let ((low, high), half) = (a.widening_mul(b), i32x16::splat(simd, 1 << 14));
     ((low + half) >> 15).narrow((high + half) >> 15)
 }
@@ -186,6 +190,37 @@ mod wasm {
             let a = i16x8::from_slice(simd, &a[start..start + 8]);
             let b = i16x8::from_slice(simd, &b[start..start + 8]);
             let part: i16x8<S> = i16x8_q15mulr_sat(a.into(), b.into()).simd_into(simd);
+            part.store_slice(&mut product[start..start + 8]);
+        }
+        Some(Shorts::load_array(simd, product))
+    }
+}
+
+/// NEON also has a single instruction for the product.
+#[cfg(target_arch = "aarch64")]
+mod neon {
+    use std::arch::aarch64::{int16x8_t, vqrdmulhq_s16};
+
+    use fearless_simd::prelude::*;
+    use fearless_simd::{i16x8, kernel};
+
+    use super::Shorts;
+
+    kernel!(
+        #[inline(always)]
+        fn product_neon(neon: Neon, a: int16x8_t, b: int16x8_t) -> int16x8_t {
+            vqrdmulhq_s16(a, b)
+        }
+    );
+
+    #[inline(always)]
+    pub fn fraction_product<S: Simd>(simd: S, a: Shorts<S>, b: Shorts<S>) -> Option<Shorts<S>> {
+        let neon = simd.level().as_neon()?;
+        let (a, b, mut product) = (a.to_array(), b.to_array(), [0; super::SHORTS]);
+        for start in [0, 8, 16, 24] {
+            let a = i16x8::from_slice(neon, &a[start..start + 8]);
+            let b = i16x8::from_slice(neon, &b[start..start + 8]);
+            let part: i16x8<_> = product_neon(neon, a.into(), b.into()).simd_into(neon);
             part.store_slice(&mut product[start..start + 8]);
         }
         Some(Shorts::load_array(simd, product))

@@ -333,3 +333,11 @@ fn a_huge_weight_or_one_that_is_not_a_number_is_noticed() {
         }
     }
 }
+
+/// `.ci/avx512` reads the line that this prints.
+#[test]
+fn the_instruction_set_that_trains_is_among_those_that_are_tested() {
+    let names = Vec::from_iter(Isa::available().into_iter().map(Isa::name));
+    println!("Tested instruction sets: {}", names.join(", "));
+    assert_eq!(names.last(), Some(&Isa::best().name()));
+}

@@ -115,11 +115,10 @@ fn spread<S: Simd>(
     lanes: &mut [Nibbles],
 ) {
     let zero = u16x16::splat(simd, 0);
-    let rows = &states.words()[first_chain * states.stride()..];
     for (tile, lanes) in tiles.zip(lanes.as_chunks_mut::<TILE>().0) {
         let mut words = [0_u64; 64];
-        for (word, row) in words.iter_mut().zip(rows.chunks_exact(states.stride())) {
-            *word = row[tile];
+        for (word, chain) in words.iter_mut().zip(first_chain..states.len()) {
+            *word = states.row(chain)[tile];
         }
         // For each 16 units and then each 16 chains, a lane for each chain and a bit for each unit.
         let mut bits = [[zero; 4]; 4];

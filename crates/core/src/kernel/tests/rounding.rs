@@ -4,7 +4,8 @@ use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 
 use super::super::coarse_inputs::INPUT_STEPS;
-use super::super::sampling::{MARGIN, coarse_sigmoid};
+use super::super::coarse_sigmoid::{MARGIN, coarse_sigmoid, coarse_sigmoids};
+use super::super::lanes::Line;
 use super::super::shorts::{SHORTS, Shorts};
 use super::super::*;
 
@@ -29,7 +30,14 @@ fn the_coarse_sigmoid_is_within_its_margin_for_every_input() {
         for first in (i16::MIN..=i16::MAX).step_by(SHORTS) {
             let inputs: [i16; SHORTS] = std::array::from_fn(|lane| first + lane as i16);
             let chances = dispatch!(isa.0, simd => coarse_sigmoid(simd, Shorts::load_array(simd, inputs)).to_array());
-            for (input, chance) in inputs.into_iter().zip(chances) {
+            let mut line: [Line; 1] = bytemuck::cast(inputs);
+            dispatch!(isa.0, simd => coarse_sigmoids(simd, &mut line));
+            let of_line: [i16; SHORTS] = bytemuck::cast(line);
+            for (input, chance) in inputs
+                .into_iter()
+                .cycle()
+                .zip(chances.into_iter().chain(of_line))
+            {
                 // Inputs are within one step, and the largest stand for all beyond them.
                 let ends = match f64::from(input) {
                     far if far.abs() > 24_000.0 => [far - far.signum(), far * 1e9],
