@@ -39,29 +39,43 @@ pub(super) fn fill_floats(
     up: &mut Table,
     down: &mut Table,
 ) -> f32 {
+    dispatch!(isa.0, simd => copy_floats(simd, weights, mask, up, down))
+}
+
+#[inline(always)]
+fn copy_floats<S: Simd>(
+    simd: S,
+    weights: &Grid,
+    mask: &Mask,
+    up: &mut Table,
+    down: &mut Table,
+) -> f32 {
     let visible = weights.visible();
-    f32::from_bits(dispatch!(isa.0, simd => {
-        // As integers, the bits of sizes sort like the floats, with NaN highest.
-        let mut largest = Floats::splat(simd, 0.0).to_bits();
-        for (tile, (weights, mask)) in weights.cells.chunks(visible).zip(mask.cells.chunks(visible)).enumerate() {
-            let lines = 4 * tile..up.width.min(4 * tile + 4);
-            for first in (0..visible).step_by(LANES) {
-                with_quarters!(lines.len() * LANES, N => for pixel in first..visible.min(first + LANES) {
-                    let row = &mut up.lines[pixel * up.stride..][lines.clone()];
-                    for (acting, line) in weights[pixel].load_masked::<_, N>(simd, mask[pixel]).into_iter().zip(row) {
-                        largest = largest.max(acting.abs().to_bits());
-                        line.store(acting);
-                    }
-                });
-                for line in lines.clone() {
-                    let from = (&up.lines[first * up.stride + line..], up.stride);
-                    let to = (&mut down.lines[line * LANES * down.stride + first / LANES..], down.stride);
-                    transpose_floats(simd, from, to);
+    // As integers, the bits of sizes sort like the floats, with NaN highest.
+    let mut largest = Floats::splat(simd, 0.0).to_bits();
+    let blocks = weights
+        .cells
+        .chunks(visible)
+        .zip(mask.cells.chunks(visible));
+    for (tile, (weights, mask)) in blocks.enumerate() {
+        let lines = 4 * tile..up.width.min(4 * tile + 4);
+        for first in (0..visible).step_by(LANES) {
+            with_quarters!(lines.len() * LANES, N => for pixel in first..visible.min(first + LANES) {
+                let acting = weights[pixel].load_masked::<_, N>(simd, mask[pixel]);
+                let row = &mut up.lines[pixel * up.stride..][lines.clone()];
+                for (acting, line) in acting.into_iter().zip(row) {
+                    largest = largest.max(acting.abs().to_bits());
+                    line.store(acting);
                 }
+            });
+            for line in lines.clone() {
+                let from = &up.lines[first * up.stride + line..];
+                let to = &mut down.lines[line * LANES * down.stride + first / LANES..];
+                transpose_floats(simd, (from, up.stride), (to, down.stride));
             }
         }
-        largest.reduce_max()
-    }))
+    }
+    f32::from_bits(largest.reduce_max())
 }
 
 /// Returns the reach: the most that the rows of one block can add to an input or subtract from it. If the tables hold

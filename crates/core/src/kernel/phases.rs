@@ -17,8 +17,9 @@ use super::update::Rates;
 /// The number of pixels whose gradients are summed together, and then used while they are still in the L1 cache.
 pub(super) const BAND: usize = 32;
 
-/// Up to this many hidden units and this many rows, adding a term costs less than deciding whether to add it.
-const TINY: [usize; 2] = [16, 32];
+/// Within these limits, adding a term costs less than deciding whether to add it.
+const MOST_TINY_UNITS: usize = 16;
+const MOST_TINY_ROWS: usize = 32;
 
 /// Both phases of a batch, sorted by pixel: `G[·, j]` is `scale` times the sum of `value · hidden[row]` over the
 /// terms of pixel `j`. The data's terms are positive and the chains' negative.
@@ -221,8 +222,8 @@ impl Phases {
             self.rounded = None;
             let is_binary = self.data_values.rows() == 0 && self.chain_values.rows() == 0;
             let is_tiny = self.lit.units() <= TILE
-                && self.hidden.units() <= TINY[0]
-                && self.pairs() <= TINY[1];
+                && self.hidden.units() <= MOST_TINY_UNITS
+                && self.pairs() <= MOST_TINY_ROWS;
             if is_binary && self.labels.is_none() && is_tiny {
                 self.list_every_row();
             } else {

@@ -38,7 +38,8 @@ const CHECKING_A_WORD: usize = 400;
 fn percents(isa: Isa) -> [usize; 2] {
     match isa.name() {
         "AVX2" => [100, 100],
-        // Whole epochs take 1.5 to 1.8 times as long with AVX2. A sparse step uses no wider vectors than AVX2 has.
+        // Estimated: on a Zen 5, dense epochs take 1.5 to 1.8 times as long with AVX2. A sparse step uses no wider
+        // vectors than AVX2 has.
         "AVX-512" => [60, 100],
         // These cannot shuffle bytes.
         "SSE2" | "portable" => [140, 1000],

@@ -31,6 +31,10 @@ use super::table::{Direction, Table, Tables};
 
 /// Above this share of links, lists are seldom quicker.
 const HIGHEST_DENSITY: f64 = 0.5;
+/// A listed link takes about eleven times the memory of a weight. Past this many links, the lists may take no more
+/// memory than the weights do.
+const MANY_LINKS: usize = 2_000_000;
+const HIGHEST_DENSITY_OF_MANY: f64 = 1.0 / 11.0;
 
 /// The links of a sparse mask and their rounded weights, listed by unit.
 #[derive(Clone)]
@@ -51,7 +55,12 @@ impl SparseLinks {
     /// Returns `None` if the mask is too dense for lists. `before` has the links of the last batch, if it was sparse.
     pub(super) fn of(isa: Isa, mask: &Mask, before: Option<&Self>) -> Option<Self> {
         let links = dispatch!(isa.0, _simd => mask.count(mask.visible()));
-        let is_sparse = links as f64 <= HIGHEST_DENSITY * (mask.hidden() * mask.visible()) as f64;
+        let highest = if links > MANY_LINKS {
+            HIGHEST_DENSITY_OF_MANY
+        } else {
+            HIGHEST_DENSITY
+        };
+        let is_sparse = links as f64 <= highest * (mask.hidden() * mask.visible()) as f64;
         is_sparse.then(|| Self {
             isa,
             mask: mask.clone(),

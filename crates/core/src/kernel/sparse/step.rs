@@ -23,9 +23,10 @@ use crate::kernel::transpose::transpose_shorts;
 #[repr(C, align(32))]
 struct Nibbles([u16; SPACING / 2]);
 
+/// A byte holds a chain of the first 32 in its low half, and a chain of the second 32 in its high half.
 const CHAIN_BITS: [u32; 4] = [0, 8, 4, 12];
 
-/// More than a block needs, so that no 16-bit offset needs a bounds check.
+/// Room for the states of a block of sources. It is larger than any 16-bit offset, so that no load needs a bounds check.
 type Room = [Nibbles; ROOM];
 const ROOM: usize = (1 << 16) / SPACING + 1;
 
@@ -47,14 +48,14 @@ impl Step<'_> {
         let chains = self.states.len();
         totals.shape_for(table, chains.next_multiple_of(SHORTS));
         STATES.with_borrow_mut(|lanes| {
- let lanes = &mut lanes.as_chunks_mut().0[0];
-        for first_chain in (0..chains).step_by(2 * SHORTS) {
-            if chains - first_chain > SHORTS {
-                dispatch!(isa.0, simd => self.sum_chains::<_, 2>(simd, first_chain, lanes, totals));
-            } else {
-                dispatch!(isa.0, simd => self.sum_chains::<_, 1>(simd, first_chain, lanes, totals));
+            let lanes = &mut lanes.as_chunks_mut().0[0];
+            for first in (0..chains).step_by(2 * SHORTS) {
+                if chains - first > SHORTS {
+                    dispatch!(isa.0, simd => self.sum_chains::<_, 2>(simd, first, lanes, totals));
+                } else {
+                    dispatch!(isa.0, simd => self.sum_chains::<_, 1>(simd, first, lanes, totals));
+                }
             }
-        }
         });
     }
 
@@ -76,13 +77,8 @@ impl Step<'_> {
         for block in 0..totals.blocks {
             let tiles = block * block_tiles..states.stride().min((block + 1) * block_tiles);
             spread(simd, states, first_chain, tiles, lanes);
-            for (line, entries) in lists
-                .of_block(block)
-                .as_chunks::<SHORTS>()
-                .0
-                .iter()
-                .enumerate()
-            {
+            let lines = lists.of_block(block).as_chunks::<SHORTS>().0;
+            for (line, entries) in lines.iter().enumerate() {
                 for (place, entries) in entries.iter().enumerate() {
                     let bursts = bursts(entries);
                     let sums = add_links::<S, N>(

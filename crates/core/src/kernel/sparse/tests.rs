@@ -248,3 +248,15 @@ fn lists_follow_the_format_of_the_rows_as_weights_grow_until_they_diverge() {
     steps_of_lists.dedup();
     assert!(steps_of_lists.len() > 2 && !tables.are_below(1e6));
 }
+
+#[test]
+fn a_huge_mask_is_listed_only_if_its_lists_are_no_larger_than_its_weights() {
+    let is_listed = |visible: usize, every: usize| {
+        let mut mask = Mask::full(640, visible);
+        (0..mask.cells.len())
+            .filter(|cell| cell % every != 0)
+            .for_each(|cell| mask.cells[cell] = 0);
+        SparseLinks::of(Isa::best(), &mask, None).is_some()
+    };
+    assert!(is_listed(1000, 4) && !is_listed(40_000, 4) && is_listed(40_000, 12));
+}

@@ -96,11 +96,7 @@ impl SparseLinks {
             );
             dispatch!(self.isa.0, simd => {
                 reach = reach.max(reach_of(simd, lists, &values));
-                let (shuffles, values) = (Shuffles::new(simd), values.as_chunks().0);
-                for ((values, dithers), lines) in values.iter().zip(dithers.as_chunks().0).zip(sums.lines(values.len())) {
-                    let steps = Floats::load_array_ref(simd, values) * per_step + Floats::load_array_ref(simd, dithers);
-                    shuffles.write((steps + ROUND).bitcast(), lines);
-                }
+                round(simd, &values, per_step, dithers, &mut sums);
             });
             self.weights[direction as usize] = sums.into();
         }
@@ -119,6 +115,18 @@ impl SparseLinks {
                 row[list.first_source + lists.source(entry)] = weights.weight(entry);
             }
         }
+    }
+}
+
+/// Rounds the weights to whole steps as `fill_shorts` does, and writes their sums.
+#[inline(always)]
+fn round<S: Simd>(simd: S, weights: &[f32], per_step: f32, dithers: &[f32], sums: &mut SubsetSums) {
+    let (shuffles, weights) = (Shuffles::new(simd), weights.as_chunks().0);
+    let links = weights.iter().zip(dithers.as_chunks().0);
+    for ((weights, dithers), lines) in links.zip(sums.lines(weights.len())) {
+        let steps = Floats::load_array_ref(simd, weights) * per_step
+            + Floats::load_array_ref(simd, dithers);
+        shuffles.write((steps + ROUND).bitcast(), lines);
     }
 }
 
