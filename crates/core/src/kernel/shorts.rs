@@ -76,7 +76,10 @@ pub(super) fn append_ones<S: Simd>(
     // Only AVX-512 has a compress instruction.
     if S::i16s::LEN == SHORTS {
         let places = u8x64::from_fn(simd, |place| place as u8);
-        let (low, high) = places.compress(SimdMask::from_bitmask(simd, word)).widen();
+        // Lanes past the last entry may hold anything. With zeros there, Bochs 2.7 gets a full word wrong.
+        let (low, high) = places
+            .compress_merge(SimdMask::from_bitmask(simd, word), places)
+            .widen();
         (low + first).store_slice(&mut list[start..start + SHORTS]);
         if end - start > SHORTS {
             (high + first).store_slice(&mut list[start + SHORTS..][..SHORTS]);
