@@ -102,14 +102,13 @@ impl Pane for AgainstLinks {
             let has_quality = metrics
                 .iter()
                 .any(|&metric| scene.record.has_measured(metric));
+            let has_trained = scene.record.runs.iter().any(|run| run.rows > 0);
+            let has_times = (0..scene.record.plans.len())
+                .any(|arm| scene.record.costs(arm, Cost::Seconds, &[1])[0].is_some());
             ui.weak(match cost {
-                _ if !has_quality => {
-                    "Turn on labels under Data, or Likelihood under Measuring, to see this."
-                }
-                Some(Cost::Seconds) => {
-                    "No training has been timed yet. Results from earlier versions have no times."
-                }
-                _ => "This appears once the arms have been trained and measured.",
+                _ if !has_quality => "Turn on labels under Data, or Likelihood under Measuring, to see this.",
+                Some(Cost::Seconds) if has_trained && !has_times => "These results were saved without times.",
+                _ => "This appears from the first measurement after epoch 0. Train on, or move the timeline forward.",
             });
         }
         let room = ui.available_rect_before_wrap();

@@ -19,16 +19,19 @@ pub fn against_cost(
     cost: Cost,
     rows: u64,
 ) -> Option<Figure> {
-    let (label, unit, about) = match cost {
+    let (label, unit, brief, about) = match cost {
         Cost::Operations => (
             "Multiply-adds (billions)",
             1e9,
+            "Only links are counted",
             "An absent link costs no operations, unless the rule needs its gradient.",
         ),
         Cost::Seconds => (
             "Training time (seconds)",
             1.0,
-            "Times are summed over threads, and depend on the computer and its other work.",
+            "Sampling units takes the same time however few the links",
+            "Times are summed over threads, and depend on the computer and its other work. They fall less than operations \
+             do, since sampling the units takes the same time however few the links are.",
         ),
     };
     let x = Axis {
@@ -69,7 +72,8 @@ pub fn against_cost(
     figure.series.retain(|series| !series.points.is_empty());
     figure.series.first()?;
     figure.notes = notes(record, arms, metric, &figure);
-    figure.notes.push(Note::new("", about));
+    figure.notes.push(Note::new("Logarithmic axis", ""));
+    figure.notes.push(Note::new(brief, about));
     add_simple_models(record, metric, &mut figure);
     Some(figure)
 }
