@@ -108,7 +108,7 @@ impl Pane for AgainstLinks {
             ui.weak(match cost {
                 _ if !has_quality => "Turn on labels under Data, or Likelihood under Measuring, to see this.",
                 Some(Cost::Seconds) if has_trained && !has_times => "These results were saved without times.",
-                _ => "This appears from the first measurement after epoch 0. Train on, or move the timeline forward.",
+                _ => "The plot needs a measurement after epoch 0. Keep training, or move the timeline forward.",
             });
         }
         let room = ui.available_rect_before_wrap();

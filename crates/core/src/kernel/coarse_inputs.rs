@@ -17,7 +17,7 @@ const CERTAIN: i16 = 24_576;
 pub(super) struct CoarseInputs {
     gain: f32,
     scaling: Scaling,
-    /// Two lines for each 32 units, as `scaling` says.
+    /// Two lines for each 32 units. Each kind of `Scaling` says what they hold.
     bias: Vec<[Line; 2]>,
 }
 

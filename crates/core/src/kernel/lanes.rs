@@ -144,7 +144,7 @@ impl Tile {
         for (quarter, value) in values.iter_mut().enumerate() {
             *value = self.load(simd, quarter);
         }
-        // AVX-512 masks for free.
+        // A full mask needs no masking. With AVX-512 a masked load costs no more, so the test is left out.
         if S::f32s::LEN == LANES || present != u64::MAX {
             for (quarter, value) in values.iter_mut().enumerate() {
                 *value =

@@ -29,7 +29,7 @@ pub fn against_cost(
         Cost::Seconds => (
             "Training time (seconds)",
             1.0,
-            "Sampling units takes the same time however few the links",
+            "Fewer links do not make sampling the units quicker",
             "Times are summed over threads, and depend on the computer and its other work. They fall less than operations \
              do, since sampling the units takes the same time however few the links are.",
         ),

@@ -53,8 +53,12 @@ fn percents(isa: Isa) -> [usize; 2] {
 struct Tally(AtomicUsize);
 
 impl Tally {
-    fn add(&self, amount: usize) -> usize {
-        self.0.fetch_add(amount, Ordering::Relaxed) + amount
+    fn add(&self, amount: usize) {
+        self.0.fetch_add(amount, Ordering::Relaxed);
+    }
+
+    fn get(&self) -> usize {
+        self.0.load(Ordering::Relaxed)
     }
 
     fn take(&mut self) -> usize {
@@ -64,7 +68,7 @@ impl Tally {
 
 impl Clone for Tally {
     fn clone(&self) -> Self {
-        Self(self.add(0).into())
+        Self(self.get().into())
     }
 }
 
@@ -102,7 +106,7 @@ impl Costs {
             units: mask.hidden() + mask.visible(),
             words: mask.cells.len(),
             savings: [0, 1].map(|direction| Savings {
-                last_batch: before.map_or(0, |costs| costs.savings[direction].this_batch.add(0)),
+                last_batch: before.map_or(0, |costs| costs.savings[direction].this_batch.get()),
                 ..Savings::default()
             }),
             lost: Tally::default(),
@@ -150,7 +154,7 @@ impl Costs {
     /// The weights serve for one batch, and the lists until the mask changes.
     pub fn repays_picking(&self, direction: Direction, has_lists: bool) -> bool {
         let savings = &self.savings[direction as usize];
-        let expected = savings.this_batch.add(0).max(savings.last_batch);
+        let expected = savings.this_batch.get().max(savings.last_batch);
         let unpaid = if has_lists {
             0
         } else {
@@ -170,7 +174,7 @@ impl Costs {
         (2 * self.listing() + self.words * CHECKING_A_WORD) as isize
     }
 
-    /// Does nothing if no step has been noted since it was last called.
+    /// Adds this batch's savings to the earlier ones, and clears the tallies. A second call changes nothing.
     pub fn end_batch(&mut self) {
         if self.rows.take() == 0 {
             return;
@@ -188,7 +192,7 @@ impl Costs {
     /// Ends a batch, and returns whether the lists alone should serve the next. The layout changes once the other one
     /// would have saved what the change costs.
     pub fn note_batch(&mut self, only_lists: bool) -> bool {
-        let [rows, lost] = [&self.rows, &self.lost].map(|of| of.add(0));
+        let [rows, lost] = [&self.rows, &self.lost].map(Tally::get);
         self.end_batch();
         let picking: usize = self
             .savings

@@ -7,7 +7,6 @@ use fearless_simd::{dispatch, i32x4, i32x8, mask16x32};
 
 use super::SparseLinks;
 use super::lists::{BURST, Lists, SPACING, bursts};
-
 use crate::kernel::bits::{BitRows, ones_of_word, transpose_square};
 use crate::kernel::grid::{Grid, Mask, TILE};
 use crate::kernel::lanes::Line;

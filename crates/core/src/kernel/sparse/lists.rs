@@ -14,7 +14,8 @@ use crate::kernel::table::{Direction, LARGEST_BLOCK, tiles_per_block};
 pub(super) const BURST: usize = 4;
 /// The source of the entries that fill up a list. It lies past every block, and is never on.
 const FILLER: u16 = LARGEST_BLOCK as u16;
-/// The bytes that a step keeps for each source. Sources are listed as multiples of this, which spares a step the product.
+/// The number of bytes that hold one source's states during a step. The lists store each source's offset in bytes, so
+/// that a step need not multiply.
 pub(super) const SPACING: usize = 32;
 
 /// For each block of source units and then each target unit, the sources that the target is linked to.
@@ -97,19 +98,15 @@ impl Lists {
         &self.entries[block * self.targets..][..self.targets]
     }
 
-    #[inline(always)]
-    pub fn get(&self, block: usize, target: usize) -> List {
-        let entries = &self.entries[block * self.targets + target];
-        List {
-            target,
-            first_source: block * self.block_size,
-            entries: entries.start as usize..entries.end as usize,
-        }
-    }
-
     pub fn iter(&self) -> impl Iterator<Item = List> {
-        (0..self.blocks())
-            .flat_map(move |block| (0..self.targets).map(move |target| self.get(block, target)))
+        (0..self.blocks()).flat_map(move |block| {
+            let lists = self.of_block(block).iter().enumerate();
+            lists.map(move |(target, entries)| List {
+                target,
+                first_source: block * self.block_size,
+                entries: entries.start as usize..entries.end as usize,
+            })
+        })
     }
 }
 

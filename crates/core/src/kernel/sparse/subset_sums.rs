@@ -1,7 +1,7 @@
 //! The sums of all 16 subsets of each burst's four weights.
 //!
 //! The states of a burst's four sources in one chain are the number of a subset. One byte shuffle looks that number up
-//! for 32 chains, which is several times as fast as adding each weight where its source is on.
+//! for 32 chains, which is about twice as fast as adding each weight where its source is on.
 
 use fearless_simd::prelude::*;
 use fearless_simd::{i32x16, u8x64, u16x32};
@@ -52,6 +52,7 @@ pub(super) struct Shuffles<S: Simd>([u8x64<S>; BURST]);
 impl<S: Simd> Shuffles<S> {
     #[inline(always)]
     pub fn new(simd: S) -> Self {
+        /// `write` clears the high half of each weight, so this byte is always zero.
         const ZERO_BYTE: usize = 2;
         let mut places = [[0; 64]; BURST];
         for (link, places) in places.iter_mut().enumerate() {

@@ -1,6 +1,7 @@
-//! A slice stops at every kept moment and measurement, but a worker that stops must wait for the page. So the worker
-//! trains on past kept moments. Measuring a small model takes less time than a message, so the worker also makes those
-//! measurements, before the scheduler asks for them.
+//! Trains for a whole slice in a worker, since each return to the page leaves the worker idle.
+//!
+//! The worker does not return at a kept moment. A small model is measured in less time than a message takes, so the
+//! worker also makes those measurements itself, before the scheduler asks for them.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -64,7 +65,7 @@ pub fn train(
                     .map(|values| EarlyMeasurement(due.clone(), values)),
             );
         }
-        let needs_page = !is_small && !trained.output.due.is_empty();
+        let has_long_measurement = !is_small && !trained.output.due.is_empty();
         let has_moved = so_far
             .as_ref()
             .map(|earlier| earlier.rows)
@@ -76,7 +77,7 @@ pub fn train(
             (trained.from, trained.seconds) = (earlier.from, earlier.seconds + trained.seconds);
         }
         let is_over = trained.is_finished || trained.fault.is_some() || trained.rows >= next.until;
-        if needs_page || !has_moved || is_over || worker.elapsed() >= next.longest {
+        if has_long_measurement || !has_moved || is_over || worker.elapsed() >= next.longest {
             return (TaskResult::Trained(trained), premade);
         }
         slice = Slice {
